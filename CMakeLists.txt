@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" pyker_version "${version_line}")
+project(pyker VERSION ${pyker_version} LANGUAGES C CXX)
+
+option(PYKER_TESTS "Build the C++ tests" OFF)
+option(PYKER_PYTHON "Build the Python extension" ON)
+option(PYKER_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+include(cmake/Targets.cmake)
+include(cmake/Dependencies.cmake)
+
+# One library a folder. Each links only what it may use.
+pyker_library(abi PRIVATE nlohmann_json::nlohmann_json)
+pyker_library(ir PUBLIC pyker_abi)
+pyker_library(frontend PUBLIC pyker_ir PRIVATE tree_sitter)
+pyker_library(codegen PUBLIC pyker_ir)
+pyker_library(runtime PUBLIC pyker_abi opencl_headers PRIVATE xxhash Threads::Threads ${CMAKE_DL_LIBS})
+pyker_library(jit PUBLIC pyker_frontend pyker_codegen pyker_runtime)
+pyker_library(cli PUBLIC pyker_jit PRIVATE CLI11::CLI11)
+
+if(PYKER_PYTHON)
+  add_subdirectory(python)
+endif()
+if(PYKER_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

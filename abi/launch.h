@@ -1,0 +1,103 @@
+// The launch description: all that a host must know to call generated OpenCL C.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "abi/formula.h"
+
+namespace pyker::abi {
+
+/// The type of a number or an array, as a Python caller sees it.
+struct ArgumentType {
+  static constexpr int kScalar = -1;
+
+  DType dtype = DType::Float64;
+  int rank = kScalar;
+  /// A Python bool, int or float, which takes its type from the NumPy value that it meets (NEP 50).
+  bool weak = false;
+
+  bool is_array() const { return rank != kScalar; }
+  bool operator==(const ArgumentType&) const = default;
+};
+
+/// As an annotation would give it: "int", "float32", "float32[:, :]", "float32[()]".
+std::string to_string(const ArgumentType& type);
+
+/// A value that the caller supplies. Formulas and parameters refer to these by position.
+struct Argument {
+  std::string name;
+  ArgumentType type;
+  bool read = false;     // The kernel may load elements of this array.
+  bool written = false;  // The kernel may store elements of this array.
+};
+
+/// One parameter of an OpenCL C kernel function.
+struct Parameter {
+  enum class Kind : std::uint8_t {
+    Buffer,     // The buffer that holds the array `argument`.
+    Value,      // `value`, passed as `storage_name_of(value.type)`.
+    ErrorSlot,  // A buffer that holds one zeroed ErrorRecord.
+  };
+
+  Kind kind = Kind::Value;
+  std::string name;
+  int argument = 0;
+  Formula value;
+};
+
+/// The contents of the error slot. The first item to fail claims it by compare-and-swap on `site`.
+struct ErrorRecord {
+  std::int32_t site = 0;  // 0 if nothing failed, else 1 + an index into EntryPoint::error_sites.
+  std::int32_t unused = 0;
+  std::int64_t values[2] = {0, 0};
+};
+
+/// A place where a kernel can raise.
+struct ErrorSite {
+  std::string exception;  // The name of a built-in Python exception.
+  std::string message;    // "{0}" and "{1}" stand for ErrorRecord::values.
+  std::string file;
+  int line = 0;
+  std::string code;  // The text of that line.
+
+  bool operator==(const ErrorSite&) const = default;
+};
+
+/// The exception's text: the message with its values, then the file, the line and the code.
+std::string describe(const ErrorSite& site, const ErrorRecord& record);
+
+enum class Target : std::uint8_t { Any, Cpu, Gpu };
+
+/// One OpenCL C kernel function.
+struct EntryPoint {
+  std::string name;
+  /// The kind of device that it is tuned for. It is correct on all.
+  Target target = Target::Any;
+  /// It serves only launches with this many dimensions; 0 if it serves any.
+  int launch_rank = 0;
+  /// It may be launched only if all of these are true.
+  std::vector<Formula> guards;
+  std::vector<Parameter> parameters;
+  /// The NDRange to enqueue, with no offset. If both are empty, the caller's sizes and offset are enqueued.
+  /// The driver may allow the built kernel a smaller group than the device's largest: that limit is then
+  /// the MaxGroupSize of these two, the only formulas that read it.
+  std::vector<Formula> global_size;
+  std::vector<Formula> local_size;
+  std::vector<ErrorSite> error_sites;
+  std::string build_options;
+  bool needs_float64 = false;
+  /// It divides float32 or takes its root, and `build_options` asks for correct rounding.
+  bool needs_exact_division = false;
+};
+
+/// What all entry points for one combination of argument types share.
+struct Signature {
+  std::vector<Argument> arguments;
+  /// The kernel can observe its work-group, or `exact_work_sizes` is set: the local size must be honoured,
+  /// and must divide the global size. Otherwise a host may choose any local size.
+  bool keeps_work_sizes = false;
+};
+
+}  // namespace pyker::abi

@@ -1,0 +1,52 @@
+// The contents of a compiled package's manifest.json.
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "abi/launch.h"
+
+namespace pyker::abi {
+
+inline constexpr int kManifestVersion = 1;
+
+/// A kernel compiled for one combination of argument types.
+struct Specialisation {
+  /// Its arguments are the Python function's parameters, in order.
+  Signature signature;
+  /// What `@bind` gave, one formula for each dimension; empty if the name was not bound.
+  std::vector<Formula> global_work_size;
+  std::vector<Formula> local_work_size;
+  std::vector<Formula> global_work_offset;
+  /// The plain entry point, which has no guards, comes first. A launcher takes the last one whose target,
+  /// rank and guards suit the launch.
+  std::vector<EntryPoint> entry_points;
+};
+
+struct PackagedKernel {
+  std::string name;
+  std::string file;  // The name of its .cl file, beside the manifest.
+  std::vector<Specialisation> specialisations;
+};
+
+struct Manifest {
+  std::string generator;  // "pyker" and its version.
+  std::string source;     // The name of the Python file.
+  std::vector<PackagedKernel> kernels;
+};
+
+/// The text is damaged, or has a newer version than this build reads.
+class ManifestError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+std::string write_manifest(const Manifest& manifest);
+
+/// Checks every index and type, so that the result is safe to evaluate and launch.
+Manifest read_manifest(std::string_view json);
+
+}  // namespace pyker::abi

@@ -1,0 +1,14 @@
+// The `pyker` command.
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace pyker::cli {
+
+/// Runs the command with `arguments`, which do not include the program's name. Returns the exit status:
+/// 0, 1 for errors in the input, or 2 for a wrong call.
+int run(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err);
+
+}  // namespace pyker::cli

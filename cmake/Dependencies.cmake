@@ -1,0 +1,38 @@
+# Third-party libraries. All are compiled in, so the extension needs none of them at run time.
+
+find_package(Threads REQUIRED)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module)
+
+function(require found debian_package)
+  if(NOT ${found})
+    message(FATAL_ERROR "pyker needs the development package ${debian_package}. On Debian or Ubuntu, "
+                        "`scripts/setup --system-only` installs it with all the others.")
+  endif()
+endfunction()
+
+find_package(nlohmann_json 3.10 QUIET)
+require(nlohmann_json_FOUND nlohmann-json3-dev)
+find_package(CLI11 2.1 QUIET)
+require(CLI11_FOUND libcli11-dev)
+
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+require(XXHASH_INCLUDE_DIR libxxhash-dev)
+add_library(xxhash INTERFACE)
+target_include_directories(xxhash SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
+target_compile_definitions(xxhash INTERFACE XXH_INLINE_ALL)
+
+find_path(OPENCL_INCLUDE_DIR CL/cl.h)
+require(OPENCL_INCLUDE_DIR opencl-c-headers)
+add_library(opencl_headers INTERFACE)
+target_include_directories(opencl_headers SYSTEM INTERFACE ${OPENCL_INCLUDE_DIR})
+target_compile_definitions(opencl_headers INTERFACE CL_TARGET_OPENCL_VERSION=120)
+
+# Distributions ship fmt as a shared library, and its header-only mode adds seconds to every file.
+# So its out-of-line part is compiled once, here, and pyker's files include only <fmt/core.h>.
+find_path(FMT_INCLUDE_DIR fmt/format-inl.h)
+require(FMT_INCLUDE_DIR libfmt-dev)
+add_library(fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/fmt_library.cpp)
+target_include_directories(fmt SYSTEM PUBLIC ${FMT_INCLUDE_DIR})
+add_library(fmt::fmt ALIAS fmt)
+
+include(${CMAKE_CURRENT_LIST_DIR}/TreeSitter.cmake)

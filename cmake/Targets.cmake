@@ -1,0 +1,17 @@
+# Settings for all of pyker's own code.
+function(pyker_configure target)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(${target} PRIVATE PYKER_VERSION="${PROJECT_VERSION}")
+  # Folded constants and launch formulas must round as Python does.
+  target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers
+                                           $<$<BOOL:${PYKER_WERROR}>:-Werror>)
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+endfunction()
+
+# Makes pyker_<folder> from the folder's sources. Further arguments go to target_link_libraries.
+function(pyker_library folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  add_library(pyker_${folder} STATIC ${sources})
+  pyker_configure(pyker_${folder})
+  target_link_libraries(pyker_${folder} ${ARGN})
+endfunction()

@@ -1,0 +1,42 @@
+// Errors in the user's program. Faults of the compiler itself are ir::InternalError.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "ir/source_span.h"
+
+namespace pyker::frontend {
+
+/// It copies what it needs from the source, so it outlives the file.
+struct Diagnostic {
+  Diagnostic(const ir::SourceSpan& span, std::string message, std::vector<std::string> notes = {});
+
+  /// "file:line:column: error: message", the line with the range underlined, then a line for each note.
+  std::string render() const;
+
+  std::string file;
+  int line = 0;
+  int column = 0;  // In characters, from 1.
+  int width = 1;   // Characters to underline.
+  std::string code;
+  std::string message;
+  std::vector<std::string> notes;
+};
+
+/// One or more diagnostics; `what()` renders them all.
+class CompileError : public std::runtime_error {
+ public:
+  explicit CompileError(std::vector<Diagnostic> diagnostics);
+
+  const std::vector<Diagnostic>& diagnostics() const { return diagnostics_; }
+
+ private:
+  std::vector<Diagnostic> diagnostics_;
+};
+
+/// Throws a CompileError. `note`, if any, says how to rewrite the code.
+[[noreturn]] void refuse(const ir::SourceSpan& span, std::string message, std::string note = {});
+
+}  // namespace pyker::frontend

@@ -1,0 +1,25 @@
+// Python text to a checked syntax tree. What CPython rejects is a frontend::CompileError here too.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "frontend/syntax/tree.h"
+
+namespace pyker::syntax {
+
+/// The bytes of a Python file as UTF-8 text, going by its byte order mark or its coding line.
+std::string decode_source(const std::string& path, std::string_view bytes);
+
+/// Parses a whole file. `text` is UTF-8, with any line ends.
+std::shared_ptr<const Module> parse_module(std::string path, std::string_view text);
+
+/// Parses only the definition whose first decorator, or `def`, is on line `first_line` of the file `text`.
+/// It may be indented. The module's body is that one FunctionDef.
+std::shared_ptr<const Module> parse_function(std::string path, std::string_view text, int first_line);
+
+/// Parses an expression that was given as a string. The module's body is one Expression statement.
+std::shared_ptr<const Module> parse_expression(std::string path, std::string_view text);
+
+}  // namespace pyker::syntax

@@ -1,0 +1,12 @@
+find_package(GTest REQUIRED)
+
+# One test program a folder, linked with that folder's library.
+foreach(folder abi ir frontend codegen runtime jit cli)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(sources)
+    add_executable(${folder}_tests ${sources})
+    pyker_configure(${folder}_tests)
+    target_link_libraries(${folder}_tests PRIVATE pyker_${folder} GTest::gtest_main)
+    add_test(NAME ${folder} COMMAND ${folder}_tests)
+  endif()
+endforeach()
