@@ -85,9 +85,9 @@ struct Expr {
     DictComprehension,
     Generator,
     ComprehensionFor,  // operands: the target, the iterable, then each `if`
-    Await,
-    Yield,
-    YieldFrom,
+    Await,             // await operands[0]
+    Yield,             // yield operands[0], which may be Absent
+    YieldFrom,         // yield from operands[0]
   };
 
   Kind kind = Kind::Absent;
@@ -134,17 +134,17 @@ struct Stmt {
     ClassDef,     // `decorators` class `name`(`targets`): `body`
     Import,       // import `imports`
     ImportFrom,   // from `name` import `imports`; `name` keeps its leading dots
-    Global,
-    Nonlocal,
-    Delete,     // `targets`
-    Assert,     // assert `value`, targets[0]; the message is optional
-    Raise,      // raise `value` from targets[0]; both are optional
-    With,       // `body`; `targets` holds a context and its variable (or Absent) for each item
-    Try,        // try: `body`, the Except nodes in `clauses`, else: `orelse`, finally: `finally`
-    Except,     // except `value` as `name`: `body`
-    Match,      // match `value`: the Case nodes in `clauses`
-    Case,       // `body`; `name` is the pattern as written, `value` the guard, `targets` the names it binds
-    TypeAlias,  // type `name` = `value`
+    Global,       // `targets`, each a Name
+    Nonlocal,     // `targets`, each a Name
+    Delete,       // `targets`
+    Assert,       // assert `value`, targets[0]; the message is optional
+    Raise,        // raise `value` from targets[0]; both are optional
+    With,         // `body`; `targets` holds a context and its variable (or Absent) for each item
+    Try,          // try: `body`, the Except nodes in `clauses`, else: `orelse`, finally: `finally`
+    Except,       // except `value` as `name`: `body`
+    Match,        // match `value`: the Case nodes in `clauses`
+    Case,         // `body`; `name` is the pattern as written, `value` the guard, `targets` the names it binds
+    TypeAlias,    // type `name` = `value`
   };
 
   Kind kind = Kind::Pass;

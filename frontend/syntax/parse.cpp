@@ -1,0 +1,58 @@
+#include "frontend/syntax/parse.h"
+
+#include "frontend/diagnostic.h"
+#include "frontend/syntax/builder.h"
+#include "frontend/syntax/checks.h"
+
+namespace pyker::syntax {
+namespace {
+
+SourceText whole_file(std::string path, std::string_view text) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  return {std::move(path), text};
+}
+
+std::shared_ptr<const Module> parse(const SourceText& source, Extent extent) {
+  // Where a definition ends is known only from its tokens.
+  if (extent != Extent::Definition) source.check_characters(source.text.size());
+  const TokenList list = tokenize(source, extent);
+  if (extent == Extent::Definition) source.check_characters(list.length);
+
+  Module module{source.to_file(list.length), {}};
+  if (!list.tokens.empty()) {
+    ConcreteTree tree(list.tokens, *module.file);
+    module.body = Builder(tree).module();
+    check_placement(module.body);
+  }
+  return std::make_shared<const Module>(std::move(module));
+}
+
+}  // namespace
+
+std::shared_ptr<const Module> parse_module(std::string path, std::string_view text) {
+  return parse(whole_file(std::move(path), text), Extent::File);
+}
+
+std::shared_ptr<const Module> parse_function(std::string path, std::string_view text, int first_line) {
+  const SourceText source = whole_file(std::move(path), text).from_line(first_line);
+  const std::size_t start = std::min(source.text.find_first_not_of(" \t\f"), source.text.size());
+  const std::string_view line = source.text.substr(start);
+  if (line.starts_with('@') || line.starts_with("def") || line.starts_with("async")) {
+    auto module = parse(source, Extent::Definition);
+    if (module->body.size() == 1 && module->body[0].kind == Stmt::Kind::FunctionDef) return module;
+  }
+  source.refuse(
+      start, start, "no function definition starts on this line",
+      "write the function with 'def'; if the file has changed since it was imported, import it again");
+}
+
+std::shared_ptr<const Module> parse_expression(std::string path, std::string_view text) {
+  auto module = parse({std::move(path), text}, Extent::Expression);
+  if (module->body.empty()) frontend::refuse({module->file.get(), 1, 0, 1, 0}, "expected an expression");
+  if (module->body.size() > 1 || module->body[0].kind != Stmt::Kind::Expression) {
+    frontend::refuse(module->body.back().span, "expected a single expression");
+  }
+  return module;
+}
+
+}  // namespace pyker::syntax
