@@ -1,0 +1,45 @@
+// The disk cache of built programs. Any fault in it is a miss, never an error.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace pyker::runtime {
+
+/// A 128-bit hash of the parts and of pyker's version, as 32 hexadecimal digits.
+std::string cache_key(std::initializer_list<std::string_view> parts);
+
+/// PYKER_CACHE_DIR, or else "pyker" in the user's cache folder. Empty if there is neither.
+std::string cache_folder();
+
+class BinaryCache {
+ public:
+  struct Usage {
+    std::int64_t entries = 0;
+    std::int64_t bytes = 0;
+  };
+
+  explicit BinaryCache(std::string folder = cache_folder());
+
+  const std::string& folder() const { return folder_; }
+
+  /// Only a binary whose checksum is right: a damaged one can crash a driver.
+  std::optional<std::string> load(const std::string& key) const;
+  /// Other processes see the whole entry or none of it.
+  void store(const std::string& key, std::string_view binary) const;
+
+  /// Keeps a source that a driver refused, here or among the temporary files. Returns its path, or "".
+  std::string keep_source(const std::string& key, std::string_view source) const;
+
+  Usage usage() const;
+  /// Removes the cache's own files and no others. Returns what was removed.
+  Usage clear() const;
+
+ private:
+  std::string folder_;
+};
+
+}  // namespace pyker::runtime

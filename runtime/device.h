@@ -1,0 +1,69 @@
+// The devices of this machine, and how they are named.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pyker::runtime {
+
+/// From the most to the least preferred.
+enum class DeviceKind : std::uint8_t { Gpu, Cpu, Accelerator, Host };
+
+/// "gpu", "cpu", "accelerator" or "host".
+std::string_view name_of(DeviceKind kind);
+
+/// Devices last as long as the process, and are compared by address.
+struct Device {
+  std::string name;
+  DeviceKind kind = DeviceKind::Host;
+  /// The shortest name that selects it: "gpu:1", "host".
+  std::string label;
+  std::string platform;
+  /// The versions of the platform, the device and the driver.
+  std::string driver;
+  std::int64_t compute_units = 1;
+  std::int64_t memory_bytes = 0;
+  std::int64_t max_buffer_bytes = 0;
+  std::int64_t max_group_size = 1;
+  std::vector<std::int64_t> max_group_shape;
+  bool has_float64 = true;
+  /// It can round float32 division and square roots correctly.
+  bool has_exact_division = true;
+  /// Its kernels can use the process's own memory, with no copy.
+  bool shares_host_memory = false;
+  /// It claims to be of every kind, as Oclgrind does.
+  bool is_simulator = false;
+
+  /// Its position in `devices()`; -1 for the host.
+  int index = -1;
+  void* opencl_id = nullptr;
+
+  bool is_host() const { return kind == DeviceKind::Host; }
+};
+
+using DeviceList = std::vector<const Device*>;
+
+/// Needs no driver.
+const Device& host_device();
+
+/// Every device, best first, and the host last. The first call loads the drivers.
+const DeviceList& devices();
+
+bool has_opencl();
+
+/// A sentence that says what to install when `has_opencl()` is false.
+std::string_view installation_advice();
+
+/// The devices that `names` select, in order. A name is a kind, a label or part of a device's name, or
+/// several of those with commas between. Absent ones are skipped; if all are, throws std::invalid_argument.
+DeviceList find_devices(const std::vector<std::string>& names);
+
+/// What PYKER_DEVICE names, or else every GPU, every CPU device and the host.
+const DeviceList& default_devices();
+
+/// Whether PYKER_DEVICE is set.
+bool default_devices_are_named();
+
+}  // namespace pyker::runtime

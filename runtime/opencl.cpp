@@ -1,0 +1,95 @@
+#include "runtime/opencl.h"
+
+#include <fmt/core.h>
+
+#include "runtime/errors.h"
+#include "runtime/system.h"
+
+namespace pyker::runtime {
+namespace {
+
+OpenCL functions;
+
+std::string name_of(cl_int status) {
+#define PYKER_STATUS(name) \
+  case name: return #name;
+  switch (status) {
+    PYKER_STATUS(CL_DEVICE_NOT_AVAILABLE)
+    PYKER_STATUS(CL_COMPILER_NOT_AVAILABLE)
+    PYKER_STATUS(CL_MEM_OBJECT_ALLOCATION_FAILURE)
+    PYKER_STATUS(CL_OUT_OF_RESOURCES)
+    PYKER_STATUS(CL_OUT_OF_HOST_MEMORY)
+    PYKER_STATUS(CL_BUILD_PROGRAM_FAILURE)
+    PYKER_STATUS(CL_INVALID_VALUE)
+    PYKER_STATUS(CL_INVALID_COMMAND_QUEUE)
+    PYKER_STATUS(CL_INVALID_MEM_OBJECT)
+    PYKER_STATUS(CL_INVALID_BUILD_OPTIONS)
+    PYKER_STATUS(CL_INVALID_KERNEL_NAME)
+    PYKER_STATUS(CL_INVALID_ARG_INDEX)
+    PYKER_STATUS(CL_INVALID_ARG_VALUE)
+    PYKER_STATUS(CL_INVALID_ARG_SIZE)
+    PYKER_STATUS(CL_INVALID_KERNEL_ARGS)
+    PYKER_STATUS(CL_INVALID_WORK_GROUP_SIZE)
+    PYKER_STATUS(CL_INVALID_WORK_ITEM_SIZE)
+    PYKER_STATUS(CL_INVALID_GLOBAL_OFFSET)
+    PYKER_STATUS(CL_INVALID_BUFFER_SIZE)
+    PYKER_STATUS(CL_INVALID_GLOBAL_WORK_SIZE)
+    default: return fmt::format("error {}", status);
+  }
+#undef PYKER_STATUS
+}
+
+template <typename Function>
+bool find(Function& function, const char* name) {
+  function = reinterpret_cast<Function>(system::opencl_function(name));
+  return function != nullptr;
+}
+
+}  // namespace
+
+bool load_opencl() {
+  static const bool loaded = [] {
+    bool complete = true;
+#define PYKER_FIND(name) complete = find(functions.name, "cl" #name) && complete;
+    PYKER_OPENCL_FUNCTIONS(PYKER_FIND)
+#undef PYKER_FIND
+    return complete;
+  }();
+  return loaded;
+}
+
+const OpenCL& cl() { return functions; }
+
+bool is_out_of_memory(cl_int status) {
+  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
+         status == CL_INVALID_BUFFER_SIZE;
+}
+
+void check(cl_int status, std::string_view action) {
+  if (status == CL_SUCCESS) return;
+  const std::string message = fmt::format("OpenCL could not {}: {}", action, name_of(status));
+  if (is_out_of_memory(status)) throw OutOfMemory(message);
+  throw DeviceError(message);
+}
+
+void Release::operator()(cl_context context) const {
+  if (!system::is_forked_child()) cl().ReleaseContext(context);
+}
+
+void Release::operator()(cl_event event) const {
+  if (!system::is_forked_child()) cl().ReleaseEvent(event);
+}
+
+void Release::operator()(cl_kernel kernel) const {
+  if (!system::is_forked_child()) cl().ReleaseKernel(kernel);
+}
+
+void Release::operator()(cl_mem memory) const {
+  if (!system::is_forked_child()) cl().ReleaseMemObject(memory);
+}
+
+void Release::operator()(cl_program program) const {
+  if (!system::is_forked_child()) cl().ReleaseProgram(program);
+}
+
+}  // namespace pyker::runtime

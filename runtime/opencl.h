@@ -1,0 +1,72 @@
+// The OpenCL API, found at first use so that pyker loads and compiles on a machine without it.
+#pragma once
+
+#include <CL/cl.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace pyker::runtime {
+
+// clang-format off
+#define PYKER_OPENCL_FUNCTIONS(X) \
+  X(BuildProgram) X(CreateBuffer) X(CreateCommandQueue) X(CreateContext) X(CreateKernel) \
+  X(CreateProgramWithBinary) X(CreateProgramWithSource) X(EnqueueFillBuffer) X(EnqueueMapBuffer) \
+  X(EnqueueMarkerWithWaitList) X(EnqueueMigrateMemObjects) X(EnqueueNDRangeKernel) X(EnqueueReadBuffer) \
+  X(EnqueueUnmapMemObject) X(EnqueueWriteBuffer) X(Flush) X(GetDeviceIDs) X(GetDeviceInfo) X(GetEventInfo) \
+  X(GetKernelInfo) X(GetKernelWorkGroupInfo) X(GetPlatformIDs) X(GetPlatformInfo) X(GetProgramBuildInfo) \
+  X(GetProgramInfo) X(ReleaseContext) X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) \
+  X(ReleaseProgram) X(SetEventCallback) X(SetKernelArg)
+// clang-format on
+
+struct OpenCL {
+#define PYKER_DECLARE(name) decltype(&::cl##name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
+  PYKER_OPENCL_FUNCTIONS(PYKER_DECLARE)
+#undef PYKER_DECLARE
+};
+
+/// Whether there is a loader with all of OpenCL 1.2.
+bool load_opencl();
+
+/// Only after `load_opencl` has succeeded.
+const OpenCL& cl();
+
+bool is_out_of_memory(cl_int status);
+
+/// Unless `status` is CL_SUCCESS, throws a DeviceError that says "OpenCL could not `action`".
+void check(cl_int status, std::string_view action);
+
+/// Does nothing in a forked child.
+struct Release {
+  void operator()(cl_context context) const;
+  void operator()(cl_event event) const;
+  void operator()(cl_kernel kernel) const;
+  void operator()(cl_mem memory) const;
+  void operator()(cl_program program) const;
+};
+
+template <typename Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
+
+/// The answer of a clGet...Info function that gives text; empty if it fails.
+template <typename Query, typename... Keys>
+std::string query_text(Query query, Keys... keys) {
+  std::size_t size = 0;
+  if (query(keys..., 0, nullptr, &size) != CL_SUCCESS) return "";
+  std::string text(size, '\0');
+  if (query(keys..., size, text.data(), nullptr) != CL_SUCCESS) return "";
+  text.erase(text.find_last_not_of(std::string_view(" \n\0", 3)) + 1);
+  return text;
+}
+
+/// The answer of a clGet...Info function that gives one value; zero if it fails.
+template <typename Value, typename Query, typename... Keys>
+Value query_value(Query query, Keys... keys) {
+  Value value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers.
+  return query(keys..., sizeof(Value), &value, nullptr) == CL_SUCCESS ? value : Value{};
+}
+
+}  // namespace pyker::runtime

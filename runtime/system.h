@@ -1,0 +1,23 @@
+// All that the runtime asks of the operating system.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace pyker::runtime::system {
+
+/// The value of an environment variable; empty if it is not set.
+std::string environment(const char* name);
+
+/// Finds a function of the OpenCL API, opening the ICD loader at first use. Null if there is none.
+void* opencl_function(const char* name);
+
+/// Whether this process was forked from one that had opened the loader. The driver's threads are gone then.
+bool is_forked_child();
+
+std::int64_t process_id();
+
+/// The user's folder for caches; empty if there is none.
+std::string cache_home();
+
+}  // namespace pyker::runtime::system
