@@ -10,3 +10,8 @@ foreach(folder abi ir frontend codegen runtime jit cli)
     add_test(NAME ${folder} COMMAND ${folder}_tests)
   endif()
 endforeach()
+
+# Programs that the Python tests run.
+add_executable(dump_syntax frontend/programs/dump_syntax.cpp)
+pyker_configure(dump_syntax)
+target_link_libraries(dump_syntax PRIVATE pyker_frontend)

@@ -4,6 +4,7 @@
 #include "frontend/diagnostic.h"
 #include "frontend/syntax/builder.h"
 #include "frontend/syntax/literals.h"
+#include "frontend/syntax/names.h"
 
 namespace pyker::syntax {
 namespace {
@@ -48,7 +49,7 @@ bool Builder::claim_star(int token) {
 std::string Builder::name(int token) {
   // The grammar takes a keyword for a name wherever that keyword makes no sense.
   if (tree_.token(token).kind != Token::Kind::Name) tree_.refuse_token(token);
-  return std::string(tree_.token(token).text);
+  return normalise_name(tree_.token(token).text, tree_.span(token, token));
 }
 
 Expr Builder::expression(const Node& node) {

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "frontend/syntax/literals.h"
+#include "frontend/syntax/unicode.h"
 
 namespace pyker::syntax {
 namespace {
@@ -32,6 +33,12 @@ std::size_t symbol_length(std::string_view text) {
   if (text.starts_with("->") || text.starts_with("!=")) return 2;
   if (among("+-*/%@&|^<>=:")) return second == '=' ? 2 : 1;
   return 0;
+}
+
+/// Spaces and marks that come with pasted text. The grammar would skip some of them.
+bool is_invisible(char32_t c) {
+  return (c >= 0x80 && c <= 0xA0) || c == 0x1680 || (c >= 0x2000 && c <= 0x200F) ||
+         (c >= 0x2028 && c <= 0x202F) || c == 0x205F || c == 0x2060 || c == 0x3000 || c == 0xFEFF;
 }
 
 bool opens_block(const Token& token) {
@@ -222,7 +229,7 @@ class Tokenizer {
       token.kind = Token::Kind::Number;
       length = scan_number(source_, position_) - position_;
     } else if (is_name_character(rest[0])) {
-      while (length < rest.size() && is_name_character(rest[length])) ++length;
+      length = name_length(rest);
       token.kind = is_keyword(rest.substr(0, length)) ? Token::Kind::Keyword : Token::Kind::Name;
     } else {
       token.kind = Token::Kind::Symbol;
@@ -241,6 +248,19 @@ class Tokenizer {
     token.end_line = line_;
     token.end_column = static_cast<int>(position_ - line_start_);
     tokens_.push_back(token);
+  }
+
+  std::size_t name_length(std::string_view text) const {
+    std::string_view rest = text;
+    while (!rest.empty() && is_name_character(rest[0])) {
+      const std::size_t offset = position_ + text.size() - rest.size();
+      if (const char32_t character = take_character(rest); is_invisible(character)) {
+        source_.refuse(offset, offset + 1,
+                       fmt::format("invisible character U+{:04X}", static_cast<unsigned>(character)),
+                       "remove it, or write a plain space");
+      }
+    }
+    return text.size() - rest.size();
   }
 
   [[noreturn]] void refuse_symbol(char symbol) const {
