@@ -1,0 +1,170 @@
+// write_manifest. The layout is for people: a formula, an argument or a parameter takes one line.
+#include <nlohmann/json.hpp>
+
+#include "abi/manifest.h"
+#include "abi/manifest_words.h"
+
+namespace pyker::abi {
+namespace {
+
+using Json = nlohmann::ordered_json;
+namespace words = manifest_words;
+
+// Beyond this, a reader that keeps JSON numbers as doubles would round.
+constexpr std::int64_t kLargestPlainInteger = std::int64_t{1} << 53;
+
+template <typename T, typename Convert>
+Json list_of(const std::vector<T>& items, Convert convert) {
+  Json list = Json::array();
+  for (const T& item : items) list.push_back(convert(item));
+  return list;
+}
+
+Json constant_json(const Scalar& constant) {
+  if (constant.type() == DType::Bool) return constant.is_true();
+  const std::int64_t value = constant.as_integer();
+  if (constant.type() == DType::Int64 && value >= -kLargestPlainInteger && value <= kLargestPlainInteger)
+    return value;
+  return Json::array({"constant", name_of(constant.type()), words::constant_text(constant)});
+}
+
+class SpecialisationWriter {
+ public:
+  explicit SpecialisationWriter(const Specialisation& specialisation)
+      : specialisation_(specialisation), arguments_(specialisation.signature.arguments) {}
+
+  Json write() const {
+    return {{"arguments", list_of(arguments_, argument)},
+            {"keeps_work_sizes", specialisation_.signature.keeps_work_sizes},
+            {"global_work_size", formulas(specialisation_.global_work_size)},
+            {"local_work_size", formulas(specialisation_.local_work_size)},
+            {"global_work_offset", formulas(specialisation_.global_work_offset)},
+            {"entry_points",
+             list_of(specialisation_.entry_points, [&](const auto& e) { return entry_point(e); })}};
+  }
+
+ private:
+  static Json argument(const Argument& argument) {
+    Json json{{"name", argument.name}, {"dtype", name_of(argument.type.dtype)}};
+    if (argument.type.is_array()) {
+      json["rank"] = argument.type.rank;
+      json["read"] = argument.read;
+      json["written"] = argument.written;
+    } else {
+      json["weak"] = argument.type.weak;
+    }
+    return json;
+  }
+
+  static Json error_site(const ErrorSite& site) {
+    return {{"exception", site.exception},
+            {"message", site.message},
+            {"file", site.file},
+            {"line", site.line},
+            {"code", site.code}};
+  }
+
+  Json entry_point(const EntryPoint& entry) const {
+    return {{"name", entry.name},
+            {"target", words::kTargets[static_cast<int>(entry.target)]},
+            {"launch_rank", entry.launch_rank},
+            {"build_options", entry.build_options},
+            {"needs_float64", entry.needs_float64},
+            {"needs_exact_division", entry.needs_exact_division},
+            {"guards", formulas(entry.guards)},
+            {"parameters", list_of(entry.parameters, [&](const auto& p) { return parameter(p); })},
+            {"global_size", formulas(entry.global_size)},
+            {"local_size", formulas(entry.local_size)},
+            {"error_sites", list_of(entry.error_sites, error_site)}};
+  }
+
+  Json parameter(const Parameter& parameter) const {
+    Json json{{"name", parameter.name},
+              {"type", words::opencl_type_of(parameter, arguments_)},
+              {"kind", words::kParameterKinds[static_cast<int>(parameter.kind)]}};
+    switch (parameter.kind) {
+      case Parameter::Kind::Buffer: json["argument"] = arguments_.at(parameter.argument).name; break;
+      case Parameter::Kind::Value: json["value"] = formula(parameter.value); break;
+      case Parameter::Kind::ErrorSlot: json["bytes"] = sizeof(ErrorRecord); break;
+    }
+    return json;
+  }
+
+  Json formulas(const std::vector<Formula>& list) const {
+    return list_of(list, [&](const Formula& item) { return formula(item); });
+  }
+
+  Json formula(const Formula& formula) const {
+    Json json;
+    switch (formula.kind) {
+      case Formula::Kind::Constant: return constant_json(formula.constant);
+      case Formula::Kind::Input: return input(formula.input);
+      case Formula::Kind::Operation: json = Json::array({name_of(formula.op)}); break;
+      case Formula::Kind::Select: json = Json::array({"select"}); break;
+      case Formula::Kind::Cast: json = Json::array({"cast", name_of(formula.type)}); break;
+      case Formula::Kind::Math: json = Json::array({"math", name_of(formula.type), formula.function}); break;
+    }
+    for (const Formula& operand : formula.operands) json.push_back(this->formula(operand));
+    return json;
+  }
+
+  Json input(const Input& input) const {
+    Json json = Json::array({words::kInputs[static_cast<int>(input.kind)]});
+    if (words::names_argument(input.kind)) json.push_back(arguments_.at(input.argument).name);
+    if (words::has_axis(input.kind)) json.push_back(input.axis);
+    if (input.kind == Input::Kind::Overlap) json.push_back(arguments_.at(input.axis).name);
+    return json;
+  }
+
+  const Specialisation& specialisation_;
+  const std::vector<Argument>& arguments_;
+};
+
+enum class Spread : std::uint8_t { OneLine, LineForEachItem, Full };
+
+Spread spread_of(std::string_view key) {
+  if (key == "kernels" || key == "specialisations" || key == "entry_points") return Spread::Full;
+  const bool is_table = key == "arguments" || key == "guards" || key == "parameters" || key == "error_sites";
+  return is_table ? Spread::LineForEachItem : Spread::OneLine;
+}
+
+void print(const Json& json, Spread spread, std::size_t indent, std::string& text) {
+  if (!json.is_structured() || json.empty()) {
+    text += json.dump(-1, ' ', false, Json::error_handler_t::replace);
+    return;
+  }
+  text += json.is_object() ? '{' : '[';
+  for (auto item = json.begin(); item != json.end(); ++item) {
+    if (item != json.begin()) text += spread == Spread::OneLine ? ", " : ",";
+    if (spread != Spread::OneLine) text += "\n" + std::string(indent + 2, ' ');
+    Spread inner = spread == Spread::Full ? Spread::Full : Spread::OneLine;
+    if (json.is_object()) {
+      text += '"' + item.key() + "\": ";
+      inner = spread_of(item.key());
+    }
+    print(*item, inner, indent + 2, text);
+  }
+  if (spread != Spread::OneLine) text += "\n" + std::string(indent, ' ');
+  text += json.is_object() ? '}' : ']';
+}
+
+Json kernel_json(const PackagedKernel& kernel) {
+  const auto write = [](const Specialisation& item) { return SpecialisationWriter(item).write(); };
+  return {{"name", kernel.name},
+          {"file", kernel.file},
+          {"specialisations", list_of(kernel.specialisations, write)}};
+}
+
+}  // namespace
+
+std::string write_manifest(const Manifest& manifest) {
+  const Json json{{"version", kManifestVersion},
+                  {"generator", manifest.generator},
+                  {"source", manifest.source},
+                  {"kernels", list_of(manifest.kernels, kernel_json)}};
+  std::string text;
+  print(json, Spread::Full, 0, text);
+  return text + "\n";
+}
+
+}  // namespace pyker::abi
