@@ -1,0 +1,148 @@
+#include "cli/compile.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ostream>
+#include <set>
+
+#include "cli/errors.h"
+#include "cli/package/folder.h"
+#include "cli/specialise.h"
+
+namespace pyker::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A name that differs from all in `taken`, even on a file system that ignores case.
+std::string file_name_for(const std::string& kernel, std::set<std::string>& taken) {
+  constexpr std::size_t kLongestStem = 200;
+  const std::string stem = kernel.size() > kLongestStem ? "kernel" : kernel;
+  for (int count = 1;; ++count) {
+    std::string name = count == 1 ? stem + ".cl" : fmt::format("{}-{}.cl", stem, count);
+    std::string folded = name;
+    for (char& letter : folded) {
+      if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+    }
+    if (taken.insert(folded).second) return name;
+  }
+}
+
+std::string describe(const std::string& name, const abi::Signature& signature) {
+  std::string arguments;
+  for (const abi::Argument& argument : signature.arguments) {
+    arguments +=
+        fmt::format("{}{}: {}", arguments.empty() ? "" : ", ", argument.name, abi::to_string(argument.type));
+  }
+  return fmt::format("{}({})", name, arguments);
+}
+
+std::map<std::string, std::string> package_files(const std::string& source_name,
+                                                 const std::vector<SpecialisedKernel>& kernels) {
+  std::map<std::string, std::string> files;
+  abi::Manifest manifest{"pyker " PYKER_VERSION, source_name, {}};
+  std::vector<Launcher> launchers;
+  std::set<std::string> taken;
+  for (const auto& [launcher, versions, took_defaults] : kernels) {
+    std::vector<jit::FileRequest> requests;
+    for (const auto& [typed, description] : versions) {
+      requests.push_back({&typed, static_cast<int>(description.global_work_size.size())});
+    }
+    jit::CompiledFile compiled = jit::compile_file(requests);
+    abi::PackagedKernel& packaged = manifest.kernels.emplace_back();
+    packaged.name = launcher.name;
+    packaged.file = file_name_for(launcher.name, taken);
+    for (std::size_t index = 0; index < versions.size(); ++index) {
+      packaged.specialisations.emplace_back(versions[index].description).entry_points =
+          std::move(compiled.entry_points[index]);
+    }
+    files[packaged.file] = std::move(compiled.source);
+    launchers.push_back(launcher);
+  }
+  files[kLauncherFile] = write_launchers(source_name, launchers);
+  files[kManifestFile] = abi::write_manifest(manifest);
+  // A package that its own reader refuses must not replace a good one.
+  abi::read_manifest(files[kManifestFile]);
+  return files;
+}
+
+void check_names(const std::vector<KernelDefinition>& kernels, const TypeFlags& flags, Report& report) {
+  std::string names;
+  for (const KernelDefinition& kernel : kernels) {
+    names += (names.empty() ? "" : ", ") + kernel.name;
+    if (!kernel.name.starts_with("__") || !kernel.name.ends_with("__")) continue;
+    report.add_errors({{kernel.definition->span,
+                        "a package cannot export a name that Python keeps for itself",
+                        {"rename the kernel"}}});
+  }
+  for (const GivenSignature& signature : flags.signatures) {
+    if (report.has_errors() || std::ranges::count(kernels, signature.kernel, &KernelDefinition::name) != 0)
+      continue;
+    throw UsageError(fmt::format("--signature '{}': there is no kernel called {}\nnote: the file has {}",
+                                 signature.text, signature.kernel, names));
+  }
+}
+
+std::vector<SpecialisedKernel> specialise_all(FileEnvironment& environment, const TypeFlags& flags,
+                                              Report& report) {
+  const std::vector<KernelDefinition> definitions = find_kernels(environment, report);
+  if (definitions.empty() && !report.has_errors()) {
+    frontend::refuse({environment.input().tree->file.get()}, "the file has no kernels",
+                     "a kernel is a function at module level with pyker's @kernel");
+  }
+  check_names(definitions, flags, report);
+
+  std::vector<SpecialisedKernel> kernels;
+  for (const KernelDefinition& definition : definitions)
+    kernels.push_back(specialise(environment, definition, flags, report));
+  if (!report.has_errors() && std::ranges::any_of(kernels, &SpecialisedKernel::took_default_dtypes)) {
+    report.add_note(
+        "untyped parameters are compiled for float32 and float64; choose others with --dtype or --signature");
+  }
+  return kernels;
+}
+
+}  // namespace
+
+bool compile(const CompileRequest& request, std::ostream& out, std::ostream& err) {
+  TypeFlags flags;
+  std::ranges::transform(request.dtypes, std::back_inserter(flags.dtypes), parse_dtype);
+  std::ranges::transform(request.signatures, std::back_inserter(flags.signatures), parse_signature);
+  const bool emits_ir = request.emit == "ir";
+  if (emits_ir && !request.output.empty()) throw UsageError("--emit ir prints its result, so it takes no -o");
+  const fs::path input = request.input;
+  if (std::error_code ignored; fs::is_directory(input, ignored)) {
+    throw FileError(fmt::format("{} is a folder; name a Python file", request.input));
+  }
+
+  Report report;
+  std::string result;
+  std::map<std::string, std::string> files;
+  report.attempt([&] {
+    FileEnvironment environment(input);
+    const std::vector<SpecialisedKernel> kernels = specialise_all(environment, flags, report);
+    if (report.has_errors()) return;
+    if (!emits_ir) files = package_files(input.filename().string(), kernels);
+    for (const SpecialisedKernel& kernel : kernels) {
+      for (const auto& [typed, description] : kernel.versions) {
+        result +=
+            (emits_ir ? typed.listing() : "  " + describe(kernel.launcher.name, description.signature)) +
+            "\n";
+      }
+    }
+  });
+  if (!report.has_errors()) {
+    if (!emits_ir) {
+      const fs::path folder =
+          request.output.empty() ? default_package_folder(input) : fs::path(request.output);
+      write_package(folder, files);
+      out << "wrote " << folder.string() << "\n";
+    }
+    out << result << std::flush;
+  }
+  err << report.render(input.parent_path());
+  return !report.has_errors();
+}
+
+}  // namespace pyker::cli

@@ -1,0 +1,21 @@
+// `pyker compile`.
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace pyker::cli {
+
+struct CompileRequest {
+  std::string input;
+  std::string output;  // Empty for the folder beside the input.
+  std::vector<std::string> dtypes;
+  std::vector<std::string> signatures;
+  std::string emit = "cl";
+};
+
+/// Returns whether the input was free of errors, which go to `err`. Throws UsageError and FileError.
+bool compile(const CompileRequest& request, std::ostream& out, std::ostream& err);
+
+}  // namespace pyker::cli

@@ -1,0 +1,84 @@
+#include "cli/main.h"
+
+#include <CLI/CLI.hpp>
+#include <ostream>
+
+#include "cli/compile.h"
+#include "cli/errors.h"
+#include "cli/machine.h"
+
+namespace pyker::cli {
+namespace {
+
+constexpr int kSuccess = 0;
+constexpr int kBadInput = 1;
+constexpr int kWrongCall = 2;
+
+CLI::App* add_compile(CLI::App& app, CompileRequest& request) {
+  CLI::App* command =
+      app.add_subcommand("compile", "Compile a file's kernels to OpenCL C, without running the file");
+  const auto not_empty = [](const std::string& path) { return path.empty() ? "the name is empty" : ""; };
+  command->add_option("FILE", request.input, "A Python file")->required()->type_name("")->check(not_empty);
+  command->add_option("-o,--output", request.output, "The package's folder (default: STEM_cl beside FILE)")
+      ->type_name("DIR")
+      ->check(not_empty);
+  command
+      ->add_option("--dtype", request.dtypes,
+                   "The type of untyped parameters; repeatable (default: float32, float64)")
+      ->type_name("TYPE")
+      ->allow_extra_args(false);
+  command
+      ->add_option("--signature", request.signatures,
+                   "All of one kernel's types, as 'scale(float32[:], float)'; repeatable")
+      ->type_name("TEXT")
+      ->allow_extra_args(false);
+  command->add_option("--emit", request.emit, "cl writes the package (default); ir prints the typed IR")
+      ->type_name("")
+      ->check(CLI::IsMember({"cl", "ir"}));
+  return command;
+}
+
+int dispatch(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err) {
+  CLI::App app("Compiles Python kernels to OpenCL C.", "pyker");
+  app.set_version_flag("--version", "pyker " PYKER_VERSION, "Print the version and exit");
+  app.require_subcommand(0, 1);
+  CompileRequest request;
+  const CLI::App* compile_command = add_compile(app, request);
+  const CLI::App* devices = app.add_subcommand("devices", "List the devices, best first");
+  CLI::App* cache = app.add_subcommand("cache", "Show the cache of built kernels");
+  const CLI::App* clear = cache->add_subcommand("clear", "Empty the cache");
+  try {
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::Success& request_for_help) {
+    return app.exit(request_for_help, out, err);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(std::string(error.what()) + "\nnote: see pyker " +
+                     (compile_command->parsed() ? "compile " : "") + "--help");
+  }
+
+  if (compile_command->parsed()) return compile(request, out, err) ? kSuccess : kBadInput;
+  if (devices->parsed()) {
+    list_devices(out, err);
+  } else if (clear->parsed()) {
+    clear_cache(out);
+  } else if (cache->parsed()) {
+    show_cache(out);
+  } else {
+    err << app.help();
+    return kWrongCall;
+  }
+  return kSuccess;
+}
+
+}  // namespace
+
+int run(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err) {
+  try {
+    return dispatch(arguments, out, err);
+  } catch (const std::exception& error) {
+    err << "pyker: error: " << error.what() << "\n";
+    return dynamic_cast<const UsageError*>(&error) != nullptr ? kWrongCall : kBadInput;
+  }
+}
+
+}  // namespace pyker::cli

@@ -1,0 +1,143 @@
+#include "cli/package/folder.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <set>
+
+#include "abi/manifest.h"
+#include "cli/errors.h"
+#include "cli/files.h"
+#include "cli/package/launchers.h"
+#include "frontend/syntax/literals.h"
+
+namespace pyker::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Keeps two runs from checking and replacing the same package at once, where the file system has locks.
+class FolderLock {
+ public:
+  explicit FolderLock(const fs::path& folder) : descriptor_(open(folder.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (descriptor_ >= 0) flock(descriptor_, LOCK_EX);
+  }
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock() {
+    if (descriptor_ >= 0) close(descriptor_);
+  }
+
+ private:
+  int descriptor_;
+};
+
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const fs::path& parent) {
+    std::string name = (parent / ".pyker-XXXXXX").string();
+    if (mkdtemp(name.data()) == nullptr) throw fs::filesystem_error("", {errno, std::generic_category()});
+    path_ = name;
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+[[noreturn]] void keep(const fs::path& folder, std::string_view reason) {
+  throw FileError(fmt::format("will not replace {}: {}\nnote: move it away, or name another folder with -o",
+                              folder.string(), reason));
+}
+
+/// The files that the package in `folder` says are its own, as paths from there.
+std::set<fs::path> own_files(const fs::path& folder) {
+  if (!fs::is_regular_file(folder / kManifestFile)) keep(folder, "it is not a package that pyker wrote");
+  std::set<fs::path> files{kManifestFile};
+  try {
+    for (const auto& kernel : abi::read_manifest(read_file(folder / kManifestFile)).kernels)
+      files.insert(kernel.file);
+  } catch (const abi::ManifestError& error) {
+    keep(folder, fmt::format("cannot tell whether pyker wrote it, since {}", error.what()));
+  }
+  if (fs::is_regular_file(folder / kLauncherFile) &&
+      read_file(folder / kLauncherFile).starts_with(kLauncherMark)) {
+    files.insert(kLauncherFile);
+  }
+  return files;
+}
+
+void check_replaceable(const fs::path& folder) {
+  if (!fs::is_directory(folder)) keep(folder, "it is not a folder");
+  if (fs::equivalent(folder, ".")) keep(folder, "it is the working folder");
+  if (fs::is_empty(folder)) return;
+  const std::set<fs::path> own = own_files(folder);
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    const fs::path name = entry.path().lexically_relative(folder);
+    const bool is_bytecode = name.parent_path() == "__pycache__" && name.extension() == ".pyc";
+    const bool is_own = entry.is_directory() ? name == "__pycache__" : is_bytecode || own.contains(name);
+    if (!is_own || entry.is_symlink())
+      keep(folder, fmt::format("it holds {}, which pyker did not write", name.string()));
+  }
+}
+
+/// Leaves the old contents of `target` inside `scratch`.
+void replace(const fs::path& target, const fs::path& fresh, const fs::path& scratch) {
+  fs::permissions(fresh, fs::status(target).permissions());
+  if (renameat2(AT_FDCWD, fresh.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0) return;
+  // Not every file system can exchange.
+  const fs::path old = scratch / "old";
+  fs::rename(target, old);
+  try {
+    fs::rename(fresh, target);
+  } catch (const fs::filesystem_error&) {
+    fs::rename(old, target);
+    throw;
+  }
+}
+
+}  // namespace
+
+fs::path default_package_folder(const fs::path& input) {
+  std::string name = input.stem().string() + "_cl";
+  for (char& character : name) {
+    if (!syntax::is_name_character(character)) character = '_';
+  }
+  return input.parent_path() / (name[0] >= '0' && name[0] <= '9' ? "_" + name : name);
+}
+
+void write_package(const fs::path& folder, const std::map<std::string, std::string>& files) {
+  try {
+    fs::path target = fs::weakly_canonical(fs::absolute(folder));
+    if (!target.has_filename()) target = target.parent_path();
+    fs::create_directories(target.parent_path());
+    const FolderLock lock(target.parent_path());
+    const bool exists = fs::exists(fs::symlink_status(target));
+    if (exists) check_replaceable(folder);
+
+    const ScratchFolder scratch(target.parent_path());
+    const fs::path fresh = scratch.path() / "new";
+    fs::create_directory(fresh);
+    for (const auto& [name, contents] : files) write_file(fresh / name, contents);
+    if (exists) {
+      replace(target, fresh, scratch.path());
+    } else {
+      fs::rename(fresh, target);
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw FileError(fmt::format("cannot write {}: {}", folder.string(), error.code().message()));
+  }
+}
+
+}  // namespace pyker::cli

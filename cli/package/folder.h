@@ -1,0 +1,20 @@
+// The folder of a compiled package: its name, and replacing it without ever losing a user's file.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+namespace pyker::cli {
+
+inline constexpr const char* kManifestFile = "manifest.json";
+inline constexpr const char* kLauncherFile = "__init__.py";
+
+/// Beside `input`, with a name that Python can import: "my-kernels.py" gives "my_kernels_cl".
+std::filesystem::path default_package_folder(const std::filesystem::path& input);
+
+/// Makes `folder` hold just `files`, by name. Others see the old package or the new one, never a mixture.
+/// Throws FileError, having changed nothing, if the folder holds anything that pyker did not write.
+void write_package(const std::filesystem::path& folder, const std::map<std::string, std::string>& files);
+
+}  // namespace pyker::cli

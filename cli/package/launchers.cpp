@@ -1,0 +1,147 @@
+#include "cli/package/launchers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "frontend/syntax/unicode.h"
+
+namespace pyker::cli {
+namespace {
+
+using Kind = syntax::Parameter::Kind;
+
+constexpr std::array<std::string_view, 4> kLaunchKeywords{"global_work_size", "local_work_size",
+                                                          "global_work_offset", "device"};
+
+/// A triple-quoted literal that means `text`, whatever that holds.
+std::string docstring(std::string_view text) {
+  std::string literal = R"(""")";
+  while (!text.empty()) {
+    const char32_t character = syntax::take_character(text);
+    if (character == '\\' || (character == '"' && (text.empty() || text.front() == '"'))) literal += '\\';
+    if ((character < ' ' && character != '\n') || character == 0x7F) {
+      literal += fmt::format("\\x{:02x}", static_cast<unsigned>(character));
+    } else {
+      syntax::append_character(literal, character == syntax::kInvalidCharacter ? U'\uFFFD' : character);
+    }
+  }
+  return literal + R"(""")";
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ") {
+  std::string text;
+  for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);
+  return text;
+}
+
+class LauncherWriter {
+ public:
+  explicit LauncherWriter(const std::vector<Launcher>& launchers) : launchers_(launchers) {
+    for (const Launcher& launcher : launchers) {
+      taken_.insert(launcher.name);
+      for (const auto& parameter : launcher.definition->parameters) taken_.insert(parameter.name);
+    }
+  }
+
+  std::string write(const std::string& source_name) {
+    const std::string os = private_name("os");
+    const std::string pyker = private_name("pyker");
+    const std::string kernels = private_name("kernels");
+    std::vector<std::string> exported;
+    std::string handles;
+    std::string functions;
+    for (const Launcher& launcher : launchers_) {
+      const std::string handle = private_name("launch_" + launcher.name);
+      exported.push_back('"' + launcher.name + '"');
+      handles += fmt::format("{} = {}[\"{}\"]\n", handle, kernels, launcher.name);
+      functions += "\n\n" + function(launcher, handle);
+    }
+    std::string text = fmt::format("{}\n{}\n\nimport os as {}\n\n", kLauncherMark,
+                                   docstring("Launchers for the kernels of " + source_name + "."), os);
+    if (!numpy_.empty()) text += fmt::format("import numpy as {}\n", numpy_);
+    text += fmt::format("import pyker as {}\n\n__all__ = [{}]\n\n", pyker, join(exported));
+    text += fmt::format("{} = {}.load_package({}.path.dirname(__file__))\n", kernels, pyker, os);
+    return text + handles + functions;
+  }
+
+ private:
+  /// A name that no kernel or parameter hides.
+  std::string private_name(const std::string& word) {
+    std::string name = "_" + word;
+    while (!taken_.insert(name).second) name += '_';
+    return name;
+  }
+
+  const std::string& numpy() {
+    if (numpy_.empty()) numpy_ = private_name("numpy");
+    return numpy_;
+  }
+
+  std::string literal(const frontend::Object& number) {
+    const abi::Scalar& value = number.constant;
+    std::string text = std::to_string(value.as_integer());
+    if (value.type() == abi::DType::Bool) {
+      text = value.is_true() ? "True" : "False";
+    } else if (value.type() == abi::DType::UInt64) {
+      text = std::to_string(static_cast<std::uint64_t>(value.as_integer()));
+    } else if (const double real = value.as_real(); !std::isfinite(real)) {
+      text = (std::signbit(real) ? "-" : "") + numpy() + (std::isnan(real) ? ".nan" : ".inf");
+    } else if (abi::is_float(value.type())) {
+      text = fmt::format("{}", real);
+      if (text.find_first_of(".e") == std::string::npos) text += ".0";
+    }
+    return number.type.weak ? text : fmt::format("{}.{}({})", numpy(), abi::to_string(number.type), text);
+  }
+
+  std::string function(const Launcher& launcher, const std::string& handle) {
+    const std::vector<syntax::Parameter>& parameters = launcher.definition->parameters;
+    std::vector<std::string> header;
+    std::vector<std::string> arguments;
+    bool has_star = false;
+    const auto begin_keywords = [&] {
+      if (!std::exchange(has_star, true)) header.emplace_back("*");
+    };
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
+      const syntax::Parameter& parameter = parameters[index];
+      if (parameter.kind == Kind::KeywordOnly) begin_keywords();
+      const auto& fallback = launcher.defaults[index];
+      header.push_back(parameter.name + (fallback ? "=" + literal(*fallback) : ""));
+      arguments.push_back(parameter.name);
+      const bool is_last_of_kind =
+          index + 1 == parameters.size() || parameters[index + 1].kind != parameter.kind;
+      if (parameter.kind == Kind::PositionalOnly && is_last_of_kind) header.emplace_back("/");
+    }
+    std::vector<std::string> lines{join(arguments)};
+    if (arguments.empty()) lines.clear();
+    for (const std::string_view keyword : kLaunchKeywords) {
+      if (std::ranges::find(arguments, keyword) != arguments.end()) continue;
+      begin_keywords();
+      header.push_back(fmt::format("{}=None", keyword));
+      lines.push_back(fmt::format("{0}={0}", keyword));
+    }
+
+    std::string text = fmt::format("def {}({}):\n", launcher.name, join(header));
+    const syntax::Stmt& first = launcher.definition->body.front();
+    if (first.kind == syntax::Stmt::Kind::Expression && first.value.kind == syntax::Expr::Kind::String) {
+      text += "    " + docstring(first.value.text) + "\n";
+    }
+    return text + fmt::format("    {}(\n        {},\n    )\n", handle, join(lines, ",\n        "));
+  }
+
+  const std::vector<Launcher>& launchers_;
+  std::set<std::string> taken_;
+  std::string numpy_;  // Empty until it is needed.
+};
+
+}  // namespace
+
+std::string write_launchers(const std::string& source_name, const std::vector<Launcher>& launchers) {
+  return LauncherWriter(launchers).write(source_name);
+}
+
+}  // namespace pyker::cli

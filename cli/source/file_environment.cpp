@@ -1,0 +1,310 @@
+#include "cli/source/file_environment.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/source/libraries.h"
+#include "frontend/diagnostic.h"
+#include "frontend/lower.h"
+
+namespace pyker::cli {
+namespace {
+
+using frontend::Object;
+using syntax::Expr;
+
+/// How long a chain of globals, each defined by the next, may be.
+constexpr int kMaxDepth = 200;
+
+/// A scope in which every name is the library module of that name.
+constexpr int kLibraryScope = -1;
+
+Object library(std::string name) { return {.kind = Object::Kind::Library, .name = std::move(name)}; }
+
+Object unsupported(std::string what, std::string note) {
+  return {.name = std::move(what), .note = std::move(note)};
+}
+
+Object needs_running(const syntax::Stmt& statement, std::string_view reason) {
+  return unsupported(
+      "a global that only running the file would settle",
+      fmt::format("line {} of {} {}. `pyker compile` does not run the file: assign a constant at "
+                  "module level, or pass the value as an argument",
+                  statement.span.line, statement.span.file->path, reason));
+}
+
+/// Whether a statement that could bind any name is still sure to leave this one's meaning alone.
+bool survives_wildcards(const Object& object) {
+  if (object.kind != Object::Kind::Library) return false;
+  constexpr std::string_view kPrefix = "builtins.";
+  if (object.name.starts_with(kPrefix)) return !is_often_replaced(object.name.substr(kPrefix.size()));
+  return object.name.starts_with("pyker") || is_library_module(object.name);
+}
+
+/// Whether `from module import *` takes `name`; empty if `__all__` is not a plain list of strings.
+std::optional<bool> is_public(const SourceModule& module, const std::string& name) {
+  const Binding* all = module.bindings.find("__all__", module.end());
+  if (all == nullptr) return !name.starts_with('_');
+  if (all->value == nullptr ||
+      (all->value->kind != Expr::Kind::List && all->value->kind != Expr::Kind::Tuple))
+    return {};
+  const auto& names = all->value->operands;
+  if (std::ranges::count(names, Expr::Kind::String, &Expr::kind) != std::ssize(names)) return {};
+  return std::ranges::count(names, name, &Expr::text) != 0;
+}
+
+/// Adds one to a counter for as long as it lives.
+struct Nesting {
+  explicit Nesting(int& depth) : depth(++depth) {}
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() { --depth; }
+
+  int& depth;
+};
+
+}  // namespace
+
+frontend::FunctionSource FileEnvironment::source(int function, const ir::SourceSpan& /*use*/) {
+  return {scopes_[function].module->tree, scopes_[function].definition};
+}
+
+std::optional<Object> FileEnvironment::lookup(int function, const std::string& name) {
+  if (function == kLibraryScope) return library(name);
+  return global(*scopes_[function].module, scopes_[function].position, name);
+}
+
+std::optional<Object> FileEnvironment::attribute(int holder, const std::string& name) {
+  const SourceModule& module = *scopes_[holder].module;
+  std::optional<Object> found = global(module, module.end(), name);
+  const bool is_only_builtin =
+      found && found->name == "builtins." + name && !module.bindings.by_name().contains(name);
+  if (found && !is_only_builtin) return found;
+  const SourceModule* inner = modules_.submodule(module, name);
+  if (inner == nullptr) return std::nullopt;
+  return Object{.kind = Object::Kind::Namespace, .handle = scope_at(*inner, inner->end()), .name = name};
+}
+
+std::optional<Object> FileEnvironment::default_value(int function, const std::string& parameter) {
+  const auto& parameters = scopes_[function].definition->parameters;
+  const auto found = std::ranges::find(parameters, parameter, &syntax::Parameter::name);
+  if (found == parameters.end() || !found->default_value.present()) return std::nullopt;
+  return evaluate({&found->default_value, definition_scope(function)});
+}
+
+int FileEnvironment::scope_at(const SourceModule& module, int position) {
+  const auto [entry, is_new] =
+      scope_handles_.try_emplace({&module, position}, static_cast<int>(scopes_.size()));
+  if (is_new) scopes_.push_back({&module, position});
+  return entry->second;
+}
+
+int FileEnvironment::final_scope(int scope) {
+  return scope_at(*scopes_[scope].module, scopes_[scope].module->end());
+}
+
+std::optional<Object> FileEnvironment::resolve(ScopedExpr name) {
+  const Expr& expression = *name.expression;
+  if (expression.kind == Expr::Kind::Name) return lookup(name.scope, expression.text);
+  if (expression.kind != Expr::Kind::Attribute) return std::nullopt;
+  const std::optional<Object> holder = resolve({expression.operands.data(), name.scope});
+  return holder ? member(*holder, expression.text) : std::nullopt;
+}
+
+std::string FileEnvironment::library_name(ScopedExpr name) {
+  const std::optional<Object> object = resolve(name);
+  return object && object->kind == Object::Kind::Library ? object->name : "";
+}
+
+std::string FileEnvironment::decorator_name(ScopedExpr decorator) {
+  decorator = expand_alias(decorator);
+  if (decorator.expression->kind == Expr::Kind::Call)
+    decorator.expression = decorator.expression->operands.data();
+  return library_name(decorator);
+}
+
+ScopedExpr FileEnvironment::expand_alias(ScopedExpr name) {
+  while (name.expression->kind == Expr::Kind::Name) {
+    const Scope& scope = scopes_[name.scope];
+    const Binding* binding = scope.module->bindings.find(name.expression->text, scope.position);
+    if (binding == nullptr || binding->kind != Binding::Kind::Value) break;
+    const auto intervenes = [&](const Binding& wildcard) {
+      return wildcard.position > binding->position && wildcard.position < scope.position &&
+             from_wildcard(*scope.module, wildcard, name.expression->text, Object{}).has_value();
+    };
+    if (std::ranges::any_of(scope.module->bindings.wildcards(), intervenes)) break;
+    name = {binding->value, scope_at(*scope.module, binding->position)};
+  }
+  return name;
+}
+
+Object FileEnvironment::evaluate(ScopedExpr value) {
+  if (const std::optional<Object> object = resolve(value);
+      object && object->kind != Object::Kind::Unsupported) {
+    return *object;
+  }
+  refuse_user_calls(value);
+  return frontend::evaluate_constant(*this, value.scope, *value.expression);
+}
+
+void FileEnvironment::refuse_user_calls(ScopedExpr value) {
+  // The frontend would run the function with the globals of the end of the file, not with those of this line.
+  for_each_expression(*value.expression, [&](const Expr& part) {
+    if (part.kind != Expr::Kind::Call) return;
+    const std::optional<Object> callee = resolve({part.operands.data(), value.scope});
+    if (callee && callee->kind != Object::Kind::Function) return;
+    frontend::refuse(part.span, "this call would have to be run", "`pyker compile` does not run the file");
+  });
+}
+
+std::optional<Object> FileEnvironment::global(const SourceModule& module, int position,
+                                              const std::string& name) {
+  const Nesting nesting(depth_);
+  if (depth_ > kMaxDepth) {
+    return unsupported("a global whose definition is circular or nested too deeply",
+                       "assign it a plain constant");
+  }
+  const Binding* binding = module.bindings.find(name, position);
+  std::optional<Object> found;
+  if (binding != nullptr && binding->kind != Binding::Kind::Deleted) {
+    if (modules_.may_be_patched(module, name))
+      return needs_running(*binding->statement, "binds it, but another module assigns to it");
+    found = value_of(module, *binding);
+  } else if (is_builtin(name)) {
+    found = library("builtins." + name);
+  }
+  for (const Binding& wildcard : module.bindings.wildcards()) {
+    if (wildcard.position >= position || (binding != nullptr && wildcard.position < binding->position))
+      continue;
+    if (std::optional<Object> replacement = from_wildcard(module, wildcard, name, found))
+      found = std::move(replacement);
+  }
+  return found;
+}
+
+std::optional<Object> FileEnvironment::from_wildcard(const SourceModule& module, const Binding& wildcard,
+                                                     const std::string& name,
+                                                     const std::optional<Object>& before) {
+  if (wildcard.kind == Binding::Kind::Star && is_library_module(wildcard.module)) {
+    if (library_exports(wildcard.module, name)) return library_member(wildcard.module, name);
+    // NumPy's names are all in lower case, and not all of them are known here.
+    const bool may_have_it =
+        wildcard.module == "numpy" && name.size() > 1 && name[0] >= 'a' && name[0] <= 'z';
+    if (!may_have_it) return std::nullopt;
+  } else if (wildcard.kind == Binding::Kind::Star) {
+    const SourceModule* other = modules_.import(module, wildcard.module);
+    if (const auto takes_it = other != nullptr ? is_public(*other, name) : std::nullopt) {
+      if (!*takes_it) return std::nullopt;
+      return attribute(scope_at(*other, other->end()), name);
+    }
+  }
+  if (before && survives_wildcards(*before)) return std::nullopt;
+  return needs_running(*wildcard.statement, "may bind it");
+}
+
+Object FileEnvironment::value_of(const SourceModule& module, const Binding& binding) {
+  if (const auto known = values_.find(&binding); known != values_.end()) return known->second;
+  Object value = work_out(module, binding);
+  return values_.try_emplace(&binding, std::move(value)).first->second;
+}
+
+Object FileEnvironment::work_out(const SourceModule& module, const Binding& binding) {
+  const syntax::Stmt& statement = *binding.statement;
+  const int scope = scope_at(module, binding.position);
+  switch (binding.kind) {
+    case Binding::Kind::Module:
+    case Binding::Kind::Member: return import(module, binding);
+    case Binding::Kind::Function: {
+      Object function = add_function({&module, module.end(), &statement, scope});
+      for (auto it = statement.decorators.rbegin(); it != statement.decorators.rend(); ++it) {
+        if (function.kind == Object::Kind::Function)
+          function = decorate(scopes_[function.handle], {&*it, scope});
+      }
+      return function;
+    }
+    case Binding::Kind::Value:
+      try {
+        if (std::optional<Object> function = decorated_by_call({binding.value, scope})) return *function;
+        return evaluate({binding.value, scope});
+      } catch (const frontend::CompileError&) {
+        return needs_running(statement, "gives it a value that is not a constant number or tuple");
+      }
+    default: return needs_running(statement, binding.reason);
+  }
+}
+
+Object FileEnvironment::import(const SourceModule& importer, const Binding& binding) {
+  Object holder = library(binding.module);
+  if (!is_library_module(binding.module)) {
+    const SourceModule* module = modules_.import(importer, binding.module);
+    if (module == nullptr) {
+      return unsupported(fmt::format("an import from '{}'", binding.module),
+                         "`pyker compile` follows math, numpy, pyker and the modules beside the file");
+    }
+    holder = {
+        .kind = Object::Kind::Namespace, .handle = scope_at(*module, module->end()), .name = binding.module};
+    // In a package's own file, `from . import x` must not find the very name that it is about to bind.
+    if (const SourceModule* inner =
+            module == &importer ? modules_.submodule(*module, binding.member) : nullptr) {
+      return {
+          .kind = Object::Kind::Namespace, .handle = scope_at(*inner, inner->end()), .name = binding.member};
+    }
+  }
+  if (binding.kind == Binding::Kind::Module) return holder;
+  return member(holder, binding.member)
+      .value_or(
+          unsupported("a failed import", fmt::format("'{}' has no '{}'", binding.module, binding.member)));
+}
+
+std::optional<Object> FileEnvironment::member(const Object& holder, const std::string& name) {
+  if (holder.kind == Object::Kind::Namespace) return attribute(holder.handle, name);
+  if (holder.kind == Object::Kind::Library) return library_member(holder.name, name);
+  return std::nullopt;
+}
+
+Object FileEnvironment::library_member(const std::string& module, const std::string& name) {
+  // The frontend knows the libraries' constants.
+  const Expr access{
+      .kind = Expr::Kind::Attribute, .text = name, .operands = {{.kind = Expr::Kind::Name, .text = module}}};
+  try {
+    Object value = frontend::evaluate_constant(*this, kLibraryScope, access);
+    if (value.kind != Object::Kind::Library) return value;
+  } catch (const frontend::CompileError&) {
+    // It will say what is wrong with this name if a kernel uses it.
+  }
+  return library(module + "." + name);
+}
+
+std::optional<Object> FileEnvironment::decorated_by_call(ScopedExpr call) {
+  const std::vector<Expr>& parts = call.expression->operands;
+  if (call.expression->kind != Expr::Kind::Call || parts.size() < 2) return std::nullopt;
+  // In `kernel(f, fastmath=True)`, the call itself holds the options.
+  const bool is_direct = library_name({parts.data(), call.scope}) == "pyker.kernel";
+  if (!is_direct && parts.size() > 2) return std::nullopt;
+  std::optional<Object> function = decorated_by_call({&parts[1], call.scope});
+  if (!function) function = resolve({&parts[1], call.scope});
+  if (!function || function->kind != Object::Kind::Function) return std::nullopt;
+  return decorate(scopes_[function->handle], is_direct ? call : ScopedExpr{parts.data(), call.scope});
+}
+
+Object FileEnvironment::decorate(Scope function, ScopedExpr decorator) {
+  const std::string name = decorator_name(decorator);
+  if (name != "pyker.kernel" && name != "pyker.bind") {
+    const ir::SourceSpan& span = decorator.expression->span;
+    return unsupported("the result of a decorator or a call that would have to be run",
+                       fmt::format("see line {} of {}: `pyker compile` knows only @kernel and @bind",
+                                   span.line, span.file->path));
+  }
+  function.decorators.push_back(expand_alias(decorator));
+  return add_function(std::move(function));
+}
+
+Object FileEnvironment::add_function(Scope function) {
+  scopes_.push_back(std::move(function));
+  return {.kind = Object::Kind::Function,
+          .handle = static_cast<int>(scopes_.size()) - 1,
+          .name = scopes_.back().definition->name};
+}
+
+}  // namespace pyker::cli

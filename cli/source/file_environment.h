@@ -1,0 +1,89 @@
+// Answers the frontend's questions from the text of the user's files, and never by a guess.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/source/modules.h"
+#include "frontend/environment.h"
+
+namespace pyker::cli {
+
+/// An expression, with the handle of the scope that it is evaluated in.
+struct ScopedExpr {
+  const syntax::Expr* expression = nullptr;
+  int scope = 0;
+};
+
+/// A handle stands for a scope: the globals of a module as some statement sees them, or as its functions do.
+class FileEnvironment final : public frontend::Environment {
+ public:
+  using Object = frontend::Object;
+
+  /// Throws FileError or frontend::CompileError.
+  explicit FileEnvironment(const std::filesystem::path& input) : modules_(input) {}
+
+  frontend::FunctionSource source(int function, const ir::SourceSpan& use) override;
+  std::optional<Object> lookup(int function, const std::string& name) override;
+  std::optional<Object> attribute(int holder, const std::string& name) override;
+  std::optional<Object> default_value(int function, const std::string& parameter) override;
+
+  const SourceModule& input() const { return modules_.input(); }
+
+  /// The globals of `module` just before its statement at `position`.
+  int scope_at(const SourceModule& module, int position);
+  /// The same module's globals once it has been imported.
+  int final_scope(int scope);
+  /// Where a function's decorators, annotations and defaults are evaluated.
+  int definition_scope(int function) const { return scopes_[function].definition_scope; }
+  /// Each is `kernel` or `bind`, or a call of one. The innermost comes first.
+  const std::vector<ScopedExpr>& decorators(int function) const { return scopes_[function].decorators; }
+
+  /// What a name or a chain of attributes stands for; empty for any other expression.
+  std::optional<Object> resolve(ScopedExpr name);
+  /// The dotted name of the Library object that `name` stands for, or else empty.
+  std::string library_name(ScopedExpr name);
+  /// The library name of a decorator, or of what it calls.
+  std::string decorator_name(ScopedExpr decorator);
+  /// Replaces a global's name by the expression that was assigned to it. It serves for what no Object holds:
+  /// strings, sets, lambdas and array types.
+  ScopedExpr expand_alias(ScopedExpr name);
+
+  /// Throws CompileError if `value` is not a constant.
+  Object evaluate(ScopedExpr value);
+  /// Throws CompileError if `value` calls one of the user's functions.
+  void refuse_user_calls(ScopedExpr value);
+
+ private:
+  struct Scope {
+    const SourceModule* module = nullptr;
+    int position = 0;
+    // Only for a function.
+    const syntax::Stmt* definition = nullptr;
+    int definition_scope = 0;
+    std::vector<ScopedExpr> decorators;
+  };
+
+  std::optional<Object> global(const SourceModule& module, int position, const std::string& name);
+  std::optional<Object> from_wildcard(const SourceModule& module, const Binding& wildcard,
+                                      const std::string& name, const std::optional<Object>& before);
+  Object value_of(const SourceModule& module, const Binding& binding);
+  Object work_out(const SourceModule& module, const Binding& binding);
+  Object import(const SourceModule& importer, const Binding& binding);
+  std::optional<Object> member(const Object& holder, const std::string& name);
+  Object library_member(const std::string& module, const std::string& name);
+  std::optional<Object> decorated_by_call(ScopedExpr call);
+  Object decorate(Scope function, ScopedExpr decorator);
+  Object add_function(Scope function);
+
+  Modules modules_;
+  std::deque<Scope> scopes_;
+  std::map<std::pair<const SourceModule*, int>, int> scope_handles_;
+  std::map<const Binding*, Object> values_;
+  int depth_ = 0;
+};
+
+}  // namespace pyker::cli

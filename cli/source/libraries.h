@@ -1,0 +1,20 @@
+// What the command knows about the modules that the frontend has built in, without importing them.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace pyker::cli {
+
+bool is_library_module(std::string_view dotted_name);
+
+bool is_builtin(std::string_view name);
+
+/// Whether `from module import *` binds `name`. For NumPy, whose names are too many to list, it is true of
+/// those that a kernel can use and those that hide a built-in.
+bool library_exports(std::string_view module, std::string_view name);
+
+/// Whether libraries commonly have their own version of this built-in.
+bool is_often_replaced(std::string_view builtin);
+
+}  // namespace pyker::cli

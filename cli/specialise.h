@@ -1,0 +1,33 @@
+// Takes a kernel through the frontend, once for each combination of argument types.
+#pragma once
+
+#include <vector>
+
+#include "cli/package/launchers.h"
+#include "cli/types/choose.h"
+#include "jit/compiler.h"
+
+namespace pyker::cli {
+
+struct TypeFlags {
+  std::vector<abi::DType> dtypes;
+  std::vector<GivenSignature> signatures;
+};
+
+struct TypedVersion {
+  jit::TypedKernel kernel;
+  /// It has no entry points yet.
+  abi::Specialisation description;
+};
+
+struct SpecialisedKernel {
+  Launcher launcher;
+  std::vector<TypedVersion> versions;
+  bool took_default_dtypes = false;
+};
+
+/// Errors go to `report`, and the result is then incomplete. Throws UsageError for an unsuitable signature.
+SpecialisedKernel specialise(FileEnvironment& environment, const KernelDefinition& kernel,
+                             const TypeFlags& flags, Report& report);
+
+}  // namespace pyker::cli

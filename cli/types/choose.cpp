@@ -1,0 +1,85 @@
+#include "cli/types/choose.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/errors.h"
+
+namespace pyker::cli {
+
+using abi::ArgumentType;
+using abi::DType;
+using frontend::refuse;
+
+TypeChooser::TypeChooser(FileEnvironment& environment, const KernelDefinition& kernel) : kernel_(kernel) {
+  const std::vector<Usage> usages = infer_usage(environment, kernel);
+  Report errors;
+  for (std::size_t index = 0; index < usages.size(); ++index) {
+    errors.attempt([&] { add(environment, kernel.definition->parameters[index], usages[index]); });
+  }
+  errors.throw_errors();
+}
+
+void TypeChooser::add(FileEnvironment& environment, const syntax::Parameter& parameter, const Usage& usage) {
+  using Kind = syntax::Parameter::Kind;
+  if (parameter.kind == Kind::VarPositional || parameter.kind == Kind::VarKeyword) {
+    refuse(parameter.span, "a kernel cannot take a variable number of arguments", "name each parameter");
+  }
+  const std::optional<frontend::Object> fallback =
+      environment.default_value(kernel_.function, parameter.name);
+  if (fallback && fallback->kind != frontend::Object::Kind::Constant) {
+    refuse(parameter.default_value.span, "in a compiled package, a kernel's default must be a number",
+           "its launchers take only arrays and numbers");
+  }
+  defaults_.push_back(fallback);
+
+  const Annotation annotation = read_annotation(environment, kernel_.function, parameter);
+  Choice& choice = choices_.emplace_back(Choice{annotation.type, annotation.type});
+  if (annotation.is_array || usage.is_array) choice.rank = usage.rank.value_or(1);
+  if (choice.fixed) return;
+  if (fallback) {
+    choice.fixed = fallback->type;
+  } else if (usage.is_integer) {
+    choice.fixed = {DType::Int64, choice.rank, choice.rank == ArgumentType::kScalar};
+  }
+}
+
+Types TypeChooser::complete(const GivenSignature& signature) const {
+  Types types = signature.types;
+  while (types.size() < choices_.size() && defaults_[types.size()])
+    types.push_back(*choices_[types.size()].fixed);
+  if (types.size() != choices_.size()) {
+    throw UsageError(fmt::format("--signature '{}': {} has {} parameters, not {}", signature.text,
+                                 kernel_.name, choices_.size(), signature.types.size()));
+  }
+  for (std::size_t index = 0; index < types.size(); ++index) {
+    const std::optional<ArgumentType>& annotated = choices_[index].annotated;
+    if (!annotated || *annotated == types[index]) continue;
+    throw UsageError(fmt::format("--signature '{}': '{}' is annotated as {}", signature.text,
+                                 kernel_.definition->parameters[index].name, abi::to_string(*annotated)));
+  }
+  return types;
+}
+
+bool TypeChooser::needs_dtype() const {
+  return std::ranges::any_of(choices_, [](const Choice& choice) { return !choice.fixed; });
+}
+
+Types TypeChooser::with_numpy_scalars(DType dtype) const {
+  Types types;
+  for (const Choice& choice : choices_)
+    types.push_back(choice.fixed.value_or(ArgumentType{dtype, choice.rank}));
+  return types;
+}
+
+Types TypeChooser::with_python_scalars(DType dtype) const {
+  Types types = with_numpy_scalars(dtype);
+  for (std::size_t index = 0; index < types.size(); ++index) {
+    if (choices_[index].fixed || types[index].is_array()) continue;
+    types[index] = {.dtype = abi::is_float(dtype) ? DType::Float64 : DType::Int64, .weak = true};
+  }
+  return types;
+}
+
+}  // namespace pyker::cli

@@ -1,0 +1,45 @@
+// The combinations of argument types that a kernel is compiled for.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "cli/types/declared.h"
+#include "cli/types/usage.h"
+
+namespace pyker::cli {
+
+using Types = std::vector<abi::ArgumentType>;
+
+class TypeChooser {
+ public:
+  /// Throws CompileError for a parameter that a compiled package cannot have.
+  TypeChooser(FileEnvironment& environment, const KernelDefinition& kernel);
+
+  /// Throws UsageError if the signature does not suit the kernel.
+  Types complete(const GivenSignature& signature) const;
+
+  /// Whether any parameter takes its type from --dtype.
+  bool needs_dtype() const;
+  Types with_python_scalars(abi::DType dtype) const;
+  Types with_numpy_scalars(abi::DType dtype) const;
+
+  /// For each parameter, its default: a Constant.
+  const std::vector<std::optional<frontend::Object>>& defaults() const { return defaults_; }
+
+ private:
+  struct Choice {
+    std::optional<abi::ArgumentType> annotated;
+    /// From the annotation, the default or the use.
+    std::optional<abi::ArgumentType> fixed;
+    int rank = abi::ArgumentType::kScalar;
+  };
+
+  void add(FileEnvironment& environment, const syntax::Parameter& parameter, const Usage& usage);
+
+  const KernelDefinition& kernel_;
+  std::vector<Choice> choices_;
+  std::vector<std::optional<frontend::Object>> defaults_;
+};
+
+}  // namespace pyker::cli

@@ -1,0 +1,33 @@
+// Types that the user wrote down: annotations, --signature and --dtype.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "abi/launch.h"
+#include "cli/source/file_environment.h"
+
+namespace pyker::cli {
+
+struct Annotation {
+  std::optional<abi::ArgumentType> type;
+  bool is_array = false;  // It may be set without `type`, by `ndarray`.
+};
+
+/// An annotation that is not one of pyker's says nothing. Throws CompileError for a malformed one.
+Annotation read_annotation(FileEnvironment& environment, int function, const syntax::Parameter& parameter);
+
+struct GivenSignature {
+  std::string text;
+  std::string kernel;
+  std::vector<abi::ArgumentType> types;
+};
+
+/// Reads "name(float32[:], int)". Throws UsageError.
+GivenSignature parse_signature(const std::string& text);
+
+/// Throws UsageError.
+abi::DType parse_dtype(const std::string& text);
+
+}  // namespace pyker::cli

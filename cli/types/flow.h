@@ -1,0 +1,43 @@
+// Where a value inside a kernel may have come from, in terms of the kernel's parameters.
+#pragma once
+
+#include <compare>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace pyker::cli {
+
+/// The parameter numbered `parameter`, after `depth` indices.
+struct View {
+  int parameter = 0;
+  int depth = 0;
+
+  auto operator<=>(const View&) const = default;
+};
+
+struct Flow {
+  /// It may be one of these itself.
+  std::set<View> views;
+  /// It may be the shape of one of these.
+  std::set<View> shapes;
+  /// It is an integer only if these parameters are.
+  std::set<int> sources;
+  /// Those of `sources` that it equals, give or take a sum.
+  std::set<int> summands;
+  /// It is made from ids, sizes or loop counters.
+  bool is_position = false;
+  std::set<int> functions;
+  /// If it may be a tuple.
+  std::vector<Flow> elements;
+
+  /// Makes it stand for `other` as well.
+  void join(const Flow& other);
+};
+
+using Variables = std::map<std::string, Flow>;
+
+void join(Variables& variables, const Variables& others);
+
+}  // namespace pyker::cli
