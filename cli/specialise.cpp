@@ -26,7 +26,7 @@ class Specialiser {
         add_dtype(dtype);
       }
     }
-    result_.launcher = {kernel_.name, kernel_.definition, launcher_defaults()};
+    result_.launcher = {kernel_.name, kernel_.definition, chooser_.defaults(), chooser_.annotations()};
     return std::move(result_);
   }
 
@@ -90,25 +90,6 @@ class Specialiser {
                       kernel_.name, types, abi::name_of(other)));
     }
     return errors;
-  }
-
-  /// A launcher takes no Python number where a NumPy scalar was compiled for, so such a default is converted.
-  std::vector<std::optional<Object>> launcher_defaults() const {
-    std::vector<std::optional<Object>> defaults = chooser_.defaults();
-    for (std::size_t index = 0; index < defaults.size(); ++index) {
-      std::optional<Object>& value = defaults[index];
-      const abi::ArgumentType wanted = tried_.front()[index];
-      const auto agrees = [&](const Types& types) { return types[index] == wanted; };
-      if (!value || wanted.weak || wanted.is_array() || !std::ranges::all_of(tried_, agrees)) continue;
-      const abi::Scalar converted = value->constant.cast(wanted.dtype);
-      if (!abi::is_float(wanted.dtype) && converted.as_real() != value->constant.as_real()) {
-        frontend::refuse(kernel_.definition->parameters[index].default_value.span,
-                         fmt::format("this default does not fit {}", abi::to_string(wanted)));
-      }
-      value->constant = converted;
-      value->type = wanted;
-    }
-    return defaults;
   }
 
   FileEnvironment& environment_;

@@ -18,6 +18,18 @@ using Kind = syntax::Parameter::Kind;
 constexpr std::array<std::string_view, 4> kLaunchKeywords{"global_work_size", "local_work_size",
                                                           "global_work_offset", "device"};
 
+// The fields are the names of the function, of NumPy and of the built-ins, any of which a kernel may hide.
+constexpr const char* kConverter = R"(
+
+def {0}(kind, value):
+    """Give a number its annotated type, unless it is of a wider kind."""
+    if value.__class__ is kind:
+        return value
+    number = value.item() if {2}.isinstance(value, {1}.generic) else value
+    fits = {2}.isinstance(number, {2}.int | {2}.float) and {1}.result_type(kind, number) == kind
+    return kind(number) if fits else value
+)";
+
 /// A triple-quoted literal that means `text`, whatever that holds.
 std::string docstring(std::string_view text) {
   std::string literal = R"(""")";
@@ -61,8 +73,14 @@ class LauncherWriter {
       handles += fmt::format("{} = {}[\"{}\"]\n", handle, kernels, launcher.name);
       functions += "\n\n" + function(launcher, handle);
     }
-    std::string text = fmt::format("{}\n{}\n\nimport os as {}\n\n", kLauncherMark,
-                                   docstring("Launchers for the kernels of " + source_name + "."), os);
+    std::string text = fmt::format("{}\n{}\n\n", kLauncherMark,
+                                   docstring("Launchers for the kernels of " + source_name + "."));
+    if (!converter_.empty()) {
+      const std::string builtins = private_name("builtins");
+      text += fmt::format("import builtins as {}\n", builtins);
+      functions.insert(0, fmt::format(kConverter, converter_, numpy(), builtins));
+    }
+    text += fmt::format("import os as {}\n\n", os);
     if (!numpy_.empty()) text += fmt::format("import numpy as {}\n", numpy_);
     text += fmt::format("import pyker as {}\n\n__all__ = [{}]\n\n", pyker, join(exported));
     text += fmt::format("{} = {}.load_package({}.path.dirname(__file__))\n", kernels, pyker, os);
@@ -116,13 +134,14 @@ class LauncherWriter {
           index + 1 == parameters.size() || parameters[index + 1].kind != parameter.kind;
       if (parameter.kind == Kind::PositionalOnly && is_last_of_kind) header.emplace_back("/");
     }
-    std::vector<std::string> lines{join(arguments)};
-    if (arguments.empty()) lines.clear();
+    std::vector<std::string> keywords;
+    std::vector<std::string> forwarded = arguments;
     for (const std::string_view keyword : kLaunchKeywords) {
       if (std::ranges::find(arguments, keyword) != arguments.end()) continue;
       begin_keywords();
       header.push_back(fmt::format("{}=None", keyword));
-      lines.push_back(fmt::format("{0}={0}", keyword));
+      keywords.emplace_back(keyword);
+      forwarded.push_back(fmt::format("{0}={0}", keyword));
     }
 
     std::string text = fmt::format("def {}({}):\n", launcher.name, join(header));
@@ -130,12 +149,26 @@ class LauncherWriter {
     if (first.kind == syntax::Stmt::Kind::Expression && first.value.kind == syntax::Expr::Kind::String) {
       text += "    " + docstring(first.value.text) + "\n";
     }
-    return text + fmt::format("    {}(\n        {},\n    )\n", handle, join(lines, ",\n        "));
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
+      const std::optional<abi::ArgumentType>& type = launcher.annotations[index];
+      if (!type || type->weak || type->is_array()) continue;
+      if (converter_.empty()) converter_ = private_name("as_annotated");
+      text += fmt::format("    {0} = {1}({2}.{3}, {0})\n", arguments[index], converter_, numpy(),
+                          abi::to_string(*type));
+    }
+    if (!keywords.empty()) {
+      // Passing no keywords saves the common call a dictionary.
+      text += fmt::format("    if {} is None:\n        return {}({})\n", join(keywords, " is "), handle,
+                          join(arguments));
+    }
+    return text + fmt::format("    return {}(\n        {},\n    )\n", handle, join(forwarded, ",\n        "));
   }
 
   const std::vector<Launcher>& launchers_;
   std::set<std::string> taken_;
-  std::string numpy_;  // Empty until it is needed.
+  // Empty until they are needed.
+  std::string numpy_;
+  std::string converter_;
 };
 
 }  // namespace

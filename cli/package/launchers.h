@@ -17,8 +17,9 @@ inline constexpr std::string_view kLauncherMark =
 struct Launcher {
   std::string name;
   const syntax::Stmt* definition = nullptr;
-  /// For each parameter, a Constant.
+  // One of each for each parameter. A default is a Constant.
   std::vector<std::optional<frontend::Object>> defaults;
+  std::vector<std::optional<abi::ArgumentType>> annotations;
 };
 
 std::string write_launchers(const std::string& source_name, const std::vector<Launcher>& launchers);

@@ -54,14 +54,14 @@ std::optional<bool> is_public(const SourceModule& module, const std::string& nam
   return std::ranges::count(names, name, &Expr::text) != 0;
 }
 
-/// Adds one to a counter for as long as it lives.
-struct Nesting {
-  explicit Nesting(int& depth) : depth(++depth) {}
-  Nesting(const Nesting&) = delete;
-  Nesting& operator=(const Nesting&) = delete;
-  ~Nesting() { --depth; }
+template <typename Action>
+struct OnExit {
+  explicit OnExit(Action action) : action(action) {}
+  OnExit(const OnExit&) = delete;
+  OnExit& operator=(const OnExit&) = delete;
+  ~OnExit() { action(); }
 
-  int& depth;
+  Action action;
 };
 
 }  // namespace
@@ -160,8 +160,8 @@ void FileEnvironment::refuse_user_calls(ScopedExpr value) {
 
 std::optional<Object> FileEnvironment::global(const SourceModule& module, int position,
                                               const std::string& name) {
-  const Nesting nesting(depth_);
-  if (depth_ > kMaxDepth) {
+  const OnExit done([&] { --depth_; });
+  if (++depth_ > kMaxDepth) {
     return unsupported("a global whose definition is circular or nested too deeply",
                        "assign it a plain constant");
   }
@@ -191,11 +191,13 @@ std::optional<Object> FileEnvironment::from_wildcard(const SourceModule& module,
     // NumPy's names are all in lower case, and not all of them are known here.
     const bool may_have_it =
         wildcard.module == "numpy" && name.size() > 1 && name[0] >= 'a' && name[0] <= 'z';
-    if (!may_have_it) return std::nullopt;
+    if (!may_have_it || !before) return std::nullopt;
   } else if (wildcard.kind == Binding::Kind::Star) {
     const SourceModule* other = modules_.import(module, wildcard.module);
     if (const auto takes_it = other != nullptr ? is_public(*other, name) : std::nullopt) {
-      if (!*takes_it) return std::nullopt;
+      // Modules may import each other. A name that has come full circle is not from here.
+      if (!*takes_it || !stars_being_followed_.emplace(&wildcard, name).second) return std::nullopt;
+      const OnExit done([&] { stars_being_followed_.erase({&wildcard, name}); });
       return attribute(scope_at(*other, other->end()), name);
     }
   }
@@ -227,8 +229,9 @@ Object FileEnvironment::work_out(const SourceModule& module, const Binding& bind
       try {
         if (std::optional<Object> function = decorated_by_call({binding.value, scope})) return *function;
         return evaluate({binding.value, scope});
-      } catch (const frontend::CompileError&) {
-        return needs_running(statement, "gives it a value that is not a constant number or tuple");
+      } catch (const frontend::CompileError& error) {
+        return needs_running(statement, fmt::format("gives it a value that is not a constant ({})",
+                                                    error.diagnostics()[0].message));
       }
     default: return needs_running(statement, binding.reason);
   }

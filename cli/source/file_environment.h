@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -83,6 +84,7 @@ class FileEnvironment final : public frontend::Environment {
   std::deque<Scope> scopes_;
   std::map<std::pair<const SourceModule*, int>, int> scope_handles_;
   std::map<const Binding*, Object> values_;
+  std::set<std::pair<const Binding*, std::string>> stars_being_followed_;
   int depth_ = 0;
 };
 

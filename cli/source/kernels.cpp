@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "frontend/syntax/parse.h"
 
@@ -37,6 +38,8 @@ class DecoratorReader {
     const Expr& call = *decorator.expression;
     if (!is_kernel) {
       read_bind(call, decorator.scope);
+    } else if (std::exchange(has_kernel_, true)) {
+      refuse(call.span, "this function is a kernel already");
     } else if (call.kind == Expr::Kind::Call) {
       for (std::size_t index = 1; index < call.operands.size(); ++index) {
         const Expr& argument = call.operands[index];
@@ -151,11 +154,10 @@ class DecoratorReader {
       }
       size.value = {&size.parsed_string->body[0].value, kernel_.function};
       for (const syntax::Parameter& parameter : parameters) size.parameters.push_back(parameter.name);
-      if (std::ranges::count(size.parameters, "round_up") == 0) {
-        size.constants.push_back({"round_up", {.kind = Object::Kind::Library, .name = "pyker.round_up"}});
-      }
-      if (std::ranges::count(size.parameters, "pk") == 0 && !environment_.lookup(kernel_.function, "pk")) {
-        size.constants.push_back({"pk", {.kind = Object::Kind::Library, .name = "pyker"}});
+      for (const auto& [name, meaning] : {std::pair{"round_up", "pyker.round_up"}, {"pk", "pyker"}}) {
+        if (std::ranges::count(size.parameters, name) != 0 || environment_.lookup(kernel_.function, name))
+          continue;
+        size.constants.push_back({name, {.kind = Object::Kind::Library, .name = meaning}});
       }
     } else if (written->kind == Expr::Kind::Lambda) {
       size.value = {written->operands.data(), environment_.final_scope(scope)};
@@ -181,6 +183,7 @@ class DecoratorReader {
 
   FileEnvironment& environment_;
   KernelDefinition& kernel_;
+  bool has_kernel_ = false;
 };
 
 bool mentions(FileEnvironment& environment, const Expr& expression, int scope, std::string_view decorator) {
@@ -254,8 +257,9 @@ std::vector<KernelDefinition> find_kernels(FileEnvironment& environment, Report&
     kernel.function = object.handle;
     kernel.definition = environment.source(object.handle, {}).definition;
     used.insert(kernel.definition);
+    DecoratorReader reader(environment, kernel);
     for (const ScopedExpr& decorator : environment.decorators(object.handle)) {
-      report.attempt([&] { DecoratorReader(environment, kernel).read(decorator); });
+      report.attempt([&] { reader.read(decorator); });
     }
   }
   note_left_out(environment, used, report);

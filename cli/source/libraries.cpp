@@ -33,11 +33,12 @@ constexpr std::string_view kNumPy =
     " absolute bool_ ceil clip e floor inf maximum minimum nan ndarray pi power rint sign trunc where ";
 
 constexpr std::string_view kPyker =
-    " CompileError FallbackWarning PerformanceWarning asarray bind bool_ clrt config devices empty kernel "
+    " CompileError FallbackWarning PerformanceWarning asarray bind bool_ clrt config const devices empty "
+    "kernel "
     "last_device load_package ndarray round_up stats synchronize use zeros ";
 
 constexpr std::string_view kClrt =
-    " CLK_GLOBAL_MEM_FENCE CLK_LOCAL_MEM_FENCE barrier get_global_id get_global_offset get_global_size "
+    " CLK_GLOBAL_MEM_FENCE CLK_LOCAL_MEM_FENCE barrier clamp get_global_id get_global_offset get_global_size "
     "get_group_id get_local_id get_local_size get_num_groups get_work_dim mem_fence read_mem_fence "
     "write_mem_fence ";
 

@@ -62,6 +62,12 @@ Types TypeChooser::complete(const GivenSignature& signature) const {
   return types;
 }
 
+std::vector<std::optional<ArgumentType>> TypeChooser::annotations() const {
+  std::vector<std::optional<ArgumentType>> types;
+  for (const Choice& choice : choices_) types.push_back(choice.annotated);
+  return types;
+}
+
 bool TypeChooser::needs_dtype() const {
   return std::ranges::any_of(choices_, [](const Choice& choice) { return !choice.fixed; });
 }

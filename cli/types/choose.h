@@ -27,6 +27,8 @@ class TypeChooser {
   /// For each parameter, its default: a Constant.
   const std::vector<std::optional<frontend::Object>>& defaults() const { return defaults_; }
 
+  std::vector<std::optional<abi::ArgumentType>> annotations() const;
+
  private:
   struct Choice {
     std::optional<abi::ArgumentType> annotated;

@@ -56,14 +56,23 @@ Annotation annotation_of(FileEnvironment& environment, ScopedExpr annotation) {
   const bool is_array = written->kind == Expr::Kind::Subscript;
   const ScopedExpr base{is_array ? written->operands.data() : written, scope};
   std::string name = environment.library_name(base);
+  // A quoted annotation may say `pk` or `np` without importing them.
+  if (base.expression->kind == Expr::Kind::Attribute) {
+    const Expr& holder = base.expression->operands[0];
+    const std::string module = holder.text == "np"                             ? "numpy."
+                               : holder.text == "pk" || holder.text == "pyker" ? "pyker."
+                                                                               : "";
+    if (!module.empty() && !environment.resolve({&holder, scope})) name = module + base.expression->text;
+  }
+  // A package is compiled before the value is known, so it is an argument like any other.
+  if (name == "pyker.const") return {};
+
   if (name == "numpy.bool") name = "numpy.bool_";
   const std::string_view last = std::string_view(name).substr(name.rfind('.') + 1);
   if (last == "ndarray") return {.is_array = true};
 
-  std::optional<ArgumentType> scalar = scalar_named(last);
-  // A quoted annotation may use a type that the file does not import.
-  if (base.expression->kind == Expr::Kind::Name && !environment.resolve(base))
-    scalar = scalar_named(base.expression->text);
+  const std::optional<ArgumentType> scalar = scalar_named(last);
+
   if (scalar) return {is_array ? array_of(*scalar, written->operands[1]) : *scalar, is_array};
   if (name.starts_with("pyker.")) {
     frontend::refuse(base.expression->span, fmt::format("{} is not a type that a kernel can take", name),

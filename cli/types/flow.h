@@ -1,10 +1,10 @@
 // Where a value inside a kernel may have come from, in terms of the kernel's parameters.
 #pragma once
 
-#include <compare>
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace pyker::cli {
@@ -14,7 +14,9 @@ struct View {
   int parameter = 0;
   int depth = 0;
 
-  auto operator<=>(const View&) const = default;
+  bool operator<(const View& other) const {
+    return std::pair(parameter, depth) < std::pair(other.parameter, other.depth);
+  }
 };
 
 struct Flow {

@@ -3,18 +3,22 @@
 import ast
 import struct
 
-EXPRESSIONS = """Absent Name Integer Float Imaginary String Bytes JoinedStr True False None Ellipsis Attribute
-    Subscript Slice Call keyword Starred UnaryOp BinOp BoolOp Compare IfExp NamedExpr Lambda Tuple List Set Dict
-    ListComp SetComp DictComp GeneratorExp comprehension Await Yield YieldFrom"""
-STATEMENTS = """Expr Assign AugAssign AnnAssign If While For Break Continue Pass Return FunctionDef ClassDef Import
-    ImportFrom Global Nonlocal Delete Assert Raise With Try ExceptHandler Match match_case TypeAlias"""
+EXPRESSIONS = """
+    Absent Name Integer Float Imaginary String Bytes JoinedStr True False None Ellipsis Attribute
+    Subscript Slice Call keyword Starred UnaryOp BinOp BoolOp Compare IfExp NamedExpr Lambda Tuple List
+    Set Dict ListComp SetComp DictComp GeneratorExp comprehension Await Yield YieldFrom
+"""
+STATEMENTS = """
+    Expr Assign AugAssign AnnAssign If While For Break Continue Pass Return FunctionDef ClassDef Import
+    ImportFrom Global Nonlocal Delete Assert Raise With Try ExceptHandler Match match_case TypeAlias
+"""
 EXPRESSION_KINDS = {name: number for number, name in enumerate(EXPRESSIONS.split())}
 STATEMENT_KINDS = {name: number for number, name in enumerate(STATEMENTS.split())}
 OPERATORS = {
-    "Add": "+", "Sub": "-", "Mult": "*", "MatMult": "@", "Div": "/", "FloorDiv": "//", "Mod": "%", "Pow": "**",
-    "LShift": "<<", "RShift": ">>", "BitAnd": "&", "BitOr": "|", "BitXor": "^", "UAdd": "+", "USub": "-",
-    "Invert": "~", "Not": "not", "And": "and", "Or": "or", "Eq": "==", "NotEq": "!=", "Lt": "<", "LtE": "<=",
-    "Gt": ">", "GtE": ">=", "Is": "is", "IsNot": "is not", "In": "in", "NotIn": "not in",
+    "Add": "+", "Sub": "-", "Mult": "*", "MatMult": "@", "Div": "/", "FloorDiv": "//", "Mod": "%",
+    "Pow": "**", "LShift": "<<", "RShift": ">>", "BitAnd": "&", "BitOr": "|", "BitXor": "^", "UAdd": "+",
+    "USub": "-", "Invert": "~", "Not": "not", "And": "and", "Or": "or", "Eq": "==", "NotEq": "!=", "Lt": "<",
+    "LtE": "<=", "Gt": ">", "GtE": ">=", "Is": "is", "IsNot": "is not", "In": "in", "NotIn": "not in",
 }  # fmt: skip
 OPERAND_FIELDS = {
     "Attribute": "value", "Subscript": "value slice", "Slice": "lower upper step", "keyword": "value",

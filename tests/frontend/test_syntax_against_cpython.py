@@ -15,6 +15,8 @@ BUILD = Path(os.environ.get("PYKER_BUILD_DIR", Path(__file__).parents[2] / "buil
 LIBRARY_SLICE = (
     "argparse colorsys dataclasses fractions heapq random statistics textwrap asyncio/tasks json/decoder"
 )
+OPERATORS = "+,-,*,/,//,%,@,**,<<,>>,&,|,^,&,|,^,<,<=,==,!=,in,is,and,or,not in,is not"
+STRAY_WORDS = "* ** , : = := ( ) . ; not if else for in as lambda yield await a 1 \n"
 
 VALID = [
     "a ^ b & c | d & e ^ f",
@@ -33,7 +35,8 @@ VALID = [
     "async def f():\n await a ** b + await c.d(e)\n async with a as b: [x async for x in y]",
     "def f():\n x = yield a, *b\n (yield)\n yield from (yield)",
     "print(a, file=b); exec(c); print >> f; match = type = case = print = exec = _ = 1",
-    "match(x)\nmatch[x]\ntype(x).y = 1\nmatch -x, y:\n case [a, *b] | {'k': a, **b} if c: pass\n case P(x=1) as q: pass",
+    "match(x)\nmatch[x]\ntype(x).y = 1",
+    "match -x, y:\n case [a, *b] | {'k': a, **b} if c: pass\n case P(x=1) as q: pass",
     "(a), [b, (c.d)], () = e = f,",
     "del (a), [b, c[0]], d.e,",
     "from ... import (a as b, c,)\nfrom .d.e import *\nimport f.g as h, i",
@@ -47,7 +50,7 @@ VALID = [
     "if a:\n\tb\n\tif c:\n\t  d\n\te",
     "\\\nx = 1",
     "größe = 变量 + 1",
-    "µ = ϕ + ℓ + xᵢ + ℏ",
+    "µ = ϕ + \u2113 + xᵢ + ℏ",
     "@a.b(c)\n\n@d[0]\nclass C(A, *b, k=1): pass",
     "try: a\nexcept (B, C) as d: e\nexcept: f\nelse: g\nfinally: h",
     "while a:\n for b in c: continue\n else: break",
@@ -60,26 +63,31 @@ VALID = [
 
 # In each, the last line is the bad one.
 INVALID = """
-print 1 § print "a" § exec "a" § 010 § 1L § 0x § 0b2 § 1__0 § 1_ § 1.5f § 1e § a <> b § `a` § ur'a' § a ? b § a $ b § a ! b
-'a § "a\\x1" § b'é' § 'a' b'b' § f'{' § f'}' § f'{}' § a € b § a\u00a0= 1 § a\u200b = 1 § a \\ b § a = 1 \\
-(a § a) § (a] § f(,) § {,} § [,] § a b § a = § a + § a. § a.1 § a.class § x = if § pass = 1 § a;; § ; § a:
-1 = a § f() = a § a + b = c § True = 1 § (a, 1) = b § [a, f()] = b § *a = b § *a, *b = c § a, b += c § [a]: int § a = b += c
-a += b = c § a: b = c = d § a = b: c § a: b: c § for 1 in a: pass § for f() in a: pass § del 1 § del f() § del *a, § None.x: 1 1
-with a as 1: pass § with a as f(): pass § with a as b as c: pass § with a,: pass § with (a as b) as c: pass § with f(a as b): pass
-a as b § (a as b) § x = *a § (*a) § *a § a + *b § [*a for a in b] § [*a or b] § {**a or b} § f(**a, *b) § [**a] § {*a: b}
-a := 1 § x = a := 1 § (a.b := 1) § (a[0] := 1) § f(k=a := 1) § a[b := 1:2] § [a for b in c if d := 1] § (a := b := c)
-f(a=1, b) § f(**a, b) § f(a=1, a=2) § f(a.b=1) § f(1=2) § f(a for a in b, c) § f(a, b for b in c) § [a for a in b, c] § f(if=1)
-def f(a, a): pass § def f(a=1, b): pass § def f(*): pass § def f(*, **a): pass § def f(**a, b): pass § def f(*a, *b): pass
-def f(/): pass § def f(a, /, /): pass § def f(*a, /): pass § def f((a, b)): pass § def f(*a=1): pass § def f(**a.b): pass
-def f(1): pass § def f: pass § def f() § def if(): pass § lambda a, a: 0 § lambda (a): 0 § lambda a: int: 0 § def f(a): global a
-break § continue § return § yield § await a § nonlocal a § async for a in b: pass § class C: return § def f(): await a
-while a:↵ def f(): break § for a in b: pass↵else: break § def f(): [(yield) for a in b] § def f(): from a import *
-def f(): (yield a, yield b) § def f(): g(yield) § def f(): return yield § async def f(): await -a § def f():↵ a = 1↵ global a
-not lambda: a § a or lambda: b § a if b if c else d else e § a if b § a + not b § a < not b § - not a § a if lambda: b else c
-import a, § import § import a as b.c § from a import b, § from a import b.c § from a import () § from import a § global a.b
-assert § assert a, b, c § raise a, b § raise from a § try: a↵except A, b: c § try: a↵except A as b.c: d § try: a↵b
-if a § if a: § if a:↵b § if a: if b: c § a; if b: c § if a = 1: b § else: a § a↵elif b: c § if a: b↵else: c↵else: d § @a↵b § @a; b
-a↵ b § if a:↵  b↵   c § if a:↵  b↵ c § if a:↵\tb↵        c § if a:↵        b↵\tc § if a: b↵ c § class C:↵ a↵ else: b § match a:↵ b
+print 1 § print "a" § exec "a" § 010 § 1L § 0x § 0b2 § 1__0 § 1_ § 1.5f § 1e § a <> b § `a` § ur'a' § a ? b
+a $ b § a ! b § 'a § "a\\x1" § b'é' § 'a' b'b' § f'{' § f'}' § f'{}' § a € b § a\u00a0= 1 § a\u200b = 1
+a \\ b § a = 1 \\ § (a § a) § (a] § f(,) § {,} § [,] § a b § a = § a + § a. § a.1 § a.class § x = if
+pass = 1 § a;; § ; § a: § 1 = a § f() = a § a + b = c § True = 1 § (a, 1) = b § [a, f()] = b § *a = b
+*a, *b = c § a, b += c § [a]: int § a = b += c § a += b = c § a: b = c = d § a = b: c § a: b: c
+for 1 in a: pass § for f() in a: pass § del 1 § del f() § del *a, § None.x: 1 1 § with a as 1: pass
+with a as f(): pass § with a as b as c: pass § with a,: pass § with (a as b) as c: pass
+with f(a as b): pass § a as b § (a as b) § x = *a § (*a) § *a § a + *b § [*a for a in b] § [*a or b]
+{**a or b} § f(**a, *b) § [**a] § {*a: b} § a := 1 § x = a := 1 § (a.b := 1) § (a[0] := 1) § f(k=a := 1)
+a[b := 1:2] § [a for b in c if d := 1] § (a := b := c) § f(a=1, b) § f(**a, b) § f(a=1, a=2) § f(a.b=1)
+f(1=2) § f(a for a in b, c) § f(a, b for b in c) § [a for a in b, c] § f(if=1) § def f(a, a): pass
+def f(a=1, b): pass § def f(*): pass § def f(*, **a): pass § def f(**a, b): pass § def f(*a, *b): pass
+def f(/): pass § def f(a, /, /): pass § def f(*a, /): pass § def f((a, b)): pass § def f(*a=1): pass
+def f(**a.b): pass § def f(1): pass § def f: pass § def f() § def if(): pass § lambda a, a: 0
+lambda (a): 0 § lambda a: int: 0 § def f(a): global a § break § continue § return § yield § await a
+nonlocal a § async for a in b: pass § class C: return § def f(): await a § while a:↵ def f(): break
+for a in b: pass↵else: break § def f(): [(yield) for a in b] § def f(): from a import *
+def f(): (yield a, yield b) § def f(): g(yield) § def f(): return yield § async def f(): await -a
+def f():↵ a = 1↵ global a § not lambda: a § a or lambda: b § a if b if c else d else e § a if b § a + not b
+a < not b § - not a § a if lambda: b else c § import a, § import § import a as b.c § from a import b,
+from a import b.c § from a import () § from import a § global a.b § assert § assert a, b, c § raise a, b
+raise from a § try: a↵except A, b: c § try: a↵except A as b.c: d § try: a↵b § if a § if a: § if a:↵b
+if a: if b: c § a; if b: c § if a = 1: b § else: a § a↵elif b: c § if a: b↵else: c↵else: d § @a↵b § @a; b
+a↵ b § if a:↵  b↵   c § if a:↵  b↵ c § if a:↵\tb↵        c § if a:↵        b↵\tc § if a: b↵ c
+class C:↵ a↵ else: b § match a:↵ b
 """
 INVALID_SOURCES = [
     case.replace("↵", "\n") for line in INVALID.strip().split("\n") for case in line.split(" § ")
@@ -134,16 +142,16 @@ def generate(rng, depth):
         "(_, *_)",
     ]
     forms += ["lambda p: _", "(w := _)", "[_ for i in a if _]", "{_: _}", "f(*_)"]
-    operators = "+ - * / // % @ ** << >> & | ^ & | ^ < <= == != in is and or".split() + ["not in", "is not"]
-    form = rng.choice(forms) if rng.random() < 0.35 else f"_ {rng.choice(operators)} _"
+    form = rng.choice(forms) if rng.random() < 0.35 else f"_ {rng.choice(OPERATORS.split(','))} _"
     return "".join(generate(rng, rng.randrange(depth)) if c == "_" else c for c in form)
 
 
 def damage(rng, source):
     words = source.split(" ")
     place = rng.randrange(len(words))
-    extra = "* ** , : = := ( ) . ; not if else for in as lambda yield await a 1 \n".split(" ")
-    words[place : place + rng.randrange(2)] = rng.choice([[], [rng.choice(extra)], [rng.choice(words)]])
+    words[place : place + rng.randrange(2)] = rng.choice(
+        [[], [rng.choice(STRAY_WORDS.split(" "))], [rng.choice(words)]]
+    )
     return " ".join(words)
 
 
