@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -41,6 +42,13 @@ void* opencl_function(const char* name) {
 bool is_forked_child() { return forked.load(std::memory_order_relaxed); }
 
 std::int64_t process_id() { return getpid(); }
+
+void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::int64_t bytes) {
+#ifdef MADV_HUGEPAGE
+  const std::uintptr_t into_page = reinterpret_cast<std::uintptr_t>(memory) % getpagesize();
+  madvise(static_cast<char*>(memory) - into_page, bytes + into_page, MADV_HUGEPAGE);
+#endif
+}
 
 std::string cache_home() {
   // The XDG specification says to ignore a relative path.

@@ -17,6 +17,12 @@ bool is_forked_child();
 
 std::int64_t process_id();
 
+/// From this size, memory is worth backing with huge pages, as NumPy's is.
+inline constexpr std::int64_t kHugePageThreshold = std::int64_t{4} << 20;
+
+/// A hint, for memory that has not been touched yet.
+void prefer_huge_pages(void* memory, std::int64_t bytes);
+
 /// The user's folder for caches; empty if there is none.
 std::string cache_home();
 

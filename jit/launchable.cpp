@@ -1,0 +1,145 @@
+#include "jit/launchable.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/embedder.h"
+#include "runtime/errors.h"
+#include "runtime/stats.h"
+#include "runtime/system.h"
+
+namespace pyker::jit {
+namespace {
+
+using runtime::Device;
+
+/// The private variable PYKER_TUNE lets tests run every target's variants on any device.
+abi::Target target_for(const Device& device) {
+  static const std::string& forced = *new std::string(runtime::system::environment("PYKER_TUNE"));
+  if (device.is_host() || forced == "plain") return abi::Target::Any;
+  if (forced.empty()) return device.kind == runtime::DeviceKind::Cpu ? abi::Target::Cpu : abi::Target::Gpu;
+  if (forced == "cpu") return abi::Target::Cpu;
+  if (forced == "gpu") return abi::Target::Gpu;
+  throw std::invalid_argument(fmt::format("PYKER_TUNE must be plain, cpu or gpu, not '{}'", forced));
+}
+
+void gather_inputs(const std::vector<abi::Formula>& formulas, std::vector<abi::Formula>& inputs) {
+  for (const abi::Formula& formula : formulas) {
+    if (formula.kind == abi::Formula::Kind::Input && std::ranges::count(inputs, formula) == 0) {
+      inputs.push_back(formula);
+    }
+    gather_inputs(formula.operands, inputs);
+  }
+}
+
+/// Why the device cannot run the entry point; empty if it can.
+std::string obstacle(const Device& device, const abi::EntryPoint& entry_point) {
+  if (entry_point.needs_float64 && !device.has_float64) {
+    return fmt::format("{} has no float64 (use float32 arrays, and fastmath={{'single'}} for Python floats)",
+                       device.name);
+  }
+  if (entry_point.needs_exact_division && !device.has_exact_division) {
+    return fmt::format("{} cannot round float32 division correctly (fastmath={{'native'}} accepts that)",
+                       device.name);
+  }
+  return "";
+}
+
+std::string joined(const std::vector<std::string>& obstacles) {
+  std::string text;
+  for (const std::string& one : obstacles) text += (text.empty() ? "" : "; ") + one;
+  return text;
+}
+
+[[noreturn]] void refuse(const std::string& kernel, const std::vector<std::string>& obstacles) {
+  throw runtime::DeviceError(fmt::format("{}() cannot run: {}", kernel, joined(obstacles)));
+}
+
+void report_fallback(const std::string& kernel, const Device& device,
+                     const std::vector<std::string>& obstacles) {
+  if (obstacles.empty()) return;
+  ++runtime::stats.fallbacks;
+  runtime::embedder().warn(runtime::Warning::Fallback,
+                           fmt::format("{}() falls back to {}: {}", kernel, device.name, joined(obstacles)));
+}
+
+}  // namespace
+
+bool all_hold(const std::vector<abi::Formula>& conditions, const abi::LaunchFacts& facts) {
+  return std::ranges::all_of(conditions,
+                             [&](const abi::Formula& one) { return abi::evaluate(one, facts).is_true(); });
+}
+
+Implementation& Launchable::implementation_for(const Device& device, const abi::LaunchFacts& facts) {
+  const std::lock_guard lock(mutex_);
+  Choices& choices = choices_[{device.index, facts.rank}];
+  Implementation* last = std::exchange(choices.last, nullptr);
+  for (std::size_t index = 0; last != nullptr && index < choices.inputs.size(); ++index) {
+    if (abi::evaluate(choices.inputs[index], facts) != choices.last_values[index]) last = nullptr;
+  }
+  if (last == nullptr) {
+    const std::size_t count = choices.known.size();
+    last = &choose(choices.known, target_for(device), facts);
+    for (const auto& added : std::span(choices.known).subspan(count)) {
+      gather_inputs(added->entry_point->guards, choices.inputs);
+      gather_inputs(added->missed, choices.inputs);
+    }
+    choices.last_values.clear();
+    for (const abi::Formula& input : choices.inputs)
+      choices.last_values.push_back(abi::evaluate(input, facts));
+  }
+  choices.last = last;
+  return *last;
+}
+
+const Device& Launchable::launch(const Call& call) {
+  const abi::Signature& types = signature();
+  runtime::check_work_sizes(call.sizes, types.keeps_work_sizes, name());
+  std::vector<std::string> obstacles;
+  for (const Device* device : call.devices) {
+    if (device->is_host()) {
+      report_fallback(name(), *device, obstacles);
+      return *device;
+    }
+    runtime::refuse_forked_child();
+    runtime::Launch launch(*device, types, call.arguments, call.sizes);
+    if (call.sizes.global.has_zero()) return *device;
+    Implementation& chosen = implementation_for(*device, launch.facts());
+    if (std::string reason = obstacle(*device, *chosen.entry_point); !reason.empty()) {
+      obstacles.push_back(std::move(reason));
+      continue;
+    }
+    report_fallback(name(), *device, obstacles);
+    if (types.keeps_work_sizes) runtime::check_group_fits(call.sizes.local, *device, name());
+    if (chosen.function == nullptr) {
+      chosen.function = &runtime::load_kernel(*device, *chosen.source, *chosen.entry_point, chosen.file);
+    }
+    launch.run(*chosen.function, chosen.entry_point);
+    return *device;
+  }
+  refuse(name(), obstacles);
+}
+
+Preview Launchable::preview(const Call& call) {
+  runtime::check_work_sizes(call.sizes, signature().keeps_work_sizes, name());
+  Preview preview;
+  for (const Device* device : call.devices) {
+    runtime::Launch launch(*device, signature(), call.arguments, call.sizes);
+    const Implementation& chosen = implementation_for(*device, launch.facts());
+    if (std::string reason = obstacle(*device, *chosen.entry_point); !reason.empty()) {
+      preview.obstacles.push_back(std::move(reason));
+      continue;
+    }
+    const runtime::KernelFunction* built = chosen.function;
+    preview.device = device;
+    preview.implementation = &chosen;
+    preview.launched =
+        launch.range(*chosen.entry_point, built != nullptr ? built->max_group_size : device->max_group_size);
+    return preview;
+  }
+  refuse(name(), preview.obstacles);
+}
+
+}  // namespace pyker::jit

@@ -1,0 +1,35 @@
+#include "jit/tuned_kernel.h"
+
+#include <algorithm>
+
+namespace pyker::jit {
+namespace {
+
+// For each device and rank. Beyond this, more builds would cost more than they save.
+constexpr std::size_t kMaxTunedVariants = 16;
+
+}  // namespace
+
+Implementation& TunedKernel::choose(Implementations& known, abi::Target target,
+                                    const abi::LaunchFacts& facts) {
+  Implementation* usable = nullptr;
+  for (const auto& candidate : known) {
+    if (!all_hold(candidate->entry_point->guards, facts)) continue;
+    const auto holds = [&](const abi::Formula& wish) { return abi::evaluate(wish, facts).is_true(); };
+    const bool is_last_resort = known.size() > kMaxTunedVariants && candidate == known.back();
+    if (!is_last_resort && std::ranges::none_of(candidate->missed, holds)) return *candidate;
+    if (usable == nullptr) usable = candidate.get();
+  }
+  const bool has_room = known.size() < kMaxTunedVariants;
+  if (!has_room && usable != nullptr) return *usable;
+
+  Variant variant = has_room ? kernel_.tune(target, facts) : kernel_.tune_for_any_launch(target, facts.rank);
+  auto added = std::make_unique<Implementation>();
+  added->entry_point = std::make_shared<const abi::EntryPoint>(std::move(variant.entry_point));
+  added->source = std::make_shared<const std::string>(std::move(variant.source));
+  added->missed = std::move(variant.missed);
+  added->decisions = std::move(variant.decisions);
+  return *known.emplace_back(std::move(added));
+}
+
+}  // namespace pyker::jit

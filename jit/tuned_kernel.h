@@ -1,0 +1,24 @@
+// A kernel that is tuned just in time, for the launches that it meets.
+#pragma once
+
+#include <utility>
+
+#include "jit/compiler.h"
+#include "jit/launchable.h"
+
+namespace pyker::jit {
+
+class TunedKernel final : public Launchable {
+ public:
+  explicit TunedKernel(TypedKernel kernel) : kernel_(std::move(kernel)) {}
+
+  const std::string& name() const override { return kernel_.name(); }
+  const abi::Signature& signature() const override { return kernel_.signature(); }
+
+ private:
+  Implementation& choose(Implementations& known, abi::Target target, const abi::LaunchFacts& facts) override;
+
+  TypedKernel kernel_;
+};
+
+}  // namespace pyker::jit

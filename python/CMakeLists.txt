@@ -1,0 +1,23 @@
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE
+  COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+# NOMINSIZE: the call path is in these files, so they are optimised for speed.
+file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
+nanobind_add_module(_native NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+pyker_configure(_native)
+target_link_libraries(_native PRIVATE pyker_cli)
+install(TARGETS _native LIBRARY DESTINATION pyker)
+
+# With this build folder on PYTHONPATH, `import pyker` finds the extension beside links to the sources.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/pyker)
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+file(GLOB old_links ${package}/*.py ${package}/*.pyi)
+file(REMOVE ${old_links} ${package}/py.typed)
+file(MAKE_DIRECTORY ${package})
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/pyker pyker/*.py pyker/*.pyi pyker/py.typed)
+foreach(module ${modules})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/pyker/${module} ${package}/${module} SYMBOLIC)
+endforeach()

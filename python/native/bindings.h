@@ -1,0 +1,16 @@
+// The parts of the module pyker._native.
+#pragma once
+
+#include "python/native/bridge.h"
+
+namespace pyker::python {
+
+/// Gives the runtime the GIL, signals and warnings, and turns C++ exceptions into Python's.
+void embed_runtime();
+
+void bind_devices(nb::module_& module);
+void bind_array(nb::module_& module);
+void bind_kernel(nb::module_& module);
+void bind_package(nb::module_& module);
+
+}  // namespace pyker::python

@@ -1,0 +1,36 @@
+// What the extension uses of the Python package. All of it needs the GIL.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+namespace pyker::python {
+
+namespace nb = nanobind;
+
+/// Never destroyed, since the interpreter may be gone by the time static objects are.
+struct Bridge {
+  /// pyker._bridge, whose functions do all that is not on the path of a warm call.
+  nb::object module;
+  nb::object numpy_array;
+  nb::object numpy_scalar;
+  /// Context variables, set by `pk.use` and `pk.config`.
+  nb::object chosen_devices;
+  nb::object configured_options;
+  /// The dotted name of each module, function and type that the compiler knows.
+  std::unordered_map<PyObject*, std::string> library;
+};
+
+const Bridge& bridge();
+
+/// Null if the context variable is not set.
+nb::object value_of(nb::handle context_variable);
+
+/// Bytes that are not UTF-8, as a driver's log may hold, are replaced.
+nb::str to_str(std::string_view text);
+std::string to_string(nb::handle text);
+
+}  // namespace pyker::python

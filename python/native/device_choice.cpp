@@ -1,0 +1,129 @@
+#include "python/native/device_choice.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "python/native/bindings.h"
+#include "runtime/embedder.h"
+#include "runtime/errors.h"
+#include "runtime/stats.h"
+
+namespace pyker::python {
+namespace {
+
+using runtime::Device;
+using runtime::DeviceList;
+using Reason = DeviceChoice::Reason;
+
+thread_local const Device* last_device = nullptr;
+
+/// `named` is a device, a name, or a list of those.
+DeviceList resolve(nb::handle named) {
+  if (nb::isinstance<Device>(named)) return {nb::cast<const Device*>(named)};
+  if (nb::isinstance<nb::str>(named)) return runtime::find_devices({to_string(named)});
+  const auto refuse = [](nb::handle wrong) {
+    return runtime::WrongType(fmt::format(
+        "a device is named by one of pk.devices(), a string such as 'gpu', or a list of those, not by {}",
+        to_string(nb::repr(wrong))));
+  };
+  if (!nb::isinstance<nb::list>(named) && !nb::isinstance<nb::tuple>(named)) throw refuse(named);
+  std::vector<std::string> names;
+  for (const nb::handle one : named) {
+    if (!nb::isinstance<Device>(one) && !nb::isinstance<nb::str>(one)) throw refuse(one);
+    names.push_back(nb::isinstance<Device>(one) ? nb::cast<const Device&>(one).label : to_string(one));
+  }
+  return runtime::find_devices(names);
+}
+
+/// The best of the devices that hold the operands; null if none is a device array.
+const Device* device_of(std::span<const Value> operands) {
+  const Device* best = nullptr;
+  for (const Value& operand : operands) {
+    if (operand.device_array == nullptr) continue;
+    const Device& device = operand.device_array->storage->device();
+    if (best == nullptr || device.kind < best->kind) best = &device;
+  }
+  return best;
+}
+
+/// Returns whether `device` was in the list.
+bool move_to_front(DeviceList& devices, const Device* device) {
+  const auto found = std::ranges::find(devices, device);
+  if (found != devices.end()) std::rotate(devices.begin(), found, found + 1);
+  return found != devices.end();
+}
+
+nb::list to_list(const DeviceList& devices) {
+  nb::list list;
+  for (const Device* device : devices) list.append(to_python(*device));
+  return list;
+}
+
+}  // namespace
+
+DeviceChoice choose_devices(nb::handle keyword, std::span<const Value> operands) {
+  if (keyword.is_valid() && !keyword.is_none()) return {resolve(keyword), Reason::Keyword};
+  if (const nb::object used = value_of(bridge().chosen_devices); used.is_valid()) {
+    DeviceChoice choice{{}, Reason::Use};
+    for (const nb::handle device : used) choice.devices.push_back(nb::cast<const Device*>(device));
+    return choice;
+  }
+  const Device* holder = device_of(operands);
+  if (holder == nullptr) {
+    return {runtime::default_devices(),
+            runtime::default_devices_are_named() ? Reason::Variable : Reason::Default};
+  }
+  DeviceChoice choice{{}, Reason::Operands};
+  try {
+    choice.devices = runtime::default_devices();
+  } catch (const std::invalid_argument&) {
+    choice.devices.clear();  // PYKER_DEVICE names nothing that is here, but the operands outrank it.
+  }
+  if (!move_to_front(choice.devices, holder)) choice.devices.insert(choice.devices.begin(), holder);
+  return choice;
+}
+
+std::string_view explain(Reason reason) {
+  switch (reason) {
+    case Reason::Keyword: return "device= names it";
+    case Reason::Use: return "pk.use names it";
+    case Reason::Operands: return "the arrays are there";
+    case Reason::Variable: return "PYKER_DEVICE names it";
+    case Reason::Default: break;
+  }
+  return runtime::has_opencl() ? "it is the best on this machine" : "there is no OpenCL device";
+}
+
+void record_use(const Device& device, const DeviceChoice& choice) {
+  last_device = &device;
+  if (!device.is_host() || choice.reason == Reason::Keyword || choice.reason == Reason::Use) return;
+  if (runtime::default_devices_are_named() || runtime::has_opencl()) return;
+  ++runtime::stats.fallbacks;
+  static bool has_warned = false;
+  if (has_warned) return;
+  runtime::embedder().warn(runtime::Warning::Fallback,
+                           fmt::format("there is no OpenCL device, so kernels run as Python, very slowly. {}",
+                                       runtime::installation_advice()));
+  has_warned = true;
+}
+
+nb::object to_python(const Device& device) { return nb::cast(&device, nb::rv_policy::reference); }
+
+void bind_devices(nb::module_& module) {
+  nb::class_<Device>(module, "Device", "An OpenCL device, or the host.")
+      .def_prop_ro("name", [](const Device& device) { return to_str(device.name); })
+      .def_prop_ro("kind", [](const Device& device) { return to_str(name_of(device.kind)); })
+      .def_ro("compute_units", &Device::compute_units)
+      .def("__repr__", [](const Device& device) {
+        return to_str(device.is_host() ? "<device host>"
+                                       : fmt::format("<device {}: {}>", device.label, device.name));
+      });
+  module.def("devices", [] { return to_list(runtime::devices()); });
+  module.def(
+      "find_devices", [](nb::handle named) { return to_list(resolve(named)); }, nb::arg().none());
+  module.def("last_device", [] { return last_device != nullptr ? to_python(*last_device) : nb::none(); });
+}
+
+}  // namespace pyker::python

@@ -1,0 +1,32 @@
+// Which devices a call or an allocation may use.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "python/native/value.h"
+#include "runtime/device.h"
+
+namespace pyker::python {
+
+struct DeviceChoice {
+  enum class Reason : std::uint8_t { Keyword, Use, Operands, Variable, Default };
+
+  /// To try in turn; never empty.
+  runtime::DeviceList devices;
+  Reason reason = Reason::Default;
+};
+
+/// First to last: `keyword` unless it is null or None, `pk.use`, the operands' device, PYKER_DEVICE, the
+/// default.
+DeviceChoice choose_devices(nb::handle keyword, std::span<const Value> operands);
+
+/// Completes "chosen because ...".
+std::string_view explain(DeviceChoice::Reason reason);
+
+/// Notes for `pk.last_device` that a kernel runs on `device`, and warns if that is for want of OpenCL.
+void record_use(const runtime::Device& device, const DeviceChoice& choice);
+
+nb::object to_python(const runtime::Device& device);
+
+}  // namespace pyker::python

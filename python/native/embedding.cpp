@@ -1,0 +1,70 @@
+#include <chrono>
+#include <thread>
+
+#include "abi/manifest.h"
+#include "frontend/diagnostic.h"
+#include "python/native/bindings.h"
+#include "runtime/embedder.h"
+#include "runtime/errors.h"
+
+namespace pyker::python {
+namespace {
+
+class Interpreter final : public runtime::Embedder {
+ public:
+  void* suspend() override { return PyEval_SaveThread(); }
+
+  void resume(void* state) override {
+    try {
+      PyEval_RestoreThread(static_cast<PyThreadState*>(state));
+    } catch (...) {
+      // At exit, Python ends a daemon thread here by unwinding it, which C++ destructors would turn into an
+      // abort. The thread sleeps until the process ends instead.
+      while (true) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  }
+
+  void check_interrupt() override {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  }
+
+  void warn(runtime::Warning kind, const std::string& message) override {
+    const nb::object category =
+        bridge().module.attr(kind == runtime::Warning::Fallback ? "FallbackWarning" : "PerformanceWarning");
+    if (PyErr_WarnFormat(category.ptr(), 1, "%U", to_str(message).ptr()) != 0) throw nb::python_error();
+  }
+};
+
+void set_error(nb::handle type, const std::exception& error) {
+  PyErr_SetObject(type.ptr(), to_str(error.what()).ptr());
+}
+
+void set_error(const nb::object& exception) { PyErr_SetObject(exception.type().ptr(), exception.ptr()); }
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const frontend::CompileError& error) {
+    const frontend::Diagnostic& first = error.diagnostics().front();
+    set_error(bridge().module.attr("CompileError")(to_str(error.what()), to_str(first.file), first.line));
+  } catch (const runtime::KernelError& error) {
+    set_error(bridge().module.attr("kernel_exception")(to_str(error.exception()), to_str(error.what())));
+  } catch (const runtime::OutOfMemory& error) {
+    set_error(PyExc_MemoryError, error);
+  } catch (const runtime::DeviceError& error) {
+    set_error(PyExc_RuntimeError, error);
+  } catch (const runtime::WrongType& error) {
+    set_error(PyExc_TypeError, error);
+  } catch (const abi::ManifestError& error) {
+    set_error(PyExc_ValueError, error);
+  }
+}
+
+}  // namespace
+
+void embed_runtime() {
+  runtime::set_embedder(new Interpreter);
+  nb::register_exception_translator(translate);
+}
+
+}  // namespace pyker::python

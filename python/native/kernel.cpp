@@ -1,0 +1,223 @@
+#include "python/native/kernel.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "frontend/diagnostic.h"
+#include "python/native/bindings.h"
+#include "python/native/device_choice.h"
+#include "python/native/parameters.h"
+#include "python/native/specialisations.h"
+#include "runtime/errors.h"
+
+namespace pyker::python {
+namespace {
+
+/// Whether this thread is running a work-item as Python.
+thread_local bool is_in_host_item = false;
+
+/// A bound work size: fixed, or a function of some of the parameters.
+struct Binding {
+  runtime::Extents fixed;
+  nb::object function;
+  std::vector<std::size_t> positions;
+
+  Binding() = default;
+
+  /// `description` is None or a pyker._binding.Binding.
+  Binding(nb::handle description, std::size_t which, const std::string& kernel) {
+    if (description.is_none()) return;
+    const nb::object value = description.attr("value");
+    if (PyCallable_Check(value.ptr()) == 0) {
+      fixed = read_extents(value, which, kernel);
+      return;
+    }
+    function = value;
+    for (const nb::handle position : description.attr("positions")) {
+      positions.push_back(nb::cast<std::size_t>(position));
+    }
+  }
+
+  runtime::Extents evaluate(std::span<const Value> parameters, std::size_t which,
+                            const std::string& kernel) const {
+    if (!function.is_valid()) return fixed;
+    std::vector<PyObject*> arguments;
+    arguments.reserve(positions.size());
+    for (const std::size_t position : positions) arguments.push_back(parameters[position].object.ptr());
+    const nb::object value =
+        nb::steal(PyObject_Vectorcall(function.ptr(), arguments.data(), arguments.size(), nullptr));
+    if (!value.is_valid()) throw nb::python_error();
+    return read_extents(value, which, kernel);
+  }
+};
+
+class Kernel {
+ public:
+  Kernel(nb::object function, nb::object specialisations, const nb::tuple& annotations,
+         const nb::tuple& bindings, OptionBits explicit_mask, OptionBits explicit_bits)
+      : function_(std::move(function)),
+        code_(function_.attr("__code__")),
+        name_(to_string(function_.attr("__name__"))),
+        parameters_(function_, annotations, name_),
+        specialisations_owner_(std::move(specialisations)),
+        specialisations_(nb::cast<Specialisations&>(specialisations_owner_)),
+        explicit_mask_(explicit_mask),
+        explicit_bits_(explicit_bits) {
+    for (std::size_t which = 0; which < bindings_.size(); ++which)
+      bindings_[which] = {bindings[which], which, name_};
+  }
+
+  const nb::object& function() const { return function_; }
+
+  nb::object call(const nb::args& args, const nb::kwargs& kwargs) {
+    if (is_in_host_item) return function_(*args, **kwargs);
+    LaunchKeywords keywords;
+    const std::vector<Value> parameters = match(args, kwargs, keywords);
+    std::vector<Value> arguments;
+    std::shared_ptr<jit::TunedKernel> kernel;
+    try {
+      kernel = specialise(parameters, arguments);
+    } catch (const frontend::CompileError&) {
+      // The host runs any Python, so a kernel may hold print or breakpoint while it is being debugged.
+      const DeviceChoice choice = choose_devices(keywords.device, parameters);
+      if (!choice.devices.front()->is_host()) throw;
+      const runtime::WorkSizes sizes = work_sizes(keywords, parameters);
+      runtime::check_work_sizes(sizes, false, name_);
+      run_on_host(choice, parameters, sizes);
+      return nb::none();
+    }
+    const DeviceChoice choice = choose_devices(keywords.device, arguments);
+    const runtime::WorkSizes sizes = work_sizes(keywords, parameters);
+    const runtime::Device& device = kernel->launch({LaunchArguments(arguments).all(), sizes, choice.devices});
+    if (device.is_host()) {
+      run_on_host(choice, parameters, sizes);
+    } else {
+      record_use(device, choice);
+    }
+    return nb::none();
+  }
+
+  /// The fields of pyker._explain.Preview.
+  nb::dict preview(const nb::args& args, const nb::kwargs& kwargs) {
+    LaunchKeywords keywords;
+    const std::vector<Value> parameters = match(args, kwargs, keywords);
+    std::vector<Value> arguments;
+    const std::shared_ptr<jit::TunedKernel> kernel = specialise(parameters, arguments);
+    DeviceChoice choice{{&runtime::host_device()}};
+    try {
+      choice = choose_devices(keywords.device, arguments);
+    } catch (const std::invalid_argument&) {
+      if (runtime::has_opencl()) throw;
+    }
+    runtime::WorkSizes sizes = work_sizes(keywords, parameters);
+    jit::Preview preview = kernel->preview({LaunchArguments(arguments).all(), sizes, choice.devices});
+
+    nb::list described, obstacles, decisions, bound, launched;
+    for (const abi::Argument& argument : kernel->signature().arguments) {
+      described.append(nb::make_tuple(to_str(argument.name), to_str(abi::to_string(argument.type)),
+                                      argument.read, argument.written));
+    }
+    for (const std::string& obstacle : preview.obstacles) obstacles.append(to_str(obstacle));
+    for (const std::string& decision : preview.implementation->decisions) decisions.append(to_str(decision));
+    for (std::size_t which = 0; which < kSizeNames.size(); ++which) {
+      bound.append(to_python(extents_numbered(sizes, which)));
+      launched.append(to_python(extents_numbered(preview.launched, which)));
+    }
+    nb::dict fields;
+    fields["device"] = to_python(*preview.device);
+    fields["reason"] = to_str(explain(choice.reason));
+    fields["obstacles"] = obstacles;
+    fields["arguments"] = described;
+    fields["bound"] = bound;
+    fields["launched"] = launched;
+    fields["decisions"] = decisions;
+    fields["source"] = to_str(*preview.implementation->source);
+    return fields;
+  }
+
+  /// A kernel and its function's globals refer to each other. Functions can break the cycle, so no tp_clear.
+  static int traverse(PyObject* self, visitproc visit, void* arg) {
+    Py_VISIT(Py_TYPE(self));
+    if (!nb::inst_ready(self)) return 0;
+    const Kernel& kernel = *nb::inst_ptr<Kernel>(self);
+    Py_VISIT(kernel.function_.ptr());
+    for (const Binding& binding : kernel.bindings_) Py_VISIT(binding.function.ptr());
+    return 0;
+  }
+
+ private:
+  std::vector<Value> match(const nb::args& args, const nb::kwargs& kwargs, LaunchKeywords& keywords) const {
+    if (PyFunction_GET_CODE(function_.ptr()) != code_.ptr()) {
+      throw runtime::WrongType(
+          fmt::format("the code of {}() was replaced after it was decorated: apply @kernel again", name_));
+    }
+    return parameters_.match(function_, args, kwargs, keywords);
+  }
+
+  std::shared_ptr<jit::TunedKernel> specialise(std::span<const Value> parameters,
+                                               std::vector<Value>& arguments) {
+    const nb::object configured = value_of(bridge().configured_options);
+    const OptionBits ambient = configured.is_valid() ? nb::cast<OptionBits>(configured) : 0;
+    return specialisations_.find({function_, name_, parameters_.names(), parameters_.const_marks(),
+                                  (ambient & ~explicit_mask_) | explicit_bits_, parameters},
+                                 arguments);
+  }
+
+  runtime::WorkSizes work_sizes(const LaunchKeywords& keywords, std::span<const Value> parameters) const {
+    runtime::WorkSizes sizes;
+    for (std::size_t which = 0; which < bindings_.size(); ++which) {
+      const nb::handle given = keywords.sizes[which];
+      runtime::Extents& extents = extents_numbered(sizes, which);
+      if (!given.is_valid()) {
+        extents = bindings_[which].evaluate(parameters, which, name_);
+      } else if (PyUnicode_Check(given.ptr()) || PyFunction_Check(given.ptr())) {
+        const Binding binding(bridge().module.attr("make_binding")(function_, kSizeNames[which], given),
+                              which, name_);
+        extents = binding.evaluate(parameters, which, name_);
+      } else {
+        extents = read_extents(given, which, name_);
+      }
+    }
+    return sizes;
+  }
+
+  void run_on_host(const DeviceChoice& choice, std::span<const Value> parameters,
+                   const runtime::WorkSizes& sizes) const {
+    record_use(runtime::host_device(), choice);
+    nb::list objects;
+    for (const Value& parameter : parameters) objects.append(parameter.object);
+    bridge().module.attr("run_on_host")(function_, objects, to_python(sizes.global), to_python(sizes.local),
+                                        to_python(sizes.offset));
+  }
+
+  nb::object function_;
+  nb::object code_;
+  std::string name_;
+  Parameters parameters_;
+  nb::object specialisations_owner_;
+  Specialisations& specialisations_;
+  std::array<Binding, kSizeNames.size()> bindings_;
+  OptionBits explicit_mask_;
+  OptionBits explicit_bits_;
+};
+
+}  // namespace
+
+nb::object function_of_kernel(nb::handle object) {
+  if (!nb::isinstance<Kernel>(object) || !nb::inst_ready(object)) return {};
+  return nb::inst_ptr<Kernel>(object)->function();
+}
+
+void bind_kernel(nb::module_& module) {
+  static const PyType_Slot slots[] = {{Py_tp_traverse, reinterpret_cast<void*>(&Kernel::traverse)},
+                                      {0, nullptr}};
+  nb::class_<Specialisations>(module, "Specialisations").def(nb::init<>());
+  nb::class_<Kernel>(module, "Kernel", nb::type_slots(slots))
+      .def(nb::init<nb::object, nb::object, const nb::tuple&, const nb::tuple&, OptionBits, OptionBits>())
+      .def("__call__", &Kernel::call)
+      .def("_preview", &Kernel::preview);
+  module.def("set_in_host_item", [](bool value) { is_in_host_item = value; });
+}
+
+}  // namespace pyker::python

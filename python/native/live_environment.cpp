@@ -1,0 +1,181 @@
+#include "python/native/live_environment.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "frontend/diagnostic.h"
+#include "frontend/syntax/parse.h"
+#include "runtime/errors.h"
+
+namespace pyker::python {
+namespace {
+
+using frontend::Object;
+
+constexpr int kMaxTupleDepth = 32;
+
+nb::object code_of(nb::handle function) { return nb::borrow(PyFunction_GET_CODE(function.ptr())); }
+
+nb::object interned(const std::string& name) { return nb::steal(PyUnicode_InternFromString(name.c_str())); }
+
+/// The position of `name` in a tuple of names, or -1.
+int position_in(nb::handle names, const std::string& name) {
+  int position = 0;
+  for (const nb::handle candidate : names) {
+    if (to_string(candidate) == name) return position;
+    ++position;
+  }
+  return -1;
+}
+
+/// Two functions that one route reaches at different calls have separate histories.
+std::string path_of(nb::handle function) {
+  return fmt::format("<{}>", static_cast<void*>(code_of(function).ptr()));
+}
+
+}  // namespace
+
+LiveEnvironment::LiveEnvironment(nb::handle function, std::string kernel_name, NumberHistory& history,
+                                 Promotion promotion)
+    : kernel_name_(std::move(kernel_name)), history_(history), promotion_(promotion) {
+  trace_.push_back({.kind = Value::Kind::Function});
+  reached_.push_back({nb::borrow(function), kernel_name_, ""});
+}
+
+Object LiveEnvironment::parameter(int index, const std::string& name, const Value& value, bool is_const) {
+  return record({.kind = Route::Kind::Parameter, .index = index}, value, {value.object, name, "#" + name},
+                is_const ? Origin::ConstArgument : Origin::Argument, 0);
+}
+
+frontend::FunctionSource LiveEnvironment::source(int function, const ir::SourceSpan& use) {
+  if (const auto found = sources_.find(function); found != sources_.end()) return found->second;
+  const nb::object found = bridge().module.attr("find_source")(reached_.at(function).object);
+  const std::string path = to_string(found.attr("path"));
+  const int line = nb::cast<int>(found.attr("line"));
+  if (const std::string problem = to_string(found.attr("problem")); !problem.empty()) {
+    const ir::SourceFile unknown{path, "", line};
+    frontend::refuse(use.file != nullptr ? use : ir::SourceSpan{&unknown, line, 0, line, 0}, problem,
+                     to_string(found.attr("advice")));
+  }
+  auto module = syntax::parse_function(path, to_string(found.attr("text")), line);
+  return sources_[function] = {module, &module->body.front()};
+}
+
+std::optional<Object> LiveEnvironment::lookup(int function, const std::string& name) {
+  const int cell = position_in(code_of(reached_.at(function).object).attr("co_freevars"), name);
+  return ask({cell >= 0 ? Route::Kind::Cell : Route::Kind::Global, function, cell, interned(name)},
+             "/" + name, name);
+}
+
+std::optional<Object> LiveEnvironment::attribute(int holder, const std::string& name) {
+  return ask({Route::Kind::Attribute, holder, 0, interned(name)}, "." + name,
+             reached_.at(holder).name + "." + name);
+}
+
+std::optional<Object> LiveEnvironment::default_value(int function, const std::string& parameter) {
+  const nb::object code = code_of(reached_.at(function).object);
+  const int position = position_in(code.attr("co_varnames"), parameter);
+  const bool is_positional = position >= 0 && position < nb::cast<int>(code.attr("co_argcount"));
+  return ask({is_positional ? Route::Kind::Default : Route::Kind::KeywordDefault, function, position,
+              interned(parameter)},
+             "=" + parameter, parameter);
+}
+
+std::optional<Object> LiveEnvironment::ask(Route route, const std::string& key, std::string name) {
+  const std::string path = reached_[route.from].path + key;
+  if (const auto found = answers_.find(path); found != answers_.end()) return found->second;
+  const Value value = classify(follow(route, reached_[route.from].object));
+  // Even an absence is traced, so that a name which appears later is noticed.
+  Object object = record(std::move(route), value, {value.object, std::move(name), path}, Origin::Scope, 0);
+  return answers_[path] =
+             value.kind == Value::Kind::Missing ? std::nullopt : std::optional(std::move(object));
+}
+
+Object LiveEnvironment::record(Route route, const Value& value, Reached reached, Origin origin, int depth) {
+  trace_.push_back({.route = std::move(route), .kind = value.kind, .type = value.type});
+  reached_.push_back(std::move(reached));
+  return describe(static_cast<int>(trace_.size()) - 1, value, origin, depth);
+}
+
+Object LiveEnvironment::describe(int step, const Value& value, Origin origin, int depth) {
+  const std::string name = reached_[step].name;
+  switch (value.kind) {
+    case Value::Kind::Missing: return {};
+    case Value::Kind::None: return {.kind = Object::Kind::None};
+    case Value::Kind::Tuple: return describe_tuple(step, origin, depth);
+    case Value::Kind::Library:
+      trace_[step].identity = value.object;
+      return {.kind = Object::Kind::Library, .name = bridge().library.at(value.object.ptr())};
+    case Value::Kind::Function:
+      trace_[step].identity = code_of(value.object);
+      reached_[step].path += path_of(value.object);
+      return {.kind = Object::Kind::Function, .handle = handle_of(step), .name = name};
+    case Value::Kind::Other:
+      if (origin != Origin::Scope) refuse_argument(kernel_name_, name, value);
+      return describe_other(step);
+    case Value::Kind::Number:
+      if (origin == Origin::Argument ||
+          (origin == Origin::Scope && should_promote(reached_[step].path, value))) {
+        break;
+      }
+      trace_[step].constant = value.scalar;
+      return {.kind = Object::Kind::Constant, .type = value.type, .constant = value.scalar, .name = name};
+    case Value::Kind::Array:
+      if (origin != Origin::ConstArgument) break;
+      throw runtime::WrongType(
+          fmt::format("{}(): '{}' is annotated pk.const, so it cannot be an array", kernel_name_, name));
+  }
+  arguments_.push_back(value);
+  return {.kind = Object::Kind::Argument,
+          .type = value.type,
+          .argument = static_cast<int>(arguments_.size()) - 1,
+          .name = name};
+}
+
+Object LiveEnvironment::describe_tuple(int step, Origin origin, int depth) {
+  const Reached tuple = reached_[step];
+  trace_[step].length = PyTuple_GET_SIZE(tuple.object.ptr());
+  if (depth == kMaxTupleDepth) {
+    throw runtime::WrongType(fmt::format("{}(): tuples are nested more than {} deep", kernel_name_, depth));
+  }
+  Object result{.kind = Object::Kind::Tuple, .name = tuple.name};
+  for (int index = 0; index < trace_[step].length; ++index) {
+    Route route{.kind = Route::Kind::Element, .from = step, .index = index};
+    const Value element = classify(follow(route, tuple.object));
+    const std::string subscript = fmt::format("[{}]", index);
+    result.elements.push_back(record(std::move(route), element,
+                                     {element.object, tuple.name + subscript, tuple.path + subscript}, origin,
+                                     depth + 1));
+  }
+  return result;
+}
+
+Object LiveEnvironment::describe_other(int step) {
+  const nb::object object = reached_[step].object;
+  if (nb::cast<bool>(bridge().module.attr("is_namespace")(object))) {
+    return {.kind = Object::Kind::Namespace, .handle = handle_of(step), .name = reached_[step].name};
+  }
+  const nb::object description = bridge().module.attr("describe_unusable")(object);
+  return {.name = to_string(description[0]), .note = to_string(description[1])};
+}
+
+bool LiveEnvironment::should_promote(const std::string& path, const Value& value) {
+  NumberHistory::Entry& entry =
+      history_.by_path.try_emplace(path, NumberHistory::Entry{value.type, value.scalar}).first->second;
+  if (entry.type != value.type || entry.first_value != value.scalar) entry.has_changed = true;
+  const bool is_allowed =
+      promotion_ == Promotion::All || (promotion_ == Promotion::Floats && abi::is_float(value.type.dtype));
+  if (!entry.has_changed || !is_allowed) return false;
+  has_promoted_ = true;
+  return true;
+}
+
+int LiveEnvironment::handle_of(int step) {
+  for (int earlier = 0; earlier < step; ++earlier) {
+    if (reached_[earlier].object.is(reached_[step].object)) return trace_[step].same_as = earlier;
+  }
+  return step;
+}
+
+}  // namespace pyker::python

@@ -1,0 +1,77 @@
+// Answers the frontend's questions from live objects, and traces them.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "frontend/environment.h"
+#include "python/native/trace.h"
+
+namespace pyker::python {
+
+/// What earlier compilations of a kernel found at the end of each path that leads to a number.
+struct NumberHistory {
+  struct Entry {
+    abi::ArgumentType type;
+    abi::Scalar first_value;
+    bool has_changed = false;
+  };
+
+  std::map<std::string, Entry> by_path;
+};
+
+/// Which of the numbers that have been seen to change become hidden arguments.
+enum class Promotion : std::uint8_t { All, Floats, None };
+
+/// A handle is the number of the step that first reached the object.
+class LiveEnvironment final : public frontend::Environment {
+ public:
+  static constexpr int kKernel = 0;
+
+  LiveEnvironment(nb::handle function, std::string kernel_name, NumberHistory& history, Promotion promotion);
+
+  /// Raises TypeError or OverflowError if a kernel cannot take the value.
+  frontend::Object parameter(int index, const std::string& name, const Value& value, bool is_const);
+
+  frontend::FunctionSource source(int function, const ir::SourceSpan& use) override;
+  std::optional<frontend::Object> lookup(int function, const std::string& name) override;
+  std::optional<frontend::Object> attribute(int holder, const std::string& name) override;
+  std::optional<frontend::Object> default_value(int function, const std::string& parameter) override;
+
+  const Trace& trace() const { return trace_; }
+  const std::vector<Value>& arguments() const { return arguments_; }
+  bool has_promoted() const { return has_promoted_; }
+
+ private:
+  enum class Origin : std::uint8_t { Argument, ConstArgument, Scope };
+
+  struct Reached {
+    nb::object object;
+    /// What the user calls it.
+    std::string name;
+    /// Equal in two compilations if it was reached the same way.
+    std::string path;
+  };
+
+  std::optional<frontend::Object> ask(Route route, const std::string& key, std::string name);
+  frontend::Object record(Route route, const Value& value, Reached reached, Origin origin, int depth);
+  frontend::Object describe(int step, const Value& value, Origin origin, int depth);
+  frontend::Object describe_tuple(int step, Origin origin, int depth);
+  frontend::Object describe_other(int step);
+  bool should_promote(const std::string& path, const Value& value);
+  int handle_of(int step);
+
+  std::string kernel_name_;
+  NumberHistory& history_;
+  Promotion promotion_;
+  bool has_promoted_ = false;
+  Trace trace_;
+  std::vector<Reached> reached_;  // For each step.
+  std::vector<Value> arguments_;
+  std::map<std::string, std::optional<frontend::Object>> answers_;
+  std::map<int, frontend::FunctionSource> sources_;
+};
+
+}  // namespace pyker::python

@@ -1,0 +1,46 @@
+#include <sstream>
+
+#include "cli/main.h"
+#include "python/native/bindings.h"
+#include "runtime/launch.h"
+#include "runtime/stats.h"
+
+namespace pyker::python {
+namespace {
+
+nb::tuple run_command(const nb::list& arguments) {
+  std::vector<std::string> words;
+  for (const nb::handle argument : arguments) {
+    const auto bytes = nb::cast<nb::bytes>(argument);
+    words.emplace_back(bytes.c_str(), bytes.size());
+  }
+  std::ostringstream out;
+  std::ostringstream err;
+  const int status = cli::run(words, out, err);
+  return nb::make_tuple(status, to_str(out.view()), to_str(err.view()));
+}
+
+nb::tuple counts() {
+  const runtime::Stats& stats = runtime::stats;
+  return nb::make_tuple(stats.launches.load(), stats.fallbacks.load(), stats.compiles.load(),
+                        stats.bytes_to_device.load(), stats.bytes_to_host.load());
+}
+
+}  // namespace
+}  // namespace pyker::python
+
+NB_MODULE(_native, module) {
+  using namespace pyker;
+  // Devices and caches outlive the interpreter on purpose.
+  nanobind::set_leak_warnings(false);
+  python::embed_runtime();
+  python::bind_devices(module);
+  python::bind_array(module);
+  python::bind_kernel(module);
+  python::bind_package(module);
+  module.attr("version") = PYKER_VERSION;
+  module.def("run_command", python::run_command);
+  module.def("counts", python::counts);
+  module.def("synchronize", runtime::synchronize);
+  module.def("shut_down", runtime::shut_down);
+}

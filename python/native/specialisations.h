@@ -1,0 +1,49 @@
+// The compiled forms of one code object, which all kernels made from it share.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "jit/tuned_kernel.h"
+#include "python/native/live_environment.h"
+
+namespace pyker::python {
+
+/// The bits that pyker._options gives for frontend::Options.
+using OptionBits = unsigned;
+
+/// All that a call's specialisation depends on, besides what can be reached from the function.
+struct Request {
+  nb::handle function;
+  const std::string& kernel_name;
+  std::span<const std::string> parameter_names;
+  /// A character for each parameter: 'c' if it is a pk.const.
+  const std::string& const_marks;
+  OptionBits options;
+  std::span<const Value> parameters;
+};
+
+/// Guarded by the GIL.
+class Specialisations {
+ public:
+  /// Compiles if need be, and fills `arguments` with those of the launch.
+  std::shared_ptr<jit::TunedKernel> find(const Request& request, std::vector<Value>& arguments);
+
+ private:
+  struct Entry {
+    OptionBits options;
+    std::string const_marks;
+    Trace trace;
+    std::shared_ptr<jit::TunedKernel> kernel;
+  };
+
+  std::shared_ptr<const Entry> compile(const Request& request, std::vector<Value>& arguments);
+
+  /// The most recently used first.
+  std::vector<std::shared_ptr<const Entry>> entries_;
+  NumberHistory history_;
+};
+
+}  // namespace pyker::python

@@ -1,0 +1,57 @@
+// Every object that one compilation looked at: how it was reached, and what was assumed about it.
+// Walking the trace again tells whether the compiled code is right for a call, and finds its arguments.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "python/native/value.h"
+
+namespace pyker::python {
+
+/// How to reach an object, from the call or from the object of the earlier step `from`.
+struct Route {
+  enum class Kind : std::uint8_t {
+    Function,        // The kernel's own.
+    Parameter,       // `index`
+    Element,         // `index`, of a tuple
+    Cell,            // `index`, in a function's closure
+    Global,          // `name`, in a function's globals or else its built-ins
+    Default,         // Of a function's positional parameter `index`
+    KeywordDefault,  // Of a function's keyword-only parameter `name`
+    Attribute,       // `name`
+  };
+
+  Kind kind = Kind::Function;
+  int from = 0;
+  int index = 0;
+  nb::object name;
+};
+
+/// Follows a route from an object, and runs none of the user's code. Null if nothing is there. For an
+/// attribute that only code could give, such as a property, it gives NotImplemented.
+nb::object follow(const Route& route, nb::handle from);
+
+struct Step {
+  Route route;
+  Value::Kind kind = Value::Kind::Missing;
+  /// Of a number or an array. Unless it has a `constant`, it is the next argument of the launch.
+  abi::ArgumentType type;
+  std::optional<abi::Scalar> constant;
+  /// Of a tuple.
+  Py_ssize_t length = 0;
+  /// A library object itself, or a function's code. The function is not kept, nor is all that it holds.
+  nb::object identity;
+  /// An earlier step that must give the very same object, or -1.
+  int same_as = -1;
+};
+
+using Trace = std::vector<Step>;
+
+/// If all that `trace` assumes is true of this call, returns true and fills `arguments`.
+bool retrace(const Trace& trace, nb::handle function, std::span<const Value> parameters,
+             std::vector<Value>& arguments);
+
+}  // namespace pyker::python

@@ -1,0 +1,47 @@
+// What a Python object is, as far as a kernel is concerned.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "abi/launch.h"
+#include "python/native/bridge.h"
+#include "runtime/launch.h"
+
+namespace pyker::python {
+
+struct Value {
+  enum class Kind : std::uint8_t { Missing, None, Number, Array, Tuple, Function, Library, Other };
+
+  Kind kind = Kind::Missing;
+  /// For a kernel, its function.
+  nb::object object;
+  abi::ArgumentType type;
+  abi::Scalar scalar;
+  /// Null for a NumPy array.
+  const runtime::Array* device_array = nullptr;
+};
+
+/// A null object is Missing.
+Value classify(nb::object object);
+
+/// Throws WrongType unless `array` is a NumPy array of a type that kernels have.
+runtime::HostArray host_array_of(nb::handle array);
+
+/// Raises the exception that says why `value` cannot be the argument `name` of `kernel`.
+[[noreturn]] void refuse_argument(std::string_view kernel, std::string_view name, const Value& value);
+
+/// Numbers and arrays in the runtime's form. The values must outlive it.
+class LaunchArguments {
+ public:
+  explicit LaunchArguments(std::span<const Value> values);
+
+  std::span<runtime::LaunchArgument> all() { return arguments_; }
+
+ private:
+  std::vector<runtime::LaunchArgument> arguments_;
+  std::vector<runtime::HostArray> host_arrays_;
+};
+
+}  // namespace pyker::python

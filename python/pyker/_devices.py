@@ -1,0 +1,59 @@
+"""Listing and choosing devices, and counting their work."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
+from typing import NamedTuple, TypeAlias
+
+from . import _native
+from ._native import Device
+
+DeviceName: TypeAlias = Device | str | Sequence[Device | str]
+
+chosen_devices: ContextVar[list[Device]] = ContextVar("pyker.use")
+
+
+def devices() -> list[Device]:
+    """Every device, best first: GPUs, CPU devices, accelerators, then `host`."""
+    return _native.devices()
+
+
+@contextlib.contextmanager
+def _using(found: list[Device]) -> Iterator[Device]:
+    token = chosen_devices.set(found)
+    try:
+        yield found[0]
+    finally:
+        chosen_devices.reset(token)
+
+
+def use(device: DeviceName) -> contextlib.AbstractContextManager[Device]:
+    """Run this thread's work in a `with` block on one device, or on the first able one of a list."""
+    return _using(_native.find_devices(device))
+
+
+def last_device() -> Device | None:
+    """The device of this thread's latest kernel call; None before the first."""
+    return _native.last_device()
+
+
+def synchronize() -> None:
+    """Wait for all started work, and raise any error from a kernel that this thread launched."""
+    _native.synchronize()
+
+
+class Stats(NamedTuple):
+    """Counts since the process started."""
+
+    launches: int
+    fallbacks: int
+    compiles: int
+    bytes_to_device: int
+    bytes_to_host: int
+
+
+def stats() -> Stats:
+    """A snapshot of this process's running counts."""
+    return Stats(*_native.counts())

@@ -1,0 +1,37 @@
+"""pyker's exceptions and warnings."""
+
+import builtins
+
+
+class CompileError(Exception):
+    """A kernel cannot be compiled. `filename` and `lineno` give the place of the first error."""
+
+    __module__ = "pyker"
+
+    def __init__(self, message: str, filename: str | None = None, lineno: int | None = None) -> None:
+        super().__init__(message)
+        self.filename = filename
+        self.lineno = lineno
+
+
+class FallbackWarning(RuntimeWarning):
+    """Work ran on another device than the first choice."""
+
+    __module__ = "pyker"
+
+
+class PerformanceWarning(RuntimeWarning):
+    """The answer is right, but there is a much faster way to get it."""
+
+    __module__ = "pyker"
+
+
+def kernel_exception(name: str, message: str) -> Exception:
+    """The built-in exception `name`, as raised on a device."""
+    kind = getattr(builtins, name, None)
+    if isinstance(kind, type) and issubclass(kind, Exception):
+        try:
+            return kind(message)
+        except TypeError:  # A few, such as UnicodeDecodeError, need more than a message.
+            pass
+    return RuntimeError(f"{name}: {message}")

@@ -1,0 +1,107 @@
+"""Which objects the compiler knows by name, and what to say of those that a kernel cannot use."""
+
+from __future__ import annotations
+
+import builtins
+import math
+import sys
+from collections.abc import Iterator
+from types import BuiltinFunctionType, MethodType, ModuleType
+
+import numpy as np
+
+from . import clrt
+from ._annotations import SCALAR_TYPES, scalar_type_of
+
+DTYPES = "bool, the integer types, float32 and float64"
+
+
+def library_objects() -> Iterator[tuple[object, str]]:
+    """Each module, function and type that the frontend resolves itself, with its dotted name.
+
+    An object that comes twice keeps its first name.
+    """
+    package = sys.modules[__package__]
+    for module in (builtins, math, np, package, clrt):
+        yield module, module.__name__
+    # Programs add to and patch these modules, so an entry counts only if it says that it belongs there.
+    for module in (builtins, math):
+        for value in list(vars(module).values()):
+            if isinstance(value, BuiltinFunctionType | type) and value.__module__ == module.__name__:
+                yield value, f"{module.__name__}.{value.__name__}"
+    for value in (*SCALAR_TYPES.values(), *vars(np).values()):
+        if kind := scalar_type_of(value):
+            yield value, f"numpy.{kind._name}"
+    for name, value in list(vars(np).items()):
+        if isinstance(value, np.ufunc):
+            yield value, f"numpy.{value.__name__}"
+        elif callable(value) and str(getattr(value, "__module__", "")).startswith("numpy") and name[0] != "_":
+            yield value, f"numpy.{name}"
+    for module in (package, clrt):
+        for name in module.__all__:
+            if callable(value := getattr(module, name)):
+                yield value, f"{module.__name__}.{name}"
+
+
+def indexes_as_ndarray(kind: type) -> bool:
+    """Whether the elements of this subclass of np.ndarray are just what its memory holds."""
+    owners = [base for base in kind.__mro__ if "__getitem__" in vars(base) or "__setitem__" in vars(base)]
+    return all(base in (np.ndarray, np.memmap, np.recarray) for base in owners)
+
+
+def is_namespace(value: object) -> bool:
+    """Whether a kernel may read attributes of it."""
+    if isinstance(value, ModuleType | type):
+        return True
+    is_data = isinstance(value, int | float | complex | str | list | dict | set | np.ndarray | np.generic)
+    library = type(value).__module__.partition(".")[0]
+    is_builtin = library in ("builtins", "numpy", "pyker")
+    return not (callable(value) or is_data or is_builtin)
+
+
+def _with_article(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aeiouAEIOU' else 'a'} {noun}"
+
+
+def _describe_array(array: np.ndarray) -> tuple[str, str]:
+    if type(array).__name__ == "MaskedArray" or hasattr(type(array), "filled"):
+        return "a masked array", "pass its filled() values, or its data and its mask as two arrays"
+    if not indexes_as_ndarray(type(array)):
+        name = _with_article(type(array).__name__)
+        return f"{name}, which is not indexed as a plain array is", "convert it with np.asarray"
+    if array.dtype.names:
+        return "an array of records", f"pass each field as an array of its own: x[{array.dtype.names[0]!r}]"
+    return f"an array of {array.dtype}", f"kernels have {DTYPES}: convert it with astype"
+
+
+def describe_unusable(value: object) -> tuple[str, str]:
+    """What it is, with its article, and what to do instead."""
+    kind = type(value)
+    name = _with_article(kind.__name__)
+    if value is NotImplemented:
+        return "an attribute that takes code to work out", "read it before the call, and pass its value"
+    if isinstance(value, np.ndarray):
+        return _describe_array(value)
+    if isinstance(value, np.generic):
+        return f"a NumPy {value.dtype}", f"kernels have {DTYPES}"
+    if kind is int:
+        return "an int that does not fit in 64 bits", "np.uint64 holds values up to 2**64 - 1"
+    if isinstance(value, int | float):
+        return name, f"convert it with {'int' if isinstance(value, int) else 'float'}()"
+    if isinstance(value, list | range):
+        return name, "make it an array with np.asarray, or a tuple"
+    if isinstance(value, MethodType):
+        return "a method", "use a plain function, and pass it the values that it needs"
+    if callable(value):
+        if hasattr(kind, "py_func") or kind.__module__.startswith("numba"):
+            return "a Numba function", "use the plain Python function, which is its py_func"
+        if isinstance(value, BuiltinFunctionType | np.ufunc):
+            return "a compiled function", "a kernel can call math, clrt and plain Python functions"
+        return f"{name} object", "a kernel can call only plain functions written with def"
+    return name, "a kernel takes numbers, arrays, None, functions, and tuples of those"
+
+
+def argument_error(kernel: str, parameter: str, value: object) -> Exception:
+    what, advice = describe_unusable(value)
+    kind = OverflowError if type(value) is int else TypeError
+    return kind(f"{kernel}(): the argument '{parameter}' is {what}; {advice}")

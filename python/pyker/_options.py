@@ -1,0 +1,66 @@
+"""The switches that change what a kernel means, and their defaults."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Collection, Iterator
+from contextvars import ContextVar
+from typing import NamedTuple
+
+# python/native/specialisations.cpp reads these bits. All are clear by default.
+_FASTMATH = {"contract": 1, "reassociate": 2, "native": 4, "single": 8}
+_ALL_FASTMATH = 15
+_NO_BOUNDSCHECK = 16
+_EXACT_WORK_SIZES = 32
+
+configured_options: ContextVar[int] = ContextVar("pyker.config")
+
+
+class Options(NamedTuple):
+    """`mask` marks the options that were given, and `bits` holds their values."""
+
+    mask: int
+    bits: int
+
+
+def _fastmath_bits(fastmath: object) -> int:
+    if isinstance(fastmath, bool):
+        return _ALL_FASTMATH if fastmath else 0
+    if not isinstance(fastmath, set | frozenset | list | tuple):
+        raise TypeError(f"fastmath must be True, False or a set such as {{'contract'}}, not {fastmath!r}")
+    for flag in fastmath:
+        if flag not in _FASTMATH:
+            raise ValueError(f"fastmath has no flag {flag!r}; its flags are {', '.join(_FASTMATH)}")
+    return sum(_FASTMATH[flag] for flag in set(fastmath))
+
+
+def parse_options(fastmath: object, boundscheck: object, exact_work_sizes: object = None) -> Options:
+    """None stands for an option that is not given."""
+    mask, bits = (0, 0) if fastmath is None else (_ALL_FASTMATH, _fastmath_bits(fastmath))
+    for name, value, bit, set_by in (
+        ("boundscheck", boundscheck, _NO_BOUNDSCHECK, False),
+        ("exact_work_sizes", exact_work_sizes, _EXACT_WORK_SIZES, True),
+    ):
+        if value is None:
+            continue
+        if not isinstance(value, bool):
+            raise TypeError(f"{name} must be True or False, not {value!r}")
+        mask |= bit
+        bits |= bit if value is set_by else 0
+    return Options(mask, bits)
+
+
+@contextlib.contextmanager
+def _configured(options: Options) -> Iterator[None]:
+    token = configured_options.set(configured_options.get(0) & ~options.mask | options.bits)
+    try:
+        yield
+    finally:
+        configured_options.reset(token)
+
+
+def config(
+    *, fastmath: bool | Collection[str] | None = None, boundscheck: bool | None = None
+) -> contextlib.AbstractContextManager[None]:
+    """Set the options of kernels that this thread calls in a `with` block. A kernel's own options win."""
+    return _configured(parse_options(fastmath, boundscheck))

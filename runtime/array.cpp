@@ -1,0 +1,202 @@
+#include "runtime/array.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "abi/formula.h"
+#include "runtime/embedder.h"
+#include "runtime/errors.h"
+#include "runtime/program.h"
+
+namespace pyker::runtime {
+namespace {
+
+Storage::Place allocate_on(const Device& device, std::int64_t bytes) {
+  if (device.is_host()) return {&device, nullptr, allocate_host_memory(bytes)};
+  // Even an empty array has room for one element, so that a kernel is always given a real buffer.
+  return {&device, Queue::of(device).pool().allocate(bytes > 0 ? bytes : 8), nullptr};
+}
+
+void read_bytes(const Storage::Place& place, abi::ByteRange range, std::byte* destination) {
+  if (place.buffer) {
+    Queue::of(*place.device).read(place.buffer.get(), range.begin, destination, range.end - range.begin);
+  } else {
+    std::memcpy(destination, place.owner.get() + range.begin, range.end - range.begin);
+  }
+}
+
+void write_bytes(const Storage::Place& place, abi::ByteRange range, const std::byte* source) {
+  if (place.buffer) {
+    Queue::of(*place.device).write(place.buffer.get(), range.begin, source, range.end - range.begin);
+  } else {
+    std::memcpy(place.owner.get() + range.begin, source, range.end - range.begin);
+  }
+}
+
+/// In pieces, so that a move between two devices needs no whole copy on the host.
+void copy_bytes(const Storage::Place& source, const Storage::Place& destination, std::int64_t bytes) {
+  if (source.owner) return write_bytes(destination, {0, bytes}, source.owner.get());
+  if (destination.owner) return read_bytes(source, {0, bytes}, destination.owner.get());
+  constexpr std::int64_t kPiece = std::int64_t{32} << 20;
+  const std::shared_ptr<std::byte> piece = allocate_host_memory(std::min(bytes, kPiece));
+  for (std::int64_t begin = 0; begin < bytes; begin += kPiece) {
+    const abi::ByteRange range{begin, std::min(begin + kPiece, bytes)};
+    read_bytes(source, range, piece.get());
+    write_bytes(destination, range, piece.get());
+  }
+}
+
+/// Whether one block copy between the two moves each element to its place, and touches nothing else.
+bool is_laid_out_as(const HostArray& host, const abi::Layout& layout) {
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    if (layout.shape[axis] > 1 && layout.strides[axis] != host.layout.strides[axis]) return false;
+  }
+  return !host.byte_swapped && is_dense(layout);
+}
+
+/// Host memory for the extent of `layout`, with the elements at the same distances.
+HostArray mirror_of(const abi::Layout& layout) {
+  const abi::ByteRange extent = layout.extent();
+  const std::shared_ptr<std::byte> memory = allocate_host_memory(extent.end - extent.begin);
+  HostArray mirror{.data = memory.get(), .layout = layout, .owner = memory};
+  mirror.layout.offset -= extent.begin;
+  return mirror;
+}
+
+std::byte* lowest_byte(const HostArray& array) { return array.data + array.layout.extent().begin; }
+
+void require_match(const HostArray& host, const abi::Layout& layout) {
+  if (host.layout.dtype != layout.dtype || host.layout.shape != layout.shape) {
+    throw std::invalid_argument("a copy needs arrays of one shape and dtype");
+  }
+}
+
+void wait_for_writers(Storage& storage) {
+  const Device& device = storage.device();
+  raise_pending(storage.errors(), device.is_host() ? nullptr : &Queue::of(device));
+  if (!device.is_host()) save_new_programs();
+}
+
+}  // namespace
+
+Storage::Storage(const Device& device, std::int64_t bytes)
+    : bytes_(bytes), place_(allocate_on(device, bytes)) {}
+
+const Device& Storage::device() const {
+  const std::lock_guard lock(mutex_);
+  return *place_.device;
+}
+
+Storage::Place Storage::place() const {
+  const std::lock_guard lock(mutex_);
+  return place_;
+}
+
+Storage::Place Storage::move_to(const Device& device) {
+  // The copy runs with the mutex free. If another thread moves or writes the storage meanwhile, start again.
+  std::unique_lock lock(mutex_);
+  while (place_.device != &device) {
+    const Place source = place_;
+    const std::optional<Ticket> copied_write = last_write_;
+    lock.unlock();
+    Place destination = allocate_on(device, bytes_);
+    if (copied_write) copy_bytes(source, destination, bytes_);
+    lock.lock();
+    if (place_.buffer == source.buffer && place_.owner == source.owner && last_write_ == copied_write) {
+      place_ = std::move(destination);
+      if (last_write_) last_write_ = 0;
+    }
+  }
+  return place_;
+}
+
+std::shared_ptr<std::byte> Storage::lent_memory() const {
+  const std::lock_guard lock(mutex_);
+  return place_.owner.use_count() > 1 ? place_.owner : nullptr;
+}
+
+void Storage::record_write(Ticket ticket) {
+  const std::lock_guard lock(mutex_);
+  last_write_ = ticket;
+}
+
+Array Array::allocate(const Device& device, abi::DType dtype, std::vector<std::int64_t> shape, Order order) {
+  if (std::ranges::any_of(shape, [](std::int64_t length) { return length < 0; })) {
+    throw std::invalid_argument("negative dimensions are not allowed");
+  }
+  // Axes of length 0 aside, since the strides must be within the limit too.
+  std::int64_t bytes = abi::size_of(dtype);
+  for (const std::int64_t length : shape) {
+    if (length > (abi::kSizeLimit - 1) / bytes) {
+      throw OutOfMemory(fmt::format("cannot allocate an array of 2**48 bytes or more on {}", device.name));
+    }
+    bytes *= std::max<std::int64_t>(length, 1);
+  }
+  if (order == Order::Fortran) std::ranges::reverse(shape);
+  abi::Layout layout = abi::Layout::contiguous(dtype, std::move(shape));
+  if (order == Order::Fortran) {
+    std::ranges::reverse(layout.shape);
+    std::ranges::reverse(layout.strides);
+  }
+  return {std::make_shared<Storage>(device, layout.extent().end), std::move(layout)};
+}
+
+void Array::clear_storage() const {
+  const Storage::Place place = storage->place();
+  const std::int64_t bytes = storage->bytes();
+  if (bytes == 0) return;
+  if (place.owner) {
+    std::memset(place.owner.get(), 0, bytes);
+    return storage->record_write(0);
+  }
+  // Drivers fill faster with a wider pattern.
+  static constexpr std::byte kZeros[16] = {};
+  const std::size_t width = std::min<std::size_t>(bytes & -bytes, sizeof kZeros);
+  Queue& queue = Queue::of(*place.device);
+  const cl_int status = queue.submit([&](cl_command_queue handle) {
+    return cl().EnqueueFillBuffer(handle, place.buffer.get(), kZeros, width, 0, bytes, 0, nullptr, nullptr);
+  });
+  check(status, "fill a buffer");
+  storage->record_write(queue.last_ticket());
+  queue.flush();
+}
+
+void Array::copy_from(const HostArray& source) const {
+  require_match(source, layout);
+  if (layout.size() == 0) return;
+  if (is_laid_out_as(source, layout)) {
+    write_bytes(storage->place(), layout.extent(), lowest_byte(source));
+  } else {
+    const HostArray mirror = mirror_of(layout);
+    {
+      const BlockingSection section;
+      copy_elements(source, mirror);
+    }
+    write_bytes(storage->place(), layout.extent(), mirror.data);
+  }
+  storage->record_write(0);
+}
+
+void Array::copy_to(const HostArray& destination) const {
+  require_match(destination, layout);
+  wait_for_writers(*storage);
+  if (layout.size() == 0) return;
+  if (is_laid_out_as(destination, layout)) {
+    return read_bytes(storage->place(), layout.extent(), lowest_byte(destination));
+  }
+  const HostArray mirror = mirror_of(layout);
+  read_bytes(storage->place(), layout.extent(), mirror.data);
+  const BlockingSection section;
+  copy_elements(mirror, destination);
+}
+
+HostArray Array::lend() const {
+  wait_for_writers(*storage);
+  const std::shared_ptr<std::byte> memory = storage->move_to(host_device()).owner;
+  storage->record_write(0);
+  return {.data = memory.get(), .layout = layout, .owner = memory};
+}
+
+}  // namespace pyker::runtime

@@ -1,0 +1,43 @@
+// What the runtime needs from the program that it runs in, such as a Python interpreter.
+//
+// The interpreter's lock is held on entry to the runtime. To rule out deadlock, no mutex is held when a
+// BlockingSection begins or ends, or when a warning is given.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace pyker::runtime {
+
+enum class Warning : std::uint8_t { Fallback, Performance };
+
+class Embedder {
+ public:
+  virtual ~Embedder() = default;
+
+  /// Lets other threads run. The result is passed to `resume`.
+  virtual void* suspend() { return nullptr; }
+  virtual void resume(void* /*state*/) {}
+  /// Throws if the user has asked to stop.
+  virtual void check_interrupt() {}
+  /// May throw.
+  virtual void warn(Warning kind, const std::string& message);
+};
+
+Embedder& embedder();
+/// `replacement` must stay alive until it is replaced in turn. Null restores the default.
+void set_embedder(Embedder* replacement);
+
+/// Surrounds work that takes long. Sections do not nest.
+class BlockingSection {
+ public:
+  BlockingSection() : state_(embedder().suspend()) {}
+  ~BlockingSection() { embedder().resume(state_); }
+  BlockingSection(const BlockingSection&) = delete;
+  BlockingSection& operator=(const BlockingSection&) = delete;
+
+ private:
+  void* state_;
+};
+
+}  // namespace pyker::runtime

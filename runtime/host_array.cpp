@@ -1,0 +1,174 @@
+#include "runtime/host_array.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "runtime/errors.h"
+#include "runtime/system.h"
+
+namespace pyker::runtime {
+namespace {
+
+std::int64_t address_of(const HostArray& array) {
+  return reinterpret_cast<std::intptr_t>(array.data) + array.layout.offset;
+}
+
+/// The axes along which the address changes, from the shortest stride to the longest.
+std::vector<int> moving_axes(const abi::Layout& layout) {
+  std::vector<int> axes;
+  for (int axis = layout.rank() - 1; axis >= 0; --axis) {
+    if (layout.shape[axis] > 1 && layout.strides[axis] != 0) axes.push_back(axis);
+  }
+  std::ranges::stable_sort(axes, {}, [&](int axis) { return std::abs(layout.strides[axis]); });
+  return axes;
+}
+
+/// Calls `visit` with each element's address until it returns true. Returns whether it did.
+template <typename Visit>
+bool any_address(const abi::Layout& layout, std::span<const int> axes, std::int64_t address, Visit& visit) {
+  if (axes.empty()) return visit(address);
+  for (std::int64_t index = 0; index < layout.shape[axes.back()]; ++index) {
+    const std::int64_t start = address + index * layout.strides[axes.back()];
+    if (any_address(layout, axes.first(axes.size() - 1), start, visit)) return true;
+  }
+  return false;
+}
+
+struct Step {
+  std::int64_t count;
+  std::int64_t source_stride;
+  std::int64_t destination_stride;
+};
+
+template <int kBytes>
+void copy_along(std::span<const Step> steps, const std::byte* source, std::byte* destination, bool swap) {
+  const auto [count, source_stride, destination_stride] = steps.back();
+  if (steps.size() == 1 && !swap && source_stride == kBytes && destination_stride == kBytes) {
+    std::memcpy(destination, source, count * kBytes);
+    return;
+  }
+  for (std::int64_t index = 0; index < count; ++index) {
+    const std::byte* from = source + index * source_stride;
+    std::byte* to = destination + index * destination_stride;
+    if (steps.size() > 1) {
+      copy_along<kBytes>(steps.first(steps.size() - 1), from, to, swap);
+    } else if (swap) {
+      std::reverse_copy(from, from + kBytes, to);
+    } else {
+      std::memcpy(to, from, kBytes);
+    }
+  }
+}
+
+}  // namespace
+
+abi::ByteRange HostArray::addresses() const {
+  const abi::ByteRange extent = layout.extent();
+  const std::int64_t base = reinterpret_cast<std::intptr_t>(data);
+  return {base + extent.begin, base + extent.end};
+}
+
+bool HostArray::is_regular() const {
+  const int bytes = abi::size_of(layout.dtype);
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    if (layout.shape[axis] > 1 && layout.strides[axis] % bytes != 0) return false;
+  }
+  return !byte_swapped && address_of(*this) % bytes == 0;
+}
+
+std::shared_ptr<std::byte> allocate_host_memory(std::int64_t bytes) {
+  constexpr std::int64_t kAlignment = 128;
+  void* memory = std::aligned_alloc(kAlignment, (bytes / kAlignment + 1) * kAlignment);
+  if (memory == nullptr) throw OutOfMemory(fmt::format("cannot allocate {} bytes on the host", bytes));
+  if (bytes >= system::kHugePageThreshold) system::prefer_huge_pages(memory, bytes);
+  return {static_cast<std::byte*>(memory), [](std::byte* freed) { std::free(freed); }};
+}
+
+abi::Layout packed_layout(const abi::Layout& layout) {
+  abi::Layout packed{layout.dtype, 0, layout.shape, std::vector<std::int64_t>(layout.shape.size(), 0)};
+  std::int64_t stride = abi::size_of(layout.dtype);
+  for (const int axis : moving_axes(layout)) {
+    packed.strides[axis] = stride;
+    stride *= layout.shape[axis];
+  }
+  return packed;
+}
+
+bool may_overlap_itself(const abi::Layout& layout) {
+  std::int64_t covered = abi::size_of(layout.dtype);
+  for (const int axis : moving_axes(layout)) {
+    const std::int64_t stride = std::abs(layout.strides[axis]);
+    if (stride < covered) return true;
+    covered += (layout.shape[axis] - 1) * stride;
+  }
+  return false;
+}
+
+bool is_dense(const abi::Layout& layout) {
+  std::int64_t covered = abi::size_of(layout.dtype);
+  for (const int axis : moving_axes(layout)) {
+    if (std::abs(layout.strides[axis]) != covered) return false;
+    covered *= layout.shape[axis];
+  }
+  return true;
+}
+
+bool may_share_bytes(const HostArray& first, const HostArray& second) {
+  if (!first.addresses().overlaps(second.addresses())) return false;
+  // Every element of either array starts at a fixed place in a period common to all the strides.
+  std::int64_t period = 0;
+  for (const abi::Layout* layout : {&first.layout, &second.layout}) {
+    for (const int axis : moving_axes(*layout)) period = std::gcd(period, layout->strides[axis]);
+  }
+  if (period == 0) return true;
+  const std::int64_t distance = ((address_of(second) - address_of(first)) % period + period) % period;
+  return distance < abi::size_of(first.layout.dtype) || period - distance < abi::size_of(second.layout.dtype);
+}
+
+bool shares_bytes(const HostArray& first, const HostArray& second) {
+  if (!may_share_bytes(first, second)) return false;
+  if (is_dense(first.layout) && is_dense(second.layout)) return true;
+  const bool first_is_smaller = first.layout.size() <= second.layout.size();
+  const HostArray& small = first_is_smaller ? first : second;
+  const HostArray& large = first_is_smaller ? second : first;
+
+  std::vector<std::int64_t> starts;
+  auto record = [&](std::int64_t address) {
+    starts.push_back(address);
+    return false;
+  };
+  any_address(small.layout, moving_axes(small.layout), address_of(small), record);
+  std::ranges::sort(starts);
+  auto meets = [&](std::int64_t address) {
+    const auto next = std::ranges::upper_bound(starts, address - abi::size_of(small.layout.dtype));
+    return next != starts.end() && *next < address + abi::size_of(large.layout.dtype);
+  };
+  return any_address(large.layout, moving_axes(large.layout), address_of(large), meets);
+}
+
+void copy_elements(const HostArray& source, const HostArray& destination) {
+  if (source.layout.size() == 0) return;
+  std::vector<Step> steps;
+  for (const int axis : moving_axes(destination.layout)) {
+    steps.push_back(
+        {source.layout.shape[axis], source.layout.strides[axis], destination.layout.strides[axis]});
+  }
+  if (steps.empty()) steps.push_back({1, 0, 0});
+  const std::byte* from = source.data + source.layout.offset;
+  std::byte* to = destination.data + destination.layout.offset;
+  const bool swap = source.byte_swapped != destination.byte_swapped;
+  switch (abi::size_of(source.layout.dtype)) {
+    case 1: return copy_along<1>(steps, from, to, false);
+    case 2: return copy_along<2>(steps, from, to, swap);
+    case 4: return copy_along<4>(steps, from, to, swap);
+    default: return copy_along<8>(steps, from, to, swap);
+  }
+}
+
+}  // namespace pyker::runtime

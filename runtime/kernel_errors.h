@@ -1,0 +1,60 @@
+// Errors that kernels raise on a device, from the launch until the one time that they are reported.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "abi/launch.h"
+#include "runtime/opencl.h"
+
+namespace pyker::runtime {
+
+class Queue;
+
+/// An error slot that launches may have written to.
+struct ErrorWatch;
+
+/// The launches that may have failed on the way to some data. Only this file's functions touch it.
+struct PendingErrors {
+  PendingErrors();
+  PendingErrors(const PendingErrors&) = delete;
+  PendingErrors& operator=(const PendingErrors&) = delete;
+
+  /// Never reused, unlike an address.
+  const std::uint64_t id;
+  std::vector<std::shared_ptr<ErrorWatch>> watches;
+};
+
+/// Spans the enqueueing of one kernel, during which nobody reads error slots. It never waits for a device.
+class WatchedLaunch {
+ public:
+  /// `outputs` take on the pending errors of `inputs`, and those of this launch.
+  WatchedLaunch(Queue& queue, const std::shared_ptr<const abi::EntryPoint>& entry_point,
+                std::span<PendingErrors* const> inputs, std::span<PendingErrors* const> outputs);
+
+  /// Null if the entry point has no ErrorSlot parameter.
+  cl_mem slot() const { return slot_; }
+
+ private:
+  std::lock_guard<std::mutex> lock_;
+  cl_mem slot_ = nullptr;
+};
+
+/// Waits for the launches behind `errors`, and for all on `queue` unless that is null. Throws a KernelError
+/// if any of those behind `errors` failed and nobody has been told.
+void raise_pending(PendingErrors& errors, Queue* queue);
+
+/// Waits for every device, then does the same for the launches of the calling thread.
+void raise_errors_of_this_thread();
+
+/// Waits for every device, and returns the text of each error that nobody has been told of.
+std::vector<std::string> take_unseen_errors();
+
+/// How many slots are in use or hold an unreported error.
+std::size_t count_error_watches();
+
+}  // namespace pyker::runtime

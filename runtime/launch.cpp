@@ -1,0 +1,196 @@
+#include "runtime/launch.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "runtime/staging.h"
+#include "runtime/stats.h"
+#include "runtime/system.h"
+
+namespace pyker::runtime {
+namespace {
+
+Extents evaluate_all(const std::vector<abi::Formula>& formulas, const abi::LaunchFacts& facts) {
+  Extents extents;
+  for (const abi::Formula& formula : formulas) {
+    extents.values.at(extents.rank++) = abi::evaluate(formula, facts).as_integer();
+  }
+  return extents;
+}
+
+cl_int set_arguments(cl_kernel kernel, const abi::EntryPoint& entry_point, const abi::LaunchFacts& facts,
+                     const std::vector<cl_mem>& buffers, cl_mem error_slot) {
+  cl_uint index = 0;
+  for (const abi::Parameter& parameter : entry_point.parameters) {
+    cl_int status = CL_SUCCESS;
+    if (parameter.kind == abi::Parameter::Kind::Value) {
+      alignas(8) std::byte bytes[8];
+      const abi::Scalar value = abi::evaluate(parameter.value, facts);
+      value.store(bytes);
+      status = cl().SetKernelArg(kernel, index++, abi::size_of(value.type()), bytes);
+    } else {
+      cl_mem buffer =
+          parameter.kind == abi::Parameter::Kind::Buffer ? buffers[parameter.argument] : error_slot;
+      status = cl().SetKernelArg(kernel, index++, sizeof(cl_mem), &buffer);
+    }
+    if (status != CL_SUCCESS) return status;
+  }
+  return CL_SUCCESS;
+}
+
+cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, const WorkSizes& range) {
+  std::array<std::size_t, abi::kMaxLaunchRank> global{}, local{}, offset{};
+  std::ranges::copy(range.global.values, global.begin());
+  std::ranges::copy(range.local.values, local.begin());
+  std::ranges::copy(range.offset.values, offset.begin());
+  return cl().EnqueueNDRangeKernel(queue, kernel, range.global.rank,
+                                   range.offset.given() ? offset.data() : nullptr, global.data(),
+                                   range.local.given() ? local.data() : nullptr, 0, nullptr, nullptr);
+}
+
+std::int64_t product(const Extents& extents) {
+  std::int64_t result = 1;
+  for (int axis = 0; axis < extents.rank; ++axis) result *= extents.values[axis];
+  return result;
+}
+
+}  // namespace
+
+Launch::Launch(const Device& device, const abi::Signature& signature,
+               std::span<const LaunchArgument> arguments, const WorkSizes& sizes)
+    : device_(device), signature_(signature), arguments_(arguments), sizes_(sizes) {
+  facts_.rank = sizes.global.rank;
+  std::copy_n(sizes.global.values.begin(), sizes.global.rank, facts_.global_size.begin());
+  std::copy_n(sizes.offset.values.begin(), sizes.offset.rank, facts_.global_offset.begin());
+  facts_.compute_units = device.compute_units;
+  facts_.max_group_size = device.max_group_size;
+  facts_.arguments.resize(arguments.size());
+
+  std::vector<Staging::Request> requests;
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    const auto& [scalar, array, host_array] = arguments[index];
+    const abi::Argument* use = &signature.arguments[index];
+    if (host_array != nullptr) {
+      requests.push_back({*host_array, use});
+      staged_.push_back(index);
+    } else if (array == nullptr) {
+      facts_.arguments[index].scalar = scalar;
+    } else if (const std::shared_ptr<std::byte> memory = array->storage->lent_memory()) {
+      requests.push_back({{.data = memory.get(), .layout = array->layout, .owner = memory}, use});
+      staged_.push_back(index);
+    } else {
+      facts_.arguments[index] = {.layout = &array->layout, .buffer = array->storage.get()};
+    }
+  }
+  if (requests.empty()) return;
+  staging_ = std::make_shared<Staging>(device, std::move(requests));
+  for (std::size_t index = 0; index < staged_.size(); ++index) {
+    facts_.arguments[staged_[index]] = {.layout = &staging_->layout(index),
+                                        .buffer = staging_->identity(index)};
+  }
+}
+
+Launch::~Launch() = default;
+
+WorkSizes Launch::range(const abi::EntryPoint& entry_point, std::int64_t max_group_size) {
+  if (entry_point.global_size.empty()) {
+    return {sizes_.global, signature_.keeps_work_sizes ? sizes_.local : Extents{}, sizes_.offset};
+  }
+  facts_.max_group_size = std::min(max_group_size, device_.max_group_size);
+  return {evaluate_all(entry_point.global_size, facts_), evaluate_all(entry_point.local_size, facts_), {}};
+}
+
+void Launch::enqueue(Queue& queue, const KernelFunction& function, const abi::EntryPoint& entry_point,
+                     const std::vector<cl_mem>& buffers, cl_mem error_slot) {
+  const WorkSizes sizes = range(entry_point, function.max_group_size);
+  if (sizes.global.has_zero()) return;
+  const auto launch = [&](cl_command_queue handle) {
+    const cl_int status = set_arguments(function.handle.get(), entry_point, facts_, buffers, error_slot);
+    return status == CL_SUCCESS ? enqueue_range(handle, function.handle.get(), sizes) : status;
+  };
+  cl_int status = queue.submit(launch);
+  if (is_out_of_memory(status)) {
+    queue.pool().trim();
+    status = queue.submit(launch);
+  }
+  if (status == CL_SUCCESS) {
+    ++stats.launches;
+    return;
+  }
+  // Not checked beforehand: NVIDIA's driver runs larger groups than it promises to.
+  if (product(sizes.local) > function.max_group_size) {
+    throw std::invalid_argument(
+        fmt::format("local_work_size {} is too large for the kernel {} on {}, which allows it {} work-items",
+                    to_string(sizes.local), entry_point.name, device_.name, function.max_group_size));
+  }
+  check(status, fmt::format("launch {} with the global size {} on {}", entry_point.name,
+                            to_string(sizes.global), device_.name));
+}
+
+void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi::EntryPoint>& entry_point) {
+  Queue& queue = Queue::of(device_);
+  const std::size_t count = arguments_.size();
+  std::vector<cl_mem> buffers(count);
+  std::vector<Buffer> held;
+  std::vector<PendingErrors*> inputs;
+  std::vector<PendingErrors*> outputs;
+  held.reserve(count);
+  inputs.reserve(count);
+  outputs.reserve(count + 1);
+  for (std::size_t index = 0; index < count; ++index) {
+    const Array* array = arguments_[index].array;
+    if (array == nullptr || std::ranges::count(staged_, index) > 0) continue;
+    buffers[index] = held.emplace_back(array->storage->move_to(device_).buffer).get();
+    if (signature_.arguments[index].read) inputs.push_back(&array->storage->errors());
+    if (signature_.arguments[index].written) outputs.push_back(&array->storage->errors());
+  }
+
+  std::optional<PendingErrors> errors_of_this_call;
+  if (staging_) {
+    staging_->send(queue);
+    for (std::size_t index = 0; index < staged_.size(); ++index)
+      buffers[staged_[index]] = staging_->buffer(index);
+    outputs.push_back(&errors_of_this_call.emplace());
+  }
+  {
+    const WatchedLaunch watched(queue, entry_point, inputs, outputs);
+    enqueue(queue, function, *entry_point, buffers, watched.slot());
+  }
+  for (std::size_t index = 0; index < count; ++index) {
+    const Array* array = arguments_[index].array;
+    if (array != nullptr && signature_.arguments[index].written)
+      array->storage->record_write(queue.last_ticket());
+  }
+  if (!staging_) {
+    queue.flush();
+    return queue.limit_backlog();
+  }
+
+  try {
+    staging_->request_results(queue);
+    raise_pending(*errors_of_this_call, &queue);
+  } catch (...) {
+    queue.keep_until_done(staging_);
+    throw;
+  }
+  staging_->receive(queue);
+  save_new_programs();
+}
+
+void synchronize() {
+  raise_errors_of_this_thread();
+  save_new_programs();
+}
+
+void shut_down() {
+  if (system::is_forked_child()) return;
+  if (std::ranges::any_of(Queue::all_started(), &Queue::has_interrupted_work)) return;
+  for (const std::string& error : take_unseen_errors()) {
+    std::fprintf(stderr, "pyker: a kernel failed, and its result was never read:\n%s\n", error.c_str());
+  }
+  save_new_programs();
+}
+
+}  // namespace pyker::runtime

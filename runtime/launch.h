@@ -1,0 +1,62 @@
+// Runs one entry point on one device.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "abi/launch.h"
+#include "runtime/array.h"
+#include "runtime/program.h"
+#include "runtime/work_sizes.h"
+
+namespace pyker::runtime {
+
+class Staging;
+
+/// A scalar, unless one of the pointers is set.
+struct LaunchArgument {
+  abi::Scalar scalar;
+  const Array* array = nullptr;
+  const HostArray* host_array = nullptr;
+};
+
+class Launch {
+ public:
+  /// Plans the launch, with no copy and no use of the device, which may be the host. The arguments have the
+  /// signature's types, the sizes have been checked, and all outlive the Launch.
+  Launch(const Device& device, const abi::Signature& signature, std::span<const LaunchArgument> arguments,
+         const WorkSizes& sizes);
+  ~Launch();
+
+  const abi::LaunchFacts& facts() const { return facts_; }
+
+  /// What `run` enqueues, if the kernel allows groups of `max_group_size`.
+  WorkSizes range(const abi::EntryPoint& entry_point, std::int64_t max_group_size);
+
+  /// Returns at once if all arrays are device arrays. Otherwise it waits, and raises the kernel's error.
+  void run(const KernelFunction& function, const std::shared_ptr<const abi::EntryPoint>& entry_point);
+
+ private:
+  void enqueue(Queue& queue, const KernelFunction& function, const abi::EntryPoint& entry_point,
+               const std::vector<cl_mem>& buffers, cl_mem error_slot);
+
+  const Device& device_;
+  const abi::Signature& signature_;
+  std::span<const LaunchArgument> arguments_;
+  const WorkSizes& sizes_;
+  abi::LaunchFacts facts_;
+  /// Null if no array is in host memory.
+  std::shared_ptr<Staging> staging_;
+  /// The arguments that `staging_` handles, in its order.
+  std::vector<std::size_t> staged_;
+};
+
+/// Waits for all started work, and raises the errors of the calling thread's launches.
+void synchronize();
+
+/// For the end of the process: waits for work in flight, unless a wait for it was interrupted, and prints
+/// the errors that nobody has seen.
+void shut_down();
+
+}  // namespace pyker::runtime

@@ -1,0 +1,133 @@
+#include "runtime/memory_pool.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "runtime/errors.h"
+#include "runtime/queue.h"
+#include "runtime/system.h"
+
+namespace pyker::runtime {
+namespace {
+
+constexpr std::int64_t kMiB = std::int64_t{1} << 20;
+constexpr std::int64_t kAlwaysKeptBytes = 64 * kMiB;
+constexpr std::size_t kMaxIdleBuffers = 1024;
+
+/// Mapping is how to learn where a CPU driver has put a buffer.
+cl_int prefer_huge_pages(cl_command_queue queue, cl_mem memory, std::int64_t size) {
+  cl_int status = CL_SUCCESS;
+  void* address = cl().EnqueueMapBuffer(queue, memory, CL_FALSE, CL_MAP_WRITE_INVALIDATE_REGION, 0, size, 0,
+                                        nullptr, nullptr, &status);
+  if (status != CL_SUCCESS) return status;
+  system::prefer_huge_pages(address, size);
+  return cl().EnqueueUnmapMemObject(queue, memory, address, 0, nullptr, nullptr);
+}
+
+}  // namespace
+
+std::int64_t size_class(std::int64_t bytes) {
+  const auto magnitude = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
+  const std::int64_t step = std::clamp<std::int64_t>(magnitude / 64, 64, 2 * kMiB);
+  return std::max<std::int64_t>((bytes + step - 1) / step, 1) * step;
+}
+
+Buffer MemoryPool::allocate(std::int64_t bytes) {
+  const Device& device = queue_.device();
+  // A simulator can only report an access past the end if nothing lies there.
+  const std::int64_t size = device.is_simulator ? std::max<std::int64_t>(bytes, 1) : size_class(bytes);
+  Owned<cl_mem> memory = try_allocate(size);
+  if (!memory && size <= device.memory_bytes) {
+    trim();
+    // The driver frees a buffer only after the commands that use it.
+    queue_.finish();
+    memory = try_allocate(size);
+  }
+  if (!memory) {
+    throw OutOfMemory(
+        fmt::format("cannot allocate {} bytes on {}: pyker is using {} of its {} MiB, and it promises no "
+                    "buffer above {} MiB",
+                    bytes, device.name, usage().live_bytes / kMiB, device.memory_bytes / kMiB,
+                    device.max_buffer_bytes / kMiB));
+  }
+  Buffer buffer(memory.release(), [this, size](cl_mem freed) { recycle(freed, size); });
+  queue_.limit_backlog();
+  return buffer;
+}
+
+Owned<cl_mem> MemoryPool::try_allocate(std::int64_t size) {
+  const Device& device = queue_.device();
+  const std::lock_guard lock(mutex_);
+  Owned<cl_mem> memory;
+  if (const auto found = idle_.find(size); found != idle_.end()) {
+    memory = std::move(found->second.memory);
+    idle_.erase(found);
+    usage_.idle_bytes -= size;
+  } else {
+    // Drivers accept more than the device has, and fail or crash later.
+    const std::int64_t live = usage_.live_bytes + size;
+    if (live > device.memory_bytes) return nullptr;
+    // The host's memory has other users, so there the pool must not raise the process's peak.
+    const std::int64_t worth_keeping = device.kind == DeviceKind::Cpu
+                                           ? std::max<std::int64_t>(peak_live_bytes_ - live, 0)
+                                           : peak_live_bytes_;
+    evict_down_to(std::min(worth_keeping + kAlwaysKeptBytes, device.memory_bytes - live));
+    memory = create(size);
+    if (!memory) return nullptr;
+  }
+  usage_.live_bytes += size;
+  peak_live_bytes_ = std::max(peak_live_bytes_, usage_.live_bytes);
+  return memory;
+}
+
+Owned<cl_mem> MemoryPool::create(std::int64_t size) {
+  // Drivers allocate at first use unless pressed. This flag presses a CPU driver, and a migration the others.
+  const bool in_host_memory = queue_.device().shares_host_memory;
+  const cl_mem_flags flags = CL_MEM_READ_WRITE | (in_host_memory ? CL_MEM_ALLOC_HOST_PTR : 0);
+  cl_int status = CL_SUCCESS;
+  Owned<cl_mem> memory(cl().CreateBuffer(queue_.context(), flags, size, nullptr, &status));
+  if (status == CL_SUCCESS && !in_host_memory) {
+    status = queue_.submit([handle = memory.get()](cl_command_queue queue) {
+      return cl().EnqueueMigrateMemObjects(queue, 1, &handle, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0,
+                                           nullptr, nullptr);
+    });
+  } else if (status == CL_SUCCESS && size >= system::kHugePageThreshold) {
+    status =
+        queue_.submit([&](cl_command_queue queue) { return prefer_huge_pages(queue, memory.get(), size); });
+  }
+  if (is_out_of_memory(status) || status == CL_OUT_OF_RESOURCES) return nullptr;
+  check(status, "allocate a buffer");
+  return memory;
+}
+
+void MemoryPool::recycle(cl_mem memory, std::int64_t size) {
+  if (system::is_forked_child()) return;
+  const std::lock_guard lock(mutex_);
+  idle_.emplace(size, IdleBuffer{Owned<cl_mem>(memory), ++frees_});
+  usage_.live_bytes -= size;
+  usage_.idle_bytes += size;
+  evict_down_to(queue_.device().memory_bytes / 4);
+}
+
+void MemoryPool::evict_down_to(std::int64_t idle_bytes) {
+  while (usage_.idle_bytes > idle_bytes || idle_.size() > kMaxIdleBuffers) {
+    const auto oldest =
+        std::ranges::min_element(idle_, {}, [](auto& entry) { return entry.second.freed_at; });
+    usage_.idle_bytes -= oldest->first;
+    idle_.erase(oldest);
+  }
+}
+
+void MemoryPool::trim() {
+  const std::lock_guard lock(mutex_);
+  evict_down_to(0);
+}
+
+MemoryPool::Usage MemoryPool::usage() {
+  const std::lock_guard lock(mutex_);
+  return usage_;
+}
+
+}  // namespace pyker::runtime

@@ -1,0 +1,170 @@
+#include "runtime/program.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include "runtime/binary_cache.h"
+#include "runtime/embedder.h"
+#include "runtime/errors.h"
+#include "runtime/queue.h"
+#include "runtime/stats.h"
+
+namespace pyker::runtime {
+namespace {
+
+struct Program {
+  Queue* queue = nullptr;
+  std::string key;
+  /// Held during the build, so that threads which want one program build it once.
+  std::mutex mutex;
+  Owned<cl_program> handle;
+  std::map<std::string, KernelFunction> functions;
+};
+
+struct Library {
+  std::mutex mutex;
+  std::map<std::pair<int, std::string>, Program> programs;  // By device and key.
+  std::vector<Program*> unsaved;
+  std::atomic<bool> has_unsaved{false};
+};
+
+Library& library() {
+  static Library& instance = *new Library;
+  return instance;
+}
+
+Program& find_program(Queue& queue, const std::string& key) {
+  const std::lock_guard lock(library().mutex);
+  const auto [entry, is_new] = library().programs.try_emplace({queue.device().index, key});
+  if (is_new) {
+    entry->second.queue = &queue;
+    entry->second.key = key;
+  }
+  return entry->second;
+}
+
+cl_int build(cl_program program, Queue& queue, const std::string& options) {
+  cl_device_id id = queue.device_id();
+  // Some drivers print warnings on the process's standard error.
+  return cl().BuildProgram(program, 1, &id, (options + " -w").c_str(), nullptr, nullptr);
+}
+
+/// Null if the cache has no binary that the driver accepts.
+Owned<cl_program> build_from_cache(Queue& queue, const std::string& key, const std::string& options) {
+  const std::optional<std::string> binary = BinaryCache().load(key);
+  if (!binary) return nullptr;
+  cl_device_id id = queue.device_id();
+  const std::size_t size = binary->size();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary->data());
+  cl_int status = CL_SUCCESS;
+  Owned<cl_program> program(
+      cl().CreateProgramWithBinary(queue.context(), 1, &id, &size, &bytes, nullptr, &status));
+  if (status != CL_SUCCESS || build(program.get(), queue, options) != CL_SUCCESS) return nullptr;
+  return program;
+}
+
+Owned<cl_program> build_from_source(Queue& queue, const std::string& key, std::string_view source,
+                                    const abi::EntryPoint& entry_point, const std::string& file) {
+  // With a terminator, since a length of zero would mean "up to the terminator".
+  const std::string text(source);
+  const char* start = text.c_str();
+  cl_int status = CL_SUCCESS;
+  Owned<cl_program> program(cl().CreateProgramWithSource(queue.context(), 1, &start, nullptr, &status));
+  check(status, "create a program");
+  status = build(program.get(), queue, entry_point.build_options);
+  if (status == CL_SUCCESS) return program;
+  if (is_out_of_memory(status)) check(status, "build a program");
+
+  const std::string& device = queue.device().name;
+  const std::string log =
+      query_text(cl().GetProgramBuildInfo, program.get(), queue.device_id(), CL_PROGRAM_BUILD_LOG);
+  if (!file.empty()) {
+    throw DeviceError(
+        fmt::format("{} does not build on {} (OpenCL error {}):\n{}", file, device, status, log));
+  }
+  const std::string saved = BinaryCache().keep_source(key, source);
+  throw DeviceError(fmt::format(
+      "the driver of {} refused the OpenCL C generated for {} (OpenCL error {}). This is a bug in pyker: "
+      "please report it with {} and this log:\n{}",
+      device, entry_point.name, status, saved.empty() ? "the kernel" : saved, log));
+}
+
+KernelFunction create_function(const Program& program, const abi::EntryPoint& entry_point,
+                               const std::string& file) {
+  cl_int status = CL_SUCCESS;
+  Owned<cl_kernel> kernel(cl().CreateKernel(program.handle.get(), entry_point.name.c_str(), &status));
+  const std::string place = file.empty() ? "the generated program" : file;
+  check(status, fmt::format("find the kernel {} in {}", entry_point.name, place));
+  const auto count = query_value<cl_uint>(cl().GetKernelInfo, kernel.get(), CL_KERNEL_NUM_ARGS);
+  if (count != entry_point.parameters.size()) {
+    throw DeviceError(fmt::format("the kernel {} in {} has {} parameters, but {} were expected",
+                                  entry_point.name, place, count, entry_point.parameters.size()));
+  }
+  const auto limit = query_value<std::size_t>(cl().GetKernelWorkGroupInfo, kernel.get(),
+                                              program.queue->device_id(), CL_KERNEL_WORK_GROUP_SIZE);
+  return {std::move(kernel), std::max<std::int64_t>(static_cast<std::int64_t>(limit), 1)};
+}
+
+void save(const Program& program) {
+  const auto size =
+      query_value<std::size_t>(cl().GetProgramInfo, program.handle.get(), CL_PROGRAM_BINARY_SIZES);
+  if (size == 0) return;
+  std::string binary(size, '\0');
+  char* destination = binary.data();
+  if (cl().GetProgramInfo(program.handle.get(), CL_PROGRAM_BINARIES, sizeof destination, &destination,
+                          nullptr) == CL_SUCCESS) {
+    BinaryCache().store(program.key, binary);
+  }
+}
+
+}  // namespace
+
+const KernelFunction& load_kernel(const Device& device, std::string_view source,
+                                  const abi::EntryPoint& entry_point, const std::string& file) {
+  Queue& queue = Queue::of(device);
+  const std::string key =
+      cache_key({source, entry_point.build_options, device.platform, device.name, device.driver});
+  Program& program = find_program(queue, key);
+
+  const BlockingSection section;
+  const std::lock_guard lock(program.mutex);
+  if (!program.handle) program.handle = build_from_cache(queue, key, entry_point.build_options);
+  if (!program.handle) {
+    program.handle = build_from_source(queue, key, source, entry_point, file);
+    ++stats.compiles;
+    const std::lock_guard library_lock(library().mutex);
+    library().unsaved.push_back(&program);
+    library().has_unsaved = true;
+  }
+  auto found = program.functions.find(entry_point.name);
+  if (found == program.functions.end()) {
+    found = program.functions.emplace(entry_point.name, create_function(program, entry_point, file)).first;
+  }
+  return found->second;
+}
+
+void save_new_programs() {
+  Library& all = library();
+  if (!all.has_unsaved) return;
+  std::vector<Program*> ready;
+  {
+    const std::lock_guard lock(all.mutex);
+    std::erase_if(all.unsaved, [&](Program* program) {
+      const bool is_ready = program->queue->is_idle();
+      if (is_ready) ready.push_back(program);
+      return is_ready;
+    });
+    all.has_unsaved = !all.unsaved.empty();
+  }
+  const BlockingSection section;
+  for (Program* program : ready) {
+    const std::lock_guard lock(program->mutex);
+    save(*program);
+  }
+}
+
+}  // namespace pyker::runtime

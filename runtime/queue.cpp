@@ -1,0 +1,226 @@
+#include "runtime/queue.h"
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <thread>
+
+#include "runtime/embedder.h"
+#include "runtime/errors.h"
+#include "runtime/memory_pool.h"
+#include "runtime/stats.h"
+#include "runtime/system.h"
+
+namespace pyker::runtime {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+constexpr auto kInterruptInterval = 50ms;
+// At most about a thousand commands are outstanding.
+constexpr Ticket kCommandsBetweenMarkers = 256;
+constexpr std::size_t kMarkersOutstanding = 3;
+
+struct Registry {
+  std::mutex mutex;
+  std::vector<Queue*> queues;  // By Device::index.
+};
+
+Registry& registry() {
+  static Registry& instance = *new Registry;
+  return instance;
+}
+
+/// Rung whenever a watched event ends. One for all, so that a late callback has nothing to outlive.
+struct Bell {
+  std::mutex mutex;
+  std::condition_variable rung;
+  std::atomic<std::uint64_t> rings{0};
+};
+
+Bell& bell() {
+  static Bell& instance = *new Bell;
+  return instance;
+}
+
+void CL_CALLBACK ring(cl_event /*event*/, cl_int /*status*/, void* /*data*/) {
+  {
+    const std::lock_guard lock(bell().mutex);
+    ++bell().rings;
+  }
+  bell().rung.notify_all();
+}
+
+bool has_ended(cl_event event) {
+  cl_int state = CL_QUEUED;
+  check(cl().GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr),
+        "wait for the device");
+  if (state < 0) check(state, "finish a command");
+  return state == CL_COMPLETE;
+}
+
+/// For a CPU device, whose kernels need the core that polling would take.
+bool sleep_until_ended(cl_event event, Clock::time_point deadline) {
+  while (true) {
+    const std::uint64_t seen = bell().rings;
+    if (has_ended(event)) return true;
+    std::unique_lock lock(bell().mutex);
+    if (!bell().rung.wait_until(lock, deadline, [&] { return bell().rings != seen; })) return false;
+  }
+}
+
+/// For other devices, whose drivers may run callbacks milliseconds late. Naps add about 1% to a long wait.
+bool poll_until_ended(cl_event event, Clock::time_point start, Clock::time_point deadline) {
+  while (!has_ended(event)) {
+    const Clock::time_point now = Clock::now();
+    if (now >= deadline) return false;
+    if (now - start < 10ms) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::min<Clock::duration>((now - start) / 128, 2ms));
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+void refuse_forked_child() {
+  if (!system::is_forked_child()) return;
+  throw DeviceError(
+      "OpenCL cannot be used in a process that was forked after its parent had used it. Start workers with "
+      "the 'spawn' method: multiprocessing.get_context('spawn')");
+}
+
+Queue& Queue::of(const Device& device) {
+  refuse_forked_child();
+  Registry& all = registry();
+  const std::lock_guard lock(all.mutex);
+  if (all.queues.empty()) all.queues.resize(devices().size());
+  Queue*& queue = all.queues[device.index];
+  if (queue == nullptr) queue = new Queue(device);
+  return *queue;
+}
+
+std::vector<Queue*> Queue::all_started() {
+  const std::lock_guard lock(registry().mutex);
+  std::vector<Queue*> started = registry().queues;
+  std::erase(started, nullptr);
+  return started;
+}
+
+Queue::Queue(const Device& device) : device_(device) {
+  cl_device_id id = device_id();
+  const auto platform = query_value<cl_platform_id>(cl().GetDeviceInfo, id, CL_DEVICE_PLATFORM);
+  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                              reinterpret_cast<cl_context_properties>(platform), 0};
+  cl_int status = CL_SUCCESS;
+  context_.reset(cl().CreateContext(properties, 1, &id, nullptr, nullptr, &status));
+  check(status, "open " + device.name);
+  queue_ = cl().CreateCommandQueue(context(), id, 0, &status);
+  check(status, "make a queue on " + device.name);
+
+  // Mapped now, while the queue is empty and mapping waits for nothing.
+  cl_mem scratch = cl().CreateBuffer(context(), CL_MEM_ALLOC_HOST_PTR, kPinnedScratchBytes, nullptr, &status);
+  check(status, "allocate pinned memory");
+  pinned_scratch_ = cl().EnqueueMapBuffer(queue_, scratch, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                          kPinnedScratchBytes, 0, nullptr, nullptr, &status);
+  check(status, "map pinned memory");
+  pool_ = new MemoryPool(*this);
+}
+
+std::unique_lock<std::mutex> Queue::lock_if_simulated() {
+  return device_.is_simulator ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
+}
+
+void Queue::flush() {
+  const auto lock = lock_if_simulated();
+  check(cl().Flush(queue_), "start the device's work");
+}
+
+Queue::Marker Queue::mark() {
+  cl_event event = nullptr;
+  check(cl().EnqueueMarkerWithWaitList(queue_, 0, nullptr, &event), "wait for the device");
+  last_marked_ = submitted_.load();
+  return {Owned<cl_event>(event), submitted_};
+}
+
+void Queue::wait(const Marker& marker) {
+  cl_event event = marker.event.get();
+  flush();
+  if (!has_ended(event)) {
+    const bool rings = device_.kind == DeviceKind::Cpu &&
+                       cl().SetEventCallback(event, CL_COMPLETE, ring, nullptr) == CL_SUCCESS;
+    const Clock::time_point start = Clock::now();
+    const auto wait_a_while = [&] {
+      const BlockingSection section;
+      const Clock::time_point deadline = Clock::now() + kInterruptInterval;
+      return rings ? sleep_until_ended(event, deadline) : poll_until_ended(event, start, deadline);
+    };
+    while (!wait_a_while()) {
+      try {
+        embedder().check_interrupt();
+      } catch (...) {
+        interrupted_ = marker.ticket;
+        throw;
+      }
+    }
+  }
+
+  // Declared first, so that the owners' destructors run with the mutex free.
+  std::vector<std::shared_ptr<const void>> released;
+  const std::lock_guard lock(mutex_);
+  completed_ = std::max(completed_.load(), marker.ticket);
+  while (!backlog_.empty() && is_done(backlog_.front().ticket)) backlog_.pop_front();
+  for (; !kept_.empty() && is_done(kept_.front().first); kept_.pop_front()) {
+    released.push_back(std::move(kept_.front().second));
+  }
+}
+
+void Queue::finish() {
+  refuse_forked_child();
+  if (is_idle()) return;
+  std::unique_lock lock(mutex_);
+  const Marker marker = mark();
+  lock.unlock();
+  wait(marker);
+}
+
+void Queue::limit_backlog() {
+  if (submitted_ < last_marked_ + kCommandsBetweenMarkers) return;
+  std::unique_lock lock(mutex_);
+  backlog_.push_back(mark());
+  if (backlog_.size() <= kMarkersOutstanding) return;
+  const Marker oldest = std::move(backlog_.front());
+  backlog_.pop_front();
+  lock.unlock();
+  wait(oldest);
+}
+
+void Queue::keep_until_done(std::shared_ptr<const void> owner) {
+  const std::lock_guard lock(mutex_);
+  if (!is_idle()) kept_.emplace_back(submitted_, std::move(owner));
+}
+
+void Queue::write(cl_mem buffer, std::int64_t offset, const void* source, std::int64_t bytes) {
+  if (bytes == 0) return;
+  finish();
+  const BlockingSection section;
+  const auto lock = lock_if_simulated();
+  check(cl().EnqueueWriteBuffer(queue_, buffer, CL_TRUE, offset, bytes, source, 0, nullptr, nullptr),
+        "copy to the device");
+  stats.bytes_to_device += bytes;
+}
+
+void Queue::read(cl_mem buffer, std::int64_t offset, void* destination, std::int64_t bytes) {
+  if (bytes == 0) return;
+  finish();
+  const BlockingSection section;
+  const auto lock = lock_if_simulated();
+  check(cl().EnqueueReadBuffer(queue_, buffer, CL_TRUE, offset, bytes, destination, 0, nullptr, nullptr),
+        "copy from the device");
+  stats.bytes_to_host += bytes;
+}
+
+}  // namespace pyker::runtime

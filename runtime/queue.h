@@ -1,0 +1,102 @@
+// A device's context and its one in-order queue.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "runtime/device.h"
+#include "runtime/opencl.h"
+
+namespace pyker::runtime {
+
+class MemoryPool;
+
+/// Commands are numbered from 1 in the order in which they run.
+using Ticket = std::uint64_t;
+
+/// Throws a DeviceError in a forked child, where any call of the driver could hang.
+void refuse_forked_child();
+
+/// Lasts as long as the process: drivers do not survive being torn down at exit.
+class Queue {
+ public:
+  /// Made at first use. `device` is not the host.
+  static Queue& of(const Device& device);
+  static std::vector<Queue*> all_started();
+
+  const Device& device() const { return device_; }
+  cl_device_id device_id() const { return static_cast<cl_device_id>(device_.opencl_id); }
+  cl_context context() const { return context_.get(); }
+  MemoryPool& pool() const { return *pool_; }
+
+  /// Calls `enqueue(queue)`, which must not block, with all other threads shut out. Returns its status.
+  template <typename Enqueue>
+  cl_int submit(Enqueue&& enqueue) {
+    const std::lock_guard lock(mutex_);
+    const cl_int status = enqueue(queue_);
+    if (status == CL_SUCCESS) ++submitted_;
+    return status;
+  }
+
+  /// Has the device start on what was submitted.
+  void flush();
+
+  Ticket last_ticket() const { return submitted_; }
+  bool is_done(Ticket ticket) const { return completed_ >= ticket; }
+  bool is_idle() const { return is_done(submitted_); }
+
+  /// Waits for all that was submitted. This and all other waits may be interrupted, and throw then.
+  void finish();
+
+  /// Waits if the host is very far ahead of the device, since drivers let a queue grow without limit.
+  void limit_backlog();
+
+  /// Whether a wait was interrupted, and the work that it waited for may still be running.
+  bool has_interrupted_work() const { return !is_done(interrupted_); }
+
+  /// Holds `owner` until all that was submitted is done. A running kernel cannot be cancelled.
+  void keep_until_done(std::shared_ptr<const void> owner);
+
+  /// These wait for earlier commands, then for the copy.
+  void write(cl_mem buffer, std::int64_t offset, const void* source, std::int64_t bytes);
+  void read(cl_mem buffer, std::int64_t offset, void* destination, std::int64_t bytes);
+
+  /// Host memory that the device can copy to while the host goes on. It is never freed.
+  void* pinned_scratch() const { return pinned_scratch_; }
+  static constexpr std::size_t kPinnedScratchBytes = std::size_t{64} << 10;
+
+ private:
+  struct Marker {
+    Owned<cl_event> event;
+    Ticket ticket = 0;
+  };
+
+  explicit Queue(const Device& device);
+
+  /// With `mutex_` held.
+  Marker mark();
+  void wait(const Marker& marker);
+  /// A simulator runs commands on the thread that flushes, and only one thread may do so at a time.
+  std::unique_lock<std::mutex> lock_if_simulated();
+
+  const Device& device_;
+  Owned<cl_context> context_;
+  cl_command_queue queue_ = nullptr;
+  MemoryPool* pool_ = nullptr;
+  void* pinned_scratch_ = nullptr;
+
+  std::atomic<Ticket> submitted_{0};
+  std::atomic<Ticket> completed_{0};
+  std::atomic<Ticket> interrupted_{0};
+  std::atomic<Ticket> last_marked_{0};
+
+  std::mutex mutex_;
+  std::deque<Marker> backlog_;
+  std::deque<std::pair<Ticket, std::shared_ptr<const void>>> kept_;
+};
+
+}  // namespace pyker::runtime

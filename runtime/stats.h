@@ -1,0 +1,20 @@
+// Running counts for the whole process.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace pyker::runtime {
+
+struct Stats {
+  std::atomic<std::int64_t> launches{0};
+  std::atomic<std::int64_t> fallbacks{0};
+  /// Programs built from source, having been found neither in memory nor on disk.
+  std::atomic<std::int64_t> compiles{0};
+  std::atomic<std::int64_t> bytes_to_device{0};
+  std::atomic<std::int64_t> bytes_to_host{0};
+};
+
+inline Stats stats;
+
+}  // namespace pyker::runtime
