@@ -1,0 +1,80 @@
+"""What several test files share."""
+
+import contextlib
+import importlib.util
+import os
+import subprocess
+import sys
+import textwrap
+from types import SimpleNamespace
+
+import pyker as pk
+from pyker import bind, clrt, kernel
+
+# For the environment of a process that must find no driver.
+NO_OPENCL = {
+    "OCL_ICD_VENDORS": "/nonexistent",
+    "OCL_ICD_FILENAMES": None,
+    "LD_PRELOAD": None,
+    "PYKER_DEVICE": None,
+}
+
+# The start of a script with one kernel, `add`.
+ADD_SCRIPT = """\
+import numpy as np
+import pyker as pk
+from pyker import bind, clrt, kernel
+
+@kernel
+@bind("global_work_size", "out.size")
+def add(a, b, out):
+    i = clrt.get_global_id(0)
+    out[i] = a[i] + b[i]
+
+"""
+
+
+@kernel
+@bind("global_work_size", "out.size")
+def add(a, b, out):
+    i = clrt.get_global_id(0)
+    out[i] = a[i] + b[i]
+
+
+@contextlib.contextmanager
+def counting():
+    """Gives an object that has, after the block, how much each of pk.stats() grew."""
+    counts = SimpleNamespace()
+    before = pk.stats()
+    yield counts
+    for name, old, new in zip(before._fields, before, pk.stats(), strict=True):
+        setattr(counts, name, new - old)
+
+
+def run_python(folder, *arguments, code=None, prelude="", **variables):
+    """Runs a new interpreter in `folder`, on `code` if given. A variable that is None is removed."""
+    if code is not None:
+        (folder / "script.py").write_text(prelude + textwrap.dedent(code), encoding="utf-8")
+        arguments = ("script.py", *arguments)
+    environment = {
+        name: str(value) for name, value in {**os.environ, **variables}.items() if value is not None
+    }
+    return subprocess.run(
+        [sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, text=True, timeout=300
+    )
+
+
+def output_of(*arguments, **options):
+    """What `run_python` prints. It must succeed."""
+    done = run_python(*arguments, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def import_text(path, text):
+    """Writes a module and imports it, leaving nothing in sys.modules."""
+    path.write_text(textwrap.dedent(text), encoding="utf-8")
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from helpers import ADD_SCRIPT, NO_OPENCL, add, output_of, run_python
+
+import pyker as pk
+
+
+def device_used(*arrays, **keywords):
+    add(*(arrays or [np.ones(2)] * 3), **keywords)
+    return pk.last_device()
+
+
+def test_devices_are_ranked_by_kind():
+    kinds = [device.kind for device in pk.devices()]
+    assert kinds == sorted(kinds, key=["gpu", "cpu", "accelerator", "host"].index)
+    assert kinds[-1] == "host" != kinds[0]
+    assert all(device.name and device.compute_units >= 1 for device in pk.devices())
+
+
+def test_every_way_to_name_a_device():
+    best = pk.devices()[0]
+    for name in (
+        best,
+        best.kind,
+        f"{best.kind}:0",
+        best.name[1:-1].upper(),
+        ["absent", best],
+        f"absent,{best.kind}",
+    ):
+        assert pk.empty(1, device=name).device is best
+
+
+@pytest.mark.parametrize(
+    ("name", "error"), [("absent", ValueError), ("", ValueError), ([], ValueError), (0, TypeError)]
+)
+def test_bad_names(name, error):
+    with pytest.raises(error, match="device"):
+        pk.use(name)
+    with pytest.raises(error, match="device"):
+        device_used(device=name)
+
+
+def test_the_keyword_outranks_use_which_outranks_the_operands():
+    default, host = device_used(), pk.devices()[-1]
+    assert default is not host
+    on_host = pk.zeros(2, device="host")
+    assert device_used(on_host, on_host, on_host) is host
+    assert device_used(on_host, pk.zeros(2), np.ones(2)) is default
+    with pk.use("host"):
+        assert device_used(pk.zeros(2, device=default), np.ones(2), np.ones(2)) is host
+        assert device_used(device=default) is default
+    assert device_used() is default
+
+
+def test_a_named_device_is_strict(tmp_path):
+    done = run_python(tmp_path, code="pk.zeros(1)", prelude=ADD_SCRIPT, PYKER_DEVICE="absent")
+    assert "ValueError: PYKER_DEVICE: no device matches 'absent'" in done.stderr
+
+
+def test_a_device_without_a_capability_is_skipped_or_refused(tmp_path):
+    code = """
+    import warnings
+    first = pk.zeros(1).device
+    a = np.ones(2)
+    try:
+        add(a, a, a)
+    except RuntimeError as error:
+        print("float64" in str(error), a[0])
+    with warnings.catch_warnings(record=True) as caught:
+        add(a, a, a, device=[first, "host"])
+    print(caught[0].category.__name__, pk.last_device().kind, pk.stats().fallbacks, a[0])
+    print("Passed over" in add.explain(a, a, a, device=[first, "host"]))
+    """
+    lines = output_of(tmp_path, code=code, prelude=ADD_SCRIPT, PYKER_PRETEND="no-float64").splitlines()
+    assert lines == ["True 1.0", "FallbackWarning host 1 2.0", "True"]
+
+
+def test_without_opencl_kernels_run_as_python_with_one_warning(tmp_path):
+    code = """
+    import warnings
+    warnings.simplefilter("always")
+    a = pk.asarray([1.0, 2.0])
+    print("get_global_id" in add.source(a, a, a), "no OpenCL" in add.explain(a, a, a))
+    add(a, a, a)
+    add(a, np.ones(2), a)
+    print(a.get().tolist(), pk.devices(), pk.stats().launches)
+    """
+    done = run_python(tmp_path, code=code, prelude=ADD_SCRIPT, **NO_OPENCL)
+    assert done.stdout.splitlines() == ["True True", "[3.0, 5.0] [<device host>] 0"], done.stderr
+    assert done.stderr.count("FallbackWarning") == 1
+    assert "pocl-opencl-icd" in done.stderr

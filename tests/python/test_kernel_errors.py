@@ -1,0 +1,69 @@
+import pickle
+
+import numpy as np
+import pytest
+from helpers import ADD_SCRIPT, add, run_python
+
+import pyker as pk
+from pyker import bind, kernel
+
+
+@pytest.fixture
+def spoiled():
+    """An array that a failing kernel has been launched to write."""
+    out = pk.zeros(4)
+    add(pk.zeros(3), pk.zeros(4), out)
+    yield out
+    pk.synchronize()
+
+
+def test_a_call_that_waits_raises_itself():
+    with pytest.raises(IndexError, match=r"helpers\.py:\d+: out\[i\] = a\[i\] \+ b\[i\]"):
+        add(np.ones(3), np.ones(4), np.ones(4))
+    pk.synchronize()
+
+
+def test_reading_the_array_raises_once(spoiled):
+    with pytest.raises(IndexError):
+        spoiled.get()
+    spoiled.get()
+
+
+def test_synchronize_raises_once(spoiled):
+    with pytest.raises(IndexError):
+        pk.synchronize()
+    spoiled.get()
+
+
+def test_the_error_follows_the_data_and_no_other(spoiled):
+    derived, unrelated = pk.zeros(4), np.ones(4)
+    add(spoiled, spoiled, derived)
+    add(unrelated, unrelated, unrelated)
+    with pytest.raises(IndexError):
+        derived.get()
+
+
+@pytest.mark.parametrize("device", [None, "host"])
+def test_a_waiting_call_raises_the_errors_of_its_inputs(spoiled, device):
+    with pytest.raises(IndexError):
+        add(spoiled, spoiled, np.ones(4), device=device)
+
+
+def test_an_error_that_nobody_saw_is_printed_at_exit(tmp_path):
+    done = run_python(tmp_path, code="add(pk.zeros(3), pk.zeros(4), pk.zeros(4))", prelude=ADD_SCRIPT)
+    assert done.returncode == 0
+    assert done.stderr.count("IndexError") == 1
+    assert "script.py:9" in done.stderr
+
+
+def test_a_compile_error_has_its_place_and_can_be_pickled():
+    @kernel
+    @bind("global_work_size", 1)
+    def broken(out):
+        out[0] = {1: 2}
+
+    with pytest.raises(pk.CompileError) as caught:
+        broken(np.ones(1))
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.filename, error.lineno) == (__file__, broken.__wrapped__.__code__.co_firstlineno + 3)
+    assert str(error) == str(caught.value)

@@ -1,0 +1,123 @@
+"""Threads, signals, forks, the start and end of a process, and the cache between processes."""
+
+import concurrent.futures
+import threading
+
+import numpy as np
+import pytest
+from helpers import ADD_SCRIPT, add, counting, output_of, run_python
+
+import pyker as pk
+
+ADD_ONCE = """
+out = np.zeros(2)
+add(np.ones(2), np.ones(2), out)
+print(out.tolist(), pk.stats().compiles)
+"""
+SPIN = """
+@kernel
+@bind("global_work_size", 1)
+def spin(out, rounds):
+    for _ in range(rounds):
+        out[0] = out[0] * 3 % 1000003 + 1
+
+spin(np.ones(1, np.int64), 1)
+"""
+
+
+def in_another_thread(function):
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        return pool.submit(function).result()
+
+
+def test_threads_share_a_kernel_and_build_it_once():
+    start = threading.Barrier(8)
+
+    def work(number):
+        start.wait()
+        a = np.full(64, number, np.uint32)
+        on_device = pk.asarray(a)
+        for _ in range(50):
+            add(on_device, a, on_device)
+        return on_device.get().tolist() == [51 * number] * 64
+
+    with counting() as counts, concurrent.futures.ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(work, range(8)))
+    assert counts.compiles <= 1
+
+
+def test_errors_use_and_last_device_belong_to_one_thread():
+    add(pk.zeros(3), pk.zeros(4), pk.zeros(4))
+    in_another_thread(pk.synchronize)
+    with pytest.raises(IndexError):
+        pk.synchronize()
+    with pk.use("host"):
+        assert in_another_thread(lambda: pk.zeros(1).device).kind != "host"
+    assert in_another_thread(pk.last_device) is None
+
+
+def test_a_wait_lets_threads_run_and_heeds_an_interrupt(tmp_path):
+    # The kernel would run for minutes, and the timer can fire only while the GIL is free.
+    code = """
+import os, signal, threading
+threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    spin(np.ones(1, np.int64), 10**11)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    assert output_of(tmp_path, code=SPIN + code, prelude=ADD_SCRIPT) == "interrupted"
+
+
+def test_exit_with_work_in_flight_and_a_daemon_thread_waiting(tmp_path):
+    code = """
+import threading
+def forever():
+    while True:
+        spin(np.ones(1, np.int64), 10**4)
+threading.Thread(target=forever, daemon=True).start()
+for _ in range(20):
+    spin(pk.zeros(1, np.int64), 10**5)
+"""
+    done = run_python(tmp_path, code=SPIN + code, prelude=ADD_SCRIPT)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_forked_child_is_told_to_spawn(tmp_path):
+    code = """
+    import os
+    a = pk.zeros(4)
+    add(a, a, a)
+    if os.fork() == 0:
+        for action in (a.get, pk.synchronize, lambda: add(a, a, a), lambda: pk.zeros(1)):
+            try:
+                action()
+            except RuntimeError as error:
+                print("spawn" in str(error))
+    else:
+        print(os.wait()[1], a.get().sum())
+    """
+    assert output_of(tmp_path, code=code, prelude=ADD_SCRIPT).split() == ["True"] * 4 + ["0", "0.0"]
+
+
+def test_import_loads_no_driver_and_few_modules(tmp_path):
+    code = """
+    import sys, numpy
+    before = set(sys.modules)
+    import pyker
+    maps = open("/proc/self/maps").read()
+    print("OpenCL" in maps, {"json", "dataclasses", "pathlib", "subprocess"} & (set(sys.modules) - before))
+    """
+    assert output_of(tmp_path, code=code) == "False set()"
+
+
+def test_the_cache_serves_a_second_process_and_damage_is_a_miss(tmp_path):
+    def run(**variables):
+        return output_of(tmp_path, code=ADD_ONCE, prelude=ADD_SCRIPT, **variables)
+
+    where = {"PYKER_CACHE_DIR": None, "XDG_CACHE_HOME": tmp_path}
+    assert [run(**where), run(**where)] == ["[2.0, 2.0] 1", "[2.0, 2.0] 0"]
+    (entry,) = (tmp_path / "pyker").iterdir()
+    entry.write_bytes(entry.read_bytes()[:-20])
+    assert [run(**where), run(**where)] == ["[2.0, 2.0] 1", "[2.0, 2.0] 0"]
+    assert run(PYKER_CACHE_DIR=entry / "below a file") == "[2.0, 2.0] 1"
