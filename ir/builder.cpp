@@ -1,0 +1,77 @@
+#include "ir/builder.h"
+
+#include <algorithm>
+#include <iterator>
+
+namespace pyker::ir {
+
+using Kind = Stmt::Kind;
+
+Stmt& Builder::add(Kind kind, std::vector<Expr> values, int id) {
+  Stmt& stmt = block_.emplace_back();
+  stmt.kind = kind;
+  stmt.span = span;
+  stmt.id = id;
+  stmt.values = std::move(values);
+  return stmt;
+}
+
+void Builder::append(Block block) {
+  block_.insert(block_.end(), std::make_move_iterator(block.begin()), std::make_move_iterator(block.end()));
+}
+
+void Builder::assign(Expr target, Expr value) {
+  if (!same(target, value)) add(Kind::Assign, {std::move(value)}).targets = {std::move(target)};
+}
+
+Expr Builder::let(std::string name, Expr value) {
+  Expr target = module_.add_variable(std::move(name), value->type);
+  assign(target, std::move(value));
+  return target;
+}
+
+void Builder::store(Expr element, Expr value) { add(Kind::Store, {std::move(element), std::move(value)}); }
+
+void Builder::branch(Expr condition, Block if_true, Block if_false) {
+  if (is_constant(condition)) return append(std::move(is_true(condition) ? if_true : if_false));
+  if (if_true.empty()) {
+    if (if_false.empty()) return;
+    condition = unary(Op::Not, std::move(condition));
+    std::swap(if_true, if_false);
+  }
+  Stmt& stmt = add(Kind::If, {std::move(condition)});
+  stmt.body = std::move(if_true);
+  stmt.orelse = std::move(if_false);
+}
+
+void Builder::while_loop(Expr condition, Block body) {
+  add(Kind::While, {std::move(condition)}).body = std::move(body);
+}
+
+Stmt& Builder::for_loop(Expr counter, Expr start, Expr stop, Expr step, Block body) {
+  const auto stride = integer_value(step);
+  Stmt& stmt = add(Kind::For, {std::move(start), std::move(stop), std::move(step)});
+  stmt.targets = {std::move(counter)};
+  stmt.body = std::move(body);
+  if (stride) stmt.loop = {*stride < 0 ? -1 : 1, *stride == 1 || *stride == -1};
+  return stmt;
+}
+
+void Builder::scope(int label, Block body) { add(Kind::Scope, {}, label).body = std::move(body); }
+
+void Builder::check(Expr condition, std::string exception, std::string message, std::vector<Expr> values) {
+  if (is_true(condition)) return;
+  abi::ErrorSite site{std::move(exception), std::move(message)};
+  if (span.file != nullptr) {
+    std::string_view code = span.file->line(span.line);
+    code.remove_prefix(std::min(code.find_first_not_of(" \t"), code.size()));
+    site.file = span.file->path;
+    site.line = span.line;
+    site.code = code;
+  }
+  module_.error_sites.push_back(std::move(site));
+  values.insert(values.begin(), std::move(condition));
+  add(Kind::Check, std::move(values), static_cast<int>(module_.error_sites.size()) - 1);
+}
+
+}  // namespace pyker::ir

@@ -1,0 +1,57 @@
+// Appends statements to a module. It needs no syntax tree: the frontend and the passes both use it.
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "ir/module.h"
+
+namespace pyker::ir {
+
+class Builder {
+ public:
+  explicit Builder(Module& module, SourceSpan span = {}) : span(span), module_(module) {}
+
+  Module& module() const { return module_; }
+
+  /// The statements that `emit` makes, which are not added to the current block.
+  template <typename Emit>
+  Block capture(Emit&& emit) {
+    struct Restore {
+      Block& current;
+      Block outer;
+      ~Restore() { current = std::move(outer); }
+    } restore{block_, std::exchange(block_, {})};
+    std::forward<Emit>(emit)();
+    return std::move(block_);
+  }
+
+  /// Hands over all that has been added.
+  Block finish() { return std::exchange(block_, {}); }
+
+  /// The result is valid until the next statement is added.
+  Stmt& add(Stmt::Kind kind, std::vector<Expr> values = {}, int id = 0);
+  void append(Stmt stmt) { block_.push_back(std::move(stmt)); }
+  void append(Block block);
+
+  void assign(Expr target, Expr value);
+  /// A new variable that holds `value`.
+  Expr let(std::string name, Expr value);
+  void store(Expr element, Expr value);
+  /// Adds only the live side if the condition is a constant, and nothing if both sides are empty.
+  void branch(Expr condition, Block if_true, Block if_false = {});
+  void while_loop(Expr condition, Block body);
+  Stmt& for_loop(Expr counter, Expr start, Expr stop, Expr step, Block body);
+  void scope(int label, Block body);
+  /// Raises `exception` at the current position unless `condition` holds. See abi::ErrorSite for `message`.
+  void check(Expr condition, std::string exception, std::string message, std::vector<Expr> values = {});
+
+  /// The position that new statements get.
+  SourceSpan span;
+
+ private:
+  Module& module_;
+  Block block_;
+};
+
+}  // namespace pyker::ir

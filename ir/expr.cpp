@@ -1,0 +1,300 @@
+#include "ir/expr.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/builtins.h"
+#include "ir/internal_error.h"
+
+namespace pyker::ir {
+namespace {
+
+using Kind = Node::Kind;
+
+constexpr int kLargestSize = 1 << 24;
+
+Node node_of(Kind kind, Type type, std::vector<Expr> operands = {}) {
+  Node node;
+  node.kind = kind;
+  node.type = type;
+  node.uniform = type.lanes == 1 && kind != Kind::Variable && kind != Kind::WorkItem && kind != Kind::Load;
+  for (const Expr& operand : operands) {
+    node.uniform = node.uniform && operand->uniform;
+    node.size = std::min(node.size + operand->size, kLargestSize);
+  }
+  node.operands = std::move(operands);
+  return node;
+}
+
+Expr share(Node node) { return std::make_shared<const Node>(std::move(node)); }
+
+/// Shares the node, or its value if all its operands are constants.
+Expr fold(Node node) {
+  Expr expr = share(std::move(node));
+  if (!expr->uniform || !std::all_of(expr->operands.begin(), expr->operands.end(), is_constant)) return expr;
+  return constant(abi::evaluate(to_formula(expr), {}));
+}
+
+Op opposite(Op comparison) {
+  switch (comparison) {
+    case Op::Equal: return Op::NotEqual;
+    case Op::NotEqual: return Op::Equal;
+    case Op::Less: return Op::GreaterEqual;
+    case Op::LessEqual: return Op::Greater;
+    case Op::Greater: return Op::LessEqual;
+    default: return Op::Less;
+  }
+}
+
+Expr simplify_logic(Op op, const Expr& left, const Expr& right) {
+  const bool deciding = op == Op::Or;
+  if (is_constant(left)) return is_true(left) == deciding ? left : right;
+  if (is_constant(right)) return is_true(right) == deciding ? right : left;
+  return nullptr;
+}
+
+Expr simplify_integers(Op op, const Expr& left, const Expr& right) {
+  const auto first = integer_value(left);
+  const auto second = integer_value(right);
+  switch (op) {
+    case Op::Add: return first == 0 ? right : second == 0 ? left : nullptr;
+    case Op::Subtract:
+    case Op::ShiftLeft:
+    case Op::ShiftRight: return second == 0 ? left : nullptr;
+    case Op::Multiply: return first == 1 || second == 0 ? right : second == 1 || first == 0 ? left : nullptr;
+    case Op::FloorDivide: return second == 1 ? left : nullptr;
+    default: return nullptr;
+  }
+}
+
+}  // namespace
+
+Expr constant(abi::Scalar value) {
+  Node node = node_of(Kind::Constant, value.type());
+  node.constant = value;
+  return share(std::move(node));
+}
+
+Expr integer(std::int64_t value, DType type) { return constant(abi::Scalar::integer(value, type)); }
+Expr real(double value, DType type) { return constant(abi::Scalar::real(value, type)); }
+Expr boolean(bool value) { return constant(abi::Scalar::boolean(value)); }
+
+Expr variable(int id, Type type) {
+  Node node = node_of(Kind::Variable, type);
+  node.id = id;
+  return share(std::move(node));
+}
+
+Expr input(abi::Input input, DType type) {
+  Node node = node_of(Kind::Input, type);
+  node.input = input;
+  return share(std::move(node));
+}
+
+Expr work_item(Query query, int axis) {
+  Node node = node_of(Kind::WorkItem, DType::Int64);
+  node.query = query;
+  node.id = axis;
+  return share(std::move(node));
+}
+
+Expr load(int buffer, Type type, std::vector<Expr> indices_and_strides) {
+  expect(indices_and_strides.size() % 2 == 0, "a load has an index with no stride");
+  for (const Expr& operand : indices_and_strides) {
+    expect(abi::is_signed(element_of(operand)) && operand->type == indices_and_strides[0]->type,
+           "the indices and strides of a load must be signed integers of one type");
+  }
+  Node node = node_of(Kind::Load, type, std::move(indices_and_strides));
+  node.id = buffer;
+  return share(std::move(node));
+}
+
+Expr unary(Op op, Expr operand) {
+  expect(abi::is_unary(op) && abi::accepts(op, element_of(operand)), "a unary operation on the wrong type");
+  if (op == Op::Not && operand->kind == Kind::Operation) {
+    const auto& inner = operand->operands;
+    if (operand->op == Op::Not) return inner[0];
+    // With a NaN, `not x < y` differs from `x >= y`.
+    if (abi::is_comparison(operand->op) &&
+        (!abi::is_float(element_of(inner[0])) || operand->op == Op::Equal || operand->op == Op::NotEqual)) {
+      return binary(opposite(operand->op), inner[0], inner[1]);
+    }
+  }
+  const Type type = operand->type;
+  Node node = node_of(Kind::Operation, type, {std::move(operand)});
+  node.op = op;
+  return fold(std::move(node));
+}
+
+Expr binary(Op op, Expr left, Expr right) {
+  const Type type = left->type;
+  expect(!abi::is_unary(op) && type == right->type && abi::accepts(op, type.element),
+         "a binary operation on the wrong types");
+  if (op == Op::And || op == Op::Or) {
+    if (Expr simpler = simplify_logic(op, left, right)) return simpler;
+  } else if (abi::is_integer(type.element)) {
+    if (Expr simpler = simplify_integers(op, left, right)) return simpler;
+  }
+  const Type result = abi::is_comparison(op) ? Type(DType::Bool, type.lanes) : type;
+  Node node = node_of(Kind::Operation, result, {std::move(left), std::move(right)});
+  node.op = op;
+  return fold(std::move(node));
+}
+
+Expr plain_binary(Op op, Expr left, Expr right) {
+  const Node* const first = left.get();
+  const Node* const second = right.get();
+  Expr result = binary(op, std::move(left), std::move(right));
+  // If it folded to one of its operands, the promise is not about that node.
+  return result.get() == first || result.get() == second ? result : as_plain(result);
+}
+
+Expr select(Expr condition, Expr if_true, Expr if_false) {
+  const Type type = if_true->type;
+  expect(element_of(condition) == DType::Bool && type == if_false->type &&
+             (condition->type.lanes == 1 || condition->type.lanes == type.lanes),
+         "a select on the wrong types");
+  if (is_constant(condition)) return is_true(condition) ? if_true : if_false;
+  if (same(if_true, if_false)) return if_true;
+  if (type == Type(DType::Bool)) {
+    if (is_false(if_false) || same(if_false, condition)) return binary(Op::And, condition, if_true);
+    if (is_true(if_true) || same(if_true, condition)) return binary(Op::Or, condition, if_false);
+  }
+  return share(node_of(Kind::Select, type, {std::move(condition), std::move(if_true), std::move(if_false)}));
+}
+
+Expr cast(DType element, Expr operand) {
+  const DType from = element_of(operand);
+  if (from == element) return operand;
+  // An integer that went through a float would saturate here, where on its own it wraps.
+  const Expr& narrow = before_widening(operand);
+  if (narrow != operand &&
+      (abi::is_float(from) == abi::is_float(element_of(narrow)) || !abi::is_integer(element))) {
+    return cast(element, narrow);
+  }
+  if (operand->kind == Kind::Select && operand->operands[1]->uniform && operand->operands[2]->uniform) {
+    const auto& parts = operand->operands;
+    return select(parts[0], cast(element, parts[1]), cast(element, parts[2]));
+  }
+  const Type type(element, operand->type.lanes);
+  return fold(node_of(Kind::Cast, type, {std::move(operand)}));
+}
+
+Expr call(const Builtin& builtin, std::vector<Expr> arguments) {
+  expect(static_cast<int>(arguments.size()) == builtin.arity, "a built-in has the wrong number of arguments");
+  const Type type = arguments[0]->type;
+  for (const Expr& argument : arguments) expect(argument->type == type, "a built-in on mixed types");
+  Node node =
+      node_of(Kind::Call, Type(builtin.result.value_or(type.element), type.lanes), std::move(arguments));
+  node.builtin = &builtin;
+  node.uniform =
+      node.uniform && abi::is_float(type.element) && abi::math_function_named(builtin.spelling) != nullptr;
+  return fold(std::move(node));
+}
+
+Expr on_host(Expr uniform) {
+  expect(uniform->uniform, "the host cannot work out a value that varies");
+  const Type type = uniform->type;
+  return share(node_of(Kind::Host, type, {std::move(uniform)}));
+}
+
+Expr broadcast(Expr operand, int lanes) {
+  expect(operand->type.lanes == 1, "a broadcast of a vector");
+  const Type type(element_of(operand), lanes);
+  return share(node_of(Kind::Broadcast, type, {std::move(operand)}));
+}
+
+Expr ramp(Expr first, int lanes) {
+  expect(first->type.lanes == 1 && abi::is_integer(element_of(first)), "a ramp must start at an integer");
+  const Type type(element_of(first), lanes);
+  return share(node_of(Kind::Ramp, type, {std::move(first)}));
+}
+
+Expr as_plain(const Expr& expr) {
+  if (expr->plain || (expr->kind != Kind::Operation && expr->kind != Kind::Cast)) return expr;
+  Node node = *expr;
+  node.plain = true;
+  return share(std::move(node));
+}
+
+Expr named(const Expr& expr, std::string name) {
+  Node node = *expr;
+  node.name = std::move(name);
+  return share(std::move(node));
+}
+
+Expr with_operands(const Expr& expr, std::vector<Expr> operands) {
+  if (operands == expr->operands) return expr;
+  Expr result;
+  switch (expr->kind) {
+    case Kind::Load: return load(expr->id, expr->type, std::move(operands));
+    case Kind::Operation:
+      result =
+          operands.size() == 1 ? unary(expr->op, operands[0]) : binary(expr->op, operands[0], operands[1]);
+      break;
+    case Kind::Select: result = select(operands[0], operands[1], operands[2]); break;
+    case Kind::Cast: result = cast(element_of(expr), operands[0]); break;
+    case Kind::Call: result = call(*expr->builtin, operands); break;
+    case Kind::Host: return on_host(operands[0]);
+    case Kind::Broadcast: return broadcast(operands[0], expr->type.lanes);
+    case Kind::Ramp: return ramp(operands[0], expr->type.lanes);
+    default: throw InternalError("a leaf has no operands");
+  }
+  if (result->operands != operands) return result;
+  if (expr->plain) result = as_plain(result);
+  return expr->name.empty() ? result : named(result, expr->name);
+}
+
+std::optional<std::int64_t> integer_value(const Expr& expr) {
+  if (!is_constant(expr) || !abi::is_integer(element_of(expr))) return std::nullopt;
+  const std::int64_t value = expr->constant.as_integer();
+  if (value < 0 && element_of(expr) == DType::UInt64) return std::nullopt;
+  return value;
+}
+
+bool same(const Expr& left, const Expr& right) {
+  if (left == right) return true;
+  if (!left || !right) return false;
+  return left->kind == right->kind && left->size == right->size && left->type == right->type &&
+         left->op == right->op && left->query == right->query && left->id == right->id &&
+         left->constant == right->constant && left->input == right->input &&
+         left->builtin == right->builtin &&
+         std::equal(left->operands.begin(), left->operands.end(), right->operands.begin(),
+                    right->operands.end(), same);
+}
+
+bool converts_exactly(DType from, DType to) {
+  if (from == to || from == DType::Bool) return true;
+  if (to == DType::Bool || (abi::is_float(from) && !abi::is_float(to))) return false;
+  if (abi::is_signed(from) && abi::is_unsigned(to)) return false;
+  return abi::size_of(from) < abi::size_of(to);
+}
+
+const Expr& before_widening(const Expr& expr) {
+  const bool widens =
+      expr->kind == Kind::Cast && converts_exactly(element_of(expr->operands[0]), element_of(expr));
+  return widens ? expr->operands[0] : expr;
+}
+
+abi::Formula to_formula(const Expr& uniform) {
+  using abi::Formula;
+  expect(uniform->uniform, "the host cannot work out a value that varies");
+  if (uniform->kind == Kind::Host) return to_formula(uniform->operands[0]);
+  Formula formula;
+  formula.type = element_of(uniform);
+  formula.constant = uniform->constant;
+  formula.input = uniform->input;
+  formula.op = uniform->op;
+  for (const Expr& operand : uniform->operands) formula.operands.push_back(to_formula(operand));
+  switch (uniform->kind) {
+    case Kind::Constant: formula.kind = Formula::Kind::Constant; break;
+    case Kind::Input: formula.kind = Formula::Kind::Input; break;
+    case Kind::Operation: formula.kind = Formula::Kind::Operation; break;
+    case Kind::Select: formula.kind = Formula::Kind::Select; break;
+    case Kind::Cast: formula.kind = Formula::Kind::Cast; break;
+    default: formula.kind = Formula::Kind::Math; formula.function = uniform->builtin->spelling;
+  }
+  return formula;
+}
+
+}  // namespace pyker::ir

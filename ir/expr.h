@@ -1,0 +1,126 @@
+// Expressions: immutable, typed trees that may share nodes. They take their source position from the
+// statement that holds them.
+//
+// The rules:
+// - An expression has no effects and cannot fail. Whatever can raise is a Check statement before it.
+// - Operations mean what abi/scalar.h says: integers wrap, `//` rounds down, long shifts empty the value.
+//   Operands have one type; there are no implicit conversions.
+// - Select, And and Or evaluate only the operands that they need, so they may guard a Load.
+// - The factories fold constants, and throw InternalError for an ill-typed node.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "abi/formula.h"
+
+namespace pyker::ir {
+
+using abi::DType;
+using abi::Op;
+
+struct Builtin;
+
+struct Type {
+  Type(DType element = DType::Int64, int lanes = 1) : element(element), lanes(lanes) {}
+
+  DType element;
+  int lanes;
+
+  bool operator==(const Type&) const = default;
+};
+
+/// What an item can ask about its place in the launch. The global size and offset are inputs instead.
+enum class Query : std::uint8_t { GlobalId, LocalId, LocalSize, GroupId, GroupCount, Dimensions };
+
+struct Node;
+using Expr = std::shared_ptr<const Node>;
+
+struct Node {
+  enum class Kind : std::uint8_t {
+    Constant,  // `constant`
+    Variable,  // The module's variable `id`.
+    Input,     // `input`, which the host supplies.
+    WorkItem,  // `query` along the axis `id`
+    // An element of the module's buffer `id`. The operands are pairs of an index and a stride, and the sum
+    // of their products counts from the array's first element. No partial sum leaves the array.
+    // With several lanes, it is that many neighbouring elements.
+    Load,
+    Operation,  // `op`
+    Select,     // The second operand if the first is true, else the third.
+    Cast,       // As abi::Scalar::cast converts.
+    Call,       // `builtin`
+    Host,       // Its operand, which is uniform, worked out by the host and passed as an argument.
+    Broadcast,  // Its operand in every lane.
+    Ramp,       // Its operand, plus the number of the lane.
+  };
+
+  Kind kind = Kind::Constant;
+  Type type;
+  Op op = Op::Add;
+  Query query = Query::GlobalId;
+  /// The operands are known to be such that C's own operator or cast gives the same result.
+  bool plain = false;
+  /// It is the same for all items of a launch, and the host can work it out.
+  bool uniform = false;
+  /// The number of nodes if the tree were written out; it saturates.
+  int size = 1;
+  int id = 0;
+  abi::Scalar constant;
+  abi::Input input;
+  const Builtin* builtin = nullptr;
+  /// What the user calls a uniform value, if anything. It has no meaning.
+  std::string name;
+  std::vector<Expr> operands;
+};
+
+Expr constant(abi::Scalar value);
+Expr integer(std::int64_t value, DType type = DType::Int64);
+Expr real(double value, DType type);
+Expr boolean(bool value);
+Expr variable(int id, Type type);
+Expr input(abi::Input input, DType type = DType::Int64);
+Expr work_item(Query query, int axis);
+Expr load(int buffer, Type type, std::vector<Expr> indices_and_strides);
+Expr unary(Op op, Expr operand);
+Expr binary(Op op, Expr left, Expr right);
+/// For operands on which C's operator is right: see Node::plain.
+Expr plain_binary(Op op, Expr left, Expr right);
+Expr select(Expr condition, Expr if_true, Expr if_false);
+Expr cast(DType element, Expr operand);
+Expr call(const Builtin& builtin, std::vector<Expr> arguments);
+Expr on_host(Expr uniform);
+Expr broadcast(Expr operand, int lanes);
+Expr ramp(Expr first, int lanes);
+
+Expr as_plain(const Expr& expr);
+Expr named(const Expr& expr, std::string name);
+/// The same kind of node over other operands, folded again.
+Expr with_operands(const Expr& expr, std::vector<Expr> operands);
+
+inline DType element_of(const Expr& expr) { return expr->type.element; }
+inline bool is_constant(const Expr& expr) { return expr->kind == Node::Kind::Constant; }
+inline bool is_operation(const Expr& expr, Op op) {
+  return expr->kind == Node::Kind::Operation && expr->op == op;
+}
+inline bool is_true(const Expr& expr) { return is_constant(expr) && expr->constant.is_true(); }
+inline bool is_false(const Expr& expr) { return is_constant(expr) && !expr->constant.is_true(); }
+/// The value of an integer constant that fits in an int64.
+std::optional<std::int64_t> integer_value(const Expr& expr);
+
+/// Equal in structure. Two nulls are equal.
+bool same(const Expr& left, const Expr& right);
+
+/// Whether every value of `from` is also a value of `to`.
+bool converts_exactly(DType from, DType to);
+
+/// The operand of a cast that keeps every value; any other expression itself.
+const Expr& before_widening(const Expr& expr);
+
+/// The formula for a uniform expression.
+abi::Formula to_formula(const Expr& uniform);
+
+}  // namespace pyker::ir

@@ -1,0 +1,15 @@
+// The IR as text, for people. Nothing reads it back.
+#pragma once
+
+#include <string>
+
+#include "ir/module.h"
+
+namespace pyker::ir {
+
+std::string to_string(Type type);
+/// Inputs read as Python would spell them: `a.shape[0]`.
+std::string to_string(const Expr& expr, const Module& module);
+std::string to_string(const Module& module);
+
+}  // namespace pyker::ir

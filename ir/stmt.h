@@ -1,0 +1,73 @@
+// Statements. Control flow is structured, because the output is source that people read.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ir/expr.h"
+#include "ir/source_span.h"
+
+namespace pyker::ir {
+
+struct Stmt;
+using Block = std::vector<Stmt>;
+
+struct Stmt {
+  enum class Kind : std::uint8_t {
+    Assign,  // targets[0] = values[0]
+    Store,   // The element that the Load values[0] names = values[1]
+    If,      // if values[0]: `body` else: `orelse`
+    While,   // while values[0]: `body`
+    // for targets[0] in range(values[0], values[1], values[2]): `body`. The body changes neither the counter
+    // nor the three values, and the counter is not read afterwards.
+    For,
+    // `body` runs once for each combination of the indices `targets`, in any order, or at once. Index k goes
+    // from values[2k] up to values[2k + 1]. If `orelse` is not empty, it is a faster body that means the same
+    // inside the box that the rest of `values` gives, in the same way. All `values` are uniform.
+    Parallel,
+    Break,
+    Continue,
+    Scope,  // `body`, which a Leave with the same `id` may end early
+    Leave,
+    Return,   // `values`
+    Call,     // `targets` = the module's function `id` (`values`)
+    Check,    // Unless values[0], raise the module's error site `id` with the other `values`.
+    Report,   // Record the module's error site `id`, with `values`, in the error slot, and go on.
+    Barrier,  // With the fence flags `id`, as are the three below.
+    Fence,
+    ReadFence,
+    WriteFence,
+  };
+
+  /// What is known or wanted of a For.
+  struct Loop {
+    int direction = 0;   // The sign of the step, if it is known.
+    bool plain = false;  // Adding the step to the counter cannot overflow.
+    bool unroll = false;
+  };
+
+  Kind kind = Kind::Return;
+  SourceSpan span;
+  int id = 0;
+  Loop loop;
+  std::vector<Expr> targets;  // Variables.
+  std::vector<Expr> values;
+  Block body;
+  Block orelse;
+};
+
+inline constexpr int kLocalFence = 1;
+inline constexpr int kGlobalFence = 2;
+
+inline bool is_loop(const Stmt& stmt) {
+  return stmt.kind == Stmt::Kind::While || stmt.kind == Stmt::Kind::For;
+}
+
+inline bool is_jump(const Stmt& stmt) {
+  return stmt.kind == Stmt::Kind::Break || stmt.kind == Stmt::Kind::Continue ||
+         stmt.kind == Stmt::Kind::Leave || stmt.kind == Stmt::Kind::Return;
+}
+
+inline bool is_barrier_or_fence(const Stmt& stmt) { return stmt.kind >= Stmt::Kind::Barrier; }
+
+}  // namespace pyker::ir
