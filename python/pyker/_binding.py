@@ -104,17 +104,11 @@ def make_binding(kernel: FunctionType, name: str, value: object) -> Binding:
     return Binding(value, tuple(parameters.index(parameter) for parameter in wanted))
 
 
-def add_binding(
-    bound: dict[str, Binding], kernel: FunctionType, name: str, value: object
-) -> dict[str, Binding]:
-    """`bound` with one more, which must agree with the others."""
-    if name in bound:
-        raise ValueError(f"{name} is bound twice for {kernel.__name__}")
-    added = make_binding(kernel, name, value)
-    for other, binding in bound.items():
-        both_fixed = isinstance(binding.value, tuple) and isinstance(added.value, tuple)
-        if both_fixed and len(binding.value) != len(added.value):
-            raise ValueError(
-                f"{name} {added.value} and {other} {binding.value} must have the same number of dimensions"
-            )
-    return {**bound, name: added}
+def make_bindings(kernel: FunctionType, values: dict[str, object]) -> tuple[Binding | None, ...]:
+    """One for each of SIZE_NAMES. Those that are fixed must agree in rank."""
+    bindings = {name: make_binding(kernel, name, value) for name, value in values.items()}
+    fixed = {name: binding.value for name, binding in bindings.items() if isinstance(binding.value, tuple)}
+    if len({len(sizes) for sizes in fixed.values()}) > 1:
+        listed = " and ".join(f"{name} {sizes}" for name, sizes in fixed.items())
+        raise ValueError(f"{listed} must have the same number of dimensions")
+    return tuple(bindings.get(name) for name in SIZE_NAMES)

@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex, TypeAlias, TypeVar, cast, overload
 
 from . import _native
 from ._annotations import read_annotations
-from ._binding import SIZE_NAMES, Binding, add_binding, check_binding
+from ._binding import check_binding, make_bindings
 from ._errors import CompileError
 from ._explain import Preview, explain
 from ._options import Options, parse_options
@@ -20,8 +20,9 @@ _Decorated = TypeVar("_Decorated", bound=Callable[..., Any])
 _Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | str | Callable[..., Any]
 
 
-def _bindings_of(function: FunctionType) -> dict[str, Binding]:
-    return cast(dict[str, Binding], getattr(function, "_pyker_bindings", {}))
+def _bound_values(function: FunctionType) -> dict[str, object]:
+    """As they were written, since functools.wraps may hand them on to a function with other parameters."""
+    return cast(dict[str, object], getattr(function, "_pyker_bound", {}))
 
 
 class Kernel(_native.Kernel):
@@ -36,12 +37,11 @@ class Kernel(_native.Kernel):
     __wrapped__: Callable[..., Any]
 
     def __init__(self, function: FunctionType, options: Options) -> None:
-        bindings = _bindings_of(function)
         super().__init__(
             function,
             record_of(function).specialisations,
             read_annotations(function, parameter_names(function)),
-            tuple(bindings.get(name) for name in SIZE_NAMES),
+            make_bindings(function, _bound_values(function)),
             *options,
         )
         functools.update_wrapper(self, function, updated=())
@@ -115,6 +115,10 @@ def kernel(
 
 def _with_binding(function: FunctionType, name: str, value: object) -> FunctionType:
     """A copy, so that one function can be bound in several ways."""
+    if name in _bound_values(function):
+        raise ValueError(f"{name} is bound twice for {function.__name__}")
+    values = {**_bound_values(function), name: value}
+    make_bindings(function, values)  # A mistake is reported at the decorator that made it.
     copy = FunctionType(
         function.__code__,
         function.__globals__,
@@ -124,9 +128,7 @@ def _with_binding(function: FunctionType, name: str, value: object) -> FunctionT
     )
     for attribute in ("__kwdefaults__", "__annotations__", "__qualname__", "__module__", "__doc__"):
         setattr(copy, attribute, getattr(function, attribute))
-    vars(copy).update(
-        vars(function), _pyker_bindings=add_binding(_bindings_of(function), function, name, value)
-    )
+    vars(copy).update(vars(function), _pyker_bound=values)
     return copy
 
 

@@ -64,7 +64,7 @@ def _with_article(noun: str) -> str:
 
 
 def _describe_array(array: np.ndarray) -> tuple[str, str]:
-    if type(array).__name__ == "MaskedArray" or hasattr(type(array), "filled"):
+    if hasattr(type(array), "filled"):  # Naming np.ma.MaskedArray would import it.
         return "a masked array", "pass its filled() values, or its data and its mask as two arrays"
     if not indexes_as_ndarray(type(array)):
         name = _with_article(type(array).__name__)

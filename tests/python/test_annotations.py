@@ -1,10 +1,9 @@
 import enum
 
 import numpy as np
+import pyker as pk
 import pytest
 from helpers import import_text
-
-import pyker as pk
 from pyker import bind, kernel
 
 

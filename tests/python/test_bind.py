@@ -1,8 +1,9 @@
+import functools
+
 import numpy as np
+import pyker as pk
 import pytest
 from helpers import counting
-
-import pyker as pk
 from pyker import bind, clrt, kernel
 
 EXTRA = 1
@@ -54,6 +55,16 @@ def test_an_expression_reads_the_closure_at_each_call():
 
     for count in (2, 5):
         assert marked(fill) == list(range(count))
+
+
+def test_a_wrapper_s_own_parameters_are_what_a_binding_sees():
+    @functools.wraps(bind("global_work_size", "n")(mark))
+    def swapped(n=2, out=None):
+        mark(out)
+
+    out = np.zeros(8, np.int32)
+    kernel(swapped)(out=out)
+    assert out.sum() == 2
 
 
 @on_both

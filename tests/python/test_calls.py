@@ -5,10 +5,9 @@ import pickle
 import weakref
 
 import numpy as np
+import pyker as pk
 import pytest
 from helpers import add, counting
-
-import pyker as pk
 from pyker import bind, clrt, kernel
 
 

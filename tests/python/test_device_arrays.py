@@ -3,10 +3,9 @@ import operator
 import pickle
 
 import numpy as np
+import pyker as pk
 import pytest
 from helpers import add, counting
-
-import pyker as pk
 
 on_both = pytest.mark.parametrize("device", [None, "host"])
 GRID = np.arange(24).reshape(2, 3, 4)

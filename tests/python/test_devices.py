@@ -1,8 +1,7 @@
 import numpy as np
+import pyker as pk
 import pytest
 from helpers import ADD_SCRIPT, NO_OPENCL, add, output_of, run_python
-
-import pyker as pk
 
 
 def device_used(*arrays, **keywords):
@@ -80,7 +79,7 @@ def test_without_opencl_kernels_run_as_python_with_one_warning(tmp_path):
     import warnings
     warnings.simplefilter("always")
     a = pk.asarray([1.0, 2.0])
-    print("get_global_id" in add.source(a, a, a), "no OpenCL" in add.explain(a, a, a))
+    print("get_global_id" in add.source(a, a, a), "no OpenCL" in add.explain(*[np.ones(2)] * 3))
     add(a, a, a)
     add(a, np.ones(2), a)
     print(a.get().tolist(), pk.devices(), pk.stats().launches)

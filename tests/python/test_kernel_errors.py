@@ -1,10 +1,9 @@
 import pickle
 
 import numpy as np
+import pyker as pk
 import pytest
 from helpers import ADD_SCRIPT, add, run_python
-
-import pyker as pk
 from pyker import bind, kernel
 
 

@@ -1,8 +1,7 @@
 import numpy as np
+import pyker as pk
 import pytest
 from helpers import ADD_SCRIPT, add, counting, output_of, run_python
-
-import pyker as pk
 from pyker import bind, clrt, kernel
 
 

@@ -3,10 +3,9 @@
 import shutil
 
 import numpy as np
+import pyker as pk
 import pytest
 from helpers import ADD_SCRIPT, NO_OPENCL, output_of, run_python
-
-import pyker as pk
 
 FILL = """
 @kernel

@@ -4,10 +4,9 @@ import concurrent.futures
 import threading
 
 import numpy as np
+import pyker as pk
 import pytest
 from helpers import ADD_SCRIPT, add, counting, output_of, run_python
-
-import pyker as pk
 
 ADD_ONCE = """
 out = np.zeros(2)

@@ -7,10 +7,9 @@ import sys
 from types import SimpleNamespace
 
 import numpy as np
+import pyker as pk
 import pytest
 from helpers import counting, import_text
-
-import pyker as pk
 from pyker import bind, kernel
 
 GAIN = 2.0

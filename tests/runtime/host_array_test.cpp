@@ -14,8 +14,10 @@ std::byte memory[1024];
 HostArray random_view(std::mt19937& random) {
   const auto between = [&](int low, int high) { return std::uniform_int_distribution(low, high)(random); };
   const abi::DType dtype = abi::integer_type(1 << between(0, 3), true);
-  return {.data = memory + 512 + between(-20, 20),
-          .layout = {dtype, 0, {between(1, 4), between(1, 4)}, {4 * between(-9, 9), between(-24, 24)}}};
+  return {
+      .data = memory + 512 + between(-20, 20),
+      .layout = {
+          dtype, 0, {between(1, 4), between(1, 4)}, {std::int64_t{4} * between(-9, 9), between(-24, 24)}}};
 }
 
 /// Each byte as often as an element covers it, broadcast axes aside.
