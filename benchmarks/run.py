@@ -1,0 +1,119 @@
+"""Checks each result, then prints pyker's time beside that of each installed peer.
+
+A ratio is our time divided by the peer's, so below 1 is faster. The exit status is 1 if pyker fails anywhere.
+"""
+
+import argparse
+import os
+import platform
+import re
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import overheads
+import pyker as pk
+from libraries import Entry, Library, installed_peers, pyker_by_import, pyker_by_launchers
+from timing import Contender, print_table, race
+from workloads import WORKLOADS, Workload
+
+# Memory goes first, while no freed buffer can be reused.
+OVERHEADS = {
+    "memory": "what a device array takes, after a kernel has used it",
+    "import": "in a fresh process",
+    "translate": "a new 50-line kernel becomes OpenCL C",
+}
+
+
+def succeeds(name: str, step: Callable[[], object]) -> bool:
+    """Runs a step, and prints its failure so that the others can go on."""
+    try:
+        step()
+    except Exception as error:
+        print(f"  {name} FAILED: {''.join(traceback.format_exception_only(error)).strip()}")
+        return False
+    return True
+
+
+def compare(work: Workload, libraries: list[Library], rounds: int) -> bool:
+    contenders = []
+
+    def enter(name: str, library: Library, entry: Entry) -> None:
+        inputs = [library.upload(each) if isinstance(each, np.ndarray) else each for each in work.inputs]
+        output = library.upload(np.zeros(work.output_shape, work.expected.dtype))
+        contender = Contender(name, library.is_ours, entry.prepare(*inputs, output), library.wait)
+        contender.seconds_a_call(1)
+        work.check(library.download(output), library.is_ours)
+        contenders.append(contender)
+
+    is_right = True
+    for library in libraries:
+        for entry in library.entries:
+            if entry.kernel == work.kernel:
+                name = f"{library.name}, {entry.remark}" if entry.remark else library.name
+                is_right &= succeeds(name, partial(enter, name, library, entry)) or not library.is_ours
+    race(contenders, rounds, work.calls)
+    print_table(contenders)
+    return is_right
+
+
+def processor_name() -> str:
+    found = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return found[1] if found else platform.machine()
+
+
+def run(names: list[str], kind: str, quick: bool, scratch: Path) -> bool:
+    libraries = [pyker_by_import(with_exact_sizes=kind == "gpu")]
+    is_right = succeeds("pyker compile", lambda: libraries.append(pyker_by_launchers(scratch)))
+    peers = installed_peers(kind)
+    libraries += peers
+    print(
+        f"host: {processor_name()}, {len(os.sched_getaffinity(0))} cores, Python {platform.python_version()}"
+    )
+    print(", ".join(f"{each.name} {each.version}" for each in [libraries[0], *peers]))
+
+    rounds = 1 if quick else 11
+    free_on_gpu = next((peer.free_memory for peer in peers if peer.free_memory), None)
+    measures: dict[str, Callable[[], None]] = {
+        "memory": partial(overheads.measure_memory, 2**20 if quick else 50_000_000, free_on_gpu),
+        "import": partial(overheads.measure_import, rounds),
+        "translate": partial(overheads.measure_translation, scratch, rounds),
+    }
+    for name in names:
+        if name in OVERHEADS:
+            print(f"\n{name}: {OVERHEADS[name]}")
+            is_right &= succeeds(name, measures[name])
+        else:
+            make, sizes = WORKLOADS[name]
+            work = make(sizes["quick" if quick else kind])
+            print(f"\n{name}: {work.title}")
+            is_right &= compare(work, libraries, rounds)
+        sys.stdout.flush()
+    return is_right
+
+
+def main() -> int:
+    names = [*OVERHEADS, *WORKLOADS]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", choices=["gpu", "cpu"], help="by default a GPU, if there is one")
+    parser.add_argument("--only", choices=names, action="append", help="run just this one; repeatable")
+    parser.add_argument("--quick", action="store_true", help="tiny sizes: checks the results, not the speed")
+    options = parser.parse_args()
+
+    kinds = [options.device] if options.device else ["gpu", "cpu"]
+    device = next((each for each in pk.devices() if each.kind in kinds), None)
+    if device is None:
+        parser.error(f"there is no OpenCL {' or '.join(kinds)} device")
+    print(f"device: {device.name}, {device.compute_units} compute units")
+    chosen = [name for name in names if name in (options.only or names)]
+    with pk.use(device), tempfile.TemporaryDirectory() as scratch:
+        return 0 if run(chosen, device.kind, options.quick, Path(scratch)) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
