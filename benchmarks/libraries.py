@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-
 import pyker as pk
+
 from workloads import Array
 
 Call = Callable[[], object]
@@ -20,7 +20,7 @@ Call = Callable[[], object]
 
 @dataclass
 class Entry:
-    """One way to run a workload's kernel. `prepare` takes the device arguments, and gives the call to time."""
+    """One way to run a workload's kernel. `prepare` turns device arguments into the call to time."""
 
     kernel: str
     prepare: Callable[..., Call]

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyker as pk
 
 import kernels_pyker
-import pyker as pk
 from timing import duration
 from workloads import random_floats
 
@@ -84,9 +84,7 @@ def measure_memory(size: int, free_on_gpu: Callable[[], int] | None) -> None:
     before = {name: read() for name, read in meters.items()}
     arrays.append(doubled(data))
     for name, read in meters.items():
-        grown = read() - before[name]
-        print(
-            f"  {name}: {grown / 2**20:.1f} MiB, {grown / data.nbytes:.3f} of its {data.nbytes / 2**20:.1f} MiB"
-        )
+        grown, own = (read() - before[name]) / 2**20, data.nbytes / 2**20
+        print(f"  {name}: {grown:.1f} MiB for an array of {own:.1f} MiB, a ratio of {grown / own:.3f}")
     if not np.array_equal(arrays[-1].get(), data + data):
         raise ValueError("the result is wrong")

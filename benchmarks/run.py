@@ -15,9 +15,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pyker as pk
 
 import overheads
-import pyker as pk
 from libraries import Entry, Library, installed_peers, pyker_by_import, pyker_by_launchers
 from timing import Contender, print_table, race
 from workloads import WORKLOADS, Workload
