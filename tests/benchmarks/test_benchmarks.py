@@ -1,0 +1,28 @@
+"""The benchmarks run, and check their results. Their times are not tested."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+from helpers import output_of
+
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
+
+
+def test_quick_run_gets_every_result_right(tmp_path):
+    printed = output_of(tmp_path, BENCHMARKS / "run.py", "--quick", "--device", "cpu")
+    assert "FAILED" not in printed and "left out" not in printed
+    sections = dict(section.split(":", 1) for section in printed.split("\n\n")[1:])
+    assert list(sections) == ["memory", "import", "translate", "sum", "jacobi", "mandelbrot", "launch"]
+    for name in "sum", "jacobi", "mandelbrot", "launch":
+        assert "\n  pyker launchers" in sections[name] and "\n  Numba" in sections[name]
+
+
+def test_one_wrong_element_is_noticed():
+    for make, sizes in runpy.run_path(str(BENCHMARKS / "workloads.py"))["WORKLOADS"].values():
+        work = make(sizes["quick"])
+        result = work.expected.copy()
+        work.check(result, is_ours=True)
+        result.flat[-1] += 1
+        with pytest.raises(ValueError, match=r"^1 of \d+ elements"):
+            work.check(result, is_ours=True)
