@@ -33,8 +33,8 @@ CLI::App* add_compile(CLI::App& app, CompileRequest& request) {
       ->type_name("TEXT")
       ->allow_extra_args(false);
   command->add_option("--emit", request.emit, "cl writes the package (default); ir prints the typed IR")
-      ->type_name("")
-      ->check(CLI::IsMember({"cl", "ir"}));
+      ->type_name("cl|ir")
+      ->check(CLI::IsMember({"cl", "ir"}).description(""));
   return command;
 }
 

@@ -13,7 +13,7 @@ using frontend::Object;
 class Specialiser {
  public:
   Specialiser(FileEnvironment& environment, const KernelDefinition& kernel, Report& report)
-      : environment_(environment), kernel_(kernel), report_(report), chooser_(environment, kernel) {}
+      : environment_(environment), kernel_(kernel), report_(report), chooser_(environment, kernel, report) {}
 
   SpecialisedKernel run(const TypeFlags& flags) {
     for (const GivenSignature& signature : flags.signatures) {

@@ -17,6 +17,9 @@ using syntax::Expr;
 /// How long a chain of globals, each defined by the next, may be.
 constexpr int kMaxDepth = 200;
 
+/// `t = (t, t)` doubles at every line.
+constexpr int kMaxTupleParts = 20'000;
+
 /// A scope in which every name is the library module of that name.
 constexpr int kLibraryScope = -1;
 
@@ -32,6 +35,12 @@ Object needs_running(const syntax::Stmt& statement, std::string_view reason) {
       fmt::format("line {} of {} {}. `pyker compile` does not run the file: assign a constant at "
                   "module level, or pass the value as an argument",
                   statement.span.line, statement.span.file->path, reason));
+}
+
+int count_parts(const Object& object) {
+  int count = 1;
+  for (const Object& element : object.elements) count += count_parts(element);
+  return count;
 }
 
 /// Whether a statement that could bind any name is still sure to leave this one's meaning alone.
@@ -227,14 +236,23 @@ Object FileEnvironment::work_out(const SourceModule& module, const Binding& bind
     }
     case Binding::Kind::Value:
       try {
+        settle_names({binding.value, scope});
         if (std::optional<Object> function = decorated_by_call({binding.value, scope})) return *function;
-        return evaluate({binding.value, scope});
+        Object value = evaluate({binding.value, scope});
+        if (count_parts(value) <= kMaxTupleParts) return value;
+        return unsupported("a tuple that is too large", "pass an array as an argument");
       } catch (const frontend::CompileError& error) {
         return needs_running(statement, fmt::format("gives it a value that is not a constant ({})",
                                                     error.diagnostics()[0].message));
       }
     default: return needs_running(statement, binding.reason);
   }
+}
+
+void FileEnvironment::settle_names(ScopedExpr value) {
+  std::vector<const Expr*> parts;
+  for_each_expression(*value.expression, [&](const Expr& part) { parts.push_back(&part); });
+  std::for_each(parts.rbegin(), parts.rend(), [&](const Expr* part) { resolve({part, value.scope}); });
 }
 
 Object FileEnvironment::import(const SourceModule& importer, const Binding& binding) {
@@ -267,16 +285,15 @@ std::optional<Object> FileEnvironment::member(const Object& holder, const std::s
 }
 
 Object FileEnvironment::library_member(const std::string& module, const std::string& name) {
-  // The frontend knows the libraries' constants.
+  // The frontend knows the libraries' constants, and their other names for types.
   const Expr access{
       .kind = Expr::Kind::Attribute, .text = name, .operands = {{.kind = Expr::Kind::Name, .text = module}}};
   try {
-    Object value = frontend::evaluate_constant(*this, kLibraryScope, access);
-    if (value.kind != Object::Kind::Library) return value;
+    return frontend::evaluate_constant(*this, kLibraryScope, access);
   } catch (const frontend::CompileError&) {
     // It will say what is wrong with this name if a kernel uses it.
+    return library(module + "." + name);
   }
-  return library(module + "." + name);
 }
 
 std::optional<Object> FileEnvironment::decorated_by_call(ScopedExpr call) {

@@ -73,6 +73,9 @@ class FileEnvironment final : public frontend::Environment {
                                       const std::string& name, const std::optional<Object>& before);
   Object value_of(const SourceModule& module, const Binding& binding);
   Object work_out(const SourceModule& module, const Binding& binding);
+  /// Works out the globals in `value` now, so that a chain of them is not followed from deep in an
+  /// expression.
+  void settle_names(ScopedExpr value);
   Object import(const SourceModule& importer, const Binding& binding);
   std::optional<Object> member(const Object& holder, const std::string& name);
   Object library_member(const std::string& module, const std::string& name);

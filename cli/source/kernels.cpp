@@ -186,27 +186,26 @@ class DecoratorReader {
   bool has_kernel_ = false;
 };
 
-bool mentions(FileEnvironment& environment, const Expr& expression, int scope, std::string_view decorator) {
-  bool found = environment.decorator_name({&expression, scope}) == decorator;
-  if (expression.kind != Expr::Kind::Call) return found;
-  for (const Expr& part : expression.operands)
-    found = found || (part.kind == Expr::Kind::Call && mentions(environment, part, scope, decorator));
-  return found;
-}
-
 /// Whether the binding makes a kernel, as opposed to being another name for one.
-bool makes_kernel(FileEnvironment& environment, const Binding& binding) {
+bool makes_kernel(FileEnvironment& environment, const std::string& name, const Binding& binding) {
   const int scope = environment.scope_at(environment.input(), binding.position);
-  const auto is_kernel = [&](const Expr& decorator) {
-    return environment.decorator_name({&decorator, scope}) == "pyker.kernel";
+  const auto is_kernel = [&](ScopedExpr decorator) {
+    return environment.decorator_name(decorator) == "pyker.kernel";
   };
-  if (binding.kind == Binding::Kind::Function)
-    return std::ranges::any_of(binding.statement->decorators, is_kernel);
+  if (binding.kind == Binding::Kind::Function) {
+    return std::ranges::any_of(binding.statement->decorators, [&](const Expr& each) {
+      return is_kernel({&each, scope});
+    });
+  }
   if (binding.kind != Binding::Kind::Value || binding.value->kind != Expr::Kind::Call) return false;
   // `fast = kernel(fastmath=True)` is a decorator.
   const std::vector<Expr>& parts = binding.value->operands;
-  return parts.size() > 1 && parts[1].kind != Expr::Kind::Keyword &&
-         mentions(environment, *binding.value, scope, "pyker.kernel");
+  if (parts.size() == 1 || parts[1].kind == Expr::Kind::Keyword) return false;
+  if (is_kernel({binding.value, scope})) return true;
+  const Object result =
+      *environment.lookup(environment.scope_at(environment.input(), binding.position + 1), name);
+  return result.kind == Object::Kind::Function &&
+         std::ranges::any_of(environment.decorators(result.handle), is_kernel);
 }
 
 void note_left_out(FileEnvironment& environment, const std::set<const Stmt*>& used, Report& report) {
@@ -217,8 +216,9 @@ void note_left_out(FileEnvironment& environment, const std::set<const Stmt*>& us
       if (statement.kind != Stmt::Kind::FunctionDef || used.contains(&statement)) return;
       const int scope = environment.scope_at(module, &statement == &outer ? position : module.end());
       const auto has = [&](std::string_view name) {
-        return std::ranges::any_of(statement.decorators,
-                                   [&](const Expr& e) { return mentions(environment, e, scope, name); });
+        return std::ranges::any_of(statement.decorators, [&](const Expr& e) {
+          return environment.decorator_name({&e, scope}) == name;
+        });
       };
       const char* reason = has("pyker.kernel") ? &statement == &outer ? "its name is bound again"
                                                                       : "it is not defined at module level"
@@ -237,7 +237,7 @@ std::vector<KernelDefinition> find_kernels(FileEnvironment& environment, Report&
   const SourceModule& module = environment.input();
   std::vector<std::pair<const Binding*, std::string>> candidates;
   for (const auto& [name, history] : module.bindings.by_name()) {
-    if (makes_kernel(environment, history.back())) candidates.emplace_back(&history.back(), name);
+    if (makes_kernel(environment, name, history.back())) candidates.emplace_back(&history.back(), name);
   }
   std::ranges::stable_sort(candidates, {}, [](const auto& candidate) { return candidate.first->position; });
 

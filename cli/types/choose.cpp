@@ -12,11 +12,30 @@ using abi::ArgumentType;
 using abi::DType;
 using frontend::refuse;
 
-TypeChooser::TypeChooser(FileEnvironment& environment, const KernelDefinition& kernel) : kernel_(kernel) {
+namespace {
+
+std::optional<frontend::Object> read_default(FileEnvironment& environment, int function,
+                                             const syntax::Parameter& parameter) {
+  std::optional<frontend::Object> fallback = environment.default_value(function, parameter.name);
+  if (fallback && fallback->kind != frontend::Object::Kind::Constant) {
+    refuse(parameter.default_value.span, "in a compiled package, a kernel's default must be a number",
+           "its launchers take only arrays and numbers");
+  }
+  return fallback;
+}
+
+}  // namespace
+
+TypeChooser::TypeChooser(FileEnvironment& environment, const KernelDefinition& kernel, Report& report)
+    : kernel_(kernel) {
   const std::vector<Usage> usages = infer_usage(environment, kernel);
   Report errors;
   for (std::size_t index = 0; index < usages.size(); ++index) {
-    errors.attempt([&] { add(environment, kernel.definition->parameters[index], usages[index]); });
+    const syntax::Parameter& parameter = kernel.definition->parameters[index];
+    defaults_.emplace_back();
+    // The body can be checked without the default, so that its errors are reported too.
+    report.attempt([&] { defaults_.back() = read_default(environment, kernel.function, parameter); });
+    errors.attempt([&] { add(environment, parameter, usages[index]); });
   }
   errors.throw_errors();
 }
@@ -26,14 +45,7 @@ void TypeChooser::add(FileEnvironment& environment, const syntax::Parameter& par
   if (parameter.kind == Kind::VarPositional || parameter.kind == Kind::VarKeyword) {
     refuse(parameter.span, "a kernel cannot take a variable number of arguments", "name each parameter");
   }
-  const std::optional<frontend::Object> fallback =
-      environment.default_value(kernel_.function, parameter.name);
-  if (fallback && fallback->kind != frontend::Object::Kind::Constant) {
-    refuse(parameter.default_value.span, "in a compiled package, a kernel's default must be a number",
-           "its launchers take only arrays and numbers");
-  }
-  defaults_.push_back(fallback);
-
+  const std::optional<frontend::Object>& fallback = defaults_.back();
   const Annotation annotation = read_annotation(environment, kernel_.function, parameter);
   Choice& choice = choices_.emplace_back(Choice{annotation.type, annotation.type});
   if (annotation.is_array || usage.is_array) choice.rank = usage.rank.value_or(1);

@@ -13,8 +13,8 @@ using Types = std::vector<abi::ArgumentType>;
 
 class TypeChooser {
  public:
-  /// Throws CompileError for a parameter that a compiled package cannot have.
-  TypeChooser(FileEnvironment& environment, const KernelDefinition& kernel);
+  /// Throws CompileError for a parameter that a compiled package cannot have. A bad default goes to `report`.
+  TypeChooser(FileEnvironment& environment, const KernelDefinition& kernel, Report& report);
 
   /// Throws UsageError if the signature does not suit the kernel.
   Types complete(const GivenSignature& signature) const;

@@ -67,7 +67,6 @@ Annotation annotation_of(FileEnvironment& environment, ScopedExpr annotation) {
   // A package is compiled before the value is known, so it is an argument like any other.
   if (name == "pyker.const") return {};
 
-  if (name == "numpy.bool") name = "numpy.bool_";
   const std::string_view last = std::string_view(name).substr(name.rfind('.') + 1);
   if (last == "ndarray") return {.is_array = true};
 

@@ -1,0 +1,155 @@
+// What `pyker compile` reads from a file that it does not run.
+#include "abi/manifest.h"
+#include "tests/cli/command.h"
+
+namespace pyker::cli {
+namespace {
+
+class Source : public Command {
+ protected:
+  static abi::Specialisation first_specialisation() {
+    return abi::read_manifest(read_file("k_cl/manifest.json")).kernels.at(0).specialisations.at(0);
+  }
+
+  /// The global size that `value` binds after the statements `before`, for a vector of 10; or the errors.
+  std::string size_of(const std::string& before, const std::string& value = "'N'",
+                      const std::string& after = "") {
+    if (compile(before + "\n@kernel\n@bind('global_work_size', " + value + ")\ndef k(a: pk.int8[:]): pass\n" +
+                after) != 0) {
+      return "refused";
+    }
+    const abi::Layout layout = abi::Layout::contiguous(abi::DType::Int8, {10});
+    return std::to_string(
+        abi::evaluate(first_specialisation().global_work_size.at(0), {{{{}, &layout}}}).as_integer());
+  }
+};
+
+TEST_F(Source, AConstantSeesTheNamesOfItsOwnLine) {
+  EXPECT_EQ(size_of("M = 2\nN = M * 3\nM = 100"), "6") << err;
+  EXPECT_EQ(size_of("N = 2\nN += 3\nN, M = N * 2, N\nN: int = N + M"), "15") << err;
+  EXPECT_EQ(size_of("SHAPE = 3, 4\nM, N = SHAPE"), "4") << err;
+  EXPECT_EQ(size_of("if len(__name__): N = 1\nN = 2"), "2") << err;
+}
+
+TEST_F(Source, ADecoratorSeesItsOwnLineButAStringOrALambdaSeesTheEnd) {
+  EXPECT_EQ(size_of("N = 1", "N", "N = 2"), "1") << err;
+  EXPECT_EQ(size_of("N = 1", "'N'", "N = 2"), "2") << err;
+  EXPECT_EQ(size_of("N = 1", "lambda a: a.size * N", "N = 2"), "20") << err;
+  EXPECT_EQ(size_of("N = 3", "lambda a, n=N: len(a) * n", "N = 2"), "30") << err;
+}
+
+TEST_F(Source, WhatWouldHaveToBeRunIsNeverGuessed) {
+  for (const char* change : {"if __name__: N = 2", "for N in range(3): pass", "try: N = 2\nfinally: pass",
+                             "def f():\n global N\n N = 2", "N = int(input())", "def f(): return 2\nN = f()",
+                             "print(N := 2)", "from elsewhere import N", "from elsewhere import *",
+                             "globals().update(N=2)", "class N: pass", "N, *rest = 1, 2", "del N"}) {
+    EXPECT_EQ(size_of(std::string("N = 1\n") + change), "refused") << change;
+    EXPECT_TRUE(said("'N'")) << change;
+  }
+}
+
+TEST_F(Source, LongChainsOfGlobalsNeitherOverflowNorExplode) {
+  std::string deep = "N = 1\n";
+  std::string doubling = deep;
+  for (int line = 0; line < 100; ++line) {
+    deep += "N = " + std::string(200, '+') + "N + 1\n";
+    doubling += "N = N, N\n";
+  }
+  EXPECT_EQ(size_of(deep), "101") << err;
+  EXPECT_EQ(size_of(deep + deep.substr(6) + deep.substr(6)), "refused");
+  EXPECT_EQ(size_of(doubling), "refused");
+}
+
+TEST_F(Source, LibrariesAreKnownUnderEveryFormOfImport) {
+  EXPECT_EQ(size_of("from math import pi as p, floor\nN = floor(p)"), "3") << err;
+  EXPECT_EQ(size_of("from math import *\nN = ceil(e)"), "3") << err;
+  EXPECT_EQ(size_of("import pyker.clrt\nN = pyker.round_up(5, 4)"), "8") << err;
+  EXPECT_EQ(size_of("", "'round_up(a.size, 8) + pk.round_up(1, 2)'"), "18") << err;
+  write_file(
+      "k.py",
+      "from pyker import *\nfrom pyker.clrt import *\n@kernel\ndef k(a): a[get_global_id(0)] = sqrt(a[0])");
+  EXPECT_EQ(pyker({"compile", "k.py"}), 0) << err;
+}
+
+TEST_F(Source, TheUsersOwnModulesAreFollowed) {
+  std::filesystem::create_directory("parts");
+  write_file("parts/__init__.py", "from . import sizes\nfrom .sizes import *\n");
+  write_file("parts/sizes.py", "raise SystemExit\nN = 7\n_HIDDEN = 1\ndef twice(x): return 2 * x\n");
+  EXPECT_EQ(size_of("from parts import N"), "7") << err;
+  EXPECT_EQ(size_of("import parts.sizes", "'parts.sizes.N'"), "7") << err;
+  EXPECT_EQ(size_of("N = 1\n_HIDDEN = 2\nfrom parts import *", "'N * _HIDDEN'"), "14") << err;
+  EXPECT_EQ(size_of("from parts import sizes\nsizes.N = 8", "'sizes.N'"), "refused");
+  EXPECT_EQ(compile("from parts import twice\n@kernel\ndef k(a): a[0] = twice(a[0])"), 0) << err;
+}
+
+TEST_F(Source, CircularImportsEnd) {
+  write_file("one.py", "from two import N\nfrom two import *\nfrom k import *");
+  write_file("two.py", "from one import N\nfrom one import *\nfrom k import *");
+  EXPECT_EQ(size_of("from one import N"), "refused");
+  EXPECT_EQ(size_of("from one import *", "'len(a)'"), "10") << err;
+}
+
+TEST_F(Source, ErrorsInAnotherModuleNameIt) {
+  std::filesystem::create_directory("src");
+  write_file("src/helpers.py", "def f(x):\n    return missing\n");
+  write_file("src/k.py", kImports + "from helpers import f\n@kernel\ndef k(a): a[0] = f(1)");
+  EXPECT_EQ(pyker({"compile", "src/k.py"}), 1);
+  EXPECT_TRUE(said("src/helpers.py:2:12: error"));
+}
+
+TEST_F(Source, ADecoratedHelperIsRefused) {
+  EXPECT_EQ(compile("import functools\n@functools.cache\ndef f(x): return x\n@kernel\ndef k(a): a[0] = f(1)"),
+            1);
+  EXPECT_TRUE(said("line 4 of k.py"));
+}
+
+TEST_F(Source, DecoratorsWorkInAnyOrderAndSpelling) {
+  ASSERT_EQ(compile("from pyker import bind as b\n@b(value=(2, 2), name='local_work_size')\n"
+                    "@pk.kernel(exact_work_sizes=True, fastmath={'contract'}, boundscheck=False)\n"
+                    "@b('global_work_size', (4, 6))\ndef k(a): a[0] = 1"),
+            0)
+      << err;
+  const abi::Specialisation found = first_specialisation();
+  EXPECT_TRUE(found.signature.keeps_work_sizes);
+  EXPECT_EQ(found.global_work_size.at(1).constant.as_integer(), 6);
+  EXPECT_EQ(found.local_work_size.size(), 2U);
+  EXPECT_TRUE(found.entry_points[0].error_sites.empty());
+}
+
+TEST_F(Source, AKernelCanBeMadeByACall) {
+  ASSERT_EQ(
+      compile(
+          "def f(a): a[0] = 1\nfast = kernel(fastmath=True)\none = kernel(bind('global_work_size', 3)(f))\n"
+          "two = fast(f)\nalias = one\nresult = one(np.zeros(3))"),
+      0)
+      << err;
+  EXPECT_EQ(snapshot("k_cl").size(), 4U);
+  EXPECT_TRUE(std::filesystem::exists("k_cl/two.cl"));
+  EXPECT_EQ(first_specialisation().global_work_size.at(0).constant.as_integer(), 3);
+}
+
+TEST_F(Source, ABadDecoratorIsAnErrorOnItsLine) {
+  for (const char* decorator :
+       {"@bind('global_size', 1)", "@bind('global_work_size')", "@bind",
+        "@bind('global_work_size', 'a.size +')", "@bind('global_work_size', 'b.size')",
+        "@bind('global_work_size', 'a[0]')", "@bind('global_work_size', 1.5)",
+        "@bind('global_work_size', lambda b: 1)", "@bind('local_work_size', 0)",
+        "@bind('global_work_size', (1, 1, 1, 1))", "@kernel(fast=True)", "@kernel(True)",
+        "@kernel(fastmath={'quick'})", "@kernel(boundscheck=0.5)"}) {
+    const std::string first = std::string_view(decorator).starts_with("@bind") ? "@kernel\n" : "\n";
+    EXPECT_EQ(compile(first + decorator + "\ndef k(a): a[0] = 1"), 1) << decorator;
+    EXPECT_TRUE(said("k.py:4:")) << decorator;
+  }
+}
+
+TEST_F(Source, KernelsThatAreLeftOutAreNamed) {
+  EXPECT_EQ(
+      compile("def make():\n @kernel\n def inner(a): pass\n@bind('global_work_size', 1)\ndef half(a): pass"),
+      1);
+  EXPECT_TRUE(said("k.py: error: the file has no kernels"));
+  EXPECT_TRUE(said("inner (line 5) is not compiled"));
+  EXPECT_TRUE(said("half (line 7) is not compiled"));
+}
+
+}  // namespace
+}  // namespace pyker::cli
