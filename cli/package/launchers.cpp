@@ -73,7 +73,7 @@ class LauncherWriter {
       handles += fmt::format("{} = {}[\"{}\"]\n", handle, kernels, launcher.name);
       functions += "\n\n" + function(launcher, handle);
     }
-    std::string text = fmt::format("{}\n{}\n\n", kLauncherMark,
+    std::string text = fmt::format("{}\n# ruff: noqa\n# fmt: off\n{}\n\n", kLauncherMark,
                                    docstring("Launchers for the kernels of " + source_name + "."));
     if (!converter_.empty()) {
       const std::string builtins = private_name("builtins");
