@@ -67,7 +67,7 @@ constexpr Builtin kBuiltins[] = {
     {"trunc", 1, "", "trunc", true},
 
     // OpenCL C functions that only the compiler calls.
-    {"add_sat", 2},
+
     {"as_double", 1, "", "", false, DType::Float64},
     {"as_long", 1, "", "", false, DType::Int64},
     {"native_divide", 2},
@@ -84,6 +84,7 @@ constexpr Builtin kBuiltins[] = {
     {"shift_right", 2},
     {"minimum", 2},
     {"maximum", 2},
+    {"absolute", 1},
     {"gcd", 2},
     {"isqrt", 1},
 };

@@ -59,6 +59,8 @@ Expr simplify_integers(Op op, const Expr& left, const Expr& right) {
   switch (op) {
     case Op::Add: return first == 0 ? right : second == 0 ? left : nullptr;
     case Op::Subtract:
+      if (is_operation(left, Op::Add) && same(left->operands[0], right)) return left->operands[1];
+      [[fallthrough]];
     case Op::ShiftLeft:
     case Op::ShiftRight: return second == 0 ? left : nullptr;
     case Op::Multiply: return first == 1 || second == 0 ? right : second == 1 || first == 0 ? left : nullptr;
@@ -142,11 +144,10 @@ Expr binary(Op op, Expr left, Expr right) {
 }
 
 Expr plain_binary(Op op, Expr left, Expr right) {
-  const Node* const first = left.get();
-  const Node* const second = right.get();
+  const std::vector<Expr> operands{left, right};
   Expr result = binary(op, std::move(left), std::move(right));
-  // If it folded to one of its operands, the promise is not about that node.
-  return result.get() == first || result.get() == second ? result : as_plain(result);
+  // If it was folded, the promise is not about the node that is left.
+  return result->operands == operands ? as_plain(result) : result;
 }
 
 Expr select(Expr condition, Expr if_true, Expr if_false) {
@@ -177,7 +178,9 @@ Expr cast(DType element, Expr operand) {
     return select(parts[0], cast(element, parts[1]), cast(element, parts[2]));
   }
   const Type type(element, operand->type.lanes);
-  return fold(node_of(Kind::Cast, type, {std::move(operand)}));
+  Node node = node_of(Kind::Cast, type, {std::move(operand)});
+  node.name = node.operands[0]->name;
+  return fold(std::move(node));
 }
 
 Expr call(const Builtin& builtin, std::vector<Expr> arguments) {

@@ -22,8 +22,8 @@ struct Stmt {
     // nor the three values, and the counter is not read afterwards.
     For,
     // `body` runs once for each combination of the indices `targets`, in any order, or at once. Index k goes
-    // from values[2k] up to values[2k + 1]. If `orelse` is not empty, it is a faster body that means the same
-    // inside the box that the rest of `values` gives, in the same way. All `values` are uniform.
+    // from values[2k] up to values[2k + 1]. If `values` goes on to give a box of indices in the same way,
+    // `orelse` is a faster body that means the same inside that box. All `values` are uniform.
     Parallel,
     Break,
     Continue,

@@ -41,6 +41,27 @@ Expr substitute(const Expr& expr, const Substitution& substitution) {
   return map_operands(expr, [&](const Expr& operand) { return substitute(operand, substitution); });
 }
 
+void retype_variables(Module& module, const std::vector<bool>& chosen, DType type) {
+  Substitution widened;
+  for (std::size_t id = 0; id < chosen.size(); ++id) {
+    if (!chosen[id]) continue;
+    const Type wide = std::exchange(module.variables[id].type, type);
+    widened[static_cast<int>(id)] = cast(wide.element, variable(static_cast<int>(id), type));
+  }
+  if (widened.empty()) return;
+  for_each_body(module, [&](Block& body) {
+    for_each_stmt(body, [&](Stmt& stmt) {
+      for (Expr& value : stmt.values) value = substitute(value, widened);
+      for (Expr& target : stmt.targets) {
+        if (!chosen[target->id]) continue;
+        target = variable(target->id, type);
+        if (stmt.kind == Stmt::Kind::Parallel) continue;
+        for (Expr& value : stmt.values) value = cast(type, value);
+      }
+    });
+  });
+}
+
 Block copy_with_new_names(Module& module, Block block, Substitution substitution) {
   std::map<int, int> labels;
   for_each_stmt(block, [&](Stmt& stmt) {

@@ -94,6 +94,10 @@ using Substitution = std::map<int, Expr>;
 
 Expr substitute(const Expr& expr, const Substitution& substitution);
 
+/// Gives the `chosen` variables, which are no parameters or results of calls, a narrower type. Each value is
+/// converted on its way in and out.
+void retype_variables(Module& module, const std::vector<bool>& chosen, DType type);
+
 /// A copy with its own labels, and with new variables for those that it assigns. `substitution` may name
 /// the replacements for some variables beforehand.
 Block copy_with_new_names(Module& module, Block block, Substitution substitution = {});

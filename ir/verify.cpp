@@ -121,7 +121,8 @@ class Verifier {
                        "a loop's range does not match its counter");
       case Kind::Parallel:
         return require(
-            values.size() == (stmt.orelse.empty() ? 2 : 4) * targets.size() &&
+            (values.size() == 4 * targets.size() ||
+             (values.size() == 2 * targets.size() && stmt.orelse.empty())) &&
                 std::all_of(values.begin(), values.end(), [](const Expr& value) { return value->uniform; }),
             "a parallel loop lacks uniform bounds");
       case Kind::Break:

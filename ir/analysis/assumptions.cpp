@@ -6,23 +6,25 @@ namespace pyker::ir {
 
 bool Assumptions::assume(const Expr& condition) { return ask(condition, false); }
 
-bool Assumptions::assume_no_error(const Expr& condition) { return ask(condition, kind_ == Sample::Invented); }
+bool Assumptions::assume_no_error(const Expr& condition) {
+  return ask(condition, std::ranges::count(typical_, sample_) > 0);
+}
 
 int Assumptions::unlikeliness(const Expr& condition) const {
   const abi::Formula formula = to_formula(condition);
-  for (std::size_t index = 0; index < samples_.size(); ++index) {
-    if (abi::evaluate(formula, *samples_[index]).is_true()) return static_cast<int>(index);
+  for (std::size_t index = 0; index < typical_.size(); ++index) {
+    if (abi::evaluate(formula, *typical_[index]).is_true()) return static_cast<int>(index);
   }
   return kNever;
 }
 
 bool Assumptions::ask(const Expr& condition, bool trusted) {
   if (is_constant(condition)) return is_true(condition);
-  if (!grants_) return false;
+  if (!available()) return false;
   const auto is_this = [&](const Expr& earlier) { return same(earlier, condition); };
   if (std::any_of(granted_.begin(), granted_.end(), is_this)) return true;
   if (std::any_of(refused_.begin(), refused_.end(), is_this)) return false;
-  const bool holds = trusted || abi::evaluate(to_formula(condition), *samples_.front()).is_true();
+  const bool holds = trusted || abi::evaluate(to_formula(condition), *sample_).is_true();
   (holds ? granted_ : refused_).push_back(condition);
   return holds;
 }

@@ -13,26 +13,25 @@ namespace pyker::ir {
 
 class Assumptions {
  public:
-  /// The sample is a real launch, or it was made up because none is at hand.
-  enum class Sample : std::uint8_t { Real, Invented };
-
   /// Grants nothing.
   Assumptions() = default;
-  /// The first of `samples` gives the answers. The rest are only for `unlikeliness`.
-  Assumptions(std::vector<const abi::LaunchFacts*> samples, Sample kind, bool grants = true)
-      : samples_(std::move(samples)), kind_(kind), grants_(grants) {}
+  /// `typical` are made-up launches, the likeliest first. `sample` gives the answers: it is a real launch, or
+  /// one of those, or null to grant nothing.
+  Assumptions(const abi::LaunchFacts* sample, std::vector<const abi::LaunchFacts*> typical)
+      : sample_(sample), typical_(std::move(typical)) {}
 
   /// Whether asking is any use.
-  bool available() const { return grants_; }
+  bool available() const { return sample_ != nullptr; }
 
   bool assume(const Expr& condition);
-  /// For a condition under which a check passes. Programs are mostly right, so an invented sample is no
+  /// For a condition under which a check passes. Programs are mostly right, so a made-up sample is no
   /// reason to doubt it.
   bool assume_no_error(const Expr& condition);
 
   static constexpr int kNever = 1000;
-  /// 0 if the condition holds of the first sample, more if only of a later one, else kNever. It makes no
-  /// guard, so it may steer speed but not meaning.
+  /// The place of the first typical launch of which the condition holds, else kNever. It makes no guard, so
+  /// it may steer speed but not meaning. The real sample has no say: a tiny first call must not spoil the
+  /// code for the large ones after it.
   int unlikeliness(const Expr& condition) const;
 
   const std::vector<Expr>& granted() const { return granted_; }
@@ -41,9 +40,8 @@ class Assumptions {
  private:
   bool ask(const Expr& condition, bool trusted);
 
-  std::vector<const abi::LaunchFacts*> samples_;
-  Sample kind_ = Sample::Real;
-  bool grants_ = false;
+  const abi::LaunchFacts* sample_ = nullptr;
+  std::vector<const abi::LaunchFacts*> typical_;
   std::vector<Expr> granted_;
   std::vector<Expr> refused_;
 };

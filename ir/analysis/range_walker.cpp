@@ -53,7 +53,8 @@ Expr RangeWalker::rewrite(const Expr& expr) {
   std::vector<Expr> rewritten{condition,
                               rewrite_assuming(operands[1], condition, selects || expr->op == Op::And)};
   if (selects) rewritten.push_back(rewrite_assuming(operands[2], condition, false));
-  return with_operands(expr, std::move(rewritten));
+  const Expr rebuilt = with_operands(expr, std::move(rewritten));
+  return rebuilt->kind == Node::Kind::Select ? rewrite_node(rebuilt) : rebuilt;
 }
 
 Expr RangeWalker::rewrite_assuming(const Expr& expr, const Expr& condition, bool truth) {

@@ -106,13 +106,14 @@ Linear Ranges::compute(const Expr& expr) {
   if (expr->kind == Kind::Select) return selection(expr);
   if (expr->kind == Kind::Cast && !abi::is_float(element_of(expr->operands[0]))) {
     const Linear operand = value(expr->operands[0]);
-    if (fits(operand, element_of(expr))) return operand;
+    if (expr->plain || fits(operand, element_of(expr))) return operand;
   } else if (expr->kind == Kind::Operation && abi::is_integer(element_of(expr))) {
     const Linear exact = unwrapped_value(expr);
-    if (exact.known())
-      return expr->plain && expr->op != Op::ShiftLeft ? exact
-             : fits(exact, element_of(expr))          ? exact
-                                                      : symbol_for(expr, all);
+    if (exact.known()) {
+      // A plain shift has a count in range, but may still push bits out.
+      const bool stays_in_range = (expr->plain && expr->op != Op::ShiftLeft) || fits(exact, element_of(expr));
+      return stays_in_range ? exact : symbol_for(expr, all);
+    }
     const Linear left = value(expr->operands.front());
     const Linear right = value(expr->operands.back());
     const Result* earlier = find_recent(results_, [&](const Result& result) {
@@ -230,7 +231,7 @@ Interval Ranges::product_interval(const Linear& left, const Linear& right) const
 
 Linear Ranges::product(const Expr& expr, const Linear& left, const Linear& right) {
   const Interval all = Interval::of(element_of(expr));
-  if (!all.contains(product_interval(left, right))) return symbol_for(expr, all);
+  if (!expr->plain && !all.contains(product_interval(left, right))) return symbol_for(expr, all);
   if (expr->uniform) {
     const Linear exact = facts.combine(Op::Multiply, left, right);
     return exact.known() ? exact : symbol_for(expr, product_interval(left, right));

@@ -1,0 +1,139 @@
+#include "frontend/lower.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "frontend/lower/barriers.h"
+#include "frontend/lower/conversions.h"
+#include "frontend/lower/expressions.h"
+#include "frontend/lower/functions.h"
+#include "frontend/lower/statements.h"
+#include "ir/internal_error.h"
+#include "ir/passes/inline_calls.h"
+
+namespace pyker::frontend {
+namespace {
+
+/// A helper that is called twice reports its errors twice.
+std::vector<Diagnostic> without_repeats(const std::vector<Diagnostic>& errors) {
+  std::vector<Diagnostic> distinct;
+  for (const Diagnostic& error : errors) {
+    const auto key = [](const Diagnostic& each) {
+      return std::tie(each.file, each.line, each.column, each.message);
+    };
+    if (std::ranges::none_of(distinct, [&](const Diagnostic& each) { return key(each) == key(error); })) {
+      distinct.push_back(error);
+    }
+  }
+  return distinct;
+}
+
+/// Lowers an expression that stands outside any function's body, and hands it to `finish`.
+template <typename Finish>
+auto lower_alone(Environment& environment, int function, const syntax::Expr& expression,
+                 const std::vector<NamedObject>& objects, Finish&& finish) {
+  Session session(environment, {});
+  std::vector<std::string> names;
+  names.reserve(objects.size());
+  for (const NamedObject& each : objects) names.push_back(each.name);
+  const Locals locals(names);
+  Expressions expressions(session, function, locals);
+  Code& code = expressions.code;
+  code.span = expression.span;
+  for (const NamedObject& each : objects) {
+    if (!mentions(expression, each.name)) continue;
+    expressions.bindings.alias(*locals.find(each.name), session.value_of(code, each.object, each.name));
+  }
+  auto result = finish(code, expressions.lower(expression));
+  const auto refuse_certain_errors = [&](const ir::Block& block) {
+    for (const ir::Stmt& stmt : block) {
+      if (stmt.kind != ir::Stmt::Kind::Check || !ir::is_false(stmt.values[0])) continue;
+      code.refuse(fmt::format("this raises {}", session.module.error_sites[stmt.id].exception));
+    }
+  };
+  refuse_certain_errors(code.finish());
+  for (const ir::Function& called : session.module.functions) refuse_certain_errors(called.body);
+  return result;
+}
+
+Object constant_object(const Code& code, const Value& value) {
+  if (value.kind == Value::Kind::Object) return value.object;
+  Object object;
+  if (value.kind == Value::Kind::Tuple) {
+    object.kind = Object::Kind::Tuple;
+    for (const Value& element : value.elements) object.elements.push_back(constant_object(code, element));
+    return object;
+  }
+  const Number& number = value.number;
+  if (value.kind != Value::Kind::Number || !ir::is_constant(number.expr)) {
+    code.refuse("this cannot be worked out without running the file");
+  }
+  if (number.huge && !ir::Interval::of(DType::UInt64).contains({*number.huge, *number.huge})) {
+    code.refuse("this integer does not fit in 64 bits", "write it as a float");
+  }
+  object.kind = Object::Kind::Constant;
+  object.constant = number.huge ? abi::Scalar::integer(static_cast<std::int64_t>(*number.huge), DType::UInt64)
+                                : number.expr->constant;
+  object.type = {object.constant.type(), abi::ArgumentType::kScalar, number.weak};
+  return object;
+}
+
+}  // namespace
+
+ir::Module lower_kernel(Environment& environment, int function, const std::vector<Object>& arguments,
+                        const Options& options) {
+  Session session(environment, options);
+  const syntax::Stmt& definition = session.definition_of(function, {});
+  check_definition(definition);
+  ir::expect(arguments.size() == definition.parameters.size(),
+             "a kernel was given the wrong number of arguments");
+  Code code(session.module, session.options);
+  std::vector<Value> values;
+  for (const syntax::Parameter& parameter : definition.parameters) {
+    code.span = parameter.span;
+    values.push_back(session.value_of(code, arguments[values.size()], parameter.name));
+  }
+  session.call_stack.push_back(function);
+  session.module.body = lower_function(session, function, definition, values, true).function.body;
+  if (!session.errors.empty()) throw CompileError(without_repeats(session.errors));
+  session.module.name = definition.name;
+  session.module.span = definition.span;
+  constexpr int kMostStatements = 100'000;
+  if (ir::size_when_inlined(session.module) > kMostStatements) {
+    refuse(
+        definition.span,
+        fmt::format("with its helpers written out, this kernel has more than {} statements", kMostStatements),
+        "turn repeated calls into a loop");
+  }
+  refuse_divergent_barriers(session.module);
+  return std::move(session.module);
+}
+
+std::vector<abi::Formula> lower_work_sizes(Environment& environment, int function,
+                                           const syntax::Expr& expression,
+                                           const std::vector<NamedObject>& locals) {
+  return lower_alone(environment, function, expression, locals, [](Code& code, const Value& value) {
+    const std::vector<Value> sizes = value.kind == Value::Kind::Tuple ? value.elements : std::vector{value};
+    if (sizes.empty() || sizes.size() > abi::kMaxLaunchRank) {
+      code.refuse(fmt::format("a launch has 1 to {} dimensions, not {}", abi::kMaxLaunchRank, sizes.size()));
+    }
+    std::vector<abi::Formula> formulas;
+    for (const Value& size : sizes) {
+      const Expr count = to_index(code, size, "a work size");
+      if (!count->uniform) {
+        code.refuse("this work size cannot be worked out from the arguments' shapes and numbers",
+                    "pass it as a parameter, or give it at the call");
+      }
+      formulas.push_back(ir::to_formula(count));
+    }
+    return formulas;
+  });
+}
+
+Object evaluate_constant(Environment& environment, int function, const syntax::Expr& expression) {
+  return lower_alone(environment, function, expression, {}, constant_object);
+}
+
+}  // namespace pyker::frontend

@@ -1,0 +1,80 @@
+#include "frontend/lower/bindings.h"
+
+#include <algorithm>
+
+#include "frontend/lower/join.h"
+#include "ir/traverse.h"
+
+namespace pyker::frontend {
+
+const Value& Bindings::value_in(const State& state, std::size_t local) {
+  static const Value unset;
+  return state[local] ? *state[local] : unset;
+}
+
+Expr Bindings::variable_for(std::size_t local, const std::string& suffix, ir::Type type) {
+  Expr& variable = variables_[{local, suffix, type.element}];
+  if (!variable) variable = code_.module().add_variable(locals_.name(local) + suffix, type);
+  return variable;
+}
+
+void Bindings::copy_all(Copies copies) {
+  for (std::size_t later = 1; later < copies.size(); ++later) {
+    Expr& value = copies[later].second;
+    const bool overwritten = std::any_of(
+        copies.begin(), copies.begin() + static_cast<std::ptrdiff_t>(later),
+        [&](const auto& copy) { return !ir::same(copy.first, copy.second) && ir::reads(value, copy.first); });
+    if (overwritten)
+      value = code_.let("next_" + code_.module().variables[copies[later].first->id].name, value);
+  }
+  for (auto& [target, value] : copies) code_.assign(target, value);
+}
+
+void Bindings::assign(std::size_t local, const Value& value) {
+  // Beyond this, repeating a uniform expression at each use would cost more than a variable does.
+  constexpr int kLargestUniform = 100;
+  Copies copies;
+  alias(local, map_leaves(value, [&](const Expr& leaf, const std::string& suffix) {
+          if (leaf->uniform && leaf->size <= kLargestUniform) {
+            return leaf->size == 1 ? leaf : ir::named(leaf, locals_.name(local) + suffix);
+          }
+          return copies.emplace_back(variable_for(local, suffix, leaf->type), leaf).first;
+        }));
+  copy_all(std::move(copies));
+}
+
+Bindings::State Bindings::merge(const std::vector<const State*>& paths, const LocalSet& live,
+                                std::vector<ir::Block>& copies) {
+  State merged(locals_.size());
+  std::vector<Copies> pending(paths.size());
+  for (std::size_t local = 0; local < merged.size(); ++local) {
+    const auto& first = (*paths.front())[local];
+    if (std::ranges::all_of(paths, [&](const State* path) { return (*path)[local] == first; })) {
+      merged[local] = first;
+      continue;
+    }
+    if (!live[local]) continue;
+    std::vector<Value> values;
+    values.reserve(paths.size());
+    for (const State* path : paths) values.push_back(value_in(*path, local));
+    merged[local] = std::make_shared<const Value>(
+        join(values, [&](const std::vector<Expr>& leaves, const std::string& suffix) {
+          Expr variable = variable_for(local, suffix, leaves.front()->type);
+          for (std::size_t path = 0; path < paths.size(); ++path)
+            pending[path].emplace_back(variable, leaves[path]);
+          return variable;
+        }));
+  }
+  copies.clear();
+  for (Copies& each : pending) copies.push_back(code_.capture([&] { copy_all(std::move(each)); }));
+  return merged;
+}
+
+bool Bindings::same_values(const State& left, const State& right, const LocalSet& live) {
+  for (std::size_t local = 0; local < left.size(); ++local) {
+    if (live[local] && !same(value_in(left, local), value_in(right, local))) return false;
+  }
+  return true;
+}
+
+}  // namespace pyker::frontend

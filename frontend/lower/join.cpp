@@ -1,0 +1,213 @@
+#include "frontend/lower/join.h"
+
+#include <algorithm>
+
+#include "ir/builtins.h"
+
+namespace pyker::frontend {
+namespace {
+
+using Kind = Value::Kind;
+
+Expr tag_constant(int tag) { return ir::integer(tag, DType::Int32); }
+
+Value conflict(std::string between) {
+  Value value = Value::of_kind(Kind::Conflict);
+  value.object.name = std::move(between);
+  return value;
+}
+
+std::vector<Number> alternatives(const Value& value) {
+  if (value.kind == Kind::Number) return {value.number};
+  std::vector<Number> numbers;
+  numbers.reserve(value.mixed.types.size());
+  for (const NumberType type : value.mixed.types) numbers.push_back(alternative(value.mixed, type));
+  return numbers;
+}
+
+bool holds_exactly(DType carrier, const Expr& expr) {
+  if (abi::is_float(ir::element_of(expr)) && !abi::is_float(carrier)) return false;
+  if (ir::converts_exactly(ir::element_of(ir::before_widening(expr)), carrier)) return true;
+  if (abi::is_integer(carrier)) return surely_fits(expr, carrier);
+  return carrier != DType::Bool && ir::is_constant(expr) &&
+         ir::same(ir::cast(ir::element_of(expr), ir::cast(carrier, expr)), expr);
+}
+
+/// Joins numbers, which on some paths may be unset.
+class NumberJoin {
+ public:
+  explicit NumberJoin(const std::vector<Value>& paths) : paths_(paths) {
+    std::vector<Number> numbers;
+    for (const Value& path : paths) {
+      may_be_unset_ = may_be_unset_ || path.kind == Kind::Unset || path.mixed.may_be_unset;
+      for (Number& number : alternatives(path)) numbers.push_back(std::move(number));
+    }
+    for (const Number& number : numbers) {
+      // A NumPy float comes before a Python one, and then the wider.
+      const auto rank = [](NumberType type) { return std::pair(!type.weak, type.dtype); };
+      if (abi::is_float(number.dtype()) && (!float_ || rank(number.type()) > rank(*float_)))
+        float_ = number.type();
+    }
+    for (Number& number : numbers) {
+      number = settle(number);
+      types_.push_back(number.type());
+    }
+    std::ranges::sort(types_);
+    types_.erase(std::unique(types_.begin(), types_.end()), types_.end());
+    choose_carrier(numbers);
+  }
+
+  Value result(const Combine& combine, const std::string& suffix) const {
+    std::vector<Expr> carriers;
+    std::vector<Expr> tags;
+    for (const Value& path : paths_) {
+      carriers.push_back(
+          by_type(path, ir::integer(0, carrier_), [&](const Number& number) { return carry(number); }));
+      tags.push_back(tag_of(path));
+    }
+    const Expr carrier = combine(carriers, suffix);
+    if (types_.size() == 1 && !may_be_unset_) return Number{carrier, types_[0].weak};
+    Value value = Value::of_kind(Kind::Mixed);
+    value.mixed = {types_, may_be_unset_, carrier, combine(tags, suffix + "_kind")};
+    return value;
+  }
+
+ private:
+  /// The number, as the float that it meets if it takes that type.
+  Number settle(const Number& number) const {
+    if (!float_ || !number.weak || number.dtype() == DType::Bool) return number;
+    const bool is_exact_int = ir::is_constant(number.expr) && holds_exactly(float_->dtype, number.expr);
+    if (!abi::is_float(number.dtype()) && !is_exact_int) return number;
+    return {ir::cast(float_->dtype, number.expr), float_->weak};
+  }
+
+  void choose_carrier(const std::vector<Number>& numbers) {
+    const auto holds_all = [&](DType carrier) {
+      return std::ranges::all_of(numbers,
+                                 [&](const Number& number) { return holds_exactly(carrier, number.expr); });
+    };
+    // A NumPy type that is there anyway needs no conversions; a Python int fits in it if it is a constant.
+    for (const NumberType type : types_) {
+      if (holds_all(type.dtype)) {
+        carrier_ = type.dtype;
+        return;
+      }
+    }
+    carrier_ = float_ && holds_all(DType::Float64) ? DType::Float64 : DType::Int64;
+  }
+
+  Expr carry(const Number& number) const {
+    if (abi::is_float(number.dtype()) && !abi::is_float(carrier_)) {
+      return ir::call(ir::builtin("as_long"), {ir::cast(DType::Float64, number.expr)});
+    }
+    return ir::cast(carrier_, number.expr);
+  }
+
+  template <typename Pick>
+  Expr by_type(const Value& path, Expr if_unset, Pick pick) const {
+    Expr result;
+    for (const Number& number : alternatives(path)) {
+      const Expr picked = pick(settle(number));
+      result = result ? ir::select(has_type(path.mixed, number.type()), picked, result) : picked;
+    }
+    return result ? result : if_unset;
+  }
+
+  Expr tag_of(const Value& path) const {
+    if (path.kind != Kind::Mixed) {
+      return tag_constant(path.kind == Kind::Unset ? Mixed::kUnsetTag : settle(path.number).type().tag());
+    }
+    Expr tag = path.mixed.tag;
+    for (const Number& number : alternatives(path)) {
+      const NumberType settled = settle(number).type();
+      if (settled != number.type())
+        tag = ir::select(has_type(path.mixed, number.type()), tag_constant(settled.tag()), tag);
+    }
+    return tag;
+  }
+
+  const std::vector<Value>& paths_;
+  bool may_be_unset_ = false;
+  std::optional<NumberType> float_;
+  std::vector<NumberType> types_;
+  DType carrier_ = DType::Int64;
+};
+
+Value join_tuples(const std::vector<Value>& paths, const Combine& combine, const std::string& suffix) {
+  Value tuple = paths.front();
+  for (std::size_t index = 0; index < tuple.elements.size(); ++index) {
+    std::vector<Value> column;
+    column.reserve(paths.size());
+    for (const Value& path : paths) column.push_back(path.elements[index]);
+    tuple.elements[index] = join(column, combine, suffix + "_" + std::to_string(index));
+    if (tuple.elements[index].kind == Kind::Conflict) return tuple.elements[index];
+  }
+  return tuple;
+}
+
+Value join_views(const std::vector<Value>& paths, const Combine& combine, const std::string& suffix) {
+  Value view = paths.front();
+  for (std::size_t axis = 0; axis < view.array.indices.size(); ++axis) {
+    std::vector<Expr> column;
+    column.reserve(paths.size());
+    for (const Value& path : paths) column.push_back(path.array.indices[axis]);
+    view.array.indices[axis] = combine(column, suffix + "_index" + std::to_string(axis));
+  }
+  return view;
+}
+
+bool can_join(const Value& first, const Value& second) {
+  const auto plain_number = [](const Value& value) {
+    return value.kind == Kind::Unset || (value.is_numeric() && !value.number.huge);
+  };
+  if (plain_number(first) && plain_number(second)) return true;
+  if (first.kind != second.kind) return false;
+  if (first.kind == Kind::Tuple) return first.elements.size() == second.elements.size();
+  if (first.kind == Kind::Array) {
+    return first.array.buffer == second.array.buffer && first.array.rank() == second.array.rank();
+  }
+  return same(first, second);
+}
+
+}  // namespace
+
+Value join(const std::vector<Value>& paths, const Combine& combine, const std::string& suffix) {
+  for (const Kind absorbing : {Kind::Failed, Kind::Conflict}) {
+    const auto found = std::ranges::find(paths, absorbing, &Value::kind);
+    if (found != paths.end()) return *found;
+  }
+  const Value& first = paths.front();
+  if (std::ranges::all_of(paths, [&](const Value& path) { return same(path, first); })) return first;
+  for (const Value& path : paths) {
+    if (can_join(first, path)) continue;
+    const auto name = [](const Value& value) {
+      return value.kind == Kind::Unset ? "unset"
+             : value.number.huge       ? "an int beyond 64 bits"
+                                       : describe(value);
+    };
+    return conflict(name(first) + (name(first) == name(path) ? " or another" : " or " + name(path)));
+  }
+  if (first.kind == Kind::Tuple) return join_tuples(paths, combine, suffix);
+  if (first.kind == Kind::Array) return join_views(paths, combine, suffix);
+  return NumberJoin(paths).result(combine, suffix);
+}
+
+Expr has_type(const Mixed& mixed, NumberType type) {
+  return ir::binary(Op::Equal, mixed.tag, tag_constant(type.tag()));
+}
+
+Number alternative(const Mixed& mixed, NumberType type) {
+  const bool as_bits = abi::is_float(type.dtype) && !abi::is_float(ir::element_of(mixed.carrier));
+  return {ir::cast(type.dtype, as_bits ? ir::call(ir::builtin("as_double"), {mixed.carrier}) : mixed.carrier),
+          type.weak};
+}
+
+bool surely_fits(const Expr& expr, DType type) {
+  if (const auto value = ir::integer_value(expr)) return ir::Interval::of(type).contains({*value, *value});
+  if (expr->kind == ir::Node::Kind::Select) {
+    return surely_fits(expr->operands[1], type) && surely_fits(expr->operands[2], type);
+  }
+  return ir::converts_exactly(ir::element_of(ir::before_widening(expr)), type);
+}
+
+}  // namespace pyker::frontend

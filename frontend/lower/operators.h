@@ -1,0 +1,16 @@
+// Python's operators on numbers, with CPython's and NumPy's results and errors.
+#pragma once
+
+#include "frontend/lower/code.h"
+#include "frontend/syntax/tree.h"
+
+namespace pyker::frontend {
+
+/// For +, - and ~.
+Value unary_operation(Code& code, syntax::Operator op, const Value& operand);
+
+Value binary_operation(Code& code, syntax::Operator op, const Value& left, const Value& right);
+
+Value comparison(Code& code, syntax::Operator op, const Value& left, const Value& right);
+
+}  // namespace pyker::frontend

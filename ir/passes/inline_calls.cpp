@@ -1,0 +1,74 @@
+#include "ir/passes/inline_calls.h"
+
+#include <algorithm>
+
+#include "ir/builder.h"
+#include "ir/traverse.h"
+
+namespace pyker::ir {
+namespace {
+
+using Kind = Stmt::Kind;
+
+Block deliver_results(Module& module, Block block, const std::vector<Expr>& targets, int label) {
+  Builder code(module);
+  for (Stmt& stmt : block) {
+    code.span = stmt.span;
+    if (stmt.kind == Kind::Return) {
+      for (std::size_t index = 0; index < targets.size(); ++index)
+        code.assign(targets[index], stmt.values[index]);
+      code.add(Kind::Leave, {}, label);
+      continue;
+    }
+    stmt.body = deliver_results(module, std::move(stmt.body), targets, label);
+    stmt.orelse = deliver_results(module, std::move(stmt.orelse), targets, label);
+    code.append(std::move(stmt));
+  }
+  return code.finish();
+}
+
+Block expand(Module& module, Block block) {
+  Builder code(module);
+  for (Stmt& stmt : block) {
+    if (stmt.kind != Kind::Call) {
+      stmt.body = expand(module, std::move(stmt.body));
+      stmt.orelse = expand(module, std::move(stmt.orelse));
+      code.append(std::move(stmt));
+      continue;
+    }
+    code.span = stmt.span;
+    const Function& callee = module.functions[stmt.id];
+    Substitution parameters;
+    for (std::size_t index = 0; index < callee.parameters.size(); ++index) {
+      const int id = callee.parameters[index]->id;
+      parameters[id] = code.let(module.variables[id].name, stmt.values[index]);
+    }
+    const int label = module.add_label();
+    Block body = copy_with_new_names(module, callee.body, std::move(parameters));
+    code.scope(label, expand(module, deliver_results(module, std::move(body), stmt.targets, label)));
+  }
+  return code.finish();
+}
+
+}  // namespace
+
+void inline_calls(Module& module) {
+  if (module.functions.empty()) return;
+  module.body = expand(module, std::move(module.body));
+  module.functions.clear();
+}
+
+int size_when_inlined(const Module& module) {
+  constexpr int kSaturated = 1 << 29;
+  std::vector<int> sizes;
+  for_each_body(module, [&](const Block& body) {
+    int size = 0;
+    for_each_stmt(body, [&](const Stmt& stmt) {
+      size = std::min(size + 1 + (stmt.kind == Kind::Call ? sizes[stmt.id] : 0), kSaturated);
+    });
+    sizes.push_back(size);
+  });
+  return sizes.back();
+}
+
+}  // namespace pyker::ir

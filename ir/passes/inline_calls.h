@@ -1,0 +1,13 @@
+#pragma once
+
+#include "ir/module.h"
+
+namespace pyker::ir {
+
+/// Replaces every call by the body of its function.
+void inline_calls(Module& module);
+
+/// The number of statements that the kernel would have afterwards; it saturates.
+int size_when_inlined(const Module& module);
+
+}  // namespace pyker::ir

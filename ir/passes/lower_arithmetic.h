@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ir/module.h"
+
+namespace pyker::ir {
+
+/// Leaves only operations that mean the same in C. The rest become calls to built-in or support functions,
+/// and arithmetic on 8 and 16 bits is done in 32. `native` picks the fast float32 functions.
+void lower_arithmetic(Module& module, bool native);
+
+}  // namespace pyker::ir

@@ -1,0 +1,78 @@
+// What the schedules share: the Parallel loop, taken apart.
+#pragma once
+
+#include <vector>
+
+#include "ir/analysis/assumptions.h"
+#include "ir/builder.h"
+
+namespace pyker::ir {
+
+class ParallelNest {
+ public:
+  /// Uniform int64 expressions. The interior lies within the whole, and may be empty.
+  struct Axis {
+    Expr index;
+    Expr begin;
+    Expr end;
+    Expr count;
+    Expr interior_begin;
+    Expr interior_end;
+  };
+
+  /// Takes the Parallel loop out of the module.
+  ParallelNest(Module& module, Assumptions& assumptions);
+
+  /// The fastest first.
+  std::vector<Axis> axes;
+  bool has_interior = false;
+
+  /// Wide enough for any index or count of items, with room for a tile beyond the end.
+  DType position_type() const { return position_type_; }
+  Expr narrow(const Expr& expr) const { return cast(position_type_, expr); }
+  Expr number(std::int64_t value) const { return integer(value, position_type_); }
+
+  /// Whether the indices from `first` to `last` along `axis` are all in the interior.
+  Expr inside(const Axis& axis, const Expr& first, const Expr& last) const;
+
+  /// Adds a copy of one of the two bodies, for these values of the indices, in the order of `axes`.
+  void add_body(Builder& code, const std::vector<Expr>& indices) const { add_copy(code, body_, indices); }
+  void add_interior(Builder& code, const std::vector<Expr>& indices) const {
+    add_copy(code, has_interior ? interior_ : body_, indices);
+  }
+
+  /// A rough count of the operations for one index; kUnbounded if a loop's length is not known.
+  static constexpr std::int64_t kUnbounded = std::int64_t{1} << 40;
+  std::int64_t work() const;
+  /// The bytes in the largest element that is loaded or stored.
+  int widest_element() const;
+  const std::string& name_of(const Axis& axis) const { return module_.variables[axis.index->id].name; }
+
+ private:
+  void add_copy(Builder& code, const Block& body, const std::vector<Expr>& indices) const;
+
+  Module& module_;
+  Block body_;
+  Block interior_;
+  DType position_type_ = DType::Int64;
+};
+
+// Arithmetic on positions, which are never negative and cannot overflow.
+inline Expr plus(Expr left, Expr right) { return plain_binary(Op::Add, std::move(left), std::move(right)); }
+inline Expr minus(Expr left, Expr right) {
+  return plain_binary(Op::Subtract, std::move(left), std::move(right));
+}
+inline Expr times(Expr left, Expr right) {
+  return plain_binary(Op::Multiply, std::move(left), std::move(right));
+}
+inline Expr over(Expr left, Expr right) {
+  return plain_binary(Op::FloorDivide, std::move(left), std::move(right));
+}
+inline Expr modulo(Expr left, Expr right) {
+  return plain_binary(Op::Modulo, std::move(left), std::move(right));
+}
+inline Expr over_rounding_up(const Expr& left, const Expr& right) {
+  return over(plus(left, minus(right, integer(1))), right);
+}
+
+}  // namespace pyker::ir

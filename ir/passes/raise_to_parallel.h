@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ir/analysis/assumptions.h"
+#include "ir/module.h"
+
+namespace pyker::ir {
+
+/// Turns the body of a kernel that cannot observe its work-group, and has no calls, into one Parallel loop
+/// over its global ids. Its indices are ordered so that the last one moves through memory fastest.
+void raise_to_parallel(Module& module, int launch_rank, Assumptions& assumptions);
+
+}  // namespace pyker::ir

@@ -1,0 +1,115 @@
+#include <fmt/core.h>
+
+#include "ir/passes/parallel_nest.h"
+#include "ir/passes/schedule.h"
+
+namespace pyker::ir {
+namespace {
+
+class CpuSchedule {
+ public:
+  CpuSchedule(Module& module, Assumptions& assumptions)
+      : nest_(module, assumptions), code_(module, module.span) {}
+
+  std::string run() {
+    Expr total = integer(1);
+    for (const ParallelNest::Axis& axis : nest_.axes) total = times(total, axis.count);
+    const Expr chunk = named(chunk_length(total), "chunk");
+    const Expr position =
+        code_.let("position", times(nest_.narrow(work_item(Query::GlobalId, 0)), nest_.narrow(chunk)));
+    const Expr stop = code_.let(
+        "stop", binary(Op::Min, plus(position, nest_.narrow(chunk)), nest_.narrow(named(total, "total"))));
+    if (nest_.axes.size() == 1) {
+      const Expr begin = nest_.narrow(nest_.axes[0].begin);
+      add_run(plus(begin, position), plus(begin, stop), {nullptr});
+    } else {
+      code_.while_loop(binary(Op::Less, position, stop), code_.capture([&] { add_row(position, stop); }));
+    }
+    Module& module = code_.module();
+    module.body = code_.finish();
+    module.global_size = {over_rounding_up(total, chunk)};
+    // PoCL compiles again for each local size, and a group is one thread's work anyway.
+    module.local_size = {integer(1)};
+    return fmt::format("Regrouped into contiguous chunks along {}, several for each core.",
+                       nest_.name_of(nest_.axes[0]));
+  }
+
+ private:
+  Expr chunk_length(const Expr& total) const {
+    constexpr std::int64_t kChunksPerCore = 64;
+    // Less work than this is done before another thread has woken.
+    constexpr std::int64_t kLeastWork = 1 << 14;
+    // Long chunks start on a cache line, so that no two threads write to one.
+    constexpr std::int64_t kAlignment = 64;
+    const Expr share =
+        over_rounding_up(total, times(input({abi::Input::Kind::ComputeUnits}), integer(kChunksPerCore)));
+    const Expr length = binary(Op::Max, share, integer(kLeastWork / (nest_.work() + 1) + 1));
+    return select(binary(Op::Less, length, integer(4 * kAlignment)), length,
+                  times(over_rounding_up(length, integer(kAlignment)), integer(kAlignment)));
+  }
+
+  /// The part of the chunk that lies in the row of `position`, which then moves on.
+  void add_row(const Expr& position, const Expr& stop) {
+    const auto& axes = nest_.axes;
+    const Expr width = nest_.narrow(axes[0].count);
+    const Expr row = code_.let("row", over(position, width));
+    const Expr column = code_.let("column", minus(position, times(row, width)));
+    const Expr length = code_.let("run", binary(Op::Min, minus(width, column), minus(stop, position)));
+    code_.assign(position, plus(position, length));
+    std::vector<Expr> indices{nullptr};
+    const auto add_index = [&](const Expr& offset) {
+      const ParallelNest::Axis& axis = axes[indices.size()];
+      indices.push_back(code_.let(nest_.name_of(axis), plus(nest_.narrow(axis.begin), offset)));
+    };
+    add_index(axes.size() == 3 ? modulo(row, nest_.narrow(axes[1].count)) : row);
+    if (axes.size() == 3) add_index(over(row, nest_.narrow(axes[1].count)));
+    const Expr first = plus(nest_.narrow(axes[0].begin), column);
+    add_run(first, plus(first, length), std::move(indices));
+  }
+
+  /// The fastest index goes from `begin` up to `end`; `indices` has the others, after a place for it.
+  void add_run(const Expr& begin, const Expr& end, std::vector<Expr> indices) {
+    if (!nest_.has_interior) return add_interior_loop(begin, end, std::move(indices));
+    const ParallelNest::Axis& fastest = nest_.axes[0];
+    Expr row_is_inside = boolean(true);
+    for (std::size_t place = 1; place < indices.size(); ++place) {
+      row_is_inside =
+          binary(Op::And, row_is_inside, nest_.inside(nest_.axes[place], indices[place], indices[place]));
+    }
+    const auto clamp = [&](const Expr& limit, const char* suffix, const Expr& lowest) {
+      return binary(
+          Op::Min, binary(Op::Max, nest_.narrow(named(limit, nest_.name_of(fastest) + suffix)), lowest), end);
+    };
+    const Expr inner_begin =
+        code_.let("inner_begin", select(row_is_inside, clamp(fastest.interior_begin, "_from", begin), end));
+    const Expr inner_end = code_.let("inner_end", clamp(fastest.interior_end, "_to", inner_begin));
+    add_interior_loop(inner_begin, inner_end, indices);
+
+    // One loop goes over the border on both sides, so that the checked body is there only once.
+    const Expr skipped = code_.let("skipped", minus(inner_end, inner_begin));
+    const Expr border = code_.module().add_variable("border", nest_.position_type());
+    Block body = code_.capture([&] {
+      indices[0] = code_.let(nest_.name_of(fastest),
+                             select(binary(Op::Less, border, inner_begin), border, plus(border, skipped)));
+      nest_.add_body(code_, indices);
+    });
+    code_.for_loop(border, begin, minus(end, skipped), nest_.number(1), std::move(body));
+  }
+
+  void add_interior_loop(const Expr& begin, const Expr& end, std::vector<Expr> indices) {
+    indices[0] = code_.module().add_variable(nest_.name_of(nest_.axes[0]), nest_.position_type());
+    Block body = code_.capture([&] { nest_.add_interior(code_, indices); });
+    code_.for_loop(indices[0], begin, end, nest_.number(1), std::move(body));
+  }
+
+  ParallelNest nest_;
+  Builder code_;
+};
+
+}  // namespace
+
+std::string schedule_for_cpu(Module& module, Assumptions& assumptions) {
+  return CpuSchedule(module, assumptions).run();
+}
+
+}  // namespace pyker::ir

@@ -1,0 +1,102 @@
+#include "jit/pipeline.h"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+
+#include "ir/analysis/usage.h"
+#include "ir/passes/hoist_to_host.h"
+#include "ir/passes/inline_calls.h"
+#include "ir/passes/lower_arithmetic.h"
+#include "ir/passes/lower_checks.h"
+#include "ir/passes/narrow_floats.h"
+#include "ir/passes/narrow_indices.h"
+#include "ir/passes/raise_to_parallel.h"
+#include "ir/passes/remove_dead_code.h"
+#include "ir/passes/schedule.h"
+#include "ir/passes/simplify_by_ranges.h"
+#include "ir/passes/specialise_layout.h"
+#include "ir/passes/tidy.h"
+#include "ir/print.h"
+#include "ir/verify.h"
+#include "jit/decisions.h"
+
+namespace pyker::jit {
+namespace {
+
+#ifdef NDEBUG
+constexpr bool kIsDebugBuild = false;
+#else
+constexpr bool kIsDebugBuild = true;
+#endif
+
+template <typename Pass, typename... Arguments>
+void run(const char* name, Pass&& pass, ir::Module& module, Arguments&&... arguments) {
+  static const bool verifies = kIsDebugBuild || std::getenv("PYKER_VERIFY") != nullptr;
+  static const bool dumps = std::getenv("PYKER_DUMP_IR") != nullptr;
+  const auto start = std::chrono::steady_clock::now();
+  pass(module, std::forward<Arguments>(arguments)...);
+  if (dumps) {
+    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+    std::fputs(
+        fmt::format("# after {} ({:.3f} ms)\n{}\n", name, taken.count(), ir::to_string(module)).c_str(),
+        stderr);
+  }
+  if (verifies) ir::verify(module, name);
+}
+
+void tune(ir::Module& module, const Tuning& tuning, ir::Assumptions& assumptions,
+          std::vector<std::string>& decisions) {
+  const bool regroups = !tuning.keeps_work_sizes;
+  run("specialise_layout", ir::specialise_layout, module, tuning.launch_rank, assumptions);
+  // After the strides are known, since they decide the order of the axes.
+  if (regroups) run("raise_to_parallel", ir::raise_to_parallel, module, tuning.launch_rank, assumptions);
+  run("simplify_by_ranges", ir::simplify_by_ranges, module, assumptions);
+  if (regroups) run("peel_interior", ir::peel_interior, module, assumptions);
+  run("remove_dead_code", ir::remove_dead_code, module);
+  // Before the schedule, whose loops say less about the indices than the Parallel loop does.
+  if (assumptions.available()) run("narrow_indices", ir::narrow_indices, module, assumptions);
+  decisions = describe_tuning(module);
+  if (!regroups) return;
+  const auto schedule = tuning.target == abi::Target::Gpu ? ir::schedule_for_gpu : ir::schedule_for_cpu;
+  run(
+      "schedule", [&](ir::Module& same) { decisions.insert(decisions.begin(), schedule(same, assumptions)); },
+      module);
+}
+
+}  // namespace
+
+void prepare(ir::Module& module) {
+  run(
+      "the frontend", [](ir::Module&) {}, module);
+  run("remove_dead_code", ir::remove_dead_code, module);
+  run("narrow_floats", ir::narrow_floats, module);
+}
+
+std::vector<std::string> finish(ir::Module& module, const Tuning& tuning, const frontend::Options& options,
+                                ir::Assumptions& assumptions) {
+  const bool is_tuned = tuning.target != abi::Target::Any;
+  std::vector<std::string> decisions;
+  // The plain entry point keeps the user's functions, unless its group must be able to leave together.
+  if (!module.functions.empty() && (is_tuned || ir::reaches(module, module.body, ir::is_barrier_or_fence))) {
+    run("inline_calls", ir::inline_calls, module);
+    run("narrow_floats", ir::narrow_floats, module);
+  }
+  if (is_tuned) {
+    tune(module, tuning, assumptions, decisions);
+  } else {
+    run("simplify_by_ranges", ir::simplify_by_ranges, module, assumptions);
+  }
+  run("remove_dead_code", ir::remove_dead_code, module);
+  // Before the lowerings, whose results the host could not work out.
+  run("hoist_to_host", ir::hoist_to_host, module, is_tuned ? ir::Hoist::Everything : ir::Hoist::Floats);
+  for (std::string& sentence : describe_doubles(module)) decisions.push_back(std::move(sentence));
+  run("lower_checks", ir::lower_checks, module);
+  run("lower_arithmetic", ir::lower_arithmetic, module, options.fastmath.native);
+  run("tidy", ir::tidy, module);
+  return decisions;
+}
+
+}  // namespace pyker::jit

@@ -1,0 +1,30 @@
+// The order of the passes.
+//
+// PYKER_VERIFY=1 verifies the IR after every pass, as debug builds always do. PYKER_DUMP_IR=1 prints it to
+// standard error after each, with the time that the pass took.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "abi/launch.h"
+#include "frontend/options.h"
+#include "ir/analysis/assumptions.h"
+#include "ir/module.h"
+
+namespace pyker::jit {
+
+/// The passes that every variant starts with.
+void prepare(ir::Module& module);
+
+struct Tuning {
+  abi::Target target = abi::Target::Any;
+  int launch_rank = 1;
+  bool keeps_work_sizes = false;
+};
+
+/// Takes a prepared module to one that codegen can print, and returns what was decided on the way.
+std::vector<std::string> finish(ir::Module& module, const Tuning& tuning, const frontend::Options& options,
+                                ir::Assumptions& assumptions);
+
+}  // namespace pyker::jit
