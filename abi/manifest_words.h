@@ -29,7 +29,7 @@ inline std::string opencl_type_of(const Parameter& parameter, const std::vector<
     case Parameter::Kind::Value: return std::string(storage_name_of(parameter.value.type));
     case Parameter::Kind::Buffer:
       return "global " + std::string(storage_name_of(arguments.at(parameter.argument).type.dtype)) + "*";
-    default: return "global void*";
+    default: return "global int*";
   }
 }
 

@@ -173,7 +173,8 @@ Expr cast(DType element, Expr operand) {
       (abi::is_float(from) == abi::is_float(element_of(narrow)) || !abi::is_integer(element))) {
     return cast(element, narrow);
   }
-  if (operand->kind == Kind::Select && operand->operands[1]->uniform && operand->operands[2]->uniform) {
+  if (operand->kind == Kind::Select && !operand->uniform && operand->operands[1]->uniform &&
+      operand->operands[2]->uniform) {
     const auto& parts = operand->operands;
     return select(parts[0], cast(element, parts[1]), cast(element, parts[2]));
   }

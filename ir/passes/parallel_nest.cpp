@@ -48,7 +48,8 @@ ParallelNest::ParallelNest(Module& module, Assumptions& assumptions) : module_(m
   for (std::size_t place = rank; place-- > 0;) {
     const Expr& begin = parallel.values[2 * place];
     const Expr& end = parallel.values[2 * place + 1];
-    Axis axis{parallel.targets[place], begin, end, minus(end, begin), begin, end};
+    const std::string& name = module.variables[parallel.targets[place]->id].name;
+    Axis axis{parallel.targets[place], begin, named(end, name + "_end"), minus(end, begin), begin, end};
     if (has_interior) {
       const Expr& first = parallel.values[2 * (rank + place)];
       const Expr& last = parallel.values[2 * (rank + place) + 1];

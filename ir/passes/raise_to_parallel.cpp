@@ -70,6 +70,23 @@ class AxisOrder {
   std::vector<std::int64_t> scores_;
 };
 
+/// The variable that stands for a global id all through the kernel, as in `i = get_global_id(0)`; that
+/// assignment is taken out. A new variable if there is none.
+Expr take_index_variable(Module& module, int axis) {
+  const auto names_id = [&](const Stmt& stmt) {
+    if (stmt.kind != Stmt::Kind::Assign || !same(stmt.values[0], work_item(Query::GlobalId, axis)))
+      return false;
+    return !any_stmt(module.body, [&](const Stmt& other) {
+      return &other != &stmt && !other.targets.empty() && same(other.targets[0], stmt.targets[0]);
+    });
+  };
+  const auto found = std::ranges::find_if(module.body, names_id);
+  if (found == module.body.end()) return module.add_variable("id" + std::to_string(axis), DType::Int64);
+  Expr index = found->targets[0];
+  module.body.erase(found);
+  return index;
+}
+
 }  // namespace
 
 void raise_to_parallel(Module& module, int launch_rank, Assumptions& assumptions) {
@@ -78,8 +95,7 @@ void raise_to_parallel(Module& module, int launch_rank, Assumptions& assumptions
   parallel.span = module.span;
   std::vector<Expr> indices(launch_rank);
   for (const int axis : AxisOrder(module, launch_rank).axes()) {
-    indices[axis] =
-        parallel.targets.emplace_back(module.add_variable("id" + std::to_string(axis), DType::Int64));
+    indices[axis] = parallel.targets.emplace_back(take_index_variable(module, axis));
     Expr begin = input({abi::Input::Kind::GlobalOffset, 0, axis});
     if (assumptions.assume(binary(Op::Equal, begin, integer(0)))) begin = integer(0);
     parallel.values.push_back(begin);

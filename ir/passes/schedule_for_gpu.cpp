@@ -103,16 +103,16 @@ class GpuSchedule {
                  code_.capture([&] { per_item_ == 1 ? nest_.add_body(code_, first_) : add_border_tile(); }));
   }
 
-  /// With no test between the unrolled rounds, the driver can start all their loads at once.
+  /// With no test between the unrolled turns, the driver can start all their loads at once.
   void add_whole_tile() {
-    const Expr round = code_.module().add_variable("round", nest_.position_type());
+    const Expr turn = code_.module().add_variable("turn", nest_.position_type());
     Block body = code_.capture([&] {
       std::vector<Expr> indices = first_;
       indices[tiled_] = code_.let(nest_.name_of(nest_.axes[tiled_]),
-                                  plus(first_[tiled_], times(round, nest_.number(step_))));
+                                  plus(first_[tiled_], times(turn, nest_.number(step_))));
       nest_.add_interior(code_, indices);
     });
-    code_.for_loop(round, nest_.number(0), nest_.number(per_item_), nest_.number(1), std::move(body))
+    code_.for_loop(turn, nest_.number(0), nest_.number(per_item_), nest_.number(1), std::move(body))
         .loop.unroll = true;
   }
 

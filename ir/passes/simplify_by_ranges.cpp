@@ -111,7 +111,8 @@ class Simplifier : public RangeWalker {
 /// Simplifies a copy of the Parallel loop's body, shrinking the box of indices whenever that settles a test.
 class InteriorFinder : public Simplifier {
  public:
-  using Simplifier::Simplifier;
+  InteriorFinder(Module& module, Assumptions& assumptions, Block copy)
+      : Simplifier(module, assumptions), interior_(std::move(copy)) {}
 
  private:
   /// One side of the box: the index `axis` is at least `limit`, or it is below it.
@@ -126,10 +127,9 @@ class InteriorFinder : public Simplifier {
   void walk_parallel_bodies(Stmt& parallel) override {
     bounds_ = box_ = parallel.values;
     for (const Expr& index : parallel.targets) indices_.push_back(ranges.value(index));
-    Block interior = copy_with_new_names(module, parallel.body);
-    walk_aside(interior);
+    walk_aside(interior_);
     if (walls_.empty()) return;
-    parallel.orelse = std::move(interior);
+    parallel.orelse = std::move(interior_);
     parallel.values.insert(parallel.values.end(), box_.begin(), box_.end());
   }
 
@@ -176,6 +176,7 @@ class InteriorFinder : public Simplifier {
     side = binary(wall.from_below ? Op::Max : Op::Min, side, wall.limit);
   }
 
+  Block interior_;
   std::vector<Linear> indices_;
   std::vector<Expr> bounds_;
   std::vector<Expr> box_;
@@ -186,6 +187,10 @@ class InteriorFinder : public Simplifier {
 
 void simplify_by_ranges(Module& module, Assumptions& assumptions) { Simplifier(module, assumptions).run(); }
 
-void peel_interior(Module& module, Assumptions& assumptions) { InteriorFinder(module, assumptions).run(); }
+void peel_interior(Module& module, Assumptions& assumptions) {
+  // The copy comes first: a walker knows only the variables that the module had when it was made.
+  Block copy = copy_with_new_names(module, module.body.front().body);
+  InteriorFinder(module, assumptions, std::move(copy)).run();
+}
 
 }  // namespace pyker::ir

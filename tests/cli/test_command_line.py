@@ -145,9 +145,9 @@ def test_a_star_import_binds_what_it_binds_in_python(tmp_path, module):
     exported = {}
     exec(f"from {module} import *", exported)
     names = sorted(exported.keys() - {"__builtins__"})
-    # Had the import not replaced them, these would all be 1 and the kernel would compile.
-    before = "".join(f"{name} = 1\n" for name in names)
-    uses = "".join(f"    a[0] = {name}.missing if {name} != 1 else 0\n" for name in names)
+    # Had the import not replaced them, these would all be 77 and the kernel would compile.
+    before = "".join(f"{name} = 77\n" for name in names)
+    uses = "".join(f"    a[0] = {name}.missing if {name} != 77 else 0\n" for name in names)
     text = f"import pyker as p\n{before}from {module} import *\n@p.kernel\ndef k(a):\n{uses}"
     (tmp_path / "k.py").write_text(text)
     errors = pyker("compile", tmp_path / "k.py").stderr
