@@ -1,0 +1,26 @@
+"""A quick slice of the random programs. `python -m random_programs` runs any number."""
+
+import re
+from pathlib import Path
+
+import pytest
+from helpers import output_of, run_python
+
+TESTS = Path(__file__).parents[1]
+SEEDS = {"plain": range(15), "cpu": range(15, 35), "gpu": range(35, 50)}
+
+
+@pytest.mark.parametrize("tuning", SEEDS)
+def test_random_programs_give_pythons_answers(tuning):
+    seeds = SEEDS[tuning]
+    arguments = ["--seeds", f"{seeds.start}:{seeds.stop}", "--tunings", tuning]
+    done = run_python(TESTS, "-m", "random_programs", *arguments)
+    assert done.returncode == 0, done.stdout + done.stderr
+    programs, refused = map(int, re.search(r"programs: (\d+), (\d+) refused", done.stdout).groups())
+    assert programs == len(seeds)
+    assert refused <= programs // 5
+
+
+def test_a_seed_gives_the_same_program_in_every_process():
+    arguments = ["-m", "random_programs", "--show", "--seeds", "0:30"]
+    assert output_of(TESTS, *arguments, PYTHONHASHSEED=1) == output_of(TESTS, *arguments, PYTHONHASHSEED=2)

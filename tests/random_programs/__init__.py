@@ -1,0 +1,12 @@
+"""Random kernels, checked against CPython. From tests/, `python -m random_programs --help` says how to run them.
+
+| module | its job |
+|---|---|
+| `possible_types` | the types that an expression may have |
+| `scope` | what a line may use, and the tables of kinds |
+| `expressions`, `indices`, `statements` | one function for each kind; add one to grow the language |
+| `arguments` | the parameters, and values and sizes for a launch |
+| `program` | a seed's whole program |
+| `reference` | runs it in CPython, and sets aside items that meet a documented deviation |
+| `check` | runs it on the device, and compares |
+"""

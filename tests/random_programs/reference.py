@@ -1,0 +1,140 @@
+"""Runs a program in CPython, item by item, and sets aside the items that meet a documented deviation."""
+
+import ast
+import itertools
+import math
+import types
+from typing import NamedTuple
+
+import numpy as np
+from like_python import INTEGERS, copy_of
+from pyker import clrt
+
+# Beyond this a Python int is rounded when it meets a float, and further on it wraps.
+LARGEST_INT = 2**53
+ERRORS = (ArithmeticError, AssertionError, IndexError, RuntimeError, UnboundLocalError, ValueError)
+PARTIAL = (math.sqrt, math.fmod)
+COPY_SIGNS = (math.copysign, np.copysign, clrt.copysign)
+EXTREMES = (np.minimum, np.maximum, np.fmin, np.fmax)
+
+
+class Deviation(Exception):
+    """A kernel need not do as CPython does from here on."""
+
+
+class Expected(NamedTuple):
+    # As the items in `passing` leave them.
+    arguments: dict
+    passing: list
+    # The exception's type for each item that raises one.
+    failing: dict
+    set_aside: int
+
+
+def _in_range(value):
+    if type(value) is int and not -LARGEST_INT <= value <= LARGEST_INT:
+        raise Deviation
+    return value
+
+
+def _are_python_ints(*values):
+    return all(isinstance(value, int) for value in values)
+
+
+def _power(base, exponent):
+    if _are_python_ints(base, exponent) and not 0 <= exponent < 64:
+        raise Deviation
+    return _in_range(base**exponent)
+
+
+def _shift(value, count):
+    if _are_python_ints(value, count) and count > 64:
+        raise Deviation
+    return _in_range(value << count)
+
+
+def _call(function, *arguments):
+    first, last = arguments[0], arguments[-1]
+    if isinstance(first, np.floating) and function in INTEGERS:
+        limits = np.iinfo(function)
+        if not limits.min <= float(first) <= limits.max:
+            raise Deviation
+    # The sign of a NaN, and which zero NumPy takes for the smaller, depend on the processor.
+    if (last != last and function in COPY_SIGNS) or (function in EXTREMES and first == last == 0):
+        raise Deviation
+    try:
+        return _in_range(function(*arguments))
+    except ValueError:
+        if function in PARTIAL:
+            raise Deviation from None
+        raise
+
+
+class _Watch(ast.NodeTransformer):
+    """Routes whatever may deviate through the functions above."""
+
+    @staticmethod
+    def _through(name, node, *arguments):
+        function = ast.copy_location(ast.Name(name, ast.Load()), node)
+        return ast.copy_location(ast.Call(function, list(arguments), []), node)
+
+    def visit_BinOp(self, node):
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Pow | ast.LShift):
+            return self._through(
+                "_power" if isinstance(node.op, ast.Pow) else "_shift", node, node.left, node.right
+            )
+        return (
+            self._through("_in_range", node, node)
+            if isinstance(node.op, ast.Add | ast.Sub | ast.Mult)
+            else node
+        )
+
+    def visit_AugAssign(self, node):
+        # A target has no effects, so it may be evaluated twice.
+        fields = {name: getattr(node.target, name) for name in node.target._fields}
+        old = ast.copy_location(type(node.target)(**{**fields, "ctx": ast.Load()}), node)
+        value = self.visit(ast.copy_location(ast.BinOp(old, node.op, node.value), node))
+        return ast.copy_location(ast.Assign([node.target], value), node)
+
+    def visit_Call(self, node):
+        self.generic_visit(node)
+        name = getattr(node.func, "id", None) or node.func.attr
+        if name.startswith(("helper", "get_")) or name in ("len", "range", "min", "max", "abs"):
+            return node
+        return self._through("_call", node, node.func, *node.args)
+
+
+class Reference:
+    def __init__(self, source):
+        self._clrt = types.SimpleNamespace(**{name: getattr(clrt, name) for name in clrt.__all__})
+        names = {**globals(), "clrt": self._clrt}
+        exec(compile(_Watch().visit(ast.parse(source)), "<reference>", "exec"), names)
+        self._main = names["main"]
+
+    def _run(self, launch, items):
+        arguments = {name: copy_of(value) for name, value in launch.arguments.items()}
+        self._clrt.get_global_size = launch.size.__getitem__
+        self._clrt.get_global_offset = launch.offset.__getitem__
+        passing, failing = [], {}
+        with np.errstate(all="ignore"):
+            for item in items:
+                self._clrt.get_global_id = item.__getitem__
+                try:
+                    self._main(*arguments.values(), None)
+                    passing.append(item)
+                except Deviation:
+                    pass
+                except ERRORS as error:
+                    failing[item] = type(error)
+        return arguments, passing, failing
+
+    def expect(self, launch):
+        ranges = [
+            range(first, first + count) for first, count in zip(launch.offset, launch.size, strict=True)
+        ]
+        items = list(itertools.product(*ranges))
+        arguments, passing, failing = self._run(launch, items)
+        if len(passing) < len(items):
+            arguments = self._run(launch, passing)[0]  # Without what the others wrote before they stopped.
+        return Expected(arguments, passing, failing, len(items) - len(passing) - len(failing))
