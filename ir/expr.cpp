@@ -202,18 +202,6 @@ Expr on_host(Expr uniform) {
   return share(node_of(Kind::Host, type, {std::move(uniform)}));
 }
 
-Expr broadcast(Expr operand, int lanes) {
-  expect(operand->type.lanes == 1, "a broadcast of a vector");
-  const Type type(element_of(operand), lanes);
-  return share(node_of(Kind::Broadcast, type, {std::move(operand)}));
-}
-
-Expr ramp(Expr first, int lanes) {
-  expect(first->type.lanes == 1 && abi::is_integer(element_of(first)), "a ramp must start at an integer");
-  const Type type(element_of(first), lanes);
-  return share(node_of(Kind::Ramp, type, {std::move(first)}));
-}
-
 Expr as_plain(const Expr& expr) {
   if (expr->plain || (expr->kind != Kind::Operation && expr->kind != Kind::Cast)) return expr;
   Node node = *expr;
@@ -240,8 +228,6 @@ Expr with_operands(const Expr& expr, std::vector<Expr> operands) {
     case Kind::Cast: result = cast(element_of(expr), operands[0]); break;
     case Kind::Call: result = call(*expr->builtin, operands); break;
     case Kind::Host: return on_host(operands[0]);
-    case Kind::Broadcast: return broadcast(operands[0], expr->type.lanes);
-    case Kind::Ramp: return ramp(operands[0], expr->type.lanes);
     default: throw InternalError("a leaf has no operands");
   }
   if (result->operands != operands) return result;

@@ -54,8 +54,6 @@ struct Node {
     Cast,       // As abi::Scalar::cast converts.
     Call,       // `builtin`
     Host,       // Its operand, which is uniform, worked out by the host and passed as an argument.
-    Broadcast,  // Its operand in every lane.
-    Ramp,       // Its operand, plus the number of the lane.
   };
 
   Kind kind = Kind::Constant;
@@ -93,8 +91,6 @@ Expr select(Expr condition, Expr if_true, Expr if_false);
 Expr cast(DType element, Expr operand);
 Expr call(const Builtin& builtin, std::vector<Expr> arguments);
 Expr on_host(Expr uniform);
-Expr broadcast(Expr operand, int lanes);
-Expr ramp(Expr first, int lanes);
 
 Expr as_plain(const Expr& expr);
 Expr named(const Expr& expr, std::string name);

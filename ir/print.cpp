@@ -37,11 +37,9 @@ class Printer {
         if (!is_infix(expr)) return fmt::format("{}({})", abi::name_of(expr->op), list(operands));
         return fmt::format("{} {} {}", nested(operands[0]), abi::name_of(expr->op), nested(operands[1]));
       case Node::Kind::Select: return fmt::format("select({})", list(operands));
-      case Node::Kind::Cast:
-      case Node::Kind::Broadcast: return fmt::format("{}({})", to_string(expr->type), list(operands));
+      case Node::Kind::Cast: return fmt::format("{}({})", to_string(expr->type), list(operands));
       case Node::Kind::Call: return fmt::format("{}({})", expr->builtin->spelling, list(operands));
       case Node::Kind::Host: return fmt::format("host({})", list(operands));
-      case Node::Kind::Ramp: return fmt::format("ramp({}, {})", list(operands), expr->type.lanes);
     }
     return {};
   }

@@ -10,6 +10,7 @@
 #include "frontend/lower.h"
 #include "ir/analysis/usage.h"
 #include "ir/print.h"
+#include "jit/decisions.h"
 #include "jit/pipeline.h"
 
 namespace pyker::jit {
@@ -114,6 +115,7 @@ Variant variant_of(const TypedKernel& kernel, abi::Target target, Audience audie
   Variant variant{
       std::move(program.source), std::move(program.entry_points[0]), {}, std::move(draft.decisions)};
   draft.describe(variant.entry_point);
+  variant.needless_doubles = describe_doubles(draft.module);
   for (const ir::Expr& wish : draft.missed) variant.missed.push_back(ir::to_formula(wish));
   std::string guards;
   for (const ir::Expr& guard : draft.guards)

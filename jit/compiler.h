@@ -25,6 +25,8 @@ struct Variant {
   std::vector<abi::Formula> missed;
   /// What was decided and why, a sentence each.
   std::vector<std::string> decisions;
+  /// The one of those that says where float64 is used though no array has it; empty if it is not.
+  std::string needless_doubles;
 };
 
 /// A kernel for one combination of argument types. Immutable, so threads may share it.

@@ -80,7 +80,7 @@ std::vector<std::string> describe_tuning(const ir::Module& module) {
   return sentences;
 }
 
-std::vector<std::string> describe_doubles(const ir::Module& module) {
+std::string describe_doubles(const ir::Module& module) {
   const auto is_double = [](const ir::Buffer& buffer) { return buffer.element == abi::DType::Float64; };
   if (std::ranges::any_of(module.buffers, is_double)) return {};
   std::set<int> lines;
@@ -95,10 +95,10 @@ std::vector<std::string> describe_doubles(const ir::Module& module) {
     });
   });
   if (lines.empty()) return {};
-  return {
-      fmt::format("As in Python, floats that vary by item are float64 on {}. Many GPUs are slow at that: "
-                  "convert with np.float32(...), or use fastmath={{\"single\"}}.",
-                  listed(lines))};
+  return fmt::format(
+      "As in Python, floats that vary by item are float64 on {}. Many GPUs are slow at that: "
+      "convert with np.float32(...), or use fastmath={{\"single\"}}.",
+      listed(lines));
 }
 
 }  // namespace pyker::jit

@@ -12,6 +12,6 @@ namespace pyker::jit {
 std::vector<std::string> describe_tuning(const ir::Module& module);
 
 /// The lines that do float64 arithmetic on the device, if no array in the kernel has that type.
-std::vector<std::string> describe_doubles(const ir::Module& module);
+std::string describe_doubles(const ir::Module& module);
 
 }  // namespace pyker::jit

@@ -114,6 +114,12 @@ const Device& Launchable::launch(const Call& call) {
     report_fallback(name(), *device, obstacles);
     if (types.keeps_work_sizes) runtime::check_group_fits(call.sizes.local, *device, name());
     if (chosen.function == nullptr) {
+      if (device->has_slow_float64 && !chosen.needless_doubles.empty() &&
+          !has_warned_of_doubles_.exchange(true)) {
+        runtime::embedder().warn(
+            runtime::Warning::Performance,
+            fmt::format("{}() on {}: {}", name(), device->name, chosen.needless_doubles));
+      }
       chosen.function = &runtime::load_kernel(*device, *chosen.source, *chosen.entry_point, chosen.file);
     }
     launch.run(*chosen.function, chosen.entry_point);

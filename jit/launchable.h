@@ -23,6 +23,7 @@ struct Implementation {
   /// As in Variant.
   std::vector<abi::Formula> missed;
   std::vector<std::string> decisions;
+  std::string needless_doubles;
   /// Null until the first launch.
   std::atomic<const runtime::KernelFunction*> function{nullptr};
 };
@@ -77,6 +78,7 @@ class Launchable {
 
   Implementation& implementation_for(const runtime::Device& device, const abi::LaunchFacts& facts);
 
+  std::atomic<bool> has_warned_of_doubles_{false};
   std::mutex mutex_;
   std::map<std::pair<int, int>, Choices> choices_;
 };

@@ -92,7 +92,8 @@ std::vector<std::string> finish(ir::Module& module, const Tuning& tuning, const 
   run("remove_dead_code", ir::remove_dead_code, module);
   // Before the lowerings, whose results the host could not work out.
   run("hoist_to_host", ir::hoist_to_host, module, is_tuned ? ir::Hoist::Everything : ir::Hoist::Floats);
-  for (std::string& sentence : describe_doubles(module)) decisions.push_back(std::move(sentence));
+  if (std::string doubles = describe_doubles(module); !doubles.empty())
+    decisions.push_back(std::move(doubles));
   run("lower_checks", ir::lower_checks, module);
   run("lower_arithmetic", ir::lower_arithmetic, module, options.fastmath.native);
   run("tidy", ir::tidy, module);

@@ -29,6 +29,7 @@ Implementation& TunedKernel::choose(Implementations& known, abi::Target target,
   added->source = std::make_shared<const std::string>(std::move(variant.source));
   added->missed = std::move(variant.missed);
   added->decisions = std::move(variant.decisions);
+  added->needless_doubles = std::move(variant.needless_doubles);
   return *known.emplace_back(std::move(added));
 }
 

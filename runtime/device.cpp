@@ -31,7 +31,23 @@ void apply_pretence(Device& device) {
   const std::string pretence = system::environment("PYKER_PRETEND");
   if (pretence.find("discrete") != std::string::npos) device.shares_host_memory = false;
   if (pretence.find("no-float64") != std::string::npos) device.has_float64 = false;
+  if (pretence.find("slow-float64") != std::string::npos) device.has_slow_float64 = true;
   if (pretence.find("no-exact-division") != std::string::npos) device.has_exact_division = false;
+}
+
+/// OpenCL cannot be asked this. Among GPUs, only those made for data centres have fast doubles.
+bool has_slow_float64(const Device& device) {
+  if (device.kind != DeviceKind::Gpu) return false;
+  constexpr cl_device_info kNvidiaMajor = 0x4000;
+  constexpr cl_device_info kNvidiaMinor = 0x4001;
+  const auto id = static_cast<cl_device_id>(device.opencl_id);
+  if (device.platform.starts_with("NVIDIA")) {
+    const auto major = property<cl_uint>(id, kNvidiaMajor);
+    return major < 6 || major > 10 || property<cl_uint>(id, kNvidiaMinor) != 0;
+  }
+  constexpr std::string_view kFast[] = {"gfx906", "gfx908", "gfx90a", "gfx94", "gfx95", "GPU Max"};
+  return std::ranges::none_of(
+      kFast, [&](std::string_view part) { return device.name.find(part) != std::string::npos; });
 }
 
 Device describe(cl_platform_id platform, cl_device_id id) {
@@ -58,6 +74,7 @@ Device describe(cl_platform_id platform, cl_device_id id) {
   device.max_group_shape.assign(shape.begin(), shape.begin() + 3);
 
   device.has_float64 = property<cl_device_fp_config>(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+  device.has_slow_float64 = has_slow_float64(device);
   // A simulator divides with the host's instructions, whatever it reports.
   device.has_exact_division =
       device.is_simulator || (property<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) &

@@ -29,6 +29,8 @@ struct Device {
   std::int64_t max_group_size = 1;
   std::vector<std::int64_t> max_group_shape;
   bool has_float64 = true;
+  /// Its float64 arithmetic is many times slower than its float32.
+  bool has_slow_float64 = false;
   /// It can round float32 division and square roots correctly.
   bool has_exact_division = true;
   /// Its kernels can use the process's own memory, with no copy.

@@ -9,6 +9,8 @@ import textwrap
 
 CHECKS = ("--data-races", "--uninitialized", "--check-api")
 TUNINGS = ("plain", "cpu", "gpu")
+# Its optimiser makes instructions that its own check for uninitialised values does not know.
+OPTIONS = ("--max-errors", "3", "--build-options", "-cl-opt-disable")
 
 
 def run_under_oclgrind(folder, *arguments, code=None, checks=CHECKS, **variables):
@@ -23,7 +25,7 @@ def run_under_oclgrind(folder, *arguments, code=None, checks=CHECKS, **variables
     # A named device is strict, so no kernel can run elsewhere, unwatched.
     environment = {**os.environ, **variables, "PYKER_DEVICE": "oclgrind"}
     done = subprocess.run(
-        ["oclgrind", *checks, "--max-errors", "3", sys.executable, *arguments],
+        ["oclgrind", *checks, *OPTIONS, sys.executable, *arguments],
         cwd=folder,
         env={name: str(value) for name, value in environment.items() if value is not None},
         capture_output=True,

@@ -52,7 +52,7 @@ class NumberJoin {
       number = settle(number);
       types_.push_back(number.type());
     }
-    std::ranges::sort(types_);
+    std::sort(types_.begin(), types_.end());
     types_.erase(std::unique(types_.begin(), types_.end()), types_.end());
     choose_carrier(numbers);
   }

@@ -23,7 +23,8 @@ struct NumberType {
 
   /// What a Mixed value's tag holds when the value has this type.
   int tag() const { return 2 * static_cast<int>(dtype) + (weak ? 1 : 2); }
-  auto operator<=>(const NumberType&) const = default;
+  bool operator==(const NumberType&) const = default;
+  bool operator<(const NumberType& other) const { return tag() < other.tag(); }
 };
 
 /// A number whose type is known.

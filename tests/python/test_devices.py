@@ -88,3 +88,24 @@ def test_without_opencl_kernels_run_as_python_with_one_warning(tmp_path):
     assert done.stdout.splitlines() == ["True True", "[3.0, 5.0] [<device host>] 0"], done.stderr
     assert done.stderr.count("FallbackWarning") == 1
     assert "pocl-opencl-icd" in done.stderr
+
+
+def test_needless_doubles_warn_once_where_they_are_slow(tmp_path):
+    code = """
+    import warnings
+    warnings.simplefilter("always")
+
+    @kernel
+    @bind("global_work_size", "a.size")
+    def ramp(a):
+        i = clrt.get_global_id(0)
+        a[i] = i / a.size
+
+    for a in np.zeros(8, np.float32), np.zeros(16, np.float32)[::2], np.zeros(8):
+        ramp(a)
+        add(a, a, a)
+    """
+    slow = run_python(tmp_path, code=code, prelude=ADD_SCRIPT, PYKER_PRETEND="slow-float64")
+    assert slow.returncode == 0 and slow.stderr.count("PerformanceWarning") == 1
+    assert "ramp()" in slow.stderr and "float64 on line 19" in slow.stderr
+    assert "PerformanceWarning" not in run_python(tmp_path, code=code, prelude=ADD_SCRIPT).stderr
