@@ -85,6 +85,14 @@ def assert_same(got, expected, name="the array"):
     )
 
 
+def _assert_same_arrays(got, expected, name):
+    if isinstance(got, np.ndarray):
+        assert_same(got, expected, name)
+    elif type(got) is tuple:
+        for place, (mine, pythons) in enumerate(zip(got, expected, strict=True)):
+            _assert_same_arrays(mine, pythons, f"{name}[{place}]")
+
+
 def on_device(kernel, *arguments, **keywords):
     """Calls the kernel, which must really launch, even if it raises."""
     before = pk.stats()
@@ -103,9 +111,7 @@ def assert_like_python(kernel, *arguments, **keywords):
     expected, got = copy_of(arguments), copy_of(arguments)
     kernel(*expected, **keywords, device="host")
     on_device(kernel, *got, **keywords)
-    for place, (mine, pythons) in enumerate(zip(got, expected, strict=True)):
-        if isinstance(mine, np.ndarray):
-            assert_same(mine, pythons, f"argument {place}")
+    _assert_same_arrays(got, expected, "arguments")
     return got
 
 

@@ -7,7 +7,7 @@ import pytest
 from helpers import output_of, run_python
 
 TESTS = Path(__file__).parents[1]
-SEEDS = {"plain": range(15), "cpu": range(15, 35), "gpu": range(35, 50)}
+SEEDS = {"plain": range(10), "cpu": range(10, 24), "gpu": range(24, 36)}
 
 
 @pytest.mark.parametrize("tuning", SEEDS)

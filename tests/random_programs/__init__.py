@@ -1,4 +1,4 @@
-"""Random kernels, checked against CPython. From tests/, `python -m random_programs --help` says how to run them.
+"""Random kernels, checked against CPython. From tests/, see `python -m random_programs --help`.
 
 | module | its job |
 |---|---|

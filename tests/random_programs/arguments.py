@@ -1,5 +1,6 @@
 """Values and sizes for one launch of a program."""
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -15,6 +16,10 @@ class Launch(NamedTuple):
     arguments: dict
     size: tuple
     offset: tuple
+
+    def items(self):
+        pairs = zip(self.offset, self.size, strict=True)
+        return list(itertools.product(*(range(first, first + count) for first, count in pairs)))
 
     def __str__(self):
         lines = [f"global_work_size={self.size}, global_work_offset={self.offset}"]

@@ -34,9 +34,8 @@ def _call(kernel, launch, items, origin):
     return arguments, None
 
 
-def _compare(kernel, launch, expected, origin):
-    everyone_passes = not expected.failing and not expected.set_aside
-    got, error = _call(kernel, launch, None if everyone_passes else expected.passing, origin)
+def _compare(kernel, launch, expected, origin, masked):
+    got, error = _call(kernel, launch, expected.passing if masked else None, origin)
     if error is not None:
         raise Difference(f"only the device raises {error!r}")
     for name, value in expected.arguments.items():
@@ -60,19 +59,19 @@ def check(seed):
     reference = Reference(program.source)
     kernel = pk.kernel(module_of(program.source).main)
     items = collections.Counter()
-    for launch in program.launches:
-        expected = reference.expect(launch)
-        items.update(
-            passing=len(expected.passing), raising=len(expected.failing), set_aside=expected.set_aside
-        )
+    outcomes = [reference.expect(launch) for launch in program.launches]
+    for each in outcomes:
+        items.update(passing=len(each.passing), raising=len(each.failing), set_aside=each.set_aside)
+    # For all launches or none, so that they can share one build.
+    masked = items["raising"] + items["set_aside"] > 0
+    for launch, expected in zip(program.launches, outcomes, strict=True):
+        origin = launch.offset if program.relative else (0,) * len(launch.size)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", pk.PerformanceWarning)
-                _compare(
-                    kernel, launch, expected, launch.offset if program.relative else (0,) * len(launch.size)
-                )
+                _compare(kernel, launch, expected, origin, masked)
         except pk.CompileError as error:
-            return "broken" if "internal" in str(error) else "refused", str(error), items
+            return "broken" if "internal error" in str(error) else "refused", str(error), items
         except Difference as difference:
             return "different", f"{difference}\n{launch}", items
         except Exception:

@@ -43,7 +43,7 @@ def spelling(type_):
 
 
 def joined(*sets):
-    """The types where paths meet. A Python number may take the type of a float there, so none may meet one."""
+    """The types where paths meet. A Python number may not meet a float there, as it may take its type."""
     types = frozenset().union(*sets)
     require(len(types) <= MOST_TYPES and types <= set(ALL))
     require(not (int in types and types & REAL))
@@ -56,7 +56,8 @@ def _result_type(template, types):
     names = "xyz"[: len(types)]
     values = {name: type_(1) for name, type_ in zip(names, types, strict=True)}
     try:
-        return type(eval(template.format(*names), {"np": np, "math": math, "clrt": clrt}, values))
+        with np.errstate(all="ignore"):
+            return type(eval(template.format(*names), {"np": np, "math": math, "clrt": clrt}, values))
     except TypeError:
         return None
 

@@ -13,10 +13,12 @@ from like_python import DTYPES
 from .arguments import LAYOUTS, Launch, draw_array, draw_offset, draw_scalar, draw_size
 from .expressions import CONSTANTS
 from .possible_types import ALL, INT, REAL, Unsuitable
+from .reference import Reference
 from .scope import Array, Cell, Helper, Scope, expression
 from .statements import block, indented, return_line
 
 IDS = ("i", "j", "k")
+MOST_DRAFTS = 3
 # An index that differs for each id, and the length that it needs for so many ids.
 OWN_INDICES = (
     *[("{id}", lambda count: count)] * 5,
@@ -49,7 +51,7 @@ class Output(NamedTuple):
 
 class _Writer:
     def __init__(self, seed):
-        self.random = draw = random.Random(seed)
+        self.random = draw = random.Random(str(seed))
         self.generator = np.random.default_rng(seed)
         self.rank = draw.choice([1, 1, 1, 2, 2, 3])
         # If so, `i` counts from the offset, which may then be far beyond any array.
@@ -158,4 +160,9 @@ class _Writer:
 
 
 def generate(seed):
-    return _Writer(seed).program()
+    """Of a few drafts, the first in which most items get to the end. One that fails at once tests little."""
+    for draft in range(MOST_DRAFTS):
+        program = _Writer([seed, draft]).program()
+        if Reference(program.source).share_passing(program.launches[0]) >= 0.5:
+            break
+    return program

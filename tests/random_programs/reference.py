@@ -1,7 +1,6 @@
 """Runs a program in CPython, item by item, and sets aside the items that meet a documented deviation."""
 
 import ast
-import itertools
 import math
 import types
 from typing import NamedTuple
@@ -129,11 +128,14 @@ class Reference:
                     failing[item] = type(error)
         return arguments, passing, failing
 
+    def share_passing(self, launch):
+        """An estimate, from a few items."""
+        items = launch.items()
+        sample = items[:: len(items) // 11 + 1]
+        return len(self._run(launch, sample)[1]) / len(sample)
+
     def expect(self, launch):
-        ranges = [
-            range(first, first + count) for first, count in zip(launch.offset, launch.size, strict=True)
-        ]
-        items = list(itertools.product(*ranges))
+        items = launch.items()
         arguments, passing, failing = self._run(launch, items)
         if len(passing) < len(items):
             arguments = self._run(launch, passing)[0]  # Without what the others wrote before they stopped.

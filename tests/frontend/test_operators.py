@@ -1,0 +1,123 @@
+"""Every operator, on every pair of types."""
+
+import itertools
+
+import numpy as np
+import pytest
+from formulas import (
+    ANYTHING,
+    REALS,
+    TYPES,
+    Formula,
+    assert_none,
+    spelling,
+    type_in_words,
+    wrong_types,
+    wrong_values,
+)
+from like_python import assert_like_python, assert_same, module_of, on_device
+
+ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**", "<<", ">>", "&", "|", "^")
+COMPARISONS = ("<", "<=", "==", "!=", ">", ">=")
+BINARY = [f"x {operator} y" for operator in ARITHMETIC + COMPARISONS]
+UNARY = ("-x", "+x", "~x", "not x")
+POWER_ULPS = 16
+
+
+def binary_formulas(left):
+    return [
+        Formula(text, (left, right), POWER_ULPS if "**" in text else 0) for right in TYPES for text in BINARY
+    ]
+
+
+def expect(formula, x, y):
+    """Python's answer, but for the documented deviations."""
+    operator = formula.text.split()[1]
+    meets_float = operator == "/" or isinstance(x, REALS) or isinstance(y, REALS)
+    if meets_float and any(type(value) is int and abs(value) > 2**53 for value in (x, y)):
+        return ANYTHING
+    if isinstance(x, int) and isinstance(y, int):
+        if operator == "**":
+            return pow(x, y, 2**64) if y >= 0 else ValueError if x else ANYTHING
+        if operator == "<<":
+            y = min(y, 64)
+    result = formula.python(x, y)
+    if operator == "**" and type(x) in (bool, int, float) and type(y) in (bool, int, float):
+        if x < 0 and y % 1 > 0 and np.isfinite(x):
+            return ValueError
+        return ANYTHING if result is OverflowError else result
+    return result
+
+
+def test_the_compiler_has_other_words_for_each_type():
+    assert len({type_in_words(type_) for type_ in TYPES} - {None}) == len(TYPES)
+
+
+def test_result_types_and_refusals():
+    unary = [Formula(text, (type_,)) for type_ in TYPES for text in UNARY]
+    assert_none(wrong_types(unary + [formula for left in TYPES for formula in binary_formulas(left)]))
+
+
+@pytest.mark.parametrize("left", TYPES, ids=spelling)
+def test_binary_operators_on_edge_values(left):
+    assert_none(wrong_values(binary_formulas(left), expect))
+
+
+def test_unary_operators_on_edge_values():
+    assert_none(wrong_values([Formula(text, (type_,)) for type_ in TYPES for text in UNARY]))
+
+
+def test_constant_operands():
+    """A constant takes other paths through the compiler: it is folded, or its check is left out."""
+    texts = ["x // 4", "x // -1", "x % 8", "x % -3", "7 // x", "x / 3", "x << 7", "x >> 65", "x ** 2"]
+    texts += ["x * 0", "x + 0", "x - 0.0", "0 - x", "x < 0", "x == 300", "x > -1", "x + 200", "x & -2"]
+    types = (np.int8, np.uint32, np.int64, np.uint64, np.float32, int, float)
+
+    def expect_with_constant(formula, x):
+        result = formula.python(x)
+        is_rounded = type(x) is int and abs(x) > 2**53 and isinstance(result, float)
+        return ANYTHING if is_rounded or (type(x) is float and result is OverflowError) else result
+
+    formulas = [Formula(text, (type_,)) for type_ in types for text in texts]
+    assert_none(wrong_values(formulas, expect_with_constant))
+
+
+@pytest.mark.parametrize("passed", [False, True], ids=["folded", "on the host"])
+def test_operators_outside_the_device(passed):
+    """Constants are folded, and what is the same for all items is worked out at the launch."""
+    values = [7, -7, 2, -0.75, 2.5, True, np.int8(-128), np.int8(-1), np.uint8(200), np.uint64(2**63)]
+    values += [np.int64(-(2**63)), np.float32(0.1), np.float32(-3), np.float64(0), np.True_]
+    names = [f"v[{place}]" if passed else f"({value!r})" for place, value in enumerate(values)]
+    names = [name.replace("np.True_", "np.bool_(True)") for name in names]
+    lines = []
+    for (left, x), (right, y) in itertools.product(zip(names, values, strict=True), repeat=2):
+        for text in BINARY[:: 1 if not passed else 3] + BINARY[4:6] * passed:
+            result = expect(Formula(text, ()), x, y) if "**" not in text else None
+            if type(result) in TYPES:
+                value = text.replace("x", left).replace("y", right)
+                lines.append(
+                    f"reals[{{}}] = {value}" if type(result) in REALS else f"wholes[{{}}] = np.int64({value})"
+                )
+    # A kernel can have only so many parameters.
+    lines = [line for line in lines if "<< (np" not in line][:: 17 if passed else 3]
+    body = "".join(f"    {line.format(place)}\n" for place, line in enumerate(lines))
+    run = module_of(f"@kernel(boundscheck=False)\ndef run(v, wholes, reals):\n{body}").run
+    arrays = np.zeros(len(lines), np.int64), np.zeros(len(lines))
+    assert_like_python(run, tuple(values), *arrays, global_work_size=1)
+
+
+@pytest.mark.parametrize("right", [np.int8, np.uint8])
+@pytest.mark.parametrize("left", [np.int8, np.uint8])
+def test_every_pair_of_bytes(left, right):
+    # A negative exponent raises, and a float64 holds every result.
+    texts = [text.replace("** y", "** (y & 127)") for text in BINARY]
+    run = module_of(
+        "@kernel\ndef run(a, b, out):\n    i, j = clrt.get_global_id(0), clrt.get_global_id(1)\n"
+        "    x, y = a[i], b[j]\n"
+        + "".join(f"    out[{place}, i, j] = {text}\n" for place, text in enumerate(texts))
+    ).run
+    a, b = np.arange(256).astype(left), np.arange(256).astype(right)
+    out = np.zeros((len(texts), 256, 256))
+    on_device(run, a, b, out, global_work_size=(256, 256))
+    for got, text in zip(out, texts, strict=True):
+        assert_same(got, Formula(text, ()).python(a[:, None], b).astype(np.float64), text)
