@@ -5,6 +5,7 @@
 | `possible_types` | the types that an expression may have |
 | `scope` | what a line may use, and the tables of kinds |
 | `expressions`, `indices`, `statements` | one function for each kind; add one to grow the language |
+| `groups` | the same for kernels with barriers |
 | `arguments` | the parameters, and values and sizes for a launch |
 | `program` | a seed's whole program |
 | `reference` | runs it in CPython, and sets aside items that meet a documented deviation |

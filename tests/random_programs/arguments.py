@@ -16,13 +16,16 @@ class Launch(NamedTuple):
     arguments: dict
     size: tuple
     offset: tuple
+    local: tuple | None
 
     def items(self):
         pairs = zip(self.offset, self.size, strict=True)
         return list(itertools.product(*(range(first, first + count) for first, count in pairs)))
 
     def __str__(self):
-        lines = [f"global_work_size={self.size}, global_work_offset={self.offset}"]
+        lines = [
+            f"global_work_size={self.size}, global_work_offset={self.offset}, local_work_size={self.local}"
+        ]
         for name, value in self.arguments.items():
             is_array = isinstance(value, np.ndarray)
             text = f"{value.dtype}{list(value.shape)}, strides {value.strides}" if is_array else repr(value)

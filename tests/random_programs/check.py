@@ -26,7 +26,11 @@ def _call(kernel, launch, items, origin):
         active = np.zeros(np.add(launch.size, launch.offset) - origin, np.bool_)
         for item in items:
             active[tuple(id_ - first for id_, first in zip(item, origin, strict=True))] = True
-    sizes = {"global_work_size": launch.size, "global_work_offset": launch.offset}
+    sizes = {
+        "global_work_size": launch.size,
+        "global_work_offset": launch.offset,
+        "local_work_size": launch.local,
+    }
     try:
         on_device(kernel, *arguments.values(), active, **sizes)
     except ERRORS as error:

@@ -12,6 +12,7 @@ from like_python import DTYPES
 
 from .arguments import LAYOUTS, Launch, draw_array, draw_offset, draw_scalar, draw_size
 from .expressions import CONSTANTS
+from .groups import group_block, own_work
 from .possible_types import ALL, INT, REAL, Unsuitable
 from .reference import Reference
 from .scope import Array, Cell, Helper, Scope, expression
@@ -56,6 +57,8 @@ class _Writer:
         self.rank = draw.choice([1, 1, 1, 2, 2, 3])
         # If so, `i` counts from the offset, which may then be far beyond any array.
         self.relative = draw.random() < 0.25
+        has_barriers = draw.random() < 0.12
+        self.local = (draw.choice([2, 4, 5]), draw.choice([1, 2]), 1)[: self.rank] if has_barriers else None
         self.inputs = [Array(name, draw.choice(DTYPES), self.input_axes()) for name in "abc"]
         self.scalars = {"n": int, "p": draw.choice(ALL), "q": draw.choice(ALL)}
         self.outputs = {
@@ -116,15 +119,20 @@ class _Writer:
             offset = f" - clrt.get_global_offset({dimension})" if self.relative else ""
             body.append(f"{name} = clrt.get_global_id({dimension}){offset}")
             scope.sizes += [f"clrt.get_global_id({dimension})"] * self.relative
-        body += [f"if active is not None and not active[{', '.join(scope.ids)}]:", "    return"]
-        body += block(scope, 2, 4) + block(scope, 1, 3)
-        body += [self.record(scope.variable(name)) for name in scope.assignable]
+        if self.local:
+            body += [*group_block(scope, 2), *own_work(scope, 0)]
+        else:
+            body += [f"if active is not None and not active[{', '.join(scope.ids)}]:", "    return"]
+            body += block(scope, 2, 4) + block(scope, 1, 3)
+            body += [self.record(scope.variable(name)) for name in scope.assignable]
         parameters = [*"abc", *self.scalars, *self.outputs, "active"]
         return [f"def main({', '.join(parameters)}):", *indented(body)]
 
     def launch(self, large):
         draw = self.random
         size, offset = draw_size(draw, self.rank, large), draw_offset(draw, self.rank, self.relative)
+        if self.local:
+            size = tuple(length * draw.randint(1, 4) for length in self.local)
         counts = size if self.relative else [sum(pair) for pair in zip(size, offset, strict=True)]
         arguments = {}
 
@@ -140,7 +148,7 @@ class _Writer:
         for name, (array, forms) in self.outputs.items():
             shape = [length(counts[axis]) for axis, (_, length) in zip(array.axes, forms, strict=True)]
             add(array, [max(1, self.slots[name]), *shape] if name in self.slots else shape)
-        return Launch(arguments, size, offset)
+        return Launch(arguments, size, offset, self.local)
 
     def program(self):
         helpers, lines = [], []

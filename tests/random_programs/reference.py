@@ -58,6 +58,8 @@ def _call(function, *arguments):
         limits = np.iinfo(function)
         if not limits.min <= float(first) <= limits.max:
             raise Deviation
+    if function in (math.floor, math.ceil) and isinstance(first, np.integer):
+        _in_range(int(first))  # CPython goes by way of a float.
     # The sign of a NaN, and which zero NumPy takes for the smaller, depend on the processor.
     if (last != last and function in COPY_SIGNS) or (function in EXTREMES and first == last == 0):
         raise Deviation
@@ -99,7 +101,7 @@ class _Watch(ast.NodeTransformer):
     def visit_Call(self, node):
         self.generic_visit(node)
         name = getattr(node.func, "id", None) or node.func.attr
-        if name.startswith(("helper", "get_")) or name in ("len", "range", "min", "max", "abs"):
+        if name.startswith(("helper", "get_", "barrier")) or name in ("len", "range", "min", "max", "abs"):
             return node
         return self._through("_call", node, node.func, *node.args)
 
@@ -115,6 +117,9 @@ class Reference:
         arguments = {name: copy_of(value) for name, value in launch.arguments.items()}
         self._clrt.get_global_size = launch.size.__getitem__
         self._clrt.get_global_offset = launch.offset.__getitem__
+        self._clrt.barrier = lambda: None
+        self._clrt.get_group_id = lambda axis: (item[axis] - launch.offset[axis]) // launch.local[axis]
+        self._clrt.get_local_id = lambda axis: (item[axis] - launch.offset[axis]) % launch.local[axis]
         passing, failing = [], {}
         with np.errstate(all="ignore"):
             for item in items:

@@ -49,6 +49,7 @@ class Scope:
     # In a helper, the types of each value that it returns.
     results: list | None = None
     loops: int = 0
+    may_return: bool = True
     numbers: itertools.count = dataclasses.field(default_factory=itertools.count)
 
     def inner(self, **changes):

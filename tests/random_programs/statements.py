@@ -113,6 +113,7 @@ def guarded_load(scope, depth):
 @statement.kind(3, leaf=True)
 def jump(scope, depth):
     line = scope.pick(["break", "continue"]) if scope.loops and scope.chance(0.85) else return_line(scope)
+    require(scope.may_return or not line.startswith("return"))
     # Most items should get to the end of the kernel.
     test = f"{condition(scope, 1)} and {guard(scope, 0)}" if line == "return " else condition(scope, 1)
     return [f"if {test}:", f"    {line}"]
