@@ -57,7 +57,8 @@ struct Expr {
     Imaginary,  // `real`
     String,     // `text`, with escapes decoded and adjacent literals joined
     Bytes,
-    FormattedString,  // `text` is the literal as written
+    FormattedString,  // operands: each a String or a FormattedValue
+    FormattedValue,   // {operands[0]!`text`:operands[1]}; the format is Absent or a FormattedString
     True,
     False,
     None,
@@ -143,7 +144,7 @@ struct Stmt {
     Try,          // try: `body`, the Except nodes in `clauses`, else: `orelse`, finally: `finally`
     Except,       // except `value` as `name`: `body`
     Match,        // match `value`: the Case nodes in `clauses`
-    Case,         // `body`; `name` is the pattern as written, `value` the guard, `targets` the names it binds
+    Case,         // case `pattern` if `value`: `body`; `targets` are the names that it binds
     TypeAlias,    // type `name` = `value`
   };
 
@@ -154,6 +155,9 @@ struct Stmt {
   std::string name;
   Expr value;
   Expr annotation;
+  /// Shaped as the expression that it looks like. A Name captures, except `_`; alternatives are a Boolean
+  /// joined by Or; `p as x` is the Named `x := p`; a sequence is a Tuple.
+  Expr pattern;
   std::vector<Expr> targets;
   std::vector<Expr> decorators;
   std::vector<Parameter> parameters;

@@ -4,8 +4,7 @@
 
 #include <utility>
 
-#include "frontend/diagnostic.h"
-#include "frontend/syntax/parse.h"
+#include "python/native/function_source.h"
 #include "runtime/errors.h"
 
 namespace pyker::python {
@@ -50,16 +49,7 @@ Object LiveEnvironment::parameter(int index, const std::string& name, const Valu
 
 frontend::FunctionSource LiveEnvironment::source(int function, const ir::SourceSpan& use) {
   if (const auto found = sources_.find(function); found != sources_.end()) return found->second;
-  const nb::object found = bridge().module.attr("find_source")(reached_.at(function).object);
-  const std::string path = to_string(found.attr("path"));
-  const int line = nb::cast<int>(found.attr("line"));
-  if (const std::string problem = to_string(found.attr("problem")); !problem.empty()) {
-    const ir::SourceFile unknown{path, "", line};
-    frontend::refuse(use.file != nullptr ? use : ir::SourceSpan{&unknown, line, 0, line, 0}, problem,
-                     to_string(found.attr("advice")));
-  }
-  auto module = syntax::parse_function(path, to_string(found.attr("text")), line);
-  return sources_[function] = {module, &module->body.front()};
+  return sources_[function] = source_of(reached_.at(function).object, use);
 }
 
 std::optional<Object> LiveEnvironment::lookup(int function, const std::string& name) {

@@ -1,0 +1,21 @@
+#include "python/native/function_source.h"
+
+#include "frontend/diagnostic.h"
+#include "frontend/syntax/parse.h"
+
+namespace pyker::python {
+
+frontend::FunctionSource source_of(nb::handle function, const ir::SourceSpan& use) {
+  const nb::object found = bridge().module.attr("find_source")(function);
+  const std::string path = to_string(found.attr("path"));
+  const int line = nb::cast<int>(found.attr("line"));
+  if (const std::string problem = to_string(found.attr("problem")); !problem.empty()) {
+    const ir::SourceFile unknown{path, "", line};
+    frontend::refuse(use.file != nullptr ? use : ir::SourceSpan{&unknown, line, 0, line, 0}, problem,
+                     to_string(found.attr("advice")));
+  }
+  auto module = syntax::parse_function(path, to_string(found.attr("text")), line);
+  return {module, &module->body.front()};
+}
+
+}  // namespace pyker::python
