@@ -14,8 +14,8 @@ Operator operator_spelled(std::string_view text, Operator first_candidate);
 
 class Builder {
  public:
-  explicit Builder(ConcreteTree& tree)
-      : tree_(tree), claimed_(tree.token_count()), starts_statement_(tree.token_count()) {}
+  Builder(ConcreteTree& tree, const SourceText& source)
+      : tree_(tree), source_(source), claimed_(tree.token_count()), starts_statement_(tree.token_count()) {}
 
   std::vector<Stmt> module();
 
@@ -38,6 +38,9 @@ class Builder {
     bool walrus = false;
   };
 
+  class StringReader;   // strings.cpp
+  class PatternReader;  // patterns.cpp
+
   using Nodes = std::span<const Node>;
 
   // expressions.cpp
@@ -48,7 +51,6 @@ class Builder {
   /// An expression that binds at least as tightly as `or`.
   Expr disjunction(const Node& node);
   Expr atom(const Node& node);
-  Expr strings(const Node& node);
   Expr unary(const Node& node);
   Expr boolean(const Node& node);
   Expr comparison(const Node& node);
@@ -63,6 +65,14 @@ class Builder {
   Expr make(Expr::Kind kind, const Node& node) const {
     return {.kind = kind, .span = tree_.span(node.first, node.last)};
   }
+
+  // strings.cpp
+  /// The adjacent literals from token `first` to `last`.
+  Expr strings(int first, int last);
+
+  // patterns.cpp
+  /// The pattern of the `case` at token `keyword`.
+  Expr pattern(int keyword);
 
   // parameters.cpp
   void append_arguments(const Node& list, std::vector<Expr>& arguments);
@@ -93,6 +103,7 @@ class Builder {
   void claim_line(const Node& node);
 
   ConcreteTree& tree_;
+  const SourceText& source_;
   // The grammar cannot judge disguised tokens and does not mind where a line starts, so each of those
   // must be accounted for.
   std::vector<bool> claimed_;

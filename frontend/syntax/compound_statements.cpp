@@ -1,6 +1,7 @@
 // The part of Builder that makes the statements that hold blocks.
 #include "frontend/diagnostic.h"
 #include "frontend/syntax/builder.h"
+#include "frontend/syntax/pattern_checks.h"
 
 namespace pyker::syntax {
 namespace {
@@ -50,6 +51,7 @@ void Builder::compound_statement(const Node& node, Stmt& result) {
                        ? prefixed(subjects[0], {.walrus = true})
                        : display(Expr::Kind::Tuple, subjects, node.first + 1, last, true);
     result.clauses = block(parts.back());
+    check_reachable(result.clauses);
   } else if (keyword.is("case")) {
     case_clause(node, parts, result);
   } else {
@@ -154,21 +156,8 @@ void Builder::case_clause(const Node& node, Nodes parts, Stmt& result) {
   result.kind = Kind::Case;
   const Node& before_block = parts[parts.size() - 2];
   const bool has_guard = before_block.rule == Rule::IfClause;
-  const int last = has_guard ? before_block.first - 1 : before_block.last;
-  for (int index = node.first + 1; index <= last; ++index) {
-    claim_star(index);
-    const Token& token = tree_.token(index);
-    const Token& previous = tree_.token(index - 1);
-    if (index > node.first + 1 && (token.line != previous.end_line || token.column > previous.end_column)) {
-      result.name += ' ';
-    }
-    result.name += token.text;
-    if (token.kind == Token::Kind::Name && token.text != "_" && !previous.is(".") &&
-        !tree_.token(index + 1).is_any({".", "(", "="})) {
-      result.targets.push_back(
-          {.kind = Expr::Kind::Name, .span = tree_.span(index, index), .text = name(index)});
-    }
-  }
+  result.pattern = pattern(node.first);
+  result.targets = check_pattern(result.pattern);
   if (has_guard) result.value = prefixed(tree_.children(before_block)[0], {.walrus = true});
   result.body = block(parts.back());
 }

@@ -147,10 +147,17 @@ ConcreteTree::~ConcreteTree() { ts_tree_cursor_delete(&cursor_); }
 
 void ConcreteTree::respell() {
   int opener = 0;
+  int pattern_end = 0;
   for (int index = 0; index < token_count(); ++index) {
     const Token& current = tokens_[index];
+    if (index < pattern_end) {
+      if (index == opener + 1) text_ += "x ";
+      token_at_.resize(text_.size(), index);
+      continue;
+    }
     if (current.depth != Token::kInsideLine) {
       opener = index;
+      if (current.is("case")) pattern_end = end_of_pattern(index);
       text_.append(current.depth, ' ');
       token_at_.resize(text_.size(), index - 1);
     } else if (current.is("import")) {
@@ -165,6 +172,15 @@ void ConcreteTree::respell() {
     token_at_.resize(text_.size(), index);
   }
   token_at_.push_back(token_count() - 1);
+}
+
+int ConcreteTree::end_of_pattern(int keyword) const {
+  int index = keyword + 1;
+  for (int open = 0; token(index).kind != Token::Kind::Newline; ++index) {
+    if (open == 0 && token(index).is_any({"if", ":"})) break;
+    open += token(index).is_any({"(", "[", "{"}) ? 1 : token(index).is_any({")", "]", "}"}) ? -1 : 0;
+  }
+  return index;
 }
 
 int ConcreteTree::first_bad_token() const {
@@ -216,6 +232,8 @@ void ConcreteTree::refuse_token(int index) const {
   const Token& previous = token(index - 1);
   if (bad.kind == Token::Kind::Newline)
     frontend::refuse(place, "invalid syntax: the statement is not complete");
+  if (bad.is(")") && bad.column == bad.end_column)
+    frontend::refuse(place, "invalid syntax: the expression is not complete");
   if (previous.text == "print" && bad.kind != Token::Kind::Symbol && bad.kind != Token::Kind::Keyword) {
     frontend::refuse(span(index - 1, index), "invalid syntax: print is a function", "write print(...)");
   }

@@ -7,6 +7,7 @@
 //   - `&` and `^` change places, since the grammar has their precedences the wrong way round.
 //   - A prefix `*` and `name :=` are left out, since it binds both too tightly and allows them anywhere.
 //   - `as` in `with` and `except` is a comma, and `await` is a unary operator.
+//   - The pattern of a `case` is one name, since the grammar's patterns are not Python's.
 // Nodes give the shape alone. All text comes from the tokens.
 #pragma once
 
@@ -94,6 +95,10 @@ class ConcreteTree {
   /// Whether the token is an `as` that was respelled as a comma.
   bool is_false_comma(int index) const { return shown_[index] == Shown::AsComma; }
 
+  /// The `if` or the `:` after the pattern of the `case` at `keyword`.
+  int end_of_pattern(int keyword) const;
+
+  const ir::SourceFile& file() const { return file_; }
   ir::SourceSpan span(int first, int last) const;
   [[noreturn]] void refuse_token(int index) const;
 

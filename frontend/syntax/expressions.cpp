@@ -56,7 +56,7 @@ Expr Builder::expression(const Node& node) {
   const Level level(*this, node);
   switch (node.rule) {
     case Rule::Atom: return atom(node);
-    case Rule::Strings: return strings(node);
+    case Rule::Strings: return strings(node.first, node.last);
     case Rule::Unary:
     case Rule::Not: return unary(node);
     case Rule::Boolean: return boolean(node);
@@ -143,23 +143,6 @@ Expr Builder::atom(const Node& node) {
   if (token.is("None")) return make(Kind::None, node);
   if (token.is("...")) return make(Kind::Ellipsis, node);
   return {.kind = Kind::Name, .span = tree_.span(node.first, node.last), .text = name(node.first)};
-}
-
-Expr Builder::strings(const Node& node) {
-  Expr joined = make(Kind::String, node);
-  std::string written;
-  for (int index = node.first; index <= node.last; ++index) {
-    if (tree_.token(index).kind != Token::Kind::String) tree_.refuse_token(index);
-    const Expr piece = string_value(tree_.token(index).text, tree_.span(index, index));
-    if (index > node.first && (piece.kind == Kind::Bytes) != (joined.kind == Kind::Bytes)) {
-      frontend::refuse(joined.span, "bytes and text literals cannot be joined");
-    }
-    if (piece.kind != Kind::String) joined.kind = piece.kind;
-    joined.text += piece.text;
-    written.append(index > node.first ? " " : "").append(tree_.token(index).text);
-  }
-  if (joined.kind == Kind::FormattedString) joined.text = written;
-  return joined;
 }
 
 Expr Builder::unary(const Node& node) {

@@ -43,37 +43,6 @@ bool starts_with_infix_keyword(std::string_view text) {
       [&](std::string_view keyword) { return text.starts_with(keyword); });
 }
 
-struct Opening {
-  bool raw = false;
-  bool bytes = false;
-  bool formatted = false;
-  std::size_t prefix_length = 0;
-  std::string_view quote;  // Empty if the text does not open a string.
-};
-
-Opening read_opening(std::string_view text) {
-  Opening opening;
-  std::size_t& length = opening.prefix_length;
-  if (lower(at(text, 0)) == 'u') {
-    length = 1;
-  } else {
-    for (; length < 2; ++length) {
-      const char letter = lower(at(text, length));
-      if (letter == 'r' && !opening.raw) {
-        opening.raw = true;
-      } else if ((letter == 'b' || letter == 'f' || letter == 't') && !opening.bytes && !opening.formatted) {
-        (letter == 'b' ? opening.bytes : opening.formatted) = true;
-      } else {
-        break;
-      }
-    }
-  }
-  const char quote = at(text, length);
-  if (quote != '"' && quote != '\'') return opening;
-  opening.quote = text.substr(length, at(text, length + 1) == quote && at(text, length + 2) == quote ? 3 : 1);
-  return opening;
-}
-
 /// Finds the end of a string. The fields of an f-string may hold further strings, with any quotes.
 class StringScanner {
  public:
@@ -192,6 +161,30 @@ void take_escape(std::string_view& body, bool bytes, std::string& value, const i
 
 }  // namespace
 
+Opening read_opening(std::string_view text) {
+  Opening opening;
+  std::size_t& length = opening.prefix_length;
+  if (lower(at(text, 0)) == 'u') {
+    length = 1;
+  } else {
+    for (; length < 2; ++length) {
+      const char letter = lower(at(text, length));
+      if (letter == 'r' && !opening.raw) {
+        opening.raw = true;
+      } else if ((letter == 'b' || letter == 'f' || letter == 't') && !opening.bytes && !opening.formatted) {
+        (letter == 'b' ? opening.bytes : opening.formatted) = true;
+        opening.is_template = letter == 't';
+      } else {
+        break;
+      }
+    }
+  }
+  const char quote = at(text, length);
+  if (quote != '"' && quote != '\'') return opening;
+  opening.quote = text.substr(length, at(text, length + 1) == quote && at(text, length + 2) == quote ? 3 : 1);
+  return opening;
+}
+
 bool starts_number(std::string_view text) { return is_digit(at(text, text.starts_with('.') ? 1 : 0)); }
 
 bool starts_string(std::string_view text) { return !read_opening(text).quote.empty(); }
@@ -244,27 +237,21 @@ Expr number_value(std::string_view literal, const ir::SourceSpan& span) {
   return number;
 }
 
-Expr string_value(std::string_view literal, const ir::SourceSpan& span) {
-  const Opening opening = read_opening(literal);
-  if (opening.formatted)
-    return {.kind = Expr::Kind::FormattedString, .span = span, .text = std::string(literal)};
-
-  Expr string{.kind = opening.bytes ? Expr::Kind::Bytes : Expr::Kind::String, .span = span};
-  std::string_view body = literal.substr(opening.prefix_length + opening.quote.size());
-  body.remove_suffix(opening.quote.size());
+std::string string_value(std::string_view body, const Opening& opening, const ir::SourceSpan& span) {
+  std::string value;
   while (!body.empty()) {
     const char next = body.front();
     body.remove_prefix(1);
     if (opening.bytes && static_cast<unsigned char>(next) >= 0x80) {
       frontend::refuse(span, "a bytes literal can hold only ASCII characters");
     }
-    if (next == '\\' && !opening.raw) {
-      take_escape(body, opening.bytes, string.text, span);
+    if (next == '\\' && !opening.raw && !body.empty()) {
+      take_escape(body, opening.bytes, value, span);
     } else if (next != '\r' || !body.starts_with('\n')) {
-      string.text += next == '\r' ? '\n' : next;
+      value += next == '\r' ? '\n' : next;
     }
   }
-  return string;
+  return value;
 }
 
 }  // namespace pyker::syntax

@@ -14,6 +14,18 @@ constexpr bool is_name_character(char c) {
          static_cast<unsigned char>(c) >= 0x80;
 }
 
+/// A string's prefix and quote.
+struct Opening {
+  bool raw = false;
+  bool bytes = false;
+  bool formatted = false;
+  bool is_template = false;  // A t-string, which is `formatted` too.
+  std::size_t prefix_length = 0;
+  std::string_view quote;  // Empty if the text does not open a string.
+};
+
+Opening read_opening(std::string_view text);
+
 bool starts_number(std::string_view text);
 bool starts_string(std::string_view text);
 
@@ -24,7 +36,7 @@ std::size_t scan_string(const SourceText& source, std::size_t begin);
 /// An Integer, a Float or an Imaginary.
 Expr number_value(std::string_view literal, const ir::SourceSpan& span);
 
-/// A String, Bytes or a FormattedString. The escape \N{...} is kept as it is written.
-Expr string_value(std::string_view literal, const ir::SourceSpan& span);
+/// What the text between a string's quotes or fields means. The escape \N{...} is kept as it is written.
+std::string string_value(std::string_view body, const Opening& opening, const ir::SourceSpan& span);
 
 }  // namespace pyker::syntax

@@ -3,6 +3,7 @@
 #include "frontend/diagnostic.h"
 #include "frontend/syntax/builder.h"
 #include "frontend/syntax/checks.h"
+#include "frontend/syntax/token_scanner.h"
 
 namespace pyker::syntax {
 namespace {
@@ -21,7 +22,7 @@ std::shared_ptr<const Module> parse(const SourceText& source, Extent extent) {
   Module module{source.to_file(list.length), {}};
   if (!list.tokens.empty()) {
     ConcreteTree tree(list.tokens, *module.file);
-    module.body = Builder(tree).module();
+    module.body = Builder(tree, source).module();
     check_placement(module.body);
   }
   return std::make_shared<const Module>(std::move(module));
@@ -44,6 +45,30 @@ std::shared_ptr<const Module> parse_function(std::string path, std::string_view 
   source.refuse(
       start, start, "no function definition starts on this line",
       "write the function with 'def'; if the file has changed since it was imported, import it again");
+}
+
+std::shared_ptr<const Module> parse_lambda(std::string path, std::string_view text,
+                                           const ir::SourceSpan& place) {
+  const SourceText lines = whole_file(std::move(path), text).from_line(place.line);
+  const std::size_t end = lines.text.size() - lines.from_line(place.end_line).text.size() + place.end_column;
+  const SourceText source{lines.path, lines.text.substr(0, end), place.line};
+  source.check_characters(source.text.size());
+  const Position start = source.advance({.line = place.line}, place.column);
+  const TokenList list = TokenScanner(source, start).read_enclosed(Enclosure::Text);
+
+  Module module{lines.to_file(lines.text.find_first_of("\r\n", end)), {}};
+  ConcreteTree tree(list.tokens, *module.file);
+  Expr lambda = std::move(Builder(tree, source).module()[0].value);
+  if (lambda.kind != Expr::Kind::Lambda) frontend::refuse(lambda.span, "expected a lambda");
+
+  Stmt function{.kind = Stmt::Kind::FunctionDef,
+                .span = lambda.span,
+                .name = "<lambda>",
+                .parameters = std::move(lambda.parameters)};
+  function.body.push_back(
+      {.kind = Stmt::Kind::Return, .span = lambda.operands[0].span, .value = std::move(lambda.operands[0])});
+  module.body.push_back(std::move(function));
+  return std::make_shared<const Module>(std::move(module));
 }
 
 std::shared_ptr<const Module> parse_expression(std::string path, std::string_view text) {

@@ -25,6 +25,17 @@ SourceText SourceText::from_line(int number) const {
   return {path, rest.substr(position), number};
 }
 
+Position SourceText::advance(Position from, std::size_t count) const {
+  for (const std::size_t end = std::min(from.offset + count, text.size()); from.offset < end; ++from.offset) {
+    ++from.column;
+    if (is_line_end(text[from.offset]) && !text.substr(from.offset).starts_with("\r\n")) {
+      ++from.line;
+      from.column = 0;
+    }
+  }
+  return from;
+}
+
 ir::SourceFilePtr SourceText::to_file(std::size_t length) const {
   ir::SourceFile file{path, {}, first_line};
   std::string_view rest = text.substr(0, length);

@@ -8,6 +8,13 @@
 
 namespace pyker::syntax {
 
+/// A place in a SourceText.
+struct Position {
+  std::size_t offset = 0;
+  int line = 0;
+  int column = 0;
+};
+
 /// Text as the user gave it, with any line ends, from the start of line `first_line`.
 struct SourceText {
   std::string path;
@@ -16,6 +23,9 @@ struct SourceText {
 
   /// The same file from line `number` on; its text is empty if there is no such line.
   SourceText from_line(int number) const;
+
+  /// The place `count` bytes after `from`.
+  Position advance(Position from, std::size_t count) const;
 
   /// The first `length` bytes, with "\n" line ends.
   ir::SourceFilePtr to_file(std::size_t length) const;

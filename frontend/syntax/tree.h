@@ -57,7 +57,7 @@ struct Expr {
     Imaginary,  // `real`
     String,     // `text`, with escapes decoded and adjacent literals joined
     Bytes,
-    FormattedString,  // operands: each a String or a FormattedValue
+    FormattedString,  // operands: each a String or a FormattedValue; `text` is "t" for a t-string
     FormattedValue,   // {operands[0]!`text`:operands[1]}; the format is Absent or a FormattedString
     True,
     False,

@@ -2,11 +2,12 @@
 
 import ast
 import struct
+import sys
 
 EXPRESSIONS = """
-    Absent Name Integer Float Imaginary String Bytes JoinedStr True False None Ellipsis Attribute
-    Subscript Slice Call keyword Starred UnaryOp BinOp BoolOp Compare IfExp NamedExpr Lambda Tuple List
-    Set Dict ListComp SetComp DictComp GeneratorExp comprehension Await Yield YieldFrom
+    Absent Name Integer Float Imaginary String Bytes JoinedStr FormattedValue True False None Ellipsis
+    Attribute Subscript Slice Call keyword Starred UnaryOp BinOp BoolOp Compare IfExp NamedExpr Lambda
+    Tuple List Set Dict ListComp SetComp DictComp GeneratorExp comprehension Await Yield YieldFrom
 """
 STATEMENTS = """
     Expr Assign AugAssign AnnAssign If While For Break Continue Pass Return FunctionDef ClassDef Import
@@ -71,8 +72,17 @@ def expression(node):
     operands = fields(node, OPERAND_FIELDS.get(kind, ""))
     if kind == "Constant":
         kind, value = constant(node.value)
+    elif kind in ("JoinedStr", "TemplateStr"):
+        kind, value = "JoinedStr", "t" if kind == "TemplateStr" else ""
+        operands = [part for part in node.values if part.value != ""]  # Some versions leave empty text in.
+    elif kind in ("FormattedValue", "Interpolation"):
+        kind, value = "FormattedValue", chr(node.conversion) if node.conversion > 0 else ""
+        operands = [node.value, node.format_spec]
     elif kind == "Call":
-        operands = [node.func, *sorted(node.args + node.keywords, key=span)]
+        operands = [
+            node.func,
+            *sorted(node.args + node.keywords, key=lambda part: span(part) or [sys.maxsize]),
+        ]
     elif kind == "Dict":
         operands = [item for pair in zip(node.keys, node.values, strict=True) for item in pair]
     return [
@@ -95,6 +105,32 @@ def parameters(node):
         for arg in fields(node, group)
         if arg
     ]
+
+
+def as_expression(pattern):
+    """The expression that a pattern looks like. Parts whose place `ast` does not keep have none."""
+    if pattern is None or isinstance(pattern, ast.MatchValue):
+        return pattern and pattern.value
+    inner = [as_expression(part) for part in fields(pattern, "patterns")]
+    name = ast.Name(first_field(pattern, "name rest") or "_")
+    match pattern:
+        case ast.MatchSingleton():
+            node = ast.Constant(pattern.value)
+        case ast.MatchSequence():
+            node = ast.Tuple(inner)
+        case ast.MatchOr():
+            node = ast.BoolOp(ast.Or(), inner)
+        case ast.MatchStar():
+            node = ast.Starred(name)
+        case ast.MatchAs():
+            node = ast.NamedExpr(name, as_expression(pattern.pattern)) if pattern.pattern else name
+        case ast.MatchMapping():
+            extra = bool(pattern.rest)
+            node = ast.Dict(pattern.keys + [None] * extra, inner + [name] * extra)
+        case ast.MatchClass():
+            keywords = map(ast.keyword, pattern.kwd_attrs, map(as_expression, pattern.kwd_patterns))
+            node = ast.Call(pattern.cls, inner, list(keywords))
+    return ast.copy_location(node, pattern)
 
 
 def captures(pattern):
@@ -123,6 +159,7 @@ def statement(node):
         "is_async": type(node).__name__.startswith("Async"),
         "op": kind == "AugAssign" and OPERATORS[type(node.op).__name__],
         "value": expression(first_field(node, "value test iter exc type subject guard")),
+        "pattern": expression(as_expression(getattr(node, "pattern", None))),
         "annotation": expression(first_field(node, "annotation returns")),
         "targets": targets(kind, node),
         "decorators": [expression(decorator) for decorator in fields(node, "decorator_list")],
@@ -135,5 +172,34 @@ def statement(node):
     return {"kind": STATEMENT_KINDS[kind]} | {field: value for field, value in result.items() if value}
 
 
+def is_node(tree, kind):
+    return isinstance(tree, list) and len(tree) == 6 and tree[0] == EXPRESSION_KINDS[kind]
+
+
+def without_unknown_spans(tree, in_string=False, in_pattern=False):
+    """Either side's tree, less the places that this version of `ast` does not keep or gets wrong."""
+    if isinstance(tree, dict):
+        return {key: without_unknown_spans(part, False, key == "pattern") for key, part in tree.items()}
+    if not isinstance(tree, list):
+        return tree
+    is_joined = is_node(tree, "JoinedStr")
+    result = [
+        without_unknown_spans(part, in_string or (is_joined and index == 4), in_pattern)
+        for index, part in enumerate(tree)
+    ]
+    if is_joined:
+        unknown = [part for part in result[4] if is_node(part, "String")]
+    elif in_pattern and (is_node(tree, "Starred") or is_node(tree, "NamedExpr")):
+        unknown = result[4][:1]
+    elif in_pattern and is_node(tree, "Dict") and None in tree[4]:
+        unknown = result[4][-1:]
+    else:
+        unknown = [result] if in_pattern and is_node(tree, "keyword") else []
+    for part in unknown:
+        part[1] = None
+    is_span = len(tree) == 4 and all(isinstance(part, int) for part in tree)
+    return None if is_span and in_string and sys.version_info < (3, 12) else result
+
+
 def module(source):
-    return [statement(node) for node in ast.parse(source).body]
+    return without_unknown_spans([statement(node) for node in ast.parse(source).body])

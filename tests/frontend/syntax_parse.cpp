@@ -109,6 +109,42 @@ TEST(SyntaxParse, AFunctionKeepsItsPlaceWhateverTheLineEnds) {
   }
 }
 
+std::string_view written(const ir::SourceSpan& span) {
+  return span.file->line(span.line).substr(span.column, span.end_column - span.column);
+}
+
+TEST(SyntaxParse, TheFieldsOfAnFStringKeepTheirPlaces) {
+  const auto module = parse_module("k.py", "x = f'''\\n{a}\r\n é {b + 1!r:>{f'{c}'}}'''");
+  const std::vector<Expr>& parts = module->body[0].value.operands;
+  ASSERT_EQ(parts.size(), 4U);
+  EXPECT_EQ(written(parts[1].span), "{a}");
+  EXPECT_EQ(parts[2].text, "\n é ");
+  EXPECT_EQ(written(parts[3].operands[0].span), "b + 1");
+  const Expr& format = parts[3].operands[1];
+  EXPECT_EQ(written(format.span), ":>{f'{c}'}");
+  EXPECT_EQ(written(format.operands[1].operands[0].operands[0].operands[0].span), "c");
+}
+
+TEST(SyntaxParse, AFieldMayHoldCommentsAndTheOuterQuotes) {
+  const auto module = parse_module("k.py", "f'{a['#'] # }\n= # b\n}'");
+  const std::vector<Expr>& parts = module->body[0].value.operands;
+  ASSERT_EQ(parts.size(), 2U);
+  EXPECT_EQ(parts[0].text, "a['#'] \n= \n");
+  EXPECT_EQ(parts[1].text, "r");
+}
+
+TEST(SyntaxParse, ALambdaBecomesAFunction) {
+  const auto module =
+      parse_lambda("k.py", "(\r\n'é', lambda a, b=1: a +\r\n b, lambda: (", {nullptr, 2, 6, 3, 2});
+  const Stmt& function = module->body.at(0);
+  EXPECT_EQ(function.name, "<lambda>");
+  EXPECT_EQ(written(function.parameters.at(1).span), "b");
+  EXPECT_EQ(function.body.at(0).kind, Stmt::Kind::Return);
+  EXPECT_EQ(written(function.body[0].value.operands.at(1).span), "b");
+  EXPECT_EQ(module->file->line(3), " b, lambda: (");
+  EXPECT_THROW(parse_lambda("k.py", "a + b", {nullptr, 1, 0, 1, 5}), frontend::CompileError);
+}
+
 TEST(SyntaxParse, ALineThatStartsNoFunctionIsRefused) {
   for (const int line : {0, 1, 2, 3, 5, 99}) {
     const auto parse = [&] {

@@ -59,6 +59,15 @@ VALID = [
     "a < b is not c not in d, not a == b, a and b or c and (d and e), (a < b) < c",
     "",
     "# only a comment",
+    r"f'', f'{a}' '', 'a' f'b{c}d' 'e' f'{f!s}{g!a:}', f'{{{a}}}}}{{', rf'\n{a}\{b}', f'\n\\{a}\{b}\x41'",
+    "f'{a=}{ b + 1 = }{c=!s}{d=:>5}{e=:}{f==g}{h!=i}{j<=k}{l:=5}{(m:=5)}{n!r:!r}'",
+    "f'{a:{b}.{c!r}f}{d:{e:>3}}{f[1:2]}{ {1: 2}[1] }{(lambda: 1)()}{g,}{*h, i}{(j, k)}'",
+    """f'{"}"}{a["b"]}{f"{c:{d}}"}{e:"^9}'""",
+    'f"""{\na\n+ b\n}\n{c=\n}"""',
+    "def f(): f'{yield}'",
+    "match a:\n case -1 | 2.5 | -1 - 2j | 3j | 'a' 'b' | b'c' | None | True | A.b.c: pass\n case (b): pass",
+    "match a:\n case (): 0\n case (b,): 1\n case *b, _: 2\n case b,: 3\n case [*_]: 4\n case (1 as c), d: 5",
+    "match a:\n case {1: b, A.k: [c], **d,} | C(b, c, k=d,): 0\n case b if c := b: 1\n case match as case: 2",
 ]
 
 # In each, the last line is the bad one.
@@ -87,11 +96,23 @@ from a import b.c § from a import () § from import a § global a.b § assert �
 raise from a § try: a↵except A, b: c § try: a↵except A as b.c: d § try: a↵b § if a § if a: § if a:↵b
 if a: if b: c § a; if b: c § if a = 1: b § else: a § a↵elif b: c § if a: b↵else: c↵else: d § @a↵b § @a; b
 a↵ b § if a:↵  b↵   c § if a:↵  b↵ c § if a:↵\tb↵        c § if a:↵        b↵\tc § if a: b↵ c
-class C:↵ a↵ else: b § match a:↵ b
+class C:↵ a↵ else: b § match a:↵ b § f'{ }' § f'{a b}' § f'{a +}' § f'{a!}' § f'{a!x}' § f'{a!rs}' § f'{!r}'
+f'{a! r}' § f'{*a}' § f'{=}' § f'{a=b}' § f'{a;b}' § f'{a)(b}' § f'{lambda a: 1}' § f'{a:{}}' § f'{yield}'
+f'{a:{b:{c:{d}}}}' § f'{a}\\x1' § f'{a}' b'' § f'{1 = 2}' § f'{await a}' § f'{010}'
 """
-INVALID_SOURCES = [
-    case.replace("↵", "\n") for line in INVALID.strip().split("\n") for case in line.split(" § ")
-]
+INVALID_PATTERNS = """
++1 § --1 § 1 + 1 § 1j + 1j § 1 * 2 § -a § a + 1 § a[0] § ... § f'' § *a § (*a) § *a, *b § a, a § a as a
+1 as a.b § 1 as 2 § 1 as a as b § a | 1 § _ | 1 § 1 | a § [a] | [b] § {a: 1} § {1: a, 1.0: b} § {**_} § {1}
+{**a, 1: b} § {0: a, -0j: b} § A(k=1, 2) § A(k=1, k=2) § A(*a) § A(a.b=1) § A()() § a := 1 § not a § 1 2 § ,
+a as _
+"""
+
+
+def cases(table):
+    return [case.replace("↵", "\n") for line in table.strip().split("\n") for case in line.split(" § ")]
+
+
+INVALID_SOURCES = cases(INVALID) + [f"match x:\n case {pattern}: pass" for pattern in cases(INVALID_PATTERNS)]
 
 
 @pytest.fixture
@@ -105,7 +126,7 @@ def parse(tmp_path):
             path.write_bytes(source if isinstance(source, bytes) else source.encode())
         listing = "".join(f"{path}\n" for path in paths)
         done = subprocess.run([program], input=listing, capture_output=True, text=True, check=True)
-        return [json.loads(line) for line in done.stdout.splitlines()]
+        return [cpython_tree.without_unknown_spans(json.loads(line)) for line in done.stdout.splitlines()]
 
     return parse_all
 
@@ -155,6 +176,40 @@ def damage(rng, source):
     return " ".join(words)
 
 
+def generate_pattern(rng, depth):
+    if depth == 0:
+        return rng.choice(
+            ["a", "b", "_", "1", "- 2.5", "1 + 2j", "'s' 't'", "None", "True", "A.b", "[ ]", "{ }"]
+        )
+    forms = ["§ | §", "( § )", "( § , )", "[ § , § ]", "[ * r , § ]", "( § as n )", "§ as m", "§ , §"]
+    forms += ["{ 1 : § , 'k' : § }", "{ A.b : § , ** r }", "C ( § , k = § )"]
+    return "".join(generate_pattern(rng, rng.randrange(depth)) if c == "§" else c for c in rng.choice(forms))
+
+
+def generate_match(rng):
+    patterns = [generate_pattern(rng, 3) for _ in range(rng.randrange(1, 3))]
+    if rng.random() < 0.3:
+        patterns[0] = damage(rng, patterns[0])
+    return "match x:" + "".join(f"\n case {pattern}{rng.choice(['', ' if g'])}: pass" for pattern in patterns)
+
+
+def generate_field(rng):
+    value = generate(rng, 2).replace("!=", "==")  # Some versions cut the text of {a != b=} short.
+    value = f"({value})" if "lambda" in value else value
+    ending = rng.choice(["", "", "=", " = "]) + rng.choice(["", "", "", "!r", "!s", "!a", "!z"])
+    return "{ " + value + ending + rng.choice(["", "", ":", ":>8.3f", ":{w}", ":{w!r}.{p:2}e", ":{}"]) + "}"
+
+
+def generate_string(rng):
+    """Only what every version of Python reads alike."""
+    texts = ["a", " é", "{{", "}}", r"\n", r"\\", "'", ":", "!r", "#"]
+    parts = [
+        generate_field(rng) if rng.random() < 0.4 else rng.choice(texts) for _ in range(rng.randrange(4))
+    ]
+    literal = rng.choice(["f", "F", "rf", "fR", ""]) + '"' + "".join(parts) + '"'
+    return f"{literal} {generate_string(rng)}" if rng.random() < 0.3 else literal
+
+
 def assert_same_verdicts(parse, sources):
     accepted = 0
     for source, ours in zip(sources, parse(sources), strict=True):
@@ -200,3 +255,13 @@ def test_generated_expressions(parse):
 def test_damaged_expressions(parse):
     rng = random.Random(2)
     assert_same_verdicts(parse, [damage(rng, generate(rng, 4)) for _ in range(1500)])
+
+
+def test_generated_patterns(parse):
+    rng = random.Random(3)
+    assert_same_verdicts(parse, [generate_match(rng) for _ in range(1500)])
+
+
+def test_generated_f_strings(parse):
+    rng = random.Random(4)
+    assert_same_verdicts(parse, [generate_string(rng) for _ in range(1000)])

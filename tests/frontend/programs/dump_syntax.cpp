@@ -49,8 +49,6 @@ std::string dump(const Expr& expression) {
     value = expression.integer ? std::to_string(*expression.integer) : "null";
   } else if (expression.kind == Expr::Kind::Float || expression.kind == Expr::Kind::Imaginary) {
     value = std::to_string(std::bit_cast<std::uint64_t>(expression.real));
-  } else if (expression.kind == Expr::Kind::FormattedString) {
-    value = "\"\"";
   }
   const bool has_span = expression.kind != Expr::Kind::ComprehensionFor;
   return fmt::format("[{},{},{},{},{},{}]", static_cast<int>(expression.kind),
@@ -71,8 +69,9 @@ std::string dump(const Stmt& statement) {
   if (statement.kind != Stmt::Kind::Case) {
     add("start",
         fmt::format("[{},{},{}]", statement.span.line, statement.span.column, statement.span.end_line));
-    add("name", dump(statement.name));
   }
+  add("name", dump(statement.name));
+  add("pattern", dump(statement.pattern));
   if (statement.is_async) add("is_async", "true");
   if (statement.kind == Stmt::Kind::AugmentedAssign) add("op", dump(statement.op));
   add("value", dump(statement.value));
