@@ -14,7 +14,12 @@ frontend::FunctionSource source_of(nb::handle function, const ir::SourceSpan& us
     frontend::refuse(use.file != nullptr ? use : ir::SourceSpan{&unknown, line, 0, line, 0}, problem,
                      to_string(found.attr("advice")));
   }
-  auto module = syntax::parse_function(path, to_string(found.attr("text")), line);
+  const std::string text = to_string(found.attr("text"));
+  const nb::object lambda = found.attr("lambda_place");
+  const auto number = [&](int index) { return nb::cast<int>(lambda[index]); };
+  auto module = lambda.is_none()
+                    ? syntax::parse_function(path, text, line)
+                    : syntax::parse_lambda(path, text, {nullptr, number(0), number(1), number(2), number(3)});
   return {module, &module->body.front()};
 }
 

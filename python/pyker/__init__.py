@@ -21,6 +21,7 @@ from ._array import asarray, empty, ndarray, zeros
 from ._binding import round_up
 from ._devices import devices, last_device, stats, synchronize, use
 from ._errors import CompileError, FallbackWarning, PerformanceWarning
+from ._from_source import from_source
 from ._kernel import bind, kernel
 from ._options import config
 from ._package import load_package
@@ -41,6 +42,7 @@ __all__ = [
     "empty",
     "float32",
     "float64",
+    "from_source",
     "int8",
     "int16",
     "int32",

@@ -226,8 +226,3 @@ def test_a_notebook_s_cell_is_trusted_and_no_source_is_an_error(monkeypatch):
     assert stored(run_as("<cell 1>")) == 2
     with pytest.raises(pk.CompileError, match="source of 'run' is not available"):
         stored(run_as("<string>"))
-
-
-def test_a_lambda_is_refused():
-    with pytest.raises(pk.CompileError, match="with def"):
-        result(lambda x: x)
