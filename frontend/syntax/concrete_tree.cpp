@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "frontend/diagnostic.h"
+#include "frontend/syntax/unicode.h"
 
 extern "C" const TSLanguage* tree_sitter_python();
 
@@ -75,10 +76,6 @@ Parser make_parser() {
   Parser parser(ts_parser_new(), ts_parser_delete);
   ts_parser_set_language(parser.get(), tree_sitter_python());
   return parser;
-}
-
-bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
 }
 
 bool ends_operand(const Token& token) {

@@ -5,6 +5,7 @@
 #include "frontend/syntax/builder.h"
 #include "frontend/syntax/literals.h"
 #include "frontend/syntax/names.h"
+#include "frontend/syntax/unicode.h"
 
 namespace pyker::syntax {
 namespace {
@@ -49,7 +50,9 @@ bool Builder::claim_star(int token) {
 std::string Builder::name(int token) {
   // The grammar takes a keyword for a name wherever that keyword makes no sense.
   if (tree_.token(token).kind != Token::Kind::Name) tree_.refuse_token(token);
-  return normalise_name(tree_.token(token).text, tree_.span(token, token));
+  const std::string_view written = tree_.token(token).text;
+  if (source_.normaliser && !is_ascii(written)) return source_.normaliser(written);
+  return normalise_name(written, tree_.span(token, token));
 }
 
 Expr Builder::expression(const Node& node) {

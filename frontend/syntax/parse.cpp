@@ -8,9 +8,9 @@
 namespace pyker::syntax {
 namespace {
 
-SourceText whole_file(std::string path, std::string_view text) {
+SourceText whole_file(std::string path, std::string_view text, Normaliser normaliser = {}) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  return {std::move(path), text};
+  return {std::move(path), text, 1, std::move(normaliser)};
 }
 
 std::shared_ptr<const Module> parse(const SourceText& source, Extent extent) {
@@ -34,8 +34,9 @@ std::shared_ptr<const Module> parse_module(std::string path, std::string_view te
   return parse(whole_file(std::move(path), text), Extent::File);
 }
 
-std::shared_ptr<const Module> parse_function(std::string path, std::string_view text, int first_line) {
-  const SourceText source = whole_file(std::move(path), text).from_line(first_line);
+std::shared_ptr<const Module> parse_function(std::string path, std::string_view text, int first_line,
+                                             Normaliser normaliser) {
+  const SourceText source = whole_file(std::move(path), text, std::move(normaliser)).from_line(first_line);
   const std::size_t start = std::min(source.text.find_first_not_of(" \t\f"), source.text.size());
   const std::string_view line = source.text.substr(start);
   if (line.starts_with('@') || line.starts_with("def") || line.starts_with("async")) {
@@ -48,10 +49,10 @@ std::shared_ptr<const Module> parse_function(std::string path, std::string_view 
 }
 
 std::shared_ptr<const Module> parse_lambda(std::string path, std::string_view text,
-                                           const ir::SourceSpan& place) {
+                                           const ir::SourceSpan& place, Normaliser normaliser) {
   const SourceText lines = whole_file(std::move(path), text).from_line(place.line);
   const std::size_t end = lines.text.size() - lines.from_line(place.end_line).text.size() + place.end_column;
-  const SourceText source{lines.path, lines.text.substr(0, end), place.line};
+  const SourceText source{lines.path, lines.text.substr(0, end), place.line, std::move(normaliser)};
   source.check_characters(source.text.size());
   const Position start = source.advance({.line = place.line}, place.column);
   const TokenList list = TokenScanner(source, start).read_enclosed(Enclosure::Text);

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "frontend/syntax/names.h"
 #include "frontend/syntax/tree.h"
 
 namespace pyker::syntax {
@@ -17,12 +18,13 @@ std::shared_ptr<const Module> parse_module(std::string path, std::string_view te
 
 /// Parses only the definition whose first decorator, or `def`, is on line `first_line` of the file `text`.
 /// It may be indented. The module's body is that one FunctionDef.
-std::shared_ptr<const Module> parse_function(std::string path, std::string_view text, int first_line);
+std::shared_ptr<const Module> parse_function(std::string path, std::string_view text, int first_line,
+                                             Normaliser normaliser = {});
 
 /// Parses only the lambda at `place` (whose file is ignored) in the file `text`. The module's body is a
 /// FunctionDef named "<lambda>" that holds one Return.
 std::shared_ptr<const Module> parse_lambda(std::string path, std::string_view text,
-                                           const ir::SourceSpan& place);
+                                           const ir::SourceSpan& place, Normaliser normaliser = {});
 
 /// Parses an expression that was given as a string. The module's body is one Expression statement.
 std::shared_ptr<const Module> parse_expression(std::string path, std::string_view text);

@@ -17,12 +17,12 @@ SourceText SourceText::from_line(int number) const {
   std::size_t next_feed = rest.find('\n');
   for (int line = first_line; line < number; ++line) {
     const std::size_t end = std::min(next_return, next_feed);
-    if (end == std::string_view::npos) return {path, {}, number};
+    if (end == std::string_view::npos) return {path, {}, number, normaliser};
     position = end + (next_feed == end + 1 ? 2 : 1);
     if (next_return < position) next_return = rest.find('\r', position);
     if (next_feed < position) next_feed = rest.find('\n', position);
   }
-  return {path, rest.substr(position), number};
+  return {path, rest.substr(position), number, normaliser};
 }
 
 Position SourceText::advance(Position from, std::size_t count) const {

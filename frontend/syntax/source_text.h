@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "frontend/syntax/names.h"
 #include "ir/source_span.h"
 
 namespace pyker::syntax {
@@ -20,6 +21,7 @@ struct SourceText {
   std::string path;
   std::string_view text;
   int first_line = 1;
+  Normaliser normaliser;  // May be empty.
 
   /// The same file from line `number` on; its text is empty if there is no such line.
   SourceText from_line(int number) const;

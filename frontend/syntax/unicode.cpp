@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <algorithm>
+
 namespace pyker::syntax {
 namespace {
 
@@ -38,6 +40,10 @@ void append_character(std::string& text, char32_t character) {
   static constexpr std::array<unsigned, 4> kLeads{0, 0xC0, 0xE0, 0xF0};
   text += static_cast<char>(kLeads[following] | character >> (6 * following));
   while (following-- > 0) text += static_cast<char>(0x80 | (character >> (6 * following) & 0x3F));
+}
+
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
 }
 
 }  // namespace pyker::syntax

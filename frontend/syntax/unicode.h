@@ -15,4 +15,6 @@ char32_t take_character(std::string_view& text);
 /// A surrogate, which UTF-8 cannot hold, becomes U+FFFD.
 void append_character(std::string& text, char32_t character);
 
+bool is_ascii(std::string_view text);
+
 }  // namespace pyker::syntax

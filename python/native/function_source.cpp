@@ -4,6 +4,14 @@
 #include "frontend/syntax/parse.h"
 
 namespace pyker::python {
+namespace {
+
+std::string normalise(std::string_view name) {
+  return to_string(
+      nb::module_::import_("unicodedata").attr("normalize")("NFKC", nb::str(name.data(), name.size())));
+}
+
+}  // namespace
 
 frontend::FunctionSource source_of(nb::handle function, const ir::SourceSpan& use) {
   const nb::object found = bridge().module.attr("find_source")(function);
@@ -18,8 +26,9 @@ frontend::FunctionSource source_of(nb::handle function, const ir::SourceSpan& us
   const nb::object lambda = found.attr("lambda_place");
   const auto number = [&](int index) { return nb::cast<int>(lambda[index]); };
   auto module = lambda.is_none()
-                    ? syntax::parse_function(path, text, line)
-                    : syntax::parse_lambda(path, text, {nullptr, number(0), number(1), number(2), number(3)});
+                    ? syntax::parse_function(path, text, line, normalise)
+                    : syntax::parse_lambda(path, text, {nullptr, number(0), number(1), number(2), number(3)},
+                                           normalise);
   return {module, &module->body.front()};
 }
 

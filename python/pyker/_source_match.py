@@ -87,7 +87,8 @@ class Text:
             if _first_line(statement) <= code.co_firstlineno <= (statement.end_lineno or 0)
             for node in _definitions(statement, code)
         ]
-        if self.is_trusted and len(candidates) == 1:
+        # A lambda has no name to go by, and IPython's lines can be out of step with Python's.
+        if self.is_trusted and len(candidates) == 1 and code.co_name != "<lambda>":
             return candidates[0][1]
         # Prompts and notebooks compile each statement alone, and an import elsewhere changes the bytecode.
         wanted = _fingerprint(code)

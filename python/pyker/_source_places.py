@@ -11,6 +11,7 @@ import sys
 import tokenize
 from collections.abc import Iterator
 from types import FunctionType
+from typing import Any
 
 
 def with_plain_line_ends(text: str) -> str:
@@ -60,22 +61,30 @@ def read_lines(function: FunctionType) -> str | None:
     return None
 
 
-def _body_of_magic(cell: str, shell: object) -> str | None:
-    """IPython turns `%%time` and the like into one call, whose last argument is the rest of the cell."""
-    transform = getattr(shell, "transform_cell", None)
-    if transform and cell.startswith("get_ipython().run_cell_magic("):
-        with contextlib.suppress(SyntaxError):
-            match ast.parse(cell).body:
-                case [ast.Expr(ast.Call(args=[*_, ast.Constant(str(body))]))]:
-                    return str(transform(body))
-    return None
+def _arguments_of_magics(cell: str) -> Iterator[str]:
+    """IPython turns `%time` and the like into a call, whose last argument is the code that follows."""
+    if "_magic(" not in cell:
+        return
+    with contextlib.suppress(SyntaxError, ValueError):
+        for node in ast.walk(ast.parse(cell)):
+            match node:
+                case ast.Call(
+                    ast.Attribute(attr="run_line_magic" | "run_cell_magic"), [*_, ast.Constant(str(code))]
+                ):
+                    yield code
 
 
 def last_resorts(function: FunctionType) -> Iterator[str]:
-    """Texts that are filed under no name: the argument of `python -c`, and IPython's history."""
+    """Texts that are not filed under the code's name: a loader's, `python -c`'s, and IPython's history."""
+    scope = function.__globals__
+    with contextlib.suppress(AttributeError, LookupError, ImportError, OSError, SyntaxError, ValueError):
+        yield with_plain_line_ends(scope["__loader__"].get_source(scope["__name__"]) or "")
     if function.__code__.co_filename == "<string>":
         yield from map(with_plain_line_ends, sys.orig_argv[1:])
     get_shell = getattr(sys.modules.get("IPython"), "get_ipython", None)
-    shell = get_shell and get_shell()
+    shell: Any = get_shell and get_shell()
     for cell in reversed(getattr(getattr(shell, "history_manager", None), "input_hist_parsed", [])):
-        yield _body_of_magic(cell, shell) or cell
+        yield cell
+        for code in _arguments_of_magics(cell):
+            with contextlib.suppress(SyntaxError):
+                yield shell.transform_cell(code)
