@@ -194,9 +194,11 @@ def generate_match(rng):
 
 
 def generate_field(rng):
-    value = generate(rng, 2).replace("!=", "==")  # Some versions cut the text of {a != b=} short.
+    value = generate(rng, 2)
     value = f"({value})" if "lambda" in value else value
-    ending = rng.choice(["", "", "=", " = "]) + rng.choice(["", "", "", "!r", "!s", "!a", "!z"])
+    # Some versions cut the text of a field such as {a != b=} short.
+    shows_itself = "" if "!" in value or ":" in value else rng.choice(["", "=", " = "])
+    ending = shows_itself + rng.choice(["", "", "", "!r", "!s", "!a", "!z"])
     return "{ " + value + ending + rng.choice(["", "", ":", ":>8.3f", ":{w}", ":{w!r}.{p:2}e", ":{}"]) + "}"
 
 

@@ -4,10 +4,9 @@ import ast
 import sys
 
 import numpy as np
+import pyker as pk
 import pytest
 from helpers import import_text
-
-import pyker as pk
 from pyker._source import find_source
 
 # Each appends functions of one number to `found`.
