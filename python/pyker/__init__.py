@@ -1,11 +1,18 @@
 """Python kernels, compiled to tuned OpenCL C, with Python's own answers."""
 
+# ruff: noqa: F405
+
 import atexit as _atexit
+import sys as _sys
+import typing as _typing
 
 from . import _native, clrt
 from ._annotations import (
     bool_,
+    complex64,
+    complex128,
     const,
+    float16,
     float32,
     float64,
     int8,
@@ -22,44 +29,137 @@ from ._binding import round_up
 from ._devices import devices, last_device, stats, synchronize, use
 from ._errors import CompileError, FallbackWarning, PerformanceWarning
 from ._from_source import from_source
-from ._kernel import bind, kernel
+from ._kernel import bind, kernel, task
 from ._options import config
 from ._package import load_package
 
 __version__: str = _native.version
 
+# fmt: off
 __all__ = [
     "CompileError",
     "FallbackWarning",
     "PerformanceWarning",
     "asarray",
+    "atomic",
     "bind",
     "bool_",
+    "char2",
+    "char3",
+    "char4",
+    "char8",
+    "char16",
     "clrt",
+    "complex64",
+    "complex128",
     "config",
     "const",
     "devices",
+    "double2",
+    "double3",
+    "double4",
+    "double8",
+    "double16",
     "empty",
+    "float2",
+    "float3",
+    "float4",
+    "float8",
+    "float16",
     "float32",
+    "float32x16",
     "float64",
     "from_source",
+    "half2",
+    "half3",
+    "half4",
+    "half8",
+    "half16",
+    "int2",
+    "int3",
+    "int4",
     "int8",
     "int16",
     "int32",
+    "int32x8",
+    "int32x16",
     "int64",
     "kernel",
     "last_device",
     "load_package",
+    "local_array",
+    "long2",
+    "long3",
+    "long4",
+    "long8",
+    "long16",
     "ndarray",
+    "private_array",
     "round_up",
+    "short2",
+    "short3",
+    "short4",
+    "short8",
+    "short16",
     "stats",
     "synchronize",
+    "task",
+    "uchar2",
+    "uchar3",
+    "uchar4",
+    "uchar8",
+    "uchar16",
+    "uint2",
+    "uint3",
+    "uint4",
     "uint8",
     "uint16",
     "uint32",
+    "uint32x8",
+    "uint32x16",
     "uint64",
+    "ulong2",
+    "ulong3",
+    "ulong4",
+    "ulong8",
+    "ulong16",
     "use",
+    "ushort2",
+    "ushort3",
+    "ushort4",
+    "ushort8",
+    "ushort16",
+    "vectorize",
     "zeros",
 ]
+# fmt: on
+
+if _typing.TYPE_CHECKING:
+    from . import atomic
+    from ._scratch import local_array, private_array
+    from ._vectorize import vectorize
+    from ._vectors import *  # noqa: F403
+else:
+    # Loaded at first use, so that importing pyker stays quick. The names not listed here are vector types.
+    _HOMES = {
+        "atomic": "atomic",
+        "local_array": "_scratch",
+        "private_array": "_scratch",
+        "vectorize": "_vectorize",
+    }
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'pyker' has no attribute {name!r}")
+        home = f"{__name__}.{_HOMES.get(name, '_vectors')}"
+        __import__(home)
+        value = globals()[name] = (
+            _sys.modules[home] if name == "atomic" else getattr(_sys.modules[home], name)
+        )
+        return value
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
+
 
 _atexit.register(_native.shut_down)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from types import FrameType, FunctionType
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,12 +22,24 @@ class Annotation(NamedTuple):
     weak: bool = False
     scalar_class: type | None = None
     is_const: bool = False
+    lanes: int = 0  # If the last axis is a vector, its length.
 
     def __repr__(self) -> str:
         if self.is_const:
             return "pyker.const"
+        if self.lanes and self.rank:
+            axes = ", ".join(":" * (self.rank - 1))
+            return f"pyker.{vector_name(self.dtype, self.lanes)}" + (axes and f"[{axes}]")
         name = "bool_" if self.dtype == "bool" else self.dtype
         return f"pyker.{name}" + ("" if self.rank is None else f"[{', '.join(':' * self.rank) or '()'}]")
+
+
+def count_axes(kind: object, axes: slice | tuple[slice, ...]) -> int:
+    """The rank that `kind[axes]` names."""
+    slices = axes if isinstance(axes, tuple) else (axes,)
+    if not all(isinstance(axis, slice) and axis == slice(None) for axis in slices):
+        raise AnnotationError(f"write one ':' for each axis, as in {kind}[:, :], or {kind}[()] for none")
+    return len(slices)
 
 
 class ScalarType:
@@ -37,14 +50,11 @@ class ScalarType:
         self._name = name
         self._annotation = Annotation(self.dtype.name, scalar_class=self.dtype.type)
 
-    def __call__(self, value: Any = 0, /) -> Any:
-        return self.dtype.type(value)
+    def __call__(self, *value_or_parts: Any) -> Any:
+        return self.dtype.type(*value_or_parts)
 
     def __getitem__(self, axes: slice | tuple[slice, ...]) -> Any:
-        slices = axes if isinstance(axes, tuple) else (axes,)
-        if not all(isinstance(axis, slice) and axis == slice(None) for axis in slices):
-            raise AnnotationError(f"write one ':' for each axis, as in {self}[:, :], or {self}[()] for none")
-        return Annotation(self._annotation.dtype, len(slices))
+        return Annotation(self._annotation.dtype, count_axes(self, axes))
 
     def __repr__(self) -> str:
         return f"pyker.{self._name}"
@@ -62,19 +72,37 @@ uint8 = ScalarType("uint8")
 uint16 = ScalarType("uint16")
 uint32 = ScalarType("uint32")
 uint64 = ScalarType("uint64")
+float16 = ScalarType("float16")
 float32 = ScalarType("float32")
 float64 = ScalarType("float64")
+complex64 = ScalarType("complex64")
+complex128 = ScalarType("complex128")
 
 const: Any = Annotation(is_const=True)
 
+_INTEGERS = int8, int16, int32, int64, uint8, uint16, uint32, uint64
 SCALAR_TYPES = {
-    kind.dtype.name: kind
-    for kind in (bool_, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32, float64)
+    kind.dtype.name: kind for kind in (bool_, *_INTEGERS, float16, float32, float64, complex64, complex128)
 }
 _NUMPY_CLASSES: dict[type, ScalarType] = {
-    np.dtype(code).type: SCALAR_TYPES[np.dtype(code).name] for code in "?bhilqBHILQfd"
+    np.dtype(code).type: SCALAR_TYPES[np.dtype(code).name] for code in "?bhilqBHILQefdFD"
 }
-_PYTHON_CLASSES: dict[type, str] = {bool: "bool", int: "int64", float: "float64"}
+_PYTHON_CLASSES: dict[type, str] = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
+# fmt: off
+_OPENCL_NAMES = {
+    "int8": "char", "uint8": "uchar", "int16": "short", "uint16": "ushort", "int32": "int", "uint32": "uint",
+    "int64": "long", "uint64": "ulong", "float16": "half", "float32": "float", "float64": "double",
+}
+# fmt: on
+
+# The parameters that the host must view as vectors. Annotations cannot always be read again later.
+vector_parameters: WeakKeyDictionary[FunctionType, list[str]] = WeakKeyDictionary()
+
+
+def vector_name(element: str, lanes: int) -> str:
+    """OpenCL's name, unless that is NumPy's for a number: `float16` is one, so 16 floats are `float32x16`."""
+    name = f"{_OPENCL_NAMES[element]}{lanes}"
+    return f"{element}x{lanes}" if name in SCALAR_TYPES else name
 
 
 def scalar_type_of(value: object) -> ScalarType | None:
@@ -119,11 +147,15 @@ def _interpret(annotation: object, function: FunctionType) -> Annotation | None:
         return annotation
     if isinstance(annotation, type) and annotation in _PYTHON_CLASSES:
         return Annotation(_PYTHON_CLASSES[annotation], weak=True, scalar_class=annotation)
-    kind = scalar_type_of(annotation)
-    return None if kind is None else kind._annotation
+    # Our scalar and vector types carry their own.
+    carried = getattr(scalar_type_of(annotation) or annotation, "_annotation", None)
+    return carried if isinstance(carried, Annotation) else None
 
 
 def read_annotations(function: FunctionType, parameters: tuple[str, ...]) -> tuple[Annotation | None, ...]:
     """For each parameter, its annotation if that is one of pyker's."""
     written = function.__annotations__
-    return tuple(_interpret(written.get(name), function) for name in parameters)
+    found = {name: _interpret(written.get(name), function) for name in parameters}
+    if vectors := [name for name, annotation in found.items() if annotation and annotation.lanes]:
+        vector_parameters[function] = vectors
+    return tuple(found.values())

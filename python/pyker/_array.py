@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, SupportsIndex, TypeAlias
 
@@ -17,7 +17,9 @@ from ._work_item import running
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-_Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+    from ._vectors import VectorType
+
+Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 _MAX_RANK = 64  # NumPy's.
 # Looking a dtype up is much quicker than asking for its name.
 _DTYPE_NAMES = {kind.dtype: name for name, kind in SCALAR_TYPES.items()}
@@ -27,11 +29,25 @@ def _refuse(what: str) -> NoReturn:
     raise TypeError(f"pk.ndarray does not support {what}: use a kernel, or get() for a NumPy copy")
 
 
+def _in_host_kernel(name: str, what: str) -> Callable[..., Any]:
+    """A method that works only in a kernel that runs as Python, which reaches a global array itself."""
+
+    def method(self: ndarray, *operands: Any) -> Any:
+        if running.item is None:
+            _refuse(what)
+        return getattr(running.item.group.memory.view(self), name)(*operands)
+
+    return method
+
+
 class ndarray(_native.Array):
     """An array on a device. `asarray`, `empty` and `zeros` make one, kernels use it, and `get` reads it."""
 
     __module__ = "pyker"
-    __slots__ = ("__weakref__",)
+    __slots__ = ("__weakref__", "_owner")
+    _owner: tuple[
+        Callable[[], ndarray | None], str
+    ]  # Set only for a field: its records, weakly, and its name.
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError("make a pk.ndarray with pk.asarray, pk.empty or pk.zeros")
@@ -69,8 +85,18 @@ class ndarray(_native.Array):
         }
         return np.asarray(SimpleNamespace(__array_interface__=interface, owner=owner))
 
+    def _field_of(self) -> tuple[ndarray | None, str]:
+        """The records of which this is a field, if there are any, and its name there."""
+        records, name = getattr(self, "_owner", (lambda: None, ""))
+        return records(), name
+
+    def _shares_with_numpy(self) -> bool:
+        return self.device.kind == "host"
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        if self.device.kind == "host":
+        if running.item is not None:
+            return np.array(running.item.group.memory.view(self), dtype, copy=copy)
+        if self._shares_with_numpy():
             return np.array(self._host_view(), dtype, copy=copy)
         if copy is False:
             raise ValueError(f"an array on {self.device.name} cannot become a NumPy array without a copy")
@@ -93,41 +119,53 @@ class ndarray(_native.Array):
             raise ValueError("the truth of an array is ambiguous unless it has one element: use get().any()")
         return bool(self.get())
 
-    # A kernel that runs as Python reaches a global array itself, rather than a view of it.
-    def __getitem__(self, index: Any) -> Any:
-        if running.item is None:
-            _refuse("indexing or iteration outside a kernel")
-        return self._host_view()[index]
-
-    def __setitem__(self, index: Any, value: Any) -> None:
-        if running.item is None:
-            _refuse("indexing outside a kernel")
-        self._host_view()[index] = value
-
-    def _compare(self, other: object) -> NoReturn:
-        _refuse("comparisons")
-
-    def _calculate(self, *operands: object, **options: object) -> NoReturn:
-        _refuse("arithmetic")
-
-    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _compare
+    __getitem__ = _in_host_kernel("__getitem__", "indexing or iteration outside a kernel")
+    __setitem__ = _in_host_kernel("__setitem__", "indexing outside a kernel")
     __hash__ = None  # type: ignore[assignment]
-    __add__ = __sub__ = __mul__ = __truediv__ = __floordiv__ = __mod__ = __pow__ = __matmul__ = _calculate
-    __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rfloordiv__ = __rmod__ = __rpow__ = _calculate
-    __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = __neg__ = __abs__ = __invert__ = _calculate
-    __array_ufunc__ = _calculate
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if running.item is None:
+            _refuse("arithmetic")
+        convert = running.item.group.memory.convert
+        return getattr(ufunc, method)(*convert(inputs), **{key: convert(options[key]) for key in options})
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if running.item is None or name.startswith("_"):
+                raise AttributeError(f"pk.ndarray has no attribute {name!r}", name=name, obj=self)
+            return getattr(running.item.group.memory.view(self), name)
 
 
-def _name_of(dtype: np.dtype[Any]) -> str:
+def _add_operators() -> None:
+    binary = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift".split()  # noqa: SIM905
+    arithmetic = [prefix + name for name in binary for prefix in ("", "r", "i")] + [
+        "neg",
+        "pos",
+        "abs",
+        "invert",
+    ]
+    for what, names in ("arithmetic", arithmetic), ("comparisons", ["eq", "ne", "lt", "le", "gt", "ge"]):
+        for name in names:
+            setattr(ndarray, f"__{name}__", _in_host_kernel(f"__{name}__", what))
+
+
+_add_operators()
+
+
+def dtype_name(dtype: np.dtype[Any]) -> str:
     name = _DTYPE_NAMES.get(dtype) or dtype.name
     if name not in SCALAR_TYPES:
-        raise TypeError(f"pk.ndarray holds bool, the integer types, float32 and float64, not {dtype}")
+        raise TypeError(
+            "a device holds bool, the integer types, float16, float32, float64, complex64, complex128 and "
+            f"records of those, not {dtype}"
+        )
     return name
 
 
 def empty(
-    shape: _Shape,
-    dtype: DTypeLike | ScalarType = float,
+    shape: Shape,
+    dtype: DTypeLike | ScalarType | VectorType = float,
     order: Literal["C", "F"] = "C",
     *,
     device: DeviceName | None = None,
@@ -136,18 +174,24 @@ def empty(
     if order not in ("C", "F"):
         raise ValueError(f"order must be 'C' or 'F', not {order!r}")
     lengths: Any = shape if isinstance(shape, tuple | list) or np.ndim(shape) else (shape,)  # type: ignore[arg-type]
+    element = np.dtype(dtype)
+    lengths = tuple(map(operator.index, lengths))
+    while element.subdtype is not None:
+        lengths, element = lengths + element.shape, element.base
     if len(lengths) > _MAX_RANK:
         raise ValueError(f"an array has at most {_MAX_RANK} dimensions, not {len(lengths)}")
+    if element.names is not None:
+        from ._records import RecordArray
+
+        return RecordArray._allocate(lengths, element, order, device)
     array = ndarray.__new__(ndarray)
-    _native.Array.__init__(
-        array, tuple(map(operator.index, lengths)), _name_of(np.dtype(dtype)), order == "F", device
-    )
+    _native.Array.__init__(array, lengths, dtype_name(element), order == "F", device)
     return array
 
 
 def zeros(
-    shape: _Shape,
-    dtype: DTypeLike | ScalarType = float,
+    shape: Shape,
+    dtype: DTypeLike | ScalarType | VectorType = float,
     order: Literal["C", "F"] = "C",
     *,
     device: DeviceName | None = None,
@@ -159,7 +203,11 @@ def zeros(
 
 
 def asarray(
-    data: ArrayLike, /, dtype: DTypeLike | ScalarType | None = None, *, device: DeviceName | None = None
+    data: ArrayLike,
+    /,
+    dtype: DTypeLike | ScalarType | VectorType | None = None,
+    *,
+    device: DeviceName | None = None,
 ) -> ndarray:
     """A copy of `data` on a device, in Fortran order if `data` is and else in C order.
 

@@ -1,4 +1,4 @@
-"""The decorators `kernel` and `bind`."""
+"""The decorators `kernel`, `task` and `bind`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex, TypeAlias, TypeVar, cast, overload
 
 from . import _native
 from ._annotations import read_annotations
-from ._binding import check_binding, make_bindings
+from ._binding import SIZE_NAMES, check_binding, make_bindings
 from ._errors import CompileError
 from ._explain import Preview, explain
 from ._options import Options, parse_options
@@ -41,12 +41,14 @@ class Kernel(_native.Kernel):
             function,
             record_of(function).specialisations,
             read_annotations(function, parameter_names(function)),
-            make_bindings(function, _bound_values(function)),
+            make_bindings(function, self._work_sizes(function)),
             *options,
         )
         functools.update_wrapper(self, function, updated=())
         self._function = function
         self._options = options
+
+    _work_sizes = staticmethod(_bound_values)
 
     def source(self, /, *args: Any, **kwargs: Any) -> str:
         """The OpenCL C that a call with these arguments runs. Nothing is built, copied or launched."""
@@ -57,16 +59,54 @@ class Kernel(_native.Kernel):
         return explain(self.__name__, Preview(**self._preview(*args, **kwargs)))
 
     def __repr__(self) -> str:
-        return f"<kernel {self.__module__}.{self.__qualname__}>"
+        return f"<{type(self).__name__.lower()} {self.__module__}.{self.__qualname__}>"
 
     def __reduce__(self) -> str:
         return self.__qualname__
 
 
-def _require_function(target: object, decorator: str) -> FunctionType:
+class Task(Kernel):
+    """A function that runs once on a device. A call waits for it, and gives what it returned.
+
+    A call takes the function's own arguments, and the keyword `device`.
+    """
+
+    def __init__(self, function: FunctionType, options: Options) -> None:
+        super().__init__(function, options.for_task())
+
+    @staticmethod
+    def _work_sizes(function: FunctionType) -> dict[str, object]:
+        if _bound_values(function):
+            raise TypeError(f"{function.__name__} is a task, which runs once: remove @bind, or use @kernel")
+        return {"global_work_size": 1}
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        for name in kwargs:
+            if name in SIZE_NAMES and name not in parameter_names(self._function):
+                raise TypeError(f"{self.__name__} is a task, which runs once, so it takes no {name}")
+        return super().__call__(*args, **kwargs)
+
+
+def require_function(target: object, decorator: str) -> FunctionType:
     if not isinstance(target, FunctionType):
         raise TypeError(f"@{decorator} needs a function written with def, not {target!r}")
     return target
+
+
+def _entry_point(target: object, decorator: str) -> FunctionType:
+    if isinstance(target, Kernel):
+        name, kind = target.__name__, type(target).__name__.lower()
+        raise TypeError(f"{name} is a {kind} already; its function is {name}.__wrapped__")
+    function = require_function(target, decorator)
+    if has_star_parameters(function):
+        path, line = function.__code__.co_filename, function.__code__.co_firstlineno
+        raise CompileError(
+            f"{path}:{line}: error: a {decorator} cannot take *args or **kwargs\n"
+            "note: name each parameter, or take a tuple",
+            path,
+            line,
+        )
+    return function
 
 
 @overload
@@ -95,20 +135,33 @@ def kernel(
     options = parse_options(fastmath, boundscheck, exact_work_sizes)
 
     def decorate(target: Callable[..., Any]) -> Kernel:
-        if isinstance(target, Kernel):
-            raise TypeError(
-                f"{target.__name__} is a kernel already; its function is {target.__name__}.__wrapped__"
-            )
-        plain = _require_function(target, "kernel")
-        if has_star_parameters(plain):
-            path, line = plain.__code__.co_filename, plain.__code__.co_firstlineno
-            raise CompileError(
-                f"{path}:{line}: error: a kernel cannot take *args or **kwargs\n"
-                "note: name each parameter, or take a tuple",
-                path,
-                line,
-            )
-        return Kernel(plain, options)
+        return Kernel(_entry_point(target, "kernel"), options)
+
+    return decorate if function is None else decorate(function)
+
+
+@overload
+def task(function: Callable[..., Any], /) -> Task: ...
+@overload
+def task(
+    *,
+    fastmath: bool | Collection[str] | None = None,
+    boundscheck: bool | None = None,
+    exact_work_sizes: bool | None = None,
+) -> Callable[[Callable[..., Any]], Task]: ...
+def task(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    fastmath: bool | Collection[str] | None = None,
+    boundscheck: bool | None = None,
+    exact_work_sizes: bool | None = None,
+) -> Task | Callable[[Callable[..., Any]], Task]:
+    """Make a function run once on a device, and return what Python would. The options are `kernel`'s."""
+    options = parse_options(fastmath, boundscheck, exact_work_sizes)
+
+    def decorate(target: Callable[..., Any]) -> Task:
+        return Task(_entry_point(target, "task"), options)
 
     return decorate if function is None else decorate(function)
 
@@ -142,7 +195,9 @@ def bind(name: str, value: _Size) -> Callable[[_Decorated], _Decorated]:
 
     def decorate(target: _Decorated) -> _Decorated:
         if isinstance(target, Kernel):
-            return cast(_Decorated, Kernel(_with_binding(target._function, name, value), target._options))
-        return cast(_Decorated, _with_binding(_require_function(target, "bind"), name, value))
+            return cast(
+                _Decorated, type(target)(_with_binding(target._function, name, value), target._options)
+            )
+        return cast(_Decorated, _with_binding(require_function(target, "bind"), name, value))
 
     return decorate

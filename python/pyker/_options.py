@@ -12,6 +12,7 @@ _FASTMATH = {"contract": 1, "reassociate": 2, "native": 4, "single": 8}
 _ALL_FASTMATH = 15
 _NO_BOUNDSCHECK = 16
 _EXACT_WORK_SIZES = 32
+_TASK = 64
 
 configured_options: ContextVar[int] = ContextVar("pyker.config")
 
@@ -21,6 +22,9 @@ class Options(NamedTuple):
 
     mask: int
     bits: int
+
+    def for_task(self) -> Options:
+        return Options(self.mask | _TASK, self.bits | _TASK)
 
 
 def _fastmath_bits(fastmath: object) -> int:

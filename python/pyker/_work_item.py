@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from _thread import _local
-from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    from ._host_group import Group
 
 Sizes: TypeAlias = tuple[int, ...]
 
@@ -21,7 +23,22 @@ class WorkItem(NamedTuple):
     grid: Grid
     group_id: Sizes
     local_id: Sizes
-    barrier: Callable[[], None]
+    group: Group
+
+    def barrier(self) -> None:
+        self.group.barrier(self)
+
+    def __str__(self) -> str:
+        axes = zip(self.grid.offset, self.group_id, self.grid.local_size, self.local_id, strict=True)
+        global_id = tuple(offset + group * size + local for offset, group, size, local in axes)
+        name = f"work-item {_show(global_id)}"
+        if max(self.grid.local_size) == 1:
+            return name
+        return f"{name} (item {_show(self.local_id)} of group {_show(self.group_id)})"
+
+
+def _show(ids: Sizes) -> str:
+    return str(ids[0] if len(ids) == 1 else ids)
 
 
 class _Running(_local):

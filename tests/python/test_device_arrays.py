@@ -12,7 +12,7 @@ GRID = np.arange(24).reshape(2, 3, 4)
 
 
 @on_both
-@pytest.mark.parametrize("dtype", ["?", "i1", "u2", "i4", "q", "u8", "f4", "f8"])
+@pytest.mark.parametrize("dtype", ["?", "i1", "u2", "i4", "q", "u8", "f2", "f4", "f8", "c8", "c16"])
 @pytest.mark.parametrize("data", [GRID, GRID.T, GRID[::-1, :, ::2], GRID[:0], np.array(7)])
 def test_a_round_trip_keeps_values_and_order(data, dtype, device):
     array = pk.asarray(data, dtype, device=device)
@@ -64,7 +64,7 @@ def test_zeros_clears_reused_memory(size, device):
         (-1, "f8", ValueError),
         (1.5, "f8", TypeError),
         ((1,) * 65, "f8", ValueError),
-        (1, "c8", TypeError),
+        (1, "M8[s]", TypeError),
         (2**44, "f8", MemoryError),
         ((2**40, 2**40), "f8", MemoryError),
         (2**70, "f8", MemoryError),

@@ -1,0 +1,121 @@
+"""`vectorize`, which makes something like a NumPy ufunc of a function on numbers."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Collection, Sequence
+from types import FunctionType
+from typing import Any, overload
+
+from ._devices import DeviceName
+from ._elementwise import Elementwise
+from ._kernel import require_function
+from ._operands import as_number, is_array
+from ._options import Options, parse_options
+from ._reduction import Reduction
+from ._scopes import has_star_parameters
+from ._signatures import Signature, parse_signatures
+from ._source import record_of
+from ._work_item import running
+
+
+class Vectorized:
+    """A function on numbers, applied to each element of arrays that are broadcast together."""
+
+    __name__: str
+    __qualname__: str
+    __wrapped__: Callable[..., Any]
+
+    def __init__(
+        self,
+        function: FunctionType,
+        signatures: list[Signature],
+        options: Options,
+        identity: Any,
+        reorder: bool,
+    ) -> None:
+        name, self.nin = function.__name__, function.__code__.co_argcount
+        if has_star_parameters(function) or self.nin == 0:
+            raise TypeError(f"@vectorize needs one named parameter for each input of {name}()")
+        for signature in signatures:
+            if len(signature.inputs) != self.nin:
+                raise TypeError(f"{name}() has {self.nin} inputs, so {signature} is no signature for it")
+        functools.update_wrapper(self, function, updated=())
+        record_of(function)  # The file may be edited before the first call.
+        self.identity = identity
+        self._is_associative = reorder or identity is not None
+        self._elementwise = Elementwise(function, signatures, options)
+
+    def __call__(self, /, *inputs: Any, out: Any = None, device: DeviceName | None = None) -> Any:
+        """The result is a `pk.ndarray` if any input is one. `out` is an array, or a tuple of them."""
+        if running.item is not None:
+            if out is None and not any(map(is_array, inputs)):
+                return self.__wrapped__(*inputs)
+            inputs, out = running.item.group.memory.convert((inputs, out))
+        if len(inputs) > self.nin and out is None:
+            inputs, out = inputs[: self.nin], inputs[self.nin :]
+        if len(inputs) != self.nin:
+            raise TypeError(f"{self.__name__}() takes {self.nin} inputs, but was given {len(inputs)}")
+        return self._elementwise.call(inputs, out, device)
+
+    def reduce(
+        self,
+        array: Any,
+        /,
+        axis: int | tuple[int, ...] | None = 0,
+        *,
+        out: Any = None,
+        keepdims: bool = False,
+        initial: Any = None,
+        device: DeviceName | None = None,
+    ) -> Any:
+        """Folds `array` along `axis`: from the left, or in a tree if the function is associative."""
+        if self.nin != 2:
+            raise ValueError(f"reduce needs a function of two inputs, and {self.__name__}() has {self.nin}")
+        if running.item is not None:
+            array, out = running.item.group.memory.convert((array, out))
+        reduction = Reduction(self._elementwise, array, axis, device)
+        return reduction.run(out, keepdims, initial, self.identity, self._is_associative)
+
+    def __repr__(self) -> str:
+        return f"<vectorized {self.__module__}.{self.__qualname__}>"
+
+    def __reduce__(self) -> str:
+        return self.__qualname__
+
+
+@overload
+def vectorize(function: Callable[..., Any], /) -> Vectorized: ...
+@overload
+def vectorize(
+    signatures: Sequence[object] | str = (),
+    /,
+    *,
+    fastmath: bool | Collection[str] | None = None,
+    identity: Any = None,
+    reorderable: bool = False,
+) -> Callable[[Callable[..., Any]], Vectorized]: ...
+def vectorize(
+    function_or_signatures: Callable[..., Any] | Sequence[object] | str = (),
+    /,
+    *,
+    fastmath: bool | Collection[str] | None = None,
+    identity: Any = None,
+    reorderable: bool = False,
+) -> Vectorized | Callable[[Callable[..., Any]], Vectorized]:
+    """Make a function on numbers work on arrays, as a NumPy ufunc does.
+
+    An `identity`, or `reorderable=True`, promises that the function is associative, so that `reduce` may run
+    in parallel. Signatures, such as ["float32(float32, float32)"], limit the types in which it computes.
+    """
+    options = parse_options(fastmath, None)
+    if not isinstance(reorderable, bool):
+        raise TypeError(f"reorderable must be True or False, not {reorderable!r}")
+    identity = None if identity is None else as_number("identity", identity)
+    is_bare = not isinstance(function_or_signatures, str | list | tuple)
+    signatures = [] if is_bare else parse_signatures(function_or_signatures)  # type: ignore[arg-type]
+
+    def decorate(target: object) -> Vectorized:
+        return Vectorized(require_function(target, "vectorize"), signatures, options, identity, reorderable)
+
+    return decorate(function_or_signatures) if is_bare else decorate
