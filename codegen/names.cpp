@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "ir/builtins.h"
 
@@ -83,13 +84,41 @@ bool is_other_function(std::string_view name) {
   return words.contains(name) || starts_with_any(name, families);
 }
 
+/// How a letter beyond ASCII is written in C: a Greek one by its name, an accented one without its accent.
+std::string spelt_out(char32_t letter) {
+  static constexpr std::string_view kGreek[] = {
+      "alpha", "beta",   "gamma",   "delta", "epsilon", "zeta",    "eta",  "theta", "iota",
+      "kappa", "lambda", "mu",      "nu",    "xi",      "omicron", "pi",   "rho",   "sigma",
+      "sigma", "tau",    "upsilon", "phi",   "chi",     "psi",     "omega"};
+  constexpr std::string_view kLatin = "AAAAAAACEEEEIIIIDNOOOOOxOUUUUYTsaaaaaaaceeeeiiiidnooooo_ouuuuyty";
+  if (letter == U'\u00df') return "ss";
+  if (letter >= U'\u00c0' && letter <= U'\u00ff') return {kLatin[letter - U'\u00c0']};
+  if (letter >= U'\u03b1' && letter <= U'\u03c9') return std::string(kGreek[letter - U'\u03b1']);
+  if (letter >= U'\u0391' && letter <= U'\u03a9') {
+    std::string name(kGreek[letter - U'\u0391']);
+    name[0] = static_cast<char>(name[0] - 'a' + 'A');
+    return name;
+  }
+  return fmt::format("u{:04x}", static_cast<std::uint32_t>(letter));
+}
+
+std::string in_ascii(std::string_view text) {
+  std::string ascii;
+  for (std::size_t place = 0; place < text.size();) {
+    const auto first = static_cast<unsigned char>(text[place++]);
+    char32_t letter = first & (0x7fU >> std::countl_one(first));
+    for (; first >= 0x80 && place < text.size() && (text[place] & 0xc0) == 0x80; ++place)
+      letter = letter << 6 | (text[place] & 0x3fU);
+    ascii += first < 0x80 ? std::string(1, static_cast<char>(first)) : spelt_out(letter);
+  }
+  return ascii;
+}
+
 /// ASCII letters, digits and single underscores, starting with a letter.
 std::string identifier_like(std::string_view wanted) {
   std::string name;
-  for (const char letter : wanted) {
-    if (static_cast<unsigned char>(letter) >= 0x80) {
-      name += fmt::format("{:02x}", static_cast<unsigned char>(letter));
-    } else if (is_digit(letter) || is_upper(letter) || is_lower(letter)) {
+  for (const char letter : in_ascii(wanted)) {
+    if (is_digit(letter) || is_upper(letter) || is_lower(letter)) {
       name += letter;
     } else if (!name.empty() && name.back() != '_') {
       name += '_';
@@ -115,7 +144,7 @@ std::string Names::take(std::string_view wanted, Use use) {
 }
 
 std::string comment_text(std::string_view text) {
-  std::string safe(text);
+  std::string safe = in_ascii(text);
   // A backslash, or the trigraph for one, could join the next line to the comment.
   std::ranges::replace_if(
       safe, [](char letter) { return letter < ' ' || letter > '~' || letter == '\\' || letter == '?'; }, '_');

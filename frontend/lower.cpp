@@ -58,6 +58,18 @@ auto lower_alone(Environment& environment, int function, const syntax::Expr& exp
   return result;
 }
 
+/// Whether the checks so far all pass, as far as the host can tell.
+Expr passes_checks(Code& code) {
+  Expr passes = ir::boolean(true);
+  ir::Block block = code.finish();
+  for (const ir::Stmt& stmt : block) {
+    if (stmt.kind == ir::Stmt::Kind::Check && stmt.values[0]->uniform)
+      passes = ir::binary(Op::And, passes, stmt.values[0]);
+  }
+  code.append(std::move(block));
+  return passes;
+}
+
 Object constant_object(const Code& code, const Value& value) {
   if (value.kind == Value::Kind::Object) return value.object;
   Object object;
@@ -126,7 +138,8 @@ std::vector<abi::Formula> lower_work_sizes(Environment& environment, int functio
         code.refuse("this work size cannot be worked out from the arguments' shapes and numbers",
                     "pass it as a parameter, or give it at the call");
       }
-      formulas.push_back(ir::to_formula(count));
+      // Where Python would raise, the size is one that no launch accepts.
+      formulas.push_back(ir::to_formula(ir::select(passes_checks(code), count, ir::integer(-1))));
     }
     return formulas;
   });

@@ -10,16 +10,6 @@
 namespace pyker::jit {
 namespace {
 
-/// Whether a scalar may stand in for a Python int or float.
-bool converts(const abi::ArgumentType& given, const abi::Scalar& value, const abi::ArgumentType& wanted) {
-  if (given.is_array() || !wanted.weak) return false;
-  if (wanted.dtype == abi::DType::Float64) {
-    return given.dtype == abi::DType::Float64 || abi::is_integer(given.dtype);
-  }
-  if (wanted.dtype == abi::DType::Bool) return given.dtype == abi::DType::Bool;
-  return abi::is_integer(given.dtype) && (given.dtype != abi::DType::UInt64 || value.as_integer() >= 0);
-}
-
 void bind_unless_given(runtime::Extents& extents, const std::vector<abi::Formula>& bound,
                        const abi::LaunchFacts& facts) {
   if (extents.given()) return;
@@ -85,27 +75,12 @@ PackagedKernel::PackagedKernel(abi::PackagedKernel kernel, std::string path, std
 
 PackagedKernel::~PackagedKernel() = default;
 
-PackagedKernel::Specialisation& PackagedKernel::match(std::span<const abi::ArgumentType> types,
-                                                      std::span<const runtime::LaunchArgument> arguments) {
-  // An exact match costs nothing, and an integer would rather stay one than become a float.
-  Specialisation* best = nullptr;
-  std::size_t least_cost = 0;
+PackagedKernel::Specialisation& PackagedKernel::match(std::span<const abi::ArgumentType> types) {
+  // No number is converted: with another type, the Python function would give another answer.
   for (const auto& candidate : specialisations_) {
-    const std::vector<abi::Argument>& wanted = candidate->signature().arguments;
-    bool fits = wanted.size() == types.size();
-    std::size_t cost = 0;
-    for (std::size_t index = 0; fits && index < types.size(); ++index) {
-      if (types[index] == wanted[index].type) continue;
-      fits = converts(types[index], arguments[index].scalar, wanted[index].type);
-      cost +=
-          abi::is_float(types[index].dtype) == abi::is_float(wanted[index].type.dtype) ? 1 : types.size() + 1;
-    }
-    if (fits && (best == nullptr || cost < least_cost)) {
-      best = candidate.get();
-      least_cost = cost;
-    }
+    if (std::ranges::equal(types, candidate->signature().arguments, {}, {}, &abi::Argument::type))
+      return *candidate;
   }
-  if (best != nullptr) return *best;
 
   std::string given;
   for (const abi::ArgumentType& type : types) given += (given.empty() ? "" : ", ") + abi::to_string(type);
@@ -127,11 +102,7 @@ const runtime::Device& PackagedKernel::launch(std::span<const abi::ArgumentType>
                                               std::span<runtime::LaunchArgument> arguments,
                                               runtime::WorkSizes sizes,
                                               std::span<const runtime::Device* const> devices) {
-  Specialisation& chosen = match(types, arguments);
-  for (std::size_t index = 0; index < types.size(); ++index) {
-    const abi::DType wanted = chosen.signature().arguments[index].type.dtype;
-    if (types[index].dtype != wanted) arguments[index].scalar = arguments[index].scalar.cast(wanted);
-  }
+  Specialisation& chosen = match(types);
   chosen.bind_sizes(sizes, arguments);
 
   // A package holds no Python to run on the host.

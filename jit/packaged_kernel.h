@@ -30,8 +30,7 @@ class PackagedKernel {
  private:
   class Specialisation;
 
-  Specialisation& match(std::span<const abi::ArgumentType> types,
-                        std::span<const runtime::LaunchArgument> arguments);
+  Specialisation& match(std::span<const abi::ArgumentType> types);
 
   std::string name_;
   std::string path_;

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "ir/analysis/usage.h"
+#include "ir/passes/end_with_barrier.h"
 #include "ir/passes/hoist_to_host.h"
 #include "ir/passes/inline_calls.h"
 #include "ir/passes/lower_arithmetic.h"
@@ -95,6 +96,7 @@ std::vector<std::string> finish(ir::Module& module, const Tuning& tuning, const 
   if (std::string doubles = describe_doubles(module); !doubles.empty())
     decisions.push_back(std::move(doubles));
   run("lower_checks", ir::lower_checks, module);
+  run("end_with_barrier", ir::end_with_barrier, module);
   run("lower_arithmetic", ir::lower_arithmetic, module, options.fastmath.native);
   run("tidy", ir::tidy, module);
   return decisions;

@@ -84,15 +84,10 @@ class SlotSupply {
 
   static Owned<cl_mem> new_buffer(Queue& queue) {
     cl_int status = CL_SUCCESS;
-    Owned<cl_mem> buffer(
-        cl().CreateBuffer(queue.context(), CL_MEM_READ_WRITE, sizeof(abi::ErrorRecord), nullptr, &status));
+    abi::ErrorRecord zeroed;
+    Owned<cl_mem> buffer(cl().CreateBuffer(queue.context(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+                                           sizeof zeroed, &zeroed, &status));
     check(status, "allocate an error slot");
-    status = queue.submit([&](cl_command_queue handle) {
-      const cl_uint zero = 0;
-      return cl().EnqueueFillBuffer(handle, buffer.get(), &zero, sizeof zero, 0, sizeof(abi::ErrorRecord), 0,
-                                    nullptr, nullptr);
-    });
-    check(status, "clear an error slot");
     return buffer;
   }
 

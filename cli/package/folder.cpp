@@ -86,7 +86,8 @@ void check_replaceable(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     const fs::path name = entry.path().lexically_relative(folder);
     const bool is_bytecode = name.parent_path() == "__pycache__" && name.extension() == ".pyc";
-    const bool is_own = entry.is_directory() ? name == "__pycache__" : is_bytecode || own.contains(name);
+    const bool is_own = entry.is_directory() ? name == "__pycache__"
+                                             : is_bytecode || own.contains(name) || name == ".DS_Store";
     if (!is_own || entry.is_symlink())
       keep(folder, fmt::format("it holds {}, which pyker did not write", name.string()));
   }

@@ -241,6 +241,12 @@ void Bindings::add_remote_changes(const Stmt& statement, const std::set<std::str
       stored_attributes_.insert(target->text);
     }
   }
+  for_each_own_expression(statement, [&](const Expr& expression) {
+    if (calls(expression, "setattr") && expression.operands.size() > 2 &&
+        expression.operands[2].kind == Expr::Kind::String) {
+      stored_attributes_.insert(expression.operands[2].text);
+    }
+  });
   if (statement.kind != Stmt::Kind::FunctionDef && statement.kind != Stmt::Kind::ClassDef) return;
 
   // Python makes `global` come before the assignments that it affects.

@@ -52,7 +52,7 @@ Value Code::after(std::vector<Value>& earlier, const std::function<Value()>& low
 }
 
 Value Code::choose(Expr condition, const std::function<Value()>& if_true,
-                   const std::function<Value()>& if_false) {
+                   const std::function<Value()>& if_false, bool keeps_types) {
   if (ir::is_constant(condition)) return ir::is_true(condition) ? if_true() : if_false();
   std::vector<Value> sides(2);
   ir::Block first = capture([&] { sides[0] = if_true(); });
@@ -63,9 +63,10 @@ Value Code::choose(Expr condition, const std::function<Value()>& if_true,
     condition = let("condition", condition);
   }
   branch(condition, std::move(first), std::move(second));
-  Value joined = join(sides, [&](const std::vector<Expr>& leaves, const std::string&) {
+  const Combine pick = [&](const std::vector<Expr>& leaves, const std::string&) {
     return ir::select(condition, leaves[0], leaves[1]);
-  });
+  };
+  Value joined = keeps_types ? join_exactly(sides, pick) : join(sides, pick);
   if (joined.kind == Value::Kind::Conflict) {
     refuse(fmt::format("this may be {}, which a kernel cannot choose between as it runs", joined.object.name),
            "use an if statement, and do the work in each branch");
@@ -104,8 +105,9 @@ Value Code::distribute(const std::vector<Value>& operands, std::vector<Number> c
   const NumberType type = operand.mixed.types[first_type];
   const auto as_this_type = [&] { return with(alternative(operand.mixed, type)); };
   if (first_type + 1 == operand.mixed.types.size()) return as_this_type();
-  return choose(has_type(operand.mixed, type), as_this_type,
-                [&] { return distribute(operands, chosen, first_type + 1, lower); });
+  return choose(
+      has_type(operand.mixed, type), as_this_type,
+      [&] { return distribute(operands, chosen, first_type + 1, lower); }, true);
 }
 
 }  // namespace pyker::frontend

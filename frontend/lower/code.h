@@ -36,7 +36,8 @@ class Code : public ir::Builder {
   Value after(std::vector<Value>& earlier, const std::function<Value()>& lower);
 
   /// The value of one side or the other. Each side's checks and calls happen only if it is chosen.
-  Value choose(Expr condition, const std::function<Value()>& if_true, const std::function<Value()>& if_false);
+  Value choose(Expr condition, const std::function<Value()>& if_true, const std::function<Value()>& if_false,
+               bool keeps_types = false);
 
   /// Applies `lower` to the numeric `operands`, once for each combination of types that they may have.
   using NumberFunction = std::function<Value(const std::vector<Number>&)>;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "frontend/lower/statements.h"
+#include "frontend/lower/unsupported.h"
 
 namespace pyker::frontend {
 namespace {
@@ -74,9 +75,27 @@ Session::Instance lower_instance(Session& session, const Code& caller, int handl
           std::move(lowered.result), std::exchange(session.errors, std::move(outer_errors))};
 }
 
+/// A yield makes a function a generator, even if it is never reached.
+void refuse_yields(const syntax::Expr& expr) {
+  using Kind = syntax::Expr::Kind;
+  if (expr.kind == Kind::Yield || expr.kind == Kind::YieldFrom) refuse_unsupported(expr);
+  if (expr.kind != Kind::Lambda) std::ranges::for_each(expr.operands, refuse_yields);
+}
+
+void refuse_generator(const std::vector<syntax::Stmt>& block) {
+  for (const syntax::Stmt& stmt : block) {
+    if (stmt.kind == syntax::Stmt::Kind::FunctionDef) continue;
+    refuse_yields(stmt.value);
+    std::ranges::for_each(stmt.targets, refuse_yields);
+    for (const auto* inner : {&stmt.body, &stmt.orelse, &stmt.clauses, &stmt.finally})
+      refuse_generator(*inner);
+  }
+}
+
 }  // namespace
 
 void check_definition(const syntax::Stmt& definition) {
+  refuse_generator(definition.body);
   if (definition.is_async)
     refuse(definition.span, "a kernel cannot run an async function", "use a plain def");
   for (const syntax::Parameter& parameter : definition.parameters) {

@@ -36,7 +36,7 @@ bool holds_exactly(DType carrier, const Expr& expr) {
 /// Joins numbers, which on some paths may be unset.
 class NumberJoin {
  public:
-  explicit NumberJoin(const std::vector<Value>& paths) : paths_(paths) {
+  NumberJoin(const std::vector<Value>& paths, bool is_exact) : paths_(paths), is_exact_(is_exact) {
     std::vector<Number> numbers;
     for (const Value& path : paths) {
       may_be_unset_ = may_be_unset_ || path.kind == Kind::Unset || path.mixed.may_be_unset;
@@ -75,8 +75,9 @@ class NumberJoin {
  private:
   /// The number, as the float that it meets if it takes that type.
   Number settle(const Number& number) const {
-    if (!float_ || !number.weak || number.dtype() == DType::Bool) return number;
-    const bool is_exact_int = ir::is_constant(number.expr) && holds_exactly(float_->dtype, number.expr);
+    if (is_exact_ || !float_ || !number.weak || number.dtype() == DType::Bool) return number;
+    const bool is_exact_int =
+        !float_->weak && ir::is_constant(number.expr) && holds_exactly(float_->dtype, number.expr);
     if (!abi::is_float(number.dtype()) && !is_exact_int) return number;
     return {ir::cast(float_->dtype, number.expr), float_->weak};
   }
@@ -127,6 +128,7 @@ class NumberJoin {
   }
 
   const std::vector<Value>& paths_;
+  bool is_exact_;
   bool may_be_unset_ = false;
   std::optional<NumberType> float_;
   std::vector<NumberType> types_;
@@ -189,7 +191,13 @@ Value join(const std::vector<Value>& paths, const Combine& combine, const std::s
   }
   if (first.kind == Kind::Tuple) return join_tuples(paths, combine, suffix);
   if (first.kind == Kind::Array) return join_views(paths, combine, suffix);
-  return NumberJoin(paths).result(combine, suffix);
+  return NumberJoin(paths, false).result(combine, suffix);
+}
+
+Value join_exactly(const std::vector<Value>& paths, const Combine& combine) {
+  const bool are_numbers =
+      std::ranges::all_of(paths, [](const Value& path) { return path.is_numeric() && !path.number.huge; });
+  return are_numbers ? NumberJoin(paths, true).result(combine, {}) : join(paths, combine);
 }
 
 Expr has_type(const Mixed& mixed, NumberType type) {

@@ -13,8 +13,11 @@ namespace pyker::frontend {
 using Combine = std::function<Expr(const std::vector<Expr>&, const std::string&)>;
 
 /// Numbers of different types give a Mixed value, except that a Python float, or a small int constant, that
-/// meets a float takes its type. Anything else that differs gives a Conflict.
+/// meets a NumPy float takes its type. Anything else that differs gives a Conflict.
 Value join(const std::vector<Value>& paths, const Combine& combine, const std::string& suffix = {});
+
+/// As `join`, but every number keeps its type.
+Value join_exactly(const std::vector<Value>& paths, const Combine& combine);
 
 Expr has_type(const Mixed& mixed, NumberType type);
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <numbers>
 
+#include "frontend/lower/conversions.h"
 #include "frontend/lower/library_calls.h"
 #include "frontend/lower/operators.h"
 
@@ -39,8 +40,9 @@ Value round_up(const LibraryCall& call) {
   using syntax::Operator;
   call.expect(2);
   Code& code = call.code;
-  const Value count = code.cheap(call.arguments[0]);
-  const Value multiple = code.cheap(call.arguments[1]);
+  const Value count = python_int(code.cheap(to_index(code, call.arguments[0], "an argument of round_up()")));
+  const Value multiple =
+      python_int(code.cheap(to_index(code, call.arguments[1], "an argument of round_up()")));
   const Value shortfall =
       binary_operation(code, Operator::Modulo, unary_operation(code, Operator::Negate, count), multiple);
   return binary_operation(code, Operator::Add, count, shortfall);

@@ -121,17 +121,16 @@ Value numpy_float_function(const LibraryCall& call, const ir::Builtin& row) {
       if (row.result) return Number{ir::boolean(call.name == "isfinite")};
       if (call.name == "floor" || call.name == "ceil" || call.name == "trunc")
         return Number{to_operand(code, numbers[0], type)};
-      if (abi::size_of(type) == 1) {
+      // Each argument is widened on its own: an int16 and a uint16 give a float32.
+      int widest = 0;
+      for (const Number& number : numbers)
+        widest = std::max(widest, abi::size_of(number.weak ? type : number.dtype()));
+      if (widest == 1) {
         code.refuse(fmt::format("numpy.{} of {} is a float16, which a kernel cannot give", call.name,
-                                describe(NumberType{type, false})),
+                                describe(numbers[0].type())),
                     "convert it first, with np.float32(...)");
       }
-      // Each argument is widened on its own: an int16 and a uint16 give a float32.
-      const auto fits_single = [](const Number& x) {
-        return x.weak || ir::converts_exactly(x.dtype(), DType::Float32);
-      };
-      const bool all_weak = std::ranges::all_of(numbers, &Number::weak);
-      type = !all_weak && std::ranges::all_of(numbers, fits_single) ? DType::Float32 : DType::Float64;
+      type = widest == 2 ? DType::Float32 : DType::Float64;
     }
     return Number{ir::call(row, all_as(code, numbers, type))};
   });

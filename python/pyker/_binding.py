@@ -15,7 +15,8 @@ SIZE_NAMES = ("global_work_size", "local_work_size", "global_work_offset")
 
 def round_up(n: int, m: int, /) -> int:
     """The smallest multiple of `m` that is at least `n`."""
-    return (n + m - 1) // m * m
+    count, multiple = operator.index(n), operator.index(m)
+    return count + -count % multiple
 
 
 class Binding(NamedTuple):
