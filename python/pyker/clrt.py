@@ -3,25 +3,42 @@
 In a kernel they compile to OpenCL's own. The Python here is what they mean, and what the `host` device runs.
 """
 
+# ruff: noqa: F822 (__getattr__ defines the rest of __all__)
+
+import builtins as _builtins
+import importlib as _importlib
 import math as _math
 import operator as _operator
 import typing as _typing
 
 import numpy as _np
 
-from . import _host_math, _work_item
+from . import _host_math, _intrinsics, _work_item
+from ._host_math import public as _public
 from ._host_math import typed as _typed
 
 # fmt: off
 __all__ = [
-    "CLK_GLOBAL_MEM_FENCE", "CLK_LOCAL_MEM_FENCE", "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh",
-    "barrier", "cbrt", "ceil", "clamp", "copysign", "cos", "cosh", "erf", "erfc", "exp", "exp2", "exp10",
-    "expm1", "fabs", "floor", "fma", "fmax", "fmin", "fmod", "get_global_id", "get_global_offset",
-    "get_global_size", "get_group_id", "get_local_id", "get_local_size", "get_num_groups", "get_work_dim",
-    "hypot", "isfinite", "isinf", "isnan", "lgamma", "log", "log1p", "log2", "log10", "mad", "mem_fence",
-    "native_cos", "native_exp", "native_log", "native_rsqrt", "native_sin", "native_sqrt", "pow",
-    "read_mem_fence", "remainder", "rint", "round", "rsqrt", "sin", "sinh", "sqrt", "tan", "tanh", "tgamma",
-    "trunc", "write_mem_fence",
+    "CLK_GLOBAL_MEM_FENCE", "CLK_LOCAL_MEM_FENCE", "abs", "abs_diff", "acos", "acosh", "acospi", "add_sat",
+    "all", "any", "as_char", "as_double", "as_float", "as_half", "as_int", "as_long", "as_short", "as_uchar",
+    "as_uint", "as_ulong", "as_ushort", "asin", "asinh", "asinpi", "atan", "atan2", "atan2pi", "atanh",
+    "atanpi", "barrier", "bitselect", "cbrt", "ceil", "clamp", "clz", "copysign", "cos", "cosh", "cospi",
+    "cross", "degrees", "distance", "dot", "erf", "erfc", "exp", "exp2", "exp10", "expm1", "fabs",
+    "fast_distance", "fast_length", "fast_normalize", "fdim", "floor", "fma", "fmax", "fmin", "fmod", "fract",
+    "frexp", "get_global_id", "get_global_offset", "get_global_size", "get_group_id", "get_local_id",
+    "get_local_size", "get_num_groups", "get_work_dim", "hadd", "half_cos", "half_divide", "half_exp",
+    "half_exp2", "half_exp10", "half_log", "half_log2", "half_log10", "half_powr", "half_recip", "half_rsqrt",
+    "half_sin", "half_sqrt", "half_tan", "hypot", "ilogb", "isequal", "isfinite", "isgreater",
+    "isgreaterequal", "isinf", "isless", "islessequal", "islessgreater", "isnan", "isnormal", "isnotequal",
+    "isordered", "isunordered", "ldexp", "length", "lgamma", "lgamma_r", "log", "log1p", "log2", "log10",
+    "logb", "mad", "mad24", "mad_hi", "mad_sat", "max", "maxmag", "mem_fence", "min", "minmag", "mix", "modf",
+    "mul24", "mul_hi", "nan", "native_cos", "native_divide", "native_exp", "native_exp2", "native_exp10",
+    "native_log", "native_log2", "native_log10", "native_powr", "native_recip", "native_rsqrt", "native_sin",
+    "native_sqrt", "native_tan", "nextafter", "normalize", "popcount", "pow", "pown", "powr", "radians",
+    "read_mem_fence", "remainder", "remquo", "rhadd", "rint", "rootn", "rotate", "round", "rsqrt", "select",
+    "sign", "signbit", "sin", "sincos", "sinh", "sinpi", "smoothstep", "sqrt", "step", "sub_sat", "tan",
+    "tanh", "tanpi", "tgamma", "trunc", "upsample", "vload2", "vload3", "vload4", "vload8", "vload16",
+    "vstore2", "vstore3", "vstore4", "vstore8", "vstore16", "write_mem_fence",
 ]
 # fmt: on
 
@@ -110,25 +127,22 @@ def write_mem_fence(flags: int = CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE, /) 
     _item()
 
 
-def isnan(x: _typing.SupportsFloat, /) -> bool:
-    """Whether `x` is not a number."""
-    return _math.isnan(x)
-
-
-def isinf(x: _typing.SupportsFloat, /) -> bool:
-    """Whether `x` is infinite."""
-    return _math.isinf(x)
-
-
-def isfinite(x: _typing.SupportsFloat, /) -> bool:
-    """Whether `x` is neither infinite nor NaN."""
-    return _math.isfinite(x)
-
-
-def clamp(x: _typing.Any, low: _typing.Any, high: _typing.Any, /) -> _typing.Any:
+def _clamp(x: _typing.Any, low: _typing.Any, high: _typing.Any, /) -> _typing.Any:
     """`min(max(x, low), high)`."""
-    return min(max(x, low), high)
+    if not _builtins.any(isinstance(argument, _np.ndarray) for argument in (x, low, high)):
+        return _builtins.min(_builtins.max(x, low), high)
+    raised = _np.where(low > x, low, x)
+    return _np.where(high < raised, high, raised)
 
+
+clamp = _public("clamp", _clamp, on_numbers=False)
+clz = _public("clz", _host_math.clz)
+ilogb = _public("ilogb", _host_math.ilogb)
+isfinite = _public("isfinite", _math.isfinite)
+isinf = _public("isinf", _math.isinf)
+isnan = _public("isnan", _math.isnan)
+mul_hi = _public("mul_hi", _host_math.mul_hi)
+popcount = _public("popcount", _host_math.popcount)
 
 acos = _typed("acos", _np.arccos)
 acosh = _typed("acosh", _np.arccosh)
@@ -167,7 +181,7 @@ native_log = _typed("native_log", _np.log)
 native_rsqrt = _typed("native_rsqrt", _host_math.rsqrt)
 native_sin = _typed("native_sin", _np.sin)
 native_sqrt = _typed("native_sqrt", _np.sqrt)
-pow = _typed("pow", _np.power, 2)
+pow = _typed("pow", _host_math.power, 2)
 remainder = _typed("remainder", _host_math.remainder, 2)
 rint = _typed("rint", _np.rint)
 round = _typed("round", _host_math.round_half_away)
@@ -179,3 +193,19 @@ tan = _typed("tan", _np.tan)
 tanh = _typed("tanh", _np.tanh)
 tgamma = _typed("tgamma", _host_math.tgamma)
 trunc = _typed("trunc", _np.trunc)
+
+
+def __getattr__(name: str) -> _typing.Callable[..., _typing.Any]:
+    """Loads the functions that are written in the kernel language, when one is first wanted."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    for part in ("common", "fast", "geometry", "integers", "maths", "relational", "storage"):
+        _importlib.import_module(f"._clrt_{part}", __package__)
+    row = next(row for row in _intrinsics.rows if row.name == f"{__name__}.{name}")
+    function = _public(name, row.function, on_numbers=row.decorator == "ufunc")
+    # The compiler knows functions by their identity, so racing threads must get the same one.
+    return _typing.cast(_typing.Callable[..., _typing.Any], globals().setdefault(name, function))
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

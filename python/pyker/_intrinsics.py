@@ -1,0 +1,77 @@
+"""The words that the prelude has beyond the kernel language. The compiler has its own; these are CPython's.
+
+The prelude is frontend/prelude/*.py and the _clrt_*.py files here. The compiler holds their text, ignores
+their imports and annotations, and puts all their functions in one namespace. Indices are not checked there.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, NoReturn, TypeAlias, TypeVar
+
+import numpy as np
+
+# Each call has its own types, so annotations can only tell the reader what is meant.
+Number: TypeAlias = Any
+Array: TypeAlias = Any
+Value: TypeAlias = Any
+NumberType: TypeAlias = Any
+Pair: TypeAlias = tuple[Number, Number]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class Row(NamedTuple):
+    decorator: str
+    name: str
+    function: Callable[..., Any]
+
+
+rows: list[Row] = []
+
+
+def _adds_rows(decorator: str, names: tuple[str, ...]) -> Callable[[_Function], _Function]:
+    def add(function: _Function) -> _Function:
+        rows.extend(Row(decorator, name, function) for name in names)
+        return function
+
+    return add
+
+
+def provides(*names: str) -> Callable[[_Function], _Function]:
+    """The function stands for these dotted names, where the compiler has nothing for the arguments."""
+    return _adds_rows("provides", names)
+
+
+def ufunc(*names: str) -> Callable[[_Function], _Function]:
+    """As `provides`, for single numbers. It is mapped over arrays, with broadcasting."""
+    return _adds_rows("ufunc", names)
+
+
+def on_complex(*names: str) -> Callable[[_Function], _Function]:
+    """The function takes over these names when an argument is complex."""
+    return _adds_rows("on_complex", names)
+
+
+def refuse(message: str, note: str = "") -> NoReturn:
+    """A CompileError at the user's call, so it must stand under tests that are decided at compile time."""
+    raise TypeError(f"{message}; {note}" if note else message)
+
+
+def undefined() -> Value:
+    """A placeholder that joins with any value."""
+    return None
+
+
+def make_complex(real: Number, imag: Number) -> Number:
+    """The complex number whose parts have the type that both of these have."""
+    if type(real) is not type(imag):
+        raise TypeError(f"the parts are a {type(real).__name__} and a {type(imag).__name__}")
+    return {float: complex, np.float32: np.complex64, np.float64: np.complex128}[type(real)](
+        complex(real, imag)
+    )
+
+
+def make_vector(lanes: tuple[Number, ...]) -> Array:
+    """The vector, such as a pk.float4, of these NumPy numbers of one type."""
+    from ._vectors import Vector  # Importing pyker does not load it.
+
+    return np.array(lanes).view(Vector)

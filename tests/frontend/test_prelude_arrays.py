@@ -1,0 +1,114 @@
+"""The prelude's functions and methods of arrays, on the device."""
+
+import numpy as np
+import pytest
+from like_python import assert_like_python
+from prelude_cases import Case, Group, assert_group_is_like_python, cases, column, edges
+from pyker import kernel
+
+random = np.random.default_rng(3)
+
+
+def samples(dtype, *shape):
+    kind = np.dtype(dtype).kind
+    if kind in "biu":
+        return random.choice(edges(dtype), shape)
+    values = random.normal(size=shape) + (1j * random.normal(size=shape) if kind == "c" else 0)
+    return values.astype(dtype)
+
+
+def long_sums(dtype):
+    """Every length at which the order of additions changes."""
+    lengths = [*range(20), *range(60, 70), *range(125, 140), 255, 256, 257, 300, 1000, 2049]
+    values = samples(dtype, len(lengths), max(lengths))
+    values[1] = values[9] = -0.0
+    found = [Case("np.sum(x[:y])"), Case("x[:y].mean()", when="y > 0")]
+    return Group([column(dtype, values), column(int, lengths)], found)
+
+
+def vectors(dtype):
+    values, kind = samples(dtype, 48, 11), np.dtype(dtype).kind
+    if kind in "fc":
+        values[::5, 2] = values[::10, 6] = np.nan
+        values[::7, 3] = values[::7, 1]
+    found = cases("np.{}(x[:y])", "sum min max argmin argmax any all count_nonzero")
+    # NumPy's loops may fuse the multiplications and additions of a complex product.
+    found += cases("np.{}(x)", "prod cumprod var std", 16 * (kind == "c"))
+    found += cases("np.{}(x)", "mean cumsum sort") + cases("np.median({})", "x x[:4]", 0.1)
+    found += cases("np.{}(x, x[::-1])", "dot vdot", 8 * (kind in "fc"), scale="np.nansum(abs(x) ** 2.0)")
+    found += [Case("np.linalg.norm(x)", 4)]
+    return Group([column(dtype, values), column(int, np.arange(48) % 12)], found)
+
+
+def methods():
+    texts = ["x.sum(dtype=np.float64)", "x.var(ddof=1)", "x.max(initial=1)", "np.amin(x)", "np.amax(x)"]
+    texts += [
+        "x.conj()",
+        "x.conjugate()",
+        "x.round(1)",
+        "x.clip(-1, 1)",
+        "np.where(x > 0, x, 0)",
+        "np.sign(x)",
+    ]
+    texts += ["np.sum(x * x)", "np.sum((x[0], x[1], 2))", "np.sum(x[0])", "np.allclose(x, x + 1e-7)"]
+    found = [*cases("x.{}()", "prod min argmin argmax any all std cumsum cumprod"), *map(Case, texts)]
+    return Group([column(np.float32, samples(np.float32, 6, 5))], found)
+
+
+def axes():
+    texts = ["x.sum()", "x.sum(0)", "x.sum(axis=1)", "x.sum(-1, keepdims=True)", "x.sum(keepdims=True)"]
+    texts += ["x[0].mean(0)", "x[0].var(axis=1)", "x.prod(1)", "x.max(1)", "x[0].argmin(0)", "x.argmax()"]
+    texts += ["(x > 1).any(2)", "np.count_nonzero(x > 0, axis=0)", "x.cumsum(1)", "x[0].cumsum()"]
+    texts += ["np.sort(x, 1)", "np.sort(x, axis=None)", "np.median(x[0], axis=1)"]
+    return Group([column(np.float32, samples(np.float32, 3, 2, 9, 10))], [*map(Case, texts)])
+
+
+def matrices(first, second):
+    """The elements are small integers, so that the order of additions does not show."""
+    texts = ["x @ y", "x[0] @ y", "x @ y[:, 0]", "np.matmul(x[1], y[:, 1])", "x.dot(y)", "np.dot(x, 2)"]
+    texts += ["np.outer(x[0], y[1])", "np.cross(x[0], y[:, 0])", "np.linalg.cross(x[1], y[:, 1])"]
+    texts += ["np.trace(y)", "y.trace(-1)", "np.trace(x, 5)", "np.vecdot(x[0], y[:, 0])"]
+    found = [Case(text, 0.1) for text in texts]
+    found += [Case("np.matvec(x, y[:, 0])", 0.1, like="x @ y[:, 0]")]
+    found += [Case("np.vecmat(x[0], y)", 0.1, like="x[0].conj() @ y"), Case("x[0, :z] @ y")]
+    x, y = random.integers(1, 90, (2, 4, 2, 3)), random.integers(1, 90, (4, 3, 4))
+    x = x[0] + 1j * x[1] if first is np.complex64 else x[0]
+    return Group([column(first, x), column(second, y), column(int, [3, 3, 2, 3])], found)
+
+
+def norms():
+    orders = [0, 1, 2, 3, -1, 0.5, np.inf, -np.inf]
+    texts = ["x[0], y", "x", "x, 'fro'", "x, axis=0", "x, 1, 1, True"]
+    found = [Case(f"np.linalg.norm({text})", 20) for text in texts]
+    return Group([column(np.float32, samples(np.float32, 8, 3, 4)), column(float, orders)], found)
+
+
+GROUPS = {
+    **{f"sums-{t.__name__}": long_sums(t) for t in (np.float16, np.float32, np.float64, np.complex64)},
+    **{f"vectors-{t.__name__}": vectors(t) for t in (np.bool_, np.uint8, np.float32, np.complex128)},
+    "methods": methods(),
+    "axes": axes(),
+    "matrices-int8": matrices(np.int8, np.int8),
+    "matrices-complex64": matrices(np.complex64, np.float32),
+    "norms": norms(),
+}
+
+
+@pytest.mark.parametrize("name", GROUPS)
+def test_like_python(name):
+    assert_group_is_like_python(GROUPS[name])
+
+
+@kernel
+def write_in_place(long, table, filled):
+    long.sort()
+    table.sort(axis=0)
+    filled[1:, ::2].fill(2.75)
+
+
+def test_methods_that_write():
+    long = samples(np.float32, 1000)
+    long[::97] = np.nan
+    assert_like_python(
+        write_in_place, long, samples(np.int16, 20, 3), np.zeros((3, 5), np.int32), global_work_size=1
+    )
