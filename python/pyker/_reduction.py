@@ -57,7 +57,7 @@ class Reduction:
 
         typing = find_typing(lambda: elementwise.types.of_fold(sample_of(array), initial), place)
         if typing is None or running.item is not None:
-            (result,), typing = stack(self._fold_in_python(initial), shape, typing)
+            (result,), typing = stack(self._fold_in_python(initial, typing), shape, typing)
             result = asarray(result, device=place) if isinstance(array, ndarray) else result
         else:
             (dtype,) = typing.dtypes
@@ -96,12 +96,14 @@ class Reduction:
         column = view(result, (self._row_count, 1), (result.itemsize, result.itemsize))
         fold_rows(rows, length, length, initial, column, global_work_size=column.shape)
 
-    def _fold_in_python(self, initial: Any) -> Any:
+    def _fold_in_python(self, initial: Any, typing: Typing | None) -> Any:
         rows = np.asarray(self._array).transpose(self._kept + self._folded)
         rows = rows.reshape(self._row_count, self._length)
-        start = [] if initial is None else [initial]
+        function, start = self._elementwise.function, [] if initial is None else [initial]
 
         def step(*pair: Any) -> Any:
-            return apply(self._elementwise.function, self._elementwise.types.casts_for(pair), pair)
+            if typing is None:
+                return apply(function, self._elementwise.types.casts_for(pair), pair)
+            return typing.dtypes[0].type(apply(function, typing.casts, pair))
 
         return in_python(lambda: [functools.reduce(step, [*start, *row]) for row in rows])
