@@ -57,8 +57,8 @@ def map_elements(function: Any, casts: Any, inputs: Any, result_casts: Any, outp
     """All arrays have one shape. A number among the inputs stands for every element."""
     result = apply(function, casts, tuple(_load(operand) for operand in inputs))
     if isinstance(result, tuple):
-        for k in range(len(outputs)):
-            _store(outputs[k], result_casts[k](result[k]))
+        for out, cast, value in zip(outputs, result_casts, result):  # noqa: B905
+            _store(out, cast(value))
     else:
         _store(outputs[0], result_casts[0](result))
 

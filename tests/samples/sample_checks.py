@@ -1,4 +1,4 @@
-"""Each sample against NumPy or SciPy. As a script, it runs them all at small sizes, for Oclgrind to watch."""
+"""Each sample against a reference. As a script, it runs them all at small sizes, for Oclgrind to watch."""
 
 import contextlib
 import importlib.util
@@ -19,7 +19,11 @@ def sample(name, packages=None):
     """A fresh import of the sample. With `packages`, its kernels give way to the launchers compiled there."""
     spec = importlib.util.spec_from_file_location(name, SAMPLES / f"{name}.py")
     module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    sys.modules[name] = module  # dataclasses looks there for annotations.
+    try:
+        spec.loader.exec_module(module)
+    finally:
+        del sys.modules[name]
     if packages:
         launchers = runpy.run_path(str(packages / f"{name}_cl/__init__.py"))
         kernels = [key for key, value in vars(module).items() if hasattr(value, "explain")]
@@ -80,16 +84,64 @@ def check_laplace(module, rows, columns):
     np.testing.assert_allclose(module.solve(start, fixed).ravel(), expected, rtol=0, atol=1e-5)
 
 
+def check_matmul(module, rows, columns):
+    random = np.random.default_rng(3)
+    for dtype in np.float32, np.float64:
+        # Small integers, whose sums are exact in any order.
+        a, b = (
+            random.integers(-9, 9, shape).astype(dtype) for shape in [(rows, columns), (columns, rows + 6)]
+        )
+        np.testing.assert_array_equal(module.matmul(a, b), a @ b, strict=True)
+
+
+def check_histogram(module, rows, columns):
+    # Eighths, which no rounding moves across an edge. Some lie on the edges, and some outside.
+    values = np.random.default_rng(4).integers(-200, 200, rows * columns).astype(np.float32) / 8
+    values[:3] = np.nan, -16, 16
+    for bins in 4, 512:
+        expected, _ = np.histogram(values, bins, (-16, 16))
+        np.testing.assert_array_equal(module.histogram(values, bins, -16, 16), expected)
+
+
+def check_nbody(module, rows, columns):
+    start, dt, steps = module.cluster(rows), 0.1, 3
+    position, velocity, mass = (start[name].astype(float) for name in start.dtype.names)
+    for _ in range(steps):
+        position += velocity * dt / 2
+        apart = position - position[:, None]
+        pull = mass / ((apart**2).sum(2) + module.SOFTENING**2) ** 1.5
+        velocity += np.einsum("ij,ijk->ik", pull, apart) * dt
+        position += velocity * dt / 2
+    end = module.simulate(start, dt, steps)
+    for name, expected in zip(start.dtype.names, (position, velocity, mass), strict=True):
+        np.testing.assert_allclose(end[name], expected, rtol=0, atol=1e-5)
+
+
+def check_raytracer(module, rows, columns):
+    """Against CPython, since the scene's own methods are plain Python."""
+    rows, columns = rows // 2 + 1, columns // 3 + 1
+    colours = [module.SCENE.pixel(*place, rows, columns) for place in np.ndindex(rows, columns)]
+    light = np.array([(colour.x, colour.y, colour.z) for colour in colours]).reshape(rows, columns, 3)
+    expected = 255 * light.clip(max=1) ** (1 / 2.2)
+    np.testing.assert_allclose(module.render(module.SCENE, rows, columns), expected, rtol=0, atol=0.501)
+
+
 CHECKS = {
     "kernels": check_kernels,
     "image_filters": check_image_filters,
     "mandelbrot": check_mandelbrot,
     "laplace": check_laplace,
+    "matmul": check_matmul,
+    "histogram": check_histogram,
+    "nbody": check_nbody,
+    "raytracer": check_raytracer,
 }
+# The others take records or dataclasses, which `pyker compile` cannot be told about.
+COMPILED = [name for name in CHECKS if name not in ("nbody", "raytracer")]
 
 if __name__ == "__main__":
     for name, check in CHECKS.items():
-        for packages in None, Path(sys.argv[1]):
+        for packages in [None, Path(sys.argv[1])] if name in COMPILED else [None]:
             with sample(name, packages) as module:
                 # Odd, and longer than a tuned item's share, so that both whole and partial shares run.
                 check(module, 11, 19)

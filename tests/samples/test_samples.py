@@ -1,18 +1,20 @@
 """The samples, by import, through their compiled launchers, under Oclgrind and as programs."""
 
+import re
+
 import numpy as np
 import pytest
 import sample_checks
 from helpers import output_of, run_python
 from oclgrind import TUNINGS, run_under_oclgrind
 from PIL import Image
-from sample_checks import CHECKS, SAMPLES, sample
+from sample_checks import CHECKS, COMPILED, SAMPLES, sample
 
 
 @pytest.fixture(scope="module")
 def packages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("packages")
-    for name in CHECKS:
+    for name in COMPILED:
         output_of(folder, "-m", "pyker", "compile", SAMPLES / f"{name}.py", "-o", f"{name}_cl")
     return folder
 
@@ -21,10 +23,11 @@ def test_every_sample_is_checked():
     assert {path.stem for path in SAMPLES.glob("*.py")} == set(CHECKS)
 
 
-@pytest.mark.parametrize("through_launchers", [False, True], ids=["import", "launchers"])
-@pytest.mark.parametrize("name", CHECKS)
-def test_sample_agrees_with_its_reference(name, through_launchers, packages):
-    with sample(name, packages if through_launchers else None) as module:
+@pytest.mark.parametrize(
+    ("name", "way"), [(name, "import") for name in CHECKS] + [(name, "launchers") for name in COMPILED]
+)
+def test_sample_agrees_with_its_reference(name, way, request):
+    with sample(name, request.getfixturevalue("packages") if way == "launchers" else None) as module:
         for rows, columns in (3, 4), (67, 131):
             CHECKS[name](module, rows, columns)
 
@@ -40,6 +43,7 @@ def test_oclgrind_finds_no_fault(tmp_path, packages, tuning):
     [
         ("mandelbrot", ["--width", "80"], "mandelbrot.png", (80, 60)),
         ("laplace", ["--side", "40"], "laplace.png", (40, 40)),
+        ("raytracer", ["--width", "80"], "raytracer.png", (80, 50)),
         ("image_filters", ["--sigma", "1"], "landscape-edges.png", (800, 600)),
     ],
 )
@@ -47,6 +51,18 @@ def test_program_writes_its_picture(tmp_path, name, options, picture, size):
     assert f"wrote out/{picture}" in output_of(tmp_path, SAMPLES / f"{name}.py", *options)
     with Image.open(tmp_path / "out" / picture) as image:
         assert image.size == size and len(np.unique(image)) > 10
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "pattern"),
+    [
+        ("matmul", ["--side", "20"], r"side 20; .* \d\.\de-0[678] "),
+        ("histogram", ["--values", "999", "--bins", "1"], r"^-4.00 +999 #{60}$"),
+        ("nbody", ["--stars", "20", "--steps", "9"], r"(?s)start.*energy is (-0\.\d+).*end.*energy is \1"),
+    ],
+)
+def test_program_prints_its_result(tmp_path, name, options, pattern):
+    assert re.search(pattern, output_of(tmp_path, SAMPLES / f"{name}.py", *options))
 
 
 def test_filters_take_a_file(tmp_path):
