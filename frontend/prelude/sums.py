@@ -119,7 +119,9 @@ def array_prod(a: Value, axis: Value = None, dtype: Value = None, *, keepdims: b
 def share_of(total: Number, count: Number) -> Number:
     """NumPy divides in double precision, which rounds to the same float32 for counts up to 2**24."""
     if isinstance(total, np.complex64):
-        return make_complex(total.real / np.float32(count), total.imag / np.float32(count))
+        # The zeros spread a NaN to both parts, as a complex division does.
+        real, imag = total.real + total.imag * 0, total.imag - total.real * 0
+        return make_complex(real / np.float32(count), imag / np.float32(count))
     if isinstance(total, np.inexact):
         return type(total)(widened(total) / type(widened(total))(count))
     return type(total)(total / np.float64(count))

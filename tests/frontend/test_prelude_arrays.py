@@ -85,7 +85,7 @@ def norms():
 
 GROUPS = {
     **{f"sums-{t.__name__}": long_sums(t) for t in (np.float16, np.float32, np.float64, np.complex64)},
-    **{f"vectors-{t.__name__}": vectors(t) for t in (np.bool_, np.uint8, np.float32, np.complex128)},
+    **{f"vectors-{t.__name__}": vectors(t) for t in (np.bool_, np.uint8, np.float32, np.complex64)},
     "methods": methods(),
     "axes": axes(),
     "matrices-int8": matrices(np.int8, np.int8),
