@@ -42,7 +42,7 @@ from .math_module import is_within, math_float
 def cmath_argument(z: Number) -> Number:
     if not is_number(z):
         refuse("the functions of cmath take single numbers", "NumPy's take arrays")
-    return np.complex64(z) if isinstance(z, (np.float16, np.float32, np.complex64)) else np.complex128(z)
+    return np.complex64(z) if isinstance(z, (np.float32, np.complex64)) else np.complex128(z)
 
 
 def cmath_result(z: Number) -> Number:

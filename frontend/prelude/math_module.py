@@ -22,10 +22,10 @@ from pyker._intrinsics import (
 
 
 def math_float(x: Number) -> Number:
-    """A Python float, except that narrower floats are float32."""
+    """A Python float, except that a float32 stays one."""
     if not is_number(x) or is_complex(x):
         refuse("the functions of math take real numbers")
-    return np.float32(x) if isinstance(x, (np.float16, np.float32)) else float(x)
+    return x if isinstance(x, np.float32) else float(x)
 
 
 def checked_product(x: int, y: int) -> int:
@@ -84,12 +84,6 @@ def math_lcm(*integers: Number) -> int:
     for integer in integers:
         multiple = math.lcm(multiple, integer)
     return multiple
-
-
-@provides("math.hypot")
-def math_hypot(side: Number = 0.0) -> Number:
-    """The compiler has the forms with more sides."""
-    return abs(math_float(side))
 
 
 @provides("math.prod")

@@ -218,4 +218,4 @@ def numpy_spacing(x: Number) -> Number:
         return type(x)(math.nan)
     # NumPy steps away from zero, but upwards in float16.
     is_downwards = x < 0 and not isinstance(x, np.float16)
-    return np.nextafter(x, type(x)(-math.inf) if is_downwards else type(x)(math.inf)) - x
+    return clrt.nextafter(x, type(x)(-math.inf) if is_downwards else type(x)(math.inf)) - x

@@ -158,11 +158,22 @@ def clrt_nan(code: Number) -> Number:
     return (np.float64 if size == 8 else np.float32 if size == 4 else np.float16)(math.nan)
 
 
+def next_half(x: Number, y: Number) -> Number:
+    """Devices compute float16 in float32, whose steps are too short, so this steps the bits."""
+    if not (x < y or x > y):
+        return y if x == y else x + y
+    if x == 0:
+        return clrt.copysign(np.float16(2.0**-24), y)
+    bits = x.view(np.int16)
+    return (bits + 1 if (x < y) == (x > 0) else bits - 1).view(np.float16)
+
+
 @ufunc("pyker.clrt.nextafter")
 def clrt_nextafter(x: Number, y: Number) -> Number:
     """The next float after x, towards y."""
     type_ = maths_type(x, y)
-    return type_(np.nextafter(type_(x), type_(y)))
+    x, y = type_(x), type_(y)
+    return next_half(x, y) if type_ is np.float16 else type_(np.nextafter(x, y))
 
 
 @ufunc("pyker.clrt.pown")

@@ -138,6 +138,12 @@ def test_maths_against_definitions():
         assert clrt.logb(x) == math.floor(math.log2(abs(x)))
 
 
+def test_steps_between_float16():
+    x, y = np.meshgrid(edges(np.float16), edges(np.float16))
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(clrt.nextafter(x, y), np.nextafter(x, y), strict=True)
+
+
 @pytest.mark.parametrize(
     ("call", "expected"),
     [

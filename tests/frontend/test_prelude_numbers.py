@@ -64,7 +64,6 @@ def of_math(type_):
             Case(
                 "math.ulp(x)", when="abs(x) > 1e38", like=f"{single}(math.ulp(x) * {2**29 if single else 1})"
             ),
-            Case("math.hypot(x)", like=f"{single}(math.hypot(x))"),
             Case("math.dist((x, y), (y, y))", 4, like=f"{single}(math.dist((x, y), (y, y)))"),
             Case("math.dist((x, y), (-y, x))", 4, like=f"{single}(math.dist((x, y), (-y, x)))"),
             Case("math.isclose(x, y)"),
