@@ -34,6 +34,15 @@ pyker_library(runtime PUBLIC pyker_abi opencl_headers PRIVATE xxhash Threads::Th
 pyker_library(jit PUBLIC pyker_frontend pyker_codegen pyker_runtime)
 pyker_library(cli PUBLIC pyker_jit PRIVATE CLI11::CLI11)
 
+# The built-ins that are written in Python go into the compiler as text. Those of clrt serve the host as well.
+file(GLOB prelude CONFIGURE_DEPENDS frontend/prelude/*.py python/pyker/_clrt_*.py)
+add_custom_command(
+  OUTPUT prelude_texts.cpp
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=prelude_texts.cpp "-DSOURCES=${prelude}" -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPrelude.cmake
+  DEPENDS ${prelude} cmake/EmbedPrelude.cmake
+  VERBATIM)
+target_sources(pyker_frontend PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/prelude_texts.cpp)
+
 if(PYKER_PYTHON)
   add_subdirectory(python)
 endif()

@@ -110,6 +110,7 @@ std::optional<Op> op_named(std::string_view name) {
 }
 
 bool accepts(Op op, DType type) {
+  if (is_complex(type)) return false;
   switch (op) {
     case Op::Not:
     case Op::And:
@@ -146,7 +147,7 @@ Scalar apply(Op op, Scalar left, Scalar right) {
     return apply(op == Op::Min ? Op::Less : Op::Greater, right, left).is_true() ? right : left;
   }
   if (type == DType::Float64) return Scalar::real(float_arithmetic(op, left.as_real(), right.as_real()));
-  if (type == DType::Float32) {
+  if (is_float(type)) {
     return Scalar::real(float_arithmetic<float>(op, left.as_real(), right.as_real()), type);
   }
   return Scalar::integer(static_cast<std::int64_t>(integer_arithmetic(op, left, right)), type);

@@ -12,7 +12,7 @@ struct Row {
 };
 
 // In the order of DType.
-constexpr std::array<Row, 11> kRows{{
+constexpr std::array<Row, 14> kRows{{
     {"bool", "uchar", 1},
     {"int8", "char", 1},
     {"int16", "short", 2},
@@ -22,8 +22,11 @@ constexpr std::array<Row, 11> kRows{{
     {"uint16", "ushort", 2},
     {"uint32", "uint", 4},
     {"uint64", "ulong", 8},
+    {"float16", "half", 2},
     {"float32", "float", 4},
     {"float64", "double", 8},
+    {"complex64", "float2", 8},
+    {"complex128", "double2", 16},
 }};
 
 const Row& row_of(DType type) { return kRows[static_cast<std::size_t>(type)]; }

@@ -17,8 +17,12 @@ enum class DType : std::uint8_t {
   UInt16,
   UInt32,
   UInt64,
+  Float16,
   Float32,
   Float64,
+  // These two are only stored. What is computed with is their parts.
+  Complex64,
+  Complex128,
 };
 
 /// NumPy's name for the type: "bool", "int8", "float32".
@@ -34,7 +38,13 @@ int size_of(DType type);
 constexpr bool is_signed(DType type) { return type >= DType::Int8 && type <= DType::Int64; }
 constexpr bool is_unsigned(DType type) { return type >= DType::UInt8 && type <= DType::UInt64; }
 constexpr bool is_integer(DType type) { return is_signed(type) || is_unsigned(type); }
-constexpr bool is_float(DType type) { return type == DType::Float32 || type == DType::Float64; }
+constexpr bool is_float(DType type) { return type >= DType::Float16 && type <= DType::Float64; }
+constexpr bool is_complex(DType type) { return type >= DType::Complex64; }
+
+/// The type of a complex number's two parts; any other type itself.
+constexpr DType part_of(DType type) {
+  return type == DType::Complex64 ? DType::Float32 : type == DType::Complex128 ? DType::Float64 : type;
+}
 
 DType integer_type(int bytes, bool has_sign);
 

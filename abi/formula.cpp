@@ -28,6 +28,9 @@ Scalar read_input(const Input& input, const LaunchFacts& facts) {
     case Input::Kind::Scalar: return facts.arguments[input.argument].scalar;
     case Input::Kind::GlobalSize: return Scalar::integer(facts.global_size[input.axis]);
     case Input::Kind::GlobalOffset: return Scalar::integer(facts.global_offset[input.axis]);
+    case Input::Kind::LocalSize: return Scalar::integer(facts.local_size[input.axis]);
+    case Input::Kind::GroupCount:
+      return Scalar::integer(facts.global_size[input.axis] / facts.local_size[input.axis]);
     case Input::Kind::ComputeUnits: return Scalar::integer(facts.compute_units);
     case Input::Kind::MaxGroupSize: return Scalar::integer(facts.max_group_size);
     default: return read_array_input(input, facts);

@@ -28,6 +28,8 @@ struct LaunchFacts {
   int rank = 1;
   std::array<std::int64_t, kMaxLaunchRank> global_size{1, 1, 1};
   std::array<std::int64_t, kMaxLaunchRank> global_offset{0, 0, 0};
+  /// Only for a kernel that keeps its work sizes.
+  std::array<std::int64_t, kMaxLaunchRank> local_size{1, 1, 1};
   std::int64_t compute_units = 1;
   /// The largest work-group that the device allows.
   std::int64_t max_group_size = 1;
@@ -48,6 +50,8 @@ struct Input {
     Overlap,       // Whether the extents of `argument` and of the argument numbered `axis` meet.
     GlobalSize,    // As the caller gave it, along `axis`.
     GlobalOffset,  // As the caller gave it, along `axis`.
+    LocalSize,     // Along `axis`, for a kernel that keeps its work sizes.
+    GroupCount,    // Likewise.
     ComputeUnits,
     MaxGroupSize,
   };

@@ -2,9 +2,45 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <stdexcept>
+
 namespace pyker::abi {
 
+namespace {
+
+/// `type` and `format` are as in a marker. A float comes as the bits of a double.
+std::string formatted(std::int64_t word, std::string_view type, std::string_view format) {
+  const DType dtype = dtype_named(type).value_or(DType::Int64);
+  const double real = std::bit_cast<double>(word);
+  // A long format could ask for any amount of padding.
+  constexpr std::size_t kLongestFormat = 6;
+  if (!format.empty() && format.size() <= kLongestFormat) {
+    try {
+      const std::string field = fmt::format("{{:{}}}", format);
+      const bool as_real =
+          is_float(dtype) || std::string_view("efg").find(format.back()) != std::string_view::npos;
+      if (!as_real) return fmt::format(fmt::runtime(field), word);
+      return fmt::format(fmt::runtime(field), is_float(dtype) ? real : static_cast<double>(word));
+    } catch (const std::runtime_error&) {
+      return formatted(word, type, "");
+    }
+  }
+  if (dtype == DType::Bool) return word != 0 ? "True" : "False";
+  if (dtype == DType::UInt64) return std::to_string(static_cast<std::uint64_t>(word));
+  if (!is_float(dtype)) return std::to_string(word);
+  if (std::isnan(real)) return "nan";
+  const std::string text =
+      dtype == DType::Float64 ? fmt::format("{}", real) : fmt::format("{}", static_cast<float>(real));
+  return text.find_first_of(".ei") == std::string::npos ? text + ".0" : text;
+}
+
+}  // namespace
+
 std::string to_string(const ArgumentType& type) {
+  if (type.weak && is_complex(type.dtype)) return "complex";
   if (type.weak) return type.dtype == DType::Bool ? "bool" : is_float(type.dtype) ? "float" : "int";
   // Plain "bool" is Python's, so NumPy's goes by its other name.
   std::string text(type.dtype == DType::Bool ? "bool_" : name_of(type.dtype));
@@ -18,8 +54,15 @@ std::string describe(const ErrorSite& site, const ErrorRecord& record) {
   // Not a format string: a manifest is input, and may hold stray braces.
   std::string text = site.message;
   for (const int index : {0, 1}) {
-    const auto position = text.find(fmt::format("{{{}}}", index));
-    if (position != std::string::npos) text.replace(position, 3, std::to_string(record.values[index]));
+    const std::size_t start =
+        std::min(text.find(fmt::format("{{{}}}", index)), text.find(fmt::format("{{{}:", index)));
+    const std::size_t end = text.find('}', start);
+    if (end == std::string::npos) continue;
+    const std::string details = end > start + 2 ? text.substr(start + 3, end - start - 3) : "";
+    const std::size_t colon = std::min(details.find(':'), details.size());
+    text.replace(start, end + 1 - start,
+                 formatted(record.values[index], details.substr(0, colon),
+                           details.substr(std::min(colon + 1, details.size()))));
   }
   if (site.file.empty()) return text;
   return fmt::format("{}\n  at {}:{}: {}", text, site.file, site.line, site.code);

@@ -39,12 +39,15 @@ struct Parameter {
     Buffer,     // The buffer that holds the array `argument`.
     Value,      // `value`, passed as `storage_name_of(value.type)`.
     ErrorSlot,  // A buffer that holds one zeroed ErrorRecord.
+    Local,      // `value` bytes of local memory, for elements of the type `element`.
+    Scratch,    // A buffer of `value` bytes with any contents, likewise.
   };
 
   Kind kind = Kind::Value;
   std::string name;
   int argument = 0;
   Formula value;
+  DType element = DType::UInt8;
 };
 
 /// The contents of the error slot. The first item to fail claims it by compare-and-swap on `site`.
@@ -57,7 +60,8 @@ struct ErrorRecord {
 /// A place where a kernel can raise.
 struct ErrorSite {
   std::string exception;  // The name of a built-in Python exception.
-  std::string message;    // "{0}" and "{1}" stand for ErrorRecord::values.
+  std::string
+      message;  // "{0}" and "{1}" stand for ErrorRecord::values; "{0:float32:.2f}" adds a type and a format.
   std::string file;
   int line = 0;
   std::string code;  // The text of that line.
@@ -90,6 +94,18 @@ struct EntryPoint {
   bool needs_float64 = false;
   /// It divides float32 or takes its root, and `build_options` asks for correct rounding.
   bool needs_exact_division = false;
+  bool needs_64_bit_atomics = false;
+  /// The local memory that it declares itself.
+  std::int64_t local_bytes = 0;
+};
+
+/// How values reach the host from `print` and from a task's `return`: docs/manifest.md has the format.
+struct Log {
+  /// The int64 vector that takes the messages, or -1. The caller of the kernel does not pass it.
+  int argument = -1;
+  std::int64_t words = 0;
+  /// JSON that describes each kind of message.
+  std::vector<std::string> sites;
 };
 
 /// What all entry points for one combination of argument types share.
@@ -98,6 +114,7 @@ struct Signature {
   /// The kernel can observe its work-group, or `exact_work_sizes` is set: the local size must be honoured,
   /// and must divide the global size. Otherwise a host may choose any local size.
   bool keeps_work_sizes = false;
+  Log log;
 };
 
 }  // namespace pyker::abi

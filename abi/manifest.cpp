@@ -84,6 +84,10 @@ class Value {
     require(type.has_value(), "is not a dtype");
     return *type;
   }
+  DType real_dtype() const {
+    require(!is_complex(dtype()), "cannot be complex");
+    return dtype();
+  }
 
  private:
   std::string path() const {
@@ -151,11 +155,11 @@ struct FormulaReader {
       formula.type = take(take());
     } else if (head == "cast") {
       formula.kind = Formula::Kind::Cast;
-      formula.type = value.item(next++).dtype();
+      formula.type = value.item(next++).real_dtype();
       take();
     } else if (head == "math") {
       formula.kind = Formula::Kind::Math;
-      formula.type = value.item(next++).dtype();
+      formula.type = value.item(next++).real_dtype();
       formula.function = value.item(next++).text();
       value.require(math_function_named(formula.function) != nullptr, "calls an unknown function");
       take();
@@ -220,7 +224,7 @@ Argument read_argument(const Value& value) {
     argument.written = value["written"].boolean();
     return argument;
   }
-  const DType dtype = argument.type.dtype;
+  const DType dtype = value["dtype"].real_dtype();
   argument.type.weak = value["weak"].boolean();
   value.require(
       !argument.type.weak || dtype == DType::Bool || dtype == DType::Int64 || dtype == DType::Float64,
@@ -234,10 +238,16 @@ Parameter read_parameter(const Value& value, const std::vector<Argument>& argume
     case Parameter::Kind::Buffer:
       parameter.argument = argument_number(value["argument"], arguments, true);
       break;
-    case Parameter::Kind::Value: parameter.value = FormulaReader{arguments}.read(value["value"]); break;
+    case Parameter::Kind::Value:
+      parameter.value = FormulaReader{arguments}.read(value["value"]);
+      value.require(parameter.value.type != DType::Float16, "cannot be a float16");
+      break;
     case Parameter::Kind::ErrorSlot:
       value.require(value["bytes"].json() == sizeof(ErrorRecord), "gives the error slot the wrong size");
       break;
+    default:
+      parameter.element = value["dtype"].dtype();
+      parameter.value = FormulaReader{arguments}.typed(value["bytes"], DType::Int64);
   }
   value["type"].require(value["type"].text() == words::opencl_type_of(parameter, arguments),
                         "is not the type of what is passed");
@@ -257,6 +267,10 @@ EntryPoint read_entry_point(const Value& value, const std::vector<Argument>& arg
   entry.build_options = value["build_options"].text();
   entry.needs_float64 = value["needs_float64"].boolean();
   entry.needs_exact_division = value["needs_exact_division"].boolean();
+  if (value.json().contains("needs_64_bit_atomics"))
+    entry.needs_64_bit_atomics = value["needs_64_bit_atomics"].boolean();
+  if (value.json().contains("local_bytes"))
+    entry.local_bytes = value["local_bytes"].integer(std::numeric_limits<int>::max());
   entry.guards = value["guards"].list(
       [&](const Value& item) { return FormulaReader{arguments}.typed(item, DType::Bool); });
   entry.parameters =
@@ -272,12 +286,23 @@ EntryPoint read_entry_point(const Value& value, const std::vector<Argument>& arg
   return entry;
 }
 
+Log read_log(const Value& value, const std::vector<Argument>& arguments) {
+  constexpr int kMostWords = 1 << 24;
+  Log log{argument_number(value["argument"], arguments, true), value["words"].integer(kMostWords),
+          value["sites"].list([](const Value& site) { return site.text(); })};
+  value.require(log.argument + 1 == static_cast<int>(arguments.size()) && log.words > 0 &&
+                    arguments.back().type == ArgumentType{DType::Int64, 1},
+                "must name the last argument, an int64 vector with some words");
+  return log;
+}
+
 Specialisation read_specialisation(const Value& value) {
   Specialisation result;
   result.signature.arguments = value["arguments"].list(read_argument);
   result.signature.keeps_work_sizes = value["keeps_work_sizes"].boolean();
   const std::vector<Argument>& arguments = result.signature.arguments;
   require_distinct_names(value["arguments"], arguments);
+  if (value.json().contains("log")) result.signature.log = read_log(value["log"], arguments);
   const FormulaReader reader{arguments};
   result.global_work_size = reader.sizes(value["global_work_size"]);
   result.local_work_size = reader.sizes(value["local_work_size"]);

@@ -49,6 +49,7 @@ std::string constant_text(const Scalar& constant) {
 }
 
 std::optional<Scalar> parse_constant(std::string_view text, DType type) {
+  if (is_complex(type)) return std::nullopt;
   if (is_float(type)) {
     const auto value = text.find("nan") != std::string_view::npos ? parse_nan(text) : parse_all<double>(text);
     return value ? std::optional(Scalar::real(*value, type)) : std::nullopt;

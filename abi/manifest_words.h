@@ -11,17 +11,18 @@ namespace pyker::abi::manifest_words {
 
 // Each is in the order of its enumeration: Target, Parameter::Kind and Input::Kind.
 inline constexpr std::array<std::string_view, 3> kTargets{"any", "cpu", "gpu"};
-inline constexpr std::array<std::string_view, 3> kParameterKinds{"buffer", "value", "error_slot"};
-inline constexpr std::array<std::string_view, 11> kInputs{
-    "scalar",  "shape",       "stride",        "offset",        "size",          "span",
-    "overlap", "global_size", "global_offset", "compute_units", "max_group_size"};
+inline constexpr std::array<std::string_view, 5> kParameterKinds{"buffer", "value", "error_slot", "local",
+                                                                 "scratch"};
+inline constexpr std::array<std::string_view, 13> kInputs{
+    "scalar",      "shape",         "stride",     "offset",      "size",          "span",          "overlap",
+    "global_size", "global_offset", "local_size", "group_count", "compute_units", "max_group_size"};
 static_assert(kInputs.size() == static_cast<std::size_t>(Input::Kind::MaxGroupSize) + 1);
 
 constexpr bool names_argument(Input::Kind kind) { return kind <= Input::Kind::Overlap; }
 
 constexpr bool has_axis(Input::Kind kind) {
-  return kind == Input::Kind::Shape || kind == Input::Kind::Stride || kind == Input::Kind::GlobalSize ||
-         kind == Input::Kind::GlobalOffset;
+  return kind == Input::Kind::Shape || kind == Input::Kind::Stride ||
+         (kind >= Input::Kind::GlobalSize && kind <= Input::Kind::GroupCount);
 }
 
 inline std::string opencl_type_of(const Parameter& parameter, const std::vector<Argument>& arguments) {
@@ -29,6 +30,8 @@ inline std::string opencl_type_of(const Parameter& parameter, const std::vector<
     case Parameter::Kind::Value: return std::string(storage_name_of(parameter.value.type));
     case Parameter::Kind::Buffer:
       return "global " + std::string(storage_name_of(arguments.at(parameter.argument).type.dtype)) + "*";
+    case Parameter::Kind::Local: return "local " + std::string(storage_name_of(parameter.element)) + "*";
+    case Parameter::Kind::Scratch: return "global " + std::string(storage_name_of(parameter.element)) + "*";
     default: return "global int*";
   }
 }

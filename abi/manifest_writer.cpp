@@ -34,13 +34,18 @@ class SpecialisationWriter {
       : specialisation_(specialisation), arguments_(specialisation.signature.arguments) {}
 
   Json write() const {
-    return {{"arguments", list_of(arguments_, argument)},
-            {"keeps_work_sizes", specialisation_.signature.keeps_work_sizes},
-            {"global_work_size", formulas(specialisation_.global_work_size)},
-            {"local_work_size", formulas(specialisation_.local_work_size)},
-            {"global_work_offset", formulas(specialisation_.global_work_offset)},
-            {"entry_points",
-             list_of(specialisation_.entry_points, [&](const auto& e) { return entry_point(e); })}};
+    Json json{{"arguments", list_of(arguments_, argument)},
+              {"keeps_work_sizes", specialisation_.signature.keeps_work_sizes},
+              {"global_work_size", formulas(specialisation_.global_work_size)},
+              {"local_work_size", formulas(specialisation_.local_work_size)},
+              {"global_work_offset", formulas(specialisation_.global_work_offset)},
+              {"entry_points",
+               list_of(specialisation_.entry_points, [&](const auto& e) { return entry_point(e); })}};
+    if (const Log& log = specialisation_.signature.log; log.argument >= 0) {
+      json["log"] = {
+          {"argument", arguments_.at(log.argument).name}, {"words", log.words}, {"sites", log.sites}};
+    }
+    return json;
   }
 
  private:
@@ -71,6 +76,8 @@ class SpecialisationWriter {
             {"build_options", entry.build_options},
             {"needs_float64", entry.needs_float64},
             {"needs_exact_division", entry.needs_exact_division},
+            {"needs_64_bit_atomics", entry.needs_64_bit_atomics},
+            {"local_bytes", entry.local_bytes},
             {"guards", formulas(entry.guards)},
             {"parameters", list_of(entry.parameters, [&](const auto& p) { return parameter(p); })},
             {"global_size", formulas(entry.global_size)},
@@ -86,6 +93,7 @@ class SpecialisationWriter {
       case Parameter::Kind::Buffer: json["argument"] = arguments_.at(parameter.argument).name; break;
       case Parameter::Kind::Value: json["value"] = formula(parameter.value); break;
       case Parameter::Kind::ErrorSlot: json["bytes"] = sizeof(ErrorRecord); break;
+      default: json["dtype"] = name_of(parameter.element); json["bytes"] = formula(parameter.value);
     }
     return json;
   }

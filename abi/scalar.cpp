@@ -1,5 +1,6 @@
 #include "abi/scalar.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -9,9 +10,35 @@ namespace pyker::abi {
 
 static_assert(std::endian::native == std::endian::little, "load and store copy the low bytes first");
 
+namespace {
+
+constexpr int kHalfFractionBits = 10;
+constexpr int kHalfLowestExponent = -14;
+
+double rounded_to_half(double value) {
+  constexpr double kOverflows = 65520;
+  if (!std::isfinite(value) || value == 0) return value;
+  if (std::fabs(value) >= kOverflows) return std::copysign(std::numeric_limits<double>::infinity(), value);
+  const int last_place = std::max(std::ilogb(value), kHalfLowestExponent) - kHalfFractionBits;
+  return std::ldexp(std::nearbyint(std::ldexp(value, -last_place)), last_place);
+}
+
+double half_from_bits(std::int64_t bits) {
+  const int exponent = static_cast<int>(bits >> kHalfFractionBits & 31);
+  const auto fraction = static_cast<double>(bits & 1023);
+  const double infinite =
+      fraction == 0 ? std::numeric_limits<double>::infinity() : std::numeric_limits<double>::quiet_NaN();
+  const double size = exponent == 31
+                          ? infinite
+                          : std::ldexp(fraction + (exponent > 0 ? 1024 : 0), std::max(exponent, 1) - 25);
+  return (bits & 0x8000) != 0 ? -size : size;
+}
+
+}  // namespace
+
 Scalar Scalar::integer(std::int64_t value, DType type) {
   if (type == DType::Float32) return real(static_cast<float>(value), type);
-  if (type == DType::Float64) return real(static_cast<double>(value), type);
+  if (is_float(type)) return real(static_cast<double>(value), type);
   Scalar result;
   result.type_ = type;
   const int spare_bits = 64 - 8 * size_of(type);
@@ -29,6 +56,7 @@ Scalar Scalar::integer(std::int64_t value, DType type) {
 Scalar Scalar::real(double value, DType type) {
   Scalar result;
   result.type_ = type;
+  if (type == DType::Float16) value = rounded_to_half(value);
   result.bits_ =
       std::bit_cast<std::int64_t>(type == DType::Float32 ? double{static_cast<float>(value)} : value);
   return result;
@@ -37,6 +65,7 @@ Scalar Scalar::real(double value, DType type) {
 Scalar Scalar::load(const void* bytes, DType type) {
   std::int64_t bits = 0;
   std::memcpy(&bits, bytes, size_of(type));
+  if (type == DType::Float16) return real(half_from_bits(bits), type);
   if (type == DType::Float32) return real(std::bit_cast<float>(static_cast<std::uint32_t>(bits)), type);
   if (type == DType::Float64) return real(std::bit_cast<double>(bits));
   return integer(bits, type);

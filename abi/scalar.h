@@ -31,7 +31,7 @@ class Scalar {
   double as_real() const;
   bool is_true() const;
 
-  /// Writes `size_of(type())` bytes.
+  /// Writes `size_of(type())` bytes. No kernel takes a float16, so this is not for one.
   void store(void* bytes) const;
   /// C's conversion, except that a float outside an integer type's range saturates and NaN gives 0.
   Scalar cast(DType type) const;

@@ -36,6 +36,10 @@ std::string signature(const std::string& heading, const std::vector<Interface::E
 
 void note_capabilities(const ir::Module& module, abi::EntryPoint& entry) {
   ir::for_each_body(module, [&](const ir::Block& body) {
+    entry.needs_64_bit_atomics =
+        entry.needs_64_bit_atomics || ir::any_stmt(body, [](const ir::Stmt& stmt) {
+          return stmt.kind == ir::Stmt::Kind::Atomic && abi::size_of(ir::element_of(stmt.values[0])) == 8;
+        });
     ir::for_each_node(body, [&](const ir::Expr& node) {
       entry.needs_float64 = entry.needs_float64 || ir::element_of(node) == DType::Float64;
       const std::string_view function = node->builtin != nullptr ? node->builtin->spelling : "";
@@ -86,7 +90,9 @@ class ProgramPrinter {
       condition = "PYKER_WITH_" + entry.name;
       entry.build_options += " -D " + condition;
     }
-    const std::string text = functions_of(unit, entry);
+    const std::string text =
+        (entry.needs_64_bit_atomics ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "") +
+        functions_of(unit, entry);
     program_.source +=
         condition.empty() ? "\n" + text : fmt::format("\n#ifdef {}\n{}#endif\n", condition, text);
   }
@@ -103,6 +109,7 @@ class ProgramPrinter {
     // A variable may have a kernel's name, as no kernel is ever called.
     for (const abi::EntryPoint& kernel : program_.entry_points) names.release(kernel.name);
     const Interface interface(module, names);
+    entry.local_bytes = interface.local_bytes();
     ExpressionPrinter expressions(module, interface, support_);
     const ModuleContext context{module, interface, support_, expressions, function_names};
 

@@ -29,12 +29,18 @@ bool can_be_loose(const Expr& expr) { return ir::is_constant(expr) || is_implici
 /// The call that gives a `size_t`; empty if the expression is no such call.
 std::string work_item_call(const Expr& expr) {
   if (expr->kind == Kind::WorkItem) {
-    constexpr std::array kNames{"get_global_id", "get_local_id", "get_local_size", "get_group_id",
-                                "get_num_groups"};
+    constexpr std::array kNames{"get_global_id", "get_local_id", "get_group_id"};
     if (expr->query == ir::Query::Dimensions) return "get_work_dim()";
     return fmt::format("{}({})", kNames[static_cast<int>(expr->query)], expr->id);
   }
   return {};
+}
+
+std::string launch_size_call(const abi::Input& input) {
+  constexpr std::array kNames{"get_global_size", "get_global_offset", "get_local_size", "get_num_groups"};
+  return fmt::format("{}({})",
+                     kNames[static_cast<int>(input.kind) - static_cast<int>(abi::Input::Kind::GlobalSize)],
+                     input.axis);
 }
 
 std::string_view symbol_of(Op op) {
@@ -96,12 +102,11 @@ ExpressionPrinter::Text ExpressionPrinter::exact(const Expr& expr) {
     case Kind::Input:
     case Kind::Host:
       if (std::string name = interface_.name_of(expr); !name.empty()) return {std::move(name)};
-      return {
-          fmt::format("(long)get_global_{}({})",
-                      expr->input.kind == abi::Input::Kind::GlobalSize ? "size" : "offset", expr->input.axis),
-          Binding::Unary};
+      return {"(long)" + launch_size_call(expr->input), Binding::Unary};
     case Kind::WorkItem: return {"(long)" + work_item_call(expr), Binding::Unary};
     case Kind::Load:
+      if (holds_halves(expr))
+        return {fmt::format("vload_half({}, {})", address(expr), interface_.name_of_buffer(expr->id))};
       // NumPy takes any byte but zero for true.
       return element_of(expr) == DType::Bool ? Text{element(expr) + " != 0", Binding::Comparison}
                                              : Text{element(expr)};
@@ -116,7 +121,7 @@ ExpressionPrinter::Text ExpressionPrinter::exact(const Expr& expr) {
     case Kind::Call: {
       const std::string name = support_.name_for(expr->builtin->spelling, element_of(operands[0]));
       return call(name, operands,
-                  abi::is_integer(element_of(expr)) && element_of(expr) == element_of(operands[0]));
+                  abi::is_integer(element_of(operands[0])) && Support::defines(expr->builtin->spelling));
     }
     default: throw ir::InternalError("an expression cannot be printed");
   }
@@ -149,6 +154,8 @@ ExpressionPrinter::Text ExpressionPrinter::operation(const Expr& expr) {
     return call(std::string(abi::name_of(expr->op)), operands, false);
   }
   if (operands.size() == 2) return infix(expr->op, operands[0], operands[1]);
+  if (expr->op == Op::Not && operands[0]->kind == Kind::Load)
+    return {element(operands[0]) + " == 0", Binding::Comparison};
   const Text operand = element_of(expr) == DType::Int32 ? loose(operands[0]) : exact(operands[0]);
   const bool would_merge = operand.text[0] == '-';
   return {
@@ -204,17 +211,30 @@ ExpressionPrinter::Text ExpressionPrinter::call(const std::string& function,
   return {fmt::format("{}({})", function, list)};
 }
 
+bool ExpressionPrinter::holds_halves(const Expr& load) const {
+  return module_.buffers[load->id].element == DType::Float16;
+}
+
 std::string ExpressionPrinter::element(const Expr& load) {
+  const char* part = !abi::is_complex(module_.buffers[load->id].element) ? "" : load->part == 0 ? ".x" : ".y";
+  return fmt::format("{}[{}]{}", interface_.name_of_buffer(load->id), address(load), part);
+}
+
+std::string ExpressionPrinter::address(const Expr& load) {
   const auto& operands = load->operands;
   Expr address;
   for (std::size_t place = 0; place < operands.size(); place += 2) {
     const Expr term = ir::binary(Op::Multiply, operands[place], operands[place + 1]);
     address = address ? ir::binary(Op::Add, address, term) : term;
   }
-  return fmt::format("{}[{}]", interface_.name_of_buffer(load->id), address ? converted(address) : "0");
+  return address ? converted(address) : "0";
 }
 
 std::string ExpressionPrinter::assignment(const Expr& target, const Expr& value) {
+  if (target->kind == Kind::Load && holds_halves(target)) {
+    return fmt::format("vstore_half_rte({}, {}, {})", exact(value).text, address(target),
+                       interface_.name_of_buffer(target->id));
+  }
   const std::string place = target->kind == Kind::Load ? element(target) : exact(target).text;
   const bool updates = value->kind == Kind::Operation && value->op >= Op::Add && value->op <= Op::BitXor &&
                        ir::same(value->operands[0], target) && element_of(target) != DType::Bool;

@@ -15,7 +15,7 @@ std::string type_name(ir::Type type);
 class ExpressionPrinter {
  public:
   ExpressionPrinter(const ir::Module& module, const Interface& interface, Support& support)
-      : variable_names(module.variables.size()), interface_(interface), support_(support) {}
+      : variable_names(module.variables.size()), module_(module), interface_(interface), support_(support) {}
 
   /// By id, for the variables in scope.
   std::vector<std::string> variable_names;
@@ -53,6 +53,8 @@ class ExpressionPrinter {
   Text loose(const ir::Expr& expr);
   /// Two operands that C brings to their common type.
   std::pair<Text, Text> pair(const ir::Expr& left, const ir::Expr& right);
+  std::string address(const ir::Expr& load);
+  bool holds_halves(const ir::Expr& load) const;
   Text operation(const ir::Expr& expr);
   Text infix(ir::Op op, const ir::Expr& left, const ir::Expr& right);
   Text conversion(const ir::Expr& expr);
@@ -60,6 +62,7 @@ class ExpressionPrinter {
   static Text literal(abi::Scalar value, bool typed);
   static std::string within(Binding binding, const Text& text);
 
+  const ir::Module& module_;
   const Interface& interface_;
   Support& support_;
 };

@@ -15,6 +15,7 @@ namespace {
 
 using InputKind = abi::Input::Kind;
 using Kind = ir::Node::Kind;
+using Space = ir::Buffer::Space;
 
 ir::Expr offset_of(const ir::Buffer& buffer) { return ir::input({InputKind::Offset, buffer.argument}); }
 
@@ -32,9 +33,9 @@ Interface::Interface(const ir::Module& module, Names& names)
     std::vector<std::size_t> used;
     ir::for_each_node(body, [&](const ir::Expr& node) {
       if (comes_from_host(node)) used.push_back(add(-1, node));
-      if (node->kind != Kind::Load || module.buffers[node->id].space != ir::Buffer::Space::Global) return;
+      if (node->kind != Kind::Load) return;
       used.push_back(add(node->id, nullptr));
-      add(-1, offset_of(module.buffers[node->id]));
+      if (module.buffers[node->id].space == Space::Global) add(-1, offset_of(module.buffers[node->id]));
     });
     ir::for_each_stmt(body, [&](const ir::Stmt& stmt) {
       if (stmt.kind == ir::Stmt::Kind::Report) used.push_back(add(-1, nullptr));
@@ -48,7 +49,9 @@ Interface::Interface(const ir::Module& module, Names& names)
   const int after_arguments = static_cast<int>(module.arguments.size());
   const auto rank = [&](std::size_t place) -> std::tuple<int, int, int> {
     const Need& need = needs_[place];
-    if (need.buffer >= 0) return {module.buffers[need.buffer].argument, -2, 0};
+    if (need.buffer >= 0)
+      return {module.buffers[need.buffer].length ? after_arguments : module.buffers[need.buffer].argument, -2,
+              0};
     const abi::Input* input = need.value ? input_of(need.value) : nullptr;
     if (input == nullptr || input->kind > InputKind::Span)
       return {after_arguments + (need.value ? 0 : 1), 0, 0};
@@ -67,16 +70,18 @@ Interface::Interface(const ir::Module& module, Names& names)
         argument < after_arguments && module.arguments[argument].type.is_array() ? argument : -1;
     if (need.buffer >= 0) buffer_names_[need.buffer] = need.entry.parameter.name;
   }
-  for (std::size_t id = 0; id < module.buffers.size(); ++id) {
-    if (module.buffers[id].space == ir::Buffer::Space::Local)
-      buffer_names_[id] = names.take(module.buffers[id].name);
-  }
+}
+
+bool Interface::is_declared(const Need& need) const {
+  if (need.buffer < 0) return false;
+  const ir::Buffer& buffer = module_.buffers[need.buffer];
+  return buffer.space == Space::Private || (buffer.space == Space::Local && ir::is_constant(buffer.length));
 }
 
 bool Interface::comes_from_host(const ir::Expr& node) const {
   if (node->kind != Kind::Input) return node->kind == Kind::Host;
   const bool is_launch_size =
-      node->input.kind == InputKind::GlobalSize || node->input.kind == InputKind::GlobalOffset;
+      node->input.kind >= InputKind::GlobalSize && node->input.kind <= InputKind::GroupCount;
   return !is_launch_size || !module_.global_size.empty();
 }
 
@@ -105,6 +110,8 @@ std::string Interface::name_for(const ir::Expr& value) const {
   }
   if (input->kind == InputKind::GlobalSize) return fmt::format("global_size{}", input->axis);
   if (input->kind == InputKind::GlobalOffset) return fmt::format("global_offset{}", input->axis);
+  if (input->kind == InputKind::LocalSize) return fmt::format("local_size{}", input->axis);
+  if (input->kind == InputKind::GroupCount) return fmt::format("group_count{}", input->axis);
   if (input->kind > InputKind::Span) return "device_limit";
   const abi::Argument& argument = module_.arguments[input->argument];
   const std::string axis = argument.type.rank == 1 ? "" : std::to_string(input->axis);
@@ -123,8 +130,19 @@ void Interface::describe(Need& need, Names& names, bool written) const {
   if (need.buffer >= 0) {
     const ir::Buffer& buffer = module_.buffers[need.buffer];
     parameter = {abi::Parameter::Kind::Buffer, names.take(buffer.name), buffer.argument};
-    type = fmt::format("global {}{}*{}", written ? "" : "const ", abi::storage_name_of(buffer.element),
-                       buffer.exclusive ? " restrict" : "");
+    if (buffer.length) {
+      parameter.kind =
+          buffer.space == Space::Local ? abi::Parameter::Kind::Local : abi::Parameter::Kind::Scratch;
+      parameter.value =
+          ir::to_formula(ir::bounded_product(buffer.length, ir::integer(abi::size_of(buffer.element))));
+      parameter.element = buffer.element;
+      parameter.argument = 0;
+    }
+    const char* space = buffer.space == Space::Local     ? "local "
+                        : buffer.space == Space::Private ? ""
+                                                         : "global ";
+    type = fmt::format("{}{}{}*{}", space, written || buffer.length ? "" : "const ",
+                       abi::storage_name_of(buffer.element), buffer.exclusive ? " restrict" : "");
   } else if (need.value) {
     parameter = {abi::Parameter::Kind::Value, names.take(name_for(need.value)), 0,
                  ir::to_formula(need.value)};
@@ -139,7 +157,9 @@ void Interface::describe(Need& need, Names& names, bool written) const {
 std::vector<Interface::Entry> Interface::entries() const {
   std::vector<Entry> all;
   all.reserve(order_.size());
-  for (const std::size_t place : order_) all.push_back(needs_[place].entry);
+  for (const std::size_t place : order_) {
+    if (!is_declared(needs_[place])) all.push_back(needs_[place].entry);
+  }
   return all;
 }
 
@@ -157,15 +177,27 @@ std::string Interface::name_of(const ir::Expr& value) const {
 
 std::string Interface::error_slot() const { return needs_[find(-1, nullptr)].entry.parameter.name; }
 
+std::int64_t Interface::local_bytes() const {
+  std::int64_t bytes = 0;
+  for (const Need& need : needs_) {
+    if (is_declared(need) && need.entry.parameter.kind == abi::Parameter::Kind::Local)
+      bytes += need.entry.parameter.value.constant.as_integer();
+  }
+  return bytes;
+}
+
 std::vector<std::string> Interface::prologue() const {
   std::vector<std::string> lines;
   for (std::size_t id = 0; id < module_.buffers.size(); ++id) {
     const ir::Buffer& buffer = module_.buffers[id];
     if (buffer_names_[id].empty()) continue;
-    lines.push_back(buffer.space == ir::Buffer::Space::Local
-                        ? fmt::format("local {} {}[{}];", abi::storage_name_of(buffer.element),
-                                      buffer_names_[id], buffer.length)
-                        : fmt::format("{} += {};", buffer_names_[id], name_of(offset_of(buffer))));
+    if (buffer.space == Space::Global) {
+      lines.push_back(fmt::format("{} += {};", buffer_names_[id], name_of(offset_of(buffer))));
+    } else if (is_declared({static_cast<int>(id)})) {
+      lines.push_back(fmt::format("{}{} {}[{}];", buffer.space == Space::Local ? "local " : "",
+                                  abi::storage_name_of(buffer.element), buffer_names_[id],
+                                  *ir::integer_value(buffer.length)));
+    }
   }
   return lines;
 }

@@ -31,7 +31,9 @@ class Interface {
   std::string name_of(const ir::Expr& value) const;
   const std::string& name_of_buffer(int buffer) const { return buffer_names_[buffer]; }
   std::string error_slot() const;
-  /// The lines that declare local memory, and move each pointer to its array's first element.
+  /// The size of the local arrays that the kernel declares itself.
+  std::int64_t local_bytes() const;
+  /// The lines that declare local and private arrays, and move each pointer to its array's first element.
   std::vector<std::string> prologue() const;
 
  private:
@@ -44,6 +46,8 @@ class Interface {
 
   std::size_t find(int buffer, const ir::Expr& value) const;
   std::size_t add(int buffer, const ir::Expr& value);
+  /// A buffer that the kernel declares, rather than takes.
+  bool is_declared(const Need& need) const;
   bool comes_from_host(const ir::Expr& node) const;
   void describe(Need& need, Names& names, bool written) const;
   std::string name_for(const ir::Expr& value) const;

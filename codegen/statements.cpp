@@ -87,6 +87,7 @@ class BodyPrinter {
                         ? expressions_.assignment(stmt.targets[0], values[0]) + ";"
                         : fmt::format("{} = {};", declaration, expressions_.converted(values[0])));
       case Kind::Store: return line(expressions_.assignment(values[0], values[1]) + ";");
+      case Kind::Atomic: return print_atomic(stmt, declaration);
       case Kind::If: return print_if(stmt);
       case Kind::While:
         return print_braced(fmt::format("while ({}) ", expressions_.converted(values[0])), stmt.body);
@@ -198,11 +199,24 @@ class BodyPrinter {
     for (std::size_t index = 1; index < stmt.targets.size(); ++index)
       pass("&" + expressions_.converted(stmt.targets[index]));
     for (const Interface::Entry& entry : context_.interface.entries_for(stmt.id)) pass(entry.parameter.name);
-    const std::string target = stmt.targets.empty()  ? ""
-                               : declaration.empty() ? expressions_.converted(stmt.targets[0])
-                                                     : declaration;
-    line(fmt::format("{}{}{}({});", target, target.empty() ? "" : " = ", context_.function_names[stmt.id],
-                     arguments));
+    print_result(stmt, declaration, fmt::format("{}({})", context_.function_names[stmt.id], arguments));
+  }
+
+  void print_atomic(const Stmt& stmt, const std::string& declaration) {
+    const auto& values = stmt.values;
+    const bool is_local = context_.module.buffers[values[0]->id].space == ir::Buffer::Space::Local;
+    const std::string function =
+        context_.support.atomic(static_cast<ir::AtomicOp>(stmt.id), ir::element_of(values[0]), is_local);
+    const std::string expected = values.size() > 2 ? expressions_.converted(values[2]) + ", " : "";
+    print_result(stmt, declaration,
+                 fmt::format("{}(&{}, {}{})", function, expressions_.element(values[0]), expected,
+                             expressions_.converted(values[1])));
+  }
+
+  void print_result(const Stmt& stmt, const std::string& declaration, const std::string& call) {
+    if (stmt.targets.empty()) return line(call + ";");
+    line(fmt::format("{} = {};", declaration.empty() ? expressions_.converted(stmt.targets[0]) : declaration,
+                     call));
   }
 
   const ModuleContext& context_;

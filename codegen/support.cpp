@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/builtins.h"
+
 namespace pyker::codegen {
 namespace {
 
@@ -31,6 +33,14 @@ constexpr Recipe kRecipes[] = {
      "    }\n"},
     {"wrap_index", kSigned, "A negative index counts from the end.", "$T index, $T length",
      "    return index < 0 ? index + length : index;\n"},
+    {"broadcast_index", kSigned, "An axis of length 1 stands for one of any length.", "$T index, $T length",
+     "    return length == 1 ? 0 : index;\n"},
+    {"round_to_half", kFloat, "A float16 is kept in a float, and rounded after each operation.", "$T x",
+     "    ushort bits;\n"
+     "    vstore_half_rte(x, 0, (half*)&bits);\n"
+     "    return vload_half(0, (const half*)&bits);\n"},
+    {"times_power_of_two", kFloat, "ldexp, for an exponent of any size.", "$T x, $T exponent",
+     "    return ldexp(x, (int)clamp(exponent, ($T)-4000, ($T)4000));\n"},
     {"wrapping_add", kSigned, kWrapComment, "$T x, $T y", "    return as_$T(as_$U(x) + as_$U(y));\n"},
     {"wrapping_subtract", kSigned, kWrapComment, "$T x, $T y", "    return as_$T(as_$U(x) - as_$U(y));\n"},
     {"wrapping_multiply", kSigned, kWrapComment, "$T x, $T y", "    return as_$T(as_$U(x) * as_$U(y));\n"},
@@ -121,16 +131,23 @@ std::string Support::name_for(std::string_view spelling, abi::DType type) {
   const std::string_view type_name = abi::storage_name_of(type);
   std::string name =
       type == abi::DType::Int64 ? std::string(spelling) : fmt::format("{}_{}", spelling, type_name);
-  if (const auto known = std::ranges::find(functions_, name, &Function::name); known != functions_.end()) {
-    known->is_wanted = true;
-  } else {
-    const std::string_view result =
-        recipe->body.find("return") == std::string_view::npos ? "void" : type_name;
-    functions_.push_back({name,
-                          fmt::format("static {} {}({})", result, name, fill_in(recipe->parameters, type)),
-                          fill_in(recipe->body, type), recipe->comment, type == abi::DType::Float64});
-  }
+  if (want(name)) return name;
+  const std::string_view result =
+      spelling == "report_error" ? "void" : abi::storage_name_of(ir::builtin(spelling).result.value_or(type));
+  functions_.push_back(
+      {name, fmt::format("static {} {}({})", result, name, fill_in(recipe->parameters, type)),
+       fill_in(recipe->body, type), recipe->comment, type == abi::DType::Float64 ? "cl_khr_fp64" : ""});
   return name;
+}
+
+bool Support::defines(std::string_view spelling) {
+  return std::ranges::find(kRecipes, spelling, &Recipe::spelling) != std::end(kRecipes);
+}
+
+bool Support::want(const std::string& name) {
+  const auto known = std::ranges::find(functions_, name, &Function::name);
+  if (known != functions_.end()) known->is_wanted = true;
+  return known != functions_.end();
 }
 
 std::string Support::take_prototypes() {
@@ -146,7 +163,9 @@ std::string Support::definitions() const {
   for (const Function& function : functions_) {
     const std::string definition =
         fmt::format("// {}\n{}\n{{\n{}}}\n", function.comment, function.prototype, function.body);
-    text += function.needs_float64 ? "\n#ifdef cl_khr_fp64\n" + definition + "#endif\n" : "\n" + definition;
+    text += function.extension.empty()
+                ? "\n" + definition
+                : fmt::format("\n#ifdef {}\n{}#endif\n", function.extension, definition);
   }
   return text;
 }

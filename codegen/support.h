@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "abi/dtype.h"
+#include "ir/stmt.h"
 
 namespace pyker::codegen {
 
@@ -14,6 +14,12 @@ class Support {
  public:
   /// The name to call for a built-in on arguments of `type`: its spelling, if OpenCL C has it.
   std::string name_for(std::string_view spelling, abi::DType type);
+
+  /// Whether the built-in is a support function.
+  static bool defines(std::string_view spelling);
+
+  /// The name of the function that does an atomic operation through a pointer to global or local memory.
+  std::string atomic(ir::AtomicOp op, abi::DType type, bool is_local);
 
   /// Declares those asked for since the last call.
   std::string take_prototypes();
@@ -25,9 +31,13 @@ class Support {
     std::string prototype;
     std::string body;
     std::string_view comment;
-    bool needs_float64;
+    /// The extension that a device needs for it, if any.
+    std::string_view extension;
     bool is_wanted = true;
   };
+
+  /// Whether it is there already.
+  bool want(const std::string& name);
 
   std::vector<Function> functions_;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "frontend/syntax/unicode.h"
 
@@ -84,7 +85,40 @@ std::string render_all(const std::vector<Diagnostic>& diagnostics) {
   return text;
 }
 
+/// The fewest insertions, deletions, replacements and swaps of neighbours; a change of case is free.
+std::size_t edit_distance(std::string_view first, std::string_view second) {
+  const auto same = [&](std::size_t i, std::size_t j) {
+    return std::tolower(static_cast<unsigned char>(first[i - 1])) ==
+           std::tolower(static_cast<unsigned char>(second[j - 1]));
+  };
+  std::vector table(first.size() + 1, std::vector<std::size_t>(second.size() + 1));
+  for (std::size_t i = 0; i <= first.size(); ++i) {
+    for (std::size_t j = 0; j <= second.size(); ++j) {
+      std::size_t& cost = table[i][j] = i + j;
+      if (i == 0 || j == 0) continue;
+      cost = std::min({table[i - 1][j] + 1, table[i][j - 1] + 1, table[i - 1][j - 1] + (same(i, j) ? 0 : 1)});
+      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) cost = std::min(cost, table[i - 2][j - 2] + 1);
+    }
+  }
+  return table.back().back();
+}
+
 }  // namespace
+
+std::string did_you_mean(const std::string& name, const std::vector<std::string>& candidates) {
+  constexpr std::size_t kLongest = 64;
+  const std::string* best = nullptr;
+  std::size_t least = std::min<std::size_t>(name.size() / 3, 3) + 1;
+  for (const std::string& candidate : candidates) {
+    if (candidate == name || candidate.starts_with('.') || std::max(candidate.size(), name.size()) > kLongest)
+      continue;
+    if (const std::size_t distance = edit_distance(name, candidate); distance < least) {
+      least = distance;
+      best = &candidate;
+    }
+  }
+  return best == nullptr ? "" : fmt::format("did you mean '{}'?", *best);
+}
 
 Diagnostic::Diagnostic(const ir::SourceSpan& span, std::string message, std::vector<std::string> notes)
     : line(span.line), message(std::move(message)), notes(std::move(notes)) {

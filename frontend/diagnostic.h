@@ -39,4 +39,7 @@ class CompileError : public std::runtime_error {
 /// Throws a CompileError. `note`, if any, says how to rewrite the code.
 [[noreturn]] void refuse(const ir::SourceSpan& span, std::string message, std::string note = {});
 
+/// A note that offers the candidate nearest to a misspelt `name`; empty if none is near.
+std::string did_you_mean(const std::string& name, const std::vector<std::string>& candidates);
+
 }  // namespace pyker::frontend

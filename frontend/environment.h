@@ -24,8 +24,18 @@ struct Object {
     /// A number or an array of type `type`, passed at each launch as the argument numbered `argument`.
     /// The environment numbers these from 0 without gaps; `name` is what the user calls it.
     Argument,
+    /// A complex number of type `type`, whose parts are the two `elements`.
+    Complex,
+    /// The text `name`.
+    String,
     /// `elements`
     Tuple,
+    /// A dataclass or a named tuple class, called `name`, and known to the environment as `handle`.
+    Class,
+    /// An instance of the class `handle`, whose `fields` have the values `elements`.
+    Instance,
+    /// A NumPy record array with the rank of `type`. Each of its `fields` is an Argument or more Records.
+    Records,
     /// A plain Python function, or a kernel, known to the environment as `handle`. Two functions that may
     /// behave differently have different handles; one that reaches itself must meet its own handle again.
     Function,
@@ -45,6 +55,40 @@ struct Object {
   std::string name;
   std::string note;
   std::vector<Object> elements;
+  std::vector<std::string> fields;
+  /// For an array, its rows have a vector's swizzles. For records, their fields are attributes too.
+  bool has_named_parts = false;
+  /// For a function: it is applied to each element of arrays, as a ufunc is.
+  bool is_elementwise = false;
+};
+
+struct ClassInfo {
+  struct Field {
+    std::string name;
+    bool in_init = true;
+    bool keyword_only = false;
+    bool compares = true;
+  };
+
+  std::string name;
+  std::vector<Field> fields;
+  bool is_tuple = false;
+  bool is_frozen = false;
+  /// The methods that `@dataclass` or `namedtuple` wrote, such as "__init__". They have no source.
+  std::vector<std::string> generated;
+  /// The handles of the classes that it is derived from.
+  std::vector<int> bases;
+  /// Why a kernel cannot make one; empty if it can.
+  std::string problem;
+};
+
+/// Something in a class or in one of its bases.
+struct Member {
+  /// What reading it from an instance does. Unless it is Plain, `object` is a function.
+  enum class Kind : std::uint8_t { Plain, Method, ClassMethod, Property };
+
+  Kind kind = Kind::Plain;
+  Object object;
 };
 
 struct FunctionSource {
@@ -65,8 +109,19 @@ class Environment {
 
   virtual std::optional<Object> attribute(int holder, const std::string& name) = 0;
 
-  /// The default value of one of the function's parameters.
+  /// The default value of one of the function's parameters, or of a class's fields. With "()" after a field's
+  /// name, its default factory.
   virtual std::optional<Object> default_value(int function, const std::string& parameter) = 0;
+
+  /// These two are asked only of an environment that has given a Class or an Instance.
+  virtual ClassInfo describe_class(int /*handle*/) { return {}; }
+  virtual std::optional<Member> member(int /*handle*/, const std::string& /*name*/) { return std::nullopt; }
+
+  /// For suggestions: the names that a function can see, or the attributes of anything else.
+  virtual std::vector<std::string> names_in(int /*handle*/) { return {}; }
+
+  /// Sets a number aside for the kernel's abi::Log. It is empty if that is to follow the kernel's parameters.
+  virtual std::optional<int> number_for_log() { return std::nullopt; }
 };
 
 }  // namespace pyker::frontend

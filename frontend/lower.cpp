@@ -71,10 +71,17 @@ Expr passes_checks(Code& code) {
 }
 
 Object constant_object(const Code& code, const Value& value) {
-  if (value.kind == Value::Kind::Object) return value.object;
+  if (value.kind == Value::Kind::Object && value.definition == nullptr) return value.object;
   Object object;
-  if (value.kind == Value::Kind::Tuple) {
-    object.kind = Object::Kind::Tuple;
+  if (value.kind == Value::Kind::Tuple || value.kind == Value::Kind::Complex ||
+      value.kind == Value::Kind::Instance) {
+    object.kind = value.has_class()                  ? Object::Kind::Instance
+                  : value.kind == Value::Kind::Tuple ? Object::Kind::Tuple
+                                                     : Object::Kind::Complex;
+    object.handle = value.object.handle;
+    object.fields = value.fields;
+    if (value.kind == Value::Kind::Complex)
+      object.type = {type_of(value).dtype, abi::ArgumentType::kScalar, type_of(value).weak};
     for (const Value& element : value.elements) object.elements.push_back(constant_object(code, element));
     return object;
   }
@@ -101,14 +108,19 @@ ir::Module lower_kernel(Environment& environment, int function, const std::vecto
   check_definition(definition);
   ir::expect(arguments.size() == definition.parameters.size(),
              "a kernel was given the wrong number of arguments");
-  Code code(session.module, session.options);
+  for (const syntax::Parameter& parameter : definition.parameters) {
+    if (parameter.kind == syntax::Parameter::Kind::VarPositional)
+      refuse(parameter.span, "a kernel cannot take *args", "name each parameter, or take a tuple");
+  }
+  session.parameter_count = static_cast<int>(arguments.size());
+  Code code(session);
   std::vector<Value> values;
   for (const syntax::Parameter& parameter : definition.parameters) {
     code.span = parameter.span;
     values.push_back(session.value_of(code, arguments[values.size()], parameter.name));
   }
-  session.call_stack.push_back(function);
-  session.module.body = lower_function(session, function, definition, values, true).function.body;
+  session.call_stack.emplace_back(&definition, "");
+  session.module.body = lower_kernel_body(session, function, definition, values);
   if (!session.errors.empty()) throw CompileError(without_repeats(session.errors));
   session.module.name = definition.name;
   session.module.span = definition.span;

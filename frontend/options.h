@@ -16,6 +16,8 @@ struct Options {
   FastMath fastmath;
   bool boundscheck = true;
   bool exact_work_sizes = false;
+  /// It runs once, and may return a value.
+  bool is_task = false;
 
   bool operator==(const Options&) const = default;
 };

@@ -69,11 +69,20 @@ constexpr Builtin kBuiltins[] = {
     // OpenCL C functions that only the compiler calls.
 
     {"as_double", 1, "", "", false, DType::Float64},
+    {"as_float", 1, "", "", false, DType::Float32},
+    {"as_int", 1, "", "", false, DType::Int32},
     {"as_long", 1, "", "", false, DType::Int64},
+    {"clz", 1},
+    {"ilogb", 1, "", "", false, DType::Int32},
+    {"mul_hi", 2},
+    {"popcount", 1},
     {"native_divide", 2},
 
     // Support functions, which codegen defines for each type that needs them.
-    {"wrap_index", 2},  // The index, plus the length if it is negative.
+    {"wrap_index", 2},       // The index, plus the length if it is negative.
+    {"broadcast_index", 2},  // The index, or 0 if the length is 1.
+    {"round_to_half", 1, "", "", false, DType::Float32},
+    {"times_power_of_two", 2},  // ldexp, with an exponent that is a whole float.
     {"wrapping_add", 2},
     {"wrapping_subtract", 2},
     {"wrapping_multiply", 2},

@@ -100,7 +100,7 @@ Expr work_item(Query query, int axis) {
   return share(std::move(node));
 }
 
-Expr load(int buffer, Type type, std::vector<Expr> indices_and_strides) {
+Expr load(int buffer, Type type, std::vector<Expr> indices_and_strides, int part) {
   expect(indices_and_strides.size() % 2 == 0, "a load has an index with no stride");
   for (const Expr& operand : indices_and_strides) {
     expect(abi::is_signed(element_of(operand)) && operand->type == indices_and_strides[0]->type,
@@ -108,6 +108,7 @@ Expr load(int buffer, Type type, std::vector<Expr> indices_and_strides) {
   }
   Node node = node_of(Kind::Load, type, std::move(indices_and_strides));
   node.id = buffer;
+  node.part = part;
   return share(std::move(node));
 }
 
@@ -202,6 +203,12 @@ Expr on_host(Expr uniform) {
   return share(node_of(Kind::Host, type, {std::move(uniform)}));
 }
 
+Expr bounded_product(const Expr& left, const Expr& right) {
+  if (integer_value(left) == 1 || integer_value(right) == 1) return binary(Op::Multiply, left, right);
+  const Expr roughly = binary(Op::Multiply, cast(DType::Float64, left), cast(DType::Float64, right));
+  return cast(DType::Int64, binary(Op::Min, roughly, integer(abi::kSizeLimit, DType::Float64)));
+}
+
 Expr as_plain(const Expr& expr) {
   if (expr->plain || (expr->kind != Kind::Operation && expr->kind != Kind::Cast)) return expr;
   Node node = *expr;
@@ -219,7 +226,7 @@ Expr with_operands(const Expr& expr, std::vector<Expr> operands) {
   if (operands == expr->operands) return expr;
   Expr result;
   switch (expr->kind) {
-    case Kind::Load: return load(expr->id, expr->type, std::move(operands));
+    case Kind::Load: return load(expr->id, expr->type, std::move(operands), expr->part);
     case Kind::Operation:
       result =
           operands.size() == 1 ? unary(expr->op, operands[0]) : binary(expr->op, operands[0], operands[1]);
@@ -247,7 +254,7 @@ bool same(const Expr& left, const Expr& right) {
   if (!left || !right) return false;
   return left->kind == right->kind && left->size == right->size && left->type == right->type &&
          left->op == right->op && left->query == right->query && left->id == right->id &&
-         left->constant == right->constant && left->input == right->input &&
+         left->part == right->part && left->constant == right->constant && left->input == right->input &&
          left->builtin == right->builtin &&
          std::equal(left->operands.begin(), left->operands.end(), right->operands.begin(),
                     right->operands.end(), same);

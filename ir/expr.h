@@ -33,8 +33,8 @@ struct Type {
   bool operator==(const Type&) const = default;
 };
 
-/// What an item can ask about its place in the launch. The global size and offset are inputs instead.
-enum class Query : std::uint8_t { GlobalId, LocalId, LocalSize, GroupId, GroupCount, Dimensions };
+/// What an item can ask about its place in the launch. Sizes and offsets are inputs instead.
+enum class Query : std::uint8_t { GlobalId, LocalId, GroupId, Dimensions };
 
 struct Node;
 using Expr = std::shared_ptr<const Node>;
@@ -47,7 +47,7 @@ struct Node {
     WorkItem,  // `query` along the axis `id`
     // An element of the module's buffer `id`. The operands are pairs of an index and a stride, and the sum
     // of their products counts from the array's first element. No partial sum leaves the array.
-    // With several lanes, it is that many neighbouring elements.
+    // With several lanes, it is that many neighbouring elements. Of a complex element, it is one `part`.
     Load,
     Operation,  // `op`
     Select,     // The second operand if the first is true, else the third.
@@ -67,6 +67,8 @@ struct Node {
   /// The number of nodes if the tree were written out; it saturates.
   int size = 1;
   int id = 0;
+  /// 0 for the real part, and 1 for the imaginary one.
+  int part = 0;
   abi::Scalar constant;
   abi::Input input;
   const Builtin* builtin = nullptr;
@@ -82,7 +84,7 @@ Expr boolean(bool value);
 Expr variable(int id, Type type);
 Expr input(abi::Input input, DType type = DType::Int64);
 Expr work_item(Query query, int axis);
-Expr load(int buffer, Type type, std::vector<Expr> indices_and_strides);
+Expr load(int buffer, Type type, std::vector<Expr> indices_and_strides, int part = 0);
 Expr unary(Op op, Expr operand);
 Expr binary(Op op, Expr left, Expr right);
 /// For operands on which C's operator is right: see Node::plain.
@@ -91,6 +93,9 @@ Expr select(Expr condition, Expr if_true, Expr if_false);
 Expr cast(DType element, Expr operand);
 Expr call(const Builtin& builtin, std::vector<Expr> arguments);
 Expr on_host(Expr uniform);
+
+/// The product of two int64 that are not negative, or abi::kSizeLimit if that is less.
+Expr bounded_product(const Expr& left, const Expr& right);
 
 Expr as_plain(const Expr& expr);
 Expr named(const Expr& expr, std::string name);

@@ -21,8 +21,7 @@ class Printer {
       case Node::Kind::Variable: return name_of(expr->id);
       case Node::Kind::Input: return print(expr->input);
       case Node::Kind::WorkItem: {
-        constexpr std::array kNames{"global_id", "local_id",   "local_size",
-                                    "group_id",  "num_groups", "work_dim"};
+        constexpr std::array kNames{"global_id", "local_id", "group_id", "work_dim"};
         return fmt::format("{}({})", kNames[static_cast<int>(expr->query)], expr->id);
       }
       case Node::Kind::Load: {
@@ -31,7 +30,9 @@ class Printer {
           address += fmt::format("{}{} * {}", index > 0 ? " + " : "", nested(operands[index]),
                                  nested(operands[index + 1]));
         }
-        return fmt::format("{}[{}]", module_.buffers[expr->id].name, address);
+        const Buffer& buffer = module_.buffers[expr->id];
+        const char* part = !abi::is_complex(buffer.element) ? "" : expr->part == 0 ? ".real" : ".imag";
+        return fmt::format("{}[{}]{}", buffer.name, address, part);
       }
       case Node::Kind::Operation:
         if (!is_infix(expr)) return fmt::format("{}({})", abi::name_of(expr->op), list(operands));
@@ -56,6 +57,12 @@ class Printer {
                                abi::to_string(argument.type));
     }
     text_ += fmt::format("kernel {}({}):\n", module_.name, arguments);
+    for (const Buffer& buffer : module_.buffers) {
+      constexpr const char* kSpaces[] = {"global", "local", "private", "scratch"};
+      if (buffer.length)
+        text_ += fmt::format("  {} {}: {}[{}]\n", kSpaces[static_cast<int>(buffer.space)], buffer.name,
+                             abi::name_of(buffer.element), print(buffer.length));
+    }
     if (!module_.global_size.empty()) {
       text_ += fmt::format("  launch ({}) in groups of ({})\n", list(module_.global_size),
                            list(module_.local_size));
@@ -72,8 +79,8 @@ class Printer {
 
   static std::string print(abi::Scalar value) {
     if (value.type() == DType::Bool) return value.is_true() ? "True" : "False";
-    if (value.type() == DType::Float32) return fmt::format("{:#}f", static_cast<float>(value.as_real()));
     if (value.type() == DType::Float64) return fmt::format("{:#}", value.as_real());
+    if (abi::is_float(value.type())) return fmt::format("{:#}f", static_cast<float>(value.as_real()));
     if (value.type() == DType::UInt64) return std::to_string(static_cast<std::uint64_t>(value.as_integer()));
     return std::to_string(value.as_integer());
   }
@@ -83,6 +90,8 @@ class Printer {
     switch (input.kind) {
       case Kind::GlobalSize: return fmt::format("global_size[{}]", input.axis);
       case Kind::GlobalOffset: return fmt::format("global_offset[{}]", input.axis);
+      case Kind::LocalSize: return fmt::format("local_size[{}]", input.axis);
+      case Kind::GroupCount: return fmt::format("group_count[{}]", input.axis);
       case Kind::ComputeUnits: return "compute_units";
       case Kind::MaxGroupSize: return "max_group_size";
       default: break;
@@ -130,6 +139,9 @@ class Printer {
     switch (stmt.kind) {
       case Kind::Assign: return fmt::format("{} = {}", targets, values);
       case Kind::Store: return fmt::format("{} = {}", print(stmt.values[0]), print(stmt.values[1]));
+      case Kind::Atomic:
+        return fmt::format("{}{}atomic {}({})", targets, targets.empty() ? "" : " = ", kAtomicNames[stmt.id],
+                           values);
       case Kind::If: return fmt::format("if {}:", values);
       case Kind::While: return fmt::format("while {}:", values);
       case Kind::For: return fmt::format("for {} in range({}):", targets, values);

@@ -1,7 +1,9 @@
 // Statements. Control flow is structured, because the output is source that people read.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "ir/expr.h"
@@ -16,8 +18,11 @@ struct Stmt {
   enum class Kind : std::uint8_t {
     Assign,  // targets[0] = values[0]
     Store,   // The element that the Load values[0] names = values[1]
-    If,      // if values[0]: `body` else: `orelse`
-    While,   // while values[0]: `body`
+    // The AtomicOp `id` on the element that the Load values[0] names, with values[1]; for CompareExchange,
+    // values[2] is what it must hold. The old value goes to `targets`, if there is one.
+    Atomic,
+    If,     // if values[0]: `body` else: `orelse`
+    While,  // while values[0]: `body`
     // for targets[0] in range(values[0], values[1], values[2]): `body`. The body changes neither the counter
     // nor the three values, and the counter is not read afterwards.
     For,
@@ -44,6 +49,8 @@ struct Stmt {
     int direction = 0;   // The sign of the step, if it is known.
     bool plain = false;  // Adding the step to the counter cannot overflow.
     bool unroll = false;
+    /// It goes over an axis of a whole array, which is often a short one.
+    bool over_axis = false;
   };
 
   Kind kind = Kind::Return;
@@ -55,6 +62,12 @@ struct Stmt {
   Block body;
   Block orelse;
 };
+
+enum class AtomicOp : std::uint8_t { Add, Sub, Min, Max, And, Or, Xor, Exchange, CompareExchange };
+
+/// As in `pyker.atomic`, in the order of AtomicOp.
+inline constexpr std::array<std::string_view, 9> kAtomicNames{
+    "add", "sub", "min", "max", "and_", "or_", "xor", "exchange", "compare_exchange"};
 
 inline constexpr int kLocalFence = 1;
 inline constexpr int kGlobalFence = 2;

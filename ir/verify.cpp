@@ -52,7 +52,9 @@ class Verifier {
       verify_variable(node);
       require(state_[node->id] != State::Unset, "a variable is read before any assignment");
     } else if (node->kind == Node::Kind::Load) {
-      require(has_row(module_.buffers, node->id) && module_.buffers[node->id].element == element_of(node),
+      require(has_row(module_.buffers, node->id), "an unknown buffer");
+      const DType stored = abi::part_of(module_.buffers[node->id].element);
+      require(stored == element_of(node) || (stored == DType::Float16 && element_of(node) == DType::Float32),
               "a load does not match its buffer");
     }
   }
@@ -112,6 +114,11 @@ class Verifier {
         return require(
             values.size() == 2 && values[0]->kind == Node::Kind::Load && values[0]->type == values[1]->type,
             "a store changes type");
+      case Kind::Atomic:
+        return require(values.size() >= 2 && values[0]->kind == Node::Kind::Load &&
+                           values[0]->type == values.back()->type && values[0]->type == values[1]->type &&
+                           (targets.empty() || targets[0]->type == values[0]->type),
+                       "an atomic operation changes type");
       case Kind::If:
       case Kind::While: return require(tests, "a condition is not a bool");
       case Kind::For:

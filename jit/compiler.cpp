@@ -27,11 +27,14 @@ class TypicalLaunch {
     const std::int64_t side = std::int64_t{1} << (kLog2Elements / rank);
     facts.rank = rank;
     std::fill_n(facts.global_size.begin(), rank, side);
+    std::fill_n(facts.local_size.begin(), rank, rank == 1 ? 64 : 8);
     for (const abi::Argument& argument : signature.arguments) {
       abi::ArgumentFacts& each = facts.arguments.emplace_back();
-      each.scalar = abi::Scalar::integer(ints == Ints::Sizes ? side : 2, argument.type.dtype);
-      if (!argument.type.is_array()) continue;
-      std::vector<std::int64_t> shape(argument.type.rank, 2);
+      if (!argument.type.is_array()) {
+        each.scalar = abi::Scalar::integer(ints == Ints::Sizes ? side : 2, argument.type.dtype);
+        continue;
+      }
+      std::vector<std::int64_t> shape(argument.type.rank, 8);
       std::fill_n(shape.begin(), std::min(rank, argument.type.rank), side);
       each.buffer = each.layout =
           &layouts_.emplace_back(abi::Layout::contiguous(argument.type.dtype, std::move(shape)));
@@ -140,11 +143,13 @@ TypedKernel::TypedKernel(frontend::Environment& environment, int function,
                          const std::vector<frontend::Object>& arguments, const frontend::Options& options)
     : options_(options) {
   ir::Module module = frontend::lower_kernel(environment, function, arguments, options);
-  // Before dead code goes, so that which launches are valid does not depend on the optimiser.
-  signature_.keeps_work_sizes = options.exact_work_sizes || ir::observes_work_group(module);
   prepare(module);
+  signature_.keeps_work_sizes =
+      options.exact_work_sizes || module.observes_group || ir::may_wait_on_atomic(module);
+  signature_.log = module.log;
   const std::vector<ir::BufferUse> uses = ir::buffer_uses(module);
   for (std::size_t id = 0; id < uses.size(); ++id) {
+    if (module.buffers[id].space != ir::Buffer::Space::Global) continue;
     abi::Argument& argument = module.arguments[module.buffers[id].argument];
     argument.read = uses[id].read;
     argument.written = uses[id].written;
@@ -191,7 +196,9 @@ CompiledFile compile_file(const std::vector<FileRequest>& requests) {
   for (std::size_t owner = 0; owner < requests.size(); ++owner) {
     for (const auto& [target, suffix] : {std::pair{abi::Target::Cpu, "_cpu"}, {abi::Target::Gpu, "_gpu"}}) {
       // Without guards, and with the work sizes as bound, there would be nothing to gain on the plain one.
-      if (!requests[owner].kernel->signature().keeps_work_sizes)
+      const TypedKernel& kernel = *requests[owner].kernel;
+      if (!kernel.signature().keeps_work_sizes ||
+          (target == abi::Target::Cpu && ir::has_barrier(kernel.module())))
         add(owner, target, Audience::Kind::Every, std::string(suffix) + "_general");
       add(owner, target, Audience::Kind::Typical, suffix);
     }

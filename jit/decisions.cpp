@@ -40,6 +40,7 @@ void describe_addressing(const ir::Module& module, std::vector<std::string>& sen
   ir::for_each_node(module.body, [&](const ir::Expr& node) {
     if (node->kind != ir::Node::Kind::Load || node->operands.empty()) return;
     const ir::Buffer& buffer = module.buffers[node->id];
+    if (buffer.space != ir::Buffer::Space::Global) return;
     bool has_unit_stride = false;
     for (std::size_t place = 1; place < node->operands.size(); place += 2) {
       has_unit_stride = has_unit_stride || ir::integer_value(node->operands[place]) == 1;
@@ -81,7 +82,9 @@ std::vector<std::string> describe_tuning(const ir::Module& module) {
 }
 
 std::string describe_doubles(const ir::Module& module) {
-  const auto is_double = [](const ir::Buffer& buffer) { return buffer.element == abi::DType::Float64; };
+  const auto is_double = [](const ir::Buffer& buffer) {
+    return buffer.space == ir::Buffer::Space::Global && abi::part_of(buffer.element) == abi::DType::Float64;
+  };
   if (std::ranges::any_of(module.buffers, is_double)) return {};
   std::set<int> lines;
   ir::for_each_body(module, [&](const ir::Block& body) {

@@ -35,7 +35,19 @@ void gather_inputs(const std::vector<abi::Formula>& formulas, std::vector<abi::F
 }
 
 /// Why the device cannot run the entry point; empty if it can.
-std::string obstacle(const Device& device, const abi::EntryPoint& entry_point) {
+std::string obstacle(const Device& device, const abi::EntryPoint& entry_point,
+                     const abi::LaunchFacts& facts) {
+  std::int64_t local_bytes = entry_point.local_bytes;
+  for (const abi::Parameter& parameter : entry_point.parameters) {
+    if (parameter.kind == abi::Parameter::Kind::Local)
+      local_bytes += abi::evaluate(parameter.value, facts).as_integer();
+  }
+  if (local_bytes > device.local_memory_bytes && !device.is_host()) {
+    return fmt::format("its local arrays take {} bytes, and {} has {}", local_bytes, device.name,
+                       device.local_memory_bytes);
+  }
+  if (entry_point.needs_64_bit_atomics && !device.has_64_bit_atomics)
+    return fmt::format("{} has no 64-bit atomics", device.name);
   if (entry_point.needs_float64 && !device.has_float64) {
     return fmt::format("{} has no float64 (use float32 arrays, and fastmath={{'single'}} for Python floats)",
                        device.name);
@@ -107,7 +119,7 @@ const Device& Launchable::launch(const Call& call) {
     runtime::Launch launch(*device, types, call.arguments, call.sizes);
     if (call.sizes.global.has_zero()) return *device;
     Implementation& chosen = implementation_for(*device, launch.facts());
-    if (std::string reason = obstacle(*device, *chosen.entry_point); !reason.empty()) {
+    if (std::string reason = obstacle(*device, *chosen.entry_point, launch.facts()); !reason.empty()) {
       obstacles.push_back(std::move(reason));
       continue;
     }
@@ -134,7 +146,7 @@ Preview Launchable::preview(const Call& call) {
   for (const Device* device : call.devices) {
     runtime::Launch launch(*device, signature(), call.arguments, call.sizes);
     const Implementation& chosen = implementation_for(*device, launch.facts());
-    if (std::string reason = obstacle(*device, *chosen.entry_point); !reason.empty()) {
+    if (std::string reason = obstacle(*device, *chosen.entry_point, launch.facts()); !reason.empty()) {
       preview.obstacles.push_back(std::move(reason));
       continue;
     }

@@ -12,11 +12,14 @@
 #include "ir/passes/inline_calls.h"
 #include "ir/passes/lower_arithmetic.h"
 #include "ir/passes/lower_checks.h"
+#include "ir/passes/lower_halves.h"
 #include "ir/passes/narrow_floats.h"
 #include "ir/passes/narrow_indices.h"
+#include "ir/passes/place_private_arrays.h"
 #include "ir/passes/raise_to_parallel.h"
 #include "ir/passes/remove_dead_code.h"
 #include "ir/passes/schedule.h"
+#include "ir/passes/serialise_groups.h"
 #include "ir/passes/simplify_by_ranges.h"
 #include "ir/passes/specialise_layout.h"
 #include "ir/passes/tidy.h"
@@ -51,7 +54,10 @@ void run(const char* name, Pass&& pass, ir::Module& module, Arguments&&... argum
 void tune(ir::Module& module, const Tuning& tuning, ir::Assumptions& assumptions,
           std::vector<std::string>& decisions) {
   const bool regroups = !tuning.keeps_work_sizes;
-  run("specialise_layout", ir::specialise_layout, module, tuning.launch_rank, assumptions);
+  // PoCL gets some barriers under conditions wrong, and runs all of them slowly.
+  const bool serialises = tuning.target == abi::Target::Cpu && ir::has_barrier(module);
+  const bool keeps_barriers = !serialises && ir::reaches(module, module.body, ir::is_barrier_or_fence);
+  run("specialise_layout", ir::specialise_layout, module, tuning.launch_rank, keeps_barriers, assumptions);
   // After the strides are known, since they decide the order of the axes.
   if (regroups) run("raise_to_parallel", ir::raise_to_parallel, module, tuning.launch_rank, assumptions);
   run("simplify_by_ranges", ir::simplify_by_ranges, module, assumptions);
@@ -60,6 +66,12 @@ void tune(ir::Module& module, const Tuning& tuning, ir::Assumptions& assumptions
   // Before the schedule, whose loops say less about the indices than the Parallel loop does.
   if (assumptions.available()) run("narrow_indices", ir::narrow_indices, module, assumptions);
   decisions = describe_tuning(module);
+  if (serialises) {
+    run("serialise_groups", ir::serialise_groups, module, tuning.launch_rank, assumptions);
+    run("schedule", ir::schedule_for_cpu, module, assumptions);
+    decisions.insert(decisions.begin(),
+                     "One thread runs a whole group, as a loop over its items between barriers.");
+  }
   if (!regroups) return;
   const auto schedule = tuning.target == abi::Target::Gpu ? ir::schedule_for_gpu : ir::schedule_for_cpu;
   run(
@@ -72,7 +84,9 @@ void tune(ir::Module& module, const Tuning& tuning, ir::Assumptions& assumptions
 void prepare(ir::Module& module) {
   run(
       "the frontend", [](ir::Module&) {}, module);
+  run("inline_marked_calls", ir::inline_marked_calls, module);
   run("remove_dead_code", ir::remove_dead_code, module);
+  run("lower_halves", ir::lower_halves, module);
   run("narrow_floats", ir::narrow_floats, module);
 }
 
@@ -91,6 +105,7 @@ std::vector<std::string> finish(ir::Module& module, const Tuning& tuning, const 
     run("simplify_by_ranges", ir::simplify_by_ranges, module, assumptions);
   }
   run("remove_dead_code", ir::remove_dead_code, module);
+  run("place_private_arrays", ir::place_private_arrays, module, tuning.target, assumptions);
   // Before the lowerings, whose results the host could not work out.
   run("hoist_to_host", ir::hoist_to_host, module, is_tuned ? ir::Hoist::Everything : ir::Hoist::Floats);
   if (std::string doubles = describe_doubles(module); !doubles.empty())

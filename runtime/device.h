@@ -28,6 +28,8 @@ struct Device {
   std::int64_t max_buffer_bytes = 0;
   std::int64_t max_group_size = 1;
   std::vector<std::int64_t> max_group_shape;
+  std::int64_t local_memory_bytes = 0;
+  bool has_64_bit_atomics = true;
   bool has_float64 = true;
   /// Its float64 arithmetic is many times slower than its float32.
   bool has_slow_float64 = false;

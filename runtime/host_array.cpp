@@ -46,10 +46,11 @@ struct Step {
   std::int64_t destination_stride;
 };
 
+/// `swap` is the length of the runs of bytes to reverse, or 0.
 template <int kBytes>
-void copy_along(std::span<const Step> steps, const std::byte* source, std::byte* destination, bool swap) {
+void copy_along(std::span<const Step> steps, const std::byte* source, std::byte* destination, int swap) {
   const auto [count, source_stride, destination_stride] = steps.back();
-  if (steps.size() == 1 && !swap && source_stride == kBytes && destination_stride == kBytes) {
+  if (steps.size() == 1 && swap == 0 && source_stride == kBytes && destination_stride == kBytes) {
     std::memcpy(destination, source, count * kBytes);
     return;
   }
@@ -58,8 +59,9 @@ void copy_along(std::span<const Step> steps, const std::byte* source, std::byte*
     std::byte* to = destination + index * destination_stride;
     if (steps.size() > 1) {
       copy_along<kBytes>(steps.first(steps.size() - 1), from, to, swap);
-    } else if (swap) {
-      std::reverse_copy(from, from + kBytes, to);
+    } else if (swap > 0) {
+      for (int part = 0; part < kBytes; part += swap)
+        std::reverse_copy(from + part, from + part + swap, to + part);
     } else {
       std::memcpy(to, from, kBytes);
     }
@@ -162,12 +164,14 @@ void copy_elements(const HostArray& source, const HostArray& destination) {
   if (steps.empty()) steps.push_back({1, 0, 0});
   const std::byte* from = source.data + source.layout.offset;
   std::byte* to = destination.data + destination.layout.offset;
-  const bool swap = source.byte_swapped != destination.byte_swapped;
+  const int swap =
+      source.byte_swapped != destination.byte_swapped ? abi::size_of(abi::part_of(source.layout.dtype)) : 0;
   switch (abi::size_of(source.layout.dtype)) {
-    case 1: return copy_along<1>(steps, from, to, false);
+    case 1: return copy_along<1>(steps, from, to, 0);
     case 2: return copy_along<2>(steps, from, to, swap);
     case 4: return copy_along<4>(steps, from, to, swap);
-    default: return copy_along<8>(steps, from, to, swap);
+    case 8: return copy_along<8>(steps, from, to, swap);
+    default: return copy_along<16>(steps, from, to, swap);
   }
 }
 

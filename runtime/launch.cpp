@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "runtime/errors.h"
 #include "runtime/staging.h"
 #include "runtime/stats.h"
 #include "runtime/system.h"
@@ -20,19 +21,26 @@ Extents evaluate_all(const std::vector<abi::Formula>& formulas, const abi::Launc
   return extents;
 }
 
+/// `buffers` has the arguments', then the scratch buffers in order.
 cl_int set_arguments(cl_kernel kernel, const abi::EntryPoint& entry_point, const abi::LaunchFacts& facts,
                      const std::vector<cl_mem>& buffers, cl_mem error_slot) {
+  using Kind = abi::Parameter::Kind;
   cl_uint index = 0;
+  std::size_t next_scratch = facts.arguments.size();
   for (const abi::Parameter& parameter : entry_point.parameters) {
     cl_int status = CL_SUCCESS;
-    if (parameter.kind == abi::Parameter::Kind::Value) {
+    if (parameter.kind == Kind::Value) {
       alignas(8) std::byte bytes[8];
       const abi::Scalar value = abi::evaluate(parameter.value, facts);
       value.store(bytes);
       status = cl().SetKernelArg(kernel, index++, abi::size_of(value.type()), bytes);
+    } else if (parameter.kind == Kind::Local) {
+      status =
+          cl().SetKernelArg(kernel, index++, abi::evaluate(parameter.value, facts).as_integer(), nullptr);
     } else {
-      cl_mem buffer =
-          parameter.kind == abi::Parameter::Kind::Buffer ? buffers[parameter.argument] : error_slot;
+      cl_mem buffer = parameter.kind == Kind::ErrorSlot
+                          ? error_slot
+                          : buffers[parameter.kind == Kind::Buffer ? parameter.argument : next_scratch++];
       status = cl().SetKernelArg(kernel, index++, sizeof(cl_mem), &buffer);
     }
     if (status != CL_SUCCESS) return status;
@@ -64,6 +72,10 @@ Launch::Launch(const Device& device, const abi::Signature& signature,
   facts_.rank = sizes.global.rank;
   std::copy_n(sizes.global.values.begin(), sizes.global.rank, facts_.global_size.begin());
   std::copy_n(sizes.offset.values.begin(), sizes.offset.rank, facts_.global_offset.begin());
+  if (signature.keeps_work_sizes && !sizes.global.has_zero()) {
+    local_size_ = sizes.local.given() ? sizes.local : choose_local_size(sizes.global, device);
+    std::copy_n(local_size_.values.begin(), local_size_.rank, facts_.local_size.begin());
+  }
   facts_.compute_units = device.compute_units;
   facts_.max_group_size = device.max_group_size;
   facts_.arguments.resize(arguments.size());
@@ -96,7 +108,7 @@ Launch::~Launch() = default;
 
 WorkSizes Launch::range(const abi::EntryPoint& entry_point, std::int64_t max_group_size) {
   if (entry_point.global_size.empty()) {
-    return {sizes_.global, signature_.keeps_work_sizes ? sizes_.local : Extents{}, sizes_.offset};
+    return {sizes_.global, local_size_, sizes_.offset};
   }
   facts_.max_group_size = std::min(max_group_size, device_.max_group_size);
   return {evaluate_all(entry_point.global_size, facts_), evaluate_all(entry_point.local_size, facts_), {}};
@@ -129,6 +141,18 @@ void Launch::enqueue(Queue& queue, const KernelFunction& function, const abi::En
                             to_string(sizes.global), device_.name));
 }
 
+Buffer Launch::allocate_scratch(Queue& queue, const abi::Parameter& parameter) const {
+  try {
+    return queue.pool().allocate(
+        std::max<std::int64_t>(abi::evaluate(parameter.value, facts_).as_integer(), 1));
+  } catch (const OutOfMemory& error) {
+    throw OutOfMemory(
+        fmt::format("each work-item needs its own array '{}', and {}. Launch fewer items at a time, or loop "
+                    "over the elements instead",
+                    parameter.name, error.what()));
+  }
+}
+
 void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi::EntryPoint>& entry_point) {
   Queue& queue = Queue::of(device_);
   const std::size_t count = arguments_.size();
@@ -145,6 +169,11 @@ void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi
     buffers[index] = held.emplace_back(array->storage->move_to(device_).buffer).get();
     if (signature_.arguments[index].read) inputs.push_back(&array->storage->errors());
     if (signature_.arguments[index].written) outputs.push_back(&array->storage->errors());
+  }
+
+  for (const abi::Parameter& parameter : entry_point->parameters) {
+    if (parameter.kind == abi::Parameter::Kind::Scratch)
+      buffers.push_back(held.emplace_back(allocate_scratch(queue, parameter)).get());
   }
 
   std::optional<PendingErrors> errors_of_this_call;
@@ -171,6 +200,10 @@ void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi
   try {
     staging_->request_results(queue);
     raise_pending(*errors_of_this_call, &queue);
+  } catch (const KernelError&) {
+    // What was printed before the error is in one of the arrays.
+    if (signature_.log.argument >= 0) staging_->receive(queue);
+    throw;
   } catch (...) {
     queue.keep_until_done(staging_);
     throw;

@@ -38,6 +38,7 @@ class Launch {
   void run(const KernelFunction& function, const std::shared_ptr<const abi::EntryPoint>& entry_point);
 
  private:
+  Buffer allocate_scratch(Queue& queue, const abi::Parameter& parameter) const;
   void enqueue(Queue& queue, const KernelFunction& function, const abi::EntryPoint& entry_point,
                const std::vector<cl_mem>& buffers, cl_mem error_slot);
 
@@ -45,6 +46,8 @@ class Launch {
   const abi::Signature& signature_;
   std::span<const LaunchArgument> arguments_;
   const WorkSizes& sizes_;
+  /// Given only if the kernel keeps its work sizes.
+  Extents local_size_;
   abi::LaunchFacts facts_;
   /// Null if no array is in host memory.
   std::shared_ptr<Staging> staging_;

@@ -68,6 +68,19 @@ void check_work_sizes(const WorkSizes& sizes, bool keeps_groups, std::string_vie
   }
 }
 
+Extents choose_local_size(const Extents& global, const Device& device) {
+  constexpr std::int64_t kGoodSize = 256;
+  Extents local = global;
+  std::int64_t room = std::min(kGoodSize, device.max_group_size);
+  for (int axis = 0; axis < global.rank; ++axis) {
+    std::int64_t& size = local.values[axis];
+    size = device.is_host() ? 1 : std::min({size, room, device.max_group_shape[axis]});
+    while (global.values[axis] % size != 0) --size;
+    room /= size;
+  }
+  return local;
+}
+
 void check_group_fits(const Extents& local, const Device& device, std::string_view kernel) {
   std::int64_t items = 1;
   for (int axis = 0; axis < local.rank; ++axis) {

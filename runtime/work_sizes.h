@@ -36,4 +36,7 @@ void check_work_sizes(const WorkSizes& sizes, bool keeps_groups, std::string_vie
 /// Throws std::invalid_argument if `device` cannot run groups of this shape.
 void check_group_fits(const Extents& local, const Device& device, std::string_view kernel);
 
+/// A group of a good size that divides `global`, for a kernel that observes its group but was given none.
+Extents choose_local_size(const Extents& global, const Device& device);
+
 }  // namespace pyker::runtime

@@ -3,112 +3,167 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
-#include "frontend/lower/arrays.h"
-#include "frontend/lower/conversions.h"
+#include "frontend/lower/array_expressions.h"
+#include "frontend/lower/attributes.h"
+#include "frontend/lower/classes.h"
 #include "frontend/lower/operators.h"
-#include "frontend/lower/unsupported.h"
+#include "frontend/lower/sequences.h"
+#include "frontend/lower/subscripts.h"
 
 namespace pyker::frontend {
 namespace {
 
 using Kind = syntax::Expr::Kind;
 
+bool is_pattern(const syntax::Expr& target) {
+  return target.kind == Kind::Tuple || target.kind == Kind::List;
+}
+
 /// Whether assigning to one of the pattern's targets could change what `value` gives for another.
 bool may_disturb(const syntax::Expr& target, const syntax::Expr& value) {
   if (target.kind == Kind::Name) return mentions(value, target.text);
-  if (target.kind != Kind::Tuple && target.kind != Kind::List) return true;
+  if (!is_pattern(target)) return true;
   return std::ranges::any_of(target.operands,
                              [&](const syntax::Expr& part) { return may_disturb(part, value); });
 }
 
+/// Tells the bindings of values that are yet to be assigned, for as long as it lives.
+class Waiting {
+ public:
+  Waiting(Bindings& bindings, std::span<Value> values)
+      : bindings_(bindings), count_(bindings.waiting.size()) {
+    for (Value& value : values) bindings.waiting.push_back(&value);
+  }
+  Waiting(const Waiting&) = delete;
+  Waiting& operator=(const Waiting&) = delete;
+  ~Waiting() { bindings_.waiting.resize(count_); }
+
+ private:
+  Bindings& bindings_;
+  std::size_t count_;
+};
+
 class Assigner {
  public:
-  Assigner(Expressions& expressions, const Locals& locals)
-      : expressions_(expressions), code_(expressions.code), locals_(locals) {}
+  explicit Assigner(Expressions& expressions) : expressions_(expressions), code_(expressions.code) {}
 
-  void assign(const syntax::Expr& target, const Value& value) {
+  void assign(const syntax::Expr& target, Value value) {
     const AtSpan at(code_, target.span);
-    switch (target.kind) {
-      case Kind::Name: return expressions_.bindings.assign(*locals_.find(target.text), value);
-      case Kind::Tuple:
-      case Kind::List: return unpack(target, value);
-      case Kind::Starred: refuse_unsupported(target);
-      default: {
-        std::vector<Value> stored{value};
-        const Array place = code_.after(stored, [&] { return element(target); }).array;
-        code_.store(element_of(place), to_element(code_, stored[0], place.dtype));
-      }
-    }
+    if (target.kind == Kind::Name)
+      return expressions_.bind(*expressions_.locals.find(target.text), std::move(value));
+    if (is_pattern(target)) return unpack_into(target, value);
+    if (target.kind == Kind::Attribute && assign_field(target, value)) return;
+    std::vector<Value> stored{std::move(value)};
+    const Value place = code_.after(stored, [&] { return place_of(target); });
+    write(target, place, stored[0]);
   }
 
   void augment(const syntax::Stmt& stmt) {
     const syntax::Expr& target = stmt.targets[0];
-    const bool is_name = target.kind == Kind::Name;
-    std::vector<Value> earlier{is_name ? expressions_.lower(target) : element(target)};
-    if (is_name && earlier[0].kind == Value::Kind::Array) {
-      code_.refuse("a kernel cannot update a whole array at once",
-                   "update one element at a time, as in a[i] += x");
-    }
-    if (!is_name) earlier.emplace_back(Number{element_of(earlier[0].array)});
+    const bool is_local = target.kind == Kind::Name || expressions_.field_path(target);
+    std::vector<Value> earlier{is_local ? expressions_.lower(target) : place_of(target)};
+    if (!is_local) earlier.push_back(read(target, earlier[0]));
     const Value operand = code_.after(earlier, [&] { return expressions_.lower(stmt.value); });
-    const Value result = binary_operation(code_, stmt.op, earlier.back(), operand);
-    if (is_name) return assign(target, result);
-    code_.store(element_of(earlier[0].array), to_element(code_, result, earlier[0].array.dtype));
+    Value result = augmented_operation(code_, stmt.op, earlier.back(), operand);
+    // A view has been updated in place.
+    if (result.is_array() && !result.array.is_temporary && same(result, earlier.back())) return;
+    is_local ? assign(target, std::move(result)) : write(target, earlier[0], result);
   }
 
  private:
-  /// The one element that a target names, as an array of rank 0.
-  Value element(const syntax::Expr& target) {
+  /// For a subscript, the view that it names, or a tuple of an instance and an index; else the holder.
+  Value place_of(const syntax::Expr& target) {
     const AtSpan at(code_, target.span);
-    if (target.kind != Kind::Subscript) {
-      code_.refuse("a kernel cannot assign to an attribute", "store the result in an array");
-    }
-    const std::vector<Value> parts = expressions_.lower_all(target.operands);
-    Value place = parts[0];
-    if (place.kind != Value::Kind::Array) {
-      code_.refuse(
-          fmt::format("only an array's elements can be assigned to, and this is {}", describe(place)));
-    }
-    place.array = index_array(code_, place.array, parts[1]);
-    if (place.array.rank() > 0) {
-      code_.refuse(fmt::format("a kernel assigns one element at a time, and this array has {} dimensions",
-                               place.array.full_rank),
-                   "give an index for each dimension");
-    }
-    return place;
+    if (target.kind == Kind::Attribute) return expressions_.lower(target.operands[0]);
+    std::vector<Value> parts = expressions_.lower_all(target.operands);
+    return special_method(code_, parts[0], "__setitem__") ? Value::tuple(std::move(parts))
+                                                          : place_of_item(code_, parts[0], parts[1]);
   }
 
-  void unpack(const syntax::Expr& pattern, const Value& value) {
-    for (const syntax::Expr& part : pattern.operands) {
-      if (part.kind == Kind::Starred) refuse_unsupported(part);
+  Value read(const syntax::Expr& target, const Value& place) {
+    if (target.kind == Kind::Attribute) return get_attribute(code_, place, target.text, target.text);
+    return place.kind == Value::Kind::Tuple ? get_item(code_, place.elements[0], place.elements[1])
+                                            : read_place(code_, place);
+  }
+
+  void write(const syntax::Expr& target, const Value& place, const Value& value) {
+    if (target.kind == Kind::Attribute) return set_attribute(code_, place, target.text, value);
+    if (place.kind != Value::Kind::Tuple) return write_place(code_, place, value);
+    call_special_method(code_, place.elements[0], "__setitem__", {place.elements[1], value});
+  }
+
+  /// False unless the target is a field of an instance that a local name holds.
+  bool assign_field(const syntax::Expr& target, Value& value) {
+    const auto path = expressions_.field_path(target.operands[0]);
+    if (!path) return false;
+    Value root = expressions_.bindings.get(path->local);
+    if (path->in(root).kind != Value::Kind::Instance) return false;
+    set_field(code_, path->in(root), target.text, std::move(value));
+    expressions_.bind(path->local, std::move(root));
+    return true;
+  }
+
+  void unpack_into(const syntax::Expr& pattern, const Value& value) {
+    const auto& targets = pattern.operands;
+    const auto star = std::ranges::find(targets, Kind::Starred, &syntax::Expr::kind);
+    if (star != targets.end() && star->operands[0].text != "_") {
+      code_.refuse("this would make a list, which a kernel cannot",
+                   "slice the tuple instead, as in rest = t[1:]");
     }
-    if (value.kind != Value::Kind::Tuple || value.elements.size() != pattern.operands.size()) {
-      code_.refuse(
-          fmt::format("{} cannot be unpacked into {} names", describe(value), pattern.operands.size()));
+    std::vector<Value> items =
+        unpack(code_, value, star == targets.end() ? std::optional(targets.size()) : std::nullopt);
+    if (star != targets.end() && items.size() + 1 >= targets.size()) {
+      const auto first = items.begin() + (star - targets.begin());
+      items.insert(items.erase(first, items.end() - (targets.end() - star - 1)), Value());
     }
-    for (std::size_t index = 0; index < value.elements.size(); ++index)
-      assign(pattern.operands[index], value.elements[index]);
+    if (items.size() != targets.size())
+      code_.refuse(fmt::format("{} cannot be unpacked into {} names", describe(value), targets.size()));
+    // The elements of an array are read before any target is assigned.
+    const bool only_names =
+        std::ranges::all_of(targets, [](const syntax::Expr& target) { return target.kind == Kind::Name; });
+    if (value.kind != Value::Kind::Tuple &&
+        (!only_names || value.array.is_expression() || value.kind == Value::Kind::Special)) {
+      items = code_.snapshot(Value::tuple(std::move(items)), "next").elements;
+    }
+    for (std::size_t index = 0; index < items.size(); ++index) {
+      const Waiting waiting(expressions_.bindings, std::span(items).subspan(index + 1));
+      assign(targets[index].kind == Kind::Starred ? targets[index].operands[0] : targets[index],
+             std::move(items[index]));
+    }
   }
 
   Expressions& expressions_;
   Code& code_;
-  const Locals& locals_;
 };
 
 }  // namespace
 
-void lower_assignment(Expressions& expressions, const Locals& locals, const syntax::Stmt& stmt) {
-  Assigner assigner(expressions, locals);
+void lower_assignment(Expressions& expressions, const syntax::Stmt& stmt) {
+  Assigner assigner(expressions);
   if (stmt.kind == syntax::Stmt::Kind::AugmentedAssign) return assigner.augment(stmt);
   if (!stmt.value.present()) return;
-  Value value = expressions.lower(stmt.value);
   const syntax::Expr& first = stmt.targets[0];
-  const bool unpacks = first.kind == Kind::Tuple || first.kind == Kind::List;
-  if (stmt.targets.size() > 1 || (unpacks && may_disturb(first, stmt.value))) {
-    value = expressions.code.snapshot(value, "next");
+  const bool is_copied = stmt.targets.size() == 1 && (is_pattern(first) || first.kind == Kind::Subscript);
+  Value value = is_copied && stmt.value.kind == Kind::List ? expressions.lower_sequence(stmt.value)
+                                                           : expressions.lower(stmt.value);
+  if (stmt.targets.size() == 1) {
+    if (is_pattern(first) && may_disturb(first, stmt.value)) value = expressions.code.snapshot(value, "next");
+    return assigner.assign(first, std::move(value));
   }
-  for (const syntax::Expr& target : stmt.targets) assigner.assign(target, value);
+  value = expressions.code.snapshot(value, "next");
+  for_each_part(value, [](Value& part) { part.is_owned = false; });
+  for (const syntax::Expr& target : stmt.targets) {
+    const bool has_new_array = any_part(value, [](const Value& part) { return part.array.is_temporary; });
+    assigner.assign(target, value);
+    // The other targets must get the same array, not copies of their own.
+    if (target.kind == Kind::Name && has_new_array) value = expressions.lower(target);
+  }
+}
+
+void assign_to(Expressions& expressions, const syntax::Expr& target, Value value) {
+  Assigner(expressions).assign(target, std::move(value));
 }
 
 }  // namespace pyker::frontend

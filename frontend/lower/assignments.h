@@ -1,11 +1,14 @@
-// Assignment in all its forms.
+// Assignment statements, and their targets.
 #pragma once
 
 #include "frontend/lower/expressions.h"
 
 namespace pyker::frontend {
 
-/// For an Assign, AnnotatedAssign or AugmentedAssign.
-void lower_assignment(Expressions& expressions, const Locals& locals, const syntax::Stmt& stmt);
+/// For an Assign, an AnnotatedAssign or an AugmentedAssign.
+void lower_assignment(Expressions& expressions, const syntax::Stmt& stmt);
+
+/// For a value that assigning to the target cannot change.
+void assign_to(Expressions& expressions, const syntax::Expr& target, Value value);
 
 }  // namespace pyker::frontend

@@ -30,7 +30,8 @@ void Bindings::copy_all(Copies copies) {
   for (auto& [target, value] : copies) code_.assign(target, value);
 }
 
-void Bindings::assign(std::size_t local, const Value& value) {
+void Bindings::assign(std::size_t local, Value value) {
+  house_arrays(local, value, value, {});
   // Beyond this, repeating a uniform expression at each use would cost more than a variable does.
   constexpr int kLargestUniform = 100;
   Copies copies;

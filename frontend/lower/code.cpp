@@ -3,11 +3,17 @@
 #include <fmt/core.h>
 
 #include "frontend/diagnostic.h"
+#include "frontend/lower/array_expressions.h"
+#include "frontend/lower/bindings.h"
 #include "frontend/lower/join.h"
+#include "frontend/lower/session.h"
 #include "ir/analysis/usage.h"
 #include "ir/traverse.h"
 
 namespace pyker::frontend {
+
+Code::Code(Session& session, bool is_prelude)
+    : Builder(session.module), session(session), options(session.options), is_prelude(is_prelude) {}
 
 void Code::refuse(std::string message, std::string note) const {
   frontend::refuse(span, std::move(message), std::move(note));
@@ -36,15 +42,17 @@ Value Code::cheap(const Value& value) {
 }
 
 Value Code::snapshot(const Value& value, const std::string& name) {
-  return map_leaves(value, [&](const Expr& leaf, const std::string& suffix) {
+  return map_leaves(evaluated(*this, value, name), [&](const Expr& leaf, const std::string& suffix) {
     return leaf->uniform ? leaf : let(name + suffix, leaf);
   });
 }
 
 Value Code::after(std::vector<Value>& earlier, const std::function<Value()>& lower) {
   Value later;
+  const int assigned = assignments;
+  const std::size_t buffers = module().buffers.size();
   ir::Block effects = capture([&] { later = lower(); });
-  if (!effects.empty() && ir::may_change_memory(module(), effects)) {
+  if (assignments != assigned || (!effects.empty() && ir::may_change_memory(module(), effects, buffers))) {
     for (Value& value : earlier) value = snapshot(value);
   }
   append(std::move(effects));
@@ -54,60 +62,115 @@ Value Code::after(std::vector<Value>& earlier, const std::function<Value()>& low
 Value Code::choose(Expr condition, const std::function<Value()>& if_true,
                    const std::function<Value()>& if_false, bool keeps_types) {
   if (ir::is_constant(condition)) return ir::is_true(condition) ? if_true() : if_false();
+  const int assigned = assignments;
+  const std::size_t buffers = module().buffers.size();
+  const Bindings::State before = bindings != nullptr ? bindings->state : Bindings::State();
   std::vector<Value> sides(2);
-  ir::Block first = capture([&] { sides[0] = if_true(); });
-  ir::Block second = capture([&] { sides[1] = if_false(); });
+  std::vector<ir::Block> blocks(2);
+  std::vector<Bindings::State> ends(2);
+  for (const int side : {0, 1}) {
+    blocks[side] = capture([&] {
+      sides[side] = side == 0 ? if_true() : if_false();
+      // The names' own variables may change where the sides meet.
+      if (assignments != assigned) sides[side] = snapshot(sides[side]);
+    });
+    if (bindings != nullptr) ends[side] = std::exchange(bindings->state, before);
+  }
+  if (ends[0] != before || ends[1] != before) {
+    std::vector<ir::Block> copies;
+    bindings->state = bindings->merge({ends.data(), &ends[1]}, LocalSet(before.size(), true), copies);
+    for (const int side : {0, 1})
+      blocks[side].insert(blocks[side].end(), copies[side].begin(), copies[side].end());
+  }
   constexpr int kLargestRepeated = 60;
-  if (ir::may_change_memory(module(), first) || ir::may_change_memory(module(), second) ||
-      (!condition->uniform && condition->size > kLargestRepeated && !(first.empty() && second.empty()))) {
+  if (assignments != assigned || ir::may_change_memory(module(), blocks[0], buffers) ||
+      ir::may_change_memory(module(), blocks[1], buffers) ||
+      (!condition->uniform && condition->size > kLargestRepeated &&
+       !(blocks[0].empty() && blocks[1].empty()))) {
     condition = let("condition", condition);
   }
-  branch(condition, std::move(first), std::move(second));
+  branch(condition, std::move(blocks[0]), std::move(blocks[1]));
   const Combine pick = [&](const std::vector<Expr>& leaves, const std::string&) {
     return ir::select(condition, leaves[0], leaves[1]);
   };
-  Value joined = keeps_types ? join_exactly(sides, pick) : join(sides, pick);
-  if (joined.kind == Value::Kind::Conflict) {
-    refuse(fmt::format("this may be {}, which a kernel cannot choose between as it runs", joined.object.name),
-           "use an if statement, and do the work in each branch");
+  return join(sides, pick, keeps_types);
+}
+
+Value Code::one_of(std::size_t count, const std::function<Expr(std::size_t)>& is_taken,
+                   const std::function<Value(std::size_t)>& lower, std::size_t first) {
+  if (first + 1 == count) return lower(first);
+  return choose(
+      is_taken(first), [&] { return lower(first); },
+      [&] { return one_of(count, is_taken, lower, first + 1); }, true);
+}
+
+Value Code::for_each_case(const std::vector<Value>& operands, const ValueFunction& lower, bool any_may_fail) {
+  const auto found = std::ranges::find(operands, Value::Kind::Choice, &Value::kind);
+  if (found == operands.end()) return lower(operands);
+  const Value choice = cheap(*found);
+  std::vector<std::size_t> cases;
+  for (std::size_t index = 0; index < choice.elements.size(); ++index) {
+    if (choice.elements[index].kind != Value::Kind::Undefined) cases.push_back(index);
   }
-  return joined;
+  std::optional<CompileError> refusal;
+  bool any_works = false;
+  const auto lower_case = [&](std::size_t place) {
+    std::vector<Value> chosen = operands;
+    const Value& value = chosen[found - operands.begin()] = choice.elements[cases[place]];
+    try {
+      Value result;
+      append(capture([&] { result = for_each_case(chosen, lower, any_may_fail); }));
+      any_works = true;
+      return result;
+    } catch (const CompileError& error) {
+      const Diagnostic& first = error.diagnostics().front();
+      if (!value.is_none() && !(any_may_fail && first.line == span.line &&
+                                first.message.find("has no attribute") != std::string::npos))
+        throw;
+      refusal = error;
+      check(ir::boolean(false), any_may_fail ? "AttributeError" : "TypeError", first.message);
+      return Value::of_kind(Value::Kind::Undefined);
+    }
+  };
+  Value result = one_of(
+      cases.size(), [&](std::size_t place) { return has_case(choice, cases[place]); }, lower_case);
+  if (!any_works) throw CompileError(refusal->diagnostics());
+  return result;
+}
+
+Value Code::for_each_form(const std::vector<Value>& operands, const ValueFunction& lower) {
+  return for_each_case(operands, [&](const std::vector<Value>& cases) {
+    const auto found = std::ranges::find(cases, Value::Kind::Mixed, &Value::kind);
+    if (found == cases.end()) return lower(cases);
+    std::vector<Value> chosen;
+    chosen.reserve(cases.size());
+    for (const Value& operand : cases) chosen.push_back(cheap(operand));
+    Value& operand = chosen[found - cases.begin()];
+    const Mixed mixed = operand.mixed;
+    return one_of(
+        mixed.types.size(), [&](std::size_t index) { return has_type(mixed, mixed.types[index]); },
+        [&](std::size_t index) {
+          operand = alternative(mixed, mixed.types[index]);
+          return for_each_form(chosen, lower);
+        });
+  });
 }
 
 Value Code::for_each_type(const std::vector<Value>& operands, const NumberFunction& lower) {
-  std::vector<Number> numbers;
-  for (const Value& operand : operands) {
-    if (!operand.is_numeric()) refuse(fmt::format("a number is needed here, not {}", describe(operand)));
-    if (operand.kind == Value::Kind::Number) numbers.push_back(operand.number);
-  }
-  if (numbers.size() == operands.size()) return lower(numbers);
-  std::vector<Value> repeatable;
-  repeatable.reserve(operands.size());
-  for (const Value& operand : operands) repeatable.push_back(cheap(operand));
-  return distribute(repeatable, {}, 0, lower);
+  return for_each_form(operands, [&](const std::vector<Value>& forms) {
+    std::vector<Number> numbers;
+    for (const Value& form : forms) {
+      if (!form.is_numeric()) refuse(fmt::format("a real number is needed here, not {}", describe(form)));
+      numbers.push_back(form.number);
+    }
+    return lower(numbers);
+  });
 }
 
 Expr Code::for_each_type(const Value& operand, const std::function<Expr(const Number&)>& lower) {
+  if (operand.kind == Value::Kind::Number) return lower(operand.number);
   const auto lower_one = [&](const std::vector<Number>& numbers) { return Value(Number{lower(numbers[0])}); };
   return for_each_type({operand}, lower_one).number.expr;
-}
-
-Value Code::distribute(const std::vector<Value>& operands, std::vector<Number> chosen, std::size_t first_type,
-                       const NumberFunction& lower) {
-  if (chosen.size() == operands.size()) return lower(chosen);
-  const Value& operand = operands[chosen.size()];
-  const auto with = [&](Number number) {
-    std::vector<Number> longer = chosen;
-    longer.push_back(std::move(number));
-    return distribute(operands, std::move(longer), 0, lower);
-  };
-  if (operand.kind == Value::Kind::Number) return with(operand.number);
-  const NumberType type = operand.mixed.types[first_type];
-  const auto as_this_type = [&] { return with(alternative(operand.mixed, type)); };
-  if (first_type + 1 == operand.mixed.types.size()) return as_this_type();
-  return choose(
-      has_type(operand.mixed, type), as_this_type,
-      [&] { return distribute(operands, chosen, first_type + 1, lower); }, true);
 }
 
 }  // namespace pyker::frontend

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "frontend/lower/classes.h"
 #include "frontend/lower/join.h"
+#include "frontend/lower/sequences.h"
 #include "ir/builtins.h"
 
 namespace pyker::frontend {
@@ -18,6 +20,9 @@ int category(DType type) { return type == DType::Bool ? 0 : abi::is_integer(type
 DType promote_numpy(DType left, DType right) {
   if (ir::converts_exactly(left, right)) return right;
   if (ir::converts_exactly(right, left)) return left;
+  if (ir::converts_exactly(left, DType::Float32) && ir::converts_exactly(right, DType::Float32) &&
+      (abi::is_float(left) || abi::is_float(right)))
+    return DType::Float32;
   const int unsigned_bytes = abi::size_of(abi::is_unsigned(left) ? left : right);
   if (abi::is_float(left) || abi::is_float(right) || unsigned_bytes == 8) return DType::Float64;
   return abi::integer_type(2 * unsigned_bytes, true);
@@ -59,7 +64,9 @@ Expr checked_integer(Code& code, const Expr& integer, DType type) {
 Expr checked_truncation(Code& code, const Expr& real, DType type) {
   const Expr& narrow = ir::before_widening(real);
   if (!abi::is_float(ir::element_of(narrow))) return checked_integer(code, narrow, type);
-  const Expr value = code.cheap(narrow);
+  // The limits of the integer types are beyond a float16.
+  const Expr value =
+      code.cheap(ir::element_of(narrow) == DType::Float16 ? ir::cast(DType::Float32, narrow) : narrow);
   const DType from = ir::element_of(value);
   const Interval target = Interval::of(type);
   const Expr lowest = ir::real(static_cast<double>(target.low), from);
@@ -99,6 +106,11 @@ Expr unchecked(Code& code, const Expr& expr, DType type) {
 }  // namespace
 
 NumberType promote(const Code& code, NumberType left, NumberType right) {
+  if (abi::is_complex(left.dtype) || abi::is_complex(right.dtype)) {
+    const NumberType part =
+        promote(code, {abi::part_of(left.dtype), left.weak}, {abi::part_of(right.dtype), right.weak});
+    return {part.dtype == DType::Float64 ? DType::Complex128 : DType::Complex64, part.weak};
+  }
   if (left.weak == right.weak && !left.weak) return {promote_numpy(left.dtype, right.dtype), false};
   const int highest = std::max(category(left.dtype), category(right.dtype));
   if (left.weak && right.weak) {
@@ -123,8 +135,12 @@ Expr construct(Code& code, const Number& number, DType type) {
 
 Expr to_element(Code& code, const Value& value, DType type) {
   if (!value.is_numeric()) {
-    code.refuse(fmt::format("an array element must be given a number, not {}", describe(value)),
-                value.kind == Value::Kind::Array ? "copy the elements one by one in a loop" : "");
+    const bool is_complex = value.kind == Value::Kind::Complex;
+    code.refuse(fmt::format("an array element must be given a {}number, not {}", is_complex ? "real " : "",
+                            describe(value)),
+                value.is_array() ? "give that array an index for each dimension"
+                : is_complex     ? "take its .real, or its abs()"
+                                 : "");
   }
   return code.for_each_type(value, [&](const Number& number) {
     // NumPy stores its own scalars in an unsigned array by a cast, but in a signed one through `int`.
@@ -136,7 +152,7 @@ Expr to_index(Code& code, const Value& value, std::string_view role) {
   const auto refuse = [&](const std::string& what, std::string note) {
     code.refuse(fmt::format("{} must be an integer, not {}", role, what), std::move(note));
   };
-  if (!value.is_numeric()) refuse(describe(value), "");
+  if (!value.is_numeric() && value.kind != Value::Kind::Choice) refuse(describe(value), "");
   return code.for_each_type(value, [&](const Number& number) {
     if (abi::is_float(number.dtype()))
       refuse(describe(number.type()), "divide with // or convert with int(...)");
@@ -146,12 +162,25 @@ Expr to_index(Code& code, const Value& value, std::string_view role) {
 }
 
 Expr truth(Code& code, const Value& value) {
+  if (value.kind == Value::Kind::Choice) {
+    return code
+        .for_each_case({value},
+                       [&](const std::vector<Value>& cases) { return python_bool(truth(code, cases[0])); })
+        .number.expr;
+  }
+  for (const char* method : {"__bool__", "__len__"}) {
+    if (const auto answer = call_special_method(code, value, method, {})) return truth(code, *answer);
+  }
   if (value.kind == Value::Kind::Tuple) return ir::boolean(!value.elements.empty());
-  if (value.is_object(Object::Kind::None)) return ir::boolean(false);
-  if (value.is_object(Object::Kind::Function)) return ir::boolean(true);
+  if (value.kind == Value::Kind::Complex)
+    return ir::binary(Op::Or, truth(code, value.elements[0]), truth(code, value.elements[1]));
+  if (value.is_special("range")) return truth(code, length(code, value));
+  if (value.is_object(Object::Kind::String)) return ir::boolean(!value.object.name.empty());
+  if (value.kind == Value::Kind::Object || value.kind == Value::Kind::Instance)
+    return ir::boolean(!value.is_none());
   if (!value.is_numeric()) {
     code.refuse(fmt::format("{} is neither true nor false in a kernel", describe(value)),
-                value.kind == Value::Kind::Array ? "test one element, or the array's size" : "");
+                value.is_array() ? "use .any() or .all(), or test one element" : "");
   }
   return code.for_each_type(value, [&](const Number& number) {
     const Expr& expr = ir::before_widening(number.expr);

@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "frontend/lower/arrays.h"
+#include <span>
+
+#include "frontend/library/library.h"
+#include "frontend/lower/attributes.h"
 #include "frontend/lower/conversions.h"
-#include "frontend/lower/functions.h"
 #include "frontend/lower/join.h"
-#include "frontend/lower/library.h"
 #include "frontend/lower/operators.h"
+#include "frontend/lower/sequences.h"
+#include "frontend/lower/simplify_syntax.h"
+#include "frontend/lower/subscripts.h"
 #include "frontend/lower/unsupported.h"
 
 namespace pyker::frontend {
@@ -16,48 +20,49 @@ namespace {
 using Kind = syntax::Expr::Kind;
 using syntax::Operator;
 
-/// `tuple[index]`. An index that varies chooses among the elements.
-Value tuple_element(Code& code, const std::vector<Value>& elements, const Value& index) {
-  const auto count = static_cast<std::int64_t>(elements.size());
-  const Expr place = code.cheap(to_index(code, index, "a tuple index"), "index");
-  const auto known = ir::integer_value(place);
-  if (count == 0 || (known && (*known < -count || *known >= count))) {
-    code.refuse(fmt::format("this index is out of range for a tuple of {}", count));
-  }
-  if (known) return elements[*known < 0 ? *known + count : *known];
-  constexpr std::int64_t kLongest = 256;
-  if (count > kLongest) {
-    code.refuse(fmt::format("a tuple of {} is too long to index as the kernel runs", count),
-                "make it a NumPy array");
-  }
-  code.check(ir::binary(Op::And, ir::binary(Op::GreaterEqual, place, ir::integer(-count)),
-                        ir::binary(Op::Less, place, ir::integer(count))),
-             "IndexError", "tuple index {0} is out of range", {place});
-  const Expr position = code.cheap(ir::binary(Op::Modulo, place, ir::integer(count)), "position");
-  Value chosen = join(elements, [&](const std::vector<Expr>& leaves, const std::string&) {
-    Expr result = leaves.back();
-    for (std::int64_t each = count - 2; each >= 0; --each) {
-      result = ir::select(ir::binary(Op::Equal, position, ir::integer(each)), leaves[each], result);
-    }
-    return result;
-  });
-  if (chosen.kind == Value::Kind::Conflict) {
-    code.refuse(fmt::format("this may be {}, so the index must be a constant", chosen.object.name));
-  }
-  return chosen;
-}
-
 /// How an expression such as `config.size` is written.
 std::string dotted_name(const syntax::Expr& expr) {
   if (expr.kind != Kind::Attribute || expr.operands[0].text.empty()) return expr.text;
   return dotted_name(expr.operands[0]) + "." + expr.text;
 }
 
+/// The value of a name on the paths that have set it.
+Value where_set(Code& code, Value value, const std::string& name) {
+  const auto require = [&](const Expr& is_set) {
+    code.check(
+        is_set, "UnboundLocalError",
+        fmt::format("cannot access local variable '{}' where it is not associated with a value", name));
+  };
+  if (std::exchange(value.mixed.may_be_unset, false)) {
+    require(ir::binary(Op::NotEqual, value.mixed.tag, ir::integer(Mixed::kUnsetTag, DType::Int32)));
+    if (value.mixed.types.size() == 1) return alternative(value.mixed, value.mixed.types[0]);
+  }
+  if (value.kind != Value::Kind::Choice) return value;
+  const auto unset = std::ranges::find(value.elements, Value::Kind::Unset, &Value::kind);
+  if (unset == value.elements.end()) return value;
+  require(ir::unary(Op::Not, has_case(value, unset - value.elements.begin())));
+  unset->kind = Value::Kind::Undefined;
+  const auto is_defined = [](const Value& each) { return each.kind != Value::Kind::Undefined; };
+  return std::ranges::count_if(value.elements, is_defined) == 1
+             ? *std::ranges::find_if(value.elements, is_defined)
+             : value;
+}
+
 }  // namespace
 
 Value Expressions::lower(const syntax::Expr& expr) {
   const AtSpan at(code, expr.span);
-  return dispatch(expr);
+  const std::size_t mark = shared_.size();
+  const int assignments = code.assignments;
+  Value value = dispatch(expr);
+  if (shared_.size() > mark) unshare(mark, assignments, value);
+  return value;
+}
+
+Value Expressions::lower_sequence(const syntax::Expr& expr) {
+  const AtSpan at(code, expr.span);
+  if (expr.kind == Kind::List || expr.kind == Kind::Tuple) return tuple(expr, true);
+  return expr.kind == Kind::ListComprehension ? generator(expr) : lower(expr);
 }
 
 Value Expressions::dispatch(const syntax::Expr& expr) {
@@ -68,13 +73,35 @@ Value Expressions::dispatch(const syntax::Expr& expr) {
       if (!expr.integer) code.refuse("this integer does not fit in 64 bits", "write it as a float");
       return wide_constant(*expr.integer);
     case Kind::Float: return Number{ir::real(expr.real, code.python_float_type()), true};
+    case Kind::Imaginary:
+      return Value::complex({ir::real(0, code.python_float_type()), true},
+                            {ir::real(expr.real, code.python_float_type()), true});
     case Kind::True:
     case Kind::False: return python_bool(ir::boolean(expr.kind == Kind::True));
+    case Kind::Absent:
     case Kind::None: return Value::none();
+    case Kind::Ellipsis: return Value::library("builtins.Ellipsis");
+    case Kind::String: return Value::string(expr.text);
+    case Kind::FormattedString:
+      if (!expr.text.empty()) code.refuse("a kernel cannot use a template string", "use an f-string");
+      return Value::special("formatted string", lower_all(operands));
+    case Kind::FormattedValue: {
+      Value field = Value::special("field", lower_all(operands));
+      // The text is made now, so it must not show later stores.
+      if (field.elements[0].is_array())
+        field.elements[0] = call_library(code, "ndarray.copy", {{field.elements[0]}});
+      field.elements.push_back(Value::string(expr.text));
+      return field;
+    }
     case Kind::Attribute: return attribute(expr);
-    case Kind::Subscript: return subscript(expr);
+    case Kind::Subscript: {
+      std::vector<Value> base{lower_sequence(operands[0])};
+      const Value index = code.after(base, [&] { return lower(operands[1]); });
+      return get_item(code, base[0], index);
+    }
+    case Kind::Slice: return Value::special("slice", lower_all(operands));
     case Kind::Call: return call(expr);
-    case Kind::Tuple: return Value::tuple(lower_all(operands));
+    case Kind::Tuple: return tuple(expr, false);
     case Kind::Unary:
       if (expr.ops[0] == Operator::Not) return python_bool(ir::unary(Op::Not, condition(operands[0])));
       return unary_operation(code, expr.ops[0], lower(operands[0]));
@@ -87,100 +114,138 @@ Value Expressions::dispatch(const syntax::Expr& expr) {
     case Kind::Conditional:
       return code.choose(
           condition(operands[0]), [&] { return lower(operands[1]); }, [&] { return lower(operands[2]); });
+    case Kind::Named: return named(expr);
+    case Kind::Lambda:
+      return closure(session_.definition_for(
+          &expr, [&] { return function_returning("<lambda>", expr.parameters, operands[0]); }));
+    case Kind::Generator: return generator(expr);
     default: refuse_unsupported(expr);
   }
 }
 
 Expr Expressions::condition(const syntax::Expr& expr) {
   const AtSpan at(code, expr.span);
-  if (expr.kind == Kind::Boolean) return boolean(expr, 0, true).number.expr;
-  if (expr.kind == Kind::Compare) return chain(expr, 0, lower(expr.operands[0]), true).number.expr;
-  return truth(code, dispatch(expr));
+  const std::size_t mark = shared_.size();
+  const int assignments = code.assignments;
+  Expr holds = expr.kind == Kind::Boolean   ? boolean(expr, 0, true).number.expr
+               : expr.kind == Kind::Compare ? chain(expr, 0, lower(expr.operands[0]), true).number.expr
+                                            : truth(code, dispatch(expr));
+  if (shared_.size() > mark) unshare(mark, assignments, Value::none());
+  return holds;
 }
 
-std::vector<Value> Expressions::lower_all(const std::vector<syntax::Expr>& exprs, std::size_t first) {
+std::vector<Value> Expressions::lower_all(const std::vector<syntax::Expr>& exprs) {
   std::vector<Value> values;
   values.reserve(exprs.size());
-  for (std::size_t index = first; index < exprs.size(); ++index) {
-    const bool is_keyword = exprs[index].kind == Kind::Keyword && !exprs[index].text.empty();
-    const syntax::Expr& expr = is_keyword ? exprs[index].operands[0] : exprs[index];
+  for (const syntax::Expr& expr : exprs)
     values.push_back(values.empty() ? lower(expr) : code.after(values, [&] { return lower(expr); }));
-  }
   return values;
 }
 
+Value Expressions::tuple(const syntax::Expr& expr, bool takes_sequences) {
+  std::vector<Value> items;
+  for (const syntax::Expr& item : expr.operands) {
+    if (item.kind != Kind::Starred) {
+      items.push_back(
+          code.after(items, [&] { return takes_sequences ? lower_sequence(item) : lower(item); }));
+      continue;
+    }
+    Value more =
+        code.after(items, [&] { return Value::tuple(unpack(code, lower_sequence(item.operands[0]))); });
+    std::ranges::move(more.elements, std::back_inserter(items));
+  }
+  return Value::tuple(std::move(items));
+}
+
 Value Expressions::name(const syntax::Expr& expr) {
-  if (const auto number = locals_.find(expr.text)) return local(*number);
+  if (const auto number = locals.find(expr.text)) return local(*number);
+  if (expr.text.find('.') != std::string::npos) return library_value(code, expr.text);
+  if (function_ == kPrelude) return prelude_global(code, expr.text);
   const std::optional<Object> object = session_.environment.lookup(function_, expr.text);
-  if (!object) code.refuse(fmt::format("name '{}' is not defined", expr.text));
+  if (!object) {
+    std::vector<std::string> names = locals.names();
+    for (std::string& each : session_.environment.names_in(function_)) names.push_back(std::move(each));
+    code.refuse(fmt::format("name '{}' is not defined", expr.text), did_you_mean(expr.text, names));
+  }
+  if (object->kind == Object::Kind::Unsupported && (expr.text == "NotImplemented" || expr.text == "Ellipsis"))
+    return Value::library("builtins." + expr.text);
   return session_.value_of(code, *object, expr.text);
 }
 
 Value Expressions::local(std::size_t number) {
-  const std::string& name = locals_.name(number);
-  Value value = bindings.get(number);
-  if (value.kind == Value::Kind::Failed) throw AlreadyReported();
-  if (value.kind == Value::Kind::Unset) {
+  const Value::Kind kind = bindings.get(number).kind;
+  if (kind == Value::Kind::Number) return bindings.get(number);
+  if (kind == Value::Kind::Failed) throw AlreadyReported();
+  const std::string& name = locals.name(number);
+  if (kind == Value::Kind::Unset) {
     code.refuse(fmt::format("'{}' is read before it is given a value", name),
                 "assign to it on an earlier line");
   }
-  if (value.kind == Value::Kind::Conflict) {
-    code.refuse(fmt::format("'{}' may be {} here, which a kernel cannot choose between as it runs", name,
-                            value.object.name),
-                "give each its own name, and do the work in each branch");
+  if (bindings.get(number).is_special("recursion")) {
+    code.refuse(fmt::format("'{}' calls itself, and a kernel cannot recurse", name), "rewrite it as a loop");
   }
-  if (value.mixed.may_be_unset) {
-    code.check(
-        ir::binary(Op::NotEqual, value.mixed.tag, ir::integer(Mixed::kUnsetTag, DType::Int32)),
-        "UnboundLocalError",
-        fmt::format("cannot access local variable '{}' where it is not associated with a value", name));
-    value.mixed.may_be_unset = false;
-    if (value.mixed.types.size() == 1) return alternative(value.mixed, value.mixed.types[0]);
-  }
+  Value value = where_set(code, share({number}), name);
+  std::vector<std::size_t> reading{number};
+  capture(value, reading);
   return value;
 }
 
 Value Expressions::attribute(const syntax::Expr& expr) {
-  const Value holder = lower(expr.operands[0]);
-  if (holder.kind == Value::Kind::Array) return array_attribute(code, holder.array, expr.text);
-  if (holder.is_object(Object::Kind::Library))
-    return library_value(code, holder.object.name + "." + expr.text);
-  if (!holder.is_object(Object::Kind::Namespace)) {
-    code.refuse(fmt::format("a kernel cannot use the attribute '{}' of {}", expr.text, describe(holder)));
-  }
-  const std::optional<Object> object = session_.environment.attribute(holder.object.handle, expr.text);
-  if (!object) code.refuse(fmt::format("'{}' is not defined", dotted_name(expr)));
-  return session_.value_of(code, *object, dotted_name(expr));
+  const auto path = field_path(expr);
+  if (!path) return get_attribute(code, lower(expr.operands[0]), expr.text, dotted_name(expr));
+  Value field = share(*path);
+  std::vector<std::size_t> reading{path->local};
+  capture(field, reading);
+  return field;
 }
 
-Value Expressions::subscript(const syntax::Expr& expr) {
-  const std::vector<Value> values = lower_all(expr.operands);
-  const Value& base = values[0];
-  if (base.kind == Value::Kind::Tuple) return tuple_element(code, base.elements, values[1]);
-  if (base.kind != Value::Kind::Array) code.refuse(fmt::format("{} cannot be indexed", describe(base)));
-  Value view = base;
-  view.array = index_array(code, base.array, values[1]);
-  return view.array.rank() == 0 ? Value(Number{element_of(view.array)}) : view;
+Value Expressions::named(const syntax::Expr& expr) {
+  const std::size_t target = *locals.find(expr.operands[0].text);
+  bind(target, lower(expr.operands[1]));
+  ++code.assignments;
+  return local(target);
+}
+
+Arguments Expressions::arguments_of(const syntax::Expr& call, std::vector<Value>& earlier,
+                                    bool takes_sequences) {
+  const std::size_t first = earlier.size();
+  std::vector<std::string> keywords;
+  for (const syntax::Expr& argument : std::span(call.operands).subspan(1)) {
+    const bool is_keyword = argument.kind == Kind::Keyword && !argument.text.empty();
+    if (argument.kind == Kind::Starred && keywords.empty()) {
+      Value more = code.after(
+          earlier, [&] { return Value::tuple(unpack(code, lower_sequence(argument.operands[0]))); });
+      std::ranges::move(more.elements, std::back_inserter(earlier));
+      continue;
+    }
+    if (is_keyword) keywords.push_back(argument.text);
+    const syntax::Expr& given = is_keyword ? argument.operands[0] : argument;
+    earlier.push_back(
+        code.after(earlier, [&] { return takes_sequences ? lower_sequence(given) : lower(given); }));
+  }
+  return {{std::make_move_iterator(earlier.begin() + static_cast<std::ptrdiff_t>(first)),
+           std::make_move_iterator(earlier.end())},
+          std::move(keywords)};
 }
 
 Value Expressions::call(const syntax::Expr& expr) {
   refuse_list_methods(expr.operands[0]);
-  const Value callee = lower(expr.operands[0]);
-  const bool is_library = callee.is_object(Object::Kind::Library);
-  if (!is_library && !callee.is_object(Object::Kind::Function)) {
-    code.refuse(fmt::format("{} cannot be called", describe(callee)));
+  if (std::optional<Value> result = call_in_place(expr)) return *result;
+  std::vector<Value> earlier{lower(expr.operands[0])};
+  const Value& function = earlier[0].is_special("method") ? earlier[0].elements[0] : earlier[0];
+  // These would show the list, or give it back.
+  const bool takes_sequences =
+      function.is_object(Object::Kind::Library) && !function.is_library("builtins.print") &&
+      !function.is_library("builtins.isinstance") && !function.is_library("builtins.type") &&
+      !function.is_library("dataclasses.replace");
+  const int assignments = code.assignments;
+  Arguments arguments = arguments_of(expr, earlier, takes_sequences);
+  if (code.assignments != assignments) {
+    std::vector<std::size_t> reading;
+    capture(earlier[0], reading);
+    for (Value& argument : arguments.values) capture(argument, reading);
   }
-  // The name of a function that a kernel lacks says more than its arguments, which may be strings.
-  if (callee.object.name == "builtins.print") call_library(code, callee.object.name, {});
-  std::vector<std::string> keywords;
-  for (const syntax::Expr& argument : expr.operands) {
-    if (argument.kind != Kind::Keyword) continue;
-    if (is_library) refuse(argument.span, "in a kernel, this function takes no keyword arguments");
-    keywords.push_back(argument.text);
-  }
-  std::vector<Value> arguments = lower_all(expr.operands, 1);
-  if (is_library) return call_library(code, callee.object.name, arguments);
-  return call_function(session_, code, callee.object.handle, std::move(arguments), keywords);
+  return call_value(code, earlier[0], std::move(arguments));
 }
 
 Value Expressions::boolean(const syntax::Expr& expr, std::size_t first, bool as_bool) {
@@ -200,7 +265,12 @@ Value Expressions::boolean(const syntax::Expr& expr, std::size_t first, bool as_
 Value Expressions::chain(const syntax::Expr& expr, std::size_t first, Value left, bool as_bool) {
   const bool is_last = first + 1 == expr.ops.size();
   std::vector<Value> earlier{std::move(left)};
-  Value right = code.after(earlier, [&] { return lower(expr.operands[first + 1]); });
+  const bool looks_in = is_last && (expr.ops[first] == Operator::In || expr.ops[first] == Operator::NotIn);
+  const syntax::Expr& operand = expr.operands[first + 1];
+  Value right = code.after(earlier, [&] {
+    return looks_in && (operand.kind == Kind::List || operand.kind == Kind::Set) ? tuple(operand, false)
+                                                                                 : lower(operand);
+  });
   if (!is_last) right = code.cheap(right);
   Value outcome = comparison(code, expr.ops[first], earlier[0], right);
   if (as_bool) outcome = python_bool(truth(code, outcome));

@@ -1,10 +1,11 @@
 // Lowers the expressions of one function.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "frontend/lower/bindings.h"
-#include "frontend/lower/session.h"
+#include "frontend/lower/functions.h"
 
 namespace pyker::frontend {
 
@@ -13,41 +14,82 @@ class Expressions {
  public:
   /// `function` is the environment's handle, for the names that are not among `locals`.
   Expressions(Session& session, int function, const Locals& locals)
-      : code(session.module, session.options),
+      : code(session, function == kPrelude),
         bindings(code, locals),
+        locals(locals),
         session_(session),
         function_(function),
-        locals_(locals) {}
+        frame_(static_cast<int>(session.call_stack.size())) {}
 
   Code code;
   Bindings bindings;
+  const Locals& locals;
 
   Value lower(const syntax::Expr& expr);
+  /// Where nothing can change or keep it, a list is as good as a tuple, and its comprehension as a generator.
+  Value lower_sequence(const syntax::Expr& expr);
   /// Whether the expression is true.
   Expr condition(const syntax::Expr& expr);
-  /// From left to right, starting with `exprs[first]`.
-  std::vector<Value> lower_all(const std::vector<syntax::Expr>& exprs, std::size_t first = 0);
+  /// From left to right.
+  std::vector<Value> lower_all(const std::vector<syntax::Expr>& exprs);
+
+  // In closures.cpp.
+
+  /// The value of a nested `def` or of a lambda.
+  Value closure(const syntax::Stmt& definition);
+  /// Binds a name. A closure in the value goes on seeing this function's names as they change.
+  void bind(std::size_t local, Value value);
+  /// Gives this function's closures in the value the present values of the names that they capture.
+  void capture(Value& value, std::vector<std::size_t>& reading);
+  /// For a value that outlives this function: its closures keep what they have captured.
+  void release(Value& value) const;
+
+  // In ownership.cpp.
+
+  /// A local, or a chain of fields of one.
+  struct FieldPath {
+    std::size_t local;
+    std::vector<std::size_t> fields;
+
+    Value& in(Value& root) const;
+  };
+  /// Empty unless the expression is such a path through instances.
+  std::optional<FieldPath> field_path(const syntax::Expr& expr) const;
 
  private:
   Value dispatch(const syntax::Expr& expr);
   Value name(const syntax::Expr& expr);
   Value local(std::size_t number);
   Value attribute(const syntax::Expr& expr);
-  Value subscript(const syntax::Expr& expr);
   Value call(const syntax::Expr& expr);
+  Arguments arguments_of(const syntax::Expr& call, std::vector<Value>& earlier, bool takes_sequences);
+  Value tuple(const syntax::Expr& expr, bool takes_sequences);
+  Value named(const syntax::Expr& expr);
   /// `a and b`, or a chain of comparisons, from the operand `first` on. With `as_bool`, only its truth.
   Value boolean(const syntax::Expr& expr, std::size_t first, bool as_bool);
   Value chain(const syntax::Expr& expr, std::size_t first, Value left, bool as_bool);
+  Value generator(const syntax::Expr& expr);
+
+  /// Reads the path, after which the instances at its end have more than one name.
+  Value share(const FieldPath& path);
+  /// Undoes the sharing since `mark`, if the result of the expression that did it refers to none of it.
+  void unshare(std::size_t mark, int assignments, const Value& result);
+  /// For a call that changes its first argument, which is at `path`.
+  std::optional<Value> call_in_place(const syntax::Expr& call);
 
   Session& session_;
   int function_;
-  const Locals& locals_;
+  int frame_;
+  /// What the locals that have been shared were bound to before.
+  std::vector<std::pair<std::size_t, std::shared_ptr<const Value>>> shared_;
 };
 
 /// Sets the position of new statements and errors for as long as it lives.
 class AtSpan {
  public:
-  AtSpan(Code& code, const ir::SourceSpan& span) : code_(code), outer_(std::exchange(code.span, span)) {}
+  AtSpan(Code& code, const ir::SourceSpan& span) : code_(code), outer_(code.span) {
+    if (!code.is_prelude) code.span = span;
+  }
   AtSpan(const AtSpan&) = delete;
   AtSpan& operator=(const AtSpan&) = delete;
   ~AtSpan() { code_.span = outer_; }

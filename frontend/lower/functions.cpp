@@ -4,6 +4,11 @@
 
 #include <algorithm>
 
+#include "frontend/library/library.h"
+#include "frontend/lower/array_expressions.h"
+#include "frontend/lower/classes.h"
+#include "frontend/lower/expressions.h"
+#include "frontend/lower/sequences.h"
 #include "frontend/lower/statements.h"
 #include "frontend/lower/unsupported.h"
 
@@ -13,67 +18,7 @@ namespace {
 using ParameterKind = syntax::Parameter::Kind;
 
 constexpr std::size_t kDeepestCall = 64;
-constexpr std::size_t kMostInstances = 4096;
-
-/// One value for each parameter, as Python matches them up.
-std::vector<Value> match_arguments(Session& session, const Code& code, int handle,
-                                   const syntax::Stmt& definition, std::vector<Value> arguments,
-                                   const std::vector<std::string>& keywords) {
-  const auto& parameters = definition.parameters;
-  const std::size_t positional = arguments.size() - keywords.size();
-  const auto room =
-      static_cast<std::size_t>(std::ranges::count_if(parameters, [](const syntax::Parameter& parameter) {
-        return parameter.kind != ParameterKind::KeywordOnly;
-      }));
-  if (positional > room) {
-    code.refuse(fmt::format("{}() takes {} positional argument{}, but is given {}", definition.name, room,
-                            room == 1 ? "" : "s", positional));
-  }
-  std::vector<Value> matched(parameters.size());
-  for (std::size_t index = 0; index < arguments.size(); ++index) {
-    std::size_t place = index;
-    if (index >= positional) {
-      const std::string& keyword = keywords[index - positional];
-      const auto found = std::ranges::find(parameters, keyword, &syntax::Parameter::name);
-      if (found == parameters.end() || found->kind == ParameterKind::PositionalOnly) {
-        code.refuse(fmt::format("{}() takes no keyword argument '{}'", definition.name, keyword));
-      }
-      place = found - parameters.begin();
-      if (place < positional) code.refuse(fmt::format("{}() is given '{}' twice", definition.name, keyword));
-    }
-    matched[place] = std::move(arguments[index]);
-  }
-  for (std::size_t place = 0; place < matched.size(); ++place) {
-    if (matched[place].kind != Value::Kind::Unset) continue;
-    const std::string& name = parameters[place].name;
-    const auto fallback = parameters[place].default_value.present()
-                              ? session.environment.default_value(handle, name)
-                              : std::nullopt;
-    if (!fallback) code.refuse(fmt::format("{}() is missing the argument '{}'", definition.name, name));
-    matched[place] = session.value_of(code, *fallback, name);
-  }
-  return matched;
-}
-
-Session::Instance lower_instance(Session& session, const Code& caller, int handle,
-                                 const syntax::Stmt& definition, std::vector<Value> arguments) {
-  if (std::ranges::count(session.call_stack, handle) > 0) {
-    caller.refuse(fmt::format("'{}' calls itself, and a kernel cannot recurse", definition.name),
-                  "rewrite it as a loop");
-  }
-  if (session.call_stack.size() >= kDeepestCall)
-    caller.refuse(fmt::format("calls nest more than {} deep", kDeepestCall));
-  if (session.instances.size() >= kMostInstances) {
-    caller.refuse(fmt::format("this kernel needs more than {} versions of its helpers", kMostInstances));
-  }
-  std::vector<Diagnostic> outer_errors = std::exchange(session.errors, {});
-  session.call_stack.push_back(handle);
-  LoweredFunction lowered = lower_function(session, handle, definition, arguments, false);
-  session.call_stack.pop_back();
-  session.module.functions.push_back(std::move(lowered.function));
-  return {handle, std::move(arguments), static_cast<int>(session.module.functions.size()) - 1,
-          std::move(lowered.result), std::exchange(session.errors, std::move(outer_errors))};
-}
+constexpr std::size_t kMostFunctions = 20'000;
 
 /// A yield makes a function a generator, even if it is never reached.
 void refuse_yields(const syntax::Expr& expr) {
@@ -92,6 +37,173 @@ void refuse_generator(const std::vector<syntax::Stmt>& block) {
   }
 }
 
+std::optional<Value> default_of(Code& caller, const Value& function, const syntax::Stmt& definition,
+                                std::size_t place) {
+  const syntax::Parameter& parameter = definition.parameters[place];
+  if (!parameter.default_value.present()) return std::nullopt;
+  Session& session = caller.session;
+  if (function.fields.size() < function.elements.size())
+    return function.elements[function.fields.size() + place];
+  if (function.object.handle == kPrelude) {
+    const Locals none({});
+    return Expressions(session, kPrelude, none).lower(parameter.default_value);
+  }
+  const auto object = session.environment.default_value(function.object.handle, parameter.name);
+  return object ? std::optional(session.value_of(caller, *object, parameter.name)) : std::nullopt;
+}
+
+/// A function may be under way twice if it is given other functions or classes, as `twice(lambda: twice(f))`
+/// does. With the same ones, it is taken to recurse.
+std::string structure_of(const std::vector<Value>& arguments) {
+  std::string structure;
+  for (const Value& argument : arguments) {
+    for_each_part(argument, [&](const Value& part) {
+      if (!part.has_class() && !part.is_object(Object::Kind::Function) && part.kind != Value::Kind::Tuple)
+        return;
+      structure += fmt::format("{} {} {};", part.object.handle, static_cast<const void*>(part.definition),
+                               part.elements.size());
+    });
+  }
+  return structure;
+}
+
+class Call {
+ public:
+  Call(Code& caller, const Value& function)
+      : caller_(caller),
+        session_(caller.session),
+        function_(function),
+        definition_(definition_of(caller, function)),
+        is_prelude_(function.object.handle == kPrelude),
+        first_new_buffer_(static_cast<int>(session_.module.buffers.size())) {}
+
+  Value run(Arguments arguments, Value* changed) {
+    check_definition(definition_);
+    std::vector<Value> values = match_arguments(
+        caller_, name(), definition_.parameters, std::move(arguments),
+        [&](std::size_t place) { return default_of(caller_, function_, definition_, place); });
+    const bool changes_first = changes_first_parameter(definition_);
+    if (changes_first && changed == nullptr) values[0].is_owned = false;
+    values.insert(values.end(), function_.elements.begin(),
+                  function_.elements.begin() + std::ssize(function_.fields));
+    std::vector<Expr> passed;
+    for (Value& value : values) value = parameter_for(std::move(value), passed);
+    const Session::Instance& instance = instance_for(std::move(values));
+    if (!instance.errors.empty()) refuse_at_call(instance.errors);
+    Value result = receive(instance, std::move(passed));
+    if (!changes_first || result.kind != Value::Kind::Tuple) return result;
+    if (changed != nullptr) *changed = result.elements[1];
+    return result.elements[0];
+  }
+
+ private:
+  std::string name() const {
+    return is_prelude_ && !function_.object.name.empty() ? function_.object.name : definition_.name;
+  }
+
+  /// The argument as the function sees it. Its expressions that vary go to `passed`.
+  Value parameter_for(Value argument, std::vector<Expr>& passed) {
+    // The prelude stores to no array of the caller's while it reads another, and uses an iterator only once.
+    if (!is_prelude_ && definition_.name != "<genexpr>") {
+      if (any_part(argument, is_iterator))
+        caller_.refuse("a kernel cannot pass an iterator to a function", "pass what it goes through");
+      argument = evaluated(caller_, argument);
+    }
+    for_each_part(argument, [&](Value& part) {
+      if (std::exchange(part.array.is_temporary, false)) temporaries_.push_back(part.array.buffer);
+      // Nothing that it captures can change during the call.
+      part.frame = 0;
+    });
+    return map_leaves(argument, [&](const Expr& leaf, const std::string&) {
+      if (leaf->uniform) return leaf;
+      passed.push_back(leaf);
+      return ir::variable(-1, leaf->type);
+    });
+  }
+
+  const Session::Instance& instance_for(std::vector<Value> arguments) {
+    const auto place = is_prelude_ ? std::pair(caller_.span.file, caller_.span.line)
+                                   : std::pair<const ir::SourceFile*, int>();
+    for (const Session::Instance& each : session_.instances) {
+      if (each.definition == &definition_ && each.handle == function_.object.handle && each.place == place &&
+          std::ranges::equal(each.arguments, arguments,
+                             [](const Value& x, const Value& y) { return same(x, y); })) {
+        return each;
+      }
+    }
+    Session::Activation activation{&definition_, structure_of(arguments)};
+    if (!is_prelude_ && std::ranges::count(session_.call_stack, activation) > 0) {
+      caller_.refuse(fmt::format("'{}' calls itself, and a kernel cannot recurse", definition_.name),
+                     "rewrite it as a loop");
+    }
+    if (session_.call_stack.size() >= kDeepestCall)
+      caller_.refuse(fmt::format("calls nest more than {} deep", kDeepestCall));
+    if (session_.module.functions.size() >= kMostFunctions) {
+      caller_.refuse(fmt::format("this kernel needs more than {} versions of its helpers", kMostFunctions));
+    }
+    const int buffers_before = static_cast<int>(session_.module.buffers.size());
+    std::vector<Diagnostic> outer_errors = std::exchange(session_.errors, {});
+    session_.call_stack.push_back(std::move(activation));
+    LoweredFunction lowered = lower_function(session_, function_, definition_, arguments, caller_.span);
+    session_.call_stack.pop_back();
+    session_.module.functions.push_back(std::move(lowered.function));
+    own_ = {&definition_,
+            function_.object.handle,
+            place,
+            std::move(arguments),
+            static_cast<int>(session_.module.functions.size()) - 1,
+            std::move(lowered.result),
+            std::exchange(session_.errors, std::move(outer_errors))};
+    // Arrays that outlive the call, or that other items share, must be this call's own.
+    const auto& buffers = session_.module.buffers;
+    const bool has_own_arrays =
+        any_part(own_.result,
+                 [&](const Value& part) {
+                   return part.array.buffer >= buffers_before && buffers[part.array.buffer].length;
+                 }) ||
+        std::any_of(buffers.begin() + buffers_before, buffers.end(),
+                    [](const ir::Buffer& each) { return each.space == ir::Buffer::Space::Local; });
+    return has_own_arrays ? own_ : session_.instances.emplace_back(std::move(own_));
+  }
+
+  [[noreturn]] void refuse_at_call(std::vector<Diagnostic> errors) const {
+    if (is_prelude_) errors.erase(errors.begin() + 1, errors.end());
+    for (Diagnostic& error : errors) {
+      if (is_prelude_ || definition_.name == "<genexpr>") continue;
+      error.notes.push_back(fmt::format("in '{}', called from {}:{}", definition_.name,
+                                        caller_.span.file->path, caller_.span.line));
+    }
+    throw CompileError(std::move(errors));
+  }
+
+  Value receive(const Session::Instance& instance, std::vector<Expr> passed) {
+    std::vector<Expr> targets;
+    Value result = map_leaves(instance.result, [&](const Expr& leaf, const std::string& suffix) {
+      return leaf->uniform ? leaf
+                           : targets.emplace_back(session_.module.add_variable(
+                                 definition_.name + suffix + "_result", leaf->type));
+    });
+    caller_.add(ir::Stmt::Kind::Call, std::move(passed), instance.function).targets = std::move(targets);
+    for_each_part(result, [&](Value& part) {
+      const int buffer = part.array.buffer;
+      part.array.is_temporary = std::ranges::count(temporaries_, buffer) > 0 ||
+                                (buffer >= first_new_buffer_ &&
+                                 session_.module.buffers[buffer].space == ir::Buffer::Space::Private);
+    });
+    return result;
+  }
+
+  Code& caller_;
+  Session& session_;
+  const Value& function_;
+  const syntax::Stmt& definition_;
+  bool is_prelude_;
+  int first_new_buffer_;
+  /// The buffers of the arguments that are temporary.
+  std::vector<int> temporaries_;
+  Session::Instance own_;
+};
+
 }  // namespace
 
 void check_definition(const syntax::Stmt& definition) {
@@ -99,55 +211,94 @@ void check_definition(const syntax::Stmt& definition) {
   if (definition.is_async)
     refuse(definition.span, "a kernel cannot run an async function", "use a plain def");
   for (const syntax::Parameter& parameter : definition.parameters) {
-    if (parameter.kind == ParameterKind::VarPositional || parameter.kind == ParameterKind::VarKeyword) {
-      refuse(parameter.span, "a function in a kernel cannot take * or ** parameters", "name each parameter");
+    if (parameter.kind == ParameterKind::VarKeyword) {
+      refuse(parameter.span, "a function in a kernel cannot take ** parameters", "name each parameter");
     }
   }
 }
 
-Value call_function(Session& session, Code& caller, int handle, std::vector<Value> arguments,
-                    const std::vector<std::string>& keywords) {
-  const syntax::Stmt& definition = session.definition_of(handle, caller.span);
-  check_definition(definition);
-  arguments = match_arguments(session, caller, handle, definition, std::move(arguments), keywords);
-  std::vector<Expr> passed;
-  for (Value& argument : arguments) {
-    argument = map_leaves(argument, [&](const Expr& leaf, const std::string&) {
-      if (leaf->uniform) return leaf;
-      passed.push_back(leaf);
-      return ir::variable(-1, leaf->type);
-    });
+Value prelude_function(const syntax::Stmt& definition) {
+  Value function = Value::of_object(Object::Kind::Function);
+  function.object.handle = kPrelude;
+  function.definition = &definition;
+  return function;
+}
+
+const syntax::Stmt& definition_of(Code& caller, const Value& function) {
+  Session& session = caller.session;
+  return function.definition != nullptr ? session.simplified(*function.definition)
+                                        : session.definition_of(function.object.handle, caller.span);
+}
+
+std::vector<Value> match_arguments(const Code& code, const std::string& name,
+                                   const std::vector<syntax::Parameter>& parameters, Arguments arguments,
+                                   const std::function<std::optional<Value>(std::size_t)>& fallback) {
+  auto& [values, keywords] = arguments;
+  const std::size_t positional = values.size() - keywords.size();
+  const auto room =
+      static_cast<std::size_t>(std::ranges::count_if(parameters, [](const syntax::Parameter& parameter) {
+        return parameter.kind <= ParameterKind::Ordinary;
+      }));
+  std::vector<Value> matched(parameters.size());
+  std::move(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(std::min(room, positional)),
+            matched.begin());
+  if (room < parameters.size() && parameters[room].kind == ParameterKind::VarPositional) {
+    matched[room] = Value::tuple({values.begin() + static_cast<std::ptrdiff_t>(std::min(room, positional)),
+                                  values.end() - std::ssize(keywords)});
+  } else if (positional > room) {
+    code.refuse(fmt::format("{}() takes {} positional argument{}, but is given {}", name, room,
+                            room == 1 ? "" : "s", positional));
   }
-  auto instance = std::ranges::find_if(session.instances, [&](const Session::Instance& each) {
-    return each.handle == handle &&
-           std::ranges::equal(each.arguments, arguments,
-                              [](const Value& x, const Value& y) { return same(x, y); });
-  });
-  if (instance == session.instances.end()) {
-    session.instances.push_back(lower_instance(session, caller, handle, definition, std::move(arguments)));
-    instance = session.instances.end() - 1;
-  }
-  if (!instance->errors.empty()) {
-    std::vector<Diagnostic> errors = instance->errors;
-    for (Diagnostic& error : errors) {
-      error.notes.push_back(fmt::format("in '{}', called from {}:{}", definition.name, caller.span.file->path,
-                                        caller.span.line));
+  for (std::size_t index = 0; index < keywords.size(); ++index) {
+    const std::string& keyword = keywords[index];
+    const auto found = std::ranges::find(parameters, keyword, &syntax::Parameter::name);
+    if (found == parameters.end() || found->kind == ParameterKind::PositionalOnly ||
+        found->kind == ParameterKind::VarPositional) {
+      std::vector<std::string> names;
+      names.reserve(parameters.size());
+      for (const syntax::Parameter& parameter : parameters) names.push_back(parameter.name);
+      code.refuse(fmt::format("{}() takes no keyword argument '{}'", name, keyword),
+                  did_you_mean(keyword, names));
     }
-    throw CompileError(std::move(errors));
+    Value& slot = matched[found - parameters.begin()];
+    if (slot.kind != Value::Kind::Unset) code.refuse(fmt::format("{}() is given '{}' twice", name, keyword));
+    slot = std::move(values[positional + index]);
   }
-  std::vector<Expr> targets;
-  Value result = map_leaves(instance->result, [&](const Expr& leaf, const std::string& suffix) {
-    if (leaf->uniform) return leaf;
-    return targets.emplace_back(
-        session.module.add_variable(definition.name + "_result" + suffix, leaf->type));
-  });
-  caller.add(ir::Stmt::Kind::Call, std::move(passed), instance->function).targets = std::move(targets);
-  if (result.kind == Value::Kind::Conflict) {
-    caller.refuse(fmt::format("{}() may return {}, which a kernel cannot choose between as it runs",
-                              definition.name, result.object.name),
-                  "end every path through it with a return of the same kind");
+  for (std::size_t place = 0; place < matched.size(); ++place) {
+    if (matched[place].kind != Value::Kind::Unset) continue;
+    std::optional<Value> value = fallback(place);
+    if (!value) code.refuse(fmt::format("{}() is missing the argument '{}'", name, parameters[place].name));
+    matched[place] = std::move(*value);
   }
-  return result;
+  return matched;
+}
+
+Value call_function(Code& caller, const Value& function, Arguments arguments, Value* changed) {
+  if (!function.object.is_elementwise || std::ranges::none_of(arguments.values, &Value::is_array)) {
+    return Call(caller, function).run(std::move(arguments), changed);
+  }
+  return elementwise(caller, std::move(arguments.values),
+                     [function, keywords = arguments.keywords](Code& code, const std::vector<Value>& x) {
+                       return Call(code, function).run({x, keywords}, nullptr);
+                     });
+}
+
+Value call_value(Code& caller, const Value& callee, Arguments arguments) {
+  if (callee.kind == Value::Kind::Choice) {
+    for (Value& value : arguments.values) value = caller.cheap(value);
+    return caller.for_each_case(
+        {callee}, [&](const std::vector<Value>& cases) { return call_value(caller, cases[0], arguments); });
+  }
+  if (callee.is_special("method")) {
+    arguments.values.insert(arguments.values.begin(), callee.elements[1]);
+    return call_value(caller, callee.elements[0], std::move(arguments));
+  }
+  if (callee.is_object(Object::Kind::Library)) return call_library(caller, callee.object.name, arguments);
+  if (callee.is_object(Object::Kind::Function)) return call_function(caller, callee, std::move(arguments));
+  if (callee.is_object(Object::Kind::Class)) return construct_instance(caller, callee, std::move(arguments));
+  const std::optional<Value> method = special_method(caller, callee, "__call__");
+  if (!method) caller.refuse(fmt::format("{} cannot be called", describe(callee)));
+  return call_value(caller, Value::special("method", {*method, callee}), std::move(arguments));
 }
 
 }  // namespace pyker::frontend

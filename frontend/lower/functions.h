@@ -1,9 +1,11 @@
-// Calls to plain Python functions.
+// Calls to Python functions.
 //
 // A function is lowered once for each combination of argument types and uniform arguments. So arrays need no
 // passing, and arithmetic on the launch's own numbers is left to the host inside a helper too.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,9 +13,26 @@
 
 namespace pyker::frontend {
 
-/// `keywords` names the last few of `arguments`.
-Value call_function(Session& session, Code& caller, int handle, std::vector<Value> arguments,
-                    const std::vector<std::string>& keywords);
+struct Arguments {
+  std::vector<Value> values;
+  /// The names of the last few.
+  std::vector<std::string> keywords;
+};
+
+/// Calls anything that can be called.
+Value call_value(Code& caller, const Value& callee, Arguments arguments);
+
+/// If the function assigns to fields of its first argument, `changed` gets what that has become. Without it,
+/// such a function is refused.
+Value call_function(Code& caller, const Value& function, Arguments arguments, Value* changed = nullptr);
+
+Value prelude_function(const syntax::Stmt& definition);
+const syntax::Stmt& definition_of(Code& caller, const Value& function);
+
+/// One value for each parameter, as Python matches them up. `fallback` gives the default of a parameter.
+std::vector<Value> match_arguments(const Code& code, const std::string& name,
+                                   const std::vector<syntax::Parameter>& parameters, Arguments arguments,
+                                   const std::function<std::optional<Value>(std::size_t)>& fallback);
 
 /// Refuses a definition with a kind of parameter, or of `def`, that cannot be compiled.
 void check_definition(const syntax::Stmt& definition);

@@ -2,220 +2,177 @@
 
 #include <algorithm>
 
-#include "ir/builtins.h"
-
 namespace pyker::frontend {
 namespace {
 
 using Kind = Value::Kind;
+using Paths = std::vector<Value>;
 
-Expr tag_constant(int tag) { return ir::integer(tag, DType::Int32); }
+bool is_defined(const Value& value) { return value.kind != Kind::Undefined; }
+bool is_plain_number(const Value& value) { return value.is_numeric() && !value.number.huge; }
 
-Value conflict(std::string between) {
-  Value value = Value::of_kind(Kind::Conflict);
-  value.object.name = std::move(between);
-  return value;
-}
-
-std::vector<Number> alternatives(const Value& value) {
-  if (value.kind == Kind::Number) return {value.number};
-  std::vector<Number> numbers;
-  numbers.reserve(value.mixed.types.size());
-  for (const NumberType type : value.mixed.types) numbers.push_back(alternative(value.mixed, type));
-  return numbers;
-}
-
-bool holds_exactly(DType carrier, const Expr& expr) {
-  if (abi::is_float(ir::element_of(expr)) && !abi::is_float(carrier)) return false;
-  if (ir::converts_exactly(ir::element_of(ir::before_widening(expr)), carrier)) return true;
-  if (abi::is_integer(carrier)) return surely_fits(expr, carrier);
-  return carrier != DType::Bool && ir::is_constant(expr) &&
-         ir::same(ir::cast(ir::element_of(expr), ir::cast(carrier, expr)), expr);
-}
-
-/// Joins numbers, which on some paths may be unset.
-class NumberJoin {
- public:
-  NumberJoin(const std::vector<Value>& paths, bool is_exact) : paths_(paths), is_exact_(is_exact) {
-    std::vector<Number> numbers;
-    for (const Value& path : paths) {
-      may_be_unset_ = may_be_unset_ || path.kind == Kind::Unset || path.mixed.may_be_unset;
-      for (Number& number : alternatives(path)) numbers.push_back(std::move(number));
-    }
-    for (const Number& number : numbers) {
-      // A NumPy float comes before a Python one, and then the wider.
-      const auto rank = [](NumberType type) { return std::pair(!type.weak, type.dtype); };
-      if (abi::is_float(number.dtype()) && (!float_ || rank(number.type()) > rank(*float_)))
-        float_ = number.type();
-    }
-    for (Number& number : numbers) {
-      number = settle(number);
-      types_.push_back(number.type());
-    }
-    std::sort(types_.begin(), types_.end());
-    types_.erase(std::unique(types_.begin(), types_.end()), types_.end());
-    choose_carrier(numbers);
+template <typename AnyPaths, typename Visit>
+void for_each_case(AnyPaths& paths, Visit&& visit) {
+  for (auto path = paths.rbegin(); path != paths.rend(); ++path) {
+    if (path->kind != Kind::Choice) visit(*path);
+    for (std::size_t index = 0; path->kind == Kind::Choice && index < path->elements.size(); ++index)
+      visit(path->elements[index]);
   }
+}
 
-  Value result(const Combine& combine, const std::string& suffix) const {
-    std::vector<Expr> carriers;
-    std::vector<Expr> tags;
-    for (const Value& path : paths_) {
-      carriers.push_back(
-          by_type(path, ir::integer(0, carrier_), [&](const Number& number) { return carry(number); }));
-      tags.push_back(tag_of(path));
+/// Gives Python's numbers the type of the complex number that they meet, if there is one.
+void settle_on_complex(Paths& paths) {
+  std::optional<NumberType> part;
+  for_each_case(paths, [&](const Value& value) {
+    if (value.kind == Kind::Complex && (!part || part->weak)) part = value.elements[0].number.type();
+  });
+  if (!part) return;
+  const auto converted = [&](const Expr& expr) { return Number{ir::cast(part->dtype, expr), part->weak}; };
+  for (Value& value : paths) {
+    if (value.kind == Kind::Number && value.number.weak && !value.number.huge) {
+      value = Value::complex(converted(value.number.expr), converted(ir::integer(0)));
+    } else if (value.kind == Kind::Complex && type_of(value).weak) {
+      value =
+          Value::complex(converted(value.elements[0].number.expr), converted(value.elements[1].number.expr));
     }
-    const Expr carrier = combine(carriers, suffix);
-    if (types_.size() == 1 && !may_be_unset_) return Number{carrier, types_[0].weak};
-    Value value = Value::of_kind(Kind::Mixed);
-    value.mixed = {types_, may_be_unset_, carrier, combine(tags, suffix + "_kind")};
-    return value;
+  }
+}
+
+class Joiner {
+ public:
+  Joiner(const Combine& combine, bool is_exact) : combine_(combine), is_exact_(is_exact) {}
+
+  Value join(Paths paths, const std::string& suffix) const {
+    const auto failed = std::ranges::find(paths, Kind::Failed, &Value::kind);
+    if (failed != paths.end()) return *failed;
+    if (std::ranges::all_of(paths, [&](const Value& path) { return same(path, paths.front()); }))
+      return paths.front();
+    if (!is_exact_) settle_on_complex(paths);
+
+    // A number that may be unset has a tag for that anyway.
+    bool are_numbers = true;
+    for_each_case(paths, [&](const Value& value) {
+      are_numbers =
+          are_numbers && (is_plain_number(value) || value.kind == Kind::Unset || !is_defined(value));
+    });
+    const auto can_merge = [&](const Value& first, const Value& second) {
+      if (are_numbers || (is_plain_number(first) && is_plain_number(second))) return true;
+      return same_form(first, second) && (first.kind != Kind::Complex || type_of(first) == type_of(second));
+    };
+    // From the last path, which for a loop is its head, so that the cases keep their numbers.
+    Paths models;
+    for_each_case(paths, [&](const Value& value) {
+      if (is_defined(value) &&
+          std::ranges::none_of(models, [&](const Value& model) { return can_merge(model, value); }))
+        models.push_back(value);
+    });
+    if (models.empty()) return Value::of_kind(Kind::Undefined);
+    const bool has_choice = std::ranges::count(paths, Kind::Choice, &Value::kind) > 0;
+    if (models.size() == 1 && !has_choice) return merge(paths, suffix);
+    if (are_numbers) return join_numbered_cases(paths, suffix);
+    return choice_of(paths, models, can_merge, suffix);
   }
 
  private:
-  /// The number, as the float that it meets if it takes that type.
-  Number settle(const Number& number) const {
-    if (is_exact_ || !float_ || !number.weak || number.dtype() == DType::Bool) return number;
-    const bool is_exact_int =
-        !float_->weak && ir::is_constant(number.expr) && holds_exactly(float_->dtype, number.expr);
-    if (!abi::is_float(number.dtype()) && !is_exact_int) return number;
-    return {ir::cast(float_->dtype, number.expr), float_->weak};
-  }
-
-  void choose_carrier(const std::vector<Number>& numbers) {
-    const auto holds_all = [&](DType carrier) {
-      return std::ranges::all_of(numbers,
-                                 [&](const Number& number) { return holds_exactly(carrier, number.expr); });
+  /// For Choices whose cases are only numbers and Unset.
+  Value join_numbered_cases(const Paths& paths, const std::string& suffix) const {
+    const auto can_merge = [](const Value& first, const Value& second) {
+      return first.is_numeric() == second.is_numeric();
     };
-    // A NumPy type that is there anyway needs no conversions; a Python int fits in it if it is a constant.
-    for (const NumberType type : types_) {
-      if (holds_all(type.dtype)) {
-        carrier_ = type.dtype;
-        return;
+    return choice_of(paths, {python_int(0), Value()}, can_merge, suffix);
+  }
+
+  template <typename CanMerge>
+  Value choice_of(const Paths& paths, const Paths& models, const CanMerge& can_merge,
+                  const std::string& suffix) const {
+    std::vector<Paths> columns(models.size(), Paths(paths.size(), Value::of_kind(Kind::Undefined)));
+    std::vector<Expr> tags;
+    for (std::size_t path = 0; path < paths.size(); ++path) {
+      const auto place = [&](const Value& value) -> std::int64_t {
+        const auto model =
+            std::ranges::find_if(models, [&](const Value& each) { return can_merge(each, value); });
+        columns[model - models.begin()][path] = value;
+        return model - models.begin();
+      };
+      const Value& value = paths[path];
+      if (value.kind != Kind::Choice) {
+        tags.push_back(ir::integer(is_defined(value) ? place(value) : 0, DType::Int32));
+        continue;
       }
+      Expr tag = value.mixed.tag;
+      for (std::size_t index = 0; index < value.elements.size(); ++index) {
+        if (!is_defined(value.elements[index])) continue;
+        const std::int64_t number = place(value.elements[index]);
+        if (number != static_cast<std::int64_t>(index))
+          tag = ir::select(has_case(value, index), ir::integer(number, DType::Int32), tag);
+      }
+      tags.push_back(tag);
     }
-    carrier_ = float_ && holds_all(DType::Float64) ? DType::Float64 : DType::Int64;
+    Value choice = Value::of_kind(Kind::Choice);
+    choice.mixed.tag = combine_(tags, suffix + "_case");
+    for (std::size_t index = 0; index < columns.size(); ++index)
+      choice.elements.push_back(merge(columns[index], suffix + suffix_of_element(choice, index)));
+    return choice;
   }
 
-  Expr carry(const Number& number) const {
-    if (abi::is_float(number.dtype()) && !abi::is_float(carrier_)) {
-      return ir::call(ir::builtin("as_long"), {ir::cast(DType::Float64, number.expr)});
+  /// For paths of one form, or with numbers. Some may be Undefined.
+  Value merge(Paths paths, const std::string& suffix) const {
+    const auto first = std::ranges::find_if(paths, is_defined);
+    if (first == paths.end()) return paths.front();
+    const bool agree = std::ranges::all_of(
+        paths, [&](const Value& path) { return !is_defined(path) || same(path, *first); });
+    if (agree && first->kind == Kind::Number && first->number.expr->uniform) return *first;
+    if (std::ranges::any_of(paths, is_plain_number)) return join_numbers(paths, combine_, suffix, is_exact_);
+
+    Value merged = *first;
+    std::vector<std::vector<std::pair<Expr*, std::string>>> leaves;
+    for (Value& path : paths) {
+      leaves.push_back(own_leaves(path));
+      if (is_defined(path)) merge_details(merged, path);
     }
-    return ir::cast(carrier_, number.expr);
+    const auto own = own_leaves(merged);
+    for (std::size_t index = 0; index < own.size(); ++index) {
+      Expr& leaf = *own[index].first;
+      // What varies may have been worked out on only some of the paths.
+      const Expr filler = leaf->uniform ? leaf : ir::integer(0, ir::element_of(leaf));
+      std::vector<Expr> column;
+      column.reserve(paths.size());
+      for (const auto& of_path : leaves) column.push_back(of_path.empty() ? filler : *of_path[index].first);
+      if (!std::ranges::all_of(column, [&](const Expr& each) { return ir::same(each, leaf); }))
+        leaf = combine_(column, suffix + own[index].second);
+    }
+    for (std::size_t index = 0; index < merged.elements.size(); ++index) {
+      Paths column;
+      for (const Value& path : paths) column.push_back(is_defined(path) ? path.elements[index] : path);
+      merged.elements[index] = join(std::move(column), suffix + suffix_of_element(merged, index));
+    }
+    return merged;
   }
 
-  template <typename Pick>
-  Expr by_type(const Value& path, Expr if_unset, Pick pick) const {
-    Expr result;
-    for (const Number& number : alternatives(path)) {
-      const Expr picked = pick(settle(number));
-      result = result ? ir::select(has_type(path.mixed, number.type()), picked, result) : picked;
+  static void merge_details(Value& merged, const Value& path) {
+    merged.is_owned = merged.is_owned && path.is_owned;
+    Array& array = merged.array;
+    array.is_temporary = array.is_temporary || path.array.is_temporary;
+    for (std::size_t index = 0; index < array.axes.size(); ++index) {
+      Array::Axis& axis = array.axes[index];
+      if (!ir::same(axis.limit, path.array.axes[index].limit))
+        axis.limit = axis.root < 0 ? ir::integer(1) : array.roots[axis.root].limit;
     }
-    return result ? result : if_unset;
   }
 
-  Expr tag_of(const Value& path) const {
-    if (path.kind != Kind::Mixed) {
-      return tag_constant(path.kind == Kind::Unset ? Mixed::kUnsetTag : settle(path.number).type().tag());
-    }
-    Expr tag = path.mixed.tag;
-    for (const Number& number : alternatives(path)) {
-      const NumberType settled = settle(number).type();
-      if (settled != number.type())
-        tag = ir::select(has_type(path.mixed, number.type()), tag_constant(settled.tag()), tag);
-    }
-    return tag;
-  }
-
-  const std::vector<Value>& paths_;
+  const Combine& combine_;
   bool is_exact_;
-  bool may_be_unset_ = false;
-  std::optional<NumberType> float_;
-  std::vector<NumberType> types_;
-  DType carrier_ = DType::Int64;
 };
-
-Value join_tuples(const std::vector<Value>& paths, const Combine& combine, const std::string& suffix) {
-  Value tuple = paths.front();
-  for (std::size_t index = 0; index < tuple.elements.size(); ++index) {
-    std::vector<Value> column;
-    column.reserve(paths.size());
-    for (const Value& path : paths) column.push_back(path.elements[index]);
-    tuple.elements[index] = join(column, combine, suffix + "_" + std::to_string(index));
-    if (tuple.elements[index].kind == Kind::Conflict) return tuple.elements[index];
-  }
-  return tuple;
-}
-
-Value join_views(const std::vector<Value>& paths, const Combine& combine, const std::string& suffix) {
-  Value view = paths.front();
-  for (std::size_t axis = 0; axis < view.array.indices.size(); ++axis) {
-    std::vector<Expr> column;
-    column.reserve(paths.size());
-    for (const Value& path : paths) column.push_back(path.array.indices[axis]);
-    view.array.indices[axis] = combine(column, suffix + "_index" + std::to_string(axis));
-  }
-  return view;
-}
-
-bool can_join(const Value& first, const Value& second) {
-  const auto plain_number = [](const Value& value) {
-    return value.kind == Kind::Unset || (value.is_numeric() && !value.number.huge);
-  };
-  if (plain_number(first) && plain_number(second)) return true;
-  if (first.kind != second.kind) return false;
-  if (first.kind == Kind::Tuple) return first.elements.size() == second.elements.size();
-  if (first.kind == Kind::Array) {
-    return first.array.buffer == second.array.buffer && first.array.rank() == second.array.rank();
-  }
-  return same(first, second);
-}
 
 }  // namespace
 
-Value join(const std::vector<Value>& paths, const Combine& combine, const std::string& suffix) {
-  for (const Kind absorbing : {Kind::Failed, Kind::Conflict}) {
-    const auto found = std::ranges::find(paths, absorbing, &Value::kind);
-    if (found != paths.end()) return *found;
-  }
-  const Value& first = paths.front();
-  if (std::ranges::all_of(paths, [&](const Value& path) { return same(path, first); })) return first;
-  for (const Value& path : paths) {
-    if (can_join(first, path)) continue;
-    const auto name = [](const Value& value) {
-      return value.kind == Kind::Unset ? "unset"
-             : value.number.huge       ? "an int beyond 64 bits"
-                                       : describe(value);
-    };
-    return conflict(name(first) + (name(first) == name(path) ? " or another" : " or " + name(path)));
-  }
-  if (first.kind == Kind::Tuple) return join_tuples(paths, combine, suffix);
-  if (first.kind == Kind::Array) return join_views(paths, combine, suffix);
-  return NumberJoin(paths, false).result(combine, suffix);
+Value join(const std::vector<Value>& paths, const Combine& combine, bool is_exact,
+           const std::string& suffix) {
+  return Joiner(combine, is_exact).join(paths, suffix);
 }
 
-Value join_exactly(const std::vector<Value>& paths, const Combine& combine) {
-  const bool are_numbers =
-      std::ranges::all_of(paths, [](const Value& path) { return path.is_numeric() && !path.number.huge; });
-  return are_numbers ? NumberJoin(paths, true).result(combine, {}) : join(paths, combine);
-}
-
-Expr has_type(const Mixed& mixed, NumberType type) {
-  return ir::binary(Op::Equal, mixed.tag, tag_constant(type.tag()));
-}
-
-Number alternative(const Mixed& mixed, NumberType type) {
-  const bool as_bits = abi::is_float(type.dtype) && !abi::is_float(ir::element_of(mixed.carrier));
-  return {ir::cast(type.dtype, as_bits ? ir::call(ir::builtin("as_double"), {mixed.carrier}) : mixed.carrier),
-          type.weak};
-}
-
-bool surely_fits(const Expr& expr, DType type) {
-  if (const auto value = ir::integer_value(expr)) return ir::Interval::of(type).contains({*value, *value});
-  if (expr->kind == ir::Node::Kind::Select) {
-    return surely_fits(expr->operands[1], type) && surely_fits(expr->operands[2], type);
-  }
-  return ir::converts_exactly(ir::element_of(ir::before_widening(expr)), type);
+Expr has_case(const Value& choice, std::size_t index) {
+  return ir::binary(Op::Equal, choice.mixed.tag, ir::integer(static_cast<std::int64_t>(index), DType::Int32));
 }
 
 }  // namespace pyker::frontend

@@ -12,12 +12,18 @@ namespace pyker::frontend {
 /// Makes one expression from one for each path, all of one type. The string is as for `map_leaves`.
 using Combine = std::function<Expr(const std::vector<Expr>&, const std::string&)>;
 
-/// Numbers of different types give a Mixed value, except that a Python float, or a small int constant, that
-/// meets a NumPy float takes its type. Anything else that differs gives a Conflict.
-Value join(const std::vector<Value>& paths, const Combine& combine, const std::string& suffix = {});
+/// Real numbers of different types give a Mixed value, and anything else that differs gives a Choice.
+/// Unless `is_exact`, a Python float or a small int constant that meets a NumPy float takes its type, and a
+/// Python number that meets a complex one does likewise.
+Value join(const std::vector<Value>& paths, const Combine& combine, bool is_exact = false,
+           const std::string& suffix = {});
 
-/// As `join`, but every number keeps its type.
-Value join_exactly(const std::vector<Value>& paths, const Combine& combine);
+/// For paths that each have a real number, or are Unset or Undefined.
+Value join_numbers(const std::vector<Value>& paths, const Combine& combine, const std::string& suffix,
+                   bool is_exact);
+
+/// Whether a Choice has taken its element `index`.
+Expr has_case(const Value& choice, std::size_t index);
 
 Expr has_type(const Mixed& mixed, NumberType type);
 

@@ -1,6 +1,7 @@
 #include "frontend/lower/locals.h"
 
 #include <algorithm>
+#include <set>
 
 namespace pyker::frontend {
 namespace {
@@ -27,6 +28,7 @@ void collect_named_expressions(const Expr& expr, std::vector<std::string>& names
 
 void collect_bound(const Stmt& stmt, std::vector<std::string>& names) {
   collect_named_expressions(stmt.value, names);
+  for (const Expr& target : stmt.targets) collect_named_expressions(target, names);
   switch (stmt.kind) {
     case Stmt::Kind::FunctionDef:
     case Stmt::Kind::ClassDef: names.push_back(stmt.name); return;
@@ -53,6 +55,54 @@ void collect_bound(const Stmt& stmt, std::vector<std::string>& names) {
   }
 }
 
+using Names = std::set<std::string>;
+
+void collect_mentions(const Expr& expr, Names& names) {
+  if (expr.kind == Expr::Kind::Name) names.insert(expr.text);
+  for (const Expr& operand : expr.operands) collect_mentions(operand, names);
+  for (const syntax::Parameter& parameter : expr.parameters) collect_mentions(parameter.default_value, names);
+}
+
+/// Visits each statement, but none inside a definition.
+template <typename Visit>
+void for_each_own_stmt(const std::vector<Stmt>& block, Visit&& visit) {
+  for (const Stmt& stmt : block) {
+    visit(stmt);
+    if (stmt.kind == Stmt::Kind::FunctionDef) continue;
+    for (const auto* inner : {&stmt.body, &stmt.orelse, &stmt.clauses}) for_each_own_stmt(*inner, visit);
+  }
+}
+
+void collect_lambda_mentions(const Expr& expr, Names& names) {
+  if (expr.kind == Expr::Kind::Lambda) return collect_mentions(expr, names);
+  for (const Expr& operand : expr.operands) collect_lambda_mentions(operand, names);
+}
+
+/// With `only_inner`, just those that the functions inside the block mention.
+Names mentioned_in(const std::vector<Stmt>& block, bool only_inner) {
+  Names names;
+  const auto collect = only_inner ? collect_lambda_mentions : collect_mentions;
+  for_each_own_stmt(block, [&](const Stmt& stmt) {
+    collect(stmt.value, names);
+    for (const Expr& target : stmt.targets) collect(target, names);
+    if (stmt.kind != Stmt::Kind::FunctionDef) return;
+    for (const Expr& decorator : stmt.decorators) collect_mentions(decorator, names);
+    for (const syntax::Parameter& parameter : stmt.parameters)
+      collect_mentions(parameter.default_value, names);
+    for (std::string& name : free_names(stmt)) names.insert(std::move(name));
+  });
+  return names;
+}
+
+bool assigns_field_of(const Expr& target, const std::string& name) {
+  if (is_pattern(target))
+    return std::ranges::any_of(target.operands,
+                               [&](const Expr& part) { return assigns_field_of(part, name); });
+  const Expr* root = &target;
+  while (root->kind == Expr::Kind::Attribute) root = root->operands.data();
+  return root != &target && root->kind == Expr::Kind::Name && root->text == name;
+}
+
 bool unite(LocalSet& into, const LocalSet& more) {
   bool grew = false;
   for (std::size_t local = 0; local < into.size(); ++local) {
@@ -69,12 +119,38 @@ bool mentions(const syntax::Expr& expr, const std::string& name) {
                              [&](const syntax::Expr& operand) { return mentions(operand, name); });
 }
 
+std::vector<std::string> free_names(const Stmt& function) {
+  Names names = mentioned_in(function.body, false);
+  std::vector<std::string> bound;
+  for (const Stmt& stmt : function.body) collect_bound(stmt, bound);
+  for (const std::string& name : bound) names.erase(name);
+  for (const syntax::Parameter& parameter : function.parameters) names.erase(parameter.name);
+  return {names.begin(), names.end()};
+}
+
+bool changes_first_parameter(const Stmt& function) {
+  if (function.parameters.empty()) return false;
+  const std::string& name = function.parameters[0].name;
+  bool changes = false;
+  for_each_own_stmt(function.body, [&](const Stmt& stmt) {
+    const bool assigns = stmt.kind >= Stmt::Kind::Assign && stmt.kind <= Stmt::Kind::AnnotatedAssign;
+    changes = changes || (assigns && std::ranges::any_of(stmt.targets, [&](const Expr& target) {
+                            return assigns_field_of(target, name);
+                          }));
+  });
+  if (!changes) return false;
+  std::vector<std::string> bound;
+  for (const Stmt& stmt : function.body) collect_bound(stmt, bound);
+  return std::ranges::count(bound, name) == 0;
+}
+
 Locals::Locals(const std::vector<std::string>& names) {
   for (const std::string& name : names) add(name);
 }
 
-Locals::Locals(const Stmt& function) {
+Locals::Locals(const Stmt& function, const std::vector<std::string>& captured) {
   for (const syntax::Parameter& parameter : function.parameters) add(parameter.name);
+  for (const std::string& name : captured) add(name);
   std::vector<std::string> bound;
   for (const Stmt& stmt : function.body) collect_bound(stmt, bound);
   for (const std::string& name : bound) add(name);
@@ -83,6 +159,15 @@ Locals::Locals(const Stmt& function) {
     LocalSet live(size());
     flow_back(function.body, nullptr, live);
   } while (grew_);
+  // A closure may read its names at any time, and a caller takes back the instance that its callee changed.
+  LocalSet always(size());
+  for (const std::string& name : mentioned_in(function.body, true)) {
+    if (const auto local = find(name)) always[*local] = true;
+  }
+  if (changes_first_parameter(function)) always[0] = true;
+  for (auto* sets : {&after_, &in_loop_}) {
+    for (auto& [stmt, live] : *sets) unite(live, always);
+  }
 }
 
 void Locals::add(const std::string& name) {

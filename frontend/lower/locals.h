@@ -12,6 +12,12 @@ namespace pyker::frontend {
 
 bool mentions(const syntax::Expr& expr, const std::string& name);
 
+/// The names that a function, or one inside it, uses and does not bind.
+std::vector<std::string> free_names(const syntax::Stmt& function);
+
+/// Whether the function assigns to a field of its first parameter, and never to the parameter itself.
+bool changes_first_parameter(const syntax::Stmt& function);
+
 /// One flag for each local.
 using LocalSet = std::vector<bool>;
 
@@ -19,11 +25,12 @@ class Locals {
  public:
   /// Only `names`, for an expression on its own.
   explicit Locals(const std::vector<std::string>& names);
-  /// The parameters, in order, then each name that the function binds.
-  explicit Locals(const syntax::Stmt& function);
+  /// The parameters, in order, then the names that it captures, then each that it binds.
+  Locals(const syntax::Stmt& function, const std::vector<std::string>& captured);
 
   std::size_t size() const { return names_.size(); }
   const std::string& name(std::size_t local) const { return names_[local]; }
+  const std::vector<std::string>& names() const { return names_; }
   std::optional<std::size_t> find(const std::string& name) const;
 
   /// The locals that a statement binds, those inside it included.

@@ -2,238 +2,148 @@
 
 #include <fmt/core.h>
 
+#include "frontend/library/library.h"
+#include "frontend/lower/arithmetic.h"
+#include "frontend/lower/array_expressions.h"
+#include "frontend/lower/classes.h"
+#include "frontend/lower/complex_numbers.h"
 #include "frontend/lower/conversions.h"
 #include "ir/builtins.h"
 
 namespace pyker::frontend {
 namespace {
 
-using ir::Wide;
+using Kind = Value::Kind;
 using syntax::Operator;
 
-Op op_for(Operator op) { return *abi::op_named(syntax::spelling(op)); }
+/// In the order of syntax::Operator.
+constexpr const char* kMethodStems[] = {"add", "sub", "mul",    "matmul", "truediv", "floordiv",
+                                        "mod", "pow", "lshift", "rshift", "and",     "or",
+                                        "xor", "pos", "neg",    "invert"};
 
-Expr zero(DType type) { return ir::integer(0, type); }
-
-[[noreturn]] void refuse_operands(const Code& code, Operator op, const std::string& operands,
-                                  std::string note = {}) {
-  code.refuse(fmt::format("'{}' does not work on {}", syntax::spelling(op), operands), std::move(note));
+std::string method_name(Operator op, const char* prefix = "") {
+  return fmt::format("__{}{}__", prefix, kMethodStems[static_cast<int>(op)]);
 }
 
-void require_numbers(const Code& code, Operator op, const Value& left, const Value& right) {
-  if (left.is_numeric() && right.is_numeric()) return;
-  const bool on_array = left.kind == Value::Kind::Array || right.kind == Value::Kind::Array;
+Value tuple_operation(Code& code, Operator op, const Value& left, const Value& right) {
+  const Value& tuple = left.kind == Kind::Tuple ? left : right;
+  const Value& other = left.kind == Kind::Tuple ? right : left;
+  std::vector<Value> elements;
+  if (op == Operator::Add) {
+    elements = left.elements;
+    elements.insert(elements.end(), right.elements.begin(), right.elements.end());
+    return Value::tuple(std::move(elements));
+  }
+  constexpr std::int64_t kLongest = 1024;
+  const auto count = ir::integer_value(to_index(code, other, "a count of repeats"));
+  if (!count || *count > kLongest / std::max<std::int64_t>(std::ssize(tuple.elements), 1)) {
+    code.refuse(
+        fmt::format("a tuple can be repeated only a constant number of times, to at most {} items", kLongest),
+        "use np.full(...)");
+  }
+  for (std::int64_t round = 0; round < *count; ++round)
+    elements.insert(elements.end(), tuple.elements.begin(), tuple.elements.end());
+  return Value::tuple(std::move(elements));
+}
+
+Value array_operation(Code& code, Operator op, Value left, Value right) {
+  for (Value* operand : {&left, &right}) {
+    if (operand->kind == Kind::Tuple) *operand = to_array(code, *operand);
+  }
+  if (op == Operator::MatMul) return call_library(code, "numpy.matmul", {{left, right}});
+  // A Python complex on the left of one float64 would be computed as Python's, and could raise.
+  if (left.kind == Kind::Complex && right.array.dtype == DType::Float64)
+    left = to_complex(code, left, {DType::Complex128, false});
+  const bool takes_root = op == Operator::Power && abi::is_float(left.array.dtype) && left.is_array() &&
+                          right.kind == Kind::Number && right.number.weak &&
+                          ir::is_constant(right.number.expr) && right.number.expr->constant.as_real() == 0.5;
+  if (takes_root) return call_library(code, "numpy.sqrt", {{left}});
+  return elementwise(code, {left, right}, [op](Code& where, const std::vector<Value>& x) {
+    return binary_operation(where, op, x[0], x[1]);
+  });
+}
+
+Value operation_on(Code& code, Operator op, const Value& left, const Value& right) {
+  if (op != Operator::MatMul && left.is_numeric() && right.is_numeric()) {
+    return code.for_each_type(
+        {left, right}, [&](const std::vector<Number>& x) { return Value(arithmetic(code, op, x[0], x[1])); });
+  }
+  if (op != Operator::MatMul && left.is_scalar() && right.is_scalar())
+    return complex_operation(code, op, left, right);
+  if (auto result = call_special_method(code, left, method_name(op), {right})) return *result;
+  if (auto result = call_special_method(code, right, method_name(op, "r"), {left})) return *result;
+  const auto is_array_like = [](const Value& value) {
+    return value.is_array() || value.is_scalar() || value.kind == Kind::Tuple;
+  };
+  if ((left.is_array() || right.is_array()) && is_array_like(left) && is_array_like(right))
+    return array_operation(code, op, left, right);
+  const int tuples = (left.kind == Kind::Tuple ? 1 : 0) + (right.kind == Kind::Tuple ? 1 : 0);
+  if ((op == Operator::Add && tuples == 2) || (op == Operator::Multiply && tuples == 1))
+    return tuple_operation(code, op, left, right);
+  if (op == Operator::Add && left.is_object(Object::Kind::String) && right.is_object(Object::Kind::String)) {
+    return Value::string(left.object.name + right.object.name);
+  }
   code.refuse(fmt::format("a kernel cannot apply '{}' to {} and {}", syntax::spelling(op), describe(left),
                           describe(right)),
-              on_array ? "work on one element at a time, as in a[i]" : "");
+              left.kind == Kind::Instance
+                  ? fmt::format("give {} the method {}", left.object.name, method_name(op))
+              : left.is_object(Object::Kind::String) ? "use an f-string"
+                                                     : "");
 }
 
-/// Arithmetic on two int constants, beyond 64 bits too. Empty where Python raises or gives a float.
-std::optional<Wide> fold_exactly(const Code& code, Op op, Wide left, Wide right) {
-  Wide result = 1;
-  bool overflows = false;
-  switch (op) {
-    case Op::Add: overflows = __builtin_add_overflow(left, right, &result); break;
-    case Op::Subtract: overflows = __builtin_sub_overflow(left, right, &result); break;
-    case Op::Multiply: overflows = __builtin_mul_overflow(left, right, &result); break;
-    case Op::FloorDivide:
-    case Op::Modulo: {
-      if (right == 0) return std::nullopt;
-      const bool rounds_down = left % right != 0 && (left < 0) != (right < 0);
-      return op == Op::Modulo ? left % right + (rounds_down ? right : 0)
-                              : left / right - (rounds_down ? 1 : 0);
-    }
-    case Op::Power:
-      if (right < 0) return std::nullopt;
-      if (left >= -1 && left <= 1 && right > 2) right = 2 - right % 2;
-      for (; right > 0 && !overflows; --right) overflows = __builtin_mul_overflow(result, left, &result);
-      break;
-    case Op::ShiftLeft:
-      if (right < 0) return std::nullopt;
-      result = left;
-      for (; right > 0 && result != 0 && !overflows; --right)
-        overflows = __builtin_mul_overflow(result, 2, &result);
-      break;
-    case Op::ShiftRight: return right < 0 ? std::nullopt : std::optional(left >> std::min<Wide>(right, 127));
-    case Op::BitAnd: return left & right;
-    case Op::BitOr: return left | right;
-    case Op::BitXor: return left ^ right;
-    default: return std::nullopt;
-  }
-  constexpr Wide kLargest = Wide{1} << 126;
-  if (overflows || result > kLargest || result < -kLargest) {
-    code.refuse("this integer is too large for a kernel", "write it as a float, as in 2.0 ** 200");
-  }
-  return result;
-}
-
-bool is_bitwise(Op op) { return op == Op::BitAnd || op == Op::BitOr || op == Op::BitXor; }
-
-/// The checks that Python makes on its own numbers, where NumPy gives a value.
-void check_python_operands(Code& code, Op op, Expr& left, Expr& right) {
-  const DType type = ir::element_of(left);
-  if (op == Op::Divide || op == Op::FloorDivide || op == Op::Modulo) {
-    right = code.cheap(right, "divisor");
-    const Expr& divisor = ir::before_widening(right);
-    code.check(ir::binary(Op::NotEqual, divisor, zero(ir::element_of(divisor))), "ZeroDivisionError",
-               op == Op::Modulo ? "modulo by zero" : "division by zero");
-  } else if (op == Op::ShiftLeft || op == Op::ShiftRight) {
-    right = code.cheap(right, "count");
-    code.check(ir::binary(Op::GreaterEqual, right, zero(type)), "ValueError", "negative shift count");
-  } else if (op == Op::Power && abi::is_float(type)) {
-    left = code.cheap(left, "base");
-    right = code.cheap(right, "exponent");
-    const auto is_finite = [](const Expr& value) { return ir::call(ir::builtin("isfinite"), {value}); };
-    const auto never = [&](const Expr& first, const Expr& second, const char* exception,
-                           const char* message) {
-      code.check(ir::unary(Op::Not, ir::binary(Op::And, first, second)), exception, message);
-    };
-    never(ir::binary(Op::Equal, left, zero(type)),
-          ir::binary(Op::And, ir::binary(Op::Less, right, zero(type)), is_finite(right)), "ZeroDivisionError",
-          "0.0 cannot be raised to a negative power");
-    never(ir::binary(Op::And, ir::binary(Op::Less, left, zero(type)), is_finite(left)),
-          ir::binary(Op::Less, ir::call(ir::builtin("floor"), {right}), right), "ValueError",
-          "a negative number to a fractional power is complex, which a kernel cannot give");
-  }
-}
-
-Expr power(Code& code, const Expr& base, Expr exponent, bool weak) {
-  const DType type = ir::element_of(base);
-  if (ir::is_constant(exponent) && exponent->constant.as_real() == 1) return base;
-  if (ir::is_constant(exponent) && exponent->constant.as_real() == 2) {
-    const Expr factor = code.cheap(base, "base");
-    return ir::binary(Op::Multiply, factor, factor);
-  }
-  if (abi::is_signed(type)) {
-    exponent = code.cheap(exponent, "exponent");
-    code.check(ir::binary(Op::GreaterEqual, exponent, zero(type)), "ValueError",
-               weak ? "an int to a negative power is a float; in a kernel, write the base as one: 2.0 ** n"
-                    : "Integers to negative integer powers are not allowed.");
-  }
-  return ir::binary(Op::Power, base, exponent);
-}
-
-Number arithmetic(Code& code, Operator written, const Number& left, const Number& right) {
-  Op op = op_for(written);
-  NumberType type = promote(code, left.type(), right.type());
-  const auto first_constant = wide_value(left);
-  const auto second_constant = wide_value(right);
-  if (first_constant && second_constant && !(type.dtype == DType::Bool && is_bitwise(op))) {
-    if (const auto exact = fold_exactly(code, op, *first_constant, *second_constant))
-      return wide_constant(*exact);
-  }
-  if (type.dtype == DType::Bool && !is_bitwise(op) && op != Op::Divide) {
-    if (type.weak) {
-      type.dtype = DType::Int64;
-    } else if (op == Op::Subtract) {
-      refuse_operands(code, written, "two NumPy bools", "convert one with int(...), or use ^");
-    } else if (op == Op::Add || op == Op::Multiply) {
-      op = op == Op::Add ? Op::BitOr : Op::BitAnd;
-    } else {
-      type.dtype = DType::Int8;
-    }
-  }
-  if (!abi::is_float(type.dtype)) {
-    if (op == Op::Divide) type.dtype = left.weak || right.weak ? code.python_float_type() : DType::Float64;
-    if (op == Op::Power && type.weak && second_constant < 0 && second_constant)
-      type.dtype = code.python_float_type();
-  }
-  if (!abi::accepts(op, type.dtype)) {
-    refuse_operands(code, written, describe(left.type()) + " and " + describe(right.type()),
-                    "it needs integers that have a common type");
-  }
-  Expr first = to_operand(code, left, type.dtype);
-  Expr second = to_operand(code, right, type.dtype);
-  if (type.weak) check_python_operands(code, op, first, second);
-  return {op == Op::Power ? power(code, first, second, type.weak) : ir::binary(op, first, second), type.weak};
-}
-
-/// Integers compare by their values, whatever their types.
-Expr compare_integers(Code& code, Op op, const Number& left, const Number& right) {
-  const ir::Interval unsigned_64 = ir::Interval::of(DType::UInt64);
-  if (left.huge || right.huge) {
-    const Wide huge = left.huge ? *left.huge : *right.huge;
-    if ((left.huge ? right : left).dtype() == DType::UInt64 && unsigned_64.contains({huge, huge})) {
-      return ir::binary(op, to_operand(code, left, DType::UInt64), to_operand(code, right, DType::UInt64));
-    }
-    const Wide difference = left.huge.value_or(0) - right.huge.value_or(0);
-    return ir::binary(op, ir::integer(difference < 0 ? -1 : difference > 0 ? 1 : 0), zero(DType::Int64));
-  }
-  const Expr first = ir::before_widening(left.expr);
-  const Expr second = ir::before_widening(right.expr);
-  for (const DType type : {ir::element_of(first), ir::element_of(second), DType::Int64}) {
-    const auto holds = [&](const Expr& operand) {
-      const auto value = ir::integer_value(operand);
-      return value && type != DType::Bool ? ir::Interval::of(type).contains({*value, *value})
-                                          : ir::converts_exactly(ir::element_of(operand), type);
-    };
-    if (holds(first) && holds(second)) return ir::binary(op, ir::cast(type, first), ir::cast(type, second));
-  }
-  // One is a uint64 and the other has a sign. A negative one is below any uint64.
-  const bool first_has_sign = abi::is_signed(ir::element_of(first));
-  const Expr has_sign = code.cheap(first_has_sign ? first : second);
-  const Expr negative = ir::binary(Op::Less, has_sign, zero(ir::element_of(has_sign)));
-  return ir::select(negative, ir::binary(op, ir::integer(first_has_sign ? -1 : 1), zero(DType::Int64)),
-                    ir::binary(op, ir::cast(DType::UInt64, first_has_sign ? has_sign : first),
-                               ir::cast(DType::UInt64, first_has_sign ? second : has_sign)));
-}
-
-Value identity(const Code& code, Operator op, const Value& left, const Value& right) {
-  const bool left_is_none = left.is_object(Object::Kind::None);
-  const bool right_is_none = right.is_object(Object::Kind::None);
-  if (!left_is_none && !right_is_none) {
-    code.refuse(fmt::format("in a kernel, '{}' can only compare with None", syntax::spelling(op)),
-                "compare values with == or !=");
-  }
-  return python_bool(ir::boolean((left_is_none && right_is_none) == (op == Operator::Is)));
+/// NumPy's "same_kind" rule.
+bool can_cast(DType from, DType to) {
+  const auto kind = [](DType type) {
+    return type == DType::Bool      ? 0
+           : abi::is_unsigned(type) ? 1
+           : abi::is_signed(type)   ? 2
+           : abi::is_float(type)    ? 3
+                                    : 4;
+  };
+  return kind(from) <= kind(to);
 }
 
 }  // namespace
 
 Value unary_operation(Code& code, Operator op, const Value& operand) {
-  if (!operand.is_numeric()) refuse_operands(code, op, describe(operand));
-  return code.for_each_type({operand}, [&](const std::vector<Number>& numbers) -> Value {
-    Number number = numbers[0];
-    if (const auto value = wide_value(number)) {
-      return wide_constant(op == Operator::Plus ? *value : op == Operator::Negate ? -*value : ~*value);
-    }
-    if (number.dtype() == DType::Bool) {
-      if (!number.weak && op == Operator::Invert) return Number{ir::unary(Op::Not, number.expr)};
-      if (!number.weak) refuse_operands(code, op, "a NumPy bool", "convert it with int(...), or use ~");
-      number = python_int(number.expr);
-    }
-    if (op == Operator::Plus) return number;
-    if (op == Operator::Invert && abi::is_float(number.dtype()))
-      refuse_operands(code, op, describe(number.type()));
-    return Number{ir::unary(op == Operator::Negate ? Op::Negate : Op::Invert, number.expr), number.weak};
+  return code.for_each_form({operand}, [&](const std::vector<Value>& forms) -> Value {
+    Value value = forms[0];
+    if (value.kind == Kind::Number) return unary_arithmetic(code, op, value.number);
+    if (auto result = call_special_method(code, value, method_name(op), {})) return *result;
+    if (value.is_array())
+      return elementwise(code, {value}, [op](Code& where, const std::vector<Value>& x) {
+        return unary_operation(where, op, x[0]);
+      });
+    if (value.kind != Kind::Complex || op == Operator::Invert)
+      code.refuse(fmt::format("'{}' does not work on {}", syntax::spelling(op), describe(value)));
+    for (Value& part : value.elements) part = unary_arithmetic(code, op, part.number);
+    return value;
   });
 }
 
 Value binary_operation(Code& code, Operator op, const Value& left, const Value& right) {
-  if (op == Operator::MatMul) code.refuse("a kernel cannot use '@'", "write the product as a loop");
-  require_numbers(code, op, left, right);
-  return code.for_each_type({left, right}, [&](const std::vector<Number>& numbers) {
-    return Value(arithmetic(code, op, numbers[0], numbers[1]));
-  });
+  if (left.kind == Kind::Number && right.kind == Kind::Number && op != Operator::MatMul)
+    return arithmetic(code, op, left.number, right.number);
+  return code.for_each_case({left, right},
+                            [&](const std::vector<Value>& x) { return operation_on(code, op, x[0], x[1]); });
 }
 
-Value comparison(Code& code, Operator op, const Value& left, const Value& right) {
-  if (op == Operator::Is || op == Operator::IsNot) return identity(code, op, left, right);
-  if (op == Operator::In || op == Operator::NotIn) {
-    code.refuse(fmt::format("a kernel cannot use '{}'", syntax::spelling(op)),
-                "compare with each value in turn: x == 1 or x == 2");
-  }
-  require_numbers(code, op, left, right);
-  return code.for_each_type({left, right}, [&](const std::vector<Number>& numbers) {
-    const Number& first = numbers[0];
-    const Number& second = numbers[1];
-    const bool weak = first.weak && second.weak;
-    if (!abi::is_float(first.dtype()) && !abi::is_float(second.dtype())) {
-      return Value(Number{compare_integers(code, op_for(op), first, second), weak});
+Value augmented_operation(Code& code, Operator op, const Value& left, const Value& right) {
+  if (left.is_scalar()) return binary_operation(code, op, left, right);
+  return code.for_each_case({left, right}, [&](const std::vector<Value>& x) {
+    if (auto result = call_special_method(code, x[0], method_name(op, "i"), {x[1]})) return *result;
+    Value result = operation_on(code, op, x[0], x[1]);
+    if (!x[0].is_array() || x[0].array.is_expression()) return result;
+    const Array& target = x[0].array;
+    const DType dtype = result.is_array() ? result.array.dtype : type_of(result).dtype;
+    if (!can_cast(dtype, target.dtype) || result.array.rank() > target.rank()) {
+      code.refuse(
+          fmt::format("{}= gives {} of {}, which does not fit in {} of {}", syntax::spelling(op),
+                      describe(result), abi::name_of(dtype), describe(x[0]), abi::name_of(target.dtype)),
+          "assign the result instead, as in a[:] = a + b");
     }
-    const DType type = promote(code, first.type(), second.type()).dtype;
-    return Value(
-        Number{ir::binary(op_for(op), to_operand(code, first, type), to_operand(code, second, type)), weak});
+    assign_array(code, target, result);
+    return x[0];
   });
 }
 

@@ -1,4 +1,4 @@
-// Python's operators on numbers, with CPython's and NumPy's results and errors.
+// Python's operators, on values of every kind.
 #pragma once
 
 #include "frontend/lower/code.h"
@@ -10,6 +10,9 @@ namespace pyker::frontend {
 Value unary_operation(Code& code, syntax::Operator op, const Value& operand);
 
 Value binary_operation(Code& code, syntax::Operator op, const Value& left, const Value& right);
+
+/// As `left op= right`. An array is updated in place, and returned.
+Value augmented_operation(Code& code, syntax::Operator op, const Value& left, const Value& right);
 
 Value comparison(Code& code, syntax::Operator op, const Value& left, const Value& right);
 

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "frontend/library/library.h"
+#include "frontend/lower/arrays.h"
 #include "frontend/lower/conversions.h"
-#include "frontend/lower/library.h"
+#include "frontend/lower/simplify_syntax.h"
 
 namespace pyker::frontend {
 namespace {
@@ -27,9 +29,16 @@ Value argument_value(const Code& code, const Object& object, const std::string& 
     buffer =
         module.buffers.insert(buffer, {argument.name, dtype, ir::Buffer::Space::Global, object.argument});
   }
-  Value value = Value::of_kind(Value::Kind::Array);
-  value.array = {static_cast<int>(buffer - module.buffers.begin()), object.argument, dtype, object.type.rank};
-  return value;
+  std::vector<Extent> shape;
+  for (int axis = 0; axis < object.type.rank; ++axis) {
+    const Expr length = ir::input({abi::Input::Kind::Shape, object.argument, axis});
+    shape.push_back({length, length});
+  }
+  Array array = whole_array(static_cast<int>(buffer - module.buffers.begin()), dtype, shape);
+  for (int axis = 0; axis < object.type.rank; ++axis)
+    array.roots[axis].stride = ir::input({abi::Input::Kind::Stride, object.argument, axis});
+  array.has_named_parts = object.has_named_parts;
+  return Value::of_array(std::move(array));
 }
 
 Number constant_value(const Code& code, const Object& object) {
@@ -41,29 +50,57 @@ Number constant_value(const Code& code, const Object& object) {
   return {ir::constant(is_float ? object.constant.cast(code.python_float_type()) : object.constant), true};
 }
 
+Value as_object(const Object& object) {
+  Value value = Value::of_kind(Value::Kind::Object);
+  value.object = object;
+  return value;
+}
+
 }  // namespace
 
 Value Session::value_of(const Code& code, const Object& object, const std::string& name) {
+  using Kind = Object::Kind;
   switch (object.kind) {
-    case Object::Kind::Unsupported:
+    case Kind::Unsupported:
       code.refuse(fmt::format("'{}' is {}, which a kernel cannot use", name, object.name), object.note);
-    case Object::Kind::Constant: return constant_value(code, object);
-    case Object::Kind::Argument: return argument_value(code, object, name);
-    case Object::Kind::Library: return library_value(code, object.name);
-    case Object::Kind::Tuple: {
-      std::vector<Value> elements;
-      elements.reserve(object.elements.size());
-      for (const Object& element : object.elements) {
-        elements.push_back(value_of(code, element, fmt::format("{}[{}]", name, elements.size())));
-      }
-      return Value::tuple(std::move(elements));
-    }
-    default: {
-      Value value = Value::of_kind(Value::Kind::Object);
-      value.object = object;
-      return value;
-    }
+    case Kind::Constant: return constant_value(code, object);
+    case Kind::Argument: return argument_value(code, object, name);
+    case Kind::Library: return library_value(code, object.name);
+    case Kind::Complex:
+    case Kind::Tuple:
+    case Kind::Instance:
+    case Kind::Records: break;
+    default: return as_object(object);
   }
+  Value value = Value::of_kind(object.kind == Kind::Complex ? Value::Kind::Complex : Value::Kind::Tuple);
+  value.fields = object.fields;
+  for (const Object& element : object.elements) {
+    const std::size_t index = value.elements.size();
+    const bool is_field = index < object.fields.size();
+    // A field that a kernel cannot use is refused only if it is read.
+    value.elements.push_back(
+        is_field && element.kind == Kind::Unsupported
+            ? as_object(element)
+            : value_of(code, element,
+                       is_field ? name + "." + object.fields[index] : fmt::format("{}[{}]", name, index)));
+  }
+  if (object.kind == Kind::Instance) {
+    const ClassInfo& info = class_info(object.handle);
+    value.kind = info.is_tuple ? Value::Kind::Tuple : Value::Kind::Instance;
+    value.object = {.kind = Kind::Class, .handle = object.handle, .name = info.name};
+  } else if (object.kind == Kind::Records) {
+    const auto usable = std::ranges::find_if(
+        value.elements, [](const Value& field) { return field.kind != Value::Kind::Object; });
+    if (usable == value.elements.end())
+      code.refuse(fmt::format("'{}' has no field that a kernel can use", name));
+    std::vector<Extent> shape = shape_of(usable->array);
+    shape.resize(object.type.rank);
+    value.kind = Value::Kind::Records;
+    value.object.name = name;
+    value.array = whole_array(Array::kNoBuffer, DType::UInt8, shape);
+    value.array.has_named_parts = object.has_named_parts;
+  }
+  return value;
 }
 
 const syntax::Stmt& Session::definition_of(int handle, const ir::SourceSpan& use) {
@@ -72,11 +109,32 @@ const syntax::Stmt& Session::definition_of(int handle, const ir::SourceSpan& use
     found = sources_.emplace(handle, environment.source(handle, use)).first;
     module.files.push_back(found->second.module->file);
   }
-  return *found->second.definition;
+  return simplified(*found->second.definition);
 }
 
-const Locals& Session::locals_of(const syntax::Stmt& definition) {
-  return locals_.try_emplace(&definition, definition).first->second;
+const syntax::Stmt& Session::simplified(const syntax::Stmt& definition) {
+  const syntax::Stmt*& known = simplified_[&definition];
+  if (known == nullptr) {
+    known = needs_simplifying(definition)
+                ? &definition_for(&definition, [&] { return simplify_syntax(definition); })
+                : &definition;
+  }
+  return *known;
+}
+
+const syntax::Stmt& Session::definition_for(const void* syntax, const std::function<syntax::Stmt()>& make) {
+  const auto found = made_up_.find(syntax);
+  return found != made_up_.end() ? found->second : made_up_.emplace(syntax, make()).first->second;
+}
+
+const Locals& Session::locals_of(const syntax::Stmt& definition, const std::vector<std::string>& captured) {
+  return locals_.try_emplace(&definition, definition, captured).first->second;
+}
+
+const ClassInfo& Session::class_info(int handle) {
+  const auto found = classes_.find(handle);
+  return found != classes_.end() ? found->second
+                                 : classes_.emplace(handle, environment.describe_class(handle)).first->second;
 }
 
 }  // namespace pyker::frontend

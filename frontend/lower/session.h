@@ -1,6 +1,7 @@
 // What the functions of one kernel share while they are lowered.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <vector>
@@ -14,12 +15,18 @@ namespace pyker::frontend {
 /// Thrown on reading a value whose error has been reported already.
 struct AlreadyReported {};
 
+/// The handle of the prelude's functions, which the environment does not know.
+inline constexpr int kPrelude = -1;
+
 struct Session {
   Session(Environment& environment, const Options& options) : environment(environment), options(options) {}
 
   /// A helper that has been lowered for some arguments.
   struct Instance {
+    const syntax::Stmt* definition = nullptr;
     int handle = 0;
+    /// For one of the prelude, the user's line, where its errors are reported.
+    std::pair<const ir::SourceFile*, int> place;
     /// With one stand-in for every expression that is not uniform.
     std::vector<Value> arguments;
     int function = 0;
@@ -28,24 +35,38 @@ struct Session {
     std::vector<Diagnostic> errors;
   };
 
+  /// A function that is being lowered, with all that its arguments hold apart from numbers.
+  using Activation = std::pair<const syntax::Stmt*, std::string>;
+
   /// The value for an object from outside. `name` is how the code refers to it.
   Value value_of(const Code& code, const Object& object, const std::string& name);
 
   /// The definition of a function, whose file the module then keeps alive.
   const syntax::Stmt& definition_of(int handle, const ir::SourceSpan& use);
-  const Locals& locals_of(const syntax::Stmt& definition);
+  /// The same function with no `match`, and no `:=` in the test of a `while`.
+  const syntax::Stmt& simplified(const syntax::Stmt& definition);
+  /// The definition that stands for some syntax. `make` is called the first time.
+  const syntax::Stmt& definition_for(const void* syntax, const std::function<syntax::Stmt()>& make);
+  const Locals& locals_of(const syntax::Stmt& definition, const std::vector<std::string>& captured);
+  const ClassInfo& class_info(int handle);
 
   Environment& environment;
   Options options;
   ir::Module module;
   std::vector<Diagnostic> errors;
-  std::vector<Instance> instances;
-  /// The functions being lowered, outermost first.
-  std::vector<int> call_stack;
+  std::deque<Instance> instances;
+  /// Outermost first.
+  std::vector<Activation> call_stack;
+  /// The loops around the current statement, in its callers too.
+  int loop_depth = 0;
+  int parameter_count = 0;
 
  private:
   std::map<int, FunctionSource> sources_;
+  std::map<const syntax::Stmt*, const syntax::Stmt*> simplified_;
+  std::map<const void*, syntax::Stmt> made_up_;
   std::map<const syntax::Stmt*, Locals> locals_;
+  std::map<int, ClassInfo> classes_;
 };
 
 }  // namespace pyker::frontend

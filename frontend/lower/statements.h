@@ -9,13 +9,18 @@ namespace pyker::frontend {
 
 struct LoweredFunction {
   ir::Function function;
-  /// Each expression in it that is not uniform stands for the next of the function's results.
+  /// Each expression in it that is not uniform stands for the next of the function's results. If the function
+  /// changes its first parameter, this is a tuple of what it returns and of that parameter.
   Value result;
 };
 
-/// Each expression in `arguments` that is not uniform stands for a parameter of the IR function.
+/// `arguments` has the parameters' values and then the captured ones. Each expression in them that is not
+/// uniform stands for a parameter of the IR function. `call` is where the prelude's errors are reported.
 /// Errors go to `session.errors`, and lowering goes on with the next statement.
-LoweredFunction lower_function(Session& session, int handle, const syntax::Stmt& definition,
-                               const std::vector<Value>& arguments, bool is_kernel);
+LoweredFunction lower_function(Session& session, const Value& function, const syntax::Stmt& definition,
+                               const std::vector<Value>& arguments, const ir::SourceSpan& call);
+
+ir::Block lower_kernel_body(Session& session, int handle, const syntax::Stmt& definition,
+                            const std::vector<Value>& arguments);
 
 }  // namespace pyker::frontend

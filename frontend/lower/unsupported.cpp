@@ -15,40 +15,34 @@ struct Wording {
 Wording wording_for(syntax::Expr::Kind kind) {
   using Kind = syntax::Expr::Kind;
   switch (kind) {
-    case Kind::Imaginary: return {"use complex numbers", "keep the real and imaginary parts in two floats"};
-    case Kind::String:
-    case Kind::Bytes:
-    case Kind::FormattedString: return {"use a string"};
-    case Kind::Ellipsis: return {"use '...'", "give an index for each dimension"};
-    case Kind::Slice: return {"take a slice", "loop over the indices with range(...)"};
-    case Kind::Keyword:
-    case Kind::Starred: return {"unpack with * or **", "write each value out"};
-    case Kind::Named: return {"use ':='", "assign on a line of its own"};
-    case Kind::Lambda: return {"make a lambda", "define a function with def outside the kernel, and call it"};
-    case Kind::List: return {"make a list", "use a tuple, or pass an array"};
+    case Kind::Bytes: return {"use bytes", "use an array of uint8"};
+    case Kind::Keyword: return {"unpack with **", "write each keyword out"};
+    case Kind::Starred: return {"unpack with * here", "write each value out"};
+    case Kind::List: return {"make a list", "use a tuple, or an array: np.array([...])"};
     case Kind::Set: return {"make a set", "use a tuple, or pass an array"};
     case Kind::Dict: return {"make a dict", "pass an array, and index it"};
     case Kind::Await: return {"use 'await'"};
     case Kind::Yield:
     case Kind::YieldFrom: return {"use 'yield'", "store the values in an array"};
-    default: return {"use a comprehension", "write a for loop"};
+    default:
+      return {"use a comprehension", "write a for loop, or a generator inside sum, min, max, any or all"};
   }
 }
 
 Wording wording_for(syntax::Stmt::Kind kind) {
   using Kind = syntax::Stmt::Kind;
   switch (kind) {
-    case Kind::FunctionDef: return {"define a function", "define it outside the kernel, and call it"};
     case Kind::ClassDef: return {"define a class"};
     case Kind::Import:
     case Kind::ImportFrom: return {"import", "move the import to the top of the file"};
-    case Kind::Global:
     case Kind::Nonlocal:
+      return {"change a variable outside it", "return the new value, and assign to it there"};
+    case Kind::Global:
       return {"change a variable outside it", "reading one needs no declaration; store results in an array"};
     case Kind::Delete: return {"use 'del'"};
     case Kind::With: return {"use 'with'"};
     case Kind::Try: return {"use 'try'", "test for the case with an if statement"};
-    case Kind::Match: return {"use 'match'", "use if and elif"};
+
     default: return {"use this statement"};
   }
 }

@@ -146,7 +146,9 @@ Linear Ranges::launch_input(const Expr& expr) {
     if (kind == InputKind::GlobalOffset && assumptions_.assume(binary(Op::Equal, expr, integer(0))))
       return {0};
     // An empty launch runs nothing.
-    interval = {kind == InputKind::GlobalSize ? 1 : 0, abi::kSizeLimit};
+    const bool counts_items = kind == InputKind::GlobalSize || kind == InputKind::GroupCount;
+    if (kind == InputKind::LocalSize) return symbol_for(expr, {1, kGroupSizeLimit});
+    interval = {counts_items ? 1 : 0, abi::kSizeLimit};
     if (kind == InputKind::Stride) return symbol_for(expr, {-interval.high, interval.high});
   }
   return symbol_for(expr, facts.assume_small(cast(DType::Int64, expr), interval));
@@ -154,16 +156,16 @@ Linear Ranges::launch_input(const Expr& expr) {
 
 Linear Ranges::work_item_query(const Expr& expr) {
   if (expr->query == Query::Dimensions) return facts.add_symbol(Level::Varying, {1, abi::kMaxLaunchRank});
-  const Linear size = value(input({abi::Input::Kind::GlobalSize, 0, expr->id}));
+  using InputKind = abi::Input::Kind;
+  const auto along = [&](InputKind kind) { return value(input({kind, 0, expr->id})); };
   if (expr->query == Query::GlobalId) {
-    const Linear offset = value(input({abi::Input::Kind::GlobalOffset, 0, expr->id}));
-    return index_between(offset, offset + size);
+    const Linear offset = along(InputKind::GlobalOffset);
+    return index_between(offset, offset + along(InputKind::GlobalSize));
   }
-  const bool counts = expr->query == Query::LocalSize || expr->query == Query::GroupCount;
-  const Query count = expr->query == Query::LocalId ? Query::LocalSize : Query::GroupCount;
-  const Linear limit = counts ? size : value(work_item(count, expr->id)) - 1;
-  const Wide highest = expr->query == Query::LocalSize ? kGroupSizeLimit : Wide{abi::kSizeLimit};
-  const Linear symbol = facts.add_symbol(Level::Varying, {counts ? 1 : 0, highest});
+  const bool is_local = expr->query == Query::LocalId;
+  const Linear limit = along(is_local ? InputKind::LocalSize : InputKind::GroupCount) - 1;
+  const Linear symbol =
+      facts.add_symbol(Level::Varying, {0, is_local ? kGroupSizeLimit : Wide{abi::kSizeLimit}});
   facts.bound_above(symbol, limit);
   return symbol;
 }

@@ -14,7 +14,7 @@ std::vector<BufferUse> buffer_uses(const Module& module) {
   for_each_body(module, [&](const Block& body) {
     for_each_stmt(body, [&](const Stmt& stmt) {
       const bool stores = stmt.kind == Stmt::Kind::Store;
-      if (stores) uses[stmt.values[0]->id].written = true;
+      if (stores || stmt.kind == Stmt::Kind::Atomic) uses[stmt.values[0]->id].written = true;
       for (const Expr& value : stores ? stmt.values[0]->operands : stmt.values)
         for_each_node(value, note_load);
       if (stores) for_each_node(stmt.values[1], note_load);
@@ -23,7 +23,7 @@ std::vector<BufferUse> buffer_uses(const Module& module) {
   return uses;
 }
 
-bool reaches(const Module& module, const Block& block, bool (*test)(const Stmt&)) {
+bool reaches(const Module& module, const Block& block, const std::function<bool(const Stmt&)>& test) {
   std::vector<bool> seen(module.functions.size());
   std::vector<const Block*> pending{&block};
   while (!pending.empty()) {
@@ -41,22 +41,30 @@ bool reaches(const Module& module, const Block& block, bool (*test)(const Stmt&)
   return false;
 }
 
-bool may_change_memory(const Module& module, const Block& block) {
-  return reaches(module, block, [](const Stmt& stmt) {
-    return stmt.kind == Stmt::Kind::Store || is_barrier_or_fence(stmt);
+bool may_change_memory(const Module& module, const Block& block, std::size_t buffers) {
+  return reaches(module, block, [&](const Stmt& stmt) {
+    const bool writes = stmt.kind == Stmt::Kind::Store || stmt.kind == Stmt::Kind::Atomic;
+    if (!writes) return is_barrier_or_fence(stmt);
+    const auto id = static_cast<std::size_t>(stmt.values[0]->id);
+    // An argument that is first met now may be an older one's memory.
+    return id < buffers || module.buffers[id].space == Buffer::Space::Global;
   });
 }
 
-bool observes_work_group(const Module& module) {
-  return reaches(module, module.body, [](const Stmt& stmt) {
-    return is_barrier_or_fence(stmt) ||
-           std::any_of(stmt.values.begin(), stmt.values.end(), [](const Expr& value) {
-             return any_node(value, [](const Expr& node) {
-               return node->kind == Node::Kind::WorkItem && node->query != Query::GlobalId &&
-                      node->query != Query::Dimensions;
-             });
-           });
+bool may_wait_on_atomic(const Module& module) {
+  bool found = false;
+  for_each_body(module, [&](const Block& body) {
+    found = found || any_stmt(body, [&](const Stmt& loop) {
+              return loop.kind == Stmt::Kind::While && reaches(module, loop.body, [](const Stmt& stmt) {
+                       return stmt.kind == Stmt::Kind::Atomic && !stmt.targets.empty();
+                     });
+            });
   });
+  return found;
+}
+
+bool has_barrier(const Module& module) {
+  return reaches(module, module.body, [](const Stmt& stmt) { return stmt.kind == Stmt::Kind::Barrier; });
 }
 
 int axes_read(const Module& module) {

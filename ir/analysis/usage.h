@@ -1,6 +1,7 @@
 // Simple questions about what a module does.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "ir/module.h"
@@ -16,13 +17,15 @@ struct BufferUse {
 std::vector<BufferUse> buffer_uses(const Module& module);
 
 /// Whether the block, or a function that it calls, has a statement for which `test` holds.
-bool reaches(const Module& module, const Block& block, bool (*test)(const Stmt&));
+bool reaches(const Module& module, const Block& block, const std::function<bool(const Stmt&)>& test);
 
-/// Whether running the block may change what a load gives.
-bool may_change_memory(const Module& module, const Block& block);
+/// Whether running the block may change what a load from one of the module's first `buffers` gives.
+bool may_change_memory(const Module& module, const Block& block, std::size_t buffers);
 
-/// Whether any result could depend on how items are grouped.
-bool observes_work_group(const Module& module);
+/// Whether a while loop could go on until another item changes an element.
+bool may_wait_on_atomic(const Module& module);
+
+bool has_barrier(const Module& module);
 
 /// One more than the highest axis whose global id is read; at least 1.
 int axes_read(const Module& module);

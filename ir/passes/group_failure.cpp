@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ir/analysis/collectives.h"
 #include "ir/builder.h"
 #include "ir/passes/lower_checks.h"
 #include "ir/traverse.h"
@@ -12,26 +13,7 @@ namespace {
 
 using Kind = Stmt::Kind;
 
-/// Jumps, each as its kind and its label.
-using Jumps = std::set<std::pair<Kind, int>>;
-
-std::pair<Kind, int> jump_of(const Stmt& stmt) { return {stmt.kind, stmt.kind == Kind::Leave ? stmt.id : 0}; }
-
-Jumps jumps_out_of(const Stmt& stmt) {
-  if (is_jump(stmt)) return {jump_of(stmt)};
-  Jumps jumps;
-  for (const Block* block : {&stmt.body, &stmt.orelse}) {
-    for (const Stmt& inner : *block) jumps.merge(jumps_out_of(inner));
-  }
-  if (stmt.kind == Kind::Scope) jumps.erase({Kind::Leave, stmt.id});
-  if (is_loop(stmt))
-    std::erase_if(jumps,
-                  [](const auto& jump) { return jump.first == Kind::Break || jump.first == Kind::Continue; });
-  return jumps;
-}
-
-/// A collective statement is one that all items of a group must go through alike: it holds a barrier, or a
-/// jump past a collective statement. A failed item goes through these too, and skips the runs in between.
+/// A failed item goes through the collective statements too, and skips the runs in between.
 /// That leaves its variables stale, so before a collective test that reads any, the group polls a flag, and
 /// if an item has failed they all take the test as false. No new way out is made, as PoCL mishandles those.
 class GroupFailure {
@@ -46,7 +28,7 @@ class GroupFailure {
     Block body = code_.capture([&] { add_block(std::move(module_.body), {{Kind::Return, 0}}); });
     code_.span = module_.span;
     if (polls_) {
-      module_.buffers.push_back({"group_failed", DType::Int32, Buffer::Space::Local, 0, 1});
+      module_.add_buffer("group_failed", DType::Int32, Buffer::Space::Local, integer(1));
       code_.branch(is_first_item(), code_.capture([&] { code_.store(flag_, integer(0, DType::Int32)); }));
       code_.add(Kind::Barrier, {}, kLocalFence);
     }
@@ -64,31 +46,13 @@ class GroupFailure {
     return is_first;
   }
 
-  /// `harmless` are the jumps that, from the end of the block, pass nothing collective.
   void add_block(Block block, const Jumps& harmless) {
-    std::vector<bool> collective(block.size());
-    std::size_t last = block.size();
-    for (std::size_t place = block.size(); place-- > 0;) {
-      const Jumps jumps = jumps_out_of(block[place]);
-      collective[place] = block[place].kind == Kind::Barrier || contains(block[place].body, Kind::Barrier) ||
-                          contains(block[place].orelse, Kind::Barrier) ||
-                          (last == block.size() ? !std::ranges::includes(harmless, jumps) : !jumps.empty());
-      if (collective[place] && last == block.size()) last = place;
-    }
-    Block run;
-    for (std::size_t place = 0; place < block.size(); ++place) {
-      if (!collective[place]) {
-        run.push_back(std::move(block[place]));
-        continue;
-      }
-      add_run(std::exchange(run, {}));
-      add_collective(std::move(block[place]), place == last ? harmless : Jumps{});
-    }
-    add_run(std::move(run));
+    split_by_collectives(
+        std::move(block), harmless, [&](Block run) { add_run(std::move(run)); },
+        [&](Stmt stmt, const Jumps& inside) { add_collective(std::move(stmt), inside); });
   }
 
   void add_run(Block run) {
-    if (run.empty()) return;
     const int label = module_.add_label();
     const bool can_fail = contains(run, Kind::Check);
     run = replace_checks(module_, std::move(run), [&](Builder& code) {
@@ -100,7 +64,7 @@ class GroupFailure {
     may_have_failed_ = may_have_failed_ || can_fail;
   }
 
-  void add_collective(Stmt stmt, Jumps harmless) {
+  void add_collective(Stmt stmt, const Jumps& harmless) {
     code_.span = stmt.span;
     const bool can_fail = contains(stmt.body, Kind::Check) || contains(stmt.orelse, Kind::Check);
     // A while loop may rely on a check to end at all.
@@ -113,8 +77,6 @@ class GroupFailure {
       for (Expr& value : stmt.values) value = unless_failed(value, &value == &stmt.values.back() ? 1 : 0);
     }
     if (stmt.kind == Kind::For) counters_.insert(stmt.targets[0]->id);
-    if (stmt.kind == Kind::Scope) harmless.insert({Kind::Leave, stmt.id});
-    if (is_loop(stmt)) harmless = {{Kind::Continue, 0}};
     may_have_failed_ = may_have_failed_ || (can_fail && is_loop(stmt));
     stmt.body = code_.capture([&] {
       if (polls_each_round) {

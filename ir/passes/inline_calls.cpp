@@ -27,12 +27,18 @@ Block deliver_results(Module& module, Block block, const std::vector<Expr>& targ
   return code.finish();
 }
 
-Block expand(Module& module, Block block) {
+bool assigns(const Block& block, const Expr& variable) {
+  return any_stmt(block, [&](const Stmt& stmt) {
+    return std::ranges::any_of(stmt.targets, [&](const Expr& target) { return target->id == variable->id; });
+  });
+}
+
+Block expand(Module& module, Block block, bool all) {
   Builder code(module);
   for (Stmt& stmt : block) {
-    if (stmt.kind != Kind::Call) {
-      stmt.body = expand(module, std::move(stmt.body));
-      stmt.orelse = expand(module, std::move(stmt.orelse));
+    if (stmt.kind != Kind::Call || !(all || module.functions[stmt.id].is_inline)) {
+      stmt.body = expand(module, std::move(stmt.body), all);
+      stmt.orelse = expand(module, std::move(stmt.orelse), all);
       code.append(std::move(stmt));
       continue;
     }
@@ -41,11 +47,14 @@ Block expand(Module& module, Block block) {
     Substitution parameters;
     for (std::size_t index = 0; index < callee.parameters.size(); ++index) {
       const int id = callee.parameters[index]->id;
-      parameters[id] = code.let(module.variables[id].name, stmt.values[index]);
+      const Expr& value = stmt.values[index];
+      const bool needs_copy =
+          value->kind != Node::Kind::Variable || assigns(callee.body, callee.parameters[index]);
+      parameters[id] = needs_copy ? code.let(module.variables[id].name, value) : value;
     }
     const int label = module.add_label();
     Block body = copy_with_new_names(module, callee.body, std::move(parameters));
-    code.scope(label, expand(module, deliver_results(module, std::move(body), stmt.targets, label)));
+    code.scope(label, expand(module, deliver_results(module, std::move(body), stmt.targets, label), all));
   }
   return code.finish();
 }
@@ -54,8 +63,12 @@ Block expand(Module& module, Block block) {
 
 void inline_calls(Module& module) {
   if (module.functions.empty()) return;
-  module.body = expand(module, std::move(module.body));
+  module.body = expand(module, std::move(module.body), true);
   module.functions.clear();
+}
+
+void inline_marked_calls(Module& module) {
+  for_each_body(module, [&](Block& body) { body = expand(module, std::move(body), false); });
 }
 
 int size_when_inlined(const Module& module) {

@@ -21,7 +21,7 @@ void narrow_floats(Module& module) {
       }
     });
     for_each_stmt(body, [&](const Stmt& stmt) {
-      if (stmt.kind != Stmt::Kind::Call) return;
+      if (stmt.kind != Stmt::Kind::Call && stmt.kind != Stmt::Kind::Atomic) return;
       for (const Expr& target : stmt.targets) ++exact_uses[target->id];
     });
   });

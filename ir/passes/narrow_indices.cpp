@@ -36,7 +36,7 @@ class Narrower : public RangeWalker {
 
   /// Whether the node means the same on narrower operands, given that they and its result fit.
   static bool ignores_width(const Expr& node) {
-    if (node->kind == Node::Kind::Call) return node->builtin->spelling == "wrap_index";
+    if (node->kind == Node::Kind::Call) return node->builtin->spelling.ends_with("_index");
     if (node->kind != Node::Kind::Operation) return false;
     if (node->op != Op::ShiftLeft && node->op != Op::ShiftRight) return node->op != Op::Power;
     const auto count = integer_value(node->operands[1]);
@@ -65,7 +65,8 @@ class Narrower : public RangeWalker {
 void narrow_addresses(Module& module, Assumptions& assumptions) {
   rewrite_nodes(module.body, [&](const Expr& node) {
     if (node->kind != Node::Kind::Load || node->operands.empty()) return node;
-    const Expr span = input({abi::Input::Kind::Span, module.buffers[node->id].argument});
+    const Buffer& buffer = module.buffers[node->id];
+    const Expr span = buffer.length ? buffer.length : input({abi::Input::Kind::Span, buffer.argument});
     if (!assumptions.assume(binary(Op::Less, span, integer(kSmallLimit)))) return node;
     // An index or a stride that does not fit is multiplied by zero.
     return map_operands(node, [](const Expr& operand) { return cast(DType::Int32, operand); });

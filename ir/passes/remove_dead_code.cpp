@@ -27,8 +27,9 @@ class DeadCode {
 
  private:
   bool has_effect(const Stmt& stmt) const {
-    return stmt.kind == Kind::Store || stmt.kind == Kind::Check || stmt.kind == Kind::Report ||
-           is_barrier_or_fence(stmt) || (stmt.kind == Kind::Call && has_effect_[stmt.id]);
+    return stmt.kind == Kind::Store || stmt.kind == Kind::Atomic || stmt.kind == Kind::Check ||
+           stmt.kind == Kind::Report || is_barrier_or_fence(stmt) ||
+           (stmt.kind == Kind::Call && has_effect_[stmt.id]);
   }
 
   bool matters_itself(const Stmt& stmt) const {
@@ -59,6 +60,8 @@ class DeadCode {
     for (Stmt& stmt : block) {
       sweep(stmt.body);
       sweep(stmt.orelse);
+      if (stmt.kind == Kind::Atomic && !stmt.targets.empty() && !needed_[stmt.targets[0]->id])
+        stmt.targets.clear();
     }
     std::erase_if(block, [&](const Stmt& stmt) {
       return stmt.body.empty() && stmt.orelse.empty() && !matters_itself(stmt);

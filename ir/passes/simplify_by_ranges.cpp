@@ -30,6 +30,10 @@ class Simplifier : public RangeWalker {
   Expr rewrite_node(const Expr& node) override {
     if (node->type.lanes != 1) return node;
     if (node->kind == Node::Kind::Call && node->builtin->spelling == "wrap_index") return simplify_wrap(node);
+    if (node->kind == Node::Kind::Call && node->builtin->spelling == "broadcast_index") {
+      const Linear spare = ranges.value(node->operands[1]) - 1 - ranges.value(node->operands[0]);
+      return ranges.facts.prove_or_assume(spare) ? node->operands[0] : node;
+    }
     if (node->kind == Node::Kind::Variable && abi::is_integer(element_of(node))) {
       const Linear value = ranges.value(node);
       return value.is_constant() ? integer(static_cast<std::int64_t>(value.constant()), element_of(node))

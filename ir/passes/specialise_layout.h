@@ -7,6 +7,6 @@ namespace pyker::ir {
 
 /// Builds in the number of dimensions of the launch and, behind guards, a zero offset, unit strides, and
 /// that no written array overlaps another.
-void specialise_layout(Module& module, int launch_rank, Assumptions& assumptions);
+void specialise_layout(Module& module, int launch_rank, bool keeps_barriers, Assumptions& assumptions);
 
 }  // namespace pyker::ir

@@ -105,9 +105,22 @@ class Tidier {
           continue;
         }
       }
+      while (!output.empty() && can_move_into(output.back(), stmt)) {
+        const Substitution moved{{output.back().targets[0]->id, output.back().values[0]}};
+        for (Expr& value : stmt.values) value = substitute(value, moved);
+        output.pop_back();
+      }
       output.push_back(std::move(stmt));
     }
     return output;
+  }
+
+  /// Whether `first` gives an inlined function's result, which only `next` reads, and at once.
+  bool can_move_into(const Stmt& first, const Stmt& next) const {
+    if (first.kind != Kind::Assign || is_loop(next) || next.kind == Kind::Atomic) return false;
+    const Expr& target = first.targets[0];
+    return reads_[target->id] == 1 && module_.variables[target->id].name.ends_with("_result") &&
+           std::ranges::any_of(next.values, [&](const Expr& value) { return reads(value, target); });
   }
 
   Module& module_;

@@ -40,6 +40,24 @@ nb::tuple lend(const Array& array) {
   return nb::make_tuple(address, owner);
 }
 
+/// An array of the same class on the same storage. Strides and the offset from its first element are in
+/// bytes.
+nb::object view(nb::handle self, const nb::tuple& shape, const nb::tuple& strides, std::int64_t offset) {
+  Array viewed = nb::cast<const Array&>(self);
+  abi::Layout& layout = viewed.layout;
+  layout = {layout.dtype, layout.offset + offset};
+  for (const nb::handle length : shape) layout.shape.push_back(nb::cast<std::int64_t>(length));
+  for (const nb::handle stride : strides) layout.strides.push_back(nb::cast<std::int64_t>(stride));
+  if (layout.shape.size() != layout.strides.size() ||
+      (layout.size() > 0 && (layout.extent().begin < 0 || layout.extent().end > viewed.storage->bytes()))) {
+    throw std::invalid_argument("a view must lie within its array's storage");
+  }
+  nb::object result = nb::inst_alloc(self.type());
+  new (nb::inst_ptr<Array>(result)) Array(std::move(viewed));
+  nb::inst_mark_ready(result);
+  return result;
+}
+
 std::int64_t length(const Array& array) {
   if (array.layout.rank() == 0) throw runtime::WrongType("len() of a 0-d array");
   return array.layout.shape.front();
@@ -62,6 +80,7 @@ void bind_array(nb::module_& module) {
       .def("_copy_from",
            [](const Array& array, nb::handle source) { array.copy_from(host_array_of(source)); })
       .def("_copy_to", [](const Array& array, nb::handle target) { array.copy_to(host_array_of(target)); })
+      .def("_view", view)
       .def("_lend", lend);
 }
 

@@ -17,6 +17,7 @@ struct Bridge {
   nb::object module;
   nb::object numpy_array;
   nb::object numpy_scalar;
+  nb::object numpy_records;
   /// Context variables, set by `pk.use` and `pk.config`.
   nb::object chosen_devices;
   nb::object configured_options;
@@ -32,5 +33,8 @@ nb::object value_of(nb::handle context_variable);
 /// Bytes that are not UTF-8, as a driver's log may hold, are replaced.
 nb::str to_str(std::string_view text);
 std::string to_string(nb::handle text);
+inline nb::object interned(const std::string& name) {
+  return nb::steal(PyUnicode_InternFromString(name.c_str()));
+}
 
 }  // namespace pyker::python

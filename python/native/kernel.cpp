@@ -7,6 +7,7 @@
 #include "frontend/diagnostic.h"
 #include "python/native/bindings.h"
 #include "python/native/device_choice.h"
+#include "python/native/message_log.h"
 #include "python/native/parameters.h"
 #include "python/native/specialisations.h"
 #include "runtime/errors.h"
@@ -75,27 +76,33 @@ class Kernel {
     LaunchKeywords keywords;
     const std::vector<Value> parameters = match(args, kwargs, keywords);
     std::vector<Value> arguments;
-    std::shared_ptr<jit::TunedKernel> kernel;
+    std::shared_ptr<const Specialisations::Entry> entry;
     try {
-      kernel = specialise(parameters, arguments);
+      entry = specialise(parameters, arguments);
     } catch (const frontend::CompileError&) {
       // The host runs any Python, so a kernel may hold print or breakpoint while it is being debugged.
       const DeviceChoice choice = choose_devices(keywords.device, parameters);
       if (!choice.devices.front()->is_host()) throw;
       const runtime::WorkSizes sizes = work_sizes(keywords, parameters);
       runtime::check_work_sizes(sizes, false, name_);
-      run_on_host(choice, parameters, sizes);
-      return nb::none();
+      return run_on_host(choice, parameters, sizes);
     }
     const DeviceChoice choice = choose_devices(keywords.device, arguments);
     const runtime::WorkSizes sizes = work_sizes(keywords, parameters);
-    const runtime::Device& device = kernel->launch({LaunchArguments(arguments).all(), sizes, choice.devices});
-    if (device.is_host()) {
-      run_on_host(choice, parameters, sizes);
-    } else {
-      record_use(device, choice);
-    }
-    return nb::none();
+    MessageLog log(entry->kernel->signature().log, arguments, &entry->trace);
+    const runtime::Device& device = log.while_running([&]() -> const runtime::Device& {
+      return entry->kernel->launch({LaunchArguments(arguments).all(), sizes, choice.devices});
+    });
+    if (device.is_host()) return run_on_host(choice, parameters, sizes);
+    record_use(device, choice);
+    return log.read();
+  }
+
+  /// The descriptions of what a task may print and return.
+  nb::list result_sites(const nb::args& args, const nb::kwargs& kwargs) {
+    LaunchKeywords keywords;
+    std::vector<Value> arguments;
+    return to_list(specialise(match(args, kwargs, keywords), arguments)->kernel->signature().log.sites);
   }
 
   /// The fields of pyker._explain.Preview.
@@ -103,7 +110,8 @@ class Kernel {
     LaunchKeywords keywords;
     const std::vector<Value> parameters = match(args, kwargs, keywords);
     std::vector<Value> arguments;
-    const std::shared_ptr<jit::TunedKernel> kernel = specialise(parameters, arguments);
+    const std::shared_ptr<jit::TunedKernel> kernel = specialise(parameters, arguments)->kernel;
+    const MessageLog log(kernel->signature().log, arguments, nullptr);
     DeviceChoice choice{{&runtime::host_device()}};
     try {
       choice = choose_devices(keywords.device, arguments);
@@ -155,11 +163,11 @@ class Kernel {
     return parameters_.match(function_, args, kwargs, keywords);
   }
 
-  std::shared_ptr<jit::TunedKernel> specialise(std::span<const Value> parameters,
-                                               std::vector<Value>& arguments) {
+  std::shared_ptr<const Specialisations::Entry> specialise(std::span<const Value> parameters,
+                                                           std::vector<Value>& arguments) {
     const nb::object configured = value_of(bridge().configured_options);
     const OptionBits ambient = configured.is_valid() ? nb::cast<OptionBits>(configured) : 0;
-    return specialisations_.find({function_, name_, parameters_.names(), parameters_.const_marks(),
+    return specialisations_.find({function_, name_, parameters_.names(), parameters_.marks(),
                                   (ambient & ~explicit_mask_) | explicit_bits_, parameters},
                                  arguments);
   }
@@ -182,13 +190,14 @@ class Kernel {
     return sizes;
   }
 
-  void run_on_host(const DeviceChoice& choice, std::span<const Value> parameters,
-                   const runtime::WorkSizes& sizes) const {
+  nb::object run_on_host(const DeviceChoice& choice, std::span<const Value> parameters,
+                         const runtime::WorkSizes& sizes) const {
     record_use(runtime::host_device(), choice);
     nb::list objects;
     for (const Value& parameter : parameters) objects.append(parameter.object);
-    bridge().module.attr("run_on_host")(function_, objects, to_python(sizes.global), to_python(sizes.local),
-                                        to_python(sizes.offset));
+    const nb::object result = bridge().module.attr("run_on_host")(
+        function_, objects, to_python(sizes.global), to_python(sizes.local), to_python(sizes.offset));
+    return (explicit_bits_ & kTaskBit) != 0 ? result : nb::none();
   }
 
   nb::object function_;
@@ -216,7 +225,8 @@ void bind_kernel(nb::module_& module) {
   nb::class_<Kernel>(module, "Kernel", nb::type_slots(slots))
       .def(nb::init<nb::object, nb::object, const nb::tuple&, const nb::tuple&, OptionBits, OptionBits>())
       .def("__call__", &Kernel::call)
-      .def("_preview", &Kernel::preview);
+      .def("_preview", &Kernel::preview)
+      .def("_result_sites", &Kernel::result_sites);
   module.def("set_in_host_item", [](bool value) { is_in_host_item = value; });
 }
 

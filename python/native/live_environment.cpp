@@ -16,8 +16,6 @@ constexpr int kMaxTupleDepth = 32;
 
 nb::object code_of(nb::handle function) { return nb::borrow(PyFunction_GET_CODE(function.ptr())); }
 
-nb::object interned(const std::string& name) { return nb::steal(PyUnicode_InternFromString(name.c_str())); }
-
 /// The position of `name` in a tuple of names, or -1.
 int position_in(nb::handle names, const std::string& name) {
   int position = 0;
@@ -42,9 +40,12 @@ LiveEnvironment::LiveEnvironment(nb::handle function, std::string kernel_name, N
   reached_.push_back({nb::borrow(function), kernel_name_, ""});
 }
 
-Object LiveEnvironment::parameter(int index, const std::string& name, const Value& value, bool is_const) {
-  return record({.kind = Route::Kind::Parameter, .index = index}, value, {value.object, name, "#" + name},
-                is_const ? Origin::ConstArgument : Origin::Argument, 0);
+Object LiveEnvironment::parameter(int index, const std::string& name, const Value& value, char mark) {
+  Object object =
+      record({.kind = Route::Kind::Parameter, .index = index}, value, {value.object, name, "#" + name},
+             mark == 'c' ? Origin::ConstArgument : Origin::Argument, 0);
+  object.has_named_parts = object.has_named_parts || mark == 'v';
+  return object;
 }
 
 frontend::FunctionSource LiveEnvironment::source(int function, const ir::SourceSpan& use) {
@@ -64,6 +65,8 @@ std::optional<Object> LiveEnvironment::attribute(int holder, const std::string& 
 }
 
 std::optional<Object> LiveEnvironment::default_value(int function, const std::string& parameter) {
+  if (trace_.at(function).kind == Value::Kind::Class)
+    return ask({Route::Kind::FieldDefault, function, 0, interned(parameter)}, "=" + parameter, parameter);
   const nb::object code = code_of(reached_.at(function).object);
   const int position = position_in(code.attr("co_varnames"), parameter);
   const bool is_positional = position >= 0 && position < nb::cast<int>(code.attr("co_argcount"));
@@ -83,7 +86,7 @@ std::optional<Object> LiveEnvironment::ask(Route route, const std::string& key, 
 }
 
 Object LiveEnvironment::record(Route route, const Value& value, Reached reached, Origin origin, int depth) {
-  trace_.push_back({.route = std::move(route), .kind = value.kind, .type = value.type});
+  trace_.push_back(step_for(std::move(route), value));
   reached_.push_back(std::move(reached));
   return describe(static_cast<int>(trace_.size()) - 1, value, origin, depth);
 }
@@ -95,17 +98,38 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
     case Value::Kind::None: return {.kind = Object::Kind::None};
     case Value::Kind::Tuple: return describe_tuple(step, origin, depth);
     case Value::Kind::Library:
-      trace_[step].identity = value.object;
+
       return {.kind = Object::Kind::Library, .name = bridge().library.at(value.object.ptr())};
     case Value::Kind::Function:
-      trace_[step].identity = code_of(value.object);
+
       reached_[step].path += path_of(value.object);
       return {.kind = Object::Kind::Function, .handle = handle_of(step), .name = name};
+    case Value::Kind::String: return {.kind = Object::Kind::String, .name = to_string(value.object)};
+    case Value::Kind::Class:
+      return {.kind = Object::Kind::Class,
+              .handle = handle_of(step),
+              .name = to_string(value.object.attr("__name__"))};
+    case Value::Kind::Instance: return describe_instance(step, origin, depth);
+    case Value::Kind::Records: return describe_records(step, value, depth);
+    case Value::Kind::Complex: {
+      Object complex{.kind = Object::Kind::Complex, .type = value.type};
+      for (const std::string part : {"real", "imag"})
+        complex.elements.push_back(
+            describe_part(step, {Route::Kind::Part, step, 0, interned(part)}, "." + part, origin, depth));
+      return complex;
+    }
+    case Value::Kind::Vectorized: {
+      Object function =
+          describe_part(step, {Route::Kind::Part, step, 0, interned("__wrapped__")}, "", origin, depth);
+      function.is_elementwise = true;
+      return function;
+    }
     case Value::Kind::Other:
-      if (origin != Origin::Scope) refuse_argument(kernel_name_, name, value);
+      if (origin == Origin::Argument || origin == Origin::ConstArgument)
+        refuse_argument(kernel_name_, name, value);
       return describe_other(step);
     case Value::Kind::Number:
-      if (origin == Origin::Argument ||
+      if (origin == Origin::Argument || origin == Origin::Field ||
           (origin == Origin::Scope && should_promote(reached_[step].path, value))) {
         break;
       }
@@ -120,23 +144,36 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
   return {.kind = Object::Kind::Argument,
           .type = value.type,
           .argument = static_cast<int>(arguments_.size()) - 1,
-          .name = name};
+          .name = name,
+          .has_named_parts = value.has_named_parts};
+}
+
+Object LiveEnvironment::describe_part(int step, Route route, const std::string& suffix, Origin origin,
+                                      int depth) {
+  const Reached whole = reached_[step];
+  const Value part = classify(follow(route, whole.object));
+  return record(std::move(route), part, {part.object, whole.name + suffix, whole.path + suffix}, origin,
+                depth + 1);
 }
 
 Object LiveEnvironment::describe_tuple(int step, Origin origin, int depth) {
-  const Reached tuple = reached_[step];
-  trace_[step].length = PyTuple_GET_SIZE(tuple.object.ptr());
-  if (depth == kMaxTupleDepth) {
-    throw runtime::WrongType(fmt::format("{}(): tuples are nested more than {} deep", kernel_name_, depth));
+  if (depth >= kMaxTupleDepth) {
+    throw runtime::WrongType(
+        fmt::format("{}(): tuples are nested more than {} deep", kernel_name_, kMaxTupleDepth));
   }
-  Object result{.kind = Object::Kind::Tuple, .name = tuple.name};
-  for (int index = 0; index < trace_[step].length; ++index) {
-    Route route{.kind = Route::Kind::Element, .from = step, .index = index};
-    const Value element = classify(follow(route, tuple.object));
-    const std::string subscript = fmt::format("[{}]", index);
-    result.elements.push_back(record(std::move(route), element,
-                                     {element.object, tuple.name + subscript, tuple.path + subscript}, origin,
-                                     depth + 1));
+  Object result{.kind = Object::Kind::Tuple, .name = reached_[step].name};
+  for (int index = 0; index < trace_[step].length; ++index)
+    result.elements.push_back(
+        describe_part(step, {Route::Kind::Element, step, index}, fmt::format("[{}]", index), origin, depth));
+  return result;
+}
+
+Object LiveEnvironment::describe_records(int step, const Value& value, int depth) {
+  Object result{.kind = Object::Kind::Records, .type = value.type, .has_named_parts = value.has_named_parts};
+  for (const nb::handle name : value.object.attr("dtype").attr("names")) {
+    const std::string& field = result.fields.emplace_back(to_string(name));
+    result.elements.push_back(describe_part(step, {Route::Kind::Field, step, 0, nb::borrow(name)},
+                                            "." + field, Origin::Field, depth));
   }
   return result;
 }
@@ -159,6 +196,18 @@ bool LiveEnvironment::should_promote(const std::string& path, const Value& value
   if (!entry.has_changed || !is_allowed) return false;
   has_promoted_ = true;
   return true;
+}
+
+std::vector<std::string> LiveEnvironment::names_in(int handle) {
+  std::vector<std::string> names;
+  for (const nb::handle name : bridge().module.attr("names_in")(reached_.at(handle).object))
+    names.push_back(to_string(name));
+  return names;
+}
+
+std::optional<int> LiveEnvironment::number_for_log() {
+  arguments_.emplace_back();
+  return static_cast<int>(arguments_.size()) - 1;
 }
 
 int LiveEnvironment::handle_of(int step) {

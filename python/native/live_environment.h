@@ -32,20 +32,27 @@ class LiveEnvironment final : public frontend::Environment {
 
   LiveEnvironment(nb::handle function, std::string kernel_name, NumberHistory& history, Promotion promotion);
 
-  /// Raises TypeError or OverflowError if a kernel cannot take the value.
-  frontend::Object parameter(int index, const std::string& name, const Value& value, bool is_const);
+  /// `mark` is as in Parameters::marks. Raises TypeError or OverflowError if a kernel cannot take the value.
+  frontend::Object parameter(int index, const std::string& name, const Value& value, char mark);
 
   frontend::FunctionSource source(int function, const ir::SourceSpan& use) override;
   std::optional<frontend::Object> lookup(int function, const std::string& name) override;
   std::optional<frontend::Object> attribute(int holder, const std::string& name) override;
   std::optional<frontend::Object> default_value(int function, const std::string& parameter) override;
 
+  frontend::ClassInfo describe_class(int handle) override;
+  std::optional<frontend::Member> member(int handle, const std::string& name) override;
+  std::vector<std::string> names_in(int handle) override;
+  std::optional<int> number_for_log() override;
+
   const Trace& trace() const { return trace_; }
+  /// The log, if there is one, is Missing.
   const std::vector<Value>& arguments() const { return arguments_; }
   bool has_promoted() const { return has_promoted_; }
 
  private:
-  enum class Origin : std::uint8_t { Argument, ConstArgument, Scope };
+  /// A Field is inside an argument, and is refused only if the kernel reads it.
+  enum class Origin : std::uint8_t { Argument, ConstArgument, Field, Scope };
 
   struct Reached {
     nb::object object;
@@ -59,6 +66,10 @@ class LiveEnvironment final : public frontend::Environment {
   frontend::Object record(Route route, const Value& value, Reached reached, Origin origin, int depth);
   frontend::Object describe(int step, const Value& value, Origin origin, int depth);
   frontend::Object describe_tuple(int step, Origin origin, int depth);
+  frontend::Object describe_instance(int step, Origin origin, int depth);
+  frontend::Object describe_records(int step, const Value& value, int depth);
+  /// Follows a route from the object of `step`, whose name and path get `suffix`.
+  frontend::Object describe_part(int step, Route route, const std::string& suffix, Origin origin, int depth);
   frontend::Object describe_other(int step);
   bool should_promote(const std::string& path, const Value& value);
   int handle_of(int step);
@@ -71,6 +82,7 @@ class LiveEnvironment final : public frontend::Environment {
   std::vector<Reached> reached_;  // For each step.
   std::vector<Value> arguments_;
   std::map<std::string, std::optional<frontend::Object>> answers_;
+  std::map<std::pair<int, std::string>, std::optional<frontend::Member>> members_;
   std::map<int, frontend::FunctionSource> sources_;
 };
 

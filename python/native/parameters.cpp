@@ -11,7 +11,9 @@ namespace pyker::python {
 namespace {
 
 /// A scalar may become one of its own kind or of a later one.
-int kind_of(abi::DType type) { return type == abi::DType::Bool ? 0 : abi::is_integer(type) ? 1 : 2; }
+int kind_of(abi::DType type) {
+  return type == abi::DType::Bool ? 0 : abi::is_integer(type) ? 1 : abi::is_float(type) ? 2 : 3;
+}
 
 }  // namespace
 
@@ -25,14 +27,16 @@ Parameters::Parameters(nb::handle function, const nb::tuple& annotations, std::s
     name_objects_.emplace_back(variables[names_.size()]);
     names_.push_back(to_string(name_objects_.back()));
     const bool is_const = !annotation.is_none() && nb::cast<bool>(annotation.attr("is_const"));
-    const_marks_ += is_const ? 'c' : '-';
+    const int lanes = annotation.is_none() ? 0 : nb::cast<int>(annotation.attr("lanes"));
+    marks_ += is_const ? 'c' : lanes > 0 ? 'v' : '-';
     std::optional<Annotation>& slot = annotations_.emplace_back();
     if (annotation.is_none() || is_const) continue;
     const nb::object rank = annotation.attr("rank");
     slot = {{abi::dtype_named(to_string(annotation.attr("dtype"))).value(),
              rank.is_none() ? abi::ArgumentType::kScalar : nb::cast<int>(rank),
              nb::cast<bool>(annotation.attr("weak"))},
-            annotation.attr("scalar_class")};
+            annotation.attr("scalar_class"),
+            lanes};
   }
 }
 
@@ -86,15 +90,23 @@ std::vector<Value> Parameters::match(nb::handle function, const nb::args& args, 
 }
 
 void Parameters::apply_annotation(std::size_t index, Value& value) const {
-  const auto& [wanted, scalar_class] = *annotations_[index];
-  const bool is_typed = value.kind == Value::Kind::Number || value.kind == Value::Kind::Array;
-  if (is_typed && value.type == wanted) return;
+  const auto& [wanted, scalar_class, lanes] = *annotations_[index];
+  const auto is_scalar = [&] {
+    return value.kind == Value::Kind::Number || value.kind == Value::Kind::Complex;
+  };
+  const bool is_typed = is_scalar() || value.kind == Value::Kind::Array;
+  if (is_typed && value.type == wanted) {
+    const int length = lanes == 0 ? 0 : nb::cast<int>(value.object.attr("shape")[wanted.rank - 1]);
+    if (length == lanes) return;
+    throw runtime::WrongType(
+        fmt::format("{}(): '{}' is annotated with vectors of {}, but its last axis has the length {}",
+                    kernel_name_, names_[index], lanes, length));
+  }
 
   // An int of any size, or an enumeration's member, may still fit the annotated type.
   const bool is_other_int = value.kind == Value::Kind::Other && PyLong_Check(value.object.ptr());
   const int given_kind = is_other_int ? 1 : kind_of(value.type.dtype);
-  if (!wanted.is_array() && (is_other_int || value.kind == Value::Kind::Number) &&
-      given_kind <= kind_of(wanted.dtype)) {
+  if (!wanted.is_array() && (is_other_int || is_scalar()) && given_kind <= kind_of(wanted.dtype)) {
     // By way of a Python int, which NumPy checks for overflow where it would wrap one of its own.
     const nb::object source = abi::is_integer(wanted.dtype) ? nb::int_(value.object) : value.object;
     try {
@@ -104,7 +116,7 @@ void Parameters::apply_annotation(std::size_t index, Value& value) const {
       throw std::overflow_error(fmt::format("{}(): the argument '{}' does not fit {}", kernel_name_,
                                             names_[index], abi::to_string(wanted)));
     }
-    if (value.kind == Value::Kind::Number) return;
+    if (is_scalar()) return;
   }
   if (value.kind == Value::Kind::Other) refuse_argument(kernel_name_, names_[index], value);
   throw runtime::WrongType(fmt::format(

@@ -16,8 +16,8 @@ class Parameters {
   Parameters(nb::handle function, const nb::tuple& annotations, std::string kernel_name);
 
   const std::vector<std::string>& names() const { return names_; }
-  /// A character for each: 'c' if it is a pk.const.
-  const std::string& const_marks() const { return const_marks_; }
+  /// A character for each: 'c' if it is a pk.const, 'v' if its rows are vectors.
+  const std::string& marks() const { return marks_; }
 
   /// A value for each parameter. Keywords that name none go to `keywords`.
   std::vector<Value> match(nb::handle function, const nb::args& args, const nb::kwargs& kwargs,
@@ -28,6 +28,8 @@ class Parameters {
     abi::ArgumentType type;
     /// The Python or NumPy class that a scalar is converted to.
     nb::object scalar_class;
+    /// The length that its last axis must have, or 0.
+    int lanes;
   };
 
   /// -1 if no parameter can be passed by this name.
@@ -40,7 +42,7 @@ class Parameters {
   std::size_t positional_only_count_ = 0;
   std::size_t positional_count_ = 0;
   std::vector<std::optional<Annotation>> annotations_;
-  std::string const_marks_;
+  std::string marks_;
 };
 
 }  // namespace pyker::python

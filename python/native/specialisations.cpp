@@ -14,28 +14,29 @@ frontend::Options options_from(OptionBits bits) {
   const auto bit = [&](int position) { return (bits >> position & 1) != 0; };
   return {.fastmath = {.contract = bit(0), .reassociate = bit(1), .native = bit(2), .single = bit(3)},
           .boundscheck = !bit(4),
-          .exact_work_sizes = bit(5)};
+          .exact_work_sizes = bit(5),
+          .is_task = (bits & kTaskBit) != 0};
 }
 
 }  // namespace
 
-std::shared_ptr<jit::TunedKernel> Specialisations::find(const Request& request,
-                                                        std::vector<Value>& arguments) {
+std::shared_ptr<const Specialisations::Entry> Specialisations::find(const Request& request,
+                                                                    std::vector<Value>& arguments) {
   // Retracing can run Python, and so other threads: no iterator is kept across it.
   for (std::size_t index = 0; index < entries_.size(); ++index) {
-    const std::shared_ptr<const Entry> entry = entries_[index];
-    if (entry->options != request.options || entry->const_marks != request.const_marks) continue;
+    std::shared_ptr<const Entry> entry = entries_[index];
+    if (entry->options != request.options || entry->marks != request.marks) continue;
     if (!retrace(entry->trace, request.function, request.parameters, arguments)) continue;
     std::rotate(entries_.begin(), entries_.begin() + index, entries_.begin() + index + 1);
-    return entry->kernel;
+    return entry;
   }
-  const std::shared_ptr<const Entry> entry = compile(request, arguments);
+  std::shared_ptr<const Entry> entry = compile(request, arguments);
   entries_.insert(entries_.begin(), entry);
   if (entries_.size() > kMaxEntries) {
     const std::shared_ptr<const Entry> dropped = std::move(entries_.back());
     entries_.pop_back();
   }
-  return entry->kernel;
+  return entry;
 }
 
 std::shared_ptr<const Specialisations::Entry> Specialisations::compile(const Request& request,
@@ -47,14 +48,14 @@ std::shared_ptr<const Specialisations::Entry> Specialisations::compile(const Req
     std::vector<frontend::Object> objects;
     for (std::size_t index = 0; index < request.parameters.size(); ++index) {
       objects.push_back(environment.parameter(static_cast<int>(index), request.parameter_names[index],
-                                              request.parameters[index], request.const_marks[index] == 'c'));
+                                              request.parameters[index], request.marks[index]));
     }
     try {
       auto kernel = std::make_shared<jit::TunedKernel>(
           jit::TypedKernel(environment, LiveEnvironment::kKernel, objects, options_from(request.options)));
       arguments = environment.arguments();
-      return std::make_shared<Entry>(
-          Entry{request.options, request.const_marks, environment.trace(), kernel});
+      std::erase_if(arguments, [](const Value& value) { return value.kind == Value::Kind::Missing; });
+      return std::make_shared<Entry>(Entry{request.options, request.marks, environment.trace(), kernel});
     } catch (const frontend::CompileError&) {
       if (!environment.has_promoted()) throw;
     }

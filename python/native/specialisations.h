@@ -13,14 +13,15 @@ namespace pyker::python {
 
 /// The bits that pyker._options gives for frontend::Options.
 using OptionBits = unsigned;
+inline constexpr OptionBits kTaskBit = 1 << 6;
 
 /// All that a call's specialisation depends on, besides what can be reached from the function.
 struct Request {
   nb::handle function;
   const std::string& kernel_name;
   std::span<const std::string> parameter_names;
-  /// A character for each parameter: 'c' if it is a pk.const.
-  const std::string& const_marks;
+  /// As Parameters::marks.
+  const std::string& marks;
   OptionBits options;
   std::span<const Value> parameters;
 };
@@ -28,17 +29,17 @@ struct Request {
 /// Guarded by the GIL.
 class Specialisations {
  public:
-  /// Compiles if need be, and fills `arguments` with those of the launch.
-  std::shared_ptr<jit::TunedKernel> find(const Request& request, std::vector<Value>& arguments);
-
- private:
   struct Entry {
     OptionBits options;
-    std::string const_marks;
+    std::string marks;
     Trace trace;
     std::shared_ptr<jit::TunedKernel> kernel;
   };
 
+  /// Compiles if need be, and fills `arguments` with those of the launch, apart from any log.
+  std::shared_ptr<const Entry> find(const Request& request, std::vector<Value>& arguments);
+
+ private:
   std::shared_ptr<const Entry> compile(const Request& request, std::vector<Value>& arguments);
 
   /// The most recently used first.

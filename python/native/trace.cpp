@@ -52,20 +52,50 @@ nb::object positional_default(PyObject* function, int index) {
   return position < 0 ? nb::object() : nb::borrow(PyTuple_GET_ITEM(defaults, position));
 }
 
-bool is_as_assumed(const Step& step, const Value& value) {
-  if (value.kind != step.kind) return false;
-  switch (step.kind) {
-    case Value::Kind::Number:
-    case Value::Kind::Array:
-      return value.type == step.type && (!step.constant || *step.constant == value.scalar);
-    case Value::Kind::Tuple: return PyTuple_GET_SIZE(value.object.ptr()) == step.length;
-    case Value::Kind::Function: return PyFunction_GET_CODE(value.object.ptr()) == step.identity.ptr();
-    case Value::Kind::Library: return value.object.is(step.identity);
-    default: return true;
+/// What must stay the same: a function's code, the dtype of records, an instance's class.
+nb::object identity_of(const Value& value) {
+  PyObject* const raw = value.object.ptr();
+  switch (value.kind) {
+    case Value::Kind::Function: return nb::borrow(PyFunction_GET_CODE(raw));
+    case Value::Kind::Records: return value.object.attr("dtype");
+    case Value::Kind::Instance:
+    case Value::Kind::Other: return nb::borrow(value.object.type());
+    case Value::Kind::Library:
+    case Value::Kind::Class:
+    case Value::Kind::String: return value.object;
+    default: return {};
   }
 }
 
+Py_ssize_t length_of(const Value& value) {
+  if (value.kind == Value::Kind::Tuple) return PyTuple_GET_SIZE(value.object.ptr());
+  if (value.kind != Value::Kind::Instance) return 0;
+  const nb::object attributes = nb::steal(PyObject_GenericGetDict(value.object.ptr(), nullptr));
+  if (!attributes.is_valid()) PyErr_Clear();
+  return attributes.is_valid() ? PyDict_Size(attributes.ptr()) : 0;
+}
+
+bool is_as_assumed(const Step& step, const Value& value) {
+  if (value.kind != step.kind || value.type != step.type || value.has_named_parts != step.has_named_parts)
+    return false;
+  if (value.kind == Value::Kind::Number || value.kind == Value::Kind::Array)
+    return !step.constant || *step.constant == value.scalar;
+  const nb::object identity = identity_of(value);
+  const bool may_be_equal = value.kind == Value::Kind::String || value.kind == Value::Kind::Records;
+  return length_of(value) == step.length &&
+         (identity.is(step.identity) || (may_be_equal && identity.equal(step.identity)));
+}
+
 }  // namespace
+
+Step step_for(Route route, const Value& value) {
+  return {.route = std::move(route),
+          .kind = value.kind,
+          .type = value.type,
+          .length = length_of(value),
+          .has_named_parts = value.has_named_parts,
+          .identity = identity_of(value)};
+}
 
 nb::object follow(const Route& route, nb::handle from) {
   PyObject* const raw = from.ptr();
@@ -83,6 +113,20 @@ nb::object follow(const Route& route, nb::handle from) {
     case Route::Kind::Default: return positional_default(raw, route.index);
     case Route::Kind::KeywordDefault: return item_of(PyFunction_GET_KW_DEFAULTS(raw), route.name);
     case Route::Kind::Attribute: return attribute(from, route.name);
+    case Route::Kind::Part: return from.attr(route.name);
+    case Route::Kind::Field: return from[route.name];
+    case Route::Kind::Class: return nb::borrow(from.type());
+    case Route::Kind::Base: {
+      PyObject* const order = reinterpret_cast<PyTypeObject*>(raw)->tp_mro;
+      return route.index < PyTuple_GET_SIZE(order) ? nb::borrow(PyTuple_GET_ITEM(order, route.index))
+                                                   : nb::object();
+    }
+    case Route::Kind::Member:
+      return nb::borrow(_PyType_Lookup(reinterpret_cast<PyTypeObject*>(raw), route.name.ptr()));
+    case Route::Kind::FieldDefault: {
+      const nb::object found = bridge().module.attr("field_default")(from, route.name);
+      return nb::len(found) == 0 ? nb::object() : nb::object(found[0]);
+    }
     default: return nb::borrow(from);
   }
 }

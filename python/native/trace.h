@@ -22,6 +22,12 @@ struct Route {
     Default,         // Of a function's positional parameter `index`
     KeywordDefault,  // Of a function's keyword-only parameter `name`
     Attribute,       // `name`
+    Part,            // `name`, an attribute of one of Python's or NumPy's own objects
+    Field,           // `name`, of records
+    Class,           // Of an instance
+    Base,            // `index`, in a class's order of bases
+    Member,          // `name`, in a class or its bases, as it stands there
+    FieldDefault,    // `name`, as frontend::Environment::default_value takes it
   };
 
   Kind kind = Kind::Function;
@@ -40,15 +46,19 @@ struct Step {
   /// Of a number or an array. Unless it has a `constant`, it is the next argument of the launch.
   abi::ArgumentType type;
   std::optional<abi::Scalar> constant;
-  /// Of a tuple.
+  /// Of a tuple; or the number of attributes that an instance has outside any slots.
   Py_ssize_t length = 0;
-  /// A library object itself, or a function's code. The function is not kept, nor is all that it holds.
+  bool has_named_parts = false;
+  /// What `identity_of` gave. A function or an instance is not kept, nor is all that it holds.
   nb::object identity;
   /// An earlier step that must give the very same object, or -1.
   int same_as = -1;
 };
 
 using Trace = std::vector<Step>;
+
+/// The step that assumes of a later value all that is compiled in of this one, its number aside.
+Step step_for(Route route, const Value& value);
 
 /// If all that `trace` assumes is true of this call, returns true and fills `arguments`.
 bool retrace(const Trace& trace, nb::handle function, std::span<const Value> parameters,

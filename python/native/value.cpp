@@ -29,13 +29,16 @@ class BufferView {
   std::optional<abi::DType> dtype() const {
     if (!is_open_ || view_.format == nullptr) return std::nullopt;
     std::string_view format = view_.format;
-    if (format.size() == 2 && std::string_view("@=<>!^").find(format[0]) != std::string_view::npos) {
+    if (format.size() >= 2 && std::string_view("@=<>!^").find(format[0]) != std::string_view::npos) {
       format.remove_prefix(1);
     }
+    if (format == "Zf" || format == "Zd")
+      return format == "Zf" ? abi::DType::Complex64 : abi::DType::Complex128;
     if (format.size() != 1) return std::nullopt;
     const auto bytes = static_cast<int>(view_.itemsize);
     switch (format[0]) {
       case '?': return abi::DType::Bool;
+      case 'e': return abi::DType::Float16;
       case 'f': return abi::DType::Float32;
       case 'd': return abi::DType::Float64;
       default: break;
@@ -69,15 +72,42 @@ Value classify_int(nb::object object) {
                        : number(std::move(object), abi::Scalar::integer(value), true);
 }
 
+/// As pyker._objects.Sort.
+enum class Sort : std::uint8_t { Other, Instance, DeviceRecords, Vectorized, Array, NamedArray };
+
+Sort sort_of(nb::handle type) {
+  // It keeps each class alive, so that no other can take its address.
+  constexpr std::size_t kMostKept = 1024;
+  static const nb::handle known = nb::dict().release();
+  if (PyObject* found = PyDict_GetItem(known.ptr(), type.ptr()))
+    return static_cast<Sort>(PyLong_AsLong(found));
+  const nb::object sort = bridge().module.attr("sort_of")(type);
+  if (nb::len(known) == kMostKept) PyDict_Clear(known.ptr());
+  if (PyDict_SetItem(known.ptr(), type.ptr(), sort.ptr()) != 0) PyErr_Clear();
+  return static_cast<Sort>(nb::cast<int>(sort));
+}
+
+Value records(nb::object object, bool has_named_parts) {
+  const int rank = nb::cast<int>(object.attr("ndim"));
+  return {.kind = Value::Kind::Records,
+          .object = std::move(object),
+          .type = {abi::DType::UInt8, rank},
+          .has_named_parts = has_named_parts};
+}
+
 Value classify_numpy_array(nb::object object) {
-  if (!object.type().is(bridge().numpy_array) &&
-      !nb::cast<bool>(bridge().module.attr("indexes_as_ndarray")(object.type()))) {
-    return other(std::move(object));
-  }
+  const Sort sort = object.type().is(bridge().numpy_array) ? Sort::Array : sort_of(object.type());
+  if (sort == Sort::Other) return other(std::move(object));
   const BufferView view(object);
   const std::optional<abi::DType> dtype = view.dtype();
-  if (!dtype) return other(std::move(object));
-  return {Value::Kind::Array, std::move(object), {*dtype, view->ndim}};
+  const bool is_recarray = sort == Sort::NamedArray && is_instance(object, bridge().numpy_records);
+  if (dtype)
+    return {.kind = Value::Kind::Array,
+            .object = std::move(object),
+            .type = {*dtype, view->ndim},
+            .has_named_parts = sort == Sort::NamedArray && !is_recarray};
+  return object.attr("dtype").attr("names").is_none() ? other(std::move(object))
+                                                      : records(std::move(object), is_recarray);
 }
 
 Value classify_numpy_scalar(nb::object object) {
@@ -85,7 +115,20 @@ Value classify_numpy_scalar(nb::object object) {
   const std::optional<abi::DType> dtype = view.dtype();
   // A date gives its bytes, as an array.
   if (!dtype || view->ndim != 0) return other(std::move(object));
+  if (abi::is_complex(*dtype)) return {Value::Kind::Complex, std::move(object), {*dtype}};
   return number(std::move(object), abi::Scalar::load(view->buf, *dtype), false);
+}
+
+Value classify_by_class(nb::object object) {
+  if (PyType_Check(object.ptr()))
+    return {sort_of(object) == Sort::Instance ? Value::Kind::Class : Value::Kind::Other, std::move(object)};
+  switch (sort_of(object.type())) {
+    case Sort::Instance: return {Value::Kind::Instance, std::move(object)};
+    case Sort::DeviceRecords: return records(std::move(object), false);
+    case Sort::Vectorized: return {Value::Kind::Vectorized, std::move(object)};
+    default:
+      return {PyTuple_Check(object.ptr()) ? Value::Kind::Tuple : Value::Kind::Other, std::move(object)};
+  }
 }
 
 }  // namespace
@@ -106,19 +149,23 @@ Value classify(nb::object object) {
   if (is_instance(object, bridge().numpy_array)) return classify_numpy_array(std::move(object));
   if (is_instance(object, bridge().numpy_scalar)) return classify_numpy_scalar(std::move(object));
   if (raw == Py_None) return {Value::Kind::None, std::move(object)};
-  if (PyTuple_Check(raw)) return {Value::Kind::Tuple, std::move(object)};
+  if (PyTuple_CheckExact(raw)) return {Value::Kind::Tuple, std::move(object)};
+  if (PyUnicode_CheckExact(raw)) return {Value::Kind::String, std::move(object)};
+  if (PyComplex_CheckExact(raw))
+    return {
+        Value::Kind::Complex, std::move(object), {abi::DType::Complex128, abi::ArgumentType::kScalar, true}};
   if (bridge().library.contains(raw)) return {Value::Kind::Library, std::move(object)};
   if (PyFunction_Check(raw)) return {Value::Kind::Function, std::move(object)};
   if (nb::object function = function_of_kernel(object); function.is_valid()) {
     return {Value::Kind::Function, std::move(function)};
   }
-  return other(std::move(object));
+  return classify_by_class(std::move(object));
 }
 
 runtime::HostArray host_array_of(nb::handle array) {
   const BufferView view(array);
   const std::optional<abi::DType> dtype = view.dtype();
-  if (!dtype) throw runtime::WrongType("expected a NumPy array of bools, integers, float32 or float64");
+  if (!dtype) throw runtime::WrongType("expected a NumPy array of bools or numbers");
   const auto release = [](PyObject* object) {
     const nb::gil_scoped_acquire gil;
     Py_DECREF(object);

@@ -12,7 +12,22 @@
 namespace pyker::python {
 
 struct Value {
-  enum class Kind : std::uint8_t { Missing, None, Number, Array, Tuple, Function, Library, Other };
+  enum class Kind : std::uint8_t {
+    Missing,
+    None,
+    Number,
+    Array,
+    Tuple,
+    Function,
+    Library,
+    Complex,
+    String,
+    Records,
+    Class,       // A dataclass or a named tuple class.
+    Instance,    // Of one of those.
+    Vectorized,  // What `pk.vectorize` made.
+    Other,
+  };
 
   Kind kind = Kind::Missing;
   /// For a kernel, its function.
@@ -21,6 +36,8 @@ struct Value {
   abi::Scalar scalar;
   /// Null for a NumPy array.
   const runtime::Array* device_array = nullptr;
+  /// As in frontend::Object.
+  bool has_named_parts = false;
 };
 
 /// A null object is Missing.

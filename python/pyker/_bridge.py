@@ -1,10 +1,12 @@
 """All that the extension uses of this package. It imports this module at the first call."""
 
 from ._binding import make_binding
+from ._classes import describe_class, field_default, field_names
 from ._devices import chosen_devices
 from ._errors import CompileError, FallbackWarning, PerformanceWarning, kernel_exception
 from ._host import run_on_host
-from ._objects import argument_error, describe_unusable, indexes_as_ndarray, is_namespace, library_objects
+from ._messages import read_log
+from ._objects import argument_error, describe_unusable, is_namespace, library_objects, names_in, sort_of
 from ._options import configured_options
 from ._source import find_source
 
@@ -15,12 +17,17 @@ __all__ = [
     "argument_error",
     "chosen_devices",
     "configured_options",
+    "describe_class",
     "describe_unusable",
+    "field_default",
+    "field_names",
     "find_source",
-    "indexes_as_ndarray",
     "is_namespace",
     "kernel_exception",
     "library_objects",
     "make_binding",
+    "names_in",
+    "read_log",
     "run_on_host",
+    "sort_of",
 ]

@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import builtins
+import cmath
+import dataclasses
+import enum
 import math
 import sys
 from collections.abc import Iterator
-from types import BuiltinFunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 
 import numpy as np
 
-from . import clrt
+from . import atomic, clrt
 from ._annotations import SCALAR_TYPES, scalar_type_of
+from ._classes import has_fields
+from ._records import RecordArray
+from ._vectorize import Vectorized
+from ._vectors import Vector
 
-DTYPES = "bool, the integer types, float32 and float64"
+DTYPES = "bool, the integer types, float16 to float64, complex64 and complex128"
 
 
 def library_objects() -> Iterator[tuple[object, str]]:
@@ -22,22 +29,24 @@ def library_objects() -> Iterator[tuple[object, str]]:
     An object that comes twice keeps its first name.
     """
     package = sys.modules[__package__]
-    for module in (builtins, math, np, package, clrt):
+    for module in (builtins, math, cmath, dataclasses, np, np.linalg, package, clrt, atomic):
         yield module, module.__name__
     # Programs add to and patch these modules, so an entry counts only if it says that it belongs there.
-    for module in (builtins, math):
+    yield dataclasses.replace, "dataclasses.replace"
+    for module in (builtins, math, cmath):
         for value in list(vars(module).values()):
             if isinstance(value, BuiltinFunctionType | type) and value.__module__ == module.__name__:
                 yield value, f"{module.__name__}.{value.__name__}"
     for value in (*SCALAR_TYPES.values(), *vars(np).values()):
         if kind := scalar_type_of(value):
             yield value, f"numpy.{kind._name}"
+            yield kind.dtype, f"dtype of {kind.dtype.name}"
     for name, value in list(vars(np).items()):
         if isinstance(value, np.ufunc):
             yield value, f"numpy.{value.__name__}"
         elif callable(value) and str(getattr(value, "__module__", "")).startswith("numpy") and name[0] != "_":
             yield value, f"numpy.{name}"
-    for module in (package, clrt):
+    for module in (np.linalg, package, clrt, atomic):
         for name in module.__all__:
             if callable(value := getattr(module, name)):
                 yield value, f"{module.__name__}.{name}"
@@ -47,6 +56,38 @@ def indexes_as_ndarray(kind: type) -> bool:
     """Whether the elements of this subclass of np.ndarray are just what its memory holds."""
     owners = [base for base in kind.__mro__ if "__getitem__" in vars(base) or "__setitem__" in vars(base)]
     return all(base in (np.ndarray, np.memmap, np.recarray) for base in owners)
+
+
+class Sort(enum.IntEnum):
+    """What a kernel makes of the instances of a class. The extension has the same numbers."""
+
+    OTHER = 0
+    INSTANCE = 1
+    DEVICE_RECORDS = 2
+    VECTORIZED = 3
+    ARRAY = 4
+    NAMED_ARRAY = 5
+
+
+def sort_of(kind: type) -> int:
+    if issubclass(kind, np.ndarray):
+        if not indexes_as_ndarray(kind):
+            return Sort.OTHER
+        return Sort.NAMED_ARRAY if issubclass(kind, Vector | np.recarray) else Sort.ARRAY
+    if issubclass(kind, RecordArray):
+        return Sort.DEVICE_RECORDS
+    if issubclass(kind, Vectorized):
+        return Sort.VECTORIZED
+    return Sort.INSTANCE if has_fields(kind) else Sort.OTHER
+
+
+def names_in(holder: object) -> list[str]:
+    """The names that a function can see, or the attributes of anything else."""
+    if isinstance(holder, FunctionType):
+        names = [*holder.__code__.co_freevars, *holder.__globals__, *vars(builtins)]
+    else:
+        names = dir(holder)
+    return [name for name in names if isinstance(name, str) and not name.startswith("__")]
 
 
 def is_namespace(value: object) -> bool:
@@ -69,8 +110,6 @@ def _describe_array(array: np.ndarray) -> tuple[str, str]:
     if not indexes_as_ndarray(type(array)):
         name = _with_article(type(array).__name__)
         return f"{name}, which is not indexed as a plain array is", "convert it with np.asarray"
-    if array.dtype.names:
-        return "an array of records", f"pass each field as an array of its own: x[{array.dtype.names[0]!r}]"
     return f"an array of {array.dtype}", f"kernels have {DTYPES}: convert it with astype"
 
 
@@ -82,6 +121,8 @@ def describe_unusable(value: object) -> tuple[str, str]:
         return "an attribute that takes code to work out", "read it before the call, and pass its value"
     if isinstance(value, np.ndarray):
         return _describe_array(value)
+    if isinstance(value, np.void):
+        return "a NumPy record", "pass the array that holds it, and its index"
     if isinstance(value, np.generic):
         return f"a NumPy {value.dtype}", f"kernels have {DTYPES}"
     if kind is int:
@@ -97,8 +138,8 @@ def describe_unusable(value: object) -> tuple[str, str]:
             return "a Numba function", "use the plain Python function, which is its py_func"
         if isinstance(value, BuiltinFunctionType | np.ufunc):
             return "a compiled function", "a kernel can call math, clrt and plain Python functions"
-        return f"{name} object", "a kernel can call only plain functions written with def"
-    return name, "a kernel takes numbers, arrays, None, functions, and tuples of those"
+        return f"{name} object", "a kernel can call only plain functions and lambdas"
+    return name, "a kernel takes numbers, arrays, None, functions, and tuples and dataclasses of those"
 
 
 def argument_error(kernel: str, parameter: str, value: object) -> Exception:

@@ -10,7 +10,7 @@ struct TestKernel {
   TestKernel() {
     module.name = "test";
     module.arguments = {{"a", {DType::Float32, 1}}};
-    module.buffers = {{"a", DType::Float32}};
+    module.buffers = {{"a", DType::Float32, Buffer::Space::Global, 0}};
     i = code.let("i", work_item(Query::GlobalId, 0));
   }
 

@@ -1,0 +1,114 @@
+// The functions of math that are not in the prelude.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numbers>
+
+#include "frontend/library/calls.h"
+#include "frontend/lower/conversions.h"
+#include "ir/builtins.h"
+
+namespace pyker::frontend {
+namespace {
+
+using Numbers = std::vector<Number>;
+
+Expr call_builtin(std::string_view spelling, std::vector<Expr> arguments) {
+  return ir::call(ir::builtin(spelling), std::move(arguments));
+}
+
+/// Lowers a function of math. It gives a Python float, except that float32 stays float32.
+Value on_floats(const LibraryCall& call, std::size_t count,
+                const std::function<Expr(std::vector<Expr>)>& lower) {
+  return call.on_numbers(count, [&](const Numbers& numbers) {
+    const NumberType common = promote_all(call.code, numbers);
+    const bool stays_single = common == NumberType{DType::Float32, false};
+    const DType type = common.dtype >= DType::Float32 ? common.dtype : call.code.python_float_type();
+    const Expr result = lower(all_as(call.code, numbers, type));
+    // Under fastmath's `single`, a Python float cannot hold a float64, which stays NumPy's.
+    const bool is_python =
+        ir::element_of(result) == DType::Bool || (!stays_single && type == call.code.python_float_type());
+    return Number{result, is_python};
+  });
+}
+
+Value logarithm(const LibraryCall& call) {
+  call.expect(1, 2);
+  return on_floats(call, call.arguments.size(), [](const std::vector<Expr>& x) {
+    return x.size() == 1 ? call_builtin("log", x)
+                         : ir::binary(Op::Divide, call_builtin("log", {x[0]}), call_builtin("log", {x[1]}));
+  });
+}
+
+Value hypotenuse(const LibraryCall& call) {
+  call.expect(2, LibraryCall::kAny);
+  return on_floats(call, call.arguments.size(), [](const std::vector<Expr>& sides) {
+    Expr length = sides[0];
+    for (std::size_t index = 1; index < sides.size(); ++index)
+      length = call_builtin("hypot", {length, sides[index]});
+    return length;
+  });
+}
+
+Value scaled(const LibraryCall& call, double factor) {
+  return on_floats(call, 1, [&](const std::vector<Expr>& x) {
+    return ir::binary(Op::Multiply, x[0], ir::real(factor, ir::element_of(x[0])));
+  });
+}
+
+std::optional<Value> on_integers(const LibraryCall& call) {
+  Code& code = call.code;
+  if (call.name != "isqrt" && call.arguments.size() != 2) return std::nullopt;
+  call.expect(call.name == "isqrt" ? 1 : 2);
+  std::vector<Expr> x;
+  for (const Value& argument : call.arguments) {
+    x.push_back(code.cheap(to_index(code, argument, fmt::format("an argument of {}()", call.name))));
+  }
+  if (call.name == "isqrt") {
+    code.check(ir::binary(Op::GreaterEqual, x[0], ir::integer(0)), "ValueError",
+               "isqrt() argument must be nonnegative");
+    return python_int(call_builtin("isqrt", x));
+  }
+  const Expr divisor = call_builtin("gcd", x);
+  if (call.name == "gcd") return python_int(divisor);
+  return python_int(
+      ir::unary(Op::Abs, ir::binary(Op::Multiply, ir::binary(Op::FloorDivide, x[0], divisor), x[1])));
+}
+
+Value times_power_of_two(const LibraryCall& call) {
+  call.expect(2);
+  const Expr exponent = to_index(call.code, call.arguments[1], "the exponent of ldexp()");
+  return on_floats({call.code, call.name, {call.arguments[0]}, {}}, 1, [&](const std::vector<Expr>& x) {
+    return call_builtin("times_power_of_two", {x[0], ir::cast(ir::element_of(x[0]), exponent)});
+  });
+}
+
+Value to_whole(const LibraryCall& call) {
+  return call.on_numbers(1, [&](const Numbers& x) {
+    if (call.name == "trunc" && !x[0].weak && x[0].dtype() != DType::Float64) {
+      call.code.refuse(fmt::format("math.trunc() does not take {}", describe(x[0].type())), "use int(...)");
+    }
+    return round_to_int(call.code, x[0], call.name);
+  });
+}
+
+}  // namespace
+
+void add_math(LibraryTable& table) {
+  using Call = const LibraryCall&;
+  for (const ir::Builtin& row : ir::builtins()) {
+    if (row.math_name.empty()) continue;
+    table[fmt::format("math.{}", row.math_name)] = {[&row](Call call) {
+      return on_floats(call, row.arity, [&](std::vector<Expr> x) { return ir::call(row, std::move(x)); });
+    }};
+  }
+  table["math.floor"] = table["math.ceil"] = table["math.trunc"] = {to_whole};
+  table["math.gcd"] = table["math.lcm"] = table["math.isqrt"] = {on_integers};
+  table["math.log"] = {logarithm};
+  table["math.hypot"] = {hypotenuse};
+  table["math.ldexp"] = {times_power_of_two};
+  table["math.degrees"] = {[](Call call) { return scaled(call, 180 / std::numbers::pi); }};
+  table["math.radians"] = {[](Call call) { return scaled(call, std::numbers::pi / 180); }};
+}
+
+}  // namespace pyker::frontend

@@ -1,0 +1,72 @@
+"""What the compiler needs to know of dataclasses and named tuples."""
+
+from __future__ import annotations
+
+import dataclasses
+from types import FunctionType
+from typing import Any, NamedTuple
+
+
+class ClassInfo(NamedTuple):
+    """As the frontend's. A field is its name, and whether it is in __init__, keyword-only and compared."""
+
+    fields: list[tuple[str, bool, bool, bool]]
+    is_tuple: bool
+    is_frozen: bool
+    generated: list[str]
+    problem: str
+
+
+def _is_named_tuple(kind: type) -> bool:
+    return issubclass(kind, tuple) and isinstance(getattr(kind, "_fields", None), tuple)
+
+
+def has_fields(kind: type) -> bool:
+    return _is_named_tuple(kind) or dataclasses.is_dataclass(kind)
+
+
+def field_names(instance: Any) -> list[str]:
+    """Its fields that are set, and then any other attributes, such as __post_init__ adds."""
+    if isinstance(instance, tuple):
+        return list(type(instance)._fields)  # type: ignore[attr-defined]
+    own = getattr(instance, "__dict__", {})
+    declared = [field.name for field in dataclasses.fields(instance)]
+    is_set = [name for name in declared if name in own or hasattr(type(instance), name)]
+    return is_set + [name for name in own if isinstance(name, str) and name not in declared]
+
+
+def field_default(kind: Any, name: str) -> tuple[object, ...]:
+    """The default, alone in a tuple, if there is one. After a name, "()" asks for its factory."""
+    if _is_named_tuple(kind):
+        defaults = kind.__new__.__defaults__ or ()
+        found = dict(zip(reversed(kind._fields), reversed(defaults), strict=False))
+        return (found[name],) if name in found else ()
+    field = kind.__dataclass_fields__[name.removesuffix("()")]
+    value = field.default_factory if name.endswith("()") else field.default
+    return () if value is dataclasses.MISSING else (value,)
+
+
+def _is_generated(member: object) -> bool:
+    """Such a function was made from a string, where the user's own are written inside their class."""
+    function = getattr(member, "__wrapped__", member)
+    if not isinstance(function, FunctionType):
+        return False
+    code = function.__code__
+    is_made_up = code.co_filename == "<string>" and not getattr(code, "co_qualname", "").startswith(
+        function.__qualname__
+    )
+    return is_made_up or code.co_filename == dataclasses.__file__
+
+
+def describe_class(kind: Any) -> ClassInfo:
+    methods = ["__init__", "__new__", "__eq__", "__lt__", "__le__", "__gt__", "__ge__", "__setattr__"]
+    generated = [name for name in methods if _is_generated(getattr(kind, name))]
+    if _is_named_tuple(kind):
+        return ClassInfo([(name, True, False, True) for name in kind._fields], True, True, generated, "")
+    fields = dataclasses.fields(kind)
+    kinds = [str(field.type) for field in kind.__dataclass_fields__.values() if field not in fields]
+    problem = "it has an InitVar" if any("InitVar" in each for each in kinds) else ""
+    if kind.__init__ is object.__init__:
+        problem = "it has no __init__"
+    described = [(field.name, field.init, bool(field.kw_only), field.compare) for field in fields]
+    return ClassInfo(described, False, kind.__dataclass_params__.frozen, generated, problem)

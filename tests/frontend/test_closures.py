@@ -1,0 +1,119 @@
+"""Lambdas, nested functions, and the forms of arguments."""
+
+# ruff: noqa: B023, E731
+
+import numpy as np
+from like_python_tasks import like_python, refused
+
+A = np.array([3.0, -1.0, 4.0], np.float32)
+
+
+def twice(f, x):
+    return f(f(x))
+
+
+def adder(amount):
+    def add(x, times=1):
+        return x + amount * times
+
+    amount += 1
+    return add
+
+
+def total(*values, scale=1):
+    result = 0
+    for value in values:
+        result = result + value
+    return result * scale
+
+
+def doubled(f):
+    return lambda *arguments: 2 * f(*arguments)
+
+
+@like_python(A)
+def test_a_closure_sees_its_names_change(a):
+    x = a[0]
+    read = lambda: x
+    fixed = lambda y=x: y
+    first = read()
+    x = a[1] * 2.5
+    both = read, fixed
+    for k in range(3):
+        x = x + k
+        late = lambda: k
+    return first, read(), fixed(), both[0](), late()
+
+
+@like_python(3)
+def test_closures_are_passed_and_returned(n):
+    one, other = adder(n), adder(n * 10)
+    return one(1), other(1, times=2), twice(one, 0), twice(lambda x: twice(other, x), n)
+
+
+@like_python(A)
+def test_nested_functions_use_arrays_and_each_other(a):
+    def bump(k):
+        a[k] += step(k)
+
+    def step(k):
+        def inner():
+            return k * scale
+
+        return inner()
+
+    scale = 0.5
+    for k in range(len(a)):
+        bump(k)
+        scale *= 3
+
+
+@like_python(2)
+def test_starred_arguments(n):
+    parts = 1, n, 2.5
+    return total(), total(*parts, 4, scale=n), max(*parts[:2], 0)
+
+
+@like_python(2)
+def test_a_decorator_inside(n):
+    @doubled
+    def area(w, h):
+        return w * h + n
+
+    return area(3, n)
+
+
+@like_python(0, 1)
+def test_a_closure_may_read_an_unset_name(n):
+    read = lambda: x
+    if n:
+        x = 5
+    return read() if n else -1
+
+
+@refused("'walk' calls itself", 3)
+def test_a_nested_function_cannot_recurse(n):
+    def walk(k):
+        return 0 if k == 0 else walk(k - 1)
+
+    return walk(n)
+
+
+@refused("calls itself", 3)
+def test_two_functions_cannot_recurse(n):
+    def even(k):
+        return k == 0 or odd(k - 1)
+
+    def odd(k):
+        return k != 0 and even(k - 1)
+
+    return even(n)
+
+
+@refused("return the new value", 3)
+def test_nonlocal(n):
+    def bump():
+        nonlocal n
+        n += 1
+
+    bump()
