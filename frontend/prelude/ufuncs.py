@@ -73,7 +73,7 @@ def numpy_reciprocal(x: Number) -> Number:
 @ufunc("numpy.conjugate", "ndarray.conjugate", "ndarray.conj")
 def numpy_conjugate(x: Number) -> Number:
     x = loop_number_type(x)(x)
-    return x.conjugate() if is_complex(x) else x
+    return make_complex(x.real, -x.imag) if is_complex(x) else x
 
 
 @ufunc("numpy.real")
