@@ -19,6 +19,7 @@ from pyker._intrinsics import (
     Number,
     NumberType,
     Pair,
+    make_complex,
     refuse,
     ufunc,
 )

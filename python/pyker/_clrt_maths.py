@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from . import clrt
-from ._clrt_types import floating, maths_type, numpy_number, whole, widened
-from ._intrinsics import Number, Pair, ufunc
+from ._clrt_types import floating, is_whole, maths_type, numpy_number, viewed, whole, widened
+from ._intrinsics import Number, Pair, refuse, ufunc
 
 
 def quotient(x: Number, y: Number) -> Number:
@@ -151,7 +151,8 @@ def clrt_minmag(x: Number, y: Number) -> Number:
 @ufunc("pyker.clrt.nan")
 def clrt_nan(code: Number) -> Number:
     """A NaN as wide as the integer `code`."""
-    whole(code)
+    if not is_whole(code):
+        refuse("nan() takes an integer")
     if not isinstance(code, np.generic):
         return math.nan
     size = code.dtype.itemsize
@@ -164,8 +165,8 @@ def next_half(x: Number, y: Number) -> Number:
         return y if x == y else x + y
     if x == 0:
         return clrt.copysign(np.float16(2.0**-24), y)
-    bits = x.view(np.int16)
-    return (bits + 1 if (x < y) == (x > 0) else bits - 1).view(np.float16)
+    bits = viewed(x, np.int16)
+    return viewed(bits + 1 if (x < y) == (x > 0) else bits - 1, np.float16)
 
 
 @ufunc("pyker.clrt.nextafter")

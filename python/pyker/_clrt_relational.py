@@ -14,6 +14,7 @@ from ._clrt_types import (
     numpy_number,
     signed_type,
     unsigned_bits,
+    viewed,
 )
 from ._intrinsics import Number, Value, provides, refuse, ufunc
 
@@ -129,4 +130,4 @@ def clrt_bitselect(x: Number, y: Number, mask: Number) -> Number:
     type_ = common_type(x, y, mask)
     x, y, mask = numpy_number(type_(x)), numpy_number(type_(y)), numpy_number(type_(mask))
     bits = unsigned_bits(x) & ~unsigned_bits(mask) | unsigned_bits(y) & unsigned_bits(mask)
-    return type_(bits.view(type(x)))
+    return type_(viewed(bits, type(x)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ._clrt_types import numpy_number, signed_type, whole
+from ._clrt_types import numpy_number, signed_type, viewed, whole
 from ._intrinsics import Array, Number, NumberType, make_vector, provides, refuse, ufunc
 
 
@@ -12,12 +12,12 @@ def reinterpreted(x: Number, type_: NumberType) -> Number:
     if isinstance(x, np.generic):
         if x.dtype.itemsize != size or x.dtype.kind == "c":
             refuse("an as_ function takes a real number of the same size as its result")
-        return x.view(type_)
+        return viewed(x, type_)
     if isinstance(x, int):
-        return signed_type(size)(numpy_number(x)).view(type_)
+        return viewed(signed_type(size)(numpy_number(x)), type_)
     if size == 1 or not isinstance(x, float):
         refuse("an as_ function takes a real number of the same size as its result")
-    return (np.float16 if size == 2 else np.float32 if size == 4 else np.float64)(x).view(type_)
+    return viewed((np.float16 if size == 2 else np.float32 if size == 4 else np.float64)(x), type_)
 
 
 @ufunc("pyker.clrt.as_char")

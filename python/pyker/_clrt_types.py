@@ -64,8 +64,34 @@ def unsigned_type(size: int) -> NumberType:
     return np.uint8 if size == 1 else np.uint16 if size == 2 else np.uint32 if size == 4 else np.uint64
 
 
+def half_bits(x: Number) -> Number:
+    """A device holds a float16 in a float32, so its bits must be worked out."""
+    size, bits = abs(np.float32(x)), np.float32(x).view(np.uint32)
+    if size < 2.0**-14:
+        return np.uint16(bits >> 16 & 0x8000 | np.uint32(size * 2.0**24))
+    exponent = (bits >> 23 & 0xFF) - 112 if size < 2.0**16 else np.uint32(31)
+    return np.uint16(bits >> 16 & 0x8000 | exponent << 10 | bits >> 13 & 0x3FF)
+
+
+def half_of_bits(bits: Number) -> Number:
+    wide = np.uint32(bits)
+    exponent, fraction = wide >> 10 & 31, wide & 0x3FF
+    if exponent == 0:
+        size = np.float32(fraction) * 2.0**-24
+    else:
+        size = ((np.uint32(255) if exponent == 31 else exponent + 112) << 23 | fraction << 13).view(
+            np.float32
+        )
+    return np.float16(-size if wide >> 15 else size)
+
+
+def viewed(x: Number, type_: NumberType) -> Number:
+    bits = half_bits(x) if isinstance(x, np.float16) else x
+    return half_of_bits(bits.view(np.uint16)) if type_ is np.float16 else bits.view(type_)
+
+
 def unsigned_bits(x: Number) -> Number:
-    return x.view(unsigned_type(x.dtype.itemsize))
+    return viewed(x, unsigned_type(x.dtype.itemsize))
 
 
 def whole(x: Value) -> int:

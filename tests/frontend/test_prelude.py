@@ -169,5 +169,5 @@ def test_single_precision_needs_no_double(dtype):
     terms = [f"{name}(a[0])" + "[0]" * name.endswith(("frexp", "fract")) for name in calls.split()]
     terms += ["a.mean()", "a.std()", "np.median(a)", "np.linalg.norm(a)", "a[0] / a[1]", "a[0] ** a[1]"]
     terms += ["np.round(a[0], 3)", "np.isclose(a[0], a[1])", "sum(a)"]
-    module = module_of(f"import cmath\n@kernel\ndef single(a):\n    a[0] = {' + '.join(terms)}\n")
+    module = module_of(f"import cmath\n@kernel\ndef single(a):\n    a[0] = abs({' + '.join(terms)})\n")
     assert "double" not in module.single.source(np.ones(5, dtype), global_work_size=1)

@@ -138,7 +138,11 @@ def test_maths_against_definitions():
         assert clrt.logb(x) == math.floor(math.log2(abs(x)))
 
 
-def test_steps_between_float16():
+def test_bits_and_steps_of_float16():
+    bits = np.arange(0, 2**16, 31, dtype=np.uint16)
+    bits = bits[~np.isnan(bits.view(np.float16))]
+    np.testing.assert_array_equal(clrt.as_half(bits).view(np.uint16), bits)
+    np.testing.assert_array_equal(clrt.as_ushort(bits.view(np.float16)), bits)
     x, y = np.meshgrid(edges(np.float16), edges(np.float16))
     with np.errstate(all="ignore"):
         np.testing.assert_array_equal(clrt.nextafter(x, y), np.nextafter(x, y), strict=True)
