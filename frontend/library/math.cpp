@@ -41,9 +41,9 @@ Value logarithm(const LibraryCall& call) {
 }
 
 Value hypotenuse(const LibraryCall& call) {
-  call.expect(2, LibraryCall::kAny);
+  call.expect(1, LibraryCall::kAny);
   return on_floats(call, call.arguments.size(), [](const std::vector<Expr>& sides) {
-    Expr length = sides[0];
+    Expr length = sides.size() == 1 ? ir::unary(Op::Abs, sides[0]) : sides[0];
     for (std::size_t index = 1; index < sides.size(); ++index)
       length = call_builtin("hypot", {length, sides[index]});
     return length;

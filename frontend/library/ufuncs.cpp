@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "frontend/library/calls.h"
+#include "frontend/library/prelude.h"
 #include "frontend/lower/conversions.h"
 #include "frontend/lower/operators.h"
 #include "ir/builtins.h"
@@ -43,9 +44,11 @@ Value float_function(const LibraryCall& call, const ir::Builtin& row) {
         widest = std::max(widest, abi::size_of(number.weak ? type : number.dtype()));
       type = widest == 1 ? DType::Float16 : widest == 2 ? DType::Float32 : DType::Float64;
     }
-    if (type == DType::Float16 && call.name == "nextafter")
-      code.refuse("in a kernel, nextafter() takes no float16", "convert it with np.float32(...)");
-    return Number{ir::call(row, all_as(code, numbers, type))};
+    const std::vector<Expr> operands = all_as(code, numbers, type);
+    if (type != DType::Float16 || call.name != "nextafter") return Number{ir::call(row, operands)};
+    return call_function(code, prelude_function(*find_in_prelude(PreludeRow::None, "next_half")),
+                         {{Number{operands[0]}, Number{operands[1]}}})
+        .number;
   });
 }
 

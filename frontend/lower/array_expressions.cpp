@@ -14,6 +14,28 @@ using ir::integer;
 
 Expr is_one(const Expr& length) { return binary(Op::Equal, length, integer(1)); }
 
+/// The two that a broadcast length, or the greater of two limits, was made from; else nothing.
+std::vector<Expr> sources_of(const Expr& size) {
+  if (ir::is_operation(size, Op::Max)) return size->operands;
+  const auto& parts = size->operands;
+  return size->kind == ir::Node::Kind::Select && ir::same(parts[0], is_one(parts[2]))
+             ? std::vector{parts[1], parts[2]}
+             : std::vector<Expr>();
+}
+
+/// Whether `size` takes account of `other` already. A loop needs this to come to the same shape again.
+bool covers(const Expr& size, const Expr& other, ir::Node::Kind kind) {
+  const auto sources = [&](const Expr& each) {
+    return each->kind == kind ? sources_of(each) : std::vector<Expr>();
+  };
+  if (ir::same(size, other) ||
+      std::ranges::any_of(sources(size), [&](const Expr& part) { return covers(part, other, kind); }))
+    return true;
+  const std::vector<Expr> parts = sources(other);
+  return !parts.empty() &&
+         std::ranges::all_of(parts, [&](const Expr& part) { return covers(size, part, kind); });
+}
+
 Extent broadcast(Code& code, const Extent& first, const Extent& second) {
   if (ir::same(first.length, second.length) || ir::integer_value(second.length) == 1) return first;
   if (ir::integer_value(first.length) == 1) return second;
@@ -21,10 +43,15 @@ Extent broadcast(Code& code, const Extent& first, const Extent& second) {
                     binary(Op::Or, is_one(first.length), is_one(second.length))),
              "ValueError", "operands could not be broadcast together: an axis has the lengths {0} and {1}",
              {first.length, second.length});
-  if (ir::is_constant(first.length)) return first;
-  if (ir::is_constant(second.length)) return second;
+  using Kind = ir::Node::Kind;
+  if (ir::is_constant(first.length) || covers(first.length, second.length, Kind::Select)) return first;
+  if (ir::is_constant(second.length) || covers(second.length, first.length, Kind::Select)) return second;
   const Expr length = code.cheap(ir::select(is_one(first.length), second.length, first.length), "length");
-  return {length, length->uniform ? length : binary(Op::Max, first.limit, second.limit)};
+  if (length->uniform) return {length, length};
+  return {length, covers(first.limit, second.limit, Kind::Operation) ? first.limit
+                  : covers(second.limit, first.limit, Kind::Operation)
+                      ? second.limit
+                      : binary(Op::Max, first.limit, second.limit)};
 }
 
 Value expression(const std::vector<Extent>& shape, DType dtype, std::vector<Value> operands,

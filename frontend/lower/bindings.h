@@ -55,6 +55,7 @@ class Bindings {
 
   /// Puts the new arrays in `part`, which lies inside `whole`, into the buffers of `local`.
   void house_arrays(std::size_t local, Value& whole, Value& part, const std::string& suffix);
+  void house_cases(std::size_t local, Value& whole, Value& choice, const std::string& suffix);
   /// A buffer of the name's that no loop is going through.
   int buffer_for(std::size_t local, const std::string& suffix, DType dtype, const Expr& length);
   /// Moves what `buffer` holds elsewhere if it is still wanted: by another name, by a waiting value, or by

@@ -41,25 +41,29 @@ void Bindings::house_arrays(std::size_t local, Value& whole, Value& part, const 
   }
   if (part.is_array() && code_.module().buffers[part.array.buffer].name.empty())
     code_.module().buffers[part.array.buffer].name = locals_.name(local) + suffix;
-  for (std::size_t index = 0; index < part.elements.size(); ++index) {
-    const auto house = [&] {
-      house_arrays(local, whole, part.elements[index], suffix + suffix_of_element(part, index));
-    };
-    if (part.kind != Value::Kind::Choice) {
-      house();
-      continue;
-    }
-    // Only the case that is taken can be read. Making room is not for one path alone, so that is done first.
-    const std::string name = suffix + suffix_of_element(part, index);
-    const Value& inner = part.elements[index];
-    if (is_new(inner))
-      vacate(buffer_for(local, name, inner.array.dtype, room_for(shape_of(inner.array))), local, whole,
-             &inner, 0);
-    const State before = state;
-    code_.branch(has_case(part, index), code_.capture(house));
-    if (state != before)
-      code_.refuse("this array is still in use under another name", "take a copy of it there, with .copy()");
-  }
+  if (part.kind == Value::Kind::Choice) return house_cases(local, whole, part, suffix);
+  for (std::size_t index = 0; index < part.elements.size(); ++index)
+    house_arrays(local, whole, part.elements[index], suffix + suffix_of_element(part, index));
+}
+
+void Bindings::house_cases(std::size_t local, Value& whole, Value& choice, const std::string& suffix) {
+  if (!any_part(choice, is_new)) return;
+  // Room is made on all paths alike. Only one case is taken, so they may share a buffer.
+  const std::function<void(const Value&, const std::string&)> make_room = [&](const Value& part,
+                                                                              const std::string& name) {
+    if (is_new(part))
+      return vacate(buffer_for(local, name, part.array.dtype, room_for(shape_of(part.array))), local, whole,
+                    &choice, 0);
+    for (std::size_t index = 0; index < part.elements.size(); ++index)
+      make_room(part.elements[index],
+                part.kind == Value::Kind::Choice ? name : name + suffix_of_element(part, index));
+  };
+  make_room(choice, suffix);
+  choice = code_.for_each_case({choice}, [&](const std::vector<Value>& cases) {
+    Value taken = cases[0];
+    house_arrays(local, taken, taken, suffix);
+    return taken;
+  });
 }
 
 int Bindings::buffer_for(std::size_t local, const std::string& suffix, DType dtype, const Expr& length) {

@@ -225,7 +225,15 @@ ir::Block Body::settle_loop(Loop& loop, const Edge& entry, bool breaks_meet_head
     }
     meet(edges, live, &head);
     if (Bindings::same_values(bindings_.state, head, live)) return body;
-    if (tries == kMostTries) {
+    const auto has_many_cases = [](const Value& part) {
+      constexpr std::ptrdiff_t kMostCases = 12;
+      return part.kind == Value::Kind::Choice && std::ranges::count_if(part.elements, [](const Value& each) {
+                                                   return each.kind != Value::Kind::Object;
+                                                 }) > kMostCases;
+    };
+    if (tries == kMostTries || std::ranges::any_of(bindings_.state, [&](const auto& value) {
+          return value && any_part(*value, has_many_cases);
+        })) {
       code_.refuse("the types in this loop never settle",
                    "keep a tuple from growing, and update an array in place, as in a[:] = ...");
     }

@@ -19,7 +19,14 @@ class ErrorMessage {
 
   void add(const Value& value, const std::string& format = {}) {
     if (value.is_object(Object::Kind::String)) return add_text(value.object.name);
-    if (value.is_special("field")) return add(value.elements[0], format_of(value.elements[1]));
+    if (value.is_special("field")) {
+      // NumPy's floats are formatted as Python's, unless a conversion asks for their own text.
+      Value shown = value.elements[0];
+      if (shown.kind == Value::Kind::Number && abi::is_float(shown.number.dtype()) &&
+          value.elements[2].object.name.empty())
+        shown = Number{ir::cast(DType::Float64, shown.number.expr)};
+      return add(shown, format_of(value.elements[1]));
+    }
     if (value.is_special("formatted string")) {
       for (const Value& part : value.elements) add(part);
       return;

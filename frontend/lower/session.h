@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <limits>
 #include <map>
 #include <memory>
 #include <vector>
@@ -16,7 +17,7 @@ namespace pyker::frontend {
 struct AlreadyReported {};
 
 /// The handle of the prelude's functions, which the environment does not know.
-inline constexpr int kPrelude = -1;
+inline constexpr int kPrelude = std::numeric_limits<int>::min();
 
 struct Session {
   Session(Environment& environment, const Options& options) : environment(environment), options(options) {}

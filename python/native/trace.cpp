@@ -37,7 +37,12 @@ nb::object attribute(nb::handle holder, nb::handle name) {
   PyObject* const in_class = _PyType_Lookup(type, name.ptr());
   if (is_descriptor(in_class) && !Py_IS_TYPE(in_class, &PyMemberDescr_Type) &&
       !Py_IS_TYPE(in_class, &PyStaticMethod_Type)) {
-    return needs_code();
+    // The instance's own attribute hides a method.
+    const nb::object own = nb::steal(
+        Py_TYPE(in_class)->tp_descr_set == nullptr ? PyObject_GenericGetDict(raw, nullptr) : nullptr);
+    PyErr_Clear();
+    nb::object hiding = item_of(own.ptr(), name);
+    return hiding.is_valid() ? hiding : needs_code();
   }
   PyObject* const found = PyObject_GenericGetAttr(raw, name.ptr());
   if (found == nullptr) PyErr_Clear();

@@ -152,7 +152,13 @@ def test_an_instance_with_one_name_can_change(n):
 @like_python(Span(2), Span(1, 3))
 def test_named_tuples(span):
     low, high = span
-    return span._replace(high=low), Span(high, high=20).width(), span[-1], span == (2, 10), isinstance(span, tuple)
+    return (
+        span._replace(high=low),
+        Span(high, high=20).width(),
+        span[-1],
+        span == (2, 10),
+        isinstance(span, tuple),
+    )
 
 
 @like_python(Table(np.arange(6.0), Span(1, 4), ["unused"]), Table(np.arange(2.0), Span(1, 4), []))
@@ -235,7 +241,13 @@ def test_an_unusable_field_is_refused_when_it_is_read(table):
     return table.label
 
 
-FIELDS = [("id", "u1"), ("place", "f8", 3), ("inner", [("z", "c8"), ("half", "f2")]), ("tag", "U2"), ("n", "i4")]
+FIELDS = [
+    ("id", "u1"),
+    ("place", "f8", 3),
+    ("inner", [("z", "c8"), ("half", "f2")]),
+    ("tag", "U2"),
+    ("n", "i4"),
+]
 
 
 def records(align):

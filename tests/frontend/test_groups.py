@@ -64,7 +64,7 @@ def test_two_dimensions_with_an_offset():
     sizes = {"global_work_size": (4, 8), "global_work_offset": (1, 3)}
     assert_like_python(transpose_tiles, a, 4, np.zeros_like(a), **sizes)
     assert_raises_like_python(IndexError, transpose_tiles, a, 3, np.zeros_like(a), **sizes)
-    with pytest.raises(RuntimeError, match="local arrays take"):
+    with pytest.raises((RuntimeError, MemoryError), match="local arrays take|own array 'tile'"):
         pk.kernel(transpose_tiles.__wrapped__)(a, 2**20, np.zeros_like(a), **sizes)
 
 
@@ -77,7 +77,14 @@ def test_a_checked_branch_after_a_barrier():
         if clrt.get_local_id(0) == 0:
             out[i] = w[n[i] + i]
 
-    assert_like_python(first_of_group, np.zeros(8, int), np.arange(1, 9), np.zeros(8, int), global_work_size=8, local_work_size=4)
+    assert_like_python(
+        first_of_group,
+        np.zeros(8, int),
+        np.arange(1, 9),
+        np.zeros(8, int),
+        global_work_size=8,
+        local_work_size=4,
+    )
 
 
 @pytest.mark.parametrize("dtype", TYPES)

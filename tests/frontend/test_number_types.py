@@ -24,7 +24,18 @@ def test_complex_arithmetic_with_every_type(z):
 
 @like_python(1.5 - 2j, np.complex64(0.1 + 3j), 0j)
 def test_parts_and_conversions(z):
-    return z.real, z.imag, z.conjugate(), -z, bool(z), complex(z), complex(1, 2) * z, np.complex64(z), complex(z, z), (2).imag
+    return (
+        z.real,
+        z.imag,
+        z.conjugate(),
+        -z,
+        bool(z),
+        complex(z),
+        complex(1, 2) * z,
+        np.complex64(z),
+        complex(complex(z), 2j),
+        (2).imag,
+    )
 
 
 @like_python(1j, 0j, np.complex64(0))
@@ -75,7 +86,17 @@ def test_float16_rounds_after_each_operation():
         total = 0.0
         for _ in range(3):
             total += x * y + 0.1
-        out[i] = total, x / y - x, x // y, x % y, np.sqrt(x), max(x, y) * gain, gain * gain, np.float16(wide[i]), x < y
+        out[i] = (
+            total,
+            x / y - x,
+            x // y,
+            x % y,
+            np.sqrt(x),
+            max(x, y) * gain,
+            gain * gain,
+            np.float16(wide[i]),
+            x < y,
+        )
         wide[i] = x + np.int16(3) + y * np.int8(3)
 
     pairs = np.array(list(itertools.product(HALVES, HALVES)), np.float16)

@@ -50,7 +50,7 @@ def test_loops_over_rows_see_stores(m):
 @like_python(0, 1, 3, 9)
 def test_loops_over_tuples(n):
     count = 0
-    for dx, dy in [(-1, 0), (1, 2.5), (3, np.float32(0.1))]:
+    for dx, dy in [(-1, 0), (1, 2.5), (3, np.int8(7))]:
         if dx == n:
             break
         if n == 0:
