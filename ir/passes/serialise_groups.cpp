@@ -29,7 +29,9 @@ class Serialiser {
     Expr is_small = boolean(true);
     for (int axis = 0; axis < rank; ++axis) {
       items_ = times(items_, along(InputKind::LocalSize, axis));
-      const Expr end = plus(along(InputKind::GlobalOffset, axis), along(InputKind::GlobalSize, axis));
+      const Expr offset = along(InputKind::GlobalOffset, axis);
+      offsets_.push_back(assumptions.assume(binary(Op::Equal, offset, integer(0))) ? integer(0) : offset);
+      const Expr end = plus(offsets_.back(), along(InputKind::GlobalSize, axis));
       is_small = binary(Op::And, is_small, binary(Op::Less, end, integer(kSmallLimit)));
     }
     items_ = named(items_, "group_size");
@@ -38,6 +40,7 @@ class Serialiser {
 
   void run() {
     const Jumps harmless{{Kind::Return, 0}};
+    if (module_.body.back().kind == Kind::Return) module_.body.pop_back();
     jump_ = module_.add_variable("jump", DType::Int32);
     varies_ = find_divergence(module_).varies;
     varies_[jump_->id] = true;
@@ -137,7 +140,7 @@ class Serialiser {
           code_.let("group" + number, cast(id_type_, axis + 1 == rank_ ? rest : modulo(rest, count)));
       group_ids_.push_back(id);
       first_ids_.push_back(
-          code_.let("first" + number, plus(cast(id_type_, along(InputKind::GlobalOffset, axis)),
+          code_.let("first" + number, plus(cast(id_type_, offsets_[axis]),
                                            times(id, cast(id_type_, along(InputKind::LocalSize, axis))))));
       groups = times(groups, count);
     }
@@ -190,6 +193,14 @@ class Serialiser {
 
   /// An item that jumps out of a run notes which jump it took, and sits out the runs until that one lands.
   void add_run(Block run) {
+    if (under_way_.empty() &&
+        std::ranges::all_of(run, [&](const Stmt& stmt) { return is_for_whole_group(stmt); })) {
+      for (Stmt& stmt : run) {
+        shared_[stmt.targets[0]->id] = stmt.targets[0];
+        code_.assign(stmt.targets[0], for_item(stmt.values[0], {}, nullptr));
+      }
+      return;
+    }
     const Expr is_active =
         under_way_.empty() ? boolean(true) : binary(Op::Equal, jump_, integer(0, DType::Int32));
     Jumps jumps;
@@ -199,6 +210,11 @@ class Serialiser {
     under_way_.merge(jumps);
     add_item_loop(code_.capture(
         [&] { code_.branch(is_active, code_.capture([&] { code_.scope(label, std::move(run)); })); }));
+  }
+
+  /// Whether doing it once is as good as doing it for each item.
+  bool is_for_whole_group(const Stmt& stmt) const {
+    return stmt.kind == Kind::Assign && !varies_[stmt.targets[0]->id];
   }
 
   Block note_jumps(Block block, const Jumps& jumps, int label) {
@@ -305,6 +321,7 @@ class Serialiser {
   Substitution shared_;
   /// For each buffer that was private, the length of one item's part.
   std::vector<Expr> item_lengths_;
+  std::vector<Expr> offsets_;
   std::vector<Expr> group_ids_;
   std::vector<Expr> first_ids_;
   /// Which jump an item is taking, or 0.

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import prelude_cases
 import pytest
 from formulas import (
     ANYTHING,
@@ -109,7 +110,9 @@ def test_every_row_of_the_table_is_tested():
 
 def test_every_function_of_clrt_is_tested():
     in_table = {function for _, _, functions in table_rows() for function in functions}
-    others = {name for name in clrt.__all__ if f"clrt.{name}" not in in_table}
+    elsewhere = {row.name.removeprefix("pyker.clrt.") for row in prelude_cases.table()}
+    elsewhere |= {"clz", "ilogb", "mul_hi", "popcount"}  # test_prelude_clrt.py has these.
+    others = {name for name in clrt.__all__ if f"clrt.{name}" not in in_table} - elsewhere
     assert others == set(re.findall(r"clrt\.(\w+)", Path(__file__).read_text(encoding="utf-8"))) & others
 
 

@@ -64,7 +64,7 @@ def test_two_dimensions_with_an_offset():
     sizes = {"global_work_size": (4, 8), "global_work_offset": (1, 3)}
     assert_like_python(transpose_tiles, a, 4, np.zeros_like(a), **sizes)
     assert_raises_like_python(IndexError, transpose_tiles, a, 3, np.zeros_like(a), **sizes)
-    with pytest.raises((RuntimeError, MemoryError), match="local arrays take|own array 'tile'"):
+    with pytest.raises((RuntimeError, MemoryError), match=r"local arrays take|own array 'tile'"):
         pk.kernel(transpose_tiles.__wrapped__)(a, 2**20, np.zeros_like(a), **sizes)
 
 

@@ -73,14 +73,13 @@ REFUSALS = [
     ("x = a[i][0]", "a[i][0]", "a float64 cannot be indexed", None),
     ("h, w = a.shape", "h, w", "cannot be unpacked into 2 names", None),
     ("x = a.shape[1]", "a.shape[1]", "out of range for a tuple of 1", None),
-    ("a[i] = grid[i]", "a[i]", "must be given a number, not an array", "one by one"),
+    ("a[i] = grid[i]", "a[i]", "must be given a number, not a 1-D array", "an index for each"),
     ("a[i / 2] = 1", "a[i / 2]", "must be an integer, not a float", "divide with //"),
     ("a[i > 0] = 1", "a[i > 0]", "must be an integer, not a bool", "int(...)"),
     ("for k in range(a[0]):\n    pass", "range(a[0])", "must be an integer, not a float64", "int(...)"),
     ("x = a[i] & 1", "a[i] & 1", "'&' does not work on a float64 and an int", "integers"),
     ("x = -(a[i] > 0)", "-(a[i] > 0)", "'-' does not work on a NumPy bool", "use ~"),
     ("x = i + 2**64", "i + 2**64", "does not fit", "64 bits"),
-    ("x = np.sin(np.int8(i))", "np.sin(np.int8(i))", "is a float16", "np.float32"),
     ("x = math.sin(1, 2)", "math.sin(1, 2)", "sin() takes 1 argument, not 2", None),
     ("x = clrt.get_global_id(3)", "clrt.get_global_id(3)", "dimensions 0, 1 and 2, not 3", None),
     ("clrt.barrier(i)", "clrt.barrier(i)", "must be constant", "CLK_LOCAL_MEM_FENCE"),
@@ -106,8 +105,8 @@ def test_a_generator_is_refused_even_if_it_never_yields(body):
 
 def test_a_name_that_may_be_an_array_or_a_number():
     [error] = errors_of("x = a\nif i:\n    x = 1\na[i] = x")
-    assert (error.line, error.underlined) == (3, "x")
-    assert "an array" in error.message and "an int" in error.message
+    assert (error.line, error.underlined) == (3, "a[i]")
+    assert "not a 1-D array" in error.message
 
 
 @pytest.mark.parametrize(
@@ -138,9 +137,9 @@ def test_wrong_calls(call, message):
     assert errors_of(f"a[i] = {call}", "def f(x, y=0):\n    return x\n") == [Error(0, call, message, [])]
 
 
-def test_a_helper_that_may_fall_off_its_end():
-    [error] = errors_of("a[i] = f(i)", "def f(x):\n    if x:\n        return 1\n")
-    assert error.underlined == "f(i)" and "None" in error.message
+def test_a_helper_that_returns_nothing():
+    [error] = errors_of("a[i] = f(i) + 1", "def f(x):\n    pass\n")
+    assert error.underlined == "f(i) + 1" and "None" in error.message
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Tuples, loops over sequences, generator expressions, `:=` and `match`."""
 
-# ruff: noqa: B007, B020, B905, F841, RUF005, RUF015, C419
+# ruff: noqa: B007, B905, F841, RUF005
 
 import math
 

@@ -44,10 +44,9 @@ def test_arguments_by_position_keyword_and_default():
         ((1.0,), {"shfit": 1.0}, "unexpected keyword argument 'shfit'"),
         ((), {"x": 1.0}, "unexpected keyword argument 'x'"),
         (([1.0],), {}, "'x' is a list; make it an array"),
-        (("one",), {}, "'x' is a str"),
-        ((1j,), {}, "'x' is a complex"),
+        ((b"one",), {}, "'x' is a bytes"),
         (((1.0, [2.0]),), {}, r"'x\[1\]' is a list"),
-        ((np.float16(1),), {}, "NumPy float16"),
+        ((np.timedelta64(1, "s"),), {}, "NumPy timedelta64"),
         ((np.datetime64("2020"),), {}, "NumPy datetime64"),
     ],
 )

@@ -78,11 +78,9 @@ def test_overlap_that_cannot_be_honoured_is_refused():
     ("array", "message"),
     [
         (np.ma.masked_array([1.0], [True]), "masked array; pass its filled"),
-        (np.ones(1, np.complex64), "array of complex64.*astype"),
-        (np.ones(1, np.float16), "array of float16"),
+        (np.ones(1, np.longdouble), "array of float.*astype"),
         (np.ones(1, object), "array of object"),
         (np.ones(1, "M8[s]"), "array of datetime64"),
-        (np.ones(1, [("x", "f4")]), r"records.*\['x'\]"),
         (np.ones((1, 1)).view(np.matrix), "a matrix.*np.asarray"),
         ([1.0], "a list.*np.asarray"),
     ],

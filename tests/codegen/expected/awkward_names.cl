@@ -6,17 +6,17 @@
 static void report_error(global int* error, int site, long first, long second);
 static float dot_fn(float half_var, float float4_var);
 
-// step(local: float32[:], local_offset: float32[:], gr____e: float32[:])
+// step(local: float32[:], local_offset: float32[:], grosse: float32[:])
 kernel void step_fn(
     global const float* local_var, long local_offset, long local_size, long local_stride,
     global const float* local_offset_2, long local_offset_offset, long local_offset_size,
     long local_offset_stride,
-    global float* grc3b6c39fe, long grc3b6c39fe_offset, long grc3b6c39fe_size, long grc3b6c39fe_stride,
+    global float* grosse, long grosse_offset, long grosse_size, long grosse_stride,
     global int* error)
 {
     local_var += local_offset;
     local_offset_2 += local_offset_offset;
-    grc3b6c39fe += grc3b6c39fe_offset;
+    grosse += grosse_offset;
 
     long long_var = get_global_id(0);
     if (long_var >= local_size) { report_error(error, 1, long_var, local_size); return; }  // IndexError
@@ -26,8 +26,8 @@ kernel void step_fn(
     float next = global_var + M_PI_var;
     float position = next;
     float chunk = next;
-    if (long_var >= grc3b6c39fe_size) { report_error(error, 3, long_var, grc3b6c39fe_size); return; }  // IndexError
-    grc3b6c39fe[long_var * grc3b6c39fe_stride] = position * chunk;
+    if (long_var >= grosse_size) { report_error(error, 3, long_var, grosse_size); return; }  // IndexError
+    grosse[long_var * grosse_stride] = position * chunk;
 }
 
 static float dot_fn(float half_var, float float4_var)
@@ -38,10 +38,10 @@ static float dot_fn(float half_var, float float4_var)
 #ifdef PYKER_WITH_step_cpu_general
 static void report_error(global int* error, int site, long first, long second);
 
-// step(local: float32[:], local_offset: float32[:], gr____e: float32[:])
+// step(local: float32[:], local_offset: float32[:], grosse: float32[:])
 // Regrouped into contiguous chunks along long, several for each core.
-// All strides are read at each launch for gr____e, local, local_offset.
-// Addresses are 64-bit for gr____e, local, local_offset.
+// All strides are read at each launch for grosse, local, local_offset.
+// Addresses are 64-bit for grosse, local, local_offset.
 // The pointers are not restrict: arrays may overlap, or items wait for each other.
 // Away from the borders, tests on the ids are left out.
 // Checks stay at the borders for lines 12, 13, 15.
@@ -50,12 +50,12 @@ kernel void step_cpu_general(
     global const float* local_var, long local_offset, long local_size, long local_stride,
     global const float* local_offset_2, long local_offset_offset, long local_offset_size,
     long local_offset_stride,
-    global float* grc3b6c39fe, long grc3b6c39fe_offset, long grc3b6c39fe_size, long grc3b6c39fe_stride,
+    global float* grosse, long grosse_offset, long grosse_size, long grosse_stride,
     long chunk, long global_size0, long global_offset0, long long_to, global int* error)
 {
     local_var += local_offset;
     local_offset_2 += local_offset_offset;
-    grc3b6c39fe += grc3b6c39fe_offset;
+    grosse += grosse_offset;
 
     long position = (long)get_global_id(0) * chunk;
     long stop = min(position + chunk, global_size0);
@@ -63,14 +63,12 @@ kernel void step_cpu_general(
     long inner_end = min(max(long_to, inner_begin), global_offset0 + stop);
     for (long long_var = inner_begin; long_var < inner_end; long_var++) {
         float M_PI_var = local_var[long_var * local_stride];
-        float half_var = M_PI_var;
         float float4_var = local_offset_2[long_var * local_offset_stride];
-        float dot_result = half_var * float4_var;
-        float global_var = dot_result;
+        float global_var = M_PI_var * float4_var;
         float next = global_var + M_PI_var;
         float position_2 = next;
         float chunk_2 = next;
-        grc3b6c39fe[long_var * grc3b6c39fe_stride] = position_2 * chunk_2;
+        grosse[long_var * grosse_stride] = position_2 * chunk_2;
     }
     long skipped = inner_end - inner_begin;
     for (long border = global_offset0 + position; border < global_offset0 + stop - skipped; border++) {
@@ -78,23 +76,21 @@ kernel void step_cpu_general(
         if (long_var >= local_size) { report_error(error, 1, long_var, local_size); return; }  // IndexError
         float M_PI_var = local_var[long_var * local_stride];
         if (long_var >= local_offset_size) { report_error(error, 2, long_var, local_offset_size); return; }  // IndexError
-        float half_var = M_PI_var;
         float float4_var = local_offset_2[long_var * local_offset_stride];
-        float dot_result = half_var * float4_var;
-        float global_var = dot_result;
+        float global_var = M_PI_var * float4_var;
         float next = global_var + M_PI_var;
         float position_2 = next;
         float chunk_2 = next;
-        if (long_var >= grc3b6c39fe_size) { report_error(error, 3, long_var, grc3b6c39fe_size); return; }  // IndexError
-        grc3b6c39fe[long_var * grc3b6c39fe_stride] = position_2 * chunk_2;
+        if (long_var >= grosse_size) { report_error(error, 3, long_var, grosse_size); return; }  // IndexError
+        grosse[long_var * grosse_stride] = position_2 * chunk_2;
     }
 }
 #endif
 
 #ifdef PYKER_WITH_step_cpu
-// step(local: float32[:], local_offset: float32[:], gr____e: float32[:])
+// step(local: float32[:], local_offset: float32[:], grosse: float32[:])
 // Regrouped into contiguous chunks along long, several for each core.
-// A unit stride is built in for gr____e, local, local_offset.
+// A unit stride is built in for grosse, local, local_offset.
 // Addresses are 32-bit.
 // No written array overlaps another, so the pointers are restrict.
 // No check is left in the kernel.
@@ -102,25 +98,23 @@ kernel void step_cpu_general(
 kernel void step_cpu(
     global const float* restrict local_var, long local_offset,
     global const float* restrict local_offset_2, long local_offset_offset,
-    global float* restrict grc3b6c39fe, long grc3b6c39fe_offset,
+    global float* restrict grosse, long grosse_offset,
     int chunk, int global_size0)
 {
     local_var += local_offset;
     local_offset_2 += local_offset_offset;
-    grc3b6c39fe += grc3b6c39fe_offset;
+    grosse += grosse_offset;
 
     int position = (int)get_global_id(0) * chunk;
     int stop = min(position + chunk, global_size0);
     for (int long_var = position; long_var < stop; long_var++) {
         float M_PI_var = local_var[long_var];
-        float half_var = M_PI_var;
         float float4_var = local_offset_2[long_var];
-        float dot_result = half_var * float4_var;
-        float global_var = dot_result;
+        float global_var = M_PI_var * float4_var;
         float next = global_var + M_PI_var;
         float position_2 = next;
         float chunk_2 = next;
-        grc3b6c39fe[long_var] = position_2 * chunk_2;
+        grosse[long_var] = position_2 * chunk_2;
     }
 }
 #endif
@@ -128,10 +122,10 @@ kernel void step_cpu(
 #ifdef PYKER_WITH_step_gpu_general
 static void report_error(global int* error, int site, long first, long second);
 
-// step(local: float32[:], local_offset: float32[:], gr____e: float32[:])
+// step(local: float32[:], local_offset: float32[:], grosse: float32[:])
 // Regrouped into groups of 256: neighbouring items go along long, and each takes 4 indices along long.
-// All strides are read at each launch for gr____e, local, local_offset.
-// Addresses are 64-bit for gr____e, local, local_offset.
+// All strides are read at each launch for grosse, local, local_offset.
+// Addresses are 64-bit for grosse, local, local_offset.
 // The pointers are not restrict: arrays may overlap, or items wait for each other.
 // Away from the borders, tests on the ids are left out.
 // Checks stay at the borders for lines 12, 13, 15.
@@ -140,12 +134,12 @@ kernel void step_gpu_general(
     global const float* local_var, long local_offset, long local_size, long local_stride,
     global const float* local_offset_2, long local_offset_offset, long local_offset_size,
     long local_offset_stride,
-    global float* grc3b6c39fe, long grc3b6c39fe_offset, long grc3b6c39fe_size, long grc3b6c39fe_stride,
+    global float* grosse, long grosse_offset, long grosse_size, long grosse_stride,
     long global_offset0, long long_to, long long_end, global int* error)
 {
     local_var += local_offset;
     local_offset_2 += local_offset_offset;
-    grc3b6c39fe += grc3b6c39fe_offset;
+    grosse += grosse_offset;
 
     long item = get_global_id(0);
     long first_long = global_offset0 + (item / 256 * 1024 + item % 256);
@@ -154,14 +148,12 @@ kernel void step_gpu_general(
         for (long turn = 0; turn < 4; turn++) {
             long long_var = first_long + turn * 256;
             float M_PI_var = local_var[long_var * local_stride];
-            float half_var = M_PI_var;
             float float4_var = local_offset_2[long_var * local_offset_stride];
-            float dot_result = half_var * float4_var;
-            float global_var = dot_result;
+            float global_var = M_PI_var * float4_var;
             float next = global_var + M_PI_var;
             float position = next;
             float chunk = next;
-            grc3b6c39fe[long_var * grc3b6c39fe_stride] = position * chunk;
+            grosse[long_var * grosse_stride] = position * chunk;
         }
     } else {
         long stop = min(first_long + 1024, long_end);
@@ -169,24 +161,22 @@ kernel void step_gpu_general(
             if (long_var >= local_size) { report_error(error, 1, long_var, local_size); return; }  // IndexError
             float M_PI_var = local_var[long_var * local_stride];
             if (long_var >= local_offset_size) { report_error(error, 2, long_var, local_offset_size); return; }  // IndexError
-            float half_var = M_PI_var;
             float float4_var = local_offset_2[long_var * local_offset_stride];
-            float dot_result = half_var * float4_var;
-            float global_var = dot_result;
+            float global_var = M_PI_var * float4_var;
             float next = global_var + M_PI_var;
             float position = next;
             float chunk = next;
-            if (long_var >= grc3b6c39fe_size) { report_error(error, 3, long_var, grc3b6c39fe_size); return; }  // IndexError
-            grc3b6c39fe[long_var * grc3b6c39fe_stride] = position * chunk;
+            if (long_var >= grosse_size) { report_error(error, 3, long_var, grosse_size); return; }  // IndexError
+            grosse[long_var * grosse_stride] = position * chunk;
         }
     }
 }
 #endif
 
 #ifdef PYKER_WITH_step_gpu
-// step(local: float32[:], local_offset: float32[:], gr____e: float32[:])
+// step(local: float32[:], local_offset: float32[:], grosse: float32[:])
 // Regrouped into groups of 256: neighbouring items go along long, and each takes 4 indices along long.
-// A unit stride is built in for gr____e, local, local_offset.
+// A unit stride is built in for grosse, local, local_offset.
 // Addresses are 32-bit.
 // No written array overlaps another, so the pointers are restrict.
 // No check is left in the kernel.
@@ -194,12 +184,12 @@ kernel void step_gpu_general(
 kernel void step_gpu(
     global const float* restrict local_var, long local_offset,
     global const float* restrict local_offset_2, long local_offset_offset,
-    global float* restrict grc3b6c39fe, long grc3b6c39fe_offset,
+    global float* restrict grosse, long grosse_offset,
     int global_size0)
 {
     local_var += local_offset;
     local_offset_2 += local_offset_offset;
-    grc3b6c39fe += grc3b6c39fe_offset;
+    grosse += grosse_offset;
 
     int item = get_global_id(0);
     int first_long = item / 256 * 1024 + item % 256;
@@ -208,27 +198,23 @@ kernel void step_gpu(
         for (int turn = 0; turn < 4; turn++) {
             int long_var = first_long + turn * 256;
             float M_PI_var = local_var[long_var];
-            float half_var = M_PI_var;
             float float4_var = local_offset_2[long_var];
-            float dot_result = half_var * float4_var;
-            float global_var = dot_result;
+            float global_var = M_PI_var * float4_var;
             float next = global_var + M_PI_var;
             float position = next;
             float chunk = next;
-            grc3b6c39fe[long_var] = position * chunk;
+            grosse[long_var] = position * chunk;
         }
     } else {
         int stop = min(first_long + 1024, global_size0);
         for (int long_var = first_long; long_var < stop; long_var += 256) {
             float M_PI_var = local_var[long_var];
-            float half_var = M_PI_var;
             float float4_var = local_offset_2[long_var];
-            float dot_result = half_var * float4_var;
-            float global_var = dot_result;
+            float global_var = M_PI_var * float4_var;
             float next = global_var + M_PI_var;
             float position = next;
             float chunk = next;
-            grc3b6c39fe[long_var] = position * chunk;
+            grosse[long_var] = position * chunk;
         }
     }
 }

@@ -25,47 +25,103 @@ kernel void group_sums(
     long i = get_global_id(0);
     long step = (long)get_local_size(0) / 2;
     while (true) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        bool stop = group_failed[0] != 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (stop) return;
-        if (step <= 0) break;
-        if ((long)get_local_id(0) < step) {
-            if (i >= work_size) {
-                report_error(error, 1, i, work_size);
-                group_failed[0] = 1;
-                failed = true;
-            } else if (wrapping_add(i, step) < -work_size || wrapping_add(i, step) >= work_size) {
-                report_error(error, 1, wrapping_add(i, step), work_size);
-                group_failed[0] = 1;
-                failed = true;
-            } else {
-                work[i * work_stride] += work[wrap_index(wrapping_add(i, step), work_size) * work_stride];
-            }
+        if (failed) {
+            group_failed[0] = 1;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        bool stop_2 = group_failed[0] != 0;
+        failed = group_failed[0] != 0;
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (stop_2) return;
+        if (failed || step <= 0) break;
+        if (!failed) {
+            if ((long)get_local_id(0) < step) {
+                if (i >= work_size) {
+                    report_error(error, 1, i, work_size);
+                    failed = true;
+                } else if (wrapping_add(i, step) < -work_size || wrapping_add(i, step) >= work_size) {
+                    report_error(error, 1, wrapping_add(i, step), work_size);
+                    failed = true;
+                } else {
+                    work[i * work_stride] += work[wrap_index(wrapping_add(i, step), work_size) * work_stride];
+                }
+            }
+        }
         barrier(CLK_GLOBAL_MEM_FENCE);
-        step /= 2;
+        if (!failed) {
+            step /= 2;
+        }
     }
     if (!failed) {
         if ((long)get_local_id(0) == 0) {
             if (i >= work_size) {
                 report_error(error, 2, i, work_size);
-                group_failed[0] = 1;
                 failed = true;
             } else if ((long)get_group_id(0) >= out_size) {
                 report_error(error, 3, get_group_id(0), out_size);
-                group_failed[0] = 1;
                 failed = true;
             } else {
                 out[(long)get_group_id(0) * out_stride] = work[i * work_stride];
             }
         }
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
 }
+
+#ifdef PYKER_WITH_group_sums_cpu_general
+static void report_error(global int* error, int site, long first, long second);
+static long wrapping_add(long x, long y);
+static long wrap_index(long index, long length);
+
+// group_sums(work: float32[:], out: float32[:])
+// The work sizes are kept as bound, because the kernel can observe its work-group.
+// One thread runs a whole group, as a loop over its items between barriers.
+// All strides are read at each launch for out, work.
+// Addresses are 64-bit for out, work.
+// The pointers are not restrict: arrays may overlap, or items wait for each other.
+// Checks stay in the kernel for lines 12, 16.
+// manifest.json has its guards and its work sizes.
+kernel void group_sums_cpu_general(
+    global float* work, long work_offset, long work_size, long work_stride,
+    global float* out, long out_offset, long out_size, long out_stride,
+    long chunk, long group_count0, long global_offset0, long local_size0, int local_size0_2, long step,
+    long work_size_term, global int* error)
+{
+    work += work_offset;
+    out += out_offset;
+
+    long position = (long)get_global_id(0) * chunk;
+    long stop = min(position + chunk, group_count0);
+    for (long group = position; group < stop; group++) {
+        long step_2 = 0;
+        long group0 = group;
+        long first0 = global_offset0 + group0 * local_size0;
+        long step_before = step_2;
+        for (int item0 = 0; item0 < local_size0_2; item0++) {
+            long step_3 = step_before;
+            step_3 = step;
+            step_2 = step_3;
+        }
+        while (step_2 > 0) {
+            for (int item0 = 0; item0 < local_size0_2; item0++) {
+                long i = first0 + item0;
+                if (item0 < step_2) {
+                    if (i >= work_size) { report_error(error, 1, i, work_size); return; }  // IndexError
+                    if (wrapping_add(i, step_2) < work_size_term || wrapping_add(i, step_2) >= work_size) { report_error(error, 1, wrapping_add(i, step_2), work_size); return; }  // IndexError
+                    work[i * work_stride] += work[wrap_index(wrapping_add(i, step_2), work_size) * work_stride];
+                }
+            }
+            step_2 /= 2;
+        }
+        for (int item0 = 0; item0 < local_size0_2; item0++) {
+            long i = first0 + item0;
+            if ((long)item0 == 0) {
+                if (i >= work_size) { report_error(error, 2, i, work_size); return; }  // IndexError
+                if (group0 >= out_size) { report_error(error, 3, group0, out_size); return; }  // IndexError
+                out[group0 * out_stride] = work[i * work_stride];
+            }
+        }
+    }
+}
+#endif
 
 #ifdef PYKER_WITH_group_sums_cpu
 static void report_error(global int* error, int site, long first, long second);
@@ -74,52 +130,47 @@ static int wrap_index_int(int index, int length);
 
 // group_sums(work: float32[:], out: float32[:])
 // The work sizes are kept as bound, because the kernel can observe its work-group.
+// One thread runs a whole group, as a loop over its items between barriers.
 // A unit stride is built in for out, work.
 // Addresses are 32-bit.
-// The pointers are not restrict: arrays may overlap, or items wait for each other.
+// No written array overlaps another, so the pointers are restrict.
 // Checks stay in the kernel for line 12.
 // manifest.json has its guards and its work sizes.
 kernel void group_sums_cpu(
-    global float* work, long work_offset, long work_size, int work_size_2,
-    global float* out, long out_offset,
-    long work_size_term, global int* error)
+    global float* restrict work, long work_offset, long work_size, int work_size_2,
+    global float* restrict out, long out_offset,
+    int chunk, int group_count0, int local_size0, long step, long work_size_term, global int* error)
 {
     work += work_offset;
     out += out_offset;
-    local int group_failed[1];
 
-    if ((long)get_local_id(0) == 0 && (long)get_local_id(1) == 0 && (long)get_local_id(2) == 0) {
-        group_failed[0] = 0;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    bool failed = false;
-    int i = get_global_id(0);
-    long step = (int)get_local_size(0) / 2;
-    while (true) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        bool stop = group_failed[0] != 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (stop) return;
-        if (step <= 0) break;
-        if ((long)get_local_id(0) < step) {
-            if (wrapping_add(i, step) < work_size_term || wrapping_add(i, step) >= work_size) {
-                report_error(error, 1, wrapping_add(i, step), work_size);
-                group_failed[0] = 1;
-                failed = true;
-            } else {
-                work[i] += work[wrap_index_int((int)wrapping_add(i, step), work_size_2)];
-            }
+    int position = (int)get_global_id(0) * chunk;
+    int stop = min(position + chunk, group_count0);
+    for (int group = position; group < stop; group++) {
+        long step_2 = 0;
+        int group0 = group;
+        int first0 = group0 * local_size0;
+        long step_before = step_2;
+        for (int item0 = 0; item0 < local_size0; item0++) {
+            long step_3 = step_before;
+            step_3 = step;
+            step_2 = step_3;
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        bool stop_2 = group_failed[0] != 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (stop_2) return;
-        barrier(CLK_GLOBAL_MEM_FENCE);
-        step /= 2;
-    }
-    if (!failed) {
-        if ((int)get_local_id(0) == 0) {
-            out[get_group_id(0)] = work[i];
+        while (step_2 > 0) {
+            for (int item0 = 0; item0 < local_size0; item0++) {
+                int i = first0 + item0;
+                if (item0 < step_2) {
+                    if (wrapping_add(i, step_2) < work_size_term || wrapping_add(i, step_2) >= work_size) { report_error(error, 1, wrapping_add(i, step_2), work_size); return; }  // IndexError
+                    work[i] += work[wrap_index_int((int)wrapping_add(i, step_2), work_size_2)];
+                }
+            }
+            step_2 /= 2;
+        }
+        for (int item0 = 0; item0 < local_size0; item0++) {
+            int i = first0 + item0;
+            if (item0 == 0) {
+                out[group0] = work[i];
+            }
         }
     }
 }
@@ -140,7 +191,7 @@ static int wrap_index_int(int index, int length);
 kernel void group_sums_gpu(
     global float* work, long work_offset, long work_size, int work_size_2,
     global float* out, long out_offset,
-    long work_size_term, global int* error)
+    long step, long work_size_term, global int* error)
 {
     work += work_offset;
     out += out_offset;
@@ -152,34 +203,36 @@ kernel void group_sums_gpu(
     barrier(CLK_LOCAL_MEM_FENCE);
     bool failed = false;
     int i = get_global_id(0);
-    long step = (int)get_local_size(0) / 2;
+    long step_2 = step;
     while (true) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        bool stop = group_failed[0] != 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (stop) return;
-        if (step <= 0) break;
-        if ((long)get_local_id(0) < step) {
-            if (wrapping_add(i, step) < work_size_term || wrapping_add(i, step) >= work_size) {
-                report_error(error, 1, wrapping_add(i, step), work_size);
-                group_failed[0] = 1;
-                failed = true;
-            } else {
-                work[i] += work[wrap_index_int((int)wrapping_add(i, step), work_size_2)];
-            }
+        if (failed) {
+            group_failed[0] = 1;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        bool stop_2 = group_failed[0] != 0;
+        failed = group_failed[0] != 0;
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (stop_2) return;
+        if (failed || step_2 <= 0) break;
+        if (!failed) {
+            if ((long)get_local_id(0) < step_2) {
+                if (wrapping_add(i, step_2) < work_size_term || wrapping_add(i, step_2) >= work_size) {
+                    report_error(error, 1, wrapping_add(i, step_2), work_size);
+                    failed = true;
+                } else {
+                    work[i] += work[wrap_index_int((int)wrapping_add(i, step_2), work_size_2)];
+                }
+            }
+        }
         barrier(CLK_GLOBAL_MEM_FENCE);
-        step /= 2;
+        if (!failed) {
+            step_2 /= 2;
+        }
     }
     if (!failed) {
         if ((int)get_local_id(0) == 0) {
             out[get_group_id(0)] = work[i];
         }
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
 }
 #endif
 

@@ -23,12 +23,12 @@ kernel void directions(
     out += out_offset;
 
     long i = get_global_id(0);
-    float direction_result_0;
-    float direction_result_1;
-    bool ok = direction(i, &direction_result_0, &direction_result_1, points, points_shape0, points_shape1, points_stride0, points_stride1, error);
+    float direction_0_result;
+    float direction_1_result;
+    bool ok = direction(i, &direction_0_result, &direction_1_result, points, points_shape0, points_shape1, points_stride0, points_stride1, error);
     if (!ok) return;
-    float next_0 = direction_result_0;
-    float next_1 = direction_result_1;
+    float next_0 = direction_0_result;
+    float next_1 = direction_1_result;
     if (i >= out_shape0) { report_error(error, 3, i, out_shape0); return; }  // IndexError
     if (0 >= out_shape1) { report_error(error, 4, 0, out_shape1); return; }  // IndexError
     out[i * out_stride0] = next_0;
@@ -89,26 +89,22 @@ kernel void directions_cpu_general(
     long inner_begin = min(max(global_offset0, global_offset0 + position), global_offset0 + stop);
     long inner_end = min(max(i_to, inner_begin), global_offset0 + stop);
     for (long i = inner_begin; i < inner_end; i++) {
-        long i_2 = i;
         if (!points_shape1_test) { report_error(error, 1, 0, points_shape1); return; }  // IndexError
         if (!points_shape1_test_2) { report_error(error, 1, 1, points_shape1); return; }  // IndexError
-        float x = points[i_2 * points_stride0];
-        float y = points[i_2 * points_stride0 + points_stride1];
-        float x_2 = x;
-        float y_2 = y;
-        float length_result = sqrt(x_2 * x_2 + y_2 * y_2);
-        float size = length_result;
-        float direction_result_0;
-        float direction_result_1;
+        float x = points[i * points_stride0];
+        float y = points[i * points_stride0 + points_stride1];
+        float size = sqrt(x * x + y * y);
+        float direction_0_result;
+        float direction_1_result;
         if (size < 1e-06f) {
-            direction_result_0 = x;
-            direction_result_1 = y;
+            direction_0_result = x;
+            direction_1_result = y;
         } else {
-            direction_result_0 = x / size;
-            direction_result_1 = y / size;
+            direction_0_result = x / size;
+            direction_1_result = y / size;
         }
-        float next_0 = direction_result_0;
-        float next_1 = direction_result_1;
+        float next_0 = direction_0_result;
+        float next_1 = direction_1_result;
         if (!out_shape1_test) { report_error(error, 2, 0, out_shape1); return; }  // IndexError
         out[i * out_stride0] = next_0;
         if (!out_shape1_test_2) { report_error(error, 2, 1, out_shape1); return; }  // IndexError
@@ -117,27 +113,23 @@ kernel void directions_cpu_general(
     long skipped = inner_end - inner_begin;
     for (long border = global_offset0 + position; border < global_offset0 + stop - skipped; border++) {
         long i = border < inner_begin ? border : border + skipped;
-        long i_2 = i;
-        if (i_2 >= points_shape0) { report_error(error, 3, i_2, points_shape0); return; }  // IndexError
+        if (i >= points_shape0) { report_error(error, 3, i, points_shape0); return; }  // IndexError
         if (!points_shape1_test) { report_error(error, 1, 0, points_shape1); return; }  // IndexError
         if (!points_shape1_test_2) { report_error(error, 1, 1, points_shape1); return; }  // IndexError
-        float x = points[i_2 * points_stride0];
-        float y = points[i_2 * points_stride0 + points_stride1];
-        float x_2 = x;
-        float y_2 = y;
-        float length_result = sqrt(x_2 * x_2 + y_2 * y_2);
-        float size = length_result;
-        float direction_result_0;
-        float direction_result_1;
+        float x = points[i * points_stride0];
+        float y = points[i * points_stride0 + points_stride1];
+        float size = sqrt(x * x + y * y);
+        float direction_0_result;
+        float direction_1_result;
         if (size < 1e-06f) {
-            direction_result_0 = x;
-            direction_result_1 = y;
+            direction_0_result = x;
+            direction_1_result = y;
         } else {
-            direction_result_0 = x / size;
-            direction_result_1 = y / size;
+            direction_0_result = x / size;
+            direction_1_result = y / size;
         }
-        float next_0 = direction_result_0;
-        float next_1 = direction_result_1;
+        float next_0 = direction_0_result;
+        float next_1 = direction_1_result;
         if (i >= out_shape0) { report_error(error, 4, i, out_shape0); return; }  // IndexError
         if (!out_shape1_test) { report_error(error, 2, 0, out_shape1); return; }  // IndexError
         out[i * out_stride0] = next_0;
@@ -166,24 +158,20 @@ kernel void directions_cpu(
     int position = (int)get_global_id(0) * chunk;
     int stop = min(position + chunk, global_size0);
     for (int i = position; i < stop; i++) {
-        int i_2 = i;
-        float x = points[i_2 * points_stride0];
-        float y = points[i_2 * points_stride0 + 1];
-        float x_2 = x;
-        float y_2 = y;
-        float length_result = sqrt(x_2 * x_2 + y_2 * y_2);
-        float size = length_result;
-        float direction_result_0;
-        float direction_result_1;
+        float x = points[i * points_stride0];
+        float y = points[i * points_stride0 + 1];
+        float size = sqrt(x * x + y * y);
+        float direction_0_result;
+        float direction_1_result;
         if (size < 1e-06f) {
-            direction_result_0 = x;
-            direction_result_1 = y;
+            direction_0_result = x;
+            direction_1_result = y;
         } else {
-            direction_result_0 = x / size;
-            direction_result_1 = y / size;
+            direction_0_result = x / size;
+            direction_1_result = y / size;
         }
-        float next_0 = direction_result_0;
-        float next_1 = direction_result_1;
+        float next_0 = direction_0_result;
+        float next_1 = direction_1_result;
         out[i * out_stride0] = next_0;
         out[i * out_stride0 + 1] = next_1;
     }
@@ -217,26 +205,22 @@ kernel void directions_gpu_general(
         #pragma unroll
         for (long turn = 0; turn < 4; turn++) {
             long i = first_i + turn * 256;
-            long i_2 = i;
             if (!points_shape1_test) { report_error(error, 1, 0, points_shape1); return; }  // IndexError
             if (!points_shape1_test_2) { report_error(error, 1, 1, points_shape1); return; }  // IndexError
-            float x = points[i_2 * points_stride0];
-            float y = points[i_2 * points_stride0 + points_stride1];
-            float x_2 = x;
-            float y_2 = y;
-            float length_result = sqrt(x_2 * x_2 + y_2 * y_2);
-            float size = length_result;
-            float direction_result_0;
-            float direction_result_1;
+            float x = points[i * points_stride0];
+            float y = points[i * points_stride0 + points_stride1];
+            float size = sqrt(x * x + y * y);
+            float direction_0_result;
+            float direction_1_result;
             if (size < 1e-06f) {
-                direction_result_0 = x;
-                direction_result_1 = y;
+                direction_0_result = x;
+                direction_1_result = y;
             } else {
-                direction_result_0 = x / size;
-                direction_result_1 = y / size;
+                direction_0_result = x / size;
+                direction_1_result = y / size;
             }
-            float next_0 = direction_result_0;
-            float next_1 = direction_result_1;
+            float next_0 = direction_0_result;
+            float next_1 = direction_1_result;
             if (!out_shape1_test) { report_error(error, 2, 0, out_shape1); return; }  // IndexError
             out[i * out_stride0] = next_0;
             if (!out_shape1_test_2) { report_error(error, 2, 1, out_shape1); return; }  // IndexError
@@ -245,27 +229,23 @@ kernel void directions_gpu_general(
     } else {
         long stop = min(first_i + 1024, i_end);
         for (long i = first_i; i < stop; i += 256) {
-            long i_2 = i;
-            if (i_2 >= points_shape0) { report_error(error, 3, i_2, points_shape0); return; }  // IndexError
+            if (i >= points_shape0) { report_error(error, 3, i, points_shape0); return; }  // IndexError
             if (!points_shape1_test) { report_error(error, 1, 0, points_shape1); return; }  // IndexError
             if (!points_shape1_test_2) { report_error(error, 1, 1, points_shape1); return; }  // IndexError
-            float x = points[i_2 * points_stride0];
-            float y = points[i_2 * points_stride0 + points_stride1];
-            float x_2 = x;
-            float y_2 = y;
-            float length_result = sqrt(x_2 * x_2 + y_2 * y_2);
-            float size = length_result;
-            float direction_result_0;
-            float direction_result_1;
+            float x = points[i * points_stride0];
+            float y = points[i * points_stride0 + points_stride1];
+            float size = sqrt(x * x + y * y);
+            float direction_0_result;
+            float direction_1_result;
             if (size < 1e-06f) {
-                direction_result_0 = x;
-                direction_result_1 = y;
+                direction_0_result = x;
+                direction_1_result = y;
             } else {
-                direction_result_0 = x / size;
-                direction_result_1 = y / size;
+                direction_0_result = x / size;
+                direction_1_result = y / size;
             }
-            float next_0 = direction_result_0;
-            float next_1 = direction_result_1;
+            float next_0 = direction_0_result;
+            float next_1 = direction_1_result;
             if (i >= out_shape0) { report_error(error, 4, i, out_shape0); return; }  // IndexError
             if (!out_shape1_test) { report_error(error, 2, 0, out_shape1); return; }  // IndexError
             out[i * out_stride0] = next_0;
@@ -298,48 +278,40 @@ kernel void directions_gpu(
         #pragma unroll
         for (int turn = 0; turn < 4; turn++) {
             int i = first_i + turn * 256;
-            int i_2 = i;
-            float x = points[i_2 * points_stride0];
-            float y = points[i_2 * points_stride0 + 1];
-            float x_2 = x;
-            float y_2 = y;
-            float length_result = sqrt(x_2 * x_2 + y_2 * y_2);
-            float size = length_result;
-            float direction_result_0;
-            float direction_result_1;
+            float x = points[i * points_stride0];
+            float y = points[i * points_stride0 + 1];
+            float size = sqrt(x * x + y * y);
+            float direction_0_result;
+            float direction_1_result;
             if (size < 1e-06f) {
-                direction_result_0 = x;
-                direction_result_1 = y;
+                direction_0_result = x;
+                direction_1_result = y;
             } else {
-                direction_result_0 = x / size;
-                direction_result_1 = y / size;
+                direction_0_result = x / size;
+                direction_1_result = y / size;
             }
-            float next_0 = direction_result_0;
-            float next_1 = direction_result_1;
+            float next_0 = direction_0_result;
+            float next_1 = direction_1_result;
             out[i * out_stride0] = next_0;
             out[i * out_stride0 + 1] = next_1;
         }
     } else {
         int stop = min(first_i + 1024, global_size0);
         for (int i = first_i; i < stop; i += 256) {
-            int i_2 = i;
-            float x = points[i_2 * points_stride0];
-            float y = points[i_2 * points_stride0 + 1];
-            float x_2 = x;
-            float y_2 = y;
-            float length_result = sqrt(x_2 * x_2 + y_2 * y_2);
-            float size = length_result;
-            float direction_result_0;
-            float direction_result_1;
+            float x = points[i * points_stride0];
+            float y = points[i * points_stride0 + 1];
+            float size = sqrt(x * x + y * y);
+            float direction_0_result;
+            float direction_1_result;
             if (size < 1e-06f) {
-                direction_result_0 = x;
-                direction_result_1 = y;
+                direction_0_result = x;
+                direction_1_result = y;
             } else {
-                direction_result_0 = x / size;
-                direction_result_1 = y / size;
+                direction_0_result = x / size;
+                direction_1_result = y / size;
             }
-            float next_0 = direction_result_0;
-            float next_1 = direction_result_1;
+            float next_0 = direction_0_result;
+            float next_1 = direction_1_result;
             out[i * out_stride0] = next_0;
             out[i * out_stride0 + 1] = next_1;
         }
