@@ -2,6 +2,7 @@
 
 import argparse
 import collections
+import itertools
 import json
 import math
 import os
@@ -12,31 +13,29 @@ import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
+import pyker as pk
 from like_python import IMPORTS
 from oclgrind import TUNINGS
 
-from .program import generate
+from .program import FAMILY, SIZES, family_of, generate, has_barriers
 
 FAULTS = ("different", "broken", "crashed")
-MOST_SEEDS_A_PROCESS = 100
+MOST_SEEDS_A_PROCESS = 200
 
 
-def run_seeds(seeds, tuning, deadline):
+def run_bundles(bundles, tuning, size, deadline):
     """Each seed's tuning, number, verdict, details and counts. After a crash, a new process goes on."""
     results = []
-    while seeds and time.time() < deadline:
+    while bundles and time.time() < deadline:
         with tempfile.TemporaryDirectory(prefix="pyker-random-") as folder:
             done = subprocess.run(
-                [
-                    sys.executable,
-                    "-m",
-                    "random_programs.worker",
-                    *map(str, (seeds.start, seeds.stop, deadline)),
-                ],
+                [sys.executable, "-m", "random_programs.worker", size, str(deadline), json.dumps(bundles)],
                 cwd=Path(__file__).parents[1],
                 env={
                     "PYKER_DEVICE": "cpu",
                     "PYKER_VERIFY": "1",
+                    # Or PoCL compiles each kernel twice: for its group's size, and for pyker's cache.
+                    **({"POCL_WORK_GROUP_SPECIALIZATION": "0"} if size == "small" else {}),
                     **os.environ,
                     **dict.fromkeys(
                         ["PYKER_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "TMPDIR"], folder
@@ -46,19 +45,47 @@ def run_seeds(seeds, tuning, deadline):
                 capture_output=True,
                 text=True,
             )
-        finished = [[tuning, *json.loads(line)] for line in done.stdout.splitlines() if line.startswith("[")]
-        results += finished
+        lines = done.stdout.splitlines()
+        results += [[tuning, *json.loads(line)] for line in lines if line.startswith("[")]
         if done.returncode == 0:
             break
-        culprit = seeds[min(len(finished), len(seeds) - 1)]
+        culprit = int([bundles[0][0], *filter(str.isdigit, lines)][-1])
         results.append([tuning, culprit, "crashed", f"status {done.returncode}\n{done.stderr[-2000:]}", {}])
-        seeds = range(culprit + 1, seeds.stop)
+        finished = {result[1] for result in results}
+        bundles = [rest for seeds in bundles if (rest := [seed for seed in seeds if seed not in finished])]
     return results
 
 
-def listing(seed):
+def is_pocl():
+    with pk.use(os.environ.get("PYKER_DEVICE", "cpu").split(",")) as device:
+        return device.name.startswith(("pthread", "cpu-", "basic"))
+
+
+def plan(options):
+    """The work of each process: a tuning, and lists of seeds that share a build."""
+    size, on_pocl = options.size, is_pocl()
+    by_tuning = collections.defaultdict(list)
+    bundles = itertools.groupby(options.seeds, lambda seed: (family_of(seed, size), seed // options.bundle))
+    for place, (_, members) in enumerate(bundles):
+        seeds = list(members)
+        tunings = [options.tunings[place % len(options.tunings)]] if options.spread else options.tunings
+        # PoCL miscompiles barriers under conditions, and under this tuning it is given none.
+        for tuning in ["cpu"] if on_pocl and has_barriers(seeds[0], size) else tunings:
+            by_tuning[tuning].append(seeds)
+    share = math.ceil(sum(map(len, by_tuning.values())) / options.jobs)
+    length = max(1, min(MOST_SEEDS_A_PROCESS // options.bundle, share))
+    work = [
+        (bundles[start : start + length], tuning)
+        for tuning, bundles in by_tuning.items()
+        for start in range(0, len(bundles), length)
+    ]
+    # If time runs out, the tunings have had the same seeds.
+    return sorted(work)
+
+
+def listing(seed, size):
     """The program, with the line numbers that errors give."""
-    lines = generate(seed).source.splitlines()
+    lines = generate(seed, size).source.splitlines()
     return "\n".join(f"{number:4} {line}" for number, line in enumerate(lines, IMPORTS.count("\n") + 1))
 
 
@@ -71,6 +98,8 @@ def parse_options():
     parser = argparse.ArgumentParser(prog="python -m random_programs", description=__doc__)
     parser.add_argument("--seeds", type=seed_range, default="0:100", help="one seed, or FIRST:STOP")
     parser.add_argument("--tunings", nargs="+", choices=TUNINGS, default=TUNINGS)
+    parser.add_argument("--size", choices=SIZES, default="full", help="a small program has one launch")
+    parser.add_argument("--bundle", type=int, default=1, help=f"small programs to a kernel, up to {FAMILY}")
     parser.add_argument("--spread", action="store_true", help="run each seed under only one of the tunings")
     parser.add_argument("--jobs", type=int, default=1, help="processes at a time")
     parser.add_argument("--seconds", type=float, default=math.inf, help="start no program after so long")
@@ -82,30 +111,27 @@ def parse_options():
 
 def main():
     options = parse_options()
-    seeds, tunings = options.seeds, options.tunings
+    size = options.size
     if options.show:
-        for seed in seeds:
-            print(f"# seed {seed}", listing(seed), *generate(seed).launches, sep="\n")
+        for seed in options.seeds:
+            print(f"# seed {seed}", listing(seed, size), *generate(seed, size).launches, sep="\n")
         return 0
     deadline = time.time() + options.seconds
-    shares = options.jobs * (len(tunings) if options.spread else 1)
-    length = max(1, min(MOST_SEEDS_A_PROCESS, math.ceil(len(seeds) / shares)))
-    verdicts, items, listed = collections.Counter(), collections.Counter(), set()
+    verdicts, items, runs = (collections.Counter() for _ in range(3))
+    listed = set()
     with ThreadPoolExecutor(options.jobs) as pool:
-        batches = [
-            pool.submit(run_seeds, seeds[start : start + length], tuning, deadline)
-            for start in range(0, len(seeds), length)
-            for tuning in ([tunings[start // length % len(tunings)]] if options.spread else tunings)
-        ]
+        batches = [pool.submit(run_bundles, *work, size, deadline) for work in plan(options)]
         for batch in as_completed(batches):
             for tuning, seed, verdict, details, counts in batch.result():
                 verdicts[verdict] += 1
+                runs[tuning] += 1
                 items.update(counts)
                 if verdict in FAULTS or (verdict == "refused" and options.refusals):
                     print(f"== seed {seed}, {tuning}: {verdict}\n{details}", flush=True)
                 if verdict in FAULTS and seed not in listed and len(listed) < options.most_listings:
                     listed.add(seed)
-                    print(listing(seed), flush=True)
+                    print(listing(seed, size), flush=True)
+    print("tunings:", ", ".join(f"{count} {tuning}" for tuning, count in sorted(runs.items())))
     print(f"items: {items['passing']} compared, {items['raising']} raising, {items['set_aside']} set aside")
     print(
         f"programs: {verdicts.total()}",

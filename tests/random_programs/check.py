@@ -1,6 +1,7 @@
 """Runs a seed's program on the device, and compares it with the reference."""
 
 import collections
+import functools
 import traceback
 import warnings
 
@@ -18,8 +19,8 @@ class Difference(Exception):
     pass
 
 
-def _call(kernel, launch, items, origin):
-    """Runs only these items, or all for None. Gives the arguments afterwards, and the exception if any."""
+def _arguments(launch, items, origin):
+    """Fresh arguments that let only these items run, or all for None, and the sizes as keywords."""
     arguments = {name: copy_of(value) for name, value in launch.arguments.items()}
     active = None
     if items is not None:
@@ -31,15 +32,21 @@ def _call(kernel, launch, items, origin):
         "global_work_offset": launch.offset,
         "local_work_size": launch.local,
     }
+    return {**arguments, "active": active}, sizes
+
+
+def _call(run, launch, items, origin):
+    """Gives the arguments afterwards, and the exception if any."""
+    arguments, sizes = _arguments(launch, items, origin)
     try:
-        on_device(kernel, *arguments.values(), active, **sizes)
+        run(*arguments.values(), **sizes)
     except ERRORS as error:
         return arguments, error
     return arguments, None
 
 
-def _compare(kernel, launch, expected, origin, masked):
-    got, error = _call(kernel, launch, expected.passing if masked else None, origin)
+def _compare(run, launch, expected, origin, masked):
+    got, error = _call(run, launch, expected.passing if masked else None, origin)
     if error is not None:
         raise Difference(f"only the device raises {error!r}")
     for name, value in expected.arguments.items():
@@ -52,32 +59,92 @@ def _compare(kernel, launch, expected, origin, masked):
     failing = list(expected.failing)
     places = np.linspace(0, len(failing) - 1, min(len(failing), MOST_FAILING_ITEMS)).astype(int)
     for item in (failing[place] for place in places):
-        error = _call(kernel, launch, [item], origin)[1]
+        error = _call(run, launch, [item], origin)[1]
         if type(error) is not expected.failing[item]:
             raise Difference(f"item {item} gives {error!r}, not {expected.failing[item].__name__}")
 
 
-def check(seed):
-    """The verdict (`same`, `refused`, `different` or `broken`), its details, and counts of the items."""
-    program = generate(seed)
-    reference = Reference(program.source)
-    kernel = pk.kernel(module_of(program.source).main)
-    items = collections.Counter()
-    outcomes = [reference.expect(launch) for launch in program.launches]
-    for each in outcomes:
-        items.update(passing=len(each.passing), raising=len(each.failing), set_aside=each.set_aside)
-    # For all launches or none, so that they can share one build.
-    masked = items["raising"] + items["set_aside"] > 0
-    for launch, expected in zip(program.launches, outcomes, strict=True):
-        origin = launch.offset if program.relative else (0,) * len(launch.size)
+class _Trial:
+    """A program, and what CPython makes of it."""
+
+    def __init__(self, seed, size):
+        self.program = generate(seed, size)
+        self.function = module_of(self.program.source).main
+        self.kernel = pk.kernel(self.function)
+        reference = Reference(self.program.source)
+        self.outcomes = [reference.expect(launch) for launch in self.program.launches]
+        self.items = collections.Counter()
+        for each in self.outcomes:
+            self.items.update(passing=len(each.passing), raising=len(each.failing), set_aside=each.set_aside)
+        self.needs_mask = self.items["raising"] + self.items["set_aside"] > 0
+
+    def _origin(self, launch):
+        return launch.offset if self.program.relative else (0,) * len(launch.size)
+
+    def compiles(self):
+        """Whether pyker gives OpenCL C for it. The driver builds nothing."""
+        launch = self.program.launches[0]
+        arguments, sizes = _arguments(launch, [] if self.needs_mask else None, self._origin(launch))
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", pk.PerformanceWarning)
-                _compare(kernel, launch, expected, origin, masked)
-        except pk.CompileError as error:
-            return "broken" if "internal error" in str(error) else "refused", str(error), items
-        except Difference as difference:
-            return "different", f"{difference}\n{launch}", items
+            self.kernel.source(*arguments.values(), **sizes)
         except Exception:
-            return "broken", f"{traceback.format_exc(limit=-1)}{launch}", items
-    return "same", "", items
+            return False
+        return True
+
+    def verdict(self, kernel, masked, *leading):
+        """The mask is for all launches or none, so that they can share one build."""
+        run = functools.partial(on_device, kernel, *leading)
+        for launch, expected in zip(self.program.launches, self.outcomes, strict=True):
+            try:
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore", pk.PerformanceWarning)
+                    _compare(run, launch, expected, self._origin(launch), masked)
+            except pk.CompileError as error:
+                return "broken" if "internal error" in str(error) else "refused", str(error), self.items
+            except Difference as difference:
+                return "different", f"{difference}\n{launch}", self.items
+            except Exception:
+                return "broken", f"{traceback.format_exc(limit=-1)}{launch}", self.items
+        return "same", "", self.items
+
+    def verdict_alone(self):
+        return self.verdict(self.kernel, self.needs_mask)
+
+
+def check(seed, size="full"):
+    """The verdict (`same`, `refused`, `different` or `broken`), its details, and counts of the items."""
+    return _Trial(seed, size).verdict_alone()
+
+
+def _kernel_of_all(trials):
+    """A kernel whose first argument is the seed of the program to run."""
+    parameters = ", ".join([*next(iter(trials.values())).program.launches[0].arguments, "active"])
+    branches = [f"if seed == {seed}:\n        program{seed}({parameters})\n" for seed in trials]
+    module = module_of(f"def main(seed, {parameters}):\n    " + "    el".join(branches))
+    vars(module).update({f"program{seed}": trial.function for seed, trial in trials.items()})
+    return pk.kernel(module.main)
+
+
+def check_together(seeds, size, announce):
+    """Yields each seed with its verdict. They are of one family, and share a build: most of a driver's time.
+
+    `announce` is told which seed is being worked on.
+    """
+    trials = {}
+    for seed in seeds:
+        announce(seed)
+        trial = _Trial(seed, size)
+        if len(seeds) > 1 and trial.compiles():
+            trials[seed] = trial
+        else:
+            yield seed, *trial.verdict_alone()
+    if trials:
+        kernel, masked = _kernel_of_all(trials), any(trial.needs_mask for trial in trials.values())
+    for seed, trial in trials.items():
+        announce(seed)
+        verdict, details, items = trial.verdict(kernel, masked, seed)
+        if verdict == "refused":
+            verdict, details, items = trial.verdict_alone()
+        elif verdict != "same":
+            details = f"in one kernel with seeds {list(trials)}: {details}"
+        yield seed, verdict, details, items

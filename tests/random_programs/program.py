@@ -20,6 +20,10 @@ from .statements import block, indented, return_line
 
 IDS = ("i", "j", "k")
 MOST_DRAFTS = 3
+SIZES = ("full", "small")
+# So many small programs in a row have the same parameters and launch, and so can share a build.
+FAMILY = 10
+LEAST_SLOTS = 48
 # An index that differs for each id, and the length that it needs for so many ids.
 OWN_INDICES = (
     *[("{id}", lambda count: count)] * 5,
@@ -50,15 +54,26 @@ class Output(NamedTuple):
         )
 
 
+def family_of(seed, size):
+    return seed // FAMILY if size == "small" else seed
+
+
+def has_barriers(seed, size):
+    return random.Random(f"barriers {family_of(seed, size)}").random() < 0.12
+
+
 class _Writer:
-    def __init__(self, seed):
-        self.random = draw = random.Random(str(seed))
-        self.generator = np.random.default_rng(seed)
+    def __init__(self, seed, draft, size):
+        self.is_small = size == "small"
+        self.own_seed = str([seed, draft])
+        self.shared_seed = [family_of(seed, size), 0 if self.is_small else draft]
+        self.random = draw = random.Random(f"parameters {self.shared_seed}")
+        self.generator = np.random.default_rng([seed, draft])
         self.rank = draw.choice([1, 1, 1, 2, 2, 3])
         # If so, `i` counts from the offset, which may then be far beyond any array.
         self.relative = draw.random() < 0.25
-        has_barriers = draw.random() < 0.12
-        self.local = (draw.choice([2, 4, 5]), draw.choice([1, 2]), 1)[: self.rank] if has_barriers else None
+        local = (draw.choice([2, 4, 5]), draw.choice([1, 2]), 1)[: self.rank]
+        self.local = local if has_barriers(seed, size) else None
         self.inputs = [Array(name, draw.choice(DTYPES), self.input_axes()) for name in "abc"]
         self.scalars = {"n": int, "p": draw.choice(ALL), "q": draw.choice(ALL)}
         self.outputs = {
@@ -102,7 +117,7 @@ class _Writer:
             written.append(f"{name}={scope.pick(CONSTANTS[type_])!r}" if has_default else name)
         scope.results = [expression(scope, 1).types for _ in range(scope.pick([1, 1, 2]))]
         name = f"helper{len(earlier)}"
-        body = [*block(scope, 1, 2), return_line(scope)]
+        body = [*(block(scope, 0, 1) if self.is_small else block(scope, 1, 2)), return_line(scope)]
         lines = [f"def {name}({', '.join(written)}):", *indented(body)]
         return Helper(name, arrays, parameters, scope.results), lines
 
@@ -120,10 +135,10 @@ class _Writer:
             body.append(f"{name} = clrt.get_global_id({dimension}){offset}")
             scope.sizes += [f"clrt.get_global_id({dimension})"] * self.relative
         if self.local:
-            body += [*group_block(scope, 2), *own_work(scope, 0)]
+            body += [*group_block(scope, 1 if self.is_small else 2), *own_work(scope, 0)]
         else:
             body += [f"if active is not None and not active[{', '.join(scope.ids)}]:", "    return"]
-            body += block(scope, 2, 4) + block(scope, 1, 3)
+            body += block(scope, 1, 2) if self.is_small else block(scope, 2, 4) + block(scope, 1, 3)
             body += [self.record(scope.variable(name)) for name in scope.assignable]
         parameters = [*"abc", *self.scalars, *self.outputs, "active"]
         return [f"def main({', '.join(parameters)}):", *indented(body)]
@@ -147,12 +162,13 @@ class _Writer:
             arguments[name] = draw_scalar(draw, self.generator, type_)
         for name, (array, forms) in self.outputs.items():
             shape = [length(counts[axis]) for axis, (_, length) in zip(array.axes, forms, strict=True)]
-            add(array, [max(1, self.slots[name]), *shape] if name in self.slots else shape)
+            add(array, [max(LEAST_SLOTS, self.slots[name]), *shape] if name in self.slots else shape)
         return Launch(arguments, size, offset, self.local)
 
     def program(self):
+        self.random = random.Random(self.own_seed)
         helpers, lines = [], []
-        for _ in range(self.random.choice([0, 0, 1, 1, 2])):
+        for _ in range(self.random.choice([0, 0, 1] if self.is_small else [0, 0, 1, 1, 2])):
             try:
                 helper, written = self.helper(helpers)
             except Unsuitable:
@@ -160,17 +176,18 @@ class _Writer:
             helpers.append(helper)
             lines += written
         lines += self.kernel(helpers)
+        self.random = random.Random(f"launches {self.shared_seed}")
         # A second launch meets the guards of the code that was tuned for the first.
         launches = [self.launch(self.random.random() < (0.15 if self.rank == 1 else 0.4))]
-        launches += [self.launch(False) for _ in range(self.random.random() < 0.5)]
+        launches += [self.launch(False) for _ in range(self.random.random() < 0.5 and not self.is_small)]
         # Without needless brackets, precedence is tested too.
         return Program(ast.unparse(ast.parse("\n".join(lines))) + "\n", launches, self.relative)
 
 
-def generate(seed):
+def generate(seed, size="full"):
     """Of a few drafts, the first in which most items get to the end. One that fails at once tests little."""
     for draft in range(MOST_DRAFTS):
-        program = _Writer([seed, draft]).program()
+        program = _Writer(seed, draft, size).program()
         if Reference(program.source).share_passing(program.launches[0]) >= 0.5:
             break
     return program

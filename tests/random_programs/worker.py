@@ -1,23 +1,31 @@
-"""`python -m random_programs.worker FIRST STOP DEADLINE` prints a line of JSON for each seed."""
+"""`python -m random_programs.worker SIZE DEADLINE BUNDLES` checks each list of seeds in the JSON `BUNDLES`.
+
+It prints lines of JSON: a seed when it turns to it, and a list when it has its verdict.
+"""
 
 import faulthandler
 import json
 import sys
 import time
 
-from .check import check
+from .check import check_together
 
-# A program that takes this long has hung.
-PATIENCE = 120
+# A program that takes this many seconds has hung.
+PATIENCE = 20
 
 
-def main(first, stop, deadline):
+def announce(seed):
+    faulthandler.dump_traceback_later(PATIENCE, exit=True)
+    print(seed, flush=True)
+
+
+def main(size, deadline, bundles):
     faulthandler.enable()
-    for seed in range(int(first), int(stop)):
+    for seeds in json.loads(bundles):
         if time.time() > float(deadline):
             break
-        faulthandler.dump_traceback_later(PATIENCE, exit=True)
-        print(json.dumps([seed, *check(seed)]), flush=True)
+        for result in check_together(seeds, size, announce):
+            print(json.dumps(result), flush=True)
 
 
 if __name__ == "__main__":
