@@ -6,6 +6,7 @@ import itertools
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,13 @@ from .program import FAMILY, SIZES, family_of, generate, has_barriers
 
 FAULTS = ("different", "broken", "crashed")
 MOST_SEEDS_A_PROCESS = 200
+
+
+def oclgrind_reports(errors):
+    """The seed, verdict and text of each stray access, race or use of an unset value."""
+    parts = re.split(r"(?m)^seed (\d+)\n", errors)[1:]
+    pairs = zip(parts[::2], parts[1::2], strict=True)
+    return [(int(seed), "broken", text[:1500]) for seed, text in pairs if "\tKernel: " in text]
 
 
 def run_bundles(bundles, tuning, size, deadline):
@@ -47,10 +55,12 @@ def run_bundles(bundles, tuning, size, deadline):
             )
         lines = done.stdout.splitlines()
         results += [[tuning, *json.loads(line)] for line in lines if line.startswith("[")]
+        results += [[tuning, *report, {}] for report in oclgrind_reports(done.stderr)]
         if done.returncode == 0:
             break
-        culprit = int([bundles[0][0], *filter(str.isdigit, lines)][-1])
-        results.append([tuning, culprit, "crashed", f"status {done.returncode}\n{done.stderr[-2000:]}", {}])
+        culprit = int([bundles[0][0], *re.findall(r"(?m)^seed (\d+)$", done.stderr)][-1])
+        last_words = done.stderr.rpartition(f"seed {culprit}\n")[2][-2000:]
+        results.append([tuning, culprit, "crashed", f"status {done.returncode}\n{last_words}", {}])
         finished = {result[1] for result in results}
         bundles = [rest for seeds in bundles if (rest := [seed for seed in seeds if seed not in finished])]
     return results

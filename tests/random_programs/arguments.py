@@ -50,6 +50,11 @@ def draw_values(generator, dtype, count):
     """Mostly small numbers, which keep items from failing, among edge values."""
     if dtype is np.bool_:
         return generator.random(count) < 0.5
+    if dtype is np.float16:
+        with np.errstate(over="ignore"):
+            return draw_values(generator, np.float32, count).astype(dtype)
+    if dtype is np.complex64:
+        return draw_values(generator, np.float32, 2 * count).view(dtype).copy()
     kind = np.dtype(dtype).kind
     small = (
         generator.normal(0, 4, count) if kind == "f" else generator.integers(-4 * (kind == "i"), 12, count)

@@ -52,7 +52,9 @@ def _compare(run, launch, expected, origin, masked):
     for name, value in expected.arguments.items():
         if isinstance(value, np.ndarray):
             try:
-                assert_same(got[name], value, name)
+                assert_same(got[name].real, value.real, name)
+                if value.dtype.kind == "c":
+                    assert_same(got[name].imag, value.imag, f"{name}.imag")
             except AssertionError as difference:
                 raise Difference(difference) from None
     # From both ends, where a check that was wrongly hoisted would be missed, and evenly between.

@@ -10,15 +10,18 @@ from typing import NamedTuple
 import numpy as np
 from like_python import DTYPES
 
+from . import instances, sequences  # noqa: F401 (importing them adds their kinds)
 from .arguments import LAYOUTS, Launch, draw_array, draw_offset, draw_scalar, draw_size
+from .arrays import ELEMENTS, ROW_HELPERS, Row
 from .expressions import CONSTANTS
-from .groups import group_block, own_work
+from .groups import group_block, group_setup, own_work
 from .possible_types import ALL, INT, REAL, Unsuitable
 from .reference import Reference
 from .scope import Array, Cell, Helper, Scope, expression
-from .statements import block, indented, return_line
+from .statements import block, indented, record_things, return_line
 
 IDS = ("i", "j", "k")
+FOR_ROWS = ("table", "own", "totals")
 MOST_DRAFTS = 3
 SIZES = ("full", "small")
 # So many small programs in a row have the same parameters and launch, and so can share a build.
@@ -80,8 +83,11 @@ class _Writer:
             name: self.output(name, dtype)
             for name, dtype in [("out", draw.choice(DTYPES)), ("ints", np.int64), ("reals", np.float64)]
         }
+        self.element = draw.choice(ELEMENTS)
+        self.width = draw.choice([1, 2, 3, 4, 4, 5, 7, 9, 20])
+        self.total_dtype = draw.choice([np.int32, np.uint32, np.int64])
         self.slots = {"ints": 0, "reals": 0}
-        self.layouts = {name: draw.choice(LAYOUTS) for name in [*"abc", *self.outputs]}
+        self.layouts = {name: draw.choice(LAYOUTS) for name in [*"abc", *self.outputs, *FOR_ROWS]}
 
     def launch_axes(self):
         axes = list(range(self.rank))
@@ -121,6 +127,15 @@ class _Writer:
         lines = [f"def {name}({', '.join(written)}):", *indented(body)]
         return Helper(name, arrays, parameters, scope.results), lines
 
+    def rows(self, scope):
+        """Lines that cannot fail, and give names to some arrays."""
+        scope.element = self.element
+        lines = [f"mine = own[{', '.join(scope.ids)}]"]
+        for _ in range(scope.pick([0, 1, 2, 2, 3])):
+            value = scope.pick(["mine[0]", "mine[1, ::-1]", "mine[2] + table[0]", "table[1].copy()"])
+            lines.append(f"{Row(True).declare(scope)} = {value}")
+        return lines
+
     def kernel(self, helpers):
         out = self.outputs["out"]
         scope = Scope(self.random, inputs=self.inputs, helpers=helpers, record=self.record)
@@ -134,13 +149,16 @@ class _Writer:
             offset = f" - clrt.get_global_offset({dimension})" if self.relative else ""
             body.append(f"{name} = clrt.get_global_id({dimension}){offset}")
             scope.sizes += [f"clrt.get_global_id({dimension})"] * self.relative
+        if self.random.random() < 0.6:
+            body += self.rows(scope)
         if self.local:
-            body += [*group_block(scope, 1 if self.is_small else 2), *own_work(scope, 0)]
+            body += [*group_setup(scope), *group_block(scope, 1 if self.is_small else 2), *own_work(scope, 0)]
         else:
             body += [f"if active is not None and not active[{', '.join(scope.ids)}]:", "    return"]
             body += block(scope, 1, 2) if self.is_small else block(scope, 2, 4) + block(scope, 1, 3)
             body += [self.record(scope.variable(name)) for name in scope.assignable]
-        parameters = [*"abc", *self.scalars, *self.outputs, "active"]
+            body += record_things(scope, scope.things)
+        parameters = [*"abc", *self.scalars, *self.outputs, *FOR_ROWS, "active"]
         return [f"def main({', '.join(parameters)}):", *indented(body)]
 
     def launch(self, large):
@@ -163,6 +181,9 @@ class _Writer:
         for name, (array, forms) in self.outputs.items():
             shape = [length(counts[axis]) for axis, (_, length) in zip(array.axes, forms, strict=True)]
             add(array, [max(LEAST_SLOTS, self.slots[name]), *shape] if name in self.slots else shape)
+        add(Array("table", self.element, ()), [3, self.width])
+        add(Array("own", self.element, ()), [*counts, 3, self.width])
+        add(Array("totals", self.total_dtype, ()), [7, 3])
         return Launch(arguments, size, offset, self.local)
 
     def program(self):
@@ -176,6 +197,9 @@ class _Writer:
             helpers.append(helper)
             lines += written
         lines += self.kernel(helpers)
+        text = "\n".join(lines)
+        definitions = {**ROW_HELPERS, "Pair": instances.DEFINITION}
+        lines[:0] = [definition for name, definition in definitions.items() if f"{name}(" in text]
         self.random = random.Random(f"launches {self.shared_seed}")
         # A second launch meets the guards of the code that was tuned for the first.
         launches = [self.launch(self.random.random() < (0.15 if self.rank == 1 else 0.4))]

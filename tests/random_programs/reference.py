@@ -1,11 +1,16 @@
 """Runs a program in CPython, item by item, and sets aside the items that meet a documented deviation."""
 
 import ast
+import functools
+import itertools
 import math
+import operator
+import re
 import types
 from typing import NamedTuple
 
 import numpy as np
+import pyker as pk
 from like_python import INTEGERS, copy_of
 from pyker import clrt
 
@@ -15,6 +20,11 @@ ERRORS = (ArithmeticError, AssertionError, IndexError, RuntimeError, UnboundLoca
 PARTIAL = (math.sqrt, math.fmod)
 COPY_SIGNS = (math.copysign, np.copysign, clrt.copysign)
 EXTREMES = (np.minimum, np.maximum, np.fmin, np.fmax)
+# An array is updated in place. No array is shifted or raised to a power.
+IN_PLACE = {
+    **{ast.Add: "iadd", ast.Sub: "isub", ast.Mult: "imul", ast.Div: "itruediv", ast.FloorDiv: "ifloordiv"},
+    **{ast.Mod: "imod", ast.BitAnd: "iand", ast.BitOr: "ior", ast.BitXor: "ixor"},
+}
 
 
 class Deviation(Exception):
@@ -54,6 +64,8 @@ def _shift(value, count):
 
 def _call(function, *arguments):
     first, last = arguments[0], arguments[-1]
+    if isinstance(first, np.ndarray) or isinstance(last, np.ndarray):
+        return function(*arguments)
     if isinstance(first, np.floating) and function in INTEGERS:
         limits = np.iinfo(function)
         if not limits.min <= float(first) <= limits.max:
@@ -92,40 +104,81 @@ class _Watch(ast.NodeTransformer):
         )
 
     def visit_AugAssign(self, node):
-        # A target has no effects, so it may be evaluated twice.
-        fields = {name: getattr(node.target, name) for name in node.target._fields}
-        old = ast.copy_location(type(node.target)(**{**fields, "ctx": ast.Load()}), node)
-        value = self.visit(ast.copy_location(ast.BinOp(old, node.op, node.value), node))
+        if isinstance(node.target, ast.Subscript):  # An element is never a Python int.
+            return self.generic_visit(node)
+        old = ast.parse(ast.unparse(node.target), mode="eval").body
+        if type(node.op) in IN_PLACE:
+            update = ast.Name(f"_{IN_PLACE[type(node.op)]}", ast.Load())
+            value = self._through("_in_range", node, ast.Call(update, [old, self.visit(node.value)], []))
+        else:
+            value = self.visit(ast.BinOp(old, node.op, node.value))
         return ast.copy_location(ast.Assign([node.target], value), node)
 
     def visit_Call(self, node):
+        name = ast.unparse(node.func)
         self.generic_visit(node)
-        name = getattr(node.func, "id", None) or node.func.attr
-        if name.startswith(("helper", "get_", "barrier")) or name in ("len", "range", "min", "max", "abs"):
-            return node
-        return self._through("_call", node, node.func, *node.args)
+        if name == "clrt.barrier":
+            return ast.Yield()
+        is_library = re.fullmatch(r"(np|math|clrt)\.(?!get_)\w+|int|round|sum", name)
+        return self._through("_call", node, node.func, *node.args) if is_library else node
+
+
+class _NoItem:
+    """A mask that lets no item do its own work."""
+
+    def __getitem__(self, ids):
+        return False
 
 
 class Reference:
     def __init__(self, source):
         self._clrt = types.SimpleNamespace(**{name: getattr(clrt, name) for name in clrt.__all__})
-        names = {**globals(), "clrt": self._clrt}
-        exec(compile(_Watch().visit(ast.parse(source)), "<reference>", "exec"), names)
+        self._pk = types.SimpleNamespace(atomic=pk.atomic, private_array=np.zeros)
+        updates = {f"_{name}": getattr(operator, name) for name in IN_PLACE.values()}
+        names = {**globals(), **updates, "clrt": self._clrt, "pk": self._pk}
+        tree = ast.fix_missing_locations(_Watch().visit(ast.parse(source)))
+        exec(compile(tree, "<reference>", "exec"), names)
         self._main = names["main"]
+
+    def _run_item(self, launch, item, arguments):
+        """With barriers, the rest of its group goes along, and does only what all do together."""
+        self._clrt.get_global_id = item.__getitem__
+        if not launch.local:
+            self._main(*arguments, None)
+            return
+        self._pk.local_array = functools.cache(np.zeros)
+        corner = [id_ - self._clrt.get_local_id(axis) for axis, id_ in enumerate(item)]
+        group = itertools.product(*(range(id_, id_ + n) for id_, n in zip(corner, launch.local, strict=True)))
+        runs = {}
+        for each in group:
+            self._clrt.get_global_id = each.__getitem__
+            # A program that drew no barrier has now run.
+            runs[each] = self._main(*arguments, None if each == item else _NoItem()) or iter(())
+        while runs:
+            for each, run in list(runs.items()):
+                self._clrt.get_global_id = each.__getitem__
+                if next(run, "ended"):
+                    del runs[each]
 
     def _run(self, launch, items):
         arguments = {name: copy_of(value) for name, value in launch.arguments.items()}
+
+        def place(axis):
+            """The group's id and the local id."""
+            if axis >= len(launch.size):
+                return 0, 0
+            return divmod(self._clrt.get_global_id(axis) - launch.offset[axis], launch.local[axis])
+
         self._clrt.get_global_size = launch.size.__getitem__
         self._clrt.get_global_offset = launch.offset.__getitem__
-        self._clrt.barrier = lambda: None
-        self._clrt.get_group_id = lambda axis: (item[axis] - launch.offset[axis]) // launch.local[axis]
-        self._clrt.get_local_id = lambda axis: (item[axis] - launch.offset[axis]) % launch.local[axis]
+        self._clrt.get_local_size = lambda axis: (*launch.local, 1)[axis]
+        self._clrt.get_group_id = lambda axis: place(axis)[0]
+        self._clrt.get_local_id = lambda axis: place(axis)[1]
         passing, failing = [], {}
         with np.errstate(all="ignore"):
             for item in items:
-                self._clrt.get_global_id = item.__getitem__
                 try:
-                    self._main(*arguments.values(), None)
+                    self._run_item(launch, item, arguments.values())
                     passing.append(item)
                 except Deviation:
                     pass

@@ -48,13 +48,19 @@ class Scope:
     record: object = None
     # In a helper, the types of each value that it returns.
     results: list | None = None
+    # The sort of each name that is not a plain number, and those that a line may bind again.
+    things: dict = dataclasses.field(default_factory=dict)
+    rebindable: list = dataclasses.field(default_factory=list)
+    # The dtype of `table` and `mine`, where they may be used.
+    element: type | None = None
+    in_function: bool = False
     loops: int = 0
     may_return: bool = True
     numbers: itertools.count = dataclasses.field(default_factory=itertools.count)
 
     def inner(self, **changes):
         """For a block, whose new names are not seen after it."""
-        names = ("variables", "assignable", "counters")
+        names = ("variables", "assignable", "counters", "things", "rebindable")
         return dataclasses.replace(self, **{name: getattr(self, name).copy() for name in names}, **changes)
 
     def declare(self, types, prefix="v", assignable=True):

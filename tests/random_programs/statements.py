@@ -1,11 +1,13 @@
 """The kinds of statement. Each gives a list of lines, and changes the scope only once it cannot fail."""
 
+import contextlib
+
 import numpy as np
 from like_python import FLOATS
 
 from .expressions import call_of, condition, of_types, operation
 from .indices import along, element
-from .possible_types import ALL, INT, Expression, joined, require
+from .possible_types import ALL, INT, Expression, Unsuitable, joined, require
 from .scope import expression, guard, integer, statement
 
 DEPTH = 2
@@ -18,10 +20,19 @@ def indented(lines):
 
 def block(scope, depth, most=3):
     """Statements in `scope`, which gains their names. In a kernel, most of their values are recorded."""
-    known = set(scope.variables)
+    known = {*scope.variables, *scope.things}
     lines = [line for _ in range(scope.random.randint(1, most)) for line in statement(scope, depth)]
     if scope.record:
         lines += [scope.record(scope.variable(name)) for name in scope.variables if name not in known]
+        lines += record_things(scope, [name for name in scope.things if name not in known])
+    return lines
+
+
+def record_things(scope, names):
+    lines = []
+    for name in names:
+        with contextlib.suppress(Unsuitable):
+            lines.append(scope.record(scope.things[name].read(scope, name, -1)))
     return lines
 
 

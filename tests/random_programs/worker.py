@@ -1,6 +1,6 @@
 """`python -m random_programs.worker SIZE DEADLINE BUNDLES` checks each list of seeds in the JSON `BUNDLES`.
 
-It prints lines of JSON: a seed when it turns to it, and a list when it has its verdict.
+It prints each verdict as a line of JSON, and names on stderr the seed that it is working on.
 """
 
 import faulthandler
@@ -16,7 +16,7 @@ PATIENCE = 20
 
 def announce(seed):
     faulthandler.dump_traceback_later(PATIENCE, exit=True)
-    print(seed, flush=True)
+    print("seed", seed, file=sys.stderr, flush=True)
 
 
 def main(size, deadline, bundles):
