@@ -130,12 +130,8 @@ Queue::Queue(const Device& device) : device_(device) {
   pool_ = new MemoryPool(*this);
 }
 
-std::unique_lock<std::mutex> Queue::lock_if_simulated() {
-  return device_.is_simulator ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>();
-}
-
 void Queue::flush() {
-  const auto lock = lock_if_simulated();
+  const std::lock_guard lock(mutex_);
   check(cl().Flush(queue_), "start the device's work");
 }
 
@@ -207,7 +203,7 @@ void Queue::write(cl_mem buffer, std::int64_t offset, const void* source, std::i
   if (bytes == 0) return;
   finish();
   const BlockingSection section;
-  const auto lock = lock_if_simulated();
+  const std::lock_guard lock(mutex_);
   check(cl().EnqueueWriteBuffer(queue_, buffer, CL_TRUE, offset, bytes, source, 0, nullptr, nullptr),
         "copy to the device");
   stats.bytes_to_device += bytes;
@@ -217,7 +213,7 @@ void Queue::read(cl_mem buffer, std::int64_t offset, void* destination, std::int
   if (bytes == 0) return;
   finish();
   const BlockingSection section;
-  const auto lock = lock_if_simulated();
+  const std::lock_guard lock(mutex_);
   check(cl().EnqueueReadBuffer(queue_, buffer, CL_TRUE, offset, bytes, destination, 0, nullptr, nullptr),
         "copy from the device");
   stats.bytes_to_host += bytes;

@@ -80,8 +80,6 @@ class Queue {
   /// With `mutex_` held.
   Marker mark();
   void wait(const Marker& marker);
-  /// A simulator runs commands on the thread that flushes, and only one thread may do so at a time.
-  std::unique_lock<std::mutex> lock_if_simulated();
 
   const Device& device_;
   Owned<cl_context> context_;
@@ -94,6 +92,7 @@ class Queue {
   std::atomic<Ticket> interrupted_{0};
   std::atomic<Ticket> last_marked_{0};
 
+  /// Also held around flushes and copies: Oclgrind and NVIDIA's driver crash if two threads overlap there.
   std::mutex mutex_;
   std::deque<Marker> backlog_;
   std::deque<std::pair<Ticket, std::shared_ptr<const void>>> kept_;

@@ -104,6 +104,9 @@ def find_source(function: FunctionType) -> Source:
     place = Source(code.co_filename, code.co_firstlineno)
     record = record_of(function)
     for text in _candidates(function):
+        if code.co_name != "<lambda>" and not text.is_trusted and text.is_file_of(code):
+            record.texts = [text]
+            return place._replace(text=text.text)
         if node := text.definition_of(code):
             record.texts = [text]
             return _located(place, text.text, node)

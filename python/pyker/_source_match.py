@@ -70,6 +70,24 @@ class Text:
         self._statements: list[ast.stmt] | None = None
         self._compiled: dict[object, list[CodeType]] = {}
 
+    def is_file_of(self, code: CodeType) -> bool:
+        """The usual case, which needs no tree: a `def` in a module that was compiled as it stands."""
+        flags = code.co_flags & __future__.annotations.compiler_flag
+        with _lock:
+            if flags not in self._compiled:
+                try:
+                    with warnings.catch_warnings():
+                        warnings.simplefilter("ignore")
+                        module = compile(self.text, code.co_filename, "exec", flags, dont_inherit=True)
+                except (SyntaxError, ValueError):
+                    return False
+                self._compiled[flags] = list(code_objects(module))
+        place = code.co_firstlineno, code.co_name
+        return any(
+            (part.co_firstlineno, part.co_name) == place and _fingerprint(part) == _fingerprint(code)
+            for part in self._compiled[flags]
+        )
+
     def definition_of(self, code: CodeType) -> Definition | None:
         with _lock, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # The import gave these warnings already.

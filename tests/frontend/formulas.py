@@ -44,7 +44,7 @@ class Formula(NamedTuple):
         """None if Python refuses these types, or gives one that kernels lack."""
         for sample in (1, 0.5, 2, 0):
             result = type(self.python(*(type_(sample) for type_ in self.types)))
-            if result in TYPES:
+            if result in (*TYPES, np.float16):
                 return self.gives or result
         return None
 

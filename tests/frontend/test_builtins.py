@@ -46,6 +46,10 @@ INDIRECT = {
     "test_operators": "floor_divide modulo power shift_left shift_right wrapping_add wrapping_subtract"
     " wrapping_multiply",
     "test_statements": "as_double as_long wrap_index",
+    "test_arrays": "broadcast_index",
+    "test_number_types": "round_to_half",
+    "test_prelude_clrt": "as_float as_int clz ilogb mul_hi popcount",
+    "test_prelude_numbers": "times_power_of_two",
     "this file": "absolute gcd isqrt maximum minimum native_divide",
 }
 

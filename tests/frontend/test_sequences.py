@@ -1,6 +1,6 @@
 """Tuples, loops over sequences, generator expressions, `:=` and `match`."""
 
-# ruff: noqa: B007, B905, F841, RUF005
+# ruff: noqa: B007, B905, F841, RUF005, RUF060
 
 import math
 

@@ -36,6 +36,10 @@ def kind_of(scope):
     return np.dtype(scope.element).kind
 
 
+def sum_type(scope):
+    return type(np.zeros(1, scope.element).sum())
+
+
 def bound(scope):
     forms = ["", "", str(scope.random.randint(-5, 6)), f"{integer(scope, 0)} % 9 - 4", integer(scope, 1)]
     return scope.pick(forms)
@@ -75,8 +79,7 @@ def summary(scope, text, depth):
             return of_element(scope.element).read(
                 scope, f"({text}.{scope.pick(['min', 'max'])}() + 0)", depth
             )
-    total = type(np.zeros(1, scope.element).sum())
-    return of_element(total).read(scope, scope.pick([f"{text}.sum()", f"np.sum({text})"]), depth)
+    return of_element(sum_type(scope)).read(scope, scope.pick([f"{text}.sum()", f"np.sum({text})"]), depth)
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,9 @@ class Row(Sort):
         return scope.random.choices(list(forms), list(forms.values()))[0]()
 
     def read(self, scope, text, depth):
+        if scope.chance(0.3) and kind_of(scope) != "c":  # Each place counts differently.
+            weighted = f"({text} * np.arange(1, {WIDTH} + 1).astype({spelling(scope.element)})).sum()"
+            return of_element(sum_type(scope)).read(scope, weighted, depth)
         if scope.chance(0.4):
             return of_element(scope.element).read(scope, f"{text}[{place(scope)}]", depth)
         return summary(scope, f"{text}[{any_slice(scope)}]" if scope.chance(0.2) else text, depth)

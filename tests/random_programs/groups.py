@@ -1,6 +1,6 @@
 """Kernels with barriers. All items of a group take one path, along which each does its own work.
 
-What crosses to other items, in `tile`, comes only from ids and `carried`, which no work that can fail changes.
+What crosses to other items, in `tile`, comes from `carried`, which no work that can fail changes.
 """
 
 from .possible_types import INT

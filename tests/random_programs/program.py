@@ -18,10 +18,21 @@ from .groups import group_block, group_setup, own_work
 from .possible_types import ALL, INT, REAL, Unsuitable
 from .reference import Reference
 from .scope import Array, Cell, Helper, Scope, expression
+from .sorts import first_thing
 from .statements import block, indented, record_things, return_line
 
 IDS = ("i", "j", "k")
 FOR_ROWS = ("table", "own", "totals")
+FLOW = ("rebind", "rotate", "for_loop", "while_loop", "branch", "jump")
+THEMES = (
+    *[()] * 3,
+    (*FLOW, "row", "update_in_place", "store_element"),
+    (*FLOW, "row", "new_thing", "nested_function", "loop_over"),
+    (*FLOW, "new_thing", "tuple_of", "optional", "unpack_tuple", "part_of_name"),
+    ("for_loop", "branch", "pair", "new_thing", "change_field", "rebind", "nested_function", "part_of_name"),
+    ("function", "nested_function", "new_thing", "rebind", "assign", "loop_over", "part_of_name"),
+    ("row", "piece", "store_slice", "store_block", "update_in_place", "reduction", "part_of_value"),
+)
 MOST_DRAFTS = 3
 SIZES = ("full", "small")
 # So many small programs in a row have the same parameters and launch, and so can share a build.
@@ -149,12 +160,14 @@ class _Writer:
             offset = f" - clrt.get_global_offset({dimension})" if self.relative else ""
             body.append(f"{name} = clrt.get_global_id({dimension}){offset}")
             scope.sizes += [f"clrt.get_global_id({dimension})"] * self.relative
-        if self.random.random() < 0.6:
+        scope.theme = frozenset(scope.pick(THEMES))
+        if "row" in scope.theme or scope.chance(0.5):
             body += self.rows(scope)
         if self.local:
             body += [*group_setup(scope), *group_block(scope, 1 if self.is_small else 2), *own_work(scope, 0)]
         else:
             body += [f"if active is not None and not active[{', '.join(scope.ids)}]:", "    return"]
+            body += [line for _ in range(2 * bool(scope.theme)) for line in first_thing(scope)]
             body += block(scope, 1, 2) if self.is_small else block(scope, 2, 4) + block(scope, 1, 3)
             body += [self.record(scope.variable(name)) for name in scope.assignable]
             body += record_things(scope, scope.things)

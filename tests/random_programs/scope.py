@@ -53,6 +53,8 @@ class Scope:
     rebindable: list = dataclasses.field(default_factory=list)
     # The dtype of `table` and `mine`, where they may be used.
     element: type | None = None
+    # The names of kinds that this program draws far more often, so that they meet each other.
+    theme: frozenset = frozenset()
     in_function: bool = False
     loops: int = 0
     may_return: bool = True
@@ -100,7 +102,8 @@ class Kinds:
         return add
 
     def __call__(self, scope, depth):
-        weights = self._nested if depth > 0 else self._leaves
+        usual = self._nested if depth > 0 else self._leaves
+        weights = {kind: weight * (8 if kind.__name__ in scope.theme else 1) for kind, weight in usual.items()}
         while True:
             [function] = scope.random.choices(list(weights), list(weights.values()))
             try:

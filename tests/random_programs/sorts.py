@@ -1,11 +1,12 @@
 """Values other than plain numbers. A name keeps to one sort for life, as a number keeps to its types."""
 
+import contextlib
 from dataclasses import dataclass
 
 import numpy as np
 
 from .expressions import condition, of_types
-from .possible_types import ALL, Expression, require, spelling
+from .possible_types import ALL, Expression, Unsuitable, require, spelling
 from .scope import Kinds, expression, integer, statement
 
 # Gives a Sort. No leaf holds a function, so that none can come to call itself.
@@ -108,7 +109,7 @@ class Function(Sort):
     result: Sort
 
     def body_scope(self, scope):
-        """It reads the names around it, and binds only its own. It calls no function by a name that can change."""
+        """It binds only its own names, and calls no function by a name that can change."""
         inner = scope.inner(record=None, loops=0, may_return=False, in_function=True)
         inner.assignable, inner.rebindable = [], []
         inner.things = {
@@ -164,7 +165,7 @@ def of_element(dtype):
 
 def any_sort(scope, depth):
     """Often one that is in use, so that values of one sort meet."""
-    used = [each for each in scope.things.values() if not isinstance(each, Function)]
+    used = list(scope.things.values())
     return scope.pick(used) if used and scope.chance(0.5) else sort(scope, depth)
 
 
@@ -213,6 +214,13 @@ def new_thing(scope, depth):
     drawn = any_sort(scope, 1)
     value = drawn.make(scope, 2)
     return [f"{drawn.declare(scope)} = {value}"]
+
+
+def first_thing(scope):
+    """So that the statements on such names have something to work on."""
+    while True:
+        with contextlib.suppress(Unsuitable):
+            return new_thing(scope, 0)
 
 
 @statement.kind(14, leaf=True)
