@@ -9,6 +9,7 @@
 #include "cli/errors.h"
 #include "cli/package/folder.h"
 #include "cli/specialise.h"
+#include "jit/packaged_kernel.h"
 
 namespace pyker::cli {
 namespace {
@@ -27,15 +28,6 @@ std::string file_name_for(const std::string& kernel, std::set<std::string>& take
     }
     if (taken.insert(folded).second) return name;
   }
-}
-
-std::string describe(const std::string& name, const abi::Signature& signature) {
-  std::string arguments;
-  for (const abi::Argument& argument : signature.arguments) {
-    arguments +=
-        fmt::format("{}{}: {}", arguments.empty() ? "" : ", ", argument.name, abi::to_string(argument.type));
-  }
-  return fmt::format("{}({})", name, arguments);
 }
 
 std::map<std::string, std::string> package_files(const std::string& source_name,
@@ -89,13 +81,16 @@ std::vector<SpecialisedKernel> specialise_all(FileEnvironment& environment, cons
   const std::vector<KernelDefinition> definitions = find_kernels(environment, report);
   if (definitions.empty() && !report.has_errors()) {
     frontend::refuse({environment.input().tree->file.get()}, "the file has no kernels",
-                     "a kernel is a function at module level with pyker's @kernel");
+                     "a kernel is a function at module level with pyker's @kernel or @task");
   }
   check_names(definitions, flags, report);
 
   std::vector<SpecialisedKernel> kernels;
   for (const KernelDefinition& definition : definitions)
     kernels.push_back(specialise(environment, definition, flags, report));
+  std::erase_if(kernels, [](const SpecialisedKernel& kernel) { return kernel.versions.empty(); });
+  if (kernels.empty() && !report.has_errors())
+    frontend::refuse({environment.input().tree->file.get()}, "none of the file's kernels can be packaged");
   if (!report.has_errors() && std::ranges::any_of(kernels, &SpecialisedKernel::took_default_dtypes)) {
     report.add_note(
         "untyped parameters are compiled for float32 and float64; choose others with --dtype or --signature");
@@ -126,9 +121,9 @@ bool compile(const CompileRequest& request, std::ostream& out, std::ostream& err
     if (!emits_ir) files = package_files(input.filename().string(), kernels);
     for (const SpecialisedKernel& kernel : kernels) {
       for (const auto& [typed, description] : kernel.versions) {
-        result +=
-            (emits_ir ? typed.listing() : "  " + describe(kernel.launcher.name, description.signature)) +
-            "\n";
+        result += (emits_ir ? typed.listing()
+                            : "  " + jit::describe_call(kernel.launcher.name, description.signature)) +
+                  "\n";
       }
     }
   });

@@ -10,6 +10,23 @@ namespace {
 using abi::DType;
 using frontend::Object;
 
+std::string listed(const Types& types) {
+  std::string text;
+  for (const abi::ArgumentType& type : types) text += (text.empty() ? "" : ", ") + abi::to_string(type);
+  return text;
+}
+
+/// A package does not hold the class that would make the value again.
+void refuse_instances_in_log(const abi::Log& log, const syntax::Stmt& definition) {
+  for (const std::string& site : log.sites) {
+    // Text inside a site has its quotation marks escaped.
+    if (site.find(R"(["instance",)") == std::string::npos) continue;
+    frontend::refuse(definition.span,
+                     "a compiled package cannot print or return a dataclass or a named tuple",
+                     "give its fields, one by one or in a plain tuple");
+  }
+}
+
 class Specialiser {
  public:
   Specialiser(FileEnvironment& environment, const KernelDefinition& kernel, Report& report)
@@ -19,14 +36,9 @@ class Specialiser {
     for (const GivenSignature& signature : flags.signatures) {
       if (signature.kernel == kernel_.name) add(chooser_.complete(signature), report_);
     }
-    if (tried_.empty()) {
-      result_.took_default_dtypes = flags.dtypes.empty() && chooser_.needs_dtype();
-      for (const DType dtype :
-           flags.dtypes.empty() ? std::vector{DType::Float32, DType::Float64} : flags.dtypes) {
-        add_dtype(dtype);
-      }
-    }
-    result_.launcher = {kernel_.name, kernel_.definition, chooser_.defaults(), chooser_.annotations()};
+    if (tried_.empty()) add_inferred(flags.dtypes);
+    result_.launcher = {kernel_.name, kernel_.definition, chooser_.defaults(), chooser_.annotations(),
+                        kernel_.options.is_task};
     return std::move(result_);
   }
 
@@ -43,60 +55,104 @@ class Specialiser {
     std::optional<jit::TypedKernel> typed;
     const bool has_sizes =
         errors.attempt([&] { lower_bound_sizes(environment_, kernel_, arguments, description); });
-    errors.attempt([&] { typed.emplace(environment_, kernel_.function, arguments, kernel_.options); });
-    if (!has_sizes || !typed) return std::nullopt;
+    const bool has_body = errors.attempt([&] {
+      typed.emplace(environment_, kernel_.function, arguments, kernel_.options);
+      refuse_instances_in_log(typed->signature().log, *kernel_.definition);
+    });
+    if (!has_sizes || !has_body || !typed) return std::nullopt;
     description.signature = typed->signature();
     return TypedVersion{std::move(*typed), std::move(description)};
   }
 
-  void add(const Types& types, Report& errors) {
-    if (std::ranges::find(tried_, types) != tried_.end()) return;
-    tried_.push_back(types);
-    if (std::optional<TypedVersion> version = lower(types, errors))
-      result_.versions.push_back(std::move(*version));
+  /// Returns whether the kernel is now compiled for `types`.
+  bool add(const Types& types, Report& errors) {
+    const auto known = std::ranges::find(tried_, types, &Attempt::types);
+    if (known != tried_.end()) return known->has_compiled;
+    std::optional<TypedVersion> version = lower(types, errors);
+    tried_.push_back({types, version.has_value()});
+    if (version) result_.versions.push_back(std::move(*version));
+    return tried_.back().has_compiled;
+  }
+
+  void add_inferred(const std::vector<DType>& dtypes) {
+    if (!chooser_.obstacle().empty()) {
+      report_.add_note(
+          fmt::format("{} (line {}) is not compiled: {}, and a package takes only arrays and numbers",
+                      kernel_.name, kernel_.definition->span.line, chooser_.obstacle()));
+      return;
+    }
+    result_.took_default_dtypes = dtypes.empty() && chooser_.needs_dtype();
+    for (const DType dtype : dtypes.empty() ? std::vector{DType::Float32, DType::Float64} : dtypes)
+      add_dtype(dtype);
+    if (result_.versions.empty()) return;
+    for (const std::string& guess : chooser_.guesses())
+      report_.add_note(fmt::format("{}: {}; annotate it if that is wrong", kernel_.name, guess));
   }
 
   void add_dtype(DType dtype) {
+    const std::vector<Types> mixes = chooser_.with_python_scalars(dtype);
     Report errors;
-    add(chooser_.with_python_scalars(dtype), errors);
-    if (errors.has_errors()) {
-      report_.add_errors(with_advice(errors.errors(), dtype));
+    bool has_any = add(mixes[0], errors);
+    // Nobody asked for the other versions, so their failure is no error.
+    Report ignored;
+    for (const Types& types : mixes) has_any = add(types, ignored) || has_any;
+    if (!has_any) {
+      if (errors.has_errors()) report_.add_errors(with_advice(errors.errors(), dtype));
       return;
     }
-    // Nobody asked for this version, so its failure is no error.
-    add(chooser_.with_numpy_scalars(dtype), errors);
-    if (!errors.has_errors()) return;
+    Report numpy_errors;
+    const Types with_numpy = chooser_.with_numpy_scalars(dtype);
+    if (std::ranges::count(mixes, with_numpy) != 0 || add(with_numpy, numpy_errors) ||
+        !numpy_errors.has_errors())
+      return;
     report_.add_note(fmt::format("{} is not compiled for NumPy {} scalars: {}", kernel_.name,
-                                 abi::name_of(dtype), errors.errors()[0].message));
+                                 abi::name_of(abi::part_of(dtype)), numpy_errors.errors()[0].message));
   }
 
-  /// Points to the flags from each error that some other dtype does not have.
+  /// Says what to do about each error that other types would not have.
   std::vector<frontend::Diagnostic> with_advice(std::vector<frontend::Diagnostic> errors, DType dtype) {
-    if (!chooser_.needs_dtype()) return errors;
-    const DType other = abi::is_float(dtype) ? DType::Int64 : DType::Float64;
-    Report remaining;
-    lower(chooser_.with_python_scalars(other), remaining);
-    std::string types;
-    for (const abi::ArgumentType& type : chooser_.with_python_scalars(dtype)) {
-      types += (types.empty() ? "" : ", ") + abi::to_string(type);
+    const Types failed = chooser_.with_python_scalars(dtype)[0];
+    std::vector<bool> has_advice(errors.size());
+    const auto try_instead = [&](const Types& types, bool may_be_reworded, const std::string& advice) {
+      Report remaining;
+      lower(types, remaining);
+      for (std::size_t index = 0; index < errors.size(); ++index) {
+        frontend::Diagnostic& error = errors[index];
+        const auto is_same = [&](const frontend::Diagnostic& again) {
+          return again.file == error.file && again.line == error.line && again.column == error.column &&
+                 (may_be_reworded || again.message == error.message);
+        };
+        if (has_advice[index] || std::ranges::any_of(remaining.errors(), is_same)) continue;
+        error.notes.push_back(fmt::format("this is for {}({}); {}", kernel_.name, listed(failed), advice));
+        has_advice[index] = true;
+      }
+    };
+    if (chooser_.needs_dtype()) {
+      const DType other = dtype >= DType::Float16 ? DType::Int64 : DType::Float64;
+      try_instead(
+          chooser_.with_python_scalars(other)[0], true,
+          fmt::format("choose other types with --dtype {}, --signature or annotations", abi::name_of(other)));
     }
-    for (frontend::Diagnostic& error : errors) {
-      const auto is_same = [&](const auto& again) {
-        return again.file == error.file && again.line == error.line && again.column == error.column;
-      };
-      if (std::ranges::any_of(remaining.errors(), is_same)) continue;
-      error.notes.push_back(
-          fmt::format("this is for {}({}); choose other types with --dtype {}, --signature or annotations",
-                      kernel_.name, types, abi::name_of(other)));
+    const auto annotations = chooser_.annotations();
+    for (std::size_t index = 0; index < failed.size(); ++index) {
+      if (annotations[index]) continue;
+      Types deeper = failed;
+      deeper[index] = {failed[index].dtype, std::max(failed[index].rank, 0) + 1};
+      try_instead(deeper, false, "if those types are wrong, annotate the parameters, as in pk.float32[:, :]");
     }
     return errors;
   }
+
+  struct Attempt {
+    Types types;
+    bool has_compiled = false;
+  };
 
   FileEnvironment& environment_;
   const KernelDefinition& kernel_;
   Report& report_;
   TypeChooser chooser_;
-  std::vector<Types> tried_;
+  std::vector<Attempt> tried_;
   SpecialisedKernel result_;
 };
 

@@ -26,7 +26,8 @@ struct SpecialisedKernel {
   bool took_default_dtypes = false;
 };
 
-/// Errors go to `report`, and the result is then incomplete. Throws UsageError for an unsuitable signature.
+/// Errors go to `report`, and the result is then incomplete. It has no versions if the kernel is left out.
+/// Throws UsageError for an unsuitable signature.
 SpecialisedKernel specialise(FileEnvironment& environment, const KernelDefinition& kernel,
                              const TypeFlags& flags, Report& report);
 

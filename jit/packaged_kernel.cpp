@@ -11,14 +11,30 @@ namespace pyker::jit {
 namespace {
 
 void bind_unless_given(runtime::Extents& extents, const std::vector<abi::Formula>& bound,
-                       const abi::LaunchFacts& facts) {
+                       const abi::LaunchFacts& facts, const std::string& kernel, const char* name) {
   if (extents.given()) return;
   for (const abi::Formula& formula : bound) {
-    extents.values.at(extents.rank++) = abi::evaluate(formula, facts).as_integer();
+    const std::int64_t size = abi::evaluate(formula, facts).as_integer();
+    if (size < 0) {
+      throw std::invalid_argument(fmt::format(
+          "{}(): for these arguments, the bound {} is negative or raises an exception", kernel, name));
+    }
+    extents.values.at(extents.rank++) = size;
   }
 }
 
 }  // namespace
+
+std::span<const abi::Argument> callers_arguments(const abi::Signature& signature) {
+  return {signature.arguments.data(), signature.arguments.size() - (signature.log.argument >= 0 ? 1 : 0)};
+}
+
+std::string describe_call(const std::string& name, const abi::Signature& signature) {
+  std::string list;
+  for (const abi::Argument& argument : callers_arguments(signature))
+    list += fmt::format("{}{}: {}", list.empty() ? "" : ", ", argument.name, abi::to_string(argument.type));
+  return fmt::format("{}({})", name, list);
+}
 
 class PackagedKernel::Specialisation final : public Launchable {
  public:
@@ -36,9 +52,9 @@ class PackagedKernel::Specialisation final : public Launchable {
                                          : host_array != nullptr ? &host_array->layout
                                                                  : nullptr});
     }
-    bind_unless_given(sizes.global, description_.global_work_size, facts);
-    bind_unless_given(sizes.local, description_.local_work_size, facts);
-    bind_unless_given(sizes.offset, description_.global_work_offset, facts);
+    bind_unless_given(sizes.global, description_.global_work_size, facts, name(), "global_work_size");
+    bind_unless_given(sizes.local, description_.local_work_size, facts, name(), "local_work_size");
+    bind_unless_given(sizes.offset, description_.global_work_offset, facts, name(), "global_work_offset");
   }
 
  private:
@@ -75,34 +91,33 @@ PackagedKernel::PackagedKernel(abi::PackagedKernel kernel, std::string path, std
 
 PackagedKernel::~PackagedKernel() = default;
 
-PackagedKernel::Specialisation& PackagedKernel::match(std::span<const abi::ArgumentType> types) {
+std::size_t PackagedKernel::match(std::span<const abi::ArgumentType> types) const {
   // No number is converted: with another type, the Python function would give another answer.
-  for (const auto& candidate : specialisations_) {
-    if (std::ranges::equal(types, candidate->signature().arguments, {}, {}, &abi::Argument::type))
-      return *candidate;
+  for (std::size_t index = 0; index < specialisations_.size(); ++index) {
+    const auto wanted = callers_arguments(specialisations_[index]->signature());
+    if (std::ranges::equal(types, wanted, {}, {}, &abi::Argument::type)) return index;
   }
 
   std::string given;
   for (const abi::ArgumentType& type : types) given += (given.empty() ? "" : ", ") + abi::to_string(type);
   std::string compiled;
-  for (const auto& candidate : specialisations_) {
-    std::string line;
-    for (const abi::Argument& argument : candidate->signature().arguments) {
-      line += fmt::format("{}{}: {}", line.empty() ? "" : ", ", argument.name, abi::to_string(argument.type));
-    }
-    compiled += fmt::format("  {}({})\n", name_, line);
-  }
+  for (const auto& candidate : specialisations_)
+    compiled += fmt::format("  {}\n", describe_call(name_, candidate->signature()));
   throw runtime::WrongType(
       fmt::format("{}() was not compiled for ({}). It was compiled for:\n{}Convert the arguments, or run "
-                  "`pyker compile` again with --dtype or --signature",
+                  "`pyker compile` again with annotations, --dtype or --signature",
                   name_, given, compiled));
 }
 
-const runtime::Device& PackagedKernel::launch(std::span<const abi::ArgumentType> types,
+const abi::Log& PackagedKernel::log_of(std::size_t specialisation) const {
+  return specialisations_.at(specialisation)->signature().log;
+}
+
+const runtime::Device& PackagedKernel::launch(std::size_t specialisation,
                                               std::span<runtime::LaunchArgument> arguments,
                                               runtime::WorkSizes sizes,
                                               std::span<const runtime::Device* const> devices) {
-  Specialisation& chosen = match(types);
+  Specialisation& chosen = *specialisations_.at(specialisation);
   chosen.bind_sizes(sizes, arguments);
 
   // A package holds no Python to run on the host.

@@ -11,6 +11,12 @@
 
 namespace pyker::jit {
 
+/// The arguments that the caller passes: all but the log.
+std::span<const abi::Argument> callers_arguments(const abi::Signature& signature);
+
+/// As in "scale(a: float32[:], x: float)".
+std::string describe_call(const std::string& name, const abi::Signature& signature);
+
 class PackagedKernel {
  public:
   /// `source` is the text of the kernel's .cl file, which is at `path`.
@@ -21,16 +27,17 @@ class PackagedKernel {
 
   const std::string& name() const { return name_; }
 
-  /// Converts the scalars among `arguments` to the types of the specialisation that suits `types`, and
-  /// launches it. Sizes that are not given are the bound ones. Throws runtime::WrongType if none suits.
-  const runtime::Device& launch(std::span<const abi::ArgumentType> types,
-                                std::span<runtime::LaunchArgument> arguments, runtime::WorkSizes sizes,
-                                std::span<const runtime::Device* const> devices);
+  /// The number of the specialisation for exactly these types. Throws runtime::WrongType if there is none.
+  std::size_t match(std::span<const abi::ArgumentType> types) const;
+
+  const abi::Log& log_of(std::size_t specialisation) const;
+
+  /// `arguments` ends with the log, if there is one. Sizes that are not given are the bound ones.
+  const runtime::Device& launch(std::size_t specialisation, std::span<runtime::LaunchArgument> arguments,
+                                runtime::WorkSizes sizes, std::span<const runtime::Device* const> devices);
 
  private:
   class Specialisation;
-
-  Specialisation& match(std::span<const abi::ArgumentType> types);
 
   std::string name_;
   std::string path_;

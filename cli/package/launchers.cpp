@@ -76,9 +76,8 @@ class LauncherWriter {
     std::string text = fmt::format("{}\n# ruff: noqa\n# fmt: off\n{}\n\n", kLauncherMark,
                                    docstring("Launchers for the kernels of " + source_name + "."));
     if (!converter_.empty()) {
-      const std::string builtins = private_name("builtins");
-      text += fmt::format("import builtins as {}\n", builtins);
-      functions.insert(0, fmt::format(kConverter, converter_, numpy(), builtins));
+      text += fmt::format("import builtins as {}\n", builtins());
+      functions.insert(0, fmt::format(kConverter, converter_, numpy(), builtins()));
     }
     text += fmt::format("import os as {}\n\n", os);
     if (!numpy_.empty()) text += fmt::format("import numpy as {}\n", numpy_);
@@ -98,6 +97,11 @@ class LauncherWriter {
   const std::string& numpy() {
     if (numpy_.empty()) numpy_ = private_name("numpy");
     return numpy_;
+  }
+
+  const std::string& builtins() {
+    if (builtins_.empty()) builtins_ = private_name("builtins");
+    return builtins_;
   }
 
   std::string literal(const frontend::Object& number) {
@@ -138,6 +142,7 @@ class LauncherWriter {
     std::vector<std::string> forwarded = arguments;
     for (const std::string_view keyword : kLaunchKeywords) {
       if (std::ranges::find(arguments, keyword) != arguments.end()) continue;
+      if (launcher.is_task && keyword != "device") continue;
       begin_keywords();
       header.push_back(fmt::format("{}=None", keyword));
       keywords.emplace_back(keyword);
@@ -151,10 +156,10 @@ class LauncherWriter {
     }
     for (std::size_t index = 0; index < parameters.size(); ++index) {
       const std::optional<abi::ArgumentType>& type = launcher.annotations[index];
-      if (!type || type->weak || type->is_array()) continue;
+      if (!type || type->is_array()) continue;
       if (converter_.empty()) converter_ = private_name("as_annotated");
-      text += fmt::format("    {0} = {1}({2}.{3}, {0})\n", arguments[index], converter_, numpy(),
-                          abi::to_string(*type));
+      text += fmt::format("    {0} = {1}({2}.{3}, {0})\n", arguments[index], converter_,
+                          type->weak ? builtins() : numpy(), abi::to_string(*type));
     }
     if (!keywords.empty()) {
       // Passing no keywords saves the common call a dictionary.
@@ -168,6 +173,7 @@ class LauncherWriter {
   std::set<std::string> taken_;
   // Empty until they are needed.
   std::string numpy_;
+  std::string builtins_;
   std::string converter_;
 };
 

@@ -20,6 +20,7 @@ struct Launcher {
   // One of each for each parameter. A default is a Constant.
   std::vector<std::optional<frontend::Object>> defaults;
   std::vector<std::optional<abi::ArgumentType>> annotations;
+  bool is_task = false;
 };
 
 std::string write_launchers(const std::string& source_name, const std::vector<Launcher>& launchers);

@@ -134,6 +134,7 @@ Bindings::Bindings(const std::vector<Stmt>& body) {
   }
   for (const Stmt& statement : body) {
     for_each_statement(statement, true, [&](const Stmt& inner) { add_remote_changes(inner, imported); });
+    add_changed_members(statement, "");
   }
 }
 
@@ -170,7 +171,7 @@ void Bindings::add_statement(const Stmt& statement, const Binding& base) {
       for (const std::string& name : names_bound_by(statement))
         by_name_[name].push_back(with(base, Binding::Kind::Deleted));
       break;
-    case Stmt::Kind::ClassDef: add_unknown(statement, base, "defines it as a class"); break;
+    case Stmt::Kind::ClassDef: by_name_[statement.name].push_back(with(base, Binding::Kind::Class)); break;
     case Stmt::Kind::If:
     case Stmt::Kind::Match: add_unknown(statement, base, "binds it under a condition"); break;
     case Stmt::Kind::For:
@@ -262,6 +263,30 @@ void Bindings::add_remote_changes(const Stmt& statement, const std::set<std::str
           changed_by_functions_.emplace(name, unknown({}, inner, "changes it through 'global'"));
       }
     });
+  }
+}
+
+void Bindings::add_changed_members(const Stmt& statement, const std::string& fresh) {
+  for (const Expr* target : stored_by(statement)) {
+    if (target->kind != Expr::Kind::Attribute) continue;
+    const Expr& holder = target->operands[0];
+    if (holder.kind != Expr::Kind::Name || holder.text != fresh) changed_members_.insert(target->text);
+  }
+  for_each_own_expression(statement, [&](const Expr& part) {
+    const bool is_setattr = calls(part, "setattr") && part.operands.size() > 2;
+    if (is_setattr && part.operands[2].kind == Expr::Kind::String) {
+      changed_members_.insert(part.operands[2].text);
+    } else if (is_setattr || (calls(part, "vars") && part.operands.size() > 1) ||
+               (part.kind == Expr::Kind::Attribute && part.text == "__dict__")) {
+      changes_unnamed_members_ = true;
+    }
+  });
+  const bool is_function = statement.kind == Stmt::Kind::FunctionDef;
+  const bool initialises = is_function && !statement.parameters.empty() &&
+                           (statement.name == "__init__" || statement.name == "__post_init__");
+  const std::string inner_fresh = initialises ? statement.parameters[0].name : is_function ? "" : fresh;
+  for (const auto* block : {&statement.body, &statement.clauses, &statement.orelse, &statement.finally}) {
+    for (const Stmt& inner : *block) add_changed_members(inner, inner_fresh);
   }
 }
 

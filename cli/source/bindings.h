@@ -19,6 +19,7 @@ struct Binding {
     Member,    // The attribute `member` of `module`.
     Star,      // All public names of `module`.
     Function,  // The definition `statement`.
+    Class,     // Likewise.
     Value,     // The expression `value`.
     Deleted,
     Unknown,  // Only running the file would tell. `reason` completes "line N ...".
@@ -49,6 +50,10 @@ class Bindings {
   const std::vector<Binding>& wildcards() const { return wildcards_; }
   /// Whether the module assigns to an attribute of this name, on something that it imported.
   bool stores_attribute(const std::string& name) const { return stored_attributes_.contains(name); }
+  /// Whether it does so on anything at all, other than an instance that is being initialised.
+  bool changes_member(const std::string& name) const { return changed_members_.contains(name); }
+  /// Whether it may assign to attributes that it does not name, as `setattr(x, name, value)` does.
+  bool changes_unnamed_members() const { return changes_unnamed_members_; }
 
  private:
   void add_statement(const syntax::Stmt& statement, const Binding& base);
@@ -57,11 +62,15 @@ class Bindings {
   void add_unknown(const syntax::Stmt& statement, const Binding& base, const std::string& reason);
   void add_side_effects(const syntax::Stmt& statement, const Binding& base);
   void add_remote_changes(const syntax::Stmt& statement, const std::set<std::string>& imported);
+  /// `fresh` names the instance that the enclosing function initialises, if any.
+  void add_changed_members(const syntax::Stmt& statement, const std::string& fresh);
 
   std::map<std::string, std::vector<Binding>> by_name_;
   std::map<std::string, Binding> changed_by_functions_;
   std::vector<Binding> wildcards_;
   std::set<std::string> stored_attributes_;
+  std::set<std::string> changed_members_;
+  bool changes_unnamed_members_ = false;
   std::deque<syntax::Expr> made_up_;  // `n + 1` for `n += 1`, and `pair[0]` for `a, b = pair`.
 };
 

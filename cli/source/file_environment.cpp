@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/source/libraries.h"
 #include "frontend/diagnostic.h"
@@ -81,10 +82,21 @@ frontend::FunctionSource FileEnvironment::source(int function, const ir::SourceS
 
 std::optional<Object> FileEnvironment::lookup(int function, const std::string& name) {
   if (function == kLibraryScope) return library(name);
-  return global(*scopes_[function].module, scopes_[function].position, name);
+  const Scope& scope = scopes_[function];
+  if (const frontend::Member* local = class_local(scope, name)) return local->object;
+  const bool runs_early =
+      scope.definition != nullptr && present_ && scopes_[*present_].module == scope.module;
+  return global(*scope.module, runs_early ? scopes_[*present_].position : scope.position, name);
 }
 
 std::optional<Object> FileEnvironment::attribute(int holder, const std::string& name) {
+  if (classes_.contains(holder)) {
+    const std::optional<frontend::Member> found = member(holder, name);
+    if (!found) return std::nullopt;
+    if (found->kind == frontend::Member::Kind::Plain || found->kind == frontend::Member::Kind::Method)
+      return found->object;
+    return unsupported("an attribute that takes code to work out", "use a constant or a static method");
+  }
   const SourceModule& module = *scopes_[holder].module;
   std::optional<Object> found = global(module, module.end(), name);
   const bool is_only_builtin =
@@ -96,10 +108,30 @@ std::optional<Object> FileEnvironment::attribute(int holder, const std::string& 
 }
 
 std::optional<Object> FileEnvironment::default_value(int function, const std::string& parameter) {
+  if (const auto type = classes_.find(function); type != classes_.end()) {
+    const auto found = type->second.defaults.find(parameter);
+    return found != type->second.defaults.end() ? std::optional(found->second) : std::nullopt;
+  }
   const auto& parameters = scopes_[function].definition->parameters;
   const auto found = std::ranges::find(parameters, parameter, &syntax::Parameter::name);
   if (found == parameters.end() || !found->default_value.present()) return std::nullopt;
   return evaluate({&found->default_value, definition_scope(function)});
+}
+
+std::vector<std::string> FileEnvironment::names_in(int handle) {
+  std::vector<std::string> names;
+  if (handle == kLibraryScope) return names;
+  if (const auto type = classes_.find(handle); type != classes_.end()) {
+    for (const auto& [name, member] : type->second.members) names.push_back(name);
+    return names;
+  }
+  const Scope& scope = scopes_[handle];
+  if (scope.definition != nullptr) names = builtin_names();
+  for (const auto& [name, history] : scope.module->bindings.by_name()) {
+    const Binding* last = scope.module->bindings.find(name, scope.position);
+    if (last != nullptr && last->kind != Binding::Kind::Deleted) names.push_back(name);
+  }
+  return names;
 }
 
 int FileEnvironment::scope_at(const SourceModule& module, int position) {
@@ -118,7 +150,7 @@ std::optional<Object> FileEnvironment::resolve(ScopedExpr name) {
   if (expression.kind == Expr::Kind::Name) return lookup(name.scope, expression.text);
   if (expression.kind != Expr::Kind::Attribute) return std::nullopt;
   const std::optional<Object> holder = resolve({expression.operands.data(), name.scope});
-  return holder ? member(*holder, expression.text) : std::nullopt;
+  return holder ? attribute_of(*holder, expression.text) : std::nullopt;
 }
 
 std::string FileEnvironment::library_name(ScopedExpr name) {
@@ -136,6 +168,7 @@ std::string FileEnvironment::decorator_name(ScopedExpr decorator) {
 ScopedExpr FileEnvironment::expand_alias(ScopedExpr name) {
   while (name.expression->kind == Expr::Kind::Name) {
     const Scope& scope = scopes_[name.scope];
+    if (class_local(scope, name.expression->text) != nullptr) break;
     const Binding* binding = scope.module->bindings.find(name.expression->text, scope.position);
     if (binding == nullptr || binding->kind != Binding::Kind::Value) break;
     const auto intervenes = [&](const Binding& wildcard) {
@@ -153,12 +186,22 @@ Object FileEnvironment::evaluate(ScopedExpr value) {
       object && object->kind != Object::Kind::Unsupported) {
     return *object;
   }
+  const Expr& written = *value.expression;
+  if (written.kind == Expr::Kind::Lambda) return function_of_lambda(value);
+  if (written.kind == Expr::Kind::Tuple &&
+      std::ranges::count(written.operands, Expr::Kind::Lambda, &Expr::kind) != 0) {
+    Object tuple{.kind = Object::Kind::Tuple};
+    for (const Expr& element : written.operands) tuple.elements.push_back(evaluate({&element, value.scope}));
+    return tuple;
+  }
   refuse_user_calls(value);
-  return frontend::evaluate_constant(*this, value.scope, *value.expression);
+  const OnExit done([&, before = std::exchange(present_, value.scope)] { present_ = before; });
+  Object result = frontend::evaluate_constant(*this, value.scope, written);
+  hide_changeable_fields(result);
+  return result;
 }
 
 void FileEnvironment::refuse_user_calls(ScopedExpr value) {
-  // The frontend would run the function with the globals of the end of the file, not with those of this line.
   for_each_expression(*value.expression, [&](const Expr& part) {
     if (part.kind != Expr::Kind::Call) return;
     const std::optional<Object> callee = resolve({part.operands.data(), value.scope});
@@ -195,7 +238,7 @@ std::optional<Object> FileEnvironment::global(const SourceModule& module, int po
 std::optional<Object> FileEnvironment::from_wildcard(const SourceModule& module, const Binding& wildcard,
                                                      const std::string& name,
                                                      const std::optional<Object>& before) {
-  if (wildcard.kind == Binding::Kind::Star && is_library_module(wildcard.module)) {
+  if (wildcard.kind == Binding::Kind::Star && has_known_exports(wildcard.module)) {
     if (library_exports(wildcard.module, name)) return library_member(wildcard.module, name);
     // NumPy's names are all in lower case, and not all of them are known here.
     const bool may_have_it =
@@ -234,18 +277,22 @@ Object FileEnvironment::work_out(const SourceModule& module, const Binding& bind
       }
       return function;
     }
-    case Binding::Kind::Value:
-      try {
-        settle_names({binding.value, scope});
-        if (std::optional<Object> function = decorated_by_call({binding.value, scope})) return *function;
-        Object value = evaluate({binding.value, scope});
-        if (count_parts(value) <= kMaxTupleParts) return value;
-        return unsupported("a tuple that is too large", "pass an array as an argument");
-      } catch (const frontend::CompileError& error) {
-        return needs_running(statement, fmt::format("gives it a value that is not a constant ({})",
-                                                    error.diagnostics()[0].message));
-      }
+    case Binding::Kind::Class: return read_class(*this, statement, scope);
+    case Binding::Kind::Value: return constant_or_reason({binding.value, scope}, statement);
     default: return needs_running(statement, binding.reason);
+  }
+}
+
+Object FileEnvironment::constant_or_reason(ScopedExpr value, const syntax::Stmt& statement) {
+  try {
+    settle_names(value);
+    if (std::optional<Object> function = decorated_by_call(value)) return *function;
+    Object result = evaluate(value);
+    if (count_parts(result) <= kMaxTupleParts) return result;
+    return unsupported("a tuple that is too large", "pass an array as an argument");
+  } catch (const frontend::CompileError& error) {
+    return needs_running(statement, fmt::format("gives it a value that is not a constant ({})",
+                                                error.diagnostics()[0].message));
   }
 }
 
@@ -261,7 +308,7 @@ Object FileEnvironment::import(const SourceModule& importer, const Binding& bind
     const SourceModule* module = modules_.import(importer, binding.module);
     if (module == nullptr) {
       return unsupported(fmt::format("an import from '{}'", binding.module),
-                         "`pyker compile` follows math, numpy, pyker and the modules beside the file");
+                         "`pyker compile` follows math, cmath, numpy, pyker and the modules beside the file");
     }
     holder = {
         .kind = Object::Kind::Namespace, .handle = scope_at(*module, module->end()), .name = binding.module};
@@ -273,12 +320,12 @@ Object FileEnvironment::import(const SourceModule& importer, const Binding& bind
     }
   }
   if (binding.kind == Binding::Kind::Module) return holder;
-  return member(holder, binding.member)
+  return attribute_of(holder, binding.member)
       .value_or(
           unsupported("a failed import", fmt::format("'{}' has no '{}'", binding.module, binding.member)));
 }
 
-std::optional<Object> FileEnvironment::member(const Object& holder, const std::string& name) {
+std::optional<Object> FileEnvironment::attribute_of(const Object& holder, const std::string& name) {
   if (holder.kind == Object::Kind::Namespace) return attribute(holder.handle, name);
   if (holder.kind == Object::Kind::Library) return library_member(holder.name, name);
   return std::nullopt;
@@ -294,37 +341,6 @@ Object FileEnvironment::library_member(const std::string& module, const std::str
     // It will say what is wrong with this name if a kernel uses it.
     return library(module + "." + name);
   }
-}
-
-std::optional<Object> FileEnvironment::decorated_by_call(ScopedExpr call) {
-  const std::vector<Expr>& parts = call.expression->operands;
-  if (call.expression->kind != Expr::Kind::Call || parts.size() < 2) return std::nullopt;
-  // In `kernel(f, fastmath=True)`, the call itself holds the options.
-  const bool is_direct = library_name({parts.data(), call.scope}) == "pyker.kernel";
-  if (!is_direct && parts.size() > 2) return std::nullopt;
-  std::optional<Object> function = decorated_by_call({&parts[1], call.scope});
-  if (!function) function = resolve({&parts[1], call.scope});
-  if (!function || function->kind != Object::Kind::Function) return std::nullopt;
-  return decorate(scopes_[function->handle], is_direct ? call : ScopedExpr{parts.data(), call.scope});
-}
-
-Object FileEnvironment::decorate(Scope function, ScopedExpr decorator) {
-  const std::string name = decorator_name(decorator);
-  if (name != "pyker.kernel" && name != "pyker.bind") {
-    const ir::SourceSpan& span = decorator.expression->span;
-    return unsupported("the result of a decorator or a call that would have to be run",
-                       fmt::format("see line {} of {}: `pyker compile` knows only @kernel and @bind",
-                                   span.line, span.file->path));
-  }
-  function.decorators.push_back(expand_alias(decorator));
-  return add_function(std::move(function));
-}
-
-Object FileEnvironment::add_function(Scope function) {
-  scopes_.push_back(std::move(function));
-  return {.kind = Object::Kind::Function,
-          .handle = static_cast<int>(scopes_.size()) - 1,
-          .name = scopes_.back().definition->name};
 }
 
 }  // namespace pyker::cli

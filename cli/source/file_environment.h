@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/source/classes.h"
 #include "cli/source/modules.h"
 #include "frontend/environment.h"
 
@@ -31,6 +32,9 @@ class FileEnvironment final : public frontend::Environment {
   std::optional<Object> lookup(int function, const std::string& name) override;
   std::optional<Object> attribute(int holder, const std::string& name) override;
   std::optional<Object> default_value(int function, const std::string& parameter) override;
+  frontend::ClassInfo describe_class(int handle) override { return classes_.at(handle).info; }
+  std::optional<frontend::Member> member(int handle, const std::string& name) override;
+  std::vector<std::string> names_in(int handle) override;
 
   const SourceModule& input() const { return modules_.input(); }
 
@@ -40,7 +44,7 @@ class FileEnvironment final : public frontend::Environment {
   int final_scope(int scope);
   /// Where a function's decorators, annotations and defaults are evaluated.
   int definition_scope(int function) const { return scopes_[function].definition_scope; }
-  /// Each is `kernel` or `bind`, or a call of one. The innermost comes first.
+  /// Each is `kernel`, `task`, `bind` or `vectorize`, or a call of one. The innermost comes first.
   const std::vector<ScopedExpr>& decorators(int function) const { return scopes_[function].decorators; }
 
   /// What a name or a chain of attributes stands for; empty for any other expression.
@@ -50,7 +54,7 @@ class FileEnvironment final : public frontend::Environment {
   /// The library name of a decorator, or of what it calls.
   std::string decorator_name(ScopedExpr decorator);
   /// Replaces a global's name by the expression that was assigned to it. It serves for what no Object holds:
-  /// strings, sets, lambdas and array types.
+  /// sets, array types, and the text of strings and lambdas.
   ScopedExpr expand_alias(ScopedExpr name);
 
   /// Throws CompileError if `value` is not a constant.
@@ -59,6 +63,8 @@ class FileEnvironment final : public frontend::Environment {
   void refuse_user_calls(ScopedExpr value);
 
  private:
+  friend class ClassReader;
+
   struct Scope {
     const SourceModule* module = nullptr;
     int position = 0;
@@ -66,6 +72,9 @@ class FileEnvironment final : public frontend::Environment {
     const syntax::Stmt* definition = nullptr;
     int definition_scope = 0;
     std::vector<ScopedExpr> decorators;
+    // Only in the body of a class: it, and how many of its members are bound so far.
+    const SourceClass* owner = nullptr;
+    std::size_t member_count = 0;
   };
 
   std::optional<Object> global(const SourceModule& module, int position, const std::string& name);
@@ -77,16 +86,27 @@ class FileEnvironment final : public frontend::Environment {
   /// expression.
   void settle_names(ScopedExpr value);
   Object import(const SourceModule& importer, const Binding& binding);
-  std::optional<Object> member(const Object& holder, const std::string& name);
+  std::optional<Object> attribute_of(const Object& holder, const std::string& name);
   Object library_member(const std::string& module, const std::string& name);
   std::optional<Object> decorated_by_call(ScopedExpr call);
   Object decorate(Scope function, ScopedExpr decorator);
   Object add_function(Scope function);
+  Object function_of_lambda(ScopedExpr lambda);
+  /// Never throws: what is not a constant is Unsupported.
+  Object constant_or_reason(ScopedExpr value, const syntax::Stmt& statement);
+  /// Makes the fields that may be assigned to later Unsupported, in all the instances that `value` holds.
+  void hide_changeable_fields(Object& value) const;
+  static const frontend::Member* class_local(const Scope& scope, const std::string& name);
 
   Modules modules_;
   std::deque<Scope> scopes_;
   std::map<std::pair<const SourceModule*, int>, int> scope_handles_;
   std::map<const Binding*, Object> values_;
+  std::map<int, SourceClass> classes_;
+  std::map<const syntax::Expr*, Object> lambdas_;
+  std::deque<syntax::Stmt> lambda_definitions_;
+  /// The scope of the constant that is being worked out. A method that it runs sees the globals of that time.
+  std::optional<int> present_;
   std::set<std::pair<const Binding*, std::string>> stars_being_followed_;
   int depth_ = 0;
 };

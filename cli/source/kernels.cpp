@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "cli/source/libraries.h"
 #include "frontend/syntax/parse.h"
 
 namespace pyker::cli {
@@ -34,9 +35,11 @@ class DecoratorReader {
       : environment_(environment), kernel_(kernel) {}
 
   void read(ScopedExpr decorator) {
-    const bool is_kernel = environment_.decorator_name(decorator) == "pyker.kernel";
+    const std::string name = environment_.decorator_name(decorator);
+    if (name == "pyker.task") kernel_.options.is_task = true;
+    if (is_kernel_decorator(name)) decorator_ = name.substr(name.find('.') + 1);
     const Expr& call = *decorator.expression;
-    if (!is_kernel) {
+    if (!is_kernel_decorator(name)) {
       read_bind(call, decorator.scope);
     } else if (std::exchange(has_kernel_, true)) {
       refuse(call.span, "this function is a kernel already");
@@ -69,7 +72,7 @@ class DecoratorReader {
   void read_option(const Expr& argument, int scope) {
     constexpr const char* kNote = "its keywords are fastmath, boundscheck and exact_work_sizes";
     if (argument.kind != Expr::Kind::Keyword || argument.text.empty())
-      refuse(argument.span, "@kernel takes only keywords", kNote);
+      refuse(argument.span, fmt::format("@{} takes only keywords", decorator_), kNote);
     const ScopedExpr value{argument.operands.data(), scope};
     const bool is_default = value.expression->kind == Expr::Kind::None;
     frontend::Options& options = kernel_.options;
@@ -79,7 +82,7 @@ class DecoratorReader {
       bool& flag = argument.text == "boundscheck" ? options.boundscheck : options.exact_work_sizes;
       if (!is_default) flag = read_flag(value, argument.text + " must be True or False");
     } else {
-      refuse(argument.span, fmt::format("@kernel has no option '{}'", argument.text), kNote);
+      refuse(argument.span, fmt::format("@{} has no option '{}'", decorator_, argument.text), kNote);
     }
   }
 
@@ -184,13 +187,14 @@ class DecoratorReader {
   FileEnvironment& environment_;
   KernelDefinition& kernel_;
   bool has_kernel_ = false;
+  std::string decorator_;
 };
 
 /// Whether the binding makes a kernel, as opposed to being another name for one.
 bool makes_kernel(FileEnvironment& environment, const std::string& name, const Binding& binding) {
   const int scope = environment.scope_at(environment.input(), binding.position);
   const auto is_kernel = [&](ScopedExpr decorator) {
-    return environment.decorator_name(decorator) == "pyker.kernel";
+    return is_kernel_decorator(environment.decorator_name(decorator));
   };
   if (binding.kind == Binding::Kind::Function) {
     return std::ranges::any_of(binding.statement->decorators, [&](const Expr& each) {
@@ -220,10 +224,11 @@ void note_left_out(FileEnvironment& environment, const std::set<const Stmt*>& us
           return environment.decorator_name({&e, scope}) == name;
         });
       };
-      const char* reason = has("pyker.kernel") ? &statement == &outer ? "its name is bound again"
-                                                                      : "it is not defined at module level"
-                           : has("pyker.bind") ? "it has @bind but no @kernel"
-                                               : nullptr;
+      const char* reason =
+          has("pyker.kernel") || has("pyker.task")
+              ? &statement == &outer ? "its name is bound again" : "it is not defined at module level"
+          : has("pyker.bind") ? "it has @bind but no @kernel"
+                              : nullptr;
       if (reason == nullptr) return;
       report.add_note(
           fmt::format("{} (line {}) is not compiled: {}", statement.name, statement.span.line, reason));
@@ -261,6 +266,11 @@ std::vector<KernelDefinition> find_kernels(FileEnvironment& environment, Report&
     for (const ScopedExpr& decorator : environment.decorators(object.handle)) {
       report.attempt([&] { reader.read(decorator); });
     }
+    for (const std::optional<BoundSize>& size : kernel.sizes) {
+      if (size && kernel.options.is_task)
+        report.add_errors(
+            {{size->place, "a task runs once, so it has no work sizes", {"remove @bind, or use @kernel"}}});
+    }
   }
   note_left_out(environment, used, report);
   return kernels;
@@ -269,6 +279,10 @@ std::vector<KernelDefinition> find_kernels(FileEnvironment& environment, Report&
 void lower_bound_sizes(FileEnvironment& environment, const KernelDefinition& kernel,
                        const std::vector<Object>& arguments, abi::Specialisation& result) {
   const std::array outputs{&result.global_work_size, &result.local_work_size, &result.global_work_offset};
+  if (kernel.options.is_task) {
+    result.global_work_size = {{.constant = abi::Scalar::integer(1)}};
+    return;
+  }
   Report errors;
   for (std::size_t which = 0; which < outputs.size(); ++which) {
     if (!kernel.sizes[which]) continue;

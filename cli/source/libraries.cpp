@@ -1,9 +1,11 @@
 #include "cli/source/libraries.h"
 
 #include <algorithm>
+#include <iterator>
+#include <sstream>
 
 #include "abi/dtype.h"
-#include "ir/builtins.h"
+#include "frontend/library/library.h"
 
 namespace pyker::cli {
 namespace {
@@ -17,7 +19,8 @@ constexpr std::string_view kBuiltins =
     "oct open ord pow print property range repr reversed round set setattr slice sorted staticmethod str sum "
     "super tuple type vars zip ArithmeticError AssertionError AttributeError Exception FloatingPointError "
     "IndexError KeyError LookupError MemoryError NameError NotImplementedError OverflowError RecursionError "
-    "RuntimeError StopIteration TypeError ValueError ZeroDivisionError ";
+    "RuntimeError StopIteration TypeError ValueError ZeroDivisionError "
+    "Ellipsis NotImplemented ";
 
 constexpr std::string_view kOftenReplaced = " abs all any bool divmod max min pow round sum ";
 
@@ -29,18 +32,24 @@ constexpr std::string_view kMath =
     "ldexp lgamma log log10 log1p log2 modf nan nextafter perm pi pow prod radians remainder sin sinh sqrt "
     "sumprod tan tanh tau trunc ulp ";
 
+constexpr std::string_view kCmath =
+    " acos acosh asin asinh atan atanh cos cosh e exp inf infj isclose isfinite isinf isnan log log10 nan "
+    "nanj "
+    "phase pi polar rect sin sinh sqrt tan tanh tau ";
+
+// These three leave out the number types, and the functions that the frontend lists.
 constexpr std::string_view kNumPy =
-    " absolute bool_ ceil clip e floor inf maximum minimum nan ndarray pi power rint sign trunc where ";
+    " acos acosh asin asinh atan atan2 atanh bool_ cdouble conj csingle double e euler_gamma half inf int_ "
+    "intp "
+    "linalg mod nan ndarray newaxis pi single true_divide ";
 
 constexpr std::string_view kPyker =
-    " CompileError FallbackWarning PerformanceWarning asarray bind bool_ clrt config const devices empty "
-    "kernel "
-    "last_device load_package ndarray round_up stats synchronize use zeros ";
+    " CompileError FallbackWarning PerformanceWarning asarray atomic bind bool_ clrt config const devices "
+    "empty "
+    "float32x16 from_source int32x8 int32x16 kernel last_device load_package ndarray round_up stats "
+    "synchronize task uint32x8 uint32x16 use vectorize zeros ";
 
-constexpr std::string_view kClrt =
-    " CLK_GLOBAL_MEM_FENCE CLK_LOCAL_MEM_FENCE barrier clamp get_global_id get_global_offset get_global_size "
-    "get_group_id get_local_id get_local_size get_num_groups get_work_dim mem_fence read_mem_fence "
-    "write_mem_fence ";
+constexpr std::string_view kClrt = " CLK_GLOBAL_MEM_FENCE CLK_LOCAL_MEM_FENCE ";
 
 bool is_among(std::string_view words, std::string_view name) {
   return words.find(" " + std::string(name) + " ") != std::string_view::npos;
@@ -48,10 +57,29 @@ bool is_among(std::string_view words, std::string_view name) {
 
 bool is_dtype(std::string_view name) { return name != "bool" && abi::dtype_named(name).has_value(); }
 
+bool is_vector_type(std::string_view name) {
+  const std::size_t digits = name.find_first_of("0123456789");
+  return digits != std::string_view::npos && is_among(" 2 3 4 8 16 ", name.substr(digits)) &&
+         is_among(" char uchar short ushort int uint long ulong half float double ", name.substr(0, digits));
+}
+
 }  // namespace
 
 bool is_library_module(std::string_view dotted_name) {
-  return is_among(" builtins math numpy pyker pyker.clrt ", dotted_name);
+  return has_known_exports(dotted_name) || is_among(" dataclasses numpy.linalg typing ", dotted_name);
+}
+
+bool has_known_exports(std::string_view module) {
+  return is_among(" builtins cmath math numpy pyker pyker.atomic pyker.clrt ", module);
+}
+
+bool is_kernel_decorator(std::string_view dotted_name) {
+  return dotted_name == "pyker.kernel" || dotted_name == "pyker.task";
+}
+
+std::vector<std::string> builtin_names() {
+  std::istringstream words{std::string(kBuiltins)};
+  return {std::istream_iterator<std::string>(words), {}};
 }
 
 bool is_builtin(std::string_view name) { return is_among(kBuiltins, name); }
@@ -61,13 +89,11 @@ bool is_often_replaced(std::string_view builtin) { return is_among(kOftenReplace
 bool library_exports(std::string_view module, std::string_view name) {
   if (module == "builtins") return is_builtin(name);
   if (module == "math") return is_among(kMath, name);
-  if (module == "pyker") return is_among(kPyker, name) || is_dtype(name);
-  if (module == "numpy") {
-    return is_among(kNumPy, name) || is_dtype(name) || is_often_replaced(name) ||
-           std::ranges::count(ir::builtins(), name, &ir::Builtin::numpy_name) != 0;
-  }
-  const ir::Builtin* builtin = ir::find_builtin(name);
-  return is_among(kClrt, name) || (builtin != nullptr && builtin->in_clrt);
+  if (module == "cmath") return is_among(kCmath, name);
+  if (std::ranges::count(frontend::library_names(module), name) != 0) return true;
+  if (module == "pyker") return is_among(kPyker, name) || is_dtype(name) || is_vector_type(name);
+  if (module == "numpy") return is_among(kNumPy, name) || is_dtype(name) || is_often_replaced(name);
+  return module == "pyker.clrt" && is_among(kClrt, name);
 }
 
 }  // namespace pyker::cli

@@ -54,6 +54,13 @@ bool Modules::may_be_patched(const SourceModule& holder, const std::string& name
   });
 }
 
+bool Modules::may_change_member(const std::string& name, bool even_unnamed) const {
+  return std::ranges::any_of(loaded_, [&](const auto& entry) {
+    const Bindings& bindings = entry.second.bindings;
+    return bindings.changes_member(name) || (even_unnamed && bindings.changes_unnamed_members());
+  });
+}
+
 const SourceModule* Modules::find(fs::path folder, std::string_view dotted_name) {
   std::string relative(dotted_name);
   std::ranges::replace(relative, '.', '/');

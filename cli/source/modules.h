@@ -35,6 +35,9 @@ class Modules {
 
   /// Whether one of the other modules read so far may assign to `name` in `holder`.
   bool may_be_patched(const SourceModule& holder, const std::string& name) const;
+  /// Whether any of them may assign to `name` in a class or an instance, by that name or, with
+  /// `even_unnamed`, in some other way.
+  bool may_change_member(const std::string& name, bool even_unnamed) const;
 
  private:
   const SourceModule* find(std::filesystem::path folder, std::string_view dotted_name);

@@ -14,12 +14,19 @@ using frontend::refuse;
 
 namespace {
 
+constexpr ArgumentType kBool{.dtype = DType::Bool, .weak = true};
+constexpr ArgumentType kInt{.dtype = DType::Int64, .weak = true};
+constexpr ArgumentType kFloat{.dtype = DType::Float64, .weak = true};
+
+/// Each scalar with two types doubles the number of mixes.
+constexpr std::size_t kMostMixedScalars = 3;
+
 std::optional<frontend::Object> read_default(FileEnvironment& environment, int function,
                                              const syntax::Parameter& parameter) {
   std::optional<frontend::Object> fallback = environment.default_value(function, parameter.name);
   if (fallback && fallback->kind != frontend::Object::Kind::Constant) {
     refuse(parameter.default_value.span, "in a compiled package, a kernel's default must be a number",
-           "its launchers take only arrays and numbers");
+           "its launchers take only arrays and real numbers");
   }
   return fallback;
 }
@@ -50,11 +57,24 @@ void TypeChooser::add(FileEnvironment& environment, const syntax::Parameter& par
   Choice& choice = choices_.emplace_back(Choice{annotation.type, annotation.type});
   if (annotation.is_array || usage.is_array) choice.rank = usage.rank.value_or(1);
   if (choice.fixed) return;
+  const std::string& obstacle = annotation.obstacle.empty() ? usage.obstacle : annotation.obstacle;
+  if (obstacle_.empty()) obstacle_ = obstacle;
+  const bool is_scalar = choice.rank == ArgumentType::kScalar;
   if (fallback) {
     choice.fixed = fallback->type;
-  } else if (usage.is_integer) {
-    choice.fixed = {DType::Int64, choice.rank, choice.rank == ArgumentType::kScalar};
+    if (!usage.is_integer && fallback->type == kFloat) choice.second = kInt;
+    if (!usage.is_integer && fallback->type == kInt) choice.second = usage.is_flag ? kBool : kFloat;
+    return;
   }
+  if (usage.is_integer) {
+    choice.fixed = {DType::Int64, choice.rank, is_scalar};
+  } else if (usage.is_flag && is_scalar) {
+    choice.fixed = kBool;
+    choice.second = kInt;
+  }
+  if (!usage.is_doubtful) return;
+  guesses_.push_back(fmt::format("'{}' is taken to be {}", parameter.name,
+                                 is_scalar ? "a number" : fmt::format("an array of rank {}", choice.rank)));
 }
 
 Types TypeChooser::complete(const GivenSignature& signature) const {
@@ -86,18 +106,40 @@ bool TypeChooser::needs_dtype() const {
 
 Types TypeChooser::with_numpy_scalars(DType dtype) const {
   Types types;
-  for (const Choice& choice : choices_)
-    types.push_back(choice.fixed.value_or(ArgumentType{dtype, choice.rank}));
+  for (const Choice& choice : choices_) {
+    const bool is_scalar = choice.rank == ArgumentType::kScalar;
+    types.push_back(
+        choice.fixed.value_or(ArgumentType{is_scalar ? abi::part_of(dtype) : dtype, choice.rank}));
+  }
   return types;
 }
 
-Types TypeChooser::with_python_scalars(DType dtype) const {
-  Types types = with_numpy_scalars(dtype);
-  for (std::size_t index = 0; index < types.size(); ++index) {
-    if (choices_[index].fixed || types[index].is_array()) continue;
-    types[index] = {.dtype = abi::is_float(dtype) ? DType::Float64 : DType::Int64, .weak = true};
+std::vector<Types> TypeChooser::with_python_scalars(DType dtype) const {
+  Types likeliest = with_numpy_scalars(dtype);
+  std::vector<std::pair<std::size_t, ArgumentType>> seconds;
+  for (std::size_t index = 0; index < likeliest.size(); ++index) {
+    const Choice& choice = choices_[index];
+    if (choice.second) seconds.emplace_back(index, *choice.second);
+    if (choice.fixed || likeliest[index].is_array()) continue;
+    likeliest[index] = abi::is_float(abi::part_of(dtype)) ? kFloat : kInt;
+    if (likeliest[index] == kFloat) seconds.emplace_back(index, kInt);
   }
-  return types;
+
+  std::vector<Types> mixes{likeliest};
+  if (seconds.size() > kMostMixedScalars) {
+    Types& with_ints = mixes.emplace_back(likeliest);
+    for (const auto& [index, second] : seconds) {
+      if (!choices_[index].fixed) with_ints[index] = second;
+    }
+    return mixes;
+  }
+  for (const auto& [index, second] : seconds) {
+    for (Types types : std::vector(mixes)) {
+      types[index] = second;
+      mixes.push_back(std::move(types));
+    }
+  }
+  return mixes;
 }
 
 }  // namespace pyker::cli

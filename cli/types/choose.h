@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "cli/types/declared.h"
@@ -21,7 +22,8 @@ class TypeChooser {
 
   /// Whether any parameter takes its type from --dtype.
   bool needs_dtype() const;
-  Types with_python_scalars(abi::DType dtype) const;
+  /// The mixes of Python's number types that a caller may pass. The likeliest comes first.
+  std::vector<Types> with_python_scalars(abi::DType dtype) const;
   Types with_numpy_scalars(abi::DType dtype) const;
 
   /// For each parameter, its default: a Constant.
@@ -29,12 +31,19 @@ class TypeChooser {
 
   std::vector<std::optional<abi::ArgumentType>> annotations() const;
 
+  /// Which parameter is neither an array nor a number, if any is: "it calls 'f'".
+  const std::string& obstacle() const { return obstacle_; }
+  /// What was assumed of the parameters whose use leaves their rank open.
+  const std::vector<std::string>& guesses() const { return guesses_; }
+
  private:
   struct Choice {
     std::optional<abi::ArgumentType> annotated;
     /// From the annotation, the default or the use.
     std::optional<abi::ArgumentType> fixed;
     int rank = abi::ArgumentType::kScalar;
+    /// Another of Python's types that a scalar with a `fixed` type may well be given.
+    std::optional<abi::ArgumentType> second;
   };
 
   void add(FileEnvironment& environment, const syntax::Parameter& parameter, const Usage& usage);
@@ -42,6 +51,8 @@ class TypeChooser {
   const KernelDefinition& kernel_;
   std::vector<Choice> choices_;
   std::vector<std::optional<frontend::Object>> defaults_;
+  std::string obstacle_;
+  std::vector<std::string> guesses_;
 };
 
 }  // namespace pyker::cli

@@ -23,9 +23,18 @@ std::optional<ArgumentType> scalar_named(std::string_view name) {
   if (name == "int") return ArgumentType{.dtype = DType::Int64, .weak = true};
   if (name == "float") return ArgumentType{.dtype = DType::Float64, .weak = true};
   if (name == "bool") return ArgumentType{.dtype = DType::Bool, .weak = true};
+  if (name == "complex") return ArgumentType{.dtype = DType::Complex128, .weak = true};
   const std::optional<DType> dtype = abi::dtype_named(name == "bool_" ? "bool" : name);
   if (!dtype) return std::nullopt;
   return ArgumentType{.dtype = *dtype};
+}
+
+ArgumentType real_scalar(const ArgumentType& type, const Expr& written) {
+  if (abi::is_complex(type.dtype)) {
+    frontend::refuse(written.span, "a compiled package cannot take a complex scalar",
+                     "take its two parts, or an array such as complex64[()]");
+  }
+  return type;
 }
 
 /// The array type `element[axes]`.
@@ -48,10 +57,13 @@ ArgumentType signature_type(const Expr& written) {
   const std::optional<ArgumentType> scalar = is_name ? scalar_named(name.text) : std::nullopt;
   if (!scalar)
     frontend::refuse(name.span, is_name ? fmt::format("'{}' is not a type", name.text) : "expected a type");
-  return is_array ? array_of(*scalar, written.operands[1]) : *scalar;
+  return is_array ? array_of(*scalar, written.operands[1]) : real_scalar(*scalar, written);
 }
 
-Annotation annotation_of(FileEnvironment& environment, ScopedExpr annotation) {
+Annotation annotation_of(FileEnvironment& environment, ScopedExpr annotation, const std::string& parameter) {
+  if (const auto named = environment.resolve(annotation);
+      named && named->kind == frontend::Object::Kind::Class)
+    return {.obstacle = fmt::format("'{}' is of the class {}", parameter, named->name)};
   const auto [written, scope] = environment.expand_alias(annotation);
   const bool is_array = written->kind == Expr::Kind::Subscript;
   const ScopedExpr base{is_array ? written->operands.data() : written, scope};
@@ -72,7 +84,13 @@ Annotation annotation_of(FileEnvironment& environment, ScopedExpr annotation) {
 
   const std::optional<ArgumentType> scalar = scalar_named(last);
 
-  if (scalar) return {is_array ? array_of(*scalar, written->operands[1]) : *scalar, is_array};
+  if (scalar)
+    return {is_array ? array_of(*scalar, written->operands[1]) : real_scalar(*scalar, *written), is_array};
+  if (name.starts_with("pyker.vector.")) {
+    frontend::refuse(
+        base.expression->span, "a compiled package cannot take a vector type",
+        "annotate a plain array with one more axis, such as pk.float32[:, :], and write pk.float4(a[i])");
+  }
   if (name.starts_with("pyker.")) {
     frontend::refuse(base.expression->span, fmt::format("{} is not a type that a kernel can take", name),
                      kExamples);
@@ -85,12 +103,13 @@ Annotation annotation_of(FileEnvironment& environment, ScopedExpr annotation) {
 Annotation read_annotation(FileEnvironment& environment, int function, const syntax::Parameter& parameter) {
   const ScopedExpr annotation{&parameter.annotation, environment.definition_scope(function)};
   const Expr& written = *environment.expand_alias(annotation).expression;
-  if (written.kind != Expr::Kind::String) return annotation_of(environment, annotation);
+  if (written.kind != Expr::Kind::String) return annotation_of(environment, annotation, parameter.name);
 
   std::shared_ptr<const syntax::Module> parsed;
   try {
     parsed = syntax::parse_expression("<annotation>", written.text);
-    return annotation_of(environment, {&parsed->body[0].value, environment.final_scope(annotation.scope)});
+    return annotation_of(environment, {&parsed->body[0].value, environment.final_scope(annotation.scope)},
+                         parameter.name);
   } catch (const frontend::CompileError& error) {
     if (!parsed) return {};  // It is prose.
     frontend::refuse(parameter.annotation.span, error.diagnostics()[0].message, kExamples);
@@ -118,7 +137,7 @@ DType parse_dtype(const std::string& text) {
   if (const std::optional<ArgumentType> type = scalar_named(text)) return type->dtype;
   throw UsageError(
       fmt::format("--dtype '{}' is not a type\nnote: choose bool, int8, int16, int32, int64, uint8, "
-                  "uint16, uint32, uint64, float32 or float64",
+                  "uint16, uint32, uint64, float16, float32, float64, complex64 or complex128",
                   text));
 }
 

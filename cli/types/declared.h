@@ -13,6 +13,8 @@ namespace pyker::cli {
 struct Annotation {
   std::optional<abi::ArgumentType> type;
   bool is_array = false;  // It may be set without `type`, by `ndarray`.
+  /// Set if it names one of the user's classes: "'p' is a Point".
+  std::string obstacle;
 };
 
 /// An annotation that is not one of pyker's says nothing. Throws CompileError for a malformed one.

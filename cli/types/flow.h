@@ -9,7 +9,7 @@
 
 namespace pyker::cli {
 
-/// The parameter numbered `parameter`, after `depth` indices.
+/// The parameter numbered `parameter`, with `depth` fewer axes.
 struct View {
   int parameter = 0;
   int depth = 0;
@@ -22,6 +22,8 @@ struct View {
 struct Flow {
   /// It may be one of these itself.
   std::set<View> views;
+  /// It may be worked out from these, element by element.
+  std::set<View> operands;
   /// It may be the shape of one of these.
   std::set<View> shapes;
   /// It is an integer only if these parameters are.
@@ -30,12 +32,18 @@ struct Flow {
   std::set<int> summands;
   /// It is made from ids, sizes or loop counters.
   bool is_position = false;
+  /// The functions that it may be, as the tracer numbers them.
   std::set<int> functions;
   /// If it may be a tuple.
   std::vector<Flow> elements;
+  /// If it may be a generator, one Flow for all that it gives.
+  std::vector<Flow> items;
 
   /// Makes it stand for `other` as well.
   void join(const Flow& other);
+  /// Forgets the inside of its elements and items if there is too much of it, so that `t = (t, t)` cannot
+  /// grow.
+  Flow bounded() &&;
 };
 
 using Variables = std::map<std::string, Flow>;

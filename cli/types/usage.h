@@ -5,6 +5,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "cli/source/kernels.h"
@@ -17,6 +18,12 @@ struct Usage {
   std::optional<int> rank;
   /// It, or its elements, flow into an index, a range, a shift count or a work size.
   bool is_integer = false;
+  /// It is only ever tested for truth.
+  bool is_flag = false;
+  /// It meets whole arrays, and could as well have another rank.
+  bool is_doubtful = false;
+  /// Set if it can be neither an array nor a number: "it calls 'f'".
+  std::string obstacle;
 };
 
 /// One for each parameter.

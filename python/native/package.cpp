@@ -4,12 +4,13 @@
 #include "python/native/bindings.h"
 #include "python/native/device_choice.h"
 #include "python/native/launch_keywords.h"
+#include "python/native/message_log.h"
 #include "runtime/errors.h"
 
 namespace pyker::python {
 namespace {
 
-void call(jit::PackagedKernel& kernel, const nb::args& args, const nb::kwargs& kwargs) {
+nb::object call(jit::PackagedKernel& kernel, const nb::args& args, const nb::kwargs& kwargs) {
   LaunchKeywords keywords;
   for (const auto& [name, value] : kwargs) keywords.take(name, value, kernel.name());
   runtime::WorkSizes sizes;
@@ -29,11 +30,17 @@ void call(jit::PackagedKernel& kernel, const nb::args& args, const nb::kwargs& k
     const std::string name = fmt::format("#{}", values.size());
     if (value.kind == Value::Kind::Other) refuse_argument(kernel.name(), name, value);
     throw runtime::WrongType(
-        fmt::format("{}() was compiled for numbers and arrays, but the argument {} is of type {}",
+        fmt::format("{}() was compiled for real numbers and arrays, but the argument {} is of type {}",
                     kernel.name(), name, Py_TYPE(argument.ptr())->tp_name));
   }
   const DeviceChoice choice = choose_devices(keywords.device, values);
-  record_use(kernel.launch(types, LaunchArguments(values).all(), sizes, choice.devices), choice);
+  const std::size_t specialisation = kernel.match(types);
+  const MessageLog log(kernel.log_of(specialisation), values, nullptr);
+  const runtime::Device& device = log.while_running([&]() -> const runtime::Device& {
+    return kernel.launch(specialisation, LaunchArguments(values).all(), sizes, choice.devices);
+  });
+  record_use(device, choice);
+  return log.read();
 }
 
 /// `read(file)` gives the path and the bytes of a file beside the manifest.

@@ -5,15 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
+from typing import Any
 
 from . import _native
 
 
-def load_package(folder: str | os.PathLike[str], /) -> Mapping[str, Callable[..., None]]:
+def load_package(folder: str | os.PathLike[str], /) -> Mapping[str, Callable[..., Any]]:
     """The kernels of a compiled package, by name.
 
-    Each takes its parameters by position, and the keywords `global_work_size`, `local_work_size`,
-    `global_work_offset` and `device`. The files are read now, and built at the first call.
+    Each takes its parameters by position, with exactly the types that were compiled, and the keywords
+    `global_work_size`, `local_work_size`, `global_work_offset` and `device`. A task gives what it returned.
+    The files are read now, and built at the first call.
     """
 
     def read(name: str) -> tuple[str, bytes]:

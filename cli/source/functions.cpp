@@ -1,0 +1,69 @@
+// The part of FileEnvironment that makes functions, and applies pyker's decorators to them.
+#include <fmt/core.h>
+
+#include "cli/source/file_environment.h"
+#include "cli/source/libraries.h"
+#include "frontend/lower/simplify_syntax.h"
+
+namespace pyker::cli {
+
+using frontend::Object;
+using syntax::Expr;
+
+constexpr std::string_view kVectorize = "pyker.vectorize";
+
+std::optional<Object> FileEnvironment::decorated_by_call(ScopedExpr call) {
+  const std::vector<Expr>& parts = call.expression->operands;
+  if (call.expression->kind != Expr::Kind::Call || parts.size() < 2) return std::nullopt;
+  // In `kernel(f, fastmath=True)`, the call itself holds the options.
+  const std::string callee = library_name({parts.data(), call.scope});
+  const bool is_direct = is_kernel_decorator(callee) || callee == kVectorize;
+  if (!is_direct && !callee.empty()) return std::nullopt;
+  if (!is_direct && parts.size() > 2) return std::nullopt;
+  if (const auto type = resolve({parts.data(), call.scope}); type && type->kind == Object::Kind::Class)
+    return std::nullopt;
+  std::optional<Object> function = decorated_by_call({&parts[1], call.scope});
+  if (parts[1].kind == Expr::Kind::Lambda) function = function_of_lambda({&parts[1], call.scope});
+  if (!function) function = resolve({&parts[1], call.scope});
+  if (!function || function->kind != Object::Kind::Function) return std::nullopt;
+  return decorate(scopes_[function->handle], is_direct ? call : ScopedExpr{parts.data(), call.scope});
+}
+
+Object FileEnvironment::decorate(Scope function, ScopedExpr decorator) {
+  const std::string name = decorator_name(decorator);
+  const ir::SourceSpan& span = decorator.expression->span;
+  if (!is_kernel_decorator(name) && name != "pyker.bind" && name != kVectorize) {
+    return {.name = "the result of a decorator or a call that would have to be run",
+            .note = fmt::format(
+                "see line {} of {}: `pyker compile` knows only @kernel, @task, @bind and @vectorize",
+                span.line, span.file->path)};
+  }
+  if (!function.decorators.empty() &&
+      (name == kVectorize || decorator_name(function.decorators[0]) == kVectorize)) {
+    return {.name = "a function with @vectorize and another decorator",
+            .note = fmt::format("see line {} of {}", span.line, span.file->path)};
+  }
+  function.decorators.push_back(expand_alias(decorator));
+  Object result = add_function(std::move(function));
+  result.is_elementwise = name == kVectorize;
+  return result;
+}
+
+Object FileEnvironment::add_function(Scope function) {
+  scopes_.push_back(std::move(function));
+  return {.kind = Object::Kind::Function,
+          .handle = static_cast<int>(scopes_.size()) - 1,
+          .name = scopes_.back().definition->name};
+}
+
+Object FileEnvironment::function_of_lambda(ScopedExpr lambda) {
+  const Expr& written = *lambda.expression;
+  if (const auto known = lambdas_.find(&written); known != lambdas_.end()) return known->second;
+  syntax::Stmt& definition = lambda_definitions_.emplace_back(
+      frontend::function_returning("<lambda>", written.parameters, written.operands[0]));
+  definition.span = written.span;
+  const SourceModule& module = *scopes_[lambda.scope].module;
+  return lambdas_[&written] = add_function({&module, module.end(), &definition, lambda.scope});
+}
+
+}  // namespace pyker::cli
