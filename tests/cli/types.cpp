@@ -18,8 +18,8 @@ class Types : public Command {
 
 TEST_F(Types, DefaultToBothFloatsAndSaySo) {
   EXPECT_EQ(signatures("@kernel\ndef k(a, x): a[0] = x", {}),
-            "k(a: float32[:], x: float); k(a: float32[:], x: float32); "
-            "k(a: float64[:], x: float); k(a: float64[:], x: float64)");
+            "k(a: float32[:], x: float); k(a: float32[:], x: int); k(a: float32[:], x: float32); "
+            "k(a: float64[:], x: float); k(a: float64[:], x: int); k(a: float64[:], x: float64)");
   EXPECT_TRUE(said("float32 and float64"));
 }
 
@@ -68,7 +68,8 @@ TEST_F(Types, AnnotationsAndDefaultsFixThem) {
   EXPECT_EQ(signatures(R"(
 Image = pk.uint8[:, :]
 @kernel
-def k(a: Image, b: "pk.int32[()]", c: np.float32, d: int, e: pk.bool_, f: np.ndarray, g=2, *, h=True): pass
+def k(a: Image, b: "pk.int32[()]", c: np.float32, d: int, e: pk.bool_, f: np.ndarray, g=2, *, h=True):
+    f[g] = 0
 )"),
             "k(a: uint8[:, :], b: int32[()], c: float32, d: int, e: bool_, f: float32[:], g: int, h: bool)");
 }

@@ -31,16 +31,26 @@ def test_numpy_and_device_arrays(package, step):
     np.testing.assert_array_equal(out.get(), a + a)
 
 
-def test_scalars_are_converted_and_sizes_overridden(package):
+def test_sizes_are_overridden(package):
     fill, out = pk.load_package(package)["fill"], np.zeros(5)
-    fill(out, np.uint8(2), 7)
-    fill(out, 0, np.float64(0.5), global_work_size=1, global_work_offset=4, device=None)
+    fill(out, 2, 7.0)
+    fill(out, 0, 0.5, global_work_size=1, global_work_offset=4, device=None)
     assert out.tolist() == [7, 7, 0, 0, 0.5]
     with pytest.raises(IndexError, match=r"kernels\.py"):
         fill(out, 6, 1.0)
 
 
-@pytest.mark.parametrize("arguments", [(np.zeros(1, int), 1, 1.0), (np.zeros(1), 1.0, 1.0), (np.zeros(1), 1)])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        (np.zeros(1, int), 1, 1.0),
+        (np.zeros(1), 1.0, 1.0),
+        (np.zeros(1), 1),
+        (np.zeros(1), 1, 1),
+        (np.zeros(1), np.uint8(1), 1.0),
+        (np.zeros(1), 1, np.float64(1)),
+    ],
+)
 def test_other_types_name_the_flags(package, arguments):
     with pytest.raises(
         TypeError, match=r"(?s)fill\(out: float64\[:\], n: int, value: float\).*--dtype or --signature"
