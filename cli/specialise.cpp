@@ -127,6 +127,10 @@ class Specialiser {
         has_advice[index] = true;
       }
     };
+    for (const std::string& name : chooser_.constants()) {
+      errors.front().notes.push_back(fmt::format(
+          "a package takes '{}' as an ordinary argument, despite pk.const; if it must be a constant, use a global", name));
+    }
     if (chooser_.needs_dtype()) {
       const DType other = dtype >= DType::Float16 ? DType::Int64 : DType::Float64;
       try_instead(

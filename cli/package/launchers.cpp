@@ -27,7 +27,9 @@ def {0}(kind, value):
         return value
     number = value.item() if {2}.isinstance(value, {1}.generic) else value
     fits = {2}.isinstance(number, {2}.int | {2}.float) and {1}.result_type(kind, number) == kind
-    return kind(number) if fits else value
+    if not fits:
+        return value
+    return kind(number if {2}.issubclass(kind, {1}.integer) else value)
 )";
 
 /// A triple-quoted literal that means `text`, whatever that holds.

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "cli/source/file_environment.h"
+#include "cli/source/named_tuple_call.h"
 #include "frontend/diagnostic.h"
 
 namespace pyker::cli {
@@ -45,16 +46,33 @@ class ClassReader {
     read_decorators();
     for (const Stmt& statement : definition_.body) read_statement(statement);
     if (is_dataclass_) add_generated_methods();
+    return finish();
+  }
+
+  /// The statement holds `call`, which is of collections.namedtuple.
+  Object read_factory(const Expr& call) {
+    class_.definition = &definition_;
+    is_named_tuple_ = class_.has_fields = class_.info.is_tuple = class_.info.is_frozen = true;
+    const NamedTupleCall given = read_named_tuple_call(environment_, {&call, outer_});
+    class_.info.name = given.name;
+    for (const auto& [name, fallback] : given.fields) {
+      class_.info.fields.push_back({.name = name});
+      if (fallback) class_.defaults[name] = *fallback;
+    }
+    return finish();
+  }
+
+ private:
+  Object finish() {
     if (is_named_tuple_) class_.info.generated.emplace_back("__new__");
     if (is_named_tuple_) class_.members.emplace_back("_fields", positional_fields());
     if ((is_named_tuple_ || (is_dataclass_ && options_["match_args"])) && !defines("__match_args__"))
       class_.members.emplace_back("__match_args__", positional_fields());
     return {.kind = class_.has_fields ? Object::Kind::Class : Object::Kind::Namespace,
             .handle = handle_,
-            .name = definition_.name};
+            .name = class_.info.name};
   }
 
- private:
   int add_scope(const SourceClass* owner = nullptr) {
     FileEnvironment::Scope scope = environment_.scopes_[outer_];
     scope.owner = owner;
@@ -77,7 +95,7 @@ class ClassReader {
       is_named_tuple_ = class_.has_fields = class_.info.is_tuple = class_.info.is_frozen = true;
       return;
     }
-    const Object base = environment_.resolve({&written, outer_}).value_or(Object{});
+    const Object base = environment_.constant_or_reason({&written, outer_}, definition_);
     const bool is_holder = base.kind == Object::Kind::Class || base.kind == Object::Kind::Namespace;
     if (!is_holder || !environment_.classes_.contains(base.handle))
       refuse(written.span, "has a base that is neither NamedTuple nor a class of yours");
@@ -264,6 +282,10 @@ const Member* SourceClass::find(const std::string& name, std::size_t first, std:
     if (members[end].first == name) return &members[end].second;
   }
   return nullptr;
+}
+
+Object read_named_tuple(FileEnvironment& environment, const Stmt& statement, const Expr& call, int scope) {
+  return ClassReader(environment, statement, scope).read_factory(call);
 }
 
 Object read_class(FileEnvironment& environment, const Stmt& definition, int scope) {

@@ -31,4 +31,8 @@ struct SourceClass {
 /// A Class; a Namespace if it has no fields; or Unsupported, if only running the statement would tell.
 frontend::Object read_class(FileEnvironment& environment, const syntax::Stmt& definition, int scope);
 
+/// The Class that `call` of collections.namedtuple makes. Throws CompileError if its arguments are not plain.
+frontend::Object read_named_tuple(FileEnvironment& environment, const syntax::Stmt& statement,
+                                  const syntax::Expr& call, int scope);
+
 }  // namespace pyker::cli

@@ -66,7 +66,7 @@ bool is_vector_type(std::string_view name) {
 }  // namespace
 
 bool is_library_module(std::string_view dotted_name) {
-  return has_known_exports(dotted_name) || is_among(" dataclasses numpy.linalg typing ", dotted_name);
+  return has_known_exports(dotted_name) || is_among(" collections dataclasses numpy.linalg numpy.typing typing ", dotted_name);
 }
 
 bool has_known_exports(std::string_view module) {
@@ -75,6 +75,13 @@ bool has_known_exports(std::string_view module) {
 
 bool is_kernel_decorator(std::string_view dotted_name) {
   return dotted_name == "pyker.kernel" || dotted_name == "pyker.task";
+}
+
+bool makes_array(std::string_view dotted_name) {
+  if (dotted_name.starts_with("pyker.vector.")) return true;
+  return (dotted_name.starts_with("numpy.") || dotted_name.starts_with("pyker.")) &&
+         is_among(" arange array asarray empty eye full identity linspace ones zeros ",
+                  dotted_name.substr(dotted_name.rfind('.') + 1));
 }
 
 std::vector<std::string> builtin_names() {

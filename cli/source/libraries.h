@@ -15,6 +15,9 @@ bool has_known_exports(std::string_view module);
 /// Whether the dotted name is that of `kernel` or `task`.
 bool is_kernel_decorator(std::string_view dotted_name);
 
+/// Whether it is one of the usual ways to make an array.
+bool makes_array(std::string_view dotted_name);
+
 bool is_builtin(std::string_view name);
 std::vector<std::string> builtin_names();
 

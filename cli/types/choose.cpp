@@ -56,6 +56,7 @@ void TypeChooser::add(FileEnvironment& environment, const syntax::Parameter& par
   const Annotation annotation = read_annotation(environment, kernel_.function, parameter);
   Choice& choice = choices_.emplace_back(Choice{annotation.type, annotation.type});
   if (annotation.is_array || usage.is_array) choice.rank = usage.rank.value_or(1);
+  if (annotation.is_const) constants_.push_back(parameter.name);
   if (choice.fixed) return;
   const std::string& obstacle = annotation.obstacle.empty() ? usage.obstacle : annotation.obstacle;
   if (obstacle_.empty()) obstacle_ = obstacle;
@@ -66,11 +67,16 @@ void TypeChooser::add(FileEnvironment& environment, const syntax::Parameter& par
     if (!usage.is_integer && fallback->type == kInt) choice.second = usage.is_flag ? kBool : kFloat;
     return;
   }
-  if (usage.is_integer) {
+  if (annotation.element) {
+    choice.fixed = {*annotation.element, choice.rank};
+  } else if (usage.is_integer) {
     choice.fixed = {DType::Int64, choice.rank, is_scalar};
   } else if (usage.is_flag && is_scalar) {
     choice.fixed = kBool;
     choice.second = kInt;
+  } else if (usage.is_flag) {
+    choice.fixed = {DType::Bool, choice.rank};
+    choice.is_mask = true;
   }
   if (!usage.is_doubtful) return;
   guesses_.push_back(fmt::format("'{}' is taken to be {}", parameter.name,
@@ -101,7 +107,7 @@ std::vector<std::optional<ArgumentType>> TypeChooser::annotations() const {
 }
 
 bool TypeChooser::needs_dtype() const {
-  return std::ranges::any_of(choices_, [](const Choice& choice) { return !choice.fixed; });
+  return std::ranges::any_of(choices_, [](const Choice& choice) { return !choice.fixed || choice.is_mask; });
 }
 
 Types TypeChooser::with_numpy_scalars(DType dtype) const {
@@ -120,6 +126,7 @@ std::vector<Types> TypeChooser::with_python_scalars(DType dtype) const {
   for (std::size_t index = 0; index < likeliest.size(); ++index) {
     const Choice& choice = choices_[index];
     if (choice.second) seconds.emplace_back(index, *choice.second);
+    if (choice.is_mask) seconds.emplace_back(index, ArgumentType{dtype, choice.rank});
     if (choice.fixed || likeliest[index].is_array()) continue;
     likeliest[index] = abi::is_float(abi::part_of(dtype)) ? kFloat : kInt;
     if (likeliest[index] == kFloat) seconds.emplace_back(index, kInt);

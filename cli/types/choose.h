@@ -35,6 +35,8 @@ class TypeChooser {
   const std::string& obstacle() const { return obstacle_; }
   /// What was assumed of the parameters whose use leaves their rank open.
   const std::vector<std::string>& guesses() const { return guesses_; }
+  /// The parameters that are annotated pk.const.
+  const std::vector<std::string>& constants() const { return constants_; }
 
  private:
   struct Choice {
@@ -44,6 +46,8 @@ class TypeChooser {
     int rank = abi::ArgumentType::kScalar;
     /// Another of Python's types that a scalar with a `fixed` type may well be given.
     std::optional<abi::ArgumentType> second;
+    /// An array whose elements are only tested. Its second type has the --dtype.
+    bool is_mask = false;
   };
 
   void add(FileEnvironment& environment, const syntax::Parameter& parameter, const Usage& usage);
@@ -53,6 +57,7 @@ class TypeChooser {
   std::vector<std::optional<frontend::Object>> defaults_;
   std::string obstacle_;
   std::vector<std::string> guesses_;
+  std::vector<std::string> constants_;
 };
 
 }  // namespace pyker::cli

@@ -77,13 +77,17 @@ Annotation annotation_of(FileEnvironment& environment, ScopedExpr annotation, co
     if (!module.empty() && !environment.resolve({&holder, scope})) name = module + base.expression->text;
   }
   // A package is compiled before the value is known, so it is an argument like any other.
-  if (name == "pyker.const") return {};
+  if (name == "pyker.const") return {.is_const = true};
 
   const std::string_view last = std::string_view(name).substr(name.rfind('.') + 1);
   if (last == "ndarray") return {.is_array = true};
+  if (last == "NDArray") {
+    const std::string element = is_array ? environment.library_name({&written->operands[1], scope}) : "";
+    const auto type = scalar_named(std::string_view(element).substr(element.rfind('.') + 1));
+    return {.is_array = true, .element = type ? std::optional(type->dtype) : std::nullopt};
+  }
 
   const std::optional<ArgumentType> scalar = scalar_named(last);
-
   if (scalar)
     return {is_array ? array_of(*scalar, written->operands[1]) : real_scalar(*scalar, *written), is_array};
   if (name.starts_with("pyker.vector.")) {

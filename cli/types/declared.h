@@ -15,6 +15,9 @@ struct Annotation {
   bool is_array = false;  // It may be set without `type`, by `ndarray`.
   /// Set if it names one of the user's classes: "'p' is a Point".
   std::string obstacle;
+  /// From `NDArray[...]`, which leaves the rank open.
+  std::optional<abi::DType> element;
+  bool is_const = false;
 };
 
 /// An annotation that is not one of pyker's says nothing. Throws CompileError for a malformed one.

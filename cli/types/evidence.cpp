@@ -56,16 +56,22 @@ void Evidence::is_compared(const Flow& left, const Flow& right) {
   for (const int parameter : right.summands) seen_[parameter].bounds_a_position = true;
 }
 
-void Evidence::is_stored(const Flow& target, const Flow& value) {
+void Evidence::is_stored(const Flow& target, const Flow& value, bool must_fit) {
   is_computed_with(value);
+  if (must_fit) need_axes(target.views, std::max(value.made_axes, value.elements.empty() ? 0 : 1));
   std::set<View> operands = value.operands;
   operands.insert(value.views.begin(), value.views.end());
-  if (!target.views.empty() && !operands.empty()) mixtures_.push_back({operands, 1, target.views});
+  if (!target.views.empty() && !operands.empty()) mixtures_.push_back({operands, 1, target.views, must_fit});
 }
 
 void Evidence::is_multiplied(const Flow& value) {
   need_array(value);
   for (const View& view : value.views) seen_[view.parameter].is_multiplied = true;
+}
+
+void Evidence::is_compared_with_text(const Flow& value) {
+  for (const View& view : value.views)
+    seen_[view.parameter].usage.obstacle = fmt::format("it compares '{}' with a string", seen_[view.parameter].name);
 }
 
 void Evidence::is_called(const Flow& value) {
@@ -84,6 +90,15 @@ void Evidence::has_field(const Flow& holder, const std::string& name, bool is_at
 int Evidence::axes_of(const View& view) const {
   const Seen& seen = seen_[view.parameter];
   return seen.usage.rank.value_or(std::max(seen.least_rank, seen.usage.is_array ? 1 : 0)) - view.depth;
+}
+
+void Evidence::make_room(const Mixture& stored) {
+  if (!stored.must_fit) return;
+  int axes = 0;
+  for (const View& view : stored.operands) axes = std::max(axes, axes_of(view));
+  for (const View& target : stored.targets) {
+    if (axes > axes_of(target)) need_axes({target}, axes);
+  }
 }
 
 void Evidence::judge(const Mixture& mixture) {
@@ -108,7 +123,10 @@ std::vector<Usage> Evidence::conclude() && {
   }
   // What is stored says nothing certain, so it is judged last.
   std::ranges::stable_partition(mixtures_, [](const Mixture& mixture) { return mixture.targets.empty(); });
-  for (const Mixture& mixture : mixtures_) judge(mixture);
+  for (const Mixture& mixture : mixtures_) {
+    make_room(mixture);
+    judge(mixture);
+  }
 
   std::vector<Usage> usages;
   for (const Seen& seen : seen_) {

@@ -31,10 +31,12 @@ class Evidence {
   void is_computed_with(const Flow& value);
   /// In `i < n`, `n` is a count.
   void is_compared(const Flow& left, const Flow& right);
-  void is_stored(const Flow& target, const Flow& value);
+  /// Unless `must_fit`, the target may be a number, which is replaced.
+  void is_stored(const Flow& target, const Flow& value, bool must_fit);
   /// It could be a vector or a matrix.
   void is_multiplied(const Flow& value);
 
+  void is_compared_with_text(const Flow& value);
   void is_called(const Flow& value);
   void has_field(const Flow& holder, const std::string& name, bool is_attribute);
 
@@ -60,9 +62,11 @@ class Evidence {
     int axes = 1;
     /// If it is stored: where. It then need not be an array.
     std::set<View> targets;
+    bool must_fit = false;
   };
 
   int axes_of(const View& view) const;
+  void make_room(const Mixture& stored);
   void judge(const Mixture& mixture);
 
   std::vector<Seen> seen_;

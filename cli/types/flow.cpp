@@ -1,5 +1,7 @@
 #include "cli/types/flow.h"
 
+#include <algorithm>
+
 namespace pyker::cli {
 namespace {
 
@@ -20,6 +22,7 @@ void Flow::join(const Flow& other) {
   sources.insert(other.sources.begin(), other.sources.end());
   summands.insert(other.summands.begin(), other.summands.end());
   functions.insert(other.functions.begin(), other.functions.end());
+  made_axes = std::max(made_axes, other.made_axes);
   is_position = is_position || other.is_position;
   if (elements.size() < other.elements.size()) elements.resize(other.elements.size());
   for (std::size_t index = 0; index < other.elements.size(); ++index)

@@ -30,6 +30,8 @@ struct Flow {
   std::set<int> sources;
   /// Those of `sources` that it equals, give or take a sum.
   std::set<int> summands;
+  /// It is, or is worked out from, an array that the kernel made with at least this many axes.
+  int made_axes = 0;
   /// It is made from ids, sizes or loop counters.
   bool is_position = false;
   /// The functions that it may be, as the tracer numbers them.

@@ -212,7 +212,7 @@ Flow Tracer::call_library(const std::string& name, const Arguments& arguments) {
     if (keyword == "shape") evidence_.need_integer(value);
     evidence_.is_computed_with(value);
   }
-  if (values.empty()) return {};
+  if (values.empty()) return {.made_axes = name.starts_with("pyker.vector.") ? 1 : 0};
   if (std::optional<Flow> result = call_on_sequences(name, arguments)) return *result;
   for (const Flow& value : values) all = combine(Operator::Add, all, value);
 
@@ -230,7 +230,7 @@ Flow Tracer::call_library(const std::string& name, const Arguments& arguments) {
   }
   if (is_among(kFromShape, name)) {
     evidence_.need_integer(values[0]);
-    return {};
+    return {.made_axes = std::max(static_cast<int>(values[0].elements.size()), 1)};
   }
   if ((name.starts_with("pyker.clrt.vload") || name.starts_with("pyker.clrt.vstore")) && values.size() > 1) {
     evidence_.need_integer(values[values.size() - 2]);
@@ -241,16 +241,20 @@ Flow Tracer::call_library(const std::string& name, const Arguments& arguments) {
     for (const View& view : values[0].views) {
       if (values.size() == 1 && view.depth > 0) evidence_.need_axes({view}, 1);
     }
-    return {};
+    return {.made_axes = 1};
   }
-  if (is_among(" numpy.array numpy.asarray numpy.copy ", name)) return values[0];
+  if (is_among(" numpy.array numpy.asarray numpy.copy ", name)) {
+    Flow array = values[0];
+    if (!array.elements.empty() || !array.items.empty()) array.made_axes = 1;
+    return array;
+  }
   const bool is_numpy = name.starts_with("numpy.");
   // Outside NumPy, these are on numbers.
   if (is_numpy || (!name.empty() && !is_among(" all any max min ", function))) {
     if (std::optional<Flow> result = call_on_arrays(function, arguments, 1)) return *result;
   }
   if (is_among(" abs absolute clamp clip max maximum min minimum round_up ", function)) return all;
-  return is_numpy || name.starts_with("pyker.clrt.") ? Flow{.operands = all.operands} : Flow{};
+  return is_numpy || name.starts_with("pyker.clrt.") ? Flow{.operands = all.operands, .made_axes = all.made_axes} : Flow{};
 }
 
 }  // namespace pyker::cli

@@ -82,8 +82,8 @@ void Tracer::trace(const Stmt& statement, Frame& frame) {
       break;
     case Kind::AugmentedAssign: {
       const Flow before = trace(statement.targets[0], frame);
-      Flow after = combine(statement.op, before, value);
-      if (statement.targets[0].kind == Expr::Kind::Name) evidence_.is_stored(before, value);
+      const Flow after = combine(statement.op, before, value);
+      if (statement.targets[0].kind == Expr::Kind::Name) evidence_.is_stored(before, value, false);
       assign(statement.targets[0], after, frame);
       break;
     }
@@ -125,13 +125,13 @@ void Tracer::assign(const Expr& target, const Flow& value, Frame& frame) {
       assign(target.operands[index], count == value.elements.size() ? value.elements[index] : item_of(value),
              frame);
   } else {
-    evidence_.is_stored(trace(target, frame), value);
+    evidence_.is_stored(trace(target, frame), value, true);
   }
 }
 
 Flow Tracer::item_of(const Flow& value, int taken, int added) {
   evidence_.need_array(value, taken);
-  Flow item{.is_position = value.is_position || !value.shapes.empty()};
+  Flow item{.made_axes = std::clamp(value.made_axes - taken + added, 0, kMaxRank), .is_position = value.is_position || !value.shapes.empty()};
   const auto indexed = [&](const View& view) {
     return View{view.parameter, std::clamp(view.depth + taken - added, -kMaxRank, kMaxRank)};
   };
@@ -156,11 +156,12 @@ Flow Tracer::combine(Operator op, const Flow& left, const Flow& right) {
     return {};
   }
   both.operands.merge(both.views);
-  if (op == Operator::Divide) return {.operands = both.operands};
+  if (op == Operator::Divide) return {.operands = both.operands, .made_axes = both.made_axes};
   if (op != Operator::Add && op != Operator::Subtract) both.summands.clear();
   return {.operands = both.operands,
           .sources = both.sources,
           .summands = both.summands,
+          .made_axes = both.made_axes,
           .is_position = both.is_position};
 }
 
@@ -217,6 +218,8 @@ Flow Tracer::trace_operator(const Expr& expression, std::vector<Flow> operands, 
     case Expr::Kind::Compare:
       for (std::size_t index = 1; index < operands.size(); ++index) {
         const Operator op = expression.ops[index - 1];
+        if (expression.operands[index].kind == Expr::Kind::String)
+          evidence_.is_compared_with_text(operands[index - 1]);
         if (op == Operator::In || op == Operator::NotIn) operands[index] = item_of(operands[index]);
         evidence_.is_compared(operands[index - 1], operands[index]);
         evidence_.is_compared(operands[index], operands[index - 1]);

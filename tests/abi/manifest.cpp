@@ -120,6 +120,82 @@ TEST(Manifest, DamageIsNamed) {
   }
 }
 
+/// A kernel that prints, and has arrays of its own.
+Manifest sample_with_log() {
+  const EntryPoint plain{
+      .name = "show",
+      .parameters = {{Parameter::Kind::Buffer, "z", 0},
+                     {Parameter::Kind::Buffer, "h", 1},
+                     {Parameter::Kind::Buffer, "log", 2},
+                     {Parameter::Kind::Local, "tile", 0, input(Input::Kind::LocalSize, 0, 1), DType::Int16},
+                     {Parameter::Kind::Scratch, "work", 0, input(Input::Kind::GroupCount, 0, 2),
+                      DType::Float32}},
+      .needs_64_bit_atomics = true,
+      .local_bytes = 96};
+  const Signature signature{
+      {{"z", {DType::Complex64, 1}}, {"h", {DType::Float16, 2}}, {"<log>", {DType::Int64, 1}}},
+      true,
+      {2, 64, {R"(["print", [["text", "é"]], " ", "\u000a"])"}}};
+  return {"pyker 1", "k.py", {{"show", "show.cl", {{signature, {}, {}, {}, {plain}}}}}};
+}
+
+TEST(Manifest, TheLogAndAKernelsOwnArraysSurvive) {
+  const Manifest written = sample_with_log();
+  const Manifest read = read_manifest(write_manifest(written));
+  const Specialisation& before = written.kernels[0].specialisations[0];
+  const Specialisation& after = read.kernels[0].specialisations[0];
+  EXPECT_EQ(after.signature.log.argument, 2);
+  EXPECT_EQ(after.signature.log.words, 64);
+  EXPECT_EQ(after.signature.log.sites, before.signature.log.sites);
+  EXPECT_EQ(after.signature.arguments[0].type.dtype, DType::Complex64);
+  EXPECT_EQ(after.signature.arguments[1].type.dtype, DType::Float16);
+  const EntryPoint& entry = after.entry_points[0];
+  EXPECT_TRUE(entry.needs_64_bit_atomics);
+  EXPECT_EQ(entry.local_bytes, 96);
+  for (const int index : {3, 4}) {
+    const Parameter& original = before.entry_points[0].parameters[index];
+    EXPECT_EQ(entry.parameters[index].kind, original.kind);
+    EXPECT_EQ(entry.parameters[index].element, original.element);
+    EXPECT_EQ(entry.parameters[index].value, original.value);
+  }
+}
+
+TEST(Manifest, DamageToTheLogAndAKernelsOwnArraysIsNamed) {
+  const std::string local_size = R"(["local_size", 1])";
+  const std::vector<std::array<std::string, 3>> cases{
+      {R"("words": 64)", R"("words": 0)", "with some words"},
+      {R"("words": 64)", R"("words": 99999999999)", "words"},
+      {"\"argument\": \"<log>\",", "\"argument\": \"z\",", "must name the last argument"},
+      {R"("sites")", R"("places")", "has no \"sites\""},
+      {R"("local_bytes": 96)", R"("local_bytes": -1)", "local_bytes"},
+      {R"("needs_64_bit_atomics": true)", R"("needs_64_bit_atomics": 1)", "needs_64_bit_atomics"},
+      {"local short*", "global short*", "not the type"},
+      {"global float2*", "global float*", "not the type"},
+      {"global half*", "global short*", "not the type"},
+      {R"("scratch")", R"("private")", "kind"},
+      {local_size, "true", "must have the type int64"},
+      {local_size, R"(["local_size", 3])", "axis that does not exist"},
+      {local_size, R"(["cast", "complex64", 1])", "cannot be complex"},
+      {local_size, R"(["constant", "complex64", "1"])", "not a valid constant"},
+  };
+  for (const auto& [good, bad, expected] : cases) {
+    std::string text = write_manifest(sample_with_log());
+    ASSERT_NE(text.find(good), std::string::npos) << good;
+    const std::string message = complaint(text.replace(text.find(good), good.size(), bad));
+    EXPECT_NE(message.find(expected), std::string::npos) << bad << ": " << message;
+  }
+}
+
+TEST(Manifest, AnErrorsMarkersMayHaveATypeAndAFormat) {
+  const auto text = [](const std::string& message) {
+    return describe({"ValueError", message}, {.values = {-1, std::bit_cast<std::int64_t>(double{0.1F})}});
+  };
+  EXPECT_EQ(text("{0} {1:float32}"), "-1 0.1");
+  EXPECT_EQ(text("{0:uint64} {1:float64:.3f}"), "18446744073709551615 0.100");
+  EXPECT_EQ(text("{0:bool} {1:float32:?!}"), "True 0.1");
+  EXPECT_EQ(text("{0:int64:99999999} {1:"), "-1 {1:");
+}
+
 TEST(Manifest, EveryTruncationIsRefused) {
   const std::string text = write_manifest(sample());
   for (std::size_t length = 0; length < text.size() - 1; length += 7) {

@@ -15,6 +15,7 @@ TEST_F(Package, ReplacesItsOwnFolderWithStaleFilesGone) {
   ASSERT_EQ(compile(kOne), 0) << err;
   fs::create_directory("k_cl/__pycache__");
   write_file("k_cl/__pycache__/__init__.cpython-311.pyc", "");
+  write_file("k_cl/.DS_Store", "");
   ASSERT_EQ(compile(kTwo), 0) << err;
   std::string names;
   for (const auto& [name, contents] : snapshot()) names += name + " ";

@@ -79,7 +79,62 @@ TEST_F(Source, TheUsersOwnModulesAreFollowed) {
   EXPECT_EQ(size_of("import parts.sizes", "'parts.sizes.N'"), "7") << err;
   EXPECT_EQ(size_of("N = 1\n_HIDDEN = 2\nfrom parts import *", "'N * _HIDDEN'"), "14") << err;
   EXPECT_EQ(size_of("from parts import sizes\nsizes.N = 8", "'sizes.N'"), "refused");
+  EXPECT_EQ(size_of("from parts import sizes\nsetattr(sizes, 'N', 8)", "'sizes.N'"), "refused");
   EXPECT_EQ(compile("from parts import twice\n@kernel\ndef k(a): a[0] = twice(a[0])"), 0) << err;
+}
+
+const std::string kClasses = "from dataclasses import dataclass, field\nfrom typing import NamedTuple\n";
+
+TEST_F(Source, ClassesAreReadFromOtherModulesWithoutRunningThem) {
+  write_file("shapes.py", kClasses +
+                              "raise SystemExit\nclass Tile(NamedTuple):\n w: int\n h: int = 3\n"
+                              "class Limits:\n LOW = 2\n HIGH = LOW * 4\nTILE = Tile(2)\n");
+  EXPECT_EQ(size_of("from shapes import *\nLOW = 1\nN = TILE.w * Tile(1).h + Limits.HIGH"), "14") << err;
+}
+
+TEST_F(Source, AMethodThatMakesAConstantSeesTheGlobalsOfThatLine) {
+  EXPECT_EQ(size_of(kClasses + "@dataclass\nclass P:\n x: int\n def __post_init__(self): self.x *= M\n"
+                               "M = 2\np = P(3)\nM = 100",
+                    "'p.x'"),
+            "6")
+      << err;
+}
+
+TEST_F(Source, AnInstanceOrAClassThatMayChangeIsNeverGuessed) {
+  const std::string before = kClasses + "@dataclass\nclass P:\n x: int\n K = 1\np = P(3)\n";
+  EXPECT_EQ(size_of(before, "'p.x + p.K'"), "4") << err;
+  for (const char* change : {"p.x = 4", "q = p\nq.x += 1", "def f(v): v.x = 4", "setattr(p, input(), 4)",
+                             "vars(p).update(x=4)", "P.K = 2", "p.K = 2"}) {
+    EXPECT_EQ(size_of(before + change, "'p.x + p.K'"), "refused") << change;
+    EXPECT_TRUE(said("does not run the file")) << change;
+  }
+}
+
+TEST_F(Source, AClassThatWouldHaveToBeRunIsRefused) {
+  for (const char* type :
+       {"@other\nclass P: K = 1", "class P(metaclass=type): K = 1", "class P(int): K = 1",
+        "class P:\n K = 1\n if input(): K = 2", "class P:\n K = 1\n __getattribute__ = other",
+        "class B:\n def __init_subclass__(c): pass\nclass P(B): K = 1"}) {
+    EXPECT_EQ(size_of(type, "'P.K'"), "refused") << type;
+    EXPECT_TRUE(said("a class that only running the file would settle")) << type;
+  }
+}
+
+TEST_F(Source, APackageCannotReturnAnInstance) {
+  EXPECT_EQ(compile(kClasses + "class P(NamedTuple):\n x: int\n@pk.task\ndef k(): return P(1)"), 1);
+  EXPECT_TRUE(said("cannot print or return a dataclass"));
+}
+
+TEST_F(Source, ATaskHasNoWorkSizes) {
+  EXPECT_EQ(compile("@pk.task\n@bind('global_work_size', 2)\ndef k(): pass"), 1);
+  EXPECT_TRUE(said("a task runs once"));
+}
+
+TEST_F(Source, AMisspeltNameGetsASuggestion) {
+  write_file("parts.py", "WIDTH = 1");
+  EXPECT_EQ(compile("import parts\nLIMIT = 1\n@kernel\ndef k(a):\n a[0] = LIMTI\n a[1] = parts.WIDHT"), 1);
+  EXPECT_TRUE(said("'LIMIT'"));
+  EXPECT_TRUE(said("'WIDTH'"));
 }
 
 TEST_F(Source, CircularImportsEnd) {

@@ -1,7 +1,9 @@
 """`python -m pyker`, and the packages that it writes, on a real OpenCL device."""
 
+import cmath
 import importlib.util
 import inspect
+import math
 import os
 import subprocess
 import sys
@@ -140,7 +142,7 @@ def test_any_name_will_do(tmp_path):
         assert out[0] == 110 + number
 
 
-@pytest.mark.parametrize("module", ["pyker", "pyker.clrt", "math"])
+@pytest.mark.parametrize("module", ["pyker", "pyker.clrt", "pyker.atomic", "math", "cmath"])
 def test_a_star_import_binds_what_it_binds_in_python(tmp_path, module):
     exported = {}
     exec(f"from {module} import *", exported)
@@ -152,6 +154,22 @@ def test_a_star_import_binds_what_it_binds_in_python(tmp_path, module):
     (tmp_path / "k.py").write_text(text)
     errors = pyker("compile", tmp_path / "k.py").stderr
     assert [name for name in names if f" {name}.missing" not in errors] == []
+
+
+def test_a_star_import_binds_nothing_else(tmp_path):
+    modules = [pk, pk.clrt, pk.atomic, math, cmath]
+    everything = {name for module in modules for name in dir(module) if name[0] != "_"}
+    # Newer Pythons have these.
+    everything -= {"fma", "sumprod"}
+    for module in modules:
+        names = sorted(everything - set(getattr(module, "__all__", dir(module))))
+        before = "".join(f"{name} = 77\n" for name in names)
+        uses = "".join(f"    a[0] = {name} + 1\n" for name in names)
+        text = f"import pyker as p\n{before}from {module.__name__} import *\n@p.kernel\ndef k(a):\n{uses}"
+        (tmp_path / "k.py").write_text(text)
+        done = pyker("compile", tmp_path / "k.py", "--emit", "ir", "--dtype", "int8")
+        assert done.returncode == 0, done.stderr
+        assert done.stdout.count("78") == len(names)
 
 
 def test_a_stored_version_1_package_still_runs(c_host):

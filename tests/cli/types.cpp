@@ -29,6 +29,109 @@ TEST_F(Types, AnIntegerDtypeTakesPythonInts) {
   EXPECT_EQ(err, "");
 }
 
+TEST_F(Types, FewScalarsComeInEveryMixAndManyInTwo) {
+  EXPECT_EQ(signatures("@kernel\ndef k(a, x=0.5, on=1): a[0] = x if on else 0"),
+            "k(a: float32[:], x: float, on: int); k(a: float32[:], x: int, on: int); "
+            "k(a: float32[:], x: float, on: bool); k(a: float32[:], x: int, on: bool)");
+  EXPECT_EQ(signatures("@kernel\ndef k(a: pk.float32[()], w, x, y, z): a[()] = w + x + y + z"),
+            "k(a: float32[()], w: float, x: float, y: float, z: float); k(a: float32[()], w: int, x: int, y: "
+            "int, z: int); "
+            "k(a: float32[()], w: float32, x: float32, y: float32, z: float32)");
+}
+
+TEST_F(Types, OnlyTheScalarTypesThatCompileAreKept) {
+  EXPECT_EQ(signatures("@kernel\ndef k(a, x): a[0] = x & 1"), "k(a: float32[:], x: int)");
+  EXPECT_TRUE(said("not compiled for NumPy float32 scalars"));
+}
+
+TEST_F(Types, WhatIsOnlyTestedIsABool) {
+  EXPECT_EQ(
+      signatures(
+          "def f(b): return 1 if not b else 2\n@kernel\ndef k(a, on):\n if on and a[1] > 0: a[0] = f(on)"),
+      "k(a: float32[:], on: bool); k(a: float32[:], on: int)");
+  EXPECT_EQ(signatures("@kernel\ndef k(a, x):\n if x: a[0] = x").find("bool"), std::string::npos);
+}
+
+TEST_F(Types, RankComesFromSlicesLoopsMethodsAndClosures) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"out[0] = a[1:][0]", "float32[:]"},
+      {"out[0] = a[:, 1][0]", "float32[:, :]"},
+      {"out[0] = a[..., 1].sum()", "float32[:, :]"},
+      {"out[0] = a[None, :][0, 1]", "float32[:]"},
+      {"out[0] = a[:, np.newaxis][1, 0]", "float32[:]"},
+      {"out[0] = a.T[0, 1]", "float32[:, :]"},
+      {"out[0] = out[:a].sum()", "int"},
+      {"for row in a:\n  for x in row: out[0] += x", "float32[:, :]"},
+      {"for j, (x, row) in enumerate(zip(out, a)): out[j] = x + row[0]", "float32[:, :]"},
+      {"for j in reversed(a): out[j] = 1", "int64[:]"},
+      {"out[0] = sum(x * x for x in a[0] if x > 0)", "float32[:, :]"},
+      {"out[0] = max(a)", "float32[:]"},
+      {"out[0] = a[0].mean()", "float32[:, :]"},
+      {"out[0] = a.sum(axis=1)[0]", "float32[:, :]"},
+      {"out[0] = ((a[0] - a[1]) ** 2).sum()", "float32[:, :]"},
+      {"out[0] = np.sum(np.sqrt(a))", "float32[:]"},
+      {"out[0] = np.dot(a[0], out)", "float32[:, :]"},
+      {"out[0] = np.linalg.norm(a[0])", "float32[:, :]"},
+      {"out[0] = pk.float4(a[0]).x", "float32[:, :]"},
+      {"pk.atomic.add(a, (0, 1), out[0])", "float32[:, :]"},
+      {"pk.atomic.add(out, a[0], 1)", "int64[:]"},
+      {"out[0] = pk.local_array(a, np.float32)[0]", "int"},
+      {"out[0] = np.zeros((a, 2))[0, 0]", "int"},
+      {"def at(j): return a[j, j]\n out[0] = at(1)", "float32[:, :]"},
+      {"out[0] = (lambda m: lambda j: m[j][j])(a)(1)", "float32[:, :]"},
+      {"match out[0] > 0:\n  case True: out[0] = a[0, 0]", "float32[:, :]"},
+  };
+  for (const auto& [body, type] : cases) {
+    EXPECT_EQ(signatures("@kernel\ndef k(out, a):\n " + body), "k(out: float32[:], a: " + type + ")") << body;
+    EXPECT_EQ(err, "") << body;
+  }
+}
+
+TEST_F(Types, AGuessIsNamed) {
+  EXPECT_EQ(compile("@kernel\ndef k(out, a, b): out[:] = a + b[:]"), 0);
+  EXPECT_TRUE(said("k: 'a' is taken to be a number; annotate it"));
+  EXPECT_FALSE(said("'b'"));
+}
+
+TEST_F(Types, AUseThatIsNotFollowedSuggestsAnnotations) {
+  EXPECT_EQ(compile("from typing import NamedTuple\nclass Box(NamedTuple):\n data: object\n"
+                    "@kernel\ndef k(out, a): out[0] = Box(a).data[0, 0]"),
+            1);
+  EXPECT_TRUE(said("annotate the parameters"));
+  EXPECT_EQ(compile("@kernel\ndef k(a): a[0] = missing"), 1);
+  EXPECT_FALSE(said("annotate"));
+}
+
+TEST_F(Types, ArraysMayBeHalfOrComplex) {
+  EXPECT_EQ(signatures("@kernel\ndef k(a, b: pk.float16[:], x): a[0] = b[0] * x", {"--dtype", "complex64"}),
+            "k(a: complex64[:], b: float16[:], x: float); k(a: complex64[:], b: float16[:], x: int); "
+            "k(a: complex64[:], b: float16[:], x: float32)");
+  EXPECT_EQ(signatures("@kernel\ndef k(a, x): a[0] = x", {"--signature", "k(complex128[:], float16)"}),
+            "k(a: complex128[:], x: float16)");
+}
+
+TEST_F(Types, ComplexScalarsAndVectorsAreRefused) {
+  for (const std::string type : {"complex", "np.complex64", "pk.float4[:]", "pk.float4"}) {
+    EXPECT_EQ(compile("@kernel\ndef k(x: " + type + "): pass"), 1) << type;
+    EXPECT_TRUE(said("a compiled package cannot take a")) << type;
+  }
+  EXPECT_EQ(compile("@kernel\ndef k(x): pass", {"--signature", "k(complex)"}), 2);
+  EXPECT_TRUE(said("complex scalar"));
+}
+
+TEST_F(Types, AKernelThatTakesMoreThanArraysAndNumbersIsLeftOut) {
+  for (const std::string kernel : {"k(a, p: P): pass", "k(a, p): a[0] = p.x", "k(a, p): a[0] = p[0]['x']",
+                                   "k(a, p): a[0] = p[0].x", "k(a, p): a[0] = p(1)"}) {
+    const std::string text =
+        "import dataclasses\n@dataclasses.dataclass\nclass P: x: int\n@kernel\ndef " + kernel;
+    EXPECT_EQ(signatures(text + "\n@kernel\ndef other(a): a[0] = 1"), "other(a: float32[:])") << kernel;
+    EXPECT_TRUE(said("k (line 7) is not compiled")) << kernel;
+    EXPECT_EQ(compile(text), 1) << kernel;
+  }
+  EXPECT_EQ(compile("@kernel\ndef k(a): a[0] = a.szie"), 1);
+  EXPECT_TRUE(said("'size'"));
+}
+
 TEST_F(Types, RankComesFromUse) {
   EXPECT_EQ(
       signatures(R"(

@@ -1,0 +1,184 @@
+"""A launcher gives what importing the same file gives."""
+
+import importlib.util
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+SOURCE = '''
+import cmath, dataclasses
+from dataclasses import KW_ONLY, dataclass, field
+from typing import ClassVar, NamedTuple
+import numpy as np, pyker as pk
+from numpy.linalg import norm
+from pyker import atomic, bind, clrt, kernel, task
+
+GREETING = "item"
+TURN = cmath.rect(1, 0.0) * 1j + 0.5
+double = lambda x, by=2: x * by
+STEPS = (lambda x: x + 1, double)
+
+@pk.vectorize
+def floor_at_two(x):
+    return x if x > 2 else 2
+
+class Span(NamedTuple):
+    low: float
+    high: float = 10.0
+
+    def width(self):
+        return self.high - self.low
+
+@dataclass(frozen=True, order=True)
+class Point:
+    """A place."""
+    DIMENSIONS: ClassVar[int] = 2
+    x: float
+    y: float = DIMENSIONS * 0.25
+    _: KW_ONLY
+    tag: int = field(default=7, compare=False)
+
+    def __add__(self, other):
+        return Point(self.x + other.x, self.y + other.y)
+
+    @property
+    def total(self):
+        return self.x + self.y
+
+    @classmethod
+    def diagonal(cls, x):
+        return cls(x, x)
+
+    @staticmethod
+    def half(x):
+        return x / 2
+
+@dataclasses.dataclass(frozen=True)
+class Body(Point):
+    span: Span = field(default_factory=lambda: Span(4.0))
+
+@dataclass
+class Counter:
+    count: int = 0
+
+    def __post_init__(self):
+        self.twice = 2 * self.count
+
+ORIGIN = Point(1.0) + Point(2.0, tag=3)
+LIMITS = Span(1.0)
+START = Counter(4)
+
+@task
+def classes(x: float):
+    p = Point(x, tag=1) + ORIGIN
+    body = Body.diagonal(x)
+    low, high = LIMITS._replace(low=x)
+    match p:
+        case Point(first, second):
+            gap = first - second
+    return (p.total, p.tag, Point(x, tag=1) == Point(x), p < ORIGIN, body.span.width(),
+            isinstance(body, Point), Point.half(x), p.DIMENSIONS, high - low, gap, START.twice,
+            dataclasses.replace(p, y=x).total)
+
+@task
+def other_globals(a: pk.float64[:]):
+    return STEPS[0](STEPS[1](a[1])), floor_at_two(a).sum(), norm(a), cmath.sqrt(TURN * a[1]), a * 2
+
+@task
+def scaled(a: pk.int64[:], x, on):
+    return a[0] * x if on else None
+
+@task
+def converted(n: int, x: float, on: bool):
+    return n, x, on
+
+@task
+def narrow(h: pk.float16[:], z: pk.complex64[:], x: pk.float16):
+    return h * x, z[0] * z[1]
+
+@kernel
+@bind("global_work_size", "a.size // parts")
+def show(a: pk.int32[:], parts):
+    i = clrt.get_global_id(0)
+    print(GREETING, i, f"{a[i]:03}")
+    assert a[i] < 9
+
+@kernel
+@bind("global_work_size", "bins.size")
+@bind("local_work_size", "width")
+def tally(bins, counts: pk.int64[:], width):
+    tile = pk.local_array(width, np.int64)
+    tile[clrt.get_local_id(0)] = clrt.get_global_id(0)
+    clrt.barrier()
+    atomic.add(counts, bins[clrt.get_global_id(0)], tile[width - 1 - clrt.get_local_id(0)])
+'''
+
+
+def load(path):
+    spec = importlib.util.spec_from_file_location("compared_" + path.stem, path)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("compared")
+    (folder / "k.py").write_text(SOURCE)
+    command = [sys.executable, "-m", "pyker", "compile", folder / "k.py", "--dtype", "float32"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return folder
+
+
+@pytest.fixture(scope="module")
+def package(folder):
+    return load(folder / "k_cl" / "__init__.py")
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("classes", [1.5]),
+        ("other_globals", [np.array([0.0, 3.0, 4.0])]),
+        ("scaled", [np.array([2**53 + 1]), 1, True]),
+        ("scaled", [np.array([3]), 0.5, 1]),
+        ("scaled", [np.array([3]), np.float32(0.5), False]),
+        ("converted", [np.uint8(3), 2, np.True_]),
+        ("narrow", [np.array([0.1, 3], np.float16), np.array([1 + 2j, 3j], np.complex64), 0.3]),
+    ],
+)
+def test_a_task_returns_the_same_values_and_types(folder, package, name, arguments):
+    imported = getattr(load(folder / "k.py"), name)
+    assert repr(getattr(package, name)(*arguments)) == repr(imported(*arguments))
+
+
+def test_a_task_takes_no_work_sizes(package):
+    with pytest.raises(TypeError, match="global_work_size"):
+        package.classes(1.0, global_work_size=2)
+
+
+def test_other_types_are_refused_without_naming_the_log(package):
+    with pytest.raises(TypeError, match=r"show\(a: int32\[:\], parts: int\)"):
+        package.show(np.zeros(1, np.int32), 1.0)
+
+
+def test_print_comes_out_even_before_an_exception(package, capsys):
+    package.show(np.array([4, 5, 6, 7], np.int32), 2)
+    assert capsys.readouterr().out == "item 0 004\nitem 1 005\n"
+    with pytest.raises(AssertionError):
+        package.show(np.array([9], np.int32), 1)
+    assert capsys.readouterr().out == "item 0 009\n"
+
+
+def test_a_work_size_that_would_raise_is_refused(package):
+    with pytest.raises(ValueError, match="global_work_size is negative or raises"):
+        package.show(np.zeros(4, np.int32), 0)
+
+
+def test_local_arrays_and_atomics(package):
+    counts = np.zeros(2, np.int64)
+    package.tally(np.array([0, 1, 1, 1, 0, 0]), counts, 3)
+    assert counts.tolist() == [2 + 4 + 3, 1 + 0 + 5]
