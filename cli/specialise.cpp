@@ -128,8 +128,10 @@ class Specialiser {
       }
     };
     for (const std::string& name : chooser_.constants()) {
-      errors.front().notes.push_back(fmt::format(
-          "a package takes '{}' as an ordinary argument, despite pk.const; if it must be a constant, use a global", name));
+      errors.front().notes.push_back(
+          fmt::format("a package takes '{}' as an ordinary argument, despite pk.const; if it must be a "
+                      "constant, use a global",
+                      name));
     }
     if (chooser_.needs_dtype()) {
       const DType other = dtype >= DType::Float16 ? DType::Int64 : DType::Float64;

@@ -291,8 +291,9 @@ Object FileEnvironment::constant_or_reason(ScopedExpr value, const syntax::Stmt&
         written.kind == Expr::Kind::Call ? library_name({written.operands.data(), value.scope}) : "";
     if (callee == "collections.namedtuple") return read_named_tuple(*this, statement, written, value.scope);
     if (written.kind == Expr::Kind::List || makes_array(callee)) {
-      return unsupported(written.kind == Expr::Kind::List ? "a global list" : "a global array",
-                         "a package holds only what cannot change: use a tuple, or pass an array as an argument");
+      return unsupported(
+          written.kind == Expr::Kind::List ? "a global list" : "a global array",
+          "a package holds only what cannot change: use a tuple, or pass an array as an argument");
     }
     if (std::optional<Object> function = decorated_by_call(value)) return *function;
     Object result = evaluate(value);

@@ -66,7 +66,8 @@ bool is_vector_type(std::string_view name) {
 }  // namespace
 
 bool is_library_module(std::string_view dotted_name) {
-  return has_known_exports(dotted_name) || is_among(" collections dataclasses numpy.linalg numpy.typing typing ", dotted_name);
+  return has_known_exports(dotted_name) ||
+         is_among(" collections dataclasses numpy.linalg numpy.typing typing ", dotted_name);
 }
 
 bool has_known_exports(std::string_view module) {

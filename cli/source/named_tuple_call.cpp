@@ -13,7 +13,8 @@ using frontend::Object;
 using frontend::refuse;
 using syntax::Expr;
 
-constexpr const char* kComplaint = "namedtuple() must be given a name, its fields' names and at most defaults=";
+constexpr const char* kComplaint =
+    "namedtuple() must be given a name, its fields' names and at most defaults=";
 
 std::string text_of(const Object& object, const Expr& written) {
   if (object.kind != Object::Kind::String) refuse(written.span, kComplaint);
@@ -42,7 +43,8 @@ std::vector<Object> items_of(FileEnvironment& environment, ScopedExpr value, boo
 
 NamedTupleCall read_named_tuple_call(FileEnvironment& environment, ScopedExpr call) {
   const std::vector<Expr>& parts = call.expression->operands;
-  const bool has_defaults = parts.size() == 4 && parts[3].kind == Expr::Kind::Keyword && parts[3].text == "defaults";
+  const bool has_defaults =
+      parts.size() == 4 && parts[3].kind == Expr::Kind::Keyword && parts[3].text == "defaults";
   if ((parts.size() != 3 && !has_defaults) || parts[2].kind == Expr::Kind::Keyword)
     refuse(call.expression->span, kComplaint);
 

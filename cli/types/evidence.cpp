@@ -23,7 +23,9 @@ void Evidence::need_axes(const std::set<View>& views, int count) {
 
 void Evidence::need_array(const Flow& value, int count) {
   need_axes(value.views, count);
-  if (!value.operands.empty()) mixtures_.push_back({value.operands, count});
+  if (!value.operands.empty())
+    mixtures_.push_back(
+        {.operands = value.operands, .axes = count, .is_satisfied = value.made_axes >= count});
 }
 
 void Evidence::set_rank(const std::set<View>& views, int count) {
@@ -71,7 +73,8 @@ void Evidence::is_multiplied(const Flow& value) {
 
 void Evidence::is_compared_with_text(const Flow& value) {
   for (const View& view : value.views)
-    seen_[view.parameter].usage.obstacle = fmt::format("it compares '{}' with a string", seen_[view.parameter].name);
+    seen_[view.parameter].usage.obstacle =
+        fmt::format("it compares '{}' with a string", seen_[view.parameter].name);
 }
 
 void Evidence::is_called(const Flow& value) {
@@ -89,7 +92,8 @@ void Evidence::has_field(const Flow& holder, const std::string& name, bool is_at
 
 int Evidence::axes_of(const View& view) const {
   const Seen& seen = seen_[view.parameter];
-  return seen.usage.rank.value_or(std::max(seen.least_rank, seen.usage.is_array ? 1 : 0)) - view.depth;
+  const int unless_indexed = seen.usage.is_array ? 1 : 0;
+  return seen.usage.rank.value_or(seen.least_rank >= 0 ? seen.least_rank : unless_indexed) - view.depth;
 }
 
 void Evidence::make_room(const Mixture& stored) {
@@ -104,7 +108,8 @@ void Evidence::make_room(const Mixture& stored) {
 void Evidence::judge(const Mixture& mixture) {
   const auto is_array = [&](const View& view) { return axes_of(view) >= mixture.axes; };
   if (!mixture.targets.empty() && std::ranges::none_of(mixture.targets, is_array)) return;
-  const bool needs_one = mixture.targets.empty() && std::ranges::none_of(mixture.operands, is_array);
+  const bool needs_one =
+      mixture.targets.empty() && !mixture.is_satisfied && std::ranges::none_of(mixture.operands, is_array);
   for (const View& view : mixture.operands) {
     Usage& usage = seen_[view.parameter].usage;
     // Two rows in one sum are surely alike; two whole parameters may be an array and a number.

@@ -63,6 +63,8 @@ class Evidence {
     /// If it is stored: where. It then need not be an array.
     std::set<View> targets;
     bool must_fit = false;
+    /// An array that the kernel made has the axes already.
+    bool is_satisfied = false;
   };
 
   int axes_of(const View& view) const;

@@ -15,7 +15,8 @@ constexpr std::size_t kMaxCalls = 5000;
 
 // As NumPy's functions or as methods, these are meant for arrays. Those of the second kind take two.
 constexpr std::string_view kOnOneArray =
-    " all any argmax argmin count_nonzero cumprod cumsum empty_like fast_length fast_normalize fill flatten "
+    " all amax amin any argmax argmin count_nonzero cumprod cumsum empty_like fast_length fast_normalize "
+    "fill flatten "
     "full_like fsum length max mean median min norm normalize ones_like prod ravel reshape sort std sum "
     "trace transpose var zeros_like ";
 constexpr std::string_view kOnTwoArrays =
@@ -35,6 +36,16 @@ bool is_method(const std::string& name) {
 Flow position() { return {.is_position = true}; }
 
 Flow giving(Flow item) { return Flow{.items = {std::move(item)}}.bounded(); }
+
+/// Each level of a tuple, a list or a generator becomes an axis.
+Flow array_from(const Flow& value) {
+  if (value.elements.empty() && value.items.empty()) return value;
+  Flow inner;
+  for (const auto* parts : {&value.elements, &value.items}) {
+    for (const Flow& part : *parts) inner.join(array_from(part));
+  }
+  return {.made_axes = std::min(inner.made_axes + 1, kMaxRank), .items = {{.sources = inner.sources}}};
+}
 
 /// The number of axes that a reduction's literal `axis` implies. It may be the operand at `place`.
 int axes_implied(const syntax::Expr& call, std::size_t place) {
@@ -243,10 +254,10 @@ Flow Tracer::call_library(const std::string& name, const Arguments& arguments) {
     }
     return {.made_axes = 1};
   }
-  if (is_among(" numpy.array numpy.asarray numpy.copy ", name)) {
-    Flow array = values[0];
-    if (!array.elements.empty() || !array.items.empty()) array.made_axes = 1;
-    return array;
+  if (is_among(" numpy.array numpy.asarray numpy.copy ", name)) return array_from(values[0]);
+  if (is_among(" divmod fract frexp lgamma_r modf polar remquo sincos ", function)) {
+    const Flow part = function == "divmod" ? all : Flow{.operands = all.operands, .made_axes = all.made_axes};
+    return {.elements = {part, part}};
   }
   const bool is_numpy = name.starts_with("numpy.");
   // Outside NumPy, these are on numbers.
@@ -254,7 +265,9 @@ Flow Tracer::call_library(const std::string& name, const Arguments& arguments) {
     if (std::optional<Flow> result = call_on_arrays(function, arguments, 1)) return *result;
   }
   if (is_among(" abs absolute clamp clip max maximum min minimum round_up ", function)) return all;
-  return is_numpy || name.starts_with("pyker.clrt.") ? Flow{.operands = all.operands, .made_axes = all.made_axes} : Flow{};
+  return is_numpy || name.starts_with("pyker.clrt.")
+             ? Flow{.operands = all.operands, .made_axes = all.made_axes}
+             : Flow{};
 }
 
 }  // namespace pyker::cli

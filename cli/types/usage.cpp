@@ -131,7 +131,8 @@ void Tracer::assign(const Expr& target, const Flow& value, Frame& frame) {
 
 Flow Tracer::item_of(const Flow& value, int taken, int added) {
   evidence_.need_array(value, taken);
-  Flow item{.made_axes = std::clamp(value.made_axes - taken + added, 0, kMaxRank), .is_position = value.is_position || !value.shapes.empty()};
+  Flow item{.made_axes = std::clamp(value.made_axes - taken + added, 0, kMaxRank),
+            .is_position = value.is_position || !value.shapes.empty()};
   const auto indexed = [&](const View& view) {
     return View{view.parameter, std::clamp(view.depth + taken - added, -kMaxRank, kMaxRank)};
   };

@@ -120,6 +120,27 @@ TEST_F(Source, AClassThatWouldHaveToBeRunIsRefused) {
   }
 }
 
+TEST_F(Source, NamedTuplesMayComeFromTheFactory) {
+  const std::string import = "from collections import namedtuple\n";
+  for (const char* type :
+       {"P = namedtuple('P', 'x, y', defaults=[5])", "P = namedtuple('P', ['x', 'y'], defaults=(1, 5))",
+        "NAMES = 'x', 'y'\nclass P(namedtuple('Base', NAMES, defaults=(5,))): pass"}) {
+    EXPECT_EQ(size_of(import + type + "\np = P(3)", "'p.x * p[1]'"), "15") << type << err;
+  }
+  for (const char* arguments : {"'P'", "'P', input()", "'P', 'x x'", "'P', 'x', rename=True",
+                                "'P', 'x', defaults=(1, 2)", "*('P', 'x')"}) {
+    EXPECT_EQ(size_of(import + "P = namedtuple(" + arguments + ")", "'P(1).x'"), "refused") << arguments;
+  }
+}
+
+TEST_F(Source, AGlobalArrayIsToBePassed) {
+  for (const std::string value :
+       {"[1, 2]", "np.array([1, 2])", "pk.int2(1, 2)", "np.zeros(2, [('x', int)])"}) {
+    EXPECT_EQ(compile("W = " + value + "\n@kernel\ndef k(a): a[0] = W[0]"), 1) << value;
+    EXPECT_TRUE(said("use a tuple, or pass an array as an argument")) << value;
+  }
+}
+
 TEST_F(Source, APackageCannotReturnAnInstance) {
   EXPECT_EQ(compile(kClasses + "class P(NamedTuple):\n x: int\n@pk.task\ndef k(): return P(1)"), 1);
   EXPECT_TRUE(said("cannot print or return a dataclass"));

@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 
 SOURCE = '''
-import cmath, dataclasses
+import cmath, collections, dataclasses
 from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar, NamedTuple
 import numpy as np, pyker as pk
 from numpy.linalg import norm
+from parts import Pair, centred
 from pyker import atomic, bind, clrt, kernel, task
 
 GREETING = "item"
@@ -86,6 +87,22 @@ def classes(x: float):
 def other_globals(a: pk.float64[:]):
     return STEPS[0](STEPS[1](a[1])), floor_at_two(a).sum(), norm(a), cmath.sqrt(TURN * a[1]), a * 2
 
+class Size(collections.namedtuple("Size", "rows columns", defaults=(4,))):
+    def area(self):
+        return self.rows * self.columns
+
+@task
+def other_modules(a, mask, out):
+    for i, (row, is_kept) in enumerate(zip(a, mask)):
+        if is_kept:
+            out[i] = centred(row)
+    first, second = Pair(Size(3).area(), second=Size(1, 2)._replace(rows=5)[0])
+    return out.copy(), first, second
+
+@task
+def rounded(x: pk.float32):
+    return x
+
 @task
 def scaled(a: pk.int64[:], x, on):
     return a[0] * x if on else None
@@ -115,6 +132,15 @@ def tally(bins, counts: pk.int64[:], width):
     atomic.add(counts, bins[clrt.get_global_id(0)], tile[width - 1 - clrt.get_local_id(0)])
 '''
 
+PARTS = """
+from collections import namedtuple
+
+Pair = namedtuple("Pair", ["first", "second"])
+
+def centred(row):
+    return row - row.mean()
+"""
+
 
 def load(path):
     spec = importlib.util.spec_from_file_location("compared_" + path.stem, path)
@@ -127,6 +153,7 @@ def load(path):
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("compared")
     (folder / "k.py").write_text(SOURCE)
+    (folder / "parts.py").write_text(PARTS)
     command = [sys.executable, "-m", "pyker", "compile", folder / "k.py", "--dtype", "float32"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
@@ -146,11 +173,17 @@ def package(folder):
         ("scaled", [np.array([2**53 + 1]), 1, True]),
         ("scaled", [np.array([3]), 0.5, 1]),
         ("scaled", [np.array([3]), np.float32(0.5), False]),
+        (
+            "other_modules",
+            [np.eye(2, dtype=np.float32), np.array([False, True]), np.ones((2, 2), np.float32)],
+        ),
+        ("rounded", [np.int64(2**60 + 2**36 + 1)]),  # By way of a double, it would round down.
         ("converted", [np.uint8(3), 2, np.True_]),
         ("narrow", [np.array([0.1, 3], np.float16), np.array([1 + 2j, 3j], np.complex64), 0.3]),
     ],
 )
-def test_a_task_returns_the_same_values_and_types(folder, package, name, arguments):
+def test_a_task_returns_the_same_values_and_types(folder, package, name, arguments, monkeypatch):
+    monkeypatch.setitem(sys.modules, "parts", load(folder / "parts.py"))
     imported = getattr(load(folder / "k.py"), name)
     assert repr(getattr(package, name)(*arguments)) == repr(imported(*arguments))
 

@@ -65,6 +65,10 @@ TEST_F(Types, RankComesFromSlicesLoopsMethodsAndClosures) {
       {"for j, (x, row) in enumerate(zip(out, a)): out[j] = x + row[0]", "float32[:, :]"},
       {"for j in reversed(a): out[j] = 1", "int64[:]"},
       {"out[0] = sum(x * x for x in a[0] if x > 0)", "float32[:, :]"},
+      {"out[0], _ = np.modf(a[0])", "float32[:]"},
+      {"row, column = divmod(a, 4)\n out[row] = column", "int"},
+      {"out[0] = np.array([[a[0], 1], [2, 3]])[0, 1]", "float32[:]"},
+      {"out[0] = np.amax(a[0])", "float32[:, :]"},
       {"out[0] = max(a)", "float32[:]"},
       {"out[0] = a[0].mean()", "float32[:, :]"},
       {"out[0] = a.sum(axis=1)[0]", "float32[:, :]"},
@@ -87,10 +91,44 @@ TEST_F(Types, RankComesFromSlicesLoopsMethodsAndClosures) {
   }
 }
 
+TEST_F(Types, WhatIsGivenARowHasRows) {
+  for (const std::string value :
+       {"a[0, :] - a[0].mean()", "np.sqrt(a[0, :])", "a[0, 0], 1", "pk.float2(a[0, 0], 1) * 2",
+        "np.zeros(2) + a[0, 0]", "np.array([a[0, 0], 1])", "np.ones((2, 2))[0] * a[0, 0]"}) {
+    EXPECT_EQ(signatures("@kernel\ndef k(out, a): out[0] = " + value),
+              "k(out: float32[:, :], a: float32[:, :])")
+        << value;
+  }
+  for (const std::string value :
+       {"(np.zeros(2) + a[0]).sum() + a[0, 0]", "pk.float2(a[0, 0], 1).x", "np.zeros(2)[0] + a[0, 0]",
+        "np.dot(a[0], np.ones(2))", "sum(a[0] * 2) + a[0, 0]", "len(a[0])", "(a[0, :] * 2)[1]"}) {
+    EXPECT_EQ(signatures("@kernel\ndef k(out, a): out[0] = " + value), "k(out: float32[:], a: float32[:, :])")
+        << value;
+  }
+}
+
+TEST_F(Types, AnArrayThatIsOnlyTestedMayHoldBools) {
+  EXPECT_EQ(signatures("@kernel\ndef k(a, mask):\n if mask[0]: a[0] = 1"),
+            "k(a: float32[:], mask: bool_[:]); k(a: float32[:], mask: float32[:])");
+}
+
+TEST_F(Types, NDArrayGivesTheElementsAndUseTheRank) {
+  EXPECT_EQ(signatures("from numpy.typing import NDArray\nimport numpy.typing as npt\n@kernel\n"
+                       "def k(a: NDArray[np.uint8], b: npt.NDArray[np.int16], c: NDArray): a[0, 0] ^= b[0]"),
+            "k(a: uint8[:, :], b: int16[:], c: float32[:])");
+}
+
+TEST_F(Types, AConstThatMustBeConstantIsExplained) {
+  EXPECT_EQ(compile("@kernel\ndef k(a, n: pk.const): a[0] = len(tuple(i for i in range(n)))"), 1);
+  EXPECT_TRUE(said("a package takes 'n' as an ordinary argument"));
+}
+
 TEST_F(Types, AGuessIsNamed) {
   EXPECT_EQ(compile("@kernel\ndef k(out, a, b): out[:] = a + b[:]"), 0);
   EXPECT_TRUE(said("k: 'a' is taken to be a number; annotate it"));
   EXPECT_FALSE(said("'b'"));
+  EXPECT_EQ(compile("@kernel\ndef k(out, a): out[0] = (np.ones(3) * a[0]).sum()"), 0);
+  EXPECT_TRUE(said("'a' is taken to be an array of rank 1"));
 }
 
 TEST_F(Types, AUseThatIsNotFollowedSuggestsAnnotations) {
@@ -120,8 +158,9 @@ TEST_F(Types, ComplexScalarsAndVectorsAreRefused) {
 }
 
 TEST_F(Types, AKernelThatTakesMoreThanArraysAndNumbersIsLeftOut) {
-  for (const std::string kernel : {"k(a, p: P): pass", "k(a, p): a[0] = p.x", "k(a, p): a[0] = p[0]['x']",
-                                   "k(a, p): a[0] = p[0].x", "k(a, p): a[0] = p(1)"}) {
+  for (const std::string kernel :
+       {"k(a, p: P): pass", "k(a, p): a[0] = p.x", "k(a, p): a[0] = p[0]['x']", "k(a, p): a[0] = p[0].x",
+        "k(a, p): a[0] = p(1)", "k(a, p): a[0] = p == 'wrap'"}) {
     const std::string text =
         "import dataclasses\n@dataclasses.dataclass\nclass P: x: int\n@kernel\ndef " + kernel;
     EXPECT_EQ(signatures(text + "\n@kernel\ndef other(a): a[0] = 1"), "other(a: float32[:])") << kernel;
