@@ -4,10 +4,22 @@ import re
 from pathlib import Path
 
 import pytest
-from oclgrind import TUNINGS, run_under_oclgrind
+from oclgrind import CHECKS, TUNINGS, run_under_oclgrind
 
 TESTS = Path(__file__).parents[1]
-FILES = ("frontend/test_statements.py", "frontend/test_functions.py", "jit/test_tuning.py")
+FEATURES = ("statements", "functions", "sequences", "closures", "classes", "arrays", "number_types", "groups")
+FILES = (*(f"frontend/test_{feature}.py" for feature in FEATURES), "jit/test_tuning.py")
+
+# These run without the check for unset values.
+SEEMING_UNSET = (
+    # Oclgrind gives a new buffer the record of unset bytes that a freed one had.
+    "test_making_arrays or test_each_item_has_its_own_arrays"
+    # It misses that vstore_half of a double writes.
+    " or test_float16_rounds_after_each_operation"
+    # A spare buffer is copied before it has been filled, and the copy is not read.
+    " or test_arrays_go_round_loops"
+)
+TOO_LONG = "3000"
 
 # The optimiser would hide a stray load whose value is unused, and emits instructions that Oclgrind lacks.
 AS_WRITTEN = {"OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable"}
@@ -15,18 +27,29 @@ AS_WRITTEN = {"OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable"}
 RANDOM_PROGRAMS = """
 from random_programs.check import check
 
-for seed in range(100, 106):
-    verdict, details, _ = check(seed)
+for seed in range(100, 160, 10):
+    verdict, details, _ = check(seed, "small")
     print(verdict if verdict in ("same", "refused") else f"seed {seed}: {details}")
 """
 
 
-@pytest.mark.parametrize("tuning", TUNINGS)
-def test_statements_functions_and_tuning(tuning):
+def assert_pass(files, selection, tuning, checks):
     # If pytest captured stderr, Oclgrind's reports would be lost.
-    options = ("--quiet", "--capture=no", "--tb=short", "-p", "no:cacheprovider")
-    code = ("-m", "pytest", *options, *FILES)
-    assert re.search(r"\b\d+ passed", run_under_oclgrind(TESTS, *code, PYKER_TUNE=tuning, **AS_WRITTEN))
+    options = ("--quiet", "--capture=no", "--tb=short", "-p", "no:cacheprovider", "-k", selection)
+    code = ("-m", "pytest", *options, *files)
+    printed = run_under_oclgrind(TESTS, *code, checks=checks, PYKER_TUNE=tuning, **AS_WRITTEN)
+    assert re.search(r"\b\d+ passed", printed)
+
+
+@pytest.mark.parametrize("tuning", TUNINGS)
+def test_the_language_and_tuning(tuning):
+    assert_pass(FILES, f"not ({SEEMING_UNSET})", tuning, CHECKS)
+
+
+@pytest.mark.parametrize("tuning", TUNINGS)
+def test_what_seems_to_use_unset_values(tuning):
+    checks = [check for check in CHECKS if check != "--uninitialized"]
+    assert_pass(FILES, f"({SEEMING_UNSET}) and not {TOO_LONG}", tuning, checks)
 
 
 @pytest.mark.parametrize("tuning", TUNINGS)

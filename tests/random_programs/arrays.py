@@ -161,6 +161,12 @@ def target_row(scope):
     return scope.pick([*names, f"mine[{row_number(scope)}]"])
 
 
+def marks(scope):
+    """A store through each name, which shows which of them share their elements."""
+    names = [name for name, each in scope.things.items() if each == Row(True)]
+    return [f"{name}[0] += {number}" for number, name in enumerate(names, 1)]
+
+
 def store_sign(scope):
     return scope.pick(["=", f"{operator(scope)}="])
 

@@ -12,13 +12,13 @@ from like_python import DTYPES
 
 from . import instances, sequences  # noqa: F401 (importing them adds their kinds)
 from .arguments import LAYOUTS, Launch, draw_array, draw_offset, draw_scalar, draw_size
-from .arrays import ELEMENTS, ROW_HELPERS, Row
+from .arrays import ELEMENTS, ROW_HELPERS, Row, marks
 from .expressions import CONSTANTS
 from .groups import group_block, group_setup, own_work
 from .possible_types import ALL, INT, REAL, Unsuitable
 from .reference import Reference
 from .scope import Array, Cell, Helper, Scope, expression
-from .sorts import first_thing
+from .sorts import ONE_OF, first_thing
 from .statements import block, indented, record_things, return_line
 
 IDS = ("i", "j", "k")
@@ -170,7 +170,7 @@ class _Writer:
             body += [line for _ in range(2 * bool(scope.theme)) for line in first_thing(scope)]
             body += block(scope, 1, 2) if self.is_small else block(scope, 2, 4) + block(scope, 1, 3)
             body += [self.record(scope.variable(name)) for name in scope.assignable]
-            body += record_things(scope, scope.things)
+            body += marks(scope) + record_things(scope, scope.things)
         parameters = [*"abc", *self.scalars, *self.outputs, *FOR_ROWS, "active"]
         return [f"def main({', '.join(parameters)}):", *indented(body)]
 
@@ -211,7 +211,7 @@ class _Writer:
             lines += written
         lines += self.kernel(helpers)
         text = "\n".join(lines)
-        definitions = {**ROW_HELPERS, "Pair": instances.DEFINITION}
+        definitions = {**ROW_HELPERS, "one_of": ONE_OF, "Pair": instances.DEFINITION}
         lines[:0] = [definition for name, definition in definitions.items() if f"{name}(" in text]
         self.random = random.Random(f"launches {self.shared_seed}")
         # A second launch meets the guards of the code that was tuned for the first.

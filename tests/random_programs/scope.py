@@ -56,6 +56,7 @@ class Scope:
     # The names of kinds that this program draws far more often, so that they meet each other.
     theme: frozenset = frozenset()
     in_function: bool = False
+    in_value: bool = False
     loops: int = 0
     may_return: bool = True
     numbers: itertools.count = dataclasses.field(default_factory=itertools.count)
@@ -103,7 +104,9 @@ class Kinds:
 
     def __call__(self, scope, depth):
         usual = self._nested if depth > 0 else self._leaves
-        weights = {kind: weight * (8 if kind.__name__ in scope.theme else 1) for kind, weight in usual.items()}
+        weights = {
+            kind: weight * (8 if kind.__name__ in scope.theme else 1) for kind, weight in usual.items()
+        }
         while True:
             [function] = scope.random.choices(list(weights), list(weights.values()))
             try:

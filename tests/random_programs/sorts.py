@@ -11,6 +11,7 @@ from .scope import Kinds, expression, integer, statement
 
 # Gives a Sort. No leaf holds a function, so that none can come to call itself.
 sort = Kinds()
+ONE_OF = "def one_of(x, y, k):\n    if k % 2:\n        return x\n    return y"
 
 
 class Sort:
@@ -38,6 +39,9 @@ class Sort:
         if depth > 0 and scope.chance(0.15):
             first, second = self.make(scope, depth - 1), self.make(scope, depth - 1)
             return f"({first} if {condition(scope, 0)} else {second})"
+        if depth > 0 and scope.chance(0.08):
+            first, second = self.make(scope, depth - 1), self.make(scope, depth - 1)
+            return f"one_of({first}, {second}, {integer(scope, 0)})"
         calls = [
             name
             for name, other in scope.things.items()
@@ -200,13 +204,17 @@ def function(scope, depth):
 def part_of_name(scope, depth):
     require(depth > -3)
     name = scope.pick(scope.things)
-    return scope.things[name].read(scope, name, min(depth, 0))
+    # The indices and arguments in it use only plain numbers, or there would be no end.
+    inner = scope.inner()
+    inner.things = {}
+    return scope.things[name].read(inner, name, min(depth, 0))
 
 
 @expression.kind(2)
 def part_of_value(scope, depth):
-    drawn = any_sort(scope, 1)
-    return drawn.read(scope, drawn.make(scope, 1), 0)
+    require(not scope.in_value)
+    drawn, inner = any_sort(scope, 1), scope.inner(in_value=True)
+    return drawn.read(inner, drawn.make(inner, 1), 0)
 
 
 @statement.kind(8, leaf=True)
