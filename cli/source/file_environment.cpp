@@ -244,6 +244,9 @@ std::optional<Object> FileEnvironment::from_wildcard(const SourceModule& module,
     const bool may_have_it =
         wildcard.module == "numpy" && name.size() > 1 && name[0] >= 'a' && name[0] <= 'z';
     if (!may_have_it || !before) return std::nullopt;
+    const bool makes_classes =
+        before->name.starts_with("dataclasses.") || before->name == "collections.namedtuple";
+    if (before->kind == Object::Kind::Library && makes_classes) return std::nullopt;
   } else if (wildcard.kind == Binding::Kind::Star) {
     const SourceModule* other = modules_.import(module, wildcard.module);
     if (const auto takes_it = other != nullptr ? is_public(*other, name) : std::nullopt) {

@@ -41,7 +41,7 @@ constexpr std::string_view kCmath =
 constexpr std::string_view kNumPy =
     " acos acosh asin asinh atan atan2 atanh bool_ cdouble conj csingle double e euler_gamma half inf int_ "
     "intp "
-    "linalg mod nan ndarray newaxis pi single true_divide ";
+    "linalg mod nan ndarray newaxis pi select single true_divide vectorize ";
 
 constexpr std::string_view kPyker =
     " CompileError FallbackWarning PerformanceWarning asarray atomic bind bool_ clrt config const devices "

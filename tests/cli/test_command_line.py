@@ -172,6 +172,18 @@ def test_a_star_import_binds_nothing_else(tmp_path):
         assert done.stdout.count("78") == len(names)
 
 
+def test_numpys_star_import_replaces_pykers_names_but_not_dataclass(tmp_path):
+    names = sorted(set(np.__all__) & {*pk.__all__, *pk.clrt.__all__, *pk.atomic.__all__} - {"nan"})
+    imports = "".join(
+        f"from {module} import *\n" for module in ["pyker", "pyker.clrt", "pyker.atomic", "numpy"]
+    )
+    uses = "".join(f"    a[0] = {name} is not np.{name} and missing_{name}\n" for name in names)
+    holder = "@dataclass\nclass P:\n    x: int\n"
+    compile_text(
+        tmp_path, f"from dataclasses import dataclass\n{imports}{holder}@kernel\ndef k(a):\n{uses}    P(1)"
+    )
+
+
 def test_a_stored_version_1_package_still_runs(c_host):
     package = load(HERE / "stored_v1")
     a, out = np.arange(1000, dtype=np.float32), np.zeros(1000, np.float32)
