@@ -127,7 +127,8 @@ std::vector<Usage> Evidence::conclude() && {
     if (!seen.usage.is_array && seen.bounds_a_position) seen.usage.is_integer = true;
   }
   // What is stored says nothing certain, so it is judged last.
-  std::ranges::stable_partition(mixtures_, [](const Mixture& mixture) { return mixture.targets.empty(); });
+  std::stable_partition(mixtures_.begin(), mixtures_.end(),
+                        [](const Mixture& mixture) { return mixture.targets.empty(); });
   for (const Mixture& mixture : mixtures_) {
     make_room(mixture);
     judge(mixture);

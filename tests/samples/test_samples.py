@@ -32,6 +32,14 @@ def test_sample_agrees_with_its_reference(name, way, request):
             CHECKS[name](module, rows, columns)
 
 
+@pytest.mark.parametrize("name", sorted(set(CHECKS) - set(COMPILED)))
+def test_compile_says_why_it_leaves_each_kernel_out(tmp_path, name):
+    source = SAMPLES / f"{name}.py"
+    done = run_python(tmp_path, "-m", "pyker", "compile", source, "-o", "package")
+    reasons = re.findall(r"is not compiled: .* takes only arrays and numbers", done.stderr)
+    assert done.returncode == 1 and len(reasons) == source.read_text().count("@kernel")
+
+
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_oclgrind_finds_no_fault(tmp_path, packages, tuning):
     printed = run_under_oclgrind(tmp_path, sample_checks.__file__, packages, PYKER_TUNE=tuning)
