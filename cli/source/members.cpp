@@ -7,7 +7,6 @@
 namespace pyker::cli {
 
 using frontend::Member;
-using frontend::Object;
 
 std::optional<Member> FileEnvironment::member(int handle, const std::string& name) {
   const SourceClass& type = classes_.at(handle);
