@@ -67,9 +67,14 @@ def operator(scope):
     return scope.pick({"c": "+-", "f": "++--**/"}.get(kind_of(scope), [*"++--**^&|%", "//"]))
 
 
+def may_sum(scope):
+    """A sum of floats in NumPy's order is much code, which takes a driver long to build."""
+    return not scope.is_small or kind_of(scope) in "iu" or scope.chance(0.03)
+
+
 def summary(scope, text, depth):
     """A number that depends on a 1-D array of any length."""
-    forms = ["sum", "sum", "len"] + ["extreme", "any"] * (kind_of(scope) != "c")
+    forms = ["len"] + ["sum", "sum"] * may_sum(scope) + ["extreme", "any"] * (kind_of(scope) != "c")
     match scope.pick(forms):
         case "len":
             return Expression(f"len({text})", INT)
@@ -123,10 +128,12 @@ class Row(Sort):
         return scope.random.choices(list(forms), list(forms.values()))[0]()
 
     def read(self, scope, text, depth):
-        if scope.chance(0.3) and kind_of(scope) != "c":  # Each place counts differently.
+        if (
+            scope.chance(0.3) and kind_of(scope) != "c" and not scope.is_small
+        ):  # Each place counts differently.
             weighted = f"({text} * np.arange(1, {WIDTH} + 1).astype({spelling(scope.element)})).sum()"
             return of_element(sum_type(scope)).read(scope, weighted, depth)
-        if scope.chance(0.4):
+        if scope.chance(0.85 if scope.is_small else 0.4):
             return of_element(scope.element).read(scope, f"{text}[{place(scope)}]", depth)
         return summary(scope, f"{text}[{any_slice(scope)}]" if scope.chance(0.2) else text, depth)
 

@@ -4,6 +4,7 @@ Inputs are only read, and each item has its own cells of the outputs, so there a
 """
 
 import ast
+import itertools
 import random
 from typing import NamedTuple
 
@@ -38,6 +39,8 @@ SIZES = ("full", "small")
 # So many small programs in a row have the same parameters and launch, and so can share a build.
 FAMILY = 10
 LEAST_SLOTS = 48
+# In the body of a small kernel.
+MOST_CHARACTERS = 650
 # An index that differs for each id, and the length that it needs for so many ids.
 OWN_INDICES = (
     *[("{id}", lambda count: count)] * 5,
@@ -142,7 +145,7 @@ class _Writer:
         """Lines that cannot fail, and give names to some arrays."""
         scope.element = self.element
         lines = [f"mine = own[{', '.join(scope.ids)}]"]
-        for _ in range(scope.pick([0, 1, 2, 2, 3])):
+        for _ in range(scope.pick([0, 1, 2] if self.is_small else [0, 1, 2, 2, 3])):
             value = scope.pick(["mine[0]", "mine[1, ::-1]", "mine[2] + table[0]", "table[1].copy()"])
             lines.append(f"{Row(True).declare(scope)} = {value}")
         return lines
@@ -160,14 +163,16 @@ class _Writer:
             offset = f" - clrt.get_global_offset({dimension})" if self.relative else ""
             body.append(f"{name} = clrt.get_global_id({dimension}){offset}")
             scope.sizes += [f"clrt.get_global_id({dimension})"] * self.relative
-        scope.theme = frozenset(scope.pick(THEMES))
-        if "row" in scope.theme or scope.chance(0.5):
+        scope.theme, scope.is_small = frozenset(scope.pick(THEMES)), self.is_small
+        if "row" in scope.theme or scope.chance(0.2 if self.is_small else 0.5):
             body += self.rows(scope)
         if self.local:
             body += [*group_setup(scope), *group_block(scope, 1 if self.is_small else 2), *own_work(scope, 0)]
         else:
             body += [f"if active is not None and not active[{', '.join(scope.ids)}]:", "    return"]
-            body += [line for _ in range(2 * bool(scope.theme)) for line in first_thing(scope)]
+            body += [
+                line for _ in range((2 - self.is_small) * bool(scope.theme)) for line in first_thing(scope)
+            ]
             body += block(scope, 1, 2) if self.is_small else block(scope, 2, 4) + block(scope, 1, 3)
             body += [self.record(scope.variable(name)) for name in scope.assignable]
             body += marks(scope) + record_things(scope, scope.things)
@@ -223,8 +228,11 @@ class _Writer:
 
 def generate(seed, size="full"):
     """Of a few drafts, the first in which most items get to the end. One that fails at once tests little."""
-    for draft in range(MOST_DRAFTS):
-        program = _Writer(seed, draft, size).program()
+    drafts = (_Writer(seed, draft, size).program() for draft in itertools.count())
+    if size == "small":
+        most = MOST_CHARACTERS * (2 if has_barriers(seed, size) else 1)
+        drafts = (each for each in drafts if len(each.source.partition("active):")[2]) <= most)
+    for program in itertools.islice(drafts, MOST_DRAFTS):
         if Reference(program.source).share_passing(program.launches[0]) >= 0.5:
             break
     return program

@@ -57,6 +57,7 @@ class Scope:
     theme: frozenset = frozenset()
     in_function: bool = False
     in_value: bool = False
+    is_small: bool = False
     loops: int = 0
     may_return: bool = True
     numbers: itertools.count = dataclasses.field(default_factory=itertools.count)
