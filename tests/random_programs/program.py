@@ -220,7 +220,8 @@ class _Writer:
         lines[:0] = [definition for name, definition in definitions.items() if f"{name}(" in text]
         self.random = random.Random(f"launches {self.shared_seed}")
         # A second launch meets the guards of the code that was tuned for the first.
-        launches = [self.launch(self.random.random() < (0.15 if self.rank == 1 else 0.4))]
+        share_large = (0.15 if self.rank == 1 else 0.4) / (3 if self.is_small else 1)
+        launches = [self.launch(self.random.random() < share_large)]
         launches += [self.launch(False) for _ in range(self.random.random() < 0.5 and not self.is_small)]
         # Without needless brackets, precedence is tested too.
         return Program(ast.unparse(ast.parse("\n".join(lines))) + "\n", launches, self.relative)
