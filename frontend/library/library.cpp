@@ -46,6 +46,10 @@ Value call_on_cases(Code& code, const std::string& name, Arguments arguments) {
   const auto [module, member] = split_module(name);
   std::vector<Value>& values = arguments.values;
   if (auto result = call_own_method(code, name, values)) return *result;
+  // Unlike np.conjugate, the method gives a real array itself.
+  if (name.starts_with("ndarray.conj") && values.size() == 1 && values[0].is_array() &&
+      !abi::is_complex(values[0].array.dtype))
+    return values[0];
   const auto found = table().find(name);
   const LibraryRow* row = found != table().end() ? &found->second : nullptr;
   const syntax::Stmt* ufunc = find_in_prelude(PreludeRow::Ufunc, name);

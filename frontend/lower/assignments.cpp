@@ -29,22 +29,6 @@ bool may_disturb(const syntax::Expr& target, const syntax::Expr& value) {
                              [&](const syntax::Expr& part) { return may_disturb(part, value); });
 }
 
-/// Tells the bindings of values that are yet to be assigned, for as long as it lives.
-class Waiting {
- public:
-  Waiting(Bindings& bindings, std::span<Value> values)
-      : bindings_(bindings), count_(bindings.waiting.size()) {
-    for (Value& value : values) bindings.waiting.push_back(&value);
-  }
-  Waiting(const Waiting&) = delete;
-  Waiting& operator=(const Waiting&) = delete;
-  ~Waiting() { bindings_.waiting.resize(count_); }
-
- private:
-  Bindings& bindings_;
-  std::size_t count_;
-};
-
 class Assigner {
  public:
   explicit Assigner(Expressions& expressions) : expressions_(expressions), code_(expressions.code) {}
@@ -60,16 +44,21 @@ class Assigner {
     write(target, place, stored[0]);
   }
 
-  void augment(const syntax::Stmt& stmt) {
+  bool augment(const syntax::Stmt& stmt) {
     const syntax::Expr& target = stmt.targets[0];
     const bool is_local = target.kind == Kind::Name || expressions_.field_path(target);
     std::vector<Value> earlier{is_local ? expressions_.lower(target) : place_of(target)};
     if (!is_local) earlier.push_back(read(target, earlier[0]));
+    const int assignments = code_.assignments;
     const Value operand = code_.after(earlier, [&] { return expressions_.lower(stmt.value); });
+    if (is_never_reached(code_, {operand})) return false;
     Value result = augmented_operation(code_, stmt.op, earlier.back(), operand);
-    // A view has been updated in place.
-    if (result.is_array() && !result.array.is_temporary && same(result, earlier.back())) return;
+    // A view has been updated in place, and its name needs nothing more unless the operand rebound it.
+    const bool may_be_rebound = is_local && code_.assignments != assignments;
+    if (!may_be_rebound && result.is_array() && !result.array.is_temporary && same(result, earlier.back()))
+      return true;
     is_local ? assign(target, std::move(result)) : write(target, earlier[0], result);
+    return true;
   }
 
  private:
@@ -140,26 +129,25 @@ class Assigner {
 
 }  // namespace
 
-void lower_assignment(Expressions& expressions, const syntax::Stmt& stmt) {
+bool lower_assignment(Expressions& expressions, const syntax::Stmt& stmt) {
   Assigner assigner(expressions);
   if (stmt.kind == syntax::Stmt::Kind::AugmentedAssign) return assigner.augment(stmt);
-  if (!stmt.value.present()) return;
+  if (!stmt.value.present()) return true;
   const syntax::Expr& first = stmt.targets[0];
   const bool is_copied = stmt.targets.size() == 1 && (is_pattern(first) || first.kind == Kind::Subscript);
   Value value = is_copied && stmt.value.kind == Kind::List ? expressions.lower_sequence(stmt.value)
                                                            : expressions.lower(stmt.value);
-  if (stmt.targets.size() == 1) {
-    if (is_pattern(first) && may_disturb(first, stmt.value)) value = expressions.code.snapshot(value, "next");
-    return assigner.assign(first, std::move(value));
-  }
-  value = expressions.code.snapshot(value, "next");
-  for_each_part(value, [](Value& part) { part.is_owned = false; });
-  for (const syntax::Expr& target : stmt.targets) {
-    const bool has_new_array = any_part(value, [](const Value& part) { return part.array.is_temporary; });
+  if (is_never_reached(expressions.code, {value})) return false;
+  const bool is_chain = stmt.targets.size() > 1;
+  if (is_chain || (is_pattern(first) && may_disturb(first, stmt.value)))
+    value = expressions.code.snapshot(value, "next");
+  if (is_chain) for_each_part(value, [](Value& part) { part.is_owned = false; });
+  for (const syntax::Expr& target : std::span(stmt.targets).first(stmt.targets.size() - 1)) {
+    const Waiting waiting(expressions.bindings, std::span(&value, 1));
     assigner.assign(target, value);
-    // The other targets must get the same array, not copies of their own.
-    if (target.kind == Kind::Name && has_new_array) value = expressions.lower(target);
   }
+  assigner.assign(stmt.targets.back(), std::move(value));
+  return true;
 }
 
 void assign_to(Expressions& expressions, const syntax::Expr& target, Value value) {

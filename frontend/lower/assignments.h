@@ -5,8 +5,8 @@
 
 namespace pyker::frontend {
 
-/// For an Assign, an AnnotatedAssign or an AugmentedAssign.
-void lower_assignment(Expressions& expressions, const syntax::Stmt& stmt);
+/// For an Assign, an AnnotatedAssign or an AugmentedAssign. False if working out the value always raises.
+bool lower_assignment(Expressions& expressions, const syntax::Stmt& stmt);
 
 /// For a value that assigning to the target cannot change.
 void assign_to(Expressions& expressions, const syntax::Expr& target, Value value);

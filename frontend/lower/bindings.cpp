@@ -31,7 +31,7 @@ void Bindings::copy_all(Copies copies) {
 }
 
 void Bindings::assign(std::size_t local, Value value) {
-  house_arrays(local, value, value, {});
+  house(local, value);
   // Beyond this, repeating a uniform expression at each use would cost more than a variable does.
   constexpr int kLargestUniform = 100;
   Copies copies;

@@ -23,6 +23,8 @@ std::optional<Value> default_of_field(Code& code, int handle, const std::string&
 void initialise(Code& code, Value& instance, const std::string& name, Arguments arguments) {
   const std::optional<Value> method = special_method(code, instance, name);
   if (!method) return;
+  // It may store into the fields' arrays, which must then be the instance's own.
+  instance = evaluated(code, instance);
   arguments.values.insert(arguments.values.begin(), instance);
   call_function(code, *method, std::move(arguments), &instance);
 }

@@ -1,5 +1,6 @@
 // Nested functions, lambdas and generator expressions. A closure is its definition and the values that it
 // captures, which are passed to it as further arguments.
+#include "frontend/lower/array_expressions.h"
 #include "frontend/lower/expressions.h"
 #include "frontend/lower/sequences.h"
 #include "frontend/lower/simplify_syntax.h"
@@ -12,23 +13,24 @@ Value Expressions::closure(const syntax::Stmt& definition) {
   Value function = Value::of_object(Object::Kind::Function);
   function.object.handle = function_;
   function.definition = &definition;
-  function.frame = frame_;
   for (std::string& name : free_names(definition)) {
     if (locals.find(name)) function.fields.push_back(std::move(name));
   }
   function.elements.resize(function.fields.size());
-  for (const syntax::Parameter& parameter : definition.parameters)
+  function.frames.assign(function.fields.size(), frame_);
+  for (const syntax::Parameter& parameter : definition.parameters) {
+    const Pinning pinning(&bindings, function.elements);
     function.elements.push_back(code.snapshot(lower(parameter.default_value), parameter.name));
+  }
   std::vector<std::size_t> reading;
   capture(function, reading);
   return function;
 }
 
 void Expressions::capture(Value& value, std::vector<std::size_t>& reading) {
-  const bool is_ours = value.definition != nullptr && value.frame == frame_;
   for (std::size_t index = 0; index < value.elements.size(); ++index) {
     Value& element = value.elements[index];
-    if (!is_ours || index >= value.fields.size()) {
+    if (index >= value.frames.size() || value.frames[index] != frame_) {
       capture(element, reading);
       continue;
     }
@@ -52,14 +54,15 @@ void Expressions::bind(std::size_t local, Value value) {
                 "write it where it is used, or make it a tuple(...)");
   }
   for_each_part(value, [&](Value& part) {
-    if (part.definition != nullptr && part.frame == frame_)
-      std::fill_n(part.elements.begin(), part.fields.size(), Value());
+    for (std::size_t index = 0; index < part.frames.size(); ++index) {
+      if (part.frames[index] == frame_) part.elements[index] = Value();
+    }
   });
   bindings.assign(local, std::move(value));
 }
 
 void Expressions::release(Value& value) const {
-  for_each_part(value, [](Value& part) { part.frame = 0; });
+  for_each_part(value, [&](Value& part) { std::ranges::replace(part.frames, frame_, int{kReturning}); });
 }
 
 Value Expressions::generator(const syntax::Expr& expr) {
@@ -83,9 +86,11 @@ Value Expressions::generator(const syntax::Expr& expr) {
     rest.operands.erase(rest.operands.begin() + 1);
     return function_of_item(target, flattens ? rest : expr.operands[0]);
   };
+  const Value source = lower_sequence(clause.operands[1]);
+  // The items must not see what is stored for earlier ones.
   return Value::special(
       "generator",
-      {lower_sequence(clause.operands[1]),
+      {code.is_prelude ? source : evaluated(code, source),
        clause.operands.size() > 2 ? closure(session_.definition_for(&clause, keeps)) : Value::none(),
        closure(session_.definition_for(&expr, gives)), python_bool(ir::boolean(flattens))});
 }

@@ -51,6 +51,7 @@ Value Code::after(std::vector<Value>& earlier, const std::function<Value()>& low
   Value later;
   const int assigned = assignments;
   const std::size_t buffers = module().buffers.size();
+  const Pinning pinning(bindings, earlier);
   ir::Block effects = capture([&] { later = lower(); });
   if (assignments != assigned || (!effects.empty() && ir::may_change_memory(module(), effects, buffers))) {
     for (Value& value : earlier) value = snapshot(value);

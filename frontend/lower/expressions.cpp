@@ -27,11 +27,11 @@ std::string dotted_name(const syntax::Expr& expr) {
 }
 
 /// The value of a name on the paths that have set it.
-Value where_set(Code& code, Value value, const std::string& name) {
+Value where_set(Code& code, Value value, const std::string& name, bool is_captured) {
   const auto require = [&](const Expr& is_set) {
-    code.check(
-        is_set, "UnboundLocalError",
-        fmt::format("cannot access local variable '{}' where it is not associated with a value", name));
+    code.check(is_set, is_captured ? "NameError" : "UnboundLocalError",
+               fmt::format("cannot access {} variable '{}' where it is not associated with a value",
+                           is_captured ? "free" : "local", name));
   };
   if (std::exchange(value.mixed.may_be_unset, false)) {
     require(ir::binary(Op::NotEqual, value.mixed.tag, ir::integer(Mixed::kUnsetTag, DType::Int32)));
@@ -50,11 +50,20 @@ Value where_set(Code& code, Value value, const std::string& name) {
 
 }  // namespace
 
+bool is_never_reached(const Code& code, const std::vector<Value>& values) {
+  // The prelude makes such values on purpose, for names that it sets later.
+  return !code.is_prelude && std::ranges::count(values, Value::Kind::Undefined, &Value::kind) > 0;
+}
+
 Value Expressions::lower(const syntax::Expr& expr) {
   const AtSpan at(code, expr.span);
   const std::size_t mark = shared_.size();
   const int assignments = code.assignments;
   Value value = dispatch(expr);
+  if (code.assignments != assignments) {
+    std::vector<std::size_t> reading;
+    capture(value, reading);
+  }
   if (shared_.size() > mark) unshare(mark, assignments, value);
   return value;
 }
@@ -97,6 +106,7 @@ Value Expressions::dispatch(const syntax::Expr& expr) {
     case Kind::Subscript: {
       std::vector<Value> base{lower_sequence(operands[0])};
       const Value index = code.after(base, [&] { return lower(operands[1]); });
+      if (is_never_reached(code, {base[0], index})) return Value::of_kind(Value::Kind::Undefined);
       return get_item(code, base[0], index);
     }
     case Kind::Slice: return Value::special("slice", lower_all(operands));
@@ -107,6 +117,7 @@ Value Expressions::dispatch(const syntax::Expr& expr) {
       return unary_operation(code, expr.ops[0], lower(operands[0]));
     case Kind::Binary: {
       const std::vector<Value> values = lower_all(operands);
+      if (is_never_reached(code, values)) return Value::of_kind(Value::Kind::Undefined);
       return binary_operation(code, expr.ops[0], values[0], values[1]);
     }
     case Kind::Boolean: return boolean(expr, 0, false);
@@ -184,7 +195,7 @@ Value Expressions::local(std::size_t number) {
   if (bindings.get(number).is_special("recursion")) {
     code.refuse(fmt::format("'{}' calls itself, and a kernel cannot recurse", name), "rewrite it as a loop");
   }
-  Value value = where_set(code, share({number}), name);
+  Value value = where_set(code, share({number}), name, locals.is_captured(number));
   std::vector<std::size_t> reading{number};
   capture(value, reading);
   return value;
@@ -240,6 +251,7 @@ Value Expressions::call(const syntax::Expr& expr) {
       !function.is_library("dataclasses.replace");
   const int assignments = code.assignments;
   Arguments arguments = arguments_of(expr, earlier, takes_sequences);
+  if (is_never_reached(code, arguments.values)) return Value::of_kind(Value::Kind::Undefined);
   if (code.assignments != assignments) {
     std::vector<std::size_t> reading;
     capture(earlier[0], reading);
@@ -272,6 +284,7 @@ Value Expressions::chain(const syntax::Expr& expr, std::size_t first, Value left
                                                                                  : lower(operand);
   });
   if (!is_last) right = code.cheap(right);
+  if (is_never_reached(code, {earlier[0], right})) return python_bool(ir::boolean(false));
   Value outcome = comparison(code, expr.ops[first], earlier[0], right);
   if (as_bool) outcome = python_bool(truth(code, outcome));
   if (is_last) return outcome;

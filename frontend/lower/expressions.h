@@ -41,7 +41,7 @@ class Expressions {
   void bind(std::size_t local, Value value);
   /// Gives this function's closures in the value the present values of the names that they capture.
   void capture(Value& value, std::vector<std::size_t>& reading);
-  /// For a value that outlives this function: its closures keep what they have captured.
+  /// For a value that outlives this function: its closures keep the last values of this function's names.
   void release(Value& value) const;
 
   // In ownership.cpp.
@@ -83,6 +83,9 @@ class Expressions {
   /// What the locals that have been shared were bound to before.
   std::vector<std::pair<std::size_t, std::shared_ptr<const Value>>> shared_;
 };
+
+/// Whether one of the values comes from a call that always raises, so that nothing after it runs.
+bool is_never_reached(const Code& code, const std::vector<Value>& values);
 
 /// Sets the position of new statements and errors for as long as it lives.
 class AtSpan {

@@ -86,6 +86,12 @@ class Call {
     if (changes_first && changed == nullptr) values[0].is_owned = false;
     values.insert(values.end(), function_.elements.begin(),
                   function_.elements.begin() + std::ssize(function_.fields));
+    // A function such as min()'s key may store to what an expression reads.
+    if (std::ranges::any_of(values, [](const Value& value) {
+          return value.is_object(Object::Kind::Function) && value.object.handle != kPrelude;
+        })) {
+      for (Value& value : values) value = evaluated(caller_, value);
+    }
     std::vector<Expr> passed;
     for (Value& value : values) value = parameter_for(std::move(value), passed);
     const Session::Instance& instance = instance_for(std::move(values));
@@ -111,8 +117,6 @@ class Call {
     }
     for_each_part(argument, [&](Value& part) {
       if (std::exchange(part.array.is_temporary, false)) temporaries_.push_back(part.array.buffer);
-      // Nothing that it captures can change during the call.
-      part.frame = 0;
     });
     return map_leaves(argument, [&](const Expr& leaf, const std::string&) {
       if (leaf->uniform) return leaf;
@@ -189,8 +193,28 @@ class Call {
       part.array.is_temporary = std::ranges::count(temporaries_, buffer) > 0 ||
                                 (buffer >= first_new_buffer_ &&
                                  session_.module.buffers[buffer].space == ir::Buffer::Space::Private);
+      settle_frames(part);
     });
     return result;
+  }
+
+  /// A closure that comes back goes on seeing the names that this function had itself captured.
+  void settle_frames(Value& closure) const {
+    const bool gives_item = definition_.name == "<genexpr>";
+    for (std::size_t index = 0; index < closure.frames.size(); ++index) {
+      int& frame = closure.frames[index];
+      const std::string& name = closure.fields[index];
+      if (frame != kReturning) continue;
+      const Value* captured = function_.field(name);
+      frame = captured != nullptr ? function_.frames[captured - function_.elements.data()]
+              : gives_item        ? kNextItem
+                                  : kEnded;
+      if (frame == kNextItem && gives_item && closure.definition->name != "<genexpr>") {
+        refuse(closure.definition->span,
+               fmt::format("this function would see '{}' change as the generator goes on", name),
+               fmt::format("give it the present value as a default, as in lambda {0}={0}: ...", name));
+      }
+    }
   }
 
   Code& caller_;

@@ -150,6 +150,7 @@ Locals::Locals(const std::vector<std::string>& names) {
 
 Locals::Locals(const Stmt& function, const std::vector<std::string>& captured) {
   for (const syntax::Parameter& parameter : function.parameters) add(parameter.name);
+  captured_ = {size(), size() + captured.size()};
   for (const std::string& name : captured) add(name);
   std::vector<std::string> bound;
   for (const Stmt& stmt : function.body) collect_bound(stmt, bound);

@@ -32,6 +32,7 @@ class Locals {
   const std::string& name(std::size_t local) const { return names_[local]; }
   const std::vector<std::string>& names() const { return names_; }
   std::optional<std::size_t> find(const std::string& name) const;
+  bool is_captured(std::size_t local) const { return local >= captured_.first && local < captured_.second; }
 
   /// The locals that a statement binds, those inside it included.
   std::vector<std::size_t> bound_by(const syntax::Stmt& stmt) const;
@@ -51,6 +52,7 @@ class Locals {
 
   std::vector<std::string> names_;
   std::map<std::string, std::size_t> numbers_;
+  std::pair<std::size_t, std::size_t> captured_;
   std::map<const syntax::Stmt*, LocalSet> after_;
   std::map<const syntax::Stmt*, LocalSet> in_loop_;
   bool grew_ = false;

@@ -68,6 +68,13 @@ void Body::lower_while(const syntax::Stmt& stmt) {
 
 Value Body::iterable_of(const syntax::Stmt& stmt) {
   const AtSpan at(code_, stmt.value.span);
+  // The loop pins what it goes through. If that were the buffer of a name that it assigns to, each round of
+  // an outer loop would need one more.
+  const bool is_range = stmt.value.kind == syntax::Expr::Kind::Call && stmt.value.operands[0].text == "range";
+  for (const std::size_t local : locals_.bound_by(stmt)) {
+    if (session_.loop_depth > 0 && !is_range && mentions(stmt.value, locals_.name(local)))
+      bindings_.set_aside(local);
+  }
   Value iterable = expressions_.lower_sequence(stmt.value);
   if (!code_.is_prelude) {
     if (any_part(iterable, [](const Value& part) { return part.is_special("generator"); })) {
@@ -75,6 +82,11 @@ Value Body::iterable_of(const syntax::Stmt& stmt) {
                    "loop over what that goes through");
     }
     iterable = evaluated(code_, iterable);
+    const auto gives_arrays = [](const Value& part) {
+      return part.kind == Value::Kind::Tuple || part.array.rank() > 1;
+    };
+    if (shared_temporary(iterable) && any_part(iterable, gives_arrays))
+      code_.refuse("this loop would meet one new array twice", "give what it goes through a name first");
   }
   const bool may_change =
       std::ranges::any_of(locals_.bound_by(stmt),
@@ -107,8 +119,7 @@ void Body::lower_for(const syntax::Stmt& stmt) {
     });
   }
   const bool counts = iterable.is_special("range") && target.kind == syntax::Expr::Kind::Name;
-  const std::size_t pinned = bindings_.pinned.size();
-  for_each_part(iterable, [&](const Value& part) { bindings_.pinned.push_back(part.array.buffer); });
+  const Pinning pinning(&bindings_, std::span(&iterable, 1));
   iterate(stmt, iterable, [&](const Value& item) {
     if (counts) {
       bindings_.alias(*locals_.find(target.text), item);
@@ -117,7 +128,6 @@ void Body::lower_for(const syntax::Stmt& stmt) {
     }
     lower(stmt.body);
   });
-  bindings_.pinned.resize(pinned);
 }
 
 void Body::iterate(const syntax::Stmt& stmt, const Value& iterable, const Consumer& consume) {

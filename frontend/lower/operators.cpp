@@ -41,8 +41,10 @@ Value tuple_operation(Code& code, Operator op, const Value& left, const Value& r
         fmt::format("a tuple can be repeated only a constant number of times, to at most {} items", kLongest),
         "use np.full(...)");
   }
+  // The repeats of a new array are one array.
+  const std::vector<Value> once = evaluated(code, tuple).elements;
   for (std::int64_t round = 0; round < *count; ++round)
-    elements.insert(elements.end(), tuple.elements.begin(), tuple.elements.end());
+    elements.insert(elements.end(), once.begin(), once.end());
   return Value::tuple(std::move(elements));
 }
 

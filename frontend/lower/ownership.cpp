@@ -78,6 +78,7 @@ std::optional<Value> Expressions::call_in_place(const syntax::Expr& call) {
   root = bindings.get(path->local);
   arguments.values.insert(arguments.values.begin(), path->in(root));
   Value result = call_function(code, *function, std::move(arguments), &path->in(root));
+  const Waiting waiting(bindings, std::span(&result, 1));
   bind(path->local, std::move(root));
   ++code.assignments;
   return result;

@@ -62,13 +62,15 @@ Sequence of_zip(Code& code, const Value& zip) {
 std::vector<Value> unpack_generator(Code& code, const Value& generator) {
   const auto& parts = generator.elements;
   std::vector<Value> items;
-  for (const Value& item : unpack(code, parts[kSource])) {
-    const Expr is_kept = parts[kKeeps].is_none() ? ir::boolean(true)
-                                                 : truth(code, call_function(code, parts[kKeeps], {{item}}));
+  for (const Value& item : unpack(code, code.is_prelude ? parts[kSource] : code.snapshot(parts[kSource]))) {
+    const auto call = [&](GeneratorPart part) {
+      return code.after(items, [&] { return call_function(code, parts[part], {{item}}); });
+    };
+    const Expr is_kept = parts[kKeeps].is_none() ? ir::boolean(true) : truth(code, call(kKeeps));
     if (!ir::is_constant(is_kept))
       code.refuse("the number of items here depends on the data", "write a for loop");
     if (ir::is_false(is_kept)) continue;
-    const Value given = code.after(items, [&] { return call_function(code, parts[kGives], {{item}}); });
+    const Value given = call(kGives);
     for (Value& each : ir::is_true(parts[kFlattens].number.expr) ? unpack(code, given) : std::vector{given})
       items.push_back(std::move(each));
   }

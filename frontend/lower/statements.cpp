@@ -83,8 +83,12 @@ void Body::meet(const std::vector<Edge>& edges, const LocalSet& live, const Stat
 }
 
 void Body::add_return(Value value) {
-  if (!is_kernel_ && changes_first_parameter(definition_))
-    value = Value::tuple({std::move(value), bindings_.get(0)});
+  if (!is_kernel_ && changes_first_parameter(definition_)) {
+    Value changed = bindings_.get(0);
+    std::vector<std::size_t> reading{0};
+    expressions_.capture(changed, reading);
+    value = Value::tuple({std::move(value), std::move(changed)});
+  }
   expressions_.release(value);
   returns_.push_back({std::move(value), leave_gap(), code_.span});
   reachable_ = false;
@@ -166,7 +170,7 @@ void Body::lower(const syntax::Stmt& stmt) {
       return;
     case Kind::Assign:
     case Kind::AnnotatedAssign:
-    case Kind::AugmentedAssign: return lower_assignment(expressions_, stmt);
+    case Kind::AugmentedAssign: reachable_ = lower_assignment(expressions_, stmt); return;
     case Kind::If: return lower_if(stmt);
     case Kind::While: return lower_while(stmt);
     case Kind::For: return lower_for(stmt);

@@ -10,7 +10,7 @@ using Kind = Value::Kind;
 bool same_object(const Value& left, const Value& right) {
   const Object& first = left.object;
   const Object& second = right.object;
-  if (first.kind != second.kind || left.definition != right.definition || left.frame != right.frame)
+  if (first.kind != second.kind || left.definition != right.definition || left.frames != right.frames)
     return false;
   switch (first.kind) {
     case Object::Kind::Function:

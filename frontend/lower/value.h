@@ -100,6 +100,13 @@ struct Array {
   bool is_expression() const { return function != nullptr; }
 };
 
+/// What has become of the call that a captured name belongs to, if it is not under way.
+enum Frame : std::int8_t {
+  kEnded = 0,
+  kReturning = -1,  // The name is one of the function that has just returned, which may have captured it too.
+  kNextItem = -2,   // It is a generator's own name, which the next item will change.
+};
+
 struct Value {
   enum class Kind : std::uint8_t {
     Unset,
@@ -157,8 +164,8 @@ struct Value {
   Object object;
   /// For a function that the environment does not know: a nested one, a lambda, or one of the prelude.
   const syntax::Stmt* definition = nullptr;
-  /// For a closure whose captured names can still change: the depth of the call that has them. Else 0.
-  int frame = 0;
+  /// For each name that a closure captures: the depth of the call that can still change it, or a Frame.
+  std::vector<int> frames;
   /// For an instance: nothing else refers to it, so that changing a field is the same as making a new one.
   bool is_owned = false;
 };

@@ -51,6 +51,35 @@ def test_closures_are_passed_and_returned(n):
     return one(1), other(1, times=2), twice(one, 0), twice(lambda x: twice(other, x), n)
 
 
+@like_python(3)
+def test_a_closure_that_comes_back_from_a_call_still_sees_its_names_change(n):
+    def offset_by(k):
+        return lambda: k + n
+
+    def two_deep():
+        return lambda: lambda: n
+
+    def compose(f, g):
+        return lambda x: f(g(x))
+
+    one, other, deep = offset_by(1), offset_by(2), two_deep()()
+    wrapped, both = doubled(lambda: n), compose(lambda x: x + n, lambda x: x * n)
+    n += 5
+    return one(), other(), deep(), wrapped(), both(2), (lambda: n, n := 20)[0]()
+
+
+@refused("lambda k=k")
+def test_a_generator_cannot_give_a_closure_over_its_own_name():
+    return tuple((lambda: k) for k in range(3))[0]()
+
+
+@like_python(3)
+def test_closures_in_generators(n):
+    readers = tuple((lambda k=k: k + n) for k in range(3))
+    n += 1
+    return readers[0](), readers[n % 3](), sum((lambda: k)() for k in range(n))
+
+
 @like_python(A)
 def test_nested_functions_use_arrays_and_each_other(a):
     def bump(k):
@@ -91,6 +120,14 @@ def test_a_closure_may_read_an_unset_name(n):
     return read() if n else -1
 
 
+@like_python(0, 1)
+def test_an_unset_name_in_a_closure_is_a_name_error(n):
+    read = lambda: x
+    if n:
+        x = 5
+    return read()
+
+
 @refused("'walk' calls itself", 3)
 def test_a_nested_function_cannot_recurse(n):
     def walk(k):
@@ -117,3 +154,21 @@ def test_nonlocal(n):
         n += 1
 
     bump()
+
+
+def always_raises(n):
+    raise ValueError(f"not {n}")
+
+
+@like_python(*[(np.zeros(3), n) for n in range(6)])
+def test_nothing_runs_after_a_call_that_always_raises(out, n):
+    if n == 1:
+        x = max(k for k in ())
+        out[0] = x
+    elif n == 2:
+        out[0] = abs(always_raises(n)[0] + 1)
+    elif n == 3:
+        out[0] += always_raises(n)
+    elif n == 4 and always_raises(n) > 0:
+        out[0] = 2
+    out[1] = n

@@ -16,7 +16,7 @@ from pyker import clrt
 
 # Beyond this a Python int is rounded when it meets a float, and further on it wraps.
 LARGEST_INT = 2**53
-ERRORS = (ArithmeticError, AssertionError, IndexError, RuntimeError, UnboundLocalError, ValueError)
+ERRORS = (ArithmeticError, AssertionError, IndexError, NameError, RuntimeError, ValueError)
 PARTIAL = (math.sqrt, math.fmod)
 COPY_SIGNS = (math.copysign, np.copysign, clrt.copysign)
 EXTREMES = (np.minimum, np.maximum, np.fmin, np.fmax)
