@@ -1,13 +1,31 @@
 // Nested functions, lambdas and generator expressions. A closure is its definition and the values that it
 // captures, which are passed to it as further arguments.
+#include "frontend/library/prelude.h"
 #include "frontend/lower/array_expressions.h"
 #include "frontend/lower/expressions.h"
 #include "frontend/lower/sequences.h"
 #include "frontend/lower/simplify_syntax.h"
+#include "ir/analysis/usage.h"
 
 namespace pyker::frontend {
 
 using Kind = syntax::Expr::Kind;
+
+namespace {
+
+/// Whether going through the generator could change an array that exists already.
+bool may_store(Code& code, const Value& generator) {
+  const std::size_t buffers = code.module().buffers.size();
+  const Value go_through = prelude_function(*find_in_prelude(PreludeRow::None, "go_through"));
+  try {
+    const ir::Block trial = code.capture([&] { call_function(code, go_through, {{generator}}); });
+    return ir::may_change_memory(code.module(), trial, buffers);
+  } catch (const CompileError&) {
+    return true;  // Whatever uses the generator reports it.
+  }
+}
+
+}  // namespace
 
 Value Expressions::closure(const syntax::Stmt& definition) {
   Value function = Value::of_object(Object::Kind::Function);
@@ -86,13 +104,17 @@ Value Expressions::generator(const syntax::Expr& expr) {
     rest.operands.erase(rest.operands.begin() + 1);
     return function_of_item(target, flattens ? rest : expr.operands[0]);
   };
-  const Value source = lower_sequence(clause.operands[1]);
-  // The items must not see what is stored for earlier ones.
-  return Value::special(
+  Value generator = Value::special(
       "generator",
-      {code.is_prelude ? source : evaluated(code, source),
+      {lower_sequence(clause.operands[1]),
        clause.operands.size() > 2 ? closure(session_.definition_for(&clause, keeps)) : Value::none(),
        closure(session_.definition_for(&expr, gives)), python_bool(ir::boolean(flattens))});
+  Value& source = generator.elements[kSource];
+  // The items of an expression must not see what is stored for earlier ones.
+  if (!code.is_prelude && any_part(source, [](const Value& part) { return part.array.is_expression(); }) &&
+      may_store(code, generator))
+    source = evaluated(code, source);
+  return generator;
 }
 
 }  // namespace pyker::frontend

@@ -11,6 +11,23 @@
 #include "ir/traverse.h"
 
 namespace pyker::frontend {
+namespace {
+
+/// Each combination of arrays gets loops of its own, so a few operations could take minutes to compile.
+void refuse_many_arrays(const Code& code, const std::vector<Value>& operands) {
+  constexpr std::ptrdiff_t kMostCombinations = 256;
+  std::ptrdiff_t combinations = 1;
+  for (const Value& operand : operands) {
+    if (operand.kind != Value::Kind::Choice) continue;
+    combinations *= std::max<std::ptrdiff_t>(1, std::ranges::count_if(operand.elements, &Value::is_array));
+    if (combinations > kMostCombinations) {
+      code.refuse("this could work on too many different arrays, depending on the path taken",
+                  "keep one array under each name, and update it in place, as in a[:] = ...");
+    }
+  }
+}
+
+}  // namespace
 
 Code::Code(Session& session, bool is_prelude)
     : Builder(session.module), session(session), options(session.options), is_prelude(is_prelude) {}
@@ -108,6 +125,7 @@ Value Code::one_of(std::size_t count, const std::function<Expr(std::size_t)>& is
 Value Code::for_each_case(const std::vector<Value>& operands, const ValueFunction& lower, bool any_may_fail) {
   const auto found = std::ranges::find(operands, Value::Kind::Choice, &Value::kind);
   if (found == operands.end()) return lower(operands);
+  refuse_many_arrays(*this, operands);
   const Value choice = cheap(*found);
   std::vector<std::size_t> cases;
   for (std::size_t index = 0; index < choice.elements.size(); ++index) {

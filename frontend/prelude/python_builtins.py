@@ -18,6 +18,12 @@ from pyker._intrinsics import (
 from .rounding import rounded_as_numpy, rounded_float, rounded_int
 
 
+def go_through(values: Value) -> None:
+    """The compiler looks at this loop to learn what a generator does."""
+    for _ in values:
+        pass
+
+
 @provides("builtins.sum")
 def builtin_sum(values: Value, start: Value = 0) -> Value:
     total = start

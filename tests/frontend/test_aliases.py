@@ -1,7 +1,5 @@
 """Which names share an array that the kernel made, and what an assignment leaves to the others."""
 
-# ruff: noqa: E731
-
 from dataclasses import dataclass, field
 
 import numpy as np

@@ -70,7 +70,7 @@ def test_a_closure_that_comes_back_from_a_call_still_sees_its_names_change(n):
 
 @refused("lambda k=k")
 def test_a_generator_cannot_give_a_closure_over_its_own_name():
-    return tuple((lambda: k) for k in range(3))[0]()
+    return tuple((lambda: k) for k in range(3))[1]()
 
 
 @like_python(3)
