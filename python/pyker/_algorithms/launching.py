@@ -1,0 +1,56 @@
+"""Choosing between an algorithm's CPU and GPU forms, and launching either."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from .._array import ndarray
+from .._kernel import Kernel, kernel
+from .._native import Device
+
+GROUP = 256  # The items in each group of a GPU form.
+_FORCED_FORM = os.environ.get("PYKER_TUNE")
+
+# For light items, which pyker groups as it likes.
+tuned_kernel = kernel(fastmath=False, boundscheck=False, exact_work_sizes=False)
+# For `launch_items` and `launch_groups`.
+exact_kernel = kernel(fastmath=False, boundscheck=False, exact_work_sizes=True)
+
+
+def wants_gpu_form(device: Device) -> bool:
+    if _FORCED_FORM in ("cpu", "gpu"):
+        return _FORCED_FORM == "gpu"
+    return device.kind != "cpu"
+
+
+def ceil_divide(n: int, divisor: int) -> int:
+    return (n + divisor - 1) // divisor
+
+
+def busy_groups(device: Device) -> int:
+    """How many groups keep a device busy to the end. On a CPU, a group is one item."""
+    return device.compute_units * (16 if wants_gpu_form(device) else 4)
+
+
+def cut(length: int, most_parts: int, unit: int) -> tuple[int, int]:
+    """The number and the length of runs that cover `length`. A run is a multiple of `unit`; none is empty."""
+    run = ceil_divide(length, max(most_parts, 1) * unit) * unit
+    return ceil_divide(length, run), run
+
+
+def launch_items(function: Kernel, device: Device, count: int, *arguments: Any) -> None:
+    """Runs heavy items that do not cooperate, each as a group of its own."""
+    function(*arguments, global_work_size=count, local_work_size=1, device=device)
+
+
+def launch_groups(function: Kernel, device: Device, count: int, *arguments: Any) -> None:
+    function(*arguments, global_work_size=count * GROUP, local_work_size=GROUP, device=device)
+
+
+def reshaped(array: ndarray, *shape: int) -> ndarray:
+    """A view of a C-ordered array."""
+    strides = [array.itemsize]
+    for length in shape[:0:-1]:
+        strides.append(strides[-1] * length)
+    return array._view(shape, tuple(reversed(strides)), 0)
