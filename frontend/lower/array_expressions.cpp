@@ -238,23 +238,6 @@ Value to_array(Code& code, const Value& value, std::optional<DType> dtype) {
   return filled(code, {}, converted_for(code, value, type));
 }
 
-Value evaluated(Code& code, const Value& value, const std::string& name) {
-  if (!any_part(value, [](const Value& part) { return part.array.is_expression(); })) return value;
-  if (value.is_array()) {
-    Value kept = new_temporary(code, name, value.array.dtype, shape_of(value.array), ir::boolean(true));
-    kept.array.has_named_parts = value.array.has_named_parts;
-    assign_array(code, kept.array, value);
-    return kept;
-  }
-  if (value.kind == Value::Kind::Choice) {
-    return code.for_each_case(
-        {value}, [&](const std::vector<Value>& cases) { return evaluated(code, cases[0], name); });
-  }
-  Value result = value;
-  for (Value& element : result.elements) element = evaluated(code, element, name);
-  return result;
-}
-
 void assign_array(Code& code, const Array& target, const Value& value) {
   if (target.is_expression())
     code.refuse("this array is the result of an expression, so nothing would see the change",

@@ -99,9 +99,13 @@ std::optional<int> shared_temporary(const Value& value, std::span<Value* const> 
 
 void Bindings::house(std::size_t local, Value& value) {
   if (any_part(value, is_new)) {
-    // An element that is yet to be loaded may be in a buffer that is about to be filled.
-    value = code_.cheap(value);
-    for (Value* each : waiting) *each = code_.cheap(*each);
+    // An element that is yet to be loaded may be in a buffer that is about to be filled. And if only some
+    // cases move a name's array, its variables change where they meet.
+    const bool has_cases =
+        any_part(value, [](const Value& part) { return part.kind == Value::Kind::Choice; });
+    const auto keep = [&](Value& kept) { kept = has_cases ? code_.detached(kept) : code_.cheap(kept); };
+    keep(value);
+    for (Value* each : waiting) keep(*each);
   }
   for (int count = 0; const auto temporary = shared_temporary(value, waiting); ++count)
     house_shared(local, value, *temporary, count == 0 ? "_shared" : fmt::format("_shared{}", count));

@@ -59,7 +59,11 @@ Value Code::cheap(const Value& value) {
 }
 
 Value Code::snapshot(const Value& value, const std::string& name) {
-  return map_leaves(evaluated(*this, value, name), [&](const Expr& leaf, const std::string& suffix) {
+  return detached(evaluated(*this, value, name), name);
+}
+
+Value Code::detached(const Value& value, const std::string& name) {
+  return map_leaves(value, [&](const Expr& leaf, const std::string& suffix) {
     return leaf->uniform ? leaf : let(name + suffix, leaf);
   });
 }
@@ -87,12 +91,15 @@ Value Code::choose(Expr condition, const std::function<Value()>& if_true,
   std::vector<ir::Block> blocks(2);
   std::vector<Bindings::State> ends(2);
   for (const int side : {0, 1}) {
-    blocks[side] = capture([&] {
-      sides[side] = side == 0 ? if_true() : if_false();
-      // The names' own variables may change where the sides meet.
-      if (assignments != assigned) sides[side] = snapshot(sides[side]);
-    });
+    blocks[side] = capture([&] { sides[side] = side == 0 ? if_true() : if_false(); });
     if (bindings != nullptr) ends[side] = std::exchange(bindings->state, before);
+  }
+  // If either side assigns, the names' own variables may change on both, where they meet.
+  for (int side = 0; side < 2 && assignments != assigned; ++side) {
+    blocks[side] = capture([&] {
+      append(std::move(blocks[side]));
+      sides[side] = snapshot(sides[side]);
+    });
   }
   if (ends[0] != before || ends[1] != before) {
     std::vector<ir::Block> copies;

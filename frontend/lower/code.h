@@ -40,6 +40,8 @@ class Code : public ir::Builder {
 
   /// A value that later stores and assignments cannot change. Its views still show what is stored.
   Value snapshot(const Value& value, const std::string& name = "value");
+  /// The same, except that its element-wise expressions are left unevaluated.
+  Value detached(const Value& value, const std::string& name = "value");
 
   /// Runs `lower`, which Python evaluates after the values in `earlier`. They are snapshotted first if it
   /// turns out to store or assign anything.

@@ -183,3 +183,25 @@ def test_a_loop_replaces_the_array_that_it_goes_through(m, n):
             u = (u + x) % 100
             total = total * 3 + x
     return total, u
+
+
+@like_python(*CALLS)
+def test_two_names_take_one_new_array_in_each_round(m, n):
+    u, v = m[0] * 1, m[1] * 1
+    for _ in range(n):
+        u = v = v + v[1]
+        u[0] += 1
+    return u, v
+
+
+@like_python(*CALLS)
+def test_one_side_of_a_conditional_moves_an_array_that_the_other_gives(m, n):
+    v, w = m[1] * 1, m[2] * 1
+    h = Holder(m[0] * 2)
+    u = h.old()
+    for _ in range(n):
+        for k in range(n):
+            v = (u, h.v)[n % 2]
+            w, u = (w, (v if k % 2 else u)) if v[1] % 2 == 0 else (h.old(), w)
+    u[0] += 1000
+    return u, v, w, h.v

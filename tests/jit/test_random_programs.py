@@ -28,6 +28,10 @@ def test_small_programs_that_share_their_builds():
     assert_all_right(60, "--size", "small", "--bundle", "10", "--seeds", "0:60", "--spread")
 
 
+def test_small_programs_on_oclgrind():
+    assert_all_right(3 * 40, "--size", "small", "--oclgrind", "--seeds", "200:240")
+
+
 def test_a_seed_gives_the_same_program_in_every_process():
     arguments = ["-m", "random_programs", "--show", "--seeds", "0:30"]
     assert output_of(TESTS, *arguments, PYTHONHASHSEED=1) == output_of(TESTS, *arguments, PYTHONHASHSEED=2)

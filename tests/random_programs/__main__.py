@@ -16,12 +16,15 @@ from pathlib import Path
 
 import pyker as pk
 from like_python import IMPORTS
-from oclgrind import TUNINGS
+from oclgrind import OPTIONS, TUNINGS
 
 from .program import FAMILY, SIZES, family_of, generate, has_barriers
 
 FAULTS = ("different", "broken", "crashed")
 MOST_SEEDS_A_PROCESS = 200
+# It still reports stray accesses. Its optimiser must stay off: that makes calls such as llvm.abs, which it
+# cannot run, and it then gives CL_INVALID_KERNEL_NAME.
+OCLGRIND = ("oclgrind", "--num-threads", "1", *OPTIONS)
 
 
 def oclgrind_reports(errors):
@@ -31,13 +34,14 @@ def oclgrind_reports(errors):
     return [(int(seed), "broken", text[:1500]) for seed, text in pairs if "\tKernel: " in text]
 
 
-def run_bundles(bundles, tuning, size, deadline):
+def run_bundles(bundles, tuning, options, deadline):
     """Each seed's tuning, number, verdict, details and counts. After a crash, a new process goes on."""
-    results = []
+    results, size = [], options.size
+    worker = [*(OCLGRIND if options.oclgrind else ()), sys.executable, "-m", "random_programs.worker"]
     while bundles and time.time() < deadline:
         with tempfile.TemporaryDirectory(prefix="pyker-random-") as folder:
             done = subprocess.run(
-                [sys.executable, "-m", "random_programs.worker", size, str(deadline), json.dumps(bundles)],
+                [*worker, size, str(deadline), json.dumps(bundles)],
                 cwd=Path(__file__).parents[1],
                 env={
                     "PYKER_DEVICE": "cpu",
@@ -48,6 +52,7 @@ def run_bundles(bundles, tuning, size, deadline):
                     **dict.fromkeys(
                         ["PYKER_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "TMPDIR"], folder
                     ),
+                    **({"PYKER_DEVICE": "oclgrind"} if options.oclgrind else {}),
                     "PYKER_TUNE": tuning,
                 },
                 capture_output=True,
@@ -73,7 +78,7 @@ def is_pocl():
 
 def plan(options):
     """The work of each process: a tuning, and lists of seeds that share a build."""
-    size, on_pocl = options.size, is_pocl()
+    size, on_pocl = options.size, not options.oclgrind and is_pocl()
     by_tuning = collections.defaultdict(list)
     bundles = itertools.groupby(options.seeds, lambda seed: (family_of(seed, size), seed // options.bundle))
     for place, (_, members) in enumerate(bundles):
@@ -110,6 +115,7 @@ def parse_options():
     parser.add_argument("--tunings", nargs="+", choices=TUNINGS, default=TUNINGS)
     parser.add_argument("--size", choices=SIZES, default="full", help="a small program has one launch")
     parser.add_argument("--bundle", type=int, default=1, help=f"small programs to a kernel, up to {FAMILY}")
+    parser.add_argument("--oclgrind", action="store_true", help="run on Oclgrind: quickest, with no --bundle")
     parser.add_argument("--spread", action="store_true", help="run each seed under only one of the tunings")
     parser.add_argument("--jobs", type=int, default=1, help="processes at a time")
     parser.add_argument("--seconds", type=float, default=math.inf, help="start no program after so long")
@@ -130,7 +136,7 @@ def main():
     verdicts, items, runs = (collections.Counter() for _ in range(3))
     listed = set()
     with ThreadPoolExecutor(options.jobs) as pool:
-        batches = [pool.submit(run_bundles, *work, size, deadline) for work in plan(options)]
+        batches = [pool.submit(run_bundles, *work, options, deadline) for work in plan(options)]
         for batch in as_completed(batches):
             for tuning, seed, verdict, details, counts in batch.result():
                 verdicts[verdict] += 1
