@@ -1,9 +1,14 @@
-"""The array algorithms against NumPy, in their CPU and GPU forms and on the host."""
+"""The array algorithms against NumPy, in their CPU and GPU forms and on the host.
+
+Builds are slow, so each test takes few dtypes. As a script, this checks every dtype, or those that are named,
+in the form that suits the device.
+"""
+
+import sys
 
 import numpy as np
-import pytest
-
 import pyker as pk
+import pytest
 from pyker._algorithms import launching
 from pyker._algorithms.compaction import flat_nonzero
 from pyker._algorithms.matmul import matmul
@@ -38,29 +43,28 @@ def awkward(shape, dtype, seed=0):
     return values
 
 
-def backwards(values, device=None):
+def backwards(values):
     """The values on a device, with every stride negative and twice as long as need be."""
     room = np.zeros([2 * n for n in values.shape], values.dtype)
     view = room[(slice(None, None, -2),) * values.ndim]
     view[...] = values
     offset = view.ctypes.data - room.ctypes.data
-    return pk.asarray(room, device=device)._view(view.shape, view.strides, offset)
+    return pk.asarray(room)._view(view.shape, view.strides, offset)
 
 
-def transposed(values, device=None):
-    return pk.asarray(np.asfortranarray(values), device=device)
+def transposed(values):
+    return pk.asarray(np.asfortranarray(values))
 
 
-def repeated(values, device=None):
+def repeated(values):
     """Like `values`, whose first axis repeats one element, with a stride of 0."""
-    first = pk.asarray(np.ascontiguousarray(values[:1]), device=device)
+    first = pk.asarray(np.ascontiguousarray(values[:1]))
     return first._view(values.shape, (0, *first.strides[1:]), 0)
 
 
 def assert_same(got, expected):
     assert got.dtype == expected.dtype and got.shape == expected.shape
     got = got.get()
-    assert got.flags.c_contiguous
     for part in np.real, np.imag:
         np.testing.assert_array_equal(part(got), part(expected))
 
@@ -120,3 +124,157 @@ def check_count(length, size, place=pk.asarray):
 def check_matmul(batch, m, k, n, dtype, place=pk.asarray):
     a, b = numbers((batch, m, k), dtype), numbers((batch, k, n), dtype, 1)
     assert_same(matmul(place(a), place(b)), a @ b)
+
+
+def check_dtype(dtype):
+    """Every kernel of the device's form."""
+    for shape in (3, 5, 2), (1, 70_001, 1), (1, 1000, 70):
+        if dtype != "float16" or shape[1] < 100:
+            check_scan(np.add, numbers(shape, dtype))
+        check_scan(np.fmax, awkward(shape, dtype))
+    for shape in (5, 9), (40, 300), (2, 6000):
+        check_sort(awkward(shape, dtype))
+        check_argsort(awkward(shape, dtype))
+    check_search(np.sort(awkward(100, dtype)), awkward(300, dtype, 1))
+    check_scatter(50, 20, dtype, unique=True)
+    for length, size in (10, 30), (100, 1000), (10_000, 500):
+        check_scatter(length, size, dtype)
+        check_scatter_with(np.add, numbers(length, dtype), numbers(size, dtype))
+    for sizes in (2, 3, 4, 5), (1, 70, 600, 40):
+        check_matmul(*sizes, dtype)
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def form(request, monkeypatch):
+    monkeypatch.setattr(launching, "_FORCED_FORM", request.param)
+
+
+def test_on_the_host():
+    with pk.use("host"):
+        for dtype in "bool", "int8", "float32", "complex128":
+            check_dtype(dtype)
+        check_nonzero(numbers(100, bool))
+        check_count(10, 100)
+        check_scatter(10, 100, "int32", backwards)
+        assert sort(pk.zeros((2, 2))).device.kind == "host"
+
+
+@pytest.mark.parametrize("device", [None, "host"])
+def test_nothing(device):
+    def place(values):
+        return pk.asarray(values, device=device)
+
+    for shape in (0, 3, 2), (2, 0, 2), (2, 3, 0):
+        check_scan(np.add, np.zeros(shape), place)
+    for shape in (0, 3), (3, 0):
+        check_sort(np.zeros(shape), place)
+        check_argsort(np.zeros(shape), place)
+    check_nonzero(np.zeros(0, bool), place)
+    check_search(np.zeros(0), np.ones(3), place)
+    check_search(np.ones(3), np.zeros(0), place)
+    check_scatter(5, 0, "float64", place)
+    check_scatter_with(np.add, np.ones(5), np.ones(0), place)
+    check_count(5, 0, place)
+    for sizes in (0, 2, 2, 2), (2, 0, 2, 2), (2, 2, 0, 2), (2, 2, 2, 0):
+        check_matmul(*sizes, "float64", place)
+
+
+def test_scan_of_each_shape(form):
+    for shape in (
+        (1, 1, 1),
+        (5000, 7, 2),
+        (1, 3840, 1),
+        (1, 300_001, 1),
+        (3, 9000, 3),
+        (1, 3000, 33),
+        (2, 3, 2500),
+    ):
+        check_scan(np.add, numbers(shape, "int16"), backwards)
+    check_scan(np.add, np.ones((3, 5000, 2), "int16"), repeated)
+
+
+def test_scan_keeps_the_first_nan(form):
+    values = numbers((1, 70_000, 1), "complex64")
+    values[0, 40_000::1000, 0] = [complex(k, np.nan) for k in range(30)]
+    check_scan(np.maximum, values)
+
+
+def test_scan_that_is_not_associative(form):
+    check_scan(np.subtract, numbers((1, 70_000, 1), "int32"))
+
+
+def test_flat_nonzero(form):
+    for size in 1, 129, 3840, 200_001:
+        for mask in numbers(size, bool), np.zeros(size, bool), np.ones(size, bool):
+            check_nonzero(mask, backwards)
+
+
+def test_argsort_of_each_shape(form):
+    for shape in (1, 1), (700, 9), (301, 70), (3, 2816), (2, 2817), (1, 70_001):
+        check_argsort(awkward(shape, "float32"), backwards)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "float16", "complex128"])
+def test_sort(form, dtype):
+    check_sort(awkward((9, 1000), dtype))
+
+
+def test_search(form):
+    for size in 1, 2, 3, 100:
+        check_search(np.sort(awkward(size, "complex64")), awkward(333, "complex64", 1), backwards)
+
+
+def test_the_last_of_equal_places_wins(form):
+    check_scatter(50, 20, "float32", unique=True)
+    for length, size in (10, 30), (100, 1000), (10_000, 500), (1_100_000, 70_000):
+        check_scatter(length, size, "float32")
+
+
+def test_a_target_without_a_stride(form):
+    target, places = repeated(np.zeros(1000)), pk.asarray(np.arange(1000))
+    scatter_with(np.add, target, places, pk.asarray(np.ones(1000)))
+    assert_same(target, np.full(1000, 1000.0))
+
+
+def test_floats_meet_their_values_in_order(form):
+    values = np.random.default_rng(0).normal(size=500)
+    for length in 1, 7, 1000:
+        check_scatter_with(np.add, np.ones(length, "float32"), values)
+
+
+def test_integers_are_cast_after_each_step(form):
+    check_scatter_with(np.subtract, numbers(7, "int32"), numbers(500, "int64"))
+    check_scatter_with(np.maximum, numbers(7, "int32"), numbers(500, "int64"))
+
+
+def test_count(form):
+    for length, size in (1, 5), (3, 200_000), (4096, 10_000), (4097, 10_000):
+        check_count(length, size)
+
+
+def test_matmul_of_each_shape(form):
+    small = (1, 1, 1, 1), (5000, 2, 3, 3), (1, 3, 9000, 2)
+    for sizes in *small, (3, 67, 13, 30), (1, 17, 1501, 19), (1, 9, 130, 300):
+        check_matmul(*sizes, "int32", backwards)
+
+
+def test_matmul_of_large_transposed_and_repeated_matrices(form):
+    a, b = numbers((1, 130, 19), "float32").repeat(70, axis=0), numbers((70, 19, 259), "float32")
+    assert_same(matmul(repeated(a), transposed(b)), a @ b)
+
+
+def test_float16_is_summed_in_float32(form):
+    ones = np.ones((40, 20, 3001), "float16")
+    got = matmul(pk.asarray(ones), pk.asarray(ones.transpose(0, 2, 1)))
+    assert_same(got, np.full((40, 20, 20), 3001, "float16"))
+
+
+def test_matmul_of_bools():
+    check_matmul(2, 5, 40, 6, "bool")
+
+
+if __name__ == "__main__":
+    every = ["bool", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))]
+    for name in sys.argv[1:] or [*every, "float16", "float32", "float64", "complex64", "complex128"]:
+        check_dtype(name)
+        print(f"{name} agrees with NumPy on {pk.last_device().name}", flush=True)

@@ -1,7 +1,7 @@
 """Finding the true elements of a mask.
 
 The mask is cut into runs. With `counts`, a kernel stores how many each run has at `starts[part]`. Without, it
-stores their positions in `out`, from `starts[part]` up to `starts[part + 1]`.
+stores their positions in `out`, from `starts[part]` on.
 """
 
 from __future__ import annotations
@@ -20,24 +20,27 @@ _SHARE = 15  # The neighbours that a GPU's item takes from a tile.
 _TILE = GROUP * _SHARE
 _SHORT_ON_GPU = 256  # One item takes a mask up to this long.
 _CPU_RUN = 1 << 16
+_BLOCK = 128  # A CPU counts this many in bytes, and skips them if none is true.
 
 
 @exact_kernel
 def _compact_runs(mask: Any, run: int, counts: bool, starts: Any, out: Any) -> None:
     part = clrt.get_global_id(0)
-    position = part * run
+    stop = min((part + 1) * run, len(mask))
+    slot = np.uint64(0) if counts else np.uint64(starts[part])
+    for start in range(part * run, stop, _BLOCK):
+        found = np.uint8(0)
+        for k in range(start, min(start + _BLOCK, stop)):
+            found += np.uint8(mask[k])
+        end, position = slot + found, np.uint64(start)
+        while not counts and slot < end:
+            # Storing every position costs less than a branch that cannot be predicted.
+            out[slot] = np.int64(position)
+            slot += np.uint64(mask[position])
+            position += 1
+        slot = end
     if counts:
-        found = 0
-        for k in range(position, min(position + run, len(mask))):
-            found += int(mask[k])
-        starts[part] = found
-        return
-    slot, stop = starts[part], starts[part + 1]
-    while slot < stop:
-        # Storing every position costs less than a branch that cannot be predicted.
-        out[slot] = position
-        slot += int(mask[position])
-        position += 1
+        starts[part] = np.int64(slot)
 
 
 @exact_kernel
@@ -86,9 +89,9 @@ def flat_nonzero(mask: ndarray) -> ndarray:
     found = empty(parts, np.int64, device=device)
     # An `out` of its own, though none is written, lets both passes share a build.
     launch(kernel, device, parts, mask, run, True, found, empty(2, np.int64, device=device))
-    starts = np.zeros(parts + 1, np.int64)
-    np.cumsum(found.get(), out=starts[1:])
-    out = empty(starts[-1], np.int64, device=device)
+    sizes = found.get()
+    out = empty(sizes.sum(), np.int64, device=device)
     if out.size:
+        starts = sizes.cumsum() - sizes
         launch(kernel, device, parts, mask, run, False, asarray(starts, device=device), out)
     return out

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from .. import clrt
 from .._array import ndarray
 from .._kernel import Kernel, kernel
 from .._native import Device
@@ -37,6 +38,13 @@ def cut(length: int, most_parts: int, unit: int) -> tuple[int, int]:
     """The number and the length of runs that cover `length`. A run is a multiple of `unit`; none is empty."""
     run = ceil_divide(length, max(most_parts, 1) * unit) * unit
     return ceil_divide(length, run), run
+
+
+def own_jobs(count: int) -> tuple[int, int]:
+    """In a kernel, the start and the end of this item's even share of `count` jobs."""
+    share = ceil_divide(count, clrt.get_global_size(0))
+    first = clrt.get_global_id(0) * share
+    return first, min(first + share, count)
 
 
 def launch_items(function: Kernel, device: Device, count: int, *arguments: Any) -> None:

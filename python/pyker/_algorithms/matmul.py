@@ -1,9 +1,4 @@
-"""Batched matrix products.
-
-A kernel fills `out[batch, part]` with the product over that part's `depth` of the shared axis. There are
-several parts where the result is too small to keep a device busy, and a last kernel adds them in order.
-The sums are plain `+` and `*`, which wrap for integers, and are `or` and `and` for bools.
-"""
+"""Batched matrix products, and their form for small matrices."""
 
 from __future__ import annotations
 
@@ -11,31 +6,84 @@ from typing import Any
 
 import numpy as np
 
-from .. import clrt
 from .._array import empty, ndarray, zeros
-from .._kernel import kernel
+from .launching import (
+    GROUP,
+    busy_groups,
+    ceil_divide,
+    cut,
+    launch_groups,
+    launch_items,
+    own_jobs,
+    wants_gpu_form,
+)
+from .matmul_cpu import multiply_blocks
+from .matmul_gpu import multiply_tiles
+from .matmul_parts import most_parts, product_kernel, sum_type, summed_into
+
+_FEW_PRODUCTS = 1 << 15  # Less work than this is not worth a thread, or a larger kernel's build.
 
 
-@kernel(fastmath={"contract"}, boundscheck=False, exact_work_sizes=False)
-def _multiply_elements(a: Any, b: Any, zero: Any, out: Any) -> None:
-    rest, column = divmod(clrt.get_global_id(0), out.shape[2])
-    batch, row = divmod(rest, out.shape[1])
-    total = zero
-    for k in range(a.shape[2]):
-        total += type(zero)(a[batch, row, k]) * type(zero)(b[batch, k, column])
-    out[batch, row, column] = total
+@product_kernel
+def _multiply_elements(a: Any, b: Any, depth: int, out: Any) -> None:
+    """An item takes its elements of the result one after another."""
+    _, parts, m, n = out.shape
+    number = sum_type(a)
+    first, stop = own_jobs(out.size)
+    rest, column = divmod(first, n)
+    rest, row = divmod(rest, m)
+    batch, part = divmod(rest, parts)
+    for _ in range(first, stop):
+        total = number(0)
+        for k in range(part * depth, min((part + 1) * depth, a.shape[2])):
+            total += number(a[batch, row, k]) * number(b[batch, k, column])
+        out[batch, part, row, column] = total
+        column += 1
+        if column == n:
+            column, row = 0, row + 1
+            if row == m:
+                row, part = 0, part + 1
+                if part == parts:
+                    part, batch = 0, batch + 1
+
+
+def _multiply_small(a: ndarray, b: ndarray, out: ndarray) -> None:
+    device, k = a.device, a.shape[2]
+    most = most_parts(a) if out.size * k > _FEW_PRODUCTS else 1
+    if wants_gpu_form(device):
+        parts, depth = cut(k, min(most, busy_groups(device) * GROUP // out.size), 1)
+        launch, count = launch_groups, ceil_divide(out.size * parts, GROUP)
+    else:
+        # A part's operands stay in the cache while an item works through a small result.
+        parts, depth = cut(k, most // 4, 1)
+        launch, count = launch_items, ceil_divide(out.size * parts, ceil_divide(_FEW_PRODUCTS, depth))
+    with summed_into(out, parts) as sums:
+        launch(_multiply_elements, device, count, a, b, depth, sums)
+
+
+def _is_small(a: ndarray, out: ndarray) -> bool:
+    """Whether tiles or blocks would be mostly padding, or there is hardly any work."""
+    (_, m, n), k = out.shape, a.shape[2]
+    if out.size * k <= _FEW_PRODUCTS:
+        return True
+    if wants_gpu_form(a.device):
+        return min(m, n) < 12 or k < 4
+    return max(m, n) < 8 or m * n * k < 512
 
 
 def matmul(a: ndarray, b: ndarray) -> ndarray:
     """`(batch, m, k) @ (batch, k, n)`, of one dtype. float16 is summed in float32."""
-    device, (batch, m, k), n = a.device, a.shape, b.shape[2]
-    if batch * m * n * k == 0:
-        return zeros((batch, m, n), a.dtype, device=device)
-    out = empty((batch, m, n), a.dtype, device=device)
+    device, shape = a.device, (*a.shape[:2], b.shape[2])
+    if a.size == 0 or b.size == 0:
+        return zeros(shape, a.dtype, device=device)
+    out = empty(shape, a.dtype, device=device)
     if device.kind == "host":
         with np.errstate(all="ignore"):
             np.matmul(a._host_view(), b._host_view(), out=out._host_view())
-        return out
-    zero = np.float32(0) if a.dtype == np.float16 else a.dtype.type(0)
-    _multiply_elements(a, b, zero, out, global_work_size=out.size, device=device)
+    elif _is_small(a, out):
+        _multiply_small(a, b, out)
+    elif wants_gpu_form(device):
+        multiply_tiles(a, b, out)
+    else:
+        multiply_blocks(a, b, out)
     return out

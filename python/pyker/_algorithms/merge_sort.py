@@ -1,7 +1,8 @@
 """A GPU's sort: groups sort tiles in local memory, and then sorted runs are merged in pairs.
 
-Every merge is shared out by its output. A binary search finds how many of the first so many results come from
-the left run, so each group, and each item in it, makes the same number of results without hearing from others.
+Every merge is shared out by its output. A binary search finds how many of the first so many results come
+from the left run, so each group, and each item in it, makes an equal share without hearing from the others.
+Indices are unsigned, so that none is tested for counting from the end.
 """
 
 from __future__ import annotations
@@ -19,9 +20,18 @@ from .launching import GROUP, ceil_divide, exact_kernel, launch_groups, tuned_ke
 from .ordering import precedes
 
 
+def _narrow(number: int) -> Any:
+    """The way through int64 leaves out the test that it fits."""
+    return np.uint32(np.int64(number))
+
+
+def _wide(number: Any) -> Any:
+    return np.uint64(np.int64(number))
+
+
 def _left_after(keys: Any, start: Any, middle: Any, stop: Any, done: Any) -> Any:
-    """The left run's next position after `done` results of merging `keys[start:middle]` and `[middle:stop]`."""
-    low, high = start + max(done - (stop - middle), done - done), min(start + done, middle)
+    """Where the left run goes on after `done` results of merging `keys[start:middle]` with the next run."""
+    low, high = start + done - min(done, stop - middle), min(start + done, middle)
     while low < high:
         probe = (low + high) >> 1
         if precedes(keys[middle + done - 1 - (probe - start)], keys[probe]):
@@ -36,7 +46,7 @@ def _merge_share(tile: Any, start: Any, middle: Any, stop: Any, done: Any, mine:
 
     Past the end of the merge, both get values that mean nothing, though `sources` stay inside the tile.
     """
-    last = np.int32(len(tile) - 1)
+    last = np.uint32(len(tile) - 1)
     left = _left_after(tile, start, middle, stop, done)
     right = middle + done - (left - start)
     left_key, right_key = tile[min(left, last)], tile[min(right, last)]
@@ -68,25 +78,25 @@ def _sort_tiles(a: Any, lane_bits: int, share: const, keys: Any, order: Any) -> 
     rows, length = a.shape
     tile = local_array(GROUP * share, a.dtype)
     columns = local_array(1 if order is None else GROUP * share, np.uint16)
-    mine, origins = private_array(share, a.dtype), private_array(share, np.int32)
-    item, team = np.int32(clrt.get_local_id(0)), np.int32(1 << lane_bits)
+    mine, origins = private_array(share, a.dtype), private_array(share, np.uint32)
+    item, team = _narrow(clrt.get_local_id(0)), _narrow(1 << lane_bits)
     lane = item & (team - 1)
     base, room = (item - lane) * share, int(team) * share
-    row, piece = divmod(clrt.get_global_id(0) >> lane_bits, ceil_divide(length, room))
-    first = piece * room
-    count = np.int32(min(room, length - first) if row < rows else 0)
+    row, piece = divmod(_wide(clrt.get_global_id(0) >> lane_bits), _wide(ceil_divide(length, room)))
+    first = piece * _wide(room)
+    count = np.uint32(min(_wide(room), _wide(length) - first)) if row < _wide(rows) else np.uint32(0)
 
     for j in range(share):
         k = j * team + lane
-        tile[base + k] = a[row, first + int(k)] if k < count else a.dtype.type(0)
+        tile[base + k] = a[row, first + k] if k < count else a.dtype.type(0)
     meet()
     for j in range(share):
         mine[j], origins[j] = tile[item * share + j], lane * share + j
-    _sort_share(count - lane * share, mine, origins)
+    _sort_share(count - min(count, lane * share), mine, origins)
     for level in range(lane_bits + 1):
         if level > 0:
-            merged = np.int32(1 << level)
-            start = min((lane & -merged) * share, count)
+            merged = _narrow(1 << level)
+            start = min((lane & ~(merged - 1)) * share, count)
             middle, stop = min(start + (merged >> 1) * share, count), min(start + merged * share, count)
             done = min(lane * share, stop) - start
             _merge_share(tile, base + start, base + middle, base + stop, done, mine, origins)
@@ -102,9 +112,9 @@ def _sort_tiles(a: Any, lane_bits: int, share: const, keys: Any, order: Any) -> 
     for j in range(share):
         k = j * team + lane
         if k < count:
-            keys[row, first + int(k)] = tile[base + k]
+            keys[row, first + k] = tile[base + k]
             if order is not None:
-                order[row, first + int(k)] = first + int(columns[base + k])
+                order[row, first + k] = np.int64(first + columns[base + k])
 
 
 def _runs_around(position: int, run: int, length: int) -> tuple[int, int, int]:
@@ -126,23 +136,24 @@ def _merge_tiles(
 ) -> None:
     tile = local_array(GROUP * share, keys.dtype)
     places = local_array(1 if order is None else GROUP * share, np.uint16)
-    mine, sources = private_array(share, keys.dtype), private_array(share, np.int32)
+    mine, sources = private_array(share, keys.dtype), private_array(share, np.uint32)
     lane = clrt.get_local_id(0)
     row, piece = divmod(clrt.get_group_id(0), splits.shape[1])
     first = piece * len(tile)
-    start, middle, stop = _runs_around(first, run, keys.shape[1])
+    _, middle, stop = _runs_around(first, run, keys.shape[1])
     count = min(len(tile), stop - first)
-    left = int(splits[row, piece])
-    from_left = (int(splits[row, piece + 1]) if first + count < stop else middle) - left
+    left = _wide(splits[row, piece])
+    from_left = _wide(splits[row, piece + 1] if first + count < stop else np.int64(middle)) - left
     # The tile holds the left run's elements, then the right run's. Its place k is `left + k` or `right + k`.
-    right = middle + (first - left) - from_left
+    right = _wide(middle + first) - left - from_left
 
     for j in range(share):
         k = j * GROUP + lane
-        tile[k] = keys[row, (left if k < from_left else right) + k] if k < count else keys.dtype.type(0)
+        source = (left if _wide(k) < from_left else right) + _wide(k)
+        tile[k] = keys[row, source] if k < count else keys.dtype.type(0)
     meet()
-    done = np.int32(min(lane * share, count))
-    _merge_share(tile, np.int32(0), np.int32(from_left), np.int32(count), done, mine, sources)
+    done = _narrow(min(lane * share, count))
+    _merge_share(tile, np.uint32(0), np.uint32(from_left), _narrow(count), done, mine, sources)
     meet()
     for j in range(share):
         tile[lane * share + j] = mine[j]
@@ -154,7 +165,7 @@ def _merge_tiles(
         if k < count:
             keys_to[row, first + k] = tile[k]
             if order is not None:
-                place = int(places[k])
+                place = np.uint64(places[k])
                 order_to[row, first + k] = order[row, (left if place < from_left else right) + place]
 
 

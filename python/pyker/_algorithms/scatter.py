@@ -22,7 +22,6 @@ from .launching import (
     tuned_kernel,
     wants_gpu_form,
 )
-from .searching import insertion_point
 from .sorting import sort_into
 
 _FEW_ON_GPU = 128  # One item takes up to this many places.
@@ -81,17 +80,28 @@ def _update_own_range(function: Any, target: Any, places: Any, values: Any, widt
             target[place] = _updated(function, target[place], values[own[j]])
 
 
+def _end_of_equals(rising: Any, start: int) -> int:
+    """It takes few steps where few are equal, which is usual."""
+    last, step = start, 1
+    while last + step < len(rising) and rising[last + step] == rising[start]:
+        last, step = last + step, 2 * step
+    while step > 1:
+        step >>= 1
+        if last + step < len(rising) and rising[last + step] == rising[start]:
+            last += step
+    return last + 1
+
+
 @tuned_kernel
 def _update_sorted(function: Any, target: Any, places: Any, order: Any, values: Any) -> None:
     """`places` are sorted stably, and `order` leads to their values. One item takes all that are equal."""
     k = clrt.get_global_id(0)
     place = places[k]
-    is_last = k + 1 == len(places) or places[k + 1] != place
     if function is None:
-        if is_last:
+        if k + 1 == len(places) or places[k + 1] != place:
             target[place] = values[order[k]]
     elif k == 0 or places[k - 1] != place:
-        stop = k + 1 if is_last else insertion_point(places, k, place, True)
+        stop = _end_of_equals(places, k)
         total = target[place]
         batch = private_array(_AHEAD, values.dtype)
         for start in range(k, stop, _AHEAD):
@@ -183,13 +193,13 @@ def _update_in_order(function: np.ufunc | None, target: ndarray, places: ndarray
 
 
 def scatter(target: ndarray, places: ndarray, values: ndarray, unique: bool) -> None:
-    """`target[places[k]] = values[k]`. Unless the places are known to be `unique`, the last of equals wins."""
+    """`target[places[k]] = values[k]`. The last of equal places wins, unless they are `unique`."""
     device, size = target.device, places.size
     if size == 0:
         return
     if device.kind == "host":
-        # Indexing would follow the places' order in memory.
-        np.put(target._host_view(), places._host_view(), values._host_view())
+        # NumPy may go backwards through places whose stride is negative.
+        target._host_view()[np.ascontiguousarray(places._host_view())] = values._host_view()
     elif unique and target.strides[0] != 0:
         _store(target, places, values, global_work_size=size, device=device)
     elif wants_gpu_form(device) and not _is_serial(target, places) and target.size // 8 <= size < 2**32:

@@ -7,29 +7,36 @@ from typing import Any
 import numpy as np
 
 from .. import clrt
+from .._annotations import const
 from .._array import empty, ndarray, zeros
-from .launching import tuned_kernel
+from .._scratch import private_array
+from .launching import ceil_divide, tuned_kernel, wants_gpu_form
 from .ordering import precedes
+
+_CPU_SHARE = 32
 
 
 def _goes_after(value: Any, element: Any, right: bool) -> Any:
-    return ~precedes(value, element) if right else precedes(element, value)
-
-
-def insertion_point(ordered: Any, start: int, value: Any, right: bool) -> int:
-    """Where `value` belongs in `ordered[start:]`, which is not empty. No branch depends on the data."""
-    count = len(ordered) - start
-    while count > 1:
-        half = count >> 1
-        start += half * int(_goes_after(value, ordered[start + half - 1], right))
-        count -= half
-    return start + int(_goes_after(value, ordered[start], right))
+    return (right & ~precedes(value, element)) | precedes(element, value)
 
 
 @tuned_kernel
-def _search(ordered: Any, values: Any, right: bool, out: Any) -> None:
-    k = clrt.get_global_id(0)
-    out[k] = insertion_point(ordered, 0, values[k], right)
+def _search(ordered: Any, values: Any, right: bool, share: const, out: Any) -> None:
+    """An item takes `share` searches in step, with no branch on the data, so that their loads overlap."""
+    first = clrt.get_global_id(0) * share
+    mine, lows = private_array(share, values.dtype), private_array(share, np.uint64)
+    for j in range(share):
+        mine[j], lows[j] = values[min(first + j, len(values) - 1)], 0
+    # Each answer is between its low and that plus `span`.
+    span = np.uint64(len(ordered))
+    while span > 0:
+        step = (span + 1) >> 1
+        for j in range(share):
+            lows[j] += step * np.uint64(_goes_after(mine[j], ordered[lows[j] + step - 1], right))
+        span -= step
+    for j in range(share):
+        if first + j < len(values):
+            out[first + j] = np.int64(lows[j])
 
 
 def searchsorted(sorted_1d: ndarray, values_1d: ndarray, right: bool) -> ndarray:
@@ -42,5 +49,7 @@ def searchsorted(sorted_1d: ndarray, values_1d: ndarray, right: bool) -> ndarray
         found = np.searchsorted(sorted_1d._host_view(), values_1d._host_view(), "right" if right else "left")
         out._host_view()[...] = found
     else:
-        _search(sorted_1d, values_1d, bool(right), out, global_work_size=out.size, device=device)
+        share = 1 if wants_gpu_form(device) else _CPU_SHARE
+        items = ceil_divide(out.size, share)
+        _search(sorted_1d, values_1d, bool(right), share, out, global_work_size=items, device=device)
     return out

@@ -10,11 +10,11 @@ from .. import clrt
 from .._array import empty, ndarray
 from .launching import tuned_kernel, wants_gpu_form
 from .merge_sort import merge_sort
-from .ordering import precedes
+from .ordering import digit_count, precedes
 from .radix_sort import radix_sort
 
 # Ranking compares all pairs in a row. It is the quickest way for short rows, and for few pairs in all.
-_SHORT_ON_CPU = 64
+_SHORT_ON_CPU = 16  # For each pass that a radix sort would take.
 _SHORT_ON_GPU = 32
 _FEW_PAIRS = 1 << 18
 
@@ -23,10 +23,10 @@ _FEW_PAIRS = 1 << 18
 def _sort_by_rank(a: Any, keys: Any, order: Any) -> None:
     row, column = divmod(clrt.get_global_id(0), a.shape[1])
     key = a[row, column]
-    rank = np.int32(0)
+    rank = np.uint32(0)
     for k in range(a.shape[1]):
         other = a[row, k]
-        rank += np.int32(precedes(other, key) | (~precedes(key, other) & (k < column)))
+        rank += np.uint32(precedes(other, key) | (~precedes(key, other) & (k < column)))
     keys[row, rank] = key
     if order is not None:
         order[row, rank] = column
@@ -39,7 +39,8 @@ def sort_into(a: ndarray, keys: ndarray, order: ndarray | None) -> None:
     """
     length = a.shape[1]
     is_gpu = wants_gpu_form(a.device)
-    if length <= (_SHORT_ON_GPU if is_gpu else _SHORT_ON_CPU) or a.size * length <= _FEW_PAIRS:
+    short = _SHORT_ON_GPU if is_gpu else _SHORT_ON_CPU * digit_count(a.dtype)
+    if length <= short or a.size * length <= _FEW_PAIRS:
         _sort_by_rank(a, keys, order, global_work_size=a.size, device=a.device)
     elif is_gpu:
         merge_sort(a, keys, order)

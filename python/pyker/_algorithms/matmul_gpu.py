@@ -1,0 +1,96 @@
+"""A GPU's matrix product: a group takes a square tile of the result, by way of local memory."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .. import clrt
+from .._annotations import const
+from .._array import ndarray
+from .._scratch import local_array, private_array
+from .groups import meet
+from .launching import GROUP, busy_groups, ceil_divide, cut, launch_groups
+from .matmul_parts import locate, most_parts, product_kernel, sum_type, summed_into
+
+_SIDE = 16  # The items along each side of a tile.
+_QUAD = 4  # Neighbours that an item can read from local memory at once.
+
+
+def _spot(load: int, side: int, steps: int, along_depth: bool) -> tuple[int, int]:
+    """The row and the step that an item loads. Neighbouring items go along the operand's shorter stride."""
+    k = load * GROUP + clrt.get_local_id(0)
+    return (k // steps, k % steps) if along_depth else (k % side, k // side)
+
+
+def _fetch(rows: Any, first: int, start: int, stop: int, layout: Any, held: Any) -> None:
+    for load in range(len(held)):
+        row, step = _spot(load, *layout)
+        # Rows past the edge repeat the last, and their sums are dropped.
+        row = min(first + row, len(rows) - 1)
+        held[load] = held.dtype.type(rows[row, start + step]) if start + step < stop else held.dtype.type(0)
+
+
+def _stage(held: Any, layout: Any, tile: Any) -> None:
+    for load in range(len(held)):
+        row, step = _spot(load, *layout)
+        tile[step, row] = held[load]
+
+
+def _own(item: int, k: int) -> int:
+    """An item's `k`th row or column of a tile."""
+    return (k // _QUAD * _SIDE + item) * _QUAD + k % _QUAD
+
+
+@product_kernel
+def _multiply_tiles(
+    a: Any, b: Any, depth: int, along_depth: tuple[bool, bool], reach: const, steps: const, out: Any
+) -> None:
+    """An item keeps `reach` by `reach` sums in registers, and fetches the next operands while it adds."""
+    number, side = sum_type(a), _SIDE * reach
+    batch, part, top, left = locate(clrt.get_group_id(0), out, side, side)
+    y, x = divmod(clrt.get_local_id(0), _SIDE)
+    first, stop = part * depth, min((part + 1) * depth, a.shape[2])
+    a_layout, b_layout = (side, steps, along_depth[0]), (side, steps, along_depth[1])
+    # Two of each take turns, so one barrier a round is enough. The padding spreads a column over the banks.
+    a_tiles = local_array((2, steps, side + _QUAD), number)
+    b_tiles = local_array((2, steps, side + _QUAD), number)
+    a_held = private_array(side * steps // GROUP, number)
+    b_held = private_array(side * steps // GROUP, number)
+    factors = private_array(reach, number)
+    sums = np.zeros((reach, reach), number)
+    _fetch(a[batch], top, first, stop, a_layout, a_held)
+    _fetch(b[batch].T, left, first, stop, b_layout, b_held)
+    for turn in range(ceil_divide(stop - first, steps)):
+        _stage(a_held, a_layout, a_tiles[turn & 1])
+        _stage(b_held, b_layout, b_tiles[turn & 1])
+        meet()
+        following = first + (turn + 1) * steps
+        _fetch(a[batch], top, following, stop, a_layout, a_held)
+        _fetch(b[batch].T, left, following, stop, b_layout, b_held)
+        for step in range(steps):
+            for j in range(reach):
+                factors[j] = b_tiles[turn & 1, step, _own(x, j)]
+            for i in range(reach):
+                factor = a_tiles[turn & 1, step, _own(y, i)]
+                for j in range(reach):
+                    sums[i, j] += factor * factors[j]
+    for i in range(reach):
+        for j in range(reach):
+            row, column = top + _own(y, i), left + _own(x, j)
+            if row < out.shape[2] and column < out.shape[3]:
+                out[batch, part, row, column] = sums[i, j]
+
+
+def multiply_tiles(a: ndarray, b: ndarray, out: ndarray) -> None:
+    device, (batch, m, n) = a.device, out.shape
+    large = 8 * _SIDE
+    is_large = min(m, n) >= large and out.size >= device.compute_units * large * large
+    # Wide numbers would run out of registers, and of local memory.
+    reach, steps = 8 if is_large and a.itemsize <= 4 else 4, 8 if a.itemsize <= 8 else 4
+    tiles = batch * ceil_divide(m, _SIDE * reach) * ceil_divide(n, _SIDE * reach)
+    parts, depth = cut(a.shape[2], min(most_parts(a), busy_groups(device) // (4 * tiles)), steps)
+    along_depth = abs(a.strides[2]) <= abs(a.strides[1]), abs(b.strides[1]) < abs(b.strides[2])
+    with summed_into(out, parts) as sums:
+        launch_groups(_multiply_tiles, device, tiles * parts, a, b, depth, along_depth, reach, steps, sums)
