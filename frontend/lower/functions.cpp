@@ -130,6 +130,8 @@ class Call {
     session_.call_stack.push_back(std::move(activation));
     LoweredFunction lowered = lower_function(session_, function_, definition_, arguments, caller_.span);
     session_.call_stack.pop_back();
+    // The kernel may be compiled all the same, if the error is one that a None raises as it runs.
+    if (!session_.errors.empty()) lowered.function = {definition_.name};
     session_.module.functions.push_back(std::move(lowered.function));
     own_ = {&definition_,
             function_.object.handle,

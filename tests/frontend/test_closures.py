@@ -172,3 +172,8 @@ def test_nothing_runs_after_a_call_that_always_raises(out, n):
     elif n == 4 and always_raises(n) > 0:
         out[0] = 2
     out[1] = n
+
+
+@like_python(0, 1, 5)
+def test_a_function_that_cannot_take_none_raises_only_when_it_gets_one(n):
+    return max(2, n if n else None)
