@@ -30,7 +30,7 @@ _CACHED_BYTES = 1 << 22  # One thread updates a target up to this size as quickl
 _BATCH = 512  # The places that a CPU's item sifts at a time.
 _AHEAD = 8  # The loads that a GPU's item has under way.
 _LOCAL_BINS = 4096
-_ATOMICS = {
+_ATOMICS: dict[np.ufunc, Any] = {
     np.add: atomic.add,
     np.subtract: atomic.sub,
     np.minimum: atomic.min,
