@@ -32,10 +32,11 @@ pyker_library(frontend PUBLIC pyker_ir PRIVATE tree_sitter)
 pyker_library(codegen PUBLIC pyker_ir)
 pyker_library(runtime PUBLIC pyker_abi opencl_headers PRIVATE xxhash Threads::Threads ${CMAKE_DL_LIBS})
 pyker_library(jit PUBLIC pyker_frontend pyker_codegen pyker_runtime)
+pyker_library(array PUBLIC pyker_jit)
 pyker_library(cli PUBLIC pyker_jit PRIVATE CLI11::CLI11)
 
 # The built-ins that are written in Python go into the compiler as text. Those of clrt serve the host as well.
-file(GLOB prelude CONFIGURE_DEPENDS frontend/prelude/*.py python/pyker/_clrt_*.py)
+file(GLOB prelude CONFIGURE_DEPENDS frontend/prelude/*.py array/loops.py python/pyker/_clrt_*.py)
 add_custom_command(
   OUTPUT prelude_texts.cpp
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=prelude_texts.cpp "-DSOURCES=${prelude}" -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPrelude.cmake

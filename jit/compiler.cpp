@@ -141,8 +141,9 @@ std::string type_suffix(const abi::Signature& signature, const abi::Signature& f
 
 TypedKernel::TypedKernel(frontend::Environment& environment, int function,
                          const std::vector<frontend::Object>& arguments, const frontend::Options& options)
-    : options_(options) {
-  ir::Module module = frontend::lower_kernel(environment, function, arguments, options);
+    : TypedKernel(frontend::lower_kernel(environment, function, arguments, options), options) {}
+
+TypedKernel::TypedKernel(ir::Module module, const frontend::Options& options) : options_(options) {
   prepare(module);
   signature_.keeps_work_sizes =
       options.exact_work_sizes || module.observes_group || ir::may_wait_on_atomic(module);

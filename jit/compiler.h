@@ -36,6 +36,9 @@ class TypedKernel {
   TypedKernel(frontend::Environment& environment, int function,
               const std::vector<frontend::Object>& arguments, const frontend::Options& options);
 
+  /// For IR that was built without a function of the user's.
+  TypedKernel(ir::Module module, const frontend::Options& options);
+
   const std::string& name() const;
   /// It covers every argument number that the frontend was given, used or not.
   const abi::Signature& signature() const { return signature_; }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "runtime/embedder.h"
@@ -14,16 +15,6 @@ namespace pyker::jit {
 namespace {
 
 using runtime::Device;
-
-/// The private variable PYKER_TUNE lets tests run every target's variants on any device.
-abi::Target target_for(const Device& device) {
-  static const std::string& forced = *new std::string(runtime::system::environment("PYKER_TUNE"));
-  if (device.is_host() || forced == "plain") return abi::Target::Any;
-  if (forced.empty()) return device.kind == runtime::DeviceKind::Cpu ? abi::Target::Cpu : abi::Target::Gpu;
-  if (forced == "cpu") return abi::Target::Cpu;
-  if (forced == "gpu") return abi::Target::Gpu;
-  throw std::invalid_argument(fmt::format("PYKER_TUNE must be plain, cpu or gpu, not '{}'", forced));
-}
 
 void gather_inputs(const std::vector<abi::Formula>& formulas, std::vector<abi::Formula>& inputs) {
   for (const abi::Formula& formula : formulas) {
@@ -45,6 +36,15 @@ std::string obstacle(const Device& device, const abi::EntryPoint& entry_point,
   if (local_bytes > device.local_memory_bytes && !device.is_host()) {
     return fmt::format("its local arrays take {} bytes, and {} has {}", local_bytes, device.name,
                        device.local_memory_bytes);
+  }
+  for (int axis = 0; axis < facts.rank && !device.has_64_bit_offsets && entry_point.global_size.empty();
+       ++axis) {
+    const std::int64_t offset = facts.global_offset[axis];
+    if (offset > 0 && offset + facts.global_size[axis] > std::numeric_limits<std::int32_t>::max()) {
+      return fmt::format(
+          "{} cannot offset ids beyond 2**31 when the work sizes are kept (add the offset in the kernel)",
+          device.name);
+    }
   }
   if (entry_point.needs_64_bit_atomics && !device.has_64_bit_atomics)
     return fmt::format("{} has no 64-bit atomics", device.name);
@@ -78,6 +78,15 @@ void report_fallback(const std::string& kernel, const Device& device,
 }
 
 }  // namespace
+
+abi::Target target_for(const Device& device) {
+  static const std::string& forced = *new std::string(runtime::system::environment("PYKER_TUNE"));
+  if (device.is_host() || forced == "plain") return abi::Target::Any;
+  if (forced.empty()) return device.kind == runtime::DeviceKind::Cpu ? abi::Target::Cpu : abi::Target::Gpu;
+  if (forced == "cpu") return abi::Target::Cpu;
+  if (forced == "gpu") return abi::Target::Gpu;
+  throw std::invalid_argument(fmt::format("PYKER_TUNE must be plain, cpu or gpu, not '{}'", forced));
+}
 
 bool all_hold(const std::vector<abi::Formula>& conditions, const abi::LaunchFacts& facts) {
   return std::ranges::all_of(conditions,

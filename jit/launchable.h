@@ -83,6 +83,9 @@ class Launchable {
   std::map<std::pair<int, int>, Choices> choices_;
 };
 
+/// The private variable PYKER_TUNE lets tests run every target's variants on any device.
+abi::Target target_for(const runtime::Device& device);
+
 bool all_hold(const std::vector<abi::Formula>& conditions, const abi::LaunchFacts& facts);
 
 }  // namespace pyker::jit

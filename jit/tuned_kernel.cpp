@@ -20,7 +20,7 @@ Implementation& TunedKernel::choose(Implementations& known, abi::Target target,
     if (!is_last_resort && std::ranges::none_of(candidate->missed, holds)) return *candidate;
     if (usable == nullptr) usable = candidate.get();
   }
-  const bool has_room = known.size() < kMaxTunedVariants;
+  const bool has_room = specialises_ && known.size() < kMaxTunedVariants;
   if (!has_room && usable != nullptr) return *usable;
 
   Variant variant = has_room ? kernel_.tune(target, facts) : kernel_.tune_for_any_launch(target, facts.rank);

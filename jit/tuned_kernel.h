@@ -10,7 +10,9 @@ namespace pyker::jit {
 
 class TunedKernel final : public Launchable {
  public:
-  explicit TunedKernel(TypedKernel kernel) : kernel_(std::move(kernel)) {}
+  /// Unless it `specialises`, one variant serves all launches.
+  explicit TunedKernel(TypedKernel kernel, bool specialises = true)
+      : kernel_(std::move(kernel)), specialises_(specialises) {}
 
   const std::string& name() const override { return kernel_.name(); }
   const abi::Signature& signature() const override { return kernel_.signature(); }
@@ -19,6 +21,7 @@ class TunedKernel final : public Launchable {
   Implementation& choose(Implementations& known, abi::Target target, const abi::LaunchFacts& facts) override;
 
   TypedKernel kernel_;
+  bool specialises_;
 };
 
 }  // namespace pyker::jit

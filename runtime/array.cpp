@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "abi/formula.h"
@@ -13,7 +14,10 @@
 namespace pyker::runtime {
 namespace {
 
+std::atomic<std::uint64_t> allocation_count{0};
+
 Storage::Place allocate_on(const Device& device, std::int64_t bytes) {
+  ++allocation_count;
   if (device.is_host()) return {&device, nullptr, allocate_host_memory(bytes)};
   // Even an empty array has room for one element, so that a kernel is always given a real buffer.
   return {&device, Queue::of(device).pool().allocate(bytes > 0 ? bytes : 8), nullptr};
@@ -74,6 +78,7 @@ void require_match(const HostArray& host, const abi::Layout& layout) {
 }
 
 void wait_for_writers(Storage& storage) {
+  storage.settle();
   const Device& device = storage.device();
   raise_pending(storage.errors(), device.is_host() ? nullptr : &Queue::of(device));
   if (!device.is_host()) save_new_programs();
@@ -84,9 +89,20 @@ void wait_for_writers(Storage& storage) {
 Storage::Storage(const Device& device, std::int64_t bytes)
     : bytes_(bytes), place_(allocate_on(device, bytes)) {}
 
+Storage::Storage(const Device& device, std::int64_t bytes, std::shared_ptr<PendingWork> definition)
+    : bytes_(bytes), place_{&device}, definition_(std::move(definition)) {}
+
+Storage::Storage(const Device& device, std::int64_t bytes, std::shared_ptr<std::byte> borrowed)
+    : bytes_(bytes),
+      place_{&host_device(), nullptr, std::move(borrowed)},
+      last_write_(0),
+      borrower_(&device) {}
+
+std::uint64_t Storage::allocations() { return allocation_count; }
+
 const Device& Storage::device() const {
   const std::lock_guard lock(mutex_);
-  return *place_.device;
+  return borrower_ != nullptr ? *borrower_ : *place_.device;
 }
 
 Storage::Place Storage::place() const {
@@ -95,6 +111,7 @@ Storage::Place Storage::place() const {
 }
 
 Storage::Place Storage::move_to(const Device& device) {
+  settle();
   // The copy runs with the mutex free. If another thread moves or writes the storage meanwhile, start again.
   std::unique_lock lock(mutex_);
   while (place_.device != &device) {
@@ -114,12 +131,55 @@ Storage::Place Storage::move_to(const Device& device) {
 
 std::shared_ptr<std::byte> Storage::lent_memory() const {
   const std::lock_guard lock(mutex_);
-  return place_.owner.use_count() > 1 ? place_.owner : nullptr;
+  return borrower_ != nullptr || place_.owner.use_count() > 1 ? place_.owner : nullptr;
 }
 
 void Storage::record_write(Ticket ticket) {
   const std::lock_guard lock(mutex_);
   last_write_ = ticket;
+}
+
+void Storage::settle() {
+  while (const std::shared_ptr<PendingWork> work = definition_) work->run();
+}
+
+void Storage::swap_memory(Storage& other) {
+  share_errors(errors_, other.errors_);
+  const std::scoped_lock lock(mutex_, other.mutex_);
+  std::swap(place_, other.place_);
+  std::swap(last_write_, other.last_write_);
+}
+
+void Storage::fulfil(Storage& result) {
+  swap_memory(result);
+  definition_.reset();
+}
+
+void Storage::swap_contents(Storage& other) {
+  swap_memory(other);
+  std::swap(definition_, other.definition_);
+  std::swap(readers_, other.readers_);
+}
+
+void Storage::add_reader(const std::shared_ptr<PendingWork>& reader) {
+  if (readers_.size() == readers_.capacity()) {
+    std::erase_if(readers_, [](const auto& each) { return each.expired(); });
+    readers_.reserve(2 * readers_.size());  // So that the next search is as far off as this one was long.
+  }
+  readers_.push_back(reader);
+}
+
+bool Storage::has_readers() const {
+  return !std::ranges::all_of(readers_, &std::weak_ptr<PendingWork>::expired);
+}
+
+void Storage::prepare_for_write() {
+  settle();
+  if (readers_.empty()) return;
+  for (const std::weak_ptr<PendingWork>& reader : std::vector(readers_)) {
+    if (const std::shared_ptr<PendingWork> work = reader.lock()) work->run_before_write();
+  }
+  std::erase_if(readers_, [](const auto& each) { return each.expired(); });
 }
 
 Array Array::allocate(const Device& device, abi::DType dtype, std::vector<std::int64_t> shape, Order order) {
@@ -144,6 +204,7 @@ Array Array::allocate(const Device& device, abi::DType dtype, std::vector<std::i
 }
 
 void Array::clear_storage() const {
+  storage->prepare_for_write();
   const Storage::Place place = storage->place();
   const std::int64_t bytes = storage->bytes();
   if (bytes == 0) return;
@@ -165,6 +226,7 @@ void Array::clear_storage() const {
 
 void Array::copy_from(const HostArray& source) const {
   require_match(source, layout);
+  storage->prepare_for_write();
   if (layout.size() == 0) return;
   if (is_laid_out_as(source, layout)) {
     write_bytes(storage->place(), layout.extent(), lowest_byte(source));
@@ -193,10 +255,15 @@ void Array::copy_to(const HostArray& destination) const {
 }
 
 HostArray Array::lend() const {
+  storage->prepare_for_write();
+  return on_host();
+}
+
+HostArray Array::on_host() const {
   wait_for_writers(*storage);
   const std::shared_ptr<std::byte> memory = storage->move_to(host_device()).owner;
   storage->record_write(0);
-  return {.data = memory.get(), .layout = layout, .owner = memory};
+  return {.data = memory.get(), .layout = layout, .writable = !is_read_only, .owner = memory};
 }
 
 }  // namespace pyker::runtime

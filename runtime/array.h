@@ -16,6 +16,21 @@
 
 namespace pyker::runtime {
 
+class Storage;
+
+/// What will give a storage its contents, when they are first needed.
+class PendingWork {
+ public:
+  virtual ~PendingWork() = default;
+
+  /// Fulfils `owner`, unless that has been done.
+  virtual void run() = 0;
+  /// One of the storages that it reads is about to change. Afterwards it has run, or nothing needs it.
+  virtual void run_before_write() = 0;
+
+  std::weak_ptr<Storage> owner;
+};
+
 /// The bytes that an array and its views share. They are on one device at a time.
 class Storage {
  public:
@@ -28,6 +43,13 @@ class Storage {
 
   /// Uninitialised. Throws OutOfMemory.
   Storage(const Device& device, std::int64_t bytes);
+  /// It takes no memory until `definition` has run.
+  Storage(const Device& device, std::int64_t bytes, std::shared_ptr<PendingWork> definition);
+  /// Another library's memory, which `device` works on where it lies.
+  Storage(const Device& device, std::int64_t bytes, std::shared_ptr<std::byte> borrowed);
+
+  /// How many storages have been given memory in this process.
+  static std::uint64_t allocations();
 
   std::int64_t bytes() const { return bytes_; }
   const Device& device() const;
@@ -43,13 +65,36 @@ class Storage {
   /// The command numbered `ticket` on its device writes to it; 0 for a write that is over.
   void record_write(Ticket ticket);
 
+  // The embedder's lock guards the rest.
+
+  /// Null once it has its contents.
+  PendingWork* definition() const { return definition_.get(); }
+  /// Runs its definition, if it has one.
+  void settle();
+  /// Ends its definition, and takes the contents of `result`, which is as large.
+  void fulfil(Storage& result);
+  /// Exchanges memory, definitions and readers with a storage that is as large.
+  void swap_contents(Storage& other);
+
+  void add_reader(const std::shared_ptr<PendingWork>& reader);
+  /// Some may have expired.
+  const std::vector<std::weak_ptr<PendingWork>>& readers() const { return readers_; }
+  bool has_readers() const;
+  /// Settles it, and then its readers.
+  void prepare_for_write();
+
  private:
+  void swap_memory(Storage& other);
   const std::int64_t bytes_;
   PendingErrors errors_;
   mutable std::mutex mutex_;
   Place place_;
   /// Empty while the contents are undefined.
   std::optional<Ticket> last_write_;
+  /// Set only if the memory is borrowed.
+  const Device* borrower_ = nullptr;
+  std::shared_ptr<PendingWork> definition_;
+  std::vector<std::weak_ptr<PendingWork>> readers_;
 };
 
 enum class Order : std::uint8_t { C, Fortran };
@@ -57,6 +102,9 @@ enum class Order : std::uint8_t { C, Fortran };
 struct Array {
   std::shared_ptr<Storage> storage;
   abi::Layout layout;
+  bool is_read_only = false;
+  /// It has rank 0, and stands for a NumPy scalar.
+  bool is_scalar = false;
 
   /// Uninitialised. Throws std::invalid_argument for a negative length, and OutOfMemory.
   static Array allocate(const Device& device, abi::DType dtype, std::vector<std::int64_t> shape,
@@ -73,6 +121,8 @@ struct Array {
 
   /// Likewise, then moves the storage to the host. It stays there while the result lives.
   HostArray lend() const;
+  /// The same, for a caller that only reads, or that has prepared the storage for its writes.
+  HostArray on_host() const;
 };
 
 }  // namespace pyker::runtime

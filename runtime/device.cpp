@@ -31,6 +31,7 @@ void apply_pretence(Device& device) {
   const std::string pretence = system::environment("PYKER_PRETEND");
   if (pretence.find("discrete") != std::string::npos) device.shares_host_memory = false;
   if (pretence.find("no-float64") != std::string::npos) device.has_float64 = false;
+  if (pretence.find("short-offsets") != std::string::npos) device.has_64_bit_offsets = false;
   if (pretence.find("slow-float64") != std::string::npos) device.has_slow_float64 = true;
   if (pretence.find("no-exact-division") != std::string::npos) device.has_exact_division = false;
 }
@@ -77,6 +78,7 @@ Device describe(cl_platform_id platform, cl_device_id id) {
   device.local_memory_bytes = static_cast<std::int64_t>(property<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE));
   device.has_64_bit_atomics =
       text(CL_DEVICE_EXTENSIONS).find("cl_khr_int64_base_atomics") != std::string::npos;
+  device.has_64_bit_offsets = !device.platform.starts_with("NVIDIA");
   device.has_slow_float64 = has_slow_float64(device);
   // A simulator divides with the host's instructions, whatever it reports.
   device.has_exact_division =

@@ -30,6 +30,8 @@ struct Device {
   std::vector<std::int64_t> max_group_shape;
   std::int64_t local_memory_bytes = 0;
   bool has_64_bit_atomics = true;
+  /// NVIDIA's driver cuts a launch's offset to 32 bits, and says nothing.
+  bool has_64_bit_offsets = true;
   bool has_float64 = true;
   /// Its float64 arithmetic is many times slower than its float32.
   bool has_slow_float64 = false;

@@ -248,6 +248,13 @@ WatchedLaunch::WatchedLaunch(Queue& queue, const std::shared_ptr<const abi::Entr
   }
 }
 
+void share_errors(PendingErrors& first, PendingErrors& second) {
+  const std::lock_guard lock(ledger().mutex);
+  first.watches.insert(first.watches.end(), second.watches.begin(), second.watches.end());
+  tidy(first.watches);
+  second.watches = first.watches;
+}
+
 void raise_pending(PendingErrors& errors, Queue* queue) {
   if (queue != nullptr) refuse_forked_child();
   Ledger& all = ledger();

@@ -44,6 +44,9 @@ class WatchedLaunch {
   cl_mem slot_ = nullptr;
 };
 
+/// Each takes on the other's.
+void share_errors(PendingErrors& first, PendingErrors& second);
+
 /// Waits for the launches behind `errors`, and for all on `queue` unless that is null. Throws a KernelError
 /// if any of those behind `errors` failed and nobody has been told.
 void raise_pending(PendingErrors& errors, Queue* queue);

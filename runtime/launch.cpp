@@ -84,6 +84,8 @@ Launch::Launch(const Device& device, const abi::Signature& signature,
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     const auto& [scalar, array, host_array] = arguments[index];
     const abi::Argument* use = &signature.arguments[index];
+    if (array != nullptr && array->is_read_only && use->written)
+      throw std::invalid_argument(fmt::format("the kernel writes to '{}', which is read-only", use->name));
     if (host_array != nullptr) {
       requests.push_back({*host_array, use});
       staged_.push_back(index);
@@ -156,6 +158,10 @@ Buffer Launch::allocate_scratch(Queue& queue, const abi::Parameter& parameter) c
 void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi::EntryPoint>& entry_point) {
   Queue& queue = Queue::of(device_);
   const std::size_t count = arguments_.size();
+  for (std::size_t index = 0; index < count; ++index) {
+    const Array* array = arguments_[index].array;
+    if (array != nullptr && signature_.arguments[index].written) array->storage->prepare_for_write();
+  }
   std::vector<cl_mem> buffers(count);
   std::vector<Buffer> held;
   std::vector<PendingErrors*> inputs;

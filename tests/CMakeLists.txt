@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 # One test program a folder, linked with that folder's library.
-foreach(folder abi ir frontend codegen runtime jit cli)
+foreach(folder abi ir frontend codegen runtime jit array cli)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)
     add_executable(${folder}_tests ${sources})

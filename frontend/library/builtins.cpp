@@ -270,6 +270,8 @@ void add_python_builtins(LibraryTable& table) {
         "enumerate",
         {x[0], x[1].is_none() ? python_int(0) : python_int(to_index(call.code, x[1], "the start"))});
   }};
+  table["pyker.prelude.fused_element"] = {
+      [](Call call) { return call.code.session.fused_element(call.code, call.arguments.at(0)); }};
   table["pyker.prelude.undefined"] = {[](Call) { return Value::of_kind(Value::Kind::Undefined); }};
   table["pyker.prelude.make_complex"] = {[](Call call) {
     return call.on_numbers(2, [](const Numbers& x) { return Value::complex(x[0], x[1]); });

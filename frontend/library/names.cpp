@@ -108,15 +108,17 @@ Value library_value(const Code& code, std::string name) {
 Value prelude_global(const Code& code, const std::string& name) {
   if (const syntax::Stmt* definition = find_in_prelude(PreludeRow::None, name))
     return prelude_function(*definition);
-  static const std::map<std::string_view, const char*> kNames{{"clrt", "pyker.clrt"},
-                                                              {"cmath", "cmath"},
-                                                              {"make_complex", "pyker.prelude.make_complex"},
-                                                              {"make_vector", "pyker.prelude.make_vector"},
-                                                              {"math", "math"},
-                                                              {"np", "numpy"},
-                                                              {"pk", "pyker"},
-                                                              {"refuse", "pyker.prelude.refuse"},
-                                                              {"undefined", "pyker.prelude.undefined"}};
+  static const std::map<std::string_view, const char*> kNames{
+      {"clrt", "pyker.clrt"},
+      {"cmath", "cmath"},
+      {"fused_element", "pyker.prelude.fused_element"},
+      {"make_complex", "pyker.prelude.make_complex"},
+      {"make_vector", "pyker.prelude.make_vector"},
+      {"math", "math"},
+      {"np", "numpy"},
+      {"pk", "pyker"},
+      {"refuse", "pyker.prelude.refuse"},
+      {"undefined", "pyker.prelude.undefined"}};
   const auto found = kNames.find(name);
   return library_value(code, found != kNames.end() ? found->second : "builtins." + name);
 }

@@ -61,6 +61,8 @@ struct Session {
   /// The loops around the current statement, in its callers too.
   int loop_depth = 0;
   int parameter_count = 0;
+  /// For an array kernel: its expression's element at an index.
+  std::function<Value(Code&, const Value&)> fused_element;
 
  private:
   std::map<int, FunctionSource> sources_;

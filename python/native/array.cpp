@@ -1,34 +1,39 @@
+#include "python/native/array.h"
+
 #include <algorithm>
 
+#include "array/graph.h"
+#include "array/store.h"
 #include "python/native/bindings.h"
 #include "python/native/device_choice.h"
 #include "runtime/errors.h"
+#include "runtime/host_array.h"
 
 namespace pyker::python {
 namespace {
 
 using runtime::Array;
 
-nb::tuple to_tuple(const std::vector<std::int64_t>& values) {
-  auto tuple = nb::steal<nb::tuple>(PyTuple_New(static_cast<Py_ssize_t>(values.size())));
-  if (!tuple.is_valid()) throw nb::python_error();
-  for (std::size_t index = 0; index < values.size(); ++index) {
-    PyTuple_SET_ITEM(tuple.ptr(), index, nb::int_(values[index]).release().ptr());
-  }
-  return tuple;
-}
-
 void construct(Array* self, const nb::tuple& shape, const nb::str& dtype, bool fortran_order,
                nb::handle device) {
-  std::vector<std::int64_t> lengths;
-  for (const nb::handle length : shape) {
-    // Clamped, so that a huge length is refused as any impossible one is.
-    lengths.push_back(PyNumber_AsSsize_t(length.ptr(), nullptr));
-    if (PyErr_Occurred() != nullptr) throw nb::python_error();
-  }
-  new (self) Array(Array::allocate(*choose_devices(device, {}).devices.front(),
-                                   abi::dtype_named(to_string(dtype)).value(), std::move(lengths),
-                                   fortran_order ? runtime::Order::Fortran : runtime::Order::C));
+  new (self)
+      Array(Array::allocate(*choose_devices(device, {}).devices.front(), to_dtype(dtype), to_shape(shape),
+                            fortran_order ? runtime::Order::Fortran : runtime::Order::C));
+}
+
+/// An array on the memory of a NumPy array.
+nb::object borrow(nb::handle source, nb::handle device) {
+  const runtime::Device& borrower = *choose_devices(device, {}).devices.front();
+  runtime::HostArray host = host_array_of(source);
+  if (!borrower.is_host() && !borrower.shares_host_memory)
+    throw std::invalid_argument(borrower.name + " has memory of its own, so it needs a copy");
+  if (!host.is_regular())
+    throw std::invalid_argument("an array that is unaligned or byte-swapped cannot be used without a copy");
+  const abi::ByteRange extent = host.layout.extent();
+  host.layout.offset -= extent.begin;
+  const std::shared_ptr<std::byte> memory(host.owner, host.data + extent.begin);
+  return to_python({std::make_shared<runtime::Storage>(borrower, extent.end - extent.begin, memory),
+                    std::move(host.layout), !host.writable});
 }
 
 /// The address of the first element, and a capsule that keeps the memory alive and on the host.
@@ -40,22 +45,63 @@ nb::tuple lend(const Array& array) {
   return nb::make_tuple(address, owner);
 }
 
-/// An array of the same class on the same storage. Strides and the offset from its first element are in
-/// bytes.
-nb::object view(nb::handle self, const nb::tuple& shape, const nb::tuple& strides, std::int64_t offset) {
-  Array viewed = nb::cast<const Array&>(self);
-  abi::Layout& layout = viewed.layout;
-  layout = {layout.dtype, layout.offset + offset};
-  for (const nb::handle length : shape) layout.shape.push_back(nb::cast<std::int64_t>(length));
-  for (const nb::handle stride : strides) layout.strides.push_back(nb::cast<std::int64_t>(stride));
-  if (layout.shape.size() != layout.strides.size() ||
-      (layout.size() > 0 && (layout.extent().begin < 0 || layout.extent().end > viewed.storage->bytes()))) {
-    throw std::invalid_argument("a view must lie within its array's storage");
+nb::object view_with(const Array& array, abi::Layout layout) {
+  return to_python({array.storage, std::move(layout), array.is_read_only});
+}
+
+/// Strides, and the offset from the array's first element, are in bytes.
+nb::object view(const Array& array, const nb::tuple& shape, const nb::tuple& strides, std::int64_t offset,
+                nb::handle dtype) {
+  abi::Layout layout{dtype.is_none() ? array.layout.dtype : to_dtype(dtype), array.layout.offset + offset,
+                     to_shape(shape), to_shape(strides)};
+  const int size = abi::size_of(layout.dtype);
+  bool fits = layout.shape.size() == layout.strides.size() && layout.rank() <= array::kMaxRank;
+  std::int64_t count = 1;
+  for (int axis = 0; fits && axis < layout.rank(); ++axis) {
+    const std::int64_t length = std::max<std::int64_t>(layout.shape[axis], 1);
+    if (length == 1 && layout.strides[axis] % size != 0) layout.strides[axis] = size;
+    fits = layout.shape[axis] >= 0 && length < abi::kSizeLimit / count &&
+           std::abs(layout.strides[axis]) < abi::kSizeLimit / length;
+    count *= fits ? length : 1;
   }
-  nb::object result = nb::inst_alloc(self.type());
-  new (nb::inst_ptr<Array>(result)) Array(std::move(viewed));
-  nb::inst_mark_ready(result);
-  return result;
+  if (!fits ||
+      (layout.size() > 0 && (layout.extent().begin < 0 || layout.extent().end > array.storage->bytes())))
+    throw std::invalid_argument("a view must lie within its array's storage, and have under 2**48 elements");
+  const auto is_odd = [&](std::int64_t bytes) { return bytes % size != 0; };
+  if (layout.size() > 0 && (is_odd(layout.offset) || std::ranges::any_of(layout.strides, is_odd)))
+    throw std::invalid_argument("a device needs a view's offset and strides to be whole elements");
+  return view_with(array, std::move(layout));
+}
+
+std::optional<array::Subscript> to_subscript(nb::handle item) {
+  using Kind = array::Subscript::Kind;
+  if (item.is_none()) return {{Kind::NewAxis}};
+  if (item.ptr() == Py_Ellipsis) return {{Kind::Ellipsis}};
+  if (PySlice_Check(item.ptr())) {
+    Py_ssize_t start = 0, stop = 0, step = 0;
+    if (PySlice_Unpack(item.ptr(), &start, &stop, &step) != 0) throw nb::python_error();
+    return {{Kind::Slice, start, stop, step}};
+  }
+  if (!PyLong_CheckExact(item.ptr())) return std::nullopt;
+  const Py_ssize_t value = PyNumber_AsSsize_t(item.ptr(), PyExc_IndexError);
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return {{Kind::Integer, value}};
+}
+
+/// The view for a key of ints, slices, None and `...`; None for any other key.
+nb::object basic_view(const Array& array, nb::handle key) {
+  std::vector<array::Subscript> subscripts;
+  for (const nb::handle item : PyTuple_Check(key.ptr()) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key)) {
+    const std::optional<array::Subscript> subscript = to_subscript(item);
+    if (!subscript) return nb::none();
+    subscripts.push_back(*subscript);
+  }
+  return view_with(array, array::index(array.layout, subscripts));
+}
+
+nb::object reshaped(const Array& array, const nb::tuple& shape) {
+  std::optional<abi::Layout> layout = array::reshape(array.layout, to_shape(shape));
+  return layout ? view_with(array, std::move(*layout)) : nb::none();
 }
 
 std::int64_t length(const Array& array) {
@@ -63,10 +109,53 @@ std::int64_t length(const Array& array) {
   return array.layout.shape.front();
 }
 
+/// The buffer is that of the NumPy array which `_buffer` gives, and keeps it alive.
+int get_buffer(PyObject* self, Py_buffer* buffer, int flags) {
+  const nb::object shared = nb::steal(PyObject_CallMethod(self, "_buffer", nullptr));
+  buffer->obj = nullptr;
+  return shared.is_valid() ? PyObject_GetBuffer(shared.ptr(), buffer, flags) : -1;
+}
+
+bool overlaps(const Array& array, const Array& other) {
+  const std::shared_ptr<std::byte> memory = array.storage->lent_memory();
+  const std::shared_ptr<std::byte> others = other.storage->lent_memory();
+  if (array.storage != other.storage && !(memory && others)) return false;
+  return runtime::HostArray{memory.get(), array.layout}.addresses().overlaps(
+      runtime::HostArray{others.get(), other.layout}.addresses());
+}
+
 }  // namespace
 
+nb::object to_python(Array array) {
+  nb::object result = nb::inst_alloc(bridge().array_class);
+  new (nb::inst_ptr<Array>(result)) Array(std::move(array));
+  nb::inst_mark_ready(result);
+  return result;
+}
+
+nb::tuple to_tuple(const array::Shape& values) {
+  auto tuple = nb::steal<nb::tuple>(PyTuple_New(static_cast<Py_ssize_t>(values.size())));
+  if (!tuple.is_valid()) throw nb::python_error();
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    PyTuple_SET_ITEM(tuple.ptr(), index, nb::int_(values[index]).release().ptr());
+  }
+  return tuple;
+}
+
+array::Shape to_shape(nb::handle lengths) {
+  array::Shape shape;
+  for (const nb::handle length : lengths) {
+    shape.push_back(PyNumber_AsSsize_t(length.ptr(), nullptr));
+    if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  }
+  return shape;
+}
+
+abi::DType to_dtype(nb::handle name) { return abi::dtype_named(to_string(name)).value(); }
+
 void bind_array(nb::module_& module) {
-  nb::class_<Array>(module, "Array")
+  static const PyType_Slot slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)}, {0, nullptr}};
+  nb::class_<Array>(module, "Array", nb::type_slots(slots))
       .def("__init__", construct, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def_prop_ro("shape", [](const Array& array) { return to_tuple(array.layout.shape); })
       .def_prop_ro("strides", [](const Array& array) { return to_tuple(array.layout.strides); })
@@ -74,14 +163,27 @@ void bind_array(nb::module_& module) {
       .def_prop_ro("ndim", [](const Array& array) { return array.layout.rank(); })
       .def_prop_ro("itemsize", [](const Array& array) { return abi::size_of(array.layout.dtype); })
       .def_prop_ro("device", [](const Array& array) { return to_python(array.storage->device()); })
-      .def_prop_ro("_dtype_name", [](const Array& array) { return to_str(abi::name_of(array.layout.dtype)); })
+      .def_prop_ro("_dtype_number", [](const Array& array) { return static_cast<int>(array.layout.dtype); })
+      .def_prop_ro("_offset", [](const Array& array) { return array.layout.offset; })
+      .def_prop_ro("_is_dense", [](const Array& array) { return runtime::is_dense(array.layout); })
+      .def_prop_ro("_is_shared", [](const Array& array) { return array.storage->lent_memory() != nullptr; })
+      .def_rw("_is_read_only", &Array::is_read_only)
+      .def_rw("_is_scalar", &Array::is_scalar)
       .def("__len__", length)
       .def("_clear", &Array::clear_storage)
       .def("_copy_from",
            [](const Array& array, nb::handle source) { array.copy_from(host_array_of(source)); })
-      .def("_copy_to", [](const Array& array, nb::handle target) { array.copy_to(host_array_of(target)); })
-      .def("_view", view)
+      .def("_copy_to", [](const Array& array,
+                          nb::handle target) { array::readable(array).copy_to(host_array_of(target)); })
+      .def("_view", view, nb::arg(), nb::arg(), nb::arg(), nb::arg().none() = nb::none())
+      .def("_basic_view", basic_view, nb::arg().none())
+      .def("_reshaped", reshaped)
+      .def("_become", [](Array& array, const Array& other) { array = other; })
+      .def("_overlaps", overlaps)
+      .def("_evaluate", [](const Array& array) { array.storage->settle(); })
+      .def("_explain", [](const Array& array) { return to_str(array::explain(array)); })
       .def("_lend", lend);
+  module.def("borrow", borrow, nb::arg(), nb::arg().none());
 }
 
 }  // namespace pyker::python

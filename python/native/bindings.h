@@ -10,6 +10,7 @@ void embed_runtime();
 
 void bind_devices(nb::module_& module);
 void bind_array(nb::module_& module);
+void bind_expressions(nb::module_& module);
 void bind_kernel(nb::module_& module);
 void bind_package(nb::module_& module);
 

@@ -11,9 +11,9 @@ const Bridge& bridge() {
 
   const nb::object module = nb::module_::import_("pyker._bridge");
   const nb::object numpy = nb::module_::import_("numpy");
-  auto made = std::make_unique<Bridge>(Bridge{module, numpy.attr("ndarray"), numpy.attr("generic"),
-                                              numpy.attr("recarray"), module.attr("chosen_devices"),
-                                              module.attr("configured_options")});
+  auto made = std::make_unique<Bridge>(
+      Bridge{module, module.attr("ndarray"), numpy.attr("ndarray"), numpy.attr("generic"),
+             numpy.attr("recarray"), module.attr("chosen_devices"), module.attr("configured_options")});
   for (const nb::handle entry : module.attr("library_objects")()) {
     made->library.emplace(nb::object(entry[0]).release().ptr(), to_string(entry[1]));
   }

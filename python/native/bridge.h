@@ -15,6 +15,7 @@ namespace nb = nanobind;
 struct Bridge {
   /// pyker._bridge, whose functions do all that is not on the path of a warm call.
   nb::object module;
+  nb::object array_class;
   nb::object numpy_array;
   nb::object numpy_scalar;
   nb::object numpy_records;

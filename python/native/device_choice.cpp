@@ -96,6 +96,8 @@ std::string_view explain(Reason reason) {
   return runtime::has_opencl() ? "it is the best on this machine" : "there is no OpenCL device";
 }
 
+void set_last_device(const Device& device) { last_device = &device; }
+
 void record_use(const Device& device, const DeviceChoice& choice) {
   last_device = &device;
   if (!device.is_host() || choice.reason == Reason::Keyword || choice.reason == Reason::Use) return;

@@ -24,6 +24,8 @@ DeviceChoice choose_devices(nb::handle keyword, std::span<const Value> operands)
 /// Completes "chosen because ...".
 std::string_view explain(DeviceChoice::Reason reason);
 
+void set_last_device(const runtime::Device& device);
+
 /// Notes for `pk.last_device` that a kernel runs on `device`, and warns if that is for want of OpenCL.
 void record_use(const runtime::Device& device, const DeviceChoice& choice);
 

@@ -36,10 +36,12 @@ NB_MODULE(_native, module) {
   python::embed_runtime();
   python::bind_devices(module);
   python::bind_array(module);
+  python::bind_expressions(module);
   python::bind_kernel(module);
   python::bind_package(module);
   module.attr("version") = PYKER_VERSION;
   module.def("run_command", python::run_command);
+  module.def("count_fallback", [] { ++runtime::stats.fallbacks; });
   module.def("counts", python::counts);
   module.def("synchronize", runtime::synchronize);
   module.def("shut_down", runtime::shut_down);

@@ -10,6 +10,8 @@ namespace {
 // One that is dropped costs only a translation when it is wanted again: its programs stay built.
 constexpr std::size_t kMaxEntries = 256;
 
+}  // namespace
+
 frontend::Options options_from(OptionBits bits) {
   const auto bit = [&](int position) { return (bits >> position & 1) != 0; };
   return {.fastmath = {.contract = bit(0), .reassociate = bit(1), .native = bit(2), .single = bit(3)},
@@ -17,8 +19,6 @@ frontend::Options options_from(OptionBits bits) {
           .exact_work_sizes = bit(5),
           .is_task = (bits & kTaskBit) != 0};
 }
-
-}  // namespace
 
 std::shared_ptr<const Specialisations::Entry> Specialisations::find(const Request& request,
                                                                     std::vector<Value>& arguments) {

@@ -15,6 +15,8 @@ namespace pyker::python {
 using OptionBits = unsigned;
 inline constexpr OptionBits kTaskBit = 1 << 6;
 
+frontend::Options options_from(OptionBits bits);
+
 /// All that a call's specialisation depends on, besides what can be reached from the function.
 struct Request {
   nb::handle function;

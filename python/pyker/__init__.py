@@ -24,10 +24,13 @@ from ._annotations import (
     uint32,
     uint64,
 )
-from ._array import asarray, empty, ndarray, zeros
+from ._array import ndarray
 from ._binding import round_up
+from ._creation import asarray, empty, from_dlpack, zeros
 from ._devices import devices, last_device, stats, synchronize, use
 from ._errors import CompileError, FallbackWarning, PerformanceWarning
+from ._evaluation import eval as eval  # Not in __all__: a star import must not hide Python's.
+from ._evaluation import explain
 from ._from_source import from_source
 from ._kernel import bind, kernel, task
 from ._options import config
@@ -39,8 +42,8 @@ __version__: str = _native.version
 __all__ = [
     "CompileError", "FallbackWarning", "PerformanceWarning", "asarray", "atomic", "bind", "bool_", "char2",
     "char3", "char4", "char8", "char16", "clrt", "complex64", "complex128", "config", "const", "devices",
-    "double2", "double3", "double4", "double8", "double16", "empty", "float2", "float3", "float4", "float8",
-    "float16", "float32", "float32x16", "float64", "from_source", "half2", "half3", "half4", "half8",
+    "double2", "double3", "double4", "double8", "double16", "empty", "explain", "float2", "float3", "float4",
+    "float8", "float16", "float32", "float32x16", "float64", "from_dlpack", "from_source", "half2", "half3", "half4", "half8",
     "half16", "int2", "int3", "int4", "int8", "int16", "int32", "int32x8", "int32x16", "int64", "kernel",
     "last_device", "load_package", "local_array", "long2", "long3", "long4", "long8", "long16", "ndarray",
     "private_array", "round_up", "short2", "short3", "short4", "short8", "short16", "stats", "synchronize",

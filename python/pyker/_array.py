@@ -2,83 +2,99 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Sequence
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, Literal, NoReturn, SupportsIndex, TypeAlias
+from collections.abc import Callable, Iterator
+from types import ModuleType, SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _native
-from ._annotations import SCALAR_TYPES, ScalarType
+from ._array_methods import (
+    function_as_method,
+    in_kernel,
+    method,
+    operator,
+    operators,
+    surface,
+    unary_operator,
+    view_property,
+)
 from ._devices import DeviceName
+from ._dtypes import DTYPES
 from ._work_item import running
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, DTypeLike, NDArray
+    from numpy.typing import DTypeLike, NDArray
 
-    from ._vectors import VectorType
-
-Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
-_MAX_RANK = 64  # NumPy's.
-# Looking a dtype up is much quicker than asking for its name.
-_DTYPE_NAMES = {kind.dtype: name for name, kind in SCALAR_TYPES.items()}
-
-
-def _refuse(what: str) -> NoReturn:
-    raise TypeError(f"pk.ndarray does not support {what}: use a kernel, or get() for a NumPy copy")
-
-
-def _in_host_kernel(name: str, what: str) -> Callable[..., Any]:
-    """A method that works only in a kernel that runs as Python, which reaches a global array itself."""
-
-    def method(self: ndarray, *operands: Any) -> Any:
-        if running.item is None:
-            _refuse(what)
-        return getattr(running.item.group.memory.view(self), name)(*operands)
-
-    return method
+_DLPACK_CPU, _DLPACK_OPENCL = 1, 4
+# Up to this much, reading the gaps in a view costs less than a kernel that closes them.
+_FEW_BYTES = 1 << 20
 
 
 class ndarray(_native.Array):
-    """An array on a device. `asarray`, `empty` and `zeros` make one, kernels use it, and `get` reads it."""
+    """A NumPy array on a device. `pk.asarray` and the functions of `pyker.numpy` make one."""
 
     __module__ = "pyker"
     __slots__ = ("__weakref__", "_owner")
-    _owner: tuple[
-        Callable[[], ndarray | None], str
-    ]  # Set only for a field: its records, weakly, and its name.
+    # Set only for a field: its records, weakly, and its name.
+    _owner: tuple[Callable[[], ndarray | None], str]
+    __array_priority__ = 1.0
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError("make a pk.ndarray with pk.asarray, pk.empty or pk.zeros")
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return SCALAR_TYPES[self._dtype_name].dtype
+        return DTYPES[self._dtype_number]
 
     @property
     def nbytes(self) -> int:
         return self.size * self.itemsize
 
+    @property
+    def flags(self) -> Any:
+        return surface.methods.Flags(self)
+
     def get(self) -> NDArray[Any]:
-        """A NumPy copy. It waits for the kernels that write this array, and raises their errors."""
-        strides = self.strides
-        is_fortran = len(strides) > 1 and strides[0] < strides[-1]
-        result = np.empty(self.shape, self.dtype, "F" if is_fortran else "C")
+        """A NumPy copy. It waits for the work that writes this array, and raises that work's errors."""
+        shape, strides = self.shape, self.strides
+        if not self._is_dense and not self._shares_with_numpy():
+            span = sum((length - 1) * abs(stride) for length, stride in zip(shape, strides, strict=True))
+            if span > 4 * self.nbytes + _FEW_BYTES:
+                return np.asarray(self.copy("K").get())
+        if len(shape) < 2 or (strides[0] > strides[-1] > 0 and len(shape) == 2):
+            result = np.empty(shape, self.dtype)
+        else:
+            from ._creation import memory_order
+
+            order = memory_order(self)
+            result = np.empty([shape[axis] for axis in order], self.dtype).transpose(np.argsort(order))
         self._copy_to(result)
         return result
 
-    def to_device(self, device: DeviceName, /) -> ndarray:
+    def to_device(self, device: DeviceName, /, *, stream: None = None) -> ndarray:
         """This array if it is on `device`, or else a copy that is."""
+        from ._creation import asarray
+
+        if stream is not None:
+            raise ValueError("a device has one queue, so `stream` must be None")
         target = _native.find_devices(device)[0]
-        return self if target is self.device else asarray(self.get(), device=target)
+        if target is self.device:
+            return self
+        moved = asarray(self, device=target)
+        if self._stands_for_scalar():
+            moved._is_scalar = True
+        return moved
+
+    def _stands_for_scalar(self) -> bool:
+        return self.dtype.names is None and self._is_scalar
 
     def _host_view(self) -> NDArray[Any]:
         """Moves the array to the host, where it stays while the view lives."""
         address, owner = self._lend()
         interface = {
             "version": 3,
-            "data": (address, False),
+            "data": (address, self._is_read_only or self._is_scalar),
             "typestr": self.dtype.str,
             "shape": self.shape,
             "strides": self.strides,
@@ -91,135 +107,143 @@ class ndarray(_native.Array):
         return records(), name
 
     def _shares_with_numpy(self) -> bool:
-        return self.device.kind == "host"
+        return self.device.kind == "host" or self._is_shared
+
+    def _buffer(self) -> NDArray[Any]:
+        if running.item is not None or not self._shares_with_numpy():
+            raise BufferError(
+                f"an array on {self.device.name} has no buffer: use get(), or to_device('host')"
+            )
+        return self._host_view()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if running.item is not None:
-            return np.array(running.item.group.memory.view(self), dtype, copy=copy)
+            return np.array(in_kernel(self), dtype, copy=copy)
         if self._shares_with_numpy():
             return np.array(self._host_view(), dtype, copy=copy)
         if copy is False:
             raise ValueError(f"an array on {self.device.name} cannot become a NumPy array without a copy")
         return np.asarray(self.get(), dtype)
 
-    def __repr__(self) -> str:
-        # No elements: showing an array must not wait, nor use up a kernel's error.
-        return f"<pk.ndarray of {self.dtype}, shape {self.shape}, on {self.device.name}>"
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if running.item is None:
+            return surface.operators.array_ufunc(ufunc, method, inputs, options)
+        convert = running.item.group.memory.convert
+        return getattr(ufunc, method)(*convert(inputs), **{key: convert(options[key]) for key in options})
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        if running.item is None:
+            return surface.operators.array_function(function, types, args, kwargs)
+        return surface.fallback.in_host_kernel(function, args, kwargs)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        namespace: ModuleType = surface.standard.namespace(api_version)
+        return namespace
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        if self._shares_with_numpy():
+            return _DLPACK_CPU, 0
+        return _DLPACK_OPENCL, _native.devices().index(self.device)
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: Any = None,
+        max_version: Any = None,
+        dl_device: Any = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """The capsule is always in host memory: a copy, unless NumPy can share the array."""
+        if dl_device is not None and tuple(dl_device) not in ((_DLPACK_CPU, 0), self.__dlpack_device__()):
+            raise BufferError(f"an array cannot be exported to the DLPack device {dl_device}")
+        if copy is False and not self._shares_with_numpy():
+            raise BufferError(f"an array on {self.device.name} cannot be exported without a copy")
+        shares = self._shares_with_numpy() and not copy and not self._is_scalar
+        exported: Any = self._host_view() if shares else self.get()
+        return exported.__dlpack__(stream=stream, **({"max_version": max_version} if max_version else {}))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return asarray, (self.get(),)
+        from ._creation import restore
+
+        return restore, (1, self.get(), self._stands_for_scalar())
 
     def __deepcopy__(self, memo: object = None) -> ndarray:
-        return asarray(self.get(), device=self.device)
+        from ._creation import asarray
+
+        return self if self._stands_for_scalar() else asarray(self, copy=True)
 
     __copy__ = __deepcopy__
 
-    def __bool__(self) -> bool:
-        if self.size != 1:
-            raise ValueError("the truth of an array is ambiguous unless it has one element: use get().any()")
-        return bool(self.get())
-
-    __getitem__ = _in_host_kernel("__getitem__", "indexing or iteration outside a kernel")
-    __setitem__ = _in_host_kernel("__setitem__", "indexing outside a kernel")
-    __hash__ = None  # type: ignore[assignment]
-
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        if running.item is None:
-            _refuse("arithmetic")
-        convert = running.item.group.memory.convert
-        return getattr(ufunc, method)(*convert(inputs), **{key: convert(options[key]) for key in options})
+    def __iter__(self) -> Iterator[Any]:
+        if self.ndim == 0:
+            raise TypeError("iteration over a 0-d array")
+        return map(self.__getitem__, range(len(self)))
 
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
-            if running.item is None or name.startswith("_"):
+            if name.startswith("_"):
                 raise AttributeError(f"pk.ndarray has no attribute {name!r}", name=name, obj=self)
-            return getattr(running.item.group.memory.view(self), name)
+            if running.item is not None:
+                return getattr(in_kernel(self), name)
+            return surface.methods.attribute_on_host(self, name)
 
+    __getitem__ = method("__getitem__", "indexing")
+    __setitem__ = method("__setitem__", "indexing")
+    __contains__ = method("__contains__")
+    __repr__ = method("__repr__", "printing", "to_repr")
+    __str__ = method("__str__", "printing", "to_str")
+    __format__ = method("__format__", "printing", "to_format")
 
-def _add_operators() -> None:
-    binary = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift".split()  # noqa: SIM905
-    arithmetic = [prefix + name for name in binary for prefix in ("", "r", "i")] + [
-        "neg",
-        "pos",
-        "abs",
-        "invert",
-    ]
-    for what, names in ("arithmetic", arithmetic), ("comparisons", ["eq", "ne", "lt", "le", "gt", "ge"]):
-        for name in names:
-            setattr(ndarray, f"__{name}__", _in_host_kernel(f"__{name}__", what))
+    __bool__ = method("__bool__", "scalars", "to_bool")
+    __int__ = method("__int__", "scalars", "to_int")
+    __float__ = method("__float__", "scalars", "to_float")
+    __complex__ = method("__complex__", "scalars", "to_complex")
+    __index__ = method("__index__", "scalars", "to_index")
+    __round__ = method("__round__", "scalars", "to_round")
+    __trunc__ = method("__trunc__", "scalars", "to_trunc")
+    __hash__ = method("__hash__", "scalars", "to_hash")
+    item = method("item", "scalars")
 
+    __add__, __radd__, __iadd__ = operators("add", "add")
+    __sub__, __rsub__, __isub__ = operators("sub", "subtract")
+    __mul__, __rmul__, __imul__ = operators("mul", "multiply")
+    __truediv__, __rtruediv__, __itruediv__ = operators("truediv", "divide")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = operators("floordiv", "floor_divide")
+    __mod__, __rmod__, __imod__ = operators("mod", "remainder")
+    __pow__, __rpow__, __ipow__ = operators("pow", "power")
+    __matmul__, __rmatmul__, __imatmul__ = operators("matmul", "matmul")
+    __and__, __rand__, __iand__ = operators("and", "bitwise_and")
+    __or__, __ror__, __ior__ = operators("or", "bitwise_or")
+    __xor__, __rxor__, __ixor__ = operators("xor", "bitwise_xor")
+    __lshift__, __rlshift__, __ilshift__ = operators("lshift", "left_shift")
+    __rshift__, __rrshift__, __irshift__ = operators("rshift", "right_shift")
+    __divmod__, __rdivmod__ = operators("divmod", "divmod")[:2]
+    __eq__ = operator("__eq__", "equal")
+    __ne__ = operator("__ne__", "not_equal")
+    __lt__ = operator("__lt__", "less")
+    __le__ = operator("__le__", "less_equal")
+    __gt__ = operator("__gt__", "greater")
+    __ge__ = operator("__ge__", "greater_equal")
+    __neg__ = unary_operator("__neg__", "negative")
+    __pos__ = unary_operator("__pos__", "positive")
+    __abs__ = unary_operator("__abs__", "absolute")
+    __invert__ = unary_operator("__invert__", "invert")
 
-_add_operators()
+    T, mT, real, imag = map(view_property, ("T", "mT", "real", "imag"))
+    flat = view_property("flat")
 
+    astype, compress, conj, conjugate = map(method, ("astype", "compress", "conj", "conjugate"))
+    copy, fill, flatten, partition = map(method, ("copy", "fill", "flatten", "partition"))
+    reshape, sort, tolist, transpose = map(method, ("reshape", "sort", "tolist", "transpose"))
+    clip, tobytes, view = map(method, ("clip", "tobytes", "view"))
 
-def dtype_name(dtype: np.dtype[Any]) -> str:
-    name = _DTYPE_NAMES.get(dtype) or dtype.name
-    if name not in SCALAR_TYPES:
-        raise TypeError(
-            "a device holds bool, the integer types, float16, float32, float64, complex64, complex128 and "
-            f"records of those, not {dtype}"
-        )
-    return name
-
-
-def empty(
-    shape: Shape,
-    dtype: DTypeLike | ScalarType | VectorType = float,
-    order: Literal["C", "F"] = "C",
-    *,
-    device: DeviceName | None = None,
-) -> ndarray:
-    """An array whose elements are not set."""
-    if order not in ("C", "F"):
-        raise ValueError(f"order must be 'C' or 'F', not {order!r}")
-    lengths: Any = shape if isinstance(shape, tuple | list) or np.ndim(shape) else (shape,)  # type: ignore[arg-type]
-    element = np.dtype(dtype)
-    lengths = tuple(map(operator.index, lengths))
-    while element.subdtype is not None:
-        lengths, element = lengths + element.shape, element.base
-    if len(lengths) > _MAX_RANK:
-        raise ValueError(f"an array has at most {_MAX_RANK} dimensions, not {len(lengths)}")
-    if element.names is not None:
-        from ._records import RecordArray
-
-        return RecordArray._allocate(lengths, element, order, device)
-    array = ndarray.__new__(ndarray)
-    _native.Array.__init__(array, lengths, dtype_name(element), order == "F", device)
-    return array
-
-
-def zeros(
-    shape: Shape,
-    dtype: DTypeLike | ScalarType | VectorType = float,
-    order: Literal["C", "F"] = "C",
-    *,
-    device: DeviceName | None = None,
-) -> ndarray:
-    """An array of zeros."""
-    array = empty(shape, dtype, order, device=device)
-    array._clear()
-    return array
-
-
-def asarray(
-    data: ArrayLike,
-    /,
-    dtype: DTypeLike | ScalarType | VectorType | None = None,
-    *,
-    device: DeviceName | None = None,
-) -> ndarray:
-    """A copy of `data` on a device, in Fortran order if `data` is and else in C order.
-
-    A `pk.ndarray` that needs no change is returned as it is.
-    """
-    if isinstance(data, ndarray):
-        if dtype is None or np.dtype(dtype) == data.dtype:
-            return data if device is None else data.to_device(device)
-        device = data.device if device is None else device
-    if isinstance(data, np.ndarray) and hasattr(type(data), "filled"):
-        raise TypeError("a masked array would lose its mask: pass its filled() values")
-    source = np.asarray(data, None if dtype is None else np.dtype(dtype))
-    array = empty(source.shape, source.dtype, "F" if source.flags.fnc else "C", device=device)
-    array._copy_from(source)
-    return array
+    all, any, argmax, argmin = map(function_as_method, ("all", "any", "argmax", "argmin"))
+    argpartition, argsort, choose = map(function_as_method, ("argpartition", "argsort", "choose"))
+    cumprod, cumsum, diagonal, dot = map(function_as_method, ("cumprod", "cumsum", "diagonal", "dot"))
+    max, mean, min, nonzero = map(function_as_method, ("max", "mean", "min", "nonzero"))
+    prod, put, ravel, repeat = map(function_as_method, ("prod", "put", "ravel", "repeat"))
+    round, searchsorted, squeeze = map(function_as_method, ("round", "searchsorted", "squeeze"))
+    std, sum, swapaxes, take = map(function_as_method, ("std", "sum", "swapaxes", "take"))
+    trace, var = map(function_as_method, ("trace", "var"))

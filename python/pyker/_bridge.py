@@ -1,10 +1,12 @@
 """All that the extension uses of this package. It imports this module at the first call."""
 
+from ._array import ndarray
 from ._binding import make_binding
 from ._classes import describe_class, field_default, field_names
 from ._devices import chosen_devices
 from ._errors import CompileError, FallbackWarning, PerformanceWarning, kernel_exception
 from ._host import run_on_host
+from ._host_arrays import store_on_host
 from ._messages import read_log
 from ._objects import argument_error, describe_unusable, is_namespace, library_objects, names_in, sort_of
 from ._options import configured_options
@@ -27,7 +29,9 @@ __all__ = [
     "library_objects",
     "make_binding",
     "names_in",
+    "ndarray",
     "read_log",
     "run_on_host",
     "sort_of",
+    "store_on_host",
 ]

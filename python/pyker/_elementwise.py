@@ -10,7 +10,8 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _vectorize_kernels as kernels
-from ._array import empty, ndarray
+from ._array import ndarray
+from ._creation import empty
 from ._devices import DeviceName
 from ._errors import CompileError
 from ._host import run_on_host

@@ -1,7 +1,8 @@
 """The words that the prelude has beyond the kernel language. The compiler has its own; these are CPython's.
 
-The prelude is frontend/prelude/*.py and the _clrt_*.py files here. The compiler holds their text, ignores
-their imports and annotations, and puts all their functions in one namespace. Indices are not checked there.
+The prelude is frontend/prelude/*.py, array/loops.py and the _clrt_*.py files here. The compiler holds their
+text, ignores their imports and annotations, and puts all their functions in one namespace. Indices are not
+checked there.
 """
 
 from collections.abc import Callable
@@ -59,6 +60,11 @@ def refuse(message: str, note: str = "") -> NoReturn:
 def undefined() -> Value:
     """A placeholder that joins with any value."""
     return None
+
+
+def fused_element(index: tuple[int, ...]) -> Number:
+    """The element of the array expression that the kernel is being built for."""
+    raise TypeError("only the kernel of an array expression has elements")
 
 
 def make_complex(real: Number, imag: Number) -> Number:

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ._array import dtype_name, empty, ndarray
+from ._array import ndarray
+from ._creation import empty
 from ._devices import DeviceName, chosen_devices
+from ._dtypes import dtype_name
 from ._records import best_device
 from ._work_item import Sizes
 

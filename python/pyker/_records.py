@@ -11,7 +11,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from . import _native
-from ._array import empty, ndarray
+from ._array import ndarray
+from ._array_methods import in_kernel
+from ._creation import empty
+from ._work_item import running
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -98,11 +101,28 @@ class RecordArray(ndarray):
         return self._shape[0]
 
     def __getitem__(self, index: Any) -> Any:
+        if running.item is not None and not isinstance(index, str):
+            return in_kernel(self)[index]
         if not isinstance(index, str):
-            return super().__getitem__(index)
+            raise TypeError(
+                "outside a kernel, records are indexed by a field's name: index that, or use get()"
+            )
         if index not in self._fields:
             raise ValueError(f"there is no field {index!r}; the fields are {', '.join(self._fields)}")
         return self._fields[index]
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        if running.item is not None:
+            in_kernel(self)[index] = value
+        else:
+            self[index][...] = value
+
+    def _evaluate(self) -> None:
+        for field in self._fields.values():
+            field._evaluate()
+
+    def _explain(self) -> str:
+        return ""
 
     def get(self) -> NDArray[Any]:
         result = np.zeros(self._shape, self._dtype, self._order)  # Zeros, for the sake of the padding.

@@ -9,7 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ._array import asarray, empty, ndarray
+from ._array import ndarray
+from ._creation import asarray, empty
 from ._devices import DeviceName
 from ._elementwise import Elementwise, find_typing, in_python
 from ._operands import as_number, as_operand, device_for, is_array, merge_axes, sample_of, unwrapped, view

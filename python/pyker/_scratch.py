@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._array import Shape, dtype_name
+from ._creation import Shape
+from ._dtypes import dtype_name
 from ._vectors import Vector, VectorType
 from ._work_item import running
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._array import dtype_name
+from ._dtypes import dtype_name
 
 _NUMBA_NAMES = {"boolean": "bool", "float_": "float32"}
 

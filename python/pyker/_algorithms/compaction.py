@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from .. import clrt
-from .._array import asarray, empty, ndarray
+from .._array import ndarray
+from .._creation import asarray, empty
 from .._scratch import local_array
 from .groups import meet, scan_group
 from .launching import GROUP, busy_groups, cut, exact_kernel, launch_groups, launch_items, wants_gpu_form

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._array import empty, ndarray, zeros
+from .._array import ndarray
+from .._creation import empty, zeros
 from .launching import (
     GROUP,
     busy_groups,

@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 from .. import clrt
-from .._array import empty, ndarray
+from .._array import ndarray
+from .._creation import empty
 from .._kernel import kernel
 from .launching import ceil_divide, reshaped, tuned_kernel
 

@@ -13,7 +13,8 @@ import numpy as np
 
 from .. import clrt
 from .._annotations import const
-from .._array import empty, ndarray
+from .._array import ndarray
+from .._creation import empty
 from .._scratch import local_array, private_array
 from .groups import meet
 from .launching import GROUP, ceil_divide, exact_kernel, launch_groups, tuned_kernel

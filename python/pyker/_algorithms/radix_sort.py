@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from .. import clrt
-from .._array import empty, ndarray
+from .._array import ndarray
+from .._creation import empty
 from .._scratch import private_array
 from .launching import cut, exact_kernel, launch_items
 from .ordering import DIGITS, digit, digit_count

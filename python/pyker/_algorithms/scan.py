@@ -15,7 +15,8 @@ import numpy as np
 
 from .. import clrt
 from .._annotations import const
-from .._array import empty, ndarray
+from .._array import ndarray
+from .._creation import empty
 from .._scratch import local_array, private_array
 from .groups import meet, scan_group
 from .launching import (

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from .. import atomic, clrt
-from .._array import asarray, empty, ndarray, zeros
+from .._array import ndarray
+from .._creation import asarray, empty, zeros
 from .._scratch import local_array, private_array
 from .groups import meet
 from .launching import (

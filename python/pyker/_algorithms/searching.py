@@ -8,7 +8,8 @@ import numpy as np
 
 from .. import clrt
 from .._annotations import const
-from .._array import empty, ndarray, zeros
+from .._array import ndarray
+from .._creation import empty, zeros
 from .._scratch import private_array
 from .launching import ceil_divide, tuned_kernel, wants_gpu_form
 from .ordering import precedes

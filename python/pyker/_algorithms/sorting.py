@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from .. import clrt
-from .._array import empty, ndarray
+from .._array import ndarray
+from .._creation import empty
 from .launching import tuned_kernel, wants_gpu_form
 from .merge_sort import merge_sort
 from .ordering import digit_count, precedes

@@ -1,0 +1,75 @@
+// One element-wise operation on arrays and numbers.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "array/views.h"
+#include "frontend/options.h"
+#include "runtime/array.h"
+
+namespace pyker::array {
+
+using runtime::Array;
+using StoragePtr = std::shared_ptr<runtime::Storage>;
+
+struct Operand {
+  enum class Kind : std::uint8_t {
+    View,      // The elements of `storage` that `layout` names.
+    Position,  // The int64 offsets that `layout` gives. There is no storage.
+    Number,    // `real`, and `imaginary` if `layout.dtype` is complex.
+    Table,     // An array of any shape, which the operands after it index.
+  };
+
+  static Operand of(const Array& array) {
+    return {Kind::View, array.layout.dtype, array.storage, array.layout};
+  }
+  static Operand number(abi::Scalar value) {
+    return {Kind::Number, value.type(), nullptr, {value.type()}, value};
+  }
+
+  /// Whether its layout has the expression's shape.
+  bool varies() const { return kind == Kind::View || kind == Kind::Position; }
+
+  Kind kind = Kind::View;
+  /// What it is converted to first.
+  DType taken_as = DType::Float64;
+  StoragePtr storage;
+  Layout layout;
+  abi::Scalar real;
+  abi::Scalar imaginary;
+};
+
+/// Where and how work runs, as that stood when it was written.
+struct Settings {
+  /// To try in turn.
+  runtime::DeviceList devices;
+  frontend::FastMath fastmath;
+
+  const runtime::Device& device() const { return *devices.front(); }
+};
+
+struct Expression {
+  /// A library name that lasts for ever, such as "numpy.add". If it is empty, the value is the first
+  /// operand's.
+  std::string_view function;
+  /// Which of the function's results is meant, if it has several; else -1.
+  int result = -1;
+  DType dtype = DType::Float64;
+  std::vector<Operand> operands;
+  Shape shape;
+  Settings settings;
+
+  static Expression copy_of(const Array& array, Settings settings);
+
+  /// Widens `shape` to that of the operands together, and broadcasts them to it. Throws
+  /// std::invalid_argument.
+  void broadcast_operands();
+
+  /// The layout that NumPy would give the result: it follows the operands' order in memory.
+  Layout natural_layout() const;
+};
+
+}  // namespace pyker::array

@@ -1,0 +1,136 @@
+#include "array/fold.h"
+
+#include <algorithm>
+
+#include "array/fused_launch.h"
+#include "array/graph.h"
+
+namespace pyker::array {
+namespace {
+
+constexpr std::int64_t kLongestRun = 128;
+// Along a shorter axis, lanes would mostly be idle.
+constexpr std::int64_t kLongRow = 64;
+
+/// What is left to fold. All layouts have one shape; `result` has a stride of 0 along the folded axes.
+struct Task {
+  Program program;
+  Layout result;
+};
+
+/// How one kernel folds one axis.
+struct Plan {
+  Loops loops;
+  std::int64_t parts = 1;
+  /// Where the axis of the parts stands in what it writes.
+  bool has_parts_first = true;
+};
+
+/// The order of the axes in the largest input, which decides the speed.
+std::vector<int> order_of_inputs(const Program& program, int rank) {
+  std::vector<const Layout*> largest;
+  std::int64_t most = 0;
+  for (const Operand& input : program.inputs) {
+    if (input.kind != Operand::Kind::View) continue;
+    const std::int64_t bytes = input.layout.extent().end - input.layout.extent().begin;
+    if (bytes > most) largest = {&input.layout};
+    most = std::max(most, bytes);
+  }
+  return memory_order(largest, rank);
+}
+
+/// `shape` is the results', and then the folded axis. `is_contiguous` if that is the fastest in memory.
+Plan plan_for(const Fold& how, const Shape& shape, bool is_contiguous, const runtime::Device& device) {
+  const std::int64_t length = shape.back();
+  Shape results(shape.begin(), shape.end() - 1);
+  const std::int64_t count = Layout{.shape = results}.size();
+  const bool is_gpu = has_wide_groups(device);
+  Plan plan;
+  const auto choose = [&](std::string_view name, std::int64_t run, std::vector<LoopArgument> more) {
+    plan.parts = divide_rounding_up(length, run);
+    plan.loops.name = name;
+    plan.loops.arguments = {{.kind = LoopArgument::Kind::Function, .function = how.function},
+                            {.kind = LoopArgument::Kind::Number, .number = &how.identity},
+                            LoopArgument::passed(length)};
+    plan.loops.arguments.insert(plan.loops.arguments.end(), more.begin(), more.end());
+    results.insert(plan.has_parts_first ? results.begin() : results.end(), plan.parts);
+  };
+  const auto constant = LoopArgument::constant;
+  const bool is_tiny = length <= kLongestRun && count * length <= kLongestRun * kLongRow;
+  if (is_contiguous && length >= kLongRow && !is_tiny) {
+    plan.has_parts_first = false;
+    const std::int64_t lanes = is_gpu && length >= 8 * kGroupItems ? kGroupItems : 32;
+    const std::int64_t run = lanes * kLongestRun;
+    if (is_gpu) {
+      choose("fold_in_groups", run, {constant(run), constant(lanes), constant(kGroupItems)});
+      plan.loops.sizes = groups_of_items(divide_rounding_up(count * plan.parts * lanes, kGroupItems));
+      return plan;
+    }
+    choose("fold_in_lanes", run, {constant(run), constant(lanes)});
+  } else if (!is_gpu && !is_contiguous && results.back() >= 16 && !is_tiny) {
+    constexpr std::int64_t kWidth = 512;
+    choose("fold_columns", kLongestRun, {constant(kLongestRun), constant(kWidth)});
+    results.back() = divide_rounding_up(results.back(), kWidth);
+  } else {
+    // A GPU needs many items, and where there are few results, neighbouring parts must read neighbours.
+    const bool needs_items = is_gpu && !is_tiny && count * length < kLongestRun * (1 << 16);
+    const std::int64_t run = needs_items && length > 32 ? 32 : kLongestRun;
+    const bool interleaves = is_gpu && count < 32;
+    const std::int64_t parts = divide_rounding_up(length, run);
+    choose("fold_serially", run,
+           {LoopArgument::passed(interleaves ? 1 : run), LoopArgument::passed(interleaves ? parts : 1),
+            LoopArgument::passed(run)});
+  }
+  plan.loops.sizes = items_for(results);
+  return plan;
+}
+
+/// Merges axes, and puts the folded one that is best done first at the end. Tells whether it is the fastest.
+bool arrange(Task& task) {
+  const std::vector<Layout*> layouts = task.program.layouts({&task.result});
+  merge_axes(layouts, {order_of_inputs(task.program, task.result.rank())});
+  const Layout& result = task.result;
+  int chosen = -1;
+  for (int axis = 0; axis < result.rank(); ++axis) {
+    if (result.strides[axis] != 0) continue;
+    if (chosen < 0 || result.shape[axis] >= std::min(kLongRow, result.shape[chosen])) chosen = axis;
+  }
+  const bool is_fastest = chosen == result.rank() - 1;
+  std::vector<std::vector<int>> groups(2);
+  for (int axis = 0; axis < result.rank(); ++axis) groups[axis == chosen ? 1 : 0].push_back(axis);
+  merge_axes(layouts, groups);
+  return is_fastest;
+}
+
+}  // namespace
+
+std::optional<Array> fold(const Fold& how, const Array& source, const Settings& settings) {
+  if (settings.device().is_host()) return std::nullopt;
+  const Evaluation evaluation;
+  const DType dtype = how.identity.layout.dtype;
+  const auto allocate = [&](const Layout& layout) {
+    return Array{std::make_shared<runtime::Storage>(settings.device(), layout.extent().end), layout};
+  };
+  Shape kept = source.layout.shape;
+  for (std::size_t axis = 0; axis < kept.size(); ++axis) kept[axis] = how.is_folded[axis] ? 1 : kept[axis];
+  const Array result =
+      allocate(dense_layout(dtype, kept, memory_order(std::array{&source.layout}, source.layout.rank())));
+  Task task{fuse(Expression::copy_of(source, settings), dtype),
+            broadcast(result.layout, source.layout.shape)};
+  while (true) {
+    const bool is_contiguous = arrange(task);
+    const Shape shape = task.result.shape;
+    const int last = task.result.rank() - 1;
+    const Plan plan = plan_for(how, shape, is_contiguous, settings.device());
+    task.result.shape[last] = plan.parts;
+    if (plan.has_parts_first) move_axis(task.result, last, 0);
+    const bool is_final = task.result.size() == result.layout.size();
+    const Array out = is_final ? Array{result.storage, task.result}
+                               : allocate(Layout::contiguous(dtype, task.result.shape));
+    if (!launch(std::move(task.program), shape, plan.loops, out, settings)) return std::nullopt;
+    if (is_final) return result;
+    task.program = fuse(Expression::copy_of(out, settings), dtype);
+  }
+}
+
+}  // namespace pyker::array

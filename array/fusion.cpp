@@ -1,0 +1,221 @@
+#include "array/fusion.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "array/graph.h"
+
+namespace pyker::array {
+namespace {
+
+using frontend::FusedStep;
+
+/// The node's operands as `view`, a view of its result, sees them. Empty if an axis of the view crosses those
+/// of the node, as after some reshapes.
+std::optional<std::vector<Operand>> operands_through(const Node& node, const Layout& view) {
+  if (view.dtype != node.layout.dtype) return std::nullopt;
+  std::vector<Operand> operands = node.expression.operands;
+  if (same_elements(view, node.layout)) return operands;
+
+  Layout whole = node.layout;
+  std::vector<Layout*> layouts{&whole};
+  for (Operand& operand : operands) {
+    if (operand.varies()) layouts.push_back(&operand.layout);
+  }
+  merge_axes(layouts, {memory_order(std::array{&node.layout}, whole.rank())});
+  if (whole.size() == 1) whole.strides[0] = abi::size_of(whole.dtype);
+
+  Shape start;
+  for (std::int64_t rest = view.offset; const std::int64_t stride : whole.strides) {
+    start.push_back(rest / stride);
+    rest %= stride;
+  }
+  // Each axis of the view goes along one of the node's, and must stay on it.
+  Shape lowest = start;
+  Shape highest = start;
+  std::vector<std::pair<int, std::int64_t>> steps;
+  for (int axis = 0; axis < view.rank(); ++axis) {
+    const std::int64_t stride = view.shape[axis] > 1 ? view.strides[axis] : 0;
+    const auto found =
+        std::ranges::find_if(whole.strides, [&](std::int64_t own) { return stride % own == 0; });
+    if (found == whole.strides.end()) return std::nullopt;
+    const auto [along, step] = steps.emplace_back(found - whole.strides.begin(), stride / *found);
+    (step < 0 ? lowest : highest)[along] += step * (view.shape[axis] - 1);
+  }
+  for (int axis = 0; axis < whole.rank(); ++axis) {
+    if (lowest[axis] < 0 || highest[axis] >= whole.shape[axis]) return std::nullopt;
+  }
+  for (Layout* layout : std::span(layouts).subspan(1)) {
+    Layout seen{layout->dtype, layout->offset, view.shape};
+    for (int axis = 0; axis < whole.rank(); ++axis) seen.offset += start[axis] * layout->strides[axis];
+    for (const auto& [along, step] : steps) seen.strides.push_back(step * layout->strides[along]);
+    *layout = std::move(seen);
+  }
+  return operands;
+}
+
+class Fuser {
+ public:
+  explicit Fuser(const Settings& settings) : settings_(settings) {}
+
+  Program run(const Expression& expression, DType dtype) {
+    const int last = cast(add_operation(expression, expression.operands), dtype);
+    program_.steps.resize(last + 1);
+    return std::move(program_);
+  }
+
+ private:
+  struct Visit {
+    const runtime::Storage* storage;
+    Layout view;
+    int step;
+  };
+
+  int add(FusedStep step) {
+    const auto found = std::ranges::find(program_.steps, step);
+    if (found != program_.steps.end()) return static_cast<int>(found - program_.steps.begin());
+    program_.steps.push_back(std::move(step));
+    return static_cast<int>(program_.steps.size()) - 1;
+  }
+
+  int add_input(const Operand& operand) {
+    program_.inputs.push_back(operand);
+    return static_cast<int>(program_.inputs.size()) - 1;
+  }
+
+  int cast(int step, DType dtype) {
+    return program_.steps[step].dtype == dtype ? step : add({FusedStep::Kind::Cast, dtype, -1, {}, {step}});
+  }
+
+  int add_operation(const Expression& expression, const std::vector<Operand>& operands) {
+    FusedStep step{FusedStep::Kind::Call, expression.dtype, expression.result, expression.function};
+    for (const Operand& operand : operands) {
+      if (operand.kind == Operand::Kind::Table) {
+        step.kind = FusedStep::Kind::Gather;
+        step.id = add_input(operand);
+      } else {
+        step.operands.push_back(cast(add_operand(operand), operand.taken_as));
+      }
+    }
+    const bool is_copy = step.kind == FusedStep::Kind::Call && expression.function.empty();
+    return is_copy ? cast(step.operands[0], expression.dtype) : add(std::move(step));
+  }
+
+  int add_operand(const Operand& operand) {
+    const DType dtype = operand.layout.dtype;
+    // Equal numbers stay apart, or the kernel would depend on their values.
+    if (operand.kind == Operand::Kind::Number)
+      return add({FusedStep::Kind::Number, dtype, add_input(operand)});
+    if (operand.kind == Operand::Kind::Position)
+      return add({FusedStep::Kind::Position, dtype, add_input(operand)});
+    for (const Visit& visit : visits_) {
+      if (visit.storage == operand.storage.get() && same_elements(visit.view, operand.layout))
+        return visit.step;
+    }
+    Node* node = node_of(operand.storage);
+    const auto operands =
+        node != nullptr && is_worth_fusing(*node) ? operands_through(*node, operand.layout) : std::nullopt;
+    if (operands) program_.fused.push_back(operand.storage);
+    const int step = operands ? add_operation(node->expression, *operands)
+                              : add({FusedStep::Kind::Load, dtype, add_input(operand)});
+    visits_.push_back({operand.storage.get(), operand.layout, step});
+    return step;
+  }
+
+  bool is_worth_fusing(const Node& node) const {
+    constexpr std::size_t kMostSteps = 160;
+    constexpr std::size_t kMostInputs = 64;
+    const Settings& own = node.expression.settings;
+    if (&own.device() != &settings_.device() || own.fastmath != settings_.fastmath) return false;
+    if (program_.steps.size() > kMostSteps || program_.inputs.size() > kMostInputs) return false;
+    // What one kernel has needed already is likely to be needed again.
+    return node.is_formula || node.is_copy() || !node.was_fused;
+  }
+
+  const Settings& settings_;
+  Program program_;
+  std::vector<Visit> visits_;
+};
+
+/// By how many elements along each axis `view` is moved from `first`, if it is only a few.
+std::optional<std::vector<int>> shift_from(const Operand& first, const Operand& view) {
+  constexpr std::int64_t kFurthest = 4;
+  if (view.kind != Operand::Kind::View || view.storage != first.storage ||
+      view.layout.dtype != first.layout.dtype || view.layout.strides != first.layout.strides) {
+    return std::nullopt;
+  }
+  std::vector<int> shift;
+  std::int64_t rest = view.layout.offset - first.layout.offset;
+  for (const std::int64_t stride : first.layout.strides) {
+    const std::int64_t nearest = stride > 0 ? (rest + (rest < 0 ? -stride : stride) / 2) / stride : 0;
+    if (std::abs(nearest) > kFurthest) return std::nullopt;
+    shift.push_back(static_cast<int>(nearest));
+    rest -= nearest * stride;
+  }
+  return rest == 0 ? std::optional(shift) : std::nullopt;
+}
+
+/// Widens the input `first` to take in the later ones that are shifts of it, and drops those.
+void join_with(Program& program, std::size_t first) {
+  std::vector<Operand>& inputs = program.inputs;
+  Layout box = inputs[first].layout;
+  std::vector<std::optional<std::vector<int>>> shifts(inputs.size());
+  std::vector<int> lowest(box.rank());
+  std::vector<int> highest(box.rank());
+  for (std::size_t other = first; other < inputs.size(); ++other) {
+    shifts[other] = shift_from(inputs[first], inputs[other]);
+    for (int axis = 0; shifts[other] && axis < box.rank(); ++axis) {
+      lowest[axis] = std::min(lowest[axis], (*shifts[other])[axis]);
+      highest[axis] = std::max(highest[axis], (*shifts[other])[axis]);
+    }
+  }
+  for (int axis = 0; axis < box.rank(); ++axis) {
+    box.offset += lowest[axis] * box.strides[axis];
+    box.shape[axis] += highest[axis] - lowest[axis];
+  }
+  if (lowest == highest || box.extent().begin < 0 || box.extent().end > inputs[first].storage->bytes())
+    return;
+  inputs[first].layout = box;
+
+  std::vector<int> renumbered;
+  std::vector<Operand> kept;
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    const bool is_dropped = input != first && shifts[input];
+    renumbered.push_back(static_cast<int>(is_dropped ? first : kept.size()));
+    if (!is_dropped) kept.push_back(std::move(inputs[input]));
+  }
+  inputs = std::move(kept);
+  for (FusedStep& step : program.steps) {
+    if (step.kind == FusedStep::Kind::Cast || step.kind == FusedStep::Kind::Call) continue;
+    for (int axis = 0; shifts[step.id] && axis < box.rank(); ++axis)
+      step.operands.push_back((*shifts[step.id])[axis] - lowest[axis]);
+    step.id = renumbered[step.id];
+  }
+}
+
+}  // namespace
+
+std::vector<Layout*> Program::layouts(std::vector<Layout*> others) {
+  for (Operand& input : inputs) {
+    if (input.varies()) others.push_back(&input.layout);
+  }
+  return others;
+}
+
+void Program::note_use() const {
+  for (const std::weak_ptr<runtime::Storage>& storage : fused) {
+    if (Node* node = node_of(storage.lock())) node->was_fused = true;
+  }
+}
+
+Program fuse(const Expression& expression, DType dtype) {
+  return Fuser(expression.settings).run(expression, dtype);
+}
+
+void join_shifted_views(Program& program) {
+  for (std::size_t first = 0; first < program.inputs.size(); ++first) {
+    if (program.inputs[first].kind == Operand::Kind::View) join_with(program, first);
+  }
+}
+
+}  // namespace pyker::array

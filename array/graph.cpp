@@ -1,0 +1,232 @@
+#include "array/graph.h"
+
+#include <algorithm>
+#include <deque>
+#include <mutex>
+
+#include "array/store.h"
+#include "runtime/embedder.h"
+#include "runtime/host_array.h"
+
+namespace pyker::array {
+namespace {
+
+// With more operations, a kernel would save little memory traffic, and have too many parameters.
+constexpr int kMostNodes = 40;
+
+std::recursive_mutex& evaluation_mutex() {
+  static auto& mutex = *new std::recursive_mutex;
+  return mutex;
+}
+
+/// Each pending storage that the expression depends on, after those that it depends on in turn.
+void gather_pending(const Expression& expression, std::vector<const StoragePtr*>& found) {
+  for (const Operand& operand : expression.operands) {
+    const Node* node = node_of(operand.storage);
+    const auto is_it = [&](const StoragePtr* other) { return *other == operand.storage; };
+    if (node == nullptr || std::ranges::any_of(found, is_it)) continue;
+    gather_pending(node->expression, found);
+    found.push_back(&operand.storage);
+  }
+}
+
+int exact_weight(const Expression& expression) {
+  std::vector<const StoragePtr*> pending;
+  gather_pending(expression, pending);
+  return static_cast<int>(pending.size()) + 1;
+}
+
+/// Cuts at the arrays that have names, if that is enough: then a loop is cut at the same place in each turn,
+/// and meets the same kernel again.
+void cut_short(const Expression& expression) {
+  std::vector<const StoragePtr*> pending;
+  gather_pending(expression, pending);
+  std::vector<StoragePtr> named;
+  for (const StoragePtr* storage : pending) {
+    const bool is_operand = std::ranges::count(expression.operands, *storage, &Operand::storage) > 0;
+    if (!is_operand && node_of(*storage)->is_held()) named.push_back(*storage);
+  }
+  for (const StoragePtr& storage : named) storage->settle();
+  if (exact_weight(expression) <= kMostNodes / 2) return;
+  for (const Operand& operand : expression.operands) {
+    if (operand.storage) operand.storage->settle();
+  }
+}
+
+int bounded_weight(const Expression& expression) {
+  int weight = 1;
+  for (const Operand& operand : expression.operands) {
+    if (const Node* node = node_of(operand.storage)) weight += node->weight;
+  }
+  if (weight <= kMostNodes) return weight;
+  if (exact_weight(expression) > kMostNodes) cut_short(expression);
+  return exact_weight(expression);
+}
+
+/// Whether the views that expressions take of it cover it so often that storing it is cheaper.
+bool is_read_repeatedly(Node& node, const Layout& view) {
+  constexpr std::size_t kMostViews = 32;
+  // Below this, a launch costs more than the repeats of one expression.
+  constexpr std::int64_t kFewElements = 1 << 16;
+  if (node.is_formula) return false;
+  if (view.size() > kFewElements && view.size() > 4 * node.layout.size()) return true;
+  const auto is_it = [&](const Layout& other) { return same_elements(view, other); };
+  if (std::ranges::any_of(node.views, is_it)) return false;
+  node.views.push_back(view);
+  std::int64_t covered = 0;
+  for (const Layout& each : node.views) covered += std::min(each.size(), node.layout.size());
+  return node.views.size() > kMostViews || 2 * covered > 3 * node.layout.size();
+}
+
+/// Pending arrays that keep far more memory alive than they would take, as an element does of its array. One
+/// that outlasts a few allocations is evaluated, so that a list of them cannot fill the device.
+class Hoarders {
+ public:
+  void note(const std::shared_ptr<Node>& node, std::int64_t bytes) {
+    constexpr std::int64_t kNegligibleBytes = 4 << 10;
+    while (!nodes_.empty() && nodes_.back().node.expired()) nodes_.pop_back();
+    if (node->kept_bytes > 4 * bytes + kNegligibleBytes)
+      nodes_.push_back({node, runtime::Storage::allocations()});
+  }
+
+  void evaluate_old() {
+    constexpr std::uint64_t kMostAllocations = 4;
+    const std::uint64_t now = runtime::Storage::allocations();
+    while (!nodes_.empty() &&
+           (nodes_.front().node.expired() || nodes_.front().born + kMostAllocations < now)) {
+      const std::shared_ptr<Node> node = nodes_.front().node.lock();
+      nodes_.pop_front();
+      if (node && node->is_held()) node->run();
+    }
+  }
+
+ private:
+  struct Entry {
+    std::weak_ptr<Node> node;
+    std::uint64_t born = 0;
+  };
+
+  std::deque<Entry> nodes_;
+};
+
+void gather_held_readers(const runtime::Storage& storage, std::vector<const Node*>& seen,
+                         std::vector<StoragePtr>& held) {
+  for (const std::weak_ptr<runtime::PendingWork>& reader : storage.readers()) {
+    const auto* node = static_cast<const Node*>(reader.lock().get());
+    if (node == nullptr || node->owner.expired()) continue;
+    if (node->uses_by_nodes() > 0) {
+      if (std::ranges::count(seen, node) > 0) continue;
+      seen.push_back(node);
+    }
+    if (node->is_held()) {
+      held.push_back(node->owner.lock());
+    } else {
+      gather_held_readers(*node->owner.lock(), seen, held);
+    }
+  }
+}
+
+}  // namespace
+
+Node::Node(Expression value, Layout dense) : expression(std::move(value)), layout(std::move(dense)) {
+  for (const Operand& operand : expression.operands) {
+    Node* node = node_of(operand.storage);
+    if (node != nullptr) ++node->uses_;
+    if (!operand.storage) continue;
+    kept_bytes = std::min(kept_bytes + (node != nullptr ? node->kept_bytes : operand.storage->bytes()),
+                          abi::kSizeLimit);
+    is_formula = is_formula && node != nullptr && node->is_formula;
+  }
+  // Any more, and it would be worth storing.
+  constexpr int kLongestFormula = 6;
+  is_formula = is_formula && exact_weight(expression) <= kLongestFormula;
+}
+
+Node::~Node() {
+  for (const Operand& operand : expression.operands) {
+    if (Node* node = node_of(operand.storage)) --node->uses_;
+  }
+}
+
+void Node::run() {
+  const Evaluation evaluation;
+  const StoragePtr storage = owner.lock();
+  if (node_of(storage) == this) storage->fulfil(*compute(expression, layout).storage);
+}
+
+void Node::run_before_write() {
+  const Evaluation evaluation;
+  // A temporary is better fused into the arrays that need it, and then it is gone.
+  if (!is_held() && !owner.expired()) {
+    for (const StoragePtr& reader : held_readers(*owner.lock())) reader->settle();
+  }
+  run();
+}
+
+Node* node_of(const StoragePtr& storage) {
+  return storage ? static_cast<Node*>(storage->definition()) : nullptr;
+}
+
+void settle_costly_operands(const Expression& expression) {
+  for (const Operand& operand : expression.operands) {
+    Node* node = node_of(operand.storage);
+    if (node != nullptr &&
+        (operand.kind == Operand::Kind::Table || is_read_repeatedly(*node, operand.layout)))
+      operand.storage->settle();
+  }
+}
+
+Array defer(Expression expression, Layout layout) {
+  const auto is_shared = [](const Operand& operand) {
+    return operand.storage && operand.storage->lent_memory();
+  };
+  if (expression.settings.device().is_host() || layout.size() == 0 ||
+      std::ranges::any_of(expression.operands, is_shared)) {
+    const Evaluation evaluation;
+    return compute(expression, layout);
+  }
+  static Hoarders& hoarders = *new Hoarders;
+  hoarders.evaluate_old();
+  settle_costly_operands(expression);
+  const int weight = bounded_weight(expression);
+  const auto node = std::make_shared<Node>(std::move(expression), layout);
+  node->weight = weight;
+  const std::int64_t bytes = layout.extent().end;
+  Array result{std::make_shared<runtime::Storage>(node->expression.settings.device(), bytes, node),
+               std::move(layout)};
+  node->owner = result.storage;
+  for (const Operand& operand : node->expression.operands) {
+    if (operand.storage) operand.storage->add_reader(node);
+  }
+  hoarders.note(node, bytes);
+  return result;
+}
+
+std::vector<StoragePtr> held_readers(const runtime::Storage& storage) {
+  std::vector<const Node*> seen;
+  std::vector<StoragePtr> held;
+  gather_held_readers(storage, seen, held);
+  return held;
+}
+
+void replace_contents(const StoragePtr& storage, const StoragePtr& fresh) {
+  storage->swap_contents(*fresh);
+  if (Node* node = node_of(fresh)) node->owner = fresh;
+  for (const std::weak_ptr<runtime::PendingWork>& reader : fresh->readers()) {
+    const std::shared_ptr<runtime::PendingWork> work = reader.lock();
+    if (!work) continue;
+    for (Operand& operand : static_cast<Node&>(*work).expression.operands) {
+      if (operand.storage == storage) operand.storage = fresh;
+    }
+  }
+}
+
+Evaluation::Evaluation() {
+  if (evaluation_mutex().try_lock()) return;
+  const runtime::BlockingSection section;
+  evaluation_mutex().lock();
+}
+
+Evaluation::~Evaluation() { evaluation_mutex().unlock(); }
+
+}  // namespace pyker::array

@@ -1,0 +1,147 @@
+"""The loops round a fused expression, whose element at an index `fused_element` gives.
+
+This file is a part of the prelude. No array is empty, and the axes are in the order of memory.
+"""
+
+import math
+
+import pyker as pk
+from pyker import clrt
+from pyker._intrinsics import Array, Number, Value, fused_element
+
+
+def index_of_flat(flat: int, shape: Value) -> Value:
+    if len(shape) == 0:
+        return ()
+    inner = tuple(flat // math.prod(shape[k + 1 :]) % shape[k] for k in range(1, len(shape)))
+    return (flat // math.prod(shape[1:]), *inner)
+
+
+def index_of_item(rank_of: Array) -> Value:
+    """A launch has up to three dimensions, and the first stands for all the outer axes."""
+    if rank_of.ndim == 1:
+        return (clrt.get_global_id(0),)
+    if rank_of.ndim == 2:
+        return clrt.get_global_id(0), clrt.get_global_id(1)
+    outer = index_of_flat(clrt.get_global_id(0), rank_of.shape[:-2])
+    return (*outer, clrt.get_global_id(1), clrt.get_global_id(2))
+
+
+def store_elements(out: Array) -> None:
+    index = index_of_item(out)
+    out[index] = fused_element(index)
+
+
+def store_in_blocks(out: Array, side: int) -> None:
+    """For a CPU, where operands lie along the last axis but one. An item takes a block that fits its cache."""
+    block = index_of_item(out)
+    top, left = block[-2] * side, block[-1] * side
+    for row in range(top, min(top + side, out.shape[-2])):
+        for column in range(left, min(left + side, out.shape[-1])):
+            index = (*block[:-2], row, column)
+            out[index] = fused_element(index)
+
+
+def store_through_tiles(out: Array, side: int, items: int) -> None:
+    """The same for a GPU. A group reads a tile along one axis, and writes it along the other."""
+    height, width = out.shape[-2], out.shape[-1]
+    tiles = (*out.shape[:-2], (height + side - 1) // side, (width + side - 1) // side)
+    block = index_of_flat(clrt.get_group_id(0), tiles)
+    top, left = block[-2] * side, block[-1] * side
+    near, far = clrt.get_local_id(0) % side, clrt.get_local_id(0) // side
+    # The spare column keeps the elements of a column in different banks.
+    tile = pk.local_array((side, side + 1), out.dtype)
+    for turn in range(side * side // items):
+        column = far + turn * (items // side)
+        if top + near < height and left + column < width:
+            tile[column, near] = fused_element((*block[:-2], top + near, left + column))
+    clrt.barrier(clrt.CLK_LOCAL_MEM_FENCE)
+    for turn in range(side * side // items):
+        row = far + turn * (items // side)
+        if top + row < height and left + near < width:
+            out[(*block[:-2], top + row, left + near)] = tile[near, row]
+
+
+# Below, the index of an element is that of a result and then a place along the folded axis. That axis is cut
+# into parts, which `out` has one more axis for: its first or its last.
+
+
+def fold_serially(
+    out: Array, fold: Value, start: Number, length: int, spacing: int, step: int, run: int
+) -> None:
+    """An item for each part, which has up to `run` places, `step` apart."""
+    place = index_of_item(out)
+    first = place[0] * spacing
+    total = start
+    for turn in range(min(run, (length - first + step - 1) // step)):
+        total = fold(total, fused_element((*place[1:], first + turn * step)))
+    out[place] = total
+
+
+def fold_columns(out: Array, fold: Value, start: Number, length: int, run: int, width: int) -> None:
+    """For a CPU. An item folds neighbouring results side by side."""
+    place = index_of_item(out)
+    left = place[-1] * width
+    count = min(width, out.shape[-1] - left)
+    totals = pk.private_array(width, out.dtype)
+    for lane in range(width):
+        totals[lane] = start
+    for k in range(place[0] * run, min(place[0] * run + run, length)):
+        for lane in range(count):
+            totals[lane] = fold(totals[lane], fused_element((*place[1:-1], left + lane, k)))
+    for lane in range(count):
+        out[(*place[:-1], left + lane)] = totals[lane]
+
+
+def fold_in_lanes(out: Array, fold: Value, start: Number, length: int, run: int, lanes: int) -> None:
+    """For a CPU. An item folds a contiguous part in vector lanes."""
+    place = index_of_item(out)
+    first = place[-1] * run
+    count = min(run, length - first)
+    totals = pk.private_array(lanes, out.dtype)
+    for lane in range(lanes):
+        totals[lane] = start
+    for turn in range(count // lanes):
+        for lane in range(lanes):
+            totals[lane] = fold(totals[lane], fused_element((*place[:-1], first + turn * lanes + lane)))
+    total = start
+    for k in range(first + count // lanes * lanes, first + count):
+        total = fold(total, fused_element((*place[:-1], k)))
+    half = lanes // 2
+    while half > 0:
+        for lane in range(half):
+            totals[lane] = fold(totals[lane], totals[lane + half])
+        half //= 2
+    out[place] = fold(totals[0], total)
+
+
+def fold_in_groups(
+    out: Array, fold: Value, start: Number, length: int, run: int, lanes: int, items: int
+) -> None:
+    """For a GPU. `lanes` items of a group fold a contiguous part, each with eight loads in flight."""
+    item = clrt.get_local_id(0)
+    lane = item % lanes
+    result = clrt.get_group_id(0) * (items // lanes) + item // lanes
+    place = index_of_flat(min(result, out.size - 1), out.shape)
+    first = place[-1] * run
+    count = min(run, length - first)
+    turns = count // (8 * lanes)
+    total = start
+    for turn in range(turns):
+        k = first + turn * 8 * lanes + lane
+        x = tuple(fused_element((*place[:-1], k + j * lanes)) for j in range(8))
+        low, high = fold(fold(x[0], x[1]), fold(x[2], x[3])), fold(fold(x[4], x[5]), fold(x[6], x[7]))
+        total = fold(total, fold(low, high))
+    for k in range(first + turns * 8 * lanes + lane, first + count, lanes):
+        total = fold(total, fused_element((*place[:-1], k)))
+    totals = pk.local_array(items, out.dtype)
+    half = lanes // 2
+    while half > 0:
+        if half <= lane < 2 * half:
+            totals[item] = total
+        clrt.barrier(clrt.CLK_LOCAL_MEM_FENCE)
+        if lane < half:
+            total = fold(total, totals[item + half])
+        half //= 2
+    if lane == 0 and result < out.size:
+        out[place] = total

@@ -1,0 +1,188 @@
+#include "array/store.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "array/fused_launch.h"
+#include "array/graph.h"
+#include "array/host_backend.h"
+#include "runtime/errors.h"
+#include "runtime/host_array.h"
+
+namespace pyker::array {
+namespace {
+
+/// The axis along which a view's elements lie closest; -1 if it shows only one.
+int fastest_axis(const Layout& layout) {
+  int fastest = -1;
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    const std::int64_t step = std::abs(layout.strides[axis]);
+    if (step != 0 && (fastest < 0 || step < std::abs(layout.strides[fastest]))) fastest = axis;
+  }
+  return fastest;
+}
+
+struct Transposition {
+  /// Some input lies along this axis, rather than the last; -1 if none does.
+  int axis = -1;
+  /// No input lies along the last.
+  bool is_whole = true;
+};
+
+Transposition find_transposition(const Program& program, const Shape& shape) {
+  constexpr std::int64_t kShortestSide = 32;
+  constexpr std::int64_t kLeastArea = 1 << 14;
+  const int last = static_cast<int>(shape.size()) - 1;
+  Transposition found;
+  for (const Operand& input : program.inputs) {
+    if (input.kind != Operand::Kind::View || input.layout.strides[last] == 0) continue;
+    const int axis = fastest_axis(input.layout);
+    if (axis == last) {
+      const auto is_broadcast = std::ranges::count(input.layout.strides, 0) > 0;
+      found.is_whole = found.is_whole && is_broadcast;
+    } else if (std::min(shape[axis], shape[last]) >= kShortestSide && input.layout.size() >= kLeastArea) {
+      found.axis = axis;
+    }
+  }
+  return found;
+}
+
+/// Arranges the axes of the program and of `out` for the loops that suit them.
+Loops arrange(Program& program, Layout& out, const runtime::Device& device) {
+  constexpr std::int64_t kSide = 32;
+  const std::vector<Layout*> layouts = program.layouts({&out});
+  merge_axes(layouts, {memory_order(std::array{&out}, out.rank())});
+  const Transposition across = out.rank() > 1 ? find_transposition(program, out.shape) : Transposition{};
+  const bool is_gpu = has_wide_groups(device);
+  if (across.axis >= 0) {
+    for (Layout* layout : layouts) move_axis(*layout, across.axis, out.rank() - 2);
+  }
+  // Left to itself, a GPU's item takes a run along the last axis but one, which serves inputs of both kinds.
+  if (across.axis < 0 || (is_gpu && !across.is_whole)) return {"store_elements", {}, items_for(out.shape)};
+  Shape blocks = out.shape;
+  for (std::int64_t& length : std::span(blocks).last(2)) length = divide_rounding_up(length, kSide);
+  if (!is_gpu) return {"store_in_blocks", {LoopArgument::constant(kSide)}, items_for(blocks)};
+  return {"store_through_tiles",
+          {LoopArgument::constant(kSide), LoopArgument::constant(kGroupItems)},
+          groups_of_items(Layout{.shape = blocks}.size())};
+}
+
+void store(Program program, Array out, const Settings& settings) {
+  if (out.layout.size() == 0) return;
+  for (const Operand& input : program.inputs) {
+    if (input.storage) input.storage->settle();
+  }
+  if (settings.device().is_host()) {
+    host_backend().note_use(settings.device());
+  } else {
+    const Loops loops = arrange(program, out.layout, settings.device());
+    if (launch(program, out.layout.shape, loops, out, settings)) return;
+  }
+  out.storage->prepare_for_write();
+  host_backend().store(program, out);
+}
+
+/// Whether writing an element of `target` could change one that another index has still to read.
+bool reads_elsewhere_in(const Program& program, const Array& target) {
+  const std::shared_ptr<std::byte> target_memory = target.storage->lent_memory();
+  return std::ranges::any_of(program.inputs, [&](const Operand& input) {
+    if (!input.storage) return false;
+    // Two storages may have borrowed the same memory.
+    const std::shared_ptr<std::byte> memory = input.storage->lent_memory();
+    if (input.storage != target.storage && !(memory && target_memory)) return false;
+    const bool is_in_place = input.kind == Operand::Kind::View && input.storage == target.storage &&
+                             same_elements(input.layout, target.layout);
+    return !is_in_place &&
+           runtime::may_share_bytes({memory.get(), input.layout}, {target_memory.get(), target.layout});
+  });
+}
+
+bool is_all_of_storage(const Array& array) {
+  return array.layout.offset == 0 && runtime::is_dense(array.layout) &&
+         array.layout.size() * abi::size_of(array.layout.dtype) == array.storage->bytes();
+}
+
+Array compute(Program program, const Layout& layout, const Settings& settings) {
+  Array result{std::make_shared<runtime::Storage>(settings.device(), layout.extent().end), layout};
+  store(std::move(program), result, settings);
+  return result;
+}
+
+}  // namespace
+
+Array compute(const Expression& expression, const Layout& layout) {
+  return compute(layout.size() > 0 ? fuse(expression, layout.dtype) : Program{}, layout, expression.settings);
+}
+
+void assign(const Array& target, const Expression& expression) {
+  const Layout& layout = target.layout;
+  const Settings& settings = expression.settings;
+  if (layout.size() == 0) return;
+  const Operand& first = expression.operands.front();
+  if (expression.function.empty() && first.kind == Operand::Kind::View && first.storage == target.storage &&
+      first.taken_as == layout.dtype && same_elements(first.layout, layout)) {
+    return;
+  }
+  const Evaluation evaluation;
+  settle_costly_operands(expression);
+  if (is_all_of_storage(target) && !target.storage->lent_memory()) {
+    Program program = fuse(expression, layout.dtype);
+    if (node_of(target.storage) == nullptr && !target.storage->has_readers() &&
+        !reads_elsewhere_in(program, target)) {
+      return store(std::move(program), target, settings);
+    }
+    try {
+      // New memory for the target lets its readers stay pending, and needs no copy afterwards.
+      return replace_contents(target.storage, compute(std::move(program), layout, settings).storage);
+    } catch (const runtime::OutOfMemory&) {
+      // Its readers may be smaller than it is.
+    }
+  }
+  target.storage->prepare_for_write();
+  Program program = fuse(expression, layout.dtype);
+  if (reads_elsewhere_in(program, target)) {
+    const Layout dense =
+        dense_layout(layout.dtype, layout.shape, memory_order(std::array{&layout}, layout.rank()));
+    program = fuse(Expression::copy_of(compute(std::move(program), dense, settings), settings), layout.dtype);
+  }
+  store(std::move(program), target, settings);
+}
+
+std::string explain(const Array& array) {
+  const Evaluation evaluation;
+  const Node* node = node_of(array.storage);
+  if (node == nullptr) return {};
+  const Settings& settings = node->expression.settings;
+  Program program = fuse(node->expression, node->layout.dtype);
+  std::string operations;
+  for (const frontend::FusedStep& step : program.steps) {
+    if (step.function.empty()) continue;
+    operations += fmt::format("{}{}", operations.empty() ? "" : ", ",
+                              step.function.substr(step.function.find('.') + 1));
+  }
+  const auto count = [&](auto&& test) { return std::ranges::count_if(program.inputs, test); };
+  std::string text = fmt::format(
+      "Pending: one kernel on {} will do {}.\nArrays read: {}, of which {} must be worked out first.\n",
+      settings.device().name, operations.empty() ? "a copy" : operations,
+      count([](const Operand& input) { return input.storage != nullptr; }),
+      count([](const Operand& input) { return node_of(input.storage) != nullptr; }));
+  Array out{array.storage, node->layout};
+  const Loops loops = arrange(program, out.layout, settings.device());
+  return text + describe_launch(std::move(program), out.layout.shape, loops, out, settings);
+}
+
+Array readable(const Array& array) {
+  const Node* node = node_of(array.storage);
+  if (node == nullptr || !node->is_copy() || node->layout.size() != 1 || array.layout.size() != 1)
+    return array;
+  const Operand& source = node->expression.operands.front();
+  const DType dtype = array.layout.dtype;
+  if (source.kind != Operand::Kind::View || source.layout.dtype != dtype || node->layout.dtype != dtype)
+    return array;
+  Array element{source.storage, array.layout};
+  element.layout.offset = source.layout.offset;
+  return readable(element);
+}
+
+}  // namespace pyker::array

@@ -1,0 +1,98 @@
+#include "frontend/fused.h"
+
+#include "frontend/library/calls.h"
+#include "frontend/library/library.h"
+#include "frontend/library/prelude.h"
+#include "frontend/lower/arrays.h"
+#include "frontend/lower/conversions.h"
+#include "frontend/lower/statements.h"
+#include "ir/internal_error.h"
+
+namespace pyker::frontend {
+namespace {
+
+/// The prelude needs nothing from outside.
+class NoEnvironment final : public Environment {
+ public:
+  FunctionSource source(int /*function*/, const ir::SourceSpan& /*use*/) override { return {}; }
+  std::optional<Object> lookup(int /*function*/, const std::string& /*name*/) override { return {}; }
+  std::optional<Object> attribute(int /*holder*/, const std::string& /*name*/) override { return {}; }
+  std::optional<Object> default_value(int /*function*/, const std::string& /*name*/) override { return {}; }
+};
+
+Value element_at(Code& code, const Value& array, const std::vector<Expr>& index) {
+  return load_element(code, Value::of_array(at_indices(array.array, index)));
+}
+
+Value lower_step(Code& code, const FusedStep& step, const std::vector<Value>& inputs,
+                 const std::vector<Value>& earlier, std::vector<Expr> index) {
+  using Kind = FusedStep::Kind;
+  switch (step.kind) {
+    case Kind::Number: return inputs[step.id];
+    case Kind::Load:
+      for (std::size_t axis = 0; axis < step.operands.size(); ++axis)
+        index[axis] = ir::binary(Op::Add, index[axis], ir::integer(step.operands[axis]));
+      return element_at(code, inputs[step.id], index);
+    case Kind::Position: {
+      const std::vector<Value>& terms = inputs[step.id].elements;
+      Expr position = terms[0].number.expr;
+      for (std::size_t axis = 0; axis < index.size(); ++axis) {
+        position =
+            ir::binary(Op::Add, position, ir::binary(Op::Multiply, index[axis], terms[axis + 1].number.expr));
+      }
+      return Number{position};
+    }
+    case Kind::Gather:
+      index.clear();
+      for (const int operand : step.operands) index.push_back(earlier[operand].number.expr);
+      return element_at(code, inputs[step.id], index);
+    case Kind::Cast: return call_value(code, numpy_type(step.dtype), {{earlier[step.operands[0]]}});
+    case Kind::Call: break;
+  }
+  Arguments arguments;
+  for (const int operand : step.operands) arguments.values.push_back(earlier[operand]);
+  const Value result = call_value(code, library_value(code, std::string(step.function)), arguments);
+  return step.id < 0 ? result : result.elements.at(step.id);
+}
+
+Value lower_steps(Code& code, const std::vector<FusedStep>& steps, const std::vector<Value>& inputs,
+                  const Value& place) {
+  std::vector<Expr> index;
+  for (const Value& each : place.elements) index.push_back(code.cheap(to_index(code, each, "an index")));
+  std::vector<Value> values;
+  for (const FusedStep& step : steps) {
+    Value value = lower_step(code, step, inputs, values, index);
+    if (!value.is_scalar() || value.kind == Value::Kind::Mixed || type_of(value) != NumberType{step.dtype})
+      value = call_value(code, numpy_type(step.dtype), {{value}});
+    values.push_back(code.cheap(value));
+  }
+  return values.back();
+}
+
+}  // namespace
+
+ir::Module lower_fused_kernel(const FusedKernel& kernel, const Options& options) {
+  NoEnvironment environment;
+  Session session(environment, options);
+  const syntax::Stmt* definition = find_in_prelude(PreludeRow::None, kernel.loops);
+  ir::expect(definition != nullptr, "the prelude lacks the loops of an array kernel");
+  const Code outside(session, true);
+  const auto values_of = [&](const std::vector<Object>& objects) {
+    std::vector<Value> values;
+    values.reserve(objects.size());
+    for (const Object& object : objects) values.push_back(session.value_of(outside, object, object.name));
+    return values;
+  };
+  const std::vector<Value> arguments = values_of(kernel.arguments);
+  const std::vector<Value> inputs = values_of(kernel.inputs);
+  session.fused_element = [&](Code& code, const Value& index) {
+    return lower_steps(code, kernel.steps, inputs, index);
+  };
+  session.call_stack.emplace_back(definition, "");
+  session.module.body = lower_kernel_body(session, kPrelude, session.simplified(*definition), arguments);
+  if (!session.errors.empty()) throw CompileError(session.errors);
+  session.module.name = kernel.loops;
+  return std::move(session.module);
+}
+
+}  // namespace pyker::frontend

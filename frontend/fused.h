@@ -1,0 +1,50 @@
+// Kernels for array expressions. The expression is a list of steps, which become IR with no syntax tree; the
+// loops round it are a function of the prelude, where `fused_element(index)` stands for it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "frontend/environment.h"
+#include "frontend/options.h"
+
+namespace pyker::ir {
+struct Module;
+}
+
+namespace pyker::frontend {
+
+struct FusedStep {
+  enum class Kind : std::uint8_t {
+    Number,    // The input `id`.
+    Load,      // The element of the input `id` at the index, moved by `operands` if there are any.
+    Position,  // The input `id` is a start and a step for each axis: this is where the index leads.
+    Gather,    // The element of the input `id` whose indices are the steps `operands`. They are not checked.
+    Cast,      // The step `operands[0]` as `dtype`.
+    Call,      // `function` of the steps `operands`; if `id` is not negative, that one of its results.
+  };
+
+  Kind kind = Kind::Number;
+  abi::DType dtype = abi::DType::Float64;
+  int id = -1;
+  /// A library name, such as "numpy.add".
+  std::string_view function;
+  std::vector<int> operands;
+
+  bool operator==(const FusedStep&) const = default;
+};
+
+struct FusedKernel {
+  /// A function of the prelude, and its arguments.
+  std::string loops;
+  std::vector<Object> arguments;
+  /// The last one is the expression's value.
+  std::vector<FusedStep> steps;
+  std::vector<Object> inputs;
+};
+
+ir::Module lower_fused_kernel(const FusedKernel& kernel, const Options& options);
+
+}  // namespace pyker::frontend

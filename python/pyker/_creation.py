@@ -1,0 +1,153 @@
+"""Making device arrays."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
+
+import numpy as np
+
+from . import _native
+from ._array import ndarray
+from ._devices import DeviceName
+from ._dtypes import dtype_name
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike
+
+    from ._annotations import ScalarType
+    from ._vectors import VectorType
+
+Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+MAX_RANK = 64  # NumPy's.
+
+
+def as_shape(shape: Any) -> tuple[int, ...]:
+    lengths = shape if isinstance(shape, tuple | list) or np.ndim(shape) else (shape,)
+    if len(lengths) > MAX_RANK:
+        raise ValueError(f"an array has at most {MAX_RANK} dimensions, not {len(lengths)}")
+    return tuple(map(operator.index, lengths))
+
+
+def empty(
+    shape: Shape,
+    dtype: DTypeLike | ScalarType | VectorType = float,
+    order: Literal["C", "F"] = "C",
+    *,
+    device: DeviceName | None = None,
+) -> ndarray:
+    """An array whose elements are not set."""
+    if order not in ("C", "F"):
+        raise ValueError(f"order must be 'C' or 'F', not {order!r}")
+    element = np.dtype(dtype)
+    lengths = as_shape(shape)
+    while element.subdtype is not None:
+        lengths, element = as_shape(lengths + element.shape), element.base
+    if element.names is not None:
+        from ._records import RecordArray
+
+        return RecordArray._allocate(lengths, element, order, device)
+    array = ndarray.__new__(ndarray)
+    _native.Array.__init__(array, lengths, dtype_name(element), order == "F", device)
+    return array
+
+
+def zeros(
+    shape: Shape,
+    dtype: DTypeLike | ScalarType | VectorType = float,
+    order: Literal["C", "F"] = "C",
+    *,
+    device: DeviceName | None = None,
+) -> ndarray:
+    """An array of zeros."""
+    array = empty(shape, dtype, order, device=device)
+    array._clear()
+    return array
+
+
+def upload(source: np.ndarray, device: DeviceName | None) -> ndarray:
+    """A copy whose axes lie in memory in the order that the source's do."""
+    if source.ndim < 2 or source.flags.c_contiguous or source.dtype.names is not None:
+        array = empty(source.shape, source.dtype, "F" if source.flags.fnc else "C", device=device)
+    else:
+        order = memory_order(source)
+        array = empty([source.shape[axis] for axis in order], source.dtype, device=device)
+        array = array._view(source.shape, tuple(array.strides[order.index(k)] for k in range(source.ndim)), 0)
+    array._copy_from(source)
+    return array
+
+
+def memory_order(array: Any) -> list[int]:
+    """The axes, from the longest stride to the shortest. Those along which nothing moves keep their places."""
+    strides, order = array.strides, list(range(array.ndim))
+    moving = [axis for axis, length in enumerate(array.shape) if length > 1 and strides[axis]]
+    for place, axis in zip(moving, sorted(moving, key=lambda axis: -abs(strides[axis])), strict=True):
+        order[place] = axis
+    return order
+
+
+def _converted(data: ndarray, dtype: Any, device: DeviceName | None, copy: bool | None) -> ndarray:
+    target = data.device if device is None else _native.find_devices(device)[0]
+    stays = target is data.device
+    if stays and not copy and not (data.ndim == 0 and data.dtype.names is None and data._is_scalar):
+        if dtype is None or dtype == data.dtype:
+            return data
+    if copy is False:
+        raise ValueError("a copy is needed, to give the array that dtype or device")
+    if stays and data.dtype.names is None and (dtype is None or dtype.kind in "biufc"):
+        result: ndarray = data.astype(data.dtype if dtype is None else dtype)
+        result._is_scalar = False
+        return result
+    return upload(np.asarray(data.get(), dtype), target)
+
+
+def asarray(
+    data: ArrayLike,
+    /,
+    dtype: DTypeLike | ScalarType | VectorType | None = None,
+    *,
+    device: DeviceName | None = None,
+    copy: bool | None = None,
+) -> ndarray:
+    """A copy of `data` on a device. A `pk.ndarray` that needs no change is returned as it is.
+
+    With `copy=False`, the result shares the memory of `data`, or a ValueError says why it cannot.
+    """
+    element = None if dtype is None else np.dtype(dtype)
+    if isinstance(data, ndarray):
+        return _converted(data, element, device, copy)
+    if isinstance(data, np.ndarray) and hasattr(type(data), "filled"):
+        raise TypeError("a masked array would lose its mask: pass its filled() values")
+    if copy is not False:
+        return upload(np.asarray(data, element), device)
+    source = np.asarray(data, element, copy=False)
+    if source.dtype.names is not None:
+        raise ValueError("a device stores the fields of records apart, so it needs a copy")
+    dtype_name(source.dtype)
+    return _native.borrow(source, device)
+
+
+def from_dlpack(x: Any, /, *, device: DeviceName | None = None, copy: bool | None = None) -> ndarray:
+    """The array that `x` exports by DLPack. It shares x's memory if the device can, unless `copy` is set."""
+    if isinstance(x, ndarray):
+        source: Any = x
+    else:
+        source = np.from_dlpack(x)
+    if not copy:
+        try:
+            return asarray(source, device=device, copy=False)
+        except ValueError as obstacle:
+            if copy is False:
+                raise BufferError(str(obstacle)) from None
+    return asarray(source, device=device, copy=True)
+
+
+def restore(version: int, data: np.ndarray, is_scalar: bool) -> ndarray:
+    """Pickles name this function, so it must stay here."""
+    if version != 1:
+        raise ValueError(f"this array was pickled by a later pyker, in format {version}: upgrade pyker")
+    array = asarray(data)
+    if is_scalar:
+        array._is_scalar = True
+    return array

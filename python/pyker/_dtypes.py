@@ -1,0 +1,26 @@
+"""The element types that a device holds."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+# In the order of abi::DType.
+NAMES = (
+    *("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
+    *("float16", "float32", "float64", "complex64", "complex128"),
+)
+DTYPES = tuple(map(np.dtype, NAMES))
+# Looking a dtype up is much quicker than asking for its name.
+NAME_OF = dict(zip(DTYPES, NAMES, strict=True))
+
+
+def dtype_name(dtype: np.dtype[Any]) -> str:
+    name = NAME_OF.get(dtype) or dtype.name
+    if name not in NAMES:
+        raise TypeError(
+            "a device holds bool, the integer types, float16, float32, float64, complex64, complex128 and "
+            f"records of those, not {dtype}"
+        )
+    return name

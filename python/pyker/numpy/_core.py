@@ -1,0 +1,188 @@
+"""What the functions of pyker.numpy are built from."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .. import _creation, _native
+from .._array import ndarray
+from .._devices import DeviceName
+from .._dtypes import NAME_OF
+from ._dispatch import FUNCTIONS, NotOnDevice
+from ._fallback import warn_at_caller
+
+_PYTHON_NUMBERS = frozenset((bool, int, float, complex))
+
+
+def is_python_number(value: object) -> bool:
+    return type(value) in _PYTHON_NUMBERS
+
+
+def device_dtype(dtype: Any) -> np.dtype[Any]:
+    result: np.dtype[Any] = np.dtype(dtype)
+    if result not in NAME_OF:
+        raise NotOnDevice(f"pyker does not compute with {result}")
+    return result
+
+
+def result_dtype(*values: Any) -> np.dtype[Any]:
+    return np.result_type(*(value.dtype if isinstance(value, ndarray) else value for value in values))
+
+
+def holds_arrays(value: object) -> bool:
+    """Whether a nested list or tuple has device arrays in it."""
+    if not isinstance(value, list | tuple):
+        return False
+    kinds = set(map(type, value))
+    return ndarray in kinds or (not kinds.isdisjoint((list, tuple)) and any(map(holds_arrays, value)))
+
+
+def as_array(value: Any, beside: ndarray | None = None) -> ndarray:
+    """The array itself, or a copy of anything else on the device where work on `beside` would run."""
+    if type(value) is ndarray:
+        return value
+    if holds_arrays(value):
+        stacked: ndarray = FUNCTIONS["stack"](as_arrays(*value))
+        return stacked
+    if isinstance(value, np.ndarray) and type(value) not in (np.ndarray, np.memmap):
+        raise NotOnDevice(f"a {type(value).__name__} is more than its elements")
+    source = value if isinstance(value, ndarray) else np.asarray(value)
+    device_dtype(source.dtype.newbyteorder("="))
+    return _creation.asarray(source, device=None if beside is None else _native.device_for((beside,)))
+
+
+def as_arrays(*values: Any) -> list[ndarray]:
+    beside = next((value for value in values if type(value) is ndarray), None)
+    return [as_array(value, beside) for value in values]
+
+
+def together(*arrays: ndarray) -> list[ndarray]:
+    """The arrays, evaluated, on the device where work on them runs. One that cannot move is copied."""
+    device = _native.device_for(arrays)
+    for array in arrays:
+        _native.move_to(array, device)
+    return [array.to_device(device) for array in arrays]
+
+
+def strided(
+    a: ndarray, shape: Sequence[int], strides: Sequence[int], offset: int = 0, read_only: bool = False
+) -> ndarray:
+    """A view. The strides, and the offset from a's first element, are in bytes."""
+    view = (converted(a, a.dtype) if a._is_scalar else a)._view(tuple(shape), tuple(strides), offset)
+    view._is_read_only |= read_only
+    return view
+
+
+def positions(
+    shape: Sequence[int], steps: Sequence[int], start: int = 0, device: DeviceName | None = None
+) -> ndarray:
+    """The int64 array of `start + sum(index[k] * steps[k])`. Fused, it takes no memory."""
+    return _native.positions(tuple(shape), tuple(steps), start, device)
+
+
+def gather(source: ndarray, indices: Sequence[ndarray | int]) -> ndarray:
+    """`source[indices]`, with an index for each axis. They must all be in range, and not negative."""
+    return _native.gather((source, *indices))
+
+
+def checked_indices(indices: Any, length: int, axis: int, beside: ndarray | None = None) -> ndarray:
+    """As int64, with negative ones wrapped. It waits for a device array, to raise IndexError from this line."""
+    if not isinstance(indices, ndarray):
+        indices = np.asarray(indices)
+    indices = indices if indices.dtype == np.int64 else indices.astype(np.int64)
+    low, high = (indices.min(), indices.max()) if indices.size else (0, -1)
+    low, high = int(low), int(high)
+    if low < -length or high >= length:
+        wrong = high if high >= length else low
+        raise IndexError(f"index {wrong} is out of bounds for axis {axis} with size {length}")
+    return as_array(indices + (indices < 0) * length if low < 0 else indices, beside)
+
+
+@functools.cache
+def _cast_loop(source: np.dtype[Any], target: np.dtype[Any]) -> _native.Loop:
+    return _native.Loop("", -1, (NAME_OF[source],), NAME_OF[target])
+
+
+def part_of(a: ndarray, which: int) -> ndarray:
+    """The view of the real parts of a complex array, or of the imaginary ones."""
+    part = np.finfo(a.dtype).dtype
+    view = a._view(a.shape, a.strides, which * part.itemsize if a.size else 0, NAME_OF[part])
+    view._is_scalar = a._is_scalar
+    return view
+
+
+def _castable(a: ndarray, dtype: np.dtype[Any]) -> ndarray:
+    if a.dtype.kind != "c" or dtype.kind in "cb":
+        return a
+    message = "casting complex values to real ones discards their imaginary parts"
+    warn_at_caller(message, np.exceptions.ComplexWarning)
+    return part_of(a, 0)
+
+
+def converted(a: ndarray, dtype: np.dtype[Any], order: Sequence[int] | None = None) -> ndarray:
+    """A pending copy. `order` has its axes from the slowest to the fastest; by default, they follow a's."""
+    a = _castable(a, dtype)
+    result = _native.apply_as(_cast_loop(a.dtype, dtype), (a,), (), order, None)
+    assert result is not None
+    return result
+
+
+def filled(shape: tuple[int, ...], value: np.generic, order: Sequence[int] | None, device: Any) -> ndarray:
+    result = _native.apply_as(_cast_loop(value.dtype, value.dtype), (value,), shape, order, device)
+    assert result is not None
+    return result
+
+
+def as_value_for(target: ndarray, value: Any) -> Any:
+    """A device array, or a NumPy scalar, for assigning to elements of `target`."""
+    if holds_arrays(value):
+        value = as_array(value)
+    if isinstance(value, ndarray):
+        return _castable(as_array(value), target.dtype)
+    if isinstance(value, np.generic):
+        # Unlike np.asarray, an assignment raises if the number does not fit.
+        element = np.empty((), target.dtype)
+        element[()] = value
+        return element[()]
+    host = np.asarray(value, target.dtype)
+    return host[()] if host.ndim == 0 else as_array(host, target)
+
+
+def assign(target: ndarray, value: Any) -> None:
+    """`target[...] = value`"""
+    value = as_value_for(target, value)
+    extra = value.ndim - target.ndim
+    if extra > 0 and set(value.shape[:extra]) == {1}:
+        value = strided(value, value.shape[extra:], value.strides[extra:])
+    _native.apply_into(_cast_loop(value.dtype, target.dtype), (value,), target)
+
+
+def as_scalar(a: ndarray) -> ndarray:
+    """A snapshot of a 0-d array, which stands for a NumPy scalar."""
+    result = converted(a, a.dtype)
+    result._is_scalar = True
+    return result
+
+
+def check_out(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], casting: Any) -> None:
+    if not isinstance(out, ndarray | np.ndarray) or getattr(out, "_is_scalar", False):
+        raise TypeError(f"out must be an array, not {type(out).__name__}")
+    if out.shape != shape:
+        raise ValueError(f"out has the shape {out.shape}, but the result has {shape}")
+    if not np.can_cast(dtype, out.dtype, casting):
+        raise TypeError(f"cannot cast the result from {dtype} to {out.dtype} by the rule {casting!r}")
+
+
+def finished(result: ndarray, out: Any = None, casting: Any = "same_kind") -> Any:
+    """`out`, once it holds the result. Without it, a result of rank 0 stands for a scalar, as NumPy's is."""
+    if isinstance(out, tuple) and len(out) == 1:
+        (out,) = out
+    if out is None or out is ...:
+        return result if result.ndim or result._is_scalar or out is ... else as_scalar(result)
+    check_out(out, result.shape, result.dtype, casting)
+    out[...] = result if isinstance(out, ndarray) else result.get()
+    return out

@@ -1,0 +1,73 @@
+"""The table of the NumPy functions that run on a device."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from ._fallback import on_host
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# By the name after "numpy.", such as "sum" or "linalg.norm".
+FUNCTIONS: dict[str, Any] = {}
+# By NumPy's own function.
+OURS_FOR: dict[object, Callable[..., Any]] = {}
+
+
+class NotOnDevice(Exception):
+    """These arguments need NumPy itself. It must be raised before anything is written."""
+
+
+def numpy_named(name: str) -> Any:
+    """None if this version of NumPy lacks it."""
+    return functools.reduce(lambda holder, part: getattr(holder, part, None), name.split("."), np)
+
+
+def _accepts(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    try:
+        inspect.signature(function).bind(*args, **kwargs)
+    except TypeError:
+        return False
+    return True
+
+
+def with_fallback(function: _Function, name: str, theirs: Callable[..., Any] | None) -> _Function:
+    """`function`, but `theirs` takes the calls that it refuses, or that do not fit its signature."""
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except NotOnDevice as refusal:
+            if theirs is None:
+                raise TypeError(f"{name}: {refusal}") from None
+            reason = str(refusal)
+        except TypeError:
+            if theirs is None or _accepts(function, args, kwargs):
+                raise
+            reason = "pyker lacks this form of it"
+        return on_host(name, theirs, args, kwargs, reason)
+
+    return cast(_Function, call)
+
+
+def implements(*names: str) -> Callable[[_Function], _Function]:
+    """Makes the function stand for NumPy's of these names. Callers inside this package get it as it is."""
+
+    def register(function: _Function) -> _Function:
+        for name in names:
+            theirs = numpy_named(name)
+            public = FUNCTIONS[name] = with_fallback(function, name, theirs)
+            public.__name__ = public.__qualname__ = name.rpartition(".")[2]
+            public.__module__ = f"pyker.numpy.{name}".rpartition(".")[0]
+            public.__doc__ = function.__doc__ or f"`numpy.{name}`, on a device."
+            if theirs is not None:
+                OURS_FOR[theirs] = public
+        return function
+
+    return register

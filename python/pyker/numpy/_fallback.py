@@ -1,0 +1,118 @@
+"""Runs NumPy's own functions on device arrays, by way of the host."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .. import _native
+from .._array import ndarray
+from .._creation import asarray
+from .._dtypes import NAME_OF
+from .._errors import FallbackWarning
+from .._work_item import running
+
+
+def map_nested(change: Callable[[Any], Any], value: Any) -> Any:
+    """Applies `change` to all that lists, tuples and dictionaries hold."""
+    if type(value) in (list, tuple):
+        return type(value)(map_nested(change, item) for item in value)
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return tuple.__new__(type(value), [map_nested(change, item) for item in value])
+    if type(value) is dict:
+        return {key: map_nested(change, item) for key, item in value.items()}
+    return change(value)
+
+
+def warn_at_caller(message: str, category: type[Warning]) -> None:
+    """At the first line outside pyker."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "pyker":
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, category, stacklevel=level)
+
+
+def _address(array: np.ndarray) -> int:
+    return int(array.__array_interface__["data"][0])
+
+
+class _Trip:
+    """The host copies of one call's device arrays."""
+
+    def __init__(self) -> None:
+        # By identity: the array, the copy that NumPy gets, and what that held at first.
+        self._copies: dict[int, tuple[ndarray, np.ndarray, bytes]] = {}
+        self.arrays: list[ndarray] = []
+        self.has_uploaded = False
+
+    def download(self, value: Any) -> Any:
+        if not isinstance(value, ndarray):
+            return value
+        self.arrays.append(value)
+        if value._stands_for_scalar():
+            return value.get()[()]
+        if id(value) not in self._copies:
+            copy = value.get()
+            copy.flags.writeable = value.dtype.names is not None or not value._is_read_only
+            self._copies[id(value)] = value, copy, copy.tobytes("A")
+        return self._copies[id(value)][1]
+
+    def write_back(self) -> None:
+        for array, copy, before in self._copies.values():
+            if copy.tobytes("A") == before:
+                continue
+            if array.dtype.names is None:
+                array[...] = copy
+            else:
+                array._copy_from(copy)
+
+    def upload(self, value: Any, device: _native.Device) -> Any:
+        if type(value) is not np.ndarray and not (isinstance(value, np.generic) and self.arrays):
+            return value
+        for array, copy, _ in self._copies.values():
+            if value is copy:
+                return array
+        if value.dtype not in NAME_OF:
+            return value
+        self.has_uploaded = True
+        is_view = False
+        for array, copy, _ in self._copies.values():
+            if value.size and np.may_share_memory(value, copy):
+                is_view = True
+                if copy.strides == array.strides and array.dtype.names is None:
+                    offset = _address(value) - _address(copy)
+                    view = array._view(value.shape, value.strides, offset, value.dtype.name)
+                    view._is_read_only = not value.flags.writeable
+                    return view
+        result = asarray(value, device=device)
+        # A write to it would not reach the array that NumPy's is a view of.
+        result._is_read_only = is_view
+        result._is_scalar = isinstance(value, np.generic)
+        return result
+
+
+def on_host(name: str, function: Callable[..., Any], args: Any, kwargs: Any, reason: str | None) -> Any:
+    """Arrays that the function writes to are written back. It warns if arrays travel, given a `reason`."""
+    trip = _Trip()
+    named = kwargs.get("device")
+    kwargs = {key: value for key, value in kwargs.items() if key != "device"}
+    args, kwargs = map_nested(trip.download, (tuple(args), kwargs))
+    result = function(*args, **kwargs)
+    plain = tuple(array for array in trip.arrays if array.dtype.names is None)
+    device = _native.device_for(plain) if named is None else _native.find_devices(named)[0]
+    result = map_nested(lambda value: trip.upload(value, device), result)
+    if reason is not None and (trip.arrays or trip.has_uploaded) and device.kind != "host":
+        _native.count_fallback()
+        warn_at_caller(f"numpy.{name} ran on the host: {reason}", FallbackWarning)
+    trip.write_back()
+    return result
+
+
+def in_host_kernel(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    assert running.item is not None
+    args, kwargs = map_nested(running.item.group.memory.convert, (tuple(args), kwargs))
+    return function(*args, **kwargs)

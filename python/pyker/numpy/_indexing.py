@@ -1,0 +1,257 @@
+"""Reading and assigning by any of NumPy's indices."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _native
+from .._algorithms.compaction import flat_nonzero
+from .._algorithms.scatter import scatter
+from .._array import ndarray
+from ._core import (
+    as_array,
+    as_scalar,
+    as_value_for,
+    assign,
+    checked_indices,
+    converted,
+    gather,
+    holds_arrays,
+    positions,
+    strided,
+    together,
+)
+from ._ufunc import choose_between
+from ._views import broadcast_to, reshape
+
+_ALL = slice(None)
+
+
+class _Selection(NamedTuple):
+    """`view[indices]`, with an index for each axis. They broadcast to `shape`."""
+
+    view: ndarray
+    indices: list[Any]
+    shape: tuple[int, ...]
+    is_unique: bool
+
+
+def _item(item: Any) -> Any:
+    """None, `...`, a slice, an int, or an array of integers or bools on either side."""
+    if item is None or item is ... or isinstance(item, slice):
+        return item
+    if not isinstance(item, ndarray | np.ndarray | bool | np.bool_) and hasattr(item, "__index__"):
+        return operator.index(item)
+    array = as_array(item) if holds_arrays(item) else item if isinstance(item, ndarray) else np.asarray(item)
+    if array.size == 0 and isinstance(item, list | tuple | range):
+        return array.astype(np.int64)
+    if array.dtype.kind not in "biu":
+        raise IndexError("an index is made of integers, slices, `...`, None, and arrays of integers or bools")
+    is_number = isinstance(item, ndarray) and item._is_scalar and array.dtype.kind != "b"
+    return int(array) if is_number else array
+
+
+def _items(key: Any) -> tuple[Any, ...]:
+    return tuple(map(_item, key if isinstance(key, tuple) else (key,)))
+
+
+def _is_array(item: Any) -> bool:
+    return isinstance(item, ndarray | np.ndarray)
+
+
+def _is_mask(item: Any) -> bool:
+    return _is_array(item) and item.dtype == bool
+
+
+def _axes_taken(item: Any) -> int:
+    return 0 if item is None or item is ... else item.ndim if _is_mask(item) else 1
+
+
+def _check_mask(mask: Any, lengths: tuple[int, ...], first_axis: int) -> None:
+    for axis, (own, wanted) in enumerate(zip(mask.shape, lengths, strict=False), first_axis):
+        if own not in (0, wanted):
+            raise IndexError(
+                f"a boolean index has the size {own} along axis {axis}, and the array has {wanted}"
+            )
+
+
+def _true_places(mask: Any, beside: ndarray) -> list[ndarray]:
+    if isinstance(mask, np.ndarray):
+        return [as_array(each, beside) for each in np.nonzero(np.atleast_1d(mask))]
+    places = [flat_nonzero(*together(reshape(mask, -1)))]
+    for length in mask.shape[:0:-1]:
+        places[:1] = divmod(places[0], length)
+    return places
+
+
+def _select(a: ndarray, items: tuple[Any, ...]) -> _Selection:
+    spare = a.ndim - sum(map(_axes_taken, items))
+    if spare < 0:
+        raise IndexError(
+            f"too many indices: the array has {a.ndim} dimensions, and {a.ndim - spare} were indexed"
+        )
+    if sum(item is ... for item in items) > 1:
+        raise IndexError("an index can have only one ellipsis ('...')")
+    basic: list[Any] = []
+    # By the view's axis. Beside an array, an integer counts as one too.
+    chosen: dict[int, Any] = {}
+    unchecked: list[tuple[int, int]] = []
+    axis = 0
+    for item in items:
+        if item is ...:
+            basic += [_ALL] * spare
+            axis += spare
+        elif item is None or isinstance(item, slice):
+            basic.append(item)
+        elif _is_mask(item):
+            _check_mask(item, a.shape[axis:], axis)
+            chosen.update(enumerate(_true_places(item, a), len(basic)))
+            basic += [_ALL] * item.ndim or [None]
+        else:
+            chosen[len(basic)] = item
+            unchecked.append((len(basic), axis))
+            basic.append(_ALL)
+        axis += _axes_taken(item)
+    view = a._basic_view(tuple(basic))
+    assert view is not None
+    try:
+        block = np.broadcast_shapes(*(getattr(each, "shape", ()) for each in chosen.values()))
+    except ValueError:
+        shapes = " ".join(str(getattr(each, "shape", ())) for each in chosen.values())
+        raise IndexError(f"the index arrays could not be broadcast together with shapes {shapes}") from None
+    for place, axis in unchecked:
+        index, length = chosen[place], view.shape[place]
+        if isinstance(index, int):
+            if not -length <= index < length:
+                raise IndexError(f"index {index} is out of bounds for axis {axis} with size {length}")
+            chosen[place] = index % length
+        else:
+            is_used = math.prod(block) > 0 or index.ndim == 0
+            chosen[place] = checked_indices(index if is_used else np.zeros(block, int), length, axis, a)
+
+    # Their axes take the place of the first if they stand together, and else come first.
+    marks = [k for k, item in enumerate(items) if _is_array(item) or isinstance(item, int)]
+    start = min(chosen) if marks[-1] - marks[0] == len(marks) - 1 else 0
+    others = [k for k in range(view.ndim) if k not in chosen]
+    lengths = [view.shape[k] for k in others]
+    shape = (*lengths[:start], *block, *lengths[start:])
+    indices = dict(chosen)
+    trailing = len(others) - start
+    for place, index in chosen.items():
+        if isinstance(index, ndarray):
+            indices[place] = strided(index, index.shape + (1,) * trailing, index.strides + (0,) * trailing)
+    device = _native.device_for((a,))
+    for rank, place in enumerate(others):
+        along = rank if rank < start else rank + len(block)
+        steps = [int(k == along) for k in range(len(shape))]
+        indices[place] = positions(
+            [n if step else 1 for n, step in zip(shape, steps, strict=True)], steps, 0, device
+        )
+    is_unique = all(_is_mask(item) for item in items if _is_array(item))
+    return _Selection(view, [indices[k] for k in range(view.ndim)], shape, is_unique)
+
+
+def _with_one_mask_axis(a: ndarray, items: tuple[Any, ...]) -> tuple[ndarray, tuple[Any, ...]]:
+    """A mask alone can often be flattened with the array, which saves dividing its places up again."""
+    if (
+        len(items) == 1
+        and _is_mask(items[0])
+        and items[0].ndim > 1
+        and items[0].shape == a.shape[: items[0].ndim]
+    ):
+        flat = a._reshaped((items[0].size, *a.shape[items[0].ndim :]))
+        if flat is not None:
+            return flat, (items[0].reshape(-1),)
+    return a, items
+
+
+def _has_ellipsis(key: Any) -> bool:
+    return key is ... or (isinstance(key, tuple) and any(item is ... for item in key))
+
+
+def getitem(a: ndarray, key: Any) -> ndarray:
+    if a._is_scalar:
+        a = converted(a, a.dtype)
+    result = a._basic_view(key)
+    if result is None:
+        items = _items(key)
+        result = a._basic_view(items)
+    if result is None:
+        selection = _select(*_with_one_mask_axis(a, items))
+        result = gather(selection.view, selection.indices)
+    return result if result.ndim or _has_ellipsis(key) else as_scalar(result)
+
+
+def places_of(a: ndarray, key: Any) -> tuple[ndarray, ndarray, bool]:
+    """A 1-D view of a's memory, the places in it that `key` selects, and whether they are sure to differ."""
+    items = _items(key)
+    view, device = a._basic_view(items), _native.device_for((a,))
+    selection = None if view is not None else _select(*_with_one_mask_axis(a, items))
+    view = selection.view if selection is not None else view
+    assert view is not None
+    # The largest unit that serves, so that an algorithm which needs memory for each place takes the least.
+    unit = math.gcd(*(s for s, n in zip(view.strides, view.shape, strict=True) if n > 1)) or a.itemsize
+    steps = [
+        stride // unit if length > 1 else 0 for stride, length in zip(view.strides, view.shape, strict=True)
+    ]
+    reaches = [step * (length - 1) for step, length in zip(steps, view.shape, strict=True)]
+    start = -sum(reach for reach in reaches if reach < 0)
+    memory = strided(view, (sum(map(abs, reaches)) + 1 if view.size else 0,), (unit,), -start * unit)
+    if selection is None:
+        return memory, positions(view.shape, steps, start, device), True
+    places = positions(selection.shape, [0] * len(selection.shape), start, device)
+    for index, step in zip(selection.indices, steps, strict=True):
+        places = places + index * step
+    return memory, places, selection.is_unique
+
+
+def with_target(target: ndarray, places: ndarray, values: ndarray, write: Callable[..., None]) -> None:
+    """Calls `write` with the three on one device. The last two must not overlap the first."""
+    moved = together(target, places, values)
+    write(*moved)
+    if moved[0] is not target:
+        assign(target, moved[0])
+
+
+def _fitted(value: Any, shape: tuple[int, ...], beside: ndarray) -> ndarray:
+    array = as_array(value, beside)
+    extra = max(array.ndim - len(shape), 0)
+    if set(array.shape[:extra]) == {1}:
+        array = reshape(array, array.shape[extra:])
+    return broadcast_to(array, shape)
+
+
+def setitem(a: ndarray, key: Any, value: Any) -> None:
+    if a._is_scalar:
+        raise TypeError("an element or a full reduction is a scalar, and cannot be assigned to")
+    if a._is_read_only:
+        raise ValueError("assignment destination is read-only")
+    view = a._basic_view(key)
+    if view is None:
+        items = _items(key)
+        view = a._basic_view(items)
+    if view is not None:
+        return assign(view, value)
+    value, (mask, *rest) = as_value_for(a, value), items
+    if not rest and _is_mask(mask) and mask.shape == a.shape[: mask.ndim]:
+        if mask.ndim == a.ndim and value.ndim > 1:
+            raise TypeError(f"a mask takes a value of 0 or 1 dimensions, not of {value.ndim}")
+        if value.size == 1:
+            number = (
+                value if value.ndim == 0 and value.dtype == a.dtype else reshape(value, ()).astype(a.dtype)
+            )
+            return assign(
+                a, choose_between(as_array(mask, a)[(..., *[None] * (a.ndim - mask.ndim))], number, a)
+            )
+    target, places, is_unique = places_of(a, items)
+    values = converted(_fitted(value, places.shape, a), a.dtype, range(places.ndim))
+    if places.size:
+        with_target(
+            target, reshape(places, -1), reshape(values, -1), lambda *arrays: scatter(*arrays, is_unique)
+        )
+    return None

@@ -1,0 +1,78 @@
+"""Where Python's operators and NumPy's own functions hand a device array over."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .._array import ndarray
+from ._dispatch import FUNCTIONS, OURS_FOR
+from ._fallback import on_host
+from ._ufuncs import OURS
+
+_USUAL = frozenset((ndarray, float, int, np.ndarray, np.float32, np.float64, bool, complex))
+# NumPy's `**` takes these short cuts too, and they round differently from a power.
+_POWERS = {2: "square", 0.5: "sqrt", -1: "reciprocal", 1: "positive"}
+
+
+def _has_own_rules(other: Any) -> bool:
+    """Whether it is another library's, which should have its say first."""
+    if isinstance(other, ndarray | np.generic):
+        return False
+    if hasattr(type(other), "__array_ufunc__"):
+        return type(other).__array_ufunc__ is not np.ndarray.__array_ufunc__
+    return bool(getattr(other, "__array_priority__", 0) > ndarray.__array_priority__)
+
+
+def _short_cut(base: Any, exponent: Any) -> Any:
+    if type(base) is not ndarray or type(exponent) not in (int, float) or exponent not in _POWERS:
+        return None
+    kind = base.dtype.kind
+    applies = kind in "fc" or (kind != "b" and exponent == 2 and type(exponent) is int)
+    return FUNCTIONS[_POWERS[exponent]] if applies else None
+
+
+def binary(name: str, left: Any, right: Any, other: Any) -> Any:
+    if type(other) not in _USUAL:
+        if _has_own_rules(other):
+            return NotImplemented
+        if name in ("equal", "not_equal") and (other is None or isinstance(other, str | bytes)):
+            return FUNCTIONS["full_like"](left, name == "not_equal", bool)[()]
+    if name == "power" and (function := _short_cut(left, right)) is not None:
+        return function(left)
+    return FUNCTIONS[name](left, right)
+
+
+def in_place(name: str, target: ndarray, other: Any) -> Any:
+    if target._stands_for_scalar():
+        return binary(name, target, other, other)
+    if name == "matmul":
+        return FUNCTIONS[name](target, other, out=target)
+    if name == "power" and (function := _short_cut(target, other)) is not None:
+        return function(target, out=target)
+    return FUNCTIONS[name]._update(target, other)
+
+
+def array_ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    if any(
+        hasattr(type(x), "__array_ufunc__") and _has_own_rules(x) for x in (*inputs, *options.get("out", ()))
+    ):
+        return NotImplemented
+    if theirs in OURS:
+        return getattr(OURS[theirs], method)(*inputs, **options)
+    if method == "__call__" and theirs in OURS_FOR:
+        if "out" in options:
+            (options["out"],) = options["out"]
+        return OURS_FOR[theirs](*inputs, **options)
+    return on_host(theirs.__name__, getattr(theirs, method), inputs, options, "pyker lacks it")
+
+
+def array_function(theirs: Any, types: Any, args: Any, kwargs: Any) -> Any:
+    if not all(issubclass(kind, ndarray | np.ndarray) for kind in types):
+        return NotImplemented
+    if theirs in OURS_FOR:
+        return OURS_FOR[theirs](*args, **kwargs)
+    name = f"{theirs.__module__}.{theirs.__name__}".removeprefix("numpy.")
+    # Without its dispatch, or an array in a container that we do not know would bring it back here.
+    return on_host(name, getattr(theirs, "_implementation", theirs), args, kwargs, "pyker lacks it")
