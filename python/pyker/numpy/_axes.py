@@ -14,16 +14,12 @@ from .._array import ndarray
 from ._coordinates import at_axis, integers, is_fortran
 from ._core import as_array, as_arrays, is_python_number
 from ._dispatch import NotOnDevice, implements
-from ._views import broadcast_to
+from ._views import broadcast_to, order_letter, transpose
 
 
 def axes_in_order(a: Any, order: str | None) -> list[int]:
     """The axes of `a`, from the slowest to the fastest, under one of NumPy's four orders."""
-    if not isinstance(order, str | None):
-        raise TypeError(f"order must be a string, not {type(order).__name__}")
-    letter, axes = "C" if order is None else order.upper(), list(range(a.ndim))
-    if letter not in ("C", "F", "A", "K"):
-        raise ValueError(f"order must be 'C', 'F', 'A' or 'K', not {order!r}")
+    letter, axes = order_letter(order, "CFAK"), list(range(a.ndim))
     if letter == "F" or (letter != "C" and is_fortran(a)):
         return axes[::-1]
     if letter == "K" and not a.flags.c_contiguous:
@@ -97,10 +93,7 @@ def rollaxis(a: Any, axis: int, start: int = 0) -> ndarray:
     return moveaxis(x, axis, before - 1 if axis < before else before)
 
 
-@implements("permute_dims")
-def permute_dims(a: Any, axes: Any = None) -> ndarray:
-    x = as_array(a)
-    return x.T if axes is None else x.transpose(axes)
+implements("permute_dims")(transpose)
 
 
 def needing_rank(a: Any, rank: int, name: str) -> ndarray:

@@ -125,13 +125,7 @@ def valid_indices(indices: Any, length: int, axis: int, mode: str, beside: ndarr
         return as_array(indices % length, beside)
     if mode == "clip":
         return clamped(as_array(indices, beside), length)
-    if isinstance(indices, ndarray):
-        return checked_indices(indices, length, axis)
-    # Checked here, the indices make nobody wait for the device.
-    for index in indices.min(), indices.max():
-        if not -length <= index < length:
-            raise IndexError(f"index {index} is outside axis {axis}, whose length is {length}")
-    return as_array(indices % length, beside)
+    return checked_indices(indices, length, axis, beside)
 
 
 def is_fortran(a: ndarray) -> bool:

@@ -19,10 +19,10 @@ from ._views import broadcast_to
 
 
 def _target(a: Any, name: str) -> ndarray:
-    if not isinstance(a, ndarray):
+    if not isinstance(a, ndarray) or a._is_scalar:
         if isinstance(a, np.ndarray):
             raise NotOnDevice("it writes to a NumPy array")
-        raise TypeError(f"{name} writes to an array, not to a {type(a).__name__}")
+        raise TypeError(f"{name} writes to an array, not to a number, a list or the like")
     if not a.flags.writeable:
         raise ValueError(f"{name} cannot write to a read-only array")
     return as_array(a)
@@ -37,7 +37,7 @@ def _values_for(target: ndarray, values: Any, casting: str = "unsafe") -> ndarra
     """`casting` applies only to arrays."""
     if not isinstance(values, ndarray | np.ndarray):
         return as_array(np.asarray(values, target.dtype), target)
-    if values.ndim:
+    if not getattr(values, "_is_scalar", False):
         _check_cast(values.dtype, target.dtype, casting)
     return as_array(values, target).astype(target.dtype, copy=False)
 
