@@ -7,7 +7,17 @@ import pytest
 from oclgrind import CHECKS, TUNINGS, run_under_oclgrind
 
 TESTS = Path(__file__).parents[1]
-FEATURES = ("statements", "functions", "sequences", "closures", "classes", "arrays", "number_types", "groups")
+FEATURES = (
+    "statements",
+    "functions",
+    "sequences",
+    "closures",
+    "aliases",
+    "classes",
+    "arrays",
+    "number_types",
+    "groups",
+)
 FILES = (*(f"frontend/test_{feature}.py" for feature in FEATURES), "jit/test_tuning.py")
 
 # These run without the check for unset values.
@@ -16,8 +26,6 @@ SEEMING_UNSET = (
     "test_making_arrays or test_each_item_has_its_own_arrays"
     # It misses that vstore_half of a double writes.
     " or test_float16_rounds_after_each_operation"
-    # A spare buffer is copied before it has been filled, and the copy is not read.
-    " or test_arrays_go_round_loops"
 )
 TOO_LONG = "3000"
 
