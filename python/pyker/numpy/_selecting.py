@@ -30,6 +30,7 @@ from ._coordinates import (
 from ._core import as_array, as_arrays, finished, gather, is_python_number, result_dtype, together
 from ._creation import empty, zeros
 from ._dispatch import implements
+from ._reducing import ABSENT
 
 
 @implements("flatnonzero")
@@ -59,14 +60,13 @@ def argwhere(a: Any) -> ndarray:
 
 
 @implements("where")
-def where(condition: Any, /, *choices: Any) -> Any:
+def where(condition: Any, x: Any = ABSENT, y: Any = ABSENT, /) -> Any:
     """`numpy.where(condition)` or `numpy.where(condition, x, y)`, on a device."""
-    if not choices:
+    if x is ABSENT:
         return nonzero(condition)
-    if len(choices) != 2:
-        error = ValueError if len(choices) == 1 else TypeError
-        raise error(f"where takes a condition, and either two choices or none, not {len(choices)}")
-    return ufuncs.choose_between(condition, *choices)
+    if y is ABSENT:
+        raise ValueError("where takes a condition, and either two choices or none")
+    return ufuncs.choose_between(condition, x, y)
 
 
 def _stored(result: ndarray, out: Any) -> ndarray:
