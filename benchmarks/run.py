@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import pyker as pk
 
+import array_lines
 import overheads
 from libraries import Entry, Library, installed_peers, pyker_by_import, pyker_by_launchers
 from timing import Contender, print_table, race
@@ -88,6 +89,9 @@ def run(names: list[str], kind: str, quick: bool, scratch: Path) -> bool:
         if name in OVERHEADS:
             print(f"\n{name}: {OVERHEADS[name]}")
             is_right &= succeeds(name, measures[name])
+        elif line := array_lines.LINES.get(name):
+            print(f"\n{name}: {line.title}")
+            is_right &= succeeds(name, partial(array_lines.measure, line, kind, quick, rounds))
         else:
             make, sizes = WORKLOADS[name]
             work = make(sizes["quick" if quick else kind])
@@ -98,7 +102,7 @@ def run(names: list[str], kind: str, quick: bool, scratch: Path) -> bool:
 
 
 def main() -> int:
-    names = [*OVERHEADS, *WORKLOADS]
+    names = [*OVERHEADS, *WORKLOADS, *array_lines.LINES]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["gpu", "cpu"], help="by default a GPU, if there is one")
     parser.add_argument("--only", choices=names, action="append", help="run just this one; repeatable")

@@ -13,7 +13,9 @@ def test_quick_run_gets_every_result_right(tmp_path):
     printed = output_of(tmp_path, BENCHMARKS / "run.py", "--quick", "--device", "cpu")
     assert "FAILED" not in printed and "left out" not in printed
     sections = dict(section.split(":", 1) for section in printed.split("\n\n")[1:])
-    assert list(sections) == ["memory", "import", "translate", "sum", "jacobi", "mandelbrot", "launch"]
+    assert list(sections)[:7] == ["memory", "import", "translate", "sum", "jacobi", "mandelbrot", "launch"]
+    for name in "expression", "slices", "total", "chain":
+        assert "\n  pyker " in sections[name] and "\n  NumPy " in sections[name]
     for name in "sum", "jacobi", "mandelbrot", "launch":
         assert "\n  pyker launchers" in sections[name] and "\n  Numba" in sections[name]
 

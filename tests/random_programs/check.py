@@ -105,7 +105,9 @@ class _Trial:
                 return "broken" if "internal error" in str(error) else "refused", str(error), self.items
             except Difference as difference:
                 return "different", f"{difference}\n{launch}", self.items
-            except Exception:
+            except Exception as error:
+                if "cannot offset ids" in str(error):
+                    return "refused", str(error), self.items
                 return "broken", f"{traceback.format_exc(limit=-1)}{launch}", self.items
         return "same", "", self.items
 

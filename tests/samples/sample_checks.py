@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pyker as pk
+import pyker.numpy
 from scipy import ndimage, sparse
 from scipy.sparse.linalg import spsolve
 
@@ -126,6 +127,21 @@ def check_raytracer(module, rows, columns):
     np.testing.assert_allclose(module.render(module.SCENE, rows, columns), expected, rtol=0, atol=0.501)
 
 
+def check_heat_flow(module, rows, columns):
+    """With no sum and no maths function in a step, the answer is NumPy's to the last bit."""
+    side = rows + 16
+    expected = module.simulate(np, side, 9)
+    assert expected.max() == 1
+    np.testing.assert_array_equal(module.simulate(pyker.numpy, side, 9).get(), expected)
+
+
+def check_lattice_boltzmann(module, rows, columns):
+    sizes = rows + 8, columns + 8, 5
+    np.testing.assert_allclose(
+        module.simulate(pyker.numpy, *sizes).get(), module.simulate(np, *sizes), rtol=0, atol=1e-14
+    )
+
+
 CHECKS = {
     "kernels": check_kernels,
     "image_filters": check_image_filters,
@@ -135,9 +151,12 @@ CHECKS = {
     "histogram": check_histogram,
     "nbody": check_nbody,
     "raytracer": check_raytracer,
+    "heat_flow": check_heat_flow,
+    "lattice_boltzmann": check_lattice_boltzmann,
 }
-# The others take records or dataclasses, which `pyker compile` cannot be told about.
-COMPILED = [name for name in CHECKS if name not in ("nbody", "raytracer")]
+# These take records or dataclasses, which `pyker compile` cannot be told about.
+LEFT_OUT = "nbody", "raytracer"
+COMPILED = [name for name in CHECKS if name not in (*LEFT_OUT, "heat_flow", "lattice_boltzmann")]
 
 if __name__ == "__main__":
     for name, check in CHECKS.items():

@@ -8,7 +8,7 @@ import sample_checks
 from helpers import output_of, run_python
 from oclgrind import TUNINGS, run_under_oclgrind
 from PIL import Image
-from sample_checks import CHECKS, COMPILED, SAMPLES, sample
+from sample_checks import CHECKS, COMPILED, LEFT_OUT, SAMPLES, sample
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def test_sample_agrees_with_its_reference(name, way, request):
             CHECKS[name](module, rows, columns)
 
 
-@pytest.mark.parametrize("name", sorted(set(CHECKS) - set(COMPILED)))
+@pytest.mark.parametrize("name", LEFT_OUT)
 def test_compile_says_why_it_leaves_each_kernel_out(tmp_path, name):
     source = SAMPLES / f"{name}.py"
     done = run_python(tmp_path, "-m", "pyker", "compile", source, "-o", "package")
@@ -51,6 +51,8 @@ def test_oclgrind_finds_no_fault(tmp_path, packages, tuning):
     [
         ("mandelbrot", ["--width", "80"], "mandelbrot.png", (80, 60)),
         ("laplace", ["--side", "40"], "laplace.png", (40, 40)),
+        ("heat_flow", ["--side", "83", "--steps", "99"], "heat_flow.png", (83, 83)),
+        ("lattice_boltzmann", ["--height", "30", "--steps", "20"], "lattice_boltzmann.png", (120, 30)),
         ("raytracer", ["--width", "80"], "raytracer.png", (80, 50)),
         ("image_filters", ["--sigma", "1"], "landscape-edges.png", (800, 600)),
     ],
