@@ -161,5 +161,5 @@ def test_a_streaming_step_is_one_kernel_for_any_shift():
 def test_other_padding_is_left_to_numpy(options):
     values = np.array([1.0, 4.0, 9.0])
     with pytest.warns(pk.FallbackWarning):
-        ours = xp.pad(pk.asarray(values, device="host"), 2, **options)
+        ours = xp.pad(pk.asarray(values), 2, **options)
     np.testing.assert_array_equal(np.asarray(ours), np.pad(values, 2, **options))

@@ -122,6 +122,6 @@ def test_ranges_have_the_same_bits(device, dtype):
     "text", ["xp.logspace(0, 3, 4, dtype=int)", "xp.arange(0, 4 + 4j, 1 + 1j)", "xp.r_['0,2', [1], [2]]"]
 )
 def test_forms_left_to_numpy(text):
-    with pk.use("host"), pytest.warns(pk.FallbackWarning):
+    with pytest.warns(pk.FallbackWarning):
         ours = eval(text, {"xp": xp})
     np.testing.assert_array_equal(np.asarray(ours), eval(text, {"xp": np}), strict=True)
