@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _native
 from ._array_methods import (
+    assignable_view_property,
     function_as_method,
     in_kernel,
     method,
@@ -181,6 +182,7 @@ class ndarray(_native.Array):
         return map(self.__getitem__, range(len(self)))
 
     if not TYPE_CHECKING:
+        shape = property(_native.Array.shape.fget, method("set_shape"))
 
         def __getattr__(self, name: str) -> Any:
             if name.startswith("_"):
@@ -191,6 +193,7 @@ class ndarray(_native.Array):
 
     __getitem__ = method("__getitem__", "indexing")
     __setitem__ = method("__setitem__", "indexing")
+    __delitem__ = method("__delitem__", "indexing")
     __contains__ = method("__contains__")
     __repr__ = method("__repr__", "printing", "to_repr")
     __str__ = method("__str__", "printing", "to_str")
@@ -231,13 +234,13 @@ class ndarray(_native.Array):
     __abs__ = unary_operator("__abs__", "absolute")
     __invert__ = unary_operator("__invert__", "invert")
 
-    T, mT, real, imag = map(view_property, ("T", "mT", "real", "imag"))
-    flat = view_property("flat")
+    T, mT = map(view_property, ("T", "mT"))
+    real, imag, flat = map(assignable_view_property, ("real", "imag", "flat"))
 
     astype, compress, conj, conjugate = map(method, ("astype", "compress", "conj", "conjugate"))
     copy, fill, flatten, partition = map(method, ("copy", "fill", "flatten", "partition"))
     reshape, sort, tolist, transpose = map(method, ("reshape", "sort", "tolist", "transpose"))
-    clip, tobytes, view = map(method, ("clip", "tobytes", "view"))
+    clip, setflags, tobytes, view = map(method, ("clip", "setflags", "tobytes", "view"))
 
     all, any, argmax, argmin = map(function_as_method, ("all", "any", "argmax", "argmin"))
     argpartition, argsort, choose = map(function_as_method, ("argpartition", "argsort", "choose"))

@@ -58,10 +58,16 @@ def view_property(name: str) -> Any:
             return getattr(in_kernel(self), name)
         return getattr(surface.methods, f"view_{name.lower()}")(self)
 
-    def set_elements(self: Any, value: Any) -> None:
-        get(self)[...] = value
+    return property(get)
 
-    return property(get, set_elements)
+
+def assignable_view_property(name: str) -> Any:
+    def set_elements(self: Any, value: Any) -> None:
+        if name == "imag" and self.dtype.kind != "c":
+            raise TypeError("a real array has no imaginary parts to set")
+        getattr(self, name)[...] = value
+
+    return view_property(name).setter(set_elements)
 
 
 def operator(name: str, ufunc: str) -> Callable[..., Any]:

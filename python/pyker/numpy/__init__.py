@@ -39,6 +39,7 @@ from . import (  # noqa: F401
     _views,
 )
 from ._dispatch import FUNCTIONS as _FUNCTIONS
+from ._namespaces import IMPORTABLE as _IMPORTABLE
 from ._namespaces import Submodule as _Submodule
 from ._namespaces import look_up as _look_up
 from ._namespaces import names_in as _names_in
@@ -48,8 +49,8 @@ __array_api_version__ = _standard.VERSIONS[-1]
 globals().update({name: function for name, function in _FUNCTIONS.items() if "." not in name})
 
 # So that `import pyker.numpy.linalg` and `from pyker.numpy.random import rand` work.
-for _name in "fft", "linalg", "random", "testing":
-    globals()[_name] = _sys.modules[f"{__name__}.{_name}"] = _Submodule(_name)
+for _name in _IMPORTABLE:
+    _sys.modules[f"{__name__}.{_name}"] = _Submodule(_name)
 
 
 def __getattr__(name: str) -> _Any:

@@ -60,6 +60,16 @@ def as_arrays(*values: Any) -> list[ndarray]:
     return [as_array(value, beside) for value in values]
 
 
+def as_mask(where: Any, beside: ndarray) -> ndarray:
+    """A ufunc's `where`. Only what is not an array yet is converted to bools."""
+    if holds_arrays(where):
+        where = converted(as_array(where), np.dtype(bool))
+    mask = as_array(where if isinstance(where, ndarray | np.ndarray) else np.asarray(where, bool), beside)
+    if mask.dtype != bool:
+        raise TypeError(f"`where` must hold bools, not {mask.dtype}")
+    return mask
+
+
 def together(*arrays: ndarray) -> list[ndarray]:
     """The arrays, evaluated, on the device where work on them runs. One that cannot move is copied."""
     device = _native.device_for(arrays)

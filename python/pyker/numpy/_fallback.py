@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import sys
 import warnings
 from collections.abc import Callable
@@ -18,9 +19,10 @@ from .._work_item import running
 
 
 def map_nested(change: Callable[[Any], Any], value: Any) -> Any:
-    """Applies `change` to all that lists, tuples and dictionaries hold."""
+    """Applies `change` to all that lists, tuples and dictionaries hold. A list that it leaves alone is kept."""
     if type(value) in (list, tuple):
-        return type(value)(map_nested(change, item) for item in value)
+        items = [map_nested(change, item) for item in value]
+        return value if all(map(operator.is_, items, value)) else type(value)(items)
     if isinstance(value, tuple) and hasattr(value, "_fields"):
         return tuple.__new__(type(value), [map_nested(change, item) for item in value])
     if type(value) is dict:
@@ -70,13 +72,13 @@ class _Trip:
             else:
                 array._copy_from(copy)
 
-    def upload(self, value: Any, device: _native.Device) -> Any:
+    def upload(self, value: Any, device: _native.Device, is_out: bool) -> Any:
         if type(value) is not np.ndarray and not (isinstance(value, np.generic) and self.arrays):
             return value
         for array, copy, _ in self._copies.values():
             if value is copy:
                 return array
-        if value.dtype not in NAME_OF:
+        if is_out or value.dtype not in NAME_OF:
             return value
         self.has_uploaded = True
         is_view = False
@@ -100,11 +102,20 @@ def on_host(name: str, function: Callable[..., Any], args: Any, kwargs: Any, rea
     trip = _Trip()
     named = kwargs.get("device")
     kwargs = {key: value for key, value in kwargs.items() if key != "device"}
+    given = args
     args, kwargs = map_nested(trip.download, (tuple(args), kwargs))
+    lists = [(own, copy, list(copy)) for own, copy in zip(given, args, strict=True) if type(own) is list]
     result = function(*args, **kwargs)
+    for own, copy, before in lists:
+        # A shuffle reorders the list that it is given.
+        if copy is not own:
+            originals = dict(zip(map(id, before), own, strict=True))
+            own[:] = [originals.get(id(item), item) for item in copy]
     plain = tuple(array for array in trip.arrays if array.dtype.names is None)
     device = _native.device_for(plain) if named is None else _native.find_devices(named)[0]
-    result = map_nested(lambda value: trip.upload(value, device), result)
+    out = kwargs.get("out")
+    outs = set(map(id, out if isinstance(out, tuple) else (out,)))
+    result = map_nested(lambda value: trip.upload(value, device, id(value) in outs), result)
     if reason is not None and (trip.arrays or trip.has_uploaded) and device.kind != "host":
         _native.count_fallback()
         warn_at_caller(f"numpy.{name} ran on the host: {reason}", FallbackWarning)

@@ -13,7 +13,7 @@ from .. import _native
 from .._algorithms.scan import scan
 from .._algorithms.scatter import scatter_with
 from .._array import ndarray
-from ._core import as_array, converted, device_dtype, filled, finished, strided, together
+from ._core import as_array, as_mask, converted, device_dtype, filled, finished, strided, together
 from ._dispatch import NotOnDevice
 from ._indexing import places_of, with_target
 from ._ufunc import Ufunc, as_operands, choose_between
@@ -70,6 +70,8 @@ def _fold(theirs: np.ufunc, a: ndarray, axes: tuple[int, ...], dtype: np.dtype[A
 def _scanned(theirs: np.ufunc, a: ndarray, axis: int, dtype: np.dtype[Any]) -> ndarray:
     if theirs is np.power and dtype.kind == "i":
         raise NotOnDevice("a negative power must raise")
+    if theirs is np.ldexp:
+        raise NotOnDevice("its two operands have different types")
     a = a if a.dtype == dtype else converted(a, dtype)
     lengths = math.prod(a.shape[:axis]), a.shape[axis], math.prod(a.shape[axis + 1 :])
     return reshape(scan(theirs, *together(reshape(a, lengths))), a.shape)
@@ -98,16 +100,15 @@ def reduce(
     axes = tuple(range(a.ndim)) if axis is None or a.ndim == 0 else normalize_axis_tuple(axis, a.ndim)
     has_start = start is not _UNSET and start is not None
     identity = _identity(theirs, element)
+    if is_masked:
+        where = broadcast_to(as_mask(where, a), a.shape)
     if a.size == 0:
         kept = tuple(1 if k in axes else length for k, length in enumerate(a.shape))
         value = sample.flat[0] if sample.size else element.type(0)
         result = filled(kept, value, None, _native.device_for((a,)))
     elif identity is not None:
         if is_masked:
-            mask = as_array(where, a)
-            if mask.dtype != bool:
-                raise TypeError(f"`where` must hold bools, not {mask.dtype}")
-            a = choose_between(broadcast_to(mask, a.shape), converted(a, element), identity)
+            a = choose_between(where, converted(a, element), identity)
         result = _fold(theirs, a, axes, element)
         if has_start:
             result = ufunc(np.asarray(start, element)[()], result)

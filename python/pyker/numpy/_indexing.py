@@ -13,6 +13,7 @@ from .. import _native
 from .._algorithms.compaction import flat_nonzero
 from .._algorithms.scatter import scatter
 from .._array import ndarray
+from .._creation import MAX_RANK
 from ._core import (
     as_array,
     as_scalar,
@@ -140,20 +141,26 @@ def _select(a: ndarray, items: tuple[Any, ...]) -> _Selection:
     others = [k for k in range(view.ndim) if k not in chosen]
     lengths = [view.shape[k] for k in others]
     shape = (*lengths[:start], *block, *lengths[start:])
+    if len(shape) > MAX_RANK:
+        raise IndexError(f"an array has at most {MAX_RANK} dimensions, and this index gives {len(shape)}")
     indices = dict(chosen)
-    trailing = len(others) - start
     for place, index in chosen.items():
         if isinstance(index, ndarray):
-            indices[place] = strided(index, index.shape + (1,) * trailing, index.strides + (0,) * trailing)
+            indices[place] = index[
+                (*[None] * (start + len(block) - index.ndim), ..., *[None] * len(others[start:]))
+            ]
     device = _native.device_for((a,))
     for rank, place in enumerate(others):
-        along = rank if rank < start else rank + len(block)
-        steps = [int(k == along) for k in range(len(shape))]
-        indices[place] = positions(
-            [n if step else 1 for n, step in zip(shape, steps, strict=True)], steps, 0, device
-        )
+        if view.shape[place] != 1:
+            along = rank if rank < start else rank + len(block)
+            steps = [int(k == along) for k in range(len(shape))]
+            sizes = [n if step else 1 for n, step in zip(shape, steps, strict=True)]
+            indices[place] = positions(sizes, steps, 0, device)
+    # An axis of length 1 would only add to the kernel's arguments.
+    kept = sorted(indices)
+    view = strided(view, [view.shape[k] for k in kept], [view.strides[k] for k in kept])
     is_unique = all(_is_mask(item) for item in items if _is_array(item))
-    return _Selection(view, [indices[k] for k in range(view.ndim)], shape, is_unique)
+    return _Selection(view, [indices[k] for k in kept], shape, is_unique)
 
 
 def _with_one_mask_axis(a: ndarray, items: tuple[Any, ...]) -> tuple[ndarray, tuple[Any, ...]]:
@@ -226,6 +233,10 @@ def _fitted(value: Any, shape: tuple[int, ...], beside: ndarray) -> ndarray:
     return broadcast_to(array, shape)
 
 
+def delitem(a: ndarray, key: Any) -> None:
+    raise ValueError("the elements of an array cannot be deleted: `delete` makes a copy without them")
+
+
 def setitem(a: ndarray, key: Any, value: Any) -> None:
     if a._is_scalar:
         raise TypeError("an element or a full reduction is a scalar, and cannot be assigned to")
@@ -236,6 +247,9 @@ def setitem(a: ndarray, key: Any, value: Any) -> None:
         items = _items(key)
         view = a._basic_view(items)
     if view is not None:
+        if view.ndim == 0 and isinstance(value, list | tuple) and not _has_ellipsis(key):
+            # NumPy decides whether a sequence is an error, and which.
+            np.empty(1, a.dtype)[0] = [0] * len(value)
         return assign(view, value)
     value, (mask, *rest) = as_value_for(a, value), items
     if not rest and _is_mask(mask) and mask.shape == a.shape[: mask.ndim]:

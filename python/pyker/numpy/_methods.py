@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator
 from typing import Any
 
@@ -59,6 +60,10 @@ class Flags:
         return "\n".join(f"  {name} : {self[name]}" for name in ("C_CONTIGUOUS", "F_CONTIGUOUS", "WRITEABLE"))
 
 
+def _flat_comparison(name: str) -> Any:
+    return lambda flat, other: getattr(operator, name)(flat.copy(), other)
+
+
 class Flat:
     """`a.flat`: the elements in C order, to read and to assign."""
 
@@ -73,6 +78,13 @@ class Flat:
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return np.asarray(self.base.get().ravel(), dtype)
+
+    def copy(self) -> Any:
+        return self[...]
+
+    __eq__, __ne__, __lt__, __le__, __gt__, __ge__ = map(
+        _flat_comparison, ("eq", "ne", "lt", "le", "gt", "ge")
+    )
 
     def __getitem__(self, key: Any) -> Any:
         return _views.reshape(self.base, -1)[key].copy()
@@ -133,6 +145,20 @@ def reshape(a: ndarray, *shape: Any, order: Any = "C", copy: bool | None = None)
     if not shape:
         raise TypeError("reshape() needs a shape")
     return FUNCTIONS["reshape"](a, shape[0] if len(shape) == 1 else shape, order, copy=copy)
+
+
+def set_shape(a: ndarray, shape: Any) -> None:
+    if a.dtype.names is not None or a._is_scalar:
+        raise AttributeError("the shape of a scalar, or of an array of records, cannot be set")
+    reshaped = a._reshaped(_views.resolved(shape, a.size))
+    if reshaped is None:
+        raise AttributeError("this shape needs a copy of the array: use reshape()")
+    a._become(reshaped)
+
+
+def setflags(a: ndarray, write: bool | None = None) -> None:
+    if write is not None:
+        a.flags.writeable = write
 
 
 def transpose(a: ndarray, *axes: Any) -> Any:
@@ -209,7 +235,7 @@ def tobytes(a: ndarray, order: Any = "C") -> bytes:
 def attribute_on_host(a: ndarray, name: str) -> Any:
     """Any other method of NumPy's array, or of its scalar."""
     kind = a.dtype.type if a._stands_for_scalar() else np.ndarray
-    # These two would change only the host's copy.
-    if not callable(theirs := getattr(kind, name, None)) or name in ("resize", "setflags"):
+    # That one would change only the host's copy.
+    if not callable(theirs := getattr(kind, name, None)) or name == "resize":
         raise AttributeError(f"pk.ndarray has no attribute {name!r}", name=name, obj=a)
     return lambda *args, **kwargs: on_host(f"ndarray.{name}", theirs, (a, *args), kwargs, "pyker lacks it")

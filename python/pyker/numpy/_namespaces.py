@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 from types import ModuleType
 from typing import Any
 
@@ -10,9 +11,22 @@ import numpy as np
 
 from ._dispatch import FUNCTIONS, numpy_named
 from ._fallback import on_host
+from ._ufunc import Ufunc
 
 # These are about the host, so using it is no fallback.
 _HOST_MODULES = ("random.", "testing.")
+IMPORTABLE = (
+    "exceptions",
+    "fft",
+    "lib",
+    "lib.stride_tricks",
+    "linalg",
+    "ma",
+    "polynomial",
+    "random",
+    "testing",
+    "typing",
+)
 
 
 def _wrapped(name: str, theirs: Any) -> Any:
@@ -25,11 +39,10 @@ def _wrapped(name: str, theirs: Any) -> Any:
     return call
 
 
-class _Generator:
-    """One of NumPy's random generators, with its own stream, whose arrays are put on the device."""
+class _Stream:
+    """One of NumPy's random generators, whose arrays are put on the device."""
 
-    def __init__(self, theirs: Any) -> None:
-        self._theirs = theirs
+    _theirs: Any
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -41,38 +54,53 @@ class _Generator:
         return repr(self._theirs)
 
 
+class Generator(_Stream):
+    def __init__(self, bit_generator: Any) -> None:
+        self._theirs = np.random.Generator(bit_generator)
+
+
+class RandomState(_Stream):
+    def __init__(self, seed: Any = None) -> None:
+        self._theirs = on_host("random.RandomState", np.random.RandomState, (seed,), {}, None)
+
+
 def _adopted(result: Any) -> Any:
     if isinstance(result, list) and result and isinstance(result[0], np.random.Generator):
         return list(map(_adopted, result))
-    return _Generator(result) if isinstance(result, np.random.Generator | np.random.RandomState) else result
+    return Generator(result.bit_generator) if isinstance(result, np.random.Generator) else result
 
 
-def _default_rng(seed: Any = None) -> Any:
-    return (
-        seed if isinstance(seed, _Generator) else _wrapped("random.default_rng", np.random.default_rng)(seed)
-    )
+def default_rng(seed: Any = None) -> Any:
+    if isinstance(seed, Generator):
+        return seed
+    theirs = seed._theirs if isinstance(seed, RandomState) else seed
+    return _wrapped("random.default_rng", np.random.default_rng)(theirs)
+
+
+_OWN = {
+    "random.Generator": Generator,
+    "random.RandomState": RandomState,
+    "random.default_rng": default_rng,
+    "ufunc": Ufunc,
+}
 
 
 def look_up(name: str) -> Any:
     """`name` is what follows "numpy."."""
     if name in FUNCTIONS:
         return FUNCTIONS[name]
+    if name in _OWN:
+        return _OWN[name]
     holder, _, last = name.rpartition(".")
     if last.startswith("_") and last != "__version__":
         raise AttributeError(f"module {f'pyker.numpy.{holder}'.rstrip('.')!r} has no attribute {last!r}")
     theirs = getattr(numpy_named(holder) if holder else np, last)
     if isinstance(theirs, ModuleType):
-        return Submodule(name)
-    if name == "random.default_rng":
-        return _default_rng
+        return sys.modules.get(f"pyker.numpy.{name}") or Submodule(name)
     is_function = (
         callable(theirs) and not isinstance(theirs, type) and not name.startswith(("ma.", "typing."))
     )
-    return (
-        _wrapped(name, theirs)
-        if is_function or name in ("random.Generator", "random.RandomState")
-        else theirs
-    )
+    return _wrapped(name, theirs) if is_function else theirs
 
 
 def names_in(holder: str) -> list[str]:

@@ -29,7 +29,9 @@ def _short_cut(base: Any, exponent: Any) -> Any:
     if type(base) is not ndarray or type(exponent) not in (int, float) or exponent not in _POWERS:
         return None
     kind = base.dtype.kind
-    applies = kind in "fc" or (kind != "b" and exponent == 2 and type(exponent) is int)
+    # A scalar has no short cuts, and squaring would give a bool another type.
+    squares = exponent == 2 and type(exponent) is int and not (kind == "b" and base._is_scalar)
+    applies = kind in "fc" or squares
     return FUNCTIONS[_POWERS[exponent]] if applies else None
 
 
@@ -37,6 +39,10 @@ def binary(name: str, left: Any, right: Any, other: Any) -> Any:
     if type(other) not in _USUAL:
         if _has_own_rules(other):
             return NotImplemented
+        if name == "multiply" and isinstance(other, list | tuple | str | bytes):
+            # A scalar repeats a sequence, as Python's numbers do.
+            if (left if other is right else right)._stands_for_scalar():
+                return NotImplemented
         if name in ("equal", "not_equal") and (other is None or isinstance(other, str | bytes)):
             return FUNCTIONS["full_like"](left, name == "not_equal", bool)[()]
     if name == "power" and (function := _short_cut(left, right)) is not None:

@@ -9,7 +9,7 @@ import numpy as np
 from .. import _native
 from .._array import ndarray
 from .._dtypes import NAME_OF
-from ._core import as_array, check_out, converted, device_dtype, filled, is_python_number, strided
+from ._core import as_array, as_mask, check_out, converted, device_dtype, filled, is_python_number, strided
 from ._dispatch import NotOnDevice
 from ._fallback import on_host
 from ._views import broadcast_to, order_letter
@@ -61,6 +61,17 @@ def choose_between(condition: Any, x: Any, y: Any) -> ndarray:
     return result
 
 
+def _checked_exponents(bases: Any, exponents: Any, mask: Any) -> Any:
+    """For a power of integers. It waits, to raise from this line."""
+    if exponents.dtype.kind != "i" or bases.size == 0:
+        return exponents
+    if mask is not True:
+        exponents = choose_between(mask, exponents, 0)
+    if (exponents < 0).any():
+        raise ValueError("integers to negative integer powers are not allowed")
+    return exponents
+
+
 class Ufunc:
     """A NumPy ufunc that runs on a device."""
 
@@ -110,7 +121,8 @@ class Ufunc:
             out if isinstance(out, tuple) else (None,) * theirs.nout if out is None or wants_array else (out,)
         )
         if len(outs) != theirs.nout:
-            raise ValueError(f"{self.__name__}() has {theirs.nout} outputs, so `out` must have as many")
+            kind = ValueError if isinstance(out, tuple) else TypeError
+            raise kind(f"{self.__name__}() has {theirs.nout} outputs, so `out` must be a tuple of as many")
         is_plain = not options
         mask, casting = options.pop("where", True), options.pop("casting", "same_kind")
         dtype, order = options.pop("dtype", None), order_letter(options.pop("order", None), "KACF")
@@ -146,8 +158,9 @@ class Ufunc:
             return self._deliver([self._compare_with_huge(operands)], outs, mask, casting)
         if theirs is np.power and dtypes[1].kind == "i":
             key = None
-            if _type_of(numbers[1]).kind == "i" and (numbers[1] < 0).any():
-                raise ValueError("integers to negative integer powers are not allowed")
+            if outs[0] is not None:
+                check_out(outs[0], getattr(outs[0], "shape", ()), outputs[0], casting)
+            numbers = numbers[0], _checked_exponents(numbers[0], numbers[1], mask)
         # A cast of complex to real has its warning, and goes by way of a view.
         numbers = tuple(
             converted(x, to) if isinstance(x, ndarray) and x.dtype.kind == "c" and to.kind not in "cb" else x
@@ -169,7 +182,9 @@ class Ufunc:
 
     def _compare_with_huge(self, operands: tuple[Any, ...]) -> ndarray:
         """A Python int beyond the array's type is on one side of all its elements."""
-        array = next(each for each in operands if isinstance(each, ndarray))
+        array = next((each for each in operands if isinstance(each, ndarray)), None)
+        if array is None:
+            return as_array(self._theirs(*operands))
         answer = self._theirs(*(array.dtype.type(0) if each is array else each for each in operands))
         result = filled(array.shape, answer, None, _native.device_for((array,)))
         result._is_scalar = array.ndim == 0
@@ -177,9 +192,7 @@ class Ufunc:
 
     def _deliver(self, results: list[Any], outs: tuple[Any, ...], mask: Any, casting: Any) -> Any:
         if mask is not True:
-            mask = as_array(mask, results[0])
-            if mask.dtype != bool:
-                raise TypeError(f"`where` must hold bools, not {mask.dtype}")
+            mask = as_mask(mask, results[0])
         values = []
         for result, out in zip(results, outs, strict=True):
             if out is None:

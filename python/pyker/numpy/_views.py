@@ -46,7 +46,7 @@ def transpose(a: Any, axes: Any = None) -> ndarray:
     return strided(a, [shape[axis] for axis in order], [strides[axis] for axis in order])
 
 
-def _resolved(shape: Any, size: int) -> tuple[int, ...]:
+def resolved(shape: Any, size: int) -> tuple[int, ...]:
     lengths = as_shape(shape)
     unknown = [axis for axis, length in enumerate(lengths) if length < 0]
     if len(unknown) > 1:
@@ -62,7 +62,7 @@ def _resolved(shape: Any, size: int) -> tuple[int, ...]:
 @implements("reshape")
 def reshape(a: Any, /, shape: Any, order: Any = "C", *, copy: bool | None = None) -> ndarray:
     array = as_array(a)
-    lengths = _resolved(shape, array.size)
+    lengths = resolved(shape, array.size)
     letter = order_letter(order, "CFA")
     if letter == "F" or (letter == "A" and is_contiguous(array, "F") and not is_contiguous(array, "C")):
         return transpose(reshape(transpose(array), lengths[::-1], copy=copy))
