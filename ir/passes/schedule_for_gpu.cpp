@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/passes/early_loads.h"
 #include "ir/passes/parallel_nest.h"
 #include "ir/passes/schedule.h"
 
@@ -103,17 +104,29 @@ class GpuSchedule {
                  code_.capture([&] { per_item_ == 1 ? nest_.add_body(code_, first_) : add_border_tile(); }));
   }
 
-  /// With no test between the unrolled turns, the driver can start all their loads at once.
-  void add_whole_tile() {
-    const Expr turn = code_.module().add_variable("turn", nest_.position_type());
-    Block body = code_.capture([&] {
+  Block turn_of_tile(const Expr& turn) {
+    return code_.capture([&] {
       std::vector<Expr> indices = first_;
       indices[tiled_] = code_.let(nest_.name_of(nest_.axes[tiled_]),
                                   plus(first_[tiled_], times(turn, nest_.number(step_))));
       nest_.add_interior(code_, indices);
     });
+  }
+
+  /// With no branch between the unrolled turns, the driver can start all their loads at once.
+  void add_whole_tile() {
+    const Expr turn = code_.module().add_variable("turn", nest_.position_type());
+    Block body = turn_of_tile(turn);
+    if (has_branches(body)) return add_loads_and_then_turns();
     code_.for_loop(turn, nest_.number(0), nest_.number(per_item_), nest_.number(1), std::move(body))
         .loop.unroll = true;
+  }
+
+  void add_loads_and_then_turns() {
+    std::vector<Block> turns;
+    for (std::int64_t turn = 0; turn < per_item_; ++turn)
+      code_.append(take_early_loads(code_.module(), turns.emplace_back(turn_of_tile(nest_.number(turn)))));
+    for (Block& rest : turns) code_.append(std::move(rest));
   }
 
   void add_border_tile() {

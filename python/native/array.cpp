@@ -45,6 +45,14 @@ nb::tuple lend(const Array& array) {
   return nb::make_tuple(address, owner);
 }
 
+void copy_to(const Array& array, nb::handle target) {
+  const Array source = array::readable(array);
+  // Another thread must not write to the array that a pending element is being read from.
+  std::optional<array::Evaluation> evaluation;
+  if (source.storage != array.storage) evaluation.emplace();
+  (evaluation ? array::readable(array) : array).copy_to(host_array_of(target));
+}
+
 nb::object view_with(const Array& array, abi::Layout layout) {
   return to_python({array.storage, std::move(layout), array.is_read_only});
 }
@@ -173,8 +181,7 @@ void bind_array(nb::module_& module) {
       .def("_clear", &Array::clear_storage)
       .def("_copy_from",
            [](const Array& array, nb::handle source) { array.copy_from(host_array_of(source)); })
-      .def("_copy_to", [](const Array& array,
-                          nb::handle target) { array::readable(array).copy_to(host_array_of(target)); })
+      .def("_copy_to", copy_to)
       .def("_view", view, nb::arg(), nb::arg(), nb::arg(), nb::arg().none() = nb::none())
       .def("_basic_view", basic_view, nb::arg().none())
       .def("_reshaped", reshaped)

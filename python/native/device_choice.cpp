@@ -118,6 +118,7 @@ void bind_devices(nb::module_& module) {
       .def_prop_ro("name", [](const Device& device) { return to_str(device.name); })
       .def_prop_ro("kind", [](const Device& device) { return to_str(name_of(device.kind)); })
       .def_ro("compute_units", &Device::compute_units)
+      .def_ro("_has_float64", &Device::has_float64)
       .def("__repr__", [](const Device& device) {
         return to_str(device.is_host() ? "<device host>"
                                        : fmt::format("<device {}: {}>", device.label, device.name));

@@ -198,6 +198,12 @@ void bind_expressions(nb::module_& module) {
   module.def("device_for", [](const nb::tuple& operands) {
     return to_python(*choose_devices({}, classify_all(operands)).devices.front());
   });
+  module.def("devices_for", [](const nb::tuple& operands) {
+    nb::list devices;
+    for (const runtime::Device* each : choose_devices({}, classify_all(operands)).devices)
+      devices.append(to_python(*each));
+    return devices;
+  });
   module.def("move_to", [](const Array& moved, const runtime::Device& device) {
     moved.storage->settle();
     if (!moved.storage->lent_memory()) moved.storage->move_to(device);

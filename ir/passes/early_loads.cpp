@@ -1,0 +1,90 @@
+#include "ir/passes/early_loads.h"
+
+#include <algorithm>
+#include <map>
+
+#include "ir/builder.h"
+#include "ir/traverse.h"
+
+namespace pyker::ir {
+namespace {
+
+bool branches_inside(const Expr& node) {
+  if (node->uniform) return false;
+  return node->kind == Node::Kind::Call || is_operation(node, Op::Divide) || is_operation(node, Op::Power);
+}
+
+class EarlyLoads {
+ public:
+  EarlyLoads(Module& module, const Block& body) : early_(module, module.span) {
+    for_each_stmt(body, [&](const Stmt& stmt) {
+      for (const Expr& target : stmt.targets) ++late_assignments_[target->id];
+    });
+  }
+
+  Block take_from(Block& body) {
+    take(body);
+    return early_.finish();
+  }
+
+ private:
+  void take(Block& body) {
+    Block rest;
+    bool is_open = true;
+    for (Stmt& stmt : body) {
+      if (is_open && stmt.kind == Stmt::Kind::Scope) take(stmt.body);
+      const bool assigns = stmt.kind == Stmt::Kind::Assign;
+      if (is_open && assigns && late_assignments_[stmt.targets[0]->id] == 1 && is_early(stmt.values[0])) {
+        late_assignments_[stmt.targets[0]->id] = 0;
+        early_.append(std::move(stmt));
+        continue;
+      }
+      early_.span = stmt.span;
+      if (is_open && (assigns || stmt.kind == Stmt::Kind::Store || stmt.kind == Stmt::Kind::If))
+        stmt.values.back() = with_loads_taken(stmt.values.back());
+      is_open = is_open && assigns;
+      rest.push_back(std::move(stmt));
+    }
+    body = std::move(rest);
+  }
+  bool is_early(const Expr& expr) {
+    return !any_node(expr, [&](const Expr& node) {
+      if (node->kind == Node::Kind::Variable) return late_assignments_[node->id] > 0;
+      // An item's own arrays are used again by its next index.
+      if (node->kind == Node::Kind::Load)
+        return early_.module().buffers[node->id].space != Buffer::Space::Global;
+      return branches_inside(node);
+    });
+  }
+
+  Expr with_loads_taken(const Expr& expr) {
+    if (expr->kind == Node::Kind::Load && is_early(expr)) {
+      const auto found =
+          std::ranges::find_if(taken_, [&](const auto& each) { return same(each.first, expr); });
+      if (found != taken_.end()) return found->second;
+      return taken_.emplace_back(expr, early_.let(early_.module().buffers[expr->id].name + "_element", expr))
+          .second;
+    }
+    const bool is_lazy =
+        expr->kind == Node::Kind::Select || is_operation(expr, Op::And) || is_operation(expr, Op::Or);
+    bool is_first = true;
+    return map_operands(expr, [&](const Expr& operand) {
+      return std::exchange(is_first, false) || !is_lazy ? with_loads_taken(operand) : operand;
+    });
+  }
+
+  Builder early_;
+  /// For each variable, its assignments that stay in the body.
+  std::map<int, int> late_assignments_;
+  std::vector<std::pair<Expr, Expr>> taken_;
+};
+
+}  // namespace
+
+bool has_branches(const Block& block) {
+  return contains(block, Stmt::Kind::If) || any_node(block, branches_inside);
+}
+
+Block take_early_loads(Module& module, Block& body) { return EarlyLoads(module, body).take_from(body); }
+
+}  // namespace pyker::ir
