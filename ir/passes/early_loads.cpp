@@ -28,11 +28,14 @@ class EarlyLoads {
   }
 
  private:
-  void take(Block& body) {
+  /// Whether what follows the block, or the scope `label` round it, is as sure to be reached with no store.
+  bool take(Block& body, int label = -1) {
     Block rest;
     bool is_open = true;
     for (Stmt& stmt : body) {
-      if (is_open && stmt.kind == Stmt::Kind::Scope) take(stmt.body);
+      const bool is_passed = stmt.kind == Stmt::Kind::Scope ? is_open && take(stmt.body, stmt.id)
+                                                            : stmt.kind == Stmt::Kind::Leave &&
+                                                                  stmt.id == label && &stmt == &body.back();
       const bool assigns = stmt.kind == Stmt::Kind::Assign;
       if (is_open && assigns && late_assignments_[stmt.targets[0]->id] == 1 && is_early(stmt.values[0])) {
         late_assignments_[stmt.targets[0]->id] = 0;
@@ -42,10 +45,11 @@ class EarlyLoads {
       early_.span = stmt.span;
       if (is_open && (assigns || stmt.kind == Stmt::Kind::Store || stmt.kind == Stmt::Kind::If))
         stmt.values.back() = with_loads_taken(stmt.values.back());
-      is_open = is_open && assigns;
+      is_open = is_open && (assigns || is_passed);
       rest.push_back(std::move(stmt));
     }
     body = std::move(rest);
+    return is_open;
   }
   bool is_early(const Expr& expr) {
     return !any_node(expr, [&](const Expr& node) {
