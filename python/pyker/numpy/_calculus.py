@@ -15,7 +15,17 @@ from ._core import as_array, finished, is_python_number, result_dtype
 from ._creation import empty
 from ._dispatch import implements
 from ._joining import concatenate
-from ._reducing import ABSENT, Axes, along, cast, inexact_dtype, is_inexact, moved_last, reduced_axes, reduced_shape
+from ._reducing import (
+    ABSENT,
+    Axes,
+    along,
+    cast,
+    inexact_dtype,
+    is_inexact,
+    moved_last,
+    reduced_axes,
+    reduced_shape,
+)
 from ._sums import all_, cumsum, sum_
 from ._views import broadcast_to
 
@@ -59,7 +69,8 @@ def _gaps(spacing: Any, f: ndarray, axis: int) -> Any:
         return coordinates
     if coordinates.shape != (f.shape[axis],):
         raise ValueError(
-            f"gradient: axis {axis} needs one spacing or {f.shape[axis]} coordinates, not shape {coordinates.shape}"
+            f"gradient: axis {axis} needs one spacing or {f.shape[axis]} coordinates, "
+            f"not shape {coordinates.shape}"
         )
     gaps = diff(cast(coordinates, inexact_dtype(coordinates.dtype)))
     # The even formula leaves out the middle sample, which shows if that is NaN or infinite.
@@ -101,7 +112,9 @@ def gradient(f: Any, *varargs: Any, axis: Axes = None, edge_order: int = 1) -> n
     if len(spacings) == 1 and getattr(spacings[0], "ndim", 0) == 0:
         spacings *= len(axes)
     if len(spacings) != len(axes):
-        raise TypeError(f"gradient over {len(axes)} axes takes one spacing, or one for each, not {len(spacings)}")
+        raise TypeError(
+            f"gradient over {len(axes)} axes takes one spacing, or one for each, not {len(spacings)}"
+        )
     if edge_order not in (1, 2):
         raise ValueError(f"edge_order must be 1 or 2, not {edge_order}")
     if f.dtype.kind in "iu":
@@ -110,10 +123,14 @@ def gradient(f: Any, *varargs: Any, axis: Axes = None, edge_order: int = 1) -> n
     results = []
     for k, spacing in zip(axes, spacings, strict=True):
         if f.shape[k] <= edge_order:
-            raise ValueError(f"gradient needs {edge_order + 1} samples or more, but axis {k} has {f.shape[k]}")
+            raise ValueError(
+                f"gradient needs {edge_order + 1} samples or more, but axis {k} has {f.shape[k]}"
+            )
         result = empty(f.shape, f.dtype, device=f.device)
         rows = moved_last(result, k)
-        rows[..., :1], rows[..., 1:-1], rows[..., -1:] = _slopes(moved_last(f, k), _gaps(spacing, f, k), edge_order)
+        rows[..., :1], rows[..., 1:-1], rows[..., -1:] = _slopes(
+            moved_last(f, k), _gaps(spacing, f, k), edge_order
+        )
         results.append(result)
     return results[0] if len(results) == 1 else tuple(results)
 

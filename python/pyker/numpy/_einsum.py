@@ -70,7 +70,9 @@ def _parsed(arguments: Sequence[Any]) -> tuple[Sequence[Any], list[list[Any]], l
     before, arrow, after = text.partition("->")
     inputs = [_from_text(piece) for piece in before.split(",")]
     if len(inputs) != len(arguments) - 1:
-        raise ValueError(f"einsum: {text!r} is for {len(inputs)} operands, but there are {len(arguments) - 1}")
+        raise ValueError(
+            f"einsum: {text!r} is for {len(inputs)} operands, but there are {len(arguments) - 1}"
+        )
     return arguments[1:], inputs, _from_text(after) if arrow else None
 
 
@@ -92,7 +94,9 @@ def _labelled(a: ndarray, subscripts: list[Any]) -> _Term:
     strides: dict[int, int] = {}
     for label, length, stride in zip(labels, a.shape, a.strides, strict=True):
         if lengths.setdefault(label, length) != length:
-            raise ValueError(f"einsum: the axes {_name(label)} of an operand of shape {a.shape} differ in length")
+            raise ValueError(
+                f"einsum: the axes {_name(label)} of an operand of shape {a.shape} differ in length"
+            )
         strides[label] = strides.get(label, 0) + stride
     diagonal = strided(a, tuple(lengths.values()), tuple(strides.values()), read_only=not a.flags.writeable)
     return _Term(diagonal, list(lengths))
@@ -104,7 +108,9 @@ def _lengths(terms: list[_Term]) -> dict[int, int]:
         for label, length in zip(term.labels, term.array.shape, strict=True):
             known = lengths.get(label, 1)
             if 1 not in (known, length) and known != length:
-                raise ValueError(f"einsum: {_name(label)} has length {known} in one operand and {length} in another")
+                raise ValueError(
+                    f"einsum: {_name(label)} has length {known} in one operand and {length} in another"
+                )
             lengths[label] = length if known == 1 else known
     return lengths
 
@@ -178,7 +184,12 @@ def _contracted(terms: list[_Term], output: list[int], lengths: dict[int, int]) 
 
 @implements("einsum")
 def einsum(
-    *operands: Any, out: Any = None, optimize: Any = False, dtype: Any = None, order: str = "K", casting: Any = "safe"
+    *operands: Any,
+    out: Any = None,
+    optimize: Any = False,
+    dtype: Any = None,
+    order: str = "K",
+    casting: Any = "safe",
 ) -> ndarray:
     """`numpy.einsum`, on a device. It always chooses an order of contraction, whatever `optimize` says."""
     if order not in ("K", "C"):

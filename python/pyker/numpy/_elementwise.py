@@ -48,7 +48,7 @@ def clip(
 
 
 def _rounded(a: ndarray, decimals: int) -> ndarray:
-    # Ten by ten, as NumPy does: beyond 1e22 that differs from a power in the last place. 310 tens make infinity.
+    # Beyond 1e22, NumPy's scale is a product of tens rather than the nearest float. 310 of them overflow.
     scale = math.prod([10.0] * min(abs(decimals), 310))
     result: ndarray = ufuncs.rint(a * scale) / scale if decimals > 0 else ufuncs.rint(a / scale) * scale
     return result

@@ -14,7 +14,8 @@ from ._calculus import diff
 from ._core import as_array, as_arrays, result_dtype, together
 from ._creation import zeros
 from ._dispatch import NotOnDevice, implements
-from ._reducing import cast, complex_from, host_value
+from ._ranges import host_value
+from ._reducing import cast, complex_from
 from ._sorting import searchsorted
 from ._sums import max_, min_, sum_
 
@@ -22,7 +23,7 @@ from ._sums import max_, min_, sum_
 def _totals(places: ndarray, length: int, weights: ndarray | None) -> ndarray:
     """The count, or the total weight, at each place. The places are known to be in range."""
     if weights is None:
-        return scatter.count(*together(places), length)
+        return scatter.count(together(places)[0], length)
     if weights.dtype.kind == "c":
         return complex_from(_totals(places, length, weights.real), _totals(places, length, weights.imag))
     totals = zeros(length, np.float64, device=places.device)
@@ -137,7 +138,7 @@ def histogram2d(
     dtype = result_dtype(x, y)
     x, y = together(cast(x, dtype), cast(y, dtype))
     bins = host_value(bins)
-    x_bins, y_bins = bins if np.iterable(bins) and len(bins) == 2 else (bins, bins)
+    x_bins, y_bins = bins if hasattr(bins, "__len__") and len(bins) == 2 else (bins, bins)
     x_limits, y_limits = (None, None) if range is None else range
     x_edges, y_edges = _edges_of_axis(x, x_bins, x_limits), _edges_of_axis(y, y_bins, y_limits)
 

@@ -69,14 +69,24 @@ def nancumprod(a: Any, axis: int | None = None, dtype: Any = None, out: Any = No
 
 @implements("nanmin")
 def nanmin(
-    a: Any, axis: Axes = None, out: Any = None, keepdims: bool = False, initial: Any = ABSENT, where: Any = True
+    a: Any,
+    axis: Axes = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = ABSENT,
+    where: Any = True,
 ) -> ndarray:
     return reduce(ufuncs.fmin, a, axis, initial, out=out, keepdims=keepdims, where=where)
 
 
 @implements("nanmax")
 def nanmax(
-    a: Any, axis: Axes = None, out: Any = None, keepdims: bool = False, initial: Any = ABSENT, where: Any = True
+    a: Any,
+    axis: Axes = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = ABSENT,
+    where: Any = True,
 ) -> ndarray:
     return reduce(ufuncs.fmax, a, axis, initial, out=out, keepdims=keepdims, where=where)
 
@@ -102,7 +112,13 @@ def nanargmax(a: Any, axis: int | None = None, out: Any = None, *, keepdims: boo
 
 @implements("nanmean")
 def nanmean(
-    a: Any, axis: Axes = None, dtype: Any = None, out: Any = None, keepdims: bool = False, *, where: Any = True
+    a: Any,
+    axis: Axes = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
 ) -> ndarray:
     a = as_array(a)
     return mean(a, axis, dtype, out, keepdims, where=_mask_of_numbers(a, where, dtype, out))

@@ -15,7 +15,16 @@ from . import _ufuncs as ufuncs
 from ._core import as_array, as_arrays, finished, positions
 from ._dispatch import NotOnDevice, implements
 from ._products import cross, dot, matmul, outer, trace
-from ._reducing import Axes, cast, inexact_dtype, real_dtype, reduced_axes, reduced_shape, squared_magnitude, widened
+from ._reducing import (
+    Axes,
+    cast,
+    inexact_dtype,
+    real_dtype,
+    reduced_axes,
+    reduced_shape,
+    squared_magnitude,
+    widened,
+)
 from ._sums import max_, min_, sum_
 from ._views import broadcast_to
 
@@ -142,7 +151,9 @@ def outer_of_vectors(x1: Any, x2: Any, /) -> ndarray:
 def cross_in_space(x1: Any, x2: Any, /, *, axis: int = -1) -> ndarray:
     a, b = as_arrays(x1, x2)
     if a.shape[axis] != 3 or b.shape[axis] != 3:
-        raise ValueError(f"linalg.cross needs vectors of 3 elements, not of {a.shape[axis]} and {b.shape[axis]}")
+        raise ValueError(
+            f"linalg.cross needs vectors of 3 elements, not of {a.shape[axis]} and {b.shape[axis]}"
+        )
     return cross(a, b, axis=axis)
 
 

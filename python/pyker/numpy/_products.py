@@ -51,7 +51,8 @@ def matrix_products(a: ndarray, b: ndarray) -> ndarray:
     stack_shape = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
     a, b = together(a, b)
     flat = [
-        broadcast_to(x, stack_shape + x.shape[-2:]).reshape(math.prod(stack_shape), *x.shape[-2:]) for x in (a, b)
+        broadcast_to(x, stack_shape + x.shape[-2:]).reshape(math.prod(stack_shape), *x.shape[-2:])
+        for x in (a, b)
     ]
     return matmul_algorithm.matmul(*together(*flat)).reshape(*stack_shape, a.shape[-2], b.shape[-1])
 
@@ -66,7 +67,9 @@ def _of_one_dtype(x1: Any, x2: Any, dtype: Any = None) -> list[ndarray]:
 def _check_ranks(name: str, a: ndarray, b: ndarray, least_of_a: int, least_of_b: int) -> None:
     for which, x, least in (("first", a, least_of_a), ("second", b, least_of_b)):
         if x.ndim < least:
-            raise ValueError(f"{name}: the {which} operand has {x.ndim} dimensions, but needs {least} or more")
+            raise ValueError(
+                f"{name}: the {which} operand has {x.ndim} dimensions, but needs {least} or more"
+            )
 
 
 def _checked_products(name: str, a: ndarray, b: ndarray, a_is_vector: bool, b_is_vector: bool) -> ndarray:
@@ -79,7 +82,9 @@ def _checked_products(name: str, a: ndarray, b: ndarray, a_is_vector: bool, b_is
     try:
         shape = np.broadcast_shapes(left.shape[:-2], right.shape[:-2])
     except ValueError:
-        raise ValueError(f"{name}: the leading axes of shapes {a.shape} and {b.shape} do not broadcast") from None
+        raise ValueError(
+            f"{name}: the leading axes of shapes {a.shape} and {b.shape} do not broadcast"
+        ) from None
     rows, columns = () if a_is_vector else a.shape[-2:-1], () if b_is_vector else b.shape[-1:]
     return matrix_products(left, right).reshape(shape + rows + columns)
 
@@ -185,7 +190,9 @@ def kron(a: Any, b: Any) -> ndarray:
 
 
 @implements("cross")
-def cross(a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None) -> ndarray:
+def cross(
+    a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None
+) -> ndarray:
     a, b = _of_one_dtype(a, b)
     _check_ranks("cross", a, b, 1, 1)
     if axis is not None:
@@ -201,7 +208,9 @@ def cross(a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axi
 
 
 @implements("trace")
-def trace(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None, out: Any = None) -> ndarray:
+def trace(
+    a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None, out: Any = None
+) -> ndarray:
     diagonal = as_array(a).diagonal(offset, axis1, axis2)
     result: ndarray = ufuncs.add.reduce(diagonal, axis=-1, dtype=dtype, out=out)
     return result

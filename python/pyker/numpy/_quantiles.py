@@ -11,10 +11,10 @@ from . import _ufuncs as ufuncs
 from ._core import as_array, finished, gather, positions
 from ._creation import full
 from ._dispatch import NotOnDevice, implements
+from ._ranges import host_value
 from ._reducing import (
     Axes,
     cast,
-    host_value,
     inexact_dtype,
     is_inexact,
     length_of,
@@ -130,6 +130,8 @@ def _quantile(name: str, a: ndarray, q: Any, axis: Axes, out: Any, method: str, 
     axes = reduced_axes(axis, a.ndim)
     # The result's type depends on q's, on the method and on NumPy's version, but not on the values.
     dtype = getattr(np, name)(np.zeros(2, a.dtype), q, method=method).dtype
+    if method == "linear" and whole == 1 and given.dtype.kind in "biu":
+        method = "lower"  # The ends are picked as they are, even if infinite.
 
     samples = _Samples(a, axes, skip_nan=name.startswith("nan"))
     fractions = as_array((given / whole).reshape(given.size, 1), a)

@@ -79,8 +79,3 @@ def complex_from(real: ndarray, imag: ndarray) -> ndarray:
     result.real[...] = real
     result.imag[...] = imag
     return result
-
-
-def host_value(x: Any) -> Any:
-    """For the few numbers that decide sizes or errors. It waits."""
-    return x.get()[()] if isinstance(x, ndarray) else x

@@ -49,7 +49,9 @@ def _one_period(xp: ndarray, fp: ndarray, period: Any) -> tuple[ndarray, ndarray
 def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None) -> ndarray:
     x, xp, fp = as_arrays(x, xp, fp)
     if xp.ndim != 1 or xp.shape != fp.shape:
-        raise ValueError(f"interp needs xp and fp to be vectors of one length, not shapes {xp.shape} and {fp.shape}")
+        raise ValueError(
+            f"interp needs xp and fp to be vectors of one length, not shapes {xp.shape} and {fp.shape}"
+        )
     if xp.size == 0 and x.size:
         raise ValueError("interp needs at least one point in xp")
     if "c" in (x.dtype.kind, xp.dtype.kind):
@@ -66,7 +68,9 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period
     x, xp, fp = together(x, xp, fp)
     passed = searchsorted(xp, x, side="right")
     if fp.dtype.kind != "c":
-        return _interpolated(x, xp, fp, passed, *(end if end is None else float(end) for end in (left, right)))
+        return _interpolated(
+            x, xp, fp, passed, *(end if end is None else float(end) for end in (left, right))
+        )
     parts = []
     for part in ("real", "imag"):
         ends = (end if end is None else getattr(complex(end), part) for end in (left, right))

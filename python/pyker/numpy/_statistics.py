@@ -59,7 +59,13 @@ def _dtype_to_add_in(a: ndarray, out: Any) -> np.dtype[Any]:
 
 @implements("mean")
 def mean(
-    a: Any, axis: Axes = None, dtype: Any = None, out: Any = None, keepdims: bool = False, *, where: Any = True
+    a: Any,
+    axis: Axes = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
 ) -> ndarray:
     a = as_array(a)
     axes = reduced_axes(axis, a.ndim)
@@ -101,6 +107,7 @@ def variance(
     total = sum_(squares, axes, widened(wanted), keepdims=keepdims, where=where)
 
     count = _count(a, axes, keepdims, where)
+    freedom: Any
     least = np.nan if too_few_is_nan else 0.0
     if isinstance(count, ndarray):
         freedom = ufuncs.choose_between(count > ddof, count - ddof, least)
@@ -150,7 +157,9 @@ def _spread_over(weights: ndarray, a: ndarray, axes: tuple[int, ...]) -> ndarray
     """Weights that have only the reduced axes of `a`, with its other axes added."""
     expected = tuple(a.shape[k] for k in axes)
     if weights.shape != expected:
-        raise ValueError(f"the weights have shape {weights.shape}, but those axes of the array have {expected}")
+        raise ValueError(
+            f"the weights have shape {weights.shape}, but those axes of the array have {expected}"
+        )
     in_order = weights.transpose(sorted(range(len(axes)), key=axes.__getitem__))
     return in_order.reshape([length if k in axes else 1 for k, length in enumerate(a.shape)])
 
@@ -168,7 +177,9 @@ def average(
         axes = reduced_axes(axis, a.ndim)
         if weights.shape != a.shape:
             if axis is None:
-                raise TypeError(f"weights of shape {weights.shape} for an array of shape {a.shape} need an axis")
+                raise TypeError(
+                    f"weights of shape {weights.shape} for an array of shape {a.shape} need an axis"
+                )
             weights = _spread_over(weights, a, axes)
         dtype = result_dtype(inexact_dtype(a.dtype), weights.dtype)
         weights = cast(weights, dtype)
@@ -195,7 +206,9 @@ def _observation_weights(name: str, given: Any, data: ndarray) -> ndarray:
     if name == "fweights" and any_(weights != ufuncs.rint(weights)):
         raise TypeError("fweights are counts, so they must be whole numbers")
     if weights.shape != data.shape[1:]:
-        raise RuntimeError(f"{name} must have shape {data.shape[1:]}, one for each observation, not {weights.shape}")
+        raise RuntimeError(
+            f"{name} must have shape {data.shape[1:]}, one for each observation, not {weights.shape}"
+        )
     if any_(weights < 0):
         raise ValueError(f"{name} must not be below zero")
     return weights

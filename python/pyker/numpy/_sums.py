@@ -52,14 +52,24 @@ def prod(
 
 @implements("min", "amin")
 def min_(
-    a: Any, axis: Axes = None, out: Any = None, keepdims: bool = False, initial: Any = ABSENT, where: Any = True
+    a: Any,
+    axis: Axes = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = ABSENT,
+    where: Any = True,
 ) -> ndarray:
     return reduce(ufuncs.minimum, a, axis, initial, out=out, keepdims=keepdims, where=where)
 
 
 @implements("max", "amax")
 def max_(
-    a: Any, axis: Axes = None, out: Any = None, keepdims: bool = False, initial: Any = ABSENT, where: Any = True
+    a: Any,
+    axis: Axes = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = ABSENT,
+    where: Any = True,
 ) -> ndarray:
     return reduce(ufuncs.maximum, a, axis, initial, out=out, keepdims=keepdims, where=where)
 
@@ -86,10 +96,10 @@ def count_nonzero(a: Any, axis: Axes = None, *, keepdims: bool = False) -> ndarr
 
 
 def _first_extreme(name: str, ufunc: Any, a: ndarray, axis: int | None, out: Any, keepdims: bool) -> ndarray:
-    if axis is None:
-        axes = tuple(range(a.ndim))
-    else:
-        axes = (normalize_axis_index(axis, max(a.ndim, 1)),)[: a.ndim]
+    axes = tuple(range(a.ndim))
+    if axis is not None:
+        axis = normalize_axis_index(axis, max(a.ndim, 1))  # A 0-d array may be given axis 0.
+        axes = axes[axis : axis + 1]
     length = length_of(a, axes)
     if length == 0:
         raise ValueError(f"{name} needs at least one element to choose from, but the shape is {a.shape}")
@@ -134,7 +144,9 @@ def cumprod(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None)
     return _running(ufuncs.multiply, as_array(a), axis, dtype, out)
 
 
-def _running_from(ufunc: Any, first: int | None, x: ndarray, axis: int | None, dtype: Any, out: Any) -> ndarray:
+def _running_from(
+    ufunc: Any, first: int | None, x: ndarray, axis: int | None, dtype: Any, out: Any
+) -> ndarray:
     if axis is None and x.ndim > 1:
         raise ValueError(f"the array has {x.ndim} dimensions, so `axis` must say which to run along")
     if first is None:
