@@ -8,6 +8,7 @@
 
 #include "ir/analysis/usage.h"
 #include "ir/passes/end_with_barrier.h"
+#include "ir/passes/hide_negations.h"
 #include "ir/passes/hoist_to_host.h"
 #include "ir/passes/inline_calls.h"
 #include "ir/passes/lower_arithmetic.h"
@@ -106,6 +107,7 @@ std::vector<std::string> finish(ir::Module& module, const Tuning& tuning, const 
   }
   run("remove_dead_code", ir::remove_dead_code, module);
   run("place_private_arrays", ir::place_private_arrays, module, tuning.target, assumptions);
+  if (tuning.target == abi::Target::Gpu) run("hide_negations", ir::hide_negations, module);
   // Before the lowerings, whose results the host could not work out.
   run("hoist_to_host", ir::hoist_to_host, module, is_tuned ? ir::Hoist::Everything : ir::Hoist::Floats);
   if (std::string doubles = describe_doubles(module); !doubles.empty())
