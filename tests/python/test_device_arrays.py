@@ -26,7 +26,7 @@ def test_attributes_are_numpy_s():
     for name in ("shape", "dtype", "strides", "size", "ndim", "nbytes", "itemsize"):
         assert getattr(array, name) == getattr(data, name)
     assert len(array) == 2
-    assert "float32, shape (2, 3, 4)" in repr(array)
+    assert repr(array) == repr(data)
     assert pk.asarray(np.arange(3, dtype=">i2")).get().tolist() == [0, 1, 2]
 
 
@@ -79,9 +79,9 @@ def test_impossible_arrays(shape, dtype, error, device):
     "operation",
     [operator.add, operator.eq, operator.ne, operator.lt, operator.getitem, operator.contains, np.maximum],
 )
-def test_what_is_not_supported_says_so(operation):
-    with pytest.raises(TypeError, match="does not support"):
-        operation(pk.zeros(2), 0)
+def test_operators_are_numpy_s(operation):
+    got = operation(pk.asarray(GRID, device="host"), 1)
+    np.testing.assert_array_equal(np.asarray(got), operation(GRID, 1), strict=True)
 
 
 def test_truth_is_numpy_s():
@@ -94,7 +94,7 @@ def test_a_kernel_moves_its_arrays_and_to_device_copies():
     a = pk.asarray([1.0, 2.0])
     device = a.device
     on_host = a.to_device("host")
-    assert (a.device, on_host.device.kind, a.to_device(device)) == (device, "host", a)
+    assert (a.device, on_host.device.kind) == (device, "host") and a.to_device(device) is a
     add(a, a, a, device="host")
     assert a.device.kind == "host"
     add(a, on_host, a, device=device)

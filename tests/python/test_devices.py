@@ -74,6 +74,24 @@ def test_a_device_without_a_capability_is_skipped_or_refused(tmp_path):
     assert lines == ["True 1.0", "FallbackWarning host 1 2.0", "True"]
 
 
+def test_a_device_with_short_offsets_refuses_long_ones_if_work_sizes_are_kept(tmp_path):
+    code = """
+    def first_id(out):
+        out[0] = clrt.get_global_id(0)
+
+    out = np.zeros(1, np.int64)
+    for keeps, offset in (True, 2**31 - 2), (True, 2**31 + 5), (False, 2**31 + 5):
+        try:
+            launch = kernel(exact_work_sizes=keeps)(first_id)
+            launch(out, global_work_size=1, local_work_size=1, global_work_offset=offset)
+            print(out[0] == offset)
+        except RuntimeError as error:
+            print(error)
+    """
+    lines = output_of(tmp_path, code=code, prelude=ADD_SCRIPT, PYKER_PRETEND="short-offsets").splitlines()
+    assert lines[0] == lines[2] == "True" and "cannot offset ids beyond 2**31" in lines[1]
+
+
 def test_without_opencl_kernels_run_as_python_with_one_warning(tmp_path):
     code = """
     import warnings

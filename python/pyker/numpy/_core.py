@@ -12,6 +12,7 @@ from .. import _creation, _native
 from .._array import ndarray
 from .._devices import DeviceName
 from .._dtypes import NAME_OF
+from .._errors import FallbackWarning
 from ._dispatch import FUNCTIONS, NotOnDevice
 from ._fallback import warn_at_caller
 
@@ -70,9 +71,21 @@ def as_mask(where: Any, beside: ndarray) -> ndarray:
     return mask
 
 
+def _able_device(arrays: tuple[ndarray, ...]) -> _native.Device:
+    """An algorithm has a form for each kind of device, so it cannot fall back as it is launched."""
+    first, *others = _native.devices_for(arrays)
+    if first.kind == "host" or first._has_float64 or not any(a.dtype.char in "dD" for a in arrays):
+        return first
+    able = next((device for device in others if device.kind == "host" or device._has_float64), first)
+    if able is not first:
+        _native.count_fallback()
+        warn_at_caller(f"this falls back to {able.name}: {first.name} has no float64", FallbackWarning)
+    return able
+
+
 def together(*arrays: ndarray) -> list[ndarray]:
     """The arrays, evaluated, on the device where work on them runs. One that cannot move is copied."""
-    device = _native.device_for(arrays)
+    device = _able_device(arrays)
     for array in arrays:
         _native.move_to(array, device)
     return [array.to_device(device) for array in arrays]
@@ -100,7 +113,7 @@ def gather(source: ndarray, indices: Sequence[ndarray | int]) -> ndarray:
 
 
 def checked_indices(indices: Any, length: int, axis: int, beside: ndarray | None = None) -> ndarray:
-    """As int64, with negative ones wrapped. It waits for a device array, to raise IndexError from this line."""
+    """As int64, with negative ones wrapped. It waits, so as to raise IndexError from this line."""
     if not isinstance(indices, ndarray):
         indices = np.asarray(indices)
     indices = indices if indices.dtype == np.int64 else indices.astype(np.int64)

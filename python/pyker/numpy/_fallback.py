@@ -19,7 +19,7 @@ from .._work_item import running
 
 
 def map_nested(change: Callable[[Any], Any], value: Any) -> Any:
-    """Applies `change` to all that lists, tuples and dictionaries hold. A list that it leaves alone is kept."""
+    """Applies `change` to all that lists, tuples and dictionaries hold. An unchanged list is kept."""
     if type(value) in (list, tuple):
         items = [map_nested(change, item) for item in value]
         return value if all(map(operator.is_, items, value)) else type(value)(items)

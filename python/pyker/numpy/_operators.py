@@ -39,10 +39,10 @@ def binary(name: str, left: Any, right: Any, other: Any) -> Any:
     if type(other) not in _USUAL:
         if _has_own_rules(other):
             return NotImplemented
-        if name == "multiply" and isinstance(other, list | tuple | str | bytes):
-            # A scalar repeats a sequence, as Python's numbers do.
-            if (left if other is right else right)._stands_for_scalar():
-                return NotImplemented
+        # A scalar repeats a sequence, as Python's numbers do.
+        is_repeat = name == "multiply" and isinstance(other, list | tuple | str | bytes)
+        if is_repeat and (left if other is right else right)._stands_for_scalar():
+            return NotImplemented
         if name in ("equal", "not_equal") and (other is None or isinstance(other, str | bytes)):
             return FUNCTIONS["full_like"](left, name == "not_equal", bool)[()]
     if name == "power" and (function := _short_cut(left, right)) is not None:

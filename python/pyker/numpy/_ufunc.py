@@ -94,9 +94,12 @@ class Ufunc:
         return Ufunc, (self._theirs,)
 
     def __call__(self, /, *operands: Any, **options: Any) -> Any:
-        if not options and (loop := self._loops.get(_native.type_key(operands))) is not None:
-            if ndarray in map(type, operands) and (result := _native.apply(loop, operands)) is not None:
-                return result
+        loop = None if options else self._loops.get(_native.type_key(operands))
+        result = (
+            _native.apply(loop, operands) if loop is not None and ndarray in map(type, operands) else None
+        )
+        if result is not None:
+            return result
         try:
             return self._call(operands, dict(options))
         except NotOnDevice as refusal:

@@ -1,0 +1,222 @@
+"""How many kernels lazy expressions take, how much memory, and that none of it shows in the answers."""
+
+import os
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pyker as pk
+import pyker.numpy as xp
+import pytest
+from helpers import counting, output_of
+from like_numpy import assert_same
+from oclgrind import run_under_oclgrind
+from pyker import bind, clrt, kernel
+
+PATH = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
+
+
+def line(size=10):
+    return pk.asarray(np.arange(size))
+
+
+def test_an_expression_waits_and_is_one_kernel():
+    a, b = line(), line()
+    with counting() as written:
+        c = (a * b + 2)[::-1] - xp.arange(10) + a[3]
+    with counting() as read:
+        assert c.tolist() == c.tolist() == [(9 - k) ** 2 + 2 - k + 3 for k in range(10)]
+    assert (written.launches, read.launches) == (0, 1)
+
+
+def test_a_gather_and_a_reduction_fuse():
+    a = line()
+    with counting() as counts:
+        assert (a[[1, 2, 2]] * 2).sum().item() == 10
+    assert counts.launches == 1
+
+
+def test_what_is_dropped_never_runs_and_an_element_needs_no_kernel():
+    a = line()
+    with counting() as counts:
+        a * 2
+        a[...] = a
+        assert a[3].item() == 3
+    assert counts.launches == 0
+
+
+def test_a_write_leaves_pending_readers_their_values():
+    a = line()
+    whole, element = a + 1, a[2]
+    a += 1
+    part = a + 1
+    a[2:] += 1
+    assert (whole[2].item(), element.item(), part[2].item(), a[2].item()) == (3, 2, 4, 4)
+
+
+def test_a_time_step_is_one_kernel_that_is_built_once():
+    def advance(u, v, steps):
+        for step in steps:
+            v[1:-1] = u[1:-1] + 0.01 * step * (u[2:] - u[:-2])
+            u, v = v, u
+        return u
+
+    start = np.arange(50.0) ** 2
+    u, v = pk.asarray(start), pk.asarray(start)
+    advance(u, v, range(2))
+    with counting() as counts:
+        result = advance(u, v, range(2, 30))
+    assert (counts.launches, counts.compiles) == (28, 0)
+    assert_same(result, advance(start.copy(), start.copy(), range(30)), exact=True)
+
+
+def test_a_long_chain_is_cut_into_the_same_few_kernels():
+    x = line()
+    with counting() as counts:
+        for step in range(3000):
+            x = x - step
+        assert x[0].item() == -sum(range(3000))
+    assert counts.compiles <= 3 and 3000 / 50 < counts.launches < 3000 / 10
+
+
+def test_a_graph_that_branches_does_not_grow_exponentially():
+    got, want = line(70), np.arange(70)
+    with counting() as counts:
+        for _ in range(60):
+            got, want = got[1:] + got[:-1], want[1:] + want[:-1]
+        assert_same(got, want)
+    assert counts.compiles <= 3
+
+
+def test_explain_shows_the_kernel_and_runs_nothing():
+    x = xp.sin(line() * 2.0)
+    with counting() as counts:
+        text = pk.explain(x)
+    assert counts.launches == 0 and "one kernel" in text and "multiply, sin" in text and "kernel void" in text
+    assert pk.explain(line()).startswith("Nothing is pending")
+    for function in pk.explain, pk.eval:
+        with pytest.raises(TypeError, match=r"takes a pk\.ndarray"):
+            function(np.zeros(3))
+
+
+def test_an_expression_keeps_the_device_that_it_was_written_for():
+    a = line()
+    pending = a + 1
+    with pk.use("host"):
+        pk.eval(pending)
+        assert pending.device.kind != "host" and (pending + 1).device.kind == "host"
+
+
+@kernel
+@bind("global_work_size", "a.size")
+def shift(a):
+    a[clrt.get_global_id(0) + 1] = 1
+
+
+@pytest.mark.parametrize(
+    "depend", [lambda a: a + 1, lambda a: a[0], lambda a: a.sum(), lambda a: line().__iadd__(a)]
+)
+def test_a_kernels_error_comes_from_an_array_that_depends_on_it(depend):
+    a = line()
+    shift(a)
+    with pytest.raises(IndexError, match="test_fusion"):
+        depend(a).get()
+    pk.synchronize()
+
+
+def test_threads_share_pending_arrays():
+    source, total = line(), pk.zeros(10, int)
+    start = threading.Barrier(4)
+
+    def work(shared):
+        start.wait()
+        for step in range(50):
+            own = shared - step
+            xp.add(total, 1, out=total)
+            time.sleep(0)
+            assert own[9].item() == 10 - step
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, [source + 1] * 4))
+    assert total.tolist() == [200] * 10
+
+
+def test_memory_stays_flat(tmp_path):
+    code = """
+        import resource
+        import numpy as np
+        import pyker as pk
+
+        def peak_after(steps, u):
+            history = []
+            for _ in range(steps):
+                u = u + 1
+                if u.size > 10:
+                    pk.eval(u)
+                    history.append(u[0])
+            pk.synchronize()
+            assert u[0].item() == steps and [x.item() for x in history] == list(range(1, len(history) + 1))
+            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+
+        for size, few, many in (10, 2_000, 30_000), (2**19, 20, 200):
+            first = peak_after(few, pk.zeros(size, int))
+            print(peak_after(many, pk.zeros(size, int)) - first)
+    """
+    chain, snapshots = map(int, output_of(tmp_path, code=code).split())
+    # In MiB. If each element kept its array, they would take 720.
+    assert chain < 4 and snapshots < 100
+
+
+def test_a_device_without_float64_hands_that_work_on(tmp_path):
+    code = """
+        import warnings
+        import numpy as np
+        import pyker as pk
+        from like_numpy import check
+
+        texts = "a * 2 + 1", "(a * a).sum(0)", "a[1:] += a[:-1]", "a[[1, 0]] = a[:2] * 2", "a.cumsum(1)"
+        for text in (*texts, "a @ a.T", "xp.sort(-a)", "a[:0].sum() + a.imag", "xp.add.at(a, [0, 0], 1)"):
+            check(text, "cpu,host", may_fall_back=True, a=np.arange(12.0).reshape(3, 4))
+        with warnings.catch_warnings(record=True) as caught, pk.use("cpu,host"):
+            warnings.simplefilter("always")
+            print(pk.asarray([1.0, 2.0]).cumsum().device.kind, *(w.category.__name__ for w in caught))
+        for work in lambda a: a * 2, lambda a: a.cumsum():
+            try:
+                with pk.use("cpu"):
+                    work(pk.asarray([1.0, 2.0])).get()
+            except RuntimeError as error:
+                print("no float64" in str(error))
+    """
+    output = output_of(tmp_path, code=code, PYKER_PRETEND="no-float64", PYTHONPATH=PATH)
+    assert output.split() == ["host", "FallbackWarning", "True", "True"]
+
+
+LOOPS = """
+    from fused_loops import *
+
+    check_stencils({0!r})
+    check_high_rank({1!r})
+    print(check_transposition({2!r}))
+    check_mixed_layouts({3!r})
+    check_row_folds({0!r})
+    check_long_fold({1!r})
+    check_column_folds({2!r})
+    check_narrow_folds({3!r})
+"""
+TRANSPOSING_LOOP = {"cpu": "store_in_blocks", "gpu": "store_through_tiles"}
+
+
+@pytest.mark.parametrize("tuning", ["cpu", "gpu"])
+def test_each_loop(tmp_path, tuning):
+    code = LOOPS.format("float16", "complex64", "int8", "bool")
+    assert TRANSPOSING_LOOP[tuning] in output_of(tmp_path, code=code, PYKER_TUNE=tuning, PYTHONPATH=PATH)
+
+
+@pytest.mark.parametrize("tuning", ["cpu", "gpu"])
+def test_no_loop_has_races_or_stray_accesses(tmp_path, tuning):
+    code = LOOPS.format("bool", "int8", "float16", "complex64")
+    assert TRANSPOSING_LOOP[tuning] in run_under_oclgrind(
+        tmp_path, code=code, PYKER_TUNE=tuning, PYTHONPATH=PATH
+    )
