@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "ir/module.h"
@@ -14,5 +15,12 @@ using Declarations = std::map<const ir::Stmt*, std::vector<ir::Expr>>;
 
 /// A variable that carries a value round a loop must be assigned before the loop.
 Declarations place_declarations(const ir::Block& body, const std::vector<ir::Expr>& parameters);
+
+/// Whether the statement gives the variable its first value, so that it can declare it too.
+bool initialises(const ir::Stmt& stmt, const ir::Expr& variable);
+
+/// The variables that some path may reach a read of before they are set. Such a value is never used, but
+/// NVIDIA's optimiser goes wrong on it, so they are declared with a zero.
+std::set<int> read_before_set(const ir::Block& body, const Declarations& declarations);
 
 }  // namespace pyker::codegen

@@ -35,6 +35,7 @@ class BodyPrinter {
         names_(std::move(names)) {}
 
   std::string run(const ir::Block& body) {
+    may_be_unset_ = read_before_set(body, declarations_);
     print(body);
     return std::move(text_);
   }
@@ -67,13 +68,10 @@ class BodyPrinter {
     if (found == declarations_.end()) return {};
     std::string own;
     for (const Expr& variable : found->second) {
-      const bool is_set_here =
-          !stmt.targets.empty() && ir::same(stmt.targets[0], variable) &&
-          std::ranges::none_of(stmt.values, [&](const Expr& value) { return ir::reads(value, variable); });
-      if (is_set_here) {
+      if (initialises(stmt, variable)) {
         own = declare(variable);
       } else {
-        line(declare(variable) + ";");
+        line(declare(variable) + (may_be_unset_.contains(variable->id) ? " = 0;" : ";"));
       }
     }
     return own;
@@ -222,6 +220,7 @@ class BodyPrinter {
   const ModuleContext& context_;
   ExpressionPrinter& expressions_;
   Declarations declarations_;
+  std::set<int> may_be_unset_;
   const std::vector<std::string>& outputs_;
   Names names_;
   std::vector<std::string> in_scope_;

@@ -73,10 +73,15 @@ Owned<cl_program> build_from_source(Queue& queue, const std::string& key, std::s
   const std::string text(source);
   const char* start = text.c_str();
   cl_int status = CL_SUCCESS;
-  Owned<cl_program> program(cl().CreateProgramWithSource(queue.context(), 1, &start, nullptr, &status));
-  check(status, "create a program");
-  status = build(program.get(), queue, entry_point.build_options);
-  if (status == CL_SUCCESS) return program;
+  Owned<cl_program> program;
+  // PoCL may fail a build, with no reason, while another process is building the same source.
+  constexpr int kAttempts = 3;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    program.reset(cl().CreateProgramWithSource(queue.context(), 1, &start, nullptr, &status));
+    check(status, "create a program");
+    status = build(program.get(), queue, entry_point.build_options);
+    if (status == CL_SUCCESS) return program;
+  }
   if (is_out_of_memory(status)) check(status, "build a program");
 
   const std::string& device = queue.device().name;

@@ -85,8 +85,10 @@ class EarlyLoads {
 
 }  // namespace
 
-bool has_branches(const Block& block) {
-  return contains(block, Stmt::Kind::If) || any_node(block, branches_inside);
+bool gains_by_early_loads(Module& module, Block body) {
+  if (!contains(body, Stmt::Kind::If) && !any_node(body, branches_inside)) return false;
+  return any_node(take_early_loads(module, body),
+                  [](const Expr& node) { return node->kind == Node::Kind::Load; });
 }
 
 Block take_early_loads(Module& module, Block& body) { return EarlyLoads(module, body).take_from(body); }

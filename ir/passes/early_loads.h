@@ -6,8 +6,8 @@
 
 namespace pyker::ir {
 
-/// Whether the block has any branch, a hidden one included.
-bool has_branches(const Block& block);
+/// Whether the block has loads to take, and a branch, a hidden one included.
+bool gains_by_early_loads(Module& module, Block body);
 
 /// Takes out of `body` the loads from arrays that it is sure to do before it stores anything, with the
 /// arithmetic that leads to them. What is returned, and then what is left, mean what `body` did.

@@ -117,7 +117,7 @@ class GpuSchedule {
   void add_whole_tile() {
     const Expr turn = code_.module().add_variable("turn", nest_.position_type());
     Block body = turn_of_tile(turn);
-    if (has_branches(body)) return add_loads_and_then_turns();
+    if (gains_by_early_loads(code_.module(), body)) return add_loads_and_then_turns();
     code_.for_loop(turn, nest_.number(0), nest_.number(per_item_), nest_.number(1), std::move(body))
         .loop.unroll = true;
   }

@@ -199,12 +199,22 @@ kernel void divide_gpu(
     int item = get_global_id(0);
     int first_i = item / 256 * 1024 + item % 256;
     if (first_i + 768 < i_to) {
-        #pragma unroll
-        for (int turn = 0; turn < 4; turn++) {
-            int i = first_i + turn * 256;
-            a[i] = wrapping_add_int(floor_divide_int(a[i], 3) + (a[i] & 7) + i / 2, i);
-            x[i] = modulo_float(x[i], 1.5f) + (float)((double)i / n);
-        }
+        int i = first_i;
+        int a_element = a[i];
+        int i_2 = first_i + 256;
+        int a_element_2 = a[i_2];
+        int i_3 = first_i + 512;
+        int a_element_3 = a[i_3];
+        int i_4 = first_i + 768;
+        int a_element_4 = a[i_4];
+        a[i] = wrapping_add_int(floor_divide_int(a_element, 3) + (a_element & 7) + i / 2, i);
+        x[i] = modulo_float(x[i], 1.5f) + (float)((double)i / n);
+        a[i_2] = wrapping_add_int(floor_divide_int(a_element_2, 3) + (a_element_2 & 7) + i_2 / 2, i_2);
+        x[i_2] = modulo_float(x[i_2], 1.5f) + (float)((double)i_2 / n);
+        a[i_3] = wrapping_add_int(floor_divide_int(a_element_3, 3) + (a_element_3 & 7) + i_3 / 2, i_3);
+        x[i_3] = modulo_float(x[i_3], 1.5f) + (float)((double)i_3 / n);
+        a[i_4] = wrapping_add_int(floor_divide_int(a_element_4, 3) + (a_element_4 & 7) + i_4 / 2, i_4);
+        x[i_4] = modulo_float(x[i_4], 1.5f) + (float)((double)i_4 / n);
     } else {
         int stop = min(first_i + 1024, global_size0);
         for (int i = first_i; i < stop; i += 256) {

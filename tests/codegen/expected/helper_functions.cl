@@ -275,26 +275,74 @@ kernel void directions_gpu(
     int item = get_global_id(0);
     int first_i = item / 256 * 1024 + item % 256;
     if (first_i + 768 < global_size0) {
-        #pragma unroll
-        for (int turn = 0; turn < 4; turn++) {
-            int i = first_i + turn * 256;
-            float x = points[i * points_stride0];
-            float y = points[i * points_stride0 + 1];
-            float size = sqrt(x * x + y * y);
-            float direction_0_result;
-            float direction_1_result;
-            if (size < 1e-06f) {
-                direction_0_result = x;
-                direction_1_result = y;
-            } else {
-                direction_0_result = x / size;
-                direction_1_result = y / size;
-            }
-            float next_0 = direction_0_result;
-            float next_1 = direction_1_result;
-            out[i * out_stride0] = next_0;
-            out[i * out_stride0 + 1] = next_1;
+        int i = first_i;
+        float x = points[i * points_stride0];
+        float y = points[i * points_stride0 + 1];
+        int i_2 = first_i + 256;
+        float x_2 = points[i_2 * points_stride0];
+        float y_2 = points[i_2 * points_stride0 + 1];
+        int i_3 = first_i + 512;
+        float x_3 = points[i_3 * points_stride0];
+        float y_3 = points[i_3 * points_stride0 + 1];
+        int i_4 = first_i + 768;
+        float x_4 = points[i_4 * points_stride0];
+        float y_4 = points[i_4 * points_stride0 + 1];
+        float size = sqrt(x * x + y * y);
+        float direction_0_result;
+        float direction_1_result;
+        if (size < 1e-06f) {
+            direction_0_result = x;
+            direction_1_result = y;
+        } else {
+            direction_0_result = x / size;
+            direction_1_result = y / size;
         }
+        float next_0 = direction_0_result;
+        float next_1 = direction_1_result;
+        out[i * out_stride0] = next_0;
+        out[i * out_stride0 + 1] = next_1;
+        float size_2 = sqrt(x_2 * x_2 + y_2 * y_2);
+        float direction_0_result_2;
+        float direction_1_result_2;
+        if (size_2 < 1e-06f) {
+            direction_0_result_2 = x_2;
+            direction_1_result_2 = y_2;
+        } else {
+            direction_0_result_2 = x_2 / size_2;
+            direction_1_result_2 = y_2 / size_2;
+        }
+        float next_0_2 = direction_0_result_2;
+        float next_1_2 = direction_1_result_2;
+        out[i_2 * out_stride0] = next_0_2;
+        out[i_2 * out_stride0 + 1] = next_1_2;
+        float size_3 = sqrt(x_3 * x_3 + y_3 * y_3);
+        float direction_0_result_3;
+        float direction_1_result_3;
+        if (size_3 < 1e-06f) {
+            direction_0_result_3 = x_3;
+            direction_1_result_3 = y_3;
+        } else {
+            direction_0_result_3 = x_3 / size_3;
+            direction_1_result_3 = y_3 / size_3;
+        }
+        float next_0_3 = direction_0_result_3;
+        float next_1_3 = direction_1_result_3;
+        out[i_3 * out_stride0] = next_0_3;
+        out[i_3 * out_stride0 + 1] = next_1_3;
+        float size_4 = sqrt(x_4 * x_4 + y_4 * y_4);
+        float direction_0_result_4;
+        float direction_1_result_4;
+        if (size_4 < 1e-06f) {
+            direction_0_result_4 = x_4;
+            direction_1_result_4 = y_4;
+        } else {
+            direction_0_result_4 = x_4 / size_4;
+            direction_1_result_4 = y_4 / size_4;
+        }
+        float next_0_4 = direction_0_result_4;
+        float next_1_4 = direction_1_result_4;
+        out[i_4 * out_stride0] = next_0_4;
+        out[i_4 * out_stride0 + 1] = next_1_4;
     } else {
         int stop = min(first_i + 1024, global_size0);
         for (int i = first_i; i < stop; i += 256) {

@@ -1,0 +1,39 @@
+"""What the emitted code does about faults in NVIDIA's compiler."""
+
+import re
+
+import numpy as np
+from helpers import output_of
+from pyker import bind, clrt, kernel
+
+
+@kernel
+@bind("global_work_size", "out.size")
+def least(a, out):
+    i = clrt.get_global_id(0)
+    if a[i] > 0:  # noqa: SIM108
+        scale = 2
+    else:
+        scale = 3
+    out[i] = scale * min(k % 3 - a[i] for k in range(1, 5))
+
+
+def test_only_a_variable_that_may_be_unset_is_declared_with_a_zero():
+    a = np.arange(-4, 5, dtype=np.int32)
+    out = np.zeros_like(a)
+    least(a, out)
+    assert out.tolist() == [-x * (2 if x > 0 else 3) for x in a]
+    source = least.source(a, out)
+    assert re.search(r"bool precedes\w* = 0;", source) and re.search(r"int scale\w*;", source)
+
+
+def test_a_gpu_is_given_no_bare_negation(tmp_path):
+    code = f"""
+    import runpy, numpy as np
+    least = runpy.run_path({__file__!r})["least"]
+    a = np.arange(-4, 5, dtype=np.int32)
+    out = np.zeros_like(a)
+    least(a, out)
+    print("% 3 + zero" in least.source(a, out), out[0], out[-1])
+    """
+    assert output_of(tmp_path, code=code, PYKER_TUNE="gpu").split() == ["True", "12", "-8"]
