@@ -33,7 +33,7 @@ def store_elements(out: Array) -> None:
 
 
 def store_in_blocks(out: Array, side: int) -> None:
-    """For a CPU, where operands lie along the last axis but one. An item takes a block that fits its cache."""
+    """For a CPU, where operands lie along the last axis but one. An item takes a block that fits in cache."""
     block = index_of_item(out)
     top, left = block[-2] * side, block[-1] * side
     for row in range(top, min(top + side, out.shape[-2])):

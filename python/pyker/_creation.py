@@ -79,7 +79,7 @@ def upload(source: np.ndarray, device: DeviceName | None) -> ndarray:
 
 
 def memory_order(array: Any) -> list[int]:
-    """The axes, from the longest stride to the shortest. Those along which nothing moves keep their places."""
+    """The axes, from the longest stride to the shortest. Those with no step keep their places."""
     strides, order = array.strides, list(range(array.ndim))
     moving = [axis for axis, length in enumerate(array.shape) if length > 1 and strides[axis]]
     for place, axis in zip(moving, sorted(moving, key=lambda axis: -abs(strides[axis])), strict=True):
@@ -90,9 +90,8 @@ def memory_order(array: Any) -> list[int]:
 def _converted(data: ndarray, dtype: Any, device: DeviceName | None, copy: bool | None) -> ndarray:
     target = data.device if device is None else _native.find_devices(device)[0]
     stays = target is data.device
-    if stays and not copy and not (data.ndim == 0 and data.dtype.names is None and data._is_scalar):
-        if dtype is None or dtype == data.dtype:
-            return data
+    if stays and not copy and not data._stands_for_scalar() and (dtype is None or dtype == data.dtype):
+        return data
     if copy is False:
         raise ValueError("a copy is needed, to give the array that dtype or device")
     if stays and data.dtype.names is None and (dtype is None or dtype.kind in "biufc"):

@@ -45,11 +45,14 @@ def to_index(a: ndarray) -> int:
 def to_round(a: ndarray, digits: int | None = None) -> Any:
     if a.ndim:
         raise TypeError("round() takes a scalar: use the array's method round")
-    return round(a.get()[()]) if digits is None else a.round(digits)
+    if digits is not None:
+        return a.round(digits)
+    number: Any = a.get()[()]
+    return round(number)
 
 
 def to_trunc(a: ndarray) -> int:
-    return int(math.trunc(_on_host(a)))
+    return math.trunc(_on_host(a))
 
 
 def to_hash(a: ndarray) -> int:
