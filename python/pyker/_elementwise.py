@@ -95,7 +95,7 @@ class Elementwise:
             if not is_array(array):
                 raise TypeError(f"{self.name}(): out must be an array, not {type(array).__name__}")
             as_operand(array)
-            if isinstance(array, np.ndarray) and not array.flags.writeable:
+            if not array.flags.writeable:
                 raise ValueError(f"{self.name}(): out is read-only")
         return given
 

@@ -35,6 +35,9 @@ def as_operand(value: Any) -> Any:
 
 
 def unwrapped(result: Any) -> Any:
+    """A new array, or the scalar that stands for it if its rank is 0."""
+    if isinstance(result, ndarray):
+        result._is_scalar = result.ndim == 0
     return result[()] if isinstance(result, np.ndarray) and result.ndim == 0 else result
 
 
@@ -97,14 +100,21 @@ def _memory_of(array: Any) -> Any:
     """None if NumPy cannot reach it."""
     if not isinstance(array, ndarray):
         return array
-    return array._host_view() if array.device.kind == "host" else None
+    return array._host_view() if array._shares_with_numpy() else None
+
+
+def _place(array: ndarray) -> tuple[Any, ...]:
+    return array._offset, array.shape, array.strides, array.itemsize
 
 
 def apart_from(outputs: Sequence[Any], operand: Any) -> Any:
     """`operand`, or a copy if an output could be written over an element that is still to be read."""
-    memory = _memory_of(operand) if is_array(operand) else None
-    if memory is None:
+    if not is_array(operand):
         return operand
+    memory = _memory_of(operand)
+    if memory is None:
+        overlapping = (out for out in outputs if isinstance(out, ndarray) and out._overlaps(operand))
+        return operand if all(_place(out) == _place(operand) for out in overlapping) else operand.copy("K")
     for out in map(_memory_of, outputs):
         if out is None or not np.may_share_memory(memory, out):
             continue

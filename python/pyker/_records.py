@@ -47,6 +47,15 @@ class RecordArray(ndarray):
     _fields: dict[str, ndarray]
     _order: Literal["C", "F"]
     _shape: tuple[int, ...]
+    _is_read_only = _is_scalar = False
+
+    def _refuse(self, *args: object) -> Any:
+        raise TypeError(
+            "outside a kernel, only the fields of records can be used so: index by a field's name"
+        )
+
+    _view = _refuse
+    _dtype_number = property(_refuse)
 
     @classmethod
     def _allocate(

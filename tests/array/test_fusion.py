@@ -220,3 +220,9 @@ def test_no_loop_has_races_or_stray_accesses(tmp_path, tuning):
     assert TRANSPOSING_LOOP[tuning] in run_under_oclgrind(
         tmp_path, code=code, PYKER_TUNE=tuning, PYTHONPATH=PATH
     )
+
+
+@pytest.mark.parametrize(("tuning", "seeds"), [("cpu", ("0", "30")), ("gpu", ("30", "50"))])
+def test_random_expressions_of_views(tmp_path, tuning, seeds):
+    program = str(Path(__file__).with_name("random_expressions.py"))
+    assert run_under_oclgrind(tmp_path, program, *seeds, PYKER_TUNE=tuning) == "all as in NumPy"

@@ -58,7 +58,10 @@ ASSIGNMENTS = """
     x = v[i]; v[:] = 0; x | x = v[i]; i[:] = 0; x | x = v[z - 4]; x += 1 | x = m[z - 4]; x += 1
     x = m[i[0]]; x += 1 | x = z[...]; x += 1 | x = z[()]; x += 1 | x = v[0][None]; x += 1; x | list(m)
     list(z) | 4 in m | list(m.T.flat) | m.flat == 3 | m.flat > 3 | m.T.flat.copy()
-    m.item(5), m.item(1, 2), z.item() | m.item() | m.item(12)
+    m.item(5), m.item(1, 2), z.item() | m.item() | m.item(12) | v[:2] = [z * 0.5, 2**60 + 1]
+    v.flat[:] = [2**70] | v.flat[:] = range(2) | m.flat[1] = z | u = v.astype('uint8'); u[:2] = [v[0], 300]
+    xp.array([[z * 0.5], [2**60 + 1]], int)
+    w = xp.lib.stride_tricks.as_strided(v, (2, 3), (8, 8)); w[np.arange(6).reshape(2, 3) == 1] = 7
 """
 
 
@@ -118,3 +121,4 @@ def test_more_than_two_billion_elements():
     wide = pk.numpy.broadcast_to(pk.asarray(np.arange(3)), (2**31 + 5, 3))
     assert wide.size == 3 * (2**31 + 5) and wide[2**31 + 4, 2] == 2
     assert wide[2**31 :][::2].shape == (3, 3)
+    assert pk.numpy.arange(2**31 + 5).max() == 2**31 + 4

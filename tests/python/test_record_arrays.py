@@ -85,3 +85,9 @@ def test_a_kernel_sees_one_memory_through_records_fields_and_globals(device):
     want = numbered(3)
     want["hits"], want["at"][:, 1], want["parts"]["mass"][:, 0] = (2, 4, 6), (1, 2, 3), (2, 4, 6)
     np.testing.assert_array_equal(shared.get(), want, strict=True)
+
+
+@pytest.mark.parametrize("use", [lambda r: r.T, lambda r: r.view("u1"), lambda r: r.__iadd__(1)])
+def test_what_only_fields_can_do_says_so(use):
+    with pytest.raises(TypeError, match=r"field's name|does not compute with"):
+        use(pk.zeros(2, [("x", "f4")]))

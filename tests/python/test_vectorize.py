@@ -110,6 +110,21 @@ def test_out_may_overlap_the_inputs(operands, device):
     assert_same(got, want)
 
 
+@pytest.mark.parametrize("copy", [None, False])
+def test_out_may_overlap_inputs_on_the_device(copy):
+    a = pk.asarray(np.arange(200.0), copy=copy)
+    minus(a[::-1], a, out=a)
+    assert a.tolist() == list(range(199, -200, -2))
+
+
+def test_a_result_of_rank_0_is_a_scalar():
+    before = after = minus(pk.asarray(5.0, device="host"), 1)
+    after += 1
+    assert (before, after) == (4, 5)
+    with pytest.raises(ValueError, match="read-only"):
+        minus(1.0, 1.0, out=before)
+
+
 def test_out_broadcasts_and_casts():
     out = pk.empty((2, 2), np.int8)
     assert minus(np.array([300, 5]), 1, out) is out

@@ -160,10 +160,23 @@ def filled(shape: tuple[int, ...], value: np.generic, order: Sequence[int] | Non
     return result
 
 
+def stacked_as(values: Any, dtype: np.dtype[Any]) -> ndarray:
+    """A nested list that has device arrays in it. As in NumPy, each item goes straight to `dtype`."""
+
+    def convert(item: Any) -> Any:
+        if holds_arrays(item):
+            return list(map(convert, item))
+        if not isinstance(item, ndarray):
+            return np.asarray(item, dtype)
+        return item if item.dtype == dtype else converted(as_array(item), dtype)
+
+    return as_array(convert(values))
+
+
 def as_value_for(target: ndarray, value: Any) -> Any:
     """A device array, or a NumPy scalar, for assigning to elements of `target`."""
     if holds_arrays(value):
-        value = as_array(value)
+        return stacked_as(value, target.dtype)
     if isinstance(value, ndarray):
         return _castable(as_array(value), target.dtype)
     if isinstance(value, np.generic):

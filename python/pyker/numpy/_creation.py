@@ -9,7 +9,7 @@ import numpy as np
 from .. import _creation as plain
 from .._array import ndarray
 from .._devices import DeviceName
-from ._core import as_array, converted, device_dtype, filled, holds_arrays
+from ._core import as_array, converted, device_dtype, filled, holds_arrays, stacked_as
 from ._dispatch import NotOnDevice, implements
 from ._views import broadcast_to, is_contiguous, order_letter
 
@@ -58,7 +58,7 @@ def full(
         value = asarray(fill_value, device=device)
         element = value.dtype if dtype is None else device_dtype(dtype)
         return converted(broadcast_to(value, lengths), element, axes)
-    number = np.full((), fill_value, dtype)
+    number: Any = np.full((), fill_value, dtype)
     device_dtype(number.dtype)
     return filled(lengths, number[()], axes, device)
 
@@ -90,7 +90,7 @@ def array(
     if holds_arrays(object):
         if copy is False:
             raise ValueError("a list cannot become an array without a copy")
-        object, copy = as_array(object), None
+        object, copy = as_array(object) if dtype is None else stacked_as(object, device_dtype(dtype)), None
     if not isinstance(object, ndarray):
         if subok and isinstance(object, np.ndarray) and type(object) is not np.ndarray:
             raise NotOnDevice(f"a {type(object).__name__} is more than its elements")

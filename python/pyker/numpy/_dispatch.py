@@ -19,13 +19,16 @@ FUNCTIONS: dict[str, Any] = {}
 OURS_FOR: dict[object, Callable[..., Any]] = {}
 
 
-class NotOnDevice(Exception):
+class NotOnDevice(TypeError):
     """These arguments need NumPy itself. It must be raised before anything is written."""
 
 
 def numpy_named(name: str) -> Any:
     """None if this version of NumPy lacks it."""
-    return functools.reduce(lambda holder, part: getattr(holder, part, None), name.split("."), np)
+    found: Any = np
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    return found
 
 
 def _accepts(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:

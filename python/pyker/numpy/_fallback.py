@@ -38,7 +38,7 @@ def warn_at_caller(message: str, category: type[Warning]) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
-def _address(array: np.ndarray) -> int:
+def _address(array: np.ndarray | np.generic) -> int:
     return int(array.__array_interface__["data"][0])
 
 

@@ -19,7 +19,7 @@ from ._indexing import places_of, with_target
 from ._ufunc import Ufunc, as_operands, choose_between
 from ._views import broadcast_to, reshape
 
-_UNSET: Any = np._NoValue  # type: ignore[attr-defined]
+_UNSET: Any = np._NoValue
 _ORDERINGS = np.minimum, np.maximum, np.fmin, np.fmax
 
 
@@ -100,6 +100,8 @@ def reduce(
     axes = tuple(range(a.ndim)) if axis is None or a.ndim == 0 else normalize_axis_tuple(axis, a.ndim)
     has_start = start is not _UNSET and start is not None
     identity = _identity(theirs, element)
+    if start is None and theirs.identity is not None:
+        raise NotOnDevice("a device starts from the identity")
     if is_masked:
         where = broadcast_to(as_mask(where, a), a.shape)
     if a.size == 0:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Callable
@@ -194,6 +195,16 @@ def getitem(a: ndarray, key: Any) -> ndarray:
     return result if result.ndim or _has_ellipsis(key) else as_scalar(result)
 
 
+def _has_distinct_elements(a: ndarray) -> bool:
+    """Whether it is sure to. A view made from strides may show one element in several places."""
+    reach = 0
+    for step, length in sorted(zip(map(abs, a.strides), a.shape, strict=True)):
+        if length > 1 and step <= reach:
+            return False
+        reach += step * (length - 1)
+    return True
+
+
 def places_of(a: ndarray, key: Any) -> tuple[ndarray, ndarray, bool]:
     """A 1-D view of a's memory, the places in it that `key` selects, and whether they are sure to differ."""
     items = _items(key)
@@ -210,11 +221,11 @@ def places_of(a: ndarray, key: Any) -> tuple[ndarray, ndarray, bool]:
     start = -sum(reach for reach in reaches if reach < 0)
     memory = strided(view, (sum(map(abs, reaches)) + 1 if view.size else 0,), (unit,), -start * unit)
     if selection is None:
-        return memory, positions(view.shape, steps, start, device), True
+        return memory, positions(view.shape, steps, start, device), _has_distinct_elements(view)
     places = positions(selection.shape, [0] * len(selection.shape), start, device)
     for index, step in zip(selection.indices, steps, strict=True):
         places = places + index * step
-    return memory, places, selection.is_unique
+    return memory, places, selection.is_unique and _has_distinct_elements(view)
 
 
 def with_target(target: ndarray, places: ndarray, values: ndarray, write: Callable[..., None]) -> None:
@@ -255,7 +266,7 @@ def setitem(a: ndarray, key: Any, value: Any) -> None:
     if not rest and _is_mask(mask) and mask.shape == a.shape[: mask.ndim]:
         if mask.ndim == a.ndim and value.ndim > 1:
             raise TypeError(f"a mask takes a value of 0 or 1 dimensions, not of {value.ndim}")
-        if value.size == 1:
+        if value.size == 1 and _has_distinct_elements(a):
             number = (
                 value if value.ndim == 0 and value.dtype == a.dtype else reshape(value, ()).astype(a.dtype)
             )
@@ -266,6 +277,6 @@ def setitem(a: ndarray, key: Any, value: Any) -> None:
     values = converted(_fitted(value, places.shape, a), a.dtype, range(places.ndim))
     if places.size:
         with_target(
-            target, reshape(places, -1), reshape(values, -1), lambda *arrays: scatter(*arrays, is_unique)
+            target, reshape(places, -1), reshape(values, -1), functools.partial(scatter, unique=is_unique)
         )
     return None

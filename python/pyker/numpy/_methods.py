@@ -12,7 +12,7 @@ from .. import _native
 from .._array import ndarray
 from .._dtypes import NAME_OF
 from . import _views
-from ._core import as_array, assign, device_dtype, filled, part_of
+from ._core import as_array, as_value_for, assign, device_dtype, filled, part_of
 from ._creation import as_type
 from ._dispatch import FUNCTIONS, NotOnDevice
 from ._fallback import on_host
@@ -93,9 +93,9 @@ class Flat:
     def __setitem__(self, key: Any, value: Any) -> None:
         base = self.base
         flat = _views.reshape(base, -1)
-        if isinstance(value, ndarray | np.ndarray | list | tuple):
+        if isinstance(value, ndarray | np.ndarray | list | tuple | range) and not isinstance(key, int):
             # NumPy repeats the values, rather than broadcast them.
-            values = as_array(value, base)
+            values = as_value_for(base, value)
             if values.size == 0:
                 return
             value = FUNCTIONS["resize"](values, flat[key].shape)
@@ -149,8 +149,8 @@ def reshape(a: ndarray, *shape: Any, order: Any = "C", copy: bool | None = None)
 
 
 def set_shape(a: ndarray, shape: Any) -> None:
-    if a.dtype.names is not None or a._is_scalar:
-        raise AttributeError("the shape of a scalar, or of an array of records, cannot be set")
+    if a.dtype.names is not None or a._is_scalar or a._field_of()[0] is not None:
+        raise AttributeError("the shape of a scalar, of records or of their field cannot be set")
     reshaped = a._reshaped(_views.resolved(shape, a.size))
     if reshaped is None:
         raise AttributeError("this shape needs a copy of the array: use reshape()")

@@ -142,7 +142,7 @@ class Ufunc:
                 else result
             )
 
-        signature = (
+        signature: dict[str, Any] = (
             {} if dtype is None else {"signature": (None,) * theirs.nin + (np.dtype(dtype),) * theirs.nout}
         )
         types = (*map(_type_of, operands), *(None,) * theirs.nout)

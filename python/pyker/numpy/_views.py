@@ -38,7 +38,7 @@ def transpose(a: Any, axes: Any = None) -> ndarray:
     a = as_array(a)
     shape, strides = a.shape, a.strides
     if axes is None:
-        return a if a._is_scalar else strided(a, shape[::-1], strides[::-1])  # type: ignore[no-any-return]
+        return a if a._is_scalar else strided(a, shape[::-1], strides[::-1])
     order = as_shape(axes)
     if len(order) != a.ndim:
         raise ValueError(f"the axes {order} do not match an array of {a.ndim} dimensions")
