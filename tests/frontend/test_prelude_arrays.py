@@ -83,6 +83,20 @@ def norms():
     return Group([column(np.float32, samples(np.float32, 8, 3, 4)), column(float, orders)], found)
 
 
+def tables(dtype):
+    rows = np.sort(samples(dtype, 12, 5))
+    keys = samples(dtype, 12).astype(float)
+    keys[:4] = rows[0, 0], rows[1, 2], rows[2, 4], np.nan
+    if dtype is np.float32:
+        rows[4, 4], rows[5, 4], rows[6, 0] = np.nan, np.inf, -np.inf
+    texts = ["np.searchsorted(x, y)", "x.searchsorted(x[::-1], 'right')", "np.diff(x)", "np.diff(x > 0)"]
+    texts += ["np.polyval(x, y)", "np.polyval((1, 2), x)", "np.diff(np.eye(3, 4, 1) * y, axis=0)"]
+    texts += ["np.identity(2, x.dtype)", "np.linspace(y, 2, 7)", "np.linspace(1, y, 3, endpoint=False)"]
+    texts += ["np.linspace(y, y, 1)", "np.interp(x, (-1, 0, 2), x[:3], -7, 7)"]
+    found = [*map(Case, texts), Case("np.interp(y, x, x[::-1])", when="x[4] == x[4]")]
+    return Group([column(dtype, rows), column(float, keys)], found)
+
+
 GROUPS = {
     **{f"sums-{t.__name__}": long_sums(t) for t in (np.float16, np.float32, np.float64, np.complex64)},
     **{f"vectors-{t.__name__}": vectors(t) for t in (np.bool_, np.uint8, np.float32, np.complex64)},
@@ -91,6 +105,8 @@ GROUPS = {
     "matrices-int8": matrices(np.int8, np.int8),
     "matrices-complex64": matrices(np.complex64, np.float32),
     "norms": norms(),
+    "tables-float32": tables(np.float32),
+    "tables-int8": tables(np.int8),
 }
 
 
