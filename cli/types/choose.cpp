@@ -79,8 +79,9 @@ void TypeChooser::add(FileEnvironment& environment, const syntax::Parameter& par
     choice.is_mask = true;
   }
   if (!usage.is_doubtful) return;
-  guesses_.push_back(fmt::format("'{}' is taken to be {}", parameter.name,
-                                 is_scalar ? "a number" : fmt::format("an array of rank {}", choice.rank)));
+  guesses_.push_back(fmt::format("'{}' is taken to be {}{}", parameter.name,
+                                 is_scalar ? "a number" : fmt::format("an array of rank {}", choice.rank),
+                                 usage.cause_of_doubt));
 }
 
 Types TypeChooser::complete(const GivenSignature& signature) const {

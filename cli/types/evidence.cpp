@@ -33,6 +33,15 @@ void Evidence::set_rank(const std::set<View>& views, int count) {
     seen_[parameter].usage.rank = std::clamp(depth + count, 0, kMaxRank);
 }
 
+void Evidence::doubt_rank(const Flow& value, const std::string& cause) {
+  for (const auto* views : {&value.views, &value.operands}) {
+    for (const View& view : *views) {
+      seen_[view.parameter].usage.is_doubtful = true;
+      seen_[view.parameter].usage.cause_of_doubt = cause;
+    }
+  }
+}
+
 void Evidence::is_measured(const std::set<View>& views) {
   for (const View& view : views) seen_[view.parameter].usage.is_array = true;
 }

@@ -23,6 +23,7 @@ class Evidence {
   /// Likewise; and of its operands, at least one has.
   void need_array(const Flow& value, int count = 1);
   void set_rank(const std::set<View>& views, int count);
+  void doubt_rank(const Flow& value, const std::string& cause);
   void is_measured(const std::set<View>& views);
   void is_launched_over(const std::set<View>& views);
   void reads_dimension(int dimension);

@@ -208,6 +208,12 @@ std::optional<Flow> Tracer::call_on_arrays(std::string_view function, const Argu
   const bool needs_matrix = function == "trace" || function == "transpose";
   evidence_.need_array(values[0],
                        needs_matrix ? 2 : axes_implied(*arguments.call, has_no_axis ? 0 : first_written + 1));
+  // After `from numpy import *`, this looks like Python's own function.
+  if (is_among(" max min sum ", function) && values.size() > 1 && first_written == 1 &&
+      arguments.call->operands[0].kind == syntax::Expr::Kind::Name) {
+    evidence_.doubt_rank(values[0], ", as " + std::string(function) +
+                                        "() here is NumPy's, not Python's, and takes an axis second");
+  }
   for (std::size_t index = 1; function == "reshape" && index < values.size(); ++index)
     evidence_.need_integer(values[index]);
   if (function == "transpose" || function == "sort") return values[0];

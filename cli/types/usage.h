@@ -22,6 +22,8 @@ struct Usage {
   bool is_flag = false;
   /// It meets whole arrays, and could as well have another rank.
   bool is_doubtful = false;
+  /// Why, if that is not plain to see: ", as ...".
+  std::string cause_of_doubt;
   /// Set if it can be neither an array nor a number: "it calls 'f'".
   std::string obstacle;
 };

@@ -75,6 +75,31 @@ std::optional<Value> on_integers(const LibraryCall& call) {
       ir::unary(Op::Abs, ir::binary(Op::Multiply, ir::binary(Op::FloorDivide, x[0], divisor), x[1])));
 }
 
+/// factorial, perm and comb of constants, which a global of a compiled package needs. The prelude does the
+/// rest.
+std::optional<Value> count_ways(const LibraryCall& call) {
+  const std::size_t count = call.arguments.size();
+  const bool is_called_well = count == 1 ? call.name != "comb" : count == 2 && call.name != "factorial";
+  if (!is_called_well || !call.keywords.empty()) return std::nullopt;
+  std::vector<ir::Wide> given;
+  for (const Value& argument : call.arguments) {
+    const auto value = argument.kind == Value::Kind::Number ? wide_value(argument.number) : std::nullopt;
+    if (!value || *value < 0) return std::nullopt;
+    given.push_back(*value);
+  }
+  const ir::Wide total = given.front();
+  if (given.back() > total) return python_int(0);
+  const bool is_unordered = call.name == "comb";
+  const ir::Wide chosen = is_unordered ? std::min(given.back(), total - given.back()) : given.back();
+  constexpr ir::Wide kLargest = ir::Wide{1} << 126;
+  ir::Wide ways = 1;
+  for (ir::Wide taken = 0; taken < chosen; ++taken) {
+    if (ways > kLargest / (total - taken)) return std::nullopt;
+    ways = ways * (total - taken) / (is_unordered ? taken + 1 : 1);
+  }
+  return wide_constant(ways);
+}
+
 Value times_power_of_two(const LibraryCall& call) {
   call.expect(2);
   const Expr exponent = to_index(call.code, call.arguments[1], "the exponent of ldexp()");
@@ -104,6 +129,7 @@ void add_math(LibraryTable& table) {
   }
   table["math.floor"] = table["math.ceil"] = table["math.trunc"] = {to_whole};
   table["math.gcd"] = table["math.lcm"] = table["math.isqrt"] = {on_integers};
+  table["math.factorial"] = table["math.perm"] = table["math.comb"] = {count_ways};
   table["math.log"] = {logarithm};
   table["math.hypot"] = {hypotenuse};
   table["math.ldexp"] = {times_power_of_two};

@@ -131,6 +131,15 @@ TEST_F(Types, AGuessIsNamed) {
   EXPECT_TRUE(said("'a' is taken to be an array of rank 1"));
 }
 
+TEST_F(Types, NumPysMaxIsPointedOut) {
+  EXPECT_EQ(compile("from numpy import *\n@kernel\ndef k(a): a[0] = max(a[0], 0)"), 0);
+  EXPECT_TRUE(said("rank 3, as max() here is NumPy's"));
+}
+
+TEST_F(Types, AGlobalMayBeAFactorial) {
+  EXPECT_EQ(compile("import math\nC = 1 / math.factorial(3)\n@kernel\ndef k(a): a[0] = C"), 0);
+}
+
 TEST_F(Types, AUseThatIsNotFollowedSuggestsAnnotations) {
   EXPECT_EQ(compile("from typing import NamedTuple\nclass Box(NamedTuple):\n data: object\n"
                     "@kernel\ndef k(out, a): out[0] = Box(a).data[0, 0]"),
