@@ -99,6 +99,18 @@ Object constant_object(const Code& code, const Value& value) {
   return object;
 }
 
+/// What fails in the loop round a vectorized function, such as the cast of its result, is that function's.
+void blame(const ir::SourceSpan& function, const ir::SourceFile& loop, ir::Module& module) {
+  std::string_view line = function.file->line(function.line);
+  line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+  for (abi::ErrorSite& site : module.error_sites) {
+    if (site.file != loop.path) continue;
+    site.file = function.file->path;
+    site.line = function.line;
+    site.code = line;
+  }
+}
+
 }  // namespace
 
 ir::Module lower_kernel(Environment& environment, int function, const std::vector<Object>& arguments,
@@ -122,6 +134,8 @@ ir::Module lower_kernel(Environment& environment, int function, const std::vecto
   session.call_stack.emplace_back(&definition, "");
   session.module.body = lower_kernel_body(session, function, definition, values);
   if (!session.errors.empty()) throw CompileError(without_repeats(session.errors));
+  if (is_in_vectorize(definition.span) && values[0].is_object(Object::Kind::Function))
+    blame(definition_of(code, values[0]).span, *definition.span.file, session.module);
   session.module.name = definition.name;
   session.module.span = definition.span;
   constexpr int kMostStatements = 100'000;

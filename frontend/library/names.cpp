@@ -136,11 +136,13 @@ void refuse_call(const Code& code, const std::string& name, bool is_known) {
       {"numpy.append", "make an array of the full size, and assign to it"},
       {"numpy.concatenate", "make an array of the full size, and assign to its slices"}};
   const auto advice = kAdvice.find(name);
-  std::string note =
-      advice != kAdvice.end() ? advice->second : did_you_mean(std::string(member), library_names(module));
+  std::string note = advice != kAdvice.end()
+                         ? advice->second
+                         : note_on_missing(module, std::string(member), library_names(module));
   if (module == "pyker.clrt" && member.starts_with("atom"))
     note = "use pk.atomic, as in pk.atomic.add(a, index, value)";
-  if (module == "numpy.random") note = "draw the numbers outside, and pass them in an array";
+  if (module == "numpy.random")
+    note = "draw the numbers outside, and pass them in an array, or write a small generator on an np.uint64";
   code.refuse(fmt::format("a kernel cannot call '{}'", module == "builtins" ? member : name), note);
 }
 

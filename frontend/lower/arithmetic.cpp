@@ -164,7 +164,16 @@ Number arithmetic(Code& code, Operator written, const Number& left, const Number
   }
   if (!abi::accepts(op, type.dtype)) {
     refuse_operands(code, written, describe(left.type()) + " and " + describe(right.type()),
-                    "it needs integers that have a common type");
+                    op == Op::BitXor && (abi::is_float(left.dtype()) || abi::is_float(right.dtype()))
+                        ? "it is the exclusive or of integers; for a power, write **"
+                        : "it needs integers that have a common type");
+  }
+  const std::optional<Wide> mask = op == Op::BitAnd && left.huge ? left.huge : right.huge;
+  if (mask && (op == Op::Modulo || op == Op::BitAnd) && abi::is_integer(type.dtype) &&
+      !ir::Interval::of(type.dtype).contains({*mask, *mask})) {
+    code.refuse(
+        fmt::format("this integer does not fit in {}", describe(NumberType{type.dtype, false})),
+        "to compute modulo 2**64, keep the state in an np.uint64, which wraps, and drop the % or the mask");
   }
   Expr first = to_operand(code, left, type.dtype);
   Expr second = to_operand(code, right, type.dtype);

@@ -141,7 +141,7 @@ bool lower_assignment(Expressions& expressions, const syntax::Stmt& stmt) {
   const bool is_chain = stmt.targets.size() > 1;
   if (is_chain || (is_pattern(first) && may_disturb(first, stmt.value)))
     value = expressions.code.snapshot(value, "next");
-  if (is_chain) for_each_part(value, [](Value& part) { part.is_owned = false; });
+  if (is_chain) disown(value, Sharing::Name);
   for (const syntax::Expr& target : std::span(stmt.targets).first(stmt.targets.size() - 1)) {
     const Waiting waiting(expressions.bindings, std::span(&value, 1));
     assigner.assign(target, value);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "frontend/library/library.h"
+#include "frontend/library/names.h"
 #include "frontend/lower/array_expressions.h"
 #include "frontend/lower/classes.h"
 #include "frontend/lower/subscripts.h"
@@ -101,7 +102,7 @@ Value numeric_attribute(Code& code, const Value& holder, const std::string& name
   std::vector<std::string> names = library_names(type.weak ? "number" : "ndarray");
   if (std::ranges::count(names, name) > 0) return Value::special("method", {Value::library(method), holder});
   names.insert(names.end(), {"shape", "size", "ndim", "dtype", "real", "imag", "flat", "itemsize"});
-  const std::string nearest = did_you_mean(name, names);
+  const std::string nearest = note_on_missing(type.weak ? "number" : "ndarray", name, names);
   code.refuse(fmt::format("in a kernel, {} has no attribute '{}'", describe(holder), name),
               !nearest.empty() ? nearest
               : is_array && name.find_first_not_of("xyzw") == std::string::npos
@@ -125,8 +126,13 @@ Value attribute_of_one(Code& code, const Value& holder, const std::string& name,
   }
   if (holder.is_special("range") && (name == "start" || name == "stop" || name == "step"))
     return holder.elements[name == "start" ? 0 : name == "stop" ? 1 : 2];
-  if (!holder.is_object(Object::Kind::Namespace))
-    code.refuse(fmt::format("in a kernel, {} has no attribute '{}'", describe(holder), name));
+  if (!holder.is_object(Object::Kind::Namespace)) {
+    code.refuse(fmt::format("in a kernel, {} has no attribute '{}'", describe(holder), name),
+                written.find("float_info.") != std::string::npos
+                    ? "use np.finfo(float), or read it into a global first"
+                : holder.kind == Kind::Tuple ? "work it out before the call, and keep it in a global"
+                                             : "");
+  }
   Environment& environment = code.session.environment;
   const std::optional<Object> object = environment.attribute(holder.object.handle, name);
   if (!object)

@@ -17,7 +17,8 @@ class Body {
   Body(Session& session, int handle, const syntax::Stmt& definition, const std::vector<std::string>& captured,
        bool is_kernel);
 
-  LoweredFunction run(const std::vector<Value>& arguments, const ir::SourceSpan& call);
+  LoweredFunction run(const std::vector<Value>& arguments, const std::vector<std::size_t>& lent,
+                      const ir::SourceSpan& call);
 
  private:
   using State = Bindings::State;
@@ -32,6 +33,8 @@ class Body {
   };
   struct Return {
     Value value;
+    /// What the lent parameters hold there.
+    std::vector<Value> lent;
     int gap;
     ir::SourceSpan span;
   };
@@ -51,6 +54,8 @@ class Body {
   /// Goes on from where the edges meet. `also`, if given, is one more state for the result to cover.
   void meet(const std::vector<Edge>& edges, const LocalSet& live, const State* also = nullptr);
   void add_return(Value value);
+  /// Makes each return give the lent parameters that have changed too, and says which they are.
+  std::vector<std::size_t> hand_back();
   Value finish_returns(ir::Function& function);
   /// Runs `lower`, and returns false if it found an error.
   bool attempt(const Action& lower);
@@ -90,6 +95,7 @@ class Body {
   Expressions expressions_;
   Code& code_;
   Bindings& bindings_;
+  std::vector<std::size_t> lent_;
   bool reachable_ = true;
   std::vector<ir::Block> gaps_;
   std::vector<Return> returns_;

@@ -2,10 +2,25 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
+#include "frontend/library/library.h"
 #include "frontend/lower/array_expressions.h"
 
 namespace pyker::frontend {
 namespace {
+
+/// In the order of Sharing.
+constexpr std::array kSharingNotes{
+    "this one comes from outside the kernel: change a copy, from dataclasses.replace(x), or keep the value "
+    "in an array",
+    "this one has a second name, or is in a tuple or in another instance too: use one name, or make a new "
+    "one with dataclasses.replace",
+    "a generator expression, a lambda or a nested function uses this one: write a for loop, or pass it as an "
+    "argument",
+    "an operator, a property, a special method or a vectorized function cannot change it: use a plain method",
+    "this one is passed as *args, or to a parameter that is assigned to: give it a parameter of its own",
+    "this one, or the function that takes it, depends on the path taken: make the call on each path"};
 
 bool is_generated(const ClassInfo& info, const std::string& method) {
   return std::ranges::count(info.generated, method) > 0;
@@ -26,7 +41,9 @@ void initialise(Code& code, Value& instance, const std::string& name, Arguments 
   // It may store into the fields' arrays, which must then be the instance's own.
   instance = evaluated(code, instance);
   arguments.values.insert(arguments.values.begin(), instance);
-  call_function(code, *method, std::move(arguments), &instance);
+  Loan loan{0};
+  call_function(code, *method, std::move(arguments), std::span(&loan, 1));
+  if (loan.changed) instance = std::move(*loan.changed);
 }
 
 void fill_fields(Code& code, Value& instance, const ClassInfo& info, Arguments arguments) {
@@ -110,8 +127,10 @@ Value class_attribute(Code& code, const Value& holder, const std::string& name) 
   if (member->kind == Member::Kind::Plain || (!is_instance && member->kind == Member::Kind::Method))
     return value;
   if (!is_instance) code.refuse(fmt::format("'{}' is a property, which only an instance has", name));
-  return member->kind == Member::Kind::Method ? Value::special("method", {value, holder})
-                                              : call_function(code, value, {{holder}});
+  if (member->kind == Member::Kind::Method) return Value::special("method", {value, holder});
+  Value instance = holder;
+  disown(instance, Sharing::Implicit);
+  return call_function(code, value, {{instance}});
 }
 
 std::optional<Value> special_method(Code& code, const Value& value, const std::string& name) {
@@ -127,7 +146,40 @@ std::optional<Value> call_special_method(Code& code, const Value& value, const s
   const std::optional<Value> method = special_method(code, value, name);
   if (!method) return std::nullopt;
   arguments.insert(arguments.begin(), value);
+  for (Value& argument : arguments) disown(argument, Sharing::Implicit);
   Value result = call_function(code, *method, {std::move(arguments)});
+  return result.is_library("builtins.NotImplemented") ? std::nullopt : std::optional(std::move(result));
+}
+
+std::optional<Value> call_reflected_method(Code& code, const Value& left, const Value& right,
+                                           const std::string& name) {
+  if (!special_method(code, right, name)) return std::nullopt;
+  const auto member = [&](const char* wanted) {
+    return code.session.environment.member(right.object.handle, wanted);
+  };
+  const auto call_on_form = [&](const std::vector<Value>& forms) {
+    Value operand = forms[0];
+    // NumPy's numbers have no `@`.
+    const bool is_numpy = operand.is_scalar() ? !type_of(operand).weak && name != "__rmatmul__"
+                                              : operand.is_array() || operand.kind == Value::Kind::Records;
+    const std::optional<Member> hook = is_numpy ? member("__array_ufunc__") : std::nullopt;
+    if (is_numpy && !(hook && hook->object.kind == Object::Kind::None)) {
+      if (!operand.is_scalar() || right.kind == Value::Kind::Tuple || hook ||
+          std::ranges::any_of(
+              std::array{"__getitem__", "__array__", "__array_priority__", "__array_interface__"},
+              [&](const char* each) { return member(each).has_value(); })) {
+        code.refuse(fmt::format("with {} on the left, NumPy would make an array of {} before {} is tried",
+                                describe(operand), describe(right), name),
+                    fmt::format("put it on the right, {}or give {} the line __array_ufunc__ = None",
+                                operand.is_scalar() ? "convert it with float(...) or int(...), " : "",
+                                right.object.name));
+      }
+      operand = call_library(code, "ndarray.item", {{operand}});
+    }
+    return call_special_method(code, right, name, {operand})
+        .value_or(Value::library("builtins.NotImplemented"));
+  };
+  Value result = code.for_each_form({left}, call_on_form);
   return result.is_library("builtins.NotImplemented") ? std::nullopt : std::optional(std::move(result));
 }
 
@@ -150,10 +202,8 @@ void set_field(Code& code, Value& instance, const std::string& name, Value value
   }
   if (!instance.is_owned) {
     code.refuse(
-        fmt::format("a kernel can assign to a field only of an instance that it has made, and that has only "
-                    "one name"),
-        fmt::format("make a new one, with dataclasses.replace(x, {}=...), or keep the value in an array",
-                    name));
+        "a kernel can assign to a field only of an instance that it has made, and that has only one name",
+        instance.object.note.empty() ? kSharingNotes[static_cast<int>(Sharing::Name)] : instance.object.note);
   }
   const auto found = std::ranges::find(instance.fields, name);
   if (found != instance.fields.end()) {
@@ -166,6 +216,19 @@ void set_field(Code& code, Value& instance, const std::string& name, Value value
                 "assign to the fields behind it");
   instance.fields.push_back(name);
   instance.elements.push_back(std::move(value));
+}
+
+bool disown(Value& value, Sharing cause) {
+  bool was_owned = false;
+  for_each_part(value, [&](Value& part) {
+    if (part.kind != Value::Kind::Instance) return;
+    // Reading a name shares it for a while, and what is then done with it tells more.
+    const bool tells_more =
+        cause != Sharing::Name && part.object.note != kSharingNotes[static_cast<int>(Sharing::Outside)];
+    if (part.is_owned || tells_more) part.object.note = kSharingNotes[static_cast<int>(cause)];
+    was_owned = std::exchange(part.is_owned, false) || was_owned;
+  });
+  return was_owned;
 }
 
 Value class_of(const Value& instance) {

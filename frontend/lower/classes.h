@@ -21,11 +21,21 @@ std::optional<Value> special_method(Code& code, const Value& value, const std::s
 std::optional<Value> call_special_method(Code& code, const Value& value, const std::string& name,
                                          std::vector<Value> arguments);
 
+/// Calls the method `name` of `right`, such as "__rmul__", after what NumPy does first if `left` is its own.
+std::optional<Value> call_reflected_method(Code& code, const Value& left, const Value& right,
+                                           const std::string& name);
+
 /// The fields that the generated method `name` compares, as a tuple. Empty if there is no such method.
 std::optional<Value> compared_fields(Code& code, const Value& instance, const std::string& name);
 
 /// `instance.name = value`, on an instance that nothing else refers to.
 void set_field(Code& code, Value& instance, const std::string& name, Value value);
+
+/// Why a kernel cannot change an instance.
+enum class Sharing : std::uint8_t { Outside, Name, Capture, Implicit, Parameter, Choice };
+
+/// Makes the instances in the value unchangeable. Returns whether any could be changed before.
+bool disown(Value& value, Sharing cause);
 
 Value class_of(const Value& instance);
 

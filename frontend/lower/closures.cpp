@@ -59,7 +59,7 @@ void Expressions::capture(Value& value, std::vector<std::size_t>& reading) {
       element = Value::special("recursion", {});
       continue;
     }
-    element = share({local});
+    element = share({local}, Sharing::Capture);
     reading.push_back(local);
     capture(element, reading);
     reading.pop_back();
@@ -76,6 +76,7 @@ void Expressions::bind(std::size_t local, Value value) {
       if (part.frames[index] == frame_) part.elements[index] = Value();
     }
   });
+  assigned[local] = true;
   bindings.assign(local, std::move(value));
 }
 

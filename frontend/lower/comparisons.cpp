@@ -93,7 +93,7 @@ std::optional<Value> compare_instances(Code& code, Operator op, const Value& lef
                                                               {"__gt__", "__lt__"}, {"__ge__", "__le__"}};
   const auto [method, reflected] = kMethods[static_cast<int>(op) - static_cast<int>(Operator::Equal)];
   if (auto result = call_special_method(code, left, method, {right})) return result;
-  if (auto result = call_special_method(code, right, reflected, {left})) return result;
+  if (auto result = call_reflected_method(code, left, right, reflected)) return result;
   if (left.kind != Kind::Instance && right.kind != Kind::Instance) return std::nullopt;
   if (op == Operator::NotEqual) return negated(code, comparison(code, Operator::Equal, left, right));
   if (left.kind != right.kind || left.object.handle != right.object.handle) return std::nullopt;

@@ -202,6 +202,7 @@ Value Expressions::local(std::size_t number) {
 }
 
 Value Expressions::attribute(const syntax::Expr& expr) {
+  if (auto value = expr.text == "value" ? enum_part(expr.operands[0], "value") : std::nullopt) return *value;
   const auto path = field_path(expr);
   if (!path) return get_attribute(code, lower(expr.operands[0]), expr.text, dotted_name(expr));
   Value field = share(*path);
@@ -218,7 +219,7 @@ Value Expressions::named(const syntax::Expr& expr) {
 }
 
 Arguments Expressions::arguments_of(const syntax::Expr& call, std::vector<Value>& earlier,
-                                    bool takes_sequences) {
+                                    bool takes_sequences, const std::vector<const syntax::Expr*>& left_out) {
   const std::size_t first = earlier.size();
   std::vector<std::string> keywords;
   for (const syntax::Expr& argument : std::span(call.operands).subspan(1)) {
@@ -231,6 +232,10 @@ Arguments Expressions::arguments_of(const syntax::Expr& call, std::vector<Value>
     }
     if (is_keyword) keywords.push_back(argument.text);
     const syntax::Expr& given = is_keyword ? argument.operands[0] : argument;
+    if (std::ranges::count(left_out, &given) > 0) {
+      earlier.push_back(Value::none());
+      continue;
+    }
     earlier.push_back(
         code.after(earlier, [&] { return takes_sequences ? lower_sequence(given) : lower(given); }));
   }
@@ -241,8 +246,12 @@ Arguments Expressions::arguments_of(const syntax::Expr& call, std::vector<Value>
 
 Value Expressions::call(const syntax::Expr& expr) {
   refuse_list_methods(expr.operands[0]);
-  if (std::optional<Value> result = call_in_place(expr)) return *result;
-  std::vector<Value> earlier{lower(expr.operands[0])};
+  const std::optional<Value> method = method_of_owned(expr.operands[0]);
+  std::vector<Value> earlier{method ? *method : lower(expr.operands[0])};
+  if (std::optional<Value> result = call_in_place(expr, earlier[0], method.has_value())) return *result;
+  if (earlier[0].is_library("builtins.int") && expr.operands.size() == 2) {
+    if (auto value = enum_part(expr.operands[1], "int")) return *value;
+  }
   const Value& function = earlier[0].is_special("method") ? earlier[0].elements[0] : earlier[0];
   // These would show the list, or give it back.
   const bool takes_sequences =

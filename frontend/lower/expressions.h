@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "frontend/lower/bindings.h"
+#include "frontend/lower/classes.h"
 #include "frontend/lower/functions.h"
 
 namespace pyker::frontend {
@@ -17,6 +18,7 @@ class Expressions {
       : code(session, function == kPrelude),
         bindings(code, locals),
         locals(locals),
+        assigned(locals.size()),
         session_(session),
         function_(function),
         frame_(static_cast<int>(session.call_stack.size())) {}
@@ -24,6 +26,8 @@ class Expressions {
   Code code;
   Bindings bindings;
   const Locals& locals;
+  /// The locals that have been assigned to so far, whole or in a field.
+  LocalSet assigned;
 
   Value lower(const syntax::Expr& expr);
   /// Where nothing can change or keep it, a list is as good as a tuple, and its comprehension as a generator.
@@ -62,7 +66,13 @@ class Expressions {
   Value local(std::size_t number);
   Value attribute(const syntax::Expr& expr);
   Value call(const syntax::Expr& expr);
-  Arguments arguments_of(const syntax::Expr& call, std::vector<Value>& earlier, bool takes_sequences);
+  /// The value of an enum's member, if the expression names one that has the `part` "value" or "int".
+  std::optional<Value> enum_part(const syntax::Expr& expr, const std::string& part);
+  /// What a global, or a chain of its attributes, is. Empty for any other expression.
+  std::optional<Object> outside_object(const syntax::Expr& expr);
+  /// Those that are `left_out` are None for now.
+  Arguments arguments_of(const syntax::Expr& call, std::vector<Value>& earlier, bool takes_sequences,
+                         const std::vector<const syntax::Expr*>& left_out = {});
   Value tuple(const syntax::Expr& expr, bool takes_sequences);
   Value named(const syntax::Expr& expr);
   /// `a and b`, or a chain of comparisons, from the operand `first` on. With `as_bool`, only its truth.
@@ -71,11 +81,20 @@ class Expressions {
   Value generator(const syntax::Expr& expr);
 
   /// Reads the path, after which the instances at its end have more than one name.
-  Value share(const FieldPath& path);
+  Value share(const FieldPath& path, Sharing cause = Sharing::Name);
   /// Undoes the sharing since `mark`, if the result of the expression that did it refers to none of it.
   void unshare(std::size_t mark, int assignments, const Value& result);
-  /// For a call that changes its first argument, which is at `path`.
-  std::optional<Value> call_in_place(const syntax::Expr& call);
+  /// Empty unless the expression is a path to an instance that has no other name.
+  std::optional<FieldPath> owned_path(const syntax::Expr& expr) const;
+  /// The function of a method that is read from such an instance.
+  std::optional<Value> method_of_owned(const syntax::Expr& callee);
+  /// Calls a function that may change the arguments that are such instances. If `is_method`, the first is
+  /// what the callee was read from. Empty if there are none.
+  std::optional<Value> call_in_place(const syntax::Expr& call, const Value& callee, bool is_method);
+  /// Whether the expression could put another instance at the path.
+  bool may_replace(const syntax::Expr& expr, const FieldPath& path) const;
+  /// Puts back the instances that a call has changed. `paths` has one for each loan.
+  void take_back(const std::vector<FieldPath>& paths, const std::vector<Loan>& loans, Value& result);
 
   Session& session_;
   int function_;

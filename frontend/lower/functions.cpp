@@ -57,13 +57,22 @@ class Call {
         is_prelude_(function.object.handle == kPrelude),
         first_new_buffer_(static_cast<int>(session_.module.buffers.size())) {}
 
-  Value run(Arguments arguments, Value* changed) {
+  Value run(Arguments arguments, std::span<Loan> loans) {
     check_definition(definition_);
+    std::vector<std::size_t> lent;
+    std::vector<Loan*> lenders;
+    for (Loan& loan : loans) {
+      const std::optional<std::size_t> parameter = borrower(arguments, loan.argument);
+      if (!parameter) {
+        disown(arguments.values[loan.argument], Sharing::Parameter);
+        continue;
+      }
+      lent.push_back(*parameter);
+      lenders.push_back(&loan);
+    }
     std::vector<Value> values = match_arguments(
         caller_, name(), definition_.parameters, std::move(arguments),
         [&](std::size_t place) { return default_of(caller_, function_, definition_, place); });
-    const bool changes_first = changes_first_parameter(definition_);
-    if (changes_first && changed == nullptr) values[0].is_owned = false;
     values.insert(values.end(), function_.elements.begin(),
                   function_.elements.begin() + std::ssize(function_.fields));
     // A function such as min()'s key may store to what an expression reads.
@@ -74,17 +83,33 @@ class Call {
     }
     std::vector<Expr> passed;
     for (Value& value : values) value = parameter_for(std::move(value), passed);
-    const Session::Instance& instance = instance_for(std::move(values));
+    const Session::Instance& instance = instance_for(std::move(values), lent);
     if (!instance.errors.empty()) refuse_at_call(instance.errors);
     Value result = receive(instance, std::move(passed));
-    if (!changes_first || result.kind != Value::Kind::Tuple) return result;
-    if (changed != nullptr) *changed = result.elements[1];
+    if (instance.changed.empty()) return result;
+    for (std::size_t index = 0; index < instance.changed.size(); ++index)
+      lenders[std::ranges::find(lent, instance.changed[index]) - lent.begin()]->changed =
+          result.elements[index + 1];
     return result.elements[0];
   }
 
  private:
   std::string name() const {
     return is_prelude_ && !function_.object.name.empty() ? function_.object.name : definition_.name;
+  }
+
+  /// The parameter that an argument goes to, if that names it alone and to the end.
+  std::optional<std::size_t> borrower(const Arguments& arguments, std::size_t argument) const {
+    const auto& parameters = definition_.parameters;
+    const std::size_t positional = arguments.values.size() - arguments.keywords.size();
+    for (std::size_t place = 0; place < parameters.size(); ++place) {
+      const syntax::Parameter& parameter = parameters[place];
+      const bool takes_it = argument < positional
+                                ? place == argument && parameter.kind <= syntax::Parameter::Kind::Ordinary
+                                : parameter.name == arguments.keywords[argument - positional];
+      if (takes_it && !binds(definition_, parameter.name)) return place;
+    }
+    return std::nullopt;
   }
 
   /// The argument as the function sees it. Its expressions that vary go to `passed`.
@@ -105,11 +130,12 @@ class Call {
     });
   }
 
-  const Session::Instance& instance_for(std::vector<Value> arguments) {
+  const Session::Instance& instance_for(std::vector<Value> arguments, const std::vector<std::size_t>& lent) {
     const auto place = is_prelude_ ? std::pair(caller_.span.file, caller_.span.line)
                                    : std::pair<const ir::SourceFile*, int>();
     for (const Session::Instance& each : session_.instances) {
       if (each.definition == &definition_ && each.handle == function_.object.handle && each.place == place &&
+          each.lent == lent &&
           std::ranges::equal(each.arguments, arguments,
                              [](const Value& x, const Value& y) { return same(x, y); })) {
         return each;
@@ -128,7 +154,7 @@ class Call {
     const int buffers_before = static_cast<int>(session_.module.buffers.size());
     std::vector<Diagnostic> outer_errors = std::exchange(session_.errors, {});
     session_.call_stack.push_back(std::move(activation));
-    LoweredFunction lowered = lower_function(session_, function_, definition_, arguments, caller_.span);
+    LoweredFunction lowered = lower_function(session_, function_, definition_, arguments, lent, caller_.span);
     session_.call_stack.pop_back();
     // The kernel may be compiled all the same, if the error is one that a None raises as it runs.
     if (!session_.errors.empty()) lowered.function = {definition_.name};
@@ -137,6 +163,8 @@ class Call {
             function_.object.handle,
             place,
             std::move(arguments),
+            lent,
+            std::move(lowered.changed),
             static_cast<int>(session_.module.functions.size()) - 1,
             std::move(lowered.result),
             std::exchange(session_.errors, std::move(outer_errors))};
@@ -155,7 +183,7 @@ class Call {
   [[noreturn]] void refuse_at_call(std::vector<Diagnostic> errors) const {
     if (is_prelude_) errors.erase(errors.begin() + 1, errors.end());
     for (Diagnostic& error : errors) {
-      if (is_prelude_ || definition_.name == "<genexpr>") continue;
+      if (is_prelude_ || definition_.name == "<genexpr>" || is_in_vectorize(caller_.span)) continue;
       error.notes.push_back(fmt::format("in '{}', called from {}:{}", definition_.name,
                                         caller_.span.file->path, caller_.span.line));
     }
@@ -225,19 +253,21 @@ const syntax::Stmt& definition_of(Code& caller, const Value& function) {
                                         : session.definition_of(function.object.handle, caller.span);
 }
 
-Value call_function(Code& caller, const Value& function, Arguments arguments, Value* changed) {
+Value call_function(Code& caller, const Value& function, Arguments arguments, std::span<Loan> loans) {
   if (!function.object.is_elementwise || std::ranges::none_of(arguments.values, &Value::is_array)) {
-    return Call(caller, function).run(std::move(arguments), changed);
+    return Call(caller, function).run(std::move(arguments), loans);
   }
+  for (Value& value : arguments.values) disown(value, Sharing::Implicit);
   return elementwise(caller, std::move(arguments.values),
                      [function, keywords = arguments.keywords](Code& code, const std::vector<Value>& x) {
-                       return Call(code, function).run({x, keywords}, nullptr);
+                       return Call(code, function).run({x, keywords}, {});
                      });
 }
 
 Value call_value(Code& caller, const Value& callee, Arguments arguments) {
   if (callee.kind == Value::Kind::Choice) {
     for (Value& value : arguments.values) value = caller.cheap(value);
+    for (Value& value : arguments.values) disown(value, Sharing::Choice);
     return caller.for_each_case(
         {callee}, [&](const std::vector<Value>& cases) { return call_value(caller, cases[0], arguments); });
   }
@@ -249,8 +279,15 @@ Value call_value(Code& caller, const Value& callee, Arguments arguments) {
   if (callee.is_object(Object::Kind::Function)) return call_function(caller, callee, std::move(arguments));
   if (callee.is_object(Object::Kind::Class)) return construct_instance(caller, callee, std::move(arguments));
   const std::optional<Value> method = special_method(caller, callee, "__call__");
+  if (callee.is_object(Object::Kind::Namespace)) {
+    caller.refuse(fmt::format("a kernel cannot call '{}'", callee.object.name),
+                  "of classes, it can make dataclasses and named tuples; in place of an iterator, such as "
+                  "those of itertools, write for loops");
+  }
   if (!method) caller.refuse(fmt::format("{} cannot be called", describe(callee)));
-  return call_value(caller, Value::special("method", {*method, callee}), std::move(arguments));
+  Value instance = callee;
+  disown(instance, Sharing::Implicit);
+  return call_value(caller, Value::special("method", {*method, instance}), std::move(arguments));
 }
 
 }  // namespace pyker::frontend

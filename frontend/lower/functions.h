@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,9 +23,14 @@ struct Arguments {
 /// Calls anything that can be called.
 Value call_value(Code& caller, const Value& callee, Arguments arguments);
 
-/// If the function assigns to fields of its first argument, `changed` gets what that has become. Without it,
-/// such a function is refused.
-Value call_function(Code& caller, const Value& function, Arguments arguments, Value* changed = nullptr);
+/// An argument whose instance the caller has a name for, and takes back after the call.
+struct Loan {
+  std::size_t argument;
+  /// What it has become, if the function assigns to its fields.
+  std::optional<Value> changed;
+};
+
+Value call_function(Code& caller, const Value& function, Arguments arguments, std::span<Loan> loans = {});
 
 Value prelude_function(const syntax::Stmt& definition);
 const syntax::Stmt& definition_of(Code& caller, const Value& function);

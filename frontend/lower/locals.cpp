@@ -94,15 +94,6 @@ Names mentioned_in(const std::vector<Stmt>& block, bool only_inner) {
   return names;
 }
 
-bool assigns_field_of(const Expr& target, const std::string& name) {
-  if (is_pattern(target))
-    return std::ranges::any_of(target.operands,
-                               [&](const Expr& part) { return assigns_field_of(part, name); });
-  const Expr* root = &target;
-  while (root->kind == Expr::Kind::Attribute) root = root->operands.data();
-  return root != &target && root->kind == Expr::Kind::Name && root->text == name;
-}
-
 bool unite(LocalSet& into, const LocalSet& more) {
   bool grew = false;
   for (std::size_t local = 0; local < into.size(); ++local) {
@@ -128,20 +119,10 @@ std::vector<std::string> free_names(const Stmt& function) {
   return {names.begin(), names.end()};
 }
 
-bool changes_first_parameter(const Stmt& function) {
-  if (function.parameters.empty()) return false;
-  const std::string& name = function.parameters[0].name;
-  bool changes = false;
-  for_each_own_stmt(function.body, [&](const Stmt& stmt) {
-    const bool assigns = stmt.kind >= Stmt::Kind::Assign && stmt.kind <= Stmt::Kind::AnnotatedAssign;
-    changes = changes || (assigns && std::ranges::any_of(stmt.targets, [&](const Expr& target) {
-                            return assigns_field_of(target, name);
-                          }));
-  });
-  if (!changes) return false;
+bool binds(const Stmt& function, const std::string& name) {
   std::vector<std::string> bound;
   for (const Stmt& stmt : function.body) collect_bound(stmt, bound);
-  return std::ranges::count(bound, name) == 0;
+  return std::ranges::count(bound, name) > 0;
 }
 
 Locals::Locals(const std::vector<std::string>& names) {
@@ -165,7 +146,9 @@ Locals::Locals(const Stmt& function, const std::vector<std::string>& captured) {
   for (const std::string& name : mentioned_in(function.body, true)) {
     if (const auto local = find(name)) always[*local] = true;
   }
-  if (changes_first_parameter(function)) always[0] = true;
+  for (std::size_t local = 0; local < function.parameters.size(); ++local) {
+    if (std::ranges::count(bound, names_[local]) == 0) always[local] = true;
+  }
   for (auto* sets : {&after_, &in_loop_}) {
     for (auto& [stmt, live] : *sets) unite(live, always);
   }

@@ -15,8 +15,8 @@ bool mentions(const syntax::Expr& expr, const std::string& name);
 /// The names that a function, or one inside it, uses and does not bind.
 std::vector<std::string> free_names(const syntax::Stmt& function);
 
-/// Whether the function assigns to a field of its first parameter, and never to the parameter itself.
-bool changes_first_parameter(const syntax::Stmt& function);
+/// Whether the function's body assigns to the name itself.
+bool binds(const syntax::Stmt& function, const std::string& name);
 
 /// One flag for each local.
 using LocalSet = std::vector<bool>;

@@ -88,7 +88,12 @@ Value Body::iterable_of(const syntax::Stmt& stmt) {
     if (shared_temporary(iterable) && any_part(iterable, gives_arrays))
       code_.refuse("this loop would meet one new array twice", "give what it goes through a name first");
   }
+  // Any call in the body may change a field that the loop has read.
+  const auto is_read_instance = [&](const std::string& name) {
+    return bindings_.get(*locals_.find(name)).is_owned && mentions(stmt.value, name);
+  };
   const bool may_change =
+      std::ranges::any_of(locals_.names(), is_read_instance) ||
       std::ranges::any_of(locals_.bound_by(stmt),
                           [&](std::size_t local) { return mentions(stmt.value, locals_.name(local)); }) ||
       any_part(iterable, [](const Value& part) { return part.has_class(); }) ||

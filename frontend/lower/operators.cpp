@@ -42,9 +42,10 @@ Value tuple_operation(Code& code, Operator op, const Value& left, const Value& r
         "use np.full(...)");
   }
   // The repeats of a new array are one array.
-  const std::vector<Value> once = evaluated(code, tuple).elements;
+  Value once = evaluated(code, tuple);
+  disown(once, Sharing::Name);
   for (std::int64_t round = 0; round < *count; ++round)
-    elements.insert(elements.end(), once.begin(), once.end());
+    elements.insert(elements.end(), once.elements.begin(), once.elements.end());
   return Value::tuple(std::move(elements));
 }
 
@@ -73,7 +74,15 @@ Value operation_on(Code& code, Operator op, const Value& left, const Value& righ
   if (op != Operator::MatMul && left.is_scalar() && right.is_scalar())
     return complex_operation(code, op, left, right);
   if (auto result = call_special_method(code, left, method_name(op), {right})) return *result;
-  if (auto result = call_special_method(code, right, method_name(op, "r"), {left})) return *result;
+  if (auto result = call_reflected_method(code, left, right, method_name(op, "r"))) return *result;
+  // A NumPy integer repeats a tuple only if the class has no multiplication of its own.
+  if (op == Operator::Multiply && left.is_numeric() && right.kind == Kind::Tuple &&
+      (left.kind == Kind::Mixed || !left.number.weak) &&
+      (special_method(code, right, "__mul__") || special_method(code, right, "__rmul__"))) {
+    code.refuse(
+        fmt::format("with {} on the left, NumPy would make an array of {}", describe(left), describe(right)),
+        "put the number on the right");
+  }
   const auto is_array_like = [](const Value& value) {
     return value.is_array() || value.is_scalar() || value.kind == Kind::Tuple;
   };

@@ -59,10 +59,13 @@ Sequence of_zip(Code& code, const Value& zip) {
   return all;
 }
 
-std::vector<Value> unpack_generator(Code& code, const Value& generator) {
+std::vector<Value> unpack_generator(Code& code, const Value& generator, std::optional<std::size_t> expected) {
   const auto& parts = generator.elements;
+  if (!parts[kKeeps].is_none() || ir::is_true(parts[kFlattens].number.expr)) expected.reset();
+  Value source = code.is_prelude ? parts[kSource] : code.snapshot(parts[kSource]);
+  if (!parts[kKeeps].is_none()) disown(source, Sharing::Capture);
   std::vector<Value> items;
-  for (const Value& item : unpack(code, code.is_prelude ? parts[kSource] : code.snapshot(parts[kSource]))) {
+  for (const Value& item : unpack(code, source, expected)) {
     const auto call = [&](GeneratorPart part) {
       return code.after(items, [&] { return call_function(code, parts[part], {{item}}); });
     };
@@ -136,7 +139,7 @@ Value length(Code& code, const Value& value) {
 
 std::vector<Value> unpack(Code& code, const Value& iterable, std::optional<std::size_t> expected) {
   if (iterable.kind == Kind::Tuple) return iterable.elements;
-  if (iterable.is_special("generator")) return unpack_generator(code, iterable);
+  if (iterable.is_special("generator")) return unpack_generator(code, iterable, expected);
   if (iterable.kind == Kind::Choice) {
     const Value joined = code.for_each_case({iterable}, [&](const std::vector<Value>& cases) {
       return Value::tuple(unpack(code, cases[0], expected));
@@ -159,7 +162,8 @@ std::vector<Value> unpack(Code& code, const Value& iterable, std::optional<std::
   constexpr std::int64_t kMost = 1024;
   if (!count || *count > kMost) {
     code.refuse(fmt::format("the number of items here must be a constant, up to {}", kMost),
-                "unpack them into names, as in x, y, z = row, or write a for loop");
+                "write a for loop, which may fill an array from np.empty(n), or go through range(3) or "
+                "another constant range");
   }
   std::vector<Value> items;
   items.reserve(*count);

@@ -6,6 +6,7 @@
 
 #include "frontend/library/library.h"
 #include "frontend/lower/arrays.h"
+#include "frontend/lower/classes.h"
 #include "frontend/lower/conversions.h"
 #include "frontend/lower/simplify_syntax.h"
 
@@ -88,6 +89,7 @@ Value Session::value_of(const Code& code, const Object& object, const std::strin
     const ClassInfo& info = class_info(object.handle);
     value.kind = info.is_tuple ? Value::Kind::Tuple : Value::Kind::Instance;
     value.object = {.kind = Kind::Class, .handle = object.handle, .name = info.name};
+    disown(value, Sharing::Outside);
   } else if (object.kind == Kind::Records) {
     const auto usable = std::ranges::find_if(
         value.elements, [](const Value& field) { return field.kind != Value::Kind::Object; });

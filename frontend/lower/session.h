@@ -30,6 +30,9 @@ struct Session {
     std::pair<const ir::SourceFile*, int> place;
     /// With one stand-in for every expression that is not uniform.
     std::vector<Value> arguments;
+    /// The parameters whose instances the caller takes back, and those of them that are changed.
+    std::vector<std::size_t> lent;
+    std::vector<std::size_t> changed;
     int function = 0;
     /// Each expression in it that is not uniform stands for the next result of the function.
     Value result;

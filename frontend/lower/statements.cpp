@@ -26,7 +26,9 @@ Body::Body(Session& session, int handle, const syntax::Stmt& definition,
       code_(expressions_.code),
       bindings_(expressions_.bindings) {}
 
-LoweredFunction Body::run(const std::vector<Value>& arguments, const ir::SourceSpan& call) {
+LoweredFunction Body::run(const std::vector<Value>& arguments, const std::vector<std::size_t>& lent,
+                          const ir::SourceSpan& call) {
+  lent_ = lent;
   LoweredFunction lowered{{definition_.name}};
   code_.span = code_.is_prelude ? call : definition_.span;
   for (std::size_t local = 0; local < arguments.size(); ++local) {
@@ -38,6 +40,7 @@ LoweredFunction Body::run(const std::vector<Value>& arguments, const ir::SourceS
   }
   lower(definition_.body);
   if (reachable_) add_return(Value::none());
+  lowered.changed = hand_back();
   lowered.result = finish_returns(lowered.function);
   lowered.function.body = fill_gaps(code_.finish());
   return lowered;
@@ -83,15 +86,28 @@ void Body::meet(const std::vector<Edge>& edges, const LocalSet& live, const Stat
 }
 
 void Body::add_return(Value value) {
-  if (!is_kernel_ && changes_first_parameter(definition_)) {
-    Value changed = bindings_.get(0);
-    std::vector<std::size_t> reading{0};
-    expressions_.capture(changed, reading);
-    value = Value::tuple({std::move(value), std::move(changed)});
+  std::vector<Value> lent;
+  for (const std::size_t local : lent_) {
+    std::vector<std::size_t> reading{local};
+    expressions_.capture(lent.emplace_back(bindings_.get(local)), reading);
+    expressions_.release(lent.back());
   }
   expressions_.release(value);
-  returns_.push_back({std::move(value), leave_gap(), code_.span});
+  returns_.push_back({std::move(value), std::move(lent), leave_gap(), code_.span});
   reachable_ = false;
+}
+
+std::vector<std::size_t> Body::hand_back() {
+  std::vector<std::size_t> changed;
+  for (std::size_t index = 0; index < lent_.size() && !returns_.empty(); ++index) {
+    if (!expressions_.assigned[lent_[index]]) continue;
+    for (Return& each : returns_) {
+      if (changed.empty()) each.value = Value::tuple({each.value});
+      each.value.elements.push_back(each.lent[index]);
+    }
+    changed.push_back(lent_[index]);
+  }
+  return changed;
 }
 
 Value Body::finish_returns(ir::Function& function) {
@@ -190,11 +206,11 @@ void Body::lower(const syntax::Stmt& stmt) {
 void Body::lower_return(const syntax::Stmt& stmt) {
   reachable_ = false;
   // The name ends here, so an instance that only it refers to is the caller's to change.
-  const auto path = stmt.value.kind == syntax::Expr::Kind::Name && !changes_first_parameter(definition_)
-                        ? expressions_.field_path(stmt.value)
-                        : std::nullopt;
-  const bool hands_over = path && !any_part(bindings_.get(path->local),
-                                            [](const Value& part) { return part.definition != nullptr; });
+  const auto path =
+      stmt.value.kind == syntax::Expr::Kind::Name ? expressions_.field_path(stmt.value) : std::nullopt;
+  const bool hands_over =
+      path && std::ranges::count(lent_, path->local) == 0 &&
+      !any_part(bindings_.get(path->local), [](const Value& part) { return part.definition != nullptr; });
   Value value = hands_over ? bindings_.get(path->local) : expressions_.lower(stmt.value);
   if (is_kernel_ && !value.is_none() && !session_.options.is_task) {
     code_.refuse("a kernel cannot return a value",
@@ -232,9 +248,11 @@ void Body::lower_definition(const syntax::Stmt& stmt) {
 }
 
 LoweredFunction lower_function(Session& session, const Value& function, const syntax::Stmt& definition,
-                               const std::vector<Value>& arguments, const ir::SourceSpan& call) {
+                               const std::vector<Value>& arguments, const std::vector<std::size_t>& lent,
+                               const ir::SourceSpan& call) {
   const int handle = function.object.handle;
-  LoweredFunction lowered = Body(session, handle, definition, function.fields, false).run(arguments, call);
+  LoweredFunction lowered =
+      Body(session, handle, definition, function.fields, false).run(arguments, lent, call);
   const bool is_short = lowered.function.body.size() <= 2;
   const bool loops =
       std::ranges::any_of(arguments, [](const Value& argument) { return any_part(argument, is_iterator); });
@@ -243,9 +261,13 @@ LoweredFunction lower_function(Session& session, const Value& function, const sy
   return lowered;
 }
 
+bool is_in_vectorize(const ir::SourceSpan& span) {
+  return span.file != nullptr && span.file->path.ends_with("_vectorize_kernels.py");
+}
+
 ir::Block lower_kernel_body(Session& session, int handle, const syntax::Stmt& definition,
                             const std::vector<Value>& arguments) {
-  return Body(session, handle, definition, {}, true).run(arguments, {}).function.body;
+  return Body(session, handle, definition, {}, true).run(arguments, {}, {}).function.body;
 }
 
 }  // namespace pyker::frontend

@@ -28,17 +28,21 @@ Value tuple_slice(Code& code, const std::vector<Value>& elements, const Value& s
   return Value::tuple(std::move(chosen));
 }
 
-/// `what` is "tuple" or "range".
-Value sequence_item(Code& code, const Value& base, const Value& index, const std::string& what) {
+/// `what` is "tuple" or "range". If `is_one_case`, other paths have other sequences, which the index may
+/// suit.
+Value sequence_item(Code& code, const Value& base, const Value& index, const std::string& what,
+                    bool is_one_case) {
   const Sequence sequence = sequence_of(code, base);
   const Expr place = code.cheap(to_index(code, index, fmt::format("a {} index", what)), "index");
   const Expr in_range =
       ir::binary(Op::And, ir::binary(Op::GreaterEqual, place, ir::unary(Op::Negate, sequence.count)),
                  ir::binary(Op::Less, place, sequence.count));
-  if (ir::is_false(in_range) || ir::integer_value(sequence.count) == 0) {
+  const bool never_fits = ir::is_false(in_range) || ir::integer_value(sequence.count) == 0;
+  if (never_fits && !is_one_case && ir::is_constant(place))
     code.refuse(fmt::format("this index is out of range for {}", describe(base)));
-  }
-  code.check(in_range, "IndexError", what + " index {0} is out of range", {place});
+  code.check(never_fits ? ir::boolean(false) : in_range, "IndexError", what + " index {0} is out of range",
+             {place});
+  if (never_fits) return Value::of_kind(Kind::Undefined);
   return sequence.at(code.cheap(ir::binary(Op::Modulo, place, sequence.count), "position"));
 }
 
@@ -112,8 +116,10 @@ Value get_item(Code& code, const Value& base, const Value& index) {
     const Value& key = cases[1];
     if (auto result = call_special_method(code, holder, "__getitem__", {key})) return *result;
     if (holder.kind == Kind::Tuple && key.is_special("slice")) return tuple_slice(code, holder.elements, key);
-    if (holder.kind == Kind::Tuple) return sequence_item(code, holder, key, "tuple");
-    if (holder.is_special("range")) return sequence_item(code, holder, key, "range");
+    if (holder.kind == Kind::Tuple)
+      return sequence_item(code, holder, key, "tuple", base.kind == Kind::Choice);
+    if (holder.is_special("range"))
+      return sequence_item(code, holder, key, "range", base.kind == Kind::Choice);
     if (holder.is_array() && key.is_array()) return gather(code, holder, key);
     if (!holder.is_array() && holder.kind != Kind::Records && !holder.is_special("flat")) {
       code.refuse(fmt::format("{} cannot be indexed", describe(holder)));

@@ -180,11 +180,19 @@ Object LiveEnvironment::describe_records(int step, const Value& value, int depth
 
 Object LiveEnvironment::describe_other(int step) {
   const nb::object object = reached_[step].object;
+  Object result;
   if (nb::cast<bool>(bridge().module.attr("is_namespace")(object))) {
-    return {.kind = Object::Kind::Namespace, .handle = handle_of(step), .name = reached_[step].name};
+    result = {.kind = Object::Kind::Namespace, .handle = handle_of(step), .name = reached_[step].name};
+  } else {
+    const nb::object description = bridge().module.attr("describe_unusable")(object);
+    result = {.name = to_string(description[0]), .note = to_string(description[1])};
   }
-  const nb::object description = bridge().module.attr("describe_unusable")(object);
-  return {.name = to_string(description[0]), .note = to_string(description[1])};
+  for (const nb::handle part : bridge().module.attr("enum_parts")(object))
+    result.fields.push_back(to_string(part));
+  if (!result.fields.empty())
+    result.elements.push_back(
+        describe_part(step, {Route::Kind::Part, step, 0, interned("_value_")}, ".value", Origin::Scope, 0));
+  return result;
 }
 
 bool LiveEnvironment::should_promote(const std::string& path, const Value& value) {

@@ -1,5 +1,7 @@
 #include "python/native/trace.h"
 
+#include "python/native/kernel.h"
+
 namespace pyker::python {
 namespace {
 
@@ -23,7 +25,8 @@ nb::object class_attribute(PyTypeObject* type, nb::handle name) {
     return needs_code();
   }
   PyObject* const found = _PyType_Lookup(type, name.ptr());
-  if (!is_descriptor(found) || PyFunction_Check(found)) return nb::borrow(found);
+  if (!is_descriptor(found) || PyFunction_Check(found) || function_of_kernel(found).is_valid())
+    return nb::borrow(found);
   return Py_IS_TYPE(found, &PyStaticMethod_Type) ? nb::getattr(found, "__func__") : needs_code();
 }
 
@@ -57,14 +60,19 @@ nb::object positional_default(PyObject* function, int index) {
   return position < 0 ? nb::object() : nb::borrow(PyTuple_GET_ITEM(defaults, position));
 }
 
-/// What must stay the same: a function's code, the dtype of records, an instance's class.
+bool is_enum_member(PyObject* object) {
+  static const nb::handle base = nb::object(nb::module_::import_("enum").attr("Enum")).release();
+  return PyObject_TypeCheck(object, reinterpret_cast<PyTypeObject*>(base.ptr()));
+}
+
+/// What must stay the same: a function's code, the dtype of records, an instance's class, an enum's member.
 nb::object identity_of(const Value& value) {
   PyObject* const raw = value.object.ptr();
   switch (value.kind) {
     case Value::Kind::Function: return nb::borrow(PyFunction_GET_CODE(raw));
     case Value::Kind::Records: return value.object.attr("dtype");
-    case Value::Kind::Instance:
-    case Value::Kind::Other: return nb::borrow(value.object.type());
+    case Value::Kind::Instance: return nb::borrow(value.object.type());
+    case Value::Kind::Other: return is_enum_member(raw) ? value.object : nb::borrow(value.object.type());
     case Value::Kind::Library:
     case Value::Kind::Class:
     case Value::Kind::String: return value.object;

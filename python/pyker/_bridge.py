@@ -8,7 +8,15 @@ from ._errors import CompileError, FallbackWarning, PerformanceWarning, kernel_e
 from ._host import run_on_host
 from ._host_arrays import store_on_host
 from ._messages import read_log
-from ._objects import argument_error, describe_unusable, is_namespace, library_objects, names_in, sort_of
+from ._objects import (
+    argument_error,
+    describe_unusable,
+    enum_parts,
+    is_namespace,
+    library_objects,
+    names_in,
+    sort_of,
+)
 from ._options import configured_options
 from ._source import find_source
 
@@ -21,6 +29,7 @@ __all__ = [
     "configured_options",
     "describe_class",
     "describe_unusable",
+    "enum_parts",
     "field_default",
     "field_names",
     "find_source",

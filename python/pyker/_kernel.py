@@ -58,11 +58,35 @@ class Kernel(_native.Kernel):
         """What was decided for a call with these arguments, and why. Nothing is built, copied or launched."""
         return explain(self.__name__, Preview(**self._preview(*args, **kwargs)))
 
+    @overload
+    def __get__(self, instance: None, owner: type | None = None) -> Kernel: ...
+    @overload
+    def __get__(self, instance: object, owner: type | None = None) -> _Method: ...
+    def __get__(self, instance: object, owner: type | None = None) -> Kernel | _Method:
+        return self if instance is None else _Method(self, instance)
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__.lower()} {self.__module__}.{self.__qualname__}>"
 
     def __reduce__(self) -> str:
         return self.__qualname__
+
+
+class _Method:
+    """A kernel that was read from an instance, which is its first argument."""
+
+    def __init__(self, kernel: Kernel, instance: object) -> None:
+        self._kernel = kernel
+        self._instance = instance
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._kernel(self._instance, *args, **kwargs)
+
+    def source(self, /, *args: Any, **kwargs: Any) -> str:
+        return self._kernel.source(self._instance, *args, **kwargs)
+
+    def explain(self, /, *args: Any, **kwargs: Any) -> str:
+        return self._kernel.explain(self._instance, *args, **kwargs)
 
 
 class Task(Kernel):

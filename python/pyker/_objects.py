@@ -100,6 +100,22 @@ def is_namespace(value: object) -> bool:
     return not (callable(value) or is_data or is_builtin)
 
 
+def enum_parts(member: object) -> list[str]:
+    """Which of `member.value` and `int(member)` give just the number or string in an enum's member."""
+    if not isinstance(member, enum.Enum) or type(member._value_) not in (bool, int, float, str):
+        return []
+    owners = [base for base in type(member).__mro__ if "value" in vars(base)]
+    is_int = type(member._value_) is int and getattr(type(member), "__int__", None) is int.__int__
+    is_same_int = is_int and isinstance(member, int) and int(member) == member._value_
+    return (["value"] if owners == [enum.Enum] else []) + (["int"] if is_same_int else [])
+
+
+def _draws_numbers(value: object) -> bool:
+    """Whether it is a generator of random numbers, or a method of one."""
+    module = type(getattr(value, "__self__", value) if callable(value) else value).__module__
+    return module == "random" or module.startswith("numpy.random")
+
+
 def _with_article(noun: str) -> str:
     return f"{'an' if noun[0] in 'aeiouAEIOU' else 'a'} {noun}"
 
@@ -126,7 +142,15 @@ def describe_unusable(value: object) -> tuple[str, str]:
     if isinstance(value, np.generic):
         return f"a NumPy {value.dtype}", f"kernels have {DTYPES}"
     if kind is int:
-        return "an int that does not fit in 64 bits", "np.uint64 holds values up to 2**64 - 1"
+        advice = "np.uint64 holds values up to 2**64 - 1, and a state kept in one wraps with no % or mask"
+        return "an int that does not fit in 64 bits", advice
+    if isinstance(value, enum.Enum):
+        return f"a member of the enum {kind.__name__}", "write .value after its name"
+    if _draws_numbers(value):
+        advice = (
+            "draw the numbers outside, and pass them in an array, or write a small generator on an np.uint64"
+        )
+        return "a source of random numbers", advice
     if isinstance(value, int | float):
         return name, f"convert it with {'int' if isinstance(value, int) else 'float'}()"
     if isinstance(value, list | range):

@@ -30,6 +30,13 @@ def _folded_axes(axis: Any, rank: int) -> list[int]:
     return sorted(np.lib.array_utils.normalize_axis_tuple(axes, rank, "axis"))
 
 
+def _held_in(dtype: np.dtype[Any], identity: Any) -> Any:
+    """None if the type has no such number, as an integer has no infinity."""
+    with np.errstate(all="ignore"):
+        held = np.asarray(identity if dtype.kind == "c" else np.real(identity)).astype(dtype)[()]
+    return held if dtype.kind in "fc" or held.item() == identity else None
+
+
 class Reduction:
     """One call. The axes that are kept make the rows, and those that are folded run along each row."""
 
@@ -57,6 +64,9 @@ class Reduction:
         place = device_for([array, *given], self._device)
 
         typing = find_typing(lambda: elementwise.types.of_fold(sample_of(array), initial), place)
+        if initial is None and identity is not None and self._length == 1:
+            # A lone element must meet the function too: the hypot of -3 alone is 3.
+            initial = identity if typing is None else _held_in(typing.dtypes[0], identity)
         if typing is None or running.item is not None:
             (result,), typing = stack(self._fold_in_python(initial, typing), shape, typing)
             result = asarray(result, device=place) if isinstance(array, ndarray) else result

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable, Collection, Sequence
 from types import FunctionType
 from typing import Any, overload
@@ -46,8 +47,12 @@ class Vectorized:
         self._is_associative = reorder or identity is not None
         self._elementwise = Elementwise(function, signatures, options)
 
-    def __call__(self, /, *inputs: Any, out: Any = None, device: DeviceName | None = None) -> Any:
+    def __call__(
+        self, /, *inputs: Any, out: Any = None, device: DeviceName | None = None, **named: Any
+    ) -> Any:
         """The result is a `pk.ndarray` if any input is one. `out` is an array, or a tuple of them."""
+        if named or len(inputs) < self.nin:
+            inputs = self._by_position(inputs, named)
         if running.item is not None:
             if out is None and not any(map(is_array, inputs)):
                 return self.__wrapped__(*inputs)
@@ -57,6 +62,20 @@ class Vectorized:
         if len(inputs) != self.nin:
             raise TypeError(f"{self.__name__}() takes {self.nin} inputs, but was given {len(inputs)}")
         return self._elementwise.call(inputs, out, device)
+
+    def _by_position(self, inputs: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
+        signature = inspect.signature(self.__wrapped__, follow_wrapped=False)
+        try:
+            bound = signature.bind(*inputs, **named)
+        except TypeError as error:
+            raise TypeError(f"{self.__name__}() takes {self.nin} inputs: {error}") from None
+        for name in named:
+            if signature.parameters[name].kind is inspect.Parameter.KEYWORD_ONLY:
+                raise TypeError(
+                    f"{self.__name__}(): '{name}' is keyword-only, so it is no input; remove the *"
+                )
+        bound.apply_defaults()
+        return bound.args
 
     def reduce(
         self,

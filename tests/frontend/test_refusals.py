@@ -80,6 +80,13 @@ REFUSALS = [
     ("x = a[i] & 1", "a[i] & 1", "'&' does not work on a float64 and an int", "integers"),
     ("x = -(a[i] > 0)", "-(a[i] > 0)", "'-' does not work on a NumPy bool", "use ~"),
     ("x = i + 2**64", "i + 2**64", "does not fit", "64 bits"),
+    ("x = i % 2**64", "i % 2**64", "does not fit", "keep the state in an np.uint64"),
+    ("x = 0xFFFFFFFFFFFFFFFF & i", "0xFFFFFFFFFFFFFFFF & i", "does not fit", "drop the % or the mask"),
+    ("x = a[i] ^ 2", "a[i] ^ 2", "'^' does not work", "write **"),
+    ("x = np.insert(a, 0, 1)", "np.insert(a, 0, 1)", "cannot call 'numpy.insert'", "kernels lack it"),
+    ("x = np.sqrtt(a)", "np.sqrtt(a)", "cannot call 'numpy.sqrtt'", "did you mean 'sqrt'"),
+    ("x = a.reshape(2, 2)", "a.reshape", "no attribute 'reshape'", "kernels lack it"),
+    ("x = np.array([v for v in a])", "np.array([v for v in a])", "must be a constant", "np.empty(n)"),
     ("x = math.sin(1, 2)", "math.sin(1, 2)", "sin() takes 1 argument, not 2", None),
     ("x = clrt.get_global_id(3)", "clrt.get_global_id(3)", "dimensions 0, 1 and 2, not 3", None),
     ("clrt.barrier(i)", "clrt.barrier(i)", "must be constant", "CLK_LOCAL_MEM_FENCE"),
@@ -94,6 +101,23 @@ def test_place_message_and_note(body, underlined, message, note):
     assert (error.line, error.underlined) == (0, underlined)
     assert message in error.message
     assert [note in each for each in error.notes] == [True] if note else not error.notes
+
+
+@pytest.mark.parametrize(
+    ("value", "note"),
+    [
+        ("itertools.product(range(2), range(2))", "write for loops"),
+        ("sys.float_info.epsilon", "np.finfo(float)"),
+        ("random.random()", "draw the numbers outside"),
+        ("random.gauss(0, 1)", "draw the numbers outside"),
+        ("generator.random()", "draw the numbers outside"),
+    ],
+)
+def test_other_modules(value, note):
+    [error] = errors_of(
+        f"x = {value}", "import itertools, random, sys\ngenerator = np.random.default_rng()\n"
+    )
+    assert note in error.notes[0]
 
 
 @pytest.mark.parametrize("body", ["yield i", "return\nyield", "if False:\n    yield"])

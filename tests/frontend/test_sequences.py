@@ -233,3 +233,9 @@ def test_a_misspelt_name(total):
 @refused("did you mean 'sqrt'", 1.0)
 def test_a_misspelt_function(x):
     return math.sqtr(x)
+
+
+@like_python(np.arange(4.0), np.arange(2.0))
+def test_a_generator_over_a_row_is_unpacked(a):
+    x, y, z = (2 * v for v in a[:3])
+    return x, y, z

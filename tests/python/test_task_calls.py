@@ -1,6 +1,7 @@
 """The decorator `task`, and the new number types as annotations."""
 
 import pickle
+from dataclasses import dataclass
 
 import numpy as np
 import pyker as pk
@@ -53,3 +54,25 @@ def test_half_and_complex_annotations_convert(device):
 
     want = np.float16(0.1), np.complex64(2), 3 + 0j, np.complex128(1j), np.complex64(3)
     assert repr(same(0.1, 2, 3.0, np.array([1j]), device=device)) == repr(want)
+
+
+@dataclass
+class Gain:
+    by: float
+
+    @pk.task
+    def times(self, x):
+        return self.by * x
+
+
+class Tasks:
+    first = ends
+
+
+@on_both
+def test_a_task_may_be_a_method(device):
+    gain = Gain(2.0)
+    assert gain.times(3.0, device=device) == Gain.times(gain, 3.0, device=device) == 6.0
+    assert gain.times.source(3.0) == Gain.times.source(gain, 3.0)
+    caller = pk.task(lambda a: gain.times(a[0]) + Tasks.first(a)[0])
+    assert caller(np.ones(1), device=device) == 4.0

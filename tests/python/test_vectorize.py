@@ -242,3 +242,29 @@ def test_the_host_runs_a_function_that_cannot_be_compiled():
     assert seen == [1, 2, 4, 9]
     with pytest.raises(pk.CompileError):
         noting(1, 2)
+
+
+@on_both
+def test_a_lone_element_meets_the_identity(device):
+    hypot = pk.vectorize(identity=0.0)(lambda x, y: math.sqrt(x * x + y * y))
+    a = np.array([[-3.0, 4.0]])
+    assert_same(hypot.reduce(a, device=device), np.hypot.reduce(a))
+    larger = pk.vectorize(identity=-math.inf)(lambda x, y: max(x, y))
+    assert_same(larger.reduce(np.int8([-5]), device=device), np.int8(-5))
+
+
+def test_defaults_and_keywords():
+    scaled = pk.vectorize(lambda x, by=2.0: x * by)
+    assert_same(scaled(GRID), GRID * 2)
+    assert_same(scaled(by=GRID, x=3.0), GRID * 3)
+    with pytest.raises(TypeError, match="unexpected keyword argument 'bye'"):
+        scaled(GRID, bye=1)
+
+
+def test_errors_name_the_function_s_own_line():
+    too_large = pk.vectorize(lambda x: 300 if x > 5 else x)
+    with pytest.raises(OverflowError, match=r"test_vectorize.py:\d+: too_large = "):
+        too_large(np.uint8([1, 9]))
+    with pytest.raises(pk.CompileError) as caught:
+        pk.vectorize(lambda x: [x])(GRID)
+    assert "_vectorize_kernels" not in str(caught.value)
