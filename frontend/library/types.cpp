@@ -200,7 +200,7 @@ std::optional<Value> type_attribute(std::string_view holder, std::string_view na
                                           : std::string(abi::name_of(*type)));
   }
   if (const auto type = dtype_after("iinfo of ", holder)) {
-    if (name == "bits") return python_int(8 * abi::size_of(*type));
+    if (name == "bits") return python_int(std::int64_t{8} * abi::size_of(*type));
     if (name == "min" || name == "max")
       return wide_constant(name == "min" ? ir::Interval::of(*type).low : ir::Interval::of(*type).high);
   }
