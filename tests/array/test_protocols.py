@@ -223,3 +223,13 @@ def test_moves_between_devices():
     moved += 1
     assert x[0, 0].item() == 0 and hash(x[1, 0].to_device("host")) == 1
     assert_same(moved.to_device(x.device), x.get() + 1)
+
+
+@pytest.mark.parametrize("device", ["host", None])
+def test_a_kernel_cannot_write_to_a_scalar(device):
+    @pk.task
+    def overwrite(x):
+        x[()] = 9
+
+    with pytest.raises(ValueError, match="read-only"):
+        overwrite(pk.asarray([1, 2], device=device)[0])
