@@ -172,17 +172,4 @@ std::string explain(const Array& array) {
   return text + describe_launch(std::move(program), out.layout.shape, loops, out, settings);
 }
 
-Array readable(const Array& array) {
-  const Node* node = node_of(array.storage);
-  if (node == nullptr || !node->is_copy() || node->layout.size() != 1 || array.layout.size() != 1)
-    return array;
-  const Operand& source = node->expression.operands.front();
-  const DType dtype = array.layout.dtype;
-  if (source.kind != Operand::Kind::View || source.layout.dtype != dtype || node->layout.dtype != dtype)
-    return array;
-  Array element{source.storage, array.layout};
-  element.layout.offset = source.layout.offset;
-  return readable(element);
-}
-
 }  // namespace pyker::array

@@ -17,7 +17,4 @@ void assign(const Array& target, const Expression& expression);
 /// What evaluating a pending array would do; empty for any other.
 std::string explain(const Array& array);
 
-/// The array itself; or, for a pending copy of one element, that element. Reading it then needs no kernel.
-Array readable(const Array& array);
-
 }  // namespace pyker::array

@@ -84,7 +84,7 @@ Launch::Launch(const Device& device, const abi::Signature& signature,
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     const auto& [scalar, array, host_array] = arguments[index];
     const abi::Argument* use = &signature.arguments[index];
-    if (array != nullptr && (array->is_read_only || array->is_scalar) && use->written)
+    if (array != nullptr && array->is_read_only && use->written)
       throw std::invalid_argument(fmt::format("the kernel writes to '{}', which is read-only", use->name));
     if (host_array != nullptr) {
       requests.push_back({*host_array, use});

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "array/graph.h"
+#include "array/scalars.h"
 #include "array/store.h"
 #include "python/native/bindings.h"
 #include "python/native/device_choice.h"
@@ -46,6 +47,7 @@ nb::tuple lend(const Array& array) {
 }
 
 void copy_to(const Array& array, nb::handle target) {
+  array::settle_scalar_on_host(array);
   const Array source = array::readable(array);
   // Another thread must not write to the array that a pending element is being read from.
   std::optional<array::Evaluation> evaluation;

@@ -39,7 +39,7 @@ struct Loop {
 std::vector<Value> classify_all(const nb::tuple& operands) {
   std::vector<Value> values;
   values.reserve(operands.size());
-  for (const nb::handle operand : operands) values.push_back(classify(nb::borrow(operand)));
+  for (const nb::handle operand : operands) values.push_back(classify_operand(nb::borrow(operand)));
   return values;
 }
 
@@ -53,7 +53,7 @@ array::Settings settings_for(std::span<const Value> operands, nb::handle device 
 nb::object type_key(const nb::tuple& operands) {
   std::int64_t key = 1;
   for (const nb::handle operand : operands) {
-    const Value value = classify(nb::borrow(operand));
+    const Value value = classify_operand(nb::borrow(operand));
     if (value.device_array == nullptr && value.kind != Value::Kind::Number &&
         value.kind != Value::Kind::Complex)
       return nb::none();
@@ -136,7 +136,7 @@ nb::object apply_into(const Loop& loop, const nb::tuple& operands, nb::handle ta
   if (!expression) return nb::none();
   if (out.is_read_only) throw std::invalid_argument("assignment destination is read-only");
   // The target goes first, so that it wins among devices of one kind.
-  values.insert(values.begin(), classify(nb::borrow(target)));
+  values.insert(values.begin(), classify_operand(nb::borrow(target)));
   expression->settings = settings_for(values);
   expression->broadcast_operands();
   const array::Shape given = std::exchange(expression->shape, out.layout.shape);
@@ -174,7 +174,8 @@ nb::object gather(const nb::tuple& operands) {
 
 /// None if the host must do it.
 nb::object fold(const nb::str& function, nb::handle source, nb::handle identity, const nb::tuple& axes) {
-  const std::vector<Value> values{classify(nb::borrow(source)), classify(nb::borrow(identity))};
+  const std::vector<Value> values{classify_operand(nb::borrow(source)),
+                                  classify_operand(nb::borrow(identity))};
   const auto& folded = nb::cast<const Array&>(source);
   array::Fold how{lasting(function), number_as(values[1], values[1].type.dtype).value(),
                   std::vector<bool>(folded.layout.rank())};

@@ -134,6 +134,12 @@ Value classify_by_class(nb::object object) {
 }  // namespace
 
 Value classify(nb::object object) {
+  Value value = classify_operand(std::move(object));
+  if (value.device_array == nullptr || !value.device_array->is_scalar) return value;
+  return classify_operand(value.object.attr("get")()[nb::tuple()]);
+}
+
+Value classify_operand(nb::object object) {
   static const nb::handle device_array_type = nb::type<runtime::Array>();
   PyObject* const raw = object.ptr();
   if (raw == nullptr) return {};

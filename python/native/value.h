@@ -40,8 +40,10 @@ struct Value {
   bool has_named_parts = false;
 };
 
-/// A null object is Missing.
+/// A null object is Missing. A device array that stands for a scalar is read, and is that scalar.
 Value classify(nb::object object);
+/// The same, but such an array stays one.
+Value classify_operand(nb::object object);
 
 /// Throws WrongType unless `array` is a NumPy array of a type that kernels have.
 runtime::HostArray host_array_of(nb::handle array);

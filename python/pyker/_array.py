@@ -186,7 +186,8 @@ class ndarray(_native.Array):
 
         def __getattr__(self, name: str) -> Any:
             if name.startswith("_"):
-                raise AttributeError(f"pk.ndarray has no attribute {name!r}", name=name, obj=self)
+                advice = ": pass its get(), a NumPy copy" if name == "__array_interface__" else ""
+                raise AttributeError(f"pk.ndarray has no attribute {name!r}{advice}", name=name, obj=self)
             if running.item is not None:
                 return getattr(in_kernel(self), name)
             return surface.methods.attribute_on_host(self, name)

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from .._array import ndarray
 from ._dispatch import FUNCTIONS, numpy_named
-from ._fallback import on_host
+from ._fallback import map_nested, on_host
 from ._ufunc import Ufunc
 
 # These are about the host, so using it is no fallback.
@@ -40,28 +41,40 @@ def _wrapped(name: str, theirs: Any) -> Any:
 
 
 class _Stream:
-    """One of NumPy's random generators, whose arrays are put on the device."""
+    """One of NumPy's random generators, whose arrays are put on the device.
+
+    It is derived from NumPy's class so that other libraries take it, but a second object does the work, on the
+    same bits: NumPy's methods call each other, and must get NumPy's arrays.
+    """
 
     _theirs: Any
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattribute__(self, name: str) -> Any:
         if name.startswith("_"):
-            raise AttributeError(name)
+            return super().__getattribute__(name)
         found = getattr(self._theirs, name)
         return _wrapped(f"random.{name}", found) if callable(found) else found
 
-    def __repr__(self) -> str:
-        return repr(self._theirs)
 
-
-class Generator(_Stream):
+class Generator(_Stream, np.random.Generator):
     def __init__(self, bit_generator: Any) -> None:
+        super().__init__(bit_generator)
         self._theirs = np.random.Generator(bit_generator)
 
+    def __reduce__(self) -> Any:
+        return Generator, (self.bit_generator,)
 
-class RandomState(_Stream):
+
+class RandomState(_Stream, np.random.RandomState):
     def __init__(self, seed: Any = None) -> None:
         self._theirs = on_host("random.RandomState", np.random.RandomState, (seed,), {}, None)
+        super().__init__(self._theirs._bit_generator)
+
+    def __reduce__(self) -> Any:
+        return RandomState, (self._theirs._bit_generator,), self._theirs.get_state(legacy=False)
+
+    def __setstate__(self, state: Any) -> None:
+        self._theirs.set_state(state)
 
 
 def _adopted(result: Any) -> Any:
@@ -77,7 +90,21 @@ def default_rng(seed: Any = None) -> Any:
     return _wrapped("random.default_rng", np.random.default_rng)(theirs)
 
 
+def nditer(op: Any, *args: Any, **kwargs: Any) -> Any:
+    """NumPy's, over read-only copies of device arrays: it refuses to write where that would be lost."""
+
+    def copied(value: Any) -> Any:
+        if not isinstance(value, ndarray):
+            return value
+        copy = np.asarray(value)
+        copy.flags.writeable &= value._shares_with_numpy()
+        return copy
+
+    return np.nditer(map_nested(copied, op), *args, **kwargs)
+
+
 _OWN = {
+    "nditer": nditer,
     "random.Generator": Generator,
     "random.RandomState": RandomState,
     "random.default_rng": default_rng,

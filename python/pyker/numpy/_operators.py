@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,19 @@ from ._ufuncs import OURS
 _USUAL = frozenset((ndarray, float, int, np.ndarray, np.float32, np.float64, bool, complex))
 # NumPy's `**` takes these short cuts too, and they round differently from a power.
 _POWERS = {2: "square", 0.5: "sqrt", -1: "reciprocal", 1: "positive"}
+
+
+_OPERATORS: dict[str, Any] = {
+    **{"add": operator.add, "subtract": operator.sub, "multiply": operator.mul, "divide": operator.truediv},
+    **{"power": operator.pow, "matmul": operator.matmul},
+}
+
+
+def _takes_only_numpy(other: Any) -> bool:
+    """Whether it has operators of its own that know only NumPy's arrays, as a matrix or a sparse one has."""
+    if isinstance(other, np.ndarray):
+        return type(other) not in (np.ndarray, np.memmap)
+    return _has_own_rules(other) and not hasattr(type(other), "__array_ufunc__")
 
 
 def _has_own_rules(other: Any) -> bool:
@@ -37,6 +51,9 @@ def _short_cut(base: Any, exponent: Any) -> Any:
 
 def binary(name: str, left: Any, right: Any, other: Any) -> Any:
     if type(other) not in _USUAL:
+        if name in _OPERATORS and _takes_only_numpy(other):
+            reason = f"a {type(other).__name__} has its own arithmetic"
+            return on_host(name, _OPERATORS[name], (left, right), {}, reason)
         if _has_own_rules(other):
             return NotImplemented
         # A scalar repeats a sequence, as Python's numbers do.

@@ -38,7 +38,8 @@ def to_complex(a: ndarray) -> complex:
 
 def to_index(a: ndarray) -> int:
     if a.ndim or a.dtype.kind not in "iu":
-        raise TypeError("only a 0-d array of integers can be used as an index")
+        kind = f"{a.ndim}-d array of {a.dtype}" if a.ndim else a.dtype
+        raise TypeError(f"a {kind} cannot be used as an integer")
     return operator.index(_on_host(a))
 
 

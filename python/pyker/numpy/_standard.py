@@ -46,6 +46,16 @@ def iinfo(int_type: Any) -> Any:
     return np.iinfo(_dtype_of(int_type))
 
 
+@implements("isscalar")
+def isscalar(element: Any) -> bool:
+    return element._stands_for_scalar() if isinstance(element, ndarray) else np.isscalar(element)
+
+
+@implements("iterable")
+def iterable(y: Any) -> bool:
+    return y.ndim > 0 if isinstance(y, ndarray) else np.iterable(y)
+
+
 class NamespaceInfo:
     """What `__array_namespace_info__()` gives."""
 

@@ -24,7 +24,8 @@ def as_operands(values: tuple[Any, ...], beside: Any = None) -> tuple[Any, ...]:
     def convert(value: Any) -> Any:
         if is_python_number(value):
             return value
-        if not isinstance(value, ndarray | list | tuple) and np.ndim(value) == 0:
+        is_subclass = isinstance(value, np.ndarray) and type(value) is not np.ndarray
+        if not isinstance(value, ndarray | list | tuple) and not is_subclass and np.ndim(value) == 0:
             number = np.asarray(value)[()]
             device_dtype(np.asarray(value).dtype.newbyteorder("="))
             return number
