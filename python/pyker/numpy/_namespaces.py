@@ -43,7 +43,7 @@ def _wrapped(name: str, theirs: Any) -> Any:
 class _Stream:
     """One of NumPy's random generators, whose arrays are put on the device.
 
-    It is derived from NumPy's class so that other libraries take it, but a second object does the work, on the
+    It is derived from NumPy's class so that other libraries take it. A second object does the work, on the
     same bits: NumPy's methods call each other, and must get NumPy's arrays.
     """
 
