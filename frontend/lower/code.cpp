@@ -15,7 +15,7 @@ namespace {
 
 /// Each combination of arrays gets loops of its own, so a few operations could take minutes to compile.
 void refuse_many_arrays(const Code& code, const std::vector<Value>& operands) {
-  constexpr std::ptrdiff_t kMostCombinations = 256;
+  constexpr std::ptrdiff_t kMostCombinations = 128;
   std::ptrdiff_t combinations = 1;
   for (const Value& operand : operands) {
     if (operand.kind != Value::Kind::Choice) continue;
