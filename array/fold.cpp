@@ -4,6 +4,7 @@
 
 #include "array/fused_launch.h"
 #include "array/graph.h"
+#include "runtime/fallback.h"
 
 namespace pyker::array {
 namespace {
@@ -102,11 +103,7 @@ bool arrange(Task& task) {
   return is_fastest;
 }
 
-}  // namespace
-
-std::optional<Array> fold(const Fold& how, const Array& source, const Settings& settings) {
-  if (settings.device().is_host()) return std::nullopt;
-  const Evaluation evaluation;
+Array fold_on_one_device(const Fold& how, const Array& source, const Settings& settings) {
   const DType dtype = how.identity.layout.dtype;
   const auto allocate = [&](const Layout& layout) {
     return Array{std::make_shared<runtime::Storage>(settings.device(), layout.extent().end), layout};
@@ -127,10 +124,21 @@ std::optional<Array> fold(const Fold& how, const Array& source, const Settings& 
     const bool is_final = task.result.size() == result.layout.size();
     const Array out = is_final ? Array{result.storage, task.result}
                                : allocate(Layout::contiguous(dtype, task.result.shape));
-    if (!launch(std::move(task.program), shape, plan.loops, out, settings)) return std::nullopt;
+    launch(std::move(task.program), shape, plan.loops, out, settings);
     if (is_final) return result;
     task.program = fuse(Expression::copy_of(out, settings), dtype);
   }
+}
+
+}  // namespace
+
+std::optional<Array> fold(const Fold& how, const Array& source, const Settings& settings) {
+  const Evaluation evaluation;
+  // Each kind of device has its own plan, so the whole of it starts again.
+  return runtime::on_first_able(settings.devices, "a reduction", [&](const runtime::Device& device) {
+    return device.is_host() ? std::nullopt
+                            : std::optional(fold_on_one_device(how, source, {{&device}, settings.fastmath}));
+  });
 }
 
 }  // namespace pyker::array

@@ -140,7 +140,7 @@ auto with_kernel(Program program, const Shape& shape, const Loops& loops, const 
         kernels.emplace(binder.key, std::make_shared<jit::TunedKernel>(std::move(typed), !is_small)).first;
   }
   const std::shared_ptr<jit::TunedKernel> kernel = found->second;
-  return use(*kernel, jit::Call{binder.arguments, loops.sizes, settings.devices});
+  return use(*kernel, jit::Call{binder.arguments, loops.sizes, settings.devices, "an array expression"});
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "array/graph.h"
 #include "array/host_backend.h"
+#include "runtime/fallback.h"
 
 namespace pyker::array {
 namespace {
@@ -64,8 +65,10 @@ void settle_scalar_on_host(const Array& array) {
   }
   const Array value = on_host(node->layout.dtype, node->layout.shape);
   host_backend().store(program, value);
-  const Array result =
-      Array::allocate(node->expression.settings.device(), node->layout.dtype, node->layout.shape);
+  const Array result = runtime::on_first_able(
+      node->expression.settings.devices, "an array", [&](const runtime::Device& device) {
+        return Array::allocate(device, node->layout.dtype, node->layout.shape);
+      });
   result.copy_from(value.on_host());
   array.storage->fulfil(*result.storage);
 }

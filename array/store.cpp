@@ -7,7 +7,7 @@
 #include "array/fused_launch.h"
 #include "array/graph.h"
 #include "array/host_backend.h"
-#include "runtime/errors.h"
+#include "runtime/fallback.h"
 #include "runtime/host_array.h"
 
 namespace pyker::array {
@@ -103,10 +103,26 @@ bool is_all_of_storage(const Array& array) {
          array.layout.size() * abi::size_of(array.layout.dtype) == array.storage->bytes();
 }
 
-Array compute(Program program, const Layout& layout, const Settings& settings) {
-  Array result{std::make_shared<runtime::Storage>(settings.device(), layout.extent().end), layout};
+Array allocate(const runtime::Device& device, const Layout& layout) {
+  return {std::make_shared<runtime::Storage>(device, layout.extent().end), layout};
+}
+
+Array compute(Program program, const Layout& layout, Settings settings) {
+  Array result = runtime::on_first_able(
+      settings.devices, "an array", [&](const runtime::Device& device) { return allocate(device, layout); });
+  settings.devices.erase(settings.devices.begin(),
+                         std::ranges::find(settings.devices, &result.storage->device()));
   store(std::move(program), result, settings);
   return result;
+}
+
+/// Empty if the device has no room.
+std::optional<Array> try_allocate(const runtime::Device& device, const Layout& layout) {
+  try {
+    return allocate(device, layout);
+  } catch (const runtime::OutOfMemory&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace
@@ -132,11 +148,10 @@ void assign(const Array& target, const Expression& expression) {
         !reads_elsewhere_in(program, target)) {
       return store(std::move(program), target, settings);
     }
-    try {
-      // New memory for the target lets its readers stay pending, and needs no copy afterwards.
-      return replace_contents(target.storage, compute(std::move(program), layout, settings).storage);
-    } catch (const runtime::OutOfMemory&) {
-      // Its readers may be smaller than it is.
+    // New memory for the target lets its readers stay pending, and needs no copy afterwards.
+    if (const std::optional<Array> fresh = try_allocate(settings.device(), layout)) {
+      store(std::move(program), *fresh, settings);
+      return replace_contents(target.storage, fresh->storage);
     }
   }
   target.storage->prepare_for_write();

@@ -59,24 +59,6 @@ std::string obstacle(const Device& device, const abi::EntryPoint& entry_point,
   return "";
 }
 
-std::string joined(const std::vector<std::string>& obstacles) {
-  std::string text;
-  for (const std::string& one : obstacles) text += (text.empty() ? "" : "; ") + one;
-  return text;
-}
-
-[[noreturn]] void refuse(const std::string& kernel, const std::vector<std::string>& obstacles) {
-  throw runtime::DeviceError(fmt::format("{}() cannot run: {}", kernel, joined(obstacles)));
-}
-
-void report_fallback(const std::string& kernel, const Device& device,
-                     const std::vector<std::string>& obstacles) {
-  if (obstacles.empty()) return;
-  ++runtime::stats.fallbacks;
-  runtime::embedder().warn(runtime::Warning::Fallback,
-                           fmt::format("{}() falls back to {}: {}", kernel, device.name, joined(obstacles)));
-}
-
 }  // namespace
 
 abi::Target target_for(const Device& device) {
@@ -115,38 +97,43 @@ Implementation& Launchable::implementation_for(const Device& device, const abi::
   return *last;
 }
 
-const Device& Launchable::launch(const Call& call) {
+void Launchable::launch_on(const Device& device, const Call& call, runtime::Obstacles& obstacles) {
   const abi::Signature& types = signature();
-  runtime::check_work_sizes(call.sizes, types.keeps_work_sizes, name());
-  std::vector<std::string> obstacles;
+  runtime::refuse_forked_child();
+  runtime::Launch launch(device, types, call.arguments, call.sizes);
+  if (call.sizes.global.has_zero()) return;
+  Implementation& chosen = implementation_for(device, launch.facts());
+  if (const std::string reason = obstacle(device, *chosen.entry_point, launch.facts()); !reason.empty())
+    throw runtime::DeviceUnable(reason);
+  if (types.keeps_work_sizes) runtime::check_group_fits(call.sizes.local, device, name());
+  if (chosen.function == nullptr) {
+    if (device.has_slow_float64 && !chosen.needless_doubles.empty() &&
+        !has_warned_of_doubles_.exchange(true)) {
+      runtime::embedder().warn(runtime::Warning::Performance,
+                               fmt::format("{}() on {}: {}", name(), device.name, chosen.needless_doubles));
+    }
+    chosen.function = &runtime::load_kernel(device, *chosen.source, *chosen.entry_point, chosen.file);
+  }
+  launch.run(*chosen.function, chosen.entry_point, [&] { obstacles.report(device); });
+}
+
+const Device& Launchable::launch(const Call& call) {
+  runtime::check_work_sizes(call.sizes, signature().keeps_work_sizes, name());
+  const std::string called = call.subject.empty() ? name() + "()" : std::string();
+  runtime::Obstacles obstacles(call.subject.empty() ? called : call.subject);
   for (const Device* device : call.devices) {
     if (device->is_host()) {
-      report_fallback(name(), *device, obstacles);
+      obstacles.report(*device);
       return *device;
     }
-    runtime::refuse_forked_child();
-    runtime::Launch launch(*device, types, call.arguments, call.sizes);
-    if (call.sizes.global.has_zero()) return *device;
-    Implementation& chosen = implementation_for(*device, launch.facts());
-    if (std::string reason = obstacle(*device, *chosen.entry_point, launch.facts()); !reason.empty()) {
-      obstacles.push_back(std::move(reason));
-      continue;
+    try {
+      launch_on(*device, call, obstacles);
+      return *device;
+    } catch (const runtime::DeviceUnable& error) {
+      obstacles.add(error);
     }
-    report_fallback(name(), *device, obstacles);
-    if (types.keeps_work_sizes) runtime::check_group_fits(call.sizes.local, *device, name());
-    if (chosen.function == nullptr) {
-      if (device->has_slow_float64 && !chosen.needless_doubles.empty() &&
-          !has_warned_of_doubles_.exchange(true)) {
-        runtime::embedder().warn(
-            runtime::Warning::Performance,
-            fmt::format("{}() on {}: {}", name(), device->name, chosen.needless_doubles));
-      }
-      chosen.function = &runtime::load_kernel(*device, *chosen.source, *chosen.entry_point, chosen.file);
-    }
-    launch.run(*chosen.function, chosen.entry_point);
-    return *device;
   }
-  refuse(name(), obstacles);
+  obstacles.refuse();
 }
 
 Preview Launchable::preview(const Call& call) {
@@ -166,7 +153,10 @@ Preview Launchable::preview(const Call& call) {
         launch.range(*chosen.entry_point, built != nullptr ? built->max_group_size : device->max_group_size);
     return preview;
   }
-  refuse(name(), preview.obstacles);
+  const std::string called = name() + "()";
+  runtime::Obstacles obstacles(called);
+  for (const std::string& reason : preview.obstacles) obstacles.add(runtime::DeviceUnable(reason));
+  obstacles.refuse();
 }
 
 }  // namespace pyker::jit

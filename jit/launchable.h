@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "abi/launch.h"
+#include "runtime/fallback.h"
 #include "runtime/launch.h"
 
 namespace pyker::jit {
@@ -33,6 +34,8 @@ struct Call {
   runtime::WorkSizes sizes;
   /// To try in turn.
   std::span<const runtime::Device* const> devices;
+  /// What messages call it, if not by the kernel's name.
+  std::string_view subject;
 };
 
 /// What a call would do.
@@ -76,6 +79,7 @@ class Launchable {
     std::vector<abi::Scalar> last_values;
   };
 
+  void launch_on(const runtime::Device& device, const Call& call, runtime::Obstacles& obstacles);
   Implementation& implementation_for(const runtime::Device& device, const abi::LaunchFacts& facts);
 
   std::atomic<bool> has_warned_of_doubles_{false};

@@ -123,6 +123,12 @@ DeviceList discover() {
   return list;
 }
 
+/// Guarded by the embedder's lock.
+DeviceList& sub_devices() {
+  static DeviceList& list = *new DeviceList;
+  return list;
+}
+
 std::string normalised(std::string text) {
   for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   text.erase(text.find_last_not_of(' ') + 1);
@@ -138,6 +144,8 @@ const Device* find_device(const std::string& name) {
   for (const Device* device : devices()) {
     if (is_kind ? name == name_of(device->kind) : name == device->label) return device;
   }
+  if (const auto part = std::ranges::find(sub_devices(), name, &Device::label); part != sub_devices().end())
+    return *part;
   for (const Device* device : devices()) {
     if (!is_kind && !device->is_host() && normalised(device->name).find(name) != std::string::npos) {
       return device;
@@ -196,6 +204,30 @@ const DeviceList& devices() {
 }
 
 bool has_opencl() { return devices().size() > 1; }
+
+const Device& partition(const Device& whole, std::int64_t cores) {
+  if (whole.is_host())
+    throw std::invalid_argument("the host cannot be partitioned: use an OpenCL CPU device");
+  if (cores < 1 || cores > whole.compute_units) {
+    throw std::invalid_argument(
+        fmt::format("cores must be from 1 to {} on {}, not {}", whole.compute_units, whole.name, cores));
+  }
+  if (cores == whole.compute_units) return whole;
+  const std::string label = fmt::format("{}/{}", whole.label, cores);
+  if (const Device* known = find_device(label)) return *known;
+  const cl_device_partition_property counts[] = {CL_DEVICE_PARTITION_BY_COUNTS, cores,
+                                                 CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
+  cl_device_id id = nullptr;
+  if (cl().CreateSubDevices(static_cast<cl_device_id>(whole.opencl_id), counts, 1, &id, nullptr) !=
+      CL_SUCCESS)
+    throw std::invalid_argument(fmt::format("the driver of {} cannot partition it", whole.name));
+  Device& part = *new Device(whole);
+  part.label = label;
+  part.compute_units = cores;
+  part.index = static_cast<int>(devices().size() + sub_devices().size());
+  part.opencl_id = id;
+  return *sub_devices().emplace_back(&part);
+}
 
 std::string_view installation_advice() {
   return "Install your GPU's OpenCL driver, or PoCL to use the CPU "

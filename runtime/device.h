@@ -42,7 +42,7 @@ struct Device {
   /// It claims to be of every kind, as Oclgrind does.
   bool is_simulator = false;
 
-  /// Its position in `devices()`; -1 for the host.
+  /// Its position in `devices()`; -1 for the host. Sub-devices are numbered on from there.
   int index = -1;
   void* opencl_id = nullptr;
 
@@ -58,6 +58,10 @@ const Device& host_device();
 const DeviceList& devices();
 
 bool has_opencl();
+
+/// A device of its own, with its own memory and queue, on that many of `whole`'s compute units. The same
+/// request gives the same one. Throws std::invalid_argument if the device cannot be divided so.
+const Device& partition(const Device& whole, std::int64_t cores);
 
 /// A sentence that says what to install when `has_opencl()` is false.
 std::string_view installation_advice();

@@ -20,6 +20,8 @@ class Embedder {
   virtual void resume(void* /*state*/) {}
   /// Throws if the user has asked to stop.
   virtual void check_interrupt() {}
+  /// Frees what only unreachable objects hold.
+  virtual void collect_garbage() {}
   /// May throw.
   virtual void warn(Warning kind, const std::string& message);
 };

@@ -13,9 +13,15 @@ class DeviceError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-class OutOfMemory : public DeviceError {
+/// The work has not started, and another device may be able to do it.
+class DeviceUnable : public DeviceError {
  public:
   using DeviceError::DeviceError;
+};
+
+class OutOfMemory : public DeviceUnable {
+ public:
+  using DeviceUnable::DeviceUnable;
 };
 
 /// The caller's arguments are of the wrong kind or number.

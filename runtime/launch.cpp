@@ -155,7 +155,8 @@ Buffer Launch::allocate_scratch(Queue& queue, const abi::Parameter& parameter) c
   }
 }
 
-void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi::EntryPoint>& entry_point) {
+void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi::EntryPoint>& entry_point,
+                 const std::function<void()>& when_committed) {
   Queue& queue = Queue::of(device_);
   const std::size_t count = arguments_.size();
   for (std::size_t index = 0; index < count; ++index) {
@@ -189,6 +190,7 @@ void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi
       buffers[staged_[index]] = staging_->buffer(index);
     outputs.push_back(&errors_of_this_call.emplace());
   }
+  if (when_committed) when_committed();
   {
     const WatchedLaunch watched(queue, entry_point, inputs, outputs);
     enqueue(queue, function, *entry_point, buffers, watched.slot());
@@ -198,6 +200,14 @@ void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi
     if (array != nullptr && signature_.arguments[index].written)
       array->storage->record_write(queue.last_ticket());
   }
+  try {
+    finish(queue, errors_of_this_call ? &*errors_of_this_call : nullptr);
+  } catch (const DeviceUnable& error) {
+    throw DeviceError(fmt::format("{}, after {} had started", error.what(), entry_point->name));
+  }
+}
+
+void Launch::finish(Queue& queue, PendingErrors* errors_of_this_call) {
   if (!staging_) {
     queue.flush();
     return queue.limit_backlog();

@@ -1,6 +1,7 @@
 // Runs one entry point on one device.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -35,9 +36,12 @@ class Launch {
   WorkSizes range(const abi::EntryPoint& entry_point, std::int64_t max_group_size);
 
   /// Returns at once if all arrays are device arrays. Otherwise it waits, and raises the kernel's error.
-  void run(const KernelFunction& function, const std::shared_ptr<const abi::EntryPoint>& entry_point);
+  /// `when_committed` is called once all memory is in hand. A DeviceUnable means that nothing has started.
+  void run(const KernelFunction& function, const std::shared_ptr<const abi::EntryPoint>& entry_point,
+           const std::function<void()>& when_committed = {});
 
  private:
+  void finish(Queue& queue, PendingErrors* errors_of_this_call);
   Buffer allocate_scratch(Queue& queue, const abi::Parameter& parameter) const;
   void enqueue(Queue& queue, const KernelFunction& function, const abi::EntryPoint& entry_point,
                const std::vector<cl_mem>& buffers, cl_mem error_slot);

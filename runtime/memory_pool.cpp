@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/queue.h"
 #include "runtime/system.h"
@@ -39,11 +40,18 @@ Buffer MemoryPool::allocate(std::int64_t bytes) {
   // A simulator can only report an access past the end if nothing lies there.
   const std::int64_t size = device.is_simulator ? std::max<std::int64_t>(bytes, 1) : size_class(bytes);
   Owned<cl_mem> memory = try_allocate(size);
-  if (!memory && size <= device.memory_bytes) {
+  for (const bool collects : {false, true}) {
+    if (memory || size > capacity()) break;
+    if (collects) embedder().collect_garbage();
     trim();
     // The driver frees a buffer only after the commands that use it.
     queue_.finish();
     memory = try_allocate(size);
+  }
+  if (!memory && limit_ < device.memory_bytes) {
+    throw OutOfMemory(
+        fmt::format("cannot allocate {} bytes on {}: pyker is using {} of the {} that memory_limit allows",
+                    bytes, device.name, usage().live_bytes, limit_.load()));
   }
   if (!memory) {
     throw OutOfMemory(
@@ -57,6 +65,15 @@ Buffer MemoryPool::allocate(std::int64_t bytes) {
   return buffer;
 }
 
+std::int64_t MemoryPool::capacity() const { return std::min(limit_.load(), queue_.device().memory_bytes); }
+
+std::int64_t MemoryPool::set_limit(std::int64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  const std::int64_t before = limit_.exchange(bytes);
+  evict_down_to(std::max<std::int64_t>(capacity() - usage_.live_bytes, 0));
+  return before;
+}
+
 Owned<cl_mem> MemoryPool::try_allocate(std::int64_t size) {
   const Device& device = queue_.device();
   const std::lock_guard lock(mutex_);
@@ -68,12 +85,12 @@ Owned<cl_mem> MemoryPool::try_allocate(std::int64_t size) {
   } else {
     // Drivers accept more than the device has, and fail or crash later.
     const std::int64_t live = usage_.live_bytes + size;
-    if (live > device.memory_bytes) return nullptr;
+    if (live > capacity()) return nullptr;
     // The host's memory has other users, so there the pool must not raise the process's peak.
     const std::int64_t worth_keeping = device.kind == DeviceKind::Cpu
                                            ? std::max<std::int64_t>(peak_live_bytes_ - live, 0)
                                            : peak_live_bytes_;
-    evict_down_to(std::min(worth_keeping + kAlwaysKeptBytes, device.memory_bytes - live));
+    evict_down_to(std::min(worth_keeping + kAlwaysKeptBytes, capacity() - live));
     memory = create(size);
     if (!memory) return nullptr;
   }
@@ -108,7 +125,8 @@ void MemoryPool::recycle(cl_mem memory, std::int64_t size) {
   idle_.emplace(size, IdleBuffer{Owned<cl_mem>(memory), ++frees_});
   usage_.live_bytes -= size;
   usage_.idle_bytes += size;
-  evict_down_to(queue_.device().memory_bytes / 4);
+  evict_down_to(
+      std::clamp<std::int64_t>(capacity() - usage_.live_bytes, 0, queue_.device().memory_bytes / 4));
 }
 
 void MemoryPool::evict_down_to(std::int64_t idle_bytes) {

@@ -1,7 +1,9 @@
 // A device's memory. Freed buffers are kept for reuse, since drivers allocate slowly.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -33,6 +35,9 @@ class MemoryPool {
   /// Gives all idle buffers back to the driver.
   void trim();
 
+  /// Caps live and idle bytes together, and returns the cap that there was. What is live already stays.
+  std::int64_t set_limit(std::int64_t bytes);
+
   Usage usage();
 
  private:
@@ -41,6 +46,7 @@ class MemoryPool {
     std::uint64_t freed_at = 0;
   };
 
+  std::int64_t capacity() const;
   /// Null if there is no room.
   Owned<cl_mem> try_allocate(std::int64_t size);
   Owned<cl_mem> create(std::int64_t size);
@@ -52,6 +58,7 @@ class MemoryPool {
   std::mutex mutex_;
   std::multimap<std::int64_t, IdleBuffer> idle_;
   Usage usage_;
+  std::atomic<std::int64_t> limit_{std::numeric_limits<std::int64_t>::max()};
   std::int64_t peak_live_bytes_ = 0;
   std::uint64_t frees_ = 0;
 };

@@ -72,6 +72,10 @@ void check(cl_int status, std::string_view action) {
   throw DeviceError(message);
 }
 
+void Release::operator()(cl_command_queue queue) const {
+  if (!system::is_forked_child()) cl().ReleaseCommandQueue(queue);
+}
+
 void Release::operator()(cl_context context) const {
   if (!system::is_forked_child()) cl().ReleaseContext(context);
 }

@@ -13,12 +13,13 @@ namespace pyker::runtime {
 // clang-format off
 #define PYKER_OPENCL_FUNCTIONS(X) \
   X(BuildProgram) X(CreateBuffer) X(CreateCommandQueue) X(CreateContext) X(CreateKernel) \
-  X(CreateProgramWithBinary) X(CreateProgramWithSource) X(EnqueueFillBuffer) X(EnqueueMapBuffer) \
-  X(EnqueueMarkerWithWaitList) X(EnqueueMigrateMemObjects) X(EnqueueNDRangeKernel) X(EnqueueReadBuffer) \
-  X(EnqueueUnmapMemObject) X(EnqueueWriteBuffer) X(Flush) X(GetDeviceIDs) X(GetDeviceInfo) X(GetEventInfo) \
-  X(GetKernelInfo) X(GetKernelWorkGroupInfo) X(GetPlatformIDs) X(GetPlatformInfo) X(GetProgramBuildInfo) \
-  X(GetProgramInfo) X(ReleaseContext) X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) \
-  X(ReleaseProgram) X(SetEventCallback) X(SetKernelArg)
+  X(CreateProgramWithBinary) X(CreateProgramWithSource) X(CreateSubDevices) X(EnqueueFillBuffer) \
+  X(EnqueueMapBuffer) X(EnqueueMarkerWithWaitList) X(EnqueueMigrateMemObjects) X(EnqueueNDRangeKernel) \
+  X(EnqueueReadBuffer) X(EnqueueUnmapMemObject) X(EnqueueWriteBuffer) X(Flush) X(GetDeviceIDs) \
+  X(GetDeviceInfo) X(GetEventInfo) X(GetKernelInfo) X(GetKernelWorkGroupInfo) X(GetPlatformIDs) \
+  X(GetPlatformInfo) X(GetProgramBuildInfo) X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext) \
+  X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) X(ReleaseProgram) X(SetEventCallback) \
+  X(SetKernelArg)
 // clang-format on
 
 struct OpenCL {
@@ -40,6 +41,7 @@ void check(cl_int status, std::string_view action);
 
 /// Does nothing in a forked child.
 struct Release {
+  void operator()(cl_command_queue queue) const;
   void operator()(cl_context context) const;
   void operator()(cl_event event) const;
   void operator()(cl_kernel kernel) const;

@@ -92,7 +92,7 @@ Owned<cl_program> build_from_source(Queue& queue, const std::string& key, std::s
         fmt::format("{} does not build on {} (OpenCL error {}):\n{}", file, device, status, log));
   }
   const std::string saved = BinaryCache().keep_source(key, source);
-  throw DeviceError(fmt::format(
+  throw DeviceUnable(fmt::format(
       "the driver of {} refused the OpenCL C generated for {} (OpenCL error {}). This is a bug in pyker: "
       "please report it with {} and this log:\n{}",
       device, entry_point.name, status, saved.empty() ? "the kernel" : saved, log));

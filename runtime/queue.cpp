@@ -97,7 +97,7 @@ Queue& Queue::of(const Device& device) {
   refuse_forked_child();
   Registry& all = registry();
   const std::lock_guard lock(all.mutex);
-  if (all.queues.empty()) all.queues.resize(devices().size());
+  if (device.index >= static_cast<int>(all.queues.size())) all.queues.resize(device.index + 1);
   Queue*& queue = all.queues[device.index];
   if (queue == nullptr) queue = new Queue(device);
   return *queue;
@@ -118,14 +118,15 @@ Queue::Queue(const Device& device) : device_(device) {
   cl_int status = CL_SUCCESS;
   context_.reset(cl().CreateContext(properties, 1, &id, nullptr, nullptr, &status));
   check(status, "open " + device.name);
-  queue_ = cl().CreateCommandQueue(context(), id, 0, &status);
+  owned_queue_.reset(queue_ = cl().CreateCommandQueue(context(), id, 0, &status));
   check(status, "make a queue on " + device.name);
 
   // Mapped now, while the queue is empty and mapping waits for nothing.
-  cl_mem scratch = cl().CreateBuffer(context(), CL_MEM_ALLOC_HOST_PTR, kPinnedScratchBytes, nullptr, &status);
+  pinned_buffer_.reset(
+      cl().CreateBuffer(context(), CL_MEM_ALLOC_HOST_PTR, kPinnedScratchBytes, nullptr, &status));
   check(status, "allocate pinned memory");
-  pinned_scratch_ = cl().EnqueueMapBuffer(queue_, scratch, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                          kPinnedScratchBytes, 0, nullptr, nullptr, &status);
+  pinned_scratch_ = cl().EnqueueMapBuffer(queue_, pinned_buffer_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                          0, kPinnedScratchBytes, 0, nullptr, nullptr, &status);
   check(status, "map pinned memory");
   pool_ = new MemoryPool(*this);
 }

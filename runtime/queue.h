@@ -83,6 +83,9 @@ class Queue {
 
   const Device& device_;
   Owned<cl_context> context_;
+  /// These are released only if the constructor fails.
+  Owned<cl_command_queue> owned_queue_;
+  Owned<cl_mem> pinned_buffer_;
   cl_command_queue queue_ = nullptr;
   MemoryPool* pool_ = nullptr;
   void* pinned_scratch_ = nullptr;

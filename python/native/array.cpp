@@ -7,7 +7,7 @@
 #include "array/store.h"
 #include "python/native/bindings.h"
 #include "python/native/device_choice.h"
-#include "runtime/errors.h"
+#include "runtime/fallback.h"
 #include "runtime/host_array.h"
 
 namespace pyker::python {
@@ -17,9 +17,11 @@ using runtime::Array;
 
 void construct(Array* self, const nb::tuple& shape, const nb::str& dtype, bool fortran_order,
                nb::handle device) {
-  new (self)
-      Array(Array::allocate(*choose_devices(device, {}).devices.front(), to_dtype(dtype), to_shape(shape),
-                            fortran_order ? runtime::Order::Fortran : runtime::Order::C));
+  const auto allocate = [&](const runtime::Device& candidate) {
+    return Array::allocate(candidate, to_dtype(dtype), to_shape(shape),
+                           fortran_order ? runtime::Order::Fortran : runtime::Order::C);
+  };
+  new (self) Array(runtime::on_first_able(choose_devices(device, {}).devices, "an array", allocate));
 }
 
 /// An array on the memory of a NumPy array.

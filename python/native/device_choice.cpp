@@ -118,7 +118,18 @@ void bind_devices(nb::module_& module) {
       .def_prop_ro("name", [](const Device& device) { return to_str(device.name); })
       .def_prop_ro("kind", [](const Device& device) { return to_str(name_of(device.kind)); })
       .def_ro("compute_units", &Device::compute_units)
-      .def_ro("_has_float64", &Device::has_float64)
+
+      .def(
+          "partition",
+          [](const Device& whole, std::int64_t cores) {
+            runtime::refuse_forked_child();
+            return to_python(runtime::partition(whole, cores));
+          },
+          nb::arg("cores"), "A sub-device on that many of its compute units.")
+      .def("_limit_memory",
+           [](const Device& device, std::int64_t bytes) {
+             return runtime::Queue::of(device).pool().set_limit(bytes);
+           })
       .def("__repr__", [](const Device& device) {
         return to_str(device.is_host() ? "<device host>"
                                        : fmt::format("<device {}: {}>", device.label, device.name));

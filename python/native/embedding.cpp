@@ -28,10 +28,12 @@ class Interpreter final : public runtime::Embedder {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   }
 
+  void collect_garbage() override { nb::module_::import_("gc").attr("collect")(); }
+
   void warn(runtime::Warning kind, const std::string& message) override {
     const nb::object category =
         bridge().module.attr(kind == runtime::Warning::Fallback ? "FallbackWarning" : "PerformanceWarning");
-    if (PyErr_WarnFormat(category.ptr(), 1, "%U", to_str(message).ptr()) != 0) throw nb::python_error();
+    bridge().module.attr("warn_at_caller")(to_str(message), category);
   }
 };
 
@@ -51,6 +53,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     set_error(bridge().module.attr("kernel_exception")(to_str(error.exception()), to_str(error.what())));
   } catch (const runtime::OutOfMemory& error) {
     set_error(PyExc_MemoryError, error);
+  } catch (const runtime::DeviceUnable& error) {
+    set_error(bridge().module.attr("DeviceUnableError"), error);
   } catch (const runtime::DeviceError& error) {
     set_error(PyExc_RuntimeError, error);
   } catch (const runtime::WrongType& error) {

@@ -27,7 +27,7 @@ from ._annotations import (
 from ._array import ndarray
 from ._binding import round_up
 from ._creation import asarray, empty, from_dlpack, zeros
-from ._devices import devices, last_device, stats, synchronize, use
+from ._devices import devices, last_device, memory_limit, stats, synchronize, use
 from ._errors import CompileError, FallbackWarning, PerformanceWarning
 from ._evaluation import eval as eval  # Not in __all__: a star import must not hide Python's.
 from ._evaluation import explain
@@ -42,19 +42,21 @@ __version__: str = _native.version
 __all__ = [
     "CompileError", "FallbackWarning", "PerformanceWarning", "asarray", "atomic", "bind", "bool_", "char2",
     "char3", "char4", "char8", "char16", "clrt", "complex64", "complex128", "config", "const", "devices",
-    "double2", "double3", "double4", "double8", "double16", "empty", "explain", "float2", "float3", "float4",
-    "float8", "float16", "float32", "float32x16", "float64", "from_dlpack", "from_source", "half2", "half3",
-    "half4", "half8", "half16", "int2", "int3", "int4", "int8", "int16", "int32", "int32x8", "int32x16",
-    "int64", "kernel", "last_device", "load_package", "local_array", "long2", "long3", "long4", "long8",
-    "long16", "ndarray", "private_array", "round_up", "short2", "short3", "short4", "short8", "short16",
-    "stats", "synchronize", "task", "uchar2", "uchar3", "uchar4", "uchar8", "uchar16", "uint2", "uint3",
-    "uint4", "uint8", "uint16", "uint32", "uint32x8", "uint32x16", "uint64", "ulong2", "ulong3", "ulong4",
-    "ulong8", "ulong16", "use", "ushort2", "ushort3", "ushort4", "ushort8", "ushort16", "vectorize", "zeros",
+    "double2", "double3", "double4", "double8", "double16", "each_device", "empty", "explain", "float2",
+    "float3", "float4", "float8", "float16", "float32", "float32x16", "float64", "from_dlpack", "from_source",
+    "half2", "half3", "half4", "half8", "half16", "int2", "int3", "int4", "int8", "int16", "int32", "int32x8",
+    "int32x16", "int64", "kernel", "last_device", "load_package", "local_array", "long2", "long3", "long4",
+    "long8", "long16", "memory_limit", "ndarray", "private_array", "round_up", "short2", "short3", "short4",
+    "short8", "short16", "stats", "synchronize", "task", "uchar2", "uchar3", "uchar4", "uchar8", "uchar16",
+    "uint2", "uint3", "uint4", "uint8", "uint16", "uint32", "uint32x8", "uint32x16", "uint64", "ulong2",
+    "ulong3", "ulong4", "ulong8", "ulong16", "use", "ushort2", "ushort3", "ushort4", "ushort8", "ushort16",
+    "vectorize", "zeros",
 ]
 # fmt: on
 
 if _typing.TYPE_CHECKING:
     from . import atomic
+    from ._restarting import each_device
     from ._scratch import local_array, private_array
     from ._vectorize import vectorize
     from ._vectors import *  # noqa: F403
@@ -62,6 +64,7 @@ else:
     # Loaded at first use, so that importing pyker stays quick. The names not listed here are vector types.
     _HOMES = {
         "atomic": "atomic",
+        "each_device": "_restarting",
         "local_array": "_scratch",
         "private_array": "_scratch",
         "vectorize": "_vectorize",

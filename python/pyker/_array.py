@@ -87,6 +87,11 @@ class ndarray(_native.Array):
             moved._is_scalar = True
         return moved
 
+    @property
+    def _devices(self) -> list[_native.Device]:
+        """Where work on it may run, in order."""
+        return _native.devices_for((self,)) if self.dtype.names is None else [self.device]
+
     def _stands_for_scalar(self) -> bool:
         return self.dtype.names is None and self._is_scalar
 
@@ -144,7 +149,8 @@ class ndarray(_native.Array):
     def __dlpack_device__(self) -> tuple[int, int]:
         if self._shares_with_numpy():
             return _DLPACK_CPU, 0
-        return _DLPACK_OPENCL, _native.devices().index(self.device)
+        listed = _native.devices()
+        return _DLPACK_OPENCL, listed.index(self.device) if self.device in listed else 0
 
     def __dlpack__(
         self,

@@ -4,7 +4,14 @@ from ._array import ndarray
 from ._binding import make_binding
 from ._classes import describe_class, field_default, field_names
 from ._devices import chosen_devices
-from ._errors import CompileError, FallbackWarning, PerformanceWarning, kernel_exception
+from ._errors import (
+    CompileError,
+    DeviceUnableError,
+    FallbackWarning,
+    PerformanceWarning,
+    kernel_exception,
+    warn_at_caller,
+)
 from ._host import run_on_host
 from ._host_arrays import store_on_host
 from ._messages import read_log
@@ -22,6 +29,7 @@ from ._source import find_source
 
 __all__ = [
     "CompileError",
+    "DeviceUnableError",
     "FallbackWarning",
     "PerformanceWarning",
     "argument_error",
@@ -43,4 +51,5 @@ __all__ = [
     "run_on_host",
     "sort_of",
     "store_on_host",
+    "warn_at_caller",
 ]

@@ -88,8 +88,8 @@ def memory_order(array: Any) -> list[int]:
 
 
 def _converted(data: ndarray, dtype: Any, device: DeviceName | None, copy: bool | None) -> ndarray:
-    target = data.device if device is None else _native.find_devices(device)[0]
-    stays = target is data.device
+    targets = [data.device] if device is None else _native.find_devices(device)
+    stays = targets[0] is data.device
     if stays and not copy and not data._stands_for_scalar() and (dtype is None or dtype == data.dtype):
         return data
     if copy is False:
@@ -98,7 +98,7 @@ def _converted(data: ndarray, dtype: Any, device: DeviceName | None, copy: bool 
         result: ndarray = data.astype(data.dtype if dtype is None else dtype)
         result._is_scalar = False
         return result
-    return upload(np.asarray(data.get(), dtype), target)
+    return upload(np.asarray(data.get(), dtype), targets)
 
 
 def asarray(

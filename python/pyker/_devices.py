@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import operator
+import sys
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from typing import NamedTuple, TypeAlias
@@ -32,6 +34,25 @@ def _using(found: list[Device]) -> Iterator[Device]:
 def use(device: DeviceName) -> contextlib.AbstractContextManager[Device]:
     """Run this thread's work in a `with` block on one device, or on the first able one of a list."""
     return _using(_native.find_devices(device))
+
+
+@contextlib.contextmanager
+def _limited(device: Device, nbytes: int) -> Iterator[None]:
+    before = device._limit_memory(nbytes)
+    try:
+        yield
+    finally:
+        device._limit_memory(before)
+
+
+def memory_limit(device: DeviceName, nbytes: int) -> contextlib.AbstractContextManager[None]:
+    """Cap the memory that pyker takes on one device, in all threads, for a `with` block."""
+    (found, *others), count = _native.find_devices(device), operator.index(nbytes)
+    if others or found.kind == "host":
+        raise ValueError("memory_limit takes one OpenCL device")
+    if count < 0:
+        raise ValueError(f"a limit cannot be negative, as {count} is")
+    return _limited(found, min(count, sys.maxsize))
 
 
 def last_device() -> Device | None:

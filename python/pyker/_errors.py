@@ -1,6 +1,8 @@
 """pyker's exceptions and warnings."""
 
 import builtins
+import sys
+import warnings
 
 
 class CompileError(Exception):
@@ -14,6 +16,10 @@ class CompileError(Exception):
         self.lineno = lineno
 
 
+class DeviceUnableError(RuntimeError):
+    """The work has not started: the device lacks something that it needs, or could not build it."""
+
+
 class FallbackWarning(RuntimeWarning):
     """Work ran on another device than the first choice."""
 
@@ -24,6 +30,14 @@ class PerformanceWarning(RuntimeWarning):
     """The answer is right, but there is a much faster way to get it."""
 
     __module__ = "pyker"
+
+
+def warn_at_caller(message: str, category: type[Warning]) -> None:
+    """At the first line outside pyker."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "pyker":
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, category, stacklevel=level)
 
 
 def kernel_exception(name: str, message: str) -> Exception:

@@ -56,7 +56,7 @@ def device_for(operands: Sequence[object], named: DeviceName | None) -> DeviceNa
     """Where to make arrays for a kernel on these operands. None is the default."""
     resident = [operand for operand in operands if isinstance(operand, ndarray)]
     if named is None and resident and not chosen_devices.get([]):
-        return best_device(resident)
+        return min(resident, key=lambda array: array.device is not best_device(resident))._devices
     return named
 
 

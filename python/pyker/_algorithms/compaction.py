@@ -13,6 +13,7 @@ import numpy as np
 from .. import clrt
 from .._array import ndarray
 from .._creation import asarray, empty
+from .._moving import moves_on
 from .._scratch import local_array
 from .groups import meet, scan_group
 from .launching import GROUP, busy_groups, cut, exact_kernel, launch_groups, launch_items, wants_gpu_form
@@ -75,6 +76,7 @@ def _compact_tiles(mask: Any, run: int, counts: bool, starts: Any, out: Any) -> 
         starts[part] = done
 
 
+@moves_on
 def flat_nonzero(mask: ndarray) -> ndarray:
     """The rising int64 positions of the true elements of a 1-D bool array. It waits, to learn how many."""
     device = mask.device

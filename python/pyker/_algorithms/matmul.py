@@ -8,6 +8,7 @@ import numpy as np
 
 from .._array import ndarray
 from .._creation import empty, zeros
+from .._moving import moves_on
 from .launching import (
     GROUP,
     busy_groups,
@@ -72,6 +73,7 @@ def _is_small(a: ndarray, out: ndarray) -> bool:
     return max(m, n) < 8 or m * n * k < 512
 
 
+@moves_on
 def matmul(a: ndarray, b: ndarray) -> ndarray:
     """`(batch, m, k) @ (batch, k, n)`, of one dtype. float16 is summed in float32."""
     device, shape = a.device, (*a.shape[:2], b.shape[2])

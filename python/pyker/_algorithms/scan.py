@@ -17,6 +17,7 @@ from .. import clrt
 from .._annotations import const
 from .._array import ndarray
 from .._creation import empty
+from .._moving import moves_on
 from .._scratch import local_array, private_array
 from .groups import meet, scan_group
 from .launching import (
@@ -178,6 +179,7 @@ def _scan_into(ufunc: np.ufunc, a: ndarray, out: ndarray, may_cut: bool) -> None
     launch(kernel, device, count, ufunc, a, carries, out, parts, run, False, share)
 
 
+@moves_on
 def scan(ufunc: np.ufunc, a: ndarray) -> ndarray:
     """The inclusive scan along axis 1 of a 3-D array, in that array's dtype."""
     out = empty(a.shape, a.dtype, device=a.device)

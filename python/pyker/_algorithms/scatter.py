@@ -9,6 +9,7 @@ import numpy as np
 from .. import atomic, clrt
 from .._array import ndarray
 from .._creation import asarray, empty, zeros
+from .._moving import moves_on
 from .._scratch import local_array, private_array
 from .groups import meet
 from .launching import (
@@ -193,6 +194,7 @@ def _update_in_order(function: np.ufunc | None, target: ndarray, places: ndarray
         _update_sorted(function, target, rising, order, values, global_work_size=size, device=device)
 
 
+@moves_on
 def scatter(target: ndarray, places: ndarray, values: ndarray, unique: bool) -> None:
     """`target[places[k]] = values[k]`. The last of equal places wins, unless they are `unique`."""
     device, size = target.device, places.size
@@ -221,6 +223,7 @@ def _is_exact_in_any_order(ufunc: np.ufunc, target: np.dtype[Any], values: np.dt
     return np.promote_types(target, values).kind in "iu"
 
 
+@moves_on
 def scatter_with(ufunc: np.ufunc, target: ndarray, places: ndarray, values: ndarray) -> None:
     """As `ufunc.at(target, places, values)`, bit for bit: each element meets its values in their order."""
     device = target.device
@@ -236,6 +239,7 @@ def scatter_with(ufunc: np.ufunc, target: ndarray, places: ndarray, values: ndar
         _update_in_order(ufunc, target, places, values)
 
 
+@moves_on
 def count(places: ndarray, length: int) -> ndarray:
     """How often each of `range(length)` is among the places, as int64."""
     device, size = places.device, places.size

@@ -10,6 +10,7 @@ from .. import clrt
 from .._annotations import const
 from .._array import ndarray
 from .._creation import empty, zeros
+from .._moving import moves_on
 from .._scratch import private_array
 from .launching import ceil_divide, tuned_kernel, wants_gpu_form
 from .ordering import precedes
@@ -40,6 +41,7 @@ def _search(ordered: Any, values: Any, right: bool, share: const, out: Any) -> N
             out[first + j] = np.int64(lows[j])
 
 
+@moves_on
 def searchsorted(sorted_1d: ndarray, values_1d: ndarray, right: bool) -> ndarray:
     """For each value, how many of `sorted_1d` precede it, or with `right` do not follow it."""
     device = sorted_1d.device

@@ -9,6 +9,7 @@ import numpy as np
 from .. import clrt
 from .._array import ndarray
 from .._creation import empty
+from .._moving import moves_on
 from .launching import tuned_kernel, wants_gpu_form
 from .merge_sort import merge_sort
 from .ordering import digit_count, precedes
@@ -49,6 +50,7 @@ def sort_into(a: ndarray, keys: ndarray, order: ndarray | None) -> None:
         radix_sort(a, keys, order)
 
 
+@moves_on
 def sort(a: ndarray) -> ndarray:
     keys = empty(a.shape, a.dtype, device=a.device)
     if a.size == 0:
@@ -63,6 +65,7 @@ def sort(a: ndarray) -> ndarray:
     return keys
 
 
+@moves_on
 def argsort(a: ndarray) -> ndarray:
     order = empty(a.shape, np.int64, device=a.device)
     if a.size == 0:

@@ -18,7 +18,7 @@ def _like(
     make: Callable[..., ndarray], a: Any, dtype: Any, order: str | None, subok: bool, shape: Any, device: Any
 ) -> ndarray:
     if isinstance(a, ndarray):
-        device = a.device if device is None else device
+        device = a._devices if device is None else device
     elif subok and isinstance(a, np.ndarray) and type(a) is not np.ndarray:
         raise NotOnDevice(f"a device has no {type(a).__name__}")
     else:

@@ -126,7 +126,7 @@ def gradient(f: Any, *varargs: Any, axis: Axes = None, edge_order: int = 1) -> n
             raise ValueError(
                 f"gradient needs {edge_order + 1} samples or more, but axis {k} has {f.shape[k]}"
             )
-        result = empty(f.shape, f.dtype, device=f.device)
+        result = empty(f.shape, f.dtype, device=f._devices)
         rows = moved_last(result, k)
         rows[..., :1], rows[..., 1:-1], rows[..., -1:] = _slopes(
             moved_last(f, k), _gaps(spacing, f, k), edge_order

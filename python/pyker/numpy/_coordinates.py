@@ -75,7 +75,7 @@ def remapped(a: ndarray, sources: Mapping[int, ndarray]) -> ndarray:
     """A new array that reads some axes of `a` at valid indices, which have `a`'s rank."""
     if not sources:
         return a.copy()
-    indices = (sources[k] if k in sources else coordinate(a.shape, k, a.device) for k in range(a.ndim))
+    indices = (sources[k] if k in sources else coordinate(a.shape, k, a._devices) for k in range(a.ndim))
     return gather(a, tuple(indices))
 
 
@@ -83,9 +83,9 @@ def taken(a: ndarray, indices: ndarray, axis: int) -> ndarray:
     """`numpy.take`, for valid int64 indices."""
     shape = with_length(a.shape, axis, *indices.shape)
     if 0 in shape:
-        return empty(shape, a.dtype, device=a.device)
-    before = [coordinate(shape, k, a.device) for k in range(axis)]
-    after = [coordinate(shape, k, a.device) for k in range(axis + indices.ndim, len(shape))]
+        return empty(shape, a.dtype, device=a._devices)
+    before = [coordinate(shape, k, a._devices) for k in range(axis)]
+    after = [coordinate(shape, k, a._devices) for k in range(axis + indices.ndim, len(shape))]
     spread = indices[(..., *(None,) * len(after))] if after else indices
     return gather(a, (*before, spread, *after))
 

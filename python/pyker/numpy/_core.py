@@ -12,9 +12,9 @@ from .. import _creation, _native
 from .._array import ndarray
 from .._devices import DeviceName
 from .._dtypes import NAME_OF
-from .._errors import FallbackWarning
+from .._errors import warn_at_caller
+from .._moving import moved_to, on_first_able
 from ._dispatch import FUNCTIONS, NotOnDevice
-from ._fallback import warn_at_caller
 
 _PYTHON_NUMBERS = frozenset((bool, int, float, complex))
 
@@ -53,7 +53,7 @@ def as_array(value: Any, beside: ndarray | None = None) -> ndarray:
         raise NotOnDevice(f"a {type(value).__name__} is more than its elements")
     source = value if isinstance(value, ndarray) else np.asarray(value)
     device_dtype(source.dtype.newbyteorder("="))
-    return _creation.asarray(source, device=None if beside is None else _native.device_for((beside,)))
+    return _creation.asarray(source, device=None if beside is None else beside._devices)
 
 
 def as_arrays(*values: Any) -> list[ndarray]:
@@ -71,24 +71,9 @@ def as_mask(where: Any, beside: ndarray) -> ndarray:
     return mask
 
 
-def _able_device(arrays: tuple[ndarray, ...]) -> _native.Device:
-    """An algorithm has a form for each kind of device, so it cannot fall back as it is launched."""
-    first, *others = _native.devices_for(arrays)
-    if first.kind == "host" or first._has_float64 or not any(a.dtype.char in "dD" for a in arrays):
-        return first
-    able = next((device for device in others if device.kind == "host" or device._has_float64), first)
-    if able is not first:
-        _native.count_fallback()
-        warn_at_caller(f"this falls back to {able.name}: {first.name} has no float64", FallbackWarning)
-    return able
-
-
 def together(*arrays: ndarray) -> list[ndarray]:
-    """The arrays, evaluated, on the device where work on them runs. One that cannot move is copied."""
-    device = _able_device(arrays)
-    for array in arrays:
-        _native.move_to(array, device)
-    return [array.to_device(device) for array in arrays]
+    """The arrays, evaluated, on the first device that can work on them. One that cannot move is copied."""
+    return on_first_able(_native.devices_for(arrays), "an operation", lambda device: moved_to(device, arrays))
 
 
 def strided(

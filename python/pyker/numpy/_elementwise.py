@@ -160,7 +160,7 @@ def isneginf(x: Any, out: Any = None) -> ndarray:
 @implements("iscomplex")
 def iscomplex(x: Any) -> ndarray:
     x = as_array(x)
-    return finished(x.imag != 0 if x.dtype.kind == "c" else full(x.shape, False, device=x.device))
+    return finished(x.imag != 0 if x.dtype.kind == "c" else full(x.shape, False, device=x._devices))
 
 
 @implements("isreal")
@@ -198,7 +198,7 @@ def polyval(p: Any, x: Any) -> ndarray:
     p, x = as_arrays(p, x)
     if p.ndim == 0:
         raise TypeError("polyval needs a sequence of coefficients, not one number")
-    result = zeros(x.shape, x.dtype, device=x.device)
+    result = zeros(x.shape, x.dtype, device=x._devices)
     for k in range(p.shape[0]):
         result = result * x + p[k, ...]
     return finished(result)

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import operator
-import sys
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +12,7 @@ from .. import _native
 from .._array import ndarray
 from .._creation import asarray
 from .._dtypes import NAME_OF
-from .._errors import FallbackWarning
+from .._errors import FallbackWarning, warn_at_caller
 from .._work_item import running
 
 
@@ -28,14 +26,6 @@ def map_nested(change: Callable[[Any], Any], value: Any) -> Any:
     if type(value) is dict:
         return {key: map_nested(change, item) for key, item in value.items()}
     return change(value)
-
-
-def warn_at_caller(message: str, category: type[Warning]) -> None:
-    """At the first line outside pyker."""
-    level, frame = 1, sys._getframe()
-    while frame.f_back is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "pyker":
-        level, frame = level + 1, frame.f_back
-    warnings.warn(message, category, stacklevel=level)
 
 
 def _address(array: np.ndarray | np.generic) -> int:
@@ -72,7 +62,7 @@ class _Trip:
             else:
                 array._copy_from(copy)
 
-    def upload(self, value: Any, device: _native.Device, is_out: bool) -> Any:
+    def upload(self, value: Any, devices: list[_native.Device], is_out: bool) -> Any:
         if type(value) is not np.ndarray and not (isinstance(value, np.generic) and self.arrays):
             return value
         for array, copy, _ in self._copies.values():
@@ -90,7 +80,7 @@ class _Trip:
                     view = array._view(value.shape, value.strides, offset, value.dtype.name)
                     view._is_read_only = not value.flags.writeable
                     return view
-        result = asarray(value, device=device)
+        result = asarray(value, device=devices)
         # A write to it would not reach the array that NumPy's is a view of.
         result._is_read_only = is_view
         result._is_scalar = isinstance(value, np.generic)
@@ -112,11 +102,11 @@ def on_host(name: str, function: Callable[..., Any], args: Any, kwargs: Any, rea
             originals = dict(zip(map(id, before), own, strict=True))
             own[:] = [originals.get(id(item), item) for item in copy]
     plain = tuple(array for array in trip.arrays if array.dtype.names is None)
-    device = _native.device_for(plain) if named is None else _native.find_devices(named)[0]
+    devices = _native.devices_for(plain) if named is None else _native.find_devices(named)
     out = kwargs.get("out")
     outs = set(map(id, out if isinstance(out, tuple) else (out,)))
-    result = map_nested(lambda value: trip.upload(value, device, id(value) in outs), result)
-    if reason is not None and (trip.arrays or trip.has_uploaded) and device.kind != "host":
+    result = map_nested(lambda value: trip.upload(value, devices, id(value) in outs), result)
+    if reason is not None and (trip.arrays or trip.has_uploaded) and devices[0].kind != "host":
         _native.count_fallback()
         warn_at_caller(f"numpy.{name} ran on the host: {reason}", FallbackWarning)
     trip.write_back()

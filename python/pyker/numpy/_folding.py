@@ -107,7 +107,7 @@ def reduce(
     if a.size == 0:
         kept = tuple(1 if k in axes else length for k, length in enumerate(a.shape))
         value = sample.flat[0] if sample.size else element.type(0)
-        result = filled(kept, value, None, _native.devices_for((a,)))
+        result = filled(kept, value, None, a._devices)
     elif identity is not None:
         if is_masked:
             a = choose_between(where, converted(a, element), identity)

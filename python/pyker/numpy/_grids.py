@@ -44,7 +44,7 @@ def _dense(lines: Sequence[ndarray], dtype: np.dtype[Any]) -> ndarray:
     shape = (len(lines), *(line.size for line in lines))
     if not lines:
         return empty(shape, dtype)
-    layer = coordinate(shape, 0, lines[0].device)
+    layer = coordinate(shape, 0, lines[0]._devices)
     grids = lines[0].astype(dtype, copy=False)
     for k in range(1, len(lines)):
         grids = ufuncs.choose_between(layer == k, lines[k].astype(dtype, copy=False), grids)

@@ -26,7 +26,7 @@ def _totals(places: ndarray, length: int, weights: ndarray | None) -> ndarray:
         return scatter.count(together(places)[0], length)
     if weights.dtype.kind == "c":
         return complex_from(_totals(places, length, weights.real), _totals(places, length, weights.imag))
-    totals = zeros(length, np.float64, device=places.device)
+    totals = zeros(length, np.float64, device=places._devices)
     ufuncs.add.at(totals, places, cast(weights, np.float64))
     return totals
 
@@ -42,7 +42,7 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> ndarray:
     if operator.index(minlength) < 0:
         raise ValueError(f"bincount cannot have a minlength of {minlength}")
     if values.size == 0:
-        return zeros(minlength, np.int64, device=values.device)
+        return zeros(minlength, np.int64, device=values._devices)
     (places,) = together(cast(values, np.int64))
     # Read as unsigned, a negative number is the largest of all, so one pass finds that too.
     largest = int(max_(places.view(np.uint64)))

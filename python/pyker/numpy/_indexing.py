@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _native
 from .._algorithms.compaction import flat_nonzero
 from .._algorithms.scatter import scatter
 from .._array import ndarray
@@ -150,7 +149,7 @@ def _select(a: ndarray, items: tuple[Any, ...]) -> _Selection:
             indices[place] = index[
                 (*[None] * (start + len(block) - index.ndim), ..., *[None] * len(others[start:]))
             ]
-    device = _native.device_for((a,))
+    device = a._devices
     for rank, place in enumerate(others):
         if view.shape[place] != 1:
             along = rank if rank < start else rank + len(block)
@@ -208,7 +207,7 @@ def _has_distinct_elements(a: ndarray) -> bool:
 def places_of(a: ndarray, key: Any) -> tuple[ndarray, ndarray, bool]:
     """A 1-D view of a's memory, the places in it that `key` selects, and whether they are sure to differ."""
     items = _items(key)
-    view, device = a._basic_view(items), _native.device_for((a,))
+    view, device = a._basic_view(items), a._devices
     selection = None if view is not None else _select(*_with_one_mask_axis(a, items))
     view = selection.view if selection is not None else view
     assert view is not None

@@ -68,7 +68,7 @@ def concatenate(
         result: ndarray = out
     else:
         fortran = any(map(is_fortran, pieces)) and all(piece.flags.f_contiguous for piece in pieces)
-        result = empty(shape, dtype, "F" if fortran else "C", device=pieces[0].device)
+        result = empty(shape, dtype, "F" if fortran else "C", device=pieces[0]._devices)
     start = 0
     for piece in pieces:
         result[at_axis(axis, slice(start, start + piece.shape[axis]))] = piece
@@ -173,7 +173,7 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> ndarray:
     x, axis = with_axis(as_array(arr, on_device(values)), axis)
     length = x.shape[axis]
     points = _insertion_points(obj, length)
-    added = asarray(values, x.dtype, device=x.device)
+    added = asarray(values, x.dtype, device=x._devices)
     if points.size == 1:
         added = with_rank(added, x.ndim)
         if points.ndim == 0:  # Each of the values' first axis is one slice.
@@ -182,7 +182,7 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> ndarray:
     else:
         count = points.size
     shape = with_length(x.shape, axis, length + count)
-    result = empty(shape, x.dtype, "F" if is_fortran(x) else "C", device=x.device)
+    result = empty(shape, x.dtype, "F" if is_fortran(x) else "C", device=x._devices)
     if points.size == 1:
         result[at_axis(axis, slice(start, start + count))] = added
         result[at_axis(axis, slice(start))] = x[at_axis(axis, slice(start))]
@@ -190,7 +190,7 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> ndarray:
         return result
     # A slice moves on by one for each that is inserted before it.
     points[np.argsort(points, kind="stable")] += np.arange(count)
-    is_old = ones(length + count, np.bool_, device=x.device)
+    is_old = ones(length + count, np.bool_, device=x._devices)
     is_old[points] = False
     result[at_axis(axis, points)] = added
     result[at_axis(axis, flatnonzero(is_old))] = x
@@ -200,7 +200,7 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> ndarray:
 def _without_run(x: ndarray, axis: int, start: int, count: int) -> ndarray:
     if is_fortran(x):
         return _without_run(x.T, x.ndim - 1 - axis, start, count).T
-    index = coordinate(with_length(x.shape, axis, x.shape[axis] - count), axis, x.device)
+    index = coordinate(with_length(x.shape, axis, x.shape[axis] - count), axis, x._devices)
     return remapped(x, {axis: index + (index >= start) * count})
 
 
@@ -223,6 +223,6 @@ def delete(arr: Any, obj: Any, axis: int | None = None) -> ndarray:
             if obj.shape != (length,):
                 raise ValueError(f"a mask for axis {axis} must have the shape ({length},), not {obj.shape}")
             return taken(x, flatnonzero(~as_array(obj, x)), axis)
-    is_kept = ones(length, np.bool_, device=x.device)
+    is_kept = ones(length, np.bool_, device=x._devices)
     is_kept[obj] = False
     return taken(x, flatnonzero(is_kept), axis)

@@ -55,7 +55,7 @@ def _kept_triangle(m: Any, k: int, lower: bool) -> ndarray:
     x = as_array(m)
     if x.ndim == 0:
         raise TypeError("a 0-d array has no triangle")
-    height = _above_diagonal(x.shape[-min(2, x.ndim)], x.shape[-1], k, x.device)
+    height = _above_diagonal(x.shape[-min(2, x.ndim)], x.shape[-1], k, x._devices)
     # False is the zero that leaves every dtype as it is.
     kept: ndarray = ufuncs.choose_between(height <= 0 if lower else height >= 0, x, False)
     return kept
@@ -80,10 +80,10 @@ def diag(v: Any, k: int = 0) -> ndarray:
         raise ValueError(f"diag needs an array of 1 or 2 dimensions, not {x.ndim}")
     n = x.size + abs(k)
     if x.size == 0:
-        return zeros((n, n), x.dtype, device=x.device)
-    along = ufuncs.minimum(coordinate((n, n), int(k < 0), x.device), x.size - 1)
+        return zeros((n, n), x.dtype, device=x._devices)
+    along = ufuncs.minimum(coordinate((n, n), int(k < 0), x._devices), x.size - 1)
     matrix: ndarray = ufuncs.choose_between(
-        _above_diagonal(n, n, k, x.device) == 0, gather(x, (along,)), False
+        _above_diagonal(n, n, k, x._devices) == 0, gather(x, (along,)), False
     )
     return matrix
 
@@ -100,7 +100,7 @@ def vander(x: Any, N: int | None = None, increasing: bool = False) -> ndarray:
         raise ValueError(f"vander needs an array of 1 dimension, not {a.ndim}")
     shape = valid_shape((a.size, a.size if N is None else N))
     bases = a.astype(np.promote_types(a.dtype, np.intp), copy=False)[:, None]
-    factors = ufuncs.choose_between(coordinate(shape, 1, a.device) == 0, 1, bases)
+    factors = ufuncs.choose_between(coordinate(shape, 1, a._devices) == 0, 1, bases)
     powers: ndarray = ufuncs.multiply.accumulate(factors, axis=1)
     return powers if increasing else powers[:, ::-1].copy("C")
 
@@ -125,13 +125,13 @@ def _matrix(arr: Any, name: str) -> ndarray:
 @implements("tril_indices_from")
 def tril_indices_from(arr: Any, k: int = 0) -> tuple[ndarray, ...]:
     x = _matrix(arr, "tril_indices_from")
-    return nonzero(_triangle(x.shape[0], x.shape[1], k, x.device))
+    return nonzero(_triangle(x.shape[0], x.shape[1], k, x._devices))
 
 
 @implements("triu_indices_from")
 def triu_indices_from(arr: Any, k: int = 0) -> tuple[ndarray, ...]:
     x = _matrix(arr, "triu_indices_from")
-    return nonzero(~_triangle(x.shape[0], x.shape[1], k - 1, x.device))
+    return nonzero(~_triangle(x.shape[0], x.shape[1], k - 1, x._devices))
 
 
 @implements("diag_indices")
@@ -144,4 +144,4 @@ def diag_indices_from(arr: Any) -> tuple[ndarray, ...]:
     x = as_array(arr)
     if x.ndim < 2 or len(set(x.shape)) > 1:
         raise ValueError(f"a main diagonal needs 2 or more axes of one length, not the shape {x.shape}")
-    return (coordinate(x.shape[:1], 0, x.device),) * x.ndim
+    return (coordinate(x.shape[:1], 0, x._devices),) * x.ndim

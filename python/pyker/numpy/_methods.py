@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from .. import _native
 from .._array import ndarray
 from .._dtypes import NAME_OF
 from . import _views
@@ -124,7 +123,7 @@ def view_real(a: ndarray) -> ndarray:
 def view_imag(a: ndarray) -> ndarray:
     if a.dtype.kind == "c":
         return part_of(a, 1)
-    zeros = filled(a.shape, a.dtype.type(0), None, _native.devices_for((a,)))
+    zeros = filled(a.shape, a.dtype.type(0), None, a._devices)
     zeros._is_read_only, zeros._is_scalar = True, a._is_scalar
     return zeros
 

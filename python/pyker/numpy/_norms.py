@@ -94,7 +94,7 @@ def matrix_power(a: Any, n: int) -> ndarray:
     if n < 0:
         raise NotOnDevice("a negative power needs an inverse")
     if n == 0:
-        identity = positions(matrix.shape[-2:], (1, -1), 0, matrix.device) == 0
+        identity = positions(matrix.shape[-2:], (1, -1), 0, matrix._devices) == 0
         return broadcast_to(identity, matrix.shape).astype(matrix.dtype, order="C")
     result = matrix
     for bit in f"{n:b}"[1:]:

@@ -89,7 +89,7 @@ def fill_diagonal(a: Any, val: Any, wrap: bool = False) -> None:
     values, length = _values_for(target, val), min(target.shape)
     if wrap and target.shape[0] > length:
         count = len(range(0, target.size, length + 1))
-        _put(target, flat_positions((count,), target.device) * (length + 1), values)
+        _put(target, flat_positions((count,), target._devices) * (length + 1), values)
     elif values.size:
         strided(target, (length,), (sum(target.strides),))[...] = resize(values, length)
 

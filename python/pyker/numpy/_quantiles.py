@@ -51,11 +51,11 @@ class _Samples:
         if self.skips_nan:
             self.counts = count_nonzero(~ufuncs.isnan(self.rows), 1)
         else:
-            self.counts = full(self.rows.shape[:1], length, np.int64, device=a.device)
+            self.counts = full(self.rows.shape[:1], length, np.int64, device=a._devices)
 
     def at(self, ranks: ndarray) -> ndarray:
         """The last axis of `ranks` runs over the rows. A rank beyond either end means that end."""
-        row_numbers = positions(self.rows.shape[:1], (1,), 0, self.rows.device)
+        row_numbers = positions(self.rows.shape[:1], (1,), 0, self.rows._devices)
         inside = ufuncs.maximum(ufuncs.minimum(cast(ranks, np.int64), self.counts - 1), 0)
         values = gather(self.rows, (row_numbers, inside))
         if self.skips_nan or not is_inexact(values.dtype):

@@ -57,7 +57,7 @@ def arange(
         raise TypeError("arange needs a value to stop at")
     given = [0 if start is None else start, stop, 1 if step is None else step]
     if device is None:
-        device = next((x.device for x in given if isinstance(x, ndarray)), None)
+        device = next((x._devices for x in given if isinstance(x, ndarray)), None)
     start, stop, step = given = [host_value(x) for x in given]
     types = [np.asarray(x).dtype for x in given]
     if any(np.ndim(x) for x in given) or any(kind.kind not in "biufO" for kind in types):
@@ -119,7 +119,7 @@ def linspace(
         if device is not None:
             ends = [asarray(x, device=device) for x in ends]
         first, last = (x.astype(working, copy=False) for x in as_arrays(*ends))
-        index = coordinate((num,) * (1 + max(first.ndim, last.ndim)), 0, first.device)
+        index = coordinate((num,) * (1 + max(first.ndim, last.ndim)), 0, first._devices)
         values, step = _between_arrays(index.astype(working), first, last, parts)
     else:
         index = coordinate((num,), 0, device)
@@ -164,7 +164,7 @@ def geomspace(
     start: Any, stop: Any, num: int = 50, endpoint: bool = True, dtype: Any = None, axis: int = 0
 ) -> ndarray:
     _refuse_integers(dtype)
-    device = next((x.device for x in (start, stop) if isinstance(x, ndarray)), None)
+    device = next((x._devices for x in (start, stop) if isinstance(x, ndarray)), None)
     first, last = np.asarray(host_value(start)), np.asarray(host_value(stop))
     if not (first.all() and last.all()):
         raise ValueError("a geometric sequence cannot start or stop at zero")
@@ -173,7 +173,7 @@ def geomspace(
     direction = np.sign(first.astype(working))
     first, last = first.astype(working) / direction, last.astype(working) / direction
     values = ufuncs.power(10.0, linspace(np.log10(first), np.log10(last), num, endpoint, device=device))
-    index = coordinate(values.shape, 0, values.device)
+    index = coordinate(values.shape, 0, values._devices)
     if endpoint:
         values = ufuncs.choose_between(index == num - 1, as_array(last, values), values)
     values = ufuncs.choose_between(index == 0, as_array(first, values), values) * as_array(direction, values)

@@ -37,7 +37,7 @@ from ._views import broadcast_to
 def _stretched(x: ndarray, narrow: Sequence[int], wide: Sequence[int], shape: Sequence[int]) -> ndarray:
     """Repeats by broadcasting along new axes, which needs no division."""
     if 0 in shape:
-        return empty(tuple(shape), x.dtype, device=x.device)
+        return empty(tuple(shape), x.dtype, device=x._devices)
     kept = [k for k, length in enumerate(wide) if length != 1]
     source = x.reshape([narrow[k] for k in kept])
     return broadcast_to(source, tuple(wide[k] for k in kept)).copy("C").reshape(shape)
@@ -66,7 +66,7 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> ndarray:
         narrow, wide = with_length(x.shape, axis, length, 1), with_length(x.shape, axis, length, count)
         return _stretched(x, narrow, wide, with_length(x.shape, axis, length * count))
     ends = counts.cumsum()
-    ends, places = together(as_array(ends, x), flat_positions((int(ends[-1]),), x.device))
+    ends, places = together(as_array(ends, x), flat_positions((int(ends[-1]),), x._devices))
     return taken(x, searching.searchsorted(ends, places, True) if places.size else places, axis)
 
 
@@ -75,12 +75,12 @@ def resize(a: Any, new_shape: Any) -> ndarray:
     x, shape = as_array(a), valid_shape(new_shape)
     size = math.prod(shape)
     if x.size == 0 or size == 0:
-        return zeros(shape, x.dtype, device=x.device)
+        return zeros(shape, x.dtype, device=x._devices)
     if x.size == 1:
         return broadcast_to(x.reshape(()), shape).copy("C")
     if size <= x.size:
         return x.reshape(x.size)[:size].reshape(shape).copy("C")
-    return gather(x.reshape(x.size), (flat_positions(shape, x.device) % x.size,))
+    return gather(x.reshape(x.size), (flat_positions(shape, x._devices) % x.size,))
 
 
 def _rolled(x: ndarray, shifts: Sequence[int]) -> ndarray:
@@ -89,7 +89,7 @@ def _rolled(x: ndarray, shifts: Sequence[int]) -> ndarray:
     sources = {}
     for axis, (shift, length) in enumerate(zip(shifts, x.shape, strict=True)):
         if x.size and shift % length:
-            index = coordinate(x.shape, axis, x.device, -(shift % length))
+            index = coordinate(x.shape, axis, x._devices, -(shift % length))
             sources[axis] = ufuncs.choose_between(index < 0, index + length, index)
     return remapped(x, sources)
 
@@ -133,13 +133,13 @@ def _padded(x: ndarray, widths: Any, mode: str, constants: Any) -> ndarray:
 def _padded_in_order(x: ndarray, widths: Any, mode: str, constants: Any, axes: range) -> ndarray:
     """A corner gets the constant of its axis that is last in `axes`."""
     shape = tuple(length + sum(pair) for length, pair in zip(x.shape, widths, strict=True))
-    indices = {k: coordinate(shape, k, x.device, -widths[k][0]) for k in axes if any(widths[k])}
+    indices = {k: coordinate(shape, k, x._devices, -widths[k][0]) for k in axes if any(widths[k])}
     if x.size:
         result = remapped(
             x, {k: _pad_source(mode, i, x.shape[k], max(widths[k])) for k, i in indices.items()}
         )
     else:
-        result = zeros(shape, x.dtype, device=x.device)
+        result = zeros(shape, x.dtype, device=x._devices)
     if mode == "constant":
         for axis, index in indices.items():
             before, after = constants[axis]

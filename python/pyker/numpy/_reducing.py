@@ -75,7 +75,7 @@ def squared_magnitude(a: ndarray) -> ndarray:
 
 def complex_from(real: ndarray, imag: ndarray) -> ndarray:
     """Unlike `real + 1j * imag`, this keeps an infinity or NaN in its own part."""
-    result = empty(real.shape, np.promote_types(real.dtype, np.complex64), device=real.device)
+    result = empty(real.shape, np.promote_types(real.dtype, np.complex64), device=real._devices)
     result.real[...] = real
     result.imag[...] = imag
     return result

@@ -37,7 +37,7 @@ from ._reducing import ABSENT
 def flatnonzero(a: Any) -> ndarray:
     x = as_array(a)
     if x.size == 0:
-        return empty(0, np.int64, device=x.device)
+        return empty(0, np.int64, device=x._devices)
     return compaction.flat_nonzero(*together(truth(x).reshape(x.size)))
 
 
@@ -53,7 +53,7 @@ def nonzero(a: Any) -> tuple[ndarray, ...]:
 def argwhere(a: Any) -> ndarray:
     x = as_array(a)
     places = flatnonzero(x)
-    result = empty((places.size, x.ndim), np.int64, device=places.device)
+    result = empty((places.size, x.ndim), np.int64, device=places._devices)
     for axis, index in enumerate(unravelled(places, x.shape) if x.ndim else ()):
         result[:, axis] = index
     return result
@@ -102,7 +102,7 @@ def index_along_axis(x: ndarray, indices: Any, axis: int) -> tuple[ndarray, ...]
     places = index_values(places, "indices")
     is_empty = any(0 in pair for pair in others)
     along = as_array(places, x) if is_empty else valid_indices(places, x.shape[axis], axis, "raise", x)
-    return tuple(along if k == axis else coordinate(x.shape, k, x.device) for k in range(x.ndim))
+    return tuple(along if k == axis else coordinate(x.shape, k, x._devices) for k in range(x.ndim))
 
 
 @implements("take_along_axis")
@@ -151,7 +151,7 @@ def choose(a: Any, choices: Any, out: Any = None, mode: str = "raise") -> ndarra
     if is_table:
         table = as_array(choices, which)
         np.broadcast_shapes(which.shape, table.shape[1:])
-        within = (coordinate(table.shape[1:], k, table.device) for k in range(table.ndim - 1))
+        within = (coordinate(table.shape[1:], k, table._devices) for k in range(table.ndim - 1))
         result = gather(table, (which, *within))
     else:
         result = _first_true([which == k for k in range(len(choices))], [*choices, choices[-1]], which)
@@ -227,7 +227,7 @@ def ravel_multi_index(multi_index: Any, dims: Any, mode: Any = "raise", order: s
     indices = [_integer_array(index, beside) for index in multi_index]
     if min(lengths, default=1) <= 0 and 0 not in np.broadcast_shapes(*(index.shape for index in indices)):
         raise ValueError(f"an array of the shape {lengths} has no elements")
-    places = zeros((), np.int64, device=indices[0].device if indices else None)
+    places = zeros((), np.int64, device=indices[0]._devices if indices else None)
     for axis in range(len(lengths))[:: 1 if _is_c_order(order) else -1]:
         index = _within(indices[axis], lengths[axis], modes[axis], f"an index for axis {axis}")
         places = places * lengths[axis] + index

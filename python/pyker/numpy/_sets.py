@@ -38,7 +38,7 @@ class UniqueInverseResult(NamedTuple):
 
 def _starts_a_run(ordered: ndarray, equal_nan: bool) -> ndarray:
     """Whether each element or row differs from the one before it."""
-    index = coordinate(ordered.shape[:1], 0, ordered.device)
+    index = coordinate(ordered.shape[:1], 0, ordered._devices)
     previous = taken(ordered, ufuncs.maximum(index - 1, 0), 0)
     differs = ordered != previous
     if ordered.ndim == 2:
@@ -49,7 +49,7 @@ def _starts_a_run(ordered: ndarray, equal_nan: bool) -> ndarray:
 
 
 def _run_lengths(starts: ndarray, total: int) -> ndarray:
-    following = coordinate(starts.shape, 0, starts.device, 1)
+    following = coordinate(starts.shape, 0, starts._devices, 1)
     ends = taken(starts, ufuncs.minimum(following, starts.size - 1), 0)
     lengths: ndarray = ufuncs.choose_between(following == starts.size, total, ends) - starts
     return lengths
@@ -57,7 +57,7 @@ def _run_lengths(starts: ndarray, total: int) -> ndarray:
 
 def _run_numbers(is_start: ndarray, order: ndarray) -> ndarray:
     """The number of each element's run, in the elements' order before sorting."""
-    numbers = empty(order.shape, np.int64, device=order.device)
+    numbers = empty(order.shape, np.int64, device=order._devices)
     numbers[order] = is_start.cumsum() - 1
     return numbers
 
@@ -142,7 +142,7 @@ def isin(
     if are_integers and dtype.kind == "f":  # Beside uint64, a signed type would be compared inexactly.
         members, dtype = members[(members >= 0) & (members <= np.iinfo(x.dtype).max)], x.dtype
     if members.size == 0:
-        return full(x.shape, bool(invert), device=x.device)
+        return full(x.shape, bool(invert), device=x._devices)
     ordered, wanted = sort(members.astype(dtype, copy=False)), x.astype(dtype, copy=False).reshape(x.size)
     nearest = gather(ordered, (ufuncs.minimum(searchsorted(ordered, wanted), ordered.size - 1),))
     return (nearest != wanted if invert else nearest == wanted).reshape(x.shape)

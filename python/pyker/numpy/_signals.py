@@ -63,7 +63,7 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period
         x, left, right = x % abs(period), None, None
         xp, fp = _one_period(xp, fp, abs(period))
     if x.size == 0:
-        return zeros(x.shape, fp.dtype, device=x.device)
+        return zeros(x.shape, fp.dtype, device=x._devices)
 
     x, xp, fp = together(x, xp, fp)
     passed = searchsorted(xp, x, side="right")
@@ -84,15 +84,15 @@ def _convolution(signal: ndarray, taps: ndarray, start: int, length: int) -> nda
     is_inside = length == signal.size - width + 1
     if signal.device.kind == "host" and length * width > _MOST_STORED_PRODUCTS:
         if is_inside:
-            return asarray(np.convolve(signal.get(), taps.get(), "valid"), device=signal.device)
-        return asarray(np.convolve(signal.get(), taps.get())[start : start + length], device=signal.device)
+            return asarray(np.convolve(signal.get(), taps.get(), "valid"), device=signal._devices)
+        return asarray(np.convolve(signal.get(), taps.get())[start : start + length], device=signal._devices)
 
     if is_inside:
         (signal,) = together(signal)
         windows = strided(signal, (length, width), signal.strides * 2, read_only=True)
         return sum_of_products(windows, taps[::-1], (1,))
     # Products beyond the ends are left out. Padding with zeros would turn an infinite tap into NaN there.
-    places = positions((length, width), (1, 1), start - (width - 1), signal.device)
+    places = positions((length, width), (1, 1), start - (width - 1), signal._devices)
     inside = ufuncs.minimum(ufuncs.maximum(places, 0), signal.size - 1)
     dtype = widened(signal.dtype)
     products = cast(gather(signal, (inside,)), dtype) * cast(taps[::-1], dtype)

@@ -71,7 +71,7 @@ def argsort(
     x, axis = with_axis(with_rank(as_array(a), 1), axis)
     _check_options(kind, order, stable)
     if x.size == 0 or x.shape[axis] == 1:
-        return zeros(x.shape, np.int64, device=x.device)
+        return zeros(x.shape, np.int64, device=x._devices)
     if descending:
         return x.shape[axis] - 1 - flip(_by_rows(sorting.argsort, flip(x, axis), axis), axis)
     return _by_rows(sorting.argsort, x, axis)
@@ -120,7 +120,7 @@ def lexsort(keys: Any, axis: int = -1) -> ndarray:
         if key.shape != first.shape:
             raise ValueError(f"the keys must have one shape, not {first.shape} and {key.shape}")
     if first.ndim == 0 and axis in (0, -1):
-        return finished(zeros((), np.int64, device=first.device))
+        return finished(zeros((), np.int64, device=first._devices))
     axis = normalize_axis_index(axis, first.ndim)
     order = argsort(first, axis)
     for key in others:
@@ -148,7 +148,7 @@ def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> ndar
     if sorter is not None:
         x = _by_sorter(x, sorter)
     if x.size == 0 or values.size == 0:
-        return finished(zeros(values.shape, np.int64, device=x.device))
+        return finished(zeros(values.shape, np.int64, device=x._devices))
     dtype = result_dtype(x, values)
     x, flat = together(x.astype(dtype, copy=False), values.astype(dtype, copy=False).reshape(values.size))
     return finished(searching.searchsorted(x, flat, side == "right").reshape(values.shape))

@@ -171,7 +171,7 @@ def average(
     if weights is None:
         a = as_array(a)
         result = mean(a, axis, keepdims=keepdims)
-        total = full((), length_of(a, reduced_axes(axis, a.ndim)), result.dtype, device=result.device)
+        total = full((), length_of(a, reduced_axes(axis, a.ndim)), result.dtype, device=result._devices)
     else:
         a, weights = as_arrays(a, weights)
         axes = reduced_axes(axis, a.ndim)
@@ -237,7 +237,7 @@ def cov(
         raise NotOnDevice("a covariance is worked out in floating point")
     parts = [_variables(name, a, rowvar, dtype) for name, a in zip("my", given, strict=False)]
     if parts[0].shape[0] == 0:
-        return empty((0, 0), np.float64, device=parts[0].device)
+        return empty((0, 0), np.float64, device=parts[0]._devices)
     data = parts[0] if y is None else concatenate(parts)
 
     if fweights is None and aweights is None:

@@ -112,7 +112,9 @@ def _first_extreme(name: str, ufunc: Any, a: ndarray, axis: int | None, out: Any
     if is_inexact(a.dtype):
         is_extreme = is_extreme | ufuncs.isnan(a)
     lengths = [n if k in axes else 1 for k, n in enumerate(a.shape)]
-    places = positions(tuple(lengths), tuple(math.prod(lengths[k + 1 :]) for k in range(a.ndim)), 0, a.device)
+    places = positions(
+        tuple(lengths), tuple(math.prod(lengths[k + 1 :]) for k in range(a.ndim)), 0, a._devices
+    )
     first = min_(ufuncs.choose_between(is_extreme, places, length), axes)
     return finished(first.reshape(reduced_shape(a.shape, axes, keepdims)), out, "unsafe")
 
@@ -153,7 +155,7 @@ def _running_from(
         return _running(ufunc, x, axis, dtype, out)
     rest = _running(ufunc, x, axis, dtype, None)
     axis = normalize_axis_index(axis or 0, rest.ndim)
-    start = full(reduced_shape(rest.shape, (axis,), True), first, rest.dtype, device=rest.device)
+    start = full(reduced_shape(rest.shape, (axis,), True), first, rest.dtype, device=rest._devices)
     return finished(concatenate((start, rest), axis), out, "unsafe")
 
 

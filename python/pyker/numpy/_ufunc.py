@@ -190,7 +190,7 @@ class Ufunc:
         if array is None:
             return as_array(self._theirs(*operands))
         answer = self._theirs(*(array.dtype.type(0) if each is array else each for each in operands))
-        result = filled(array.shape, answer, None, _native.device_for((array,)))
+        result = filled(array.shape, answer, None, array._devices)
         result._is_scalar = array.ndim == 0
         return result
 
