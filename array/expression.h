@@ -17,10 +17,11 @@ using StoragePtr = std::shared_ptr<runtime::Storage>;
 
 struct Operand {
   enum class Kind : std::uint8_t {
-    View,      // The elements of `storage` that `layout` names.
-    Position,  // The int64 offsets that `layout` gives. There is no storage.
-    Number,    // `real`, and `imaginary` if `layout.dtype` is complex.
-    Table,     // An array of any shape, which the operands after it index.
+    View,           // The elements of `storage` that `layout` names.
+    Position,       // The int64 offsets that `layout` gives. There is no storage.
+    Number,         // `real`, and `imaginary` if `layout.dtype` is complex.
+    Table,          // An array of any shape, which the operands after it index.
+    PositionTable,  // Positions of any shape, which steps of a program index.
   };
 
   static Operand of(const Array& array) {

@@ -54,6 +54,8 @@ std::optional<std::vector<Operand>> operands_through(const Node& node, const Lay
   return operands;
 }
 
+using Index = std::optional<std::vector<int>>;
+
 class Fuser {
  public:
   explicit Fuser(const Settings& settings) : settings_(settings) {}
@@ -68,6 +70,7 @@ class Fuser {
   struct Visit {
     const runtime::Storage* storage;
     Layout view;
+    Index index;
     int step;
   };
 
@@ -87,39 +90,45 @@ class Fuser {
     return program_.steps[step].dtype == dtype ? step : add({FusedStep::Kind::Cast, dtype, -1, {}, {step}});
   }
 
-  int add_operation(const Expression& expression, const std::vector<Operand>& operands) {
-    FusedStep step{FusedStep::Kind::Call, expression.dtype, expression.result, expression.function};
-    for (const Operand& operand : operands) {
-      if (operand.kind == Operand::Kind::Table) {
-        step.kind = FusedStep::Kind::Gather;
-        step.id = add_input(operand);
-      } else {
-        step.operands.push_back(cast(add_operand(operand), operand.taken_as));
-      }
-    }
-    const bool is_copy = step.kind == FusedStep::Kind::Call && expression.function.empty();
-    return is_copy ? cast(step.operands[0], expression.dtype) : add(std::move(step));
+  /// With an `index`, which has a step for each axis, the element is the one there rather than at the
+  /// kernel's.
+  int add_operation(const Expression& expression, const std::vector<Operand>& operands,
+                    const Index& index = {}) {
+    const bool is_gather = operands.front().kind == Operand::Kind::Table;
+    std::vector<int> values;
+    for (const Operand& operand : std::span(operands).subspan(is_gather ? 1 : 0))
+      values.push_back(cast(add_operand(operand, index), operand.taken_as));
+    if (is_gather) return add_operand(operands.front(), values);
+    if (expression.function.empty()) return cast(values[0], expression.dtype);
+    return add({FusedStep::Kind::Call, expression.dtype, expression.result, expression.function, values});
   }
 
-  int add_operand(const Operand& operand) {
-    const DType dtype = operand.layout.dtype;
+  int add_operand(const Operand& operand, const Index& index) {
     // Equal numbers stay apart, or the kernel would depend on their values.
     if (operand.kind == Operand::Kind::Number)
-      return add({FusedStep::Kind::Number, dtype, add_input(operand)});
-    if (operand.kind == Operand::Kind::Position)
-      return add({FusedStep::Kind::Position, dtype, add_input(operand)});
+      return add({FusedStep::Kind::Number, operand.layout.dtype, add_input(operand)});
+    if (operand.kind == Operand::Kind::Position) return add_read(operand, index);
     for (const Visit& visit : visits_) {
-      if (visit.storage == operand.storage.get() && same_elements(visit.view, operand.layout))
+      if (visit.storage == operand.storage.get() && visit.index == index &&
+          same_elements(visit.view, operand.layout))
         return visit.step;
     }
     Node* node = node_of(operand.storage);
     const auto operands =
         node != nullptr && is_worth_fusing(*node) ? operands_through(*node, operand.layout) : std::nullopt;
     if (operands) program_.fused.push_back(operand.storage);
-    const int step = operands ? add_operation(node->expression, *operands)
-                              : add({FusedStep::Kind::Load, dtype, add_input(operand)});
-    visits_.push_back({operand.storage.get(), operand.layout, step});
+    const int step = operands ? add_operation(node->expression, *operands, index) : add_read(operand, index);
+    visits_.push_back({operand.storage.get(), operand.layout, index, step});
     return step;
+  }
+
+  int add_read(Operand operand, const Index& index) {
+    const bool is_position = operand.kind == Operand::Kind::Position;
+    if (index) operand.kind = is_position ? Operand::Kind::PositionTable : Operand::Kind::Table;
+    const FusedStep::Kind kind = is_position ? FusedStep::Kind::Position
+                                 : index     ? FusedStep::Kind::Gather
+                                             : FusedStep::Kind::Load;
+    return add({kind, operand.layout.dtype, add_input(operand), {}, index.value_or(std::vector<int>())});
   }
 
   bool is_worth_fusing(const Node& node) const {

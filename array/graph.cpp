@@ -63,19 +63,20 @@ int bounded_weight(const Expression& expression) {
   return exact_weight(expression);
 }
 
-/// Whether the views that expressions take of it cover it so often that storing it is cheaper.
-bool is_read_repeatedly(Node& node, const Layout& view) {
+/// Whether expressions read it so many times over that storing it is cheaper.
+bool is_read_repeatedly(Node& node, const Operand& operand, std::int64_t reads) {
   constexpr std::size_t kMostViews = 32;
   // Below this, a launch costs more than the repeats of one expression.
   constexpr std::int64_t kFewElements = 1 << 16;
   if (node.is_formula) return false;
-  if (view.size() > kFewElements && view.size() > 4 * node.layout.size()) return true;
-  const auto is_it = [&](const Layout& other) { return same_elements(view, other); };
-  if (std::ranges::any_of(node.views, is_it)) return false;
-  node.views.push_back(view);
-  std::int64_t covered = 0;
-  for (const Layout& each : node.views) covered += std::min(each.size(), node.layout.size());
-  return node.views.size() > kMostViews || 2 * covered > 3 * node.layout.size();
+  if (reads > kFewElements && reads > 4 * node.layout.size()) return true;
+  if (operand.kind == Operand::Kind::View) {
+    const auto is_it = [&](const Layout& other) { return same_elements(operand.layout, other); };
+    if (std::ranges::any_of(node.views, is_it)) return false;
+    node.views.push_back(operand.layout);
+  }
+  node.elements_read += std::min(reads, node.layout.size());
+  return node.views.size() > kMostViews || 2 * node.elements_read > 3 * node.layout.size();
 }
 
 /// Pending arrays that keep far more memory alive than they would take, as an element does of its array. One
@@ -170,8 +171,7 @@ Node* node_of(const StoragePtr& storage) {
 void settle_costly_operands(const Expression& expression) {
   for (const Operand& operand : expression.operands) {
     Node* node = node_of(operand.storage);
-    if (node != nullptr &&
-        (operand.kind == Operand::Kind::Table || is_read_repeatedly(*node, operand.layout)))
+    if (node != nullptr && is_read_repeatedly(*node, operand, Layout{.shape = expression.shape}.size()))
       operand.storage->settle();
   }
 }

@@ -38,6 +38,8 @@ class Node final : public runtime::PendingWork {
   bool was_fused = false;
   /// The different views of it that expressions have taken.
   std::vector<Layout> views;
+  /// By those views, and by gathers.
+  std::int64_t elements_read = 0;
 
  private:
   int uses_ = 0;

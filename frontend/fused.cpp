@@ -27,6 +27,10 @@ Value element_at(Code& code, const Value& array, const std::vector<Expr>& index)
 Value lower_step(Code& code, const FusedStep& step, const std::vector<Value>& inputs,
                  const std::vector<Value>& earlier, std::vector<Expr> index) {
   using Kind = FusedStep::Kind;
+  if (step.kind == Kind::Gather || (step.kind == Kind::Position && !step.operands.empty())) {
+    index.clear();
+    for (const int operand : step.operands) index.push_back(earlier[operand].number.expr);
+  }
   switch (step.kind) {
     case Kind::Number: return inputs[step.id];
     case Kind::Load:
@@ -36,16 +40,13 @@ Value lower_step(Code& code, const FusedStep& step, const std::vector<Value>& in
     case Kind::Position: {
       const std::vector<Value>& terms = inputs[step.id].elements;
       Expr position = terms[0].number.expr;
-      for (std::size_t axis = 0; axis < index.size(); ++axis) {
+      for (std::size_t axis = 0; axis + 1 < terms.size(); ++axis) {
         position =
             ir::binary(Op::Add, position, ir::binary(Op::Multiply, index[axis], terms[axis + 1].number.expr));
       }
       return Number{position};
     }
-    case Kind::Gather:
-      index.clear();
-      for (const int operand : step.operands) index.push_back(earlier[operand].number.expr);
-      return element_at(code, inputs[step.id], index);
+    case Kind::Gather: return element_at(code, inputs[step.id], index);
     case Kind::Cast: return call_value(code, numpy_type(step.dtype), {{earlier[step.operands[0]]}});
     case Kind::Call: break;
   }

@@ -18,12 +18,14 @@ namespace pyker::frontend {
 
 struct FusedStep {
   enum class Kind : std::uint8_t {
-    Number,    // The input `id`.
-    Load,      // The element of the input `id` at the index, moved by `operands` if there are any.
-    Position,  // The input `id` is a start and a step for each axis: this is where the index leads.
-    Gather,    // The element of the input `id` whose indices are the steps `operands`. They are not checked.
-    Cast,      // The step `operands[0]` as `dtype`.
-    Call,      // `function` of the steps `operands`; if `id` is not negative, that one of its results.
+    Number,  // The input `id`.
+    Load,    // The element of the input `id` at the index, moved by `operands` if there are any.
+    // The input `id` is a start and a step for each axis: this is where the index leads, or the steps
+    // `operands` if there are any.
+    Position,
+    Gather,  // The element of the input `id` whose indices are the steps `operands`. They are not checked.
+    Cast,    // The step `operands[0]` as `dtype`.
+    Call,    // `function` of the steps `operands`; if `id` is not negative, that one of its results.
   };
 
   Kind kind = Kind::Number;

@@ -29,7 +29,7 @@ class NumpyBackend final : public array::HostBackend {
     for (const array::Operand& input : program.inputs) {
       if (input.storage) {
         inputs.append(describe(input.storage, input.layout));
-      } else if (input.kind == array::Operand::Kind::Position) {
+      } else if (input.kind != array::Operand::Kind::Number) {
         inputs.append(nb::make_tuple(input.layout.offset, to_tuple(input.layout.strides)));
       } else {
         inputs.append(nb::make_tuple(to_number(input.real), to_number(input.imaginary)));

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from types import ModuleType, SimpleNamespace
+from types import GenericAlias, ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -181,6 +181,9 @@ class ndarray(_native.Array):
         return self if self._stands_for_scalar() else asarray(self, copy=True)
 
     __copy__ = __deepcopy__
+
+    def __class_getitem__(cls, parameters: Any) -> GenericAlias:
+        return GenericAlias(cls, parameters)
 
     def __iter__(self) -> Iterator[Any]:
         if self.ndim == 0:

@@ -17,12 +17,8 @@ def _array(shape: Any, dtype: int, memory: memoryview, offset: int, strides: Any
     return np.ndarray(shape, DTYPES[dtype], memory, offset, strides)
 
 
-def _positions(shape: tuple[int, ...], start: int, steps: Sequence[int]) -> Any:
-    total: Any = np.int64(start)
-    for axis, step in enumerate(steps):
-        if step:
-            total = total + step * np.arange(shape[axis]).reshape((-1,) + (1,) * (len(shape) - axis - 1))
-    return total
+def _positions(index: Sequence[Any], start: int, steps: Sequence[int]) -> Any:
+    return sum((step * along for along, step in zip(index, steps, strict=False) if step), np.int64(start))
 
 
 def _number(dtype: np.dtype[Any], real: float, imaginary: float) -> Any:
@@ -41,7 +37,7 @@ def store_on_host(steps: Sequence[Any], inputs: Sequence[Any], described_out: An
             elif kind == _LOAD:
                 value = _array(*inputs[number])
             elif kind == _POSITION:
-                value = _positions(out.shape, *inputs[number])
+                value = _positions(operands or np.indices(out.shape, sparse=True), *inputs[number])
             elif kind == _GATHER:
                 value = _array(*inputs[number])[tuple(operands)]
             elif kind == _CAST:

@@ -226,3 +226,34 @@ def test_no_loop_has_races_or_stray_accesses(tmp_path, tuning):
 def test_random_expressions_of_views(tmp_path, tuning, seeds):
     program = str(Path(__file__).with_name("random_expressions.py"))
     assert run_under_oclgrind(tmp_path, program, *seeds, PYKER_TUNE=tuning) == "all as in NumPy"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "xp.roll(xp.roll(g, 1, 0), -2, 1) + g",
+        "xp.roll(g * 2 + xp.arange(7), 3, 1)[::-1].T",
+        "xp.pad((g.T * g[0, :, None])[1:], 1, 'edge')",
+        "xp.roll(xp.arange(35).reshape(5, 7) + g[0], (1, 2), (0, 1))",
+    ],
+)
+def test_a_gather_fuses_with_what_it_reads(text):
+    g = np.arange(35.0).reshape(5, 7) ** 2
+    ours = pk.asarray(g)
+    with counting() as counts:
+        got = eval(text, {"xp": xp, "g": ours}).get()
+    np.testing.assert_array_equal(got, eval(text, {"xp": np, "g": g}), strict=True)
+    assert counts.launches == 1
+
+
+def test_a_stencil_of_rolls_is_one_kernel_a_step():
+    def diffuse(xp, u):
+        for _ in range(10):
+            u = u + 0.25 * (xp.roll(u, 1) + xp.roll(u, -1) - 2 * u)
+        return u
+
+    start = np.arange(9.0) ** 2
+    with counting() as counts:
+        got = diffuse(xp, pk.asarray(start)).get()
+    np.testing.assert_array_equal(got, diffuse(np, start))
+    assert counts.launches == 10 and counts.compiles <= 1
