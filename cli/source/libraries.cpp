@@ -41,13 +41,13 @@ constexpr std::string_view kCmath =
 constexpr std::string_view kNumPy =
     " acos acosh asin asinh atan atan2 atanh bool_ cdouble conj csingle double e euler_gamma half inf int_ "
     "intp "
-    "linalg mod nan ndarray newaxis pi select single true_divide vectorize ";
+    "from_dlpack linalg mod nan ndarray newaxis pi select single true_divide vectorize ";
 
 constexpr std::string_view kPyker =
-    " CompileError FallbackWarning PerformanceWarning asarray atomic bind bool_ clrt config const devices "
-    "empty "
-    "float32x16 from_source int32x8 int32x16 kernel last_device load_package ndarray round_up stats "
-    "synchronize task uint32x8 uint32x16 use vectorize zeros ";
+    " CompileError FallbackWarning PerformanceWarning asarray atomic bind bool_ clrt config const devices"
+    " each_device empty explain float32x16 from_dlpack from_source int32x8 int32x16 kernel last_device"
+    " load_package memory_limit ndarray round_up stats synchronize task uint32x8 uint32x16 use vectorize"
+    " zeros ";
 
 constexpr std::string_view kClrt = " CLK_GLOBAL_MEM_FENCE CLK_LOCAL_MEM_FENCE ";
 

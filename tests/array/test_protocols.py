@@ -231,5 +231,5 @@ def test_a_kernel_cannot_write_to_a_scalar(device):
     def overwrite(x):
         x[()] = 9
 
-    with pytest.raises(ValueError, match="read-only"):
+    with pytest.raises(pk.CompileError, match="only an array's elements can be assigned to"):
         overwrite(pk.asarray([1, 2], device=device)[0])

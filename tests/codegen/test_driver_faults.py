@@ -1,6 +1,7 @@
 """What the emitted code does about faults in NVIDIA's compiler."""
 
 import re
+import sys
 
 import numpy as np
 from helpers import output_of
@@ -29,7 +30,8 @@ def test_only_a_variable_that_may_be_unset_is_declared_with_a_zero():
 
 def test_a_gpu_is_given_no_bare_negation(tmp_path):
     code = f"""
-    import runpy, numpy as np
+    import runpy, sys, numpy as np
+    sys.path[:] = {sys.path!r}
     least = runpy.run_path({__file__!r})["least"]
     a = np.arange(-4, 5, dtype=np.int32)
     out = np.zeros_like(a)

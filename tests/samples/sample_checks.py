@@ -27,7 +27,7 @@ def sample(name, packages=None):
         del sys.modules[name]
     if packages:
         launchers = runpy.run_path(str(packages / f"{name}_cl/__init__.py"))
-        kernels = [key for key, value in vars(module).items() if hasattr(value, "explain")]
+        kernels = [key for key, value in vars(module).items() if hasattr(value, "source")]
         assert kernels
         vars(module).update({key: launchers[key] for key in kernels})
     before = pk.stats().launches
