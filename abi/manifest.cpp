@@ -303,6 +303,7 @@ Specialisation read_specialisation(const Value& value) {
   const std::vector<Argument>& arguments = result.signature.arguments;
   require_distinct_names(value["arguments"], arguments);
   if (value.json().contains("log")) result.signature.log = read_log(value["log"], arguments);
+  if (value.json().contains("results")) result.results = value["results"].text();
   const FormulaReader reader{arguments};
   result.global_work_size = reader.sizes(value["global_work_size"]);
   result.local_work_size = reader.sizes(value["local_work_size"]);
@@ -355,6 +356,7 @@ Manifest read_manifest(std::string_view json) {
   manifest.source = root["source"].text();
   manifest.kernels = root["kernels"].list(read_kernel);
   require_distinct_names(root["kernels"], manifest.kernels);
+  if (root.json().contains("loops")) manifest.loops = root["loops"].list(read_kernel);
   return manifest;
 }
 

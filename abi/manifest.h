@@ -24,6 +24,8 @@ struct Specialisation {
   /// The plain entry point, which has no guards, comes first. A launcher takes the last one whose target,
   /// rank and guards suit the launch.
   std::vector<EntryPoint> entry_points;
+  /// For a parallel loop: JSON that says where its reductions lie among the partial results.
+  std::string results;
 };
 
 struct PackagedKernel {
@@ -36,6 +38,8 @@ struct Manifest {
   std::string generator;  // "pyker" and its version.
   std::string source;     // The name of the Python file.
   std::vector<PackagedKernel> kernels;
+  /// The parallel loops of offloaded functions, which have no launchers.
+  std::vector<PackagedKernel> loops;
 };
 
 /// The text is damaged, or has a newer version than this build reads.

@@ -45,6 +45,7 @@ class SpecialisationWriter {
       json["log"] = {
           {"argument", arguments_.at(log.argument).name}, {"words", log.words}, {"sites", log.sites}};
     }
+    if (!specialisation_.results.empty()) json["results"] = specialisation_.results;
     return json;
   }
 
@@ -131,7 +132,8 @@ class SpecialisationWriter {
 enum class Spread : std::uint8_t { OneLine, LineForEachItem, Full };
 
 Spread spread_of(std::string_view key) {
-  if (key == "kernels" || key == "specialisations" || key == "entry_points") return Spread::Full;
+  if (key == "kernels" || key == "loops" || key == "specialisations" || key == "entry_points")
+    return Spread::Full;
   const bool is_table = key == "arguments" || key == "guards" || key == "parameters" || key == "error_sites";
   return is_table ? Spread::LineForEachItem : Spread::OneLine;
 }
@@ -166,10 +168,11 @@ Json kernel_json(const PackagedKernel& kernel) {
 }  // namespace
 
 std::string write_manifest(const Manifest& manifest) {
-  const Json json{{"version", kManifestVersion},
-                  {"generator", manifest.generator},
-                  {"source", manifest.source},
-                  {"kernels", list_of(manifest.kernels, kernel_json)}};
+  Json json{{"version", kManifestVersion},
+            {"generator", manifest.generator},
+            {"source", manifest.source},
+            {"kernels", list_of(manifest.kernels, kernel_json)}};
+  if (!manifest.loops.empty()) json["loops"] = list_of(manifest.loops, kernel_json);
   std::string text;
   print(json, Spread::Full, 0, text);
   return text + "\n";

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyker as pk
 
+import loops_pyker
 from timing import Contender, print_table, race
 from workloads import Array, random_floats
 
@@ -34,6 +35,7 @@ class Line:
     is_fusible: bool = False  # Whether torch.compile is a peer.
     calls: int | None = None
     tolerance: float = 1e-5
+    loop: Callable[..., Any] | None = None  # The same work as an offloaded function.
 
 
 _VECTOR, _MATRIX = (2**28, 2**24, 10_007), (16384, 4096, 101)
@@ -41,6 +43,14 @@ LINES = {
     "expression": Line("a*b + 2*sin(a) - b/3", expression, _VECTOR, operands=2, is_fusible=True),
     "slices": Line("5-point stencil by slices, into a second array", slices, _MATRIX, 2, 2, is_fusible=True),
     "total": Line("a.sum()", lambda xp, a: a.sum(), _VECTOR),
+    "dot": Line(
+        "float(a @ b)",
+        lambda xp, a, b: float(a @ b),
+        _VECTOR,
+        operands=2,
+        tolerance=1e-3,
+        loop=loops_pyker.dot,
+    ),
     "chain": Line("a*b + 2*sin(a) - b/3", expression, (100, 100, 100), operands=2, calls=500),
     "columns": Line("a.sum(axis=0)", lambda xp, a: a.sum(axis=0), _MATRIX, 2, tolerance=1e-4),
     "rows": Line("a.sum(axis=1)", lambda xp, a: a.sum(axis=1), _MATRIX, 2),
@@ -66,10 +76,15 @@ def ours() -> ArrayLibrary:
 
     def run(line: Line, *operands: Any) -> Any:
         result = line.function(xp, *operands)
-        pk.eval(result)  # Or a result that nobody reads would cost nothing.
+        if isinstance(result, pk.ndarray):
+            pk.eval(result)  # Or a result that nobody reads would cost nothing.
         return result
 
-    return ArrayLibrary("pyker", pk.asarray, pk.ndarray.get, pk.synchronize, lambda line: partial(run, line))
+    return ArrayLibrary("pyker", pk.asarray, np.asarray, pk.synchronize, lambda line: partial(run, line))
+
+
+def our_loops() -> ArrayLibrary:
+    return ArrayLibrary("pyker, loop", pk.asarray, np.asarray, pk.synchronize, lambda line: line.loop)
 
 
 def numpy() -> ArrayLibrary:
@@ -119,12 +134,12 @@ def measure(line: Line, kind: str, quick: bool, rounds: int) -> None:
     shape = (line.sides[2 if quick else 0 if kind == "gpu" else 1],) * line.rank
     print(f"  {' x '.join(map('{:,}'.format, shape))} float32")
     operands = [random_floats(seed, *shape) for seed in range(line.operands)]
-    expected = line.function(np, *(each.copy() for each in operands))
+    expected = np.asarray(line.function(np, *(each.copy() for each in operands)))
     contenders = []
-    for library in [ours(), *peers_for(kind)]:
+    for library in [ours(), our_loops(), *peers_for(kind)]:
         if (function := library.prepare(line)) is not None:
             call = partial(function, *map(library.upload, operands))
             check(library.download(call()), expected, line.tolerance)
-            contenders.append(Contender(library.name, library.name == "pyker", call, library.wait))
+            contenders.append(Contender(library.name, library.name.startswith("pyker"), call, library.wait))
     race(contenders, rounds, line.calls)
     print_table(contenders)

@@ -62,8 +62,11 @@ def pyker_library(name: str, kernels: Any) -> Library:
 
 def pyker_by_import(with_exact_sizes: bool) -> Library:
     import kernels_pyker
+    import loops_pyker
 
     library = pyker_library("pyker", kernels_pyker)
+    for name in "add", "jacobi", "mandelbrot":
+        library.entries.append(Entry(name, plain(getattr(loops_pyker, name)), "loop"))
     if with_exact_sizes:
         library.entries.append(Entry("add", plain(kernels_pyker.sum_as_bound), "exact_work_sizes"))
     return library

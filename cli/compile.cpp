@@ -8,7 +8,7 @@
 
 #include "cli/errors.h"
 #include "cli/package/folder.h"
-#include "cli/specialise.h"
+#include "cli/specialise_loop.h"
 #include "jit/packaged_kernel.h"
 
 namespace pyker::cli {
@@ -36,13 +36,13 @@ std::map<std::string, std::string> package_files(const std::string& source_name,
   abi::Manifest manifest{"pyker " PYKER_VERSION, source_name, {}};
   std::vector<Launcher> launchers;
   std::set<std::string> taken;
-  for (const auto& [launcher, versions, took_defaults] : kernels) {
+  for (const auto& [launcher, versions, took_defaults, is_loop] : kernels) {
     std::vector<jit::FileRequest> requests;
     for (const auto& [typed, description] : versions) {
       requests.push_back({&typed, static_cast<int>(description.global_work_size.size())});
     }
     jit::CompiledFile compiled = jit::compile_file(requests);
-    abi::PackagedKernel& packaged = manifest.kernels.emplace_back();
+    abi::PackagedKernel& packaged = (is_loop ? manifest.loops : manifest.kernels).emplace_back();
     packaged.name = launcher.name;
     packaged.file = file_name_for(launcher.name, taken);
     for (std::size_t index = 0; index < versions.size(); ++index) {
@@ -50,7 +50,7 @@ std::map<std::string, std::string> package_files(const std::string& source_name,
           std::move(compiled.entry_points[index]);
     }
     files[packaged.file] = std::move(compiled.source);
-    launchers.push_back(launcher);
+    if (!is_loop) launchers.push_back(launcher);
   }
   files[kLauncherFile] = write_launchers(source_name, launchers);
   files[kManifestFile] = abi::write_manifest(manifest);
@@ -79,15 +79,21 @@ void check_names(const std::vector<KernelDefinition>& kernels, const TypeFlags& 
 std::vector<SpecialisedKernel> specialise_all(FileEnvironment& environment, const TypeFlags& flags,
                                               Report& report) {
   const std::vector<KernelDefinition> definitions = find_kernels(environment, report);
-  if (definitions.empty() && !report.has_errors()) {
+  const std::vector<LoopDefinition> loops = find_loops(environment, report);
+  if (definitions.empty() && loops.empty() && !report.has_errors()) {
     frontend::refuse({environment.input().tree->file.get()}, "the file has no kernels",
-                     "a kernel is a function at module level with pyker's @kernel or @task");
+                     "a kernel is a function at module level with pyker's @kernel or @task, or a prange loop "
+                     "in one with @offload");
   }
-  check_names(definitions, flags, report);
+  std::vector<KernelDefinition> all = definitions;
+  for (const LoopDefinition& loop : loops) all.push_back(loop.kernel);
+  check_names(all, flags, report);
 
   std::vector<SpecialisedKernel> kernels;
   for (const KernelDefinition& definition : definitions)
     kernels.push_back(specialise(environment, definition, flags, report));
+  for (const LoopDefinition& loop : loops)
+    kernels.push_back(specialise_loop(environment, loop, flags, report));
   std::erase_if(kernels, [](const SpecialisedKernel& kernel) { return kernel.versions.empty(); });
   if (kernels.empty() && !report.has_errors())
     frontend::refuse({environment.input().tree->file.get()}, "none of the file's kernels can be packaged");

@@ -24,6 +24,7 @@ struct SpecialisedKernel {
   Launcher launcher;
   std::vector<TypedVersion> versions;
   bool took_default_dtypes = false;
+  bool is_loop = false;
 };
 
 /// Errors go to `report`, and the result is then incomplete. It has no versions if the kernel is left out.

@@ -206,9 +206,14 @@ class BodyPrinter {
     const std::string function =
         context_.support.atomic(static_cast<ir::AtomicOp>(stmt.id), ir::element_of(values[0]), is_local);
     const std::string expected = values.size() > 2 ? expressions_.converted(values[2]) + ", " : "";
+    std::string address = "&" + expressions_.element(values[0]);
+    // OpenCL C gives no address for a vector's component.
+    if (abi::is_complex(context_.module.buffers[values[0]->id].element)) {
+      address = fmt::format("(global {}*){} + {}", type_name(values[0]->type),
+                            address.substr(0, address.rfind('.')), values[0]->part);
+    }
     print_result(stmt, declaration,
-                 fmt::format("{}(&{}, {}{})", function, expressions_.element(values[0]), expected,
-                             expressions_.converted(values[1])));
+                 fmt::format("{}({}, {}{})", function, address, expected, expressions_.converted(values[1])));
   }
 
   void print_result(const Stmt& stmt, const std::string& declaration, const std::string& call) {

@@ -62,6 +62,9 @@ struct Object {
   bool is_elementwise = false;
 };
 
+/// The name of an Unsupported attribute that a descriptor would have to give.
+inline constexpr std::string_view kNeedsCode = "an attribute that takes code to work out";
+
 struct ClassInfo {
   struct Field {
     std::string name;
@@ -116,6 +119,11 @@ class Environment {
   /// These two are asked only of an environment that has given a Class or an Instance.
   virtual ClassInfo describe_class(int /*handle*/) { return {}; }
   virtual std::optional<Member> member(int /*handle*/, const std::string& /*name*/) { return std::nullopt; }
+
+  /// A method or a property of the Namespace `holder`, which is then an instance of an ordinary class.
+  virtual std::optional<Member> method_of(int /*holder*/, const std::string& /*name*/) {
+    return std::nullopt;
+  }
 
   /// For suggestions: the names that a function can see, or the attributes of anything else.
   virtual std::vector<std::string> names_in(int /*handle*/) { return {}; }

@@ -3,32 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tuple>
 
-#include "frontend/lower/barriers.h"
 #include "frontend/lower/conversions.h"
 #include "frontend/lower/expressions.h"
+#include "frontend/lower/finish_kernel.h"
 #include "frontend/lower/functions.h"
 #include "frontend/lower/statements.h"
 #include "ir/internal_error.h"
-#include "ir/passes/inline_calls.h"
 
 namespace pyker::frontend {
 namespace {
-
-/// A helper that is called twice reports its errors twice.
-std::vector<Diagnostic> without_repeats(const std::vector<Diagnostic>& errors) {
-  std::vector<Diagnostic> distinct;
-  for (const Diagnostic& error : errors) {
-    const auto key = [](const Diagnostic& each) {
-      return std::tie(each.file, each.line, each.column, each.message);
-    };
-    if (std::ranges::none_of(distinct, [&](const Diagnostic& each) { return key(each) == key(error); })) {
-      distinct.push_back(error);
-    }
-  }
-  return distinct;
-}
 
 /// Lowers an expression that stands outside any function's body, and hands it to `finish`.
 template <typename Finish>
@@ -133,20 +117,10 @@ ir::Module lower_kernel(Environment& environment, int function, const std::vecto
   }
   session.call_stack.emplace_back(&definition, "");
   session.module.body = lower_kernel_body(session, function, definition, values);
-  if (!session.errors.empty()) throw CompileError(without_repeats(session.errors));
+  ir::Module module = finish_kernel(session, definition);
   if (is_in_vectorize(definition.span) && values[0].is_object(Object::Kind::Function))
-    blame(definition_of(code, values[0]).span, *definition.span.file, session.module);
-  session.module.name = definition.name;
-  session.module.span = definition.span;
-  constexpr int kMostStatements = 100'000;
-  if (ir::size_when_inlined(session.module) > kMostStatements) {
-    refuse(
-        definition.span,
-        fmt::format("with its helpers written out, this kernel has more than {} statements", kMostStatements),
-        "turn repeated calls into a loop");
-  }
-  refuse_divergent_barriers(session.module);
-  return std::move(session.module);
+    blame(definition_of(code, values[0]).span, *definition.span.file, module);
+  return module;
 }
 
 std::vector<abi::Formula> lower_work_sizes(Environment& environment, int function,

@@ -18,6 +18,8 @@ struct Options {
   bool exact_work_sizes = false;
   /// It runs once, and may return a value.
   bool is_task = false;
+  /// For a parallel loop: stores that are not known to hit distinct elements are checked as they run.
+  bool check_races = false;
 
   bool operator==(const Options&) const = default;
 };

@@ -74,4 +74,16 @@ void Builder::check(Expr condition, std::string exception, std::string message, 
   add(Kind::Check, std::move(values), static_cast<int>(module_.error_sites.size()) - 1);
 }
 
+Expr item_number() {
+  using InputKind = abi::Input::Kind;
+  Expr number = integer(0);
+  for (int axis = 0; axis < abi::kMaxLaunchRank; ++axis) {
+    const Expr place = plain_binary(Op::Subtract, work_item(Query::GlobalId, axis),
+                                    input({InputKind::GlobalOffset, 0, axis}));
+    number = plain_binary(Op::Add,
+                          plain_binary(Op::Multiply, number, input({InputKind::GlobalSize, 0, axis})), place);
+  }
+  return number;
+}
+
 }  // namespace pyker::ir

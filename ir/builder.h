@@ -54,4 +54,7 @@ class Builder {
   Block block_;
 };
 
+/// The place of the item among all of its launch, counted in C order.
+Expr item_number();
+
 }  // namespace pyker::ir

@@ -1,6 +1,7 @@
 // One kernel with all that it calls.
 #pragma once
 
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,24 @@ struct Function {
   bool is_inline = false;
 };
 
+/// Values that the iterations of a loop contribute, and that may be combined in any order.
+struct Reduction {
+  enum class Kind : std::uint8_t {
+    Fold,            // One value, combined by `op`.
+    ComplexProduct,  // A real and an imaginary part.
+    // A rank, a key, and any others. The contribution with the Min or Max key wins, as `op` says, and among
+    // equal keys that with the highest rank.
+    Choice,
+  };
+  /// The rank of a Choice to which nothing was contributed.
+  static constexpr std::int64_t kNoRank = std::numeric_limits<std::int64_t>::min();
+
+  std::string name;
+  Kind kind = Kind::Fold;
+  AtomicOp op = AtomicOp::Add;
+  std::vector<DType> types;
+};
+
 struct Module {
   std::string name;
   SourceSpan span;
@@ -57,6 +76,11 @@ struct Module {
   /// A result could depend on how items are grouped.
   bool observes_group = false;
   abi::Log log;
+  std::vector<Reduction> reductions;
+  /// If there are any: the argument that takes their partial results, as ir/reductions.h describes.
+  int partials = -1;
+  /// An item is an iteration of a loop whose atomic operations all commute, and which sees no ids.
+  bool is_loop = false;
   int label_count = 0;
   /// Keeps the text that spans point at alive.
   std::vector<SourceFilePtr> files;
@@ -68,6 +92,13 @@ struct Module {
 
   int add_buffer(std::string buffer_name, DType element, Buffer::Space space, Expr length) {
     buffers.push_back({std::move(buffer_name), element, space, -1, std::move(length)});
+    return static_cast<int>(buffers.size()) - 1;
+  }
+
+  /// Adds an argument, and gives its buffer.
+  int add_array(const std::string& array_name, DType element, int rank) {
+    buffers.push_back({array_name, element, Buffer::Space::Global, static_cast<int>(arguments.size())});
+    arguments.push_back({array_name, {element, rank}});
     return static_cast<int>(buffers.size()) - 1;
   }
 

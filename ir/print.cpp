@@ -157,6 +157,8 @@ class Printer {
       case Kind::Check:
         return fmt::format("check {} else {}", print(stmt.values[0]), module_.error_sites[stmt.id].exception);
       case Kind::Report: return fmt::format("report {}({})", module_.error_sites[stmt.id].exception, values);
+      case Kind::Contribute:
+        return fmt::format("contribute {}({})", module_.reductions[stmt.id].name, values);
       case Kind::Barrier: return fmt::format("barrier {}", stmt.id);
       default: return fmt::format("fence {}", stmt.id);
     }

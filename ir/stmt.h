@@ -34,11 +34,12 @@ struct Stmt {
     Continue,
     Scope,  // `body`, which a Leave with the same `id` may end early
     Leave,
-    Return,   // `values`
-    Call,     // `targets` = the module's function `id` (`values`)
-    Check,    // Unless values[0], raise the module's error site `id` with the other `values`.
-    Report,   // Record the module's error site `id`, with `values`, in the error slot, and go on.
-    Barrier,  // With the fence flags `id`, as are the three below.
+    Return,      // `values`
+    Call,        // `targets` = the module's function `id` (`values`)
+    Check,       // Unless values[0], raise the module's error site `id` with the other `values`.
+    Report,      // Record the module's error site `id`, with `values`, in the error slot, and go on.
+    Contribute,  // `values` are this iteration's share of the module's reduction `id`.
+    Barrier,     // With the fence flags `id`, as are the three below.
     Fence,
     ReadFence,
     WriteFence,
@@ -63,11 +64,26 @@ struct Stmt {
   Block orelse;
 };
 
-enum class AtomicOp : std::uint8_t { Add, Sub, Min, Max, And, Or, Xor, Exchange, CompareExchange };
+/// Min and Max pass over a NaN among their operands, and Minimum and Maximum keep it.
+enum class AtomicOp : std::uint8_t {
+  Add,
+  Sub,
+  Min,
+  Max,
+  And,
+  Or,
+  Xor,
+  Exchange,
+  CompareExchange,
+  Multiply,
+  Minimum,
+  Maximum
+};
 
-/// As in `pyker.atomic`, in the order of AtomicOp.
-inline constexpr std::array<std::string_view, 9> kAtomicNames{
-    "add", "sub", "min", "max", "and_", "or_", "xor", "exchange", "compare_exchange"};
+/// In the order of AtomicOp. Those up to CompareExchange are in `pyker.atomic`.
+inline constexpr std::array<std::string_view, 12> kAtomicNames{
+    "add",      "sub",     "min",    "max", "and_", "or_", "xor", "exchange", "compare_exchange",
+    "multiply", "minimum", "maximum"};
 
 inline constexpr int kLocalFence = 1;
 inline constexpr int kGlobalFence = 2;

@@ -140,6 +140,10 @@ class Verifier {
             "a leave is outside its scope");
       case Kind::Return: return verify_return(stmt);
       case Kind::Call: return verify_call(stmt);
+      case Kind::Contribute:
+        return require(has_row(module_.reductions, stmt.id) &&
+                           std::ranges::equal(values, module_.reductions[stmt.id].types, {}, element_of),
+                       "a contribution does not match its reduction");
       case Kind::Check: require(tests, "a condition is not a bool"); [[fallthrough]];
       case Kind::Report: return require(has_row(module_.error_sites, stmt.id), "an unknown error site");
       default: return;

@@ -12,42 +12,10 @@
 #include "ir/print.h"
 #include "jit/decisions.h"
 #include "jit/pipeline.h"
+#include "jit/typical_launch.h"
 
 namespace pyker::jit {
 namespace {
-
-/// A made-up launch on large C-ordered arrays of one shape, with an item for each element.
-class TypicalLaunch {
- public:
-  /// An int argument is as likely to be a size as a small number, such as a radius.
-  enum class Ints : std::uint8_t { Sizes, Small };
-
-  TypicalLaunch(const abi::Signature& signature, int rank, Ints ints) {
-    constexpr int kLog2Elements = 24;
-    const std::int64_t side = std::int64_t{1} << (kLog2Elements / rank);
-    facts.rank = rank;
-    std::fill_n(facts.global_size.begin(), rank, side);
-    std::fill_n(facts.local_size.begin(), rank, rank == 1 ? 64 : 8);
-    for (const abi::Argument& argument : signature.arguments) {
-      abi::ArgumentFacts& each = facts.arguments.emplace_back();
-      if (!argument.type.is_array()) {
-        each.scalar = abi::Scalar::integer(ints == Ints::Sizes ? side : 2, argument.type.dtype);
-        continue;
-      }
-      std::vector<std::int64_t> shape(argument.type.rank, 8);
-      std::fill_n(shape.begin(), std::min(rank, argument.type.rank), side);
-      each.buffer = each.layout =
-          &layouts_.emplace_back(abi::Layout::contiguous(argument.type.dtype, std::move(shape)));
-    }
-  }
-  TypicalLaunch(const TypicalLaunch&) = delete;
-  TypicalLaunch& operator=(const TypicalLaunch&) = delete;
-
-  abi::LaunchFacts facts;
-
- private:
-  std::deque<abi::Layout> layouts_;
-};
 
 /// Which launches a variant is for.
 struct Audience {
@@ -81,11 +49,12 @@ Draft draft_of(const TypedKernel& kernel, abi::Target target, Audience audience)
   const abi::LaunchFacts* sample =
       audience.kind == Audience::Kind::Typical ? &typical.facts : audience.sample;
   ir::Assumptions assumptions(is_tuned ? sample : nullptr, {&typical.facts, &less_typical.facts});
-  Draft draft{kernel.module(), target, is_tuned ? audience.rank : 0};
+  const bool is_scheduled = is_tuned || !kernel.module().reductions.empty();
+  Draft draft{kernel.module(), target, is_scheduled ? audience.rank : 0};
   const bool keeps_work_sizes = kernel.signature().keeps_work_sizes;
   draft.decisions =
       finish(draft.module, {target, audience.rank, keeps_work_sizes}, kernel.options(), assumptions);
-  if (keeps_work_sizes || !is_tuned) {
+  if (keeps_work_sizes || !is_scheduled) {
     draft.decisions.insert(
         draft.decisions.begin(),
         kernel.options().exact_work_sizes
@@ -145,8 +114,8 @@ TypedKernel::TypedKernel(frontend::Environment& environment, int function,
 
 TypedKernel::TypedKernel(ir::Module module, const frontend::Options& options) : options_(options) {
   prepare(module);
-  signature_.keeps_work_sizes =
-      options.exact_work_sizes || module.observes_group || ir::may_wait_on_atomic(module);
+  signature_.keeps_work_sizes = !module.is_loop && (options.exact_work_sizes || module.observes_group ||
+                                                    ir::may_wait_on_atomic(module));
   signature_.log = module.log;
   const std::vector<ir::BufferUse> uses = ir::buffer_uses(module);
   for (std::size_t id = 0; id < uses.size(); ++id) {
@@ -185,6 +154,12 @@ CompiledFile compile_file(const std::vector<FileRequest>& requests) {
                        type_suffix(kernel.signature(), requests[0].kernel->signature()) + suffix,
                        {heading_of(kernel)},
                        target != abi::Target::Any};
+    if (kernel.module().is_loop && units.empty()) {
+      unit.comment.emplace_back(
+          "A parallel loop. The global size is its number of iterations, and the caller must see");
+      unit.comment.emplace_back(
+          "that they are independent, as they are for large arrays that do not overlap.");
+    }
     if (unit.optional) {
       unit.comment.insert(unit.comment.end(), draft.decisions.begin(), draft.decisions.end());
       unit.comment.emplace_back("manifest.json has its guards and its work sizes.");

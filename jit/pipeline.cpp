@@ -23,6 +23,7 @@
 #include "ir/passes/serialise_groups.h"
 #include "ir/passes/simplify_by_ranges.h"
 #include "ir/passes/specialise_layout.h"
+#include "ir/passes/split_into_parts.h"
 #include "ir/passes/tidy.h"
 #include "ir/print.h"
 #include "ir/verify.h"
@@ -93,7 +94,8 @@ void prepare(ir::Module& module) {
 
 std::vector<std::string> finish(ir::Module& module, const Tuning& tuning, const frontend::Options& options,
                                 ir::Assumptions& assumptions) {
-  const bool is_tuned = tuning.target != abi::Target::Any;
+  // Reductions need a schedule, so their plain translation is a CPU's with nothing assumed.
+  const bool is_tuned = tuning.target != abi::Target::Any || !module.reductions.empty();
   std::vector<std::string> decisions;
   // The plain entry point keeps the user's functions, unless its group must be able to leave together.
   if (!module.functions.empty() && (is_tuned || ir::reaches(module, module.body, ir::is_barrier_or_fence))) {
@@ -106,13 +108,23 @@ std::vector<std::string> finish(ir::Module& module, const Tuning& tuning, const 
     run("simplify_by_ranges", ir::simplify_by_ranges, module, assumptions);
   }
   run("remove_dead_code", ir::remove_dead_code, module);
+  const bool may_gather = is_tuned && module.is_loop;
+  if (may_gather) {
+    // First, so that an item which fails still comes to the barriers at the end of its part.
+    run("lower_checks", ir::lower_checks, module);
+    const auto split = [&](ir::Module& same) {
+      if (std::string done = ir::split_into_parts(same, tuning.target, assumptions); !done.empty())
+        decisions.insert(decisions.begin() + 1, std::move(done));
+    };
+    run("split_into_parts", split, module);
+  }
   run("place_private_arrays", ir::place_private_arrays, module, tuning.target, assumptions);
   if (tuning.target == abi::Target::Gpu) run("hide_negations", ir::hide_negations, module);
   // Before the lowerings, whose results the host could not work out.
   run("hoist_to_host", ir::hoist_to_host, module, is_tuned ? ir::Hoist::Everything : ir::Hoist::Floats);
   if (std::string doubles = describe_doubles(module); !doubles.empty())
     decisions.push_back(std::move(doubles));
-  run("lower_checks", ir::lower_checks, module);
+  if (!may_gather) run("lower_checks", ir::lower_checks, module);
   run("end_with_barrier", ir::end_with_barrier, module);
   run("lower_arithmetic", ir::lower_arithmetic, module, options.fastmath.native);
   run("tidy", ir::tidy, module);

@@ -52,14 +52,6 @@ void copy_bytes(const Storage::Place& source, const Storage::Place& destination,
   }
 }
 
-/// Whether one block copy between the two moves each element to its place, and touches nothing else.
-bool is_laid_out_as(const HostArray& host, const abi::Layout& layout) {
-  for (int axis = 0; axis < layout.rank(); ++axis) {
-    if (layout.shape[axis] > 1 && layout.strides[axis] != host.layout.strides[axis]) return false;
-  }
-  return !host.byte_swapped && is_dense(layout);
-}
-
 /// Host memory for the extent of `layout`, with the elements at the same distances.
 HostArray mirror_of(const abi::Layout& layout) {
   const abi::ByteRange extent = layout.extent();
@@ -85,6 +77,13 @@ void wait_for_writers(Storage& storage) {
 }
 
 }  // namespace
+
+bool is_laid_out_as(const HostArray& host, const abi::Layout& layout) {
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    if (layout.shape[axis] > 1 && layout.strides[axis] != host.layout.strides[axis]) return false;
+  }
+  return !host.byte_swapped && is_dense(layout);
+}
 
 Storage::Storage(const Device& device, std::int64_t bytes)
     : bytes_(bytes), place_(allocate_on(device, bytes)) {}
@@ -216,7 +215,7 @@ void Array::clear_storage() const {
   static constexpr std::byte kZeros[16] = {};
   const std::size_t width = std::min<std::size_t>(bytes & -bytes, sizeof kZeros);
   Queue& queue = Queue::of(*place.device);
-  const cl_int status = queue.submit([&](cl_command_queue handle) {
+  const cl_int status = queue.submit(std::array{place.buffer.get()}, [&](cl_command_queue handle) {
     return cl().EnqueueFillBuffer(handle, place.buffer.get(), kZeros, width, 0, bytes, 0, nullptr, nullptr);
   });
   check(status, "fill a buffer");

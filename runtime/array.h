@@ -97,6 +97,9 @@ class Storage {
   std::vector<std::weak_ptr<PendingWork>> readers_;
 };
 
+/// Whether one block copy between the two moves each element to its place, and touches nothing else.
+bool is_laid_out_as(const HostArray& host, const abi::Layout& layout);
+
 enum class Order : std::uint8_t { C, Fortran };
 
 struct Array {

@@ -105,10 +105,11 @@ struct Ledger {
   std::map<Queue*, SlotSupply> slots;
 
   void start_copy(const Watch& watch) {
-    const cl_int status = watch->queue->submit([&](cl_command_queue queue) {
-      return cl().EnqueueReadBuffer(queue, watch->slot.buffer.get(), CL_FALSE, 0, sizeof(abi::ErrorRecord),
-                                    watch->slot.copy, 0, nullptr, nullptr);
-    });
+    const cl_int status =
+        watch->queue->submit(std::array{watch->slot.buffer.get()}, [&](cl_command_queue queue) {
+          return cl().EnqueueReadBuffer(queue, watch->slot.buffer.get(), CL_FALSE, 0,
+                                        sizeof(abi::ErrorRecord), watch->slot.copy, 0, nullptr, nullptr);
+        });
     check(status, "read an error slot");
     watch->state = State::Copying;
     watch->ticket = watch->queue->last_ticket();

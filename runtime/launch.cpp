@@ -117,20 +117,21 @@ WorkSizes Launch::range(const abi::EntryPoint& entry_point, std::int64_t max_gro
 }
 
 void Launch::enqueue(Queue& queue, const KernelFunction& function, const abi::EntryPoint& entry_point,
-                     const std::vector<cl_mem>& buffers, cl_mem error_slot) {
+                     std::vector<cl_mem> buffers, cl_mem error_slot) {
   const WorkSizes sizes = range(entry_point, function.max_group_size);
   if (sizes.global.has_zero()) return;
   const auto launch = [&](cl_command_queue handle) {
     const cl_int status = set_arguments(function.handle.get(), entry_point, facts_, buffers, error_slot);
     return status == CL_SUCCESS ? enqueue_range(handle, function.handle.get(), sizes) : status;
   };
-  cl_int status = queue.submit(launch);
+  buffers.push_back(error_slot);
+  cl_int status = queue.submit(buffers, launch);
   if (is_out_of_memory(status)) {
     queue.pool().trim();
-    status = queue.submit(launch);
+    status = queue.submit(buffers, launch);
   }
   if (status == CL_SUCCESS) {
-    ++stats.launches;
+    count(stats.launches);
     return;
   }
   // Not checked beforehand: NVIDIA's driver runs larger groups than it promises to.
@@ -163,7 +164,9 @@ void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi
     const Array* array = arguments_[index].array;
     if (array != nullptr && signature_.arguments[index].written) array->storage->prepare_for_write();
   }
-  std::vector<cl_mem> buffers(count);
+  std::vector<cl_mem> buffers;
+  buffers.reserve(count + 1);
+  buffers.resize(count);
   std::vector<Buffer> held;
   std::vector<PendingErrors*> inputs;
   std::vector<PendingErrors*> outputs;
@@ -193,7 +196,7 @@ void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi
   if (when_committed) when_committed();
   {
     const WatchedLaunch watched(queue, entry_point, inputs, outputs);
-    enqueue(queue, function, *entry_point, buffers, watched.slot());
+    enqueue(queue, function, *entry_point, std::move(buffers), watched.slot());
   }
   for (std::size_t index = 0; index < count; ++index) {
     const Array* array = arguments_[index].array;

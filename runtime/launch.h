@@ -44,7 +44,7 @@ class Launch {
   void finish(Queue& queue, PendingErrors* errors_of_this_call);
   Buffer allocate_scratch(Queue& queue, const abi::Parameter& parameter) const;
   void enqueue(Queue& queue, const KernelFunction& function, const abi::EntryPoint& entry_point,
-               const std::vector<cl_mem>& buffers, cl_mem error_slot);
+               std::vector<cl_mem> buffers, cl_mem error_slot);
 
   const Device& device_;
   const abi::Signature& signature_;

@@ -106,13 +106,14 @@ Owned<cl_mem> MemoryPool::create(std::int64_t size) {
   cl_int status = CL_SUCCESS;
   Owned<cl_mem> memory(cl().CreateBuffer(queue_.context(), flags, size, nullptr, &status));
   if (status == CL_SUCCESS && !in_host_memory) {
-    status = queue_.submit([handle = memory.get()](cl_command_queue queue) {
+    status = queue_.submit(std::array{memory.get()}, [handle = memory.get()](cl_command_queue queue) {
       return cl().EnqueueMigrateMemObjects(queue, 1, &handle, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0,
                                            nullptr, nullptr);
     });
   } else if (status == CL_SUCCESS && size >= system::kHugePageThreshold) {
-    status =
-        queue_.submit([&](cl_command_queue queue) { return prefer_huge_pages(queue, memory.get(), size); });
+    status = queue_.submit(std::array{memory.get()}, [&](cl_command_queue queue) {
+      return prefer_huge_pages(queue, memory.get(), size);
+    });
   }
   if (is_out_of_memory(status) || status == CL_OUT_OF_RESOURCES) return nullptr;
   check(status, "allocate a buffer");

@@ -16,7 +16,8 @@ namespace pyker::runtime {
   X(CreateProgramWithBinary) X(CreateProgramWithSource) X(CreateSubDevices) X(EnqueueFillBuffer) \
   X(EnqueueMapBuffer) X(EnqueueMarkerWithWaitList) X(EnqueueMigrateMemObjects) X(EnqueueNDRangeKernel) \
   X(EnqueueReadBuffer) X(EnqueueUnmapMemObject) X(EnqueueWriteBuffer) X(Flush) X(GetDeviceIDs) \
-  X(GetDeviceInfo) X(GetEventInfo) X(GetKernelInfo) X(GetKernelWorkGroupInfo) X(GetPlatformIDs) \
+  X(GetDeviceInfo) X(GetEventInfo) X(GetEventProfilingInfo) X(GetKernelInfo) X(GetKernelWorkGroupInfo) \
+  X(GetPlatformIDs) \
   X(GetPlatformInfo) X(GetProgramBuildInfo) X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext) \
   X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) X(ReleaseProgram) X(SetEventCallback) \
   X(SetKernelArg)

@@ -140,7 +140,7 @@ const KernelFunction& load_kernel(const Device& device, std::string_view source,
   if (!program.handle) program.handle = build_from_cache(queue, key, entry_point.build_options);
   if (!program.handle) {
     program.handle = build_from_source(queue, key, source, entry_point, file);
-    ++stats.compiles;
+    count(stats.compiles);
     const std::lock_guard library_lock(library().mutex);
     library().unsaved.push_back(&program);
     library().has_unsaved = true;

@@ -52,14 +52,6 @@ void CL_CALLBACK ring(cl_event /*event*/, cl_int /*status*/, void* /*data*/) {
   bell().rung.notify_all();
 }
 
-bool has_ended(cl_event event) {
-  cl_int state = CL_QUEUED;
-  check(cl().GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr),
-        "wait for the device");
-  if (state < 0) check(state, "finish a command");
-  return state == CL_COMPLETE;
-}
-
 /// For a CPU device, whose kernels need the core that polling would take.
 bool sleep_until_ended(cl_event event, Clock::time_point deadline) {
   while (true) {
@@ -85,6 +77,14 @@ bool poll_until_ended(cl_event event, Clock::time_point start, Clock::time_point
 }
 
 }  // namespace
+
+bool has_ended(cl_event event) {
+  cl_int state = CL_QUEUED;
+  check(cl().GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr),
+        "wait for the device");
+  if (state < 0) check(state, "finish a command");
+  return state == CL_COMPLETE;
+}
 
 void refuse_forked_child() {
   if (!system::is_forked_child()) return;
@@ -137,10 +137,63 @@ void Queue::flush() {
 }
 
 Queue::Marker Queue::mark() {
+  lanes_.join(queue_);
   cl_event event = nullptr;
   check(cl().EnqueueMarkerWithWaitList(queue_, 0, nullptr, &event), "wait for the device");
   last_marked_ = submitted_.load();
-  return {Owned<cl_event>(event), submitted_};
+  return {SharedEvent(event, Release()), submitted_};
+}
+
+std::vector<std::pair<const Queue*, cl_command_queue>>& Queue::chosen_lanes() {
+  thread_local std::vector<std::pair<const Queue*, cl_command_queue>> chosen;
+  return chosen;
+}
+
+cl_command_queue Queue::lane_of_this_thread() const {
+  cl_command_queue lane = queue_;
+  for (const auto& [owner, chosen] : chosen_lanes()) lane = owner == this ? chosen : lane;
+  return lane;
+}
+
+cl_command_queue Queue::take_lane() {
+  const std::lock_guard lock(mutex_);
+  // Until there was a lane, the uses of buffers were not noted.
+  if (lanes_.empty()) earlier_work_ = mark_and_flush(queue_);
+  cl_command_queue lane = lanes_.take(context(), device_id());
+  make_wait(lane, earlier_work_);
+  return lane;
+}
+
+void Queue::give_back(cl_command_queue lane) {
+  if (system::is_forked_child()) return;
+  const std::lock_guard lock(mutex_);
+  lanes_.give_back(lane);
+}
+
+void Queue::note_use(cl_command_queue lane, std::span<const cl_mem> buffers) {
+  try {
+    lanes_.after_command(lane, buffers);
+  } catch (const DeviceUnable& error) {
+    throw DeviceError(std::string(error.what()) + ", after a command had been enqueued");
+  }
+}
+
+std::vector<std::shared_ptr<const void>> Queue::take_finished() {
+  std::vector<std::shared_ptr<const void>> released;
+  for (; !kept_.empty() && is_done(kept_.front().first); kept_.pop_front())
+    released.push_back(std::move(kept_.front().second));
+  for (auto& [event, owner] : kept_for_events_) {
+    if (owner && has_ended(event.get())) released.push_back(std::move(owner));
+  }
+  std::erase_if(kept_for_events_, [](const auto& kept) { return kept.second == nullptr; });
+  return released;
+}
+
+void Queue::keep_until(SharedEvent event, std::shared_ptr<const void> owner) {
+  std::vector<std::shared_ptr<const void>> released;
+  const std::lock_guard lock(mutex_);
+  kept_for_events_.emplace_back(std::move(event), std::move(owner));
+  released = take_finished();
 }
 
 void Queue::wait(const Marker& marker) {
@@ -159,7 +212,7 @@ void Queue::wait(const Marker& marker) {
       try {
         embedder().check_interrupt();
       } catch (...) {
-        interrupted_ = marker.ticket;
+        interrupted_ = marker.ticket != 0 ? marker.ticket : submitted_.load();
         throw;
       }
     }
@@ -170,9 +223,8 @@ void Queue::wait(const Marker& marker) {
   const std::lock_guard lock(mutex_);
   completed_ = std::max(completed_.load(), marker.ticket);
   while (!backlog_.empty() && is_done(backlog_.front().ticket)) backlog_.pop_front();
-  for (; !kept_.empty() && is_done(kept_.front().first); kept_.pop_front()) {
-    released.push_back(std::move(kept_.front().second));
-  }
+  if (is_idle()) lanes_.forget_uses();
+  released = take_finished();
 }
 
 void Queue::finish() {
@@ -207,7 +259,7 @@ void Queue::write(cl_mem buffer, std::int64_t offset, const void* source, std::i
   const std::lock_guard lock(mutex_);
   check(cl().EnqueueWriteBuffer(queue_, buffer, CL_TRUE, offset, bytes, source, 0, nullptr, nullptr),
         "copy to the device");
-  stats.bytes_to_device += bytes;
+  count(stats.bytes_to_device, bytes);
 }
 
 void Queue::read(cl_mem buffer, std::int64_t offset, void* destination, std::int64_t bytes) {
@@ -217,7 +269,7 @@ void Queue::read(cl_mem buffer, std::int64_t offset, void* destination, std::int
   const std::lock_guard lock(mutex_);
   check(cl().EnqueueReadBuffer(queue_, buffer, CL_TRUE, offset, bytes, destination, 0, nullptr, nullptr),
         "copy from the device");
-  stats.bytes_to_host += bytes;
+  count(stats.bytes_to_host, bytes);
 }
 
 }  // namespace pyker::runtime

@@ -1,6 +1,7 @@
-// A device's context and its one in-order queue.
+// A device's context and its in-order queue. Streams add lanes to it, which every wait here takes in.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <deque>
@@ -9,7 +10,7 @@
 #include <vector>
 
 #include "runtime/device.h"
-#include "runtime/opencl.h"
+#include "runtime/lanes.h"
 
 namespace pyker::runtime {
 
@@ -20,6 +21,8 @@ using Ticket = std::uint64_t;
 
 /// Throws a DeviceError in a forked child, where any call of the driver could hang.
 void refuse_forked_child();
+
+bool has_ended(cl_event event);
 
 /// Lasts as long as the process: drivers do not survive being torn down at exit.
 class Queue {
@@ -33,14 +36,33 @@ class Queue {
   cl_context context() const { return context_.get(); }
   MemoryPool& pool() const { return *pool_; }
 
-  /// Calls `enqueue(queue)`, which must not block, with all other threads shut out. Returns its status.
+  /// Calls `enqueue(queue)`, which must not block and may use `buffers`, with all other threads shut out.
+  /// Returns its status.
   template <typename Enqueue>
-  cl_int submit(Enqueue&& enqueue) {
+  cl_int submit(std::span<const cl_mem> buffers, Enqueue&& enqueue) {
+    return submit_to(lane_of_this_thread(), buffers, std::forward<Enqueue>(enqueue));
+  }
+
+  template <typename Enqueue>
+  cl_int submit_to(cl_command_queue lane, std::span<const cl_mem> buffers, Enqueue&& enqueue) {
     const std::lock_guard lock(mutex_);
-    const cl_int status = enqueue(queue_);
-    if (status == CL_SUCCESS) ++submitted_;
+    const bool is_tracked = !lanes_.empty() && !buffers.empty();
+    if (is_tracked) lanes_.before_command(lane, buffers);
+    const cl_int status = enqueue(lane);
+    if (status != CL_SUCCESS) return status;
+    ++submitted_;
+    if (is_tracked) note_use(lane, buffers);
     return status;
   }
+
+  cl_command_queue take_lane();
+  void give_back(cl_command_queue lane);
+  /// Those that the calling thread has entered, the innermost last.
+  static std::vector<std::pair<const Queue*, cl_command_queue>>& chosen_lanes();
+  /// For an event that has been flushed.
+  void wait_for(const SharedEvent& event) { wait({event}); }
+  /// Holds `owner` until the event has ended.
+  void keep_until(SharedEvent event, std::shared_ptr<const void> owner);
 
   /// Has the device start on what was submitted.
   void flush();
@@ -71,14 +93,18 @@ class Queue {
 
  private:
   struct Marker {
-    Owned<cl_event> event;
+    SharedEvent event;
     Ticket ticket = 0;
   };
 
   explicit Queue(const Device& device);
 
-  /// With `mutex_` held.
+  cl_command_queue lane_of_this_thread() const;
+  /// These three with `mutex_` held.
   Marker mark();
+  void note_use(cl_command_queue lane, std::span<const cl_mem> buffers);
+  std::vector<std::shared_ptr<const void>> take_finished();
+
   void wait(const Marker& marker);
 
   const Device& device_;
@@ -99,6 +125,9 @@ class Queue {
   std::mutex mutex_;
   std::deque<Marker> backlog_;
   std::deque<std::pair<Ticket, std::shared_ptr<const void>>> kept_;
+  std::vector<std::pair<SharedEvent, std::shared_ptr<const void>>> kept_for_events_;
+  Lanes lanes_;
+  SharedEvent earlier_work_;
 };
 
 }  // namespace pyker::runtime

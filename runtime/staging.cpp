@@ -214,7 +214,7 @@ void Staging::request_results(Queue& queue) {
   if (!device_.shares_host_memory || device_.platform == "Portable Computing Language") return;
   for (const Region& region : regions_) {
     if (!region.written) continue;
-    const cl_int mapped = queue.submit([&](cl_command_queue handle) {
+    const cl_int mapped = queue.submit(std::array{region.buffer.get()}, [&](cl_command_queue handle) {
       cl_int status = CL_SUCCESS;
       void* memory = cl().EnqueueMapBuffer(handle, region.buffer.get(), CL_FALSE, CL_MAP_READ, 0,
                                            region.bytes, 0, nullptr, nullptr, &status);

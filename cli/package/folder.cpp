@@ -66,8 +66,10 @@ std::set<fs::path> own_files(const fs::path& folder) {
   if (!fs::is_regular_file(folder / kManifestFile)) keep(folder, "it is not a package that pyker wrote");
   std::set<fs::path> files{kManifestFile};
   try {
-    for (const auto& kernel : abi::read_manifest(read_file(folder / kManifestFile)).kernels)
-      files.insert(kernel.file);
+    const abi::Manifest manifest = abi::read_manifest(read_file(folder / kManifestFile));
+    for (const auto* list : {&manifest.kernels, &manifest.loops}) {
+      for (const abi::PackagedKernel& kernel : *list) files.insert(kernel.file);
+    }
   } catch (const abi::ManifestError& error) {
     keep(folder, fmt::format("cannot tell whether pyker wrote it, since {}", error.what()));
   }

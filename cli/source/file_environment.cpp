@@ -315,8 +315,8 @@ void FileEnvironment::settle_names(ScopedExpr value) {
 }
 
 Object FileEnvironment::import(const SourceModule& importer, const Binding& binding) {
-  Object holder = library(binding.module);
-  if (!is_library_module(binding.module)) {
+  Object holder = library(binding.module == "cython.cimports.libc.math" ? "math" : binding.module);
+  if (!is_library_module(holder.name)) {
     const SourceModule* module = modules_.import(importer, binding.module);
     if (module == nullptr) {
       return unsupported(fmt::format("an import from '{}'", binding.module),

@@ -47,6 +47,9 @@ class FileEnvironment final : public frontend::Environment {
   /// Each is `kernel`, `task`, `bind` or `vectorize`, or a call of one. The innermost comes first.
   const std::vector<ScopedExpr>& decorators(int function) const { return scopes_[function].decorators; }
 
+  /// A handle for a definition that is not in the file, as if it were made in `scope`. It must outlive this.
+  int add_stand_in(const syntax::Stmt& definition, int scope);
+
   /// What a name or a chain of attributes stands for; empty for any other expression.
   std::optional<Object> resolve(ScopedExpr name);
   /// The dotted name of the Library object that `name` stands for, or else empty.

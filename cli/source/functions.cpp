@@ -32,6 +32,8 @@ std::optional<Object> FileEnvironment::decorated_by_call(ScopedExpr call) {
 Object FileEnvironment::decorate(Scope function, ScopedExpr decorator) {
   const std::string name = decorator_name(decorator);
   const ir::SourceSpan& span = decorator.expression->span;
+  // Called from a kernel, such a function is the one that was written.
+  if (name == "pyker.offload" || name.starts_with("cython.")) return add_function(std::move(function));
   if (!is_kernel_decorator(name) && name != "pyker.bind" && name != kVectorize) {
     return {.name = "the result of a decorator or a call that would have to be run",
             .note = fmt::format(
@@ -54,6 +56,11 @@ Object FileEnvironment::add_function(Scope function) {
   return {.kind = Object::Kind::Function,
           .handle = static_cast<int>(scopes_.size()) - 1,
           .name = scopes_.back().definition->name};
+}
+
+int FileEnvironment::add_stand_in(const syntax::Stmt& definition, int scope) {
+  const SourceModule& module = *scopes_[scope].module;
+  return add_function({&module, module.end(), &definition, scope}).handle;
 }
 
 Object FileEnvironment::function_of_lambda(ScopedExpr lambda) {

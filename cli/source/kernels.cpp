@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "cli/source/libraries.h"
@@ -50,6 +51,15 @@ class DecoratorReader {
             index == 1 && argument.kind != Expr::Kind::Keyword && !is_written_with_at(call);
         if (!is_the_function) read_option(argument, decorator.scope);
       }
+    }
+  }
+
+  void read_offload(ScopedExpr decorator) {
+    decorator_ = "offload";
+    if (decorator.expression->kind != Expr::Kind::Call) return;
+    for (const Expr& argument : std::span(decorator.expression->operands).subspan(1)) {
+      // No host but pyker itself has what it takes to check.
+      if (argument.text != "check_races") read_option(argument, decorator.scope);
     }
   }
 
@@ -274,6 +284,14 @@ std::vector<KernelDefinition> find_kernels(FileEnvironment& environment, Report&
   }
   note_left_out(environment, used, report);
   return kernels;
+}
+
+frontend::Options read_offload_options(FileEnvironment& environment, const Stmt& function,
+                                       ScopedExpr decorator) {
+  KernelDefinition kernel{.definition = &function};
+  DecoratorReader(environment, kernel).read_offload(decorator);
+  kernel.options.exact_work_sizes = false;
+  return kernel.options;
 }
 
 void lower_bound_sizes(FileEnvironment& environment, const KernelDefinition& kernel,

@@ -41,6 +41,10 @@ struct KernelDefinition {
 /// their decorators, and notes on the kernels that are left out, go to `report`.
 std::vector<KernelDefinition> find_kernels(FileEnvironment& environment, Report& report);
 
+/// For `@offload`, or a call of it. Throws frontend::CompileError.
+frontend::Options read_offload_options(FileEnvironment& environment, const syntax::Stmt& function,
+                                       ScopedExpr decorator);
+
 /// Fills in the bound work sizes of `result`. Throws frontend::CompileError.
 void lower_bound_sizes(FileEnvironment& environment, const KernelDefinition& kernel,
                        const std::vector<frontend::Object>& arguments, abi::Specialisation& result);

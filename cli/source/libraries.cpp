@@ -44,7 +44,8 @@ constexpr std::string_view kNumPy =
     "from_dlpack linalg mod nan ndarray newaxis pi select single true_divide vectorize ";
 
 constexpr std::string_view kPyker =
-    " CompileError FallbackWarning PerformanceWarning asarray atomic bind bool_ clrt config const devices"
+    " CompileError Event Queue offload FallbackWarning PerformanceWarning asarray atomic bind bool_ clrt "
+    "config const devices"
     " each_device empty explain float32x16 from_dlpack from_source int32x8 int32x16 kernel last_device"
     " load_package memory_limit ndarray round_up stats synchronize task uint32x8 uint32x16 use vectorize"
     " zeros ";
@@ -67,7 +68,8 @@ bool is_vector_type(std::string_view name) {
 
 bool is_library_module(std::string_view dotted_name) {
   return has_known_exports(dotted_name) ||
-         is_among(" collections dataclasses numpy.linalg numpy.typing typing ", dotted_name);
+         is_among(" collections cython cython.parallel dataclasses numba numpy.linalg numpy.typing typing ",
+                  dotted_name);
 }
 
 bool has_known_exports(std::string_view module) {

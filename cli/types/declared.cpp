@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "cli/errors.h"
 #include "frontend/diagnostic.h"
@@ -60,6 +61,23 @@ ArgumentType signature_type(const Expr& written) {
   return is_array ? array_of(*scalar, written.operands[1]) : real_scalar(*scalar, written);
 }
 
+/// In Python a scalar of one of Cython's types is Python's own, but a memoryview has the C type.
+Annotation cython_annotation(const std::string& name, const Expr* axes) {
+  static const std::map<std::string_view, DType> kTypes{
+      {"bint", DType::Bool},        {"char", DType::Int8},        {"uchar", DType::UInt8},
+      {"short", DType::Int16},      {"ushort", DType::UInt16},    {"int", DType::Int32},
+      {"uint", DType::UInt32},      {"long", DType::Int64},       {"ulong", DType::UInt64},
+      {"longlong", DType::Int64},   {"ulonglong", DType::UInt64}, {"size_t", DType::UInt64},
+      {"Py_ssize_t", DType::Int64}, {"float", DType::Float32},    {"double", DType::Float64}};
+  const auto found = kTypes.find(name);
+  if (found == kTypes.end()) return {.is_array = axes != nullptr};
+  const DType type = found->second;
+  if (axes == nullptr)
+    return {scalar_named(type == DType::Bool ? "bool" : abi::is_float(type) ? "float" : "int")};
+  return {ArgumentType{type, axes->kind == Expr::Kind::Tuple ? static_cast<int>(axes->operands.size()) : 1},
+          true};
+}
+
 Annotation annotation_of(FileEnvironment& environment, ScopedExpr annotation, const std::string& parameter) {
   if (const auto named = environment.resolve(annotation);
       named && named->kind == frontend::Object::Kind::Class)
@@ -71,6 +89,8 @@ Annotation annotation_of(FileEnvironment& environment, ScopedExpr annotation, co
   // A quoted annotation may say `pk` or `np` without importing them.
   if (base.expression->kind == Expr::Kind::Attribute) {
     const Expr& holder = base.expression->operands[0];
+    if (environment.library_name({&holder, scope}) == "cython")
+      return cython_annotation(base.expression->text, is_array ? &written->operands[1] : nullptr);
     const std::string module = holder.text == "np"                             ? "numpy."
                                : holder.text == "pk" || holder.text == "pyker" ? "pyker."
                                                                                : "";

@@ -239,10 +239,10 @@ Flow Tracer::call_library(const std::string& name, const Arguments& arguments) {
     if (is_among(" and_ or_ xor ", function)) evidence_.need_integer(all);
     return item_of(values[0], std::max(static_cast<int>(values[1].elements.size()), 1));
   }
-  if (name == "builtins.range" || name.starts_with("pyker.clrt.get_")) {
+  const bool is_range = name == "builtins.range" || name.ends_with(".prange");
+  if (is_range || name.starts_with("pyker.clrt.get_")) {
     evidence_.need_integer(all);
-    if (name != "builtins.range")
-      evidence_.reads_dimension(small_literal(arguments.call->operands[1]).value_or(-1));
+    if (!is_range) evidence_.reads_dimension(small_literal(arguments.call->operands[1]).value_or(-1));
     return position();
   }
   if (is_among(kFromShape, name)) {

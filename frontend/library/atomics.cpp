@@ -38,7 +38,7 @@ Value atomic(const LibraryCall& call, ir::AtomicOp op) {
 }  // namespace
 
 void add_atomics(LibraryTable& table) {
-  for (std::size_t op = 0; op < ir::kAtomicNames.size(); ++op) {
+  for (std::size_t op = 0; op <= static_cast<std::size_t>(ir::AtomicOp::CompareExchange); ++op) {
     table[fmt::format("pyker.atomic.{}", ir::kAtomicNames[op])] = {
         [op](const LibraryCall& call) { return atomic(call, static_cast<ir::AtomicOp>(op)); }};
   }

@@ -47,6 +47,7 @@ void add_clrt(LibraryTable& table);
 void add_types(LibraryTable& table);
 void add_arrays(LibraryTable& table);
 void add_atomics(LibraryTable& table);
+void add_loops(LibraryTable& table);
 
 /// The attributes of dtypes, and of what np.finfo and np.iinfo give.
 std::optional<Value> type_attribute(std::string_view holder, std::string_view name);

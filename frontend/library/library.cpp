@@ -16,7 +16,7 @@ const LibraryTable& table() {
   static const auto& rows = *[] {
     auto* all = new LibraryTable;
     for (const auto add :
-         {add_python_builtins, add_math, add_ufuncs, add_clrt, add_types, add_arrays, add_atomics})
+         {add_python_builtins, add_math, add_ufuncs, add_clrt, add_types, add_arrays, add_atomics, add_loops})
       add(*all);
     return all;
   }();
@@ -35,6 +35,12 @@ std::optional<Value> call_own_method(Code& code, const std::string& name,
   return call_special_method(code, arguments[0], method->second, {arguments.begin() + 1, arguments.end()});
 }
 
+bool concerns_work_items(std::string_view module, std::string_view member) {
+  if (module == "pyker") return member == "local_array";
+  return module == "pyker.clrt" &&
+         (member.starts_with("get_") || member == "barrier" || member.ends_with("mem_fence"));
+}
+
 Value call_prelude(Code& code, const syntax::Stmt& definition, std::string_view name,
                    const Arguments& arguments) {
   Value function = prelude_function(definition);
@@ -46,6 +52,10 @@ Value call_on_cases(Code& code, const std::string& name, Arguments arguments) {
   const auto [module, member] = split_module(name);
   std::vector<Value>& values = arguments.values;
   if (auto result = call_own_method(code, name, values)) return *result;
+  if (code.session.region && concerns_work_items(module, member)) {
+    code.refuse(fmt::format("a parallel loop has no work-items or groups, so it cannot call {}()", member),
+                "use the loop's variable, or write a @kernel");
+  }
   // Unlike np.conjugate, the method gives a real array itself.
   if (name.starts_with("ndarray.conj") && values.size() == 1 && values[0].is_array() &&
       !abi::is_complex(values[0].array.dtype))

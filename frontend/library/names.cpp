@@ -97,6 +97,11 @@ Value library_value(const Code& code, std::string name) {
     return Value::complex(python_float(0), python_float(*float_constant(module, member.substr(0, 3))));
   if (name == "pyker.clrt.CLK_LOCAL_MEM_FENCE") return python_int(ir::kLocalFence);
   if (name == "pyker.clrt.CLK_GLOBAL_MEM_FENCE") return python_int(ir::kGlobalFence);
+  if (name == "numba.prange") return Value::library("pyker.prange");
+  if (name == "cython.gil") return Value::library("cython.nogil");
+  if (name == "cython.double" || name == "cython.float") return Value::library("builtins.float");
+  if (name == "cython.int" || name == "cython.long" || name == "cython.Py_ssize_t")
+    return Value::library("builtins.int");
   if (name == "numpy.newaxis") return Value::none();
   if (auto value = type_attribute(module, member)) return *value;
   if (module == "numpy") return Value::library(fmt::format("numpy.{}", usual_numpy_name(member)));

@@ -6,6 +6,7 @@
 #include "frontend/library/names.h"
 #include "frontend/lower/array_expressions.h"
 #include "frontend/lower/classes.h"
+#include "frontend/lower/functions.h"
 #include "frontend/lower/subscripts.h"
 
 namespace pyker::frontend {
@@ -138,7 +139,13 @@ Value attribute_of_one(Code& code, const Value& holder, const std::string& name,
   if (!object)
     code.refuse(fmt::format("'{}' is not defined", written),
                 did_you_mean(name, environment.names_in(holder.object.handle)));
-  return code.session.value_of(code, *object, written);
+  const bool needs_code = object->kind == Object::Kind::Unsupported && object->name == kNeedsCode;
+  const std::optional<Member> member =
+      needs_code ? environment.method_of(holder.object.handle, name) : std::nullopt;
+  Value value = code.session.value_of(code, member ? member->object : *object, written);
+  if (!member) return value;
+  return member->kind == Member::Kind::Method ? Value::special("method", {value, holder})
+                                              : call_function(code, value, {{holder}});
 }
 
 }  // namespace

@@ -175,4 +175,15 @@ Expr has_case(const Value& choice, std::size_t index) {
   return ir::binary(Op::Equal, choice.mixed.tag, ir::integer(static_cast<std::int64_t>(index), DType::Int32));
 }
 
+std::vector<std::pair<Expr, Value>> cases_of(const Value& value) {
+  std::vector<std::pair<Expr, Value>> cases;
+  for (const NumberType type : value.mixed.types)
+    cases.emplace_back(has_type(value.mixed, type), alternative(value.mixed, type));
+  for (std::size_t index = 0; index < value.elements.size(); ++index) {
+    if (value.elements[index].kind != Value::Kind::Undefined)
+      cases.emplace_back(has_case(value, index), value.elements[index]);
+  }
+  return cases;
+}
+
 }  // namespace pyker::frontend

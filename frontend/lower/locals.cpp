@@ -119,6 +119,12 @@ std::vector<std::string> free_names(const Stmt& function) {
   return {names.begin(), names.end()};
 }
 
+std::vector<std::string> names_bound(const Stmt& stmt) {
+  std::vector<std::string> names;
+  collect_bound(stmt, names);
+  return names;
+}
+
 bool binds(const Stmt& function, const std::string& name) {
   std::vector<std::string> bound;
   for (const Stmt& stmt : function.body) collect_bound(stmt, bound);
@@ -164,8 +170,7 @@ std::optional<std::size_t> Locals::find(const std::string& name) const {
 }
 
 std::vector<std::size_t> Locals::bound_by(const Stmt& stmt) const {
-  std::vector<std::string> names;
-  collect_bound(stmt, names);
+  const std::vector<std::string> names = names_bound(stmt);
   std::vector<std::size_t> locals;
   locals.reserve(names.size());
   for (const std::string& name : names) locals.push_back(numbers_.at(name));

@@ -15,6 +15,9 @@ bool mentions(const syntax::Expr& expr, const std::string& name);
 /// The names that a function, or one inside it, uses and does not bind.
 std::vector<std::string> free_names(const syntax::Stmt& function);
 
+/// The names that a statement binds, those inside it included.
+std::vector<std::string> names_bound(const syntax::Stmt& stmt);
+
 /// Whether the function's body assigns to the name itself.
 bool binds(const syntax::Stmt& function, const std::string& name);
 

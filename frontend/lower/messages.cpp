@@ -25,18 +25,6 @@ std::string quoted(std::string_view text) {
   return json + "\"";
 }
 
-/// A Mixed number as a Choice's cases are: with the test for each.
-std::vector<std::pair<Expr, Value>> cases_of(const Value& value) {
-  std::vector<std::pair<Expr, Value>> cases;
-  for (const NumberType type : value.mixed.types)
-    cases.emplace_back(has_type(value.mixed, type), alternative(value.mixed, type));
-  for (std::size_t index = 0; index < value.elements.size(); ++index) {
-    if (value.elements[index].kind != Kind::Undefined)
-      cases.emplace_back(has_case(value, index), value.elements[index]);
-  }
-  return cases;
-}
-
 template <typename Items, typename Describe>
 std::string listed(const Items& items, Describe describe_item) {
   std::string text;
@@ -96,18 +84,6 @@ Expr words_for(const Value& value, bool at_most) {
   return ir::binary(Op::Add, words, integer(1));
 }
 
-Expr item_number() {
-  using InputKind = abi::Input::Kind;
-  Expr number = integer(0);
-  for (int axis = 0; axis < abi::kMaxLaunchRank; ++axis) {
-    const Expr place = ir::plain_binary(Op::Subtract, ir::work_item(ir::Query::GlobalId, axis),
-                                        ir::input({InputKind::GlobalOffset, 0, axis}));
-    number = ir::plain_binary(
-        Op::Add, ir::plain_binary(Op::Multiply, number, ir::input({InputKind::GlobalSize, 0, axis})), place);
-  }
-  return number;
-}
-
 class Message {
  public:
   explicit Message(Code& code) : code_(code), log_(code.module().log) {
@@ -141,7 +117,7 @@ class Message {
     code_.branch(ir::binary(Op::Less, ir::binary(Op::Add, next_, count), words_.axes[0].length),
                  code_.capture([&] {
                    put(integer(number + 1));
-                   put(code_.options.is_task ? integer(0) : item_number());
+                   put(code_.options.is_task ? integer(0) : ir::item_number());
                    write(value);
                  }));
   }

@@ -29,6 +29,20 @@ Sequence of_range(Code& code, const Value& range) {
           }};
 }
 
+Sequence of_indices(Code& code, const std::vector<Value>& lengths) {
+  Expr count = ir::integer(1);
+  for (const Value& length : lengths) count = binary(Op::Multiply, count, length.number.expr);
+  return {code.cheap(count, "count"), [lengths](Expr rest) {
+            std::vector<Value> indices(lengths.size());
+            for (std::size_t axis = lengths.size(); axis-- > 0;) {
+              const Expr& length = lengths[axis].number.expr;
+              indices[axis] = python_int(axis == 0 ? rest : ir::plain_binary(Op::Modulo, rest, length));
+              rest = ir::plain_binary(Op::FloorDivide, rest, length);
+            }
+            return Value::tuple(std::move(indices));
+          }};
+}
+
 Sequence of_rows(Code& code, const Value& array) {
   const auto row = [&code, array](const Expr& index) {
     return code.for_each_case({array}, [&](const std::vector<Value>& cases) {
@@ -85,6 +99,7 @@ std::vector<Value> unpack_generator(Code& code, const Value& generator, std::opt
 Sequence sequence_of(Code& code, const Value& iterable) {
   if (iterable.kind == Kind::Tuple) return of_tuple(code, iterable.elements);
   if (iterable.is_special("range")) return of_range(code, iterable);
+  if (iterable.is_special("pndrange")) return of_indices(code, iterable.elements);
   if (iterable.is_special("zip")) return of_zip(code, iterable);
   if (iterable.kind == Kind::Records && iterable.array.rank() == 0) {
     std::vector<Value> fields;

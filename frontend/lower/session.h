@@ -66,6 +66,8 @@ struct Session {
   int parameter_count = 0;
   /// For an array kernel: its expression's element at an index.
   std::function<Value(Code&, const Value&)> fused_element;
+  /// For a parallel loop: what the calls that stand for its counters and its end do.
+  std::function<Value(Code&, const std::vector<Value>&)> region;
 
  private:
   std::map<int, FunctionSource> sources_;

@@ -20,6 +20,8 @@ std::vector<BufferUse> buffer_uses(const Module& module) {
       if (stores) for_each_node(stmt.values[1], note_load);
     });
   });
+  for (std::size_t id = 0; module.partials >= 0 && id < uses.size(); ++id)
+    uses[id].written = uses[id].written || module.buffers[id].argument == module.partials;
   return uses;
 }
 

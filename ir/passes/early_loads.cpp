@@ -43,9 +43,10 @@ class EarlyLoads {
         continue;
       }
       early_.span = stmt.span;
-      if (is_open && (assigns || stmt.kind == Stmt::Kind::Store || stmt.kind == Stmt::Kind::If))
+      const bool leaves_memory = assigns || stmt.kind == Stmt::Kind::Contribute;
+      if (is_open && (leaves_memory || stmt.kind == Stmt::Kind::Store || stmt.kind == Stmt::Kind::If))
         stmt.values.back() = with_loads_taken(stmt.values.back());
-      is_open = is_open && (assigns || is_passed);
+      is_open = is_open && (leaves_memory || is_passed);
       rest.push_back(std::move(stmt));
     }
     body = std::move(rest);

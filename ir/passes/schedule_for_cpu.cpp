@@ -36,6 +36,9 @@ class CpuSchedule {
 
  private:
   Expr chunk_length(const Expr& total) const {
+    // A longer run would add floats less accurately than NumPy, and the number of cores must change no sum.
+    if (!code_.module().reductions.empty())
+      return binary(Op::Min, over_rounding_up(total, integer(256)), integer(128));
     constexpr std::int64_t kChunksPerCore = 64;
     // Less work than this is done before another thread has woken.
     constexpr std::int64_t kLeastWork = 1 << 14;

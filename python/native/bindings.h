@@ -13,5 +13,7 @@ void bind_array(nb::module_& module);
 void bind_expressions(nb::module_& module);
 void bind_kernel(nb::module_& module);
 void bind_package(nb::module_& module);
+void bind_region(nb::module_& module);
+void bind_streams(nb::module_& module);
 
 }  // namespace pyker::python

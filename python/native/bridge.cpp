@@ -4,9 +4,11 @@
 
 namespace pyker::python {
 
-const Bridge& bridge() {
+namespace {
+
+Bridge& the_bridge() {
   // No guarded static: importing can release the GIL, and a thread that waits on the guard would hold it.
-  static const Bridge* instance = nullptr;
+  static Bridge* instance = nullptr;
   if (instance != nullptr) return *instance;
 
   const nb::object module = nb::module_::import_("pyker._bridge");
@@ -19,6 +21,14 @@ const Bridge& bridge() {
   }
   if (instance == nullptr) instance = made.release();
   return *instance;
+}
+
+}  // namespace
+
+const Bridge& bridge() { return the_bridge(); }
+
+void add_to_library(nb::handle object, const nb::str& dotted_name) {
+  the_bridge().library.emplace(object.inc_ref().ptr(), to_string(dotted_name));
 }
 
 nb::object value_of(nb::handle context_variable) {

@@ -55,21 +55,28 @@ bool move_to_front(DeviceList& devices, const Device* device) {
   return found != devices.end();
 }
 
+}  // namespace
+
 nb::list to_list(const DeviceList& devices) {
   nb::list list;
   for (const Device* device : devices) list.append(to_python(*device));
   return list;
 }
 
-}  // namespace
+DeviceList to_devices(nb::handle list) {
+  DeviceList devices;
+  for (const nb::handle device : list) devices.push_back(nb::cast<const Device*>(device));
+  return devices;
+}
+
+std::optional<DeviceChoice> named_devices(nb::handle keyword) {
+  if (keyword.is_valid() && !keyword.is_none()) return DeviceChoice{resolve(keyword), Reason::Keyword};
+  const nb::object used = value_of(bridge().chosen_devices);
+  return used.is_valid() ? std::optional(DeviceChoice{to_devices(used), Reason::Use}) : std::nullopt;
+}
 
 DeviceChoice choose_devices(nb::handle keyword, std::span<const Value> operands) {
-  if (keyword.is_valid() && !keyword.is_none()) return {resolve(keyword), Reason::Keyword};
-  if (const nb::object used = value_of(bridge().chosen_devices); used.is_valid()) {
-    DeviceChoice choice{{}, Reason::Use};
-    for (const nb::handle device : used) choice.devices.push_back(nb::cast<const Device*>(device));
-    return choice;
-  }
+  if (std::optional<DeviceChoice> named = named_devices(keyword)) return std::move(*named);
   const Device* holder = device_of(operands);
   if (holder == nullptr) {
     return {runtime::default_devices(),
@@ -100,7 +107,7 @@ void set_last_device(const Device& device) { last_device = &device; }
 
 void record_use(const Device& device, const DeviceChoice& choice) {
   last_device = &device;
-  if (!device.is_host() || choice.reason == Reason::Keyword || choice.reason == Reason::Use) return;
+  if (!device.is_host() || choice.is_named()) return;
   if (runtime::default_devices_are_named() || runtime::has_opencl()) return;
   ++runtime::stats.fallbacks;
   static bool has_warned = false;
@@ -118,7 +125,8 @@ void bind_devices(nb::module_& module) {
       .def_prop_ro("name", [](const Device& device) { return to_str(device.name); })
       .def_prop_ro("kind", [](const Device& device) { return to_str(name_of(device.kind)); })
       .def_ro("compute_units", &Device::compute_units)
-
+      .def_ro("_shares_host_memory", &Device::shares_host_memory)
+      .def("__deepcopy__", [](const Device& device, nb::handle) { return to_python(device); })
       .def(
           "partition",
           [](const Device& whole, std::int64_t cores) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "python/native/value.h"
@@ -15,11 +16,17 @@ struct DeviceChoice {
   /// To try in turn; never empty.
   runtime::DeviceList devices;
   Reason reason = Reason::Default;
+
+  /// No operand could change it.
+  bool is_named() const { return reason == Reason::Keyword || reason == Reason::Use; }
 };
 
 /// First to last: `keyword` unless it is null or None, `pk.use`, the operands' device, PYKER_DEVICE, the
 /// default.
 DeviceChoice choose_devices(nb::handle keyword, std::span<const Value> operands);
+
+/// What the first two of those give, if anything.
+std::optional<DeviceChoice> named_devices(nb::handle keyword);
 
 /// Completes "chosen because ...".
 std::string_view explain(DeviceChoice::Reason reason);
@@ -30,5 +37,8 @@ void set_last_device(const runtime::Device& device);
 void record_use(const runtime::Device& device, const DeviceChoice& choice);
 
 nb::object to_python(const runtime::Device& device);
+nb::list to_list(const runtime::DeviceList& devices);
+/// The other way.
+runtime::DeviceList to_devices(nb::handle list);
 
 }  // namespace pyker::python

@@ -9,6 +9,7 @@
 #include "python/native/device_choice.h"
 #include "python/native/message_log.h"
 #include "python/native/parameters.h"
+#include "python/native/preview.h"
 #include "python/native/specialisations.h"
 #include "runtime/errors.h"
 
@@ -118,30 +119,9 @@ class Kernel {
     } catch (const std::invalid_argument&) {
       if (runtime::has_opencl()) throw;
     }
-    runtime::WorkSizes sizes = work_sizes(keywords, parameters);
-    jit::Preview preview = kernel->preview({LaunchArguments(arguments).all(), sizes, choice.devices});
-
-    nb::list described, obstacles, decisions, bound, launched;
-    for (const abi::Argument& argument : kernel->signature().arguments) {
-      described.append(nb::make_tuple(to_str(argument.name), to_str(abi::to_string(argument.type)),
-                                      argument.read, argument.written));
-    }
-    for (const std::string& obstacle : preview.obstacles) obstacles.append(to_str(obstacle));
-    for (const std::string& decision : preview.implementation->decisions) decisions.append(to_str(decision));
-    for (std::size_t which = 0; which < kSizeNames.size(); ++which) {
-      bound.append(to_python(extents_numbered(sizes, which)));
-      launched.append(to_python(extents_numbered(preview.launched, which)));
-    }
-    nb::dict fields;
-    fields["device"] = to_python(*preview.device);
-    fields["reason"] = to_str(explain(choice.reason));
-    fields["obstacles"] = obstacles;
-    fields["arguments"] = described;
-    fields["bound"] = bound;
-    fields["launched"] = launched;
-    fields["decisions"] = decisions;
-    fields["source"] = to_str(*preview.implementation->source);
-    return fields;
+    const runtime::WorkSizes sizes = work_sizes(keywords, parameters);
+    return describe_preview(kernel->preview({LaunchArguments(arguments).all(), sizes, choice.devices}),
+                            kernel->signature(), sizes, explain(choice.reason));
   }
 
   /// A kernel and its function's globals refer to each other. Functions can break the cycle, so no tp_clear.
@@ -165,10 +145,8 @@ class Kernel {
 
   std::shared_ptr<const Specialisations::Entry> specialise(std::span<const Value> parameters,
                                                            std::vector<Value>& arguments) {
-    const nb::object configured = value_of(bridge().configured_options);
-    const OptionBits ambient = configured.is_valid() ? nb::cast<OptionBits>(configured) : 0;
     return specialisations_.find({function_, name_, parameters_.names(), parameters_.marks(),
-                                  (ambient & ~explicit_mask_) | explicit_bits_, parameters},
+                                  in_force(explicit_mask_, explicit_bits_), parameters},
                                  arguments);
   }
 

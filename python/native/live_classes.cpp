@@ -50,25 +50,37 @@ frontend::ClassInfo LiveEnvironment::describe_class(int handle) {
 }
 
 std::optional<Member> LiveEnvironment::member(int handle, const std::string& name) {
-  const auto [entry, is_new] = members_.try_emplace({handle, name});
-  if (!is_new) return entry->second;
+  if (const auto known = members_.find({handle, name}); known != members_.end()) return known->second;
+  std::optional<Member>& answer = members_[{handle, name}];
   const int step = static_cast<int>(trace_.size());
   const Object raw =
       describe_part(handle, {Route::Kind::Member, handle, 0, interned(name)}, "." + name, Origin::Scope, 0);
   const nb::object found = reached_[step].object;
   if (!found.is_valid()) return std::nullopt;
   const auto unwrapped = [&](Member::Kind kind, const char* part) {
-    return entry->second = Member{
+    return answer = Member{
                kind, describe_part(step, {Route::Kind::Part, step, 0, interned(part)}, "", Origin::Scope, 0)};
   };
   if (Py_IS_TYPE(found.ptr(), &PyProperty_Type)) return unwrapped(Member::Kind::Property, "fget");
   if (Py_IS_TYPE(found.ptr(), &PyClassMethod_Type)) return unwrapped(Member::Kind::ClassMethod, "__func__");
   if (Py_IS_TYPE(found.ptr(), &PyStaticMethod_Type)) return unwrapped(Member::Kind::Plain, "__func__");
-  if (PyFunction_Check(found.ptr())) return entry->second = Member{Member::Kind::Method, raw};
-  if (Py_TYPE(found.ptr())->tp_descr_get == nullptr) return entry->second = Member{Member::Kind::Plain, raw};
-  return entry->second = Member{Member::Kind::Plain,
-                                {.name = "an attribute that takes other code to work out",
-                                 .note = "use a field, a method or a plain @property"}};
+  if (PyFunction_Check(found.ptr())) return answer = Member{Member::Kind::Method, raw};
+  if (Py_TYPE(found.ptr())->tp_descr_get == nullptr) return answer = Member{Member::Kind::Plain, raw};
+  return answer = Member{Member::Kind::Plain,
+                         {.name = "an attribute that takes other code to work out",
+                          .note = "use a field, a method or a plain @property"}};
+}
+
+std::optional<Member> LiveEnvironment::method_of(int holder, const std::string& name) {
+  const nb::object instance = reached_.at(holder).object;
+  if (PyType_Check(instance.ptr()) || PyModule_Check(instance.ptr())) return std::nullopt;
+  const int step = static_cast<int>(trace_.size());
+  describe_part(holder, {Route::Kind::Class, holder}, ".__class__", Origin::Scope, 0);
+  const std::optional<Member> hook = member(step, "__getattribute__");
+  const std::optional<Member> found = member(step, name);
+  const bool runs_code =
+      found && (found->kind == Member::Kind::Method || found->kind == Member::Kind::Property);
+  return runs_code && (!hook || hook->kind == Member::Kind::Plain) ? found : std::nullopt;
 }
 
 }  // namespace pyker::python

@@ -25,6 +25,11 @@ struct NumberHistory {
 /// Which of the numbers that have been seen to change become hidden arguments.
 enum class Promotion : std::uint8_t { All, Floats, None };
 
+/// The marks, beside those of Parameters, of what a parallel loop takes from its function, and of a length of
+/// its pndrange.
+inline constexpr char kLoopInput = 'i';
+inline constexpr char kLoopLength = 'n';
+
 /// A handle is the number of the step that first reached the object.
 class LiveEnvironment final : public frontend::Environment {
  public:
@@ -42,6 +47,7 @@ class LiveEnvironment final : public frontend::Environment {
 
   frontend::ClassInfo describe_class(int handle) override;
   std::optional<frontend::Member> member(int handle, const std::string& name) override;
+  std::optional<frontend::Member> method_of(int holder, const std::string& name) override;
   std::vector<std::string> names_in(int handle) override;
   std::optional<int> number_for_log() override;
 

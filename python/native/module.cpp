@@ -2,6 +2,7 @@
 
 #include "cli/main.h"
 #include "python/native/bindings.h"
+#include "runtime/binary_cache.h"
 #include "runtime/launch.h"
 #include "runtime/stats.h"
 
@@ -18,6 +19,22 @@ nb::tuple run_command(const nb::list& arguments) {
   std::ostringstream err;
   const int status = cli::run(words, out, err);
   return nb::make_tuple(status, to_str(out.view()), to_str(err.view()));
+}
+
+std::string key_of_note(const runtime::Device& device, const nb::str& topic) {
+  return runtime::cache_key({topic.c_str(), device.platform, device.name, device.driver,
+                             std::to_string(device.compute_units),
+                             device.shares_host_memory ? "shared" : "apart"});
+}
+
+/// What has been found out about a device, which the disk cache keeps. Empty if there is nothing.
+nb::bytes load_note(const runtime::Device& device, const nb::str& topic) {
+  const std::string note = runtime::BinaryCache().load(key_of_note(device, topic)).value_or("");
+  return nb::bytes(note.data(), note.size());
+}
+
+void store_note(const runtime::Device& device, const nb::str& topic, const nb::bytes& note) {
+  runtime::BinaryCache().store(key_of_note(device, topic), {note.c_str(), note.size()});
 }
 
 nb::tuple counts() {
@@ -39,6 +56,12 @@ NB_MODULE(_native, module) {
   python::bind_expressions(module);
   python::bind_kernel(module);
   python::bind_package(module);
+  python::bind_region(module);
+  python::bind_streams(module);
+  module.def("add_to_library", python::add_to_library);
+  module.def("set_trial", [](bool value) { runtime::is_trial = value; });
+  module.def("load_note", python::load_note);
+  module.def("store_note", python::store_note);
   module.attr("version") = PYKER_VERSION;
   module.def("run_command", python::run_command);
   module.def("count_fallback", [] { ++runtime::stats.fallbacks; });

@@ -10,6 +10,17 @@ namespace {
 // One that is dropped costs only a translation when it is wanted again: its programs stay built.
 constexpr std::size_t kMaxEntries = 256;
 
+std::shared_ptr<jit::Region> compile_region(LiveEnvironment& environment, const Request& request,
+                                            const std::vector<frontend::Object>& objects) {
+  const auto first_bound = objects.begin() + std::ssize(request.outline->inputs);
+  const frontend::RegionArguments arguments{
+      {objects.begin(), first_bound}, {first_bound, objects.end()}, request.marks.back() == kLoopLength};
+  const frontend::Options options = options_from(request.options);
+  return std::make_shared<jit::Region>(
+      frontend::lower_region(environment, LiveEnvironment::kKernel, *request.outline, arguments, options),
+      options);
+}
+
 }  // namespace
 
 frontend::Options options_from(OptionBits bits) {
@@ -17,7 +28,13 @@ frontend::Options options_from(OptionBits bits) {
   return {.fastmath = {.contract = bit(0), .reassociate = bit(1), .native = bit(2), .single = bit(3)},
           .boundscheck = !bit(4),
           .exact_work_sizes = bit(5),
-          .is_task = (bits & kTaskBit) != 0};
+          .is_task = (bits & kTaskBit) != 0,
+          .check_races = bit(7)};
+}
+
+OptionBits in_force(OptionBits explicit_mask, OptionBits explicit_bits) {
+  const nb::object configured = value_of(bridge().configured_options);
+  return ((configured.is_valid() ? nb::cast<OptionBits>(configured) : 0) & ~explicit_mask) | explicit_bits;
 }
 
 std::shared_ptr<const Specialisations::Entry> Specialisations::find(const Request& request,
@@ -51,11 +68,17 @@ std::shared_ptr<const Specialisations::Entry> Specialisations::compile(const Req
                                               request.parameters[index], request.marks[index]));
     }
     try {
-      auto kernel = std::make_shared<jit::TunedKernel>(
-          jit::TypedKernel(environment, LiveEnvironment::kKernel, objects, options_from(request.options)));
+      Entry entry{request.options, request.marks};
+      if (request.outline != nullptr) {
+        entry.region = compile_region(environment, request, objects);
+      } else {
+        entry.kernel = std::make_shared<jit::TunedKernel>(
+            jit::TypedKernel(environment, LiveEnvironment::kKernel, objects, options_from(request.options)));
+      }
+      entry.trace = environment.trace();
       arguments = environment.arguments();
       std::erase_if(arguments, [](const Value& value) { return value.kind == Value::Kind::Missing; });
-      return std::make_shared<Entry>(Entry{request.options, request.marks, environment.trace(), kernel});
+      return std::make_shared<Entry>(std::move(entry));
     } catch (const frontend::CompileError&) {
       if (!environment.has_promoted()) throw;
     }

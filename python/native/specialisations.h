@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "jit/tuned_kernel.h"
+#include "jit/region.h"
 #include "python/native/live_environment.h"
 
 namespace pyker::python {
@@ -16,6 +16,8 @@ using OptionBits = unsigned;
 inline constexpr OptionBits kTaskBit = 1 << 6;
 
 frontend::Options options_from(OptionBits bits);
+/// What `pk.config` has set, unless `explicit_mask` marks it as given by the decorator.
+OptionBits in_force(OptionBits explicit_mask, OptionBits explicit_bits);
 
 /// All that a call's specialisation depends on, besides what can be reached from the function.
 struct Request {
@@ -26,6 +28,8 @@ struct Request {
   const std::string& marks;
   OptionBits options;
   std::span<const Value> parameters;
+  /// For a parallel loop of the function.
+  const frontend::Outline* outline = nullptr;
 };
 
 /// Guarded by the GIL.
@@ -35,7 +39,9 @@ class Specialisations {
     OptionBits options;
     std::string marks;
     Trace trace;
+    /// One or the other.
     std::shared_ptr<jit::TunedKernel> kernel;
+    std::shared_ptr<jit::Region> region;
   };
 
   /// Compiles if need be, and fills `arguments` with those of the launch, apart from any log.

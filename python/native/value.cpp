@@ -73,7 +73,7 @@ Value classify_int(nb::object object) {
 }
 
 /// As pyker._objects.Sort.
-enum class Sort : std::uint8_t { Other, Instance, DeviceRecords, Vectorized, Array, NamedArray };
+enum class Sort : std::uint8_t { Other, Instance, DeviceRecords, Vectorized, Array, NamedArray, Offloaded };
 
 Sort sort_of(nb::handle type) {
   // It keeps each class alive, so that no other can take its address.
@@ -126,6 +126,7 @@ Value classify_by_class(nb::object object) {
     case Sort::Instance: return {Value::Kind::Instance, std::move(object)};
     case Sort::DeviceRecords: return records(std::move(object), false);
     case Sort::Vectorized: return {Value::Kind::Vectorized, std::move(object)};
+    case Sort::Offloaded: return classify_operand(object.attr("__wrapped__"));
     default:
       return {PyTuple_Check(object.ptr()) ? Value::Kind::Tuple : Value::Kind::Other, std::move(object)};
   }
@@ -161,6 +162,9 @@ Value classify_operand(nb::object object) {
     return {
         Value::Kind::Complex, std::move(object), {abi::DType::Complex128, abi::ArgumentType::kScalar, true}};
   if (bridge().library.contains(raw)) return {Value::Kind::Library, std::move(object)};
+  // Cython's prange is a method, of an object that holds nothing.
+  if (PyMethod_Check(raw) && bridge().library.contains(PyMethod_GET_FUNCTION(raw)))
+    return {Value::Kind::Library, nb::borrow(PyMethod_GET_FUNCTION(raw))};
   if (PyFunction_Check(raw)) return {Value::Kind::Function, std::move(object)};
   if (nb::object function = function_of_kernel(object); function.is_valid()) {
     return {Value::Kind::Function, std::move(function)};

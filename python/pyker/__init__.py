@@ -33,6 +33,7 @@ from ._evaluation import eval as eval  # Not in __all__: a star import must not 
 from ._evaluation import explain
 from ._from_source import from_source
 from ._kernel import bind, kernel, task
+from ._loops import pndrange, prange
 from ._options import config
 from ._package import load_package
 
@@ -40,22 +41,24 @@ __version__: str = _native.version
 
 # fmt: off
 __all__ = [
-    "CompileError", "FallbackWarning", "PerformanceWarning", "asarray", "atomic", "bind", "bool_", "char2",
-    "char3", "char4", "char8", "char16", "clrt", "complex64", "complex128", "config", "const", "devices",
-    "double2", "double3", "double4", "double8", "double16", "each_device", "empty", "explain", "float2",
-    "float3", "float4", "float8", "float16", "float32", "float32x16", "float64", "from_dlpack", "from_source",
-    "half2", "half3", "half4", "half8", "half16", "int2", "int3", "int4", "int8", "int16", "int32", "int32x8",
-    "int32x16", "int64", "kernel", "last_device", "load_package", "local_array", "long2", "long3", "long4",
-    "long8", "long16", "memory_limit", "ndarray", "private_array", "round_up", "short2", "short3", "short4",
-    "short8", "short16", "stats", "synchronize", "task", "uchar2", "uchar3", "uchar4", "uchar8", "uchar16",
-    "uint2", "uint3", "uint4", "uint8", "uint16", "uint32", "uint32x8", "uint32x16", "uint64", "ulong2",
-    "ulong3", "ulong4", "ulong8", "ulong16", "use", "ushort2", "ushort3", "ushort4", "ushort8", "ushort16",
-    "vectorize", "zeros",
+    "CompileError", "Event", "FallbackWarning", "PerformanceWarning", "Queue", "asarray", "atomic", "bind",
+    "bool_", "char2", "char3", "char4", "char8", "char16", "clrt", "complex64", "complex128", "config",
+    "const", "devices", "double2", "double3", "double4", "double8", "double16", "each_device", "empty",
+    "explain", "float2", "float3", "float4", "float8", "float16", "float32", "float32x16", "float64",
+    "from_dlpack", "from_source", "half2", "half3", "half4", "half8", "half16", "int2", "int3", "int4",
+    "int8", "int16", "int32", "int32x8", "int32x16", "int64", "kernel", "last_device", "load_package",
+    "local_array", "long2", "long3", "long4", "long8", "long16", "memory_limit", "ndarray", "offload",
+    "pndrange", "prange", "private_array", "round_up", "short2", "short3", "short4", "short8", "short16",
+    "stats", "synchronize", "task", "uchar2", "uchar3", "uchar4", "uchar8", "uchar16", "uint2", "uint3",
+    "uint4", "uint8", "uint16", "uint32", "uint32x8", "uint32x16", "uint64", "ulong2", "ulong3", "ulong4",
+    "ulong8", "ulong16", "use", "ushort2", "ushort3", "ushort4", "ushort8", "ushort16", "vectorize", "zeros",
 ]
 # fmt: on
 
 if _typing.TYPE_CHECKING:
     from . import atomic
+    from ._offload import offload
+    from ._queues import Event, Queue
     from ._restarting import each_device
     from ._scratch import local_array, private_array
     from ._vectorize import vectorize
@@ -63,9 +66,12 @@ if _typing.TYPE_CHECKING:
 else:
     # Loaded at first use, so that importing pyker stays quick. The names not listed here are vector types.
     _HOMES = {
+        "Event": "_queues",
+        "Queue": "_queues",
         "atomic": "atomic",
         "each_device": "_restarting",
         "local_array": "_scratch",
+        "offload": "_offload",
         "private_array": "_scratch",
         "vectorize": "_vectorize",
     }

@@ -78,7 +78,7 @@ class ndarray(_native.Array):
         from ._creation import asarray
 
         if stream is not None:
-            raise ValueError("a device has one queue, so `stream` must be None")
+            raise ValueError("`stream` must be None: use `with pk.Queue(device):`")
         target = _native.find_devices(device)[0]
         if target is self.device:
             return self

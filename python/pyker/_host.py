@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import FunctionType
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from ._host_group import Group, Launch, indices
 from ._host_memory import HostMemory
 from ._host_threads import Worker
 from ._scopes import parameter_names
-from ._work_item import Grid, Sizes, running
+from ._work_item import Grid, Sizes, WorkItem, running
+
+_Item = TypeVar("_Item")
 
 
 @contextlib.contextmanager
@@ -53,6 +56,18 @@ def _bind(function: FunctionType, parameters: list[object], memory: HostMemory) 
         values[name] = values[name].view(Vector)
     args = [values.pop(name) for name in list(values)[: function.__code__.co_argcount]]
     return functools.partial(function, *args, **values)
+
+
+def in_order_on_host(items: Iterable[_Item]) -> Iterator[_Item]:
+    """For a parallel loop that runs as Python. While it goes through these, device arrays are NumPy's."""
+    memory, outer = HostMemory(), running.item
+    grid = _make_grid((1,), None, None)
+    running.item = WorkItem(grid, (0,), (0,), Group(Launch(lambda: None, grid, memory, []), (0,)))
+    try:
+        yield from items
+    finally:
+        running.item = outer
+        memory.close()
 
 
 def run_on_host(

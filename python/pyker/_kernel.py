@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Collection, Sequence
 from types import FunctionType
-from typing import Any, SupportsIndex, TypeAlias, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypeVar, cast, overload
 
 from . import _native
 from ._annotations import read_annotations
@@ -15,6 +15,9 @@ from ._explain import Preview, explain
 from ._options import Options, parse_options
 from ._scopes import has_star_parameters, parameter_names
 from ._source import record_of
+
+if TYPE_CHECKING:
+    from ._offload import Offloaded
 
 _Decorated = TypeVar("_Decorated", bound=Callable[..., Any])
 _Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | str | Callable[..., Any]
@@ -61,9 +64,9 @@ class Kernel(_native.Kernel):
     @overload
     def __get__(self, instance: None, owner: type | None = None) -> Kernel: ...
     @overload
-    def __get__(self, instance: object, owner: type | None = None) -> _Method: ...
-    def __get__(self, instance: object, owner: type | None = None) -> Kernel | _Method:
-        return self if instance is None else _Method(self, instance)
+    def __get__(self, instance: object, owner: type | None = None) -> Method: ...
+    def __get__(self, instance: object, owner: type | None = None) -> Kernel | Method:
+        return self if instance is None else Method(self, instance)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__.lower()} {self.__module__}.{self.__qualname__}>"
@@ -72,10 +75,10 @@ class Kernel(_native.Kernel):
         return self.__qualname__
 
 
-class _Method:
-    """A kernel that was read from an instance, which is its first argument."""
+class Method:
+    """A kernel or an offloaded function that was read from an instance, which is its first argument."""
 
-    def __init__(self, kernel: Kernel, instance: object) -> None:
+    def __init__(self, kernel: Kernel | Offloaded, instance: object) -> None:
         self._kernel = kernel
         self._instance = instance
 

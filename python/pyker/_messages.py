@@ -29,7 +29,7 @@ def parse_site(text: str) -> Any:
     return json.loads(text)
 
 
-class _Reader:
+class Reader:
     """Has a method for each kind of VALUE, which takes the rest of its description."""
 
     def __init__(self, words: NDArray[np.int64], classes: Mapping[Any, type]) -> None:
@@ -97,7 +97,7 @@ class _Reader:
 def read_log(words: NDArray[np.int64], sites: Sequence[str], classes: Mapping[Any, type]) -> object:
     """Prints the messages in order of item, and gives the value that was returned, if any."""
     wanted, room = int(words[0]), words.size - 1
-    reader = _Reader(words[1 : 1 + wanted], classes)
+    reader = Reader(words[1 : 1 + wanted], classes)
     parsed = [parse_site(site) for site in sites]
     printed: list[Any] = []
     returned = []

@@ -16,6 +16,7 @@ import numpy as np
 from . import atomic, clrt
 from ._annotations import SCALAR_TYPES, scalar_type_of
 from ._classes import has_fields
+from ._offload import Offloaded
 from ._records import RecordArray
 from ._vectorize import Vectorized
 from ._vectors import Vector
@@ -67,6 +68,7 @@ class Sort(enum.IntEnum):
     VECTORIZED = 3
     ARRAY = 4
     NAMED_ARRAY = 5
+    OFFLOADED = 6
 
 
 def sort_of(kind: type) -> int:
@@ -78,6 +80,8 @@ def sort_of(kind: type) -> int:
         return Sort.DEVICE_RECORDS
     if issubclass(kind, Vectorized):
         return Sort.VECTORIZED
+    if issubclass(kind, Offloaded):
+        return Sort.OFFLOADED
     return Sort.INSTANCE if has_fields(kind) else Sort.OTHER
 
 

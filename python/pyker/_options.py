@@ -13,6 +13,7 @@ _ALL_FASTMATH = 15
 _NO_BOUNDSCHECK = 16
 _EXACT_WORK_SIZES = 32
 _TASK = 64
+_CHECK_RACES = 128
 
 configured_options: ContextVar[int] = ContextVar("pyker.config")
 
@@ -38,12 +39,15 @@ def _fastmath_bits(fastmath: object) -> int:
     return sum(_FASTMATH[flag] for flag in set(fastmath))
 
 
-def parse_options(fastmath: object, boundscheck: object, exact_work_sizes: object = None) -> Options:
+def parse_options(
+    fastmath: object, boundscheck: object, exact_work_sizes: object = None, check_races: object = None
+) -> Options:
     """None stands for an option that is not given."""
     mask, bits = (0, 0) if fastmath is None else (_ALL_FASTMATH, _fastmath_bits(fastmath))
     for name, value, bit, set_by in (
         ("boundscheck", boundscheck, _NO_BOUNDSCHECK, False),
         ("exact_work_sizes", exact_work_sizes, _EXACT_WORK_SIZES, True),
+        ("check_races", check_races, _CHECK_RACES, True),
     ):
         if value is None:
             continue
@@ -64,7 +68,10 @@ def _configured(options: Options) -> Iterator[None]:
 
 
 def config(
-    *, fastmath: bool | Collection[str] | None = None, boundscheck: bool | None = None
+    *,
+    fastmath: bool | Collection[str] | None = None,
+    boundscheck: bool | None = None,
+    check_races: bool | None = None,
 ) -> contextlib.AbstractContextManager[None]:
     """Set the options of kernels that this thread calls in a `with` block. A kernel's own options win."""
-    return _configured(parse_options(fastmath, boundscheck))
+    return _configured(parse_options(fastmath, boundscheck, check_races=check_races))

@@ -7,7 +7,7 @@ import functools
 import weakref
 from collections.abc import Iterator
 from types import CodeType, FunctionType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from . import _native
 from ._source_match import Definition, Text
@@ -42,6 +42,8 @@ class Record:
     def __init__(self, function: FunctionType) -> None:
         self.texts = _capture(function)
         self.specialisations = _native.Specialisations()
+        # What @offload has made of it.
+        self.offloaded: Any = None
 
 
 # By identity: code objects from different files can be equal.

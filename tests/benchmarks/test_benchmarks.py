@@ -14,10 +14,12 @@ def test_quick_run_gets_every_result_right(tmp_path):
     assert "FAILED" not in printed and "left out" not in printed
     sections = dict(section.split(":", 1) for section in printed.split("\n\n")[1:])
     assert list(sections)[:7] == ["memory", "import", "translate", "sum", "jacobi", "mandelbrot", "launch"]
-    for name in "expression", "slices", "total", "chain":
+    for name in "expression", "slices", "total", "dot", "chain":
         assert "\n  pyker " in sections[name] and "\n  NumPy " in sections[name]
     for name in "sum", "jacobi", "mandelbrot", "launch":
         assert "\n  pyker launchers" in sections[name] and "\n  Numba" in sections[name]
+    for name in "sum", "jacobi", "mandelbrot", "dot":
+        assert "\n  pyker, loop" in sections[name]
 
 
 def test_one_wrong_element_is_noticed():

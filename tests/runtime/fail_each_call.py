@@ -22,12 +22,27 @@ def add_chosen(a, chosen, total):
     total[i] += a[chosen[i]]
 
 
+@pk.offload
+def accumulate(counts, chosen):
+    for i in pk.prange(len(chosen)):
+        counts[chosen[i]] += 1
+    most = 0
+    for i in pk.prange(len(counts)):
+        most = max(most, counts[i])
+    return most
+
+
 def workload():
     """Its updates are in place, so one that ran twice, or not at all, would show."""
     a, total = xp.zeros(5), np.ones(2)
     a += np.arange(5.0)
     add_chosen(a, pk.asarray([4, 1]), total)
     assert (total.tolist(), float(a.sum())) == ([5, 2], 10)
+    counts = np.ones(2, np.int64)
+    assert (accumulate(counts, np.array([1, 0, 1])), counts.tolist()) == (3, [2, 3])
+    queue, copied = pk.Queue(), np.zeros(5)
+    queue.copy(copied, a).wait()
+    assert copied.tolist() == [0, 1, 2, 3, 4]
 
 
 def variable(name, kind=ctypes.c_int):

@@ -142,6 +142,37 @@ def check_lattice_boltzmann(module, rows, columns):
     )
 
 
+def check_lennard_jones(module, rows, columns):
+    evaluator = module.lattice(2 + rows // 30)
+    position, velocity = evaluator.position.get(), evaluator.velocity.get()
+    box, dt = evaluator.box, evaluator.dt
+    for _ in range(2):
+        position += velocity * dt / 2
+        apart = position[:, None] - position
+        apart -= box * np.rint(apart / box)
+        squared = (apart**2).sum(2) + np.diag(np.full(len(position), np.inf))
+        energy, strength = (
+            np.where(squared < module.CUTOFF**2, each, 0) for each in module.pair_terms(squared)
+        )
+        force = np.einsum("ij,ijk->ik", strength, apart)
+        expected = energy.sum() / 2, ((velocity + force * dt / 2) ** 2).sum() / 2
+        velocity += force * dt
+        position += velocity * dt / 2
+        before = pk.stats()
+        np.testing.assert_allclose(evaluator.step(), expected, rtol=1e-11)
+        after = pk.stats()
+        assert after.bytes_to_device == before.bytes_to_device
+        assert after.bytes_to_host - before.bytes_to_host <= 32
+    np.testing.assert_allclose(evaluator.position.get(), position, rtol=0, atol=1e-12)
+
+
+def check_cython_julia(module, rows, columns):
+    """Against the same function without its decorator."""
+    times, expected = np.zeros((2, rows, columns))
+    assert module.julia(times, 30) == module.julia.__wrapped__(expected, 30)
+    np.testing.assert_allclose(times, expected, rtol=1e-13)
+
+
 CHECKS = {
     "kernels": check_kernels,
     "image_filters": check_image_filters,
@@ -153,10 +184,12 @@ CHECKS = {
     "raytracer": check_raytracer,
     "heat_flow": check_heat_flow,
     "lattice_boltzmann": check_lattice_boltzmann,
+    "lennard_jones": check_lennard_jones,
+    "cython_julia": check_cython_julia,
 }
 # These take records or dataclasses, which `pyker compile` cannot be told about.
 LEFT_OUT = "nbody", "raytracer"
-COMPILED = [name for name in CHECKS if name not in (*LEFT_OUT, "heat_flow", "lattice_boltzmann")]
+COMPILED = ["kernels", "image_filters", "mandelbrot", "laplace", "matmul", "histogram"]
 
 if __name__ == "__main__":
     for name, check in CHECKS.items():

@@ -69,6 +69,12 @@ def test_program_writes_its_picture(tmp_path, name, options, picture, size):
         ("matmul", ["--side", "20"], r"side 20; .* \d\.\de-0[678] "),
         ("histogram", ["--values", "999", "--bins", "1"], r"^-4.00 +999 #{60}$"),
         ("nbody", ["--stars", "20", "--steps", "9"], r"(?s)start.*energy is (-0\.\d+).*end.*energy is \1"),
+        (
+            "lennard_jones",
+            ["--side", "3", "--steps", "9"],
+            r"(?s)first.* = (-\d+).*last.* = \1.*\n\d\d bytes",
+        ),
+        ("cython_julia", ["--width", "30"], r"@.*\n(.*\n)+\d+ of 300 points"),
     ],
 )
 def test_program_prints_its_result(tmp_path, name, options, pattern):

@@ -1,0 +1,291 @@
+#include "frontend/region/carried.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "frontend/lower/locals.h"
+#include "frontend/region/name_flow.h"
+
+namespace pyker::frontend {
+namespace {
+
+using syntax::Expr;
+using syntax::Operator;
+using syntax::Stmt;
+using Kind = Carried::Kind;
+
+constexpr const char* kSerialAdvice = "if each iteration needs the one before it, use range for this loop";
+
+std::optional<Kind> kind_for(Operator op) {
+  switch (op) {
+    case Operator::Add:
+    case Operator::Subtract: return Kind::Sum;
+    case Operator::Multiply: return Kind::Product;
+    case Operator::BitAnd: return Kind::BitAnd;
+    case Operator::BitOr: return Kind::BitOr;
+    case Operator::BitXor: return Kind::BitXor;
+    case Operator::And: return Kind::And;
+    case Operator::Or: return Kind::Or;
+    default: return std::nullopt;
+  }
+}
+
+void require_order(Expr& operand) { operand = region_call("ordered", {operand}, operand.span); }
+
+int count_mentions(const Expr& expr, const std::string& name) {
+  int count = expr.kind == Expr::Kind::Name && expr.text == name ? 1 : 0;
+  for (const Expr& operand : expr.operands) count += count_mentions(operand, name);
+  return count;
+}
+
+int count_mentions(const std::vector<Stmt>& block, const std::string& name) {
+  int count = 0;
+  for (const Stmt& stmt : block) {
+    count += count_mentions(stmt.value, name);
+    for (const Expr& target : stmt.targets) count += count_mentions(target, name);
+    for (const auto* inner : {&stmt.body, &stmt.orelse}) count += count_mentions(*inner, name);
+  }
+  return count;
+}
+
+/// A test such as `x < best`.
+struct Contest {
+  const Expr* candidate = nullptr;
+  bool is_less = false;
+  bool is_strict = false;
+
+  bool offers(const Expr& value) const {
+    return same_syntax(candidate->kind == Expr::Kind::Named ? candidate->operands[0] : *candidate, value);
+  }
+};
+
+class Classifier {
+ public:
+  Classifier(const std::string& name, const ir::SourceSpan& first_read) : name_(name), result_{name} {
+    result_.span = first_read;
+  }
+
+  Carried run(std::vector<Stmt>& body) {
+    visit(body);
+    for (const std::string& companion : result_.companions) {
+      if (count_mentions(body, companion) == mentions_in_contests_[companion]) continue;
+      object(result_.span,
+             fmt::format("'{}' goes with the best '{}' so far, so the loop cannot use it elsewhere",
+                         companion, name_),
+             "use it after the loop");
+    }
+    return std::move(result_);
+  }
+
+ private:
+  bool is_name(const Expr& expr) const { return expr.kind == Expr::Kind::Name && expr.text == name_; }
+  bool has_name(const Expr& expr) const { return mentions(expr, name_); }
+
+  void object(const ir::SourceSpan& span, std::string message, std::string note) {
+    if (!result_.problem) result_.problem = {span, std::move(message), {std::move(note)}};
+  }
+
+  /// Returns whether the kind agrees with that of the updates so far.
+  bool settle(Kind kind) {
+    if (std::exchange(has_kind_, true)) return result_.kind == kind;
+    result_.kind = kind;
+    return true;
+  }
+
+  /// The one operand that has the name, or null.
+  Expr* running_operand(std::vector<Expr>& operands) const {
+    const auto test = [&](const Expr& operand) { return has_name(operand); };
+    return std::ranges::count_if(operands, test) == 1 ? &*std::ranges::find_if(operands, test) : nullptr;
+  }
+
+  std::optional<Contest> contest_in(const Expr& test) const {
+    if (test.kind != Expr::Kind::Compare || test.ops.size() != 1) return std::nullopt;
+    const Operator op = test.ops[0];
+    const bool is_first = is_name(test.operands[0]);
+    const Expr& candidate = test.operands[is_first ? 1 : 0];
+    if (op < Operator::Less || op > Operator::GreaterEqual || !is_name(test.operands[is_first ? 0 : 1]) ||
+        has_name(candidate))
+      return std::nullopt;
+    return Contest{&candidate, (op <= Operator::LessEqual) != is_first,
+                   op == Operator::Less || op == Operator::Greater};
+  }
+
+  bool is_extreme_call(Expr& call) {
+    static const std::map<std::string_view, std::pair<Kind, const char*>> kFunctions{
+        {"min", {Kind::Min, "builtins.min"}},
+        {"max", {Kind::Max, "builtins.max"}},
+        {"minimum", {Kind::Minimum, "numpy.minimum"}},
+        {"maximum", {Kind::Maximum, "numpy.maximum"}}};
+    const auto found = kFunctions.find(call.operands[0].text);
+    Expr* running = running_operand(call.operands);
+    const auto is_plain = [](const Expr& argument) {
+      return argument.kind != Expr::Kind::Keyword && argument.kind != Expr::Kind::Starred;
+    };
+    if (found == kFunctions.end() || running == nullptr || call.operands.size() < 3 ||
+        !std::ranges::all_of(call.operands, is_plain))
+      return false;
+    const auto [kind, library_name] = found->second;
+    if (!settle(kind) || !is_update(*running)) return false;
+    call.operands[0] = expecting(call.operands[0], library_name);
+    // Python's keep their first argument if either is a NaN.
+    if (kind <= Kind::Max && running != &call.operands[1])
+      std::for_each(&call.operands[1], running + 1, require_order);
+    return true;
+  }
+
+  bool is_conditional_update(Expr& choice) {
+    Expr& test = choice.operands[0];
+    if (!has_name(test)) return is_update(choice.operands[1]) && is_update(choice.operands[2]);
+    const std::optional<Contest> contest = contest_in(test);
+    const bool keeps_if_true = is_name(choice.operands[1]);
+    if (!contest || !is_name(choice.operands[keeps_if_true ? 1 : 2]) ||
+        !contest->offers(choice.operands[keeps_if_true ? 2 : 1]))
+      return false;
+    if (keeps_if_true) std::ranges::for_each(test.operands, require_order);
+    return settle(contest->is_less != keeps_if_true ? Kind::Min : Kind::Max);
+  }
+
+  /// Whether the expression is the name's value, combined with others.
+  bool is_update(Expr& value) {
+    if (value.kind == Expr::Kind::Name) return is_name(value);
+    if (value.kind == Expr::Kind::Call) return is_extreme_call(value);
+    if (value.kind == Expr::Kind::Conditional) return is_conditional_update(value);
+    if (value.kind != Expr::Kind::Binary && value.kind != Expr::Kind::Boolean) return false;
+    const std::optional<Kind> kind = kind_for(value.ops[0]);
+    Expr* running = running_operand(value.operands);
+    const bool is_first = running == value.operands.data();
+    if (!kind || running == nullptr || (value.ops[0] == Operator::Subtract && !is_first)) return false;
+    if (value.kind == Expr::Kind::Boolean) {
+      result_.later_wins = result_.later_wins || !is_first;
+      if (running != &value.operands.back()) result_.conditional_spans.push_back(value.span);
+    }
+    return settle(*kind) && is_update(*running);
+  }
+
+  void note_update(const Stmt& stmt, bool is_reduction) {
+    if (updates_++ == 0) result_.span = stmt.span;
+    if (!result_.companions.empty()) is_reduction = false;
+    if (is_reduction) return;
+    const bool divides = stmt.kind == Stmt::Kind::AugmentedAssign && stmt.op == Operator::Divide;
+    object(stmt.span,
+           fmt::format(
+               "'{}' is carried from one iteration to the next, and with this update their order matters",
+               name_),
+           divides ? fmt::format("multiply the divisors up in the loop, and divide '{}' once after it", name_)
+                   : fmt::format(
+                         "a parallel loop can combine values with just one of + * & | ^ min max and or; {}",
+                         kSerialAdvice));
+  }
+
+  /// For `if x < best: best = x`, which may have further tests and further assignments.
+  bool is_contest(const Stmt& stmt) {
+    const bool is_joined = stmt.value.kind == Expr::Kind::Boolean && stmt.value.ops[0] == Operator::And;
+    std::vector<Expr> tests = is_joined ? stmt.value.operands : std::vector{stmt.value};
+    const Expr* test = running_operand(tests);
+    const std::optional<Contest> contest = test != nullptr ? contest_in(*test) : std::nullopt;
+    if (!contest || !stmt.orelse.empty() || count_mentions(stmt.body, name_) != 1) return false;
+    std::vector<std::string> companions;
+    bool is_taken = false;
+    const auto take = [&](const Expr& target, const Expr& value) {
+      if (!is_name(target)) companions.push_back(target.text);
+      is_taken = is_taken || (is_name(target) && contest->offers(value));
+      return target.kind == Expr::Kind::Name;
+    };
+    for (const Stmt& inner : stmt.body) {
+      if (inner.kind != Stmt::Kind::Assign || inner.targets.size() != 1) return false;
+      const Expr& target = inner.targets[0];
+      const bool is_pairwise = target.kind == Expr::Kind::Tuple && inner.value.kind == Expr::Kind::Tuple;
+      if (!(is_pairwise ? std::ranges::equal(target.operands, inner.value.operands, take)
+                        : take(target, inner.value)))
+        return false;
+    }
+    std::ranges::sort(companions);
+    companions.erase(std::unique(companions.begin(), companions.end()), companions.end());
+    const bool agrees =
+        companions == result_.companions && (companions.empty() || result_.later_wins != contest->is_strict);
+    if (!is_taken || (updates_ > 0 && !agrees) || !settle(contest->is_less ? Kind::Min : Kind::Max))
+      return false;
+    if (updates_++ == 0) result_.span = stmt.span;
+    for (const std::string& companion : companions)
+      mentions_in_contests_[companion] += count_mentions(stmt.body, companion);
+    result_.companions = std::move(companions);
+    result_.later_wins = !contest->is_strict;
+    result_.is_assigned = true;
+    result_.conditional_spans.push_back(stmt.span);
+    return true;
+  }
+
+  void visit(std::vector<Stmt>& block) {
+    for (Stmt& stmt : block) {
+      if (stmt.kind == Stmt::Kind::If && has_name(stmt.value) && is_contest(stmt)) continue;
+      const bool assigns = stmt.targets.size() == 1 && is_name(stmt.targets[0]);
+      if (assigns && stmt.kind == Stmt::Kind::AugmentedAssign) {
+        result_.is_augmented = true;
+        const std::optional<Kind> kind = kind_for(stmt.op);
+        note_update(stmt, kind && !has_name(stmt.value) && settle(*kind));
+      } else if (assigns && (stmt.kind == Stmt::Kind::Assign || stmt.kind == Stmt::Kind::AnnotatedAssign)) {
+        result_.is_assigned = result_.is_assigned || stmt.value.present();
+        if (stmt.value.present()) visit_assignment(stmt);
+      } else {
+        visit_other(stmt);
+      }
+    }
+  }
+
+  void visit_assignment(Stmt& stmt) {
+    if (has_name(stmt.value)) return note_update(stmt, is_update(stmt.value));
+    object(stmt.span,
+           fmt::format("'{}' is set here, and may be read before that in a later iteration", name_),
+           fmt::format("give it a value at the top of the loop's body; {}", kSerialAdvice));
+  }
+
+  void visit_other(Stmt& stmt) {
+    const bool is_definition = stmt.kind == Stmt::Kind::FunctionDef;
+    const bool is_used =
+        has_name(stmt.value) || (is_definition && count_mentions(stmt.body, name_) > 0) ||
+        std::ranges::any_of(stmt.targets, [&](const Expr& target) { return has_name(target); });
+    if (is_used) {
+      object(
+          stmt.value.present() ? stmt.value.span : stmt.span,
+          fmt::format("the value of '{}' here depends on the iterations before this one", name_),
+          fmt::format("set it at the top of the loop's body, or read it only after the loop (np.cumsum gives "
+                      "running totals); {}",
+                      kSerialAdvice));
+    }
+    if (is_definition) return;
+    const std::vector<std::string> bound =
+        names_bound({.kind = stmt.kind, .value = stmt.value, .targets = stmt.targets});
+    result_.is_assigned = result_.is_assigned || std::ranges::count(bound, name_) > 0;
+    visit(stmt.body);
+    visit(stmt.orelse);
+  }
+
+  std::string name_;
+  Carried result_;
+  bool has_kind_ = false;
+  int updates_ = 0;
+  std::map<std::string, int> mentions_in_contests_;
+};
+
+}  // namespace
+
+Expr region_call(const std::string& function, std::vector<Expr> arguments, const ir::SourceSpan& span) {
+  arguments.insert(arguments.begin(),
+                   {.kind = Expr::Kind::Name, .span = span, .text = "pyker.region." + function});
+  return {.kind = Expr::Kind::Call, .span = span, .operands = std::move(arguments)};
+}
+
+Expr expecting(Expr expr, const std::string& name) {
+  const ir::SourceSpan span = expr.span;
+  return region_call("expect", {std::move(expr), {.kind = Expr::Kind::String, .span = span, .text = name}},
+                     span);
+}
+
+Carried classify_carried(const std::string& name, const ir::SourceSpan& first_read, std::vector<Stmt>& body) {
+  return Classifier(name, first_read).run(body);
+}
+
+}  // namespace pyker::frontend

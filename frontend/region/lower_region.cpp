@@ -1,0 +1,265 @@
+#include "frontend/region/lower_region.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "frontend/lower/bindings.h"
+#include "frontend/lower/finish_kernel.h"
+#include "frontend/lower/sequences.h"
+#include "frontend/lower/statements.h"
+#include "frontend/region/region_environment.h"
+#include "frontend/region/results.h"
+#include "ir/analysis/usage.h"
+#include "ir/traverse.h"
+
+namespace pyker::frontend {
+namespace {
+
+using SyntaxKind = syntax::Expr::Kind;
+using StmtKind = syntax::Stmt::Kind;
+
+/// For a sum or a product: the type that it comes to, which later iterations start with.
+struct Settled {
+  NumberType type;
+  bool may_be_idle = false;
+};
+using SettledTypes = std::map<std::string, Settled>;
+
+bool lies_in(const ir::SourceSpan& inner, const ir::SourceSpan& outer) {
+  return inner.file == outer.file &&
+         std::pair(inner.line, inner.column) >= std::pair(outer.line, outer.column) &&
+         std::pair(inner.end_line, inner.end_column) <= std::pair(outer.end_line, outer.end_column);
+}
+
+class NestLowering {
+ public:
+  NestLowering(Environment& environment, const Outline& outline, const RegionArguments& arguments,
+               const Options& options, SettledTypes& settled)
+      : session_(environment, options), outline_(outline), arguments_(arguments), settled_(settled) {}
+
+  /// Empty if a type has changed, so that it must be done again.
+  std::optional<Nest> run(int function, int inner_loops) {
+    session_.module.files.push_back(outline_.source.module->file);
+    session_.parameter_count =
+        static_cast<int>(std::ranges::count(arguments_.inputs, Object::Kind::Argument, &Object::kind) +
+                         std::ranges::count(arguments_.bounds, Object::Kind::Argument, &Object::kind));
+    session_.region = [&](Code& code, const std::vector<Value>& given) {
+      return given.empty()        ? finish(code)
+             : given[0].is_none() ? outer_index(code)
+                                  : inner_index(code, given[0]);
+    };
+    const std::vector<Value> values = starting_values();
+    write_definition(inner_loops);
+    session_.call_stack.emplace_back(&definition_, "");
+    session_.module.body = lower_kernel_body(session_, function, definition_, values);
+    if (has_new_type_ && session_.errors.empty()) return std::nullopt;
+    nest_.module = finish_kernel(session_, definition_);
+    nest_.module.is_loop = true;
+    refuse_what_order_decides();
+    return std::move(nest_);
+  }
+
+ private:
+  syntax::Expr named(const std::string& name) const { return {SyntaxKind::Name, outline_.loop.span, name}; }
+
+  std::vector<Value> starting_values() {
+    Code code(session_);
+    code.span = outline_.loop.value.span;
+    for (const Object& bound : arguments_.bounds)
+      bounds_.push_back(session_.value_of(code, bound, bound.name).number.expr);
+    std::vector<Value> values;
+    for (const auto& [name, span] : outline_.inputs) {
+      code.span = span;
+      const Object& object = arguments_.inputs[values.size()];
+      const bool is_unset = object.kind == Object::Kind::Unsupported && object.name.empty();
+      Value& value = values.emplace_back(is_unset ? Value() : session_.value_of(code, object, name));
+      const auto carried = std::ranges::find(outline_.carried, name, &Carried::name);
+      if (carried != outline_.carried.end()) value = start_of(code, *carried, value);
+    }
+    return values;
+  }
+
+  Value start_of(Code& code, const Carried& carried, const Value& first) {
+    // The updates of an array's elements are looked at with all its other accesses.
+    if (first.is_array() && !carried.is_assigned) return first;
+    if (carried.problem) throw CompileError({*carried.problem});
+    if (first.kind == Value::Kind::Unset)
+      code.refuse(fmt::format("'{}' has no value before the loop", carried.name),
+                  "give it one to start from");
+    if (first.is_array()) {
+      if (carried.is_augmented)
+        refuse(carried.span, fmt::format("'{}' is both replaced and changed in place", carried.name),
+               "write all its updates alike");
+      replaced_.insert(carried.name);
+      return first;
+    }
+    const NumberType type = common_type(code, carried, first);
+    reduced_.emplace_back(&carried, first);
+    if (!counts_start_once(carried.kind)) return first;
+    return identity_for(code, carried.kind,
+                        settled_.try_emplace(carried.name, Settled{type}).first->second.type);
+  }
+
+  void write_definition(int inner_loops) {
+    const syntax::Stmt* loop = &outline_.loop;
+    const ir::SourceSpan& span = loop->span;
+    definition_ = {.kind = StmtKind::FunctionDef, .span = span, .name = outline_.name};
+    for (const auto& [name, place] : outline_.inputs)
+      definition_.parameters.push_back({.span = place, .name = name});
+    const auto add = [&](syntax::Stmt stmt) { definition_.body.push_back(std::move(stmt)); };
+    for (int depth = 0;; ++depth, loop = loop->body.data()) {
+      const syntax::Expr iterable = depth == 0 ? syntax::Expr{SyntaxKind::None} : loop->value;
+      add({.kind = StmtKind::Assign,
+           .span = loop->targets[0].span,
+           .value = region_call("step", {iterable}, loop->value.span),
+           .targets = loop->targets});
+      if (depth == inner_loops) break;
+    }
+    // One round of a loop, for `continue` to end.
+    add({.kind = StmtKind::For,
+         .span = span,
+         .value = {.kind = SyntaxKind::Tuple, .span = span, .operands = {{SyntaxKind::None}}},
+         .targets = {named(".round")},
+         .body = loop->body});
+    for_each_in_scope(definition_.body, [&](syntax::Stmt& stmt) {
+      const bool assigns = stmt.kind == StmtKind::Assign || stmt.kind == StmtKind::AnnotatedAssign;
+      if (!assigns || !stmt.value.present() || stmt.targets[0].kind != SyntaxKind::Name ||
+          !replaced_.contains(stmt.targets[0].text))
+        return;
+      stmt = {.kind = StmtKind::Expression,
+              .span = stmt.span,
+              .value = region_call("replace", {stmt.targets[0], stmt.value}, stmt.span)};
+    });
+    add({.kind = StmtKind::Expression, .span = span, .value = region_call("step", {}, span)});
+    // Never lowered: it keeps the names' values alive until here, even those that may be unset.
+    syntax::Expr wanted{SyntaxKind::Tuple};
+    for (const std::string& name : outline_.kept) wanted.operands.push_back(named(name));
+    for (const Carried& carried : outline_.carried) {
+      wanted.operands.push_back(named(carried.name));
+      for (const std::string& name : carried.companions) wanted.operands.push_back(named(name));
+    }
+    add({.kind = StmtKind::If,
+         .span = span,
+         .value = {SyntaxKind::False, span},
+         .body = {{.kind = StmtKind::Expression, .value = wanted}}});
+  }
+
+  Expr next_id() { return ir::work_item(ir::Query::GlobalId, axes_++); }
+
+  static Value along(const Expr& id, const Expr& start, const Expr& step) {
+    return python_int(ir::binary(Op::Add, ir::binary(Op::Multiply, id, step), start));
+  }
+
+  Value outer_index(Code& code) {
+    if (!arguments_.is_pndrange) return along(next_id(), bounds_[0], bounds_[1]);
+    const auto merged = std::max<std::ptrdiff_t>(std::ssize(bounds_) - abi::kMaxLaunchRank, 0);
+    std::vector<Value> indices;
+    Expr rest = next_id();
+    for (std::ptrdiff_t axis = merged; axis > 0; --axis) {
+      indices.insert(indices.begin(), python_int(ir::plain_binary(Op::Modulo, rest, bounds_[axis])));
+      rest = code.cheap(ir::plain_binary(Op::FloorDivide, rest, bounds_[axis]), "outer");
+    }
+    indices.insert(indices.begin(), python_int(rest));
+    while (indices.size() < bounds_.size()) indices.emplace_back(python_int(next_id()));
+    return Value::tuple(std::move(indices));
+  }
+
+  Value inner_index(Code& code, const Value& range) {
+    const auto is_uniform = [](const Value& part) { return part.number.expr->uniform; };
+    if (!range.is_special("range") || !std::ranges::all_of(range.elements, is_uniform) ||
+        axes_ == abi::kMaxLaunchRank)
+      code.refuse("this loop cannot be a part of the one round it");
+    nest_.inner_counts.push_back(ir::to_formula(sequence_of(code, range).count));
+    return along(next_id(), range.elements[0].number.expr, range.elements[2].number.expr);
+  }
+
+  Value finish(Code& code) {
+    const Locals& locals = session_.locals_of(definition_, {});
+    const auto value_of = [&](const std::string& name) {
+      const std::optional<std::size_t> local = locals.find(name);
+      if (!local || code.bindings->get(*local).kind == Value::Kind::Failed) throw AlreadyReported();
+      return code.bindings->get(*local);
+    };
+    Results results(code);
+    for (const auto& [carried, first] : reduced_) {
+      const Value value = value_of(carried->name);
+      bool may_be_idle = value.kind == Value::Kind::Mixed;
+      if (counts_start_once(carried->kind)) {
+        Settled& settled = settled_.at(carried->name);
+        const NumberType type = common_type(code, *carried, value);
+        may_be_idle = settled.may_be_idle = settled.may_be_idle || may_be_idle;
+        has_new_type_ = std::exchange(settled.type, type) != type || has_new_type_;
+        if (has_new_type_) continue;
+      }
+      std::vector<Value> companions;
+      for (const std::string& name : carried->companions) companions.push_back(value_of(name));
+      results.reduce(*carried, first, value, companions, may_be_idle);
+    }
+    code.span = outline_.loop.span;
+    for (const std::string& name : outline_.kept) results.keep(name, value_of(name));
+    nest_.results = results.finish();
+    return Value::none();
+  }
+
+  void refuse_what_order_decides() const {
+    const ir::Module& module = nest_.module;
+    const auto writes = [&](const ir::Stmt& stmt) {
+      return (stmt.kind == ir::Stmt::Kind::Store || stmt.kind == ir::Stmt::Kind::Atomic) &&
+             module.buffers[stmt.values[0]->id].space == ir::Buffer::Space::Global;
+    };
+    ir::for_each_stmt(module.body, [&](const ir::Stmt& stmt) {
+      for (const auto& [carried, first] : reduced_) {
+        const auto holds_it = [&](const ir::SourceSpan& span) { return lies_in(stmt.span, span); };
+        const bool is_result = stmt.kind == ir::Stmt::Kind::If;
+        if (is_result || std::ranges::none_of(carried->conditional_spans, holds_it) ||
+            !ir::reaches(module, {stmt}, writes))
+          continue;
+        refuse(stmt.span,
+               fmt::format(
+                   "this has an effect, and whether it runs depends on '{}' and so on earlier iterations",
+                   carried->name),
+               "work it out on a line of its own, before the update");
+      }
+    });
+  }
+
+  Session session_;
+  const Outline& outline_;
+  const RegionArguments& arguments_;
+  SettledTypes& settled_;
+  syntax::Stmt definition_;
+  std::vector<Expr> bounds_;
+  /// The scalars, each with its value before the loop.
+  std::vector<std::pair<const Carried*, Value>> reduced_;
+  /// The arrays that are reduced by assignment. The caller passes copies, which are changed in place.
+  NameSet replaced_;
+  int axes_ = 0;
+  bool has_new_type_ = false;
+  Nest nest_;
+};
+
+}  // namespace
+
+std::vector<Nest> lower_region(Environment& environment, int function, const Outline& outline,
+                               const RegionArguments& arguments, const Options& options) {
+  if (!outline.errors.empty()) throw CompileError(outline.errors);
+  RegionEnvironment guarded(environment, outline);
+  SettledTypes settled;
+  std::vector<Nest> nests;
+  try {
+    // Types only ever widen, so this ends.
+    while (std::ssize(nests) <= outline.inner_loops) {
+      NestLowering lowering(guarded, outline, arguments, options, settled);
+      if (auto nest = lowering.run(function, static_cast<int>(nests.size())))
+        nests.push_back(std::move(*nest));
+    }
+  } catch (const CompileError&) {
+    if (nests.empty()) throw;
+  }
+  return nests;
+}
+
+}  // namespace pyker::frontend

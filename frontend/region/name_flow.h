@@ -1,0 +1,50 @@
+// Which names a loop takes from one iteration to the next, and which it leaves to the code after it.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "frontend/syntax/tree.h"
+
+namespace pyker::frontend {
+
+using NameSet = std::set<std::string>;
+/// Each with the first place that reads it.
+using NameReads = std::map<std::string, ir::SourceSpan>;
+
+/// Equal but for their places.
+bool same_syntax(const syntax::Expr& left, const syntax::Expr& right);
+
+/// All that the block reads, apart from the names of the functions and comprehensions inside it.
+NameReads names_read(const std::vector<syntax::Stmt>& block);
+
+/// Those of `names` that the block may read before it assigns to them. It is taken that an inner loop runs at
+/// least once, and that two tests which are written alike agree. Where that is false, the kernel raises.
+NameReads read_before_assigned(const std::vector<syntax::Stmt>& block, NameSet names);
+
+struct LaterUse {
+  /// Their values at the end of the loop may be read.
+  NameSet read;
+  /// Other functions can see them.
+  NameSet shared;
+};
+
+/// What becomes of `names`, which `loop` assigns to, in the rest of `function`.
+LaterUse later_use(const syntax::Stmt& function, const syntax::Stmt& loop, const NameSet& names);
+
+/// Visits each statement of a block or a const block, but none inside a definition.
+template <typename Block, typename Visit>
+void for_each_in_scope(Block& block, Visit&& visit) {
+  for (auto& stmt : block) {
+    visit(stmt);
+    if (stmt.kind == syntax::Stmt::Kind::FunctionDef || stmt.kind == syntax::Stmt::Kind::ClassDef) continue;
+    for (auto* inner : {&stmt.body, &stmt.orelse, &stmt.clauses, &stmt.finally})
+      for_each_in_scope(*inner, visit);
+  }
+}
+
+/// The names that the function declares global or nonlocal.
+NameSet declared_outside(const syntax::Stmt& function);
+
+}  // namespace pyker::frontend

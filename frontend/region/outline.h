@@ -1,0 +1,38 @@
+// A parallel loop, taken out of its function: what it reads, what it reduces and what it leaves. No types
+// yet.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "frontend/environment.h"
+#include "frontend/region/carried.h"
+#include "frontend/region/name_flow.h"
+
+namespace pyker::frontend {
+
+/// An attribute that the loop assigns to counts as a name, such as "self.total".
+struct Outline {
+  /// Keeps the text alive.
+  FunctionSource source;
+  /// The function's, with the loop's line.
+  std::string name;
+  syntax::Stmt loop;
+  /// What it takes from the function, each with a place that reads it.
+  std::vector<std::pair<std::string, ir::SourceSpan>> inputs;
+  std::vector<Carried> carried;
+  /// The other names whose last values are needed afterwards. The caller works out the loop's own variable.
+  std::vector<std::string> kept;
+  /// What it assigns to that a helper could read behind its back: names, and the last parts of attributes.
+  NameSet shared_names;
+  NameSet shared_attributes;
+  /// How many loops inside it could be made a part of it.
+  int inner_loops = 0;
+  /// Why it cannot run on a device.
+  std::vector<Diagnostic> errors;
+};
+
+/// For the `for` statement on that line. Only a missing one throws.
+Outline outline_loop(const FunctionSource& source, int line);
+
+}  // namespace pyker::frontend

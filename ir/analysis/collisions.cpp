@@ -1,0 +1,166 @@
+#include "ir/analysis/collisions.h"
+
+#include <algorithm>
+#include <set>
+
+#include "ir/analysis/integer_system.h"
+
+namespace pyker::ir {
+namespace {
+
+/// Some hundredths of a second, for one pair of accesses.
+constexpr std::int64_t kBudget = 200'000;
+/// A symbol's range says nothing useful beyond this, and would only make the numbers large.
+constexpr Wide kFar = Wide{1} << 50;
+
+/// Conditions on two iterations. A symbol has a column for each, unless they share it.
+class Question {
+ public:
+  explicit Question(const IndexSpace& space) : space_(space) {}
+
+  bool is_exact() const { return is_exact_; }
+
+  /// The form over columns. Each new symbol brings its range and its definition along.
+  Affine in_iteration(const Affine& form, int iteration) {
+    Affine renamed = form.constant;
+    for (const auto& [number, coefficient] : form.terms) {
+      const Symbol& symbol = space_.symbol(number);
+      const auto [found, is_new] =
+          columns_.try_emplace({number, symbol.is_shared ? 0 : iteration}, static_cast<int>(columns_.size()));
+      const Affine column = Affine::of_symbol(found->second);
+      renamed = std::move(renamed) + column * coefficient;
+      if (!is_new) continue;
+      if (symbol.range.low > -kFar) require(at_least(column, symbol.range.low));
+      if (symbol.range.high < kFar) require(at_least(symbol.range.high, column));
+      require(symbol.definition, iteration);
+    }
+    return renamed;
+  }
+
+  void require(Relation over_columns) { certain_.push_back(std::move(over_columns)); }
+
+  void require(Condition condition, int iteration) {
+    for (auto& relations : condition.cases) {
+      for (Relation& relation : relations) relation.form = in_iteration(relation.form, iteration);
+    }
+    require(std::move(condition));
+  }
+
+  void require(Condition over_columns) {
+    is_exact_ = is_exact_ && over_columns.is_exact;
+    if (over_columns.cases.size() != 1) return choices_.push_back(std::move(over_columns));
+    for (Relation& relation : over_columns.cases[0]) require(std::move(relation));
+  }
+
+  Solvable answer() const {
+    std::int64_t budget = kBudget;
+    return search(with({}, certain_), 0, budget);
+  }
+
+ private:
+  std::vector<Constraint> with(std::vector<Constraint> system, const std::vector<Relation>& more) const {
+    for (const auto& [form, is_equation] : more) {
+      Constraint& row =
+          system.emplace_back(Constraint{std::vector<Wide>(columns_.size()), form.constant, is_equation});
+      for (const auto& [column, coefficient] : form.terms) row.coefficients[column] = coefficient;
+    }
+    return system;
+  }
+
+  Solvable search(const std::vector<Constraint>& system, std::size_t choice, std::int64_t& budget) const {
+    const Solvable so_far = solve(system, budget);
+    if (so_far == Solvable::No || choice == choices_.size() || budget <= 0) return so_far;
+    Solvable best = Solvable::No;
+    for (const auto& relations : choices_[choice].cases) {
+      best = std::max(best, search(with(system, relations), choice + 1, budget));
+      if (best == Solvable::Yes) break;
+    }
+    return best;
+  }
+
+  const IndexSpace& space_;
+  std::map<std::pair<int, int>, int> columns_;
+  std::vector<Relation> certain_;
+  std::vector<Condition> choices_;
+  bool is_exact_ = true;
+};
+
+/// The usual case, which needs no solver: each id is, up to a factor and a constant, an index of both.
+bool indices_fix_the_ids(const IndexValues& values, const Access& first, const Access& second) {
+  std::set<int> fixed;
+  for (std::size_t axis = 0; axis < first.indices.size(); ++axis) {
+    const Affine& index = first.indices[axis];
+    if (index.terms.size() == 1 && index == second.indices[axis]) fixed.insert(index.terms.begin()->first);
+  }
+  return std::ranges::all_of(values.ids, [&](const Affine& id) {
+    return id.is_constant() || fixed.contains(id.terms.begin()->first);
+  });
+}
+
+int width_of(const abi::Layout& layout) { return abi::size_of(abi::part_of(layout.dtype)); }
+
+}  // namespace
+
+bool has_distinct_elements(const abi::Layout& layout) {
+  std::vector<std::pair<std::int64_t, std::int64_t>> axes;
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    if (layout.shape[axis] > 1) axes.emplace_back(std::abs(layout.strides[axis]), layout.shape[axis]);
+  }
+  std::ranges::sort(axes);
+  std::int64_t span = abi::size_of(layout.dtype);
+  for (const auto& [stride, length] : axes) {
+    if (stride < span) return false;
+    span += stride * (length - 1);
+  }
+  return true;
+}
+
+Collision find_collision(const IndexValues& values, const Access& first, const abi::Layout& first_layout,
+                         const Access& second, const abi::Layout& second_layout) {
+  const bool goes_by_axes =
+      first_layout.dtype == second_layout.dtype && first_layout.offset == second_layout.offset &&
+      first_layout.shape == second_layout.shape && first_layout.strides == second_layout.strides &&
+      has_distinct_elements(first_layout);
+  if (goes_by_axes &&
+      (first.element->part != second.element->part || indices_fix_the_ids(values, first, second)))
+    return Collision::Never;
+
+  Question question(values.space);
+  Condition differ = Condition::never();
+  for (const Affine& id : values.ids) {
+    if (id.is_constant()) continue;
+    const Affine one = question.in_iteration(id, 0);
+    const Affine other = question.in_iteration(id, 1);
+    differ.cases.push_back({below(one, other)});
+    if (&first != &second) differ.cases.push_back({below(other, one)});
+  }
+  question.require(std::move(differ));
+  const auto address_of = [&](const Access& access, const abi::Layout& layout, int iteration) {
+    Affine address = Wide{layout.offset} + Wide{access.element->part} * width_of(layout);
+    for (int axis = 0; axis < layout.rank(); ++axis) {
+      // An index outside the array raises, and touches nothing.
+      const Affine index = question.in_iteration(access.indices[axis], iteration);
+      question.require(at_least(index, 0));
+      question.require(below(index, layout.shape[axis]));
+      address = std::move(address) + index * layout.strides[axis];
+    }
+    return address;
+  };
+  const Affine distance = address_of(first, first_layout, 0) - address_of(second, second_layout, 1);
+  for (std::size_t axis = 0; goes_by_axes && axis < first.indices.size(); ++axis) {
+    question.require(
+        equal(question.in_iteration(first.indices[axis], 0), question.in_iteration(second.indices[axis], 1)));
+  }
+  if (!goes_by_axes) {
+    question.require(below(distance, width_of(second_layout)));
+    question.require(below(distance * -1, width_of(first_layout)));
+  }
+  const bool has_exact_indices = question.is_exact();
+  for (const auto& condition : first.path) question.require(*condition, 0);
+  for (const auto& condition : second.path) question.require(*condition, 1);
+  const Solvable answer = question.answer();
+  if (answer == Solvable::No) return Collision::Never;
+  return answer == Solvable::Yes && has_exact_indices ? Collision::Certain : Collision::Possible;
+}
+
+}  // namespace pyker::ir

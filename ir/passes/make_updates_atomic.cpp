@@ -1,0 +1,198 @@
+#include "ir/passes/make_updates_atomic.h"
+
+#include <algorithm>
+#include <span>
+
+#include "ir/analysis/updates.h"
+#include "ir/builder.h"
+#include "ir/builtins.h"
+#include "ir/passes/remove_dead_code.h"
+#include "ir/traverse.h"
+
+namespace pyker::ir {
+namespace {
+
+using Kind = Stmt::Kind;
+
+bool only_checks(const Stmt& stmt) {
+  return stmt.kind == Kind::Check ||
+         (stmt.kind == Kind::If && stmt.orelse.empty() && std::ranges::all_of(stmt.body, only_checks));
+}
+
+/// Where a whole array is updated, the frontend has made sure that its own elements are read in step.
+Expr without_broadcasts(const Expr& element) {
+  return rewrite_nodes(element, [](const Expr& node) {
+    const bool broadcasts = node->kind == Node::Kind::Call && node->builtin->spelling == "broadcast_index";
+    return broadcasts ? node->operands[0] : node;
+  });
+}
+
+/// Gives the checks that `with_old_value` changes, and adds the others to `before`. The operand is worked out
+/// whatever the element holds, so its checks no longer wait on a test of that.
+Block sort_checks(Block checks, Block& before, const std::function<Expr(const Expr&)>& with_old_value) {
+  Block after;
+  for (Stmt& check : checks) {
+    const std::vector<Expr> written = check.values;
+    std::ranges::transform(written, check.values.begin(), with_old_value);
+    const bool reads_element = check.values != written;
+    if (reads_element) check.body = sort_checks(std::move(check.body), before, with_old_value);
+    (reads_element ? after : before).push_back(std::move(check));
+  }
+  return after;
+}
+
+class Rewriter {
+ public:
+  Rewriter(Module& module, const std::set<int>& buffers) : module_(module), buffers_(buffers) {}
+
+  bool run() {
+    module_.body = rewrite(std::move(module_.body), {}, false);
+    return has_changed_;
+  }
+
+ private:
+  /// Drops the definitions that the statement, or one inside it, may make stale.
+  void forget_after(const Stmt& stmt, Substitution& known) const {
+    for (const Expr& target : stmt.targets) {
+      known.erase(target->id);
+      std::erase_if(known, [&](const auto& each) { return reads(each.second, target); });
+    }
+    if (stmt.kind == Kind::Store || stmt.kind == Kind::Atomic) {
+      const Expr& stored = stmt.values[0];
+      const auto is_global = [&](const Expr& load) {
+        return module_.buffers[load->id].space == Buffer::Space::Global;
+      };
+      const auto may_change = [&](const Expr& node) {
+        if (node->kind != Node::Kind::Load) return false;
+        return node->id == stored->id ? node->part == stored->part : is_global(node) && is_global(stored);
+      };
+      std::erase_if(known, [&](const auto& each) { return any_node(each.second, may_change); });
+    }
+    for (const Block* block : {&stmt.body, &stmt.orelse}) {
+      for (const Stmt& inner : *block) forget_after(inner, known);
+    }
+  }
+
+  /// A store to one of the buffers, which may stand under a test and after checks.
+  const Stmt* store_in(const Stmt& stmt) const {
+    const Stmt* last = &stmt;
+    if (stmt.kind == Kind::If && stmt.orelse.empty() && !stmt.body.empty()) {
+      const auto is_harmless = [](const Stmt& inner) {
+        return inner.kind == Kind::Assign || only_checks(inner);
+      };
+      if (std::all_of(stmt.body.begin(), stmt.body.end() - 1, is_harmless)) last = &stmt.body.back();
+    }
+    const bool is_wanted = last->kind == Kind::Store && buffers_.contains(last->values[0]->id) &&
+                           module_.buffers[last->values[0]->id].element != DType::Float16;
+    return is_wanted ? last : nullptr;
+  }
+
+  /// `if x > a[k]: a[k] = x` keeps its test, without the part that reads the element.
+  bool rewrite_guarded(Stmt& stmt, Substitution known) {
+    const Expr whole = substitute(stmt.values[0], known);
+    const bool has_more = is_operation(whole, Op::And);
+    const Expr test = has_more ? whole->operands[1] : whole;
+    Stmt& store = stmt.body.back();
+    for (const Stmt& inner : std::span(stmt.body).first(stmt.body.size() - 1)) {
+      if (inner.kind == Kind::Assign && !is_local_to(stmt, inner.targets[0])) return false;
+      learn(inner, known);
+    }
+    const Expr element = substitute(store.values[0], known);
+    const auto is_element = [&](const Expr& node) { return same(node, element); };
+    const auto update = match_update(select(test, substitute(store.values[1], known), element), is_element);
+    if (!update || !any_node(test, is_element) || update->minds_nan) return false;
+    stmt.values[0] = has_more ? whole->operands[0] : boolean(true);
+    store = {Kind::Atomic, store.span, static_cast<int>(update->op),
+             {},           {},         {store.values[0], update->operand}};
+    return true;
+  }
+
+  /// Whether nothing outside the branch reads the variable.
+  bool is_local_to(const Stmt& branch, const Expr& variable) const {
+    int count = 0;
+    for_each_node(branch.body, [&](const Expr& node) { count += same(node, variable) ? 1 : 0; });
+    return count == reads_[variable->id];
+  }
+
+  void learn(const Stmt& stmt, Substitution& known) const {
+    constexpr int kLargest = 256;
+    const Expr value = stmt.kind == Kind::Assign ? substitute(stmt.values[0], known) : nullptr;
+    forget_after(stmt, known);
+    if (value && value->size <= kLargest && !reads(value, stmt.targets[0]))
+      known[stmt.targets[0]->id] = value;
+  }
+
+  /// Replaces the store, and moves the checks just before it that read the element to after it.
+  bool rewrite_store(const Stmt& store, const Substitution& known, bool is_whole_array, Block& output) {
+    const Expr element = substitute(store.values[0], known);
+    const auto is_element = [&](const Expr& node) {
+      return node->kind == Node::Kind::Load && node->id == element->id &&
+             (same(node, element) || (is_whole_array && same(without_broadcasts(node), element)));
+    };
+    const auto update = match_update(substitute(store.values[1], known), is_element);
+    if (!update) return false;
+
+    const Expr old = module_.add_variable("old", element->type);
+    const auto first_check = std::find_if_not(output.rbegin(), output.rend(), only_checks).base();
+    Block checks(first_check, output.end());
+    output.erase(first_check, output.end());
+    Block later = sort_checks(std::move(checks), output, [&](const Expr& value) {
+      const Expr whole = substitute(value, known);
+      if (!any_node(whole, is_element)) return value;
+      return rewrite_nodes(whole, [&](const Expr& node) { return is_element(node) ? old : node; });
+    });
+    Builder code(module_, store.span);
+    const Expr operand = update->minds_nan ? code.let("value", update->operand) : update->operand;
+    code.add(Kind::Atomic, {store.values[0], operand}, static_cast<int>(update->op)).targets = {old};
+    code.append(std::move(later));
+    if (update->minds_nan) {
+      const auto is_nan = [](const Expr& number) { return call(builtin("isnan"), {number}); };
+      code.check(unary(Op::Not, binary(Op::Or, is_nan(old), is_nan(operand))), "ValueError", kOrderOfNan);
+    }
+    std::ranges::move(code.finish(), std::back_inserter(output));
+    return true;
+  }
+
+  /// `known` has the variables whose definitions would still give the same value.
+  Block rewrite(Block block, Substitution known, bool is_whole_array) {
+    Block output;
+    for (Stmt& stmt : block) {
+      const Stmt* store = store_in(stmt);
+      if (store == &stmt && rewrite_store(stmt, known, is_whole_array, output)) {
+        has_changed_ = true;
+        forget_after(stmt, known);
+        continue;
+      }
+      if (store != nullptr && store != &stmt && rewrite_guarded(stmt, known)) has_changed_ = true;
+      if (is_loop(stmt)) forget_after(stmt, known);
+      stmt.body = rewrite(std::move(stmt.body), known, stmt.loop.over_axis);
+      stmt.orelse = rewrite(std::move(stmt.orelse), known, false);
+      learn(stmt, known);
+      output.push_back(std::move(stmt));
+    }
+    return output;
+  }
+
+  static std::vector<int> count_reads(const Module& module) {
+    std::vector<int> counts(module.variables.size());
+    for_each_node(module.body, [&](const Expr& node) {
+      if (node->kind == Node::Kind::Variable) ++counts[node->id];
+    });
+    return counts;
+  }
+
+  Module& module_;
+  const std::set<int>& buffers_;
+  std::vector<int> reads_ = count_reads(module_);
+  bool has_changed_ = false;
+};
+
+}  // namespace
+
+bool make_updates_atomic(Module& module, const std::set<int>& buffers) {
+  const bool has_changed = Rewriter(module, buffers).run();
+  remove_dead_code(module);
+  return has_changed;
+}
+
+}  // namespace pyker::ir

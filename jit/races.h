@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ir/analysis/dependences.h"
+
+namespace pyker::jit {
+
+/// Throws the frontend::CompileError that explains the race, and says how to rewrite the loop.
+[[noreturn]] void refuse_race(const ir::Module& module, const ir::Race& race);
+
+}  // namespace pyker::jit

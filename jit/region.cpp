@@ -1,0 +1,177 @@
+#include "jit/region.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ir/reductions.h"
+#include "runtime/errors.h"
+
+namespace pyker::jit {
+namespace {
+
+using runtime::Array;
+using runtime::LaunchArgument;
+
+constexpr std::size_t kPlansKept = 16;
+
+/// The arguments as they lie in memory, before any is copied or packed for a device.
+class PlacedArguments {
+ public:
+  explicit PlacedArguments(std::span<const LaunchArgument> arguments) {
+    facts.arguments.reserve(arguments.size());
+    for (const auto& [scalar, array, host_array] : arguments) {
+      if (host_array != nullptr) {
+        add_on_host(host_array->layout, host_array->data);
+      } else if (array == nullptr) {
+        facts.arguments.push_back({scalar});
+      } else if (const auto memory = array->storage->lent_memory()) {
+        add_on_host(array->layout, memory.get());
+      } else {
+        facts.arguments.push_back({{}, &array->layout, array->storage.get()});
+      }
+    }
+  }
+
+  abi::LaunchFacts facts;
+
+ private:
+  void add_on_host(abi::Layout layout, const std::byte* start) {
+    layout.offset += reinterpret_cast<std::intptr_t>(start);
+    facts.arguments.push_back({{}, &layouts_.emplace_back(std::move(layout)), this});
+  }
+
+  std::list<abi::Layout> layouts_;
+};
+
+/// Enough to keep any device busy, and few enough for one group to combine at once.
+std::int64_t parts_for(const runtime::Extents& counts) {
+  std::int64_t total = 1;
+  for (int axis = 0; axis < counts.rank; ++axis) total *= counts.values[axis];
+  return std::clamp<std::int64_t>(total / 256, std::min<std::int64_t>(total, 256), 4096);
+}
+
+/// The last column's worth of the memory is for the totals, so that nothing is allocated once the loop has
+/// run.
+Array without_last_column(const Array& whole) {
+  return {whole.storage,
+          abi::Layout::contiguous(abi::DType::Int64, {whole.layout.shape[0], whole.layout.shape[1] - 1})};
+}
+
+/// The arguments of a form's kernel. Its own arrays start on the host, from where an unset one moves for
+/// free.
+class FormArguments {
+ public:
+  FormArguments(const Region::Plan& plan, std::span<const LaunchArgument> given, bool will_run)
+      : all(given.begin(), given.begin() + static_cast<std::ptrdiff_t>(plan.form->given)) {
+    if (plan.form->rows > 0) {
+      add(abi::DType::Int64, {plan.form->rows, parts_for(plan.sizes.global) + 1});
+      own.back() = without_last_column(own.back());
+    }
+    for (const int watched : plan.form->watched_arguments) {
+      const LaunchArgument& array = given[watched];
+      add(abi::DType::Int32, (array.array != nullptr ? array.array->layout : array.host_array->layout).shape);
+      if (will_run) own.back().clear_storage();
+    }
+  }
+
+  std::vector<LaunchArgument> all;
+  std::list<Array> own;
+
+ private:
+  void add(abi::DType dtype, std::vector<std::int64_t> shape) {
+    all.push_back(
+        {.array = &own.emplace_back(Array::allocate(runtime::host_device(), dtype, std::move(shape)))});
+  }
+};
+
+std::vector<std::int64_t> combine(TunedKernel& combiner, const Array& parts, const runtime::Device& device,
+                                  std::string_view subject) {
+  const std::int64_t rows = parts.layout.shape[0];
+  Array totals{parts.storage, abi::Layout::contiguous(abi::DType::Int64, {rows, 1})};
+  totals.layout.offset = parts.layout.extent().end;
+  const std::array<LaunchArgument, 2> arguments{{{.array = &parts}, {.array = &totals}}};
+  const std::array devices{&device};
+  try {
+    combiner.launch({arguments, {{1, {parts.layout.shape[1]}}}, devices, subject});
+  } catch (const runtime::DeviceUnable& error) {
+    throw runtime::DeviceError(fmt::format("{}, after {} had run", error.what(), subject));
+  }
+  std::vector<std::int64_t> words(totals.layout.shape[0]);
+  totals.copy_to({.data = reinterpret_cast<std::byte*>(words.data()), .layout = totals.layout});
+  return words;
+}
+
+}  // namespace
+
+Region::Form::Form(const frontend::Nest& nest, const Verdict& verdict, const frontend::Options& options)
+    : nest_number(verdict.nest),
+      atomic(verdict.atomic),
+      watched(verdict.watched),
+      given(nest.module.arguments.size()),
+      results(nest.results) {
+  const ir::Module& module = nest.module;
+  for (const int buffer : watched) watched_arguments.push_back(module.buffers[buffer].argument);
+  kernel = std::make_shared<TunedKernel>(kernel_for(nest, verdict, options));
+  if (module.reductions.empty()) return;
+  rows = ir::rows_of_partials(module);
+  combiner = std::make_shared<TunedKernel>(TypedKernel(ir::combining_kernel(module.reductions), {}), false);
+}
+
+Region::Region(std::vector<frontend::Nest> nests, const frontend::Options& options)
+    : nests_(std::move(nests)), options_(options), analysis_(nests_, options.check_races) {}
+
+int Region::log_argument() const {
+  int place = -1;
+  for (const frontend::Nest& nest : nests_) place = std::max(place, nest.module.log.argument);
+  return place;
+}
+
+std::shared_ptr<Region::Form> Region::form_for(const Verdict& verdict) {
+  for (const auto& form : forms_) {
+    if (form->nest_number == verdict.nest && form->atomic == verdict.atomic &&
+        form->watched == verdict.watched)
+      return form;
+  }
+  return forms_.emplace_back(std::make_shared<Form>(nests_[verdict.nest], verdict, options_));
+}
+
+Region::Plan Region::plan(std::span<const LaunchArgument> arguments, const runtime::Extents& counts) {
+  PlacedArguments placed(arguments);
+  placed.facts.rank = counts.rank;
+  std::copy_n(counts.values.begin(), counts.rank, placed.facts.global_size.begin());
+  const std::lock_guard lock(mutex_);
+  const auto known = std::ranges::find_if(
+      plans_, [&](const Plan& plan) { return analysis_.still_holds(*plan.verdict, placed.facts); });
+  if (known != plans_.end()) {
+    plans_.splice(plans_.begin(), plans_, known);
+    return plans_.front();
+  }
+  const auto verdict = std::make_shared<const Verdict>(analysis_.judge(placed.facts));
+  Plan plan{verdict, form_for(*verdict)};
+  plan.sizes.global.rank = verdict->rank;
+  std::ranges::copy(verdict->counts, plan.sizes.global.values.begin());
+  if (plans_.size() == kPlansKept) plans_.pop_back();
+  return plans_.emplace_front(std::move(plan));
+}
+
+Region::Outcome Region::run(const Plan& plan, std::span<const LaunchArgument> arguments,
+                            const runtime::DeviceList& devices, std::string_view subject) {
+  const Form& form = *plan.form;
+  const FormArguments taken(plan, arguments, true);
+  Outcome outcome{&form.kernel->launch({taken.all, plan.sizes, devices, subject})};
+  if (outcome.device->is_host()) return outcome;
+  if (form.rows > 0) {
+    outcome.totals = combine(*form.combiner, taken.own.front(), *outcome.device, subject);
+  } else if (!taken.own.empty()) {
+    runtime::raise_pending(taken.own.front().storage->errors(), nullptr);
+  }
+  return outcome;
+}
+
+Preview Region::preview(const Plan& plan, std::span<const LaunchArgument> arguments,
+                        const runtime::DeviceList& devices) {
+  return plan.form->kernel->preview({FormArguments(plan, arguments, false).all, plan.sizes, devices});
+}
+
+}  // namespace pyker::jit

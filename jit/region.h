@@ -1,0 +1,76 @@
+// A parallel loop for one combination of argument types. Threads may share it.
+#pragma once
+
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "frontend/region/lower_region.h"
+#include "jit/region_analysis.h"
+#include "jit/tuned_kernel.h"
+
+namespace pyker::jit {
+
+class Region {
+ public:
+  /// A kernel for the loop, and all that goes with it.
+  struct Form {
+    Form(const frontend::Nest& nest, const Verdict& verdict, const frontend::Options& options);
+
+    std::size_t nest_number;
+    std::set<int> atomic;
+    std::set<int> watched;
+    /// The number of the caller's arguments that it takes. Its own arrays follow them.
+    std::size_t given;
+    /// Each of these is followed by one that says which iteration has stored to each element.
+    std::vector<int> watched_arguments;
+    /// Of the array of partial results; 0 if there is none.
+    int rows = 0;
+    std::string results;
+    std::shared_ptr<TunedKernel> kernel;
+    std::shared_ptr<TunedKernel> combiner;
+  };
+
+  struct Plan {
+    std::shared_ptr<const Verdict> verdict;
+    std::shared_ptr<Form> form;
+    runtime::WorkSizes sizes;
+  };
+
+  struct Outcome {
+    /// If it is the host, nothing has run.
+    const runtime::Device* device = nullptr;
+    /// The combined column of the partial results, if there are any.
+    std::vector<std::int64_t> totals;
+  };
+
+  Region(std::vector<frontend::Nest> nests, const frontend::Options& options);
+
+  /// The place of the log among the arguments, or -1. It is there even for a form that has no use for it.
+  int log_argument() const;
+
+  /// `counts` are the lengths of the loop's own axes, none of them 0. Throws frontend::CompileError for a
+  /// race.
+  Plan plan(std::span<const runtime::LaunchArgument> arguments, const runtime::Extents& counts);
+
+  /// It waits if there are totals.
+  static Outcome run(const Plan& plan, std::span<const runtime::LaunchArgument> arguments,
+                     const runtime::DeviceList& devices, std::string_view subject);
+  static Preview preview(const Plan& plan, std::span<const runtime::LaunchArgument> arguments,
+                         const runtime::DeviceList& devices);
+
+ private:
+  std::shared_ptr<Form> form_for(const Verdict& verdict);
+
+  std::vector<frontend::Nest> nests_;
+  frontend::Options options_;
+  RegionAnalysis analysis_;
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Form>> forms_;
+  /// The most recent first.
+  std::list<Plan> plans_;
+};
+
+}  // namespace pyker::jit

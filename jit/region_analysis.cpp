@@ -1,0 +1,143 @@
+#include "jit/region_analysis.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ir/analysis/usage.h"
+#include "ir/passes/inline_calls.h"
+#include "ir/passes/make_updates_atomic.h"
+#include "ir/passes/remove_dead_code.h"
+#include "ir/passes/watch_stores.h"
+#include "jit/races.h"
+
+namespace pyker::jit {
+namespace {
+
+/// A shorter inner loop does better inside an item.
+constexpr std::int64_t kShortestAxis = 8;
+
+ir::Module flattened(ir::Module module) {
+  ir::inline_calls(module);
+  ir::remove_dead_code(module);
+  const std::vector<ir::BufferUse> uses = ir::buffer_uses(module);
+  for (std::size_t id = 0; id < uses.size(); ++id) {
+    if (module.buffers[id].argument >= 0)
+      module.arguments[module.buffers[id].argument].written = uses[id].written;
+  }
+  return module;
+}
+
+struct Finding {
+  /// Once the `atomic` buffers are updated atomically.
+  ir::Dependences dependences;
+  std::set<int> atomic;
+};
+
+Finding examine(const ir::Module& module, const abi::LaunchFacts& facts, bool check_races) {
+  ir::Dependences plain = ir::find_dependences(module, facts, check_races);
+  if (plain.old_value) plain.race = plain.old_value;
+  if (plain.contested.empty() || plain.old_value) return {std::move(plain)};
+  ir::Module updated = module;
+  if (!ir::make_updates_atomic(updated, plain.contested)) return {std::move(plain)};
+  ir::Dependences second = ir::find_dependences(updated, facts, check_races);
+  second.premises.insert(second.premises.end(), plain.premises.begin(), plain.premises.end());
+  return {std::move(second), std::move(plain.contested)};
+}
+
+std::set<int> arguments_of(const ir::Module& module, const std::set<int>& buffers) {
+  std::set<int> arguments;
+  for (const int id : buffers) arguments.insert(module.buffers[id].argument);
+  return arguments;
+}
+
+std::vector<std::string> describe(const ir::Module& module, const Finding& finding, bool check_races) {
+  std::vector<std::string> sentences;
+  for (int id = 0; id < std::ssize(module.buffers); ++id) {
+    const ir::Buffer& buffer = module.buffers[id];
+    if (buffer.argument < 0 || buffer.argument == module.log.argument ||
+        !module.arguments[buffer.argument].written)
+      continue;
+    const char* how =
+        finding.dependences.trusted.contains(id)
+            ? check_races ? "checked as it runs: no two iterations may store to one element"
+                          : "taken on trust to have distinct indices; check_races=True tests that"
+        : finding.dependences.contested.contains(id) ? "a scatter: iterations update the same elements"
+                                                     : "disjoint: no iteration meets what another stores";
+    sentences.push_back(fmt::format("{} is {}.", buffer.name, how));
+  }
+  for (const ir::Reduction& reduction : module.reductions) {
+    std::string sentence = fmt::format("{} is a reduction.", reduction.name);
+    if (sentences.empty() || sentences.back() != sentence) sentences.push_back(std::move(sentence));
+  }
+  return sentences;
+}
+
+}  // namespace
+
+RegionAnalysis::RegionAnalysis(const std::vector<frontend::Nest>& nests, bool check_races)
+    : nests_(nests), check_races_(check_races) {
+  for (const frontend::Nest& nest : nests) flat_.push_back(flattened(nest.module));
+}
+
+Verdict RegionAnalysis::judge(const abi::LaunchFacts& facts) const {
+  Finding best = examine(flat_[0], facts, check_races_);
+  if (best.dependences.race) refuse_race(flat_[0], *best.dependences.race);
+  Verdict verdict{.rank = facts.rank, .counts = facts.global_size, .work = best.dependences.work + 1};
+  for (const std::int64_t count : facts.global_size) verdict.work *= static_cast<double>(count);
+  verdict.premises = best.dependences.premises;
+  verdict.overlaps = ir::describe_overlaps(flat_[0], facts);
+
+  const std::set<int> contested = arguments_of(flat_[0], best.dependences.contested);
+  abi::LaunchFacts deeper = facts;
+  // The user's word, and the checks of it, are for the iterations of the loop itself.
+  for (std::size_t number = 1; number < flat_.size() && best.dependences.trusted.empty(); ++number) {
+    const abi::Formula& formula = nests_[number].inner_counts.back();
+    const std::int64_t count =
+        verdict.premises.emplace_back(formula, abi::evaluate(formula, facts)).second.as_integer();
+    if (count < 1) break;
+    deeper.global_size[deeper.rank++] = count;
+    if (count < kShortestAxis) continue;
+    Finding finding = examine(flat_[number], deeper, false);
+    for (ir::Premise& premise : finding.dependences.premises) {
+      // The others are the inner counts, which have their own premises.
+      if (abi::evaluate(premise.first, facts) == premise.second)
+        verdict.premises.push_back(std::move(premise));
+    }
+    const ir::Dependences& found = finding.dependences;
+    if (found.race || !found.trusted.empty() || arguments_of(flat_[number], found.contested) != contested)
+      break;
+    best = std::move(finding);
+    verdict.nest = number;
+    verdict.rank = deeper.rank;
+    verdict.counts = deeper.global_size;
+  }
+  verdict.decisions = describe(flat_[verdict.nest], best, check_races_);
+  if (verdict.nest > 0) {
+    verdict.decisions.push_back(verdict.nest == 1 ? "The loop inside it runs in parallel too."
+                                                  : "The two loops inside it run in parallel too.");
+  }
+  verdict.atomic = std::move(best.atomic);
+  if (check_races_) verdict.watched = std::move(best.dependences.trusted);
+  return verdict;
+}
+
+bool RegionAnalysis::still_holds(const Verdict& verdict, const abi::LaunchFacts& facts) const {
+  const auto holds = [&](const ir::Premise& premise) {
+    return abi::evaluate(premise.first, facts) == premise.second;
+  };
+  return std::ranges::all_of(verdict.premises, holds) &&
+         ir::describe_overlaps(flat_[0], facts) == verdict.overlaps;
+}
+
+TypedKernel kernel_for(const frontend::Nest& nest, const Verdict& verdict, const frontend::Options& options) {
+  const bool is_rewritten = !verdict.atomic.empty() || !verdict.watched.empty();
+  ir::Module module = is_rewritten ? flattened(nest.module) : nest.module;
+  if (!verdict.atomic.empty()) ir::make_updates_atomic(module, verdict.atomic);
+  if (!module.reductions.empty())
+    module.partials = module.buffers[module.add_array("parts", abi::DType::Int64, 2)].argument;
+  ir::watch_stores(module, verdict.watched);
+  return {std::move(module), options};
+}
+
+}  // namespace pyker::jit

@@ -1,0 +1,197 @@
+"""One call of an offloaded function, and each run of one of its loops."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import functools
+import sys
+from collections.abc import Callable, Iterable
+from types import CellType, CodeType, FunctionType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _native
+from .._array import ndarray
+from .._host import in_order_on_host
+from .._native import Device
+from .._options import Options
+from .._source import record_of
+from .._work_item import running
+from .costs import Ledger
+from .ranges import Iterations, meet_libraries, reader_for
+from .residency import Resident
+from .results import read_results
+from .rewriting import CALL, COUNTER, LoopRewriter, Site, compiled, definition_of, own_nodes
+from .touches import guard_touches, may_run_twice
+
+_UNSET = object()
+
+
+class Rewritten(NamedTuple):
+    original: CodeType
+    code: CodeType
+    sites: list[Site]
+    # For each free variable, its place in the function's own closure; -1 for the call.
+    cells: tuple[int, ...]
+    # Whether it tells of each use of a value between its loops.
+    keeps_arrays: bool
+
+    @staticmethod
+    def of(function: FunctionType) -> Rewritten:
+        record, original = record_of(function), function.__code__
+        if record.offloaded is None:
+            meet_libraries()
+            definition, rewriter = definition_of(function), LoopRewriter(function)
+            rewriter.generic_visit(definition)
+            pauses = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(definition))
+            keeps_arrays = (
+                may_run_twice(definition, rewriter) and not pauses and type(definition) is ast.FunctionDef
+            )
+            if keeps_arrays:
+                guard_touches(definition, rewriter)
+            code = compiled(definition, function)
+            cells = tuple(
+                -1 if name == CALL else original.co_freevars.index(name) for name in code.co_freevars
+            )
+            record.offloaded = code, rewriter.sites, cells, keeps_arrays
+        return Rewritten(original, *record.offloaded)
+
+
+class Call:
+    def __init__(self, function: FunctionType, rewritten: Rewritten, options: Options) -> None:
+        self.original = function
+        self.rewritten = rewritten
+        self.options = options
+        self.resident = Resident()
+
+    @functools.cached_property
+    def ledger(self) -> Ledger:
+        return Ledger()
+
+    def function(self) -> FunctionType:
+        original = self.original
+        cells = (*(original.__closure__ or ()), CellType(self))
+        closure = tuple([cells[place] for place in self.rewritten.cells])
+        made = FunctionType(self.rewritten.code, original.__globals__, None, original.__defaults__, closure)
+        made.__kwdefaults__, made.__qualname__ = original.__kwdefaults__, original.__qualname__
+        return made
+
+    def loop(self, number: int, callee: Callable[..., Any]) -> Callable[..., Loop]:
+        return Loop(self, self.rewritten.sites[number], callee).begin
+
+    def perform(self, loop: Loop, ready: _native.ReadyLoop | None) -> dict[str, Any] | None:
+        """What the loop leaves in its names; None if it is still to run, on the host."""
+        if ready is None:
+            return None
+        devices, _ = self.devices_for(loop, ready)
+        stand_ins = self.resident.stand_ins(ready, devices[0]) if self.rewritten.keeps_arrays else {}
+        homes = (
+            [(array, array.device) for _, array, _ in ready.arrays() if isinstance(array, ndarray)]
+            if loop.has_own_cores
+            else []
+        )
+        outcome = ready.launch(devices, stand_ins)
+        # On a sub-device they would keep later work to its cores.
+        for array, home in homes:
+            if array.device is devices[0] and devices[0] not in ready.devices:
+                with contextlib.suppress(MemoryError):
+                    _native.move_to(array, home)
+        return None if outcome is None else read_results(*outcome, loop.starts)
+
+    def devices_for(self, loop: Loop, ready: _native.ReadyLoop) -> tuple[list[Device], str]:
+        """The devices to try, and why, if that is not for the usual reasons."""
+        devices, reason = ready.devices, ""
+        if ready.is_free and len(devices) > 1 and not devices[0]._shares_host_memory:
+            devices, reason = self.ledger.choose(ready, self.resident, self.rewritten.keeps_arrays)
+        if loop.has_own_cores:
+            devices = [_with_cores(device, loop.iterations.num_threads or 0) for device in devices]
+        return devices, reason
+
+
+def _with_cores(device: Device, cores: int) -> Device:
+    return device.partition(cores) if device.kind == "cpu" and cores < device.compute_units else device
+
+
+class Loop:
+    """The rewritten function uses `begin`, `inputs`, `run`, `results` and `rest`, in that order."""
+
+    UNSET_ERRORS = NameError, AttributeError
+    iterations: Iterations
+    inputs: tuple[Any, ...]
+
+    def __init__(self, call: Call, site: Site, callee: Callable[..., Any]) -> None:
+        self._call = call
+        self._callee = callee
+        self._rest: Iterable[Any] = ()
+        self._is_parallel = False
+        self.site = site
+        self.results: dict[str, Any] = {}
+        self.starts: dict[str, Any] = {}
+
+    @property
+    def has_own_cores(self) -> bool:
+        return self.iterations.num_threads is not None
+
+    def begin(self, /, *args: Any, **kwargs: Any) -> Loop:
+        reader = reader_for(self._callee)
+        # Inside another loop or a kernel that the host is running, it is a serial one.
+        self._is_parallel = reader is not None and running.item is None
+        if not self._is_parallel:
+            self._call.resident.release_all()
+        if reader is None:
+            self._rest = self._call.resident.each(self._callee(*args, **kwargs))
+        else:
+            self.iterations = reader(*args, **kwargs)
+            self._rest = self.iterations.serial
+        return self
+
+    def collect_inputs(self) -> None:
+        """For when some are not set."""
+        frame = sys._getframe(1)
+        names = {**frame.f_globals, **frame.f_locals}
+        own = frame.f_code.co_varnames + frame.f_code.co_cellvars
+
+        def value_of(path: str) -> Any:
+            root, *attributes = path.split(".")
+            value = (frame.f_locals if root in own else names).get(root, _UNSET)
+            return functools.reduce(lambda holder, name: getattr(holder, name, _UNSET), attributes, value)
+
+        self.inputs = tuple(map(value_of, self.site.inputs))
+
+    def run(self) -> None:
+        inputs, self.inputs = self.inputs, ()
+        if not self._is_parallel or 0 in self.iterations.counts:
+            return
+        call, site, iterations = self._call, self.site, self.iterations
+        if site.carried:
+            inputs = tuple(map(self._started, site.inputs, inputs))
+        marks = site.marks if type(iterations.last) is int else "n" * len(iterations.bounds)
+        values = inputs + iterations.bounds
+        request = call.original, values, _UNSET, marks, iterations.counts, iterations.device, *call.options
+        # A pndrange with no axes has one iteration.
+        results = call.perform(self, site.region.prepare(*request) if iterations.counts else None)
+        if results is None:
+            call.resident.release_all()
+            self.results, self._rest = {}, in_order_on_host(iterations.serial)
+        else:
+            self.results, self._rest = {**self.results, **results, COUNTER: iterations.last}, ()
+        self.starts = {}
+
+    def _started(self, name: str, value: Any) -> Any:
+        if name not in self.site.carried:
+            return value
+        if isinstance(value, ndarray) and value._stands_for_scalar():
+            value = value.get()[()]
+        elif isinstance(value, np.ndarray | ndarray) and self.site.carried[name]:
+            # The loop's assignments would leave the first array as it is.
+            self._call.resident.touch(value)
+            value = self.results[name] = value.copy()
+        self.starts[name] = value
+        return value
+
+    def rest(self) -> Iterable[Any]:
+        # Only the `for` holds it then, so it is closed as soon as an exception leaves the loop.
+        rest, self._rest = self._rest, ()
+        return rest

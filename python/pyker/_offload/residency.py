@@ -1,0 +1,180 @@
+"""NumPy arrays that stay on a device between the loops of one call, until Python may touch them."""
+
+from __future__ import annotations
+
+import builtins
+import math
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from types import BuiltinFunctionType, MemberDescriptorType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from .. import _native
+from .._array import ndarray
+from .._creation import upload
+from .._loops import pndrange, prange
+from .._native import Device
+
+# They hold no array, and run none of the user's code.
+_INERT = frozenset(
+    {bool, int, float, complex, str, bytes, range, slice, type(None), Device, *np.sctypeDict.values()}
+    - {np.void, np.object_}
+)
+_LAYOUT = frozenset({"shape", "size", "ndim", "dtype", "itemsize", "nbytes", "strides"})
+_PURE_BUILTINS = (
+    "abs all any bool divmod enumerate float format int isinstance len max min pow print range reversed "
+    "round str sum zip"
+)
+# These touch only what they are given.
+_PURE = {
+    id(each) for each in (prange, pndrange, *(getattr(builtins, name) for name in _PURE_BUILTINS.split()))
+}
+_LONGEST_SEARCHED = 32
+
+
+def _is_pure(value: Any) -> bool:
+    if id(value) in _PURE or isinstance(value, np.dtype):
+        return True
+    if type(value) is BuiltinFunctionType and value.__self__ is math:
+        return True
+    # By its place in NumPy, since np.vectorize and np.frompyfunc make objects that run the user's code.
+    name = getattr(value, "__name__", "") if type(value).__module__ in ("builtins", "numpy") else ""
+    return callable(value) and vars(np).get(name) is value
+
+
+def _place_of(array: np.ndarray) -> object:
+    return array.__array_interface__["data"][0], array.shape, array.strides, array.dtype
+
+
+class _Mirror:
+    def __init__(self, array: np.ndarray, device: Device) -> None:
+        self.on_device = upload(array, device)
+        self.is_newer = False
+        # Every view keeps the owner of its memory alive, so when that goes, nothing could see the elements.
+        self.is_view = not array.flags.owndata
+        self.array: Callable[[], np.ndarray | None] = (lambda: array) if self.is_view else weakref.ref(array)
+
+    def write_back(self) -> None:
+        if self.is_newer and (array := self.array()) is not None:
+            self.on_device._copy_to(array)
+
+
+class Resident(dict[object, _Mirror]):
+    """By their places in memory. The methods that return an argument are for the rewritten function."""
+
+    def holds(self, array: np.ndarray) -> bool:
+        return _place_of(array) in self
+
+    def stand_ins(self, ready: _native.ReadyLoop, device: Device) -> dict[int, ndarray]:
+        """Device arrays for the loop's NumPy arguments, by their places among all."""
+        if not self and (device._shares_host_memory or device.kind == "host"):
+            return {}
+        used = [
+            (index, each, writes) for index, each, writes in ready.arrays() if isinstance(each, np.ndarray)
+        ]
+        places = {_place_of(array) for _, array, _ in used}
+        self._release(
+            lambda place, mirror: mirror.array() is None or (mirror.is_view and place not in places)
+        )
+        for _, shared, _ in ready.arrays():
+            if isinstance(shared, ndarray):
+                self.touch(shared)
+        found = {}
+        for index, array, writes in used:
+            place = _place_of(array)
+            overlaps = any(other is not array and np.may_share_memory(array, other) for _, other, _ in used)
+            is_plain = (
+                type(array) is np.ndarray and array.dtype.isnative and (array.flags.writeable or not writes)
+            )
+            if (
+                device._shares_host_memory
+                or device.kind == "host"
+                or overlaps
+                or not is_plain
+                or 0 in array.strides
+            ):
+                self.touch(array)
+                continue
+            if place not in self or self[place].array() is not array:
+                self.touch(array)
+                try:
+                    self[place] = _Mirror(array, device)
+                except MemoryError:
+                    self.release_all()
+                    return {}
+            found[index] = self[place].on_device
+            if writes:
+                self[place].is_newer = True
+        return found
+
+    def _release(self, is_wanted: Callable[[object, _Mirror], bool]) -> None:
+        for place, mirror in list(self.items()):
+            if is_wanted(place, mirror):
+                mirror.write_back()
+                del self[place]
+
+    def release_all(self, value: Any = None) -> Any:
+        self._release(lambda place, mirror: True)
+        return value
+
+    def touch(self, value: Any) -> Any:
+        """Python is about to use the value in some way."""
+        kind = type(value)
+        if not self or kind in _INERT:
+            return value
+        if kind is np.ndarray and not value.dtype.hasobject:
+            self._release(lambda place, mirror: np.may_share_memory(value, mirror.array()))
+        elif (
+            kind in (tuple, list)
+            and len(value) <= _LONGEST_SEARCHED
+            and not any(type(each) is list for each in value)
+        ):
+            for each in value:
+                self.touch(each)
+        elif not (kind is ndarray and not value._shares_with_numpy()) and not _is_pure(value):
+            self.release_all()
+        return value
+
+    def open(self, container: Any) -> Any:
+        """Python is about to get or set one item of it."""
+        return container if type(container) in (list, dict, tuple) else self.touch(container)
+
+    def measure(self, callee: Any, value: Any) -> Any:
+        """Python is about to call what is named `len` on the value."""
+        return (
+            value if callee is len and type(value) in (np.ndarray, list, dict, tuple) else self.touch(value)
+        )
+
+    def look_in(self, holder: Any, name: str) -> Any:
+        """Python is about to get or set an attribute of it."""
+        kind = type(holder)
+        if kind is np.ndarray:
+            return holder if name in _LAYOUT else self.touch(holder)
+        if kind is ModuleType and name in vars(holder):
+            return holder
+        in_class = next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), None)
+        is_plain = kind.__getattribute__ is object.__getattribute__ and kind.__setattr__ is object.__setattr__
+        is_stored = type(in_class) is MemberDescriptorType or not hasattr(type(in_class), "__get__")
+        return holder if is_plain and is_stored and not hasattr(kind, "__getattr__") else self.touch(holder)
+
+    def touch_attribute(self, holder: Any, name: str) -> None:
+        """Python is about to update an attribute of it."""
+        self.look_in(holder, name)
+        if self:
+            self.touch(getattr(holder, name, self))
+
+    def append_to(self, holder: Any) -> Any:
+        """Python is about to call its method `append`."""
+        return holder if type(holder) is list else self.release_all(holder)
+
+    def each(self, iterable: Iterable[Any]) -> Iterable[Any]:
+        """Python is about to go through it, and loops may run between its items."""
+        return iterable if type(iterable) in (range, list, tuple) else self._releasing(iterable)
+
+    def _releasing(self, iterable: Iterable[Any]) -> Iterator[Any]:
+        self.release_all()
+        for item in iterable:
+            yield item
+            self.release_all()

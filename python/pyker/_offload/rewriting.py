@@ -1,0 +1,217 @@
+"""Compiles a function again, with a step before each parallel loop that may run it elsewhere.
+
+The loop itself stays, and goes through whatever is left. All keeps its lines, for tracebacks.
+"""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import copy
+import sys
+import warnings
+from collections.abc import Iterator
+from types import CodeType, FunctionType, ModuleType
+from typing import NamedTuple, TypeAlias
+
+from .. import _native
+from .._errors import CompileError
+from .._scopes import closure_cells, code_objects
+from .._source import find_source
+from .ranges import reader_for
+
+Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
+
+# No name of the user's can start with a dot.
+CALL = ".call"
+_LOOP = ".loop"
+COUNTER = ".counter"
+_SCOPES = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef
+
+
+class Site(NamedTuple):
+    """A loop that may be a parallel one."""
+
+    line: int
+    region: _native.Region
+    inputs: list[str]
+    carried: dict[str, bool]
+    # Whether a start and a step are written as numbers: "c" if so, else " ".
+    marks: str
+    is_known_to_be_parallel: bool
+
+
+def definition_of(function: FunctionType) -> Function:
+    source = find_source(function)
+    if source.problem or source.lambda_place:
+        problem = source.problem or "a lambda has no loops to offload"
+        message = f"{source.path}:{source.line}: error: {problem}\nnote: {source.advice or 'use def'}"
+        raise CompileError(message, source.path, source.line)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # The import gave these warnings already.
+        tree = ast.parse(source.text)
+    named = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, Function) and node.name == function.__code__.co_name
+    ]
+    return min(named, key=lambda node: abs([*node.decorator_list, node][0].lineno - source.line))
+
+
+def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """All inside it, apart from what other functions and classes hold."""
+    for child in ast.iter_child_nodes(node):
+        yield child
+        if not isinstance(child, _SCOPES):
+            yield from own_nodes(child)
+
+
+def _looked_up(name: ast.expr, function: FunctionType) -> object:
+    """What a global or a module's attribute is now; None if that is not known."""
+    if isinstance(name, ast.Attribute):
+        holder = _looked_up(name.value, function)
+        return vars(holder).get(name.attr) if isinstance(holder, ModuleType) else None
+    code = function.__code__
+    if not isinstance(name, ast.Name) or name.id in (*code.co_varnames, *code.co_cellvars):
+        return None
+    if name.id in code.co_freevars:
+        try:
+            value = closure_cells(function)[name.id].cell_contents
+        except ValueError:
+            return None
+        # Another closure of the same code may hold a prange where this one does not.
+        return value if reader_for(value) else None
+    return function.__globals__.get(name.id, function.__builtins__.get(name.id))
+
+
+def _is_literal(node: ast.expr) -> bool:
+    return isinstance(node.operand if isinstance(node, ast.UnaryOp) else node, ast.Constant)
+
+
+def _marks_of(call: ast.Call) -> str:
+    names = {keyword.arg for keyword in call.keywords}
+    if names & {None, "start", "stop", "step"} or any(isinstance(each, ast.Starred) for each in call.args):
+        return "  "
+    given = [call.args[:1] if len(call.args) > 1 else [], call.args[2:3]]
+    return "".join("c" if all(map(_is_literal, each)) else " " for each in given)
+
+
+def placed(text: str, place: ast.stmt | ast.expr, **parts: ast.AST) -> list[ast.stmt]:
+    """The statements in `text`, at `place`, with `parts` for the names that they are given under."""
+
+    class Filler(ast.NodeTransformer):
+        def visit_Name(self, node: ast.Name) -> ast.AST:
+            part = parts.get(node.id, node)
+            return (
+                ast.copy_location(ast.Name(part.id, node.ctx), place) if isinstance(part, ast.Name) else part
+            )
+
+    statements = ast.parse(text).body
+    for node in (node for statement in statements for node in ast.walk(statement)):
+        ast.copy_location(node, place)
+    return [Filler().visit(statement) for statement in statements]
+
+
+class LoopRewriter(ast.NodeTransformer):
+    def __init__(self, function: FunctionType) -> None:
+        self._function = function
+        self.sites: list[Site] = []
+        # Each loop that is known to be a parallel one, and the statements put before those that may be.
+        self.loops: list[ast.For] = []
+        self.steps: list[ast.stmt] = []
+
+    def visit(self, node: ast.AST) -> ast.AST | list[ast.stmt]:
+        return node if isinstance(node, _SCOPES) else super().visit(node)  # type: ignore[no-any-return]
+
+    def visit_For(self, loop: ast.For) -> ast.AST | list[ast.stmt]:
+        call = loop.iter
+        if not isinstance(call, ast.Call):
+            return self.generic_visit(loop)
+        callee = _looked_up(call.func, self._function)
+        is_parallel = reader_for(callee) is not None or getattr(call.func, "attr", "") in (
+            "prange",
+            "pndrange",
+        )
+        if not is_parallel and (callee is not None or not isinstance(call.func, ast.Name)):
+            return self.generic_visit(loop)
+        steps = self._steps_before(loop, call, is_parallel)
+        body, loop.body = loop.body, []
+        if is_parallel:
+            self.loops.append(loop)
+        self.generic_visit(loop)
+        loop.body = body if is_parallel else self.generic_visit(ast.Module(body, [])).body  # type: ignore[attr-defined]
+        return [*steps, loop]
+
+    def _steps_before(self, loop: ast.For, call: ast.Call, is_parallel: bool) -> list[ast.stmt]:
+        region = _native.Region(self._function, loop.lineno)
+        site = Site(loop.lineno, region, region.inputs, region.carried, _marks_of(call), is_parallel)
+        names = {"CALL_": ast.Name(CALL), "LOOP_": ast.Name(_LOOP)}
+        text = [
+            f"try: LOOP_.inputs = ({''.join(f'{name}, ' for name in site.inputs)})",
+            "except LOOP_.UNSET_ERRORS: LOOP_.collect_inputs()",
+            "LOOP_.run()",
+            f"if {COUNTER!r} in LOOP_.results: TARGET_ = LOOP_.results.pop({COUNTER!r})",
+            *(
+                f"if {name!r} in LOOP_.results: {name} = LOOP_.results.pop({name!r})"
+                for name in region.outputs
+            ),
+            "LOOP_.rest()",
+        ]
+        *steps, rest = placed("\n".join(text), call, TARGET_=copy.deepcopy(loop.target), **names)
+        (begin,) = placed(
+            f"LOOP_ = CALL_.loop({len(self.sites)}, CALLEE_)()", call, CALLEE_=call.func, **names
+        )
+        assert (
+            isinstance(begin, ast.Assign) and isinstance(begin.value, ast.Call) and isinstance(rest, ast.Expr)
+        )
+        begin.value.args, begin.value.keywords = call.args, call.keywords
+        loop.iter = rest.value
+        self.sites.append(site)
+        self.steps += steps
+        return [begin, *steps]
+
+
+def _with_original_functions(code: CodeType, original: CodeType) -> CodeType:
+    """The functions inside keep their own code, which is what their source is matched against."""
+
+    def key(part: CodeType) -> object:
+        return part.co_name, part.co_firstlineno, part.co_freevars
+
+    def functions_in(outer: CodeType, wanted: object) -> list[CodeType]:
+        return [each for each in outer.co_consts if isinstance(each, CodeType) and key(each) == wanted]
+
+    def restored(constant: object) -> object:
+        if not isinstance(constant, CodeType) or constant.co_name.endswith(("comp>", "<genexpr>")):
+            return constant
+        ours, theirs = functions_in(code, key(constant)), functions_in(original, key(constant))
+        return theirs[list(map(id, ours)).index(id(constant))] if len(ours) == len(theirs) else constant
+
+    return code.replace(co_consts=tuple(map(restored, code.co_consts)))
+
+
+def compiled(definition: Function, function: FunctionType) -> CodeType:
+    """Its free variables are among the function's own and CALL."""
+    original = function.__code__
+    definition.name, definition.decorator_list = ".offloaded", []
+    # The names that start with two underscores are mangled for the innermost class.
+    *outer, _ = function.__qualname__.split(".")
+    classes = [
+        name for name, after in zip(outer, [*outer[1:], ""], strict=False) if "<locals>" not in (name, after)
+    ]
+    (scope,) = placed("def scope():\n class Owner:\n  pass", definition)
+    assert isinstance(scope, ast.FunctionDef)
+    owner = scope.body[0]
+    assert isinstance(owner, ast.ClassDef)
+    owner.name, owner.body = classes[-1] if classes else "_", [definition]
+    scope.args.args = [ast.copy_location(ast.arg(name), definition) for name in (*original.co_freevars, CALL)]
+    if owner.name not in original.co_freevars:
+        scope.body.insert(0, ast.copy_location(ast.Global([owner.name]), definition))
+    flags = original.co_flags & __future__.annotations.compiler_flag
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        module = compile(ast.Module([scope], []), original.co_filename, "exec", flags, dont_inherit=True)
+    inside = (part for part in code_objects(module) if part.co_name == ".offloaded")
+    code = next(inside).replace(co_name=original.co_name)
+    if sys.version_info >= (3, 11):
+        code = code.replace(co_qualname=original.co_qualname)
+    return _with_original_functions(code, original)

@@ -1,0 +1,46 @@
+"""A quick slice of the random loop nests, and the loops of the other tests under Oclgrind's eye."""
+
+import re
+from pathlib import Path
+
+import pytest
+from helpers import output_of
+from oclgrind import TUNINGS, run_under_oclgrind
+
+HERE = Path(__file__).parent
+
+
+def assert_mostly_accepted(printed):
+    accepted, refused, _, racy = map(int, re.findall(r"\d+", printed))
+    assert accepted >= 19 * refused and accepted > 0 and racy > 0
+
+
+def test_random_nests():
+    assert_mostly_accepted(output_of(HERE, "random_nests.py", "0:30"))
+
+
+@pytest.mark.parametrize("tuning", TUNINGS)
+def test_random_nests_have_no_race_on_oclgrind(tuning):
+    first = 100 * (1 + TUNINGS.index(tuning))
+    assert_mostly_accepted(
+        run_under_oclgrind(HERE, "random_nests.py", f"{first}:{first + 80}", PYKER_TUNE=tuning)
+    )
+
+
+@pytest.mark.parametrize("tuning", TUNINGS)
+def test_reductions_and_scatters_on_oclgrind(tuning):
+    # The first is too long, and the second has a race on purpose.
+    selection = "not long_float32 and not trusted_or_checked"
+    options = (
+        "-m",
+        "pytest",
+        "--quiet",
+        "--capture=no",
+        "--tb=short",
+        "-p",
+        "no:cacheprovider",
+        "-k",
+        selection,
+    )
+    files = "test_loop_reductions.py", "test_loop_writes.py"
+    assert re.search(r"\b\d+ passed", run_under_oclgrind(HERE, *options, *files, PYKER_TUNE=tuning))
