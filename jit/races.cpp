@@ -20,9 +20,8 @@ std::pair<std::string, std::string> explain(const ir::Race& race, const std::str
               "give each iteration elements of its own, or combine the values with +=, min or max"};
     case Kind::Update:
       return {fmt::format("updates the same element of '{}' as another, and their order matters", name),
-              "iterations can share an element if all they do is one of += *= &= |= ^= min max on it, and it "
-              "is no "
-              "float16"};
+              "iterations can share an element if all they do is one of += *= &= |= ^= min max on it, "
+              "and it is no float16"};
     default:
       return {fmt::format("is given a value of '{}' that depends on the order of the iterations", name),
               "work the positions out beforehand with np.cumsum, or write a @kernel if any order will do"};

@@ -88,7 +88,8 @@ class FormArguments {
 std::vector<std::int64_t> combine(TunedKernel& combiner, const Array& parts, const runtime::Device& device,
                                   std::string_view subject) {
   const std::int64_t rows = parts.layout.shape[0];
-  Array totals{parts.storage, abi::Layout::contiguous(abi::DType::Int64, {rows, 1})};
+  const abi::Layout column = abi::Layout::contiguous(abi::DType::Int64, {rows, 1});
+  Array totals{parts.storage, column};
   totals.layout.offset = parts.layout.extent().end;
   const std::array<LaunchArgument, 2> arguments{{{.array = &parts}, {.array = &totals}}};
   const std::array devices{&device};
@@ -97,8 +98,8 @@ std::vector<std::int64_t> combine(TunedKernel& combiner, const Array& parts, con
   } catch (const runtime::DeviceUnable& error) {
     throw runtime::DeviceError(fmt::format("{}, after {} had run", error.what(), subject));
   }
-  std::vector<std::int64_t> words(totals.layout.shape[0]);
-  totals.copy_to({.data = reinterpret_cast<std::byte*>(words.data()), .layout = totals.layout});
+  std::vector<std::int64_t> words(rows);
+  totals.copy_to({.data = reinterpret_cast<std::byte*>(words.data()), .layout = column});
   return words;
 }
 
@@ -139,6 +140,9 @@ std::shared_ptr<Region::Form> Region::form_for(const Verdict& verdict) {
 Region::Plan Region::plan(std::span<const LaunchArgument> arguments, const runtime::Extents& counts) {
   PlacedArguments placed(arguments);
   placed.facts.rank = counts.rank;
+  // Its length has no bearing on the verdict, so long as a message may fit.
+  static const abi::Layout kLog = abi::Layout::contiguous(abi::DType::Int64, {std::int64_t{1} << 30});
+  if (const int log = log_argument(); log >= 0) placed.facts.arguments[log] = {{}, &kLog, &kLog};
   std::copy_n(counts.values.begin(), counts.rank, placed.facts.global_size.begin());
   const std::lock_guard lock(mutex_);
   const auto known = std::ranges::find_if(

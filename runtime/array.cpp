@@ -211,10 +211,15 @@ void Array::clear_storage() const {
     std::memset(place.owner.get(), 0, bytes);
     return storage->record_write(0);
   }
+  Queue& queue = Queue::of(*place.device);
+  if (place.device->is_simulator) {
+    // Oclgrind would go on reporting filled bytes as unset.
+    queue.write(place.buffer.get(), 0, std::vector<std::byte>(bytes).data(), bytes);
+    return storage->record_write(queue.last_ticket());
+  }
   // Drivers fill faster with a wider pattern.
   static constexpr std::byte kZeros[16] = {};
   const std::size_t width = std::min<std::size_t>(bytes & -bytes, sizeof kZeros);
-  Queue& queue = Queue::of(*place.device);
   const cl_int status = queue.submit(std::array{place.buffer.get()}, [&](cl_command_queue handle) {
     return cl().EnqueueFillBuffer(handle, place.buffer.get(), kZeros, width, 0, bytes, 0, nullptr, nullptr);
   });

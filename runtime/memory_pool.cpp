@@ -38,7 +38,8 @@ std::int64_t size_class(std::int64_t bytes) {
 Buffer MemoryPool::allocate(std::int64_t bytes) {
   const Device& device = queue_.device();
   // A simulator can only report an access past the end if nothing lies there.
-  const std::int64_t size = device.is_simulator ? std::max<std::int64_t>(bytes, 1) : size_class(bytes);
+  const std::int64_t size =
+      device.is_simulator ? in_whole_words(std::max<std::int64_t>(bytes, 1)) : size_class(bytes);
   Owned<cl_mem> memory = try_allocate(size);
   for (const bool collects : {false, true}) {
     if (memory || size > capacity()) break;
@@ -90,7 +91,8 @@ Owned<cl_mem> MemoryPool::try_allocate(std::int64_t size) {
     const std::int64_t worth_keeping = device.kind == DeviceKind::Cpu
                                            ? std::max<std::int64_t>(peak_live_bytes_ - live, 0)
                                            : peak_live_bytes_;
-    evict_down_to(std::min(worth_keeping + kAlwaysKeptBytes, capacity() - live));
+    const std::int64_t room = capacity() - live;
+    evict_down_to(device.is_simulator ? room : std::min(worth_keeping + kAlwaysKeptBytes, room));
     memory = create(size);
     if (!memory) return nullptr;
   }
@@ -131,7 +133,9 @@ void MemoryPool::recycle(cl_mem memory, std::int64_t size) {
 }
 
 void MemoryPool::evict_down_to(std::int64_t idle_bytes) {
-  while (usage_.idle_bytes > idle_bytes || idle_.size() > kMaxIdleBuffers) {
+  // Oclgrind gives a new buffer the record of unset bytes that a released one had, so there they are kept.
+  const std::size_t most = queue_.device().is_simulator ? 100 * kMaxIdleBuffers : kMaxIdleBuffers;
+  while (usage_.idle_bytes > idle_bytes || idle_.size() > most) {
     const auto oldest =
         std::ranges::min_element(idle_, {}, [](auto& entry) { return entry.second.freed_at; });
     usage_.idle_bytes -= oldest->first;

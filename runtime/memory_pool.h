@@ -12,6 +12,12 @@
 
 namespace pyker::runtime {
 
+/// An atomic operation on a narrower element goes through the word that holds it.
+constexpr std::int64_t kAtomicWord = 4;
+constexpr std::int64_t in_whole_words(std::int64_t bytes) {
+  return (bytes + kAtomicWord - 1) / kAtomicWord * kAtomicWord;
+}
+
 class Queue;
 
 /// It may be dropped while commands that use it are outstanding: its next user is behind them in the queue.

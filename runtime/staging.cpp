@@ -156,6 +156,8 @@ void Staging::add_shared_region(const std::vector<View*>& members, abi::ByteRang
     region.padding = std::max(region.padding, addresses.begin % abi::size_of(view->array.layout.dtype));
     region.written = region.written || view->written;
   }
+  if (region.written && device_.shares_host_memory)
+    region.padding = std::max(region.padding, addresses.begin % kAtomicWord);
   const HostArray& lowest = members.front()->array;
   region.start = lowest.data + lowest.layout.extent().begin - region.padding;
   region.bytes = region.padding + length_of(addresses);
@@ -177,8 +179,8 @@ void Staging::create_buffer(Queue& queue, Region& region) const {
   } else if (device_.shares_host_memory) {
     const cl_mem_flags flags = CL_MEM_USE_HOST_PTR | (region.written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY);
     cl_int status = CL_SUCCESS;
-    region.buffer =
-        Owned<cl_mem>(cl().CreateBuffer(queue.context(), flags, region.bytes, region.start, &status));
+    const std::int64_t bytes = region.written ? in_whole_words(region.bytes) : region.bytes;
+    region.buffer = Owned<cl_mem>(cl().CreateBuffer(queue.context(), flags, bytes, region.start, &status));
     check(status, "share an array with the device");
   } else {
     region.buffer = queue.pool().allocate(region.bytes);

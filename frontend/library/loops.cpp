@@ -56,7 +56,8 @@ Value ordered(Call call) {
 Value expect(Call call) {
   const std::string& wanted = call.arguments[1].object.name;
   if (!call.arguments[0].is_library(wanted))
-    call.code.refuse(fmt::format("a parallel loop can have this here only if it is {}", wanted));
+    call.code.refuse(fmt::format("a parallel loop can have this here only if it is {}", wanted),
+                     "use another name for anything else");
   return call.arguments[0];
 }
 

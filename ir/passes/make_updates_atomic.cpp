@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "ir/analysis/updates.h"
 #include "ir/builder.h"
@@ -33,12 +34,41 @@ Block sort_checks(Block checks, Block& before, const std::function<Expr(const Ex
   Block after;
   for (Stmt& check : checks) {
     const std::vector<Expr> written = check.values;
-    std::ranges::transform(written, check.values.begin(), with_old_value);
+    if (check.kind != Kind::Assign) std::ranges::transform(written, check.values.begin(), with_old_value);
     const bool reads_element = check.values != written;
     if (reads_element) check.body = sort_checks(std::move(check.body), before, with_old_value);
     (reads_element ? after : before).push_back(std::move(check));
   }
   return after;
+}
+
+/// `known` holds definitions as they were written, so that one can outlive those that it names.
+Expr expand(const Expr& expr, const Substitution& known) {
+  return rewrite_nodes(expr, [&](const Expr& node) {
+    const auto found = node->kind == Node::Kind::Variable ? known.find(node->id) : known.end();
+    return found == known.end() ? node : expand(found->second, known);
+  });
+}
+
+/// Takes the checks and definitions from the end of the block, as far back as each check could come last.
+Block take_last_checks(Block& block) {
+  std::vector<Expr> assigned;
+  for (auto place = std::ssize(block) - 1; place >= 0; --place) {
+    if (block[place].kind == Kind::Assign) {
+      assigned.push_back(block[place].targets[0]);
+      continue;
+    }
+    bool can_move = only_checks(block[place]);
+    for_each_node(Block{block[place]}, [&](const Expr& node) {
+      can_move =
+          can_move && std::ranges::none_of(assigned, [&](const Expr& each) { return same(each, node); });
+    });
+    if (can_move) continue;
+    Block checks(block.begin() + place + 1, block.end());
+    block.resize(place + 1);
+    return checks;
+  }
+  return std::exchange(block, {});
 }
 
 class Rewriter {
@@ -89,7 +119,7 @@ class Rewriter {
 
   /// `if x > a[k]: a[k] = x` keeps its test, without the part that reads the element.
   bool rewrite_guarded(Stmt& stmt, Substitution known) {
-    const Expr whole = substitute(stmt.values[0], known);
+    const Expr whole = expand(stmt.values[0], known);
     const bool has_more = is_operation(whole, Op::And);
     const Expr test = has_more ? whole->operands[1] : whole;
     Stmt& store = stmt.body.back();
@@ -97,9 +127,9 @@ class Rewriter {
       if (inner.kind == Kind::Assign && !is_local_to(stmt, inner.targets[0])) return false;
       learn(inner, known);
     }
-    const Expr element = substitute(store.values[0], known);
+    const Expr element = expand(store.values[0], known);
     const auto is_element = [&](const Expr& node) { return same(node, element); };
-    const auto update = match_update(select(test, substitute(store.values[1], known), element), is_element);
+    const auto update = match_update(select(test, expand(store.values[1], known), element), is_element);
     if (!update || !any_node(test, is_element) || update->minds_nan) return false;
     stmt.values[0] = has_more ? whole->operands[0] : boolean(true);
     store = {Kind::Atomic, store.span, static_cast<int>(update->op),
@@ -115,29 +145,50 @@ class Rewriter {
   }
 
   void learn(const Stmt& stmt, Substitution& known) const {
+    if (stmt.kind != Kind::Assign) return forget_after(stmt, known);
     constexpr int kLargest = 256;
-    const Expr value = stmt.kind == Kind::Assign ? substitute(stmt.values[0], known) : nullptr;
+    const Expr& target = stmt.targets[0];
+    Expr value = stmt.values[0];
+    if (const auto old = known.find(target->id); old != known.end()) {
+      const Substitution earlier{*old};
+      value = substitute(value, earlier);
+      for (auto& each : known) each.second = substitute(each.second, earlier);
+    }
     forget_after(stmt, known);
-    if (value && value->size <= kLargest && !reads(value, stmt.targets[0]))
-      known[stmt.targets[0]->id] = value;
+    if (!reads(value, target) && expand(value, known)->size <= kLargest) known[target->id] = value;
+  }
+
+  /// The second part of a complex sum is worked out before the first is stored, which may change the term.
+  void name_term(Stmt& stmt, Substitution& known, Block& output) {
+    if (stmt.kind != Kind::Assign) return;
+    const Expr sum = stmt.values[0];
+    if (!is_operation(sum, Op::Add) && !is_operation(sum, Op::Subtract)) return;
+    std::vector<Expr> operands = sum->operands;
+    const auto part = std::ranges::find_if(operands, [&](const Expr& each) {
+      return each->kind == Node::Kind::Load && buffers_.contains(each->id) &&
+             abi::is_complex(module_.buffers[each->id].element);
+    });
+    if (part == operands.end()) return;
+    Expr& term = operands[part == operands.begin() ? 1 : 0];
+    Builder code(module_, stmt.span);
+    term = code.let("term", term);
+    stmt.values[0] = binary(sum->op, operands[0], operands[1]);
+    for (Stmt& definition : code.finish()) learn(output.emplace_back(std::move(definition)), known);
   }
 
   /// Replaces the store, and moves the checks just before it that read the element to after it.
   bool rewrite_store(const Stmt& store, const Substitution& known, bool is_whole_array, Block& output) {
-    const Expr element = substitute(store.values[0], known);
+    const Expr element = expand(store.values[0], known);
     const auto is_element = [&](const Expr& node) {
       return node->kind == Node::Kind::Load && node->id == element->id &&
              (same(node, element) || (is_whole_array && same(without_broadcasts(node), element)));
     };
-    const auto update = match_update(substitute(store.values[1], known), is_element);
+    const auto update = match_update(expand(store.values[1], known), is_element);
     if (!update) return false;
 
     const Expr old = module_.add_variable("old", element->type);
-    const auto first_check = std::find_if_not(output.rbegin(), output.rend(), only_checks).base();
-    Block checks(first_check, output.end());
-    output.erase(first_check, output.end());
-    Block later = sort_checks(std::move(checks), output, [&](const Expr& value) {
-      const Expr whole = substitute(value, known);
+    Block later = sort_checks(take_last_checks(output), output, [&](const Expr& value) {
+      const Expr whole = expand(value, known);
       if (!any_node(whole, is_element)) return value;
       return rewrite_nodes(whole, [&](const Expr& node) { return is_element(node) ? old : node; });
     });
@@ -157,6 +208,7 @@ class Rewriter {
   Block rewrite(Block block, Substitution known, bool is_whole_array) {
     Block output;
     for (Stmt& stmt : block) {
+      name_term(stmt, known, output);
       const Stmt* store = store_in(stmt);
       if (store == &stmt && rewrite_store(stmt, known, is_whole_array, output)) {
         has_changed_ = true;

@@ -1,6 +1,7 @@
 #include "ir/passes/split_into_parts.h"
 
 #include <fmt/core.h>
+
 #include <algorithm>
 
 #include "ir/builtins.h"

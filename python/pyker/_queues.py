@@ -80,7 +80,7 @@ class Queue:
 
     def record(self) -> Event:
         """An event for all that the queue has been given so far."""
-        return Event(self._device, self._stream and self._stream.record())
+        return Event(self._device, None if self._stream is None else self._stream.record())
 
     def wait_for(self, event: Event) -> None:
         """Make the queue's later work wait for an event."""

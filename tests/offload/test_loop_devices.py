@@ -132,7 +132,7 @@ TOUCHING = [
     "errors.append((lambda: b[0])())",
     "first, *rest = b; errors.append(first)",
     "log[step] = f'{b[:1]}'",
-    "b.fill(change)",
+    "b.fill(step)",
     "log[step + 1 - 1] = log[step] if step == 2 else 0",
 ]
 

@@ -11,7 +11,7 @@ from pyker import prange
 RANDOM = np.random.default_rng(5)
 X = RANDOM.normal(size=777)
 N = RANDOM.integers(-50, 50, 777)
-TABLE = RANDOM.random((53, 19))
+TABLE = RANDOM.random((53, 20))
 
 
 def sums_and_products(x):
@@ -141,7 +141,7 @@ def counter_that_is_assigned(x):
 
 def whole_arrays(table):
     first = np.ones(table.shape[1])
-    total, kept, top, flags = np.ones(table.shape[1]), first, np.zeros(19), np.zeros(19, bool)
+    total, kept, top, flags = np.ones(table.shape[1]), first, np.zeros(20), np.zeros(20, bool)
     for i in prange(len(table)):
         total += table[i]
         kept = kept * (1 + table[i] / 9)
@@ -276,8 +276,8 @@ def previous(x):
 def sometimes_set(x):
     for i in prange(len(x)):
         if x[i] > 0:
-            kept = x[i]
-        x[i] = kept  # here
+            kept = x[i]  # here
+        x[i] = kept
 
 
 def counts_records(x):
@@ -291,9 +291,9 @@ def counts_records(x):
 def else_if(x):
     low, high = 0.0, 0.0
     for i in prange(len(x)):
-        if x[i] < low:
+        if x[i] < low:  # here
             low = x[i]
-        elif x[i] > high:  # here
+        elif x[i] > high:
             high = x[i]
 
 
@@ -341,7 +341,7 @@ def keeps_a_view(x):
         (two_operators, "order matters"),
         (running_total, "np.cumsum"),
         (previous, "depends on the iterations before"),
-        (sometimes_set, "may be read before|depends on the iterations before"),
+        (sometimes_set, "may be read before"),
         (counts_records, "depends on the iterations before"),
         (else_if, "depends on the iterations before"),
         (effect_after_or, "has an effect"),

@@ -8,7 +8,6 @@ import pickle
 import traceback
 
 import cython
-import cython.parallel
 import numba
 import numpy as np
 import pyker as pk
@@ -250,7 +249,7 @@ def test_cython_style():
         with cython.nogil, parallel(num_threads=2):
             for i in cython_prange(0, stop=5, schedule="static", chunksize=2, num_threads=2):
                 part: cython.double = 0
-                for j in cython.parallel.prange(8, nogil=True):
+                for j in cython_prange(8, nogil=True):
                     part = part + cython.cast(cython.double, j) * table[i, j] + cython.int(2.5)
                 with cython.gil:
                     total += part

@@ -27,10 +27,25 @@ def test_random_nests_have_no_race_on_oclgrind(tuning):
     )
 
 
+def test_the_word_round_a_narrow_element_lies_in_its_buffer(tmp_path):
+    code = """
+    import numpy as np, pyker as pk
+
+    @pk.offload
+    def count(bins):
+        for i in pk.prange(9):
+            bins[i % 3] += 1
+        return bins.tolist()
+
+    print(count(np.zeros(4, np.uint8)[:0:-1]))
+    """
+    assert run_under_oclgrind(tmp_path, code=code, checks=["--data-races"]) == "[3, 3, 3]"
+
+
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_reductions_and_scatters_on_oclgrind(tuning):
-    # The first is too long, and the second has a race on purpose.
-    selection = "not long_float32 and not trusted_or_checked"
+    # The first is too long, the second has a race on purpose, and the third is about one tuning.
+    selection = "not (long_float32 or trusted_or_checked or private_bins)"
     options = (
         "-m",
         "pytest",

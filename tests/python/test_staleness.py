@@ -146,7 +146,7 @@ def test_attributes_of_plain_objects_and_classes():
 
 def test_no_code_of_the_user_s_is_run_to_read_an_attribute():
     class Computed:
-        @property
+        @functools.cached_property
         def gain(self):
             raise AssertionError("the property was run")
 

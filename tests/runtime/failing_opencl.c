@@ -71,6 +71,6 @@ RELEASES(clReleaseMemObject)
 int32_t clEnqueueMarkerWithWaitList(PARAMETERS) {
   if (fails("clEnqueueMarkerWithWaitList")) return failing_status;
   const int32_t status = NEXT(int32_t, clEnqueueMarkerWithWaitList);
-  live_objects += status == 0;
+  live_objects += status == 0 && d != 0;
   return status;
 }

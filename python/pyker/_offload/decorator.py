@@ -19,23 +19,23 @@ class Offloaded:
 
     __name__: str
     __qualname__: str
-    __wrapped__: FunctionType
 
     def __init__(self, function: FunctionType, options: Options) -> None:
         record_of(function)
         functools.update_wrapper(self, function)
+        self._function = function
         self._options = options
         # Not before the first call: the names in its loops need not be defined yet.
         self._rewritten: Rewritten | None = None
 
     def _prepared(self) -> Rewritten:
-        function = self.__wrapped__
+        function = self._function
         if self._rewritten is None or self._rewritten.original is not function.__code__:
             self._rewritten = Rewritten.of(function)
         return self._rewritten
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        call = Call(self.__wrapped__, self._prepared(), self._options)
+        call = Call(self._function, self._prepared(), self._options)
         try:
             return call.function()(*args, **kwargs)
         finally:
@@ -44,11 +44,11 @@ class Offloaded:
 
     def source(self, /, *args: Any, **kwargs: Any) -> str:
         """The OpenCL C of each loop. The Python round them runs, on copies of the arguments; they do not."""
-        return rehearse(self.__wrapped__, self._prepared(), self._options, args, kwargs).source()
+        return rehearse(self._function, self._prepared(), self._options, args, kwargs).source()
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
         """What was decided for each loop, and why. It runs what `source` does."""
-        return rehearse(self.__wrapped__, self._prepared(), self._options, args, kwargs).explanation()
+        return rehearse(self._function, self._prepared(), self._options, args, kwargs).explanation()
 
     def __get__(self, instance: object, owner: type | None = None) -> Offloaded | Method:
         return self if instance is None else Method(self, instance)

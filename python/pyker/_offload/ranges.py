@@ -78,7 +78,7 @@ _met: set[str] = set()
 
 
 def _meet_cython(cython: Any) -> None:
-    parallel = sys.modules["cython.parallel"]
+    parallel: Any = sys.modules["cython.parallel"]
     _readers[id(type(parallel).prange)] = _cython_prange
     _native.add_to_library(parallel, "cython.parallel")
     for name in ("prange", "threadid"):
@@ -96,7 +96,8 @@ def _meet_cython(cython: Any) -> None:
 
 def meet_libraries() -> None:
     """Tells the compiler of Numba's and Cython's names, if the program has imported them."""
-    if "numba" not in _met and hasattr(numba := sys.modules.get("numba"), "prange"):
+    numba: Any = sys.modules.get("numba")
+    if "numba" not in _met and hasattr(numba, "prange"):
         _readers[id(numba.prange)] = _prange
         _native.add_to_library(numba.prange, "pyker.prange")
         _met.add("numba")

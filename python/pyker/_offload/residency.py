@@ -44,6 +44,15 @@ def _is_pure(value: Any) -> bool:
     return callable(value) and vars(np).get(name) is value
 
 
+def _only_stores(kind: Any, name: str) -> bool:
+    """Whether getting and setting that attribute of an instance runs no code."""
+    in_class = next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), None)
+    is_plain = kind.__getattribute__ is object.__getattribute__ and kind.__setattr__ is object.__setattr__
+    is_descriptor = hasattr(type(in_class), "__get__") or hasattr(type(in_class), "__set__")
+    is_stored = type(in_class) is MemberDescriptorType or not is_descriptor
+    return is_plain and is_stored and not hasattr(kind, "__getattr__")
+
+
 def _place_of(array: np.ndarray) -> object:
     return array.__array_interface__["data"][0], array.shape, array.strides, array.dtype
 
@@ -148,20 +157,21 @@ class Resident(dict[object, _Mirror]):
         )
 
     def look_in(self, holder: Any, name: str) -> Any:
-        """Python is about to get or set an attribute of it."""
+        """Python is about to get an attribute of it."""
         kind = type(holder)
         if kind is np.ndarray:
             return holder if name in _LAYOUT else self.touch(holder)
         if kind is ModuleType and name in vars(holder):
             return holder
-        in_class = next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), None)
-        is_plain = kind.__getattribute__ is object.__getattribute__ and kind.__setattr__ is object.__setattr__
-        is_stored = type(in_class) is MemberDescriptorType or not hasattr(type(in_class), "__get__")
-        return holder if is_plain and is_stored and not hasattr(kind, "__getattr__") else self.touch(holder)
+        return holder if not self or _only_stores(kind, name) else self.touch(holder)
+
+    def set_in(self, holder: Any, name: str) -> Any:
+        """Python is about to set an attribute of it, perhaps to an array."""
+        return holder if not self or _only_stores(type(holder), name) else self.release_all(holder)
 
     def touch_attribute(self, holder: Any, name: str) -> None:
         """Python is about to update an attribute of it."""
-        self.look_in(holder, name)
+        self.set_in(holder, name)
         if self:
             self.touch(getattr(holder, name, self))
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 import __future__
 
 import ast
+import builtins
 import copy
 import sys
 import warnings
@@ -81,7 +82,7 @@ def _looked_up(name: ast.expr, function: FunctionType) -> object:
             return None
         # Another closure of the same code may hold a prange where this one does not.
         return value if reader_for(value) else None
-    return function.__globals__.get(name.id, function.__builtins__.get(name.id))
+    return function.__globals__.get(name.id, vars(builtins).get(name.id))
 
 
 def _is_literal(node: ast.expr) -> bool:
@@ -121,7 +122,7 @@ class LoopRewriter(ast.NodeTransformer):
         self.steps: list[ast.stmt] = []
 
     def visit(self, node: ast.AST) -> ast.AST | list[ast.stmt]:
-        return node if isinstance(node, _SCOPES) else super().visit(node)  # type: ignore[no-any-return]
+        return node if isinstance(node, _SCOPES) else super().visit(node)
 
     def visit_For(self, loop: ast.For) -> ast.AST | list[ast.stmt]:
         call = loop.iter

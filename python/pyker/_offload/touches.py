@@ -42,7 +42,8 @@ class _Guard(ast.NodeTransformer):
 
     def passed(self, node: ast.expr) -> ast.expr:
         if isinstance(node, ast.Attribute):
-            node.value = _told("look_in", self.passed(node.value), f"VALUE_, {node.attr!r}")
+            method = "set_in" if isinstance(node.ctx, ast.Store) else "look_in"
+            node.value = _told(method, self.passed(node.value), f"VALUE_, {node.attr!r}")
         elif isinstance(node, ast.Subscript):
             node.value, node.slice = _told("open", self.passed(node.value)), self.visit(node.slice)
         elif isinstance(node, ast.Tuple | ast.List):
@@ -82,7 +83,7 @@ class _Guard(ast.NodeTransformer):
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
         def unpacks(target: ast.expr, value: ast.expr) -> bool:
             if not isinstance(target, ast.Tuple | ast.List):
-                return not isinstance(target, ast.Name)
+                return not isinstance(target, ast.Name | ast.Attribute)
             return (
                 not isinstance(value, ast.Tuple)
                 or len(value.elts) != len(target.elts)
