@@ -36,6 +36,7 @@ class Line:
     calls: int | None = None
     tolerance: float = 1e-5
     loop: Callable[..., Any] | None = None  # The same work as an offloaded function.
+    reference_dtype: str = "float32"  # Wider where NumPy's own rounding errors pile up.
 
 
 _VECTOR, _MATRIX = (2**28, 2**24, 10_007), (16384, 4096, 101)
@@ -50,6 +51,7 @@ LINES = {
         operands=2,
         tolerance=1e-3,
         loop=loops_pyker.dot,
+        reference_dtype="float64",
     ),
     "chain": Line("a*b + 2*sin(a) - b/3", expression, (100, 100, 100), operands=2, calls=500),
     "columns": Line("a.sum(axis=0)", lambda xp, a: a.sum(axis=0), _MATRIX, 2, tolerance=1e-4),
@@ -134,7 +136,7 @@ def measure(line: Line, kind: str, quick: bool, rounds: int) -> None:
     shape = (line.sides[2 if quick else 0 if kind == "gpu" else 1],) * line.rank
     print(f"  {' x '.join(map('{:,}'.format, shape))} float32")
     operands = [random_floats(seed, *shape) for seed in range(line.operands)]
-    expected = np.asarray(line.function(np, *(each.copy() for each in operands)))
+    expected = np.asarray(line.function(np, *(each.astype(line.reference_dtype) for each in operands)))
     contenders = []
     for library in [ours(), our_loops(), *peers_for(kind)]:
         if (function := library.prepare(line)) is not None:
