@@ -17,11 +17,12 @@ std::pair<std::string, std::string> explain(const ir::Race& race, const std::str
               fmt::format("store into a second array, or read from a copy: old = {}.copy()", name)};
     case Kind::Store:
       return {fmt::format("stores an element of '{}' that another writes too", name),
-              "give each iteration elements of its own, or combine the values with +=, min or max"};
+              "give each iteration elements of its own, combine the values with +=, min or max, or create a "
+              "scratch array inside the loop"};
     case Kind::Update:
       return {fmt::format("updates the same element of '{}' as another, and their order matters", name),
               "iterations can share an element if all they do is one of += *= &= |= ^= min max on it, "
-              "and it is no float16"};
+              "it is no float16, and no float is stored in an integer"};
     default:
       return {fmt::format("is given a value of '{}' that depends on the order of the iterations", name),
               "work the positions out beforehand with np.cumsum, or write a @kernel if any order will do"};
@@ -49,8 +50,7 @@ void refuse_race(const ir::Module& module, const ir::Race& race) {
       race.buffer != race.other_buffer
           ? fmt::format("'{}' and '{}' overlap in this call: pass a copy of one of them", name, other)
           : advice);
-  if (!race.is_certain && race.buffer == race.other_buffer && race.kind != Kind::Read &&
-      race.kind != Kind::OldValue)
+  if (!race.is_certain && race.buffer == race.other_buffer && race.kind != Kind::OldValue)
     notes.emplace_back(
         "if each iteration has elements of its own, @pk.offload(check_races=True) runs it, and checks that");
   notes.emplace_back("with range instead of prange, the loop runs in order, as Python");

@@ -41,6 +41,7 @@ Finding examine(const ir::Module& module, const abi::LaunchFacts& facts, bool ch
   ir::Module updated = module;
   if (!ir::make_updates_atomic(updated, plain.contested)) return {std::move(plain)};
   ir::Dependences second = ir::find_dependences(updated, facts, check_races);
+  if (second.race && !plain.race && check_races) return {std::move(plain)};
   second.premises.insert(second.premises.end(), plain.premises.begin(), plain.premises.end());
   return {std::move(second), std::move(plain.contested)};
 }
@@ -60,7 +61,7 @@ std::vector<std::string> describe(const ir::Module& module, const Finding& findi
       continue;
     const char* how =
         finding.dependences.trusted.contains(id)
-            ? check_races ? "checked as it runs: no two iterations may store to one element"
+            ? check_races ? "checked as it runs: no iteration may meet what another stores"
                           : "taken on trust to have distinct indices; check_races=True tests that"
         : finding.dependences.contested.contains(id) ? "a scatter: iterations update the same elements"
                                                      : "disjoint: no iteration meets what another stores";

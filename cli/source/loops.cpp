@@ -22,6 +22,20 @@ bool is_number(const Expr& expr) {
          expr.kind == Expr::Kind::True || expr.kind == Expr::Kind::False;
 }
 
+/// `len(a)`, `a.size`, `a.shape[0]`, `a.shape` to unpack, and whole-number arithmetic on those.
+bool is_size(const Expr& expr) {
+  if (expr.kind == Expr::Kind::Subscript)
+    return expr.operands[0].text == "shape" && is_size(expr.operands[0]) && is_number(expr.operands[1]);
+  if (expr.kind == Expr::Kind::Attribute) return expr.text == "shape" || expr.text == "size";
+  if (expr.kind == Expr::Kind::Call)
+    return expr.operands[0].kind == Expr::Kind::Name && expr.operands[0].text == "len";
+  constexpr std::array kWhole{syntax::Operator::Add, syntax::Operator::Subtract, syntax::Operator::Multiply,
+                              syntax::Operator::FloorDivide};
+  return expr.kind == Expr::Kind::Integer ||
+         (expr.kind == Expr::Kind::Binary && std::ranges::count(kWhole, expr.ops[0]) > 0 &&
+          std::ranges::all_of(expr.operands, is_size));
+}
+
 class LoopFinder {
  public:
   LoopFinder(FileEnvironment& environment, const Stmt& function, int scope, const frontend::Options& options,
@@ -50,29 +64,50 @@ class LoopFinder {
  private:
   int final_scope() { return environment_.final_scope(scope_); }
 
-  /// The function's parameter or annotated local. A local that is only ever given a number has that as a
-  /// default.
-  std::optional<syntax::Parameter> declaration_of(const std::string& name, const Stmt& loop) const {
-    const auto parameter = std::ranges::find(function_.parameters, name, &syntax::Parameter::name);
-    if (parameter != function_.parameters.end())
-      return syntax::Parameter{.span = parameter->span, .name = name, .annotation = parameter->annotation};
-    syntax::Parameter local{.span = loop.span, .name = name};
-    bool is_only_numbers = true;
+  /// What each statement outside the loop gives the name, as far as its text shows; null where it does not.
+  std::vector<const Expr*> values_of(const std::string& name, const Stmt& loop, Expr& annotation) const {
+    std::vector<const Expr*> values;
     frontend::for_each_in_scope(function_.body, [&](const Stmt& stmt) {
       const bool is_in_loop = stmt.span.line >= loop.span.line && stmt.span.line <= loop.span.end_line;
       const auto bound =
           frontend::names_bound({.kind = stmt.kind, .value = stmt.value, .targets = stmt.targets});
       if (is_in_loop || std::ranges::count(bound, name) == 0) return;
-      if (stmt.annotation.present()) local.annotation = stmt.annotation;
+      if (stmt.annotation.present()) annotation = stmt.annotation;
       const Expr* value = &stmt.value;
       if (value->kind == Expr::Kind::Tuple && value->operands.size() == bound.size())
         value = &value->operands[std::ranges::find(bound, name) - bound.begin()];
-      is_only_numbers = is_only_numbers && stmt.kind != Stmt::Kind::For && is_number(*value);
-      if (is_only_numbers) local.default_value = *value;
+      const bool is_whole_shape =
+          value->kind == Expr::Kind::Attribute && value->text == "shape" && bound.size() == 1;
+      values.push_back(stmt.kind == Stmt::Kind::Assign && !is_whole_shape ? value : nullptr);
     });
-    if (local.annotation.present()) local.default_value = {};
-    const bool is_known = local.annotation.present() || (is_only_numbers && local.default_value.present());
-    return is_known ? std::optional(std::move(local)) : std::nullopt;
+    return values;
+  }
+
+  /// The function's parameter or annotated local. A local that is only ever given numbers or sizes has one as
+  /// a default.
+  std::optional<syntax::Parameter> declaration_of(const std::string& name, const Stmt& loop) const {
+    syntax::Parameter local{.span = loop.span, .name = name};
+    const std::vector<const Expr*> values = values_of(name, loop, local.annotation);
+    if (local.annotation.present()) return local;
+    const auto parameter_named = [&](const std::string& wanted) {
+      const auto found = std::ranges::find(function_.parameters, wanted, &syntax::Parameter::name);
+      return found == function_.parameters.end() ? nullptr : &*found;
+    };
+    if (const syntax::Parameter* own = parameter_named(name)) {
+      // As in `a, b = b, a`.
+      const auto is_alike = [&](const Expr* value) {
+        const auto* other =
+            value != nullptr && value->kind == Expr::Kind::Name ? parameter_named(value->text) : nullptr;
+        return other != nullptr && frontend::same_syntax(other->annotation, own->annotation);
+      };
+      if (!std::ranges::all_of(values, is_alike)) return std::nullopt;
+      return syntax::Parameter{.span = own->span, .name = name, .annotation = own->annotation};
+    }
+    for (const Expr* value : values) {
+      if (value == nullptr || (!is_number(*value) && !is_size(*value))) return std::nullopt;
+      local.default_value = is_number(*value) ? *value : Expr{.kind = Expr::Kind::Integer, .integer = 1};
+    }
+    return values.empty() ? std::nullopt : std::optional(std::move(local));
   }
 
   /// Gives the number of counters, or 0 if the text does not show it.
@@ -114,7 +149,7 @@ class LoopFinder {
         Stmt{.kind = Stmt::Kind::FunctionDef, .span = written.span, .name = loop.outline.name});
     for (const auto& [name, place] : loop.outline.inputs) {
       const std::optional<syntax::Parameter> declared = declaration_of(name, written);
-      if (!declared) return fmt::format("'{}' is neither a parameter nor annotated", name);
+      if (!declared) return fmt::format("'{}' is neither an unchanged parameter nor annotated", name);
       stand_in->parameters.push_back(*declared);
     }
     stand_in->body = written.body;

@@ -83,6 +83,11 @@ void add_loops(LibraryTable& table) {
     call.expect(2);
     return call_value(call.code, call.arguments[0], {{call.arguments[1]}});
   }};
+  table["cython.declare"] = {[](Call call) {
+    if (call.arguments.size() == call.keywords.size()) return Value::none();
+    call.expect(1, 2);
+    return call_value(call.code, call.arguments[0], {{call.arguments.begin() + 1, call.arguments.end()}});
+  }};
   table["pyker.region.step"] = {
       [](Call call) { return call.code.session.region(call.code, call.arguments); }};
   table["pyker.region.ordered"] = {ordered};

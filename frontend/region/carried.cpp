@@ -171,9 +171,9 @@ class Classifier {
     if (is_reduction) return;
     const bool divides = stmt.kind == Stmt::Kind::AugmentedAssign && stmt.op == Operator::Divide;
     object(stmt.span,
-           fmt::format(
-               "'{}' is carried from one iteration to the next, and with this update their order matters",
-               name_),
+           fmt::format("'{}' is carried from one iteration to the next, and this update is no reduction, so "
+                       "their order matters",
+                       name_),
            divides ? fmt::format("multiply the divisors up in the loop, and divide '{}' once after it", name_)
                    : fmt::format(
                          "a parallel loop can combine values with just one of + * & | ^ min max and or; {}",
@@ -248,12 +248,11 @@ class Classifier {
         has_name(stmt.value) || (is_definition && count_mentions(stmt.body, name_) > 0) ||
         std::ranges::any_of(stmt.targets, [&](const Expr& target) { return has_name(target); });
     if (is_used) {
-      object(
-          stmt.value.present() ? stmt.value.span : stmt.span,
-          fmt::format("the value of '{}' here depends on the iterations before this one", name_),
-          fmt::format("set it at the top of the loop's body, or read it only after the loop (np.cumsum gives "
-                      "running totals); {}",
-                      kSerialAdvice));
+      object(stmt.value.present() ? stmt.value.span : stmt.span,
+             fmt::format("the value of '{}' here depends on the iterations before this one", name_),
+             fmt::format("set it at the top of the loop's body, or read it only after the loop (a minimum is "
+                         "written m = min(m, x), and np.cumsum gives running totals); {}",
+                         kSerialAdvice));
     }
     if (is_definition) return;
     const std::vector<std::string> bound =

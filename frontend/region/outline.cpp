@@ -74,6 +74,40 @@ void open_gil_block(Stmt& stmt) {
   stmt.targets.clear();
 }
 
+/// `a, b = a + x, b + y` becomes two statements, if the first changes nothing that the second reads.
+void split_assignments(std::vector<Stmt>& block) {
+  std::vector<Stmt> output;
+  for (Stmt& stmt : block) {
+    if (stmt.kind != Stmt::Kind::FunctionDef) split_assignments(stmt.body);
+    split_assignments(stmt.orelse);
+    const auto& values = stmt.value.operands;
+    bool splits = stmt.kind == Stmt::Kind::Assign && stmt.targets.size() == 1 &&
+                  stmt.targets[0].kind == Expr::Kind::Tuple && stmt.value.kind == Expr::Kind::Tuple &&
+                  stmt.targets[0].operands.size() == values.size();
+    for (std::size_t place = 0; splits && place < values.size(); ++place) {
+      const Expr& target = stmt.targets[0].operands[place];
+      const auto reads_it = [&](const Expr& value) { return mentions(value, target.text); };
+      splits = target.kind == Expr::Kind::Name && reads_it(values[place]) &&
+               std::ranges::count_if(values, reads_it) == 1 && values[place].kind != Expr::Kind::Starred;
+    }
+    for (std::size_t place = 0; splits && place < values.size(); ++place) {
+      output.push_back({.kind = Stmt::Kind::Assign,
+                        .span = stmt.span,
+                        .value = values[place],
+                        .targets = {stmt.targets[0].operands[place]}});
+    }
+    if (!splits) output.push_back(std::move(stmt));
+  }
+  block = std::move(output);
+}
+
+bool defines_function(std::vector<Stmt>& block) {
+  bool found = false;
+  for_each_in_scope(block, [&](const Stmt& stmt) { found = found || stmt.kind == Stmt::Kind::FunctionDef; });
+  visit_exprs(block, [&](const Expr& expr) { return !(found = found || expr.kind == Expr::Kind::Lambda); });
+  return found;
+}
+
 /// Whether working it out once is as good as doing so in each iteration.
 bool is_invariant(const Expr& expr, const NameSet& bound) {
   if (expr.kind == Expr::Kind::Name) return !bound.contains(expr.text);
@@ -113,6 +147,8 @@ class Outliner {
     }
     refuse_exits();
     name_attributes();
+    // A function could read a name with no mention of it where it is called.
+    if (!defines_function(body())) split_assignments(body());
     sort_names();
     return std::move(result_);
   }

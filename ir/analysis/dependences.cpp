@@ -76,8 +76,9 @@ class Finder {
     return facts_.arguments[module_.buffers[buffer].argument];
   }
 
-  /// Whether the element is one that a trusted store makes this iteration's own.
+  /// Whether the element is one that a trusted store makes this iteration's own, or a read that is watched.
   bool is_owned(const Access& access) const {
+    if (will_watch_ && access.kind == Access::Kind::Read) return true;
     return std::ranges::any_of(list_, [&](const Access& store) {
       const bool is_trusted =
           store.kind == Access::Kind::Store && (will_watch_ || data_.has_one(store.element));

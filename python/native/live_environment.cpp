@@ -63,7 +63,11 @@ std::optional<Object> LiveEnvironment::lookup(int function, const std::string& n
 }
 
 std::optional<Object> LiveEnvironment::attribute(int holder, const std::string& name) {
-  return ask({Route::Kind::Attribute, holder, 0, interned(name)}, "." + name,
+  const bool is_private = name.starts_with("__") && !name.ends_with("__");
+  const std::string stored =
+      is_private ? to_string(bridge().module.attr("mangled")(reached_.at(holder).object, to_str(name)))
+                 : name;
+  return ask({Route::Kind::Attribute, holder, 0, interned(stored)}, "." + name,
              reached_.at(holder).name + "." + name);
 }
 
@@ -130,6 +134,8 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
     case Value::Kind::Other:
       if (origin == Origin::Argument || origin == Origin::ConstArgument)
         refuse_argument(kernel_name_, name, value);
+      if (nb::cast<bool>(bridge().module.attr("is_numba_function")(value.object)))
+        return describe_part(step, {Route::Kind::Part, step, 0, interned("py_func")}, "", origin, depth);
       return describe_other(step);
     case Value::Kind::Number:
       if (origin == Origin::Argument || origin == Origin::Field ||

@@ -104,6 +104,19 @@ def is_namespace(value: object) -> bool:
     return not (callable(value) or is_data or is_builtin)
 
 
+def mangled(holder: object, name: str) -> str:
+    """What the private attribute is stored as, if only one of the holder's classes has it."""
+    classes = (holder if isinstance(holder, type) else type(holder)).__mro__
+    found = {f"_{each.__name__.lstrip('_')}{name}" for each in classes} & set(object.__dir__(holder))
+    return found.pop() if len(found) == 1 else name
+
+
+def is_numba_function(value: object) -> bool:
+    """One with a signature converts its arguments, which its Python does not."""
+    is_numbas = type(value).__module__ == "numba.core.registry"
+    return is_numbas and getattr(value, "_can_compile", False) and "py_func" in vars(value)
+
+
 def enum_parts(member: object) -> list[str]:
     """Which of `member.value` and `int(member)` give just the number or string in an enum's member."""
     if not isinstance(member, enum.Enum) or type(member._value_) not in (bool, int, float, str):
@@ -163,7 +176,7 @@ def describe_unusable(value: object) -> tuple[str, str]:
         return "a method", "use a plain function, and pass it the values that it needs"
     if callable(value):
         if hasattr(kind, "py_func") or kind.__module__.startswith("numba"):
-            return "a Numba function", "use the plain Python function, which is its py_func"
+            return "a Numba function", "remove its signature or its decorator"
         if isinstance(value, BuiltinFunctionType | np.ufunc):
             return "a compiled function", "a kernel can call math, clrt and plain Python functions"
         return f"{name} object", "a kernel can call only plain functions and lambdas"

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from types import FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,12 +18,32 @@ from ._moving import on_first_able
 _Result = TypeVar("_Result")
 
 
-def _arrays_in(value: object) -> Iterator[Any]:
-    if isinstance(value, ndarray | np.ndarray):
-        yield value
-    elif isinstance(value, list | tuple | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _arrays_in(item)
+def _parts_of(value: object) -> Iterable[object]:
+    if isinstance(value, dict):
+        return value.values()
+    if isinstance(value, list | tuple | set | frozenset | deque):
+        return value
+    if isinstance(value, MethodType):
+        return [value.__self__]
+    if isinstance(value, partial):
+        return value.func, value.args, value.keywords
+    if isinstance(value, ModuleType | type | FunctionType):
+        return ()
+    slots = (each for kind in type(value).__mro__ for each in vars(kind).values())
+    names = [each.__name__ for each in slots if type(each) is MemberDescriptorType]
+    return [*getattr(value, "__dict__", {}).values(), *(getattr(value, name, None) for name in names)]
+
+
+def _arrays_in(root: object) -> Iterator[Any]:
+    waiting, seen = [root], {}
+    while waiting:
+        if id(value := waiting.pop()) in seen:
+            continue
+        seen[id(value)] = value  # Kept, so that no other gets its id.
+        if isinstance(value, ndarray | np.ndarray):
+            yield value
+        elif not isinstance(value, int | float | str | np.generic):
+            waiting.extend(_parts_of(value))
 
 
 def _restore(array: Any, elements: np.ndarray) -> None:
@@ -36,11 +59,13 @@ def _restore(array: Any, elements: np.ndarray) -> None:
 def each_device(function: Callable[..., _Result], /, *args: Any, **kwargs: Any) -> _Result:
     """Call the function on one device after another, until one has the memory and the capabilities.
 
-    Arrays among the arguments, in lists, tuples and dictionaries too, get their elements back before each new
-    attempt. Whatever else a failed attempt did is not undone.
+    Arrays among the arguments, in containers and attributes too, and those of a method's object, get their
+    elements back before each new attempt. Whatever else a failed attempt did is not undone.
     """
     devices = _native.devices_for(())
-    written = (a for a in _arrays_in((args, kwargs)) if a.dtype.names is not None or a.flags.writeable)
+    written = (
+        a for a in _arrays_in((function, args, kwargs)) if a.dtype.names is not None or a.flags.writeable
+    )
     saved = [(a, a.get() if isinstance(a, ndarray) else a.copy()) for a in written] if devices[1:] else []
 
     def attempt(device: _native.Device) -> _Result:

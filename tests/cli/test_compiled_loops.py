@@ -49,7 +49,7 @@ def test_writes_what_it_can_and_names_the_rest(tmp_path):
         assert done.returncode == 0, done.stderr
     files = sorted(path.name for path in (tmp_path / "loops_cl").glob("*.cl"))
     assert files == ["dot_line7.cl", "steps_line14.cl", "steps_line19.cl"]
-    assert "line 17 of steps is not compiled: 'unknown' is neither a parameter nor annotated" in done.stderr
+    assert "line 17 of steps is not compiled: 'unknown' is neither an unchanged parameter" in done.stderr
     assert "line 21 of steps is not compiled: whether its iterations are independent" in done.stderr
     assert "line 27 of step is not compiled" in done.stderr
 
@@ -77,3 +77,22 @@ def test_a_race_is_an_error(tmp_path):
         done = compiled(tmp_path, text)
         assert done.returncode == 1 and f"loops.py:{line}:" in done.stderr
         assert not (tmp_path / "loops_cl").exists()
+
+
+def test_sizes_are_ints_and_a_rebound_parameter_is_unknown(tmp_path):
+    text = """\
+import pyker as pk
+@pk.offload
+def f(u, v, k: int):
+    n, m = u.shape
+    k = k / 2
+    for i in pk.prange(n):
+        for j in range(m):
+            v[i, j] = u[i, j]
+    u, v = v, u
+    for i in pk.prange(n):
+        u[i, 0] = k
+"""
+    done = compiled(tmp_path, text)
+    assert "f_line6(m: int, u: float32[:, :], v: float32[:, :])" in done.stdout
+    assert "line 10 of f is not compiled: 'k' is neither" in done.stderr

@@ -25,6 +25,13 @@ def sums_and_products(x):
     return plus, minus, mixed, product, count
 
 
+def side_by_side(x):
+    total, top = 1, 0.0
+    for i in prange(len(x)):
+        total, top = total + x[i], max(top, x[i])
+    return total, top
+
+
 def bits(n):
     every, some, odd = 0x7F, 1, 5
     for i in prange(len(n)):
@@ -155,6 +162,7 @@ def whole_arrays(table):
     [
         (sums_and_products, X),
         (sums_and_products, N),
+        (side_by_side, X),
         (bits, N),
         (bits, N.astype(np.uint8)),
         (extremes, X),

@@ -320,3 +320,21 @@ def test_fields_of_one_record_array_are_apart():
     records = np.zeros(9, [("x", "f8"), ("y", "f8")])
     shifted(records["x"], records["y"], 1)
     assert records["y"].tolist() == [0] + [1] * 8
+
+
+def scale_rows(starts, stops, x):
+    for i in prange(len(starts)):
+        total, k = x[-1], starts[i]
+        while k < stops[i] and x[k] < 9:
+            total += abs(x[k])
+            k += 1
+        for k in range(starts[i], stops[i]):
+            x[k] *= total
+
+
+def test_reads_are_checked_as_well_as_stores():
+    starts = np.arange(0, 590, 10)
+    assert_like_serial(scale_rows, starts, starts + 10, X, check_races=True)
+    for stops in starts + 11, np.where(starts == 580, 600, starts + 10):
+        with pytest.raises(RuntimeError, match="a race"):
+            pk.offload(scale_rows, check_races=True)(starts, stops, X.copy())

@@ -4,8 +4,10 @@
 
 import asyncio
 import dataclasses
+import functools
 import pickle
 import traceback
+import types
 
 import cython
 import numba
@@ -137,9 +139,8 @@ class Model(Base):
     @pk.offload
     def step(self):
         super().prepare()
-        secret = self.__secret
         for i in prange(len(self.x)):
-            self.x[i] = self.scaled(self.x[i]) + secret
+            self.x[i] = self.scaled(self.x[i]) + self.__secret
         for i in prange(len(self.x)):
             self.total += self.x[i]
             self.last = i
@@ -208,6 +209,7 @@ def test_generators_and_coroutines():
         made = rounds(X.copy())
         assert [next(made), next(made), asyncio.run(later(X.copy()))] == [1, 2, 1]
     assert counts.launches == 3
+    assert "x is disjoint" in rounds.explain(X) and "x is disjoint" in later.explain(X)
 
 
 def test_an_offloaded_function_is_a_helper_inside_a_loop():
@@ -231,11 +233,38 @@ def test_the_range_is_looked_at_when_the_loop_runs(loop, launches):
     assert counts.launches == launches
 
 
+def test_two_names_for_one_object():
+    @pk.offload
+    def count(a, b):
+        for i in prange(9):
+            a.total += 1
+            b.total += 2
+
+    first, second = types.SimpleNamespace(total=0), types.SimpleNamespace(total=0)
+    count(first, second)
+    with pytest.raises(pk.CompileError, match="one attribute in this call"):
+        count(first, first)
+    assert (first.total, second.total) == (9, 18)
+
+
+def test_a_wrapper_must_not_hide_the_loops():
+    @functools.wraps(doubled.__wrapped__)
+    def wrapper(x):
+        return doubled.__wrapped__(x)
+
+    with pytest.raises(TypeError, match="offload below it"):
+        pk.offload(wrapper)(X.copy())
+
+
 def test_numba_style():
+    @numba.njit
+    def negated(x):
+        return -x
+
     def nest(table):
         for i in numba.prange(5):
             for j in numba.prange(i):
-                table[i, j] = -1
+                table[i, j] = negated(table[i, j])
 
     assert_like_serial(nest, X.reshape(5, 8))
 
@@ -248,7 +277,7 @@ def test_cython_style():
         by_thread = np.zeros(4)
         with cython.nogil, parallel(num_threads=2):
             for i in cython_prange(0, stop=5, schedule="static", chunksize=2, num_threads=2):
-                part: cython.double = 0
+                part = cython.declare(cython.double, 0)
                 for j in cython_prange(8, nogil=True):
                     part = part + cython.cast(cython.double, j) * table[i, j] + cython.int(2.5)
                 with cython.gil:

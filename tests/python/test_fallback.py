@@ -134,6 +134,21 @@ def test_each_device_starts_again_with_the_arguments_as_they_were():
     assert (tried, state.tolist(), counts[0][0], result.get()[0]) == (["cpu", "host"], [1, 1, 1], 1, 3)
 
 
+def test_each_device_restores_the_arrays_of_objects():
+    class Model:
+        __slots__ = ("counts", "itself")
+
+        def step(self):
+            self.counts += 1
+            pk.eval(xp.ones(1 << 16))
+
+    model = Model()
+    model.counts, model.itself = np.zeros(2), model
+    with pk.use("cpu,host"), pk.memory_limit("cpu", 1 << 10), pytest.warns(pk.FallbackWarning):
+        pk.each_device(model.step)
+    assert model.counts.tolist() == [1, 1]
+
+
 def test_each_device_lets_other_errors_through():
     tried = []
 

@@ -7,13 +7,14 @@ import contextlib
 import functools
 import sys
 from collections.abc import Callable, Iterable
-from types import CellType, CodeType, FunctionType
+from types import CellType, CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _native
 from .._array import ndarray
+from .._errors import CompileError
 from .._host import in_order_on_host
 from .._native import Device
 from .._options import Options
@@ -45,6 +46,10 @@ class Rewritten(NamedTuple):
             meet_libraries()
             definition, rewriter = definition_of(function), LoopRewriter(function)
             rewriter.generic_visit(definition)
+            if hasattr(function, "__wrapped__") and not rewriter.loops:
+                raise TypeError(
+                    f"another decorator hides the loops of {function.__name__}: put @pk.offload below it"
+                )
             pauses = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(definition))
             keeps_arrays = (
                 may_run_twice(definition, rewriter) and not pauses and type(definition) is ast.FunctionDef
@@ -114,6 +119,14 @@ def _with_cores(device: Device, cores: int) -> Device:
     return device.partition(cores) if device.kind == "cpu" and cores < device.compute_units else device
 
 
+def _value_in(frame: FrameType, path: str) -> Any:
+    root, *attributes = path.split(".")
+    code = frame.f_code
+    is_own = root in code.co_varnames + code.co_cellvars + code.co_freevars
+    value = (frame.f_locals if is_own else frame.f_globals).get(root, _UNSET)
+    return functools.reduce(lambda holder, name: getattr(holder, name, _UNSET), attributes, value)
+
+
 class Loop:
     """The rewritten function uses `begin`, `inputs`, `run`, `results` and `rest`, in that order."""
 
@@ -150,15 +163,19 @@ class Loop:
     def collect_inputs(self) -> None:
         """For when some are not set."""
         frame = sys._getframe(1)
-        names = {**frame.f_globals, **frame.f_locals}
-        own = frame.f_code.co_varnames + frame.f_code.co_cellvars
+        self.inputs = tuple(_value_in(frame, path) for path in self.site.inputs)
 
-        def value_of(path: str) -> Any:
-            root, *attributes = path.split(".")
-            value = (frame.f_locals if root in own else names).get(root, _UNSET)
-            return functools.reduce(lambda holder, name: getattr(holder, name, _UNSET), attributes, value)
-
-        self.inputs = tuple(map(value_of, self.site.inputs))
+    def _refuse_aliases(self, frame: FrameType) -> None:
+        for first, second in self.site.namesakes:
+            holders = [_value_in(frame, path.rpartition(".")[0]) for path in (first, second)]
+            if holders[0] is holders[1] is not _UNSET:
+                path, line = frame.f_code.co_filename, self.site.line
+                raise CompileError(
+                    f"{path}:{line}: error: the parallel loop assigns to '{first}' and '{second}', which are "
+                    "one attribute in this call\nnote: use local names in the loop, and assign after it",
+                    path,
+                    line,
+                )
 
     def run(self) -> None:
         inputs, self.inputs = self.inputs, ()
@@ -171,7 +188,10 @@ class Loop:
         values = inputs + iterations.bounds
         request = call.original, values, _UNSET, marks, iterations.counts, iterations.device, *call.options
         # A pndrange with no axes has one iteration.
-        results = call.perform(self, site.region.prepare(*request) if iterations.counts else None)
+        ready = site.region.prepare(*request) if iterations.counts else None
+        if site.namesakes and ready is not None:
+            self._refuse_aliases(sys._getframe(1))
+        results = call.perform(self, ready)
         if results is None:
             call.resident.release_all()
             self.results, self._rest = {}, in_order_on_host(iterations.serial)

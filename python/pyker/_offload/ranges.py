@@ -83,7 +83,7 @@ def _meet_cython(cython: Any) -> None:
     _native.add_to_library(parallel, "cython.parallel")
     for name in ("prange", "threadid"):
         _native.add_to_library(getattr(type(parallel), name), f"cython.parallel.{name}")
-    for name, meaning in (("nogil", "nogil"), ("gil", "nogil"), ("cast", "cast")):
+    for name, meaning in (("nogil", "nogil"), ("gil", "nogil"), ("cast", "cast"), ("declare", "declare")):
         _native.add_to_library(getattr(cython, name), f"cython.{meaning}")
     # In Python, a C type converts as the Python type that it stands for.
     for value in list(vars(cython).values()):
@@ -100,6 +100,7 @@ def meet_libraries() -> None:
     if "numba" not in _met and hasattr(numba, "prange"):
         _readers[id(numba.prange)] = _prange
         _native.add_to_library(numba.prange, "pyker.prange")
+        _native.add_to_library(numba.get_thread_id, "cython.parallel.threadid")
         _met.add("numba")
     if "cython" not in _met and "cython.parallel" in sys.modules and "Cython.Shadow" in sys.modules:
         _meet_cython(sys.modules["Cython.Shadow"])

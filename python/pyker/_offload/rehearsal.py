@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import copy
+import inspect
 from types import FunctionType
 from typing import Any
 
@@ -36,7 +38,8 @@ class Rehearsal(Call):
         elif line not in self.previews:
             devices, reason = self.devices_for(loop, ready)
             preview = Preview(**ready.preview(devices))
-            self.previews[line] = preview._replace(reason=reason or preview.reason)
+            decisions = [] if preview.device.kind == "host" else preview.decisions
+            self.previews[line] = preview._replace(reason=reason or preview.reason, decisions=decisions)
         self._visits[line] += 1
         if len(self.previews) == len(self.rewritten.sites) or self._visits[line] > _MOST_VISITS:
             raise _Over
@@ -73,6 +76,14 @@ class Rehearsal(Call):
         )
 
 
+def _drive(result: Any, function: FunctionType) -> None:
+    """The call of a generator or a coroutine runs none of it."""
+    if inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function):
+        with contextlib.closing(result), contextlib.suppress(StopIteration):
+            for _ in range(_MOST_VISITS):
+                result.send(None)
+
+
 def rehearse(
     function: FunctionType,
     rewritten: Rewritten,
@@ -88,7 +99,7 @@ def rehearse(
     except TypeError as error:
         raise TypeError(f"{function.__name__} is tried on copies of its arguments, and {error}") from None
     try:
-        rehearsal.function()(*args, **kwargs)
+        _drive(rehearsal.function()(*args, **kwargs), function)
     except _Over:
         pass
     except (ArithmeticError, LookupError, NameError, ValueError, AssertionError, RuntimeError) as error:

@@ -9,6 +9,7 @@ import __future__
 import ast
 import builtins
 import copy
+import itertools
 import sys
 import warnings
 from collections.abc import Iterator
@@ -40,6 +41,8 @@ class Site(NamedTuple):
     # Whether a start and a step are written as numbers: "c" if so, else " ".
     marks: str
     is_known_to_be_parallel: bool
+    # Pairs such as "a.total" and "b.total", both of which it assigns to.
+    namesakes: list[tuple[str, str]]
 
 
 def definition_of(function: FunctionType) -> Function:
@@ -145,7 +148,11 @@ class LoopRewriter(ast.NodeTransformer):
 
     def _steps_before(self, loop: ast.For, call: ast.Call, is_parallel: bool) -> list[ast.stmt]:
         region = _native.Region(self._function, loop.lineno)
-        site = Site(loop.lineno, region, region.inputs, region.carried, _marks_of(call), is_parallel)
+        pairs = itertools.combinations(sorted({name for name in region.outputs if "." in name}), 2)
+        namesakes = [pair for pair in pairs if len({path.rpartition(".")[2] for path in pair}) == 1]
+        site = Site(
+            loop.lineno, region, region.inputs, region.carried, _marks_of(call), is_parallel, namesakes
+        )
         names = {"CALL_": ast.Name(CALL), "LOOP_": ast.Name(_LOOP)}
         text = [
             f"try: LOOP_.inputs = ({''.join(f'{name}, ' for name in site.inputs)})",
