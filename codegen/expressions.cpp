@@ -20,7 +20,7 @@ using Kind = ir::Node::Kind;
 
 /// Whether C makes this cast by itself when the operand meets a value of the cast's type.
 bool is_implicit(const Expr& expr) {
-  return ir::before_widening(expr) != expr &&
+  return ir::before_widening(expr) != expr && expr->type.lanes == 1 &&
          abi::is_float(element_of(expr)) == abi::is_float(element_of(expr->operands[0]));
 }
 
@@ -57,7 +57,7 @@ std::string_view symbol_of(Op op) {
 }  // namespace
 
 std::string type_name(ir::Type type) {
-  if (type == ir::Type(DType::Bool)) return "bool";
+  if (type.element == DType::Bool) return type.lanes == 1 ? "bool" : type_name({DType::Int32, type.lanes});
   return fmt::format("{}{}", abi::storage_name_of(type.element),
                      type.lanes == 1 ? "" : std::to_string(type.lanes));
 }
@@ -96,6 +96,8 @@ ExpressionPrinter::Text ExpressionPrinter::literal(abi::Scalar value, bool typed
 
 ExpressionPrinter::Text ExpressionPrinter::exact(const Expr& expr) {
   const auto& operands = expr->operands;
+  if (expr->kind == Kind::Lanes || (expr->type.lanes > 1 && expr->kind != Kind::Variable))
+    return vector(expr);
   switch (expr->kind) {
     case Kind::Constant: return literal(expr->constant, true);
     case Kind::Variable: return {variable_names[expr->id]};
@@ -231,6 +233,11 @@ std::string ExpressionPrinter::address(const Expr& load) {
 }
 
 std::string ExpressionPrinter::assignment(const Expr& target, const Expr& value) {
+  if (target->type.lanes > 1) {
+    if (target->kind != Kind::Load) return fmt::format("{} = {}", exact(target).text, exact(value).text);
+    return masked_access(
+        target, exact(element_of(value) == DType::Bool ? ir::cast(DType::UInt8, value) : value).text);
+  }
   if (target->kind == Kind::Load && holds_halves(target)) {
     return fmt::format("vstore_half_rte({}, {}, {})", exact(value).text, address(target),
                        interface_.name_of_buffer(target->id));

@@ -53,6 +53,11 @@ class ExpressionPrinter {
   Text loose(const ir::Expr& expr);
   /// Two operands that C brings to their common type.
   std::pair<Text, Text> pair(const ir::Expr& left, const ir::Expr& right);
+  /// These are for what has or takes several lanes.
+  Text vector(const ir::Expr& expr);
+  Text across_lanes(const ir::Expr& expr);
+  /// It loads, unless there is something to be `stored`.
+  std::string masked_access(const ir::Expr& load, const std::string& stored);
   std::string address(const ir::Expr& load);
   bool holds_halves(const ir::Expr& load) const;
   Text operation(const ir::Expr& expr);

@@ -57,8 +57,9 @@ bool is_reserved(std::string_view name) {
       "volatile while write_only min max add_sat barrier mem_fence read_mem_fence write_mem_fence "
       "report_error "
       "kernel_exec ldexp clamp");
-  static const Words families =
-      split("get_global_ get_local_ get_group_ get_num_ get_work_ convert_ vload vstore atomic_ atom_");
+  static const Words families = split(
+      "get_global_ get_local_ get_group_ get_num_ get_work_ convert_ vload vstore atomic_ atom_ lanes_ "
+      "as_double as_float as_int as_long");
   const std::string_view without_type = name.substr(0, name.rfind('_'));
   const bool is_support =
       ir::find_builtin(without_type) != nullptr && is_type(name.substr(name.rfind('_') + 1));

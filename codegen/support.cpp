@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "codegen/expressions.h"
 #include "ir/builtins.h"
 
 namespace pyker::codegen {
@@ -106,15 +107,16 @@ constexpr Recipe kRecipes[] = {
      "    return as_$T(root);\n"},
 };
 
-std::string fill_in(std::string_view text, abi::DType type) {
+std::string fill_in(std::string_view text, ir::Type type) {
+  const int size = abi::size_of(type.element);
   std::string filled;
   for (std::size_t place = 0; place < text.size(); ++place) {
     if (text[place] != '$') {
       filled += text[place];
     } else if (const char key = text[++place]; key == 'N') {
-      filled += std::to_string(8 * abi::size_of(type));
+      filled += std::to_string(8 * size);
     } else {
-      filled += abi::storage_name_of(key == 'U' ? abi::integer_type(abi::size_of(type), false) : type);
+      filled += type_name({key == 'U' ? abi::integer_type(size, false) : type.element, type.lanes});
     }
   }
   return filled;
@@ -122,21 +124,25 @@ std::string fill_in(std::string_view text, abi::DType type) {
 
 }  // namespace
 
-std::string Support::name_for(std::string_view spelling, abi::DType type) {
-  const Types kind = abi::is_float(type) ? kFloat : abi::is_signed(type) ? kSigned : kUnsigned;
+std::string Support::name_for(std::string_view spelling, ir::Type type) {
+  const Types kind = abi::is_float(type.element)    ? kFloat
+                     : abi::is_signed(type.element) ? kSigned
+                                                    : kUnsigned;
   const auto* recipe = std::ranges::find_if(
       kRecipes, [&](const Recipe& each) { return each.spelling == spelling && (each.types & kind) != 0; });
   if (recipe == std::end(kRecipes)) return std::string(spelling);
   // Python's own ints are the common case, and keep the short name.
-  const std::string_view type_name = abi::storage_name_of(type);
-  std::string name =
-      type == abi::DType::Int64 ? std::string(spelling) : fmt::format("{}_{}", spelling, type_name);
+  std::string name = type == ir::Type(abi::DType::Int64) ? std::string(spelling)
+                                                         : fmt::format("{}_{}", spelling, type_name(type));
   if (want(name)) return name;
-  const std::string_view result =
-      spelling == "report_error" ? "void" : abi::storage_name_of(ir::builtin(spelling).result.value_or(type));
-  functions_.push_back(
-      {name, fmt::format("static {} {}({})", result, name, fill_in(recipe->parameters, type)),
-       fill_in(recipe->body, type), recipe->comment, type == abi::DType::Float64 ? "cl_khr_fp64" : ""});
+  const std::string result =
+      spelling == "report_error"
+          ? "void"
+          : type_name({ir::builtin(spelling).result.value_or(type.element), type.lanes});
+  functions_.push_back({name,
+                        fmt::format("static {} {}({})", result, name, fill_in(recipe->parameters, type)),
+                        fill_in(recipe->body, type), recipe->comment,
+                        type.element == abi::DType::Float64 ? "cl_khr_fp64" : ""});
   return name;
 }
 

@@ -13,7 +13,12 @@ namespace pyker::codegen {
 class Support {
  public:
   /// The name to call for a built-in on arguments of `type`: its spelling, if OpenCL C has it.
-  std::string name_for(std::string_view spelling, abi::DType type);
+  std::string name_for(std::string_view spelling, ir::Type type);
+  std::string name_on_vectors(const ir::Builtin& builtin, ir::Type type);
+  /// One of the functions in support_lanes.cpp. Those that touch memory also need its space and an index
+  /// type.
+  std::string on_lanes(std::string_view job, ir::Type type, std::string_view space = "",
+                       abi::DType index = abi::DType::Int64);
 
   /// Whether the built-in is a support function.
   static bool defines(std::string_view spelling);

@@ -1,5 +1,6 @@
 #include "ir/builtins.h"
 
+#include <algorithm>
 #include <string>
 #include <unordered_map>
 
@@ -101,6 +102,12 @@ constexpr Builtin kBuiltins[] = {
 }  // namespace
 
 std::span<const Builtin> builtins() { return kBuiltins; }
+
+bool works_on_vectors(const Builtin& builtin) {
+  constexpr std::string_view kByLane[] = {
+      "ilogb", "round_to_half", "times_power_of_two", "floor_divide", "modulo", "power", "gcd", "isqrt"};
+  return std::ranges::count(kByLane, builtin.spelling) == 0;
+}
 
 const Builtin* find_builtin(std::string_view spelling) {
   static const auto by_spelling = [] {

@@ -25,6 +25,9 @@ struct Builtin {
 
 std::span<const Builtin> builtins();
 
+/// Whether it may be called on vectors. Any other is called for one lane at a time.
+bool works_on_vectors(const Builtin& builtin);
+
 /// Null if there is none.
 const Builtin* find_builtin(std::string_view spelling);
 

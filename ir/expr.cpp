@@ -35,6 +35,12 @@ Expr fold(Node node) {
   return constant(abi::evaluate(to_formula(expr), {}));
 }
 
+Expr across_lanes(LaneOp op, Type type, std::vector<Expr> operands) {
+  Node node = node_of(Kind::Lanes, type, std::move(operands));
+  node.id = static_cast<int>(op);
+  return share(std::move(node));
+}
+
 Op opposite(Op comparison) {
   switch (comparison) {
     case Op::Equal: return Op::NotEqual;
@@ -201,6 +207,28 @@ Expr on_host(Expr uniform) {
   expect(uniform->uniform, "the host cannot work out a value that varies");
   const Type type = uniform->type;
   return share(node_of(Kind::Host, type, {std::move(uniform)}));
+}
+
+Expr masked_load(int buffer, Type type, Expr address, Expr mask, int part) {
+  expect(mask->type == Type(DType::Bool, type.lanes), "a load's mask does not match it");
+  Node node = node_of(Kind::Load, type, {std::move(address), std::move(mask)});
+  node.id = buffer;
+  node.part = part;
+  return share(std::move(node));
+}
+
+Expr spread(Expr scalar, int lanes) {
+  const Type type(element_of(scalar), lanes);
+  return across_lanes(LaneOp::Spread, type, {std::move(scalar)});
+}
+
+Expr lane_numbers(Type type) { return across_lanes(LaneOp::Numbers, type, {}); }
+Expr any_lane(Expr mask) { return across_lanes(LaneOp::Any, DType::Bool, {std::move(mask)}); }
+Expr first_lane(Expr mask) { return across_lanes(LaneOp::First, DType::Int32, {std::move(mask)}); }
+
+Expr pick_lane(Expr vector, Expr lane) {
+  const Type type = element_of(vector);
+  return across_lanes(LaneOp::Pick, type, {std::move(vector), std::move(lane)});
 }
 
 Expr bounded_product(const Expr& left, const Expr& right) {

@@ -36,6 +36,15 @@ struct Type {
 /// What an item can ask about its place in the launch. Sizes and offsets are inputs instead.
 enum class Query : std::uint8_t { GlobalId, LocalId, GroupId, Dimensions };
 
+/// What links scalars and vectors. A mask is a vector of bools.
+enum class LaneOp : std::uint8_t {
+  Spread,   // The operand in each lane.
+  Numbers,  // 0, 1, 2 and so on.
+  Any,      // Whether the mask has a true lane.
+  First,    // The int32 number of the mask's first true lane.
+  Pick,     // The first operand's lane with the second's number.
+};
+
 struct Node;
 using Expr = std::shared_ptr<const Node>;
 
@@ -47,13 +56,15 @@ struct Node {
     WorkItem,  // `query` along the axis `id`
     // An element of the module's buffer `id`. The operands are pairs of an index and a stride, and the sum
     // of their products counts from the array's first element. No partial sum leaves the array.
-    // With several lanes, it is that many neighbouring elements. Of a complex element, it is one `part`.
+    // Of a complex element, it is one `part`. With several lanes, the operands are such a sum and a mask,
+    // outside which nothing is touched; if the sum is a scalar, the lanes are neighbours from there on.
     Load,
     Operation,  // `op`
     Select,     // The second operand if the first is true, else the third.
     Cast,       // As abi::Scalar::cast converts.
     Call,       // `builtin`
     Host,       // Its operand, which is uniform, worked out by the host and passed as an argument.
+    Lanes,      // The LaneOp `id`.
   };
 
   Kind kind = Kind::Constant;
@@ -93,6 +104,13 @@ Expr select(Expr condition, Expr if_true, Expr if_false);
 Expr cast(DType element, Expr operand);
 Expr call(const Builtin& builtin, std::vector<Expr> arguments);
 Expr on_host(Expr uniform);
+
+Expr masked_load(int buffer, Type type, Expr address, Expr mask, int part);
+Expr spread(Expr scalar, int lanes);
+Expr lane_numbers(Type type);
+Expr any_lane(Expr mask);
+Expr first_lane(Expr mask);
+Expr pick_lane(Expr vector, Expr lane);
 
 /// The product of two int64 that are not negative, or abi::kSizeLimit if that is less.
 Expr bounded_product(const Expr& left, const Expr& right);

@@ -58,6 +58,8 @@ struct Reduction {
   Kind kind = Kind::Fold;
   AtomicOp op = AtomicOp::Add;
   std::vector<DType> types;
+  /// Once no Contribute is left: the variables into which the iterations combine their values.
+  std::vector<Expr> running;
 };
 
 struct Module {

@@ -24,7 +24,13 @@ class Printer {
         constexpr std::array kNames{"global_id", "local_id", "group_id", "work_dim"};
         return fmt::format("{}({})", kNames[static_cast<int>(expr->query)], expr->id);
       }
+      case Node::Kind::Lanes: {
+        constexpr std::array kNames{"spread", "lane_numbers", "any_lane", "first_lane", "pick_lane"};
+        return fmt::format("{}({})", kNames[expr->id], list(operands));
+      }
       case Node::Kind::Load: {
+        if (expr->type.lanes > 1)
+          return fmt::format("{}[{}]", module_.buffers[expr->id].name, list(operands));
         std::string address;
         for (std::size_t index = 0; index < operands.size(); index += 2) {
           address += fmt::format("{}{} * {}", index > 0 ? " + " : "", nested(operands[index]),

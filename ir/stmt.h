@@ -52,6 +52,8 @@ struct Stmt {
     bool unroll = false;
     /// It goes over an axis of a whole array, which is often a short one.
     bool over_axis = false;
+    /// Its iterations are independent, and so many should run at once.
+    int lanes = 1;
   };
 
   Kind kind = Kind::Return;

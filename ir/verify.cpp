@@ -50,7 +50,9 @@ class Verifier {
   void verify(const Expr& node) const {
     if (node->kind == Node::Kind::Variable) {
       verify_variable(node);
-      require(state_[node->id] != State::Unset, "a variable is read before any assignment");
+      // An assignment to some lanes reads the others.
+      require(state_[node->id] != State::Unset || node->type.lanes > 1,
+              "a variable is read before any assignment");
     } else if (node->kind == Node::Kind::Load) {
       require(has_row(module_.buffers, node->id), "an unknown buffer");
       const DType stored = abi::part_of(module_.buffers[node->id].element);

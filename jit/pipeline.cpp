@@ -9,6 +9,7 @@
 #include "ir/analysis/usage.h"
 #include "ir/passes/end_with_barrier.h"
 #include "ir/passes/hide_negations.h"
+#include "ir/passes/hoist_loads.h"
 #include "ir/passes/hoist_to_host.h"
 #include "ir/passes/inline_calls.h"
 #include "ir/passes/lower_arithmetic.h"
@@ -25,6 +26,7 @@
 #include "ir/passes/specialise_layout.h"
 #include "ir/passes/split_into_parts.h"
 #include "ir/passes/tidy.h"
+#include "ir/passes/vectorise.h"
 #include "ir/print.h"
 #include "ir/verify.h"
 #include "jit/decisions.h"
@@ -53,6 +55,13 @@ void run(const char* name, Pass&& pass, ir::Module& module, Arguments&&... argum
   if (verifies) ir::verify(module, name);
 }
 
+ir::Lanes lanes_for(const Tuning& tuning) {
+  static const std::string_view wish =
+      std::getenv("PYKER_LANES") != nullptr ? std::getenv("PYKER_LANES") : "";
+  if (tuning.target != abi::Target::Cpu || wish == "never") return ir::Lanes::Never;
+  return wish == "always" ? ir::Lanes::WhereTheyFit : ir::Lanes::WhereTheyPay;
+}
+
 void tune(ir::Module& module, const Tuning& tuning, ir::Assumptions& assumptions,
           std::vector<std::string>& decisions) {
   const bool regroups = !tuning.keeps_work_sizes;
@@ -70,15 +79,18 @@ void tune(ir::Module& module, const Tuning& tuning, ir::Assumptions& assumptions
   decisions = describe_tuning(module);
   if (serialises) {
     run("serialise_groups", ir::serialise_groups, module, tuning.launch_rank, assumptions);
-    run("schedule", ir::schedule_for_cpu, module, assumptions);
+    run("schedule", ir::schedule_for_cpu, module, assumptions, ir::Lanes::Never);
     decisions.insert(decisions.begin(),
                      "One thread runs a whole group, as a loop over its items between barriers.");
   }
   if (!regroups) return;
-  const auto schedule = tuning.target == abi::Target::Gpu ? ir::schedule_for_gpu : ir::schedule_for_cpu;
-  run(
-      "schedule", [&](ir::Module& same) { decisions.insert(decisions.begin(), schedule(same, assumptions)); },
-      module);
+  if (lanes_for(tuning) != ir::Lanes::Never) run("hoist_loads", ir::hoist_loads, module);
+  const auto schedule = [&](ir::Module& same) {
+    decisions.insert(decisions.begin(), tuning.target == abi::Target::Gpu
+                                            ? ir::schedule_for_gpu(same, assumptions)
+                                            : ir::schedule_for_cpu(same, assumptions, lanes_for(tuning)));
+  };
+  run("schedule", schedule, module);
 }
 
 }  // namespace
@@ -126,8 +138,11 @@ std::vector<std::string> finish(ir::Module& module, const Tuning& tuning, const 
     decisions.push_back(std::move(doubles));
   if (!may_gather) run("lower_checks", ir::lower_checks, module);
   run("end_with_barrier", ir::end_with_barrier, module);
-  run("lower_arithmetic", ir::lower_arithmetic, module, options.fastmath.native);
+  run(
+      "lower_arithmetic", [&](ir::Module& same) { ir::lower_arithmetic(same, options.fastmath.native); },
+      module);
   run("tidy", ir::tidy, module);
+  run("vectorise", ir::vectorise, module, lanes_for(tuning) == ir::Lanes::WhereTheyFit);
   return decisions;
 }
 

@@ -23,7 +23,7 @@ def run_under_oclgrind(folder, *arguments, code=None, checks=CHECKS, **variables
         (folder / "script.py").write_text(textwrap.dedent(code), encoding="utf-8")
         arguments = ("script.py", *arguments)
     # A named device is strict, so no kernel can run elsewhere, unwatched.
-    environment = {**os.environ, **variables, "PYKER_DEVICE": "oclgrind"}
+    environment = {**os.environ, "PYKER_LANES": "never", **variables, "PYKER_DEVICE": "oclgrind"}
     done = subprocess.run(
         ["oclgrind", *checks, *OPTIONS, sys.executable, *arguments],
         cwd=folder,
@@ -35,3 +35,9 @@ def run_under_oclgrind(folder, *arguments, code=None, checks=CHECKS, **variables
     report = re.sub(r"(?m)^\d+ warnings? generated\.$", "", done.stderr).strip()
     assert done.returncode == 0 and not report, f"under Oclgrind, exit status {done.returncode}:\n{report}"
     return done.stdout.strip()
+
+
+def run_with_lanes(folder, *arguments, **variables):
+    """The same with vector lanes wherever they fit, whose values Oclgrind wrongly takes for unset."""
+    variables = {**variables, "PYKER_TUNE": "cpu", "PYKER_LANES": "always"}
+    return run_under_oclgrind(folder, *arguments, checks=("--data-races", "--check-api"), **variables)

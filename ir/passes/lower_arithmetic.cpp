@@ -85,6 +85,10 @@ Expr lower(const Expr& node, bool native) {
 
 }  // namespace
 
+Expr lower_arithmetic(const Expr& expr) {
+  return rewrite_nodes(expr, [](const Expr& node) { return lower(node, false); });
+}
+
 void lower_arithmetic(Module& module, bool native) {
   for_each_body(module, [&](Block& body) {
     rewrite_nodes(body, [&](const Expr& node) { return lower(node, native); });

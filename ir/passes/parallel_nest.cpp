@@ -85,6 +85,28 @@ void ParallelNest::add_copy(Builder& code, const Block& body, const std::vector<
 
 std::int64_t ParallelNest::work() const { return work_of(has_interior ? interior_ : body_); }
 
+bool ParallelNest::transposes() const {
+  if (axes.size() < 2) return false;
+  // By variable: bit k is set if it depends on the index of axis k.
+  std::map<int, unsigned> follows{{axes[0].index->id, 1}, {axes[1].index->id, 2}};
+  const auto followed = [&](const Expr& expr) {
+    unsigned bits = 0;
+    for_each_node(
+        expr, [&](const Expr& node) { bits |= node->kind == Node::Kind::Variable ? follows[node->id] : 0; });
+    return bits;
+  };
+  for_each_stmt(body_, [&](const Stmt& stmt) {
+    if (stmt.kind == Stmt::Kind::Assign) follows[stmt.targets[0]->id] |= followed(stmt.values[0]);
+  });
+  return any_node(body_, [&](const Expr& node) {
+    unsigned near = 0;
+    unsigned far = 0;
+    for (std::size_t place = 0; node->kind == Node::Kind::Load && place < node->operands.size(); place += 2)
+      (integer_value(node->operands[place + 1]) == 1 ? near : far) |= followed(node->operands[place]);
+    return near == 2 && (far & 1U) != 0;
+  });
+}
+
 int ParallelNest::widest_element() const {
   int widest = 1;
   for_each_node(body_, [&](const Expr& node) {

@@ -44,6 +44,8 @@ class ParallelNest {
   /// A rough count of the operations for one index; kUnbounded if a loop's length is not known.
   static constexpr std::int64_t kUnbounded = std::int64_t{1} << 40;
   std::int64_t work() const;
+  /// Whether some array has its neighbours along the second axis, and far-apart elements along the first.
+  bool transposes() const;
   /// The bytes in the largest element that is loaded or stored.
   int widest_element() const;
   const std::string& name_of(const Axis& axis) const { return module_.variables[axis.index->id].name; }

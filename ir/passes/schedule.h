@@ -13,7 +13,9 @@ namespace pyker::ir {
 /// Neighbouring items take neighbouring elements, and an item takes several if each is little work.
 std::string schedule_for_gpu(Module& module, Assumptions& assumptions);
 
-/// An item takes a long run of neighbouring elements, in a loop that the driver can vectorise.
-std::string schedule_for_cpu(Module& module, Assumptions& assumptions);
+enum class Lanes : std::uint8_t { Never, WhereTheyPay, WhereTheyFit };
+
+/// An item takes a long run of neighbouring elements, in a loop that the driver or `vectorise` can vectorise.
+std::string schedule_for_cpu(Module& module, Assumptions& assumptions, Lanes lanes);
 
 }  // namespace pyker::ir

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
+#include "ir/analysis/lane_gain.h"
 #include "ir/passes/parallel_nest.h"
 #include "ir/passes/schedule.h"
+#include "ir/traverse.h"
 
 namespace pyker::ir {
 namespace {
@@ -9,12 +11,32 @@ namespace {
 class CpuSchedule {
  public:
   CpuSchedule(Module& module, Assumptions& assumptions)
-      : nest_(module, assumptions), code_(module, module.span) {}
+      : nest_(module, assumptions), code_(module, module.span), assumptions_(assumptions) {}
 
-  std::string run() {
+  std::string run(Lanes wish) {
     Expr total = integer(1);
     for (const ParallelNest::Axis& axis : nest_.axes) total = times(total, axis.count);
-    const Expr chunk = named(chunk_length(total), "chunk");
+    lanes_ = choose_lanes(wish, total);
+    const bool tiles = lanes_ == 1 && code_.module().reductions.empty() && nest_.transposes();
+    const Expr items = tiles ? add_tiles() : add_chunk(total);
+    Module& module = code_.module();
+    module.body = code_.finish();
+    module.global_size = {items};
+    // PoCL compiles again for each local size, and a group is one thread's work anyway.
+    module.local_size = {integer(1)};
+    const std::string& name = nest_.name_of(nest_.axes[0]);
+    if (tiles)
+      return fmt::format("Regrouped into tiles over {} and {}, since arrays lie both ways.",
+                         nest_.name_of(nest_.axes[1]), name);
+    return fmt::format("Regrouped into contiguous chunks along {}, several for each core{}.", name,
+                       lanes_ > 1 ? fmt::format("; {} indices run at once, in vector lanes", lanes_) : "");
+  }
+
+ private:
+  /// These two give the number of items.
+  Expr add_chunk(const Expr& total) {
+    const Expr lanes = integer(lanes_);
+    const Expr chunk = named(times(over_rounding_up(chunk_length(total), lanes), lanes), "chunk");
     const Expr position =
         code_.let("position", times(nest_.narrow(work_item(Query::GlobalId, 0)), nest_.narrow(chunk)));
     const Expr stop = code_.let(
@@ -25,16 +47,68 @@ class CpuSchedule {
     } else {
       code_.while_loop(binary(Op::Less, position, stop), code_.capture([&] { add_row(position, stop); }));
     }
-    Module& module = code_.module();
-    module.body = code_.finish();
-    module.global_size = {over_rounding_up(total, chunk)};
-    // PoCL compiles again for each local size, and a group is one thread's work anyway.
-    module.local_size = {integer(1)};
-    return fmt::format("Regrouped into contiguous chunks along {}, several for each core.",
-                       nest_.name_of(nest_.axes[0]));
+    return over_rounding_up(total, chunk);
   }
 
- private:
+  /// An item takes a band of rows, a few columns at a time, so that each cache line is used up while it is
+  /// there.
+  Expr add_tiles() {
+    constexpr std::int64_t kRows = 256;
+    constexpr std::int64_t kBandColumns = 64;
+    // With a stride that is a power of two, a cache holds only so many of the lines.
+    constexpr std::int64_t kColumns = 8;
+    const auto& axes = nest_.axes;
+    const Expr across = named(over_rounding_up(axes[0].count, integer(kBandColumns)), "across");
+    const Expr down = named(over_rounding_up(axes[1].count, integer(kRows)), "down");
+    const Expr item = code_.let("item", nest_.narrow(work_item(Query::GlobalId, 0)));
+    const Expr band = code_.let("band", over(item, nest_.narrow(across)));
+    const auto share = [&](const ParallelNest::Axis& axis, const Expr& number, std::int64_t length) {
+      const Expr first =
+          code_.let("first", plus(nest_.narrow(axis.begin), times(number, nest_.number(length))));
+      return std::pair(first, code_.let("stop", binary(Op::Min, plus(first, nest_.number(length)),
+                                                       nest_.narrow(axis.end))));
+    };
+    const auto columns = share(axes[0], modulo(item, nest_.narrow(across)), kBandColumns);
+    const auto rows = share(axes[1], modulo(band, nest_.narrow(down)), kRows);
+    Module& module = code_.module();
+    const Expr column = module.add_variable("column", nest_.position_type());
+    std::vector<Expr> indices{nullptr, module.add_variable(nest_.name_of(axes[1]), nest_.position_type())};
+    if (axes.size() == 3)
+      indices.push_back(code_.let(nest_.name_of(axes[2]),
+                                  plus(nest_.narrow(axes[2].begin), over(band, nest_.narrow(down)))));
+    Block tile = code_.capture([&] {
+      const Expr end =
+          code_.let("end", binary(Op::Min, plus(column, nest_.number(kColumns)), columns.second));
+      code_.for_loop(indices[1], rows.first, rows.second, nest_.number(1),
+                     code_.capture([&] { add_run(column, end, indices); }));
+    });
+    code_.for_loop(column, columns.first, columns.second, nest_.number(kColumns), std::move(tile)).loop = {
+        1, true};
+    return times(times(across, down), axes.size() == 3 ? axes[2].count : integer(1));
+  }
+
+  /// It does not depend on the device, so neither does the order of a sum.
+  int choose_lanes(Lanes wish, const Expr& total) {
+    if (wish == Lanes::Never) return 1;
+    Module& module = code_.module();
+    std::vector<Expr> indices;
+    for (const ParallelNest::Axis& axis : nest_.axes)
+      indices.push_back(module.add_variable(nest_.name_of(axis), nest_.position_type()));
+    const Stmt loop{.kind = Stmt::Kind::For, .targets = {indices[0]}, .body = code_.capture([&] {
+                      nest_.add_interior(code_, indices);
+                    })};
+    const auto is_double = [](const Expr& node) {
+      return !node->uniform && element_of(node) == DType::Float64;
+    };
+    const int lanes = any_node(loop.body, is_double) ? 8 : 16;
+    if (!fits_lanes(module, loop)) return 1;
+    if (wish == Lanes::WhereTheyFit) return lanes;
+    // Short rows would leave lanes idle, and few iterations cores.
+    const Expr is_large = binary(Op::And, binary(Op::GreaterEqual, nest_.axes[0].count, integer(lanes)),
+                                 binary(Op::GreaterEqual, total, integer(256)));
+    return gains_from_lanes(module, loop) && assumptions_.assume(is_large) ? lanes : 1;
+  }
+
   Expr chunk_length(const Expr& total) const {
     // A longer run would add floats less accurately than NumPy, and the number of cores must change no sum.
     if (!code_.module().reductions.empty())
@@ -102,17 +176,19 @@ class CpuSchedule {
   void add_interior_loop(const Expr& begin, const Expr& end, std::vector<Expr> indices) {
     indices[0] = code_.module().add_variable(nest_.name_of(nest_.axes[0]), nest_.position_type());
     Block body = code_.capture([&] { nest_.add_interior(code_, indices); });
-    code_.for_loop(indices[0], begin, end, nest_.number(1), std::move(body));
+    code_.for_loop(indices[0], begin, end, nest_.number(1), std::move(body)).loop.lanes = lanes_;
   }
 
   ParallelNest nest_;
   Builder code_;
+  Assumptions& assumptions_;
+  int lanes_ = 1;
 };
 
 }  // namespace
 
-std::string schedule_for_cpu(Module& module, Assumptions& assumptions) {
-  return CpuSchedule(module, assumptions).run();
+std::string schedule_for_cpu(Module& module, Assumptions& assumptions, Lanes lanes) {
+  return CpuSchedule(module, assumptions).run(lanes);
 }
 
 }  // namespace pyker::ir

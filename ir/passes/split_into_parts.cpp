@@ -37,7 +37,7 @@ class Splitter {
     const Expr parts = named(count_parts(tiles), "parts");
     const Expr part = code_.let("part", work_item(lanes_ > 1 ? Query::GroupId : Query::GlobalId, 0));
     lane_ = lanes_ > 1 ? code_.let("lane", work_item(Query::LocalId, 0)) : integer(0);
-    for (const Reduction& reduction : module_.reductions) start(reduction);
+    for (Reduction& reduction : module_.reductions) start(reduction);
     bins_.clear(code_, lane_);
     if (!bins_.empty()) wait_for_lanes();
 
@@ -81,14 +81,16 @@ class Splitter {
     if (lanes_ > 1) code_.add(Kind::Barrier, {}, kLocalFence);
   }
 
-  void start(const Reduction& reduction) {
+  void start(Reduction& reduction) {
     Total& total = totals_.emplace_back(Total{&reduction});
     for (const Expr& identity : identity_of(reduction))
       total.values.push_back(code_.let(reduction.name, identity));
+    reduction.running = total.values;
     const DType type = reduction.types[0];
     if (reduction.kind != Reduction::Kind::Fold || reduction.op != AtomicOp::Add || !abi::is_float(type))
       return;
     total.run = module_.add_variable(reduction.name + "_run", type);
+    reduction.running = {total.run};
     total.excess = code_.let(reduction.name + "_excess", real(0, type));
   }
 
@@ -109,9 +111,8 @@ class Splitter {
       if (stmt.kind == Kind::Return) {
         code_.add(Kind::Leave, {}, label);
       } else if (stmt.kind == Kind::Contribute) {
-        const Total& total = totals_[stmt.id];
-        combine_into(total.run ? std::vector{total.run} : total.values, *total.reduction,
-                     std::move(stmt.values));
+        const Reduction& reduction = module_.reductions[stmt.id];
+        combine_into(reduction.running, reduction, std::move(stmt.values));
       } else {
         stmt.body = code_.capture([&] { add_statements(std::move(stmt.body), label); });
         stmt.orelse = code_.capture([&] { add_statements(std::move(stmt.orelse), label); });

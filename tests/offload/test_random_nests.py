@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from helpers import output_of
-from oclgrind import TUNINGS, run_under_oclgrind
+from oclgrind import TUNINGS, run_under_oclgrind, run_with_lanes
 
 HERE = Path(__file__).parent
 
@@ -25,6 +25,10 @@ def test_random_nests_have_no_race_on_oclgrind(tuning):
     assert_mostly_accepted(
         run_under_oclgrind(HERE, "random_nests.py", f"{first}:{first + 80}", PYKER_TUNE=tuning)
     )
+
+
+def test_random_nests_in_lanes():
+    assert_mostly_accepted(run_with_lanes(HERE, "random_nests.py", "400:480"))
 
 
 def test_the_word_round_a_narrow_element_lies_in_its_buffer(tmp_path):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import sample_checks
 from helpers import output_of, run_python
-from oclgrind import TUNINGS, run_under_oclgrind
+from oclgrind import TUNINGS, run_under_oclgrind, run_with_lanes
 from PIL import Image
 from sample_checks import CHECKS, COMPILED, LEFT_OUT, SAMPLES, sample
 
@@ -44,6 +44,10 @@ def test_compile_says_why_it_leaves_each_kernel_out(tmp_path, name):
 def test_oclgrind_finds_no_fault(tmp_path, packages, tuning):
     printed = run_under_oclgrind(tmp_path, sample_checks.__file__, packages, PYKER_TUNE=tuning)
     assert printed.split() == list(CHECKS)
+
+
+def test_oclgrind_finds_no_fault_in_lanes(tmp_path, packages):
+    assert run_with_lanes(tmp_path, sample_checks.__file__, packages).split() == list(CHECKS)
 
 
 @pytest.mark.parametrize(
