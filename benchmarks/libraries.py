@@ -13,9 +13,16 @@ from typing import Any
 import numpy as np
 import pyker as pk
 
-from workloads import Array
+from workloads import KERNELS, Array
 
 Call = Callable[[], object]
+# The threads of a block or a work-group, along the output's axes from the last.
+GROUPS = {
+    **dict.fromkeys(["add", "transcendental", "black_scholes", "nbody", "sparse"], (256,)),
+    **dict.fromkeys(["mandelbrot", "flip", "matmul"], (16, 16)),
+    **dict.fromkeys(["jacobi", "convolution"], (64, 4)),
+    "stencil": (64, 4, 1),
+}
 
 
 @dataclass
@@ -65,7 +72,7 @@ def pyker_by_import(with_exact_sizes: bool) -> Library:
     import loops_pyker
 
     library = pyker_library("pyker", kernels_pyker)
-    for name in "add", "jacobi", "mandelbrot":
+    for name in KERNELS:
         library.entries.append(Entry(name, plain(getattr(loops_pyker, name)), "loop"))
     if with_exact_sizes:
         library.entries.append(Entry("add", plain(kernels_pyker.sum_as_bound), "exact_work_sizes"))
@@ -91,7 +98,7 @@ def numba_library() -> Library:
 
     import kernels_numba as kernels
 
-    entries = [Entry(name, plain(getattr(kernels, name))) for name in ("add", "jacobi", "mandelbrot")]
+    entries = [Entry(name, plain(getattr(kernels, name))) for name in KERNELS]
     return Library("Numba", numba.__version__, np.array, np.asarray, lambda: None, entries)
 
 
@@ -139,26 +146,52 @@ def numba_cuda_library() -> Library:
 
     def over_output(kernel: Any, *block: int) -> Callable[..., Call]:
         def prepare(*arguments: Any) -> Call:
-            lengths = reversed(arguments[-1].shape)
+            lengths = reversed(arguments[-1].shape[: len(block)])
             grid = tuple(-(-length // threads) for length, threads in zip(lengths, block, strict=True))
             return partial(kernel[grid, block], *arguments)
 
         return prepare
 
-    entries = [
-        Entry("add", over_output(kernels.add, 256)),
-        Entry("jacobi", over_output(kernels.jacobi, 64, 4)),
-        Entry("mandelbrot", over_output(kernels.mandelbrot, 16, 16)),
-    ]
+    def histogram(x: Any, counts: Any) -> None:
+        kernels.clear[1, 256](counts)
+        kernels.histogram[1024, 256](x, counts)
+
+    entries = [Entry(name, over_output(getattr(kernels, name), *block)) for name, block in GROUPS.items()]
+    entries.append(Entry("histogram", plain(histogram)))
     version = getattr(sys.modules.get("numba_cuda"), "__version__", numba.__version__)
     return Library(
         "Numba-CUDA", version, cuda.to_device, lambda array: array.copy_to_host(), cuda.synchronize, entries
     )
 
 
-PEERS = {
-    "cpu": {"Numba": numba_library, "NumPy": numpy_library},
-    "gpu": {"PyTorch": torch_library, "CuPy": cupy_library, "Numba-CUDA": numba_cuda_library},
+def opencl_library(kind: str) -> Library:
+    from plain_opencl import Host
+
+    host = Host(kind, Path(__file__).with_name("kernels_plain.cl").read_text())
+
+    def over_output(name: str, *arguments: Any) -> Call:
+        group = GROUPS[name]
+        return host.launcher(name, arguments, arguments[-1].shape[: len(group)][::-1], group)
+
+    def histogram(x: Any, counts: Any) -> Call:
+        steps = (
+            host.launcher("clear", [counts], counts.shape, (256,)),
+            host.launcher("histogram", [x, counts], x.shape, (256,)),
+        )
+        return lambda: [step() for step in steps]
+
+    entries = [*(Entry(name, partial(over_output, name)) for name in GROUPS), Entry("histogram", histogram)]
+    return Library("OpenCL C", "1.2", host.upload, host.download, host.wait, entries)
+
+
+PEERS: dict[str, dict[str, Callable[[], Library]]] = {
+    "cpu": {"Numba": numba_library, "NumPy": numpy_library, "OpenCL C": partial(opencl_library, "cpu")},
+    "gpu": {
+        "PyTorch": torch_library,
+        "CuPy": cupy_library,
+        "Numba-CUDA": numba_cuda_library,
+        "OpenCL C": partial(opencl_library, "gpu"),
+    },
 }
 
 

@@ -7,6 +7,7 @@ import argparse
 import os
 import platform
 import re
+import statistics
 import sys
 import tempfile
 import traceback
@@ -41,7 +42,7 @@ def succeeds(name: str, step: Callable[[], object]) -> bool:
     return True
 
 
-def compare(work: Workload, libraries: list[Library], rounds: int) -> bool:
+def compare(work: Workload, libraries: list[Library], rounds: int, ratios: dict[str, list[float]]) -> bool:
     contenders = []
 
     def enter(name: str, library: Library, entry: Entry) -> None:
@@ -60,6 +61,10 @@ def compare(work: Workload, libraries: list[Library], rounds: int) -> bool:
                 is_right &= succeeds(name, partial(enter, name, library, entry)) or not library.is_ours
     race(contenders, rounds, work.calls)
     print_table(contenders)
+    loop = next((each for each in contenders if each.name == "pyker, loop"), None)
+    for peer in contenders:
+        if loop is not None and not peer.is_ours and work.calls is None:
+            ratios.setdefault(peer.name, []).append(loop.median / peer.median)
     return is_right
 
 
@@ -85,6 +90,7 @@ def run(names: list[str], kind: str, quick: bool, scratch: Path) -> bool:
         "import": partial(overheads.measure_import, rounds),
         "translate": partial(overheads.measure_translation, scratch, rounds),
     }
+    ratios: dict[str, list[float]] = {}
     for name in names:
         if name in OVERHEADS:
             print(f"\n{name}: {OVERHEADS[name]}")
@@ -96,8 +102,13 @@ def run(names: list[str], kind: str, quick: bool, scratch: Path) -> bool:
             make, sizes = WORKLOADS[name]
             work = make(sizes["quick" if quick else kind])
             print(f"\n{name}: {work.title}")
-            is_right &= compare(work, libraries, rounds)
+            is_right &= compare(work, libraries, rounds, ratios)
         sys.stdout.flush()
+    if ratios:
+        print("\nloops: the ratios of the rows above")
+    for peer, found in ratios.items():
+        mean = statistics.geometric_mean(found)
+        print(f"  / {peer:12} geometric mean of {len(found)}: {mean:.2f}, worst: {max(found):.2f}")
     return is_right
 
 

@@ -3,6 +3,7 @@
 import runpy
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import output_of
 
@@ -13,7 +14,8 @@ def test_quick_run_gets_every_result_right(tmp_path):
     printed = output_of(tmp_path, BENCHMARKS / "run.py", "--quick", "--device", "cpu")
     assert "FAILED" not in printed and "left out" not in printed
     sections = dict(section.split(":", 1) for section in printed.split("\n\n")[1:])
-    assert list(sections)[:7] == ["memory", "import", "translate", "sum", "jacobi", "mandelbrot", "launch"]
+    assert list(sections)[:4] == ["memory", "import", "translate", "sum"]
+    assert sections["loops"].count("geometric mean of 12") == 2
     for name in "expression", "slices", "total", "dot", "chain":
         assert "\n  pyker " in sections[name] and "\n  NumPy " in sections[name]
     for name in "sum", "jacobi", "mandelbrot", "launch":
@@ -25,8 +27,10 @@ def test_quick_run_gets_every_result_right(tmp_path):
 def test_one_wrong_element_is_noticed():
     for make, sizes in runpy.run_path(str(BENCHMARKS / "workloads.py"))["WORKLOADS"].values():
         work = make(sizes["quick"])
-        result = work.expected.copy()
+        result = np.zeros(work.output_shape, work.expected.dtype)
+        sampled = result[(slice(None, None, work.stride),) * result.ndim]
+        sampled[...] = work.expected
         work.check(result, is_ours=True)
-        result.flat[-1] += 1
+        sampled.flat[-1] += abs(result).max()
         with pytest.raises(ValueError, match=r"^1 of \d+ elements"):
             work.check(result, is_ours=True)
