@@ -10,6 +10,12 @@ ZERO, SOFTENING, QUARTER, TWO, THREE, FOUR, SIX = np.array([0, 0.01, 0.25, 2, 3,
 
 
 @njit(parallel=True)
+def copy(a, out):
+    for i in prange(a.size):
+        out[i] = a[i]
+
+
+@njit(parallel=True)
 def add(a, b, out):
     for i in prange(a.size):
         out[i] = a[i] + b[i]

@@ -4,6 +4,7 @@ A ratio is our time divided by the peer's, so below 1 is faster. The exit status
 """
 
 import argparse
+import math
 import os
 import platform
 import re
@@ -19,16 +20,21 @@ import numpy as np
 import pyker as pk
 
 import array_lines
+import chart
 import overheads
+import start_up
+from bandwidth import copy_moving
 from libraries import Entry, Library, installed_peers, pyker_by_import, pyker_by_launchers
-from timing import Contender, print_table, race
-from workloads import WORKLOADS, Workload
+from timing import Contender, print_table, race, ratios_of
+from workloads import KERNELS, MEMORY_BOUND, WORKLOADS, Workload
 
 # Memory goes first, while no freed buffer can be reused.
 OVERHEADS = {
     "memory": "what a device array takes, after a kernel has used it",
     "import": "in a fresh process",
+    "start": "from after NumPy's import to a loop's first result, in a fresh process",
     "translate": "a new 50-line kernel becomes OpenCL C",
+    "transfers": "a NumPy array to a new device array, and back",
 }
 
 
@@ -42,13 +48,21 @@ def succeeds(name: str, step: Callable[[], object]) -> bool:
     return True
 
 
-def compare(work: Workload, libraries: list[Library], rounds: int, ratios: dict[str, list[float]]) -> bool:
-    contenders = []
+def call_of(work: Workload, entry: Entry, inputs: list[object], output: object) -> Callable[[], object]:
+    forth = entry.prepare(*inputs, output)
+    if work.steps == 1:
+        return forth
+    steps = [forth, entry.prepare(output, *inputs)] * (work.steps // 2) + [forth]
+    return lambda: [step() for step in steps]
+
+
+def compare(work: Workload, libraries: list[Library], rounds: int, contenders: list[Contender]) -> bool:
+    """Adds to `contenders`, and races them."""
 
     def enter(name: str, library: Library, entry: Entry) -> None:
         inputs = [library.upload(each) if isinstance(each, np.ndarray) else each for each in work.inputs]
         output = library.upload(np.zeros(work.output_shape, work.expected.dtype))
-        contender = Contender(name, library.is_ours, entry.prepare(*inputs, output), library.wait)
+        contender = Contender(name, library.is_ours, call_of(work, entry, inputs, output), library.wait)
         contender.seconds_a_call(1)
         work.check(library.download(output), library.is_ours)
         contenders.append(contender)
@@ -61,10 +75,6 @@ def compare(work: Workload, libraries: list[Library], rounds: int, ratios: dict[
                 is_right &= succeeds(name, partial(enter, name, library, entry)) or not library.is_ours
     race(contenders, rounds, work.calls)
     print_table(contenders)
-    loop = next((each for each in contenders if each.name == "pyker, loop"), None)
-    for peer in contenders:
-        if loop is not None and not peer.is_ours and work.calls is None:
-            ratios.setdefault(peer.name, []).append(loop.median / peer.median)
     return is_right
 
 
@@ -73,7 +83,17 @@ def processor_name() -> str:
     return found[1] if found else platform.machine()
 
 
-def run(names: list[str], kind: str, quick: bool, scratch: Path) -> bool:
+def print_means(ratios: dict[str, dict[str, float]]) -> None:
+    rows = [row for name, row in ratios.items() if name in ("sum", *KERNELS)]
+    if rows:
+        print("\nloops: the ratios of the rows above")
+    for peer in dict.fromkeys(peer for row in rows for peer in row):
+        found = [row[peer] for row in rows if peer in row]
+        mean = statistics.geometric_mean(found)
+        print(f"  / {peer:12} geometric mean of {len(found)}: {mean:.2f}, worst: {max(found):.2f}")
+
+
+def run(names: list[str], kind: str, quick: bool, scratch: Path, ratios: dict[str, dict[str, float]]) -> bool:
     libraries = [pyker_by_import(with_exact_sizes=kind == "gpu")]
     is_right = succeeds("pyker compile", lambda: libraries.append(pyker_by_launchers(scratch)))
     peers = installed_peers(kind)
@@ -88,27 +108,29 @@ def run(names: list[str], kind: str, quick: bool, scratch: Path) -> bool:
     measures: dict[str, Callable[[], None]] = {
         "memory": partial(overheads.measure_memory, 2**20 if quick else 50_000_000, free_on_gpu),
         "import": partial(overheads.measure_import, rounds),
+        "start": partial(start_up.measure, scratch, kind, min(rounds, 5)),
         "translate": partial(overheads.measure_translation, scratch, rounds),
+        "transfers": partial(array_lines.measure_transfers, kind, quick, rounds),
     }
-    ratios: dict[str, list[float]] = {}
     for name in names:
         if name in OVERHEADS:
             print(f"\n{name}: {OVERHEADS[name]}")
             is_right &= succeeds(name, measures[name])
         elif line := array_lines.LINES.get(name):
             print(f"\n{name}: {line.title}")
-            is_right &= succeeds(name, partial(array_lines.measure, line, kind, quick, rounds))
+            is_right &= succeeds(
+                name, partial(array_lines.measure, line, kind, quick, rounds, ratios.setdefault(name, {}))
+            )
         else:
             make, sizes = WORKLOADS[name]
             work = make(sizes["quick" if quick else kind])
             print(f"\n{name}: {work.title}")
-            is_right &= compare(work, libraries, rounds, ratios)
+            moved = work.expected.itemsize * math.prod(work.output_shape) * (len(work.inputs) + 1)
+            contenders = copy_moving(moved, kind) if name in MEMORY_BOUND else []
+            is_right &= compare(work, libraries, rounds, contenders)
+            ratios[name] = ratios_of(contenders, "pyker" if name == "launch" else "pyker, loop")
         sys.stdout.flush()
-    if ratios:
-        print("\nloops: the ratios of the rows above")
-    for peer, found in ratios.items():
-        mean = statistics.geometric_mean(found)
-        print(f"  / {peer:12} geometric mean of {len(found)}: {mean:.2f}, worst: {max(found):.2f}")
+    print_means(ratios)
     return is_right
 
 
@@ -118,6 +140,7 @@ def main() -> int:
     parser.add_argument("--device", choices=["gpu", "cpu"], help="by default a GPU, if there is one")
     parser.add_argument("--only", choices=names, action="append", help="run just this one; repeatable")
     parser.add_argument("--quick", action="store_true", help="tiny sizes: checks the results, not the speed")
+    parser.add_argument("--chart", type=Path, default=Path("out/benchmarks.png"), help="default: %(default)s")
     options = parser.parse_args()
 
     kinds = [options.device] if options.device else ["gpu", "cpu"]
@@ -126,8 +149,13 @@ def main() -> int:
         parser.error(f"there is no OpenCL {' or '.join(kinds)} device")
     print(f"device: {device.name}, {device.compute_units} compute units")
     chosen = [name for name in names if name in (options.only or names)]
+    ratios: dict[str, dict[str, float]] = {}
     with pk.use(device), tempfile.TemporaryDirectory() as scratch:
-        return 0 if run(chosen, device.kind, options.quick, Path(scratch)) else 1
+        is_right = run(chosen, device.kind, options.quick, Path(scratch), ratios)
+    if any(ratios.values()):
+        chart.draw(ratios, device.name, options.chart)
+        print(f"\nchart: {options.chart}")
+    return 0 if is_right else 1
 
 
 if __name__ == "__main__":

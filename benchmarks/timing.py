@@ -53,3 +53,9 @@ def print_table(contenders: Sequence[Contender]) -> None:
     for each in contenders:
         ratios = [f"{each.median / peer.median:15.2f}" for peer in peers if each.is_ours]
         print(f"  {each.name:32}{duration(each.median):>12}" + "".join(ratios))
+
+
+def ratios_of(contenders: Sequence[Contender], name: str = "pyker") -> dict[str, float]:
+    """That contender's time divided by each peer's."""
+    ours = next((each for each in contenders if each.name == name), None)
+    return {peer.name: ours.median / peer.median for peer in contenders if ours and not peer.is_ours}

@@ -23,9 +23,9 @@ class Workload:
     stride: int = 1  # `expected` holds every stride-th element along each axis.
     peer_mismatches: float = 0  # The share of elements in which a peer may differ. Ours never may.
     calls: int | None = None
-    tolerance: float = (
-        0  # As a share of the largest element. It allows for maths functions and the order of sums.
-    )
+    # As a share of the largest element. It allows for maths functions and the order of sums.
+    tolerance: float = 0
+    steps: int = 1  # An odd number of calls, in which the one input and the output change places.
 
     def check(self, result: Array, is_ours: bool) -> None:
         sampled = result[(slice(None, None, self.stride),) * result.ndim]
@@ -50,14 +50,26 @@ def launch(calls: int) -> Workload:
     return work
 
 
-def jacobi(side: int) -> Workload:
-    u = random_floats(2, side, side)
-    expected = np.zeros_like(u)
-    inside = expected[1:-1, 1:-1]
+def relaxed(u: Array) -> Array:
+    result = np.zeros_like(u)
+    inside = result[1:-1, 1:-1]
     for neighbour in u[:-2, 1:-1], u[2:, 1:-1], u[1:-1, :-2], u[1:-1, 2:]:
         inside += neighbour
     inside *= 0.25
-    return Workload(f"5-point stencil, {side} x {side} float32", "jacobi", (u,), u.shape, expected)
+    return result
+
+
+def jacobi(side: int) -> Workload:
+    u = random_floats(2, side, side)
+    return Workload(f"5-point stencil, {side} x {side} float32", "jacobi", (u,), u.shape, relaxed(u))
+
+
+def solver(side: int, steps: int = 201) -> Workload:
+    expected = u = relaxed(random_floats(2, side, side))
+    for _ in range(steps):
+        expected = relaxed(expected)
+    title = f"{steps} steps of the 5-point stencil, {side} x {side} float32"
+    return Workload(title, "jacobi", (u,), u.shape, expected, steps=steps)
 
 
 def mandelbrot(side: int, limit: int = 256) -> Workload:
@@ -174,6 +186,8 @@ WORKLOADS: dict[str, tuple[Callable[[int], Workload], dict[str, int]]] = {
     "nbody": (nbody, {"gpu": 2**16, "cpu": 4096, "quick": 301}),
     "sparse": (sparse, {"gpu": 2**22, "cpu": 2**19, "quick": 1009}),
     "matmul": (matmul, {"gpu": 4096, "cpu": 512, "quick": 37}),
+    "solver": (solver, {"gpu": 256, "cpu": 256, "quick": 19}),
     "launch": (launch, {"gpu": 2000, "cpu": 2000, "quick": 20}),
 }
-KERNELS = ["add", *(name for name in WORKLOADS if name not in ("sum", "launch"))]
+KERNELS = ["add", *(name for name in WORKLOADS if name not in ("sum", "solver", "launch"))]
+MEMORY_BOUND = "sum", "jacobi", "transcendental", "stencil", "flip"

@@ -194,9 +194,12 @@ std::vector<std::string> Interface::prologue() const {
     if (buffer.space == Space::Global) {
       lines.push_back(fmt::format("{} += {};", buffer_names_[id], name_of(offset_of(buffer))));
     } else if (is_declared({static_cast<int>(id)})) {
-      lines.push_back(fmt::format("{}{} {}[{}];", buffer.space == Space::Local ? "local " : "",
-                                  abi::storage_name_of(buffer.element), buffer_names_[id],
-                                  *ir::integer_value(buffer.length)));
+      const bool is_local = buffer.space == Space::Local;
+      const std::int64_t length = *ir::integer_value(buffer.length);
+      // The alignment lets a driver read a tile's neighbouring elements at once.
+      lines.push_back(fmt::format("{}{} {}[{}]{};", is_local ? "local " : "",
+                                  abi::storage_name_of(buffer.element), buffer_names_[id], length,
+                                  is_local && length >= 256 ? " __attribute__((aligned(16)))" : ""));
     }
   }
   return lines;

@@ -41,6 +41,8 @@ class Support {
     bool is_wanted = true;
   };
 
+  std::string erf_on_vectors(ir::Type type);
+
   /// Whether it is there already.
   bool want(const std::string& name);
 

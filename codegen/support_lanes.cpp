@@ -118,6 +118,7 @@ std::string Support::name_on_vectors(const ir::Builtin& builtin, ir::Type type) 
   const std::string_view spelling = builtin.spelling;
   const bool is_periodic = std::ranges::count(kPeriodic, spelling) > 0;
   if (spelling.starts_with("as_")) return fmt::format("{}{}", spelling, type.lanes);
+  if (spelling == "erf") return erf_on_vectors(type);
   if (ir::works_on_vectors(builtin) && !is_periodic) return name_for(spelling, type);
 
   const std::string vector = type_name(type);

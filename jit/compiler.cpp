@@ -24,6 +24,7 @@ struct Audience {
   Kind kind = Kind::Every;
   int rank = 1;
   const abi::LaunchFacts* sample = nullptr;
+  int width = 0;
 };
 
 /// A variant that is ready to print.
@@ -34,6 +35,7 @@ struct Draft {
   std::vector<ir::Expr> guards;
   std::vector<ir::Expr> missed;
   std::vector<std::string> decisions;
+  std::vector<int> other_widths;
 
   void describe(abi::EntryPoint& entry) const {
     entry.target = target;
@@ -52,8 +54,10 @@ Draft draft_of(const TypedKernel& kernel, abi::Target target, Audience audience)
   const bool is_scheduled = is_tuned || !kernel.module().reductions.empty();
   Draft draft{kernel.module(), target, is_scheduled ? audience.rank : 0};
   const bool keeps_work_sizes = kernel.signature().keeps_work_sizes;
-  draft.decisions =
-      finish(draft.module, {target, audience.rank, keeps_work_sizes}, kernel.options(), assumptions);
+  Outcome outcome = finish(draft.module, {target, audience.rank, keeps_work_sizes, audience.width},
+                           kernel.options(), assumptions);
+  draft.decisions = std::move(outcome.decisions);
+  draft.other_widths = std::move(outcome.other_widths);
   if (keeps_work_sizes || !is_scheduled) {
     draft.decisions.insert(
         draft.decisions.begin(),
@@ -87,6 +91,7 @@ Variant variant_of(const TypedKernel& kernel, abi::Target target, Audience audie
   Variant variant{
       std::move(program.source), std::move(program.entry_points[0]), {}, std::move(draft.decisions)};
   draft.describe(variant.entry_point);
+  variant.other_widths = std::move(draft.other_widths);
   variant.needless_doubles = describe_doubles(draft.module);
   for (const ir::Expr& wish : draft.missed) variant.missed.push_back(ir::to_formula(wish));
   std::string guards;
@@ -132,8 +137,8 @@ const std::string& TypedKernel::name() const { return module_->name; }
 
 std::string TypedKernel::listing() const { return ir::to_string(*module_); }
 
-Variant TypedKernel::tune(abi::Target target, const abi::LaunchFacts& sample) const {
-  return variant_of(*this, target, {Audience::Kind::LikeSample, sample.rank, &sample});
+Variant TypedKernel::tune(abi::Target target, const abi::LaunchFacts& sample, int width) const {
+  return variant_of(*this, target, {Audience::Kind::LikeSample, sample.rank, &sample, width});
 }
 
 Variant TypedKernel::tune_for_any_launch(abi::Target target, int rank) const {

@@ -27,6 +27,8 @@ struct Variant {
   std::vector<std::string> decisions;
   /// The one of those that says where float64 is used though no array has it; empty if it is not.
   std::string needless_doubles;
+  /// For `tune`: they give the same results, and may be quicker.
+  std::vector<int> other_widths;
 };
 
 /// A kernel for one combination of argument types. Immutable, so threads may share it.
@@ -51,7 +53,8 @@ class TypedKernel {
   /// The variant that assumes all that is useful and true of `sample`; its guards hold for `sample`.
   /// Guards and `missed` read integers, bools and floats among the scalar arguments, and any other input.
   /// Target::Any gives the plain translation, with no tuning and no guards.
-  Variant tune(abi::Target target, const abi::LaunchFacts& sample) const;
+  /// A `width` other than 0 is that of ir::Wishes.
+  Variant tune(abi::Target target, const abi::LaunchFacts& sample, int width = 0) const;
 
   /// The variant for `target` with no guards, for launches with `rank` dimensions.
   Variant tune_for_any_launch(abi::Target target, int rank) const;

@@ -6,8 +6,10 @@
 #include <limits>
 #include <utility>
 
+#include "jit/tuner.h"
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
+#include "runtime/queue.h"
 #include "runtime/stats.h"
 #include "runtime/system.h"
 
@@ -57,6 +59,30 @@ std::string obstacle(const Device& device, const abi::EntryPoint& entry_point,
                        device.name);
   }
   return "";
+}
+
+/// Whether the device can run a tuner's variant.
+bool load_variant(const Device& device, Implementation& variant) {
+  if (variant.function != nullptr) return true;
+  const runtime::TrialSection uncounted;
+  try {
+    variant.function = &runtime::load_kernel(device, *variant.source, *variant.entry_point, variant.file);
+  } catch (const runtime::DeviceUnable&) {
+    return false;
+  }
+  return true;
+}
+
+Tuner::Turn turn_for(Implementation& usual, const Device& device, const abi::LaunchFacts& facts) {
+  if (!usual.tuner) return {&usual};
+  // A wait would spoil the overlap that the user's own queues are for.
+  const Tuner::Turn turn = usual.tuner->next(device, facts, runtime::Queue::chosen_lanes().empty());
+  Implementation& wanted = *turn.implementation;
+  if (&wanted == &usual ||
+      (obstacle(device, *wanted.entry_point, facts).empty() && load_variant(device, wanted)))
+    return turn;
+  usual.tuner->withdraw(wanted);
+  return {&usual};
 }
 
 }  // namespace
@@ -114,7 +140,11 @@ void Launchable::launch_on(const Device& device, const Call& call, runtime::Obst
     }
     chosen.function = &runtime::load_kernel(device, *chosen.source, *chosen.entry_point, chosen.file);
   }
-  launch.run(*chosen.function, chosen.entry_point, [&] { obstacles.report(device); });
+  const Tuner::Turn turn = turn_for(chosen, device, launch.facts());
+  const Implementation& running = *turn.implementation;
+  if (turn.is_timed) launch.time_kernel();
+  launch.run(*running.function, running.entry_point, [&] { obstacles.report(device); });
+  if (turn.is_timed) chosen.tuner->record(device, launch.facts(), running, launch.kernel_seconds());
 }
 
 const Device& Launchable::launch(const Call& call) {
@@ -141,7 +171,9 @@ Preview Launchable::preview(const Call& call) {
   Preview preview;
   for (const Device* device : call.devices) {
     runtime::Launch launch(*device, signature(), call.arguments, call.sizes);
-    const Implementation& chosen = implementation_for(*device, launch.facts());
+    const Implementation& usual = implementation_for(*device, launch.facts());
+    const Implementation& chosen =
+        usual.tuner ? *usual.tuner->next(*device, launch.facts(), false).implementation : usual;
     if (std::string reason = obstacle(*device, *chosen.entry_point, launch.facts()); !reason.empty()) {
       preview.obstacles.push_back(std::move(reason));
       continue;

@@ -15,6 +15,8 @@
 
 namespace pyker::jit {
 
+class Tuner;
+
 /// An entry point, and the program that holds it, for one device.
 struct Implementation {
   std::shared_ptr<const abi::EntryPoint> entry_point;
@@ -27,6 +29,8 @@ struct Implementation {
   std::string needless_doubles;
   /// Null until the first launch.
   std::atomic<const runtime::KernelFunction*> function{nullptr};
+  /// Null if there is nothing to try in its place.
+  std::shared_ptr<Tuner> tuner;
 };
 
 struct Call {

@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <sstream>
+#include <stdexcept>
 
 #include "ir/analysis/usage.h"
 #include "ir/passes/end_with_barrier.h"
@@ -26,7 +29,9 @@
 #include "ir/passes/specialise_layout.h"
 #include "ir/passes/split_into_parts.h"
 #include "ir/passes/tidy.h"
+#include "ir/passes/unroll_for_registers.h"
 #include "ir/passes/vectorise.h"
+#include "ir/passes/wrap_rarely.h"
 #include "ir/print.h"
 #include "ir/verify.h"
 #include "jit/decisions.h"
@@ -40,8 +45,31 @@ constexpr bool kIsDebugBuild = false;
 constexpr bool kIsDebugBuild = true;
 #endif
 
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool is_skipped(std::string_view pass) {
+  constexpr std::string_view kOptional[] = {
+      "specialise_layout", "simplify_by_ranges", "peel_interior", "narrow_indices",      "wrap_rarely",
+      "hoist_loads",       "narrow_floats",      "tidy",          "unroll_for_registers"};
+  static const auto& skipped = *new std::vector<std::string>([&] {
+    std::vector<std::string> names;
+    std::istringstream list(variable("PYKER_SKIP"));
+    for (std::string name; std::getline(list, name, ',');) {
+      if (std::ranges::count(kOptional, name) == 0)
+        throw std::invalid_argument(fmt::format("PYKER_SKIP names '{}', which is no optional pass", name));
+      names.push_back(name);
+    }
+    return names;
+  }());
+  return std::ranges::count(skipped, pass) > 0;
+}
+
 template <typename Pass, typename... Arguments>
 void run(const char* name, Pass&& pass, ir::Module& module, Arguments&&... arguments) {
+  if (is_skipped(name)) return;
   static const bool verifies = kIsDebugBuild || std::getenv("PYKER_VERIFY") != nullptr;
   static const bool dumps = std::getenv("PYKER_DUMP_IR") != nullptr;
   const auto start = std::chrono::steady_clock::now();
@@ -56,14 +84,26 @@ void run(const char* name, Pass&& pass, ir::Module& module, Arguments&&... argum
 }
 
 ir::Lanes lanes_for(const Tuning& tuning) {
-  static const std::string_view wish =
-      std::getenv("PYKER_LANES") != nullptr ? std::getenv("PYKER_LANES") : "";
-  if (tuning.target != abi::Target::Cpu || wish == "never") return ir::Lanes::Never;
+  static const std::string& wish = *new std::string(variable("PYKER_LANES"));
+  if (tuning.target == abi::Target::Any || wish == "never") return ir::Lanes::Never;
   return wish == "always" ? ir::Lanes::WhereTheyFit : ir::Lanes::WhereTheyPay;
 }
 
-void tune(ir::Module& module, const Tuning& tuning, ir::Assumptions& assumptions,
-          std::vector<std::string>& decisions) {
+ir::Wishes wishes_for(const Tuning& tuning) {
+  static const int forced_width = [] {
+    const std::string text = variable("PYKER_WIDTH");
+    for (int width = 1; width <= ir::kGreatestWidth; width *= 2) {
+      if (text == std::to_string(width)) return width;
+    }
+    if (text.empty()) return 0;
+    throw std::invalid_argument(fmt::format("PYKER_WIDTH must be 1, 2, 4, 8 or 16, not '{}'", text));
+  }();
+  return {lanes_for(tuning),
+          tuning.width != 0 || tuning.target == abi::Target::Any ? tuning.width : forced_width};
+}
+
+void tune(ir::Module& module, const Tuning& tuning, ir::Assumptions& assumptions, Outcome& outcome) {
+  std::vector<std::string>& decisions = outcome.decisions;
   const bool regroups = !tuning.keeps_work_sizes;
   // PoCL gets some barriers under conditions wrong, and runs all of them slowly.
   const bool serialises = tuning.target == abi::Target::Cpu && ir::has_barrier(module);
@@ -79,16 +119,18 @@ void tune(ir::Module& module, const Tuning& tuning, ir::Assumptions& assumptions
   decisions = describe_tuning(module);
   if (serialises) {
     run("serialise_groups", ir::serialise_groups, module, tuning.launch_rank, assumptions);
-    run("schedule", ir::schedule_for_cpu, module, assumptions, ir::Lanes::Never);
+    run("schedule", ir::schedule_for_cpu, module, assumptions, ir::Wishes{ir::Lanes::Never});
     decisions.insert(decisions.begin(),
                      "One thread runs a whole group, as a loop over its items between barriers.");
   }
   if (!regroups) return;
-  if (lanes_for(tuning) != ir::Lanes::Never) run("hoist_loads", ir::hoist_loads, module);
+  run("wrap_rarely", ir::wrap_rarely, module);
+  if (tuning.target == abi::Target::Cpu) run("hoist_loads", ir::hoist_loads, module);
   const auto schedule = [&](ir::Module& same) {
-    decisions.insert(decisions.begin(), tuning.target == abi::Target::Gpu
-                                            ? ir::schedule_for_gpu(same, assumptions)
-                                            : ir::schedule_for_cpu(same, assumptions, lanes_for(tuning)));
+    const auto pass = tuning.target == abi::Target::Gpu ? ir::schedule_for_gpu : ir::schedule_for_cpu;
+    ir::Schedule chosen = pass(same, assumptions, wishes_for(tuning));
+    decisions.insert(decisions.begin(), std::move(chosen.summary));
+    outcome.other_widths = std::move(chosen.other_widths);
   };
   run("schedule", schedule, module);
 }
@@ -104,18 +146,22 @@ void prepare(ir::Module& module) {
   run("narrow_floats", ir::narrow_floats, module);
 }
 
-std::vector<std::string> finish(ir::Module& module, const Tuning& tuning, const frontend::Options& options,
-                                ir::Assumptions& assumptions) {
+Outcome finish(ir::Module& module, const Tuning& tuning, const frontend::Options& options,
+               ir::Assumptions& assumptions) {
   // Reductions need a schedule, so their plain translation is a CPU's with nothing assumed.
   const bool is_tuned = tuning.target != abi::Target::Any || !module.reductions.empty();
-  std::vector<std::string> decisions;
+  Outcome outcome;
+  std::vector<std::string>& decisions = outcome.decisions;
   // The plain entry point keeps the user's functions, unless its group must be able to leave together.
   if (!module.functions.empty() && (is_tuned || ir::reaches(module, module.body, ir::is_barrier_or_fence))) {
     run("inline_calls", ir::inline_calls, module);
     run("narrow_floats", ir::narrow_floats, module);
   }
   if (is_tuned) {
-    tune(module, tuning, assumptions, decisions);
+    tune(module, tuning, assumptions, outcome);
+    // With this freedom, a driver may round each variant in its own way.
+    if (options.fastmath.contract || options.fastmath.reassociate || options.fastmath.native)
+      outcome.other_widths.clear();
   } else {
     run("simplify_by_ranges", ir::simplify_by_ranges, module, assumptions);
   }
@@ -142,8 +188,9 @@ std::vector<std::string> finish(ir::Module& module, const Tuning& tuning, const 
       "lower_arithmetic", [&](ir::Module& same) { ir::lower_arithmetic(same, options.fastmath.native); },
       module);
   run("tidy", ir::tidy, module);
+  if (tuning.target == abi::Target::Gpu) run("unroll_for_registers", ir::unroll_for_registers, module);
   run("vectorise", ir::vectorise, module, lanes_for(tuning) == ir::Lanes::WhereTheyFit);
-  return decisions;
+  return outcome;
 }
 
 }  // namespace pyker::jit

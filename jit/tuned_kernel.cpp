@@ -2,11 +2,23 @@
 
 #include <algorithm>
 
+#include "jit/tuner.h"
+
 namespace pyker::jit {
 namespace {
 
 // For each device and rank. Beyond this, more builds would cost more than they save.
 constexpr std::size_t kMaxTunedVariants = 16;
+
+std::unique_ptr<Implementation> implementation_of(Variant variant) {
+  auto made = std::make_unique<Implementation>();
+  made->entry_point = std::make_shared<const abi::EntryPoint>(std::move(variant.entry_point));
+  made->source = std::make_shared<const std::string>(std::move(variant.source));
+  made->missed = std::move(variant.missed);
+  made->decisions = std::move(variant.decisions);
+  made->needless_doubles = std::move(variant.needless_doubles);
+  return made;
+}
 
 }  // namespace
 
@@ -24,12 +36,14 @@ Implementation& TunedKernel::choose(Implementations& known, abi::Target target,
   if (!has_room && usable != nullptr) return *usable;
 
   Variant variant = has_room ? kernel_.tune(target, facts) : kernel_.tune_for_any_launch(target, facts.rank);
-  auto added = std::make_unique<Implementation>();
-  added->entry_point = std::make_shared<const abi::EntryPoint>(std::move(variant.entry_point));
-  added->source = std::make_shared<const std::string>(std::move(variant.source));
-  added->missed = std::move(variant.missed);
-  added->decisions = std::move(variant.decisions);
-  added->needless_doubles = std::move(variant.needless_doubles);
+  std::vector<int> other_widths = std::move(variant.other_widths);
+  auto added = implementation_of(std::move(variant));
+  if (Tuner::is_on() && has_room && !other_widths.empty()) {
+    added->tuner = std::make_shared<Tuner>(*added, std::move(other_widths),
+                                           [this, target](int width, const abi::LaunchFacts& sample) {
+                                             return implementation_of(kernel_.tune(target, sample, width));
+                                           });
+  }
   return *known.emplace_back(std::move(added));
 }
 

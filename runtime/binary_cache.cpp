@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/device.h"
 #include "runtime/system.h"
 
 namespace pyker::runtime {
@@ -69,6 +70,11 @@ std::string cache_key(std::initializer_list<std::string_view> parts) {
   std::string hashes = PYKER_VERSION;
   for (const std::string_view part : parts) hashes += hash(part);
   return hash(hashes);
+}
+
+std::string note_key(const Device& device, std::string_view topic) {
+  return cache_key({topic, device.platform, device.name, device.driver, std::to_string(device.compute_units),
+                    device.shares_host_memory ? "shared" : "apart"});
 }
 
 std::string cache_folder() {

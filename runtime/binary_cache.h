@@ -9,8 +9,13 @@
 
 namespace pyker::runtime {
 
+struct Device;
+
 /// A 128-bit hash of the parts and of pyker's version, as 32 hexadecimal digits.
 std::string cache_key(std::initializer_list<std::string_view> parts);
+
+/// The key for something that has been found out about a device.
+std::string note_key(const Device& device, std::string_view topic);
 
 /// PYKER_CACHE_DIR, or else "pyker" in the user's cache folder. Empty if there is neither.
 std::string cache_folder();

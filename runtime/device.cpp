@@ -79,6 +79,9 @@ Device describe(cl_platform_id platform, cl_device_id id) {
   device.has_64_bit_atomics =
       text(CL_DEVICE_EXTENSIONS).find("cl_khr_int64_base_atomics") != std::string::npos;
   device.has_64_bit_offsets = !device.platform.starts_with("NVIDIA");
+#ifdef __linux__
+  device.starts_unasked = device.platform.starts_with("NVIDIA");
+#endif
   device.has_slow_float64 = has_slow_float64(device);
   // A simulator divides with the host's instructions, whatever it reports.
   device.has_exact_division =

@@ -32,6 +32,8 @@ struct Device {
   bool has_64_bit_atomics = true;
   /// NVIDIA's driver cuts a launch's offset to 32 bits, and says nothing.
   bool has_64_bit_offsets = true;
+  /// Its driver starts a kernel when it is enqueued, so a flush would only take time.
+  bool starts_unasked = false;
   bool has_float64 = true;
   /// Its float64 arithmetic is many times slower than its float32.
   bool has_slow_float64 = false;

@@ -10,6 +10,7 @@
 namespace pyker::runtime {
 
 enum class Warning : std::uint8_t { Fallback, Performance };
+enum class Activity : std::uint8_t { Kernel, ToDevice, ToHost, Build };
 
 class Embedder {
  public:
@@ -24,6 +25,9 @@ class Embedder {
   virtual void collect_garbage() {}
   /// May throw.
   virtual void warn(Warning kind, const std::string& message);
+  /// For a profile: this has just ended. May throw.
+  virtual void note_activity(Activity /*activity*/, const std::string& /*name*/,
+                             const std::string& /*device*/, double /*seconds*/, std::int64_t /*bytes*/) {}
 };
 
 Embedder& embedder();

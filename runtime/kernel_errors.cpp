@@ -70,7 +70,9 @@ class SlotSupply {
     return slot;
   }
 
-  void give_back(Slot slot) {
+  void give_back(Slot slot, const Device& device) {
+    // Oclgrind would give the next new buffer this one's record of unset bytes.
+    if (slot.copy->site != 0 && device.is_simulator) retired_.push_back(std::move(slot.buffer));
     if (slot.copy->site != 0) slot.buffer.reset();
     spare_.push_back(std::move(slot));
   }
@@ -92,6 +94,7 @@ class SlotSupply {
   }
 
   std::vector<Slot> spare_;
+  std::vector<Owned<cl_mem>> retired_;
   std::size_t pinned_used_ = 0;
   std::deque<abi::ErrorRecord> unpinned_;
 };
@@ -125,7 +128,7 @@ struct Ledger {
         ErrorWatch& watch = *watches.front();
         watch.record = *watch.slot.copy;
         watch.state = watch.record.site != 0 ? State::Failed : State::Settled;
-        slots[queue].give_back(std::move(watch.slot));
+        slots[queue].give_back(std::move(watch.slot), queue->device());
         if (watch.state == State::Failed &&
             std::ranges::count(failed, watch.thread, &ErrorWatch::thread) < kMaxFailuresKept) {
           failed.push_back(watches.front());

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "runtime/errors.h"
+#include "runtime/profiling.h"
 #include "runtime/staging.h"
 #include "runtime/stats.h"
 #include "runtime/system.h"
@@ -193,6 +194,12 @@ void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi
       buffers[staged_[index]] = staging_->buffer(index);
     outputs.push_back(&errors_of_this_call.emplace());
   }
+  std::optional<Stopwatch> stopwatch;
+  if (is_timed_ || is_profiling()) {
+    if (staging_) queue.keep_until_done(staging_);
+    queue.finish();
+    stopwatch.emplace();
+  }
   if (when_committed) when_committed();
   {
     const WatchedLaunch watched(queue, entry_point, inputs, outputs);
@@ -204,15 +211,32 @@ void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi
       array->storage->record_write(queue.last_ticket());
   }
   try {
+    if (stopwatch) wait_and_report(*stopwatch, queue, entry_point->name);
     finish(queue, errors_of_this_call ? &*errors_of_this_call : nullptr);
   } catch (const DeviceUnable& error) {
     throw DeviceError(fmt::format("{}, after {} had started", error.what(), entry_point->name));
   }
 }
 
+void Launch::wait_and_report(const Stopwatch& stopwatch, Queue& queue, const std::string& name) {
+  if (staging_) queue.keep_until_done(staging_);
+  queue.finish();
+  kernel_seconds_ = stopwatch.seconds();
+  std::int64_t bytes = 0;
+  for (std::size_t index = 0; index < arguments_.size(); ++index) {
+    const abi::Layout* layout = facts_.arguments[index].layout;
+    if (layout == nullptr) continue;
+    const auto [begin, end] = layout->extent();
+    const abi::Argument& use = signature_.arguments[index];
+    const int passes = static_cast<int>(use.read) + static_cast<int>(use.written);
+    bytes += passes * std::min(end - begin, layout->size() * abi::size_of(layout->dtype));
+  }
+  stopwatch.report(Activity::Kernel, name, device_, bytes);
+}
+
 void Launch::finish(Queue& queue, PendingErrors* errors_of_this_call) {
   if (!staging_) {
-    queue.flush();
+    if (!device_.starts_unasked) queue.flush();
     return queue.limit_backlog();
   }
 

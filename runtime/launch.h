@@ -14,6 +14,7 @@
 namespace pyker::runtime {
 
 class Staging;
+class Stopwatch;
 
 /// A scalar, unless one of the pointers is set.
 struct LaunchArgument {
@@ -40,7 +41,12 @@ class Launch {
   void run(const KernelFunction& function, const std::shared_ptr<const abi::EntryPoint>& entry_point,
            const std::function<void()>& when_committed = {});
 
+  /// Makes `run` wait before and after the kernel, and measure it.
+  void time_kernel() { is_timed_ = true; }
+  double kernel_seconds() const { return kernel_seconds_; }
+
  private:
+  void wait_and_report(const Stopwatch& stopwatch, Queue& queue, const std::string& name);
   void finish(Queue& queue, PendingErrors* errors_of_this_call);
   Buffer allocate_scratch(Queue& queue, const abi::Parameter& parameter) const;
   void enqueue(Queue& queue, const KernelFunction& function, const abi::EntryPoint& entry_point,
@@ -57,6 +63,8 @@ class Launch {
   std::shared_ptr<Staging> staging_;
   /// The arguments that `staging_` handles, in its order.
   std::vector<std::size_t> staged_;
+  bool is_timed_ = false;
+  double kernel_seconds_ = 0;
 };
 
 /// Waits for all started work, and raises the errors of the calling thread's launches.

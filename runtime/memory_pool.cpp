@@ -79,7 +79,9 @@ Owned<cl_mem> MemoryPool::try_allocate(std::int64_t size) {
   const Device& device = queue_.device();
   const std::lock_guard lock(mutex_);
   Owned<cl_mem> memory;
-  if (const auto found = idle_.find(size); found != idle_.end()) {
+  // Oclgrind's record of a buffer's unset bytes keeps the length of the last upload. Small ones can be new.
+  const bool may_reuse = !device.is_simulator || size > 512;
+  if (const auto found = idle_.find(size); found != idle_.end() && may_reuse) {
     memory = std::move(found->second.memory);
     idle_.erase(found);
     usage_.idle_bytes -= size;
@@ -134,7 +136,7 @@ void MemoryPool::recycle(cl_mem memory, std::int64_t size) {
 
 void MemoryPool::evict_down_to(std::int64_t idle_bytes) {
   // Oclgrind gives a new buffer the record of unset bytes that a released one had, so there they are kept.
-  const std::size_t most = queue_.device().is_simulator ? 100 * kMaxIdleBuffers : kMaxIdleBuffers;
+  const std::size_t most = queue_.device().is_simulator ? 48 * kMaxIdleBuffers : kMaxIdleBuffers;
   while (usage_.idle_bytes > idle_bytes || idle_.size() > most) {
     const auto oldest =
         std::ranges::min_element(idle_, {}, [](auto& entry) { return entry.second.freed_at; });

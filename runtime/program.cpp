@@ -10,6 +10,7 @@
 #include "runtime/binary_cache.h"
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
+#include "runtime/profiling.h"
 #include "runtime/queue.h"
 #include "runtime/stats.h"
 
@@ -126,17 +127,15 @@ void save(const Program& program) {
   }
 }
 
-}  // namespace
-
-const KernelFunction& load_kernel(const Device& device, std::string_view source,
-                                  const abi::EntryPoint& entry_point, const std::string& file) {
-  Queue& queue = Queue::of(device);
-  const std::string key =
-      cache_key({source, entry_point.build_options, device.platform, device.name, device.driver});
-  Program& program = find_program(queue, key);
-
+/// The function, and whether its program had to be built or loaded.
+std::pair<const KernelFunction*, bool> function_in(Program& program, std::string_view source,
+                                                   const abi::EntryPoint& entry_point,
+                                                   const std::string& file) {
+  Queue& queue = *program.queue;
+  const std::string& key = program.key;
   const BlockingSection section;
   const std::lock_guard lock(program.mutex);
+  const bool is_new = !program.handle;
   if (!program.handle) program.handle = build_from_cache(queue, key, entry_point.build_options);
   if (!program.handle) {
     program.handle = build_from_source(queue, key, source, entry_point, file);
@@ -149,7 +148,20 @@ const KernelFunction& load_kernel(const Device& device, std::string_view source,
   if (found == program.functions.end()) {
     found = program.functions.emplace(entry_point.name, create_function(program, entry_point, file)).first;
   }
-  return found->second;
+  return {&found->second, is_new};
+}
+
+}  // namespace
+
+const KernelFunction& load_kernel(const Device& device, std::string_view source,
+                                  const abi::EntryPoint& entry_point, const std::string& file) {
+  const std::string key =
+      cache_key({source, entry_point.build_options, device.platform, device.name, device.driver});
+  Program& program = find_program(Queue::of(device), key);
+  const Stopwatch stopwatch;
+  const auto [function, is_new] = function_in(program, source, entry_point, file);
+  if (is_new) stopwatch.report(Activity::Build, entry_point.name, device, 0);
+  return *function;
 }
 
 void save_new_programs() {

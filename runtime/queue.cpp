@@ -8,6 +8,7 @@
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/memory_pool.h"
+#include "runtime/profiling.h"
 #include "runtime/stats.h"
 #include "runtime/system.h"
 
@@ -252,24 +253,30 @@ void Queue::keep_until_done(std::shared_ptr<const void> owner) {
   if (!is_idle()) kept_.emplace_back(submitted_, std::move(owner));
 }
 
-void Queue::write(cl_mem buffer, std::int64_t offset, const void* source, std::int64_t bytes) {
+void Queue::copy(PinnedCopier::Direction direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
+                 std::int64_t bytes) {
   if (bytes == 0) return;
   finish();
-  const BlockingSection section;
-  const std::lock_guard lock(mutex_);
-  check(cl().EnqueueWriteBuffer(queue_, buffer, CL_TRUE, offset, bytes, source, 0, nullptr, nullptr),
-        "copy to the device");
-  count(stats.bytes_to_device, bytes);
+  const bool sends = direction == PinnedCopier::Direction::ToDevice;
+  const Stopwatch stopwatch;
+  {
+    const BlockingSection section;
+    const std::lock_guard lock(mutex_);
+    if (!copier_) copier_.emplace(context(), queue_, !device_.shares_host_memory && !device_.is_simulator);
+    check(copier_->copy(direction, buffer, offset, memory, bytes),
+          sends ? "copy to the device" : "copy from the device");
+  }
+  count(sends ? stats.bytes_to_device : stats.bytes_to_host, bytes);
+  stopwatch.report(sends ? Activity::ToDevice : Activity::ToHost, "", device_, bytes);
+}
+
+void Queue::write(cl_mem buffer, std::int64_t offset, const void* source, std::int64_t bytes) {
+  copy(PinnedCopier::Direction::ToDevice, buffer, offset, static_cast<std::byte*>(const_cast<void*>(source)),
+       bytes);
 }
 
 void Queue::read(cl_mem buffer, std::int64_t offset, void* destination, std::int64_t bytes) {
-  if (bytes == 0) return;
-  finish();
-  const BlockingSection section;
-  const std::lock_guard lock(mutex_);
-  check(cl().EnqueueReadBuffer(queue_, buffer, CL_TRUE, offset, bytes, destination, 0, nullptr, nullptr),
-        "copy from the device");
-  count(stats.bytes_to_host, bytes);
+  copy(PinnedCopier::Direction::ToHost, buffer, offset, static_cast<std::byte*>(destination), bytes);
 }
 
 }  // namespace pyker::runtime

@@ -7,10 +7,12 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "runtime/device.h"
 #include "runtime/lanes.h"
+#include "runtime/pinned_copier.h"
 
 namespace pyker::runtime {
 
@@ -106,6 +108,8 @@ class Queue {
   std::vector<std::shared_ptr<const void>> take_finished();
 
   void wait(const Marker& marker);
+  void copy(PinnedCopier::Direction direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
+            std::int64_t bytes);
 
   const Device& device_;
   Owned<cl_context> context_;
@@ -128,6 +132,7 @@ class Queue {
   std::vector<std::pair<SharedEvent, std::shared_ptr<const void>>> kept_for_events_;
   Lanes lanes_;
   SharedEvent earlier_work_;
+  std::optional<PinnedCopier> copier_;
 };
 
 }  // namespace pyker::runtime

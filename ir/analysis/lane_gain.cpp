@@ -124,6 +124,25 @@ bool fits_lanes(const Module& module, const Stmt& loop) {
   return nodes <= kMostNodes && !any_stmt(loop.body, is_obstacle) && !any_node(loop.body, cannot_load);
 }
 
+bool shares_loads(const Module& module, const Stmt& loop) {
+  const LaneAnalysis lanes(module, loop);
+  const auto is_shared = [&](const Expr& node) {
+    return node->kind == Node::Kind::Load && lanes.shape_of(node) == Shape::Same;
+  };
+  const auto is_private = [&](const Expr& node) {
+    return node->kind == Node::Kind::Load && module.buffers[node->id].space == Buffer::Space::Private;
+  };
+  return !any_stmt(loop.body, [&](const Stmt& stmt) { return lanes.diverges(stmt); }) &&
+         !any_node(loop.body, is_private) && any_stmt(loop.body, [&](const Stmt& stmt) {
+           return is_loop(stmt) && any_node(stmt.body, is_shared);
+         });
+}
+
+bool uses_doubles(const Stmt& loop) {
+  return any_node(loop.body,
+                  [](const Expr& node) { return !node->uniform && element_of(node) == DType::Float64; });
+}
+
 bool gains_from_lanes(const Module& module, const Stmt& loop) {
   const Estimate estimate(module, loop);
   return estimate.defeats_driver && estimate.in_lanes < 0.6 * estimate.alone;

@@ -14,4 +14,9 @@ bool fits_lanes(const Module& module, const Stmt& loop);
 /// For one that fits. Plain element-wise work does not gain, since drivers vectorise that themselves.
 bool gains_from_lanes(const Module& module, const Stmt& loop);
 
+/// Whether the lanes would keep in step through an inner loop, in which one load serves them all.
+bool shares_loads(const Module& module, const Stmt& loop);
+
+bool uses_doubles(const Stmt& loop);
+
 }  // namespace pyker::ir

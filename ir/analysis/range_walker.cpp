@@ -206,7 +206,9 @@ void RangeWalker::walk_for(Stmt& stmt) {
   if (loop.direction == 0)
     loop.direction = ranges.facts.prove_or_assume(step) ? 1 : ranges.facts.prove(-step) ? -1 : 0;
   loop.plain = loop.plain || (loop.direction != 0 && ranges.fits(stop + step, element_of(counter)));
-  for (const Linear& value : {start, stop, step, stop + step}) note_value(counter, value);
+  const bool may_pass_stop = integer_value(stmt.values[2]) != 1 && integer_value(stmt.values[2]) != -1;
+  for (const Linear& value : {start, stop, step, may_pass_stop ? stop + step : stop})
+    note_value(counter, value);
 
   forget_what_changes(stmt.body);
   const Linear current = ranges.anything(element_of(counter));

@@ -83,6 +83,15 @@ void ParallelNest::add_copy(Builder& code, const Block& body, const std::vector<
   code.append(copy_with_new_names(module_, body, std::move(values)));
 }
 
+Stmt ParallelNest::sample_loop(std::size_t axis) const {
+  std::vector<Expr> indices;
+  indices.reserve(axes.size());
+  for (const Axis& each : axes) indices.push_back(module_.add_variable(name_of(each), position_type_));
+  Builder code(module_);
+  add_interior(code, indices);
+  return {.kind = Stmt::Kind::For, .targets = {indices[axis]}, .body = code.finish()};
+}
+
 std::int64_t ParallelNest::work() const { return work_of(has_interior ? interior_ : body_); }
 
 bool ParallelNest::transposes() const {
@@ -105,6 +114,11 @@ bool ParallelNest::transposes() const {
       (integer_value(node->operands[place + 1]) == 1 ? near : far) |= followed(node->operands[place]);
     return near == 2 && (far & 1U) != 0;
   });
+}
+
+bool ParallelNest::combines() const {
+  return !module_.reductions.empty() ||
+         any_stmt(body_, [](const Stmt& stmt) { return stmt.kind == Stmt::Kind::Atomic; });
 }
 
 int ParallelNest::widest_element() const {

@@ -41,11 +41,16 @@ class ParallelNest {
     add_copy(code, has_interior ? interior_ : body_, indices);
   }
 
+  /// A For along one axis, with no range, round a copy of the interior. It is only to be looked at.
+  Stmt sample_loop(std::size_t axis) const;
+
   /// A rough count of the operations for one index; kUnbounded if a loop's length is not known.
   static constexpr std::int64_t kUnbounded = std::int64_t{1} << 40;
   std::int64_t work() const;
   /// Whether some array has its neighbours along the second axis, and far-apart elements along the first.
   bool transposes() const;
+  /// Whether it has reductions or atomics, whose results may depend on which item takes which index.
+  bool combines() const;
   /// The bytes in the largest element that is loaded or stored.
   int widest_element() const;
   const std::string& name_of(const Axis& axis) const { return module_.variables[axis.index->id].name; }

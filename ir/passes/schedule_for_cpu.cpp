@@ -13,10 +13,10 @@ class CpuSchedule {
   CpuSchedule(Module& module, Assumptions& assumptions)
       : nest_(module, assumptions), code_(module, module.span), assumptions_(assumptions) {}
 
-  std::string run(Lanes wish) {
+  Schedule run(Wishes wishes) {
     Expr total = integer(1);
     for (const ParallelNest::Axis& axis : nest_.axes) total = times(total, axis.count);
-    lanes_ = choose_lanes(wish, total);
+    lanes_ = choose_lanes(wishes, total);
     const bool tiles = lanes_ == 1 && code_.module().reductions.empty() && nest_.transposes();
     const Expr items = tiles ? add_tiles() : add_chunk(total);
     Module& module = code_.module();
@@ -24,6 +24,11 @@ class CpuSchedule {
     module.global_size = {items};
     // PoCL compiles again for each local size, and a group is one thread's work anyway.
     module.local_size = {integer(1)};
+    return {summary(tiles), other_widths()};
+  }
+
+ private:
+  std::string summary(bool tiles) const {
     const std::string& name = nest_.name_of(nest_.axes[0]);
     if (tiles)
       return fmt::format("Regrouped into tiles over {} and {}, since arrays lie both ways.",
@@ -32,7 +37,13 @@ class CpuSchedule {
                        lanes_ > 1 ? fmt::format("; {} indices run at once, in vector lanes", lanes_) : "");
   }
 
- private:
+  std::vector<int> other_widths() const {
+    if (!lanes_change_nothing_) return {};
+    std::vector<int> widths{1, 8, 16};
+    std::erase(widths, lanes_);
+    return widths;
+  }
+
   /// These two give the number of items.
   Expr add_chunk(const Expr& total) {
     const Expr lanes = integer(lanes_);
@@ -88,21 +99,15 @@ class CpuSchedule {
   }
 
   /// It does not depend on the device, so neither does the order of a sum.
-  int choose_lanes(Lanes wish, const Expr& total) {
-    if (wish == Lanes::Never) return 1;
-    Module& module = code_.module();
-    std::vector<Expr> indices;
-    for (const ParallelNest::Axis& axis : nest_.axes)
-      indices.push_back(module.add_variable(nest_.name_of(axis), nest_.position_type()));
-    const Stmt loop{.kind = Stmt::Kind::For, .targets = {indices[0]}, .body = code_.capture([&] {
-                      nest_.add_interior(code_, indices);
-                    })};
-    const auto is_double = [](const Expr& node) {
-      return !node->uniform && element_of(node) == DType::Float64;
-    };
-    const int lanes = any_node(loop.body, is_double) ? 8 : 16;
+  int choose_lanes(Wishes wishes, const Expr& total) {
+    if (wishes.lanes == Lanes::Never) return 1;
+    const Module& module = code_.module();
+    const Stmt loop = nest_.sample_loop(0);
+    const int lanes = uses_doubles(loop) ? 8 : 16;
     if (!fits_lanes(module, loop)) return 1;
-    if (wish == Lanes::WhereTheyFit) return lanes;
+    lanes_change_nothing_ = !nest_.combines() && !any_node(loop.body, is_inexact);
+    if (wishes.width != 0) return wishes.width;
+    if (wishes.lanes == Lanes::WhereTheyFit) return lanes;
     // Short rows would leave lanes idle, and few iterations cores.
     const Expr is_large = binary(Op::And, binary(Op::GreaterEqual, nest_.axes[0].count, integer(lanes)),
                                  binary(Op::GreaterEqual, total, integer(256)));
@@ -183,12 +188,13 @@ class CpuSchedule {
   Builder code_;
   Assumptions& assumptions_;
   int lanes_ = 1;
+  bool lanes_change_nothing_ = false;
 };
 
 }  // namespace
 
-std::string schedule_for_cpu(Module& module, Assumptions& assumptions, Lanes lanes) {
-  return CpuSchedule(module, assumptions).run(lanes);
+Schedule schedule_for_cpu(Module& module, Assumptions& assumptions, Wishes wishes) {
+  return CpuSchedule(module, assumptions).run(wishes);
 }
 
 }  // namespace pyker::ir

@@ -2,25 +2,51 @@
 
 #include <algorithm>
 
+#include "ir/analysis/lane_gain.h"
 #include "ir/passes/early_loads.h"
 #include "ir/passes/parallel_nest.h"
 #include "ir/passes/schedule.h"
+#include "ir/traverse.h"
 
 namespace pyker::ir {
 namespace {
 
 constexpr std::int64_t kGroupSize = 256;
+constexpr std::int64_t kModerateWork = 400;
 
 /// Several loads in flight for each item are what saturates memory. Where an element is much work, that work
 /// hides the latency, and more items balance the load better.
 std::int64_t elements_per_item(const ParallelNest& nest) {
   constexpr std::int64_t kLight = 100;
-  constexpr std::int64_t kModerate = 400;
   const std::int64_t work = nest.work();
-  if (work > kModerate) return 1;
+  if (work > kModerateWork) return 1;
   if (work > kLight) return 4;
   // Along a second axis, the rows of a stencil are also reused from registers.
   return nest.axes.size() > 1 || nest.widest_element() < 4 ? 8 : 4;
+}
+
+/// The rows that an item works on at once, so that they share the loads of their inner loops; 1 if none.
+int rows_in_step(const ParallelNest& nest, const Module& module, Assumptions& assumptions, Lanes wish) {
+  if (wish == Lanes::Never || nest.axes.size() < 2) return 1;
+  const Stmt loop = nest.sample_loop(1);
+  const int rows = uses_doubles(loop) ? 4 : 8;
+  if (!fits_lanes(module, loop)) return 1;
+  if (wish == Lanes::WhereTheyFit) return rows;
+  if (nest.work() <= kModerateWork || !module.reductions.empty() || !shares_loads(module, loop)) return 1;
+  // Maths functions outweigh the loads, and their vector forms may round otherwise.
+  if (any_node(loop.body, is_inexact)) return 1;
+  // Enough items must be left to fill a large device.
+  Expr total = integer(1);
+  for (const ParallelNest::Axis& axis : nest.axes) total = times(total, axis.count);
+  const Expr is_large = binary(Op::And, binary(Op::GreaterEqual, total, integer(std::int64_t{rows} << 17)),
+                               binary(Op::GreaterEqual, nest.axes[1].count, integer(std::int64_t{8} * rows)));
+  return assumptions.assume(is_large) ? rows : 1;
+}
+
+/// Whether few of the items in whole blocks would lie outside it.
+bool is_broad(const ParallelNest& nest, Assumptions& assumptions) {
+  const Expr shorter = binary(Op::Min, nest.axes[0].count, nest.axes[1].count);
+  return assumptions.assume(binary(Op::GreaterEqual, shorter, integer(kGroupSize)));
 }
 
 /// The largest power of two up to kGroupSize that the kernel may have.
@@ -35,16 +61,25 @@ Expr group_size() {
 
 class GpuSchedule {
  public:
-  GpuSchedule(Module& module, Assumptions& assumptions)
+  GpuSchedule(Module& module, Assumptions& assumptions, Wishes wishes)
       : nest_(module, assumptions),
         code_(module, module.span),
-        per_item_(elements_per_item(nest_)),
+        lanes_(rows_in_step(nest_, module, assumptions, wishes.lanes)),
+        per_item_(wishes.width != 0 ? wishes.width
+                  : lanes_ > 1      ? lanes_
+                                    : elements_per_item(nest_)),
         tiled_(nest_.axes.size() > 1 ? 1 : 0),
-        step_(tiled_ == 0 ? kGroupSize : 1) {}
+        step_(tiled_ == 0 ? kGroupSize : 1),
+        turns_(per_item_ > 1 && nest_.axes.size() == 2 && nest_.transposes() &&
+               (wishes.lanes == Lanes::WhereTheyFit || is_broad(nest_, assumptions))) {
+    if (lanes_ > 1) lanes_ = static_cast<int>(per_item_);
+  }
 
-  std::string run() {
+  Schedule run() {
     const Expr item = code_.let("item", nest_.narrow(work_item(Query::GlobalId, 0)));
-    const Expr items = tiled_ == 0 ? place_on_line(item) : place_on_grid(item);
+    const Expr items = tiled_ == 0 ? place_on_line(item)
+                       : turns_    ? place_in_blocks(item)
+                                   : place_on_grid(item);
     add_tile();
     Module& module = code_.module();
     module.body = code_.finish();
@@ -52,12 +87,22 @@ class GpuSchedule {
     module.local_size = {group_size()};
     const std::string share =
         per_item_ == 1 ? "one index"
-                       : fmt::format("{} indices along {}", per_item_, nest_.name_of(nest_.axes[tiled_]));
-    return fmt::format("Regrouped into groups of {}: neighbouring items go along {}, and each takes {}.",
-                       kGroupSize, nest_.name_of(nest_.axes[0]), share);
+                       : fmt::format("{} indices along {}{}", per_item_, nest_.name_of(nest_.axes[tiled_]),
+                                     lanes_ > 1 ? ", in vector lanes" : "");
+    return {fmt::format("Regrouped into groups of {}: neighbouring items go along {}, and each takes {}.",
+                        kGroupSize, nest_.name_of(nest_.axes[0]), share),
+            other_widths()};
   }
 
  private:
+  std::vector<int> other_widths() const {
+    if (nest_.combines()) return {};
+    const int chosen = static_cast<int>(per_item_);
+    std::vector<int> widths{chosen / 4, chosen / 2, 2 * chosen};
+    std::erase_if(widths, [](int width) { return width < 1 || width > kGreatestWidth; });
+    return widths;
+  }
+
   void set_index(const Expr& position) {
     const ParallelNest::Axis& axis = nest_.axes[first_.size()];
     const std::string prefix = first_.size() == tiled_ && per_item_ > 1 ? "first_" : "";
@@ -86,6 +131,22 @@ class GpuSchedule {
     set_index(times(has_third ? modulo(row, nest_.narrow(tiles)) : row, nest_.number(per_item_)));
     if (has_third) set_index(over(row, nest_.narrow(tiles)));
     return items;
+  }
+
+  Expr place_in_blocks(const Expr& item) {
+    constexpr std::int64_t kWidth = 32;
+    constexpr std::int64_t kHeight = kGroupSize / kWidth;
+    const auto& axes = nest_.axes;
+    const Expr across = named(over_rounding_up(axes[0].count, integer(kWidth)), "across");
+    const Expr block = code_.let("block", over(item, nest_.number(kGroupSize)));
+    const Expr band = code_.let("band", over(block, nest_.narrow(across)));
+    set_index(plus(times(minus(block, times(band, nest_.narrow(across))), nest_.number(kWidth)),
+                   modulo(item, nest_.number(kWidth))));
+    const Expr row = modulo(over(item, nest_.number(kWidth)), nest_.number(kHeight));
+    set_index(times(plus(times(band, nest_.number(kHeight)), row), nest_.number(per_item_)));
+    leave_if(binary(Op::GreaterEqual, first_[0], nest_.narrow(axes[0].end)));
+    return times(times(across, over_rounding_up(axes[1].count, integer(kHeight * per_item_))),
+                 integer(kGroupSize));
   }
 
   void leave_if(const Expr& condition) {
@@ -117,9 +178,11 @@ class GpuSchedule {
   void add_whole_tile() {
     const Expr turn = code_.module().add_variable("turn", nest_.position_type());
     Block body = turn_of_tile(turn);
-    if (gains_by_early_loads(code_.module(), body)) return add_loads_and_then_turns();
-    code_.for_loop(turn, nest_.number(0), nest_.number(per_item_), nest_.number(1), std::move(body))
-        .loop.unroll = true;
+    if (lanes_ == 1 && gains_by_early_loads(code_.module(), body)) return add_loads_and_then_turns();
+    Stmt::Loop& loop =
+        code_.for_loop(turn, nest_.number(0), nest_.number(per_item_), nest_.number(1), std::move(body)).loop;
+    loop.unroll = true;
+    loop.lanes = lanes_;
   }
 
   void add_loads_and_then_turns() {
@@ -142,18 +205,21 @@ class GpuSchedule {
 
   ParallelNest nest_;
   Builder code_;
+  int lanes_;
   std::int64_t per_item_;
   /// The axis along which an item takes several indices, `step_` apart.
   std::size_t tiled_;
   std::int64_t step_;
+  /// Some array lies the other way, so a group takes a block that is compact along both axes.
+  bool turns_;
   /// The item's first index along each axis.
   std::vector<Expr> first_;
 };
 
 }  // namespace
 
-std::string schedule_for_gpu(Module& module, Assumptions& assumptions) {
-  return GpuSchedule(module, assumptions).run();
+Schedule schedule_for_gpu(Module& module, Assumptions& assumptions, Wishes wishes) {
+  return GpuSchedule(module, assumptions, wishes).run();
 }
 
 }  // namespace pyker::ir

@@ -55,9 +55,9 @@ class Vectoriser {
     const Expr& counter = loop_.targets[0];
     const Expr& start = loop_.values[0];
     const Expr step = integer(lanes_, element_of(counter));
-    const Expr stop =
-        masks_end_ ? loop_.values[1]
-                   : code_.let("whole", minus(loop_.values[1], modulo(minus(loop_.values[1], start), step)));
+    const Expr& end = loop_.values[1];
+    const Expr whole = masks_end_ ? end : minus(end, modulo(minus(end, start), step));
+    const Expr stop = same(whole, end) ? end : code_.let("whole", whole);
     Block body = code_.capture([&] {
       const Expr left = cast(DType::Int32, binary(Op::Min, minus(stop, counter), step));
       code_.assign(running_,
@@ -68,7 +68,7 @@ class Vectoriser {
     code_.span = loop_.span;
     code_.for_loop(counter, start, stop, step, std::move(body)).loop = {1, true};
     for (const Reduction& reduction : module_.reductions) add_up_lanes(reduction);
-    if (!masks_end_) add_rest(stop);
+    if (stop != end) add_rest(stop);
     return code_.finish();
   }
 

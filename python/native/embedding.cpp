@@ -35,6 +35,12 @@ class Interpreter final : public runtime::Embedder {
         bridge().module.attr(kind == runtime::Warning::Fallback ? "FallbackWarning" : "PerformanceWarning");
     bridge().module.attr("warn_at_caller")(to_str(message), category);
   }
+
+  void note_activity(runtime::Activity activity, const std::string& name, const std::string& device,
+                     double seconds, std::int64_t bytes) override {
+    nb::module_::import_("pyker._profiling")
+        .attr("note_activity")(static_cast<int>(activity), to_str(name), to_str(device), seconds, bytes);
+  }
 };
 
 void set_error(nb::handle type, const std::exception& error) {

@@ -4,6 +4,7 @@
 #include "python/native/bindings.h"
 #include "runtime/binary_cache.h"
 #include "runtime/launch.h"
+#include "runtime/profiling.h"
 #include "runtime/stats.h"
 
 namespace pyker::python {
@@ -21,20 +22,14 @@ nb::tuple run_command(const nb::list& arguments) {
   return nb::make_tuple(status, to_str(out.view()), to_str(err.view()));
 }
 
-std::string key_of_note(const runtime::Device& device, const nb::str& topic) {
-  return runtime::cache_key({topic.c_str(), device.platform, device.name, device.driver,
-                             std::to_string(device.compute_units),
-                             device.shares_host_memory ? "shared" : "apart"});
-}
-
 /// What has been found out about a device, which the disk cache keeps. Empty if there is nothing.
 nb::bytes load_note(const runtime::Device& device, const nb::str& topic) {
-  const std::string note = runtime::BinaryCache().load(key_of_note(device, topic)).value_or("");
+  const std::string note = runtime::BinaryCache().load(runtime::note_key(device, topic.c_str())).value_or("");
   return nb::bytes(note.data(), note.size());
 }
 
 void store_note(const runtime::Device& device, const nb::str& topic, const nb::bytes& note) {
-  runtime::BinaryCache().store(key_of_note(device, topic), {note.c_str(), note.size()});
+  runtime::BinaryCache().store(runtime::note_key(device, topic.c_str()), {note.c_str(), note.size()});
 }
 
 nb::tuple counts() {
@@ -60,6 +55,7 @@ NB_MODULE(_native, module) {
   python::bind_streams(module);
   module.def("add_to_library", python::add_to_library);
   module.def("set_trial", [](bool value) { runtime::is_trial = value; });
+  module.def("count_profiles", [](int change) { runtime::open_profiles += change; });
   module.def("load_note", python::load_note);
   module.def("store_note", python::store_note);
   module.attr("version") = PYKER_VERSION;

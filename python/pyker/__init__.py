@@ -48,16 +48,18 @@ __all__ = [
     "from_dlpack", "from_source", "half2", "half3", "half4", "half8", "half16", "int2", "int3", "int4",
     "int8", "int16", "int32", "int32x8", "int32x16", "int64", "kernel", "last_device", "load_package",
     "local_array", "long2", "long3", "long4", "long8", "long16", "memory_limit", "ndarray", "offload",
-    "pndrange", "prange", "private_array", "round_up", "short2", "short3", "short4", "short8", "short16",
-    "stats", "synchronize", "task", "uchar2", "uchar3", "uchar4", "uchar8", "uchar16", "uint2", "uint3",
-    "uint4", "uint8", "uint16", "uint32", "uint32x8", "uint32x16", "uint64", "ulong2", "ulong3", "ulong4",
-    "ulong8", "ulong16", "use", "ushort2", "ushort3", "ushort4", "ushort8", "ushort16", "vectorize", "zeros",
+    "pndrange", "prange", "private_array", "profile", "round_up", "short2", "short3", "short4", "short8",
+    "short16", "stats", "synchronize", "task", "uchar2", "uchar3", "uchar4", "uchar8", "uchar16", "uint2",
+    "uint3", "uint4", "uint8", "uint16", "uint32", "uint32x8", "uint32x16", "uint64", "ulong2", "ulong3",
+    "ulong4", "ulong8", "ulong16", "use", "ushort2", "ushort3", "ushort4", "ushort8", "ushort16", "vectorize",
+    "zeros",
 ]
 # fmt: on
 
 if _typing.TYPE_CHECKING:
     from . import atomic
     from ._offload import offload
+    from ._profiling import profile
     from ._queues import Event, Queue
     from ._restarting import each_device
     from ._scratch import local_array, private_array
@@ -73,6 +75,7 @@ else:
         "local_array": "_scratch",
         "offload": "_offload",
         "private_array": "_scratch",
+        "profile": "_profiling",
         "vectorize": "_vectorize",
     }
 

@@ -3,6 +3,7 @@
 import builtins
 import sys
 import warnings
+from types import FrameType
 
 
 class CompileError(Exception):
@@ -32,12 +33,16 @@ class PerformanceWarning(RuntimeWarning):
     __module__ = "pyker"
 
 
-def warn_at_caller(message: str, category: type[Warning]) -> None:
-    """At the first line outside pyker."""
-    level, frame = 1, sys._getframe()
+def users_frame() -> tuple[FrameType, int]:
+    """The innermost frame outside pyker, and its level as `warnings` counts from the caller."""
+    level, frame = 1, sys._getframe(1)
     while frame.f_back is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "pyker":
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, category, stacklevel=level)
+    return frame, level
+
+
+def warn_at_caller(message: str, category: type[Warning]) -> None:
+    warnings.warn(message, category, stacklevel=users_frame()[1])
 
 
 def kernel_exception(name: str, message: str) -> Exception:

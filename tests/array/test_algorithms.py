@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pyker as pk
 import pytest
-from pyker._algorithms import launching
+from pyker._algorithms import launching, radix_sort_gpu
 from pyker._algorithms.compaction import flat_nonzero
 from pyker._algorithms.matmul import matmul
 from pyker._algorithms.scan import scan
@@ -87,6 +87,14 @@ def check_sort(values, place=pk.asarray):
 
 def check_argsort(values, place=pk.asarray):
     assert_same(argsort(place(values)), np.argsort(values, kind="stable"))
+
+
+def check_radix_on_gpu(values, place=pk.asarray):
+    """Directly, since only millions of elements would lead there."""
+    keys, order = pk.empty(values.shape, values.dtype), pk.empty(values.shape, np.int64)
+    radix_sort_gpu.radix_sort(place(values), keys, order)
+    assert_same(order, np.argsort(values, kind="stable"))
+    assert keys.get().tobytes() == np.take_along_axis(values, order.get(), 1).tobytes()
 
 
 def check_search(ordered, values, place=pk.asarray):
@@ -217,6 +225,18 @@ def test_argsort_of_each_shape(form):
 @pytest.mark.parametrize("dtype", ["int8", "float16", "complex128"])
 def test_sort(form, dtype):
     check_sort(awkward((9, 1000), dtype))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int32", "float32", "complex128"])
+def test_a_gpus_radix_sort(dtype):
+    for shape in (1, 1), (2, 3328), (3, 7001):
+        check_radix_on_gpu(awkward(shape, dtype))
+    check_radix_on_gpu(np.ones((1, 7001), dtype))
+
+
+def test_millions_of_elements_are_sorted_on_a_gpu(monkeypatch):
+    monkeypatch.setattr(launching, "_FORCED_FORM", "gpu")
+    check_sort(numbers((2, 2**21 + 5), "int16"))
 
 
 def test_search(form):

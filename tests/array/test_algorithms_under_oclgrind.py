@@ -13,6 +13,8 @@ CHECKS = """
     check_scan(np.add, numbers((1, 260, 17), "int8"))
     check_nonzero(numbers(3900, bool))
     check_argsort(awkward((1, 1400), "complex128") if FORM == "gpu" else awkward((1, 600), "float16"))
+    if FORM == "gpu":
+        check_radix_on_gpu(awkward((1, 3400), "int16"))
     check_search(np.arange(5), np.arange(-1, 40))
     check_scatter(20, 200, "int8")
     check_scatter_with(np.add, numbers(9, "float32"), numbers(130, "float32"))

@@ -14,11 +14,13 @@ def test_quick_run_gets_every_result_right(tmp_path):
     printed = output_of(tmp_path, BENCHMARKS / "run.py", "--quick", "--device", "cpu")
     assert "FAILED" not in printed and "left out" not in printed
     sections = dict(section.split(":", 1) for section in printed.split("\n\n")[1:])
-    assert list(sections)[:4] == ["memory", "import", "translate", "sum"]
+    assert list(sections)[:6] == ["memory", "import", "start", "translate", "transfers", "sum"]
     assert sections["loops"].count("geometric mean of 12") == 2
-    for name in "expression", "slices", "total", "dot", "chain":
+    assert (tmp_path / "out/benchmarks.png").read_bytes().startswith(b"\x89PNG")
+    assert sections["start"].count("a ratio of") == 2 and "\n  a copy" in sections["sum"]
+    for name in "expression", "slices", "total", "dot", "chain", "gradients":
         assert "\n  pyker " in sections[name] and "\n  NumPy " in sections[name]
-    for name in "sum", "jacobi", "mandelbrot", "launch":
+    for name in "sum", "jacobi", "mandelbrot", "solver", "launch":
         assert "\n  pyker launchers" in sections[name] and "\n  Numba" in sections[name]
     for name in "sum", "jacobi", "mandelbrot", "dot":
         assert "\n  pyker, loop" in sections[name]

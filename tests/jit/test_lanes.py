@@ -102,6 +102,21 @@ def test_no_lane_depends_on_its_neighbours_or_its_place(name, dtype):
     assert len(set(zip(choices.tolist(), map(repr, got), strict=True))) == len(edges)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_erf_in_lanes_is_within_two_ulps(dtype):
+    def apply(x, out):
+        i = clrt.get_global_id(0)
+        out[i] = clrt.erf(x[i])
+
+    edges = [0.0, -0.0, 1, -1, np.nextafter(dtype(1), 0), 4, 6, 1e30, 1e-40, np.inf, -np.inf, np.nan]
+    x = np.concatenate([edges, RANDOM.uniform(-7, 7, 200_000), np.geomspace(1e-30, 2, 20_000)]).astype(dtype)
+    got, expected = np.zeros_like(x), np.array([math.erf(each) for each in x.tolist()], dtype)
+    launchable(apply)(x, got, device="cpu")
+    assert "lanes_erf" in launchable(apply).source(x, got, device="cpu")
+    np.testing.assert_array_max_ulp(got, expected, 2)
+    assert np.signbit(got[1]) and not np.signbit(got[0]) and np.nanmax(abs(got)) == 1
+
+
 def test_plain_element_wise_work_is_left_to_the_driver():
     def double(x, out):
         i = clrt.get_global_id(0)
@@ -139,3 +154,29 @@ def test_random_programs_with_lanes_wherever_they_fit(request, run, seeds):
     tests = request.config.rootpath / "tests"
     printed = run(tests, "-c", RANDOM_PROGRAMS.format(seeds), PYKER_TUNE="cpu", PYKER_LANES="always")
     assert set(printed.splitlines()) - {"refused"} == {"same"}
+
+
+GPU_FORMS = """
+import numpy as np, pyker as pk
+
+@pk.offload
+def product(a, b, out):
+    for i, j in pk.pndrange(out.shape):
+        for k in range(len(b)):
+            out[i, j] += a[i, k] * b[k, j]
+
+@pk.offload
+def turn(a, out):
+    for i, j in pk.pndrange(out.shape):
+        out[i, j] = a[j, i]
+
+a, b = (np.random.default_rng(0).integers(0, 9, shape) for shape in [(1027, 3), (3, 1030)])
+out, turned = np.zeros((1027, 1030), int), np.zeros((1030, 1027), int)
+product(a, b, out)
+turn(out, turned)
+print("lanes" in product.explain(a, b, out), "band" in turn.source(out, turned), (turned.T == a @ b).all())
+"""
+
+
+def test_a_gpu_takes_rows_in_step_and_transposes_by_blocks(tmp_path):
+    assert output_of(tmp_path, code=GPU_FORMS, PYKER_TUNE="gpu") == "True True True"

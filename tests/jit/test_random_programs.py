@@ -10,8 +10,8 @@ TESTS = Path(__file__).parents[1]
 SEEDS = {"plain": range(4), "cpu": range(4, 10), "gpu": range(10, 14)}
 
 
-def assert_all_right(count, *arguments):
-    done = run_python(TESTS, "-m", "random_programs", *arguments)
+def assert_all_right(count, *arguments, **variables):
+    done = run_python(TESTS, "-m", "random_programs", *arguments, **variables)
     assert done.returncode == 0, done.stdout + done.stderr
     programs, refused = map(int, re.search(r"programs: (\d+), (\d+) refused", done.stdout).groups())
     assert programs == count
@@ -35,3 +35,27 @@ def test_small_programs_on_oclgrind():
 def test_a_seed_gives_the_same_program_in_every_process():
     arguments = ["-m", "random_programs", "--show", "--seeds", "0:30"]
     assert output_of(TESTS, *arguments, PYTHONHASHSEED=1) == output_of(TESTS, *arguments, PYTHONHASHSEED=2)
+
+
+OPTIONAL_PASSES = [
+    "specialise_layout",
+    "simplify_by_ranges",
+    "peel_interior",
+    "narrow_indices",
+    "wrap_rarely",
+    "hoist_loads",
+    "narrow_floats",
+    "tidy",
+    "unroll_for_registers",
+]
+FORCED = [{"PYKER_SKIP": name} for name in OPTIONAL_PASSES]
+FORCED += [{"PYKER_WIDTH": width, "PYKER_LANES": lanes} for width in (2, 16) for lanes in ("always", "never")]
+
+
+@pytest.mark.parametrize("variables", FORCED, ids=lambda variables: "-".join(map(str, variables.values())))
+def test_with_a_pass_forced_on_or_off(variables):
+    first = 300 + 10 * FORCED.index(variables)
+    seeds = f"{first}:{first + 10}"
+    assert_all_right(
+        20, "--size", "small", "--oclgrind", "--seeds", seeds, "--tunings", "cpu", "gpu", **variables
+    )

@@ -25,3 +25,25 @@ def scan_group(function: Any, value: Any, count: int, totals: Any) -> None:
         totals[lane] = value
         meet()
         reach *= 2
+
+
+def sum_before(value: Any, totals: Any) -> tuple[Any, Any]:
+    """The sum of the earlier items' integers, and that of all.
+
+    The local array `totals` has GROUP + 32 places, and the group must meet before it uses them again.
+    """
+    lane, side = clrt.get_local_id(0), 16
+    # A few items sum a row each. The padding spreads the rows over the banks of local memory.
+    totals[lane + lane // side] = value
+    meet()
+    before = total = totals.dtype.type(0)
+    if lane < side:
+        for k in range(side):
+            totals[lane * (side + 1) + k], total = total, total + totals[lane * (side + 1) + k]
+        totals[GROUP + side + lane] = total
+    meet()
+    total = totals.dtype.type(0)
+    for k in range(side):
+        before = total if k == lane // side else before
+        total += totals[GROUP + side + k]
+    return before + totals[lane + lane // side], total

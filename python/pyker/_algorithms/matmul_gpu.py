@@ -24,12 +24,14 @@ def _spot(load: int, side: int, steps: int, along_depth: bool) -> tuple[int, int
     return (k // steps, k % steps) if along_depth else (k % side, k // side)
 
 
-def _fetch(rows: Any, first: int, start: int, stop: int, layout: Any, held: Any) -> None:
+def _fetch(rows: Any, first: int, start: int, count: int | None, layout: Any, held: Any) -> None:
+    """With a `count`, only so many of the steps are there."""
     for load in range(len(held)):
         row, step = _spot(load, *layout)
         # Rows past the edge repeat the last, and their sums are dropped.
         row = min(first + row, len(rows) - 1)
-        held[load] = held.dtype.type(rows[row, start + step]) if start + step < stop else held.dtype.type(0)
+        is_there = count is None or step < count
+        held[load] = held.dtype.type(rows[row, start + step]) if is_there else held.dtype.type(0)
 
 
 def _stage(held: Any, layout: Any, tile: Any) -> None:
@@ -43,39 +45,50 @@ def _own(item: int, k: int) -> int:
     return (k // _QUAD * _SIDE + item) * _QUAD + k % _QUAD
 
 
+def _add_products(a_tile: Any, b_tile: Any, sums: Any) -> None:
+    y, x = divmod(clrt.get_local_id(0), _SIDE)
+    factors = private_array(len(sums), sums.dtype)
+    for step in range(len(a_tile)):
+        for j in range(len(sums)):
+            factors[j] = b_tile[step, _own(x, j)]
+        for i in range(len(sums)):
+            factor = a_tile[step, _own(y, i)]
+            for j in range(len(sums)):
+                sums[i, j] += factor * factors[j]
+
+
 @product_kernel
 def _multiply_tiles(
-    a: Any, b: Any, depth: int, along_depth: tuple[bool, bool], reach: const, steps: const, out: Any
+    a: Any, b: Any, depth: int, a_is_deep: const, b_is_deep: const, reach: const, steps: const, out: Any
 ) -> None:
     """An item keeps `reach` by `reach` sums in registers, and fetches the next operands while it adds."""
     number, side = sum_type(a), _SIDE * reach
     batch, part, top, left = locate(clrt.get_group_id(0), out, side, side)
     y, x = divmod(clrt.get_local_id(0), _SIDE)
     first, stop = part * depth, min((part + 1) * depth, a.shape[2])
-    a_layout, b_layout = (side, steps, along_depth[0]), (side, steps, along_depth[1])
+    a_layout, b_layout = (side, steps, a_is_deep), (side, steps, b_is_deep)
     # Two of each take turns, so one barrier a round is enough. The padding spreads a column over the banks.
     a_tiles = local_array((2, steps, side + _QUAD), number)
     b_tiles = local_array((2, steps, side + _QUAD), number)
     a_held = private_array(side * steps // GROUP, number)
     b_held = private_array(side * steps // GROUP, number)
-    factors = private_array(reach, number)
     sums = np.zeros((reach, reach), number)
-    _fetch(a[batch], top, first, stop, a_layout, a_held)
-    _fetch(b[batch].T, left, first, stop, b_layout, b_held)
-    for turn in range(ceil_divide(stop - first, steps)):
-        _stage(a_held, a_layout, a_tiles[turn & 1])
-        _stage(b_held, b_layout, b_tiles[turn & 1])
+    # The short round comes first, so that the loop has no tests.
+    turns, odd = divmod(stop - first - 1, steps)
+    _fetch(a[batch], top, first, odd + 1, a_layout, a_held)
+    _fetch(b[batch].T, left, first, odd + 1, b_layout, b_held)
+    _stage(a_held, a_layout, a_tiles[0])
+    _stage(b_held, b_layout, b_tiles[0])
+    meet()
+    for turn in range(turns):
+        following = first + odd + 1 + turn * steps
+        _fetch(a[batch], top, following, None, a_layout, a_held)
+        _fetch(b[batch].T, left, following, None, b_layout, b_held)
+        _add_products(a_tiles[turn & 1], b_tiles[turn & 1], sums)
+        _stage(a_held, a_layout, a_tiles[turn + 1 & 1])
+        _stage(b_held, b_layout, b_tiles[turn + 1 & 1])
         meet()
-        following = first + (turn + 1) * steps
-        _fetch(a[batch], top, following, stop, a_layout, a_held)
-        _fetch(b[batch].T, left, following, stop, b_layout, b_held)
-        for step in range(steps):
-            for j in range(reach):
-                factors[j] = b_tiles[turn & 1, step, _own(x, j)]
-            for i in range(reach):
-                factor = a_tiles[turn & 1, step, _own(y, i)]
-                for j in range(reach):
-                    sums[i, j] += factor * factors[j]
+    _add_products(a_tiles[turns & 1], b_tiles[turns & 1], sums)
     for i in range(reach):
         for j in range(reach):
             row, column = top + _own(y, i), left + _own(x, j)
@@ -93,4 +106,4 @@ def multiply_tiles(a: ndarray, b: ndarray, out: ndarray) -> None:
     parts, depth = cut(a.shape[2], min(most_parts(a), busy_groups(device) // (4 * tiles)), steps)
     along_depth = abs(a.strides[2]) <= abs(a.strides[1]), abs(b.strides[1]) < abs(b.strides[2])
     with summed_into(out, parts) as sums:
-        launch_groups(_multiply_tiles, device, tiles * parts, a, b, depth, along_depth, reach, steps, sums)
+        launch_groups(_multiply_tiles, device, tiles * parts, a, b, depth, *along_depth, reach, steps, sums)

@@ -49,12 +49,15 @@ def _key(x: Any) -> Any:
     if isinstance(x, np.float64):
         return _float_key(clrt.as_ulong(x), 0x7FF0_0000_0000_0000)
     if isinstance(x, np.signedinteger):
-        return np.uint64(x) ^ np.uint64(1 << (np.iinfo(type(x)).bits - 1))
+        unsigned = np.uint64 if isinstance(x, np.int64) else np.uint32
+        return unsigned(x) ^ unsigned(1 << (np.iinfo(type(x)).bits - 1))
     return x
 
 
 def _byte(key: Any, place: int) -> int:
-    return int(np.uint8(np.uint64(key) >> np.uint64(8 * place & 63)))
+    if isinstance(key, np.uint64):
+        return int(np.uint8(key >> np.uint64(8 * place & 63)))
+    return int(np.uint8(np.uint32(key) >> np.uint32(8 * place & 31)))
 
 
 def digit_count(dtype: np.dtype[Any]) -> int:

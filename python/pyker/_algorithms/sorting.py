@@ -10,15 +10,16 @@ from .. import clrt
 from .._array import ndarray
 from .._creation import empty
 from .._moving import moves_on
+from . import radix_sort_cpu, radix_sort_gpu
 from .launching import tuned_kernel, wants_gpu_form
 from .merge_sort import merge_sort
 from .ordering import digit_count, precedes
-from .radix_sort import radix_sort
 
 # Ranking compares all pairs in a row. It is the quickest way for short rows, and for few pairs in all.
 _SHORT_ON_CPU = 16  # For each pass that a radix sort would take.
 _SHORT_ON_GPU = 32
 _FEW_PAIRS = 1 << 18
+_MANY_ON_GPU = 1 << 22
 
 
 @tuned_kernel
@@ -34,6 +35,12 @@ def _sort_by_rank(a: Any, keys: Any, order: Any) -> None:
         order[row, rank] = column
 
 
+def _radix_beats_merging(a: ndarray) -> bool:
+    """A radix pass costs about as much as two rounds of merging, and more launches."""
+    length = a.shape[1]
+    return a.size >= _MANY_ON_GPU and 4 ** digit_count(a.dtype) << 11 <= length < 1 << 32
+
+
 def sort_into(a: ndarray, keys: ndarray, order: ndarray | None) -> None:
     """Fills C-ordered arrays with the sorted rows of `a`, and the columns that they came from.
 
@@ -44,10 +51,12 @@ def sort_into(a: ndarray, keys: ndarray, order: ndarray | None) -> None:
     short = _SHORT_ON_GPU if is_gpu else _SHORT_ON_CPU * digit_count(a.dtype)
     if length <= short or a.size * length <= _FEW_PAIRS:
         _sort_by_rank(a, keys, order, global_work_size=a.size, device=a.device)
-    elif is_gpu:
-        merge_sort(a, keys, order)
+    elif not is_gpu:
+        radix_sort_cpu.radix_sort(a, keys, order)
+    elif _radix_beats_merging(a):
+        radix_sort_gpu.radix_sort(a, keys, order)
     else:
-        radix_sort(a, keys, order)
+        merge_sort(a, keys, order)
 
 
 @moves_on

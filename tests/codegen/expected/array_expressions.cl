@@ -68,7 +68,7 @@ kernel void nearest_cpu_general(
     long points_stride0, long points_stride1,
     global const float* centres, long centres_offset, long centres_shape0, long centres_shape1,
     long centres_stride0, long centres_stride1,
-    global int* counts, long counts_offset, long counts_size, long counts_stride,
+    global int* counts, long counts_offset, ulong counts_size, long counts_size_2, long counts_stride,
     global float* total, long total_offset, long total_size, long total_stride,
     long chunk, long global_size0, long global_offset0, long id0_to, uchar points_shape1_test,
     long points_shape1_term, long counts_size_term, uchar total_size_test, global int* error)
@@ -102,8 +102,12 @@ kernel void nearest_cpu_general(
                 least = distance;
             }
         }
-        if (best < counts_size_term || best >= counts_size) { report_error(error, 2, best, counts_size); return; }  // IndexError
-        atomic_add(&counts[wrap_index(best, counts_size) * counts_stride], 1);
+        long place = best;
+        if ((ulong)best >= counts_size) {
+            if (best < counts_size_term || best >= counts_size_2) { report_error(error, 2, best, counts_size_2); return; }  // IndexError
+            place = wrap_index(best, counts_size_2);
+        }
+        atomic_add(&counts[place * counts_stride], 1);
         if (!total_size_test) { report_error(error, 3, 0, total_size); return; }  // IndexError
         atomic_add_global_float(&total[0], least);
     }
@@ -130,8 +134,12 @@ kernel void nearest_cpu_general(
                 least = distance;
             }
         }
-        if (best < counts_size_term || best >= counts_size) { report_error(error, 2, best, counts_size); return; }  // IndexError
-        atomic_add(&counts[wrap_index(best, counts_size) * counts_stride], 1);
+        long place = best;
+        if ((ulong)best >= counts_size) {
+            if (best < counts_size_term || best >= counts_size_2) { report_error(error, 2, best, counts_size_2); return; }  // IndexError
+            place = wrap_index(best, counts_size_2);
+        }
+        atomic_add(&counts[place * counts_stride], 1);
         if (!total_size_test) { report_error(error, 3, 0, total_size); return; }  // IndexError
         atomic_add_global_float(&total[0], least);
     }
@@ -209,7 +217,7 @@ kernel void nearest_gpu_general(
     long points_stride0, long points_stride1,
     global const float* centres, long centres_offset, long centres_shape0, long centres_shape1,
     long centres_stride0, long centres_stride1,
-    global int* counts, long counts_offset, long counts_size, long counts_stride,
+    global int* counts, long counts_offset, ulong counts_size, long counts_size_2, long counts_stride,
     global float* total, long total_offset, long total_size, long total_stride,
     long global_offset0, long id0_end, long id0_to, uchar points_shape1_test, long points_shape1_term,
     long counts_size_term, uchar total_size_test, global int* error)
@@ -242,8 +250,12 @@ kernel void nearest_gpu_general(
                 least = distance;
             }
         }
-        if (best < counts_size_term || best >= counts_size) { report_error(error, 2, best, counts_size); return; }  // IndexError
-        atomic_add(&counts[wrap_index(best, counts_size) * counts_stride], 1);
+        long place = best;
+        if ((ulong)best >= counts_size) {
+            if (best < counts_size_term || best >= counts_size_2) { report_error(error, 2, best, counts_size_2); return; }  // IndexError
+            place = wrap_index(best, counts_size_2);
+        }
+        atomic_add(&counts[place * counts_stride], 1);
         if (!total_size_test) { report_error(error, 3, 0, total_size); return; }  // IndexError
         atomic_add_global_float(&total[0], least);
     } else {
@@ -267,8 +279,12 @@ kernel void nearest_gpu_general(
                 least = distance;
             }
         }
-        if (best < counts_size_term || best >= counts_size) { report_error(error, 2, best, counts_size); return; }  // IndexError
-        atomic_add(&counts[wrap_index(best, counts_size) * counts_stride], 1);
+        long place = best;
+        if ((ulong)best >= counts_size) {
+            if (best < counts_size_term || best >= counts_size_2) { report_error(error, 2, best, counts_size_2); return; }  // IndexError
+            place = wrap_index(best, counts_size_2);
+        }
+        atomic_add(&counts[place * counts_stride], 1);
         if (!total_size_test) { report_error(error, 3, 0, total_size); return; }  // IndexError
         atomic_add_global_float(&total[0], least);
     }
