@@ -21,6 +21,7 @@ import pyker as pk
 
 import array_lines
 import chart
+import others
 import overheads
 import start_up
 from bandwidth import copy_moving
@@ -29,12 +30,13 @@ from timing import Contender, print_table, race, ratios_of
 from workloads import KERNELS, MEMORY_BOUND, WORKLOADS, Workload
 
 # Memory goes first, while no freed buffer can be reused.
-OVERHEADS = {
+SEPARATE = {
     "memory": "what a device array takes, after a kernel has used it",
     "import": "in a fresh process",
     "start": "from after NumPy's import to a loop's first result, in a fresh process",
     "translate": "a new 50-line kernel becomes OpenCL C",
     "transfers": "a NumPy array to a new device array, and back",
+    "others": "loops that no pass was tuned on",
 }
 
 
@@ -108,13 +110,14 @@ def run(names: list[str], kind: str, quick: bool, scratch: Path, ratios: dict[st
     measures: dict[str, Callable[[], None]] = {
         "memory": partial(overheads.measure_memory, 2**20 if quick else 50_000_000, free_on_gpu),
         "import": partial(overheads.measure_import, rounds),
+        "others": partial(others.measure, libraries, others.SIZES["quick" if quick else kind], rounds),
         "start": partial(start_up.measure, scratch, kind, min(rounds, 5)),
         "translate": partial(overheads.measure_translation, scratch, rounds),
         "transfers": partial(array_lines.measure_transfers, kind, quick, rounds),
     }
     for name in names:
-        if name in OVERHEADS:
-            print(f"\n{name}: {OVERHEADS[name]}")
+        if name in SEPARATE:
+            print(f"\n{name}: {SEPARATE[name]}")
             is_right &= succeeds(name, measures[name])
         elif line := array_lines.LINES.get(name):
             print(f"\n{name}: {line.title}")
@@ -135,7 +138,7 @@ def run(names: list[str], kind: str, quick: bool, scratch: Path, ratios: dict[st
 
 
 def main() -> int:
-    names = [*OVERHEADS, *WORKLOADS, *array_lines.LINES]
+    names = [*SEPARATE, *WORKLOADS, *array_lines.LINES]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["gpu", "cpu"], help="by default a GPU, if there is one")
     parser.add_argument("--only", choices=names, action="append", help="run just this one; repeatable")

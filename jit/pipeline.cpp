@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "ir/analysis/usage.h"
+#include "ir/passes/defer_checks.h"
 #include "ir/passes/end_with_barrier.h"
 #include "ir/passes/hide_negations.h"
 #include "ir/passes/hoist_loads.h"
@@ -52,8 +53,8 @@ std::string variable(const char* name) {
 
 bool is_skipped(std::string_view pass) {
   constexpr std::string_view kOptional[] = {
-      "specialise_layout", "simplify_by_ranges", "peel_interior", "narrow_indices",      "wrap_rarely",
-      "hoist_loads",       "narrow_floats",      "tidy",          "unroll_for_registers"};
+      "specialise_layout", "simplify_by_ranges", "peel_interior", "narrow_indices", "defer_checks",
+      "wrap_rarely",       "hoist_loads",        "narrow_floats", "tidy",           "unroll_for_registers"};
   static const auto& skipped = *new std::vector<std::string>([&] {
     std::vector<std::string> names;
     std::istringstream list(variable("PYKER_SKIP"));
@@ -124,6 +125,7 @@ void tune(ir::Module& module, const Tuning& tuning, ir::Assumptions& assumptions
                      "One thread runs a whole group, as a loop over its items between barriers.");
   }
   if (!regroups) return;
+  if (tuning.target == abi::Target::Gpu) run("defer_checks", ir::defer_checks, module);
   run("wrap_rarely", ir::wrap_rarely, module);
   if (tuning.target == abi::Target::Cpu) run("hoist_loads", ir::hoist_loads, module);
   const auto schedule = [&](ir::Module& same) {

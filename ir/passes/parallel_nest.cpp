@@ -23,9 +23,9 @@ std::int64_t work_of(const Block& block) {
     }
     for (const Expr& value : stmt.values) {
       for_each_node(value, [&](const Expr& node) {
-        constexpr int kCostOfCall = 20;
+        const int cost_of_call = element_of(node) == DType::Float64 ? 80 : 20;
         if (!node->uniform && !node->operands.empty())
-          work += node->kind == Node::Kind::Call ? kCostOfCall : 1;
+          work += node->kind == Node::Kind::Call ? cost_of_call : 1;
       });
     }
     work = std::min(work + inside, ParallelNest::kUnbounded);

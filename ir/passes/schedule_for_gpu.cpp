@@ -133,7 +133,12 @@ class GpuSchedule {
     return items;
   }
 
+  /// 32 neighbouring items take 8 columns of 4 tiles, and so touch few cache lines whichever way an array
+  /// lies.
   Expr place_in_blocks(const Expr& item) {
+    const auto digit = [&](std::int64_t unit, std::int64_t base, std::int64_t worth) {
+      return times(modulo(over(item, nest_.number(unit)), nest_.number(base)), nest_.number(worth));
+    };
     constexpr std::int64_t kWidth = 32;
     constexpr std::int64_t kHeight = kGroupSize / kWidth;
     const auto& axes = nest_.axes;
@@ -141,8 +146,8 @@ class GpuSchedule {
     const Expr block = code_.let("block", over(item, nest_.number(kGroupSize)));
     const Expr band = code_.let("band", over(block, nest_.narrow(across)));
     set_index(plus(times(minus(block, times(band, nest_.narrow(across))), nest_.number(kWidth)),
-                   modulo(item, nest_.number(kWidth))));
-    const Expr row = modulo(over(item, nest_.number(kWidth)), nest_.number(kHeight));
+                   plus(digit(1, 8, 1), digit(32, 4, 8))));
+    const Expr row = plus(digit(8, 4, 1), digit(128, 2, 4));
     set_index(times(plus(times(band, nest_.number(kHeight)), row), nest_.number(per_item_)));
     leave_if(binary(Op::GreaterEqual, first_[0], nest_.narrow(axes[0].end)));
     return times(times(across, over_rounding_up(axes[1].count, integer(kHeight * per_item_))),

@@ -236,7 +236,7 @@ def test_a_gpus_radix_sort(dtype):
 
 def test_millions_of_elements_are_sorted_on_a_gpu(monkeypatch):
     monkeypatch.setattr(launching, "_FORCED_FORM", "gpu")
-    check_sort(numbers((2, 2**21 + 5), "int16"))
+    check_sort(numbers((2, 2**22 + 5), "int16"))
 
 
 def test_search(form):

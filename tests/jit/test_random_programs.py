@@ -46,6 +46,7 @@ OPTIONAL_PASSES = [
     "hoist_loads",
     "narrow_floats",
     "tidy",
+    "defer_checks",
     "unroll_for_registers",
 ]
 FORCED = [{"PYKER_SKIP": name} for name in OPTIONAL_PASSES]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from .. import clrt
 from .launching import GROUP
 
@@ -17,14 +19,14 @@ def scan_group(function: Any, value: Any, count: int, totals: Any) -> None:
     lane = clrt.get_local_id(0)
     totals[lane] = value
     meet()
-    reach = 1
-    while reach < GROUP:
-        if reach <= lane < count:
-            value = totals.dtype.type(function(totals[lane - reach], value))
+    for level in range(4):
+        for k in range(1, 4):
+            reach = np.uint32(k) << np.uint32(2 * level)
+            if reach <= lane < count:
+                value = totals.dtype.type(function(totals[np.uint32(lane) - reach], value))
         meet()
         totals[lane] = value
         meet()
-        reach *= 2
 
 
 def sum_before(value: Any, totals: Any) -> tuple[Any, Any]:

@@ -15,28 +15,31 @@ from .launching import GROUP, busy_groups, ceil_divide, cut, launch_groups
 from .matmul_parts import locate, most_parts, product_kernel, sum_type, summed_into
 
 _SIDE = 16  # The items along each side of a tile.
+_LARGE = 8 * _SIDE  # The side of a tile for matrices that are at least so large.
 _QUAD = 4  # Neighbours that an item can read from local memory at once.
 
 
-def _spot(load: int, side: int, steps: int, along_depth: bool) -> tuple[int, int]:
+def _spot(load: int, steps: int, along_depth: bool) -> tuple[int, int]:
     """The row and the step that an item loads. Neighbouring items go along the operand's shorter stride."""
-    k = load * GROUP + clrt.get_local_id(0)
-    return (k // steps, k % steps) if along_depth else (k % side, k // side)
+    lane, across = clrt.get_local_id(0), GROUP // steps
+    if along_depth:
+        return load * across + lane // steps, lane % steps
+    return load * across + lane % across, lane // across
 
 
 def _fetch(rows: Any, first: int, start: int, count: int | None, layout: Any, held: Any) -> None:
     """With a `count`, only so many of the steps are there."""
     for load in range(len(held)):
-        row, step = _spot(load, *layout)
+        row, step = _spot(load, *layout[1:])
         # Rows past the edge repeat the last, and their sums are dropped.
-        row = min(first + row, len(rows) - 1)
+        row = first + row if layout[0] == _LARGE else min(first + row, len(rows) - 1)
         is_there = count is None or step < count
         held[load] = held.dtype.type(rows[row, start + step]) if is_there else held.dtype.type(0)
 
 
 def _stage(held: Any, layout: Any, tile: Any) -> None:
     for load in range(len(held)):
-        row, step = _spot(load, *layout)
+        row, step = _spot(load, *layout[1:])
         tile[step, row] = held[load]
 
 
@@ -63,7 +66,11 @@ def _multiply_tiles(
 ) -> None:
     """An item keeps `reach` by `reach` sums in registers, and fetches the next operands while it adds."""
     number, side = sum_type(a), _SIDE * reach
-    batch, part, top, left = locate(clrt.get_group_id(0), out, side, side)
+    batch, part, own_top, own_left = locate(clrt.get_group_id(0), out, side, side)
+    top, left = own_top, own_left
+    if side == _LARGE:
+        # At an edge it overlaps its neighbour, so that all an item's loads lie at fixed distances.
+        top, left = max(min(top, out.shape[2] - side), 0), max(min(left, out.shape[3] - side), 0)
     y, x = divmod(clrt.get_local_id(0), _SIDE)
     first, stop = part * depth, min((part + 1) * depth, a.shape[2])
     a_layout, b_layout = (side, steps, a_is_deep), (side, steps, b_is_deep)
@@ -92,14 +99,13 @@ def _multiply_tiles(
     for i in range(reach):
         for j in range(reach):
             row, column = top + _own(y, i), left + _own(x, j)
-            if row < out.shape[2] and column < out.shape[3]:
+            if own_top <= row < out.shape[2] and own_left <= column < out.shape[3]:
                 out[batch, part, row, column] = sums[i, j]
 
 
 def multiply_tiles(a: ndarray, b: ndarray, out: ndarray) -> None:
     device, (batch, m, n) = a.device, out.shape
-    large = 8 * _SIDE
-    is_large = min(m, n) >= large and out.size >= device.compute_units * large * large
+    is_large = min(m, n) >= _LARGE and out.size >= device.compute_units * _LARGE**2
     # Wide numbers would run out of registers, and of local memory.
     reach, steps = 8 if is_large and a.itemsize <= 4 else 4, 8 if a.itemsize <= 8 else 4
     tiles = batch * ceil_divide(m, _SIDE * reach) * ceil_divide(n, _SIDE * reach)

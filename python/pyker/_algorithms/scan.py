@@ -95,6 +95,12 @@ def _scan_strips(
         out[row, part if folds else last, left + c] = totals[c]
 
 
+def _fetch(line: Any, start: int, stop: int, held: Any) -> None:
+    for j in range(len(held)):
+        k = start + j * GROUP + clrt.get_local_id(0)
+        held[j] = line[k] if k < stop else held.dtype.type(0)
+
+
 @exact_kernel
 def _scan_tiles(
     function: Any, a: Any, carries: Any, out: Any, parts: int, run: int, folds: bool, share: const
@@ -110,11 +116,14 @@ def _scan_tiles(
     stop = min((part + 1) * run, length)
     has_carry = part > 0 and not folds
     carry = carries[row, part - 1, column] if has_carry else cast(0)
+    held = private_array(share, out.dtype)
+    _fetch(a[row, :, column], part * run, stop, held)
     for start in range(part * run, stop, GROUP * share):
         count = min(GROUP * share, stop - start)
         for j in range(share):
-            if j * GROUP + lane < count:
-                tile[j * GROUP + lane] = a[row, start + j * GROUP + lane, column]
+            tile[j * GROUP + lane] = held[j]
+        # The next tile is on its way while this one is scanned.
+        _fetch(a[row, :, column], start + GROUP * share, stop, held)
         meet()
         mine = lane * share
         total = cast(0)

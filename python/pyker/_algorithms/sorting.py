@@ -19,7 +19,7 @@ from .ordering import digit_count, precedes
 _SHORT_ON_CPU = 16  # For each pass that a radix sort would take.
 _SHORT_ON_GPU = 32
 _FEW_PAIRS = 1 << 18
-_MANY_ON_GPU = 1 << 22
+_MANY_ON_GPU = 1 << 23
 
 
 @tuned_kernel
@@ -36,9 +36,9 @@ def _sort_by_rank(a: Any, keys: Any, order: Any) -> None:
 
 
 def _radix_beats_merging(a: ndarray) -> bool:
-    """A radix pass costs about as much as two rounds of merging, and more launches."""
+    """A radix pass costs about as much as one and a half rounds of merging, and more launches."""
     length = a.shape[1]
-    return a.size >= _MANY_ON_GPU and 4 ** digit_count(a.dtype) << 11 <= length < 1 << 32
+    return a.size >= _MANY_ON_GPU and 1 << 11 + 3 * digit_count(a.dtype) // 2 <= length < 1 << 32
 
 
 def sort_into(a: ndarray, keys: ndarray, order: ndarray | None) -> None:

@@ -1,0 +1,65 @@
+"""The loops round those programs, in each library. Each takes the program, and gives what to call."""
+
+import pyker as pk
+
+
+def by_pyker(element, rank):
+    @pk.offload
+    def line(a, b, out):
+        for i in pk.prange(len(out)):
+            out[i] = element(i, a, b)
+
+    @pk.offload
+    def grid(a, b, out):
+        for i, j in pk.pndrange(out.shape):
+            out[i, j] = element(i, j, a, b)
+
+    return line if rank == 1 else grid
+
+
+def by_numba(program, rank):
+    from numba import njit, prange
+
+    element = njit(program, inline="always")
+
+    @njit(parallel=True)
+    def line(a, b, out):
+        for i in prange(len(out)):
+            out[i] = element(i, a, b)
+
+    @njit(parallel=True)
+    def grid(a, b, out):
+        for i in prange(out.shape[0]):
+            for j in range(out.shape[1]):
+                out[i, j] = element(i, j, a, b)
+
+    return line if rank == 1 else grid
+
+
+def by_numba_cuda(program, rank):
+    from numba import cuda
+
+    element = cuda.jit(program, device=True)
+
+    @cuda.jit
+    def line(a, b, out):
+        i = cuda.grid(1)
+        if i < len(out):
+            out[i] = element(i, a, b)
+
+    @cuda.jit
+    def grid(a, b, out):
+        j, i = cuda.grid(2)
+        if i < out.shape[0] and j < out.shape[1]:
+            out[i, j] = element(i, j, a, b)
+
+    kernel, block = (line, (256,)) if rank == 1 else (grid, (64, 4))
+
+    def launch(a, b, out):
+        blocks = tuple(-(-length // threads) for length, threads in zip(out.shape[::-1], block, strict=True))
+        kernel[blocks, block](a, b, out)
+
+    return launch
+
+
+LOOPS = {"pyker": by_pyker, "Numba": by_numba, "Numba-CUDA": by_numba_cuda}

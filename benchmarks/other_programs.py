@@ -1,0 +1,57 @@
+"""Programs that no pass was tuned on. Each gives one element of a result, for pyker and for Numba alike."""
+
+import math
+
+
+def kepler(i, anomaly, eccentricity):
+    angle, step = anomaly[i], 1.0
+    while abs(step) > 1e-12:
+        step = (angle - eccentricity[i] * math.sin(angle) - anomaly[i]) / (
+            1 - eccentricity[i] * math.cos(angle)
+        )
+        angle -= step
+    return angle
+
+
+def nearest_centre(i, points, centres):
+    best, least = 0, math.inf
+    for k in range(len(centres)):
+        distance = 0.0
+        for axis in range(centres.shape[1]):
+            distance += (points[i, axis] - centres[k, axis]) ** 2
+        if distance < least:
+            best, least = k, distance
+    return best
+
+
+def look_up(i, wanted, table):
+    low, high = 0, len(table) - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        if table[middle] <= wanted[i]:
+            low = middle
+        else:
+            high = middle
+    return low + (wanted[i] - table[low]) / (table[high] - table[low])
+
+
+def density(i, places, samples):
+    total = 0.0
+    for k in range(len(samples)):
+        total += math.exp(-50 * (places[i] - samples[k]) ** 2)
+    return total / len(samples)
+
+
+def edges(i, j, image, weights):
+    across = down = 0.0
+    for k in range(3):
+        across += weights[k] * (image[i + k, j + 2] - image[i + k, j])
+        down += weights[k] * (image[i + 2, j + k] - image[i, j + k])
+    return math.sqrt(across * across + down * down)
+
+
+def distances(i, j, a, b):
+    total = 0.0
+    for k in range(a.shape[1]):
+        total += abs(a[i, k] - b[j, k])
+    return total
