@@ -69,7 +69,7 @@ Plan plan_for(const Fold& how, const Shape& shape, bool is_contiguous, const run
     }
     choose("fold_in_lanes", run, {constant(run), constant(lanes)});
   } else if (!is_gpu && !is_contiguous && results.back() >= 16 && !is_tiny) {
-    constexpr std::int64_t kWidth = 512;
+    constexpr std::int64_t kWidth = 4096;
     choose("fold_columns", kLongestRun, {constant(kLongestRun), constant(kWidth)});
     results.back() = divide_rounding_up(results.back(), kWidth);
   } else {

@@ -32,18 +32,8 @@ def store_elements(out: Array) -> None:
     out[index] = fused_element(index)
 
 
-def store_in_blocks(out: Array, side: int) -> None:
-    """For a CPU, where operands lie along the last axis but one. An item takes a block that fits in cache."""
-    block = index_of_item(out)
-    top, left = block[-2] * side, block[-1] * side
-    for row in range(top, min(top + side, out.shape[-2])):
-        for column in range(left, min(left + side, out.shape[-1])):
-            index = (*block[:-2], row, column)
-            out[index] = fused_element(index)
-
-
 def store_through_tiles(out: Array, side: int, items: int) -> None:
-    """The same for a GPU. A group reads a tile along one axis, and writes it along the other."""
+    """For a GPU, where operands lie along the last axis but one. A group turns a tile in local memory."""
     height, width = out.shape[-2], out.shape[-1]
     tiles = (*out.shape[:-2], (height + side - 1) // side, (width + side - 1) // side)
     block = index_of_flat(clrt.get_group_id(0), tiles)
@@ -84,7 +74,7 @@ def fold_columns(out: Array, fold: Value, start: Number, length: int, run: int, 
     left = place[-1] * width
     count = min(width, out.shape[-1] - left)
     totals = pk.private_array(width, out.dtype)
-    for lane in range(width):
+    for lane in range(count):
         totals[lane] = start
     for k in range(place[0] * run, min(place[0] * run + run, length)):
         for lane in range(count):

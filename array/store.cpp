@@ -59,10 +59,10 @@ Loops arrange(Program& program, Layout& out, const runtime::Device& device) {
     for (Layout* layout : layouts) move_axis(*layout, across.axis, out.rank() - 2);
   }
   // Left to itself, a GPU's item takes a run along the last axis but one, which serves inputs of both kinds.
-  if (across.axis < 0 || (is_gpu && !across.is_whole)) return {"store_elements", {}, items_for(out.shape)};
+  // A CPU's schedule makes its own tiles.
+  if (across.axis < 0 || !is_gpu || !across.is_whole) return {"store_elements", {}, items_for(out.shape)};
   Shape blocks = out.shape;
   for (std::int64_t& length : std::span(blocks).last(2)) length = divide_rounding_up(length, kSide);
-  if (!is_gpu) return {"store_in_blocks", {LoopArgument::constant(kSide)}, items_for(blocks)};
   return {"store_through_tiles",
           {LoopArgument::constant(kSide), LoopArgument::constant(kGroupItems)},
           groups_of_items(Layout{.shape = blocks}.size())};

@@ -32,9 +32,15 @@ constexpr Recipe kRecipes[] = {
      "    {S} values[{L}];\n"
      "    vstore{L}(vector, 0, values);\n"
      "    return values[lane];\n"},
+    {"read", "As vload, which PoCL does in small pieces.", "{T}", "{A} const {S}* first",
+     "    struct __attribute__((packed, aligned(sizeof({S})))) row {{ {T} lanes; }};\n"
+     "    return (({A} const struct row*)first)->lanes;\n"},
+    {"write", "As vstore, which PoCL does in small pieces.", "void", "{A} {S}* first, {T} vector",
+     "    struct __attribute__((packed, aligned(sizeof({S})))) row {{ {T} lanes; }};\n"
+     "    (({A} struct row*)first)->lanes = vector;\n"},
     {"load", "Neighbouring elements, for the lanes of the mask.", "{T}",
      "{A} const {S}* array, long first, int{L} mask",
-     "    if (!{any_lane}(~mask)) return vload{L}(0, array + first);\n"
+     "    if (!{any_lane}(~mask)) return {read}(array + first);\n"
      "    return {helper}(array, first + (long{L})({numbers}), mask);\n",
      "gather_some"},
     {"gather", "An element for each lane of the mask.", "{T}", "{A} const {S}* array, {I}{L} at, int{L} mask",
@@ -43,7 +49,7 @@ constexpr Recipe kRecipes[] = {
      "gather_some"},
     {"store", "To neighbouring elements, from the lanes of the mask.", "void",
      "{A} {S}* array, long first, int{L} mask, {T} vector",
-     "    if (!{any_lane}(~mask)) vstore{L}(vector, 0, array + first);\n"
+     "    if (!{any_lane}(~mask)) {write}(array + first, vector);\n"
      "    else {helper}(array, first + (long{L})({numbers}), mask, vector);\n",
      "scatter_some"},
     {"scatter", "To an element for each lane of the mask.", "void",
@@ -97,11 +103,14 @@ std::string Support::on_lanes(std::string_view job, ir::Type type, std::string_v
   const std::string any_lane = if_used("{any_lane}", "any", {DType::Bool, type.lanes}, "");
   const std::string first_lane = if_used("{first_lane}", "first", {DType::Bool, type.lanes}, "");
   const std::string helper = if_used("{helper}", recipe.helper, type, space);
+  const std::string read = if_used("{read}", "read", type, space);
+  const std::string write = if_used("{write}", "write", type, space);
   const auto fill_in = [&](std::string_view text) {
     return fmt::format(fmt::runtime(text), fmt::arg("T", type_name(type)),
                        fmt::arg("S", type_name(type.element)), fmt::arg("L", type.lanes),
                        fmt::arg("A", space), fmt::arg("I", type_name(index)), fmt::arg("any_lane", any_lane),
-                       fmt::arg("helper", helper), fmt::arg("first_lane", first_lane),
+                       fmt::arg("helper", helper), fmt::arg("read", read), fmt::arg("write", write),
+                       fmt::arg("first_lane", first_lane),
                        fmt::arg("bits", for_each_lane("bits.s{0:x}", type.lanes, " | ")),
                        fmt::arg("numbers", for_each_lane("{0}", type.lanes)),
                        fmt::arg("elements", for_each_lane("array[at.s{0:x}]", type.lanes)),

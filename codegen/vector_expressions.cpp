@@ -104,8 +104,8 @@ std::string ExpressionPrinter::masked_access(const Expr& load, const std::string
   std::string array = interface_.name_of_buffer(load->id);
   std::string place = exact(address).text;
   if (address->type.lanes == 1 && is_all_lanes(mask)) {
-    return stored.empty() ? fmt::format("vload{}(0, &{}[{}])", type.lanes, array, place)
-                          : fmt::format("vstore{}({}, 0, &{}[{}])", type.lanes, stored, array, place);
+    return fmt::format("{}(&{}[{}]{})", support_.on_lanes(stored.empty() ? "read" : "write", type, space),
+                       array, place, stored.empty() ? "" : ", " + stored);
   }
   if (abi::is_complex(buffer.element)) {
     array = fmt::format("({} {}*){}", space, type_name(type.element), array);

@@ -11,6 +11,21 @@ namespace {
 
 using Kind = Stmt::Kind;
 
+const Expr& before_casts(const Expr& expr) {
+  return expr->kind == Node::Kind::Cast ? before_casts(expr->operands[0]) : expr;
+}
+
+/// Whether the first check refuses a NaN, which would fail the second too, as when a float becomes an index.
+bool is_implied(const Stmt& first, const Stmt& second) {
+  if (first.kind != Kind::Check || second.kind != Kind::Check || !is_operation(first.values[0], Op::Not) ||
+      !is_operation(second.values[0], Op::And))
+    return false;
+  const Expr& test = first.values[0]->operands[0];
+  const Expr& upper = second.values[0]->operands[1];
+  return test->kind == Node::Kind::Call && test->builtin->spelling == "isnan" &&
+         is_operation(upper, Op::Less) && same(upper->operands[0], test->operands[0]);
+}
+
 /// Whether the check is `index >= -length and index < length`, for a variable and a uniform length.
 bool checks_index(const Stmt& stmt) {
   if (stmt.kind != Kind::Check || !is_operation(stmt.values[0], Op::And)) return false;
@@ -23,7 +38,7 @@ bool checks_index(const Stmt& stmt) {
   };
   const Expr length = uncast(upper->operands[1]);
   const bool is_length = length->kind == Node::Kind::Input && length->input.kind == abi::Input::Kind::Shape;
-  return before_widening(index)->kind == Node::Kind::Variable && abi::is_signed(element_of(index)) &&
+  return before_casts(index)->kind == Node::Kind::Variable && abi::is_signed(element_of(index)) &&
          same(lower->operands[0], index) && is_length &&
          same(uncast(lower->operands[1]), unary(Op::Negate, length));
 }
@@ -32,14 +47,18 @@ bool checks_index(const Stmt& stmt) {
 void add_test(Builder& code, Block& block, std::size_t place) {
   const Expr upper = block[place].values[0]->operands[1];
   const Expr& index = upper->operands[0];
-  const Expr& variable = before_widening(index);
+  const Expr& variable = before_casts(index);
   std::vector<std::pair<Expr, Expr>> wraps;
+  const auto is_index = [&](const Expr& expr) {
+    return same(expr, index) || same(expr, cast(DType::Int32, index));
+  };
   const auto name_wrap = [&](const Expr& node) {
     if (node->kind != Node::Kind::Call || node->builtin->spelling != "wrap_index" ||
-        !same(node->operands[0], index) || !node->operands[1]->uniform)
+        !is_index(node->operands[0]) || !node->operands[1]->uniform)
       return node;
     const auto known = std::ranges::find_if(wraps, [&](const auto& each) { return same(each.first, node); });
-    return known != wraps.end() ? known->second : wraps.emplace_back(node, code.let("place", index)).second;
+    return known != wraps.end() ? known->second
+                                : wraps.emplace_back(node, code.let("place", node->operands[0])).second;
   };
   const auto changes = [&](const Stmt& stmt) {
     return std::ranges::any_of(stmt.targets, [&](const Expr& target) { return same(target, variable); });
@@ -66,7 +85,15 @@ Block rewrite(Module& module, Block block) {
     code.span = stmt.span;
     stmt.body = rewrite(module, std::move(stmt.body));
     stmt.orelse = rewrite(module, std::move(stmt.orelse));
-    checks_index(stmt) ? add_test(code, block, place) : code.append(std::move(stmt));
+    if (checks_index(stmt)) {
+      add_test(code, block, place);
+    } else if (place + 1 < block.size() && is_implied(stmt, block[place + 1])) {
+      Stmt& stricter = block[++place];
+      const Expr fails = unary(Op::Not, stricter.values[0]);
+      code.branch(fails, Block{std::move(stmt), std::move(stricter)});
+    } else {
+      code.append(std::move(stmt));
+    }
   }
   return code.finish();
 }

@@ -205,7 +205,7 @@ LOOPS = """
     check_column_folds({2!r})
     check_narrow_folds({3!r})
 """
-TRANSPOSING_LOOP = {"cpu": "store_in_blocks", "gpu": "store_through_tiles"}
+TRANSPOSING_LOOP = {"cpu": "into tiles", "gpu": "store_through_tiles"}
 
 
 @pytest.mark.parametrize("tuning", ["cpu", "gpu"])

@@ -161,7 +161,8 @@ static int wrap_index_int(int index, int length);
 kernel void nearest_cpu(
     global const float* restrict points, long points_offset, int points_stride0,
     global const float* restrict centres, long centres_offset, int centres_shape0, int centres_stride0,
-    global int* restrict counts, long counts_offset, long counts_size, int counts_size_2,
+    global int* restrict counts, long counts_offset, ulong counts_size, long counts_size_2,
+    int counts_size_3,
     global float* restrict total, long total_offset,
     int chunk, int global_size0, int points_shape1_term, long counts_size_term, global int* error)
 {
@@ -191,8 +192,12 @@ kernel void nearest_cpu(
                 least = distance;
             }
         }
-        if (best < counts_size_term || best >= counts_size) { report_error(error, 1, best, counts_size); return; }  // IndexError
-        atomic_add(&counts[wrap_index_int(best, counts_size_2)], 1);
+        int place = best;
+        if ((ulong)best >= counts_size) {
+            if (best < counts_size_term || best >= counts_size_2) { report_error(error, 1, best, counts_size_2); return; }  // IndexError
+            place = wrap_index_int(best, counts_size_3);
+        }
+        atomic_add(&counts[place], 1);
         atomic_add_global_float(&total[0], least);
     }
 }
@@ -306,7 +311,8 @@ static int wrap_index_int(int index, int length);
 kernel void nearest_gpu(
     global const float* restrict points, long points_offset, int points_stride0,
     global const float* restrict centres, long centres_offset, int centres_shape0, int centres_stride0,
-    global int* restrict counts, long counts_offset, long counts_size, int counts_size_2,
+    global int* restrict counts, long counts_offset, ulong counts_size, long counts_size_2,
+    int counts_size_3,
     global float* restrict total, long total_offset,
     int global_size0, int points_shape1_term, long counts_size_term, global int* error)
 {
@@ -336,8 +342,12 @@ kernel void nearest_gpu(
             least = distance;
         }
     }
-    if (best < counts_size_term || best >= counts_size) { report_error(error, 1, best, counts_size); return; }  // IndexError
-    atomic_add(&counts[wrap_index_int(best, counts_size_2)], 1);
+    int place = best;
+    if ((ulong)best >= counts_size) {
+        if (best < counts_size_term || best >= counts_size_2) { report_error(error, 1, best, counts_size_2); return; }  // IndexError
+        place = wrap_index_int(best, counts_size_3);
+    }
+    atomic_add(&counts[place], 1);
     atomic_add_global_float(&total[0], least);
 }
 #endif

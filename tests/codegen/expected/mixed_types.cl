@@ -163,7 +163,7 @@ kernel void brightest_gpu_general(
     global const uchar* image, long image_offset, long image_shape0, long image_shape1, long image_stride0,
     long image_stride1,
     global short* out, long out_offset, long out_size, long out_stride,
-    long global_offset0, long row_end, long row_to, global int* error)
+    long global_offset0, long row_end, long row_to, uchar image_shape1_test, global int* error)
 {
     image += image_offset;
     out += out_offset;
@@ -192,17 +192,42 @@ kernel void brightest_gpu_general(
     } else {
         long best = -1;
         int best_kind = 9;
-        for (long column = 0; column < image_shape1; column++) {
-            if (row >= image_shape0) { report_error(error, 2, row, image_shape0); return; }  // IndexError
-            uchar value = image[row * image_stride0 + column * image_stride1];
-            if (best_kind == 9 ? value > best : value > (uchar)best) {
-                uchar best_2 = image[row * image_stride0 + column * image_stride1];
-                best = best_2;
-                best_kind = 12;
-            } else {
+        long best_before = best;
+        int best_kind_before = best_kind;
+        bool passed = image_shape1_test;
+        uchar value;
+        uchar best_2;
+        if (passed) {
+            for (long column = 0; column < image_shape1; column++) {
+                bool safe = true;
+                safe = safe && row < image_shape0;
+                value = safe ? image[row * image_stride0 + column * image_stride1] : 0;
+                if (best_kind == 9 ? value > best : value > (uchar)best) {
+                    best_2 = safe ? image[row * image_stride0 + column * image_stride1] : 0;
+                    best = best_2;
+                    best_kind = 12;
+                } else {
+                    best = best_kind == 12 ? (uchar)best : best;
+                }
+                best = best_kind == 12 ? (uchar)best : best;
+                passed = passed && safe;
+            }
+        }
+        if (!passed) {
+            best = best_before;
+            best_kind = best_kind_before;
+            for (long column = 0; column < image_shape1; column++) {
+                if (row >= image_shape0) { report_error(error, 2, row, image_shape0); return; }  // IndexError
+                value = image[row * image_stride0 + column * image_stride1];
+                if (best_kind == 9 ? value > best : value > (uchar)best) {
+                    best_2 = image[row * image_stride0 + column * image_stride1];
+                    best = best_2;
+                    best_kind = 12;
+                } else {
+                    best = best_kind == 12 ? (uchar)best : best;
+                }
                 best = best_kind == 12 ? (uchar)best : best;
             }
-            best = best_kind == 12 ? (uchar)best : best;
         }
         if (row >= out_size) { report_error(error, 3, row, out_size); return; }  // IndexError
         if (best_kind == 9) {
