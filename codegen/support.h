@@ -41,6 +41,7 @@ class Support {
     bool is_wanted = true;
   };
 
+  std::string lane_by_lane(const ir::Builtin& builtin, ir::Type type);
   std::string erf_on_vectors(ir::Type type);
 
   /// Whether it is there already.

@@ -125,13 +125,27 @@ std::string Support::on_lanes(std::string_view job, ir::Type type, std::string_v
 std::string Support::name_on_vectors(const ir::Builtin& builtin, ir::Type type) {
   constexpr std::string_view kPeriodic[] = {"sin", "cos", "tan", "native_sin", "native_cos"};
   const std::string_view spelling = builtin.spelling;
-  const bool is_periodic = std::ranges::count(kPeriodic, spelling) > 0;
   if (spelling.starts_with("as_")) return fmt::format("{}{}", spelling, type.lanes);
   if (spelling == "erf") return erf_on_vectors(type);
-  if (ir::works_on_vectors(builtin) && !is_periodic) return name_for(spelling, type);
+  if (!ir::works_on_vectors(builtin, type.element)) return lane_by_lane(builtin, type);
+  if (std::ranges::count(kPeriodic, spelling) == 0) return name_for(spelling, type);
 
   const std::string vector = type_name(type);
   std::string name = fmt::format("lanes_{}_{}", spelling, vector);
+  if (want(name)) return name;
+  const std::string body = fmt::format(
+      "    {0} result = {1}(fabs(x) < 0x1p23f ? x : 0);\n"
+      "    if (all(fabs(x) < 0x1p23f)) return result;\n"
+      "    return fabs(x) < 0x1p23f ? result : {2}(x);\n",
+      vector, spelling, lane_by_lane(builtin, type));
+  functions_.push_back({name, fmt::format("static {0} {1}({0} x)", vector, name), body,
+                        "With PoCL, one huge lane would spoil the others.", extension_for(type.element)});
+  return name;
+}
+
+std::string Support::lane_by_lane(const ir::Builtin& builtin, ir::Type type) {
+  const std::string vector = type_name(type);
+  std::string name = fmt::format("each_{}_{}", builtin.spelling, vector);
   if (want(name)) return name;
   const std::string result = type_name({builtin.result.value_or(type.element), type.lanes});
   std::string parameters;
@@ -140,19 +154,12 @@ std::string Support::name_on_vectors(const ir::Builtin& builtin, ir::Type type) 
     parameters += fmt::format("{}{} {}", letter == 'x' ? "" : ", ", vector, letter);
     arguments += fmt::format("{}{}.s{{0:x}}", letter == 'x' ? "" : ", ", letter);
   }
-  const std::string by_lane = fmt::format(
-      "({})({})", result,
-      for_each_lane(fmt::format("{}({})", name_for(spelling, type.element), arguments), type.lanes));
-  const std::string body = !is_periodic ? fmt::format("    return {};\n", by_lane)
-                                        : fmt::format(
-                                              "    {0} result = {1}(fabs(x) < 0x1p23f ? x : 0);\n"
-                                              "    if (all(fabs(x) < 0x1p23f)) return result;\n"
-                                              "    return fabs(x) < 0x1p23f ? result : {2};\n",
-                                              vector, spelling, by_lane);
-  functions_.push_back(
-      {name, fmt::format("static {} {}({})", result, name, parameters), body,
-       is_periodic ? "With PoCL, one huge lane would spoil the others." : "One lane at a time.",
-       extension_for(type.element)});
+  const std::string call = fmt::format("{}({})", name_for(builtin.spelling, type.element), arguments);
+  // Those on floats are long, and a copy at each call would slow the build.
+  const char* attribute = abi::is_float(type.element) ? "__attribute__((noinline)) " : "";
+  functions_.push_back({name, fmt::format("static {}{} {}({})", attribute, result, name, parameters),
+                        fmt::format("    return ({})({});\n", result, for_each_lane(call, type.lanes)),
+                        "One lane at a time.", extension_for(type.element)});
   return name;
 }
 

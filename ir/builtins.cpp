@@ -103,7 +103,10 @@ constexpr Builtin kBuiltins[] = {
 
 std::span<const Builtin> builtins() { return kBuiltins; }
 
-bool works_on_vectors(const Builtin& builtin) {
+bool works_on_vectors(const Builtin& builtin, DType element) {
+  // On vectors of doubles, PoCL's give wrong answers, and its fmod may never end.
+  constexpr std::string_view kFaulty[] = {"pow", "fmod", "remainder"};
+  if (element == DType::Float64 && std::ranges::count(kFaulty, builtin.spelling) > 0) return false;
   constexpr std::string_view kByLane[] = {
       "ilogb", "round_to_half", "times_power_of_two", "floor_divide", "modulo", "power", "gcd", "isqrt"};
   return std::ranges::count(kByLane, builtin.spelling) == 0;

@@ -26,7 +26,7 @@ struct Builtin {
 std::span<const Builtin> builtins();
 
 /// Whether it may be called on vectors. Any other is called for one lane at a time.
-bool works_on_vectors(const Builtin& builtin);
+bool works_on_vectors(const Builtin& builtin, abi::DType element);
 
 /// Null if there is none.
 const Builtin* find_builtin(std::string_view spelling);

@@ -64,7 +64,6 @@ std::string obstacle(const Device& device, const abi::EntryPoint& entry_point,
 /// Whether the device can run a tuner's variant.
 bool load_variant(const Device& device, Implementation& variant) {
   if (variant.function != nullptr) return true;
-  const runtime::TrialSection uncounted;
   try {
     variant.function = &runtime::load_kernel(device, *variant.source, *variant.entry_point, variant.file);
   } catch (const runtime::DeviceUnable&) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <limits>
 #include <stdexcept>
 
 #include "runtime/binary_cache.h"
@@ -22,6 +21,7 @@ constexpr double kShortestLaunch = 1e-4;
 constexpr std::int64_t kFewestLaunches = 16;
 // The first of them is not counted: some drivers finish compiling in it.
 constexpr std::size_t kRounds = 6;
+constexpr double kOff = -1;
 constexpr double kHopeless = 1.5;
 constexpr double kWorthAChange = 0.97;
 
@@ -30,7 +30,7 @@ double patience() {
   static const double seconds = [] {
     const std::string text = runtime::system::environment("PYKER_AUTOTUNE");
     if (text.empty()) return 3.0;
-    if (text == "off") return std::numeric_limits<double>::infinity();
+    if (text == "off") return kOff;
     char* end = nullptr;
     const double given = std::strtod(text.c_str(), &end);
     // 0 is refused, since it could mean "never" or "at once".
@@ -58,7 +58,7 @@ double median_after_first(std::vector<double> times) {
 
 }  // namespace
 
-bool Tuner::is_on() { return std::isfinite(patience()); }
+bool Tuner::is_on() { return patience() != kOff; }
 
 std::string Tuner::note_key(const runtime::Device& device, const abi::LaunchFacts& facts) const {
   return runtime::note_key(device, fmt::format("width for {}\n{}", size_class(facts), *usual_.source));

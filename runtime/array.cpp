@@ -9,6 +9,7 @@
 #include "abi/formula.h"
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
+#include "runtime/profiling.h"
 #include "runtime/program.h"
 
 namespace pyker::runtime {
@@ -217,6 +218,8 @@ void Array::clear_storage() const {
     queue.write(place.buffer.get(), 0, std::vector<std::byte>(bytes).data(), bytes);
     return storage->record_write(queue.last_ticket());
   }
+  if (is_profiling()) queue.finish();
+  const Stopwatch stopwatch;
   // Drivers fill faster with a wider pattern.
   static constexpr std::byte kZeros[16] = {};
   const std::size_t width = std::min<std::size_t>(bytes & -bytes, sizeof kZeros);
@@ -225,7 +228,8 @@ void Array::clear_storage() const {
   });
   check(status, "fill a buffer");
   storage->record_write(queue.last_ticket());
-  queue.flush();
+  is_profiling() ? queue.finish() : queue.flush();
+  stopwatch.report(Activity::Kernel, "zeros", *place.device, bytes);
 }
 
 void Array::copy_from(const HostArray& source) const {

@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <utility>
 
 namespace pyker::runtime {
 
@@ -20,17 +19,6 @@ inline Stats stats;
 
 /// The calling thread is measuring a device, which is none of the user's work.
 inline thread_local bool is_trial = false;
-
-class TrialSection {
- public:
-  TrialSection() = default;
-  TrialSection(const TrialSection&) = delete;
-  TrialSection& operator=(const TrialSection&) = delete;
-  ~TrialSection() { is_trial = was_trial_; }
-
- private:
-  bool was_trial_ = std::exchange(is_trial, true);
-};
 
 inline void count(std::atomic<std::int64_t>& total, std::int64_t more = 1) {
   if (!is_trial) total += more;

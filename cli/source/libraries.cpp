@@ -47,7 +47,8 @@ constexpr std::string_view kPyker =
     " CompileError Event Queue offload FallbackWarning PerformanceWarning asarray atomic bind bool_ clrt "
     "config const devices"
     " each_device empty explain float32x16 from_dlpack from_source int32x8 int32x16 kernel last_device"
-    " load_package memory_limit ndarray round_up stats synchronize task uint32x8 uint32x16 use vectorize"
+    " load_package memory_limit ndarray profile round_up stats synchronize task uint32x8 uint32x16 use "
+    "vectorize"
     " zeros ";
 
 constexpr std::string_view kClrt = " CLK_GLOBAL_MEM_FENCE CLK_LOCAL_MEM_FENCE ";

@@ -74,7 +74,8 @@ class Estimate {
     if (lanes_.shape_of(node) == Shape::Varying) {
       const bool is_by_lane =
           (divides && (!is_constant(node->operands[1]) || abi::is_float(element_of(node)))) ||
-          (node->kind == Node::Kind::Call && !works_on_vectors(*node->builtin));
+          (is_operation(node, Op::Power) && element_of(node) != DType::Float32) ||
+          (node->kind == Node::Kind::Call && !works_on_vectors(*node->builtin, element_of(node)));
       share = is_by_lane                                        ? kLaneShare
               : node->kind == Node::Kind::Load && gathers(node) ? kGatherShare
                                                                 : kVectorShare;

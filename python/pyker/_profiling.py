@@ -69,7 +69,7 @@ class Profile:
         _native.count_profiles(-1)
         _open.remove(self)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         if not self.records:
             return "Nothing ran on an OpenCL device."
         by_line = collections.defaultdict(list)
@@ -93,7 +93,7 @@ class Profile:
         origin = min((each.start for each in self.records), default=0)
         events = [
             {
-                "name": each.name or each.kind,
+                "name": f"{each.name or each.kind} ({Path(each.filename).name}:{each.lineno})",
                 "cat": each.kind,
                 "ph": "X",
                 "ts": (each.start - origin) * 1e6,

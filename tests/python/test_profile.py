@@ -41,7 +41,9 @@ def test_records_name_the_users_lines(tmp_path):
     assert sum(row.endswith(f"test_profile.py:{first + 2}  never_built_before(x)") for row in rows) == 1
     profile.save_trace(tmp_path / "trace.json")
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
-    assert [event["name"] for event in events][1:3] == ["never_built_before"] * 2
+    assert [event["name"] for event in events][1:3] == [
+        f"never_built_before (test_profile.py:{first + 2})"
+    ] * 2
     assert [event["ts"] for event in events] == sorted(event["ts"] for event in events)
 
 
@@ -54,6 +56,12 @@ def test_profiles_nest_and_errors_still_come():
         add(np.ones(3), np.ones(3), np.ones(3))
     assert [sum(each.kind == "kernel" for each in profile.records) for profile in (inner, outer)] == [1, 2]
     assert "Nothing ran" in str(pk.profile())
+
+
+def test_clearing_an_array_is_seen():
+    with pk.profile() as profile:
+        pk.zeros(1000)
+    assert [(each.kind, each.name, each.nbytes) for each in profile.records] == [("kernel", "zeros", 8000)]
 
 
 def test_a_large_copy_in_pieces_keeps_every_byte(tmp_path):
