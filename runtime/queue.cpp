@@ -161,7 +161,12 @@ cl_command_queue Queue::take_lane() {
   // Until there was a lane, the uses of buffers were not noted.
   if (lanes_.empty()) earlier_work_ = mark_and_flush(queue_);
   cl_command_queue lane = lanes_.take(context(), device_id());
-  make_wait(lane, earlier_work_);
+  try {
+    make_wait(lane, earlier_work_);
+  } catch (...) {
+    lanes_.give_back(lane);
+    throw;
+  }
   return lane;
 }
 
