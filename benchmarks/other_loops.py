@@ -1,9 +1,12 @@
 """The loops round those programs, in each library. Each takes the program, and gives what to call."""
 
+from collections.abc import Callable
+from typing import Any
+
 import pyker as pk
 
 
-def by_pyker(element, rank):
+def by_pyker(element: Callable[..., Any], rank: int) -> Callable[..., Any]:
     @pk.offload
     def line(a, b, out):
         for i in pk.prange(len(out)):
@@ -14,10 +17,11 @@ def by_pyker(element, rank):
         for i, j in pk.pndrange(out.shape):
             out[i, j] = element(i, j, a, b)
 
-    return line if rank == 1 else grid
+    loop: Callable[..., Any] = line if rank == 1 else grid
+    return loop
 
 
-def by_numba(program, rank):
+def by_numba(program: Callable[..., Any], rank: int) -> Callable[..., Any]:
     from numba import njit, prange
 
     element = njit(program, inline="always")
@@ -33,10 +37,11 @@ def by_numba(program, rank):
             for j in range(out.shape[1]):
                 out[i, j] = element(i, j, a, b)
 
-    return line if rank == 1 else grid
+    loop: Callable[..., Any] = line if rank == 1 else grid
+    return loop
 
 
-def by_numba_cuda(program, rank):
+def by_numba_cuda(program: Callable[..., Any], rank: int) -> Callable[..., Any]:
     from numba import cuda
 
     element = cuda.jit(program, device=True)

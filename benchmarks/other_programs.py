@@ -1,9 +1,10 @@
 """Programs that no pass was tuned on. Each gives one element of a result, for pyker and for Numba alike."""
 
 import math
+from typing import Any
 
 
-def kepler(i, anomaly, eccentricity):
+def kepler(i: int, anomaly: Any, eccentricity: Any) -> Any:
     angle, step = anomaly[i], 1.0
     while abs(step) > 1e-12:
         step = (angle - eccentricity[i] * math.sin(angle) - anomaly[i]) / (
@@ -13,7 +14,7 @@ def kepler(i, anomaly, eccentricity):
     return angle
 
 
-def nearest_centre(i, points, centres):
+def nearest_centre(i: int, points: Any, centres: Any) -> Any:
     best, least = 0, math.inf
     for k in range(len(centres)):
         distance = 0.0
@@ -24,7 +25,7 @@ def nearest_centre(i, points, centres):
     return best
 
 
-def look_up(i, wanted, table):
+def look_up(i: int, wanted: Any, table: Any) -> Any:
     low, high = 0, len(table) - 1
     while high - low > 1:
         middle = (low + high) // 2
@@ -35,14 +36,14 @@ def look_up(i, wanted, table):
     return low + (wanted[i] - table[low]) / (table[high] - table[low])
 
 
-def density(i, places, samples):
+def density(i: int, places: Any, samples: Any) -> Any:
     total = 0.0
     for k in range(len(samples)):
         total += math.exp(-50 * (places[i] - samples[k]) ** 2)
     return total / len(samples)
 
 
-def edges(i, j, image, weights):
+def edges(i: int, j: int, image: Any, weights: Any) -> Any:
     across = down = 0.0
     for k in range(3):
         across += weights[k] * (image[i + k, j + 2] - image[i + k, j])
@@ -50,7 +51,7 @@ def edges(i, j, image, weights):
     return math.sqrt(across * across + down * down)
 
 
-def distances(i, j, a, b):
+def distances(i: int, j: int, a: Any, b: Any) -> Any:
     total = 0.0
     for k in range(a.shape[1]):
         total += abs(a[i, k] - b[j, k])

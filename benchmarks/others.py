@@ -29,7 +29,7 @@ def cases(size: int) -> Iterator[tuple[Callable[..., Any], Array, Array, tuple[i
 
 
 def measure(libraries: list[Library], size: int, rounds: int) -> None:
-    ratios = []
+    ratios: list[float] = []
     for program, a, b, shape in cases(size):
         print(f"  {program.__name__}, {' x '.join(map('{:,}'.format, shape))} float64")
         sample = np.unravel_index(np.linspace(0, math.prod(shape) - 1, 101, dtype=int), shape)

@@ -42,8 +42,8 @@ def mixed_numbers(dtype, count):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_lanes_agree_with_scalars(tmp_path, dtype):
     np.save(tmp_path / "operands.npy", mixed_numbers(dtype, 2**15).reshape(2, -1))
-    assert output_of(tmp_path, "lanes", code=CODE, PYKER_LANES="always") == "True"
-    assert output_of(tmp_path, "alone", code=CODE, PYKER_LANES="never") == "False"
+    assert output_of(tmp_path, "lanes", code=CODE, PYKER_LANES="always", PYKER_TUNE="cpu") == "True"
+    assert output_of(tmp_path, "alone", code=CODE, PYKER_LANES="never", PYKER_TUNE="cpu") == "False"
     results = (np.load(tmp_path / f"{name}.npy") for name in ("lanes", "alone"))
     tolerances = 4 * np.finfo(dtype).eps, 4 * np.finfo(dtype).smallest_subnormal
     for call, in_lanes, alone in zip(CALLS, *results, strict=True):
