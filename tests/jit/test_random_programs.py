@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from forced_passes import FORCED, name_of
 from helpers import output_of, run_python
 
 TESTS = Path(__file__).parents[1]
@@ -37,23 +38,7 @@ def test_a_seed_gives_the_same_program_in_every_process():
     assert output_of(TESTS, *arguments, PYTHONHASHSEED=1) == output_of(TESTS, *arguments, PYTHONHASHSEED=2)
 
 
-OPTIONAL_PASSES = [
-    "specialise_layout",
-    "simplify_by_ranges",
-    "peel_interior",
-    "narrow_indices",
-    "wrap_rarely",
-    "hoist_loads",
-    "narrow_floats",
-    "tidy",
-    "defer_checks",
-    "unroll_for_registers",
-]
-FORCED = [{"PYKER_SKIP": name} for name in OPTIONAL_PASSES]
-FORCED += [{"PYKER_WIDTH": width, "PYKER_LANES": lanes} for width in (2, 16) for lanes in ("always", "never")]
-
-
-@pytest.mark.parametrize("variables", FORCED, ids=lambda variables: "-".join(map(str, variables.values())))
+@pytest.mark.parametrize("variables", FORCED, ids=name_of)
 def test_with_a_pass_forced_on_or_off(variables):
     first = 300 + 10 * FORCED.index(variables)
     seeds = f"{first}:{first + 10}"

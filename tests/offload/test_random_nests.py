@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from forced_passes import FORCED, name_of
 from helpers import output_of
 from oclgrind import TUNINGS, run_under_oclgrind, run_with_lanes
 
@@ -29,6 +30,15 @@ def test_random_nests_have_no_race_on_oclgrind(tuning):
 
 def test_random_nests_in_lanes():
     assert_mostly_accepted(run_with_lanes(HERE, "random_nests.py", "400:480"))
+
+
+@pytest.mark.parametrize("tuning", ["cpu", "gpu"])
+@pytest.mark.parametrize("variables", FORCED, ids=name_of)
+def test_random_nests_with_a_pass_forced_on_or_off(variables, tuning):
+    checks = "--data-races", "--check-api"
+    assert_mostly_accepted(
+        run_under_oclgrind(HERE, "random_nests.py", "0:20", checks=checks, PYKER_TUNE=tuning, **variables)
+    )
 
 
 def test_the_word_round_a_narrow_element_lies_in_its_buffer(tmp_path):

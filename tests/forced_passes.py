@@ -1,0 +1,20 @@
+"""Environments that force a pass on or off."""
+
+OPTIONAL_PASSES = [
+    "specialise_layout",
+    "simplify_by_ranges",
+    "peel_interior",
+    "narrow_indices",
+    "wrap_rarely",
+    "hoist_loads",
+    "narrow_floats",
+    "tidy",
+    "defer_checks",
+    "unroll_for_registers",
+]
+FORCED = [{"PYKER_SKIP": name} for name in OPTIONAL_PASSES]
+FORCED += [{"PYKER_WIDTH": width, "PYKER_LANES": lanes} for width in (2, 16) for lanes in ("always", "never")]
+
+
+def name_of(variables):
+    return "-".join(map(str, variables.values()))
