@@ -36,6 +36,7 @@
 #include "ir/print.h"
 #include "ir/verify.h"
 #include "jit/decisions.h"
+#include "runtime/system.h"
 
 namespace pyker::jit {
 namespace {
@@ -46,18 +47,13 @@ constexpr bool kIsDebugBuild = false;
 constexpr bool kIsDebugBuild = true;
 #endif
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 bool is_skipped(std::string_view pass) {
   constexpr std::string_view kOptional[] = {
       "specialise_layout", "simplify_by_ranges", "peel_interior", "narrow_indices", "defer_checks",
       "wrap_rarely",       "hoist_loads",        "narrow_floats", "tidy",           "unroll_for_registers"};
   static const auto& skipped = *new std::vector<std::string>([&] {
     std::vector<std::string> names;
-    std::istringstream list(variable("PYKER_SKIP"));
+    std::istringstream list(runtime::system::environment("PYKER_SKIP"));
     for (std::string name; std::getline(list, name, ',');) {
       if (std::ranges::count(kOptional, name) == 0)
         throw std::invalid_argument(fmt::format("PYKER_SKIP names '{}', which is no optional pass", name));
@@ -85,14 +81,14 @@ void run(const char* name, Pass&& pass, ir::Module& module, Arguments&&... argum
 }
 
 ir::Lanes lanes_for(const Tuning& tuning) {
-  static const std::string& wish = *new std::string(variable("PYKER_LANES"));
+  static const std::string& wish = *new std::string(runtime::system::environment("PYKER_LANES"));
   if (tuning.target == abi::Target::Any || wish == "never") return ir::Lanes::Never;
   return wish == "always" ? ir::Lanes::WhereTheyFit : ir::Lanes::WhereTheyPay;
 }
 
 ir::Wishes wishes_for(const Tuning& tuning) {
   static const int forced_width = [] {
-    const std::string text = variable("PYKER_WIDTH");
+    const std::string text = runtime::system::environment("PYKER_WIDTH");
     for (int width = 1; width <= ir::kGreatestWidth; width *= 2) {
       if (text == std::to_string(width)) return width;
     }

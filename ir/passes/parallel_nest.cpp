@@ -44,7 +44,6 @@ ParallelNest::ParallelNest(Module& module, Assumptions& assumptions) : module_(m
   body_ = std::move(parallel.body);
   interior_ = std::move(parallel.orelse);
   Expr is_small = boolean(true);
-  Expr total = integer(1);
   for (std::size_t place = rank; place-- > 0;) {
     const Expr& begin = parallel.values[2 * place];
     const Expr& end = parallel.values[2 * place + 1];

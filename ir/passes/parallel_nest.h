@@ -25,6 +25,8 @@ class ParallelNest {
 
   /// The fastest first.
   std::vector<Axis> axes;
+  /// The product of their counts.
+  Expr total = integer(1);
   bool has_interior = false;
 
   /// Wide enough for any index or count of items, with room for a tile beyond the end.

@@ -14,11 +14,9 @@ class CpuSchedule {
       : nest_(module, assumptions), code_(module, module.span), assumptions_(assumptions) {}
 
   Schedule run(Wishes wishes) {
-    Expr total = integer(1);
-    for (const ParallelNest::Axis& axis : nest_.axes) total = times(total, axis.count);
-    lanes_ = choose_lanes(wishes, total);
+    lanes_ = choose_lanes(wishes, nest_.total);
     const bool tiles = lanes_ == 1 && code_.module().reductions.empty() && nest_.transposes();
-    const Expr items = tiles ? add_tiles() : add_chunk(total);
+    const Expr items = tiles ? add_tiles() : add_chunk(nest_.total);
     Module& module = code_.module();
     module.body = code_.finish();
     module.global_size = {items};

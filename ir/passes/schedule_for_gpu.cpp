@@ -36,10 +36,9 @@ int rows_in_step(const ParallelNest& nest, const Module& module, Assumptions& as
   // Maths functions outweigh the loads, and their vector forms may round otherwise.
   if (any_node(loop.body, is_inexact)) return 1;
   // Enough items must be left to fill a large device.
-  Expr total = integer(1);
-  for (const ParallelNest::Axis& axis : nest.axes) total = times(total, axis.count);
-  const Expr is_large = binary(Op::And, binary(Op::GreaterEqual, total, integer(std::int64_t{rows} << 17)),
-                               binary(Op::GreaterEqual, nest.axes[1].count, integer(std::int64_t{8} * rows)));
+  const Expr is_large =
+      binary(Op::And, binary(Op::GreaterEqual, nest.total, integer(std::int64_t{rows} << 17)),
+             binary(Op::GreaterEqual, nest.axes[1].count, integer(std::int64_t{8} * rows)));
   return assumptions.assume(is_large) ? rows : 1;
 }
 

@@ -14,6 +14,13 @@ def meet() -> None:
     clrt.barrier(clrt.CLK_LOCAL_MEM_FENCE)
 
 
+def fetch_tile(line: Any, start: int, stop: int, held: Any) -> None:
+    """Fills the private array `held` with this item's elements, a group apart, and zeros from `stop` on."""
+    for j in range(len(held)):
+        k = start + j * GROUP + clrt.get_local_id(0)
+        held[j] = line[k] if k < stop else held.dtype.type(0)
+
+
 def scan_group(function: Any, value: Any, count: int, totals: Any) -> None:
     """Fills the local array `totals` with the inclusive scan of the first `count` items' values."""
     lane = clrt.get_local_id(0)

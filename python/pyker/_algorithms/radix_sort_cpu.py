@@ -11,7 +11,8 @@ from .._array import ndarray
 from .._creation import empty
 from .._scratch import private_array
 from .launching import cut, exact_kernel, launch_items
-from .ordering import DIGITS, digit, digit_count
+from .ordering import DIGITS, digit
+from .radix_passes import radix_passes
 
 _RUN = 1 << 15  # The least number of elements that is worth a thread.
 
@@ -64,12 +65,6 @@ def radix_sort(a: ndarray, keys: ndarray, order: ndarray | None) -> None:
     device, (rows, length) = a.device, a.shape
     parts, run = cut(length, min(device.compute_units // rows, length // _RUN), 1)
     counts = empty((rows if parts > 1 else 1, parts, DIGITS), np.int64, device=device)
-    spare = [None if x is None else empty(x.shape, x.dtype, device=device) for x in (keys, order)]
-    passes = digit_count(a.dtype)
-    # The last pass must end in the results.
-    target, other = ([keys, order], spare) if passes % 2 else (spare, [keys, order])
-    source = [a, other[1]]
-    for place in range(passes):
+    for place, source, target in radix_passes(a, keys, order):
         for only_counts in (True, False) if parts > 1 else (False,):
             launch_items(_radix_pass, device, rows * parts, *source, place, run, counts, only_counts, *target)
-        source, target, other = target, other, target

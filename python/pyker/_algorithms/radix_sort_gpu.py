@@ -17,9 +17,10 @@ from .._annotations import const
 from .._array import ndarray
 from .._creation import empty
 from .._scratch import local_array, private_array
-from .groups import meet, sum_before
+from .groups import fetch_tile, meet, sum_before
 from .launching import GROUP, ceil_divide, exact_kernel, launch_groups
-from .ordering import DIGITS, digit, digit_count
+from .ordering import DIGITS, digit
+from .radix_passes import radix_passes
 from .scan import scan
 
 _PLACE_BITS = 16
@@ -41,8 +42,7 @@ def _count_digits(keys: Any, place: int, share: const, counts: Any) -> None:
     lane = clrt.get_local_id(0)
     row, piece, first, count = _own_tile(keys, GROUP * share)
     bins[lane] = 0
-    for j in range(share):
-        mine[j] = keys[row, first + j * GROUP + lane] if j * GROUP + lane < count else keys.dtype.type(0)
+    fetch_tile(keys[row], first, first + count, mine)
     meet()
     for j in range(share):
         if j * GROUP + lane < count:
@@ -101,8 +101,7 @@ def _move_tiles(
     mine = private_array(share, keys.dtype)
     lane = clrt.get_local_id(0)
     row, piece, first, count = _own_tile(keys, GROUP * share)
-    for j in range(share):
-        mine[j] = keys[row, first + j * GROUP + lane] if j * GROUP + lane < count else keys.dtype.type(0)
+    fetch_tile(keys[row], first, first + count, mine)
     end = ends[row, piece, lane]
     here = end - ends[row, piece - 1, lane] if piece > 0 else end
     in_row = ends[row, ends.shape[1] - 1, lane]
@@ -134,14 +133,8 @@ def radix_sort(a: ndarray, keys: ndarray, order: ndarray | None) -> None:
     share = {16: 5, 8: 9}.get(a.itemsize, 13)
     pieces = ceil_divide(length, GROUP * share)
     counts = empty((rows, pieces, DIGITS), np.uint32, device=device)
-    spare = [None if x is None else empty(x.shape, x.dtype, device=device) for x in (keys, order)]
-    passes = digit_count(a.dtype)
-    # The last pass must end in the results.
-    target, other = ([keys, order], spare) if passes % 2 else (spare, [keys, order])
-    source: list[Any] = [a, other[1]]
-    for place in range(passes):
+    for place, source, target in radix_passes(a, keys, order):
         launch_groups(_count_digits, device, rows * pieces, source[0], place, share, counts)
         launch_groups(
             _move_tiles, device, rows * pieces, *source, place, scan(np.add, counts), share, *target
         )
-        source, target, other = target, other, target

@@ -19,7 +19,7 @@ from .._array import ndarray
 from .._creation import empty
 from .._moving import moves_on
 from .._scratch import local_array, private_array
-from .groups import meet, scan_group
+from .groups import fetch_tile, meet, scan_group
 from .launching import (
     GROUP,
     busy_groups,
@@ -95,12 +95,6 @@ def _scan_strips(
         out[row, part if folds else last, left + c] = totals[c]
 
 
-def _fetch(line: Any, start: int, stop: int, held: Any) -> None:
-    for j in range(len(held)):
-        k = start + j * GROUP + clrt.get_local_id(0)
-        held[j] = line[k] if k < stop else held.dtype.type(0)
-
-
 @exact_kernel
 def _scan_tiles(
     function: Any, a: Any, carries: Any, out: Any, parts: int, run: int, folds: bool, share: const
@@ -117,13 +111,13 @@ def _scan_tiles(
     has_carry = part > 0 and not folds
     carry = carries[row, part - 1, column] if has_carry else cast(0)
     held = private_array(share, out.dtype)
-    _fetch(a[row, :, column], part * run, stop, held)
+    fetch_tile(a[row, :, column], part * run, stop, held)
     for start in range(part * run, stop, GROUP * share):
         count = min(GROUP * share, stop - start)
         for j in range(share):
             tile[j * GROUP + lane] = held[j]
         # The next tile is on its way while this one is scanned.
-        _fetch(a[row, :, column], start + GROUP * share, stop, held)
+        fetch_tile(a[row, :, column], start + GROUP * share, stop, held)
         meet()
         mine = lane * share
         total = cast(0)
