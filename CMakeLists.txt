@@ -44,6 +44,9 @@ add_custom_command(
   VERBATIM)
 target_sources(pyker_frontend PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/prelude_texts.cpp)
 
+if(EXISTS ${PROJECT_SOURCE_DIR}/capi/CMakeLists.txt)
+  add_subdirectory(capi)
+endif()
 if(PYKER_PYTHON)
   add_subdirectory(python)
 endif()

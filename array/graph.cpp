@@ -178,7 +178,7 @@ void settle_costly_operands(const Expression& expression) {
 
 Array defer(Expression expression, Layout layout) {
   const auto is_shared = [](const Operand& operand) {
-    return operand.storage && operand.storage->lent_memory();
+    return operand.storage && operand.storage->is_shared();
   };
   if (expression.settings.device().is_host() || layout.size() == 0 ||
       std::ranges::any_of(expression.operands, is_shared)) {

@@ -142,7 +142,7 @@ void assign(const Array& target, const Expression& expression) {
   }
   const Evaluation evaluation;
   settle_costly_operands(expression);
-  if (is_all_of_storage(target) && !target.storage->lent_memory()) {
+  if (is_all_of_storage(target) && !target.storage->is_shared()) {
     Program program = fuse(expression, layout.dtype);
     if (node_of(target.storage) == nullptr && !target.storage->has_readers() &&
         !reads_elsewhere_in(program, target)) {

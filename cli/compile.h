@@ -13,6 +13,7 @@ struct CompileRequest {
   std::vector<std::string> dtypes;
   std::vector<std::string> signatures;
   std::string emit = "cl";
+  bool checks = false;
 };
 
 /// Returns whether the input was free of errors, which go to `err`. Throws UsageError and FileError.

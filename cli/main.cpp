@@ -32,9 +32,11 @@ CLI::App* add_compile(CLI::App& app, CompileRequest& request) {
                    "All of one kernel's types, as 'scale(float32[:], float)'; repeatable")
       ->type_name("TEXT")
       ->allow_extra_args(false);
-  command->add_option("--emit", request.emit, "cl writes the package (default); ir prints the typed IR")
-      ->type_name("cl|ir")
-      ->check(CLI::IsMember({"cl", "ir"}).description(""));
+  command
+      ->add_option("--emit", request.emit,
+                   "cl writes the package (default); c adds launchers in C; ir prints the typed IR")
+      ->type_name("cl|c|ir")
+      ->check(CLI::IsMember({"cl", "c", "ir"}).description(""));
   return command;
 }
 

@@ -11,6 +11,8 @@ endfunction()
 # Makes pyker_<folder> from the folder's sources. Further arguments go to target_link_libraries.
 function(pyker_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  # That is a program of its own.
+  list(FILTER sources EXCLUDE REGEX "/cli/clang/[^/]+$")
   add_library(pyker_${folder} STATIC ${sources})
   pyker_configure(pyker_${folder})
   target_link_libraries(pyker_${folder} ${ARGN})

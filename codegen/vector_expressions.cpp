@@ -91,7 +91,11 @@ ExpressionPrinter::Text ExpressionPrinter::across_lanes(const Expr& expr) {
     }
     case ir::LaneOp::Any: return call(support_.on_lanes("any", operands[0]->type), operands, true);
     case ir::LaneOp::First: return call(support_.on_lanes("first", operands[0]->type), operands, true);
-    default: return call(support_.on_lanes("pick", operands[0]->type), operands, true);
+    case ir::LaneOp::Pack: return call(fmt::format("({})", type), operands, false);
+    default:
+      if (const auto lane = ir::integer_value(operands[1]))
+        return {fmt::format("{}.s{:x}", within(Binding::Atom, exact(operands[0])), *lane)};
+      return call(support_.on_lanes("pick", operands[0]->type), operands, true);
   }
 }
 
@@ -103,6 +107,11 @@ std::string ExpressionPrinter::masked_access(const Expr& load, const std::string
   const std::string space = buffer.space == ir::Buffer::Space::Private ? "private" : "global";
   std::string array = interface_.name_of_buffer(load->id);
   std::string place = exact(address).text;
+  if (load->plain) {
+    return stored.empty()
+               ? fmt::format("*({} const {}*)&{}[{}]", space, type_name(type), array, place)
+               : fmt::format("*({} {}*)&{}[{}] = {}", space, type_name(type), array, place, stored);
+  }
   if (address->type.lanes == 1 && is_all_lanes(mask)) {
     return fmt::format("{}(&{}[{}]{})", support_.on_lanes(stored.empty() ? "read" : "write", type, space),
                        array, place, stored.empty() ? "" : ", " + stored);

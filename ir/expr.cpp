@@ -217,6 +217,17 @@ Expr masked_load(int buffer, Type type, Expr address, Expr mask, int part) {
   return share(std::move(node));
 }
 
+Expr aligned_load(int buffer, Type type, Expr address) {
+  Node node = *masked_load(buffer, type, std::move(address), spread(boolean(true), type.lanes), 0);
+  node.plain = true;
+  return share(std::move(node));
+}
+
+Expr pack_lanes(std::vector<Expr> scalars) {
+  const Type type(element_of(scalars[0]), static_cast<int>(scalars.size()));
+  return across_lanes(LaneOp::Pack, type, std::move(scalars));
+}
+
 Expr spread(Expr scalar, int lanes) {
   const Type type(element_of(scalar), lanes);
   return across_lanes(LaneOp::Spread, type, {std::move(scalar)});
@@ -254,7 +265,11 @@ Expr with_operands(const Expr& expr, std::vector<Expr> operands) {
   if (operands == expr->operands) return expr;
   Expr result;
   switch (expr->kind) {
-    case Kind::Load: return load(expr->id, expr->type, std::move(operands), expr->part);
+    case Kind::Lanes: return across_lanes(static_cast<LaneOp>(expr->id), expr->type, std::move(operands));
+    case Kind::Load:
+      if (expr->type.lanes == 1) return load(expr->id, expr->type, std::move(operands), expr->part);
+      return expr->plain ? aligned_load(expr->id, expr->type, operands[0])
+                         : masked_load(expr->id, expr->type, operands[0], operands[1], expr->part);
     case Kind::Operation:
       result =
           operands.size() == 1 ? unary(expr->op, operands[0]) : binary(expr->op, operands[0], operands[1]);

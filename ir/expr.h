@@ -43,6 +43,7 @@ enum class LaneOp : std::uint8_t {
   Any,      // Whether the mask has a true lane.
   First,    // The int32 number of the mask's first true lane.
   Pick,     // The first operand's lane with the second's number.
+  Pack,     // An operand for each lane.
 };
 
 struct Node;
@@ -106,7 +107,10 @@ Expr call(const Builtin& builtin, std::vector<Expr> arguments);
 Expr on_host(Expr uniform);
 
 Expr masked_load(int buffer, Type type, Expr address, Expr mask, int part);
+/// All the lanes from `address` on, where the memory is aligned for the whole vector. The node is `plain`.
+Expr aligned_load(int buffer, Type type, Expr address);
 Expr spread(Expr scalar, int lanes);
+Expr pack_lanes(std::vector<Expr> scalars);
 Expr lane_numbers(Type type);
 Expr any_lane(Expr mask);
 Expr first_lane(Expr mask);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,21 @@ struct Buffer {
   bool exclusive = false;
 };
 
+/// A function that the user wrote in OpenCL C.
+struct Extern {
+  struct Parameter {
+    /// A vector takes one of the Function's parameters for each lane.
+    Type type;
+    /// For a pointer, what it points into. The Function's parameter counts elements from its start.
+    int buffer = -1;
+    bool is_written = false;
+  };
+
+  std::string name;
+  std::string text;
+  std::vector<Parameter> parameters;
+};
+
 struct Function {
   std::string name;
   std::vector<Expr> parameters;  // Variables.
@@ -40,6 +56,8 @@ struct Function {
   Block body;
   /// It is a part of an expression, so even the plain translation writes it out at each call.
   bool is_inline = false;
+  /// If it is set, the body is empty, the function is never inlined, and its results are a vector's lanes.
+  std::shared_ptr<const Extern> external;
 };
 
 /// Values that the iterations of a loop contribute, and that may be combined in any order.

@@ -25,7 +25,8 @@ class Printer {
         return fmt::format("{}({})", kNames[static_cast<int>(expr->query)], expr->id);
       }
       case Node::Kind::Lanes: {
-        constexpr std::array kNames{"spread", "lane_numbers", "any_lane", "first_lane", "pick_lane"};
+        constexpr std::array kNames{"spread",     "lane_numbers", "any_lane",
+                                    "first_lane", "pick_lane",    "pack_lanes"};
         return fmt::format("{}({})", kNames[expr->id], list(operands));
       }
       case Node::Kind::Load: {

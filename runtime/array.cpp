@@ -72,6 +72,7 @@ void require_match(const HostArray& host, const abi::Layout& layout) {
 
 void wait_for_writers(Storage& storage) {
   storage.settle();
+  storage.wait_for_sharers();
   const Device& device = storage.device();
   raise_pending(storage.errors(), device.is_host() ? nullptr : &Queue::of(device));
   if (!device.is_host()) save_new_programs();
@@ -98,6 +99,13 @@ Storage::Storage(const Device& device, std::int64_t bytes, std::shared_ptr<std::
       last_write_(0),
       borrower_(&device) {}
 
+Storage::Storage(const Device& device, std::int64_t bytes, Buffer buffer, std::shared_ptr<Sharer> sharer)
+    : bytes_(bytes),
+      place_{&device, std::move(buffer)},
+      last_write_(0),
+      keeper_(std::move(sharer)),
+      sharers_{keeper_} {}
+
 std::uint64_t Storage::allocations() { return allocation_count; }
 
 const Device& Storage::device() const {
@@ -115,6 +123,11 @@ Storage::Place Storage::move_to(const Device& device) {
   // The copy runs with the mutex free. If another thread moves or writes the storage meanwhile, start again.
   std::unique_lock lock(mutex_);
   while (place_.device != &device) {
+    if (has_sharers()) {
+      throw DeviceUnable(
+          fmt::format("an array that another library shares cannot leave {} for {}: use a copy",
+                      place_.device->label, device.label));
+    }
     const Place source = place_;
     const std::optional<Ticket> copied_write = last_write_;
     lock.unlock();
@@ -132,6 +145,25 @@ Storage::Place Storage::move_to(const Device& device) {
 std::shared_ptr<std::byte> Storage::lent_memory() const {
   const std::lock_guard lock(mutex_);
   return borrower_ != nullptr || place_.owner.use_count() > 1 ? place_.owner : nullptr;
+}
+
+void Storage::add_sharer(const std::shared_ptr<Sharer>& sharer) {
+  std::erase_if(sharers_, [](const auto& each) { return each.expired(); });
+  sharers_.push_back(sharer);
+}
+
+bool Storage::has_sharers() const { return !std::ranges::all_of(sharers_, &std::weak_ptr<Sharer>::expired); }
+
+bool Storage::wait_for_sharers() const {
+  if (sharers_.empty()) return false;
+  bool has_any = false;
+  // A copy, since other threads run during a wait.
+  for (const std::weak_ptr<Sharer>& each : std::vector(sharers_)) {
+    const std::shared_ptr<Sharer> sharer = each.lock();
+    if (sharer) sharer->wait();
+    has_any = has_any || sharer;
+  }
+  return has_any;
 }
 
 void Storage::record_write(Ticket ticket) {
@@ -213,6 +245,7 @@ void Array::clear_storage() const {
     return storage->record_write(0);
   }
   Queue& queue = Queue::of(*place.device);
+  const bool is_shared = storage->wait_for_sharers();
   if (place.device->is_simulator) {
     // Oclgrind would go on reporting filled bytes as unset.
     queue.write(place.buffer.get(), 0, std::vector<std::byte>(bytes).data(), bytes);
@@ -228,13 +261,14 @@ void Array::clear_storage() const {
   });
   check(status, "fill a buffer");
   storage->record_write(queue.last_ticket());
-  is_profiling() ? queue.finish() : queue.flush();
+  is_profiling() || is_shared ? queue.finish() : queue.flush();
   stopwatch.report(Activity::Kernel, "zeros", *place.device, bytes);
 }
 
 void Array::copy_from(const HostArray& source) const {
   require_match(source, layout);
   storage->prepare_for_write();
+  storage->wait_for_sharers();
   if (layout.size() == 0) return;
   if (is_laid_out_as(source, layout)) {
     write_bytes(storage->place(), layout.extent(), lowest_byte(source));

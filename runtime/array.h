@@ -31,6 +31,17 @@ class PendingWork {
   std::weak_ptr<Storage> owner;
 };
 
+/// Another library that works on a storage's memory on its device.
+class Sharer {
+ public:
+  virtual ~Sharer() = default;
+
+  /// Waits for the work that it has started.
+  virtual void wait() const = 0;
+  /// Where CUDA has the first byte; 0 if it does not.
+  virtual std::uintptr_t cuda_address() const { return 0; }
+};
+
 /// The bytes that an array and its views share. They are on one device at a time.
 class Storage {
  public:
@@ -47,6 +58,8 @@ class Storage {
   Storage(const Device& device, std::int64_t bytes, std::shared_ptr<PendingWork> definition);
   /// Another library's memory, which `device` works on where it lies.
   Storage(const Device& device, std::int64_t bytes, std::shared_ptr<std::byte> borrowed);
+  /// Device memory that `sharer` may use for as long as the storage lives.
+  Storage(const Device& device, std::int64_t bytes, Buffer buffer, std::shared_ptr<Sharer> sharer);
 
   /// How many storages have been given memory in this process.
   static std::uint64_t allocations();
@@ -56,11 +69,22 @@ class Storage {
   Place place() const;
   PendingErrors& errors() { return errors_; }
 
-  /// Moves all the bytes to `device`, unless they are there. Pending errors go with them.
+  /// Moves all the bytes to `device`, unless they are there. Pending errors go with them. Throws
+  /// DeviceUnable if it has sharers.
   Place move_to(const Device& device);
 
   /// Its memory, if that is on the host and someone else holds it too. It must not move then.
   std::shared_ptr<std::byte> lent_memory() const;
+
+  /// Until `sharer` is gone. The storage has its contents, and no readers.
+  void add_sharer(const std::shared_ptr<Sharer>& sharer);
+  bool has_sharers() const;
+  /// Whether anyone else may read or write it, so that work on it must be done at once.
+  bool is_shared() const { return has_sharers() || lent_memory(); }
+  /// To be called before its device memory is used. If it gives true, that use must be waited for.
+  bool wait_for_sharers() const;
+  /// As in Sharer.
+  std::uintptr_t cuda_address() const { return keeper_ ? keeper_->cuda_address() : 0; }
 
   /// The command numbered `ticket` on its device writes to it; 0 for a write that is over.
   void record_write(Ticket ticket);
@@ -93,6 +117,8 @@ class Storage {
   std::optional<Ticket> last_write_;
   /// Set only if the memory is borrowed.
   const Device* borrower_ = nullptr;
+  std::shared_ptr<Sharer> keeper_;
+  std::vector<std::weak_ptr<Sharer>> sharers_;
   std::shared_ptr<PendingWork> definition_;
   std::vector<std::weak_ptr<PendingWork>> readers_;
 };

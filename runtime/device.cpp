@@ -229,7 +229,27 @@ const Device& partition(const Device& whole, std::int64_t cores) {
   part.compute_units = cores;
   part.index = static_cast<int>(devices().size() + sub_devices().size());
   part.opencl_id = id;
+  part.opencl_context = nullptr;
   return *sub_devices().emplace_back(&part);
+}
+
+const Device& device_in_context(void* context, void* id) {
+  const auto is_on_it = [&](const Device* device) { return device->opencl_id == id; };
+  DeviceList known = devices();
+  known.insert(known.end(), sub_devices().begin(), sub_devices().end());
+  for (const Device* device : known) {
+    if (is_on_it(device) && device->opencl_context == context) return *device;
+  }
+  const auto handle = static_cast<cl_device_id>(id);
+  const auto model = std::ranges::find_if(known, is_on_it);
+  Device& made = *new Device(model != known.end()
+                                 ? **model
+                                 : describe(property<cl_platform_id>(handle, CL_DEVICE_PLATFORM), handle));
+  made.label = fmt::format("{}@{}", model != known.end() ? made.label : name_of(made.kind),
+                           std::ranges::count_if(known, &Device::opencl_context) + 1);
+  made.index = static_cast<int>(known.size());
+  made.opencl_context = context;
+  return *sub_devices().emplace_back(&made);
 }
 
 std::string_view installation_advice() {

@@ -47,6 +47,8 @@ struct Device {
   /// Its position in `devices()`; -1 for the host. Sub-devices are numbered on from there.
   int index = -1;
   void* opencl_id = nullptr;
+  /// Set if it works in another library's context.
+  void* opencl_context = nullptr;
 
   bool is_host() const { return kind == DeviceKind::Host; }
 };
@@ -64,6 +66,9 @@ bool has_opencl();
 /// A device of its own, with its own memory and queue, on that many of `whole`'s compute units. The same
 /// request gives the same one. Throws std::invalid_argument if the device cannot be divided so.
 const Device& partition(const Device& whole, std::int64_t cores);
+
+/// The device that works in `context`, a cl_context of any library, on its cl_device_id `id`.
+const Device& device_in_context(void* context, void* id);
 
 /// A sentence that says what to install when `has_opencl()` is false.
 std::string_view installation_advice();

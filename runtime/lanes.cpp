@@ -1,5 +1,9 @@
 #include "runtime/lanes.h"
 
+#include <algorithm>
+
+#include "runtime/errors.h"
+
 namespace pyker::runtime {
 
 SharedEvent mark_and_flush(cl_command_queue lane) {
@@ -28,6 +32,25 @@ cl_command_queue Lanes::take(cl_context context, cl_device_id device) {
   return lane;
 }
 
+cl_command_queue Lanes::adopt(cl_command_queue foreign) {
+  check(cl().RetainCommandQueue(foreign), "adopt a queue");
+  has_adopted_ = true;
+  return adopted_.emplace_back(foreign).get();
+}
+
+void Lanes::give_back(cl_command_queue lane, cl_command_queue main) {
+  const auto adopted = std::ranges::find(adopted_, lane, &Owned<cl_command_queue>::get);
+  if (adopted == adopted_.end()) return spare_.push_back(lane);
+  try {
+    make_wait(main, mark_and_flush(lane));
+  } catch (const DeviceError&) {
+    return;  // It stays among those that every wait takes in.
+  }
+  // A new queue may get its handle.
+  for (auto& [buffer, use] : last_uses_) use.lane = use.lane == lane ? nullptr : use.lane;
+  adopted_.erase(adopted);
+}
+
 void Lanes::before_command(cl_command_queue lane, std::span<const cl_mem> buffers) const {
   for (cl_mem buffer : buffers) {
     const auto use = last_uses_.find(buffer);
@@ -43,7 +66,9 @@ void Lanes::after_command(cl_command_queue lane, std::span<const cl_mem> buffers
 }
 
 void Lanes::join(cl_command_queue main) const {
-  for (const auto& lane : all_) make_wait(main, mark_and_flush(lane.get()));
+  for (const auto* lanes : {&all_, &adopted_}) {
+    for (const auto& lane : *lanes) make_wait(main, mark_and_flush(lane.get()));
+  }
 }
 
 }  // namespace pyker::runtime

@@ -18,10 +18,13 @@ SharedEvent mark_and_flush(cl_command_queue lane);
 /// Commands that use one buffer run in the order in which they were submitted. Its Queue's mutex guards it.
 class Lanes {
  public:
-  bool empty() const { return all_.empty(); }
+  bool empty() const { return all_.empty() && !has_adopted_; }
   /// One that nobody has, or else a new one.
   cl_command_queue take(cl_context context, cl_device_id device);
-  void give_back(cl_command_queue lane) { spare_.push_back(lane); }
+  /// Another library's queue, which is kept until it is given back.
+  cl_command_queue adopt(cl_command_queue foreign);
+  /// What is left in an adopted one comes before the next command on `main`.
+  void give_back(cl_command_queue lane, cl_command_queue main);
 
   /// These go round the enqueueing of a command on any queue of the device.
   void before_command(cl_command_queue lane, std::span<const cl_mem> buffers) const;
@@ -40,6 +43,8 @@ class Lanes {
 
   std::vector<Owned<cl_command_queue>> all_;
   std::vector<cl_command_queue> spare_;
+  std::vector<Owned<cl_command_queue>> adopted_;
+  bool has_adopted_ = false;
   std::unordered_map<cl_mem, Use> last_uses_;
 };
 

@@ -23,8 +23,8 @@ Extents evaluate_all(const std::vector<abi::Formula>& formulas, const abi::Launc
 }
 
 /// `buffers` has the arguments', then the scratch buffers in order.
-cl_int set_arguments(cl_kernel kernel, const abi::EntryPoint& entry_point, const abi::LaunchFacts& facts,
-                     const std::vector<cl_mem>& buffers, cl_mem error_slot) {
+cl_int set_arguments(const KernelFunction& kernel, const abi::EntryPoint& entry_point,
+                     const abi::LaunchFacts& facts, const std::vector<cl_mem>& buffers, cl_mem error_slot) {
   using Kind = abi::Parameter::Kind;
   cl_uint index = 0;
   std::size_t next_scratch = facts.arguments.size();
@@ -34,15 +34,14 @@ cl_int set_arguments(cl_kernel kernel, const abi::EntryPoint& entry_point, const
       alignas(8) std::byte bytes[8];
       const abi::Scalar value = abi::evaluate(parameter.value, facts);
       value.store(bytes);
-      status = cl().SetKernelArg(kernel, index++, abi::size_of(value.type()), bytes);
+      status = kernel.set_value(index++, abi::size_of(value.type()), bytes);
     } else if (parameter.kind == Kind::Local) {
-      status =
-          cl().SetKernelArg(kernel, index++, abi::evaluate(parameter.value, facts).as_integer(), nullptr);
+      status = kernel.set_value(index++, abi::evaluate(parameter.value, facts).as_integer(), nullptr);
     } else {
       cl_mem buffer = parameter.kind == Kind::ErrorSlot
                           ? error_slot
                           : buffers[parameter.kind == Kind::Buffer ? parameter.argument : next_scratch++];
-      status = cl().SetKernelArg(kernel, index++, sizeof(cl_mem), &buffer);
+      status = kernel.set_buffer(index++, buffer);
     }
     if (status != CL_SUCCESS) return status;
   }
@@ -122,8 +121,8 @@ void Launch::enqueue(Queue& queue, const KernelFunction& function, const abi::En
   const WorkSizes sizes = range(entry_point, function.max_group_size);
   if (sizes.global.has_zero()) return;
   const auto launch = [&](cl_command_queue handle) {
-    const cl_int status = set_arguments(function.handle.get(), entry_point, facts_, buffers, error_slot);
-    return status == CL_SUCCESS ? enqueue_range(handle, function.handle.get(), sizes) : status;
+    const cl_int status = set_arguments(function, entry_point, facts_, buffers, error_slot);
+    return status == CL_SUCCESS ? enqueue_range(handle, function.handle(), sizes) : status;
   };
   buffers.push_back(error_slot);
   cl_int status = queue.submit(buffers, launch);
@@ -178,6 +177,7 @@ void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi
     const Array* array = arguments_[index].array;
     if (array == nullptr || std::ranges::count(staged_, index) > 0) continue;
     buffers[index] = held.emplace_back(array->storage->move_to(device_).buffer).get();
+    is_shared_ = array->storage->wait_for_sharers() || is_shared_;
     if (signature_.arguments[index].read) inputs.push_back(&array->storage->errors());
     if (signature_.arguments[index].written) outputs.push_back(&array->storage->errors());
   }
@@ -192,8 +192,8 @@ void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi
     staging_->send(queue);
     for (std::size_t index = 0; index < staged_.size(); ++index)
       buffers[staged_[index]] = staging_->buffer(index);
-    outputs.push_back(&errors_of_this_call.emplace());
   }
+  if (staging_ || is_shared_) outputs.push_back(&errors_of_this_call.emplace());
   std::optional<Stopwatch> stopwatch;
   if (is_timed_ || is_profiling()) {
     if (staging_) queue.keep_until_done(staging_);
@@ -236,6 +236,7 @@ void Launch::wait_and_report(const Stopwatch& stopwatch, Queue& queue, const std
 
 void Launch::finish(Queue& queue, PendingErrors* errors_of_this_call) {
   if (!staging_) {
+    if (is_shared_) return raise_pending(*errors_of_this_call, &queue);
     if (!device_.starts_unasked) queue.flush();
     return queue.limit_backlog();
   }

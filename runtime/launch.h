@@ -63,6 +63,8 @@ class Launch {
   std::shared_ptr<Staging> staging_;
   /// The arguments that `staging_` handles, in its order.
   std::vector<std::size_t> staged_;
+  /// Another library shares one of the device arrays.
+  bool is_shared_ = false;
   bool is_timed_ = false;
   double kernel_seconds_ = 0;
 };

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
+
 #include "runtime/errors.h"
 #include "runtime/system.h"
 
@@ -9,6 +11,7 @@ namespace pyker::runtime {
 namespace {
 
 OpenCL functions;
+std::atomic<std::uint64_t> release_count{0};
 
 std::string name_of(cl_int status) {
 #define PYKER_STATUS(name) \
@@ -88,7 +91,10 @@ void Release::operator()(cl_kernel kernel) const {
   if (!system::is_forked_child()) cl().ReleaseKernel(kernel);
 }
 
+std::uint64_t buffers_released() { return release_count; }
+
 void Release::operator()(cl_mem memory) const {
+  ++release_count;
   if (!system::is_forked_child()) cl().ReleaseMemObject(memory);
 }
 

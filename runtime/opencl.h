@@ -3,6 +3,7 @@
 
 #include <CL/cl.h>
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -20,7 +21,9 @@ namespace pyker::runtime {
   X(GetPlatformIDs) \
   X(GetPlatformInfo) X(GetProgramBuildInfo) X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext) \
   X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) X(ReleaseProgram) X(SetEventCallback) \
-  X(SetKernelArg)
+  X(SetKernelArg) X(CreateSubBuffer) X(EnqueueBarrierWithWaitList) X(EnqueueCopyBuffer) X(Finish) \
+  X(GetCommandQueueInfo) X(GetContextInfo) X(GetKernelArgInfo) X(GetMemObjectInfo) X(RetainCommandQueue) \
+  X(RetainContext) X(RetainEvent) X(RetainMemObject) X(WaitForEvents)
 // clang-format on
 
 struct OpenCL {
@@ -49,6 +52,8 @@ struct Release {
   void operator()(cl_mem memory) const;
   void operator()(cl_program program) const;
 };
+
+std::uint64_t buffers_released();
 
 template <typename Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <map>
 #include <mutex>
 
@@ -112,7 +113,7 @@ KernelFunction create_function(const Program& program, const abi::EntryPoint& en
   }
   const auto limit = query_value<std::size_t>(cl().GetKernelWorkGroupInfo, kernel.get(),
                                               program.queue->device_id(), CL_KERNEL_WORK_GROUP_SIZE);
-  return {std::move(kernel), std::max<std::int64_t>(static_cast<std::int64_t>(limit), 1)};
+  return {std::move(kernel), count, std::max<std::int64_t>(static_cast<std::int64_t>(limit), 1)};
 }
 
 void save(const Program& program) {
@@ -152,6 +153,25 @@ std::pair<const KernelFunction*, bool> function_in(Program& program, std::string
 }
 
 }  // namespace
+
+cl_int KernelFunction::set(cl_uint index, std::size_t bytes, const void* value,
+                           std::uint64_t releases) const {
+  Argument wanted{bytes, 0, releases};
+  const bool is_kept = bytes <= sizeof wanted.bits || value == nullptr;
+  if (is_kept && value != nullptr) std::memcpy(&wanted.bits, value, bytes);
+  if (is_kept && arguments_[index] == wanted && bytes > 0) return CL_SUCCESS;
+  const cl_int status = cl().SetKernelArg(handle(), index, bytes, value);
+  arguments_[index] = is_kept && status == CL_SUCCESS ? wanted : Argument{};
+  return status;
+}
+
+cl_int KernelFunction::set_value(cl_uint index, std::size_t bytes, const void* value) const {
+  return set(index, bytes, value, 0);
+}
+
+cl_int KernelFunction::set_buffer(cl_uint index, cl_mem buffer) const {
+  return set(index, sizeof(cl_mem), &buffer, buffers_released());
+}
 
 const KernelFunction& load_kernel(const Device& device, std::string_view source,
                                   const abi::EntryPoint& entry_point, const std::string& file) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "abi/launch.h"
 #include "runtime/device.h"
@@ -11,11 +12,35 @@
 
 namespace pyker::runtime {
 
-/// A built kernel function. It lasts as long as the process. Set its arguments only inside Queue::submit.
-struct KernelFunction {
-  Owned<cl_kernel> handle;
+/// A built kernel function. It lasts as long as the process.
+class KernelFunction {
+ public:
+  KernelFunction(Owned<cl_kernel> handle, std::size_t parameters, std::int64_t max_group_size)
+      : max_group_size(max_group_size), handle_(std::move(handle)), arguments_(parameters) {}
+
+  cl_kernel handle() const { return handle_.get(); }
+
+  /// As clSetKernelArg, but the driver is not told what it knows. Call these only inside Queue::submit.
+  cl_int set_value(cl_uint index, std::size_t bytes, const void* value) const;
+  cl_int set_buffer(cl_uint index, cl_mem buffer) const;
+
   /// The largest work-group that the driver promises to run it with.
-  std::int64_t max_group_size = 1;
+  const std::int64_t max_group_size;
+
+ private:
+  struct Argument {
+    std::size_t bytes = 0;
+    std::uint64_t bits = 0;
+    /// For a buffer: how many had been released by then. A new one may have an old one's handle.
+    std::uint64_t releases = 0;
+
+    bool operator==(const Argument&) const = default;
+  };
+
+  cl_int set(cl_uint index, std::size_t bytes, const void* value, std::uint64_t releases) const;
+
+  Owned<cl_kernel> handle_;
+  mutable std::vector<Argument> arguments_;
 };
 
 /// Builds `source` unless it is in memory or on disk already; throws DeviceError if the driver refuses it.

@@ -117,7 +117,12 @@ Queue::Queue(const Device& device) : device_(device) {
   const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                               reinterpret_cast<cl_context_properties>(platform), 0};
   cl_int status = CL_SUCCESS;
-  context_.reset(cl().CreateContext(properties, 1, &id, nullptr, nullptr, &status));
+  if (const auto given = static_cast<cl_context>(device.opencl_context)) {
+    status = cl().RetainContext(given);
+    if (status == CL_SUCCESS) context_.reset(given);
+  } else {
+    context_.reset(cl().CreateContext(properties, 1, &id, nullptr, nullptr, &status));
+  }
   check(status, "open " + device.name);
   owned_queue_.reset(queue_ = cl().CreateCommandQueue(context(), id, 0, &status));
   check(status, "make a queue on " + device.name);
@@ -156,15 +161,15 @@ cl_command_queue Queue::lane_of_this_thread() const {
   return lane;
 }
 
-cl_command_queue Queue::take_lane() {
+cl_command_queue Queue::take_lane(cl_command_queue foreign) {
   const std::lock_guard lock(mutex_);
   // Until there was a lane, the uses of buffers were not noted.
   if (lanes_.empty()) earlier_work_ = mark_and_flush(queue_);
-  cl_command_queue lane = lanes_.take(context(), device_id());
+  cl_command_queue lane = foreign != nullptr ? lanes_.adopt(foreign) : lanes_.take(context(), device_id());
   try {
     make_wait(lane, earlier_work_);
   } catch (...) {
-    lanes_.give_back(lane);
+    lanes_.give_back(lane, queue_);
     throw;
   }
   return lane;
@@ -173,7 +178,7 @@ cl_command_queue Queue::take_lane() {
 void Queue::give_back(cl_command_queue lane) {
   if (system::is_forked_child()) return;
   const std::lock_guard lock(mutex_);
-  lanes_.give_back(lane);
+  lanes_.give_back(lane, queue_);
 }
 
 void Queue::note_use(cl_command_queue lane, std::span<const cl_mem> buffers) {

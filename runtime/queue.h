@@ -57,7 +57,9 @@ class Queue {
     return status;
   }
 
-  cl_command_queue take_lane();
+  /// `foreign`, if given, is another library's in-order queue in this context.
+  cl_command_queue take_lane(cl_command_queue foreign = nullptr);
+  cl_command_queue main_lane() const { return queue_; }
   void give_back(cl_command_queue lane);
   /// Those that the calling thread has entered, the innermost last.
   static std::vector<std::pair<const Queue*, cl_command_queue>>& chosen_lanes();

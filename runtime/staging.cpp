@@ -14,6 +14,11 @@ namespace {
 
 std::int64_t length_of(abi::ByteRange range) { return range.end - range.begin; }
 
+/// Whether its driver is known never to copy the memory that it is lent.
+bool works_in_place(const Device& device) {
+  return device.shares_host_memory && device.platform == "Portable Computing Language";
+}
+
 bool is_same_view(const HostArray& first, const HostArray& second) {
   return first.data + first.layout.offset == second.data + second.layout.offset &&
          first.byte_swapped == second.byte_swapped && first.layout.dtype == second.layout.dtype &&
@@ -158,6 +163,9 @@ void Staging::add_shared_region(const std::vector<View*>& members, abi::ByteRang
   }
   if (region.written && device_.shares_host_memory)
     region.padding = std::max(region.padding, addresses.begin % kAtomicWord);
+  // Code that was tuned for a GPU takes a buffer to be aligned for vectors, as a GPU's always is.
+  constexpr std::int64_t kVectorBytes = 16;
+  if (works_in_place(device_)) region.padding = addresses.begin % kVectorBytes;
   const HostArray& lowest = members.front()->array;
   region.start = lowest.data + lowest.layout.extent().begin - region.padding;
   region.bytes = region.padding + length_of(addresses);
@@ -212,8 +220,8 @@ void Staging::send(Queue& queue) {
 }
 
 void Staging::request_results(Queue& queue) {
-  // PoCL works in the host's memory itself. Another driver may have made a copy, which mapping writes back.
-  if (!device_.shares_host_memory || device_.platform == "Portable Computing Language") return;
+  // Mapping writes back any copy that the driver has made.
+  if (!device_.shares_host_memory || works_in_place(device_)) return;
   for (const Region& region : regions_) {
     if (!region.written) continue;
     const cl_int mapped = queue.submit(std::array{region.buffer.get()}, [&](cl_command_queue handle) {

@@ -25,7 +25,8 @@ std::uint64_t Event::nanoseconds() const {
   return time;
 }
 
-Stream::Stream(const Device& device) : queue_(Queue::of(device)), lane_(queue_.take_lane()) {}
+Stream::Stream(const Device& device, cl_command_queue foreign)
+    : queue_(Queue::of(device)), lane_(queue_.take_lane(foreign)) {}
 
 Stream::~Stream() { queue_.give_back(lane_); }
 

@@ -19,6 +19,7 @@ class Event {
   void wait() const;
   /// By the device's clock. It waits.
   std::uint64_t nanoseconds() const;
+  cl_event handle() const { return event_.get(); }
 
  private:
   friend class Stream;
@@ -30,8 +31,8 @@ class Event {
 
 class Stream {
  public:
-  /// `device` is not the host.
-  explicit Stream(const Device& device);
+  /// `device` is not the host. `foreign` is as for Queue::take_lane.
+  explicit Stream(const Device& device, cl_command_queue foreign = nullptr);
   ~Stream();
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
@@ -40,11 +41,12 @@ class Stream {
   void enter() const;
   static void leave();
 
+  cl_command_queue handle() const { return lane_; }
   Event record() const;
   /// Later commands wait for it. If it is on another device, the host waits now.
   void wait_for(const Event& event) const;
 
-  /// Neither waits for the copy. The two arrays are dense, and laid out alike; the storage is not lent.
+  /// Neither waits for the copy. The two arrays are dense, and laid out alike; the storage is not shared.
   Event upload(const Array& target, const HostArray& source) const;
   Event download(const HostArray& target, const Array& source) const;
 

@@ -39,6 +39,15 @@ void* opencl_function(const char* name) {
   return loader ? dlsym(*loader, name) : nullptr;
 }
 
+void* library_function(std::initializer_list<const char*> libraries, const char* name) {
+  for (const char* file : libraries) {
+    if (void* library = dlopen(file, RTLD_NOW | RTLD_LOCAL)) return dlsym(library, name);
+  }
+  return nullptr;
+}
+
+void close_descriptor(int descriptor) { close(descriptor); }
+
 bool is_forked_child() { return forked.load(std::memory_order_relaxed); }
 
 std::int64_t process_id() { return getpid(); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 
 namespace pyker::runtime::system {
@@ -12,10 +13,15 @@ std::string environment(const char* name);
 /// Finds a function of the OpenCL API, opening the ICD loader at first use. Null if there is none.
 void* opencl_function(const char* name);
 
+/// Finds a function in the first of these shared libraries that opens. Null if there is none.
+void* library_function(std::initializer_list<const char*> libraries, const char* name);
+
 /// Whether this process was forked from one that had opened the loader. The driver's threads are gone then.
 bool is_forked_child();
 
 std::int64_t process_id();
+
+void close_descriptor(int descriptor);
 
 /// From this size, memory is worth backing with huge pages, as NumPy's is.
 inline constexpr std::int64_t kHugePageThreshold = std::int64_t{4} << 20;

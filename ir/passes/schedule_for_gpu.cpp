@@ -6,21 +6,22 @@
 #include "ir/passes/early_loads.h"
 #include "ir/passes/parallel_nest.h"
 #include "ir/passes/schedule.h"
+#include "ir/passes/stencil_tiles.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
 namespace {
 
-constexpr std::int64_t kGroupSize = 256;
+constexpr std::int64_t kGroupSize = kGpuGroupSize;
+constexpr std::int64_t kLightWork = 100;
 constexpr std::int64_t kModerateWork = 400;
 
 /// Several loads in flight for each item are what saturates memory. Where an element is much work, that work
 /// hides the latency, and more items balance the load better.
 std::int64_t elements_per_item(const ParallelNest& nest) {
-  constexpr std::int64_t kLight = 100;
   const std::int64_t work = nest.work();
   if (work > kModerateWork) return 1;
-  if (work > kLight) return 4;
+  if (work > kLightWork) return 4;
   // Along a second axis, the rows of a stencil are also reused from registers.
   return nest.axes.size() > 1 || nest.widest_element() < 4 ? 8 : 4;
 }
@@ -40,6 +41,13 @@ int rows_in_step(const ParallelNest& nest, const Module& module, Assumptions& as
       binary(Op::And, binary(Op::GreaterEqual, nest.total, integer(std::int64_t{rows} << 17)),
              binary(Op::GreaterEqual, nest.axes[1].count, integer(std::int64_t{8} * rows)));
   return assumptions.assume(is_large) ? rows : 1;
+}
+
+/// A wish for more than four rows is one for single accesses, which lets the tuner try those too.
+std::optional<Merging> vectors_along_rows(const ParallelNest& nest, Module& module, Assumptions& assumptions,
+                                          Wishes wishes) {
+  if (wishes.lanes == Lanes::Never || wishes.width > 4 || nest.work() > kModerateWork) return std::nullopt;
+  return plan_stencil_tiles(nest, module, assumptions, wishes.lanes == Lanes::WhereTheyPay);
 }
 
 /// Whether few of the items in whole blocks would lie outside it.
@@ -63,8 +71,10 @@ class GpuSchedule {
   GpuSchedule(Module& module, Assumptions& assumptions, Wishes wishes)
       : nest_(module, assumptions),
         code_(module, module.span),
-        lanes_(rows_in_step(nest_, module, assumptions, wishes.lanes)),
+        merging_(vectors_along_rows(nest_, module, assumptions, wishes)),
+        lanes_(merging_ ? 1 : rows_in_step(nest_, module, assumptions, wishes.lanes)),
         per_item_(wishes.width != 0 ? wishes.width
+                  : merging_        ? (nest_.work() > kLightWork ? 1 : 2)
                   : lanes_ > 1      ? lanes_
                                     : elements_per_item(nest_)),
         tiled_(nest_.axes.size() > 1 ? 1 : 0),
@@ -76,27 +86,36 @@ class GpuSchedule {
 
   Schedule run() {
     const Expr item = code_.let("item", nest_.narrow(work_item(Query::GlobalId, 0)));
-    const Expr items = tiled_ == 0 ? place_on_line(item)
-                       : turns_    ? place_in_blocks(item)
-                                   : place_on_grid(item);
-    add_tile();
+    const Expr items = merging_      ? add_stencil_tile(nest_, code_, item, *merging_, per_item_)
+                       : tiled_ == 0 ? place_on_line(item)
+                       : turns_      ? place_in_blocks(item)
+                                     : place_on_grid(item);
+    if (!merging_) add_tile();
     Module& module = code_.module();
     module.body = code_.finish();
     module.global_size = {times(over_rounding_up(items, integer(kGroupSize)), integer(kGroupSize))};
     module.local_size = {group_size()};
-    const std::string share =
-        per_item_ == 1 ? "one index"
-                       : fmt::format("{} indices along {}{}", per_item_, nest_.name_of(nest_.axes[tiled_]),
-                                     lanes_ > 1 ? ", in vector lanes" : "");
     return {fmt::format("Regrouped into groups of {}: neighbouring items go along {}, and each takes {}.",
-                        kGroupSize, nest_.name_of(nest_.axes[0]), share),
+                        kGroupSize, nest_.name_of(nest_.axes[0]), share()),
             other_widths()};
   }
 
  private:
+  std::string share() const {
+    const std::string& name = nest_.name_of(nest_.axes[tiled_]);
+    if (merging_) {
+      return fmt::format(
+          "an aligned vector of {}{}", merging_->lanes,
+          tiled_ == 0 || per_item_ == 1 ? "" : fmt::format(" at {} indices along {}", per_item_, name));
+    }
+    if (per_item_ == 1) return "one index";
+    return fmt::format("{} indices along {}{}", per_item_, name, lanes_ > 1 ? ", in vector lanes" : "");
+  }
+
   std::vector<int> other_widths() const {
     if (nest_.combines()) return {};
     const int chosen = static_cast<int>(per_item_);
+    if (merging_) return tiled_ == 0 ? std::vector{8} : std::vector{chosen == 1 ? 2 : 1, 4, 8};
     std::vector<int> widths{chosen / 4, chosen / 2, 2 * chosen};
     std::erase_if(widths, [](int width) { return width < 1 || width > kGreatestWidth; });
     return widths;
@@ -209,6 +228,7 @@ class GpuSchedule {
 
   ParallelNest nest_;
   Builder code_;
+  std::optional<Merging> merging_;
   int lanes_;
   std::int64_t per_item_;
   /// The axis along which an item takes several indices, `step_` apart.

@@ -11,6 +11,8 @@ void embed_runtime();
 void bind_devices(nb::module_& module);
 void bind_array(nb::module_& module);
 void bind_expressions(nb::module_& module);
+void bind_fft(nb::module_& module);
+void bind_blas(nb::module_& module);
 void bind_kernel(nb::module_& module);
 void bind_package(nb::module_& module);
 void bind_region(nb::module_& module);

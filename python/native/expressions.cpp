@@ -207,7 +207,7 @@ void bind_expressions(nb::module_& module) {
   });
   module.def("move_to", [](const Array& moved, const runtime::Device& device) {
     moved.storage->settle();
-    if (!moved.storage->lent_memory()) moved.storage->move_to(device);
+    if (!moved.storage->is_shared()) moved.storage->move_to(device);
   });
 }
 

@@ -24,6 +24,8 @@ struct Binding {
   runtime::Extents fixed;
   nb::object function;
   std::vector<std::size_t> positions;
+  bool is_size = false;
+  bool is_shape = false;
 
   Binding() = default;
 
@@ -36,6 +38,9 @@ struct Binding {
       return;
     }
     function = value;
+    const std::string attribute = to_string(description.attr("attribute"));
+    is_size = attribute == "size";
+    is_shape = attribute == "shape";
     for (const nb::handle position : description.attr("positions")) {
       positions.push_back(nb::cast<std::size_t>(position));
     }
@@ -44,6 +49,15 @@ struct Binding {
   runtime::Extents evaluate(std::span<const Value> parameters, std::size_t which,
                             const std::string& kernel) const {
     if (!function.is_valid()) return fixed;
+    // The commonest bindings need no Python.
+    if (const runtime::Array* array = is_size || is_shape ? parameters[positions[0]].device_array : nullptr) {
+      const abi::Layout& layout = array->layout;
+      runtime::Extents extents;
+      extents.rank = is_size ? 1 : layout.rank();
+      for (int axis = 0; axis < std::min(extents.rank, abi::kMaxLaunchRank); ++axis)
+        extents.values[axis] = is_size ? layout.size() : layout.shape[axis];
+      if (extents.rank >= 1 && extents.rank <= abi::kMaxLaunchRank) return extents;
+    }
     std::vector<PyObject*> arguments;
     arguments.reserve(positions.size());
     for (const std::size_t position : positions) arguments.push_back(parameters[position].object.ptr());

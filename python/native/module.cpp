@@ -49,6 +49,8 @@ NB_MODULE(_native, module) {
   python::bind_devices(module);
   python::bind_array(module);
   python::bind_expressions(module);
+  python::bind_fft(module);
+  python::bind_blas(module);
   python::bind_kernel(module);
   python::bind_package(module);
   python::bind_region(module);

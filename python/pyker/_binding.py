@@ -24,6 +24,8 @@ class Binding(NamedTuple):
 
     value: Any
     positions: tuple[int, ...] = ()
+    # "size" or "shape", if the function only reads that from its parameter.
+    attribute: str = ""
 
 
 def _fixed_sizes(name: str, value: Any) -> tuple[int, ...]:
@@ -84,7 +86,10 @@ def check_binding(name: object, value: object) -> None:
 
 def make_binding(kernel: FunctionType, name: str, value: object) -> Binding:
     if isinstance(value, str):
+        holder, _, attribute = value.partition(".")
         value = _function_for(kernel, name, value)
+        if attribute in ("size", "shape") and holder in parameter_names(kernel) and name == SIZE_NAMES[0]:
+            return Binding(value, (parameter_names(kernel).index(holder),), attribute)
     if not isinstance(value, FunctionType):
         return Binding(_fixed_sizes(name, value))
 

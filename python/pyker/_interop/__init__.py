@@ -1,0 +1,1 @@
+"""Other libraries' kernels, arrays and queues."""
