@@ -5,6 +5,7 @@
 
 #include "cli/compile.h"
 #include "cli/errors.h"
+#include "cli/import.h"
 #include "cli/machine.h"
 
 namespace pyker::cli {
@@ -14,10 +15,11 @@ constexpr int kSuccess = 0;
 constexpr int kBadInput = 1;
 constexpr int kWrongCall = 2;
 
+std::string not_empty(const std::string& name) { return name.empty() ? "the name is empty" : ""; }
+
 CLI::App* add_compile(CLI::App& app, CompileRequest& request) {
   CLI::App* command =
       app.add_subcommand("compile", "Compile a file's kernels to OpenCL C, without running the file");
-  const auto not_empty = [](const std::string& path) { return path.empty() ? "the name is empty" : ""; };
   command->add_option("FILE", request.input, "A Python file")->required()->type_name("")->check(not_empty);
   command->add_option("-o,--output", request.output, "The package's folder (default: STEM_cl beside FILE)")
       ->type_name("DIR")
@@ -37,6 +39,27 @@ CLI::App* add_compile(CLI::App& app, CompileRequest& request) {
                    "cl writes the package (default); c adds launchers in C; ir prints the typed IR")
       ->type_name("cl|c|ir")
       ->check(CLI::IsMember({"cl", "c", "ir"}).description(""));
+  command->add_flag("--check", request.checks, "Have Clang validate the output as OpenCL C 1.2");
+  return command;
+}
+
+CLI::App* add_import(CLI::App& app, ImportRequest& request) {
+  CLI::App* command = app.add_subcommand(
+      "import", "Write a Python module for the kernels, functions and structs of OpenCL C");
+  command->add_option("FILE", request.input, "A file of OpenCL C")
+      ->required()
+      ->type_name("")
+      ->check(not_empty);
+  command->add_option("-o,--output", request.output, "The module (default: STEM_cl.py beside FILE)")
+      ->type_name("MODULE.py")
+      ->check(not_empty);
+  command->add_option("-D", request.macros, "Define a macro; repeatable")
+      ->type_name("NAME[=VALUE]")
+      ->allow_extra_args(false);
+  command->add_option("-I", request.include_folders, "Look for headers in this folder too; repeatable")
+      ->type_name("DIR")
+      ->allow_extra_args(false)
+      ->check(not_empty);
   return command;
 }
 
@@ -46,6 +69,8 @@ int dispatch(const std::vector<std::string>& arguments, std::ostream& out, std::
   app.require_subcommand(0, 1);
   CompileRequest request;
   const CLI::App* compile_command = add_compile(app, request);
+  ImportRequest import_request;
+  const CLI::App* import_command = add_import(app, import_request);
   const CLI::App* devices = app.add_subcommand("devices", "List the devices, best first");
   CLI::App* cache = app.add_subcommand("cache", "Show the cache of built kernels");
   const CLI::App* clear = cache->add_subcommand("clear", "Empty the cache");
@@ -54,11 +79,12 @@ int dispatch(const std::vector<std::string>& arguments, std::ostream& out, std::
   } catch (const CLI::Success& request_for_help) {
     return app.exit(request_for_help, out, err);
   } catch (const CLI::ParseError& error) {
-    throw UsageError(std::string(error.what()) + "\nnote: see pyker " +
-                     (compile_command->parsed() ? "compile " : "") + "--help");
+    const char* command = compile_command->parsed() ? "compile " : import_command->parsed() ? "import " : "";
+    throw UsageError(std::string(error.what()) + "\nnote: see pyker " + command + "--help");
   }
 
   if (compile_command->parsed()) return compile(request, out, err) ? kSuccess : kBadInput;
+  if (import_command->parsed()) return import_opencl_c(import_request, out, err) ? kSuccess : kBadInput;
   if (devices->parsed()) {
     list_devices(out, err);
   } else if (clear->parsed()) {

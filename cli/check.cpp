@@ -1,0 +1,51 @@
+#include "cli/check.h"
+
+#include <fmt/core.h>
+
+#include "abi/manifest.h"
+#include "cli/clang/protocol.h"
+#include "cli/clang_program.h"
+#include "cli/errors.h"
+#include "cli/package/folder.h"
+
+namespace pyker::cli {
+namespace {
+
+/// Entry points with the same options are read together.
+std::vector<std::string> arguments_for(const abi::PackagedKernel& kernel) {
+  std::map<std::string, std::string> names_by_options;
+  for (const abi::Specialisation& specialisation : kernel.specialisations) {
+    for (const abi::EntryPoint& entry : specialisation.entry_points) {
+      std::string options = entry.build_options;
+      if (!entry.needs_float64) options.append(" ").append(kWithoutFloat64);
+      names_by_options[options] += entry.name + " ";
+    }
+  }
+  std::vector<std::string> arguments{"check", kernel.file};
+  for (const auto& [options, names] : names_by_options) arguments.insert(arguments.end(), {options, names});
+  return arguments;
+}
+
+}  // namespace
+
+std::string check_package(const std::map<std::string, std::string>& files) {
+  const abi::Manifest manifest = abi::read_manifest(files.at(kManifestFile));
+  std::size_t count = 0;
+  std::string errors;
+  for (const auto* kernels : {&manifest.kernels, &manifest.loops}) {
+    for (const abi::PackagedKernel& kernel : *kernels) {
+      const ClangReply reply = run_clang_program(arguments_for(kernel), files.at(kernel.file));
+      if (!reply.accepted) errors += reply.err;
+      for (const auto& specialisation : kernel.specialisations) count += specialisation.entry_points.size();
+    }
+  }
+  if (!errors.empty()) {
+    throw FileError(
+        fmt::format("the output is not valid OpenCL C 1.2\n{}note: nothing was written; to see the files, "
+                    "leave out --check",
+                    errors));
+  }
+  return fmt::format("checked {} entry point{} as OpenCL C 1.2\n", count, count == 1 ? "" : "s");
+}
+
+}  // namespace pyker::cli

@@ -1,0 +1,105 @@
+#include "cli/import.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "cli/clang/protocol.h"
+#include "cli/clang_program.h"
+#include "cli/errors.h"
+#include "cli/files.h"
+#include "cli/package/folder.h"
+#include "frontend/syntax/literals.h"
+
+namespace pyker::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check_macro(const std::string& macro) {
+  const std::string name = macro.substr(0, macro.find_first_of("=("));
+  if (name.empty() || (name[0] >= '0' && name[0] <= '9') ||
+      !std::ranges::all_of(name, syntax::is_name_character) || macro.find_first_of("\r\n") != macro.npos) {
+    throw UsageError(fmt::format("-D '{}': write NAME or NAME=VALUE, on one line", macro));
+  }
+}
+
+void check_replaceable(const fs::path& module) {
+  if (!fs::exists(fs::symlink_status(module))) return;
+  if (fs::is_regular_file(module) && read_file(module).starts_with(kImportMark)) return;
+  throw FileError(
+      fmt::format("will not replace {}: `pyker import` did not write it\nnote: move it away, or name another "
+                  "file with -o",
+                  module.string()));
+}
+
+/// Others see the old file or the new one, never a part.
+void replace_file(const fs::path& path, std::string_view contents) {
+  fs::create_directories(path.parent_path());
+  const fs::path fresh = path.parent_path() / fmt::format(".pyker-{}-{}", getpid(), gettid());
+  try {
+    write_file(fresh, contents);
+    if (fs::exists(path)) fs::permissions(fresh, fs::status(path).permissions());
+    fs::rename(fresh, path);
+  } catch (const std::exception&) {
+    std::error_code ignored;
+    fs::remove(fresh, ignored);
+    throw;
+  }
+}
+
+std::vector<std::string> clang_options(const ImportRequest& request) {
+  std::vector<std::string> options;
+  for (const std::string& macro : request.macros) {
+    check_macro(macro);
+    options.push_back("-D" + macro);
+  }
+  for (const std::string& folder : request.include_folders) {
+    if (std::error_code ignored; !fs::is_directory(folder, ignored)) {
+      throw FileError(fmt::format("-I {}: there is no such folder", folder));
+    }
+    options.push_back("-I" + folder);
+  }
+  return options;
+}
+
+}  // namespace
+
+bool import_opencl_c(const ImportRequest& request, std::ostream& out, std::ostream& err) {
+  const fs::path module =
+      request.output.empty() ? default_package_folder(request.input).concat(".py") : fs::path(request.output);
+  if (module.extension() != ".py") {
+    throw UsageError(fmt::format("-o {}: name a Python file, which ends in .py", request.output));
+  }
+  std::vector<std::string> arguments = clang_options(request);
+  if (std::error_code ignored; fs::exists(request.input, ignored) && !fs::is_regular_file(request.input)) {
+    throw FileError(fmt::format("{} is not a file; name a file of OpenCL C", request.input));
+  }
+  const std::string text = read_file(request.input);
+
+  try {
+    const fs::path target = fs::weakly_canonical(fs::absolute(module));
+    arguments.insert(arguments.begin(), {"import", request.input, target.parent_path().string()});
+    const ClangReply reply = run_clang_program(std::move(arguments), text);
+    if (!reply.accepted) {
+      err << reply.err;
+      return false;
+    }
+    const std::size_t summary_end = reply.out.find('\0');
+    check_replaceable(module);
+    replace_file(target, std::string_view(reply.out).substr(summary_end + 1));
+    out << "wrote " << module.string() << "\n" << reply.out.substr(0, summary_end) << std::flush;
+    err << reply.err;
+    if (const fs::path package = fs::path(module).replace_extension(); fs::exists(package / kLauncherFile)) {
+      err << "note: Python will import the package " << package.string()
+          << " instead; name another file with -o\n";
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw FileError(fmt::format("cannot write {}: {}", module.string(), error.code().message()));
+  }
+  return true;
+}
+
+}  // namespace pyker::cli
