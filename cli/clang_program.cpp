@@ -20,10 +20,10 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void ask_to_install(std::string_view problem) {
-  throw FileError(
-      fmt::format("{}\nnote: install Clang's development files, and then build and install pyker again\n"
-                  "note: on Debian or Ubuntu: apt-get install libclang-dev libclang-cpp-dev llvm-dev",
-                  problem));
+  throw FileError(fmt::format(
+      "{}\nnote: install the development files of Clang 14 to 22, and then build and install pyker again\n"
+      "note: on Debian or Ubuntu: apt-get install libclang-dev libclang-cpp-dev llvm-dev",
+      problem));
 }
 
 [[noreturn]] void fail(int error_number) {

@@ -33,8 +33,8 @@ struct CRecord {
   std::string tag;                    // It may be empty.
   std::vector<std::string> typedefs;  // The names of the type itself.
   std::string place;                  // "file:line"
-  std::uint64_t size = 0;
-  std::uint64_t alignment = 0;
+  std::int64_t size = 0;
+  std::int64_t alignment = 0;
   /// It is a union, or has an anonymous one.
   bool fields_overlap = false;
   /// Those of anonymous members too.

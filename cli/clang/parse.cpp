@@ -1,8 +1,10 @@
 #include "cli/clang/parse.h"
 
 #include <clang/AST/Attr.h>
+#include <clang/AST/RecordLayout.h>
 #include <clang/Frontend/ASTUnit.h>
 #include <clang/Tooling/Tooling.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/Support/FileSystem.h>
 
 #include <map>
@@ -13,6 +15,11 @@ namespace {
 
 using abi::DType;
 using llvm::dyn_cast;
+#if LLVM_VERSION_MAJOR >= 21
+using KernelAttribute = clang::DeviceKernelAttr;
+#else
+using KernelAttribute = clang::OpenCLKernelAttr;
+#endif
 
 // Left alone, Clang would offer every vendor's extensions too.
 constexpr const char* kExtensions =
@@ -69,7 +76,7 @@ class DeclarationReader {
   void read_function(const clang::FunctionDecl& declaration) {
     CFunction function{.name = declaration.getNameAsString(),
                        .place = place_of(declaration),
-                       .is_kernel = declaration.hasAttr<clang::OpenCLKernelAttr>(),
+                       .is_kernel = declaration.hasAttr<KernelAttribute>(),
                        .is_overloaded = declaration.hasAttr<clang::OverloadableAttr>(),
                        .result_spelling = spell(declaration.getReturnType(), ""),
                        .result = type_of(declaration.getReturnType())};
@@ -77,12 +84,18 @@ class DeclarationReader {
       function.comment = comment->getFormattedText(sources_, context_.getDiagnostics());
     }
     if (const auto* size = declaration.getAttr<clang::ReqdWorkGroupSizeAttr>()) {
-      function.group_size = {size->getXDim(), size->getYDim(), size->getZDim()};
+      function.group_size = {value_of(size->getXDim()), value_of(size->getYDim()), value_of(size->getZDim())};
     }
     for (const clang::ParmVarDecl* parameter : declaration.parameters()) {
       function.parameters.push_back(parameter_of(*parameter));
     }
     result_.functions.push_back(std::move(function));
+  }
+
+  // An attribute's argument is a number before Clang 21, and an expression since.
+  static unsigned value_of(unsigned number) { return number; }
+  unsigned value_of(const clang::Expr* number) const {
+    return number->EvaluateKnownConstInt(context_).getZExtValue();
   }
 
   CParameter parameter_of(const clang::ParmVarDecl& declaration) {
@@ -146,11 +159,11 @@ class DeclarationReader {
 
   std::size_t record_index(const clang::RecordDecl& definition) {
     if (const auto known = indices_.find(&definition); known != indices_.end()) return known->second;
-    const clang::QualType type = context_.getRecordType(&definition);
+    const clang::ASTRecordLayout& layout = context_.getASTRecordLayout(&definition);
     CRecord record{.tag = definition.getNameAsString(),
                    .place = place_of(definition),
-                   .size = context_.getTypeSize(type) / 8,
-                   .alignment = context_.getTypeAlign(type) / 8};
+                   .size = layout.getSize().getQuantity(),
+                   .alignment = layout.getAlignment().getQuantity()};
     add_fields(definition, 0, record);
     result_.records.push_back(std::move(record));
     return indices_[&definition] = result_.records.size() - 1;
