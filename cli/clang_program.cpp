@@ -75,6 +75,16 @@ fs::path program_path() {
   return path;
 }
 
+/// Without LD_PRELOAD, through which a tool such as Oclgrind would bring in its own LLVM.
+std::vector<char*> clean_environment() {
+  std::vector<char*> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    if (!std::string_view(*variable).starts_with("LD_PRELOAD=")) variables.push_back(*variable);
+  }
+  variables.push_back(nullptr);
+  return variables;
+}
+
 /// Returns the status as waitpid gives it.
 int run_to_end(std::vector<std::string> command, const std::array<MemoryFile, 3>& streams) {
   std::vector<char*> words;
@@ -88,7 +98,8 @@ int run_to_end(std::vector<std::string> command, const std::array<MemoryFile, 3>
     posix_spawn_file_actions_adddup2(&actions, stream.descriptor(), number++);
   }
   pid_t child = 0;
-  const int error_number = posix_spawn(&child, words[0], &actions, nullptr, words.data(), environ);
+  const int error_number =
+      posix_spawn(&child, words[0], &actions, nullptr, words.data(), clean_environment().data());
   posix_spawn_file_actions_destroy(&actions);
   if (error_number != 0) fail(error_number);
   int status = 0;

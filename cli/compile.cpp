@@ -8,6 +8,7 @@
 
 #include "cli/check.h"
 #include "cli/errors.h"
+#include "cli/package/c_launchers.h"
 #include "cli/package/folder.h"
 #include "cli/specialise_loop.h"
 #include "jit/packaged_kernel.h"
@@ -32,7 +33,8 @@ std::string file_name_for(const std::string& kernel, std::set<std::string>& take
 }
 
 std::map<std::string, std::string> package_files(const std::string& source_name,
-                                                 const std::vector<SpecialisedKernel>& kernels) {
+                                                 const std::vector<SpecialisedKernel>& kernels, bool emits_c,
+                                                 Report& report) {
   std::map<std::string, std::string> files;
   abi::Manifest manifest{"pyker " PYKER_VERSION, source_name, {}};
   std::vector<Launcher> launchers;
@@ -57,6 +59,12 @@ std::map<std::string, std::string> package_files(const std::string& source_name,
   files[kManifestFile] = abi::write_manifest(manifest);
   // A package that its own reader refuses must not replace a good one.
   abi::read_manifest(files[kManifestFile]);
+  if (emits_c) {
+    CLaunchers in_c = write_c_launchers(manifest, launchers);
+    files[c_package_name(source_name) + ".h"] = std::move(in_c.header);
+    files[c_package_name(source_name) + ".c"] = std::move(in_c.source);
+    for (const std::string& note : in_c.notes) report.add_note(note);
+  }
   return files;
 }
 
@@ -126,7 +134,7 @@ bool compile(const CompileRequest& request, std::ostream& out, std::ostream& err
     FileEnvironment environment(input);
     const std::vector<SpecialisedKernel> kernels = specialise_all(environment, flags, report);
     if (report.has_errors()) return;
-    if (!emits_ir) files = package_files(input.filename().string(), kernels);
+    if (!emits_ir) files = package_files(input.filename().string(), kernels, request.emit == "c", report);
     for (const SpecialisedKernel& kernel : kernels) {
       for (const auto& [typed, description] : kernel.versions) {
         result += (emits_ir ? typed.listing()

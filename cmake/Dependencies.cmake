@@ -27,6 +27,11 @@ add_library(opencl_headers INTERFACE)
 target_include_directories(opencl_headers SYSTEM INTERFACE ${OPENCL_INCLUDE_DIR})
 target_compile_definitions(opencl_headers INTERFACE CL_TARGET_OPENCL_VERSION=120)
 
+# It only writes kernels, so optimising its 30,000 lines would cost minutes for nothing.
+find_path(VKFFT_INCLUDE_DIR vkFFT.h)
+require(VKFFT_INCLUDE_DIR libvkfft-dev)
+set_source_files_properties(runtime/vkfft.cpp PROPERTIES COMPILE_OPTIONS "-O0;-idirafter${VKFFT_INCLUDE_DIR}")
+
 # Distributions ship fmt as a shared library, and its header-only mode adds seconds to every file.
 # So its out-of-line part is compiled once, here, and pyker's files include only <fmt/core.h>.
 find_path(FMT_INCLUDE_DIR fmt/format-inl.h)

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
+#include "codegen/externs.h"
 #include "codegen/statements.h"
 #include "ir/builtins.h"
 #include "ir/traverse.h"
@@ -54,10 +57,12 @@ void note_capabilities(const ir::Module& module, abi::EntryPoint& entry) {
 class ProgramPrinter {
  public:
   Program run(const std::vector<Unit>& units, FloatRules rules) {
+    for (const Unit& unit : units) {
+      for (std::string& name : Externs::names_in(*unit.module)) users_names_.insert(std::move(name));
+    }
     // Kernels choose their names first, so that the first keeps its own.
     for (const Unit& unit : units) {
-      program_.entry_points.emplace_back().name =
-          file_names_.take(unit.module->name + unit.suffix, Names::Use::Function);
+      program_.entry_points.emplace_back().name = function_name(unit.module->name + unit.suffix);
     }
     const ir::SourceSpan& origin = units.front().module->span;
     std::string& source = program_.source;
@@ -72,11 +77,19 @@ class ProgramPrinter {
     if (rules.reassociate) source += "#if __clang_major__ >= 11\n#pragma clang fp reassociate(on)\n#endif\n";
     for (std::size_t index = 0; index < units.size(); ++index)
       add(units[index], program_.entry_points[index], units.size() > 1);
-    source += support_.definitions();
+    source += support_.definitions() + externs_.definitions();
     return std::move(program_);
   }
 
  private:
+  std::string function_name(const std::string& wanted) {
+    std::string name;
+    do {
+      name = file_names_.take(wanted, Names::Use::Function);
+    } while (users_names_.contains(name));
+    return name;
+  }
+
   void add(const Unit& unit, abi::EntryPoint& entry, bool shares_file) {
     const ir::Module& module = *unit.module;
     note_capabilities(module, entry);
@@ -92,18 +105,18 @@ class ProgramPrinter {
     }
     const std::string text =
         (entry.needs_64_bit_atomics ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "") +
-        functions_of(unit, entry);
+        functions_of(unit, entry, condition);
     program_.source +=
         condition.empty() ? "\n" + text : fmt::format("\n#ifdef {}\n{}#endif\n", condition, text);
   }
 
   /// The kernel comes before its helpers, because it is what a reader looks for.
-  std::string functions_of(const Unit& unit, abi::EntryPoint& entry) {
+  std::string functions_of(const Unit& unit, abi::EntryPoint& entry, const std::string& condition) {
     const ir::Module& module = *unit.module;
     std::vector<std::string> function_names;
     function_names.reserve(module.functions.size());
     for (const ir::Function& function : module.functions) {
-      function_names.push_back(file_names_.take(function.name + unit.suffix, Names::Use::Function));
+      function_names.push_back(function_name(function.name + unit.suffix));
     }
     Names names = file_names_;
     // A variable may have a kernel's name, as no kernel is ever called.
@@ -118,7 +131,12 @@ class ProgramPrinter {
     for (std::size_t id = 0; id < module.functions.size(); ++id) {
       const auto [heading, body] = helper(context, static_cast<int>(id), names);
       prototypes += heading + ";\n";
-      helpers += fmt::format("\n{}\n{{\n{}}}\n", heading, body);
+      if (module.functions[id].external) {
+        externs_.add(module, static_cast<int>(id), interface, heading.substr(0, heading.find('(')),
+                     condition);
+      } else {
+        helpers += fmt::format("\n{}\n{{\n{}}}\n", heading, body);
+      }
     }
     std::string kernel;
     for (const std::string& sentence : unit.comment) kernel += "// " + comment_text(sentence) + "\n";
@@ -154,7 +172,9 @@ class ProgramPrinter {
 
   Program program_;
   Names file_names_;
+  std::set<std::string> users_names_;
   Support support_;
+  Externs externs_;
 };
 
 }  // namespace

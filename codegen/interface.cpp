@@ -31,12 +31,19 @@ Interface::Interface(const ir::Module& module, Names& names)
     : module_(module), buffer_names_(module.buffers.size()) {
   ir::for_each_body(module, [&](const ir::Block& body) {
     std::vector<std::size_t> used;
+    const auto use_buffer = [&](int id) {
+      used.push_back(add(id, nullptr));
+      if (module.buffers[id].space == Space::Global) add(-1, offset_of(module.buffers[id]));
+    };
     ir::for_each_node(body, [&](const ir::Expr& node) {
       if (comes_from_host(node)) used.push_back(add(-1, node));
-      if (node->kind != Kind::Load) return;
-      used.push_back(add(node->id, nullptr));
-      if (module.buffers[node->id].space == Space::Global) add(-1, offset_of(module.buffers[node->id]));
+      if (node->kind == Kind::Load) use_buffer(node->id);
     });
+    if (used_by_.size() < module.functions.size() && module.functions[used_by_.size()].external) {
+      for (const ir::Extern::Parameter& each : module.functions[used_by_.size()].external->parameters) {
+        if (each.buffer >= 0) use_buffer(each.buffer);
+      }
+    }
     ir::for_each_stmt(body, [&](const ir::Stmt& stmt) {
       if (stmt.kind == ir::Stmt::Kind::Report) used.push_back(add(-1, nullptr));
       if (stmt.kind == ir::Stmt::Kind::Call)

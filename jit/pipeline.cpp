@@ -103,8 +103,11 @@ void tune(ir::Module& module, const Tuning& tuning, ir::Assumptions& assumptions
   std::vector<std::string>& decisions = outcome.decisions;
   const bool regroups = !tuning.keeps_work_sizes;
   // PoCL gets some barriers under conditions wrong, and runs all of them slowly.
-  const bool serialises = tuning.target == abi::Target::Cpu && ir::has_barrier(module);
-  const bool keeps_barriers = !serialises && ir::reaches(module, module.body, ir::is_barrier_or_fence);
+  // Only externs are still called. They may ask for the ids, and hold barriers.
+  const bool hides_barriers = !regroups && !module.functions.empty();
+  const bool serialises = tuning.target == abi::Target::Cpu && ir::has_barrier(module) && !hides_barriers;
+  const bool keeps_barriers =
+      hides_barriers || (!serialises && ir::reaches(module, module.body, ir::is_barrier_or_fence));
   run("specialise_layout", ir::specialise_layout, module, tuning.launch_rank, keeps_barriers, assumptions);
   // After the strides are known, since they decide the order of the axes.
   if (regroups) run("raise_to_parallel", ir::raise_to_parallel, module, tuning.launch_rank, assumptions);

@@ -214,7 +214,8 @@ void Storage::prepare_for_write() {
   std::erase_if(readers_, [](const auto& each) { return each.expired(); });
 }
 
-Array Array::allocate(const Device& device, abi::DType dtype, std::vector<std::int64_t> shape, Order order) {
+abi::Layout layout_for_new_array(const Device& device, abi::DType dtype, std::vector<std::int64_t> shape,
+                                 Order order) {
   if (std::ranges::any_of(shape, [](std::int64_t length) { return length < 0; })) {
     throw std::invalid_argument("negative dimensions are not allowed");
   }
@@ -232,6 +233,11 @@ Array Array::allocate(const Device& device, abi::DType dtype, std::vector<std::i
     std::ranges::reverse(layout.shape);
     std::ranges::reverse(layout.strides);
   }
+  return layout;
+}
+
+Array Array::allocate(const Device& device, abi::DType dtype, std::vector<std::int64_t> shape, Order order) {
+  abi::Layout layout = layout_for_new_array(device, dtype, std::move(shape), order);
   return {std::make_shared<Storage>(device, layout.extent().end), std::move(layout)};
 }
 

@@ -128,6 +128,10 @@ bool is_laid_out_as(const HostArray& host, const abi::Layout& layout);
 
 enum class Order : std::uint8_t { C, Fortran };
 
+/// Throws as Array::allocate does.
+abi::Layout layout_for_new_array(const Device& device, abi::DType dtype, std::vector<std::int64_t> shape,
+                                 Order order);
+
 struct Array {
   std::shared_ptr<Storage> storage;
   abi::Layout layout;

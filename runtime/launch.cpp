@@ -48,16 +48,6 @@ cl_int set_arguments(const KernelFunction& kernel, const abi::EntryPoint& entry_
   return CL_SUCCESS;
 }
 
-cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, const WorkSizes& range) {
-  std::array<std::size_t, abi::kMaxLaunchRank> global{}, local{}, offset{};
-  std::ranges::copy(range.global.values, global.begin());
-  std::ranges::copy(range.local.values, local.begin());
-  std::ranges::copy(range.offset.values, offset.begin());
-  return cl().EnqueueNDRangeKernel(queue, kernel, range.global.rank,
-                                   range.offset.given() ? offset.data() : nullptr, global.data(),
-                                   range.local.given() ? local.data() : nullptr, 0, nullptr, nullptr);
-}
-
 std::int64_t product(const Extents& extents) {
   std::int64_t result = 1;
   for (int axis = 0; axis < extents.rank; ++axis) result *= extents.values[axis];

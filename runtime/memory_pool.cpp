@@ -8,6 +8,7 @@
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/queue.h"
+#include "runtime/sharing.h"
 #include "runtime/system.h"
 
 namespace pyker::runtime {
@@ -126,9 +127,12 @@ Owned<cl_mem> MemoryPool::create(std::int64_t size) {
 
 void MemoryPool::recycle(cl_mem memory, std::int64_t size) {
   if (system::is_forked_child()) return;
+  Owned<cl_mem> freed(memory);
+  const bool is_anothers = forget_if_handed_over(memory);
   const std::lock_guard lock(mutex_);
-  idle_.emplace(size, IdleBuffer{Owned<cl_mem>(memory), ++frees_});
   usage_.live_bytes -= size;
+  if (is_anothers) return;
+  idle_.emplace(size, IdleBuffer{std::move(freed), ++frees_});
   usage_.idle_bytes += size;
   evict_down_to(
       std::clamp<std::int64_t>(capacity() - usage_.live_bytes, 0, queue_.device().memory_bytes / 4));

@@ -96,4 +96,14 @@ void check_group_fits(const Extents& local, const Device& device, std::string_vi
   }
 }
 
+cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, const WorkSizes& range) {
+  std::array<std::size_t, abi::kMaxLaunchRank> global{}, local{}, offset{};
+  std::ranges::copy(range.global.values, global.begin());
+  std::ranges::copy(range.local.values, local.begin());
+  std::ranges::copy(range.offset.values, offset.begin());
+  return cl().EnqueueNDRangeKernel(queue, kernel, range.global.rank,
+                                   range.offset.given() ? offset.data() : nullptr, global.data(),
+                                   range.local.given() ? local.data() : nullptr, 0, nullptr, nullptr);
+}
+
 }  // namespace pyker::runtime

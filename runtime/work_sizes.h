@@ -8,6 +8,7 @@
 
 #include "abi/formula.h"
 #include "runtime/device.h"
+#include "runtime/opencl.h"
 
 namespace pyker::runtime {
 
@@ -38,5 +39,7 @@ void check_group_fits(const Extents& local, const Device& device, std::string_vi
 
 /// A group of a good size that divides `global`, for a kernel that observes its group but was given none.
 Extents choose_local_size(const Extents& global, const Device& device);
+
+cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, const WorkSizes& range);
 
 }  // namespace pyker::runtime

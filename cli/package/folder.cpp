@@ -12,6 +12,7 @@
 #include "abi/manifest.h"
 #include "cli/errors.h"
 #include "cli/files.h"
+#include "cli/package/c_launchers.h"
 #include "cli/package/launchers.h"
 #include "frontend/syntax/literals.h"
 
@@ -65,18 +66,20 @@ class ScratchFolder {
 std::set<fs::path> own_files(const fs::path& folder) {
   if (!fs::is_regular_file(folder / kManifestFile)) keep(folder, "it is not a package that pyker wrote");
   std::set<fs::path> files{kManifestFile};
+  const auto add_if_marked = [&](const std::string& name, std::string_view mark) {
+    if (fs::is_regular_file(folder / name) && read_file(folder / name).starts_with(mark)) files.insert(name);
+  };
   try {
     const abi::Manifest manifest = abi::read_manifest(read_file(folder / kManifestFile));
     for (const auto* list : {&manifest.kernels, &manifest.loops}) {
       for (const abi::PackagedKernel& kernel : *list) files.insert(kernel.file);
     }
+    for (const char* extension : {".h", ".c"})
+      add_if_marked(c_package_name(manifest.source) + extension, kCLauncherMark);
   } catch (const abi::ManifestError& error) {
     keep(folder, fmt::format("cannot tell whether pyker wrote it, since {}", error.what()));
   }
-  if (fs::is_regular_file(folder / kLauncherFile) &&
-      read_file(folder / kLauncherFile).starts_with(kLauncherMark)) {
-    files.insert(kLauncherFile);
-  }
+  add_if_marked(kLauncherFile, kLauncherMark);
   return files;
 }
 

@@ -1,6 +1,7 @@
 // The part of FileEnvironment that makes functions, and applies pyker's decorators to them.
 #include <fmt/core.h>
 
+#include "cli/source/externs.h"
 #include "cli/source/file_environment.h"
 #include "cli/source/libraries.h"
 #include "frontend/lower/simplify_syntax.h"
@@ -32,12 +33,14 @@ std::optional<Object> FileEnvironment::decorated_by_call(ScopedExpr call) {
 Object FileEnvironment::decorate(Scope function, ScopedExpr decorator) {
   const std::string name = decorator_name(decorator);
   const ir::SourceSpan& span = decorator.expression->span;
+  if (name == "pyker.extern" && function.decorators.empty())
+    return read_extern(*this, *function.definition, decorator);
   // Called from a kernel, such a function is the one that was written.
   if (name == "pyker.offload" || name.starts_with("cython.")) return add_function(std::move(function));
   if (!is_kernel_decorator(name) && name != "pyker.bind" && name != kVectorize) {
     return {.name = "the result of a decorator or a call that would have to be run",
             .note = fmt::format(
-                "see line {} of {}: `pyker compile` knows only @kernel, @task, @bind and @vectorize",
+                "see line {} of {}: `pyker compile` knows only @kernel, @task, @bind, @extern and @vectorize",
                 span.line, span.file->path)};
   }
   if (!function.decorators.empty() &&

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "frontend/library/externs.h"
 #include "frontend/library/library.h"
 #include "frontend/library/names.h"
 #include "frontend/lower/array_expressions.h"
@@ -118,7 +119,8 @@ Value attribute_of_one(Code& code, const Value& holder, const std::string& name,
         {holder}, [&](const std::vector<Value>& forms) { return numeric_attribute(code, forms[0], name); });
   }
   if (holder.is_array() || holder.is_scalar()) return numeric_attribute(code, holder, name);
-  if (holder.is_object(Object::Kind::Library)) return library_value(code, holder.object.name + "." + name);
+  if (holder.is_object(Object::Kind::Library) && !holder.object.name.starts_with(kExternPrefix))
+    return library_value(code, holder.object.name + "." + name);
   if (holder.kind == Kind::Records) {
     if (auto answer = layout_attribute(holder.array, name)) return *answer;
     if (holder.array.has_named_parts) return read_place(code, field_view(code, holder, name));

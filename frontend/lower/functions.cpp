@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "frontend/library/externs.h"
 #include "frontend/library/library.h"
 #include "frontend/lower/array_expressions.h"
 #include "frontend/lower/classes.h"
@@ -275,6 +276,8 @@ Value call_value(Code& caller, const Value& callee, Arguments arguments) {
     arguments.values.insert(arguments.values.begin(), callee.elements[1]);
     return call_value(caller, callee.elements[0], std::move(arguments));
   }
+  if (callee.is_object(Object::Kind::Library) && callee.object.name.starts_with(kExternPrefix))
+    return call_extern(caller, callee.object.name, std::move(arguments));
   if (callee.is_object(Object::Kind::Library)) return call_library(caller, callee.object.name, arguments);
   if (callee.is_object(Object::Kind::Function)) return call_function(caller, callee, std::move(arguments));
   if (callee.is_object(Object::Kind::Class)) return construct_instance(caller, callee, std::move(arguments));

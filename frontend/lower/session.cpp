@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "frontend/library/externs.h"
 #include "frontend/library/library.h"
 #include "frontend/lower/arrays.h"
 #include "frontend/lower/classes.h"
@@ -66,7 +67,8 @@ Value Session::value_of(const Code& code, const Object& object, const std::strin
       code.refuse(fmt::format("'{}' is {}, which a kernel cannot use", name, object.name), object.note);
     case Kind::Constant: return constant_value(code, object);
     case Kind::Argument: return argument_value(code, object, name);
-    case Kind::Library: return library_value(code, object.name);
+    case Kind::Library:
+      return object.name.starts_with(kExternPrefix) ? as_object(object) : library_value(code, object.name);
     case Kind::Complex:
     case Kind::Tuple:
     case Kind::Instance:

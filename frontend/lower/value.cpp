@@ -135,7 +135,7 @@ std::string describe(const Value& value) {
     case Object::Kind::String: return "a string";
     case Object::Kind::Function: return "a function";
     case Object::Kind::Class: return "the class " + value.object.name;
-    case Object::Kind::Library: return "'" + value.object.name + "'";
+    case Object::Kind::Library: return "'" + value.object.name.substr(0, value.object.name.find('\n')) + "'";
     case Object::Kind::Unsupported: return value.object.name;
     default: return "a module or an object";
   }

@@ -128,6 +128,7 @@ class Walker {
         record(Access::Kind::Atomic, stmt.values[0]);
         for (const Expr& target : stmt.targets) values_.forget(target);
         return true;
+      case Kind::Call: walk_extern(stmt); return true;
       case Kind::If: return walk_if(stmt);
       case Kind::Scope: return walk_scope(stmt);
       case Kind::For:
@@ -140,6 +141,26 @@ class Walker {
     }
     ++jumps_;
     return false;
+  }
+
+  /// It may read any element of the arrays that it is given. The frontend lets it write none.
+  void walk_extern(const Stmt& call) {
+    found_.work += weight_ * kCostOfCall;
+    for (const Expr& target : call.targets) values_.forget(target);
+    for (const Extern::Parameter& parameter : module_.functions[call.id].external->parameters) {
+      if (parameter.buffer < 0 || !watched_[parameter.buffer]) continue;
+      const Buffer& buffer = module_.buffers[parameter.buffer];
+      Access access{Access::Kind::Read, stmt_, nullptr, {}, path_};
+      std::vector<Expr> operands;
+      for (int axis = 0; axis < module_.arguments[buffer.argument].type.rank; ++axis) {
+        const Affine length = values_.number(input({abi::Input::Kind::Shape, buffer.argument, axis}));
+        access.indices.push_back(space_.opaque({0, std::max<Wide>(length.constant - 1, 0)}));
+        operands.insert(operands.end(),
+                        {integer(0), input({abi::Input::Kind::Stride, buffer.argument, axis})});
+      }
+      access.element = load(parameter.buffer, abi::part_of(buffer.element), std::move(operands));
+      found_.list.push_back(std::move(access));
+    }
   }
 
   bool walk_if(const Stmt& stmt) {

@@ -29,7 +29,7 @@ struct Accesses {
   double work = 0;
 };
 
-/// Lists the accesses to the buffers that are `watched`. The module has no functions.
+/// Lists the accesses to the buffers that are `watched`. The module calls only externs.
 Accesses list_accesses(const Module& module, const std::vector<bool>& watched, IndexValues& values);
 
 }  // namespace pyker::ir

@@ -55,7 +55,8 @@ class Finder {
         if (split && barrier_ == nullptr) barrier_ = &stmt;
         return {};
       case Kind::Atomic:
-        if (!stmt.targets.empty()) mark(stmt.targets[0]);
+      case Kind::Call:
+        for (const Expr& target : stmt.targets) mark(target);
         return {};
       case Kind::Assign:
         if (split || any_varies(stmt)) mark(stmt.targets[0]);

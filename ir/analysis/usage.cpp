@@ -20,6 +20,12 @@ std::vector<BufferUse> buffer_uses(const Module& module) {
       if (stores) for_each_node(stmt.values[1], note_load);
     });
   });
+  for (const Function& function : module.functions) {
+    if (!function.external) continue;
+    for (const auto& [type, buffer, is_written] : function.external->parameters) {
+      if (buffer >= 0) uses[buffer] = {true, uses[buffer].written || is_written};
+    }
+  }
   for (std::size_t id = 0; module.partials >= 0 && id < uses.size(); ++id)
     uses[id].written = uses[id].written || module.buffers[id].argument == module.partials;
   return uses;
@@ -46,6 +52,7 @@ bool reaches(const Module& module, const Block& block, const std::function<bool(
 bool may_change_memory(const Module& module, const Block& block, std::size_t buffers) {
   return reaches(module, block, [&](const Stmt& stmt) {
     const bool writes = stmt.kind == Stmt::Kind::Store || stmt.kind == Stmt::Kind::Atomic;
+    if (stmt.kind == Stmt::Kind::Call) return module.functions[stmt.id].external != nullptr;
     if (!writes) return is_barrier_or_fence(stmt);
     const auto id = static_cast<std::size_t>(stmt.values[0]->id);
     // An argument that is first met now may be an older one's memory.

@@ -62,7 +62,8 @@ Block hoist_in(Module& module, Block block) {
     code.span = stmt.span;
     stmt.body = hoist_in(module, std::move(stmt.body));
     stmt.orelse = hoist_in(module, std::move(stmt.orelse));
-    if (stmt.kind == Kind::For && stmt.loop.direction != 0 && !any_stmt(stmt.body, is_barrier_or_fence))
+    if (stmt.kind == Kind::For && stmt.loop.direction != 0 && !any_stmt(stmt.body, is_barrier_or_fence) &&
+        !contains(stmt.body, Kind::Call))
       Hoister(code, stmt).run();
     code.append(std::move(stmt));
   }

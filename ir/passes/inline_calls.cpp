@@ -36,7 +36,8 @@ bool assigns(const Block& block, const Expr& variable) {
 Block expand(Module& module, Block block, bool all) {
   Builder code(module);
   for (Stmt& stmt : block) {
-    if (stmt.kind != Kind::Call || !(all || module.functions[stmt.id].is_inline)) {
+    if (stmt.kind != Kind::Call || module.functions[stmt.id].external ||
+        !(all || module.functions[stmt.id].is_inline)) {
       stmt.body = expand(module, std::move(stmt.body), all);
       stmt.orelse = expand(module, std::move(stmt.orelse), all);
       code.append(std::move(stmt));
@@ -64,7 +65,15 @@ Block expand(Module& module, Block block, bool all) {
 void inline_calls(Module& module) {
   if (module.functions.empty()) return;
   module.body = expand(module, std::move(module.body), true);
-  module.functions.clear();
+  std::vector<Function> externs;
+  for_each_stmt(module.body, [&](Stmt& stmt) {
+    if (stmt.kind != Kind::Call) return;
+    const Function& callee = module.functions[stmt.id];
+    stmt.id =
+        static_cast<int>(std::ranges::find(externs, callee.external, &Function::external) - externs.begin());
+    if (stmt.id == std::ssize(externs)) externs.push_back(callee);
+  });
+  module.functions = std::move(externs);
 }
 
 void inline_marked_calls(Module& module) {

@@ -29,7 +29,7 @@ class DeadCode {
   bool has_effect(const Stmt& stmt) const {
     return stmt.kind == Kind::Store || stmt.kind == Kind::Atomic || stmt.kind == Kind::Check ||
            stmt.kind == Kind::Report || stmt.kind == Kind::Contribute || is_barrier_or_fence(stmt) ||
-           (stmt.kind == Kind::Call && has_effect_[stmt.id]);
+           (stmt.kind == Kind::Call && (has_effect_[stmt.id] || module_.functions[stmt.id].external));
   }
 
   bool matters_itself(const Stmt& stmt) const {

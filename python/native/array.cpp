@@ -9,6 +9,7 @@
 #include "python/native/device_choice.h"
 #include "runtime/fallback.h"
 #include "runtime/host_array.h"
+#include "runtime/sharing.h"
 
 namespace pyker::python {
 namespace {
@@ -67,21 +68,10 @@ nb::object view(const Array& array, const nb::tuple& shape, const nb::tuple& str
   abi::Layout layout{dtype.is_none() ? array.layout.dtype : to_dtype(dtype), array.layout.offset + offset,
                      to_shape(shape), to_shape(strides)};
   const int size = abi::size_of(layout.dtype);
-  bool fits = layout.shape.size() == layout.strides.size() && layout.rank() <= array::kMaxRank;
-  std::int64_t count = 1;
-  for (int axis = 0; fits && axis < layout.rank(); ++axis) {
-    const std::int64_t length = std::max<std::int64_t>(layout.shape[axis], 1);
-    if (length == 1 && layout.strides[axis] % size != 0) layout.strides[axis] = size;
-    fits = layout.shape[axis] >= 0 && length < abi::kSizeLimit / count &&
-           std::abs(layout.strides[axis]) < abi::kSizeLimit / length;
-    count *= fits ? length : 1;
+  for (std::size_t axis = 0; axis < std::min(layout.shape.size(), layout.strides.size()); ++axis) {
+    if (layout.shape[axis] <= 1 && layout.strides[axis] % size != 0) layout.strides[axis] = size;
   }
-  if (!fits ||
-      (layout.size() > 0 && (layout.extent().begin < 0 || layout.extent().end > array.storage->bytes())))
-    throw std::invalid_argument("a view must lie within its array's storage, and have under 2**48 elements");
-  const auto is_odd = [&](std::int64_t bytes) { return bytes % size != 0; };
-  if (layout.size() > 0 && (is_odd(layout.offset) || std::ranges::any_of(layout.strides, is_odd)))
-    throw std::invalid_argument("a device needs a view's offset and strides to be whole elements");
+  runtime::check_view(layout, array.storage->bytes());
   return view_with(array, std::move(layout));
 }
 
@@ -179,6 +169,7 @@ void bind_array(nb::module_& module) {
       .def_prop_ro("_offset", [](const Array& array) { return array.layout.offset; })
       .def_prop_ro("_is_dense", [](const Array& array) { return runtime::is_dense(array.layout); })
       .def_prop_ro("_is_shared", [](const Array& array) { return array.storage->lent_memory() != nullptr; })
+      .def_prop_ro("_has_sharers", [](const Array& array) { return array.storage->has_sharers(); })
       .def_rw("_is_read_only", &Array::is_read_only)
       .def_rw("_is_scalar", &Array::is_scalar)
       .def("__len__", length)

@@ -17,5 +17,7 @@ void bind_kernel(nb::module_& module);
 void bind_package(nb::module_& module);
 void bind_region(nb::module_& module);
 void bind_streams(nb::module_& module);
+void bind_sharing(nb::module_& module);
+void bind_user_programs(nb::module_& module);
 
 }  // namespace pyker::python

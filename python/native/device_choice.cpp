@@ -19,6 +19,16 @@ using Reason = DeviceChoice::Reason;
 
 thread_local const Device* last_device = nullptr;
 
+/// What a worker of a cluster was given, in place of PYKER_DEVICE and the default.
+DeviceList& devices_of_process() {
+  static DeviceList& devices = *new DeviceList;
+  return devices;
+}
+
+const DeviceList& default_devices() {
+  return devices_of_process().empty() ? runtime::default_devices() : devices_of_process();
+}
+
 /// `named` is a device, a name, or a list of those.
 DeviceList resolve(nb::handle named) {
   if (nb::isinstance<Device>(named)) return {nb::cast<const Device*>(named)};
@@ -28,7 +38,11 @@ DeviceList resolve(nb::handle named) {
         "a device is named by one of pk.devices(), a string such as 'gpu', or a list of those, not by {}",
         to_string(nb::repr(wrong))));
   };
-  if (!nb::isinstance<nb::list>(named) && !nb::isinstance<nb::tuple>(named)) throw refuse(named);
+  if (!nb::isinstance<nb::list>(named) && !nb::isinstance<nb::tuple>(named)) {
+    const nb::object adopted = bridge().module.attr("device_of_pyopencl")(named);
+    if (adopted.is_none()) throw refuse(named);
+    return resolve(adopted);
+  }
   std::vector<std::string> names;
   for (const nb::handle one : named) {
     if (!nb::isinstance<Device>(one) && !nb::isinstance<nb::str>(one)) throw refuse(one);
@@ -46,6 +60,30 @@ const Device* device_of(std::span<const Value> operands) {
     if (best == nullptr || device.kind < best->kind) best = &device;
   }
   return best;
+}
+
+/// An array that another library shares cannot move, so the work must come to it. A device of that name in
+/// another context serves as well.
+std::optional<DeviceChoice> forced_by_sharing(std::span<const Value> operands,
+                                              const std::optional<DeviceChoice>& named) {
+  const Device* holder = nullptr;
+  for (const Value& operand : operands) {
+    if (operand.device_array == nullptr || !operand.device_array->storage->has_sharers()) continue;
+    const Device& device = operand.device_array->storage->device();
+    if (holder != nullptr && holder != &device) {
+      throw std::invalid_argument(
+          fmt::format("arrays that other libraries share on {} and on {} cannot meet: copy one",
+                      holder->label, device.label));
+    }
+    holder = &device;
+  }
+  if (holder == nullptr) return std::nullopt;
+  if (named && std::ranges::count(named->devices, holder->opencl_id, &Device::opencl_id) == 0) {
+    throw std::invalid_argument(fmt::format(
+        "an array that another library shares cannot leave {} for {}: use to_device, which copies",
+        holder->label, named->devices.front()->label));
+  }
+  return DeviceChoice{{holder}, named ? named->reason : Reason::Operands};
 }
 
 /// Returns whether `device` was in the list.
@@ -76,15 +114,18 @@ std::optional<DeviceChoice> named_devices(nb::handle keyword) {
 }
 
 DeviceChoice choose_devices(nb::handle keyword, std::span<const Value> operands) {
-  if (std::optional<DeviceChoice> named = named_devices(keyword)) return std::move(*named);
+  std::optional<DeviceChoice> named = named_devices(keyword);
+  if (std::optional<DeviceChoice> forced = forced_by_sharing(operands, named)) return std::move(*forced);
+  if (named) return std::move(*named);
   const Device* holder = device_of(operands);
   if (holder == nullptr) {
-    return {runtime::default_devices(),
-            runtime::default_devices_are_named() ? Reason::Variable : Reason::Default};
+    return {default_devices(), runtime::default_devices_are_named() || !devices_of_process().empty()
+                                   ? Reason::Variable
+                                   : Reason::Default};
   }
   DeviceChoice choice{{}, Reason::Operands};
   try {
-    choice.devices = runtime::default_devices();
+    choice.devices = default_devices();
   } catch (const std::invalid_argument&) {
     choice.devices.clear();  // PYKER_DEVICE names nothing that is here, but the operands outrank it.
   }
@@ -125,6 +166,7 @@ void bind_devices(nb::module_& module) {
       .def_prop_ro("name", [](const Device& device) { return to_str(device.name); })
       .def_prop_ro("kind", [](const Device& device) { return to_str(name_of(device.kind)); })
       .def_ro("compute_units", &Device::compute_units)
+      .def_prop_ro("_label", [](const Device& device) { return to_str(device.label); })
       .def_ro("_shares_host_memory", &Device::shares_host_memory)
       .def("__deepcopy__", [](const Device& device, nb::handle) { return to_python(device); })
       .def(
@@ -145,6 +187,8 @@ void bind_devices(nb::module_& module) {
   module.def("devices", [] { return to_list(runtime::devices()); });
   module.def(
       "find_devices", [](nb::handle named) { return to_list(resolve(named)); }, nb::arg().none());
+  module.def("set_devices_of_process",
+             [](const nb::list& devices) { devices_of_process() = to_devices(devices); });
   module.def("last_device", [] { return last_device != nullptr ? to_python(*last_device) : nb::none(); });
 }
 

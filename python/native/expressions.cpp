@@ -199,12 +199,12 @@ void bind_expressions(nb::module_& module) {
   module.def("device_for", [](const nb::tuple& operands) {
     return to_python(*choose_devices({}, classify_all(operands)).devices.front());
   });
-  module.def("devices_for", [](const nb::tuple& operands) {
-    nb::list devices;
-    for (const runtime::Device* each : choose_devices({}, classify_all(operands)).devices)
-      devices.append(to_python(*each));
-    return devices;
-  });
+  module.def(
+      "devices_for",
+      [](const nb::tuple& operands, nb::handle device) {
+        return to_list(choose_devices(device, classify_all(operands)).devices);
+      },
+      nb::arg(), nb::arg().none() = nb::none());
   module.def("move_to", [](const Array& moved, const runtime::Device& device) {
     moved.storage->settle();
     if (!moved.storage->is_shared()) moved.storage->move_to(device);

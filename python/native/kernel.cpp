@@ -7,6 +7,7 @@
 #include "frontend/diagnostic.h"
 #include "python/native/bindings.h"
 #include "python/native/device_choice.h"
+#include "python/native/foreign_arrays.h"
 #include "python/native/message_log.h"
 #include "python/native/parameters.h"
 #include "python/native/preview.h"
@@ -216,7 +217,7 @@ void bind_kernel(nb::module_& module) {
   nb::class_<Specialisations>(module, "Specialisations").def(nb::init<>());
   nb::class_<Kernel>(module, "Kernel", nb::type_slots(slots))
       .def(nb::init<nb::object, nb::object, const nb::tuple&, const nb::tuple&, OptionBits, OptionBits>())
-      .def("__call__", &Kernel::call)
+      .def("__call__", accepting_foreign_arrays<Kernel, &Kernel::call>)
       .def("_preview", &Kernel::preview)
       .def("_result_sites", &Kernel::result_sites);
   module.def("set_in_host_item", [](bool value) { is_in_host_item = value; });

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "frontend/library/externs.h"
 #include "python/native/function_source.h"
 #include "runtime/errors.h"
 
@@ -132,6 +133,12 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
       return function;
     }
     case Value::Kind::Other:
+      if (nb::cast<bool>(bridge().module.attr("is_extern")(value.object))) {
+        const Object declaration =
+            describe_part(step, {Route::Kind::Part, step, 0, interned("_declaration")}, "", origin, depth);
+        return {.kind = Object::Kind::Library,
+                .name = std::string(frontend::kExternPrefix) + declaration.name};
+      }
       if (origin == Origin::Argument || origin == Origin::ConstArgument)
         refuse_argument(kernel_name_, name, value);
       if (nb::cast<bool>(bridge().module.attr("is_numba_function")(value.object)))

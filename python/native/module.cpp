@@ -55,6 +55,8 @@ NB_MODULE(_native, module) {
   python::bind_package(module);
   python::bind_region(module);
   python::bind_streams(module);
+  python::bind_sharing(module);
+  python::bind_user_programs(module);
   module.def("add_to_library", python::add_to_library);
   module.def("set_trial", [](bool value) { runtime::is_trial = value; });
   module.def("count_profiles", [](int change) { runtime::open_profiles += change; });

@@ -3,6 +3,7 @@
 #include "jit/packaged_kernel.h"
 #include "python/native/bindings.h"
 #include "python/native/device_choice.h"
+#include "python/native/foreign_arrays.h"
 #include "python/native/launch_keywords.h"
 #include "python/native/message_log.h"
 #include "runtime/errors.h"
@@ -61,7 +62,7 @@ nb::dict load_kernels(const nb::bytes& manifest, const nb::callable& read) {
 
 void bind_package(nb::module_& module) {
   nb::class_<jit::PackagedKernel>(module, "PackagedKernel")
-      .def("__call__", call)
+      .def("__call__", accepting_foreign_arrays<jit::PackagedKernel, call>)
       .def("__repr__", [](const jit::PackagedKernel& kernel) {
         return to_str(fmt::format("<compiled kernel {}>", kernel.name()));
       });

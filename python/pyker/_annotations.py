@@ -89,7 +89,7 @@ _NUMPY_CLASSES: dict[type, ScalarType] = {
 }
 _PYTHON_CLASSES: dict[type, str] = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
 # fmt: off
-_OPENCL_NAMES = {
+OPENCL_NAMES = {
     "int8": "char", "uint8": "uchar", "int16": "short", "uint16": "ushort", "int32": "int", "uint32": "uint",
     "int64": "long", "uint64": "ulong", "float16": "half", "float32": "float", "float64": "double",
 }
@@ -101,7 +101,7 @@ vector_parameters: WeakKeyDictionary[FunctionType, list[str]] = WeakKeyDictionar
 
 def vector_name(element: str, lanes: int) -> str:
     """OpenCL's name, unless that is NumPy's for a number: `float16` is one, so 16 floats are `float32x16`."""
-    name = f"{_OPENCL_NAMES[element]}{lanes}"
+    name = f"{OPENCL_NAMES[element]}{lanes}"
     return f"{element}x{lanes}" if name in SCALAR_TYPES else name
 
 

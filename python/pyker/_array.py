@@ -27,7 +27,7 @@ from ._work_item import running
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
-_DLPACK_CPU, _DLPACK_OPENCL = 1, 4
+_DLPACK_CPU, _DLPACK_CUDA, _DLPACK_OPENCL = 1, 2, 4
 # Up to this much, reading the gaps in a view costs less than a kernel that closes them.
 _FEW_BYTES = 1 << 20
 
@@ -146,7 +146,20 @@ class ndarray(_native.Array):
         namespace: ModuleType = surface.standard.namespace(api_version)
         return namespace
 
+    def _is_on_cuda(self) -> bool:
+        return self.dtype.names is None and _native.cuda_address(self) != 0
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        from ._interop.cuda import interface_of
+
+        if not self._is_on_cuda():
+            raise AttributeError("only an array that was made with shared='cuda' has a CUDA address")
+        return interface_of(self)
+
     def __dlpack_device__(self) -> tuple[int, int]:
+        if self._is_on_cuda():
+            return _DLPACK_CUDA, _native.cuda_ordinal(self.device)
         if self._shares_with_numpy():
             return _DLPACK_CPU, 0
         listed = _native.devices()
@@ -161,14 +174,25 @@ class ndarray(_native.Array):
         dl_device: Any = None,
         copy: bool | None = None,
     ) -> Any:
-        """The capsule is always in host memory: a copy, unless NumPy can share the array."""
+        """It is in the host's memory, and a copy unless NumPy shares that; or else it was made for CUDA."""
         if dl_device is not None and tuple(dl_device) not in ((_DLPACK_CPU, 0), self.__dlpack_device__()):
             raise BufferError(f"an array cannot be exported to the DLPack device {dl_device}")
+        if self._is_on_cuda() and (dl_device is None or dl_device[0] == _DLPACK_CUDA):
+            return self._cuda_capsule(max_version, copy)
         if copy is False and not self._shares_with_numpy():
             raise BufferError(f"an array on {self.device.name} cannot be exported without a copy")
         shares = self._shares_with_numpy() and not copy and not self._is_scalar
         exported: Any = self._host_view() if shares else self.get()
         return exported.__dlpack__(stream=stream, **({"max_version": max_version} if max_version else {}))
+
+    def _cuda_capsule(self, max_version: Any, copy: bool | None) -> Any:
+        from ._creation import empty
+
+        exported = self
+        if copy:
+            exported = empty(self.shape, self.dtype, device=self.device, shared="cuda")
+            exported[...] = self
+        return _native.export_for_cuda(exported).__dlpack__(max_version=max_version)
 
     def __reduce__(self) -> tuple[Any, ...]:
         from ._creation import restore

@@ -14,11 +14,14 @@ from ._errors import (
 )
 from ._host import run_on_host
 from ._host_arrays import store_on_host
+from ._interop.foreign import ForeignArrayError, call_with_foreign_arrays, holds_foreign_arrays
+from ._interop.pyopencl import device_of_pyopencl
 from ._messages import read_log
 from ._objects import (
     argument_error,
     describe_unusable,
     enum_parts,
+    is_extern,
     is_namespace,
     is_numba_function,
     library_objects,
@@ -33,16 +36,21 @@ __all__ = [
     "CompileError",
     "DeviceUnableError",
     "FallbackWarning",
+    "ForeignArrayError",
     "PerformanceWarning",
     "argument_error",
+    "call_with_foreign_arrays",
     "chosen_devices",
     "configured_options",
     "describe_class",
     "describe_unusable",
+    "device_of_pyopencl",
     "enum_parts",
     "field_default",
     "field_names",
     "find_source",
+    "holds_foreign_arrays",
+    "is_extern",
     "is_namespace",
     "is_numba_function",
     "kernel_exception",

@@ -36,14 +36,19 @@ def empty(
     order: Literal["C", "F"] = "C",
     *,
     device: DeviceName | None = None,
+    shared: Literal["cuda"] | None = None,
 ) -> ndarray:
-    """An array whose elements are not set."""
+    """An array whose elements are not set. With `shared="cuda"`, CuPy and PyTorch can use it in place."""
+    if shared not in (None, "cuda"):
+        raise ValueError(f"shared must be 'cuda' or None, not {shared!r}")
     if order not in ("C", "F"):
         raise ValueError(f"order must be 'C' or 'F', not {order!r}")
     element = np.dtype(dtype)
     lengths = as_shape(shape)
     while element.subdtype is not None:
         lengths, element = as_shape(lengths + element.shape), element.base
+    if shared:
+        return _native.empty_for_cuda(lengths, dtype_name(element), order == "F", device)
     if element.names is not None:
         from ._records import RecordArray
 
@@ -59,9 +64,10 @@ def zeros(
     order: Literal["C", "F"] = "C",
     *,
     device: DeviceName | None = None,
+    shared: Literal["cuda"] | None = None,
 ) -> ndarray:
     """An array of zeros."""
-    array = empty(shape, dtype, order, device=device)
+    array = empty(shape, dtype, order, device=device, shared=shared)
     array._clear()
     return array
 
@@ -101,6 +107,20 @@ def _converted(data: ndarray, dtype: Any, device: DeviceName | None, copy: bool 
     return upload(np.asarray(data.get(), dtype), targets)
 
 
+def _imported(data: Any, dtype: Any, device: DeviceName | None, copy: bool | None) -> ndarray | None:
+    """None unless it is another library's array, or an OpenCL buffer."""
+    from ._interop.foreign import import_array, is_foreign
+    from ._interop.pyopencl import adopted_if_buffer
+
+    if not is_foreign(data):
+        adopted = adopted_if_buffer(data, dtype)
+        return None if adopted is data else _converted(adopted, None, device, copy)
+    source, is_shared = import_array(data, device)
+    if not is_shared and copy is False:
+        raise ValueError(f"a device cannot use the memory of this {type(data).__name__} without a copy")
+    return asarray(source, dtype, device=device, copy=copy if is_shared else True)
+
+
 def asarray(
     data: ArrayLike,
     /,
@@ -116,6 +136,10 @@ def asarray(
     element = None if dtype is None else np.dtype(dtype)
     if isinstance(data, ndarray):
         return _converted(data, element, device, copy)
+    if not isinstance(data, np.ndarray | list | tuple):
+        imported = _imported(data, element, device, copy)
+        if imported is not None:
+            return imported
     if isinstance(data, np.ndarray) and hasattr(type(data), "filled"):
         raise TypeError("a masked array would lose its mask: pass its filled() values")
     if copy is not False:
@@ -129,10 +153,9 @@ def asarray(
 
 def from_dlpack(x: Any, /, *, device: DeviceName | None = None, copy: bool | None = None) -> ndarray:
     """The array that `x` exports by DLPack. It shares x's memory if the device can, unless `copy` is set."""
-    if isinstance(x, ndarray):
-        source: Any = x
-    else:
-        source = np.from_dlpack(x)
+    from ._interop.foreign import is_foreign
+
+    source = x if isinstance(x, ndarray) or is_foreign(x) else np.from_dlpack(x)
     if not copy:
         try:
             return asarray(source, device=device, copy=False)

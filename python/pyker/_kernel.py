@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Callable, Collection, Sequence
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypeVar, cast, overload
@@ -23,9 +24,26 @@ _Decorated = TypeVar("_Decorated", bound=Callable[..., Any])
 _Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | str | Callable[..., Any]
 
 
-def _bound_values(function: FunctionType) -> dict[str, object]:
+def bound_values(function: FunctionType) -> dict[str, object]:
     """As they were written, since functools.wraps may hand them on to a function with other parameters."""
     return cast(dict[str, object], getattr(function, "_pyker_bound", {}))
+
+
+def _reduce(decorated: object, protocol: object) -> str | tuple[Any, ...]:
+    from ._pickling import reduce_decorated
+
+    return reduce_decorated(decorated, sys._getframe(1).f_globals.get("__name__", ""))
+
+
+def _itself(decorated: _Decorated, memo: object = None) -> _Decorated:
+    return decorated
+
+
+class Picklable:
+    """A decorated function, which is pickled and copied as a plain one is."""
+
+    __reduce_ex__ = _reduce
+    __copy__ = __deepcopy__ = _itself
 
 
 class Kernel(_native.Kernel):
@@ -51,7 +69,7 @@ class Kernel(_native.Kernel):
         self._function = function
         self._options = options
 
-    _work_sizes = staticmethod(_bound_values)
+    _work_sizes = staticmethod(bound_values)
 
     def source(self, /, *args: Any, **kwargs: Any) -> str:
         """The OpenCL C that a call with these arguments runs. Nothing is built, copied or launched."""
@@ -71,8 +89,9 @@ class Kernel(_native.Kernel):
     def __repr__(self) -> str:
         return f"<{type(self).__name__.lower()} {self.__module__}.{self.__qualname__}>"
 
-    def __reduce__(self) -> str:
-        return self.__qualname__
+    # The extension's classes allow no second base.
+    __reduce_ex__ = _reduce
+    __copy__ = __deepcopy__ = _itself
 
 
 class Method:
@@ -103,7 +122,7 @@ class Task(Kernel):
 
     @staticmethod
     def _work_sizes(function: FunctionType) -> dict[str, object]:
-        if _bound_values(function):
+        if bound_values(function):
             raise TypeError(f"{function.__name__} is a task, which runs once: remove @bind, or use @kernel")
         return {"global_work_size": 1}
 
@@ -193,12 +212,7 @@ def task(
     return decorate if function is None else decorate(function)
 
 
-def _with_binding(function: FunctionType, name: str, value: object) -> FunctionType:
-    """A copy, so that one function can be bound in several ways."""
-    if name in _bound_values(function):
-        raise ValueError(f"{name} is bound twice for {function.__name__}")
-    values = {**_bound_values(function), name: value}
-    make_bindings(function, values)  # A mistake is reported at the decorator that made it.
+def copy_of(function: FunctionType) -> FunctionType:
     copy = FunctionType(
         function.__code__,
         function.__globals__,
@@ -208,7 +222,18 @@ def _with_binding(function: FunctionType, name: str, value: object) -> FunctionT
     )
     for attribute in ("__kwdefaults__", "__annotations__", "__qualname__", "__module__", "__doc__"):
         setattr(copy, attribute, getattr(function, attribute))
-    vars(copy).update(vars(function), _pyker_bound=values)
+    vars(copy).update(vars(function))
+    return copy
+
+
+def _with_binding(function: FunctionType, name: str, value: object) -> FunctionType:
+    """A copy, so that one function can be bound in several ways."""
+    if name in bound_values(function):
+        raise ValueError(f"{name} is bound twice for {function.__name__}")
+    values = {**bound_values(function), name: value}
+    make_bindings(function, values)  # A mistake is reported at the decorator that made it.
+    copy = copy_of(function)
+    vars(copy).update(_pyker_bound=values)
     return copy
 
 

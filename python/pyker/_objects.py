@@ -16,6 +16,8 @@ import numpy as np
 from . import atomic, clrt
 from ._annotations import SCALAR_TYPES, scalar_type_of
 from ._classes import has_fields
+from ._interop.externs import Extern
+from ._interop.foreign import ForeignArrayError, is_foreign
 from ._offload import Offloaded
 from ._records import RecordArray
 from ._vectorize import Vectorized
@@ -101,7 +103,7 @@ def is_namespace(value: object) -> bool:
     is_data = isinstance(value, int | float | complex | str | list | dict | set | np.ndarray | np.generic)
     library = type(value).__module__.partition(".")[0]
     is_builtin = library in ("builtins", "numpy", "pyker")
-    return not (callable(value) or is_data or is_builtin)
+    return not (callable(value) or is_data or is_builtin or is_foreign(value))
 
 
 def mangled(holder: object, name: str) -> str:
@@ -109,6 +111,10 @@ def mangled(holder: object, name: str) -> str:
     classes = (holder if isinstance(holder, type) else type(holder)).__mro__
     found = {f"_{each.__name__.lstrip('_')}{name}" for each in classes} & set(object.__dir__(holder))
     return found.pop() if len(found) == 1 else name
+
+
+def is_extern(value: object) -> bool:
+    return type(value) is Extern
 
 
 def is_numba_function(value: object) -> bool:
@@ -154,6 +160,8 @@ def describe_unusable(value: object) -> tuple[str, str]:
         return "an attribute that takes code to work out", "read it before the call, and pass its value"
     if isinstance(value, np.ndarray):
         return _describe_array(value)
+    if is_foreign(value):
+        return f"{name} of another library", "convert it with pk.asarray, or pass it to the call itself"
     if isinstance(value, np.void):
         return "a NumPy record", "pass the array that holds it, and its index"
     if isinstance(value, np.generic):
@@ -185,5 +193,7 @@ def describe_unusable(value: object) -> tuple[str, str]:
 
 def argument_error(kernel: str, parameter: str, value: object) -> Exception:
     what, advice = describe_unusable(value)
+    if is_foreign(value):
+        return ForeignArrayError(f"{kernel}(): the argument '{parameter}' is {what}; {advice}")
     kind = OverflowError if type(value) is int else TypeError
     return kind(f"{kernel}(): the argument '{parameter}' is {what}; {advice}")

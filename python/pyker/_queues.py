@@ -11,10 +11,21 @@ import numpy as np
 from . import _native
 from ._array import ndarray
 from ._devices import DeviceName, chosen_devices
+from ._interop.pyopencl import from_pyopencl, is_pyopencl
 from ._native import Device
 
+_OUT_OF_ORDER = 1
 # What each `with` block that is open here has to undo.
 _entered: ContextVar[tuple[Any, ...]] = ContextVar("pyker.Queue", default=())
+
+
+def _handle_of(queue: Any) -> tuple[int, ...]:
+    """Empty unless it is one of PyOpenCL's."""
+    if not is_pyopencl(queue, "CommandQueue"):
+        return ()
+    if queue.properties & _OUT_OF_ORDER:
+        raise ValueError("pyker's work needs a queue that runs in order: pass this one's context instead")
+    return (queue.int_ptr,)
 
 
 class Event:
@@ -59,7 +70,9 @@ class Queue:
 
     def __init__(self, device: DeviceName | None = None) -> None:
         self._device = _native.device_for(()) if device is None else _native.find_devices(device)[0]
-        self._stream = None if self._device.kind == "host" else _native.Stream(self._device)
+        self._stream = (
+            None if self._device.kind == "host" else _native.Stream(self._device, *_handle_of(device))
+        )
 
     @property
     def device(self) -> Device:
@@ -84,6 +97,8 @@ class Queue:
 
     def wait_for(self, event: Event) -> None:
         """Make the queue's later work wait for an event."""
+        if is_pyopencl(event, "Event"):
+            event = from_pyopencl(event)
         if not isinstance(event, Event):
             raise TypeError(f"wait_for takes an Event, not {type(event).__name__}")
         if self._stream is None or event._on_device is None:
@@ -104,7 +119,7 @@ class Queue:
             )
         if not target.flags.writeable or (is_upload and on_device._is_scalar):
             raise ValueError("the target of the copy is read-only")
-        if self._stream is None or on_device._is_shared:
+        if self._stream is None or on_device._is_shared or on_device._has_sharers:
             target[...] = source
             return self.record()
         if is_upload:

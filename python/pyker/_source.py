@@ -10,6 +10,7 @@ from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from . import _native
+from ._scopes import code_objects
 from ._source_match import Definition, Text
 from ._source_places import is_cell, last_resorts, read_file, read_lines
 
@@ -18,6 +19,14 @@ _VERSIONS_KEPT = 4
 # The versions of each file that have been seen, newest first. A helper that is first used after its file was
 # edited can still be compiled if a kernel in that file was decorated before.
 _versions: dict[str, list[Text]] = {}
+
+
+# The texts that came in pickles, with the code that each is for.
+_offered: weakref.WeakKeyDictionary[CodeType, Text] = weakref.WeakKeyDictionary()
+
+
+def offer_text(code: CodeType, text: str) -> None:
+    _offered.update(dict.fromkeys(code_objects(code), Text(text)))
 
 
 def _capture(function: FunctionType) -> list[Text]:
@@ -72,6 +81,8 @@ class Source(NamedTuple):
 
 def _candidates(function: FunctionType) -> Iterator[Text]:
     yield from record_of(function).texts
+    if function.__code__ in _offered:
+        yield _offered[function.__code__]
     yield from _capture(function)
     word = function.__code__.co_name.strip("<>")
     yield from (Text(text) for text in last_resorts(function) if word in text or not text.isascii())

@@ -10,7 +10,7 @@ from typing import Any, overload
 
 from ._devices import DeviceName
 from ._elementwise import Elementwise
-from ._kernel import require_function
+from ._kernel import Picklable, require_function
 from ._operands import as_number, is_array
 from ._options import Options, parse_options
 from ._reduction import Reduction
@@ -20,7 +20,7 @@ from ._source import record_of
 from ._work_item import running
 
 
-class Vectorized:
+class Vectorized(Picklable):
     """A function on numbers, applied to each element of arrays that are broadcast together."""
 
     __name__: str
@@ -44,6 +44,7 @@ class Vectorized:
         functools.update_wrapper(self, function, updated=())
         record_of(function)  # The file may be edited before the first call.
         self.identity = identity
+        self._settings = signatures, options, identity, reorder
         self._is_associative = reorder or identity is not None
         self._elementwise = Elementwise(function, signatures, options)
 
@@ -98,9 +99,6 @@ class Vectorized:
 
     def __repr__(self) -> str:
         return f"<vectorized {self.__module__}.{self.__qualname__}>"
-
-    def __reduce__(self) -> str:
-        return self.__qualname__
 
 
 @overload

@@ -48,7 +48,6 @@ xp.linalg.norm(f, axis=1)
 
 LEFT_TO_NUMPY = """
 xp.linalg.norm(m, <2 | 'nuc'>)
-xp.linalg.matrix_power(big, -1)
 """
 
 

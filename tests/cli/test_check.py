@@ -7,6 +7,7 @@ from pathlib import Path
 import pyker as pk
 import pytest
 from helpers import ADD_SCRIPT, NO_OPENCL, output_of, run_python
+from oclgrind import run_under_oclgrind
 
 EXPECTED = Path(__file__).parent.parent / "codegen" / "expected"
 CLANG_PROGRAM = Path(pk._native.__file__).with_name("pyker-clang")
@@ -82,6 +83,12 @@ def test_without_clang_both_commands_say_what_to_install(tmp_path: Path, script:
 def test_a_crash_of_clang_is_an_error(tmp_path: Path) -> None:
     done = run_python(tmp_path, *CHECK, "k.py", PYTHONPATH=with_clang_program(tmp_path, "kill -KILL $$"))
     assert done.returncode == 1 and "stopped by signal 9" in done.stderr
+
+
+def test_a_preloaded_llvm_is_kept_away_from_clang(tmp_path: Path) -> None:
+    (tmp_path / "k.py").write_text(ADD_SCRIPT)
+    run_under_oclgrind(tmp_path, *CHECK, "k.py", "--dtype", "float32")
+    assert (tmp_path / "k_cl" / "add.cl").exists()
 
 
 def test_ir_cannot_be_checked(tmp_path: Path) -> None:

@@ -60,6 +60,10 @@ def test_what_seems_to_use_unset_values(tuning):
     assert_pass(FILES, f"({SEEMING_UNSET}) and not {TOO_LONG}", tuning, checks)
 
 
+def test_stencils_in_vectors():
+    assert_pass(["jit/test_stencil_tiles.py"], "test", "gpu", CHECKS)
+
+
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_random_programs(tuning):
     printed = run_under_oclgrind(TESTS, "-c", RANDOM_PROGRAMS, PYKER_TUNE=tuning, **AS_WRITTEN)

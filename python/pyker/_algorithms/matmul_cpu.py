@@ -10,7 +10,7 @@ from typing import Any
 from .._array import ndarray
 from .._scratch import private_array
 from .launching import busy_groups, ceil_divide, cut, launch_items, own_jobs
-from .matmul_parts import locate, most_parts, product_kernel, sum_type, summed_into
+from .matmul_parts import Mode, locate, most_parts, product_kernel, sum_type, summed_into
 
 _BLOCK_WIDTH = 256
 _SLAB_DEPTH = 128
@@ -33,7 +33,7 @@ def _add_steps(band: Any, slab: Any, k: int, width: int, sums: Any) -> None:
 
 
 @product_kernel
-def _multiply_blocks(a: Any, b: Any, depth: int, height: int, out: Any) -> None:
+def _multiply_blocks(a: Any, b: Any, depth: int, height: int, mode: Mode, out: Any) -> None:
     """Operands are copied side by side, and padded with zeros, so their strides and sizes hardly matter."""
     number, (batches, parts, m, n) = sum_type(a), out.shape
     slab = private_array((_SLAB_DEPTH, _BLOCK_WIDTH), number)
@@ -43,6 +43,8 @@ def _multiply_blocks(a: Any, b: Any, depth: int, height: int, out: Any) -> None:
     for job in range(first_job, last_job):
         batch, part, top, left = locate(job, out, height, _BLOCK_WIDTH)
         bottom, width = min(top + height, m), min(_BLOCK_WIDTH, n - left)
+        if mode == "subtract below" and left >= bottom:
+            continue
         first, stop = part * depth, min((part + 1) * depth, a.shape[2])
         for start in range(first, stop, _SLAB_DEPTH):
             steps = min(_SLAB_DEPTH, stop - start)
@@ -63,8 +65,11 @@ def _multiply_blocks(a: Any, b: Any, depth: int, height: int, out: Any) -> None:
                     _add_steps(band, slab, k, width, sums)
                 for i in range(min(len(_BAND), bottom - row)):
                     for j in range(width):
-                        before = out[batch, part, row + i, left + j] if start > first else number(0)
-                        out[batch, part, row + i, left + j] = before + sums[i, j]
+                        if mode == "store":
+                            before = out[batch, part, row + i, left + j] if start > first else number(0)
+                            out[batch, part, row + i, left + j] = before + sums[i, j]
+                        else:
+                            out[batch, part, row + i, left + j] -= sums[i, j]
 
 
 def _turned(x: ndarray) -> ndarray:
@@ -72,17 +77,17 @@ def _turned(x: ndarray) -> ndarray:
     return x._view((*shape[:-2], shape[-1], shape[-2]), (*strides[:-2], strides[-1], strides[-2]), 0)
 
 
-def multiply_blocks(a: ndarray, b: ndarray, out: ndarray) -> None:
+def multiply_blocks(a: ndarray, b: ndarray, mode: Mode, out: ndarray) -> None:
     device, (batch, m, n) = a.device, out.shape
-    is_turned = n < min(m, _NARROW)
+    is_turned = n < min(m, _NARROW) and mode != "subtract below"
     if is_turned:
         a, b, m, n = _turned(b), _turned(a), n, m
     busy, across = busy_groups(device), batch * ceil_divide(n, _BLOCK_WIDTH)
     downs, height = cut(m, min(ceil_divide(busy, across), m // _LEAST_HEIGHT), len(_BAND))
-    parts, depth = cut(a.shape[2], min(most_parts(a), busy // (across * downs)), _SLAB_DEPTH)
+    parts, depth = cut(a.shape[2], min(most_parts(a, mode), busy // (across * downs)), _SLAB_DEPTH)
     # Each item costs a slab of memory.
     items = min(across * downs * parts, 2 * busy)
     with summed_into(out, parts, is_reread=True) as sums:
         launch_items(
-            _multiply_blocks, device, items, a, b, depth, height, _turned(sums) if is_turned else sums
+            _multiply_blocks, device, items, a, b, depth, height, mode, _turned(sums) if is_turned else sums
         )

@@ -12,7 +12,7 @@ from .._array import ndarray
 from .._scratch import local_array, private_array
 from .groups import meet
 from .launching import GROUP, busy_groups, ceil_divide, cut, launch_groups
-from .matmul_parts import locate, most_parts, product_kernel, sum_type, summed_into
+from .matmul_parts import Mode, locate, most_parts, product_kernel, sum_type, summed_into
 
 _SIDE = 16  # The items along each side of a tile.
 _LARGE = 8 * _SIDE  # The side of a tile for matrices that are at least so large.
@@ -62,11 +62,21 @@ def _add_products(a_tile: Any, b_tile: Any, sums: Any) -> None:
 
 @product_kernel
 def _multiply_tiles(
-    a: Any, b: Any, depth: int, a_is_deep: const, b_is_deep: const, reach: const, steps: const, out: Any
+    a: Any,
+    b: Any,
+    depth: int,
+    a_is_deep: const,
+    b_is_deep: const,
+    reach: const,
+    steps: const,
+    mode: Mode,
+    out: Any,
 ) -> None:
     """An item keeps `reach` by `reach` sums in registers, and fetches the next operands while it adds."""
     number, side = sum_type(a), _SIDE * reach
     batch, part, own_top, own_left = locate(clrt.get_group_id(0), out, side, side)
+    if mode == "subtract below" and own_left > own_top:
+        return
     top, left = own_top, own_left
     if side == _LARGE:
         # At an edge it overlaps its neighbour, so that all an item's loads lie at fixed distances.
@@ -96,6 +106,13 @@ def _multiply_tiles(
         _stage(b_held, b_layout, b_tiles[turn + 1 & 1])
         meet()
     _add_products(a_tiles[turns & 1], b_tiles[turns & 1], sums)
+    if mode != "store":
+        # All the loads come first, or each would wait for the store before it.
+        for i in range(reach):
+            for j in range(reach):
+                row, column = top + _own(y, i), left + _own(x, j)
+                if own_top <= row < out.shape[2] and own_left <= column < out.shape[3]:
+                    sums[i, j] = out[batch, part, row, column] - sums[i, j]
     for i in range(reach):
         for j in range(reach):
             row, column = top + _own(y, i), left + _own(x, j)
@@ -103,13 +120,15 @@ def _multiply_tiles(
                 out[batch, part, row, column] = sums[i, j]
 
 
-def multiply_tiles(a: ndarray, b: ndarray, out: ndarray) -> None:
+def multiply_tiles(a: ndarray, b: ndarray, mode: Mode, out: ndarray) -> None:
     device, (batch, m, n) = a.device, out.shape
     is_large = min(m, n) >= _LARGE and out.size >= device.compute_units * _LARGE**2
     # Wide numbers would run out of registers, and of local memory.
     reach, steps = 8 if is_large and a.itemsize <= 4 else 4, 8 if a.itemsize <= 8 else 4
     tiles = batch * ceil_divide(m, _SIDE * reach) * ceil_divide(n, _SIDE * reach)
-    parts, depth = cut(a.shape[2], min(most_parts(a), busy_groups(device) // (4 * tiles)), steps)
+    parts, depth = cut(a.shape[2], min(most_parts(a, mode), busy_groups(device) // (4 * tiles)), steps)
     along_depth = abs(a.strides[2]) <= abs(a.strides[1]), abs(b.strides[1]) < abs(b.strides[2])
     with summed_into(out, parts) as sums:
-        launch_groups(_multiply_tiles, device, tiles * parts, a, b, depth, *along_depth, reach, steps, sums)
+        launch_groups(
+            _multiply_tiles, device, tiles * parts, a, b, depth, *along_depth, reach, steps, mode, sums
+        )

@@ -3,6 +3,9 @@
 A kernel fills `out[batch, part]` with the product over that part's `depth` of the shared axis. There are
 several parts where the result is too small to keep a device busy, and a last kernel adds them in order.
 The sums are plain `+` and `*`, which wrap for integers, and are `or` and `and` for bools.
+
+With another `mode` than "store", a kernel subtracts from `out`, which has one part. For "subtract below", it
+may leave out the elements above the diagonal.
 """
 
 from __future__ import annotations
@@ -10,7 +13,7 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -21,6 +24,8 @@ from .._kernel import kernel
 from .launching import ceil_divide, reshaped, tuned_kernel
 
 _LEAST_DEPTH = 256
+
+Mode = Literal["store", "subtract", "subtract below"]
 
 product_kernel = kernel(fastmath={"contract"}, boundscheck=False, exact_work_sizes=True)
 
@@ -47,9 +52,9 @@ def _add_parts(sums: Any, out: Any) -> None:
     out[batch, element] = total
 
 
-def most_parts(a: ndarray) -> int:
+def most_parts(a: ndarray, mode: Mode) -> int:
     """One item adds the parts, which must not take longer than making them did."""
-    return min(a.shape[2] // _LEAST_DEPTH, 4 * math.isqrt(a.shape[2]))
+    return min(a.shape[2] // _LEAST_DEPTH, 4 * math.isqrt(a.shape[2])) if mode == "store" else 1
 
 
 @contextlib.contextmanager
@@ -60,7 +65,7 @@ def summed_into(out: ndarray, parts: int, is_reread: bool = False) -> Iterator[n
     """
     (batch, m, n), number = out.shape, sum_type(out)
     if parts == 1 and not (is_reread and number != out.dtype):
-        yield reshaped(out, batch, 1, m, n)
+        yield out[:, None]
         return
     sums = empty((batch, parts, m, n), number, device=out.device)
     yield sums

@@ -16,6 +16,7 @@ from .. import _native
 from .._array import ndarray
 from .._errors import CompileError
 from .._host import in_order_on_host
+from .._interop.foreign import adopted, holds_foreign_arrays
 from .._native import Device
 from .._options import Options
 from .._source import record_of
@@ -181,6 +182,17 @@ class Loop:
         inputs, self.inputs = self.inputs, ()
         if not self._is_parallel or 0 in self.iterations.counts:
             return
+        try:
+            return self._run_on(inputs, sys._getframe(1))
+        except CompileError:
+            if not holds_foreign_arrays(inputs):
+                raise
+        self._call.resident.release_all()
+        with adopted(inputs, self.iterations.device) as ours:
+            self._run_on(tuple(ours), sys._getframe(1))
+            self._call.resident.release_all()
+
+    def _run_on(self, inputs: tuple[Any, ...], frame: FrameType) -> None:
         call, site, iterations = self._call, self.site, self.iterations
         if site.carried:
             inputs = tuple(map(self._started, site.inputs, inputs))
@@ -190,7 +202,7 @@ class Loop:
         # A pndrange with no axes has one iteration.
         ready = site.region.prepare(*request) if iterations.counts else None
         if site.namesakes and ready is not None:
-            self._refuse_aliases(sys._getframe(1))
+            self._refuse_aliases(frame)
         results = call.perform(self, ready)
         if results is None:
             call.resident.release_all()

@@ -7,14 +7,14 @@ from collections.abc import Callable, Collection
 from types import FunctionType
 from typing import Any, overload
 
-from .._kernel import Kernel, Method, require_function
+from .._kernel import Kernel, Method, Picklable, require_function
 from .._options import Options, parse_options
 from .._source import record_of
 from .call import Call, Rewritten
 from .rehearsal import rehearse
 
 
-class Offloaded:
+class Offloaded(Picklable):
     """A function whose `prange` and `pndrange` loops run on a device."""
 
     __name__: str
@@ -55,9 +55,6 @@ class Offloaded:
 
     def __repr__(self) -> str:
         return f"<offloaded {self.__module__}.{self.__qualname__}>"
-
-    def __reduce__(self) -> str:
-        return self.__qualname__
 
 
 @overload

@@ -13,6 +13,8 @@ from .._array import ndarray
 from .._devices import DeviceName
 from .._dtypes import NAME_OF
 from .._errors import warn_at_caller
+from .._interop.foreign import is_foreign
+from .._interop.pyopencl import is_pyopencl_array
 from .._moving import moved_to, on_first_able
 from ._dispatch import FUNCTIONS, NotOnDevice
 
@@ -51,6 +53,10 @@ def as_array(value: Any, beside: ndarray | None = None) -> ndarray:
         return stacked
     if isinstance(value, np.ndarray) and type(value) not in (np.ndarray, np.memmap):
         raise NotOnDevice(f"a {type(value).__name__} is more than its elements")
+    if is_foreign(value):
+        return _creation.asarray(
+            value, device=None if beside is None or is_pyopencl_array(value) else beside._devices
+        )
     source = value if isinstance(value, ndarray) else np.asarray(value)
     device_dtype(source.dtype.newbyteorder("="))
     return _creation.asarray(source, device=None if beside is None else beside._devices)
@@ -162,8 +168,8 @@ def as_value_for(target: ndarray, value: Any) -> Any:
     """A device array, or a NumPy scalar, for assigning to elements of `target`."""
     if holds_arrays(value):
         return stacked_as(value, target.dtype)
-    if isinstance(value, ndarray):
-        return _castable(as_array(value), target.dtype)
+    if isinstance(value, ndarray) or is_foreign(value):
+        return _castable(as_array(value, target), target.dtype)
     if isinstance(value, np.generic):
         # Unlike np.asarray, an assignment raises if the number does not fit.
         element = np.empty((), target.dtype)

@@ -9,6 +9,7 @@ import numpy as np
 from .. import _creation as plain
 from .._array import ndarray
 from .._devices import DeviceName
+from .._interop.foreign import is_foreign
 from ._core import as_array, converted, device_dtype, filled, holds_arrays, stacked_as
 from ._dispatch import NotOnDevice, implements
 from ._views import broadcast_to, is_contiguous, order_letter
@@ -91,6 +92,11 @@ def array(
         if copy is False:
             raise ValueError("a list cannot become an array without a copy")
         object, copy = as_array(object) if dtype is None else stacked_as(object, device_dtype(dtype)), None
+    if is_foreign(object):
+        object, copy = (
+            plain.asarray(object, dtype, device=device, copy=copy),
+            False if copy is False else None,
+        )
     if not isinstance(object, ndarray):
         if subok and isinstance(object, np.ndarray) and type(object) is not np.ndarray:
             raise NotOnDevice(f"a {type(object).__name__} is more than its elements")

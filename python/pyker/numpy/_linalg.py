@@ -1,1 +1,144 @@
-"""`numpy.linalg`."""
+"""The part of `linalg` that stands on the LU and Cholesky factorisations."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.linalg import LinAlgError
+from numpy.linalg._linalg import SlogdetResult
+
+from .._algorithms import cholesky as cholesky_algorithm
+from .._algorithms import lu
+from .._array import ndarray
+from ._core import as_array, as_arrays, finished, positions, together
+from ._dispatch import implements
+from ._products import matmul
+from ._reducing import cast, inexact_dtype, moved_last
+from ._views import broadcast_to
+
+
+def _check_square(name: str, a: ndarray) -> None:
+    if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
+        raise LinAlgError(f"{name} needs square matrices, not shape {a.shape}")
+
+
+def _working_dtype(name: str, *arrays: ndarray) -> np.dtype[Any]:
+    if any(a.dtype == np.float16 for a in arrays):
+        raise TypeError(f"{name} does not take float16: convert the array to float32")
+    return np.result_type(*(inexact_dtype(a.dtype) for a in arrays))
+
+
+def _stacked(a: ndarray) -> ndarray:
+    return a.reshape(math.prod(a.shape[:-2]), *a.shape[-2:])
+
+
+def _square_stack(name: str, a: ndarray) -> ndarray:
+    _check_square(name, a)
+    return together(_stacked(cast(a, _working_dtype(name, a))))[0]
+
+
+def _identities(a: ndarray, dtype: np.dtype[Any]) -> ndarray:
+    """One matrix, stretched to the shape of `a`."""
+    return broadcast_to((positions(a.shape[-2:], (1, -1), 0, a._devices) == 0).astype(dtype), a.shape)
+
+
+def _solve_stacks(a: ndarray, b: ndarray, stack_shape: tuple[int, ...]) -> ndarray:
+    (n, columns), count = b.shape[-2:], math.prod(stack_shape)
+    if count > 1 and a.size == n * n:
+        # The one matrix is factored once, for all the right-hand sides.
+        beside = _stacked(b).transpose(1, 0, 2).reshape(1, n, count * columns)
+        return lu.solve(*together(_stacked(a), beside)).reshape(n, count, columns).transpose(1, 0, 2).copy()
+    return lu.solve(*together(*(_stacked(broadcast_to(x, stack_shape + x.shape[-2:])) for x in (a, b))))
+
+
+@implements("linalg.solve")
+def solve(a: Any, b: Any) -> ndarray:
+    a, b = as_arrays(a, b)
+    _check_square("solve", a)
+    dtype = _working_dtype("solve", a, b)
+    columns = b[:, None] if b.ndim == 1 else b
+    if b.ndim == 0 or columns.shape[-2] != a.shape[-1]:
+        raise ValueError(
+            f"solve: shapes {a.shape} and {b.shape} do not fit: "
+            f"b must be one vector of {a.shape[-1]} elements, or matrices with as many rows"
+        )
+    try:
+        stack_shape = np.broadcast_shapes(a.shape[:-2], columns.shape[:-2])
+    except ValueError:
+        raise ValueError(
+            f"solve: the leading axes of shapes {a.shape} and {b.shape} do not broadcast"
+        ) from None
+    return _solve_stacks(cast(a, dtype), cast(columns, dtype), stack_shape).reshape(
+        stack_shape + b.shape[-2:]
+    )
+
+
+@implements("linalg.inv")
+def inv(a: Any) -> ndarray:
+    a = as_array(a)
+    stack = _square_stack("inv", a)
+    return lu.solve(*together(stack, _identities(stack, stack.dtype))).reshape(a.shape)
+
+
+@implements("linalg.det")
+def det(a: Any) -> ndarray:
+    a = as_array(a)
+    return finished(lu.det(_square_stack("det", a)).reshape(a.shape[:-2]))
+
+
+@implements("linalg.slogdet")
+def slogdet(a: Any) -> SlogdetResult:
+    a = as_array(a)
+    return SlogdetResult(
+        *(finished(x.reshape(a.shape[:-2])) for x in lu.slogdet(_square_stack("slogdet", a)))
+    )
+
+
+@implements("linalg.cholesky")
+def cholesky(a: Any, /, *, upper: bool = False) -> ndarray:
+    a = as_array(a)
+    stack = _square_stack("cholesky", a)
+    factors = cholesky_algorithm.cholesky(stack.mT).mT.copy() if upper else cholesky_algorithm.cholesky(stack)
+    return factors.reshape(a.shape)
+
+
+@implements("linalg.tensorsolve")
+def tensorsolve(a: Any, b: Any, axes: Sequence[int] | None = None) -> ndarray:
+    a, b = as_arrays(a, b)
+    if axes is not None:
+        if any(axis not in range(a.ndim) for axis in axes):
+            raise ValueError(f"tensorsolve: axes must be from 0 to {a.ndim - 1}, not {axes}")
+        # Of an axis that is repeated, the last place counts.
+        a = moved_last(a, *reversed(dict.fromkeys(reversed(tuple(axes)))))
+    shape = a.shape[b.ndim - a.ndim :]
+    n = math.prod(shape)
+    if a.size != n * n:
+        raise LinAlgError(f"tensorsolve: shapes {a.shape} and {b.shape} do not make a square system")
+    return solve(a.reshape(n, n), b.reshape(b.size)).reshape(shape)
+
+
+@implements("linalg.tensorinv")
+def tensorinv(a: Any, ind: int = 2) -> ndarray:
+    a = as_array(a)
+    if ind <= 0:
+        raise ValueError(f"tensorinv: ind must be positive, not {ind}")
+    return inv(a.reshape(math.prod(a.shape[ind:]), -1)).reshape(a.shape[ind:] + a.shape[:ind])
+
+
+@implements("linalg.matrix_power")
+def matrix_power(a: Any, n: int) -> ndarray:
+    matrix = as_array(a)
+    _check_square("matrix_power", matrix)
+    n = operator.index(n)
+    if n == 0:
+        return _identities(matrix, matrix.dtype).copy()
+    result = matrix = inv(matrix) if n < 0 else matrix
+    for bit in f"{abs(n):b}"[1:]:
+        result = matmul(result, result)
+        if bit == "1":
+            result = matmul(result, matrix)
+    return result

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,9 +11,9 @@ from numpy.linalg import LinAlgError
 
 from .._array import ndarray
 from . import _ufuncs as ufuncs
-from ._core import as_array, as_arrays, finished, positions
+from ._core import as_array, as_arrays, finished
 from ._dispatch import NotOnDevice, implements
-from ._products import cross, dot, matmul, outer, trace
+from ._products import cross, dot, outer, trace
 from ._reducing import (
     Axes,
     cast,
@@ -26,7 +25,6 @@ from ._reducing import (
     widened,
 )
 from ._sums import max_, min_, sum_
-from ._views import broadcast_to
 
 
 def _vector_norm(x: ndarray, order: Any, axes: tuple[int, ...]) -> ndarray:
@@ -83,25 +81,6 @@ def vector_norm(x: Any, /, *, axis: Axes = None, keepdims: bool = False, ord: An
 @implements("linalg.matrix_norm")
 def matrix_norm(x: Any, /, *, keepdims: bool = False, ord: Any = "fro") -> ndarray:
     return norm(x, ord, (-2, -1), keepdims)
-
-
-@implements("linalg.matrix_power")
-def matrix_power(a: Any, n: int) -> ndarray:
-    matrix = as_array(a)
-    if matrix.ndim < 2 or matrix.shape[-1] != matrix.shape[-2]:
-        raise LinAlgError(f"matrix_power needs square matrices, not shape {matrix.shape}")
-    n = operator.index(n)
-    if n < 0:
-        raise NotOnDevice("a negative power needs an inverse")
-    if n == 0:
-        identity = positions(matrix.shape[-2:], (1, -1), 0, matrix._devices) == 0
-        return broadcast_to(identity, matrix.shape).astype(matrix.dtype, order="C")
-    result = matrix
-    for bit in f"{n:b}"[1:]:
-        result = matmul(result, result)
-        if bit == "1":
-            result = matmul(result, matrix)
-    return result
 
 
 def _chain_product(matrices: list[ndarray]) -> ndarray:

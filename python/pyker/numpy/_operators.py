@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._array import ndarray
+from .._interop.foreign import is_foreign
 from ._dispatch import FUNCTIONS, OURS_FOR
 from ._fallback import on_host
 from ._ufuncs import OURS
@@ -32,7 +33,7 @@ def _takes_only_numpy(other: Any) -> bool:
 
 def _has_own_rules(other: Any) -> bool:
     """Whether it is another library's, which should have its say first."""
-    if isinstance(other, ndarray | np.generic):
+    if isinstance(other, ndarray | np.generic) or is_foreign(other):
         return False
     if hasattr(type(other), "__array_ufunc__"):
         return type(other).__array_ufunc__ is not np.ndarray.__array_ufunc__

@@ -9,6 +9,7 @@ import numpy as np
 from .. import _native
 from .._array import ndarray
 from .._dtypes import NAME_OF
+from .._interop.foreign import is_foreign
 from ._core import as_array, as_mask, check_out, converted, device_dtype, filled, is_python_number, strided
 from ._dispatch import NotOnDevice
 from ._fallback import on_host
@@ -24,6 +25,8 @@ def as_operands(values: tuple[Any, ...], beside: Any = None) -> tuple[Any, ...]:
     def convert(value: Any) -> Any:
         if is_python_number(value):
             return value
+        if is_foreign(value):
+            return as_array(value, beside)
         is_subclass = isinstance(value, np.ndarray) and type(value) is not np.ndarray
         if not isinstance(value, ndarray | list | tuple) and not is_subclass and np.ndim(value) == 0:
             number = np.asarray(value)[()]

@@ -1,0 +1,43 @@
+# libpyker, its header and its CMake package.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+# The launch path is named file by file, so that the linker refuses any use of the compiler.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(pyker SHARED ${sources} ../array/views.cpp ../jit/launchable.cpp ../jit/packaged_kernel.cpp ../jit/tuner.cpp)
+add_library(pyker::pyker ALIAS pyker)
+pyker_configure(pyker)
+target_include_directories(pyker PRIVATE include)
+target_link_libraries(pyker PRIVATE pyker_runtime Threads::Threads)
+# nodelete: drivers keep callbacks into it.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(pyker PRIVATE LINKER:--version-script=${exports},--no-undefined,-z,nodelete)
+set_target_properties(pyker PROPERTIES
+  SOVERSION 1
+  LINK_DEPENDS ${exports}
+  INTERFACE_INCLUDE_DIRECTORIES $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+
+if(PYKER_PYTHON)
+  # Inside the Python package, where pyker.get_cmake_dir() looks. A wheel can hold no links.
+  set(include_folder pyker/_capi/include)
+  set(library_folder pyker/_capi/lib)
+  set(links NAMELINK_SKIP)
+  set(built_package ${PROJECT_BINARY_DIR}/python/${library_folder}/cmake/pyker)
+else()
+  set(include_folder ${CMAKE_INSTALL_INCLUDEDIR})
+  set(library_folder ${CMAKE_INSTALL_LIBDIR})
+  set(built_package ${CMAKE_CURRENT_BINARY_DIR})
+endif()
+
+install(TARGETS pyker EXPORT pyker LIBRARY DESTINATION ${library_folder} ${links} INCLUDES DESTINATION ${include_folder})
+install(FILES include/pyker.h DESTINATION ${include_folder})
+
+# The library asks nothing of its users, so the exported target is the whole of the package.
+install(EXPORT pyker NAMESPACE pyker:: FILE pykerConfig.cmake DESTINATION ${library_folder}/cmake/pyker)
+export(EXPORT pyker NAMESPACE pyker:: FILE ${built_package}/pykerConfig.cmake)
+write_basic_package_version_file(${built_package}/pykerConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${built_package}/pykerConfigVersion.cmake DESTINATION ${library_folder}/cmake/pyker)
+if(PYKER_TESTS) # TEMPORARY
+  find_package(GTest REQUIRED)
+  add_subdirectory(../tests/capi ../tests/capi)
+endif()

@@ -1,0 +1,58 @@
+// Listing and choosing devices, and waiting for them.
+#include <fmt/core.h>
+
+#include "capi/boundary.h"
+#include "capi/handles.h"
+#include "runtime/launch.h"
+
+using namespace pyker;
+using namespace pyker::capi;
+
+namespace {
+
+pyker_device_kind constant_for(runtime::DeviceKind kind) {
+  switch (kind) {
+    case runtime::DeviceKind::Gpu: return PYKER_DEVICE_GPU;
+    case runtime::DeviceKind::Cpu: return PYKER_DEVICE_CPU;
+    case runtime::DeviceKind::Accelerator: return PYKER_DEVICE_ACCELERATOR;
+    case runtime::DeviceKind::Host: break;
+  }
+  return PYKER_DEVICE_HOST;
+}
+
+}  // namespace
+
+pyker_status pyker_device_count(size_t* count) {
+  return guarded(__func__, [&] { required(count, "count") = runtime::devices().size(); });
+}
+
+pyker_status pyker_device_at(size_t index, const pyker_device** device) {
+  return make_handle(__func__, device, [&] {
+    const runtime::DeviceList& all = runtime::devices();
+    if (index >= all.size())
+      throw std::invalid_argument(
+          fmt::format("there is no device {}: the last is {}", index, all.size() - 1));
+    return handle_of(*all[index]);
+  });
+}
+
+pyker_status pyker_device_find(const char* name, const pyker_device** device) {
+  return make_handle(__func__, device, [&] {
+    return handle_of(*(name != nullptr ? runtime::find_devices({name}) : runtime::default_devices()).front());
+  });
+}
+
+pyker_status pyker_device_describe(const pyker_device* device, pyker_device_info* info) {
+  return guarded(__func__, [&] {
+    if (device == nullptr) refuse_null("device");
+    const runtime::Device& known = device_of(device);
+    write_struct(required(info, "info"), {.name = known.name.c_str(),
+                                          .label = known.label.c_str(),
+                                          .kind = constant_for(known.kind),
+                                          .has_float64 = known.has_float64,
+                                          .compute_units = known.compute_units,
+                                          .memory_bytes = known.memory_bytes});
+  });
+}
+
+pyker_status pyker_synchronize() { return guarded(__func__, runtime::synchronize); }

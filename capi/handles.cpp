@@ -1,0 +1,85 @@
+#include "capi/handles.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "abi/formula.h"
+#include "array/views.h"
+#include "capi/boundary.h"
+
+namespace pyker::capi {
+namespace {
+
+using abi::DType;
+
+// In the order of the constants, which must not follow any change to DType.
+constexpr std::array kDTypes{DType::Bool,      DType::Int8,      DType::Int16,   DType::Int32,
+                             DType::Int64,     DType::UInt8,     DType::UInt16,  DType::UInt32,
+                             DType::UInt64,    DType::Float16,   DType::Float32, DType::Float64,
+                             DType::Complex64, DType::Complex128};
+
+void require_within_limit(bool is_within) {
+  if (!is_within) throw std::invalid_argument("sizes, offsets and strides must be below 2**48");
+}
+
+bool is_small(std::int64_t number) { return number > -abi::kSizeLimit && number < abi::kSizeLimit; }
+
+}  // namespace
+
+DType read_dtype(pyker_dtype dtype) {
+  if (dtype < PYKER_BOOL || dtype >= PYKER_BOOL + std::ssize(kDTypes))
+    throw std::invalid_argument(fmt::format("{} is not a dtype", dtype));
+  return kDTypes[dtype - PYKER_BOOL];
+}
+
+pyker_dtype constant_for(DType dtype) {
+  return PYKER_BOOL + static_cast<pyker_dtype>(std::ranges::find(kDTypes, dtype) - kDTypes.begin());
+}
+
+std::vector<std::int64_t> read_shape(std::int32_t rank, const std::int64_t* shape) {
+  if (rank < 0 || rank > array::kMaxRank)
+    throw std::invalid_argument(fmt::format("rank must be from 0 to {}, not {}", array::kMaxRank, rank));
+  if (rank == 0) return {};
+  std::vector<std::int64_t> lengths(&required(shape, "shape"), shape + rank);
+  if (std::ranges::min(lengths) < 0)
+    throw std::invalid_argument(fmt::format("the shape {} has a negative length", array::to_string(lengths)));
+  return lengths;
+}
+
+abi::Layout read_layout(DType dtype, std::int64_t offset, std::int32_t rank, const std::int64_t* shape,
+                        const std::int64_t* strides) {
+  std::vector<std::int64_t> lengths = read_shape(rank, shape);
+  std::int64_t bytes = abi::size_of(dtype);
+  for (const std::int64_t length : lengths) {
+    require_within_limit(length <= (abi::kSizeLimit - 1) / bytes);
+    bytes *= std::max<std::int64_t>(length, 1);
+  }
+  abi::Layout layout = abi::Layout::contiguous(dtype, std::move(lengths));
+  require_within_limit(is_small(offset));
+  layout.offset = offset;
+  for (int axis = 0; strides != nullptr && axis < rank; ++axis) {
+    const std::int64_t steps = std::max<std::int64_t>(layout.shape[axis] - 1, 1);
+    require_within_limit(is_small(strides[axis]) && std::abs(strides[axis]) <= abi::kSizeLimit / steps);
+    layout.strides[axis] = strides[axis];
+  }
+  require_within_limit(is_small(layout.extent().end - layout.extent().begin));
+  return layout;
+}
+
+void require_view_of(const runtime::Storage& storage, const abi::Layout& layout) {
+  if (const auto [begin, end] = layout.extent(); begin < 0 || end > storage.bytes()) {
+    throw std::invalid_argument(fmt::format("the view spans the bytes from {} to {}, and the memory has {}",
+                                            begin, end, storage.bytes()));
+  }
+  if (storage.device().is_host()) return;
+  const int bytes = abi::size_of(layout.dtype);
+  const auto is_whole = [&](std::int64_t distance) { return distance % bytes == 0; };
+  if (is_whole(layout.offset) && std::ranges::all_of(layout.strides, is_whole)) return;
+  throw std::invalid_argument(
+      fmt::format("on a device, the offset and the strides of an array of {} must be multiples of {} bytes",
+                  abi::name_of(layout.dtype), bytes));
+}
+
+}  // namespace pyker::capi

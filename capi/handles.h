@@ -1,0 +1,41 @@
+// What the C API's handles and constants stand for.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "pyker.h"
+#include "runtime/array.h"
+
+/// On the host, its storage is always lent, so that a launch never moves it.
+struct pyker_array {
+  pyker::runtime::Array array;
+  /// Set if it wraps a buffer that pyker allocated, so that uses wait for the caller's queue.
+  std::shared_ptr<pyker::runtime::Sharer> sharer;
+};
+
+namespace pyker::capi {
+
+inline const runtime::Device& device_of(const pyker_device* handle) {
+  return *reinterpret_cast<const runtime::Device*>(handle);
+}
+
+inline const pyker_device* handle_of(const runtime::Device& device) {
+  return reinterpret_cast<const pyker_device*>(&device);
+}
+
+// These throw std::invalid_argument for what a caller must not give.
+
+abi::DType read_dtype(pyker_dtype dtype);
+pyker_dtype constant_for(abi::DType dtype);
+
+std::vector<std::int64_t> read_shape(std::int32_t rank, const std::int64_t* shape);
+
+/// Null strides mean C order. The result's size and extent are within the limit, so neither overflows.
+abi::Layout read_layout(abi::DType dtype, std::int64_t offset, std::int32_t rank, const std::int64_t* shape,
+                        const std::int64_t* strides);
+
+/// It lies within the storage, and in whole elements if that is on a device.
+void require_view_of(const runtime::Storage& storage, const abi::Layout& layout);
+
+}  // namespace pyker::capi

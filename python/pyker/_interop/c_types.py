@@ -1,0 +1,68 @@
+"""The types of a hand-written kernel's parameters, as its driver sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _native
+from .._annotations import OPENCL_NAMES
+from .._creation import zeros
+
+
+class CType(NamedTuple):
+    """For a struct, there is no element. The size is 0 if it is not known either."""
+
+    size: int = 0
+    element: np.dtype[Any] | None = None
+    lanes: int = 1
+
+
+def _built_in(element: str, lanes: int) -> CType:
+    return CType(np.dtype(element).itemsize * (4 if lanes == 3 else lanes), np.dtype(element), lanes)
+
+
+_BUILT_IN = {
+    f"{name}{lanes if lanes > 1 else ''}": _built_in(element, lanes)
+    for element, name in OPENCL_NAMES.items()
+    for lanes in (1, 2, 3, 4, 8, 16)
+}
+_BUILT_IN |= {f"unsigned {name}": _BUILT_IN[f"u{name}"] for name in ("char", "short", "int", "long")}
+_CANDIDATES = [name for name in _BUILT_IN if not name.startswith(("half", "unsigned"))]
+
+
+def is_opaque(name: str) -> bool:
+    return name.startswith(("image1d", "image2d", "image3d", "pipe ")) or name in ("sampler_t", "queue_t")
+
+
+def _probe_text(names: list[str], compares: bool) -> str:
+    lines = ["kernel void pyker_probe(global ulong* pyker_out) {"]
+    for row, name in enumerate(names):
+        lines.append(f"pyker_out[{2 * row}] = sizeof({name});")
+        for number, known in enumerate(_CANDIDATES if compares else (), 1):
+            test = f"if (__builtin_types_compatible_p({name}, {known})) pyker_out[{2 * row + 1}] = {number};"
+            lines.append(f"#ifdef cl_khr_fp64\n{test}\n#endif" if known.startswith("double") else test)
+    return "\n\n" + "\n".join(lines) + "\n}\n"
+
+
+def resolve_types(
+    names: Iterable[str], device: _native.Device, build_with: Callable[[str], _native.UserProgram]
+) -> dict[str, CType]:
+    """A driver gives only the name of a typedef or a struct, so a small kernel measures them."""
+    types = {name: _BUILT_IN.get(name, CType()) for name in names}
+    own = [name for name, kind in types.items() if not kind.size and name != "void" and not is_opaque(name)]
+    _native.set_trial(True)
+    try:
+        for compares in (True, False) if own else ():
+            probe = build_with(_probe_text(own, compares))
+            if probe.is_built:
+                answers = zeros((len(own), 2), np.uint64, device=device)
+                probe.launch("pyker_probe", [answers], (1, None, None))
+                for name, (size, number) in zip(own, answers.get().tolist(), strict=True):
+                    types[name] = _BUILT_IN[_CANDIDATES[number - 1]] if number else CType(size)
+                break
+    finally:
+        _native.set_trial(False)
+    return types
