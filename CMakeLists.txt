@@ -37,16 +37,10 @@ pyker_library(cli PUBLIC pyker_jit PRIVATE CLI11::CLI11)
 
 # The built-ins that are written in Python go into the compiler as text. Those of clrt serve the host as well.
 file(GLOB prelude CONFIGURE_DEPENDS frontend/prelude/*.py array/loops.py python/pyker/_clrt_*.py)
-add_custom_command(
-  OUTPUT prelude_texts.cpp
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=prelude_texts.cpp "-DSOURCES=${prelude}" -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPrelude.cmake
-  DEPENDS ${prelude} cmake/EmbedPrelude.cmake
-  VERBATIM)
-target_sources(pyker_frontend PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/prelude_texts.cpp)
+pyker_embed(frontend frontend/library/prelude.h prelude_texts ${prelude})
+pyker_embed(cli cli/source/modules.h random_texts ${PROJECT_SOURCE_DIR}/python/pyker/_philox.py)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/capi/CMakeLists.txt)
-  add_subdirectory(capi)
-endif()
+add_subdirectory(capi)
 if(PYKER_PYTHON)
   add_subdirectory(python)
   add_subdirectory(cli/clang)

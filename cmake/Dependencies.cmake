@@ -32,6 +32,11 @@ find_path(VKFFT_INCLUDE_DIR vkFFT.h)
 require(VKFFT_INCLUDE_DIR libvkfft-dev)
 set_source_files_properties(runtime/vkfft.cpp PROPERTIES COMPILE_OPTIONS "-O0;-idirafter${VKFFT_INCLUDE_DIR}")
 
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
+require(RANDOM123_INCLUDE_DIR librandom123-dev)
+add_library(random123 INTERFACE)
+target_include_directories(random123 SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
+
 # Distributions ship fmt as a shared library, and its header-only mode adds seconds to every file.
 # So its out-of-line part is compiled once, here, and pyker's files include only <fmt/core.h>.
 find_path(FMT_INCLUDE_DIR fmt/format-inl.h)

@@ -17,3 +17,14 @@ function(pyker_library folder)
   pyker_configure(pyker_${folder})
   target_link_libraries(pyker_${folder} ${ARGN})
 endfunction()
+
+# Defines the function `name`, which `header` declares in the namespace of `folder`, to return the files' texts.
+function(pyker_embed folder header name)
+  add_custom_command(
+    OUTPUT ${name}.cpp
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${name}.cpp -DHEADER=${header} -DFUNCTION=pyker::${folder}::${name}
+            "-DSOURCES=${ARGN}" -P ${PROJECT_SOURCE_DIR}/cmake/EmbedTexts.cmake
+    DEPENDS ${ARGN} cmake/EmbedTexts.cmake
+    VERBATIM)
+  target_sources(pyker_${folder} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+endfunction()

@@ -125,6 +125,9 @@ class Environment {
     return std::nullopt;
   }
 
+  /// The Namespace of `pyker.random`, which is written in the kernel language.
+  virtual Object random_module() { return {.name = "a module"}; }
+
   /// For suggestions: the names that a function can see, or the attributes of anything else.
   virtual std::vector<std::string> names_in(int /*handle*/) { return {}; }
 

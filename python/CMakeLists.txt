@@ -8,7 +8,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(_native NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 pyker_configure(_native)
-target_link_libraries(_native PRIVATE pyker_array pyker_cli)
+target_link_libraries(_native PRIVATE pyker_array pyker_cli random123)
 install(TARGETS _native LIBRARY DESTINATION pyker)
 
 # With this build folder on PYTHONPATH, `import pyker` finds the extension beside links to the sources.

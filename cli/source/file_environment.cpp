@@ -134,6 +134,11 @@ std::vector<std::string> FileEnvironment::names_in(int handle) {
   return names;
 }
 
+Object FileEnvironment::random_module() {
+  const SourceModule& module = modules_.random();
+  return {.kind = Object::Kind::Namespace, .handle = scope_at(module, module.end()), .name = "pyker.random"};
+}
+
 int FileEnvironment::scope_at(const SourceModule& module, int position) {
   const auto [entry, is_new] =
       scope_handles_.try_emplace({&module, position}, static_cast<int>(scopes_.size()));
@@ -316,7 +321,9 @@ void FileEnvironment::settle_names(ScopedExpr value) {
 
 Object FileEnvironment::import(const SourceModule& importer, const Binding& binding) {
   Object holder = library(binding.module == "cython.cimports.libc.math" ? "math" : binding.module);
-  if (!is_library_module(holder.name)) {
+  if (binding.module == "pyker.random") {
+    holder = random_module();
+  } else if (!is_library_module(holder.name)) {
     const SourceModule* module = modules_.import(importer, binding.module);
     if (module == nullptr) {
       return unsupported(fmt::format("an import from '{}'", binding.module),
@@ -344,6 +351,7 @@ std::optional<Object> FileEnvironment::attribute_of(const Object& holder, const 
 }
 
 Object FileEnvironment::library_member(const std::string& module, const std::string& name) {
+  if (module == "pyker" && name == "random") return random_module();
   // The frontend knows the libraries' constants, and their other names for types.
   const Expr access{
       .kind = Expr::Kind::Attribute, .text = name, .operands = {{.kind = Expr::Kind::Name, .text = module}}};

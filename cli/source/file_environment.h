@@ -34,6 +34,7 @@ class FileEnvironment final : public frontend::Environment {
   std::optional<Object> default_value(int function, const std::string& parameter) override;
   frontend::ClassInfo describe_class(int handle) override { return classes_.at(handle).info; }
   std::optional<frontend::Member> member(int handle, const std::string& name) override;
+  Object random_module() override;
   std::vector<std::string> names_in(int handle) override;
 
   const SourceModule& input() const { return modules_.input(); }

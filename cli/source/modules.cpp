@@ -48,7 +48,14 @@ const SourceModule* Modules::submodule(const SourceModule& package, const std::s
   return package.is_package ? find(package.folder, name) : nullptr;
 }
 
+const SourceModule& Modules::random() {
+  if (!random_)
+    random_.emplace(fs::path(), false, syntax::parse_module("pyker/_philox.py", std::string(random_texts()[0])));
+  return *random_;
+}
+
 bool Modules::may_be_patched(const SourceModule& holder, const std::string& name) const {
+  if (random_ && &holder == &*random_) return false;
   return std::ranges::any_of(loaded_, [&](const auto& entry) {
     return &entry.second != &holder && entry.second.bindings.stores_attribute(name);
   });

@@ -4,7 +4,9 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "cli/source/bindings.h"
 
@@ -32,6 +34,8 @@ class Modules {
   /// The user's module that `importer` calls `name`, which may start with dots; null if there is none.
   const SourceModule* import(const SourceModule& importer, const std::string& name);
   const SourceModule* submodule(const SourceModule& package, const std::string& name);
+  /// What kernels can use of `pyker.random`.
+  const SourceModule& random();
 
   /// Whether one of the other modules read so far may assign to `name` in `holder`.
   bool may_be_patched(const SourceModule& holder, const std::string& name) const;
@@ -46,6 +50,11 @@ class Modules {
   std::filesystem::path folder_;
   std::map<std::filesystem::path, SourceModule> loaded_;
   const SourceModule* input_ = nullptr;
+  /// Not among the loaded ones, since the user's files and it cannot assign to each other's names.
+  std::optional<SourceModule> random_;
 };
+
+/// The text of python/pyker/_philox.py. The build generates this.
+std::vector<std::string_view> random_texts();
 
 }  // namespace pyker::cli

@@ -147,7 +147,7 @@ void refuse_call(const Code& code, const std::string& name, bool is_known) {
   if (module == "pyker.clrt" && member.starts_with("atom"))
     note = "use pk.atomic, as in pk.atomic.add(a, index, value)";
   if (module == "numpy.random")
-    note = "draw the numbers outside, and pass them in an array, or write a small generator on an np.uint64";
+    note = "give each item a generator of its own: rng = pk.random.stream(seed, i)";
   code.refuse(fmt::format("a kernel cannot call '{}'", module == "builtins" ? member : name), note);
 }
 

@@ -119,6 +119,8 @@ Value attribute_of_one(Code& code, const Value& holder, const std::string& name,
         {holder}, [&](const std::vector<Value>& forms) { return numeric_attribute(code, forms[0], name); });
   }
   if (holder.is_array() || holder.is_scalar()) return numeric_attribute(code, holder, name);
+  if (holder.is_object(Object::Kind::Library) && holder.object.name == "pyker" && name == "random")
+    return code.session.value_of(code, code.session.environment.random_module(), written);
   if (holder.is_object(Object::Kind::Library) && !holder.object.name.starts_with(kExternPrefix))
     return library_value(code, holder.object.name + "." + name);
   if (holder.kind == Kind::Records) {

@@ -36,6 +36,7 @@ class RegionEnvironment final : public Environment {
   std::optional<Member> method_of(int holder, const std::string& name) override {
     return outer_.method_of(holder, name);
   }
+  Object random_module() override { return outer_.random_module(); }
   std::vector<std::string> names_in(int handle) override { return outer_.names_in(handle); }
 
  private:

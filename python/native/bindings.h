@@ -13,6 +13,7 @@ void bind_array(nb::module_& module);
 void bind_expressions(nb::module_& module);
 void bind_fft(nb::module_& module);
 void bind_blas(nb::module_& module);
+void bind_philox(nb::module_& module);
 void bind_kernel(nb::module_& module);
 void bind_package(nb::module_& module);
 void bind_region(nb::module_& module);

@@ -222,6 +222,11 @@ bool LiveEnvironment::should_promote(const std::string& path, const Value& value
   return true;
 }
 
+Object LiveEnvironment::random_module() {
+  return ask({Route::Kind::Fixed, kKernel, 0, nb::module_::import_("pyker.random")}, "@random", "pk.random")
+      .value();
+}
+
 std::vector<std::string> LiveEnvironment::names_in(int handle) {
   std::vector<std::string> names;
   for (const nb::handle name : bridge().module.attr("names_in")(reached_.at(handle).object))

@@ -48,6 +48,7 @@ class LiveEnvironment final : public frontend::Environment {
   frontend::ClassInfo describe_class(int handle) override;
   std::optional<frontend::Member> member(int handle, const std::string& name) override;
   std::optional<frontend::Member> method_of(int holder, const std::string& name) override;
+  frontend::Object random_module() override;
   std::vector<std::string> names_in(int handle) override;
   std::optional<int> number_for_log() override;
 

@@ -51,6 +51,7 @@ NB_MODULE(_native, module) {
   python::bind_expressions(module);
   python::bind_fft(module);
   python::bind_blas(module);
+  python::bind_philox(module);
   python::bind_kernel(module);
   python::bind_package(module);
   python::bind_region(module);

@@ -113,6 +113,7 @@ Step step_for(Route route, const Value& value) {
 nb::object follow(const Route& route, nb::handle from) {
   PyObject* const raw = from.ptr();
   switch (route.kind) {
+    case Route::Kind::Fixed: return route.name;
     case Route::Kind::Element: return nb::borrow(PyTuple_GET_ITEM(raw, route.index));
     case Route::Kind::Cell: {
       PyObject* const cell = PyTuple_GET_ITEM(PyFunction_GET_CLOSURE(raw), route.index);

@@ -15,6 +15,7 @@ namespace pyker::python {
 struct Route {
   enum class Kind : std::uint8_t {
     Function,        // The kernel's own.
+    Fixed,           // `name` is the object itself.
     Parameter,       // `index`
     Element,         // `index`, of a tuple
     Cell,            // `index`, in a function's closure

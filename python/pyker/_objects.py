@@ -24,6 +24,8 @@ from ._vectorize import Vectorized
 from ._vectors import Vector
 
 DTYPES = "bool, the integer types, float16 to float64, complex64 and complex128"
+# No kernel can call these, so a first compilation need not wait for their modules.
+_SLOW_TO_LOAD = "LocalMemory", "Program", "from_pyopencl", "get_cmake_dir", "random", "to_pyopencl"
 
 
 def library_objects() -> Iterator[tuple[object, str]]:
@@ -51,7 +53,7 @@ def library_objects() -> Iterator[tuple[object, str]]:
             yield value, f"numpy.{name}"
     for module in (np.linalg, package, clrt, atomic):
         for name in module.__all__:
-            if callable(value := getattr(module, name)):
+            if name not in _SLOW_TO_LOAD and callable(value := getattr(module, name)):
                 yield value, f"{module.__name__}.{name}"
 
 
@@ -136,7 +138,7 @@ def enum_parts(member: object) -> list[str]:
 def _draws_numbers(value: object) -> bool:
     """Whether it is a generator of random numbers, or a method of one."""
     module = type(getattr(value, "__self__", value) if callable(value) else value).__module__
-    return module == "random" or module.startswith("numpy.random")
+    return module in ("random", "pyker._generator") or module.startswith("numpy.random")
 
 
 def _with_article(noun: str) -> str:
@@ -172,9 +174,7 @@ def describe_unusable(value: object) -> tuple[str, str]:
     if isinstance(value, enum.Enum):
         return f"a member of the enum {kind.__name__}", "write .value after its name"
     if _draws_numbers(value):
-        advice = (
-            "draw the numbers outside, and pass them in an array, or write a small generator on an np.uint64"
-        )
+        advice = "give each item a generator of its own: rng = pk.random.stream(seed, i)"
         return "a source of random numbers", advice
     if isinstance(value, int | float):
         return name, f"convert it with {'int' if isinstance(value, int) else 'float'}()"

@@ -1,0 +1,226 @@
+"""`pk.random.Generator`: NumPy's methods, for arrays that are drawn on a device."""
+
+from __future__ import annotations
+
+import math
+import operator
+import threading
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from . import _native
+from ._algorithms import random_arrays
+from ._algorithms.launching import reshaped
+from ._algorithms.random_arrays import BITS, EXPONENTIAL, NORMAL, UNIFORM, Recipe
+from ._array import ndarray
+from ._creation import Shape, as_shape, asarray, empty
+from ._devices import DeviceName
+from ._moving import on_first_able
+from ._options import config
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+Seed: TypeAlias = "int | Sequence[int] | np.random.SeedSequence | None"
+
+
+def _float_type(dtype: DTypeLike) -> np.dtype[Any]:
+    if np.dtype(dtype) not in (np.float32, np.float64):
+        raise TypeError(f"random floats are float32 or float64, not {np.dtype(dtype)}")
+    return np.dtype(dtype)
+
+
+def _shape_for(size: Shape | None, *parameters: Any) -> tuple[int, ...]:
+    shapes = [np.shape(each) for each in parameters]
+    if size is None:
+        return np.broadcast_shapes(*shapes)
+    shape = as_shape(size)
+    if np.broadcast_shapes(shape, *shapes) != shape:
+        raise ValueError(f"the size {shape} cannot hold parameters of shapes {' and '.join(map(str, shapes))}")
+    return shape
+
+
+def _real(value: Any, name: str) -> Any:
+    """A Python float, or an array of real numbers."""
+    array = value if isinstance(value, ndarray) else np.asarray(value)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must be real numbers, not {array.dtype}")
+    return array if array.ndim else float(array)
+
+
+def _whole(value: Any) -> np.ndarray:
+    """As Python's own integers, which hold both 2**64 and -1."""
+    array = np.asarray(value)
+    if array.dtype.kind not in "biuO":
+        raise TypeError(f"the bounds of random integers must be integers, not {array.dtype}")
+    return np.asarray(np.frompyfunc(operator.index, 1, 1)(array.astype(object)), object)
+
+
+def _require_scale(scale: Any) -> None:
+    if np.any(scale < 0):
+        raise ValueError("scale < 0")
+
+
+class Generator:
+    """It draws on `device`, or else where `pk.empty` would allocate. Threads may share one."""
+
+    def __init__(self, seed: Seed = None, *, device: DeviceName | None = None) -> None:
+        self._seeds = seed if isinstance(seed, np.random.SeedSequence) else np.random.SeedSequence(seed)
+        self._key = int(self._seeds.generate_state(1, np.uint64)[0])
+        self._device = device if device is None else _native.find_devices(device)
+        self._position = 0
+        self._lock = threading.Lock()
+
+    def random(self, size: Shape | None = None, dtype: DTypeLike = np.float64, out: Any = None) -> Any:
+        """Floats from 0 up to, but not including, 1."""
+        return self._floats(UNIFORM, size, dtype, out)
+
+    def standard_normal(self, size: Shape | None = None, dtype: DTypeLike = np.float64, out: Any = None) -> Any:
+        return self._floats(NORMAL, size, dtype, out)
+
+    def standard_exponential(
+        self, size: Shape | None = None, dtype: DTypeLike = np.float64, *, out: Any = None
+    ) -> Any:
+        return self._floats(EXPONENTIAL, size, dtype, out)
+
+    def uniform(
+        self, low: Any = 0.0, high: Any = 1.0, size: Shape | None = None, dtype: DTypeLike = np.float64
+    ) -> Any:
+        low = _real(low, "low")
+        width = _real(high, "high") - low
+        if not np.all(np.isfinite(width)):
+            raise OverflowError("high - low is not finite")
+        if np.any(width < 0):
+            raise ValueError("high - low < 0")
+        return self._scaled(UNIFORM, low, width, size, dtype)
+
+    def normal(
+        self, loc: Any = 0.0, scale: Any = 1.0, size: Shape | None = None, dtype: DTypeLike = np.float64
+    ) -> Any:
+        _require_scale(scale := _real(scale, "scale"))
+        return self._scaled(NORMAL, _real(loc, "loc"), scale, size, dtype)
+
+    def exponential(self, scale: Any = 1.0, size: Shape | None = None, dtype: DTypeLike = np.float64) -> Any:
+        _require_scale(scale := _real(scale, "scale"))
+        return self._scaled(EXPONENTIAL, 0.0, scale, size, dtype)
+
+    def integers(
+        self,
+        low: Any,
+        high: Any = None,
+        size: Shape | None = None,
+        dtype: DTypeLike = np.int64,
+        endpoint: bool = False,
+    ) -> Any:
+        """From `low` up to `high`, or from 0 up to `low`. `endpoint` says whether the end may be drawn."""
+        element = np.dtype(dtype)
+        if element.kind not in "biu":
+            raise TypeError(f"random integers cannot be {element}")
+        first, end = (_whole(0), _whole(low)) if high is None else (_whole(low), _whole(high))
+        last = end if endpoint else end - 1
+        shape = _shape_for(size, first, last)
+        least, greatest = (0, 1) if element.kind == "b" else (np.iinfo(element).min, np.iinfo(element).max)
+        if np.any(first < least) or np.any(last > greatest):
+            raise ValueError(f"{'low' if np.any(first < least) else 'high'} is out of bounds for {element}")
+        if math.prod(shape) and np.any(first > last):
+            raise ValueError("low > high" if endpoint else "low >= high")
+        lows, mosts = (np.asarray(each % 2**64, np.uint64) for each in (first, last - first))
+        lows, mosts = (np.broadcast_to(each, shape).ravel() if each.ndim else each for each in (lows, mosts))
+
+        def fill(flat: ndarray, start: int) -> None:
+            random_arrays.fill_integers(flat, lows, mosts, self._key, start)
+
+        return self._drawn(None if size is None and not shape else shape, element, BITS, fill)
+
+    def permutation(self, x: Any, axis: int = 0) -> Any:
+        """A shuffled copy of an array, or of `arange(x)`."""
+        count = operator.index(x) if np.ndim(x) == 0 else np.shape(x)[axis]
+        order = self.integers(2**64, size=count, dtype=np.uint64).argsort(stable=True)
+        return order if np.ndim(x) == 0 else np.take(asarray(x, device=order.device), order, axis)
+
+    def spawn(self, n_children: int) -> list[Generator]:
+        """Independent generators, as for the workers of a cluster."""
+        with self._lock:
+            return [Generator(seeds, device=self._device) for seeds in self._seeds.spawn(n_children)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return restore, (1, self._seeds.state, self._position)
+
+    def __deepcopy__(self, memo: object = None) -> Generator:
+        copy = restore(*self.__reduce__()[1])
+        copy._device = self._device
+        return copy
+
+    __copy__ = __deepcopy__
+
+    def __repr__(self) -> str:
+        return "pyker.random.Generator(Philox4x32-10)"
+
+    def _drawn(
+        self,
+        shape: tuple[int, ...] | None,
+        dtype: np.dtype[Any],
+        recipe: Recipe,
+        fill: Callable[[ndarray, int], None],
+    ) -> Any:
+        """With no shape, one NumPy number, which the host draws."""
+        size = 1 if shape is None else math.prod(shape)
+        if shape and min(shape) < 0:
+            raise ValueError("negative dimensions are not allowed")
+        with self._lock:
+            start = self._position
+            self._position += random_arrays.blocks_for(size, recipe)
+
+        def attempt(device: DeviceName) -> ndarray:
+            flat = empty(size, dtype, device=device)
+            if size:
+                fill(flat, start)
+            return flat
+
+        if shape is None:
+            return attempt("host").get()[0]
+        flat = on_first_able(self._device or _native.devices_for(()), "a random array", attempt)
+        return reshaped(flat, *shape) if shape else flat._view((), (), 0)
+
+    def _floats(self, recipes: dict[int, Recipe], size: Shape | None, dtype: DTypeLike, out: Any = None) -> Any:
+        element = _float_type(dtype)
+        recipe = recipes[element.itemsize]
+        shape = None if size is None else as_shape(size)
+
+        def fill(flat: ndarray, start: int) -> None:
+            random_arrays.fill_floats(flat, recipe, self._key, start)
+
+        if out is None:
+            result = self._drawn(shape, element, recipe, fill)
+            return float(result) if shape is None and element == np.float64 else result
+        if not isinstance(out, ndarray | np.ndarray) or out.dtype != element:
+            raise TypeError(f"out must be an array of {element}, which is the dtype asked for")
+        if shape not in (None, out.shape):
+            raise ValueError(f"the size {shape} is not the shape of out, {out.shape}")
+        out[...] = self._drawn(out.shape, element, recipe, fill)
+        return out
+
+    def _scaled(
+        self, recipes: dict[int, Recipe], offset: Any, scale: Any, size: Shape | None, dtype: DTypeLike
+    ) -> Any:
+        shape = _shape_for(size, offset, scale)
+        standard = self._floats(recipes, None if size is None and not shape else shape, dtype)
+        offset, scale = (x if isinstance(x, float) else x.astype(_float_type(dtype)) for x in (offset, scale))
+        with config(fastmath=False):  # A fused multiply-add would give other bits.
+            return standard * scale + offset
+
+
+def default_rng(seed: Seed | Generator = None, *, device: DeviceName | None = None) -> Generator:
+    """A generator for a seed of any form that NumPy takes. With none, the system gives one."""
+    return seed if isinstance(seed, Generator) else Generator(seed, device=device)
+
+
+def restore(version: int, seeds: dict[str, Any], position: int) -> Generator:
+    """Pickles name this function, so it must stay here."""
+    if version != 1:
+        raise ValueError(f"this generator was pickled by a later pyker, in format {version}: upgrade pyker")
+    generator = Generator(np.random.SeedSequence(**seeds))
+    generator._position = position
+    return generator
