@@ -1,0 +1,355 @@
+"""Sparse matrices on a device, after `scipy.sparse`."""
+
+from __future__ import annotations
+
+import contextlib as _contextlib
+import operator as _operator
+import typing as _typing
+from typing import Any as _Any
+
+import numpy as _np
+
+from . import _native, _sparse_pattern, _sparse_sources
+from ._array import ndarray as _ndarray
+from ._creation import asarray as _asarray
+from ._creation import empty as _empty
+from ._devices import use as _use
+from ._interop.foreign import is_foreign as _is_foreign
+from .numpy import _core
+
+if _typing.TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+    from ._devices import DeviceName
+
+__all__ = ["csr_array", "issparse"]
+
+_PICKLE_FORMAT = 1
+_THROUGH_SCIPY = "use get(), which gives SciPy's matrix"
+
+
+def issparse(x: object) -> bool:
+    """Whether it is one of this module's matrices."""
+    return isinstance(x, csr_array)
+
+
+def _is_number(value: object) -> bool:
+    if isinstance(value, _ndarray | _np.ndarray | _np.generic):
+        return value.ndim == 0 and value.dtype.kind in "biufc"
+    return isinstance(value, int | float | complex)
+
+
+def _unsupported(what: str) -> _Any:
+    def refuse(self: csr_array, *arguments: object) -> _typing.NoReturn:
+        raise TypeError(f"a pyker csr_array does not support {what}: {_THROUGH_SCIPY}")
+
+    return refuse
+
+
+def _factor(value: _Any) -> _Any:
+    if not _is_number(value):
+        raise TypeError(
+            f"a pyker csr_array can be scaled only by a number, not by a {type(value).__name__}: "
+            f"use @ for a matrix product, or else {_THROUGH_SCIPY.removeprefix('use ')}"
+        )
+    return value
+
+
+class csr_array:
+    """A matrix of compressed sparse rows on a device.
+
+    It is made from a SciPy sparse array or matrix, another csr_array, a dense 2-D array, a shape,
+    `(data, indices, indptr)` or `(data, (row, col))`. Its values can be changed, but not where they lie.
+    """
+
+    __slots__ = ("__weakref__", "_data", "_pattern")
+    _data: _ndarray
+    _pattern: _sparse_pattern.Pattern
+
+    # So that dense arrays leave their operators to ours.
+    __array_ufunc__ = None
+    format = "csr"
+    ndim = 2
+
+    def __init__(
+        self,
+        arg1: _Any,
+        shape: tuple[int, int] | None = None,
+        dtype: DTypeLike | None = None,
+        copy: bool = False,
+        *,
+        device: DeviceName | None = None,
+    ) -> None:
+        shape = None if shape is None else _sparse_sources.checked_shape(shape)
+        with _contextlib.nullcontext() if device is None else _use(device):
+            if not isinstance(arg1, csr_array):
+                self._pattern, self._data = _sparse_sources.parts_of(arg1, shape, dtype, device, copy)
+                return
+            _sparse_sources.same_shape(arg1.shape, shape)
+            self._data = _sparse_sources.values_on_device(arg1._data, dtype, device, copy)
+            self._pattern = arg1._pattern
+            if self.device is not arg1.device:
+                self._pattern = _sparse_pattern.Pattern(self.shape, self.indices, self.indptr, self.device)
+
+    def _with(self, data: _ndarray, pattern: _sparse_pattern.Pattern | None = None) -> csr_array:
+        _sparse_sources.checked_dtype(data.dtype)
+        result = object.__new__(type(self))
+        result._data, result._pattern = data, pattern or self._pattern
+        return result
+
+    @property
+    def data(self) -> _ndarray:
+        """The values of the entries. They may be written to, or replaced by as many others."""
+        view: _ndarray = self._data[:]
+        return view
+
+    @data.setter
+    def data(self, values: _Any) -> None:
+        values = values if isinstance(values, _ndarray) else _asarray(values, device=self._data._devices)
+        if values.shape != (self.nnz,):
+            raise ValueError(f"data must have the shape {(self.nnz,)}, not {values.shape}")
+        self._data = _sparse_sources.values_on_device(values, None, None, copy=False)
+
+    @property
+    def indices(self) -> _ndarray:
+        """The column of each entry; read-only."""
+        view: _ndarray = self._pattern.indices[:]
+        return view
+
+    @property
+    def indptr(self) -> _ndarray:
+        """Where each row's entries start, and where the last ends; read-only."""
+        view: _ndarray = self._pattern.indptr[:]
+        return view
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._pattern.shape
+
+    @property
+    def nnz(self) -> int:
+        """The number of stored entries, with any zeros and duplicates."""
+        return self._data.size
+
+    size = nnz
+
+    @property
+    def dtype(self) -> _np.dtype[_Any]:
+        return self._data.dtype
+
+    @property
+    def device(self) -> _native.Device:
+        return self._data.device
+
+    @property
+    def has_canonical_format(self) -> bool:
+        """Whether each row's columns are sorted and distinct."""
+        return self._pattern.is_canonical
+
+    def sum_duplicates(self) -> None:
+        """Sort each row's entries, and add those that have the same column, in place."""
+        if not self.has_canonical_format:
+            rows, columns = self._pattern.entry_rows(), self._pattern.indices
+            self._pattern, self._data = _sparse_pattern.compressed(self.shape, self._data, rows, columns)
+
+    def get(self) -> _Any:
+        """A copy as a `scipy.sparse.csr_array`."""
+        try:
+            import scipy.sparse
+        except ImportError as error:
+            raise ImportError("a copy for SciPy needs SciPy: pip install scipy", name="scipy") from error
+        parts = self._data.get(), self.indices.get(), self.indptr.get()
+        return scipy.sparse.csr_array(parts, shape=self.shape)
+
+    to_scipy = get
+
+    def toarray(self) -> _ndarray:
+        """The dense matrix, on the device."""
+        height, width = self.shape
+        places = self._pattern.entry_rows() * width + self._pattern.indices
+        dense: _ndarray = _sparse_pattern.summed_at(places, self._data, height * width).reshape(height, width)
+        return dense
+
+    todense = toarray
+
+    def tocsr(self, copy: bool = False) -> csr_array:
+        return self.copy() if copy else self
+
+    def to_device(self, device: DeviceName, /) -> csr_array:
+        """This matrix if it is on `device`, or else a copy that is."""
+        target = _native.find_devices(device)[0]
+        return self if target is self.device else type(self)(self, device=target)
+
+    def copy(self) -> csr_array:
+        return self._with(self._data.copy())
+
+    def astype(self, dtype: DTypeLike, casting: str = "unsafe", copy: bool = True) -> csr_array:
+        """As in SciPy, a change of type also sums duplicates."""
+        dtype = _sparse_sources.checked_dtype(dtype)
+        if dtype == self.dtype:
+            return self.tocsr(copy)
+        result = self._with(self._data.astype(dtype, casting=casting))
+        result.sum_duplicates()
+        return result
+
+    def transpose(self, axes: tuple[int, int] | None = None, copy: bool = False) -> csr_array:
+        """A new csr_array, which is always a copy: SciPy's `transpose().tocsr()`."""
+        if axes is not None and tuple(axes) != (1, 0):
+            raise ValueError(f"axes must be None or (1, 0), not {axes}")
+        pattern, order = self._pattern.transposed
+        return self._with(_core.gather(self._data, [order]), pattern)
+
+    @property
+    def T(self) -> csr_array:
+        return self.transpose()
+
+    def conjugate(self, copy: bool = True) -> csr_array:
+        return self._with(self._data.conj()) if self.dtype.kind == "c" else self.tocsr(copy)
+
+    conj = conjugate
+
+    @property
+    def real(self) -> csr_array:
+        return self._with(self._data.real.copy())
+
+    @property
+    def imag(self) -> csr_array:
+        return self._with(self._data.imag.copy())
+
+    def diagonal(self, k: int = 0) -> _ndarray:
+        """The elements `[i, i + k]`, as a dense array."""
+        height, width = self.shape
+        k = min(max(_operator.index(k), -height), width)
+        length = min(height + min(k, 0), width - max(k, 0))
+        columns = self._pattern.indices
+        (chosen,) = (columns - self._pattern.entry_rows() == k).nonzero()
+        places, values = _core.gather(columns, [chosen]) - max(k, 0), _core.gather(self._data, [chosen])
+        return _sparse_pattern.summed_at(places, values, length)
+
+    def trace(self, offset: int = 0) -> _ndarray:
+        total: _ndarray = self.diagonal(offset).sum()
+        return total
+
+    def sum(self, axis: int | None = None, dtype: DTypeLike | None = None, out: _Any = None) -> _Any:
+        """The sum of all entries, or a dense array of the sums along an axis."""
+        if axis is None:
+            return self._data.sum(dtype=dtype, out=out)
+        rows = self if _np.lib.array_utils.normalize_axis_index(axis, 2) == 1 else self.T
+        sums = _empty(rows.shape[0], _np.empty(0, self.dtype).sum().dtype, device=self._data._devices)
+        ones = _np.ones((), sums.real.dtype)
+        ones_column = _core.strided(_asarray(ones, device=sums.device), (rows.shape[1], 1), (0, 0))
+        # Part by part, since a complex infinity times one is NaN.
+        for part in (_np.real, _np.imag) if self.dtype.kind == "c" else (_np.real,):
+            part(sums)[:] = rows._pattern.multiply(part(rows._data), ones_column)[:, 0]
+        return _core.finished(sums if dtype is None else sums.astype(dtype), out)
+
+    def _dense_operand(self, other: _Any) -> _ndarray:
+        """On the device, and with the product's dtype."""
+        if issparse(other) or _sparse_sources.is_scipy_sparse(other):
+            raise TypeError(f"pyker does not multiply two sparse matrices: {_THROUGH_SCIPY}")
+        if not isinstance(other, _ndarray):
+            if not _is_foreign(other) and _np.asarray(other).dtype.kind not in "biufc":
+                raise TypeError(f"a csr_array is multiplied by an array of numbers, not by {other!r:.60}")
+            other = _asarray(other, device=self._data._devices)
+        if other.ndim not in (1, 2):
+            raise ValueError(f"a csr_array is multiplied by an array of 1 or 2 dimensions, not {other.ndim}")
+        dtype = _np.promote_types(self.dtype, other.dtype)
+        return _asarray(other, _np.float32 if dtype == _np.float16 else dtype)
+
+    def _times(self, x: _ndarray) -> _ndarray:
+        if x.ndim == 1:
+            column: _ndarray = self._pattern.multiply(self._data, x[:, None]).reshape(-1)
+            return column
+        # A row of x is read for each entry, so its elements should be neighbours.
+        return self._pattern.multiply(self._data, x if abs(x.strides[1]) <= x.itemsize else x.copy())
+
+    def __matmul__(self, other: _Any) -> _ndarray:
+        x = self._dense_operand(other)
+        if x.shape[0] != self.shape[1]:
+            raise ValueError(f"the shapes {self.shape} and {x.shape} do not match for a product")
+        return self._times(x)
+
+    def __rmatmul__(self, other: _Any) -> _ndarray:
+        x = self._dense_operand(other)
+        if x.shape[-1] != self.shape[0]:
+            raise ValueError(f"the shapes {x.shape} and {self.shape} do not match for a product")
+        product: _ndarray = self.T._times(x.T).T
+        return product
+
+    def dot(self, other: _Any) -> _Any:
+        return self * other if _is_number(other) else self @ other
+
+    def matvec(self, x: _Any) -> _ndarray:
+        """`self @ x`. With this and the next, SciPy's solvers take the matrix as a linear operator."""
+        return self @ x
+
+    def rmatvec(self, x: _Any) -> _ndarray:
+        """The conjugate transpose times `x`."""
+        return self.T.conj(copy=False) @ x
+
+    rmatmat = rmatvec
+
+    def __mul__(self, other: _Any) -> csr_array:
+        return self._with(self._data * _factor(other))
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, other: _Any) -> csr_array:
+        """As in SciPy, real types become float64, and the reciprocal is taken first."""
+        reciprocal = 1 / _factor(other)
+        return (self if self.dtype.kind == "c" else self.astype(_np.float64, copy=False)) * reciprocal
+
+    def __imul__(self, other: _Any) -> csr_array:
+        self._data *= _factor(other)
+        return self
+
+    def __itruediv__(self, other: _Any) -> csr_array:
+        self._data *= 1.0 / _factor(other)
+        return self
+
+    def __neg__(self) -> csr_array:
+        return self._with(-self._data)
+
+    def __abs__(self) -> csr_array:
+        summed = self._with(self._data)
+        summed.sum_duplicates()
+        return summed._with(abs(summed._data))
+
+    __add__ = __radd__ = __sub__ = __rsub__ = _unsupported("addition or subtraction")
+    __rtruediv__ = _unsupported("being a divisor")
+    __pow__ = _unsupported("powers")
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _unsupported("comparisons")
+    __getitem__ = __setitem__ = _unsupported("indexing")
+    __iter__ = _unsupported("iteration")
+
+    def __bool__(self) -> bool:
+        raise ValueError("the truth of a sparse matrix is ambiguous: test nnz, or `is None`")
+
+    def __array__(self, dtype: object = None, copy: object = None) -> _typing.NoReturn:
+        raise TypeError(
+            "a pyker csr_array does not become dense by itself: use toarray(), or get() for SciPy"
+        )
+
+    if not _typing.TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            advice = "" if name.startswith("_") else f": if SciPy has it, {_THROUGH_SCIPY}"
+            raise AttributeError(f"a pyker csr_array has no attribute {name!r}{advice}", name=name, obj=self)
+
+    def __repr__(self) -> str:
+        return f"<csr_array of {self.dtype}, shape {self.shape}, {self.nnz} entries, on {self.device.name}>"
+
+    def __reduce__(self) -> tuple[_Any, ...]:
+        return _restore, (_PICKLE_FORMAT, self.shape, self._data.get(), self.indices.get(), self.indptr.get())
+
+    def __deepcopy__(self, memo: object = None) -> csr_array:
+        return self.copy()
+
+    __copy__ = __deepcopy__
+
+
+def _restore(version: int, *stored: _Any) -> csr_array:
+    """Pickles name this function, so it must stay here."""
+    if version != _PICKLE_FORMAT:
+        raise ValueError(f"this matrix was pickled by a later pyker, in format {version}: upgrade pyker")
+    return csr_array(stored[1:], shape=stored[0])
