@@ -32,13 +32,21 @@ _DLPACK_CPU, _DLPACK_CUDA, _DLPACK_OPENCL = 1, 2, 4
 _FEW_BYTES = 1 << 20
 
 
+def _dask_chunks() -> ModuleType:
+    from ._interop import dask_chunks
+
+    return dask_chunks
+
+
 class ndarray(_native.Array):
     """A NumPy array on a device. `pk.asarray` and the functions of `pyker.numpy` make one."""
 
     __module__ = "pyker"
-    __slots__ = ("__weakref__", "_owner")
+    __slots__ = ("__weakref__", "_failure", "_owner")
     # Set only for a field: its records, weakly, and its name.
     _owner: tuple[Callable[[], ndarray | None], str]
+    # Set only on a worker of Dask's: why it could not be pickled.
+    _failure: Exception
     __array_priority__ = 1.0
 
     def __init__(self, *args: object, **kwargs: object) -> None:
@@ -197,7 +205,21 @@ class ndarray(_native.Array):
     def __reduce__(self) -> tuple[Any, ...]:
         from ._creation import restore
 
-        return restore, (1, self.get(), self._stands_for_scalar())
+        if hasattr(self, "_failure"):
+            raise self._failure
+        try:
+            return restore, (1, self.get(), self._stands_for_scalar())
+        except Exception as error:
+            # Dask tries again with other picklers, and a kernel's error is raised only once.
+            if _dask_chunks().is_in_worker() and not isinstance(error, MemoryError):
+                self._failure = error
+            raise
+
+    def __sizeof__(self) -> int:
+        return int(_dask_chunks().size_of(self))
+
+    def __dask_tokenize__(self) -> object:
+        return _dask_chunks().token_of(self)
 
     def __deepcopy__(self, memo: object = None) -> ndarray:
         from ._creation import asarray
@@ -218,6 +240,8 @@ class ndarray(_native.Array):
         shape = property(_native.Array.shape.fget, method("set_shape"))
 
         def __getattr__(self, name: str) -> Any:
+            if name == "_meta":  # Dask asks this of whatever is to become a chunk.
+                _dask_chunks().register()
             if name.startswith("_"):
                 advice = ": pass its get(), a NumPy copy" if name == "__array_interface__" else ""
                 raise AttributeError(f"pk.ndarray has no attribute {name!r}{advice}", name=name, obj=self)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copyreg
 import functools
+import operator
 import sys
 from collections.abc import Callable, Collection, Sequence
 from types import FunctionType
@@ -35,6 +37,16 @@ def _reduce(decorated: object, protocol: object) -> str | tuple[Any, ...]:
     return reduce_decorated(decorated, sys._getframe(1).f_globals.get("__name__", ""))
 
 
+def _reduce_handle(handle: object) -> tuple[Any, ...]:
+    from ._pickling import reduce_handle
+
+    return reduce_handle(handle)
+
+
+for _kind in _native.Device, _native.Stream, _native.Event, _native.PackagedKernel:
+    copyreg.pickle(_kind, _reduce_handle)
+
+
 def _itself(decorated: _Decorated, memo: object = None) -> _Decorated:
     return decorated
 
@@ -58,15 +70,17 @@ class Kernel(_native.Kernel):
     __wrapped__: Callable[..., Any]
 
     def __init__(self, function: FunctionType, options: Options) -> None:
+        annotations = read_annotations(function, parameter_names(function))
         super().__init__(
             function,
             record_of(function).specialisations,
-            read_annotations(function, parameter_names(function)),
+            annotations,
             make_bindings(function, self._work_sizes(function)),
             *options,
         )
         functools.update_wrapper(self, function, updated=())
         self._function = function
+        self._annotations = annotations
         self._options = options
 
     _work_sizes = staticmethod(bound_values)
@@ -109,6 +123,9 @@ class Method:
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
         return self._kernel.explain(self._instance, *args, **kwargs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.methodcaller("__get__", self._instance), (self._kernel,)
 
 
 class Task(Kernel):

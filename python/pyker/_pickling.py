@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import importlib.util
 import io
@@ -11,70 +12,115 @@ import sys
 from types import CodeType, FunctionType
 from typing import Any
 
-from ._annotations import read_annotations
+import numpy as np
+
+from . import _native
+from ._annotations import Annotation
 from ._binding import make_binding
 from ._interop.externs import Extern
 from ._kernel import Kernel, Task, bound_values, copy_of
 from ._offload import Offloaded
 from ._options import Options
 from ._scopes import parameter_names
-from ._source import find_source, offer_text
+from ._signatures import Signature
+from ._source import adopt_text, matching_text
 from ._vectorize import Vectorized
 
-_DECORATED = Kernel, Offloaded, Vectorized, Extern
+_FORMAT = 1
+# A task is a kernel too, so it comes first.
+_KINDS: dict[str, Any] = {
+    "task": Task,
+    "kernel": Kernel,
+    "offload": Offloaded,
+    "vectorize": Vectorized,
+    "extern": Extern,
+}
+_REFUSALS = {
+    _native.Stream: "a pk.Queue belongs to one process: make another where it is needed",
+    _native.Event: "a pk.Event belongs to one process: wait for it instead",
+    _native.PackagedKernel: "pass the launcher from its package, or call pk.load_package where it is needed",
+}
 
 
-def _check_version(version: int) -> None:
-    if version != 1:
-        raise ValueError(f"this function was pickled by a later pyker, in format {version}: upgrade pyker")
+def _check_format(number: int, what: str) -> None:
+    if number != _FORMAT:
+        raise ValueError(f"this {what} was pickled by a later pyker, in format {number}: upgrade pyker")
 
 
-def _is_importable(decorated: Any) -> bool:
-    found: Any = sys.modules.get(decorated.__module__)
-    for name in decorated.__qualname__.split("."):
+def _is_importable(function: Any) -> bool:
+    found: Any = sys.modules.get(function.__module__)
+    for name in function.__qualname__.split("."):
         found = getattr(found, name, None)
-    return found is decorated
+    return found is function
 
 
-def _goes_by_value(module: str) -> bool:
+def _goes_by_value(function: Any) -> bool:
     """As cloudpickle decides for a plain function."""
     import cloudpickle
 
-    listed = cloudpickle.list_registry_pickle_by_value()
-    return module == "__main__" or any(f"{module}.".startswith(f"{each}.") for each in listed)
+    module = function.__module__
+    is_listed = any(
+        f"{module}.".startswith(f"{each}.") for each in cloudpickle.list_registry_pickle_by_value()
+    )
+    return module == "__main__" or is_listed or not _is_importable(function)
 
 
-def _standing_alone(function: FunctionType) -> FunctionType:
-    """A copy whose annotations and bindings are no text, whose names would be missing from its globals."""
-    copy, names = copy_of(function), parameter_names(function)
-    annotations = zip(names, read_annotations(function, names), strict=True)
-    copy.__annotations__ = {name: each for name, each in annotations if each is not None}
-    bound = {
-        name: make_binding(function, name, value).value for name, value in bound_values(function).items()
-    }
-    vars(copy).update(_pyker_bound=bound)
+def _function_of(decorated: Any) -> FunctionType:
+    """A copy, unless it goes by name: in a cycle, the original could be only half loaded when it is used."""
+    function: FunctionType = decorated.__wrapped__
+    if not _goes_by_value(function):
+        return function
+    copy = copy_of(function)
+    if isinstance(decorated, Kernel):
+        # The names in a postponed annotation would be missing from the new globals.
+        annotations = zip(parameter_names(function), decorated._annotations, strict=True)
+        copy.__annotations__ = {name: each for name, each in annotations if each is not None}
     return copy
+
+
+def _settings_of(decorated: Any) -> dict[str, Any]:
+    if isinstance(decorated, Extern):
+        return {"declaration": decorated._declaration}
+    if isinstance(decorated, Vectorized):
+        signatures, options, identity, reorder = decorated._settings
+        types = [[[dtype.name for dtype in side] for side in each] for each in signatures]
+        return {"options": tuple(options), "signatures": types, "identity": identity, "reorder": reorder}
+    # Nothing calls these. They bring along the globals that the strings of @bind use.
+    function = decorated._function
+    sizes = [make_binding(function, name, value).value for name, value in bound_values(function).items()]
+    return {"options": tuple(decorated._options), "sizes": sizes}
+
+
+def _bytes_of(code: CodeType) -> bytes:
+    """`marshal` marks what has other references, so only a fresh copy always gives the same bytes."""
+    return marshal.dumps(marshal.loads(marshal.dumps(code)))
 
 
 def _dumps(decorated: Any) -> bytes:
     import cloudpickle
 
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-        def __init__(self, file: io.BytesIO) -> None:
-            super().__init__(file)
-            self.texts: dict[str, str] = {}
+    # For each code object that is about to be written, its text and whether that is trusted.
+    texts: dict[int, tuple[str, bool]] = {}
 
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, value: Any) -> Any:
-            if isinstance(value, _DECORATED) and (
-                not _is_importable(value) or _goes_by_value(value.__module__)
-            ):
-                return rebuild, _parts_of(value)
-            if isinstance(value, CodeType):
-                return restore_code, (marshal.dumps(value), self.texts.get(value.co_filename, ""))
+            kind = next((name for name, each in _KINDS.items() if issubclass(type(value), each)), None)
+            if kind and _goes_by_value(value):
+                # In two steps, since the function may refer to its decorated self.
+                return blank, (kind,), (_function_of(value), _settings_of(value)), None, None, fill
+            if kind:
+                return value.__qualname__
+            if type(value) is CodeType:
+                text = texts.get(id(value), ("", False))
+                return restore_code, (importlib.util.MAGIC_NUMBER, _bytes_of(value), *text)
+            if type(value) is Annotation:
+                return restore_annotation, (value._asdict(),)
+            if value is dataclasses.MISSING:
+                return getattr, (dataclasses, "MISSING")
             reduced = super().reducer_override(value)
-            if isinstance(value, FunctionType) and reduced is not NotImplemented:
-                source = find_source(value)
-                self.texts[source.path] = source.text or self.texts.get(source.path, "")
+            if type(value) is FunctionType and reduced is not NotImplemented:
+                found = matching_text(value)
+                texts[id(value.__code__)] = (found.text, found.is_trusted) if found else ("", False)
             return reduced
 
     file = io.BytesIO()
@@ -82,56 +128,74 @@ def _dumps(decorated: Any) -> bytes:
     return file.getvalue()
 
 
-def _parts_of(decorated: Any) -> tuple[Any, ...]:
-    if isinstance(decorated, Kernel):
-        kind = "task" if isinstance(decorated, Task) else "kernel"
-        return kind, _standing_alone(decorated._function), tuple(decorated._options)
-    if isinstance(decorated, Offloaded):
-        return "offload", decorated._function, tuple(decorated._options)
-    if isinstance(decorated, Extern):
-        return "extern", decorated._function, decorated._declaration
-    signatures, options, identity, reorder = decorated._settings
-    return "vectorize", decorated.__wrapped__, (signatures, tuple(options), identity, reorder)
-
-
 def reduce_decorated(decorated: Any, pickler_module: str) -> str | tuple[Any, ...]:
     """By name wherever a plain function would go by name with that pickler."""
     has_cloudpickle = importlib.util.find_spec("cloudpickle") is not None
     if _is_importable(decorated):
-        if not (has_cloudpickle and "cloudpickle" in pickler_module and _goes_by_value(decorated.__module__)):
+        if not (has_cloudpickle and "cloudpickle" in pickler_module and _goes_by_value(decorated)):
             return str(decorated.__qualname__)
     elif not has_cloudpickle:
         raise pickle.PicklingError(
             f"{decorated!r} cannot be imported, so pickling it needs: pip install cloudpickle"
         )
-    return restore, (1, importlib.util.MAGIC_NUMBER, _dumps(decorated))
+    return restore, (_FORMAT, _dumps(decorated))
 
 
-# Pickles name the three functions below, so they must stay here.
+def reduce_handle(handle: Any) -> tuple[Any, ...]:
+    """For an object of the extension's."""
+    if not isinstance(handle, _native.Device):
+        raise TypeError(f"cannot pickle {type(handle).__name__}: {_REFUSALS[type(handle)]}")
+    label: str = handle._label  # type: ignore[attr-defined]
+    if "@" in label:
+        raise TypeError(f"cannot pickle {handle!r}: it is in a context of this process's PyOpenCL")
+    whole, _, cores = label.partition("/")
+    return restore_device, (_FORMAT, whole, handle.compute_units if cores else None)
 
 
-def restore(version: int, python: bytes, payload: bytes) -> Any:
-    _check_version(version)
+# Pickles name the functions below, so they must stay here and go on taking these arguments.
+
+
+def restore(number: int, payload: bytes) -> Any:
+    _check_format(number, "function")
+    return pickle.loads(payload)
+
+
+def restore_device(number: int, name: str, cores: int | None) -> _native.Device:
+    _check_format(number, "device")
+    (device,) = _native.find_devices(name)
+    return device if cores is None else device.partition(cores)
+
+
+@functools.lru_cache(maxsize=1024)
+def restore_code(python: bytes, bytecode: bytes, text: str, is_trusted: bool) -> CodeType:
+    """Compiled kernels are filed by code object, so each task of a cluster must get the same one."""
     if python != importlib.util.MAGIC_NUMBER:
         raise pickle.UnpicklingError(
             "this function was pickled with its bytecode, by another version of Python"
         )
-    return pickle.loads(payload)
-
-
-@functools.lru_cache(maxsize=1024)
-def restore_code(bytecode: bytes, text: str) -> CodeType:
-    """Compiled kernels are filed by code object, so each task of a cluster must get the same one."""
     code: CodeType = marshal.loads(bytecode)
     if text:
-        offer_text(code, text)
+        adopt_text(code, text, is_trusted)
     return code
 
 
-def rebuild(kind: str, function: FunctionType, settings: Any) -> Any:
-    if kind == "extern":
-        return Extern(function, settings)
-    if kind == "vectorize":
-        signatures, options, identity, reorder = settings
-        return Vectorized(function, signatures, Options(*options), identity, reorder)
-    return {"kernel": Kernel, "task": Task, "offload": Offloaded}[kind](function, Options(*settings))
+def restore_annotation(fields: dict[str, Any]) -> Annotation:
+    return Annotation(**fields)
+
+
+def blank(kind: str) -> Any:
+    return _KINDS[kind].__new__(_KINDS[kind])
+
+
+def fill(decorated: Any, state: tuple[FunctionType, dict[str, Any]]) -> None:
+    function, settings = state
+    if isinstance(decorated, Extern):
+        arguments = [settings["declaration"]]
+    elif isinstance(decorated, Vectorized):
+        signatures = [
+            Signature(*(tuple(map(np.dtype, side)) for side in each)) for each in settings["signatures"]
+        ]
+        arguments = [signatures, Options(*settings["options"]), settings["identity"], settings["reorder"]]
+    else:
+        arguments = [Options(*settings["options"])]
+    decorated.__init__(function, *arguments)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import re
 import weakref
 from collections.abc import Iterator
 from types import CodeType, FunctionType
@@ -15,41 +16,39 @@ from ._source_match import Definition, Text
 from ._source_places import is_cell, last_resorts, read_file, read_lines
 
 _VERSIONS_KEPT = 4
+# The names of `from_source` and the prompt. Code from a pickle can have one that means another text here.
+_NUMBERED = re.compile(r"<(?!ipython-).*-\d+>")
 
 # The versions of each file that have been seen, newest first. A helper that is first used after its file was
 # edited can still be compiled if a kernel in that file was decorated before.
 _versions: dict[str, list[Text]] = {}
 
 
-# The texts that came in pickles, with the code that each is for.
-_offered: weakref.WeakKeyDictionary[CodeType, Text] = weakref.WeakKeyDictionary()
-
-
-def offer_text(code: CodeType, text: str) -> None:
-    _offered.update(dict.fromkeys(code_objects(code), Text(text)))
+def _remember(path: str, text: str) -> Text:
+    versions = _versions.get(path, [])
+    newest = next((old for old in versions if old.text == text), None) or Text(text)
+    _versions[path] = [newest, *(old for old in versions if old is not newest)][:_VERSIONS_KEPT]
+    return newest
 
 
 def _capture(function: FunctionType) -> list[Text]:
     path = function.__code__.co_filename
-    versions = _versions.get(path, [])
     text = read_file(function)
     if text is not None:
-        newest = next((old for old in versions if old.text == text), None) or Text(text)
-        versions = _versions[path] = [newest, *(old for old in versions if old is not newest)][
-            :_VERSIONS_KEPT
-        ]
+        _remember(path, text)
+    versions = _versions.get(path, [])
     if (text is None or is_cell(path)) and (lines := read_lines(function)):
         # An archive's loader leaves entries that look like cells, but its file can change.
         is_trusted = is_cell(path) and path != function.__globals__.get("__file__")
-        return [*versions, Text(lines, is_trusted)]
+        return [*versions, Text(lines, is_trusted and not _NUMBERED.fullmatch(path))]
     return versions
 
 
 class Record:
     """All that is kept for one code object."""
 
-    def __init__(self, function: FunctionType) -> None:
-        self.texts = _capture(function)
+    def __init__(self, texts: list[Text]) -> None:
+        self.texts = texts
         self.specialisations = _native.Specialisations()
         # What @offload has made of it.
         self.offloaded: Any = None
@@ -59,12 +58,24 @@ class Record:
 _records: dict[int, tuple[weakref.ref[CodeType], Record]] = {}
 
 
+def _enter(code: CodeType, texts: list[Text]) -> None:
+    forget = functools.partial(_records.pop, id(code))
+    _records.setdefault(id(code), (weakref.ref(code, forget), Record(texts)))
+
+
+def adopt_text(code: CodeType, text: str, is_trusted: bool) -> None:
+    """For code that came in a pickle with its file's text. That file's other functions may use it too."""
+    checked = _remember(code.co_filename, text)
+    texts = [Text(text, True) if is_trusted else checked]
+    for part in code_objects(code):
+        _enter(part, texts)
+
+
 def record_of(function: FunctionType) -> Record:
     """The first call for a code object captures its source."""
     code = function.__code__
     if id(code) not in _records:
-        forget = functools.partial(_records.pop, id(code))
-        _records.setdefault(id(code), (weakref.ref(code, forget), Record(function)))
+        _enter(code, _capture(function))
     return _records[id(code)][1]
 
 
@@ -81,8 +92,6 @@ class Source(NamedTuple):
 
 def _candidates(function: FunctionType) -> Iterator[Text]:
     yield from record_of(function).texts
-    if function.__code__ in _offered:
-        yield _offered[function.__code__]
     yield from _capture(function)
     word = function.__code__.co_name.strip("<>")
     yield from (Text(text) for text in last_resorts(function) if word in text or not text.isascii())
@@ -132,3 +141,8 @@ def find_source(function: FunctionType) -> Source:
         problem=f"the source of '{code.co_name}' is not available",
         advice="define it in a file or a notebook, or pass its text to pk.from_source(text)",
     )
+
+
+def matching_text(function: FunctionType) -> Text | None:
+    """The version of its file or cell that the function was compiled from."""
+    return None if find_source(function).problem else record_of(function).texts[0]

@@ -150,3 +150,8 @@ class Submodule(ModuleType):
 
     def __dir__(self) -> list[str]:
         return names_in(self._name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import pkgutil
+
+        return pkgutil.resolve_name, (f"pyker.numpy:{self._name}",)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._array import ndarray
+from .._interop.dask_chunks import dask_array_among
 from .._interop.foreign import is_foreign
 from ._dispatch import FUNCTIONS, OURS_FOR
 from ._fallback import on_host
@@ -40,6 +41,12 @@ def _has_own_rules(other: Any) -> bool:
     return bool(getattr(other, "__array_priority__", 0) > ndarray.__array_priority__)
 
 
+def _ask_dask_again(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    """Dask refuses an array whose class it has not been told of, and Python asks nobody twice."""
+    lazy = dask_array_among(inputs)
+    return NotImplemented if lazy is None else lazy.__array_ufunc__(ufunc, method, *inputs, **options)
+
+
 def _short_cut(base: Any, exponent: Any) -> Any:
     if type(base) is not ndarray or type(exponent) not in (int, float) or exponent not in _POWERS:
         return None
@@ -56,7 +63,7 @@ def binary(name: str, left: Any, right: Any, other: Any) -> Any:
             reason = f"a {type(other).__name__} has its own arithmetic"
             return on_host(name, _OPERATORS[name], (left, right), {}, reason)
         if _has_own_rules(other):
-            return NotImplemented
+            return _ask_dask_again(getattr(np, name), "__call__", (left, right), {})
         # A scalar repeats a sequence, as Python's numbers do.
         is_repeat = name == "multiply" and isinstance(other, list | tuple | str | bytes)
         if is_repeat and (left if other is right else right)._stands_for_scalar():
@@ -82,7 +89,7 @@ def array_ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], options:
     if any(
         hasattr(type(x), "__array_ufunc__") and _has_own_rules(x) for x in (*inputs, *options.get("out", ()))
     ):
-        return NotImplemented
+        return _ask_dask_again(theirs, method, inputs, options)
     if theirs in OURS:
         return getattr(OURS[theirs], method)(*inputs, **options)
     if method == "__call__" and theirs in OURS_FOR:
@@ -94,7 +101,8 @@ def array_ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], options:
 
 def array_function(theirs: Any, types: Any, args: Any, kwargs: Any) -> Any:
     if not all(issubclass(kind, ndarray | np.ndarray) for kind in types):
-        return NotImplemented
+        lazy = dask_array_among([*args, *kwargs.values()])
+        return NotImplemented if lazy is None else lazy.__array_function__(theirs, types, args, kwargs)
     if theirs in OURS_FOR:
         return OURS_FOR[theirs](*args, **kwargs)
     name = f"{theirs.__module__}.{theirs.__name__}".removeprefix("numpy.")
