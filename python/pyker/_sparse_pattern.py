@@ -60,7 +60,7 @@ class Pattern:
         return bool(((self.indices[1:] > self.indices[:-1]) | (rows[1:] > rows[:-1])).all())
 
     def multiply(self, data: ndarray, x: ndarray) -> ndarray:
-        """The product of these entries with a 2-D array that has the result's dtype."""
+        """The product of these entries with a vector or a matrix that has the result's dtype."""
 
         def move(device: Device) -> list[ndarray]:
             return moved_to(device, (data, x, self.indices, self.indptr))

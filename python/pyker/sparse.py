@@ -236,11 +236,10 @@ class csr_array:
             return self._data.sum(dtype=dtype, out=out)
         rows = self if _np.lib.array_utils.normalize_axis_index(axis, 2) == 1 else self.T
         sums = _empty(rows.shape[0], _np.empty(0, self.dtype).sum().dtype, device=self._data._devices)
-        ones = _np.ones((), sums.real.dtype)
-        ones_column = _core.strided(_asarray(ones, device=sums.device), (rows.shape[1], 1), (0, 0))
+        ones = _core.strided(_asarray(1, sums.real.dtype, device=sums.device), rows.shape[1:], (0,))
         # Part by part, since a complex infinity times one is NaN.
         for part in (_np.real, _np.imag) if self.dtype.kind == "c" else (_np.real,):
-            part(sums)[:] = rows._pattern.multiply(part(rows._data), ones_column)[:, 0]
+            part(sums)[:] = rows._pattern.multiply(part(rows._data), ones)
         return _core.finished(sums if dtype is None else sums.astype(dtype), out)
 
     def _dense_operand(self, other: _Any) -> _ndarray:
@@ -258,7 +257,9 @@ class csr_array:
 
     def _times(self, x: _ndarray) -> _ndarray:
         if x.ndim == 1:
-            column: _ndarray = self._pattern.multiply(self._data, x[:, None]).reshape(-1)
+            return self._pattern.multiply(self._data, x)
+        if x.shape[1] == 1:
+            column: _ndarray = self._times(x[:, 0])[:, None]
             return column
         # A row of x is read for each entry, so its elements should be neighbours.
         return self._pattern.multiply(self._data, x if abs(x.strides[1]) <= x.itemsize else x.copy())

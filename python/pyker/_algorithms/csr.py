@@ -1,4 +1,4 @@
-"""Products of a CSR matrix with the columns of a dense one. The kernels trust the indices."""
+"""Products of a CSR matrix with a vector or a dense matrix. The kernels trust the indices."""
 
 from __future__ import annotations
 
@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from .. import clrt
-from .._annotations import const
 from .._array import ndarray
 from .._creation import empty, zeros
 from .._moving import moves_on
 from .compaction import flat_nonzero
-from .csr_gpu import TILE, Tiling, cut_into_tiles, multiply_tiles, unsigned
+from .csr_gpu import TILE, Tiling, column_of, cut_into_tiles, multiply_tiles, unsigned, width_of
 from .launching import (
     GROUP,
     busy_groups,
@@ -82,12 +81,12 @@ def _first_row(indptr: Any, part: int) -> int:
 
 
 @exact_kernel
-def _multiply_runs(data: Any, indices: Any, indptr: Any, x: Any, is_vector: const, out: Any) -> None:
+def _multiply_runs(data: Any, indices: Any, indptr: Any, x: Any, out: Any) -> None:
     """An item takes a run of rows, and adds in the order of their entries."""
     part, number = clrt.get_global_id(0), out.dtype.type
     for row in range(_first_row(indptr, part), _first_row(indptr, part + 1)):
-        if is_vector:
-            out[row, 0] = _row_product(data, indices, indptr[row], indptr[row + 1], x[:, 0])
+        if x.ndim == 1:
+            out[row] = _row_product(data, indices, indptr[row], indptr[row + 1], x)
         else:
             for column in range(out.shape[1]):
                 out[row, column] = 0
@@ -99,13 +98,14 @@ def _multiply_runs(data: Any, indices: Any, indptr: Any, x: Any, is_vector: cons
 
 @exact_kernel
 def _multiply_elements(data: Any, indices: Any, indptr: Any, x: Any, out: Any) -> None:
-    row, column = divmod(clrt.get_global_id(0), out.shape[1])
+    row, column = divmod(clrt.get_global_id(0), width_of(out))
     if row < len(out):
-        out[row, column] = _row_product(data, indices, indptr[row], indptr[row + 1], x[:, column])
+        total = _row_product(data, indices, indptr[row], indptr[row + 1], column_of(x, column))
+        column_of(out, column)[row] = total
 
 
 def _multiply_on_gpu(data: ndarray, indices: ndarray, rows: Rows, x: ndarray, out: ndarray) -> None:
-    device, width = out.device, out.shape[1]
+    device, width = out.device, width_of(out)
     is_even = rows.longest * _ITEMS_IN_FLIGHT <= rows.entries * width or rows.longest <= GROUP
     if rows.longest <= _SHORT_ON_GPU or (width >= _WIDE_ON_GPU and is_even):
         groups = ceil_divide(out.size, GROUP)
@@ -114,25 +114,26 @@ def _multiply_on_gpu(data: ndarray, indices: ndarray, rows: Rows, x: ndarray, ou
         multiply_tiles(data, indices, rows.indptr, rows.tiling, rows.longest, x, out)
     else:
         numbers, filled = rows.filled
-        sums = empty((filled.count, width), out.dtype, device=device)
+        sums = empty((filled.count, *out.shape[1:]), out.dtype, device=device)
         multiply_tiles(data, indices, filled.indptr, filled.tiling, rows.longest, x, sums)
         out._clear()
         for column in range(width):
-            scatter(out[:, column], numbers, sums[:, column], True)
+            scatter(column_of(out, column), numbers, column_of(sums, column), True)
 
 
 def _multiply_on_host(data: Any, indices: Any, indptr: Any, x: Any, out: Any) -> None:
     filled = np.flatnonzero(indptr[1:] > indptr[:-1])
     starts, out[...] = indptr[filled], 0
     with np.errstate(all="ignore"):
-        for column in range(out.shape[1]):
-            out[filled, column] += np.add.reduceat(data * x[indices, column], starts, dtype=out.dtype)
+        for column in range(width_of(out)):
+            products = data * column_of(x, column)[indices]
+            column_of(out, column)[filled] += np.add.reduceat(products, starts, dtype=out.dtype)
 
 
 @moves_on
 def sparse_product(data: ndarray, indices: ndarray, rows: Rows, x: ndarray) -> ndarray:
-    """`x` is 2-D, and has the result's dtype. On a GPU, the first product with these rows waits."""
-    device, shape = data.device, (rows.count, x.shape[1])
+    """`x` has the result's dtype. On a GPU, the first product with these rows waits."""
+    device, shape = data.device, (rows.count, *x.shape[1:])
     if data.size == 0 or x.size == 0:
         return zeros(shape, x.dtype, device=device)
     out = empty(shape, x.dtype, device=device)
@@ -141,6 +142,6 @@ def sparse_product(data: ndarray, indices: ndarray, rows: Rows, x: ndarray) -> n
     elif wants_gpu_form(device):
         _multiply_on_gpu(data, indices, rows, x, out)
     else:
-        items = min(ceil_divide(data.size * shape[1] + out.size, _CPU_RUN), 4 * busy_groups(device))
-        launch_items(_multiply_runs, device, items, data, indices, rows.indptr, x, shape[1] == 1, out)
+        items = min(ceil_divide(data.size * width_of(x) + out.size, _CPU_RUN), 4 * busy_groups(device))
+        launch_items(_multiply_runs, device, items, data, indices, rows.indptr, x, out)
     return out

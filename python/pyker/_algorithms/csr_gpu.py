@@ -37,6 +37,15 @@ def unsigned(index: Any) -> Any:
     return np.uint32(index) if isinstance(index, np.int32) else np.uint64(index)
 
 
+def width_of(dense: Any) -> int:
+    """A vector counts as one column. Its kernels are built apart, with no strides or divisions."""
+    return 1 if dense.ndim == 1 else int(dense.shape[1])
+
+
+def column_of(dense: Any, column: int) -> Any:
+    return dense if dense.ndim == 1 else dense[:, column]
+
+
 @tuned_kernel
 def _mark_rows(indptr: Any, first_rows: Any, row_starts: Any) -> None:
     row = clrt.get_global_id(0)
@@ -69,8 +78,11 @@ def _stage_products(data: Any, indices: Any, x: Any, base: int, products: Any) -
         for j in range(_CHUNK):
             k = min(base + j * GROUP + lane, len(data) - 1)
             columns[j], values[j] = indices[k], data[k]
+    factors = private_array(_CHUNK, x.dtype)
     for j in range(_CHUNK):
-        products[j * GROUP + lane] = number(values[j]) * x[unsigned(columns[j])]
+        factors[j] = x[unsigned(columns[j])]
+    for j in range(_CHUNK):
+        products[j * GROUP + lane] = number(values[j]) * factors[j]
 
 
 def _scan_chunk(row_starts: Any, sums: Any) -> None:
@@ -83,10 +95,10 @@ def _scan_chunk(row_starts: Any, sums: Any) -> None:
 
 
 def _span(indptr: Any, row: Any, base: int) -> tuple[Any, Any]:
-    """The part of the tile that a row covers. Rows past the last cover none."""
-    last = unsigned(indptr.dtype.type(len(indptr) - 1))
-    start, stop = indptr[min(row, last)] - base, indptr[min(row + 1, last)] - base
-    return np.uint32(min(max(start, 0), TILE)), np.uint32(min(max(stop, 0), TILE))
+    """The part of the tile that one of its rows covers. The row after the matrix's last covers none."""
+    last, first = (type(row)(len(indptr) - 1), type(row)(base))
+    start, stop = unsigned(indptr[min(row, last)]), unsigned(indptr[min(row + 1, last)])
+    return np.uint32(max(start, first) - first), np.uint32(min(stop - first, type(row)(TILE)))
 
 
 def _row_sum(sums: Any, blocks: Any, start: Any, stop: Any) -> Any:
@@ -122,12 +134,12 @@ def _multiply_tiles(
 ) -> None:
     sums, blocks = local_array(TILE, out.dtype), local_array(GROUP // _BLOCK, out.dtype)
     lane = clrt.get_local_id(0)
-    tile, column = divmod(clrt.get_group_id(0), x.shape[1])
+    tile, column = divmod(clrt.get_group_id(0), width_of(out))
     base = tile * TILE
     # These are on their way while the products are made.
     row, open_row = unsigned(first_rows[tile]) + np.uint32(lane), unsigned(first_rows[tile + 1])
     my_starts = np.uint32(row_starts[tile * GROUP + lane])
-    _stage_products(data, indices, x[:, column], base, sums)
+    _stage_products(data, indices, column_of(x, column), base, sums)
     start, stop = _span(indptr, min(row, open_row), base)
     meet()
     _scan_chunk(my_starts, sums)
@@ -143,7 +155,7 @@ def _multiply_tiles(
         following = _span(indptr, min(row + GROUP, open_row), base)
         total = _row_sum(sums, blocks, start, stop)
         if row < open_row:
-            out[row, column] = total
+            column_of(out, column)[row] = total
         else:
             carries[column, tile] = total
         row, (start, stop) = row + GROUP, following
@@ -151,10 +163,10 @@ def _multiply_tiles(
 
 @exact_kernel
 def _add_carries(indptr: Any, first_rows: Any, carries: Any, out: Any) -> None:
-    """An item takes a tile. The group shares the carries of the one row that reaches it from earlier groups."""
+    """An item takes a tile. The group shares out the carries of the one row that began before its tiles."""
     own, earlier = local_array(GROUP, out.dtype), local_array(GROUP, out.dtype)
     lane, tiles = clrt.get_local_id(0), carries.shape[1]
-    group, column = divmod(clrt.get_group_id(0), out.shape[1])
+    group, column = divmod(clrt.get_group_id(0), width_of(out))
     first = group * GROUP
     tile = min(first + lane, tiles - 1)
     row, open_row = first_rows[tile], first_rows[tile + 1]
@@ -173,13 +185,13 @@ def _add_carries(indptr: Any, first_rows: Any, carries: Any, out: Any) -> None:
             total += earlier[k]
         for k in range(max(origin - first, 0), lane):
             total += own[k]
-        out[unsigned(row), column] += total
+        column_of(out, column)[unsigned(row)] += total
 
 
 def multiply_tiles(
     data: ndarray, indices: ndarray, indptr: ndarray, tiling: Tiling, longest: int, x: ndarray, out: ndarray
 ) -> None:
-    device, tiles, width = out.device, len(tiling.first_rows) - 1, out.shape[1]
+    device, tiles, width = out.device, len(tiling.first_rows) - 1, width_of(out)
     carries = empty((width, tiles), out.dtype, device=device)
     has_long_rows = longest > (2 * _BLOCK - 1) * _CHUNK
     matrix = data, indices, indptr, tiling.first_rows, tiling.row_starts, has_long_rows
