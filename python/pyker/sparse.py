@@ -230,11 +230,14 @@ class csr_array:
         total: _ndarray = self.diagonal(offset).sum()
         return total
 
-    def sum(self, axis: int | None = None, dtype: DTypeLike | None = None, out: _Any = None) -> _Any:
+    def sum(self, axis: _Any = None, dtype: DTypeLike | None = None, out: _Any = None) -> _Any:
         """The sum of all entries, or a dense array of the sums along an axis."""
-        if axis is None:
+        axes = _np.lib.array_utils.normalize_axis_tuple((0, 1) if axis is None else axis, 2)
+        if not axes:
+            raise ValueError("a sparse matrix is summed along one axis or both")
+        if len(axes) == 2:
             return self._data.sum(dtype=dtype, out=out)
-        rows = self if _np.lib.array_utils.normalize_axis_index(axis, 2) == 1 else self.T
+        rows = self if axes == (1,) else self.T
         sums = _empty(rows.shape[0], _np.empty(0, self.dtype).sum().dtype, device=self._data._devices)
         ones = _core.strided(_asarray(1, sums.real.dtype, device=sums.device), rows.shape[1:], (0,))
         # Part by part, since a complex infinity times one is NaN.
@@ -282,11 +285,11 @@ class csr_array:
 
     def matvec(self, x: _Any) -> _ndarray:
         """`self @ x`. With this and the next, SciPy's solvers take the matrix as a linear operator."""
-        return self @ x
+        return self.__matmul__(x)
 
     def rmatvec(self, x: _Any) -> _ndarray:
         """The conjugate transpose times `x`."""
-        return self.T.conj(copy=False) @ x
+        return self.T.conj(copy=False).matvec(x)
 
     rmatmat = rmatvec
 
@@ -298,7 +301,8 @@ class csr_array:
     def __truediv__(self, other: _Any) -> csr_array:
         """As in SciPy, real types become float64, and the reciprocal is taken first."""
         reciprocal = 1 / _factor(other)
-        return (self if self.dtype.kind == "c" else self.astype(_np.float64, copy=False)) * reciprocal
+        promoted = self if self.dtype.kind == "c" else self.astype(_np.float64, copy=False)
+        return promoted._with(promoted._data * reciprocal)
 
     def __imul__(self, other: _Any) -> csr_array:
         self._data *= _factor(other)

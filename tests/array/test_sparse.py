@@ -135,6 +135,11 @@ def test_sums_keep_the_parts_of_an_infinity_apart(on_host):
     assert_same(csr_array(matrix).sum(1), matrix.sum(1))
 
 
+def test_sums_along_a_tuple_of_axes(on_host):
+    for axes in (0, 1), (-2,):
+        assert_same(csr_array(sample()).sum(axes), sample().toarray().sum(axes))
+
+
 def test_values_can_change(anywhere):
     ours, theirs, x = csr_array(sample()), sample(), np.arange(5.0)
     kept, negated, transposed = ours.copy(), -ours, ours.T
