@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from numpy.linalg import LinAlgError
-from numpy.linalg._linalg import SlogdetResult
 
 from .._algorithms import cholesky as cholesky_algorithm
 from .._algorithms import lu
@@ -19,6 +18,9 @@ from ._dispatch import implements
 from ._products import matmul
 from ._reducing import cast, inexact_dtype, moved_last
 from ._views import broadcast_to
+
+# NumPy gives this class no public name.
+_SlogdetResult: Any = type(np.linalg.slogdet(np.ones((0, 0))))
 
 
 def _check_square(name: str, a: ndarray) -> None:
@@ -91,9 +93,9 @@ def det(a: Any) -> ndarray:
 
 
 @implements("linalg.slogdet")
-def slogdet(a: Any) -> SlogdetResult:
+def slogdet(a: Any) -> Any:
     a = as_array(a)
-    return SlogdetResult(
+    return _SlogdetResult(
         *(finished(x.reshape(a.shape[:-2])) for x in lu.slogdet(_square_stack("slogdet", a)))
     )
 
