@@ -1,4 +1,4 @@
-"""Heat spreads through a plate that is cut into tiles, which the workers of a Dask cluster keep on devices."""
+"""Heat spreads through a plate, whose tiles the workers of a Dask cluster keep on their devices."""
 
 import argparse
 from typing import Any

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import importlib
 from collections.abc import Callable, Iterator
 from types import GenericAlias, ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
@@ -32,10 +34,9 @@ _DLPACK_CPU, _DLPACK_CUDA, _DLPACK_OPENCL = 1, 2, 4
 _FEW_BYTES = 1 << 20
 
 
-def _dask_chunks() -> ModuleType:
-    from ._interop import dask_chunks
-
-    return dask_chunks
+@functools.cache
+def dask_chunks() -> ModuleType:
+    return importlib.import_module("._interop.dask_chunks", __package__)
 
 
 class ndarray(_native.Array):
@@ -187,9 +188,12 @@ class ndarray(_native.Array):
             raise BufferError(f"an array cannot be exported to the DLPack device {dl_device}")
         if self._is_on_cuda() and (dl_device is None or dl_device[0] == _DLPACK_CUDA):
             return self._cuda_capsule(max_version, copy)
-        if copy is False and not self._shares_with_numpy():
-            raise BufferError(f"an array on {self.device.name} cannot be exported without a copy")
-        shares = self._shares_with_numpy() and not copy and not self._is_scalar
+        # A capsule from before version 1 cannot say that it is read-only.
+        is_old = not max_version or max_version[0] < 1
+        can_share = self._shares_with_numpy() and not self._is_scalar and not (is_old and self._is_read_only)
+        if copy is False and not can_share:
+            raise BufferError(f"this array on {self.device.name} cannot be exported without a copy")
+        shares = can_share and not copy
         exported: Any = self._host_view() if shares else self.get()
         return exported.__dlpack__(stream=stream, **({"max_version": max_version} if max_version else {}))
 
@@ -211,15 +215,15 @@ class ndarray(_native.Array):
             return restore, (1, self.get(), self._stands_for_scalar())
         except Exception as error:
             # Dask tries again with other picklers, and a kernel's error is raised only once.
-            if _dask_chunks().is_in_worker() and not isinstance(error, MemoryError):
+            if dask_chunks().is_in_worker() and not isinstance(error, MemoryError):
                 self._failure = error
             raise
 
     def __sizeof__(self) -> int:
-        return int(_dask_chunks().size_of(self))
+        return int(dask_chunks().size_of(self))
 
     def __dask_tokenize__(self) -> object:
-        return _dask_chunks().token_of(self)
+        return dask_chunks().token_of(self)
 
     def __deepcopy__(self, memo: object = None) -> ndarray:
         from ._creation import asarray
@@ -241,7 +245,7 @@ class ndarray(_native.Array):
 
         def __getattr__(self, name: str) -> Any:
             if name == "_meta":  # Dask asks this of whatever is to become a chunk.
-                _dask_chunks().register()
+                dask_chunks().register()
             if name.startswith("_"):
                 advice = ": pass its get(), a NumPy copy" if name == "__array_interface__" else ""
                 raise AttributeError(f"pk.ndarray has no attribute {name!r}{advice}", name=name, obj=self)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import operator
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
 
 from . import _native
-from ._array import ndarray
+from ._array import dask_chunks, ndarray
 from ._devices import DeviceName
 from ._dtypes import dtype_name
 
@@ -74,6 +75,8 @@ def zeros(
 
 def upload(source: np.ndarray, device: DeviceName | None) -> ndarray:
     """A copy whose axes lie in memory in the order that the source's do."""
+    if "dask.array" in sys.modules:  # On a worker, this is where the first chunk comes from.
+        dask_chunks().register()
     if source.ndim < 2 or source.flags.c_contiguous or source.dtype.names is not None:
         array = empty(source.shape, source.dtype, "F" if source.flags.fnc else "C", device=device)
     else:

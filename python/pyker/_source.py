@@ -16,6 +16,8 @@ from ._source_match import Definition, Text
 from ._source_places import is_cell, last_resorts, read_file, read_lines
 
 _VERSIONS_KEPT = 4
+# What cloudpickle puts in place of a file's name.
+_UNNAMED = "<dynamic-code>"
 # The names of `from_source` and the prompt. Code from a pickle can have one that means another text here.
 _NUMBERED = re.compile(r"<(?!ipython-).*-\d+>")
 
@@ -90,10 +92,24 @@ class Source(NamedTuple):
     advice: str = ""
 
 
+def _texts_for_unnamed(function: FunctionType) -> list[Text]:
+    """Every text that is known, after the file that its globals name."""
+    path = function.__globals__.get("__file__")
+    if isinstance(path, str):
+        named = FunctionType(
+            function.__code__.replace(co_filename=path), function.__globals__, closure=function.__closure__
+        )
+        _capture(named)
+    known = _versions.copy()
+    return [*known.pop(str(path), ()), *(text for texts in known.values() for text in texts)]
+
+
 def _candidates(function: FunctionType) -> Iterator[Text]:
     yield from record_of(function).texts
     yield from _capture(function)
     word = function.__code__.co_name.strip("<>")
+    if function.__code__.co_filename == _UNNAMED:
+        yield from (text for text in _texts_for_unnamed(function) if word in text.text)
     yield from (Text(text) for text in last_resorts(function) if word in text or not text.isascii())
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 try:
+    import dask.array  # noqa: F401
     from distributed import WorkerPlugin
 except ImportError as error:
     raise ImportError('pyker.dask needs Dask: pip install "dask[array,distributed]"') from error
@@ -75,7 +76,6 @@ class DevicePlugin(WorkerPlugin):
             _native.set_devices_of_process([self._limited(each) for each in (lease.device, *reserves)])
             _leases.append(lease)
         _workers.add(worker.id)
-        register()
         worker.executor.submit = functools.partial(worker.executor.submit, _to_the_end)
 
     def teardown(self, worker: Any) -> None:

@@ -16,7 +16,7 @@ import pytest
 from dask.base import tokenize
 from dask.sizeof import sizeof
 from distributed import Client, LocalCluster, wait
-from helpers import counting, output_of, run_python
+from helpers import NO_OPENCL, counting, output_of, run_python
 from pyker.dask import DevicePlugin
 from scipy import ndimage
 
@@ -35,7 +35,7 @@ def on_devices(array, chunks=(6, 4)):
         "(np.sin(x) * 2).sum(axis=0)",
         "x.mean()",
         "x.std(axis=1)",
-        "x.max()",
+        "da.nanstd(x)",
         "x[1:9:2, ::-1].T",
         "x[[7, 0, 3]]",
         "x.rechunk((5, 8)).reshape(-1)",
@@ -59,6 +59,14 @@ def test_chunks_stay_on_the_device(text):
     assert counts.bytes_to_host < GRID.nbytes / 4 and got.device is pk.empty(0).device
     want = eval(text, {**names, "x": da.from_array(GRID, (6, 4)), "row": GRID[0]}).compute()
     np.testing.assert_allclose(got.get(), want, rtol=1e-12, strict=True)
+
+
+@pytest.mark.filterwarnings("error::pyker.FallbackWarning")
+def test_chunks_of_records_are_joined():
+    records = np.zeros((4, 2), [("pair", "i4", (2,)), ("inner", [("x", "f8")])])
+    records["pair"], records["inner"]["x"] = np.arange(16).reshape(4, 2, 2), GRID[:4, :2]
+    assert (on_devices(records, (3, 1)).compute().get() == records).all()
+    np.testing.assert_array_equal(on_devices(GRID).argmax(axis=0).compute(), GRID.argmax(axis=0))
 
 
 def test_a_token_follows_the_elements():
@@ -86,26 +94,33 @@ def test_a_chunk_weighs_what_its_elements_do():
         assert sizeof(each) // 1000 == sys.getsizeof(each) // 1000 == 400
 
 
-@pytest.mark.parametrize(
-    "text",
-    ["(x - one)[0]", "np.subtract(x, one)[0]", "np.where(x > 0, x, one)[0] - 1", "da.percentile(y, 0)"],
-)
-def test_dask_needs_no_import_of_pyker_dask(tmp_path, text):
-    code = f"""
-    import sys
+def test_dask_needs_no_import_of_pyker_dask(tmp_path):
+    """Each expression is the first that its process tries."""
+    code = """
+    import os, sys
     import numpy as np
     import pyker as pk
 
-    one = pk.asarray([1.0], device="host")
+    one = pk.asarray([1.0])
     one + 1
     assert "dask" not in sys.modules
     import dask.array as da
 
     x = da.full(4, 3.0, chunks=2)
-    {"y = (x - 1).map_blocks(pk.asarray)" if "y" in text else ""}
-    print(float(({text}).compute().reshape(())))
+    for text in sys.argv[1:]:
+        if os.fork() == 0:
+            print(eval(text).compute(scheduler="sync").tolist()[0], flush=True)
+            os._exit(0)
+        os.wait()
     """
-    assert output_of(tmp_path, code=code, PYKER_DEVICE="host") == "2.0"
+    texts = (
+        "x - one",
+        "np.add(x, one)",
+        "np.where(x < 0, x, one)",
+        "da.percentile(x.map_blocks(pk.asarray), 0)",
+    )
+    printed = output_of(tmp_path, *texts, code=code, **NO_OPENCL)
+    assert printed.split() == ["2.0", "4.0", "1.0", "3.0"]
 
 
 def test_without_dask_the_error_says_what_to_install(tmp_path):

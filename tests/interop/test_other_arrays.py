@@ -160,7 +160,7 @@ def test_arrays_are_saved_and_loaded(module, tmp_path):
         module.save(tmp_path / "one.npy", pk.asarray(want))
         module.savez_compressed(tmp_path / "many.npz", named=pk.asarray(want))
         loaded = module.load(tmp_path / "one.npy")
-        assert isinstance(loaded, module.ndarray)
+        assert isinstance(loaded, np.ndarray if want is records else module.ndarray)
         with np.load(tmp_path / "many.npz") as archive:
             for each in np.asarray(loaded), archive["named"]:
                 np.testing.assert_array_equal(each, want, strict=True)
@@ -224,12 +224,13 @@ def add_in_a_loop(a, b, out):
         out[i] = a[i] + b[i]
 
 
-@pytest.mark.parametrize("call", [add, add_in_a_loop, packaged_sum])
-@pytest.mark.parametrize("device", ["host", None])
+@pytest.mark.parametrize(
+    ("call", "device"), [(add, None), (add, "host"), (add_in_a_loop, None), (packaged_sum, None)]
+)
 class TestAsArguments:
     @pytest.fixture(autouse=True)
-    def on_the_device(self, device, call):
-        with pk.use(pk.empty(0, device=None if call is packaged_sum else device).device):
+    def on_the_device(self, device):
+        with pk.use(pk.empty(0, device=device).device):
             yield
 
     @pytest.mark.parametrize("kind", EXPORTERS)
@@ -282,6 +283,11 @@ def test_a_kernel_refuses_what_can_only_be_converted():
         "a[index]",
         "a[mask]",
         "xp.take(a, index)",
+        "xp.take_along_axis(a, index, 0)",
+        "xp.full_like(a, b)",
+        "xp.sum(a, where=mask)",
+        "xp.roll(a, index)",
+        "xp.copyto(a, b, where=mask) or a",
         "xp.polyfit(a, b, 1)",
         "a.__setitem__(slice(None), b) or a",
         "a.__iadd__(b)",

@@ -40,7 +40,6 @@ def helper(x):
 class Line:
     slope: float
     start: float = 1.0
-    spare: int = dataclasses.field(default_factory=lambda: 7)
 
     def at(self, x):
         return self.start + self.slope * x
@@ -49,11 +48,20 @@ class Line:
     @bind("global_work_size", "out.size")
     def draw(self, out):
         i = get_global_id(0)
-        out[i] = self.at(i) + Line(0.0).spare + Pair(1).second
+        out[i] = self.at(i)
+
+@dataclasses.dataclass(frozen=True)
+class Stock:
+    count: int
+    spare: int = dataclasses.field(default_factory=lambda: 7)
 
 class Pair(typing.NamedTuple):
     first: int
     second: int = 2
+
+@pk.task
+def count(n):
+    return Stock(n).spare + Pair(n).second + (Stock(n) == Stock(1))
 
 @kernel
 @bind("global_work_size", "out.size")
@@ -120,6 +128,7 @@ CASES = {
     "annotations": lambda: raised(filled, typed, 7)[0],
     "closure": lambda: filled(closure, shape=(2, 2), dtype="f4"),
     "method": lambda: filled(draw),
+    "classes": lambda: count(1),
     "function as an argument": lambda: apply(helper, 2),
     "error": lambda: "script.py:%d" % (element.__wrapped__.__code__.co_firstlineno + 2)
         in raised(element, TABLE, 9)[1],
@@ -139,7 +148,8 @@ ANSWERS = {
     "bindings": [7, 7, 0, 0],
     "annotations": "TypeError",
     "closure": [[0, 1], [0, 0]],
-    "method": [10, 12, 14, 16],
+    "method": [1, 3, 5, 7],
+    "classes": 10,
     "function as an argument": 200,
     "error": True,
     "recursion": 14,

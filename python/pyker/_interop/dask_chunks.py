@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import importlib
 import math
 import sys
 from collections.abc import Iterable
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from .._array import ndarray
+from .._creation import empty
 from .._records import RecordArray
 
 # Dask remembers what it has looked up for a subclass, so each is named.
@@ -51,23 +53,49 @@ def _weigh(array: ndarray) -> int:
     return object.__sizeof__(array) + stored_bytes(array)
 
 
+def _count_numbers(array: ndarray, **options: Any) -> Any:
+    """Dask assigns to a full count unless that is a `numbers.Number`, which our scalars are not."""
+    counts = np.sum(~np.isnan(array), **options)
+    return counts.get()[()] if counts.size == 1 else counts
+
+
+def _join_records(arrays: Iterable[Any], axis: int = 0) -> Any:
+    """Dask keeps the candidates of `argmax` in records."""
+    parts = list(arrays)
+    dtype = parts[0].dtype
+    if dtype.names is None or any(part.dtype != dtype for part in parts):
+        return np.concatenate(parts, axis)
+    shape, axis = list(parts[0].shape), axis % parts[0].ndim
+    shape[axis] = sum(part.shape[axis] for part in parts)
+    joined = empty(shape, dtype)
+    for name in dtype.names:
+        field = _join_records([part[name] for part in parts], axis)
+        if dtype[name].base.names is None:
+            joined[name] = field
+        else:
+            joined[name]._copy_from(np.asarray(field))
+    return joined
+
+
 @functools.cache
 def _register_size() -> None:
-    sys.modules["dask.sizeof"].sizeof.register(_CLASSES, _weigh)
+    importlib.import_module("dask.sizeof").sizeof.register(_CLASSES, _weigh)
 
 
 @functools.cache
 def _register_chunks() -> None:
-    dask_array = sys.modules["dask.array"]
+    dask_array = importlib.import_module("dask.array")
     dask_array.register_chunk_type(ndarray)
     # The other tables default to NumPy's functions, which hand our arrays over.
     tables = dask_array.dispatch
     tables.percentile_lookup.register(_CLASSES, tables.percentile_lookup.dispatch(np.ndarray))
+    tables.nannumel_lookup.register(ndarray, _count_numbers)
+    tables.concatenate_lookup.register(RecordArray, _join_records)
     tables.to_numpy_dispatch.register(_CLASSES, np.asarray)
 
 
 def register() -> None:
-    """With those parts of Dask that have been imported."""
+    """With those parts of Dask that have been imported, or that another thread is importing."""
     if "dask.sizeof" in sys.modules:
         _register_size()
     if "dask.array" in sys.modules:

@@ -53,25 +53,25 @@ def _read_only(array: Any) -> Any:
     return view
 
 
-def _located(value: Any) -> Any:
-    """A CudaView, or else an array that is as good as the value. It is read-only if it is a copy."""
+def _located(value: Any) -> tuple[Any, bool]:
+    """A CudaView or an array, and whether that is on the value's own memory. A copy is read-only."""
     if is_pyopencl_array(value):
-        return adopt_array(value)
+        return adopt_array(value), True
     if _is_torch(value):
         if value.requires_grad:
             raise TypeError("pyker does not track gradients: pass tensor.detach()")
         # Its memory does not hold such a tensor's values.
         if value.is_conj() or value.is_neg() or not (value.is_cuda or value.is_cpu):
-            return _read_only(value.numpy(force=True))
+            return _read_only(value.numpy(force=True)), False
         if value.is_cpu:
-            return value.numpy()
+            return value.numpy(), True
     place = value.__dlpack_device__()[0] if hasattr(value, "__dlpack_device__") else _DLPACK_CUDA
     if place == _DLPACK_CUDA and (interface := getattr(value, "__cuda_array_interface__", None)):
-        return CudaView.of(interface)
+        return CudaView.of(interface), True
     try:
-        return np.from_dlpack(value)
+        return np.from_dlpack(value), True
     except (BufferError, RuntimeError):
-        return _read_only(np.from_dlpack(value, device="cpu"))
+        return _read_only(np.from_dlpack(value, device="cpu")), False
 
 
 def _replaced(value: Any, arrays: dict[int, Any]) -> Any:
@@ -84,7 +84,7 @@ def _replaced(value: Any, arrays: dict[int, Any]) -> Any:
 @contextlib.contextmanager
 def adopted(values: Sequence[Any], device: DeviceName | None = None) -> Iterator[list[Any]]:
     """The values, with a NumPy array or ours for each foreign array. Writes reach that by the end."""
-    arrays = {id(value): _located(value) for value in _leaves(values) if is_foreign(value)}
+    arrays = {id(value): _located(value)[0] for value in _leaves(values) if is_foreign(value)}
     on_cuda = {key: each for key, each in arrays.items() if isinstance(each, CudaView)}
     written = []
     if on_cuda:
@@ -106,10 +106,15 @@ def call_with_foreign_arrays(
 
 def import_array(value: Any, device: DeviceName | None) -> tuple[Any, bool]:
     """A NumPy array or ours with its elements, and whether that is on the value's own memory."""
-    located = _located(value)
+    located, is_shared = _located(value)
     if not isinstance(located, CudaView):
-        is_copy = _is_torch(value) and not located.flags.writeable
-        return located, not is_copy
+        return located, is_shared
     if (own := located.in_own_memory()) is not None:
         return own, True
     return stand_ins([located], _native.devices_for((), device)[0])[0][0], False
+
+
+def host_copy(value: Any) -> Any:
+    """For NumPy's own functions. It is read-only unless a write would reach the value."""
+    array, _ = import_array(value, None)
+    return array if isinstance(array, np.ndarray) else _read_only(array.get())

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from .._array import ndarray
+from .._interop.foreign import is_foreign
 from ._axes import axes_in_order
 from ._coordinates import valid_shape
+from ._core import as_either_array
 from ._creation import empty, full, ones, zeros
 from ._dispatch import NotOnDevice, implements
 
@@ -22,7 +24,7 @@ def _like(
     elif subok and isinstance(a, np.ndarray) and type(a) is not np.ndarray:
         raise NotOnDevice(f"a device has no {type(a).__name__}")
     else:
-        a = np.asarray(a)
+        a = as_either_array(a)
     lengths = a.shape if shape is None else valid_shape(shape)
     axes = axes_in_order(a, "K" if order is None else order)
     if len(lengths) != a.ndim:
@@ -83,7 +85,7 @@ def full_like(
     *,
     device: Any = None,
 ) -> ndarray:
-    if np.ndim(fill_value):
+    if is_foreign(fill_value) or np.ndim(fill_value):
         result = empty_like(a, dtype, order, subok, shape, device=device)
         result[...] = fill_value
         return result

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from .._array import ndarray
+from .._interop.foreign import is_foreign
 from ._coordinates import at_axis, integers, is_fortran
 from ._core import as_array, as_arrays, is_python_number
 from ._dispatch import NotOnDevice, implements
@@ -226,6 +227,8 @@ def unstack(x: Any, /, *, axis: int = 0) -> tuple[ndarray, ...]:
 
 @implements("shape")
 def shape(a: Any) -> tuple[int, ...]:
+    if is_foreign(a):
+        return tuple(a.shape) if hasattr(a, "shape") else as_array(a).shape
     return a.shape if isinstance(a, ndarray) else np.shape(a)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from .._array import ndarray
+from .._interop.foreign import is_foreign
 from . import _ufuncs as ufuncs
 from ._core import as_array, checked_indices, gather, positions
 from ._creation import empty
@@ -92,6 +93,8 @@ def taken(a: ndarray, indices: ndarray, axis: int) -> ndarray:
 
 def index_values(values: Any, what: str) -> Any:
     """`values` as int64, on the host unless they are on a device already."""
+    if is_foreign(values):
+        values = as_array(values)
     if not isinstance(values, ndarray | np.ndarray):
         return np.asarray(values, np.int64)
     if values.dtype.kind not in "biu":

@@ -62,6 +62,13 @@ def as_array(value: Any, beside: ndarray | None = None) -> ndarray:
     return _creation.asarray(source, device=None if beside is None else beside._devices)
 
 
+def as_either_array(value: Any, beside: ndarray | None = None) -> Any:
+    """A device array for one of ours or another library's, and a NumPy array for anything else."""
+    if isinstance(value, ndarray):
+        return value
+    return as_array(value, beside) if is_foreign(value) else np.asarray(value)
+
+
 def as_arrays(*values: Any) -> list[ndarray]:
     beside = next((value for value in values if type(value) is ndarray), None)
     return [as_array(value, beside) for value in values]
@@ -71,7 +78,8 @@ def as_mask(where: Any, beside: ndarray) -> ndarray:
     """A ufunc's `where`. Only what is not an array yet is converted to bools."""
     if holds_arrays(where):
         where = converted(as_array(where), np.dtype(bool))
-    mask = as_array(where if isinstance(where, ndarray | np.ndarray) else np.asarray(where, bool), beside)
+    is_array = isinstance(where, ndarray | np.ndarray) or is_foreign(where)
+    mask = as_array(where if is_array else np.asarray(where, bool), beside)
     if mask.dtype != bool:
         raise TypeError(f"`where` must hold bools, not {mask.dtype}")
     return mask
@@ -105,8 +113,7 @@ def gather(source: ndarray, indices: Sequence[ndarray | int]) -> ndarray:
 
 def checked_indices(indices: Any, length: int, axis: int, beside: ndarray | None = None) -> ndarray:
     """As int64, with negative ones wrapped. It waits, so as to raise IndexError from this line."""
-    if not isinstance(indices, ndarray):
-        indices = np.asarray(indices)
+    indices = as_either_array(indices, beside)
     indices = indices if indices.dtype == np.int64 else indices.astype(np.int64)
     low, high = (indices.min(), indices.max()) if indices.size else (0, -1)
     low, high = int(low), int(high)

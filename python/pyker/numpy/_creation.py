@@ -55,7 +55,7 @@ def full(
     if min(lengths, default=0) < 0:
         raise ValueError("negative dimensions are not allowed")
     axes = _axes_in(order_letter(order, "CF"), len(lengths))
-    if isinstance(fill_value, ndarray) or np.ndim(fill_value):
+    if isinstance(fill_value, ndarray) or is_foreign(fill_value) or np.ndim(fill_value):
         value = asarray(fill_value, device=device)
         element = value.dtype if dtype is None else device_dtype(dtype)
         return converted(broadcast_to(value, lengths), element, axes)

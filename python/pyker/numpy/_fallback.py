@@ -13,7 +13,11 @@ from .._array import ndarray
 from .._creation import asarray
 from .._dtypes import NAME_OF
 from .._errors import FallbackWarning, warn_at_caller
+from .._interop.foreign import host_copy, is_foreign
 from .._work_item import running
+
+# Files are on the host, so using it is no fallback.
+_ABOUT_FILES = "fromfile", "genfromtxt", "load", "loadtxt", "save", "savetxt", "savez", "savez_compressed"
 
 
 def map_nested(change: Callable[[Any], Any], value: Any) -> Any:
@@ -42,6 +46,8 @@ class _Trip:
         self.has_uploaded = False
 
     def download(self, value: Any) -> Any:
+        if is_foreign(value):
+            return host_copy(value)
         if not isinstance(value, ndarray):
             return value
         self.arrays.append(value)
@@ -106,7 +112,8 @@ def on_host(name: str, function: Callable[..., Any], args: Any, kwargs: Any, rea
     out = kwargs.get("out")
     outs = set(map(id, out if isinstance(out, tuple) else (out,)))
     result = map_nested(lambda value: trip.upload(value, devices, id(value) in outs), result)
-    if reason is not None and (trip.arrays or trip.has_uploaded) and devices[0].kind != "host":
+    has_travelled = (trip.arrays or trip.has_uploaded) and devices[0].kind != "host"
+    if reason is not None and has_travelled and name not in _ABOUT_FILES:
         _native.count_fallback()
         warn_at_caller(f"numpy.{name} ran on the host: {reason}", FallbackWarning)
     trip.write_back()

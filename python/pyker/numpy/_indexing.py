@@ -14,6 +14,7 @@ from .._algorithms.compaction import flat_nonzero
 from .._algorithms.scatter import scatter
 from .._array import ndarray
 from .._creation import MAX_RANK
+from .._interop.foreign import is_foreign
 from ._core import (
     as_array,
     as_scalar,
@@ -46,6 +47,10 @@ def _item(item: Any) -> Any:
     """None, `...`, a slice, an int, or an array of integers or bools on either side."""
     if item is None or item is ... or isinstance(item, slice):
         return item
+    # PyTorch's tensors and JAX's arrays have __index__ whatever their shape.
+    if is_foreign(item):
+        item = as_array(item)
+        item = int(item) if item.ndim == 0 and item.dtype.kind in "iu" else item
     if not isinstance(item, ndarray | np.ndarray | bool | np.bool_) and hasattr(item, "__index__"):
         return operator.index(item)
     array = as_array(item) if holds_arrays(item) else item if isinstance(item, ndarray) else np.asarray(item)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from .._array import ndarray
+from .._interop.foreign import is_foreign
 from . import _ufuncs as ufuncs
 from ._axes import needing_rank
 from ._coordinates import flat_positions, index_values, truth, unravelled, valid_indices
@@ -35,6 +36,8 @@ def _check_cast(source: np.dtype[Any], target: np.dtype[Any], casting: Any) -> N
 
 def _values_for(target: ndarray, values: Any, casting: str = "unsafe") -> ndarray:
     """`casting` applies only to arrays."""
+    if is_foreign(values):
+        values = as_array(values, target)
     if not isinstance(values, ndarray | np.ndarray):
         return as_array(np.asarray(values, target.dtype), target)
     if not getattr(values, "_is_scalar", False):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._array import ndarray
+from .._interop.foreign import host_copy, is_foreign
 from . import _ufuncs as ufuncs
 from ._axes import expand_dims, moveaxis, with_rank
 from ._coordinates import coordinate
@@ -18,7 +19,9 @@ from ._dispatch import NotOnDevice, implements
 
 
 def host_value(x: Any) -> Any:
-    """A NumPy array or scalar in place of a `pk.ndarray`."""
+    """A NumPy array or scalar in place of a `pk.ndarray` or another library's array."""
+    if is_foreign(x):
+        return host_copy(x)[()]
     return x.get()[()] if isinstance(x, ndarray) else x
 
 

@@ -27,7 +27,16 @@ from ._coordinates import (
     valid_shape,
     with_axis,
 )
-from ._core import as_array, as_arrays, finished, gather, is_python_number, result_dtype, together
+from ._core import (
+    as_array,
+    as_arrays,
+    as_either_array,
+    finished,
+    gather,
+    is_python_number,
+    result_dtype,
+    together,
+)
 from ._creation import empty, zeros
 from ._dispatch import implements
 from ._reducing import ABSENT
@@ -91,7 +100,7 @@ def take(a: Any, indices: Any, axis: int | None = None, out: Any = None, mode: s
 
 def index_along_axis(x: ndarray, indices: Any, axis: int) -> tuple[ndarray, ...]:
     """The valid index of `x` that `take_along_axis` reads and `put_along_axis` writes."""
-    places = indices if isinstance(indices, ndarray) else np.asarray(indices)
+    places = as_either_array(indices)
     if places.dtype.kind not in "iu":
         raise IndexError(f"indices must be integers, not {places.dtype}")
     if places.ndim != x.ndim:
