@@ -145,7 +145,7 @@ def reduce_handle(handle: Any) -> tuple[Any, ...]:
     """For an object of the extension's."""
     if not isinstance(handle, _native.Device):
         raise TypeError(f"cannot pickle {type(handle).__name__}: {_REFUSALS[type(handle)]}")
-    label: str = handle._label  # type: ignore[attr-defined]
+    label: str = handle._label
     if "@" in label:
         raise TypeError(f"cannot pickle {handle!r}: it is in a context of this process's PyOpenCL")
     whole, _, cores = label.partition("/")

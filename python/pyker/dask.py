@@ -46,7 +46,7 @@ def _to_the_end(task: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     return result
 
 
-class DevicePlugin(WorkerPlugin):
+class DevicePlugin(WorkerPlugin):  # type: ignore[misc]
     """Gives each worker a device, and makes a task last until its kernels have finished.
 
     `devices` is read on each worker. The workers of a machine share out those of the first kind in it, and

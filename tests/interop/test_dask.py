@@ -109,7 +109,7 @@ def test_dask_needs_no_import_of_pyker_dask(tmp_path):
     x = da.full(4, 3.0, chunks=2)
     for text in sys.argv[1:]:
         if os.fork() == 0:
-            print(eval(text).compute(scheduler="sync").tolist()[0], flush=True)
+            print(eval(text).compute(scheduler="sync").item(0), flush=True)
             os._exit(0)
         os.wait()
     """

@@ -33,7 +33,7 @@ def token_of(array: ndarray) -> object:
     from dask.hashing import hash_buffer_hex
 
     elements = np.ascontiguousarray(array.get()).reshape(-1).view(np.uint8)
-    digest = hash_buffer_hex(elements)  # type: ignore[no-untyped-call]
+    digest = hash_buffer_hex(elements)
     return "pyker.ndarray", digest, repr(array.dtype), array.shape, array._stands_for_scalar()
 
 

@@ -33,7 +33,7 @@ class Lease:
     def __init__(self, devices: Sequence[Device]) -> None:
         folder = _folder()
         for place, device in ((place, device) for place in itertools.count() for device in devices):
-            label = device._label.replace("/", "-")  # type: ignore[attr-defined]
+            label = device._label.replace("/", "-")
             file = (folder / f"{label}.{place}.lock").open("ab")
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -86,7 +86,7 @@ def adopted(values: Sequence[Any], device: DeviceName | None = None) -> Iterator
     """The values, with a NumPy array or ours for each foreign array. Writes reach that by the end."""
     arrays = {id(value): _located(value)[0] for value in _leaves(values) if is_foreign(value)}
     on_cuda = {key: each for key, each in arrays.items() if isinstance(each, CudaView)}
-    written = []
+    written: list[Any] = []
     if on_cuda:
         others = (*_leaves(values), *arrays.values(), *(each.in_own_memory() for each in on_cuda.values()))
         ours = tuple(each for each in others if type(each) is ndarray)
