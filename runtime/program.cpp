@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "runtime/binary_cache.h"
+#include "runtime/building.h"
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/profiling.h"
@@ -49,12 +50,6 @@ Program& find_program(Queue& queue, const std::string& key) {
   return entry->second;
 }
 
-cl_int build(cl_program program, Queue& queue, const std::string& options) {
-  cl_device_id id = queue.device_id();
-  // Some drivers print warnings on the process's standard error.
-  return cl().BuildProgram(program, 1, &id, (options + " -w").c_str(), nullptr, nullptr);
-}
-
 /// Null if the cache has no binary that the driver accepts.
 Owned<cl_program> build_from_cache(Queue& queue, const std::string& key, const std::string& options) {
   const std::optional<std::string> binary = BinaryCache().load(key);
@@ -65,33 +60,20 @@ Owned<cl_program> build_from_cache(Queue& queue, const std::string& key, const s
   cl_int status = CL_SUCCESS;
   Owned<cl_program> program(
       cl().CreateProgramWithBinary(queue.context(), 1, &id, &size, &bytes, nullptr, &status));
-  if (status != CL_SUCCESS || build(program.get(), queue, options) != CL_SUCCESS) return nullptr;
+  if (status != CL_SUCCESS || build_program(program.get(), queue, options) != CL_SUCCESS) return nullptr;
   return program;
 }
 
 Owned<cl_program> build_from_source(Queue& queue, const std::string& key, std::string_view source,
                                     const abi::EntryPoint& entry_point, const std::string& file) {
-  // With a terminator, since a length of zero would mean "up to the terminator".
   const std::string text(source);
-  const char* start = text.c_str();
-  cl_int status = CL_SUCCESS;
-  Owned<cl_program> program;
-  // PoCL may fail a build, with no reason, while another process is building the same source.
-  constexpr int kAttempts = 3;
-  for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    program.reset(cl().CreateProgramWithSource(queue.context(), 1, &start, nullptr, &status));
-    check(status, "create a program");
-    status = build(program.get(), queue, entry_point.build_options);
-    if (status == CL_SUCCESS) return program;
-  }
-  if (is_out_of_memory(status)) check(status, "build a program");
+  auto [program, status, log] = build_source(queue, text, entry_point.build_options);
+  if (status == CL_SUCCESS) return std::move(program);
 
   const std::string& device = queue.device().name;
-  const std::string log =
-      query_text(cl().GetProgramBuildInfo, program.get(), queue.device_id(), CL_PROGRAM_BUILD_LOG);
   if (!file.empty()) {
-    throw DeviceError(
-        fmt::format("{} does not build on {} (OpenCL error {}):\n{}", file, device, status, log));
+    throw DeviceError(fmt::format("{} does not build on {} (OpenCL error {}):\n{}", file, device, status,
+                                  with_lines_as_directed(log, text)));
   }
   const std::string saved = BinaryCache().keep_source(key, source);
   throw DeviceUnable(fmt::format(

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "runtime/building.h"
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/library_work.h"
@@ -32,28 +33,21 @@ UserParameter describe_parameter(cl_kernel kernel, cl_uint index) {
 
 UserProgram::UserProgram(const Device& device, const std::string& source, const std::string& options)
     : device_(device) {
-  Queue& queue = Queue::of(device);
-  cl_device_id id = queue.device_id();
-  const char* text = source.c_str();
+  const Queue& queue = Queue::of(device);
   const Stopwatch stopwatch;
-  cl_int status = CL_SUCCESS;
+  Build build;
   {
     const BlockingSection section;
-    // PoCL may fail a build, with no reason, while another process is building the same source.
-    for (int attempt = 0; attempt < 3 && !is_built_ && log_.find("error") == std::string::npos; ++attempt) {
-      program_.reset(cl().CreateProgramWithSource(queue.context(), 1, &text, nullptr, &status));
-      check(status, "create a program");
-      // Only a build from source is sure to keep the parameters' types, so the driver's cache must serve.
-      status = cl().BuildProgram(program_.get(), 1, &id, ("-w -cl-kernel-arg-info " + options).c_str(),
-                                 nullptr, nullptr);
-      is_built_ = status == CL_SUCCESS;
-      log_ = query_text(cl().GetProgramBuildInfo, program_.get(), id, CL_PROGRAM_BUILD_LOG);
-    }
+    // Only a build from source is sure to keep the parameters' types, so the driver's cache must serve.
+    build = build_source(queue, source, "-cl-kernel-arg-info " + options);
   }
-  if (status == CL_INVALID_BUILD_OPTIONS)
+  program_ = std::move(build.program);
+  log_ = std::move(build.log);
+  is_built_ = build.status == CL_SUCCESS;
+  // NVIDIA's driver has no status of its own for this.
+  if (build.status == CL_INVALID_BUILD_OPTIONS || log_.starts_with("Error in processing command line"))
     throw std::invalid_argument(
         fmt::format("{} does not take the options '{}'. {}", device.name, options, log_));
-  if (is_out_of_memory(status)) check(status, "build a program");
   if (!is_built_) return;
   count(stats.compiles);
   stopwatch.report(Activity::Build, "Program", device, 0);

@@ -50,7 +50,8 @@ const SourceModule* Modules::submodule(const SourceModule& package, const std::s
 
 const SourceModule& Modules::random() {
   if (!random_)
-    random_.emplace(fs::path(), false, syntax::parse_module("pyker/_philox.py", std::string(random_texts()[0])));
+    random_.emplace(fs::path(), false,
+                    syntax::parse_module("pyker/_philox.py", std::string(random_texts()[0])));
   return *random_;
 }
 

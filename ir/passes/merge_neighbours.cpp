@@ -158,6 +158,27 @@ Expr is_aligned(const Module& module, const Expr& load, const Place& place, int 
   return aligned;
 }
 
+/// What `lanes` neighbouring iterations need, one element at a time and with vectors.
+struct AccessCounts {
+  std::int64_t single = 0;
+  std::int64_t merged = 0;
+};
+
+AccessCounts count_accesses(const std::vector<std::pair<Expr, Place>>& accesses, int lanes,
+                            std::int64_t phase) {
+  std::map<Slot, std::set<std::int64_t>> slots;
+  for (const auto& [load, place] : accesses) {
+    for (std::int64_t distance = place.distance; distance < place.distance + lanes; ++distance)
+      slots[{place.row, distance - lane_of(phase + distance, lanes)}].insert(distance);
+  }
+  AccessCounts counts;
+  for (const auto& [slot, distances] : slots) {
+    counts.single += std::ssize(distances);
+    counts.merged += std::ssize(distances) == lanes ? 1 : std::ssize(distances);
+  }
+  return counts;
+}
+
 }  // namespace
 
 std::optional<Merging> plan_merging(Module& module, Block turn, const Expr& column) {
@@ -181,26 +202,25 @@ std::optional<Merging> plan_merging(Module& module, Block turn, const Expr& colu
   Merging plan{4, 0, boolean(true)};
   for (const auto& [load, place] : accesses)
     plan.lanes = std::min(plan.lanes, 16 / abi::size_of(element_of(load)));
-  // That aligns the last store, if there is one.
-  plan.phase = lane_of(-accesses.back().second.distance, plan.lanes);
-  std::map<Slot, std::set<std::int64_t>> slots;
+  // Of equally good phases, the first aligns the last store, if there is one.
+  const std::int64_t first_phase = -accesses.back().second.distance;
+  AccessCounts fewest;
+  for (int shift = 0; shift < plan.lanes; ++shift) {
+    const std::int64_t phase = lane_of(first_phase + shift, plan.lanes);
+    const AccessCounts counts = count_accesses(accesses, plan.lanes, phase);
+    if (shift > 0 && counts.merged >= fewest.merged) continue;
+    fewest = counts;
+    plan.phase = phase;
+  }
+  if (4 * fewest.merged > 3 * fewest.single) return std::nullopt;
   std::set<int> guarded;
   for (const auto& [load, place] : accesses) {
-    if (guarded.insert(place.row).second) {
-      const Expr aligned = is_aligned(module, load, place, plan.lanes);
-      if (!any_node(plan.premise, [&](const Expr& node) { return same(node, aligned); }))
-        plan.premise = binary(Op::And, plan.premise, aligned);
-    }
-    for (std::int64_t distance = place.distance; distance < place.distance + plan.lanes; ++distance)
-      slots[{place.row, distance - lane_of(plan.phase + distance, plan.lanes)}].insert(distance);
+    if (!guarded.insert(place.row).second) continue;
+    const Expr aligned = is_aligned(module, load, place, plan.lanes);
+    if (!any_node(plan.premise, [&](const Expr& node) { return same(node, aligned); }))
+      plan.premise = binary(Op::And, plan.premise, aligned);
   }
-  std::int64_t single = 0;
-  std::int64_t merged = 0;
-  for (const auto& [slot, distances] : slots) {
-    single += std::ssize(distances);
-    merged += std::ssize(distances) == plan.lanes ? 1 : std::ssize(distances);
-  }
-  return 4 * merged <= 3 * single ? std::optional(plan) : std::nullopt;
+  return plan;
 }
 
 Block merge_neighbours(Module& module, std::vector<Block> turns, const Expr& first_column,

@@ -38,7 +38,9 @@ def _shape_for(size: Shape | None, *parameters: Any) -> tuple[int, ...]:
         return np.broadcast_shapes(*shapes)
     shape = as_shape(size)
     if np.broadcast_shapes(shape, *shapes) != shape:
-        raise ValueError(f"the size {shape} cannot hold parameters of shapes {' and '.join(map(str, shapes))}")
+        raise ValueError(
+            f"the size {shape} cannot hold parameters of shapes {' and '.join(map(str, shapes))}"
+        )
     return shape
 
 
@@ -77,7 +79,9 @@ class Generator:
         """Floats from 0 up to, but not including, 1."""
         return self._floats(UNIFORM, size, dtype, out)
 
-    def standard_normal(self, size: Shape | None = None, dtype: DTypeLike = np.float64, out: Any = None) -> Any:
+    def standard_normal(
+        self, size: Shape | None = None, dtype: DTypeLike = np.float64, out: Any = None
+    ) -> Any:
         return self._floats(NORMAL, size, dtype, out)
 
     def standard_exponential(
@@ -184,7 +188,9 @@ class Generator:
         flat = on_first_able(self._device or _native.devices_for(()), "a random array", attempt)
         return reshaped(flat, *shape) if shape else flat._view((), (), 0)
 
-    def _floats(self, recipes: dict[int, Recipe], size: Shape | None, dtype: DTypeLike, out: Any = None) -> Any:
+    def _floats(
+        self, recipes: dict[int, Recipe], size: Shape | None, dtype: DTypeLike, out: Any = None
+    ) -> Any:
         element = _float_type(dtype)
         recipe = recipes[element.itemsize]
         shape = None if size is None else as_shape(size)

@@ -72,7 +72,9 @@ def test_integers_are_fair(low, high, dtype):
 
 
 def test_parameters_broadcast():
-    here, there = here_and_on_the_host(lambda rng: rng.integers([[0], [10]], [11, 12], (999, 2, 2), endpoint=True))
+    here, there = here_and_on_the_host(
+        lambda rng: rng.integers([[0], [10]], [11, 12], (999, 2, 2), endpoint=True)
+    )
     assert np.array_equal(here, there)
     assert here.min(0).tolist() == [[0, 0], [10, 10]] and here.max(0).tolist() == [[11, 12], [11, 12]]
     drawn = default_rng(1).normal(pk.asarray([0, 100]), [1, 5], (20_000, 2), np.float32).get()
@@ -168,7 +170,11 @@ def test_streams_in_a_kernel():
     draw_all(on_host, 2**40 + 1, device="host")
     assert np.array_equal(out[:50, :4], on_host[:, :4])
     np.testing.assert_allclose(out[:50], on_host, atol=1e-4)
-    assert out[77, 0] == stream(2**40 + 1, 77).random() == (words(2**40 + 1, 0, 77).view(np.uint64)[0, 0] >> 11) / 2**53
+    assert (
+        out[77, 0]
+        == stream(2**40 + 1, 77).random()
+        == (words(2**40 + 1, 0, 77).view(np.uint64)[0, 0] >> 11) / 2**53
+    )
     laws = {1: stats.uniform(-1, 2), 4: stats.norm(), 5: stats.norm(1, 2), 6: stats.expon(0, 3)}
     assert all(stats.kstest(out[:, column], law.cdf).pvalue > 0.001 for column, law in laws.items())
     assert all(stats.chisquare(np.bincount(out[:, column].astype(int))).pvalue > 0.001 for column in (2, 3))

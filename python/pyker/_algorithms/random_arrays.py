@@ -1,6 +1,6 @@
 """Filling an array from Philox's blocks, with the same bits on every device.
 
-A block gives 4 or 2 values. Those of 256 blocks make a tile: first value 0 of each block, then value 1, and so
+A block gives 4 or 2 values. Those of 256 blocks make a tile: value 0 of each block, then value 1, and so
 on. So neighbouring items store to neighbouring places, with no need for vectors.
 """
 
@@ -108,7 +108,9 @@ def _draw_integers(out: Any, key: Any, start: Any, lows: Any, mosts: Any) -> Non
 
 def _launch(function: Any, out: ndarray, recipe: Recipe, key: int, start: int, *rest: Any) -> None:
     tiles = blocks_for(out.size, recipe) // _BLOCKS
-    function(out, np.uint64(key), np.uint64(start), *rest, global_work_size=(_BLOCKS, tiles), device=out.device)
+    function(
+        out, np.uint64(key), np.uint64(start), *rest, global_work_size=(_BLOCKS, tiles), device=out.device
+    )
 
 
 def _on_host(recipe: Recipe, key: int, start: int, size: int, attempt: int = 0) -> np.ndarray:
