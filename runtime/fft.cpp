@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <list>
-#include <sstream>
 #include <stdexcept>
 
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/fft_plan.h"
-#include "runtime/system.h"
 
 namespace pyker::runtime {
 namespace {
@@ -33,11 +31,9 @@ std::list<KeptPlan>& kept_plans() {
 }
 
 /// No device is planned for as larger than a usual GPU, so that most get the same kernels.
-FftLimits limits_of(const Device& device, const FftProblem& problem) {
+FftLimits limits_of(const Device& device) {
   FftLimits limits{std::min<std::int64_t>(device.local_memory_bytes, 48 << 10),
                    std::min<std::int64_t>(device.max_group_size, 1024)};
-  if (problem.trial[5]) limits.local_memory_bytes = problem.trial[5];
-  if (problem.trial[6]) limits.group_size = problem.trial[6];
   for (std::size_t axis = 0; axis < limits.group_shape.size(); ++axis) {
     limits.group_shape[axis] = std::min(device.max_group_shape[axis], limits.group_size);
   }
@@ -95,7 +91,7 @@ std::shared_ptr<const FftPlan> plan_for(const Device& device, const FftProblem& 
   std::optional<FftRecipe> recipe;
   {
     const BlockingSection section;
-    recipe = sound_recipe(problem, limits_of(device, problem));
+    recipe = sound_recipe(problem, limits_of(device));
   }
   auto plan = recipe ? std::make_shared<const FftPlan>(device, std::move(*recipe)) : nullptr;
   plans.push_front({&device, problem, plan});
@@ -138,10 +134,6 @@ FftProblem problem_of(const abi::Layout& source, const abi::Layout& target, int 
 bool transform(const Array& source, const Array& target, int axis, bool is_inverse, bool divides_by_length) {
   FftProblem problem = problem_of(source.layout, target.layout, axis, is_inverse);
   problem.divides_by_length = divides_by_length;
-  if (const std::string trial = system::environment("FFT_TRIAL"); !trial.empty()) {
-    std::istringstream words(trial);
-    for (int& each : problem.trial) words >> each;
-  }
   const Device& device = target.storage->device();
   if (problem.is_double && !device.has_float64) throw DeviceUnable(device.name + " has no float64");
   const auto attempt = [&] {

@@ -22,7 +22,6 @@ struct FftProblem {
   std::int64_t outer = 1;
   std::int64_t length = 1;
   std::int64_t inner = 1;
-  std::array<int, 8> trial{};
 
   bool operator==(const FftProblem&) const = default;
 };

@@ -62,13 +62,10 @@ VkFFTConfiguration configuration_for(const FftProblem& problem) {
   // Two real rows in one complex transform would share their rounding errors, and their NaNs.
   wanted.disableMergeSequencesR2C = 1;
   // Or it calls native_sin, which promises no accuracy.
-  wanted.useLUT = problem.trial[0] == 0;
+  wanted.useLUT = 1;
   // Bluestein's algorithm may pad to four times the length.
   wanted.useUint64 = problem.outer * problem.length * problem.inner >= std::int64_t{1} << 30;
-  wanted.registerBoost = problem.trial[1] ? problem.trial[1] : 1;
-  wanted.coalescedMemory = problem.trial[2];
-  wanted.aimThreads = problem.trial[3];
-  wanted.performBandwidthBoost = problem.trial[4];
+  wanted.registerBoost = 1;
   return wanted;
 }
 

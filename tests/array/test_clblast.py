@@ -1,9 +1,12 @@
 """Matrix products by CLBlast, and the choice between those and ours."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pyker as pk
 import pytest
 from pyker import _native
+from pyker._algorithms import matmul_clblast
 from pyker._algorithms.matmul import matmul
 from test_algorithms import assert_same, backwards, check_matmul, numbers, repeated, transposed
 
@@ -54,6 +57,30 @@ def test_it_keeps_its_place_among_other_work(always):
 def test_the_setting(monkeypatch, setting, dtype, is_used):
     monkeypatch.setenv("PYKER_CLBLAST", setting)
     assert goes_to_clblast(1, 9, 8, 7, dtype=dtype) == is_used
+
+
+@pytest.mark.parametrize(
+    ("kind", "dtype", "sizes", "is_used"),
+    [
+        ("gpu", "float64", (2048, 2048, 2048), True),
+        ("gpu", "complex128", (4000, 2000, 3000), True),
+        ("gpu", "float32", (2048, 2048, 2048), False),
+        ("gpu", "float64", (4096, 64, 4096), False),
+        ("gpu", "float64", (4096, 4096, 64), False),
+        ("cpu", "float64", (2048, 2048, 2048), False),
+    ],
+)
+def test_the_rule(kind, dtype, sizes, is_used):
+    (m, k, n), device = sizes, SimpleNamespace(kind=kind)
+    a, out = (SimpleNamespace(device=device, dtype=np.dtype(dtype), shape=(1, m, width)) for width in (k, n))
+    assert matmul_clblast._is_faster(a, out) == is_used
+
+
+def test_without_it_our_kernels_serve(monkeypatch):
+    monkeypatch.setattr(matmul_clblast, "_is_faster", lambda a, out: True)
+    assert goes_to_clblast(1, 9, 8, 7, dtype="complex64")
+    monkeypatch.setattr(_native, "has_clblast", lambda: False)
+    assert not goes_to_clblast(1, 9, 8, 7, dtype="complex64")
 
 
 def test_a_wrong_setting(monkeypatch):

@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import os
 
+import numpy as np
+
 from .. import _native
 from .._array import ndarray
 
 _VARIABLE = "PYKER_CLBLAST"
+_LEAST_SIDE = 2000
 
 
 def _is_faster(a: ndarray, out: ndarray) -> bool:
-    return False
+    """CLBlast gains a tenth on large float64 and complex128 products on a GPU, and loses the rest.
+
+    It takes a stack one matrix at a time, and never splits the shared axis, so each side must be long.
+    """
+    is_double = a.dtype in (np.float64, np.complex128)
+    return is_double and a.device.kind == "gpu" and min(*a.shape[1:], out.shape[2]) >= _LEAST_SIDE
 
 
 def is_chosen(a: ndarray, out: ndarray) -> bool:
