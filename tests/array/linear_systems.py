@@ -60,3 +60,12 @@ def check_indefinite(count, n, dtype):
     a[-1, n // 2, n // 2] = -1
     with pytest.raises(np.linalg.LinAlgError, match="not positive definite"):
         xp.linalg.cholesky(pk.asarray(a))
+
+
+def factored_panels(steps, shape):
+    """What one form's `factor_panels` makes of small integers."""
+    count, width, height = shape
+    panels = pk.asarray(np.round(general(shape, "f4")))
+    arrays = panels, pk.empty((count, height), "u4"), pk.empty((count, width), "f4")
+    steps.factor_panels(*arrays)
+    return [a.get() for a in arrays]

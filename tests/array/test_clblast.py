@@ -62,12 +62,12 @@ def test_the_setting(monkeypatch, setting, dtype, is_used):
 @pytest.mark.parametrize(
     ("kind", "dtype", "sizes", "is_used"),
     [
-        ("gpu", "float64", (2048, 2048, 2048), True),
+        ("gpu", "complex64", (2048, 2048, 2048), False),
         ("gpu", "complex128", (4000, 2000, 3000), True),
-        ("gpu", "float32", (2048, 2048, 2048), False),
-        ("gpu", "float64", (4096, 64, 4096), False),
-        ("gpu", "float64", (4096, 4096, 64), False),
-        ("cpu", "float64", (2048, 2048, 2048), False),
+        ("gpu", "float64", (2048, 2048, 2048), False),
+        ("gpu", "complex128", (4096, 64, 4096), False),
+        ("gpu", "complex128", (4096, 4096, 64), False),
+        ("cpu", "complex128", (2048, 2048, 2048), False),
     ],
 )
 def test_the_rule(kind, dtype, sizes, is_used):

@@ -5,6 +5,7 @@ As a script, this checks every dtype at every size, in the form that suits the d
 
 import os
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pyker as pk
@@ -18,6 +19,7 @@ from linear_systems import (
     check_singular,
     check_solve,
     definite,
+    factored_panels,
     general,
 )
 from numerical_rows import rows
@@ -128,28 +130,36 @@ def test_each_form(monkeypatch, form, dtype, sizes):
         check_size(n, dtype)
 
 
-def test_both_forms_pick_the_same_pivots_in_a_tall_panel():
+@pytest.mark.parametrize("is_wide_refused", [False, True])
+def test_both_forms_pick_the_same_pivots_in_a_tall_panel(monkeypatch, is_wide_refused):
     """It has many ties, and more rows than a group loads at once."""
-    values, results = np.round(general((2, 6, 4200), "f4")), []
-    for steps in lu_cpu, lu_gpu:
-        arrays = pk.asarray(values), pk.empty((2, 4200), "u4"), pk.empty((2, 6), "f4")
-        steps.factor_panels(*arrays)
-        results.append([a.get() for a in arrays])
+    if is_wide_refused:
+        monkeypatch.setattr(lu_gpu, "launch_rows", Mock(side_effect=ValueError("too large for the kernel")))
+    results = [factored_panels(steps, (2, 6, 4200)) for steps in (lu_cpu, lu_gpu)]
     np.testing.assert_equal(*results)
     assert np.abs(results[0][0][..., 6:]).max() <= 1
+
+
+def test_a_long_float64_product_in_large_tiles(monkeypatch):
+    monkeypatch.setattr(launching, "_FORCED_FORM", "gpu")
+    count = pk.empty(0).device.compute_units
+    a, b = general((count, 130, 259), "f8"), general((count, 259, 133), "f8", 1)
+    np.testing.assert_allclose((pk.asarray(a) @ pk.asarray(b)).get(), a @ b, atol=1e-11)
 
 
 OCLGRIND_CHECKS = {
     "cpu": "check_solve(1, 67, 2, 'f4'); check_cholesky(1, 67, 'f4'); check_solve(2, 3, 17, 'c8')",
     # Its local memory holds no complex128 matrix of this size, so they go by panels.
-    "gpu": "check_solve(1, 45, 2, 'c16'); check_cholesky(1, 45, 'c16'); check_solve(2, 9, 9, 'f4')",
+    "gpu": "check_solve(1, 45, 2, 'c16'); check_cholesky(1, 45, 'c16'); check_solve(2, 9, 9, 'f4'); "
+    "factored_panels(lu_gpu, (1, 3, 1100))",
 }
 
 
 @pytest.mark.parametrize("form", OCLGRIND_CHECKS)
 def test_no_races_or_stray_accesses(tmp_path, form):
     path = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
-    code = f"from linear_systems import *\n{OCLGRIND_CHECKS[form]}\nprint(pk.last_device().name)"
+    code = "from linear_systems import *\nfrom pyker._algorithms import lu_gpu\n"
+    code += f"{OCLGRIND_CHECKS[form]}\nprint(pk.last_device().name)"
     checks = "--data-races", "--check-api"
     name = run_under_oclgrind(tmp_path, code=code, checks=checks, PYKER_TUNE=form, PYTHONPATH=path)
     assert "Oclgrind" in name

@@ -2,82 +2,98 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 import numpy as np
 
 from .. import clrt
+from .._annotations import const
 from .._array import ndarray
 from .._scratch import local_array, private_array
-from .factoring import meet_over_memory, multiplier, real_type, weight
+from .factoring import fits_locally, launch_rows, meet_over_memory, multiplier, real_type, weight
 from .groups import meet
 from .launching import GROUP, ceil_divide, exact_kernel, launch_groups
 
 WIDTH = 32
 _COLUMNS = GROUP // WIDTH  # Those that a group solves for.
-_ROWS = 8  # An item loads so many at once, since one group alone must hide the memory's delay.
-_SIDE = 16  # GROUP is its square.
+# One group alone must hide the memory's delay. So an item loads a few rows of these columns at once, and a
+# tall panel gets a wide group. A group has the square of its side in items.
+_STEPS = (0, 1, 2, 3)
+_SIDE, _WIDE_SIDE = 16, 32
 
 
-def _update_column(panel: Any, k: int, upper: Any) -> tuple[Any, Any]:
+def _rows_at_once(side: int) -> int:
+    """An item of a wide group has fewer registers."""
+    return 64 // side
+
+
+def _fetch_rows(column: Any, first: int, group: int, held: Any) -> None:
+    """Rows past the end repeat the first, since a load under a test would wait for the one before it."""
+    for r in range(len(held)):
+        held[r] = column[first + r * group if first + r * group < len(column) else first]
+
+
+def _update_column(panel: Any, k: int, upper: Any, side: int) -> tuple[Any, Any]:
     """Takes the earlier columns from this item's rows, and gives the weight and the row of their best."""
-    height, held = panel.shape[1], private_array(_ROWS, panel.dtype)
+    height, group, held = panel.shape[1], side * side, private_array(_rows_at_once(side), panel.dtype)
+    lower = private_array((len(_STEPS), len(held)), panel.dtype)
     best, chosen = real_type(panel)(-1), np.uint32(k)
-    for first in range(k + clrt.get_local_id(0), height, _ROWS * GROUP):
-        for r in range(_ROWS):
-            held[r] = panel[k, first + r * GROUP] if first + r * GROUP < height else panel.dtype.type(0)
-        for j in range(k):
-            factor = upper[j, k]
-            for r in range(_ROWS):
-                lower = panel[j, first + r * GROUP] if first + r * GROUP < height else panel.dtype.type(0)
-                held[r] -= lower * factor
-        for r in range(_ROWS):
-            if first + r * GROUP < height:
-                panel[k, first + r * GROUP] = held[r]
+    for first in range(k + clrt.get_local_id(0), height, len(held) * group):
+        _fetch_rows(panel[k], first, group, held)
+        for j in range(0, k, len(_STEPS)):
+            for step in _STEPS:
+                _fetch_rows(panel[min(j + step, k - 1)], first, group, lower[step])
+            for step in _STEPS:
+                factor = upper[min(j + step, k - 1), k]
+                for r in range(len(held)):
+                    held[r] = held[r] - lower[step, r] * factor if j + step < k else held[r]
+        for r in range(len(held)):
+            if first + r * group < height:
+                panel[k, first + r * group] = held[r]
                 if (size := weight(held[r])) > best:
-                    best, chosen = size, np.uint32(first + r * GROUP)
+                    best, chosen = size, np.uint32(first + r * group)
     return best, chosen
 
 
-def _best_of(weights: Any, rows: Any, first: int) -> tuple[Any, Any]:
+def _best_of(weights: Any, rows: Any, first: int, side: int) -> tuple[Any, Any]:
     """Of equal weights, the first row wins."""
     best, chosen = weights[first], rows[first]
-    for step in range(1, _SIDE):
-        other, row = weights[first + step * _SIDE], rows[first + step * _SIDE]
+    for step in range(1, side):
+        other, row = weights[first + step * side], rows[first + step * side]
         if (other > best) | ((other == best) & (row < chosen)):
             best, chosen = other, row
     return best, chosen
 
 
-def _divide_column(column: Any, start: int, pivot: Any) -> None:
-    held = private_array(_ROWS, column.dtype)
-    for first in range(start + clrt.get_local_id(0), len(column), _ROWS * GROUP):
-        for r in range(_ROWS):
-            held[r] = column[first + r * GROUP] if first + r * GROUP < len(column) else column.dtype.type(0)
-        for r in range(_ROWS):
-            if first + r * GROUP < len(column):
-                column[first + r * GROUP] = multiplier(held[r], pivot)
+def _divide_column(column: Any, start: int, pivot: Any, side: int) -> None:
+    group, held = side * side, private_array(_rows_at_once(side), column.dtype)
+    for first in range(start + clrt.get_local_id(0), len(column), len(held) * group):
+        _fetch_rows(column, first, group, held)
+        for r in range(len(held)):
+            if first + r * group < len(column):
+                column[first + r * group] = multiplier(held[r], pivot)
 
 
 @exact_kernel
-def _factor_panels(panels: Any, orders: Any, pivots: Any) -> None:
+def _factor_panels(panels: Any, orders: Any, side: const, pivots: Any) -> None:
     """Crout's order, which reads the earlier columns but writes only one at each step."""
-    matrix, lane = clrt.get_group_id(0), clrt.get_local_id(0)
+    matrix, lane, group = clrt.get_group_id(0), clrt.get_local_id(0), side * side
     panel, order, width = panels[matrix], orders[matrix], panels.shape[1]
     upper, pivot_row = local_array((WIDTH, WIDTH), panel.dtype), local_array(WIDTH, panel.dtype)
-    weights, rows = local_array(2 * GROUP, real_type(panel)), local_array(2 * GROUP, np.uint32)
-    for i in range(lane, panel.shape[1], GROUP):
+    weights, rows = local_array(2 * group, real_type(panel)), local_array(2 * group, np.uint32)
+    for i in range(lane, panel.shape[1], group):
         order[i] = i
     for k in range(width):
         # Roles rotate, since PoCL miscompiles a test after a barrier if it is the same in each round.
-        role = (lane + k) % GROUP
-        weights[lane], rows[lane] = _update_column(panel, k, upper)
+        role = (lane + k) % group
+        weights[lane], rows[lane] = _update_column(panel, k, upper, side)
         meet_over_memory()
-        if role < _SIDE:
-            weights[GROUP + role * _SIDE], rows[GROUP + role * _SIDE] = _best_of(weights, rows, role)
+        if role < side:
+            weights[group + role * side], rows[group + role * side] = _best_of(weights, rows, role, side)
         meet()
         if role <= width:
-            chosen = _best_of(weights, rows, GROUP)[1]
+            chosen = _best_of(weights, rows, group, side)[1]
             if role == width:
                 order[k], order[chosen] = order[chosen], order[k]
             else:
@@ -86,7 +102,7 @@ def _factor_panels(panels: Any, orders: Any, pivots: Any) -> None:
                 if role == k:
                     pivots[matrix, k] = value if chosen == k else -value
         meet_over_memory()
-        _divide_column(panel[k], k + 1, pivot_row[k])
+        _divide_column(panel[k], k + 1, pivot_row[k], side)
         if k < lane < width:
             value = pivot_row[lane]
             for j in range(k):
@@ -151,7 +167,20 @@ def _groups_for(columns: ndarray) -> int:
 
 
 def factor_panels(panels: ndarray, order: ndarray, pivots: ndarray) -> None:
-    launch_groups(_factor_panels, panels.device, len(panels), panels, order, pivots)
+    device, (count, _, height), wide = panels.device, panels.shape, _WIDE_SIDE**2
+    # The kernel's square and row of elements, and its weights and row numbers.
+    local_bytes = (WIDTH + 1) * WIDTH * panels.itemsize + 2 * wide * (
+        np.finfo(panels.dtype).dtype.itemsize + 4
+    )
+    if (
+        height > wide
+        and device._max_group_size >= wide
+        and fits_locally(panels, local_bytes // panels.itemsize)
+    ):
+        # Only a launch tells whether the registers suffice. One that is refused has done nothing.
+        with contextlib.suppress(ValueError):
+            return launch_rows(_factor_panels, device, count, wide, panels, order, _WIDE_SIDE, pivots)
+    return launch_groups(_factor_panels, device, count, panels, order, _SIDE, pivots)
 
 
 def solve_lower(panels: ndarray, order: ndarray, columns: ndarray) -> None:

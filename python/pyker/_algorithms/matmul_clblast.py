@@ -14,12 +14,12 @@ _LEAST_SIDE = 2000
 
 
 def _is_faster(a: ndarray, out: ndarray) -> bool:
-    """CLBlast gains a tenth on large float64 and complex128 products on a GPU, and loses the rest.
+    """CLBlast gains a tenth on large complex128 products on a GPU, and loses the rest.
 
     It takes a stack one matrix at a time, and never splits the shared axis, so each side must be long.
     """
-    is_double = a.dtype in (np.float64, np.complex128)
-    return is_double and a.device.kind == "gpu" and min(*a.shape[1:], out.shape[2]) >= _LEAST_SIDE
+    is_large = min(*a.shape[1:], out.shape[2]) >= _LEAST_SIDE
+    return is_large and a.dtype == np.complex128 and a.device.kind == "gpu"
 
 
 def is_chosen(a: ndarray, out: ndarray) -> bool:

@@ -10,6 +10,7 @@ from .. import clrt
 from .._annotations import const
 from .._array import ndarray
 from .._scratch import local_array, private_array
+from .factoring import fits_locally
 from .groups import meet
 from .launching import GROUP, busy_groups, ceil_divide, cut, launch_groups
 from .matmul_parts import Mode, locate, most_parts, product_kernel, sum_type, summed_into
@@ -125,6 +126,9 @@ def multiply_tiles(a: ndarray, b: ndarray, mode: Mode, out: ndarray) -> None:
     is_large = min(m, n) >= _LARGE and out.size >= device.compute_units * _LARGE**2
     # Wide numbers would run out of registers, and of local memory.
     reach, steps = 8 if is_large and a.itemsize <= 4 else 4, 8 if a.itemsize <= 8 else 4
+    # For a long float64 product, fewer reads of local memory are worth nearly all the registers.
+    if is_large and a.dtype == np.float64 and a.shape[2] >= 2 * _LARGE:
+        reach, steps = 8, 8 if fits_locally(a, 2 * 2 * 8 * (_LARGE + _QUAD)) else 4
     tiles = batch * ceil_divide(m, _SIDE * reach) * ceil_divide(n, _SIDE * reach)
     parts, depth = cut(a.shape[2], min(most_parts(a, mode), busy_groups(device) // (4 * tiles)), steps)
     along_depth = abs(a.strides[2]) <= abs(a.strides[1]), abs(b.strides[1]) < abs(b.strides[2])
