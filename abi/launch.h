@@ -97,6 +97,8 @@ struct EntryPoint {
   bool needs_64_bit_atomics = false;
   /// The local memory that it declares itself.
   std::int64_t local_bytes = 0;
+  /// It loops, so it may take long, and its NDRange may be enqueued as parts with offsets.
+  bool may_split = false;
 };
 
 /// How values reach the host from `print` and from a task's `return`: docs/manifest.md has the format.

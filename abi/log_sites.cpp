@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "abi/manifest.h"
+#include "abi/stack.h"
 
 namespace pyker::abi {
 namespace {
@@ -20,7 +21,7 @@ LogValue text_value(const Json& text) { return {.kind = Kind::Text, .text = text
 LogValue read_value(const Json& json, int depth) {
   constexpr int kMaxDepth = 2000;
   constexpr int kMaxRank = 64;
-  if (depth > kMaxDepth) refuse_site();
+  if (depth > kMaxDepth || !has_stack_room()) refuse_site();
   const auto word = json.at(0).get<std::string>();
   if (word == "none") return {};
   if (word == "text") return text_value(json.at(1));

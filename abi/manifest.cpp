@@ -10,6 +10,7 @@
 #include <span>
 
 #include "abi/manifest_words.h"
+#include "abi/stack.h"
 
 namespace pyker::abi {
 namespace {
@@ -138,6 +139,7 @@ struct FormulaReader {
 
   Formula read(const Value& value, int depth = 0) const {
     value.require(depth < kMaxFormulaDepth, "is nested too deeply");
+    value.require(has_stack_room(), "is nested too deeply for this thread's stack");
     if (!value.json().is_array() || value.item(0).text() == "constant") return constant(value);
     const std::string& head = value.item(0).text();
     if (std::ranges::count(words::kInputs, head) != 0) return input(value);
@@ -269,6 +271,7 @@ EntryPoint read_entry_point(const Value& value, const std::vector<Argument>& arg
   entry.needs_exact_division = value["needs_exact_division"].boolean();
   if (value.json().contains("needs_64_bit_atomics"))
     entry.needs_64_bit_atomics = value["needs_64_bit_atomics"].boolean();
+  if (value.json().contains("may_split")) entry.may_split = value["may_split"].boolean();
   if (value.json().contains("local_bytes"))
     entry.local_bytes = value["local_bytes"].integer(std::numeric_limits<int>::max());
   entry.guards = value["guards"].list(

@@ -79,6 +79,7 @@ class SpecialisationWriter {
             {"needs_exact_division", entry.needs_exact_division},
             {"needs_64_bit_atomics", entry.needs_64_bit_atomics},
             {"local_bytes", entry.local_bytes},
+            {"may_split", entry.may_split},
             {"guards", formulas(entry.guards)},
             {"parameters", list_of(entry.parameters, [&](const auto& p) { return parameter(p); })},
             {"global_size", formulas(entry.global_size)},

@@ -21,8 +21,11 @@ import pyker as pk
 
 import array_lines
 import chart
+import numerics
 import others
 import overheads
+import random_numbers
+import sparse_products
 import start_up
 from bandwidth import copy_moving
 from libraries import Entry, Library, installed_peers, pyker_by_import, pyker_by_launchers
@@ -37,6 +40,9 @@ SEPARATE = {
     "translate": "a new 50-line kernel becomes OpenCL C",
     "transfers": "a NumPy array to a new device array, and back",
     "others": "loops that no pass was tuned on",
+    "numerics": "transforms and linear systems",
+    "random": "arrays of random numbers",
+    "csr": "pyker.sparse times a vector",
 }
 
 
@@ -114,6 +120,9 @@ def run(names: list[str], kind: str, quick: bool, scratch: Path, ratios: dict[st
         "start": partial(start_up.measure, scratch, kind, min(rounds, 5)),
         "translate": partial(overheads.measure_translation, scratch, rounds),
         "transfers": partial(array_lines.measure_transfers, kind, quick, rounds),
+        "numerics": partial(numerics.measure, kind, quick, rounds, ratios),
+        "random": lambda: random_numbers.measure(kind, quick, rounds, ratios.setdefault("random", {})),
+        "csr": lambda: sparse_products.measure(kind, quick, rounds, ratios.setdefault("csr", {})),
     }
     for name in names:
         if name in SEPARATE:

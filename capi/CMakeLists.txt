@@ -9,9 +9,11 @@ add_library(pyker::pyker ALIAS pyker)
 pyker_configure(pyker)
 target_include_directories(pyker PRIVATE include)
 target_link_libraries(pyker PRIVATE pyker_runtime Threads::Threads)
-# nodelete: drivers keep callbacks into it.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_options(pyker PRIVATE LINKER:--version-script=${exports},--no-undefined,-z,nodelete)
+# Apple's linker has no such scripts, and goes by the visibility of PYKER_API.
+if(NOT APPLE)
+  target_link_options(pyker PRIVATE LINKER:--version-script=${exports},--no-undefined)
+endif()
 set_target_properties(pyker PROPERTIES
   SOVERSION 1
   LINK_DEPENDS ${exports}
@@ -21,15 +23,21 @@ if(PYKER_PYTHON)
   # Inside the Python package, where pyker.get_cmake_dir() looks. A wheel can hold no links.
   set(include_folder pyker/_capi/include)
   set(library_folder pyker/_capi/lib)
+  set(dll_folder ${library_folder})
   set(links NAMELINK_SKIP)
   set(built_package ${PROJECT_BINARY_DIR}/python/${library_folder}/cmake/pyker)
 else()
   set(include_folder ${CMAKE_INSTALL_INCLUDEDIR})
   set(library_folder ${CMAKE_INSTALL_LIBDIR})
+  set(dll_folder ${CMAKE_INSTALL_BINDIR})
   set(built_package ${CMAKE_CURRENT_BINARY_DIR})
 endif()
 
-install(TARGETS pyker EXPORT pyker LIBRARY DESTINATION ${library_folder} ${links} INCLUDES DESTINATION ${include_folder})
+install(TARGETS pyker EXPORT pyker
+  LIBRARY DESTINATION ${library_folder} ${links}
+  ARCHIVE DESTINATION ${library_folder}
+  RUNTIME DESTINATION ${dll_folder}
+  INCLUDES DESTINATION ${include_folder})
 install(FILES include/pyker.h DESTINATION ${include_folder})
 
 # The library asks nothing of its users, so the exported target is the whole of the package.
@@ -37,7 +45,3 @@ install(EXPORT pyker NAMESPACE pyker:: FILE pykerConfig.cmake DESTINATION ${libr
 export(EXPORT pyker NAMESPACE pyker:: FILE ${built_package}/pykerConfig.cmake)
 write_basic_package_version_file(${built_package}/pykerConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${built_package}/pykerConfigVersion.cmake DESTINATION ${library_folder}/cmake/pyker)
-if(PYKER_TESTS) # TEMPORARY
-  find_package(GTest REQUIRED)
-  add_subdirectory(../tests/capi ../tests/capi)
-endif()

@@ -3,9 +3,11 @@
 
 #include <map>
 
+#include "abi/launch.h"
 #include "capi/boundary.h"
 #include "capi/handles.h"
 #include "runtime/cuda_memory.h"
+#include "runtime/errors.h"
 #include "runtime/sharing.h"
 
 using namespace pyker;
@@ -141,6 +143,18 @@ pyker_status pyker_array_wrap_host(void* data, pyker_dtype dtype, int32_t rank, 
 pyker_status pyker_array_describe(const pyker_array* array, pyker_descriptor* descriptor) {
   return guarded(__func__, [&] {
     write_struct(required(descriptor, "descriptor"), describe(required(array, "array").array));
+  });
+}
+
+pyker_status pyker_array_expect(const pyker_array* array, pyker_dtype dtype, int32_t rank, const char* name) {
+  return guarded(__func__, [&] {
+    const abi::Layout& layout = required(array, &required(name, "name")).array.layout;
+    const abi::ArgumentType given{layout.dtype, layout.rank()};
+    const abi::ArgumentType wanted{read_dtype(dtype), std::max(rank, 0)};
+    if (given != wanted) {
+      throw runtime::WrongType(
+          fmt::format("{} must be {}, not {}", name, abi::to_string(wanted), abi::to_string(given)));
+    }
   });
 }
 

@@ -1,8 +1,6 @@
 #include "capi/boundary.h"
 
 #include <fmt/core.h>
-#include <pthread.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -15,9 +13,12 @@
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/launch.h"
+#include "runtime/system_process.h"
 
 namespace pyker::capi {
 namespace {
+
+namespace system = runtime::system;
 
 thread_local bool is_inside = false;
 
@@ -41,9 +42,10 @@ class Lock final : public runtime::Embedder {
  private:
   Lock() {
     runtime::set_embedder(this);
+    system::keep_this_code_loaded();  // Drivers keep callbacks into it.
     // A child may inherit it from a thread that it lacks. To take it before the fork could deadlock, since
     // drivers fork too.
-    pthread_atfork(nullptr, nullptr, [] {
+    system::call_in_each_forked_child([] {
       if (!is_inside) std::construct_at(&instance().mutex);
     });
   }
@@ -70,16 +72,12 @@ struct LastError {
 thread_local bool is_error_lost = false;
 
 /// Not a thread_local, which an exit handler would find destroyed.
-pthread_key_t error_key() {
-  static const pthread_key_t key = [] {
-    pthread_key_t made{};
-    pthread_key_create(&made, [](void* error) { delete static_cast<LastError*>(error); });
-    return made;
-  }();
-  return key;
+const system::ThreadSlot& error_slot() {
+  static const system::ThreadSlot slot([](void* error) { delete static_cast<LastError*>(error); });
+  return slot;
 }
 
-LastError* last_error() { return static_cast<LastError*>(pthread_getspecific(error_key())); }
+LastError* last_error() { return static_cast<LastError*>(error_slot().get()); }
 
 pyker_status keep(pyker_status status, const char* message, const char* function = nullptr,
                   const char* exception = "") noexcept {
@@ -87,7 +85,7 @@ pyker_status keep(pyker_status status, const char* message, const char* function
     auto error = std::make_unique<LastError>(
         LastError{function != nullptr ? fmt::format("{}: {}", function, message) : message, exception});
     LastError* earlier = last_error();
-    is_error_lost = pthread_setspecific(error_key(), error.get()) != 0;
+    is_error_lost = !error_slot().set(error.get());
     if (!is_error_lost) {
       delete earlier;
       static_cast<void>(error.release());
@@ -113,7 +111,7 @@ std::size_t size_given(const void* theirs, std::size_t first_size) {
 
 Entered::Entered() {
   thread_local bool is_first_call = true;
-  if (std::exchange(is_first_call, false) && gettid() == getpid()) {
+  if (std::exchange(is_first_call, false) && system::thread_sees_exit()) {
     thread_local const Farewell farewell;
   }
   Lock::instance().mutex.lock();

@@ -27,6 +27,7 @@ const LoadedKernel& find_kernel(const pyker_package* package, const char* name) 
 }
 
 abi::Scalar read_number(const pyker_value& value) {
+  if (value.kind == -1) throw std::invalid_argument("pyker_real_value needs a float dtype");
   if (value.kind != PYKER_VALUE_PYTHON && value.kind != PYKER_VALUE_NUMPY)
     throw std::invalid_argument(fmt::format("{} is not a kind of value", value.kind));
   const DType dtype = read_dtype(value.dtype);

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <cerrno>
-#include <cstdio>
 #include <filesystem>
 
 #include "capi/boundary.h"
+#include "runtime/system_files.h"
 
 using namespace pyker;
 using namespace pyker::capi;
@@ -14,13 +14,8 @@ using namespace pyker::capi;
 namespace {
 
 std::string read_file(const std::string& path) {
-  const auto close = [](std::FILE* file) { std::fclose(file); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rbe"));
-  std::string text;
-  char piece[4096];
-  while (const std::size_t count = file ? std::fread(piece, 1, sizeof piece, file.get()) : 0)
-    text.append(piece, count);
-  if (file && std::ferror(file.get()) == 0) return text;
+  const runtime::system::File file = runtime::system::open_to_read(path);
+  if (std::string text; file && runtime::system::read_rest(file.get(), text)) return text;
   const std::string reason = std::generic_category().message(errno);
   throw Failure(PYKER_PACKAGE_ERROR, fmt::format("cannot read {}: {}", path, reason));
 }
@@ -40,12 +35,12 @@ LoadedKernel load_kernel(abi::PackagedKernel kernel, const std::string& path) {
 pyker_status pyker_package_load(const char* folder, pyker_package** package) {
   return make_handle(__func__, package, [&] {
     if (required(folder, "folder") == '\0') throw std::invalid_argument("folder is empty");
-    const std::string manifest = std::filesystem::path(folder) / "manifest.json";
+    const std::string manifest = (std::filesystem::path(folder) / "manifest.json").string();
     auto loaded = std::make_unique<pyker_package>();
     try {
       for (abi::PackagedKernel& kernel : abi::read_manifest(read_file(manifest)).kernels) {
         const std::string name = kernel.name;
-        const std::string path = std::filesystem::path(folder) / kernel.file;
+        const std::string path = (std::filesystem::path(folder) / kernel.file).string();
         loaded->kernels.emplace(name, load_kernel(std::move(kernel), path));
       }
     } catch (const abi::ManifestError& error) {

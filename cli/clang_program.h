@@ -15,6 +15,6 @@ struct ClangReply {
 };
 
 /// Throws FileError, saying what to install, if the program is missing or cannot run.
-ClangReply run_clang_program(std::vector<std::string> arguments, std::string_view input);
+ClangReply run_clang_program(const std::vector<std::string>& arguments, std::string_view input);
 
 }  // namespace pyker::cli

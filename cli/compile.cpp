@@ -18,6 +18,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t kMostKernels = 1000;
+constexpr std::size_t kMostSpecialisations = 4000;
+
 /// A name that differs from all in `taken`, even on a file system that ignores case.
 std::string file_name_for(const std::string& kernel, std::set<std::string>& taken) {
   constexpr std::size_t kLongestStem = 200;
@@ -96,13 +99,26 @@ std::vector<SpecialisedKernel> specialise_all(FileEnvironment& environment, cons
   }
   std::vector<KernelDefinition> all = definitions;
   for (const LoopDefinition& loop : loops) all.push_back(loop.kernel);
+  if (all.size() > kMostKernels) {
+    frontend::refuse(all[kMostKernels].definition->span,
+                     fmt::format("a package has at most {} kernels and loops", kMostKernels),
+                     "split the file");
+  }
   check_names(all, flags, report);
 
   std::vector<SpecialisedKernel> kernels;
+  std::size_t versions = 0;
+  const auto add = [&](const KernelDefinition& definition, SpecialisedKernel kernel) {
+    versions += kernels.emplace_back(std::move(kernel)).versions.size();
+    if (versions <= kMostSpecialisations) return;
+    frontend::refuse(definition.definition->span,
+                     fmt::format("a package has at most {} specialisations", kMostSpecialisations),
+                     "split the file, or compile for fewer types with --dtype, --signature or annotations");
+  };
   for (const KernelDefinition& definition : definitions)
-    kernels.push_back(specialise(environment, definition, flags, report));
+    add(definition, specialise(environment, definition, flags, report));
   for (const LoopDefinition& loop : loops)
-    kernels.push_back(specialise_loop(environment, loop, flags, report));
+    add(loop.kernel, specialise_loop(environment, loop, flags, report));
   std::erase_if(kernels, [](const SpecialisedKernel& kernel) { return kernel.versions.empty(); });
   if (kernels.empty() && !report.has_errors())
     frontend::refuse({environment.input().tree->file.get()}, "none of the file's kernels can be packaged");
@@ -116,6 +132,8 @@ std::vector<SpecialisedKernel> specialise_all(FileEnvironment& environment, cons
 }  // namespace
 
 bool compile(const CompileRequest& request, std::ostream& out, std::ostream& err) {
+  if (request.signatures.size() > kMostSpecialisations)
+    throw UsageError(fmt::format("--signature may be given at most {} times", kMostSpecialisations));
   TypeFlags flags;
   std::ranges::transform(request.dtypes, std::back_inserter(flags.dtypes), parse_dtype);
   std::ranges::transform(request.signatures, std::back_inserter(flags.signatures), parse_signature);

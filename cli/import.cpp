@@ -1,7 +1,6 @@
 #include "cli/import.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <ostream>
@@ -12,6 +11,7 @@
 #include "cli/files.h"
 #include "cli/package/folder.h"
 #include "frontend/syntax/literals.h"
+#include "runtime/system_files.h"
 
 namespace pyker::cli {
 namespace {
@@ -38,7 +38,7 @@ void check_replaceable(const fs::path& module) {
 /// Others see the old file or the new one, never a part.
 void replace_file(const fs::path& path, std::string_view contents) {
   fs::create_directories(path.parent_path());
-  const fs::path fresh = path.parent_path() / fmt::format(".pyker-{}-{}", getpid(), gettid());
+  const fs::path fresh = path.parent_path() / (".pyker-" + runtime::system::random_name());
   try {
     write_file(fresh, contents);
     if (fs::exists(path)) fs::permissions(fresh, fs::status(path).permissions());
@@ -82,7 +82,7 @@ bool import_opencl_c(const ImportRequest& request, std::ostream& out, std::ostre
   try {
     const fs::path target = fs::weakly_canonical(fs::absolute(module));
     arguments.insert(arguments.begin(), {"import", request.input, target.parent_path().string()});
-    const ClangReply reply = run_clang_program(std::move(arguments), text);
+    const ClangReply reply = run_clang_program(arguments, text);
     if (!reply.accepted) {
       err << reply.err;
       return false;

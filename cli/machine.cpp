@@ -44,8 +44,8 @@ void list_devices(std::ostream& out, std::ostream& err) {
 void show_cache(std::ostream& out) {
   const runtime::BinaryCache cache = open_cache();
   const auto [entries, bytes] = cache.usage();
-  out << fmt::format("folder:  {}\nentries: {}\nsize:    {}\n", cache.folder(), entries,
-                     describe_bytes(bytes));
+  out << fmt::format("folder:  {}\nentries: {}\nsize:    {}\nlimit:   {}\n", cache.folder(), entries,
+                     describe_bytes(bytes), describe_bytes(cache.limit()));
 }
 
 void clear_cache(std::ostream& out) {

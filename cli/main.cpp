@@ -72,6 +72,7 @@ int dispatch(const std::vector<std::string>& arguments, std::ostream& out, std::
   ImportRequest import_request;
   const CLI::App* import_command = add_import(app, import_request);
   const CLI::App* devices = app.add_subcommand("devices", "List the devices, best first");
+  const CLI::App* doctor = app.add_subcommand("doctor", "Try each device, and say what to install");
   CLI::App* cache = app.add_subcommand("cache", "Show the cache of built kernels");
   const CLI::App* clear = cache->add_subcommand("clear", "Empty the cache");
   try {
@@ -85,6 +86,7 @@ int dispatch(const std::vector<std::string>& arguments, std::ostream& out, std::
 
   if (compile_command->parsed()) return compile(request, out, err) ? kSuccess : kBadInput;
   if (import_command->parsed()) return import_opencl_c(import_request, out, err) ? kSuccess : kBadInput;
+  if (doctor->parsed()) return kWantsDoctor;
   if (devices->parsed()) {
     list_devices(out, err);
   } else if (clear->parsed()) {

@@ -1,4 +1,5 @@
 #include "cli/specialise.h"
+#include "frontend/limits.h"
 
 #include <fmt/core.h>
 
@@ -55,11 +56,16 @@ class Specialiser {
     std::optional<jit::TypedKernel> typed;
     const bool has_sizes =
         errors.attempt([&] { lower_bound_sizes(environment_, kernel_, arguments, description); });
-    const bool has_body = errors.attempt([&] {
+    try {
       typed.emplace(environment_, kernel_.function, arguments, kernel_.options);
       refuse_instances_in_log(typed->signature().log, *kernel_.definition);
-    });
-    if (!has_sizes || !has_body || !typed) return std::nullopt;
+    } catch (const frontend::LimitError&) {
+      throw;
+    } catch (const frontend::CompileError& error) {
+      errors.add_errors(error.diagnostics());
+      return std::nullopt;
+    }
+    if (!has_sizes) return std::nullopt;
     description.signature = typed->signature();
     return TypedVersion{std::move(*typed), std::move(description)};
   }

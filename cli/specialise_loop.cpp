@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontend/limits.h"
 #include "jit/region_analysis.h"
 #include "jit/typical_launch.h"
 
@@ -32,6 +33,8 @@ frontend::Nest lower(FileEnvironment& environment, const LoopDefinition& loop, c
   try {
     return frontend::lower_region(environment, loop.kernel.function, loop.outline, arguments,
                                   loop.kernel.options)[0];
+  } catch (const frontend::LimitError&) {
+    throw;
   } catch (const CompileError& error) {
     const frontend::Diagnostic& first = error.diagnostics()[0];
     const auto is_it = [&](const frontend::Carried& each) {

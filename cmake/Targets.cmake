@@ -1,3 +1,14 @@
+# It halves the time of an unoptimised build, but hides a missing #include.
+option(PYKER_PRECOMPILE "Compile the standard headers once for all files" OFF)
+if(PYKER_PRECOMPILE)
+  file(CONFIGURE OUTPUT standard_headers.cpp CONTENT "")
+  add_library(standard_headers OBJECT ${PROJECT_BINARY_DIR}/standard_headers.cpp)
+  target_precompile_headers(standard_headers PRIVATE <algorithm> <array> <atomic> <chrono> <cmath> <complex>
+    <filesystem> <functional> <map> <memory> <mutex> <numeric> <optional> <ranges> <set> <span> <sstream> <string>
+    <unordered_map> <variant> <vector>)
+  target_compile_options(standard_headers PRIVATE -ffp-contract=off)
+endif()
+
 # Settings for all of pyker's own code.
 function(pyker_configure target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
@@ -6,6 +17,9 @@ function(pyker_configure target)
   target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers
                                            $<$<BOOL:${PYKER_WERROR}>:-Werror>)
   target_link_libraries(${target} PRIVATE fmt::fmt)
+  if(PYKER_PRECOMPILE)
+    target_precompile_headers(${target} REUSE_FROM standard_headers)
+  endif()
 endfunction()
 
 # Makes pyker_<folder> from the folder's sources. Further arguments go to target_link_libraries.

@@ -67,7 +67,12 @@ void Builder::check(Expr condition, std::string exception, std::string message, 
     code.remove_prefix(std::min(code.find_first_not_of(" \t"), code.size()));
     site.file = span.file->path;
     site.line = span.line;
-    site.code = code;
+    // A long line has many checks, and each would keep all of it.
+    constexpr std::size_t kLongestCode = 400;
+    std::size_t length = std::min(code.size(), kLongestCode);
+    while (length < code.size() && (code[length] & 0xC0) == 0x80) ++length;
+    site.code = code.substr(0, length);
+    if (length < code.size()) site.code += "...";
   }
   module_.error_sites.push_back(std::move(site));
   values.insert(values.begin(), std::move(condition));

@@ -36,8 +36,10 @@ struct Draft {
   std::vector<ir::Expr> missed;
   std::vector<std::string> decisions;
   std::vector<int> other_widths;
+  bool may_split = false;
 
   void describe(abi::EntryPoint& entry) const {
+    entry.may_split = may_split;
     entry.target = target;
     entry.launch_rank = launch_rank;
     for (const ir::Expr& guard : guards) entry.guards.push_back(ir::to_formula(guard));
@@ -67,6 +69,8 @@ Draft draft_of(const TypedKernel& kernel, abi::Target target, Audience audience)
             ? "The work sizes are kept as bound, because the kernel can observe its work-group."
             : "This is the plain translation, with one item for each id.");
   }
+  // The schedule's own loops are short, so only the user's count.
+  draft.may_split = ir::has_open_loop(kernel.module()) && !ir::sees_whole_range(draft.module);
   draft.guards = assumptions.granted();
   draft.missed = assumptions.refused();
   return draft;

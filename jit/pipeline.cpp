@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
 #include <sstream>
 #include <stdexcept>
 
@@ -67,8 +66,8 @@ bool is_skipped(std::string_view pass) {
 template <typename Pass, typename... Arguments>
 void run(const char* name, Pass&& pass, ir::Module& module, Arguments&&... arguments) {
   if (is_skipped(name)) return;
-  static const bool verifies = kIsDebugBuild || std::getenv("PYKER_VERIFY") != nullptr;
-  static const bool dumps = std::getenv("PYKER_DUMP_IR") != nullptr;
+  static const bool verifies = kIsDebugBuild || !runtime::system::environment("PYKER_VERIFY").empty();
+  static const bool dumps = !runtime::system::environment("PYKER_DUMP_IR").empty();
   const auto start = std::chrono::steady_clock::now();
   pass(module, std::forward<Arguments>(arguments)...);
   if (dumps) {

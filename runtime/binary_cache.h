@@ -20,6 +20,9 @@ std::string note_key(const Device& device, std::string_view topic);
 /// PYKER_CACHE_DIR, or else "pyker" in the user's cache folder. Empty if there is neither.
 std::string cache_folder();
 
+/// PYKER_CACHE_SIZE in bytes, or else the default. Throws std::invalid_argument if it is not a size.
+std::int64_t cache_limit();
+
 class BinaryCache {
  public:
   struct Usage {
@@ -27,13 +30,14 @@ class BinaryCache {
     std::int64_t bytes = 0;
   };
 
-  explicit BinaryCache(std::string folder = cache_folder());
+  explicit BinaryCache(std::string folder = cache_folder(), std::int64_t limit = cache_limit());
 
   const std::string& folder() const { return folder_; }
+  std::int64_t limit() const { return limit_; }
 
-  /// Only a binary whose checksum is right: a damaged one can crash a driver.
+  /// Only a binary whose checksum is right, and that no other user can have written: it is code.
   std::optional<std::string> load(const std::string& key) const;
-  /// Other processes see the whole entry or none of it.
+  /// Other processes see the whole entry or none of it. Now and then, this makes room too.
   void store(const std::string& key, std::string_view binary) const;
 
   /// Keeps a source that a driver refused, here or among the temporary files. Returns its path, or "".
@@ -44,7 +48,11 @@ class BinaryCache {
   Usage clear() const;
 
  private:
+  /// Returns the path, or "".
+  std::string write(const std::string& name, std::string_view bytes) const;
+
   std::string folder_;
+  std::int64_t limit_;
 };
 
 }  // namespace pyker::runtime

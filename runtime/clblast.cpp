@@ -33,7 +33,9 @@ using Gemm = int (*)(int layout, int a_form, int b_form, Size m, Size n, Size k,
 constexpr std::int64_t kMostElements = std::numeric_limits<std::int32_t>::max();
 
 void* find(const std::string& name) {
-  return system::library_function({"libclblast.so.1", "libclblast.so", "libclblast.dylib"}, name.c_str());
+  return system::library_function(
+      {"libclblast.so.1", "libclblast.so", "libclblast.dylib", "clblast.dll", "libclblast.dll"},
+      name.c_str());
 }
 
 /// A stack of matrices as BLAS describes it, in elements.

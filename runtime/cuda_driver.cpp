@@ -29,10 +29,11 @@ void* primary_context(int ordinal) {
 }  // namespace
 
 void* function_named(const char* name) {
-  void* function = system::library_function({"libcuda.so.1"}, name);
+  void* function = system::library_function({"libcuda.so.1", "nvcuda.dll"}, name);
   if (function == nullptr)
     throw DeviceError(
-        "sharing arrays with CUDA needs libcuda.so.1: install NVIDIA's driver, version 510 or later");
+        "sharing arrays with CUDA needs libcuda.so.1 or nvcuda.dll: install NVIDIA's driver, version 510 or "
+        "later");
   return function;
 }
 

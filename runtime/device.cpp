@@ -6,115 +6,16 @@
 #include <cctype>
 #include <stdexcept>
 
+#include "runtime/discovery.h"
 #include "runtime/opencl.h"
 #include "runtime/system.h"
 
 namespace pyker::runtime {
 namespace {
 
-template <typename Id, typename Query, typename... Keys>
-std::vector<Id> query_ids(Query query, Keys... keys) {
-  cl_uint count = 0;
-  if (query(keys..., 0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
-  std::vector<Id> ids(count);
-  if (query(keys..., count, ids.data(), nullptr) != CL_SUCCESS) return {};
-  return ids;
-}
-
-template <typename Value>
-Value property(cl_device_id id, cl_device_info key) {
-  return query_value<Value>(cl().GetDeviceInfo, id, key);
-}
-
-/// The private variable PYKER_PRETEND lets tests reach, on any device, the paths that other hardware takes.
-void apply_pretence(Device& device) {
-  const std::string pretence = system::environment("PYKER_PRETEND");
-  if (pretence.find("discrete") != std::string::npos) device.shares_host_memory = false;
-  if (pretence.find("no-float64") != std::string::npos) device.has_float64 = false;
-  if (pretence.find("short-offsets") != std::string::npos) device.has_64_bit_offsets = false;
-  if (pretence.find("slow-float64") != std::string::npos) device.has_slow_float64 = true;
-  if (pretence.find("no-exact-division") != std::string::npos) device.has_exact_division = false;
-}
-
-/// OpenCL cannot be asked this. Among GPUs, only those made for data centres have fast doubles.
-bool has_slow_float64(const Device& device) {
-  if (device.kind != DeviceKind::Gpu) return false;
-  constexpr cl_device_info kNvidiaMajor = 0x4000;
-  constexpr cl_device_info kNvidiaMinor = 0x4001;
-  const auto id = static_cast<cl_device_id>(device.opencl_id);
-  if (device.platform.starts_with("NVIDIA")) {
-    const auto major = property<cl_uint>(id, kNvidiaMajor);
-    return major < 6 || major > 10 || property<cl_uint>(id, kNvidiaMinor) != 0;
-  }
-  constexpr std::string_view kFast[] = {"gfx906", "gfx908", "gfx90a", "gfx94", "gfx95", "GPU Max"};
-  return std::ranges::none_of(
-      kFast, [&](std::string_view part) { return device.name.find(part) != std::string::npos; });
-}
-
-Device describe(cl_platform_id platform, cl_device_id id) {
-  const auto text = [&](cl_device_info key) { return query_text(cl().GetDeviceInfo, id, key); };
-  const auto type = property<cl_device_type>(id, CL_DEVICE_TYPE);
-  Device device;
-  device.opencl_id = id;
-  device.name = text(CL_DEVICE_NAME);
-  device.is_simulator = (type & CL_DEVICE_TYPE_CPU) != 0 && (type & CL_DEVICE_TYPE_GPU) != 0;
-  device.kind = (type & CL_DEVICE_TYPE_CPU) != 0   ? DeviceKind::Cpu
-                : (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::Gpu
-                                                   : DeviceKind::Accelerator;
-  device.platform = query_text(cl().GetPlatformInfo, platform, CL_PLATFORM_NAME);
-  device.driver = fmt::format("{}; {}; {}", query_text(cl().GetPlatformInfo, platform, CL_PLATFORM_VERSION),
-                              text(CL_DEVICE_VERSION), text(CL_DRIVER_VERSION));
-  device.compute_units = std::max<cl_uint>(property<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS), 1);
-  device.memory_bytes = static_cast<std::int64_t>(property<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE));
-  device.max_buffer_bytes = static_cast<std::int64_t>(property<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
-  device.max_group_size = static_cast<std::int64_t>(property<std::size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE));
-
-  std::vector<std::size_t> shape(std::max(property<cl_uint>(id, CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS), 3U), 1);
-  cl().GetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, shape.size() * sizeof(std::size_t), shape.data(),
-                     nullptr);
-  device.max_group_shape.assign(shape.begin(), shape.begin() + 3);
-
-  device.has_float64 = property<cl_device_fp_config>(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
-  device.local_memory_bytes = static_cast<std::int64_t>(property<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE));
-  device.has_64_bit_atomics =
-      text(CL_DEVICE_EXTENSIONS).find("cl_khr_int64_base_atomics") != std::string::npos;
-  device.has_64_bit_offsets = !device.platform.starts_with("NVIDIA");
-#ifdef __linux__
-  device.starts_unasked = device.platform.starts_with("NVIDIA");
-#endif
-  device.has_slow_float64 = has_slow_float64(device);
-  // A simulator divides with the host's instructions, whatever it reports.
-  device.has_exact_division =
-      device.is_simulator || (property<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) &
-                              CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
-  device.shares_host_memory = device.kind == DeviceKind::Cpu && !device.is_simulator &&
-                              property<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
-  apply_pretence(device);
-  return device;
-}
-
-/// Among devices of one kind: real before simulated, and a card before a GPU built into the processor.
-int rank_of(const Device& device) {
-  const bool integrated =
-      device.kind == DeviceKind::Gpu &&
-      property<cl_bool>(static_cast<cl_device_id>(device.opencl_id), CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
-  return 2 * static_cast<int>(device.kind) + (device.is_simulator || integrated ? 1 : 0);
-}
-
 DeviceList discover() {
   // Never freed: other threads and exit handlers may use a device after static objects are destroyed.
-  auto& found = *new std::vector<Device>;
-  if (load_opencl()) {
-    for (cl_platform_id platform : query_ids<cl_platform_id>(cl().GetPlatformIDs)) {
-      for (cl_device_id id : query_ids<cl_device_id>(cl().GetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
-        if (property<cl_bool>(id, CL_DEVICE_AVAILABLE) &&
-            property<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE)) {
-          found.push_back(describe(platform, id));
-        }
-      }
-    }
-  }
-  std::ranges::stable_sort(found, {}, rank_of);
+  auto& found = *new std::vector<Device>(discover_devices());
   DeviceList list;
   for (Device& device : found) {
     device.index = static_cast<int>(list.size());
@@ -242,9 +143,7 @@ const Device& device_in_context(void* context, void* id) {
   }
   const auto handle = static_cast<cl_device_id>(id);
   const auto model = std::ranges::find_if(known, is_on_it);
-  Device& made = *new Device(model != known.end()
-                                 ? **model
-                                 : describe(property<cl_platform_id>(handle, CL_DEVICE_PLATFORM), handle));
+  Device& made = *new Device(model != known.end() ? **model : describe_device(handle));
   made.label = fmt::format("{}@{}", model != known.end() ? made.label : name_of(made.kind),
                            std::ranges::count_if(known, &Device::opencl_context) + 1);
   made.index = static_cast<int>(known.size());

@@ -27,13 +27,15 @@ struct Device {
   std::int64_t memory_bytes = 0;
   std::int64_t max_buffer_bytes = 0;
   std::int64_t max_group_size = 1;
-  std::vector<std::int64_t> max_group_shape;
+  std::vector<std::int64_t> max_group_shape{1, 1, 1};
   std::int64_t local_memory_bytes = 0;
   bool has_64_bit_atomics = true;
   /// NVIDIA's driver cuts a launch's offset to 32 bits, and says nothing.
   bool has_64_bit_offsets = true;
   /// Its driver starts a kernel when it is enqueued, so a flush would only take time.
   bool starts_unasked = false;
+  /// Its driver resets it if one kernel runs for some seconds.
+  bool has_watchdog = false;
   bool has_float64 = true;
   /// Its float64 arithmetic is many times slower than its float32.
   bool has_slow_float64 = false;

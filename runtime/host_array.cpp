@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <new>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -86,10 +87,12 @@ bool HostArray::is_regular() const {
 
 std::shared_ptr<std::byte> allocate_host_memory(std::int64_t bytes) {
   constexpr std::int64_t kAlignment = 128;
-  void* memory = std::aligned_alloc(kAlignment, (bytes / kAlignment + 1) * kAlignment);
+  void* memory = operator new ((bytes / kAlignment + 1) * kAlignment, std::align_val_t{kAlignment},
+                               std::nothrow);
   if (memory == nullptr) throw OutOfMemory(fmt::format("cannot allocate {} bytes on the host", bytes));
   if (bytes >= system::kHugePageThreshold) system::prefer_huge_pages(memory, bytes);
-  return {static_cast<std::byte*>(memory), [](std::byte* freed) { std::free(freed); }};
+  return {static_cast<std::byte*>(memory),
+          [](std::byte* freed) { operator delete (freed, std::align_val_t{kAlignment}); }};
 }
 
 abi::Layout packed_layout(const abi::Layout& layout) {

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "runtime/errors.h"
+#include "runtime/pieces.h"
 #include "runtime/profiling.h"
 #include "runtime/staging.h"
 #include "runtime/stats.h"
@@ -22,9 +23,9 @@ Extents evaluate_all(const std::vector<abi::Formula>& formulas, const abi::Launc
   return extents;
 }
 
-/// `buffers` has the arguments', then the scratch buffers in order.
+/// `buffers` has the arguments', then the scratch buffers in order, then the error slot.
 cl_int set_arguments(const KernelFunction& kernel, const abi::EntryPoint& entry_point,
-                     const abi::LaunchFacts& facts, const std::vector<cl_mem>& buffers, cl_mem error_slot) {
+                     const abi::LaunchFacts& facts, const std::vector<cl_mem>& buffers) {
   using Kind = abi::Parameter::Kind;
   cl_uint index = 0;
   std::size_t next_scratch = facts.arguments.size();
@@ -39,7 +40,7 @@ cl_int set_arguments(const KernelFunction& kernel, const abi::EntryPoint& entry_
       status = kernel.set_value(index++, abi::evaluate(parameter.value, facts).as_integer(), nullptr);
     } else {
       cl_mem buffer = parameter.kind == Kind::ErrorSlot
-                          ? error_slot
+                          ? buffers.back()
                           : buffers[parameter.kind == Kind::Buffer ? parameter.argument : next_scratch++];
       status = kernel.set_buffer(index++, buffer);
     }
@@ -102,19 +103,17 @@ WorkSizes Launch::range(const abi::EntryPoint& entry_point, std::int64_t max_gro
   if (entry_point.global_size.empty()) {
     return {sizes_.global, local_size_, sizes_.offset};
   }
-  facts_.max_group_size = std::min(max_group_size, device_.max_group_size);
+  facts_.max_group_size = std::min({max_group_size, device_.max_group_size, device_.max_group_shape[0]});
   return {evaluate_all(entry_point.global_size, facts_), evaluate_all(entry_point.local_size, facts_), {}};
 }
 
 void Launch::enqueue(Queue& queue, const KernelFunction& function, const abi::EntryPoint& entry_point,
-                     std::vector<cl_mem> buffers, cl_mem error_slot) {
-  const WorkSizes sizes = range(entry_point, function.max_group_size);
+                     const WorkSizes& sizes, const std::vector<cl_mem>& buffers) {
   if (sizes.global.has_zero()) return;
   const auto launch = [&](cl_command_queue handle) {
-    const cl_int status = set_arguments(function, entry_point, facts_, buffers, error_slot);
+    const cl_int status = set_arguments(function, entry_point, facts_, buffers);
     return status == CL_SUCCESS ? enqueue_range(handle, function.handle(), sizes) : status;
   };
-  buffers.push_back(error_slot);
   cl_int status = queue.submit(buffers, launch);
   if (is_out_of_memory(status)) {
     queue.pool().trim();
@@ -164,8 +163,8 @@ void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi
   inputs.reserve(count);
   outputs.reserve(count + 1);
   for (std::size_t index = 0; index < count; ++index) {
-    const Array* array = arguments_[index].array;
-    if (array == nullptr || std::ranges::count(staged_, index) > 0) continue;
+    const Array* array = device_array(index);
+    if (array == nullptr) continue;
     buffers[index] = held.emplace_back(array->storage->move_to(device_).buffer).get();
     is_shared_ = array->storage->wait_for_sharers() || is_shared_;
     if (signature_.arguments[index].read) inputs.push_back(&array->storage->errors());
@@ -186,21 +185,40 @@ void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi
   if (staging_ || is_shared_) outputs.push_back(&errors_of_this_call.emplace());
   std::optional<Stopwatch> stopwatch;
   if (is_timed_ || is_profiling()) {
-    if (staging_) queue.keep_until_done(staging_);
-    queue.finish();
+    wait(queue);
     stopwatch.emplace();
   }
+  const WorkSizes whole = range(*entry_point, function.max_group_size);
+  std::optional<Pieces> pieces = Pieces::plan(device_, *entry_point, facts_, whole);
+  if (pieces) wait(queue);
   if (when_committed) when_committed();
-  {
-    const WatchedLaunch watched(queue, entry_point, inputs, outputs);
-    enqueue(queue, function, *entry_point, std::move(buffers), watched.slot());
-  }
-  for (std::size_t index = 0; index < count; ++index) {
-    const Array* array = arguments_[index].array;
-    if (array != nullptr && signature_.arguments[index].written)
-      array->storage->record_write(queue.last_ticket());
-  }
+  buffers.push_back(nullptr);
+  const auto start = [&](const WorkSizes& sizes) {
+    for (std::size_t index = 0; pieces && index < count; ++index) {
+      // Another thread may have moved it during the last wait.
+      if (const Array* array = device_array(index))
+        buffers[index] = held.emplace_back(array->storage->move_to(device_).buffer).get();
+    }
+    {
+      const WatchedLaunch watched(queue, entry_point, inputs, outputs);
+      buffers.back() = watched.slot();
+      enqueue(queue, function, *entry_point, sizes, buffers);
+    }
+    for (std::size_t index = 0; index < count; ++index) {
+      const Array* array = arguments_[index].array;
+      if (array != nullptr && signature_.arguments[index].written)
+        array->storage->record_write(queue.last_ticket());
+    }
+  };
+  start(pieces ? pieces->current() : whole);
   try {
+    while (pieces) {
+      const Stopwatch since_start;
+      wait(queue);
+      pieces->advance(since_start.seconds());
+      if (pieces->are_done()) break;
+      start(pieces->current());
+    }
     if (stopwatch) wait_and_report(*stopwatch, queue, entry_point->name);
     finish(queue, errors_of_this_call ? &*errors_of_this_call : nullptr);
   } catch (const DeviceUnable& error) {
@@ -208,9 +226,17 @@ void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi
   }
 }
 
-void Launch::wait_and_report(const Stopwatch& stopwatch, Queue& queue, const std::string& name) {
-  if (staging_) queue.keep_until_done(staging_);
+const Array* Launch::device_array(std::size_t index) const {
+  return std::ranges::count(staged_, index) > 0 ? nullptr : arguments_[index].array;
+}
+
+void Launch::wait(Queue& queue) const {
+  if (staging_) queue.keep_until_done(staging_);  // In case the wait is interrupted.
   queue.finish();
+}
+
+void Launch::wait_and_report(const Stopwatch& stopwatch, Queue& queue, const std::string& name) {
+  wait(queue);
   kernel_seconds_ = stopwatch.seconds();
   std::int64_t bytes = 0;
   for (std::size_t index = 0; index < arguments_.size(); ++index) {
@@ -254,10 +280,13 @@ void synchronize() {
 void shut_down() {
   if (system::is_forked_child()) return;
   if (std::ranges::any_of(Queue::all_started(), &Queue::has_interrupted_work)) return;
-  for (const std::string& error : take_unseen_errors()) {
-    std::fprintf(stderr, "pyker: a kernel failed, and its result was never read:\n%s\n", error.c_str());
+  try {
+    for (const std::string& error : take_unseen_errors())
+      std::fprintf(stderr, "pyker: a kernel failed, and its result was never read:\n%s\n", error.c_str());
+    save_new_programs();
+  } catch (const DeviceError& error) {
+    std::fprintf(stderr, "pyker: at exit, %s\n", error.what());
   }
-  save_new_programs();
 }
 
 }  // namespace pyker::runtime

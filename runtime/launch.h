@@ -46,11 +46,14 @@ class Launch {
   double kernel_seconds() const { return kernel_seconds_; }
 
  private:
+  /// Null unless that argument is an array in a device's own memory.
+  const Array* device_array(std::size_t index) const;
+  void wait(Queue& queue) const;
   void wait_and_report(const Stopwatch& stopwatch, Queue& queue, const std::string& name);
   void finish(Queue& queue, PendingErrors* errors_of_this_call);
   Buffer allocate_scratch(Queue& queue, const abi::Parameter& parameter) const;
   void enqueue(Queue& queue, const KernelFunction& function, const abi::EntryPoint& entry_point,
-               std::vector<cl_mem> buffers, cl_mem error_slot);
+               const WorkSizes& sizes, const std::vector<cl_mem>& buffers);
 
   const Device& device_;
   const abi::Signature& signature_;

@@ -10,6 +10,12 @@
 namespace pyker::runtime {
 namespace {
 
+constexpr const char* kLostDevice =
+    "\nnote: the driver may have reset the device. If so, its arrays are lost, and only a new process can "
+    "use it"
+    "\nnote: the usual causes are a kernel that runs for seconds on a GPU with a display, and a stray access "
+    "by OpenCL C or under boundscheck=False";
+
 OpenCL functions;
 std::atomic<std::uint64_t> release_count{0};
 
@@ -23,6 +29,7 @@ std::string name_of(cl_int status) {
     PYKER_STATUS(CL_OUT_OF_RESOURCES)
     PYKER_STATUS(CL_OUT_OF_HOST_MEMORY)
     PYKER_STATUS(CL_BUILD_PROGRAM_FAILURE)
+    PYKER_STATUS(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
     PYKER_STATUS(CL_INVALID_VALUE)
     PYKER_STATUS(CL_INVALID_COMMAND_QUEUE)
     PYKER_STATUS(CL_INVALID_MEM_OBJECT)
@@ -72,7 +79,16 @@ void check(cl_int status, std::string_view action) {
   if (status == CL_SUCCESS) return;
   const std::string message = fmt::format("OpenCL could not {}: {}", action, name_of(status));
   if (is_out_of_memory(status)) throw OutOfMemory(message);
-  throw DeviceError(message);
+  constexpr cl_int kNvidiaFault = -9999;
+  const bool may_be_lost = status == kNvidiaFault || status == CL_OUT_OF_RESOURCES ||
+                           status == CL_INVALID_COMMAND_QUEUE || status == CL_DEVICE_NOT_AVAILABLE ||
+                           status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  throw DeviceError(may_be_lost ? message + kLostDevice : message);
+}
+
+void refuse_failed_command(cl_int status) {
+  if (is_out_of_memory(status)) check(status, "finish a command");
+  throw DeviceError("OpenCL could not finish a command: " + name_of(status) + kLostDevice);
 }
 
 void Release::operator()(cl_command_queue queue) const {

@@ -43,6 +43,9 @@ bool is_out_of_memory(cl_int status);
 /// Unless `status` is CL_SUCCESS, throws a DeviceError that says "OpenCL could not `action`".
 void check(cl_int status, std::string_view action);
 
+/// Throws for a command that ended with this status, which is below 0.
+[[noreturn]] void refuse_failed_command(cl_int status);
+
 /// Does nothing in a forked child.
 struct Release {
   void operator()(cl_command_queue queue) const;

@@ -19,6 +19,7 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr auto kInterruptInterval = 50ms;
+constexpr std::int64_t kBytesBetweenInterrupts = std::int64_t{1} << 30;
 // At most about a thousand commands are outstanding.
 constexpr Ticket kCommandsBetweenMarkers = 256;
 constexpr std::size_t kMarkersOutstanding = 3;
@@ -83,7 +84,7 @@ bool has_ended(cl_event event) {
   cl_int state = CL_QUEUED;
   check(cl().GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr),
         "wait for the device");
-  if (state < 0) check(state, "finish a command");
+  if (state < 0) refuse_failed_command(state);
   return state == CL_COMPLETE;
 }
 
@@ -269,11 +270,13 @@ void Queue::copy(PinnedCopier::Direction direction, cl_mem buffer, std::int64_t 
   finish();
   const bool sends = direction == PinnedCopier::Direction::ToDevice;
   const Stopwatch stopwatch;
-  {
+  for (std::int64_t done = 0; done < bytes; done += kBytesBetweenInterrupts) {
+    if (done > 0) embedder().check_interrupt();
     const BlockingSection section;
     const std::lock_guard lock(mutex_);
     if (!copier_) copier_.emplace(context(), queue_, !device_.shares_host_memory && !device_.is_simulator);
-    check(copier_->copy(direction, buffer, offset, memory, bytes),
+    check(copier_->copy(direction, buffer, offset + done, memory + done,
+                        std::min(bytes - done, kBytesBetweenInterrupts)),
           sends ? "copy to the device" : "copy from the device");
   }
   count(sends ? stats.bytes_to_device : stats.bytes_to_host, bytes);

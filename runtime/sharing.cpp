@@ -45,6 +45,8 @@ class QueueSharer final : public Sharer {
     if (!owner_) owner_ = std::move(owner);
   }
 
+  const void* owner() const { return owner_.get(); }
+
   void wait() const override {
     refuse_forked_child();
     // By number, since another thread may add one during a wait.
@@ -175,6 +177,11 @@ Array adopt_buffer(cl_mem buffer, cl_command_queue queue, abi::Layout layout) {
 void keep_with_buffer(const Array& adopted, std::shared_ptr<const void> owner) {
   const auto sharer = record_of(adopted.storage->place().buffer.get()).sharer.lock();
   if (sharer) sharer->keep_owner(std::move(owner));
+}
+
+const void* owner_of_buffer(const Array& array) {
+  const auto sharer = record_of(array.storage->place().buffer.get()).sharer.lock();
+  return sharer ? sharer->owner() : nullptr;
 }
 
 std::shared_ptr<Sharer> share_buffer(const Array& array, cl_command_queue queue) {

@@ -17,6 +17,8 @@ Array adopt_buffer(cl_mem buffer, cl_command_queue queue, abi::Layout layout);
 
 /// For an adopted array whose buffer `owner` would reuse or free.
 void keep_with_buffer(const Array& adopted, std::shared_ptr<const void> owner);
+/// What was kept so; null if nothing was.
+const void* owner_of_buffer(const Array& array);
 
 /// Keeps the array in its buffer while the result lives, and makes its uses like those of an adopted one.
 std::shared_ptr<Sharer> share_buffer(const Array& array, cl_command_queue queue);

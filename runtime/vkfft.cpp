@@ -1,8 +1,8 @@
 // The one file that includes VkFFT, which is slow to compile.
-#include <clocale>
 #include <cstdio>
 #include <memory>
 
+#include "runtime/system_process.h"
 #include "runtime/vkfft_recorder.h"
 
 #define clCreateBuffer pyker::runtime::VkfftRecorder::create_buffer
@@ -29,19 +29,6 @@
 
 namespace pyker::runtime {
 namespace {
-
-/// VkFFT prints numbers into its kernels, where the user's decimal comma would spoil them.
-class PlainLocale {
- public:
-  PlainLocale() : plain_(newlocale(LC_ALL_MASK, "C", nullptr)), users_(uselocale(plain_)) {}
-  ~PlainLocale() { freelocale(uselocale(users_)); }
-  PlainLocale(const PlainLocale&) = delete;
-  PlainLocale& operator=(const PlainLocale&) = delete;
-
- private:
-  locale_t plain_;
-  locale_t users_;
-};
 
 VkFFTConfiguration configuration_for(const FftProblem& problem) {
   VkFFTConfiguration wanted{};
@@ -72,7 +59,8 @@ VkFFTConfiguration configuration_for(const FftProblem& problem) {
 }  // namespace
 
 std::optional<FftRecipe> ask_vkfft(const FftProblem& problem, const FftLimits& limits) {
-  const PlainLocale locale;
+  // VkFFT prints numbers into its kernels, where the user's decimal comma would spoil them.
+  const system::PlainLocale locale;
   VkfftRecorder recorder(limits);
   auto* device = recorder.as<cl_device_id>();
   auto* context = recorder.as<cl_context>();

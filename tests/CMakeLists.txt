@@ -1,8 +1,19 @@
-find_package(GTest REQUIRED)
+set(PYKER_GOOGLETEST_SOURCE "" CACHE PATH "GoogleTest's sources, for a system that has no build of it")
+if(PYKER_GOOGLETEST_SOURCE)
+  set(BUILD_GMOCK OFF CACHE BOOL "")
+  set(INSTALL_GTEST OFF CACHE BOOL "")
+  add_subdirectory(${PYKER_GOOGLETEST_SOURCE} googletest EXCLUDE_FROM_ALL)
+else()
+  find_package(GTest REQUIRED)
+endif()
 
 # One test program a folder, linked with that folder's library.
 foreach(folder abi ir frontend codegen runtime jit array cli)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  # An emulator has no device.
+  if(CMAKE_CROSSCOMPILING)
+    list(FILTER sources EXCLUDE REGEX "/runtime/(launch|memory|staging)_test.cpp$")
+  endif()
   if(sources)
     add_executable(${folder}_tests ${sources})
     pyker_configure(${folder}_tests)
@@ -11,7 +22,15 @@ foreach(folder abi ir frontend codegen runtime jit array cli)
   endif()
 endforeach()
 
-# Programs that the Python tests run.
+if(NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(capi)
+endif()
+
+# Programs that the tests run.
+add_executable(echo_all runtime/programs/echo_all.cpp)
+pyker_configure(echo_all)
+add_dependencies(runtime_tests echo_all)
+
 add_executable(dump_syntax frontend/programs/dump_syntax.cpp)
 pyker_configure(dump_syntax)
 target_link_libraries(dump_syntax PRIVATE pyker_frontend)

@@ -167,6 +167,10 @@ PYKER_API pyker_status pyker_array_wrap_host(void* data, pyker_dtype dtype, int3
  * queue, so commands that are put there run in order with the kernels. */
 PYKER_API pyker_status pyker_array_describe(const pyker_array* array, pyker_descriptor* descriptor);
 
+/* PYKER_WRONG_TYPE, with `name` in the message, unless the array has this dtype and rank. */
+PYKER_API pyker_status pyker_array_expect(const pyker_array* array, pyker_dtype dtype, int32_t rank,
+                                          const char* name);
+
 /* Kernels that use the array may still be running. NULL is ignored. */
 PYKER_API void pyker_array_release(pyker_array* array);
 
@@ -221,22 +225,29 @@ static inline pyker_value pyker_array_value(const pyker_array* array) {
   return value;
 }
 
+static inline int pyker_is_real(pyker_dtype dtype) {
+  return dtype == PYKER_FLOAT16 || dtype == PYKER_FLOAT32 || dtype == PYKER_FLOAT64;
+}
+
+/* An integer is converted to a float dtype. A launch refuses a real number with any other dtype. */
 static inline pyker_value pyker_integer_value(pyker_value_kind kind, pyker_dtype dtype, int64_t integer) {
   pyker_value value;
   value.kind = kind;
   value.dtype = dtype;
   value.as.integer = integer;
+  if (pyker_is_real(dtype)) value.as.real = (double)integer;
   return value;
 }
 
 static inline pyker_value pyker_unsigned_value(pyker_value_kind kind, pyker_dtype dtype, uint64_t integer) {
   pyker_value value = pyker_integer_value(kind, dtype, 0);
   value.as.unsigned_integer = integer;
+  if (pyker_is_real(dtype)) value.as.real = (double)integer;
   return value;
 }
 
 static inline pyker_value pyker_real_value(pyker_value_kind kind, pyker_dtype dtype, double real) {
-  pyker_value value = pyker_integer_value(kind, dtype, 0);
+  pyker_value value = pyker_integer_value(pyker_is_real(dtype) ? kind : -1, dtype, 0);
   value.as.real = real;
   return value;
 }

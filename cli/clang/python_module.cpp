@@ -236,13 +236,13 @@ class ModuleWriter {
     text += "]\n";
     if (functions_.empty()) return text;
 
-    Words options;
+    // As Clang read it.
+    Words options{"\"-cl-std=CL1.2\""};
     for (const std::string& macro : origin.macros) options.push_back("\"-D\", " + string_literal(macro));
     for (const auto& folder : origin.include_folders) options.push_back("\"-I\", " + path(folder));
     text += fmt::format("\n{} = {}.Path(__file__).resolve().parent\n", folder_, pathlib_);
     text += fmt::format("{} = {}.Program.from_file(\n    {},\n", program_, pk_, path(origin.file));
-    if (!options.empty())
-      text += fmt::format("    options=[\n        {},\n    ],\n", join(options, ",\n        "));
+    text += fmt::format("    options=[\n        {},\n    ],\n", join(options, ",\n        "));
     return text + fmt::format(")\n{}: {}.TypeAlias = int | {}.Sequence[int]\n", sizes_, typing_, typing_);
   }
 
@@ -323,13 +323,23 @@ class ModuleWriter {
     }
     const Words names = parameter_names(kernel, std::move(scope));
 
+    // So that parameters which are reordered in the file still get their own values.
+    const bool goes_by_name = std::ranges::none_of(kernel.parameters, [](const CParameter& each) {
+      const auto is_ascii = [](unsigned char letter) { return letter < 128; };
+      return each.name.empty() || std::ranges::count(kLaunchKeywords, each.name) > 0 ||
+             !std::ranges::all_of(each.name, is_ascii);
+    });
     std::string heading;
     std::string body;
     std::string arguments;
     for (std::size_t index = 0; index < names.size(); ++index) {
       const CParameter& parameter = kernel.parameters[index];
       heading += fmt::format("    {}: {},\n", names[index], launcher_annotation(parameter));
-      arguments += fmt::format("        {},\n", names[index]);
+      const bool is_renamed = names[index] != parameter.name;
+      arguments += !goes_by_name ? fmt::format("        {},\n", names[index])
+                   : is_renamed
+                       ? fmt::format("        **{{{}: {}}},\n", string_literal(parameter.name), names[index])
+                       : fmt::format("        {0}={0},\n", names[index]);
       if (!is_record(parameter)) continue;
       checks_records_ = true;
       body += fmt::format("    {0}(\"{1}\", {1}, {2})\n", check_, names[index],

@@ -137,11 +137,16 @@ void write_function(const Function& function, std::string& declarations, std::st
   CNames names;
   std::vector<std::string> parameters;
   std::string values;
+  std::vector<std::string> steps;
   for (const abi::Argument& argument : given) {
     const std::string name = names.claim_parameter(argument.name);
     parameters.push_back((argument.type.is_array() ? "const pyker_array*" : c_type(argument.type.dtype)) +
                          " " + name);
     values += fmt::format("      {},\n", value_of(argument.type, name));
+    if (!argument.type.is_array()) continue;
+    steps.push_back(fmt::format("pyker_array_expect({}, PYKER_{}, {}, {})", name,
+                                in_capitals(abi::name_of(argument.type.dtype)), argument.type.rank,
+                                c_string(fmt::format("'{}' of {}()", argument.name, function.name))));
   }
   const std::string package = names.claim("package");
   const std::string options = names.claim("options");
@@ -172,13 +177,14 @@ void write_function(const Function& function, std::string& declarations, std::st
   const std::string call = launcher.is_task
                                ? fmt::format("pyker_run_task({}, {}, {})", common, results, count)
                                : fmt::format("pyker_launch({})", common);
-  if (count == 0) {
-    body += fmt::format("  return {};\n", call);
-  } else {
-    body +=
-        fmt::format("  pyker_value {}[{}];\n  const pyker_status {} = {};\n", results, count, status, call);
-    body += fmt::format("  if ({0} != PYKER_OK) return {0};\n{1}  return PYKER_OK;\n", status, stores);
-  }
+  if (count > 0) body += fmt::format("  pyker_value {}[{}];\n", results, count);
+  // Or the launch would choose another specialisation, whose results have other types.
+  steps.push_back(call);
+  body += fmt::format("  pyker_status {} = {};\n", status, steps.front());
+  for (const std::string& step : std::span(steps).subspan(1))
+    body += fmt::format("  if ({0} == PYKER_OK) {0} = {1};\n", status, step);
+  if (count > 0) body += fmt::format("  if ({0} != PYKER_OK) return {0};\n{1}", status, stores);
+  body += fmt::format("  return {};\n", status);
   definitions += fmt::format("\n{} {{\n{}}}\n", prototype, body);
 }
 

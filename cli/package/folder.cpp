@@ -1,12 +1,7 @@
 #include "cli/package/folder.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
-#include <unistd.h>
 
-#include <cstdio>
-#include <cstdlib>
 #include <set>
 
 #include "abi/manifest.h"
@@ -15,34 +10,19 @@
 #include "cli/package/c_launchers.h"
 #include "cli/package/launchers.h"
 #include "frontend/syntax/literals.h"
+#include "runtime/system_files.h"
 
 namespace pyker::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Keeps two runs from checking and replacing the same package at once, where the file system has locks.
-class FolderLock {
- public:
-  explicit FolderLock(const fs::path& folder) : descriptor_(open(folder.c_str(), O_RDONLY | O_CLOEXEC)) {
-    if (descriptor_ >= 0) flock(descriptor_, LOCK_EX);
-  }
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-  ~FolderLock() {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
-
- private:
-  int descriptor_;
-};
+namespace system = runtime::system;
 
 class ScratchFolder {
  public:
-  explicit ScratchFolder(const fs::path& parent) {
-    std::string name = (parent / ".pyker-XXXXXX").string();
-    if (mkdtemp(name.data()) == nullptr) throw fs::filesystem_error("", {errno, std::generic_category()});
-    path_ = name;
+  explicit ScratchFolder(const fs::path& parent) : path_(parent / (".pyker-" + system::random_name())) {
+    // Not a private folder: on Windows, the package would inherit that.
+    if (!fs::create_directory(path_)) throw fs::filesystem_error("", make_error_code(std::errc::file_exists));
   }
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
@@ -94,14 +74,14 @@ void check_replaceable(const fs::path& folder) {
     const bool is_own = entry.is_directory() ? name == "__pycache__"
                                              : is_bytecode || own.contains(name) || name == ".DS_Store";
     if (!is_own || entry.is_symlink())
-      keep(folder, fmt::format("it holds {}, which pyker did not write", name.string()));
+      keep(folder, fmt::format("it holds {}, which pyker did not write", name.generic_string()));
   }
 }
 
 /// Leaves the old contents of `target` inside `scratch`.
 void replace(const fs::path& target, const fs::path& fresh, const fs::path& scratch) {
   fs::permissions(fresh, fs::status(target).permissions());
-  if (renameat2(AT_FDCWD, fresh.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0) return;
+  if (system::exchange(fresh, target)) return;
   // Not every file system can exchange.
   const fs::path old = scratch / "old";
   fs::rename(target, old);
@@ -128,7 +108,8 @@ void write_package(const fs::path& folder, const std::map<std::string, std::stri
     fs::path target = fs::weakly_canonical(fs::absolute(folder));
     if (!target.has_filename()) target = target.parent_path();
     fs::create_directories(target.parent_path());
-    const FolderLock lock(target.parent_path());
+    // Keeps two runs from checking and replacing the same package at once.
+    const system::FolderLock lock(target.parent_path());
     const bool exists = fs::exists(fs::symlink_status(target));
     if (exists) check_replaceable(folder);
 

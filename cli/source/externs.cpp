@@ -15,6 +15,11 @@ using frontend::Object;
 using syntax::Expr;
 
 std::string text_of(FileEnvironment& environment, ScopedExpr written) {
+  if (written.expression->kind == Expr::Kind::Attribute && written.expression->text == "source" &&
+      environment.resolve(written).value_or(Object{}).kind != Object::Kind::String) {
+    frontend::refuse(written.expression->span, "`pyker compile` cannot read the text of a pk.Program",
+                     "for a package, give @extern the function's OpenCL C as a string");
+  }
   const Object object = environment.evaluate(written);
   if (object.kind != Object::Kind::String)
     frontend::refuse(written.expression->span, "@extern needs a string here");

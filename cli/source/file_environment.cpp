@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "abi/stack.h"
 #include "cli/source/libraries.h"
 #include "frontend/diagnostic.h"
+#include "frontend/limits.h"
 #include "frontend/lower.h"
 
 namespace pyker::cli {
@@ -17,9 +19,6 @@ using syntax::Expr;
 
 /// How long a chain of globals, each defined by the next, may be.
 constexpr int kMaxDepth = 200;
-
-/// `t = (t, t)` doubles at every line.
-constexpr int kMaxTupleParts = 20'000;
 
 /// A scope in which every name is the library module of that name.
 constexpr int kLibraryScope = -1;
@@ -218,7 +217,7 @@ void FileEnvironment::refuse_user_calls(ScopedExpr value) {
 std::optional<Object> FileEnvironment::global(const SourceModule& module, int position,
                                               const std::string& name) {
   const OnExit done([&] { --depth_; });
-  if (++depth_ > kMaxDepth) {
+  if (++depth_ > kMaxDepth || !abi::has_stack_room()) {
     return unsupported("a global whose definition is circular or nested too deeply",
                        "assign it a plain constant");
   }
@@ -305,7 +304,7 @@ Object FileEnvironment::constant_or_reason(ScopedExpr value, const syntax::Stmt&
     }
     if (std::optional<Object> function = decorated_by_call(value)) return *function;
     Object result = evaluate(value);
-    if (count_parts(result) <= kMaxTupleParts) return result;
+    if (count_parts(result) <= frontend::kMostValueParts) return result;
     return unsupported("a tuple that is too large", "pass an array as an argument");
   } catch (const frontend::CompileError& error) {
     return needs_running(statement, fmt::format("gives it a value that is not a constant ({})",

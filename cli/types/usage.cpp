@@ -5,6 +5,7 @@
 #include <span>
 
 #include "cli/types/tracer.h"
+#include "frontend/limits.h"
 
 namespace pyker::cli {
 namespace {
@@ -48,6 +49,7 @@ void Tracer::trace_size(const BoundSize& size, const Variables& arguments) {
 }
 
 void Tracer::trace(const std::vector<Stmt>& block, Frame& frame) {
+  if (!block.empty()) frontend::require_stack(block[0].span);
   if (++nesting_ < kMaxNesting) {
     for (const Stmt& statement : block) trace(statement, frame);
   }
@@ -167,6 +169,7 @@ Flow Tracer::combine(Operator op, const Flow& left, const Flow& right) {
 }
 
 Flow Tracer::trace(const Expr& expression, Frame& frame) {
+  frontend::require_stack(expression.span);
   Flow result = ++nesting_ < kMaxNesting ? trace_kind(expression, frame) : Flow{};
   --nesting_;
   return result;

@@ -6,6 +6,7 @@
 #include "frontend/library/calls.h"
 #include "frontend/library/library.h"
 #include "frontend/lower/array_expressions.h"
+#include "frontend/lower/budget.h"
 #include "frontend/lower/conversions.h"
 #include "frontend/lower/sequences.h"
 #include "frontend/lower/subscripts.h"
@@ -16,6 +17,7 @@ namespace {
 using Call = const LibraryCall&;
 
 std::vector<Extent> shape_given(Code& code, const Value& given) {
+  if (given.kind == Value::Kind::Tuple) check_rank(code, given.elements.size());
   std::vector<Extent> shape;
   for (const Value& size : given.kind == Value::Kind::Tuple ? given.elements : std::vector{given}) {
     const Expr length = code.cheap(to_index(code, size, "an array's length"), "length");

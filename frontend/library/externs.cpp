@@ -63,8 +63,10 @@ class ExternCall {
     check_types();
     for (std::size_t place = 0; place < parameters_.size(); ++place) {
       parameters_[place].is_written =
+          // With no `*` in sight, the const may be that of a typedef's pointer.
           written == "?"
-              ? !signature_ || !signature_->parameters[place].is_const
+              ? !signature_ || !signature_->parameters[place].is_const ||
+                    !signature_->parameters[place].is_pointer
               : fmt::format(" {} ", written).find(" " + parameters_[place].name + " ") != std::string::npos;
     }
   }

@@ -1,6 +1,7 @@
 // Nested functions, lambdas and generator expressions. A closure is its definition and the values that it
 // captures, which are passed to it as further arguments.
 #include "frontend/library/prelude.h"
+#include "frontend/limits.h"
 #include "frontend/lower/array_expressions.h"
 #include "frontend/lower/expressions.h"
 #include "frontend/lower/sequences.h"
@@ -20,6 +21,8 @@ bool may_store(Code& code, const Value& generator) {
   try {
     const ir::Block trial = code.capture([&] { call_function(code, go_through, {{generator}}); });
     return ir::may_change_memory(code.module(), trial, buffers);
+  } catch (const LimitError&) {
+    throw;
   } catch (const CompileError&) {
     return true;  // Whatever uses the generator reports it.
   }

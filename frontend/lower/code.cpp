@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include "frontend/diagnostic.h"
+#include "frontend/limits.h"
 #include "frontend/lower/array_expressions.h"
 #include "frontend/lower/bindings.h"
+#include "frontend/lower/budget.h"
 #include "frontend/lower/join.h"
 #include "frontend/lower/session.h"
 #include "ir/analysis/usage.h"
@@ -69,6 +71,7 @@ Value Code::detached(const Value& value, const std::string& name) {
 }
 
 Value Code::after(std::vector<Value>& earlier, const std::function<Value()>& lower) {
+  if (earlier.size() > 1) check_size(*this, earlier);
   Value later;
   const int assigned = assignments;
   const std::size_t buffers = module().buffers.size();
@@ -83,6 +86,7 @@ Value Code::after(std::vector<Value>& earlier, const std::function<Value()>& low
 
 Value Code::choose(Expr condition, const std::function<Value()>& if_true,
                    const std::function<Value()>& if_false, bool keeps_types) {
+  take_steps(*this);
   if (ir::is_constant(condition)) return ir::is_true(condition) ? if_true() : if_false();
   const int assigned = assignments;
   const std::size_t buffers = module().buffers.size();
@@ -130,6 +134,7 @@ Value Code::one_of(std::size_t count, const std::function<Expr(std::size_t)>& is
 }
 
 Value Code::for_each_case(const std::vector<Value>& operands, const ValueFunction& lower, bool any_may_fail) {
+  require_stack(span);
   const auto found = std::ranges::find(operands, Value::Kind::Choice, &Value::kind);
   if (found == operands.end()) return lower(operands);
   refuse_many_arrays(*this, operands);
@@ -148,6 +153,8 @@ Value Code::for_each_case(const std::vector<Value>& operands, const ValueFunctio
       append(capture([&] { result = for_each_case(chosen, lower, any_may_fail); }));
       any_works = true;
       return result;
+    } catch (const LimitError&) {
+      throw;
     } catch (const CompileError& error) {
       const Diagnostic& first = error.diagnostics().front();
       if (!value.is_none() && !(any_may_fail && first.line == span.line &&

@@ -5,7 +5,9 @@
 #include <span>
 
 #include "frontend/library/library.h"
+#include "frontend/limits.h"
 #include "frontend/lower/attributes.h"
+#include "frontend/lower/budget.h"
 #include "frontend/lower/conversions.h"
 #include "frontend/lower/join.h"
 #include "frontend/lower/operators.h"
@@ -59,7 +61,10 @@ Value Expressions::lower(const syntax::Expr& expr) {
   const AtSpan at(code, expr.span);
   const std::size_t mark = shared_.size();
   const int assignments = code.assignments;
+  require_stack(code.span);
   Value value = dispatch(expr);
+  take_steps(code, check_size(code, {&value, 1}));
+  if (value.kind == Value::Kind::Number) value.number.expr = shallow(code, value.number.expr);
   if (code.assignments != assignments) {
     std::vector<std::size_t> reading;
     capture(value, reading);
@@ -138,6 +143,7 @@ Expr Expressions::condition(const syntax::Expr& expr) {
   const AtSpan at(code, expr.span);
   const std::size_t mark = shared_.size();
   const int assignments = code.assignments;
+  take_steps(code);
   Expr holds = expr.kind == Kind::Boolean   ? boolean(expr, 0, true).number.expr
                : expr.kind == Kind::Compare ? chain(expr, 0, lower(expr.operands[0]), true).number.expr
                                             : truth(code, dispatch(expr));
@@ -154,6 +160,7 @@ std::vector<Value> Expressions::lower_all(const std::vector<syntax::Expr>& exprs
 }
 
 Value Expressions::tuple(const syntax::Expr& expr, bool takes_sequences) {
+  require_stack(code.span);
   std::vector<Value> items;
   for (const syntax::Expr& item : expr.operands) {
     if (item.kind != Kind::Starred) {

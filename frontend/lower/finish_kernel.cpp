@@ -2,42 +2,49 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <tuple>
-
+#include "frontend/limits.h"
 #include "frontend/lower/barriers.h"
-#include "ir/passes/inline_calls.h"
+#include "ir/analysis/extent.h"
 
 namespace pyker::frontend {
 namespace {
 
-/// A helper that is called twice reports its errors twice.
-std::vector<Diagnostic> without_repeats(const std::vector<Diagnostic>& errors) {
-  std::vector<Diagnostic> distinct;
-  for (const Diagnostic& error : errors) {
-    const auto key = [](const Diagnostic& each) {
-      return std::tie(each.file, each.line, each.column, each.message);
-    };
-    if (std::ranges::none_of(distinct, [&](const Diagnostic& each) { return key(each) == key(error); })) {
-      distinct.push_back(error);
-    }
+void check_extent(const ir::Module& module) {
+  constexpr std::size_t kMostArguments = 1024;
+  constexpr std::int64_t kMostStatements = 100'000;
+  constexpr std::int64_t kMostNodes = 2'000'000;
+  constexpr int kDeepest = 1100;
+  if (module.arguments.size() > kMostArguments) {
+    refuse_beyond_limit(module.span,
+                        fmt::format("a kernel takes at most {} arrays and numbers", kMostArguments),
+                        "put those of one type in one array");
   }
-  return distinct;
+  const auto require = [&](std::int64_t count, std::int64_t most, const char* things) {
+    if (count <= most) return;
+    refuse_beyond_limit(
+        module.span,
+        fmt::format("with its helpers written out, this kernel has more than {} {}", most, things),
+        "turn what is repeated into a loop");
+  };
+  const ir::Extent extent = ir::extent_when_inlined(module);
+  require(extent.statements, kMostStatements, "statements");
+  require(extent.nodes, kMostNodes, "operations");
+  require(extent.block_depth, kDeepest, "levels of branches");
+  const int expression_depth = ir::expression_depth(module);
+  require(expression_depth, kDeepest, "levels in an expression");
+  // The passes recurse over blocks and expressions without asking, and chain some things over the arguments.
+  constexpr std::size_t kStackForLevel = 3072;
+  require_stack(module.span,
+                (extent.block_depth + expression_depth + module.arguments.size() / 4) * kStackForLevel);
 }
 
 }  // namespace
 
 ir::Module finish_kernel(Session& session, const syntax::Stmt& definition) {
-  if (!session.errors.empty()) throw CompileError(without_repeats(session.errors));
+  if (!session.errors.empty()) throw CompileError(session.errors);
   session.module.name = definition.name;
   session.module.span = definition.span;
-  constexpr int kMostStatements = 100'000;
-  if (ir::size_when_inlined(session.module) > kMostStatements) {
-    refuse(
-        definition.span,
-        fmt::format("with its helpers written out, this kernel has more than {} statements", kMostStatements),
-        "turn repeated calls into a loop");
-  }
+  check_extent(session.module);
   refuse_divergent_barriers(session.module);
   return std::move(session.module);
 }

@@ -6,6 +6,7 @@
 
 #include "frontend/library/externs.h"
 #include "frontend/library/library.h"
+#include "frontend/limits.h"
 #include "frontend/lower/array_expressions.h"
 #include "frontend/lower/classes.h"
 #include "frontend/lower/expressions.h"
@@ -16,6 +17,7 @@ namespace pyker::frontend {
 namespace {
 
 constexpr std::size_t kDeepestCall = 64;
+constexpr std::size_t kMostArguments = 1024;
 constexpr std::size_t kMostFunctions = 20'000;
 
 std::optional<Value> default_of(Code& caller, const Value& function, const syntax::Stmt& definition,
@@ -134,9 +136,9 @@ class Call {
   const Session::Instance& instance_for(std::vector<Value> arguments, const std::vector<std::size_t>& lent) {
     const auto place = is_prelude_ ? std::pair(caller_.span.file, caller_.span.line)
                                    : std::pair<const ir::SourceFile*, int>();
-    for (const Session::Instance& each : session_.instances) {
-      if (each.definition == &definition_ && each.handle == function_.object.handle && each.place == place &&
-          each.lent == lent &&
+    for (auto [known, end] = session_.instances.equal_range(&definition_); known != end; ++known) {
+      const Session::Instance& each = known->second;
+      if (each.handle == function_.object.handle && each.place == place && each.lent == lent &&
           std::ranges::equal(each.arguments, arguments,
                              [](const Value& x, const Value& y) { return same(x, y); })) {
         return each;
@@ -148,9 +150,12 @@ class Call {
                      "rewrite it as a loop");
     }
     if (session_.call_stack.size() >= kDeepestCall)
-      caller_.refuse(fmt::format("calls nest more than {} deep", kDeepestCall));
+      refuse_beyond_limit(caller_.span, fmt::format("calls nest more than {} deep", kDeepestCall),
+                          "turn the chain of calls into a loop");
     if (session_.module.functions.size() >= kMostFunctions) {
-      caller_.refuse(fmt::format("this kernel needs more than {} versions of its helpers", kMostFunctions));
+      refuse_beyond_limit(
+          caller_.span, fmt::format("this kernel needs more than {} versions of its helpers", kMostFunctions),
+          "each constant argument makes a version: turn repeated calls into a loop");
     }
     const int buffers_before = static_cast<int>(session_.module.buffers.size());
     std::vector<Diagnostic> outer_errors = std::exchange(session_.errors, {});
@@ -160,15 +165,10 @@ class Call {
     // The kernel may be compiled all the same, if the error is one that a None raises as it runs.
     if (!session_.errors.empty()) lowered.function = {definition_.name};
     session_.module.functions.push_back(std::move(lowered.function));
-    own_ = {&definition_,
-            function_.object.handle,
-            place,
-            std::move(arguments),
-            lent,
-            std::move(lowered.changed),
-            static_cast<int>(session_.module.functions.size()) - 1,
-            std::move(lowered.result),
-            std::exchange(session_.errors, std::move(outer_errors))};
+    own_ = {function_.object.handle,    place,
+            std::move(arguments),       lent,
+            std::move(lowered.changed), static_cast<int>(session_.module.functions.size()) - 1,
+            std::move(lowered.result),  std::exchange(session_.errors, std::move(outer_errors))};
     // Arrays that outlive the call, or that other items share, must be this call's own.
     const auto& buffers = session_.module.buffers;
     const bool has_own_arrays =
@@ -178,7 +178,7 @@ class Call {
                  }) ||
         std::any_of(buffers.begin() + buffers_before, buffers.end(),
                     [](const ir::Buffer& each) { return each.space == ir::Buffer::Space::Local; });
-    return has_own_arrays ? own_ : session_.instances.emplace_back(std::move(own_));
+    return has_own_arrays ? own_ : session_.instances.emplace(&definition_, std::move(own_))->second;
   }
 
   [[noreturn]] void refuse_at_call(std::vector<Diagnostic> errors) const {
@@ -266,6 +266,10 @@ Value call_function(Code& caller, const Value& function, Arguments arguments, st
 }
 
 Value call_value(Code& caller, const Value& callee, Arguments arguments) {
+  if (arguments.values.size() > kMostArguments) {
+    refuse_beyond_limit(caller.span, fmt::format("a call has at most {} arguments", kMostArguments),
+                        "pass an array");
+  }
   if (callee.kind == Value::Kind::Choice) {
     for (Value& value : arguments.values) value = caller.cheap(value);
     for (Value& value : arguments.values) disown(value, Sharing::Choice);

@@ -2,6 +2,7 @@
 #include "frontend/lower/array_expressions.h"
 #include "frontend/lower/assignments.h"
 #include "frontend/lower/body.h"
+#include "frontend/lower/budget.h"
 #include "frontend/lower/conversions.h"
 #include "frontend/lower/sequences.h"
 
@@ -50,15 +51,19 @@ void Body::lower_while(const syntax::Stmt& stmt) {
   const auto round = [&] {
     const int assignments = code_.assignments;
     ir::Block preparation = code_.capture([&] { condition = test(written); });
-    if (code_.assignments != assignments) {
+    const bool changes_instance = code_.assignments != assignments;
+    if (changes_instance && !stmt.orelse.empty()) {
       attempt([&] {
-        code_.refuse("the test of this loop changes an instance",
+        code_.refuse("the test of this loop changes an instance, so the loop cannot have an else",
                      "write while True, and test with an if that breaks");
       });
     }
-    if (!preparation.empty()) {
+    if (changes_instance || !preparation.empty()) {
       code_.append(std::move(preparation));
-      code_.branch(ir::unary(Op::Not, condition), code_.capture([&] { code_.add(IrKind::Break); }));
+      // Only a break that ends a path hands the changed instance on.
+      const auto leave = [&] { changes_instance ? lower_break() : void(code_.add(IrKind::Break)); };
+      code_.branch(ir::unary(Op::Not, condition), code_.capture(leave));
+      reachable_ = reachable_ || (changes_instance && !ir::is_false(condition));
       condition = ir::boolean(true);
     }
     lower(stmt.body);
@@ -207,6 +212,7 @@ void Body::lower_loop(const syntax::Stmt& stmt, bool endless, const Action& roun
 }
 
 ir::Block Body::lower_round(Loop& loop, const Action& round) {
+  take_steps(code_);
   const int repeats = loop.round_label ? 0 : 1;
   loops_.push_back(&loop);
   session_.loop_depth += repeats;

@@ -5,6 +5,7 @@
 #include "frontend/library/library.h"
 #include "frontend/lower/arithmetic.h"
 #include "frontend/lower/array_expressions.h"
+#include "frontend/lower/budget.h"
 #include "frontend/lower/classes.h"
 #include "frontend/lower/complex_numbers.h"
 #include "frontend/lower/conversions.h"
@@ -44,6 +45,7 @@ Value tuple_operation(Code& code, Operator op, const Value& left, const Value& r
   // The repeats of a new array are one array.
   Value once = evaluated(code, tuple);
   disown(once, Sharing::Name);
+  check_size(code, once.elements, std::max<std::int64_t>(*count, 0));
   for (std::int64_t round = 0; round < *count; ++round)
     elements.insert(elements.end(), once.elements.begin(), once.elements.end());
   return Value::tuple(std::move(elements));
@@ -92,6 +94,9 @@ Value operation_on(Code& code, Operator op, const Value& left, const Value& righ
   if ((op == Operator::Add && tuples == 2) || (op == Operator::Multiply && tuples == 1))
     return tuple_operation(code, op, left, right);
   if (op == Operator::Add && left.is_object(Object::Kind::String) && right.is_object(Object::Kind::String)) {
+    constexpr std::size_t kLongestString = 65'536;
+    if (left.object.name.size() + right.object.name.size() > kLongestString)
+      code.refuse(fmt::format("a kernel cannot join strings to more than {} bytes", kLongestString));
     return Value::string(left.object.name + right.object.name);
   }
   code.refuse(fmt::format("a kernel cannot apply '{}' to {} and {}", syntax::spelling(op), describe(left),

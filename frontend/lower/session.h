@@ -1,7 +1,6 @@
 // What the functions of one kernel share while they are lowered.
 #pragma once
 
-#include <deque>
 #include <limits>
 #include <map>
 #include <memory>
@@ -24,7 +23,6 @@ struct Session {
 
   /// A helper that has been lowered for some arguments.
   struct Instance {
-    const syntax::Stmt* definition = nullptr;
     int handle = 0;
     /// For one of the prelude, the user's line, where its errors are reported.
     std::pair<const ir::SourceFile*, int> place;
@@ -58,7 +56,8 @@ struct Session {
   Options options;
   ir::Module module;
   std::vector<Diagnostic> errors;
-  std::deque<Instance> instances;
+  std::multimap<const syntax::Stmt*, Instance> instances;  // By definition.
+  std::int64_t steps = 0;
   /// Outermost first.
   std::vector<Activation> call_stack;
   /// The loops around the current statement, in its callers too.

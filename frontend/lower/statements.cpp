@@ -1,9 +1,12 @@
 #include "frontend/lower/statements.h"
 
 #include <algorithm>
+#include <tuple>
 
+#include "frontend/limits.h"
 #include "frontend/lower/assignments.h"
 #include "frontend/lower/body.h"
+#include "frontend/lower/budget.h"
 #include "frontend/lower/join.h"
 #include "frontend/lower/messages.h"
 #include "frontend/lower/raising.h"
@@ -15,6 +18,23 @@ namespace pyker::frontend {
 
 using Kind = syntax::Stmt::Kind;
 using IrKind = ir::Stmt::Kind;
+
+namespace {
+
+/// A helper that is called twice reports its errors twice, so repeats are left out.
+void add_error(std::vector<Diagnostic>& errors, const Diagnostic& error) {
+  constexpr std::size_t kMostErrors = 1000;
+  const auto key = [](const Diagnostic& each) {
+    return std::tie(each.line, each.column, each.file, each.message);
+  };
+  if (std::ranges::any_of(errors, [&](const Diagnostic& each) { return key(each) == key(error); })) return;
+  errors.push_back(error);
+  if (errors.size() < kMostErrors) return;
+  errors.back().notes.emplace_back("there are too many errors to go on");
+  throw LimitError(errors);
+}
+
+}  // namespace
 
 Body::Body(Session& session, int handle, const syntax::Stmt& definition,
            const std::vector<std::string>& captured, bool is_kernel)
@@ -149,8 +169,10 @@ bool Body::attempt(const Action& lower) {
   try {
     lower();
     return true;
+  } catch (const LimitError&) {
+    throw;
   } catch (const CompileError& error) {
-    session_.errors.insert(session_.errors.end(), error.diagnostics().begin(), error.diagnostics().end());
+    for (const Diagnostic& each : error.diagnostics()) add_error(session_.errors, each);
   } catch (const AlreadyReported&) {
     return false;
   }
@@ -172,6 +194,7 @@ void Body::mark_failed(const syntax::Stmt& stmt) {
 void Body::lower(const std::vector<syntax::Stmt>& block) {
   for (auto stmt = block.begin(); reachable_ && stmt != block.end(); ++stmt) {
     const AtSpan at(code_, stmt->span);
+    take_steps(code_);
     if (!attempt([&] { lower(*stmt); })) mark_failed(*stmt);
   }
 }

@@ -1,12 +1,11 @@
 // decode_source: byte order marks and coding lines (PEP 263).
 #include <fmt/core.h>
-#include <iconv.h>
 
 #include <algorithm>
-#include <cstdint>
 
 #include "frontend/syntax/parse.h"
 #include "frontend/syntax/source_text.h"
+#include "frontend/syntax/transcode.h"
 
 namespace pyker::syntax {
 namespace {
@@ -77,28 +76,18 @@ std::string decode_source(const std::string& path, std::string_view bytes) {
     source.refuse(place, place + declared.size(),
                   fmt::format("the file begins with a UTF-8 byte order mark, but declares '{}'", declared));
   }
-  iconv_t converter = iconv_open("UTF-8", name.c_str());
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+  std::optional<Transcoded> converted = transcode(bytes, name);
+  if (!converted) {
     source.refuse(place, place + declared.size(), fmt::format("unknown encoding '{}'", declared),
                   "save the file as UTF-8, and remove this line");
   }
-  constexpr std::size_t kMostBytesForOne = 12;  // A few encodings have bytes that stand for several letters.
-  std::string input(bytes);
-  std::string text(kMostBytesForOne * input.size(), '\0');
-  char* from = input.data();
-  char* to = text.data();
-  std::size_t unread = input.size();
-  std::size_t room = text.size();
-  iconv(converter, &from, &unread, &to, &room);
-  iconv(converter, nullptr, nullptr, &to, &room);
-  iconv_close(converter);
+  auto [text, unread] = *std::move(converted);
   if (unread != 0) {
     const std::size_t offset = bytes.size() - unread;
     source.refuse(offset, offset + 1,
                   fmt::format("the byte 0x{:02X} is not valid in the file's encoding, '{}'",
                               static_cast<unsigned char>(bytes[offset]), declared));
   }
-  text.resize(text.size() - room);
   SourceText{path, text}.check_characters(text.size());
   return text;
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "frontend/diagnostic.h"
+#include "frontend/limits.h"
 #include "frontend/syntax/builder.h"
 #include "frontend/syntax/literals.h"
 #include "frontend/syntax/names.h"
@@ -28,10 +29,10 @@ Operator operator_spelled(std::string_view text, Operator first_candidate) {
 }
 
 Builder::Level::Level(Builder& builder, const Node& node) : builder_(builder) {
-  if (builder.levels_ == kMaxLevels) {
-    frontend::refuse(builder.tree_.span(node.first, node.first), "this code is nested too deeply",
-                     "split it into several statements");
-  }
+  const ir::SourceSpan span = builder.tree_.span(node.first, node.first);
+  if (builder.levels_ >= kMaxLevels)
+    frontend::refuse(span, "this code is nested too deeply", "split it into several statements");
+  frontend::require_stack(span);
   ++builder.levels_;
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <clocale>
 #include <cstdlib>
 
 #include "frontend/diagnostic.h"
@@ -159,6 +158,24 @@ void take_escape(std::string_view& body, bool bytes, std::string& value, const i
   }
 }
 
+/// Unlike from_chars, strtod gives infinity or zero out of range, as Python does. It is shown no point, which
+/// it would read by the user's locale.
+double float_value(std::string_view literal) {
+  constexpr long long kBeyondAnyText = 1LL << 40;
+  const std::size_t end = std::min(literal.find_first_not_of("0123456789."), literal.size());
+  long long exponent = 0;
+  if (lower(at(literal, end)) == 'e') {
+    exponent = std::strtoll(std::string(literal.substr(end + 1)).c_str(), nullptr, 10);
+    exponent = std::clamp(exponent, -kBeyondAnyText, kBeyondAnyText);
+  }
+  std::string digits(literal.substr(0, end));
+  if (const std::size_t point = digits.find('.'); point != std::string::npos) {
+    digits.erase(point, 1);
+    exponent -= static_cast<long long>(digits.size() - point);
+  }
+  return std::strtod(fmt::format("{}e{}", digits, exponent).c_str(), nullptr);
+}
+
 }  // namespace
 
 Opening read_opening(std::string_view text) {
@@ -224,10 +241,8 @@ Expr number_value(std::string_view literal, const ir::SourceSpan& span) {
   std::erase(digits, '_');
   const int base = base_of(literal);
   if (base == 10 && digits.find_first_not_of("0123456789") != std::string::npos) {
-    // Unlike from_chars, this gives infinity or zero out of range, as Python does.
-    static const locale_t plain_locale = newlocale(LC_ALL_MASK, "C", nullptr);
     number.kind = lower(digits.back()) == 'j' ? Expr::Kind::Imaginary : Expr::Kind::Float;
-    number.real = strtod_l(digits.c_str(), nullptr, plain_locale);
+    number.real = float_value(digits);
     return number;
   }
   std::uint64_t value = 0;

@@ -1,5 +1,6 @@
 // The part of Builder that makes the pattern of a `case`, straight from its tokens.
 #include "frontend/diagnostic.h"
+#include "frontend/limits.h"
 #include "frontend/syntax/builder.h"
 #include "frontend/syntax/literals.h"
 
@@ -74,6 +75,7 @@ class Builder::PatternReader {
   }
 
   Expr closed() {
+    frontend::require_stack(tree_.span(next_, next_));
     if (peek().is_any({"(", "["})) return sequence();
     if (peek().is("{")) return mapping();
     if (peek().kind != Token::Kind::Name) return literal();

@@ -1,5 +1,6 @@
 // The part of Builder that makes blocks and simple statements.
 #include "frontend/diagnostic.h"
+#include "frontend/limits.h"
 #include "frontend/syntax/builder.h"
 
 namespace pyker::syntax {
@@ -36,7 +37,15 @@ std::vector<Stmt> Builder::block(const Node& node) {
   std::vector<Stmt> body;
   body.reserve(nodes.size());
   ++blocks_;
-  for (const Node& child : nodes) body.push_back(statement(child));
+  const int levels = levels_;
+  for (const Node& child : nodes) {
+    body.push_back(statement(child));
+    if (body.back().kind != Kind::Case) continue;
+    // Each case will lie in the else of the one before, where whatever walks the tree must reach it.
+    constexpr std::size_t kStackForLevel = 1024;
+    frontend::require_stack(body.back().span, ++levels_ * kStackForLevel);
+  }
+  levels_ = levels;
   --blocks_;
   return body;
 }

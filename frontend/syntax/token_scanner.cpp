@@ -9,6 +9,7 @@ namespace pyker::syntax {
 namespace {
 
 constexpr std::size_t kMaxBrackets = 200;  // CPython's limit.
+constexpr std::size_t kMaxTokens = 1'000'000;
 
 std::size_t symbol_length(std::string_view text) {
   const char first = text[0];
@@ -138,6 +139,9 @@ void TokenScanner::read_token() {
     } else {
       ++position_;
     }
+  }
+  if (tokens_.size() >= kMaxTokens) {
+    refuse_here(fmt::format("this code has more than {} tokens", kMaxTokens));
   }
   token.end_line = line_;
   token.end_column = static_cast<int>(position_ - line_start_);

@@ -76,6 +76,33 @@ bool has_barrier(const Module& module) {
   return reaches(module, module.body, [](const Stmt& stmt) { return stmt.kind == Stmt::Kind::Barrier; });
 }
 
+bool has_open_loop(const Module& module) {
+  return reaches(module, module.body, [](const Stmt& stmt) {
+    constexpr std::int64_t kShort = 64;
+    const auto is_small = [](const Expr& bound) {
+      const auto value = integer_value(bound);
+      return value && *value >= -kShort && *value <= kShort;
+    };
+    return stmt.kind == Stmt::Kind::While ||
+           (stmt.kind == Stmt::Kind::For && !std::ranges::all_of(stmt.values, is_small));
+  });
+}
+
+bool sees_whole_range(const Module& module) {
+  using Input = abi::Input::Kind;
+  // In a scheduled kernel, the caller's sizes are arguments.
+  const auto tells = [&](const Expr& node) {
+    if (node->kind == Node::Kind::WorkItem) return node->query == Query::GroupId;
+    const Input kind = node->input.kind;
+    return node->kind == Node::Kind::Input && module.global_size.empty() &&
+           (kind == Input::GlobalSize || kind == Input::GlobalOffset || kind == Input::GroupCount);
+  };
+  bool sees = may_wait_on_atomic(module) ||
+              std::ranges::any_of(module.functions, [](const Function& each) { return bool(each.external); });
+  for_each_body(module, [&](const Block& body) { sees = sees || any_node(body, tells); });
+  return sees;
+}
+
 int axes_read(const Module& module) {
   int count = 1;
   for_each_body(module, [&](const Block& body) {

@@ -27,6 +27,12 @@ bool may_wait_on_atomic(const Module& module);
 
 bool has_barrier(const Module& module);
 
+/// Whether it has a loop that is not known to be short.
+bool has_open_loop(const Module& module);
+
+/// Whether an item could tell that its NDRange had been enqueued in parts.
+bool sees_whole_range(const Module& module);
+
 /// One more than the highest axis whose global id is read; at least 1.
 int axes_read(const Module& module);
 

@@ -80,17 +80,4 @@ void inline_marked_calls(Module& module) {
   for_each_body(module, [&](Block& body) { body = expand(module, std::move(body), false); });
 }
 
-int size_when_inlined(const Module& module) {
-  constexpr int kSaturated = 1 << 29;
-  std::vector<int> sizes;
-  for_each_body(module, [&](const Block& body) {
-    int size = 0;
-    for_each_stmt(body, [&](const Stmt& stmt) {
-      size = std::min(size + 1 + (stmt.kind == Kind::Call ? sizes[stmt.id] : 0), kSaturated);
-    });
-    sizes.push_back(size);
-  });
-  return sizes.back();
-}
-
 }  // namespace pyker::ir

@@ -10,7 +10,4 @@ void inline_calls(Module& module);
 /// Only the calls of functions that are marked `is_inline`.
 void inline_marked_calls(Module& module);
 
-/// The number of statements that the kernel would have afterwards; it saturates.
-int size_when_inlined(const Module& module);
-
 }  // namespace pyker::ir

@@ -166,6 +166,7 @@ void bind_devices(nb::module_& module) {
       .def_prop_ro("name", [](const Device& device) { return to_str(device.name); })
       .def_prop_ro("kind", [](const Device& device) { return to_str(name_of(device.kind)); })
       .def_ro("compute_units", &Device::compute_units)
+      .def_ro("_max_group_size", &Device::max_group_size)
       .def_prop_ro("_label", [](const Device& device) { return to_str(device.label); })
       .def_ro("_shares_host_memory", &Device::shares_host_memory)
       .def("__deepcopy__", [](const Device& device, nb::handle) { return to_python(device); })

@@ -3,6 +3,7 @@
 #include "cli/main.h"
 #include "python/native/bindings.h"
 #include "runtime/binary_cache.h"
+#include "runtime/discovery.h"
 #include "runtime/launch.h"
 #include "runtime/profiling.h"
 #include "runtime/stats.h"
@@ -63,6 +64,8 @@ NB_MODULE(_native, module) {
   module.def("count_profiles", [](int change) { runtime::open_profiles += change; });
   module.def("load_note", python::load_note);
   module.def("store_note", python::store_note);
+  module.def("cache_folder", [] { return python::to_str(runtime::cache_folder()); });
+  module.def("describe_drivers", [] { return python::to_list(runtime::describe_drivers()); });
   module.attr("version") = PYKER_VERSION;
   module.def("run_command", python::run_command);
   module.def("count_fallback", [] { ++runtime::stats.fallbacks; });

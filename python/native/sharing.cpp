@@ -113,6 +113,10 @@ void bind_sharing(nb::module_& module) {
     return number_of(runtime::hand_over(array, handle_of<cl_command_queue>(queue)));
   });
   module.def("keep_with_buffer", keep_with_buffer);
+  module.def("owner_of_buffer", [](const Array& array) {
+    const void* owner = runtime::owner_of_buffer(array);
+    return nb::borrow(owner != nullptr ? static_cast<const PyObject*>(owner) : Py_None);
+  });
   module.def("adopt_event", adopt_event);
   nb::borrow<nb::class_<runtime::Stream>>(module.attr("Stream"))
       .def("__init__", adopt_stream)

@@ -73,7 +73,16 @@ Value classify_int(nb::object object) {
 }
 
 /// As pyker._objects.Sort.
-enum class Sort : std::uint8_t { Other, Instance, DeviceRecords, Vectorized, Array, NamedArray, Offloaded };
+enum class Sort : std::uint8_t {
+  Other,
+  Instance,
+  DeviceRecords,
+  Vectorized,
+  Array,
+  NamedArray,
+  Offloaded,
+  MadeInKernels
+};
 
 Sort sort_of(nb::handle type) {
   // It keeps each class alive, so that no other can take its address.
@@ -120,8 +129,11 @@ Value classify_numpy_scalar(nb::object object) {
 }
 
 Value classify_by_class(nb::object object) {
-  if (PyType_Check(object.ptr()))
-    return {sort_of(object) == Sort::Instance ? Value::Kind::Class : Value::Kind::Other, std::move(object)};
+  if (PyType_Check(object.ptr())) {
+    const Sort sort = sort_of(object);
+    const bool has_fields = sort == Sort::Instance || sort == Sort::MadeInKernels;
+    return {has_fields ? Value::Kind::Class : Value::Kind::Other, std::move(object)};
+  }
   switch (sort_of(object.type())) {
     case Sort::Instance: return {Value::Kind::Instance, std::move(object)};
     case Sort::DeviceRecords: return records(std::move(object), false);

@@ -49,15 +49,15 @@ __all__ = [
     "half4", "half8", "half16", "int2", "int3", "int4", "int8", "int16", "int32", "int32x8", "int32x16",
     "int64", "kernel", "last_device", "load_package", "local_array", "long2", "long3", "long4", "long8",
     "long16", "memory_limit", "ndarray", "offload", "pndrange", "prange", "private_array", "profile",
-    "random", "round_up", "short2", "short3", "short4", "short8", "short16", "stats", "synchronize", "task",
-    "to_pyopencl", "uchar2", "uchar3", "uchar4", "uchar8", "uchar16", "uint2", "uint3", "uint4", "uint8",
-    "uint16", "uint32", "uint32x8", "uint32x16", "uint64", "ulong2", "ulong3", "ulong4", "ulong8", "ulong16",
-    "use", "ushort2", "ushort3", "ushort4", "ushort8", "ushort16", "vectorize", "zeros",
+    "random", "round_up", "short2", "short3", "short4", "short8", "short16", "sparse", "stats", "synchronize",
+    "task", "to_pyopencl", "uchar2", "uchar3", "uchar4", "uchar8", "uchar16", "uint2", "uint3", "uint4",
+    "uint8", "uint16", "uint32", "uint32x8", "uint32x16", "uint64", "ulong2", "ulong3", "ulong4", "ulong8",
+    "ulong16", "use", "ushort2", "ushort3", "ushort4", "ushort8", "ushort16", "vectorize", "zeros",
 ]
 # fmt: on
 
 if _typing.TYPE_CHECKING:
-    from . import atomic, random
+    from . import atomic, random, sparse
     from ._c_api import get_cmake_dir
     from ._interop.c_arguments import LocalMemory
     from ._interop.externs import extern
@@ -87,6 +87,7 @@ else:
         "private_array": "_scratch",
         "profile": "_profiling",
         "random": "random",
+        "sparse": "sparse",
         "to_pyopencl": "_interop.pyopencl",
         "vectorize": "_vectorize",
     }
@@ -96,9 +97,8 @@ else:
             raise AttributeError(f"module 'pyker' has no attribute {name!r}")
         home = f"{__name__}.{_HOMES.get(name, '_vectors')}"
         __import__(home)
-        value = globals()[name] = (
-            _sys.modules[home] if name in ("atomic", "random") else getattr(_sys.modules[home], name)
-        )
+        module = _sys.modules[home]
+        value = globals()[name] = module if _HOMES.get(name) == name else getattr(module, name)
         return value
 
     def __dir__():

@@ -2,16 +2,28 @@
 
 import os
 import sys
+from typing import TextIO
 
 from . import _native
+
+_WANTS_DOCTOR = -1  # As in cli/main.h.
+
+
+def _write(stream: TextIO, text: str) -> None:
+    encoding = stream.encoding or "utf-8"
+    stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    stream.flush()
 
 
 def main() -> int:
     """Run the command that `sys.argv` gives, and return its exit status."""
     status, out, err = _native.run_command([os.fsencode(word) for word in sys.argv[1:]])
-    for stream, text in (sys.stderr, err), (sys.stdout, out):
-        encoding = stream.encoding or "utf-8"
-        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    if status == _WANTS_DOCTOR:
+        from ._doctor import examine
+
+        return examine(lambda text: _write(sys.stdout, text))
+    _write(sys.stderr, err)
+    _write(sys.stdout, out)
     return status
 
 

@@ -42,8 +42,9 @@ def field_default(kind: Any, name: str) -> tuple[object, ...]:
         found = dict(zip(reversed(kind._fields), reversed(defaults), strict=False))
         return (found[name],) if name in found else ()
     field = kind.__dataclass_fields__[name.removesuffix("()")]
+    # By its type, since cloudpickle copies MISSING.
     value = field.default_factory if name.endswith("()") else field.default
-    return () if value is dataclasses.MISSING else (value,)
+    return () if isinstance(value, type(dataclasses.MISSING)) else (value,)
 
 
 def _is_generated(member: object) -> bool:
@@ -52,9 +53,10 @@ def _is_generated(member: object) -> bool:
     if not isinstance(function, FunctionType):
         return False
     code = function.__code__
-    is_made_up = code.co_filename == "<string>" and not getattr(code, "co_qualname", "").startswith(
-        function.__qualname__
-    )
+    # cloudpickle gives all code one file name, and before Python 3.11 nothing else tells the two apart.
+    is_unnamed = code.co_filename == "<dynamic-code>" and hasattr(code, "co_qualname")
+    is_in_class = getattr(code, "co_qualname", "").startswith(function.__qualname__)
+    is_made_up = (code.co_filename == "<string>" or is_unnamed) and not is_in_class
     return is_made_up or code.co_filename == dataclasses.__file__
 
 

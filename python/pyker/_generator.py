@@ -94,8 +94,8 @@ class Generator:
     ) -> Any:
         low = _real(low, "low")
         width = _real(high, "high") - low
-        if not np.all(np.isfinite(width)):
-            raise OverflowError("high - low is not finite")
+        if not np.all(abs(width) <= float(np.finfo(_float_type(dtype)).max)):
+            raise OverflowError(f"high - low is not finite in {np.dtype(dtype)}")
         if np.any(width < 0):
             raise ValueError("high - low < 0")
         return self._scaled(UNIFORM, low, width, size, dtype)

@@ -25,7 +25,7 @@ from ._vectors import Vector
 
 DTYPES = "bool, the integer types, float16 to float64, complex64 and complex128"
 # No kernel can call these, so a first compilation need not wait for their modules.
-_SLOW_TO_LOAD = "LocalMemory", "Program", "from_pyopencl", "get_cmake_dir", "random", "to_pyopencl"
+_SLOW_TO_LOAD = "LocalMemory", "Program", "from_pyopencl", "get_cmake_dir", "random", "sparse", "to_pyopencl"
 
 
 def library_objects() -> Iterator[tuple[object, str]]:
@@ -73,6 +73,7 @@ class Sort(enum.IntEnum):
     ARRAY = 4
     NAMED_ARRAY = 5
     OFFLOADED = 6
+    MADE_IN_KERNELS = 7  # All items would share one from outside.
 
 
 def sort_of(kind: type) -> int:
@@ -86,6 +87,8 @@ def sort_of(kind: type) -> int:
         return Sort.VECTORIZED
     if issubclass(kind, Offloaded):
         return Sort.OFFLOADED
+    if kind.__module__ == "pyker._philox":
+        return Sort.MADE_IN_KERNELS
     return Sort.INSTANCE if has_fields(kind) else Sort.OTHER
 
 
@@ -138,7 +141,7 @@ def enum_parts(member: object) -> list[str]:
 def _draws_numbers(value: object) -> bool:
     """Whether it is a generator of random numbers, or a method of one."""
     module = type(getattr(value, "__self__", value) if callable(value) else value).__module__
-    return module in ("random", "pyker._generator") or module.startswith("numpy.random")
+    return module in ("random", "pyker._generator", "pyker._philox") or module.startswith("numpy.random")
 
 
 def _with_article(noun: str) -> str:

@@ -1,7 +1,8 @@
 """Philox4x32-10 in the kernel language, and the numbers that are made from its words.
 
-The compiler holds this text for `pyker compile`, so it imports nothing of pyker's. The functions outside
-the class also work on NumPy arrays, which is how the host uses them. Users store seeds, so no bit may change.
+The compiler holds this text for `pyker compile`, so it imports only what a user's file could. The functions
+that turn words into numbers also work on NumPy arrays, as the host needs.
+Users store seeds, so no bit may change.
 """
 
 import math
@@ -10,11 +11,18 @@ from typing import Any
 
 import numpy as np
 
+from pyker import clrt
+
 _LOW = 0xFFFFFFFF
 
 
 def _halves(x: Any) -> tuple[Any, Any]:
     return np.uint32(x & _LOW), np.uint32(x >> 32)
+
+
+def _product(word: Any, factor: int) -> tuple[Any, Any]:
+    # NVIDIA's compiler makes quicker code of mul_hi than of a shift.
+    return np.uint32(np.uint64(word) * factor & _LOW), clrt.mul_hi(word, np.uint32(factor))
 
 
 def _block(key: Any, position: Any, lane: Any) -> tuple[Any, Any, Any, Any]:
@@ -23,8 +31,8 @@ def _block(key: Any, position: Any, lane: Any) -> tuple[Any, Any, Any, Any]:
     for turn in (0, 1, 2, 3, 4, 5, 6, 7, 8, 9):
         first_key = np.uint32((key & _LOW) + turn * 0x9E3779B9 & _LOW)
         second_key = np.uint32((key >> 32) + turn * 0xBB67AE85 & _LOW)
-        first_low, first_high = _halves(np.uint64(a) * 0xD2511F53)
-        second_low, second_high = _halves(np.uint64(c) * 0xCD9E8D57)
+        first_low, first_high = _product(a, 0xD2511F53)
+        second_low, second_high = _product(c, 0xCD9E8D57)
         a, b, c, d = second_high ^ b ^ first_key, second_low, first_high ^ d ^ second_key, first_low
     return a, b, c, d
 
@@ -76,6 +84,15 @@ def _is_single(dtype: Any) -> bool:
     return np.dtype(dtype) == np.float32
 
 
+def _whole(x: Any) -> Any:
+    return x | 0  # A stream's seed and index, and the bounds of integers(), must be integers.
+
+
+def _require_numbers(first: Any, second: Any) -> None:
+    if isinstance(first, (np.ndarray, tuple)) or isinstance(second, (np.ndarray, tuple)):
+        raise TypeError("a stream draws one number at a time: loop over the array's elements")
+
+
 @dataclass
 class Stream:
     """One item's own random numbers. `pk.random.stream` makes it."""
@@ -93,40 +110,43 @@ class Stream:
         self._drawn += 1
         return bits
 
-    def random(self, dtype: Any = np.float64) -> Any:
+    def random(self, *, dtype: Any = np.float64) -> Any:
         """A float from 0 up to, but not including, 1."""
         bits = self._bits()
         return _single(_halves(bits)[1]) if _is_single(dtype) else _double(bits)
 
-    def uniform(self, low: Any = 0.0, high: Any = 1.0, dtype: Any = np.float64) -> Any:
-        return low + (high - low) * self.random(dtype)
+    def uniform(self, low: Any = 0.0, high: Any = 1.0, *, dtype: Any = np.float64) -> Any:
+        _require_numbers(low, high)
+        return low + (high - low) * self.random(dtype=dtype)
 
-    def standard_exponential(self, dtype: Any = np.float64) -> Any:
+    def standard_exponential(self, *, dtype: Any = np.float64) -> Any:
         bits = self._bits()
         return _single_exponential(_halves(bits)[1]) if _is_single(dtype) else _double_exponential(bits)
 
-    def exponential(self, scale: Any = 1.0, dtype: Any = np.float64) -> Any:
+    def exponential(self, scale: Any = 1.0, *, dtype: Any = np.float64) -> Any:
+        _require_numbers(0, scale)
         if scale < 0:
-            raise ValueError("scale < 0")
-        return scale * self.standard_exponential(dtype)
+            raise ValueError("the scale of exponential() is negative")
+        return scale * self.standard_exponential(dtype=dtype)
 
-    def standard_normal(self, dtype: Any = np.float64) -> Any:
+    def standard_normal(self, *, dtype: Any = np.float64) -> Any:
         bits = self._bits()
         if _is_single(dtype):
             low, high = _halves(bits)
             return _normal_pair(_single_exponential(low), _single(high))[0]
         return _normal_pair(_double_exponential(bits), _double(self._bits()))[0]
 
-    def normal(self, loc: Any = 0.0, scale: Any = 1.0, dtype: Any = np.float64) -> Any:
+    def normal(self, loc: Any = 0.0, scale: Any = 1.0, *, dtype: Any = np.float64) -> Any:
+        _require_numbers(loc, scale)
         if scale < 0:
-            raise ValueError("scale < 0")
-        return loc + scale * self.standard_normal(dtype)
+            raise ValueError("the scale of normal() is negative")
+        return loc + scale * self.standard_normal(dtype=dtype)
 
-    def integers(self, low: Any, high: Any = None, endpoint: bool = False) -> Any:
+    def integers(self, low: Any, high: Any = None, *, endpoint: bool = False) -> Any:
         """An np.int64 from `low` up to `high`, or from 0 up to `low`."""
-        first, end = (0, int(low | 0)) if high is None else (int(low | 0), int(high | 0))
+        first, end = (0, int(_whole(low))) if high is None else (int(_whole(low)), int(_whole(high)))
         if first > end or (first == end and not endpoint):
-            raise ValueError("low >= high")
+            raise ValueError("integers() has low >= high")
         sign = np.uint64(1) << 63  # Flipping it maps int64 onto uint64, in order.
         start = np.uint64(np.int64(first)) ^ sign
         most = (np.uint64(np.int64(end if endpoint else end - 1)) ^ sign) - start
@@ -138,5 +158,4 @@ class Stream:
 
 def stream(seed: Any, index: Any) -> Stream:
     """In a kernel or a loop: the generator numbered `index` of those for `seed`."""
-    # `| 0` refuses a float, which would lose its fraction.
-    return Stream(np.uint64(seed | 0), np.uint64(index | 0), np.uint64(0), np.uint64(0))
+    return Stream(np.uint64(_whole(seed)), np.uint64(_whole(index)), np.uint64(0), np.uint64(0))

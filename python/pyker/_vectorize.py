@@ -10,6 +10,7 @@ from typing import Any, overload
 
 from ._devices import DeviceName
 from ._elementwise import Elementwise
+from ._interop.foreign import adopted, holds_foreign_arrays
 from ._kernel import Picklable, require_function
 from ._operands import as_number, is_array
 from ._options import Options, parse_options
@@ -62,6 +63,10 @@ class Vectorized(Picklable):
             inputs, out = inputs[: self.nin], inputs[self.nin :]
         if len(inputs) != self.nin:
             raise TypeError(f"{self.__name__}() takes {self.nin} inputs, but was given {len(inputs)}")
+        if holds_foreign_arrays((*inputs, out)):
+            with adopted([*inputs, out], device) as (*ours, our_out):
+                result = self._elementwise.call(tuple(ours), our_out, device)
+            return result if out is None else out[0] if isinstance(out, tuple) and len(out) == 1 else out
         return self._elementwise.call(inputs, out, device)
 
     def _by_position(self, inputs: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:

@@ -138,6 +138,7 @@ def test_a_pickle_of_format_1_still_opens():
         (lambda rng: rng.normal(0, -1, 3), ValueError, "scale < 0"),
         (lambda rng: rng.normal([[1], [2]], 1, 3), ValueError, "cannot hold"),
         (lambda rng: rng.uniform(0, np.inf), OverflowError, "finite"),
+        (lambda rng: rng.uniform(-3e38, 3e38, 2, np.float32), OverflowError, "finite in float32"),
         (lambda rng: rng.integers(3, 3), ValueError, "low >= high"),
         (lambda rng: rng.integers(0, 257, 3, np.uint8), ValueError, "out of bounds for uint8"),
         (lambda rng: rng.integers(2.5), TypeError, "must be integers"),
@@ -158,9 +159,9 @@ def jump(rng):
 def draw_all(out, seed):
     i = clrt.get_global_id(0)
     rng = pk.random.stream(seed, i)
-    out[i, 0], out[i, 1] = rng.random(), rng.uniform(-1, 1, np.float32)
+    out[i, 0], out[i, 1] = rng.random(), rng.uniform(-1, 1, dtype=np.float32)
     out[i, 2], out[i, 3] = rng.integers(6, endpoint=True), jump(rng)
-    out[i, 4], out[i, 5], out[i, 6] = rng.normal(), rng.normal(1, 2, np.float32), rng.exponential(3)
+    out[i, 4], out[i, 5], out[i, 6] = rng.normal(), rng.normal(1, 2, dtype=np.float32), rng.exponential(3)
 
 
 @pytest.mark.filterwarnings("error")
@@ -191,8 +192,9 @@ def hits(count, seed):
     total = 0
     for i in pk.prange(count):
         rng = stream(seed, i)
-        for _ in range(5):
-            total += rng.random() ** 2 + rng.random() ** 2 < 1
+        while rng.random() < 0.7:
+            total += 1
+        total += rng.integers(1000)
     return total
 
 
@@ -206,6 +208,26 @@ def test_streams_in_a_loop():
 def test_a_generator_in_a_kernel_is_told_of_streams():
     with pytest.raises(TypeError, match=r"pk\.random\.stream"):
         draw_all(np.zeros((1, 7)), default_rng(1))
+
+
+def test_no_draw_serves_twice():
+    @pk.offload
+    def shared(out):
+        rng = stream(1, 0)
+        for i in pk.prange(len(out)):
+            out[i] = rng.random()
+
+    @pk.task
+    def spread(row):
+        row[:] = stream(1, 0).normal(row, 1)
+
+    with pytest.raises(pk.CompileError, match="a generator of its own"):
+        shared(np.zeros(3))
+    for device in None, "host":
+        with pytest.raises(TypeError, match="one number at a time"):
+            spread(np.zeros(3), device=device)
+    with pytest.raises(TypeError, match="positional"):
+        stream(1, 0).integers(0, 3, 4)
 
 
 def test_streams_in_a_package(tmp_path):

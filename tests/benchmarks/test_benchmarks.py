@@ -14,7 +14,8 @@ def test_quick_run_gets_every_result_right(tmp_path):
     printed = output_of(tmp_path, BENCHMARKS / "run.py", "--quick", "--device", "cpu")
     assert "FAILED" not in printed and "left out" not in printed
     sections = dict(section.split(":", 1) for section in printed.split("\n\n")[1:])
-    assert list(sections)[:7] == ["memory", "import", "start", "translate", "transfers", "others", "sum"]
+    assert list(sections)[:6] == ["memory", "import", "start", "translate", "transfers", "others"]
+    assert all("\n  pyker " in sections[name] for name in ("numerics", "random", "csr"))
     assert sections["loops"].count("geometric mean of 12") == 2
     assert (tmp_path / "out/benchmarks.png").read_bytes().startswith(b"\x89PNG")
     assert sections["start"].count("a ratio of") == 2 and "\n  a copy" in sections["sum"]

@@ -136,8 +136,10 @@ def rank(a, flag):
   OK(k_cl_halve_float32_float(p, a, a, 1e300, &real, NULL));
   OK(k_cl_halve_float32_float(p, a, a, 0, NULL, NULL));
   OK(k_cl_halve_float32_int(p, &seven, NULL));
-  printf("%d %g %g %d", (int)whole, real, data[0], (int)seven);"""
-    assert run_in_c(tmp_path / "package", library, body).stdout == "-3 5e+299 0.375 7"
+  printf("%d %g %g %d", (int)whole, real, data[0], (int)seven);
+  if (k_cl_halve_float64_int(p, a, a, 1, NULL, NULL) == PYKER_WRONG_TYPE) puts(pyker_error_message());"""
+    refusal = "'a' of k_cl_halve_float64_int() must be float64[:], not float32[:]\n"
+    assert run_in_c(tmp_path / "package", library, body).stdout == "-3 5e+299 0.375 7" + refusal
 
 
 def test_any_name_and_docstring_compiles_as_c_and_as_cpp(tmp_path: Path, library: Path) -> None:

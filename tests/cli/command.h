@@ -3,13 +3,13 @@
 
 #include <gtest/gtest.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <sstream>
 
 #include "cli/files.h"
 #include "cli/main.h"
+#include "tests/temporary_folder.h"
 
 namespace pyker::cli {
 
@@ -18,14 +18,9 @@ inline const std::string kImports = "import numpy as np, pyker as pk\nfrom pyker
 class Command : public testing::Test {
  protected:
   Command() : previous_folder_(std::filesystem::current_path()) {
-    std::string name = testing::TempDir() + "pyker-XXXXXX";
-    folder_ = mkdtemp(name.data());
-    std::filesystem::current_path(folder_);
+    std::filesystem::current_path(folder_.path());
   }
-  ~Command() override {
-    std::filesystem::current_path(previous_folder_);
-    std::filesystem::remove_all(folder_);
-  }
+  ~Command() override { std::filesystem::current_path(previous_folder_); }
 
   int pyker(const std::vector<std::string>& arguments) {
     std::ostringstream out_stream;
@@ -47,7 +42,8 @@ class Command : public testing::Test {
   static std::map<std::string, std::string> snapshot(const std::string& folder = ".") {
     std::map<std::string, std::string> files;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
-      files[entry.path().lexically_relative(folder)] = entry.is_directory() ? "" : read_file(entry.path());
+      files[entry.path().lexically_relative(folder).generic_string()] =
+          entry.is_directory() ? "" : read_file(entry.path());
     }
     return files;
   }
@@ -62,7 +58,7 @@ class Command : public testing::Test {
 
  private:
   std::filesystem::path previous_folder_;
-  std::filesystem::path folder_;
+  TemporaryFolder folder_;
 };
 
 }  // namespace pyker::cli

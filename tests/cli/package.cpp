@@ -64,7 +64,7 @@ TEST_F(Package, IsTheSameWhereverItIsMade) {
   ASSERT_EQ(compile(kOne), 0) << err;
   fs::create_directory("deep");
   fs::copy("k.py", "deep/k.py");
-  ASSERT_EQ(pyker({"compile", fs::absolute("deep/k.py"), "-o", "new/out/"}), 0) << err;
+  ASSERT_EQ(pyker({"compile", fs::absolute("deep/k.py").string(), "-o", "new/out/"}), 0) << err;
   EXPECT_EQ(snapshot("new/out"), snapshot("k_cl"));
 }
 

@@ -205,7 +205,10 @@ def test_devices_lists_opencl_before_the_host():
 
 def test_cache_counts_and_clears(tmp_path, sum_package):
     cache = {"PYKER_CACHE_DIR": str(tmp_path)}
-    assert pyker("cache", **cache).stdout == f"folder:  {tmp_path}\nentries: 0\nsize:    0 bytes\n"
+    assert (
+        pyker("cache", **cache).stdout
+        == f"folder:  {tmp_path}\nentries: 0\nsize:    0 bytes\nlimit:   512.0 MiB\n"
+    )
     call = "import numpy, package; package.sum(*numpy.ones((3, 4)))"
     path = f"import sys; sys.path.append({str(sum_package.parent)!r}); "
     subprocess.run([sys.executable, "-c", path + call], env=os.environ | cache, check=True)

@@ -77,6 +77,20 @@ def test_methods_and_helpers_pass_a_change_on(seed):
     return x, r.uniform() < 0.5 and noisy(0, q), Rng.uniform(q), Rng(2).uniform(), r, q
 
 
+@like_python(1, 2, 3, 12345)
+def test_the_test_of_a_loop_changes_one(seed):
+    r, count = Rng(seed), 0
+    while r.uniform() < 0.8 and count < 9:
+        count += 1
+        if r.uniform() < 0.3:
+            continue
+        if r.uniform() < 0.1:
+            break
+    while noisy(0, r) > 1e9:
+        count = -1
+    return count, r
+
+
 @like_python(0, 3)
 def test_a_field_is_changed_through_helpers(n):
     walker = Walker(Rng(n + 1), np.zeros(2))

@@ -183,3 +183,13 @@ def cubes(a: pk.float32[:]):
     a = np.arange(4, dtype=np.float32)
     pk.load_package(tmp_path / "cubes_cl")["cubes"](a)
     assert a.tolist() == [1, 2, 9, 28]
+
+
+def test_a_const_pointer_still_writes():
+    @pk.extern("typedef global float* Row; void clear(const Row a) { a[0] = 0; }")
+    def clear(a: pk.float32[:]) -> None: ...
+
+    a = pk.asarray(np.ones(2, np.float32))
+    before = a + 0
+    apply(clear, x=a)
+    assert (before.tolist(), a.tolist()) == ([1, 1], [0, 1])

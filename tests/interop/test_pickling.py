@@ -128,7 +128,7 @@ CASES = {
     "annotations": lambda: raised(filled, typed, 7)[0],
     "closure": lambda: filled(closure, shape=(2, 2), dtype="f4"),
     "method": lambda: filled(draw),
-    "classes": lambda: count(1),
+    "classes": lambda: count(Stock(1).count),
     "function as an argument": lambda: apply(helper, 2),
     "error": lambda: "script.py:%d" % (element.__wrapped__.__code__.co_firstlineno + 2)
         in raised(element, TABLE, 9)[1],

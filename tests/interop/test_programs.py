@@ -168,3 +168,19 @@ def test_files_headers_and_options(tmp_path):
     assert (caught.value.filename, caught.value.lineno) == (str(tmp_path / "near.h"), 3)
     with pytest.raises(ValueError, match="options"):
         pk.Program("kernel void f() {}", options="-cl-nonsense").build()
+
+
+@pytest.mark.parametrize(
+    ("name", "array", "words"),
+    [
+        ("rows", np.zeros((4, 3), np.float32), "does not suit"),
+        ("rows", np.zeros((4, 4), np.float32, order="F")[:2], "Fortran order"),
+        ("pairs", np.zeros(4), "records of 8 bytes"),
+    ],
+)
+def test_a_layout_that_c_would_misread_is_refused(name, array, words):
+    text = "struct P { int a; float b; }; kernel void pairs(global struct P* p) {} "
+    both = pk.Program(text + "kernel void rows(global V* v) {}", "-DV=float4").build()
+    assert sorted(both.kernel_names()) == ["pairs", "rows"]
+    with pytest.raises((TypeError, ValueError), match=words):
+        both[name](array, global_work_size=1)

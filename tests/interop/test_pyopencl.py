@@ -123,6 +123,11 @@ def test_a_pooled_buffer_is_not_reused_while_it_is_ours(queue):
     gc.collect()
     cla.to_device(queue, np.zeros(8), allocator=pool)
     assert ours.sum() == 8
+    handed_back = pk.to_pyopencl(ours[1:], queue=queue)
+    del ours
+    gc.collect()
+    cla.to_device(queue, np.zeros(8), allocator=pool)
+    assert handed_back.get().sum() == 7
 
 
 @pytest.mark.parametrize("in_their_context", [False, True])

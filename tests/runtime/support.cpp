@@ -1,7 +1,6 @@
 #include "tests/runtime/support.h"
 
 #include <cstdlib>
-#include <filesystem>
 
 namespace pyker::runtime::testing {
 namespace {
@@ -35,21 +34,16 @@ std::shared_ptr<const abi::EntryPoint> describe_increment() {
 
 /// Keeps the tests out of the user's own cache.
 const TemporaryFolder cache;
+#ifdef _WIN32
+const int cache_is_set = _wputenv_s(L"PYKER_CACHE_DIR", std::filesystem::path(cache.path()).c_str());
+#else
 const int cache_is_set = setenv("PYKER_CACHE_DIR", cache.path().c_str(), 1);
+#endif
 
 }  // namespace
 
 const Device& test_device() {
   return *(default_devices_are_named() ? default_devices() : find_devices({"cpu"})).front();
-}
-
-TemporaryFolder::TemporaryFolder() : path_(std::filesystem::temp_directory_path() / "pyker-test-XXXXXX") {
-  if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
 }
 
 HostArray view_of(std::vector<std::int32_t>& memory, std::int64_t first, std::int64_t count,

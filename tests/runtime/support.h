@@ -7,25 +7,12 @@
 #include <vector>
 
 #include "runtime/launch.h"
+#include "tests/temporary_folder.h"
 
 namespace pyker::runtime::testing {
 
 /// The device that PYKER_DEVICE names, or else the CPU device. Throws if there is none.
 const Device& test_device();
-
-/// A new, empty folder, which is removed with the object.
-class TemporaryFolder {
- public:
-  TemporaryFolder();
-  ~TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
 
 /// `count` int32 elements of `memory`, from `first`, `step` apart.
 HostArray view_of(std::vector<std::int32_t>& memory, std::int64_t first, std::int64_t count,

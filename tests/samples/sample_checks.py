@@ -173,6 +173,16 @@ def check_cython_julia(module, rows, columns):
     np.testing.assert_allclose(times, expected, rtol=1e-13)
 
 
+def check_dask_stencil(module, rows, columns):
+    start = expected = np.random.default_rng(2).random((rows, columns))
+    for _ in range(3):
+        expected = ndimage.convolve(expected, np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]]) / 5, mode="reflect")
+    tiles = module.da.from_array(start, chunks=(rows // 2 + 1, columns // 2 + 1))
+    np.testing.assert_allclose(
+        module.simulate(tiles, 3).compute(scheduler="sync").get(), expected, rtol=1e-13
+    )
+
+
 CHECKS = {
     "kernels": check_kernels,
     "image_filters": check_image_filters,
@@ -186,6 +196,7 @@ CHECKS = {
     "lattice_boltzmann": check_lattice_boltzmann,
     "lennard_jones": check_lennard_jones,
     "cython_julia": check_cython_julia,
+    "dask_stencil": check_dask_stencil,
 }
 # These take records or dataclasses, which `pyker compile` cannot be told about.
 LEFT_OUT = "nbody", "raytracer"

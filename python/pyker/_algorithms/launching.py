@@ -20,6 +20,8 @@ exact_kernel = kernel(fastmath=False, boundscheck=False, exact_work_sizes=True)
 
 
 def wants_gpu_form(device: Device) -> bool:
+    if device._max_group_size < GROUP and device.kind != "host":
+        return False
     if _FORCED_FORM in ("cpu", "gpu"):
         return _FORCED_FORM == "gpu"
     return device.kind != "cpu"

@@ -38,6 +38,7 @@ class Parameter(NamedTuple):
 
     def refusal(self, problem: str, error: type[Exception] = TypeError) -> Exception:
         space = "" if self.space == "private" else f"{self.space} "
+        space = "" if self.spelling.startswith(f"__{space}") else space
         return error(f"{self.kernel}(): '{self.name}' is {space}{self.spelling}, {problem}")
 
 
@@ -89,23 +90,27 @@ def _check_array(parameter: Parameter, array: Any) -> None:
     size, element, lanes = parameter.kind
     dtype, row = array.dtype, array.itemsize * (array.shape[-1] if array.ndim else 1)
     if element is None:
-        is_right = size in (0, dtype.itemsize) or (dtype.names is None and (size == row or dtype == np.uint8))
+        is_raw = dtype == np.uint8 or (array.ndim > 1 and size in (0, row))
+        is_right = is_raw if dtype.names is None and dtype.kind != "V" else size in (0, dtype.itemsize)
     else:
         is_complex = dtype.kind == "c" and element.kind == "f" and dtype.itemsize == 2 * element.itemsize
         is_truth = dtype.kind == "b" and element.itemsize == 1
         is_whole = dtype.names is None or dtype.itemsize == size
         is_right = is_complex or is_truth or (_leaves(dtype) == {element} and is_whole)
     if not is_right:
-        wanted = f"items of {size} bytes" if element is None else element
+        wanted = f"records of {size} bytes" if element is None else element
         raise parameter.refusal(f"so it takes an array of {wanted}, not of {dtype}")
-    if size and (array.nbytes % size or (lanes == 3 and array.ndim > 1 and row % size)):
+    if size and (array.nbytes % size or (lanes > 1 and array.ndim > 1 and row % size)):
         raise parameter.refusal(
             f"which takes {size} bytes, so the shape {array.shape} does not suit it", ValueError
         )
-    if array.ndim > 1 and array.flags.fnc if dtype.names is None or isinstance(array, np.ndarray) else False:
+    is_plain = dtype.names is None or isinstance(array, np.ndarray)
+    steps = [
+        abs(step) for step, length in zip(array.strides, array.shape, strict=True) if length > 1 and step
+    ]
+    if is_plain and steps[:1] < steps[-1:]:
         advice = "pass its .T for the memory as it lies, or else a copy in C order"
         raise parameter.refusal(f"but the array is in Fortran order: {advice}", ValueError)
-    is_plain = dtype.names is None or isinstance(array, np.ndarray)
     if not parameter.is_const and is_plain and not array.flags.writeable:
         raise parameter.refusal(
             "but the array is read-only: make the pointer const, or pass a copy", ValueError

@@ -17,7 +17,7 @@ from .c_arguments import Arguments, Parameter
 from .c_text import Origin, Source, origin_of, read_text
 from .c_types import resolve_types
 from .foreign import adopted
-from .pyopencl import adopted_if_buffer
+from .pyopencl import adopted_if_buffer, is_pyopencl
 
 
 def _split_options(options: str | Sequence[str]) -> tuple[list[str], list[str], list[str]]:
@@ -49,15 +49,16 @@ class Program:
 
     __module__ = "pyker"
 
-    def __init__(self, text: str, /, *, options: str | Sequence[str] = "") -> None:
+    def __init__(self, text: str, /, options: str | Sequence[str] = "") -> None:
         if not isinstance(text, str):
             raise TypeError(
-                f"Program takes OpenCL C as a str, not {type(text).__name__}: see Program.from_file"
+                f"Program takes OpenCL C as a str, not {type(text).__name__}. "
+                "It needs no context; for a file, see Program.from_file"
             )
         self._read(text, origin_of(text), options)
 
     @classmethod
-    def from_file(cls, path: str | os.PathLike[str], /, *, options: str | Sequence[str] = "") -> Program:
+    def from_file(cls, path: str | os.PathLike[str], /, options: str | Sequence[str] = "") -> Program:
         """The file and its headers are read now."""
         program = cls.__new__(cls)
         program._read(read_text(os.fspath(path)), Origin(os.fsdecode(path), 1), options)
@@ -111,8 +112,13 @@ class Program:
             self._builds[device] = _Build(program, parameters)
         return self._builds[device]
 
-    def build(self, device: DeviceName | None = None) -> list[str]:
-        """Build it now, and give the names of its kernels. Raises `pk.CompileError`."""
+    def build(self, device: DeviceName | None = None) -> Program:
+        """Build it now, and return it. Raises `pk.CompileError`."""
+        self._built_on(_devices_for((), device)[0])
+        return self
+
+    def kernel_names(self, device: DeviceName | None = None) -> list[str]:
+        """It builds the program."""
         return list(self._built_on(_devices_for((), device)[0]).parameters)
 
     def __getitem__(self, name: str) -> ProgramKernel:
@@ -159,6 +165,8 @@ class ProgramKernel:
         **named: Any,
     ) -> None:
         """Launch it. Arguments go by position, or by their names in C. Only NumPy arrays make it wait."""
+        if args and is_pyopencl(args[0], "CommandQueue"):
+            raise TypeError(f"{self.__name__}() takes a queue as device=, and its sizes as global_work_size=")
         sizes = global_work_size, local_work_size, global_work_offset
         with adopted([*args, *named.values()], device) as values:
             by_name = dict(zip(named, values[len(args) :], strict=True))
@@ -195,7 +203,6 @@ class ProgramKernel:
         return arguments
 
     def __reduce__(self) -> tuple[Any, ...]:
-
         return operator.getitem, (self._program, self.__name__)
 
     def __repr__(self) -> str:

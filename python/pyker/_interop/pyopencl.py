@@ -128,7 +128,9 @@ def _their_array(cl: Any, array: ndarray, queue: Any) -> Any:
         raise TypeError("pyker stores the fields of records apart: hand over each field")
     if array._is_read_only or array._is_scalar:
         raise ValueError("PyOpenCL has no read-only arrays: hand over a copy")
-    buffer = cl.Buffer.from_int_ptr(_native.hand_over(array, _queue_handle(queue)))
+    handle, owner = _native.hand_over(array, _queue_handle(queue)), _native.owner_of_buffer(array)
+    # A pool takes its buffer back when that very object is gone.
+    buffer = owner if owner is not None and owner.int_ptr == handle else cl.Buffer.from_int_ptr(handle)
     queue = queue or cl.CommandQueue.from_int_ptr(_native.handles_of(array.device)[1])
     return cl.array.Array(
         queue, array.shape, array.dtype, data=buffer, offset=array._offset, strides=array.strides

@@ -1,0 +1,17 @@
+#include "frontend/limits.h"
+
+#include "abi/stack.h"
+
+namespace pyker::frontend {
+
+void refuse_beyond_limit(const ir::SourceSpan& span, std::string message, std::string note) {
+  throw LimitError({Diagnostic(span, std::move(message), {std::move(note)})});
+}
+
+void require_stack(const ir::SourceSpan& span, std::size_t bytes) {
+  if (abi::has_stack_room(bytes)) return;
+  refuse_beyond_limit(span, "this code is nested too deeply for this thread's stack",
+                      "split it up, or give the thread more with threading.stack_size() or `ulimit -s`");
+}
+
+}  // namespace pyker::frontend

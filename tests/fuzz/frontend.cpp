@@ -1,0 +1,42 @@
+// Takes any bytes as a Python file, through to OpenCL C and launchers. All that may come of them is a
+// package or a report of errors: an exception is a finding.
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+#include <stdexcept>
+
+#include "cli/compile.h"
+#include "cli/files.h"
+
+namespace {
+
+namespace fs = std::filesystem;
+
+struct TemporaryFolder {
+  TemporaryFolder() {
+    std::string name = fs::temp_directory_path() / "pyker-fuzz-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
+    path = name;
+  }
+  ~TemporaryFolder() { fs::remove_all(path); }
+
+  fs::path path;
+};
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const TemporaryFolder folder;
+  const fs::path input = folder.path / "k.py";
+  pyker::cli::write_file(input, {reinterpret_cast<const char*>(data), size});
+
+  // One type for each input keeps a run short. The length chooses it, so that the input stays plain Python.
+  constexpr std::array kDtypes = {"float32", "float64", "int32",   "float32",   "uint8",
+                                  "int64",   "float32", "float16", "complex64", "bool"};
+  std::ostringstream ignored;
+  pyker::cli::compile({.input = input, .dtypes = {kDtypes[size % kDtypes.size()]}, .emit = "c"}, ignored,
+                      ignored);
+  return 0;
+}

@@ -1,0 +1,39 @@
+"""`pyker doctor`, on a sound machine and on broken ones."""
+
+import subprocess
+
+from helpers import run_python
+
+
+def doctor(folder, **variables):
+    done = run_python(folder, "-m", "pyker", "doctor", **variables)
+    return done.returncode, done.stdout
+
+
+def test_it_runs_a_kernel_on_each_device(tmp_path):
+    status, said = doctor(tmp_path, PYKER_CACHE_DIR=tmp_path / "cache", PYKER_DEVICE="no such device")
+    assert status == 0
+    for words in "Portable Computing Language", "cpu:0   works", "host    works", str(tmp_path / "cache"):
+        assert words in said
+    assert "PYKER_DEVICE=no such device" in said and "cannot be written" not in said
+
+
+def test_it_says_what_is_missing(tmp_path):
+    (tmp_path / "gone.icd").write_text("libgone.so.1\n")
+    status, said = doctor(tmp_path, OCL_ICD_VENDORS=tmp_path, PYKER_CACHE_DIR=tmp_path / "gone.icd" / "cache")
+    assert status == 1
+    for words in (
+        "finds no driver",
+        "libgone.so.1, which does not load",
+        "pocl-opencl-icd",
+        "cannot be written",
+    ):
+        assert words in said
+
+
+def test_it_survives_a_driver_that_crashes(tmp_path):
+    source = b"void abort(void); int clEnqueueNDRangeKernel(void) { abort(); }"
+    flags = ["-shared", "-fPIC", "-Wl,--no-as-needed", "-lOpenCL"]
+    subprocess.run(["cc", "-xc", "-", "-o", tmp_path / "crash.so", *flags], input=source, check=True)
+    status, said = doctor(tmp_path, LD_PRELOAD=tmp_path / "crash.so")
+    assert status == 1 and "cpu:0   FAILED: the driver crashed" in said and "host    works" in said

@@ -1,0 +1,73 @@
+"""Every Python example in the manual runs, and every link leads somewhere."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+from helpers import ADD_SCRIPT, output_of
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", ROOT / "NOTICES.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+# What a page takes for granted. `add` and the usual imports are there already.
+BEFORE = {
+    "devices.md": "numpy_array = np.ones(10**6)\n",
+    "host.md": "import sys; sys.breakpointhook = print\n",
+    "import.md": """
+import subprocess, sys
+open("legacy.cl", "w").write(open(sys.argv[1]).read().split("```c")[1].split("```")[0])
+subprocess.run([sys.executable, "-m", "pyker", "import", "legacy.cl", "-D", "GRAVITY=9.8f"], check=True)
+""",
+    "kernels.md": "",
+    "language.md": "u = pk.float2(2, 3)\n",
+    "loops.md": "n = 3\n",
+    "performance.md": "def simulate(): add(np.ones(3), np.ones(3), np.ones(3))\n",
+    "source.md": "a = np.ones(3)\n",
+    "vectorize.md": "import math\n",
+}
+# Sizes that suit a reader's GPU, and not a test.
+SMALLER = {"(4096, 4096)": "(64, 64)", "(20_000, 20_000), chunks=5000": "(200, 200), chunks=100"}
+
+
+def examples_in(page):
+    blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    return [block for block in blocks if "import cupy" not in block or os.environ["PYKER_DEVICE"] == "gpu"]
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix().removeprefix("docs/")
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples_in(page)], ids=name_of)
+def test_the_examples_run(tmp_path, page):
+    code = "\n".join(examples_in(page))
+    for large, small in SMALLER.items():
+        code = code.replace(large, small)
+    if name_of(page) in BEFORE:
+        code = ADD_SCRIPT + BEFORE[name_of(page)] + code
+    code += '\nif __name__ == "__main__":\n    import pyker; pyker.synchronize(); print("the end")\n'
+    assert output_of(tmp_path, page, code=code).endswith("the end")
+
+
+def anchors_in(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_somewhere():
+    broken = []
+    for page in PAGES:
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "x", page.read_text(), flags=re.DOTALL)
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors_in(target)):
+                broken.append(f"{name_of(page)}: {path}#{anchor}")
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text()
+    assert [
+        name_of(page) for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()}" not in readme
+    ] == []
