@@ -143,7 +143,7 @@ std::string contents_of(const File& file) {
 }
 
 /// As the C library splits a command line: backslashes are special only before a quote.
-std::wstring quoted(std::wstring_view word) {
+std::wstring as_one_word(std::wstring_view word) {
   std::wstring text = L"\"";
   std::size_t backslashes = 0;
   for (const wchar_t letter : word) {
@@ -292,8 +292,8 @@ ProgramResult run_program(const fs::path& program, const std::vector<std::string
       _lseek(_fileno(in.get()), 0, SEEK_SET) != 0) {
     fail();
   }
-  std::wstring command = quoted(program.native());
-  for (const std::string& argument : arguments) command += L' ' + quoted(widen(argument));
+  std::wstring command = as_one_word(program.native());
+  for (const std::string& argument : arguments) command += L' ' + as_one_word(widen(argument));
   const DWORD code = run_to_end(program, command, {handle_of(in), handle_of(out), handle_of(err)});
   // The loader's failures are a status, as they are elsewhere.
   const bool has_crashed = code >= 0xC0000000 && code != STATUS_DLL_NOT_FOUND;

@@ -16,7 +16,7 @@ using Kind = Value::Kind;
 /// The room for messages whose number or length is not known: 1 MiB.
 constexpr std::int64_t kRoomyLog = 1 << 17;
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   std::string json = "\"";
   for (const char letter : text) {
     const bool is_special = letter == '"' || letter == '\\' || static_cast<unsigned char>(letter) < ' ';
@@ -35,7 +35,7 @@ std::string listed(const Items& items, Describe describe_item) {
 std::string json_for(const Code& code, const Value& value) {
   const auto recurse = [&](const Value& part) { return json_for(code, part); };
   if (value.has_class())
-    return fmt::format(R"(["instance", {}, {}, {}])", value.object.handle, listed(value.fields, quoted),
+    return fmt::format(R"(["instance", {}, {}, {}])", value.object.handle, listed(value.fields, in_quotes),
                        listed(value.elements, recurse));
   if (value.number.huge) code.refuse("this integer does not fit in 64 bits", "write it as a float");
   switch (value.kind) {
@@ -53,14 +53,15 @@ std::string json_for(const Code& code, const Value& value) {
     default: break;
   }
   if (value.is_none() || value.kind == Kind::Undefined) return R"(["none"])";
-  if (value.is_object(Object::Kind::String)) return fmt::format(R"(["text", {}])", quoted(value.object.name));
+  if (value.is_object(Object::Kind::String))
+    return fmt::format(R"(["text", {}])", in_quotes(value.object.name));
   if (value.is_special("formatted string"))
     return fmt::format(R"(["join", {}])", listed(value.elements, recurse));
   if (!value.is_special("field"))
     code.refuse(fmt::format("{} cannot be printed or returned", describe(value)),
                 "give its numbers one by one");
   const auto& parts = value.elements;
-  return fmt::format(R"(["format", {}, {}, {}])", recurse(parts[0]), quoted(parts[2].object.name),
+  return fmt::format(R"(["format", {}, {}, {}])", recurse(parts[0]), in_quotes(parts[2].object.name),
                      recurse(parts[1].is_none() ? Value::string("") : parts[1]));
 }
 
@@ -171,8 +172,9 @@ class Message {
 void send_print(Code& code, const std::vector<Value>& values, const std::string& separator,
                 const std::string& ending) {
   const std::string described = listed(values, [&](const Value& value) { return json_for(code, value); });
-  Message(code).send(fmt::format(R"(["print", {}, {}, {}])", described, quoted(separator), quoted(ending)),
-                     code.cheap(Value::tuple(values)), false);
+  Message(code).send(
+      fmt::format(R"(["print", {}, {}, {}])", described, in_quotes(separator), in_quotes(ending)),
+      code.cheap(Value::tuple(values)), false);
 }
 
 void send_result(Code& code, const Value& value) {
