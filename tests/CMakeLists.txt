@@ -26,6 +26,14 @@ if(NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(capi)
 endif()
 
+add_executable(library_tests capi/without_device/library.cpp)
+pyker_configure(library_tests)
+target_compile_definitions(library_tests PRIVATE PYKER_STORED_PACKAGE="${CMAKE_CURRENT_SOURCE_DIR}/cli/stored_v1")
+target_link_libraries(library_tests PRIVATE pyker::pyker pyker_runtime GTest::gtest_main)
+# Beside the library, where Windows looks for it.
+set_target_properties(library_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/capi)
+add_test(NAME library COMMAND library_tests)
+
 # Programs that the tests run.
 add_executable(echo_all runtime/programs/echo_all.cpp)
 pyker_configure(echo_all)
