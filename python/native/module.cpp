@@ -2,6 +2,7 @@
 
 #include "cli/main.h"
 #include "python/native/bindings.h"
+#include "python/native/message_log.h"
 #include "runtime/binary_cache.h"
 #include "runtime/discovery.h"
 #include "runtime/launch.h"

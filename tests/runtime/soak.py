@@ -1,4 +1,4 @@
-"""Makes calls of every kind, and fails if the process grows. usage: python soak.py [CALLS], by default a million."""
+"""Makes calls of every kind, and fails if the process grows. Its argument is their number, or a million."""
 
 import contextlib
 import gc

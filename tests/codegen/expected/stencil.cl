@@ -157,7 +157,7 @@ kernel void jacobi_gpu_general(
 
 #ifdef PYKER_WITH_jacobi_gpu
 // jacobi(u: float32[:, :], out: float32[:, :])
-// Regrouped into groups of 256: neighbouring items go along j, and each takes 8 indices along i.
+// Regrouped into groups of 256: neighbouring items go along j, and each takes an aligned vector of 4 at 2 indices along i.
 // A unit stride is built in for out, u.
 // Addresses are 32-bit.
 // No written array overlaps another, so the pointers are restrict.
@@ -167,28 +167,72 @@ kernel void jacobi_gpu_general(
 kernel void jacobi_gpu(
     global const float* restrict u, long u_offset, int u_stride0,
     global float* restrict out, long out_offset, int out_stride0,
-    int items, int global_size1, int j_from, int j_to, int i_from, int i_to, int global_size0,
+    int j_blocks, int j_from, int j_to, int i_from, int i_to, int global_size0, int global_size1,
     int u_shape0_term, int u_shape1_term)
 {
     u += u_offset;
     out += out_offset;
 
     int item = get_global_id(0);
-    if (item >= items) return;
-    int row = item / global_size1;
-    int j = item - row * global_size1;
-    int first_i = row * 8;
-    if (j >= j_from && j < j_to && first_i >= i_from && first_i + 7 < i_to) {
-        #pragma unroll
-        for (int turn = 0; turn < 8; turn++) {
-            int i = first_i + turn;
-            out[i * out_stride0 + j] = 0.25f * (u[(i - 1) * u_stride0 + j] + u[(i + 1) * u_stride0 + j] + u[i * u_stride0 + (j - 1)] + u[i * u_stride0 + (j + 1)]);
-        }
+    int block = item / 256;
+    int band = block / j_blocks;
+    int first_j = ((block - band * j_blocks) * 32 + item % 32) * 4;
+    int first_i = (band * 8 + item / 32 % 8) * 2;
+    if (first_j >= 0 && first_j >= j_from && first_j + 3 < j_to && first_i >= i_from && first_i + 1 < i_to) {
+        float4 u_row = *(global const float4*)&u[(first_i - 1) * u_stride0 + first_j];
+        float u_element = u_row.s0;
+        float4 u_row_2 = *(global const float4*)&u[(first_i + 1) * u_stride0 + first_j];
+        float u_element_2 = u_row_2.s0;
+        float u_element_3 = u[first_i * u_stride0 + (first_j - 1)];
+        float4 u_row_3 = *(global const float4*)&u[first_i * u_stride0 + (first_j + 1) - 1];
+        float u_element_4 = u_row_3.s1;
+        float u_element_5 = u_row.s1;
+        float u_element_6 = u_row_2.s1;
+        float u_element_7 = u_row_3.s0;
+        float u_element_8 = u_row_3.s2;
+        float u_element_9 = u_row.s2;
+        float u_element_10 = u_row_2.s2;
+        float u_element_11 = u_row_3.s1;
+        float u_element_12 = u_row_3.s3;
+        float u_element_13 = u_row.s3;
+        float u_element_14 = u_row_2.s3;
+        float u_element_15 = u_row_3.s2;
+        float u_element_16 = u[first_i * u_stride0 + (first_j + 3 + 1)];
+        float u_element_17 = u_row_3.s0;
+        float4 u_row_4 = *(global const float4*)&u[(first_i + 1 + 1) * u_stride0 + first_j];
+        float u_element_18 = u_row_4.s0;
+        float u_element_19 = u[(first_i + 1) * u_stride0 + (first_j - 1)];
+        float u_element_20 = u_row_2.s1;
+        float u_element_21 = u_row_3.s1;
+        float u_element_22 = u_row_4.s1;
+        float u_element_23 = u_row_2.s0;
+        float u_element_24 = u_row_2.s2;
+        float u_element_25 = u_row_3.s2;
+        float u_element_26 = u_row_4.s2;
+        float u_element_27 = u_row_2.s1;
+        float u_element_28 = u_row_2.s3;
+        float u_element_29 = u_row_3.s3;
+        float u_element_30 = u_row_4.s3;
+        float u_element_31 = u_row_2.s2;
+        float u_element_32 = u[(first_i + 1) * u_stride0 + (first_j + 3 + 1)];
+        float value = 0.25f * (u_element + u_element_2 + u_element_3 + u_element_4);
+        float value_2 = 0.25f * (u_element_5 + u_element_6 + u_element_7 + u_element_8);
+        float value_3 = 0.25f * (u_element_9 + u_element_10 + u_element_11 + u_element_12);
+        float value_4 = 0.25f * (u_element_13 + u_element_14 + u_element_15 + u_element_16);
+        float value_5 = 0.25f * (u_element_17 + u_element_18 + u_element_19 + u_element_20);
+        float value_6 = 0.25f * (u_element_21 + u_element_22 + u_element_23 + u_element_24);
+        float value_7 = 0.25f * (u_element_25 + u_element_26 + u_element_27 + u_element_28);
+        float value_8 = 0.25f * (u_element_29 + u_element_30 + u_element_31 + u_element_32);
+        *(global float4*)&out[first_i * out_stride0 + first_j] = (float4)(value, value_2, value_3, value_4);
+        *(global float4*)&out[(first_i + 1) * out_stride0 + first_j] = (float4)(value_5, value_6, value_7, value_8);
     } else {
-        int stop = min(first_i + 8, global_size0);
+        int stop = min(first_i + 2, global_size0);
         for (int i = first_i; i < stop; i++) {
-            if (0 < i && i < u_shape0_term && 0 < j && j < u_shape1_term) {
-                out[i * out_stride0 + j] = 0.25f * (u[(i - 1) * u_stride0 + j] + u[(i + 1) * u_stride0 + j] + u[i * u_stride0 + (j - 1)] + u[i * u_stride0 + (j + 1)]);
+            int stop_2 = min(first_j + 4, global_size1);
+            for (int j = max(first_j, 0); j < stop_2; j++) {
+                if (0 < i && i < u_shape0_term && 0 < j && j < u_shape1_term) {
+                    out[i * out_stride0 + j] = 0.25f * (u[(i - 1) * u_stride0 + j] + u[(i + 1) * u_stride0 + j] + u[i * u_stride0 + (j - 1)] + u[i * u_stride0 + (j + 1)]);
+                }
             }
         }
     }
