@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <stdexcept>
 
 #include "runtime/system.h"
@@ -17,6 +18,15 @@ std::vector<Id> query_ids(Query query, Keys... keys) {
   std::vector<Id> ids(count);
   if (query(keys..., count, ids.data(), nullptr) != CL_SUCCESS) return {};
   return ids;
+}
+
+/// Khronos' loader cuts this variable short in place, so child processes would lose all drivers but one.
+std::vector<cl_platform_id> find_platforms() {
+  char* const variable = std::getenv("OCL_ICD_FILENAMES");
+  const std::string whole = variable != nullptr ? variable : "";
+  std::vector<cl_platform_id> platforms = query_ids<cl_platform_id>(cl().GetPlatformIDs);
+  if (variable != nullptr && variable == std::getenv("OCL_ICD_FILENAMES")) std::ranges::copy(whole, variable);
+  return platforms;
 }
 
 template <typename Value>
@@ -136,7 +146,7 @@ Device describe_device(cl_device_id id) {
 std::vector<Device> discover_devices() {
   std::vector<Device> found;
   if (!load_opencl()) return found;
-  for (cl_platform_id platform : query_ids<cl_platform_id>(cl().GetPlatformIDs)) {
+  for (cl_platform_id platform : find_platforms()) {
     for (cl_device_id id : query_ids<cl_device_id>(cl().GetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
       if (objection_to(id).empty()) found.push_back(describe_device(id));
     }
@@ -150,7 +160,7 @@ std::vector<std::string> describe_drivers() {
     return {system::opencl_function("clGetPlatformIDs") == nullptr ? "There is no OpenCL loader."
                                                                    : "The loader lacks OpenCL 1.2."};
   }
-  const auto platforms = query_ids<cl_platform_id>(cl().GetPlatformIDs);
+  const auto platforms = find_platforms();
   std::vector<std::string> lines{platforms.empty() ? "The loader is there, but it finds no driver."
                                                    : "The loader is there, and it finds:"};
   for (cl_platform_id platform : platforms) {

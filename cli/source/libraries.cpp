@@ -49,7 +49,7 @@ constexpr std::string_view kPyker =
     " each_device empty explain float32x16 from_dlpack from_source int32x8 int32x16 kernel last_device"
     " load_package memory_limit ndarray profile round_up stats synchronize task uint32x8 uint32x16 use "
     "vectorize"
-    " zeros LocalMemory Program extern from_pyopencl get_cmake_dir random sparse to_pyopencl ";
+    " zeros LocalMemory Program extern from_pyopencl get_cmake_dir to_pyopencl ";
 
 constexpr std::string_view kClrt = " CLK_GLOBAL_MEM_FENCE CLK_LOCAL_MEM_FENCE ";
 

@@ -49,15 +49,17 @@ __all__ = [
     "half4", "half8", "half16", "int2", "int3", "int4", "int8", "int16", "int32", "int32x8", "int32x16",
     "int64", "kernel", "last_device", "load_package", "local_array", "long2", "long3", "long4", "long8",
     "long16", "memory_limit", "ndarray", "offload", "pndrange", "prange", "private_array", "profile",
-    "random", "round_up", "short2", "short3", "short4", "short8", "short16", "sparse", "stats", "synchronize",
-    "task", "to_pyopencl", "uchar2", "uchar3", "uchar4", "uchar8", "uchar16", "uint2", "uint3", "uint4",
-    "uint8", "uint16", "uint32", "uint32x8", "uint32x16", "uint64", "ulong2", "ulong3", "ulong4", "ulong8",
-    "ulong16", "use", "ushort2", "ushort3", "ushort4", "ushort8", "ushort16", "vectorize", "zeros",
+    "round_up", "short2", "short3", "short4", "short8", "short16", "stats", "synchronize", "task",
+    "to_pyopencl", "uchar2", "uchar3", "uchar4", "uchar8", "uchar16", "uint2", "uint3", "uint4", "uint8",
+    "uint16", "uint32", "uint32x8", "uint32x16", "uint64", "ulong2", "ulong3", "ulong4", "ulong8", "ulong16",
+    "use", "ushort2", "ushort3", "ushort4", "ushort8", "ushort16", "vectorize", "zeros",
 ]
 # fmt: on
 
 if _typing.TYPE_CHECKING:
-    from . import atomic, random, sparse
+    from . import atomic
+    from . import random as random
+    from . import sparse as sparse
     from ._c_api import get_cmake_dir
     from ._interop.c_arguments import LocalMemory
     from ._interop.externs import extern
@@ -70,6 +72,15 @@ if _typing.TYPE_CHECKING:
     from ._scratch import local_array, private_array
     from ._vectorize import vectorize
     from ._vectors import *  # noqa: F403
+    from .numpy import arange as arange
+    from .numpy import empty_like as empty_like
+    from .numpy import eye as eye
+    from .numpy import full as full
+    from .numpy import full_like as full_like
+    from .numpy import linspace as linspace
+    from .numpy import ones as ones
+    from .numpy import ones_like as ones_like
+    from .numpy import zeros_like as zeros_like
 else:
     # Loaded at first use, so that importing pyker stays quick. The names not listed here are vector types.
     _HOMES = {
@@ -86,14 +97,17 @@ else:
         "offload": "_offload",
         "private_array": "_scratch",
         "profile": "_profiling",
-        "random": "random",
-        "sparse": "sparse",
         "to_pyopencl": "_interop.pyopencl",
         "vectorize": "_vectorize",
+        # These are not in __all__, since a star import would hide Python's, NumPy's or SciPy's.
+        "random": "random",
+        "sparse": "sparse",
+        **dict.fromkeys(("arange", "eye", "full", "linspace", "ones"), "numpy"),
+        **dict.fromkeys(("empty_like", "full_like", "ones_like", "zeros_like"), "numpy"),
     }
 
     def __getattr__(name):
-        if name not in __all__:
+        if name not in __all__ and name not in _HOMES:
             raise AttributeError(f"module 'pyker' has no attribute {name!r}")
         home = f"{__name__}.{_HOMES.get(name, '_vectors')}"
         __import__(home)
@@ -102,7 +116,7 @@ else:
         return value
 
     def __dir__():
-        return sorted({*globals(), *__all__})
+        return sorted({*globals(), *__all__, *_HOMES})
 
 
 _atexit.register(_native.shut_down)

@@ -47,7 +47,7 @@ def _problem_with(library: str) -> str:
 def _print_registrations() -> None:
     """On Linux, the loader learns of each driver from a file that names its library."""
     place = Path(os.environ.get("OCL_ICD_VENDORS") or "/etc/OpenCL/vendors")
-    libraries = []
+    libraries = [os.environ.get("OCL_ICD_FILENAMES", "")]
     for file in sorted(place.glob("*.icd")) if place.is_dir() else [place] * place.match("*.icd"):
         try:
             libraries.append(file.read_text(errors="replace").strip())

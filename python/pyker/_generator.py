@@ -119,7 +119,7 @@ class Generator:
         endpoint: bool = False,
     ) -> Any:
         """From `low` up to `high`, or from 0 up to `low`. `endpoint` says whether the end may be drawn."""
-        element = np.dtype(dtype)
+        element: np.dtype[Any] = np.dtype(dtype)
         if element.kind not in "biu":
             raise TypeError(f"random integers cannot be {element}")
         first, end = (_whole(0), _whole(low)) if high is None else (_whole(low), _whole(high))

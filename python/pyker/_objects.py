@@ -25,7 +25,7 @@ from ._vectors import Vector
 
 DTYPES = "bool, the integer types, float16 to float64, complex64 and complex128"
 # No kernel can call these, so a first compilation need not wait for their modules.
-_SLOW_TO_LOAD = "LocalMemory", "Program", "from_pyopencl", "get_cmake_dir", "random", "sparse", "to_pyopencl"
+_SLOW_TO_LOAD = "LocalMemory", "Program", "from_pyopencl", "get_cmake_dir", "to_pyopencl"
 
 
 def library_objects() -> Iterator[tuple[object, str]]:

@@ -21,8 +21,8 @@ def _halves(x: Any) -> tuple[Any, Any]:
 
 
 def _product(word: Any, factor: int) -> tuple[Any, Any]:
-    # NVIDIA's compiler makes quicker code of mul_hi than of a shift.
-    return np.uint32(np.uint64(word) * factor & _LOW), clrt.mul_hi(word, np.uint32(factor))
+    # NVIDIA's compiler makes quicker code of this than of a 64-bit product. In Python, `*` would warn.
+    return np.multiply(word, np.uint32(factor)), clrt.mul_hi(word, np.uint32(factor))
 
 
 def _block(key: Any, position: Any, lane: Any) -> tuple[Any, Any, Any, Any]:
@@ -78,7 +78,7 @@ def _is_unfair(low: Any, most: Any) -> Any:
     return low <= most and ~most != 0 and low < ~most % (most + 1)
 
 
-def _is_single(dtype: Any) -> bool:
+def _is_single(dtype: Any) -> Any:
     if np.dtype(dtype) != np.float32 and np.dtype(dtype) != np.float64:
         raise TypeError("random floats are float32 or float64")
     return np.dtype(dtype) == np.float32

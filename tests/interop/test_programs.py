@@ -117,7 +117,7 @@ INTS = np.zeros(8, np.int32)
         ("scalars", (np.zeros(4, np.int64), 128, 0, 0, (1, 2, 3)), OverflowError, "'c' is char"),
         ("scalars", (np.zeros(4, np.int64), 1.5, 0, 0, (1, 2, 3)), TypeError, "1.5"),
         ("scalars", (np.zeros(4, np.int64), 1, 0, 0, (1, 2)), TypeError, "takes 3 numbers"),
-        ("move", (np.zeros(2, "i4,3f4"), np.zeros(1, BODY)[0]), TypeError, "items of 32 bytes"),
+        ("move", (np.zeros(2, "i4,3f4"), np.zeros(1, BODY)[0]), TypeError, "records of 32 bytes"),
         ("halve", (np.zeros((4, 3), np.float32),), ValueError, "takes 16 bytes"),
         ("mirror", (INTS, 16), TypeError, "LocalMemory"),
     ],

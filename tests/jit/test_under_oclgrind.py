@@ -41,11 +41,11 @@ for seed in range(100, 160, 10):
 """
 
 
-def assert_pass(files, selection, tuning, checks):
+def assert_pass(files, selection, tuning, checks, **variables):
     # If pytest captured stderr, Oclgrind's reports would be lost.
     options = ("--quiet", "--capture=no", "--tb=short", "-p", "no:cacheprovider", "-k", selection)
     code = ("-m", "pytest", *options, *files)
-    printed = run_under_oclgrind(TESTS, *code, checks=checks, PYKER_TUNE=tuning, **AS_WRITTEN)
+    printed = run_under_oclgrind(TESTS, *code, checks=checks, PYKER_TUNE=tuning, **AS_WRITTEN, **variables)
     assert re.search(r"\b\d+ passed", printed)
 
 
@@ -61,7 +61,7 @@ def test_what_seems_to_use_unset_values(tuning):
 
 
 def test_stencils_in_vectors():
-    assert_pass(["jit/test_stencil_tiles.py"], "test", "gpu", CHECKS)
+    assert_pass(["jit/test_stencil_tiles.py"], "test", "gpu", CHECKS, PYKER_LANES=None)
 
 
 @pytest.mark.parametrize("tuning", TUNINGS)

@@ -1,6 +1,7 @@
 """Threads, signals, forks, the start and end of a process, and the cache between processes."""
 
 import concurrent.futures
+import subprocess
 import threading
 
 import numpy as np
@@ -120,3 +121,26 @@ def test_the_cache_serves_a_second_process_and_damage_is_a_miss(tmp_path):
     entry.write_bytes(entry.read_bytes()[:-20])
     assert [run(**where), run(**where)] == ["[2.0, 2.0] 1", "[2.0, 2.0] 0"]
     assert run(PYKER_CACHE_DIR=entry / "below a file") == "[2.0, 2.0] 1"
+
+
+def test_a_child_inherits_the_list_of_drivers_that_a_loader_has_cut(tmp_path):
+    source = b"""
+    #include <stdlib.h>
+    #include <string.h>
+    int clGetPlatformIDs(void) { strtok(getenv("OCL_ICD_FILENAMES"), ":"); return -1; }
+    """
+    flags = ["-shared", "-fPIC", "-Wl,--no-as-needed", "-lOpenCL"]
+    subprocess.run(["cc", "-xc", "-", "-o", tmp_path / "loader.so", *flags], input=source, check=True)
+    code = "import os, pyker; pyker.devices(); os.system('echo $OCL_ICD_FILENAMES')"
+    assert output_of(tmp_path, code=code, LD_PRELOAD=tmp_path / "loader.so", OCL_ICD_FILENAMES="a:b") == "a:b"
+
+
+def test_a_star_import_hides_nothing_of_pythons_or_numpys(tmp_path):
+    code = """
+    import random
+    from numpy import ones
+    from pyker import *
+    import pyker
+    print(random.__name__, type(ones(1)).__module__, type(pyker.ones(1)).__module__, pyker.random.__name__)
+    """
+    assert output_of(tmp_path, code=code) == "random numpy pyker pyker.random"

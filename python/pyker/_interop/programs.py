@@ -105,8 +105,12 @@ class Program:
             types = resolve_types(
                 {row[1].rstrip("* ") for rows in kernels.values() for row in rows}, device, build_with
             )
+            # PoCL renames whatever is called as a built-in function is, such as `step` or `length`.
             parameters = {
-                name: [Parameter(name, *row, types[row[1].rstrip("* ")]) for row in rows]
+                name: [
+                    Parameter(name, row[0].removeprefix("_cl_"), *row[1:], types[row[1].rstrip("* ")])
+                    for row in rows
+                ]
                 for name, rows in kernels.items()
             }
             self._builds[device] = _Build(program, parameters)

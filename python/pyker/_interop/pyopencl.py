@@ -38,7 +38,7 @@ def _unrolled(dtype: np.dtype[Any]) -> tuple[np.dtype[Any], tuple[int, ...]]:
     lanes = [name for name in dtype.names or () if not name.startswith("padding")]
     if not lanes:
         return dtype.base, dtype.shape
-    element, fields = dtype[0], dtype.fields or {}
+    element, fields = dtype[0], dict(dtype.fields or {})
     if any(fields[name][:2] != (element, place * element.itemsize) for place, name in enumerate(lanes)):
         raise TypeError(
             "pyker stores the fields of records apart, so it cannot share them: copy with pk.asarray(x.get())"
