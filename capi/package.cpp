@@ -10,11 +10,12 @@
 
 using namespace pyker;
 using namespace pyker::capi;
+using runtime::system::path_of;
 
 namespace {
 
 std::string read_file(const std::string& path) {
-  const runtime::system::File file = runtime::system::open_to_read(path);
+  const runtime::system::File file = runtime::system::open_to_read(path_of(path));
   if (std::string text; file && runtime::system::read_rest(file.get(), text)) return text;
   const std::string reason = std::generic_category().message(errno);
   throw Failure(PYKER_PACKAGE_ERROR, fmt::format("cannot read {}: {}", path, reason));
@@ -35,12 +36,12 @@ LoadedKernel load_kernel(abi::PackagedKernel kernel, const std::string& path) {
 pyker_status pyker_package_load(const char* folder, pyker_package** package) {
   return make_handle(__func__, package, [&] {
     if (required(folder, "folder") == '\0') throw std::invalid_argument("folder is empty");
-    const std::string manifest = (std::filesystem::path(folder) / "manifest.json").string();
+    const std::string manifest = (path_of(folder) / "manifest.json").string();
     auto loaded = std::make_unique<pyker_package>();
     try {
       for (abi::PackagedKernel& kernel : abi::read_manifest(read_file(manifest)).kernels) {
         const std::string name = kernel.name;
-        const std::string path = (std::filesystem::path(folder) / kernel.file).string();
+        const std::string path = (path_of(folder) / path_of(kernel.file)).string();
         loaded->kernels.emplace(name, load_kernel(std::move(kernel), path));
       }
     } catch (const abi::ManifestError& error) {

@@ -8,6 +8,7 @@
 
 #include "cli/check.h"
 #include "cli/errors.h"
+#include "cli/files.h"
 #include "cli/package/c_launchers.h"
 #include "cli/package/folder.h"
 #include "cli/specialise_loop.h"
@@ -140,7 +141,7 @@ bool compile(const CompileRequest& request, std::ostream& out, std::ostream& err
   const bool emits_ir = request.emit == "ir";
   if (emits_ir && !request.output.empty()) throw UsageError("--emit ir prints its result, so it takes no -o");
   if (emits_ir && request.checks) throw UsageError("--emit ir makes no OpenCL C, so it takes no --check");
-  const fs::path input = request.input;
+  const fs::path input = path_of(request.input);
   if (std::error_code ignored; fs::is_directory(input, ignored)) {
     throw FileError(fmt::format("{} is a folder; name a Python file", request.input));
   }
@@ -164,7 +165,7 @@ bool compile(const CompileRequest& request, std::ostream& out, std::ostream& err
   if (!report.has_errors()) {
     if (!emits_ir) {
       const fs::path folder =
-          request.output.empty() ? default_package_folder(input) : fs::path(request.output);
+          request.output.empty() ? default_package_folder(input) : path_of(request.output);
       if (request.checks) result += check_package(files);
       write_package(folder, files);
       out << "wrote " << folder.string() << "\n";

@@ -5,7 +5,6 @@
 #include <cerrno>
 
 #include "cli/errors.h"
-#include "runtime/system_files.h"
 
 namespace pyker::cli {
 namespace {

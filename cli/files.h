@@ -5,7 +5,11 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/system_files.h"
+
 namespace pyker::cli {
+
+using runtime::system::path_of;
 
 std::string read_file(const std::filesystem::path& path);
 

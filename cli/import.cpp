@@ -57,7 +57,7 @@ std::vector<std::string> clang_options(const ImportRequest& request) {
     options.push_back("-D" + macro);
   }
   for (const std::string& folder : request.include_folders) {
-    if (std::error_code ignored; !fs::is_directory(folder, ignored)) {
+    if (std::error_code ignored; !fs::is_directory(path_of(folder), ignored)) {
       throw FileError(fmt::format("-I {}: there is no such folder", folder));
     }
     options.push_back("-I" + folder);
@@ -68,16 +68,17 @@ std::vector<std::string> clang_options(const ImportRequest& request) {
 }  // namespace
 
 bool import_opencl_c(const ImportRequest& request, std::ostream& out, std::ostream& err) {
+  const fs::path input = path_of(request.input);
   const fs::path module =
-      request.output.empty() ? default_package_folder(request.input).concat(".py") : fs::path(request.output);
+      request.output.empty() ? default_package_folder(input).concat(".py") : path_of(request.output);
   if (module.extension() != ".py") {
     throw UsageError(fmt::format("-o {}: name a Python file, which ends in .py", request.output));
   }
   std::vector<std::string> arguments = clang_options(request);
-  if (std::error_code ignored; fs::exists(request.input, ignored) && !fs::is_regular_file(request.input)) {
+  if (std::error_code ignored; fs::exists(input, ignored) && !fs::is_regular_file(input)) {
     throw FileError(fmt::format("{} is not a file; name a file of OpenCL C", request.input));
   }
-  const std::string text = read_file(request.input);
+  const std::string text = read_file(input);
 
   try {
     const fs::path target = fs::weakly_canonical(fs::absolute(module));

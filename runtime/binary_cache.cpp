@@ -91,7 +91,8 @@ struct CachedFile {
 std::vector<CachedFile> files_in(const std::string& folder) {
   std::vector<CachedFile> files;
   std::error_code error;
-  for (fs::directory_iterator it(folder, error), end; !error && it != end; it.increment(error)) {
+  for (fs::directory_iterator it(system::path_of(folder), error), end; !error && it != end;
+       it.increment(error)) {
     // Unlike `string`, this cannot fail on Windows for a name that is not Unicode.
     const fs::path::string_type name = it->path().filename().native();
     if (!std::ranges::all_of(name, [](auto letter) { return letter > 0 && letter < 127; }) ||
@@ -171,7 +172,7 @@ std::string note_key(const Device& device, std::string_view topic) {
 std::string cache_folder() {
   if (std::string folder = system::environment("PYKER_CACHE_DIR"); !folder.empty()) return folder;
   const std::string home = system::cache_home();
-  return home.empty() ? home : (fs::path(home) / "pyker").string();
+  return home.empty() ? home : (system::path_of(home) / "pyker").string();
 }
 
 std::int64_t cache_limit() {
@@ -190,7 +191,7 @@ BinaryCache::BinaryCache(std::string folder, std::int64_t limit)
 
 std::optional<std::string> BinaryCache::load(const std::string& key) const {
   if (folder_.empty()) return std::nullopt;
-  const fs::path path = fs::path(folder_) / (key + std::string(kEntrySuffix));
+  const fs::path path = system::path_of(folder_) / (key + std::string(kEntrySuffix));
   constexpr std::size_t kPrefix = kHeader.size() + kKeyLength;
   std::string entry;
   if (const system::File file = system::open_if_private(path);
@@ -220,7 +221,7 @@ std::string BinaryCache::keep_source(const std::string& key, std::string_view so
 std::string BinaryCache::write(const std::string& name, std::string_view bytes) const {
   const std::int64_t room = std::max(static_cast<std::int64_t>(bytes.size()), kBlock);
   if (folder_.empty() || room > room_after_tidying(limit_)) return "";
-  const fs::path path = fs::path(folder_) / name;
+  const fs::path path = system::path_of(folder_) / name;
   const bool is_written = write_atomically(path, bytes);
   if (is_time_to_tidy(room, limit_)) tidy(folder_, room_after_tidying(limit_), path);
   return is_written ? path.string() : "";

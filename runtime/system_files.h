@@ -10,6 +10,12 @@
 
 namespace pyker::runtime::system {
 
+/// The way from a string to a path, unless it is ASCII. The path's own constructor may take it for a legacy
+/// code page on Windows, though `string()` gives UTF-8.
+inline std::filesystem::path path_of(std::string_view text) {
+  return std::u8string(text.begin(), text.end());
+}
+
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };

@@ -17,7 +17,7 @@
 #include "runtime/system_files.h"
 #include "runtime/system_process.h"
 
-// A narrow string that names a path is UTF-8 all through pyker. Only this library takes it so.
+// Only with this library does a path's `string()` give UTF-8.
 #ifndef __GLIBCXX__
 #error "On Windows, pyker needs MinGW-w64 with libstdc++"
 #endif

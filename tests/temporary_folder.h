@@ -11,10 +11,8 @@ namespace pyker {
 /// A new, empty folder, which is removed with the object. Its name is in no legacy code page.
 class TemporaryFolder {
  public:
-  TemporaryFolder()
-      : path_((std::filesystem::temp_directory_path() / ("pyker-é-中-" + runtime::system::random_name()))
-                  .string()) {
-    if (!runtime::system::create_private_folder(path_)) throw std::runtime_error("cannot make " + path_);
+  TemporaryFolder() {
+    if (!runtime::system::create_private_folder(path_)) throw std::runtime_error("cannot make " + text());
   }
   ~TemporaryFolder() {
     std::error_code ignored;
@@ -23,10 +21,13 @@ class TemporaryFolder {
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
 
-  const std::string& path() const { return path_; }
+  const std::filesystem::path& path() const { return path_; }
+  std::string text() const { return path_.string(); }
 
  private:
-  std::string path_;
+  std::filesystem::path path_ =
+      std::filesystem::temp_directory_path() /
+      runtime::system::path_of("pyker-é-中-🙂-" + runtime::system::random_name());
 };
 
 }  // namespace pyker

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "abi/log_sites.h"
+#include "cli/files.h"
 #include "cli/package/c_text.h"
 #include "jit/packaged_kernel.h"
 
@@ -214,8 +215,7 @@ void add_functions(const std::string& prefix, const abi::PackagedKernel& kernel,
 
 std::string c_package_name(const std::string& source_name) {
   constexpr std::size_t kLongestStem = 200;
-  std::string word =
-      c_word(c_word(std::filesystem::path(source_name).stem().string()).substr(0, kLongestStem));
+  std::string word = c_word(c_word(path_of(source_name).stem().string()).substr(0, kLongestStem));
   if (word.empty() || (word.front() >= '0' && word.front() <= '9')) word.insert(0, "kernels");
   return word + "_cl";
 }

@@ -46,16 +46,16 @@ class ScratchFolder {
 std::set<fs::path> own_files(const fs::path& folder) {
   if (!fs::is_regular_file(folder / kManifestFile)) keep(folder, "it is not a package that pyker wrote");
   std::set<fs::path> files{kManifestFile};
-  const auto add_if_marked = [&](const std::string& name, std::string_view mark) {
+  const auto add_if_marked = [&](const fs::path& name, std::string_view mark) {
     if (fs::is_regular_file(folder / name) && read_file(folder / name).starts_with(mark)) files.insert(name);
   };
   try {
     const abi::Manifest manifest = abi::read_manifest(read_file(folder / kManifestFile));
     for (const auto* list : {&manifest.kernels, &manifest.loops}) {
-      for (const abi::PackagedKernel& kernel : *list) files.insert(kernel.file);
+      for (const abi::PackagedKernel& kernel : *list) files.insert(path_of(kernel.file));
     }
     for (const char* extension : {".h", ".c"})
-      add_if_marked(c_package_name(manifest.source) + extension, kCLauncherMark);
+      add_if_marked(path_of(c_package_name(manifest.source) + extension), kCLauncherMark);
   } catch (const abi::ManifestError& error) {
     keep(folder, fmt::format("cannot tell whether pyker wrote it, since {}", error.what()));
   }
@@ -100,7 +100,7 @@ fs::path default_package_folder(const fs::path& input) {
   for (char& character : name) {
     if (!syntax::is_name_character(character)) character = '_';
   }
-  return input.parent_path() / (name[0] >= '0' && name[0] <= '9' ? "_" + name : name);
+  return input.parent_path() / path_of(name[0] >= '0' && name[0] <= '9' ? "_" + name : name);
 }
 
 void write_package(const fs::path& folder, const std::map<std::string, std::string>& files) {
@@ -116,7 +116,7 @@ void write_package(const fs::path& folder, const std::map<std::string, std::stri
     const ScratchFolder scratch(target.parent_path());
     const fs::path fresh = scratch.path() / "new";
     fs::create_directory(fresh);
-    for (const auto& [name, contents] : files) write_file(fresh / name, contents);
+    for (const auto& [name, contents] : files) write_file(fresh / path_of(name), contents);
     if (exists) {
       replace(target, fresh, scratch.path());
     } else {

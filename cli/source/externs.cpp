@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "cli/files.h"
 #include "frontend/diagnostic.h"
 #include "frontend/library/externs.h"
 
@@ -86,7 +87,7 @@ Object read_extern(FileEnvironment& environment, const syntax::Stmt& definition,
   }
   const bool is_void = definition.annotation.kind == Expr::Kind::None;
   const ir::SourceSpan& origin = environment.expand_alias({&parts[1], scope}).expression->span;
-  std::string file = std::filesystem::path(origin.file->path).filename().string();
+  std::string file = path_of(origin.file->path).filename().string();
   std::ranges::replace(file, '\n', ' ');
   return {.kind = Object::Kind::Library,
           .name = fmt::format(

@@ -26,7 +26,8 @@ Modules::Modules(const fs::path& input) {
   const std::string name = input.filename().string();
   auto tree = syntax::parse_module(name, syntax::decode_source(name, read_file(input)));
   folder_ = fs::canonical(fs::absolute(input).parent_path());
-  input_ = &loaded_.try_emplace(folder_ / name, folder_, name == kPackageFile, std::move(tree)).first->second;
+  input_ = &loaded_.try_emplace(folder_ / input.filename(), folder_, name == kPackageFile, std::move(tree))
+                .first->second;
 }
 
 const SourceModule* Modules::import(const SourceModule& importer, const std::string& name) {
@@ -72,9 +73,9 @@ bool Modules::may_change_member(const std::string& name, bool even_unnamed) cons
 const SourceModule* Modules::find(fs::path folder, std::string_view dotted_name) {
   std::string relative(dotted_name);
   std::ranges::replace(relative, '.', '/');
-  if (!relative.empty()) folder /= relative;
+  if (!relative.empty()) folder /= path_of(relative);
   if (is_file(folder / kPackageFile)) return load(folder / kPackageFile, true);
-  if (const fs::path file = folder.string() + ".py"; !relative.empty() && is_file(file))
+  if (const fs::path file = fs::path(folder).concat(".py"); !relative.empty() && is_file(file))
     return load(file, false);
   if (std::error_code ignored; !fs::is_directory(folder, ignored)) return nullptr;
   return &loaded_.try_emplace(folder, folder, true, syntax::parse_module("", "")).first->second;

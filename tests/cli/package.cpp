@@ -75,6 +75,21 @@ TEST_F(Package, NamesSuitPythonAndEveryFileSystem) {
   EXPECT_TRUE(fs::exists("_2d_things_cl/ONE-2.cl"));
 }
 
+TEST_F(Package, NamesMayBeInAnyScript) {
+  fs::create_directory(path_of("папка"));
+  write_file(path_of("папка/助手.py"), "def one(): return 1\n");
+  write_file(path_of("папка/核.py"), kImports + "from 助手 import one\n@kernel\ndef été(a): a[0] = one()\n");
+  // The second run must know the first one's files.
+  for (int run = 0; run < 2; ++run) ASSERT_EQ(pyker({"compile", "папка/核.py", "--emit", "c"}), 0) << err;
+  const std::string manifest = read_file(path_of("папка/核_cl/manifest.json"));
+  EXPECT_NE(manifest.find("核.py"), std::string::npos);
+  EXPECT_EQ(manifest.find('\r'), std::string::npos);
+
+  write_file(path_of("папка/助手.py"), "def one(): return lost\n");
+  EXPECT_EQ(pyker({"compile", "папка/核.py"}), 1);
+  EXPECT_TRUE(said((path_of("папка") / path_of("助手.py:1:")).string()));
+}
+
 TEST_F(Package, EmittingIrWritesNothing) {
   ASSERT_EQ(compile(kOne, {"--emit", "ir"}), 0) << err;
   EXPECT_NE(out.find("one("), std::string::npos) << out;

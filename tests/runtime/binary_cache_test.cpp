@@ -30,11 +30,11 @@ std::string key_of(int number) { return cache_key({std::to_string(number)}); }
 
 class BinaryCacheTest : public ::testing::Test {
  protected:
-  fs::path file(const std::string& name) const { return fs::path(folder.path()) / name; }
+  fs::path file(const std::string& name) const { return folder.path() / system::path_of(name); }
   fs::path entry() const { return file(key + ".bin"); }
 
   const TemporaryFolder folder;
-  const BinaryCache cache{folder.path()};
+  const BinaryCache cache{folder.text()};
   const std::string key = cache_key({"source"});
   const std::string binary{"some\0bytes\n\r\n\x1a!", 15};
 };
@@ -66,13 +66,13 @@ TEST_F(BinaryCacheTest, AnyChangedByteOrTruncationIsAMiss) {
 TEST_F(BinaryCacheTest, AnEntryUnderAnotherKeyIsAMiss) {
   cache.store(key, binary);
   const std::string other = cache_key({"other"});
-  fs::rename(entry(), folder.path() + "/" + other + ".bin");
+  fs::rename(entry(), file(other + ".bin"));
   EXPECT_FALSE(cache.load(other));
 }
 
 TEST_F(BinaryCacheTest, AFolderThatCannotBeMadeIsAMiss) {
   std::ofstream(file("file")).put('x');
-  const BinaryCache blocked(folder.path() + "/file/cache");
+  const BinaryCache blocked(folder.text() + "/file/cache");
   blocked.store(key, binary);
   EXPECT_FALSE(blocked.load(key));
   EXPECT_EQ(blocked.usage().entries, 0);
@@ -84,7 +84,7 @@ TEST_F(BinaryCacheTest, ClearingSparesOtherFiles) {
   EXPECT_EQ(cache.usage().entries, 1);
   EXPECT_EQ(cache.clear().entries, 1);
   EXPECT_FALSE(cache.load(key));
-  EXPECT_TRUE(fs::exists(folder.path() + "/thesis.bin"));
+  EXPECT_TRUE(fs::exists(file("thesis.bin")));
 }
 
 TEST_F(BinaryCacheTest, AFolderInAnEntrysPlaceIsAMissAndLeavesNoDraft) {
@@ -98,7 +98,7 @@ TEST_F(BinaryCacheTest, AFolderInAnEntrysPlaceIsAMissAndLeavesNoDraft) {
 constexpr std::int64_t kSmallLimit = std::int64_t{8} * 4096;
 
 TEST_F(BinaryCacheTest, TheLeastRecentlyUsedGoFirst) {
-  const BinaryCache small(folder.path(), kSmallLimit);
+  const BinaryCache small(folder.text(), kSmallLimit);
   for (int number = 0; number < 6; ++number) {
     small.store(key_of(number), binary);
     make_older(file(key_of(number) + ".bin"), (10 - number) * 1h);
@@ -113,7 +113,7 @@ TEST_F(BinaryCacheTest, TheLeastRecentlyUsedGoFirst) {
 
 TEST_F(BinaryCacheTest, MostStoresRemoveNothingAndYetTheLimitHolds) {
   constexpr std::int64_t kRoom = 1024;  // For so many small entries.
-  const BinaryCache limited(folder.path(), kRoom * 4096);
+  const BinaryCache limited(folder.text(), kRoom * 4096);
   std::int64_t entries = 0;
   int removals = 0;
   for (int number = 0; number < 3 * kRoom; ++number) {
@@ -129,10 +129,10 @@ TEST_F(BinaryCacheTest, MostStoresRemoveNothingAndYetTheLimitHolds) {
 }
 
 TEST_F(BinaryCacheTest, WhatCannotFitPushesNothingOut) {
-  const BinaryCache small(folder.path(), kSmallLimit);
+  const BinaryCache small(folder.text(), kSmallLimit);
   small.store(key, binary);
   small.store(key_of(0), std::string(kSmallLimit, 'x'));
-  BinaryCache(folder.path(), 0).store(key_of(1), binary);
+  BinaryCache(folder.text(), 0).store(key_of(1), binary);
   EXPECT_EQ(small.usage().entries, 1);
   EXPECT_EQ(small.load(key), binary);
 }
@@ -148,7 +148,7 @@ TEST_F(BinaryCacheTest, TidyingRemovesStaleDraftsAndNothingOfTheUsers) {
     std::ofstream(other) << std::string(kSmallLimit, 'x');
     make_older(other, 100h);
   }
-  BinaryCache(folder.path(), kSmallLimit).store(key, binary);
+  BinaryCache(folder.text(), kSmallLimit).store(key, binary);
   EXPECT_FALSE(fs::exists(stale));
   EXPECT_TRUE(fs::exists(live));
   for (const fs::path& other : others) EXPECT_TRUE(fs::exists(other)) << other;
@@ -156,7 +156,7 @@ TEST_F(BinaryCacheTest, TidyingRemovesStaleDraftsAndNothingOfTheUsers) {
 
 TEST_F(BinaryCacheTest, WritersThatEvictEachOtherSeeOnlyWholeEntries) {
   const auto churn = [&](char letter) {
-    const BinaryCache small(folder.path(), kSmallLimit);
+    const BinaryCache small(folder.text(), kSmallLimit);
     for (int round = 0; round < 100; ++round) {
       small.store(key_of(round % 7), std::string(5000, letter));
       const std::string seen = small.load(key_of(round % 5)).value_or(std::string(5000, letter));
@@ -229,7 +229,7 @@ TEST_F(BinaryCacheTest, AReadOnlyFolderStillServes) {
     ASSERT_EQ(seteuid(kNobody), 0);
   }
   fs::permissions(folder.path(), fs::perms{0500});
-  BinaryCache(folder.path(), kSmallLimit).store(key_of(0), binary);
+  BinaryCache(folder.text(), kSmallLimit).store(key_of(0), binary);
   EXPECT_FALSE(cache.load(key_of(0)));
   EXPECT_EQ(cache.clear().entries, 0);
   EXPECT_EQ(cache.load(key), binary);

@@ -35,7 +35,7 @@ std::shared_ptr<const abi::EntryPoint> describe_increment() {
 /// Keeps the tests out of the user's own cache.
 const TemporaryFolder cache;
 #ifdef _WIN32
-const int cache_is_set = _wputenv_s(L"PYKER_CACHE_DIR", std::filesystem::path(cache.path()).c_str());
+const int cache_is_set = _wputenv_s(L"PYKER_CACHE_DIR", cache.path().c_str());
 #else
 const int cache_is_set = setenv("PYKER_CACHE_DIR", cache.path().c_str(), 1);
 #endif

@@ -45,14 +45,14 @@ TEST(System, AFunctionComesFromTheFirstLibraryThatOpens) {
 }
 
 TEST(System, AVariableMayNameAnyFolder) {
-  EXPECT_NE(cache_folder().find("pyker-é-中-"), std::string::npos) << cache_folder();
-  EXPECT_TRUE(fs::is_directory(cache_folder()));
+  EXPECT_NE(cache_folder().find("pyker-é-中-🙂-"), std::string::npos) << cache_folder();
+  EXPECT_TRUE(fs::is_directory(path_of(cache_folder())));
   EXPECT_EQ(environment("PYKER_NO_SUCH_VARIABLE"), "");
 }
 
 TEST(System, APrivateFileIsAlwaysANewOne) {
   const TemporaryFolder folder;
-  const fs::path path = fs::path(folder.path()) / "file";
+  const fs::path path = folder.path() / "file";
   EXPECT_TRUE(write_and_close(create_private_file(path, 5), "first"));
   EXPECT_FALSE(create_private_file(path, 0));
   EXPECT_EQ(fs::file_size(path), 5U);
@@ -61,7 +61,7 @@ TEST(System, APrivateFileIsAlwaysANewOne) {
 #ifdef _WIN32
 TEST(System, AFileThatEveryoneCanWriteIsNotPrivate) {
   const TemporaryFolder folder;
-  const fs::path path = fs::path(folder.path()) / "file";
+  const fs::path path = folder.path() / "file";
   ASSERT_TRUE(create_private_file(path, 0));
   EXPECT_TRUE(open_if_private(path));
   void* rights = nullptr;

@@ -14,7 +14,7 @@ TEST(Library, LoadsAPackageFromAFolderOfAnyName) {
   const pyker::TemporaryFolder folder;
   std::filesystem::copy(PYKER_STORED_PACKAGE, folder.path());
   pyker_package* package = nullptr;
-  EXPECT_EQ(pyker_package_load(folder.path().c_str(), &package), PYKER_OK) << pyker_error_message();
+  EXPECT_EQ(pyker_package_load(folder.text().c_str(), &package), PYKER_OK) << pyker_error_message();
   pyker_package_release(package);
 }
 
