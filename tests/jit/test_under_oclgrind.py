@@ -68,3 +68,10 @@ def test_stencils_in_vectors():
 def test_random_programs(tuning):
     printed = run_under_oclgrind(TESTS, "-c", RANDOM_PROGRAMS, PYKER_TUNE=tuning, **AS_WRITTEN)
     assert set(printed.splitlines()) - {"refused"} == {"same"}
+
+
+def test_random_stencils():
+    printed = run_under_oclgrind(
+        TESTS, "jit/random_stencils.py", "0:8", PYKER_TUNE="gpu", PYKER_LANES="always"
+    )
+    assert re.fullmatch(r"8 agree, [1-9]\d* of them in vectors", printed)
