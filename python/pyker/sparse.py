@@ -236,7 +236,12 @@ class csr_array:
         if not axes:
             raise ValueError("a sparse matrix is summed along one axis or both")
         if len(axes) == 2:
-            return self._data.sum(dtype=dtype, out=out)
+            whole = self
+            # Duplicates meet in the matrix's own type, where they may wrap.
+            if self.dtype.kind in "biu" and not self.has_canonical_format:
+                whole = self.copy()
+                whole.sum_duplicates()
+            return whole._data.sum(dtype=dtype, out=out)
         rows = self if axes == (1,) else self.T
         sums = _empty(rows.shape[0], _np.empty(0, self.dtype).sum().dtype, device=self._data._devices)
         ones = _core.strided(_asarray(1, sums.real.dtype, device=sums.device), rows.shape[1:], (0,))
@@ -332,7 +337,8 @@ class csr_array:
 
     def __array__(self, dtype: object = None, copy: object = None) -> _typing.NoReturn:
         raise TypeError(
-            "a pyker csr_array does not become dense by itself: use toarray(), or get() for SciPy"
+            "a pyker csr_array does not become dense by itself. Write A @ x, x = x @ A or A.sum(); "
+            "or else use toarray(), or get() for SciPy"
         )
 
     if not _typing.TYPE_CHECKING:

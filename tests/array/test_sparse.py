@@ -312,3 +312,9 @@ def test_without_scipy(monkeypatch):
     assert (matrix @ [1.0, 3.0]).tolist() == [6]
     with pytest.raises(ImportError, match="pip install scipy"):
         matrix.get()
+
+
+@pytest.mark.parametrize("data", [np.array([True, True]), np.int8([100, 100])])
+def test_a_sum_adds_duplicates_in_their_own_type_first(data):
+    parts = data, [0, 0], [0, 2]
+    assert csr_array(parts, shape=(1, 2)).sum() == scipy.sparse.csr_array(parts, shape=(1, 2)).toarray().sum()
