@@ -64,6 +64,9 @@ std::string describe(const ErrorSite& site, const ErrorRecord& record) {
                  formatted(record.values[index], details.substr(0, colon),
                            details.substr(std::min(colon + 1, details.size()))));
   }
+  // An exception's text ends at a NUL, which would lose the rest and the place.
+  for (std::size_t at = text.find('\0'); at != std::string::npos; at = text.find('\0', at))
+    text.replace(at, 1, "\\x00");
   if (site.file.empty()) return text;
   return fmt::format("{}\n  at {}:{}: {}", text, site.file, site.line, site.code);
 }

@@ -54,8 +54,8 @@ def arrays(count: int) -> str:
 
 
 def parallel_loop(count: int) -> str:
-    body = "".join(f"        out[i] += a[i + {k}]\n" for k in range(count))
-    return f"@pk.offload\ndef work(a, out):\n    for i in pk.prange(len(out) - {count}):\n{body}"
+    body = "".join(f"        out[i * {count} + {k}] += a[i + {k}]\n" for k in range(count))
+    return f"@pk.offload\ndef work(a, out):\n    for i in pk.prange(len(out) // {count}):\n{body}"
 
 
 SHAPES: dict[str, Callable[[int], str]] = {

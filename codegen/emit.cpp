@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <stdexcept>
 
 #include "codegen/externs.h"
 #include "codegen/statements.h"
@@ -52,6 +53,22 @@ void note_capabilities(const ir::Module& module, abi::EntryPoint& entry) {
           entry.needs_exact_division || (divides && ir::element_of(node) == DType::Float32);
     });
   });
+}
+
+/// Drivers compile with Clang, which reads only so many levels of each kind of bracket.
+void check_brackets(std::string_view text, const ir::Module& module) {
+  constexpr int kDeepest = 256;
+  for (const auto& [opening, closing] : {std::pair{'{', '}'}, {'(', ')'}, {'[', ']'}}) {
+    int depth = 0;
+    for (const char letter : text) {
+      depth += letter == opening ? 1 : letter == closing ? -1 : 0;
+      if (depth < kDeepest) continue;
+      throw std::length_error(
+          fmt::format("the OpenCL C for '{}' would nest brackets {} deep, which drivers refuse: turn a long "
+                      "chain of tests or arguments into a loop",
+                      module.name, kDeepest));
+    }
+  }
 }
 
 class ProgramPrinter {
@@ -106,6 +123,7 @@ class ProgramPrinter {
     const std::string text =
         (entry.needs_64_bit_atomics ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "") +
         functions_of(unit, entry, condition);
+    check_brackets(text, module);
     program_.source +=
         condition.empty() ? "\n" + text : fmt::format("\n#ifdef {}\n{}#endif\n", condition, text);
   }
@@ -129,7 +147,7 @@ class ProgramPrinter {
     std::string prototypes;
     std::string helpers;
     for (std::size_t id = 0; id < module.functions.size(); ++id) {
-      const auto [heading, body] = helper(context, static_cast<int>(id), names);
+      const auto [heading, body] = helper(context, static_cast<int>(id), names.inner_scope());
       prototypes += heading + ";\n";
       if (module.functions[id].external) {
         externs_.add(module, static_cast<int>(id), interface, heading.substr(0, heading.find('(')),

@@ -32,6 +32,7 @@ struct Program {
   std::vector<abi::EntryPoint> entry_points;
 };
 
+/// Throws std::length_error if the text would be nested too deeply for a driver.
 Program emit(const std::vector<Unit>& units, FloatRules rules);
 
 }  // namespace pyker::codegen

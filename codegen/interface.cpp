@@ -92,14 +92,13 @@ bool Interface::comes_from_host(const ir::Expr& node) const {
   return !is_launch_size || !module_.global_size.empty();
 }
 
-std::size_t Interface::find(int buffer, const ir::Expr& value) const {
-  return std::ranges::find_if(
-             needs_, [&](const Need& need) { return need.buffer == buffer && ir::same(need.value, value); }) -
-         needs_.begin();
+const std::string& Interface::parameter_for(const ir::Expr& value) const {
+  return needs_[value_places_.find(value).value()].entry.parameter.name;
 }
 
 std::size_t Interface::add(int buffer, const ir::Expr& value) {
-  const std::size_t place = find(buffer, value);
+  const std::size_t place = buffer >= 0 ? buffer_places_.try_emplace(buffer, needs_.size()).first->second
+                                        : value_places_.add(value, needs_.size());
   if (place == needs_.size()) needs_.push_back({buffer, value});
   return place;
 }
@@ -179,10 +178,10 @@ std::vector<Interface::Entry> Interface::entries_for(int function) const {
 }
 
 std::string Interface::name_of(const ir::Expr& value) const {
-  return comes_from_host(value) ? needs_[find(-1, value)].entry.parameter.name : "";
+  return comes_from_host(value) ? parameter_for(value) : "";
 }
 
-std::string Interface::error_slot() const { return needs_[find(-1, nullptr)].entry.parameter.name; }
+std::string Interface::error_slot() const { return parameter_for(nullptr); }
 
 std::int64_t Interface::local_bytes() const {
   std::int64_t bytes = 0;

@@ -1,11 +1,13 @@
 // What a kernel takes from the host, and which of that each of its functions must be handed.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "abi/launch.h"
 #include "codegen/names.h"
+#include "ir/expr_numbers.h"
 #include "ir/module.h"
 
 namespace pyker::codegen {
@@ -44,7 +46,7 @@ class Interface {
     Entry entry;
   };
 
-  std::size_t find(int buffer, const ir::Expr& value) const;
+  const std::string& parameter_for(const ir::Expr& value) const;
   std::size_t add(int buffer, const ir::Expr& value);
   /// A buffer that the kernel declares, rather than takes.
   bool is_declared(const Need& need) const;
@@ -54,6 +56,9 @@ class Interface {
 
   const ir::Module& module_;
   std::vector<Need> needs_;
+  /// Places in `needs_`.
+  std::map<int, std::size_t> buffer_places_;
+  ir::ExprNumbers value_places_;
   /// Places in `needs_`, in the order of the parameters.
   std::vector<std::size_t> order_;
   /// For each function, the places in `needs_` of what it and its callees use.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 
 #include "ir/builtins.h"
 
@@ -40,9 +41,9 @@ bool is_type(std::string_view name) {
 
 /// Drivers define many macros beyond the standard's, nearly all in capitals with a family prefix.
 bool may_be_macro(std::string_view name) {
-  static const Words lower_case = split("cl_ cles_ as_");
+  static const Words families = split("cl_ cles_ as_ CLK_ PYKER_");
   const bool is_long_capitals = name.size() > 2 && is_upper(name[0]) && std::ranges::none_of(name, is_lower);
-  return is_long_capitals || starts_with_any(name, lower_case);
+  return is_long_capitals || starts_with_any(name, families);
 }
 
 /// Keywords, and the functions that generated code calls.
@@ -140,8 +141,32 @@ std::string Names::take(std::string_view wanted, Use use) {
   // A suffix does not take a name out of a reserved family.
   if (is_unusable(stem)) stem = "my_" + stem;
   std::string name = stem;
-  for (int number = 2; !taken_.insert(name).second; ++number) name = fmt::format("{}_{}", stem, number);
+  if (is_taken(name)) {
+    int& number = first_free_.try_emplace(stem, 2).first->second;
+    while (is_taken(name)) name = fmt::format("{}_{}", stem, number++);
+  }
+  taken_.insert(name);
   return name;
+}
+
+void Names::release(const std::string& name) {
+  taken_.erase(name);
+  const std::size_t mark = name.rfind('_');
+  if (mark == std::string::npos) return;
+  const auto found = first_free_.find(name.substr(0, mark));
+  int number = 0;
+  std::from_chars(name.data() + mark + 1, name.data() + name.size(), number);
+  if (found != first_free_.end() && number >= 2) found->second = std::min(found->second, number);
+}
+
+Names Names::inner_scope() const {
+  Names inner;
+  inner.outer_ = this;
+  return inner;
+}
+
+bool Names::is_taken(const std::string& name) const {
+  return taken_.contains(name) || (outer_ != nullptr && outer_->is_taken(name));
 }
 
 std::string comment_text(std::string_view text) {

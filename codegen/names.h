@@ -4,11 +4,12 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <unordered_set>
 
 namespace pyker::codegen {
 
-/// The identifiers in use at one point. Copy it to open an inner scope.
+/// The identifiers in use at one point.
 class Names {
  public:
   /// A variable may hide a built-in function that generated code never calls; a function may not.
@@ -16,10 +17,19 @@ class Names {
 
   /// An identifier as close to `wanted` as can be.
   std::string take(std::string_view wanted, Use use = Use::Variable);
-  void release(const std::string& name) { taken_.erase(name); }
+  /// Only a name that this very scope took.
+  void release(const std::string& name);
+
+  /// This must outlive the result, and not change meanwhile.
+  Names inner_scope() const;
 
  private:
+  bool is_taken(const std::string& name) const;
+
+  const Names* outer_ = nullptr;
   std::unordered_set<std::string> taken_;
+  /// For a stem, a number below which all its numbered forms are taken.
+  std::unordered_map<std::string, int> first_free_;
 };
 
 /// `text`, made safe to stand in a `//` comment.

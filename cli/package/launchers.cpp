@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "frontend/syntax/unicode.h"
+#include "cli/python_text.h"
 
 namespace pyker::cli {
 namespace {
@@ -31,21 +31,6 @@ def {0}(kind, value):
         return value
     return kind(number if {2}.issubclass(kind, {1}.integer) else value)
 )";
-
-/// A triple-quoted literal that means `text`, whatever that holds.
-std::string docstring(std::string_view text) {
-  std::string literal = R"(""")";
-  while (!text.empty()) {
-    const char32_t character = syntax::take_character(text);
-    if (character == '\\' || (character == '"' && (text.empty() || text.front() == '"'))) literal += '\\';
-    if ((character < ' ' && character != '\n') || character == 0x7F) {
-      literal += fmt::format("\\x{:02x}", static_cast<unsigned>(character));
-    } else {
-      syntax::append_character(literal, character == syntax::kInvalidCharacter ? U'\uFFFD' : character);
-    }
-  }
-  return literal + R"(""")";
-}
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ") {
   std::string text;

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "frontend/diagnostic.h"
+#include "frontend/lower/budget.h"
 #include "frontend/lower/complex_numbers.h"
 #include "frontend/lower/conversions.h"
 #include "frontend/lower/slices.h"
@@ -172,6 +173,7 @@ Array at_flat_index(Code& code, const Array& array, const Value& index) {
 Value load_element(Code& code, const Value& array) {
   const Array& view = array.array;
   if (view.is_expression()) {
+    take_steps(code, std::ssize(array.elements));
     std::vector<Value> operands;
     operands.reserve(array.elements.size());
     for (const Value& operand : array.elements)

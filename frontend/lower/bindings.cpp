@@ -1,6 +1,7 @@
 #include "frontend/lower/bindings.h"
 
 #include <algorithm>
+#include <set>
 
 #include "frontend/lower/join.h"
 #include "ir/traverse.h"
@@ -19,13 +20,14 @@ Expr Bindings::variable_for(std::size_t local, const std::string& suffix, ir::Ty
 }
 
 void Bindings::copy_all(Copies copies) {
-  for (std::size_t later = 1; later < copies.size(); ++later) {
-    Expr& value = copies[later].second;
-    const bool overwritten = std::any_of(
-        copies.begin(), copies.begin() + static_cast<std::ptrdiff_t>(later),
-        [&](const auto& copy) { return !ir::same(copy.first, copy.second) && ir::reads(value, copy.first); });
-    if (overwritten)
-      value = code_.let("next_" + code_.module().variables[copies[later].first->id].name, value);
+  std::set<int> overwritten;
+  const auto is_overwritten = [&](const Expr& node) {
+    return node->kind == ir::Node::Kind::Variable && overwritten.contains(node->id);
+  };
+  for (auto& [target, value] : copies) {
+    if (!overwritten.empty() && !value->uniform && ir::any_node(value, is_overwritten))
+      value = code_.let("next_" + code_.module().variables[target->id].name, value);
+    if (!ir::same(target, value)) overwritten.insert(target->id);
   }
   for (auto& [target, value] : copies) code_.assign(target, value);
 }

@@ -25,11 +25,17 @@ void measure(const Code& code, const Value& value, int depth, Size& size) {
   for (const Value& element : value.elements) measure(code, element, depth + 1, size);
 }
 
-bool is_deeper(const Expr& expr, int levels) {
-  if (expr->size <= levels) return false;
-  return levels == 0 || std::ranges::any_of(expr->operands, [&](const Expr& operand) {
-           return is_deeper(operand, levels - 1);
-         });
+bool is_deeper(const ir::Node* node, int levels) {
+  for (; node->size > levels; node = node->operands.back().get()) {
+    if (levels == 0) return true;
+    // A chain of selections needs no brackets.
+    const bool is_chain = node->kind == ir::Node::Kind::Select;
+    if (std::any_of(node->operands.begin(), node->operands.end() - (is_chain ? 1 : 0),
+                    [&](const Expr& operand) { return is_deeper(operand.get(), levels - 1); }))
+      return true;
+    if (!is_chain) break;
+  }
+  return false;
 }
 
 }  // namespace
@@ -67,7 +73,7 @@ void check_rank(const Code& code, std::size_t rank) {
 Expr shallow(Code& code, const Expr& expr) {
   // Clang reads 256 levels of brackets, and an operation that wraps is printed with two.
   constexpr int kDeepest = 100;
-  return !expr->uniform && is_deeper(expr, kDeepest) ? code.let("value", expr) : expr;
+  return !expr->uniform && is_deeper(expr.get(), kDeepest) ? code.let("value", expr) : expr;
 }
 
 }  // namespace pyker::frontend

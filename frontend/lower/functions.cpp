@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::size_t kDeepestCall = 64;
 constexpr std::size_t kMostArguments = 1024;
+constexpr std::size_t kMostVersions = 2000;
 constexpr std::size_t kMostFunctions = 20'000;
 
 std::optional<Value> default_of(Code& caller, const Value& function, const syntax::Stmt& definition,
@@ -136,13 +137,13 @@ class Call {
   const Session::Instance& instance_for(std::vector<Value> arguments, const std::vector<std::size_t>& lent) {
     const auto place = is_prelude_ ? std::pair(caller_.span.file, caller_.span.line)
                                    : std::pair<const ir::SourceFile*, int>();
+    std::size_t versions = 0;
     for (auto [known, end] = session_.instances.equal_range(&definition_); known != end; ++known) {
       const Session::Instance& each = known->second;
-      if (each.handle == function_.object.handle && each.place == place && each.lent == lent &&
-          std::ranges::equal(each.arguments, arguments,
-                             [](const Value& x, const Value& y) { return same(x, y); })) {
-        return each;
-      }
+      if (each.place != place || each.handle != function_.object.handle) continue;
+      ++versions;
+      const auto is_same = [](const Value& x, const Value& y) { return same(x, y); };
+      if (each.lent == lent && std::ranges::equal(each.arguments, arguments, is_same)) return each;
     }
     Session::Activation activation{&definition_, structure_of(arguments)};
     if (!is_prelude_ && std::ranges::count(session_.call_stack, activation) > 0) {
@@ -152,9 +153,12 @@ class Call {
     if (session_.call_stack.size() >= kDeepestCall)
       refuse_beyond_limit(caller_.span, fmt::format("calls nest more than {} deep", kDeepestCall),
                           "turn the chain of calls into a loop");
-    if (session_.module.functions.size() >= kMostFunctions) {
+    if (session_.module.functions.size() >= kMostFunctions || versions >= kMostVersions) {
       refuse_beyond_limit(
-          caller_.span, fmt::format("this kernel needs more than {} versions of its helpers", kMostFunctions),
+          caller_.span,
+          versions >= kMostVersions
+              ? fmt::format("this kernel needs more than {} versions of '{}'", kMostVersions, name())
+              : fmt::format("this kernel needs more than {} versions of its helpers", kMostFunctions),
           "each constant argument makes a version: turn repeated calls into a loop");
     }
     const int buffers_before = static_cast<int>(session_.module.buffers.size());

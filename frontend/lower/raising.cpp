@@ -44,6 +44,7 @@ class ErrorMessage {
     text_ += type == DType::Int64 && format.empty()
                  ? fmt::format("{{{}}}", values_.size())
                  : fmt::format("{{{}:{}:{}}}", values_.size(), abi::name_of(type), format);
+    text_start_ = text_.size();
     values_.push_back(code_.for_each_type(value, [&](const Number& number) {
       return is_real ? ir::call(ir::builtin("as_long"), {ir::cast(DType::Float64, number.expr)})
                      : ir::cast(DType::Int64, number.expr);
@@ -56,11 +57,13 @@ class ErrorMessage {
 
  private:
   void add_text(const std::string& text) {
+    // A marker could also be made of this text and the one before.
+    const std::size_t start = std::max(text_start_ + 2, text_.size()) - 2;
+    text_ += text;
     for (const char* marker : {"{0}", "{1}", "{0:", "{1:"}) {
-      if (text.find(marker) != std::string::npos)
+      if (text_.find(marker, start) != std::string::npos)
         code_.refuse("in a kernel, a message cannot hold {0} or {1}");
     }
-    text_ += text;
   }
 
   std::string format_of(const Value& format) const {
@@ -70,11 +73,14 @@ class ErrorMessage {
         code_.refuse("in an error's message, a format must be constant");
       text += part.object.name;
     }
+    if (text.find_first_of("{}") != std::string::npos)
+      code_.refuse("in an error's message, a format cannot hold a brace");
     return text;
   }
 
   Code& code_;
   std::string text_;
+  std::size_t text_start_ = 0;  // After the last marker.
   std::vector<Expr> values_;
 };
 

@@ -21,11 +21,10 @@ int Assumptions::unlikeliness(const Expr& condition) const {
 bool Assumptions::ask(const Expr& condition, bool trusted) {
   if (is_constant(condition)) return is_true(condition);
   if (!available()) return false;
-  const auto is_this = [&](const Expr& earlier) { return same(earlier, condition); };
-  if (std::any_of(granted_.begin(), granted_.end(), is_this)) return true;
-  if (std::any_of(refused_.begin(), refused_.end(), is_this)) return false;
+  if (const auto answer = answers_.find(condition)) return *answer != 0;
   const bool holds = trusted || abi::evaluate(to_formula(condition), *sample_).is_true();
   (holds ? granted_ : refused_).push_back(condition);
+  answers_.add(condition, holds ? 1 : 0);
   return holds;
 }
 

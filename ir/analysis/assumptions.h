@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ir/expr.h"
+#include "ir/expr_numbers.h"
 
 namespace pyker::ir {
 
@@ -44,6 +45,8 @@ class Assumptions {
   std::vector<const abi::LaunchFacts*> typical_;
   std::vector<Expr> granted_;
   std::vector<Expr> refused_;
+  /// 1 for each of the granted, and 0 for each of the refused.
+  ExprNumbers answers_;
 };
 
 /// Sizes below this leave room for a few additions in 32 bits.

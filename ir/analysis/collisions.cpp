@@ -1,7 +1,7 @@
 #include "ir/analysis/collisions.h"
 
 #include <algorithm>
-#include <set>
+#include <utility>
 
 #include "ir/analysis/integer_system.h"
 
@@ -87,14 +87,32 @@ class Question {
 
 /// The usual case, which needs no solver: each id is, up to a factor and a constant, an index of both.
 bool indices_fix_the_ids(const IndexValues& values, const Access& first, const Access& second) {
-  std::set<int> fixed;
-  for (std::size_t axis = 0; axis < first.indices.size(); ++axis) {
-    const Affine& index = first.indices[axis];
-    if (index.terms.size() == 1 && index == second.indices[axis]) fixed.insert(index.terms.begin()->first);
-  }
   return std::ranges::all_of(values.ids, [&](const Affine& id) {
-    return id.is_constant() || fixed.contains(id.terms.begin()->first);
+    if (id.is_constant()) return true;
+    for (std::size_t axis = 0; axis < first.indices.size(); ++axis) {
+      const Affine& index = first.indices[axis];
+      if (index.terms.size() == 1 && index.terms.begin()->first == id.terms.begin()->first &&
+          index == second.indices[axis])
+        return true;
+    }
+    return false;
   });
+}
+
+/// Nor does this, which a long body has for most pairs: `3 * i` is never `3 * j + 1`.
+bool differ_in_remainder(const Access& first, const Access& second) {
+  for (std::size_t axis = 0; axis < first.indices.size(); ++axis) {
+    Wide divisor = 0;
+    for (const Access* access : {&first, &second}) {
+      for (const auto& [symbol, coefficient] : access->indices[axis].terms) {
+        for (Wide other = coefficient < 0 ? -coefficient : coefficient; other != 0;)
+          divisor = std::exchange(other, divisor % other);
+      }
+    }
+    const Wide distance = first.indices[axis].constant - second.indices[axis].constant;
+    if ((divisor == 0 ? distance : distance % divisor) != 0) return true;
+  }
+  return false;
 }
 
 int width_of(const abi::Layout& layout) { return abi::size_of(abi::part_of(layout.dtype)); }
@@ -102,6 +120,8 @@ int width_of(const abi::Layout& layout) { return abi::size_of(abi::part_of(layou
 }  // namespace
 
 bool has_distinct_elements(const abi::Layout& layout) {
+  if (layout.rank() == 1)
+    return layout.shape[0] <= 1 || std::abs(layout.strides[0]) >= abi::size_of(layout.dtype);
   std::vector<std::pair<std::int64_t, std::int64_t>> axes;
   for (int axis = 0; axis < layout.rank(); ++axis) {
     if (layout.shape[axis] > 1) axes.emplace_back(std::abs(layout.strides[axis]), layout.shape[axis]);
@@ -121,8 +141,8 @@ Collision find_collision(const IndexValues& values, const Access& first, const a
       first_layout.dtype == second_layout.dtype && first_layout.offset == second_layout.offset &&
       first_layout.shape == second_layout.shape && first_layout.strides == second_layout.strides &&
       has_distinct_elements(first_layout);
-  if (goes_by_axes &&
-      (first.element->part != second.element->part || indices_fix_the_ids(values, first, second)))
+  if (goes_by_axes && (first.element->part != second.element->part ||
+                       indices_fix_the_ids(values, first, second) || differ_in_remainder(first, second)))
     return Collision::Never;
 
   Question question(values.space);

@@ -1,6 +1,7 @@
 #include "ir/passes/lower_checks.h"
 
 #include <algorithm>
+#include <map>
 
 #include "ir/passes/group_failure.h"
 #include "ir/traverse.h"
@@ -12,11 +13,14 @@ using Kind = Stmt::Kind;
 
 void drop_unused_sites(Module& module) {
   std::vector<abi::ErrorSite> used;
+  std::map<int, std::vector<int>> used_on_line;
   for_each_body(module, [&](Block& body) {
     for_each_stmt(body, [&](Stmt& stmt) {
       if (stmt.kind != Kind::Check) return;
       const abi::ErrorSite& site = module.error_sites[stmt.id];
-      stmt.id = static_cast<int>(std::ranges::find(used, site) - used.begin());
+      std::vector<int>& candidates = used_on_line[site.line];
+      const auto found = std::ranges::find_if(candidates, [&](int id) { return used[id] == site; });
+      stmt.id = found != candidates.end() ? *found : candidates.emplace_back(static_cast<int>(used.size()));
       if (stmt.id == static_cast<int>(used.size())) used.push_back(site);
     });
   });

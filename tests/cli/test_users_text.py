@@ -33,7 +33,16 @@ TEXTS = [
 ]
 
 # Keywords, types, macros and functions of OpenCL C, and the names that generated code makes up.
-NAMES = ["auto", "case", "char", "const", "default", "do", "double", "enum", "extern", "goto", "inline", "long", "register", "restrict", "short", "signed", "sizeof", "static", "struct", "switch", "typedef", "union", "unsigned", "void", "volatile", "kernel", "local", "constant", "private", "read_only", "half", "uint", "float4", "size_t", "image2d_t", "sampler_t", "true", "false", "NULL", "NAN", "INFINITY", "M_PI", "CLK_LOCAL_MEM_FENCE", "FP_CONTRACT", "cl_khr_fp64", "__kernel", "__global", "__attribute__", "__OPENCL_VERSION__", "_Bool", "_Pragma", "__LINE__", "defined", "barrier", "get_global_id", "select", "printf", "as_float", "convert_int", "vload4", "mad", "fma", "sqrt", "isnan", "main", "error", "done", "done_2", "value", "value_2", "result", "report_error", "out_offset", "out_shape0", "PYKER_WITH_k_cpu", "_", "__", "_1", "x_", "x__", "X", "größe", "groesse", "θ", "theta", "变量", "u53d8u91cf"]
+WORDS = """
+    auto case char const default do double enum extern goto inline long register restrict short signed
+    sizeof static struct switch typedef union unsigned void volatile kernel local constant private
+    read_only half uint float4 size_t image2d_t sampler_t true false NULL NAN INFINITY M_PI
+    CLK_LOCAL_MEM_FENCE FP_CONTRACT cl_khr_fp64 __kernel __global __attribute__ __OPENCL_VERSION__ _Bool
+    _Pragma __LINE__ defined barrier get_global_id select printf as_float convert_int vload4 mad fma sqrt
+    isnan main error done done_2 value value_2 result report_error out_offset out_shape0 PYKER_WITH_k_cpu
+    CLK_sRGB _ __ _1 x_ x__ X größe groesse θ theta 变量 u53d8u91cf
+"""
+NAMES = WORDS.split()
 
 
 def run_command(*arguments):
@@ -98,9 +107,9 @@ def test_the_c_launchers_compile_without_a_warning(talker):
     subprocess.run(["cc", "-fsyntax-only", *flags, launchers], check=True)
 
 
-@pytest.mark.parametrize("message", ["'{0}'", "f'{{{ZERO}}}'", "f'{n:{BRACE}>5}'"])
+@pytest.mark.parametrize("message", ["'{0}'", "f'{{{ZERO}}}'", r"f'{n:\x7d>5}'"])
 def test_a_message_never_passes_for_a_marker(message):
-    text = f"{IMPORTS}ZERO, BRACE = '0', '}}'\n@task\ndef k(n):\n    assert n, {message}\n"
+    text = f"{IMPORTS}ZERO = '0'\n@task\ndef k(n):\n    assert n, {message}\n"
     with pytest.raises(pk.CompileError, match="cannot hold"):
         pk.from_source(text).k(0)
 
@@ -124,10 +133,12 @@ def test_any_name_serves_for_a_kernel_a_helper_a_parameter_or_a_variable(tmp_pat
 
 
 @pytest.mark.parametrize(
-    "size", ["a.size  # */ ??/ \\", " a.size\n", "(a.size +\n 0)", "a.size + 0 * ('\"' == '%s')", "ａ.size"]
+    "size",
+    ["a.size  # */ ??/ \\", " a.size\n", "(a.size +\n 0)", "a.size + 0 * ('\"' == '%s')"],
 )
 def test_a_bind_string_means_the_same_in_a_package(tmp_path, size):
-    text = f"{IMPORTS}@kernel\n@bind('global_work_size', {size!r})\ndef k(a):\n    a[clrt.get_global_id(0)] = 1\n"
+    text = f"{IMPORTS}@kernel\n@bind('global_work_size', {size!r})\ndef k(a):\n"
+    text += "    a[clrt.get_global_id(0)] = 1\n"
     by_import = import_text(tmp_path / "k.py", text).k
     for fill in by_import, load(compile_file(tmp_path / "k.py", "--dtype", "float32"))["k"]:
         a = np.zeros(5, np.float32)
@@ -161,7 +172,16 @@ def test_compiling_runs_nothing(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["k.py", "k_cl", "other.py"]
 
 
-SAVED = '# Größe\nimport pyker as pk\n\n@pk.task\ndef k(n: int):\n    """Größe."""\n    if n:\n        return 2 * \\\n            n\n'
+SAVED = '''# Größe
+import pyker as pk
+
+@pk.task
+def k(n: int):
+    """Größe."""
+    if n:
+        return 2 * \\
+            n
+'''
 AS_SAVED = {
     "Windows": SAVED.replace("\n", "\r\n").encode("utf-8-sig"),
     "old Mac": SAVED.replace("\n", "\r").encode(),

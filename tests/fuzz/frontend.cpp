@@ -36,7 +36,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   constexpr std::array kDtypes = {"float32", "float64", "int32",   "float32",   "uint8",
                                   "int64",   "float32", "float16", "complex64", "bool"};
   std::ostringstream ignored;
-  pyker::cli::compile({.input = input, .dtypes = {kDtypes[size % kDtypes.size()]}, .emit = "c"}, ignored,
-                      ignored);
+  try {
+    pyker::cli::compile({.input = input, .dtypes = {kDtypes[size % kDtypes.size()]}, .emit = "c"}, ignored,
+                        ignored);
+  } catch (const std::length_error& error) {
+    if (std::string_view(error.what()).find("drivers refuse") == std::string_view::npos) throw;
+  }
   return 0;
 }
