@@ -70,7 +70,7 @@ SHAPES: dict[str, Callable[[int], str]] = {
     "arrays": arrays,
     "helpers": helpers,
     "kernels": lambda count: "".join(kernel([f"x += a[i] * {k}"], f"work{k}") for k in range(count // 4)),
-    "accesses in prange": parallel_loop,
+    "accesses in prange": lambda count: parallel_loop(count // 2),
 }
 
 
