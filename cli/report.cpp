@@ -40,7 +40,7 @@ std::string Report::render(const std::filesystem::path& folder) const {
   std::ranges::stable_sort(sorted, {}, place_of);
   std::string text;
   for (frontend::Diagnostic& error : sorted) {
-    if (!error.file.empty()) error.file = (folder / path_of(error.file)).string();
+    if (!error.file.empty()) error.file = (folder / path_of(error.file)).generic_string();
     text += error.render() + "\n";
   }
   for (const std::string& note : notes_) text += "note: " + note + "\n";

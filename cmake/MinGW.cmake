@@ -14,5 +14,6 @@ set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
 
 # So that nothing needs MinGW's own DLLs.
-set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
+# Programs get as much stack as on Linux, which deeply nested code needs.
+set(CMAKE_EXE_LINKER_FLAGS_INIT "-static -Wl,--stack,8388608")
 set(CMAKE_SHARED_LINKER_FLAGS_INIT -static)

@@ -87,7 +87,7 @@ TEST_F(Package, NamesMayBeInAnyScript) {
 
   write_file(path_of("папка/助手.py"), "def one(): return lost\n");
   EXPECT_EQ(pyker({"compile", "папка/核.py"}), 1);
-  EXPECT_TRUE(said((path_of("папка") / path_of("助手.py:1:")).string()));
+  EXPECT_TRUE(said("папка/助手.py:1:"));
 }
 
 TEST_F(Package, EmittingIrWritesNothing) {
