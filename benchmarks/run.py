@@ -21,6 +21,7 @@ import pyker as pk
 
 import array_lines
 import chart
+import growth
 import numerics
 import others
 import overheads
@@ -40,6 +41,7 @@ SEPARATE = {
     "translate": "a new 50-line kernel becomes OpenCL C",
     "transfers": "a NumPy array to a new device array, and back",
     "others": "loops that no pass was tuned on",
+    "growth": "translating ever larger programs",
     "numerics": "transforms and linear systems",
     "random": "arrays of random numbers",
     "csr": "pyker.sparse times a vector",
@@ -120,6 +122,7 @@ def run(names: list[str], kind: str, quick: bool, scratch: Path, ratios: dict[st
         "start": partial(start_up.measure, scratch, kind, min(rounds, 5)),
         "translate": partial(overheads.measure_translation, scratch, rounds),
         "transfers": partial(array_lines.measure_transfers, kind, quick, rounds),
+        "growth": partial(growth.measure, quick),
         "numerics": partial(numerics.measure, kind, quick, rounds, ratios),
         "random": lambda: random_numbers.measure(kind, quick, rounds, ratios.setdefault("random", {})),
         "csr": lambda: sparse_products.measure(kind, quick, rounds, ratios.setdefault("csr", {})),

@@ -12,6 +12,7 @@
 #include "ir/passes/defer_checks.h"
 #include "ir/passes/end_with_barrier.h"
 #include "ir/passes/hide_negations.h"
+#include "ir/passes/hide_uniformity.h"
 #include "ir/passes/hoist_loads.h"
 #include "ir/passes/hoist_to_host.h"
 #include "ir/passes/inline_calls.h"
@@ -190,6 +191,7 @@ Outcome finish(ir::Module& module, const Tuning& tuning, const frontend::Options
   run("tidy", ir::tidy, module);
   if (tuning.target == abi::Target::Gpu) run("unroll_for_registers", ir::unroll_for_registers, module);
   run("vectorise", ir::vectorise, module, lanes_for(tuning) == ir::Lanes::WhereTheyFit);
+  if (tuning.target == abi::Target::Cpu) run("hide_uniformity", ir::hide_uniformity, module);
   return outcome;
 }
 

@@ -69,24 +69,24 @@ class Text:
         self.is_trusted = is_trusted
         self._statements: list[ast.stmt] | None = None
         self._compiled: dict[object, list[CodeType]] = {}
+        self._by_place: dict[int, dict[tuple[int, str], list[CodeType]]] = {}
 
     def is_file_of(self, code: CodeType) -> bool:
         """The usual case, which needs no tree: a `def` in a module that was compiled as it stands."""
         flags = code.co_flags & __future__.annotations.compiler_flag
         with _lock:
-            if flags not in self._compiled:
+            if flags not in self._by_place:
                 try:
                     with warnings.catch_warnings():
                         warnings.simplefilter("ignore")
                         module = compile(self.text, code.co_filename, "exec", flags, dont_inherit=True)
                 except (SyntaxError, ValueError):
                     return False
-                self._compiled[flags] = list(code_objects(module))
-        place = code.co_firstlineno, code.co_name
-        return any(
-            (part.co_firstlineno, part.co_name) == place and _fingerprint(part) == _fingerprint(code)
-            for part in self._compiled[flags]
-        )
+                places = self._by_place[flags] = {}
+                for part in code_objects(module):
+                    places.setdefault((part.co_firstlineno, part.co_name), []).append(part)
+        candidates = self._by_place[flags].get((code.co_firstlineno, code.co_name), [])
+        return any(_fingerprint(part) == _fingerprint(code) for part in candidates)
 
     def definition_of(self, code: CodeType) -> Definition | None:
         with _lock, warnings.catch_warnings():

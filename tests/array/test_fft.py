@@ -127,3 +127,10 @@ def test_a_second_process_builds_nothing_and_neither_prints(tmp_path):
     for compiles in 1, 0:
         done = run_python(tmp_path, code=code, PYKER_CACHE_DIR=tmp_path / "cache")
         assert (done.stdout, done.stderr) == (f"(6+0j) {compiles}\n", "")
+
+
+def test_a_plan_that_a_cpu_gets_wrong_is_left_to_the_host(monkeypatch):
+    monkeypatch.setattr(pk._native, "fft", lambda source, target, *rest: target.fill(1) is None)
+    a = np.arange(7 * 23.0).reshape(7, 23) + 1j
+    with pk.use("cpu"), pytest.warns(pk.FallbackWarning, match="length 23"):
+        np.testing.assert_allclose(xp.fft.fft(pk.asarray(a)).get(), np.fft.fft(a))

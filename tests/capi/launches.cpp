@@ -63,7 +63,9 @@ TEST(Launches, CheckTheirArguments) {
   EXPECT_TRUE(refused(launch("add", {a, pyker_value{}, a}), "not a kind of value"));
   EXPECT_TRUE(
       refused(launch("add", {pyker_integer_value(PYKER_VALUE_PYTHON, PYKER_INT8, 1)}), "no Python number"));
-  EXPECT_TRUE(refused(launch("add", {pyker_real_value(PYKER_VALUE_NUMPY, PYKER_COMPLEX64, 1)}), "complex"));
+  EXPECT_TRUE(
+      refused(launch("add", {pyker_integer_value(PYKER_VALUE_NUMPY, PYKER_COMPLEX64, 1)}), "complex"));
+  EXPECT_TRUE(refused(launch("add", {pyker_real_value(PYKER_VALUE_NUMPY, PYKER_INT64, 1)}), "float dtype"));
   EXPECT_TRUE(refused(launch("find", {a, byte(256)}), "256 does not fit in uint8"));
   EXPECT_TRUE(refused(launch("subtract", {}), "the package has add, "));
   EXPECT_TRUE(refused(launch(nullptr, {}), "NULL"));

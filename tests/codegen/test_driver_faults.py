@@ -1,4 +1,4 @@
-"""What the emitted code does about faults in NVIDIA's compiler."""
+"""What the emitted code does about faults in drivers' compilers."""
 
 import re
 import sys
@@ -39,3 +39,20 @@ def test_a_gpu_is_given_no_bare_negation(tmp_path):
     print("% 3 + zero" in least.source(a, out), out[0], out[-1])
     """
     assert output_of(tmp_path, code=code, PYKER_TUNE="gpu").split() == ["True", "12", "-8"]
+
+
+def test_a_loop_that_all_items_reach_runs_once():
+    @kernel(exact_work_sizes=True)
+    def tally(keys, counts, is_wanted):
+        if is_wanted:
+            for d in range(256):
+                counts[d] = 0
+            for k in range(clrt.get_global_id(0), len(keys)):
+                counts[keys[k]] += 1
+
+    arguments = np.uint8([3, 3, 5]), np.ones(256, np.int64), True
+    tally(*arguments, global_work_size=1, device="cpu")
+    assert np.array_equal(arguments[1], np.bincount(arguments[0], minlength=256))
+    assert re.search(
+        r"get_global_id\(0\) < 0\) return;", tally.source(*arguments, global_work_size=1, device="cpu")
+    )

@@ -108,9 +108,9 @@ def test_place_message_and_note(body, underlined, message, note):
     [
         ("itertools.product(range(2), range(2))", "write for loops"),
         ("sys.float_info.epsilon", "np.finfo(float)"),
-        ("random.random()", "draw the numbers outside"),
-        ("random.gauss(0, 1)", "draw the numbers outside"),
-        ("generator.random()", "draw the numbers outside"),
+        ("random.random()", "pk.random.stream"),
+        ("random.gauss(0, 1)", "pk.random.stream"),
+        ("generator.random()", "pk.random.stream"),
     ],
 )
 def test_other_modules(value, note):

@@ -14,6 +14,7 @@ import pytest
 from pyker import bind, clrt, kernel
 
 DEVICE = os.environ["PYKER_DEVICE"]
+cl.get_platforms()  # First, for the sake of PoCL 7: see docs/deviations.md.
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _native
 from .._array import ndarray
 from .._creation import asarray, empty, memory_order, zeros
 from .._moving import moved_to, on_first_able
@@ -14,6 +13,7 @@ from .._native import Device
 from ._coordinates import at_axis, with_length
 from ._core import assign, converted, part_of, strided
 from ._dispatch import NotOnDevice
+from ._fft_trial import by_vkfft
 
 _REAL_FOR: dict[np.dtype[Any], np.dtype[Any]] = {
     np.dtype(np.complex64): np.dtype(np.float32),
@@ -61,10 +61,10 @@ def _complex(x: ndarray, step: Transform, dtype: np.dtype[Any], device: Device, 
     if step.length == 1:
         return converted(source, dtype)
     target = source if is_spare or source is not x else empty(source.shape, dtype, device=device)
-    if _native.fft(source, target, axis, step.is_inverse, step.divides_by_length):
+    if by_vkfft(source, target, axis, step.is_inverse, step.divides_by_length):
         return target
     if axis == last:
-        raise NotOnDevice(f"VkFFT cannot take the length {step.length}")
+        raise NotOnDevice(f"VkFFT cannot take the length {step.length} on {device.name}")
     swap = list(range(x.ndim))
     swap[axis], swap[last] = last, axis
     rows = _complex(_permuted(source, swap), step._replace(axis=last), dtype, device, False)
@@ -76,7 +76,7 @@ def _from_real(x: ndarray, step: Transform, dtype: np.dtype[Any], device: Device
     if axis == x.ndim - 1 and step.length > 1:
         x = _packed(x, axis, step.length, _REAL_FOR[dtype], device)
         target = empty(with_length(x.shape, axis, step.result_length), dtype, device=device)
-        if _native.fft(x, target, axis, False, False):
+        if by_vkfft(x, target, axis, False, False):
             return target
         del target
     return converted(_first(_complex(x, step, dtype, device, False), axis, step.result_length), dtype)
@@ -92,7 +92,7 @@ def _to_real(x: ndarray, step: Transform, dtype: np.dtype[Any], device: Device, 
     if axis == x.ndim - 1 and length > 1:
         (half,) = moved_to(device, (half,))
         target = empty(with_length(x.shape, axis, length), _REAL_FOR[dtype], device=device)
-        if _native.fft(half, target, axis, True, step.divides_by_length):
+        if by_vkfft(half, target, axis, True, step.divides_by_length):
             return target
         del target
     # Each other term adds up with its image to twice its real part.

@@ -78,6 +78,7 @@ kernel void nearest_cpu_general(
     counts += counts_offset;
     total += total_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     long position = (long)get_global_id(0) * chunk;
     long stop = min(position + chunk, global_size0);
     long inner_begin = min(max(global_offset0, global_offset0 + position), global_offset0 + stop);
@@ -171,6 +172,7 @@ kernel void nearest_cpu(
     counts += counts_offset;
     total += total_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     int position = (int)get_global_id(0) * chunk;
     int stop = min(position + chunk, global_size0);
     for (int id0 = position; id0 < stop; id0++) {

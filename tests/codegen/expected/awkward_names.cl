@@ -57,6 +57,7 @@ kernel void step_cpu_general(
     local_offset_2 += local_offset_offset;
     grosse += grosse_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     long position = (long)get_global_id(0) * chunk;
     long stop = min(position + chunk, global_size0);
     long inner_begin = min(max(global_offset0, global_offset0 + position), global_offset0 + stop);
@@ -105,6 +106,7 @@ kernel void step_cpu(
     local_offset_2 += local_offset_offset;
     grosse += grosse_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     int position = (int)get_global_id(0) * chunk;
     int stop = min(position + chunk, global_size0);
     for (int long_var = position; long_var < stop; long_var++) {

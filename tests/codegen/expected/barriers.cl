@@ -88,6 +88,7 @@ kernel void group_sums_cpu_general(
     work += work_offset;
     out += out_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     long position = (long)get_global_id(0) * chunk;
     long stop = min(position + chunk, group_count0);
     for (long group = position; group < stop; group++) {
@@ -144,6 +145,7 @@ kernel void group_sums_cpu(
     work += work_offset;
     out += out_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     int position = (int)get_global_id(0) * chunk;
     int stop = min(position + chunk, group_count0);
     for (int group = position; group < stop; group++) {

@@ -56,6 +56,7 @@ kernel void divide_cpu_general(
     a += a_offset;
     x += x_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     long position = (long)get_global_id(0) * chunk;
     long stop = min(position + chunk, global_size0);
     long inner_begin = min(max(global_offset0, global_offset0 + position), global_offset0 + stop);
@@ -104,6 +105,7 @@ kernel void divide_cpu(
     a += a_offset;
     x += x_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     int position = (int)get_global_id(0) * chunk;
     int stop = min(position + chunk, global_size0);
     int inner_begin = min(max(0, position), stop);

@@ -55,6 +55,7 @@ kernel void smallest_factor_cpu_general(
     numbers += numbers_offset;
     out += out_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     long position = (long)get_global_id(0) * chunk;
     long stop = min(position + chunk, global_size0);
     long inner_begin = min(max(global_offset0, global_offset0 + position), global_offset0 + stop);
@@ -117,6 +118,7 @@ kernel void smallest_factor_cpu(
     numbers += numbers_offset;
     out += out_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     int position = (int)get_global_id(0) * chunk;
     int stop = min(position + chunk, global_size0);
     for (int i = position; i < stop; i++) {

@@ -43,6 +43,7 @@ kernel void jacobi_cpu_general(
     u += u_offset;
     out += out_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     long position = (long)get_global_id(0) * chunk;
     long stop = min(position + chunk, total);
     while (position < stop) {
@@ -87,6 +88,7 @@ kernel void jacobi_cpu(
     u += u_offset;
     out += out_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     int position = (int)get_global_id(0) * chunk;
     int stop = min(position + chunk, total);
     while (position < stop) {

@@ -44,6 +44,7 @@ kernel void sum_cpu_general(
     b += b_offset;
     ret += ret_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     long position = (long)get_global_id(0) * chunk;
     long stop = min(position + chunk, global_size0);
     long inner_begin = min(max(global_offset0, global_offset0 + position), global_offset0 + stop);
@@ -80,6 +81,7 @@ kernel void sum_cpu(
     b += b_offset;
     ret += ret_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     int position = (int)get_global_id(0) * chunk;
     int stop = min(position + chunk, global_size0);
     for (int i = position; i < stop; i++) {
