@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,16 @@ from .._creation import asarray, empty
 from .._native import Device
 
 _Kind = tuple[tuple[int, ...], np.dtype[Any]]
+
+
+@contextlib.contextmanager
+def _uncounted() -> Iterator[None]:
+    """These copies are not of the user's data."""
+    _native.set_trial(True)
+    try:
+        yield
+    finally:
+        _native.set_trial(False)
 
 
 def _agrees(device: Device, source: _Kind, target: _Kind, axis: int, is_inverse: bool, divides: bool) -> bool:
@@ -26,9 +38,13 @@ def _agrees(device: Device, source: _Kind, target: _Kind, axis: int, is_inverse:
     along = (slice(None), *[None] * (len(source[0]) - axis - 1))
     rows = np.ascontiguousarray(np.broadcast_to(given[along], source[0]), source[1])
     result = empty(*target, device=device)
-    if not _native.fft(asarray(rows, device=device), result, axis, is_inverse, divides):
+    with _uncounted():
+        probe = asarray(rows, device=device)
+    if not _native.fft(probe, result, axis, is_inverse, divides):
         return False
-    return bool(np.abs(result.get() - wanted.astype(target[1])[along]).max() <= 1e-3 * np.abs(wanted).max())
+    with _uncounted():
+        errors = result.get() - wanted.astype(target[1])[along]
+    return bool(np.abs(errors).max() <= 1e-3 * np.abs(wanted).max())
 
 
 @functools.lru_cache(maxsize=1024)
@@ -36,11 +52,7 @@ def _is_sound(device: Device, *plan: Any) -> bool:
     topic = f"fft {plan}"
     verdict = _native.load_note(device, topic)
     if not verdict:
-        _native.set_trial(True)
-        try:
-            verdict = b"right" if _agrees(device, *plan) else b"wrong"
-        finally:
-            _native.set_trial(False)
+        verdict = b"right" if _agrees(device, *plan) else b"wrong"
         _native.store_note(device, topic, verdict)
     return verdict == b"right"
 
