@@ -10,7 +10,7 @@ IMPORTS = "import numpy as np\nimport pyker as pk\nfrom pyker import bind, clrt,
 
 # Prints the CPU seconds and the MiB that one translation adds to a new process.
 SCRIPT = """
-import contextlib, importlib, inspect, io, resource, sys, time
+import contextlib, importlib, inspect, io, re, sys, time
 import numpy as np
 import pyker as pk
 from pyker.__main__ import main
@@ -26,7 +26,8 @@ def by_command():
         assert main() == 0
 
 def used():
-    return np.array([time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024])
+    peak = re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1]  # getrusage has the parent's.
+    return np.array([time.process_time(), int(peak) / 1024])
 
 if sys.argv[1] == "import":
     module = importlib.import_module("grown")
@@ -66,7 +67,7 @@ SHAPES: dict[str, Callable[[int], str]] = {
     "branches": lambda count: kernel(f"if x > {k}: y{k} = a[i]; x -= y{k} * y{k}" for k in range(count)),
     "loops": lambda count: kernel(f"for j in range(len(a)): x += a[j] * {k}" for k in range(count)),
     "checks": lambda count: kernel(f"x += a[i * {k} + int(x)]" for k in range(count)),
-    "neighbours": lambda count: kernel(f"x += a[i + {k}]" for k in range(count)),
+    "neighbours": lambda count: kernel(f"x += a[i + {k}]" for k in range(count // 2)),
     "arrays": arrays,
     "helpers": helpers,
     "kernels": lambda count: "".join(kernel([f"x += a[i] * {k}"], f"work{k}") for k in range(count // 4)),

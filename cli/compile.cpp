@@ -62,7 +62,14 @@ std::map<std::string, std::string> package_files(const std::string& source_name,
   files[kLauncherFile] = write_launchers(source_name, launchers);
   files[kManifestFile] = abi::write_manifest(manifest);
   // A package that its own reader refuses must not replace a good one.
-  abi::read_manifest(files[kManifestFile]);
+  try {
+    abi::read_manifest(files[kManifestFile]);
+  } catch (const abi::ManifestError& error) {
+    if (std::string_view(error.what()).find("nested too deeply") == std::string_view::npos) throw;
+    throw FileError(
+        "a kernel is too large for a package: a test of its launch nests more than 2000 deep\n"
+        "note: write its many different indices as a loop, or call it by import");
+  }
   if (emits_c) {
     CLaunchers in_c = write_c_launchers(manifest, launchers);
     files[c_package_name(source_name) + ".h"] = std::move(in_c.header);

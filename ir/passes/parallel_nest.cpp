@@ -2,11 +2,19 @@
 
 #include <algorithm>
 
+#include "ir/builtins.h"
 #include "ir/internal_error.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
 namespace {
+
+int cost_of(const Expr& node) {
+  constexpr std::string_view kInstructions[] = {"clz", "mul_hi", "popcount"};
+  if (node->kind != Node::Kind::Call || std::ranges::count(kInstructions, node->builtin->spelling) > 0)
+    return 1;
+  return element_of(node) == DType::Float64 ? 80 : 20;
+}
 
 std::int64_t work_of(const Block& block) {
   std::int64_t work = 0;
@@ -23,9 +31,7 @@ std::int64_t work_of(const Block& block) {
     }
     for (const Expr& value : stmt.values) {
       for_each_node(value, [&](const Expr& node) {
-        const int cost_of_call = element_of(node) == DType::Float64 ? 80 : 20;
-        if (!node->uniform && !node->operands.empty())
-          work += node->kind == Node::Kind::Call ? cost_of_call : 1;
+        if (!node->uniform && !node->operands.empty()) work += cost_of(node);
       });
     }
     work = std::min(work + inside, ParallelNest::kUnbounded);

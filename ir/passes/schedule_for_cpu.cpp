@@ -101,9 +101,11 @@ class CpuSchedule {
     if (wishes.lanes == Lanes::Never) return 1;
     const Module& module = code_.module();
     const Stmt loop = nest_.sample_loop(0);
-    const int lanes = uses_doubles(loop) ? 8 : 16;
     if (!fits_lanes(module, loop)) return 1;
-    lanes_change_nothing_ = !nest_.combines() && !any_node(loop.body, is_inexact);
+    const bool has_maths = any_node(loop.body, is_inexact);
+    // A maths function is a long chain of steps, and a second vector fills its waits.
+    const int lanes = uses_doubles(loop) && (!has_maths || nest_.combines()) ? 8 : 16;
+    lanes_change_nothing_ = !nest_.combines() && !has_maths;
     if (wishes.width != 0) return wishes.width;
     if (wishes.lanes == Lanes::WhereTheyFit) return lanes;
     // Short rows would leave lanes idle, and few iterations cores.
