@@ -56,3 +56,24 @@ def distances(i: int, j: int, a: Any, b: Any) -> Any:
     for k in range(a.shape[1]):
         total += abs(a[i, k] - b[j, k])
     return total
+
+
+def diffusion(i: int, j: int, u: Any, conductivity: Any) -> Any:
+    here, own = u[i + 1, j + 1], conductivity[i + 1, j + 1]
+    west = (own + conductivity[i + 1, j]) * (u[i + 1, j] - here)
+    east = (own + conductivity[i + 1, j + 2]) * (u[i + 1, j + 2] - here)
+    north = (own + conductivity[i, j + 1]) * (u[i, j + 1] - here)
+    south = (own + conductivity[i + 2, j + 1]) * (u[i + 2, j + 1] - here)
+    return here + 0.05 * (west + east + north + south)
+
+
+def great_circle(i: int, latitude: Any, longitude: Any) -> Any:
+    across = math.cos(latitude[i]) * math.cos(0.8) * math.sin((longitude[i] - 0.1) / 2) ** 2
+    return 12742 * math.asin(math.sqrt(math.sin((latitude[i] - 0.8) / 2) ** 2 + across))
+
+
+def chebyshev(i: int, x: Any, coefficients: Any) -> Any:
+    later = last = 0.0
+    for k in range(len(coefficients) - 1, 0, -1):
+        later, last = last, coefficients[k] + 2 * x[i] * last - later
+    return coefficients[0] + x[i] * last - later

@@ -26,6 +26,10 @@ def cases(size: int) -> Iterator[tuple[Callable[..., Any], Array, Array, tuple[i
     yield programs.density, random(size // 64), random(500), (size // 64,)
     yield programs.edges, random((2 * side + 2, 2 * side + 2)), np.array([1.0, 2, 1]), (2 * side, 2 * side)
     yield programs.distances, random((side, 32)), random((side, 32)), (side, side)
+    padded = 2 * side + 2, 2 * side + 2
+    yield programs.diffusion, random(padded), random(padded), (2 * side, 2 * side)
+    yield programs.great_circle, 3 * random(size) - 1.5, 6 * random(size) - 3, (size,)
+    yield programs.chebyshev, random(size), random(24), (size,)
 
 
 def measure(libraries: list[Library], size: int, rounds: int) -> None:
