@@ -1,4 +1,5 @@
 // The one file that includes VkFFT, which is slow to compile.
+#include <clocale>
 #include <cstdio>
 #include <memory>
 
@@ -23,6 +24,8 @@
 #define clCreateProgramWithBinary(...) nullptr
 #define clGetProgramBuildInfo(...) CL_INVALID_OPERATION
 #define clGetProgramInfo(...) CL_INVALID_OPERATION
+// It would leave the whole process in the C locale. PlainLocale does that for one thread, and undoes it.
+#define setlocale(...) nullptr
 
 #define VKFFT_BACKEND 3
 #include <vkFFT.h>

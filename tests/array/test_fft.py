@@ -134,3 +134,13 @@ def test_a_plan_that_a_cpu_gets_wrong_is_left_to_the_host(monkeypatch):
     a = np.arange(7 * 23.0).reshape(7, 23) + 1j
     with pk.use("cpu"), pytest.warns(pk.FallbackWarning, match="length 23"):
         np.testing.assert_allclose(xp.fft.fft(pk.asarray(a)).get(), np.fft.fft(a))
+
+
+def test_the_locale_is_left_alone(tmp_path):
+    code = """
+    import locale, pyker.numpy as xp
+    before = locale.setlocale(locale.LC_ALL, "C.UTF-8")
+    xp.fft.fft(xp.ones(6, complex)).get()
+    print(locale.setlocale(locale.LC_ALL) == before)
+    """
+    assert run_python(tmp_path, code=code).stdout == "True\n"
