@@ -78,3 +78,11 @@ def import_text(path, text):
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+def build_shim(folder, source):
+    """A library, from C, whose functions stand before the OpenCL loader's when it is preloaded."""
+    shim = folder / "shim.so"
+    flags = ["-shared", "-fPIC", "-Wall", "-Wl,--no-as-needed", "-lOpenCL", "-ldl"]
+    subprocess.run(["cc", "-xc", "-", "-o", shim, *flags], input=source.encode(), check=True)
+    return shim

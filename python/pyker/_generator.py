@@ -186,7 +186,7 @@ class Generator:
         if shape is None:
             return attempt("host").get()[0]
         flat = on_first_able(self._device or _native.devices_for(()), "a random array", attempt)
-        return reshaped(flat, *shape) if shape else flat._view((), (), 0)
+        return reshaped(flat, *shape)
 
     def _floats(
         self, recipes: dict[int, Recipe], size: Shape | None, dtype: DTypeLike, out: Any = None

@@ -1,8 +1,6 @@
 """`pyker doctor`, on a sound machine and on broken ones."""
 
-import subprocess
-
-from helpers import run_python
+from helpers import build_shim, run_python
 
 
 def doctor(folder, **variables):
@@ -32,8 +30,6 @@ def test_it_says_what_is_missing(tmp_path):
 
 
 def test_it_survives_a_driver_that_crashes(tmp_path):
-    source = b"void abort(void); int clEnqueueNDRangeKernel(void) { abort(); }"
-    flags = ["-shared", "-fPIC", "-Wl,--no-as-needed", "-lOpenCL"]
-    subprocess.run(["cc", "-xc", "-", "-o", tmp_path / "crash.so", *flags], input=source, check=True)
-    status, said = doctor(tmp_path, LD_PRELOAD=tmp_path / "crash.so")
+    source = "void abort(void); int clEnqueueNDRangeKernel(void) { abort(); }"
+    status, said = doctor(tmp_path, LD_PRELOAD=build_shim(tmp_path, source))
     assert status == 1 and "cpu:0   FAILED: the driver crashed" in said and "host    works" in said

@@ -1,13 +1,12 @@
 """Threads, signals, forks, the start and end of a process, and the cache between processes."""
 
 import concurrent.futures
-import subprocess
 import threading
 
 import numpy as np
 import pyker as pk
 import pytest
-from helpers import ADD_SCRIPT, add, counting, output_of, run_python
+from helpers import ADD_SCRIPT, add, build_shim, counting, output_of, run_python
 
 ADD_ONCE = """
 out = np.zeros(2)
@@ -124,15 +123,16 @@ def test_the_cache_serves_a_second_process_and_damage_is_a_miss(tmp_path):
 
 
 def test_a_child_inherits_the_list_of_drivers_that_a_loader_has_cut(tmp_path):
-    source = b"""
+    source = """
     #include <stdlib.h>
     #include <string.h>
     int clGetPlatformIDs(void) { strtok(getenv("OCL_ICD_FILENAMES"), ":"); return -1; }
     """
-    flags = ["-shared", "-fPIC", "-Wl,--no-as-needed", "-lOpenCL"]
-    subprocess.run(["cc", "-xc", "-", "-o", tmp_path / "loader.so", *flags], input=source, check=True)
     code = "import os, pyker; pyker.devices(); os.system('echo $OCL_ICD_FILENAMES')"
-    assert output_of(tmp_path, code=code, LD_PRELOAD=tmp_path / "loader.so", OCL_ICD_FILENAMES="a:b") == "a:b"
+    assert (
+        output_of(tmp_path, code=code, LD_PRELOAD=build_shim(tmp_path, source), OCL_ICD_FILENAMES="a:b")
+        == "a:b"
+    )
 
 
 def test_a_star_import_hides_nothing_of_pythons_or_numpys(tmp_path):

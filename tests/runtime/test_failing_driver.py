@@ -1,17 +1,14 @@
 """Whichever OpenCL call fails, the answer is right or there is a clear exception, and the next run works."""
 
-import subprocess
 from pathlib import Path
 
-from helpers import output_of
+from helpers import build_shim, output_of
 
 HERE = Path(__file__).parent
 
 
 def test_each_call_may_fail(tmp_path):
-    shim = tmp_path / "failing_opencl.so"
-    flags = ["-shared", "-fPIC", "-Wall", "-Wl,--no-as-needed", "-lOpenCL", "-ldl"]
-    subprocess.run(["cc", HERE / "failing_opencl.c", "-o", shim, *flags], check=True)
+    shim = build_shim(tmp_path, (HERE / "failing_opencl.c").read_text())
     printed = output_of(
         tmp_path,
         HERE / "fail_each_call.py",

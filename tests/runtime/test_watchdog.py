@@ -1,9 +1,7 @@
 """Long launches go in pieces on a device with a display, and a lost device is explained."""
 
-import subprocess
-
 import pytest
-from helpers import output_of, run_python
+from helpers import build_shim, output_of, run_python
 
 PRELUDE = """
 import numpy as np, pyker as pk
@@ -89,14 +87,12 @@ def test_the_setting(tmp_path):
 @pytest.mark.parametrize("status", [-5, -9999])
 def test_a_lost_device_is_explained(tmp_path, status):
     source = f"int clGetEventInfo(void* e, int key, long n, int* state) {{ *state = {status}; return 0; }}"
-    flags = ["-shared", "-fPIC", "-Wl,--no-as-needed", "-lOpenCL"]
-    subprocess.run(["cc", "-xc", "-", "-o", tmp_path / "lost.so", *flags], input=source.encode(), check=True)
     code = """
     try:
         pk.zeros(4).get()
     except RuntimeError as error:
         print(error)
     """
-    done = run_python(tmp_path, code=code, prelude=PRELUDE, LD_PRELOAD=tmp_path / "lost.so")
+    done = run_python(tmp_path, code=code, prelude=PRELUDE, LD_PRELOAD=build_shim(tmp_path, source))
     assert done.returncode == 0 and "Traceback" not in done.stderr
     assert "may have reset the device" in done.stdout and "a new process" in done.stdout

@@ -60,7 +60,7 @@ def launch_groups(function: Kernel, device: Device, count: int, *arguments: Any)
 
 def reshaped(array: ndarray, *shape: int) -> ndarray:
     """A view of a C-ordered array."""
-    strides = [array.itemsize]
+    strides = [array.itemsize] if shape else []
     for length in shape[:0:-1]:
         strides.append(strides[-1] * length)
     return array._view(shape, tuple(reversed(strides)), 0)

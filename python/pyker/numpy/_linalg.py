@@ -15,7 +15,7 @@ from .._algorithms import lu
 from .._array import ndarray
 from ._core import as_array, as_arrays, finished, positions, together
 from ._dispatch import implements
-from ._products import matmul
+from ._products import matmul, stack_shape_of
 from ._reducing import cast, inexact_dtype, moved_last
 from ._views import broadcast_to
 
@@ -68,12 +68,7 @@ def solve(a: Any, b: Any) -> ndarray:
             f"solve: shapes {a.shape} and {b.shape} do not fit: "
             f"b must be one vector of {a.shape[-1]} elements, or matrices with as many rows"
         )
-    try:
-        stack_shape = np.broadcast_shapes(a.shape[:-2], columns.shape[:-2])
-    except ValueError:
-        raise ValueError(
-            f"solve: the leading axes of shapes {a.shape} and {b.shape} do not broadcast"
-        ) from None
+    stack_shape = stack_shape_of("solve", a, b, a.shape[:-2], columns.shape[:-2])
     return _solve_stacks(cast(a, dtype), cast(columns, dtype), stack_shape).reshape(
         stack_shape + b.shape[-2:]
     )

@@ -72,6 +72,16 @@ def _check_ranks(name: str, a: ndarray, b: ndarray, least_of_a: int, least_of_b:
             )
 
 
+def stack_shape_of(name: str, a: ndarray, b: ndarray, *leading: tuple[int, ...]) -> tuple[int, ...]:
+    """What the `leading` axes of two stacks broadcast to. The error names `a` and `b`, as they were given."""
+    try:
+        return np.broadcast_shapes(*leading)
+    except ValueError:
+        raise ValueError(
+            f"{name}: the leading axes of shapes {a.shape} and {b.shape} do not broadcast"
+        ) from None
+
+
 def _checked_products(name: str, a: ndarray, b: ndarray, a_is_vector: bool, b_is_vector: bool) -> ndarray:
     left, right = a[..., None, :] if a_is_vector else a, b[..., None] if b_is_vector else b
     if left.shape[-1] != right.shape[-2]:
@@ -79,12 +89,7 @@ def _checked_products(name: str, a: ndarray, b: ndarray, a_is_vector: bool, b_is
             f"{name}: shapes {a.shape} and {b.shape} do not fit: "
             f"it would pair {left.shape[-1]} elements with {right.shape[-2]}"
         )
-    try:
-        shape = np.broadcast_shapes(left.shape[:-2], right.shape[:-2])
-    except ValueError:
-        raise ValueError(
-            f"{name}: the leading axes of shapes {a.shape} and {b.shape} do not broadcast"
-        ) from None
+    shape = stack_shape_of(name, a, b, left.shape[:-2], right.shape[:-2])
     rows, columns = () if a_is_vector else a.shape[-2:-1], () if b_is_vector else b.shape[-1:]
     return matrix_products(left, right).reshape(shape + rows + columns)
 
