@@ -78,3 +78,13 @@ class Stats(NamedTuple):
 def stats() -> Stats:
     """A snapshot of this process's running counts."""
     return Stats(*_native.counts())
+
+
+@contextlib.contextmanager
+def uncounted() -> Iterator[None]:
+    """Keeps this thread's trials, which are not the user's work, out of the statistics and profiles."""
+    _native.set_trial(True)
+    try:
+        yield
+    finally:
+        _native.set_trial(False)

@@ -10,6 +10,7 @@ import numpy as np
 from .. import _native
 from .._annotations import OPENCL_NAMES
 from .._creation import zeros
+from .._devices import uncounted
 
 
 class CType(NamedTuple):
@@ -53,8 +54,7 @@ def resolve_types(
     """A driver gives only the name of a typedef or a struct, so a small kernel measures them."""
     types = {name: _BUILT_IN.get(name, CType()) for name in names}
     own = [name for name, kind in types.items() if not kind.size and name != "void" and not is_opaque(name)]
-    _native.set_trial(True)
-    try:
+    with uncounted():
         for compares in (True, False) if own else ():
             probe = build_with(_probe_text(own, compares))
             if probe.is_built:
@@ -63,6 +63,4 @@ def resolve_types(
                 for name, (size, number) in zip(own, answers.get().tolist(), strict=True):
                     types[name] = _BUILT_IN[_CANDIDATES[number - 1]] if number else CType(size)
                 break
-    finally:
-        _native.set_trial(False)
     return types

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _native, clrt
+from .._devices import uncounted
 from .._kernel import kernel
 from .._native import Device
 
@@ -70,13 +71,11 @@ def speeds_of(device: Device) -> Speeds:
         return _measure(device)
     if note := _native.load_note(device, _TOPIC):
         return Speeds(*np.frombuffer(note).tolist())
-    _native.set_trial(True)
     try:
-        speeds = _measure(device)
+        with uncounted():
+            speeds = _measure(device)
     except (MemoryError, RuntimeError):
         # The loop's own launch will say what is wrong with the device.
         return Speeds(0, 0, 0)
-    finally:
-        _native.set_trial(False)
     _native.store_note(device, _TOPIC, np.array(speeds).tobytes())
     return speeds

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,19 +10,10 @@ import numpy as np
 from .. import _native
 from .._array import ndarray
 from .._creation import asarray, empty
+from .._devices import uncounted
 from .._native import Device
 
 _Kind = tuple[tuple[int, ...], np.dtype[Any]]
-
-
-@contextlib.contextmanager
-def _uncounted() -> Iterator[None]:
-    """These copies are not of the user's data."""
-    _native.set_trial(True)
-    try:
-        yield
-    finally:
-        _native.set_trial(False)
 
 
 def _agrees(device: Device, source: _Kind, target: _Kind, axis: int, is_inverse: bool, divides: bool) -> bool:
@@ -38,11 +27,11 @@ def _agrees(device: Device, source: _Kind, target: _Kind, axis: int, is_inverse:
     along = (slice(None), *[None] * (len(source[0]) - axis - 1))
     rows = np.ascontiguousarray(np.broadcast_to(given[along], source[0]), source[1])
     result = empty(*target, device=device)
-    with _uncounted():
+    with uncounted():
         probe = asarray(rows, device=device)
     if not _native.fft(probe, result, axis, is_inverse, divides):
         return False
-    with _uncounted():
+    with uncounted():
         errors = result.get() - wanted.astype(target[1])[along]
     return bool(np.abs(errors).max() <= 1e-3 * np.abs(wanted).max())
 
