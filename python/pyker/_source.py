@@ -11,6 +11,7 @@ from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from . import _native
+from ._reparsing import parse
 from ._scopes import code_objects
 from ._source_match import Definition, Text
 from ._source_places import is_cell, last_resorts, read_file, read_lines
@@ -119,9 +120,10 @@ def _stands_at_its_place(text: str, node: ast.Lambda) -> bool:
         lines = text.encode().split(b"\n")[node.lineno - 1 : node.end_lineno]
         lines[-1] = lines[-1][: node.end_col_offset]
         written = b"\n".join(lines)[node.col_offset :].decode()
-        return written.startswith("lambda") and ast.dump(
-            ast.parse(f"({written})", mode="eval").body
-        ) == ast.dump(node)
+        if not written.startswith("lambda"):
+            return False
+        statement = parse(f"({written})").body[0]
+        return isinstance(statement, ast.Expr) and ast.dump(statement.value) == ast.dump(node)
     except (SyntaxError, ValueError, IndexError):
         return False
 

@@ -6,11 +6,11 @@ import __future__
 import ast
 import sys
 import threading
-import warnings
 from collections.abc import Iterator
 from types import CodeType
 from typing import TypeAlias
 
+from ._reparsing import parse, recompile
 from ._scopes import code_objects
 
 Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -18,7 +18,7 @@ Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _CALLING_FLAGS = 0x04 | 0x08 | 0x20 | 0x80  # *args, **kwargs, generator, coroutine
 _FAR_AWAY = 1 << 24  # More lines than any file has.
 
-# Trees are changed for a moment while they are compiled, and so are the filters of warnings.
+# Trees are changed for a moment while they are compiled.
 _lock = threading.RLock()
 
 
@@ -77,9 +77,7 @@ class Text:
         with _lock:
             if flags not in self._by_place:
                 try:
-                    with warnings.catch_warnings():
-                        warnings.simplefilter("ignore")
-                        module = compile(self.text, code.co_filename, "exec", flags, dont_inherit=True)
+                    module = recompile(self.text, code.co_filename, flags)
                 except (SyntaxError, ValueError):
                     return False
                 places = self._by_place[flags] = {}
@@ -89,8 +87,7 @@ class Text:
         return any(_fingerprint(part) == _fingerprint(code) for part in candidates)
 
     def definition_of(self, code: CodeType) -> Definition | None:
-        with _lock, warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # The import gave these warnings already.
+        with _lock:
             try:
                 return self._search(code)
             except (SyntaxError, ValueError):
@@ -98,7 +95,7 @@ class Text:
 
     def _search(self, code: CodeType) -> Definition | None:
         if self._statements is None:
-            self._statements = ast.parse(self.text).body
+            self._statements = parse(self.text).body
         candidates = [
             (statement, node)
             for statement in self._statements
@@ -126,12 +123,12 @@ class Text:
         if key not in self._compiled:
             module = ast.Module([alone] if alone else self._statements or [], [])
             if as_pytest and (rewriter := sys.modules.get("_pytest.assertion.rewrite")):
-                module = ast.parse(self.text)
+                module = parse(self.text)
                 rewriter.rewrite_asserts(module, self.text.encode(), like.co_filename)
             if moved:
                 _move(moved, _FAR_AWAY)
             try:
-                compiled = compile(module, like.co_filename, "exec", flags, dont_inherit=True)
+                compiled = recompile(module, like.co_filename, flags)
             finally:
                 if moved:
                     _move(moved, -_FAR_AWAY)

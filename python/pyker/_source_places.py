@@ -13,6 +13,8 @@ from collections.abc import Iterator
 from types import FunctionType
 from typing import Any
 
+from ._reparsing import parse
+
 
 def with_plain_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
@@ -66,7 +68,7 @@ def _arguments_of_magics(cell: str) -> Iterator[str]:
     if "_magic(" not in cell:
         return
     with contextlib.suppress(SyntaxError, ValueError):
-        for node in ast.walk(ast.parse(cell)):
+        for node in ast.walk(parse(cell)):
             match node:
                 case ast.Call(
                     ast.Attribute(attr="run_line_magic" | "run_cell_magic"), [*_, ast.Constant(str(code))]

@@ -11,13 +11,13 @@ import builtins
 import copy
 import itertools
 import sys
-import warnings
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import NamedTuple, TypeAlias
 
 from .. import _native
 from .._errors import CompileError
+from .._reparsing import parse, recompile
 from .._scopes import closure_cells, code_objects
 from .._source import find_source
 from .ranges import reader_for
@@ -51,12 +51,9 @@ def definition_of(function: FunctionType) -> Function:
         problem = source.problem or "a lambda has no loops to offload"
         message = f"{source.path}:{source.line}: error: {problem}\nnote: {source.advice or 'use def'}"
         raise CompileError(message, source.path, source.line)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # The import gave these warnings already.
-        tree = ast.parse(source.text)
     named = [
         node
-        for node in ast.walk(tree)
+        for node in ast.walk(parse(source.text))
         if isinstance(node, Function) and node.name == function.__code__.co_name
     ]
     return min(named, key=lambda node: abs([*node.decorator_list, node][0].lineno - source.line))
@@ -110,7 +107,7 @@ def placed(text: str, place: ast.stmt | ast.expr, **parts: ast.AST) -> list[ast.
                 ast.copy_location(ast.Name(part.id, node.ctx), place) if isinstance(part, ast.Name) else part
             )
 
-    statements = ast.parse(text).body
+    statements = parse(text).body
     for node in (node for statement in statements for node in ast.walk(statement)):
         ast.copy_location(node, place)
     return [Filler().visit(statement) for statement in statements]
@@ -215,9 +212,7 @@ def compiled(definition: Function, function: FunctionType) -> CodeType:
     if owner.name not in original.co_freevars:
         scope.body.insert(0, ast.copy_location(ast.Global([owner.name]), definition))
     flags = original.co_flags & __future__.annotations.compiler_flag
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        module = compile(ast.Module([scope], []), original.co_filename, "exec", flags, dont_inherit=True)
+    module = recompile(ast.Module([scope], []), original.co_filename, flags)
     inside = (part for part in code_objects(module) if part.co_name == ".offloaded")
     code = next(inside).replace(co_name=original.co_name)
     if sys.version_info >= (3, 11):
