@@ -4,6 +4,7 @@ import itertools
 import re
 
 import numpy as np
+import pytest
 from like_numpy import check
 
 _rng = np.random.default_rng(4)
@@ -43,3 +44,16 @@ def rows(table):
 def check_row(text, device, **options):
     used = set(re.findall(r"\w+", text))
     check(text, device, **options, **{name: a for name, a in ARRAYS.items() if name in used})
+
+
+def checking(on_host, on_device, left_to_numpy="", check_row=check_row):
+    """A test of every row of the tables. Those for a device run on the host too."""
+    cases = [(text, "host", False) for text in rows(on_host) + rows(on_device)]
+    cases += [(text, None, False) for text in rows(on_device)]
+    cases += [(text, "host", True) for text in rows(left_to_numpy)]
+
+    @pytest.mark.parametrize(("text", "device", "may_fall_back"), cases)
+    def test_row(text, device, may_fall_back):
+        check_row(text, device, may_fall_back=may_fall_back)
+
+    return test_row

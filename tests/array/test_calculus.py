@@ -1,7 +1,6 @@
 """Differences, interpolation, convolution and histograms against NumPy."""
 
-import pytest
-from numerical_rows import check_row, rows
+from numerical_rows import checking
 
 ON_HOST = """
 xp.diff(ANY, <0 | 1 | 2 | 7 | -1>, <0 | -1>)
@@ -46,17 +45,4 @@ LEFT_TO_NUMPY = """
 xp.histogram(long, 'auto')
 """
 
-
-@pytest.mark.parametrize("text", rows(ON_HOST) + rows(ON_DEVICE))
-def test_on_the_host(text):
-    check_row(text, "host")
-
-
-@pytest.mark.parametrize("text", rows(ON_DEVICE))
-def test_on_a_device(text):
-    check_row(text, None)
-
-
-@pytest.mark.parametrize("text", rows(LEFT_TO_NUMPY))
-def test_what_is_left_to_numpy(text):
-    check_row(text, "host", may_fall_back=True)
+test_row = checking(ON_HOST, ON_DEVICE, LEFT_TO_NUMPY)

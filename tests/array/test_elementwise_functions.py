@@ -1,7 +1,6 @@
 """Element-wise functions that are not ufuncs, against NumPy."""
 
-import pytest
-from numerical_rows import check_row, rows
+from numerical_rows import checking
 
 ON_HOST = """
 xp.clip(ANY, <0, 1 | None, 0.5 | -300, 300 | v, w | 2, 1 | min=1 | max=f>)
@@ -35,17 +34,4 @@ LEFT_TO_NUMPY = """
 xp.clip(m, 0, 1, dtype='f4')
 """
 
-
-@pytest.mark.parametrize("text", rows(ON_HOST) + rows(ON_DEVICE))
-def test_on_the_host(text):
-    check_row(text, "host")
-
-
-@pytest.mark.parametrize("text", rows(ON_DEVICE))
-def test_on_a_device(text):
-    check_row(text, None)
-
-
-@pytest.mark.parametrize("text", rows(LEFT_TO_NUMPY))
-def test_what_is_left_to_numpy(text):
-    check_row(text, "host", may_fall_back=True)
+test_row = checking(ON_HOST, ON_DEVICE, LEFT_TO_NUMPY)

@@ -22,7 +22,7 @@ from linear_systems import (
     factored_panels,
     general,
 )
-from numerical_rows import rows
+from numerical_rows import checking, rows
 from oclgrind import run_under_oclgrind
 from pyker._algorithms import launching, lu_cpu, lu_gpu
 
@@ -73,14 +73,7 @@ def check_row(text, device, **options):
     check(text, device, **options, **ARRAYS)
 
 
-@pytest.mark.parametrize("text", rows(ON_HOST) + rows(ON_DEVICE))
-def test_on_the_host(text):
-    check_row(text, "host")
-
-
-@pytest.mark.parametrize("text", rows(ON_DEVICE))
-def test_on_a_device(text):
-    check_row(text, None)
+test_row = checking(ON_HOST, ON_DEVICE, check_row=check_row)
 
 
 @pytest.mark.parametrize("text", rows(THROUGH_THE_HOST))

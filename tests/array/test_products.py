@@ -1,7 +1,7 @@
 """Products, einsum and norms against NumPy."""
 
 import pytest
-from numerical_rows import check_row, rows
+from numerical_rows import check_row, checking
 
 ON_HOST = """
 xp.<matmul | dot | inner | vdot | outer | kron | vecdot>(ANY, <ANY | ANY.T | ANY[0]>)
@@ -50,20 +50,7 @@ LEFT_TO_NUMPY = """
 xp.linalg.norm(m, <2 | 'nuc'>)
 """
 
-
-@pytest.mark.parametrize("text", rows(ON_HOST) + rows(ON_DEVICE))
-def test_on_the_host(text):
-    check_row(text, "host")
-
-
-@pytest.mark.parametrize("text", rows(ON_DEVICE))
-def test_on_a_device(text):
-    check_row(text, None)
-
-
-@pytest.mark.parametrize("text", rows(LEFT_TO_NUMPY))
-def test_what_is_left_to_numpy(text):
-    check_row(text, "host", may_fall_back=True)
+test_row = checking(ON_HOST, ON_DEVICE, LEFT_TO_NUMPY)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Reductions and statistics against NumPy."""
 
-import pytest
-from numerical_rows import check_row, rows
+from numerical_rows import checking
 
 ON_HOST = """
 xp.<sum | prod | min | amax | ptp | any | all | count_nonzero | mean | var | std>(ANY<, None | , 0>)
@@ -57,17 +56,4 @@ xp.quantile(v, 0.5, method='inverted_cdf', weights=w)
 xp.var(i, dtype='i8')
 """
 
-
-@pytest.mark.parametrize("text", rows(ON_HOST) + rows(ON_DEVICE))
-def test_on_the_host(text):
-    check_row(text, "host")
-
-
-@pytest.mark.parametrize("text", rows(ON_DEVICE))
-def test_on_a_device(text):
-    check_row(text, None)
-
-
-@pytest.mark.parametrize("text", rows(LEFT_TO_NUMPY))
-def test_what_is_left_to_numpy(text):
-    check_row(text, "host", may_fall_back=True)
+test_row = checking(ON_HOST, ON_DEVICE, LEFT_TO_NUMPY)

@@ -2,34 +2,17 @@
 // package or a report of errors: an exception is a finding.
 #include <array>
 #include <cstdint>
-#include <cstdlib>
 #include <filesystem>
 #include <sstream>
 #include <stdexcept>
 
 #include "cli/compile.h"
 #include "cli/files.h"
-
-namespace {
-
-namespace fs = std::filesystem;
-
-struct TemporaryFolder {
-  TemporaryFolder() {
-    std::string name = fs::temp_directory_path() / "pyker-fuzz-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
-    path = name;
-  }
-  ~TemporaryFolder() { fs::remove_all(path); }
-
-  fs::path path;
-};
-
-}  // namespace
+#include "tests/temporary_folder.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static const TemporaryFolder folder;
-  const fs::path input = folder.path / "k.py";
+  static const pyker::TemporaryFolder folder;
+  const std::filesystem::path input = folder.path() / "k.py";
   pyker::cli::write_file(input, {reinterpret_cast<const char*>(data), size});
 
   // One type for each input keeps a run short. The length chooses it, so that the input stays plain Python.
