@@ -16,6 +16,8 @@ class _Surface:
     """The modules of pyker.numpy, loaded at first use so that importing pyker stays quick."""
 
     def __getattr__(self, name: str) -> Any:
+        # Importing a submodule does not wait for another thread that is still filling the package's tables.
+        importlib.import_module("pyker.numpy")
         module = importlib.import_module(f"pyker.numpy._{name}")
         setattr(self, name, module)
         return module

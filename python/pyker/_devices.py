@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import operator
 import sys
+from _thread import RLock
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from typing import NamedTuple, TypeAlias
@@ -15,6 +16,10 @@ from ._native import Device
 DeviceName: TypeAlias = Device | str | Sequence[Device | str]
 
 chosen_devices: ContextVar[list[Device]] = ContextVar("pyker.use")
+
+# For each device, its own limit and then those of the open blocks, which threads may leave in any order.
+_limits: dict[Device, dict[object, int]] = {}
+_limits_lock = RLock()
 
 
 def devices() -> list[Device]:
@@ -38,11 +43,17 @@ def use(device: DeviceName) -> contextlib.AbstractContextManager[Device]:
 
 @contextlib.contextmanager
 def _limited(device: Device, nbytes: int) -> Iterator[None]:
-    before = device._limit_memory(nbytes)
+    block = object()
+    with _limits_lock:
+        limits = _limits.setdefault(device, {})
+        limits.setdefault(None, device._limit_memory(nbytes))
+        limits[block] = nbytes
     try:
         yield
     finally:
-        device._limit_memory(before)
+        with _limits_lock:
+            del limits[block]
+            device._limit_memory(next(reversed(limits.values())))
 
 
 def memory_limit(device: DeviceName, nbytes: int) -> contextlib.AbstractContextManager[None]:

@@ -21,7 +21,8 @@ class HostMemory:
     def __init__(self) -> None:
         # By identity. The object is kept so that its id is not used again.
         self._seen: dict[int, tuple[object, Any]] = {}
-        self._mirrors: list[tuple[RecordArray, NDArray[Any]]] = []
+        # The records, their copy, and what that held at first.
+        self._mirrors: list[tuple[RecordArray, NDArray[Any], NDArray[Any]]] = []
 
     def view(self, array: ndarray) -> NDArray[Any]:
         if id(array) not in self._seen:
@@ -40,7 +41,7 @@ class HostMemory:
         mirror = np.zeros(array.shape, array.dtype, array._order)
         for field, leaf in array._leaves_beside(mirror):
             field[...] = leaf._host_view()
-        self._mirrors.append((array, mirror))
+        self._mirrors.append((array, mirror, mirror.copy()))
         return mirror
 
     def convert(self, value: Any) -> Any:
@@ -69,8 +70,11 @@ class HostMemory:
 
     def close(self) -> None:
         """Keeps what was written to records, and lets the arrays leave the host again."""
-        for records, mirror in self._mirrors:
-            for field, leaf in records._leaves_beside(mirror):
-                leaf._host_view()[...] = field
+        for records, mirror, before in self._mirrors:
+            pairs = zip(records._leaves_beside(mirror), records._leaves_beside(before), strict=True)
+            for (new, leaf), (old, _) in pairs:
+                # Only what has changed, since another thread may have written the rest.
+                bits = f"V{new.itemsize}"
+                np.copyto(leaf._host_view(), new, where=new.view(bits) != old.view(bits))
         self._mirrors.clear()
         self._seen.clear()

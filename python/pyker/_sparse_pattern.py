@@ -13,7 +13,7 @@ from ._array import ndarray
 from ._creation import asarray, zeros
 from ._moving import moved_to, on_first_able
 from ._native import Device
-from .numpy._core import gather, positions
+from .numpy import _core  # By way of the package, which another thread may be importing.
 
 
 def _own_indices(indices: Any, dtype: Any, device: Device) -> ndarray:
@@ -24,7 +24,7 @@ def _own_indices(indices: Any, dtype: Any, device: Device) -> ndarray:
 
 
 def _counting(count: int, beside: ndarray) -> ndarray:
-    return positions((count,), (1,), device=beside._devices)
+    return _core.positions((count,), (1,), device=beside._devices)
 
 
 class Pattern:
@@ -48,8 +48,8 @@ class Pattern:
         """The transpose's pattern, and for each of its entries the place here."""
         order = self.indices.argsort(stable=True)
         height, width = self.shape
-        indptr = gather(self.indices, [order]).searchsorted(_counting(width + 1, order))
-        return Pattern((width, height), gather(self.entry_rows(), [order]), indptr, order.device), order
+        indptr = _core.gather(self.indices, [order]).searchsorted(_counting(width + 1, order))
+        return Pattern((width, height), _core.gather(self.entry_rows(), [order]), indptr, order.device), order
 
     @cached_property
     def is_canonical(self) -> bool:
@@ -82,7 +82,7 @@ def _order_of(shape: tuple[int, int], rows: ndarray, columns: ndarray) -> ndarra
         order = (rows * shape[1] + columns).argsort(stable=True)
     else:
         by_column = columns.argsort(stable=True)
-        order = gather(by_column, [gather(rows, [by_column]).argsort(stable=True)])
+        order = _core.gather(by_column, [_core.gather(rows, [by_column]).argsort(stable=True)])
     assert isinstance(order, ndarray)
     return order
 
@@ -92,13 +92,13 @@ def compressed(
 ) -> tuple[Pattern, ndarray]:
     """Entries in any order, sorted, and with duplicates summed. `rows` is int64, and all are in range."""
     order = _order_of(shape, rows, columns)
-    data, rows, columns = (gather(each, [order]) for each in (data, rows, columns))
+    data, rows, columns = (_core.gather(each, [order]) for each in (data, rows, columns))
     if len(data) > 1:
         is_first = zeros(len(data), bool, device=order._devices)
         is_first[0], is_first[1:] = True, (rows[1:] != rows[:-1]) | (columns[1:] != columns[:-1])
         (firsts,) = is_first.nonzero()
         if len(firsts) < len(data):
             data = summed_at(is_first.cumsum() - 1, data, len(firsts))
-            rows, columns = gather(rows, [firsts]), gather(columns, [firsts])
+            rows, columns = _core.gather(rows, [firsts]), _core.gather(columns, [firsts])
     data._evaluate()
     return Pattern(shape, columns, rows.searchsorted(_counting(shape[0] + 1, order)), data.device), data
