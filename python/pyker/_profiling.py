@@ -16,6 +16,16 @@ from ._errors import users_frame
 
 # In the order of the runtime's Activity.
 _KINDS = "kernel", "to device", "to host", "build"
+# The kernels of array/loops.py serve every expression, so their own names would tell the user nothing.
+_PURPOSES = {
+    "store_elements": "array expression",
+    "store_through_tiles": "array expression",
+    "fold_serially": "array reduction",
+    "fold_columns": "array reduction",
+    "fold_in_lanes": "array reduction",
+    "fold_in_groups": "array reduction",
+}
+
 _open: list[Profile] = []
 
 
@@ -36,8 +46,9 @@ class Record(NamedTuple):
 def note_activity(kind: int, name: str, device: str, seconds: float, nbytes: int) -> None:
     start, frame = time.perf_counter() - seconds, users_frame()[0]
     place = frame.f_code.co_filename, frame.f_lineno
+    name = _PURPOSES.get(name, name)
     record = Record(_KINDS[kind], name, device, start, seconds, nbytes, *place, threading.get_native_id())
-    for each in _open:
+    for each in _open.copy():  # Another thread may close one meanwhile.
         each.records.append(record)
 
 

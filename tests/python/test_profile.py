@@ -1,13 +1,16 @@
 """`pk.profile()`, and the large copies that it can see."""
 
 import json
+import re
 import sys
+from pathlib import Path
 
 import numpy as np
 import pyker as pk
 import pytest
 from helpers import add, output_of
 from pyker import bind, clrt, kernel
+from pyker._profiling import _PURPOSES
 
 
 def next_line():
@@ -73,3 +76,13 @@ def test_a_large_copy_in_pieces_keeps_every_byte(tmp_path):
     print((x.get() == sent).all(), (x[3:].get() == sent[3:]).all(), int(x[-2]) == sent[-2])
     """
     assert output_of(tmp_path, code=code, PYKER_PRETEND="discrete") == "True True True"
+
+
+def test_fused_work_is_named_for_its_purpose():
+    x = pk.asarray(np.ones(1000))
+    with pk.profile() as profile:
+        pk.eval(x + x)
+        x.sum().get()
+    assert {each.name for each in profile.records} - {""} == {"array expression", "array reduction"}
+    loops = (Path(__file__).parents[2] / "array" / "loops.py").read_text()
+    assert set(re.findall(r"def (\w+)\(\s*out: Array", loops)) == set(_PURPOSES)
