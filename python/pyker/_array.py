@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-import importlib
 from collections.abc import Callable, Iterator
 from types import GenericAlias, ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
@@ -24,6 +22,7 @@ from ._array_methods import (
 )
 from ._devices import DeviceName
 from ._dtypes import DTYPES
+from ._interop import dask_hooks
 from ._work_item import running
 
 if TYPE_CHECKING:
@@ -34,11 +33,6 @@ _DLPACK_CPU, _DLPACK_CUDA, _DLPACK_OPENCL = 1, 2, 4
 _FEW_BYTES = 1 << 20
 
 
-@functools.cache
-def dask_chunks() -> ModuleType:
-    return importlib.import_module("._interop.dask_chunks", __package__)
-
-
 class ndarray(_native.Array):
     """A NumPy array on a device. `pk.asarray` and the functions of `pyker.numpy` make one."""
 
@@ -46,7 +40,7 @@ class ndarray(_native.Array):
     __slots__ = ("__weakref__", "_failure", "_owner")
     # Set only for a field: its records, weakly, and its name.
     _owner: tuple[Callable[[], ndarray | None], str]
-    # Set only on a worker of Dask's: why it could not be pickled.
+    # Set only by `dask_hooks`: why it could not be pickled.
     _failure: Exception
     __array_priority__ = 1.0
 
@@ -209,21 +203,10 @@ class ndarray(_native.Array):
     def __reduce__(self) -> tuple[Any, ...]:
         from ._creation import restore
 
-        if hasattr(self, "_failure"):
-            raise self._failure
-        try:
-            return restore, (1, self.get(), self._stands_for_scalar())
-        except Exception as error:
-            # Dask tries again with other picklers, and a kernel's error is raised only once.
-            if dask_chunks().is_in_worker() and not isinstance(error, MemoryError):
-                self._failure = error
-            raise
+        return restore, (1, dask_hooks.elements_to_pickle(self), self._stands_for_scalar())
 
-    def __sizeof__(self) -> int:
-        return int(dask_chunks().size_of(self))
-
-    def __dask_tokenize__(self) -> object:
-        return dask_chunks().token_of(self)
+    __sizeof__ = dask_hooks.size_of
+    __dask_tokenize__ = dask_hooks.token_of
 
     def __deepcopy__(self, memo: object = None) -> ndarray:
         from ._creation import asarray
@@ -245,7 +228,7 @@ class ndarray(_native.Array):
 
         def __getattr__(self, name: str) -> Any:
             if name == "_meta":  # Dask asks this of whatever is to become a chunk.
-                dask_chunks().register()
+                dask_hooks.register()
             if name.startswith("_"):
                 advice = ": pass its get(), a NumPy copy" if name == "__array_interface__" else ""
                 raise AttributeError(f"pk.ndarray has no attribute {name!r}{advice}", name=name, obj=self)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import operator
-import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
 
 from . import _native
-from ._array import dask_chunks, ndarray
+from ._array import ndarray
 from ._devices import DeviceName
-from ._dtypes import dtype_name
+from ._dtypes import dtype_name, refuse_masked
+from ._errors import check_pickle_format
+from ._interop import dask_hooks
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
@@ -75,8 +76,7 @@ def zeros(
 
 def upload(source: np.ndarray, device: DeviceName | None) -> ndarray:
     """A copy whose axes lie in memory in the order that the source's do."""
-    if "dask.array" in sys.modules:  # On a worker, this is where the first chunk comes from.
-        dask_chunks().register()
+    dask_hooks.register()  # On a worker, this is where the first chunk comes from.
     if source.ndim < 2 or source.flags.c_contiguous or source.dtype.names is not None:
         array = empty(source.shape, source.dtype, "F" if source.flags.fnc else "C", device=device)
     else:
@@ -143,8 +143,7 @@ def asarray(
         imported = _imported(data, element, device, copy)
         if imported is not None:
             return imported
-    if isinstance(data, np.ndarray) and hasattr(type(data), "filled"):
-        raise TypeError("a masked array would lose its mask: pass its filled() values")
+    refuse_masked(data)
     if copy is not False:
         return upload(np.asarray(data, element), device)
     source = np.asarray(data, element, copy=False)
@@ -170,8 +169,7 @@ def from_dlpack(x: Any, /, *, device: DeviceName | None = None, copy: bool | Non
 
 def restore(version: int, data: np.ndarray, is_scalar: bool) -> ndarray:
     """Pickles name this function, so it must stay here."""
-    if version != 1:
-        raise ValueError(f"this array was pickled by a later pyker, in format {version}: upgrade pyker")
+    check_pickle_format("array", version)
     array = asarray(data)
     if is_scalar:
         array._is_scalar = True

@@ -24,3 +24,13 @@ def dtype_name(dtype: np.dtype[Any]) -> str:
             f"records of those, not {dtype}"
         )
     return name
+
+
+def is_masked(value: object) -> bool:
+    """Naming np.ma.MaskedArray would import it."""
+    return isinstance(value, np.ndarray) and hasattr(type(value), "filled")
+
+
+def refuse_masked(value: object) -> None:
+    if is_masked(value):
+        raise TypeError("a masked array would lose its mask: pass its filled() values")

@@ -45,6 +45,11 @@ def warn_at_caller(message: str, category: type[Warning]) -> None:
     warnings.warn(message, category, stacklevel=users_frame()[1])
 
 
+def check_pickle_format(what: str, number: int, known: int = 1) -> None:
+    if number != known:
+        raise ValueError(f"this {what} was pickled by a later pyker, in format {number}: upgrade pyker")
+
+
 def kernel_exception(name: str, message: str) -> Exception:
     """The built-in exception `name`, as raised on a device."""
     kind = getattr(builtins, name, None)

@@ -17,6 +17,7 @@ from ._algorithms.random_arrays import BITS, EXPONENTIAL, NORMAL, UNIFORM, Recip
 from ._array import ndarray
 from ._creation import Shape, as_shape, asarray, empty
 from ._devices import DeviceName
+from ._errors import check_pickle_format
 from ._moving import on_first_able
 from ._options import config
 
@@ -225,8 +226,7 @@ def default_rng(seed: Seed | Generator = None, *, device: DeviceName | None = No
 
 def restore(version: int, seeds: dict[str, Any], position: int) -> Generator:
     """Pickles name this function, so it must stay here."""
-    if version != 1:
-        raise ValueError(f"this generator was pickled by a later pyker, in format {version}: upgrade pyker")
+    check_pickle_format("generator", version)
     generator = Generator(np.random.SeedSequence(**seeds))
     generator._position = position
     return generator

@@ -16,6 +16,7 @@ import numpy as np
 from . import atomic, clrt
 from ._annotations import SCALAR_TYPES, scalar_type_of
 from ._classes import has_fields
+from ._dtypes import is_masked
 from ._interop.externs import Extern
 from ._interop.foreign import ForeignArrayError, is_foreign
 from ._offload import Offloaded
@@ -149,7 +150,7 @@ def _with_article(noun: str) -> str:
 
 
 def _describe_array(array: np.ndarray) -> tuple[str, str]:
-    if hasattr(type(array), "filled"):  # Naming np.ma.MaskedArray would import it.
+    if is_masked(array):
         return "a masked array", "pass its filled() values, or its data and its mask as two arrays"
     if not indexes_as_ndarray(type(array)):
         name = _with_article(type(array).__name__)
@@ -196,7 +197,5 @@ def describe_unusable(value: object) -> tuple[str, str]:
 
 def argument_error(kernel: str, parameter: str, value: object) -> Exception:
     what, advice = describe_unusable(value)
-    if is_foreign(value):
-        return ForeignArrayError(f"{kernel}(): the argument '{parameter}' is {what}; {advice}")
-    kind = OverflowError if type(value) is int else TypeError
+    kind = ForeignArrayError if is_foreign(value) else OverflowError if type(value) is int else TypeError
     return kind(f"{kernel}(): the argument '{parameter}' is {what}; {advice}")

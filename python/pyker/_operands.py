@@ -10,7 +10,7 @@ import numpy as np
 from ._array import ndarray
 from ._creation import empty
 from ._devices import DeviceName, chosen_devices
-from ._dtypes import dtype_name
+from ._dtypes import dtype_name, refuse_masked
 from ._records import best_device
 from ._work_item import Sizes
 
@@ -25,8 +25,7 @@ def as_operand(value: Any) -> Any:
     """Python's numbers stay as they are, so that they take the type of what they meet."""
     if type(value) in _PYTHON_NUMBERS:
         return value
-    if isinstance(value, np.ndarray) and hasattr(type(value), "filled"):
-        raise TypeError("a masked array would lose its mask: pass its filled() values")
+    refuse_masked(value)
     operand = value if isinstance(value, ndarray | np.generic) else np.asarray(value)
     if operand.dtype.kind not in "biufc":
         raise TypeError(f"a vectorized function takes numbers and arrays of numbers, not {operand.dtype}")

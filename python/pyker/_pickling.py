@@ -17,6 +17,7 @@ import numpy as np
 from . import _native
 from ._annotations import Annotation
 from ._binding import make_binding
+from ._errors import check_pickle_format
 from ._interop.externs import Extern
 from ._kernel import Kernel, Task, bound_values, copy_of
 from ._offload import Offloaded
@@ -40,11 +41,6 @@ _REFUSALS = {
     _native.Event: "a pk.Event belongs to one process: wait for it instead",
     _native.PackagedKernel: "pass the launcher from its package, or call pk.load_package where it is needed",
 }
-
-
-def _check_format(number: int, what: str) -> None:
-    if number != _FORMAT:
-        raise ValueError(f"this {what} was pickled by a later pyker, in format {number}: upgrade pyker")
 
 
 def _is_importable(function: Any) -> bool:
@@ -156,12 +152,12 @@ def reduce_handle(handle: Any) -> tuple[Any, ...]:
 
 
 def restore(number: int, payload: bytes) -> Any:
-    _check_format(number, "function")
+    check_pickle_format("function", number, _FORMAT)
     return pickle.loads(payload)
 
 
 def restore_device(number: int, name: str, cores: int | None) -> _native.Device:
-    _check_format(number, "device")
+    check_pickle_format("device", number, _FORMAT)
     (device,) = _native.find_devices(name)
     return device if cores is None else device.partition(cores)
 

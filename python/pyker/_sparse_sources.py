@@ -10,6 +10,7 @@ import numpy as np
 
 from ._array import ndarray
 from ._creation import asarray, zeros
+from ._dtypes import refuse_masked
 from ._interop.foreign import is_foreign
 from ._sparse_pattern import Pattern, compressed
 
@@ -56,8 +57,7 @@ def _array(value: Any) -> Any:
     """A NumPy array or a device array, whichever is nearer."""
     if isinstance(value, ndarray) or is_foreign(value):
         return asarray(value)
-    if isinstance(value, np.ndarray) and hasattr(type(value), "filled"):
-        raise TypeError("a masked array would lose its mask: pass its filled() values")
+    refuse_masked(value)
     return np.asarray(value)
 
 

@@ -105,13 +105,8 @@ class VectorType:
         return self._name
 
 
-VECTOR_TYPES: dict[str, VectorType] = {}
-
-
 def _family(element: str) -> list[VectorType]:
-    family = [VectorType(vector_name(element, lanes), element, lanes) for lanes in (2, 3, 4, 8, 16)]
-    VECTOR_TYPES.update((kind._name, kind) for kind in family)
-    return family
+    return [VectorType(vector_name(element, lanes), element, lanes) for lanes in (2, 3, 4, 8, 16)]
 
 
 char2, char3, char4, char8, char16 = _family("int8")

@@ -1,7 +1,5 @@
 """Random numbers from Philox4x32-10: for arrays on a device, and inside kernels and loops."""
 
-from __future__ import annotations
-
 from ._generator import Generator, default_rng
 from ._philox import Stream, stream
 

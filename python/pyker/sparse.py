@@ -1,6 +1,6 @@
 """Sparse matrices on a device, after `scipy.sparse`."""
 
-from __future__ import annotations
+from __future__ import annotations as _annotations
 
 import contextlib as _contextlib
 import operator as _operator
@@ -9,7 +9,7 @@ from typing import Any as _Any
 
 import numpy as _np
 
-from . import _native, _sparse_pattern, _sparse_sources
+from . import _errors, _native, _sparse_pattern, _sparse_sources
 from ._array import ndarray as _ndarray
 from ._creation import asarray as _asarray
 from ._creation import empty as _empty
@@ -361,6 +361,5 @@ class csr_array:
 
 def _restore(version: int, *stored: _Any) -> csr_array:
     """Pickles name this function, so it must stay here."""
-    if version != _PICKLE_FORMAT:
-        raise ValueError(f"this matrix was pickled by a later pyker, in format {version}: upgrade pyker")
+    _errors.check_pickle_format("matrix", version, _PICKLE_FORMAT)
     return csr_array(stored[1:], shape=stored[0])

@@ -6,13 +6,14 @@ import numpy as np
 import pyker as pk
 import pytest
 from helpers import output_of
-from pyker import bind, clrt, kernel
-from pyker._vectors import VECTOR_TYPES, Vector
+from pyker import _vectors, bind, clrt, kernel
+from pyker._vectors import Vector, VectorType
 
 
 def test_every_type_is_public_and_hides_no_number_type():
-    assert len(VECTOR_TYPES) == 55
-    for name, kind in VECTOR_TYPES.items():
+    kinds = {name: kind for name, kind in vars(_vectors).items() if isinstance(kind, VectorType)}
+    assert len(kinds) == 55
+    for name, kind in kinds.items():
         assert name in pk.__all__ and getattr(pk, name) is kind is pickle.loads(pickle.dumps(kind))
     assert pk.float32x16.dtype == np.dtype((np.float32, 16)) and pk.float16.dtype == np.float16
     assert pk.uchar3.dtype == np.dtype((np.uint8, 3)) and pk.long8.dtype == np.dtype((np.int64, 8))

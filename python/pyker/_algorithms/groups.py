@@ -39,6 +39,7 @@ def scan_group(function: Any, value: Any, count: int, totals: Any) -> None:
 def sum_before(value: Any, totals: Any) -> tuple[Any, Any]:
     """The sum of the earlier items' integers, and that of all.
 
+    It takes two barriers where `scan_group` takes nine, but needs a zero, and a value from every item.
     The local array `totals` has GROUP + 32 places, and the group must meet before it uses them again.
     """
     lane, side = clrt.get_local_id(0), 16

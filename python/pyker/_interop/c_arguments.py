@@ -13,6 +13,7 @@ from .. import _native
 from .._array import ndarray
 from .._creation import empty, upload
 from .._devices import use
+from .._dtypes import is_masked
 from .c_types import CType, is_opaque
 
 
@@ -85,7 +86,7 @@ def _by_value(parameter: Parameter, value: Any) -> bytes:
 
 
 def _check_array(parameter: Parameter, array: Any) -> None:
-    if not isinstance(array, np.ndarray | ndarray) or hasattr(type(array), "filled") or array.dtype.hasobject:
+    if not isinstance(array, np.ndarray | ndarray) or is_masked(array) or array.dtype.hasobject:
         raise parameter.refusal(f"so it takes a plain array, not {type(array).__name__}")
     size, element, lanes = parameter.kind
     dtype, row = array.dtype, array.itemsize * (array.shape[-1] if array.ndim else 1)

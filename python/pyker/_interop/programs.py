@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from .. import _native
 from .._array import ndarray
 from .._devices import DeviceName
+from .._errors import check_pickle_format
 from .._moving import on_first_able
 from .c_arguments import Arguments, Parameter
 from .c_text import Origin, Source, origin_of, read_text
@@ -78,10 +79,7 @@ class Program:
         return 1, self._source.lines, list(map(tuple, self._source.origins)), self._options
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        if state[0] != 1:
-            raise ValueError(
-                f"this Program was pickled by a later pyker, in format {state[0]}: upgrade pyker"
-            )
+        check_pickle_format("Program", state[0])
         _, lines, origins, self._options = state
         self._source = Source(lines, [Origin(*each) for each in origins])
         self._builds: dict[_native.Device, _Build] = {}

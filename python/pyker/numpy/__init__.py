@@ -45,6 +45,7 @@ from ._namespaces import IMPORTABLE as _IMPORTABLE
 from ._namespaces import Submodule as _Submodule
 from ._namespaces import look_up as _look_up
 from ._namespaces import names_in as _names_in
+from ._namespaces import starred_in as _starred_in
 
 __array_api_version__ = _standard.VERSIONS[-1]
 
@@ -57,7 +58,7 @@ for _name in _IMPORTABLE:
 
 def __getattr__(name: str) -> _Any:
     if name == "__all__":
-        return [each for each in _sys.modules["numpy"].__all__ if not each.startswith("_")]
+        return _starred_in("")
     found = globals()[name] = _look_up(name)
     return found
 

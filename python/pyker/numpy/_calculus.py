@@ -11,6 +11,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from .._array import ndarray
 from . import _ufuncs as ufuncs
+from ._coordinates import on_device
 from ._core import as_array, finished, is_python_number, result_dtype
 from ._creation import empty
 from ._dispatch import implements
@@ -137,7 +138,7 @@ def gradient(f: Any, *varargs: Any, axis: Axes = None, edge_order: int = 1) -> n
 
 @implements("trapezoid")
 def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> ndarray:
-    y = as_array(y, x if isinstance(x, ndarray) else None)
+    y = as_array(y, on_device(x))
     place = normalize_axis_index(axis, y.ndim)
     if x is None:
         widths = dx

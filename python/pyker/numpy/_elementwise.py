@@ -10,6 +10,7 @@ import numpy as np
 
 from .._array import ndarray
 from . import _ufuncs as ufuncs
+from ._coordinates import on_device
 from ._core import as_array, as_arrays, finished, is_python_number, result_dtype
 from ._creation import full, zeros
 from ._dispatch import NotOnDevice, implements
@@ -30,7 +31,7 @@ def clip(
     if (a_min is not ABSENT and min is not ABSENT) or (a_max is not ABSENT and max is not ABSENT):
         raise ValueError("clip got a bound twice: `min` and `max` are other names for `a_min` and `a_max`")
     low, high = (min if a_min is ABSENT else a_min), (max if a_max is ABSENT else a_max)
-    a = as_array(a, next((x for x in (low, high) if isinstance(x, ndarray)), None))
+    a = as_array(a, on_device(low, high))
     if a.dtype.kind in "iu":
         # A bound that the type cannot hold is harmless if it cuts nothing off.
         limits = np.iinfo(a.dtype)

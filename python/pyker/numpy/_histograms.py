@@ -11,6 +11,7 @@ from .._algorithms import scatter
 from .._array import ndarray
 from . import _ufuncs as ufuncs
 from ._calculus import diff
+from ._coordinates import on_device
 from ._core import as_array, as_arrays, result_dtype, together
 from ._creation import zeros
 from ._dispatch import NotOnDevice, implements
@@ -33,7 +34,7 @@ def _totals(places: ndarray, length: int, weights: ndarray | None) -> ndarray:
 
 @implements("bincount")
 def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> ndarray:
-    values = as_array(x, weights if isinstance(weights, ndarray) else None)
+    values = as_array(x, on_device(weights))
     if values.ndim != 1:
         raise ValueError(f"bincount needs a vector, not shape {values.shape}")
     # An empty list has no type of its own.

@@ -92,7 +92,8 @@ class Flat:
     def __setitem__(self, key: Any, value: Any) -> None:
         base = self.base
         flat = _views.reshape(base, -1)
-        if isinstance(value, ndarray | np.ndarray | list | tuple | range) and not isinstance(key, int):
+        is_one = isinstance(key, int | np.integer)
+        if isinstance(value, ndarray | np.ndarray | list | tuple | range) and not is_one:
             # NumPy repeats the values, rather than broadcast them.
             values = as_value_for(base, value)
             if values.size == 0:

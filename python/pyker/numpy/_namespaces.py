@@ -138,13 +138,19 @@ def names_in(holder: str) -> list[str]:
     )
 
 
+def starred_in(holder: str) -> list[str]:
+    """For `__all__`: what a star import takes from NumPy's module."""
+    names = getattr(numpy_named(holder) if holder else np, "__all__", None) or names_in(holder)
+    return [name for name in names if not name.startswith("_")]
+
+
 class Submodule(ModuleType):
     def __init__(self, name: str) -> None:
         super().__init__(f"pyker.numpy.{name}", f"`numpy.{name}` for device arrays.")
         self._name = name
 
     def __getattr__(self, name: str) -> Any:
-        found = look_up(f"{self._name}.{name}")
+        found = starred_in(self._name) if name == "__all__" else look_up(f"{self._name}.{name}")
         setattr(self, name, found)
         return found
 

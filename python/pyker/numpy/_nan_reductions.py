@@ -8,7 +8,7 @@ import numpy as np
 
 from .._array import ndarray
 from . import _ufuncs as ufuncs
-from ._core import as_array, finished
+from ._core import as_array, as_mask, finished
 from ._dispatch import implements
 from ._reducing import ABSENT, Axes, cast, is_inexact, real_dtype
 from ._statistics import mean, one_ddof, variance
@@ -28,7 +28,7 @@ def _mask_of_numbers(a: ndarray, where: Any, dtype: Any, out: Any) -> Any:
         if wanted is not None and not is_inexact(wanted):
             raise TypeError(f"the result for {a.dtype} may be NaN, which {np.dtype(wanted)} cannot hold")
     numbers = ~ufuncs.isnan(a)
-    return numbers if where is True else numbers & as_array(where, a)
+    return numbers if where is True else numbers & as_mask(where, a)
 
 
 @implements("nansum")

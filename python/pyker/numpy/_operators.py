@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._array import ndarray
-from .._interop.dask_chunks import dask_array_among
+from .._interop.dask_hooks import dask_array_among
 from .._interop.foreign import is_foreign
 from ._dispatch import FUNCTIONS, OURS_FOR
 from ._fallback import on_host

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 import numpy as np
 
 from .._array import ndarray
+from .._errors import warn_at_caller
 from . import _ufuncs as ufuncs
 from ._core import as_array, as_arrays, device_dtype, finished, result_dtype
 from ._creation import empty, full
@@ -34,7 +34,7 @@ from ._views import broadcast_to
 
 
 def _warn(message: str) -> None:
-    warnings.warn(message, RuntimeWarning, stacklevel=4)
+    warn_at_caller(message, RuntimeWarning)
 
 
 def _count(a: ndarray, axes: tuple[int, ...], keepdims: bool, where: Any) -> Any:

@@ -81,7 +81,7 @@ class Ufunc:
 
     def __init__(self, theirs: np.ufunc) -> None:
         self._theirs = theirs
-        self.__name__ = theirs.__name__
+        self.__module__, self.__name__ = "pyker.numpy", theirs.__name__
         self.__doc__ = f"`numpy.{self.__name__}`, on a device."
         # By the key of the operands' types, and the type of `out` if there is one.
         self._loops: dict[object, _native.Loop] = {}
@@ -94,8 +94,8 @@ class Ufunc:
     def __repr__(self) -> str:
         return f"<pyker ufunc '{self.__name__}'>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Ufunc, (self._theirs,)
+    def __reduce__(self) -> str:
+        return self.__name__
 
     def __call__(self, /, *operands: Any, **options: Any) -> Any:
         loop = None if options else self._loops.get(_native.type_key(operands))
