@@ -118,7 +118,7 @@ ir::Module lower_kernel(Environment& environment, int function, const std::vecto
   session.call_stack.emplace_back(&definition, "");
   session.module.body = lower_kernel_body(session, function, definition, values);
   ir::Module module = finish_kernel(session, definition);
-  if (is_in_vectorize(definition.span) && values[0].is_object(Object::Kind::Function))
+  if (is_in_vectorize(definition.span) && !values.empty() && values[0].is_object(Object::Kind::Function))
     blame(definition_of(code, values[0]).span, *definition.span.file, module);
   return module;
 }

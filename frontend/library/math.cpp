@@ -91,10 +91,9 @@ std::optional<Value> count_ways(const LibraryCall& call) {
   if (given.back() > total) return python_int(0);
   const bool is_unordered = call.name == "comb";
   const ir::Wide chosen = is_unordered ? std::min(given.back(), total - given.back()) : given.back();
-  constexpr ir::Wide kLargest = ir::Wide{1} << 126;
   ir::Wide ways = 1;
   for (ir::Wide taken = 0; taken < chosen; ++taken) {
-    if (ways > kLargest / (total - taken)) return std::nullopt;
+    if (ways > kLargestConstant / (total - taken)) return std::nullopt;
     ways = ways * (total - taken) / (is_unordered ? taken + 1 : 1);
   }
   return wide_constant(ways);

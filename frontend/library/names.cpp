@@ -25,43 +25,46 @@ std::optional<double> float_constant(std::string_view module, std::string_view n
 }
 
 std::string_view usual_numpy_name(std::string_view name) {
-  static const std::map<std::string_view, std::string_view> kAliases{{"abs", "absolute"},
-                                                                     {"acos", "arccos"},
-                                                                     {"acosh", "arccosh"},
-                                                                     {"amax", "max"},
-                                                                     {"amin", "min"},
-                                                                     {"around", "round"},
-                                                                     {"asin", "arcsin"},
-                                                                     {"asinh", "arcsinh"},
-                                                                     {"atan", "arctan"},
-                                                                     {"atan2", "arctan2"},
-                                                                     {"atanh", "arctanh"},
-                                                                     {"bitwise_invert", "invert"},
-                                                                     {"bitwise_left_shift", "left_shift"},
-                                                                     {"bitwise_not", "invert"},
-                                                                     {"bitwise_right_shift", "right_shift"},
-                                                                     {"bool", "bool_"},
-                                                                     {"byte", "int8"},
-                                                                     {"cdouble", "complex128"},
-                                                                     {"conj", "conjugate"},
-                                                                     {"csingle", "complex64"},
-                                                                     {"double", "float64"},
-                                                                     {"half", "float16"},
-                                                                     {"int_", "int64"},
-                                                                     {"intc", "int32"},
-                                                                     {"intp", "int64"},
-                                                                     {"longlong", "int64"},
-                                                                     {"mod", "remainder"},
-                                                                     {"pow", "power"},
-                                                                     {"short", "int16"},
-                                                                     {"single", "float32"},
-                                                                     {"true_divide", "divide"},
-                                                                     {"ubyte", "uint8"},
-                                                                     {"uint", "uint64"},
-                                                                     {"uintc", "uint32"},
-                                                                     {"uintp", "uint64"},
-                                                                     {"ulonglong", "uint64"},
-                                                                     {"ushort", "uint16"}};
+  static const std::map<std::string_view, std::string_view> kAliases{
+      {"abs", "absolute"},
+      {"acos", "arccos"},
+      {"acosh", "arccosh"},
+      {"amax", "max"},
+      {"amin", "min"},
+      {"around", "round"},
+      {"asin", "arcsin"},
+      {"asinh", "arcsinh"},
+      {"atan", "arctan"},
+      {"atan2", "arctan2"},
+      {"atanh", "arctanh"},
+      {"bitwise_invert", "invert"},
+      {"bitwise_left_shift", "left_shift"},
+      {"bitwise_not", "invert"},
+      {"bitwise_right_shift", "right_shift"},
+      {"bool", "bool_"},
+      {"byte", "int8"},
+      {"cdouble", "complex128"},
+      {"conj", "conjugate"},
+      {"csingle", "complex64"},
+      {"double", "float64"},
+      {"half", "float16"},
+      {"int_", "int64"},
+      {"intc", "int32"},
+      {"intp", "int64"},
+      {"long", sizeof(long) == 8 ? "int64" : "int32"},
+      {"longlong", "int64"},
+      {"mod", "remainder"},
+      {"pow", "power"},
+      {"short", "int16"},
+      {"single", "float32"},
+      {"true_divide", "divide"},
+      {"ubyte", "uint8"},
+      {"uint", "uint64"},
+      {"uintc", "uint32"},
+      {"uintp", "uint64"},
+      {"ulong", sizeof(long) == 8 ? "uint64" : "uint32"},
+      {"ulonglong", "uint64"},
+      {"ushort", "uint16"}};
   const auto found = kAliases.find(name);
   return found == kAliases.end() ? name : found->second;
 }
@@ -77,6 +80,13 @@ std::optional<std::string> usual_vector_name(std::string_view name) {
     }
   }
   return std::nullopt;
+}
+
+/// Any other name is taken for a function or a type. These would be data, or the compiler's own.
+bool is_withheld(std::string_view holder, std::string_view member) {
+  if (holder == "pyker" && (member == "prelude" || member == "region" || member == "vector")) return true;
+  return member.starts_with("__") || holder.find(" of ") != std::string_view::npos ||
+         dtype_of(Value::library(std::string(holder))) || vector_type_named(holder);
 }
 
 }  // namespace
@@ -103,7 +113,11 @@ Value library_value(const Code& code, std::string name) {
   if (name == "cython.int" || name == "cython.long" || name == "cython.Py_ssize_t")
     return Value::library("builtins.int");
   if (name == "numpy.newaxis") return Value::none();
+  if (name == "numpy.True_" || name == "numpy.False_") return Number{ir::boolean(member == "True_")};
   if (auto value = type_attribute(module, member)) return *value;
+  if (is_withheld(module, member))
+    code.refuse(fmt::format("in a kernel, '{}' has no attribute '{}'", module, member),
+                "read it outside the kernel, and keep it in a global");
   if (module == "numpy") return Value::library(fmt::format("numpy.{}", usual_numpy_name(member)));
   if (module != "pyker") return Value::library(std::move(name));
   if (const auto type = member == "bool_" ? DType::Bool : abi::dtype_named(member)) return numpy_type(*type);

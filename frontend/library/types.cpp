@@ -64,15 +64,28 @@ std::optional<bool> is_subtype(DType dtype, const std::string& name) {
   return exact ? std::optional(*exact == dtype) : std::nullopt;
 }
 
+bool is_of_class(Code& code, const Value& value, const Value& type) {
+  const int handle = type.object.handle;
+  if (value.has_class() &&
+      (value.object.handle == handle ||
+       std::ranges::count(code.session.class_info(value.object.handle).bases, handle) > 0))
+    return true;
+  if (type.is_object(Object::Kind::Class) || value.is_none() || value.kind == Kind::Instance) return false;
+  // The class of a namespace is not known, and an abstract class such as numbers.Real has rules of its own.
+  if (value.is_object(Object::Kind::Namespace) || code.session.environment.attribute(handle, "_abc_impl")) {
+    code.refuse(fmt::format("a kernel cannot tell whether {} is an instance of '{}'", describe(value),
+                            type.object.name),
+                "test for a type of number, such as (int, np.integer), a tuple, np.ndarray or a dataclass");
+  }
+  return false;
+}
+
 bool is_instance(Code& code, const Value& value, const Value& type) {
   if (type.kind == Kind::Tuple)
     return std::ranges::any_of(type.elements,
                                [&](const Value& each) { return is_instance(code, value, each); });
-  if (type.is_object(Object::Kind::Class) || type.is_object(Object::Kind::Namespace)) {
-    return value.has_class() &&
-           (value.object.handle == type.object.handle ||
-            std::ranges::count(code.session.class_info(value.object.handle).bases, type.object.handle) > 0);
-  }
+  if (type.is_object(Object::Kind::Class) || type.is_object(Object::Kind::Namespace))
+    return is_of_class(code, value, type);
   const std::string& name = type.object.name;
   if (!type.is_object(Object::Kind::Library) || !is_subtype(DType::Bool, name)) {
     code.refuse(fmt::format("in a kernel, isinstance() cannot test for {}", describe(type)),

@@ -47,13 +47,12 @@ std::optional<Wide> fold_exactly(const Code& code, Op op, Wide left, Wide right)
         overflows = __builtin_mul_overflow(result, 2, &result);
       break;
     case Op::ShiftRight: return right < 0 ? std::nullopt : std::optional(left >> std::min<Wide>(right, 127));
-    case Op::BitAnd: return left & right;
-    case Op::BitOr: return left | right;
-    case Op::BitXor: return left ^ right;
+    case Op::BitAnd: result = left & right; break;
+    case Op::BitOr: result = left | right; break;
+    case Op::BitXor: result = left ^ right; break;
     default: return std::nullopt;
   }
-  constexpr Wide kLargest = Wide{1} << 126;
-  if (overflows || result > kLargest || result < -kLargest) {
+  if (overflows || result > kLargestConstant || result < -kLargestConstant) {
     code.refuse("this integer is too large for a kernel", "write it as a float, as in 2.0 ** 200");
   }
   return result;
@@ -113,8 +112,9 @@ Expr compare_integers(Code& code, Op op, const Number& left, const Number& right
     if ((left.huge ? right : left).dtype() == DType::UInt64 && unsigned_64.contains({huge, huge})) {
       return ir::binary(op, to_operand(code, left, DType::UInt64), to_operand(code, right, DType::UInt64));
     }
-    const Wide difference = left.huge.value_or(0) - right.huge.value_or(0);
-    return ir::binary(op, ir::integer(difference < 0 ? -1 : difference > 0 ? 1 : 0), zero(DType::Int64));
+    // Beside a huge one, any other is as good as 0.
+    const auto order = left.huge.value_or(0) <=> right.huge.value_or(0);
+    return ir::binary(op, ir::integer(order < 0 ? -1 : order > 0 ? 1 : 0), zero(DType::Int64));
   }
   const Expr first = ir::before_widening(left.expr);
   const Expr second = ir::before_widening(right.expr);
@@ -159,7 +159,7 @@ Number arithmetic(Code& code, Operator written, const Number& left, const Number
   }
   if (!abi::is_float(type.dtype)) {
     if (op == Op::Divide) type.dtype = left.weak || right.weak ? code.python_float_type() : DType::Float64;
-    if (op == Op::Power && type.weak && second_constant < 0 && second_constant)
+    if (op == Op::Power && type.weak && second_constant && *second_constant < 0)
       type.dtype = code.python_float_type();
   }
   if (!abi::accepts(op, type.dtype)) {

@@ -10,7 +10,8 @@ namespace pyker::frontend {
 
 const Value& Bindings::value_in(const State& state, std::size_t local) {
   static const Value unset;
-  return state[local] ? *state[local] : unset;
+  const Value* value = state.at(local).get();
+  return value != nullptr ? *value : unset;
 }
 
 Expr Bindings::variable_for(std::size_t local, const std::string& suffix, ir::Type type) {
@@ -46,27 +47,29 @@ void Bindings::assign(std::size_t local, Value value) {
   copy_all(std::move(copies));
 }
 
-Bindings::State Bindings::merge(const std::vector<const State*>& paths, const LocalSet& live,
+Bindings::State Bindings::merge(const std::vector<const State*>& paths, const LocalSet* live,
                                 std::vector<ir::Block>& copies) {
-  State merged(locals_.size());
+  State merged = *paths.front();
+  std::set<std::size_t> changed;
+  for (const State* path : paths) {
+    for (const std::size_t local : merged.differences(*path)) changed.insert(local);
+  }
   std::vector<Copies> pending(paths.size());
-  for (std::size_t local = 0; local < merged.size(); ++local) {
-    const auto& first = (*paths.front())[local];
-    if (std::ranges::all_of(paths, [&](const State* path) { return (*path)[local] == first; })) {
-      merged[local] = first;
+  for (const std::size_t local : changed) {
+    if (live != nullptr && !live->contains(local)) {
+      merged.set(local, nullptr);
       continue;
     }
-    if (!live[local]) continue;
     std::vector<Value> values;
     values.reserve(paths.size());
     for (const State* path : paths) values.push_back(value_in(*path, local));
-    merged[local] = std::make_shared<const Value>(
-        join(values, [&](const std::vector<Expr>& leaves, const std::string& suffix) {
-          Expr variable = variable_for(local, suffix, leaves.front()->type);
-          for (std::size_t path = 0; path < paths.size(); ++path)
-            pending[path].emplace_back(variable, leaves[path]);
-          return variable;
-        }));
+    const Combine in_variable = [&](const std::vector<Expr>& leaves, const std::string& suffix) {
+      Expr variable = variable_for(local, suffix, leaves.front()->type);
+      for (std::size_t path = 0; path < paths.size(); ++path)
+        pending[path].emplace_back(variable, leaves[path]);
+      return variable;
+    };
+    merged.set(local, std::make_shared<const Value>(join(values, in_variable)));
   }
   copies.clear();
   for (Copies& each : pending) copies.push_back(code_.capture([&] { copy_all(std::move(each)); }));
@@ -74,10 +77,9 @@ Bindings::State Bindings::merge(const std::vector<const State*>& paths, const Lo
 }
 
 bool Bindings::same_values(const State& left, const State& right, const LocalSet& live) {
-  for (std::size_t local = 0; local < left.size(); ++local) {
-    if (live[local] && !same(value_in(left, local), value_in(right, local))) return false;
-  }
-  return true;
+  return std::ranges::all_of(left.differences(right), [&](std::size_t local) {
+    return !live.contains(local) || same(value_in(left, local), value_in(right, local));
+  });
 }
 
 }  // namespace pyker::frontend

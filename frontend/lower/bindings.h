@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "frontend/lower/code.h"
+#include "frontend/lower/local_values.h"
 #include "frontend/lower/locals.h"
 
 namespace pyker::frontend {
@@ -18,8 +19,7 @@ namespace pyker::frontend {
 /// that it takes. So assigning to one name never changes another.
 class Bindings {
  public:
-  /// By local; null where a name is unset.
-  using State = std::vector<std::shared_ptr<const Value>>;
+  using State = LocalValues;
 
   Bindings(Code& code, const Locals& locals) : state(locals.size()), code_(code), locals_(locals) {
     code.bindings = this;
@@ -34,7 +34,7 @@ class Bindings {
   const Value& get(std::size_t local) const { return value_in(state, local); }
   /// Binds the name to the value as it stands, which must never change.
   void alias(std::size_t local, Value value) {
-    state[local] = std::make_shared<const Value>(std::move(value));
+    state.set(local, std::make_shared<const Value>(std::move(value)));
   }
   /// Binds the name to a copy of the value. A view stays one, and a new array is put in the name's own
   /// buffer.
@@ -46,8 +46,9 @@ class Bindings {
   /// The name's own variable for one part of a value.
   Expr variable_for(std::size_t local, const std::string& suffix, ir::Type type);
 
-  /// The state where `paths` meet, for the names in `live`. `copies` gets the assignments to end each with.
-  State merge(const std::vector<const State*>& paths, const LocalSet& live, std::vector<ir::Block>& copies);
+  /// The state where `paths` meet, for the names in `live`, or for all if that is null. `copies` gets the
+  /// assignments to end each path with.
+  State merge(const std::vector<const State*>& paths, const LocalSet* live, std::vector<ir::Block>& copies);
 
   static bool same_values(const State& left, const State& right, const LocalSet& live);
 

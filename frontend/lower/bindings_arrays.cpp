@@ -184,12 +184,12 @@ void Bindings::set_aside(std::size_t local) {
       homes.push_back(buffer);
   }
   Value nothing;
-  for (const int home : homes) vacate(home, state.size(), nothing, nullptr, 0);
+  for (const int home : homes) vacate(home, locals_.size(), nothing, nullptr, 0);
 }
 
 void Bindings::vacate(int buffer, std::size_t local, Value& whole, Value* source, int depth) {
   std::optional<std::size_t> heir;
-  for (std::size_t other = state.size(); other-- > 0;) {
+  for (std::size_t other = locals_.size(); other-- > 0;) {
     if (other != local && uses(get(other), buffer, nullptr)) heir = other;
   }
   if (uses(whole, buffer, source) ||
@@ -220,7 +220,7 @@ bool Bindings::takes_turns(std::size_t heir, std::size_t local, const Value& who
     return uses(*value, first, nullptr) || uses(*value, second, nullptr);
   };
   if (uses_either(&whole) || std::ranges::any_of(waiting, uses_either)) return false;
-  for (std::size_t other = 0; other < state.size(); ++other) {
+  for (std::size_t other = 0; other < locals_.size(); ++other) {
     if (other != heir && other != local && uses_either(&get(other))) return false;
   }
   return uses(get(heir), second, nullptr) && !uses_at_once(get(heir), first, second);
@@ -232,7 +232,7 @@ void Bindings::move_buffer(int from, int to, std::size_t local, Value& whole) {
     is_used = ir::binary(Op::Or, is_used, where_used(value, from));
     redirect(value, from, to);
   };
-  for (std::size_t other = 0; other < state.size(); ++other) {
+  for (std::size_t other = 0; other < locals_.size(); ++other) {
     if (other == local || !uses(get(other), from, nullptr)) continue;
     Value moved = get(other);
     follow(moved);

@@ -11,6 +11,7 @@ namespace pyker::frontend {
 namespace {
 
 constexpr std::int64_t kMostSteps = 1'000'000;
+constexpr int kMostAxes = 64;
 constexpr int kDeepestValue = 250;
 
 struct Size {

@@ -1,4 +1,4 @@
-// The limits that lowering keeps to as it goes. Each function throws a LimitError.
+// The limits that lowering keeps to as it goes. What is beyond them throws a LimitError.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +7,6 @@
 #include "frontend/lower/code.h"
 
 namespace pyker::frontend {
-
-inline constexpr int kMostAxes = 64;  // NumPy's limit.
 
 /// Counts work, which a short text can multiply by helpers, by loops that are written out, and by retries.
 void take_steps(const Code& code, std::int64_t steps = 1);

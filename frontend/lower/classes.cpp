@@ -151,6 +151,15 @@ std::optional<Value> call_special_method(Code& code, const Value& value, const s
   return result.is_library("builtins.NotImplemented") ? std::nullopt : std::optional(std::move(result));
 }
 
+void refuse_own_methods(const Code& code, const Value& value, std::initializer_list<const char*> names) {
+  if (!value.is_object(Object::Kind::Namespace)) return;
+  for (const char* name : names) {
+    if (!code.session.environment.method_of(value.object.handle, name)) continue;
+    code.refuse(fmt::format("this would call the {} of '{}', which is no dataclass", name, value.object.name),
+                "work it out before the call, and keep it in a global");
+  }
+}
+
 std::optional<Value> call_reflected_method(Code& code, const Value& left, const Value& right,
                                            const std::string& name) {
   if (!special_method(code, right, name)) return std::nullopt;

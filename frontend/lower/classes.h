@@ -21,6 +21,9 @@ std::optional<Value> special_method(Code& code, const Value& value, const std::s
 std::optional<Value> call_special_method(Code& code, const Value& value, const std::string& name,
                                          std::vector<Value> arguments);
 
+/// Refuses an instance of an ordinary class that defines one of these, since a kernel would not call it.
+void refuse_own_methods(const Code& code, const Value& value, std::initializer_list<const char*> names);
+
 /// Calls the method `name` of `right`, such as "__rmul__", after what NumPy does first if `left` is its own.
 std::optional<Value> call_reflected_method(Code& code, const Value& left, const Value& right,
                                            const std::string& name);

@@ -40,6 +40,8 @@ Value Expressions::closure(const syntax::Stmt& definition) {
   function.elements.resize(function.fields.size());
   function.frames.assign(function.fields.size(), frame_);
   for (const syntax::Parameter& parameter : definition.parameters) {
+    if (has_assignment(parameter.default_value))
+      code.refuse("a kernel cannot use ':=' in a default value", "assign on a line of its own");
     const Pinning pinning(&bindings, function.elements);
     function.elements.push_back(code.snapshot(lower(parameter.default_value), parameter.name));
   }
@@ -79,7 +81,7 @@ void Expressions::bind(std::size_t local, Value value) {
       if (part.frames[index] == frame_) part.elements[index] = Value();
     }
   });
-  assigned[local] = true;
+  assigned.insert(local);
   bindings.assign(local, std::move(value));
 }
 

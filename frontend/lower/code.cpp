@@ -105,9 +105,9 @@ Value Code::choose(Expr condition, const std::function<Value()>& if_true,
       sides[side] = snapshot(sides[side]);
     });
   }
-  if (ends[0] != before || ends[1] != before) {
+  if (!before.differences(ends[0]).empty() || !before.differences(ends[1]).empty()) {
     std::vector<ir::Block> copies;
-    bindings->state = bindings->merge({ends.data(), &ends[1]}, LocalSet(before.size(), true), copies);
+    bindings->state = bindings->merge({ends.data(), &ends[1]}, nullptr, copies);
     for (const int side : {0, 1})
       blocks[side].insert(blocks[side].end(), copies[side].begin(), copies[side].end());
   }

@@ -103,6 +103,25 @@ std::optional<Value> compare_instances(Code& code, Operator op, const Value& lef
   return compare_tuples(code, op, fields->elements, compared_fields(code, right, method)->elements);
 }
 
+/// Refuses a comparison with `other` whose answer in Python cannot be told here.
+void require_plain_equality(Code& code, const Value& value, const Value& other) {
+  refuse_own_methods(code, value, {"__eq__", "__ne__"});
+  // NumPy makes a dtype of the other side, from many more spellings than a kernel knows.
+  if (is_dtype(value) && !dtype_of(other) && (other.is_none() || other.is_object(Object::Kind::String)))
+    code.refuse("a kernel cannot tell which dtype this stands for",
+                "compare with a type, such as np.float32");
+  // It may be a constant that a kernel lacks.
+  if (value.is_scalar() && other.is_object(Object::Kind::Library))
+    code.refuse(fmt::format("a kernel cannot compare a number with {}", describe(other)));
+}
+
+/// For two values that are known at compile time, or are of different kinds.
+bool are_equal(Code& code, const Value& left, const Value& right) {
+  require_plain_equality(code, left, right);
+  require_plain_equality(code, right, left);
+  return is_dtype(left) || is_dtype(right) ? dtype_of(left) == dtype_of(right) : same(left, right);
+}
+
 Value compare(Code& code, Operator op, const Value& left, const Value& right) {
   if (op == Operator::Is) return identity(code, left, right);
   if (op == Operator::In) return membership(code, left, right);
@@ -136,9 +155,7 @@ Value compare(Code& code, Operator op, const Value& left, const Value& right) {
     code.refuse(fmt::format("a kernel cannot apply '{}' to {} and {}", syntax::spelling(op), describe(left),
                             describe(right)));
   }
-  const bool compares_dtypes = is_dtype(left) || is_dtype(right);
-  return constant((compares_dtypes ? dtype_of(left) == dtype_of(right) : same(left, right)) ==
-                  (op == Operator::Equal));
+  return constant(are_equal(code, left, right) == (op == Operator::Equal));
 }
 
 }  // namespace

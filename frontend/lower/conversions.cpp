@@ -111,7 +111,7 @@ NumberType promote(const Code& code, NumberType left, NumberType right) {
         promote(code, {abi::part_of(left.dtype), left.weak}, {abi::part_of(right.dtype), right.weak});
     return {part.dtype == DType::Float64 ? DType::Complex128 : DType::Complex64, part.weak};
   }
-  if (left.weak == right.weak && !left.weak) return {promote_numpy(left.dtype, right.dtype), false};
+  if (!left.weak && !right.weak) return {promote_numpy(left.dtype, right.dtype), false};
   const int highest = std::max(category(left.dtype), category(right.dtype));
   if (left.weak && right.weak) {
     return {highest == 0 ? DType::Bool : highest == 1 ? DType::Int64 : code.python_float_type(), true};
@@ -171,6 +171,7 @@ Expr truth(Code& code, const Value& value) {
   for (const char* method : {"__bool__", "__len__"}) {
     if (const auto answer = call_special_method(code, value, method, {})) return truth(code, *answer);
   }
+  refuse_own_methods(code, value, {"__bool__", "__len__"});
   if (value.kind == Value::Kind::Tuple) return ir::boolean(!value.elements.empty());
   if (value.kind == Value::Kind::Complex)
     return ir::binary(Op::Or, truth(code, value.elements[0]), truth(code, value.elements[1]));
@@ -193,6 +194,10 @@ Number wide_constant(ir::Wide value) {
   if (Interval::of(DType::Int64).contains({value, value}))
     return python_int(static_cast<std::int64_t>(value));
   return {ir::integer(0), true, value};
+}
+
+void refuse_huge(const Code& code, const Number& number) {
+  if (number.huge) code.refuse("this integer does not fit in 64 bits", "write it as a float");
 }
 
 std::optional<ir::Wide> wide_value(const Number& number) {

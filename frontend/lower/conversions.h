@@ -28,8 +28,13 @@ Expr to_index(Code& code, const Value& value, std::string_view role);
 /// As `bool(x)`.
 Expr truth(Code& code, const Value& value);
 
+/// The size up to which arithmetic on int constants is exact.
+inline constexpr ir::Wide kLargestConstant = ir::Wide{1} << 126;
+
 /// A Python int constant of any size that the compiler can hold.
 Number wide_constant(ir::Wide value);
+/// Refuses a Python int constant beyond 64 bits, whose `expr` is only a stand-in.
+void refuse_huge(const Code& code, const Number& number);
 /// The value of a Python int or bool constant.
 std::optional<ir::Wide> wide_value(const Number& number);
 

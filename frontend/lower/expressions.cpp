@@ -30,19 +30,14 @@ std::string dotted_name(const syntax::Expr& expr) {
 
 /// The value of a name on the paths that have set it.
 Value where_set(Code& code, Value value, const std::string& name, bool is_captured) {
-  const auto require = [&](const Expr& is_set) {
-    code.check(is_set, is_captured ? "NameError" : "UnboundLocalError",
-               fmt::format("cannot access {} variable '{}' where it is not associated with a value",
-                           is_captured ? "free" : "local", name));
-  };
-  if (std::exchange(value.mixed.may_be_unset, false)) {
-    require(ir::binary(Op::NotEqual, value.mixed.tag, ir::integer(Mixed::kUnsetTag, DType::Int32)));
-    if (value.mixed.types.size() == 1) return alternative(value.mixed, value.mixed.types[0]);
-  }
-  if (value.kind != Value::Kind::Choice) return value;
+  if (value.kind != Value::Kind::Mixed && value.kind != Value::Kind::Choice) return value;
+  code.check(is_set(value), is_captured ? "NameError" : "UnboundLocalError",
+             fmt::format("cannot access {} variable '{}' where it is not associated with a value",
+                         is_captured ? "free" : "local", name));
+  if (std::exchange(value.mixed.may_be_unset, false) && value.mixed.types.size() == 1)
+    return alternative(value.mixed, value.mixed.types[0]);
   const auto unset = std::ranges::find(value.elements, Value::Kind::Unset, &Value::kind);
   if (unset == value.elements.end()) return value;
-  require(ir::unary(Op::Not, has_case(value, unset - value.elements.begin())));
   unset->kind = Value::Kind::Undefined;
   const auto is_defined = [](const Value& each) { return each.kind != Value::Kind::Undefined; };
   return std::ranges::count_if(value.elements, is_defined) == 1
@@ -219,10 +214,11 @@ Value Expressions::attribute(const syntax::Expr& expr) {
 }
 
 Value Expressions::named(const syntax::Expr& expr) {
-  const std::size_t target = *locals.find(expr.operands[0].text);
-  bind(target, lower(expr.operands[1]));
+  const std::optional<std::size_t> target = locals.find(expr.operands[0].text);
+  if (!target) code.refuse("a kernel cannot use ':=' here", "assign on a line of its own");
+  bind(*target, lower(expr.operands[1]));
   ++code.assignments;
-  return local(target);
+  return local(*target);
 }
 
 Arguments Expressions::arguments_of(const syntax::Expr& call, std::vector<Value>& earlier,

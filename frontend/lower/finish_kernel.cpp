@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include "frontend/limits.h"
-#include "frontend/lower/barriers.h"
+#include "ir/analysis/divergence.h"
 #include "ir/analysis/extent.h"
+#include "ir/analysis/usage.h"
+#include "ir/passes/inline_calls.h"
 
 namespace pyker::frontend {
 namespace {
@@ -36,6 +38,18 @@ void check_extent(const ir::Module& module) {
   constexpr std::size_t kStackForLevel = 3072;
   require_stack(module.span,
                 (extent.block_depth + expression_depth + module.arguments.size() / 4) * kStackForLevel);
+}
+
+/// A barrier that only some items of a group reach would hang a device.
+void refuse_divergent_barriers(const ir::Module& module) {
+  if (!ir::has_barrier(module)) return;
+  ir::Module flat = module;
+  ir::inline_calls(flat);
+  if (const ir::Stmt* barrier = ir::find_divergence(flat).split_barrier) {
+    refuse(barrier->span,
+           "only some items of a work-group may reach this barrier, and the rest would never join them",
+           "move it out of any if, loop or early return that depends on the item's id");
+  }
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+// The checks that need the whole kernel: its size, and its barriers.
 #pragma once
 
 #include "frontend/lower/session.h"

@@ -175,6 +175,15 @@ Expr has_case(const Value& choice, std::size_t index) {
   return ir::binary(Op::Equal, choice.mixed.tag, ir::integer(static_cast<std::int64_t>(index), DType::Int32));
 }
 
+Expr is_set(const Value& value) {
+  if (value.kind == Kind::Unset || value.kind == Kind::Undefined) return ir::boolean(false);
+  if (value.mixed.may_be_unset)
+    return ir::binary(Op::NotEqual, value.mixed.tag, ir::integer(Mixed::kUnsetTag, DType::Int32));
+  const auto unset = std::ranges::find(value.elements, Kind::Unset, &Value::kind);
+  if (value.kind != Kind::Choice || unset == value.elements.end()) return ir::boolean(true);
+  return ir::unary(Op::Not, has_case(value, unset - value.elements.begin()));
+}
+
 std::vector<std::pair<Expr, Value>> cases_of(const Value& value) {
   std::vector<std::pair<Expr, Value>> cases;
   for (const NumberType type : value.mixed.types)

@@ -25,6 +25,9 @@ Value join_numbers(const std::vector<Value>& paths, const Combine& combine, cons
 /// Whether a Choice has taken its element `index`.
 Expr has_case(const Value& choice, std::size_t index);
 
+/// Holds on the paths that have given the value.
+Expr is_set(const Value& value);
+
 /// The cases of a Mixed number or of a Choice, each with its test.
 std::vector<std::pair<Expr, Value>> cases_of(const Value& value);
 

@@ -6,23 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "frontend/syntax/tree.h"
+#include "frontend/lower/local_set.h"
+#include "frontend/syntax/scopes.h"
 
 namespace pyker::frontend {
-
-bool mentions(const syntax::Expr& expr, const std::string& name);
-
-/// The names that a function, or one inside it, uses and does not bind.
-std::vector<std::string> free_names(const syntax::Stmt& function);
-
-/// The names that a statement binds, those inside it included.
-std::vector<std::string> names_bound(const syntax::Stmt& stmt);
-
-/// Whether the function's body assigns to the name itself.
-bool binds(const syntax::Stmt& function, const std::string& name);
-
-/// One flag for each local.
-using LocalSet = std::vector<bool>;
 
 class Locals {
  public:

@@ -18,6 +18,22 @@ std::string counter_name(const syntax::Expr& target) {
   return target.kind == syntax::Expr::Kind::Name ? target.text : "k";
 }
 
+bool has_many_cases(const Value& value) {
+  constexpr std::ptrdiff_t kMostCases = 12;
+  const auto counts = [](const Value& each) { return each.kind != Value::Kind::Object; };
+  return value.kind == Value::Kind::Choice && std::ranges::count_if(value.elements, counts) > kMostCases;
+}
+
+/// Whether the expression names an instance that a call could change.
+bool reads_owned_instance(const Expressions& expressions, const syntax::Expr& expr) {
+  const auto local =
+      expr.kind == syntax::Expr::Kind::Name ? expressions.locals.find(expr.text) : std::nullopt;
+  return (local && expressions.bindings.get(*local).is_owned) ||
+         std::ranges::any_of(expr.operands, [&](const syntax::Expr& operand) {
+           return reads_owned_instance(expressions, operand);
+         });
+}
+
 }  // namespace
 
 void Body::lower_break() {
@@ -25,7 +41,7 @@ void Body::lower_break() {
   // The counter ends with the loop, so a name that is needed afterwards takes a copy.
   const auto counter =
       loop.stmt.kind == syntax::Stmt::Kind::For ? locals_.find(loop.stmt.targets[0].text) : std::nullopt;
-  if (counter && locals_.live_after(loop.stmt)[*counter] &&
+  if (counter && locals_.live_after(loop.stmt).contains(*counter) &&
       bindings_.get(*counter).kind == Value::Kind::Number)
     bindings_.assign(*counter, bindings_.get(*counter));
   end_path(loop.breaks);
@@ -94,11 +110,8 @@ Value Body::iterable_of(const syntax::Stmt& stmt) {
       code_.refuse("this loop would meet one new array twice", "give what it goes through a name first");
   }
   // Any call in the body may change a field that the loop has read.
-  const auto is_read_instance = [&](const std::string& name) {
-    return bindings_.get(*locals_.find(name)).is_owned && mentions(stmt.value, name);
-  };
   const bool may_change =
-      std::ranges::any_of(locals_.names(), is_read_instance) ||
+      reads_owned_instance(expressions_, stmt.value) ||
       std::ranges::any_of(locals_.bound_by(stmt),
                           [&](std::size_t local) { return mentions(stmt.value, locals_.name(local)); }) ||
       any_part(iterable, [](const Value& part) { return part.has_class(); }) ||
@@ -239,22 +252,17 @@ ir::Block Body::settle_loop(Loop& loop, const Edge& entry, bool breaks_meet_head
     // An error in an early try may go once the head knows more: `previous` is unset only in the first round.
     // So what failed must not come round to the head, where it would hide the error if that stays.
     for (Edge& edge : edges) {
-      for (std::size_t local = 0; local < head.size(); ++local) {
-        if (edge.state[local] && edge.state[local]->kind == Value::Kind::Failed)
-          edge.state[local] = head[local];
+      for (const std::size_t local : edge.state.differences(head)) {
+        const auto value = edge.state.at(local);
+        if (value && value->kind == Value::Kind::Failed) edge.state.set(local, head.at(local));
       }
     }
     meet(edges, live, &head);
     if (Bindings::same_values(bindings_.state, head, live)) return body;
-    const auto has_many_cases = [](const Value& part) {
-      constexpr std::ptrdiff_t kMostCases = 12;
-      return part.kind == Value::Kind::Choice && std::ranges::count_if(part.elements, [](const Value& each) {
-                                                   return each.kind != Value::Kind::Object;
-                                                 }) > kMostCases;
+    const auto has_grown_wild = [&](std::size_t local) {
+      return any_part(bindings_.get(local), has_many_cases);
     };
-    if (tries == kMostTries || std::ranges::any_of(bindings_.state, [&](const auto& value) {
-          return value && any_part(*value, has_many_cases);
-        })) {
+    if (tries == kMostTries || std::ranges::any_of(bindings_.state.differences(head), has_grown_wild)) {
       code_.refuse("the types in this loop never settle",
                    "keep a tuple from growing, and update an array in place, as in a[:] = ...");
     }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "frontend/lower/arrays.h"
+#include "frontend/lower/conversions.h"
 #include "frontend/lower/join.h"
 #include "frontend/lower/session.h"
 #include "ir/builtins.h"
@@ -37,7 +38,7 @@ std::string json_for(const Code& code, const Value& value) {
   if (value.has_class())
     return fmt::format(R"(["instance", {}, {}, {}])", value.object.handle, listed(value.fields, in_quotes),
                        listed(value.elements, recurse));
-  if (value.number.huge) code.refuse("this integer does not fit in 64 bits", "write it as a float");
+  refuse_huge(code, value.number);
   switch (value.kind) {
     case Kind::Number:
     case Kind::Complex:

@@ -48,7 +48,7 @@ std::optional<Expressions::FieldPath> Expressions::field_path(const syntax::Expr
 Value Expressions::share(const FieldPath& path, Sharing cause) {
   Value root = bindings.get(path.local);
   if (disown(path.in(root), root.kind == Value::Kind::Choice ? Sharing::Choice : cause)) {
-    shared_.emplace_back(path.local, bindings.state[path.local]);
+    shared_.emplace_back(path.local, bindings.state.at(path.local));
     bindings.alias(path.local, root);
   }
   return std::move(path.in(root));
@@ -57,7 +57,7 @@ Value Expressions::share(const FieldPath& path, Sharing cause) {
 void Expressions::unshare(std::size_t mark, int assignments, const Value& result) {
   if (may_refer(result) || code.assignments != assignments) return;
   for (; shared_.size() > mark; shared_.pop_back())
-    bindings.state[shared_.back().first] = shared_.back().second;
+    bindings.state.set(shared_.back().first, shared_.back().second);
 }
 
 std::optional<Expressions::FieldPath> Expressions::owned_path(const syntax::Expr& expr) const {

@@ -18,20 +18,13 @@ void refuse_yields(const syntax::Expr& expr) {
   if (expr.kind != Kind::Lambda) std::ranges::for_each(expr.operands, refuse_yields);
 }
 
-void refuse_generator(const std::vector<syntax::Stmt>& block) {
-  for (const syntax::Stmt& stmt : block) {
-    if (stmt.kind == syntax::Stmt::Kind::FunctionDef) continue;
-    refuse_yields(stmt.value);
-    std::ranges::for_each(stmt.targets, refuse_yields);
-    for (const auto* inner : {&stmt.body, &stmt.orelse, &stmt.clauses, &stmt.finally})
-      refuse_generator(*inner);
-  }
-}
-
 }  // namespace
 
 void check_definition(const syntax::Stmt& definition) {
-  refuse_generator(definition.body);
+  for_each_in_scope(definition.body, [](const syntax::Stmt& stmt) {
+    refuse_yields(stmt.value);
+    std::ranges::for_each(stmt.targets, refuse_yields);
+  });
   if (definition.is_async)
     refuse(definition.span, "a kernel cannot run an async function", "use a plain def");
   for (const syntax::Parameter& parameter : definition.parameters) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "frontend/lower/conversions.h"
 #include "ir/builtins.h"
 
 namespace pyker::frontend {
@@ -36,6 +37,7 @@ class ErrorMessage {
       code_.refuse("an error's message can hold only text and two real numbers",
                    "print(...) the rest before the error");
     }
+    refuse_huge(code_, value.number);
     const bool is_real = value.kind == Value::Kind::Number ? abi::is_float(value.number.dtype())
                                                            : abi::is_float(value.mixed.types.back().dtype);
     const DType type = value.kind == Value::Kind::Number ? value.number.dtype()

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "frontend/lower/classes.h"
 #include "frontend/lower/conversions.h"
 #include "frontend/lower/functions.h"
@@ -170,6 +172,9 @@ std::vector<Value> unpack(Code& code, const Value& iterable, std::optional<std::
   const Sequence sequence = sequence_of(code, iterable);
   auto count = ir::integer_value(sequence.count);
   if (!count && expected) {
+    if (sequence.most && std::cmp_less(*sequence.most, *expected))
+      code.refuse(fmt::format("this has at most {} items, so it cannot be unpacked into {} names",
+                              *sequence.most, *expected));
     count = static_cast<std::int64_t>(*expected);
     code.check(ir::binary(Op::Equal, sequence.count, ir::integer(*count)), "ValueError",
                fmt::format("expected {} values to unpack, got {{0}}", *count), {sequence.count});

@@ -55,7 +55,8 @@ Expr test_for_sequence(const Expr& pattern, const Expr& subject, std::vector<Exp
   const auto star =
       std::ranges::find(pattern.operands, Kind::Starred, &Expr::kind) - pattern.operands.begin();
   std::vector<Expr> tests{
-      call("builtins.isinstance", {subject, name("builtins.tuple", span)}),
+      call("builtins.isinstance",
+           {subject, node(Kind::Tuple, span, {name("builtins.tuple", span), name("builtins.range", span)})}),
       node(Kind::Compare, span,
            {call("builtins.len", {subject}), number(count - (star < count ? 1 : 0), span)},
            {star < count ? Operator::GreaterEqual : Operator::Equal})};

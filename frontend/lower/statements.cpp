@@ -100,7 +100,7 @@ void Body::meet(const std::vector<Edge>& edges, const LocalSet& live, const Stat
   for (const Edge& edge : edges) states.push_back(&edge.state);
   if (also != nullptr) states.push_back(also);
   std::vector<ir::Block> copies;
-  bindings_.state = bindings_.merge(states, live, copies);
+  bindings_.state = bindings_.merge(states, &live, copies);
   for (std::size_t index = 0; index < edges.size(); ++index)
     gaps_[edges[index].gap] = std::move(copies[index]);
 }
@@ -120,7 +120,7 @@ void Body::add_return(Value value) {
 std::vector<std::size_t> Body::hand_back() {
   std::vector<std::size_t> changed;
   for (std::size_t index = 0; index < lent_.size() && !returns_.empty(); ++index) {
-    if (!expressions_.assigned[lent_[index]]) continue;
+    if (!expressions_.assigned.contains(lent_[index])) continue;
     for (Return& each : returns_) {
       if (changed.empty()) each.value = Value::tuple({each.value});
       each.value.elements.push_back(each.lent[index]);

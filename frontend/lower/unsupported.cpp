@@ -42,7 +42,6 @@ Wording wording_for(syntax::Stmt::Kind kind) {
     case Kind::Delete: return {"use 'del'"};
     case Kind::With: return {"use 'with'"};
     case Kind::Try: return {"use 'try'", "test for the case with an if statement"};
-
     default: return {"use this statement"};
   }
 }

@@ -6,7 +6,6 @@
 #include <map>
 #include <utility>
 
-#include "frontend/lower/locals.h"
 #include "frontend/region/name_flow.h"
 
 namespace pyker::frontend {
@@ -34,22 +33,6 @@ std::optional<Kind> kind_for(Operator op) {
 }
 
 void require_order(Expr& operand) { operand = region_call("ordered", {operand}, operand.span); }
-
-int count_mentions(const Expr& expr, const std::string& name) {
-  int count = expr.kind == Expr::Kind::Name && expr.text == name ? 1 : 0;
-  for (const Expr& operand : expr.operands) count += count_mentions(operand, name);
-  return count;
-}
-
-int count_mentions(const std::vector<Stmt>& block, const std::string& name) {
-  int count = 0;
-  for (const Stmt& stmt : block) {
-    count += count_mentions(stmt.value, name);
-    for (const Expr& target : stmt.targets) count += count_mentions(target, name);
-    for (const auto* inner : {&stmt.body, &stmt.orelse}) count += count_mentions(*inner, name);
-  }
-  return count;
-}
 
 /// A test such as `x < best`.
 struct Contest {
@@ -245,7 +228,7 @@ class Classifier {
   void visit_other(Stmt& stmt) {
     const bool is_definition = stmt.kind == Stmt::Kind::FunctionDef;
     const bool is_used =
-        has_name(stmt.value) || (is_definition && count_mentions(stmt.body, name_) > 0) ||
+        has_name(stmt.value) || (is_definition && count_mentions(stmt, name_) > 0) ||
         std::ranges::any_of(stmt.targets, [&](const Expr& target) { return has_name(target); });
     if (is_used) {
       object(stmt.value.present() ? stmt.value.span : stmt.span,

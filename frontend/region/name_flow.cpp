@@ -12,20 +12,34 @@ namespace {
 using syntax::Expr;
 using syntax::Stmt;
 
-void unite(NameSet& into, const NameSet& more) { into.insert(more.begin(), more.end()); }
+/// Equal for expressions that are written alike.
+std::size_t hash_of(const Expr& expr) {
+  std::size_t hash = std::hash<std::string>()(expr.text);
+  for (const Expr& operand : expr.operands) hash = 31 * hash + hash_of(operand);
+  return hash;
+}
 
 /// Follows control forwards, with the names that may still hold a value from before.
 class Flow {
  public:
-  NameSet stale;
   NameReads stale_reads;
   NameReads all_reads;
   /// Those that inner functions use, and those of them that the loop round the function does not set first.
   NameSet captured;
   NameSet captured_for_later;
 
-  /// Without a loop, it is hopeful, as `read_before_assigned` says. The loop makes `names` stale.
-  explicit Flow(const Stmt* loop = nullptr, NameSet names = {}) : loop_(loop), names_(std::move(names)) {}
+  /// Without a loop, it is hopeful, as `read_before_assigned` says, and `names` are stale from the start.
+  /// Else the loop makes them stale.
+  explicit Flow(const NameSet& names = {}, const Stmt* loop = nullptr)
+      : loop_(loop),
+        names_(std::vector(names.begin(), names.end())),
+        none_(names.size()),
+        all_(none_),
+        breaks_(none_),
+        continues_(none_) {
+    for (std::size_t number = 0; number < names.size(); ++number) all_.insert(number);
+    stale_ = loop == nullptr ? all_ : none_;
+  }
 
   void follow(const std::vector<Stmt>& block) {
     for (const Stmt& stmt : block) follow(stmt);
@@ -35,10 +49,15 @@ class Flow {
   void note(const std::string& name, const ir::SourceSpan& span) {
     if (std::ranges::count(hidden_, name) > 0) return;
     all_reads.try_emplace(name, span);
-    if (stale.contains(name)) stale_reads.try_emplace(name, span);
+    if (const auto number = names_.find(name); number && stale_.contains(*number))
+      stale_reads.try_emplace(name, span);
     if (function_depth_ == 0) return;
     captured.insert(name);
     if (!set_in_loop_.contains(name)) captured_for_later.insert(name);
+  }
+
+  void refresh(const std::string& name) {
+    if (const auto number = names_.find(name)) stale_.erase(*number);
   }
 
   void hide(const Expr& target) {
@@ -72,7 +91,7 @@ class Flow {
 
   void assign(const Expr& target) {
     if (target.kind == Expr::Kind::Name) {
-      stale.erase(target.text);
+      refresh(target.text);
       if (loop_depth_ > 0) set_in_loop_.insert(target.text);
     } else if (target.kind == Expr::Kind::Subscript || target.kind == Expr::Kind::Attribute) {
       read(target);
@@ -88,61 +107,69 @@ class Flow {
     for (const std::string& name : free_names(definition)) note(name, definition.span);
     for (const std::string& name : declared_outside(definition)) note(name, definition.span);
     --function_depth_;
-    stale.erase(definition.name);
+    refresh(definition.name);
   }
 
   void follow_if(const Stmt& stmt) {
-    const NameSet before = stale;
-    for (const auto& [test, left] : earlier_tests_) {
-      if (loop_ == nullptr && same_syntax(*test, stmt.value))
-        std::erase_if(stale, [&, &left = left](const std::string& name) { return !left.contains(name); });
-    }
+    const LocalSet before = stale_;
+    const std::size_t hash = hash_of(stmt.value);
+    const auto earlier_test = [&]() -> LocalSet* {
+      for (auto [entry, end] = earlier_tests_.equal_range(hash); entry != end; ++entry) {
+        if (same_syntax(*entry->second.first, stmt.value)) return &entry->second.second;
+      }
+      return nullptr;
+    };
+    if (const LocalSet* left = earlier_test()) stale_.intersect(*left);
     follow(stmt.body);
-    const NameSet if_true = std::exchange(stale, before);
-    earlier_tests_.emplace_back(&stmt.value, if_true);
+    const LocalSet if_true = std::exchange(stale_, before);
+    if (LocalSet* left = earlier_test()) {
+      left->intersect(if_true);
+    } else if (loop_ == nullptr) {
+      earlier_tests_.emplace(hash, std::pair(&stmt.value, if_true));
+    }
     follow(stmt.orelse);
-    unite(stale, if_true);
+    stale_.unite(if_true);
   }
 
   void follow_loop(const Stmt& stmt) {
-    const NameSet outer_breaks = std::exchange(breaks_, {});
-    const NameSet outer_continues = std::exchange(continues_, {});
+    const LocalSet outer_breaks = std::exchange(breaks_, none_);
+    const LocalSet outer_continues = std::exchange(continues_, none_);
     const NameSet outer_set = set_in_loop_;
     ++loop_depth_;
-    for (NameSet head = stale;; head = stale) {
+    for (LocalSet head = stale_;; head = stale_) {
       if (stmt.kind == Stmt::Kind::For) assign(stmt.targets[0]);
       follow(stmt.body);
-      unite(stale, continues_);
+      stale_.unite(continues_);
       if (stmt.kind == Stmt::Kind::While) read(stmt.value);
       if (loop_ == nullptr) break;
-      unite(stale, head);
-      if (stale == head) break;
+      stale_.unite(head);
+      if (stale_ == head) break;
     }
     --loop_depth_;
     set_in_loop_ = outer_set;
-    const NameSet breaks = std::exchange(breaks_, outer_breaks);
+    const LocalSet breaks = std::exchange(breaks_, outer_breaks);
     continues_ = outer_continues;
     follow(stmt.orelse);
-    unite(stale, breaks);
+    stale_.unite(breaks);
   }
 
   /// For a statement that an exception may leave at any point.
   void follow_guarded(const Stmt& stmt) {
-    NameSet at_any_point = stale;
+    LocalSet at_any_point = stale_;
     const int passes_before = passes_;
     const auto follow_part = [&](const std::vector<Stmt>& block) {
       follow(block);
-      if (passes_ != passes_before) unite(at_any_point, names_);
+      if (passes_ != passes_before) at_any_point.unite(all_);
     };
     follow_part(stmt.body);
     follow_part(stmt.orelse);
     for (const Stmt& clause : stmt.clauses) {
-      stale = at_any_point;
+      stale_ = at_any_point;
       read(clause.value);
       read(clause.pattern);
       follow_part(clause.body);
     }
-    if (stmt.kind != Stmt::Kind::With || loop_ != nullptr) stale = at_any_point;
+    if (stmt.kind != Stmt::Kind::With || loop_ != nullptr) stale_ = at_any_point;
     follow(stmt.finally);
   }
 
@@ -154,7 +181,7 @@ class Flow {
       follow_loop(stmt);
       std::tie(captured, captured_for_later) = outside;
       ++passes_;
-      unite(stale, names_);
+      stale_.unite(all_);
       return follow(stmt.orelse);
     }
     switch (stmt.kind) {
@@ -169,26 +196,30 @@ class Flow {
       case Stmt::Kind::While: return follow_loop(stmt);
       case Stmt::Kind::FunctionDef:
       case Stmt::Kind::ClassDef: return define(stmt);
-      case Stmt::Kind::Break: return unite(breaks_, std::exchange(stale, {}));
-      case Stmt::Kind::Continue: return unite(continues_, std::exchange(stale, {}));
+      case Stmt::Kind::Break: return breaks_.unite(std::exchange(stale_, none_));
+      case Stmt::Kind::Continue: return continues_.unite(std::exchange(stale_, none_));
       default: break;
     }
     for (const Expr& target : stmt.targets) read(target);
-    if (stmt.kind == Stmt::Kind::Return || stmt.kind == Stmt::Kind::Raise) stale.clear();
+    if (stmt.kind == Stmt::Kind::Return || stmt.kind == Stmt::Kind::Raise) stale_.clear();
     if (!stmt.body.empty() || !stmt.clauses.empty()) follow_guarded(stmt);
   }
 
   const Stmt* loop_;
-  NameSet names_;
+  /// The names that are followed, which the sets hold by number.
+  Locals names_;
+  LocalSet none_;
+  LocalSet all_;
+  LocalSet stale_;
   int passes_ = 0;
   int function_depth_ = 0;
   int loop_depth_ = 0;
   NameSet set_in_loop_;
-  NameSet breaks_;
-  NameSet continues_;
+  LocalSet breaks_;
+  LocalSet continues_;
   std::vector<std::string> hidden_;
-  /// Each with what was stale at the end of its true side.
-  std::vector<std::pair<const Expr*, NameSet>> earlier_tests_;
+  /// By their hashes, each with what was stale at the end of its true side.
+  std::multimap<std::size_t, std::pair<const Expr*, LocalSet>> earlier_tests_;
 };
 
 }  // namespace
@@ -205,9 +236,8 @@ NameReads names_read(const std::vector<Stmt>& block) {
   return flow.all_reads;
 }
 
-NameReads read_before_assigned(const std::vector<Stmt>& block, NameSet names) {
-  Flow flow;
-  flow.stale = std::move(names);
+NameReads read_before_assigned(const std::vector<Stmt>& block, const NameSet& names) {
+  Flow flow(names);
   flow.follow(block);
   return flow.stale_reads;
 }
@@ -222,7 +252,7 @@ NameSet declared_outside(const Stmt& function) {
 }
 
 LaterUse later_use(const Stmt& function, const Stmt& loop, const NameSet& names) {
-  Flow flow(&loop, names);
+  Flow flow(names, &loop);
   flow.follow(function.body);
   const NameSet outside = declared_outside(function);
   const bool sees_all = std::ranges::any_of(std::array{"locals", "vars", "eval", "exec", "breakpoint"},

@@ -2,14 +2,12 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <string>
 
-#include "frontend/syntax/tree.h"
+#include "frontend/syntax/scopes.h"
 
 namespace pyker::frontend {
 
-using NameSet = std::set<std::string>;
 /// Each with the first place that reads it.
 using NameReads = std::map<std::string, ir::SourceSpan>;
 
@@ -21,7 +19,7 @@ NameReads names_read(const std::vector<syntax::Stmt>& block);
 
 /// Those of `names` that the block may read before it assigns to them. It is taken that an inner loop runs at
 /// least once, and that two tests which are written alike agree. Where that is false, the kernel raises.
-NameReads read_before_assigned(const std::vector<syntax::Stmt>& block, NameSet names);
+NameReads read_before_assigned(const std::vector<syntax::Stmt>& block, const NameSet& names);
 
 struct LaterUse {
   /// Their values at the end of the loop may be read.
@@ -32,17 +30,6 @@ struct LaterUse {
 
 /// What becomes of `names`, which `loop` assigns to, in the rest of `function`.
 LaterUse later_use(const syntax::Stmt& function, const syntax::Stmt& loop, const NameSet& names);
-
-/// Visits each statement of a block or a const block, but none inside a definition.
-template <typename Block, typename Visit>
-void for_each_in_scope(Block& block, Visit&& visit) {
-  for (auto& stmt : block) {
-    visit(stmt);
-    if (stmt.kind == syntax::Stmt::Kind::FunctionDef || stmt.kind == syntax::Stmt::Kind::ClassDef) continue;
-    for (auto* inner : {&stmt.body, &stmt.orelse, &stmt.clauses, &stmt.finally})
-      for_each_in_scope(*inner, visit);
-  }
-}
 
 /// The names that the function declares global or nonlocal.
 NameSet declared_outside(const syntax::Stmt& function);

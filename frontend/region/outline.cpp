@@ -14,11 +14,8 @@ using syntax::Expr;
 using syntax::Stmt;
 
 NameSet bound_in(const std::vector<Stmt>& block) {
-  NameSet names;
-  for (const Stmt& stmt : block) {
-    for (std::string& name : names_bound(stmt)) names.insert(std::move(name));
-  }
-  return names;
+  const std::vector<std::string> names = names_bound_in(block);
+  return {names.begin(), names.end()};
 }
 
 NameSet targets_of(const Stmt& loop) {

@@ -1,5 +1,4 @@
-// A parallel loop, taken out of its function: what it reads, what it reduces and what it leaves. No types
-// yet.
+// A parallel loop, taken out of its function: what it reads, reduces and leaves, from its text alone.
 #pragma once
 
 #include <string>

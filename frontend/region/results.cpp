@@ -34,18 +34,11 @@ std::vector<NumberType> types_of(const Value& value) {
   return types;
 }
 
-Expr is_set(const Value& value) {
-  if (value.kind == Kind::Unset || value.kind == Kind::Undefined) return ir::boolean(false);
-  if (value.mixed.may_be_unset)
-    return ir::binary(Op::NotEqual, value.mixed.tag, ir::integer(Mixed::kUnsetTag, DType::Int32));
-  const auto unset = std::ranges::find(value.elements, Kind::Unset, &Value::kind);
-  if (value.kind != Kind::Choice || unset == value.elements.end()) return ir::boolean(true);
-  return ir::unary(Op::Not, has_case(value, unset - value.elements.begin()));
-}
-
 Expr converted(Code& code, const Value& value, DType type) {
   const DType held = type == DType::Float16 ? DType::Float32 : type;
-  return code.for_each_type(value, [&](const Number& number) { return ir::cast(held, number.expr); });
+  return code.for_each_type(value, [&](const Number& number) {
+    return number.huge ? to_operand(code, number, held) : ir::cast(held, number.expr);
+  });
 }
 
 std::string quoted(const std::vector<std::string>& names) {
@@ -88,6 +81,7 @@ Packed pack(const Code& code, const std::string& name, const Value& value) {
                             name, describe(value)),
                 "keep an index instead, or give it a name that is not used after the loop");
   }
+  refuse_huge(code, value.number);
   Packed whole;
   std::vector<std::string> descriptions;
   for (const Value& element : value.elements) {

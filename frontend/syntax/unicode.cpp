@@ -1,8 +1,7 @@
 #include "frontend/syntax/unicode.h"
 
-#include <array>
-
 #include <algorithm>
+#include <array>
 
 namespace pyker::syntax {
 namespace {

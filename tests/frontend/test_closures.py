@@ -177,3 +177,20 @@ def test_nothing_runs_after_a_call_that_always_raises(out, n):
 @like_python(0, 1, 5)
 def test_a_function_that_cannot_take_none_raises_only_when_it_gets_one(n):
     return max(2, n if n else None)
+
+
+@refused("':=' in a default value", 1)
+def test_an_assignment_in_a_default(n):
+    def first(x=(y := n)):
+        return x
+
+    return first() + y
+
+
+@refused("cannot use ':=' here")
+def test_an_assignment_in_a_decorator():
+    @(keep := lambda function: function)
+    def one():
+        return 1
+
+    return keep(one)()

@@ -50,3 +50,18 @@ def test_a_ragged_table(row, column):
 @like_python(())
 def test_counts_of_constants():
     return 1 / math.factorial(25), math.factorial(0), math.comb(60, 30), math.comb(2, 3), math.perm(5, 2)
+
+
+@like_python(())
+def test_the_largest_constants_compare():
+    return 2**126 > -(2**126), -(2**126) >= 2**126, 2**126 == -(2**126)
+
+
+@refused("too large for a kernel")
+def test_a_mask_cannot_pass_the_largest_constant():
+    return (~(2**126) & -(2**126)) // -1 > 0
+
+
+@refused("does not fit in 64 bits", 0)
+def test_a_huge_constant_in_a_message(n):
+    assert n, f"{2**64}"

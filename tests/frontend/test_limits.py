@@ -143,3 +143,17 @@ def test_a_newer_manifest_says_what_to_do(tmp_path):
 def test_more_specialisations_than_are_kept_still_give_right_answers():
     k = pk.from_source("import pyker as pk\n@pk.task\ndef k(mode): return mode == 'm0'\n").k
     assert [k(f"m{number}") for number in [*range(300), 0]] == [True, *[False] * 299, True]
+
+
+def test_many_names_keep_their_own_values_through_branches_and_loops():
+    """Enough for several levels of the tree that holds them, and several words of a set of them."""
+    names = range(270)
+    lines = [
+        *(f"y{k} = {k}" for k in names),
+        *(f"if n % {k % 5 + 2}: y{k} = y{269 - k} + n" for k in names[::7]),
+        "for j in range(n): y269, y16, y0 = y0 + j, y269, y16",
+        f"return {', '.join(f'y{k}' for k in names)}",
+    ]
+    f = pk.from_source("def f(n):\n" + "".join(f"    {line}\n" for line in lines)).f
+    on_device = pk.task(f)
+    assert [on_device(n) for n in (4, 7)] == [f(4), f(7)]

@@ -239,3 +239,18 @@ def test_a_misspelt_function(x):
 def test_a_generator_over_a_row_is_unpacked(a):
     x, y, z = (2 * v for v in a[:3])
     return x, y, z
+
+
+@refused("at most 2 items", np.arange(4))
+def test_more_names_than_a_zipped_tuple_has_items(a):
+    x, y, z = zip((1, 2), a, strict=False)
+    return x, y, z
+
+
+@like_python(2, 3)
+def test_a_range_matches_a_sequence_pattern(n):
+    match range(5, 5 + n):
+        case [first, second]:
+            return first + second
+        case [*_, last]:
+            return last

@@ -340,6 +340,32 @@ def keeps_a_view(x):
     return rest
 
 
+def total_in_a_lambdas_default(x):
+    s = 0.0
+    for i in prange(len(x)):
+        x[i] = (lambda total=s: total)()  # here
+        s += 1
+
+
+def total_in_a_functions_default(x):
+    s = 0.0
+    for i in prange(len(x)):
+
+        def so_far(total=s):  # here
+            return total
+
+        x[i] = so_far()
+        s += 1
+
+
+def keeps_a_huge_int(x):
+    last = 0
+    for i in prange(len(x)):  # here
+        if x[i] > 0:
+            last = 2**63 + 5
+    return last
+
+
 @pytest.mark.parametrize(
     ("function", "message"),
     [
@@ -357,6 +383,9 @@ def keeps_a_view(x):
         (grows_into_an_array, "np.zeros"),
         (has_another_max, "builtins.max"),
         (keeps_a_view, "a view of an array"),
+        (total_in_a_lambdas_default, "depends on the iterations before"),
+        (total_in_a_functions_default, "depends on the iterations before"),
+        (keeps_a_huge_int, "does not fit in 64 bits"),
     ],
 )
 def test_is_refused(function, message):
