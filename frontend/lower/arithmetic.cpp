@@ -113,8 +113,9 @@ Expr compare_integers(Code& code, Op op, const Number& left, const Number& right
       return ir::binary(op, to_operand(code, left, DType::UInt64), to_operand(code, right, DType::UInt64));
     }
     // Beside a huge one, any other is as good as 0.
-    const auto order = left.huge.value_or(0) <=> right.huge.value_or(0);
-    return ir::binary(op, ir::integer(order < 0 ? -1 : order > 0 ? 1 : 0), zero(DType::Int64));
+    const Wide one = left.huge.value_or(0);
+    const Wide other = right.huge.value_or(0);
+    return ir::binary(op, ir::integer(one < other ? -1 : one > other ? 1 : 0), zero(DType::Int64));
   }
   const Expr first = ir::before_widening(left.expr);
   const Expr second = ir::before_widening(right.expr);
