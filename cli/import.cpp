@@ -89,7 +89,7 @@ bool import_opencl_c(const ImportRequest& request, std::ostream& out, std::ostre
       return false;
     }
     const std::size_t summary_end = reply.out.find('\0');
-    check_replaceable(module);
+    check_replaceable(target);
     replace_file(target, std::string_view(reply.out).substr(summary_end + 1));
     out << "wrote " << module.string() << "\n" << reply.out.substr(0, summary_end) << std::flush;
     err << reply.err;

@@ -225,7 +225,7 @@ def test_only_its_own_files_are_replaced(tmp_path: Path) -> None:
     module.write_text(edited)
     (tmp_path / "link.py").symlink_to("nowhere.py")
     (tmp_path / "folder.py").mkdir()
-    for target in module, tmp_path / "link.py", tmp_path / "folder.py":
+    for target in module, tmp_path / "link.py", tmp_path / "folder.py", tmp_path / "lost/../k_cl.py":
         status, _, error = pyker_import(tmp_path / "k.cl", "-o", target)
         assert status == 1 and "will not replace" in error
     assert module.read_text() == edited and len(list(tmp_path.glob("[!_]*"))) == 4
