@@ -52,6 +52,12 @@ Op opposite(Op comparison) {
   }
 }
 
+/// For expressions that are the `same`. One that is plain on one side of a test may not be on the other.
+bool are_equally_plain(const Expr& left, const Expr& right) {
+  return left == right || (left->plain == right->plain &&
+                           std::ranges::equal(left->operands, right->operands, are_equally_plain));
+}
+
 Expr simplify_logic(Op op, const Expr& left, const Expr& right) {
   const bool deciding = op == Op::Or;
   if (is_constant(left)) return is_true(left) == deciding ? left : right;
@@ -163,7 +169,7 @@ Expr select(Expr condition, Expr if_true, Expr if_false) {
              (condition->type.lanes == 1 || condition->type.lanes == type.lanes),
          "a select on the wrong types");
   if (is_constant(condition)) return is_true(condition) ? if_true : if_false;
-  if (same(if_true, if_false)) return if_true;
+  if (same(if_true, if_false) && are_equally_plain(if_true, if_false)) return if_true;
   if (type == Type(DType::Bool)) {
     if (is_false(if_false) || same(if_false, condition)) return binary(Op::And, condition, if_true);
     if (is_true(if_true) || same(if_true, condition)) return binary(Op::Or, condition, if_false);

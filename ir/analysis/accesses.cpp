@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "ir/analysis/integer_system.h"
+#include "ir/analysis/usage.h"
+#include "ir/analysis/wide_math.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
@@ -60,12 +61,11 @@ class Walker {
     if (expr->kind == Node::Kind::Load) return record(Access::Kind::Read, expr);
     const auto& operands = expr->operands;
     const bool is_or = is_operation(expr, Op::Or);
-    const bool is_lazy = is_or || is_operation(expr, Op::And) || expr->kind == Node::Kind::Select;
     const auto is_watched = [&](const Expr& node) {
       return node->kind == Node::Kind::Load && watched_[node->id];
     };
     for (std::size_t place = 0; place < operands.size(); ++place) {
-      if (!is_lazy || place == 0 || !any_node(operands[place], is_watched)) {
+      if (!is_lazy(expr) || place == 0 || !any_node(operands[place], is_watched)) {
         scan(operands[place]);
         continue;
       }

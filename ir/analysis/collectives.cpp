@@ -8,6 +8,11 @@ namespace pyker::ir {
 
 using Kind = Stmt::Kind;
 
+bool holds_barrier(const Stmt& stmt) {
+  return stmt.kind == Kind::Barrier || contains(stmt.body, Kind::Barrier) ||
+         contains(stmt.orelse, Kind::Barrier);
+}
+
 Jumps jumps_out_of(const Stmt& stmt) {
   if (is_jump(stmt)) return {jump_of(stmt)};
   Jumps jumps;
@@ -29,8 +34,7 @@ void split_by_collectives(Block block, const Jumps& harmless, const std::functio
   for (std::size_t place = block.size(); place-- > 0;) {
     const Stmt& stmt = block[place];
     const Jumps jumps = jumps_out_of(stmt);
-    collective[place] = stmt.kind == Kind::Barrier || contains(stmt.body, Kind::Barrier) ||
-                        contains(stmt.orelse, Kind::Barrier) ||
+    collective[place] = holds_barrier(stmt) ||
                         (last == block.size() ? !std::ranges::includes(harmless, jumps) : !jumps.empty());
     if (collective[place] && last == block.size()) last = place;
   }

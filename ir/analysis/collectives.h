@@ -18,6 +18,8 @@ inline Jump jump_of(const Stmt& stmt) { return {stmt.kind, stmt.kind == Stmt::Ki
 
 Jumps jumps_out_of(const Stmt& stmt);
 
+bool holds_barrier(const Stmt& stmt);
+
 /// Hands over, in order, each collective statement of the block and each run of others between them.
 /// `harmless` are the jumps that pass nothing collective from the end of the block; `on_collective` is told
 /// the same for the blocks of its statement.

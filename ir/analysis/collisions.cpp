@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/analysis/integer_system.h"
+#include "ir/analysis/wide_math.h"
 
 namespace pyker::ir {
 namespace {
@@ -104,10 +105,8 @@ bool differ_in_remainder(const Access& first, const Access& second) {
   for (std::size_t axis = 0; axis < first.indices.size(); ++axis) {
     Wide divisor = 0;
     for (const Access* access : {&first, &second}) {
-      for (const auto& [symbol, coefficient] : access->indices[axis].terms) {
-        for (Wide other = coefficient < 0 ? -coefficient : coefficient; other != 0;)
-          divisor = std::exchange(other, divisor % other);
-      }
+      for (const auto& [symbol, coefficient] : access->indices[axis].terms)
+        divisor = common_divisor(divisor, coefficient);
     }
     const Wide distance = first.indices[axis].constant - second.indices[axis].constant;
     if ((divisor == 0 ? distance : distance % divisor) != 0) return true;

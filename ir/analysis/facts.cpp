@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/analysis/wide_math.h"
+
 namespace pyker::ir {
 namespace {
 
@@ -19,23 +21,26 @@ constexpr Wide kUsefulBound = Wide{1} << 40;
 
 enum class Step : std::uint8_t { Deeper, Aside, Stop };
 
-Wide floor_divide(Wide left, Wide positive) { return left / positive - (left % positive < 0 ? 1 : 0); }
-
 Interval combine_intervals(Op op, Interval left, Interval right) {
   if (op == Op::Min) return {std::min(left.low, right.low), std::min(left.high, right.high)};
   if (op == Op::Max) return {std::max(left.low, right.low), std::max(left.high, right.high)};
-  if (op == Op::FloorDivide)
-    right.low = std::max<Wide>(right.low, 1), right.high = std::max(right.high, right.low);
-  const auto at = [&](Wide x, Wide y) { return op == Op::Multiply ? x * y : floor_divide(x, y); };
-  const auto [low, high] = std::minmax({at(left.low, right.low), at(left.low, right.high),
-                                        at(left.high, right.low), at(left.high, right.high)});
+  if (op == Op::Multiply) return product_of(left, right);
+  const Wide least = std::max<Wide>(right.low, 1);
+  const Wide most = std::max(right.high, least);
+  const auto [low, high] = std::minmax({floor_divide(left.low, least), floor_divide(left.low, most),
+                                        floor_divide(left.high, least), floor_divide(left.high, most)});
   return {low, high};
 }
 
 }  // namespace
 
 Linear Facts::add_symbol(Level level, Interval interval, Expr expr) {
-  symbols_.push_back({interval, std::move(expr), {}});
+  // Only a uniform fact can say anything of a uniform value.
+  std::size_t premises = level == Level::Uniform ? path.size() : 0;
+  while (premises > 0 && path.size() - premises < kNearestFacts &&
+         level_of(path[premises - 1]) != Level::Uniform)
+    --premises;
+  symbols_.push_back({interval, std::move(expr), {}, premises});
   return Linear::of_symbol(static_cast<int>(level) << kLevelShift | static_cast<int>(symbols_.size() - 1));
 }
 
@@ -53,6 +58,12 @@ void Facts::attach(const Linear& symbol, const Linear& fact) {
     entry.interval.high = std::min(entry.interval.high, bound.high);
   }
   if (fact.terms().size() > 1) entry.facts.push_back(fact);
+}
+
+std::size_t Facts::premises_of(const Linear& form) const {
+  std::size_t premises = 0;
+  for (const Linear::Term& term : form.terms()) premises = std::max(premises, symbol(term.symbol).premises);
+  return premises;
 }
 
 Level Facts::level_of(const Linear& form) {
@@ -126,10 +137,10 @@ bool Facts::prove_or_assume(const Linear& goal, bool is_check) {
   return is_check ? assumptions_.assume_no_error(any_holds) : assumptions_.assume(any_holds);
 }
 
-std::vector<Linear> Facts::lower_bounds(const Linear& form, Level level) const {
+std::vector<Linear> Facts::lower_bounds(const Linear& form, Level level, std::size_t kept) const {
   std::vector<Linear> bounds;
   auto visit = [&](const Linear& bound) {
-    if (level_of(bound) > level) return Step::Deeper;
+    if (level_of(bound) > level || premises_of(bound) > kept) return Step::Deeper;
     const Interval range = rough_interval(bound);
     if (range.high < -kUsefulBound) return Step::Aside;
     for (Linear& earlier : bounds) {
@@ -145,9 +156,9 @@ std::vector<Linear> Facts::lower_bounds(const Linear& form, Level level) const {
   return bounds;
 }
 
-Linear Facts::uniform_floor(const Linear& form) {
+Linear Facts::uniform_floor(const Linear& form, std::size_t kept) {
   Linear best = Linear::unknown();
-  for (const Linear& bound : lower_bounds(form, Level::Uniform)) {
+  for (const Linear& bound : lower_bounds(form, Level::Uniform, kept)) {
     const Linear better = best.known() ? combine(Op::Max, best, bound) : bound;
     if (better.known()) best = better;
   }
@@ -176,6 +187,8 @@ Linear Facts::combine(Op op, const Linear& left, const Linear& right) {
   if (const auto value = integer_value(result)) return {*value};
   if (op == Op::Multiply) range = assume_small(result, range);
   const Linear combined = add_symbol(Level::Uniform, range, result);
+  // Only a division takes more from the path than its operands do: the divisor's sign.
+  if (op != Op::FloorDivide) symbols_.back().premises = std::max(premises_of(left), premises_of(right));
   for (const Linear* operand : {&left, &right}) {
     if (op == Op::Min) bound_above(combined, *operand);
     if (op == Op::Max) bound_below(combined, *operand);

@@ -5,6 +5,7 @@
 // bound, again and again, until its sign is plain or only symbols that the host can see are left.
 #pragma once
 
+#include <limits>
 #include <vector>
 
 #include "ir/analysis/assumptions.h"
@@ -22,7 +23,7 @@ class Facts {
  public:
   explicit Facts(Assumptions& assumptions) : assumptions_(assumptions) {}
 
-  /// `expr` is the int64 expression for a Uniform symbol.
+  /// `expr` is the int64 expression for a Uniform symbol. Its interval and bounds may rest on `path`.
   Linear add_symbol(Level level, Interval interval, Expr expr = nullptr);
   /// Records `symbol >= bound` for as long as the symbol is used. `bound` has only lower symbols.
   void bound_below(const Linear& symbol, const Linear& bound) { attach(symbol, symbol - bound); }
@@ -30,6 +31,8 @@ class Facts {
 
   /// Forms that are at least 0 on the way to the current statement.
   std::vector<Linear> path;
+
+  static constexpr std::size_t kWholePath = std::numeric_limits<std::size_t>::max();
 
   /// The level of the form's highest symbol.
   static Level level_of(const Linear& form);
@@ -43,12 +46,15 @@ class Facts {
   /// As `prove`, but it may add a guard to the launch. `is_check` says that the goal keeps an error away.
   bool prove_or_assume(const Linear& goal, bool is_check = false);
 
-  /// Forms with no symbol above `level`, each at most `form`. The better ones tend to come first.
-  std::vector<Linear> lower_bounds(const Linear& form, Level level) const;
+  /// Forms with no symbol above `level`, each at most `form`. The better ones tend to come first. What is
+  /// known of their symbols stays true when `path` is cut back to its first `kept` facts.
+  std::vector<Linear> lower_bounds(const Linear& form, Level level, std::size_t kept = kWholePath) const;
 
-  /// One uniform form that is at most, or at least, `form`.
-  Linear uniform_floor(const Linear& form);
-  Linear uniform_ceiling(const Linear& form) { return -uniform_floor(-form); }
+  /// One such uniform form that is at most, or at least, `form`.
+  Linear uniform_floor(const Linear& form, std::size_t kept = kWholePath);
+  Linear uniform_ceiling(const Linear& form, std::size_t kept = kWholePath) {
+    return -uniform_floor(-form, kept);
+  }
 
   /// A uniform form for the exact result of Min, Max, Multiply, or FloorDivide by a positive number, on two
   /// uniform forms. Unknown if the host's arithmetic could overflow.
@@ -56,8 +62,6 @@ class Facts {
 
   /// The int64 expression for a uniform form; null if it could overflow.
   Expr to_expr(const Linear& form) const;
-  /// The condition `form >= 0`, for a uniform form; null if it could overflow.
-  Expr to_condition(const Linear& form) const;
 
   /// `interval`, narrowed to the small numbers if the launch may be assumed to keep `uniform` among them.
   Interval assume_small(const Expr& uniform, Interval interval);
@@ -67,10 +71,15 @@ class Facts {
     Interval interval;
     Expr expr;
     std::vector<Linear> facts;
+    /// How much of `path` these may rest on. Elsewhere the host's value for `expr` may break them.
+    std::size_t premises = 0;
   };
 
   const Symbol& symbol(int key) const;
   void attach(const Linear& symbol, const Linear& fact);
+  std::size_t premises_of(const Linear& form) const;
+  /// The condition `form >= 0`, for a uniform form; null if it could overflow.
+  Expr to_condition(const Linear& form) const;
 
   /// Calls `visit` on `form` and on lower bounds of it, depth first.
   template <typename Visit>

@@ -1,6 +1,6 @@
 #include "ir/analysis/index_space.h"
 
-#include "ir/analysis/integer_system.h"
+#include "ir/analysis/wide_math.h"
 
 namespace pyker::ir {
 namespace {

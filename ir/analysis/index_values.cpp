@@ -1,6 +1,6 @@
 #include "ir/analysis/index_values.h"
 
-#include "ir/analysis/integer_system.h"
+#include "ir/analysis/wide_math.h"
 #include "ir/builtins.h"
 
 namespace pyker::ir {
@@ -26,10 +26,9 @@ Wide IndexValues::evaluate(const Expr& uniform) {
   for (const auto& [earlier, value] : evaluated_) {
     if (same(earlier, uniform)) return value;
   }
-  abi::Formula formula = to_formula(uniform->kind == Kind::Host ? uniform->operands[0] : uniform);
+  abi::Formula formula = to_formula(uniform);
   const abi::Scalar scalar = abi::evaluate(formula, facts_);
-  const Wide value = scalar.type() == DType::UInt64 ? Wide{static_cast<std::uint64_t>(scalar.as_integer())}
-                                                    : Wide{scalar.as_integer()};
+  const Wide value = wide_value(scalar);
   if (is_constant(uniform)) return value;
   premises.emplace_back(std::move(formula), scalar);
   return evaluated_.emplace_back(uniform, value).second;
@@ -112,9 +111,7 @@ Affine IndexValues::product(const Affine& left, const Affine& right, DType type)
   if (largest_in(first) <= (Wide{1} << 100) / (largest_in(second) + 1)) {
     if (left.is_constant()) return right * left.constant;
     if (right.is_constant()) return left * right.constant;
-    const auto [low, high] = std::minmax(
-        {first.low * second.low, first.low * second.high, first.high * second.low, first.high * second.high});
-    if (range.contains({low, high})) range = {low, high};
+    if (const Interval exact = product_of(first, second); range.contains(exact)) range = exact;
   }
   return space.opaque(range, "product", {left, right, static_cast<int>(type)});
 }

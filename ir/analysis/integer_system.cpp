@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "ir/analysis/wide_math.h"
+
 namespace pyker::ir {
 namespace {
 
@@ -11,11 +13,6 @@ using System = std::vector<Constraint>;
 
 /// The sum of two products of such numbers still fits in a Wide.
 constexpr Wide kLargest = Wide{1} << 62;
-
-Wide common_divisor(Wide first, Wide second) {
-  while (second != 0) first = std::exchange(second, first % second);
-  return magnitude(first);
-}
 
 Constraint weighted_sum(const Constraint& first, Wide weight, const Constraint& second, Wide second_weight) {
   Constraint sum = first;

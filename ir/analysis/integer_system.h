@@ -21,11 +21,4 @@ enum class Solvable : std::uint8_t { No, Unknown, Yes };
 /// if that runs out, or if the numbers grow too large.
 Solvable solve(std::vector<Constraint> system, std::int64_t& budget);
 
-inline Wide floor_divide(Wide dividend, Wide divisor) {
-  const Wide quotient = dividend / divisor;
-  return dividend % divisor != 0 && (dividend < 0) != (divisor < 0) ? quotient - 1 : quotient;
-}
-
-inline Wide magnitude(Wide value) { return value < 0 ? -value : value; }
-
 }  // namespace pyker::ir

@@ -2,6 +2,7 @@
 
 #include <iterator>
 
+#include "ir/analysis/usage.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
@@ -45,7 +46,7 @@ void RangeWalker::run() {
 Expr RangeWalker::rewrite(const Expr& expr) {
   const auto& operands = expr->operands;
   const bool selects = expr->kind == Node::Kind::Select;
-  if (!selects && !is_operation(expr, Op::And) && !is_operation(expr, Op::Or)) {
+  if (!is_lazy(expr)) {
     const Expr rebuilt = map_operands(expr, [&](const Expr& operand) { return rewrite(operand); });
     return is_constant(rebuilt) ? rebuilt : rewrite_node(rebuilt);
   }

@@ -1,6 +1,9 @@
 #include "ir/analysis/ranges.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "ir/analysis/wide_math.h"
 
 namespace pyker::ir {
 namespace {
@@ -23,11 +26,6 @@ template <typename Entry>
 void truncate(std::vector<Entry>& entries, std::size_t size) {
   if (entries.size() > size)
     entries.erase(entries.begin() + static_cast<std::ptrdiff_t>(size), entries.end());
-}
-
-Wide wide_value(abi::Scalar value) {
-  if (value.type() == DType::UInt64) return static_cast<std::uint64_t>(value.as_integer());
-  return value.as_integer();
 }
 
 /// 2 to the power of a constant shift count; 0 for any other count.
@@ -132,7 +130,10 @@ Linear Ranges::leaf(const Expr& expr) {
   for (const auto& [earlier, form] : leaves_) {
     if (same(earlier, expr)) return form;
   }
+  // Its symbol serves on every path.
+  std::vector<Linear> path = std::exchange(facts.path, {});
   const Linear form = expr->kind == Kind::WorkItem ? work_item_query(expr) : launch_input(expr);
+  facts.path = std::move(path);
   leaves_.emplace_back(expr, form);
   return form;
 }
@@ -226,9 +227,7 @@ Interval Ranges::product_interval(const Linear& left, const Linear& right) const
   const Interval second = facts.interval(right);
   const Interval int64 = Interval::of(DType::Int64);
   if (!int64.contains(first) || !int64.contains(second)) return facts.rough_interval(Linear::unknown());
-  const auto [low, high] = std::minmax(
-      {first.low * second.low, first.low * second.high, first.high * second.low, first.high * second.high});
-  return {low, high};
+  return product_of(first, second);
 }
 
 Linear Ranges::product(const Expr& expr, const Linear& left, const Linear& right) {
@@ -276,14 +275,14 @@ Linear Ranges::selection(const Expr& expr) {
   for (const bool truth : {true, false}) {
     const Mark start = mark();
     assume(expr->operands[0], truth);
-    cases.push_back(case_of(value(expr->operands[truth ? 1 : 2])));
+    cases.push_back(case_of(value(expr->operands[truth ? 1 : 2]), start.facts));
     rewind(start);
   }
   return any_of(cases, expr);
 }
 
-Ranges::Case Ranges::case_of(const Linear& form) {
-  return {facts.interval(form), facts.uniform_floor(form), facts.uniform_ceiling(form)};
+Ranges::Case Ranges::case_of(const Linear& form, std::size_t kept) {
+  return {facts.interval(form), facts.uniform_floor(form, kept), facts.uniform_ceiling(form, kept)};
 }
 
 Linear Ranges::any_of(const std::vector<Case>& cases, const Expr& expr) {
@@ -365,7 +364,7 @@ void Ranges::join(const Mark& start, std::vector<Path> paths) {
     for (Path& path : paths) {
       if (path.variables[id] < 0) continue;
       std::swap(facts.path, path.facts);
-      cases.push_back(case_of(forms_[path.variables[id]]));
+      cases.push_back(case_of(forms_[path.variables[id]], start.facts));
       std::swap(facts.path, path.facts);
     }
     const Expr joined = variable(static_cast<int>(id), module_.variables[id].type);

@@ -72,7 +72,8 @@ class Ranges {
     Linear ceiling;
   };
 
-  Case case_of(const Linear& form);
+  /// For use where only the first `kept` facts of the path hold.
+  Case case_of(const Linear& form, std::size_t kept = Facts::kWholePath);
   Linear any_of(const std::vector<Case>& cases, const Expr& expr);
   Linear symbol_for(const Expr& expr, Interval interval);
   Linear compute(const Expr& expr);

@@ -6,6 +6,24 @@
 
 namespace pyker::ir {
 
+std::map<int, int> count_assignments(const Block& block) {
+  std::map<int, int> counts;
+  for_each_stmt(block, [&](const Stmt& stmt) {
+    for (const Expr& target : stmt.targets) ++counts[target->id];
+  });
+  return counts;
+}
+
+std::vector<int> count_reads(const Module& module) {
+  std::vector<int> counts(module.variables.size());
+  for_each_body(module, [&](const Block& body) {
+    for_each_node(body, [&](const Expr& node) {
+      if (node->kind == Node::Kind::Variable) ++counts[node->id];
+    });
+  });
+  return counts;
+}
+
 std::vector<BufferUse> buffer_uses(const Module& module) {
   std::vector<BufferUse> uses(module.buffers.size());
   const auto note_load = [&](const Expr& node) {

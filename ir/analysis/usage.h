@@ -1,12 +1,24 @@
-// Simple questions about what a module does.
+// Simple questions about what a module, or a part of one, does.
 #pragma once
 
 #include <functional>
+#include <map>
 #include <vector>
 
 #include "ir/module.h"
 
 namespace pyker::ir {
+
+/// Whether its first operand decides which of the others are worked out.
+inline bool is_lazy(const Expr& expr) {
+  return expr->kind == Node::Kind::Select || is_operation(expr, Op::And) || is_operation(expr, Op::Or);
+}
+
+/// By variable: the statements of the block that assign it.
+std::map<int, int> count_assignments(const Block& block);
+
+/// For each of the module's variables, the nodes that read it.
+std::vector<int> count_reads(const Module& module);
 
 struct BufferUse {
   bool read = false;

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "ir/analysis/usage.h"
 #include "ir/builder.h"
 #include "ir/traverse.h"
 
@@ -26,14 +27,6 @@ bool can_defer(const Stmt& loop) {
   return any_stmt(loop.body, [](const Stmt& stmt) { return stmt.kind == Kind::Check; }) &&
          any_node(loop.body, [](const Expr& node) { return node->kind == Node::Kind::Load; }) &&
          !any_stmt(loop.body, has_effect) && !any_node(loop.body, may_trap);
-}
-
-std::map<int, int> count_assignments(const Block& block) {
-  std::map<int, int> counts;
-  for_each_stmt(block, [&](const Stmt& stmt) {
-    for (const Expr& target : stmt.targets) ++counts[target->id];
-  });
-  return counts;
 }
 
 class Deferrer {

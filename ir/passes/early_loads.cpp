@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "ir/analysis/usage.h"
 #include "ir/builder.h"
 #include "ir/traverse.h"
 
@@ -16,11 +17,8 @@ bool branches_inside(const Expr& node) {
 
 class EarlyLoads {
  public:
-  EarlyLoads(Module& module, const Block& body) : early_(module, module.span) {
-    for_each_stmt(body, [&](const Stmt& stmt) {
-      for (const Expr& target : stmt.targets) ++late_assignments_[target->id];
-    });
-  }
+  EarlyLoads(Module& module, const Block& body)
+      : early_(module, module.span), late_assignments_(count_assignments(body)) {}
 
   Block take_from(Block& body) {
     take(body);
@@ -70,11 +68,9 @@ class EarlyLoads {
       return taken_.emplace_back(expr, early_.let(early_.module().buffers[expr->id].name + "_element", expr))
           .second;
     }
-    const bool is_lazy =
-        expr->kind == Node::Kind::Select || is_operation(expr, Op::And) || is_operation(expr, Op::Or);
     bool is_first = true;
     return map_operands(expr, [&](const Expr& operand) {
-      return std::exchange(is_first, false) || !is_lazy ? with_loads_taken(operand) : operand;
+      return std::exchange(is_first, false) || !is_lazy(expr) ? with_loads_taken(operand) : operand;
     });
   }
 

@@ -1,5 +1,6 @@
 #include "ir/passes/end_with_barrier.h"
 
+#include "ir/analysis/collectives.h"
 #include "ir/builder.h"
 #include "ir/traverse.h"
 
@@ -8,11 +9,6 @@ namespace {
 
 using Kind = Stmt::Kind;
 
-bool has_barrier(const Stmt& stmt) {
-  return stmt.kind == Kind::Barrier || contains(stmt.body, Kind::Barrier) ||
-         contains(stmt.orelse, Kind::Barrier);
-}
-
 /// A return that skips a barrier is taken by the whole group. Any other must go to the last barrier.
 void redirect_last_returns(Block& block, int label) {
   for (auto stmt = block.rbegin(); stmt != block.rend(); ++stmt) {
@@ -20,7 +16,7 @@ void redirect_last_returns(Block& block, int label) {
       stmt->kind = Kind::Leave;
       stmt->id = label;
     }
-    const bool waits = has_barrier(*stmt);
+    const bool waits = holds_barrier(*stmt);
     if (!waits || !is_loop(*stmt)) {
       redirect_last_returns(stmt->body, label);
       redirect_last_returns(stmt->orelse, label);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ir/analysis/usage.h"
 #include "ir/builder.h"
 #include "ir/traverse.h"
 
@@ -40,8 +41,7 @@ class Hoister {
   }
 
   Expr hoist(const Expr& expr) {
-    if (expr->kind == Node::Kind::Select || is_operation(expr, Op::And) || is_operation(expr, Op::Or))
-      return expr;
+    if (is_lazy(expr)) return expr;
     if (expr->kind != Node::Kind::Load || any_node(expr, [&](const Expr& node) { return may_change(node); }))
       return map_operands(expr, [&](const Expr& operand) { return hoist(operand); });
     const Expr runs =

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/analysis/updates.h"
+#include "ir/analysis/usage.h"
 #include "ir/builder.h"
 #include "ir/builtins.h"
 #include "ir/passes/remove_dead_code.h"
@@ -223,14 +224,6 @@ class Rewriter {
       output.push_back(std::move(stmt));
     }
     return output;
-  }
-
-  static std::vector<int> count_reads(const Module& module) {
-    std::vector<int> counts(module.variables.size());
-    for_each_node(module.body, [&](const Expr& node) {
-      if (node->kind == Node::Kind::Variable) ++counts[node->id];
-    });
-    return counts;
   }
 
   Module& module_;

@@ -6,8 +6,10 @@
 
 #include "ir/analysis/lanes.h"
 #include "ir/analysis/neighbours.h"
+#include "ir/analysis/usage.h"
+#include "ir/builder.h"
 #include "ir/passes/early_loads.h"
-#include "ir/passes/parallel_nest.h"
+#include "ir/passes/positions.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
@@ -39,11 +41,9 @@ Block flattened(Block block) {
 template <typename Visit>
 void for_each_sure_load(const Expr& expr, Visit&& visit) {
   if (expr->kind == Node::Kind::Load) visit(expr);
-  const bool is_lazy =
-      expr->kind == Node::Kind::Select || is_operation(expr, Op::And) || is_operation(expr, Op::Or);
   for (const Expr& operand : expr->operands) {
     for_each_sure_load(operand, visit);
-    if (is_lazy) break;
+    if (is_lazy(expr)) break;
   }
 }
 

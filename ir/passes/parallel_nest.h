@@ -5,6 +5,7 @@
 
 #include "ir/analysis/assumptions.h"
 #include "ir/builder.h"
+#include "ir/passes/positions.h"
 
 namespace pyker::ir {
 
@@ -65,23 +66,5 @@ class ParallelNest {
   Block interior_;
   DType position_type_ = DType::Int64;
 };
-
-// Arithmetic on positions, which are never negative and cannot overflow.
-inline Expr plus(Expr left, Expr right) { return plain_binary(Op::Add, std::move(left), std::move(right)); }
-inline Expr minus(Expr left, Expr right) {
-  return plain_binary(Op::Subtract, std::move(left), std::move(right));
-}
-inline Expr times(Expr left, Expr right) {
-  return plain_binary(Op::Multiply, std::move(left), std::move(right));
-}
-inline Expr over(Expr left, Expr right) {
-  return plain_binary(Op::FloorDivide, std::move(left), std::move(right));
-}
-inline Expr modulo(Expr left, Expr right) {
-  return plain_binary(Op::Modulo, std::move(left), std::move(right));
-}
-inline Expr over_rounding_up(const Expr& left, const Expr& right) {
-  return over(plus(left, minus(right, integer(1))), right);
-}
 
 }  // namespace pyker::ir

@@ -1,8 +1,9 @@
 #include "ir/passes/place_private_arrays.h"
 
 #include "ir/analysis/usage.h"
+#include "ir/builder.h"
 #include "ir/builtins.h"
-#include "ir/passes/parallel_nest.h"
+#include "ir/passes/positions.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

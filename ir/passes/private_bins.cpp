@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "ir/passes/parallel_nest.h"
+#include "ir/passes/positions.h"
 #include "ir/reductions.h"
 #include "ir/traverse.h"
 

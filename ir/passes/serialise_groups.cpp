@@ -4,7 +4,9 @@
 
 #include "ir/analysis/collectives.h"
 #include "ir/analysis/divergence.h"
-#include "ir/passes/parallel_nest.h"
+#include "ir/analysis/usage.h"
+#include "ir/builder.h"
+#include "ir/passes/positions.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
@@ -103,12 +105,9 @@ class Serialiser {
   }
 
   void find_repeatable() {
-    std::vector<int> assignments(keeping_.size());
-    for_each_stmt(module_.body, [&](const Stmt& stmt) {
-      for (const Expr& target : stmt.targets) ++assignments[target->id];
-    });
+    const std::map<int, int> assignments = count_assignments(module_.body);
     for (const Stmt& stmt : module_.body) {
-      if (stmt.kind != Kind::Assign || assignments[stmt.targets[0]->id] != 1) continue;
+      if (stmt.kind != Kind::Assign || assignments.at(stmt.targets[0]->id) != 1) continue;
       constexpr int kLargest = 40;
       const Expr value = substitute(stmt.values[0], repeated_);
       if (value->size > kLargest || contains(value, Node::Kind::Load) ||
@@ -269,10 +268,7 @@ class Serialiser {
       item = plus(item, times(local_ids.back(), cast(DType::Int32, stride)));
       stride = times(stride, along(InputKind::LocalSize, axis));
     }
-    std::set<int> assigned;
-    for_each_stmt(body, [&](const Stmt& stmt) {
-      for (const Expr& target : stmt.targets) assigned.insert(target->id);
-    });
+    const std::map<int, int> assigned = count_assignments(body);
     Builder before(module_, code_.span);
     Builder after(module_, code_.span);
     Substitution own;

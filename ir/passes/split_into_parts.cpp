@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
+#include "ir/builder.h"
 #include "ir/builtins.h"
-#include "ir/passes/parallel_nest.h"
+#include "ir/passes/positions.h"
 #include "ir/passes/private_bins.h"
 #include "ir/reductions.h"
 #include "ir/traverse.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "ir/analysis/usage.h"
 #include "ir/builder.h"
 #include "ir/traverse.h"
 
@@ -48,13 +49,7 @@ void nest_after_leaves(Block& block, int label, int depth) {
 
 class Tidier {
  public:
-  explicit Tidier(Module& module) : module_(module), reads_(module.variables.size()) {
-    for_each_body(module, [&](const Block& body) {
-      for_each_node(body, [&](const Expr& node) {
-        if (node->kind == Node::Kind::Variable) ++reads_[node->id];
-      });
-    });
-  }
+  explicit Tidier(Module& module) : module_(module), reads_(count_reads(module)) {}
 
   void run() {
     for_each_body(module_, [&](Block& body) {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "ir/passes/parallel_nest.h"
+#include "ir/analysis/usage.h"
+#include "ir/passes/positions.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
@@ -49,8 +50,7 @@ Expr VectorValues::vector(const Expr& expr, const Expr& mask) {
   }
   if (expr->kind == Kind::Variable) return varying_variable(expr);
   if (expr->kind == Kind::Load) return elements(expr, mask);
-  if (expr->kind == Kind::Select || is_operation(expr, Op::And) || is_operation(expr, Op::Or))
-    return choice(expr, mask);
+  if (is_lazy(expr)) return choice(expr, mask);
   if (expr->kind == Kind::Operation) return operation(expr, mask);
   return map_operands(expr, [&](const Expr& operand) { return vector(operand, mask); });
 }

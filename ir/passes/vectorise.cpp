@@ -5,7 +5,7 @@
 
 #include "ir/analysis/lane_gain.h"
 #include "ir/passes/lower_arithmetic.h"
-#include "ir/passes/parallel_nest.h"
+#include "ir/passes/positions.h"
 #include "ir/passes/vector_values.h"
 #include "ir/reductions.h"
 #include "ir/traverse.h"

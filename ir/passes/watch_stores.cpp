@@ -5,6 +5,7 @@
 #include <limits>
 #include <map>
 
+#include "ir/analysis/usage.h"
 #include "ir/builder.h"
 
 namespace pyker::ir {
@@ -85,7 +86,7 @@ class Watcher {
 
   void note_reads(const Expr& expr) {
     const auto& operands = expr->operands;
-    if (expr->kind == Node::Kind::Select || is_operation(expr, Op::And) || is_operation(expr, Op::Or)) {
+    if (is_lazy(expr)) {
       note_reads(operands[0]);
       const auto side = [&](std::size_t place) {
         return code_.capture([&] { place < operands.size() ? note_reads(operands[place]) : void(); });
