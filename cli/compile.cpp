@@ -12,6 +12,7 @@
 #include "cli/package/c_launchers.h"
 #include "cli/package/folder.h"
 #include "cli/specialise_loop.h"
+#include "cli/words.h"
 #include "jit/packaged_kernel.h"
 
 namespace pyker::cli {
@@ -83,7 +84,7 @@ void check_names(const std::vector<KernelDefinition>& kernels, const TypeFlags& 
   std::string names;
   for (const KernelDefinition& kernel : kernels) {
     names += (names.empty() ? "" : ", ") + kernel.name;
-    if (!kernel.name.starts_with("__") || !kernel.name.ends_with("__")) continue;
+    if (!is_special(kernel.name)) continue;
     report.add_errors({{kernel.definition->span,
                         "a package cannot export a name that Python keeps for itself",
                         {"rename the kernel"}}});

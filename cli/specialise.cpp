@@ -1,9 +1,10 @@
 #include "cli/specialise.h"
-#include "frontend/limits.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+
+#include "frontend/limits.h"
 
 namespace pyker::cli {
 namespace {
@@ -37,7 +38,7 @@ class Specialiser {
     for (const GivenSignature& signature : flags.signatures) {
       if (signature.kernel == kernel_.name) add(chooser_.complete(signature), report_);
     }
-    if (tried_.empty()) add_inferred(flags.dtypes);
+    if (tried_.empty()) add_inferred(flags);
     result_.launcher = {kernel_.name, kernel_.definition, chooser_.defaults(), chooser_.annotations(),
                         kernel_.options.is_task};
     return std::move(result_);
@@ -80,16 +81,15 @@ class Specialiser {
     return tried_.back().has_compiled;
   }
 
-  void add_inferred(const std::vector<DType>& dtypes) {
+  void add_inferred(const TypeFlags& flags) {
     if (!chooser_.obstacle().empty()) {
       report_.add_note(
           fmt::format("{} (line {}) is not compiled: {}, and a package takes only arrays and numbers",
                       kernel_.name, kernel_.definition->span.line, chooser_.obstacle()));
       return;
     }
-    result_.took_default_dtypes = dtypes.empty() && chooser_.needs_dtype();
-    for (const DType dtype : dtypes.empty() ? std::vector{DType::Float32, DType::Float64} : dtypes)
-      add_dtype(dtype);
+    result_.took_default_dtypes = flags.dtypes.empty() && chooser_.needs_dtype();
+    for (const DType dtype : flags.dtypes_or_default()) add_dtype(dtype);
     if (result_.versions.empty()) return;
     for (const std::string& guess : chooser_.guesses())
       report_.add_note(fmt::format("{}: {}; annotate it if that is wrong", kernel_.name, guess));

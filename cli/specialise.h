@@ -12,6 +12,10 @@ namespace pyker::cli {
 struct TypeFlags {
   std::vector<abi::DType> dtypes;
   std::vector<GivenSignature> signatures;
+
+  std::vector<abi::DType> dtypes_or_default() const {
+    return dtypes.empty() ? std::vector{abi::DType::Float32, abi::DType::Float64} : dtypes;
+  }
 };
 
 struct TypedVersion {

@@ -91,8 +91,7 @@ SpecialisedKernel specialise_loop(FileEnvironment& environment, const LoopDefini
     }
     const bool is_given = !wanted.empty();
     result.took_default_dtypes = !is_given && flags.dtypes.empty() && chooser.needs_dtype();
-    for (const abi::DType dtype :
-         flags.dtypes.empty() ? std::vector{abi::DType::Float32, abi::DType::Float64} : flags.dtypes) {
+    for (const abi::DType dtype : flags.dtypes_or_default()) {
       Types types = chooser.with_python_scalars(dtype)[0];
       if (!is_given && reason.empty() && std::ranges::count(wanted, types) == 0)
         wanted.push_back(std::move(types));

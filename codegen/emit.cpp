@@ -124,8 +124,7 @@ class ProgramPrinter {
         (entry.needs_64_bit_atomics ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "") +
         functions_of(unit, entry, condition);
     check_brackets(text, module);
-    program_.source +=
-        condition.empty() ? "\n" + text : fmt::format("\n#ifdef {}\n{}#endif\n", condition, text);
+    program_.source += under_macro(condition, text);
   }
 
   /// The kernel comes before its helpers, because it is what a reader looks for.

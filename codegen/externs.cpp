@@ -79,7 +79,7 @@ void Externs::add(const ir::Module& module, int id, const Interface& interface, 
            entry.declaration.insert(entry.declaration.size() - entry.parameter.name.size(), "pyker_"));
   const std::string caller =
       fmt::format("{}({})\n{{\n{}}}\n", heading, parameters.empty() ? "void" : parameters, body);
-  callers_ += condition.empty() ? "\n" + caller : fmt::format("\n#ifdef {}\n{}#endif\n", condition, caller);
+  callers_ += under_macro(condition, caller);
 }
 
 std::string Externs::definitions() const {

@@ -7,7 +7,6 @@
 #include <tuple>
 
 #include "ir/analysis/usage.h"
-#include "ir/builtins.h"
 #include "ir/traverse.h"
 
 namespace pyker::codegen {
@@ -29,54 +28,56 @@ const abi::Input* input_of(const ir::Expr& value) {
 
 Interface::Interface(const ir::Module& module, Names& names)
     : module_(module), buffer_names_(module.buffers.size()) {
-  ir::for_each_body(module, [&](const ir::Block& body) {
-    std::vector<std::size_t> used;
-    const auto use_buffer = [&](int id) {
-      used.push_back(add(id, nullptr));
-      if (module.buffers[id].space == Space::Global) add(-1, offset_of(module.buffers[id]));
-    };
-    ir::for_each_node(body, [&](const ir::Expr& node) {
-      if (comes_from_host(node)) used.push_back(add(-1, node));
-      if (node->kind == Kind::Load) use_buffer(node->id);
-    });
-    if (used_by_.size() < module.functions.size() && module.functions[used_by_.size()].external) {
-      for (const ir::Extern::Parameter& each : module.functions[used_by_.size()].external->parameters) {
-        if (each.buffer >= 0) use_buffer(each.buffer);
-      }
-    }
-    ir::for_each_stmt(body, [&](const ir::Stmt& stmt) {
-      if (stmt.kind == ir::Stmt::Kind::Report) used.push_back(add(-1, nullptr));
-      if (stmt.kind == ir::Stmt::Kind::Call)
-        used.insert(used.end(), used_by_[stmt.id].begin(), used_by_[stmt.id].end());
-    });
-    std::ranges::sort(used);
-    used.erase(std::unique(used.begin(), used.end()), used.end());
-    used_by_.push_back(std::move(used));
-  });
-  const int after_arguments = static_cast<int>(module.arguments.size());
-  const auto rank = [&](std::size_t place) -> std::tuple<int, int, int> {
-    const Need& need = needs_[place];
-    if (need.buffer >= 0)
-      return {module.buffers[need.buffer].length ? after_arguments : module.buffers[need.buffer].argument, -2,
-              0};
-    const abi::Input* input = need.value ? input_of(need.value) : nullptr;
-    if (input == nullptr || input->kind > InputKind::Span)
-      return {after_arguments + (need.value ? 0 : 1), 0, 0};
-    return {input->argument, input->kind == InputKind::Offset ? -1 : static_cast<int>(input->kind),
-            input->axis};
-  };
+  ir::for_each_body(module, [&](const ir::Block& body) { used_by_.push_back(add_needs_of(body)); });
   order_.resize(needs_.size());
   std::iota(order_.begin(), order_.end(), 0);
-  std::ranges::stable_sort(order_, {}, rank);
+  std::ranges::stable_sort(order_, {}, [&](std::size_t place) { return rank_of(needs_[place]); });
   const std::vector<ir::BufferUse> uses = ir::buffer_uses(module);
   for (const std::size_t place : order_) {
     Need& need = needs_[place];
     describe(need, names, need.buffer >= 0 && uses[need.buffer].written);
-    const int argument = std::get<0>(rank(place));
+    const int argument = std::get<0>(rank_of(need));
     need.entry.group =
-        argument < after_arguments && module.arguments[argument].type.is_array() ? argument : -1;
+        argument < std::ssize(module.arguments) && module.arguments[argument].type.is_array() ? argument : -1;
     if (need.buffer >= 0) buffer_names_[need.buffer] = need.entry.parameter.name;
   }
+}
+
+std::vector<std::size_t> Interface::add_needs_of(const ir::Block& body) {
+  std::vector<std::size_t> used;
+  const auto use_buffer = [&](int id) {
+    used.push_back(add(id, nullptr));
+    if (module_.buffers[id].space == Space::Global) add(-1, offset_of(module_.buffers[id]));
+  };
+  ir::for_each_node(body, [&](const ir::Expr& node) {
+    if (comes_from_host(node)) used.push_back(add(-1, node));
+    if (node->kind == Kind::Load) use_buffer(node->id);
+  });
+  if (used_by_.size() < module_.functions.size() && module_.functions[used_by_.size()].external) {
+    for (const ir::Extern::Parameter& each : module_.functions[used_by_.size()].external->parameters) {
+      if (each.buffer >= 0) use_buffer(each.buffer);
+    }
+  }
+  ir::for_each_stmt(body, [&](const ir::Stmt& stmt) {
+    if (stmt.kind == ir::Stmt::Kind::Report) used.push_back(add(-1, nullptr));
+    if (stmt.kind == ir::Stmt::Kind::Call)
+      used.insert(used.end(), used_by_[stmt.id].begin(), used_by_[stmt.id].end());
+  });
+  std::ranges::sort(used);
+  used.erase(std::unique(used.begin(), used.end()), used.end());
+  return used;
+}
+
+std::tuple<int, int, int> Interface::rank_of(const Need& need) const {
+  const int after_arguments = static_cast<int>(module_.arguments.size());
+  if (need.buffer >= 0)
+    return {module_.buffers[need.buffer].length ? after_arguments : module_.buffers[need.buffer].argument, -2,
+            0};
+  const abi::Input* input = need.value ? input_of(need.value) : nullptr;
+  if (input == nullptr || input->kind > InputKind::Span)
+    return {after_arguments + (need.value ? 0 : 1), 0, 0};
+  return {input->argument, input->kind == InputKind::Offset ? -1 : static_cast<int>(input->kind),
+          input->axis};
 }
 
 bool Interface::is_declared(const Need& need) const {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "abi/launch.h"
@@ -48,6 +49,10 @@ class Interface {
 
   const std::string& parameter_for(const ir::Expr& value) const;
   std::size_t add(int buffer, const ir::Expr& value);
+  /// For the next function's body, or the kernel's. Gives their places.
+  std::vector<std::size_t> add_needs_of(const ir::Block& body);
+  /// What orders the parameters. It starts with the argument that the need tells about.
+  std::tuple<int, int, int> rank_of(const Need& need) const;
   /// A buffer that the kernel declares, rather than takes.
   bool is_declared(const Need& need) const;
   bool comes_from_host(const ir::Expr& node) const;

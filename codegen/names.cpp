@@ -50,14 +50,10 @@ bool may_be_macro(std::string_view name) {
 bool is_reserved(std::string_view name) {
   static const Words words = split(
       "asm auto break case complex const constant continue default defined do else enum extern false for "
-      "generic "
-      "global goto if imaginary inline kernel linux local main pipe private read_only read_write register "
-      "restrict "
-      "return signed sizeof static struct switch true typedef typeof uniform union unix unsigned vec_step "
-      "void "
-      "volatile while write_only min max add_sat barrier mem_fence read_mem_fence write_mem_fence "
-      "report_error "
-      "kernel_exec ldexp clamp");
+      "generic global goto if imaginary inline kernel linux local main pipe private read_only read_write "
+      "register restrict return signed sizeof static struct switch true typedef typeof uniform union unix "
+      "unsigned vec_step void volatile while write_only min max add_sat barrier mem_fence read_mem_fence "
+      "write_mem_fence report_error kernel_exec ldexp clamp");
   static const Words families = split(
       "get_global_ get_local_ get_group_ get_num_ get_work_ convert_ vload vstore atomic_ atom_ lanes_ "
       "as_double as_float as_int as_long");
@@ -71,16 +67,12 @@ bool is_reserved(std::string_view name) {
 bool is_other_function(std::string_view name) {
   static const Words words = split(
       "abs abs_diff acospi all any asinpi atan2pi atanpi bitselect clamp clz cospi cross ctz degrees "
-      "distance dot "
-      "fast_distance fast_length fast_normalize fdim fract frexp hadd ilogb isequal isgreater isgreaterequal "
-      "isless "
-      "islessequal islessgreater isnormal isnotequal isordered isunordered ldexp length lgamma_r logb mad24 "
-      "mad_hi "
-      "mad_sat maxmag memcpy memmove memset minmag mix modf mul24 mul_hi nan normalize popcount pown powr "
-      "prefetch "
-      "printf radians remquo rhadd rootn rotate select shuffle shuffle2 sign signbit sincos sinpi smoothstep "
-      "step "
-      "sub_sat tanpi to_global to_local to_private upsample wait_group_events");
+      "distance dot fast_distance fast_length fast_normalize fdim fract frexp hadd ilogb isequal isgreater "
+      "isgreaterequal isless islessequal islessgreater isnormal isnotequal isordered isunordered ldexp "
+      "length lgamma_r logb mad24 mad_hi mad_sat maxmag memcpy memmove memset minmag mix modf mul24 mul_hi "
+      "nan normalize popcount pown powr prefetch printf radians remquo rhadd rootn rotate select shuffle "
+      "shuffle2 sign signbit sincos sinpi smoothstep step sub_sat tanpi to_global to_local to_private "
+      "upsample wait_group_events");
   static const Words families = split(
       "async_work_group_ atom_ atomic_ get_ half_ native_ read_image sub_group_ work_group_ write_image");
   return words.contains(name) || starts_with_any(name, families);

@@ -124,6 +124,10 @@ std::string fill_in(std::string_view text, ir::Type type) {
 
 }  // namespace
 
+std::string under_macro(std::string_view macro, const std::string& text) {
+  return macro.empty() ? "\n" + text : fmt::format("\n#ifdef {}\n{}#endif\n", macro, text);
+}
+
 std::string Support::name_for(std::string_view spelling, ir::Type type) {
   const Types kind = abi::is_float(type.element)    ? kFloat
                      : abi::is_signed(type.element) ? kSigned
@@ -141,8 +145,7 @@ std::string Support::name_for(std::string_view spelling, ir::Type type) {
           : type_name({ir::builtin(spelling).result.value_or(type.element), type.lanes});
   functions_.push_back({name,
                         fmt::format("static {} {}({})", result, name, fill_in(recipe->parameters, type)),
-                        fill_in(recipe->body, type), recipe->comment,
-                        type.element == abi::DType::Float64 ? "cl_khr_fp64" : ""});
+                        fill_in(recipe->body, type), recipe->comment, extension_for(type.element)});
   return name;
 }
 
@@ -169,9 +172,7 @@ std::string Support::definitions() const {
   for (const Function& function : functions_) {
     const std::string definition =
         fmt::format("// {}\n{}\n{{\n{}}}\n", function.comment, function.prototype, function.body);
-    text += function.extension.empty()
-                ? "\n" + definition
-                : fmt::format("\n#ifdef {}\n{}#endif\n", function.extension, definition);
+    text += under_macro(function.extension, definition);
   }
   return text;
 }

@@ -9,6 +9,9 @@
 
 namespace pyker::codegen {
 
+/// A blank line and then `text`, which is compiled only where `macro` is defined, unless that is empty.
+std::string under_macro(std::string_view macro, const std::string& text);
+
 /// The support functions that a program calls.
 class Support {
  public:
@@ -43,6 +46,10 @@ class Support {
 
   std::string lane_by_lane(const ir::Builtin& builtin, ir::Type type);
   std::string erf_on_vectors(ir::Type type);
+
+  static std::string_view extension_for(abi::DType element) {
+    return element == abi::DType::Float64 ? "cl_khr_fp64" : "";
+  }
 
   /// Whether it is there already.
   bool want(const std::string& name);

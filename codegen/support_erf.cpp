@@ -53,7 +53,7 @@ std::string Support::erf_on_vectors(ir::Type type) {
       horner("far", "beyond", is_double ? Factors(kFarForDoubles) : Factors(kFarForFloats), type) +
       "    return fabs(x) >= 1 ? copysign(1 - exp(far), x) : mad(x, near, x);\n";
   functions_.push_back({name, fmt::format("static {0} {1}({0} x)", vector, name), body,
-                        "Two polynomials, with no branch.", is_double ? "cl_khr_fp64" : ""});
+                        "Two polynomials, with no branch.", extension_for(type.element)});
   return name;
 }
 

@@ -85,8 +85,6 @@ std::string for_each_lane(const std::string& pattern, int lanes, const char* sep
   return text;
 }
 
-std::string_view extension_for(DType element) { return element == DType::Float64 ? "cl_khr_fp64" : ""; }
-
 }  // namespace
 
 std::string Support::on_lanes(std::string_view job, ir::Type type, std::string_view space, DType index) {

@@ -36,7 +36,7 @@ list(GET llvm_library 0 llvm_library)
 list(GET base_header 0 base_header)
 cmake_path(GET base_header PARENT_PATH clang_headers)
 
-add_executable(pyker-clang main.cpp parse.cpp python_module.cpp ../python_text.cpp)
+add_executable(pyker-clang main.cpp obstacles.cpp parse.cpp python_module.cpp python_names.cpp ../python_text.cpp)
 pyker_configure(pyker-clang)
 target_include_directories(pyker-clang SYSTEM PRIVATE ${root}/include)
 target_link_libraries(pyker-clang PRIVATE pyker_frontend ${clang_library} ${llvm_library})

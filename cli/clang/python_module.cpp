@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <set>
 
+#include "cli/clang/obstacles.h"
 #include "cli/clang/protocol.h"
+#include "cli/clang/python_names.h"
+#include "cli/launch_keywords.h"
 #include "cli/python_text.h"
-#include "frontend/syntax/tokens.h"
+#include "cli/words.h"
 #include "frontend/syntax/unicode.h"
 
 namespace pyker::cli {
@@ -18,8 +19,6 @@ using Kind = CType::Kind;
 using Passed = CParameter::Passed;
 using Words = std::vector<std::string>;
 
-constexpr std::array kLaunchKeywords{"global_work_size", "local_work_size", "global_work_offset", "device"};
-
 // The program checks only a struct's size, which leaves room for a wrong layout.
 constexpr const char* kRecordCheck = R"(
 
@@ -28,96 +27,16 @@ def {0}(name: {1}.str, value: {2}.Any, dtype: {3}.dtype[{3}.void]) -> None:
         raise {1}.TypeError(f"{{name}} must have the dtype {{dtype}}, not {{value.dtype}}")
 )";
 
-std::string join(const Words& parts, std::string_view separator = ", ") {
-  std::string text;
-  for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);
-  return text;
+bool is_record(const CParameter& parameter) {
+  return parameter.type.kind == Kind::Record && parameter.passed != Passed::Local;
 }
 
-/// Gives each C name a Python name of its own.
-class Scope {
- public:
-  void reserve(const std::string& name) { taken_.insert(name); }
-
-  /// A name that must change then keeps clear of `c_name`, which need not.
-  void expect(const std::string& c_name) { expected_.insert(c_name); }
-
-  std::string take(const std::string& c_name) {
-    std::string name = in_ascii(c_name);
-    // Names like __all__ and __debug__ are Python's.
-    if (name.starts_with("__") && name.ends_with("__")) name = "c" + name;
-    while (syntax::is_keyword(name) || (name != c_name && expected_.contains(name)) ||
-           !taken_.insert(name).second)
-      name += '_';
-    return name;
-  }
-
-  /// For a name that is not the user's.
-  std::string invent(std::string name) {
-    while (expected_.contains(name) || !taken_.insert(name).second) name += '_';
-    return name;
-  }
-
- private:
-  /// C allows `$`, and letters that Python refuses or takes for others.
-  static std::string in_ascii(std::string_view c_name) {
-    std::string name;
-    while (!c_name.empty()) {
-      const char32_t character = syntax::take_character(c_name);
-      name += character >= 0x80  ? fmt::format("u{:04x}", static_cast<unsigned>(character))
-              : character == '$' ? "_"
-                                 : std::string(1, static_cast<char>(character));
-    }
-    return name;
-  }
-
-  std::set<std::string> taken_;
-  std::set<std::string> expected_;
-};
-
-Words parameter_names(const CFunction& function, Scope scope) {
-  for (const CParameter& parameter : function.parameters) scope.expect(parameter.name);
-  Words names;
-  for (const CParameter& parameter : function.parameters) {
-    names.push_back(parameter.name.empty() ? scope.invent("unnamed") : scope.take(parameter.name));
-  }
-  return names;
-}
-
-bool is_value(const CType& type) {
-  return type.kind == Kind::Number && type.shape.empty() && type.dtype != abi::DType::Float16;
-}
-
-/// Why pyker cannot pass it to an extern function, if it cannot.
-std::string_view obstacle_to_extern(const CParameter& parameter) {
-  const CType& type = parameter.type;
-  if (parameter.passed == Passed::Private) return "is a private pointer";
-  if (parameter.passed == Passed::Local) return "is a local pointer";
-  if (parameter.passed == Passed::Constant) return "is a constant pointer";
-  if (type.kind == Kind::Record)
-    return parameter.passed == Passed::ByValue ? "is a struct" : "points to a struct";
-  const bool is_element =
-      type.kind == Kind::Number && type.shape.empty() && type.lanes != 3 && type.dtype != abi::DType::Bool;
-  return (parameter.passed == Passed::ByValue ? is_value(type) : is_element) ? "" : "has no type in pyker";
-}
-
-/// Why the function cannot be imported, if it cannot.
-std::string obstacle_to(const CFunction& function) {
-  if (function.is_overloaded) return "it is overloaded";
-  if (!function.is_kernel) {
-    if (function.name.find('$') != std::string::npos || !syntax::is_ascii(function.name))
-      return "its name is not standard C";
-    if (function.result.kind != Kind::Void && !is_value(function.result))
-      return "it returns " + function.result_spelling;
-  }
-  for (const CParameter& parameter : function.parameters) {
-    const bool is_opaque = parameter.passed == Passed::ByValue && parameter.type.kind == Kind::Other;
-    const std::string_view obstacle = is_opaque            ? "has no type in pyker"
-                                      : function.is_kernel ? ""
-                                                           : obstacle_to_extern(parameter);
-    if (!obstacle.empty()) return fmt::format("'{}' {}", parameter.declaration, obstacle);
-  }
-  return "";
+/// Then parameters that are reordered in the file still get their own values.
+bool can_go_by_name(const CFunction& kernel) {
+  return std::ranges::none_of(kernel.parameters, [](const CParameter& each) {
+    return each.name.empty() || std::ranges::count(kLaunchKeywords, each.name) > 0 ||
+           !syntax::is_ascii(each.name);
+  });
 }
 
 /// The comment above the function, and its heading in C.
@@ -309,26 +228,21 @@ class ModuleWriter {
     return (abi::is_float(type.dtype) ? "float | " : "int | ") + scalar;
   }
 
-  std::string launcher(const std::string& name, const CFunction& kernel) {
-    // No parameter may hide a name that the body uses.
-    Scope scope;
+  /// None may hide a name that the body uses.
+  Words launcher_parameters(const CFunction& kernel) const {
+    NameScope scope;
     for (const char* keyword : kLaunchKeywords) scope.reserve(keyword);
     for (const std::string& own : {program_, check_}) scope.reserve(own);
     if (!kernel.group_size.empty()) scope.reserve(np_);
-    const auto is_record = [](const CParameter& each) {
-      return each.type.kind == Kind::Record && each.passed != Passed::Local;
-    };
     for (const CParameter& parameter : kernel.parameters) {
       if (is_record(parameter)) scope.reserve(record_names_[parameter.type.record].front());
     }
-    const Words names = parameter_names(kernel, std::move(scope));
+    return parameter_names(kernel, std::move(scope));
+  }
 
-    // So that parameters which are reordered in the file still get their own values.
-    const bool goes_by_name = std::ranges::none_of(kernel.parameters, [](const CParameter& each) {
-      const auto is_ascii = [](unsigned char letter) { return letter < 128; };
-      return each.name.empty() || std::ranges::count(kLaunchKeywords, each.name) > 0 ||
-             !std::ranges::all_of(each.name, is_ascii);
-    });
+  std::string launcher(const std::string& name, const CFunction& kernel) {
+    const Words names = launcher_parameters(kernel);
+    const bool goes_by_name = can_go_by_name(kernel);
     std::string heading;
     std::string body;
     std::string arguments;
@@ -402,7 +316,7 @@ class ModuleWriter {
 
   const Declarations& declarations_;
   PythonModule module_;
-  Scope globals_;
+  NameScope globals_;
   Words exported_;
   std::vector<std::pair<std::string, const CFunction*>> functions_;
   Words enumerator_names_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "cli/words.h"
 #include "frontend/syntax/unicode.h"
 
 namespace pyker::cli {
@@ -30,8 +31,7 @@ bool is_letter_or_digit(char32_t character) {
 
 bool may_be_taken_by_c(const std::string& word) {
   const bool may_be_macro = word.size() > 1 && is_capital(word.front());
-  return may_be_macro || word.ends_with("_t") || word.starts_with("pyker_") ||
-         kReserved.find(" " + word + " ") != std::string_view::npos;
+  return may_be_macro || word.ends_with("_t") || word.starts_with("pyker_") || is_among(kReserved, word);
 }
 
 /// Controls could end a line, and compilers warn of the marks that turn the direction of text.

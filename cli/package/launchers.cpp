@@ -8,15 +8,14 @@
 #include <set>
 #include <utility>
 
+#include "cli/launch_keywords.h"
 #include "cli/python_text.h"
+#include "cli/words.h"
 
 namespace pyker::cli {
 namespace {
 
 using Kind = syntax::Parameter::Kind;
-
-constexpr std::array<std::string_view, 4> kLaunchKeywords{"global_work_size", "local_work_size",
-                                                          "global_work_offset", "device"};
 
 // The fields are the names of the function, of NumPy and of the built-ins, any of which a kernel may hide.
 constexpr const char* kConverter = R"(
@@ -31,12 +30,6 @@ def {0}(kind, value):
         return value
     return kind(number if {2}.issubclass(kind, {1}.integer) else value)
 )";
-
-std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ") {
-  std::string text;
-  for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);
-  return text;
-}
 
 class LauncherWriter {
  public:

@@ -7,6 +7,7 @@
 
 #include "cli/source/file_environment.h"
 #include "cli/source/named_tuple_call.h"
+#include "cli/words.h"
 #include "frontend/diagnostic.h"
 
 namespace pyker::cli {
@@ -19,8 +20,6 @@ using syntax::Expr;
 using syntax::Stmt;
 
 namespace {
-
-bool is_special(std::string_view name) { return name.starts_with("__") && name.ends_with("__"); }
 
 Member unusable(std::string what) {
   return {

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "abi/dtype.h"
+#include "cli/words.h"
 #include "frontend/library/library.h"
 
 namespace pyker::cli {
@@ -13,49 +14,37 @@ namespace {
 constexpr std::string_view kBuiltins =
     " abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr classmethod compile "
     "complex delattr dict dir divmod enumerate eval exec filter float format frozenset getattr globals "
-    "hasattr "
-    "hash help hex id input int isinstance issubclass iter len list locals map max memoryview min next "
-    "object "
-    "oct open ord pow print property range repr reversed round set setattr slice sorted staticmethod str sum "
-    "super tuple type vars zip ArithmeticError AssertionError AttributeError Exception FloatingPointError "
-    "IndexError KeyError LookupError MemoryError NameError NotImplementedError OverflowError RecursionError "
-    "RuntimeError StopIteration TypeError ValueError ZeroDivisionError "
-    "Ellipsis NotImplemented ";
+    "hasattr hash help hex id input int isinstance issubclass iter len list locals map max memoryview min "
+    "next object oct open ord pow print property range repr reversed round set setattr slice sorted "
+    "staticmethod str sum super tuple type vars zip ArithmeticError AssertionError AttributeError "
+    "Exception FloatingPointError IndexError KeyError LookupError MemoryError NameError "
+    "NotImplementedError OverflowError RecursionError RuntimeError StopIteration TypeError ValueError "
+    "ZeroDivisionError Ellipsis NotImplemented ";
 
 constexpr std::string_view kOftenReplaced = " abs all any bool divmod max min pow round sum ";
 
 constexpr std::string_view kMath =
     " acos acosh asin asinh atan atan2 atanh cbrt ceil comb copysign cos cosh degrees dist e erf erfc exp "
-    "exp2 "
-    "expm1 fabs factorial floor fma fmod frexp fsum gamma gcd hypot inf isclose isfinite isinf isnan isqrt "
-    "lcm "
-    "ldexp lgamma log log10 log1p log2 modf nan nextafter perm pi pow prod radians remainder sin sinh sqrt "
-    "sumprod tan tanh tau trunc ulp ";
+    "exp2 expm1 fabs factorial floor fma fmod frexp fsum gamma gcd hypot inf isclose isfinite isinf isnan "
+    "isqrt lcm ldexp lgamma log log10 log1p log2 modf nan nextafter perm pi pow prod radians remainder sin "
+    "sinh sqrt sumprod tan tanh tau trunc ulp ";
 
 constexpr std::string_view kCmath =
     " acos acosh asin asinh atan atanh cos cosh e exp inf infj isclose isfinite isinf isnan log log10 nan "
-    "nanj "
-    "phase pi polar rect sin sinh sqrt tan tanh tau ";
+    "nanj phase pi polar rect sin sinh sqrt tan tanh tau ";
 
 // These three leave out the number types, and the functions that the frontend lists.
 constexpr std::string_view kNumPy =
     " acos acosh asin asinh atan atan2 atanh bool_ cdouble conj csingle double e euler_gamma half inf int_ "
-    "intp "
-    "from_dlpack linalg mod nan ndarray newaxis pi select single true_divide vectorize ";
+    "intp from_dlpack linalg mod nan ndarray newaxis pi select single true_divide vectorize ";
 
 constexpr std::string_view kPyker =
     " CompileError Event Queue offload FallbackWarning PerformanceWarning asarray atomic bind bool_ clrt "
-    "config const devices"
-    " each_device empty explain float32x16 from_dlpack from_source int32x8 int32x16 kernel last_device"
-    " load_package memory_limit ndarray profile round_up stats synchronize task uint32x8 uint32x16 use "
-    "vectorize"
-    " zeros LocalMemory Program extern from_pyopencl get_cmake_dir to_pyopencl ";
+    "config const devices each_device empty explain float32x16 from_dlpack from_source int32x8 int32x16 "
+    "kernel last_device load_package memory_limit ndarray profile round_up stats synchronize task uint32x8 "
+    "uint32x16 use vectorize zeros LocalMemory Program extern from_pyopencl get_cmake_dir to_pyopencl ";
 
 constexpr std::string_view kClrt = " CLK_GLOBAL_MEM_FENCE CLK_LOCAL_MEM_FENCE ";
-
-bool is_among(std::string_view words, std::string_view name) {
-  return words.find(" " + std::string(name) + " ") != std::string_view::npos;
-}
 
 bool is_dtype(std::string_view name) { return name != "bool" && abi::dtype_named(name).has_value(); }
 

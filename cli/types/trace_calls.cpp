@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cli/types/tracer.h"
+#include "cli/words.h"
 #include "frontend/library/library.h"
 
 namespace pyker::cli {
@@ -16,17 +17,12 @@ constexpr std::size_t kMaxCalls = 5000;
 // As NumPy's functions or as methods, these are meant for arrays. Those of the second kind take two.
 constexpr std::string_view kOnOneArray =
     " all amax amin any argmax argmin count_nonzero cumprod cumsum empty_like fast_length fast_normalize "
-    "fill flatten "
-    "full_like fsum length max mean median min norm normalize ones_like prod ravel reshape sort std sum "
-    "trace transpose var zeros_like ";
+    "fill flatten full_like fsum length max mean median min norm normalize ones_like prod ravel reshape "
+    "sort std sum trace transpose var zeros_like ";
 constexpr std::string_view kOnTwoArrays =
     " allclose cross dist distance dot fast_distance outer sumprod vdot vecdot ";
 constexpr std::string_view kFromShape =
     " numpy.arange numpy.empty numpy.full numpy.ones numpy.zeros pyker.local_array pyker.private_array ";
-
-bool is_among(std::string_view words, std::string_view name) {
-  return words.find(" " + std::string(name) + " ") != std::string_view::npos;
-}
 
 bool is_method(const std::string& name) {
   return std::ranges::count(frontend::library_names("ndarray"), name) != 0 ||
