@@ -7,6 +7,7 @@
 #include "array/store.h"
 #include "runtime/embedder.h"
 #include "runtime/host_array.h"
+#include "runtime/system_process.h"
 
 namespace pyker::array {
 namespace {
@@ -14,9 +15,20 @@ namespace {
 // With more operations, a kernel would save little memory traffic, and have too many parameters.
 constexpr int kMostNodes = 40;
 
-std::recursive_mutex& evaluation_mutex() {
-  static auto& mutex = *new std::recursive_mutex;
+std::recursive_timed_mutex& evaluation_mutex() {
+  static std::recursive_timed_mutex& mutex = []() -> auto& {
+    // A child may inherit it from a thread that it lacks.
+    runtime::system::call_in_each_forked_child([] { std::construct_at(&evaluation_mutex()); });
+    return *new std::recursive_timed_mutex;
+  }
+  ();
   return mutex;
+}
+
+bool wait_a_while_for_evaluation() {
+  const runtime::BlockingSection section;
+  // ThreadSanitizer does not see a lock that is timed by the steady clock.
+  return evaluation_mutex().try_lock_until(std::chrono::system_clock::now() + runtime::kInterruptInterval);
 }
 
 /// Each pending storage that the expression depends on, after those that it depends on in turn.
@@ -223,8 +235,7 @@ void replace_contents(const StoragePtr& storage, const StoragePtr& fresh) {
 
 Evaluation::Evaluation() {
   if (evaluation_mutex().try_lock()) return;
-  const runtime::BlockingSection section;
-  evaluation_mutex().lock();
+  while (!wait_a_while_for_evaluation()) runtime::embedder().check_interrupt();
 }
 
 Evaluation::~Evaluation() { evaluation_mutex().unlock(); }

@@ -61,7 +61,8 @@ std::vector<StoragePtr> held_readers(const runtime::Storage& storage);
 /// Gives `storage` the contents of `fresh`. Its pending readers keep the old ones.
 void replace_contents(const StoragePtr& storage, const StoragePtr& fresh);
 
-/// One thread at a time may evaluate. They nest.
+/// One thread at a time may evaluate. They nest. The wait for another thread may be interrupted, and throws
+/// then.
 class Evaluation {
  public:
   Evaluation();

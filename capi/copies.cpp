@@ -9,7 +9,6 @@
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/library_work.h"
-#include "runtime/system.h"
 
 using namespace pyker;
 using namespace pyker::capi;
@@ -86,12 +85,10 @@ cl_int enqueue_rectangle(cl_command_queue queue, std::span<const cl_mem> buffers
     return runtime::cl().EnqueueCopyBuffer(queue, buffers[0], buffers[1], from[0], to[0], plan.run, 0,
                                            nullptr, nullptr);
   }
-  static const auto copy_rectangle = reinterpret_cast<decltype(&clEnqueueCopyBufferRect)>(
-      runtime::system::opencl_function("clEnqueueCopyBufferRect"));
   const std::size_t region[3] = {static_cast<std::size_t>(plan.run),
                                  static_cast<std::size_t>(plan.rows.count), 1};
-  return copy_rectangle(queue, buffers[0], buffers[1], from, to, region, plan.rows.from, 0, plan.rows.to, 0,
-                        0, nullptr, nullptr);
+  return runtime::cl().EnqueueCopyBufferRect(queue, buffers[0], buffers[1], from, to, region, plan.rows.from,
+                                             0, plan.rows.to, 0, 0, nullptr, nullptr);
 }
 
 /// They are in different buffers of one device. It does not wait.

@@ -96,6 +96,8 @@ Variant variant_of(const TypedKernel& kernel, abi::Target target, Audience audie
       std::move(program.source), std::move(program.entry_points[0]), {}, std::move(draft.decisions)};
   draft.describe(variant.entry_point);
   variant.other_widths = std::move(draft.other_widths);
+  variant.has_externs = std::ranges::any_of(
+      draft.module.functions, [](const ir::Function& each) { return each.external != nullptr; });
   variant.needless_doubles = describe_doubles(draft.module);
   for (const ir::Expr& wish : draft.missed) variant.missed.push_back(ir::to_formula(wish));
   std::string guards;

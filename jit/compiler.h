@@ -29,6 +29,8 @@ struct Variant {
   std::string needless_doubles;
   /// For `tune`: they give the same results, and may be quicker.
   std::vector<int> other_widths;
+  /// Some of the source is the user's own OpenCL C.
+  bool has_externs = false;
 };
 
 /// A kernel for one combination of argument types. Immutable, so threads may share it.

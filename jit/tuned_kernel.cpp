@@ -15,7 +15,7 @@ std::unique_ptr<Implementation> implementation_of(Variant variant) {
   made->entry_point = std::make_shared<const abi::EntryPoint>(std::move(variant.entry_point));
   made->source = std::make_shared<const std::string>(std::move(variant.source));
   // Then it is the user's text that a driver would refuse.
-  if (made->source->find("\n#line ") != std::string::npos) made->file = "the OpenCL C of @pk.extern";
+  if (variant.has_externs) made->file = "the OpenCL C of @pk.extern";
   made->missed = std::move(variant.missed);
   made->decisions = std::move(variant.decisions);
   made->needless_doubles = std::move(variant.needless_doubles);

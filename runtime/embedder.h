@@ -4,6 +4,7 @@
 // BlockingSection begins or ends, or when a warning is given.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 
@@ -11,6 +12,9 @@ namespace pyker::runtime {
 
 enum class Warning : std::uint8_t { Fallback, Performance };
 enum class Activity : std::uint8_t { Kernel, ToDevice, ToHost, Build };
+
+/// How often a wait looks for an interrupt.
+inline constexpr std::chrono::milliseconds kInterruptInterval{50};
 
 class Embedder {
  public:

@@ -57,6 +57,20 @@ std::int64_t product(const Extents& extents) {
 
 }  // namespace
 
+struct Launch::Memory {
+  /// As `set_arguments` takes them.
+  std::vector<cl_mem> buffers;
+  std::vector<Buffer> held;
+  std::vector<PendingErrors*> inputs;
+  std::vector<PendingErrors*> outputs;
+  /// Only for a call that waits.
+  std::optional<PendingErrors> errors_of_this_call;
+
+  void bring(const Array& array, std::size_t index, const Device& device) {
+    buffers[index] = held.emplace_back(array.storage->move_to(device).buffer).get();
+  }
+};
+
 Launch::Launch(const Device& device, const abi::Signature& signature,
                std::span<const LaunchArgument> arguments, const WorkSizes& sizes)
     : device_(device), signature_(signature), arguments_(arguments), sizes_(sizes) {
@@ -145,82 +159,84 @@ Buffer Launch::allocate_scratch(Queue& queue, const abi::Parameter& parameter) c
   }
 }
 
-void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi::EntryPoint>& entry_point,
-                 const std::function<void()>& when_committed) {
-  Queue& queue = Queue::of(device_);
+void Launch::commit(Queue& queue, const abi::EntryPoint& entry_point, Memory& memory) {
   const std::size_t count = arguments_.size();
   for (std::size_t index = 0; index < count; ++index) {
     const Array* array = arguments_[index].array;
     if (array != nullptr && signature_.arguments[index].written) array->storage->prepare_for_write();
   }
-  std::vector<cl_mem> buffers;
-  buffers.reserve(count + 1);
-  buffers.resize(count);
-  std::vector<Buffer> held;
-  std::vector<PendingErrors*> inputs;
-  std::vector<PendingErrors*> outputs;
-  held.reserve(count);
-  inputs.reserve(count);
-  outputs.reserve(count + 1);
+  memory.buffers.reserve(count + 1);
+  memory.buffers.resize(count);
+  memory.held.reserve(count);
+  memory.inputs.reserve(count);
+  memory.outputs.reserve(count + 1);
   for (std::size_t index = 0; index < count; ++index) {
     const Array* array = device_array(index);
     if (array == nullptr) continue;
-    buffers[index] = held.emplace_back(array->storage->move_to(device_).buffer).get();
+    memory.bring(*array, index, device_);
     is_shared_ = array->storage->wait_for_sharers() || is_shared_;
-    if (signature_.arguments[index].read) inputs.push_back(&array->storage->errors());
-    if (signature_.arguments[index].written) outputs.push_back(&array->storage->errors());
+    if (signature_.arguments[index].read) memory.inputs.push_back(&array->storage->errors());
+    if (signature_.arguments[index].written) memory.outputs.push_back(&array->storage->errors());
   }
-
-  for (const abi::Parameter& parameter : entry_point->parameters) {
+  for (const abi::Parameter& parameter : entry_point.parameters) {
     if (parameter.kind == abi::Parameter::Kind::Scratch)
-      buffers.push_back(held.emplace_back(allocate_scratch(queue, parameter)).get());
+      memory.buffers.push_back(memory.held.emplace_back(allocate_scratch(queue, parameter)).get());
   }
-
-  std::optional<PendingErrors> errors_of_this_call;
+  memory.buffers.push_back(nullptr);
   if (staging_) {
     staging_->send(queue);
     for (std::size_t index = 0; index < staged_.size(); ++index)
-      buffers[staged_[index]] = staging_->buffer(index);
+      memory.buffers[staged_[index]] = staging_->buffer(index);
   }
-  if (staging_ || is_shared_) outputs.push_back(&errors_of_this_call.emplace());
-  std::optional<Stopwatch> stopwatch;
-  if (is_timed_ || is_profiling()) {
-    wait(queue);
-    stopwatch.emplace();
+  if (staging_ || is_shared_) memory.outputs.push_back(&memory.errors_of_this_call.emplace());
+}
+
+void Launch::start(Queue& queue, const KernelFunction& function,
+                   const std::shared_ptr<const abi::EntryPoint>& entry_point, const WorkSizes& sizes,
+                   Memory& memory) {
+  {
+    const WatchedLaunch watched(queue, entry_point, memory.inputs, memory.outputs);
+    memory.buffers.back() = watched.slot();
+    enqueue(queue, function, *entry_point, sizes, memory.buffers);
   }
+  for (std::size_t index = 0; index < arguments_.size(); ++index) {
+    const Array* array = arguments_[index].array;
+    if (array != nullptr && signature_.arguments[index].written)
+      array->storage->record_write(queue.last_ticket());
+  }
+}
+
+void Launch::wait_for_turn(Queue& queue, Memory& memory) const {
+  wait(queue);
+  // Another thread may have moved them meanwhile.
+  for (std::size_t index = 0; index < arguments_.size(); ++index) {
+    if (const Array* array = device_array(index)) memory.bring(*array, index, device_);
+  }
+}
+
+void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi::EntryPoint>& entry_point,
+                 const std::function<void()>& when_committed) {
+  Queue& queue = Queue::of(device_);
+  Memory memory;
+  commit(queue, *entry_point, memory);
   const WorkSizes whole = range(*entry_point, function.max_group_size);
   std::optional<Pieces> pieces = Pieces::plan(device_, *entry_point, facts_, whole);
-  if (pieces) wait(queue);
+  const bool is_timed = is_timed_ || is_profiling();
+  if (pieces || is_timed) wait_for_turn(queue, memory);
+  std::optional<Stopwatch> stopwatch;
+  if (is_timed) stopwatch.emplace();
   if (when_committed) when_committed();
-  buffers.push_back(nullptr);
-  const auto start = [&](const WorkSizes& sizes) {
-    for (std::size_t index = 0; pieces && index < count; ++index) {
-      // Another thread may have moved it during the last wait.
-      if (const Array* array = device_array(index))
-        buffers[index] = held.emplace_back(array->storage->move_to(device_).buffer).get();
-    }
-    {
-      const WatchedLaunch watched(queue, entry_point, inputs, outputs);
-      buffers.back() = watched.slot();
-      enqueue(queue, function, *entry_point, sizes, buffers);
-    }
-    for (std::size_t index = 0; index < count; ++index) {
-      const Array* array = arguments_[index].array;
-      if (array != nullptr && signature_.arguments[index].written)
-        array->storage->record_write(queue.last_ticket());
-    }
-  };
-  start(pieces ? pieces->current() : whole);
+  start(queue, function, entry_point, pieces ? pieces->current() : whole, memory);
   try {
     while (pieces) {
       const Stopwatch since_start;
-      wait(queue);
+      wait_for_turn(queue, memory);
       pieces->advance(since_start.seconds());
       if (pieces->are_done()) break;
-      start(pieces->current());
+      start(queue, function, entry_point, pieces->current(), memory);
     }
     if (stopwatch) wait_and_report(*stopwatch, queue, entry_point->name);
-    finish(queue, errors_of_this_call ? &*errors_of_this_call : nullptr);
+    finish(queue, memory.errors_of_this_call ? &*memory.errors_of_this_call : nullptr);
   } catch (const DeviceUnable& error) {
     throw DeviceError(fmt::format("{}, after {} had started", error.what(), entry_point->name));
   }

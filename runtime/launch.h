@@ -46,6 +46,14 @@ class Launch {
   double kernel_seconds() const { return kernel_seconds_; }
 
  private:
+  struct Memory;
+
+  /// Brings all that the kernel uses to the device.
+  void commit(Queue& queue, const abi::EntryPoint& entry_point, Memory& memory);
+  void start(Queue& queue, const KernelFunction& function,
+             const std::shared_ptr<const abi::EntryPoint>& entry_point, const WorkSizes& sizes,
+             Memory& memory);
+  void wait_for_turn(Queue& queue, Memory& memory) const;
   /// Null unless that argument is an array in a device's own memory.
   const Array* device_array(std::size_t index) const;
   void wait(Queue& queue) const;

@@ -28,6 +28,14 @@ cl_int prefer_huge_pages(cl_command_queue queue, cl_mem memory, std::int64_t siz
   return cl().EnqueueUnmapMemObject(queue, memory, address, 0, nullptr, nullptr);
 }
 
+std::int64_t size_to_allocate(const Device& device, std::int64_t bytes) {
+  const std::int64_t least = in_whole_words(std::max<std::int64_t>(bytes, 1));
+  // A simulator can only report an access past the end if nothing lies there.
+  if (device.is_simulator) return least;
+  return least <= device.max_buffer_bytes ? std::min(size_class(bytes), device.max_buffer_bytes)
+                                          : size_class(bytes);
+}
+
 }  // namespace
 
 std::int64_t size_class(std::int64_t bytes) {
@@ -38,9 +46,7 @@ std::int64_t size_class(std::int64_t bytes) {
 
 Buffer MemoryPool::allocate(std::int64_t bytes) {
   const Device& device = queue_.device();
-  // A simulator can only report an access past the end if nothing lies there.
-  const std::int64_t size =
-      device.is_simulator ? in_whole_words(std::max<std::int64_t>(bytes, 1)) : size_class(bytes);
+  const std::int64_t size = size_to_allocate(device, bytes);
   Owned<cl_mem> memory = try_allocate(size);
   for (const bool collects : {false, true}) {
     if (memory || size > capacity()) break;

@@ -14,16 +14,15 @@ namespace pyker::runtime {
 // clang-format off
 #define PYKER_OPENCL_FUNCTIONS(X) \
   X(BuildProgram) X(CreateBuffer) X(CreateCommandQueue) X(CreateContext) X(CreateKernel) \
-  X(CreateProgramWithBinary) X(CreateProgramWithSource) X(CreateSubDevices) X(EnqueueFillBuffer) \
-  X(EnqueueMapBuffer) X(EnqueueMarkerWithWaitList) X(EnqueueMigrateMemObjects) X(EnqueueNDRangeKernel) \
-  X(EnqueueReadBuffer) X(EnqueueUnmapMemObject) X(EnqueueWriteBuffer) X(Flush) X(GetDeviceIDs) \
-  X(GetDeviceInfo) X(GetEventInfo) X(GetEventProfilingInfo) X(GetKernelInfo) X(GetKernelWorkGroupInfo) \
-  X(GetPlatformIDs) \
-  X(GetPlatformInfo) X(GetProgramBuildInfo) X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext) \
-  X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) X(ReleaseProgram) X(SetEventCallback) \
-  X(SetKernelArg) X(CreateSubBuffer) X(EnqueueBarrierWithWaitList) X(EnqueueCopyBuffer) X(Finish) \
-  X(GetCommandQueueInfo) X(GetContextInfo) X(GetKernelArgInfo) X(GetMemObjectInfo) X(RetainCommandQueue) \
-  X(RetainContext) X(RetainEvent) X(RetainMemObject) X(WaitForEvents)
+  X(CreateProgramWithBinary) X(CreateProgramWithSource) X(CreateSubDevices) X(EnqueueCopyBuffer) \
+  X(EnqueueCopyBufferRect) X(EnqueueFillBuffer) X(EnqueueMapBuffer) X(EnqueueMarkerWithWaitList) \
+  X(EnqueueMigrateMemObjects) X(EnqueueNDRangeKernel) X(EnqueueReadBuffer) X(EnqueueUnmapMemObject) \
+  X(EnqueueWriteBuffer) X(Finish) X(Flush) X(GetCommandQueueInfo) X(GetContextInfo) X(GetDeviceIDs) \
+  X(GetDeviceInfo) X(GetEventInfo) X(GetEventProfilingInfo) X(GetKernelArgInfo) X(GetKernelInfo) \
+  X(GetKernelWorkGroupInfo) X(GetMemObjectInfo) X(GetPlatformIDs) X(GetPlatformInfo) X(GetProgramBuildInfo) \
+  X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext) X(ReleaseEvent) X(ReleaseKernel) \
+  X(ReleaseMemObject) X(ReleaseProgram) X(RetainCommandQueue) X(RetainContext) X(RetainEvent) \
+  X(RetainMemObject) X(SetEventCallback) X(SetKernelArg) X(WaitForEvents)
 // clang-format on
 
 struct OpenCL {

@@ -16,30 +16,38 @@ constexpr std::int64_t kMostThreads = 8;
 
 }  // namespace
 
+PinnedArea pin_area(cl_context context, cl_command_queue queue, std::size_t bytes, cl_int& status) {
+  PinnedArea area{Owned<cl_mem>(cl().CreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &status))};
+  if (status != CL_SUCCESS) return area;
+  area.memory = static_cast<std::byte*>(cl().EnqueueMapBuffer(
+      queue, area.buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, &status));
+  return area;
+}
+
+cl_int enqueue_copy(cl_command_queue queue, CopyDirection direction, cl_mem buffer, std::int64_t offset,
+                    std::byte* memory, std::int64_t bytes, bool blocks) {
+  const cl_bool blocking = blocks ? CL_TRUE : CL_FALSE;
+  return direction == CopyDirection::ToDevice
+             ? cl().EnqueueWriteBuffer(queue, buffer, blocking, offset, bytes, memory, 0, nullptr, nullptr)
+             : cl().EnqueueReadBuffer(queue, buffer, blocking, offset, bytes, memory, 0, nullptr, nullptr);
+}
+
 void PinnedCopier::pin_areas(std::size_t count) {
   while (areas_.size() < count) {
     cl_int status = CL_SUCCESS;
-    Area area{
-        Owned<cl_mem>(cl().CreateBuffer(context_, CL_MEM_ALLOC_HOST_PTR, kAreaBytes, nullptr, &status))};
-    if (status != CL_SUCCESS) return;
-    area.memory = static_cast<std::byte*>(cl().EnqueueMapBuffer(queue_, area.buffer.get(), CL_TRUE,
-                                                                CL_MAP_READ | CL_MAP_WRITE, 0, kAreaBytes, 0,
-                                                                nullptr, nullptr, &status));
+    PinnedArea area = pin_area(context_, queue_, kAreaBytes, status);
     if (status != CL_SUCCESS) return;
     areas_.push_back(std::move(area));
   }
 }
 
-cl_int PinnedCopier::copy(Direction direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
+cl_int PinnedCopier::copy(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
                           std::int64_t bytes) {
   // Some drivers crash if two threads copy on one queue at once.
   std::mutex driver;
   const auto transfer = [&](std::int64_t start, std::int64_t length, std::byte* host) {
     const std::lock_guard lock(driver);
-    return direction == Direction::ToDevice ? cl().EnqueueWriteBuffer(queue_, buffer, CL_TRUE, offset + start,
-                                                                      length, host, 0, nullptr, nullptr)
-                                            : cl().EnqueueReadBuffer(queue_, buffer, CL_TRUE, offset + start,
-                                                                     length, host, 0, nullptr, nullptr);
+    return enqueue_copy(queue_, direction, buffer, offset + start, host, length, true);
   };
   const std::int64_t pieces = bytes / kAreaBytes;
   if (!is_remote_ || pieces < kFewestPieces) return transfer(0, bytes, memory);
@@ -52,10 +60,10 @@ cl_int PinnedCopier::copy(Direction direction, cl_mem buffer, std::int64_t offse
     for (std::int64_t start = next.fetch_add(kAreaBytes); start < bytes && failure == CL_SUCCESS;
          start = next.fetch_add(kAreaBytes)) {
       const std::int64_t length = std::min(kAreaBytes, bytes - start);
-      if (direction == Direction::ToDevice) std::memcpy(pinned, memory + start, length);
+      if (direction == CopyDirection::ToDevice) std::memcpy(pinned, memory + start, length);
       if (const cl_int status = transfer(start, length, pinned); status != CL_SUCCESS) {
         failure = status;
-      } else if (direction == Direction::ToHost) {
+      } else if (direction == CopyDirection::ToHost) {
         std::memcpy(memory + start, pinned, length);
       }
     }

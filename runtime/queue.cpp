@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
+#include <cstring>
 #include <thread>
 
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
+#include "runtime/host_array.h"
 #include "runtime/memory_pool.h"
 #include "runtime/profiling.h"
 #include "runtime/stats.h"
@@ -18,8 +20,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-constexpr auto kInterruptInterval = 50ms;
 constexpr std::int64_t kBytesBetweenInterrupts = std::int64_t{1} << 30;
+constexpr std::int64_t kBytesInTurn = std::int64_t{128} << 20;
 // At most about a thousand commands are outstanding.
 constexpr Ticket kCommandsBetweenMarkers = 256;
 constexpr std::size_t kMarkersOutstanding = 3;
@@ -78,6 +80,10 @@ bool poll_until_ended(cl_event event, Clock::time_point start, Clock::time_point
   return true;
 }
 
+const char* action_of(CopyDirection direction) {
+  return direction == CopyDirection::ToDevice ? "copy to the device" : "copy from the device";
+}
+
 }  // namespace
 
 bool has_ended(cl_event event) {
@@ -129,12 +135,8 @@ Queue::Queue(const Device& device) : device_(device) {
   check(status, "make a queue on " + device.name);
 
   // Mapped now, while the queue is empty and mapping waits for nothing.
-  pinned_buffer_.reset(
-      cl().CreateBuffer(context(), CL_MEM_ALLOC_HOST_PTR, kPinnedScratchBytes, nullptr, &status));
-  check(status, "allocate pinned memory");
-  pinned_scratch_ = cl().EnqueueMapBuffer(queue_, pinned_buffer_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                                          0, kPinnedScratchBytes, 0, nullptr, nullptr, &status);
-  check(status, "map pinned memory");
+  pinned_scratch_ = pin_area(context(), queue_, kPinnedScratchBytes, status);
+  check(status, "pin memory");
   pool_ = new MemoryPool(*this);
 }
 
@@ -233,6 +235,8 @@ void Queue::wait(const Marker& marker) {
   // Declared first, so that the owners' destructors run with the mutex free.
   std::vector<std::shared_ptr<const void>> released;
   const std::lock_guard lock(mutex_);
+  // It returns at once. By the specification, to have seen the status is not to have seen the results.
+  check(cl().WaitForEvents(1, &event), "wait for the device");
   completed_ = std::max(completed_.load(), marker.ticket);
   while (!backlog_.empty() && is_done(backlog_.front().ticket)) backlog_.pop_front();
   if (is_idle()) lanes_.forget_uses();
@@ -264,32 +268,58 @@ void Queue::keep_until_done(std::shared_ptr<const void> owner) {
   if (!is_idle()) kept_.emplace_back(submitted_, std::move(owner));
 }
 
-void Queue::copy(PinnedCopier::Direction direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
+bool Queue::copy_if_idle(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
+                         std::int64_t bytes) {
+  const BlockingSection section;
+  const std::lock_guard lock(mutex_);
+  if (!is_idle()) return false;
+  if (!copier_) copier_.emplace(context(), queue_, !device_.shares_host_memory && !device_.is_simulator);
+  check(copier_->copy(direction, buffer, offset, memory, bytes), action_of(direction));
+  return true;
+}
+
+// A blocking copy behind a long kernel would shut out all threads, and Ctrl-C. This one may outlast an
+// interrupted wait, so it cannot use the caller's memory.
+void Queue::copy_in_turn(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
+                         std::int64_t bytes) {
+  const std::shared_ptr<std::byte> own = allocate_host_memory(bytes);
+  {
+    const BlockingSection section;
+    if (direction == CopyDirection::ToDevice) std::memcpy(own.get(), memory, bytes);
+    const auto enqueue = [&](cl_command_queue lane) {
+      return enqueue_copy(lane, direction, buffer, offset, own.get(), bytes, false);
+    };
+    check(submit_to(queue_, {&buffer, 1}, enqueue), action_of(direction));
+    keep_until_done(own);
+  }
+  finish();
+  const BlockingSection section;
+  if (direction == CopyDirection::ToHost) std::memcpy(memory, own.get(), bytes);
+}
+
+void Queue::copy(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
                  std::int64_t bytes) {
   if (bytes == 0) return;
   finish();
-  const bool sends = direction == PinnedCopier::Direction::ToDevice;
+  const bool sends = direction == CopyDirection::ToDevice;
   const Stopwatch stopwatch;
-  for (std::int64_t done = 0; done < bytes; done += kBytesBetweenInterrupts) {
+  for (std::int64_t done = 0, length = 0; done < bytes; done += length) {
     if (done > 0) embedder().check_interrupt();
-    const BlockingSection section;
-    const std::lock_guard lock(mutex_);
-    if (!copier_) copier_.emplace(context(), queue_, !device_.shares_host_memory && !device_.is_simulator);
-    check(copier_->copy(direction, buffer, offset + done, memory + done,
-                        std::min(bytes - done, kBytesBetweenInterrupts)),
-          sends ? "copy to the device" : "copy from the device");
+    length = std::min(bytes - done, kBytesBetweenInterrupts);
+    if (copy_if_idle(direction, buffer, offset + done, memory + done, length)) continue;
+    length = std::min(length, kBytesInTurn);
+    copy_in_turn(direction, buffer, offset + done, memory + done, length);
   }
   count(sends ? stats.bytes_to_device : stats.bytes_to_host, bytes);
   stopwatch.report(sends ? Activity::ToDevice : Activity::ToHost, "", device_, bytes);
 }
 
 void Queue::write(cl_mem buffer, std::int64_t offset, const void* source, std::int64_t bytes) {
-  copy(PinnedCopier::Direction::ToDevice, buffer, offset, static_cast<std::byte*>(const_cast<void*>(source)),
-       bytes);
+  copy(CopyDirection::ToDevice, buffer, offset, static_cast<std::byte*>(const_cast<void*>(source)), bytes);
 }
 
 void Queue::read(cl_mem buffer, std::int64_t offset, void* destination, std::int64_t bytes) {
-  copy(PinnedCopier::Direction::ToHost, buffer, offset, static_cast<std::byte*>(destination), bytes);
+  copy(CopyDirection::ToHost, buffer, offset, static_cast<std::byte*>(destination), bytes);
 }
 
 }  // namespace pyker::runtime

@@ -24,6 +24,7 @@ using Ticket = std::uint64_t;
 /// Throws a DeviceError in a forked child, where any call of the driver could hang.
 void refuse_forked_child();
 
+/// Only a wait makes what the command wrote visible to the host.
 bool has_ended(cl_event event);
 
 /// Lasts as long as the process: drivers do not survive being torn down at exit.
@@ -92,7 +93,7 @@ class Queue {
   void read(cl_mem buffer, std::int64_t offset, void* destination, std::int64_t bytes);
 
   /// Host memory that the device can copy to while the host goes on. It is never freed.
-  void* pinned_scratch() const { return pinned_scratch_; }
+  void* pinned_scratch() const { return pinned_scratch_.memory; }
   static constexpr std::size_t kPinnedScratchBytes = std::size_t{64} << 10;
 
  private:
@@ -110,17 +111,21 @@ class Queue {
   std::vector<std::shared_ptr<const void>> take_finished();
 
   void wait(const Marker& marker);
-  void copy(PinnedCopier::Direction direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
+  void copy(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
             std::int64_t bytes);
+  /// False, with nothing done, if another thread has work on the device.
+  bool copy_if_idle(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
+                    std::int64_t bytes);
+  void copy_in_turn(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
+                    std::int64_t bytes);
 
   const Device& device_;
   Owned<cl_context> context_;
   /// These are released only if the constructor fails.
   Owned<cl_command_queue> owned_queue_;
-  Owned<cl_mem> pinned_buffer_;
+  PinnedArea pinned_scratch_;
   cl_command_queue queue_ = nullptr;
   MemoryPool* pool_ = nullptr;
-  void* pinned_scratch_ = nullptr;
 
   std::atomic<Ticket> submitted_{0};
   std::atomic<Ticket> completed_{0};

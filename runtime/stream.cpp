@@ -8,7 +8,9 @@ namespace pyker::runtime {
 
 bool Event::is_done() const {
   refuse_forked_child();
-  return has_ended(event_.get());
+  if (!has_ended(event_.get())) return false;
+  queue_->wait_for(event_);
+  return true;
 }
 
 void Event::wait() const {
@@ -66,10 +68,8 @@ Event Stream::copy(const Array& array, const HostArray& host, bool is_upload) co
   cl_mem handle = buffer.get();
   const cl_int status =
       queue_.submit_to(lane_, {&handle, 1}, [&, begin = begin, bytes = end - begin](cl_command_queue lane) {
-        return is_upload ? cl().EnqueueWriteBuffer(lane, handle, CL_FALSE, begin, bytes, memory, 0, nullptr,
-                                                   nullptr)
-                         : cl().EnqueueReadBuffer(lane, handle, CL_FALSE, begin, bytes, memory, 0, nullptr,
-                                                  nullptr);
+        return enqueue_copy(lane, is_upload ? CopyDirection::ToDevice : CopyDirection::ToHost, handle, begin,
+                            memory, bytes, false);
       });
   check(status, "start a copy");
   count(is_upload ? stats.bytes_to_device : stats.bytes_to_host, end - begin);
