@@ -349,7 +349,7 @@ Manifest read_manifest(std::string_view json) {
   if (version > kManifestVersion) {
     throw ManifestError(
         fmt::format("the manifest has version {}, and this pyker reads up to version {}: install "
-                    "a newer pyker, or run `pyker compile` again",
+                    "a newer pyker, or compile the kernels into a new folder",
                     version, kManifestVersion));
   }
   root["version"].require(version > 0, "cannot be 0");

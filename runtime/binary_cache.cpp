@@ -170,7 +170,13 @@ std::string note_key(const Device& device, std::string_view topic) {
 }
 
 std::string cache_folder() {
-  if (std::string folder = system::environment("PYKER_CACHE_DIR"); !folder.empty()) return folder;
+  std::string folder = system::environment("PYKER_CACHE_DIR");
+  // A job's script may pass it on as written, and a folder called ~ is dangerous to remove.
+  if (folder == "~" || folder.starts_with("~/")) {
+    const std::string home = system::environment("HOME");
+    return home.empty() ? home : home + folder.substr(1);
+  }
+  if (!folder.empty()) return folder;
   const std::string home = system::cache_home();
   return home.empty() ? home : (system::path_of(home) / "pyker").string();
 }

@@ -153,7 +153,8 @@ const Device& device_in_context(void* context, void* id) {
 
 std::string_view installation_advice() {
   return "Install your GPU's OpenCL driver, or PoCL to use the CPU "
-         "(on Debian or Ubuntu: apt install ocl-icd-libopencl1 pocl-opencl-icd).";
+         "(on Debian or Ubuntu: apt install ocl-icd-libopencl1 pocl-opencl-icd). If one is installed, `pyker "
+         "doctor` tells what is wrong.";
 }
 
 DeviceList find_devices(const std::vector<std::string>& names) {

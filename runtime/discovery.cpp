@@ -169,6 +169,8 @@ std::vector<std::string> describe_drivers() {
                                 query_text(cl().GetPlatformInfo, platform, CL_PLATFORM_NAME),
                                 query_text(cl().GetPlatformInfo, platform, CL_PLATFORM_VERSION), ids.size(),
                                 ids.size() == 1 ? "" : "s"));
+    if (ids.empty() && lines.back().find("Portable Computing Language") != std::string::npos)
+      lines.emplace_back("    PoCL needs a cache folder that it can write to: set POCL_CACHE_DIR");
     for (cl_device_id id : ids) {
       const std::string name = query_text(cl().GetDeviceInfo, id, CL_DEVICE_NAME);
       if (const std::string objection = objection_to(id); !objection.empty()) {

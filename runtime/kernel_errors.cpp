@@ -25,7 +25,7 @@ struct ErrorWatch {
   enum class State : std::uint8_t {
     Open,     // Further launches may share the slot.
     Copying,  // The slot is on its way to the host, as the command `ticket`.
-    Failed,   // `record` holds an error that nobody has been told of.
+    Failed,   // `record` holds an error that its own thread has not been told of.
     Settled,
   };
 
@@ -38,6 +38,8 @@ struct ErrorWatch {
   Slot slot;
   Ticket ticket = 0;
   abi::ErrorRecord record;
+  /// The other threads that have been told of the error.
+  std::vector<std::uint64_t> readers;
 };
 
 namespace {
@@ -48,6 +50,8 @@ using State = ErrorWatch::State;
 constexpr std::size_t kMaxOpenWatches = 128;
 // For each thread, and for each array. More would tell the user nothing new.
 constexpr std::ptrdiff_t kMaxFailuresKept = 16;
+// Of those that only readers have been told of. The threads that launched them may have ended.
+constexpr std::ptrdiff_t kMaxReadFailuresKept = 256;
 
 std::uint64_t next_id() {
   static std::atomic<std::uint64_t> last{0};
@@ -156,7 +160,7 @@ struct Ledger {
     return open.emplace_back(std::move(watch));
   }
 
-  /// Marks the failures among `watches` as reported, and returns each different one.
+  /// Each different failure among `watches` that is news to this thread.
   std::vector<KernelError> take_failures(const std::vector<Watch>& watches);
 };
 
@@ -179,14 +183,24 @@ std::vector<KernelError> Ledger::take_failures(const std::vector<Watch>& watches
   std::vector<KernelError> errors;
   for (const Watch& watch : watches) {
     if (watch->state != State::Failed) continue;
-    watch->state = State::Settled;
+    if (watch->thread == this_thread()) {
+      watch->state = State::Settled;
+    } else if (std::ranges::count(watch->readers, this_thread()) == 0) {
+      watch->readers.push_back(this_thread());
+    } else {
+      continue;
+    }
     KernelError error = error_of(*watch);
     const auto same = [&](const KernelError& other) {
       return std::string_view(other.what()) == error.what();
     };
     if (std::ranges::none_of(errors, same)) errors.push_back(std::move(error));
   }
-  std::erase_if(failed, [](const Watch& watch) { return watch->state == State::Settled; });
+  const auto was_read = [](const Watch& watch) { return !watch->readers.empty(); };
+  std::ptrdiff_t excess = std::ranges::count_if(failed, was_read) - kMaxReadFailuresKept;
+  std::erase_if(failed, [&](const Watch& watch) {
+    return watch->state == State::Settled || (was_read(watch) && excess-- > 0);
+  });
   return errors;
 }
 
@@ -291,7 +305,7 @@ void raise_errors_of_this_thread() {
 
 std::vector<std::string> take_unseen_errors() {
   std::vector<std::string> texts;
-  for (const KernelError& error : drain([](const Watch&) { return true; })) {
+  for (const KernelError& error : drain([](const Watch& watch) { return watch->readers.empty(); })) {
     texts.push_back(fmt::format("{}: {}", error.exception(), error.what()));
   }
   return texts;

@@ -1,4 +1,6 @@
-// Errors that kernels raise on a device, from the launch until the one time that they are reported.
+// Errors that kernels raise on a device, from the launch until the thread that made it is told.
+//
+// Until then, each other thread that reads the launch's results is told too, once.
 #pragma once
 
 #include <cstdint>
@@ -48,7 +50,7 @@ class WatchedLaunch {
 void share_errors(PendingErrors& first, PendingErrors& second);
 
 /// Waits for the launches behind `errors`, and for all on `queue` unless that is null. Throws a KernelError
-/// if any of those behind `errors` failed and nobody has been told.
+/// if any of those behind `errors` failed, and that is news to this thread.
 void raise_pending(PendingErrors& errors, Queue* queue);
 
 /// Waits for every device, then does the same for the launches of the calling thread.

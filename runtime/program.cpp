@@ -76,10 +76,11 @@ Owned<cl_program> build_from_source(Queue& queue, const std::string& key, std::s
                                   with_lines_as_directed(log, text)));
   }
   const std::string saved = BinaryCache().keep_source(key, source);
-  throw DeviceUnable(fmt::format(
-      "the driver of {} refused the OpenCL C generated for {} (OpenCL error {}). This is a bug in pyker: "
-      "please report it with {} and this log:\n{}",
-      device, entry_point.name, status, saved.empty() ? "the kernel" : saved, log));
+  throw DeviceUnable(
+      fmt::format("the driver of {} refused the OpenCL C generated for {} (OpenCL error {}). Unless the "
+                  "driver's own cache is at fault, this is a bug in pyker: "
+                  "please report it with {} and this log:\n{}",
+                  device, entry_point.name, status, saved.empty() ? "the kernel" : saved, log));
 }
 
 KernelFunction create_function(const Program& program, const abi::EntryPoint& entry_point,
@@ -98,6 +99,7 @@ KernelFunction create_function(const Program& program, const abi::EntryPoint& en
   return {std::move(kernel), count, std::max<std::int64_t>(static_cast<std::int64_t>(limit), 1)};
 }
 
+/// In an adopted context of several devices the first query fails, so nothing is saved.
 void save(const Program& program) {
   const auto size =
       query_value<std::size_t>(cl().GetProgramInfo, program.handle.get(), CL_PROGRAM_BINARY_SIZES);
@@ -163,6 +165,8 @@ const KernelFunction& load_kernel(const Device& device, std::string_view source,
   const Stopwatch stopwatch;
   const auto [function, is_new] = function_in(program, source, entry_point, file);
   if (is_new) stopwatch.report(Activity::Build, entry_point.name, device, 0);
+  // A build cannot be stopped, but what was to follow it can.
+  if (is_new) embedder().check_interrupt();
   return *function;
 }
 

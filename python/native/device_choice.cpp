@@ -159,6 +159,22 @@ void record_use(const Device& device, const DeviceChoice& choice) {
   has_warned = true;
 }
 
+void record_use_of_host(const DeviceChoice& choice, const runtime::Extents& items) {
+  constexpr double kManyItems = 10000;
+  record_use(runtime::host_device(), choice);
+  static bool has_warned = false;
+  double count = 1;
+  for (int axis = 0; axis < items.rank; ++axis) count *= static_cast<double>(items.values[axis]);
+  // The devices after the first are where it would have run otherwise.
+  const bool was_drawn =
+      choice.reason == Reason::Operands && choice.devices.front()->is_host() && choice.devices.size() > 1;
+  if (!was_drawn || count < kManyItems || std::exchange(has_warned, true)) return;
+  runtime::embedder().warn(runtime::Warning::Performance,
+                           fmt::format("this runs as Python, very slowly, because its arrays are on the "
+                                       "host. Name a device, as in pk.use('{}'), and they move there",
+                                       choice.devices[1]->label));
+}
+
 nb::object to_python(const Device& device) { return nb::cast(&device, nb::rv_policy::reference); }
 
 void bind_devices(nb::module_& module) {

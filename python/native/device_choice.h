@@ -7,6 +7,7 @@
 
 #include "python/native/value.h"
 #include "runtime/device.h"
+#include "runtime/work_sizes.h"
 
 namespace pyker::python {
 
@@ -35,6 +36,9 @@ void set_last_device(const runtime::Device& device);
 
 /// Notes for `pk.last_device` that a kernel runs on `device`, and warns if that is for want of OpenCL.
 void record_use(const runtime::Device& device, const DeviceChoice& choice);
+
+/// The same for the host, which also warns if much work comes there only because its arrays are.
+void record_use_of_host(const DeviceChoice& choice, const runtime::Extents& items);
 
 nb::object to_python(const runtime::Device& device);
 nb::list to_list(const runtime::DeviceList& devices);

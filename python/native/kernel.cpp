@@ -185,7 +185,7 @@ class Kernel {
 
   nb::object run_on_host(const DeviceChoice& choice, std::span<const Value> parameters,
                          const runtime::WorkSizes& sizes) const {
-    record_use(runtime::host_device(), choice);
+    record_use_of_host(choice, sizes.global);
     nb::list objects;
     for (const Value& parameter : parameters) objects.append(parameter.object);
     const nb::object result = bridge().module.attr("run_on_host")(

@@ -8,6 +8,7 @@
 #include "runtime/launch.h"
 #include "runtime/profiling.h"
 #include "runtime/stats.h"
+#include "runtime/system.h"
 
 namespace pyker::python {
 namespace {
@@ -72,5 +73,6 @@ NB_MODULE(_native, module) {
   module.def("count_fallback", [] { ++runtime::stats.fallbacks; });
   module.def("counts", python::counts);
   module.def("synchronize", runtime::synchronize);
+  module.def("is_forked_child", runtime::system::is_forked_child);
   module.def("shut_down", runtime::shut_down);
 }

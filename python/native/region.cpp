@@ -122,7 +122,7 @@ class Region {
                      const nb::tuple& counts, nb::handle device, OptionBits explicit_mask,
                      OptionBits explicit_bits) {
     if (const auto named = named_devices(device); named && named->devices.front()->is_host())
-      return on_host(*named);
+      return on_host(*named, {});
     std::vector<Value> parameters;
     for (const nb::handle value : values)
       parameters.push_back(value.is(unset) ? Value() : classify(nb::borrow(value)));
@@ -144,19 +144,19 @@ class Region {
                                           in_force(explicit_mask, explicit_bits), parameters, &outline_},
                                          arguments);
       DeviceChoice choice = choose_devices(device, arguments);
-      if (choice.devices.front()->is_host()) return on_host(choice);
+      if (choice.devices.front()->is_host()) return on_host(choice, extents);
       return nb::cast(ReadyLoop(std::move(entry), arguments, std::move(choice), extents, subject_));
     } catch (const frontend::CompileError&) {
       // The host runs any Python, and in order.
       const DeviceChoice choice = choose_devices(device, arguments.empty() ? parameters : arguments);
       if (!choice.devices.front()->is_host()) throw;
-      return on_host(choice);
+      return on_host(choice, extents);
     }
   }
 
  private:
-  static nb::object on_host(const DeviceChoice& choice) {
-    record_use(runtime::host_device(), choice);
+  static nb::object on_host(const DeviceChoice& choice, const runtime::Extents& extents) {
+    record_use_of_host(choice, extents);
     return nb::none();
   }
 

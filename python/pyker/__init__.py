@@ -28,6 +28,7 @@ from ._array import ndarray
 from ._binding import round_up
 from ._creation import asarray, empty, from_dlpack, zeros
 from ._devices import devices, last_device, memory_limit, stats, synchronize, use
+from ._devices import shut_down as _shut_down
 from ._errors import CompileError, FallbackWarning, PerformanceWarning
 from ._evaluation import eval as eval  # Not in __all__: a star import must not hide Python's.
 from ._evaluation import explain
@@ -119,4 +120,4 @@ else:
         return sorted({*globals(), *__all__, *_HOMES})
 
 
-_atexit.register(_native.shut_down)
+_atexit.register(_shut_down)

@@ -12,7 +12,7 @@ from . import _native
 from ._array import ndarray
 from ._devices import DeviceName
 from ._dtypes import dtype_name, refuse_masked
-from ._errors import check_pickle_format
+from ._errors import FallbackWarning, check_pickle_format, warn_at_caller
 from ._interop import dask_hooks
 
 if TYPE_CHECKING:
@@ -170,7 +170,15 @@ def from_dlpack(x: Any, /, *, device: DeviceName | None = None, copy: bool | Non
 def restore(version: int, data: np.ndarray, is_scalar: bool) -> ndarray:
     """Pickles name this function, so it must stay here."""
     check_pickle_format("array", version)
-    array = asarray(data)
+    # An error here would kill a pool's worker before it has its task, and the pool would wait for ever.
+    is_forked = _native.is_forked_child()
+    if is_forked:
+        warn_at_caller(
+            "a process that was forked after its parent had used OpenCL keeps this array on the host. "
+            "Start workers with the 'spawn' method",
+            FallbackWarning,
+        )
+    array = asarray(data, device="host" if is_forked else None)
     if is_scalar:
         array._is_scalar = True
     return array

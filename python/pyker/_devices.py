@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextlib
 import operator
 import sys
-from _thread import RLock
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from typing import NamedTuple, TypeAlias
 
 from . import _native
+from ._locks import lasting_lock
 from ._native import Device
 
 DeviceName: TypeAlias = Device | str | Sequence[Device | str]
@@ -19,7 +19,7 @@ chosen_devices: ContextVar[list[Device]] = ContextVar("pyker.use")
 
 # For each device, its own limit and then those of the open blocks, which threads may leave in any order.
 _limits: dict[Device, dict[object, int]] = {}
-_limits_lock = RLock()
+_limits_lock = lasting_lock()
 
 
 def devices() -> list[Device]:
@@ -99,3 +99,9 @@ def uncounted() -> Iterator[None]:
         yield
     finally:
         _native.set_trial(False)
+
+
+def shut_down() -> None:
+    """Ctrl-C gives up the wait for work in flight, and the exit goes on."""
+    with contextlib.suppress(KeyboardInterrupt):
+        _native.shut_down()

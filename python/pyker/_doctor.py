@@ -76,6 +76,10 @@ def _print_labels() -> None:
     print(*(device._label for device in _native.devices()))
 
 
+def _print_choice(names: str) -> None:
+    print("It selects", ", ".join(device._label for device in _native.find_devices(names)) + ".")
+
+
 def _square(a: np.ndarray) -> None:
     i = clrt.get_global_id(0)
     a[i] = a[i] * a[i] + 1
@@ -129,7 +133,7 @@ def _cache_report() -> str:
 
 
 def examine(write: Callable[[str], None]) -> int:
-    """Gives the exit status: 0 if there is an OpenCL device, and all of them work."""
+    """Gives the exit status: 0 if there is an OpenCL device, all work, and PYKER_DEVICE finds one."""
 
     def section(title: str, text: str) -> None:
         write(f"\n{title}\n{textwrap.indent(text, '  ')}\n")
@@ -144,9 +148,13 @@ def examine(write: Callable[[str], None]) -> int:
     is_listed, labels = _apart(_print_labels)
     trials = {label: _apart(_try_device, label) for label in (labels.split() if is_listed else ["host"])}
     section("A kernel on each", "\n".join(f"{label:<7} {text}" for label, (_, text) in trials.items()))
+    named = os.environ.get("PYKER_DEVICE")
+    is_found, choice = _apart(_print_choice, named) if named else (True, "")
+    if named:
+        section("PYKER_DEVICE", choice)
     section("Cache", _cache_report())
 
-    is_well = len(trials) > 1 and all(works for works, _ in trials.values())
+    is_well = is_found and len(trials) > 1 and all(works for works, _ in trials.values())
     if not is_well or not any(label.startswith("gpu") for label in trials):
         for system in [sys.platform] if sys.platform in _ADVICE else _ADVICE:
             section(f"To add or mend a device on {_SYSTEMS[system]}", _ADVICE[system])

@@ -5,15 +5,16 @@ from __future__ import annotations
 import ast
 import contextlib
 import re
-import threading
 import warnings
 from collections.abc import Iterator
 from types import CodeType
 from typing import Any, cast
 
+from ._locks import lasting_lock
+
 _NAME = "<pyker>"
 _ATTEMPTS = 100
-_parsing = threading.RLock()
+_parsing = lasting_lock()
 
 
 @contextlib.contextmanager

@@ -5,11 +5,11 @@ import __future__
 
 import ast
 import sys
-import threading
 from collections.abc import Iterator
 from types import CodeType
 from typing import TypeAlias
 
+from ._locks import lasting_lock
 from ._reparsing import parse, recompile
 from ._scopes import code_objects
 
@@ -19,7 +19,7 @@ _CALLING_FLAGS = 0x04 | 0x08 | 0x20 | 0x80  # *args, **kwargs, generator, corout
 _FAR_AWAY = 1 << 24  # More lines than any file has.
 
 # Trees are changed for a moment while they are compiled.
-_lock = threading.RLock()
+_lock = lasting_lock()
 
 
 def _fingerprint(value: object) -> object:

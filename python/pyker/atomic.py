@@ -6,19 +6,19 @@ In a kernel they compile to OpenCL's atomics. The Python here is what they mean,
 import builtins as _builtins
 import operator as _operator
 import typing as _typing
-from _thread import RLock as _RLock
 from collections.abc import Callable as _Callable
 
 import numpy as _np
 
 from ._array import ndarray as _ndarray
+from ._locks import lasting_lock as _lasting_lock
 
 __all__ = ["add", "and_", "compare_exchange", "exchange", "max", "min", "or_", "sub", "xor"]
 
 _Any: _typing.TypeAlias = _typing.Any
 _Index: _typing.TypeAlias = _typing.SupportsIndex | tuple[_typing.SupportsIndex, ...]
 
-_lock = _RLock()  # Several threads may run kernels on one array.
+_lock = _lasting_lock()  # Several threads may run kernels on one array.
 
 
 def _element(name: str, a: _Any, index: _Index, kinds: str) -> tuple[int, ...]:

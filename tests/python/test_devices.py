@@ -127,3 +127,16 @@ def test_needless_doubles_warn_once_where_they_are_slow(tmp_path):
     assert slow.returncode == 0 and slow.stderr.count("PerformanceWarning") == 1
     assert "ramp()" in slow.stderr and "float64 on line 19" in slow.stderr
     assert "PerformanceWarning" not in run_python(tmp_path, code=code, prelude=ADD_SCRIPT).stderr
+
+
+def test_much_work_that_follows_its_arrays_to_the_host_warns_once(tmp_path):
+    code = """
+    a, few = pk.zeros(10000), pk.zeros(5, device="host")
+    add(a, a, a, device="host")
+    add(few, few, few)
+    print("quiet", file=__import__("sys").stderr)
+    add(a, a, a)
+    add(a, a, a)
+    """
+    said = run_python(tmp_path, code=code, prelude=ADD_SCRIPT).stderr
+    assert said.startswith("quiet") and said.count("PerformanceWarning: this runs as Python") == 1

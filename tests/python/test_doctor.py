@@ -9,11 +9,21 @@ def doctor(folder, **variables):
 
 
 def test_it_runs_a_kernel_on_each_device(tmp_path):
-    status, said = doctor(tmp_path, PYKER_CACHE_DIR=tmp_path / "cache", PYKER_DEVICE="no such device")
+    status, said = doctor(tmp_path, PYKER_CACHE_DIR=tmp_path / "cache", PYKER_DEVICE="cpu,host")
     assert status == 0
     for words in "Portable Computing Language", "cpu:0   works", "host    works", str(tmp_path / "cache"):
         assert words in said
-    assert "PYKER_DEVICE=no such device" in said and "cannot be written" not in said
+    assert "It selects cpu:0, host." in said and "cannot be written" not in said
+
+
+def test_it_fails_if_the_named_device_is_absent(tmp_path):
+    status, said = doctor(tmp_path, PYKER_DEVICE="no such device")
+    assert status == 1 and "cpu:0   works" in said and "no device matches 'no such device'" in said
+
+
+def test_it_knows_why_pocl_has_no_device(tmp_path):
+    status, said = doctor(tmp_path, POCL_CACHE_DIR="/dev/null/cache")
+    assert "cpu:0   works" not in said and "set POCL_CACHE_DIR" in said and status == 1
 
 
 def test_it_says_what_is_missing(tmp_path):
