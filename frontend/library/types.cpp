@@ -70,9 +70,16 @@ bool is_of_class(Code& code, const Value& value, const Value& type) {
       (value.object.handle == handle ||
        std::ranges::count(code.session.class_info(value.object.handle).bases, handle) > 0))
     return true;
-  if (type.is_object(Object::Kind::Class) || value.is_none() || value.kind == Kind::Instance) return false;
+  if (type.is_object(Object::Kind::Class)) return false;
+  Environment& environment = code.session.environment;
+  const bool is_abstract = environment.attribute(handle, "_abc_impl").has_value();
+  if (value.is_none() || value.kind == Kind::Instance) {
+    // Sized, Hashable and their like go by methods, not by bases.
+    const auto hook = is_abstract ? environment.member(handle, "__subclasshook__") : std::nullopt;
+    if (!hook || hook->kind == Member::Kind::Plain) return false;
+  }
   // The class of a namespace is not known, and an abstract class such as numbers.Real has rules of its own.
-  if (value.is_object(Object::Kind::Namespace) || code.session.environment.attribute(handle, "_abc_impl")) {
+  if (value.is_object(Object::Kind::Namespace) || is_abstract) {
     code.refuse(fmt::format("a kernel cannot tell whether {} is an instance of '{}'", describe(value),
                             type.object.name),
                 "test for a type of number, such as (int, np.integer), a tuple, np.ndarray or a dataclass");

@@ -103,9 +103,18 @@ std::optional<Value> compare_instances(Code& code, Operator op, const Value& lef
   return compare_tuples(code, op, fields->elements, compared_fields(code, right, method)->elements);
 }
 
+/// With the `__eq__` of a built-in type, an object equals itself and differs from None.
+bool is_plainly_decided(const Code& code, const Value& value, const Value& other) {
+  if (!value.is_object(Object::Kind::Namespace) || !(other.is_none() || same(value, other))) return false;
+  return std::ranges::all_of(std::array{"__eq__", "__ne__"}, [&](const char* name) {
+    const std::optional<Member> method = code.session.environment.method_of(value.object.handle, name);
+    return !method || method->kind == Member::Kind::Plain;
+  });
+}
+
 /// Refuses a comparison with `other` whose answer in Python cannot be told here.
 void require_plain_equality(Code& code, const Value& value, const Value& other) {
-  refuse_own_methods(code, value, {"__eq__", "__ne__"});
+  if (!is_plainly_decided(code, value, other)) refuse_own_methods(code, value, {"__eq__", "__ne__"});
   // NumPy makes a dtype of the other side, from many more spellings than a kernel knows.
   if (is_dtype(value) && !dtype_of(other) && (other.is_none() || other.is_object(Object::Kind::String)))
     code.refuse("a kernel cannot tell which dtype this stands for",

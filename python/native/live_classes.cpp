@@ -78,6 +78,10 @@ std::optional<Member> LiveEnvironment::method_of(int holder, const std::string& 
   describe_part(holder, {Route::Kind::Class, holder}, ".__class__", Origin::Scope, 0);
   const std::optional<Member> hook = member(step, "__getattribute__");
   const std::optional<Member> found = member(step, name);
+  // Such as SimpleNamespace's __eq__. Those of `object` go by identity, as a kernel does.
+  const nb::object raw = nb::getattr(instance.type(), name.c_str(), nb::none());
+  if (Py_IS_TYPE(raw.ptr(), &PyWrapperDescr_Type) && PyDescr_TYPE(raw.ptr()) != &PyBaseObject_Type)
+    return found;
   const bool runs_code =
       found && (found->kind == Member::Kind::Method || found->kind == Member::Kind::Property);
   return runs_code && (!hook || hook->kind == Member::Kind::Plain) ? found : std::nullopt;

@@ -2,6 +2,10 @@
 
 import enum
 import numbers
+from abc import ABC
+from collections.abc import Sized
+from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import pyker as pk
@@ -28,6 +32,19 @@ class Side(enum.Flag):
     LEFT = 1
 
 
+class Shape(ABC):  # noqa: B024
+    pass
+
+
+@dataclass
+class Pair:
+    x: int
+
+    def __len__(self):
+        return 2
+
+
+ONE, SAME = SimpleNamespace(x=1), SimpleNamespace(x=1)
 PLAIN, EMPTY, EQUAL_TO_ALL = Plain(), Empty(), EqualToAll()
 FLOATS = np.zeros(2, np.float32)
 
@@ -38,6 +55,7 @@ def test_what_can_be_told(a):
         (np.True_, np.False_, 1 if np.False_ else 2, np.dtype(np.long).itemsize, np.ulong(1)),
         (a.dtype == "float32", a.dtype == "f8", bool(PLAIN), PLAIN == PLAIN, EQUAL_TO_ALL is None),
         (isinstance(a, Plain), isinstance(None, numbers.Real), Side.LEFT == Side.NONE),
+        (isinstance(Pair(1), Shape), ONE == ONE, ONE in (None,), bool(ONE)),
     )
 
 
@@ -56,6 +74,8 @@ def test_what_can_be_told(a):
         (lambda a: pk.region.step(), "no attribute 'region'"),
         (lambda a: isinstance(a[0], numbers.Real), "cannot tell whether"),
         (lambda a: isinstance(PLAIN, Plain), "cannot tell whether"),
+        (lambda a: isinstance(Pair(1), Sized), "cannot tell whether"),
+        (lambda a: ONE == SAME, "__eq__"),
         (lambda a: not EMPTY, "__len__"),
         (lambda a: not Side.NONE, "__bool__"),
         (lambda a: a[0] != EQUAL_TO_ALL, "__eq__"),
