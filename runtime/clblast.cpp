@@ -135,7 +135,7 @@ void multiply(const Array& a, const Array& b, const Array& out) {
   if (!is_valid || device.is_host()) throw std::invalid_argument("CLBlast cannot multiply these arrays");
   if (type == abi::DType::Float32) return multiply_as<cl_float>('S', 1, a, b, out);
   if (type == abi::DType::Complex64) return multiply_as<cl_float2>('C', {{1, 0}}, a, b, out);
-  if (!device.has_float64) throw DeviceUnable(device.name + " lacks float64");
+  if (!device.has_float64) throw DeviceUnable(device.name + " has no float64");
   if (type == abi::DType::Float64) return multiply_as<cl_double>('D', 1, a, b, out);
   multiply_as<cl_double2>('Z', {{1, 0}}, a, b, out);
 }

@@ -50,8 +50,6 @@ using State = ErrorWatch::State;
 constexpr std::size_t kMaxOpenWatches = 128;
 // For each thread, and for each array. More would tell the user nothing new.
 constexpr std::ptrdiff_t kMaxFailuresKept = 16;
-// Of those that only readers have been told of. The threads that launched them may have ended.
-constexpr std::ptrdiff_t kMaxReadFailuresKept = 256;
 
 std::uint64_t next_id() {
   static std::atomic<std::uint64_t> last{0};
@@ -103,7 +101,8 @@ class SlotSupply {
   std::deque<abi::ErrorRecord> unpinned_;
 };
 
-/// Every watch that is not settled, oldest first. `mutex` also guards all watches and PendingErrors.
+/// Every watch that nobody has heard the end of, oldest first. `mutex` also guards all watches and
+/// PendingErrors.
 struct Ledger {
   std::mutex mutex;
   std::vector<Watch> open;
@@ -196,11 +195,8 @@ std::vector<KernelError> Ledger::take_failures(const std::vector<Watch>& watches
     };
     if (std::ranges::none_of(errors, same)) errors.push_back(std::move(error));
   }
-  const auto was_read = [](const Watch& watch) { return !watch->readers.empty(); };
-  std::ptrdiff_t excess = std::ranges::count_if(failed, was_read) - kMaxReadFailuresKept;
-  std::erase_if(failed, [&](const Watch& watch) {
-    return watch->state == State::Settled || (was_read(watch) && excess-- > 0);
-  });
+  std::erase_if(failed,
+                [](const Watch& watch) { return watch->state == State::Settled || !watch->readers.empty(); });
   return errors;
 }
 
@@ -305,7 +301,7 @@ void raise_errors_of_this_thread() {
 
 std::vector<std::string> take_unseen_errors() {
   std::vector<std::string> texts;
-  for (const KernelError& error : drain([](const Watch& watch) { return watch->readers.empty(); })) {
+  for (const KernelError& error : drain([](const Watch&) { return true; })) {
     texts.push_back(fmt::format("{}: {}", error.exception(), error.what()));
   }
   return texts;

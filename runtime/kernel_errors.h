@@ -1,6 +1,7 @@
 // Errors that kernels raise on a device, from the launch until the thread that made it is told.
 //
-// Until then, each other thread that reads the launch's results is told too, once.
+// Until then, each other thread that reads the launch's results is told too, once. After that, only a
+// read tells the launcher: a pool's thread would get from `synchronize` an error of some earlier job.
 #pragma once
 
 #include <cstdint>

@@ -68,7 +68,7 @@ def test_a_reader_does_not_take_an_error_from_its_launcher_or_from_other_readers
     add(pk.zeros(3), pk.zeros(4), out)
     for _ in range(3):
         assert in_another_thread(lambda: [fails(out.get), fails(out.get)]) == [True, False]
-    assert [fails(pk.synchronize), fails(out.get)] == [True, False]
+    assert [fails(pk.synchronize), fails(out.get), fails(out.get)] == [False, True, False]
     assert not in_another_thread(lambda: fails(out.get))
 
 
