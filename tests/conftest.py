@@ -7,6 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
+
 # A named device is strict: without it the tests fail, rather than pass on the host.
 os.environ.setdefault("PYKER_DEVICE", "cpu")
 
@@ -21,3 +23,16 @@ if "PYTHONPATH" in os.environ:
     )
 
 sys.path.insert(0, str(Path(__file__).parent))
+
+# For each capability that a whole run may mask off, the words with which pyker refuses work that needs it.
+REFUSALS = {"no-float64": "has no float64", "small-groups": "whose groups hold at most 64"}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A test that meets such a refusal is an expected failure, so that any other stands out."""
+    report = yield
+    for mask, words in REFUSALS.items():
+        if report.failed and mask in os.environ.get("PYKER_PRETEND", "") and words in report.longreprtext:
+            report.outcome, report.wasxfail = "skipped", words
+    return report
