@@ -59,6 +59,8 @@ def run_python(folder, *arguments, code=None, prelude="", **variables):
     environment = {
         name: str(value) for name, value in {**os.environ, **variables}.items() if value is not None
     }
+    if "LD_PRELOAD" in variables and (sanitizer := os.environ.get("PYKER_SANITIZER")):
+        environment["LD_PRELOAD"] = f"{sanitizer} {environment.get('LD_PRELOAD', '')}"
     return subprocess.run(
         [sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, text=True, timeout=300
     )

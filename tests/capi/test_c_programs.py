@@ -99,6 +99,7 @@ def test_the_library_has_its_header_s_functions_and_no_python(sample: Path, libr
 
 def test_without_a_driver_the_sample_says_what_to_install(sample: Path, tmp_path: Path) -> None:
     variables = {"OCL_ICD_VENDORS": str(tmp_path), "PYKER_CACHE_DIR": str(tmp_path)}
+    variables["LD_PRELOAD"] = os.environ.get("PYKER_SANITIZER", "")
     done = subprocess.run(
         [sample / "heat", sample / "heat_cl"], env=variables, capture_output=True, text=True
     )
