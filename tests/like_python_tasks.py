@@ -6,6 +6,7 @@ import dataclasses
 import numpy as np
 import pyker as pk
 import pytest
+from pyker._errors import DeviceUnableError
 
 
 def described(value):
@@ -24,6 +25,8 @@ def _outcome(function, arguments):
     try:
         with np.errstate(all="ignore"):
             result = function(*arguments)
+    except DeviceUnableError:
+        raise
     except pk.CompileError:
         raise
     except Exception as error:
