@@ -110,8 +110,11 @@ std::string in_ascii(std::string_view text) {
 
 /// ASCII letters, digits and single underscores, starting with a letter.
 std::string identifier_like(std::string_view wanted) {
+  // PoCL names files after a kernel, and aborts if it cannot.
+  constexpr std::size_t kLongest = 120;
   std::string name;
   for (const char letter : in_ascii(wanted)) {
+    if (name.size() == kLongest) break;
     if (is_digit(letter) || is_upper(letter) || is_lower(letter)) {
       name += letter;
     } else if (!name.empty() && name.back() != '_') {
