@@ -72,6 +72,20 @@ Block take_last_checks(Block& block) {
   return std::exchange(block, {});
 }
 
+/// Whether each check in the branch repeats one of its test's, whose statements are the last of `before`.
+bool only_repeats_checks(const Stmt& branch, const Block& before, const Substitution& known) {
+  const auto earlier = std::find_if(before.rbegin(), before.rend(), [&](const Stmt& stmt) {
+    return stmt.span.file != branch.span.file || stmt.span.line < branch.span.line;
+  });
+  const Block test(earlier.base(), before.end());
+  return !any_stmt(branch.body, [&](const Stmt& check) {
+    return check.kind == Kind::Check && !any_stmt(test, [&](const Stmt& made) {
+             return made.kind == Kind::Check &&
+                    same(expand(made.values[0], known), expand(check.values[0], known));
+           });
+  });
+}
+
 class Rewriter {
  public:
   Rewriter(Module& module, const std::set<int>& buffers) : module_(module), buffers_(buffers) {}
@@ -119,7 +133,7 @@ class Rewriter {
   }
 
   /// `if x > a[k]: a[k] = x` keeps its test, without the part that reads the element.
-  bool rewrite_guarded(Stmt& stmt, Substitution known) {
+  bool rewrite_guarded(Stmt& stmt, const Block& before, Substitution known) {
     const Expr whole = expand(stmt.values[0], known);
     const bool has_more = is_operation(whole, Op::And);
     const Expr test = has_more ? whole->operands[1] : whole;
@@ -133,8 +147,18 @@ class Rewriter {
     const auto update = match_update(select(test, expand(store.values[1], known), element), is_element);
     if (!update || !any_node(test, is_element) || update->minds_nan) return false;
     stmt.values[0] = has_more ? whole->operands[0] : boolean(true);
-    store = {Kind::Atomic, store.span, static_cast<int>(update->op),
-             {},           {},         {store.values[0], update->operand}};
+    Builder code(module_, store.span);
+    if (only_repeats_checks(stmt, before, known)) {
+      store = code.add(Kind::Atomic, {store.values[0], update->operand}, static_cast<int>(update->op));
+      return true;
+    }
+    // The others apply only where the test holds, which the element's old value tells.
+    const Expr old = module_.add_variable("old", element->type);
+    code.add(Kind::Atomic, {element, update->operand}, static_cast<int>(update->op)).targets = {old};
+    stmt.body.pop_back();
+    code.branch(rewrite_nodes(test, [&](const Expr& node) { return is_element(node) ? old : node; }),
+                std::move(stmt.body));
+    stmt.body = code.finish();
     return true;
   }
 
@@ -216,7 +240,7 @@ class Rewriter {
         forget_after(stmt, known);
         continue;
       }
-      if (store != nullptr && store != &stmt && rewrite_guarded(stmt, known)) has_changed_ = true;
+      if (store != nullptr && store != &stmt && rewrite_guarded(stmt, output, known)) has_changed_ = true;
       if (is_loop(stmt)) forget_after(stmt, known);
       stmt.body = rewrite(std::move(stmt.body), known, stmt.loop.over_axis);
       stmt.orelse = rewrite(std::move(stmt.orelse), known, false);

@@ -138,6 +138,44 @@ def test_scattered_updates(dtype):
     assert_like_serial(scatters, SLOTS, (abs(X) * 4 + 1).astype(dtype), np.full((8, 12), 3, dtype), rtol=1e-5)
 
 
+def asserts_of_a_new_best(slots, values, best):
+    for i in prange(len(slots)):
+        if values[i] > best[slots[i]]:
+            assert values[i] < 500
+            best[slots[i]] = values[i]
+
+
+def looks_ahead_of_a_new_best(slots, values, best):
+    for i in prange(len(slots)):
+        if values[i] > best[slots[i]]:
+            ahead = values[values[i] + 100]
+            assert ahead >= 0
+            best[slots[i]] = values[i]
+
+
+def keeps_best(slots, values, best):
+    for i in prange(len(slots)):
+        if values[i] > best[slots[i]]:
+            best[slots[i]] = values[i]
+
+
+@pytest.mark.parametrize(
+    ("function", "error"), [(asserts_of_a_new_best, AssertionError), (looks_ahead_of_a_new_best, IndexError)]
+)
+def test_checks_under_a_test_of_the_element_apply_only_where_it_holds(function, error):
+    assert_like_serial(function, SLOTS, ORDER, np.full(12, 600))
+    assert_like_serial(function, SLOTS, ORDER % 500, np.zeros(12, int))
+    with pytest.raises(error):
+        pk.offload(function)(SLOTS, ORDER, np.zeros(12, int))
+
+
+def test_only_a_value_that_wins_must_fit_the_element():
+    assert_like_serial(keeps_best, SLOTS, np.where(X > 0, ORDER, -(2**40) + 999), np.zeros(12, np.int32))
+    with pytest.raises(OverflowError):
+        pk.offload(keeps_best)(SLOTS, ORDER + 2**40, np.zeros(12, np.int32))
+    assert "private bins for best" in pk.offload(keeps_best).explain(SLOTS, X, np.zeros(12))
+
+
 def histogram(slots, weights, counts):
     for i in prange(len(slots)):
         counts[slots[i]] += weights[i]
