@@ -77,7 +77,7 @@ class ArrayMachine(RuleBasedStateMachine):
         self.choice = contextlib.ExitStack()
         self.choice.enter_context(pk.use(self.devices))
         self.device = pk.empty(0).device
-        self.borrower = "host" if self.devices == "oclgrind" else None
+        self.borrower = None if self.device.kind == "cpu" and self.devices != "oclgrind" else "host"
 
     def teardown(self):
         with self.choice:

@@ -5,6 +5,7 @@ import gc
 import importlib
 import pickle
 import warnings
+from functools import partial
 
 import numpy as np
 import pyker as pk
@@ -184,13 +185,13 @@ def test_what_is_read_only_stays_so():
     source = np.arange(3)
     source.flags.writeable = False
     with pytest.raises(ValueError, match="read-only"):
-        pk.asarray(source, copy=False)[0] = 1
+        pk.asarray(source, copy=False, device="cpu")[0] = 1
 
 
-@pytest.mark.parametrize("borrow", [lambda a: pk.asarray(a, copy=False), pk.from_dlpack])
+@pytest.mark.parametrize("borrow", [partial(pk.asarray, copy=False), pk.from_dlpack])
 def test_work_on_borrowed_memory_is_eager(borrow):
     source = np.arange(6.0)
-    x, backwards = borrow(source), borrow(source[::-1])
+    x, backwards = borrow(source, device="cpu"), borrow(source[::-1], device="cpu")
     before = x + x
     source[0] = 10
     x += backwards

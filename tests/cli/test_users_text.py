@@ -132,7 +132,9 @@ def test_any_name_serves_for_a_kernel_a_helper_a_parameter_or_a_variable(tmp_pat
     assert load(compile_file(tmp_path / "names.py", "--check"))["__all__"] == kernels
 
 
-@pytest.mark.parametrize("stem", ["k" * 1000, "变" * 60, "_" * 119 + "k_" * 200], ids=["ascii", "han", "bars"])
+@pytest.mark.parametrize(
+    "stem", ["k" * 1000, "变" * 60, "_" * 119 + "k_" * 200], ids=["ascii", "han", "bars"]
+)
 def test_names_too_long_for_a_file_serve_and_stay_apart(tmp_path, stem):
     text = "import pyker as pk\n" + "".join(f"def h{stem}{n}(x): return x + {n}\n" for n in (1, 2))
     text += "".join(f"@pk.task\ndef {stem}{n}(x: int): return h{stem}1(x) * h{stem}2({n})\n" for n in (1, 2))

@@ -28,7 +28,8 @@ def test_it_knows_why_pocl_has_no_device(tmp_path):
 
 def test_it_says_what_is_missing(tmp_path):
     (tmp_path / "gone.icd").write_text("libgone.so.1\n")
-    status, said = doctor(tmp_path, OCL_ICD_VENDORS=tmp_path, PYKER_CACHE_DIR=tmp_path / "gone.icd" / "cache")
+    cache = tmp_path / "gone.icd" / "cache"
+    status, said = doctor(tmp_path, OCL_ICD_VENDORS=tmp_path, OCL_ICD_FILENAMES=None, PYKER_CACHE_DIR=cache)
     assert status == 1
     for words in (
         "finds no driver",

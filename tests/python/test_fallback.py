@@ -90,13 +90,13 @@ def test_garbage_is_collected_before_giving_up():
 
 
 def test_limits_nest_and_end():
-    with limit(4):
+    with pk.use("cpu"), limit(4):
         with limit(0.5), pytest.raises(MemoryError):
             pk.empty(SIZE)
         assert pk.empty(SIZE).size == SIZE
         with pytest.raises(MemoryError):
             pk.empty(5 * SIZE)
-    assert pk.empty(5 * SIZE).size == 5 * SIZE
+    assert pk.empty(5 * SIZE, device="cpu").size == 5 * SIZE
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ def test_out_may_overlap_the_inputs(operands, device):
 
 @pytest.mark.parametrize("copy", [None, False])
 def test_out_may_overlap_inputs_on_the_device(copy):
-    a = pk.asarray(np.arange(200.0), copy=copy)
+    a = pk.asarray(np.arange(200.0), copy=copy, device="cpu" if copy is False else None)
     minus(a[::-1], a, out=a)
     assert a.tolist() == list(range(199, -200, -2))
 
