@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "codegen/emit.h"
+#include "frontend/limits.h"
 #include "frontend/lower.h"
 #include "ir/analysis/usage.h"
 #include "ir/print.h"
@@ -47,6 +48,7 @@ struct Draft {
 };
 
 Draft draft_of(const TypedKernel& kernel, abi::Target target, Audience audience) {
+  frontend::require_stack_for_passes(kernel.module());
   const bool is_tuned = target != abi::Target::Any;
   const TypicalLaunch typical(kernel.signature(), audience.rank, TypicalLaunch::Ints::Sizes);
   const TypicalLaunch less_typical(kernel.signature(), audience.rank, TypicalLaunch::Ints::Small);

@@ -1,6 +1,6 @@
 #include "jit/pipeline.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
@@ -56,7 +56,8 @@ bool is_skipped(std::string_view pass) {
     std::istringstream list(runtime::system::environment("PYKER_SKIP"));
     for (std::string name; std::getline(list, name, ',');) {
       if (std::ranges::count(kOptional, name) == 0)
-        throw std::invalid_argument(fmt::format("PYKER_SKIP names '{}', which is no optional pass", name));
+        throw std::invalid_argument(fmt::format("PYKER_SKIP names '{}', but the optional passes are: {}",
+                                                name, fmt::join(kOptional, " ")));
       names.push_back(name);
     }
     return names;

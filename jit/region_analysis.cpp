@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "frontend/limits.h"
 #include "ir/analysis/usage.h"
 #include "ir/passes/inline_calls.h"
 #include "ir/passes/make_updates_atomic.h"
@@ -82,6 +83,7 @@ RegionAnalysis::RegionAnalysis(const std::vector<frontend::Nest>& nests, bool ch
 }
 
 Verdict RegionAnalysis::judge(const abi::LaunchFacts& facts) const {
+  frontend::require_stack_for_passes(flat_[0]);
   Finding best = examine(flat_[0], facts, check_races_);
   if (best.dependences.race) refuse_race(flat_[0], *best.dependences.race);
   Verdict verdict{.rank = facts.rank, .counts = facts.global_size, .work = best.dependences.work + 1};

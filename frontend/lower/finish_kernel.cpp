@@ -32,12 +32,8 @@ void check_extent(const ir::Module& module) {
   require(extent.statements, kMostStatements, "statements");
   require(extent.nodes, kMostNodes, "operations");
   require(extent.block_depth, kDeepest, "levels of branches");
-  const int expression_depth = ir::expression_depth(module);
-  require(expression_depth, kDeepest, "levels in an expression");
-  // The passes recurse over blocks and expressions without asking, and chain some things over the arguments.
-  constexpr std::size_t kStackForLevel = 3072;
-  require_stack(module.span,
-                (extent.block_depth + expression_depth + module.arguments.size() / 4) * kStackForLevel);
+  require(ir::expression_depth(module), kDeepest, "levels in an expression");
+  require_stack_for_passes(module);
 }
 
 /// A barrier that only some items of a group reach would hang a device.

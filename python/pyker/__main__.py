@@ -15,8 +15,7 @@ def _write(stream: TextIO, text: str) -> None:
     stream.flush()
 
 
-def main() -> int:
-    """Run the command that `sys.argv` gives, and return its exit status."""
+def _run() -> int:
     status, out, err = _native.run_command([os.fsencode(word) for word in sys.argv[1:]])
     if status == _WANTS_DOCTOR:
         from ._doctor import examine
@@ -25,6 +24,16 @@ def main() -> int:
     _write(sys.stderr, err)
     _write(sys.stdout, out)
     return status
+
+
+def main() -> int:
+    """Run the command that `sys.argv` gives, and return its exit status."""
+    try:
+        return _run()
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would try again to flush at its exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
 
 
 if __name__ == "__main__":

@@ -79,6 +79,39 @@ def test_a_small_stack_takes_ordinary_kernels_and_refuses_the_rest(tmp_path):
     assert all("threading.stack_size" in outcome for outcome in found["sum=900"])
 
 
+def test_a_small_stack_is_refused_a_new_variant_of_what_a_large_one_translated(tmp_path):
+    code = """
+    import threading, numpy as np, pyker as pk
+    deep = "\\n        el".join(f"if x < {k}: out[i] = a[{k}]" for k in range(900))
+    code = pk.from_source(f'''
+    import pyker as pk
+    @pk.kernel
+    @pk.bind("global_work_size", "out.size")
+    def kernel(a, out):
+        if (i := pk.clrt.get_global_id(0)) >= 0:
+            x = a[i]
+            {deep}
+    @pk.offload
+    def loop(a, out):
+        for i in pk.prange(len(out)):
+            x = a[i]
+            {deep}
+    ''')
+    def attempt(function, a):
+        try:
+            function.explain(a[::2], a[1::2])
+        except pk.CompileError as error:
+            print("for this thread's stack" in str(error))
+    threading.stack_size(512 << 10)
+    for function in code.kernel, code.loop:
+        function.explain(np.ones(99), np.ones(99))
+        thread = threading.Thread(target=attempt, args=(function, np.ones(98)))
+        thread.start()
+        thread.join()
+    """
+    assert output_of(tmp_path, code=code).split() == ["True", "True"]
+
+
 def test_a_long_expression_keeps_its_order_and_its_laziness():
     terms = " + ".join(f"a[{k % 7}] * {k}" for k in range(300))
     text = f"def f(a, n):\n    return n < len(a) and a[n] + {terms}\n"

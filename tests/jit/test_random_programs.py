@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
-from forced_passes import FORCED, name_of
-from helpers import output_of, run_python
+from forced_passes import FORCED, OPTIONAL_PASSES, name_of
+from helpers import ADD_SCRIPT, output_of, run_python
 
 TESTS = Path(__file__).parents[1]
 SEEDS = {"plain": range(4), "cpu": range(4, 10), "gpu": range(10, 14)}
@@ -45,3 +45,8 @@ def test_with_a_pass_forced_on_or_off(variables):
     assert_all_right(
         20, "--size", "small", "--oclgrind", "--seeds", seeds, "--tunings", "cpu", "gpu", **variables
     )
+
+
+def test_every_optional_pass_is_among_those_forced(tmp_path):
+    done = run_python(tmp_path, code="add(*np.ones((3, 4)))", prelude=ADD_SCRIPT, PYKER_SKIP="none")
+    assert set(done.stderr.split("the optional passes are: ")[1].split()) == set(OPTIONAL_PASSES)

@@ -1,5 +1,10 @@
 """`pyker doctor`, on a sound machine and on broken ones."""
 
+import os
+import subprocess
+import sys
+
+import pytest
 from helpers import build_shim, run_python
 
 
@@ -44,3 +49,12 @@ def test_it_survives_a_driver_that_crashes(tmp_path):
     source = "void abort(void); int clEnqueueNDRangeKernel(void) { abort(); }"
     status, said = doctor(tmp_path, LD_PRELOAD=build_shim(tmp_path, source))
     assert status == 1 and "cpu:0   FAILED: the driver crashed" in said and "host    works" in said
+
+
+@pytest.mark.parametrize("command", ["doctor", "devices"])
+def test_a_reader_that_leaves_gets_no_traceback(command):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([sys.executable, "-m", "pyker", command], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (1, b"")
