@@ -28,10 +28,16 @@ def test_several_axes(name):
         *("a", "a, (2, 7), (0, 1)", "a, axes=(2, 0)", "a, axes=[1]", "a, axes=(1, 1)", "a, axes=None"),
         *("a, (-1, -1), (1, 2)", "a, (6, 3)", "a, (None, 3), (0, 2)", "a, (3, None), (0, 2)", "a + 1j"),
         *("a, (6, 3), (2, 2)", "a, np.array([2, 2]), range(2)", "a, norm='ortho'", "a, norm='forward'"),
-        *("a[0, 0]", "a, (), ()", "a, (2,), (0, 1)", "a, (0, 2), (0, 1)", "a, axes=(0, 3)", "a, norm=1"),
+        *("a[0, 0]", "a, (2,), (0, 1)", "a, (0, 2), (0, 1)", "a, axes=(0, 3)", "a, norm=1"),
         *("a, 3, (0,)", "a, (2.0, 2), (0, 1)", "a[:0], axes=(1, 2)", "a[:, :0]"),
     ]:
         check_on_host(f"xp.fft.{name}({arguments})", a=CUBE)
+    # Versions of NumPy disagree on a real transform over no axes.
+    if "rfft" in name:
+        with pytest.raises(IndexError, match="at least one axis"):
+            getattr(xp.fft, name)(pk.asarray(CUBE, device="host"), (), ())
+    else:
+        check_on_host(f"xp.fft.{name}(a, (), ())", a=CUBE)
 
 
 @pytest.mark.parametrize("name", ONE_AXIS + SEVERAL_AXES)

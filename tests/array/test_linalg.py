@@ -44,7 +44,7 @@ xp.linalg.solve(i.astype(<'i1' | 'f2' | 'f4' | 'c8'>), v.astype(<'i2' | 'f2' | '
 xp.linalg.<inv | det | slogdet | cholesky>(<v | r | v[0] | [[4, 1], [1, 3]]>)
 xp.linalg.solve(<m | t | t[:, 0] | r | v | e>, <v | v[:2] | v[0] | m | r | r.mT | r[:1] | [1, 2, 3]>)
 xp.linalg.matrix_power(<m | i | t | e | r | v | 0 * m>, <0 | 1 | 5 | -1 | -6 | -1.0>)
-xp.linalg.tensorsolve(<w | w.T | r | m>, <w[..., 0] | w[0, 0] | v><, (0,) | , (1, 0, 1) | , (-1,) | >)
+xp.linalg.tensorsolve(<w | w.T | r | m>, <w[..., 0] | w[0, 0] | v><, (0,) | , (1, 0, 1) | , (3,) | >)
 xp.linalg.tensorinv(<w | w.T | r>, <0 | 1 | 2 | 3>)
 """
 
@@ -81,6 +81,11 @@ def test_the_rest_warns(text):
     check_row(text, None, may_fall_back=True)
     with pytest.warns(pk.FallbackWarning):
         eval(text, {"xp": xp, **{name: pk.asarray(a) for name, a in ARRAYS.items()}})
+
+
+def test_tensorsolve_counts_negative_axes_from_the_end():
+    a = pk.asarray(np.random.default_rng(0).random((4, 2, 2)), device="host")
+    assert xp.linalg.tensorsolve(a, a[0], (-3,)).tolist() == xp.linalg.tensorsolve(a, a[0], (0,)).tolist()
 
 
 def test_results_have_numpys_fields():

@@ -49,7 +49,7 @@ xp.lexsort((v, i)), xp.lexsort(k), xp.lexsort((m, k), 0), xp.lexsort([n, b]), xp
 xp.searchsorted(xp.sort(n), n, "right"), xp.searchsorted(xp.sort(i), 2.5), xp.searchsorted(xp.sort(u), 300)
 xp.searchsorted(i, k, sorter=xp.argsort(i)), xp.searchsorted(v[:0], m), xp.searchsorted([1, 2], e)
 [xp.digitize(i, bins, right) for bins in ([0, 2, 2, 3], [3, 2, 2, 0], [2, 2], []) for right in (False, True)]
-xp.digitize(m, xp.sort(v)), xp.digitize(0.5, h[:1]), xp.digitize(n, [0, 1, np.nan])
+xp.digitize(m, xp.sort(v)), xp.digitize(0.5, h[:1]), xp.digitize(n, [0, 1, np.inf])
 * xp.unique(n, True, True, True)
 xp.unique(k), xp.unique(k, return_inverse=True)
 xp.unique(n, equal_nan=False), xp.unique(z, return_counts=True)

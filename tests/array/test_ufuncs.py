@@ -94,6 +94,7 @@ CALLS = """
     xp.add.accumulate(z) | xp.add.accumulate(f, None) | xp.add.accumulate(d, None) | xp.add.accumulate(e)
     xp.add.accumulate(f, 2) | xp.add.accumulate(u, out=d) | xp.add.accumulate(d, out=f)
     xp.add.reduceat(d, [0, 2]) | xp.sin.outer(d, d) | xp.subtract.outer(f, d) | xp.add.outer(u, 300)
+    xp.multiply.outer(2.5, f) | xp.subtract.outer(u, 3) | xp.add.outer(1, 2)
     xp.add.outer([1, 2], d) | xp.add.outer(u[:3], d, out=f) | xp.add.at(d, [0, 0, 3], 1)
     xp.add.at(f, ([0, 0], [1, 1]), d[:2]) | xp.add.at(f, [1, 1], d) | xp.add.at(d, b, 1)
     xp.add.at(u, [1, 1], 100) | xp.add.at(u, [0, 0], 1.6) | xp.add.at(d, [0, 4], 1) | xp.add.at(d, [0, 1], d)

@@ -53,9 +53,15 @@ def test_the_compiler_has_other_words_for_each_type():
     assert len({type_in_words(type_) for type_ in TYPES} - {None}) == len(TYPES)
 
 
+def unary_formulas():
+    """Versions of NumPy disagree on whether a bool takes `+`."""
+    return [Formula(text, (type_,)) for type_ in TYPES for text in UNARY if (text, type_) != ("+x", np.bool_)]
+
+
 def test_result_types_and_refusals():
-    unary = [Formula(text, (type_,)) for type_ in TYPES for text in UNARY]
-    assert_none(wrong_types(unary + [formula for left in TYPES for formula in binary_formulas(left)]))
+    assert_none(
+        wrong_types(unary_formulas() + [formula for left in TYPES for formula in binary_formulas(left)])
+    )
 
 
 @pytest.mark.parametrize("left", TYPES, ids=spelling)
@@ -64,7 +70,7 @@ def test_binary_operators_on_edge_values(left):
 
 
 def test_unary_operators_on_edge_values():
-    assert_none(wrong_values([Formula(text, (type_,)) for type_ in TYPES for text in UNARY]))
+    assert_none(wrong_values(unary_formulas()))
 
 
 def test_constant_operands():

@@ -39,9 +39,8 @@ def of_numpy(type_):
     found = cases("np.{}(x)", ELEMENTARY + " log2", 12) + cases("np.arc{}(x)", INVERSES, 12)
     found += [*cases("np.{}(x)", "absolute angle sign", 8), Case("abs(x)", 4)]
     found += cases("np.{}(x)", "exp2 expm1 log1p sinc", 12, scale="1", when="abs(x) < 3")
-    found += cases(
-        "np.{}(x)", "rint isnan isinf isfinite reciprocal conjugate real imag nan_to_num logical_not"
-    )
+    found += cases("np.{}(x)", "rint isnan isinf isfinite conjugate real imag nan_to_num logical_not")
+    found += [Case("np.reciprocal(x)", when="x != 0")]  # At 0, versions of NumPy disagree.
     found += [Case("np.round(x, 1)"), Case("np.square(x)", like="x * x")]
     return Group([column(type_, plane(type_))], found)
 

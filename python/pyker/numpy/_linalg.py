@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 from numpy.linalg import LinAlgError
 
 from .._algorithms import cholesky as cholesky_algorithm
@@ -107,8 +108,7 @@ def cholesky(a: Any, /, *, upper: bool = False) -> ndarray:
 def tensorsolve(a: Any, b: Any, axes: Sequence[int] | None = None) -> ndarray:
     a, b = as_arrays(a, b)
     if axes is not None:
-        if any(axis not in range(a.ndim) for axis in axes):
-            raise ValueError(f"tensorsolve: axes must be from 0 to {a.ndim - 1}, not {axes}")
+        axes = [normalize_axis_index(axis, a.ndim) for axis in axes]
         # Of an axis that is repeated, the last place counts.
         a = moved_last(a, *reversed(dict.fromkeys(reversed(tuple(axes)))))
     shape = a.shape[b.ndim - a.ndim :]

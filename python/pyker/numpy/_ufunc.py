@@ -16,6 +16,8 @@ from ._fallback import on_host
 from ._views import broadcast_to, order_letter
 
 _COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
+# Older versions of NumPy give a Python number its default type there.
+_OUTER_KEEPS_NUMBERS_WEAK = np.add.outer(np.int8(0), 0).dtype == np.int8
 
 
 def as_operands(values: tuple[Any, ...], beside: Any = None) -> tuple[Any, ...]:
@@ -152,8 +154,10 @@ class Ufunc:
         types = (*map(_type_of, operands), *(None,) * theirs.nout)
         dtypes = tuple(map(device_dtype, theirs.resolve_dtypes(types, casting=casting, **signature)))
         inputs, outputs = tuple(NAME_OF[each] for each in dtypes[: theirs.nin]), dtypes[theirs.nin :]
+        # NumPy 2.6 takes `+` of bools, which kernels refuse.
+        name = "absolute" if theirs is np.positive and dtypes[0].kind == "b" else self.__name__
         loops = [
-            _native.Loop(f"numpy.{self.__name__}", k if theirs.nout > 1 else -1, inputs, NAME_OF[each])
+            _native.Loop(f"numpy.{name}", k if theirs.nout > 1 else -1, inputs, NAME_OF[each])
             for k, each in enumerate(outputs)
         ]
         key = _native.type_key(operands) if is_plain and theirs.nout == 1 else None
@@ -241,6 +245,8 @@ class Ufunc:
     def outer(self, a: Any, b: Any, /, **options: Any) -> Any:
         if self._theirs.nin != 2:
             raise ValueError("only a function of two inputs has an outer product")
+        if _OUTER_KEEPS_NUMBERS_WEAK and (is_python_number(a) or is_python_number(b)):
+            return self(a, b, **options)
         try:
             first, second = (
                 as_array(a, b if type(b) is ndarray else None),
