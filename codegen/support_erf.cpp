@@ -33,8 +33,8 @@ std::string horner(std::string_view name, std::string_view at, std::span<const d
   const char* suffix = type.element == abi::DType::Float32 ? "f" : "";
   std::string text = fmt::format("    {} {} = {}{};\n", type_name(type), name, factors[0], suffix);
   for (const double factor : factors.subspan(1))
-    text +=
-        fmt::format("    {0} = mad({0}, {1}, ({2})({3}{4}));\n", name, at, type_name(type), factor, suffix);
+    text += fmt::format("    {0} = PYKER_MAD({0}, {1}, ({2})({3}{4}));\n", name, at, type_name(type), factor,
+                        suffix);
   return text;
 }
 
@@ -46,12 +46,14 @@ std::string Support::erf_on_vectors(ir::Type type) {
   std::string name = "lanes_erf_" + vector;
   if (want(name)) return name;
   const bool is_double = type.element == abi::DType::Float64;
+  // PoCL's mad is never fused, and its fma is slow unless the processor has it.
   const std::string body =
+      "#ifdef __FMA__\n#define PYKER_MAD fma\n#else\n#define PYKER_MAD mad\n#endif\n" +
       fmt::format("    {0} square = x * x;\n    {0} beyond = fmin(fabs(x), ({0})({1})) - 1;\n", vector,
                   is_double ? 6 : 4) +
       horner("near", "square", is_double ? Factors(kNearForDoubles) : Factors(kNearForFloats), type) +
       horner("far", "beyond", is_double ? Factors(kFarForDoubles) : Factors(kFarForFloats), type) +
-      "    return fabs(x) >= 1 ? copysign(1 - exp(far), x) : mad(x, near, x);\n";
+      "    return fabs(x) >= 1 ? copysign(1 - exp(far), x) : PYKER_MAD(x, near, x);\n#undef PYKER_MAD\n";
   functions_.push_back({name, fmt::format("static {0} {1}({0} x)", vector, name), body,
                         "Two polynomials, with no branch.", extension_for(type.element)});
   return name;
