@@ -33,7 +33,9 @@ def run_under_oclgrind(folder, *arguments, code=None, checks=CHECKS, **variables
         timeout=600,
     )
     report = re.sub(r"(?m)^\d+ warnings? generated\.$", "", done.stderr).strip()
-    assert done.returncode == 0 and not report, f"under Oclgrind, exit status {done.returncode}:\n{report}"
+    assert done.returncode == 0 and not report, (
+        f"under Oclgrind, exit status {done.returncode}:\n{report or done.stdout[-4000:]}"
+    )
     return done.stdout.strip()
 
 

@@ -173,6 +173,9 @@ def test_only_a_value_that_wins_must_fit_the_element():
     assert_like_serial(keeps_best, SLOTS, np.where(X > 0, ORDER, -(2**40) + 999), np.zeros(12, np.int32))
     with pytest.raises(OverflowError):
         pk.offload(keeps_best)(SLOTS, ORDER + 2**40, np.zeros(12, np.int32))
+
+
+def test_an_update_under_a_test_of_the_element_gets_private_bins():
     assert "private bins for best" in pk.offload(keeps_best).explain(SLOTS, X, np.zeros(12))
 
 
