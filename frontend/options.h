@@ -6,8 +6,9 @@ namespace pyker::frontend {
 struct FastMath {
   bool contract = false;     // a * b + c may round once.
   bool reassociate = false;  // Float arithmetic may be reordered.
-  bool native = false;       // float32 division and maths may use the device's fast, less exact versions.
+  bool native = false;       // float32 division and maths may be less exact, and no maths function raises.
   bool single = false;       // Python floats are float32.
+  bool wrap = false;         // Python ints wrap at 64 bits.
 
   bool operator==(const FastMath&) const = default;
 };
@@ -20,6 +21,9 @@ struct Options {
   bool is_task = false;
   /// For a parallel loop: stores that are not known to hit distinct elements are checked as they run.
   bool check_races = false;
+  /// `check_races=False`: no two iterations store through equal indices from the data, and a kernel's items
+  /// do not race.
+  bool assumes_no_races = false;
 
   bool operator==(const Options&) const = default;
 };

@@ -8,12 +8,13 @@ from contextvars import ContextVar
 from typing import NamedTuple
 
 # python/native/specialisations.cpp reads these bits. All are clear by default.
-_FASTMATH = {"contract": 1, "reassociate": 2, "native": 4, "single": 8}
-_ALL_FASTMATH = 15
+_FASTMATH = {"contract": 1, "reassociate": 2, "native": 4, "single": 8, "wrap": 2048}
+_ALL_FASTMATH = sum(_FASTMATH.values())
 _NO_BOUNDSCHECK = 16
 _EXACT_WORK_SIZES = 32
 _TASK = 64
 _CHECK_RACES = 128
+_ASSUME_NO_RACES = 4096
 
 configured_options: ContextVar[int] = ContextVar("pyker.config")
 
@@ -48,6 +49,7 @@ def parse_options(
         ("boundscheck", boundscheck, _NO_BOUNDSCHECK, False),
         ("exact_work_sizes", exact_work_sizes, _EXACT_WORK_SIZES, True),
         ("check_races", check_races, _CHECK_RACES, True),
+        ("check_races", check_races, _ASSUME_NO_RACES, False),
     ):
         if value is None:
             continue
