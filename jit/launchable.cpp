@@ -127,7 +127,7 @@ void Launchable::launch_on(const Device& device, const Call& call, runtime::Obst
   runtime::refuse_forked_child();
   runtime::Launch launch(device, types, call.arguments, call.sizes);
   if (call.sizes.global.has_zero()) return;
-  Implementation& chosen = implementation_for(device, launch.facts());
+  Implementation& chosen = form_for(launch.facts()).implementation_for(device, launch.facts());
   if (const std::string reason = obstacle(device, *chosen.entry_point, launch.facts()); !reason.empty())
     throw runtime::DeviceUnable(reason);
   if (types.keeps_work_sizes) runtime::check_group_fits(call.sizes.local, device, name());
@@ -170,7 +170,7 @@ Preview Launchable::preview(const Call& call) {
   Preview preview;
   for (const Device* device : call.devices) {
     runtime::Launch launch(*device, signature(), call.arguments, call.sizes);
-    const Implementation& usual = implementation_for(*device, launch.facts());
+    const Implementation& usual = form_for(launch.facts()).implementation_for(*device, launch.facts());
     const Implementation& chosen =
         usual.tuner ? *usual.tuner->next(*device, launch.facts(), false).implementation : usual;
     if (std::string reason = obstacle(*device, *chosen.entry_point, launch.facts()); !reason.empty()) {

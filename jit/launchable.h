@@ -74,6 +74,10 @@ class Launchable {
   virtual Implementation& choose(Implementations& known, abi::Target target,
                                  const abi::LaunchFacts& facts) = 0;
 
+  /// What runs such a launch in its place. It has the same signature, and lives as long. Throws if the
+  /// launch is refused.
+  virtual Launchable& form_for(const abi::LaunchFacts& /*facts*/) { return *this; }
+
  private:
   /// The last choice for one device and rank, and all that it depended on.
   struct Choices {
