@@ -53,6 +53,24 @@ void copy_bytes(const Storage::Place& source, const Storage::Place& destination,
   }
 }
 
+/// In pieces, since a driver may count in 32 bits: NVIDIA's hangs on 2**31 patterns, and loses the device.
+void fill_with_zeros(Queue& queue, cl_mem buffer, std::int64_t bytes) {
+  constexpr std::int64_t kLongestPiece = std::int64_t{1} << 30;
+  // A wide pattern is faster, but a short piece is not worth a second command for its odd end.
+  constexpr std::int64_t kShortPiece = std::int64_t{1} << 20;
+  constexpr std::int64_t kWidestPattern = 16;
+  static constexpr std::byte kZeros[kWidestPattern] = {};
+  for (std::int64_t done = 0, length = 0; done < bytes; done += length) {
+    length = std::min(bytes - done, kLongestPiece);
+    if (length > kShortPiece) length -= length % kWidestPattern;
+    const std::size_t width = std::min(length & -length, kWidestPattern);
+    const cl_int status = queue.submit(std::array{buffer}, [&](cl_command_queue handle) {
+      return cl().EnqueueFillBuffer(handle, buffer, kZeros, width, done, length, 0, nullptr, nullptr);
+    });
+    check(status, "fill a buffer");
+  }
+}
+
 /// Host memory for the extent of `layout`, with the elements at the same distances.
 HostArray mirror_of(const abi::Layout& layout) {
   const abi::ByteRange extent = layout.extent();
@@ -169,6 +187,12 @@ bool Storage::wait_for_sharers() const {
 void Storage::record_write(Ticket ticket) {
   const std::lock_guard lock(mutex_);
   last_write_ = ticket;
+  ++write_count_;
+}
+
+std::uint64_t Storage::write_count() const {
+  const std::lock_guard lock(mutex_);
+  return write_count_;
 }
 
 void Storage::settle() {
@@ -180,6 +204,8 @@ void Storage::swap_memory(Storage& other) {
   const std::scoped_lock lock(mutex_, other.mutex_);
   std::swap(place_, other.place_);
   std::swap(last_write_, other.last_write_);
+  ++write_count_;
+  ++other.write_count_;
 }
 
 void Storage::fulfil(Storage& result) {
@@ -259,13 +285,7 @@ void Array::clear_storage() const {
   }
   if (is_profiling()) queue.finish();
   const Stopwatch stopwatch;
-  // Drivers fill faster with a wider pattern.
-  static constexpr std::byte kZeros[16] = {};
-  const std::size_t width = std::min<std::size_t>(bytes & -bytes, sizeof kZeros);
-  const cl_int status = queue.submit(std::array{place.buffer.get()}, [&](cl_command_queue handle) {
-    return cl().EnqueueFillBuffer(handle, place.buffer.get(), kZeros, width, 0, bytes, 0, nullptr, nullptr);
-  });
-  check(status, "fill a buffer");
+  fill_with_zeros(queue, place.buffer.get(), bytes);
   storage->record_write(queue.last_ticket());
   is_profiling() || is_shared ? queue.finish() : queue.flush();
   stopwatch.report(Activity::Kernel, "zeros", *place.device, bytes);

@@ -88,6 +88,8 @@ class Storage {
 
   /// The command numbered `ticket` on its device writes to it; 0 for a write that is over.
   void record_write(Ticket ticket);
+  /// Grows with each write. While it is shared, others write without that.
+  std::uint64_t write_count() const;
 
   // The embedder's lock guards the rest.
 
@@ -115,6 +117,7 @@ class Storage {
   Place place_;
   /// Empty while the contents are undefined.
   std::optional<Ticket> last_write_;
+  std::uint64_t write_count_ = 0;
   /// Set only if the memory is borrowed.
   const Device* borrower_ = nullptr;
   std::shared_ptr<Sharer> keeper_;
