@@ -14,6 +14,8 @@ class MessageLog {
  public:
   /// If the kernel has a log, this puts it among the `arguments`. `trace` has the classes that it names.
   MessageLog(const abi::Log& log, std::vector<Value>& arguments, const Trace* trace);
+  MessageLog(const abi::Signature& signature, std::vector<Value>& arguments, const Trace* trace)
+      : MessageLog(signature.log, arguments, trace) {}
 
   /// Runs `launch`. What the kernel printed before it raised is printed still.
   template <typename Launch>
