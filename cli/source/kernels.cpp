@@ -98,7 +98,7 @@ class DecoratorReader {
 
   frontend::FastMath read_fastmath(ScopedExpr value) {
     constexpr const char* kComplaint =
-        R"(fastmath must be True, False or a set of "contract", "reassociate", "native" and "single")";
+        R"(fastmath must be True, False or a set of "contract", "reassociate", "native", "single" and "wrap")";
     auto [written, scope] = environment_.expand_alias(value);
     if (written->kind == Expr::Kind::Call) {
       const std::string callee = environment_.library_name({written->operands.data(), scope});
@@ -110,7 +110,7 @@ class DecoratorReader {
     if (written->kind != Expr::Kind::Set && written->kind != Expr::Kind::Tuple &&
         written->kind != Expr::Kind::List) {
       const bool all = read_flag(value, kComplaint);
-      return {all, all, all, all};
+      return {all, all, all, all, all};
     }
     frontend::FastMath flags;
     for (const Expr& element : written->operands) {
@@ -119,6 +119,7 @@ class DecoratorReader {
                    : word == "reassociate" ? &flags.reassociate
                    : word == "native"      ? &flags.native
                    : word == "single"      ? &flags.single
+                   : word == "wrap"        ? &flags.wrap
                                            : nullptr;
       if (flag == nullptr) refuse(element.span, kComplaint);
       *flag = true;
