@@ -37,7 +37,7 @@ def _remember(path: str, text: str) -> Text:
 def _capture(function: FunctionType) -> list[Text]:
     path = function.__code__.co_filename
     text = read_file(function)
-    if text is not None:
+    if isinstance(text, str):
         _remember(path, text)
     versions = _versions.get(path, [])
     if (text is None or is_cell(path)) and (lines := read_lines(function)):
@@ -66,12 +66,16 @@ def _enter(code: CodeType, texts: list[Text]) -> None:
     _records.setdefault(id(code), (weakref.ref(code, forget), Record(texts)))
 
 
+def adopt(code: CodeType, text: Text) -> None:
+    """Gives code from a pickle, and all that is defined inside it, the text that came along."""
+    for part in code_objects(code):
+        _enter(part, [text])
+
+
 def adopt_text(code: CodeType, text: str, is_trusted: bool) -> None:
     """For code that came in a pickle with its file's text. That file's other functions may use it too."""
     checked = _remember(code.co_filename, text)
-    texts = [Text(text, True) if is_trusted else checked]
-    for part in code_objects(code):
-        _enter(part, texts)
+    adopt(code, Text(text, True) if is_trusted else checked)
 
 
 def record_of(function: FunctionType) -> Record:
@@ -150,6 +154,11 @@ def find_source(function: FunctionType) -> Source:
         if node := text.definition_of(code):
             record.texts = [text]
             return _located(place, text.text, node)
+    if isinstance(error := read_file(function), Exception):
+        return place._replace(
+            problem=f"cannot decode {place.path}: {error}",
+            advice="save the file as UTF-8, or name its encoding on the first line: # coding: latin-1",
+        )
     if record.texts and not place.path.startswith("<"):
         return place._replace(
             problem=f"{place.path} no longer matches the function '{code.co_name}' that was loaded from it",

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import ast
-import codecs
 import contextlib
-import io
+import importlib.util
 import linecache
 import sys
-import tokenize
 from collections.abc import Iterator
 from types import FunctionType
 from typing import Any
@@ -18,13 +16,6 @@ from ._reparsing import parse
 
 def with_plain_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _decode(data: bytes) -> str:
-    """As the import did. `tokenize` alone is stricter about comments, and knows no lines that end in CR."""
-    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").removeprefix(codecs.BOM_UTF8)
-    encoding, _ = tokenize.detect_encoding(io.BytesIO(data.decode("ascii", "ignore").encode()).readline)
-    return data.decode(encoding, "replace")
 
 
 def _read_file(path: str) -> bytes:
@@ -38,8 +29,7 @@ def is_cell(path: str) -> bool:
     return len(entry) == 4 and entry[1] is None and path not in ("<string>", "<stdin>")
 
 
-def read_file(function: FunctionType) -> str | None:
-    """The function's file as it is now, on disk or in an archive."""
+def _read_bytes(function: FunctionType) -> bytes | None:
     path = function.__code__.co_filename
     if path.startswith("<"):
         return None
@@ -48,9 +38,18 @@ def read_file(function: FunctionType) -> str | None:
     from_loader = getattr(function.__globals__.get("__loader__"), "get_data", _read_file)
     for name in paths:
         for read in (_read_file, from_loader):
-            with contextlib.suppress(OSError, ImportError, EOFError, SyntaxError, ValueError, LookupError):
-                return _decode(read(name))
+            with contextlib.suppress(OSError, ImportError, EOFError, ValueError, LookupError):
+                return read(name)
     return None
+
+
+def read_file(function: FunctionType) -> str | Exception | None:
+    """The function's file as it is now, on disk or in an archive; or why it cannot be decoded."""
+    data = _read_bytes(function)
+    try:
+        return None if data is None else importlib.util.decode_source(data)
+    except (SyntaxError, UnicodeError, LookupError) as error:
+        return error
 
 
 def read_lines(function: FunctionType) -> str | None:
