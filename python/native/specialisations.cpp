@@ -7,7 +7,7 @@
 namespace pyker::python {
 namespace {
 
-// One that is dropped costs only a translation when it is wanted again: its programs stay built.
+// One that is dropped costs only a translation when it is wanted again: its programs are in the disk cache.
 constexpr std::size_t kMaxEntries = 256;
 
 std::shared_ptr<jit::Region> compile_region(LiveEnvironment& environment, const Request& request,
@@ -25,11 +25,16 @@ std::shared_ptr<jit::Region> compile_region(LiveEnvironment& environment, const 
 
 frontend::Options options_from(OptionBits bits) {
   const auto bit = [&](int position) { return (bits >> position & 1) != 0; };
-  return {.fastmath = {.contract = bit(0), .reassociate = bit(1), .native = bit(2), .single = bit(3)},
+  return {.fastmath = {.contract = bit(0),
+                       .reassociate = bit(1),
+                       .native = bit(2),
+                       .single = bit(3),
+                       .wrap = bit(11)},
           .boundscheck = !bit(4),
           .exact_work_sizes = bit(5),
           .is_task = (bits & kTaskBit) != 0,
-          .check_races = bit(7)};
+          .check_races = bit(7),
+          .assumes_no_races = bit(12)};
 }
 
 OptionBits in_force(OptionBits explicit_mask, OptionBits explicit_bits) {
