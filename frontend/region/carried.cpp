@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "frontend/region/name_flow.h"
@@ -34,6 +35,8 @@ std::optional<Kind> kind_for(Operator op) {
 
 void require_order(Expr& operand) { operand = region_call("ordered", {operand}, operand.span); }
 
+Expr quoted(const std::string& text) { return {.kind = Expr::Kind::String, .text = text}; }
+
 /// A test such as `x < best`.
 struct Contest {
   const Expr* candidate = nullptr;
@@ -60,6 +63,11 @@ class Classifier {
                          companion, name_),
              "use it after the loop");
     }
+    for (const auto& [name, mentions] : conditional_mentions_) {
+      result_.conditional_names.insert(name);
+      if (!result_.problem && count_mentions(body, name) != mentions)
+        result_.problem = set_by_order(result_, name);
+    }
     return std::move(result_);
   }
 
@@ -69,6 +77,34 @@ class Classifier {
 
   void object(const ir::SourceSpan& span, std::string message, std::string note) {
     if (!result_.problem) result_.problem = {span, std::move(message), {std::move(note)}};
+  }
+
+  Expr step(const std::string& action, const ir::SourceSpan& span) const {
+    return region_step(action, {quoted(name_)}, span);
+  }
+
+  void mark_term(Expr& term, bool is_subtracted = false) const {
+    // The sides are apart so that `x if c else 0` is seen to add nothing on one of them.
+    if (term.kind == Expr::Kind::Conditional) {
+      for (Expr& side : std::span(term.operands).subspan(1)) mark_term(side, is_subtracted);
+      return;
+    }
+    const ir::SourceSpan span = term.span;
+    term = region_step(
+        "term", {quoted(name_), {is_subtracted ? Expr::Kind::True : Expr::Kind::False}, std::move(term)},
+        span);
+  }
+
+  /// `parts` run or not according to the value so far, and only they and `body` may see what they set.
+  void note_conditional(const ir::SourceSpan& span, std::span<const Expr> parts,
+                        const std::vector<Stmt>& body = {}) {
+    result_.conditional_spans.push_back(span);
+    std::vector<Stmt> values;
+    for (const Expr& part : parts) values.push_back({.kind = Stmt::Kind::Expression, .value = part});
+    for (const Stmt& stmt : body) values.push_back({.kind = Stmt::Kind::Expression, .value = stmt.value});
+    const std::vector<std::string> bound = names_bound_in(values);
+    for (const std::string& name : NameSet(bound.begin(), bound.end()))
+      conditional_mentions_[name] += count_mentions(values, name);
   }
 
   /// Returns whether the kind agrees with that of the updates so far.
@@ -114,8 +150,13 @@ class Classifier {
     if (!settle(kind) || !is_update(*running)) return false;
     call.operands[0] = expecting(call.operands[0], library_name);
     // Python's keep their first argument if either is a NaN.
-    if (kind <= Kind::Max && running != &call.operands[1])
+    if (kind <= Kind::Max && running != &call.operands[1]) {
+      result_.later_wins = true;
       std::for_each(&call.operands[1], running + 1, require_order);
+    }
+    for (Expr& argument : std::span(call.operands).subspan(1)) {
+      if (&argument != running) mark_term(argument);
+    }
     return true;
   }
 
@@ -128,6 +169,10 @@ class Classifier {
         !contest->offers(choice.operands[keeps_if_true ? 2 : 1]))
       return false;
     if (keeps_if_true) std::ranges::for_each(test.operands, require_order);
+    Expr& taken = choice.operands[keeps_if_true ? 2 : 1];
+    note_conditional(taken.span, {&taken, 1});
+    mark_term(taken);
+    result_.later_wins = result_.later_wins || contest->is_strict == keeps_if_true;
     return settle(contest->is_less != keeps_if_true ? Kind::Min : Kind::Max);
   }
 
@@ -141,9 +186,20 @@ class Classifier {
     Expr* running = running_operand(value.operands);
     const bool is_first = running == value.operands.data();
     if (!kind || running == nullptr || (value.ops[0] == Operator::Subtract && !is_first)) return false;
-    if (value.kind == Expr::Kind::Boolean) {
+    if (value.kind == Expr::Kind::Binary) {
+      mark_term(value.operands[is_first ? 1 : 0], value.ops[0] == Operator::Subtract);
+    } else {
       result_.later_wins = result_.later_wins || !is_first;
-      if (running != &value.operands.back()) result_.conditional_spans.push_back(value.span);
+      const std::span later(running + 1, value.operands.data() + value.operands.size());
+      if (!later.empty()) note_conditional(value.span, later);
+      for (Expr& operand : later) {
+        const ir::SourceSpan span = operand.span;
+        mark_term(operand);
+        operand = {.kind = Expr::Kind::Boolean,
+                   .span = span,
+                   .ops = {Operator::And},
+                   .operands = {step("enter", span), std::move(operand)}};
+      }
     }
     return settle(*kind) && is_update(*running);
   }
@@ -164,20 +220,20 @@ class Classifier {
   }
 
   /// For `if x < best: best = x`, which may have further tests and further assignments.
-  bool is_contest(const Stmt& stmt) {
+  bool is_contest(Stmt& stmt) {
     const bool is_joined = stmt.value.kind == Expr::Kind::Boolean && stmt.value.ops[0] == Operator::And;
     std::vector<Expr> tests = is_joined ? stmt.value.operands : std::vector{stmt.value};
     const Expr* test = running_operand(tests);
     const std::optional<Contest> contest = test != nullptr ? contest_in(*test) : std::nullopt;
     if (!contest || !stmt.orelse.empty() || count_mentions(stmt.body, name_) != 1) return false;
     std::vector<std::string> companions;
-    bool is_taken = false;
-    const auto take = [&](const Expr& target, const Expr& value) {
+    Expr* taken = nullptr;
+    const auto take = [&](const Expr& target, Expr& value) {
       if (!is_name(target)) companions.push_back(target.text);
-      is_taken = is_taken || (is_name(target) && contest->offers(value));
+      if (is_name(target) && contest->offers(value)) taken = &value;
       return target.kind == Expr::Kind::Name;
     };
-    for (const Stmt& inner : stmt.body) {
+    for (Stmt& inner : stmt.body) {
       if (inner.kind != Stmt::Kind::Assign || inner.targets.size() != 1) return false;
       const Expr& target = inner.targets[0];
       const bool is_pairwise = target.kind == Expr::Kind::Tuple && inner.value.kind == Expr::Kind::Tuple;
@@ -189,15 +245,24 @@ class Classifier {
     companions.erase(std::unique(companions.begin(), companions.end()), companions.end());
     const bool agrees =
         companions == result_.companions && (companions.empty() || result_.later_wins != contest->is_strict);
-    if (!is_taken || (updates_ > 0 && !agrees) || !settle(contest->is_less ? Kind::Min : Kind::Max))
+    if (taken == nullptr || (updates_ > 0 && !agrees) || !settle(contest->is_less ? Kind::Min : Kind::Max))
       return false;
     if (updates_++ == 0) result_.span = stmt.span;
     for (const std::string& companion : companions)
       mentions_in_contests_[companion] += count_mentions(stmt.body, companion);
     result_.companions = std::move(companions);
-    result_.later_wins = !contest->is_strict;
+    result_.later_wins = result_.later_wins || !contest->is_strict;
     result_.is_assigned = true;
-    result_.conditional_spans.push_back(stmt.span);
+    const auto later = tests.begin() + (test - tests.data()) + 1;
+    note_conditional(stmt.span, {later, tests.end()}, stmt.body);
+    mark_term(*taken);
+    tests.insert(later, step("enter", stmt.span));
+    stmt.value = {.kind = Expr::Kind::Boolean,
+                  .span = stmt.value.span,
+                  .ops = {Operator::And},
+                  .operands = std::move(tests)};
+    stmt.body.push_back(
+        {.kind = Stmt::Kind::Expression, .span = stmt.span, .value = step("leave", stmt.span)});
     return true;
   }
 
@@ -209,6 +274,7 @@ class Classifier {
         result_.is_augmented = true;
         const std::optional<Kind> kind = kind_for(stmt.op);
         note_update(stmt, kind && !has_name(stmt.value) && settle(*kind));
+        mark_term(stmt.value, stmt.op == Operator::Subtract);
       } else if (assigns && (stmt.kind == Stmt::Kind::Assign || stmt.kind == Stmt::Kind::AnnotatedAssign)) {
         result_.is_assigned = result_.is_assigned || stmt.value.present();
         if (stmt.value.present()) visit_assignment(stmt);
@@ -250,6 +316,7 @@ class Classifier {
   bool has_kind_ = false;
   int updates_ = 0;
   std::map<std::string, int> mentions_in_contests_;
+  std::map<std::string, int> conditional_mentions_;
 };
 
 }  // namespace
@@ -258,6 +325,21 @@ Expr region_call(const std::string& function, std::vector<Expr> arguments, const
   arguments.insert(arguments.begin(),
                    {.kind = Expr::Kind::Name, .span = span, .text = "pyker.region." + function});
   return {.kind = Expr::Kind::Call, .span = span, .operands = std::move(arguments)};
+}
+
+Expr region_step(const std::string& action, std::vector<Expr> arguments, const ir::SourceSpan& span) {
+  arguments.insert(arguments.begin(), quoted(action));
+  for (Expr& argument : arguments) {
+    if (argument.span.line == 0) argument.span = span;
+  }
+  return region_call("step", std::move(arguments), span);
+}
+
+Diagnostic set_by_order(const Carried& carried, const std::string& other) {
+  return {carried.span,
+          fmt::format("whether '{}' changes here depends on '{}', and so on the iterations before this one",
+                      other, carried.name),
+          {fmt::format("set it on a line of its own, before the update; {}", kSerialAdvice)}};
 }
 
 Expr expecting(Expr expr, const std::string& name) {

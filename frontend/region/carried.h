@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "frontend/diagnostic.h"
-#include "frontend/syntax/tree.h"
+#include "frontend/syntax/scopes.h"
 
 namespace pyker::frontend {
 
@@ -30,7 +30,7 @@ struct Carried {
   Kind kind = Kind::Sum;
   /// Of its first update.
   ir::SourceSpan span;
-  /// As in `if x <= best`, and in `found = x or found`.
+  /// As in `if x <= best`, `best = max(x, best)` and `found = x or found`.
   bool later_wins = false;
   /// The names that are assigned along with it, as `where` is in `if x < best: best, where = x, i`.
   std::vector<std::string> companions;
@@ -39,17 +39,30 @@ struct Carried {
   bool is_assigned = false;
   /// What runs or not according to its value so far.
   std::vector<ir::SourceSpan> conditional_spans;
+  /// The names that `:=` sets there.
+  NameSet conditional_names;
   /// Why it is no reduction.
   std::optional<Diagnostic> problem;
 };
 
-/// Also puts into `body` the checks that some spellings need.
+/// Also puts into `body` the checks that some spellings need, and these steps:
+/// - `step("term", NAME, IS_SUBTRACTED, x)` round each `x` that the name is combined with;
+/// - `step("enter", NAME)` and `step("leave", NAME)` round what runs according to its value. In a running
+/// truth,
+///   a term stands for the second.
 Carried classify_carried(const std::string& name, const ir::SourceSpan& first_read,
                          std::vector<syntax::Stmt>& body);
 
 /// A call of one of the functions that only the compiler can name.
 syntax::Expr region_call(const std::string& function, std::vector<syntax::Expr> arguments,
                          const ir::SourceSpan& span);
+
+/// A call that the loop's own lowering carries out.
+syntax::Expr region_step(const std::string& action, std::vector<syntax::Expr> arguments,
+                         const ir::SourceSpan& span);
+
+/// Why `other` cannot be read where it is: the loop sets it according to the value of `carried` so far.
+Diagnostic set_by_order(const Carried& carried, const std::string& other);
 
 /// `expr`, after a check that it is the library's `name`.
 syntax::Expr expecting(syntax::Expr expr, const std::string& name);

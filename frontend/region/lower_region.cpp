@@ -11,7 +11,7 @@
 #include "frontend/lower/sequences.h"
 #include "frontend/lower/statements.h"
 #include "frontend/region/region_environment.h"
-#include "frontend/region/results.h"
+#include "frontend/region/running_value.h"
 #include "ir/analysis/usage.h"
 #include "ir/traverse.h"
 
@@ -21,12 +21,7 @@ namespace {
 using SyntaxKind = syntax::Expr::Kind;
 using StmtKind = syntax::Stmt::Kind;
 
-/// For a sum or a product: the type that it comes to, which later iterations start with.
-struct Settled {
-  NumberType type;
-  bool may_be_idle = false;
-};
-using SettledTypes = std::map<std::string, Settled>;
+using TermsByName = std::map<std::string, Terms>;
 
 bool lies_in(const ir::SourceSpan& inner, const ir::SourceSpan& outer) {
   return inner.file == outer.file &&
@@ -37,33 +32,44 @@ bool lies_in(const ir::SourceSpan& inner, const ir::SourceSpan& outer) {
 class NestLowering {
  public:
   NestLowering(Environment& environment, const Outline& outline, const RegionArguments& arguments,
-               const Options& options, SettledTypes& settled)
-      : session_(environment, options), outline_(outline), arguments_(arguments), settled_(settled) {}
+               const Options& options, TermsByName& terms)
+      : session_(environment, options), outline_(outline), arguments_(arguments), terms_(terms) {}
 
-  /// Empty if a type has changed, so that it must be done again.
+  /// Empty if it has met new terms, so that it must be done again.
   std::optional<Nest> run(int function, int inner_loops) {
     session_.module.files.push_back(outline_.source.module->file);
     session_.parameter_count =
         static_cast<int>(std::ranges::count(arguments_.inputs, Object::Kind::Argument, &Object::kind) +
                          std::ranges::count(arguments_.bounds, Object::Kind::Argument, &Object::kind));
-    session_.region = [&](Code& code, const std::vector<Value>& given) {
-      return given.empty()        ? finish(code)
-             : given[0].is_none() ? outer_index(code)
-                                  : inner_index(code, given[0]);
-    };
+    session_.region = [&](Code& code, const std::vector<Value>& given) { return step(code, given); };
     const std::vector<Value> values = starting_values();
     write_definition(inner_loops);
     session_.call_stack.emplace_back(&definition_, "");
     session_.module.body = lower_kernel_body(session_, function, definition_, values);
-    if (has_new_type_ && session_.errors.empty()) return std::nullopt;
+    if (has_new_terms() && session_.errors.empty()) return std::nullopt;
     nest_.module = finish_kernel(session_, definition_);
     nest_.module.is_loop = true;
     refuse_what_order_decides();
+    explain_unset_names();
     return std::move(nest_);
   }
 
  private:
   syntax::Expr named(const std::string& name) const { return {SyntaxKind::Name, outline_.loop.span, name}; }
+
+  bool has_new_terms() const { return std::ranges::any_of(reduced_, &RunningValue::has_new_terms); }
+
+  Value step(Code& code, const std::vector<Value>& given) {
+    const std::string& action = given[0].object.name;
+    if (action == "finish") return finish(code);
+    if (action == "index") return given[1].is_none() ? outer_index(code) : inner_index(code, given[1]);
+    const auto running = std::ranges::find(reduced_, given[1].object.name, &RunningValue::name);
+    // An array's updates stay as they are written.
+    if (running == reduced_.end()) return action == "term" ? given[3] : python_bool(ir::boolean(true));
+    if (action == "term") return running->take(code, given[3], ir::is_true(given[2].number.expr));
+    action == "enter" ? running->enter_conditional(code) : running->leave_conditional(code);
+    return python_bool(ir::boolean(true));
+  }
 
   std::vector<Value> starting_values() {
     Code code(session_);
@@ -96,11 +102,7 @@ class NestLowering {
       replaced_.insert(carried.name);
       return first;
     }
-    const NumberType type = common_type(code, carried, first);
-    reduced_.emplace_back(&carried, first);
-    if (!counts_start_once(carried.kind)) return first;
-    return identity_for(code, carried.kind,
-                        settled_.try_emplace(carried.name, Settled{type}).first->second.type);
+    return reduced_.emplace_back(code, carried, first, terms_[carried.name]).start(code);
   }
 
   void write_definition(int inner_loops) {
@@ -114,9 +116,19 @@ class NestLowering {
       const syntax::Expr iterable = depth == 0 ? syntax::Expr{SyntaxKind::None} : loop->value;
       add({.kind = StmtKind::Assign,
            .span = loop->targets[0].span,
-           .value = region_call("step", {iterable}, loop->value.span),
+           .value = region_step("index", {iterable}, loop->value.span),
            .targets = loop->targets});
       if (depth == inner_loops) break;
+    }
+    syntax::Expr wanted{SyntaxKind::Tuple};
+    for (const RunningValue& running : reduced_) {
+      for (const std::string& flag : running.flags()) {
+        add({.kind = StmtKind::Assign,
+             .span = span,
+             .value = {SyntaxKind::False, span},
+             .targets = {named(flag)}});
+        wanted.operands.push_back(named(flag));
+      }
     }
     // One round of a loop, for `continue` to end.
     add({.kind = StmtKind::For,
@@ -133,9 +145,8 @@ class NestLowering {
               .span = stmt.span,
               .value = region_call("replace", {stmt.targets[0], stmt.value}, stmt.span)};
     });
-    add({.kind = StmtKind::Expression, .span = span, .value = region_call("step", {}, span)});
+    add({.kind = StmtKind::Expression, .span = span, .value = region_step("finish", {}, span)});
     // Never lowered: it keeps the names' values alive until here, even those that may be unset.
-    syntax::Expr wanted{SyntaxKind::Tuple};
     for (const std::string& name : outline_.kept) wanted.operands.push_back(named(name));
     for (const Carried& carried : outline_.carried) {
       wanted.operands.push_back(named(carried.name));
@@ -177,67 +188,60 @@ class NestLowering {
   }
 
   Value finish(Code& code) {
-    const Locals& locals = session_.locals_of(definition_, {});
-    const auto value_of = [&](const std::string& name) {
-      const std::optional<std::size_t> local = locals.find(name);
-      if (!local || code.bindings->get(*local).kind == Value::Kind::Failed) throw AlreadyReported();
-      return code.bindings->get(*local);
-    };
+    if (has_new_terms()) return Value::none();
     Results results(code);
-    for (const auto& [carried, first] : reduced_) {
-      const Value value = value_of(carried->name);
-      bool may_be_idle = value.kind == Value::Kind::Mixed;
-      if (counts_start_once(carried->kind)) {
-        Settled& settled = settled_.at(carried->name);
-        const NumberType type = common_type(code, *carried, value);
-        may_be_idle = settled.may_be_idle = settled.may_be_idle || may_be_idle;
-        has_new_type_ = std::exchange(settled.type, type) != type || has_new_type_;
-        if (has_new_type_) continue;
-      }
-      std::vector<Value> companions;
-      for (const std::string& name : carried->companions) companions.push_back(value_of(name));
-      results.reduce(*carried, first, value, companions, may_be_idle);
-    }
+    for (const RunningValue& running : reduced_) running.finish(code, results);
     code.span = outline_.loop.span;
-    for (const std::string& name : outline_.kept) results.keep(name, value_of(name));
+    for (const std::string& name : outline_.kept) results.keep(name, value_of_local(code, name));
     nest_.results = results.finish();
     return Value::none();
   }
 
   void refuse_what_order_decides() const {
     const ir::Module& module = nest_.module;
-    const auto writes = [&](const ir::Stmt& stmt) {
-      return (stmt.kind == ir::Stmt::Kind::Store || stmt.kind == ir::Stmt::Kind::Atomic) &&
-             module.buffers[stmt.values[0]->id].space == ir::Buffer::Space::Global;
-    };
-    ir::for_each_stmt(module.body, [&](const ir::Stmt& stmt) {
-      for (const auto& [carried, first] : reduced_) {
+    for (const RunningValue& running : reduced_) {
+      const auto writes = [&](const ir::Stmt& stmt) {
+        if (stmt.kind != ir::Stmt::Kind::Store && stmt.kind != ir::Stmt::Kind::Atomic) return false;
+        const int buffer = stmt.values[0]->id;
+        return module.buffers[buffer].space == ir::Buffer::Space::Global ||
+               running.outlives_conditional(buffer);
+      };
+      ir::for_each_stmt(module.body, [&](const ir::Stmt& stmt) {
         const auto holds_it = [&](const ir::SourceSpan& span) { return lies_in(stmt.span, span); };
         const bool is_result = stmt.kind == ir::Stmt::Kind::If;
-        if (is_result || std::ranges::none_of(carried->conditional_spans, holds_it) ||
+        if (is_result || std::ranges::none_of(running.carried().conditional_spans, holds_it) ||
             !ir::reaches(module, {stmt}, writes))
-          continue;
+          return;
         refuse(stmt.span,
                fmt::format(
                    "this has an effect, and whether it runs depends on '{}' and so on earlier iterations",
-                   carried->name),
+                   running.name()),
                "work it out on a line of its own, before the update");
-      }
-    });
+      });
+    }
+  }
+
+  /// In order, the name might have had a value from before.
+  void explain_unset_names() {
+    for (abi::ErrorSite& site : nest_.module.error_sites) {
+      const bool is_in_loop = site.file == outline_.source.module->file->path &&
+                              site.line >= outline_.loop.span.line &&
+                              site.line <= outline_.loop.span.end_line;
+      if (is_in_loop && site.exception == "UnboundLocalError")
+        site.message += ": each iteration of a parallel loop must set it before it reads it";
+    }
   }
 
   Session session_;
   const Outline& outline_;
   const RegionArguments& arguments_;
-  SettledTypes& settled_;
+  TermsByName& terms_;
   syntax::Stmt definition_;
   std::vector<Expr> bounds_;
-  /// The scalars, each with its value before the loop.
-  std::vector<std::pair<const Carried*, Value>> reduced_;
+  std::vector<RunningValue> reduced_;
   /// The arrays that are reduced by assignment. The caller passes copies, which are changed in place.
   NameSet replaced_;
   int axes_ = 0;
-  bool has_new_type_ = false;
   Nest nest_;
 };
 
@@ -247,12 +251,12 @@ std::vector<Nest> lower_region(Environment& environment, int function, const Out
                                const RegionArguments& arguments, const Options& options) {
   if (!outline.errors.empty()) throw CompileError(outline.errors);
   RegionEnvironment guarded(environment, outline);
-  SettledTypes settled;
+  TermsByName terms;
   std::vector<Nest> nests;
   try {
-    // Types only ever widen, so this ends.
+    // Terms are only ever added, so this ends.
     while (std::ssize(nests) <= outline.inner_loops) {
-      NestLowering lowering(guarded, outline, arguments, options, settled);
+      NestLowering lowering(guarded, outline, arguments, options, terms);
       if (auto nest = lowering.run(function, static_cast<int>(nests.size())))
         nests.push_back(std::move(*nest));
     }

@@ -128,6 +128,15 @@ int count_inner_loops(const Stmt& loop, const NameSet& bound, NameSet counters) 
   return joins ? 1 + count_inner_loops(inner, bound, std::move(counters)) : 0;
 }
 
+Diagnostic second_running_value(const Carried& best, const std::string& other) {
+  return {
+      best.span,
+      fmt::format("'{}' builds on its value from each earlier best '{}', so it depends on the iterations "
+                  "before this one",
+                  other, best.name),
+      {"np.maximum.accumulate and np.minimum.accumulate give each best so far; or use range for this loop"}};
+}
+
 class Outliner {
  public:
   Outliner(const FunctionSource& source, const Stmt& loop)
@@ -236,6 +245,14 @@ class Outliner {
         privates.erase(companion);
     }
     LaterUse later = later_use(function_, original_, bound);
+    for (Carried& each : result_.carried) {
+      for (const std::string& name : each.companions) {
+        if (!each.problem && carried.contains(name)) each.problem = second_running_value(each, name);
+      }
+      for (const std::string& name : each.conditional_names) {
+        if (!each.problem && later.read.contains(name)) each.problem = set_by_order(each, name);
+      }
+    }
     for (const std::string& name : privates) {
       if (later.read.contains(name) || paths_.contains(name)) result_.kept.push_back(name);
     }

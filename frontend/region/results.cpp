@@ -2,44 +2,19 @@
 
 #include <fmt/format.h>
 
-#include "frontend/lower/complex_numbers.h"
+#include <set>
+
 #include "frontend/lower/conversions.h"
 #include "frontend/lower/join.h"
 #include "frontend/lower/messages.h"
-#include "frontend/lower/operators.h"
+#include "frontend/lower/session.h"
 #include "ir/reductions.h"
 
 namespace pyker::frontend {
 namespace {
 
 using ir::AtomicOp;
-using ir::Reduction;
 using Kind = Value::Kind;
-using Carry = Carried::Kind;
-
-/// In the order of Carried::Kind.
-constexpr std::array kFolds{AtomicOp::Add,     AtomicOp::Multiply, AtomicOp::And, AtomicOp::Or,
-                            AtomicOp::Xor,     AtomicOp::Min,      AtomicOp::Max, AtomicOp::Minimum,
-                            AtomicOp::Maximum, AtomicOp::And,      AtomicOp::Or};
-
-std::vector<NumberType> types_of(const Value& value) {
-  if (value.kind == Kind::Mixed) return value.mixed.types;
-  if (value.is_scalar()) return {type_of(value)};
-  std::vector<NumberType> types;
-  for (const Value& each : value.elements) {
-    const std::vector<NumberType> own = types_of(each);
-    if (value.kind != Kind::Choice || own.empty()) return {};
-    types.insert(types.end(), own.begin(), own.end());
-  }
-  return types;
-}
-
-Expr converted(Code& code, const Value& value, DType type) {
-  const DType held = type == DType::Float16 ? DType::Float32 : type;
-  return code.for_each_type(value, [&](const Number& number) {
-    return number.huge ? to_operand(code, number, held) : ir::cast(held, number.expr);
-  });
-}
 
 std::string quoted(const std::vector<std::string>& names) {
   return fmt::format(R"(["{}"])", fmt::join(names, R"(", ")"));
@@ -90,73 +65,37 @@ Packed pack(const Code& code, const std::string& name, const Value& value) {
     whole.words.insert(whole.words.end(), part.words.begin(), part.words.end());
   }
   if (value.kind == Kind::Number) whole.words = {ir::to_word(value.number.expr)};
-  whole.description =
-      value.kind == Kind::Tuple
-          ? fmt::format(R"(["tuple", [{}]])", fmt::join(descriptions, ", "))
-          : fmt::format(R"(["number", "{}", {}])", abi::name_of(type_of(value).dtype), type_of(value).weak);
+  whole.description = value.kind == Kind::Tuple
+                          ? fmt::format(R"(["tuple", [{}]])", fmt::join(descriptions, ", "))
+                          : json_for(type_of(value));
   return whole;
+}
+
+/// The buffers of its arrays, each as often as one path may show it.
+std::multiset<int> buffers_of(const Value& value) {
+  std::multiset<int> buffers;
+  if (value.is_array()) buffers.insert(value.array.buffer);
+  for (const Value& element : value.elements) {
+    const std::multiset<int> own = buffers_of(element);
+    for (const int buffer : own) {
+      if (value.kind != Kind::Choice || buffers.count(buffer) < own.count(buffer)) buffers.insert(buffer);
+    }
+  }
+  return buffers;
 }
 
 }  // namespace
 
-bool counts_start_once(Carry kind) {
-  return kind == Carry::Sum || kind == Carry::Product || kind == Carry::BitXor;
-}
-
-Value identity_for(Code& code, Carry kind, NumberType type) {
-  const DType part = abi::part_of(type.dtype);
-  const Number real{ir::identity_of(kFolds[static_cast<int>(kind)], part), type.weak};
-  if (!abi::is_complex(type.dtype)) return real;
-  return to_complex(code, Value::complex(real, {ir::identity_of(AtomicOp::Add, part), type.weak}), type);
-}
-
-NumberType common_type(const Code& code, const Carried& carried, const Value& value) {
-  const std::vector<NumberType> types = types_of(value);
-  if (types.empty()) {
-    refuse(
-        carried.span,
-        fmt::format(
-            "a parallel loop can reduce only numbers and arrays, and keeps their shapes, but '{}' is {} here",
-            carried.name, describe(value)),
-        value.is_array() ? "start from an array of the result's shape and dtype, such as np.zeros(n)"
-                         : "give each of its numbers a name of its own");
+void Results::fold(const Share& share, const Expr& has_come) {
+  int flag_row = 0;
+  if (!ir::is_true(has_come)) {
+    const Share flag(code_.module(), share.name, AtomicOp::Or, {DType::Bool});
+    flag.contribute(code_, Number{has_come});
+    flag_row = flag.row;
   }
-  NumberType common = types[0];
-  for (const NumberType type : types) common = type == common ? common : promote(code, common, type);
-  return common;
-}
-
-int Results::contribute(Reduction reduction, std::vector<Expr> values, const Expr& condition) {
-  ir::Module& module = code_.module();
-  const int row = ir::rows_of_partials(module);
-  for (const Expr& value : values) reduction.types.push_back(ir::element_of(value));
-  module.reductions.push_back(std::move(reduction));
-  code_.branch(condition, code_.capture([&] {
-    code_.add(ir::Stmt::Kind::Contribute, std::move(values), static_cast<int>(module.reductions.size()) - 1);
-  }));
-  return row;
-}
-
-void Results::fold(const Carried& carried, AtomicOp op, const Value& value, bool may_be_idle) {
-  const NumberType type = common_type(code_, carried, value);
-  const Reduction folded{carried.name, Reduction::Kind::Fold, op};
-  int row = 0;
-  if (!abi::is_complex(type.dtype)) {
-    // A first value that no iteration has touched need not fit in the type of the others.
-    const bool holds_start = value.kind == Kind::Mixed && (op == AtomicOp::And || op == AtomicOp::Or);
-    row = contribute(folded, {converted(code_, value, holds_start ? DType::Int64 : type.dtype)});
-  } else if (op == AtomicOp::Add) {
-    row = contribute(folded, {value.elements[0].number.expr});
-    contribute(folded, {value.elements[1].number.expr});
-  } else if (op == AtomicOp::Multiply) {
-    row = contribute({carried.name, Reduction::Kind::ComplexProduct, op},
-                     {value.elements[0].number.expr, value.elements[1].number.expr});
-  } else {
-    refuse(carried.span, "a parallel loop can only add and multiply complex numbers");
-  }
-  descriptions_.push_back(fmt::format(R"(["fold", ["{}"], {}, ["number", "{}", {}], "{}", {}])", carried.name,
-                                      row, abi::name_of(type.dtype), type.weak,
-                                      ir::kAtomicNames[static_cast<int>(op)], may_be_idle));
+  descriptions_.push_back(fmt::format(R"(["fold", ["{}"], {}, {}, "{}", {}, {}])", share.name, share.row,
+                                      share.layout(), ir::kAtomicNames[static_cast<int>(share.op)], flag_row,
+                                      json_for(share.type)));
 }
 
 void Results::choose(const std::vector<std::string>& names, const std::vector<Value>& values, AtomicOp op,
@@ -168,47 +107,16 @@ void Results::choose(const std::vector<std::string>& names, const std::vector<Va
     layouts.push_back(std::move(packed.description));
     words.insert(words.end(), packed.words.begin(), packed.words.end());
   }
-  const int row = contribute({names[0], Reduction::Kind::Choice, op}, std::move(words), condition);
+  ir::Module& module = code_.module();
+  const int row = ir::rows_of_partials(module);
+  ir::Reduction choice{names[0], ir::Reduction::Kind::Choice, op};
+  for (const Expr& word : words) choice.types.push_back(ir::element_of(word));
+  module.reductions.push_back(std::move(choice));
+  code_.branch(condition, code_.capture([&] {
+    code_.add(ir::Stmt::Kind::Contribute, std::move(words), static_cast<int>(module.reductions.size()) - 1);
+  }));
   descriptions_.push_back(
       fmt::format(R"(["choice", {}, {}, ["tuple", [{}]]])", quoted(names), row, fmt::join(layouts, ", ")));
-}
-
-void Results::reduce(const Carried& carried, const Value& start, const Value& value,
-                     const std::vector<Value>& companions, bool may_be_idle) {
-  code_.span = carried.span;
-  const AtomicOp op = kFolds[static_cast<int>(carried.kind)];
-  const NumberType type = common_type(code_, carried, value);
-  const Expr order = ir::item_number();
-  if (carried.kind >= Carry::And && type.dtype != DType::Bool) {
-    if (carried.later_wins) {
-      code_.refuse(
-          fmt::format("with numbers, `and` and `or` give one of their operands, so '{}' must come first",
-                      carried.name),
-          "or make the other operand a bool");
-    }
-    // The first value that decides it wins, and failing that the last.
-    const Expr decides = ir::binary(Op::Equal, truth(code_, value), ir::boolean(carried.kind == Carry::Or));
-    const Expr rank = ir::select(decides, ir::unary(Op::Negate, order), order);
-    const Expr differs = truth(code_, comparison(code_, syntax::Operator::NotEqual, value, start));
-    return choose({carried.name}, {value}, AtomicOp::Max, rank, ir::cast(DType::Int32, decides), differs);
-  }
-  const bool picks = carried.kind == Carry::Min || carried.kind == Carry::Max;
-  if (!picks || (value.kind != Kind::Mixed && companions.empty()))
-    return fold(carried, op, value, may_be_idle);
-
-  const Expr is_better =
-      !companions.empty()
-          ? is_set(companions[0])
-          : truth(code_,
-                  comparison(code_, op == AtomicOp::Min ? syntax::Operator::Less : syntax::Operator::Greater,
-                             value, start));
-  const bool fits_int64 = !abi::is_float(type.dtype) && type.dtype != DType::UInt64;
-  std::vector<std::string> names{carried.name};
-  std::vector<Value> values{value};
-  names.insert(names.end(), carried.companions.begin(), carried.companions.end());
-  values.insert(values.end(), companions.begin(), companions.end());
-  choose(names, values, op, carried.later_wins ? order : ir::unary(Op::Negate, order),
-         converted(code_, value, fits_int64 ? DType::Int64 : type.dtype), is_better);
 }
 
 void Results::keep(const std::string& name, const Value& value) {
@@ -228,8 +136,29 @@ void Results::keep(const std::string& name, const Value& value) {
                              value.is_array() ? "a view of an array" : describe(value)),
                  "assign to it again after the loop, or give it a name that is not used there");
   }
+  const auto is_same_array = [&](const Value& earlier) { return value.is_array() && same(earlier, value); };
+  if (const auto alias = std::ranges::find_if(last_values_, is_same_array); alias != last_values_.end()) {
+    aliases_.push_back(
+        fmt::format(R"(["alias", ["{}"], "{}"])", name, last_names_[alias - last_values_.begin()]));
+    return;
+  }
   last_names_.push_back(name);
   last_values_.push_back(value);
+  refuse_sharing(name, value);
+}
+
+void Results::refuse_sharing(const std::string& name, const Value& value) const {
+  const std::multiset<int> buffers = buffers_of(Value::tuple(last_values_));
+  const auto is_shared = [&](const Value& part) {
+    if (part.is_array()) return buffers.count(part.array.buffer) > 1;
+    return part.kind == Kind::Instance && !part.is_owned &&
+           !code_.session.class_info(part.object.handle).is_frozen;
+  };
+  if (!any_part(value, is_shared)) return;
+  code_.refuse(
+      fmt::format("'{}' may be read after the loop, and would no longer share its contents with another name",
+                  name),
+      "keep a copy under that name, or give it a name that is not used after the loop");
 }
 
 std::string Results::finish() {
@@ -244,6 +173,7 @@ std::string Results::finish() {
     code_.branch(is_last, code_.capture([&] { send_result(code_, Value::tuple(last_values_)); }));
     descriptions_.push_back(fmt::format(R"(["last", {}])", quoted(last_names_)));
   }
+  descriptions_.insert(descriptions_.end(), aliases_.begin(), aliases_.end());
   return fmt::format("[{}]", fmt::join(descriptions_, ", "));
 }
 

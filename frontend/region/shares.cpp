@@ -1,0 +1,97 @@
+#include "frontend/region/shares.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "frontend/lower/complex_numbers.h"
+#include "frontend/lower/conversions.h"
+#include "ir/reductions.h"
+
+namespace pyker::frontend {
+namespace {
+
+using ir::Reduction;
+using Form = Share::Form;
+
+DType held_type(NumberType type, Form form, bool in_doubles) {
+  const DType part = abi::part_of(type.dtype);
+  if (!abi::is_float(part) && form != Form::Checked) return part;
+  return in_doubles || part == DType::Float64 ? DType::Float64 : DType::Float32;
+}
+
+/// The real part and any imaginary one.
+std::vector<Expr> parts_of(Code& code, const Value& scalar, NumberType type) {
+  if (!abi::is_complex(type.dtype)) {
+    return {code.for_each_type(scalar,
+                               [&](const Number& number) { return to_operand(code, number, type.dtype); })};
+  }
+  const Value complex = to_complex(code, scalar, type);
+  return {complex.elements[0].number.expr, complex.elements[1].number.expr};
+}
+
+std::vector<Expr> halves_of(const Expr& integer, bool is_subtracted) {
+  const Expr is_negative =
+      ir::binary(is_subtracted ? Op::Greater : Op::Less, integer, ir::integer(0, ir::element_of(integer)));
+  const Expr low = ir::cast(DType::UInt64, integer);
+  return {is_subtracted ? ir::unary(Op::Negate, low) : low,
+          ir::select(is_negative, ir::integer(-1), ir::integer(0))};
+}
+
+}  // namespace
+
+Share::Share(ir::Module& module, std::string name, ir::AtomicOp op, NumberType type, Form form,
+             bool in_doubles)
+    : name(std::move(name)),
+      op(op),
+      type(type),
+      form(form),
+      held(held_type(type, form, in_doubles)),
+      reduction(static_cast<int>(module.reductions.size())),
+      row(ir::rows_of_partials(module)) {
+  const auto add = [&](std::vector<DType> types, Reduction::Kind kind = Reduction::Kind::Fold) {
+    module.reductions.push_back({this->name, kind, op, std::move(types)});
+  };
+  const bool is_complex = abi::is_complex(type.dtype);
+  if (form == Form::Plain) {
+    for (int part = 0; part < (is_complex ? 2 : 1); ++part) add({held});
+  } else if (form == Form::Wide) {
+    add({DType::UInt64, DType::Int64});
+  } else if (is_complex) {
+    add({held, held, DType::Int64}, Reduction::Kind::ComplexProduct);
+  } else {
+    if (form == Form::Checked) add({DType::Int64});
+    add({held, DType::Int64});
+  }
+}
+
+void Share::contribute(Code& code, const Value& scalar, bool is_subtracted) const {
+  int next = reduction;
+  const auto add = [&](std::vector<Expr> values) {
+    code.add(ir::Stmt::Kind::Contribute, std::move(values), next++);
+  };
+  std::vector<Expr> parts = parts_of(code, scalar, type);
+  if (form != Form::Plain) {
+    for (Expr& part : parts) part = code.cheap(part, "term");
+  }
+  if (form == Form::Wide) return add(halves_of(parts[0], is_subtracted));
+  if (form == Form::Checked) add({ir::cast(DType::Int64, parts[0])});
+  for (Expr& part : parts) part = ir::cast(held, part);
+  if (form != Form::Plain) return add(ir::scaled(std::move(parts)));
+  for (const Expr& part : parts) add({is_subtracted ? ir::unary(Op::Negate, part) : part});
+}
+
+std::string Share::layout() const {
+  if (form == Form::Wide) return R"(["wide"])";
+  const DType complex = held == DType::Float64 ? DType::Complex128 : DType::Complex64;
+  std::string number = json_for({abi::is_complex(type.dtype) ? complex : held, type.weak});
+  if (form == Form::Plain) return number;
+  std::string scaled = fmt::format(R"(["scaled", {}])", number);
+  return form == Form::Scaled ? scaled : fmt::format(R"(["checked", {}])", scaled);
+}
+
+std::string json_for(NumberType type) {
+  return fmt::format(R"(["number", "{}", {}])", abi::name_of(type.dtype), type.weak);
+}
+
+}  // namespace pyker::frontend

@@ -1,0 +1,40 @@
+// A share is the total of those terms of a reduction that have one type.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "frontend/lower/code.h"
+
+namespace pyker::frontend {
+
+struct Share {
+  enum class Form : std::uint8_t {
+    Plain,
+    Wide,     // A sum of integers, in 128 bits.
+    Scaled,   // A product of floats, with an exponent of its own.
+    Checked,  // A product of integers that wraps, and a scaled one that tells whether it did.
+  };
+
+  /// Adds its reductions to the module. With `in_doubles`, its floats are doubles whatever its type.
+  Share(ir::Module& module, std::string name, ir::AtomicOp op, NumberType type, Form form = Form::Plain,
+        bool in_doubles = false);
+
+  void contribute(Code& code, const Value& scalar, bool is_subtracted = false) const;
+  /// How its words are to be read, as JSON.
+  std::string layout() const;
+
+  std::string name;
+  ir::AtomicOp op;
+  NumberType type;
+  Form form;
+  /// Of its floats, or else of its one value.
+  DType held;
+  /// The first of its reductions, and of its rows among the partial results.
+  int reduction;
+  int row;
+};
+
+std::string json_for(NumberType type);
+
+}  // namespace pyker::frontend
