@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <tuple>
 #include <utility>
 
 #include "frontend/lower/locals.h"
@@ -19,13 +20,33 @@ std::size_t hash_of(const Expr& expr) {
   return hash;
 }
 
+bool is_call_of(const Expr& expr, std::initializer_list<std::string_view> names) {
+  return expr.kind == Expr::Kind::Call && std::ranges::count(names, expr.operands[0].text) > 0;
+}
+
+/// Whether Python may skip its operand at that place.
+bool may_skip(const Expr& expr, std::size_t place) {
+  if (expr.kind == Expr::Kind::Boolean || expr.kind == Expr::Kind::Conditional) return place > 0;
+  return expr.kind == Expr::Kind::Compare ? place > 1 : expr.kind == Expr::Kind::Lambda;
+}
+
+template <typename Test>
+bool any_inside(const Stmt& stmt, const Test& test) {
+  return test(stmt) ||
+         std::ranges::any_of(
+             std::array{&stmt.body, &stmt.orelse, &stmt.clauses, &stmt.finally}, [&](const auto* block) {
+               return std::ranges::any_of(*block, [&](const Stmt& inner) { return any_inside(inner, test); });
+             });
+}
+
 /// Follows control forwards, with the names that may still hold a value from before.
 class Flow {
  public:
   NameReads stale_reads;
   NameReads all_reads;
-  /// Those that inner functions use, and those of them that the loop round the function does not set first.
+  /// Those that inner functions use.
   NameSet captured;
+  /// Those that a function or a generator may read at any time after it is made.
   NameSet captured_for_later;
 
   /// Without a loop, it is hopeful, as `read_before_assigned` says, and `names` are stale from the start.
@@ -51,9 +72,9 @@ class Flow {
     all_reads.try_emplace(name, span);
     if (const auto number = names_.find(name); number && stale_.contains(*number))
       stale_reads.try_emplace(name, span);
-    if (function_depth_ == 0) return;
-    captured.insert(name);
-    if (!set_in_loop_.contains(name)) captured_for_later.insert(name);
+    if (function_depth_ > 0) captured.insert(name);
+    if (function_depth_ + generator_depth_ > 0 && !set_in_parallel_loop_.contains(name))
+      captured_for_later.insert(name);
   }
 
   void refresh(const std::string& name) {
@@ -65,34 +86,41 @@ class Flow {
     for (const Expr& part : target.operands) hide(part);
   }
 
-  void read(const Expr& expr) {
+  /// With `is_used_up`, a generator ends with the call that it is given to.
+  void read(const Expr& expr, bool is_used_up = false) {
     if (expr.kind == Expr::Kind::Name) return note(expr.text, expr.span);
     if (expr.kind == Expr::Kind::Named) {
       read(expr.operands[1]);
-      return assign(expr.operands[0]);
+      if (loop_ == nullptr || skipped_depth_ == 0) assign(expr.operands[0]);
+      return;
     }
     const std::size_t outer = hidden_.size();
+    const auto depths = std::tuple(function_depth_, generator_depth_, skipped_depth_);
     for (const syntax::Parameter& parameter : expr.parameters) read(parameter.default_value);
     for (const syntax::Parameter& parameter : expr.parameters) hidden_.push_back(parameter.name);
     for (const Expr& clause : expr.operands) {
       if (clause.kind != Expr::Kind::ComprehensionFor) continue;
       read(clause.operands[1]);
+      ++skipped_depth_;
+      if (expr.kind == Expr::Kind::Generator && !is_used_up) ++generator_depth_;
       hide(clause.operands[0]);
       for (const Expr& test : std::span(clause.operands).subspan(2)) read(test);
     }
-    const int inside = expr.kind == Expr::Kind::Lambda ? 1 : 0;
-    function_depth_ += inside;
-    for (const Expr& operand : expr.operands) {
-      if (operand.kind != Expr::Kind::ComprehensionFor) read(operand);
+    if (expr.kind == Expr::Kind::Lambda) ++function_depth_;
+    const bool uses_up =
+        is_call_of(expr, {"sum", "min", "max", "any", "all", "tuple", "list", "sorted", "fsum", "prod"});
+    for (std::size_t place = 0; place < expr.operands.size(); ++place) {
+      if (may_skip(expr, place)) ++skipped_depth_;
+      if (expr.operands[place].kind != Expr::Kind::ComprehensionFor) read(expr.operands[place], uses_up);
     }
-    function_depth_ -= inside;
+    std::tie(function_depth_, generator_depth_, skipped_depth_) = depths;
     hidden_.resize(outer);
   }
 
   void assign(const Expr& target) {
     if (target.kind == Expr::Kind::Name) {
       refresh(target.text);
-      if (loop_depth_ > 0) set_in_loop_.insert(target.text);
+      if (is_in_parallel_loop_) set_in_parallel_loop_.insert(target.text);
     } else if (target.kind == Expr::Kind::Subscript || target.kind == Expr::Kind::Attribute) {
       read(target);
     } else {
@@ -104,10 +132,21 @@ class Flow {
     for (const Expr& decorator : definition.decorators) read(decorator);
     for (const syntax::Parameter& parameter : definition.parameters) read(parameter.default_value);
     ++function_depth_;
-    for (const std::string& name : free_names(definition)) note(name, definition.span);
-    for (const std::string& name : declared_outside(definition)) note(name, definition.span);
+    note_free_names(definition);
     --function_depth_;
     refresh(definition.name);
+  }
+
+  void note_free_names(const Stmt& definition) {
+    for (const std::string& name : free_names(definition)) note(name, definition.span);
+    for (const std::string& name : declared_outside(definition)) note(name, definition.span);
+    // A class hides no name from its methods, and `free_names` does not look inside one.
+    const auto is_class = [](const Stmt& stmt) { return stmt.kind == Stmt::Kind::ClassDef; };
+    if (loop_ == nullptr || !any_inside(definition, is_class)) return;
+    for (const std::string& name : names_.names()) {
+      if (any_inside(definition, [&](const Stmt& stmt) { return count_mentions(stmt, name) > 0; }))
+        note(name, definition.span);
+    }
   }
 
   void follow_if(const Stmt& stmt) {
@@ -134,8 +173,8 @@ class Flow {
   void follow_loop(const Stmt& stmt) {
     const LocalSet outer_breaks = std::exchange(breaks_, none_);
     const LocalSet outer_continues = std::exchange(continues_, none_);
-    const NameSet outer_set = set_in_loop_;
-    ++loop_depth_;
+    const auto outer = std::pair(is_in_parallel_loop_, set_in_parallel_loop_);
+    is_in_parallel_loop_ = is_in_parallel_loop_ || is_call_of(stmt.value, {"prange", "pndrange"});
     for (LocalSet head = stale_;; head = stale_) {
       if (stmt.kind == Stmt::Kind::For) assign(stmt.targets[0]);
       follow(stmt.body);
@@ -145,8 +184,7 @@ class Flow {
       stale_.unite(head);
       if (stale_ == head) break;
     }
-    --loop_depth_;
-    set_in_loop_ = outer_set;
+    std::tie(is_in_parallel_loop_, set_in_parallel_loop_) = outer;
     const LocalSet breaks = std::exchange(breaks_, outer_breaks);
     continues_ = outer_continues;
     follow(stmt.orelse);
@@ -213,8 +251,12 @@ class Flow {
   LocalSet stale_;
   int passes_ = 0;
   int function_depth_ = 0;
-  int loop_depth_ = 0;
-  NameSet set_in_loop_;
+  int generator_depth_ = 0;
+  /// Positive inside an operand that may not be evaluated.
+  int skipped_depth_ = 0;
+  /// The functions of another parallel loop end with its iteration, and see what that has set.
+  bool is_in_parallel_loop_ = false;
+  NameSet set_in_parallel_loop_;
   LocalSet breaks_;
   LocalSet continues_;
   std::vector<std::string> hidden_;
