@@ -200,3 +200,49 @@ def test_a_tiny_loop_skips_a_device_with_its_own_memory(tmp_path):
         "1 the loop is large enough",
         "1 the arrays are there",
     ]
+
+
+FINALISED = """
+class Saver:
+    def __init__(self, array, seen):
+        self.array, self.seen = array, seen
+
+    def __del__(self):
+        self.seen.append(self.array[0])
+
+class Holder:
+    pass
+
+def run(a, seen):
+    holder, box = Holder(), {}
+    KEPT = Saver(a, seen)
+    for i in prange(len(a)):
+        a[i] += 1
+    DROPPED
+    for i in prange(len(a)):
+        a[i] += 1
+"""
+DROPS = [
+    ("saver", "del saver"),
+    ("saver", "saver = None"),
+    ("saver", "for saver in range(2): pass"),
+    ("saver", "(saver := 0)"),
+    ("holder.saver", "holder.saver = 0"),
+    ("holder.saver", "del holder.saver"),
+    ("box[0]", "box[0] = 0"),
+    ("box[0]", "del box[0]"),
+    ("box[0]", "box = None"),
+    ("saver", "pass"),
+]
+
+
+def test_a_finaliser_sees_what_the_loops_before_it_wrote(tmp_path):
+    code = f"""
+    for kept, dropped in {DROPS!r}:
+        made = pk.from_source({PRELUDE + FINALISED!r}.replace("KEPT", kept).replace("DROPPED", dropped))
+        seen = []
+        pk.offload(made.run)(np.zeros(3), seen)
+        print(*seen)
+    """
+    printed = output_of(tmp_path, code=code, prelude=PRELUDE, PYKER_PRETEND="discrete")
+    assert printed.split() == ["1.0"] * (len(DROPS) - 1) + ["2.0"]

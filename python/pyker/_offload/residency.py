@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import contextlib
 import math
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -45,12 +46,49 @@ def _is_pure(value: Any) -> bool:
 
 
 def _only_stores(kind: Any, name: str) -> bool:
-    """Whether getting and setting that attribute of an instance runs no code."""
+    """Whether getting, setting and deleting that attribute of an instance runs no code."""
     in_class = next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), None)
-    is_plain = kind.__getattribute__ is object.__getattribute__ and kind.__setattr__ is object.__setattr__
+    hooks = "__getattribute__", "__setattr__", "__delattr__"
+    is_plain = all(getattr(kind, hook) is getattr(object, hook) for hook in hooks)
     is_descriptor = hasattr(type(in_class), "__get__") or hasattr(type(in_class), "__set__")
     is_stored = type(in_class) is MemberDescriptorType or not is_descriptor
     return is_plain and is_stored and not hasattr(kind, "__getattr__")
+
+
+def _may_finalise(value: Any, depth: int = 0) -> bool:
+    """Whether dropping the last reference to it may run the user's code."""
+    kind = type(value)
+    if kind in _INERT or kind is ndarray or _is_pure(value):
+        return False
+    if kind is np.ndarray:
+        # A mirror's own reference has no callback.
+        return value.dtype.hasobject or any(
+            getattr(ref, "__callback__", ref) for ref in weakref.getweakrefs(value)
+        )
+    if kind not in (tuple, list, dict) or depth > 2:
+        return True
+    items = [*value, *value.values()] if kind is dict else value
+    return not _INERT.issuperset(map(type, items)) and any(_may_finalise(item, depth + 1) for item in items)
+
+
+class _Items:
+    """Stands for a list or a dictionary while one of its items is set or deleted."""
+
+    def __init__(self, resident: Resident, container: Any) -> None:
+        self._resident = resident
+        self._container = container
+
+    def _drop(self, key: Any) -> None:
+        with contextlib.suppress(LookupError, TypeError):
+            self._resident.drop(self._container[key])
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._drop(key)
+        self._container[key] = value
+
+    def __delitem__(self, key: Any) -> None:
+        self._drop(key)
+        del self._container[key]
 
 
 def _place_of(array: np.ndarray) -> object:
@@ -72,6 +110,8 @@ class _Mirror:
 
 class Resident(dict[object, _Mirror]):
     """By their places in memory. The methods that return an argument are for the rewritten function."""
+
+    UNSET_ERROR = NameError
 
     def holds(self, array: np.ndarray) -> bool:
         return _place_of(array) in self
@@ -146,8 +186,17 @@ class Resident(dict[object, _Mirror]):
             self.release_all()
         return value
 
+    def drop(self, value: Any) -> None:
+        """Python is about to let go of a reference to it."""
+        if self and _may_finalise(value):
+            self.release_all()
+
+    def change(self, container: Any) -> Any:
+        """Python is about to set or delete one item of it."""
+        return _Items(self, container) if self and type(container) in (list, dict) else self.touch(container)
+
     def open(self, container: Any) -> Any:
-        """Python is about to get or set one item of it."""
+        """Python is about to get one item of it."""
         return container if type(container) in (list, dict, tuple) else self.touch(container)
 
     def measure(self, callee: Any, value: Any) -> Any:
@@ -166,8 +215,11 @@ class Resident(dict[object, _Mirror]):
         return holder if not self or _only_stores(kind, name) else self.touch(holder)
 
     def set_in(self, holder: Any, name: str) -> Any:
-        """Python is about to set an attribute of it, perhaps to an array."""
-        return holder if not self or _only_stores(type(holder), name) else self.release_all(holder)
+        """Python is about to delete an attribute of it, or to set one, perhaps to an array."""
+        if self and _only_stores(type(holder), name):
+            self.drop(getattr(holder, name, None))
+            return holder
+        return self.release_all(holder)
 
     def touch_attribute(self, holder: Any, name: str) -> None:
         """Python is about to update an attribute of it."""
@@ -181,7 +233,8 @@ class Resident(dict[object, _Mirror]):
 
     def each(self, iterable: Iterable[Any]) -> Iterable[Any]:
         """Python is about to go through it, and loops may run between its items."""
-        return iterable if type(iterable) in (range, list, tuple) else self._releasing(iterable)
+        is_plain = type(iterable) in (range, list, tuple) and not _may_finalise(iterable)
+        return iterable if is_plain else self._releasing(iterable)
 
     def _releasing(self, iterable: Iterable[Any]) -> Iterator[Any]:
         self.release_all()

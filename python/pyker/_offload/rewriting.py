@@ -43,6 +43,9 @@ class Site(NamedTuple):
     is_known_to_be_parallel: bool
     # Pairs such as "a.total" and "b.total", both of which it assigns to.
     namesakes: list[tuple[str, str]]
+    # Such as "self.total".
+    assigned_attributes: list[str]
+    assigned_globals: list[str]
 
 
 def definition_of(function: FunctionType) -> Function:
@@ -61,10 +64,12 @@ def definition_of(function: FunctionType) -> Function:
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     """All inside it, apart from what other functions and classes hold."""
-    for child in ast.iter_child_nodes(node):
+    waiting = list(ast.iter_child_nodes(node))
+    while waiting:
+        child = waiting.pop()
         yield child
         if not isinstance(child, _SCOPES):
-            yield from own_nodes(child)
+            waiting += ast.iter_child_nodes(child)
 
 
 def _looked_up(name: ast.expr, function: FunctionType) -> object:
@@ -83,6 +88,23 @@ def _looked_up(name: ast.expr, function: FunctionType) -> object:
         # Another closure of the same code may hold a prange where this one does not.
         return value if reader_for(value) else None
     return function.__globals__.get(name.id, vars(builtins).get(name.id))
+
+
+def _owner_of(function: FunctionType) -> str:
+    """The innermost class round it, for which Python mangles the names that start with two underscores."""
+    *outer, _ = function.__qualname__.split(".")
+    classes = [
+        name for name, after in zip(outer, [*outer[1:], ""], strict=False) if "<locals>" not in (name, after)
+    ]
+    return classes[-1] if classes else "_"
+
+
+def _mangled(path: str, function: FunctionType) -> str:
+    owner = _owner_of(function).lstrip("_")
+    return ".".join(
+        f"_{owner}{name}" if owner and name.startswith("__") and not name.endswith("__") else name
+        for name in path.split(".")
+    )
 
 
 def _is_literal(node: ast.expr) -> bool:
@@ -113,7 +135,20 @@ def placed(text: str, place: ast.stmt | ast.expr, **parts: ast.AST) -> list[ast.
     return [Filler().visit(statement) for statement in statements]
 
 
-class LoopRewriter(ast.NodeTransformer):
+class Transformer(ast.NodeTransformer):
+    """A chain of `elif` is nested as deeply as it is long, so this follows one without recursion."""
+
+    def visit_If(self, node: ast.If) -> ast.AST:
+        link = node
+        while len(rest := link.orelse) == 1 and isinstance(rest[0], ast.If):
+            link.orelse = []
+            self.generic_visit(link)
+            link.orelse, link = rest, rest[0]
+        self.generic_visit(link)
+        return node
+
+
+class LoopRewriter(Transformer):
     def __init__(self, function: FunctionType) -> None:
         self._function = function
         self.sites: list[Site] = []
@@ -122,7 +157,7 @@ class LoopRewriter(ast.NodeTransformer):
         self.steps: list[ast.stmt] = []
 
     def visit(self, node: ast.AST) -> ast.AST | list[ast.stmt]:
-        return node if isinstance(node, _SCOPES) else super().visit(node)
+        return node if isinstance(node, _SCOPES | ast.expr) else super().visit(node)
 
     def visit_For(self, loop: ast.For) -> ast.AST | list[ast.stmt]:
         call = loop.iter
@@ -147,11 +182,27 @@ class LoopRewriter(ast.NodeTransformer):
         region = _native.Region(self._function, loop.lineno)
         pairs = itertools.combinations(sorted({name for name in region.outputs if "." in name}), 2)
         namesakes = [pair for pair in pairs if len({path.rpartition(".")[2] for path in pair}) == 1]
+        code = self._function.__code__
+        attributes = sorted({_mangled(name, self._function) for name in region.outputs if "." in name})
+        own = {*code.co_varnames, *code.co_cellvars, *code.co_freevars}
+        outside = sorted({name for name in region.outputs if "." not in name} - own)
         site = Site(
-            loop.lineno, region, region.inputs, region.carried, _marks_of(call), is_parallel, namesakes
+            loop.lineno,
+            region,
+            region.inputs,
+            region.carried,
+            _marks_of(call),
+            is_parallel,
+            namesakes,
+            attributes,
+            outside,
         )
         names = {"CALL_": ast.Name(CALL), "LOOP_": ast.Name(_LOOP)}
+        holders = "".join(
+            f"({holder}, {holder}), " for holder, _, _ in (path.rpartition(".") for path in attributes)
+        )
         text = [
+            *([f"try: LOOP_.holders = ({holders})", "except LOOP_.UNSET_ERRORS: pass"] if holders else []),
             f"try: LOOP_.inputs = ({''.join(f'{name}, ' for name in site.inputs)})",
             "except LOOP_.UNSET_ERRORS: LOOP_.collect_inputs()",
             "LOOP_.run()",
@@ -198,16 +249,11 @@ def compiled(definition: Function, function: FunctionType) -> CodeType:
     """Its free variables are among the function's own and CALL."""
     original = function.__code__
     definition.name, definition.decorator_list = ".offloaded", []
-    # The names that start with two underscores are mangled for the innermost class.
-    *outer, _ = function.__qualname__.split(".")
-    classes = [
-        name for name, after in zip(outer, [*outer[1:], ""], strict=False) if "<locals>" not in (name, after)
-    ]
     (scope,) = placed("def scope():\n class Owner:\n  pass", definition)
     assert isinstance(scope, ast.FunctionDef)
     owner = scope.body[0]
     assert isinstance(owner, ast.ClassDef)
-    owner.name, owner.body = classes[-1] if classes else "_", [definition]
+    owner.name, owner.body = _owner_of(function), [definition]
     scope.args.args = [ast.copy_location(ast.arg(name), definition) for name in (*original.co_freevars, CALL)]
     if owner.name not in original.co_freevars:
         scope.body.insert(0, ast.copy_location(ast.Global([owner.name]), definition))

@@ -1,17 +1,24 @@
 """Makes the Python between loops tell `Resident` of each value before it uses it.
 
-Giving a value another name is no use of it. Nothing is called while no array is resident.
+Giving a value another name is no use of it, but dropping one may run a finaliser.
+Nothing is called while no array is resident.
 """
 
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .rewriting import CALL, Function, LoopRewriter, own_nodes, placed
+from .rewriting import CALL, Function, LoopRewriter, Transformer, own_nodes, placed
 
 _RESIDENT = ".resident"
 _COMPREHENSIONS = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_FORMULAS = (
+    ast.BinOp | ast.BoolOp | ast.UnaryOp | ast.Compare | ast.IfExp | ast.Call | ast.Attribute | ast.Subscript
+)
+# Guarding a deeper expression could take more of the stack than Python has.
+_DEEPEST = 50
 
 
 def may_run_twice(definition: Function, rewriter: LoopRewriter) -> bool:
@@ -34,18 +41,55 @@ def _releasing(place: ast.stmt) -> list[ast.stmt]:
     return placed("if RESIDENT_: RESIDENT_.release_all()", place, RESIDENT_=ast.Name(_RESIDENT))
 
 
-class _Guard(ast.NodeTransformer):
+def _dropping(names: Iterable[str], place: ast.stmt) -> list[ast.stmt]:
+    text = "if RESIDENT_:\n try: RESIDENT_.drop(VALUE_)\n except RESIDENT_.UNSET_ERROR: pass"
+    return [
+        statement
+        for name in sorted(set(names))
+        if not name.startswith(".")
+        for statement in placed(text, place, RESIDENT_=ast.Name(_RESIDENT), VALUE_=ast.Name(name))
+    ]
+
+
+def _names_set(nodes: Iterable[ast.AST]) -> Iterator[str]:
+    return (node.id for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load))
+
+
+def _heading(statement: ast.stmt) -> Iterator[ast.AST]:
+    """Its nodes, apart from the statements inside it."""
+    for child in ast.iter_child_nodes(statement):
+        if isinstance(child, ast.expr | ast.withitem):
+            yield from ast.walk(child)
+
+
+def _is_left_alone(node: ast.AST) -> bool:
+    if not isinstance(node, _FORMULAS) or not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
+        return isinstance(node, ast.Lambda | _COMPREHENSIONS)
+    level: list[ast.AST] = [node]
+    for _ in range(_DEEPEST):
+        level = [child for each in level for child in ast.iter_child_nodes(each)]
+    return bool(level)
+
+
+class _Guard(Transformer):
     """`visit` is for an expression whose value is used, and `passed` for one that is only handed on."""
 
     def __init__(self, rewriter: LoopRewriter) -> None:
         self._rewriter = rewriter
 
     def passed(self, node: ast.expr) -> ast.expr:
-        if isinstance(node, ast.Attribute):
-            method = "set_in" if isinstance(node.ctx, ast.Store) else "look_in"
+        if _is_left_alone(node):
+            # All comes back first. Whatever calls a function or a generator later has to name it.
+            (both,) = placed(
+                "(RESIDENT_.release_all(), VALUE_)[1]", node, RESIDENT_=ast.Name(_RESIDENT), VALUE_=node
+            )
+            node = both.value  # type: ignore[attr-defined]
+        elif isinstance(node, ast.Attribute):
+            method = "look_in" if isinstance(node.ctx, ast.Load) else "set_in"
             node.value = _told(method, self.passed(node.value), f"VALUE_, {node.attr!r}")
         elif isinstance(node, ast.Subscript):
-            node.value, node.slice = _told("open", self.passed(node.value)), self.visit(node.slice)
+            method = "open" if isinstance(node.ctx, ast.Load) else "change"
+            node.value, node.slice = _told(method, self.passed(node.value)), self.visit(node.slice)
         elif isinstance(node, ast.Tuple | ast.List):
             node.elts = [self.passed(each) for each in node.elts]
         elif isinstance(node, ast.IfExp):
@@ -61,6 +105,8 @@ class _Guard(ast.NodeTransformer):
     def visit(self, node: ast.AST) -> Any:
         if node in self._rewriter.steps:
             return node
+        if _is_left_alone(node):
+            return self.passed(node)  # type: ignore[arg-type]
         if isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
             is_own = isinstance(node, ast.Name) and node.id.startswith(".")
             return (
@@ -68,17 +114,13 @@ class _Guard(ast.NodeTransformer):
                 if isinstance(node.ctx, ast.Load) and not is_own
                 else self.passed(node)
             )
-        if isinstance(node, ast.Lambda | _COMPREHENSIONS):
-            # They are left as they are. Whatever calls one later has to name it.
-            (both,) = placed(
-                "(RESIDENT_.release_all(), VALUE_)[1]", node, RESIDENT_=ast.Name(_RESIDENT), VALUE_=node
-            )
-            return both.value  # type: ignore[attr-defined]
         if isinstance(
             node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom
         ):
             return [*_releasing(node), node]
-        return node if isinstance(node, ast.pattern) else super().visit(node)
+        if not isinstance(node, ast.stmt) or isinstance(node, ast.AugAssign):
+            return node if isinstance(node, ast.pattern) else super().visit(node)
+        return [*_dropping(_names_set(_heading(node)), node), super().visit(node)]
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
         def unpacks(target: ast.expr, value: ast.expr) -> bool:
@@ -161,8 +203,10 @@ class _Guard(ast.NodeTransformer):
 
 
 def guard_touches(definition: Function, rewriter: LoopRewriter) -> None:
+    # The function's names are dropped as it ends. Its caller holds the arguments.
+    last = _dropping(_names_set(own_nodes(definition)), definition.body[-1])
     body = _Guard(rewriter).generic_visit(ast.Module(definition.body, [])).body  # type: ignore[attr-defined]
     first = placed(
         "RESIDENT_ = CALL_.resident", definition.body[0], RESIDENT_=ast.Name(_RESIDENT), CALL_=ast.Name(CALL)
     )
-    definition.body = [*first, *body]
+    definition.body = [*first, ast.copy_location(ast.Try(body, [], [], last), body[0])]

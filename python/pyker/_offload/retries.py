@@ -1,0 +1,31 @@
+"""Tells the errors of a loop from those that running it in order would have avoided.
+
+In `ok = ok and f(i)`, each iteration starts from the value before the loop, so `f(i)` may raise where Python
+would not have called it. Each part of the loop can instead start from the result of all before it, and a
+single iteration that starts so raises just what Python does.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from .._errors import CompileError
+
+
+def is_from_an_iteration(error: Exception) -> bool:
+    return not isinstance(error, CompileError | MemoryError | RuntimeError)
+
+
+def run_in_halves(steps: range, run: Callable[[range], None]) -> None:
+    """Runs the steps, which have raised as a whole, in order and in parts that do not."""
+    middle = len(steps) // 2
+    waiting = [steps[middle:], steps[:middle]]
+    while waiting:
+        part = waiting.pop()
+        try:
+            run(part)
+        except Exception as error:
+            if len(part) == 1 or not is_from_an_iteration(error):
+                raise
+            middle = len(part) // 2
+            waiting += [part[middle:], part[:middle]]
