@@ -180,6 +180,7 @@ def kernel(
     fastmath: bool | Collection[str] | None = None,
     boundscheck: bool | None = None,
     exact_work_sizes: bool | None = None,
+    check_races: bool | None = None,
 ) -> Callable[[Callable[..., Any]], Kernel]: ...
 def kernel(
     function: Callable[..., Any] | None = None,
@@ -188,14 +189,16 @@ def kernel(
     fastmath: bool | Collection[str] | None = None,
     boundscheck: bool | None = None,
     exact_work_sizes: bool | None = None,
+    check_races: bool | None = None,
 ) -> Kernel | Callable[[Callable[..., Any]], Kernel]:
     """Make a function a kernel. It is compiled at its first call with each combination of argument types.
 
     `fastmath` is True, or some of "contract", "reassociate", "native" and "single". `boundscheck=False`
-    removes index checks. `exact_work_sizes=True` launches just the sizes that were bound. Options that are
-    not given follow `pk.config`.
+    removes index checks. `exact_work_sizes=True` launches just the sizes that were bound. With
+    `check_races=False`, no update is made atomic and no race is refused. Options that are not given follow
+    `pk.config`.
     """
-    options = parse_options(fastmath, boundscheck, exact_work_sizes)
+    options = parse_options(fastmath, boundscheck, exact_work_sizes, check_races)
 
     def decorate(target: Callable[..., Any]) -> Kernel:
         return Kernel(_entry_point(target, "kernel"), options)
