@@ -63,7 +63,7 @@ class ReadyLoop {
 
   nb::dict preview(const nb::list& devices) {
     std::vector<Value> arguments = arguments_;
-    const MessageLog log = log_among(arguments);
+    log_among(arguments);
     nb::dict fields =
         describe_preview(jit::Region::preview(plan_, LaunchArguments(arguments).all(), to_devices(devices)),
                          signature(), plan_.sizes, explain(choice_.reason));
@@ -78,7 +78,7 @@ class ReadyLoop {
 
   MessageLog log_among(std::vector<Value>& arguments) const {
     if (signature().log.argument >= 0) arguments.erase(arguments.begin() + signature().log.argument);
-    return {signature().log, arguments, &entry_->trace};
+    return {signature(), arguments, &entry_->trace};
   }
 
   std::shared_ptr<const Entry> entry_;
