@@ -138,3 +138,10 @@ def test_a_descending_sort_is_stable(device):
     x, order = pk.asarray(values, device=device), np.argsort(-values, stable=True)
     np.testing.assert_array_equal(xp.argsort(x, descending=True).get(), order)
     assert xp.sort(x, descending=True).get().tobytes() == np.take_along_axis(values, order, 1).tobytes()
+
+
+@pytest.mark.parametrize(("right", "want"), [(False, [0, 1, 2, 2, 3]), (True, [0, 0, 1, 2, 2])])
+def test_a_last_bin_of_nan_is_above_all_numbers(right, want):
+    """Versions of NumPy disagree on whether such bins are in order."""
+    values = pk.asarray([-1, 0, 1, np.inf, np.nan])
+    assert xp.digitize(values, [0, 1, np.nan], right).tolist() == want

@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import pyker as pk
 import pytest
 from formulas import (
     ANYTHING,
@@ -56,6 +57,11 @@ def test_the_compiler_has_other_words_for_each_type():
 def unary_formulas():
     """Versions of NumPy disagree on whether a bool takes `+`."""
     return [Formula(text, (type_,)) for type_ in TYPES for text in UNARY if (text, type_) != ("+x", np.bool_)]
+
+
+def test_a_numpy_bool_takes_no_plus():
+    with pytest.raises(pk.CompileError, match="bool"):
+        pk.task(lambda x: +x)(np.True_)
 
 
 def test_result_types_and_refusals():

@@ -40,7 +40,10 @@ def of_numpy(type_):
     found += [*cases("np.{}(x)", "absolute angle sign", 8), Case("abs(x)", 4)]
     found += cases("np.{}(x)", "exp2 expm1 log1p sinc", 12, scale="1", when="abs(x) < 3")
     found += cases("np.{}(x)", "rint isnan isinf isfinite conjugate real imag nan_to_num logical_not")
-    found += [Case("np.reciprocal(x)", when="x != 0")]  # At 0, versions of NumPy disagree.
+    # At 0, versions of NumPy disagree.
+    found += [
+        Case("np.reciprocal(x)", like="np.reciprocal(x) if x != 0 else type(x)(complex(np.nan, np.nan))")
+    ]
     found += [Case("np.round(x, 1)"), Case("np.square(x)", like="x * x")]
     return Group([column(type_, plane(type_))], found)
 
