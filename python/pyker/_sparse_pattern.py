@@ -30,13 +30,21 @@ def _counting(count: int, beside: ndarray) -> ndarray:
 class Pattern:
     """It never changes, so matrices share it, and with it whatever has been worked out from it."""
 
-    def __init__(self, shape: tuple[int, int], indices: Any, indptr: Any, device: Device) -> None:
-        """It copies the indices, which must be valid."""
+    def __init__(
+        self, shape: tuple[int, int], indices: Any, indptr: Any, device: Device, is_wide: bool
+    ) -> None:
+        """It copies the indices, which must be valid. With `is_wide`, users see them as int64 in any case."""
         dtype = np.int32 if max(*shape, len(indices)) <= np.iinfo(np.int32).max else np.int64
-        self.shape = shape
+        self.shape, self.is_wide = shape, is_wide
         self.indices = _own_indices(indices, dtype, device)
         self.indptr = _own_indices(indptr, dtype, device)
         self._rows = Rows(self.indptr, len(indices))
+
+    def shown(self, own: ndarray) -> ndarray:
+        """`indices` or `indptr`, with the type that SciPy gives them."""
+        view: ndarray = own.astype(np.int64) if self.is_wide and own.dtype != np.int64 else own[:]
+        view._is_read_only = True
+        return view
 
     def entry_rows(self) -> ndarray:
         """The row of each entry."""
@@ -49,7 +57,8 @@ class Pattern:
         order = self.indices.argsort(stable=True)
         height, width = self.shape
         indptr = _core.gather(self.indices, [order]).searchsorted(_counting(width + 1, order))
-        return Pattern((width, height), _core.gather(self.entry_rows(), [order]), indptr, order.device), order
+        rows = _core.gather(self.entry_rows(), [order])
+        return Pattern((width, height), rows, indptr, order.device, self.is_wide), order
 
     @cached_property
     def is_canonical(self) -> bool:
@@ -88,7 +97,7 @@ def _order_of(shape: tuple[int, int], rows: ndarray, columns: ndarray) -> ndarra
 
 
 def compressed(
-    shape: tuple[int, int], data: ndarray, rows: ndarray, columns: ndarray
+    shape: tuple[int, int], data: ndarray, rows: ndarray, columns: ndarray, is_wide: bool
 ) -> tuple[Pattern, ndarray]:
     """Entries in any order, sorted, and with duplicates summed. `rows` is int64, and all are in range."""
     order = _order_of(shape, rows, columns)
@@ -101,4 +110,5 @@ def compressed(
             data = summed_at(is_first.cumsum() - 1, data, len(firsts))
             rows, columns = _core.gather(rows, [firsts]), _core.gather(columns, [firsts])
     data._evaluate()
-    return Pattern(shape, columns, rows.searchsorted(_counting(shape[0] + 1, order)), data.device), data
+    indptr = rows.searchsorted(_counting(shape[0] + 1, order))
+    return Pattern(shape, columns, indptr, data.device, is_wide), data

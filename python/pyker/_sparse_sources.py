@@ -110,6 +110,11 @@ def _checked_structure(count: int, indices: Any, indptr: Any, shape: Shape | Non
     return checked_shape((height, width)), indices[:last], indptr
 
 
+def _is_wide(*indices: Any) -> bool:
+    """Whether SciPy would keep these as int64."""
+    return not all(np.can_cast(_array(each).dtype, np.int32) for each in indices)
+
+
 def values_on_device(data: Any, dtype: Any, device: Any, copy: bool) -> ndarray:
     values = asarray(
         data, checked_dtype(data.dtype if dtype is None else dtype), device=device, copy=copy or None
@@ -123,7 +128,7 @@ def _from_compressed(source: Any, shape: Shape | None, dtype: Any, device: Any, 
     data = _line("data", source[0])
     shape, indices, indptr = _checked_structure(len(data), source[1], source[2], shape)
     values = values_on_device(data[: len(indices)], dtype, device, copy)
-    return Pattern(shape, indices, indptr, values.device), values
+    return Pattern(shape, indices, indptr, values.device, _is_wide(*source[1:])), values
 
 
 def _from_coordinates(data: Any, places: Any, shape: Shape | None, dtype: Any, device: Any) -> Parts:
@@ -131,6 +136,7 @@ def _from_coordinates(data: Any, places: Any, shape: Shape | None, dtype: Any, d
         rows, columns = places
     except (TypeError, ValueError):
         raise TypeError("a pair must be a shape, or (data, (row, col))") from None
+    is_wide = _is_wide(rows, columns)
     data, rows, columns = _line("data", data), _integers("row", rows), _integers("col", columns)
     if not len(data) == len(rows) == len(columns):
         raise ValueError(
@@ -140,7 +146,7 @@ def _from_coordinates(data: Any, places: Any, shape: Shape | None, dtype: Any, d
     shape = checked_shape((_extent("row", rows, height), _extent("col", columns, width)))
     values = values_on_device(data, dtype, device, copy=False)
     rows, columns = (asarray(each, np.int64, device=values.device) for each in (rows, columns))
-    return compressed(shape, values, rows, columns)
+    return compressed(shape, values, rows, columns, is_wide)
 
 
 def _from_dense(source: Any, shape: Shape | None, dtype: Any, device: Any) -> Parts:
@@ -150,7 +156,8 @@ def _from_dense(source: Any, shape: Shape | None, dtype: Any, device: Any) -> Pa
     rows, columns = dense.nonzero()
     values = values_on_device(dense[rows, columns], dtype, device, copy=False)
     values._evaluate()
-    return Pattern(shape, columns, rows.searchsorted(np.arange(shape[0] + 1)), values.device), values
+    indptr = rows.searchsorted(np.arange(shape[0] + 1))
+    return Pattern(shape, columns, indptr, values.device, is_wide=False), values
 
 
 def _from_scipy(source: Any, shape: Shape | None, dtype: Any, device: Any) -> Parts:
@@ -171,7 +178,7 @@ def _from_scipy(source: Any, shape: Shape | None, dtype: Any, device: Any) -> Pa
 def _without_entries(shape: Shape, dtype: Any, device: Any) -> Parts:
     values = zeros(0, checked_dtype(dtype), device=device)
     indptr = zeros(shape[0] + 1, np.int32, device=values.device)
-    return Pattern(shape, np.zeros(0, np.int32), indptr, values.device), values
+    return Pattern(shape, np.zeros(0, np.int32), indptr, values.device, is_wide=False), values
 
 
 def parts_of(source: Any, shape: Shape | None, dtype: Any, device: Any, copy: bool) -> Parts:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations as _annotations
 
+import abc as _abc
 import contextlib as _contextlib
 import operator as _operator
 import typing as _typing
@@ -14,15 +15,17 @@ from ._array import ndarray as _ndarray
 from ._creation import asarray as _asarray
 from ._creation import empty as _empty
 from ._devices import use as _use
+from ._dtypes import refuse_masked as _refuse_masked
 from ._interop.foreign import is_foreign as _is_foreign
 from .numpy import _core
 
 if _typing.TYPE_CHECKING:
     from numpy.typing import DTypeLike
+    from typing_extensions import Self
 
     from ._devices import DeviceName
 
-__all__ = ["csr_array", "issparse"]
+__all__ = ["csc_array", "csr_array", "issparse"]
 
 _PICKLE_FORMAT = 1
 _THROUGH_SCIPY = "use get(), which gives SciPy's matrix"
@@ -30,7 +33,7 @@ _THROUGH_SCIPY = "use get(), which gives SciPy's matrix"
 
 def issparse(x: object) -> bool:
     """Whether it is one of this module's matrices."""
-    return isinstance(x, csr_array)
+    return isinstance(x, _Compressed)
 
 
 def _is_number(value: object) -> bool:
@@ -39,8 +42,14 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float | complex)
 
 
+def _in_native_order(value: _Any) -> _np.ndarray:
+    _refuse_masked(value)
+    array = _np.asarray(value)
+    return array.astype(array.dtype.newbyteorder("="), copy=False)
+
+
 def _unsupported(what: str) -> _Any:
-    def refuse(self: csr_array, *arguments: object) -> _typing.NoReturn:
+    def refuse(self: _Compressed, *arguments: object) -> _typing.NoReturn:
         raise TypeError(f"a pyker csr_array does not support {what}: {_THROUGH_SCIPY}")
 
     return refuse
@@ -55,47 +64,64 @@ def _factor(value: _Any) -> _Any:
     return value
 
 
-class csr_array:
-    """A matrix of compressed sparse rows on a device.
+class _Entries:
+    """What a matrix and its transposes share."""
 
-    It is made from a SciPy sparse array or matrix, another csr_array, a dense 2-D array, a shape,
-    `(data, indices, indptr)` or `(data, (row, col))`. Its values can be changed, but not where they lie.
-    """
+    __slots__ = ("data", "pattern")
 
-    __slots__ = ("__weakref__", "_data", "_pattern")
-    _data: _ndarray
-    _pattern: _sparse_pattern.Pattern
+    def __init__(self, pattern: _sparse_pattern.Pattern, data: _ndarray) -> None:
+        self.pattern, self.data = pattern, data
+
+
+class _Compressed(_abc.ABC):
+    """A matrix of compressed rows or columns."""
+
+    __slots__ = ("__weakref__", "_entries")
+    _entries: _Entries
 
     # So that dense arrays leave their operators to ours.
     __array_ufunc__ = None
-    format = "csr"
+    format: str
     ndim = 2
 
-    def __init__(
-        self,
-        arg1: _Any,
-        shape: tuple[int, int] | None = None,
-        dtype: DTypeLike | None = None,
-        copy: bool = False,
-        *,
-        device: DeviceName | None = None,
-    ) -> None:
-        shape = None if shape is None else _sparse_sources.checked_shape(shape)
-        with _contextlib.nullcontext() if device is None else _use(device):
-            if not isinstance(arg1, csr_array):
-                self._pattern, self._data = _sparse_sources.parts_of(arg1, shape, dtype, device, copy)
-                return
-            _sparse_sources.same_shape(arg1.shape, shape)
-            self._data = _sparse_sources.values_on_device(arg1._data, dtype, device, copy)
-            self._pattern = arg1._pattern
-            if self.device is not arg1.device:
-                self._pattern = _sparse_pattern.Pattern(self.shape, self.indices, self.indptr, self.device)
+    @property
+    @_abc.abstractmethod
+    def shape(self) -> tuple[int, int]: ...
 
-    def _with(self, data: _ndarray, pattern: _sparse_pattern.Pattern | None = None) -> csr_array:
-        _sparse_sources.checked_dtype(data.dtype)
-        result = object.__new__(type(self))
-        result._data, result._pattern = data, pattern or self._pattern
+    @property
+    @_abc.abstractmethod
+    def T(self) -> _Compressed:
+        """The transpose, which shares the entries."""
+
+    @_abc.abstractmethod
+    def tocsr(self, copy: bool = False) -> csr_array: ...
+
+    @_abc.abstractmethod
+    def toarray(self) -> _ndarray: ...
+
+    @_abc.abstractmethod
+    def diagonal(self, k: int = 0) -> _ndarray: ...
+
+    @_abc.abstractmethod
+    def _times(self, x: _ndarray) -> _ndarray: ...
+
+    @classmethod
+    def _of(cls, entries: _Entries) -> Self:
+        result = object.__new__(cls)
+        result._entries = entries
         return result
+
+    def _with(self, data: _ndarray) -> Self:
+        _sparse_sources.checked_dtype(data.dtype)
+        return self._of(_Entries(self._pattern, data))
+
+    @property
+    def _data(self) -> _ndarray:
+        return self._entries.data
+
+    @property
+    def _pattern(self) -> _sparse_pattern.Pattern:
+        return self._entries.pattern
 
     @property
     def data(self) -> _ndarray:
@@ -108,23 +134,19 @@ class csr_array:
         values = values if isinstance(values, _ndarray) else _asarray(values, device=self._data._devices)
         if values.shape != (self.nnz,):
             raise ValueError(f"data must have the shape {(self.nnz,)}, not {values.shape}")
-        self._data = _sparse_sources.values_on_device(values, None, None, copy=False)
+        self._entries = _Entries(
+            self._pattern, _sparse_sources.values_on_device(values, None, None, copy=False)
+        )
 
     @property
     def indices(self) -> _ndarray:
-        """The column of each entry; read-only."""
-        view: _ndarray = self._pattern.indices[:]
-        return view
+        """The column of each entry, or its row in a csc_array; read-only."""
+        return self._pattern.shown(self._pattern.indices)
 
     @property
     def indptr(self) -> _ndarray:
-        """Where each row's entries start, and where the last ends; read-only."""
-        view: _ndarray = self._pattern.indptr[:]
-        return view
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self._pattern.shape
+        """Where the entries of each row or column start, and where the last end; read-only."""
+        return self._pattern.shown(self._pattern.indptr)
 
     @property
     def nnz(self) -> int:
@@ -149,82 +171,56 @@ class csr_array:
     def sum_duplicates(self) -> None:
         """Sort each row's entries, and add those that have the same column, in place."""
         if not self.has_canonical_format:
-            rows, columns = self._pattern.entry_rows(), self._pattern.indices
-            self._pattern, self._data = _sparse_pattern.compressed(self.shape, self._data, rows, columns)
+            old, entries = self._pattern, self._entries
+            entries.pattern, entries.data = _sparse_pattern.compressed(
+                old.shape, entries.data, old.entry_rows(), old.indices, old.is_wide
+            )
 
     def get(self) -> _Any:
-        """A copy as a `scipy.sparse.csr_array`."""
+        """A copy as SciPy's array of the same format."""
         try:
             import scipy.sparse
         except ImportError as error:
             raise ImportError("a copy for SciPy needs SciPy: pip install scipy", name="scipy") from error
         parts = self._data.get(), self.indices.get(), self.indptr.get()
-        return scipy.sparse.csr_array(parts, shape=self.shape)
+        return getattr(scipy.sparse, f"{self.format}_array")(parts, shape=self.shape)
 
     to_scipy = get
 
-    def toarray(self) -> _ndarray:
-        """The dense matrix, on the device."""
-        height, width = self.shape
-        places = self._pattern.entry_rows() * width + self._pattern.indices
-        dense: _ndarray = _sparse_pattern.summed_at(places, self._data, height * width).reshape(height, width)
-        return dense
+    def todense(self) -> _ndarray:
+        return self.toarray()
 
-    todense = toarray
-
-    def tocsr(self, copy: bool = False) -> csr_array:
-        return self.copy() if copy else self
-
-    def to_device(self, device: DeviceName, /) -> csr_array:
-        """This matrix if it is on `device`, or else a copy that is."""
-        target = _native.find_devices(device)[0]
-        return self if target is self.device else type(self)(self, device=target)
-
-    def copy(self) -> csr_array:
+    def copy(self) -> Self:
         return self._with(self._data.copy())
 
-    def astype(self, dtype: DTypeLike, casting: str = "unsafe", copy: bool = True) -> csr_array:
+    def astype(self, dtype: DTypeLike, casting: str = "unsafe", copy: bool = True) -> Self:
         """As in SciPy, a change of type also sums duplicates."""
         dtype = _sparse_sources.checked_dtype(dtype)
         if dtype == self.dtype:
-            return self.tocsr(copy)
+            return self.copy() if copy else self
         result = self._with(self._data.astype(dtype, casting=casting))
         result.sum_duplicates()
         return result
 
-    def transpose(self, axes: tuple[int, int] | None = None, copy: bool = False) -> csr_array:
-        """A new csr_array, which is always a copy: SciPy's `transpose().tocsr()`."""
+    def transpose(self, axes: tuple[int, int] | None = None, copy: bool = False) -> _Compressed:
         if axes is not None and tuple(axes) != (1, 0):
             raise ValueError(f"axes must be None or (1, 0), not {axes}")
-        pattern, order = self._pattern.transposed
-        return self._with(_core.gather(self._data, [order]), pattern)
+        return self.T.copy() if copy else self.T
 
-    @property
-    def T(self) -> csr_array:
-        return self.transpose()
-
-    def conjugate(self, copy: bool = True) -> csr_array:
-        return self._with(self._data.conj()) if self.dtype.kind == "c" else self.tocsr(copy)
+    def conjugate(self, copy: bool = True) -> Self:
+        if self.dtype.kind == "c":
+            return self._with(self._data.conj())
+        return self.copy() if copy else self
 
     conj = conjugate
 
     @property
-    def real(self) -> csr_array:
-        return self._with(self._data.real.copy())
+    def real(self) -> Self:
+        return self._with(self._data.real)
 
     @property
-    def imag(self) -> csr_array:
-        return self._with(self._data.imag.copy())
-
-    def diagonal(self, k: int = 0) -> _ndarray:
-        """The elements `[i, i + k]`, as a dense array."""
-        height, width = self.shape
-        k = min(max(_operator.index(k), -height), width)
-        length = min(height + min(k, 0), width - max(k, 0))
-        columns = self._pattern.indices
-        (chosen,) = (columns - self._pattern.entry_rows() == k).nonzero()
-        places, values = _core.gather(columns, [chosen]) - max(k, 0), _core.gather(self._data, [chosen])
-        return _sparse_pattern.summed_at(places, values, length)
+    def imag(self) -> Self:
+        return self._with(self._data.imag)
 
     def trace(self, offset: int = 0) -> _ndarray:
         total: _ndarray = self.diagonal(offset).sum()
@@ -242,7 +238,7 @@ class csr_array:
                 whole = self.copy()
                 whole.sum_duplicates()
             return whole._data.sum(dtype=dtype, out=out)
-        rows = self if axes == (1,) else self.T
+        rows = (self if axes == (1,) else self.T).tocsr()
         sums = _empty(rows.shape[0], _np.empty(0, self.dtype).sum().dtype, device=self._data._devices)
         ones = _core.strided(_asarray(1, sums.real.dtype, device=sums.device), rows.shape[1:], (0,))
         # Part by part, since a complex infinity times one is NaN.
@@ -256,21 +252,14 @@ class csr_array:
             raise TypeError(f"pyker does not multiply two sparse matrices: {_THROUGH_SCIPY}")
         if not isinstance(other, _ndarray):
             if not _is_foreign(other) and _np.asarray(other).dtype.kind not in "biufc":
-                raise TypeError(f"a csr_array is multiplied by an array of numbers, not by {other!r:.60}")
-            other = _asarray(other, device=self._data._devices)
+                raise TypeError(f"a sparse matrix is multiplied by an array of numbers, not by {other!r:.60}")
+            other = _core.as_array(other if _is_foreign(other) else _in_native_order(other), self._data)
         if other.ndim not in (1, 2):
-            raise ValueError(f"a csr_array is multiplied by an array of 1 or 2 dimensions, not {other.ndim}")
+            raise ValueError(
+                f"a sparse matrix is multiplied by an array of 1 or 2 dimensions, not {other.ndim}"
+            )
         dtype = _np.promote_types(self.dtype, other.dtype)
         return _asarray(other, _np.float32 if dtype == _np.float16 else dtype)
-
-    def _times(self, x: _ndarray) -> _ndarray:
-        if x.ndim == 1:
-            return self._pattern.multiply(self._data, x)
-        if x.shape[1] == 1:
-            column: _ndarray = self._times(x[:, 0])[:, None]
-            return column
-        # A row of x is read for each entry, so its elements should be neighbours.
-        return self._pattern.multiply(self._data, x if abs(x.strides[1]) <= x.itemsize else x.copy())
 
     def __matmul__(self, other: _Any) -> _ndarray:
         x = self._dense_operand(other)
@@ -298,29 +287,29 @@ class csr_array:
 
     rmatmat = rmatvec
 
-    def __mul__(self, other: _Any) -> csr_array:
+    def __mul__(self, other: _Any) -> Self:
         return self._with(self._data * _factor(other))
 
     __rmul__ = __mul__
 
-    def __truediv__(self, other: _Any) -> csr_array:
+    def __truediv__(self, other: _Any) -> Self:
         """As in SciPy, real types become float64, and the reciprocal is taken first."""
         reciprocal = 1 / _factor(other)
         promoted = self if self.dtype.kind == "c" else self.astype(_np.float64, copy=False)
         return promoted._with(promoted._data * reciprocal)
 
-    def __imul__(self, other: _Any) -> csr_array:
-        self._data *= _factor(other)
+    def __imul__(self, other: _Any) -> Self:
+        self._entries.data *= _factor(other)
         return self
 
-    def __itruediv__(self, other: _Any) -> csr_array:
-        self._data *= 1.0 / _factor(other)
+    def __itruediv__(self, other: _Any) -> Self:
+        self._entries.data *= 1.0 / _factor(other)
         return self
 
-    def __neg__(self) -> csr_array:
+    def __neg__(self) -> Self:
         return self._with(-self._data)
 
-    def __abs__(self) -> csr_array:
+    def __abs__(self) -> Self:
         summed = self._with(self._data)
         summed.sum_duplicates()
         return summed._with(abs(summed._data))
@@ -337,7 +326,7 @@ class csr_array:
 
     def __array__(self, dtype: object = None, copy: object = None) -> _typing.NoReturn:
         raise TypeError(
-            "a pyker csr_array does not become dense by itself. Write A @ x, x = x @ A or A.sum(); "
+            "a pyker sparse matrix does not become dense by itself. Write A @ x, x = x @ A or A.sum(); "
             "or else use toarray(), or get() for SciPy"
         )
 
@@ -345,18 +334,149 @@ class csr_array:
 
         def __getattr__(self, name):
             advice = "" if name.startswith("_") else f": if SciPy has it, {_THROUGH_SCIPY}"
-            raise AttributeError(f"a pyker csr_array has no attribute {name!r}{advice}", name=name, obj=self)
+            raise AttributeError(
+                f"a pyker sparse matrix has no attribute {name!r}{advice}", name=name, obj=self
+            )
 
     def __repr__(self) -> str:
-        return f"<csr_array of {self.dtype}, shape {self.shape}, {self.nnz} entries, on {self.device.name}>"
+        contents = f"{self.dtype}, shape {self.shape}, {self.nnz} entries"
+        return f"<{self.format}_array of {contents}, on {self.device.name}>"
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        return self.copy()
+
+    __copy__ = __deepcopy__
+
+
+class csr_array(_Compressed):
+    """A matrix of compressed sparse rows on a device.
+
+    It is made from a SciPy sparse array or matrix, another of this module's, a dense 2-D array, a shape,
+    `(data, indices, indptr)` or `(data, (row, col))`. Its values can be changed, but not where they lie.
+    """
+
+    __slots__ = ()
+    format = "csr"
+
+    def __init__(
+        self,
+        arg1: _Any,
+        shape: tuple[int, int] | None = None,
+        dtype: DTypeLike | None = None,
+        copy: bool = False,
+        *,
+        device: DeviceName | None = None,
+    ) -> None:
+        shape = None if shape is None else _sparse_sources.checked_shape(shape)
+        with _contextlib.nullcontext() if device is None else _use(device):
+            if not isinstance(arg1, _Compressed):
+                self._entries = _Entries(*_sparse_sources.parts_of(arg1, shape, dtype, device, copy))
+                return
+            source = arg1.tocsr()
+            _sparse_sources.same_shape(source.shape, shape)
+            data, pattern = (
+                _sparse_sources.values_on_device(source._data, dtype, device, copy),
+                source._pattern,
+            )
+            if data.device is not source.device:
+                indices = pattern.indices, pattern.indptr
+                pattern = _sparse_pattern.Pattern(pattern.shape, *indices, data.device, pattern.is_wide)
+            self._entries = _Entries(pattern, data)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._pattern.shape
+
+    @property
+    def T(self) -> csc_array:
+        return csc_array._of(self._entries)
+
+    def tocsr(self, copy: bool = False) -> csr_array:
+        return self.copy() if copy else self
+
+    def toarray(self) -> _ndarray:
+        """The dense matrix, on the device."""
+        height, width = self.shape
+        places = self._pattern.entry_rows() * width + self._pattern.indices
+        dense: _ndarray = _sparse_pattern.summed_at(places, self._data, height * width).reshape(height, width)
+        return dense
+
+    def to_device(self, device: DeviceName, /) -> csr_array:
+        """This matrix if it is on `device`, or else a copy that is."""
+        target = _native.find_devices(device)[0]
+        return self if target is self.device else type(self)(self, device=target)
+
+    def diagonal(self, k: int = 0) -> _ndarray:
+        """The elements `[i, i + k]`, as a dense array."""
+        height, width = self.shape
+        k = min(max(_operator.index(k), -height), width)
+        length = min(height + min(k, 0), width - max(k, 0))
+        columns = self._pattern.indices
+        (chosen,) = (columns - self._pattern.entry_rows() == k).nonzero()
+        places, values = _core.gather(columns, [chosen]) - max(k, 0), _core.gather(self._data, [chosen])
+        return _sparse_pattern.summed_at(places, values, length)
+
+    def _times(self, x: _ndarray) -> _ndarray:
+        if x.ndim == 1:
+            return self._pattern.multiply(self._data, x)
+        if x.shape[1] == 1:
+            column: _ndarray = self._times(x[:, 0])[:, None]
+            return column
+        # A row of x is read for each entry, so its elements should be neighbours.
+        return self._pattern.multiply(self._data, x if abs(x.strides[1]) <= x.itemsize else x.copy())
 
     def __reduce__(self) -> tuple[_Any, ...]:
         return _restore, (_PICKLE_FORMAT, self.shape, self._data.get(), self.indices.get(), self.indptr.get())
 
-    def __deepcopy__(self, memo: object = None) -> csr_array:
-        return self.copy()
 
-    __copy__ = __deepcopy__
+class csc_array(_Compressed):
+    """The transpose of a csr_array, with which it shares its entries."""
+
+    __slots__ = ("_gathered",)
+    # The values in the order of the rows, with the array that they came from and its count of writes then.
+    _gathered: tuple[csr_array, _ndarray, int]
+    format = "csc"
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError("a pyker csc_array is made by transposing a csr_array")
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._pattern.shape[::-1]
+
+    @property
+    def T(self) -> csr_array:
+        return csr_array._of(self._entries)
+
+    def tocsr(self, copy: bool = False) -> csr_array:
+        pattern, order = self._pattern.transposed
+        return csr_array._of(_Entries(pattern, _core.gather(self._data, [order])))
+
+    def toarray(self) -> _ndarray:
+        dense: _ndarray = self.T.toarray().T
+        return dense
+
+    def to_device(self, device: DeviceName, /) -> csc_array:
+        """This matrix if it is on `device`, or else a copy that is."""
+        moved = self.T.to_device(device)
+        return self if moved._entries is self._entries else moved.T
+
+    def diagonal(self, k: int = 0) -> _ndarray:
+        return self.T.diagonal(-_operator.index(k))
+
+    def _times(self, x: _ndarray) -> _ndarray:
+        data = self._data
+        if data._is_shared or data._has_sharers:  # Nobody counts another library's writes.
+            self._gathered = self.tocsr(), data, -1
+        else:
+            data._evaluate()
+            writes, known = data._write_count, getattr(self, "_gathered", None)
+            if known is None or known[1] is not data or known[2] != writes:
+                self._gathered = self.tocsr(), data, writes
+        return self._gathered[0]._times(x)
+
+    def __reduce__(self) -> tuple[_Any, ...]:
+        return getattr, (self.T, "T")
 
 
 def _restore(version: int, *stored: _Any) -> csr_array:

@@ -27,8 +27,9 @@ def sample(dtype=float):
 
 def assert_same_matrix(ours, theirs):
     assert issparse(ours) and (ours.shape, ours.nnz, ours.ndim) == (theirs.shape, theirs.nnz, 2)
-    assert_same(ours.data, theirs.data)
-    assert (ours.indices.tolist(), ours.indptr.tolist()) == (theirs.indices.tolist(), theirs.indptr.tolist())
+    assert ours.format == theirs.format
+    for name in "data", "indices", "indptr":
+        assert_same(getattr(ours, name), getattr(theirs, name))
 
 
 @pytest.fixture(params=["device", "host"])
@@ -64,7 +65,9 @@ def test_from_arrays(anywhere, place):
             lambda put: (put(DATA), put(np.append(INDICES[:-1], np.int32(99))), put(INDPTR.clip(0, 6))),
             lambda put: (put(DATA), (put(rows), put(INDICES))),
         ):
-            theirs = scipy.sparse.csr_array(make(np.array), **options)
+            theirs = scipy.sparse.csr_array(
+                make(np.array if place is pk.asarray else lambda a: place(a.copy())), **options
+            )
             assert_same_matrix(csr_array(make(place), shape=theirs.shape), theirs)
     assert csr_array((place(DATA), place(INDICES), place(INDPTR))).shape == (5, 4)
     assert csr_array((place(DATA), place(np.array([rows, INDICES])))).shape == (4, 4)
@@ -142,7 +145,7 @@ def test_sums_along_a_tuple_of_axes(on_host):
 
 def test_values_can_change(anywhere):
     ours, theirs, x = csr_array(sample()), sample(), np.arange(5.0)
-    kept, negated, transposed = ours.copy(), -ours, ours.T
+    kept, negated = ours.copy(), -ours
     for matrix in ours, theirs:
         matrix.data[1] = 9
         matrix.data *= 2
@@ -151,8 +154,65 @@ def test_values_can_change(anywhere):
     assert_same(x @ ours, x @ theirs)
     ours.data = theirs.data = DATA[::-1].copy()
     assert_same(x @ ours, x @ theirs)
-    for result, expected in (kept, sample()), (negated, -sample()), (transposed, sample().T.tocsr()):
+    for result, expected in (kept, sample()), (negated, -sample()):
         assert_same_matrix(result, expected)
+
+
+@pytest.mark.parametrize("view", ["T", "real", "imag"])
+def test_a_view_shares_its_matrixs_values(anywhere, view):
+    products = []
+    for matrix in csr_array(sample(complex)), sample(complex):
+        other = getattr(matrix, view)
+        x = np.arange(other.shape[1] * 1.0)
+        seen = [other @ x]
+        matrix *= 2
+        seen.append(other @ x)
+        matrix.data[1] = 9
+        seen.append(other @ x)
+        other *= 3
+        products.append([*seen, other @ x, matrix.data])
+    for pair in zip(*products, strict=True):
+        assert_same(*pair)
+
+
+def test_a_transpose_gathers_its_values_once():
+    transposed, x = csr_array(sample()).T, pk.asarray(np.ones(5))
+    launches = []
+    for matrix in transposed, transposed.tocsr():
+        pk.eval(matrix @ x)
+        before = pk.stats().launches
+        pk.eval(matrix @ x)
+        launches.append(pk.stats().launches - before)
+    assert launches[0] == launches[1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "a",
+            "a.T",
+            "a.tocsr()",
+            "-a",
+            "a * 2",
+            "a.copy()",
+            "a.astype('f4')",
+            "a.toarray()",
+            "a.diagonal(1)",
+        ),
+        *(
+            "a.sum(0)",
+            "a.sum(1)",
+            "a @ np.ones((5, 2))",
+            "np.arange(4.0) @ a",
+            "pickle.loads(pickle.dumps(a))",
+        ),
+    ],
+)
+def test_a_transpose_is_scipys(on_host, text):
+    ours, theirs = (eval(text, {**globals(), "a": each.T}) for each in (csr_array(sample()), sample()))
+    (assert_same_matrix if issparse(ours) else assert_same)(ours, theirs)
+    assert not issparse(ours) or type(ours.get()) is type(theirs)
 
 
 def test_values_are_shared_unless_copied(on_host):
