@@ -25,12 +25,10 @@ void construct(Array* self, const nb::tuple& shape, const nb::str& dtype, bool f
   new (self) Array(runtime::on_first_able(choose_devices(device, {}).devices, "an array", allocate));
 }
 
-/// An array on the memory of a NumPy array.
+/// An array on the memory of a NumPy array. Kernels treat it as a NumPy argument.
 nb::object borrow(nb::handle source, nb::handle device) {
   const runtime::Device& borrower = *choose_devices(device, {}).devices.front();
   runtime::HostArray host = host_array_of(source);
-  if (!borrower.is_host() && !borrower.shares_host_memory)
-    throw std::invalid_argument(borrower.name + " has memory of its own, so it needs a copy");
   if (!host.is_regular())
     throw std::invalid_argument("an array that is unaligned or byte-swapped cannot be used without a copy");
   const abi::ByteRange extent = host.layout.extent();
@@ -126,6 +124,16 @@ bool overlaps(const Array& array, const Array& other) {
       runtime::HostArray{others.get(), other.layout}.addresses());
 }
 
+PyObject* raise_for_concatenation(PyObject* /*array*/, PyObject* /*other*/) {
+  PyErr_SetString(PyExc_TypeError, "arrays are joined by concatenate(), and this operand cannot be added");
+  return nullptr;
+}
+
+/// Without this slot `operator.concat` adds, and Python empties it in a class that defines `__add__`.
+void refuse_concatenation(const nb::type_object& array_class) {
+  reinterpret_cast<PyTypeObject*>(array_class.ptr())->tp_as_sequence->sq_concat = raise_for_concatenation;
+}
+
 }  // namespace
 
 nb::object to_python(Array array) {
@@ -170,6 +178,7 @@ void bind_array(nb::module_& module) {
       .def_prop_ro("_is_dense", [](const Array& array) { return runtime::is_dense(array.layout); })
       .def_prop_ro("_is_shared", [](const Array& array) { return array.storage->lent_memory() != nullptr; })
       .def_prop_ro("_has_sharers", [](const Array& array) { return array.storage->has_sharers(); })
+      .def_prop_ro("_write_count", [](const Array& array) { return array.storage->write_count(); })
       .def_rw("_is_read_only", &Array::is_read_only)
       .def_rw("_is_scalar", &Array::is_scalar)
       .def("__len__", length)
@@ -183,8 +192,10 @@ void bind_array(nb::module_& module) {
       .def("_become", [](Array& array, const Array& other) { array = other; })
       .def("_overlaps", overlaps)
       .def("_evaluate", [](const Array& array) { array.storage->settle(); })
+      .def("_prepare_for_write", [](const Array& array) { array.storage->prepare_for_write(); })
       .def("_explain", [](const Array& array) { return to_str(array::explain(array)); })
       .def("_lend", lend);
+  module.def("refuse_concatenation", refuse_concatenation);
   module.def("borrow", borrow, nb::arg(), nb::arg().none());
 }
 

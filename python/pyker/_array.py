@@ -132,7 +132,13 @@ class ndarray(_native.Array):
             return np.array(self._host_view(), dtype, copy=copy)
         if copy is False:
             raise ValueError(f"an array on {self.device.name} cannot become a NumPy array without a copy")
-        return np.asarray(self.get(), dtype)
+        return np.asarray(self.get() if copy else self._stand_in(), dtype)
+
+    def _stand_in(self) -> NDArray[Any]:
+        """A copy for a caller who may expect a view. It is read-only, since a write to it would be lost."""
+        copy = self.get()
+        copy.flags.writeable = self._stands_for_scalar()
+        return copy
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if running.item is None:
@@ -188,7 +194,7 @@ class ndarray(_native.Array):
         if copy is False and not can_share:
             raise BufferError(f"this array on {self.device.name} cannot be exported without a copy")
         shares = can_share and not copy
-        exported: Any = self._host_view() if shares else self.get()
+        exported: Any = self._host_view() if shares else self.get() if copy or is_old else self._stand_in()
         return exported.__dlpack__(stream=stream, **({"max_version": max_version} if max_version else {}))
 
     def _cuda_capsule(self, max_version: Any, copy: bool | None) -> Any:
@@ -295,3 +301,6 @@ class ndarray(_native.Array):
     round, searchsorted, squeeze = map(function_as_method, ("round", "searchsorted", "squeeze"))
     std, sum, swapaxes, take = map(function_as_method, ("std", "sum", "swapaxes", "take"))
     trace, var = map(function_as_method, ("trace", "var"))
+
+
+_native.refuse_concatenation(ndarray)

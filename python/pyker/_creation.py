@@ -32,6 +32,14 @@ def as_shape(shape: Any) -> tuple[int, ...]:
     return tuple(map(operator.index, lengths))
 
 
+def _check_byte_order(dtype: np.dtype[Any]) -> None:
+    if not dtype.base.isnative:
+        raise TypeError(
+            f"a device holds numbers in the machine's byte order, not {dtype}: "
+            "convert them, with dtype=x.dtype.newbyteorder('=')"
+        )
+
+
 def empty(
     shape: Shape,
     dtype: DTypeLike | ScalarType | VectorType = float,
@@ -46,6 +54,7 @@ def empty(
     if order not in ("C", "F"):
         raise ValueError(f"order must be 'C' or 'F', not {order!r}")
     element = np.dtype(dtype)
+    _check_byte_order(element)
     lengths = as_shape(shape)
     while element.subdtype is not None:
         lengths, element = as_shape(lengths + element.shape), element.base
@@ -75,13 +84,14 @@ def zeros(
 
 
 def upload(source: np.ndarray, device: DeviceName | None) -> ndarray:
-    """A copy whose axes lie in memory in the order that the source's do."""
+    """A copy in the machine's byte order, whose axes lie in memory in the order that the source's do."""
     dask_hooks.register()  # On a worker, this is where the first chunk comes from.
+    dtype = source.dtype if source.dtype.isnative else source.dtype.newbyteorder("=")
     if source.ndim < 2 or source.flags.c_contiguous or source.dtype.names is not None:
-        array = empty(source.shape, source.dtype, "F" if source.flags.fnc else "C", device=device)
+        array = empty(source.shape, dtype, "F" if source.flags.fnc else "C", device=device)
     else:
         order = memory_order(source)
-        array = empty([source.shape[axis] for axis in order], source.dtype, device=device)
+        array = empty([source.shape[axis] for axis in order], dtype, device=device)
         array = array._view(source.shape, tuple(array.strides[order.index(k)] for k in range(source.ndim)), 0)
     array._copy_from(source)
     return array
@@ -138,19 +148,25 @@ def asarray(
     """
     element = None if dtype is None else np.dtype(dtype)
     if isinstance(data, ndarray):
+        if element is not None:
+            _check_byte_order(element)
         return _converted(data, element, device, copy)
     if not isinstance(data, np.ndarray | list | tuple):
         imported = _imported(data, element, device, copy)
         if imported is not None:
             return imported
     refuse_masked(data)
+    source = np.asarray(data, element, copy=False if copy is False else None)
+    _check_byte_order(source.dtype)
     if copy is not False:
-        return upload(np.asarray(data, element), device)
-    source = np.asarray(data, element, copy=False)
+        return upload(source, device)
     if source.dtype.names is not None:
         raise ValueError("a device stores the fields of records apart, so it needs a copy")
     dtype_name(source.dtype)
-    return _native.borrow(source, device)
+    borrower = _native.devices_for((), device)[0]
+    if borrower.kind != "host" and not borrower._shares_host_memory:
+        raise ValueError(f"{borrower.name} has memory of its own, so it needs a copy")
+    return _native.borrow(source, borrower)
 
 
 def from_dlpack(x: Any, /, *, device: DeviceName | None = None, copy: bool | None = None) -> ndarray:
@@ -178,7 +194,7 @@ def restore(version: int, data: np.ndarray, is_scalar: bool) -> ndarray:
             "Start workers with the 'spawn' method",
             FallbackWarning,
         )
-    array = asarray(data, device="host" if is_forked else None)
+    array = upload(data, "host" if is_forked else None)
     if is_scalar:
         array._is_scalar = True
     return array

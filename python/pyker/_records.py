@@ -64,7 +64,7 @@ class RecordArray(ndarray):
         _check_fields(dtype)
         records = cls.__new__(cls)
         records._shape, records._order = shape, order
-        records._dtype = dtype if dtype.isnative else dtype.newbyteorder("=")
+        records._dtype = dtype
         records._fields = {
             name: empty(shape, dtype[name], order, device=device) for name in dtype.names or ()
         }

@@ -168,7 +168,7 @@ def test_a_host_array_is_shared(share):
 
 def test_a_device_array_is_copied():
     x = pk.asarray([1, 2])
-    for copied in np.asarray(x), np.from_dlpack(x), x.get(), np.array(x[0]):
+    for copied in np.array(x), np.from_dlpack(x, copy=True), x.get(), np.array(x[0]):
         copied[...] = 9
     assert x.tolist() == [1, 2] and x.device.kind != "host"
     with pytest.raises(BufferError, match="no buffer"):
@@ -201,9 +201,11 @@ def test_work_on_borrowed_memory_is_eager(borrow):
 
 
 def test_what_cannot_be_borrowed():
-    for source in [1, 2], np.arange(3).astype(">i4"), np.zeros(9, np.uint8)[1:].view(np.int32):
+    for source in [1, 2], np.zeros(9, np.uint8)[1:].view(np.int32):
         with pytest.raises(ValueError, match="copy"):
             pk.asarray(source, copy=False)
+    with pytest.raises(TypeError, match="byte order"):
+        pk.asarray(np.arange(3).astype(">i4"), copy=False)
     source = np.arange(3)
     copied = pk.from_dlpack(source, copy=True)
     source[0] = 9

@@ -27,7 +27,7 @@ def test_attributes_are_numpy_s():
         assert getattr(array, name) == getattr(data, name)
     assert len(array) == 2
     assert repr(array) == repr(data)
-    assert pk.asarray(np.arange(3, dtype=">i2")).get().tolist() == [0, 1, 2]
+    assert pk.asarray(np.arange(3, dtype=">i2"), np.int16).get().tolist() == [0, 1, 2]
 
 
 @on_both

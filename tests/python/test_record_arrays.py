@@ -38,7 +38,8 @@ def test_a_round_trip_keeps_values_and_attributes(shape, order, align, device):
 def test_zeros_and_other_byte_orders():
     pk.asarray(numbered(4))
     assert pk.zeros(4, FIELDS).get().tobytes() == np.zeros(4, FIELDS).tobytes()
-    array = pk.asarray([(1, 2.5)], [("n", ">i2"), ("x", "<f4")])
+    swapped = np.array([(1, 2.5)], [("n", ">i2"), ("x", "<f4")])
+    array = pk.asarray(swapped, swapped.dtype.newbyteorder("="))
     assert (len(array), array.dtype.isnative, array.get().tolist()) == (1, True, [(1, 2.5)])
 
 

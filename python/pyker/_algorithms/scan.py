@@ -9,6 +9,7 @@ Without, they store its scan, which after the first part starts from `carries[:,
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ from .launching import (
     launch_items,
     wants_gpu_form,
 )
+from .products import running_products
 
 _ASSOCIATIVE = frozenset(
     (np.add, np.multiply, np.minimum, np.maximum, np.fmin, np.fmax, np.logaddexp, np.logaddexp2, np.hypot)
@@ -147,10 +149,14 @@ def _scan_tiles(
         out[row, part, column] = carry
 
 
-def _scan_into(ufunc: np.ufunc, a: ndarray, out: ndarray, may_cut: bool) -> None:
+def _scan_into(ufunc: np.ufunc, a: ndarray, out: ndarray, may_cut: bool, only_totals: bool = False) -> None:
+    """`only_totals` is for products of floats, and for an `out` of length 1."""
     device = a.device
     outer, length, inner = a.shape
     rows = outer * inner
+    is_product = ufunc is np.multiply and a.dtype.kind in "fc"
+    # One item goes through all the runs of a product.
+    most_parts = math.isqrt(length) if is_product else length
     busy = busy_groups(device) if may_cut and ufunc in _ASSOCIATIVE else 1
     if not wants_gpu_form(device):
         launch, kernel = launch_items, _scan_columns
@@ -160,9 +166,11 @@ def _scan_into(ufunc: np.ufunc, a: ndarray, out: ndarray, may_cut: bool) -> None
         if inner > 1 and length * inner >= _STRIP:
             kernel = _scan_strips
             strips, share = cut(inner, ceil_divide(inner, _STRIP), 16)
-            parts, run = cut(length, min(busy // (outer * strips), a.size // _CPU_RUN), 1)
+            parts, run = cut(
+                length, 1 if is_product else min(busy // (outer * strips), a.size // _CPU_RUN), 1
+            )
             count = outer * strips * parts
-    elif ufunc in _ASSOCIATIVE and length > _SHORT_ON_GPU and inner < _WIDE_ON_GPU:
+    elif ufunc in _ASSOCIATIVE and not is_product and length > _SHORT_ON_GPU and inner < _WIDE_ON_GPU:
         launch, kernel = launch_groups, _scan_tiles
         # An odd share keeps neighbouring items in different banks of local memory.
         share = {16: 5, 8: 11}.get(a.itemsize, 15)
@@ -171,15 +179,32 @@ def _scan_into(ufunc: np.ufunc, a: ndarray, out: ndarray, may_cut: bool) -> None
     else:
         launch, kernel, share = launch_groups, _scan_columns, 1
         is_short = busy == 1 or length <= _SHORT_ON_GPU
-        parts, run = cut(length, 1 if is_short else busy * GROUP // rows, _GPU_RUN)
+        parts, run = cut(length, 1 if is_short else min(busy * GROUP // rows, most_parts), _GPU_RUN)
         count = ceil_divide(rows * parts, GROUP)
 
     carries = a  # It is not read, but another type would be another build.
-    if parts > 1:
+    if parts > 1 and is_product:
+        carries = running_products(a, parts, run)
+    elif parts > 1:
         totals, carries = (empty((outer, parts, inner), a.dtype, device=device) for _ in range(2))
         launch(kernel, device, count, ufunc, a, a, totals, parts, run, True, share)
         _scan_into(ufunc, totals, carries, may_cut=inner >= _WIDE_ON_GPU)
-    launch(kernel, device, count, ufunc, a, carries, out, parts, run, False, share)
+    if parts > 1 and only_totals:
+        out[...] = carries[:, -1:]
+    else:
+        launch(kernel, device, count, ufunc, a, carries, out, parts, run, only_totals, share)
+
+
+@moves_on
+def product(a: ndarray) -> ndarray:
+    """The last of `scan(np.multiply, a)`, for floats. Axis 1 is not empty, and stays, with length 1."""
+    out = empty((a.shape[0], 1, a.shape[2]), a.dtype, device=a.device)
+    if a.device.kind == "host":
+        with np.errstate(all="ignore"):
+            np.multiply.reduce(a._host_view(), axis=1, keepdims=True, out=out._host_view())
+    else:
+        _scan_into(np.multiply, a, out, may_cut=True, only_totals=True)
+    return out
 
 
 @moves_on

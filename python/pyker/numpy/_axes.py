@@ -13,7 +13,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from .._array import ndarray
 from .._interop.foreign import is_foreign
 from ._coordinates import at_axis, integers, is_fortran
-from ._core import as_array, as_arrays, is_python_number
+from ._core import as_array, as_viewable, as_viewables, is_python_number
 from ._dispatch import NotOnDevice, implements
 from ._views import broadcast_to, order_letter, transpose
 
@@ -30,7 +30,7 @@ def axes_in_order(a: Any, order: str | None) -> list[int]:
 
 @implements("ravel")
 def ravel(a: Any, order: str | None = "C") -> ndarray:
-    x = as_array(a)
+    x = as_viewable(a)
     if order != "C":
         axes = axes_in_order(x, order)
         steps = [stride for stride, length in zip(x.strides, x.shape, strict=True) if length > 1]
@@ -42,7 +42,7 @@ def ravel(a: Any, order: str | None = "C") -> ndarray:
 
 @implements("squeeze")
 def squeeze(a: Any, axis: Any = None) -> ndarray:
-    x = as_array(a)
+    x = as_viewable(a)
     if axis is None or (x.ndim == 0 and axis in (0, -1)):
         return x.reshape([length for length in x.shape if length != 1])
     axes = normalize_axis_tuple(axis, x.ndim)
@@ -54,7 +54,7 @@ def squeeze(a: Any, axis: Any = None) -> ndarray:
 
 @implements("expand_dims")
 def expand_dims(a: Any, axis: Any = 0) -> ndarray:
-    x, added = as_array(a), integers(axis)
+    x, added = as_viewable(a), integers(axis)
     rank = x.ndim + len(added)
     axes, lengths = normalize_axis_tuple(added, rank), iter(x.shape)
     return x.reshape([1 if k in axes else next(lengths) for k in range(rank)])
@@ -67,14 +67,14 @@ def with_rank(a: ndarray, rank: int) -> ndarray:
 
 @implements("swapaxes")
 def swapaxes(a: Any, axis1: int, axis2: int) -> ndarray:
-    x = as_array(a)
+    x = as_viewable(a)
     first, second = normalize_axis_index(axis1, x.ndim, "axis1"), normalize_axis_index(axis2, x.ndim, "axis2")
     return x.transpose([{first: second, second: first}.get(k, k) for k in range(x.ndim)])
 
 
 @implements("moveaxis")
 def moveaxis(a: Any, source: Any, destination: Any) -> ndarray:
-    x = as_array(a)
+    x = as_viewable(a)
     sources = normalize_axis_tuple(source, x.ndim, "source")
     destinations = normalize_axis_tuple(destination, x.ndim, "destination")
     if len(sources) != len(destinations):
@@ -86,7 +86,7 @@ def moveaxis(a: Any, source: Any, destination: Any) -> ndarray:
 
 @implements("rollaxis")
 def rollaxis(a: Any, axis: int, start: int = 0) -> ndarray:
-    x = as_array(a)
+    x = as_viewable(a)
     axis = normalize_axis_index(axis, x.ndim)
     if not -x.ndim <= start <= x.ndim:
         raise np.exceptions.AxisError(f"start must be from {-x.ndim} to {x.ndim}, not {start}")
@@ -106,29 +106,29 @@ def needing_rank(a: Any, rank: int, name: str) -> ndarray:
 
 @implements("matrix_transpose")
 def matrix_transpose(x: Any, /) -> ndarray:
-    return swapaxes(needing_rank(x, 2, "matrix_transpose"), -1, -2)
+    return swapaxes(needing_rank(as_viewable(x), 2, "matrix_transpose"), -1, -2)
 
 
 @implements("flip")
 def flip(m: Any, axis: Any = None) -> ndarray:
-    x = as_array(m)
+    x = as_viewable(m)
     axes = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim)
     return x[tuple(slice(None, None, -1 if k in axes else 1) for k in range(x.ndim))]
 
 
 @implements("fliplr")
 def fliplr(m: Any) -> ndarray:
-    return flip(needing_rank(m, 2, "fliplr"), 1)
+    return flip(needing_rank(as_viewable(m), 2, "fliplr"), 1)
 
 
 @implements("flipud")
 def flipud(m: Any) -> ndarray:
-    return flip(needing_rank(m, 1, "flipud"), 0)
+    return flip(needing_rank(as_viewable(m), 1, "flipud"), 0)
 
 
 @implements("rot90")
 def rot90(m: Any, k: int = 1, axes: Any = (0, 1)) -> ndarray:
-    x, plane = as_array(m), integers(axes)
+    x, plane = as_viewable(m), integers(axes)
     if len(plane) != 2 or not all(-x.ndim <= axis < x.ndim for axis in plane):
         raise ValueError(f"axes must be two axes of an array of {x.ndim} dimensions, not {plane}")
     first, second = normalize_axis_tuple(plane, x.ndim, "axes")
@@ -148,23 +148,23 @@ def _one_or_all(arrays: list[ndarray]) -> Any:
 
 @implements("atleast_1d")
 def atleast_1d(*arys: Any) -> Any:
-    return _one_or_all([with_rank(a, 1) for a in as_arrays(*arys)])
+    return _one_or_all([with_rank(a, 1) for a in as_viewables(*arys)])
 
 
 @implements("atleast_2d")
 def atleast_2d(*arys: Any) -> Any:
-    return _one_or_all([with_rank(a, 2) for a in as_arrays(*arys)])
+    return _one_or_all([with_rank(a, 2) for a in as_viewables(*arys)])
 
 
 @implements("atleast_3d")
 def atleast_3d(*arys: Any) -> Any:
-    return _one_or_all([with_depth(a) for a in as_arrays(*arys)])
+    return _one_or_all([with_depth(a) for a in as_viewables(*arys)])
 
 
 @implements("broadcast_arrays")
 def broadcast_arrays(*args: Any, subok: bool = False) -> tuple[ndarray, ...]:
     """`numpy.broadcast_arrays`, on a device. An array that had to be stretched is read-only."""
-    arrays = as_arrays(*args)
+    arrays = as_viewables(*args)
     common = np.broadcast_shapes(*(a.shape for a in arrays))
     return tuple(
         with_rank(a, len(common))
@@ -195,33 +195,33 @@ def _split(x: ndarray, cuts: Any, axis: int, equally: bool) -> list[ndarray]:
 
 @implements("array_split")
 def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[ndarray]:
-    return _split(as_array(ary), indices_or_sections, axis, equally=False)
+    return _split(as_viewable(ary), indices_or_sections, axis, equally=False)
 
 
 @implements("split")
 def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[ndarray]:
-    return _split(as_array(ary), indices_or_sections, axis, equally=True)
+    return _split(as_viewable(ary), indices_or_sections, axis, equally=True)
 
 
 @implements("hsplit")
 def hsplit(ary: Any, indices_or_sections: Any) -> list[ndarray]:
-    x = needing_rank(ary, 1, "hsplit")
+    x = needing_rank(as_viewable(ary), 1, "hsplit")
     return split(x, indices_or_sections, min(1, x.ndim - 1))
 
 
 @implements("vsplit")
 def vsplit(ary: Any, indices_or_sections: Any) -> list[ndarray]:
-    return split(needing_rank(ary, 2, "vsplit"), indices_or_sections, 0)
+    return split(needing_rank(as_viewable(ary), 2, "vsplit"), indices_or_sections, 0)
 
 
 @implements("dsplit")
 def dsplit(ary: Any, indices_or_sections: Any) -> list[ndarray]:
-    return split(needing_rank(ary, 3, "dsplit"), indices_or_sections, 2)
+    return split(needing_rank(as_viewable(ary), 3, "dsplit"), indices_or_sections, 2)
 
 
 @implements("unstack")
 def unstack(x: Any, /, *, axis: int = 0) -> tuple[ndarray, ...]:
-    layers = moveaxis(needing_rank(x, 1, "unstack"), axis, 0)
+    layers = moveaxis(needing_rank(as_viewable(x), 1, "unstack"), axis, 0)
     return tuple(layers[k] for k in range(layers.shape[0]))
 
 
@@ -247,9 +247,9 @@ def size(a: Any, axis: Any = None) -> int:
 
 @implements("real")
 def real(val: Any) -> Any:
-    return (val if is_python_number(val) else as_array(val)).real
+    return (val if is_python_number(val) else as_viewable(val)).real
 
 
 @implements("imag")
 def imag(val: Any) -> Any:
-    return (val if is_python_number(val) else as_array(val)).imag
+    return (val if is_python_number(val) else as_viewable(val)).imag

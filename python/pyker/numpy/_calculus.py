@@ -12,7 +12,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from .._array import ndarray
 from . import _ufuncs as ufuncs
 from ._coordinates import on_device
-from ._core import as_array, finished, is_python_number, result_dtype
+from ._core import as_array, as_viewable, finished, is_python_number, result_dtype
 from ._creation import empty
 from ._dispatch import implements
 from ._joining import concatenate
@@ -33,9 +33,9 @@ from ._views import broadcast_to
 
 @implements("diff")
 def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = ABSENT, append: Any = ABSENT) -> ndarray:
-    result = as_array(a)
     if n == 0:
-        return result
+        return as_viewable(a)
+    result = as_array(a)
     if n < 0:
         raise ValueError(f"diff cannot be taken {n} times")
     if result.ndim == 0:

@@ -13,10 +13,11 @@ from .._array import ndarray
 from .._devices import DeviceName
 from .._dtypes import NAME_OF
 from .._errors import warn_at_caller
-from .._interop.foreign import is_foreign
+from .._interop.foreign import import_array, is_foreign
 from .._interop.pyopencl import is_pyopencl_array
 from .._moving import moved_to, on_first_able
 from ._dispatch import FUNCTIONS, NotOnDevice
+from ._float_errors import check_cast, is_trapping
 
 _PYTHON_NUMBERS = frozenset((bool, int, float, complex))
 
@@ -58,8 +59,37 @@ def as_array(value: Any, beside: ndarray | None = None) -> ndarray:
             value, device=None if beside is None or is_pyopencl_array(value) else beside._devices
         )
     source = value if isinstance(value, ndarray) else np.asarray(value)
-    device_dtype(source.dtype.newbyteorder("="))
+    device_dtype(source.dtype)
     return _creation.asarray(source, device=None if beside is None else beside._devices)
+
+
+def as_viewable(value: Any, beside: ndarray | None = None) -> ndarray:
+    """As `as_array`, for a function that gives a view: a write to that must reach `value`, or be refused."""
+    if isinstance(value, ndarray | list | tuple):
+        return as_array(value, beside)
+    source = value
+    if is_foreign(value):
+        source, is_shared = import_array(value, None)
+        if isinstance(source, ndarray):
+            return strided(source, source.shape, source.strides, read_only=not is_shared)
+    elif not isinstance(value, np.ndarray):
+        source = np.asarray(value)
+        if source.flags.owndata:
+            return as_array(source, beside)
+    if type(source) not in (np.ndarray, np.memmap) or source.size == 0:
+        return as_array(source, beside)
+    if not source.flags.writeable:
+        return strided(copy := as_array(source, beside), copy.shape, copy.strides, read_only=True)
+    device_dtype(source.dtype)
+    try:
+        return _native.borrow(np.asarray(source), None if beside is None else beside._devices)
+    except ValueError as obstacle:
+        raise NotOnDevice(str(obstacle)) from None
+
+
+def as_viewables(*values: Any) -> list[ndarray]:
+    beside = next((value for value in values if type(value) is ndarray), None)
+    return [as_viewable(value, beside) for value in values]
 
 
 def as_either_array(value: Any, beside: ndarray | None = None) -> Any:
@@ -128,6 +158,11 @@ def _cast_loop(source: np.dtype[Any], target: np.dtype[Any]) -> _native.Loop:
     return _native.Loop("", -1, (NAME_OF[source],), NAME_OF[target])
 
 
+@functools.cache
+def where_loop(dtype: np.dtype[Any]) -> _native.Loop:
+    return _native.Loop("numpy.where", -1, ("bool", NAME_OF[dtype], NAME_OF[dtype]), NAME_OF[dtype])
+
+
 def part_of(a: ndarray, which: int) -> ndarray:
     """The view of the real parts of a complex array, or of the imaginary ones."""
     part = np.finfo(a.dtype).dtype
@@ -147,6 +182,8 @@ def _castable(a: ndarray, dtype: np.dtype[Any]) -> ndarray:
 def converted(a: ndarray, dtype: np.dtype[Any], order: Sequence[int] | None = None) -> ndarray:
     """A pending copy. `order` has its axes from the slowest to the fastest; by default, they follow a's."""
     a = _castable(a, dtype)
+    if is_trapping():
+        check_cast(a, dtype)
     result = _native.apply_as(_cast_loop(a.dtype, dtype), (a,), (), order, None)
     assert result is not None
     return result
@@ -158,6 +195,18 @@ def filled(shape: tuple[int, ...], value: np.generic, order: Sequence[int] | Non
     return result
 
 
+def _may_not_fit(value: ndarray, dtype: np.dtype[Any]) -> bool:
+    """Whether it is a scalar that NumPy might refuse to store. It casts arrays without a look."""
+    return dtype.kind in "iu" and value._is_scalar and not np.can_cast(value.dtype, dtype)
+
+
+def unchecked(value: Any) -> Any:
+    """A scalar as a 0-d array, for the stores in which NumPy does not look at its range."""
+    if isinstance(value, np.generic):
+        return np.asarray(value)
+    return value[...] if type(value) is ndarray and value._is_scalar else value
+
+
 def stacked_as(values: Any, dtype: np.dtype[Any]) -> ndarray:
     """A nested list that has device arrays in it. As in NumPy, each item goes straight to `dtype`."""
 
@@ -166,6 +215,8 @@ def stacked_as(values: Any, dtype: np.dtype[Any]) -> ndarray:
             return list(map(convert, item))
         if not isinstance(item, ndarray):
             return np.asarray(item, dtype)
+        if _may_not_fit(item, dtype):
+            return np.array([item.get()[()]], dtype)[0]
         return item if item.dtype == dtype else converted(as_array(item), dtype)
 
     return as_array(convert(values))
@@ -175,6 +226,8 @@ def as_value_for(target: ndarray, value: Any) -> Any:
     """A device array, or a NumPy scalar, for assigning to elements of `target`."""
     if holds_arrays(value):
         return stacked_as(value, target.dtype)
+    if type(value) is ndarray and _may_not_fit(value, target.dtype):
+        value = value.get()[()]
     if isinstance(value, ndarray) or is_foreign(value):
         return _castable(as_array(value, target), target.dtype)
     if isinstance(value, np.generic):
@@ -186,13 +239,41 @@ def as_value_for(target: ndarray, value: Any) -> Any:
     return host[()] if host.ndim == 0 else as_array(host, target)
 
 
-def assign(target: ndarray, value: Any) -> None:
-    """`target[...] = value`"""
+def assign(target: ndarray, value: Any, where: ndarray | None = None) -> None:
+    """`target[...] = value`, or only where a mask is true. Other threads may be writing the rest."""
     value = as_value_for(target, value)
+    if is_trapping() and isinstance(value, ndarray):
+        check_cast(value, target.dtype)
     extra = value.ndim - target.ndim
     if extra > 0 and set(value.shape[:extra]) == {1}:
         value = strided(value, value.shape[extra:], value.strides[extra:])
-    _native.apply_into(_cast_loop(value.dtype, target.dtype), (value,), target)
+    if where is None:
+        _native.apply_into(_cast_loop(value.dtype, target.dtype), (value,), target)
+    elif target._shares_with_numpy():
+        with np.errstate(all="ignore"):
+            np.copyto(target._host_view(), np.asarray(value), "unsafe", where.get())
+    else:
+        # One step, since a pending `where` would keep the elements that the target had before.
+        _native.apply_into(where_loop(target.dtype), (where, value, target), target)
+
+
+def assign_all(stores: Sequence[tuple[Any, ndarray, ndarray | None]]) -> None:
+    """`assign` for each target, value and mask. A target may be NumPy's. All are written, or none."""
+    if len(stores) > 1:
+        stores = [
+            (target, converted(value, np.dtype(target.dtype.type)), None if mask is None else mask.copy())
+            for target, value, mask in stores
+        ]
+        arrays = [each for store in stores for each in store if isinstance(each, ndarray)]
+        together(*(each for each in arrays if not each._is_shared))
+        for target, _, _ in stores:
+            if isinstance(target, ndarray):
+                target._prepare_for_write()
+    for target, value, mask in stores:
+        if isinstance(target, ndarray):
+            assign(target, value, mask)
+        else:
+            np.copyto(target, value.get(), "unsafe", True if mask is None else mask.get())
 
 
 def as_scalar(a: ndarray) -> ndarray:
@@ -218,5 +299,5 @@ def finished(result: ndarray, out: Any = None, casting: Any = "same_kind") -> An
     if out is None or out is ...:
         return result if result.ndim or result._is_scalar or out is ... else as_scalar(result)
     check_out(out, result.shape, result.dtype, casting)
-    out[...] = result if isinstance(out, ndarray) else result.get()
+    out[...] = unchecked(result) if isinstance(out, ndarray) else result.get()
     return out

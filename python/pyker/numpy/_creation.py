@@ -101,7 +101,7 @@ def array(
         if subok and isinstance(object, np.ndarray) and type(object) is not np.ndarray:
             raise NotOnDevice(f"a {type(object).__name__} is more than its elements")
         source = np.array(object, dtype, copy=False if copy is False else None, order=letter, ndmin=ndmin)
-        _storable(source.dtype.newbyteorder("=") if dtype is None else source.dtype)
+        _storable(source.dtype)
         return plain.asarray(source, device=device, copy=copy)
     if object.dtype.names is not None:
         return plain.asarray(object, dtype, device=device, copy=copy)

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from ._fallback import on_host
+from ._float_errors import call_trapping, is_trapping
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -17,6 +18,11 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 FUNCTIONS: dict[str, Any] = {}
 # By NumPy's own function.
 OURS_FOR: dict[object, Callable[..., Any]] = {}
+# These modules take other steps than NumPy does, so a call's floating-point errors are judged as a whole.
+_ARITHMETIC = (
+    *("_calculus", "_einsum", "_elementwise", "_fft", "_histograms", "_linalg", "_nan_reductions", "_norms"),
+    *("_products", "_quantiles", "_ranges", "_signals", "_statistics"),
+)
 
 
 class NotOnDevice(TypeError):
@@ -41,10 +47,13 @@ def _accepts(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[s
 
 def with_fallback(function: _Function, name: str, theirs: Callable[..., Any] | None) -> _Function:
     """`function`, but `theirs` takes the calls that it refuses, or that do not fit its signature."""
+    is_arithmetic = theirs is not None and function.__module__.endswith(_ARITHMETIC)
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         try:
+            if is_arithmetic and is_trapping():
+                return call_trapping(function, theirs, args, kwargs)
             return function(*args, **kwargs)
         except NotOnDevice as refusal:
             if theirs is None:

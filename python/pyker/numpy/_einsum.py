@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._array import ndarray
-from ._core import as_arrays, device_dtype, finished, result_dtype, strided
+from ._core import as_arrays, as_viewables, device_dtype, finished, result_dtype, strided
 from ._creation import ascontiguousarray
 from ._dispatch import NotOnDevice, implements
 from ._products import matrix_products, sum_of_products, summed
@@ -195,7 +195,7 @@ def einsum(
     if order not in ("K", "C"):
         raise NotOnDevice(f"order={order!r}")
     given, inputs, output = _parsed(operands)
-    arrays = as_arrays(*given)
+    arrays = as_viewables(*given) if len(given) == 1 else as_arrays(*given)
     terms = [_labelled(a, subscripts) for a, subscripts in zip(arrays, inputs, strict=True)]
     lengths = _lengths(terms)
     labels = _output_labels(inputs, output, lengths)

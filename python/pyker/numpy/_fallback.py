@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 
 from .. import _native
 from .._array import ndarray
+from .._array_methods import surface
 from .._creation import asarray
 from .._dtypes import NAME_OF
 from .._errors import FallbackWarning, warn_at_caller
@@ -36,6 +38,11 @@ def _address(array: np.ndarray | np.generic) -> int:
     return int(array.__array_interface__["data"][0])
 
 
+def _fields_of(array: Any, copy: np.ndarray) -> list[tuple[np.ndarray, ndarray]]:
+    """The arrays of numbers in a host copy, each with the device's."""
+    return [(copy, array)] if array.dtype.names is None else list(array._leaves_beside(copy))
+
+
 class _Trip:
     """The host copies of one call's device arrays."""
 
@@ -43,11 +50,15 @@ class _Trip:
         # By identity: the array, the copy that NumPy gets, and what that held at first.
         self._copies: dict[int, tuple[ndarray, np.ndarray, bytes]] = {}
         self.arrays: list[ndarray] = []
+        # NumPy's own arrays among the arguments.
+        self._on_host: list[np.ndarray] = []
         self.has_uploaded = False
 
     def download(self, value: Any) -> Any:
         if is_foreign(value):
-            return host_copy(value)
+            value = host_copy(value)
+        if isinstance(value, np.ndarray):
+            self._on_host.append(value)
         if not isinstance(value, ndarray):
             return value
         self.arrays.append(value)
@@ -56,17 +67,28 @@ class _Trip:
         if id(value) not in self._copies:
             copy = value.get()
             copy.flags.writeable = value.dtype.names is not None or not value._is_read_only
-            self._copies[id(value)] = value, copy, copy.tobytes("A")
+            self._copies[id(value)] = value, copy, copy.tobytes()
         return self._copies[id(value)][1]
 
     def write_back(self) -> None:
+        """Only the elements that changed, since the others may be another thread's or another view's."""
+        stores = []
         for array, copy, before in self._copies.values():
-            if copy.tobytes("A") == before:
+            if (after := copy.tobytes()) == before:
                 continue
-            if array.dtype.names is None:
-                array[...] = copy
-            else:
-                array._copy_from(copy)
+            differs = np.frombuffer(after, np.uint8) != np.frombuffer(before, np.uint8)
+            is_changed = differs.reshape(*copy.shape, copy.itemsize).any(-1)
+            for elements, target in _fields_of(array, copy):
+                mask = np.reshape(is_changed, copy.shape + (1,) * (target.ndim - copy.ndim))
+                stores.append((target, *(asarray(each, device=target._devices) for each in (elements, mask))))
+        surface.core.assign_all(stores)
+
+    def _is_view_of_argument(self, value: np.ndarray) -> bool:
+        """Whether a write to it would reach one of the caller's own arrays or buffers."""
+        return value.flags.writeable and (
+            isinstance(value.base, memoryview)
+            or any(np.may_share_memory(value, each) for each in self._on_host)
+        )
 
     def upload(self, value: Any, devices: list[_native.Device], is_out: bool) -> Any:
         if type(value) is not np.ndarray and not (isinstance(value, np.generic) and self.arrays):
@@ -77,6 +99,10 @@ class _Trip:
         if is_out or value.dtype not in NAME_OF:
             return value
         self.has_uploaded = True
+        if isinstance(value, np.ndarray) and self._is_view_of_argument(value):
+            with contextlib.suppress(ValueError):  # One that is unaligned stays NumPy's.
+                return _native.borrow(value, devices)
+            return value
         is_view = False
         for array, copy, _ in self._copies.values():
             if value.size and np.may_share_memory(value, copy):

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from .. import _native
-from .._algorithms.scan import scan
+from .._algorithms.scan import product, scan
 from .._algorithms.scatter import scatter_with
 from .._array import ndarray
+from .._creation import memory_order
 from ._core import as_array, as_mask, converted, device_dtype, filled, finished, strided, together
-from ._dispatch import NotOnDevice
+from ._dispatch import FUNCTIONS, NotOnDevice
 from ._indexing import places_of, with_target
 from ._ufunc import Ufunc, as_operands, choose_between
 from ._views import broadcast_to, reshape
 
 _UNSET: Any = np._NoValue
 _ORDERINGS = np.minimum, np.maximum, np.fmin, np.fmax
+_SERIAL_LENGTH = 32  # Every device folds an axis up to this long from left to right.
 
 
 @functools.cache
@@ -73,8 +76,42 @@ def _scanned(theirs: np.ufunc, a: ndarray, axis: int, dtype: np.dtype[Any]) -> n
     if theirs is np.ldexp:
         raise NotOnDevice("its two operands have different types")
     a = a if a.dtype == dtype else converted(a, dtype)
-    lengths = math.prod(a.shape[:axis]), a.shape[axis], math.prod(a.shape[axis + 1 :])
-    return reshape(scan(theirs, *together(reshape(a, lengths))), a.shape)
+    return _along_axes(functools.partial(scan, theirs), a, (axis,), a.shape)
+
+
+def _along_axes(
+    algorithm: Callable[[ndarray], ndarray], a: ndarray, axes: tuple[int, ...], shape: Sequence[int]
+) -> ndarray:
+    """Gives a 3-D algorithm `axes` as its middle one. As in NumPy, they and the result follow a's memory."""
+    order = memory_order(a)
+    first = min(map(order.index, axes))
+    groups = order[:first], [k for k in order if k in axes], [k for k in order[first:] if k not in axes]
+    order = [k for group in groups for k in group]
+    is_moved = order != sorted(order)
+    lengths = [math.prod(a.shape[k] for k in group) for group in groups]
+    rows = reshape(a.transpose(order) if is_moved else a, lengths)
+    result = reshape(algorithm(*together(rows)), [shape[k] for k in order])
+    return result.transpose(np.argsort(order)) if is_moved else result
+
+
+def _is_folded_in_order(a: ndarray, axes: tuple[int, ...]) -> bool:
+    lengths = [a.shape[k] for k in axes if a.shape[k] > 1]
+    return len(lengths) <= 1 and math.prod(lengths) <= _SERIAL_LENGTH
+
+
+def _multiplied(a: ndarray, axes: tuple[int, ...], dtype: np.dtype[Any], start: Any) -> ndarray:
+    """As `_fold`, for floats, whose products overflow and underflow by their order."""
+    working = np.dtype(np.float32) if dtype == np.float16 else dtype
+
+    def multiply(rows: ndarray) -> ndarray:
+        if start is not None:
+            first = filled((rows.shape[0], 1, rows.shape[2]), working.type(start), None, rows._devices)
+            (rows,) = together(FUNCTIONS["concatenate"]((first, rows), 1))
+        return product(rows)
+
+    kept = [1 if k in axes else length for k, length in enumerate(a.shape)]
+    factors = a.astype(dtype, copy=False).astype(working, copy=False)
+    return _along_axes(multiply, factors, axes, kept).astype(dtype, copy=False)
 
 
 def reduce(
@@ -111,9 +148,13 @@ def reduce(
     elif identity is not None:
         if is_masked:
             a = choose_between(where, converted(a, element), identity)
-        result = _fold(theirs, a, axes, element)
-        if has_start:
-            result = ufunc(np.asarray(start, element)[()], result)
+        start = np.asarray(start, element)[()] if has_start else None
+        is_product = theirs is np.multiply and element.kind in "fc" and bool(axes)
+        if is_product and (has_start or not _is_folded_in_order(a, axes)):
+            result = _multiplied(a, axes, element, start)
+        else:
+            result = _fold(theirs, a, axes, element)
+            result = ufunc(start, result) if has_start else result
     elif has_start or is_masked or len(axes) != 1:
         raise NotOnDevice("pyker lacks this form of it")
     else:

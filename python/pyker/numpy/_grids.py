@@ -12,7 +12,7 @@ from .._array import ndarray
 from . import _ufuncs as ufuncs
 from ._axes import with_rank
 from ._coordinates import coordinate, valid_shape, with_length
-from ._core import as_arrays, device_dtype, is_python_number, result_dtype
+from ._core import as_arrays, as_viewables, device_dtype, is_python_number, result_dtype
 from ._creation import empty
 from ._dispatch import FUNCTIONS, NotOnDevice, implements, with_fallback
 from ._joining import as_columns, concatenate
@@ -32,7 +32,8 @@ def meshgrid(*xi: Any, copy: bool = True, sparse: bool = False, indexing: str = 
     axes = list(range(len(xi)))
     if indexing == "xy":
         axes[:2] = reversed(axes[:2])
-    grids = [_along(line, axis, len(xi)) for line, axis in zip(as_arrays(*xi), axes, strict=True)]
+    lines = as_arrays(*xi) if copy else as_viewables(*xi)
+    grids = [_along(line, axis, len(xi)) for line, axis in zip(lines, axes, strict=True)]
     if not sparse:
         shape = tuple(grids[axis].size for axis in axes)
         grids = [grid if grid.shape == shape else broadcast_to(grid, shape) for grid in grids]
@@ -69,7 +70,7 @@ def fromfunction(function: Callable[..., Any], shape: Any, *, dtype: Any = float
 @implements("ix_")
 def ix_(*args: Any) -> tuple[ndarray, ...]:
     lines = []
-    for given, line in zip(args, as_arrays(*args), strict=True):
+    for given, line in zip(args, as_viewables(*args), strict=True):
         if line.ndim != 1:
             raise ValueError(f"ix_ needs sequences of 1 dimension, not {line.ndim}")
         if line.size == 0 and not isinstance(given, ndarray | np.ndarray):

@@ -21,14 +21,14 @@ from ._sorting import searchsorted
 from ._sums import max_, min_, sum_
 
 
-def _totals(places: ndarray, length: int, weights: ndarray | None) -> ndarray:
+def _totals(places: ndarray, length: int, weights: ndarray | None, dtype: Any = np.float64) -> ndarray:
     """The count, or the total weight, at each place. The places are known to be in range."""
     if weights is None:
         return scatter.count(together(places)[0], length)
     if weights.dtype.kind == "c":
         return complex_from(_totals(places, length, weights.real), _totals(places, length, weights.imag))
-    totals = zeros(length, np.float64, device=places._devices)
-    ufuncs.add.at(totals, places, cast(weights, np.float64))
+    totals = zeros(length, dtype, device=places._devices)
+    ufuncs.add.at(totals, places, cast(weights, dtype))
     return totals
 
 
@@ -111,7 +111,9 @@ def histogram(
     edges = histogram_bin_edges(a, bins, range)
     if edges.size == 0:
         raise NotOnDevice("there are no edges")
-    counts = _totals(_slots(a, edges), edges.size + 1, weights)[1:-1]
+    # Between given edges, NumPy adds integer weights exactly.
+    is_exact = weights is not None and weights.dtype.kind in "iu" and np.ndim(bins) > 0
+    counts = _totals(_slots(a, edges), edges.size + 1, weights, np.int64 if is_exact else np.float64)[1:-1]
     counts = counts.astype(np.int64 if weights is None else weights.dtype)
     if density:
         counts = counts / cast(diff(edges), np.float64) / sum_(counts)

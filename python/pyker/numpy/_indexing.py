@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import dis
 import functools
 import math
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -27,11 +29,12 @@ from ._core import (
     positions,
     strided,
     together,
+    unchecked,
 )
-from ._ufunc import choose_between
 from ._views import broadcast_to, reshape
 
 _ALL = slice(None)
+_STORE_SUBSCR = dis.opmap["STORE_SUBSCR"]
 
 
 class _Selection(NamedTuple):
@@ -252,6 +255,24 @@ def delitem(a: ndarray, key: Any) -> None:
     raise ValueError("the elements of an array cannot be deleted: `delete` makes a copy without them")
 
 
+def _refuse_compiled_swap(a: ndarray, row: ndarray, value: ndarray) -> None:
+    """NumPy's compiled `shuffle` takes a device array for a list, and swaps rows as if they were copies.
+
+    It leaves no frame, so it is told from an assignment in Python by the instruction that is running.
+    """
+    if value.shape != row.shape or value._offset == row._offset or not a._overlaps(value):
+        return
+    caller = sys._getframe(2).f_back  # Past `setitem` and `ndarray.__setitem__`.
+    if caller is not None:
+        code = caller.f_code
+        if code.co_code[caller.f_lasti] == _STORE_SUBSCR or {"setitem", "__setitem__"} & {*code.co_names}:
+            return
+    raise TypeError(
+        "compiled code that swaps rows through views, as NumPy's own shuffle does, would lose some of them: "
+        "use pyker.numpy.random, or assign a copy() of the row"
+    )
+
+
 def setitem(a: ndarray, key: Any, value: Any) -> None:
     if a._is_scalar:
         raise TypeError("an element or a full reduction is a scalar, and cannot be assigned to")
@@ -265,18 +286,16 @@ def setitem(a: ndarray, key: Any, value: Any) -> None:
         if view.ndim == 0 and isinstance(value, list | tuple) and not _has_ellipsis(key):
             # NumPy decides whether a sequence is an error, and which.
             np.empty(1, a.dtype)[0] = [0] * len(value)
+        if type(key) is int and view.ndim and type(value) is ndarray:
+            _refuse_compiled_swap(a, view, value)
         return assign(view, value)
-    value, (mask, *rest) = as_value_for(a, value), items
+    value, (mask, *rest) = as_value_for(a, unchecked(value)), items
     if not rest and _is_mask(mask) and mask.shape == a.shape[: mask.ndim]:
         if mask.ndim == a.ndim and value.ndim > 1:
             raise TypeError(f"a mask takes a value of 0 or 1 dimensions, not of {value.ndim}")
         if value.size == 1 and _has_distinct_elements(a):
-            number = (
-                value if value.ndim == 0 and value.dtype == a.dtype else reshape(value, ()).astype(a.dtype)
-            )
-            return assign(
-                a, choose_between(as_array(mask, a)[(..., *[None] * (a.ndim - mask.ndim))], number, a)
-            )
+            number = value if value.ndim == 0 else reshape(value, ())
+            return assign(a, number, as_array(mask, a)[(..., *[None] * (a.ndim - mask.ndim))])
     target, places, is_unique = places_of(a, items)
     values = converted(_fitted(value, places.shape, a), a.dtype, range(places.ndim))
     if places.size:

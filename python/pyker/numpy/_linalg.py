@@ -14,10 +14,10 @@ from numpy.linalg import LinAlgError
 from .._algorithms import cholesky as cholesky_algorithm
 from .._algorithms import lu
 from .._array import ndarray
-from ._core import as_array, as_arrays, finished, positions, together
+from ._core import as_array, as_arrays, as_viewable, finished, positions, together
 from ._dispatch import implements
 from ._products import matmul, stack_shape_of
-from ._reducing import cast, inexact_dtype, moved_last
+from ._reducing import cast, inexact_dtype, moved_last, real_dtype
 from ._views import broadcast_to
 
 # NumPy gives this class no public name.
@@ -29,19 +29,26 @@ def _check_square(name: str, a: ndarray) -> None:
         raise LinAlgError(f"{name} needs square matrices, not shape {a.shape}")
 
 
-def _working_dtype(name: str, *arrays: ndarray) -> np.dtype[Any]:
+def _result_dtype(name: str, *arrays: ndarray) -> np.dtype[Any]:
     if any(a.dtype == np.float16 for a in arrays):
         raise TypeError(f"{name} does not take float16: convert the array to float32")
     return np.result_type(*(inexact_dtype(a.dtype) for a in arrays))
+
+
+def _doubled(a: ndarray, dtype: np.dtype[Any]) -> ndarray:
+    """As NumPy does, pyker factors in double precision, and rounds the result to `dtype`."""
+    return cast(a, np.promote_types(dtype, np.float64))
 
 
 def _stacked(a: ndarray) -> ndarray:
     return a.reshape(math.prod(a.shape[:-2]), *a.shape[-2:])
 
 
-def _square_stack(name: str, a: ndarray) -> ndarray:
+def _square_stack(name: str, a: ndarray) -> tuple[ndarray, np.dtype[Any]]:
+    """The matrices to factor, and the type of the result."""
     _check_square(name, a)
-    return together(_stacked(cast(a, _working_dtype(name, a))))[0]
+    dtype = _result_dtype(name, a)
+    return together(_stacked(_doubled(a, dtype)))[0], dtype
 
 
 def _identities(a: ndarray, dtype: np.dtype[Any]) -> ndarray:
@@ -62,7 +69,7 @@ def _solve_stacks(a: ndarray, b: ndarray, stack_shape: tuple[int, ...]) -> ndarr
 def solve(a: Any, b: Any) -> ndarray:
     a, b = as_arrays(a, b)
     _check_square("solve", a)
-    dtype = _working_dtype("solve", a, b)
+    dtype = _result_dtype("solve", a, b)
     columns = b[:, None] if b.ndim == 1 else b
     if b.ndim == 0 or columns.shape[-2] != a.shape[-1]:
         raise ValueError(
@@ -70,38 +77,39 @@ def solve(a: Any, b: Any) -> ndarray:
             f"b must be one vector of {a.shape[-1]} elements, or matrices with as many rows"
         )
     stack_shape = stack_shape_of("solve", a, b, a.shape[:-2], columns.shape[:-2])
-    return _solve_stacks(cast(a, dtype), cast(columns, dtype), stack_shape).reshape(
-        stack_shape + b.shape[-2:]
-    )
+    x = _solve_stacks(_doubled(a, dtype), _doubled(columns, dtype), stack_shape)
+    return cast(x, dtype).reshape(stack_shape + b.shape[-2:])
 
 
 @implements("linalg.inv")
 def inv(a: Any) -> ndarray:
     a = as_array(a)
-    stack = _square_stack("inv", a)
-    return lu.solve(*together(stack, _identities(stack, stack.dtype))).reshape(a.shape)
+    stack, dtype = _square_stack("inv", a)
+    return cast(lu.solve(*together(stack, _identities(stack, stack.dtype))), dtype).reshape(a.shape)
 
 
 @implements("linalg.det")
 def det(a: Any) -> ndarray:
     a = as_array(a)
-    return finished(lu.det(_square_stack("det", a)).reshape(a.shape[:-2]))
+    stack, dtype = _square_stack("det", a)
+    return finished(cast(lu.det(stack), dtype).reshape(a.shape[:-2]))
 
 
 @implements("linalg.slogdet")
 def slogdet(a: Any) -> Any:
     a = as_array(a)
-    return _SlogdetResult(
-        *(finished(x.reshape(a.shape[:-2])) for x in lu.slogdet(_square_stack("slogdet", a)))
-    )
+    stack, dtype = _square_stack("slogdet", a)
+    signs, logarithms = lu.slogdet(stack)
+    parts = cast(signs, dtype), cast(logarithms, real_dtype(dtype))
+    return _SlogdetResult(*(finished(x.reshape(a.shape[:-2])) for x in parts))
 
 
 @implements("linalg.cholesky")
 def cholesky(a: Any, /, *, upper: bool = False) -> ndarray:
     a = as_array(a)
-    stack = _square_stack("cholesky", a)
+    stack, dtype = _square_stack("cholesky", a)
     factors = cholesky_algorithm.cholesky(stack.mT).mT.copy() if upper else cholesky_algorithm.cholesky(stack)
-    return factors.reshape(a.shape)
+    return cast(factors, dtype).reshape(a.shape)
 
 
 @implements("linalg.tensorsolve")
@@ -110,7 +118,7 @@ def tensorsolve(a: Any, b: Any, axes: Sequence[int] | None = None) -> ndarray:
     if axes is not None:
         axes = [normalize_axis_index(axis, a.ndim) for axis in axes]
         # Of an axis that is repeated, the last place counts.
-        a = moved_last(a, *reversed(dict.fromkeys(reversed(tuple(axes)))))
+        a = moved_last(a, *reversed(dict.fromkeys(reversed(axes))))
     shape = a.shape[b.ndim - a.ndim :]
     n = math.prod(shape)
     if a.size != n * n:
@@ -128,7 +136,7 @@ def tensorinv(a: Any, ind: int = 2) -> ndarray:
 
 @implements("linalg.matrix_power")
 def matrix_power(a: Any, n: int) -> ndarray:
-    matrix = as_array(a)
+    matrix = as_viewable(a) if n == 1 else as_array(a)
     _check_square("matrix_power", matrix)
     n = operator.index(n)
     if n == 0:

@@ -11,7 +11,7 @@ import numpy as np
 from .._array import ndarray
 from .._dtypes import NAME_OF
 from . import _views
-from ._core import as_array, as_value_for, assign, device_dtype, filled, part_of
+from ._core import as_array, as_value_for, assign, device_dtype, filled, part_of, unchecked
 from ._creation import as_type
 from ._dispatch import FUNCTIONS, NotOnDevice
 from ._fallback import on_host
@@ -77,7 +77,7 @@ class Flat:
         return (self[k] for k in range(len(self)))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        return np.asarray(self.base.get().ravel(), dtype)
+        return np.array(_views.reshape(self.base, -1), dtype, copy=copy)
 
     def copy(self) -> Any:
         return self[...]
@@ -93,6 +93,7 @@ class Flat:
         base = self.base
         flat = _views.reshape(base, -1)
         is_one = isinstance(key, int | np.integer)
+        value = value if is_one else unchecked(value)
         if isinstance(value, ndarray | np.ndarray | list | tuple | range) and not is_one:
             # NumPy repeats the values, rather than broadcast them.
             values = as_value_for(base, value)
@@ -100,7 +101,10 @@ class Flat:
                 return
             value = FUNCTIONS["resize"](values, flat[key].shape)
         flat[key] = value
-        assign(base, _views.reshape(flat, base.shape))
+        if flat.size and not flat._overlaps(base):
+            is_chosen = FUNCTIONS["zeros_like"](flat, bool)
+            is_chosen[key] = True
+            assign(base, flat.reshape(base.shape), is_chosen.reshape(base.shape))
 
 
 def view_flat(a: ndarray) -> Flat:

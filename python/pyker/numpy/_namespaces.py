@@ -92,15 +92,8 @@ def default_rng(seed: Any = None) -> Any:
 
 def nditer(op: Any, *args: Any, **kwargs: Any) -> Any:
     """NumPy's, over read-only copies of device arrays: it refuses to write where that would be lost."""
-
-    def copied(value: Any) -> Any:
-        if not isinstance(value, ndarray):
-            return value
-        copy = np.asarray(value)
-        copy.flags.writeable &= value._shares_with_numpy()
-        return copy
-
-    return np.nditer(map_nested(copied, op), *args, **kwargs)
+    operands = map_nested(lambda value: np.asarray(value) if isinstance(value, ndarray) else value, op)
+    return np.nditer(operands, *args, **kwargs)
 
 
 _OWN = {

@@ -11,9 +11,9 @@ from numpy.linalg import LinAlgError
 
 from .._array import ndarray
 from . import _ufuncs as ufuncs
-from ._core import as_array, as_arrays, finished
+from ._core import as_array, as_arrays, as_viewable, finished
 from ._dispatch import NotOnDevice, implements
-from ._products import cross, dot, outer, trace
+from ._products import cross, dot, outer, sum_of_products, trace
 from ._reducing import (
     Axes,
     cast,
@@ -22,9 +22,11 @@ from ._reducing import (
     reduced_axes,
     reduced_shape,
     squared_magnitude,
-    widened,
 )
 from ._sums import max_, min_, sum_
+
+# For these orders and ranks NumPy takes a dot product, which does not round the squares of float16.
+_BY_DOT = (2, 1), ("fro", 2), ("f", 2)
 
 
 def _vector_norm(x: ndarray, order: Any, axes: tuple[int, ...]) -> ndarray:
@@ -57,7 +59,7 @@ def _matrix_norm(x: ndarray, order: Any, axes: tuple[int, ...]) -> ndarray:
 
 def _measured(measure: Any, x: ndarray, order: Any, axes: tuple[int, ...], keepdims: bool) -> ndarray:
     dtype = inexact_dtype(x.dtype)
-    result = cast(measure(cast(x, widened(dtype)), order, axes), real_dtype(dtype))
+    result = cast(measure(cast(x, dtype), order, axes), real_dtype(dtype))
     return finished(result.reshape(reduced_shape(x.shape, axes, keepdims)))
 
 
@@ -65,6 +67,8 @@ def _measured(measure: Any, x: ndarray, order: Any, axes: tuple[int, ...], keepd
 def norm(x: Any, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> ndarray:
     x = as_array(x)
     axes = reduced_axes(axis, x.ndim)
+    if x.dtype == np.float16 and axis is None and (ord is None or (ord, x.ndim) in _BY_DOT):
+        return _measured(lambda x, _, axes: ufuncs.sqrt(sum_of_products(x, x, axes)), x, ord, axes, keepdims)
     if len(axes) == 1 or (axis is None and ord is None):
         return _measured(_vector_norm, x, ord, axes, keepdims)
     if len(axes) != 2:
@@ -149,4 +153,4 @@ def diagonal_of_matrices(x: Any, /, *, offset: int = 0) -> ndarray:
 
 @implements("linalg.matrix_transpose")
 def transposed_matrices(x: Any, /) -> ndarray:
-    return as_array(x).mT
+    return as_viewable(x).mT

@@ -12,6 +12,7 @@ from .._interop.dask_hooks import dask_array_among
 from .._interop.foreign import is_foreign
 from ._dispatch import FUNCTIONS, OURS_FOR
 from ._fallback import on_host
+from ._float_errors import is_trapping, repeat_with_numpy
 from ._ufuncs import OURS
 
 _USUAL = frozenset((ndarray, float, int, np.ndarray, np.float32, np.float64, bool, complex))
@@ -72,7 +73,16 @@ def binary(name: str, left: Any, right: Any, other: Any) -> Any:
             return FUNCTIONS["full_like"](left, name == "not_equal", bool)[()]
     if name == "power" and (function := _short_cut(left, right)) is not None:
         return function(left)
-    return FUNCTIONS[name](left, right)
+    result = FUNCTIONS[name](left, right)
+    # Unlike a ufunc, an operator of integer scalars reports an overflow.
+    if (
+        is_trapping()
+        and name in _OPERATORS
+        and getattr(result, "_is_scalar", False)
+        and result.dtype.kind in "iu"
+    ):
+        repeat_with_numpy(_OPERATORS[name], (left, right), {})
+    return result
 
 
 def in_place(name: str, target: ndarray, other: Any) -> Any:

@@ -9,10 +9,9 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from .._array import ndarray
 from .._interop.foreign import is_foreign
-from . import _ufuncs as ufuncs
 from ._axes import needing_rank
 from ._coordinates import flat_positions, index_values, truth, unravelled, valid_indices
-from ._core import as_array, is_python_number, strided
+from ._core import as_array, assign, is_python_number, strided, unchecked
 from ._dispatch import NotOnDevice, implements
 from ._rearranging import resize
 from ._selecting import flatnonzero, index_along_axis
@@ -53,16 +52,14 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
         np.copyto(cell, src, casting)
         values = cell.item()
     else:
-        values = as_array(src, target)
+        values = unchecked(as_array(src, target))
         _check_cast(values.dtype, target.dtype, casting)
+    mask = None
     if where is not True:
         if isinstance(where, ndarray | np.ndarray):
             _check_cast(where.dtype, np.dtype(np.bool_), "safe")
         mask = broadcast_to(truth(as_array(where, target)), target.shape)
-        if isinstance(values, ndarray):
-            values = values.astype(target.dtype, copy=False)
-        values = ufuncs.choose_between(mask, values, target)
-    target[...] = values
+    assign(target, values, mask)
 
 
 def _put(target: ndarray, places: ndarray, values: ndarray) -> None:
@@ -109,7 +106,7 @@ def putmask(a: Any, /, mask: Any, values: Any) -> None:
     target = _target(a, "putmask")
     flags, source = _mask_for(target, mask), _values_for(target, values, "safe")
     if source.size:
-        target[...] = ufuncs.choose_between(flags, resize(source, target.shape), target)
+        assign(target, resize(source, target.shape), flags)
 
 
 @implements("place")

@@ -100,11 +100,11 @@ def variance(
     axes, ddof = reduced_axes(axis, a.ndim), float(ddof)
     if centre is ABSENT or centre is None:
         wanted = inexact_dtype(a.dtype) if dtype is None else device_dtype(dtype)
-        total = sum_(a, axes, widened(wanted), keepdims=True, where=where)
+        total = sum_(a, axes, wanted, keepdims=True, where=where)
         centre = cast(_divided(total, _count(a, axes, True, where)), wanted)
     squares = squared_magnitude(a - centre)
     wanted = inexact_dtype(squares.dtype) if dtype is None else device_dtype(dtype)
-    total = sum_(squares, axes, widened(wanted), keepdims=keepdims, where=where)
+    total = sum_(squares, axes, wanted, keepdims=keepdims, where=where)
 
     count = _count(a, axes, keepdims, where)
     freedom: Any

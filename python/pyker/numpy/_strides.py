@@ -13,7 +13,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from .._array import ndarray
 from ._axes import needing_rank
 from ._coordinates import integers, valid_shape
-from ._core import as_array, strided
+from ._core import as_array, as_viewable, strided
 from ._dispatch import implements
 
 _MADE_UP_ADDRESS = 4096
@@ -39,7 +39,7 @@ def as_strided(
     x: Any, shape: Any = None, strides: Any = None, subok: bool = False, writeable: bool = True
 ) -> ndarray:
     """NumPy's `as_strided`, on a device. The view must lie inside the memory of `x`'s base."""
-    a = as_array(x)
+    a = as_viewable(x) if writeable else as_array(x)
     lengths = a.shape if shape is None else valid_shape(shape)
     if strides is not None:
         steps = integers(strides)
@@ -58,7 +58,7 @@ def as_strided(
 def sliding_window_view(
     x: Any, window_shape: Any, axis: Any = None, *, subok: bool = False, writeable: bool = False
 ) -> ndarray:
-    a, window = as_array(x), valid_shape(window_shape)
+    a, window = as_viewable(x) if writeable else as_array(x), valid_shape(window_shape)
     axes = range(a.ndim) if axis is None else normalize_axis_tuple(axis, a.ndim, allow_duplicate=True)
     if len(window) != len(axes):
         raise ValueError(f"window_shape needs a length for each of {len(axes)} axes, but has {len(window)}")
@@ -98,4 +98,13 @@ def shares_memory(a: Any, b: Any, /, max_work: int | None = None) -> bool:
 
 @implements("may_share_memory")
 def may_share_memory(a: Any, b: Any, /, max_work: int | None = None) -> bool:
+    # `numpy.asarray` gives a read-only copy in place of a view. A caller who asks this is about to write.
+    for ours, theirs in (a, b), (b, a):
+        is_frozen = type(theirs) is np.ndarray and not theirs.flags.writeable
+        if (
+            isinstance(ours, ndarray)
+            and is_frozen
+            and (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
+        ):
+            return True
     return _compare_memory(np.may_share_memory, a, b, max_work)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,21 @@ from .. import _native
 from .._array import ndarray
 from .._dtypes import NAME_OF
 from .._interop.foreign import is_foreign
-from ._core import as_array, as_mask, check_out, converted, device_dtype, filled, is_python_number, strided
+from ._core import (
+    as_array,
+    as_mask,
+    assign_all,
+    check_out,
+    converted,
+    device_dtype,
+    filled,
+    is_python_number,
+    strided,
+    where_loop,
+)
 from ._dispatch import NotOnDevice
 from ._fallback import on_host
+from ._float_errors import call_trapping, is_trapping
 from ._views import broadcast_to, order_letter
 
 _COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
@@ -34,6 +47,8 @@ def as_operands(values: tuple[Any, ...], beside: Any = None) -> tuple[Any, ...]:
             number = np.asarray(value)[()]
             device_dtype(np.asarray(value).dtype.newbyteorder("="))
             return number
+        if type(value) is np.ndarray and not value.dtype.isnative:  # A ufunc's result is native.
+            value = value.astype(value.dtype.newbyteorder("="))
         return as_array(value, beside)
 
     return tuple(map(convert, values))
@@ -54,8 +69,7 @@ def choose_between(condition: Any, x: Any, y: Any) -> ndarray:
     """`np.where(condition, x, y)`"""
     operands = as_operands((condition, x, y))
     dtype = np.result_type(*(getattr(side, "dtype", side) for side in operands[1:]))
-    name = NAME_OF[device_dtype(dtype)]
-    loop = _native.Loop("numpy.where", -1, ("bool", name, name), name)
+    loop = where_loop(device_dtype(dtype))
     result = _native.apply_as(loop, operands, (), None, None)
     if result is None:
         # Whether a Python int that does not fit wraps or raises depends on NumPy's version.
@@ -100,6 +114,8 @@ class Ufunc:
         return self.__name__
 
     def __call__(self, /, *operands: Any, **options: Any) -> Any:
+        if is_trapping():
+            return call_trapping(self, self._theirs, operands, options)
         loop = None if options else self._loops.get(_native.type_key(operands))
         result = (
             _native.apply(loop, operands) if loop is not None and ndarray in map(type, operands) else None
@@ -115,7 +131,7 @@ class Ufunc:
         """`self(target, other, out=target)`, but quicker."""
         operands = target, other
         loop = self._loops.get((_native.type_key(operands), target._dtype_number))
-        result = None if loop is None else _native.apply_into(loop, operands, target)
+        result = None if loop is None or is_trapping() else _native.apply_into(loop, operands, target)
         return self(target, other, out=target) if result is None else result
 
     def _call(self, given: tuple[Any, ...], options: dict[str, Any]) -> Any:
@@ -204,29 +220,28 @@ class Ufunc:
     def _deliver(self, results: list[Any], outs: tuple[Any, ...], mask: Any, casting: Any) -> Any:
         if mask is not True:
             mask = as_mask(mask, results[0])
-        values = []
+        delivered, stores = [], []
         for result, out in zip(results, outs, strict=True):
             if out is None:
-                values.append(result if mask is True else choose_between(mask, result, result))
+                delivered.append(result if mask is True else choose_between(mask, result, result))
                 continue
             check_out(out, getattr(out, "shape", ()), result.dtype, casting)
             value = broadcast_to(result, out.shape)
-            if mask is not True:
-                value = choose_between(broadcast_to(mask, out.shape), value.astype(out.dtype), out)
             if not out.flags.writeable:
                 raise ValueError("assignment destination is read-only")
-            values.append(value)
-        for value, out in zip(values, outs, strict=True):
-            if out is not None:
-                out[...] = value if isinstance(out, ndarray) else value.get()
-        delivered = tuple(value if out is None else out for value, out in zip(values, outs, strict=True))
-        return delivered if len(delivered) > 1 else delivered[0]
+            delivered.append(out)
+            stores.append((out, value, None if mask is True else broadcast_to(mask, out.shape)))
+        assign_all(stores)
+        return tuple(delivered) if len(delivered) > 1 else delivered[0]
 
     def _method(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         from . import _folding
 
+        ours = functools.partial(getattr(_folding, name), self)
         try:
-            return getattr(_folding, name)(self, *args, **kwargs)
+            if is_trapping():
+                return call_trapping(ours, getattr(self._theirs, name), args, kwargs)
+            return ours(*args, **kwargs)
         except NotOnDevice as refusal:
             return on_host(f"{self.__name__}.{name}", getattr(self._theirs, name), args, kwargs, str(refusal))
 

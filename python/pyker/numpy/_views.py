@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from .._array import ndarray
 from .._creation import as_shape
-from ._core import as_array, converted, strided
+from ._core import as_array, as_viewable, converted, strided
 from ._dispatch import implements
 
 
@@ -35,7 +35,7 @@ def is_contiguous(a: ndarray, order: str) -> bool:
 
 @implements("transpose")
 def transpose(a: Any, axes: Any = None) -> ndarray:
-    a = as_array(a)
+    a = as_viewable(a)
     shape, strides = a.shape, a.strides
     if axes is None:
         return a if a._is_scalar else strided(a, shape[::-1], strides[::-1])
@@ -61,7 +61,7 @@ def resolved(shape: Any, size: int) -> tuple[int, ...]:
 
 @implements("reshape")
 def reshape(a: Any, /, shape: Any, order: Any = "C", *, copy: bool | None = None) -> ndarray:
-    array = as_array(a)
+    array = as_viewable(a)
     lengths = resolved(shape, array.size)
     letter = order_letter(order, "CFA")
     if letter == "F" or (letter == "A" and is_contiguous(array, "F") and not is_contiguous(array, "C")):
