@@ -35,8 +35,12 @@ Expr second_wins(const Reduction& choice, const std::vector<Expr>& first, const 
 
 std::vector<Expr> wide_sum(const std::vector<Expr>& first, const std::vector<Expr>& second) {
   const Expr low = binary(Op::Add, first[0], second[0]);
-  const Expr carry = cast(DType::Int64, binary(Op::Less, low, second[0]));
-  return {low, binary(Op::Add, binary(Op::Add, first[1], second[1]), carry)};
+  // By bits, since a comparison's mask has another width in SIMD lanes.
+  const Expr carries =
+      binary(Op::BitOr, binary(Op::BitAnd, first[0], second[0]),
+             binary(Op::BitAnd, binary(Op::BitOr, first[0], second[0]), unary(Op::Invert, low)));
+  const Expr carry = cast(DType::Int64, plain_binary(Op::ShiftRight, carries, integer(63, DType::UInt64)));
+  return {low, plain_binary(Op::Add, plain_binary(Op::Add, first[1], second[1]), carry)};
 }
 
 std::vector<Expr> scaled_product(const std::vector<Expr>& first, const std::vector<Expr>& second) {

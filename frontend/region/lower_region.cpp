@@ -29,6 +29,8 @@ bool lies_in(const ir::SourceSpan& inner, const ir::SourceSpan& outer) {
          std::pair(inner.end_line, inner.end_column) <= std::pair(outer.end_line, outer.end_column);
 }
 
+std::string replaced_flag(const std::string& name) { return name + ".is_replaced"; }
+
 class NestLowering {
  public:
   NestLowering(Environment& environment, const Outline& outline, const RegionArguments& arguments,
@@ -65,7 +67,11 @@ class NestLowering {
     if (action == "index") return given[1].is_none() ? outer_index(code) : inner_index(code, given[1]);
     const auto running = std::ranges::find(reduced_, given[1].object.name, &RunningValue::name);
     // An array's updates stay as they are written.
-    if (running == reduced_.end()) return action == "term" ? given[3] : python_bool(ir::boolean(true));
+    if (running == reduced_.end()) {
+      if (action != "term") return python_bool(ir::boolean(true));
+      set_flag(code, replaced_flag(given[1].object.name));
+      return given[3];
+    }
     if (action == "term") return running->take(code, given[3], ir::is_true(given[2].number.expr));
     action == "enter" ? running->enter_conditional(code) : running->leave_conditional(code);
     return python_bool(ir::boolean(true));
@@ -121,15 +127,15 @@ class NestLowering {
       if (depth == inner_loops) break;
     }
     syntax::Expr wanted{SyntaxKind::Tuple};
-    for (const RunningValue& running : reduced_) {
-      for (const std::string& flag : running.flags()) {
-        add({.kind = StmtKind::Assign,
-             .span = span,
-             .value = {SyntaxKind::False, span},
-             .targets = {named(flag)}});
-        wanted.operands.push_back(named(flag));
-      }
-    }
+    const auto add_flag = [&](const std::string& flag) {
+      add({.kind = StmtKind::Assign,
+           .span = span,
+           .value = {SyntaxKind::False, span},
+           .targets = {named(flag)}});
+      wanted.operands.push_back(named(flag));
+    };
+    for (const RunningValue& running : reduced_) std::ranges::for_each(running.flags(), add_flag);
+    for (const std::string& name : replaced_) add_flag(replaced_flag(name));
     // One round of a loop, for `continue` to end.
     add({.kind = StmtKind::For,
          .span = span,
@@ -192,6 +198,8 @@ class NestLowering {
     Results results(code);
     for (const RunningValue& running : reduced_) running.finish(code, results);
     code.span = outline_.loop.span;
+    for (const std::string& name : replaced_)
+      results.replace(name, value_of_local(code, replaced_flag(name)).number.expr);
     for (const std::string& name : outline_.kept) results.keep(name, value_of_local(code, name));
     nest_.results = results.finish();
     return Value::none();

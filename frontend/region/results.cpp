@@ -86,16 +86,22 @@ std::multiset<int> buffers_of(const Value& value) {
 
 }  // namespace
 
+int Results::flag_row(const std::string& name, const Expr& condition) {
+  if (ir::is_true(condition)) return 0;
+  const Share flag(code_.module(), name, AtomicOp::Or, {DType::Bool});
+  flag.contribute(code_, Number{condition});
+  return flag.row;
+}
+
+void Results::replace(const std::string& name, const Expr& is_assigned) {
+  if (const int row = flag_row(name, is_assigned); row != 0)
+    descriptions_.push_back(fmt::format(R"(["replaced", ["{}"], {}])", name, row));
+}
+
 void Results::fold(const Share& share, const Expr& has_come) {
-  int flag_row = 0;
-  if (!ir::is_true(has_come)) {
-    const Share flag(code_.module(), share.name, AtomicOp::Or, {DType::Bool});
-    flag.contribute(code_, Number{has_come});
-    flag_row = flag.row;
-  }
   descriptions_.push_back(fmt::format(R"(["fold", ["{}"], {}, {}, "{}", {}, {}])", share.name, share.row,
-                                      share.layout(), ir::kAtomicNames[static_cast<int>(share.op)], flag_row,
-                                      json_for(share.type)));
+                                      share.layout(), ir::kAtomicNames[static_cast<int>(share.op)],
+                                      flag_row(share.name, has_come), json_for(share.type)));
 }
 
 void Results::choose(const std::vector<std::string>& names, const std::vector<Value>& values, AtomicOp op,

@@ -18,12 +18,16 @@ class Results {
   /// The names get the values of the iteration that wins an ir::Reduction::Kind::Choice, if any takes part.
   void choose(const std::vector<std::string>& names, const std::vector<Value>& values, ir::AtomicOp op,
               const Expr& rank, const Expr& key, const Expr& condition);
+  /// The name gets the copy of its array that the loop has changed, if `is_assigned` holds in some iteration.
+  void replace(const std::string& name, const Expr& is_assigned);
   /// The name gets the value from the last iteration that assigns to it.
   void keep(const std::string& name, const Value& value);
 
   std::string finish();
 
  private:
+  /// The row that tells whether the condition held in any iteration; 0 if it always does.
+  int flag_row(const std::string& name, const Expr& condition);
   /// Each value comes back as a new object.
   void refuse_sharing(const std::string& name, const Value& value) const;
 

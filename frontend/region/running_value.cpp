@@ -7,6 +7,7 @@
 
 #include "frontend/lower/arrays.h"
 #include "frontend/lower/bindings.h"
+#include "frontend/lower/complex_numbers.h"
 #include "frontend/lower/conversions.h"
 #include "frontend/lower/join.h"
 #include "frontend/lower/operators.h"
@@ -26,11 +27,6 @@ constexpr NumberType kPythonInt{DType::Int64, true};
 /// The kernel's own, since no function inside the loop may mention a reduced name.
 const Locals& locals_of(const Code& code) {
   return code.session.locals_of(*code.session.call_stack[0].first, {});
-}
-
-void set_flag(Code& code, const std::string& flag) {
-  if (const auto local = locals_of(code).find(flag))
-    code.bindings->assign(*local, python_bool(ir::boolean(true)));
 }
 
 /// Empty unless it is a number on every path.
@@ -70,6 +66,11 @@ bool is_inexact(NumberType type) { return abi::is_float(abi::part_of(type.dtype)
 
 }  // namespace
 
+void set_flag(Code& code, const std::string& flag) {
+  if (const auto local = locals_of(code).find(flag))
+    code.bindings->assign(*local, python_bool(ir::boolean(true)));
+}
+
 Value value_of_local(const Code& code, const std::string& name) {
   const std::optional<std::size_t> local = locals_of(code).find(name);
   if (!local || code.bindings->get(*local).kind == Kind::Failed) throw AlreadyReported();
@@ -95,7 +96,7 @@ AtomicOp RunningValue::op() const {
 }
 
 bool RunningValue::has_new_terms() const {
-  return terms_ != known_ && (!is_extreme() || compares_as(terms_) || compares_as(known_));
+  return terms_ != known_ && ((!is_extreme() && !is_truth()) || compares_as(terms_) || compares_as(known_));
 }
 
 std::string RunningValue::flag_for(NumberType type) const {
@@ -117,36 +118,51 @@ Value RunningValue::start(Code& code) {
   return Number{to_operand(code, first_.number, known_.types.begin()->dtype)};
 }
 
+Form RunningValue::form_for(const Code& code, NumberType type, NumberType widest) const {
+  const bool is_sum = carried_.kind == Carry::Sum;
+  if (!is_sum && carried_.kind != Carry::Product) return Form::Plain;
+  if (is_inexact(type)) return is_sum ? Form::Plain : Form::Scaled;
+  const auto refuse_order = [&](const char* what) {
+    refuse(carried_.span,
+           fmt::format("'{}' {} {} until a term makes it {}, so the order of the iterations matters", name(),
+                       what, describe(type), describe(widest)),
+           fmt::format("start from np.{}({})", abi::name_of(widest.dtype), is_sum ? 0 : 1));
+  };
+  const Form exact = is_sum ? Form::Wide : Form::Checked;
+  if (!type.weak) {
+    if (type == widest) return Form::Plain;
+    if (abi::size_of(type.dtype) < 8) refuse_order("wraps as");
+    return exact;
+  }
+  // Python raises if it does not fit when it meets NumPy's integer.
+  if (!is_inexact(widest) && widest.dtype != DType::Int64) {
+    if (!is_sum) refuse_order("is");
+    return Form::Bounded;
+  }
+  const bool may_wrap = code.options.fastmath.wrap && !is_inexact(widest);
+  return may_wrap || (is_sum && known_.are_small) ? Form::Plain : exact;
+}
+
 Value RunningValue::start_shares(Code& code) {
   if (known_.types.empty()) return python_int(0);
-  const bool is_sum = carried_.kind == Carry::Sum;
-  const bool is_product = carried_.kind == Carry::Product;
   const NumberType widest = promote_all(code, known_.types);
   for (const NumberType type : known_.types) {
-    const bool may_widen = !type.weak && !is_inexact(type) && type != widest && (is_sum || is_product);
-    if (may_widen && abi::size_of(type.dtype) < 8) {
-      refuse(carried_.span,
-             fmt::format("'{}' wraps as {} until a term makes it {}, so the order of the iterations matters",
-                         name(), describe(type), describe(widest)),
-             fmt::format("start from np.{}({})", abi::name_of(widest.dtype), is_sum ? 0 : 1));
-    }
-    const bool is_exact = may_widen || (type == kPythonInt && !code.options.fastmath.wrap);
-    Form form = Form::Plain;
-    if (is_product && (is_exact || is_inexact(type))) form = is_exact ? Form::Checked : Form::Scaled;
-    if (is_sum && is_exact && (!known_.are_small || may_widen)) form = Form::Wide;
-    shares_.emplace_back(code.module(), name(), op(), type, form,
+    shares_.emplace_back(code.module(), name(), op(), type, form_for(code, type, widest),
                          abi::part_of(widest.dtype) == DType::Float64);
   }
   gathers_ = shares_.size() == 1 && shares_[0].form == Form::Plain;
   if (!gathers_) return python_int(0);
   // NumPy's int64 adds and multiplies with no checks.
-  const bool weak = widest.weak && (widest != kPythonInt || !(is_sum || is_product));
+  const bool weak = widest.weak && (widest != kPythonInt || carried_.kind > Carry::Product);
   const Number identity{ir::identity_of(op(), abi::part_of(widest.dtype)), weak};
   return abi::is_complex(widest.dtype) ? Value::complex(identity, identity) : identity;
 }
 
 NumberType RunningValue::type_with(const Code& code, NumberType term) const {
-  NumberType type = promote(code, first_type_, term);
+  // NumPy's float64 is a Python float too, so Python's complex numbers take it themselves.
+  if (first_type_.weak && abi::is_complex(first_type_.dtype) && term.dtype == DType::Float64)
+    term.weak = true;
+  const NumberType type = promote(code, first_type_, term);
   if (carried_.kind == Carry::Sum || carried_.kind == Carry::Product)
     return type == NumberType{DType::Bool, true} ? kPythonInt : type;
   if (abi::is_complex(type.dtype))
@@ -160,14 +176,14 @@ NumberType RunningValue::type_with(const Code& code, NumberType term) const {
 }
 
 Value RunningValue::take(Code& code, const Value& term, bool is_subtracted) {
+  if (!is_truth() && !is_extreme()) {
+    const bool is_element = term.is_array() && term.array.rank() == 0;
+    return accumulate(code, is_element ? load_element(code, term) : term, is_subtracted);
+  }
+  for (const NumberType type : types_of(term)) terms_.types.insert(type);
   if (is_truth()) {
     leave_conditional(code);
     set_flag(code, flag_for(first_type_));
-  } else if (is_extreme()) {
-    for (const NumberType type : types_of(term)) terms_.types.insert(type);
-  } else {
-    return accumulate(code, term.is_array() && term.array.rank() == 0 ? load_element(code, term) : term,
-                      is_subtracted);
   }
   return term;
 }
@@ -187,7 +203,7 @@ Value RunningValue::accumulate(Code& code, const Value& term, bool is_subtracted
   if (has_new_terms()) return python_int(0);
   if (gathers_) {
     set_flag(code, flag_for(shares_[0].type));
-    return term;
+    return abi::is_complex(shares_[0].type.dtype) ? to_complex(code, term, shares_[0].type) : term;
   }
   return code.for_each_form({term}, [&](const std::vector<Value>& forms) {
     const NumberType type = type_with(code, type_of(forms[0]));
@@ -298,7 +314,8 @@ void RunningValue::finish_extreme(Code& code, Results& results, const Value& val
 
 void RunningValue::finish_truth(Code& code, Results& results, const Value& value) const {
   const NumberType type = common_type(code, carried_, value);
-  if (type.dtype == DType::Bool) {
+  const bool has_one_type = std::ranges::all_of(terms_.types, [&](NumberType term) { return term == type; });
+  if (type.dtype == DType::Bool && (has_one_type || carried_.later_wins)) {
     const Share share(code.module(), name(), op(), type);
     share.contribute(code, value);
     if (value.kind != Kind::Mixed || !first_type_.weak) return results.fold(share);

@@ -56,6 +56,7 @@ class RunningValue {
   ir::AtomicOp op() const;
   std::string flag_for(NumberType type) const;
 
+  Share::Form form_for(const Code& code, NumberType type, NumberType widest) const;
   Value start_shares(Code& code);
   NumberType type_with(const Code& code, NumberType term) const;
   Value accumulate(Code& code, const Value& term, bool is_subtracted);
@@ -80,6 +81,9 @@ class RunningValue {
   int earlier_assignments_ = 0;
   std::set<int> earlier_buffers_;
 };
+
+/// Sets a name of the loop's body to True, if there is such a name.
+void set_flag(Code& code, const std::string& flag);
 
 /// The value that a name of the loop's body has here, which may be Unset.
 Value value_of_local(const Code& code, const std::string& name);

@@ -31,11 +31,15 @@ std::vector<Expr> parts_of(Code& code, const Value& scalar, NumberType type) {
 }
 
 std::vector<Expr> halves_of(const Expr& integer, bool is_subtracted) {
-  const Expr is_negative =
-      ir::binary(is_subtracted ? Op::Greater : Op::Less, integer, ir::integer(0, ir::element_of(integer)));
-  const Expr low = ir::cast(DType::UInt64, integer);
-  return {is_subtracted ? ir::unary(Op::Negate, low) : low,
-          ir::select(is_negative, ir::integer(-1), ir::integer(0))};
+  const Expr bits = ir::cast(DType::UInt64, integer);
+  const Expr low = is_subtracted ? ir::unary(Op::Negate, bits) : bits;
+  const bool has_sign = abi::is_signed(ir::element_of(integer));
+  // Its highest bit tells whether the term is negative.
+  Expr sign = has_sign ? bits : ir::integer(0, DType::UInt64);
+  if (is_subtracted)
+    sign = has_sign ? ir::binary(Op::BitAnd, low, ir::unary(Op::Invert, bits))
+                    : ir::binary(Op::BitOr, low, bits);
+  return {low, ir::plain_binary(Op::ShiftRight, ir::cast(DType::Int64, sign), ir::integer(63))};
 }
 
 }  // namespace
@@ -57,6 +61,9 @@ Share::Share(ir::Module& module, std::string name, ir::AtomicOp op, NumberType t
     for (int part = 0; part < (is_complex ? 2 : 1); ++part) add({held});
   } else if (form == Form::Wide) {
     add({DType::UInt64, DType::Int64});
+  } else if (form == Form::Bounded) {
+    for (int sum = 0; sum < 2; ++sum) add({DType::UInt64, DType::Int64});
+    module.reductions.push_back({this->name, Reduction::Kind::Fold, ir::AtomicOp::Min, {DType::Int64}});
   } else if (is_complex) {
     add({held, held, DType::Int64}, Reduction::Kind::ComplexProduct);
   } else {
@@ -75,6 +82,11 @@ void Share::contribute(Code& code, const Value& scalar, bool is_subtracted) cons
     for (Expr& part : parts) part = code.cheap(part, "term");
   }
   if (form == Form::Wide) return add(halves_of(parts[0], is_subtracted));
+  if (form == Form::Bounded) {
+    add(halves_of(parts[0], is_subtracted));
+    add({ir::cast(DType::UInt64, ir::unary(Op::Abs, parts[0])), ir::integer(0)});
+    return add({parts[0]});
+  }
   if (form == Form::Checked) add({ir::cast(DType::Int64, parts[0])});
   for (Expr& part : parts) part = ir::cast(held, part);
   if (form != Form::Plain) return add(ir::scaled(std::move(parts)));
@@ -83,6 +95,7 @@ void Share::contribute(Code& code, const Value& scalar, bool is_subtracted) cons
 
 std::string Share::layout() const {
   if (form == Form::Wide) return R"(["wide"])";
+  if (form == Form::Bounded) return R"(["bounded"])";
   const DType complex = held == DType::Float64 ? DType::Complex128 : DType::Complex64;
   std::string number = json_for({abi::is_complex(type.dtype) ? complex : held, type.weak});
   if (form == Form::Plain) return number;

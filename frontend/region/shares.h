@@ -12,6 +12,7 @@ struct Share {
   enum class Form : std::uint8_t {
     Plain,
     Wide,     // A sum of integers, in 128 bits.
+    Bounded,  // The same, then the sum of the terms' sizes and the least term, which limit each partial sum.
     Scaled,   // A product of floats, with an exponent of its own.
     Checked,  // A product of integers that wraps, and a scaled one that tells whether it did.
   };

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "ir/analysis/lane_gain.h"
 #include "ir/passes/parallel_nest.h"
 #include "ir/passes/schedule.h"
@@ -115,9 +117,13 @@ class CpuSchedule {
   }
 
   Expr chunk_length(const Expr& total) const {
-    // A longer run would add floats less accurately than NumPy, and the number of cores must change no sum.
-    if (!code_.module().reductions.empty())
-      return binary(Op::Min, over_rounding_up(total, integer(256)), integer(128));
+    if (const auto& reductions = code_.module().reductions; !reductions.empty()) {
+      const bool adds_floats = std::ranges::any_of(reductions, [](const Reduction& each) {
+        return each.op == AtomicOp::Add && abi::is_float(each.types[0]);
+      });
+      // A longer run would add floats less accurately than NumPy, and the number of cores must change no sum.
+      return binary(Op::Min, over_rounding_up(total, integer(256)), integer(adds_floats ? 128 : 4096));
+    }
     constexpr std::int64_t kChunksPerCore = 64;
     // Less work than this is done before another thread has woken.
     constexpr std::int64_t kLeastWork = 1 << 14;

@@ -1,10 +1,13 @@
 // The parallel loops of offloaded functions.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "frontend/diagnostic.h"
 #include "python/native/bindings.h"
 #include "python/native/device_choice.h"
 #include "python/native/function_source.h"
+#include "python/native/loop_reads.h"
 #include "python/native/message_log.h"
 #include "python/native/preview.h"
 #include "python/native/specialisations.h"
@@ -41,6 +44,21 @@ class ReadyLoop {
         found.append(nb::make_tuple(index, arguments_[index].object, use.written));
     }
     return found;
+  }
+
+  /// Whether running any part of it once more changes nothing.
+  bool is_repeatable() const {
+    const auto is_updated = [](const abi::Argument& use) { return use.read && use.written; };
+    const auto prints = [](const std::string& site) { return site.starts_with(R"(["print")"); };
+    const auto& uses = signature().arguments;
+    for (std::size_t index = 0; index < plan_.form->given; ++index) {
+      if (arguments_[index].kind == Value::Kind::Array && is_updated(uses[index])) return false;
+    }
+    return plan_.verdict->overlaps.empty() && std::ranges::none_of(signature().log.sites, prints);
+  }
+
+  nb::list routes(nb::handle function, const nb::tuple& values) const {
+    return routes_taken(entry_->trace, function, values);
   }
 
   /// With `stand_ins` for some arrays, by place, it waits as it would have for those. Gives None if it is
@@ -115,6 +133,12 @@ class Region {
     return names;
   }
 
+  /// Whether some of its code runs or not according to a reduction's value so far.
+  bool is_conditional() const {
+    return std::ranges::any_of(outline_.carried,
+                               [](const auto& each) { return !each.conditional_spans.empty(); });
+  }
+
   /// `values` are the inputs, with `unset` for any that is, and then the bounds. `marks` has a letter for
   /// each bound: 'c' for a constant, ' ' for another start or step, 'n' for a length. Gives None if the host
   /// is first.
@@ -174,6 +198,8 @@ void bind_region(nb::module_& module) {
       .def_prop_ro("is_free", &ReadyLoop::is_free)
       .def_prop_ro("work", &ReadyLoop::work)
       .def_prop_ro("results", &ReadyLoop::results)
+      .def_prop_ro("is_repeatable", &ReadyLoop::is_repeatable)
+      .def("routes", &ReadyLoop::routes)
       .def("arrays", &ReadyLoop::arrays)
       .def("launch", &ReadyLoop::launch)
       .def("preview", &ReadyLoop::preview);
@@ -182,6 +208,7 @@ void bind_region(nb::module_& module) {
       .def_prop_ro("inputs", &Region::inputs)
       .def_prop_ro("outputs", &Region::outputs)
       .def_prop_ro("carried", &Region::carried)
+      .def_prop_ro("is_conditional", &Region::is_conditional)
       .def("prepare", &Region::prepare, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
            nb::arg().none(), nb::arg(), nb::arg());
 }

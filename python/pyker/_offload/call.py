@@ -21,10 +21,12 @@ from .._native import Device
 from .._options import Options
 from .._source import record_of
 from .._work_item import running
+from .attributes import refuse_shared_assignments
 from .costs import Ledger
 from .ranges import Iterations, meet_libraries, reader_for
 from .residency import Resident
 from .results import read_results
+from .retries import is_from_an_iteration, run_in_halves
 from .rewriting import CALL, COUNTER, LoopRewriter, Site, compiled, definition_of, own_nodes
 from .touches import guard_touches, may_run_twice
 
@@ -134,6 +136,8 @@ class Loop:
     UNSET_ERRORS = NameError, AttributeError
     iterations: Iterations
     inputs: tuple[Any, ...]
+    # Those of the attributes that it assigns to.
+    holders: tuple[tuple[Any, Any], ...] = ()
 
     def __init__(self, call: Call, site: Site, callee: Callable[..., Any]) -> None:
         self._call = call
@@ -166,44 +170,67 @@ class Loop:
         frame = sys._getframe(1)
         self.inputs = tuple(_value_in(frame, path) for path in self.site.inputs)
 
-    def _refuse_aliases(self, frame: FrameType) -> None:
-        for first, second in self.site.namesakes:
-            holders = [_value_in(frame, path.rpartition(".")[0]) for path in (first, second)]
-            if holders[0] is holders[1] is not _UNSET:
-                path, line = frame.f_code.co_filename, self.site.line
-                raise CompileError(
-                    f"{path}:{line}: error: the parallel loop assigns to '{first}' and '{second}', which are "
-                    "one attribute in this call\nnote: use local names in the loop, and assign after it",
-                    path,
-                    line,
-                )
-
     def run(self) -> None:
         inputs, self.inputs = self.inputs, ()
         if not self._is_parallel or 0 in self.iterations.counts:
             return
         try:
-            return self._run_on(inputs, sys._getframe(1))
+            return self._run_on(inputs)
         except CompileError:
             if not holds_foreign_arrays(inputs):
                 raise
         self._call.resident.release_all()
         with adopted(inputs, self.iterations.device) as ours:
-            self._run_on(tuple(ours), sys._getframe(1))
+            self._run_on(tuple(ours))
             self._call.resident.release_all()
 
-    def _run_on(self, inputs: tuple[Any, ...], frame: FrameType) -> None:
-        call, site, iterations = self._call, self.site, self.iterations
+    def _prepared(
+        self, inputs: tuple[Any, ...], iterations: Iterations, marks: str
+    ) -> _native.ReadyLoop | None:
+        call, site = self._call, self.site
         if site.carried:
             inputs = tuple(map(self._started, site.inputs, inputs))
-        marks = site.marks if type(iterations.last) is int else "n" * len(iterations.bounds)
         values = inputs + iterations.bounds
         request = call.original, values, _UNSET, marks, iterations.counts, iterations.device, *call.options
         # A pndrange with no axes has one iteration.
         ready = site.region.prepare(*request) if iterations.counts else None
-        if site.namesakes and ready is not None:
-            self._refuse_aliases(frame)
-        results = call.perform(self, ready)
+        if ready is not None and (site.assigned_attributes or site.assigned_globals):
+            refuse_shared_assignments(call.original, site, self.holders, ready.routes(call.original, values))
+        return ready
+
+    def _perform_in_halves(
+        self, inputs: tuple[Any, ...], steps: range, ready: _native.ReadyLoop
+    ) -> dict[str, Any]:
+        results: dict[str, Any] = {}
+        devices = [device for device in ready.devices if device.kind != "host"]
+
+        def run(part: range) -> None:
+            so_far = tuple(map(results.get, self.site.inputs, inputs))
+            iterations = self.iterations._replace(
+                counts=(len(part),), bounds=(part.start, part.step), device=devices
+            )
+            results.update(self._call.perform(self, self._prepared(so_far, iterations, "  ")) or {})
+
+        run_in_halves(steps, run)
+        return results
+
+    def _run_on(self, inputs: tuple[Any, ...]) -> None:
+        call, site, iterations = self._call, self.site, self.iterations
+        marks = site.marks if type(iterations.last) is int else "n" * len(iterations.bounds)
+        ready = self._prepared(inputs, iterations, marks)
+        try:
+            results = call.perform(self, ready)
+        except Exception as error:
+            steps = iterations.serial
+            may_be_avoided = site.region.is_conditional and is_from_an_iteration(error)
+            if not (
+                may_be_avoided and ready and ready.is_repeatable and isinstance(steps, range) and steps[1:]
+            ):
+                raise
+            try:
+                results = self._perform_in_halves(inputs, steps, ready)
+            except Exception as first:
+                raise first from None
         if results is None:
             call.resident.release_all()
             self.results, self._rest = {}, in_order_on_host(iterations.serial)
@@ -219,7 +246,8 @@ class Loop:
         elif isinstance(value, np.ndarray | ndarray) and self.site.carried[name]:
             # The loop's assignments would leave the first array as it is.
             self._call.resident.touch(value)
-            value = self.results[name] = value.copy()
+            self.starts[name], self.results[name] = value, value.copy()
+            return self.results[name]
         self.starts[name] = value
         return value
 

@@ -1,8 +1,8 @@
 """What a loop leaves in its names, from the totals of its reductions.
 
 Each result is described as [KIND, NAMES, ...], with the types of pyker._messages:
-["fold", [NAME], ROW, LAYOUT, OPERATION, FLAG_ROW, NUMBER], ["choice", NAMES, ROW, TUPLE], ["last", NAMES] or
-["alias", [NAME], OTHER]. A name has a fold for each type of its terms.
+["fold", [NAME], ROW, LAYOUT, OPERATION, FLAG_ROW, NUMBER], ["choice", NAMES, ROW, TUPLE], ["last", NAMES],
+["alias", [NAME], OTHER] or ["replaced", [NAME], FLAG_ROW]. A name has a fold for each type of its terms.
 """
 
 from __future__ import annotations
@@ -68,6 +68,18 @@ class _Checked(NamedTuple):
         return bool(abs(self.scaled.value() - self.wrapped) < 2**62)
 
 
+class _Bounded(NamedTuple):
+    """A sum of Python's ints that may meet one of NumPy's narrower ones."""
+
+    total: int
+    size: int
+    least: int
+
+    def always_fits(self, start: int, limits: np.iinfo[Any]) -> bool:
+        lowest, highest = start + (self.total - self.size) // 2, start + (self.total + self.size) // 2
+        return limits.min <= min(lowest, self.least) and max(highest, self.size) <= limits.max
+
+
 class _Share(NamedTuple):
     """The total of the terms of one type."""
 
@@ -94,6 +106,9 @@ class _TotalsReader(Reader):
         low, high = self.word(), self.word()
         return high * 2**64 + low % 2**64
 
+    def _read_bounded(self) -> _Bounded:
+        return _Bounded(self._read_wide(), self._read_wide(), self.word())
+
     def _read_scaled(self, number: list[Any]) -> _Scaled:
         return _Scaled(np.asarray(self.value(number)).item(), self.word())
 
@@ -107,7 +122,7 @@ def _kind_of(dtype: str, is_weak: bool) -> type:
     return type(zero.item() if is_weak else zero)
 
 
-def _integer(name: str, start: Any, share: _Share) -> Any:
+def _integer(name: str, start: Any, share: _Share, kind: type) -> Any:
     """The total in its own type: NumPy's integers wrap, and Python's are exact."""
     total = share.total
     if isinstance(total, _Checked):
@@ -116,6 +131,12 @@ def _integer(name: str, start: Any, share: _Share) -> Any:
                 f"the product '{name}' does not fit in 64 bits: start it from 1.0, or use math.prod"
             )
         total = total.wrapped
+    elif isinstance(total, _Bounded):
+        if kind is not int and not total.always_fits(start, np.iinfo(kind)):
+            raise OverflowError(
+                f"the Python ints that are added to '{name}' may be out of bounds for {kind.__name__}"
+            )
+        total = total.total
     return total if share.kind is int else np.uint64(int(total) % 2**64).astype(share.kind)
 
 
@@ -140,7 +161,7 @@ def _combined(name: str, start: Any, operation: str, shares: list[_Share]) -> An
         return functools.reduce(combine, (share.kind(share.total) for share in shares), start)
     kind = type(functools.reduce(combine, (share.kind(0) for share in shares), type(start)(0)))
     if not issubclass(kind, float | complex | np.inexact):
-        return functools.reduce(combine, (_integer(name, start, share) for share in shares), start)
+        return functools.reduce(combine, (_integer(name, start, share, kind) for share in shares), start)
     for share in shares:
         if issubclass(share.kind, np.integer):
             _refuse_wrapping(name, start, operation, share)
@@ -165,6 +186,9 @@ def read_results(described: str, totals: bytes, last: Any, starts: Mapping[str, 
                 values.update(zip(names, last, strict=True))
             elif kind == "alias":
                 values[names[0]] = values[details[0]]
+            elif kind == "replaced":
+                if not words[details[0]]:
+                    values[names[0]] = starts[names[0]]
             elif kind == "fold":
                 row, layout, operation, flag_row, (_, *number) = details
                 if flag_row == 0 or words[flag_row]:

@@ -9,7 +9,6 @@ import __future__
 import ast
 import builtins
 import copy
-import itertools
 import sys
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
@@ -41,8 +40,6 @@ class Site(NamedTuple):
     # Whether a start and a step are written as numbers: "c" if so, else " ".
     marks: str
     is_known_to_be_parallel: bool
-    # Pairs such as "a.total" and "b.total", both of which it assigns to.
-    namesakes: list[tuple[str, str]]
     # Such as "self.total".
     assigned_attributes: list[str]
     assigned_globals: list[str]
@@ -180,8 +177,6 @@ class LoopRewriter(Transformer):
 
     def _steps_before(self, loop: ast.For, call: ast.Call, is_parallel: bool) -> list[ast.stmt]:
         region = _native.Region(self._function, loop.lineno)
-        pairs = itertools.combinations(sorted({name for name in region.outputs if "." in name}), 2)
-        namesakes = [pair for pair in pairs if len({path.rpartition(".")[2] for path in pair}) == 1]
         code = self._function.__code__
         attributes = sorted({_mangled(name, self._function) for name in region.outputs if "." in name})
         own = {*code.co_varnames, *code.co_cellvars, *code.co_freevars}
@@ -193,7 +188,6 @@ class LoopRewriter(Transformer):
             region.carried,
             _marks_of(call),
             is_parallel,
-            namesakes,
             attributes,
             outside,
         )
