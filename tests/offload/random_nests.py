@@ -1,17 +1,33 @@
-"""Seeded loop nests with affine indices: each must give its serial answer or be refused.
+"""Seeded loop nests: each must give CPython's answer, be refused, or raise for a reason that is counted.
 
-A serial run with watched arrays tells which have no race. As a script: random_nests.py FIRST:STOP
+Those of even seeds have only affine indices and one sum, and a serial run with watched arrays tells which
+have no race. The others add running values, narrowing casts, aliases and indices from the data.
+As a script: random_nests.py FIRST:STOP
 """
 
 import collections
+import contextlib
+import dataclasses
 import random
+import re
 import sys
 from typing import NamedTuple
 
 import numpy as np
 import pyker as pk
 
-HEADER = "from pyker import pndrange, prange\n\n\ndef nest(a, b, table, n, m, k):\n    total = 3\n"
+HEADER = """import math
+
+import numpy as np
+from pyker import pndrange, prange
+
+
+def nest(a, b, table, n, m, k, index, small, stamps, reals, tally, same):
+    total, count, big, wide, product, level = 3, 0, -5, 1, -1, 0.25
+    best, where, first, when, least = 2, -1, math.inf, None, 1e100
+    ok, found, last, t = True, 0, -1, 0
+"""
+RESULTS = "total, count, big, wide, product, level, best, where, first, when, least, ok, found, last"
 LENGTH, SIDE = 96, 12
 # How `a` and `b` lie in one block of memory.
 VIEWS = [
@@ -23,22 +39,95 @@ VIEWS = [
     (slice(0, 96), slice(95, None, -1)),
 ]
 
+# V and W are values, C is a test, I is a counter, and E is an element through an index from the data.
+RICH_STATEMENTS = [
+    # Running values, alone and in pairs.
+    "if V > best: best, where = V, I",
+    "if V >= best and C: best = V; where = W",
+    "if V > best: best = V; count = count + 1",
+    "if V > best: best, last, where = V, where, I",
+    "best = max(best, V)",
+    "if stamps[I] < first: first, when = stamps[I], I",
+    "first = min(stamps[I], first)",
+    "if C: least = min(least, reals[I])",
+    "least = reals[I] if reals[I] <= least else least",
+    "count += 1 if C else 0",
+    "count, total = count + 1, total - (V)",
+    "ok = ok and V < 30",
+    "ok = ok and I < 4 and small[I * 20] != 100",
+    "t = 0; ok = ok and (t := V) < 12; count += t",
+    "found = found or (V) // 20",
+    "if C: last = V",
+    # Totals that outgrow a type, or change it.
+    "big += int(V) * 2**55",
+    "big -= int(stamps[I])",
+    "product *= int(V) % 5 - 1",
+    "product *= 2**20 + int(V)",
+    "if C: level += reals[I]",
+    "level += reals[I] if C else 0.5",
+    "wide += small[I] if C else 1",
+    "wide += np.uint8(V & 127) if C else I",
+    "if C: wide += np.int32(V)",
+    "wide += stamps[I] if C else 0.0",
+    "total = np.int8(total + (V & 7))",
+    # Narrowing updates.
+    "small[I % 3] += V & 63",
+    "small[index[I]] -= np.int8(V & 63)",
+    "a[I % 2] = np.uint8(a[I % 2] + 9 * (V & 15))",
+    "b[index[I]] = np.int8(b[index[I]] * 3)",
+    "E = int(E + 0.5 * (V & 3))",
+    # Aliases.
+    "tally.total += V",
+    "tally.total += 1; count += same.total",
+    "tally.total += 1; same.total += 2",
+    "if C: tally.total = V",
+    # Indices from the data.
+    "E = V",
+    "E += V",
+    "E = max(E, V)",
+    "total += E",
+    "a[index[I]] = I; a[index[I + 1]] = I",
+    "table[index[I] % 12, I % 12] = V",
+]
+
+
+@dataclasses.dataclass
+class Tally:
+    total: int = 1
+
 
 class Nest(NamedTuple):
     text: str
     views: tuple[slice, slice]
     numbers: tuple[int, int, int]
+    seed: int
 
     def arguments(self, wrap=lambda array: array):
+        """What it may change, and all that it takes."""
         memory = np.arange(2 * LENGTH + SIDE * SIDE) * 7 % 23
         arrays = memory[self.views[0]], memory[self.views[1]], memory[2 * LENGTH :].reshape(SIDE, SIDE)
-        return memory, (*map(wrap, arrays), *self.numbers)
+        draw = np.random.default_rng(self.seed)
+        index = draw.permutation(LENGTH) % draw.choice([LENGTH, LENGTH, 4])
+        small = draw.integers(-128, 128, LENGTH, np.int8)
+        stamps = 1_700_000_000_000_000_000 + draw.integers(0, 99, LENGTH)
+        # Their sums are exact in any order.
+        reals = (draw.integers(-64, 64, LENGTH) / 4).astype(np.float32)
+        tally = Tally()
+        same = tally if draw.random() < 0.4 else Tally(7)
+        rich = index, small, stamps, reals, tally, same
+        return (memory, small, tally, same), (*map(wrap, arrays), *self.numbers, *rich)
+
+
+def state_of(changed):
+    memory, small, *tallies = changed
+    return memory.tolist(), small.tolist(), repr(tallies)
 
 
 class Writer:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.pick = self.random.choice
+        self.is_rich = seed % 2 == 1
 
     def affine(self, counters, factors):
         terms = [f"{self.pick(factors)} * {name}" for name in counters if self.random.random() < 0.7]
@@ -58,19 +147,34 @@ class Writer:
         self.used.append(text)
         return text
 
-    def statement(self, counters):
-        value = " + ".join(
+    def value(self, counters):
+        return " + ".join(
             [*(self.element(counters) for _ in range(self.pick([0, 1, 1, 2]))), self.pick(counters)]
         )
+
+    def test(self, counters):
+        left = self.affine(counters, [1, 1, -1, 2])
+        return self.pick([f"{left} < m", f"{left} == 2", f"({left}) % 2 == 0", f"{left} != k"])
+
+    def rich_statement(self, counters):
+        counter = self.pick(counters)
+        parts = {
+            "V": f"({self.value(counters)})",
+            "W": f"({self.value(counters)})",
+            "C": self.test(counters),
+            "I": counter,
+            "E": f"{self.pick('ab')}[index[{counter}]]",
+        }
+        return re.sub(r"\b[VWCIE]\b", lambda letter: parts[letter[0]], self.pick(RICH_STATEMENTS))
+
+    def statement(self, counters):
+        if self.is_rich and self.random.random() < 0.9:
+            return self.rich_statement(counters)
+        value = self.value(counters)
         if self.random.random() < 0.12:
             return f"total += {value}"
         line = f"{self.element(counters)} {self.pick(['=', '=', '=', '+=', '-=', '^=', '*='])} {value}"
-        if self.random.random() < 0.75:
-            return line
-        left = self.affine(counters, [1, 1, -1, 2])
-        return (
-            f"if {self.pick([f'{left} < m', f'{left} == 2', f'({left}) % 2 == 0', f'{left} != k'])}: {line}"
-        )
+        return line if self.random.random() < 0.75 else f"if {self.test(counters)}: {line}"
 
     def block(self, counters):
         lines = []
@@ -99,7 +203,8 @@ class Writer:
             counters, head = ["i"], f"for i in prange({bounds}):"
         body = "".join(f"        {line}\n" for line in ["begin()", *self.block(counters)])
         numbers = self.random.randint(2, 10), self.random.randint(1, 9), self.random.randint(1, 3)
-        return Nest(f"{HEADER}    {head}\n{body}    return total\n", self.pick(VIEWS), numbers)
+        text = f"{HEADER}    {head}\n{body}    return {RESULTS}\n"
+        return Nest(text, self.pick(VIEWS), numbers, self.random.getrandbits(32))
 
 
 class Watcher:
@@ -131,39 +236,65 @@ class Watcher:
         return Watched()
 
 
-def serial_run(seed):
-    """The seed's first nest that stays inside its arrays, what it gives, and whether it has a race."""
+def in_python(nest, watcher=None):
+    """What it returns, with the types, and what it leaves; None if it raises OverflowError."""
+    changed, arguments = nest.arguments(watcher.watched) if watcher else nest.arguments()
+    scope = {"begin": watcher.begin if watcher else lambda: None}
+    exec(nest.text, scope)
+    with np.errstate(all="ignore"), contextlib.suppress(OverflowError):
+        return repr(scope["nest"](*arguments)), state_of(changed)
+    return None
+
+
+def first_nest(seed):
+    """The seed's first nest that stays inside its arrays, and its kind."""
     writer = Writer(seed)
     while True:
         nest, watcher = writer.nest(), Watcher()
-        memory, arguments = nest.arguments(watcher.watched)
-        scope = {"begin": watcher.begin}
-        exec(nest.text, scope)
         try:
-            with np.errstate(all="ignore"):
-                total = scope["nest"](*arguments)
+            in_python(nest, watcher)
         except IndexError:
             continue
+        if writer.is_rich:
+            return nest, "rich"
         if watcher.writers:
-            return nest, (total, memory.tolist()), watcher.has_race()
+            return nest, "sharing elements" if watcher.has_race() else "without a race"
+
+
+def may_raise_ahead(text):
+    """Whether it has code that Python may skip, in a loop that cannot be run again in parts."""
+    skips = re.search(r"ok and|found or|>=? best", text)
+    return skips and re.search(r"in pndrange|\] [-+^*]?= ", text)
 
 
 def check(seed):
-    """Whether it has a race, and whether it was accepted."""
-    nest, want, has_race = serial_run(seed)
+    """Its kind, and what became of it."""
+    nest, kind = first_nest(seed)
     text = nest.text.replace("        begin()\n", "")
-    memory, arguments = nest.arguments()
-    before = memory.copy()
+    changed, arguments = nest.arguments()
+    before = state_of(changed)
+    where = f"seed {seed}, with {nest[1:]}:\n{text}"
     try:
-        total = pk.offload(pk.from_source(text).nest)(*arguments)
+        results = pk.offload(pk.from_source(text).nest)(*arguments)
     except pk.CompileError as error:
-        assert (memory == before).all() and "depend on each other" in str(error), f"seed {seed}: {error}"
-        return has_race, False
-    assert (total, memory.tolist()) == want, f"seed {seed} gives another answer, with {nest[1:]}:\n{text}"
-    return has_race, True
+        assert state_of(changed) == before, f"{where}was refused too late"
+        assert kind == "rich" or "depend on each other" in str(error), f"{where}{error}"
+        return kind, "refused"
+    except Exception as error:
+        assert kind == "rich", f"{where}raises {error!r}"
+        if isinstance(error, OverflowError) or in_python(nest) is None:
+            return kind, "overflowed"
+        if isinstance(error, RuntimeError) and "iteration" in str(error):
+            return kind, "raced"
+        assert isinstance(error, IndexError) and may_raise_ahead(text), f"{where}raises {error!r}"
+        return kind, "raised ahead"
+    got, want = (repr(results), state_of(changed)), in_python(nest)
+    assert got == want, f"{where}gives {got[0]}, not {want and want[0]}, or leaves other elements"
+    return kind, "accepted"
 
 
 if __name__ == "__main__":
-    outcomes = collections.Counter(map(check, range(*map(int, sys.argv[1].split(":")))))
-    print(f"without a race: {outcomes[False, True]} accepted, {outcomes[False, False]} refused")
-    print(f"sharing elements: {outcomes[True, True]} accepted, {outcomes[True, False]} refused")
+    counts = collections.Counter(map(check, range(*map(int, sys.argv[1].split(":")))))
+    for kind in "without a race", "sharing elements", "rich":
+        outcomes = "accepted", "refused", *(("overflowed", "raced", "raised ahead") if kind == "rich" else ())
+        print(f"{kind}:", ", ".join(f"{counts[kind, outcome]} {outcome}" for outcome in outcomes))

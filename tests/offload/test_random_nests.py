@@ -12,8 +12,9 @@ HERE = Path(__file__).parent
 
 
 def assert_mostly_accepted(printed):
-    accepted, refused, _, racy = map(int, re.findall(r"\d+", printed))
+    accepted, refused, _, racy, rich, *declined = map(int, re.findall(r"\d+", printed))
     assert accepted >= 19 * refused and accepted > 0 and racy > 0
+    assert 2 * rich >= sum(declined) and rich > 0
 
 
 def test_random_nests():
@@ -71,5 +72,5 @@ def test_reductions_and_scatters_on_oclgrind(tuning):
         "-k",
         selection,
     )
-    files = "test_loop_reductions.py", "test_loop_writes.py"
+    files = "test_loop_reductions.py", "test_loop_running_values.py", "test_loop_writes.py"
     assert re.search(r"\b\d+ passed", run_under_oclgrind(HERE, *options, *files, PYKER_TUNE=tuning))
