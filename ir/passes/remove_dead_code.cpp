@@ -26,9 +26,11 @@ class DeadCode {
   }
 
  private:
+  /// A while loop might never end, and then nothing after it may run.
   bool has_effect(const Stmt& stmt) const {
-    return stmt.kind == Kind::Store || stmt.kind == Kind::Atomic || stmt.kind == Kind::Check ||
-           stmt.kind == Kind::Report || stmt.kind == Kind::Contribute || is_barrier_or_fence(stmt) ||
+    return stmt.kind == Kind::While || stmt.kind == Kind::Store || stmt.kind == Kind::Atomic ||
+           stmt.kind == Kind::Check || stmt.kind == Kind::Report || stmt.kind == Kind::Contribute ||
+           is_barrier_or_fence(stmt) ||
            (stmt.kind == Kind::Call && (has_effect_[stmt.id] || module_.functions[stmt.id].external));
   }
 

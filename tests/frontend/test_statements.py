@@ -3,6 +3,7 @@
 # ruff: noqa: B007, B020
 
 import numpy as np
+import pyker as pk
 import pytest
 from like_python import assert_like_python, assert_raises_like_python, on_device
 from pyker import bind, clrt, kernel
@@ -382,3 +383,17 @@ def test_stores_convert_as_numpy_does(which):
             assert_raises_like_python(type(error), store, *arguments, outputs())
         else:
             assert_like_python(store, *arguments, outputs())
+
+
+def test_a_loop_that_may_never_end_is_kept():
+    def wait_until_even(n):
+        while n % 2:
+            n *= 3
+
+    @pk.task
+    def wait(n):
+        wait_until_even(n)
+        return 1
+
+    assert wait(2) == 1
+    assert "while" in wait.source(2)
