@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import itertools
 import linecache
 import re
@@ -40,6 +41,10 @@ class _Lines:
         return self._text
 
 
+# Modules with one text share its entry in linecache.
+_lines: weakref.WeakValueDictionary[str, _Lines] = weakref.WeakValueDictionary()
+
+
 def _dedent(text: str) -> str:
     """By the first line of code, so that a comment or a string at the margin does no harm."""
     first = re.search(r"^([ \t]*)[^\s#]", text, re.MULTILINE)
@@ -61,10 +66,11 @@ def from_source(
         raise TypeError(f"from_source(): name must be a str, not {type(name).__name__}")
     if not isinstance(globals, Mapping | None):
         raise TypeError(f"from_source(): globals must be a mapping, not {type(globals).__name__}")
-    number = next(_numbers)
-    path = f"<{name or 'source'}-{number}>"
-    name = name or f"pyker_source_{number}"
     text = _dedent(with_plain_line_ends(text.removeprefix("\ufeff")))
+    # The path shows in the OpenCL C, so one text must always get the same one for its builds to be reused.
+    digest = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=6).digest()
+    path = f"<{name or 'source'}-{int.from_bytes(digest, 'big')}>"
+    name = name or f"pyker_source_{next(_numbers)}"
     code = compile(text, path, "exec", dont_inherit=True)
 
     module = ModuleType(name)
@@ -72,7 +78,7 @@ def from_source(
     names.update(
         {key: value for key, value in (globals or {}).items() if key not in (*names, *_NOT_INHERITED)}
     )
-    names["__loader__"] = _Lines(path, text)
+    names["__loader__"] = _lines.get(path) or _lines.setdefault(path, _Lines(path, text))
     sys.modules.setdefault(name, module)  # `dataclass` looks a class's module up.
     try:
         exec(code, names)

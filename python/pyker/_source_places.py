@@ -34,7 +34,8 @@ def _read_bytes(function: FunctionType) -> bytes | None:
     if path.startswith("<"):
         return None
     # The folder may have moved since the bytecode was cached.
-    paths = [name for name in (path, function.__globals__.get("__file__")) if isinstance(name, str)]
+    names = path, function.__globals__.get("__file__")
+    paths = [name for name in names if isinstance(name, str) and not name.endswith(".pyc")]
     from_loader = getattr(function.__globals__.get("__loader__"), "get_data", _read_file)
     for name in paths:
         for read in (_read_file, from_loader):
