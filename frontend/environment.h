@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +13,14 @@
 #include "frontend/syntax/tree.h"
 
 namespace pyker::frontend {
+
+/// Whose rules the numbers in a function follow.
+enum class Dialect : std::uint8_t {
+  Python,
+  Numba,
+  /// With `error_model="numpy"`, under which a division by zero does not raise.
+  NumbaWithoutZeroChecks,
+};
 
 /// A Python object, as far as the compiler cares.
 struct Object {
@@ -60,6 +69,11 @@ struct Object {
   bool has_named_parts = false;
   /// For a function: it is applied to each element of arrays, as a ufunc is.
   bool is_elementwise = false;
+  /// For such a function: its signatures, as in "f4(f4,i4);di->d".
+  std::string signatures;
+  Dialect dialect = Dialect::Python;
+  /// For a class: `isinstance` asks its metaclass, and so may go by more than bases.
+  bool has_instance_check = false;
 };
 
 /// The name of an Unsupported attribute that a descriptor would have to give.
@@ -79,6 +93,10 @@ struct ClassInfo {
   bool is_frozen = false;
   /// The methods that `@dataclass` or `namedtuple` wrote, such as "__init__". They have no source.
   std::vector<std::string> generated;
+  /// For those of them that were written for the fields of a base, its handle.
+  std::map<std::string, int> inherited;
+  /// Whether a generated `__init__` goes on to any `__post_init__`.
+  bool calls_post_init = true;
   /// The handles of the classes that it is derived from.
   std::vector<int> bases;
   /// Why a kernel cannot make one; empty if it can.
@@ -92,6 +110,10 @@ struct Member {
 
   Kind kind = Kind::Plain;
   Object object;
+  /// It is a method of `object` or of `tuple`.
+  bool is_built_in = false;
+  /// It is a descriptor with a `__set__`, other than a property.
+  bool has_setter = false;
 };
 
 struct FunctionSource {
@@ -124,6 +146,14 @@ class Environment {
   virtual std::optional<Member> method_of(int /*holder*/, const std::string& /*name*/) {
     return std::nullopt;
   }
+
+  /// For a class `base` with an instance check: whether it accepts the instances of `derived`, which is a
+  /// Class, a Library type, or None for None's. Empty if that could depend on the instance.
+  virtual std::optional<bool> is_subclass(const Object& /*derived*/, int /*base*/) { return std::nullopt; }
+
+  /// If all the formula's inputs are hidden arguments for numbers that would otherwise be constants: its
+  /// present value. The compiled code is then used only while the formula has that value.
+  virtual std::optional<abi::Scalar> specialise_on(const abi::Formula& /*formula*/) { return std::nullopt; }
 
   /// The Namespace of `pyker.random`, which is written in the kernel language.
   virtual Object random_module() { return {.name = "a module"}; }

@@ -66,25 +66,25 @@ std::optional<bool> is_subtype(DType dtype, const std::string& name) {
 
 bool is_of_class(Code& code, const Value& value, const Value& type) {
   const int handle = type.object.handle;
-  if (value.has_class() &&
-      (value.object.handle == handle ||
-       std::ranges::count(code.session.class_info(value.object.handle).bases, handle) > 0))
-    return true;
-  if (type.is_object(Object::Kind::Class)) return false;
-  Environment& environment = code.session.environment;
-  const bool is_abstract = environment.attribute(handle, "_abc_impl").has_value();
-  if (value.is_none() || value.kind == Kind::Instance) {
-    // Sized, Hashable and their like go by methods, not by bases.
-    const auto hook = is_abstract ? environment.member(handle, "__subclasshook__") : std::nullopt;
-    if (!hook || hook->kind == Member::Kind::Plain) return false;
+  if (value.has_class() && value.object.handle == handle) return true;
+  std::optional<bool> answer;
+  if (type.object.has_instance_check) {
+    // A join may change a number's type, which classes such as numbers.Integral would show.
+    const bool is_known = value.has_class() || value.is_none() ||
+                          (type.is_object(Object::Kind::Class) &&
+                           (value.is_scalar() || value.is_array() || value.kind == Kind::Tuple));
+    if (is_known)
+      answer = code.session.environment.is_subclass(
+          value.is_none() ? value.object : type_of_value(code, value).object, handle);
+  } else if (value.has_class()) {
+    answer = std::ranges::count(code.session.class_info(value.object.handle).bases, handle) > 0;
+  } else if (type.is_object(Object::Kind::Class) || !value.is_object(Object::Kind::Namespace)) {
+    answer = false;
   }
-  // The class of a namespace is not known, and an abstract class such as numbers.Real has rules of its own.
-  if (value.is_object(Object::Kind::Namespace) || is_abstract) {
-    code.refuse(fmt::format("a kernel cannot tell whether {} is an instance of '{}'", describe(value),
-                            type.object.name),
-                "test for a type of number, such as (int, np.integer), a tuple, np.ndarray or a dataclass");
-  }
-  return false;
+  if (answer) return *answer;
+  code.refuse(fmt::format("a kernel cannot tell whether {} is an instance of '{}'", describe(value),
+                          type.object.name),
+              "test for a type of number, such as (int, np.integer), a tuple, np.ndarray or a dataclass");
 }
 
 bool is_instance(Code& code, const Value& value, const Value& type) {

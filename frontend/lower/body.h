@@ -66,6 +66,8 @@ class Body {
   void lower(const std::vector<syntax::Stmt>& block);
   void lower(const syntax::Stmt& stmt);
   void lower_return(const syntax::Stmt& stmt);
+  /// They do not under `python -O`.
+  bool runs_asserts() const;
   void lower_if(const syntax::Stmt& stmt);
   void lower_definition(const syntax::Stmt& stmt);
 
@@ -89,6 +91,7 @@ class Body {
   ir::Block lower_round(Loop& loop, const Action& round);
 
   Session& session_;
+  int handle_;
   const syntax::Stmt& definition_;
   bool is_kernel_;
   const Locals& locals_;

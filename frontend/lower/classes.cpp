@@ -22,8 +22,31 @@ constexpr std::array kSharingNotes{
     "this one is passed as *args, or to a parameter that is assigned to: give it a parameter of its own",
     "this one, or the function that takes it, depends on the path taken: make the call on each path"};
 
-bool is_generated(const ClassInfo& info, const std::string& method) {
-  return std::ranges::count(info.generated, method) > 0;
+/// The handle of the class whose fields the method was generated for. Empty if it was not generated.
+std::optional<int> generated_for(Code& code, int handle, const std::string& name) {
+  // Asking for the member makes the environment notice if it is replaced.
+  code.session.environment.member(handle, name);
+  const ClassInfo& info = code.session.class_info(handle);
+  if (std::ranges::count(info.generated, name) == 0) return std::nullopt;
+  return info.inherited.contains(name) ? info.inherited.at(name) : handle;
+}
+
+/// A store to a property, or to another descriptor with a setter, would run its code.
+void require_plain_store(Code& code, const Value& instance, const std::string& name) {
+  const std::optional<Member> member = code.session.environment.member(instance.object.handle, name);
+  if (member && (member->kind == Member::Kind::Property || member->has_setter)) {
+    code.refuse(fmt::format("a kernel cannot assign to the {} '{}'",
+                            member->has_setter ? "descriptor" : "property", name),
+                "assign to the fields behind it");
+  }
+}
+
+/// A subclass may put a property in front of a field. Of a dataclass, the field is then unusable.
+bool is_hidden(Code& code, const Value& instance, const std::string& name) {
+  if (instance.kind != Value::Kind::Tuple && !instance.field(name)->is_object(Object::Kind::Unsupported))
+    return false;
+  const std::optional<Member> member = code.session.environment.member(instance.object.handle, name);
+  return member && (instance.kind == Value::Kind::Tuple || member->kind == Member::Kind::Property);
 }
 
 std::optional<Value> default_of_field(Code& code, int handle, const std::string& name) {
@@ -46,8 +69,19 @@ void initialise(Code& code, Value& instance, const std::string& name, Arguments 
   if (loan.changed) instance = std::move(*loan.changed);
 }
 
-void fill_fields(Code& code, Value& instance, const ClassInfo& info, Arguments arguments) {
+/// What a field that is no parameter of `__init__` holds. A plain default is left to the class's attribute.
+std::optional<Value> value_outside_init(Code& code, const Value& instance, int owner,
+                                        const std::string& name) {
+  Environment& environment = code.session.environment;
+  if (environment.default_value(owner, name) && environment.member(instance.object.handle, name))
+    return class_attribute(code, instance, name);
+  return default_of_field(code, owner, name);
+}
+
+/// As the constructor that was generated for the class `owner`.
+void fill_fields(Code& code, Value& instance, int owner, Arguments arguments) {
   using ParameterKind = syntax::Parameter::Kind;
+  const ClassInfo& info = code.session.class_info(owner);
   std::vector<syntax::Parameter> parameters;
   for (const ParameterKind kind : {ParameterKind::Ordinary, ParameterKind::KeywordOnly}) {
     for (const ClassInfo::Field& field : info.fields) {
@@ -55,16 +89,16 @@ void fill_fields(Code& code, Value& instance, const ClassInfo& info, Arguments a
         parameters.push_back({.kind = kind, .name = field.name});
     }
   }
-  const int handle = instance.object.handle;
   const std::vector<Value> given = match_arguments(
-      code, info.name, parameters, std::move(arguments),
-      [&](std::size_t place) { return default_of_field(code, handle, parameters[place].name); });
+      code, instance.object.name, parameters, std::move(arguments),
+      [&](std::size_t place) { return default_of_field(code, owner, parameters[place].name); });
   for (const ClassInfo::Field& field : info.fields) {
     const auto place =
         std::ranges::find(parameters, field.name, &syntax::Parameter::name) - parameters.begin();
     const std::optional<Value> value =
-        field.in_init ? given[place] : default_of_field(code, handle, field.name);
+        field.in_init ? given[place] : value_outside_init(code, instance, owner, field.name);
     if (!value) continue;
+    if (!info.is_tuple) require_plain_store(code, instance, field.name);
     instance.fields.push_back(field.name);
     instance.elements.push_back(*value);
   }
@@ -84,11 +118,16 @@ Value construct_instance(Code& code, const Value& type, Arguments arguments) {
       code.refuse(fmt::format("a kernel cannot make {}, whose class defines {}", describe(instance), hook));
   }
   if (special_method(code, instance, "__init__")) {
+    if (info.is_tuple)
+      code.refuse(fmt::format("a kernel cannot make {}, whose class defines __init__", describe(instance)));
     initialise(code, instance, "__init__", std::move(arguments));
     return instance;
   }
-  fill_fields(code, instance, info, std::move(arguments));
-  initialise(code, instance, "__post_init__", {});
+  const std::optional<int> owner =
+      generated_for(code, type.object.handle, info.is_tuple ? "__new__" : "__init__");
+  if (!owner) code.refuse(fmt::format("a kernel cannot make {}, as it has no __init__", describe(instance)));
+  fill_fields(code, instance, *owner, std::move(arguments));
+  if (!info.is_tuple && info.calls_post_init) initialise(code, instance, "__post_init__", {});
   return instance;
 }
 
@@ -109,11 +148,14 @@ Value replace_fields(Code& code, Arguments arguments) {
 Value class_attribute(Code& code, const Value& holder, const std::string& name) {
   Session& session = code.session;
   const bool is_instance = holder.has_class();
-  if (const Value* field = holder.field(name)) {
+  if (special_method(code, holder, "__getattribute__"))
+    code.refuse(
+        fmt::format("a kernel cannot read {}, whose class defines __getattribute__", describe(holder)));
+  if (const Value* field = holder.field(name); field != nullptr && !is_hidden(code, holder, name)) {
     return field->is_object(Object::Kind::Unsupported) ? session.value_of(code, field->object, name) : *field;
   }
   if (name == "__class__" && is_instance) return class_of(holder);
-  if (name == "_replace" && holder.kind == Value::Kind::Tuple)
+  if (name == "_replace" && holder.kind == Value::Kind::Tuple && !special_method(code, holder, name))
     return Value::special("method", {Value::library("dataclasses.replace"), holder});
   const std::optional<Member> member = session.environment.member(holder.object.handle, name);
   if (!member) {
@@ -134,10 +176,15 @@ Value class_attribute(Code& code, const Value& holder, const std::string& name) 
 }
 
 std::optional<Value> special_method(Code& code, const Value& value, const std::string& name) {
-  if (!value.has_class() || is_generated(code.session.class_info(value.object.handle), name))
-    return std::nullopt;
+  if (!value.has_class() || generated_for(code, value.object.handle, name)) return std::nullopt;
   const std::optional<Member> member = code.session.environment.member(value.object.handle, name);
-  if (!member || member->object.kind != Object::Kind::Function) return std::nullopt;
+  if (!member || member->is_built_in) return std::nullopt;
+  // Python makes `__new__` a static method.
+  if (member->object.kind != Object::Kind::Function ||
+      (member->kind != Member::Kind::Method && name != "__new__")) {
+    code.refuse(fmt::format("the {} of {} is not a plain method", name, value.object.name),
+                "define it with def, and with no decorator");
+  }
   return code.session.value_of(code, member->object, name);
 }
 
@@ -148,6 +195,11 @@ std::optional<Value> call_special_method(Code& code, const Value& value, const s
   arguments.insert(arguments.begin(), value);
   for (Value& argument : arguments) disown(argument, Sharing::Implicit);
   Value result = call_function(code, *method, {std::move(arguments)});
+  const auto declines = [](const Value& each) { return each.is_library("builtins.NotImplemented"); };
+  if (result.kind == Value::Kind::Choice && std::ranges::any_of(result.elements, declines)) {
+    code.refuse(fmt::format("whether {} gives NotImplemented depends on the data", name),
+                "decide that by the type of the operand alone");
+  }
   return result.is_library("builtins.NotImplemented") ? std::nullopt : std::optional(std::move(result));
 }
 
@@ -192,11 +244,21 @@ std::optional<Value> call_reflected_method(Code& code, const Value& left, const 
   return result.is_library("builtins.NotImplemented") ? std::nullopt : std::optional(std::move(result));
 }
 
+bool have_one_class(const Value& left, const Value& right) {
+  return left.has_class() && right.has_class() && left.object.handle == right.object.handle;
+}
+
+bool has_derived_class(Code& code, const Value& instance, const Value& other) {
+  if (!instance.has_class()) return false;
+  if (!other.has_class()) return other.kind == Value::Kind::Tuple && instance.kind == Value::Kind::Tuple;
+  return std::ranges::count(code.session.class_info(instance.object.handle).bases, other.object.handle) > 0;
+}
+
 std::optional<Value> compared_fields(Code& code, const Value& instance, const std::string& name) {
-  const ClassInfo& info = code.session.class_info(instance.object.handle);
-  if (!is_generated(info, name)) return std::nullopt;
+  const std::optional<int> owner = generated_for(code, instance.object.handle, name);
+  if (!owner) return std::nullopt;
   std::vector<Value> fields;
-  for (const ClassInfo::Field& field : info.fields) {
+  for (const ClassInfo::Field& field : code.session.class_info(*owner).fields) {
     if (field.compares) fields.push_back(class_attribute(code, instance, field.name));
   }
   return Value::tuple(std::move(fields));
@@ -219,10 +281,7 @@ void set_field(Code& code, Value& instance, const std::string& name, Value value
     instance.elements[found - instance.fields.begin()] = std::move(value);
     return;
   }
-  const std::optional<Member> member = code.session.environment.member(instance.object.handle, name);
-  if (member && member->kind == Member::Kind::Property)
-    code.refuse(fmt::format("a kernel cannot assign to the property '{}'", name),
-                "assign to the fields behind it");
+  require_plain_store(code, instance, name);
   instance.fields.push_back(name);
   instance.elements.push_back(std::move(value));
 }

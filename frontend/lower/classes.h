@@ -28,6 +28,10 @@ void refuse_own_methods(const Code& code, const Value& value, std::initializer_l
 std::optional<Value> call_reflected_method(Code& code, const Value& left, const Value& right,
                                            const std::string& name);
 
+bool have_one_class(const Value& left, const Value& right);
+/// Whether the class of `instance` is derived from that of `other`, and is not that class itself.
+bool has_derived_class(Code& code, const Value& instance, const Value& other);
+
 /// The fields that the generated method `name` compares, as a tuple. Empty if there is no such method.
 std::optional<Value> compared_fields(Code& code, const Value& instance, const std::string& name);
 

@@ -6,12 +6,16 @@
 
 #include "frontend/library/externs.h"
 #include "frontend/library/library.h"
+#include "frontend/library/numba_calls.h"
 #include "frontend/limits.h"
 #include "frontend/lower/array_expressions.h"
 #include "frontend/lower/classes.h"
 #include "frontend/lower/expressions.h"
+#include "frontend/lower/hidden_arguments.h"
+#include "frontend/lower/numba_rules.h"
 #include "frontend/lower/sequences.h"
 #include "frontend/lower/statements.h"
+#include "frontend/lower/vectorized.h"
 
 namespace pyker::frontend {
 namespace {
@@ -59,6 +63,8 @@ class Call {
         function_(function),
         definition_(definition_of(caller, function)),
         is_prelude_(function.object.handle == kPrelude),
+        // Numba compiles all that its functions call.
+        dialect_(function.object.dialect == Dialect::Python ? session_.dialect : function.object.dialect),
         first_new_buffer_(static_cast<int>(session_.module.buffers.size())) {}
 
   Value run(Arguments arguments, std::span<Loan> loans) {
@@ -90,6 +96,8 @@ class Call {
     const Session::Instance& instance = instance_for(std::move(values), lent);
     if (!instance.errors.empty()) refuse_at_call(instance.errors);
     Value result = receive(instance, std::move(passed));
+    if (dialect_ != Dialect::Python && session_.dialect == Dialect::Python)
+      result = boxed(caller_, std::move(result));
     if (instance.changed.empty()) return result;
     for (std::size_t index = 0; index < instance.changed.size(); ++index)
       lenders[std::ranges::find(lent, instance.changed[index]) - lent.begin()]->changed =
@@ -140,7 +148,7 @@ class Call {
     std::size_t versions = 0;
     for (auto [known, end] = session_.instances.equal_range(&definition_); known != end; ++known) {
       const Session::Instance& each = known->second;
-      if (each.place != place || each.handle != function_.object.handle) continue;
+      if (each.place != place || each.handle != function_.object.handle || each.dialect != dialect_) continue;
       ++versions;
       const auto is_same = [](const Value& x, const Value& y) { return same(x, y); };
       if (each.lent == lent && std::ranges::equal(each.arguments, arguments, is_same)) return each;
@@ -164,15 +172,23 @@ class Call {
     const int buffers_before = static_cast<int>(session_.module.buffers.size());
     std::vector<Diagnostic> outer_errors = std::exchange(session_.errors, {});
     session_.call_stack.push_back(std::move(activation));
-    LoweredFunction lowered = lower_function(session_, function_, definition_, arguments, lent, caller_.span);
+    LoweredFunction lowered = [&] {
+      const InDialect in_dialect(session_, dialect_);
+      return lower_function(session_, function_, definition_, arguments, lent, caller_.span);
+    }();
     session_.call_stack.pop_back();
     // The kernel may be compiled all the same, if the error is one that a None raises as it runs.
     if (!session_.errors.empty()) lowered.function = {definition_.name};
     session_.module.functions.push_back(std::move(lowered.function));
-    own_ = {function_.object.handle,    place,
-            std::move(arguments),       lent,
-            std::move(lowered.changed), static_cast<int>(session_.module.functions.size()) - 1,
-            std::move(lowered.result),  std::exchange(session_.errors, std::move(outer_errors))};
+    own_ = {function_.object.handle,
+            dialect_,
+            place,
+            std::move(arguments),
+            lent,
+            std::move(lowered.changed),
+            static_cast<int>(session_.module.functions.size()) - 1,
+            std::move(lowered.result),
+            std::exchange(session_.errors, std::move(outer_errors))};
     // Arrays that outlive the call, or that other items share, must be this call's own.
     const auto& buffers = session_.module.buffers;
     const bool has_own_arrays =
@@ -237,6 +253,7 @@ class Call {
   const Value& function_;
   const syntax::Stmt& definition_;
   bool is_prelude_;
+  Dialect dialect_;
   int first_new_buffer_;
   /// The buffers of the arguments that are temporary.
   std::vector<int> temporaries_;
@@ -259,14 +276,12 @@ const syntax::Stmt& definition_of(Code& caller, const Value& function) {
 }
 
 Value call_function(Code& caller, const Value& function, Arguments arguments, std::span<Loan> loans) {
-  if (!function.object.is_elementwise || std::ranges::none_of(arguments.values, &Value::is_array)) {
-    return Call(caller, function).run(std::move(arguments), loans);
-  }
-  for (Value& value : arguments.values) disown(value, Sharing::Implicit);
-  return elementwise(caller, std::move(arguments.values),
-                     [function, keywords = arguments.keywords](Code& code, const std::vector<Value>& x) {
-                       return Call(code, function).run({x, keywords}, {});
-                     });
+  if (!function.object.is_elementwise) return Call(caller, function).run(std::move(arguments), loans);
+  const syntax::Stmt& definition = definition_of(caller, function);
+  return call_vectorized(
+      caller, function,
+      match_arguments(caller, definition.name, definition.parameters, std::move(arguments),
+                      [&](std::size_t place) { return default_of(caller, function, definition, place); }));
 }
 
 Value call_value(Code& caller, const Value& callee, Arguments arguments) {
@@ -286,7 +301,11 @@ Value call_value(Code& caller, const Value& callee, Arguments arguments) {
   }
   if (callee.is_object(Object::Kind::Library) && callee.object.name.starts_with(kExternPrefix))
     return call_extern(caller, callee.object.name, std::move(arguments));
-  if (callee.is_object(Object::Kind::Library)) return call_library(caller, callee.object.name, arguments);
+  if (callee.is_object(Object::Kind::Library)) {
+    specialise_arguments(caller, callee.object.name, arguments.values);
+    return follows_numba(caller) ? call_library_as_numba(caller, callee.object.name, arguments)
+                                 : call_library(caller, callee.object.name, arguments);
+  }
   if (callee.is_object(Object::Kind::Function)) return call_function(caller, callee, std::move(arguments));
   if (callee.is_object(Object::Kind::Class)) return construct_instance(caller, callee, std::move(arguments));
   const std::optional<Value> method = special_method(caller, callee, "__call__");

@@ -9,6 +9,8 @@
 #include "frontend/lower/classes.h"
 #include "frontend/lower/complex_numbers.h"
 #include "frontend/lower/conversions.h"
+#include "frontend/lower/hidden_arguments.h"
+#include "frontend/lower/numba_rules.h"
 #include "ir/builtins.h"
 
 namespace pyker::frontend {
@@ -68,6 +70,22 @@ Value array_operation(Code& code, Operator op, Value left, Value right) {
   });
 }
 
+/// A subclass that overrides the reflected method is asked first, and the class of both sides only once.
+std::optional<Value> call_operator_methods(Code& code, Operator op, const Value& left, const Value& right) {
+  const std::string reflected = method_name(op, "r");
+  const auto overrides = [&] {
+    const std::optional<Value> own = special_method(code, right, reflected);
+    const std::optional<Value> inherited = special_method(code, left, reflected);
+    return own && !(inherited && same(*own, *inherited));
+  };
+  const bool right_goes_first = has_derived_class(code, right, left) && overrides();
+  if (auto result = right_goes_first ? call_reflected_method(code, left, right, reflected) : std::nullopt)
+    return result;
+  if (auto result = call_special_method(code, left, method_name(op), {right})) return result;
+  if (right_goes_first || have_one_class(left, right)) return std::nullopt;
+  return call_reflected_method(code, left, right, reflected);
+}
+
 Value operation_on(Code& code, Operator op, const Value& left, const Value& right) {
   if (op != Operator::MatMul && left.is_numeric() && right.is_numeric()) {
     return code.for_each_type(
@@ -75,8 +93,7 @@ Value operation_on(Code& code, Operator op, const Value& left, const Value& righ
   }
   if (op != Operator::MatMul && left.is_scalar() && right.is_scalar())
     return complex_operation(code, op, left, right);
-  if (auto result = call_special_method(code, left, method_name(op), {right})) return *result;
-  if (auto result = call_reflected_method(code, left, right, method_name(op, "r"))) return *result;
+  if (auto result = call_operator_methods(code, op, left, right)) return *result;
   // A NumPy integer repeats a tuple only if the class has no multiplication of its own.
   if (op == Operator::Multiply && left.is_numeric() && right.kind == Kind::Tuple &&
       (left.kind == Kind::Mixed || !left.number.weak) &&
@@ -138,6 +155,9 @@ Value unary_operation(Code& code, Operator op, const Value& operand) {
 }
 
 Value binary_operation(Code& code, Operator op, const Value& left, const Value& right) {
+  if (const std::optional<Value> constant = specialised_operand(code, op, right))
+    return binary_operation(code, op, left, *constant);
+  require_fitting_result(code, op, left, right);
   if (left.kind == Kind::Number && right.kind == Kind::Number && op != Operator::MatMul)
     return arithmetic(code, op, left.number, right.number);
   return code.for_each_case({left, right},
@@ -145,10 +165,11 @@ Value binary_operation(Code& code, Operator op, const Value& left, const Value& 
 }
 
 Value augmented_operation(Code& code, Operator op, const Value& left, const Value& right) {
-  if (left.is_scalar()) return binary_operation(code, op, left, right);
+  const bool is_numbas = follows_numba(code);
+  if (left.is_scalar()) return (is_numbas ? numba_operation : binary_operation)(code, op, left, right);
   return code.for_each_case({left, right}, [&](const std::vector<Value>& x) {
     if (auto result = call_special_method(code, x[0], method_name(op, "i"), {x[1]})) return *result;
-    Value result = operation_on(code, op, x[0], x[1]);
+    Value result = (is_numbas ? numba_operation : binary_operation)(code, op, x[0], x[1]);
     if (!x[0].is_array() || x[0].array.is_expression()) return result;
     const Array& target = x[0].array;
     const DType dtype = result.is_array() ? result.array.dtype : type_of(result).dtype;

@@ -24,6 +24,7 @@ struct Session {
   /// A helper that has been lowered for some arguments.
   struct Instance {
     int handle = 0;
+    Dialect dialect = Dialect::Python;
     /// For one of the prelude, the user's line, where its errors are reported.
     std::pair<const ir::SourceFile*, int> place;
     /// With one stand-in for every expression that is not uniform.
@@ -60,6 +61,8 @@ struct Session {
   std::int64_t steps = 0;
   /// Outermost first.
   std::vector<Activation> call_stack;
+  /// Of the innermost function of the user's that is being lowered.
+  Dialect dialect = Dialect::Python;
   /// The loops around the current statement, in its callers too.
   int loop_depth = 0;
   int parameter_count = 0;

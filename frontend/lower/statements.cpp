@@ -7,8 +7,10 @@
 #include "frontend/lower/assignments.h"
 #include "frontend/lower/body.h"
 #include "frontend/lower/budget.h"
+#include "frontend/lower/hidden_arguments.h"
 #include "frontend/lower/join.h"
 #include "frontend/lower/messages.h"
+#include "frontend/lower/numba_rules.h"
 #include "frontend/lower/raising.h"
 #include "frontend/lower/sequences.h"
 #include "frontend/lower/unsupported.h"
@@ -39,6 +41,7 @@ void add_error(std::vector<Diagnostic>& errors, const Diagnostic& error) {
 Body::Body(Session& session, int handle, const syntax::Stmt& definition,
            const std::vector<std::string>& captured, bool is_kernel)
     : session_(session),
+      handle_(handle),
       definition_(definition),
       is_kernel_(is_kernel),
       locals_(session.locals_of(definition, captured)),
@@ -63,6 +66,7 @@ LoweredFunction Body::run(const std::vector<Value>& arguments, const std::vector
   lowered.changed = hand_back();
   lowered.result = finish_returns(lowered.function);
   lowered.function.body = fill_gaps(code_.finish());
+  require_passing_checks(code_, lowered.function.body);
   return lowered;
 }
 
@@ -181,7 +185,11 @@ bool Body::attempt(const Action& lower) {
 
 Expr Body::test(const syntax::Expr& expr) {
   Expr condition;
-  if (attempt([&] { condition = expressions_.condition(expr); })) return condition;
+  if (attempt([&] {
+        condition = follows_numba(code_) ? numba_condition(expressions_, expr)
+                                         : specialised(code_, expressions_.condition(expr));
+      }))
+    return condition;
   mark_failed({.kind = Kind::Expression, .value = expr});
   return session_.module.add_variable("unknown", DType::Bool);
 }
@@ -217,7 +225,9 @@ void Body::lower(const syntax::Stmt& stmt) {
     case Kind::Continue: return lower_continue();
     case Kind::Return: return lower_return(stmt);
     case Kind::FunctionDef: return lower_definition(stmt);
-    case Kind::Assert: return lower_assert(expressions_, stmt);
+    case Kind::Assert:
+      if (runs_asserts()) lower_assert(expressions_, stmt);
+      return;
     case Kind::Raise:
       lower_raise(expressions_, stmt);
       reachable_ = false;
@@ -242,6 +252,11 @@ void Body::lower_return(const syntax::Stmt& stmt) {
   if (any_part(value, is_iterator) && definition_.name != "<genexpr>")
     code_.refuse("a kernel cannot return an iterator", "return a tuple(...) of it");
   add_return(std::move(value));
+}
+
+bool Body::runs_asserts() const {
+  const auto debug = code_.is_prelude ? std::nullopt : session_.environment.lookup(handle_, "__debug__");
+  return !debug || debug->kind != Object::Kind::Constant || debug->constant.is_true();
 }
 
 void Body::lower_if(const syntax::Stmt& stmt) {

@@ -6,6 +6,7 @@
 #include "frontend/lower/classes.h"
 #include "frontend/lower/conversions.h"
 #include "frontend/lower/join.h"
+#include "frontend/lower/numba_rules.h"
 #include "frontend/lower/sequences.h"
 #include "frontend/lower/slices.h"
 
@@ -144,8 +145,14 @@ Value read_place(Code& code, const Value& place) {
 
 void write_place(Code& code, const Value& place, const Value& value) {
   const auto write = [&](const std::vector<Value>& cases) {
-    cases[0].kind == Kind::Records ? write_records(code, cases[0], cases[1])
-                                   : assign_array(code, cases[0].array, cases[1]);
+    const Array& target = cases[0].array;
+    if (cases[0].kind == Kind::Records) {
+      write_records(code, cases[0], cases[1]);
+    } else if (follows_numba(code) && cases[1].is_numeric()) {
+      assign_array(code, target, cast_element(code, cases[1], target.dtype));
+    } else {
+      assign_array(code, target, cases[1]);
+    }
     return Value::none();
   };
   code.for_each_case({place, value}, write);

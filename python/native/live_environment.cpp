@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "frontend/library/externs.h"
+#include "frontend/limits.h"
 #include "python/native/function_source.h"
 #include "runtime/errors.h"
 
@@ -32,7 +34,27 @@ std::string path_of(nb::handle function) {
   return fmt::format("<{}>", static_cast<void*>(code_of(function).ptr()));
 }
 
+bool has_instance_check(nb::handle object) {
+  static const nb::handle name = interned("__instancecheck__").release();
+  return PyType_Check(object.ptr()) &&
+         _PyType_Lookup(Py_TYPE(object.ptr()), name.ptr()) != _PyType_Lookup(&PyType_Type, name.ptr());
+}
+
+bool reads_only(const abi::Formula& formula, const std::set<int>& arguments) {
+  if (formula.kind == abi::Formula::Kind::Input)
+    return formula.input.kind == abi::Input::Kind::Scalar && arguments.contains(formula.input.argument);
+  return std::ranges::all_of(formula.operands,
+                             [&](const abi::Formula& operand) { return reads_only(operand, arguments); });
+}
+
 }  // namespace
+
+abi::LaunchFacts scalar_facts(std::span<const Value> arguments) {
+  abi::LaunchFacts facts;
+  facts.arguments.reserve(arguments.size());
+  for (const Value& argument : arguments) facts.arguments.push_back({argument.scalar});
+  return facts;
+}
 
 LiveEnvironment::LiveEnvironment(nb::handle function, std::string kernel_name, NumberHistory& history,
                                  Promotion promotion)
@@ -94,6 +116,7 @@ std::optional<Object> LiveEnvironment::ask(Route route, const std::string& key, 
 }
 
 Object LiveEnvironment::record(Route route, const Value& value, Reached reached, Origin origin, int depth) {
+  if (depth == 0 || route.kind == Route::Kind::Member) parts_ = 0;
   trace_.push_back(step_for(std::move(route), value));
   reached_.push_back(std::move(reached));
   return describe(static_cast<int>(trace_.size()) - 1, value, origin, depth);
@@ -116,7 +139,8 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
     case Value::Kind::Class:
       return {.kind = Object::Kind::Class,
               .handle = handle_of(step),
-              .name = to_string(value.object.attr("__name__"))};
+              .name = to_string(value.object.attr("__name__")),
+              .has_instance_check = has_instance_check(value.object)};
     case Value::Kind::Instance: return describe_instance(step, origin, depth);
     case Value::Kind::Records: return describe_records(step, value, depth);
     case Value::Kind::Complex: {
@@ -130,6 +154,8 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
       Object function =
           describe_part(step, {Route::Kind::Part, step, 0, interned("__wrapped__")}, "", origin, depth);
       function.is_elementwise = true;
+      function.signatures =
+          describe_part(step, {Route::Kind::Part, step, 0, interned("_signatures")}, "", origin, depth).name;
       return function;
     }
     case Value::Kind::Other:
@@ -142,11 +168,12 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
       if (origin == Origin::Argument || origin == Origin::ConstArgument)
         refuse_argument(kernel_name_, name, value);
       if (nb::cast<bool>(bridge().module.attr("is_numba_function")(value.object)))
-        return describe_part(step, {Route::Kind::Part, step, 0, interned("py_func")}, "", origin, depth);
+        return describe_numba_function(step, origin, depth);
       return describe_other(step);
     case Value::Kind::Number:
-      if (origin == Origin::Argument || origin == Origin::Field ||
-          (origin == Origin::Scope && should_promote(reached_[step].path, value))) {
+      if (origin == Origin::Argument || origin == Origin::Field) break;
+      if (origin == Origin::Scope && should_promote(reached_[step].path, value)) {
+        promoted_.insert(static_cast<int>(arguments_.size()));
         break;
       }
       trace_[step].constant = value.scalar;
@@ -172,11 +199,21 @@ Object LiveEnvironment::describe_part(int step, Route route, const std::string& 
                 depth + 1);
 }
 
+Object LiveEnvironment::too_large() {
+  return {.name = fmt::format("all or some of a value with more than {} parts", frontend::kMostValueParts),
+          .note = "use an array"};
+}
+
+bool LiveEnvironment::has_room_for(Py_ssize_t parts) {
+  return (parts_ += parts) <= frontend::kMostValueParts;
+}
+
 Object LiveEnvironment::describe_tuple(int step, Origin origin, int depth) {
   if (depth >= kMaxTupleDepth) {
     throw runtime::WrongType(
         fmt::format("{}(): tuples are nested more than {} deep", kernel_name_, kMaxTupleDepth));
   }
+  if (!has_room_for(trace_[step].length)) return too_large();
   Object result{.kind = Object::Kind::Tuple, .name = reached_[step].name};
   for (int index = 0; index < trace_[step].length; ++index)
     result.elements.push_back(
@@ -194,11 +231,25 @@ Object LiveEnvironment::describe_records(int step, const Value& value, int depth
   return result;
 }
 
+Object LiveEnvironment::describe_numba_function(int step, Origin origin, int depth) {
+  const int options = static_cast<int>(trace_.size());
+  describe_part(step, {Route::Kind::Part, step, 0, interned("targetoptions")}, "", Origin::Scope, depth);
+  const Object errors =
+      describe_part(options, {Route::Kind::Item, options, 0, interned("error_model")}, "", origin, depth);
+  Object function = describe_part(step, {Route::Kind::Part, step, 0, interned("py_func")}, "", origin, depth);
+  function.dialect =
+      errors.name == "numpy" ? frontend::Dialect::NumbaWithoutZeroChecks : frontend::Dialect::Numba;
+  return function;
+}
+
 Object LiveEnvironment::describe_other(int step) {
   const nb::object object = reached_[step].object;
   Object result;
   if (nb::cast<bool>(bridge().module.attr("is_namespace")(object))) {
-    result = {.kind = Object::Kind::Namespace, .handle = handle_of(step), .name = reached_[step].name};
+    result = {.kind = Object::Kind::Namespace,
+              .handle = handle_of(step),
+              .name = reached_[step].name,
+              .has_instance_check = has_instance_check(object)};
   } else {
     const nb::object description = bridge().module.attr("describe_unusable")(object);
     result = {.name = to_string(description[0]), .note = to_string(description[1])};
@@ -217,9 +268,15 @@ bool LiveEnvironment::should_promote(const std::string& path, const Value& value
   if (entry.type != value.type || entry.first_value != value.scalar) entry.has_changed = true;
   const bool is_allowed =
       promotion_ == Promotion::All || (promotion_ == Promotion::Floats && abi::is_float(value.type.dtype));
-  if (!entry.has_changed || !is_allowed) return false;
-  has_promoted_ = true;
-  return true;
+  return entry.has_changed && is_allowed;
+}
+
+std::optional<abi::Scalar> LiveEnvironment::specialise_on(const abi::Formula& formula) {
+  if (promoted_.empty() || !reads_only(formula, promoted_)) return std::nullopt;
+  const abi::Scalar value = abi::evaluate(formula, scalar_facts(arguments_));
+  if (std::ranges::find(guards_, formula, &Guard::formula) == guards_.end())
+    guards_.push_back({formula, value});
+  return value;
 }
 
 Object LiveEnvironment::random_module() {
@@ -242,6 +299,13 @@ std::optional<int> LiveEnvironment::number_for_log() {
 int LiveEnvironment::handle_of(int step) {
   for (int earlier = 0; earlier < step; ++earlier) {
     if (reached_[earlier].object.is(reached_[step].object)) return trace_[step].same_as = earlier;
+  }
+  // The kernel's own step has no identity, though a closure may have its code.
+  for (int earlier = 0; earlier < step; ++earlier) {
+    const bool is_alike = earlier == kKernel ? trace_[step].identity.is(code_of(reached_[kKernel].object))
+                                             : trace_[step].identity.is(trace_[earlier].identity);
+    if (is_alike && trace_[earlier].kind == trace_[step].kind && trace_[earlier].same_as < 0)
+      trace_[step].apart_from.push_back(earlier);
   }
   return step;
 }

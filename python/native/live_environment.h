@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,15 @@ struct NumberHistory {
 
   std::map<std::string, Entry> by_path;
 };
+
+/// What a formula of a launch's numbers must give for the compiled code to be right.
+struct Guard {
+  abi::Formula formula;
+  abi::Scalar value;
+};
+
+/// `arguments` are as LiveEnvironment::arguments gives them.
+abi::LaunchFacts scalar_facts(std::span<const Value> arguments);
 
 /// Which of the numbers that have been seen to change become hidden arguments.
 enum class Promotion : std::uint8_t { All, Floats, None };
@@ -48,6 +58,8 @@ class LiveEnvironment final : public frontend::Environment {
   frontend::ClassInfo describe_class(int handle) override;
   std::optional<frontend::Member> member(int handle, const std::string& name) override;
   std::optional<frontend::Member> method_of(int holder, const std::string& name) override;
+  std::optional<bool> is_subclass(const frontend::Object& derived, int base) override;
+  std::optional<abi::Scalar> specialise_on(const abi::Formula& formula) override;
   frontend::Object random_module() override;
   std::vector<std::string> names_in(int handle) override;
   std::optional<int> number_for_log() override;
@@ -55,7 +67,8 @@ class LiveEnvironment final : public frontend::Environment {
   const Trace& trace() const { return trace_; }
   /// The log, if there is one, is Missing.
   const std::vector<Value>& arguments() const { return arguments_; }
-  bool has_promoted() const { return has_promoted_; }
+  const std::vector<Guard>& guards() const { return guards_; }
+  bool has_promoted() const { return !promoted_.empty(); }
 
  private:
   /// A Field is inside an argument, and is refused only if the kernel reads it.
@@ -77,14 +90,22 @@ class LiveEnvironment final : public frontend::Environment {
   frontend::Object describe_records(int step, const Value& value, int depth);
   /// Follows a route from the object of `step`, whose name and path get `suffix`.
   frontend::Object describe_part(int step, Route route, const std::string& suffix, Origin origin, int depth);
+  frontend::Object describe_numba_function(int step, Origin origin, int depth);
   frontend::Object describe_other(int step);
+  /// Counts a tuple's or an instance's parts. False if their value has too many to be worth going on.
+  bool has_room_for(Py_ssize_t parts);
+  static frontend::Object too_large();
   bool should_promote(const std::string& path, const Value& value);
   int handle_of(int step);
 
   std::string kernel_name_;
   NumberHistory& history_;
   Promotion promotion_;
-  bool has_promoted_ = false;
+  /// The numbers of the hidden arguments that stand for constants.
+  std::set<int> promoted_;
+  std::vector<Guard> guards_;
+  /// Of the argument or the global that is being described.
+  Py_ssize_t parts_ = 0;
   Trace trace_;
   std::vector<Reached> reached_;  // For each step.
   std::vector<Value> arguments_;

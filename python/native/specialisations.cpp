@@ -21,6 +21,22 @@ std::shared_ptr<jit::Region> compile_region(LiveEnvironment& environment, const 
       options);
 }
 
+bool all_hold(const std::vector<Guard>& guards, std::span<const Value> arguments) {
+  if (guards.empty()) return true;
+  const abi::LaunchFacts facts = scalar_facts(arguments);
+  return std::ranges::all_of(
+      guards, [&](const Guard& guard) { return abi::evaluate(guard.formula, facts) == guard.value; });
+}
+
+/// Numbers the formula's inputs as they are without the log.
+void skip_log(abi::Formula& formula, std::span<const Value> arguments) {
+  if (formula.kind == abi::Formula::Kind::Input) {
+    formula.input.argument -= static_cast<int>(
+        std::ranges::count(arguments.first(formula.input.argument), Value::Kind::Missing, &Value::kind));
+  }
+  for (abi::Formula& operand : formula.operands) skip_log(operand, arguments);
+}
+
 }  // namespace
 
 frontend::Options options_from(OptionBits bits) {
@@ -49,6 +65,7 @@ std::shared_ptr<const Specialisations::Entry> Specialisations::find(const Reques
     std::shared_ptr<const Entry> entry = entries_[index];
     if (entry->options != request.options || entry->marks != request.marks) continue;
     if (!retrace(entry->trace, request.function, request.parameters, arguments)) continue;
+    if (!all_hold(entry->guards, arguments)) continue;
     std::rotate(entries_.begin(), entries_.begin() + index, entries_.begin() + index + 1);
     return entry;
   }
@@ -82,6 +99,8 @@ std::shared_ptr<const Specialisations::Entry> Specialisations::compile(const Req
       }
       entry.trace = environment.trace();
       arguments = environment.arguments();
+      entry.guards = environment.guards();
+      for (Guard& guard : entry.guards) skip_log(guard.formula, arguments);
       std::erase_if(arguments, [](const Value& value) { return value.kind == Value::Kind::Missing; });
       return std::make_shared<Entry>(std::move(entry));
     } catch (const frontend::CompileError&) {

@@ -39,6 +39,8 @@ class Specialisations {
     OptionBits options;
     std::string marks;
     Trace trace;
+    /// Their inputs are numbered without the log.
+    std::vector<Guard> guards;
     /// One or the other.
     std::shared_ptr<jit::TunedKernel> kernel;
     std::shared_ptr<jit::Region> region;

@@ -1,5 +1,7 @@
 #include "python/native/trace.h"
 
+#include <algorithm>
+
 #include "python/native/kernel.h"
 
 namespace pyker::python {
@@ -141,6 +143,12 @@ nb::object follow(const Route& route, nb::handle from) {
       const nb::object found = bridge().module.attr("field_default")(from, route.name);
       return nb::len(found) == 0 ? nb::object() : nb::object(found[0]);
     }
+    case Route::Kind::Item: return item_of(raw, route.name);
+    case Route::Kind::Subclass: {
+      const int answer = PyObject_IsSubclass(route.name.ptr(), raw);
+      if (answer < 0) PyErr_Clear();
+      return answer < 0 ? nb::object() : nb::bool_(answer > 0);
+    }
     default: return nb::borrow(from);
   }
 }
@@ -166,7 +174,9 @@ bool retrace(const Trace& trace, nb::handle function, std::span<const Value> par
     } else {
       value = classify(std::move(found));
     }
-    if (!is_as_assumed(step, value) || (step.same_as >= 0 && !value.object.is(reached[step.same_as]))) {
+    const auto is_at = [&](int earlier) { return value.object.is(reached[earlier]); };
+    if (!is_as_assumed(step, value) || (step.same_as >= 0 && !is_at(step.same_as)) ||
+        std::ranges::any_of(step.apart_from, is_at)) {
       return false;
     }
     reached.push_back(value.object);

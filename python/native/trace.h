@@ -29,6 +29,8 @@ struct Route {
     Base,            // `index`, in a class's order of bases
     Member,          // `name`, in a class or its bases, as it stands there
     FieldDefault,    // `name`, as frontend::Environment::default_value takes it
+    Item,            // `name`, in a dictionary
+    Subclass,        // Whether the class `name` counts as derived from this one
   };
 
   Kind kind = Kind::Function;
@@ -37,8 +39,8 @@ struct Route {
   nb::object name;
 };
 
-/// Follows a route from an object, and runs none of the user's code. Null if nothing is there. For an
-/// attribute that only code could give, such as a property, it gives NotImplemented.
+/// Follows a route from an object, and runs none of the user's code but a `__subclasshook__`. Null if nothing
+/// is there. For an attribute that only code could give, such as a property, it gives NotImplemented.
 nb::object follow(const Route& route, nb::handle from);
 
 struct Step {
@@ -54,6 +56,8 @@ struct Step {
   nb::object identity;
   /// An earlier step that must give the very same object, or -1.
   int same_as = -1;
+  /// Earlier steps that must not, though their `identity` is the same.
+  std::vector<int> apart_from;
 };
 
 using Trace = std::vector<Step>;

@@ -81,7 +81,8 @@ enum class Sort : std::uint8_t {
   Array,
   NamedArray,
   Offloaded,
-  MadeInKernels
+  MadeInKernels,
+  Tuple
 };
 
 Sort sort_of(nb::handle type) {
@@ -139,8 +140,8 @@ Value classify_by_class(nb::object object) {
     case Sort::DeviceRecords: return records(std::move(object), false);
     case Sort::Vectorized: return {Value::Kind::Vectorized, std::move(object)};
     case Sort::Offloaded: return classify_operand(object.attr("__wrapped__"));
-    default:
-      return {PyTuple_Check(object.ptr()) ? Value::Kind::Tuple : Value::Kind::Other, std::move(object)};
+    case Sort::Tuple: return {Value::Kind::Tuple, std::move(object)};
+    default: return other(std::move(object));
   }
 }
 

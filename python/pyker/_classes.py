@@ -3,17 +3,37 @@
 from __future__ import annotations
 
 import dataclasses
+import inspect
+from collections.abc import Iterator
 from types import FunctionType
 from typing import Any, NamedTuple
 
+_GENERATED = (
+    "__init__",
+    "__new__",
+    "__eq__",
+    "__lt__",
+    "__le__",
+    "__gt__",
+    "__ge__",
+    "__setattr__",
+    "_replace",
+)
+# These make, copy or hash an instance, which a kernel does not do to one from outside.
+_HARMLESS = {"__new__", "__init__", "__hash__", "__getnewargs__", "__reduce__", "__reduce_ex__", "__repr__"}
+
 
 class ClassInfo(NamedTuple):
-    """As the frontend's. A field is its name, and whether it is in __init__, keyword-only and compared."""
+    """As the frontend's. A field is its name, and whether it is in __init__, keyword-only and compared.
+
+    A generated method is its name, and the place in `__mro__` of the class that it was written for.
+    """
 
     fields: list[tuple[str, bool, bool, bool]]
     is_tuple: bool
     is_frozen: bool
-    generated: list[str]
+    generated: list[tuple[str, int]]
+    calls_post_init: bool
     problem: str
 
 
@@ -23,6 +43,14 @@ def _is_named_tuple(kind: type) -> bool:
 
 def has_fields(kind: type) -> bool:
     return _is_named_tuple(kind) or dataclasses.is_dataclass(kind)
+
+
+def own_special_methods(kind: type) -> set[str]:
+    """Those written in Python, in the class or in its bases."""
+    members = (member for base in kind.__mro__ for member in vars(base).items())
+    return {
+        name for name, value in members if name.startswith("__") and isinstance(value, FunctionType)
+    } - _HARMLESS
 
 
 def field_names(instance: Any) -> list[str]:
@@ -60,15 +88,36 @@ def _is_generated(member: object) -> bool:
     return is_made_up or code.co_filename == dataclasses.__file__
 
 
+def _generated_methods(kind: type) -> Iterator[tuple[str, int]]:
+    for name in _GENERATED:
+        places = (place for place, base in enumerate(kind.__mro__) if name in vars(base))
+        place = next(places, None)
+        if place is None or not has_fields(owner := kind.__mro__[place]):
+            continue
+        method = getattr(kind, name)
+        if name == "_replace":
+            is_generated = getattr(method, "__module__", None) == "collections"
+        else:
+            # One that was taken from another class, or from another name, does not do what this one would.
+            homes = f"{owner.__qualname__}.{name}", f"{owner.__name__}.{name}"
+            is_generated = _is_generated(method) and method.__qualname__ in homes
+        if is_generated:
+            yield name, place
+
+
 def describe_class(kind: Any) -> ClassInfo:
-    methods = ["__init__", "__new__", "__eq__", "__lt__", "__le__", "__gt__", "__ge__", "__setattr__"]
-    generated = [name for name in methods if _is_generated(getattr(kind, name))]
+    generated = list(_generated_methods(kind))
     if _is_named_tuple(kind):
-        return ClassInfo([(name, True, False, True) for name in kind._fields], True, True, generated, "")
+        return ClassInfo(
+            [(name, True, False, True) for name in kind._fields], True, True, generated, False, ""
+        )
     fields = dataclasses.fields(kind)
     kinds = [str(field.type) for field in kind.__dataclass_fields__.values() if field not in fields]
     problem = "it has an InitVar" if any("InitVar" in each for each in kinds) else ""
-    if kind.__init__ is object.__init__:
-        problem = "it has no __init__"
+    if type(kind).__call__ is not type.__call__:
+        problem = "its metaclass defines __call__"
+    if inspect.isabstract(kind):
+        problem = "it is abstract"
     described = [(field.name, field.init, bool(field.kw_only), field.compare) for field in fields]
-    return ClassInfo(described, False, kind.__dataclass_params__.frozen, generated, problem)
+    calls_post_init = _is_generated(kind.__init__) and "__post_init__" in kind.__init__.__code__.co_names
+    return ClassInfo(described, False, kind.__dataclass_params__.frozen, generated, calls_post_init, problem)

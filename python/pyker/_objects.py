@@ -15,7 +15,7 @@ import numpy as np
 
 from . import atomic, clrt
 from ._annotations import SCALAR_TYPES, scalar_type_of
-from ._classes import has_fields
+from ._classes import has_fields, own_special_methods
 from ._dtypes import is_masked
 from ._interop.externs import Extern
 from ._interop.foreign import ForeignArrayError, is_foreign
@@ -75,6 +75,7 @@ class Sort(enum.IntEnum):
     NAMED_ARRAY = 5
     OFFLOADED = 6
     MADE_IN_KERNELS = 7  # All items would share one from outside.
+    TUPLE = 8
 
 
 def sort_of(kind: type) -> int:
@@ -90,6 +91,11 @@ def sort_of(kind: type) -> int:
         return Sort.OFFLOADED
     if kind.__module__ == "pyker._philox":
         return Sort.MADE_IN_KERNELS
+    if issubclass(kind, tuple):
+        own = own_special_methods(kind)
+        if has_fields(kind):
+            return Sort.OTHER if own & {"__iter__", "__reversed__"} else Sort.INSTANCE
+        return Sort.OTHER if own else Sort.TUPLE
     return Sort.INSTANCE if has_fields(kind) else Sort.OTHER
 
 
@@ -106,7 +112,9 @@ def is_namespace(value: object) -> bool:
     """Whether a kernel may read attributes of it."""
     if isinstance(value, ModuleType | type):
         return True
-    is_data = isinstance(value, int | float | complex | str | list | dict | set | np.ndarray | np.generic)
+    is_data = isinstance(
+        value, int | float | complex | str | list | tuple | dict | set | np.ndarray | np.generic
+    )
     library = type(value).__module__.partition(".")[0]
     is_builtin = library in ("builtins", "numpy", "pyker")
     return not (callable(value) or is_data or is_builtin or is_foreign(value))
@@ -124,9 +132,12 @@ def is_extern(value: object) -> bool:
 
 
 def is_numba_function(value: object) -> bool:
-    """One with a signature converts its arguments, which its Python does not."""
-    is_numbas = type(value).__module__ == "numba.core.registry"
-    return is_numbas and getattr(value, "_can_compile", False) and "py_func" in vars(value)
+    """One with a signature or `locals` converts its values, which its Python does not."""
+    if type(value).__module__ != "numba.core.registry":
+        return False
+    own = vars(value)
+    is_plain = "py_func" in own and not own.get("locals") and not own["targetoptions"].get("forceobj")
+    return is_plain and getattr(value, "_can_compile", False)
 
 
 def enum_parts(member: object) -> list[str]:
@@ -182,6 +193,8 @@ def describe_unusable(value: object) -> tuple[str, str]:
         return "a source of random numbers", advice
     if isinstance(value, int | float):
         return name, f"convert it with {'int' if isinstance(value, int) else 'float'}()"
+    if isinstance(value, tuple):
+        return f"{name}, which does not behave as a plain tuple does", "convert it with tuple()"
     if isinstance(value, list | range):
         return name, "make it an array with np.asarray, or a tuple"
     if isinstance(value, MethodType):

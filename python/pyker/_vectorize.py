@@ -8,15 +8,18 @@ from collections.abc import Callable, Collection, Sequence
 from types import FunctionType
 from typing import Any, overload
 
+import numpy as np
+
+from ._associativity import is_associative
 from ._devices import DeviceName
 from ._elementwise import Elementwise
 from ._interop.foreign import adopted, holds_foreign_arrays
 from ._kernel import Picklable, require_function
-from ._operands import as_number, is_array
+from ._operands import as_number, as_operand, is_array, sample_of
 from ._options import Options, parse_options
 from ._reduction import Reduction
 from ._scopes import has_star_parameters
-from ._signatures import Signature, parse_signatures
+from ._signatures import Signature, choose_signature, parse_signatures
 from ._source import record_of
 from ._work_item import running
 
@@ -46,7 +49,9 @@ class Vectorized(Picklable):
         record_of(function)  # The file may be edited before the first call.
         self.identity = identity
         self._settings = signatures, options, identity, reorder
-        self._is_associative = reorder or identity is not None
+        self._is_reorderable = reorder
+        # For the compiler, which converts the inputs of a call from a kernel.
+        self._signatures = ";".join(signature.in_full() for signature in signatures)
         self._elementwise = Elementwise(function, signatures, options)
 
     def __call__(
@@ -56,8 +61,6 @@ class Vectorized(Picklable):
         if named or len(inputs) < self.nin:
             inputs = self._by_position(inputs, named)
         if running.item is not None:
-            if out is None and not any(map(is_array, inputs)):
-                return self.__wrapped__(*inputs)
             inputs, out = running.item.group.memory.convert((inputs, out))
         if len(inputs) > self.nin and out is None:
             inputs, out = inputs[: self.nin], inputs[self.nin :]
@@ -99,8 +102,22 @@ class Vectorized(Picklable):
             raise ValueError(f"reduce needs a function of two inputs, and {self.__name__}() has {self.nin}")
         if running.item is not None:
             array, out = running.item.group.memory.convert((array, out))
+        array = as_operand(array)
         reduction = Reduction(self._elementwise, array, axis, device)
-        return reduction.run(out, keepdims, initial, self.identity, self._is_associative)
+        may_regroup = self._is_reorderable or self._is_associative(array, initial)
+        return reduction.run(out, keepdims, initial, self.identity, may_regroup)
+
+    def _is_associative(self, array: Any, initial: Any) -> bool:
+        """Each step must be in one type, since a part of the tree starts without the total so far."""
+        if not is_array(array) or running.item is not None:
+            return False
+        element, signatures = sample_of(array), self._settings[0]
+        first = element if initial is None else as_number("initial", initial)
+        dtypes = {array.dtype, np.result_type(first, element)}
+        if signatures:
+            chosen = [choose_signature(self.__name__, signatures, [x, element]) for x in (first, element)]
+            dtypes = {dtype for each in chosen for dtype in (*each.inputs, *each.outputs)}
+        return len(dtypes) == 1 and is_associative(self._elementwise.function, dtypes.pop(), array)
 
     def __repr__(self) -> str:
         return f"<vectorized {self.__module__}.{self.__qualname__}>"
@@ -127,8 +144,8 @@ def vectorize(
 ) -> Vectorized | Callable[[Callable[..., Any]], Vectorized]:
     """Make a function on numbers work on arrays, as a NumPy ufunc does.
 
-    An `identity`, or `reorderable=True`, promises that the function is associative, so that `reduce` may run
-    in parallel. Signatures, such as ["float32(float32, float32)"], limit the types in which it computes.
+    `reduce` runs in parallel if the function is plainly associative, or if `reorderable=True` promises that
+    it is. Signatures, such as ["float32(float32, float32)"], limit the types in which it computes.
     """
     options = parse_options(fastmath, None)
     if not isinstance(reorderable, bool):

@@ -168,8 +168,8 @@ def test_a_manifest_too_deep_for_a_small_stack(tmp_path):
 
 
 def test_a_newer_manifest_says_what_to_do(tmp_path):
-    (tmp_path / "manifest.json").write_text('{"version": 2, "of another form": []}')
-    with pytest.raises(ValueError, match=r"manifest\.json: .*version 2.*install a newer pyker"):
+    (tmp_path / "manifest.json").write_text('{"version": 99, "of another form": []}')
+    with pytest.raises(ValueError, match=r"manifest\.json: .*version 99.*install a newer pyker"):
         pk.load_package(tmp_path)
 
 
@@ -190,3 +190,11 @@ def test_many_names_keep_their_own_values_through_branches_and_loops():
     f = pk.from_source("def f(n):\n" + "".join(f"    {line}\n" for line in lines)).f
     on_device = pk.task(f)
     assert [on_device(n) for n in (4, 7)] == [f(4), f(7)]
+
+
+def test_an_argument_with_too_many_parts_is_not_gone_through():
+    value = 1
+    for _ in range(30):
+        value = value, value
+    with pytest.raises(pk.CompileError, match="more than 20000 parts"):
+        pk.task(lambda a: 1)(value)

@@ -55,7 +55,7 @@ def test_what_can_be_told(a):
         (np.True_, np.False_, 1 if np.False_ else 2, np.dtype(np.long).itemsize, np.ulong(1)),
         (a.dtype == "float32", a.dtype == "f8", bool(PLAIN), PLAIN == PLAIN, EQUAL_TO_ALL is None),
         (isinstance(a, Plain), isinstance(None, numbers.Real), Side.LEFT == Side.NONE),
-        (isinstance(Pair(1), Shape), ONE == ONE, ONE in (None,), bool(ONE)),
+        (isinstance(Pair(1), Shape), isinstance(Pair(1), Sized), ONE == ONE, ONE in (None,), bool(ONE)),
     )
 
 
@@ -74,7 +74,6 @@ def test_what_can_be_told(a):
         (lambda a: pk.region.step(), "no attribute 'region'"),
         (lambda a: isinstance(a[0], numbers.Real), "cannot tell whether"),
         (lambda a: isinstance(PLAIN, Plain), "cannot tell whether"),
-        (lambda a: isinstance(Pair(1), Sized), "cannot tell whether"),
         (lambda a: ONE == SAME, "__eq__"),
         (lambda a: not EMPTY, "__len__"),
         (lambda a: not Side.NONE, "__bool__"),

@@ -226,7 +226,7 @@ def test_a_kernel_may_call_it(device):
     def use(a):
         return minus(3, 1), ramp(minus(a, 2)).sum()
 
-    assert repr(use(np.float32([1, 5]), device=device)) == repr((2, np.float32(5)))
+    assert repr(use(np.float32([1, 5]), device=device)) == repr((np.int64(2), np.float32(5)))
 
 
 def test_the_host_runs_a_function_that_cannot_be_compiled():
