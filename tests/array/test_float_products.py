@@ -37,6 +37,9 @@ def factors(dtype):
         ones_but((0, [1 / big]), (50_000, [1 / big, big, big])),
         ones_but((0, [0]), (50_000, [np.inf])),
         ones_but((50_000, [np.nan])),
+        ones_but((0, [np.inf]), (50_000, [0])),
+        ones_but((0, [np.inf]), (50_000, [1 / big, -1 / big]), (60_000, [np.inf])),
+        ones_but((50_000, [big, big, 0])),
     ]
     return np.array(rows, dtype)
 
@@ -55,6 +58,10 @@ def test_products_on_a_gpu_go_from_left_to_right():
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", test]
     done = subprocess.run(command, env={**os.environ, "PYKER_TUNE": "gpu"}, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+def test_a_long_float16_product():
+    check("a.prod(), a.cumprod()", exact=True, a=np.tile(np.float16([2, -0.5]), LENGTH))
 
 
 def test_products_along_axes():

@@ -149,8 +149,7 @@ def _scan_tiles(
         out[row, part, column] = carry
 
 
-def _scan_into(ufunc: np.ufunc, a: ndarray, out: ndarray, may_cut: bool, only_totals: bool = False) -> None:
-    """`only_totals` is for products of floats, and for an `out` of length 1."""
+def _scan_into(ufunc: np.ufunc, a: ndarray, out: ndarray, may_cut: bool) -> None:
     device = a.device
     outer, length, inner = a.shape
     rows = outer * inner
@@ -161,6 +160,8 @@ def _scan_into(ufunc: np.ufunc, a: ndarray, out: ndarray, may_cut: bool, only_to
     if not wants_gpu_form(device):
         launch, kernel = launch_items, _scan_columns
         parts, run = cut(length, min(busy // rows, a.size // _CPU_RUN), 1)
+        if is_product and parts > 1:  # Shorter runs have closer bounds.
+            parts, run = cut(length, most_parts, 1)
         share = ceil_divide(_CPU_RUN, run)
         count = ceil_divide(rows * parts, share)
         if inner > 1 and length * inner >= _STRIP:
@@ -184,27 +185,12 @@ def _scan_into(ufunc: np.ufunc, a: ndarray, out: ndarray, may_cut: bool, only_to
 
     carries = a  # It is not read, but another type would be another build.
     if parts > 1 and is_product:
-        carries = running_products(a, parts, run)
+        carries = running_products(a, run)
     elif parts > 1:
         totals, carries = (empty((outer, parts, inner), a.dtype, device=device) for _ in range(2))
         launch(kernel, device, count, ufunc, a, a, totals, parts, run, True, share)
         _scan_into(ufunc, totals, carries, may_cut=inner >= _WIDE_ON_GPU)
-    if parts > 1 and only_totals:
-        out[...] = carries[:, -1:]
-    else:
-        launch(kernel, device, count, ufunc, a, carries, out, parts, run, only_totals, share)
-
-
-@moves_on
-def product(a: ndarray) -> ndarray:
-    """The last of `scan(np.multiply, a)`, for floats. Axis 1 is not empty, and stays, with length 1."""
-    out = empty((a.shape[0], 1, a.shape[2]), a.dtype, device=a.device)
-    if a.device.kind == "host":
-        with np.errstate(all="ignore"):
-            np.multiply.reduce(a._host_view(), axis=1, keepdims=True, out=out._host_view())
-    else:
-        _scan_into(np.multiply, a, out, may_cut=True, only_totals=True)
-    return out
+    launch(kernel, device, count, ufunc, a, carries, out, parts, run, False, share)
 
 
 @moves_on

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from .. import _native
-from .._algorithms.scan import product, scan
+from .._algorithms.products import product
+from .._algorithms.scan import scan
 from .._algorithms.scatter import scatter_with
 from .._array import ndarray
 from .._creation import memory_order
