@@ -59,6 +59,7 @@ class Record:
 
 # By identity: code objects from different files can be equal.
 _records: dict[int, tuple[weakref.ref[CodeType], Record]] = {}
+_shared: dict[int, Text] = {}
 
 
 def _enter(code: CodeType, texts: list[Text]) -> None:
@@ -70,6 +71,12 @@ def adopt(code: CodeType, text: Text) -> None:
     """Gives code from a pickle, and all that is defined inside it, the text that came along."""
     for part in code_objects(code):
         _enter(part, [text])
+
+
+def share(code: CodeType, text: Text) -> None:
+    """While `code` lasts, offers its text to equal code that came without any. `text` must compare them."""
+    _shared[id(code)] = text
+    weakref.finalize(code, _shared.pop, id(code), None)
 
 
 def adopt_text(code: CodeType, text: str, is_trusted: bool) -> None:
@@ -112,6 +119,7 @@ def _texts_for_unnamed(function: FunctionType) -> list[Text]:
 def _candidates(function: FunctionType) -> Iterator[Text]:
     yield from record_of(function).texts
     yield from _capture(function)
+    yield from _shared.copy().values()
     word = function.__code__.co_name.strip("<>")
     if function.__code__.co_filename == _UNNAMED:
         yield from (text for text in _texts_for_unnamed(function) if word in text.text)

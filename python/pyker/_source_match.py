@@ -22,14 +22,14 @@ _FAR_AWAY = 1 << 24  # More lines than any file has.
 _lock = lasting_lock()
 
 
-def _fingerprint(value: object) -> object:
+def fingerprint(value: object) -> object:
     """Equal for code objects that do the same. Unlike `==`, it ignores columns and tells 0.0 from -0.0."""
     if isinstance(value, CodeType):
         counts = value.co_argcount, value.co_posonlyargcount, value.co_kwonlyargcount
         names = value.co_names, value.co_varnames, value.co_freevars, value.co_cellvars
-        return value.co_code, value.co_flags & _CALLING_FLAGS, counts, names, _fingerprint(value.co_consts)
+        return value.co_code, value.co_flags & _CALLING_FLAGS, counts, names, fingerprint(value.co_consts)
     if isinstance(value, tuple | frozenset):
-        return type(value)(map(_fingerprint, value))
+        return type(value)(map(fingerprint, value))
     return type(value), repr(value) if isinstance(value, float | complex | slice) else value
 
 
@@ -84,7 +84,7 @@ class Text:
                 for part in code_objects(module):
                     places.setdefault((part.co_firstlineno, part.co_name), []).append(part)
         candidates = self._by_place[flags].get((code.co_firstlineno, code.co_name), [])
-        return any(_fingerprint(part) == _fingerprint(code) for part in candidates)
+        return any(fingerprint(part) == fingerprint(code) for part in candidates)
 
     def definition_of(self, code: CodeType) -> Definition | None:
         with _lock:
@@ -106,10 +106,10 @@ class Text:
         if self.is_trusted and len(candidates) == 1 and code.co_name != "<lambda>":
             return candidates[0][1]
         # Prompts and notebooks compile each statement alone, and an import elsewhere changes the bytecode.
-        wanted = _fingerprint(code)
+        wanted = fingerprint(code)
         for is_alone in (True, False):
             for statement, node in candidates:
-                if _fingerprint(self._code_of(node, statement if is_alone else None, code)) == wanted:
+                if fingerprint(self._code_of(node, statement if is_alone else None, code)) == wanted:
                     return node
         return None
 
