@@ -38,7 +38,8 @@ class Matcher {
     if (value->kind == Node::Kind::Operation) return operation(value);
     if (value->kind != Node::Kind::Cast || !keeps_kind(value->operands[0])) return std::nullopt;
     std::optional<Update> update = match(value->operands[0]);
-    if (update) update->operand = narrowed(*update, element_of(value));
+    if (!update || !keeps_element(update->op, element_of(value))) return std::nullopt;
+    convert(*update, element_of(value));
     return update;
   }
 
@@ -53,16 +54,26 @@ class Matcher {
 
   bool is_widened_element(const Expr& expr) const { return is_element_(before_widening(expr)); }
 
-  /// An integer that loses to every value of the type must not wrap into one that wins.
-  static Expr narrowed(const Update& update, DType type) {
-    Expr operand = update.operand;
-    const DType wide = element_of(operand);
-    if (abi::is_integer(wide) && wide != type && converts_exactly(type, wide)) {
-      const auto limit = [&](Wide value) { return integer(static_cast<std::int64_t>(value), wide); };
-      if (update.op == AtomicOp::Min) operand = binary(Op::Min, operand, limit(Interval::of(type).high));
-      if (update.op == AtomicOp::Max) operand = binary(Op::Max, operand, limit(Interval::of(type).low));
+  /// Whether the running value may pass through `type`. Sums, products and bits need only all their bits.
+  bool keeps_element(AtomicOp op, DType type) const {
+    const bool is_extreme = op == AtomicOp::Min || op == AtomicOp::Max;
+    return is_extreme ? converts_exactly(type_, type) : abi::size_of(type) >= abi::size_of(type_);
+  }
+
+  /// An integer that loses to every value of the element must not wrap into one that wins.
+  void convert(Update& update, DType type) const {
+    const DType wide = element_of(update.operand);
+    const bool is_least = update.op == AtomicOp::Min;
+    if (abi::is_integer(wide) && wide != type_ && (is_least || update.op == AtomicOp::Max)) {
+      const Expr low = integer(static_cast<std::int64_t>(Interval::of(type_).low), wide);
+      const Expr high = integer(static_cast<std::int64_t>(Interval::of(type_).high), wide);
+      const Expr fits = is_least ? binary(Op::GreaterEqual, update.operand, low)
+                                 : binary(Op::LessEqual, update.operand, high);
+      update.fits = binary(Op::And, update.fits, fits);
+      update.operand =
+          is_least ? binary(Op::Min, update.operand, high) : binary(Op::Max, update.operand, low);
     }
-    return cast(type, operand);
+    update.operand = cast(type, update.operand);
   }
 
   std::optional<Update> operation(const Expr& value) const {
@@ -106,7 +117,7 @@ class Matcher {
     Update update{takes_least ? AtomicOp::Min : AtomicOp::Max, compared,
                   keeps_if_true && !spreads_nan && abi::is_float(element_of(compared))};
     if (!keeps_kind(compared) && !abi::is_float(type_)) return std::nullopt;
-    update.operand = narrowed(update, element_of(value));
+    convert(update, element_of(value));
     if (spreads_nan) update.op = takes_least ? AtomicOp::Minimum : AtomicOp::Maximum;
     return update;
   }

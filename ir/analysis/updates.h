@@ -14,6 +14,8 @@ struct Update {
   Expr operand;
   /// It is a minimum or maximum that commutes only while it meets no NaN.
   bool minds_nan = false;
+  /// For a minimum or maximum of integers: whether the operand stays clear of wrapping if it wins.
+  Expr fits = boolean(true);
 };
 
 /// `is_element` tells the loads of the element that `value` is stored to.

@@ -6,6 +6,11 @@
 
 namespace pyker::ir {
 
+bool only_checks(const Stmt& stmt) {
+  return stmt.kind == Stmt::Kind::Check ||
+         (stmt.kind == Stmt::Kind::If && stmt.orelse.empty() && std::ranges::all_of(stmt.body, only_checks));
+}
+
 std::map<int, int> count_assignments(const Block& block) {
   std::map<int, int> counts;
   for_each_stmt(block, [&](const Stmt& stmt) {

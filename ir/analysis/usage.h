@@ -14,6 +14,9 @@ inline bool is_lazy(const Expr& expr) {
   return expr->kind == Node::Kind::Select || is_operation(expr, Op::And) || is_operation(expr, Op::Or);
 }
 
+/// Whether it is a Check, or a branch that holds nothing else.
+bool only_checks(const Stmt& stmt);
+
 /// By variable: the statements of the block that assign it.
 std::map<int, int> count_assignments(const Block& block);
 

@@ -16,11 +16,6 @@ namespace {
 
 using Kind = Stmt::Kind;
 
-bool only_checks(const Stmt& stmt) {
-  return stmt.kind == Kind::Check ||
-         (stmt.kind == Kind::If && stmt.orelse.empty() && std::ranges::all_of(stmt.body, only_checks));
-}
-
 /// Where a whole array is updated, the frontend has made sure that its own elements are read in step.
 Expr without_broadcasts(const Expr& element) {
   return rewrite_nodes(element, [](const Expr& node) {
@@ -49,6 +44,13 @@ Expr expand(const Expr& expr, const Substitution& known) {
     const auto found = node->kind == Node::Kind::Variable ? known.find(node->id) : known.end();
     return found == known.end() ? node : expand(found->second, known);
   });
+}
+
+std::vector<Expr> conjuncts_of(const Expr& condition) {
+  if (!is_operation(condition, Op::And)) return {condition};
+  std::vector<Expr> all = conjuncts_of(condition->operands[0]);
+  std::ranges::move(conjuncts_of(condition->operands[1]), std::back_inserter(all));
+  return all;
 }
 
 /// Takes the checks and definitions from the end of the block, as far back as each check could come last.
@@ -113,6 +115,9 @@ class Rewriter {
       };
       std::erase_if(known, [&](const auto& each) { return any_node(each.second, may_change); });
     }
+    // Other items may have stored anywhere meanwhile.
+    if (is_barrier_or_fence(stmt) || stmt.kind == Kind::Call)
+      std::erase_if(known, [](const auto& each) { return contains(each.second, Node::Kind::Load); });
     for (const Block* block : {&stmt.body, &stmt.orelse}) {
       for (const Stmt& inner : *block) forget_after(inner, known);
     }
@@ -127,16 +132,37 @@ class Rewriter {
       };
       if (std::all_of(stmt.body.begin(), stmt.body.end() - 1, is_harmless)) last = &stmt.body.back();
     }
-    const bool is_wanted = last->kind == Kind::Store && buffers_.contains(last->values[0]->id) &&
-                           module_.buffers[last->values[0]->id].element != DType::Float16;
-    return is_wanted ? last : nullptr;
+    if (last->kind != Kind::Store || !buffers_.contains(last->values[0]->id)) return nullptr;
+    // A narrow element is updated by way of its word, and a local array need not hold whole words.
+    const Buffer& buffer = module_.buffers[last->values[0]->id];
+    const bool has_atomics = buffer.space == Buffer::Space::Global ? buffer.element != DType::Float16
+                                                                   : abi::size_of(buffer.element) >= 4;
+    return has_atomics ? last : nullptr;
+  }
+
+  /// Adds the atomic operation, then what `add_checks` makes of the element's old value, then the checks that
+  /// the order did not matter.
+  template <typename AddChecks>
+  void add_atomic(Builder& code, const Expr& element, const Update& update, AddChecks&& add_checks) {
+    const Expr old = module_.add_variable("old", element->type);
+    const Expr operand = update.minds_nan ? code.let("value", update.operand) : update.operand;
+    const Expr fits = is_true(update.fits) ? update.fits : code.let("fits", update.fits);
+    code.add(Kind::Atomic, {element, operand}, static_cast<int>(update.op)).targets = {old};
+    std::forward<AddChecks>(add_checks)(old);
+    code.check(fits, "OverflowError",
+               "this minimum or maximum wraps as it is stored, so its result would depend on the order");
+    if (!update.minds_nan) return;
+    const auto is_nan = [](const Expr& number) { return call(builtin("isnan"), {number}); };
+    code.check(unary(Op::Not, binary(Op::Or, is_nan(old), is_nan(operand))), "ValueError", kOrderOfNan);
   }
 
   /// `if x > a[k]: a[k] = x` keeps its test, without the part that reads the element.
   bool rewrite_guarded(Stmt& stmt, const Block& before, Substitution known) {
-    const Expr whole = expand(stmt.values[0], known);
-    const bool has_more = is_operation(whole, Op::And);
-    const Expr test = has_more ? whole->operands[1] : whole;
+    std::vector<Expr> guards = conjuncts_of(expand(stmt.values[0], known));
+    Expr test = std::move(guards.back());
+    guards.pop_back();
+    learn_under_guards(before, guards, known);
+    test = expand(test, known);
     Stmt& store = stmt.body.back();
     for (const Stmt& inner : std::span(stmt.body).first(stmt.body.size() - 1)) {
       if (inner.kind == Kind::Assign && !is_local_to(stmt, inner.targets[0])) return false;
@@ -146,20 +172,41 @@ class Rewriter {
     const auto is_element = [&](const Expr& node) { return same(node, element); };
     const auto update = match_update(select(test, expand(store.values[1], known), element), is_element);
     if (!update || !any_node(test, is_element) || update->minds_nan) return false;
-    stmt.values[0] = has_more ? whole->operands[0] : boolean(true);
+    stmt.values[0] = boolean(true);
+    for (const Expr& guard : guards) stmt.values[0] = binary(Op::And, stmt.values[0], guard);
     Builder code(module_, store.span);
-    if (only_repeats_checks(stmt, before, known)) {
-      store = code.add(Kind::Atomic, {store.values[0], update->operand}, static_cast<int>(update->op));
-      return true;
-    }
-    // The others apply only where the test holds, which the element's old value tells.
-    const Expr old = module_.add_variable("old", element->type);
-    code.add(Kind::Atomic, {element, update->operand}, static_cast<int>(update->op)).targets = {old};
+    const bool repeats_checks = only_repeats_checks(stmt, before, known);
+    const Expr place = repeats_checks ? store.values[0] : element;
     stmt.body.pop_back();
-    code.branch(rewrite_nodes(test, [&](const Expr& node) { return is_element(node) ? old : node; }),
-                std::move(stmt.body));
+    if (repeats_checks) code.append(std::exchange(stmt.body, {}));
+    // Any others apply only where the test holds, which the element's old value tells.
+    add_atomic(code, place, *update, [&](const Expr& old) {
+      code.branch(rewrite_nodes(test, [&](const Expr& node) { return is_element(node) ? old : node; }),
+                  std::move(stmt.body));
+    });
     stmt.body = code.finish();
     return true;
+  }
+
+  /// What the later parts of `a and b` need is defined just before it, under the earlier parts.
+  void learn_under_guards(const Block& before, const std::vector<Expr>& guards, Substitution& known) const {
+    const Substitution outside = known;
+    const auto is_guard = [&](const Expr& part) {
+      return std::ranges::any_of(guards, [&](const Expr& guard) { return same(guard, part); });
+    };
+    for (const Block* block = &before; !block->empty(); block = &block->back().body) {
+      const Stmt& branch = block->back();
+      if (branch.kind != Kind::If || !branch.orelse.empty()) return;
+      const Expr condition = expand(branch.values[0], outside);
+      const auto may_change_condition = [&](const Stmt& inner) {
+        return inner.kind == Kind::Assign ? reads(condition, inner.targets[0])
+                                          : inner.kind != Kind::Check && inner.kind != Kind::If;
+      };
+      if (!std::ranges::all_of(conjuncts_of(condition), is_guard) ||
+          any_stmt(branch.body, may_change_condition))
+        return;
+      for (const Stmt& inner : branch.body) learn(inner, known);
+    }
   }
 
   /// Whether nothing outside the branch reads the variable.
@@ -211,20 +258,14 @@ class Rewriter {
     const auto update = match_update(expand(store.values[1], known), is_element);
     if (!update) return false;
 
-    const Expr old = module_.add_variable("old", element->type);
-    Block later = sort_checks(take_last_checks(output), output, [&](const Expr& value) {
-      const Expr whole = expand(value, known);
-      if (!any_node(whole, is_element)) return value;
-      return rewrite_nodes(whole, [&](const Expr& node) { return is_element(node) ? old : node; });
-    });
     Builder code(module_, store.span);
-    const Expr operand = update->minds_nan ? code.let("value", update->operand) : update->operand;
-    code.add(Kind::Atomic, {store.values[0], operand}, static_cast<int>(update->op)).targets = {old};
-    code.append(std::move(later));
-    if (update->minds_nan) {
-      const auto is_nan = [](const Expr& number) { return call(builtin("isnan"), {number}); };
-      code.check(unary(Op::Not, binary(Op::Or, is_nan(old), is_nan(operand))), "ValueError", kOrderOfNan);
-    }
+    add_atomic(code, store.values[0], *update, [&](const Expr& old) {
+      code.append(sort_checks(take_last_checks(output), output, [&](const Expr& value) {
+        const Expr whole = expand(value, known);
+        if (!any_node(whole, is_element)) return value;
+        return rewrite_nodes(whole, [&](const Expr& node) { return is_element(node) ? old : node; });
+      }));
+    });
     std::ranges::move(code.finish(), std::back_inserter(output));
     return true;
   }
