@@ -46,14 +46,20 @@ frontend::Nest lower(FileEnvironment& environment, const LoopDefinition& loop, c
 }
 
 /// What holds for large arrays that lie apart, whether the ints are sizes or small.
-jit::Verdict judge(const std::vector<frontend::Nest>& nests, int rank) {
-  const jit::RegionAnalysis analysis(nests, false);
+jit::Verdict judge(const std::vector<frontend::Nest>& nests, int rank, const frontend::Options& options) {
+  const jit::RegionAnalysis analysis(nests, options);
   const abi::Signature signature{nests[0].module.arguments};
   jit::Verdict both;
   int refusals = 0;
   for (const auto ints : {jit::TypicalLaunch::Ints::Sizes, jit::TypicalLaunch::Ints::Small}) {
     try {
-      both.atomic.merge(analysis.judge(jit::TypicalLaunch(signature, rank, ints).facts).atomic);
+      jit::Verdict verdict = analysis.judge(jit::TypicalLaunch(signature, rank, ints).facts);
+      if (!verdict.inspected.products.empty() || verdict.order != jit::Order::None)
+        throw LeftOut{"its products may overflow in another order, unless fastmath has \"reassociate\""};
+      if (!verdict.inspected.empty() || !verdict.watched.empty())
+        throw LeftOut{
+            "it stores through indices from the data; check_races=False says that they never repeat"};
+      both.atomic.merge(verdict.atomic);
     } catch (const CompileError&) {
       if (++refusals == 2) throw;
     }
@@ -66,7 +72,8 @@ TypedVersion version_for(FileEnvironment& environment, const LoopDefinition& loo
   const std::vector nests{lower(environment, loop, types)};
   if (nests[0].module.log.argument >= 0) throw LeftOut{"it prints"};
   const int rank = loop.is_pndrange ? std::min(static_cast<int>(loop.bounds.size()), abi::kMaxLaunchRank) : 1;
-  TypedVersion version{jit::kernel_for(nests[0], judge(nests, rank), loop.kernel.options)};
+  const frontend::Options& options = loop.kernel.options;
+  TypedVersion version{jit::kernel_for(nests[0], judge(nests, rank, options), options)};
   version.description.signature = version.kernel.signature();
   version.description.results = nests[0].results;
   for (int axis = 0; axis < rank; ++axis)

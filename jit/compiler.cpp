@@ -123,7 +123,9 @@ std::string type_suffix(const abi::Signature& signature, const abi::Signature& f
 
 TypedKernel::TypedKernel(frontend::Environment& environment, int function,
                          const std::vector<frontend::Object>& arguments, const frontend::Options& options)
-    : TypedKernel(frontend::lower_kernel(environment, function, arguments, options), options) {}
+    : TypedKernel(frontend::lower_kernel(environment, function, arguments, options), options) {
+  is_users_kernel_ = true;
+}
 
 TypedKernel::TypedKernel(ir::Module module, const frontend::Options& options) : options_(options) {
   prepare(module);
@@ -139,6 +141,13 @@ TypedKernel::TypedKernel(ir::Module module, const frontend::Options& options) : 
   }
   signature_.arguments = module.arguments;
   module_ = std::make_shared<const ir::Module>(std::move(module));
+}
+
+TypedKernel TypedKernel::rewritten(ir::Module module) const {
+  TypedKernel copy = *this;
+  copy.module_ = std::make_shared<const ir::Module>(std::move(module));
+  copy.is_users_kernel_ = false;
+  return copy;
 }
 
 const std::string& TypedKernel::name() const { return module_->name; }

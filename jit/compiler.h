@@ -48,6 +48,11 @@ class TypedKernel {
   const abi::Signature& signature() const { return signature_; }
   const ir::Module& module() const { return *module_; }
   const frontend::Options& options() const { return options_; }
+  /// Whether it was lowered from a function, and not built by pyker or from a loop.
+  bool is_users_kernel() const { return is_users_kernel_; }
+
+  /// With a module that a pass has made from this one's, and the same signature.
+  TypedKernel rewritten(ir::Module module) const;
 
   /// The IR as text.
   std::string listing() const;
@@ -65,6 +70,7 @@ class TypedKernel {
   std::shared_ptr<const ir::Module> module_;
   frontend::Options options_;
   abi::Signature signature_;
+  bool is_users_kernel_ = false;
 };
 
 /// One specialisation to put in a .cl file.

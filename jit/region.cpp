@@ -109,18 +109,30 @@ Region::Form::Form(const frontend::Nest& nest, const Verdict& verdict, const fro
     : nest_number(verdict.nest),
       atomic(verdict.atomic),
       watched(verdict.watched),
+      inspected(verdict.inspected),
+      order_for_repeats(verdict.order_for_repeats),
+      order(verdict.order),
       given(nest.module.arguments.size()),
       results(nest.results) {
   const ir::Module& module = nest.module;
   for (const int buffer : watched) watched_arguments.push_back(module.buffers[buffer].argument);
-  kernel = std::make_shared<TunedKernel>(kernel_for(nest, verdict, options));
+  const auto keeping = [&](Order kept) {
+    return std::make_shared<TunedKernel>(kernel_for(nest, verdict, options, kept));
+  };
+  kernel = keeping(order);
+  if (!inspected.empty()) {
+    inspector = std::make_shared<Inspector>(with_atomic_updates(nest, verdict), inspected, options);
+    if (!inspected.stores.empty() && order_for_repeats == Order::LastStore)
+      keeping_last_stores = keeping(Order::LastStore);
+    if (!keeping_last_stores || !inspected.products.empty()) in_order = keeping(Order::All);
+  }
   if (module.reductions.empty()) return;
   rows = ir::rows_of_partials(module);
   combiner = std::make_shared<TunedKernel>(TypedKernel(ir::combining_kernel(module.reductions), {}), false);
 }
 
 Region::Region(std::vector<frontend::Nest> nests, const frontend::Options& options)
-    : nests_(std::move(nests)), options_(options), analysis_(nests_, options.check_races) {}
+    : nests_(std::move(nests)), options_(options), analysis_(nests_, options) {}
 
 int Region::log_argument() const {
   int place = -1;
@@ -131,7 +143,8 @@ int Region::log_argument() const {
 std::shared_ptr<Region::Form> Region::form_for(const Verdict& verdict) {
   for (const auto& form : forms_) {
     if (form->nest_number == verdict.nest && form->atomic == verdict.atomic &&
-        form->watched == verdict.watched)
+        form->watched == verdict.watched && form->inspected == verdict.inspected &&
+        form->order_for_repeats == verdict.order_for_repeats && form->order == verdict.order)
       return form;
   }
   return forms_.emplace_back(std::make_shared<Form>(nests_[verdict.nest], verdict, options_));
@@ -162,8 +175,20 @@ Region::Plan Region::plan(std::span<const LaunchArgument> arguments, const runti
 Region::Outcome Region::run(const Plan& plan, std::span<const LaunchArgument> arguments,
                             const runtime::DeviceList& devices, std::string_view subject) {
   const Form& form = *plan.form;
-  const FormArguments taken(plan, arguments, true);
-  Outcome outcome{&form.kernel->launch({taken.all, plan.sizes, devices, subject})};
+  Inspector::Finding found;
+  if (form.inspector) {
+    found = form.inspector->inspect({arguments.first(form.given), plan.sizes, devices, subject});
+    if (found.device->is_host()) return {found.device};
+  }
+  FormArguments taken(plan, arguments, true);
+  TunedKernel* kernel = form.kernel.get();
+  if (found.product_may_leave_range || (found.has_repeated_stores && !form.keeping_last_stores)) {
+    kernel = form.in_order.get();
+  } else if (found.has_repeated_stores) {
+    kernel = form.keeping_last_stores.get();
+    taken.all.push_back({.array = &found.marks});
+  }
+  Outcome outcome{&kernel->launch({taken.all, plan.sizes, devices, subject})};
   if (outcome.device->is_host()) return outcome;
   if (form.rows > 0) {
     outcome.totals = combine(*form.combiner, taken.own.front(), *outcome.device, subject);

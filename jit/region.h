@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "frontend/region/lower_region.h"
+#include "jit/inspector.h"
 #include "jit/region_analysis.h"
 #include "jit/tuned_kernel.h"
 
@@ -22,6 +23,9 @@ class Region {
     std::size_t nest_number;
     std::set<int> atomic;
     std::set<int> watched;
+    ir::OrderedWrites inspected;
+    Order order_for_repeats;
+    Order order;
     /// The number of the caller's arguments that it takes. Its own arrays follow them.
     std::size_t given;
     /// Each of these is followed by one that says which iteration has stored to each element.
@@ -31,6 +35,10 @@ class Region {
     std::string results;
     std::shared_ptr<TunedKernel> kernel;
     std::shared_ptr<TunedKernel> combiner;
+    /// If there is an inspector, one of the other two may run in the place of `kernel`.
+    std::shared_ptr<Inspector> inspector;
+    std::shared_ptr<TunedKernel> keeping_last_stores;
+    std::shared_ptr<TunedKernel> in_order;
   };
 
   struct Plan {
@@ -55,7 +63,7 @@ class Region {
   /// race.
   Plan plan(std::span<const runtime::LaunchArgument> arguments, const runtime::Extents& counts);
 
-  /// It waits if there are totals.
+  /// It waits if there are totals, and for an inspector.
   static Outcome run(const Plan& plan, std::span<const runtime::LaunchArgument> arguments,
                      const runtime::DeviceList& devices, std::string_view subject);
   static Preview preview(const Plan& plan, std::span<const runtime::LaunchArgument> arguments,

@@ -9,7 +9,9 @@
 #include "ir/passes/inline_calls.h"
 #include "ir/passes/make_updates_atomic.h"
 #include "ir/passes/remove_dead_code.h"
+#include "ir/passes/run_in_order.h"
 #include "ir/passes/watch_stores.h"
+#include "ir/traverse.h"
 #include "jit/races.h"
 
 namespace pyker::jit {
@@ -53,20 +55,38 @@ std::set<int> arguments_of(const ir::Module& module, const std::set<int>& buffer
   return arguments;
 }
 
-std::vector<std::string> describe(const ir::Module& module, const Finding& finding, bool check_races) {
+/// The buffers in which iterations multiply the same floats.
+std::set<int> scattered_products(const ir::Module& module, const std::set<int>& contested) {
+  std::set<int> buffers;
+  ir::for_each_stmt(module.body, [&](const ir::Stmt& stmt) {
+    if (stmt.kind == ir::Stmt::Kind::Atomic && static_cast<ir::AtomicOp>(stmt.id) == ir::AtomicOp::Multiply &&
+        abi::is_float(ir::element_of(stmt.values[0])) && contested.contains(stmt.values[0]->id))
+      buffers.insert(stmt.values[0]->id);
+  });
+  return buffers;
+}
+
+const char* describe_writes(int id, const ir::Dependences& found, const Verdict& verdict) {
+  if (verdict.watched.contains(id)) return "checked as it runs: no iteration may meet what another stores";
+  if (verdict.inspected.stores.contains(id))
+    return "inspected before each run: where indices repeat, the later store stays";
+  if (verdict.inspected.products.contains(id))
+    return "a scatter of products: if one could overflow or underflow, the loop runs in order";
+  if (found.trusted.contains(id) && verdict.order == Order::None)
+    return "taken on trust to have distinct indices";
+  return found.contested.contains(id) ? "a scatter: iterations update the same elements"
+                                      : "disjoint: no iteration meets what another stores";
+}
+
+std::vector<std::string> describe(const ir::Module& module, const ir::Dependences& found,
+                                  const Verdict& verdict) {
   std::vector<std::string> sentences;
   for (int id = 0; id < std::ssize(module.buffers); ++id) {
     const ir::Buffer& buffer = module.buffers[id];
     if (buffer.argument < 0 || buffer.argument == module.log.argument ||
         !module.arguments[buffer.argument].written)
       continue;
-    const char* how =
-        finding.dependences.trusted.contains(id)
-            ? check_races ? "checked as it runs: no iteration may meet what another stores"
-                          : "taken on trust to have distinct indices; check_races=True tests that"
-        : finding.dependences.contested.contains(id) ? "a scatter: iterations update the same elements"
-                                                     : "disjoint: no iteration meets what another stores";
-    sentences.push_back(fmt::format("{} is {}.", buffer.name, how));
+    sentences.push_back(fmt::format("{} is {}.", buffer.name, describe_writes(id, found, verdict)));
   }
   for (const ir::Reduction& reduction : module.reductions) {
     std::string sentence = fmt::format("{} is a reduction.", reduction.name);
@@ -77,14 +97,37 @@ std::vector<std::string> describe(const ir::Module& module, const Finding& findi
 
 }  // namespace
 
-RegionAnalysis::RegionAnalysis(const std::vector<frontend::Nest>& nests, bool check_races)
-    : nests_(nests), check_races_(check_races) {
+RegionAnalysis::RegionAnalysis(const std::vector<frontend::Nest>& nests, const frontend::Options& options)
+    : nests_(nests), options_(options) {
   for (const frontend::Nest& nest : nests) flat_.push_back(flattened(nest.module));
+}
+
+void RegionAnalysis::plan_order(const ir::Dependences& found, const abi::LaunchFacts& facts,
+                                Verdict& verdict) const {
+  ir::OrderedWrites writes;
+  if (!options_.assumes_no_races) (options_.check_races ? verdict.watched : writes.stores) = found.trusted;
+  if (writes.stores.empty() && verdict.atomic.empty()) return;
+  ir::Module loop = with_atomic_updates(nests_[verdict.nest], verdict);
+  const frontend::FastMath& fast = options_.fastmath;
+  if (!fast.reassociate) writes.products = scattered_products(loop, found.contested);
+  if (writes.empty()) return;
+  writes.changing = ir::changing_arrays(loop, facts);
+  const bool can_mark =
+      verdict.counts[0] * verdict.counts[1] * verdict.counts[2] < ir::kMostInspectedIterations;
+  if (can_mark &&
+      ir::make_inspector(std::move(loop), writes, fast.contract || fast.reassociate || fast.native)) {
+    verdict.inspected = std::move(writes);
+    if (found.rereads) verdict.order_for_repeats = Order::All;
+  } else if (writes.products.empty()) {
+    verdict.watched = std::move(writes.stores);
+  } else {
+    verdict.order = Order::All;
+  }
 }
 
 Verdict RegionAnalysis::judge(const abi::LaunchFacts& facts) const {
   frontend::require_stack_for_passes(flat_[0]);
-  Finding best = examine(flat_[0], facts, check_races_);
+  Finding best = examine(flat_[0], facts, options_.check_races);
   if (best.dependences.race) refuse_race(flat_[0], *best.dependences.race);
   Verdict verdict{.rank = facts.rank, .counts = facts.global_size, .work = best.dependences.work + 1};
   for (const std::int64_t count : facts.global_size) verdict.work *= static_cast<double>(count);
@@ -115,13 +158,15 @@ Verdict RegionAnalysis::judge(const abi::LaunchFacts& facts) const {
     verdict.rank = deeper.rank;
     verdict.counts = deeper.global_size;
   }
-  verdict.decisions = describe(flat_[verdict.nest], best, check_races_);
-  if (verdict.nest > 0) {
+  verdict.atomic = std::move(best.atomic);
+  plan_order(best.dependences, facts, verdict);
+  verdict.decisions = describe(flat_[verdict.nest], best.dependences, verdict);
+  if (verdict.order == Order::All) {
+    verdict.decisions.emplace_back("It runs in order, since its products cannot be bounded beforehand.");
+  } else if (verdict.nest > 0) {
     verdict.decisions.push_back(verdict.nest == 1 ? "The loop inside it runs in parallel too."
                                                   : "The two loops inside it run in parallel too.");
   }
-  verdict.atomic = std::move(best.atomic);
-  if (check_races_) verdict.watched = std::move(best.dependences.trusted);
   return verdict;
 }
 
@@ -133,13 +178,23 @@ bool RegionAnalysis::still_holds(const Verdict& verdict, const abi::LaunchFacts&
          ir::describe_overlaps(flat_[0], facts) == verdict.overlaps;
 }
 
-TypedKernel kernel_for(const frontend::Nest& nest, const Verdict& verdict, const frontend::Options& options) {
-  const bool is_rewritten = !verdict.atomic.empty() || !verdict.watched.empty();
-  ir::Module module = is_rewritten ? flattened(nest.module) : nest.module;
+ir::Module with_atomic_updates(const frontend::Nest& nest, const Verdict& verdict) {
+  ir::Module module = flattened(nest.module);
   if (!verdict.atomic.empty()) ir::make_updates_atomic(module, verdict.atomic);
+  return module;
+}
+
+TypedKernel kernel_for(const frontend::Nest& nest, const Verdict& verdict, const frontend::Options& options,
+                       Order order) {
+  const bool is_rewritten = !verdict.atomic.empty() || !verdict.watched.empty() || order != Order::None;
+  ir::Module module = order == Order::All ? flattened(nest.module)
+                      : is_rewritten      ? with_atomic_updates(nest, verdict)
+                                          : nest.module;
   if (!module.reductions.empty())
     module.partials = module.buffers[module.add_array("parts", abi::DType::Int64, 2)].argument;
   ir::watch_stores(module, verdict.watched);
+  if (order == Order::LastStore) ir::keep_last_stores(module, verdict.inspected);
+  if (order == Order::All) ir::run_in_order(module);
   return {std::move(module), options};
 }
 

@@ -8,9 +8,13 @@
 
 #include "frontend/region/lower_region.h"
 #include "ir/analysis/dependences.h"
+#include "ir/passes/inspect_writes.h"
 #include "jit/compiler.h"
 
 namespace pyker::jit {
+
+/// How much of the order of a loop's iterations a kernel keeps.
+enum class Order : std::uint8_t { None, LastStore, All };
 
 struct Verdict {
   /// The deepest that is as safe as the loop alone, and its launch.
@@ -20,6 +24,11 @@ struct Verdict {
   /// The buffers whose updates become atomic, and those whose stores are checked as they run.
   std::set<int> atomic;
   std::set<int> watched;
+  /// The writes that an inspector looks at before each run, and the order that repeated stores then need.
+  ir::OrderedWrites inspected;
+  Order order_for_repeats = Order::LastStore;
+  /// Where nothing is inspected.
+  Order order = Order::None;
   /// A rough count of the operations of the whole loop.
   double work = 0;
   /// How each array is written, a sentence each.
@@ -33,20 +42,27 @@ struct Verdict {
 class RegionAnalysis {
  public:
   /// The nests must outlive it.
-  RegionAnalysis(const std::vector<frontend::Nest>& nests, bool check_races);
+  RegionAnalysis(const std::vector<frontend::Nest>& nests, const frontend::Options& options);
 
   /// `facts` are for the loop alone, with the arrays as they lie. Throws frontend::CompileError.
   Verdict judge(const abi::LaunchFacts& facts) const;
   bool still_holds(const Verdict& verdict, const abi::LaunchFacts& facts) const;
 
  private:
+  void plan_order(const ir::Dependences& found, const abi::LaunchFacts& facts, Verdict& verdict) const;
+
   const std::vector<frontend::Nest>& nests_;
-  bool check_races_;
+  frontend::Options options_;
   /// For each nest, with its helpers written out.
   std::vector<ir::Module> flat_;
 };
 
-/// It takes the nest's arguments, then any partial results, then the owners of each watched array.
-TypedKernel kernel_for(const frontend::Nest& nest, const Verdict& verdict, const frontend::Options& options);
+/// The nest with its helpers inlined, and the verdict's updates atomic.
+ir::Module with_atomic_updates(const frontend::Nest& nest, const Verdict& verdict);
+
+/// It takes the nest's arguments, then any partial results, then the owners of each watched array, or for
+/// Order::LastStore the inspector's marks.
+TypedKernel kernel_for(const frontend::Nest& nest, const Verdict& verdict, const frontend::Options& options,
+                       Order order = Order::None);
 
 }  // namespace pyker::jit

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/kernel_races.h"
 #include "jit/tuner.h"
 
 namespace pyker::jit {
@@ -23,6 +24,23 @@ std::unique_ptr<Implementation> implementation_of(Variant variant) {
 }
 
 }  // namespace
+
+TunedKernel::TunedKernel(TypedKernel kernel, bool specialises)
+    : kernel_(std::move(kernel)),
+      specialises_(specialises),
+      guard_(KernelRaces::concern(kernel_) ? std::make_unique<RaceGuard>(kernel_) : nullptr) {}
+
+TunedKernel::~TunedKernel() = default;
+
+Launchable& TunedKernel::form_for(const abi::LaunchFacts& facts) {
+  if (!guard_ || std::ranges::count(facts.global_size, 0) > 0) return *this;
+  const std::set<int>& shared = guard_->shared_buffers(facts);
+  if (shared.empty()) return *this;
+  const std::lock_guard lock(forms_mutex_);
+  std::unique_ptr<TunedKernel>& form = forms_[shared];
+  if (!form) form = std::make_unique<TunedKernel>(guard_->races().with_atomic_updates(shared));
+  return *form;
+}
 
 Implementation& TunedKernel::choose(Implementations& known, abi::Target target,
                                     const abi::LaunchFacts& facts) {

@@ -13,9 +13,10 @@ class TypicalLaunch {
   /// An int argument is as likely to be a size as a small number, such as a radius.
   enum class Ints : std::uint8_t { Sizes, Small };
 
-  TypicalLaunch(const abi::Signature& signature, int rank, Ints ints) {
+  /// A `side` other than 0 is the length of each axis of the launch.
+  TypicalLaunch(const abi::Signature& signature, int rank, Ints ints, std::int64_t side = 0) {
     constexpr int kLog2Elements = 24;
-    const std::int64_t side = std::int64_t{1} << (kLog2Elements / rank);
+    if (side == 0) side = std::int64_t{1} << (kLog2Elements / rank);
     facts.rank = rank;
     std::fill_n(facts.global_size.begin(), rank, side);
     std::fill_n(facts.local_size.begin(), rank, rank == 1 ? 64 : 8);

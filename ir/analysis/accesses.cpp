@@ -1,8 +1,10 @@
 #include "ir/analysis/accesses.h"
 
 #include <optional>
+#include <span>
 
 #include "ir/analysis/usage.h"
+#include "ir/analysis/value_sources.h"
 #include "ir/analysis/wide_math.h"
 #include "ir/traverse.h"
 
@@ -17,10 +19,50 @@ constexpr Wide kMostRounds = Wide{1} << 44;
 constexpr double kGuessedRounds = 32;
 constexpr double kCostOfCall = 20;
 
+/// Whether a loop round it could be waiting for another item.
+bool may_signal(const Stmt& stmt) {
+  return (stmt.kind == Kind::Atomic && !stmt.targets.empty()) || stmt.kind == Kind::Call ||
+         stmt.kind > Kind::Barrier;
+}
+
+/// The variables on which an index of a watched buffer, or the way to it, may depend. To work out any other
+/// would only add premises.
+std::vector<bool> steering_variables(const Module& module, const std::vector<bool>& watched) {
+  std::vector<bool> steers(module.variables.size());
+  std::vector<std::vector<Expr>> definitions(steers.size());
+  std::vector<Expr> pending;
+  for_each_stmt(module.body, [&](const Stmt& stmt) {
+    if (stmt.kind == Kind::Assign) definitions[stmt.targets[0]->id].push_back(stmt.values[0]);
+    if (stmt.kind == Kind::If || is_loop(stmt))
+      pending.insert(pending.end(), stmt.values.begin(), stmt.values.end());
+  });
+  for_each_node(module.body, [&](const Expr& node) {
+    if (is_lazy(node)) pending.push_back(node->operands[0]);
+    if (node->kind == Node::Kind::Load && watched[node->id])
+      pending.insert(pending.end(), node->operands.begin(), node->operands.end());
+  });
+  while (!pending.empty()) {
+    const Expr expr = std::move(pending.back());
+    pending.pop_back();
+    if (expr->uniform || abi::is_float(element_of(expr))) continue;
+    const bool is_new = expr->kind == Node::Kind::Variable && !steers[expr->id];
+    if (is_new) steers[expr->id] = true;
+    const std::vector<Expr>& next = is_new ? definitions[expr->id] : expr->operands;
+    pending.insert(pending.end(), next.begin(), next.end());
+  }
+  return steers;
+}
+
 class Walker {
  public:
-  Walker(const Module& module, const std::vector<bool>& watched, IndexValues& values)
-      : module_(module), watched_(watched), values_(values), space_(values.space) {}
+  Walker(const Module& module, const std::vector<bool>& watched, IndexValues& values, bool traces_values)
+      : module_(module),
+        watched_(watched),
+        values_(values),
+        space_(values.space),
+        traces_values_(traces_values),
+        steers_(steering_variables(module, watched)),
+        sources_(module, values) {}
 
   Accesses run() {
     walk(module_.body);
@@ -31,12 +73,14 @@ class Walker {
   struct State {
     IndexValues::Variables variables;
     Path path;
+    ValueSources::Variables sources;
   };
 
-  State state() const { return {values_.variables, path_}; }
+  State state() const { return {values_.variables, path_, sources_.variables}; }
   void restore(State earlier) {
     values_.variables = std::move(earlier.variables);
     path_ = std::move(earlier.path);
+    sources_.variables = std::move(earlier.sources);
   }
 
   /// Returns whether the condition can hold.
@@ -47,10 +91,28 @@ class Walker {
   void record(Access::Kind kind, const Expr& element) {
     for (std::size_t place = 0; place < element->operands.size(); place += 2) scan(element->operands[place]);
     if (!watched_[element->id]) return;
-    Access access{kind, stmt_, element, {}, path_};
-    for (std::size_t place = 0; place < element->operands.size(); place += 2)
-      access.indices.push_back(values_.number(element->operands[place]));
+    Access access{kind, stmt_, element, {}, path_, !may_have_waited_, phase_, phase_counters_};
+    const auto& operands = element->operands;
+    if (module_.buffers[element->id].space == Buffer::Space::Global) {
+      for (std::size_t place = 0; place < operands.size(); place += 2)
+        access.indices.push_back(values_.number(operands[place]));
+    } else {
+      Affine& index = access.indices.emplace_back();
+      for (std::size_t place = 0; place < operands.size(); place += 2)
+        index = index + values_.number(binary(Op::Multiply, operands[place], operands[place + 1]));
+    }
+    if (traces_values_ && kind == Access::Kind::Store) access.sources = sources_.of(stmt_->values[1]);
     found_.list.push_back(std::move(access));
+  }
+
+  void assign(const Expr& variable, const Expr& value) {
+    if (traces_values_) sources_.assign(variable, value);
+    traces_values_ || steers_[variable->id] ? values_.assign(variable, value) : values_.forget(variable);
+  }
+
+  /// An extern may hold one.
+  bool may_be_barrier(const Stmt& stmt) const {
+    return stmt.kind == Kind::Barrier || (stmt.kind == Kind::Call && module_.observes_group);
   }
 
   void scan(const Expr& expr) {
@@ -83,6 +145,7 @@ class Walker {
       for (std::size_t id = 0; id < met.variables.size(); ++id)
         met.variables[id] = joined(states, id, common);
       met.path.resize(common);
+      for (const State& each : states) ValueSources::keep_common(met.sources, each.sources);
     }
     restore(std::move(met));
     if (states.size() > 1 && jumps_ != jumps_before) assume(Condition::unknown());
@@ -121,8 +184,9 @@ class Walker {
     for (std::size_t place = writes ? 1 : 0; stmt.kind != Kind::While && place < stmt.values.size(); ++place)
       scan(stmt.values[place]);
     if (stmt.kind == Kind::Check) found_.work = work_before;
+    if (may_be_barrier(stmt)) ++phase_;
     switch (stmt.kind) {
-      case Kind::Assign: values_.assign(stmt.targets[0], stmt.values[0]); return true;
+      case Kind::Assign: assign(stmt.targets[0], stmt.values[0]); return true;
       case Kind::Store: record(Access::Kind::Store, stmt.values[0]); return true;
       case Kind::Atomic:
         record(Access::Kind::Atomic, stmt.values[0]);
@@ -143,14 +207,15 @@ class Walker {
     return false;
   }
 
-  /// It may read any element of the arrays that it is given. The frontend lets it write none.
+  /// It may read any element of the arrays that it is given. In a loop, the frontend lets it write none.
   void walk_extern(const Stmt& call) {
     found_.work += weight_ * kCostOfCall;
     for (const Expr& target : call.targets) values_.forget(target);
     for (const Extern::Parameter& parameter : module_.functions[call.id].external->parameters) {
       if (parameter.buffer < 0 || !watched_[parameter.buffer]) continue;
       const Buffer& buffer = module_.buffers[parameter.buffer];
-      Access access{Access::Kind::Read, stmt_, nullptr, {}, path_};
+      if (buffer.space != Buffer::Space::Global) continue;
+      Access access{Access::Kind::Read, stmt_, nullptr, {}, path_, false, phase_, phase_counters_};
       std::vector<Expr> operands;
       for (int axis = 0; axis < module_.arguments[buffer.argument].type.rank; ++axis) {
         const Affine length = values_.number(input({abi::Input::Kind::Shape, buffer.argument, axis}));
@@ -236,6 +301,8 @@ class Walker {
     const State before = state();
     const int jumps_before = jumps_;
     const int outer_loop_jumps = std::exchange(loop_jumps_, 0);
+    const int first_symbol = space_.size();
+    const std::size_t first_access = found_.list.size();
     double expected_rounds = kGuessedRounds;
     const Affine rounds =
         stmt.kind == Kind::For ? enter_count(stmt, expected_rounds) : space_.counter({0, kMostRounds});
@@ -250,13 +317,29 @@ class Walker {
       advance ? values_.assign(variable, first->number + *advance) : values_.forget(variable);
     }
     const double outer_weight = std::exchange(weight_, weight_ * expected_rounds);
+    const bool has_barrier = any_stmt(stmt.body, [&](const Stmt& inner) { return may_be_barrier(inner); });
+    if (has_barrier) {
+      ++phase_;
+      phase_counters_.push_back(rounds);
+    }
     if (stmt.kind == Kind::While) {
+      may_have_waited_ = may_have_waited_ || any_stmt(stmt.body, may_signal);
       scan(stmt.values[0]);
       assume(values_.truth(stmt.values[0]).if_true);
     }
     if (!path_.back()->is_never()) walk(stmt.body);
     weight_ = outer_weight;
+    if (has_barrier) {
+      ++phase_;
+      phase_counters_.pop_back();
+    }
+    // A path does not say that the loop went on after the iterations before.
+    if (stmt.kind == Kind::While || jumps_ != jumps_before) {
+      for (Access& access : std::span(found_.list).subspan(first_access)) access.is_sure = false;
+    }
+    ValueSources::Variables sources = sources_.without_symbols_from(first_symbol);
     restore(before);
+    sources_.variables = std::move(sources);
     for (const Expr& variable : changed) values_.forget(variable);
     jumps_ -= std::exchange(loop_jumps_, outer_loop_jumps);
     if (jumps_ != jumps_before) assume(Condition::unknown());
@@ -266,6 +349,9 @@ class Walker {
   const std::vector<bool>& watched_;
   IndexValues& values_;
   IndexSpace& space_;
+  bool traces_values_;
+  std::vector<bool> steers_;
+  ValueSources sources_;
   Accesses found_;
   const Stmt* stmt_ = nullptr;
   Path path_;
@@ -273,14 +359,22 @@ class Walker {
   /// The jumps that have not landed yet, and those of them that are for the innermost loop.
   int jumps_ = 0;
   int loop_jumps_ = 0;
+  int phase_ = 0;
+  std::vector<Affine> phase_counters_;
+  bool may_have_waited_ = false;
   /// How often the current statement runs.
   double weight_ = 1;
 };
 
 }  // namespace
 
-Accesses list_accesses(const Module& module, const std::vector<bool>& watched, IndexValues& values) {
-  return Walker(module, watched, values).run();
+bool Access::is_on_the_way_to(const Access& later) const {
+  return path.size() <= later.path.size() && std::equal(path.begin(), path.end(), later.path.begin());
+}
+
+Accesses list_accesses(const Module& module, const std::vector<bool>& watched, IndexValues& values,
+                       bool traces_values) {
+  return Walker(module, watched, values, traces_values).run();
 }
 
 }  // namespace pyker::ir

@@ -1,4 +1,4 @@
-// The elements that one iteration of a parallel loop may touch, in one launch.
+// The elements that one item of a kernel, or one iteration of a parallel loop, may touch, in one launch.
 #pragma once
 
 #include <cstdint>
@@ -18,8 +18,23 @@ struct Access {
   Kind kind = Kind::Read;
   const Stmt* stmt = nullptr;
   Expr element;
+  /// One for each axis of an argument. A local array has only one.
   std::vector<Affine> indices;
   Path path;
+  /// Wherever `path` holds, it does happen, and no lock or signal can have put it in order.
+  bool is_sure = true;
+  /// Within a group, no barrier parts two accesses that have both of these equal. The second holds the
+  /// counters of the loops with barriers.
+  int phase = 0;
+  std::vector<Affine> phase_counters;
+  /// For a store, if values are traced: integers that its value is known to follow.
+  std::vector<Affine> sources;
+
+  /// Whether an item that comes to `later`, which is further on in the list, has come to this.
+  bool is_on_the_way_to(const Access& later) const;
+  bool names_same_element(const Access& other) const {
+    return element->id == other.element->id && indices == other.indices;
+  }
 };
 
 struct Accesses {
@@ -30,6 +45,7 @@ struct Accesses {
 };
 
 /// Lists the accesses to the buffers that are `watched`. The module calls only externs.
-Accesses list_accesses(const Module& module, const std::vector<bool>& watched, IndexValues& values);
+Accesses list_accesses(const Module& module, const std::vector<bool>& watched, IndexValues& values,
+                       bool traces_values = false);
 
 }  // namespace pyker::ir

@@ -9,8 +9,8 @@
 namespace pyker::ir {
 namespace {
 
-/// Some hundredths of a second, for one pair of accesses.
-constexpr std::int64_t kBudget = 200'000;
+/// What it takes to pose a question, in the solver's steps.
+constexpr std::int64_t kCostOfQuestion = 50;
 /// A symbol's range says nothing useful beyond this, and would only make the numbers large.
 constexpr Wide kFar = Wide{1} << 50;
 
@@ -53,10 +53,27 @@ class Question {
     for (Relation& relation : over_columns.cases[0]) require(std::move(relation));
   }
 
-  Solvable answer() const {
-    std::int64_t budget = kBudget;
-    return search(with({}, certain_), 0, budget);
+  /// That each form of the first iteration equals its fellow of the second.
+  Condition all_equal(const std::vector<Affine>& first, const std::vector<Affine>& second) {
+    std::vector<Relation> relations;
+    relations.reserve(first.size());
+    for (std::size_t place = 0; place < first.size(); ++place)
+      relations.push_back(equal(in_iteration(first[place], 0), in_iteration(second[place], 1)));
+    return Condition::of(std::move(relations));
   }
+
+  /// The opposite.
+  Condition any_differs(const std::vector<Affine>& first, const std::vector<Affine>& second) {
+    Condition differ = Condition::never();
+    for (std::size_t place = 0; place < first.size(); ++place) {
+      const Affine one = in_iteration(first[place], 0);
+      const Affine other = in_iteration(second[place], 1);
+      if (one != other) differ.cases.insert(differ.cases.end(), {{below(one, other)}, {below(other, one)}});
+    }
+    return differ;
+  }
+
+  Solvable answer(std::int64_t& budget) const { return search(with({}, certain_), 0, budget); }
 
  private:
   std::vector<Constraint> with(std::vector<Constraint> system, const std::vector<Relation>& more) const {
@@ -70,7 +87,8 @@ class Question {
 
   Solvable search(const std::vector<Constraint>& system, std::size_t choice, std::int64_t& budget) const {
     const Solvable so_far = solve(system, budget);
-    if (so_far == Solvable::No || choice == choices_.size() || budget <= 0) return so_far;
+    if (so_far == Solvable::No || choice == choices_.size()) return so_far;
+    if (budget <= 0) return Solvable::Unknown;
     Solvable best = Solvable::No;
     for (const auto& relations : choices_[choice].cases) {
       best = std::max(best, search(with(system, relations), choice + 1, budget));
@@ -114,6 +132,16 @@ bool differ_in_remainder(const Access& first, const Access& second) {
   return false;
 }
 
+/// Barriers order only the items of one group.
+void require_no_barrier(Question& question, const std::vector<Affine>& groups, const Access& first,
+                        const Access& second, bool is_local) {
+  const Condition in_one_phase = first.phase == second.phase
+                                     ? question.all_equal(first.phase_counters, second.phase_counters)
+                                     : Condition::never();
+  question.require(is_local ? both(question.all_equal(groups, groups), in_one_phase)
+                            : either(question.any_differs(groups, groups), in_one_phase));
+}
+
 int width_of(const abi::Layout& layout) { return abi::size_of(abi::part_of(layout.dtype)); }
 
 }  // namespace
@@ -135,7 +163,8 @@ bool has_distinct_elements(const abi::Layout& layout) {
 }
 
 Collision find_collision(const IndexValues& values, const Access& first, const abi::Layout& first_layout,
-                         const Access& second, const abi::Layout& second_layout) {
+                         const Access& second, const abi::Layout& second_layout, CollisionSearch& search) {
+  if (search.is_local && first.phase != second.phase) return Collision::Never;
   const bool goes_by_axes =
       first_layout.dtype == second_layout.dtype && first_layout.offset == second_layout.offset &&
       first_layout.shape == second_layout.shape && first_layout.strides == second_layout.strides &&
@@ -144,6 +173,8 @@ Collision find_collision(const IndexValues& values, const Access& first, const a
                        indices_fix_the_ids(values, first, second) || differ_in_remainder(first, second)))
     return Collision::Never;
 
+  search.budget -= kCostOfQuestion;
+  if (search.budget <= 0) return Collision::Possible;
   Question question(values.space);
   Condition differ = Condition::never();
   for (const Affine& id : values.ids) {
@@ -160,26 +191,27 @@ Collision find_collision(const IndexValues& values, const Access& first, const a
       // An index outside the array raises, and touches nothing.
       const Affine index = question.in_iteration(access.indices[axis], iteration);
       question.require(at_least(index, 0));
-      question.require(below(index, layout.shape[axis]));
+      if (values.numbers == Numbers::Exact) question.require(below(index, layout.shape[axis]));
       address = std::move(address) + index * layout.strides[axis];
     }
     return address;
   };
   const Affine distance = address_of(first, first_layout, 0) - address_of(second, second_layout, 1);
-  for (std::size_t axis = 0; goes_by_axes && axis < first.indices.size(); ++axis) {
-    question.require(
-        equal(question.in_iteration(first.indices[axis], 0), question.in_iteration(second.indices[axis], 1)));
-  }
-  if (!goes_by_axes) {
+  if (goes_by_axes) {
+    question.require(question.all_equal(first.indices, second.indices));
+  } else {
     question.require(below(distance, width_of(second_layout)));
     question.require(below(distance * -1, width_of(first_layout)));
   }
   const bool has_exact_indices = question.is_exact();
   for (const auto& condition : first.path) question.require(*condition, 0);
   for (const auto& condition : second.path) question.require(*condition, 1);
-  const Solvable answer = question.answer();
+  if (!values.groups.empty()) require_no_barrier(question, values.groups, first, second, search.is_local);
+  if (search.compares_sources) question.require(question.any_differs(first.sources, second.sources));
+  const Solvable answer = question.answer(search.budget);
   if (answer == Solvable::No) return Collision::Never;
-  return answer == Solvable::Yes && has_exact_indices ? Collision::Certain : Collision::Possible;
+  if (answer != Solvable::Yes || !has_exact_indices) return Collision::Possible;
+  return question.is_exact() && first.is_sure && second.is_sure ? Collision::Proven : Collision::Certain;
 }
 
 }  // namespace pyker::ir

@@ -14,26 +14,9 @@ bool is_users(const Module& module, const Buffer& buffer) {
          buffer.argument != module.partials;
 }
 
-bool overlap(const abi::ArgumentFacts& first, const abi::ArgumentFacts& second) {
-  return first.buffer == second.buffer && first.layout->extent().overlaps(second.layout->extent());
-}
-
 AtomicOp family_of(const Access& atomic) {
   const auto op = static_cast<AtomicOp>(atomic.stmt->id);
   return op == AtomicOp::Sub ? AtomicOp::Add : op;
-}
-
-/// Whether the two give the same result in either order.
-bool commute(const Access& first, const Access& second) {
-  if (first.kind != second.kind || element_of(first.element) != element_of(second.element)) return false;
-  const Expr& value = first.stmt->values[1];
-  if (first.kind == Access::Kind::Store) return value->uniform && same(value, second.stmt->values[1]);
-  const AtomicOp op = family_of(first);
-  return op == family_of(second) && op != AtomicOp::Exchange && op != AtomicOp::CompareExchange;
-}
-
-bool name_one_element(const Access& first, const Access& second) {
-  return first.element->id == second.element->id && first.indices == second.indices;
 }
 
 class Finder {
@@ -42,17 +25,11 @@ class Finder {
       : module_(module), facts_(facts), will_watch_(will_watch), data_(module) {}
 
   Dependences run() {
-    const std::vector<BufferUse> uses = buffer_uses(module_);
-    const std::size_t count = uses.size();
-    std::vector<bool> watched(count), is_stable(count);
-    for (std::size_t id = 0; id < count; ++id) {
-      if (!is_users(module_, module_.buffers[id])) continue;
-      for (std::size_t other = 0; other < count; ++other) {
-        if (uses[other].written && is_users(module_, module_.buffers[other]))
-          watched[id] = watched[id] || id == other || overlap(array_of(id), array_of(other));
-      }
-      is_stable[id] = !watched[id];
-    }
+    const std::vector<bool> watched = changing_arrays(module_, facts_);
+    const std::size_t count = watched.size();
+    std::vector<bool> is_stable(count);
+    for (std::size_t id = 0; id < count; ++id)
+      is_stable[id] = is_users(module_, module_.buffers[id]) && !watched[id];
     IndexValues values(module_, facts_, is_stable);
     for (std::size_t id = 0; id < count; ++id) {
       for (int axis = 0; watched[id] && axis < array_of(id).layout->rank(); ++axis)
@@ -83,9 +60,8 @@ class Finder {
       const bool is_trusted =
           store.kind == Access::Kind::Store && (will_watch_ || data_.has_one(store.element));
       // A read before the store makes an update of it, which the user's word does not cover.
-      return is_trusted && (will_watch_ || &store <= &access) && name_one_element(store, access) &&
-             store.path.size() <= access.path.size() &&
-             std::equal(store.path.begin(), store.path.end(), access.path.begin());
+      return is_trusted && (will_watch_ || &store <= &access) && store.names_same_element(access) &&
+             store.is_on_the_way_to(access);
     });
   }
 
@@ -96,12 +72,14 @@ class Finder {
     const abi::ArgumentFacts& other_array = array_of(other_buffer);
     const bool commutes = commute(write, other);
     if (!overlap(array, other_array) || (commutes && write.kind == Access::Kind::Store)) return;
-    const Collision collision = find_collision(values, write, *array.layout, other, *other_array.layout);
+    CollisionSearch search;
+    const Collision collision =
+        find_collision(values, write, *array.layout, other, *other_array.layout, search);
     if (collision == Collision::Never) return;
     found_.contested.insert(buffer);
     if (other.kind != Access::Kind::Read) found_.contested.insert(other_buffer);
     Race race{Race::Kind::Read, buffer,           other_buffer,
-              write.stmt->span, other.stmt->span, collision == Collision::Certain};
+              write.stmt->span, other.stmt->span, collision >= Collision::Certain};
     if (commutes) {
       if (found_.old_value || (write.stmt->targets.empty() && other.stmt->targets.empty())) return;
       race.kind = Race::Kind::OldValue;
@@ -112,11 +90,13 @@ class Finder {
     if (!race.is_certain && buffer == other_buffer && has_distinct_elements(*array.layout) &&
         is_owned(write) && is_owned(other)) {
       found_.trusted.insert(buffer);
+      found_.rereads =
+          found_.rereads || write.kind != Access::Kind::Store || other.kind != Access::Kind::Store;
       return;
     }
     if (other.kind != Access::Kind::Read) race.kind = Race::Kind::Store;
     const auto is_read_first = [&](const Access& read) {
-      return read.kind == Access::Kind::Read && &read < &write && name_one_element(read, write);
+      return read.kind == Access::Kind::Read && &read < &write && read.names_same_element(write);
     };
     const bool are_atomic = write.kind == Access::Kind::Atomic && other.kind == Access::Kind::Atomic;
     if (are_atomic || is_read_first(other)) race.kind = Race::Kind::Update;
@@ -132,6 +112,33 @@ class Finder {
 };
 
 }  // namespace
+
+std::vector<bool> changing_arrays(const Module& module, const abi::LaunchFacts& facts) {
+  const std::vector<BufferUse> uses = buffer_uses(module);
+  std::vector<bool> changes(uses.size());
+  for (std::size_t written = 0; written < uses.size(); ++written) {
+    if (!uses[written].written || !is_users(module, module.buffers[written])) continue;
+    const abi::ArgumentFacts& array = facts.arguments[module.buffers[written].argument];
+    for (std::size_t id = 0; id < uses.size(); ++id) {
+      const Buffer& buffer = module.buffers[id];
+      if (id == written || (is_users(module, buffer) && overlap(array, facts.arguments[buffer.argument])))
+        changes[id] = true;
+    }
+  }
+  return changes;
+}
+
+bool overlap(const abi::ArgumentFacts& first, const abi::ArgumentFacts& second) {
+  return first.buffer == second.buffer && first.layout->extent().overlaps(second.layout->extent());
+}
+
+bool commute(const Access& first, const Access& second) {
+  if (first.kind != second.kind || element_of(first.element) != element_of(second.element)) return false;
+  const Expr& value = first.stmt->values[1];
+  if (first.kind == Access::Kind::Store) return value->uniform && same(value, second.stmt->values[1]);
+  const AtomicOp op = family_of(first);
+  return op == family_of(second) && op != AtomicOp::Exchange && op != AtomicOp::CompareExchange;
+}
 
 Dependences find_dependences(const Module& module, const abi::LaunchFacts& facts, bool will_watch) {
   return Finder(module, facts, will_watch).run();

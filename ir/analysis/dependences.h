@@ -9,7 +9,7 @@
 #include <set>
 #include <vector>
 
-#include "ir/analysis/index_values.h"
+#include "ir/analysis/accesses.h"
 
 namespace pyker::ir {
 
@@ -34,8 +34,10 @@ struct Race {
 struct Dependences {
   /// The buffers that one iteration may write where another reads or writes.
   std::set<int> contested;
-  /// Those of them whose stores are taken to hit distinct elements.
+  /// Those of them that have no race so long as their stores hit distinct elements.
   std::set<int> trusted;
+  /// An iteration reads or updates what it has stored in one of those.
+  bool rereads = false;
   std::optional<Race> race;
   /// The first atomic operation on a contested element whose result is used.
   std::optional<Race> old_value;
@@ -43,6 +45,14 @@ struct Dependences {
   double work = 0;
   std::vector<Premise> premises;
 };
+
+/// By buffer: whether it is one of the caller's arrays, and the launch may change its elements.
+std::vector<bool> changing_arrays(const Module& module, const abi::LaunchFacts& facts);
+
+bool overlap(const abi::ArgumentFacts& first, const abi::ArgumentFacts& second);
+
+/// Whether the two give the same result in either order.
+bool commute(const Access& first, const Access& second);
 
 /// The module has no functions, and an item runs one iteration. Arrays in one buffer have the same
 /// `ArgumentFacts::buffer`. With `will_watch`, stores are checked as they run, so more of them are trusted.

@@ -66,6 +66,7 @@ struct Symbol {
 class IndexSpace {
  public:
   const Symbol& symbol(int number) const { return symbols_[number]; }
+  int size() const { return static_cast<int>(symbols_.size()); }
   Interval range_of(const Affine& form) const;
   /// The relation, decided if the ranges settle it.
   Condition condition(const Relation& relation) const;

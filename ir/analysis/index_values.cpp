@@ -2,11 +2,16 @@
 
 #include "ir/analysis/wide_math.h"
 #include "ir/builtins.h"
+#include "ir/traverse.h"
 
 namespace pyker::ir {
 namespace {
 
 using Kind = Node::Kind;
+using InputKind = abi::Input::Kind;
+
+/// An unknown below this leaves room for sums and small factors.
+constexpr std::int64_t kUsualLimit = std::int64_t{1} << 40;
 
 bool is_whole(const Expr& expr) {
   return abi::is_integer(element_of(expr)) || element_of(expr) == DType::Bool;
@@ -16,10 +21,21 @@ Wide largest_in(Interval range) { return std::max(magnitude(range.low), magnitud
 
 }  // namespace
 
-IndexValues::IndexValues(const Module& module, const abi::LaunchFacts& facts, std::vector<bool> is_stable)
-    : variables(module.variables.size()), facts_(facts), is_stable_(std::move(is_stable)) {
-  for (int axis = 0; axis < abi::kMaxLaunchRank; ++axis)
-    ids.push_back(space.counter({0, evaluate(input({abi::Input::Kind::GlobalSize, 0, axis})) - 1}));
+IndexValues::IndexValues(const Module& module, const abi::LaunchFacts& facts, std::vector<bool> is_stable,
+                         Numbers numbers)
+    : numbers(numbers), variables(module.variables.size()), facts_(facts), is_stable_(std::move(is_stable)) {
+  for (int axis = 0; axis < abi::kMaxLaunchRank; ++axis) {
+    const auto along = [&](InputKind kind) { return input({kind, 0, axis}); };
+    const bool is_single = numbers == Numbers::Symbolic &&
+                           evaluate(binary(Op::Equal, along(InputKind::GlobalSize), integer(1))) != 0;
+    const Affine size = is_single ? 1 : number(along(InputKind::GlobalSize));
+    const Wide first = module.is_loop ? 0 : evaluate(along(InputKind::GlobalOffset));
+    ids.push_back(space.counter({first, first + space.range_of(size).high - 1}));
+    if (!module.observes_group) continue;
+    const Wide group_size = evaluate(along(InputKind::LocalSize));
+    groups.push_back(space.quotient(ids.back() - first, group_size));
+    local_ids_.push_back(space.remainder(ids.back() - first, group_size));
+  }
 }
 
 Wide IndexValues::evaluate(const Expr& uniform) {
@@ -32,6 +48,29 @@ Wide IndexValues::evaluate(const Expr& uniform) {
   if (is_constant(uniform)) return value;
   premises.emplace_back(std::move(formula), scalar);
   return evaluated_.emplace_back(uniform, value).second;
+}
+
+Affine IndexValues::uniform_number(const Expr& uniform) {
+  const auto is_unknown = [](const Expr& node) {
+    return node->kind == Kind::Host ||
+           (node->kind == Kind::Input && node->input.kind != InputKind::LocalSize);
+  };
+  if (numbers == Numbers::Exact || !any_node(uniform, is_unknown)) return evaluate(uniform);
+  const auto known = std::ranges::find_if(unknowns_, [&](const Expr& each) { return same(each, uniform); });
+  const Wide place = known - unknowns_.begin();
+  if (known == unknowns_.end()) unknowns_.push_back(uniform);
+  const Expr is_usual = binary(Op::Less, cast(DType::UInt64, uniform), integer(kUsualLimit, DType::UInt64));
+  const Interval range = Interval::of(element_of(uniform));
+  return space.opaque(evaluate(is_usual) != 0 ? range.meet({0, kUsualLimit}) : range, "uniform", {place});
+}
+
+Affine IndexValues::work_item_number(const Expr& query) {
+  switch (query->query) {
+    case Query::GlobalId: return ids[query->id];
+    case Query::LocalId: return local_ids_.at(query->id);
+    case Query::GroupId: return groups.at(query->id);
+    default: return space.opaque({1, abi::kMaxLaunchRank}, "dimensions", {});
+  }
 }
 
 const IndexValues::Held& IndexValues::held(const Expr& variable) {
@@ -54,7 +93,7 @@ void IndexValues::assign(const Expr& variable, Affine form) {
 }
 
 Affine IndexValues::number(const Expr& expr) {
-  if (expr->uniform || expr->kind == Kind::Host) return evaluate(expr);
+  if (expr->uniform || expr->kind == Kind::Host) return uniform_number(expr);
   if (element_of(expr) == DType::Bool) {
     const Truth known = truth(expr);
     return space.one_of({{known.if_true, 1}, {known.if_false, 0}});
@@ -69,7 +108,7 @@ Affine IndexValues::unwrapped(const Expr& expr) {
   const auto& operands = expr->operands;
   switch (expr->kind) {
     case Kind::Variable: return held(expr).number;
-    case Kind::WorkItem: return ids[expr->id];
+    case Kind::WorkItem: return work_item_number(expr);
     case Kind::Load: return element(expr);
     case Kind::Operation: return operation(expr);
     case Kind::Cast:
@@ -169,8 +208,10 @@ Truth IndexValues::comparison(const Expr& expr) {
 }
 
 Truth IndexValues::truth(const Expr& expr) {
-  if (expr->uniform || expr->kind == Kind::Host)
+  if (expr->uniform || expr->kind == Kind::Host) {
+    if (numbers == Numbers::Symbolic && !is_constant(expr)) return {};
     return evaluate(expr) != 0 ? Truth{{}, Condition::never()} : Truth{Condition::never(), {}};
+  }
   const auto& operands = expr->operands;
   if (expr->kind == Kind::Variable) return variables[expr->id] ? variables[expr->id]->truth : Truth();
   if (expr->kind == Kind::Cast && abi::is_integer(element_of(operands[0])))

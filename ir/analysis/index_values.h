@@ -1,4 +1,4 @@
-// What the integer and bool expressions of a parallel loop's body stand for, in one launch.
+// What the integer and bool expressions of a kernel or a parallel loop's body stand for, in one launch.
 #pragma once
 
 #include <memory>
@@ -12,6 +12,12 @@ namespace pyker::ir {
 
 /// A formula that an analysis has worked out. Its result holds for all launches that give the same value.
 using Premise = std::pair<abi::Formula, abi::Scalar>;
+
+/// How an analysis takes a launch's sizes and scalars.
+enum class Numbers : std::uint8_t {
+  Exact,
+  Symbolic,  // As unknowns, so that its result holds for most other launches too.
+};
 
 struct Truth {
   Condition if_true = Condition::unknown();
@@ -28,7 +34,8 @@ class IndexValues {
   using Variables = std::vector<std::shared_ptr<const Held>>;
 
   /// `is_stable` tells, for each buffer, that nothing in the loop changes it.
-  IndexValues(const Module& module, const abi::LaunchFacts& facts, std::vector<bool> is_stable);
+  IndexValues(const Module& module, const abi::LaunchFacts& facts, std::vector<bool> is_stable,
+              Numbers numbers = Numbers::Exact);
 
   /// For an integer or a bool.
   Affine number(const Expr& expr);
@@ -37,14 +44,19 @@ class IndexValues {
   void assign(const Expr& variable, Affine form);
   void forget(const Expr& variable) { variables[variable->id] = nullptr; }
 
+  const Numbers numbers;
   IndexSpace space;
   /// The ids along the launch's axes.
   std::vector<Affine> ids;
+  /// Those of the item's group, if the kernel can observe it.
+  std::vector<Affine> groups;
   Variables variables;
   std::vector<Premise> premises;
 
  private:
   Wide evaluate(const Expr& uniform);
+  Affine uniform_number(const Expr& uniform);
+  Affine work_item_number(const Expr& query);
   const Held& held(const Expr& variable);
   Affine unwrapped(const Expr& expr);
   Affine operation(const Expr& expr);
@@ -55,6 +67,8 @@ class IndexValues {
   const abi::LaunchFacts& facts_;
   std::vector<bool> is_stable_;
   std::vector<std::pair<Expr, Wide>> evaluated_;
+  std::vector<Expr> unknowns_;
+  std::vector<Affine> local_ids_;
 };
 
 }  // namespace pyker::ir

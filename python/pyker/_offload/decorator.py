@@ -76,8 +76,9 @@ def offload(
 ) -> Offloaded | Callable[[Callable[..., Any]], Offloaded]:
     """Run the function's `prange` and `pndrange` loops on a device.
 
-    Each gives its serial answer, or is refused. `check_races=True` tests, as a loop runs, that its stores
-    through indices from the data hit distinct elements. The other options are `kernel`'s.
+    Each gives its serial answer, or is refused. `check_races=True` raises if stores through indices from the
+    data hit one element, and `check_races=False` takes your word that they do not. The other options are
+    `kernel`'s.
     """
     options = parse_options(fastmath, boundscheck, check_races=check_races)
 

@@ -1,0 +1,53 @@
+// Inspectors: kernels that run before a parallel loop, and find out whether the order of its writes matters.
+// They work out where the loop will write, and write nothing of the user's.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "ir/module.h"
+
+namespace pyker::ir {
+
+/// The writes whose result depends on their order for some data.
+struct OrderedWrites {
+  /// The buffers with stores through indices from the data.
+  std::set<int> stores;
+  /// Those with scattered products of floats, which may overflow or underflow in only some orders.
+  std::set<int> products;
+  /// As `changing_arrays` gives it.
+  std::vector<bool> changing;
+
+  bool empty() const { return stores.empty() && products.empty(); }
+  bool operator==(const OrderedWrites&) const = default;
+};
+
+/// An inspector's last argument is `marks`, a vector of uint32 zeros. It sets these first elements to 1.
+enum InspectorFlag : std::uint8_t {
+  kStoredTwice,
+  kStoredByTwoIterations,
+  kProductMayLeaveRange,
+  kInspectorFlags,
+};
+
+/// A mark holds an iteration's number.
+inline constexpr std::int64_t kMostInspectedIterations = (std::int64_t{1} << 32) - 1;
+
+/// The uniform length of `marks`.
+Expr count_marks(const Module& loop, const OrderedWrites& writes);
+
+/// The loop calls only externs, and its updates are atomic. Gives nothing if the places of its writes cannot
+/// be worked out beforehand. With `has_fast_math`, two kernels may round one float operation differently.
+std::optional<Module> make_inspector(Module loop, const OrderedWrites& writes, bool has_fast_math);
+
+/// For a loop that has an inspector, and no products: a kernel whose one reduction is the sum of a hash of
+/// each place that is stored to. So it tells the places, and how often each comes, but not their order.
+Module make_fingerprinter(Module loop, const OrderedWrites& writes);
+
+/// The loop gets the inspector's `marks` as one more argument, and an element keeps only the stores of the
+/// last iteration that has any.
+void keep_last_stores(Module& loop, const OrderedWrites& writes);
+
+}  // namespace pyker::ir

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ir/module.h"
+
+namespace pyker::ir {
+
+/// The first item of a parallel loop's launch runs all its iterations, in order. The module calls only
+/// externs.
+void run_in_order(Module& module);
+
+}  // namespace pyker::ir
