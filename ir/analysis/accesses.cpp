@@ -110,6 +110,15 @@ class Walker {
     traces_values_ || steers_[variable->id] ? values_.assign(variable, value) : values_.forget(variable);
   }
 
+  /// Only its checks say how long the axes of a local array are.
+  void pass_check(const Stmt& check) {
+    if (!module_.observes_group || values_.numbers != Numbers::Exact ||
+        module_.error_sites[check.id].exception != "IndexError")
+      return;
+    Condition passes = values_.truth(check.values[0]).if_true;
+    if (passes.is_exact && passes.cases.size() == 1 && !passes.cases[0].empty()) assume(std::move(passes));
+  }
+
   /// An extern may hold one.
   bool may_be_barrier(const Stmt& stmt) const {
     return stmt.kind == Kind::Barrier || (stmt.kind == Kind::Call && module_.observes_group);
@@ -193,6 +202,7 @@ class Walker {
         for (const Expr& target : stmt.targets) values_.forget(target);
         return true;
       case Kind::Call: walk_extern(stmt); return true;
+      case Kind::Check: pass_check(stmt); return true;
       case Kind::If: return walk_if(stmt);
       case Kind::Scope: return walk_scope(stmt);
       case Kind::For:
