@@ -16,14 +16,14 @@ constexpr std::size_t kFingerprintsKept = 64;
 constexpr std::int64_t kFewMarks = 1 << 15;
 constexpr std::int64_t kFingerprintParts = 1024;
 
-const runtime::Device& launch_with(TunedKernel& kernel, Call call, const Array& last) {
+const runtime::Device& launch_with(TunedKernel& kernel, Call call, std::span<const Array> more) {
   std::vector<runtime::LaunchArgument> arguments(call.arguments.begin(), call.arguments.end());
-  arguments.push_back({.array = &last});
+  for (const Array& array : more) arguments.push_back({.array = &array});
   call.arguments = arguments;
   return kernel.launch(call);
 }
 
-std::int64_t count_marks(const abi::Formula& count, const Call& call) {
+std::int64_t evaluate_for(const abi::Formula& count, const Call& call) {
   abi::LaunchFacts facts;
   facts.arguments.reserve(call.arguments.size());
   for (const auto& [scalar, array, host_array] : call.arguments) {
@@ -34,15 +34,15 @@ std::int64_t count_marks(const abi::Formula& count, const Call& call) {
   return abi::evaluate(count, facts).as_integer();
 }
 
-Array zeroed_marks(const runtime::Device& device, std::int64_t count) {
+Array zeros(const runtime::Device& device, abi::DType dtype, std::int64_t count) {
   try {
-    Array marks = Array::allocate(device, abi::DType::UInt32, {count});
-    marks.clear_storage();
-    return marks;
+    Array array = Array::allocate(device, dtype, {count});
+    array.clear_storage();
+    return array;
   } catch (const runtime::OutOfMemory&) {
     // The launch goes on to a device that has room.
     if (device.is_host()) throw;
-    return zeroed_marks(runtime::host_device(), count);
+    return zeros(runtime::host_device(), dtype, count);
   }
 }
 
@@ -51,14 +51,20 @@ Array zeroed_marks(const runtime::Device& device, std::int64_t count) {
 Inspector::Inspector(const ir::Module& loop, const ir::OrderedWrites& writes,
                      const frontend::Options& options)
     : mark_count_(ir::to_formula(ir::count_marks(loop, writes))),
+      product_count_(ir::to_formula(ir::count_products(loop, writes))),
       inspector_(TypedKernel(ir::make_inspector(loop, writes, false).value(), options)) {
-  if (writes.products.empty())
-    fingerprinter_.emplace(TypedKernel(ir::make_fingerprinter(loop, writes), options));
+  if (writes.products.empty()) {
+    fingerprinter_ =
+        std::make_unique<TunedKernel>(TypedKernel(ir::make_fingerprinter(loop, writes), options));
+  } else {
+    range_test_ =
+        std::make_unique<TunedKernel>(TypedKernel(ir::make_range_test(loop, writes), options), false);
+  }
 }
 
 std::optional<std::uint64_t> Inspector::take_fingerprint(const Call& call, const runtime::Device*& device) {
   const Array parts = Array::allocate(runtime::host_device(), abi::DType::Int64, {2, kFingerprintParts});
-  device = &launch_with(*fingerprinter_, call, parts);
+  device = &launch_with(*fingerprinter_, call, {&parts, 1});
   if (device->is_host()) return std::nullopt;
   std::vector<std::uint64_t> words(2 * kFingerprintParts);
   parts.copy_to({.data = reinterpret_cast<std::byte*>(words.data()), .layout = parts.layout});
@@ -68,15 +74,21 @@ std::optional<std::uint64_t> Inspector::take_fingerprint(const Call& call, const
 
 Inspector::Finding Inspector::inspect(const Call& call) {
   Finding found;
-  const std::int64_t count = count_marks(mark_count_, call);
+  const std::int64_t count = evaluate_for(mark_count_, call);
   std::optional<std::uint64_t> fingerprint;
   if (fingerprinter_ && count > kFewMarks) {
     fingerprint = take_fingerprint(call, found.device);
     const std::lock_guard lock(mutex_);
     if (!fingerprint || std::ranges::count(distinct_, *fingerprint) > 0) return found;
   }
-  found.marks = zeroed_marks(*call.devices.front(), count);
-  found.device = &launch_with(inspector_, call, found.marks);
+  found.marks = zeros(*call.devices.front(), abi::DType::UInt32, count);
+  std::vector<Array> own{found.marks};
+  const std::int64_t products = evaluate_for(product_count_, call);
+  if (range_test_) own.push_back(zeros(*call.devices.front(), abi::DType::Float32, 2 * products));
+  found.device = &launch_with(inspector_, call, own);
+  if (range_test_ && !found.device->is_host())
+    found.device =
+        &launch_with(*range_test_, {call.arguments, {{1, {products}}}, call.devices, call.subject}, own);
   if (found.device->is_host()) return found;
   std::array<std::uint32_t, ir::kInspectorFlags> flags{};
   const abi::Layout layout = abi::Layout::contiguous(abi::DType::UInt32, {ir::kInspectorFlags});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <mutex>
 #include <optional>
 
@@ -33,8 +34,11 @@ class Inspector {
   std::optional<std::uint64_t> take_fingerprint(const Call& call, const runtime::Device*& device);
 
   abi::Formula mark_count_;
+  abi::Formula product_count_;
   TunedKernel inspector_;
-  std::optional<TunedKernel> fingerprinter_;
+  /// The first is for a loop with only stores, and the second for any other.
+  std::unique_ptr<TunedKernel> fingerprinter_;
+  std::unique_ptr<TunedKernel> range_test_;
   std::mutex mutex_;
   /// The latest fingerprints of stores among which no place came twice. Taking one is a pass over the indices
   /// in order, with no marks to clear or update. It comes from the data, so it cannot go stale.

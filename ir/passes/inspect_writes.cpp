@@ -25,34 +25,21 @@ bool is_ordered_product(const Stmt& stmt, const OrderedWrites& writes) {
          writes.products.contains(stmt.values[0]->id);
 }
 
-/// After the flags, each part of an element that is stored has a mark. Then each that is multiplied has two.
-class MarkPlaces {
+/// Numbers the elements of some arrays in one sequence, in C order.
+class Places {
  public:
-  MarkPlaces(const Module& module, const OrderedWrites& writes) : module_(module) {
-    for (const int id : writes.stores)
-      stores_[id] = add_section(id, abi::is_complex(module.buffers[id].element) ? 2 : 1);
-    for (const int id : writes.products) products_[id] = add_section(id, 2);
+  Places(const Module& module, const std::set<int>& buffers, std::int64_t first)
+      : module_(module), end_(integer(first)) {
+    for (const int id : buffers) {
+      const Expr size = input({InputKind::Size, module.buffers[id].argument});
+      starts_[id] = std::exchange(end_, plus(end_, times(size, parts_of(id))));
+    }
   }
 
-  const Expr& count() const { return count_; }
-  Expr of_store(const Expr& element) const {
-    return plus(first_of(element, stores_), integer(element->part));
-  }
-  Expr of_product(const Expr& element) const { return first_of(element, products_); }
+  const Expr& end() const { return end_; }
+  const Expr& start_of(int buffer) const { return starts_.at(buffer); }
 
- private:
-  struct Section {
-    Expr start;
-    int marks_per_element = 1;
-  };
-
-  Section add_section(int buffer, int marks_per_element) {
-    const Expr length =
-        times(input({InputKind::Size, module_.buffers[buffer].argument}), integer(marks_per_element));
-    return {std::exchange(count_, plus(count_, length)), marks_per_element};
-  }
-
-  Expr first_of(const Expr& element, const std::map<int, Section>& sections) const {
+  Expr of(const Expr& element) const {
     const int argument = module_.buffers[element->id].argument;
     Expr number = integer(0);
     for (std::size_t place = 0; place < element->operands.size(); place += 2) {
@@ -60,15 +47,31 @@ class MarkPlaces {
       number =
           plus(place == 0 ? number : times(number, length), cast(DType::Int64, element->operands[place]));
     }
-    const Section& section = sections.at(element->id);
-    return plus(section.start, times(number, integer(section.marks_per_element)));
+    return plus(plus(start_of(element->id), times(number, parts_of(element->id))), integer(element->part));
+  }
+
+ private:
+  Expr parts_of(int buffer) const {
+    return integer(abi::is_complex(module_.buffers[buffer].element) ? 2 : 1);
   }
 
   const Module& module_;
-  Expr count_ = integer(kInspectorFlags);
-  std::map<int, Section> stores_;
-  std::map<int, Section> products_;
+  Expr end_;
+  std::map<int, Expr> starts_;
 };
+
+Places places_of_marks(const Module& module, const OrderedWrites& writes) {
+  return {module, writes.stores, kInspectorFlags};
+}
+
+Expr element_at(const Module& module, int buffer, Expr place) {
+  return load(buffer, module.buffers[buffer].element, {std::move(place), integer(1)});
+}
+
+void set_flag(Builder& code, int marks, InspectorFlag flag, Expr condition) {
+  code.branch(std::move(condition),
+              code.capture([&] { code.store(element_at(code.module(), marks, integer(flag)), mark(1)); }));
+}
 
 /// `replace` adds what stands for a statement that has no block.
 template <typename Replace>
@@ -130,83 +133,117 @@ bool slice_writes(Module& loop, const OrderedWrites& writes, bool has_fast_math)
   return keep_slice(loop, {inputs_of, is_unrepeatable});
 }
 
-/// The code that works on `marks`.
-class Marker {
+/// Each part of an element that is stored to has a mark, which ends as the claim of the last such iteration.
+class Claims {
  public:
-  Marker(Module& module, const OrderedWrites& writes)
-      : code(module, module.span),
-        places_(module, writes),
-        marks_(module.add_array("marks", DType::UInt32, 1)),
+  Claims(Builder& code, const OrderedWrites& writes)
+      : code_(code),
+        places_(places_of_marks(code.module(), writes)),
+        marks_(code.module().add_array("marks", DType::UInt32, 1)),
         claim_(code.let("claim", cast(DType::UInt32, plus(item_number(), integer(1))))) {}
 
-  /// Leaves the claim of the last iteration that stores to the element.
   void claim(const Expr& element) {
-    const Expr old = update(AtomicOp::Max, places_.of_store(element), claim_);
-    code.branch(binary(Op::NotEqual, old, mark(0)), code.capture([&] {
-      set_flag(kStoredTwice, boolean(true));
-      set_flag(kStoredByTwoIterations, binary(Op::NotEqual, old, claim_));
+    const Expr old = code_.module().add_variable("old", DType::UInt32);
+    code_.add(Kind::Atomic, {mark_of(element), claim_}, static_cast<int>(AtomicOp::Max)).targets = {old};
+    code_.branch(binary(Op::NotEqual, old, mark(0)), code_.capture([&] {
+      set_flag(code_, marks_, kStoredTwice, boolean(true));
+      set_flag(code_, marks_, kStoredByTwoIterations, binary(Op::NotEqual, old, claim_));
     }));
   }
 
-  Expr holds_claim(const Expr& element) const {
-    return binary(Op::Equal, mark_at(places_.of_store(element)), claim_);
-  }
+  Expr is_claimed(const Expr& element) const { return binary(Op::Equal, mark_of(element), claim_); }
 
-  /// Adds up the exponents of the factors above 1, and apart from them of those below. No order can take the
-  /// product further than either sum.
-  void bound_product(const Expr& element, const Expr& operand) {
-    constexpr double kUnitsPerBit = 1 << 14;
-    constexpr double kBeyondAnyRange = 4096;
+ private:
+  Expr mark_of(const Expr& element) const { return element_at(code_.module(), marks_, places_.of(element)); }
+
+  Builder& code_;
+  Places places_;
+  int marks_;
+  Expr claim_;
+};
+
+/// For each element that is multiplied: the sum of the binary exponents of its factors above 1, and that of
+/// those below. No order can take the product further than either.
+class Exponents {
+ public:
+  Exponents(Builder& code, const OrderedWrites& writes)
+      : code_(code),
+        places_(code.module(), writes.products, 0),
+        sums_(code.module().add_array("exponents", DType::Float32, 1)) {}
+
+  void add_factor(const Expr& element, const Expr& operand) {
     const bool is_narrowed =
         operand->kind == Node::Kind::Cast && abi::is_float(element_of(operand->operands[0]));
     const Expr& given = is_narrowed ? operand->operands[0] : operand;
     const DType type = std::max(element_of(given), element_of(element));
     const auto number = [&](double value) { return real(value, type); };
-    const auto exponent_of = [&](const Expr& value) {
-      return code.let("exponent", call(builtin("log2"), {call(builtin("fabs"), {cast(type, value)})}));
-    };
-    const Expr factor = code.let("factor", cast(type, given));
-    const Expr exponent = exponent_of(factor);
-    const Expr shrinks = code.let("shrinks", binary(Op::Less, exponent, number(0)));
-    const Expr size = call(builtin("fmin"), {call(builtin("fabs"), {exponent}), number(kBeyondAnyRange)});
-    Expr units =
-        cast(DType::UInt32, call(builtin("ceil"), {binary(Op::Multiply, size, number(kUnitsPerBit))}));
+    const Expr size = code_.let("size", call(builtin("fabs"), {cast(type, given)}));
+    const Expr shrinks = code_.let("shrinks", binary(Op::Less, size, number(1)));
+    // Near 1, a chord or a tangent of the logarithm bounds it at less cost.
+    const Expr distance =
+        code_.let("distance", call(builtin("fabs"), {binary(Op::Subtract, size, number(1))}));
+    const Expr exponent =
+        code_.let("exponent", binary(Op::Multiply, distance, select(shrinks, number(2), number(1.5))));
+    code_.branch(unary(Op::Not, binary(Op::Less, distance, number(0.5))), code_.capture([&] {
+      code_.assign(exponent, call(builtin("fmin"), {call(builtin("fabs"), {call(builtin("log2"), {size})}),
+                                                    number(kBeyondAnyRange)}));
+    }));
     // A zero gives zero in any order, unless it is itself a part of the product that has underflowed.
-    if (!is_operation(given, Op::Multiply))
-      units = select(binary(Op::Equal, factor, number(0)), mark(0), units);
-    units = code.let("units", units);
-    const Expr before =
-        update(AtomicOp::Add, plus(places_.of_product(element), cast(DType::Int64, shrinks)), units);
-    const Expr first = exponent_of(element);
-    const Expr start = select(
-        call(builtin("isfinite"), {first}),
-        call(builtin("fmax"), {select(shrinks, unary(Op::Negate, first), first), number(0)}), number(0));
-    const Expr reach =
-        binary(Op::Multiply, cast(type, binary(Op::Add, before, units)), number(1 / kUnitsPerBit));
-    const double range = element_of(element) == DType::Float32 ? 120 : 1016;
-    set_flag(kProductMayLeaveRange, binary(Op::Greater, binary(Op::Add, start, reach), number(range)));
+    const Expr counts =
+        is_operation(given, Op::Multiply) ? boolean(true) : binary(Op::NotEqual, size, number(0));
+    const Expr units =
+        cast(DType::Float32, call(builtin("ceil"), {binary(Op::Multiply, exponent, number(kUnitsPerBit))}));
+    code_.branch(counts, code_.capture([&] {
+      code_.add(Kind::Atomic, {sum_at(places_.of(element), cast(DType::Int64, shrinks)), units},
+                static_cast<int>(AtomicOp::Add));
+    }));
   }
 
-  Builder code;
+  /// Whether the element, whose place in its array is `number`, could overflow or underflow.
+  Expr may_leave_range(const Expr& element, const Expr& number) {
+    const DType type = element_of(element);
+    const Expr exact = code_.let("exponent", call(builtin("log2"), {call(builtin("fabs"), {element})}));
+    const Expr first = select(call(builtin("isfinite"), {exact}), exact, real(0, type));
+    Expr leaves = boolean(false);
+    for (const int shrinks : {0, 1}) {
+      const Expr start =
+          call(builtin("fmax"), {shrinks != 0 ? unary(Op::Negate, first) : first, real(0, type)});
+      const Expr room =
+          code_.let("room", binary(Op::Subtract, real(type == DType::Float32 ? 120 : 1016, type), start));
+      const Expr units =
+          call(builtin("fmax"), {binary(Op::Multiply, room, real(kUnitsPerBit, type)), real(0, type)});
+      const Expr sum = sum_at(plus(places_.start_of(element->id), number), integer(shrinks));
+      leaves = binary(Op::Or, leaves, binary(Op::Greater, cast(type, sum), units));
+    }
+    return leaves;
+  }
 
  private:
-  Expr mark_at(Expr place) const { return load(marks_, DType::UInt32, {std::move(place), integer(1)}); }
+  /// Sums of whole units are exact in a float32 up to the range of a double, and cannot wrap beyond it.
+  static constexpr double kUnitsPerBit = 1 << 14;
+  static constexpr double kBeyondAnyRange = 4096;
 
-  Expr update(AtomicOp op, Expr place, Expr operand) {
-    Expr old = code.module().add_variable("old", DType::UInt32);
-    code.add(Kind::Atomic, {mark_at(std::move(place)), std::move(operand)}, static_cast<int>(op)).targets = {
-        old};
-    return old;
+  Expr sum_at(const Expr& place, const Expr& shrinks) const {
+    return element_at(code_.module(), sums_, plus(times(place, integer(2)), shrinks));
   }
 
-  void set_flag(InspectorFlag flag, Expr condition) {
-    code.branch(std::move(condition), code.capture([&] { code.store(mark_at(integer(flag)), mark(1)); }));
-  }
-
-  MarkPlaces places_;
-  int marks_;
-  Expr claim_;
+  Builder& code_;
+  Places places_;
+  int sums_;
 };
+
+/// The element of the array that has the place `number` in C order.
+Expr element_numbered(const Module& module, int buffer, Expr number) {
+  const int argument = module.buffers[buffer].argument;
+  std::vector<Expr> operands;
+  for (int axis = module.arguments[argument].type.rank - 1; axis >= 0; --axis) {
+    const Expr length = input({InputKind::Shape, argument, axis});
+    operands.insert(operands.begin(),
+                    {axis > 0 ? modulo(number, length) : number, input({InputKind::Stride, argument, axis})});
+    number = over(number, length);
+  }
+  return load(buffer, module.buffers[buffer].element, std::move(operands));
+}
 
 /// SplitMix64's output function.
 Expr hash_of(Builder& code, const Expr& place) {
@@ -226,25 +263,55 @@ Expr hash_of(Builder& code, const Expr& place) {
 
 }  // namespace
 
-Expr count_marks(const Module& loop, const OrderedWrites& writes) { return MarkPlaces(loop, writes).count(); }
+Expr count_marks(const Module& loop, const OrderedWrites& writes) {
+  return places_of_marks(loop, writes).end();
+}
+
+Expr count_products(const Module& loop, const OrderedWrites& writes) {
+  return Places(loop, writes.products, 0).end();
+}
 
 std::optional<Module> make_inspector(Module loop, const OrderedWrites& writes, bool has_fast_math) {
   if (!slice_writes(loop, writes, has_fast_math)) return std::nullopt;
   loop.name += "_inspector";
-  Marker marker(loop, writes);
-  rebuild(marker.code, std::move(loop.body), [&](Stmt stmt) {
-    if (is_ordered_store(stmt, writes)) return marker.claim(stmt.values[0]);
-    if (is_ordered_product(stmt, writes)) return marker.bound_product(stmt.values[0], stmt.values[1]);
-    marker.code.append(std::move(stmt));
+  Builder code(loop, loop.span);
+  Claims claims(code, writes);
+  std::optional<Exponents> exponents;
+  if (!writes.products.empty()) exponents.emplace(code, writes);
+  rebuild(code, std::move(loop.body), [&](Stmt stmt) {
+    if (is_ordered_store(stmt, writes)) return claims.claim(stmt.values[0]);
+    if (exponents && is_ordered_product(stmt, writes))
+      return exponents->add_factor(stmt.values[0], stmt.values[1]);
+    code.append(std::move(stmt));
   });
-  loop.body = marker.code.finish();
+  loop.body = code.finish();
+  return loop;
+}
+
+Module make_range_test(Module loop, const OrderedWrites& writes) {
+  loop.name += "_ranges";
+  loop.functions.clear();
+  loop.reductions.clear();
+  loop.log = {};
+  Builder code(loop, loop.span);
+  const int marks = loop.add_array("marks", DType::UInt32, 1);
+  Exponents exponents(code, writes);
+  const Expr number = code.let("number", work_item(Query::GlobalId, 0));
+  for (const int id : writes.products) {
+    code.branch(binary(Op::Less, number, input({InputKind::Size, loop.buffers[id].argument})),
+                code.capture([&] {
+                  set_flag(code, marks, kProductMayLeaveRange,
+                           exponents.may_leave_range(element_numbered(loop, id, number), number));
+                }));
+  }
+  loop.body = code.finish();
   return loop;
 }
 
 Module make_fingerprinter(Module loop, const OrderedWrites& writes) {
   slice_writes(loop, writes, false);
   loop.name += "_fingerprint";
-  const MarkPlaces places(loop, writes);
+  const Places places = places_of_marks(loop, writes);
   Builder code(loop, loop.span);
   const Expr sum = code.let("sum", integer(0, DType::UInt64));
   const int label = loop.add_label();
@@ -253,7 +320,7 @@ Module make_fingerprinter(Module loop, const OrderedWrites& writes) {
       if (stmt.kind == Kind::Return) {
         code.add(Kind::Leave, {}, label);
       } else if (is_ordered_store(stmt, writes)) {
-        code.assign(sum, binary(Op::Add, sum, hash_of(code, places.of_store(stmt.values[0]))));
+        code.assign(sum, binary(Op::Add, sum, hash_of(code, places.of(stmt.values[0]))));
       } else {
         code.append(std::move(stmt));
       }
@@ -267,10 +334,10 @@ Module make_fingerprinter(Module loop, const OrderedWrites& writes) {
 }
 
 void keep_last_stores(Module& loop, const OrderedWrites& writes) {
-  Marker marker(loop, writes);
-  Builder& code = marker.code;
+  Builder code(loop, loop.span);
+  const Claims claims(code, writes);
   rebuild(code, std::move(loop.body), [&](Stmt stmt) {
-    const Expr stays = is_ordered_store(stmt, writes) ? marker.holds_claim(stmt.values[0]) : boolean(true);
+    const Expr stays = is_ordered_store(stmt, writes) ? claims.is_claimed(stmt.values[0]) : boolean(true);
     code.branch(stays, {std::move(stmt)});
   });
   loop.body = code.finish();

@@ -24,7 +24,8 @@ struct OrderedWrites {
   bool operator==(const OrderedWrites&) const = default;
 };
 
-/// An inspector's last argument is `marks`, a vector of uint32 zeros. It sets these first elements to 1.
+/// An inspector takes the loop's arguments, then `marks`, a vector of uint32 zeros, and if there are products
+/// `exponents`, with two float32 zeros for each element of those. These first marks are set to 1.
 enum InspectorFlag : std::uint8_t {
   kStoredTwice,
   kStoredByTwoIterations,
@@ -37,10 +38,16 @@ inline constexpr std::int64_t kMostInspectedIterations = (std::int64_t{1} << 32)
 
 /// The uniform length of `marks`.
 Expr count_marks(const Module& loop, const OrderedWrites& writes);
+/// The uniform number of elements in the buffers with products.
+Expr count_products(const Module& loop, const OrderedWrites& writes);
 
 /// The loop calls only externs, and its updates are atomic. Gives nothing if the places of its writes cannot
 /// be worked out beforehand. With `has_fast_math`, two kernels may round one float operation differently.
 std::optional<Module> make_inspector(Module loop, const OrderedWrites& writes, bool has_fast_math);
+
+/// The kernel that follows an inspector of products, with the same arguments and an item for each of their
+/// elements. It sets kProductMayLeaveRange.
+Module make_range_test(Module loop, const OrderedWrites& writes);
 
 /// For a loop that has an inspector, and no products: a kernel whose one reduction is the sum of a hash of
 /// each place that is stored to. So it tells the places, and how often each comes, but not their order.

@@ -160,6 +160,16 @@ def test_a_product_leaves_the_range_only_where_the_serial_one_does(function, fac
     assert_like_serial(function, np.arange(COUNT) % 2, factors, np.full(2, first), rtol=1e-3)
 
 
+def test_products_and_stores_in_one_loop():
+    def both(places, factors, table, last):
+        for i in prange(len(places)):
+            table[places[i] % 3, places[i] % 2] *= factors[i]
+            last[places[i]] = i
+
+    for factors in np.exp(X / 100), np.repeat([1e-10, 1e10], COUNT // 2):
+        assert_like_serial(both, SLOTS, factors, np.ones((2, 3)).T, np.zeros(40), rtol=1e-9)
+
+
 def wraps(a, x):
     for i in prange(len(x)):
         a[SLOTS[i]] = np.uint32(a[SLOTS[i]] + x[i])  # here
