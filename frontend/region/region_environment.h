@@ -36,6 +36,12 @@ class RegionEnvironment final : public Environment {
   std::optional<Member> method_of(int holder, const std::string& name) override {
     return outer_.method_of(holder, name);
   }
+  std::optional<bool> is_subclass(const Object& derived, int base) override {
+    return outer_.is_subclass(derived, base);
+  }
+  std::optional<abi::Scalar> specialise_on(const abi::Formula& formula) override {
+    return outer_.specialise_on(formula);
+  }
   Object random_module() override { return outer_.random_module(); }
   std::vector<std::string> names_in(int handle) override { return outer_.names_in(handle); }
 
