@@ -57,6 +57,16 @@ class ReadyLoop {
     return plan_.verdict->overlaps.empty() && std::ranges::none_of(signature().log.sites, prints);
   }
 
+  /// Raises what its launch would pass on from the launches that made its inputs.
+  void raise_earlier_errors() const {
+    for (std::size_t index = 0; index < plan_.form->given; ++index) {
+      const runtime::Array* array = arguments_[index].device_array;
+      if (array == nullptr || !signature().arguments[index].read) continue;
+      array->storage->settle();
+      runtime::raise_pending(array->storage->errors(), nullptr);
+    }
+  }
+
   nb::list routes(nb::handle function, const nb::tuple& values) const {
     return routes_taken(entry_->trace, function, values);
   }
@@ -199,6 +209,7 @@ void bind_region(nb::module_& module) {
       .def_prop_ro("work", &ReadyLoop::work)
       .def_prop_ro("results", &ReadyLoop::results)
       .def_prop_ro("is_repeatable", &ReadyLoop::is_repeatable)
+      .def("raise_earlier_errors", &ReadyLoop::raise_earlier_errors)
       .def("routes", &ReadyLoop::routes)
       .def("arrays", &ReadyLoop::arrays)
       .def("launch", &ReadyLoop::launch)

@@ -245,6 +245,20 @@ def test_a_place_raises_only_where_python_would():
     assert_like_serial(ratio_at_best, np.array([5.0, 1, 6, 2]), np.array([1, 0, 4, 0]))
 
 
+def test_a_running_truth_does_not_hide_the_error_of_an_earlier_loop():
+    @pk.offload
+    def shifted(x):
+        for i in prange(len(x)):
+            x[i + 1] = 1
+        ok = True
+        for i in prange(len(x)):
+            ok = ok and x[i] < 2
+        return ok
+
+    with pytest.raises(IndexError):
+        shifted(pk.zeros(8))
+
+
 def test_an_update_in_place_is_not_repeated_after_an_error():
     @pk.offload
     def bump(x):

@@ -198,9 +198,16 @@ class Loop:
             refuse_shared_assignments(call.original, site, self.holders, ready.routes(call.original, values))
         return ready
 
-    def _perform_in_halves(
+    def _perform_with_retries(
         self, inputs: tuple[Any, ...], steps: range, ready: _native.ReadyLoop
-    ) -> dict[str, Any]:
+    ) -> dict[str, Any] | None:
+        # A second run would not raise those again.
+        ready.raise_earlier_errors()
+        try:
+            return self._call.perform(self, ready)
+        except Exception as error:
+            if len(steps) == 1 or not is_from_an_iteration(error):
+                raise
         results: dict[str, Any] = {}
         devices = [device for device in ready.devices if device.kind != "host"]
 
@@ -218,19 +225,11 @@ class Loop:
         call, site, iterations = self._call, self.site, self.iterations
         marks = site.marks if type(iterations.last) is int else "n" * len(iterations.bounds)
         ready = self._prepared(inputs, iterations, marks)
-        try:
+        steps = iterations.serial
+        if site.region.is_conditional and ready and ready.is_repeatable and isinstance(steps, range):
+            results = self._perform_with_retries(inputs, steps, ready)
+        else:
             results = call.perform(self, ready)
-        except Exception as error:
-            steps = iterations.serial
-            may_be_avoided = site.region.is_conditional and is_from_an_iteration(error)
-            if not (
-                may_be_avoided and ready and ready.is_repeatable and isinstance(steps, range) and steps[1:]
-            ):
-                raise
-            try:
-                results = self._perform_in_halves(inputs, steps, ready)
-            except Exception as first:
-                raise first from None
         if results is None:
             call.resident.release_all()
             self.results, self._rest = {}, in_order_on_host(iterations.serial)
