@@ -11,6 +11,7 @@
 
 #include "abi/launch.h"
 #include "frontend/syntax/tree.h"
+#include "ir/analysis/linear.h"
 
 namespace pyker::frontend {
 
@@ -30,6 +31,8 @@ struct Object {
     None,
     /// A number of type `type` whose value, `constant`, is compiled in.
     Constant,
+    /// A Python int beyond int64, whose value, `large`, is compiled in.
+    LargeInt,
     /// A number or an array of type `type`, passed at each launch as the argument numbered `argument`.
     /// The environment numbers these from 0 without gaps; `name` is what the user calls it.
     Argument,
@@ -74,6 +77,7 @@ struct Object {
   Dialect dialect = Dialect::Python;
   /// For a class: `isinstance` asks its metaclass, and so may go by more than bases.
   bool has_instance_check = false;
+  ir::Wide large = 0;
 };
 
 /// The name of an Unsupported attribute that a descriptor would have to give.

@@ -74,7 +74,7 @@ Object constant_object(const Code& code, const Value& value) {
     code.refuse("this cannot be worked out without running the file");
   }
   if (number.huge && !ir::Interval::of(DType::UInt64).contains({*number.huge, *number.huge})) {
-    code.refuse("this integer does not fit in 64 bits", "write it as a float");
+    return {.kind = Object::Kind::LargeInt, .large = *number.huge};
   }
   object.kind = Object::Kind::Constant;
   object.constant = number.huge ? abi::Scalar::integer(static_cast<std::int64_t>(*number.huge), DType::UInt64)

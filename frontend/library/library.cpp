@@ -27,9 +27,9 @@ const LibraryTable& table() {
 std::optional<Value> call_own_method(Code& code, const std::string& name,
                                      const std::vector<Value>& arguments) {
   static const std::map<std::string_view, const char*> kMethods{
-      {"builtins.abs", "__abs__"}, {"builtins.complex", "__complex__"}, {"builtins.float", "__float__"},
-      {"builtins.int", "__int__"}, {"builtins.round", "__round__"},     {"math.ceil", "__ceil__"},
-      {"math.floor", "__floor__"}, {"math.trunc", "__trunc__"}};
+      {"builtins.abs", "__abs__"},     {"builtins.complex", "__complex__"}, {"builtins.divmod", "__divmod__"},
+      {"builtins.float", "__float__"}, {"builtins.int", "__int__"},         {"builtins.round", "__round__"},
+      {"math.ceil", "__ceil__"},       {"math.floor", "__floor__"},         {"math.trunc", "__trunc__"}};
   const auto method = kMethods.find(name);
   if (method == kMethods.end() || arguments.empty()) return std::nullopt;
   return call_special_method(code, arguments[0], method->second, {arguments.begin() + 1, arguments.end()});

@@ -66,6 +66,7 @@ Value Session::value_of(const Code& code, const Object& object, const std::strin
     case Kind::Unsupported:
       code.refuse(fmt::format("'{}' is {}, which a kernel cannot use", name, object.name), object.note);
     case Kind::Constant: return constant_value(code, object);
+    case Kind::LargeInt: return wide_constant(object.large);
     case Kind::Argument: return argument_value(code, object, name);
     case Kind::Library:
       return object.name.starts_with(kExternPrefix) ? as_object(object) : library_value(code, object.name);

@@ -7,6 +7,7 @@
 
 #include "frontend/library/externs.h"
 #include "frontend/limits.h"
+#include "frontend/lower/conversions.h"
 #include "python/native/function_source.h"
 #include "runtime/errors.h"
 
@@ -32,6 +33,18 @@ int position_in(nb::handle names, const std::string& name) {
 /// Two functions that one route reaches at different calls have separate histories.
 std::string path_of(nb::handle function) {
   return fmt::format("<{}>", static_cast<void*>(code_of(function).ptr()));
+}
+
+/// Empty for any other object, and for an int that is too large even for a constant.
+std::optional<ir::Wide> large_int(nb::handle object) {
+  if (!PyLong_CheckExact(object.ptr())) return std::nullopt;
+  constexpr int kWordBits = 64;
+  int overflow = 0;
+  const ir::Wide high = PyLong_AsLongLongAndOverflow((object >> nb::int_(kWordBits)).ptr(), &overflow);
+  const ir::Wide value = high * (ir::Wide{1} << kWordBits) + PyLong_AsUnsignedLongLongMask(object.ptr());
+  const bool fits =
+      overflow == 0 && value >= -frontend::kLargestConstant && value <= frontend::kLargestConstant;
+  return fits ? std::optional(value) : std::nullopt;
 }
 
 bool has_instance_check(nb::handle object) {
@@ -165,6 +178,8 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
         return {.kind = Object::Kind::Library,
                 .name = std::string(frontend::kExternPrefix) + declaration.name};
       }
+      if (const auto large = origin == Origin::Argument ? std::nullopt : large_int(value.object))
+        return {.kind = Object::Kind::LargeInt, .name = name, .large = *large};
       if (origin == Origin::Argument || origin == Origin::ConstArgument)
         refuse_argument(kernel_name_, name, value);
       if (nb::cast<bool>(bridge().module.attr("is_numba_function")(value.object)))

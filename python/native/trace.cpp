@@ -67,14 +67,16 @@ bool is_enum_member(PyObject* object) {
   return PyObject_TypeCheck(object, reinterpret_cast<PyTypeObject*>(base.ptr()));
 }
 
-/// What must stay the same: a function's code, the dtype of records, an instance's class, an enum's member.
+/// What must stay the same: a function's code, the dtype of records, an instance's class, an enum's member,
+/// an int beyond 64 bits.
 nb::object identity_of(const Value& value) {
   PyObject* const raw = value.object.ptr();
   switch (value.kind) {
     case Value::Kind::Function: return nb::borrow(PyFunction_GET_CODE(raw));
     case Value::Kind::Records: return value.object.attr("dtype");
     case Value::Kind::Instance: return nb::borrow(value.object.type());
-    case Value::Kind::Other: return is_enum_member(raw) ? value.object : nb::borrow(value.object.type());
+    case Value::Kind::Other:
+      return is_enum_member(raw) || PyLong_CheckExact(raw) ? value.object : nb::borrow(value.object.type());
     case Value::Kind::Library:
     case Value::Kind::Class:
     case Value::Kind::String: return value.object;
@@ -96,7 +98,9 @@ bool is_as_assumed(const Step& step, const Value& value) {
   if (value.kind == Value::Kind::Number || value.kind == Value::Kind::Array)
     return !step.constant || *step.constant == value.scalar;
   const nb::object identity = identity_of(value);
-  const bool may_be_equal = value.kind == Value::Kind::String || value.kind == Value::Kind::Records;
+  const bool may_be_equal = value.kind == Value::Kind::String || value.kind == Value::Kind::Records ||
+                            (value.kind == Value::Kind::Other && PyLong_CheckExact(identity.ptr()) &&
+                             PyLong_CheckExact(step.identity.ptr()));
   return length_of(value) == step.length &&
          (identity.is(step.identity) || (may_be_equal && identity.equal(step.identity)));
 }

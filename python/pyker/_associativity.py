@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import copy
 import enum
 import math
@@ -60,7 +61,7 @@ def _resolved(function: FunctionType, node: ast.expr) -> object:
         return None
     if node.id in code.co_freevars and function.__closure__:
         return function.__closure__[code.co_freevars.index(node.id)].cell_contents
-    return function.__globals__.get(node.id, function.__builtins__.get(node.id))
+    return function.__globals__.get(node.id, vars(builtins).get(node.id))
 
 
 def _library_name(value: object) -> str:

@@ -184,7 +184,7 @@ def describe_unusable(value: object) -> tuple[str, str]:
     if isinstance(value, np.generic):
         return f"a NumPy {value.dtype}", f"kernels have {DTYPES}"
     if kind is int:
-        advice = "np.uint64 holds values up to 2**64 - 1, and a state kept in one wraps with no % or mask"
+        advice = "np.uint64 holds values up to 2**64 - 1, and a global or a pk.const argument up to 2**126"
         return "an int that does not fit in 64 bits", advice
     if isinstance(value, enum.Enum):
         return f"a member of the enum {kind.__name__}", "write .value after its name"

@@ -67,3 +67,12 @@ def test_a_test_of_a_changing_number_costs_one_build_for_each_outcome():
         for module.N in range(12):
             assert module.f(A) == module.f.__wrapped__(A)
     assert counts.compiles <= 3
+
+
+def test_an_int_beyond_64_bits_is_never_stale():
+    module = module_of(TASK.format("N // 3 % 1000, N / 4"), 0)
+    for module.N in 2**64 - 1, 5, 1 << 64, -(3**70), 2**64 - 1:
+        assert module.f(A) == module.f.__wrapped__(A)
+    module.N = 1 << 127
+    with pytest.raises(pk.CompileError, match="does not fit in 64 bits"):
+        module.f(A)
