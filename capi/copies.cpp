@@ -19,6 +19,9 @@ using abi::Layout;
 using runtime::Array;
 using runtime::HostArray;
 
+// The most that one command spans, since a driver may count its bytes, rows or pitches in 32 bits.
+constexpr std::int64_t kLongestPiece = std::int64_t{1} << 30;
+
 /// One axis of a copy.
 struct Step {
   std::int64_t count = 1;
@@ -74,21 +77,33 @@ struct Rectangles {
 
 cl_int enqueue_rectangle(cl_command_queue queue, std::span<const cl_mem> buffers, const Rectangles& plan,
                          std::int64_t number) {
-  std::size_t from[3] = {static_cast<std::size_t>(plan.from)};
-  std::size_t to[3] = {static_cast<std::size_t>(plan.to)};
+  std::int64_t from = plan.from;
+  std::int64_t to = plan.to;
   for (const Step& step : plan.outer) {
-    from[0] += number % step.count * step.from;
-    to[0] += number % step.count * step.to;
+    from += number % step.count * step.from;
+    to += number % step.count * step.to;
     number /= step.count;
   }
-  if (plan.rows.count == 1) {
-    return runtime::cl().EnqueueCopyBuffer(queue, buffers[0], buffers[1], from[0], to[0], plan.run, 0,
-                                           nullptr, nullptr);
+  const auto enqueue_piece = [&](std::int64_t row, std::int64_t rows, std::int64_t byte) {
+    const std::size_t source[3] = {static_cast<std::size_t>(from + row * plan.rows.from + byte)};
+    const std::size_t target[3] = {static_cast<std::size_t>(to + row * plan.rows.to + byte)};
+    const std::size_t region[3] = {static_cast<std::size_t>(std::min(plan.run - byte, kLongestPiece)),
+                                   static_cast<std::size_t>(rows), 1};
+    if (rows == 1) {
+      return runtime::cl().EnqueueCopyBuffer(queue, buffers[0], buffers[1], source[0], target[0], region[0],
+                                             0, nullptr, nullptr);
+    }
+    return runtime::cl().EnqueueCopyBufferRect(queue, buffers[0], buffers[1], source, target, region,
+                                               plan.rows.from, 0, plan.rows.to, 0, 0, nullptr, nullptr);
+  };
+  const std::int64_t pitch = std::min(std::max({plan.run, plan.rows.from, plan.rows.to}), kLongestPiece);
+  const std::int64_t most_rows = kLongestPiece / pitch;
+  cl_int status = CL_SUCCESS;
+  for (std::int64_t row = 0; row < plan.rows.count; row += most_rows) {
+    for (std::int64_t byte = 0; byte < plan.run && status == CL_SUCCESS; byte += kLongestPiece)
+      status = enqueue_piece(row, std::min(most_rows, plan.rows.count - row), byte);
   }
-  const std::size_t region[3] = {static_cast<std::size_t>(plan.run),
-                                 static_cast<std::size_t>(plan.rows.count), 1};
-  return runtime::cl().EnqueueCopyBufferRect(queue, buffers[0], buffers[1], from, to, region, plan.rows.from,
-                                             0, plan.rows.to, 0, 0, nullptr, nullptr);
+  return status;
 }
 
 /// They are in different buffers of one device. It does not wait.
