@@ -132,12 +132,18 @@ struct Ledger {
         watch.record = *watch.slot.copy;
         watch.state = watch.record.site != 0 ? State::Failed : State::Settled;
         slots[queue].give_back(std::move(watch.slot), queue->device());
-        if (watch.state == State::Failed &&
-            std::ranges::count(failed, watch.thread, &ErrorWatch::thread) < kMaxFailuresKept) {
-          failed.push_back(watches.front());
-        }
+        if (watch.state == State::Failed) failed.push_back(watches.front());
       }
     }
+    if (std::ssize(failed) > kMaxFailuresKept) drop_excess_failures();
+  }
+
+  /// Those that an array holds stay, since the earlier ones may all be read, and these not.
+  void drop_excess_failures() {
+    std::map<std::uint64_t, std::ptrdiff_t> counts;
+    std::erase_if(failed, [&](const Watch& watch) {
+      return ++counts[watch->thread] > kMaxFailuresKept && watch.use_count() == 1;
+    });
   }
 
   const Watch& watch_for(Queue& queue, const std::shared_ptr<const abi::EntryPoint>& entry_point,
@@ -234,6 +240,7 @@ std::vector<KernelError> drain(Predicate is_wanted) {
   all.collect();
   std::vector<Watch> wanted;
   std::ranges::copy_if(all.failed, std::back_inserter(wanted), is_wanted);
+  std::erase_if(all.failed, is_wanted);
   tidy(wanted);
   return all.take_failures(wanted);
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 
 #include "runtime/errors.h"
 #include "runtime/pieces.h"
@@ -53,6 +54,20 @@ std::int64_t product(const Extents& extents) {
   std::int64_t result = 1;
   for (int axis = 0; axis < extents.rank; ++axis) result *= extents.values[axis];
   return result;
+}
+
+/// A second `exit` sets the status, and unlike `_Exit` it goes on with the other handlers and flushes files.
+void fail_at_exit() {
+#ifdef __GLIBC__
+  // This handler is told the status, so a program's own code of failure stands.
+  on_exit(
+      [](int status, void* /*unused*/) {
+        if (status == EXIT_SUCCESS) std::exit(EXIT_FAILURE);
+      },
+      nullptr);
+#else
+  std::atexit([] { std::exit(EXIT_FAILURE); });
+#endif
 }
 
 }  // namespace
@@ -293,16 +308,22 @@ void synchronize() {
   save_new_programs();
 }
 
-void shut_down() {
-  if (system::is_forked_child()) return;
-  if (std::ranges::any_of(Queue::all_started(), &Queue::has_interrupted_work)) return;
+bool shut_down() {
+  if (system::is_forked_child()) return true;
+  if (std::ranges::any_of(Queue::all_started(), &Queue::has_interrupted_work)) return true;
+  bool succeeded = true;
   try {
-    for (const std::string& error : take_unseen_errors())
+    for (const std::string& error : take_unseen_errors()) {
       std::fprintf(stderr, "pyker: a kernel failed, and its result was never read:\n%s\n", error.c_str());
+      succeeded = false;
+    }
     save_new_programs();
   } catch (const DeviceError& error) {
     std::fprintf(stderr, "pyker: at exit, %s\n", error.what());
+    succeeded = false;
   }
+  if (!succeeded) fail_at_exit();
+  return succeeded;
 }
 
 }  // namespace pyker::runtime

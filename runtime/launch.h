@@ -84,7 +84,7 @@ class Launch {
 void synchronize();
 
 /// For the end of the process: waits for work in flight, unless a wait for it was interrupted, and prints
-/// the errors that nobody has seen.
-void shut_down();
+/// the errors that nobody has seen. If there are any it gives false, and `exit` will give a failing status.
+bool shut_down();
 
 }  // namespace pyker::runtime

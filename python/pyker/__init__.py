@@ -2,7 +2,6 @@
 
 # ruff: noqa: F405
 
-import atexit as _atexit
 import sys as _sys
 import typing as _typing
 
@@ -28,10 +27,10 @@ from ._array import ndarray
 from ._binding import round_up
 from ._creation import asarray, empty, from_dlpack, zeros
 from ._devices import devices, last_device, memory_limit, stats, synchronize, use
-from ._devices import shut_down as _shut_down
 from ._errors import CompileError, FallbackWarning, PerformanceWarning
 from ._evaluation import eval as eval  # Not in __all__: a star import must not hide Python's.
 from ._evaluation import explain
+from ._exit import watch_exit as _watch_exit
 from ._from_source import from_source
 from ._kernel import bind, kernel, task
 from ._loops import pndrange, prange
@@ -120,4 +119,4 @@ else:
         return sorted({*globals(), *__all__, *_HOMES})
 
 
-_atexit.register(_shut_down)
+_watch_exit()

@@ -99,9 +99,3 @@ def uncounted() -> Iterator[None]:
         yield
     finally:
         _native.set_trial(False)
-
-
-def shut_down() -> None:
-    """Ctrl-C gives up the wait for work in flight, and the exit goes on."""
-    with contextlib.suppress(KeyboardInterrupt):
-        _native.shut_down()

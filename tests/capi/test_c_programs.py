@@ -28,9 +28,9 @@ int main(int count, char** words) {
 """
 
 
-def run(*command: object) -> subprocess.CompletedProcess[str]:
+def run(*command: object, status: int = 0) -> subprocess.CompletedProcess[str]:
     done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", check=False)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
     return done
 
 
@@ -61,14 +61,14 @@ def emit(folder: Path, text: str, *flags: str, name: str = "k.py") -> str:
     return run(sys.executable, "-m", "pyker", *arguments).stderr
 
 
-def run_in_c(package: Path, library: Path, body: str) -> subprocess.CompletedProcess[str]:
+def run_in_c(package: Path, library: Path, body: str, status: int = 0) -> subprocess.CompletedProcess[str]:
     (header,) = package.glob("*.h")
     main = package.parent / "main.c"
     main.write_text(f'#include "{header.name}"' + MAIN % body)
     folders = [f"-I{ROOT / 'capi/include'}", f"-I{package}", f"-Wl,-rpath,{library.parent}"]
     program = package.parent / "main"
     run("cc", "-std=c99", *STRICT, *folders, main, header.with_suffix(".c"), library, "-o", program)
-    return run(program, package)
+    return run(program, package, status=status)
 
 
 def functions_in(package: Path) -> list[str]:
@@ -277,8 +277,10 @@ def test_an_error_that_nobody_saw_is_printed_at_exit(tmp_path: Path, library: Pa
   int64_t one = 1;
   pyker_array* a;
   OK(pyker_array_allocate(NULL, PYKER_INT8, 1, &one, 0, &a));
-  OK(k_cl_poke(p, a, NULL));"""
-    assert "IndexError: index 5" in run_in_c(tmp_path / "package", library, body).stderr
+  OK(k_cl_poke(p, a, NULL));
+  printf("still buffered");"""
+    done = run_in_c(tmp_path / "package", library, body, status=1)
+    assert "IndexError: index 5" in done.stderr and done.stdout == "still buffered"
 
 
 def test_the_launchers_are_replaced_but_a_user_s_c_files_are_not(tmp_path: Path) -> None:

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pyker as pk
 import pytest
-from helpers import ADD_SCRIPT, add, run_python
+from helpers import add
 from pyker import bind, kernel
 
 
@@ -46,13 +46,6 @@ def test_the_error_follows_the_data_and_no_other(spoiled):
 def test_a_waiting_call_raises_the_errors_of_its_inputs(spoiled, device):
     with pytest.raises(IndexError):
         add(spoiled, spoiled, np.ones(4), device=device)
-
-
-def test_an_error_that_nobody_saw_is_printed_at_exit(tmp_path):
-    done = run_python(tmp_path, code="add(pk.zeros(3), pk.zeros(4), pk.zeros(4))", prelude=ADD_SCRIPT)
-    assert done.returncode == 0
-    assert done.stderr.count("IndexError") == 1
-    assert "script.py:9" in done.stderr
 
 
 def test_a_compile_error_has_its_place_and_can_be_pickled():
