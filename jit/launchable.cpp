@@ -61,11 +61,18 @@ std::string obstacle(const Device& device, const abi::EntryPoint& entry_point,
   return "";
 }
 
+void load(const Device& device, Implementation& implementation) {
+  auto loaded =
+      runtime::load_kernel(device, *implementation.source, *implementation.entry_point, implementation.file);
+  // Threads that load at once all get the same function.
+  if (implementation.function.exchange(loaded.get()) == nullptr) implementation.owner = std::move(loaded);
+}
+
 /// Whether the device can run a tuner's variant.
 bool load_variant(const Device& device, Implementation& variant) {
   if (variant.function != nullptr) return true;
   try {
-    variant.function = &runtime::load_kernel(device, *variant.source, *variant.entry_point, variant.file);
+    load(device, variant);
   } catch (const runtime::DeviceUnable&) {
     return false;
   }
@@ -137,7 +144,7 @@ void Launchable::launch_on(const Device& device, const Call& call, runtime::Obst
       runtime::embedder().warn(runtime::Warning::Performance,
                                fmt::format("{}() on {}: {}", name(), device.name, chosen.needless_doubles));
     }
-    chosen.function = &runtime::load_kernel(device, *chosen.source, *chosen.entry_point, chosen.file);
+    load(device, chosen);
   }
   const Tuner::Turn turn = turn_for(chosen, device, launch.facts());
   const Implementation& running = *turn.implementation;

@@ -31,6 +31,8 @@ struct Implementation {
   std::atomic<const runtime::KernelFunction*> function{nullptr};
   /// Null if there is nothing to try in its place.
   std::shared_ptr<Tuner> tuner;
+  /// Keeps `function` built. Only the thread that sets that touches this.
+  std::shared_ptr<const runtime::KernelFunction> owner;
 };
 
 struct Call {

@@ -45,8 +45,8 @@ std::vector<FftPlan::Launch> FftPlan::build(std::vector<FftRecipe::Step> steps) 
     abi::EntryPoint entry_point;
     entry_point.name = step.entry_point;
     entry_point.parameters.resize(step.arguments.size());
-    const KernelFunction& kernel = load_kernel(device_, std::exchange(step.source, {}), entry_point, "");
-    launches.push_back({&kernel, std::move(step)});
+    auto kernel = load_kernel(device_, std::exchange(step.source, {}), entry_point, "");
+    launches.push_back({std::move(kernel), std::move(step)});
   }
   return launches;
 }

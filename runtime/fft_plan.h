@@ -21,7 +21,7 @@ class FftPlan {
 
  private:
   struct Launch {
-    const KernelFunction* kernel = nullptr;
+    std::shared_ptr<const KernelFunction> kernel;
     FftRecipe::Step step;
   };
 

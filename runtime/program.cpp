@@ -28,11 +28,21 @@ struct Program {
   std::map<std::string, KernelFunction> functions;
 };
 
+/// How many unused programs stay built, for functions that are defined again and again.
+constexpr std::ptrdiff_t kMostUnusedPrograms = 16;
+
 struct Library {
+  struct Entry {
+    std::shared_ptr<Program> program;
+    std::uint64_t last_load = 0;
+  };
+
   std::mutex mutex;
-  std::map<std::pair<int, std::string>, Program> programs;  // By device and key.
-  std::vector<Program*> unsaved;
+  std::map<std::pair<int, std::string>, Entry> programs;  // By device and key.
+  std::uint64_t loads = 0;
+  std::vector<std::weak_ptr<Program>> unsaved;
   std::atomic<bool> has_unsaved{false};
+  std::atomic<bool> may_have_unused{false};
 };
 
 Library& library() {
@@ -40,14 +50,33 @@ Library& library() {
   return instance;
 }
 
-Program& find_program(Queue& queue, const std::string& key) {
+std::shared_ptr<Program> find_program(Queue& queue, const std::string& key) {
   const std::lock_guard lock(library().mutex);
-  const auto [entry, is_new] = library().programs.try_emplace({queue.device().index, key});
-  if (is_new) {
-    entry->second.queue = &queue;
-    entry->second.key = key;
+  Library::Entry& entry = library().programs[{queue.device().index, key}];
+  if (!entry.program) {
+    entry.program = std::make_shared<Program>();
+    entry.program->queue = &queue;
+    entry.program->key = key;
   }
-  return entry->second;
+  entry.last_load = ++library().loads;
+  return entry.program;
+}
+
+/// Not left to a destructor, which could run at exit or under a lock: a driver may wait for the device here.
+void free_unused_programs() {
+  Library& all = library();
+  if (!all.may_have_unused.exchange(false)) return;
+  const BlockingSection section;
+  std::vector<Library::Entry> unused;  // Destroyed after the lock.
+  const std::lock_guard lock(all.mutex);
+  for (const auto& [key, entry] : all.programs) {
+    if (entry.program.use_count() == 1) unused.push_back(entry);
+  }
+  std::ranges::sort(unused, std::greater(), &Library::Entry::last_load);
+  for (std::ptrdiff_t index = kMostUnusedPrograms; index < std::ssize(unused); ++index) {
+    const Program& program = *unused[index].program;
+    all.programs.erase({program.queue->device().index, program.key});
+  }
 }
 
 /// Null if the cache has no binary that the driver accepts.
@@ -113,9 +142,11 @@ void save(const Program& program) {
 }
 
 /// The function, and whether its program had to be built or loaded.
-std::pair<const KernelFunction*, bool> function_in(Program& program, std::string_view source,
+std::pair<const KernelFunction*, bool> function_in(const std::shared_ptr<Program>& shared,
+                                                   std::string_view source,
                                                    const abi::EntryPoint& entry_point,
                                                    const std::string& file) {
+  Program& program = *shared;
   Queue& queue = *program.queue;
   const std::string& key = program.key;
   const BlockingSection section;
@@ -126,7 +157,7 @@ std::pair<const KernelFunction*, bool> function_in(Program& program, std::string
     program.handle = build_from_source(queue, key, source, entry_point, file);
     count(stats.compiles);
     const std::lock_guard library_lock(library().mutex);
-    library().unsaved.push_back(&program);
+    library().unsaved.push_back(shared);
     library().has_unsaved = true;
   }
   auto found = program.functions.find(entry_point.name);
@@ -134,6 +165,26 @@ std::pair<const KernelFunction*, bool> function_in(Program& program, std::string
     found = program.functions.emplace(entry_point.name, create_function(program, entry_point, file)).first;
   }
   return {&found->second, is_new};
+}
+
+void save_programs_of_idle_devices() {
+  Library& all = library();
+  std::vector<std::shared_ptr<Program>> ready;
+  {
+    const std::lock_guard lock(all.mutex);
+    std::erase_if(all.unsaved, [&](const std::weak_ptr<Program>& unsaved) {
+      const std::shared_ptr<Program> program = unsaved.lock();
+      if (program && !program->queue->is_idle()) return false;
+      if (program) ready.push_back(program);
+      return true;
+    });
+    all.has_unsaved = !all.unsaved.empty();
+  }
+  const BlockingSection section;
+  for (const std::shared_ptr<Program>& program : ready) {
+    const std::lock_guard lock(program->mutex);
+    save(*program);
+  }
 }
 
 }  // namespace
@@ -157,37 +208,27 @@ cl_int KernelFunction::set_buffer(cl_uint index, cl_mem buffer) const {
   return set(index, sizeof(cl_mem), &buffer, buffers_released());
 }
 
-const KernelFunction& load_kernel(const Device& device, std::string_view source,
-                                  const abi::EntryPoint& entry_point, const std::string& file) {
+std::shared_ptr<const KernelFunction> load_kernel(const Device& device, std::string_view source,
+                                                  const abi::EntryPoint& entry_point,
+                                                  const std::string& file) {
   const std::string key =
       cache_key({source, entry_point.build_options, device.platform, device.name, device.driver});
-  Program& program = find_program(Queue::of(device), key);
+  std::shared_ptr<Program> program = find_program(Queue::of(device), key);
+  free_unused_programs();
   const Stopwatch stopwatch;
   const auto [function, is_new] = function_in(program, source, entry_point, file);
   if (is_new) stopwatch.report(Activity::Build, entry_point.name, device, 0);
   // A build cannot be stopped, but what was to follow it can.
   if (is_new) embedder().check_interrupt();
-  return *function;
+  return {function, [program = std::move(program)](const KernelFunction* /*unused*/) mutable {
+            program.reset();
+            library().may_have_unused = true;
+          }};
 }
 
 void save_new_programs() {
-  Library& all = library();
-  if (!all.has_unsaved) return;
-  std::vector<Program*> ready;
-  {
-    const std::lock_guard lock(all.mutex);
-    std::erase_if(all.unsaved, [&](Program* program) {
-      const bool is_ready = program->queue->is_idle();
-      if (is_ready) ready.push_back(program);
-      return is_ready;
-    });
-    all.has_unsaved = !all.unsaved.empty();
-  }
-  const BlockingSection section;
-  for (Program* program : ready) {
-    const std::lock_guard lock(program->mutex);
-    save(*program);
-  }
+  if (library().has_unsaved) save_programs_of_idle_devices();
+  if (library().may_have_unused) free_unused_programs();
 }
 
 }  // namespace pyker::runtime

@@ -95,7 +95,7 @@ TEST(Program, EqualSourceIsBuiltOnceAndSaved) {
   synchronize();
   const std::int64_t compiles = stats.compiles;
   const std::int64_t entries = BinaryCache().usage().entries;
-  const auto load = [] { return &load_kernel(test_device(), "kernel void idle() {}", {.name = "idle"}, ""); };
+  const auto load = [] { return load_kernel(test_device(), "kernel void idle() {}", {.name = "idle"}, ""); };
   EXPECT_EQ(load(), load());
   synchronize();
   EXPECT_EQ(stats.compiles, compiles + 1);

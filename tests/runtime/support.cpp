@@ -73,7 +73,7 @@ void increment(const Device& device, const LaunchArgument& in, const LaunchArgum
   const LaunchArgument arguments[] = {in, out};
   const WorkSizes sizes{.global = {1, {count}}};
   Launch(device, signature, arguments, sizes)
-      .run(load_kernel(device, kSource, *entry_point, ""), entry_point);
+      .run(*load_kernel(device, kSource, *entry_point, ""), entry_point);
 }
 
 void increment(const Array& in, const Array& out) {
