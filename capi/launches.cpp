@@ -8,6 +8,7 @@
 #include "capi/message_log.h"
 #include "capi/package.h"
 #include "runtime/errors.h"
+#include "runtime/log_overflow.h"
 
 using namespace pyker;
 using namespace pyker::capi;
@@ -130,15 +131,20 @@ void launch(const LoadedKernel& loaded, Arguments arguments, const pyker_launch_
   const Messages& messages = loaded.messages[specialisation];
   check_messages(messages, kernel.name(), results.size());
   const runtime::DeviceList devices = choose_devices(options.device, arguments, kernel.name());
-  if (kernel.log_of(specialisation).argument < 0) {
-    kernel.launch(specialisation, arguments.values, sizes, devices);
-    return;
-  }
+  const abi::Signature& signature = kernel.signature_of(specialisation);
+  const auto run = [&] { kernel.launch(specialisation, arguments.values, sizes, devices); };
+  if (signature.log.argument < 0) return run();
 
-  const MessageLog log(kernel.log_of(specialisation), messages.sites);
+  MessageLog log(signature.log, messages.sites);
   arguments.values.push_back({.host_array = &log.array()});
   try {
-    kernel.launch(specialisation, arguments.values, sizes, devices);
+    if (runtime::prints(signature.log)) {
+      const runtime::LogMemory memory{[&] { return log.words_wanted(); },
+                                      [&](std::int64_t words) { log.renew(words); }};
+      runtime::launch_until_log_fits(signature, arguments.values, memory, run);
+    } else {
+      run();
+    }
   } catch (const runtime::KernelError&) {
     log.read();
     throw;
@@ -148,8 +154,7 @@ void launch(const LoadedKernel& loaded, Arguments arguments, const pyker_launch_
   if (returned) {
     std::ranges::copy(*returned, results.begin());
   } else if (const std::string shortfall = log.shortfall(); !shortfall.empty()) {
-    throw runtime::KernelError("RuntimeError",
-                               fmt::format("the task's result was lost: {}. Print less", shortfall));
+    throw runtime::KernelError("RuntimeError", fmt::format("the task's result was lost: {}", shortfall));
   } else {
     throw Failure(PYKER_RETURNED_NONE, kernel.name() + "() returned None");
   }

@@ -105,12 +105,16 @@ class Reader {
 
 }  // namespace
 
-MessageLog::MessageLog(const abi::Log& log, const std::vector<abi::LogSite>& sites)
-    : sites_(sites),
-      words_(std::make_shared<std::vector<std::int64_t>>(log.words)),
-      array_{.data = reinterpret_cast<std::byte*>(words_->data()),
-             .layout = abi::Layout::contiguous(abi::DType::Int64, {log.words}),
-             .owner = words_} {}
+MessageLog::MessageLog(const abi::Log& log, const std::vector<abi::LogSite>& sites) : sites_(sites) {
+  renew(log.words);
+}
+
+void MessageLog::renew(std::int64_t words) {
+  words_ = std::make_shared<std::vector<std::int64_t>>(words);
+  array_ = {.data = reinterpret_cast<std::byte*>(words_->data()),
+            .layout = abi::Layout::contiguous(abi::DType::Int64, {words}),
+            .owner = words_};
+}
 
 std::string MessageLog::shortfall() const {
   const auto wanted = static_cast<std::uint64_t>(words_->front());
@@ -122,8 +126,7 @@ std::string MessageLog::shortfall() const {
 std::optional<std::vector<pyker_value>> MessageLog::read() const {
   // Standard output may be a pipe that is full.
   const runtime::BlockingSection section;
-  const std::string missing = shortfall();
-  Reader reader({words_->data() + 1, missing.empty() ? words_->front() : words_->size() - 1});
+  Reader reader({words_->data() + 1, shortfall().empty() ? words_->front() : words_->size() - 1});
   std::optional<std::vector<pyker_value>> result;
   std::vector<std::pair<std::int64_t, std::string>> printed;
   while (!reader.is_at_end()) {
@@ -139,8 +142,6 @@ std::optional<std::vector<pyker_value>> MessageLog::read() const {
   std::string text;
   for (const auto& [item, message] : printed) text += message;
   std::fwrite(text.data(), 1, text.size(), stdout);
-  if (!missing.empty() && !std::ranges::all_of(sites_, &abi::LogSite::is_return))
-    std::fprintf(stderr, "pyker: some of what the kernel printed is missing: %s\n", missing.c_str());
   return result;
 }
 

@@ -18,6 +18,10 @@ class MessageLog {
   /// The kernel's last argument.
   const runtime::HostArray& array() const { return array_; }
 
+  /// Starts again, with that many zeros.
+  void renew(std::int64_t words);
+  std::int64_t words_wanted() const { return words_->front(); }
+
   /// Writes the messages to standard output, in order of item. Gives the numbers that were returned, unless
   /// the result was None or is lost. Throws abi::ManifestError if the words do not fit the sites.
   std::optional<std::vector<pyker_value>> read() const;

@@ -109,8 +109,8 @@ std::size_t PackagedKernel::match(std::span<const abi::ArgumentType> types) cons
                   name_, given, compiled));
 }
 
-const abi::Log& PackagedKernel::log_of(std::size_t specialisation) const {
-  return specialisations_.at(specialisation)->signature().log;
+const abi::Signature& PackagedKernel::signature_of(std::size_t specialisation) const {
+  return specialisations_.at(specialisation)->signature();
 }
 
 const runtime::Device& PackagedKernel::launch(std::size_t specialisation,

@@ -30,7 +30,7 @@ class PackagedKernel {
   /// The number of the specialisation for exactly these types. Throws runtime::WrongType if there is none.
   std::size_t match(std::span<const abi::ArgumentType> types) const;
 
-  const abi::Log& log_of(std::size_t specialisation) const;
+  const abi::Signature& signature_of(std::size_t specialisation) const;
 
   /// `arguments` ends with the log, if there is one. Sizes that are not given are the bound ones.
   const runtime::Device& launch(std::size_t specialisation, std::span<runtime::LaunchArgument> arguments,

@@ -105,9 +105,9 @@ class Kernel {
     }
     const DeviceChoice choice = choose_devices(keywords.device, arguments);
     const runtime::WorkSizes sizes = work_sizes(keywords, parameters);
-    MessageLog log(entry->kernel->signature().log, arguments, &entry->trace);
-    const runtime::Device& device = log.while_running([&]() -> const runtime::Device& {
-      return entry->kernel->launch({LaunchArguments(arguments).all(), sizes, choice.devices});
+    const MessageLog log(entry->kernel->signature(), arguments, &entry->trace);
+    const runtime::Device& device = *log.while_running([&] {
+      return &entry->kernel->launch({LaunchArguments(arguments).all(), sizes, choice.devices});
     });
     if (device.is_host()) return run_on_host(choice, parameters, sizes);
     record_use(device, choice);
@@ -127,7 +127,7 @@ class Kernel {
     const std::vector<Value> parameters = match(args, kwargs, keywords);
     std::vector<Value> arguments;
     const std::shared_ptr<jit::TunedKernel> kernel = specialise(parameters, arguments)->kernel;
-    const MessageLog log(kernel->signature().log, arguments, nullptr);
+    [[maybe_unused]] const MessageLog log(kernel->signature(), arguments, nullptr);
     DeviceChoice choice{{&runtime::host_device()}};
     try {
       choice = choose_devices(keywords.device, arguments);

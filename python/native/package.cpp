@@ -36,10 +36,9 @@ nb::object call(jit::PackagedKernel& kernel, const nb::args& args, const nb::kwa
   }
   const DeviceChoice choice = choose_devices(keywords.device, values);
   const std::size_t specialisation = kernel.match(types);
-  const MessageLog log(kernel.log_of(specialisation), values, nullptr);
-  const runtime::Device& device = log.while_running([&]() -> const runtime::Device& {
-    return kernel.launch(specialisation, LaunchArguments(values).all(), sizes, choice.devices);
-  });
+  const MessageLog log(kernel.signature_of(specialisation), values, nullptr);
+  const runtime::Device& device = *log.while_running(
+      [&] { return &kernel.launch(specialisation, LaunchArguments(values).all(), sizes, choice.devices); });
   record_use(device, choice);
   return log.read();
 }

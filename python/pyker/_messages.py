@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import functools
 import math
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -111,13 +110,10 @@ def read_log(words: NDArray[np.int64], sites: Sequence[str], classes: Mapping[An
     for _, values, separator, end in sorted(printed, key=lambda message: message[0]):
         print(*values, sep=separator, end=end)
 
-    if wanted > room:
-        shortfall = f"the messages took {8 * wanted:,} bytes, and there is room for {8 * room:,}"
-        if any(site[0] == "print" for site in parsed):
-            print(f"pyker: some of what the kernel printed is missing: {shortfall}", file=sys.stderr)
-        if not returned and any(site[0] == "return" and site[1] != ["none"] for site in parsed):
-            raise RuntimeError(
-                f"the task's result was lost: {shortfall}. Print less, or write a large result to an array "
-                "that is passed in"
-            )
+    # Where there is a `print`, the launch itself has made room or raised.
+    if wanted > room and not returned and all(site[0] == "return" for site in parsed):
+        raise RuntimeError(
+            f"the task's result was lost: it takes {8 * wanted:,} bytes, and there is room for {8 * room:,}. "
+            "Write a large result to an array that is passed in"
+        )
     return returned[0] if returned else None

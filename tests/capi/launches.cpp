@@ -136,17 +136,21 @@ TEST(Tasks, AreNotRunIfCCouldNotTakeTheirMessages) {
   EXPECT_EQ(download(array), (Ints{1, 0}));
 }
 
-TEST(Tasks, PrintWhatCameBeforeAnErrorAndTellOfWhatIsLost) {
+TEST(Tasks, PrintWhatCameBeforeAnError) {
   testing::internal::CaptureStdout();
   const pyker_status status = run_task("last_words", {value(zeros({2}))}, nullptr, 0);
   EXPECT_TRUE(testing::internal::GetCapturedStdout().starts_with("before\n"));
   EXPECT_TRUE(failed(status, PYKER_KERNEL_ERROR, "index 2"));
+}
 
+TEST(Tasks, PrintMoreThanTheLogHoldsAtFirst) {
+  constexpr int kLetters = 100'000;
   pyker_value result;
-  testing::internal::CaptureStderr();
-  EXPECT_TRUE(
-      failed(run_task("chatter", {value(1 << 22)}, &result, 1), PYKER_KERNEL_ERROR, "result was lost"));
-  EXPECT_NE(testing::internal::GetCapturedStderr().find("printed is missing"), std::string::npos);
+  testing::internal::CaptureStdout();
+  const pyker_status status = run_task("chatter", {value(kLetters)}, &result, 1);
+  EXPECT_TRUE(testing::internal::GetCapturedStdout() == std::string(kLetters, '.'));
+  ASSERT_EQ(status, PYKER_OK) << pyker_error_message();
+  EXPECT_EQ(result.as.integer, kLetters);
 }
 
 TEST(Packages, OutliveTheirFilesAndNeedNotOutliveTheirKernels) {
@@ -175,7 +179,7 @@ TEST(Packages, DamagedOnesAreRefused) {
     cli::write_file(copy / "manifest.json",
                     std::string(manifest).replace(manifest.find(from), from.size(), to));
   };
-  change(R"("version": 1)", R"("version": 2)");
+  change(R"("version": 1)", R"("version": 99)");
   EXPECT_TRUE(says("newer pyker"));
   change(R"(\"tuple\")", R"(\"heap\")");
   EXPECT_TRUE(says("a site of a log"));

@@ -47,14 +47,57 @@ def test_what_was_printed_before_an_error_is_shown(capsys):
     assert capsys.readouterr().out == "about to divide by 0\n"
 
 
-def test_too_much_output_is_cut_with_a_note(capsys):
-    @kernel
-    def chatter():
-        print(clrt.get_global_id(0), np.zeros(2000).sum() > 0, np.zeros(2000))
+@kernel
+def count_aloud(a, same):
+    i = clrt.get_global_id(0)
+    a[i] += 1
+    print(same[i])
+    assert a[i] > 0
 
-    on_device(chatter, global_work_size=100)
-    captured = capsys.readouterr()
-    assert 50 < captured.out.count("False") < 100 and "missing" in captured.err
+
+@pytest.mark.parametrize("place", [np.asarray, pk.asarray])
+@pytest.mark.parametrize("step", [1, -2])
+def test_much_output_all_arrives_and_the_work_is_done_once(capsys, place, step):
+    whole = place(np.arange(100_000))
+    a = whole[::step]
+    count_aloud(a, a, global_work_size=len(a))
+    expected = np.arange(100_000)
+    expected[::step] += 1
+    assert capsys.readouterr().out.split() == list(map(str, expected[::step]))
+    assert whole.tolist() == expected.tolist()
+
+
+def test_much_output_from_a_loop_with_a_sum(capsys):
+    @pk.offload
+    def total(a):
+        s = 0
+        for i in pk.prange(len(a), device=pk.devices()[0]):
+            a[i] += 1
+            s += a[i]
+            print(i)
+        return s
+
+    assert total(np.zeros(50_000, int)) == 50_000
+    assert capsys.readouterr().out.split() == list(map(str, range(50_000)))
+
+
+def test_much_output_before_an_error(capsys):
+    @pk.task
+    def count(n):
+        for i in range(n):
+            print(i)
+        raise ValueError("at last")
+
+    with pytest.raises(ValueError, match="at last"):
+        count(50_000)
+    assert capsys.readouterr().out.count("\n") == 50_000
+
+
+def test_much_output_from_a_launch_that_is_too_large_to_repeat_is_an_error(capsys):
+    a = np.zeros(2**21, int)
+    with pytest.raises(RuntimeError, match="printed is missing"):
+        count_aloud(a, a, global_work_size=50_000)
+    assert capsys.readouterr().out.startswith("1\n1\n")
 
 
 @pytest.mark.parametrize("x", [np.float32(0.1), 2.0, -7, np.uint64(2**63), True, float("inf")], ids=repr)

@@ -62,9 +62,7 @@ def test_messages_are_printed_in_order_of_item(capsys):
 
 
 def test_a_full_log(capsys):
-    sites = [["print", [INT], " ", "\n"]]
-    assert read(sites, [1, 0, 7], lost=3) is None
-    out, err = capsys.readouterr()
-    assert out == "7\n" and err.count("\n") == 1 and "missing" in err
+    assert read([["print", [INT], " ", "\n"]], [1, 0, 7], lost=3) is None
+    assert capsys.readouterr() == ("7\n", "")
     with pytest.raises(RuntimeError, match="result was lost"):
-        read([*sites, ["return", INT]], [1, 0, 7], lost=3)
+        read([["return", INT]], [], lost=3)
