@@ -37,6 +37,14 @@ std::string formatted(std::int64_t word, std::string_view type, std::string_view
   return text.find_first_of(".ei") == std::string::npos ? text + ".0" : text;
 }
 
+/// The length of the marker that `text` starts with, or 0.
+std::size_t marker_length(std::string_view text) {
+  const std::string_view start = text.substr(0, 3);
+  if (start != "{0}" && start != "{1}" && start != "{0:" && start != "{1:") return 0;
+  const std::size_t end = text.find('}');
+  return end == std::string_view::npos ? 0 : end + 1;
+}
+
 }  // namespace
 
 std::string to_string(const ArgumentType& type) {
@@ -52,17 +60,19 @@ std::string to_string(const ArgumentType& type) {
 
 std::string describe(const ErrorSite& site, const ErrorRecord& record) {
   // Not a format string: a manifest is input, and may hold stray braces.
-  std::string text = site.message;
-  for (const int index : {0, 1}) {
-    const std::size_t start =
-        std::min(text.find(fmt::format("{{{}}}", index)), text.find(fmt::format("{{{}:", index)));
-    const std::size_t end = text.find('}', start);
-    if (end == std::string::npos) continue;
-    const std::string details = end > start + 2 ? text.substr(start + 3, end - start - 3) : "";
+  std::string text;
+  for (std::string_view rest = site.message; !rest.empty();) {
+    const std::size_t length = marker_length(rest);
+    if (length == 0) {
+      text += rest.front();
+      rest.remove_prefix(rest.starts_with("{{") ? 2 : 1);
+      continue;
+    }
+    const std::string_view details = length > 3 ? rest.substr(3, length - 4) : "";
     const std::size_t colon = std::min(details.find(':'), details.size());
-    text.replace(start, end + 1 - start,
-                 formatted(record.values[index], details.substr(0, colon),
-                           details.substr(std::min(colon + 1, details.size()))));
+    text += formatted(record.values[rest[1] - '0'], details.substr(0, colon),
+                      details.substr(std::min(colon + 1, details.size())));
+    rest.remove_prefix(length);
   }
   // An exception's text ends at a NUL, which would lose the rest and the place.
   for (std::size_t at = text.find('\0'); at != std::string::npos; at = text.find('\0', at))

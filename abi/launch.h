@@ -60,8 +60,9 @@ struct ErrorRecord {
 /// A place where a kernel can raise.
 struct ErrorSite {
   std::string exception;  // The name of a built-in Python exception.
-  std::string
-      message;  // "{0}" and "{1}" stand for ErrorRecord::values; "{0:float32:.2f}" adds a type and a format.
+  /// "{0}" and "{1}" stand for ErrorRecord::values; "{0:float32:.2f}" adds a type and a format. "{{" is a
+  /// brace.
+  std::string message;
   std::string file;
   int line = 0;
   std::string code;  // The text of that line.

@@ -329,6 +329,21 @@ PackagedKernel read_kernel(const Value& value) {
   return kernel;
 }
 
+/// Version 1 has no escape, so two braces in a message are two braces, or a brace and a marker's start.
+void escape_braces(std::vector<PackagedKernel>& kernels) {
+  for (PackagedKernel& kernel : kernels) {
+    for (Specialisation& specialisation : kernel.specialisations) {
+      for (EntryPoint& entry : specialisation.entry_points) {
+        for (ErrorSite& site : entry.error_sites) {
+          std::string& text = site.message;
+          for (std::size_t at = text.find("{{"); at != std::string::npos; at = text.find("{{", at + 2))
+            text.insert(at, 1, '{');
+        }
+      }
+    }
+  }
+}
+
 Json parse_json(std::string_view text) {
   try {
     return Json::parse(text);
@@ -360,6 +375,10 @@ Manifest read_manifest(std::string_view json) {
   manifest.kernels = root["kernels"].list(read_kernel);
   require_distinct_names(root["kernels"], manifest.kernels);
   if (root.json().contains("loops")) manifest.loops = root["loops"].list(read_kernel);
+  if (version == 1) {
+    escape_braces(manifest.kernels);
+    escape_braces(manifest.loops);
+  }
   return manifest;
 }
 

@@ -11,7 +11,8 @@
 
 namespace pyker::abi {
 
-inline constexpr int kManifestVersion = 1;
+/// The latest. A manifest is written in the earliest version that can hold it, which most hosts read.
+inline constexpr int kManifestVersion = 2;
 
 /// A kernel compiled for one combination of argument types.
 struct Specialisation {

@@ -1,4 +1,5 @@
 // write_manifest. The layout is for people: a formula, an argument or a parameter takes one line.
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "abi/manifest.h"
@@ -166,10 +167,27 @@ Json kernel_json(const PackagedKernel& kernel) {
           {"specialisations", list_of(kernel.specialisations, write)}};
 }
 
+bool has_escaped_brace(const PackagedKernel& kernel) {
+  for (const Specialisation& specialisation : kernel.specialisations) {
+    for (const EntryPoint& entry : specialisation.entry_points) {
+      for (const ErrorSite& site : entry.error_sites) {
+        if (site.message.find("{{") != std::string::npos) return true;
+      }
+    }
+  }
+  return false;
+}
+
+int earliest_version(const Manifest& manifest) {
+  const bool has_escapes = std::ranges::any_of(manifest.kernels, has_escaped_brace) ||
+                           std::ranges::any_of(manifest.loops, has_escaped_brace);
+  return has_escapes ? 2 : 1;
+}
+
 }  // namespace
 
 std::string write_manifest(const Manifest& manifest) {
-  Json json{{"version", kManifestVersion},
+  Json json{{"version", earliest_version(manifest)},
             {"generator", manifest.generator},
             {"source", manifest.source},
             {"kernels", list_of(manifest.kernels, kernel_json)}};

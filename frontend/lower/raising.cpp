@@ -46,7 +46,6 @@ class ErrorMessage {
     text_ += type == DType::Int64 && format.empty()
                  ? fmt::format("{{{}}}", values_.size())
                  : fmt::format("{{{}:{}:{}}}", values_.size(), abi::name_of(type), format);
-    text_start_ = text_.size();
     values_.push_back(code_.for_each_type(value, [&](const Number& number) {
       return is_real ? ir::call(ir::builtin("as_long"), {ir::cast(DType::Float64, number.expr)})
                      : ir::cast(DType::Int64, number.expr);
@@ -59,13 +58,7 @@ class ErrorMessage {
 
  private:
   void add_text(const std::string& text) {
-    // A marker could also be made of this text and the one before.
-    const std::size_t start = std::max(text_start_ + 2, text_.size()) - 2;
-    text_ += text;
-    for (const char* marker : {"{0}", "{1}", "{0:", "{1:"}) {
-      if (text_.find(marker, start) != std::string::npos)
-        code_.refuse("in a kernel, a message cannot hold {0} or {1}");
-    }
+    for (const char letter : text) text_.append(letter == '{' ? 2 : 1, letter);
   }
 
   std::string format_of(const Value& format) const {
@@ -82,7 +75,6 @@ class ErrorMessage {
 
   Code& code_;
   std::string text_;
-  std::size_t text_start_ = 0;  // After the last marker.
   std::vector<Expr> values_;
 };
 

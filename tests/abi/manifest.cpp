@@ -88,7 +88,7 @@ TEST(Manifest, DamageIsNamed) {
   std::string deep;
   for (int level = 0; level < 50'000; ++level) deep += R"(["neg", )";
   const std::vector<std::array<std::string, 3>> cases{
-      {R"("version": 1)", R"("version": 2)", "newer pyker"},
+      {R"("version": 1)", R"("version": 99)", "newer pyker"},
       {R"("version": 1)", R"("version": "1")", "version must be an integer"},
       {"scale.cl", "../scale.cl", "kernels[0].file must name a .cl file"},
       {"float32", "float31", "arguments[0].dtype is not a dtype"},
@@ -194,6 +194,25 @@ TEST(Manifest, AnErrorsMarkersMayHaveATypeAndAFormat) {
   EXPECT_EQ(text("{0:uint64} {1:float64:.3f}"), "18446744073709551615 0.100");
   EXPECT_EQ(text("{0:bool} {1:float32:?!}"), "True 0.1");
   EXPECT_EQ(text("{0:int64:99999999} {1:"), "-1 {1:");
+  EXPECT_EQ(text("{{0} {{{0}} {{{{"), "{0} {-1} {{");
+}
+
+TEST(Manifest, OnlyABraceInAMessageNeedsVersionTwo) {
+  Manifest manifest = sample();
+  const auto site = [](Manifest& each) -> ErrorSite& {
+    return each.kernels.at(0).specialisations.at(0).entry_points.at(0).error_sites.at(0);
+  };
+  EXPECT_NE(write_manifest(manifest).find(R"("version": 1)"), std::string::npos);
+  site(manifest) = {"ValueError", "{{a}} {{{0}}"};
+  std::string text = write_manifest(manifest);
+  const auto message = [&] {
+    Manifest read = read_manifest(text);
+    return describe(site(read), {.values = {7, 0}});
+  };
+  EXPECT_EQ(message(), "{a}} {7}");
+  const std::string_view version = R"("version": 2)";
+  text.replace(text.find(version), version.size(), R"("version": 1)");
+  EXPECT_EQ(message(), "{{a}} {{7}");
 }
 
 TEST(Manifest, EveryTruncationIsRefused) {
