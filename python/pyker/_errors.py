@@ -46,7 +46,7 @@ def warn_at_caller(message: str, category: type[Warning]) -> None:
 
 
 def check_pickle_format(what: str, number: int, known: int = 1) -> None:
-    if number != known:
+    if number > known:
         raise ValueError(f"this {what} was pickled by a later pyker, in format {number}: upgrade pyker")
 
 

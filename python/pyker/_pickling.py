@@ -18,16 +18,18 @@ from . import _native
 from ._annotations import Annotation
 from ._binding import make_binding
 from ._errors import check_pickle_format
+from ._excerpts import Excerpt, adopt_excerpt, excerpt_of
 from ._interop.externs import Extern
 from ._kernel import Kernel, Task, bound_values, copy_of
 from ._offload import Offloaded
 from ._options import Options
 from ._scopes import parameter_names
 from ._signatures import Signature
-from ._source import adopt_text, matching_text
+from ._source import adopt_text
 from ._vectorize import Vectorized
 
-_FORMAT = 1
+_FUNCTION_FORMAT = 2
+_DEVICE_FORMAT = 1
 # A task is a kernel too, so it comes first.
 _KINDS: dict[str, Any] = {
     "task": Task,
@@ -95,8 +97,8 @@ def _bytes_of(code: CodeType) -> bytes:
 def _dumps(decorated: Any) -> bytes:
     import cloudpickle
 
-    # For each code object that is about to be written, its text and whether that is trusted.
-    texts: dict[int, tuple[str, bool]] = {}
+    # For each code object that is about to be written, its function's lines.
+    excerpts: dict[int, Excerpt | None] = {}
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, value: Any) -> Any:
@@ -107,16 +109,15 @@ def _dumps(decorated: Any) -> bytes:
             if kind:
                 return value.__qualname__
             if type(value) is CodeType:
-                text = texts.get(id(value), ("", False))
-                return restore_code, (importlib.util.MAGIC_NUMBER, _bytes_of(value), *text)
+                excerpt = excerpts.get(id(value))
+                return restore_code_with_excerpt, (importlib.util.MAGIC_NUMBER, _bytes_of(value), excerpt)
             if type(value) is Annotation:
                 return restore_annotation, (value._asdict(),)
             if value is dataclasses.MISSING:
                 return getattr, (dataclasses, "MISSING")
             reduced = super().reducer_override(value)
             if type(value) is FunctionType and reduced is not NotImplemented:
-                found = matching_text(value)
-                texts[id(value.__code__)] = (found.text, found.is_trusted) if found else ("", False)
+                excerpts[id(value.__code__)] = excerpt_of(value)
             return reduced
 
     file = io.BytesIO()
@@ -134,7 +135,7 @@ def reduce_decorated(decorated: Any, pickler_module: str) -> str | tuple[Any, ..
         raise pickle.PicklingError(
             f"{decorated!r} cannot be imported, so pickling it needs: pip install cloudpickle"
         )
-    return restore, (_FORMAT, _dumps(decorated))
+    return restore, (_FUNCTION_FORMAT, _dumps(decorated))
 
 
 def reduce_handle(handle: Any) -> tuple[Any, ...]:
@@ -145,31 +146,45 @@ def reduce_handle(handle: Any) -> tuple[Any, ...]:
     if "@" in label:
         raise TypeError(f"cannot pickle {handle!r}: it is in a context of this process's PyOpenCL")
     whole, _, cores = label.partition("/")
-    return restore_device, (_FORMAT, whole, handle.compute_units if cores else None)
+    return restore_device, (_DEVICE_FORMAT, whole, handle.compute_units if cores else None)
+
+
+def _load_code(python: bytes, bytecode: bytes) -> CodeType:
+    if python != importlib.util.MAGIC_NUMBER:
+        raise pickle.UnpicklingError(
+            "this function was pickled with its bytecode, by another version of Python"
+        )
+    code: CodeType = marshal.loads(bytecode)
+    return code
 
 
 # Pickles name the functions below, so they must stay here and go on taking these arguments.
 
 
 def restore(number: int, payload: bytes) -> Any:
-    check_pickle_format("function", number, _FORMAT)
+    check_pickle_format("function", number, _FUNCTION_FORMAT)
     return pickle.loads(payload)
 
 
 def restore_device(number: int, name: str, cores: int | None) -> _native.Device:
-    check_pickle_format("device", number, _FORMAT)
+    check_pickle_format("device", number, _DEVICE_FORMAT)
     (device,) = _native.find_devices(name)
     return device if cores is None else device.partition(cores)
 
 
 @functools.lru_cache(maxsize=1024)
-def restore_code(python: bytes, bytecode: bytes, text: str, is_trusted: bool) -> CodeType:
+def restore_code_with_excerpt(python: bytes, bytecode: bytes, excerpt: Excerpt | None) -> CodeType:
     """Compiled kernels are filed by code object, so each task of a cluster must get the same one."""
-    if python != importlib.util.MAGIC_NUMBER:
-        raise pickle.UnpicklingError(
-            "this function was pickled with its bytecode, by another version of Python"
-        )
-    code: CodeType = marshal.loads(bytecode)
+    code = _load_code(python, bytecode)
+    if excerpt:
+        adopt_excerpt(code, excerpt)
+    return code
+
+
+@functools.lru_cache(maxsize=1024)
+def restore_code(python: bytes, bytecode: bytes, text: str, is_trusted: bool) -> CodeType:
+    """Likewise for format 1, which has the text of the whole file."""
+    code = _load_code(python, bytecode)
     if text:
         adopt_text(code, text, is_trusted)
     return code

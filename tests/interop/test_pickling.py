@@ -89,6 +89,8 @@ def make_closure(n):
 def apply(function, x):
     return function(x)
 
+offered = pk.task(helper)
+
 @pk.task(boundscheck=True)
 def element(a, i):
     return a[i]
@@ -119,7 +121,7 @@ def raised(call, *args):
         return type(error).__name__, str(error)
 
 text = pk.from_source("import pyker as pk\\n@pk.task\\ndef answer(): return 42\\ndef negated(x): return -x")
-closure, draw, answer, negated = make_closure(1), Line(2.0).draw, text.answer, text.negated
+closure, draw, answer, negated = make_closure(1), Line(2.0).draw, text.answer, pk.task(text.negated)
 square, cube = pk.vectorize(lambda x: x * x), pk.vectorize(lambda x: x * x * x)
 program = pk.Program("kernel void set(global double* a) { a[get_global_id(0)] = V; }", options="-DV=5")
 CASES = {
@@ -129,7 +131,7 @@ CASES = {
     "closure": lambda: filled(closure, shape=(2, 2), dtype="f4"),
     "method": lambda: filled(draw),
     "classes": lambda: count(Stock(1).count),
-    "function as an argument": lambda: apply(helper, 2),
+    "function as an argument": lambda: apply(offered, 2),
     "error": lambda: "script.py:%d" % (element.__wrapped__.__code__.co_firstlineno + 2)
         in raised(element, TABLE, 9)[1],
     "recursion": lambda: float(halving_sums(TABLE)),
@@ -372,5 +374,5 @@ def test_functions_that_the_first_release_stored_still_load():
 @pytest.mark.parametrize("value", [pk.task(lambda: 1), pk.devices()[-1], pk.zeros(1, device="host")])
 def test_a_later_format_asks_for_an_upgrade(value):
     restore, (_, *rest) = copy.dispatch_table.get(type(value), lambda value: value.__reduce_ex__(5))(value)
-    with pytest.raises(ValueError, match="format 2: upgrade pyker"):
-        restore(2, *rest)
+    with pytest.raises(ValueError, match="format 99: upgrade pyker"):
+        restore(99, *rest)
