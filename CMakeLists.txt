@@ -28,12 +28,12 @@ include(cmake/Dependencies.cmake)
 # One library a folder. Each links only what it may use.
 pyker_library(abi PRIVATE nlohmann_json::nlohmann_json)
 pyker_library(ir PUBLIC pyker_abi)
-pyker_library(frontend PUBLIC pyker_ir PRIVATE tree_sitter $<TARGET_NAME_IF_EXISTS:Iconv::Iconv>)
+pyker_library(frontend PUBLIC pyker_ir PRIVATE tree_sitter)
 pyker_library(codegen PUBLIC pyker_ir)
 pyker_library(runtime PUBLIC pyker_abi opencl_headers PRIVATE xxhash Threads::Threads ${CMAKE_DL_LIBS})
 pyker_library(jit PUBLIC pyker_frontend pyker_codegen pyker_runtime)
 pyker_library(array PUBLIC pyker_jit)
-pyker_library(cli PUBLIC pyker_jit PRIVATE CLI11::CLI11)
+pyker_library(cli PUBLIC pyker_jit PRIVATE CLI11::CLI11 xxhash)
 
 # The built-ins that are written in Python go into the compiler as text. Those of clrt serve the host as well.
 file(GLOB prelude CONFIGURE_DEPENDS frontend/prelude/*.py array/loops.py python/pyker/_clrt_*.py)

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "cli/check.h"
+#include "cli/checksums.h"
 #include "cli/errors.h"
 #include "cli/files.h"
 #include "cli/package/c_launchers.h"
@@ -140,7 +141,8 @@ std::vector<SpecialisedKernel> specialise_all(FileEnvironment& environment, cons
 
 }  // namespace
 
-bool compile(const CompileRequest& request, std::ostream& out, std::ostream& err) {
+bool compile(const CompileRequest& request, const SourceDecoder& decode, std::ostream& out,
+             std::ostream& err) {
   if (request.signatures.size() > kMostSpecialisations)
     throw UsageError(fmt::format("--signature may be given at most {} times", kMostSpecialisations));
   TypeFlags flags;
@@ -158,7 +160,7 @@ bool compile(const CompileRequest& request, std::ostream& out, std::ostream& err
   std::string result;
   std::map<std::string, std::string> files;
   report.attempt([&] {
-    FileEnvironment environment(input);
+    FileEnvironment environment(input, decode);
     const std::vector<SpecialisedKernel> kernels = specialise_all(environment, flags, report);
     if (report.has_errors()) return;
     if (!emits_ir) files = package_files(input.filename().string(), kernels, request.emit == "c", report);
@@ -175,7 +177,8 @@ bool compile(const CompileRequest& request, std::ostream& out, std::ostream& err
       const fs::path folder =
           request.output.empty() ? default_package_folder(input) : path_of(request.output);
       if (request.checks) result += check_package(files);
-      write_package(folder, files);
+      if (const auto copy = write_package(folder, files, request.replaces_edits))
+        report.add_note(describe_backup(*copy));
       out << "wrote " << folder.string() << "\n";
     }
     out << result << std::flush;

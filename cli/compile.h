@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/source_decoder.h"
+
 namespace pyker::cli {
 
 struct CompileRequest {
@@ -14,9 +16,11 @@ struct CompileRequest {
   std::vector<std::string> signatures;
   std::string emit = "cl";
   bool checks = false;
+  bool replaces_edits = false;
 };
 
 /// Returns whether the input was free of errors, which go to `err`. Throws UsageError and FileError.
-bool compile(const CompileRequest& request, std::ostream& out, std::ostream& err);
+bool compile(const CompileRequest& request, const SourceDecoder& decode, std::ostream& out,
+             std::ostream& err);
 
 }  // namespace pyker::cli

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ostream>
 
+#include "cli/checksums.h"
 #include "cli/clang/protocol.h"
 #include "cli/clang_program.h"
 #include "cli/errors.h"
@@ -33,6 +34,16 @@ void check_replaceable(const fs::path& module) {
       fmt::format("will not replace {}: `pyker import` did not write it\nnote: move it away, or name another "
                   "file with -o",
                   module.string()));
+}
+
+/// Throws if the module has been edited. If there is no telling, it makes a copy.
+void protect_edits(const fs::path& module, std::ostream& err) {
+  const Edits edits = fs::exists(module) ? edits_to(read_file(module)) : Edits::None;
+  if (edits == Edits::Some) refuse_edited(module, "it");
+  if (edits == Edits::None) return;
+  const fs::path backup = backup_path(module);
+  fs::copy_file(module, backup);
+  err << "note: " << describe_backup(backup) << "\n";
 }
 
 /// Others see the old file or the new one, never a part.
@@ -90,7 +101,8 @@ bool import_opencl_c(const ImportRequest& request, std::ostream& out, std::ostre
     }
     const std::size_t summary_end = reply.out.find('\0');
     check_replaceable(target);
-    replace_file(target, std::string_view(reply.out).substr(summary_end + 1));
+    if (!request.replaces_edits) protect_edits(target, err);
+    replace_file(target, with_own_checksum(reply.out.substr(summary_end + 1) + "\n\n"));
     out << "wrote " << module.string() << "\n" << reply.out.substr(0, summary_end) << std::flush;
     err << reply.err;
     if (const fs::path package = fs::path(module).replace_extension(); fs::exists(package / kLauncherFile)) {

@@ -12,6 +12,7 @@ struct ImportRequest {
   std::string output;  // Empty for the module beside the input.
   std::vector<std::string> macros;
   std::vector<std::string> include_folders;
+  bool replaces_edits = false;
 };
 
 /// Returns whether the input was free of errors, which go to `err`. Throws UsageError and FileError.

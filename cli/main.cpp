@@ -40,6 +40,7 @@ CLI::App* add_compile(CLI::App& app, CompileRequest& request) {
       ->type_name("cl|c|ir")
       ->check(CLI::IsMember({"cl", "c", "ir"}).description(""));
   command->add_flag("--check", request.checks, "Have Clang validate the output as OpenCL C 1.2");
+  command->add_flag("--force", request.replaces_edits, "Replace the package even if it has been edited");
   return command;
 }
 
@@ -60,10 +61,12 @@ CLI::App* add_import(CLI::App& app, ImportRequest& request) {
       ->type_name("DIR")
       ->allow_extra_args(false)
       ->check(not_empty);
+  command->add_flag("--force", request.replaces_edits, "Replace the module even if it has been edited");
   return command;
 }
 
-int dispatch(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err) {
+int dispatch(const std::vector<std::string>& arguments, const SourceDecoder& decode, std::ostream& out,
+             std::ostream& err) {
   CLI::App app("Compiles Python kernels to OpenCL C.", "pyker");
   app.set_version_flag("--version", "pyker " PYKER_VERSION, "Print the version and exit");
   app.require_subcommand(0, 1);
@@ -84,7 +87,7 @@ int dispatch(const std::vector<std::string>& arguments, std::ostream& out, std::
     throw UsageError(std::string(error.what()) + "\nnote: see pyker " + command + "--help");
   }
 
-  if (compile_command->parsed()) return compile(request, out, err) ? kSuccess : kBadInput;
+  if (compile_command->parsed()) return compile(request, decode, out, err) ? kSuccess : kBadInput;
   if (import_command->parsed()) return import_opencl_c(import_request, out, err) ? kSuccess : kBadInput;
   if (doctor->parsed()) return kWantsDoctor;
   if (devices->parsed()) {
@@ -102,9 +105,10 @@ int dispatch(const std::vector<std::string>& arguments, std::ostream& out, std::
 
 }  // namespace
 
-int run(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err) {
+int run(const std::vector<std::string>& arguments, const SourceDecoder& decode, std::ostream& out,
+        std::ostream& err) {
   try {
-    return dispatch(arguments, out, err);
+    return dispatch(arguments, decode, out, err);
   } catch (const std::exception& error) {
     err << "pyker: error: " << error.what() << "\n";
     return dynamic_cast<const UsageError*>(&error) != nullptr ? kWrongCall : kBadInput;

@@ -10,11 +10,6 @@ function(require found debian_package)
   endif()
 endfunction()
 
-# Part of the C library on Linux, and a library of the system on macOS. Windows has its code pages.
-if(NOT WIN32)
-  find_package(Iconv REQUIRED)
-endif()
-
 find_package(nlohmann_json 3.10 QUIET)
 require(nlohmann_json_FOUND nlohmann-json3-dev)
 find_package(CLI11 2.1 QUIET)

@@ -145,7 +145,7 @@ class ModuleWriter {
       return fmt::format("import {}{}\n", module, module == name ? "" : " as " + name);
     };
     std::string text = fmt::format(
-        "{} It will replace this file, unless you remove this line.\n# ruff: noqa\n# fmt: off\n"
+        "{} It will replace this file, unless you edit it.\n# ruff: noqa\n# fmt: off\n"
         "# mypy: disable-error-code=\"valid-type, empty-body\"\n{}\n\n",
         kImportMark,
         docstring("The kernels, functions and types of " + origin.file.filename().string() + "."));

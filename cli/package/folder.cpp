@@ -5,6 +5,7 @@
 #include <set>
 
 #include "abi/manifest.h"
+#include "cli/checksums.h"
 #include "cli/errors.h"
 #include "cli/files.h"
 #include "cli/package/c_launchers.h"
@@ -78,6 +79,29 @@ void check_replaceable(const fs::path& folder) {
   }
 }
 
+/// Throws if one of the package's files has been edited. False if it has no checksums to tell by.
+bool verify_checksums(const fs::path& folder) {
+  if (fs::is_empty(folder)) return true;
+  const std::string launchers = fs::exists(folder / kLauncherFile) ? read_file(folder / kLauncherFile) : "";
+  const Edits edits = edits_to(launchers);
+  if (edits == Edits::Unknown) return false;
+  if (edits == Edits::Some) refuse_edited(folder, kLauncherFile);
+  for (const fs::path& name : own_files(folder)) {
+    if (name == kLauncherFile || !fs::exists(folder / name)) continue;
+    if (!has_checksum(launchers, name.string(), read_file(folder / name)))
+      refuse_edited(folder, name.string());
+  }
+  return true;
+}
+
+void add_checksums(std::map<std::string, std::string>& files) {
+  std::string launchers = files.at(kLauncherFile) + "\n\n";
+  for (const auto& [name, contents] : files) {
+    if (name != kLauncherFile) launchers += checksum_line(name, contents);
+  }
+  files[kLauncherFile] = with_own_checksum(std::move(launchers));
+}
+
 /// Leaves the old contents of `target` inside `scratch`.
 void replace(const fs::path& target, const fs::path& fresh, const fs::path& scratch) {
   fs::permissions(fresh, fs::status(target).permissions());
@@ -103,7 +127,9 @@ fs::path default_package_folder(const fs::path& input) {
   return input.parent_path() / path_of(name[0] >= '0' && name[0] <= '9' ? "_" + name : name);
 }
 
-void write_package(const fs::path& folder, const std::map<std::string, std::string>& files) {
+std::optional<fs::path> write_package(const fs::path& folder, std::map<std::string, std::string> files,
+                                      bool replaces_edits) {
+  add_checksums(files);
   try {
     fs::path target = fs::weakly_canonical(fs::absolute(folder));
     if (!target.has_filename()) target = target.parent_path();
@@ -112,16 +138,20 @@ void write_package(const fs::path& folder, const std::map<std::string, std::stri
     const system::FolderLock lock(target.parent_path());
     const bool exists = fs::exists(fs::symlink_status(target));
     if (exists) check_replaceable(folder);
+    std::optional<fs::path> backup;
+    if (exists && !replaces_edits && !verify_checksums(folder)) backup = backup_path(target);
 
     const ScratchFolder scratch(target.parent_path());
     const fs::path fresh = scratch.path() / "new";
     fs::create_directory(fresh);
     for (const auto& [name, contents] : files) write_file(fresh / path_of(name), contents);
+    if (backup) fs::copy(target, *backup, fs::copy_options::recursive);
     if (exists) {
       replace(target, fresh, scratch.path());
     } else {
       fs::rename(fresh, target);
     }
+    return backup;
   } catch (const fs::filesystem_error& error) {
     throw FileError(fmt::format("cannot write {}: {}", folder.string(), error.code().message()));
   }

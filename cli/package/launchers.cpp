@@ -17,13 +17,18 @@ namespace {
 
 using Kind = syntax::Parameter::Kind;
 
-// The fields are the names of the function, of NumPy and of the built-ins, any of which a kernel may hide.
+// The fields are the names of the function, of NumPy, of the built-ins and of pyker, any of which a kernel
+// may hide.
 constexpr const char* kConverter = R"(
 
 def {0}(kind, value):
     """Give a number its annotated type, unless it is of a wider kind."""
     if value.__class__ is kind:
         return value
+    if {2}.isinstance(value, {3}.ndarray):
+        from pyker.numpy import isscalar
+
+        value = value.get()[()] if isscalar(value) else value
     number = value.item() if {2}.isinstance(value, {1}.generic) else value
     fits = {2}.isinstance(number, {2}.int | {2}.float) and {1}.result_type(kind, number) == kind
     if not fits:
@@ -57,7 +62,7 @@ class LauncherWriter {
                                    docstring("Launchers for the kernels of " + source_name + "."));
     if (!converter_.empty()) {
       text += fmt::format("import builtins as {}\n", builtins());
-      functions.insert(0, fmt::format(kConverter, converter_, numpy(), builtins()));
+      functions.insert(0, fmt::format(kConverter, converter_, numpy(), builtins(), pyker));
     }
     text += fmt::format("import os as {}\n\n", os);
     if (!numpy_.empty()) text += fmt::format("import numpy as {}\n", numpy_);

@@ -1,6 +1,9 @@
 #include "cli/source/bindings.h"
 
 #include <algorithm>
+#include <set>
+
+#include "cli/words.h"
 
 namespace pyker::cli {
 namespace {
@@ -24,38 +27,6 @@ void append_leaves(const Expr& target, std::vector<const Expr*>& leaves) {
   for (const Expr& element : target.operands) append_leaves(element, leaves);
 }
 
-/// The names, elements and attributes that the statement itself assigns to or deletes.
-std::vector<const Expr*> stored_by(const Stmt& statement) {
-  std::vector<const Expr*> leaves;
-  for (std::size_t index = 0; index < statement.targets.size(); ++index) {
-    switch (statement.kind) {
-      case Stmt::Kind::With:
-        if (index % 2 == 0) break;
-        [[fallthrough]];
-      case Stmt::Kind::Assign:
-      case Stmt::Kind::AugmentedAssign:
-      case Stmt::Kind::AnnotatedAssign:
-      case Stmt::Kind::For:
-      case Stmt::Kind::Delete:
-      case Stmt::Kind::Case: append_leaves(statement.targets[index], leaves); break;
-      default: break;
-    }
-  }
-  return leaves;
-}
-
-std::string name_bound_by(const syntax::ImportedName& imported) {
-  return imported.alias.empty() ? imported.name.substr(0, imported.name.find('.')) : imported.alias;
-}
-
-/// Visits the expressions of the statement itself, and not those of the statements inside it.
-void for_each_own_expression(const Stmt& statement, const std::function<void(const Expr&)>& visit) {
-  for_each_expression(statement.value, visit);
-  for (const Expr& target : statement.targets) for_each_expression(target, visit);
-  for (const Expr& decorator : statement.decorators) for_each_expression(decorator, visit);
-  for (const auto& parameter : statement.parameters) for_each_expression(parameter.default_value, visit);
-}
-
 std::vector<std::string> walrus_names(const Stmt& statement) {
   std::vector<std::string> names;
   for_each_own_expression(statement, [&](const Expr& expression) {
@@ -77,21 +48,35 @@ std::vector<std::string> names_bound_by(const Stmt& statement) {
   return names;
 }
 
-bool calls(const Expr& expression, std::string_view name) {
-  return expression.kind == Expr::Kind::Call && expression.operands[0].kind == Expr::Kind::Name &&
-         expression.operands[0].text == name;
+/// Whether `user` only reads the dictionary that is its operand numbered `index`.
+bool only_reads(const Expr& user, std::size_t index) {
+  switch (user.kind) {
+    case Expr::Kind::Attribute: return is_among(" copy get items keys values ", user.text);
+    case Expr::Kind::Keyword: return user.text.empty() || user.text == "globals";
+    case Expr::Kind::Call:
+      return user.operands[0].kind == Expr::Kind::Name &&
+             is_among(" dict eval len list print set sorted tuple ", user.operands[0].text);
+    case Expr::Kind::Subscript: return index == 0;
+    case Expr::Kind::Binary:
+    case Expr::Kind::Compare:
+    case Expr::Kind::ComprehensionFor: return true;
+    default: return false;
+  }
 }
 
-bool changes_globals(const Stmt& statement) {
-  const auto is_part_of_globals = [](const Expr* part) {
-    return !part->operands.empty() &&
-           (calls(part->operands[0], "globals") || calls(part->operands[0], "vars") ||
-            calls(part->operands[0], "locals"));
+bool changes_globals(const Stmt& statement, bool is_at_module_level) {
+  const auto is_globals = [&](const Expr& part) {
+    return part.operands.size() == 1 &&
+           (calls(part, "globals") || (is_at_module_level && (calls(part, "vars") || calls(part, "locals"))));
   };
-  bool found = std::ranges::any_of(stored_by(statement), is_part_of_globals);
-  for_each_own_expression(statement, [&](const Expr& expression) {
-    const bool is_update = expression.kind == Expr::Kind::Attribute && expression.text == "update";
-    found = found || calls(expression, "exec") || (is_update && is_part_of_globals(&expression));
+  bool found = (is_globals(statement.value) && statement.kind != Stmt::Kind::For) ||
+               std::ranges::any_of(stored_by(statement), [&](const Expr* target) {
+                 return !target->operands.empty() && is_globals(target->operands[0]);
+               });
+  for_each_own_expression(statement, [&](const Expr& user) {
+    found = found || (is_at_module_level && calls(user, "exec"));
+    for (std::size_t index = 0; index < user.operands.size(); ++index)
+      found = found || (is_globals(user.operands[index]) && !only_reads(user, index));
   });
   return found;
 }
@@ -122,19 +107,53 @@ void for_each_expression(const Expr& expression, const std::function<void(const 
   for (const Expr& operand : expression.operands) for_each_expression(operand, visit);
 }
 
+std::vector<const Expr*> stored_by(const Stmt& statement) {
+  std::vector<const Expr*> leaves;
+  for (std::size_t index = 0; index < statement.targets.size(); ++index) {
+    switch (statement.kind) {
+      case Stmt::Kind::With:
+        if (index % 2 == 0) break;
+        [[fallthrough]];
+      case Stmt::Kind::Assign:
+      case Stmt::Kind::AugmentedAssign:
+      case Stmt::Kind::AnnotatedAssign:
+      case Stmt::Kind::For:
+      case Stmt::Kind::Delete:
+      case Stmt::Kind::Case: append_leaves(statement.targets[index], leaves); break;
+      default: break;
+    }
+  }
+  return leaves;
+}
+
+std::string name_bound_by(const syntax::ImportedName& imported) {
+  return imported.alias.empty() ? imported.name.substr(0, imported.name.find('.')) : imported.alias;
+}
+
+void for_each_own_expression(const Stmt& statement, const std::function<void(const Expr&)>& visit) {
+  for_each_expression(statement.value, visit);
+  for (const Expr& target : statement.targets) for_each_expression(target, visit);
+  for (const Expr& decorator : statement.decorators) for_each_expression(decorator, visit);
+  for (const auto& parameter : statement.parameters) for_each_expression(parameter.default_value, visit);
+}
+
+bool calls(const Expr& expression, std::string_view name) {
+  return expression.kind == Expr::Kind::Call && expression.operands[0].kind == Expr::Kind::Name &&
+         expression.operands[0].text == name;
+}
+
 Bindings::Bindings(const std::vector<Stmt>& body) {
-  std::set<std::string> imported;
   for (const Stmt& statement : body) {
     const Binding base{.position = static_cast<int>(&statement - body.data()), .statement = &statement};
     add_statement(statement, base);
     for_each_statement(statement, false, [&](const Stmt& inner) { add_side_effects(inner, base); });
     for_each_statement(statement, true, [&](const Stmt& inner) {
-      for (const auto& name : inner.imports) imported.insert(name_bound_by(name));
+      add_global_statements(inner);
+      if (inner.kind != Stmt::Kind::FunctionDef && !calls(inner.value, "globals")) return;
+      for_each_statement(inner, true, [&](const Stmt& part) {
+        if (changes_globals(part, false)) change_of_any_ = unknown({}, part, "may change any global");
+      });
     });
-  }
-  for (const Stmt& statement : body) {
-    for_each_statement(statement, true, [&](const Stmt& inner) { add_remote_changes(inner, imported); });
-    add_changed_members(statement, "");
   }
 }
 
@@ -231,28 +250,30 @@ void Bindings::add_side_effects(const Stmt& statement, const Binding& base) {
   for (const std::string& name : walrus_names(statement)) {
     by_name_[name].push_back(unknown(base, statement, "binds it with ':='"));
   }
-  if (changes_globals(statement)) wildcards_.push_back(unknown(base, statement, "may change any global"));
+  if (changes_globals(statement, true))
+    wildcards_.push_back(unknown(base, statement, "may change any global"));
+  // A list or a set, such as `__all__` or the flags of `fastmath`, is read from its literal.
+  const auto may_change = [&](const Expr& holder) {
+    const Binding* last = holder.kind == Expr::Kind::Name ? find(holder.text, base.position) : nullptr;
+    if (last != nullptr && last->value != nullptr &&
+        (last->value->kind == Expr::Kind::List || last->value->kind == Expr::Kind::Set)) {
+      by_name_[holder.text].push_back(unknown(base, statement, "may change it in place"));
+    }
+  };
+  for_each_own_expression(statement, [&](const Expr& part) {
+    if (part.kind == Expr::Kind::Attribute) may_change(part.operands[0]);
+  });
+  for (const Expr* target : stored_by(statement)) {
+    if (target->kind == Expr::Kind::Subscript) may_change(target->operands[0]);
+  }
 }
 
-void Bindings::add_remote_changes(const Stmt& statement, const std::set<std::string>& imported) {
-  for (const Expr* target : stored_by(statement)) {
-    const Expr* root = target;
-    while (root->kind == Expr::Kind::Attribute) root = root->operands.data();
-    if (root != target && root->kind == Expr::Kind::Name && imported.contains(root->text)) {
-      stored_attributes_.insert(target->text);
-    }
-  }
-  for_each_own_expression(statement, [&](const Expr& expression) {
-    if (calls(expression, "setattr") && expression.operands.size() > 2 &&
-        expression.operands[2].kind == Expr::Kind::String) {
-      stored_attributes_.insert(expression.operands[2].text);
-    }
-  });
-  if (statement.kind != Stmt::Kind::FunctionDef && statement.kind != Stmt::Kind::ClassDef) return;
+void Bindings::add_global_statements(const Stmt& definition) {
+  if (definition.kind != Stmt::Kind::FunctionDef && definition.kind != Stmt::Kind::ClassDef) return;
 
   // Python makes `global` come before the assignments that it affects.
   std::set<std::string> declared;
-  for (const Stmt& part : statement.body) {
+  for (const Stmt& part : definition.body) {
     for_each_statement(part, false, [&](const Stmt& inner) {
       if (inner.kind == Stmt::Kind::Global) {
         for (const Expr& name : inner.targets) declared.insert(name.text);
@@ -263,30 +284,6 @@ void Bindings::add_remote_changes(const Stmt& statement, const std::set<std::str
           changed_by_functions_.emplace(name, unknown({}, inner, "changes it through 'global'"));
       }
     });
-  }
-}
-
-void Bindings::add_changed_members(const Stmt& statement, const std::string& fresh) {
-  for (const Expr* target : stored_by(statement)) {
-    if (target->kind != Expr::Kind::Attribute) continue;
-    const Expr& holder = target->operands[0];
-    if (holder.kind != Expr::Kind::Name || holder.text != fresh) changed_members_.insert(target->text);
-  }
-  for_each_own_expression(statement, [&](const Expr& part) {
-    const bool is_setattr = calls(part, "setattr") && part.operands.size() > 2;
-    if (is_setattr && part.operands[2].kind == Expr::Kind::String) {
-      changed_members_.insert(part.operands[2].text);
-    } else if (is_setattr || (calls(part, "vars") && part.operands.size() > 1) ||
-               (part.kind == Expr::Kind::Attribute && part.text == "__dict__")) {
-      changes_unnamed_members_ = true;
-    }
-  });
-  const bool is_function = statement.kind == Stmt::Kind::FunctionDef;
-  const bool initialises = is_function && !statement.parameters.empty() &&
-                           (statement.name == "__init__" || statement.name == "__post_init__");
-  const std::string inner_fresh = initialises ? statement.parameters[0].name : is_function ? "" : fresh;
-  for (const auto* block : {&statement.body, &statement.clauses, &statement.orelse, &statement.finally}) {
-    for (const Stmt& inner : *block) add_changed_members(inner, inner_fresh);
   }
 }
 

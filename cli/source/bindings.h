@@ -5,8 +5,9 @@
 #include <deque>
 #include <functional>
 #include <map>
-#include <set>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "frontend/syntax/tree.h"
@@ -48,12 +49,8 @@ class Bindings {
   const std::map<std::string, std::vector<Binding>>& by_name() const { return by_name_; }
   /// The statements that may bind any name, in order: `import *`, and code that changes `globals()`.
   const std::vector<Binding>& wildcards() const { return wildcards_; }
-  /// Whether the module assigns to an attribute of this name, on something that it imported.
-  bool stores_attribute(const std::string& name) const { return stored_attributes_.contains(name); }
-  /// Whether it does so on anything at all, other than an instance that is being initialised.
-  bool changes_member(const std::string& name) const { return changed_members_.contains(name); }
-  /// Whether it may assign to attributes that it does not name, as `setattr(x, name, value)` does.
-  bool changes_unnamed_members() const { return changes_unnamed_members_; }
+  /// Code that changes `globals()`, perhaps in a function or through an alias, and so at any time.
+  const std::optional<Binding>& change_of_any() const { return change_of_any_; }
 
  private:
   void add_statement(const syntax::Stmt& statement, const Binding& base);
@@ -61,16 +58,12 @@ class Bindings {
   void add_target(const syntax::Expr& target, const syntax::Expr& value, const Binding& base);
   void add_unknown(const syntax::Stmt& statement, const Binding& base, const std::string& reason);
   void add_side_effects(const syntax::Stmt& statement, const Binding& base);
-  void add_remote_changes(const syntax::Stmt& statement, const std::set<std::string>& imported);
-  /// `fresh` names the instance that the enclosing function initialises, if any.
-  void add_changed_members(const syntax::Stmt& statement, const std::string& fresh);
+  void add_global_statements(const syntax::Stmt& definition);
 
   std::map<std::string, std::vector<Binding>> by_name_;
   std::map<std::string, Binding> changed_by_functions_;
   std::vector<Binding> wildcards_;
-  std::set<std::string> stored_attributes_;
-  std::set<std::string> changed_members_;
-  bool changes_unnamed_members_ = false;
+  std::optional<Binding> change_of_any_;
   std::deque<syntax::Expr> made_up_;  // `n + 1` for `n += 1`, and `pair[0]` for `a, b = pair`.
 };
 
@@ -81,5 +74,17 @@ void for_each_statement(const syntax::Stmt& statement, bool enters_scopes,
 /// Visits `expression` and all those inside it.
 void for_each_expression(const syntax::Expr& expression,
                          const std::function<void(const syntax::Expr&)>& visit);
+
+/// Visits the expressions of the statement itself, and not those of the statements inside it.
+void for_each_own_expression(const syntax::Stmt& statement,
+                             const std::function<void(const syntax::Expr&)>& visit);
+
+/// The names, elements and attributes that the statement itself assigns to or deletes.
+std::vector<const syntax::Expr*> stored_by(const syntax::Stmt& statement);
+
+std::string name_bound_by(const syntax::ImportedName& imported);
+
+/// Whether it is a call of the plain name `name`.
+bool calls(const syntax::Expr& expression, std::string_view name);
 
 }  // namespace pyker::cli

@@ -44,6 +44,14 @@ std::optional<Object> FileEnvironment::attribute(int holder, const std::string& 
                   .note = "use a constant or a static method"};
   }
   const SourceModule& module = *scopes_[holder].module;
+  const auto history = module.bindings.by_name().find(name);
+  if (history != module.bindings.by_name().end() && history->second.size() > 1 &&
+      modules_.is_in_import_cycle(module)) {
+    return Object{
+        .name = "a global that only running the file would settle",
+        .note = fmt::format("{} binds it more than once, and a circular import may read it in between",
+                            module.tree->file->path)};
+  }
   std::optional<Object> found = global(module, module.end(), name);
   const bool is_only_builtin =
       found && found->name == "builtins." + name && !module.bindings.by_name().contains(name);

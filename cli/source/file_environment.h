@@ -26,7 +26,8 @@ class FileEnvironment final : public frontend::Environment {
   using Object = frontend::Object;
 
   /// Throws FileError or frontend::CompileError.
-  explicit FileEnvironment(const std::filesystem::path& input) : modules_(input) {}
+  FileEnvironment(const std::filesystem::path& input, const SourceDecoder& decode)
+      : modules_(input, decode) {}
 
   frontend::FunctionSource source(int function, const ir::SourceSpan& use) override;
   std::optional<Object> lookup(int function, const std::string& name) override;

@@ -72,9 +72,10 @@ std::optional<Object> FileEnvironment::global(const SourceModule& module, int po
   const Binding* binding = module.bindings.find(name, position);
   std::optional<Object> found;
   if (binding != nullptr && binding->kind != Binding::Kind::Deleted) {
-    if (modules_.may_be_patched(module, name))
-      return needs_running(*binding->statement, "binds it, but another module assigns to it");
     found = value_of(module, *binding);
+    if (modules_.may_be_patched(module, name, !survives_wildcards(*found)))
+      return needs_running(*binding->statement,
+                           "binds it, but it may be assigned to as an attribute of its module");
   } else if (is_builtin(name)) {
     found = library("builtins." + name);
   }
@@ -84,6 +85,8 @@ std::optional<Object> FileEnvironment::global(const SourceModule& module, int po
     if (std::optional<Object> replacement = from_wildcard(module, wildcard, name, found))
       found = std::move(replacement);
   }
+  if (const auto& change = module.bindings.change_of_any(); change && found && !survives_wildcards(*found))
+    return needs_running(*change->statement, change->reason);
   return found;
 }
 

@@ -12,10 +12,13 @@ std::optional<Member> FileEnvironment::member(int handle, const std::string& nam
   const SourceClass& type = classes_.at(handle);
   const Member* found = type.find(name);
   const bool is_special = name.starts_with("__");
-  if ((found == nullptr && !is_special) || !modules_.may_change_member(name, false))
+  const bool is_constant = found != nullptr && found->kind == Member::Kind::Plain && !is_special;
+  const bool may_change =
+      modules_.may_change_member(name, false) || (is_constant && modules_.may_change_any_class());
+  if ((found == nullptr && !is_special) || !may_change)
     return found != nullptr ? std::optional(*found) : std::nullopt;
-  const std::string note =
-      fmt::format("an attribute called '{}' is assigned to, and `pyker compile` does not run the file", name);
+  const std::string note = fmt::format(
+      "an attribute called '{}' may be assigned to, and `pyker compile` does not run the file", name);
   // The frontend would take a special method that it cannot use to be absent.
   if (is_special)
     frontend::refuse(type.definition->span, "only running the file would settle this class", note);

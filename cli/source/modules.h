@@ -5,10 +5,13 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "cli/source/bindings.h"
+#include "cli/source/mutations.h"
+#include "cli/source_decoder.h"
 
 namespace pyker::cli {
 
@@ -22,12 +25,14 @@ struct SourceModule {
   /// Its file's path is relative to the input's folder, so that no output depends on where that is.
   std::shared_ptr<const syntax::Module> tree;
   Bindings bindings;
+  Mutations mutations;
 };
 
 class Modules {
  public:
-  /// Throws FileError or frontend::CompileError.
-  explicit Modules(const std::filesystem::path& input);
+  /// Reads every module that an import may run, since any may change another. Throws FileError or
+  /// frontend::CompileError.
+  Modules(const std::filesystem::path& input, SourceDecoder decode);
 
   const SourceModule& input() const { return *input_; }
 
@@ -37,16 +42,28 @@ class Modules {
   /// What kernels can use of `pyker.random`.
   const SourceModule& random();
 
-  /// Whether one of the other modules read so far may assign to `name` in `holder`.
-  bool may_be_patched(const SourceModule& holder, const std::string& name) const;
-  /// Whether any of them may assign to `name` in a class or an instance, by that name or, with
+  /// Whether any of them may assign to `name` in `holder` as to an attribute, by that name or, with
   /// `even_unnamed`, in some other way.
+  bool may_be_patched(const SourceModule& holder, const std::string& name, bool even_unnamed) const;
+  /// Likewise for a class or an instance.
   bool may_change_member(const std::string& name, bool even_unnamed) const;
+  bool may_change_any_class() const;
+  /// Whether it imports itself by way of others, which may then see it half run.
+  bool is_in_import_cycle(const SourceModule& module) const;
 
  private:
   const SourceModule* find(std::filesystem::path folder, std::string_view dotted_name);
   const SourceModule* load(const std::filesystem::path& path, bool is_package);
+  std::shared_ptr<const syntax::Module> parse(const std::filesystem::path& path,
+                                              const std::string& name) const;
+  /// The user's modules that the imports in `module` name, with the packages that they lie in.
+  std::set<const SourceModule*> imports_of(const SourceModule& module);
+  /// `word`, and all that imports rename it to.
+  std::set<std::string> aliases_of(const std::string& word) const;
+  void refuse_patched_libraries_and_functions() const;
 
+  SourceDecoder decode_;
+  std::map<const SourceModule*, std::set<const SourceModule*>> imports_;
   std::filesystem::path folder_;
   std::map<std::filesystem::path, SourceModule> loaded_;
   const SourceModule* input_ = nullptr;

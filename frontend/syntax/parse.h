@@ -10,9 +10,6 @@
 
 namespace pyker::syntax {
 
-/// The bytes of a Python file as UTF-8 text, going by its byte order mark or its coding line.
-std::string decode_source(const std::string& path, std::string_view bytes);
-
 /// Parses a whole file. `text` is UTF-8, with any line ends.
 std::shared_ptr<const Module> parse_module(std::string path, std::string_view text);
 

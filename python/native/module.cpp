@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <sstream>
 
 #include "cli/main.h"
@@ -13,6 +15,22 @@
 namespace pyker::python {
 namespace {
 
+std::string decode_source(const std::string& bytes) {
+  try {
+    const nb::object text =
+        nb::module_::import_("importlib.util").attr("decode_source")(nb::bytes(bytes.data(), bytes.size()));
+    return to_string(text);
+  } catch (const nb::python_error& error) {
+    std::string reason = to_string(nb::str(error.value()));
+    if (error.matches(PyExc_UnicodeDecodeError)) {
+      const nb::object ends =
+          error.value().attr("object").attr("count")(nb::bytes("\n"), 0, error.value().attr("start"));
+      reason += fmt::format(", on line {}", nb::cast<int>(ends) + 1);
+    }
+    throw std::invalid_argument(reason);
+  }
+}
+
 nb::tuple run_command(const nb::list& arguments) {
   std::vector<std::string> words;
   for (const nb::handle argument : arguments) {
@@ -21,7 +39,7 @@ nb::tuple run_command(const nb::list& arguments) {
   }
   std::ostringstream out;
   std::ostringstream err;
-  const int status = cli::run(words, out, err);
+  const int status = cli::run(words, decode_source, out, err);
   return nb::make_tuple(status, to_str(out.view()), to_str(err.view()));
 }
 

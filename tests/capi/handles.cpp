@@ -41,7 +41,7 @@ def spin(n: int, out: pk.int32[:]):
 @task
 def chatter(n: int):
     for i in range(n):
-        print('', end='')
+        print('.', end='')
     return n
 
 @task
@@ -147,7 +147,8 @@ const fs::path& package_folder() {
   static const fs::path path = [] {
     cli::write_file(folder->root / "k.py", kKernels);
     std::ostringstream said;
-    if (cli::run({"compile", folder->root / "k.py"}, said, said) != 0) throw std::runtime_error(said.str());
+    if (cli::run({"compile", folder->root / "k.py"}, std::identity(), said, said) != 0)
+      throw std::runtime_error(said.str());
     return folder->root / "k_cl";
   }();
   return path;

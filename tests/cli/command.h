@@ -25,7 +25,7 @@ class Command : public testing::Test {
   int pyker(const std::vector<std::string>& arguments) {
     std::ostringstream out_stream;
     std::ostringstream err_stream;
-    const int status = run(arguments, out_stream, err_stream);
+    const int status = run(arguments, std::identity(), out_stream, err_stream);
     out = out_stream.str();
     err = err_stream.str();
     return status;

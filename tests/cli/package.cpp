@@ -60,6 +60,34 @@ TEST_F(Package, NeverReplacesWhatItDidNotWrite) {
   EXPECT_EQ(read_file("k.py"), kImports + kOne);
 }
 
+TEST_F(Package, AnEditedFileIsReplacedOnlyByForce) {
+  for (const std::string name : {"one.cl", "manifest.json", "__init__.py", "k_cl.c", "k_cl.h"}) {
+    ASSERT_EQ(compile(kOne, {"--emit", "c"}), 0) << err;
+    const auto fresh = snapshot("k_cl");
+    write_file("k_cl/" + name, fresh.at(name) + " \n");
+    const auto edited = snapshot("k_cl");
+    EXPECT_EQ(compile(kTwo), 1) << name;
+    EXPECT_TRUE(said(name + " has been edited"));
+    EXPECT_EQ(snapshot("k_cl"), edited);
+    EXPECT_EQ(compile(kOne, {"--emit", "c", "--force"}), 0) << err;
+    EXPECT_EQ(snapshot("k_cl"), fresh);
+  }
+  write_file("k_cl/notes.txt", "mine");
+  EXPECT_EQ(compile(kOne, {"--force"}), 1);
+}
+
+TEST_F(Package, OtherLineEndsAndDeletedFilesAreNoEdits) {
+  ASSERT_EQ(compile(kOne + kTwo), 0) << err;
+  for (const auto& [name, contents] : snapshot("k_cl")) {
+    std::string converted;
+    for (const char letter : contents) converted += letter == '\n' ? "\r\n" : std::string(1, letter);
+    write_file("k_cl/" + name, converted);
+  }
+  fs::remove("k_cl/two.cl");
+  EXPECT_EQ(compile(kOne), 0) << err;
+  EXPECT_FALSE(fs::exists("k_cl.old"));
+}
+
 TEST_F(Package, IsTheSameWhereverItIsMade) {
   ASSERT_EQ(compile(kOne), 0) << err;
   fs::create_directory("deep");

@@ -83,6 +83,60 @@ TEST_F(Source, TheUsersOwnModulesAreFollowed) {
   EXPECT_EQ(compile("from parts import twice\n@kernel\ndef k(a): a[0] = twice(a[0])"), 0) << err;
 }
 
+TEST_F(Source, AnyModuleThatIsImportedMayChangeAnother) {
+  write_file("config.py", "N = 1\n");
+  write_file("renamed.py", "import config as settings\n");
+  write_file("middle.py", "try: import local\nexcept ImportError: pass\n");
+  const auto after = [&](const std::string& local) {
+    write_file("local.py", local);
+    return size_of("import config, middle", "'config.N'");
+  };
+  for (const char* change :
+       {"import config\nconfig.N = 5", "import config as c\nc.N += 4", "import config\nc = config\nc.N = 5",
+        "from renamed import settings\nsettings.N = 5", "from renamed import *\nsettings.N = 5",
+        "import config\ndef tune(m): m.N = 5\ntune(config)", "import config\nvars(config).update(N=5)",
+        "import config\nconfig.__dict__['N'] = 5", "import config\nfor k in 'N': setattr(config, k, 5)",
+        "import sys\nsys.modules['config'].N = 5", "__import__('config').N = 5",
+        "import config\ndel config.N", "import config\nexec('config.N = 5')"}) {
+    EXPECT_EQ(after(change), "refused") << change;
+    EXPECT_TRUE(said("does not run the file")) << change;
+  }
+  for (const char* harmless : {"import config\nconfig.M = config.N", "import config\nprint(config)",
+                               "import config\ndef f(args): args.N = config.N; return vars(args)"}) {
+    EXPECT_EQ(after(harmless), "1") << harmless << err;
+  }
+}
+
+TEST_F(Source, TheInputsPackageRunsBeforeIt) {
+  std::filesystem::create_directory("app");
+  write_file("app/config.py", "N = 1\n");
+  write_file("app/__init__.py", "from . import config\nconfig.N = 5\n");
+  write_file("app/k.py", kImports + "from .config import N\n@pk.task\ndef k(): return N\n");
+  EXPECT_EQ(pyker({"compile", "app/k.py"}), 1);
+  EXPECT_TRUE(said("does not run the file"));
+}
+
+TEST_F(Source, AGlobalMayChangeThroughReflection) {
+  for (const char* change : {"def load(): globals()['N'] = 2", "g = globals()", "load(globals())",
+                             "import sys\nsys.modules[__name__].N = 2", "import k as me\nme.N = 2"}) {
+    EXPECT_EQ(size_of(std::string("N = 1\n") + change), "refused") << change;
+  }
+  EXPECT_EQ(size_of("N = 1\ndef main(): run(globals()['N'], sorted(globals()), globals=globals())"), "1")
+      << err;
+}
+
+TEST_F(Source, ChangesToOtherObjectsAreNeverMissed) {
+  EXPECT_EQ(size_of("import math\nmath.pi = 4", "'int(math.pi)'"), "refused");
+  EXPECT_EQ(size_of("def f(x=1): return x\nf.__defaults__ = (2,)", "1"), "refused");
+  EXPECT_EQ(size_of("class P: K = 1\nfor name in 'K': setattr(P, name, 2)", "'P.K'"), "refused");
+  write_file("parts.py", "__all__ = []\nN = 2\n__all__.append('N')\n");
+  EXPECT_EQ(size_of("N = 1\nfrom parts import *"), "refused");
+  EXPECT_EQ(compile("F = {'single'}\nF.clear()\n@kernel(fastmath=F)\ndef k(a): a[0] = 1"), 1);
+  write_file("early.py", "from k import M as N\n");
+  EXPECT_EQ(size_of("M = 1\nfrom early import N\nM = 2"), "refused");
+  EXPECT_TRUE(said("circular import"));
+}
+
 const std::string kClasses = "from dataclasses import dataclass, field\nfrom typing import NamedTuple\n";
 
 TEST_F(Source, ClassesAreReadFromOtherModulesWithoutRunningThem) {

@@ -5,6 +5,7 @@ import importlib.util
 import inspect
 import math
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -215,3 +216,14 @@ def test_cache_counts_and_clears(tmp_path, sum_package):
     assert "entries: 1\n" in pyker("cache", **cache).stdout
     assert pyker("cache", "clear", **cache).stdout.startswith("removed 1 entry")
     assert "entries: 0\n" in pyker("cache", **cache).stdout
+
+
+def test_a_package_without_checksums_is_kept_beside_the_new_one(tmp_path):
+    stored = Path(__file__).parent / "stored_v1"
+    (tmp_path / "k.py").write_text(IMPORTS + "@pk.task\ndef k(): return 1\n")
+    for backup in "k_cl.old", "k_cl.old-2":
+        shutil.rmtree(tmp_path / "k_cl", ignore_errors=True)
+        shutil.copytree(stored, tmp_path / "k_cl")
+        done = pyker("compile", tmp_path / "k.py")
+        assert done.returncode == 0 and backup in done.stderr and (tmp_path / "k_cl/k.cl").exists()
+        assert (tmp_path / backup / "scale.cl").read_bytes() == (stored / "scale.cl").read_bytes()

@@ -254,3 +254,19 @@ def test_bad_input_writes_nothing(
     reply = pyker_import(*arguments)
     assert reply[:2] == (status, "") and error in reply[2]
     assert os.listdir() == ["k.cl"] and Path("k.cl").read_text() == text
+
+
+def test_an_edited_module_is_replaced_only_by_force(tmp_path: Path) -> None:
+    source, module = tmp_path / "k.cl", tmp_path / "k_cl.py"
+    source.write_text("kernel void k() {}")
+    assert [pyker_import(source)[0] for _ in range(2)] == [0, 0]
+    fresh = module.read_text()
+    module.write_text(fresh + "MINE = 1\n")
+    status, _, errors = pyker_import(source)
+    assert status == 1 and "--force" in errors and "MINE" in module.read_text()
+    assert pyker_import(source, "--force")[0] == 0 and module.read_text() == fresh
+
+    without_checksum = fresh.partition("# Checksum")[0] + "MINE = 2\n"
+    module.write_text(without_checksum)
+    assert "k_cl.py.old" in pyker_import(source)[2]
+    assert (module.read_text(), (tmp_path / "k_cl.py.old").read_text()) == (fresh, without_checksum)

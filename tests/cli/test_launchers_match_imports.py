@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pyker as pk
 import pytest
 
 SOURCE = '''
@@ -215,3 +216,10 @@ def test_local_arrays_and_atomics(package):
     counts = np.zeros(2, np.int64)
     package.tally(np.array([0, 1, 1, 1, 0, 0]), counts, 3)
     assert counts.tolist() == [2 + 4 + 3, 1 + 0 + 5]
+
+
+def test_a_device_scalar_is_converted_but_an_array_of_rank_0_is_not(package):
+    three = pk.ones(3, np.int32).sum()
+    assert repr(package.converted(three, three, three > 0)) == "(3, 3.0, True)"
+    with pytest.raises(TypeError, match=r"float64\[\(\)\]"):
+        package.converted(1, pk.zeros(()), True)

@@ -107,11 +107,22 @@ def test_the_c_launchers_compile_without_a_warning(talker):
     subprocess.run(["cc", "-fsyntax-only", *flags, launchers], check=True)
 
 
-@pytest.mark.parametrize("message", ["'{0}'", "f'{{{ZERO}}}'", r"f'{n:\x7d>5}'"])
-def test_a_message_never_passes_for_a_marker(message):
-    text = f"{IMPORTS}ZERO = '0'\n@task\ndef k(n):\n    assert n, {message}\n"
-    with pytest.raises(pk.CompileError, match="cannot hold"):
-        pk.from_source(text).k(0)
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [("'{0} {1:x} {{'", "{0} {1:x} {{"), ("f'{{{ZERO}}} {{{n}}} {{0:{n + 1}}}'", "{0} {0} {0:1}")],
+)
+def test_a_message_never_passes_for_a_marker(tmp_path, message, expected):
+    text = f"{IMPORTS}ZERO = '0'\n@task\ndef k(n: int):\n    assert n, {message}\n"
+    (tmp_path / "k.py").write_text(text)
+    for k in pk.from_source(text).k, load(compile_file(tmp_path / "k.py"))["k"]:
+        with pytest.raises(AssertionError) as caught:
+            k(0)
+        assert str(caught.value).splitlines()[0] == expected
+
+
+def test_a_format_never_ends_a_marker():
+    with pytest.raises(pk.CompileError, match="cannot hold a brace"):
+        pk.from_source(IMPORTS + "@task\ndef k(n):\n    assert n, f'{n:\\x7d>5}'\n").k(0)
 
 
 def test_any_name_serves_for_a_kernel_a_helper_a_parameter_or_a_variable(tmp_path):
@@ -197,6 +208,7 @@ AS_SAVED = {
     "Windows": SAVED.replace("\n", "\r\n").encode("utf-8-sig"),
     "old Mac": SAVED.replace("\n", "\r").encode(),
     "code page": SAVED.replace("# Größe", "# -*- coding: cp1252 -*-").encode("cp1252"),
+    "cp65001": SAVED.replace("# Größe", "# coding: cp65001").encode(),
     "tabs": SAVED.replace("    ", "\t").rstrip().encode(),
     "stray blanks": SAVED.replace(":\n", ":  \n").replace("\n\n", "\n\f\n").encode() + b"   \n\t",
 }
@@ -218,3 +230,33 @@ def test_a_file_that_python_cannot_read_is_told_to_be_utf_8(tmp_path, encoding):
     status, _, errors = run_command("compile", tmp_path / "saved.py")
     assert status == 1
     assert "UTF-8" in errors
+
+
+def test_a_backslash_in_shift_jis_is_no_yen_sign(tmp_path):
+    text = "# coding: shift_jis\nimport pyker as pk\n@pk.task\ndef k():\n    return '表\\t', 1 + \\\n 2\n"
+    (tmp_path / "saved.py").write_bytes(text.encode("shift_jis"))
+    assert load(compile_file(tmp_path / "saved.py"))["k"]() == ("表\t", 3)
+
+
+@pytest.mark.parametrize(
+    ("start", "reason"),
+    [
+        (b"# coding: klingon\n", "unknown encoding: klingon"),
+        (b"# coding: rot13\n", "not a text encoding"),
+        (b"# coding: ascii\n\n# caf\xe9\n", "on line 3"),
+        (b"\xef\xbb\xbf# coding: latin-1\n", "encoding problem"),
+    ],
+)
+def test_a_module_that_does_not_decode_is_named(tmp_path, start, reason):
+    (tmp_path / "other.py").write_bytes(start)
+    (tmp_path / "saved.py").write_text("import other\n" + SAVED, encoding="utf-8")
+    status, _, errors = run_command("compile", tmp_path / "saved.py")
+    assert status == 1 and "other.py" in errors and reason in errors
+
+
+def test_a_kernel_whose_file_does_not_decode_says_so(tmp_path):
+    (tmp_path / "saved.py").write_bytes(SAVED.encode() + b"# caf\xe9\n")
+    names = {}
+    exec(compile(SAVED, str(tmp_path / "saved.py"), "exec"), names)
+    with pytest.raises(pk.CompileError, match=r"cannot decode .*saved\.py.* 0xe9"):
+        names["k"](1)

@@ -17,7 +17,7 @@ frontend::Diagnostic refusal_of(Action action) {
 }
 
 frontend::Diagnostic refusal(std::string_view bytes) {
-  return refusal_of([&] { parse_module("k.py", decode_source("k.py", bytes)); });
+  return refusal_of([&] { parse_module("k.py", bytes); });
 }
 
 testing::AssertionResult says(const frontend::Diagnostic& diagnostic, int line, std::string_view words) {
@@ -64,10 +64,6 @@ TEST(SyntaxParse, BadBytesAreNamed) {
   EXPECT_TRUE(says(refusal("a = 1\r\nb = '\0'"sv), 2, "NUL"));
   EXPECT_TRUE(says(refusal("a = 1\r# caf\xE9\n"), 2, "0xE9"));
   EXPECT_TRUE(says(refusal("a = '\xED\xA0\x80'"), 1, "UTF-8"));
-  EXPECT_TRUE(says(refusal("\n# coding: klingon\n"), 2, "unknown encoding 'klingon'"));
-  EXPECT_TRUE(says(refusal("# coding: ascii\n'\xE9'"), 2, "'ascii'"));
-  EXPECT_TRUE(says(refusal("\xEF\xBB\xBF# coding: latin-1\n"), 1, "byte order mark"));
-  EXPECT_TRUE(says(refusal("\xFF\xFEx\0"sv), 1, "UTF-16"));
 }
 
 TEST(SyntaxParse, DeepNestingIsRefusedBriefly) {

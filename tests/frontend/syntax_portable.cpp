@@ -28,11 +28,5 @@ TEST(Portable, FloatsAreCorrectlyRounded) {
     EXPECT_EQ(parse_expression("k.py", text)->body[0].value.real, value) << text;
 }
 
-TEST(Portable, LegacyEncodingsAreDecoded) {
-  EXPECT_EQ(decode_source("k.py", "# coding: latin-1\n'\xE9'"), "# coding: latin-1\n'é'");
-  EXPECT_EQ(decode_source("k.py", "# coding: cp1252\n'\x80'"), "# coding: cp1252\n'€'");
-  EXPECT_EQ(decode_source("k.py", "# coding: cp932\n'\x93\xFA'"), "# coding: cp932\n'日'");
-}
-
 }  // namespace
 }  // namespace pyker::syntax

@@ -230,15 +230,8 @@ def test_corners_of_the_language(parse):
     assert_same_trees(parse, VALID)
 
 
-def test_encodings(parse):
-    sources = [
-        f"#!python\n# -*- coding: {name} -*-\nx = 'é'".encode(name) for name in ["latin-1", "cp1252", "utf_8"]
-    ]
-    sources += [
-        "# coding=koi8_r\nx = 'ж'".encode("koi8-r"),
-        "# coding: shift_jis\nx = '表'".encode("shift_jis"),
-    ]
-    assert_same_trees(parse, [*sources, "\nx = 'é'".encode("utf-8-sig")])
+def test_a_byte_order_mark(parse):
+    assert_same_trees(parse, ["\nx = 'é'".encode("utf-8-sig")])
 
 
 def test_what_cpython_refuses_is_refused_on_the_right_line(parse):

@@ -42,7 +42,8 @@ SAVED_AS = {
     "tabs": KERNEL.replace("    ", "\t").encode(),
     "form feeds": KERNEL.replace("\n\n", "\n\f\n# \u2028 \x1c\n\f").encode(),
     "latin-1": f"#!python\n# -*- coding: latin-1 -*-\n{KERNEL}".encode("latin-1"),
-    "cp1252 with cr": f"# é coding: cp1252\n{KERNEL}".replace("\n", "\r").encode("cp1252"),
+    "cp1252 with crlf": f"# coding: cp1252\n{KERNEL}".replace("\n", "\r\n").encode("cp1252"),
+    "cp65001": f"# coding: cp65001\n{KERNEL}".encode(),
     "no last line end": KERNEL.rstrip().encode(),
 }
 

@@ -98,7 +98,7 @@ int main() {
     std::ostringstream bytes;
     bytes << std::ifstream(path, std::ios::binary).rdbuf();
     try {
-      std::cout << dump(parse_module(path, decode_source(path, bytes.str()))->body) << std::endl;
+      std::cout << dump(parse_module(path, bytes.str())->body) << std::endl;
     } catch (const pyker::frontend::CompileError& error) {
       std::cout << fmt::format("{{\"line\":{},\"error\":{}}}", error.diagnostics()[0].line,
                                dump(error.what()))
