@@ -19,6 +19,12 @@ function(pyker_configure target)
   target_link_libraries(${target} PRIVATE fmt::fmt)
   if(PYKER_PRECOMPILE)
     target_precompile_headers(${target} REUSE_FROM standard_headers)
+    # They are compiled with -fPIC, and GCC does not use them under a program's -fPIE.
+    get_target_property(type ${target} TYPE)
+    if(type STREQUAL EXECUTABLE)
+      set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+      target_compile_options(${target} PRIVATE -fPIC)
+    endif()
   endif()
 endfunction()
 
