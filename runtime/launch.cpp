@@ -203,7 +203,9 @@ void Launch::commit(Queue& queue, const abi::EntryPoint& entry_point, Memory& me
     for (std::size_t index = 0; index < staged_.size(); ++index)
       memory.buffers[staged_[index]] = staging_->buffer(index);
   }
-  if (staging_ || is_shared_) memory.outputs.push_back(&memory.errors_of_this_call.emplace());
+  // With no result to read, the error of a launch that only checks its arguments would never come.
+  const bool only_checks = memory.outputs.empty() && !entry_point.error_sites.empty();
+  if (staging_ || is_shared_ || only_checks) memory.outputs.push_back(&memory.errors_of_this_call.emplace());
 }
 
 void Launch::start(Queue& queue, const KernelFunction& function,
@@ -283,7 +285,7 @@ void Launch::wait_and_report(const Stopwatch& stopwatch, Queue& queue, const std
 
 void Launch::finish(Queue& queue, PendingErrors* errors_of_this_call) {
   if (!staging_) {
-    if (is_shared_) return raise_pending(*errors_of_this_call, &queue);
+    if (errors_of_this_call != nullptr) return raise_pending(*errors_of_this_call, &queue);
     if (!device_.starts_unasked) queue.flush();
     return queue.limit_backlog();
   }

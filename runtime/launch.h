@@ -36,7 +36,8 @@ class Launch {
   /// What `run` enqueues, if the kernel allows groups of `max_group_size`.
   WorkSizes range(const abi::EntryPoint& entry_point, std::int64_t max_group_size);
 
-  /// Returns at once if all arrays are device arrays. Otherwise it waits, and raises the kernel's error.
+  /// Returns at once if all arrays are device arrays, unless it may raise and writes none of them.
+  /// Otherwise it waits, and raises the kernel's error.
   /// `when_committed` is called once all memory is in hand. A DeviceUnable means that nothing has started.
   void run(const KernelFunction& function, const std::shared_ptr<const abi::EntryPoint>& entry_point,
            const std::function<void()>& when_committed = {});

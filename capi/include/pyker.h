@@ -284,8 +284,9 @@ PYKER_API void pyker_package_release(pyker_package* package);
 
 /* The arguments have exactly the types that were compiled. `options` may be NULL.
  *
- * It does not wait if all arrays are in pyker's own device memory and the kernel does not print. An exception
- * then comes from pyker_synchronize or from a copy to the host, whichever is first. */
+ * It does not wait if all arrays are in pyker's own device memory, and the kernel writes one of them and
+ * does not print. An exception then comes from pyker_synchronize or from a copy to the host, whichever is
+ * first. */
 PYKER_API pyker_status pyker_launch(const pyker_package* package, const char* kernel,
                                     const pyker_value* arguments, size_t argument_count,
                                     const pyker_launch_options* options);

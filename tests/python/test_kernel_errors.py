@@ -4,7 +4,7 @@ import numpy as np
 import pyker as pk
 import pytest
 from helpers import add
-from pyker import bind, kernel
+from pyker import bind, clrt, kernel
 
 
 @pytest.fixture
@@ -59,3 +59,13 @@ def test_a_compile_error_has_its_place_and_can_be_pickled():
     error = pickle.loads(pickle.dumps(caught.value))
     assert (error.filename, error.lineno) == (__file__, broken.__wrapped__.__code__.co_firstlineno + 3)
     assert str(error) == str(caught.value)
+
+
+def test_a_call_that_writes_nothing_raises_at_once():
+    @kernel
+    @bind("global_work_size", "a.size")
+    def validate(a):
+        assert a[clrt.get_global_id(0)] > 0, "not positive"
+
+    with pytest.raises(AssertionError, match="not positive"):
+        validate(pk.asarray([1.0, -1.0]))
