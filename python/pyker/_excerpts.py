@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 from types import CodeType, FunctionType
 
+from ._classes import has_fields
 from ._reparsing import parse
 from ._scopes import code_objects
-from ._source import adopt, find_source, matching_text
-from ._source_match import Definition, Text
+from ._source import adopt, find_source, matching_text, share
+from ._source_match import Definition, Text, fingerprint
 
 # The line and the column at which a `def` or a lambda starts.
 Place = tuple[int, int]
@@ -53,12 +54,55 @@ class _PickledText(Text):
     def __init__(self, code: CodeType, excerpt: Excerpt) -> None:
         first_line, lines, places = excerpt
         super().__init__(_as_module(first_line, lines, code.co_name == "<lambda>"), is_trusted=True)
-        self._places = dict(zip(map(id, code_objects(code)), places, strict=True))
+        self._places: dict[tuple[str, int], list[tuple[object, Place | None]]] = {}
+        for part, place in zip(code_objects(code), places, strict=True):
+            self._places.setdefault((part.co_name, part.co_firstlineno), []).append(
+                (fingerprint(part), place)
+            )
 
     def definition_of(self, code: CodeType) -> Definition | None:
-        definitions = (node for node in ast.walk(parse(self.text)) if isinstance(node, Definition))
-        return next((node for node in definitions if _place_of(node) == self._places.get(id(code))), None)
+        for known, place in self._places.get((code.co_name, code.co_firstlineno), ()):
+            if place and known == fingerprint(code):
+                nodes = (node for node in ast.walk(parse(self.text)) if isinstance(node, Definition))
+                return next((node for node in nodes if _place_of(node) == place), None)
+        return None
 
 
 def adopt_excerpt(code: CodeType, excerpt: Excerpt) -> None:
-    adopt(code, _PickledText(code, excerpt))
+    """Also for the copy of a function that cloudpickle itself has sent, as it does an argument's methods."""
+    text = _PickledText(code, excerpt)
+    adopt(code, text)
+    share(code, text)
+
+
+def _function_in(value: object) -> object:
+    if isinstance(value, property):
+        return value.fget
+    return value.__func__ if isinstance(value, classmethod | staticmethod) else value
+
+
+def _members_in_use(kind: type, names: set[str]) -> list[object]:
+    """Those that are named, and the operators; but none of a class that has nothing to do with `names`."""
+    members = [item for base in kind.__mro__ for item in vars(base).items()]
+    own_names = [
+        *getattr(kind, "__dataclass_fields__", ()),
+        *(name for name, _ in members if name[:2] != "__"),
+    ]
+    if kind.__name__ not in names and (not has_fields(kind) or names.isdisjoint(own_names)):
+        return []
+    return [member for name, member in members if name in names or name[:2] == "__"]
+
+
+def callees_of(function: FunctionType) -> list[FunctionType]:
+    """The functions of its own module that it may call, directly or as the methods of an argument."""
+    scope = function.__globals__
+    classes = [value for value in list(scope.values()) if issubclass(type(value), type)]
+    found, names = [function], set[str]()
+    for caller in found:
+        names.update(name for part in code_objects(caller.__code__) for name in part.co_names)
+        values = [scope.get(name) for name in sorted(names)]
+        values += [member for kind in classes for member in _members_in_use(kind, names)]
+        for callee in map(_function_in, values):
+            if isinstance(callee, FunctionType) and callee.__globals__ is scope and callee not in found:
+                found.append(callee)
+    return found[1:]

@@ -18,7 +18,7 @@ from . import _native
 from ._annotations import Annotation
 from ._binding import make_binding
 from ._errors import check_pickle_format
-from ._excerpts import Excerpt, adopt_excerpt, excerpt_of
+from ._excerpts import Excerpt, adopt_excerpt, callees_of, excerpt_of
 from ._interop.externs import Extern
 from ._kernel import Kernel, Task, bound_values, copy_of
 from ._offload import Offloaded
@@ -30,6 +30,7 @@ from ._vectorize import Vectorized
 
 _FUNCTION_FORMAT = 2
 _DEVICE_FORMAT = 1
+_CALLEES = "_pyker_callees"
 # A task is a kernel too, so it comes first.
 _KINDS: dict[str, Any] = {
     "task": Task,
@@ -69,6 +70,13 @@ def _function_of(decorated: Any) -> FunctionType:
     if not _goes_by_value(function):
         return function
     copy = copy_of(function)
+    # The class of an argument travels outside this pickle, with no source. A loaded copy has these already.
+    if not hasattr(copy, _CALLEES):
+        setattr(
+            copy,
+            _CALLEES,
+            tuple(_code_record(each.__code__, excerpt_of(each)) for each in callees_of(function)),
+        )
     if isinstance(decorated, Kernel):
         # The names in a postponed annotation would be missing from the new globals.
         annotations = zip(parameter_names(function), decorated._annotations, strict=True)
@@ -89,9 +97,10 @@ def _settings_of(decorated: Any) -> dict[str, Any]:
     return {"options": tuple(decorated._options), "sizes": sizes}
 
 
-def _bytes_of(code: CodeType) -> bytes:
-    """`marshal` marks what has other references, so only a fresh copy always gives the same bytes."""
-    return marshal.dumps(marshal.loads(marshal.dumps(code)))
+def _code_record(code: CodeType, excerpt: Excerpt | None) -> tuple[bytes, bytes, Excerpt | None]:
+    """The arguments of `restore_code_with_excerpt`."""
+    # `marshal` marks what has other references, so only a fresh copy always gives the same bytes.
+    return importlib.util.MAGIC_NUMBER, marshal.dumps(marshal.loads(marshal.dumps(code))), excerpt
 
 
 def _dumps(decorated: Any) -> bytes:
@@ -109,8 +118,7 @@ def _dumps(decorated: Any) -> bytes:
             if kind:
                 return value.__qualname__
             if type(value) is CodeType:
-                excerpt = excerpts.get(id(value))
-                return restore_code_with_excerpt, (importlib.util.MAGIC_NUMBER, _bytes_of(value), excerpt)
+                return restore_code_with_excerpt, _code_record(value, excerpts.get(id(value)))
             if type(value) is Annotation:
                 return restore_annotation, (value._asdict(),)
             if value is dataclasses.MISSING:
@@ -200,6 +208,8 @@ def blank(kind: str) -> Any:
 
 def fill(decorated: Any, state: tuple[FunctionType, dict[str, Any]]) -> None:
     function, settings = state
+    for record in getattr(function, _CALLEES, ()):
+        restore_code_with_excerpt(*record)
     if isinstance(decorated, Extern):
         arguments = [settings["declaration"]]
     elif isinstance(decorated, Vectorized):

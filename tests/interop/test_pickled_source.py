@@ -8,7 +8,7 @@ import pytest
 from helpers import import_text
 
 SOURCE = """
-import math
+import dataclasses, math
 import pyker as pk
 TOKEN = "not for the worker"
 
@@ -39,6 +39,11 @@ at the margin.'''
     functions = ("é, not for the worker", pk.task(lambda x: x
         + step), "not for the worker")
     return Holder.method, nested, failing, functions[1]
+
+@dataclasses.dataclass
+class Database:
+    def __post_init__(self):
+        self.password = "not for the worker"
 """
 
 

@@ -50,6 +50,24 @@ class Line:
         i = get_global_id(0)
         out[i] = self.at(i)
 
+def doubled(x):
+    return 2 * x
+
+@dataclasses.dataclass
+class Walker:
+    x: float
+
+    @property
+    def stride(self):
+        return doubled(self.x)
+
+    def __neg__(self):
+        return -1
+
+@pk.task
+def walk(walker):
+    return -walker - walker.stride
+
 @dataclasses.dataclass(frozen=True)
 class Stock:
     count: int
@@ -88,8 +106,6 @@ def make_closure(n):
 @pk.task
 def apply(function, x):
     return function(x)
-
-offered = pk.task(helper)
 
 @pk.task(boundscheck=True)
 def element(a, i):
@@ -130,8 +146,9 @@ CASES = {
     "annotations": lambda: raised(filled, typed, 7)[0],
     "closure": lambda: filled(closure, shape=(2, 2), dtype="f4"),
     "method": lambda: filled(draw),
+    "methods of an argument": lambda: walk(Walker(3.0)),
     "classes": lambda: count(Stock(1).count),
-    "function as an argument": lambda: apply(offered, 2),
+    "function as an argument": lambda: apply(helper, 2),
     "error": lambda: "script.py:%d" % (element.__wrapped__.__code__.co_firstlineno + 2)
         in raised(element, TABLE, 9)[1],
     "recursion": lambda: float(halving_sums(TABLE)),
@@ -151,6 +168,7 @@ ANSWERS = {
     "annotations": "TypeError",
     "closure": [[0, 1], [0, 0]],
     "method": [1, 3, 5, 7],
+    "methods of an argument": -7,
     "classes": 10,
     "function as an argument": 200,
     "error": True,
