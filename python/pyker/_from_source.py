@@ -31,11 +31,13 @@ class _Lines:
     """Keeps a text where tracebacks look for it. The module's globals own this, and functions own those."""
 
     def __init__(self, path: str, text: str) -> None:
-        self._text = text
-        # Not splitlines, which also splits at form feeds.
-        lines = [line + "\n" for line in text.removesuffix("\n").split("\n")]
-        linecache.cache[path] = len(text), None, lines, path
+        self._path, self._text = path, text
         weakref.finalize(self, linecache.cache.pop, path, None)
+
+    def register(self) -> None:
+        # Not splitlines, which also splits at form feeds.
+        lines = [line + "\n" for line in self._text.removesuffix("\n").split("\n")]
+        linecache.cache[self._path] = len(self._text), None, lines, self._path
 
     def get_source(self, name: str) -> str:
         return self._text
@@ -78,7 +80,8 @@ def from_source(
     names.update(
         {key: value for key, value in (globals or {}).items() if key not in (*names, *_NOT_INHERITED)}
     )
-    names["__loader__"] = _lines.get(path) or _lines.setdefault(path, _Lines(path, text))
+    names["__loader__"] = loader = _lines.get(path) or _lines.setdefault(path, _Lines(path, text))
+    loader.register()
     sys.modules.setdefault(name, module)  # `dataclass` looks a class's module up.
     try:
         exec(code, names)
