@@ -1,6 +1,7 @@
 #include "ir/analysis/collisions.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "ir/analysis/integer_system.h"
@@ -104,21 +105,7 @@ class Question {
   bool is_exact_ = true;
 };
 
-/// The usual case, which needs no solver: each id is, up to a factor and a constant, an index of both.
-bool indices_fix_the_ids(const IndexValues& values, const Access& first, const Access& second) {
-  return std::ranges::all_of(values.ids, [&](const Affine& id) {
-    if (id.is_constant()) return true;
-    for (std::size_t axis = 0; axis < first.indices.size(); ++axis) {
-      const Affine& index = first.indices[axis];
-      if (index.terms.size() == 1 && index.terms.begin()->first == id.terms.begin()->first &&
-          index == second.indices[axis])
-        return true;
-    }
-    return false;
-  });
-}
-
-/// Nor does this, which a long body has for most pairs: `3 * i` is never `3 * j + 1`.
+/// A long body has this for most pairs, and it needs no solver: `3 * i` is never `3 * j + 1`.
 bool differ_in_remainder(const Access& first, const Access& second) {
   for (std::size_t axis = 0; axis < first.indices.size(); ++axis) {
     Wide divisor = 0;
@@ -162,6 +149,19 @@ bool has_distinct_elements(const abi::Layout& layout) {
   return true;
 }
 
+bool indices_fix_the_ids(const IndexValues& values, std::span<const Access* const> accesses) {
+  return std::ranges::all_of(values.ids, [&](const Affine& id) {
+    if (id.is_constant()) return true;
+    for (std::size_t axis = 0; axis < accesses[0]->indices.size(); ++axis) {
+      const Affine& index = accesses[0]->indices[axis];
+      if (index.terms.size() == 1 && index.terms.begin()->first == id.terms.begin()->first &&
+          std::ranges::all_of(accesses, [&](const Access* each) { return each->indices[axis] == index; }))
+        return true;
+    }
+    return false;
+  });
+}
+
 Collision find_collision(const IndexValues& values, const Access& first, const abi::Layout& first_layout,
                          const Access& second, const abi::Layout& second_layout, CollisionSearch& search) {
   if (search.is_local && first.phase != second.phase) return Collision::Never;
@@ -169,8 +169,9 @@ Collision find_collision(const IndexValues& values, const Access& first, const a
       first_layout.dtype == second_layout.dtype && first_layout.offset == second_layout.offset &&
       first_layout.shape == second_layout.shape && first_layout.strides == second_layout.strides &&
       has_distinct_elements(first_layout);
-  if (goes_by_axes && (first.element->part != second.element->part ||
-                       indices_fix_the_ids(values, first, second) || differ_in_remainder(first, second)))
+  if (goes_by_axes &&
+      (first.element->part != second.element->part ||
+       indices_fix_the_ids(values, std::array{&first, &second}) || differ_in_remainder(first, second)))
     return Collision::Never;
 
   search.budget -= kCostOfQuestion;

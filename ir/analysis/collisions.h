@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "ir/analysis/accesses.h"
 
@@ -16,6 +17,9 @@ enum class Collision : std::uint8_t {
 
 /// Whether no two indices of the array name the same bytes.
 bool has_distinct_elements(const abi::Layout& layout);
+
+/// The usual case, which needs no solver: each id is, up to a factor and a constant, one index of them all.
+bool indices_fix_the_ids(const IndexValues& values, std::span<const Access* const> accesses);
 
 /// The solver's steps in some hundredths of a second.
 inline constexpr std::int64_t kCollisionBudget = 200'000;

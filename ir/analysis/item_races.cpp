@@ -1,6 +1,7 @@
 #include "ir/analysis/item_races.h"
 
 #include <algorithm>
+#include <map>
 
 #include "ir/analysis/collisions.h"
 #include "ir/analysis/data_indices.h"
@@ -47,6 +48,8 @@ class Finder {
       if (buffer.space == Buffer::Space::Local) watched_[id] = true;
     }
     list_ = list_accesses(module_, watched_, values_, traces_values_).list;
+    drop_own_elements();
+    for (const Access& access : list_) is_from_data_.push_back(data_.has_one(access.element));
     for (const Access& write : list_) {
       if (write.kind == Kind::Read) continue;
       for (const Access& other : list_) {
@@ -79,6 +82,29 @@ class Finder {
     return one < 0 || other < 0 ? first == second : overlap(facts_.arguments[one], facts_.arguments[other]);
   }
 
+  /// Spares the pairs of accesses to an array of which each item has its own part.
+  void drop_own_elements() {
+    std::map<int, std::vector<const Access*>> by_buffer;
+    for (const Access& access : list_) by_buffer[access.element->id].push_back(&access);
+    std::set<int> owned;
+    for (const auto& each : by_buffer) {
+      const int id = each.first;
+      const auto is_alias = [&](const auto& other) {
+        return other.first != id && may_share_memory(id, other.first);
+      };
+      const int argument = module_.buffers[id].argument;
+      if (argument >= 0 && has_distinct_elements(*facts_.arguments[argument].layout) &&
+          std::ranges::none_of(by_buffer, is_alias) && indices_fix_the_ids(values_, each.second))
+        owned.insert(id);
+    }
+    std::erase_if(list_, [&](const Access& access) { return owned.contains(access.element->id); });
+  }
+
+  /// For two members of the list.
+  bool is_from_data(const Access& first, const Access& second) const {
+    return is_from_data_[&first - list_.data()] || is_from_data_[&second - list_.data()];
+  }
+
   Collision collision(const Access& first, const Access& second, bool compares_sources = false) {
     const Buffer& buffer = module_.buffers[first.element->id];
     search_.is_local = buffer.space == Buffer::Space::Local;
@@ -105,11 +131,10 @@ class Finder {
     if (!is_new(first) && !is_new(second)) return;
     const Collision found = collision(first, second);
     if (found == Collision::Never) return;
-    const bool is_from_data = data_.has_one(first.element) || data_.has_one(second.element);
-    if (!is_from_data && !(is_same_for_all_items(first) && is_same_for_all_items(second)))
+    if (!is_from_data(first, second) && !(is_same_for_all_items(first) && is_same_for_all_items(second)))
       found_.needs_exact_numbers = true;
     // Between barriers, an index that is merely hard to follow is the step of a tree or a scan.
-    if (has_barrier_ && found == Collision::Possible && !is_from_data) return;
+    if (has_barrier_ && found == Collision::Possible && !is_from_data(first, second)) return;
     for (const Access* each : {&first, &second}) {
       if (each->kind == Kind::Atomic) found_.shared.insert(each->element->id);
     }
@@ -158,7 +183,7 @@ class Finder {
         (are_atomic && synchronised_.contains(write.element->id)))
       return false;
     // No race through these can be proved.
-    return write.is_sure && other.is_sure && !data_.has_one(write.element) && !data_.has_one(other.element);
+    return write.is_sure && other.is_sure && !is_from_data(write, other);
   }
 
   void compare(const Access& write, const Access& other) {
@@ -168,8 +193,9 @@ class Finder {
     if (!may_race(write, other)) return;
     const bool is_extreme =
         is_atomic(write, {AtomicOp::Min, AtomicOp::Max, AtomicOp::Minimum, AtomicOp::Maximum});
-    const Collision found =
-        is_read && is_extreme ? collision(without_fixed_points(write), other) : collision(write, other);
+    const Collision found = is_read && is_extreme && search_.budget > 0
+                                ? collision(without_fixed_points(write), other)
+                                : collision(write, other);
     if (found == Collision::Never) return;
     found_.needs_exact_numbers = true;
     if (is_symbolic() || found != Collision::Proven || (is_read && reads_own_store(other))) return;
@@ -193,6 +219,7 @@ class Finder {
   /// One budget serves all pairs, which bounds the time for a long kernel.
   CollisionSearch search_;
   std::vector<Access> list_;
+  std::vector<bool> is_from_data_;
   ItemRaces found_;
   bool needs_values_ = false;
 };

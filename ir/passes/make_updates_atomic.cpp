@@ -102,7 +102,8 @@ class Rewriter {
   void forget_after(const Stmt& stmt, Substitution& known) const {
     for (const Expr& target : stmt.targets) {
       known.erase(target->id);
-      std::erase_if(known, [&](const auto& each) { return reads(each.second, target); });
+      if (in_definitions_.contains(target->id))
+        std::erase_if(known, [&](const auto& each) { return reads(each.second, target); });
     }
     if (stmt.kind == Kind::Store || stmt.kind == Kind::Atomic) {
       const Expr& stored = stmt.values[0];
@@ -189,7 +190,7 @@ class Rewriter {
   }
 
   /// What the later parts of `a and b` need is defined just before it, under the earlier parts.
-  void learn_under_guards(const Block& before, const std::vector<Expr>& guards, Substitution& known) const {
+  void learn_under_guards(const Block& before, const std::vector<Expr>& guards, Substitution& known) {
     const Substitution outside = known;
     const auto is_guard = [&](const Expr& part) {
       return std::ranges::any_of(guards, [&](const Expr& guard) { return same(guard, part); });
@@ -216,7 +217,7 @@ class Rewriter {
     return count == reads_[variable->id];
   }
 
-  void learn(const Stmt& stmt, Substitution& known) const {
+  void learn(const Stmt& stmt, Substitution& known) {
     if (stmt.kind != Kind::Assign) return forget_after(stmt, known);
     constexpr int kLargest = 256;
     const Expr& target = stmt.targets[0];
@@ -227,7 +228,11 @@ class Rewriter {
       for (auto& each : known) each.second = substitute(each.second, earlier);
     }
     forget_after(stmt, known);
-    if (!reads(value, target) && expand(value, known)->size <= kLargest) known[target->id] = value;
+    if (reads(value, target) || expand(value, known)->size > kLargest) return;
+    for_each_node(value, [&](const Expr& node) {
+      if (node->kind == Node::Kind::Variable) in_definitions_.insert(node->id);
+    });
+    known[target->id] = value;
   }
 
   /// The second part of a complex sum is worked out before the first is stored, which may change the term.
@@ -294,6 +299,8 @@ class Rewriter {
   Module& module_;
   const std::set<int>& buffers_;
   std::vector<int> reads_ = count_reads(module_);
+  /// The variables that a known definition has ever read. No other can make one stale.
+  std::set<int> in_definitions_;
   bool has_changed_ = false;
 };
 

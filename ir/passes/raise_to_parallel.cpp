@@ -102,7 +102,9 @@ void raise_to_parallel(Module& module, int launch_rank, Assumptions& assumptions
     parallel.values.push_back(binary(Op::Add, begin, input({abi::Input::Kind::GlobalSize, 0, axis})));
   }
   rewrite_nodes(module.body, [&](const Expr& node) {
-    return node->kind == Node::Kind::WorkItem ? indices[node->id] : node;
+    if (node->kind != Node::Kind::WorkItem) return node;
+    if (node->query == Query::Dimensions) return integer(launch_rank);
+    return node->id < launch_rank ? indices[node->id] : integer(0);
   });
   const int label = module.add_label();
   for_each_stmt(module.body, [&](Stmt& stmt) {
