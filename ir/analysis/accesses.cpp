@@ -343,9 +343,9 @@ class Walker {
       ++phase_;
       phase_counters_.pop_back();
     }
-    // A path does not say that the loop went on after the iterations before.
     if (stmt.kind == Kind::While || jumps_ != jumps_before) {
-      for (Access& access : std::span(found_.list).subspan(first_access)) access.is_sure = false;
+      for (Access& access : std::span(found_.list).subspan(first_access))
+        access.unsure_counters.push_back(rounds);
     }
     ValueSources::Variables sources = sources_.without_symbols_from(first_symbol);
     restore(before);

@@ -21,12 +21,15 @@ struct Access {
   /// One for each axis of an argument. A local array has only one.
   std::vector<Affine> indices;
   Path path;
-  /// Wherever `path` holds, it does happen, and no lock or signal can have put it in order.
-  bool is_sure = true;
+  /// No lock or signal can have put it in order.
+  bool is_unsynchronised = true;
   /// Within a group, no barrier parts two accesses that have both of these equal. The second holds the
   /// counters of the loops with barriers.
   int phase = 0;
   std::vector<Affine> phase_counters;
+  /// The counters of the loops round it that may end early. `path` does not say that those got as far, so
+  /// only their first iterations are sure to happen.
+  std::vector<Affine> unsure_counters;
   /// For a store, if values are traced: integers that its value is known to follow.
   std::vector<Affine> sources;
 

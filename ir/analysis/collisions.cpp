@@ -212,7 +212,14 @@ Collision find_collision(const IndexValues& values, const Access& first, const a
   const Solvable answer = question.answer(search.budget);
   if (answer == Solvable::No) return Collision::Never;
   if (answer != Solvable::Yes || !has_exact_indices) return Collision::Possible;
-  return question.is_exact() && first.is_sure && second.is_sure ? Collision::Proven : Collision::Certain;
+  if (!question.is_exact() || !first.is_unsynchronised || !second.is_unsynchronised)
+    return Collision::Certain;
+  if (first.unsure_counters.empty() && second.unsure_counters.empty()) return Collision::Proven;
+  for (const Affine& counter : first.unsure_counters)
+    question.require(equal(question.in_iteration(counter, 0), 0));
+  for (const Affine& counter : second.unsure_counters)
+    question.require(equal(question.in_iteration(counter, 1), 0));
+  return question.answer(search.budget) == Solvable::Yes ? Collision::Proven : Collision::Certain;
 }
 
 }  // namespace pyker::ir

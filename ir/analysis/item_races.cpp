@@ -177,13 +177,21 @@ class Finder {
     return !simpler.sources.empty() || simpler.stmt->values[1]->uniform;
   }
 
+  /// As in `if x[i] > best[0]: best[0], best[1] = x[i], i`. The data decide whether the store runs, but
+  /// several items are sure to read its element, so it races whenever it does.
+  bool is_test_and_store(const Access& read, const Access& store) {
+    return store.kind == Kind::Store && !store.stmt->values[1]->uniform && &read < &store &&
+           read.names_same_element(store) && is_same_for_all_items(store) && read.is_on_the_way_to(store) &&
+           collision(read, read) == Collision::Proven;
+  }
+
   bool may_race(const Access& write, const Access& other) const {
     const bool are_atomic = write.kind == Kind::Atomic && other.kind == Kind::Atomic;
     if (commute(write, other) || is_exchange(write) || is_exchange(other) ||
         (are_atomic && synchronised_.contains(write.element->id)))
       return false;
     // No race through these can be proved.
-    return write.is_sure && other.is_sure && !is_from_data(write, other);
+    return write.is_unsynchronised && other.is_unsynchronised && !is_from_data(write, other);
   }
 
   void compare(const Access& write, const Access& other) {
@@ -198,7 +206,8 @@ class Finder {
                                 : collision(write, other);
     if (found == Collision::Never) return;
     found_.needs_exact_numbers = true;
-    if (is_symbolic() || found != Collision::Proven || (is_read && reads_own_store(other))) return;
+    if (is_symbolic() || found == Collision::Possible || (is_read && reads_own_store(other))) return;
+    if (found != Collision::Proven && !(is_read && is_test_and_store(other, write))) return;
     if (write.kind == Kind::Store && other.kind == Kind::Store && !store_different_values(write, other))
       return;
     Race::Kind kind = is_read ? Race::Kind::Read : Race::Kind::Store;

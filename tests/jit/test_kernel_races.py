@@ -114,6 +114,19 @@ def takes_a_ticket(a):
     a[int(ticket) + 1] = 5
 
 
+def keeps_the_best_with_its_place(a):
+    i = clrt.get_global_id(0)
+    if X[i] > a[0]:
+        a[0], a[1] = X[i], i
+
+
+def strides_from_the_left(a):
+    i = clrt.get_global_id(0) + 1
+    while i < len(a):
+        a[i] = a[i - 1] + 1
+        i += clrt.get_global_size(0)
+
+
 def clears_and_adds(a):
     if clrt.get_global_id(0) == 0:
         a[0] = 0
@@ -137,6 +150,7 @@ def waits_only_for_its_group(a):
     "function",
     [
         *(from_the_left, running_greatest, scales_by_the_first, one_place, pairs, two_constants, recurrence),
+        *(keeps_the_best_with_its_place, strides_from_the_left),
         *(takes_a_ticket, clears_and_adds, forgets_a_barrier, waits_only_for_its_group),
     ],
 )
@@ -194,6 +208,19 @@ def raises_a_flag(a):
         a[0] = X[clrt.get_global_id(0)]
 
 
+def stops_once_one_has_found(a):
+    if a[0] == 0 and X[clrt.get_global_id(0)] > 0.5:
+        a[0] = 1
+
+
+def leaves_before_it_meets_others(a):
+    i = clrt.get_global_id(0)
+    for j in range(9):
+        a[i + j] = i
+        if j == 0:
+            break
+
+
 def clamps(a):
     i = min(clrt.get_global_id(0), 99)
     a[i] = X[i]
@@ -238,6 +265,7 @@ def mirrors(a):
     "function",
     [
         *(one_item_stores, all_store_one_value, raises_a_flag, clamps, strides_over_the_grid),
+        *(stops_once_one_has_found, leaves_before_it_meets_others),
         *(sums_as_a_tree, takes_turns, relaxes_paths, mirrors),
     ],
 )
