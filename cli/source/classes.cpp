@@ -63,6 +63,8 @@ class ClassReader {
 
  private:
   Object finish() {
+    if (class_.info.is_tuple && (defines("__iter__") || defines("__reversed__")))
+      refuse(class_.definition->span, "is a tuple with its own __iter__ or __reversed__");
     if (is_named_tuple_) class_.info.generated.emplace_back("__new__");
     if (is_named_tuple_) class_.members.emplace_back("_fields", positional_fields());
     if ((is_named_tuple_ || (is_dataclass_ && options_["match_args"])) && !defines("__match_args__"))
@@ -103,6 +105,8 @@ class ClassReader {
       refuse(written.span, "has a base with __init_subclass__");
     class_.definition = &definition_;
     class_.inherited_count = class_.members.size();
+    for (const std::string& method : class_.info.generated)
+      class_.info.inherited.try_emplace(method, base.handle);
     class_.info.bases.insert(class_.info.bases.begin(), base.handle);
   }
 
@@ -186,7 +190,8 @@ class ClassReader {
     if (is_function ? !environment_.decorators(object.handle).empty()
                     : object.kind == Object::Kind::Instance &&
                           environment_.classes_.at(object.handle).find("__get__") != nullptr)
-      return unusable("an attribute that takes other code to work out");
+      return {.object = unusable("an attribute that takes other code to work out").object,
+              .has_setter = !is_function};
     return {is_function ? Member::Kind::Method : Member::Kind::Plain, object};
   }
 
@@ -250,9 +255,11 @@ class ClassReader {
                                        {"order", "__gt__"},
                                        {"order", "__ge__"},
                                        {"frozen", "__setattr__"}}) {
-      if (options_[option] && !defines(name)) class_.info.generated.emplace_back(name);
+      if (!options_[option] || defines(name)) continue;
+      class_.info.generated.emplace_back(name);
+      class_.info.inherited.erase(name);
     }
-    if (!options_["init"] && !defines("__init__")) class_.info.problem = "it has no __init__ of its own";
+    if (options_["init"]) class_.info.calls_post_init = class_.find("__post_init__") != nullptr;
   }
 
   Member positional_fields() const {

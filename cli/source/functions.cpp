@@ -1,6 +1,8 @@
 // The part of FileEnvironment that makes functions, and applies pyker's decorators to them.
 #include <fmt/core.h>
 
+#include <span>
+
 #include "cli/source/externs.h"
 #include "cli/source/file_environment.h"
 #include "cli/source/libraries.h"
@@ -12,6 +14,29 @@ using frontend::Object;
 using syntax::Expr;
 
 constexpr std::string_view kVectorize = "pyker.vectorize";
+
+namespace {
+
+/// The signatures in a call of `vectorize`, as frontend::Object has them. One that is no string is "?".
+std::string signatures_in(FileEnvironment& environment, ScopedExpr call) {
+  const std::vector<Expr>& parts = call.expression->operands;
+  if (call.expression->kind != Expr::Kind::Call || parts.size() < 2) return {};
+  const auto [given, scope] = environment.expand_alias({&parts[1], call.scope});
+  const std::optional<Object> named = environment.resolve({&parts[1], call.scope});
+  if (given->kind == Expr::Kind::Keyword || given->kind == Expr::Kind::Lambda ||
+      (named && named->kind == Object::Kind::Function))
+    return {};
+  const bool is_list = given->kind == Expr::Kind::List || given->kind == Expr::Kind::Tuple;
+  std::string text;
+  for (const Expr& each : is_list ? std::span(given->operands) : std::span(given, 1)) {
+    const Expr& written = *environment.expand_alias({&each, scope}).expression;
+    text += (written.kind == Expr::Kind::String ? written.text : "?") + ";";
+  }
+  std::erase(text, ' ');
+  return text;
+}
+
+}  // namespace
 
 std::optional<Object> FileEnvironment::decorated_by_call(ScopedExpr call) {
   const std::vector<Expr>& parts = call.expression->operands;
@@ -51,6 +76,7 @@ Object FileEnvironment::decorate(Scope function, ScopedExpr decorator) {
   function.decorators.push_back(expand_alias(decorator));
   Object result = add_function(std::move(function));
   result.is_elementwise = name == kVectorize;
+  if (result.is_elementwise) result.signatures = signatures_in(*this, expand_alias(decorator));
   return result;
 }
 

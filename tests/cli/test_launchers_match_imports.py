@@ -84,6 +84,29 @@ def classes(x: float):
             isinstance(body, Point), Point.half(x), p.DIMENSIONS, high - low, gap, START.twice,
             dataclasses.replace(p, y=x).total)
 
+@dataclass(eq=False)
+class Tagged(Counter):
+    tag: int = 0
+
+@dataclass
+class Bare:
+    x: int = 1
+
+class Undecorated(Bare):
+    def __post_init__(self):
+        self.x = 8
+
+@pk.vectorize(["f8(f8, f8)", "ii->i"])
+def distance(x, y):
+    return abs(x - y)
+
+MODULUS = 1 << 64
+
+@task
+def inherited(n: int):
+    signed = distance(np.uint8(n), np.uint8(20))
+    return Tagged(1, n) == Tagged(1, 0), Undecorated().x, signed, MODULUS % 1000
+
 @task
 def other_globals(a: pk.float64[:]):
     return STEPS[0](STEPS[1](a[1])), floor_at_two(a).sum(), norm(a), cmath.sqrt(TURN * a[1]), a * 2
@@ -170,6 +193,7 @@ def package(folder):
     ("name", "arguments"),
     [
         ("classes", [1.5]),
+        ("inherited", [3]),
         ("other_globals", [np.array([0.0, 3.0, 4.0])]),
         ("scaled", [np.array([2**53 + 1]), 1, True]),
         ("scaled", [np.array([3]), 0.5, 1]),
