@@ -307,6 +307,12 @@ Specialisation read_specialisation(const Value& value) {
   require_distinct_names(value["arguments"], arguments);
   if (value.json().contains("log")) result.signature.log = read_log(value["log"], arguments);
   if (value.json().contains("results")) result.results = value["results"].text();
+  if (value.json().contains("distinct_arrays")) {
+    result.distinct_arrays = value["distinct_arrays"].list([&](const Value& pair) {
+      return std::array{argument_number(pair.item(0), arguments, true),
+                        argument_number(pair.item(1), arguments, true)};
+    });
+  }
   const FormulaReader reader{arguments};
   result.global_work_size = reader.sizes(value["global_work_size"]);
   result.local_work_size = reader.sizes(value["local_work_size"]);

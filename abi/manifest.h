@@ -1,6 +1,7 @@
 // The contents of a compiled package's manifest.json.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -22,6 +23,8 @@ struct Specialisation {
   std::vector<Formula> global_work_size;
   std::vector<Formula> local_work_size;
   std::vector<Formula> global_work_offset;
+  /// Pairs of arguments for which one array would make the items race.
+  std::vector<std::array<int, 2>> distinct_arrays;
   /// The plain entry point, which has no guards, comes first. A launcher takes the last one whose target,
   /// rank and guards suit the launch.
   std::vector<EntryPoint> entry_points;

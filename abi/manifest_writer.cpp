@@ -46,6 +46,8 @@ class SpecialisationWriter {
       json["log"] = {
           {"argument", arguments_.at(log.argument).name}, {"words", log.words}, {"sites", log.sites}};
     }
+    for (const auto& [first, second] : specialisation_.distinct_arrays)
+      json["distinct_arrays"].push_back(Json::array({arguments_.at(first).name, arguments_.at(second).name}));
     if (!specialisation_.results.empty()) json["results"] = specialisation_.results;
     return json;
   }

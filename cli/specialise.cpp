@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "frontend/limits.h"
+#include "jit/packaged_races.h"
 
 namespace pyker::cli {
 namespace {
@@ -60,6 +61,7 @@ class Specialiser {
     try {
       typed.emplace(environment_, kernel_.function, arguments, kernel_.options);
       refuse_instances_in_log(typed->signature().log, *kernel_.definition);
+      if (has_sizes) typed = jit::guard_against_races(*typed, description);
     } catch (const frontend::LimitError&) {
       throw;
     } catch (const frontend::CompileError& error) {

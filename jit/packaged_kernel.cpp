@@ -58,6 +58,20 @@ class PackagedKernel::Specialisation final : public Launchable {
   }
 
  private:
+  Launchable& form_for(const abi::LaunchFacts& facts) override {
+    for (const auto& [first, second] : description_.distinct_arrays) {
+      const abi::ArgumentFacts& one = facts.arguments[first];
+      const abi::ArgumentFacts& other = facts.arguments[second];
+      if (one.buffer != other.buffer || one.layout->offset != other.layout->offset ||
+          one.layout->strides != other.layout->strides || std::ranges::max(facts.global_size) == 1)
+        continue;
+      throw std::invalid_argument(fmt::format(
+          "{}(): '{}' and '{}' are one array, so its items would race: pass a copy of one of them", name(),
+          signature().arguments[first].name, signature().arguments[second].name));
+    }
+    return *this;
+  }
+
   Implementation& choose(Implementations& known, abi::Target target, const abi::LaunchFacts& facts) override {
     if (known.empty()) {
       for (const abi::EntryPoint& entry_point : description_.entry_points) {

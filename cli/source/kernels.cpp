@@ -57,10 +57,8 @@ class DecoratorReader {
   void read_offload(ScopedExpr decorator) {
     decorator_ = "offload";
     if (decorator.expression->kind != Expr::Kind::Call) return;
-    for (const Expr& argument : std::span(decorator.expression->operands).subspan(1)) {
-      // No host but pyker itself has what it takes to check.
-      if (argument.text != "check_races") read_option(argument, decorator.scope);
-    }
+    for (const Expr& argument : std::span(decorator.expression->operands).subspan(1))
+      read_option(argument, decorator.scope);
   }
 
  private:
@@ -80,7 +78,7 @@ class DecoratorReader {
   }
 
   void read_option(const Expr& argument, int scope) {
-    constexpr const char* kNote = "its keywords are fastmath, boundscheck and exact_work_sizes";
+    constexpr const char* kNote = "its keywords are fastmath, boundscheck, exact_work_sizes and check_races";
     if (argument.kind != Expr::Kind::Keyword || argument.text.empty())
       refuse(argument.span, fmt::format("@{} takes only keywords", decorator_), kNote);
     const ScopedExpr value{argument.operands.data(), scope};
@@ -91,6 +89,8 @@ class DecoratorReader {
     } else if (argument.text == "boundscheck" || argument.text == "exact_work_sizes") {
       bool& flag = argument.text == "boundscheck" ? options.boundscheck : options.exact_work_sizes;
       if (!is_default) flag = read_flag(value, argument.text + " must be True or False");
+    } else if (argument.text == "check_races") {
+      if (!is_default) options.assumes_no_races = !read_flag(value, "check_races must be True or False");
     } else {
       refuse(argument.span, fmt::format("@{} has no option '{}'", decorator_, argument.text), kNote);
     }
