@@ -169,8 +169,10 @@ Json kernel_json(const PackagedKernel& kernel) {
           {"specialisations", list_of(kernel.specialisations, write)}};
 }
 
-bool has_escaped_brace(const PackagedKernel& kernel) {
+/// Whether it has the results of a reduction, or a message with an escaped brace.
+bool needs_version_2(const PackagedKernel& kernel) {
   for (const Specialisation& specialisation : kernel.specialisations) {
+    if (!specialisation.results.empty() && specialisation.results != "[]") return true;
     for (const EntryPoint& entry : specialisation.entry_points) {
       for (const ErrorSite& site : entry.error_sites) {
         if (site.message.find("{{") != std::string::npos) return true;
@@ -181,9 +183,9 @@ bool has_escaped_brace(const PackagedKernel& kernel) {
 }
 
 int earliest_version(const Manifest& manifest) {
-  const bool has_escapes = std::ranges::any_of(manifest.kernels, has_escaped_brace) ||
-                           std::ranges::any_of(manifest.loops, has_escaped_brace);
-  return has_escapes ? 2 : 1;
+  const bool needs_2 = std::ranges::any_of(manifest.kernels, needs_version_2) ||
+                       std::ranges::any_of(manifest.loops, needs_version_2);
+  return needs_2 ? 2 : 1;
 }
 
 }  // namespace

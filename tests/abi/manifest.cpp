@@ -197,12 +197,15 @@ TEST(Manifest, AnErrorsMarkersMayHaveATypeAndAFormat) {
   EXPECT_EQ(text("{{0} {{{0}} {{{{"), "{0} {-1} {{");
 }
 
-TEST(Manifest, OnlyABraceInAMessageNeedsVersionTwo) {
+TEST(Manifest, ABraceInAMessageOrAReductionNeedsVersionTwo) {
   Manifest manifest = sample();
   const auto site = [](Manifest& each) -> ErrorSite& {
     return each.kernels.at(0).specialisations.at(0).entry_points.at(0).error_sites.at(0);
   };
   EXPECT_NE(write_manifest(manifest).find(R"("version": 1)"), std::string::npos);
+  Manifest with_reduction = sample();
+  with_reduction.kernels[0].specialisations[0].results = R"([["replaced", ["a"], 1]])";
+  EXPECT_NE(write_manifest(with_reduction).find(R"("version": 2)"), std::string::npos);
   site(manifest) = {"ValueError", "{{a}} {{{0}}"};
   std::string text = write_manifest(manifest);
   const auto message = [&] {
