@@ -313,6 +313,8 @@ Specialisation read_specialisation(const Value& value) {
                         argument_number(pair.item(1), arguments, true)};
     });
   }
+  if (value.json().contains("needs_single_item"))
+    result.needs_single_item = value["needs_single_item"].boolean();
   const FormulaReader reader{arguments};
   result.global_work_size = reader.sizes(value["global_work_size"]);
   result.local_work_size = reader.sizes(value["local_work_size"]);

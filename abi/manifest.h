@@ -23,13 +23,15 @@ struct Specialisation {
   std::vector<Formula> global_work_size;
   std::vector<Formula> local_work_size;
   std::vector<Formula> global_work_offset;
-  /// Pairs of arguments for which one array would make the items race.
-  std::vector<std::array<int, 2>> distinct_arrays;
   /// The plain entry point, which has no guards, comes first. A launcher takes the last one whose target,
   /// rank and guards suit the launch.
   std::vector<EntryPoint> entry_points;
   /// For a parallel loop: JSON that says where its reductions lie among the partial results.
   std::string results;
+  /// Pairs of arguments for which one array would make the items race.
+  std::vector<std::array<int, 2>> distinct_arrays;
+  /// Several items would race, whatever the arguments.
+  bool needs_single_item = false;
 };
 
 struct PackagedKernel {

@@ -48,6 +48,7 @@ class SpecialisationWriter {
     }
     for (const auto& [first, second] : specialisation_.distinct_arrays)
       json["distinct_arrays"].push_back(Json::array({arguments_.at(first).name, arguments_.at(second).name}));
+    if (specialisation_.needs_single_item) json["needs_single_item"] = true;
     if (!specialisation_.results.empty()) json["results"] = specialisation_.results;
     return json;
   }

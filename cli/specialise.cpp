@@ -30,6 +30,16 @@ void refuse_instances_in_log(const abi::Log& log, const syntax::Stmt& definition
   }
 }
 
+/// Where the caller gives the size, a kernel whose items would race may be meant for one.
+void guard_against_races(jit::TypedKernel& kernel, abi::Specialisation& description) {
+  try {
+    kernel = jit::guard_against_races(kernel, description);
+  } catch (const frontend::CompileError&) {
+    if (!description.global_work_size.empty()) throw;
+    description.needs_single_item = true;
+  }
+}
+
 class Specialiser {
  public:
   Specialiser(FileEnvironment& environment, const KernelDefinition& kernel, Report& report)
@@ -61,7 +71,7 @@ class Specialiser {
     try {
       typed.emplace(environment_, kernel_.function, arguments, kernel_.options);
       refuse_instances_in_log(typed->signature().log, *kernel_.definition);
-      if (has_sizes) typed = jit::guard_against_races(*typed, description);
+      if (has_sizes) guard_against_races(*typed, description);
     } catch (const frontend::LimitError&) {
       throw;
     } catch (const frontend::CompileError& error) {

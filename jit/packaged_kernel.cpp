@@ -59,11 +59,18 @@ class PackagedKernel::Specialisation final : public Launchable {
 
  private:
   Launchable& form_for(const abi::LaunchFacts& facts) override {
+    if (std::ranges::max(facts.global_size) == 1) return *this;
+    if (description_.needs_single_item) {
+      throw std::invalid_argument(
+          fmt::format("{}(): the items of this launch would race: launch one item, or call the kernel by "
+                      "import to see where",
+                      name()));
+    }
     for (const auto& [first, second] : description_.distinct_arrays) {
       const abi::ArgumentFacts& one = facts.arguments[first];
       const abi::ArgumentFacts& other = facts.arguments[second];
       if (one.buffer != other.buffer || one.layout->offset != other.layout->offset ||
-          one.layout->strides != other.layout->strides || std::ranges::max(facts.global_size) == 1)
+          one.layout->strides != other.layout->strides)
         continue;
       throw std::invalid_argument(fmt::format(
           "{}(): '{}' and '{}' are one array, so its items would race: pass a copy of one of them", name(),

@@ -295,4 +295,7 @@ def test_the_launchers_are_replaced_but_a_user_s_c_files_are_not(tmp_path: Path)
         (package / name).unlink()
     run(*again)
     del with_c["k_cl.c"], with_c["k_cl.h"]
-    assert {path.name: path.read_bytes() for path in package.iterdir()} == with_c
+    without_c = {path.name: path.read_bytes() for path in package.iterdir()}
+    for files in with_c, without_c:
+        files["__init__.py"] = files["__init__.py"].partition(b"# Checksum")[0]
+    assert without_c == with_c

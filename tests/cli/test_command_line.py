@@ -227,3 +227,13 @@ def test_a_package_without_checksums_is_kept_beside_the_new_one(tmp_path):
         done = pyker("compile", tmp_path / "k.py")
         assert done.returncode == 0 and backup in done.stderr and (tmp_path / "k_cl/k.cl").exists()
         assert (tmp_path / backup / "scale.cl").read_bytes() == (stored / "scale.cl").read_bytes()
+
+
+def test_a_kernel_whose_items_would_race_still_runs_as_one_item(tmp_path):
+    (tmp_path / "k.py").write_text(IMPORTS + "@kernel\ndef k(a: pk.int64[:]):\n    a[0] = 2 * a[0] + 1\n")
+    assert pyker("compile", tmp_path / "k.py").returncode == 0
+    k, a = load(tmp_path / "k_cl").k, np.array([3])
+    k(a, global_work_size=1)
+    with pytest.raises(ValueError, match="race"):
+        k(a, global_work_size=2)
+    assert a[0] == 7
