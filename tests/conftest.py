@@ -12,9 +12,14 @@ import pytest
 # A named device is strict: without it the tests fail, rather than pass on the host.
 os.environ.setdefault("PYKER_DEVICE", "cpu")
 
-# Registered before pyker is imported, so that it runs after pyker's own last writes.
-os.environ["PYKER_CACHE_DIR"] = tempfile.mkdtemp(prefix="pyker-cache-")
-atexit.register(shutil.rmtree, os.environ["PYKER_CACHE_DIR"], ignore_errors=True)
+os.environ.setdefault("PYKER_VERIFY", "1")
+
+if "PYKER_TEST_CACHE" in os.environ:
+    os.environ["PYKER_CACHE_DIR"] = os.environ["PYKER_TEST_CACHE"]
+else:
+    os.environ["PYKER_CACHE_DIR"] = tempfile.mkdtemp(prefix="pyker-cache-")
+    # Registered before pyker is imported, so that it runs after pyker's own last writes.
+    atexit.register(shutil.rmtree, os.environ["PYKER_CACHE_DIR"], ignore_errors=True)
 
 # Child processes start in other folders.
 if "PYTHONPATH" in os.environ:
