@@ -10,7 +10,7 @@
 | `groups` | the same for kernels with barriers |
 | `arguments` | the parameters, and values and sizes for a launch |
 | `program` | a seed's whole program |
-| `reference` | runs it in CPython, and sets aside items that meet a documented deviation |
+| `reference` | runs it in CPython, and notes the items in which an int passes 64 bits |
 | `check` | runs it on the device, and compares |
 | `worker` | a process that checks many seeds |
 """

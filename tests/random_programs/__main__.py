@@ -148,7 +148,8 @@ def main():
                     listed.add(seed)
                     print(listing(seed, size), flush=True)
     print("tunings:", ", ".join(f"{count} {tuning}" for tuning, count in sorted(runs.items())))
-    print(f"items: {items['passing']} compared, {items['raising']} raising, {items['set_aside']} set aside")
+    kinds = ("passing", "raising", "overflowing", "set_aside")
+    print("items:", ", ".join(f"{items[kind]} {kind.replace('_', ' ')}" for kind in kinds))
     print(
         f"programs: {verdicts.total()}",
         *(f"{verdicts[each]} {each}" for each in ("refused", *FAULTS)),

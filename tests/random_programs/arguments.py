@@ -9,7 +9,7 @@ from like_python import edge_values
 
 LAYOUTS = ("C", "C", "C", "C", "F", "strided", "reversed", "part")
 FAR_OFFSETS = (1000, 2**31 - 5, 2**31, 2**32 - 3, 2**40)
-INTS = (0, 1, 2, 3, 5, 17, -1, -4, 100, 2**31 - 1, -(2**31), 2**33)
+INTS = (0, 1, 2, 3, 5, 17, -1, -4, 100, 2**31 - 1, -(2**31), 2**33, 2**53 + 1, -(2**62))
 
 
 class Launch(NamedTuple):

@@ -45,11 +45,8 @@ def _call(run, launch, items, origin):
     return arguments, None
 
 
-def _compare(run, launch, expected, origin, masked):
-    got, error = _call(run, launch, expected.passing if masked else None, origin)
-    if error is not None:
-        raise Difference(f"only the device raises {error!r}")
-    for name, value in expected.arguments.items():
+def _compare_arrays(got, expected):
+    for name, value in expected.items():
         if isinstance(value, np.ndarray):
             try:
                 assert_same(got[name].real, value.real, name)
@@ -57,13 +54,31 @@ def _compare(run, launch, expected, origin, masked):
                     assert_same(got[name].imag, value.imag, f"{name}.imag")
             except AssertionError as difference:
                 raise Difference(difference) from None
-    # From both ends, where a check that was wrongly hoisted would be missed, and evenly between.
-    failing = list(expected.failing)
-    places = np.linspace(0, len(failing) - 1, min(len(failing), MOST_FAILING_ITEMS)).astype(int)
-    for item in (failing[place] for place in places):
-        error = _call(run, launch, [item], origin)[1]
-        if type(error) is not expected.failing[item]:
-            raise Difference(f"item {item} gives {error!r}, not {expected.failing[item].__name__}")
+
+
+def _some_of(items):
+    """From both ends, where a check that was wrongly hoisted would be missed, and evenly between."""
+    items = list(items)
+    return [
+        items[place]
+        for place in np.linspace(0, len(items) - 1, min(len(items), MOST_FAILING_ITEMS), dtype=int)
+    ]
+
+
+def _compare(run, reference, launch, expected, origin, masked):
+    got, error = _call(run, launch, expected.passing if masked else None, origin)
+    if error is not None:
+        raise Difference(f"only the device raises {error!r}")
+    _compare_arrays(got, expected.arguments)
+    outcomes = expected.failing | expected.overflowing
+    for item in _some_of(expected.failing) + _some_of(expected.overflowing):
+        got, error = _call(run, launch, [item], origin)
+        if isinstance(error, OverflowError) and item in expected.overflowing:
+            continue
+        if (type(error) if error else None) is not outcomes[item]:
+            raise Difference(f"item {item} gives {error!r}, not {outcomes[item]}")
+        if error is None:
+            _compare_arrays(got, reference.arguments_after(launch, [item]))
 
 
 class _Trial:
@@ -73,12 +88,17 @@ class _Trial:
         self.program = generate(seed, size)
         self.function = module_of(self.program.source).main
         self.kernel = pk.kernel(self.function)
-        reference = Reference(self.program.source)
-        self.outcomes = [reference.expect(launch) for launch in self.program.launches]
+        self.reference = Reference(self.program.source)
+        self.outcomes = [self.reference.expect(launch) for launch in self.program.launches]
         self.items = collections.Counter()
         for each in self.outcomes:
-            self.items.update(passing=len(each.passing), raising=len(each.failing), set_aside=each.set_aside)
-        self.needs_mask = self.items["raising"] + self.items["set_aside"] > 0
+            self.items.update(
+                passing=len(each.passing),
+                raising=len(each.failing),
+                overflowing=len(each.overflowing),
+                set_aside=each.set_aside,
+            )
+        self.needs_mask = self.items.total() > self.items["passing"]
 
     def _origin(self, launch):
         return launch.offset if self.program.relative else (0,) * len(launch.size)
@@ -100,7 +120,7 @@ class _Trial:
             try:
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore", pk.PerformanceWarning)
-                    _compare(run, launch, expected, self._origin(launch), masked)
+                    _compare(run, self.reference, launch, expected, self._origin(launch), masked)
             except pk.CompileError as error:
                 return "broken" if "internal error" in str(error) else "refused", str(error), self.items
             except Difference as difference:

@@ -1,7 +1,5 @@
 """The kinds of expression. Each gives an Expression, and only exact operations are used."""
 
-import numpy as np
-
 from .indices import COMPARISONS, element
 from .possible_types import ALL, INT, REAL, WHOLE, Expression, apply, in_order, joined, require, spelling
 from .scope import expression, guard, integer
@@ -9,7 +7,7 @@ from .scope import expression, guard, integer
 CONSTANTS = {
     bool: (False, True),
     int: (0, 1, 1, 2, 2, 3, 5, 7, 8, 31, 64, 100, 127, -1, -2),
-    float: (0.0, -0.0, 0.1, 0.5, 1.0, 2.0, -1.5, 3.0, 1e-3, 1e10, 16777217.0),
+    float: (0.0, -0.0, 0.1, 0.5, 1.0, 2.0, -1.5, 3.0, 1e-3, 1e10, 16777217.0, 1e100),
 }
 FUNCTIONS = (
     *("abs({})", "round({})", "int({})", "float({})", "bool({})", "np.abs({})"),
@@ -18,9 +16,8 @@ FUNCTIONS = (
     *("np.maximum({}, {})", "np.fmin({}, {})", "clrt.sqrt({})", "clrt.floor({})", "clrt.round({})"),
     *("clrt.trunc({})", "clrt.copysign({}, {})", "clrt.fma({}, {}, {})"),
     *("divmod({}, {})[0]", "divmod({}, {})[1]"),
+    *("math.sqrt({})", "math.sqrt(abs({}))", "math.fabs({})", "math.copysign({}, {})", "math.fmod({}, {})"),
 )
-# These keep a float32 in a kernel, and give a Python float in CPython.
-FUNCTIONS_OF_DOUBLES = ("math.sqrt({})", "math.fabs({})", "math.copysign({}, {})", "math.fmod({}, {})")
 
 
 def of_types(scope, depth, types):
@@ -136,9 +133,8 @@ def cast(scope, depth):
 
 @expression.kind(7)
 def function(scope, depth):
-    template = scope.pick(FUNCTIONS + FUNCTIONS_OF_DOUBLES)
+    template = scope.pick(FUNCTIONS)
     operands = [expression(scope, depth) for _ in range(template.count("{}"))]
-    require(template in FUNCTIONS or not any(np.float32 in operand.types for operand in operands))
     return apply(template, *operands)
 
 

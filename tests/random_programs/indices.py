@@ -1,11 +1,15 @@
 """Ints made of ids, counters and sizes, tests on them, and indices: what range analysis works on."""
 
 from .possible_types import WHOLE, Expression
+from .reference import MASKS, MODULI
 from .scope import expression, guard, integer
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 # Times a small id, these cross the limits of 32 bits.
 LARGE = (65537, 2**24 + 1, 2**29, 2**30, 2**31 - 1, 2**31, 2**32 - 1, 2**32, -(2**30), -(2**31))
+
+# And these cross the limits of 53 and 64 bits.
+HUGE = (2**53 - 1, 25214903917, 2**62, 6364136223846793005, -(2**62) + 1, 2**63 - 1)
 
 
 @integer.kind(6, leaf=True)
@@ -45,6 +49,31 @@ def with_constant(scope, depth):
 @integer.kind(2)
 def large(scope, depth):
     return f"({integer(scope, depth)} {scope.pick('**+-')} {scope.pick(LARGE)})"
+
+
+@integer.kind(0.7)
+def huge(scope, depth):
+    forms = [
+        "({} * {huge})",
+        "({} + {huge})",
+        "({huge} - {})",
+        "({} ** 3)",
+        "({} ** 7)",
+        "({} << 61)",
+        "(3 ** ({} % 45))",
+    ]
+    return scope.pick(forms).format(integer(scope, depth), huge=scope.pick(HUGE))
+
+
+@integer.kind(1.5)
+def hashed(scope, depth):
+    """A step of a hash or a generator, which is exact though its product overflows."""
+    x, y = (f"int({integer(scope, depth - 1)})" for _ in range(2))
+    mixed = f"({x} {scope.pick('*+')} {scope.pick(HUGE)}) * {scope.pick([y, *HUGE])} {scope.pick('+-')} {y}"
+    word = f"(({mixed}) & {2**64 - 1})"
+    forms = [f"({mixed}) & {scope.pick(MASKS)}", f"({mixed}) % {scope.pick(MODULI)}"] * 2
+    forms += [f"({word} ^ {word} >> 31) % 1009", f"{word} * {0x9E3779B97F4A7C15} % 2**64 >> 40"]
+    return f"(({scope.pick(forms)}){scope.pick(['', ' % 11', ' >> 35'])})"
 
 
 @integer.kind(2)

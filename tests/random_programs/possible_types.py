@@ -17,7 +17,7 @@ MOST_TYPES = 4
 
 
 class Unsuitable(Exception):
-    """What was drawn would be refused, or would meet a deviation. The caller draws again."""
+    """What was drawn would be refused, or would not be exact. The caller draws again."""
 
 
 class Expression(NamedTuple):
@@ -43,11 +43,9 @@ def spelling(type_):
 
 
 def joined(*sets):
-    """The types where paths meet. A Python number may not meet a float there, as it may take its type."""
+    """The types where paths meet."""
     types = frozenset().union(*sets)
     require(len(types) <= MOST_TYPES and types <= set(ALL))
-    require(not (int in types and types & REAL))
-    require(not (float in types and types & set(FLOATS)))
     return types
 
 

@@ -1,4 +1,5 @@
-"""Runs a program in CPython, item by item, and sets aside the items that meet a documented deviation."""
+"""Runs a program in CPython, item by item. It only watches: for ints beyond 64 bits, where a kernel may raise
+OverflowError instead, and for results that NumPy leaves to the processor."""
 
 import ast
 import functools
@@ -14,10 +15,13 @@ import pyker as pk
 from like_python import INTEGERS, copy_of
 from pyker import clrt
 
-# Beyond this a Python int is rounded when it meets a float, and further on it wraps.
-LARGEST_INT = 2**53
 ERRORS = (ArithmeticError, AssertionError, IndexError, NameError, RuntimeError, ValueError)
-PARTIAL = (math.sqrt, math.fmod)
+# The sums and products directly under one of these masks or moduli must be exact, however large they are.
+MASKS = (0xFFFFFFFE, 2**48 - 1, 2**63 - 2)
+MODULI = (2**40, 999999999989, 2**61 - 1, -(2**62) - 135)
+RING = ast.Add | ast.Sub | ast.Mult
+# CPython would take too long over more.
+MOST_BITS = 10_000
 COPY_SIGNS = (math.copysign, np.copysign, clrt.copysign)
 EXTREMES = (np.minimum, np.maximum, np.fmin, np.fmax)
 # An array is updated in place. No array is shifted or raised to a power.
@@ -27,8 +31,8 @@ IN_PLACE = {
 }
 
 
-class Deviation(Exception):
-    """A kernel need not do as CPython does from here on."""
+class Unspecified(Exception):
+    """The result depends on the processor, or is too large to compute."""
 
 
 class Expected(NamedTuple):
@@ -37,12 +41,21 @@ class Expected(NamedTuple):
     passing: list
     # The exception's type for each item that raises one.
     failing: dict
+    # The items in which an int passes 64 bits, each with the type of its exception or None.
+    overflowing: dict
     set_aside: int
 
 
+_overflows = []
+
+
 def _in_range(value):
-    if type(value) is int and not -LARGEST_INT <= value <= LARGEST_INT:
-        raise Deviation
+    if type(value) is tuple:
+        return tuple(map(_in_range, value))
+    if type(value) is int and not -(2**63) <= value < 2**63:
+        _overflows.append(value)
+        if value.bit_length() > MOST_BITS:
+            raise Unspecified
     return value
 
 
@@ -51,14 +64,16 @@ def _are_python_ints(*values):
 
 
 def _power(base, exponent):
-    if _are_python_ints(base, exponent) and not 0 <= exponent < 64:
-        raise Deviation
+    if _are_python_ints(base, exponent) and exponent < 0:
+        raise ValueError  # As a kernel does, since it would be a float.
+    if _are_python_ints(base, exponent) and abs(base) > 1 and exponent > MOST_BITS:
+        raise Unspecified
     return _in_range(base**exponent)
 
 
 def _shift(value, count):
-    if _are_python_ints(value, count) and count > 64:
-        raise Deviation
+    if _are_python_ints(value, count) and count > MOST_BITS:
+        raise Unspecified
     return _in_range(value << count)
 
 
@@ -69,37 +84,45 @@ def _call(function, *arguments):
     if isinstance(first, np.floating) and function in INTEGERS:
         limits = np.iinfo(function)
         if not limits.min <= float(first) <= limits.max:
-            raise Deviation
-    if function in (math.floor, math.ceil) and isinstance(first, np.integer):
-        _in_range(int(first))  # CPython goes by way of a float.
+            raise Unspecified
     # The sign of a NaN, and which zero NumPy takes for the smaller, depend on the processor.
     if (last != last and function in COPY_SIGNS) or (function in EXTREMES and first == last == 0):
-        raise Deviation
-    try:
-        return _in_range(function(*arguments))
-    except ValueError:
-        if function in PARTIAL:
-            raise Deviation from None
-        raise
+        raise Unspecified
+    return _in_range(function(*arguments))
 
 
 class _Watch(ast.NodeTransformer):
-    """Routes whatever may deviate through the functions above."""
+    """Routes whatever is watched through the functions above."""
 
     @staticmethod
     def _through(name, node, *arguments):
         function = ast.copy_location(ast.Name(name, ast.Load()), node)
         return ast.copy_location(ast.Call(function, list(arguments), []), node)
 
+    def _inside_ring(self, node):
+        if not (isinstance(node, ast.BinOp) and isinstance(node.op, RING)):
+            return self.visit(node)
+        node.left, node.right = self._inside_ring(node.left), self._inside_ring(node.right)
+        return node
+
     def visit_BinOp(self, node):
+        if isinstance(node.op, ast.BitAnd | ast.Mod) and ast.unparse(node.right) in map(str, MASKS + MODULI):
+            node.left = self._inside_ring(node.left)
+            return node
         self.generic_visit(node)
         if isinstance(node.op, ast.Pow | ast.LShift):
             return self._through(
                 "_power" if isinstance(node.op, ast.Pow) else "_shift", node, node.left, node.right
             )
+        return self._through("_in_range", node, node)
+
+    def visit_UnaryOp(self, node):
+        return self._through("_in_range", node, self.generic_visit(node))
+
+    def visit_Constant(self, node):
         return (
             self._through("_in_range", node, node)
-            if isinstance(node.op, ast.Add | ast.Sub | ast.Mult)
+            if type(node.value) is int and node.value >= 2**63
             else node
         )
 
@@ -119,7 +142,7 @@ class _Watch(ast.NodeTransformer):
         self.generic_visit(node)
         if name == "clrt.barrier":
             return ast.Yield()
-        is_library = re.fullmatch(r"(np|math|clrt)\.(?!get_)\w+|int|round|sum", name)
+        is_library = re.fullmatch(r"(np|math|clrt)\.(?!get_)\w+|abs|divmod|int|round|sum", name)
         return self._through("_call", node, node.func, *node.args) if is_library else node
 
 
@@ -174,17 +197,30 @@ class Reference:
         self._clrt.get_local_size = lambda axis: (*launch.local, 1)[axis]
         self._clrt.get_group_id = lambda axis: place(axis)[0]
         self._clrt.get_local_id = lambda axis: place(axis)[1]
-        passing, failing = [], {}
+        passing, failing, overflowing = [], {}, {}
         with np.errstate(all="ignore"):
             for item in items:
+                _overflows.clear()
                 try:
                     self._run_item(launch, item, arguments.values())
+                    outcome = None
+                except Unspecified:
+                    continue
+                except Exception as error:
+                    # NumPy has errors of its own for an int that it holds as an object.
+                    if not _overflows and not isinstance(error, ERRORS):
+                        raise
+                    outcome = type(error)
+                if _overflows:
+                    overflowing[item] = outcome
+                elif outcome:
+                    failing[item] = outcome
+                else:
                     passing.append(item)
-                except Deviation:
-                    pass
-                except ERRORS as error:
-                    failing[item] = type(error)
-        return arguments, passing, failing
+        return arguments, passing, failing, overflowing
+
+    def arguments_after(self, launch, items):
+        return self._run(launch, items)[0]
 
     def share_passing(self, launch):
         """An estimate, from a few items."""
@@ -194,7 +230,8 @@ class Reference:
 
     def expect(self, launch):
         items = launch.items()
-        arguments, passing, failing = self._run(launch, items)
+        arguments, passing, failing, overflowing = self._run(launch, items)
         if len(passing) < len(items):
-            arguments = self._run(launch, passing)[0]  # Without what the others wrote before they stopped.
-        return Expected(arguments, passing, failing, len(items) - len(passing) - len(failing))
+            arguments = self.arguments_after(launch, passing)  # Without what the others wrote.
+        set_aside = len(items) - len(passing) - len(failing) - len(overflowing)
+        return Expected(arguments, passing, failing, overflowing, set_aside)

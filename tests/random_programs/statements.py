@@ -6,8 +6,8 @@ import numpy as np
 from like_python import FLOATS
 
 from .expressions import call_of, condition, of_types, operation
-from .indices import along, element
-from .possible_types import ALL, INT, Expression, Unsuitable, joined, require
+from .indices import COMPARISONS, along, element
+from .possible_types import ALL, INT, MOST_TYPES, Expression, Unsuitable, apply, joined, require
 from .scope import expression, guard, integer, statement
 
 DEPTH = 2
@@ -143,6 +143,21 @@ def branch(scope, depth):
     return [line for head in heads for line in (head, *indented(block(scope.inner(), depth, 2)))]
 
 
+@statement.kind(3, leaf=True)
+def scalar_branch(scope, depth):
+    """What holds of a quotient or a remainder of sizes on one side of a test need not hold after it."""
+    size, other = scope.pick(scope.sizes), scope.pick(scope.sizes)
+
+    def divided():
+        return f"({size} - {scope.pick([0, 1, 3])}) {scope.pick(['%', '//'])} {scope.pick([2, 3, -2, f'({other} or 1)'])}"
+
+    tested = scope.pick([size, other, divided()])
+    test = f"{tested} {scope.pick(COMPARISONS)} {scope.pick([0, 1, 2, other])}"
+    first, second = divided(), scope.pick([divided(), integer(scope, 0)])
+    scope.counters.append(name := scope.declare(INT, "t"))
+    return [f"if {test}:", f"    {name} = {first}", "else:", f"    {name} = {second}"]
+
+
 @statement.kind(2)
 def variable_by_path(scope, depth):
     test, first, second = condition(scope, 1), expression(scope, DEPTH), expression(scope, DEPTH)
@@ -151,6 +166,21 @@ def variable_by_path(scope, depth):
     if scope.chance(0.1):
         lines[2] = f"elif {guard(scope, 0)}:"  # It may stay unbound.
     return lines
+
+
+@statement.kind(2, leaf=True)
+def running_value(scope, depth):
+    """A sum or an extreme that starts as a Python number, and may meet no NumPy one."""
+    require(scope.loops < MOST_LOOPS)
+    start = scope.pick([0, 0.0, 0.0, 1.0, 0.1, 1e100])
+    term, count = element(scope, scope.pick(scope.inputs), 0), f"{integer(scope, 0)} % 3"
+    step = scope.pick(["{0} + {1}", "{0} + {1}", "{0} * 0.5 + {1}", "{0} * {0} - {1}", "min({0}, {1})"])
+    types = frozenset({type(start)})
+    for _ in range(MOST_TYPES):
+        after = apply(step, Expression("", types), term).types if "min" not in step else term.types
+        types = joined(types, after)
+    name = scope.declare(types, assignable=False)
+    return [f"{name} = {start!r}", f"for _ in range({count}):", f"    {name} = {step.format(name, term)}"]
 
 
 def loop_else(scope, depth):
