@@ -55,6 +55,13 @@ void note_capabilities(const ir::Module& module, abi::EntryPoint& entry) {
   });
 }
 
+bool has_conditional_barrier(const ir::Module& module) {
+  return std::ranges::any_of(module.body, [](const ir::Stmt& stmt) {
+    return ir::contains(stmt.body, ir::Stmt::Kind::Barrier) ||
+           ir::contains(stmt.orelse, ir::Stmt::Kind::Barrier);
+  });
+}
+
 /// Drivers compile with Clang, which reads only so many levels of each kind of bracket.
 void check_brackets(std::string_view text, const ir::Module& module) {
   constexpr int kDeepest = 256;
@@ -120,10 +127,17 @@ class ProgramPrinter {
       condition = "PYKER_WITH_" + entry.name;
       entry.build_options += " -D " + condition;
     }
-    const std::string text =
+    std::string text =
         (entry.needs_64_bit_atomics ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "") +
         functions_of(unit, entry, condition);
     check_brackets(text, module);
+    if (shares_file && !unit.optional && has_conditional_barrier(module)) {
+      text =
+          "// PoCL miscompiles barriers in loops and under conditions, so there, take an entry point for "
+          "CPUs.\n"
+          "#ifndef POCL_DEVICE_ADDRESS_BITS\n" +
+          text + "#endif\n";
+    }
     program_.source += under_macro(condition, text);
   }
 

@@ -5,57 +5,64 @@
 namespace pyker::ir {
 namespace {
 
-class Negations {
- public:
-  explicit Negations(const Module& module) : may_fold_(module.variables.size()) {
-    for (bool has_grown = true; std::exchange(has_grown, false);) {
-      for_each_stmt(module.body, [&](const Stmt& stmt) {
-        if (stmt.kind != Stmt::Kind::Assign && stmt.kind != Stmt::Kind::For) return;
-        if (may_fold_[stmt.targets[0]->id] || !may_fold(stmt.values[0])) return;
-        may_fold_[stmt.targets[0]->id] = has_grown = true;
-      });
-    }
-  }
+bool has_32_bits(const Expr& expr) {
+  return expr->type == Type(DType::Int32) || expr->type == Type(DType::UInt32);
+}
 
-  Expr hidden(const Expr& given) const {
-    // The host works out what is uniform, and an address meets no minimum.
-    if (given->uniform || given->kind == Node::Kind::Load) return given;
-    Expr expr = map_operands(given, [&](const Expr& operand) { return hidden(operand); });
-    const DType type = element_of(expr);
-    if (expr->kind != Node::Kind::Operation || (type != DType::Int32 && type != DType::UInt32)) return expr;
-    const Expr zero =
-        named(cast(type, binary(Op::Min, input({abi::Input::Kind::ComputeUnits}), integer(0))), "zero");
-    const auto& operands = expr->operands;
-    const auto from = [&](const Expr& start, const Expr& subtracted) {
-      return (expr->plain ? plain_binary : binary)(Op::Subtract, plain_binary(Op::Add, start, zero),
-                                                   subtracted);
-    };
-    if (expr->op == Op::Negate || (expr->op == Op::Multiply && integer_value(operands[1]) == -1))
-      return from(integer(0, type), operands[0]);
-    const bool may_be_zero = may_fold(operands[0]) && integer_value(operands[0]).value_or(0) == 0;
-    return expr->op == Op::Subtract && may_be_zero && !may_fold(operands[1]) ? from(operands[0], operands[1])
-                                                                             : expr;
-  }
+bool orders_32_bits(const Expr& node) {
+  const bool orders =
+      node->kind == Node::Kind::Operation &&
+      (node->op == Op::Min || node->op == Op::Max || (node->op >= Op::Less && node->op <= Op::GreaterEqual));
+  return orders && !node->uniform && has_32_bits(node->operands[0]);
+}
 
- private:
-  /// Whether the driver could know its value, at least in the first turn of a loop.
-  bool may_fold(const Expr& expr) const {
-    return !any_node(expr, [&](const Expr& node) {
-      if (node->kind == Node::Kind::Variable) return !may_fold_[node->id];
-      return node->kind == Node::Kind::Input || node->kind == Node::Kind::WorkItem ||
-             node->kind == Node::Kind::Load;
-    });
+bool may_negate(const Expr& node) {
+  const auto is_positive = [](const Expr& operand) {
+    return is_constant(operand) && operand->constant.cast(DType::Int32).as_integer() > 0;
+  };
+  const auto& operands = node->operands;
+  // The driver may do the arithmetic of a wider integer in 32 bits.
+  if (node->kind == Node::Kind::Cast) {
+    const bool is_computed =
+        operands[0]->kind == Node::Kind::Operation || operands[0]->kind == Node::Kind::Variable;
+    return is_computed && abi::is_integer(element_of(operands[0])) &&
+           abi::size_of(element_of(operands[0])) == 8;
   }
+  if (node->kind != Node::Kind::Operation) return false;
+  switch (node->op) {
+    case Op::Negate:
+    case Op::Invert: return true;
+    case Op::Subtract: return !is_constant(operands[1]);
+    case Op::Multiply: return !is_positive(operands[0]) && !is_positive(operands[1]);
+    case Op::FloorDivide: return !node->plain && !is_positive(operands[1]);
+    default: return false;
+  }
+}
 
-  std::vector<bool> may_fold_;
-};
+Expr hidden(const Expr& given, const Expr& zero) {
+  // An address meets no minimum.
+  if (given->kind == Node::Kind::Load) return given;
+  // Where the zero is an argument, so is all else that is uniform.
+  if (given->uniform && zero->uniform) return given;
+  Expr expr = map_operands(given, [&](const Expr& operand) { return hidden(operand, zero); });
+  if (!has_32_bits(expr) || !may_negate(expr)) return expr;
+  return plain_binary(Op::Add, expr, cast(element_of(expr), zero));
+}
 
 }  // namespace
 
-void hide_negations(Module& module) {
-  const Negations negations(module);
-  for_each_stmt(module.body, [&](Stmt& stmt) {
-    for (Expr& value : stmt.values) value = negations.hidden(value);
+void hide_negations(Module& module, bool is_plain) {
+  bool orders = false;
+  for_each_body(module, [&](const Block& body) { orders = orders || any_node(body, orders_32_bits); });
+  if (!orders) return;
+  const Expr zero = is_plain
+                        ? plain_binary(Op::ShiftRight, cast(DType::Int32, work_item(Query::Dimensions, 0)),
+                                       integer(2, DType::Int32))
+                        : named(binary(Op::Min, input({abi::Input::Kind::ComputeUnits}), integer(0)), "zero");
+  for_each_body(module, [&](Block& body) {
+    for_each_stmt(body, [&](Stmt& stmt) {
+      for (Expr& value : stmt.values) value = hidden(value, zero);
+    });
   });
 }
 

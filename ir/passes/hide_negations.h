@@ -1,12 +1,13 @@
 // NVIDIA's assembler fuses two 32-bit minimums or maximums into one instruction, and may drop the sign of an
-// operand that is a bare negation. So what is, or may fold to, `0 - x` subtracts from a zero that the host
-// passes.
+// operand that is a bare negation. The driver's own algebra makes negations too, as of `i - (i + x)`. So
+// every 32-bit operation that can change a sign has a zero added, which the driver cannot see to be one.
 #pragma once
 
 #include "ir/module.h"
 
 namespace pyker::ir {
 
-void hide_negations(Module& module);
+/// A plain entry point takes no argument for the zero, and is left as it is unless it orders 32-bit integers.
+void hide_negations(Module& module, bool is_plain);
 
 }  // namespace pyker::ir

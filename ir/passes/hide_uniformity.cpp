@@ -7,8 +7,13 @@
 namespace pyker::ir {
 
 void hide_uniformity(Module& module) {
-  // Only externs are still called, and they may hold barriers.
-  if (has_barrier(module) || !module.functions.empty() || !any_stmt(module.body, is_loop)) return;
+  bool may_loop = reaches(module, module.body, is_loop);
+  for (const Function& function : module.functions) {
+    if (!function.external) continue;
+    if (function.external->text.find("barrier") != std::string::npos) return;
+    may_loop = true;
+  }
+  if (has_barrier(module) || !may_loop) return;
   Builder code(module, module.span);
   code.branch(binary(Op::Less, work_item(Query::GlobalId, 0), integer(0)),
               code.capture([&] { code.add(Stmt::Kind::Return); }));
