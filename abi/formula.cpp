@@ -1,5 +1,8 @@
 #include "abi/formula.h"
 
+#include <bit>
+#include <cmath>
+
 namespace pyker::abi {
 namespace {
 
@@ -37,6 +40,21 @@ Scalar read_input(const Input& input, const LaunchFacts& facts) {
   }
 }
 
+double true_divide(Scalar dividend, Scalar divisor) {
+  __extension__ using Wide = unsigned __int128;
+  const auto size_of = [](Scalar value) {
+    const auto bits = static_cast<std::uint64_t>(value.as_integer());
+    return value.as_real() < 0 ? 0 - bits : bits;
+  };
+  const double estimate = dividend.as_real() / divisor.as_real();
+  if (size_of(dividend) == 0 || size_of(divisor) == 0) return estimate;
+  const int shift = 64 + std::countl_zero(size_of(dividend));
+  const Wide scaled = Wide{size_of(dividend)} << shift;
+  // The lowest bit stands for the remainder, so that the conversion breaks ties rightly.
+  const Wide quotient = scaled / size_of(divisor) | (scaled % size_of(divisor) != 0 ? 1 : 0);
+  return std::copysign(std::ldexp(static_cast<double>(quotient), -shift), estimate);
+}
+
 }  // namespace
 
 Scalar evaluate(const Formula& formula, const LaunchFacts& facts) {
@@ -49,6 +67,9 @@ Scalar evaluate(const Formula& formula, const LaunchFacts& facts) {
     case Formula::Kind::Select: return operand(operand(0).is_true() ? 1 : 2);
     case Formula::Kind::Cast: return operand(0).cast(formula.type);
     case Formula::Kind::Math: {
+      if (formula.function == kTrueDivide && formula.operands.size() == 2 &&
+          is_integer(formula.operands[0].type))
+        return Scalar::real(true_divide(operand(0), operand(1))).cast(formula.type);
       const double second = formula.operands.size() > 1 ? operand(1).as_real() : 0;
       const double result = math_function_named(formula.function)(operand(0).as_real(), second);
       return Scalar::real(result).cast(formula.type);

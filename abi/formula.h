@@ -84,6 +84,9 @@ struct Formula {
   bool operator==(const Formula&) const = default;
 };
 
+/// The one Math function that takes two integers: their exact quotient, rounded once to a double.
+inline constexpr std::string_view kTrueDivide = "true_divide";
+
 /// Never fails on a well-formed formula whose inputs exist in `facts`.
 Scalar evaluate(const Formula& formula, const LaunchFacts& facts);
 

@@ -57,6 +57,7 @@ MathFunction math_function_named(std::string_view name) {
       {"tan", of_first<std::tan>},
       {"tanh", of_first<std::tanh>},
       {"tgamma", of_first<std::tgamma>},
+      {"true_divide", [](double x, double y) { return x / y; }},
       {"trunc", of_first<std::trunc>},
   };
   const auto found = functions.find(name);

@@ -90,6 +90,37 @@ constexpr Recipe kRecipes[] = {
      "    return y < x ? y : x;\n"},
     {"maximum", kFloat, "Python's max: with a NaN, it keeps the first.", "$T x, $T y",
      "    return y > x ? y : x;\n"},
+    {"true_divide", kInteger, "Python's / on ints, which rounds only once.", "$T x, $T y",
+     "    double estimate = (double)x / (double)y;\n"
+     "    $U rest = abs(x), divisor = abs(y), quotient = 0;\n"
+     "    if ((rest | divisor) >> 53 == 0 || rest == 0 || divisor == 0) return estimate;\n"
+     "    int exponent = (int)clz(divisor) - (int)clz(rest) - 55;\n"
+     "    rest <<= clz(rest);\n"
+     "    divisor <<= clz(divisor);\n"
+     "    bool carry = false;\n"
+     "    for (int step = 0; step < 56; step++) {\n"
+     "        bool goes = carry || rest >= divisor;\n"
+     "        quotient = quotient << 1 | goes;\n"
+     "        if (goes) rest -= divisor;\n"
+     "        carry = rest >> 63;\n"
+     "        rest <<= 1;\n"
+     "    }\n"
+     "    return copysign(ldexp((double)(quotient | (carry || rest != 0)), exponent), estimate);\n"},
+    {"product_modulo", kUnsigned, "x * y % modulus for x and y below it, by long division of all 128 bits.",
+     "$T x, $T y, $T modulus",
+     "    $T shift = clz(modulus);\n"
+     "    $T divisor = modulus << shift, top = divisor >> 32;\n"
+     "    $T high = mul_hi(x << shift, y), low = (x << shift) * y;\n"
+     "    for (int step = 0; step < 2; step++, low <<= 32) {\n"
+     "        $T digit = high / top, spare = high - digit * top;\n"
+     "        while (spare >> 32 == 0 &&\n"
+     "               (digit >> 32 != 0 || digit * (uint)divisor > (spare << 32 | low >> 32))) {\n"
+     "            digit--;\n"
+     "            spare += top;\n"
+     "        }\n"
+     "        high = (high << 32 | low >> 32) - digit * divisor;\n"
+     "    }\n"
+     "    return high >> shift;\n"},
     {"gcd", kSigned, "Euclid's algorithm.", "$T x, $T y",
      "    $U first = x < 0 ? -as_$U(x) : as_$U(x);\n"
      "    $U second = y < 0 ? -as_$U(y) : as_$U(y);\n"
@@ -139,13 +170,13 @@ std::string Support::name_for(std::string_view spelling, ir::Type type) {
   std::string name = type == ir::Type(abi::DType::Int64) ? std::string(spelling)
                                                          : fmt::format("{}_{}", spelling, type_name(type));
   if (want(name)) return name;
-  const std::string result =
-      spelling == "report_error"
-          ? "void"
-          : type_name({ir::builtin(spelling).result.value_or(type.element), type.lanes});
+  const bool is_void = spelling == "report_error";
+  const abi::DType element = is_void ? type.element : ir::builtin(spelling).result.value_or(type.element);
+  const std::string result = is_void ? "void" : type_name({element, type.lanes});
+  const std::string_view extension = extension_for(element == abi::DType::Float64 ? element : type.element);
   functions_.push_back({name,
                         fmt::format("static {} {}({})", result, name, fill_in(recipe->parameters, type)),
-                        fill_in(recipe->body, type), recipe->comment, extension_for(type.element)});
+                        fill_in(recipe->body, type), recipe->comment, extension});
   return name;
 }
 

@@ -95,6 +95,8 @@ constexpr Builtin kBuiltins[] = {
     {"minimum", 2},
     {"maximum", 2},
     {"absolute", 1},
+    {"true_divide", 2, "", "", false, DType::Float64},  // Of integers, with one rounding.
+    {"product_modulo", 3},                              // Of two residues and their modulus.
     {"gcd", 2},
     {"isqrt", 1},
 };
@@ -108,7 +110,8 @@ bool works_on_vectors(const Builtin& builtin, DType element) {
   constexpr std::string_view kFaulty[] = {"pow", "fmod", "remainder"};
   if (element == DType::Float64 && std::ranges::count(kFaulty, builtin.spelling) > 0) return false;
   constexpr std::string_view kByLane[] = {
-      "ilogb", "round_to_half", "times_power_of_two", "floor_divide", "modulo", "power", "gcd", "isqrt"};
+      "ilogb", "round_to_half", "times_power_of_two", "floor_divide",  "modulo", "power",
+      "gcd",   "isqrt",         "true_divide",        "product_modulo"};
   return std::ranges::count(kByLane, builtin.spelling) == 0;
 }
 

@@ -77,6 +77,14 @@ Expr simplify_integers(Op op, const Expr& left, const Expr& right) {
     case Op::ShiftRight: return second == 0 ? left : nullptr;
     case Op::Multiply: return first == 1 || second == 0 ? right : second == 1 || first == 0 ? left : nullptr;
     case Op::FloorDivide: return second == 1 ? left : nullptr;
+    case Op::Equal:
+    case Op::NotEqual: {
+      // A tag that says which type a value has is a choice of constants, and is tested against one.
+      if (!second || left->kind != Kind::Select || element_of(left) != DType::Int32) return nullptr;
+      const auto& parts = left->operands;
+      if (!is_constant(parts[1]) && !is_constant(parts[2])) return nullptr;
+      return select(parts[0], binary(op, parts[1], right), binary(op, parts[2], right));
+    }
     default: return nullptr;
   }
 }
@@ -173,6 +181,7 @@ Expr select(Expr condition, Expr if_true, Expr if_false) {
   if (type == Type(DType::Bool)) {
     if (is_false(if_false) || same(if_false, condition)) return binary(Op::And, condition, if_true);
     if (is_true(if_true) || same(if_true, condition)) return binary(Op::Or, condition, if_false);
+    if (is_false(if_true) && is_true(if_false)) return unary(Op::Not, condition);
   }
   return share(node_of(Kind::Select, type, {std::move(condition), std::move(if_true), std::move(if_false)}));
 }
@@ -204,9 +213,41 @@ Expr call(const Builtin& builtin, std::vector<Expr> arguments) {
   Node node =
       node_of(Kind::Call, Type(builtin.result.value_or(type.element), type.lanes), std::move(arguments));
   node.builtin = &builtin;
-  node.uniform =
-      node.uniform && abi::is_float(type.element) && abi::math_function_named(builtin.spelling) != nullptr;
+  node.uniform = node.uniform && (abi::is_float(type.element) || builtin.spelling == abi::kTrueDivide) &&
+                 abi::math_function_named(builtin.spelling) != nullptr;
   return fold(std::move(node));
+}
+
+Expr unbounded(Op op, std::vector<Expr> operands) {
+  const Type type = operands[0]->type;
+  expect(abi::is_integer(type.element) && type == operands.back()->type,
+         "an unbounded node on the wrong types");
+  // A sum that has wrapped cannot be undone.
+  const bool may_cancel = op != Op::Subtract || operands[0]->unbounded || !is_operation(operands[0], Op::Add);
+  if (Expr simpler =
+          operands.size() == 2 && may_cancel ? simplify_integers(op, operands[0], operands[1]) : nullptr)
+    return simpler;
+  Node node = node_of(Kind::Operation, type, std::move(operands));
+  node.op = op;
+  node.unbounded = true;
+  return share(std::move(node));
+}
+
+Expr unbounded_cast(DType element, Expr operand) {
+  const bool fits =
+      integer_value(operand) >= 0 || converts_exactly(element_of(before_widening(operand)), element);
+  if (fits || element_of(operand) == element) return cast(element, std::move(operand));
+  Node node = node_of(Kind::Cast, element, {std::move(operand)});
+  node.unbounded = true;
+  return share(std::move(node));
+}
+
+Expr as_bounded(const Expr& expr, std::vector<Expr> operands) {
+  if (!expr->unbounded) return with_operands(expr, std::move(operands));
+  Node node = *expr;
+  node.unbounded = false;
+  node.operands.clear();
+  return with_operands(share(std::move(node)), std::move(operands));
 }
 
 Expr on_host(Expr uniform) {
@@ -277,11 +318,12 @@ Expr with_operands(const Expr& expr, std::vector<Expr> operands) {
       return expr->plain ? aligned_load(expr->id, expr->type, operands[0])
                          : masked_load(expr->id, expr->type, operands[0], operands[1], expr->part);
     case Kind::Operation:
-      result =
-          operands.size() == 1 ? unary(expr->op, operands[0]) : binary(expr->op, operands[0], operands[1]);
+      result = expr->unbounded        ? unbounded(expr->op, operands)
+               : operands.size() == 1 ? unary(expr->op, operands[0])
+                                      : binary(expr->op, operands[0], operands[1]);
       break;
     case Kind::Select: result = select(operands[0], operands[1], operands[2]); break;
-    case Kind::Cast: result = cast(element_of(expr), operands[0]); break;
+    case Kind::Cast: result = (expr->unbounded ? unbounded_cast : cast)(element_of(expr), operands[0]); break;
     case Kind::Call: result = call(*expr->builtin, operands); break;
     case Kind::Host: return on_host(operands[0]);
     default: throw InternalError("a leaf has no operands");
@@ -304,7 +346,7 @@ bool same(const Expr& left, const Expr& right) {
   return left->kind == right->kind && left->size == right->size && left->type == right->type &&
          left->op == right->op && left->query == right->query && left->id == right->id &&
          left->part == right->part && left->constant == right->constant && left->input == right->input &&
-         left->builtin == right->builtin &&
+         left->builtin == right->builtin && left->unbounded == right->unbounded &&
          std::equal(left->operands.begin(), left->operands.end(), right->operands.begin(),
                     right->operands.end(), same);
 }

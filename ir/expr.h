@@ -5,6 +5,8 @@
 // - An expression has no effects and cannot fail. Whatever can raise is a Check statement before it.
 // - Operations mean what abi/scalar.h says: integers wrap, `//` rounds down, long shifts empty the value.
 //   Operands have one type; there are no implicit conversions.
+// - The exception is an `unbounded` node, which stands for Python's exact result until check_overflow has
+// run.
 // - Select, And and Or evaluate only the operands that they need, so they may guard a Load.
 // - The factories fold constants, and throw InternalError for an ill-typed node.
 #pragma once
@@ -74,6 +76,8 @@ struct Node {
   Query query = Query::GlobalId;
   /// The operands are known to be such that C's own operator or cast gives the same result.
   bool plain = false;
+  /// An operation on Python ints, or a cast of one between int64 and uint64.
+  bool unbounded = false;
   /// It is the same for all items of a launch, and the host can work it out.
   bool uniform = false;
   /// The number of nodes if the tree were written out; it saturates.
@@ -105,6 +109,13 @@ Expr select(Expr condition, Expr if_true, Expr if_false);
 Expr cast(DType element, Expr operand);
 Expr call(const Builtin& builtin, std::vector<Expr> arguments);
 Expr on_host(Expr uniform);
+
+/// Python's `op` on ints that are all held in int64, or all in uint64.
+Expr unbounded(Op op, std::vector<Expr> operands);
+/// A Python int as an int64 or a uint64.
+Expr unbounded_cast(DType element, Expr operand);
+/// As `with_operands`, but the result wraps even if `expr` is unbounded.
+Expr as_bounded(const Expr& expr, std::vector<Expr> operands);
 
 Expr masked_load(int buffer, Type type, Expr address, Expr mask, int part);
 /// All the lanes from `address` on, where the memory is aligned for the whole vector. The node is `plain`.

@@ -100,7 +100,8 @@ std::string describe_doubles(const ir::Module& module) {
   if (lines.empty()) return {};
   return fmt::format(
       "As in Python, floats that vary by item are float64 on {}. Many GPUs are slow at that: "
-      "convert with np.float32(...), or use fastmath={{\"single\"}}.",
+      "call NumPy's functions in place of math's, convert with np.float32(...), or use "
+      "fastmath={{\"single\"}}.",
       listed(lines));
 }
 

@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "ir/analysis/usage.h"
+#include "ir/passes/check_overflow.h"
 #include "ir/passes/defer_checks.h"
 #include "ir/passes/end_with_barrier.h"
 #include "ir/passes/hide_negations.h"
@@ -27,6 +28,7 @@
 #include "ir/passes/schedule.h"
 #include "ir/passes/serialise_groups.h"
 #include "ir/passes/simplify_by_ranges.h"
+#include "ir/passes/simplify_by_signs.h"
 #include "ir/passes/specialise_layout.h"
 #include "ir/passes/split_into_parts.h"
 #include "ir/passes/tidy.h"
@@ -48,9 +50,10 @@ constexpr bool kIsDebugBuild = true;
 #endif
 
 bool is_skipped(std::string_view pass) {
-  constexpr std::string_view kOptional[] = {
-      "specialise_layout", "simplify_by_ranges", "peel_interior", "narrow_indices", "defer_checks",
-      "wrap_rarely",       "hoist_loads",        "narrow_floats", "tidy",           "unroll_for_registers"};
+  constexpr std::string_view kOptional[] = {"specialise_layout",    "simplify_by_ranges", "peel_interior",
+                                            "narrow_indices",       "defer_checks",       "wrap_rarely",
+                                            "hoist_loads",          "narrow_floats",      "tidy",
+                                            "unroll_for_registers", "simplify_by_signs"};
   static const auto& skipped = *new std::vector<std::string>([&] {
     std::vector<std::string> names;
     std::istringstream list(runtime::system::environment("PYKER_SKIP"));
@@ -115,6 +118,8 @@ void tune(ir::Module& module, const Tuning& tuning, ir::Assumptions& assumptions
   run("simplify_by_ranges", ir::simplify_by_ranges, module, assumptions);
   if (regroups) run("peel_interior", ir::peel_interior, module, assumptions);
   run("remove_dead_code", ir::remove_dead_code, module);
+  // Again, now that the types of more sums are known.
+  run("narrow_floats", ir::narrow_floats, module);
   // Before the schedule, whose loops say less about the indices than the Parallel loop does.
   if (assumptions.available()) run("narrow_indices", ir::narrow_indices, module, assumptions);
   decisions = describe_tuning(module);
@@ -159,6 +164,9 @@ Outcome finish(ir::Module& module, const Tuning& tuning, const frontend::Options
     run("inline_calls", ir::inline_calls, module);
     run("narrow_floats", ir::narrow_floats, module);
   }
+  // After inlining, so that a caller's mask spares a helper its checks.
+  run("check_overflow", ir::check_overflow, module, assumptions);
+  run("simplify_by_signs", ir::simplify_by_signs, module);
   if (is_tuned) {
     tune(module, tuning, assumptions, outcome);
     // With this freedom, a driver may round each variant in its own way.
@@ -179,7 +187,8 @@ Outcome finish(ir::Module& module, const Tuning& tuning, const frontend::Options
     run("split_into_parts", split, module);
   }
   run("place_private_arrays", ir::place_private_arrays, module, tuning.target, assumptions);
-  if (tuning.target == abi::Target::Gpu) run("hide_negations", ir::hide_negations, module);
+  if (tuning.target != abi::Target::Cpu)
+    run("hide_negations", ir::hide_negations, module, tuning.target == abi::Target::Any);
   // Before the lowerings, whose results the host could not work out.
   run("hoist_to_host", ir::hoist_to_host, module, is_tuned ? ir::Hoist::Everything : ir::Hoist::Floats);
   if (std::string doubles = describe_doubles(module); !doubles.empty())
@@ -192,7 +201,7 @@ Outcome finish(ir::Module& module, const Tuning& tuning, const frontend::Options
   run("tidy", ir::tidy, module);
   if (tuning.target == abi::Target::Gpu) run("unroll_for_registers", ir::unroll_for_registers, module);
   run("vectorise", ir::vectorise, module, lanes_for(tuning) == ir::Lanes::WhereTheyFit);
-  if (tuning.target == abi::Target::Cpu) run("hide_uniformity", ir::hide_uniformity, module);
+  if (tuning.target != abi::Target::Gpu) run("hide_uniformity", ir::hide_uniformity, module);
   return outcome;
 }
 

@@ -8,6 +8,7 @@ OPTIONAL_PASSES = [
     "wrap_rarely",
     "hoist_loads",
     "narrow_floats",
+    "simplify_by_signs",
     "tidy",
     "defer_checks",
     "unroll_for_registers",

@@ -148,6 +148,15 @@ Result matched_field(const LibraryCall& call) {
   return class_attribute(call.code, subject, names.elements[place].object.name);
 }
 
+/// The operator as the user's own code has it, with ints that do not wrap.
+Result exact_operation(const LibraryCall& call, Operator op) {
+  call.expect(2);
+  const bool wraps = std::exchange(call.code.ints_wrap, call.code.options.fastmath.wrap);
+  Value result = binary_operation(call.code, op, call.arguments[0], call.arguments[1]);
+  call.code.ints_wrap = wraps;
+  return result;
+}
+
 void add_number_methods(LibraryTable& table) {
   const auto conjugate_of = [](const LibraryCall& call) -> Result {
     call.expect(1);
@@ -193,6 +202,8 @@ Value extreme(Code& code, Op op, const Value& first, const Value& second) {
 Number absolute(const Number& number) {
   if (const auto value = wide_value(number)) return wide_constant(*value < 0 ? -*value : *value);
   if (number.dtype() == DType::Bool) return number.weak ? python_int(number.expr) : number;
+  if (number.type() == NumberType{DType::Int64, true})
+    return python_int(ir::unbounded(Op::Abs, {number.expr}));
   return abi::is_unsigned(number.dtype()) ? number : Number{ir::unary(Op::Abs, number.expr), number.weak};
 }
 
@@ -272,6 +283,9 @@ void add_python_builtins(LibraryTable& table) {
   }};
   table["pyker.prelude.fused_element"] = {
       [](Call call) { return call.code.session.fused_element(call.code, call.arguments.at(0)); }};
+  table["pyker.prelude.exact_add"] = {[](Call call) { return exact_operation(call, Operator::Add); }};
+  table["pyker.prelude.exact_multiply"] = {
+      [](Call call) { return exact_operation(call, Operator::Multiply); }};
   table["pyker.prelude.undefined"] = {[](Call) { return Value::of_kind(Value::Kind::Undefined); }};
   table["pyker.prelude.make_complex"] = {[](Call call) {
     return call.on_numbers(2, [](const Numbers& x) { return Value::complex(x[0], x[1]); });

@@ -6,6 +6,8 @@
 
 #include "frontend/library/calls.h"
 #include "frontend/lower/conversions.h"
+#include "frontend/lower/float_errors.h"
+#include "frontend/lower/python_ints.h"
 #include "ir/builtins.h"
 
 namespace pyker::frontend {
@@ -17,26 +19,26 @@ Expr call_builtin(std::string_view spelling, std::vector<Expr> arguments) {
   return ir::call(ir::builtin(spelling), std::move(arguments));
 }
 
-/// Lowers a function of math. It gives a Python float, except that float32 stays float32.
+/// Lowers a function of math, which computes in Python floats whatever its arguments are.
 Value on_floats(const LibraryCall& call, std::size_t count,
                 const std::function<Expr(std::vector<Expr>)>& lower) {
   return call.on_numbers(count, [&](const Numbers& numbers) {
-    const NumberType common = promote_all(call.code, numbers);
-    const bool stays_single = common == NumberType{DType::Float32, false};
-    const DType type = common.dtype >= DType::Float32 ? common.dtype : call.code.python_float_type();
-    const Expr result = lower(all_as(call.code, numbers, type));
     // Under fastmath's `single`, a Python float cannot hold a float64, which stays NumPy's.
-    const bool is_python =
-        ir::element_of(result) == DType::Bool || (!stays_single && type == call.code.python_float_type());
-    return Number{result, is_python};
+    const bool has_double = promote_all(call.code, numbers).dtype == DType::Float64;
+    const DType type = has_double ? DType::Float64 : call.code.python_float_type();
+    const Expr result = lower(all_as(call.code, numbers, type));
+    return Number{result, ir::element_of(result) == DType::Bool || type == call.code.python_float_type()};
   });
 }
 
 Value logarithm(const LibraryCall& call) {
   call.expect(1, 2);
-  return on_floats(call, call.arguments.size(), [](const std::vector<Expr>& x) {
-    return x.size() == 1 ? call_builtin("log", x)
-                         : ir::binary(Op::Divide, call_builtin("log", {x[0]}), call_builtin("log", {x[1]}));
+  return on_floats(call, call.arguments.size(), [&](const std::vector<Expr>& x) {
+    Expr natural = call_math(call.code, "log", {x[0]});
+    if (x.size() == 1) return natural;
+    Expr of_base = call_math(call.code, "log", {x[1]});
+    check_divisor(call.code, Op::Divide, of_base);
+    return ir::binary(Op::Divide, natural, of_base);
   });
 }
 
@@ -70,9 +72,10 @@ std::optional<Value> on_integers(const LibraryCall& call) {
     return python_int(call_builtin("isqrt", x));
   }
   const Expr divisor = call_builtin("gcd", x);
-  if (call.name == "gcd") return python_int(divisor);
-  return python_int(
-      ir::unary(Op::Abs, ir::binary(Op::Multiply, ir::binary(Op::FloorDivide, x[0], divisor), x[1])));
+  // That of the lowest int64 and 0 wraps.
+  if (call.name == "gcd") return python_int(ir::unbounded(Op::Abs, {divisor}));
+  return python_int(ir::unbounded(
+      Op::Abs, {ir::unbounded(Op::Multiply, {ir::binary(Op::FloorDivide, x[0], divisor), x[1]})}));
 }
 
 /// factorial, perm and comb of constants, which a global of a compiled package needs. The prelude does the
@@ -103,7 +106,14 @@ Value times_power_of_two(const LibraryCall& call) {
   call.expect(2);
   const Expr exponent = to_index(call.code, call.arguments[1], "the exponent of ldexp()");
   return on_floats({call.code, call.name, {call.arguments[0]}, {}}, 1, [&](const std::vector<Expr>& x) {
-    return call_builtin("times_power_of_two", {x[0], ir::cast(ir::element_of(x[0]), exponent)});
+    return call_math(call.code, "times_power_of_two", {x[0], ir::cast(ir::element_of(x[0]), exponent)});
+  });
+}
+
+Value scale_in_own_type(const LibraryCall& call) {
+  return call.on_numbers(2, [](const Numbers& x) {
+    return Number{call_builtin("times_power_of_two", {x[0].expr, ir::cast(x[0].dtype(), x[1].expr)}),
+                  x[0].weak};
   });
 }
 
@@ -112,6 +122,9 @@ Value to_whole(const LibraryCall& call) {
     if (call.name == "trunc" && !x[0].weak && x[0].dtype() != DType::Float64) {
       call.code.refuse(fmt::format("math.trunc() does not take {}", describe(x[0].type())), "use int(...)");
     }
+    // NumPy's integers have no __floor__ or __ceil__, so they go by way of a float.
+    const bool is_rounded = !x[0].weak && abi::is_integer(x[0].dtype()) && abi::size_of(x[0].dtype()) == 8;
+    if (is_rounded) return to_python_int(call.code, {ir::cast(DType::Float64, x[0].expr)});
     return round_to_int(call.code, x[0], call.name);
   });
 }
@@ -123,7 +136,8 @@ void add_math(LibraryTable& table) {
   for (const ir::Builtin& row : ir::builtins()) {
     if (row.math_name.empty()) continue;
     table[fmt::format("math.{}", row.math_name)] = {[&row](Call call) {
-      return on_floats(call, row.arity, [&](std::vector<Expr> x) { return ir::call(row, std::move(x)); });
+      return on_floats(call, row.arity,
+                       [&](std::vector<Expr> x) { return call_math(call.code, row.spelling, std::move(x)); });
     }};
   }
   table["math.floor"] = table["math.ceil"] = table["math.trunc"] = {to_whole};
@@ -132,6 +146,7 @@ void add_math(LibraryTable& table) {
   table["math.log"] = {logarithm};
   table["math.hypot"] = {hypotenuse};
   table["math.ldexp"] = {times_power_of_two};
+  table["pyker.prelude.scale_by_two"] = {scale_in_own_type};
   table["math.degrees"] = {[](Call call) { return scaled(call, 180 / std::numbers::pi); }};
   table["math.radians"] = {[](Call call) { return scaled(call, std::numbers::pi / 180); }};
 }

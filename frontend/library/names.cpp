@@ -130,6 +130,8 @@ Value prelude_global(const Code& code, const std::string& name) {
   static const std::map<std::string_view, const char*> kNames{
       {"clrt", "pyker.clrt"},
       {"cmath", "cmath"},
+      {"exact_add", "pyker.prelude.exact_add"},
+      {"exact_multiply", "pyker.prelude.exact_multiply"},
       {"fused_element", "pyker.prelude.fused_element"},
       {"make_complex", "pyker.prelude.make_complex"},
       {"make_vector", "pyker.prelude.make_vector"},
@@ -137,6 +139,7 @@ Value prelude_global(const Code& code, const std::string& name) {
       {"np", "numpy"},
       {"pk", "pyker"},
       {"refuse", "pyker.prelude.refuse"},
+      {"scale_by_two", "pyker.prelude.scale_by_two"},
       {"undefined", "pyker.prelude.undefined"}};
   const auto found = kNames.find(name);
   return library_value(code, found != kNames.end() ? found->second : "builtins." + name);

@@ -55,6 +55,8 @@ Value float_function(const LibraryCall& call, const ir::Builtin& row) {
 Value as_numpy(Code& code, const Value& scalar) {
   Value strong = scalar;
   if (scalar.number.huge) return Number{to_operand(code, scalar.number, DType::UInt64)};
+  if (scalar.kind == Value::Kind::Number && scalar.number.type() == NumberType{DType::UInt64, true})
+    return Number{to_operand(code, scalar.number, DType::Int64)};
   for_each_part(strong, [](Value& part) { part.number.weak = false; });
   return strong;
 }

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include "frontend/lower/conversions.h"
-#include "ir/builtins.h"
+#include "frontend/lower/float_errors.h"
+#include "frontend/lower/python_ints.h"
 
 namespace pyker::frontend {
 namespace {
@@ -60,35 +61,7 @@ std::optional<Wide> fold_exactly(const Code& code, Op op, Wide left, Wide right)
 
 bool is_bitwise(Op op) { return op == Op::BitAnd || op == Op::BitOr || op == Op::BitXor; }
 
-/// The checks that Python makes on its own numbers, where NumPy gives a value.
-void check_python_operands(Code& code, Op op, Expr& left, Expr& right) {
-  const DType type = ir::element_of(left);
-  if (op == Op::Divide || op == Op::FloorDivide || op == Op::Modulo) {
-    right = code.cheap(right, "divisor");
-    const Expr& divisor = ir::before_widening(right);
-    code.check(ir::binary(Op::NotEqual, divisor, zero(ir::element_of(divisor))), "ZeroDivisionError",
-               op == Op::Modulo ? "modulo by zero" : "division by zero");
-  } else if (op == Op::ShiftLeft || op == Op::ShiftRight) {
-    right = code.cheap(right, "count");
-    code.check(ir::binary(Op::GreaterEqual, right, zero(type)), "ValueError", "negative shift count");
-  } else if (op == Op::Power && abi::is_float(type)) {
-    left = code.cheap(left, "base");
-    right = code.cheap(right, "exponent");
-    const auto is_finite = [](const Expr& value) { return ir::call(ir::builtin("isfinite"), {value}); };
-    const auto never = [&](const Expr& first, const Expr& second, const char* exception,
-                           const char* message) {
-      code.check(ir::unary(Op::Not, ir::binary(Op::And, first, second)), exception, message);
-    };
-    never(ir::binary(Op::Equal, left, zero(type)),
-          ir::binary(Op::And, ir::binary(Op::Less, right, zero(type)), is_finite(right)), "ZeroDivisionError",
-          "0.0 cannot be raised to a negative power");
-    never(ir::binary(Op::And, ir::binary(Op::Less, left, zero(type)), is_finite(left)),
-          ir::binary(Op::Less, ir::call(ir::builtin("floor"), {right}), right), "ValueError",
-          "a negative number to a fractional power is complex, which a kernel cannot give");
-  }
-}
-
-Expr power(Code& code, const Expr& base, Expr exponent, bool weak) {
+Expr numpy_power(Code& code, const Expr& base, Expr exponent) {
   const DType type = ir::element_of(base);
   if (ir::is_constant(exponent) && exponent->constant.as_real() == 1) return base;
   if (ir::is_constant(exponent) && exponent->constant.as_real() == 2) {
@@ -98,10 +71,41 @@ Expr power(Code& code, const Expr& base, Expr exponent, bool weak) {
   if (abi::is_signed(type)) {
     exponent = code.cheap(exponent, "exponent");
     code.check(ir::binary(Op::GreaterEqual, exponent, zero(type)), "ValueError",
-               weak ? "an int to a negative power is a float; in a kernel, write the base as one: 2.0 ** n"
-                    : "Integers to negative integer powers are not allowed.");
+               "Integers to negative integer powers are not allowed.");
   }
   return ir::binary(Op::Power, base, exponent);
+}
+
+/// For Python's numbers, where the result is a float.
+Expr python_float_arithmetic(Code& code, Op op, const Number& left, const Number& right) {
+  const DType type = code.python_float_type();
+  const bool is_zero = ir::same(left.expr, ir::integer(0, left.dtype())) && !left.huge;
+  if (is_zero && (op == Op::Multiply || op == Op::Divide) && right.dtype() == DType::Int64 &&
+      !right.expr->uniform) {
+    // The mean of a sum that has had no term needs no doubles.
+    Expr count = right.expr;
+    if (op == Op::Divide) check_divisor(code, op, count);
+    return ir::select(ir::binary(Op::Less, count, zero(DType::Int64)), ir::real(-0.0, type),
+                      ir::real(0, type));
+  }
+  if (op == Op::Divide && type == DType::Float64 && !abi::is_float(left.dtype()) &&
+      !abi::is_float(right.dtype()))
+    return true_quotient(code, left, right);
+  const Expr first = to_operand(code, left, type);
+  Expr second = to_operand(code, right, type);
+  if (op == Op::Power) return python_float_power(code, first, second);
+  if (op == Op::Divide || op == Op::FloorDivide || op == Op::Modulo) check_divisor(code, op, second);
+  return ir::binary(op, first, second);
+}
+
+Op mirrored(Op comparison) {
+  switch (comparison) {
+    case Op::Less: return Op::Greater;
+    case Op::LessEqual: return Op::GreaterEqual;
+    case Op::Greater: return Op::Less;
+    case Op::GreaterEqual: return Op::LessEqual;
+    default: return comparison;
+  }
 }
 
 /// Integers compare by their values, whatever their types.
@@ -169,17 +173,17 @@ Number arithmetic(Code& code, Operator written, const Number& left, const Number
                         ? "it is the exclusive or of integers; for a power, write **"
                         : "it needs integers that have a common type");
   }
+  if (type.weak && abi::is_integer(type.dtype)) return int_arithmetic(code, op, left, right);
+  if (type.weak && abi::is_float(type.dtype)) return {python_float_arithmetic(code, op, left, right), true};
   const std::optional<Wide> mask = op == Op::BitAnd && left.huge ? left.huge : right.huge;
   if (mask && (op == Op::Modulo || op == Op::BitAnd) && abi::is_integer(type.dtype) &&
       !ir::Interval::of(type.dtype).contains({*mask, *mask})) {
-    code.refuse(
-        fmt::format("this integer does not fit in {}", describe(NumberType{type.dtype, false})),
-        "to compute modulo 2**64, keep the state in an np.uint64, which wraps, and drop the % or the mask");
+    code.refuse(fmt::format("this integer does not fit in {}", describe(NumberType{type.dtype, false})),
+                "an np.uint64 wraps by itself, so drop the % or the mask; or convert with int(...) first");
   }
-  Expr first = to_operand(code, left, type.dtype);
-  Expr second = to_operand(code, right, type.dtype);
-  if (type.weak) check_python_operands(code, op, first, second);
-  return {op == Op::Power ? power(code, first, second, type.weak) : ir::binary(op, first, second), type.weak};
+  const Expr first = to_operand(code, left, type.dtype);
+  const Expr second = to_operand(code, right, type.dtype);
+  return {op == Op::Power ? numpy_power(code, first, second) : ir::binary(op, first, second), type.weak};
 }
 
 Number unary_arithmetic(Code& code, Operator op, Number number) {
@@ -194,7 +198,9 @@ Number unary_arithmetic(Code& code, Operator op, Number number) {
   if (op == Operator::Plus) return number;
   if (op == Operator::Invert && abi::is_float(number.dtype()))
     refuse_operands(code, op, describe(number.type()));
-  return Number{ir::unary(op == Operator::Negate ? Op::Negate : Op::Invert, number.expr), number.weak};
+  const Op operation = op == Operator::Negate ? Op::Negate : Op::Invert;
+  if (number.weak && !abi::is_float(number.dtype())) return int_arithmetic(code, operation, number);
+  return Number{ir::unary(operation, number.expr), number.weak};
 }
 
 Number compare_numbers(Code& code, Operator op, const Number& first, const Number& second) {
@@ -203,6 +209,10 @@ Number compare_numbers(Code& code, Operator op, const Number& first, const Numbe
     return {compare_integers(code, op_for(op), first, second), weak};
   }
   const DType type = promote(code, first.type(), second.type()).dtype;
+  if (weak && type == DType::Float64 && !abi::is_float(first.dtype()))
+    return {compare_int_with_float(code, op_for(op), first, second.expr), true};
+  if (weak && type == DType::Float64 && !abi::is_float(second.dtype()))
+    return {compare_int_with_float(code, mirrored(op_for(op)), second, first.expr), true};
   return {ir::binary(op_for(op), to_operand(code, first, type), to_operand(code, second, type)), weak};
 }
 

@@ -68,8 +68,9 @@ Value expression(const std::vector<Extent>& shape, DType dtype, std::vector<Valu
 
 /// The type of an array that can hold the value.
 DType dtype_for(const Code& code, const Value& value) {
-  if (value.kind == Value::Kind::Number || value.kind == Value::Kind::Complex)
-    return value.number.huge ? DType::UInt64 : type_of(value).dtype;
+  if (value.kind == Value::Kind::Number && value.number.weak && abi::is_integer(value.number.dtype()))
+    return value.number.huge ? DType::UInt64 : DType::Int64;
+  if (value.kind == Value::Kind::Number || value.kind == Value::Kind::Complex) return type_of(value).dtype;
   if (value.is_array()) return value.array.dtype;
   std::vector<DType> types;
   for (const NumberType type : value.mixed.types) types.push_back(type.dtype);

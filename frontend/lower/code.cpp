@@ -7,6 +7,7 @@
 #include "frontend/lower/array_expressions.h"
 #include "frontend/lower/bindings.h"
 #include "frontend/lower/budget.h"
+#include "frontend/lower/hidden_arguments.h"
 #include "frontend/lower/join.h"
 #include "frontend/lower/session.h"
 #include "ir/analysis/usage.h"
@@ -32,7 +33,11 @@ void refuse_many_arrays(const Code& code, const std::vector<Value>& operands) {
 }  // namespace
 
 Code::Code(Session& session, bool is_prelude)
-    : Builder(session.module), session(session), options(session.options), is_prelude(is_prelude) {}
+    : Builder(session.module),
+      session(session),
+      options(session.options),
+      is_prelude(is_prelude),
+      ints_wrap(is_prelude || options.fastmath.wrap) {}
 
 void Code::refuse(std::string message, std::string note) const {
   frontend::refuse(span, std::move(message), std::move(note));
@@ -85,8 +90,9 @@ Value Code::after(std::vector<Value>& earlier, const std::function<Value()>& low
 }
 
 Value Code::choose(Expr condition, const std::function<Value()>& if_true,
-                   const std::function<Value()>& if_false, bool keeps_types) {
+                   const std::function<Value()>& if_false) {
   take_steps(*this);
+  condition = specialised(*this, condition);
   if (ir::is_constant(condition)) return ir::is_true(condition) ? if_true() : if_false();
   const int assigned = assignments;
   const std::size_t buffers = module().buffers.size();
@@ -122,7 +128,7 @@ Value Code::choose(Expr condition, const std::function<Value()>& if_true,
   const Combine pick = [&](const std::vector<Expr>& leaves, const std::string&) {
     return ir::select(condition, leaves[0], leaves[1]);
   };
-  return join(sides, pick, keeps_types);
+  return join(sides, pick);
 }
 
 Value Code::one_of(std::size_t count, const std::function<Expr(std::size_t)>& is_taken,
@@ -130,7 +136,7 @@ Value Code::one_of(std::size_t count, const std::function<Expr(std::size_t)>& is
   if (first + 1 == count) return lower(first);
   return choose(
       is_taken(first), [&] { return lower(first); },
-      [&] { return one_of(count, is_taken, lower, first + 1); }, true);
+      [&] { return one_of(count, is_taken, lower, first + 1); });
 }
 
 Value Code::for_each_case(const std::vector<Value>& operands, const ValueFunction& lower, bool any_may_fail) {

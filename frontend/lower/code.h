@@ -22,6 +22,8 @@ class Code : public ir::Builder {
   const Options& options;
   /// The prelude's code keeps the position of the user's call, and its indices are not checked.
   const bool is_prelude;
+  /// Python ints wrap at 64 bits. The prelude sees to its own.
+  bool ints_wrap;
   /// Those of the function, if there is one.
   Bindings* bindings = nullptr;
   /// How many times an expression has assigned to a name.
@@ -48,8 +50,7 @@ class Code : public ir::Builder {
   Value after(std::vector<Value>& earlier, const std::function<Value()>& lower);
 
   /// The value of one side or the other. Each side's checks and calls happen only if it is chosen.
-  Value choose(Expr condition, const std::function<Value()>& if_true, const std::function<Value()>& if_false,
-               bool keeps_types = false);
+  Value choose(Expr condition, const std::function<Value()>& if_true, const std::function<Value()>& if_false);
 
   /// Applies `lower` to the `operands`, once for each case of any Choice among them. A case that is None
   /// and that `lower` refuses raises TypeError instead; so does any, with `any_may_fail`, as AttributeError.

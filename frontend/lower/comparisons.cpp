@@ -7,6 +7,7 @@
 #include "frontend/lower/classes.h"
 #include "frontend/lower/complex_numbers.h"
 #include "frontend/lower/conversions.h"
+#include "frontend/lower/mixed_operands.h"
 #include "frontend/lower/numba_rules.h"
 #include "frontend/lower/operators.h"
 #include "frontend/lower/sequences.h"
@@ -129,7 +130,7 @@ Value is_in_range(Code& code, const Value& item, const Value& range) {
   const Expr inside = ir::select(ir::binary(Op::Greater, step, ir::integer(0)),
                                  between(Op::GreaterEqual, Op::Less), between(Op::LessEqual, Op::Greater));
   if (ir::integer_value(step) == 1) return python_bool(inside);
-  const Expr rest = ir::binary(Op::Modulo, ir::binary(Op::Subtract, value, start), step);
+  const Expr rest = ir::binary(Op::Modulo, ir::unbounded(Op::Subtract, {value, start}), step);
   return python_bool(ir::binary(Op::And, inside, ir::binary(Op::Equal, rest, ir::integer(0))));
 }
 
@@ -250,7 +251,7 @@ Value compare(Code& code, Operator op, const Value& left, const Value& right) {
   if (op == Operator::IsNot || op == Operator::NotIn)
     return negated(code, compare(code, op == Operator::IsNot ? Operator::Is : Operator::In, left, right));
   if (left.is_numeric() && right.is_numeric()) {
-    return code.for_each_type({left, right}, [&](const std::vector<Number>& x) {
+    return apply_operator(code, left, right, [&](const std::vector<Number>& x) {
       return Value((follows_numba(code) ? numba_comparison : compare_numbers)(code, op, x[0], x[1]));
     });
   }

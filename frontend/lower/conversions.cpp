@@ -7,7 +7,9 @@
 
 #include "frontend/lower/classes.h"
 #include "frontend/lower/join.h"
+#include "frontend/lower/python_ints.h"
 #include "frontend/lower/sequences.h"
+#include "ir/analysis/wide_math.h"
 #include "ir/builtins.h"
 
 namespace pyker::frontend {
@@ -33,7 +35,7 @@ Expr huge_as(Code& code, ir::Wide value, DType type) {
   if (type == DType::Bool) return ir::boolean(true);
   if (!Interval::of(type).contains({value, value})) {
     code.refuse(fmt::format("this integer does not fit in {}", describe(NumberType{type, false})),
-                "an int has 64 bits in a kernel; a larger constant may only meet a float or a uint64");
+                "a constant of this size may only meet a float, a uint64 or another int");
   }
   return ir::integer(static_cast<std::int64_t>(value), type);
 }
@@ -51,7 +53,7 @@ Expr checked_integer(Code& code, const Expr& integer, DType type) {
   if (source.high > target.high)
     fits = ir::binary(Op::And, fits, ir::binary(Op::LessEqual, value, limit(target.high)));
   if (from == DType::UInt64) {
-    code.check(fits, "OverflowError", fmt::format("a uint64 is out of bounds for {}", abi::name_of(type)));
+    code.check(fits, "OverflowError", fmt::format("an integer is out of bounds for {}", abi::name_of(type)));
   } else {
     code.check(fits, "OverflowError",
                fmt::format("Python integer {{0}} out of bounds for {}", abi::name_of(type)),
@@ -126,10 +128,14 @@ Expr to_operand(Code& code, const Number& number, DType type) {
 }
 
 Number to_python_int(Code& code, const Number& number) {
-  return number.huge ? number : python_int(checked(code, number, DType::Int64));
+  if (number.weak && abi::is_integer(number.dtype())) return number;
+  if (number.dtype() != DType::UInt64) return python_int(checked(code, number, DType::Int64));
+  if (ir::is_constant(number.expr)) return wide_constant(ir::wide_value(number.expr->constant));
+  return python_int(ir::unbounded_cast(DType::Int64, number.expr));
 }
 
 Expr construct(Code& code, const Number& number, DType type) {
+  if (number.type() == NumberType{type, true} && type == DType::Int64) require_exact(code, number.expr);
   return number.weak ? checked(code, number, type) : unchecked(code, number.expr, type);
 }
 
@@ -142,6 +148,8 @@ Expr to_element(Code& code, const Value& value, DType type) {
                 : is_complex     ? "take its .real, or its abs()"
                                  : "");
   }
+  if (value.kind == Value::Kind::Mixed && abi::is_float(type) && ir::element_of(value.mixed.carrier) == type)
+    return value.mixed.carrier;
   return code.for_each_type(value, [&](const Number& number) {
     // NumPy stores its own scalars in an unsigned array by a cast, but in a signed one through `int`.
     return abi::is_signed(type) ? checked(code, number, type) : construct(code, number, type);
@@ -203,7 +211,7 @@ void refuse_huge(const Code& code, const Number& number) {
 std::optional<ir::Wide> wide_value(const Number& number) {
   if (number.huge) return number.huge;
   if (!number.weak || !ir::is_constant(number.expr) || abi::is_float(number.dtype())) return std::nullopt;
-  return number.expr->constant.as_integer();
+  return ir::wide_value(number.expr->constant);
 }
 
 }  // namespace pyker::frontend

@@ -10,6 +10,7 @@
 #include "frontend/lower/budget.h"
 #include "frontend/lower/conversions.h"
 #include "frontend/lower/join.h"
+#include "frontend/lower/numba_rules.h"
 #include "frontend/lower/operators.h"
 #include "frontend/lower/sequences.h"
 #include "frontend/lower/simplify_syntax.h"
@@ -57,7 +58,8 @@ Value Expressions::lower(const syntax::Expr& expr) {
   const std::size_t mark = shared_.size();
   const int assignments = code.assignments;
   require_stack(code.span);
-  Value value = dispatch(expr);
+  Value value =
+      follows_numba(code) ? numba_expression(*this, expr, [&] { return dispatch(expr); }) : dispatch(expr);
   take_steps(code, check_size(code, {&value, 1}));
   if (value.kind == Value::Kind::Number) value.number.expr = shallow(code, value.number.expr);
   if (code.assignments != assignments) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontend/lower/python_ints.h"
+
 namespace pyker::frontend {
 namespace {
 
@@ -20,34 +22,16 @@ void for_each_case(AnyPaths& paths, Visit&& visit) {
   }
 }
 
-/// Gives Python's numbers the type of the complex number that they meet, if there is one.
-void settle_on_complex(Paths& paths) {
-  std::optional<NumberType> part;
-  for_each_case(paths, [&](const Value& value) {
-    if (value.kind == Kind::Complex && (!part || part->weak)) part = value.elements[0].number.type();
-  });
-  if (!part) return;
-  const auto converted = [&](const Expr& expr) { return Number{ir::cast(part->dtype, expr), part->weak}; };
-  for (Value& value : paths) {
-    if (value.kind == Kind::Number && value.number.weak && !value.number.huge) {
-      value = Value::complex(converted(value.number.expr), converted(ir::integer(0)));
-    } else if (value.kind == Kind::Complex && type_of(value).weak) {
-      value =
-          Value::complex(converted(value.elements[0].number.expr), converted(value.elements[1].number.expr));
-    }
-  }
-}
-
 class Joiner {
  public:
-  Joiner(const Combine& combine, bool is_exact) : combine_(combine), is_exact_(is_exact) {}
+  explicit Joiner(const Combine& combine) : combine_(combine) {}
 
   Value join(Paths paths, const std::string& suffix) const {
     const auto failed = std::ranges::find(paths, Kind::Failed, &Value::kind);
     if (failed != paths.end()) return *failed;
     if (std::ranges::all_of(paths, [&](const Value& path) { return same(path, paths.front()); }))
       return paths.front();
-    if (!is_exact_) settle_on_complex(paths);
+    for (Value& path : paths) path.number = as_word(path.number);
 
     // A number that may be unset has a tag for that anyway.
     bool are_numbers = true;
@@ -122,7 +106,7 @@ class Joiner {
     const bool agree = std::ranges::all_of(
         paths, [&](const Value& path) { return !is_defined(path) || same(path, *first); });
     if (agree && first->kind == Kind::Number && first->number.expr->uniform) return *first;
-    if (std::ranges::any_of(paths, is_plain_number)) return join_numbers(paths, combine_, suffix, is_exact_);
+    if (std::ranges::any_of(paths, is_plain_number)) return join_numbers(paths, combine_, suffix);
 
     Value merged = *first;
     std::vector<std::vector<std::pair<Expr*, std::string>>> leaves;
@@ -161,14 +145,12 @@ class Joiner {
   }
 
   const Combine& combine_;
-  bool is_exact_;
 };
 
 }  // namespace
 
-Value join(const std::vector<Value>& paths, const Combine& combine, bool is_exact,
-           const std::string& suffix) {
-  return Joiner(combine, is_exact).join(paths, suffix);
+Value join(const std::vector<Value>& paths, const Combine& combine) {
+  return Joiner(combine).join(paths, "");
 }
 
 Expr has_case(const Value& choice, std::size_t index) {

@@ -13,14 +13,10 @@ namespace pyker::frontend {
 using Combine = std::function<Expr(const std::vector<Expr>&, const std::string&)>;
 
 /// Real numbers of different types give a Mixed value, and anything else that differs gives a Choice.
-/// Unless `is_exact`, a Python float or a small int constant that meets a NumPy float takes its type, and a
-/// Python number that meets a complex one does likewise.
-Value join(const std::vector<Value>& paths, const Combine& combine, bool is_exact = false,
-           const std::string& suffix = {});
+Value join(const std::vector<Value>& paths, const Combine& combine);
 
 /// For paths that each have a real number, or are Unset or Undefined.
-Value join_numbers(const std::vector<Value>& paths, const Combine& combine, const std::string& suffix,
-                   bool is_exact);
+Value join_numbers(const std::vector<Value>& paths, const Combine& combine, const std::string& suffix);
 
 /// Whether a Choice has taken its element `index`.
 Expr has_case(const Value& choice, std::size_t index);

@@ -24,117 +24,145 @@ bool holds_exactly(DType carrier, const Expr& expr) {
   if (abi::is_float(ir::element_of(expr)) && !abi::is_float(carrier)) return false;
   if (ir::converts_exactly(ir::element_of(ir::before_widening(expr)), carrier)) return true;
   if (abi::is_integer(carrier)) return surely_fits(expr, carrier);
-  return carrier != DType::Bool && ir::is_constant(expr) &&
-         ir::same(ir::cast(ir::element_of(expr), ir::cast(carrier, expr)), expr);
+  if (carrier == DType::Bool) return false;
+  const bool is_whole_part = expr->kind == ir::Node::Kind::Cast &&
+                             ir::element_of(expr->operands[0]) == carrier &&
+                             ir::element_of(expr) == DType::Int64;
+  return is_whole_part ||
+         (ir::is_constant(expr) && ir::same(ir::cast(ir::element_of(expr), ir::cast(carrier, expr)), expr));
+}
+
+/// The type that holds all the numbers, as they are if it can.
+DType carrier_for(std::vector<Number> numbers) {
+  const auto holds_all = [&](DType carrier) {
+    return std::ranges::all_of(numbers,
+                               [&](const Number& number) { return holds_exactly(carrier, number.expr); });
+  };
+  // A NumPy type that is there anyway needs no conversions; a Python int fits in it if it is a constant.
+  std::ranges::sort(numbers, {}, [](const Number& number) { return number.type().tag(); });
+  for (const Number& number : numbers) {
+    if (holds_all(number.dtype())) return number.dtype();
+  }
+  return abi::is_float(numbers.back().dtype()) && holds_all(DType::Float64) ? DType::Float64 : DType::Int64;
+}
+
+Expr carried(const Number& number, DType carrier) {
+  if (abi::is_float(number.dtype()) && !abi::is_float(carrier))
+    return ir::call(ir::builtin("as_long"), {ir::cast(DType::Float64, number.expr)});
+  return ir::cast(carrier, number.expr);
 }
 
 /// Joins numbers, which on some paths may be unset.
 class NumberJoin {
  public:
-  NumberJoin(const std::vector<Value>& paths, bool is_exact) : paths_(paths), is_exact_(is_exact) {
-    std::vector<Number> numbers;
+  explicit NumberJoin(const std::vector<Value>& paths) : paths_(paths), joins_words_(can_join_words(paths)) {
     for (const Value& path : paths) {
       may_be_unset_ = may_be_unset_ || path.kind == Kind::Unset || path.mixed.may_be_unset;
-      for (Number& number : alternatives(path)) numbers.push_back(std::move(number));
-    }
-    for (const Number& number : numbers) {
-      // A NumPy float comes before a Python one, and then the wider.
-      const auto rank = [](NumberType type) { return std::pair(!type.weak, type.dtype); };
-      if (abi::is_float(number.dtype()) && (!float_ || rank(number.type()) > rank(*float_)))
-        float_ = number.type();
-    }
-    for (Number& number : numbers) {
-      number = settle(number);
-      types_.push_back(number.type());
+      for (const Number& number : alternatives(path))
+        types_.push_back(numbers_.emplace_back(joined(number)).type());
     }
     std::sort(types_.begin(), types_.end());
     types_.erase(std::unique(types_.begin(), types_.end()), types_.end());
-    choose_carrier(numbers);
   }
 
   Value result(const Combine& combine, const std::string& suffix) const {
+    const auto numpy_float =
+        std::ranges::find_if(types_, [](NumberType type) { return !type.weak && abi::is_float(type.dtype); });
+    const DType carrier = numpy_float != types_.end() ? numpy_float->dtype : carrier_for(numbers_);
     std::vector<Expr> carriers;
     std::vector<Expr> tags;
     for (const Value& path : paths_) {
-      carriers.push_back(
-          by_type(path, ir::integer(0, carrier_), [&](const Number& number) { return carry(number); }));
+      const bool is_carried = path.mixed.exact && ir::element_of(path.mixed.carrier) == carrier;
+      const Expr held = is_carried
+                            ? path.mixed.carrier
+                            : by_type(path, [&](const Number& number) { return carried(number, carrier); });
+      carriers.push_back(held ? held : ir::integer(0, carrier));
       tags.push_back(tag_of(path));
     }
-    const Expr carrier = combine(carriers, suffix);
-    if (types_.size() == 1 && !may_be_unset_) return Number{carrier, types_[0].weak};
-    Value value = Value::of_kind(Kind::Mixed);
-    value.mixed = {types_, may_be_unset_, carrier, combine(tags, suffix + "_kind")};
-    return value;
+    const Expr value = combine(carriers, suffix);
+    if (types_.size() == 1 && !may_be_unset_) return Number{value, types_[0].weak};
+    Value mixed = Value::of_kind(Kind::Mixed);
+    mixed.mixed = {types_, may_be_unset_, value, combine(tags, suffix + "_kind")};
+    if (numpy_float != types_.end()) mixed.mixed.exact = unrounded(carrier, combine, suffix + "_exact");
+    return mixed;
   }
 
  private:
-  /// The number, as the float that it meets if it takes that type.
-  Number settle(const Number& number) const {
-    if (is_exact_ || !float_ || !number.weak || number.dtype() == DType::Bool) return number;
-    const bool is_exact_int =
-        !float_->weak && ir::is_constant(number.expr) && holds_exactly(float_->dtype, number.expr);
-    if (!abi::is_float(number.dtype()) && !is_exact_int) return number;
-    return {ir::cast(float_->dtype, number.expr), float_->weak};
+  static constexpr NumberType kInt{DType::Int64, true};
+  static constexpr NumberType kWord{DType::UInt64, true};
+
+  /// Whether Python ints should all be held in a uint64, as when a seed starts a loop that masks it to 64
+  /// bits.
+  static bool can_join_words(const std::vector<Value>& paths) {
+    bool has_word = false;
+    for (const Value& path : paths) {
+      const std::vector<Number> numbers = alternatives(path);
+      const auto has = [&](NumberType type) { return std::ranges::count(numbers, type, &Number::type) > 0; };
+      const bool is_negative =
+          path.kind == Kind::Number && ir::integer_value(path.number.expr).value_or(0) < 0;
+      if (has(kInt) && (has(kWord) || is_negative)) return false;
+      has_word = has_word || has(kWord);
+    }
+    return has_word;
   }
 
-  void choose_carrier(const std::vector<Number>& numbers) {
-    const auto holds_all = [&](DType carrier) {
-      return std::ranges::all_of(numbers,
-                                 [&](const Number& number) { return holds_exactly(carrier, number.expr); });
+  Number joined(const Number& number) const {
+    if (!joins_words_ || number.type() != kInt) return number;
+    return {ir::unbounded_cast(DType::UInt64, number.expr), true};
+  }
+
+  /// Joins the numbers that `carrier` would round; null if there are none.
+  Expr unrounded(DType carrier, const Combine& combine, const std::string& suffix) const {
+    const auto is_rounded = [&](const Number& number) {
+      return !ir::converts_exactly(number.dtype(), carrier);
     };
-    // A NumPy type that is there anyway needs no conversions; a Python int fits in it if it is a constant.
-    for (const NumberType type : types_) {
-      if (holds_all(type.dtype)) {
-        carrier_ = type.dtype;
-        return;
-      }
+    std::vector<Number> rounded;
+    std::ranges::copy_if(numbers_, std::back_inserter(rounded), is_rounded);
+    if (rounded.empty()) return nullptr;
+    const DType type = carrier_for(rounded);
+    std::vector<Expr> values;
+    values.reserve(paths_.size());
+    for (const Value& path : paths_) {
+      values.push_back(by_type(
+          path, [&](const Number& number) { return is_rounded(number) ? carried(number, type) : nullptr; }));
     }
-    carrier_ = float_ && holds_all(DType::Float64) ? DType::Float64 : DType::Int64;
+    const Expr first = *std::ranges::find_if(values, [](const Expr& value) { return value != nullptr; });
+    const Expr filler = first->uniform ? first : ir::integer(0, type);
+    std::ranges::replace(values, Expr(), filler);
+    const auto is_filler = [&](const Expr& value) { return ir::same(value, filler); };
+    return std::ranges::all_of(values, is_filler) ? filler : combine(values, suffix);
   }
 
-  Expr carry(const Number& number) const {
-    if (abi::is_float(number.dtype()) && !abi::is_float(carrier_)) {
-      return ir::call(ir::builtin("as_long"), {ir::cast(DType::Float64, number.expr)});
-    }
-    return ir::cast(carrier_, number.expr);
-  }
-
+  /// What `pick` gives for the type that the path has; null if that is null for all.
   template <typename Pick>
-  Expr by_type(const Value& path, Expr if_unset, Pick pick) const {
+  Expr by_type(const Value& path, Pick pick) const {
     Expr result;
     for (const Number& number : alternatives(path)) {
-      const Expr picked = pick(settle(number));
-      result = result ? ir::select(has_type(path.mixed, number.type()), picked, result) : picked;
+      if (const Expr picked = pick(joined(number)))
+        result = result ? ir::select(has_type(path.mixed, number.type()), picked, result) : picked;
     }
-    return result ? result : if_unset;
+    return result;
   }
 
   Expr tag_of(const Value& path) const {
     if (path.kind != Kind::Mixed) {
-      return tag_constant(path.kind != Kind::Number ? Mixed::kUnsetTag : settle(path.number).type().tag());
+      return tag_constant(path.kind != Kind::Number ? Mixed::kUnsetTag : joined(path.number).type().tag());
     }
-    Expr tag = path.mixed.tag;
-    for (const Number& number : alternatives(path)) {
-      const NumberType settled = settle(number).type();
-      if (settled != number.type())
-        tag = ir::select(has_type(path.mixed, number.type()), tag_constant(settled.tag()), tag);
-    }
-    return tag;
+    if (!joins_words_) return path.mixed.tag;
+    return ir::select(has_type(path.mixed, kInt), tag_constant(kWord.tag()), path.mixed.tag);
   }
 
   const std::vector<Value>& paths_;
-  bool is_exact_;
+  bool joins_words_;
   bool may_be_unset_ = false;
-  std::optional<NumberType> float_;
+  std::vector<Number> numbers_;
   std::vector<NumberType> types_;
-  DType carrier_ = DType::Int64;
 };
 
 }  // namespace
 
-Value join_numbers(const std::vector<Value>& paths, const Combine& combine, const std::string& suffix,
-                   bool is_exact) {
-  return NumberJoin(paths, is_exact).result(combine, suffix);
+Value join_numbers(const std::vector<Value>& paths, const Combine& combine, const std::string& suffix) {
+  return NumberJoin(paths).result(combine, suffix);
 }
 
 Expr has_type(const Mixed& mixed, NumberType type) {
@@ -142,9 +170,10 @@ Expr has_type(const Mixed& mixed, NumberType type) {
 }
 
 Number alternative(const Mixed& mixed, NumberType type) {
-  const bool as_bits = abi::is_float(type.dtype) && !abi::is_float(ir::element_of(mixed.carrier));
-  return {ir::cast(type.dtype, as_bits ? ir::call(ir::builtin("as_double"), {mixed.carrier}) : mixed.carrier),
-          type.weak};
+  const bool is_rounded = mixed.exact && !ir::converts_exactly(type.dtype, ir::element_of(mixed.carrier));
+  const Expr& held = is_rounded ? mixed.exact : mixed.carrier;
+  const bool as_bits = abi::is_float(type.dtype) && !abi::is_float(ir::element_of(held));
+  return {ir::cast(type.dtype, as_bits ? ir::call(ir::builtin("as_double"), {held}) : held), type.weak};
 }
 
 bool surely_fits(const Expr& expr, DType type) {

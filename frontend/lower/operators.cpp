@@ -10,6 +10,7 @@
 #include "frontend/lower/complex_numbers.h"
 #include "frontend/lower/conversions.h"
 #include "frontend/lower/hidden_arguments.h"
+#include "frontend/lower/mixed_operands.h"
 #include "frontend/lower/numba_rules.h"
 #include "ir/builtins.h"
 
@@ -88,8 +89,9 @@ std::optional<Value> call_operator_methods(Code& code, Operator op, const Value&
 
 Value operation_on(Code& code, Operator op, const Value& left, const Value& right) {
   if (op != Operator::MatMul && left.is_numeric() && right.is_numeric()) {
-    return code.for_each_type(
-        {left, right}, [&](const std::vector<Number>& x) { return Value(arithmetic(code, op, x[0], x[1])); });
+    return apply_operator(code, left, right, [&](const std::vector<Number>& x) {
+      return Value(arithmetic(code, op, x[0], x[1]));
+    });
   }
   if (op != Operator::MatMul && left.is_scalar() && right.is_scalar())
     return complex_operation(code, op, left, right);

@@ -8,6 +8,7 @@
 #include "frontend/lower/conversions.h"
 #include "frontend/lower/functions.h"
 #include "frontend/lower/operators.h"
+#include "frontend/lower/python_ints.h"
 #include "frontend/lower/slices.h"
 #include "frontend/lower/subscripts.h"
 
@@ -25,6 +26,8 @@ Sequence of_tuple(Code& code, const std::vector<Value>& elements) {
 Sequence of_range(Code& code, const Value& range) {
   const Expr start = code.cheap(range.elements[0].number.expr, "start");
   const Expr step = code.cheap(range.elements[2].number.expr, "step");
+  if (!ir::is_constant(start) || !ir::is_constant(range.elements[1].number.expr))
+    require_exact(code, ir::unbounded(Op::Subtract, {range.elements[1].number.expr, start}));
   return {code.cheap(count_steps(start, range.elements[1].number.expr, step), "count"),
           [=](const Expr& index) {
             return python_int(binary(Op::Add, start, binary(Op::Multiply, index, step)));
@@ -129,7 +132,7 @@ Sequence sequence_of(Code& code, const Value& iterable) {
   Sequence sequence = sequence_of(code, iterable.elements[0]);
   if (iterable.is_special("enumerate")) {
     sequence.at = [inner = sequence.at, first = iterable.elements[1].number.expr](const Expr& index) {
-      return Value::tuple({python_int(binary(Op::Add, first, index)), inner(index)});
+      return Value::tuple({python_int(ir::unbounded(Op::Add, {first, index})), inner(index)});
     };
   } else {
     sequence.at = [inner = sequence.at,

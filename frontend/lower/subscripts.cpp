@@ -165,16 +165,13 @@ Value pick(Code& code, const std::vector<Value>& elements, const Expr& index) {
     code.refuse(fmt::format("a tuple of {} is too long to index as the kernel runs", elements.size()),
                 "make it a NumPy array");
   }
-  return join(
-      elements,
-      [&](const std::vector<Expr>& leaves, const std::string&) {
-        Expr result = leaves.back();
-        for (std::int64_t each = std::ssize(leaves) - 2; each >= 0; --each) {
-          result = ir::select(ir::binary(Op::Equal, index, ir::integer(each)), leaves[each], result);
-        }
-        return result;
-      },
-      true);
+  return join(elements, [&](const std::vector<Expr>& leaves, const std::string&) {
+    Expr result = leaves.back();
+    for (std::int64_t each = std::ssize(leaves) - 2; each >= 0; --each) {
+      result = ir::select(ir::binary(Op::Equal, index, ir::integer(each)), leaves[each], result);
+    }
+    return result;
+  });
 }
 
 }  // namespace pyker::frontend

@@ -14,7 +14,8 @@ bool same_object(const Value& left, const Value& right) {
     return false;
   switch (first.kind) {
     case Object::Kind::Function:
-      return first.handle == second.handle && first.is_elementwise == second.is_elementwise;
+      return first.handle == second.handle && first.is_elementwise == second.is_elementwise &&
+             first.signatures == second.signatures && first.dialect == second.dialect;
     case Object::Kind::Class:
     case Object::Kind::Namespace: return first.handle == second.handle;
     default: return first.name == second.name;
@@ -107,6 +108,7 @@ Number python_bool(Expr expr) { return {std::move(expr), true}; }
 
 std::string describe(NumberType type) {
   if (type.dtype == DType::Bool) return type.weak ? "a bool" : "a NumPy bool";
+  if (type == NumberType{DType::UInt64, true}) return "an int";
   return with_article(abi::to_string({type.dtype, abi::ArgumentType::kScalar, type.weak}));
 }
 
@@ -156,15 +158,17 @@ bool same(const Value& left, const Value& right) {
   return same_form(left, right) && left.is_owned == right.is_owned && same_leaves(left.array, right.array) &&
          left.mixed.types == right.mixed.types && left.mixed.may_be_unset == right.mixed.may_be_unset &&
          ir::same(left.mixed.carrier, right.mixed.carrier) && ir::same(left.mixed.tag, right.mixed.tag) &&
+         ir::same(left.mixed.exact, right.mixed.exact) &&
          std::ranges::equal(left.elements, right.elements,
                             [](const Value& first, const Value& second) { return same(first, second); });
 }
 
 std::vector<std::pair<Expr*, std::string>> own_leaves(Value& value) {
   if (value.kind == Kind::Number) return {{&value.number.expr, ""}};
-  if (value.kind == Kind::Mixed) return {{&value.mixed.carrier, ""}, {&value.mixed.tag, "_kind"}};
   if (value.kind == Kind::Choice) return {{&value.mixed.tag, "_case"}};
   std::vector<std::pair<Expr*, std::string>> leaves;
+  if (value.kind == Kind::Mixed) leaves = {{&value.mixed.carrier, ""}, {&value.mixed.tag, "_kind"}};
+  if (value.mixed.exact) leaves.emplace_back(&value.mixed.exact, "_exact");
   Array& array = value.array;
   for (std::size_t axis = 0; axis < array.roots.size(); ++axis)
     leaves.emplace_back(&array.roots[axis].start, "_index" + std::to_string(axis));

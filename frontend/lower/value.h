@@ -33,7 +33,7 @@ struct NumberType {
 struct Number {
   Expr expr;
   bool weak = false;
-  /// A Python int constant beyond 64 signed bits. It has a meaning only beside a float or a uint64.
+  /// A Python int constant beyond 64 signed bits, for which `expr` is only a stand-in.
   std::optional<ir::Wide> huge;
   /// For the length of an axis, if it varies: a uniform bound on it.
   Expr limit;
@@ -52,6 +52,10 @@ struct Mixed {
   /// Holds the value of any of `types`: as it is if it can, else as its bits.
   Expr carrier;
   Expr tag;
+  /// Null unless the carrier is a NumPy float that would round some of the types. It then holds those
+  /// rounded, and this holds them as a carrier does. Mostly it is a constant, such as the 0.0 that a sum
+  /// began with.
+  Expr exact;
 };
 
 class Code;

@@ -1,4 +1,4 @@
-"""The functions of cmath. As float32 stays float32 in math, complex64 stays complex64 here."""
+"""The functions of cmath."""
 
 import math
 
@@ -10,6 +10,7 @@ from pyker._clrt_types import (
 from pyker._intrinsics import (
     Number,
     Pair,
+    Value,
     make_complex,
     provides,
     refuse,
@@ -42,86 +43,95 @@ from .math_module import is_within, math_float
 def cmath_argument(z: Number) -> Number:
     if not is_number(z):
         refuse("the functions of cmath take single numbers", "NumPy's take arrays")
-    return np.complex64(z) if isinstance(z, (np.float32, np.complex64)) else np.complex128(z)
+    return np.complex128(z)
 
 
-def cmath_result(z: Number) -> Number:
-    return make_complex(math_float(z.real), math_float(z.imag))
+def cmath_result(function: Value, given: Number, has_poles: bool = False) -> complex:
+    """An infinite result of a finite argument is at a pole, if the function has any, and else too large."""
+    z = cmath_argument(given)
+    result = function(z)
+    if complex_isfinite(z) and not complex_isfinite(result):
+        if has_poles:
+            raise ValueError("math domain error")
+        raise OverflowError("math range error")
+    if complex_isnan(result) and not complex_isnan(z):
+        raise ValueError("math domain error")
+    return complex(result)
 
 
 @provides("cmath.sqrt")
 def cmath_sqrt(z: Number) -> Number:
-    return cmath_result(complex_sqrt(cmath_argument(z)))
+    return cmath_result(complex_sqrt, z)
 
 
 @provides("cmath.exp")
 def cmath_exp(z: Number) -> Number:
-    return cmath_result(complex_exp(cmath_argument(z)))
+    return cmath_result(complex_exp, z)
 
 
 @provides("cmath.log10")
 def cmath_log10(z: Number) -> Number:
-    return cmath_result(complex_log10(cmath_argument(z)))
+    return cmath_result(complex_log10, z, True)
 
 
 @provides("cmath.sin")
 def cmath_sin(z: Number) -> Number:
-    return cmath_result(complex_sin(cmath_argument(z)))
+    return cmath_result(complex_sin, z)
 
 
 @provides("cmath.cos")
 def cmath_cos(z: Number) -> Number:
-    return cmath_result(complex_cos(cmath_argument(z)))
+    return cmath_result(complex_cos, z)
 
 
 @provides("cmath.tan")
 def cmath_tan(z: Number) -> Number:
-    return cmath_result(complex_tan(cmath_argument(z)))
+    return cmath_result(complex_tan, z)
 
 
 @provides("cmath.sinh")
 def cmath_sinh(z: Number) -> Number:
-    return cmath_result(complex_sinh(cmath_argument(z)))
+    return cmath_result(complex_sinh, z)
 
 
 @provides("cmath.cosh")
 def cmath_cosh(z: Number) -> Number:
-    return cmath_result(complex_cosh(cmath_argument(z)))
+    return cmath_result(complex_cosh, z)
 
 
 @provides("cmath.tanh")
 def cmath_tanh(z: Number) -> Number:
-    return cmath_result(complex_tanh(cmath_argument(z)))
+    return cmath_result(complex_tanh, z)
 
 
 @provides("cmath.asin")
 def cmath_asin(z: Number) -> Number:
-    return cmath_result(complex_arcsin(cmath_argument(z)))
+    return cmath_result(complex_arcsin, z)
 
 
 @provides("cmath.acos")
 def cmath_acos(z: Number) -> Number:
-    return cmath_result(complex_arccos(cmath_argument(z)))
+    return cmath_result(complex_arccos, z)
 
 
 @provides("cmath.atan")
 def cmath_atan(z: Number) -> Number:
-    return cmath_result(complex_arctan(cmath_argument(z)))
+    return cmath_result(complex_arctan, z, True)
 
 
 @provides("cmath.asinh")
 def cmath_asinh(z: Number) -> Number:
-    return cmath_result(complex_arcsinh(cmath_argument(z)))
+    return cmath_result(complex_arcsinh, z)
 
 
 @provides("cmath.acosh")
 def cmath_acosh(z: Number) -> Number:
-    return cmath_result(complex_arccosh(cmath_argument(z)))
+    return cmath_result(complex_arccosh, z)
 
 
 @provides("cmath.atanh")
 def cmath_atanh(z: Number) -> Number:
-    return cmath_result(complex_arctanh(cmath_argument(z)))
+    return cmath_result(complex_arctanh, z, True)
 
 
 @provides("cmath.isnan")
@@ -141,12 +151,13 @@ def cmath_isfinite(z: Number) -> bool:
 
 @provides("cmath.log")
 def cmath_log(z: Number, base: Number = None) -> Number:
-    logarithm = complex_log(cmath_argument(z))
+    logarithm = cmath_result(complex_log, z, True)
     if base is None:
-        return cmath_result(logarithm)
-    if isinstance(base, np.generic):
-        return cmath_result(logarithm / complex_log(cmath_argument(base)))
-    return cmath_result(logarithm / complex_log(type(logarithm)(base)))
+        return logarithm
+    divisor = complex_log(cmath_argument(base))
+    if divisor == 0 or base == 0:
+        raise ValueError("math domain error")
+    return logarithm / complex(divisor)
 
 
 @provides("cmath.phase")
@@ -157,20 +168,19 @@ def cmath_phase(z: Number) -> Number:
 
 @provides("cmath.polar")
 def cmath_polar(z: Number) -> Pair:
-    return math_float(abs(cmath_argument(z))), cmath_phase(z)
+    return abs(complex(cmath_argument(z))), cmath_phase(z)
 
 
 @provides("cmath.rect")
 def cmath_rect(r: Number, phi: Number) -> Number:
-    type_ = type(math_float(r) + math_float(phi))
-    r, phi = type_(r), type_(phi)
+    r, phi = math_float(r), math_float(phi)
+    if clrt.isinf(phi) and r != 0 and not clrt.isnan(r):
+        raise ValueError("math domain error")
     if not clrt.isfinite(phi) and (r == 0 or clrt.isinf(r)):
-        return make_complex(abs(r), type_(0) if r == 0 else type_(math.nan))
-    return make_complex(
-        r * clrt.cos(phi), phi * clrt.copysign(type_(1), r) if phi == 0 else r * clrt.sin(phi)
-    )
+        return make_complex(abs(r), 0.0 if r == 0 else math.nan)
+    return make_complex(r * clrt.cos(phi), phi * clrt.copysign(1.0, r) if phi == 0 else r * clrt.sin(phi))
 
 
 @provides("cmath.isclose")
 def cmath_isclose(a: Number, b: Number, *, rel_tol: Number = 1e-9, abs_tol: Number = 0.0) -> bool:
-    return is_within(cmath_result(cmath_argument(a)), cmath_result(cmath_argument(b)), rel_tol, abs_tol)
+    return is_within(complex(cmath_argument(a)), complex(cmath_argument(b)), rel_tol, abs_tol)

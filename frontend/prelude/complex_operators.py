@@ -15,7 +15,10 @@ from .complex_maths import exp_parts, log_parts
 
 @on_complex("builtins.abs")
 def complex_abs(z: Number) -> Number:
-    return clrt.hypot(z.real, z.imag)
+    size = clrt.hypot(z.real, z.imag)
+    if not isinstance(z, np.generic) and clrt.isinf(size) and clrt.isfinite(z.real) and clrt.isfinite(z.imag):
+        raise OverflowError("absolute value too large")
+    return size
 
 
 def smith_quotient(z: Number, w: Number) -> tuple[Number, Number, Number]:
@@ -59,7 +62,7 @@ def python_complex_power(z: Number, w: Number) -> Number:
         return power if w.real >= 0 else complex_divide(type(z)(1), power)
     if z == 0:
         return type(z)(0)
-    size, angle = complex_abs(z), clrt.atan2(z.imag, z.real)
+    size, angle = clrt.hypot(z.real, z.imag), clrt.atan2(z.imag, z.real)
     new_size, new_angle = clrt.pow(size, w.real), angle * w.real
     if w.imag != 0:
         new_size = float(np.float64(new_size) / clrt.exp(angle * w.imag))
@@ -90,4 +93,9 @@ def numpy_complex_power(z: Number, w: Number) -> Number:
 
 @on_complex("operator.**")
 def complex_power(z: Number, w: Number) -> Number:
-    return numpy_complex_power(z, w) if isinstance(z, np.generic) else python_complex_power(z, w)
+    if isinstance(z, np.generic):
+        return numpy_complex_power(z, w)
+    power = python_complex_power(z, w)
+    if clrt.isinf(power.real) or clrt.isinf(power.imag):
+        raise OverflowError("complex exponentiation")
+    return power

@@ -26,8 +26,9 @@ from .ufuncs import loop_float
 def numpy_where(condition: Number, x: Number, y: Number) -> Number:
     type_ = np.result_type(x, y).type
     if is_whole(type_(0)):
-        # Here a Python int that does not fit wraps.
-        return type_(numpy_number(x)) if condition else type_(numpy_number(y))
+        # A Python int that does not fit raises, even on the side that is not chosen.
+        first, second = type_(x), type_(y)
+        return first if condition else second
     return type_(x) if condition else type_(y)
 
 

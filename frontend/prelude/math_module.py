@@ -16,23 +16,17 @@ from pyker._intrinsics import (
     Number,
     Pair,
     Value,
+    exact_add,
+    exact_multiply,
     provides,
     refuse,
 )
 
 
-def math_float(x: Number) -> Number:
-    """A Python float, except that a float32 stays one."""
+def math_float(x: Number) -> float:
     if not is_number(x) or is_complex(x):
         refuse("the functions of math take real numbers")
-    return x if isinstance(x, np.float32) else float(x)
-
-
-def checked_product(x: int, y: int) -> int:
-    """Of two ints that are not negative. These grow so fast that wrapping would go unnoticed."""
-    if clrt.mul_hi(np.int64(x), np.int64(y)) != 0 or np.int64(x) * np.int64(y) < 0:
-        raise OverflowError("the result does not fit in 64 bits")
-    return x * y
+    return float(x)
 
 
 def natural(x: Number) -> int:
@@ -48,7 +42,7 @@ def math_perm(n: Number, k: Number = None) -> int:
         return 0
     ways = 1
     for taken in range(k):
-        ways = checked_product(ways, n - taken)
+        ways = exact_multiply(ways, n - taken)
     return ways
 
 
@@ -66,7 +60,7 @@ def math_comb(n: Number, k: Number) -> int:
     for taken in range(min(k, n - k)):
         # Dividing first keeps every step below the result.
         shared = math.gcd(ways, taken + 1)
-        ways = checked_product(ways // shared, (n - taken) // ((taken + 1) // shared))
+        ways = exact_multiply(ways // shared, (n - taken) // ((taken + 1) // shared))
     return ways
 
 
@@ -90,7 +84,7 @@ def math_lcm(*integers: Number) -> int:
 def math_prod(values: Value, *, start: Value = 1) -> Value:
     product = start
     for value in values:
-        product = product * value
+        product = exact_multiply(product, value)
     return product
 
 
@@ -100,7 +94,7 @@ def math_sumprod(p: Value, q: Value) -> Value:
         raise ValueError("the arguments of sumprod() have different lengths")
     total = 0
     for k, value in enumerate(p):
-        total = total + value * q[k]
+        total = exact_add(total, exact_multiply(value, q[k]))
     return total
 
 
@@ -117,8 +111,7 @@ def math_dist(p: Value, q: Value) -> Number:
     first, second = coordinates(p), coordinates(q)
     if len(first) != len(second):
         raise ValueError("the points have different numbers of coordinates")
-    type_ = type(math_float(first.dtype.type(0)) + math_float(second.dtype.type(0)))
-    return euclidean_length(lambda k: type_(first[k]) - type_(second[k]), len(first), type_)
+    return euclidean_length(lambda k: math_float(first[k]) - math_float(second[k]), len(first), float)
 
 
 def is_within(a: Number, b: Number, rel_tol: Number, abs_tol: Number) -> bool:
@@ -201,11 +194,17 @@ def rounded_limbs(limbs: Array) -> Number:
 def math_fsum(values: Value) -> float:
     """Adds in fixed point, over the whole range of float64."""
     limbs = np.zeros(70, np.int64)
-    unbounded = np.float64(0)
+    unbounded, infinite = np.float64(0), np.float64(0)
     for value in values:
         x = np.float64(math_float(value))
         if clrt.isfinite(x):
             add_to_limbs(limbs, x)
         else:
             unbounded += x
-    return float(rounded_limbs(limbs) if unbounded == 0 else unbounded)
+            infinite += x if clrt.isinf(x) else np.float64(0)
+    if clrt.isnan(infinite):
+        raise ValueError("-inf + inf in fsum")
+    total = rounded_limbs(limbs)
+    if clrt.isinf(total):
+        raise OverflowError("intermediate overflow in fsum")
+    return float(total if unbounded == 0 else unbounded)

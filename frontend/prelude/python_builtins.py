@@ -10,6 +10,7 @@ from pyker._clrt_types import (
 from pyker._intrinsics import (
     Number,
     Value,
+    exact_add,
     provides,
     refuse,
     undefined,
@@ -28,7 +29,7 @@ def go_through(values: Value) -> None:
 def builtin_sum(values: Value, start: Value = 0) -> Value:
     total = start
     for value in values:
-        total = total + value
+        total = exact_add(total, value)
     return total
 
 
@@ -48,15 +49,6 @@ def builtin_all(values: Value) -> bool:
     return True
 
 
-def precedes(x: Value, y: Value) -> Number:
-    if not isinstance(x, tuple):
-        return x < y
-    for k in range(min(len(x), len(y))):
-        if x[k] != y[k]:
-            return bool(x[k] < y[k])
-    return len(x) < len(y)
-
-
 def builtin_extreme(arguments: Value, key: Value, default: Value, least: bool) -> Value:
     """An empty tuple stands for no default, as None is one."""
     has_default = not (isinstance(default, tuple) and len(default) == 0)
@@ -65,7 +57,7 @@ def builtin_extreme(arguments: Value, key: Value, default: Value, least: bool) -
     best, best_rank, found = undefined(), undefined(), False
     for value in arguments[0] if len(arguments) == 1 else arguments:
         rank = value if key is None else key(value)
-        if not found or (precedes(rank, best_rank) if least else precedes(best_rank, rank)):
+        if not found or (rank < best_rank if least else rank > best_rank):
             best, best_rank, found = value, rank, True
     if found:
         return best

@@ -21,6 +21,7 @@ from pyker._intrinsics import (
     Pair,
     make_complex,
     refuse,
+    scale_by_two,
     ufunc,
 )
 
@@ -198,7 +199,7 @@ def numpy_ldexp(x: Number, n: Number) -> Number:
     n = np.int32(n) if isinstance(n, (int, np.bool_)) else n
     # Any float overflows or vanishes within this range, which OpenCL's int holds.
     exponent = min(max(whole(n), -4096), 4096)
-    return loop_float_type(x)(math.ldexp(widened(loop_float(x)), exponent))
+    return loop_float_type(x)(scale_by_two(widened(loop_float(x)), exponent))
 
 
 @ufunc("numpy.frexp")

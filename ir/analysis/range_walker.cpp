@@ -25,7 +25,8 @@ std::optional<std::int64_t> small_increment(const Stmt& stmt) {
   if (stmt.kind != Kind::Assign) return std::nullopt;
   const Expr& value = stmt.values[0];
   if (!is_operation(value, Op::Add) && !is_operation(value, Op::Subtract)) return std::nullopt;
-  const auto amount = integer_value(value->operands[1]);
+  const bool is_truth = element_of(before_widening(value->operands[1])) == DType::Bool;
+  const auto amount = is_truth ? 1 : integer_value(value->operands[1]);
   if (!same(value->operands[0], stmt.targets[0]) || !amount || *amount < 0 || *amount > kLargest)
     return std::nullopt;
   return value->op == Op::Add ? *amount : -*amount;
@@ -72,10 +73,10 @@ void RangeWalker::set(const Expr& variable, const Linear& value) {
   ranges.assign(variable, value);
 }
 
-void RangeWalker::walk_aside(Block& block) {
+void RangeWalker::walk_aside(Block& block, const std::function<void()>& at_end) {
   const Ranges::Mark start = ranges.mark();
   const Ranges::Path before = ranges.path();
-  walk(block);
+  if (walk(block) && at_end) at_end();
   ranges.rewind(start);
   ranges.restore_variables(before);
 }
@@ -218,7 +219,26 @@ void RangeWalker::walk_for(Stmt& stmt) {
     ranges.facts.bound_above(current, loop.direction > 0 ? stop - 1 : start);
   }
   ranges.assign(counter, current);
-  walk_aside(stmt.body);
+  std::vector<std::pair<Expr, Linear>> tags;
+  walk_aside(stmt.body, [&] { tags = tags_left_by(stmt.body); });
+  if (tags.empty() || loop.direction == 0 ||
+      !ranges.facts.prove_or_assume((stop - start) * loop.direction - 1))
+    return;
+  for (const auto& [variable, value] : tags) ranges.assign(variable, value);
+}
+
+std::vector<std::pair<Expr, Linear>> RangeWalker::tags_left_by(const Block& loop_body) {
+  std::vector<std::pair<Expr, Linear>> tags;
+  for_each_stmt(loop_body, [&](const Stmt& stmt) {
+    if (stmt.kind != Kind::Assign || element_of(stmt.targets[0]) != DType::Int32 ||
+        !is_constant(stmt.values[0]))
+      return;
+    if (const Linear value = ranges.value(stmt.targets[0]); value.is_constant())
+      tags.emplace_back(stmt.targets[0], value);
+  });
+  if (!tags.empty() && (jumps_in_loop(loop_body, Kind::Break) || jumps_in_loop(loop_body, Kind::Continue)))
+    return {};
+  return tags;
 }
 
 void RangeWalker::walk_parallel(Stmt& stmt) {

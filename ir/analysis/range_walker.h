@@ -1,6 +1,7 @@
 // The base of the passes that rewrite expressions by what is known of their integers.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <vector>
 
@@ -30,7 +31,7 @@ class RangeWalker {
 
   Expr rewrite(const Expr& expr);
   /// Walks a block that may not run, and forgets what was learnt there.
-  void walk_aside(Block& block);
+  void walk_aside(Block& block, const std::function<void()>& at_end = {});
 
   Module& module;
   Ranges ranges;
@@ -48,6 +49,9 @@ class RangeWalker {
   Expr rewrite_assuming(const Expr& expr, const Expr& condition, bool truth);
   void set(const Expr& variable, const Linear& value);
   void forget_what_changes(const Block& loop_body);
+  /// At the end of a loop's body: the int32 variables that every iteration leaves at one constant. Such a tag
+  /// says that a sum which began as a Python number has become a NumPy one.
+  std::vector<std::pair<Expr, Linear>> tags_left_by(const Block& loop_body);
 
   std::map<int, std::vector<Ranges::Path>> leaves_;
 };

@@ -4,8 +4,8 @@
 
 namespace pyker::ir {
 
-/// Makes a float64 variable float32 if it is only ever read rounded to that. No result changes, and a Python
-/// float chosen by an `if` then needs no doubles on the device.
+/// Computes in float32 what needs no doubles: a value that a float32 holds exactly, and one that is only read
+/// rounded to float32 and would then be the same. Only a maths function's result may move, by a few ULPs.
 void narrow_floats(Module& module);
 
 }  // namespace pyker::ir

@@ -34,6 +34,8 @@ class Simplifier : public RangeWalker {
       const Linear spare = ranges.value(node->operands[1]) - 1 - ranges.value(node->operands[0]);
       return ranges.facts.prove_or_assume(spare) ? node->operands[0] : node;
     }
+    if (node->kind == Node::Kind::Call && node->builtin->spelling == abi::kTrueDivide)
+      return simplify_quotient(node);
     if (node->kind == Node::Kind::Variable && abi::is_integer(element_of(node))) {
       const Linear value = ranges.value(node);
       return value.is_constant() ? integer(static_cast<std::int64_t>(value.constant()), element_of(node))
@@ -64,6 +66,17 @@ class Simplifier : public RangeWalker {
     const auto from_start = ranges.facts.prove_or_assume(value) ? true : either(value, -value - 1);
     if (!from_start) return node;
     return *from_start ? index : plain_binary(Op::Add, node->operands[1], index);
+  }
+
+  Expr simplify_quotient(const Expr& node) {
+    const auto converts_exactly = [&](const Expr& operand) {
+      constexpr Wide kLimit = Wide{1} << 53;
+      const Linear value = ranges.value(operand);
+      return ranges.facts.prove(kLimit - value) && ranges.facts.prove(value + kLimit);
+    };
+    if (!std::ranges::all_of(node->operands, converts_exactly)) return node;
+    return binary(Op::Divide, cast(DType::Float64, node->operands[0]),
+                  cast(DType::Float64, node->operands[1]));
   }
 
   Expr simplify_comparison(const Expr& node) {

@@ -62,6 +62,20 @@ def undefined() -> Value:
     return None
 
 
+def exact_add(x: Value, y: Value) -> Value:
+    """`x + y`. The prelude's own operators let ints wrap; this raises OverflowError, as a kernel's does."""
+    return x + y
+
+
+def exact_multiply(x: Value, y: Value) -> Value:
+    return x * y
+
+
+def scale_by_two(x: Number, exponent: int) -> Number:
+    """ldexp in the type of `x`, which gives infinity where `math`'s raises."""
+    return type(x)(np.ldexp(x, exponent))
+
+
 def fused_element(index: tuple[int, ...]) -> Number:
     """The element of the array expression that the kernel is being built for."""
     raise TypeError("only the kernel of an array expression has elements")

@@ -12,8 +12,8 @@ EXACT_ON_ONE = (
 EXACT_ON_ONE += " degrees rad2deg radians deg2rad round around"
 EXACT_ON_TWO = "fmod divmod heaviside logical_and logical_or logical_xor isclose allclose"
 
-# From NumPy 2.5 on, np.where itself refuses a Python int that does not fit: see docs/deviations.md.
-WRAPPING_WHERE = "np.array(x if x > 1 else y).astype(np.result_type(x, y))[()]"
+# Before NumPy 2.5, np.where itself wraps a Python int that does not fit.
+CHECKED_WHERE = "np.where(x > 1, np.result_type(x, y).type(x), np.result_type(x, y).type(y))[()]"
 
 
 def ufuncs(first, second):
@@ -21,7 +21,7 @@ def ufuncs(first, second):
     found = cases("np.{}(x)", EXACT_ON_ONE) + cases("np.{}(x, y)", EXACT_ON_TWO)
     found += cases("np.{}(x, y)", "logaddexp logaddexp2", 8, scale="1")
     found += [Case("np.reciprocal(x)", when="x != 0" if kind != "f" else "True"), Case("np.angle(x)", 8)]
-    found += [Case("np.sinc(x)", 8, scale="1"), Case("np.where(x > 1, x, y)", like=WRAPPING_WHERE)]
+    found += [Case("np.sinc(x)", 8, scale="1"), Case("np.where(x > 1, x, y)", like=CHECKED_WHERE)]
     found += [Case("np.float_power(x, y)", 16, when="x >= 0 or y != 0.5")]
     found += [Case("np.clip(x, y, 100)", 0.1), Case("np.clip(x, max=y)", 0.1)]
     if kind != "b":

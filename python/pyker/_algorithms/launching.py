@@ -14,9 +14,9 @@ GROUP = 256  # The items in each group of a GPU form.
 _FORCED_FORM = os.environ.get("PYKER_TUNE")
 
 # For light items, which pyker groups as it likes.
-tuned_kernel = kernel(fastmath=False, boundscheck=False, exact_work_sizes=False)
+tuned_kernel = kernel(fastmath={"wrap"}, boundscheck=False, exact_work_sizes=False, check_races=False)
 # For `launch_items` and `launch_groups`.
-exact_kernel = kernel(fastmath=False, boundscheck=False, exact_work_sizes=True)
+exact_kernel = kernel(fastmath={"wrap"}, boundscheck=False, exact_work_sizes=True, check_races=False)
 
 
 def wants_gpu_form(device: Device) -> bool:

@@ -27,7 +27,9 @@ _LEAST_DEPTH = 256
 
 Mode = Literal["store", "subtract", "subtract below"]
 
-product_kernel = kernel(fastmath={"contract"}, boundscheck=False, exact_work_sizes=True)
+product_kernel = kernel(
+    fastmath={"contract", "wrap"}, boundscheck=False, exact_work_sizes=True, check_races=False
+)
 
 
 def sum_type(a: Any) -> Any:

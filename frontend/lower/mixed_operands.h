@@ -1,0 +1,11 @@
+#pragma once
+
+#include "frontend/lower/code.h"
+
+namespace pyker::frontend {
+
+/// As Code::for_each_type, for an arithmetic operator or a comparison. Beside a NumPy float, a Python number
+/// acts as its rounded value does. So a sum that began as `0.0` needs no test of its type to go on.
+Value apply_operator(Code& code, const Value& left, const Value& right, const Code::NumberFunction& lower);
+
+}  // namespace pyker::frontend
