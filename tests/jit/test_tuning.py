@@ -144,7 +144,7 @@ def test_overlap_loses_restrict():
     run, a = fresh(write_then_read), numbers(8)
     assert "restrict a" in run.source(a, numbers(8))
     assert "restrict" not in run.source(a, a)
-    assert "restrict" not in run.source(a[:5], a[3:])
+    assert "restrict" not in run.source(a[:5], a[3:], global_work_size=3)
 
 
 def test_overlap_stays_right():
