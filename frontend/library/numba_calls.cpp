@@ -133,7 +133,7 @@ Value call_builtin(Call call, const std::string& name) {
     return cast_element(code, call_as_written(call, name),
                         are_single || code.options.fastmath.single ? DType::Complex64 : DType::Complex128);
   if (call.name == "print")
-    return call_library(code, name, {boxed(code, Value::tuple(x)).elements, call.keywords});
+    return call_library(code, name, {boxed(code, Value::tuple(x), true).elements, call.keywords});
   if (call.name == "pow" && x.size() == 2) return numba_operation(code, Operator::Power, x[0], x[1]);
   if (call.name == "divmod" && x.size() == 2 &&
       !has_type(x, [](DType type) { return type == DType::UInt64; })) {

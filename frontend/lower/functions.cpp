@@ -96,8 +96,10 @@ class Call {
     const Session::Instance& instance = instance_for(std::move(values), lent);
     if (!instance.errors.empty()) refuse_at_call(instance.errors);
     Value result = receive(instance, std::move(passed));
-    if (dialect_ != Dialect::Python && session_.dialect == Dialect::Python)
-      result = boxed(caller_, std::move(result));
+    if (dialect_ != Dialect::Python && session_.dialect == Dialect::Python) {
+      const ir::Function& lowered = session_.module.functions[instance.function];
+      result = boxed(caller_, std::move(result), may_fill_uint64(instance.arguments, lowered));
+    }
     if (instance.changed.empty()) return result;
     for (std::size_t index = 0; index < instance.changed.size(); ++index)
       lenders[std::ranges::find(lent, instance.changed[index]) - lent.begin()]->changed =
@@ -276,6 +278,12 @@ const syntax::Stmt& definition_of(Code& caller, const Value& function) {
 }
 
 Value call_function(Code& caller, const Value& function, Arguments arguments, std::span<Loan> loans) {
+  if (function.object.dialect != Dialect::Python && caller.session.dialect == Dialect::Python) {
+    for (Value& value : arguments.values) disown(value, Sharing::Parameter);
+    return dispatch_by_types(caller, arguments.values, [&](const std::vector<Value>& forms) {
+      return Call(caller, function).run({forms, arguments.keywords}, {});
+    });
+  }
   if (!function.object.is_elementwise) return Call(caller, function).run(std::move(arguments), loans);
   const syntax::Stmt& definition = definition_of(caller, function);
   return call_vectorized(

@@ -11,6 +11,7 @@
 #include "frontend/lower/expressions.h"
 #include "frontend/lower/hidden_arguments.h"
 #include "frontend/lower/operators.h"
+#include "ir/traverse.h"
 
 namespace pyker::frontend {
 namespace {
@@ -233,19 +234,54 @@ void match_ufunc_types(Code& code, std::string_view name, std::vector<Value>& op
               "convert the operands to np.int64 first, or remove the decorator");
 }
 
-Value boxed(Code& code, Value value) {
+Value dispatch_by_types(Code& code, const std::vector<Value>& arguments, const Code::ValueFunction& call) {
+  const auto varies = [](const Value& part) { return part.kind == Kind::Mixed || part.kind == Kind::Choice; };
+  for (const Value& argument : arguments) {
+    if (argument.kind == Kind::Tuple && any_part(argument, varies)) {
+      code.refuse(
+          "the types in this tuple depend on the path taken, and so would those in the @njit function",
+          "pass its items one by one");
+    }
+  }
+  return code.for_each_form(arguments, [&](std::vector<Value> forms) {
+    // Numba takes any Python int for an int64.
+    for (Value& form : forms) {
+      for_each_part(form, [&](Value& part) {
+        if (part.kind == Kind::Number && part.number.type() == NumberType{DType::UInt64, true})
+          part = python_int(to_operand(code, part.number, DType::Int64));
+      });
+    }
+    return call(forms);
+  });
+}
+
+bool may_fill_uint64(const std::vector<Value>& arguments, const ir::Function& function) {
+  const auto is_narrow = [](const Value& part) {
+    const bool has_dtype = part.kind == Kind::Number || part.is_array();
+    return has_dtype && abi::is_unsigned(dtype_of_operand(part)) && dtype_of_operand(part) != DType::UInt64;
+  };
+  const auto scrambles = [](const Expr& node) {
+    return ir::is_operation(node, Op::Multiply) && ir::element_of(node) == DType::UInt64;
+  };
+  return !any_part(Value::tuple(arguments), is_narrow) || ir::any_node(function.body, scrambles);
+}
+
+Value boxed(Code& code, Value value, bool keeps_uint64) {
   value = unified(code, std::move(value));
   if (value.kind == Kind::Number) {
     const DType type = value.number.dtype();
+    if (type == DType::UInt64 && keeps_uint64 && !ir::is_constant(value.number.expr))
+      return Number{value.number.expr, true};
     if (abi::is_integer(type)) return to_python_int(code, value.number);
     return Number{
         type == DType::Bool ? value.number.expr : ir::cast(code.python_float_type(), value.number.expr),
         true};
   }
   if (value.kind == Kind::Choice)
-    return code.for_each_case({value}, [&](const std::vector<Value>& x) { return boxed(code, x[0]); });
+    return code.for_each_case({value},
+                              [&](const std::vector<Value>& x) { return boxed(code, x[0], keeps_uint64); });
   if (value.kind == Kind::Tuple || value.kind == Kind::Complex) {
-    for (Value& element : value.elements) element = boxed(code, std::move(element));
+    for (Value& element : value.elements) element = boxed(code, std::move(element), keeps_uint64);
   }
   return value;
 }

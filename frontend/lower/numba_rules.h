@@ -45,7 +45,14 @@ Number numba_comparison(Code& code, syntax::Operator op, const Number& left, con
 /// differ.
 void match_ufunc_types(Code& code, std::string_view name, std::vector<Value>& operands);
 
-/// What Python gets for a result: its own numbers.
-Value boxed(Code& code, Value value);
+/// Applies `call` once for each combination of types that Numba may find in the arguments from Python.
+Value dispatch_by_types(Code& code, const std::vector<Value>& arguments, const Code::ValueFunction& call);
+
+/// Whether a uint64 that the function returns is likely to need all its bits, as a hash does. A sum of bytes
+/// is a uint64 too, but is better held in an int64, from which a larger number can be taken.
+bool may_fill_uint64(const std::vector<Value>& arguments, const ir::Function& function);
+
+/// What Python gets for a result: its own numbers. Whichever type holds an int, it is exact or raises.
+Value boxed(Code& code, Value value, bool keeps_uint64);
 
 }  // namespace pyker::frontend

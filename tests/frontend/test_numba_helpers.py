@@ -171,3 +171,49 @@ def test_a_helper_s_updates_in_a_parallel_loop(dtype):
     bins = np.zeros(4, dtype)
     histogram(bins, np.arange(4000))
     assert bins.tolist() == [1000] * 4
+
+
+@numba.njit
+def squared(x):
+    return x * x
+
+
+@like_python((SINGLES, 0), (SINGLES, 2))
+def test_each_type_of_an_argument_has_its_own_version(a, n):
+    x = 3
+    for k in range(n):
+        x = a[k]
+    return squared(x)
+
+
+@numba.njit
+def scrambled(x):
+    return np.uint64(x) * np.uint64(0x9E3779B97F4A7C15)
+
+
+@numba.njit
+def mean_of_two(x, y):
+    return (x + y) // np.uint8(2)
+
+
+def test_unsigned_results_are_python_s_ints():
+    def loop(pixels, out):
+        total = 0
+        for i in pk.prange(len(out)):
+            h = scrambled(i)
+            out[i] = h, h % 1000, h >> 11, scrambled(h >> 1)
+            total += mean_of_two(pixels[0], pixels[1]) - 300 + mean_of_two(pixels[2], pixels[2])
+        return total, out.tolist()
+
+    assert pk.offload(loop)(BYTES, np.zeros((6, 4), np.uint64)) == loop(BYTES, np.zeros((6, 4), np.uint64))
+
+
+def test_a_sum_of_unsigned_results():
+    @pk.offload
+    def total_of_means(pixels):
+        total = 0
+        for i in pk.prange(len(pixels)):
+            total += mean_of_two(pixels[i], pixels[0])
+        return total
+
+    assert total_of_means(BYTES) == 513
