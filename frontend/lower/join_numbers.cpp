@@ -55,11 +55,11 @@ Expr carried(const Number& number, DType carrier) {
 /// Joins numbers, which on some paths may be unset.
 class NumberJoin {
  public:
-  explicit NumberJoin(const std::vector<Value>& paths) : paths_(paths), joins_words_(can_join_words(paths)) {
+  explicit NumberJoin(const std::vector<Value>& paths) : paths_(paths) {
     for (const Value& path : paths) {
       may_be_unset_ = may_be_unset_ || path.kind == Kind::Unset || path.mixed.may_be_unset;
       for (const Number& number : alternatives(path))
-        types_.push_back(numbers_.emplace_back(joined(number)).type());
+        types_.push_back(numbers_.emplace_back(number).type());
     }
     std::sort(types_.begin(), types_.end());
     types_.erase(std::unique(types_.begin(), types_.end()), types_.end());
@@ -88,29 +88,6 @@ class NumberJoin {
   }
 
  private:
-  static constexpr NumberType kInt{DType::Int64, true};
-  static constexpr NumberType kWord{DType::UInt64, true};
-
-  /// Whether Python ints should all be held in a uint64, as when a seed starts a loop that masks it to 64
-  /// bits.
-  static bool can_join_words(const std::vector<Value>& paths) {
-    bool has_word = false;
-    for (const Value& path : paths) {
-      const std::vector<Number> numbers = alternatives(path);
-      const auto has = [&](NumberType type) { return std::ranges::count(numbers, type, &Number::type) > 0; };
-      const bool is_negative =
-          path.kind == Kind::Number && ir::integer_value(path.number.expr).value_or(0) < 0;
-      if (has(kInt) && (has(kWord) || is_negative)) return false;
-      has_word = has_word || has(kWord);
-    }
-    return has_word;
-  }
-
-  Number joined(const Number& number) const {
-    if (!joins_words_ || number.type() != kInt) return number;
-    return {ir::unbounded_cast(DType::UInt64, number.expr), true};
-  }
-
   /// Joins the numbers that `carrier` would round; null if there are none.
   Expr unrounded(DType carrier, const Combine& combine, const std::string& suffix) const {
     const auto is_rounded = [&](const Number& number) {
@@ -138,22 +115,18 @@ class NumberJoin {
   Expr by_type(const Value& path, Pick pick) const {
     Expr result;
     for (const Number& number : alternatives(path)) {
-      if (const Expr picked = pick(joined(number)))
+      if (const Expr picked = pick(number))
         result = result ? ir::select(has_type(path.mixed, number.type()), picked, result) : picked;
     }
     return result;
   }
 
-  Expr tag_of(const Value& path) const {
-    if (path.kind != Kind::Mixed) {
-      return tag_constant(path.kind != Kind::Number ? Mixed::kUnsetTag : joined(path.number).type().tag());
-    }
-    if (!joins_words_) return path.mixed.tag;
-    return ir::select(has_type(path.mixed, kInt), tag_constant(kWord.tag()), path.mixed.tag);
+  static Expr tag_of(const Value& path) {
+    if (path.kind == Kind::Mixed) return path.mixed.tag;
+    return tag_constant(path.kind == Kind::Number ? path.number.type().tag() : Mixed::kUnsetTag);
   }
 
   const std::vector<Value>& paths_;
-  bool joins_words_;
   bool may_be_unset_ = false;
   std::vector<Number> numbers_;
   std::vector<NumberType> types_;

@@ -11,6 +11,8 @@ namespace {
 
 using Kind = Stmt::Kind;
 
+bool is_word(const Expr& expr) { return expr->type == Type(DType::Int64) || expr->type == Type(DType::UInt64); }
+
 bool is_nothing(const Demand& demand) { return demand.low_bits == 0 && is_false(demand.whole_if); }
 
 std::optional<std::uint64_t> natural_constant(const Expr& expr) {
@@ -79,10 +81,6 @@ class Analysis {
     const State& next_iteration;
   };
 
-  static bool is_tracked(const Expr& variable) {
-    return variable->type == Type(DType::Int64) || variable->type == Type(DType::UInt64);
-  }
-
   /// Returns whether `known` has grown.
   static bool add(Demand& known, const Demand& more) {
     constexpr int kLargestCondition = 64;
@@ -103,7 +101,7 @@ class Analysis {
 
   static void use(State& state, const Expr& expr, const Demand& demand) {
     if (expr->uniform || is_nothing(demand)) return;
-    if (expr->kind == Node::Kind::Variable && is_tracked(expr)) add(state[expr->id], demand);
+    if (expr->kind == Node::Kind::Variable && is_word(expr)) add(state[expr->id], demand);
     for (std::size_t place = 0; place < expr->operands.size(); ++place)
       use(state, expr->operands[place], demand_on_operand(expr, demand, place));
   }
@@ -117,7 +115,7 @@ class Analysis {
     Demand on_values = whole_;
     switch (stmt.kind) {
       case Kind::Assign:
-        if (is_tracked(stmt.targets[0])) on_values = demands_[&stmt] = state[stmt.targets[0]->id];
+        if (is_word(stmt.targets[0])) on_values = demands_[&stmt] = state[stmt.targets[0]->id];
         break;
       case Kind::If: {
         const State other = before(stmt.orelse, state);
@@ -166,8 +164,9 @@ class Analysis {
 
 Demand demand_on_operand(const Expr& node, const Demand& demand, std::size_t place) {
   if (is_nothing(demand) || (node->kind == Node::Kind::Select && place > 0)) return demand;
+  // A cast that wraps keeps the bits of an int that is signed on only some paths. One to NumPy's has a Check.
+  if (node->kind == Node::Kind::Cast && is_word(node) && is_word(node->operands[0])) return demand;
   if (!node->unbounded) return is_true(demand.whole_if) ? demand : Demand::whole();
-  if (node->kind == Node::Kind::Cast) return demand;
   const Expr& last = node->operands.back();
   switch (node->op) {
     case Op::Abs: return Demand::whole();

@@ -25,7 +25,7 @@ def test_only_a_variable_that_may_be_unset_is_declared_with_a_zero():
     least(a, out)
     assert out.tolist() == [-x * (2 if x > 0 else 3) for x in a]
     source = least.source(a, out)
-    assert re.search(r"bool precedes\w* = 0;", source) and re.search(r"int scale\w*;", source)
+    assert re.search(r"int best_rank\w* = 0;", source) and re.search(r"int scale\w*;", source)
 
 
 def test_a_gpu_is_given_no_bare_negation(tmp_path):
@@ -36,7 +36,7 @@ def test_a_gpu_is_given_no_bare_negation(tmp_path):
     a = np.arange(-4, 5, dtype=np.int32)
     out = np.zeros_like(a)
     least(a, out)
-    print("% 3 + zero" in least.source(a, out), out[0], out[-1])
+    print("] + zero" in least.source(a, out), out[0], out[-1])
     """
     assert output_of(tmp_path, code=code, PYKER_TUNE="gpu").split() == ["True", "12", "-8"]
 

@@ -15,9 +15,8 @@ TYPES = (*DTYPES, bool, int, float)
 REALS = (*FLOATS, float)
 NAMES = "xyz"
 
-# Besides a value or an exception's class, these may be expected.
+# Besides a value or an exception's class, this may be expected.
 ANYTHING = object()
-NOT_FINITE = object()
 
 
 class Formula(NamedTuple):
@@ -26,8 +25,6 @@ class Formula(NamedTuple):
     text: str
     types: tuple
     ulps: float = 0
-    # The type of the result, where it is known to differ from Python's.
-    gives: type | None = None
 
     def __str__(self):
         return f"{self.text} on {', '.join(map(spelling, self.types))}"
@@ -45,7 +42,7 @@ class Formula(NamedTuple):
         for sample in (1, 0.5, 2, 0):
             result = type(self.python(*(type_(sample) for type_ in self.types)))
             if result in (*TYPES, np.float16):
-                return self.gives or result
+                return result
         return None
 
 
@@ -123,8 +120,6 @@ def _wrapped(value):
 
 
 def _agrees(formula, result_type, got, expected):
-    if expected is NOT_FINITE:
-        return not math.isfinite(got)
     if result_type not in REALS:
         return got == _wrapped(expected)
     dtype = np.float32 if result_type is np.float32 else np.float64
@@ -144,6 +139,8 @@ def wrong_values(formulas, expect=Formula.python, operands=all_edges):
     for case, formula in enumerate(formulas):
         for values in operands(formula):
             expected = expect(formula, *values)
+            if type(expected) is int and not -(2**63) <= expected < 2**63:
+                expected = OverflowError
             if isinstance(expected, type):
                 raising.setdefault((case, expected), []).append((case, values, expected))
             elif expected is not ANYTHING:

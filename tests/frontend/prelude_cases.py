@@ -31,8 +31,6 @@ class Case(NamedTuple):
     # What the result should equal, if not the text itself.
     like: str | None = None
     when: str = "True"
-    # Whether Python's domain and range errors are left out, where the kernel gives NaN or infinity.
-    never_raises: bool = False
 
 
 class Group(NamedTuple):
@@ -186,7 +184,7 @@ def _is_same(got, wanted):
 
 def _agrees(got, wanted, type_, ulps, scale):
     if isinstance(wanted, int):
-        return (got - wanted) % 2**64 == 0
+        return got == wanted
     pairs = [(got.real, wanted.real), (got.imag, wanted.imag)]
     if not ulps:
         return all(_is_same(*pair) for pair in pairs)
@@ -221,7 +219,7 @@ def assert_group_is_like_python(group):
             result = outcome(case.like or case.text, values)
             if not isinstance(result, type):
                 expected[number, row] = parts(result)
-            elif not case.never_raises:
+            else:
                 raising.setdefault((number, result), []).append((number, row))
     assert {number for number, _ in expected} == set(range(len(group.cases))), "a case has no operands"
     room = max(sum(len(shape) + len(values) + 1 for _, shape, values in each) for each in expected.values())

@@ -10,7 +10,6 @@ import prelude_cases
 import pytest
 from formulas import (
     ANYTHING,
-    NOT_FINITE,
     REALS,
     TYPES,
     Formula,
@@ -50,6 +49,7 @@ INDIRECT = {
     "test_number_types": "round_to_half",
     "test_prelude_clrt": "as_float as_int clz ilogb mul_hi popcount",
     "test_prelude_numbers": "times_power_of_two",
+    "test_python_ints": "product_modulo true_divide",
     "this file": "absolute gcd isqrt maximum minimum native_divide",
 }
 
@@ -70,8 +70,7 @@ def call_of(function, arity):
 
 def formula_for(name, function, types):
     ulps = ULPS_OF[name] and ULPS_OF[name] + SLACK
-    keeps_single = function.startswith("math.") and set(types) == {np.float32} and not name.startswith("is")
-    return Formula(call_of(function, len(types)), types, ulps, np.float32 if keeps_single else None)
+    return Formula(call_of(function, len(types)), types, ulps)
 
 
 def table_formulas(type_):
@@ -97,13 +96,10 @@ def float_operands(formula):
 def expect_of_floats(formula, *operands):
     if re.search("fmin|fmax|minimum|maximum", formula.text) and operands[0] == operands[1] == 0:
         return ANYTHING  # Either zero will do.
-    if formula.text == "math.nextafter(x, y)" and formula.gives:
-        return Formula("np.nextafter(x, y)", ()).python(*operands)
     if formula.text == "math.fma(x, y, z)":
         return clrt.fma(*operands)
     # In float64, the reference's own error does not count against float32.
-    result = formula.python(*(map(float, operands) if formula.ulps else operands))
-    return NOT_FINITE if isinstance(result, type) else result
+    return formula.python(*(map(float, operands) if formula.ulps else operands))
 
 
 def test_every_row_of_the_table_is_tested():
@@ -142,16 +138,11 @@ def test_other_functions_of_floats():
     ulps = {"math.log(x)": 5, "math.degrees(x)": 1, "math.radians(x)": 1, "math.log(x, y)": 12}
     ulps["math.hypot(x, y)"] = 6
     formulas = [
-        Formula(text, (type_,) * (1 + text.count(",")), limit, np.float32 if type_ is np.float32 else None)
+        Formula(text, (type_,) * (1 + text.count(",")), limit)
         for type_ in REALS
         for text, limit in ulps.items()
     ]
-
-    def expect(formula, *operands):
-        has_no_logarithm = formula.text == "math.log(x, y)" and not min(operands) > 0
-        return ANYTHING if has_no_logarithm else expect_of_floats(formula, *operands)
-
-    assert_none(wrong_values(formulas, expect))
+    assert_none(wrong_values(formulas, expect_of_floats))
 
 
 ON_ONE = ["abs(x)", "np.abs(x)", "int(x)", "float(x)", "bool(x)", "round(x)", "math.floor(x)", "math.ceil(x)"]
@@ -166,10 +157,6 @@ def expect_exactly(formula, *operands):
     if formula.text in CASTS and isinstance(x, FLOATS) and formula.result_type() in INTEGERS:
         limits = np.iinfo(formula.result_type())
         return result if limits.min <= float(x) <= limits.max else ANYTHING
-    if formula.text in ("math.floor(x)", "math.ceil(x)") and isinstance(x, np.integer):
-        return result if abs(int(x)) <= 2**53 else ANYTHING  # CPython goes by way of a float.
-    if type(result) is int and not -(2**63) <= result < 2**63:
-        return ANYTHING if type(x) is int or len(operands) > 1 else OverflowError
     if "np." in formula.text and len(operands) == 2 and not any(operands):
         return ANYTHING  # Either zero will do.
     return result
@@ -222,8 +209,8 @@ def test_sines_of_large_and_small_neighbours(dtype):
     @bind("global_work_size", "a.size")
     def waves(a, sines, cosines):
         i = clrt.get_global_id(0)
-        sines[i] = math.sin(a[i])
-        cosines[i] = math.cos(a[i])
+        sines[i] = np.sin(a[i])
+        cosines[i] = np.cos(a[i])
 
     a = np.linspace(0.001, 3, 4099).astype(dtype)
     a[5::37] = np.resize([2.0**23, -1e10, 1e30, np.inf], a[5::37].size)

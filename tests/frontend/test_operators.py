@@ -6,7 +6,6 @@ import numpy as np
 import pyker as pk
 import pytest
 from formulas import (
-    ANYTHING,
     REALS,
     TYPES,
     Formula,
@@ -32,22 +31,17 @@ def binary_formulas(left):
 
 
 def expect(formula, x, y):
-    """Python's answer, but for the documented deviations."""
+    """Python's answer, or the error that stands for a power of another type."""
     operator = formula.text.split()[1]
-    meets_float = operator == "/" or isinstance(x, REALS) or isinstance(y, REALS)
-    if meets_float and any(type(value) is int and abs(value) > 2**53 for value in (x, y)):
-        return ANYTHING
     if isinstance(x, int) and isinstance(y, int):
-        if operator == "**":
-            return pow(x, y, 2**64) if y >= 0 else ValueError if x else ANYTHING
-        if operator == "<<":
-            y = min(y, 64)
-    result = formula.python(x, y)
-    if operator == "**" and type(x) in (bool, int, float) and type(y) in (bool, int, float):
-        if x < 0 and y % 1 > 0 and np.isfinite(x):
+        if operator == "**" and y < 0:
             return ValueError
-        return ANYTHING if result is OverflowError else result
-    return result
+        if operator in ("**", "<<") and y > 100:
+            y = 100 + y % 2  # That overflows if any higher one does.
+    is_python_power = operator == "**" and {type(x), type(y)} <= {bool, int, float}
+    if is_python_power and x < 0 and y % 1 > 0 and np.isfinite(x):
+        return ValueError
+    return formula.python(x, y)
 
 
 def test_the_compiler_has_other_words_for_each_type():
@@ -84,14 +78,8 @@ def test_constant_operands():
     texts = ["x // 4", "x // -1", "x % 8", "x % -3", "7 // x", "x / 3", "x << 7", "x >> 65", "x ** 2"]
     texts += ["x * 0", "x + 0", "x - 0.0", "0 - x", "x < 0", "x == 300", "x > -1", "x + 200", "x & -2"]
     types = (np.int8, np.uint32, np.int64, np.uint64, np.float32, int, float)
-
-    def expect_with_constant(formula, x):
-        result = formula.python(x)
-        is_rounded = type(x) is int and abs(x) > 2**53 and isinstance(result, float)
-        return ANYTHING if is_rounded or (type(x) is float and result is OverflowError) else result
-
     formulas = [Formula(text, (type_,)) for type_ in types for text in texts]
-    assert_none(wrong_values(formulas, expect_with_constant))
+    assert_none(wrong_values(formulas))
 
 
 @pytest.mark.parametrize("passed", [False, True], ids=["folded", "on the host"])

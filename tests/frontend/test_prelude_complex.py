@@ -51,17 +51,16 @@ def of_numpy(type_):
 def of_cmath(type_):
     names = [*ELEMENTARY.split(), *(f"a{name}" for name in INVERSES.split())]
     texts = [f"cmath.{name}(x)" for name in names] + ["cmath.rect(x.real, x.imag)", "cmath.exp(x.real)"]
-    whole, part = ("np.complex64", "np.float32") if type_ is np.complex64 else ("", "")
-    if whole:
+    if type_ is np.complex64:
         texts = ["cmath.exp(x)", *texts[-2:]]
     # At these points CPython has C99's values, and NumPy and pyker have C17's.
     is_agreed = "not (cmath.isnan(x) and 0 in (x.real, x.imag))"
-    found = [Case(text, 12, like=f"{whole}({text})", when=is_agreed, never_raises=True) for text in texts]
+    found = [Case(text, 12, when=is_agreed) for text in texts]
     found += [
-        Case("cmath.log(x, 3)", 12, like=f"{whole}(cmath.log(x, 3))", when=f"{FINITE} and x != 0"),
-        Case("cmath.phase(x)", 8, like=f"{part}(cmath.phase(x))", never_raises=True),
-        Case("cmath.polar(x)", 8, like=f"tuple({part}(v) for v in cmath.polar(x))", never_raises=True),
-        Case("abs(x)", 4, never_raises=True),
+        Case("cmath.log(x, 3)", 12, when=f"{FINITE} and x != 0"),
+        Case("cmath.phase(x)", 8),
+        Case("cmath.polar(x)", 8),
+        Case("abs(x)", 4),
         Case("cmath.isclose(x, 1 + 1j, rel_tol=0.6)", when="abs(np.complex128(x)) < 1e30"),
         *cases("cmath.{}(x)", "isnan isinf isfinite"),
     ]
@@ -75,8 +74,8 @@ def of_two(type_):
     is_moderate = "abs(x) < 30 and abs(y) < 6"
     found = [
         Case("x / y"),
-        Case("x ** y", when=is_whole, never_raises=True),
-        Case("x ** 2", never_raises=True),
+        Case("x ** y", when=is_whole),
+        Case("x ** 2"),
     ]
     found += [Case("x ** y", 128, when=is_moderate), Case("1 / x")]
     if type_ is not complex:

@@ -57,18 +57,12 @@ def fitting(text, **keywords):
 
 
 def of_math(type_):
-    single = "np.float32" if type_ is np.float32 else ""
     return Group(
         combinations(type_, type_),
         [
-            Case("math.frexp(x)", like=f"({single}(math.frexp(x)[0]), math.frexp(x)[1])"),
-            Case("math.modf(x)", like=f"tuple({single}(part) for part in math.modf(x))"),
-            Case("math.ulp(x)", like="np.spacing(abs(x))" if single else None, when="not abs(x) > 1e38"),
-            Case(
-                "math.ulp(x)", when="abs(x) > 1e38", like=f"{single}(math.ulp(x) * {2**29 if single else 1})"
-            ),
-            Case("math.dist((x, y), (y, y))", 4, like=f"{single}(math.dist((x, y), (y, y)))"),
-            Case("math.dist((x, y), (-y, x))", 4, like=f"{single}(math.dist((x, y), (-y, x)))"),
+            *cases("math.{}(x)", "frexp modf ulp"),
+            Case("math.dist((x, y), (y, y))", 4),
+            Case("math.dist((x, y), (-y, x))", 4),
             Case("math.isclose(x, y)"),
             Case("math.isclose(x, y, rel_tol=0.5, abs_tol=0.25)"),
             Case("math.isclose(x, 1, rel_tol=y)", when="abs(x) < 1e7 and y < 1e18"),

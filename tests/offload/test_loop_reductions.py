@@ -362,7 +362,7 @@ def keeps_a_huge_int(x):
     last = 0
     for i in prange(len(x)):  # here
         if x[i] > 0:
-            last = 2**63 + 5
+            last = 2**64 + 5
     return last
 
 

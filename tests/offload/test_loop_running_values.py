@@ -181,6 +181,7 @@ def test_64_bit_integers_from_a_float_start(x):
 def test_a_python_float_beside_float32(start):
     with np.errstate(over="ignore"):
         assert_like_serial(least_and_place, X.astype(np.float32), start, rtol=0)
+        assert_like_serial(least_and_place, np.full(700, np.inf, np.float32), start, rtol=0)
 
 
 def test_terms_that_no_one_type_holds():

@@ -58,7 +58,6 @@ def reduction(scope, depth):
         return Expression(f"{name}({condition(inner, 1)} {clauses})", frozenset({bool}))
     value = expression(inner, 1)
     if name == "sum":
-        # The usual start, the int 0, would join a float.
         require(len(value.types) == 1 and apply("{} + {}", value, value).types == value.types)
         start = f"{spelling(next(iter(value.types)))}(0)"
         return Expression(f"sum(({value} {clauses}), {start})", value.types)

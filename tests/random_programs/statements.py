@@ -149,7 +149,8 @@ def scalar_branch(scope, depth):
     size, other = scope.pick(scope.sizes), scope.pick(scope.sizes)
 
     def divided():
-        return f"({size} - {scope.pick([0, 1, 3])}) {scope.pick(['%', '//'])} {scope.pick([2, 3, -2, f'({other} or 1)'])}"
+        divisor = scope.pick([2, 3, -2, f"({other} or 1)"])
+        return f"({size} - {scope.pick([0, 1, 3])}) {scope.pick(['%', '//'])} {divisor}"
 
     tested = scope.pick([size, other, divided()])
     test = f"{tested} {scope.pick(COMPARISONS)} {scope.pick([0, 1, 2, other])}"
