@@ -1,4 +1,4 @@
-# It halves the time of an unoptimised build, but hides a missing #include.
+# It shortens the build, but hides a missing #include, which scripts/lint then finds.
 option(PYKER_PRECOMPILE "Compile the standard headers once for all files" OFF)
 if(PYKER_PRECOMPILE)
   file(CONFIGURE OUTPUT standard_headers.cpp CONTENT "")

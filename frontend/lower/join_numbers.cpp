@@ -58,8 +58,7 @@ class NumberJoin {
   explicit NumberJoin(const std::vector<Value>& paths) : paths_(paths) {
     for (const Value& path : paths) {
       may_be_unset_ = may_be_unset_ || path.kind == Kind::Unset || path.mixed.may_be_unset;
-      for (const Number& number : alternatives(path))
-        types_.push_back(numbers_.emplace_back(number).type());
+      for (const Number& number : alternatives(path)) types_.push_back(numbers_.emplace_back(number).type());
     }
     std::sort(types_.begin(), types_.end());
     types_.erase(std::unique(types_.begin(), types_.end()), types_.end());

@@ -11,7 +11,9 @@ namespace {
 
 using Kind = Stmt::Kind;
 
-bool is_word(const Expr& expr) { return expr->type == Type(DType::Int64) || expr->type == Type(DType::UInt64); }
+bool is_word(const Expr& expr) {
+  return expr->type == Type(DType::Int64) || expr->type == Type(DType::UInt64);
+}
 
 bool is_nothing(const Demand& demand) { return demand.low_bits == 0 && is_false(demand.whole_if); }
 
