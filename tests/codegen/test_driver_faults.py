@@ -36,7 +36,7 @@ def test_a_gpu_is_given_no_bare_negation(tmp_path):
     a = np.arange(-4, 5, dtype=np.int32)
     out = np.zeros_like(a)
     least(a, out)
-    print("] + zero" in least.source(a, out), out[0], out[-1])
+    print("[i]) + zero" in least.source(a, out), out[0], out[-1])
     """
     assert output_of(tmp_path, code=code, PYKER_TUNE="gpu").split() == ["True", "12", "-8"]
 
