@@ -53,7 +53,8 @@ void copy_bytes(const Storage::Place& source, const Storage::Place& destination,
   }
 }
 
-/// In pieces, since a driver may count in 32 bits: NVIDIA's hangs on 2**31 patterns, and loses the device.
+/// NVIDIA's fill counts in 32 bits, and loses the device if it is too long or starts too far in. So only the
+/// start of a buffer is filled, and that is copied to the rest.
 void fill_with_zeros(Queue& queue, cl_mem buffer, std::int64_t bytes) {
   constexpr std::int64_t kLongestPiece = std::int64_t{1} << 30;
   // A wide pattern is faster, but a short piece is not worth a second command for its odd end.
@@ -65,6 +66,8 @@ void fill_with_zeros(Queue& queue, cl_mem buffer, std::int64_t bytes) {
     if (length > kShortPiece) length -= length % kWidestPattern;
     const std::size_t width = std::min(length & -length, kWidestPattern);
     const cl_int status = queue.submit(std::array{buffer}, [&](cl_command_queue handle) {
+      if (done >= kLongestPiece)
+        return cl().EnqueueCopyBuffer(handle, buffer, buffer, 0, done, length, 0, nullptr, nullptr);
       return cl().EnqueueFillBuffer(handle, buffer, kZeros, width, done, length, 0, nullptr, nullptr);
     });
     check(status, "fill a buffer");
