@@ -1,5 +1,6 @@
 #include "frontend/library/prelude.h"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -23,7 +24,7 @@ const std::map<Key, std::string_view>& index() {
     for (std::string_view text : prelude_texts()) {
       std::vector<Key> keys;
       for (std::size_t length = 0; !text.empty(); text.remove_prefix(std::min(length + 1, text.size()))) {
-        length = std::min(text.find('\n'), text.size());
+        length = std::ranges::find(text, '\n') - text.begin();
         const std::string_view line = text.substr(0, length);
         for (std::size_t open = line.find('"'); line.starts_with('@') && open != std::string_view::npos;) {
           const std::size_t close = line.find('"', open + 1);

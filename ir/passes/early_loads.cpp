@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
@@ -13,6 +14,14 @@ namespace {
 bool branches_inside(const Expr& node) {
   if (node->uniform) return false;
   return node->kind == Node::Kind::Call || is_operation(node, Op::Divide) || is_operation(node, Op::Power);
+}
+
+/// Such a check, as of a maths function's argument, proves nothing about an index that no load went into.
+bool tests_only_floats(const Expr& condition) {
+  if (is_operation(condition, Op::Not) || is_operation(condition, Op::And) || is_operation(condition, Op::Or))
+    return std::ranges::all_of(condition->operands, tests_only_floats);
+  return !condition->operands.empty() && condition->kind != Node::Kind::Load &&
+         abi::is_float(element_of(condition->operands[0]));
 }
 
 class EarlyLoads {
@@ -37,6 +46,7 @@ class EarlyLoads {
       const bool assigns = stmt.kind == Stmt::Kind::Assign;
       if (is_open && assigns && late_assignments_[stmt.targets[0]->id] == 1 && is_early(stmt.values[0])) {
         late_assignments_[stmt.targets[0]->id] = 0;
+        if (depends_on_data(stmt.values[0])) from_data_.insert(stmt.targets[0]->id);
         early_.append(std::move(stmt));
         continue;
       }
@@ -44,13 +54,25 @@ class EarlyLoads {
       const bool leaves_memory = assigns || stmt.kind == Stmt::Kind::Contribute;
       if (is_open && (leaves_memory || stmt.kind == Stmt::Kind::Store || stmt.kind == Stmt::Kind::If))
         stmt.values.back() = with_loads_taken(stmt.values.back());
-      is_open = is_open && (leaves_memory || is_passed);
+      const bool checks_floats = stmt.kind == Stmt::Kind::Check && tests_only_floats(stmt.values[0]);
+      has_passed_check_ = has_passed_check_ || checks_floats;
+      is_open = is_open && (leaves_memory || is_passed || checks_floats);
       rest.push_back(std::move(stmt));
     }
     body = std::move(rest);
     return is_open;
   }
+
+  bool depends_on_data(const Expr& expr) const {
+    return any_node(expr, [&](const Expr& node) {
+      return node->kind == Node::Kind::Load ||
+             (node->kind == Node::Kind::Variable && from_data_.contains(node->id));
+    });
+  }
+
   bool is_early(const Expr& expr) {
+    const auto is_from_data = [&](const Expr& operand) { return depends_on_data(operand); };
+    if (has_passed_check_ && std::ranges::any_of(expr->operands, is_from_data)) return false;
     return !any_node(expr, [&](const Expr& node) {
       if (node->kind == Node::Kind::Variable) return late_assignments_[node->id] > 0;
       // An item's own arrays are used again by its next index.
@@ -78,6 +100,9 @@ class EarlyLoads {
   /// For each variable, its assignments that stay in the body.
   std::map<int, int> late_assignments_;
   std::vector<std::pair<Expr, Expr>> taken_;
+  /// The early variables that a load went into.
+  std::set<int> from_data_;
+  bool has_passed_check_ = false;
 };
 
 }  // namespace
