@@ -16,6 +16,10 @@ function(pyker_configure target)
   # Folded constants and launch formulas must round as Python does.
   target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers
                                            $<$<BOOL:${PYKER_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # GCC's optimiser gives these falsely, inside std::string.
+    target_compile_options(${target} PRIVATE -Wno-array-bounds -Wno-restrict -Wno-stringop-overread)
+  endif()
   target_link_libraries(${target} PRIVATE fmt::fmt)
   if(PYKER_PRECOMPILE)
     target_precompile_headers(${target} REUSE_FROM standard_headers)
