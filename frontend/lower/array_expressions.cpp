@@ -84,6 +84,14 @@ DType dtype_for(const Code& code, const Value& value) {
   return common.dtype;
 }
 
+/// For the result of an element-wise function, whose Python numbers take the type of its NumPy floats.
+DType element_dtype(const Code& code, Value element) {
+  auto& types = element.mixed.types;
+  if (std::ranges::any_of(types, [](NumberType type) { return !type.weak && abi::is_float(type.dtype); }))
+    std::erase_if(types, [](NumberType type) { return type.weak; });
+  return dtype_for(code, element);
+}
+
 void for_each_index(Code& code, const Array& array,
                     const std::function<void(const std::vector<Expr>&)>& visit,
                     std::vector<Expr> indices = {}) {
@@ -200,7 +208,7 @@ Value elementwise(Code& code, std::vector<Value> operands, const ElementFunction
     sample = load_element(code, Value::of_array(at_indices(untyped.array, indices), operands));
   });
   const auto result = [&](const Value& element, std::optional<std::size_t> index) {
-    const DType dtype = dtype_for(code, element);
+    const DType dtype = element_dtype(code, element);
     return expression(shape, dtype, operands,
                       [function, index, dtype](Code& where, const std::vector<Value>& x) {
                         const Value all = function(where, x);

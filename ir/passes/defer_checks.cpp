@@ -1,6 +1,7 @@
 #include "ir/passes/defer_checks.h"
 
 #include <map>
+#include <set>
 
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
@@ -37,8 +38,14 @@ class Deferrer {
     Builder code(module_);
     for (Stmt& stmt : block) {
       code.span = stmt.span;
-      if (can_defer(stmt)) {
-        add_both_forms(code, std::move(stmt));
+      const bool is_deferred = can_defer(stmt);
+      const Saved saved = is_deferred ? save(code, stmt) : Saved();
+      for (const Expr& target : stmt.targets) may_be_set_.insert(target->id);
+      if (is_loop(stmt)) {
+        for (const auto& [id, count] : count_assignments(stmt.body)) may_be_set_.insert(id);
+      }
+      if (is_deferred) {
+        add_both_forms(code, std::move(stmt), saved);
         continue;
       }
       stmt.body = rewrite(std::move(stmt.body));
@@ -49,22 +56,23 @@ class Deferrer {
   }
 
  private:
+  using Saved = std::vector<std::pair<Expr, Expr>>;
+
   /// Each variable that the loop changes and that may have had a value before it, with a copy of that value.
-  std::vector<std::pair<Expr, Expr>> save(Builder& code, const Stmt& loop) const {
-    std::vector<std::pair<Expr, Expr>> saved;
+  Saved save(Builder& code, const Stmt& loop) const {
+    Saved saved;
     std::map<int, int> inside = count_assignments(loop.body);
     for_each_stmt(loop.body, [&](const Stmt& stmt) {
       for (const Expr& target : stmt.targets) {
         const int count = std::exchange(inside[target->id], 0);
-        if (count > 0 && count < assignments_.at(target->id))
+        if (count > 0 && count < assignments_.at(target->id) && may_be_set_.contains(target->id))
           saved.emplace_back(target, code.let(module_.variables[target->id].name + "_before", target));
       }
     });
     return saved;
   }
 
-  void add_both_forms(Builder& code, Stmt loop) {
-    const auto saved = save(code, loop);
+  void add_both_forms(Builder& code, Stmt loop, const Saved& saved) {
     const auto unsigned_end = [&](std::size_t place) { return cast(DType::UInt64, loop.values[place]); };
     const Expr turns = binary(Op::Subtract, unsigned_end(1), unsigned_end(0));
     const Expr passed = code.let("passed", binary(Op::LessEqual, turns, integer(kMostTurns, DType::UInt64)));
@@ -101,6 +109,8 @@ class Deferrer {
 
   Module& module_;
   std::map<int, int> assignments_;
+  /// The variables that are assigned before the current statement, or in a loop round it.
+  std::set<int> may_be_set_;
 };
 
 }  // namespace

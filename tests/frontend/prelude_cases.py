@@ -217,6 +217,8 @@ def assert_group_is_like_python(group):
             if not _function(case.when)(*values):
                 continue
             result = outcome(case.like or case.text, values)
+            if type(result) is int and not -(2**63) <= result < 2**63:
+                result = OverflowError
             if not isinstance(result, type):
                 expected[number, row] = parts(result)
             else:

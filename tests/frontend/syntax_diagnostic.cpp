@@ -31,7 +31,7 @@ TEST(SyntaxDiagnostic, LinesUpAfterTabsAndWideCharacters) {
 }
 
 TEST(SyntaxDiagnostic, ClipsALongLineRoundTheCaret) {
-  const std::string text = render(std::string(5000, 'a') + "X" + std::string(5000, 'b'), "X");
+  const std::string text = render(std::string(5000, 'a').append("X").append(5000, 'b'), "X");
   EXPECT_EQ(text, "k.py:12:5001: error: no\n   12 | ..." + std::string(40, 'a') + "X" + std::string(79, 'b') +
                       "...\n      | " + std::string(43, ' ') + "^");
 }

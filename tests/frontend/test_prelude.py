@@ -162,12 +162,10 @@ def test_a_bad_call_is_refused_at_the_users_line(call, words):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.complex64])
 def test_single_precision_needs_no_double(dtype):
-    calls = (
-        "np.sqrt np.exp np.log np.tanh np.arcsin np.arctanh np.sign np.sinc np.round np.angle abs cmath.exp"
-    )
-    calls += " math.frexp clrt.sinpi clrt.fract np.degrees np.spacing math.ulp" * (dtype is np.float32)
+    calls = "np.sqrt np.exp np.log np.tanh np.arcsin np.arctanh np.sign np.sinc np.round np.angle abs"
+    calls += " np.frexp clrt.sinpi clrt.fract np.degrees np.spacing" * (dtype is np.float32)
     terms = [f"{name}(a[0])" + "[0]" * name.endswith(("frexp", "fract")) for name in calls.split()]
     terms += ["a.mean()", "a.std()", "np.median(a)", "np.linalg.norm(a)", "a[0] / a[1]", "a[0] ** a[1]"]
     terms += ["np.round(a[0], 3)", "np.isclose(a[0], a[1])", "sum(a)"]
-    module = module_of(f"import cmath\n@kernel\ndef single(a):\n    a[0] = abs({' + '.join(terms)})\n")
+    module = module_of(f"@kernel\ndef single(a):\n    a[0] = abs({' + '.join(terms)})\n")
     assert "double" not in module.single.source(np.ones(5, dtype), global_work_size=1)

@@ -58,7 +58,8 @@ def of_cmath(type_):
     found = [Case(text, 12, when=is_agreed) for text in texts]
     found += [
         Case("cmath.log(x, 3)", 12, when=f"{FINITE} and x != 0"),
-        Case("cmath.phase(x)", 8),
+        # CPython raises OverflowError where the angle underflows.
+        Case("cmath.phase(x)", 8, like="math.atan2(x.imag, x.real)"),
         Case("cmath.polar(x)", 8),
         Case("abs(x)", 4),
         Case("cmath.isclose(x, 1 + 1j, rel_tol=0.6)", when="abs(np.complex128(x)) < 1e30"),

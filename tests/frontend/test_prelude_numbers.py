@@ -51,11 +51,6 @@ def decimal_rounding():
     return Group(columns, [Case("round(x, y)"), Case("round(-x, ndigits=y)"), Case("round(x, 2)")])
 
 
-def fitting(text, **keywords):
-    """The case for a function that raises when its result has more than 64 bits."""
-    return Case(text, like=f"int(np.int64({text}))", **keywords)
-
-
 def of_math(type_):
     return Group(
         combinations(type_, type_),
@@ -120,13 +115,13 @@ GROUPS = {
         combinations(
             (int, [*LARGE[1], 5, 15, 25, -25, 250, 251, 5 * 10**18]), (int, [-20, -19, -18, -2, -1, 0, 3])
         ),
-        [fitting("round(x, y)"), Case("round(np.int32(x % 1000), y)")],
+        [Case("round(x, y)"), Case("round(np.int32(x % 1000), y)")],
     ),
     "exact-sums": exact_sums(),
     "counting": Group(
         combinations(SMALL, SMALL),
         [
-            *map(fitting, ["math.factorial(x)", "math.perm(x)", "math.perm(x, y)", "math.comb(x, y)"]),
+            *map(Case, ["math.factorial(x)", "math.perm(x)", "math.perm(x, y)", "math.comb(x, y)"]),
             *map(
                 Case, ["math.gcd()", "math.gcd(x)", "math.gcd(x, y, 30)", "math.lcm(x)", "math.lcm(x, y, -6)"]
             ),

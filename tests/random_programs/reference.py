@@ -116,6 +116,9 @@ class _Watch(ast.NodeTransformer):
             )
         return self._through("_in_range", node, node)
 
+    def visit_MatchValue(self, node):
+        return node
+
     def visit_UnaryOp(self, node):
         return self._through("_in_range", node, self.generic_visit(node))
 
