@@ -13,9 +13,9 @@ Bridge& the_bridge() {
 
   const nb::object module = nb::module_::import_("pyker._bridge");
   const nb::object numpy = nb::module_::import_("numpy");
-  auto made = std::make_unique<Bridge>(
-      Bridge{module, module.attr("ndarray"), numpy.attr("ndarray"), numpy.attr("generic"),
-             numpy.attr("recarray"), module.attr("chosen_devices"), module.attr("configured_options")});
+  auto made = std::make_unique<Bridge>(Bridge{
+      module, module.attr("ndarray"), numpy.attr("ndarray"), numpy.attr("generic"), numpy.attr("recarray"),
+      module.attr("chosen_devices"), module.attr("configured_options"), module.attr("float_error_state")});
   for (const nb::handle entry : module.attr("library_objects")()) {
     made->library.emplace(nb::object(entry[0]).release().ptr(), to_string(entry[1]));
   }

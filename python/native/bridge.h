@@ -22,6 +22,8 @@ struct Bridge {
   /// Context variables, set by `pk.use` and `pk.config`.
   nb::object chosen_devices;
   nb::object configured_options;
+  /// NumPy's, which `errstate` and `seterr` set.
+  nb::object float_error_state;
   /// The dotted name of each module, function and type that the compiler knows.
   std::unordered_map<PyObject*, std::string> library;
 };

@@ -60,6 +60,8 @@ OptionBits in_force(OptionBits explicit_mask, OptionBits explicit_bits) {
 
 std::shared_ptr<const Specialisations::Entry> Specialisations::find(const Request& request,
                                                                     std::vector<Value>& arguments) {
+  if (value_of(bridge().float_error_state).is_valid() && !options_from(request.options).fastmath.native)
+    bridge().module.attr("refuse_traps")(request.function);
   // Retracing can run Python, and so other threads: no iterator is kept across it.
   for (std::size_t index = 0; index < entries_.size(); ++index) {
     std::shared_ptr<const Entry> entry = entries_[index];

@@ -31,6 +31,7 @@ from ._objects import (
 )
 from ._options import configured_options
 from ._source import find_source
+from ._traps import float_error_state, refuse_traps
 
 __all__ = [
     "CompileError",
@@ -49,6 +50,7 @@ __all__ = [
     "field_default",
     "field_names",
     "find_source",
+    "float_error_state",
     "holds_foreign_arrays",
     "is_extern",
     "is_namespace",
@@ -60,6 +62,7 @@ __all__ = [
     "names_in",
     "ndarray",
     "read_log",
+    "refuse_traps",
     "run_on_host",
     "sort_of",
     "store_on_host",

@@ -31,6 +31,7 @@ from ._operands import (
 from ._options import Options
 from ._result_types import ResultTypes, Typing, stack
 from ._signatures import Signature
+from ._traps import refuse_traps
 from ._work_item import Sizes, running
 
 
@@ -64,6 +65,7 @@ class Elementwise:
     def __init__(self, function: FunctionType, signatures: list[Signature], options: Options) -> None:
         self.function = function
         self.name = function.__name__
+        self._options = options
         self.types = ResultTypes(function, signatures, options)
         self.fold_rows = Kernel(require_function(kernels.fold_rows, "kernel"), options)
         self._map_elements = Kernel(require_function(kernels.map_elements, "kernel"), options)
@@ -148,6 +150,8 @@ class Elementwise:
     def _map_in_python(
         self, inputs: list[Any], shape: Sizes, typing: Typing | None
     ) -> tuple[list[Any], Typing]:
+        if not self._options.has_native_maths():
+            refuse_traps(self.function)
         casts, count = self.types.casts_for([sample_of(x) for x in inputs]), math.prod(shape)
         streams = [np.broadcast_to(np.asarray(x), shape).flat if is_array(x) else [x] * count for x in inputs]
         rows = zip(*streams, strict=True)

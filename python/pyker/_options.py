@@ -25,6 +25,10 @@ class Options(NamedTuple):
     mask: int
     bits: int
 
+    def has_native_maths(self) -> bool:
+        """With the calling thread's defaults."""
+        return bool((configured_options.get(0) & ~self.mask | self.bits) & _FASTMATH["native"])
+
     def for_task(self) -> Options:
         return Options(self.mask | _TASK, self.bits | _TASK)
 

@@ -16,8 +16,9 @@ from .._errors import warn_at_caller
 from .._interop.foreign import import_array, is_foreign
 from .._interop.pyopencl import is_pyopencl_array
 from .._moving import moved_to, on_first_able
+from .._traps import is_trapping
 from ._dispatch import FUNCTIONS, NotOnDevice
-from ._float_errors import check_cast, is_trapping
+from ._float_errors import check_cast
 
 _PYTHON_NUMBERS = frozenset((bool, int, float, complex))
 

@@ -9,8 +9,9 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from .._traps import is_trapping
 from ._fallback import on_host
-from ._float_errors import call_trapping, is_trapping
+from ._float_errors import call_trapping
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

@@ -6,29 +6,17 @@ NumPy repeats the call on copies of the operands, and reports what it finds.
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy._core.umath import _extobj_contextvar
 
 from .._array import ndarray
+from .._traps import TRAPS
 from ._fallback import map_nested
 
-_TRAPS = frozenset(("raise", "call", "log"))
 _DIVISIONS = np.floor_divide, np.remainder, np.fmod, np.divmod, np.reciprocal
 _NEVER_UNDERFLOW = np.add, np.subtract, np.negative, np.absolute, np.minimum, np.maximum, np.sqrt
-
-
-@functools.lru_cache(maxsize=16)
-def _has_traps(state: object) -> bool:
-    return not _TRAPS.isdisjoint(np.geterr().values())
-
-
-def is_trapping() -> bool:
-    """Every operation asks this, and `np.geterr` alone would add a fifth to its time."""
-    return _has_traps(_extobj_contextvar.get())
 
 
 def _snapshot(value: Any) -> Any:
@@ -90,7 +78,7 @@ def call_trapping(
     ours: Callable[..., Any], theirs: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any:
     """`ours(*args, **kwargs)`, with the errors of `theirs`. If one is raised, the outputs are as before."""
-    traps_underflow = np.geterr()["under"] in _TRAPS
+    traps_underflow = np.geterr()["under"] in TRAPS
     with np.errstate(all="ignore"):
         old_args, old_kwargs = map_nested(_snapshot, (args, kwargs))
         result = ours(*args, **kwargs)
@@ -123,7 +111,7 @@ def check_cast(a: ndarray, dtype: np.dtype[Any]) -> None:
     """Reports the errors of `a.astype(dtype)`."""
     if dtype.kind == "b" or np.can_cast(a.dtype, dtype) or (a.dtype.kind in "iu" and dtype.kind in "iu"):
         return
-    counts_underflow = np.geterr()["under"] in _TRAPS and _is_inexact(a)
+    counts_underflow = np.geterr()["under"] in TRAPS and _is_inexact(a)
     with np.errstate(all="ignore"):
         if dtype.kind in "iu":
             limits = np.iinfo(dtype)

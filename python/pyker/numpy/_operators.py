@@ -10,9 +10,10 @@ import numpy as np
 from .._array import ndarray
 from .._interop.dask_hooks import dask_array_among
 from .._interop.foreign import is_foreign
+from .._traps import is_trapping
 from ._dispatch import FUNCTIONS, OURS_FOR
 from ._fallback import on_host
-from ._float_errors import is_trapping, repeat_with_numpy
+from ._float_errors import repeat_with_numpy
 from ._ufuncs import OURS
 
 _USUAL = frozenset((ndarray, float, int, np.ndarray, np.float32, np.float64, bool, complex))

@@ -11,6 +11,7 @@ from .. import _native
 from .._array import ndarray
 from .._dtypes import NAME_OF
 from .._interop.foreign import is_foreign
+from .._traps import is_trapping
 from ._core import (
     as_array,
     as_mask,
@@ -25,7 +26,7 @@ from ._core import (
 )
 from ._dispatch import NotOnDevice
 from ._fallback import on_host
-from ._float_errors import call_trapping, is_trapping
+from ._float_errors import call_trapping
 from ._views import broadcast_to, order_letter
 
 _COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
