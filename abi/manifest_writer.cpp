@@ -170,11 +170,23 @@ Json kernel_json(const PackagedKernel& kernel) {
           {"specialisations", list_of(kernel.specialisations, write)}};
 }
 
-/// Whether it has the results of a reduction, or a message with an escaped brace.
+bool divides_integers(const Formula& formula) {
+  return formula.function == kTrueDivide || std::ranges::any_of(formula.operands, divides_integers);
+}
+
+/// Whether it has the results of a reduction, a message with an escaped brace, or the host's quotient of
+/// ints.
 bool needs_version_2(const PackagedKernel& kernel) {
   for (const Specialisation& specialisation : kernel.specialisations) {
     if (!specialisation.results.empty() && specialisation.results != "[]") return true;
+    for (const auto* sizes : {&specialisation.global_work_size, &specialisation.local_work_size,
+                              &specialisation.global_work_offset}) {
+      if (std::ranges::any_of(*sizes, divides_integers)) return true;
+    }
     for (const EntryPoint& entry : specialisation.entry_points) {
+      if (std::ranges::any_of(entry.guards, divides_integers) ||
+          std::ranges::any_of(entry.parameters, divides_integers, &Parameter::value))
+        return true;
       for (const ErrorSite& site : entry.error_sites) {
         if (site.message.find("{{") != std::string::npos) return true;
       }

@@ -55,6 +55,17 @@ bool rounding_commutes(Code& code, const Values& operands, const Value& python_r
 
 }  // namespace
 
+Value as_hash_state(const Value& value, const Value& other) {
+  const std::vector<NumberType> types{{DType::Int64, true}, {DType::UInt64, true}};
+  const bool is_natural = other.kind == Kind::Number && other.number.weak &&
+                          abi::is_integer(other.number.dtype()) &&
+                          ir::integer_value(other.number.expr).value_or(0) >= 0;
+  if (value.mixed.types != types || !(is_natural || other.mixed.types == types)) return value;
+  const Expr converted = ir::unbounded_cast(DType::UInt64, alternative(value.mixed, types[0]).expr);
+  return Number{
+      ir::select(has_type(value.mixed, types[0]), converted, alternative(value.mixed, types[1]).expr), true};
+}
+
 Value apply_operator(Code& code, const Value& left, const Value& right, const Code::NumberFunction& lower) {
   Values operands{left, right};
   const auto type = numpy_float_of(left) ? numpy_float_of(left) : numpy_float_of(right);

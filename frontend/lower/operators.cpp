@@ -89,9 +89,10 @@ std::optional<Value> call_operator_methods(Code& code, Operator op, const Value&
 
 Value operation_on(Code& code, Operator op, const Value& left, const Value& right) {
   if (op != Operator::MatMul && left.is_numeric() && right.is_numeric()) {
-    return apply_operator(code, left, right, [&](const std::vector<Number>& x) {
-      return Value(arithmetic(code, op, x[0], x[1]));
-    });
+    const bool mixes_bits = op == Operator::Multiply || op == Operator::BitXor;
+    return apply_operator(
+        code, mixes_bits ? as_hash_state(left, right) : left, mixes_bits ? as_hash_state(right, left) : right,
+        [&](const std::vector<Number>& x) { return Value(arithmetic(code, op, x[0], x[1])); });
   }
   if (op != Operator::MatMul && left.is_scalar() && right.is_scalar())
     return complex_operation(code, op, left, right);

@@ -78,7 +78,9 @@ bool clears_sign_bit(Op op, const Number& left, const Number& right) {
 
 bool is_exactly_a_float(const Number& integer) {
   if (const auto value = wide_value(integer)) return static_cast<Wide>(static_cast<double>(*value)) == *value;
-  return ir::converts_exactly(ir::element_of(ir::before_widening(integer.expr)), DType::Float64);
+  const Expr& expr = integer.expr;
+  const bool is_size = expr->kind == ir::Node::Kind::Input && expr->input.kind != abi::Input::Kind::Scalar;
+  return is_size || ir::converts_exactly(ir::element_of(ir::before_widening(expr)), DType::Float64);
 }
 
 }  // namespace
@@ -100,6 +102,9 @@ Number int_arithmetic(Code& code, Op op, const Number& left, const Number& right
   if (right.huge == kWordSize && op == Op::Modulo) return int_arithmetic(code, Op::BitAnd, left, all_ones);
   if (right.huge == kWordSize && op == Op::Subtract)
     return int_arithmetic(code, Op::Invert, int_arithmetic(code, op, all_ones, left));
+  if (right.huge == kSignBit && op == Op::Subtract && is_word(left)) {
+    return python_int(ir::binary(Op::BitXor, held_in(code, left, DType::UInt64), as_word(right).expr));
+  }
   Expr result;
   if (op == Op::Power || op == Op::ShiftLeft || op == Op::ShiftRight) {
     result = counted(code, op, left, right);

@@ -33,6 +33,12 @@ Demand shifted(const Demand& demand, std::optional<std::uint64_t> count) {
   return {demand.low_bits + static_cast<int>(*count), demand.whole_if};
 }
 
+Demand through_shift(const Demand& demand, const Expr& count) {
+  if (is_constant(count)) return shifted(demand, natural_constant(count));
+  const Expr passes_word = binary(Op::Greater, count, integer(64 - demand.low_bits, element_of(count)));
+  return {64, binary(Op::Or, demand.whole_if, passes_word)};
+}
+
 /// One operand of `&` is taken for the mask, which must be whole for the result to be.
 Demand through_mask(const Expr& node, const Demand& demand, std::size_t place) {
   const auto rank = [](const Expr& operand) {
@@ -175,7 +181,7 @@ Demand demand_on_operand(const Expr& node, const Demand& demand, std::size_t pla
     case Op::BitAnd: return through_mask(node, demand, place);
     case Op::Power:
     case Op::ShiftLeft: return place == 0 ? demand : Demand::whole();
-    case Op::ShiftRight: return place == 0 ? shifted(demand, natural_constant(last)) : Demand::whole();
+    case Op::ShiftRight: return place == 0 ? through_shift(demand, last) : Demand::whole();
     case Op::FloorDivide: return place == 0 ? shifted(demand, exponent_of_two(last)) : Demand::whole();
     case Op::Modulo: return place == 0 ? through_modulo(node, demand) : Demand::whole();
     default: return demand;

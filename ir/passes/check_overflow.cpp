@@ -128,7 +128,8 @@ class Checker {
     if (!node->unbounded || node->plain || is_false(demand.whole_if) || is_true(result_fits(node, operands)))
       return without_idle_mask(as_bounded(node, std::move(operands)));
     for (Expr& operand : operands) operand = cheap(operand);
-    check(binary(Op::Or, unary(Op::Not, wrapping(demand.whole_if)), result_fits(node, operands)));
+    check(binary(Op::Or, unary(Op::Not, wrapping(demand.whole_if)), result_fits(node, operands)),
+          element_of(node));
     const Expr result = as_bounded(node, operands);
     // Guards may use a uniform value on paths that have not passed its check.
     const bool is_plain = is_true(demand.whole_if) && is_plain_if_it_fits(node) && !node->uniform &&
@@ -179,11 +180,14 @@ class Checker {
     return with_operands(node, std::move(operands));
   }
 
-  void check(const Expr& condition) {
+  void check(const Expr& condition, DType type) {
     constexpr std::size_t kMostRemembered = 32;
     if (std::ranges::any_of(passed_, [&](const Expr& earlier) { return same(earlier, condition); })) return;
-    code_.check(condition, "OverflowError",
-                "this int does not fit in 64 bits: mask it, take a remainder, or compute in floats");
+    code_.check(
+        condition, "OverflowError",
+        type == DType::Int64
+            ? "this int does not fit in 64 bits with a sign: mask it, take a remainder, or compute in floats"
+            : "this int has met one of 64 bits with no sign, so it must lie between 0 and 2**64: mask it");
     if (contains(condition, Node::Kind::Load)) return;
     if (passed_.size() == kMostRemembered) passed_.erase(passed_.begin());
     passed_.push_back(condition);

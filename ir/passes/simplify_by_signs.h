@@ -4,8 +4,8 @@
 
 namespace pyker::ir {
 
-/// Decides `x < 0` for floats that cannot be negative, such as sums of squares, so that their roots need no
-/// check.
+/// Decides the comparisons of floats with constants that signs alone settle. So the root of a sum of squares
+/// needs no check, and nor does the exponential of a negative square.
 void simplify_by_signs(Module& module);
 
 }  // namespace pyker::ir

@@ -193,3 +193,40 @@ def test_a_python_number_beside_a_complex_one(a):
         z = z * z + c
         total += c
     return z, total, total.real
+
+
+@pytest.mark.parametrize(
+    "function",
+    [lambda x: math.sqrt(x * x + 1), lambda x: math.exp(-50 * (x - 1) ** 2), lambda x: math.exp(-x * x / 3)],
+    ids=["root", "square", "product"],
+)
+def test_signs_spare_a_check(function):
+    a, out = np.array([0, -0.5, 3, NAN]), np.zeros(4)
+    assert "report_error" not in apply.source(function, a, out)
+    apply(function, a, out)
+    np.testing.assert_allclose(out, list(map(function, a)), rtol=1e-14)
+
+
+def test_a_negative_zero_keeps_a_check():
+    with pytest.raises(ValueError):
+        apply(lambda x: math.sqrt(1 / np.sqrt(x)), np.array([-0.0, 1]), np.zeros(2))
+
+
+def test_numpys_traps_are_not_ignored():
+    @pk.offload
+    def invert(a):
+        for i in pk.prange(len(a)):
+            a[i] = 1 / a[i]
+
+    def reciprocal(x):
+        return 1 / x
+
+    calls = [invert, pk.vectorize(reciprocal), lambda a: apply(reciprocal, a, a)]
+    with np.errstate(divide="raise"):
+        for call in calls:
+            with pytest.raises(pk.CompileError, match="divide='raise'"):
+                call(np.zeros(2))
+            with pk.use("host"), pytest.raises(FloatingPointError if call is invert else pk.CompileError):
+                call(np.zeros(2))
+        assert pk.task(fastmath={"native"})(reciprocal)(np.float64(0)) == INF
+        assert pk.asarray([3.0, 1.0]).cumsum().get().tolist() == [3, 4]

@@ -112,6 +112,14 @@ def fnv(x, y):
     return h >> 1
 
 
+def fnv_bucket(x, y):
+    h = 0xCBF29CE484222325
+    for shift in 0, 8:
+        for _ in range(y % 3):
+            h = (h ^ x >> shift & 255) * 0x100000001B3 % (abs(y >> 1) + 1)
+    return h % 1001
+
+
 def scrambled(x):
     return x * 0x2545F4914F6CDD1D
 
@@ -121,6 +129,9 @@ EXACT = {
     "splitmix": splitmix,
     "xorshift": xorshift,
     "fnv": fnv,
+    "fnv_bucket": fnv_bucket,
+    "rotate": lambda x, y: (x & 0xFFFFFFFF) * (2**32 + 1) >> y % 32 & 0xFFFFFFFF,
+    "to_signed": lambda x, y: (x * y & MASK64) - 2**63,
     "helper": lambda x, y: scrambled(x + y) >> 40 & 0xFFFFFF,
     "mask_from_data": lambda x, y: x * x * x & (y & 2**63 - 1),
     "modulus": lambda x, y: (427419669081 * x + y) % 999999999989,

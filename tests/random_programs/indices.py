@@ -51,7 +51,7 @@ def large(scope, depth):
     return f"({integer(scope, depth)} {scope.pick('**+-')} {scope.pick(LARGE)})"
 
 
-@integer.kind(0.7)
+@integer.kind(2)
 def huge(scope, depth):
     forms = [
         "({} * {huge})",
@@ -65,7 +65,7 @@ def huge(scope, depth):
     return scope.pick(forms).format(integer(scope, depth), huge=scope.pick(HUGE))
 
 
-@integer.kind(1.5)
+@integer.kind(2)
 def hashed(scope, depth):
     """A step of a hash or a generator, which is exact though its product overflows."""
     x, y = (f"int({integer(scope, depth - 1)})" for _ in range(2))

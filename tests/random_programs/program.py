@@ -27,6 +27,8 @@ FOR_ROWS = ("table", "own", "totals")
 FLOW = ("rebind", "rotate", "for_loop", "while_loop", "branch", "jump")
 THEMES = (
     *[()] * 3,
+    ("new_integer", "from_ids", "huge", "hashed", "scalar_branch"),
+    ("running_value", "choice", "function", "variable_by_path"),
     (*FLOW, "row", "update_in_place", "store_element"),
     (*FLOW, "row", "new_thing", "nested_function", "loop_over"),
     (*FLOW, "new_thing", "tuple_of", "optional", "unpack_tuple", "part_of_name"),

@@ -229,7 +229,8 @@ class Reference:
         """An estimate, from a few items."""
         items = launch.items()
         sample = items[:: len(items) // 11 + 1]
-        return len(self._run(launch, sample)[1]) / len(sample)
+        _, passing, _, overflowing = self._run(launch, sample)
+        return (len(passing) + len(overflowing)) / len(sample)
 
     def expect(self, launch):
         items = launch.items()
