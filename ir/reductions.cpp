@@ -1,7 +1,6 @@
 #include "ir/reductions.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
 #include "ir/analysis/linear.h"
@@ -43,32 +42,12 @@ std::vector<Expr> wide_sum(const std::vector<Expr>& first, const std::vector<Exp
   return {low, plain_binary(Op::Add, plain_binary(Op::Add, first[1], second[1]), carry)};
 }
 
-std::vector<Expr> scaled_product(const std::vector<Expr>& first, const std::vector<Expr>& second) {
+std::vector<Expr> complex_product(const std::vector<Expr>& first, const std::vector<Expr>& second) {
   const auto product = [&](int one, int other) { return binary(Op::Multiply, first[one], second[other]); };
-  const Expr exponent = plain_binary(Op::Add, first.back(), second.back());
-  if (first.size() == 2) return scaled({product(0, 0)}, exponent);
-  return scaled(
-      {binary(Op::Subtract, product(0, 0), product(1, 1)), binary(Op::Add, product(0, 1), product(1, 0))},
-      exponent);
+  return {binary(Op::Subtract, product(0, 0), product(1, 1)), binary(Op::Add, product(0, 1), product(1, 0))};
 }
 
 }  // namespace
-
-std::vector<Expr> scaled(std::vector<Expr> parts, const Expr& exponent) {
-  const DType type = element_of(parts[0]);
-  // One step brings any float within 2^±step, and its product with a total within 2^±(step / 2) again.
-  const int step = type == DType::Float64 ? 600 : 80;
-  const auto power = [&](int bits) { return real(std::ldexp(1.0, bits), type); };
-  Expr size = unary(Op::Abs, parts[0]);
-  if (parts.size() == 2) size = binary(Op::Max, size, unary(Op::Abs, parts[1]));
-  const auto by_size = [&](const Expr& if_large, const Expr& if_small, const Expr& otherwise) {
-    return select(binary(Op::Greater, size, power(step / 2)), if_large,
-                  select(binary(Op::Less, size, power(-step / 2)), if_small, otherwise));
-  };
-  for (Expr& part : parts) part = binary(Op::Multiply, part, by_size(power(-step), power(step), power(0)));
-  parts.push_back(plain_binary(Op::Add, exponent, by_size(integer(step), integer(-step), integer(0))));
-  return parts;
-}
 
 Expr identity_of(AtomicOp op, DType type) {
   const bool is_least = op == AtomicOp::Min || op == AtomicOp::Minimum;
@@ -117,8 +96,8 @@ std::vector<Expr> identity_of(const Reduction& reduction) {
 std::vector<Expr> combined(const Reduction& reduction, const std::vector<Expr>& first,
                            const std::vector<Expr>& second) {
   if (first.size() == 1) return {combined(reduction.op, first[0], second[0])};
-  if (reduction.kind != Kind::Choice)
-    return reduction.op == AtomicOp::Add ? wide_sum(first, second) : scaled_product(first, second);
+  if (reduction.kind == Kind::Fold) return wide_sum(first, second);
+  if (reduction.kind == Kind::ComplexProduct) return complex_product(first, second);
   const Expr takes_second = second_wins(reduction, first, second);
   std::vector<Expr> values;
   values.reserve(first.size());

@@ -4,9 +4,7 @@
 // Module::partials. Column `p` is part `p`'s; the values of all reductions follow each other from row 1 on, a
 // float as its bits; and [0, 0] is the number of parts.
 //
-// A part must not overflow where the whole does not, so two kinds of Fold hold their number in two values. A
-// wide sum has the uint64 and the int64 halves of a 128-bit integer. A scaled product has a float and an
-// int64 exponent of two, which a ComplexProduct has after its parts too.
+// A Fold of two values is a wide sum: the uint64 and the int64 halves of a 128-bit integer.
 #pragma once
 
 #include <vector>
@@ -23,9 +21,6 @@ Expr combined(AtomicOp op, const Expr& first, const Expr& second);
 std::vector<Expr> identity_of(const Reduction& reduction);
 std::vector<Expr> combined(const Reduction& reduction, const std::vector<Expr>& first,
                            const std::vector<Expr>& second);
-
-/// What a scaled product takes for a factor: its real part, any imaginary one, and then the exponent.
-std::vector<Expr> scaled(std::vector<Expr> parts, const Expr& exponent = integer(0));
 
 /// A number as an int64 from which it can be had back.
 Expr to_word(const Expr& number);

@@ -103,6 +103,13 @@ std::vector<std::int64_t> combine(TunedKernel& combiner, const Array& parts, con
   return words;
 }
 
+std::optional<frontend::Nest> take_serial(std::vector<frontend::Nest>& nests) {
+  if (!nests.back().is_serial) return std::nullopt;
+  frontend::Nest serial = std::move(nests.back());
+  nests.pop_back();
+  return serial;
+}
+
 }  // namespace
 
 Region::Form::Form(const frontend::Nest& nest, const Verdict& verdict, const frontend::Options& options)
@@ -132,10 +139,13 @@ Region::Form::Form(const frontend::Nest& nest, const Verdict& verdict, const fro
 }
 
 Region::Region(std::vector<frontend::Nest> nests, const frontend::Options& options)
-    : nests_(std::move(nests)), options_(options), analysis_(nests_, options) {}
+    : serial_nest_(take_serial(nests)),
+      nests_(std::move(nests)),
+      options_(options),
+      analysis_(nests_, options) {}
 
 int Region::log_argument() const {
-  int place = -1;
+  int place = serial_nest_ ? serial_nest_->module.log.argument : -1;
   for (const frontend::Nest& nest : nests_) place = std::max(place, nest.module.log.argument);
   return place;
 }
@@ -170,6 +180,17 @@ Region::Plan Region::plan(std::span<const LaunchArgument> arguments, const runti
   std::ranges::copy(verdict->counts, plan.sizes.global.values.begin());
   if (plans_.size() == kPlansKept) plans_.pop_back();
   return plans_.emplace_front(std::move(plan));
+}
+
+std::optional<Region::Plan> Region::serial_plan(const Plan& parallel, const runtime::Extents& counts) {
+  if (!serial_nest_) return std::nullopt;
+  const auto verdict = std::make_shared<const Verdict>(
+      Verdict{.work = parallel.verdict->work,
+              .decisions = {"It runs in order, since a product may need that and the loop cannot run twice."},
+              .overlaps = parallel.verdict->overlaps});
+  const std::lock_guard lock(mutex_);
+  if (!serial_form_) serial_form_ = std::make_shared<Form>(*serial_nest_, *verdict, options_);
+  return Plan{verdict, serial_form_, {counts}};
 }
 
 Region::Outcome Region::run(const Plan& plan, std::span<const LaunchArgument> arguments,

@@ -4,6 +4,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -63,6 +64,10 @@ class Region {
   /// race.
   Plan plan(std::span<const runtime::LaunchArgument> arguments, const runtime::Extents& counts);
 
+  /// What runs in the place of `parallel` if a product of floats needs the iterations' order, if anything
+  /// can.
+  std::optional<Plan> serial_plan(const Plan& parallel, const runtime::Extents& counts);
+
   /// It waits if there are totals, and for an inspector.
   static Outcome run(const Plan& plan, std::span<const runtime::LaunchArgument> arguments,
                      const runtime::DeviceList& devices, std::string_view subject);
@@ -72,11 +77,13 @@ class Region {
  private:
   std::shared_ptr<Form> form_for(const Verdict& verdict);
 
+  std::optional<frontend::Nest> serial_nest_;
   std::vector<frontend::Nest> nests_;
   frontend::Options options_;
   RegionAnalysis analysis_;
   std::mutex mutex_;
   std::vector<std::shared_ptr<Form>> forms_;
+  std::shared_ptr<Form> serial_form_;
   /// The most recent first.
   std::list<Plan> plans_;
 };

@@ -34,8 +34,12 @@ std::string replaced_flag(const std::string& name) { return name + ".is_replaced
 class NestLowering {
  public:
   NestLowering(Environment& environment, const Outline& outline, const RegionArguments& arguments,
-               const Options& options, TermsByName& terms)
-      : session_(environment, options), outline_(outline), arguments_(arguments), terms_(terms) {}
+               const Options& options, TermsByName& terms, bool is_serial = false)
+      : session_(environment, options), outline_(outline), arguments_(arguments), terms_(terms) {
+    nest_.is_serial = is_serial;
+  }
+
+  bool may_need_order() const { return std::ranges::any_of(reduced_, &RunningValue::may_need_order); }
 
   /// Empty if it has met new terms, so that it must be done again.
   std::optional<Nest> run(int function, int inner_loops) {
@@ -64,7 +68,13 @@ class NestLowering {
   Value step(Code& code, const std::vector<Value>& given) {
     const std::string& action = given[0].object.name;
     if (action == "finish") return finish(code);
-    if (action == "index") return given[1].is_none() ? outer_index(code) : inner_index(code, given[1]);
+    if (action == "is_last") return python_bool(is_last_item());
+    if (action == "axis") return ids_along(static_cast<int>(given.size()) - 1);
+    if (action == "index") {
+      if (!given[1].is_none()) return inner_index(code, given[1]);
+      counters_.assign(given.rbegin(), given.rend() - 2);
+      return outer_index(code);
+    }
     const auto running = std::ranges::find(reduced_, given[1].object.name, &RunningValue::name);
     // An array's updates stay as they are written.
     if (running == reduced_.end()) {
@@ -108,6 +118,10 @@ class NestLowering {
       replaced_.insert(carried.name);
       return first;
     }
+    if (nest_.is_serial) {
+      passed_on_.push_back(&carried);
+      return first;
+    }
     return reduced_.emplace_back(code, carried, first, terms_[carried.name]).start(code);
   }
 
@@ -118,12 +132,19 @@ class NestLowering {
     for (const auto& [name, place] : outline_.inputs)
       definition_.parameters.push_back({.span = place, .name = name});
     const auto add = [&](syntax::Stmt stmt) { definition_.body.push_back(std::move(stmt)); };
+    std::vector<syntax::Expr> counters;
+    const auto rank =
+        arguments_.is_pndrange ? std::min<std::ptrdiff_t>(std::ssize(bounds_), abi::kMaxLaunchRank) : 1;
+    while (nest_.is_serial && std::ssize(counters) < rank)
+      counters.push_back(named(fmt::format(".iteration{}", counters.size())));
+    std::vector<syntax::Stmt> iteration;
     for (int depth = 0;; ++depth, loop = loop->body.data()) {
-      const syntax::Expr iterable = depth == 0 ? syntax::Expr{SyntaxKind::None} : loop->value;
-      add({.kind = StmtKind::Assign,
-           .span = loop->targets[0].span,
-           .value = region_step("index", {iterable}, loop->value.span),
-           .targets = loop->targets});
+      std::vector<syntax::Expr> operands = counters;
+      operands.insert(operands.begin(), depth == 0 ? syntax::Expr{SyntaxKind::None} : loop->value);
+      iteration.push_back({.kind = StmtKind::Assign,
+                           .span = loop->targets[0].span,
+                           .value = region_step("index", std::move(operands), loop->value.span),
+                           .targets = loop->targets});
       if (depth == inner_loops) break;
     }
     syntax::Expr wanted{SyntaxKind::Tuple};
@@ -137,11 +158,22 @@ class NestLowering {
     for (const RunningValue& running : reduced_) std::ranges::for_each(running.flags(), add_flag);
     for (const std::string& name : replaced_) add_flag(replaced_flag(name));
     // One round of a loop, for `continue` to end.
-    add({.kind = StmtKind::For,
-         .span = span,
-         .value = {.kind = SyntaxKind::Tuple, .span = span, .operands = {{SyntaxKind::None}}},
-         .targets = {named(".round")},
-         .body = loop->body});
+    iteration.push_back({.kind = StmtKind::For,
+                         .span = span,
+                         .value = {.kind = SyntaxKind::Tuple, .span = span, .operands = {{SyntaxKind::None}}},
+                         .targets = {named(".round")},
+                         .body = loop->body});
+    while (!counters.empty()) {
+      const syntax::Expr counter = counters.back();
+      counters.pop_back();
+      // The counters of the loops round it tell which axis it is.
+      iteration = {{.kind = StmtKind::For,
+                    .span = span,
+                    .value = region_step("axis", counters, span),
+                    .targets = {counter},
+                    .body = iteration}};
+    }
+    std::ranges::for_each(iteration, add);
     for_each_in_scope(definition_.body, [&](syntax::Stmt& stmt) {
       const bool assigns = stmt.kind == StmtKind::Assign || stmt.kind == StmtKind::AnnotatedAssign;
       if (!assigns || !stmt.value.present() || stmt.targets[0].kind != SyntaxKind::Name ||
@@ -162,9 +194,25 @@ class NestLowering {
          .span = span,
          .value = {SyntaxKind::False, span},
          .body = {{.kind = StmtKind::Expression, .value = wanted}}});
+    if (nest_.is_serial) {
+      definition_.body = {{.kind = StmtKind::If,
+                           .span = span,
+                           .value = region_step("is_last", {}, span),
+                           .body = definition_.body}};
+    }
   }
 
-  Expr next_id() { return ir::work_item(ir::Query::GlobalId, axes_++); }
+  static Value ids_along(int axis) {
+    const Expr count = ir::input({abi::Input::Kind::GlobalSize, 0, axis});
+    return Value::special("range", {python_int(0), python_int(count), python_int(1)});
+  }
+
+  Expr next_id() {
+    if (!nest_.is_serial) return ir::work_item(ir::Query::GlobalId, axes_++);
+    Expr counter = counters_.back().number.expr;
+    counters_.pop_back();
+    return counter;
+  }
 
   static Value along(const Expr& id, const Expr& start, const Expr& step) {
     return python_int(ir::binary(Op::Add, ir::binary(Op::Multiply, id, step), start));
@@ -198,6 +246,11 @@ class NestLowering {
     Results results(code);
     for (const RunningValue& running : reduced_) running.finish(code, results);
     code.span = outline_.loop.span;
+    for (const Carried* carried : passed_on_) {
+      results.choose({carried->name}, {value_of_local(code, carried->name)}, ir::AtomicOp::Max,
+                     ir::integer(0), ir::integer(0, DType::Int32), ir::boolean(true));
+      for (const std::string& name : carried->companions) results.keep(name, value_of_local(code, name));
+    }
     for (const std::string& name : replaced_)
       results.replace(name, value_of_local(code, replaced_flag(name)).number.expr);
     for (const std::string& name : outline_.kept) results.keep(name, value_of_local(code, name));
@@ -249,6 +302,9 @@ class NestLowering {
   std::vector<RunningValue> reduced_;
   /// The arrays that are reduced by assignment. The caller passes copies, which are changed in place.
   NameSet replaced_;
+  /// In a serial nest: the numbers that would be reduced, and what stands for the ids, the next one last.
+  std::vector<const Carried*> passed_on_;
+  std::vector<Value> counters_;
   int axes_ = 0;
   Nest nest_;
 };
@@ -261,15 +317,25 @@ std::vector<Nest> lower_region(Environment& environment, int function, const Out
   RegionEnvironment guarded(environment, outline);
   TermsByName terms;
   std::vector<Nest> nests;
+  bool may_need_order = false;
   try {
     // Terms are only ever added, so this ends.
     while (std::ssize(nests) <= outline.inner_loops) {
       NestLowering lowering(guarded, outline, arguments, options, terms);
-      if (auto nest = lowering.run(function, static_cast<int>(nests.size())))
+      if (auto nest = lowering.run(function, static_cast<int>(nests.size()))) {
         nests.push_back(std::move(*nest));
+        may_need_order = lowering.may_need_order();
+      }
     }
   } catch (const CompileError&) {
     if (nests.empty()) throw;
+  }
+  if (!may_need_order) return nests;
+  try {
+    nests.push_back(NestLowering(guarded, outline, arguments, options, terms, true).run(function, 0).value());
+  } catch (const CompileError&) {
+    // Most runs do without it.
+    return nests;
   }
   return nests;
 }

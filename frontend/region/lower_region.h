@@ -26,10 +26,13 @@ struct Nest {
   std::vector<abi::Formula> inner_counts;
   /// As Results describes them.
   std::string results;
+  /// One item of the launch runs all the iterations, and the names go from each to the next as in Python.
+  bool is_serial = false;
 };
 
-/// The loop alone, and then with one more inner loop each, as far as that can be done. They number their
-/// arguments alike. Throws CompileError.
+/// The loop alone, and then with one more inner loop each, as far as that can be done. If it has a product of
+/// floats, a serial nest comes last, if that can be done. They number their arguments alike. Throws
+/// CompileError.
 std::vector<Nest> lower_region(Environment& environment, int function, const Outline& outline,
                                const RegionArguments& arguments, const Options& options);
 

@@ -86,6 +86,17 @@ std::multiset<int> buffers_of(const Value& value) {
 
 }  // namespace
 
+Expr is_last_item() {
+  Expr is_last = ir::boolean(true);
+  for (int axis = 0; axis < abi::kMaxLaunchRank; ++axis) {
+    const Expr last =
+        ir::plain_binary(Op::Subtract, ir::input({abi::Input::Kind::GlobalSize, 0, axis}), ir::integer(1));
+    is_last = ir::binary(Op::And, is_last,
+                         ir::binary(Op::GreaterEqual, ir::work_item(ir::Query::GlobalId, axis), last));
+  }
+  return is_last;
+}
+
 int Results::flag_row(const std::string& name, const Expr& condition) {
   if (ir::is_true(condition)) return 0;
   const Share flag(code_.module(), name, AtomicOp::Or, {DType::Bool});
@@ -169,14 +180,7 @@ void Results::refuse_sharing(const std::string& name, const Value& value) const 
 
 std::string Results::finish() {
   if (!last_names_.empty()) {
-    Expr is_last = ir::boolean(true);
-    for (int axis = 0; axis < abi::kMaxLaunchRank; ++axis) {
-      const Expr last =
-          ir::plain_binary(Op::Subtract, ir::input({abi::Input::Kind::GlobalSize, 0, axis}), ir::integer(1));
-      is_last = ir::binary(Op::And, is_last,
-                           ir::binary(Op::GreaterEqual, ir::work_item(ir::Query::GlobalId, axis), last));
-    }
-    code_.branch(is_last, code_.capture([&] { send_result(code_, Value::tuple(last_values_)); }));
+    code_.branch(is_last_item(), code_.capture([&] { send_result(code_, Value::tuple(last_values_)); }));
     descriptions_.push_back(fmt::format(R"(["last", {}])", quoted(last_names_)));
   }
   descriptions_.insert(descriptions_.end(), aliases_.begin(), aliases_.end());

@@ -8,6 +8,8 @@
 
 namespace pyker::frontend {
 
+Expr is_last_item();
+
 /// Each description is JSON, as python/pyker/_offload/results.py reads it.
 class Results {
  public:

@@ -99,6 +99,10 @@ bool RunningValue::has_new_terms() const {
   return terms_ != known_ && ((!is_extreme() && !is_truth()) || compares_as(terms_) || compares_as(known_));
 }
 
+bool RunningValue::may_need_order() const {
+  return std::ranges::count(shares_, Form::Ranged, &Share::form) > 0;
+}
+
 std::string RunningValue::flag_for(NumberType type) const {
   return fmt::format("{}.met{}", name(), type.tag());
 }
@@ -121,7 +125,7 @@ Value RunningValue::start(Code& code) {
 Form RunningValue::form_for(const Code& code, NumberType type, NumberType widest) const {
   const bool is_sum = carried_.kind == Carry::Sum;
   if (!is_sum && carried_.kind != Carry::Product) return Form::Plain;
-  if (is_inexact(type)) return is_sum ? Form::Plain : Form::Scaled;
+  if (is_inexact(type)) return is_sum || code.options.fastmath.reassociate ? Form::Plain : Form::Ranged;
   const auto refuse_order = [&](const char* what) {
     refuse(carried_.span,
            fmt::format("'{}' {} {} until a term makes it {}, so the order of the iterations matters", name(),
@@ -155,7 +159,8 @@ Value RunningValue::start_shares(Code& code) {
   // NumPy's int64 adds and multiplies with no checks.
   const bool weak = widest.weak && (widest != kPythonInt || carried_.kind > Carry::Product);
   const Number identity{ir::identity_of(op(), abi::part_of(widest.dtype)), weak};
-  return abi::is_complex(widest.dtype) ? Value::complex(identity, identity) : identity;
+  if (!abi::is_complex(widest.dtype)) return identity;
+  return Value::complex(identity, Number{ir::identity_of(AtomicOp::Add, identity.dtype()), weak});
 }
 
 NumberType RunningValue::type_with(const Code& code, NumberType term) const {

@@ -34,6 +34,8 @@ class RunningValue {
   const std::string& name() const { return carried_.name; }
   /// Whether the loop must be lowered again.
   bool has_new_terms() const;
+  /// Whether its totals may show that only the iterations' own order gives its value.
+  bool may_need_order() const;
 
   /// What the name starts each iteration with.
   Value start(Code& code);

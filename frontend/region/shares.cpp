@@ -42,6 +42,13 @@ std::vector<Expr> halves_of(const Expr& integer, bool is_subtracted) {
   return {low, ir::plain_binary(Op::ShiftRight, ir::cast(DType::Int64, sign), ir::integer(63))};
 }
 
+/// That of a complex number is squared, which saves a root.
+Expr size_of(const std::vector<Expr>& parts) {
+  if (parts.size() == 1) return ir::unary(Op::Abs, parts[0]);
+  const auto square = [](const Expr& part) { return ir::binary(Op::Multiply, part, part); };
+  return ir::binary(Op::Add, square(parts[0]), square(parts[1]));
+}
+
 }  // namespace
 
 Share::Share(ir::Module& module, std::string name, ir::AtomicOp op, NumberType type, Form form,
@@ -57,18 +64,21 @@ Share::Share(ir::Module& module, std::string name, ir::AtomicOp op, NumberType t
     module.reductions.push_back({this->name, kind, op, std::move(types)});
   };
   const bool is_complex = abi::is_complex(type.dtype);
-  if (form == Form::Plain) {
-    for (int part = 0; part < (is_complex ? 2 : 1); ++part) add({held});
+  if (form == Form::Plain || form == Form::Ranged) {
+    if (is_complex && op == ir::AtomicOp::Multiply) {
+      add({held, held}, Reduction::Kind::ComplexProduct);
+    } else {
+      for (int part = 0; part < (is_complex ? 2 : 1); ++part) add({held});
+    }
+    for (int limit = 0; limit < (form == Form::Ranged ? 2 : 0); ++limit) add({held});
   } else if (form == Form::Wide) {
     add({DType::UInt64, DType::Int64});
   } else if (form == Form::Bounded) {
     for (int sum = 0; sum < 2; ++sum) add({DType::UInt64, DType::Int64});
     module.reductions.push_back({this->name, Reduction::Kind::Fold, ir::AtomicOp::Min, {DType::Int64}});
-  } else if (is_complex) {
-    add({held, held, DType::Int64}, Reduction::Kind::ComplexProduct);
   } else {
-    if (form == Form::Checked) add({DType::Int64});
-    add({held, DType::Int64});
+    add({DType::Int64});
+    add({held});
   }
 }
 
@@ -89,8 +99,15 @@ void Share::contribute(Code& code, const Value& scalar, bool is_subtracted) cons
   }
   if (form == Form::Checked) add({ir::cast(DType::Int64, parts[0])});
   for (Expr& part : parts) part = ir::cast(held, part);
-  if (form != Form::Plain) return add(ir::scaled(std::move(parts)));
-  for (const Expr& part : parts) add({is_subtracted ? ir::unary(Op::Negate, part) : part});
+  if (op == ir::AtomicOp::Multiply) {
+    add(parts);
+  } else {
+    for (const Expr& part : parts) add({is_subtracted ? ir::unary(Op::Negate, part) : part});
+  }
+  if (form != Form::Ranged) return;
+  const Expr size = code.cheap(size_of(parts), "size");
+  const Expr one = ir::real(1, held);
+  for (const Op beyond : {Op::Greater, Op::Less}) add({ir::select(ir::binary(beyond, size, one), size, one)});
 }
 
 std::string Share::layout() const {
@@ -99,8 +116,8 @@ std::string Share::layout() const {
   const DType complex = held == DType::Float64 ? DType::Complex128 : DType::Complex64;
   std::string number = json_for({abi::is_complex(type.dtype) ? complex : held, type.weak});
   if (form == Form::Plain) return number;
-  std::string scaled = fmt::format(R"(["scaled", {}])", number);
-  return form == Form::Scaled ? scaled : fmt::format(R"(["checked", {}])", scaled);
+  if (form == Form::Checked) return fmt::format(R"(["checked", {}])", number);
+  return fmt::format(R"(["ranged", {}, {}])", number, json_for({held}));
 }
 
 std::string json_for(NumberType type) {

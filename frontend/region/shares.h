@@ -13,8 +13,9 @@ struct Share {
     Plain,
     Wide,     // A sum of integers, in 128 bits.
     Bounded,  // The same, then the sum of the terms' sizes and the least term, which limit each partial sum.
-    Scaled,   // A product of floats, with an exponent of its own.
-    Checked,  // A product of integers that wraps, and a scaled one that tells whether it did.
+    Ranged,   // A product of floats, then those of its factors' sizes above 1 and below 1, which limit each
+              // part.
+    Checked,  // A product of integers that wraps, and one in floats that tells whether it did.
   };
 
   /// Adds its reductions to the module. With `in_doubles`, its floats are doubles whatever its type.

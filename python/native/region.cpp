@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "frontend/diagnostic.h"
 #include "python/native/bindings.h"
@@ -17,11 +18,13 @@ namespace {
 
 using Entry = Specialisations::Entry;
 
+constexpr char kInOrder = 'o';
+
 /// One run of a loop, which has been found free of races.
 class ReadyLoop {
  public:
   ReadyLoop(std::shared_ptr<const Entry> entry, std::vector<Value> arguments, DeviceChoice choice,
-            const runtime::Extents& counts, std::string subject)
+            const runtime::Extents& counts, std::string subject, bool in_order)
       : entry_(std::move(entry)),
         arguments_(std::move(arguments)),
         choice_(std::move(choice)),
@@ -29,6 +32,16 @@ class ReadyLoop {
     if (const int log = entry_->region->log_argument(); log >= 0)
       arguments_.emplace(arguments_.begin() + log);
     plan_ = entry_->region->plan(LaunchArguments(arguments_).all(), counts);
+    // What is printed cannot be taken back for a second run.
+    if (!in_order && !prints()) return;
+    if (auto serial = entry_->region->serial_plan(plan_, counts)) {
+      plan_ = std::move(*serial);
+    } else if (in_order) {
+      throw std::overflow_error(fmt::format(
+          "a product in {} may overflow or underflow midway, and the loop cannot run in order on a device: "
+          "add up logarithms, or use range",
+          subject_));
+    }
   }
 
   nb::list devices() const { return to_list(choice_.devices); }
@@ -49,12 +62,11 @@ class ReadyLoop {
   /// Whether running any part of it once more changes nothing.
   bool is_repeatable() const {
     const auto is_updated = [](const abi::Argument& use) { return use.read && use.written; };
-    const auto prints = [](const std::string& site) { return site.starts_with(R"(["print")"); };
     const auto& uses = signature().arguments;
     for (std::size_t index = 0; index < plan_.form->given; ++index) {
       if (arguments_[index].kind == Value::Kind::Array && is_updated(uses[index])) return false;
     }
-    return plan_.verdict->overlaps.empty() && std::ranges::none_of(signature().log.sites, prints);
+    return plan_.verdict->overlaps.empty() && !prints();
   }
 
   /// Raises what its launch would pass on from the launches that made its inputs.
@@ -104,6 +116,11 @@ class ReadyLoop {
  private:
   const abi::Signature& signature() const { return plan_.form->kernel->signature(); }
 
+  bool prints() const {
+    return std::ranges::any_of(signature().log.sites,
+                               [](const std::string& site) { return site.starts_with(R"(["print")"); });
+  }
+
   MessageLog log_among(std::vector<Value>& arguments) const {
     if (signature().log.argument >= 0) arguments.erase(arguments.begin() + signature().log.argument);
     return {signature(), arguments, &entry_->trace};
@@ -150,8 +167,8 @@ class Region {
   }
 
   /// `values` are the inputs, with `unset` for any that is, and then the bounds. `marks` has a letter for
-  /// each bound: 'c' for a constant, ' ' for another start or step, 'n' for a length. Gives None if the host
-  /// is first.
+  /// each bound: 'c' for a constant, ' ' for another start or step, 'n' for a length. A last 'o' asks for the
+  /// iterations in order. Gives None if the host is first.
   nb::object prepare(nb::handle function, const nb::tuple& values, nb::handle unset, const nb::str& marks,
                      const nb::tuple& counts, nb::handle device, OptionBits explicit_mask,
                      OptionBits explicit_bits) {
@@ -160,7 +177,9 @@ class Region {
     std::vector<Value> parameters;
     for (const nb::handle value : values)
       parameters.push_back(value.is(unset) ? Value() : classify(nb::borrow(value)));
-    const std::string all_marks = std::string(names_.size(), kLoopInput) + marks.c_str();
+    std::string all_marks = std::string(names_.size(), kLoopInput) + marks.c_str();
+    const bool in_order = all_marks.ends_with(kInOrder);
+    if (in_order) all_marks.pop_back();
     std::vector<std::string> names = names_;
     while (names.size() < all_marks.size()) {
       const std::size_t place = names.size() - names_.size();
@@ -179,7 +198,7 @@ class Region {
                                          arguments);
       DeviceChoice choice = choose_devices(device, arguments);
       if (choice.devices.front()->is_host()) return on_host(choice, extents);
-      return nb::cast(ReadyLoop(std::move(entry), arguments, std::move(choice), extents, subject_));
+      return nb::cast(ReadyLoop(std::move(entry), arguments, std::move(choice), extents, subject_, in_order));
     } catch (const frontend::CompileError&) {
       // The host runs any Python, and in order.
       const DeviceChoice choice = choose_devices(device, arguments.empty() ? parameters : arguments);

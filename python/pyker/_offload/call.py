@@ -25,12 +25,14 @@ from .attributes import refuse_shared_assignments
 from .costs import Ledger
 from .ranges import Iterations, meet_libraries, reader_for
 from .residency import Resident
-from .results import read_results
-from .retries import is_from_an_iteration, run_in_halves
+from .results import OrderMatters, may_need_order, read_results
+from .retries import is_from_an_iteration, run_in_halves, save_written
 from .rewriting import CALL, COUNTER, LoopRewriter, Site, compiled, definition_of, own_nodes
 from .touches import guard_touches, may_run_twice
 
 _UNSET = object()
+# It follows the marks of a loop's bounds.
+_IN_ORDER = "o"
 
 
 class Rewritten(NamedTuple):
@@ -100,13 +102,19 @@ class Call:
             if loop.has_own_cores
             else []
         )
+        saved = save_written(ready, stand_ins) if loop.starts and may_need_order(ready.results) else []
         outcome = ready.launch(devices, stand_ins)
         # On a sub-device they would keep later work to its cores.
         for array, home in homes:
             if array.device is devices[0] and devices[0] not in ready.devices:
                 with contextlib.suppress(MemoryError):
                     _native.move_to(array, home)
-        return None if outcome is None else read_results(*outcome, loop.starts)
+        try:
+            return None if outcome is None else read_results(*outcome, loop.starts)
+        except OrderMatters:
+            for array, copy in saved:
+                array[...] = copy
+            raise
 
     def devices_for(self, loop: Loop, ready: _native.ReadyLoop) -> tuple[list[Device], str]:
         """The devices to try, and why, if that is not for the usual reasons."""
@@ -198,13 +206,22 @@ class Loop:
             refuse_shared_assignments(call.original, site, self.holders, ready.routes(call.original, values))
         return ready
 
+    def _perform(
+        self, inputs: tuple[Any, ...], iterations: Iterations, marks: str, ready: _native.ReadyLoop | None
+    ) -> dict[str, Any] | None:
+        try:
+            return self._call.perform(self, ready)
+        except OrderMatters:
+            pass
+        return self._call.perform(self, self._prepared(inputs, iterations, marks + _IN_ORDER))
+
     def _perform_with_retries(
-        self, inputs: tuple[Any, ...], steps: range, ready: _native.ReadyLoop
+        self, inputs: tuple[Any, ...], steps: range, marks: str, ready: _native.ReadyLoop
     ) -> dict[str, Any] | None:
         # A second run would not raise those again.
         ready.raise_earlier_errors()
         try:
-            return self._call.perform(self, ready)
+            return self._perform(inputs, self.iterations, marks, ready)
         except Exception as error:
             if len(steps) == 1 or not is_from_an_iteration(error):
                 raise
@@ -216,7 +233,9 @@ class Loop:
             iterations = self.iterations._replace(
                 counts=(len(part),), bounds=(part.start, part.step), device=devices
             )
-            results.update(self._call.perform(self, self._prepared(so_far, iterations, "  ")) or {})
+            results.update(
+                self._perform(so_far, iterations, "  ", self._prepared(so_far, iterations, "  ")) or {}
+            )
 
         run_in_halves(steps, run)
         return results
@@ -227,9 +246,9 @@ class Loop:
         ready = self._prepared(inputs, iterations, marks)
         steps = iterations.serial
         if site.region.is_conditional and ready and ready.is_repeatable and isinstance(steps, range):
-            results = self._perform_with_retries(inputs, steps, ready)
+            results = self._perform_with_retries(inputs, steps, marks, ready)
         else:
-            results = call.perform(self, ready)
+            results = self._perform(inputs, iterations, marks, ready)
         if results is None:
             call.resident.release_all()
             self.results, self._rest = {}, in_order_on_host(iterations.serial)

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _NO_RANK = -(2**63)
-# A power of two that takes any double out of range.
-_BEYOND_DOUBLES = 4096
+# Room for the rounding of a product's limits.
+_MARGIN = 4
 
 # What is done with the value before the loop and a total.
 _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
@@ -38,34 +38,30 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-class _Scaled(NamedTuple):
-    """`fraction * 2**exponent`, which need not fit in a float."""
+class OrderMatters(Exception):
+    """A product of floats may overflow or underflow midway, so only a run in order can give it."""
 
-    fraction: Any
-    exponent: int
 
-    def times(self, other: _Scaled) -> _Scaled:
-        first, second = self._normalised(), other._normalised()
-        return _Scaled(first.fraction * second.fraction, first.exponent + second.exponent)
+class _Ranged(NamedTuple):
+    """A product of floats. That of any of its factors has a size between `least` and `greatest`."""
 
-    def _normalised(self) -> _Scaled:
-        _, shift = math.frexp(max(abs(self.fraction.real), abs(self.fraction.imag)))
-        return _Scaled(_Scaled(self.fraction, -shift).value(), self.exponent + shift)
-
-    def value(self) -> Any:
-        exponent = min(max(self.exponent, -_BEYOND_DOUBLES), _BEYOND_DOUBLES)
-        real, imaginary = np.ldexp([self.fraction.real, self.fraction.imag], exponent).tolist()
-        return complex(real, imaginary) if isinstance(self.fraction, complex) else real
+    total: Any
+    greatest: float
+    least: float
 
 
 class _Checked(NamedTuple):
     """A product of integers."""
 
     wrapped: int
-    scaled: _Scaled
+    rounded: float
 
     def fits(self) -> bool:
-        return bool(abs(self.scaled.value() - self.wrapped) < 2**62)
+        return abs(self.rounded - self.wrapped) < 2**62
+
+    def ranged(self) -> _Ranged:
+        # A zero hides the other factors.
+        return _Ranged(self.rounded, abs(self.rounded) or math.inf, min(abs(self.rounded), 1))
 
 
 class _Bounded(NamedTuple):
@@ -109,11 +105,15 @@ class _TotalsReader(Reader):
     def _read_bounded(self) -> _Bounded:
         return _Bounded(self._read_wide(), self._read_wide(), self.word())
 
-    def _read_scaled(self, number: list[Any]) -> _Scaled:
-        return _Scaled(np.asarray(self.value(number)).item(), self.word())
+    def _read_ranged(self, number: list[Any], size: list[Any]) -> _Ranged:
+        total = self.value(number)
+        power = 0.5 if np.iscomplexobj(total) else 1
+        return _Ranged(total, float(self.value(size)) ** power, float(self.value(size)) ** power)
 
-    def _read_checked(self, scaled: list[Any]) -> _Checked:
-        return _Checked(self.word(), self.value(scaled))
+    def _read_checked(self, number: list[Any]) -> _Checked:
+        wrapped, rounded = self.word(), float(self.value(number))
+        # A NaN comes from a zero and a part that has overflowed.
+        return _Checked(wrapped, 0.0 if math.isnan(rounded) else rounded)
 
 
 @functools.cache
@@ -144,11 +144,36 @@ def _refuse_wrapping(name: str, start: Any, operation: str, share: _Share) -> No
     """In order, the name would be one of NumPy's integers until the first float came."""
     total, limits = share.total, np.iinfo(share.kind)
     if isinstance(total, _Checked):
-        total = total.scaled.value()
+        total = total.rounded
     if not limits.min <= _OPERATIONS[operation](int(start), total) <= limits.max:
         raise OverflowError(
             f"'{name}' may wrap as {limits.dtype} before it becomes a float: start it as a float"
         )
+
+
+def _is_free_of_order(start: Any, shares: list[_Share], factors: list[_Ranged]) -> bool:
+    """Whether the product is the same in any order, but for rounding."""
+    size = math.hypot(start.real, start.imag)
+    greatest = math.prod((each.greatest for each in factors), start=max(size, 1))
+    least = math.prod((each.least for each in factors), start=min(size, 1))
+    kinds: list[Any] = [
+        share.kind for share in shares if issubclass(share.kind, float | complex | np.inexact)
+    ]
+    limits = min(map(np.finfo, kinds), key=lambda each: each.bits)
+    if float(limits.tiny) * _MARGIN <= least and greatest <= float(limits.max) / _MARGIN:
+        return True
+    # One that never grows, or never shrinks, leaves the range for good. A complex infinity turns into NaNs.
+    return len(shares) == 1 and (greatest == 1 or (least == 1 and not np.iscomplexobj(factors[0].total)))
+
+
+def _product(start: Any, shares: list[_Share], kind: type) -> Any:
+    totals = [total.ranged() if isinstance(total, _Checked) else total for total, _ in shares]
+    if any(isinstance(total, _Ranged) for total, _ in shares) and not _is_free_of_order(
+        start, shares, totals
+    ):
+        raise OrderMatters
+    factors = (kind(total.total if isinstance(total, _Ranged) else total) for total in totals)
+    return functools.reduce(operator.mul, factors, kind(start))
 
 
 def _combined(name: str, start: Any, operation: str, shares: list[_Share]) -> Any:
@@ -169,9 +194,13 @@ def _combined(name: str, start: Any, operation: str, shares: list[_Share]) -> An
         return functools.reduce(
             combine, (kind(total) if issubclass(own, np.generic) else total for total, own in shares), start
         )
-    first = _Scaled(np.asarray(kind(start)).item(), 0)
-    factors = (total.scaled if isinstance(total, _Checked) else total for total, _ in shares)
-    return kind(functools.reduce(_Scaled.times, factors, first).value())
+    return _product(start, shares, kind)
+
+
+@functools.lru_cache
+def may_need_order(described: str) -> bool:
+    """Whether reading the results can raise OrderMatters."""
+    return any(result[0] == "fold" and result[3][0] == "ranged" for result in parse_site(described))
 
 
 def read_results(described: str, totals: bytes, last: Any, starts: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Tells the errors of a loop from those that running it in order would have avoided.
+"""Runs a loop again, where its first run cannot tell what running it in order would give.
 
 In `ok = ok and f(i)`, each iteration starts from the value before the loop, so `f(i)` may raise where Python
 would not have called it. Each part of the loop can instead start from the result of all before it, and a
@@ -7,9 +7,23 @@ single iteration that starts so raises just what Python does.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
+import numpy as np
+
+from .. import _native
+from .._array import ndarray
 from .._errors import CompileError
+
+
+def save_written(ready: _native.ReadyLoop, stand_ins: Mapping[int, ndarray]) -> list[tuple[Any, Any]]:
+    """Each array that must be put back before a second run, with a copy."""
+    if ready.is_repeatable:
+        return []
+    written = (stand_ins.get(place, array) for place, array, writes in ready.arrays() if writes)
+    arrays = (array if isinstance(array, ndarray) else np.asarray(array) for array in written)
+    return [(array, array.copy()) for array in arrays]
 
 
 def is_from_an_iteration(error: Exception) -> bool:
