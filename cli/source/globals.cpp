@@ -65,10 +65,13 @@ std::optional<bool> is_public(const SourceModule& module, const std::string& nam
 std::optional<Object> FileEnvironment::global(const SourceModule& module, int position,
                                               const std::string& name) {
   const OnExit done([&] { --depth_; });
-  if (++depth_ > kMaxDepth || !abi::has_stack_room()) {
+  if (++depth_ > kMaxDepth) {
     return unsupported("a global whose definition is circular or nested too deeply",
                        "assign it a plain constant");
   }
+  if (!abi::has_stack_room())
+    return unsupported("a global that is nested too deeply for this thread's stack",
+                       "raise threading.stack_size");
   const Binding* binding = module.bindings.find(name, position);
   std::optional<Object> found;
   if (binding != nullptr && binding->kind != Binding::Kind::Deleted) {

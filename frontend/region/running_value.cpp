@@ -23,6 +23,8 @@ using Form = Share::Form;
 using Kind = Value::Kind;
 
 constexpr NumberType kPythonInt{DType::Int64, true};
+/// As a 64-bit mask leaves one.
+constexpr NumberType kUnsignedInt{DType::UInt64, true};
 
 /// The kernel's own, since no function inside the loop may mention a reduced name.
 const Locals& locals_of(const Code& code) {
@@ -139,7 +141,7 @@ Form RunningValue::form_for(const Code& code, NumberType type, NumberType widest
     return exact;
   }
   // Python raises if it does not fit when it meets NumPy's integer.
-  if (!is_inexact(widest) && widest.dtype != DType::Int64) {
+  if (!is_inexact(widest) && !widest.weak && widest.dtype != DType::Int64) {
     if (!is_sum) refuse_order("is");
     return Form::Bounded;
   }
@@ -168,6 +170,9 @@ NumberType RunningValue::type_with(const Code& code, NumberType term) const {
   if (first_type_.weak && abi::is_complex(first_type_.dtype) && term.dtype == DType::Float64)
     term.weak = true;
   const NumberType type = promote(code, first_type_, term);
+  if (type == kPythonInt && term == kUnsignedInt && carried_.kind != Carry::Product &&
+      carried_.kind <= Carry::BitXor)
+    return term;
   if (carried_.kind == Carry::Sum || carried_.kind == Carry::Product)
     return type == NumberType{DType::Bool, true} ? kPythonInt : type;
   if (abi::is_complex(type.dtype))
@@ -201,7 +206,7 @@ Value RunningValue::accumulate(Code& code, const Value& term, bool is_subtracted
   if (carried_.kind == Carry::Sum && is_zero && type_with(code, common) == first_type_) return term;
 
   for (const NumberType type : types_of(term)) terms_.types.insert(type_with(code, type));
-  if (term.kind == Kind::Mixed || type_with(code, common) == kPythonInt) {
+  if (term.kind == Kind::Mixed || type_with(code, common) == kPythonInt || common == kUnsignedInt) {
     terms_.are_small = terms_.are_small && term.kind == Kind::Number && !term.number.huge &&
                        surely_fits(term.number.expr, DType::Int16);
   }

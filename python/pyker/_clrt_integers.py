@@ -27,6 +27,8 @@ def clrt_abs_diff(x: Number, y: Number) -> Number:
     """abs(x - y) without overflow, in the unsigned type of their size."""
     type_, _ = integer_types(x, y)
     distance = max(type_(x), type_(y)) - min(type_(x), type_(y))
+    if type_ is int and distance < 0:
+        raise OverflowError("the distance does not fit in 64 bits")
     return distance if type_ is int else unsigned_bits(distance)
 
 

@@ -359,3 +359,18 @@ def changes_a_private_instance(x):
 )
 def test_what_depends_on_the_value_so_far_is_refused(function, message):
     assert_refused(function, X.copy(), match=message)
+
+
+def test_hashes_of_64_bits_are_reduced_exactly():
+    def checksums(n):
+        total, parity, common, rest = 0, -5, -1, 0
+        for i in prange(n):
+            h = (i + 1) * 0x9E3779B97F4A7C15 & 0xFFFFFFFFFFFFFFFF
+            total += h
+            parity ^= h
+            common &= h | 1 << 63
+            rest -= h if i % 3 else -i
+        return total, parity, common, rest
+
+    for n in 0, 2, 1000:
+        assert pk.offload(checksums)(n) == checksums(n)

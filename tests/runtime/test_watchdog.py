@@ -94,5 +94,6 @@ def test_a_lost_device_is_explained(tmp_path, status):
         print(error)
     """
     done = run_python(tmp_path, code=code, prelude=PRELUDE, LD_PRELOAD=build_shim(tmp_path, source))
-    assert done.returncode == 0 and "Traceback" not in done.stderr
+    # Its last work was never seen to end.
+    assert done.returncode == 1 and "pyker: at exit" in done.stderr and "Traceback" not in done.stderr
     assert "may have reset the device" in done.stdout and "a new process" in done.stdout
