@@ -60,8 +60,8 @@ Expr sum_fits(Op op, const Expr& left, const Expr& right) {
     return op == Op::Add ? sum_fits(op, right, left) : lies_in(right, {*start - all.high, *start - all.low});
   }
   const Expr went_back = binary(op == Op::Add ? Op::Less : Op::Greater, binary(op, left, right), left);
-  return abi::is_unsigned(type) ? unary(Op::Not, went_back)
-                                : binary(Op::Equal, went_back, binary(Op::Less, right, integer(0)));
+  if (abi::is_unsigned(type)) return unary(Op::Not, went_back);
+  return select(binary(Op::Less, right, integer(0)), went_back, unary(Op::Not, went_back));
 }
 
 Expr power_fits(const Expr& base, const Expr& exponent) {
