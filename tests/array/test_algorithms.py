@@ -187,6 +187,7 @@ def test_nothing(device):
         check_matmul(*sizes, "float64", place)
 
 
+@pytest.mark.slow
 def test_scan_of_each_shape(form):
     for shape in (
         (1, 1, 1),
@@ -217,16 +218,19 @@ def test_flat_nonzero(form):
             check_nonzero(mask, backwards)
 
 
+@pytest.mark.slow
 def test_argsort_of_each_shape(form):
     for shape in (1, 1), (700, 9), (301, 70), (3, 2816), (2, 2817), (1, 70_001):
         check_argsort(awkward(shape, "float32"), backwards)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["int8", "float16", "complex128"])
 def test_sort(form, dtype):
     check_sort(awkward((9, 1000), dtype))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["bool", "int32", "float32", "complex128"])
 def test_a_gpus_radix_sort(dtype):
     for shape in (1, 1), (2, 3328), (3, 7001):
@@ -234,6 +238,7 @@ def test_a_gpus_radix_sort(dtype):
     check_radix_on_gpu(np.ones((1, 7001), dtype))
 
 
+@pytest.mark.slow
 def test_millions_of_elements_are_sorted_on_a_gpu(monkeypatch):
     monkeypatch.setattr(launching, "_FORCED_FORM", "gpu")
     check_sort(numbers((2, 2**22 + 5), "int16"))
@@ -272,6 +277,7 @@ def test_count(form):
         check_count(length, size)
 
 
+@pytest.mark.slow
 def test_matmul_of_each_shape(form):
     small = (1, 1, 1, 1), (5000, 2, 3, 3), (1, 3, 9000, 2)
     for sizes in *small, (3, 67, 13, 30), (1, 17, 1501, 19), (1, 9, 130, 300):

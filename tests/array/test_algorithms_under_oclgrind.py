@@ -23,6 +23,7 @@ CHECKS = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["cpu", "gpu"])
 def test_no_races_or_stray_accesses(tmp_path, form):
     path = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))

@@ -31,6 +31,7 @@ def by_columns(values):
     return within_more(values.mT.copy()).mT
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", [pk.asarray, within_more, by_columns, transposed, backwards])
 def test_any_layout(always, place):
     for sizes in (2, 19, 35, 21), (1, 1, 7, 5), (2, 5, 1, 1):

@@ -18,6 +18,7 @@ REAL, _IMAG = np.random.default_rng(0).uniform(-1, 1, (2, 4, 6)).astype(np.float
 COMPLEX = REAL + 1j * _IMAG
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [
@@ -37,6 +38,7 @@ def test_like_numpy(text):
     check(text, a=REAL, z=COMPLEX)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case",
     [

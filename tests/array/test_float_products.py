@@ -53,6 +53,7 @@ def test_products_go_from_left_to_right(dtype):
             assert_allclose(a.cumprod().get(), row.cumprod(), rtol=1e-5)
 
 
+@pytest.mark.slow
 def test_products_on_a_gpu_go_from_left_to_right():
     test = f"{__file__}::test_products_go_from_left_to_right"
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", test]

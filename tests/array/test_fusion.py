@@ -208,12 +208,14 @@ LOOPS = """
 TRANSPOSING_LOOP = {"cpu": "into tiles", "gpu": "store_through_tiles"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tuning", ["cpu", "gpu"])
 def test_each_loop(tmp_path, tuning):
     code = LOOPS.format("float16", "complex64", "int8", "bool")
     assert TRANSPOSING_LOOP[tuning] in output_of(tmp_path, code=code, PYKER_TUNE=tuning, PYTHONPATH=PATH)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tuning", ["cpu", "gpu"])
 def test_no_loop_has_races_or_stray_accesses(tmp_path, tuning):
     code = LOOPS.format("bool", "int8", "float16", "complex64")
@@ -222,6 +224,7 @@ def test_no_loop_has_races_or_stray_accesses(tmp_path, tuning):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tuning", "seeds"), [("cpu", ("0", "30")), ("gpu", ("30", "50"))])
 def test_random_expressions_of_views(tmp_path, tuning, seeds):
     program = str(Path(__file__).with_name("random_expressions.py"))

@@ -134,6 +134,7 @@ xp.put_along_axis(m, k + 3, 1, 1)
 """
 
 
+@pytest.mark.slow
 @rows(WORKING)
 def test_like_numpy(text, device):
     check_works(text, device)

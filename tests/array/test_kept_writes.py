@@ -150,6 +150,7 @@ def test_a_function_on_the_host_writes_back_only_what_it_changed():
     assert a.tolist() == [[1, 0, 5]]
 
 
+@pytest.mark.slow
 def test_two_outputs_are_written_both_or_neither():
     size, failures = 1 << 14, 0
     for room in range(2, 9):

@@ -118,6 +118,7 @@ def check_size(n, dtype):
     check_indefinite(3, n, dtype)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("form", "dtype", "sizes"),
     [("cpu", "float64", (2, 4)), ("cpu", "complex64", (5, 64, 290)), ("gpu", "float32", (8, 9, 70, 165))],
@@ -153,6 +154,7 @@ OCLGRIND_CHECKS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", OCLGRIND_CHECKS)
 def test_no_races_or_stray_accesses(tmp_path, form):
     path = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))

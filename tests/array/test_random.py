@@ -198,6 +198,7 @@ def hits(count, seed):
     return total
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 def test_streams_in_a_loop():
     with counting() as counts:
@@ -230,6 +231,7 @@ def test_no_draw_serves_twice():
         stream(1, 0).integers(0, 3, 4)
 
 
+@pytest.mark.slow
 def test_streams_in_a_package(tmp_path):
     (tmp_path / "noise.py").write_text("""
 import pyker as pk

@@ -1,5 +1,6 @@
 """Reductions and statistics against NumPy."""
 
+import pytest
 from numerical_rows import checking
 
 ON_HOST = """

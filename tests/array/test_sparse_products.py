@@ -46,6 +46,7 @@ def form(request, monkeypatch):
         yield request.param
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LENGTHS)
 def test_rows_of_any_lengths(form, name):
     matrix = with_rows(LENGTHS[name])
@@ -53,6 +54,7 @@ def test_rows_of_any_lengths(form, name):
         check_product(matrix, numbers(shape, "float32", 2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ours", "theirs"), [("bool", "bool"), ("int8", "int8"), ("uint8", "float16"), ("float64", "complex64")]
 )
@@ -60,6 +62,7 @@ def test_types_are_scipys(form, ours, theirs):
     check_product(with_rows([3, 0, 2000, 40], dtype=ours), numbers(50, theirs, 2))
 
 
+@pytest.mark.slow
 def test_dense_operands_on_both_sides_with_any_strides(form):
     matrix = with_rows(LENGTHS["medium"])
     ours = csr_array(matrix)

@@ -27,10 +27,12 @@ def counts_in(output):
     return json.loads(output)
 
 
+@pytest.mark.slow
 def test_on_the_device(tmp_path):
     assert counts_in(output_of(tmp_path, *arguments("int64", os.environ["PYKER_DEVICE"], 6)))["launches"] > 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tuning", ["cpu", "gpu"])
 def test_on_oclgrind(tmp_path, tuning):
     # It takes what `zeros` has filled to be uninitialised.

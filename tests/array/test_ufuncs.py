@@ -200,6 +200,7 @@ def test_casts(source):
         check_on_host(text, a=abs(sample(source)).astype(source), b=sample(target), c=sample(target))
 
 
+@pytest.mark.slow
 def test_every_ufunc_reduction_and_cast_as_a_kernel(tmp_path):
     """Oclgrind builds a kernel many times faster than a real device does."""
     *differences, count = run_under_oclgrind(tmp_path, every_ufunc.__file__, checks=()).splitlines()

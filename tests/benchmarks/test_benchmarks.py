@@ -10,6 +10,7 @@ from helpers import output_of
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
 
+@pytest.mark.slow
 def test_quick_run_gets_every_result_right(tmp_path):
     printed = output_of(tmp_path, BENCHMARKS / "run.py", "--quick", "--device", "cpu")
     assert "FAILED" not in printed and "left out" not in printed

@@ -76,6 +76,7 @@ def functions_in(package: Path) -> list[str]:
     return re.findall(r"^pyker_status (\w+)\(", header.read_text(encoding="utf-8"), re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_the_sample_gives_numpys_answer(sample: Path) -> None:
     heat = np.zeros((33, 48), np.float32)
     heat[:, 0] = np.arange(33) * np.arange(33)[::-1]
@@ -205,6 +206,7 @@ def mixed(n: int):
     ]
 
 
+@pytest.mark.slow
 def test_print_writes_what_python_would(
     tmp_path: Path, library: Path, capsys: pytest.CaptureFixture[str]
 ) -> None:

@@ -36,6 +36,7 @@ def with_clang_program(folder: Path, script: str | None) -> Path:
     return package.parent
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("expected", sorted(EXPECTED.glob("*.cl")), ids=lambda path: path.stem)
 def test_every_expected_file_is_opencl_c_1_2(tmp_path: Path, expected: Path) -> None:
     said = output_of(
@@ -53,6 +54,7 @@ def test_doubles_and_loops_are_checked(tmp_path: Path) -> None:
     assert len(texts) == 2 and f"checked {count} entry points" in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("damage", "error"),
     [

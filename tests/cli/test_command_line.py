@@ -131,6 +131,7 @@ def test_launchers_convert_annotated_scalars(tmp_path):
         k(out, 1, 2.5, global_work_size=1)
 
 
+@pytest.mark.slow
 def test_any_name_will_do(tmp_path):
     names = ["os", "pyker", "_kernels", "_os", "device", "float", "Float", "größe", "_launch_os"]
     body = "(_launch_os, device: int, _pyker: int): _launch_os[0] = device + _pyker + "

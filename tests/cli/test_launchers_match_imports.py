@@ -189,6 +189,7 @@ def package(folder):
     return load(folder / "k_cl" / "__init__.py")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "arguments"),
     [

@@ -125,6 +125,7 @@ def test_a_format_never_ends_a_marker():
         pk.from_source(IMPORTS + "@task\ndef k(n):\n    assert n, f'{n:\\x7d>5}'\n").k(0)
 
 
+@pytest.mark.slow
 def test_any_name_serves_for_a_kernel_a_helper_a_parameter_or_a_variable(tmp_path):
     text = "import pyker as pk\n" + "".join(f"def {name}(x): return x + 1\n" for name in NAMES)
     text += f"def all_helpers(x): return {' + '.join(f'{name}(x)' for name in NAMES)}\n"
@@ -143,6 +144,7 @@ def test_any_name_serves_for_a_kernel_a_helper_a_parameter_or_a_variable(tmp_pat
     assert load(compile_file(tmp_path / "names.py", "--check"))["__all__"] == kernels
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "stem", ["k" * 1000, "变" * 60, "_" * 119 + "k_" * 200], ids=["ascii", "han", "bars"]
 )

@@ -17,6 +17,7 @@ def test_every_expected_file_has_an_input():
     assert NAMES and {path.stem for path in FOLDER.glob("*.cl")} <= set(NAMES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_the_output_is_as_expected(tmp_path, name):
     output_of(FOLDER, "-m", "pyker", "compile", f"{name}.py", "--dtype", "float32", "-o", tmp_path / "out")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pytest
 from like_python_tasks import like_python, refused
 
 M = np.array([[3, -1, 4, 1], [5, 9, 2, 6], [7, 8, -3, 11]])
@@ -185,6 +186,7 @@ def test_a_loop_replaces_the_array_that_it_goes_through(m, n):
     return total, u
 
 
+@pytest.mark.slow
 @like_python(*CALLS)
 def test_two_names_take_one_new_array_in_each_round(m, n):
     u, v = m[0] * 1, m[1] * 1

@@ -123,6 +123,7 @@ def test_an_expression_is_read_before_a_later_store(m):
     return m[0] * 2 + zeroed(m[0]), m[1] + zeroed(m[1])
 
 
+@pytest.mark.slow
 @like_python((X, 0), (X, 1), (X, 5))
 def test_arrays_go_round_loops(x, n):
     older = old = y = x
@@ -141,6 +142,7 @@ def scaled(x, k):
     return y
 
 
+@pytest.mark.slow
 @like_python((M, M[::-1] * 2, 3), (M, M[:, :1], 2), (M, M, 0))
 def test_a_row_is_updated_from_other_arrays(m, other, n):
     v, w = m[0], m[1, n:]
@@ -157,6 +159,7 @@ def test_an_array_cannot_keep_shrinking(x, n):
     return x + 0
 
 
+@pytest.mark.slow
 @like_python((X, 3))
 def test_a_helper_returns_a_new_array_each_time(x, n):
     last = previous = scaled(x, 1)
@@ -187,6 +190,7 @@ def test_indexing_with_an_array(x, index):
     return x[index] * 2
 
 
+@pytest.mark.slow
 @like_python(M, M.astype(np.float32), np.arange(12, dtype=np.int8).reshape(3, 4))
 def test_reductions(m):
     row = m[1]

@@ -116,6 +116,7 @@ def test_every_function_of_clrt_is_tested():
     assert others == set(re.findall(r"clrt\.(\w+)", Path(__file__).read_text(encoding="utf-8"))) & others
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("type_", REALS, ids=spelling)
 def test_the_table_on_edge_values(type_):
     assert_none(wrong_values(table_formulas(type_), expect_of_floats, float_operands))

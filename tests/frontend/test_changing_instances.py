@@ -217,6 +217,7 @@ class LeftOnly(NamedTuple):
         return LeftOnly(k * self.x)
 
 
+@pytest.mark.slow
 @like_python(np.float32([1]), np.uint8([200]), np.complex64([1j]))
 def test_numpy_hands_an_instance_a_python_number(a):
     either = a[0] if len(a) else 2

@@ -258,6 +258,7 @@ def records(align):
     return array
 
 
+@pytest.mark.slow
 @like_python(records(False), records(True), records(False)[::-1])
 def test_records(r):
     first = r[0]

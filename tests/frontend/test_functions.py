@@ -157,6 +157,7 @@ def shares(a, order, out):
     out[i] = i > 0 and share(a, order[i])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("index", "exception", "helper"), [(13, IndexError, at), (4, ZeroDivisionError, share)]
 )
@@ -202,6 +203,7 @@ def sums_with(faults):
     return group_sums, np.arange(3 * GROUP), by_item, np.zeros(3, np.int64)
 
 
+@pytest.mark.slow
 def test_barriers_in_loops_and_helpers():
     assert assert_like_python(*sums_with({}))[2].tolist() == [6, 22, 38]
 

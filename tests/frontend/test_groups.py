@@ -31,6 +31,7 @@ def share_of_group(a, out):
     out[i] = kept[2] / total
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [1, 4, 32])
 def test_a_local_array_is_sized_at_launch(size):
     assert_like_python(share_of_group, np.arange(64.0), np.zeros(64), local_work_size=size)

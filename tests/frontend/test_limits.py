@@ -59,16 +59,19 @@ def outcomes(folder, stack, cases):
     return {case: both for case, *both in map(json.loads, lines)}
 
 
+@pytest.mark.slow
 def test_within_the_limits(tmp_path):
     assert outcomes(tmp_path, 32 << 10, WITHIN) == {case: ["", ""] for case in WITHIN}
 
 
+@pytest.mark.slow
 def test_beyond_the_limits(tmp_path):
     found = outcomes(tmp_path, 32 << 10, BEYOND)
     for case, words in BEYOND.items():
         assert all(words in outcome for outcome in found[case]), (case, found[case])
 
 
+@pytest.mark.slow
 def test_a_small_stack_takes_ordinary_kernels_and_refuses_the_rest(tmp_path):
     sizes = {**dict.fromkeys(DEEP, (5, 60, 110, 250, 900)), **dict.fromkeys(BRACKETED, (3, 30, 60, 95))}
     found = outcomes(tmp_path, 512, [f"{name}={size}" for name in sizes for size in sizes[name]])
@@ -131,6 +134,7 @@ def errors_of(folder, text, *flags):
     return errors
 
 
+@pytest.mark.slow
 def test_the_size_of_a_file(tmp_path):
     assert "more than 1000000 tokens" in errors_of(tmp_path, "x = 1, 2, 3, 4\n" * 120_000)
     assert "larger than 64 MiB" in errors_of(tmp_path, "#" * (64 << 20))

@@ -64,6 +64,7 @@ def test_result_types_and_refusals():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("left", TYPES, ids=spelling)
 def test_binary_operators_on_edge_values(left):
     assert_none(wrong_values(binary_formulas(left), expect))

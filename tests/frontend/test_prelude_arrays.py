@@ -110,6 +110,7 @@ GROUPS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", GROUPS)
 def test_like_python(name):
     assert_group_is_like_python(GROUPS[name])

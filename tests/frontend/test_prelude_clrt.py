@@ -73,6 +73,7 @@ GROUPS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", GROUPS)
 def test_the_device_is_like_the_host(name):
     assert_group_is_like_python(GROUPS[name])

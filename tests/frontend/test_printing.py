@@ -55,6 +55,7 @@ def count_aloud(a, same):
     assert a[i] > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", [np.asarray, pk.asarray])
 @pytest.mark.parametrize("step", [1, -2])
 def test_much_output_all_arrives_and_the_work_is_done_once(capsys, place, step):

@@ -94,6 +94,7 @@ def test_a_chunk_weighs_what_its_elements_do():
         assert sizeof(each) // 1000 == sys.getsizeof(each) // 1000 == 400
 
 
+@pytest.mark.slow
 def test_dask_needs_no_import_of_pyker_dask(tmp_path):
     """Each expression is the first that its process tries."""
     code = """
@@ -244,6 +245,7 @@ def diffused(heat, steps):
     return heat
 
 
+@pytest.mark.slow
 def test_the_stencil_outlives_a_worker(client, tmp_path):
     simulate = runpy.run_path(str(SAMPLE))["simulate"]
     start, gate = np.random.default_rng(1).random((32, 24)), tmp_path / "gate"
@@ -273,6 +275,7 @@ def test_the_stencil_outlives_a_worker(client, tmp_path):
     assert devices_of(client) == [["cpu:0"], ["cpu:1"]]
 
 
+@pytest.mark.slow
 def test_the_sample_keeps_its_heat_and_spreads_it(tmp_path):
     printed = output_of(tmp_path, SAMPLE, "--side", "40", "--tile", "20", "--steps", "9", TMPDIR=tmp_path)
     (before, rough), (after, smooth) = (

@@ -209,6 +209,7 @@ def answers(tmp_path_factory):
     return sent_and_received(tmp_path_factory.mktemp("pickles"), SENDER)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ANSWERS)
 def test_a_function_runs_where_its_file_is_not(answers, case):
     assert answers[case] == ANSWERS[case], answers[case]

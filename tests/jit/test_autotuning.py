@@ -52,6 +52,7 @@ def entries(folder):
     return {path for path in (folder / "cache").rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tuning", "others"), [("cpu", 2), ("gpu", 1)])
 def test_each_launch_runs_once_and_the_choice_is_kept(tmp_path, tuning, others):
     assert run(tmp_path, ADVANCE, PYKER_TUNE=tuning, PYKER_AUTOTUNE="off") == "70 1 True"

@@ -63,6 +63,7 @@ def launchable(function):
     return kernel(bind("global_work_size", "out.size")(function))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("function", [paths_part, guarded_accesses, own_arrays, window])
 def test_lanes_give_pythons_answer(function):
     got, want = np.zeros((2, SIZE), np.float32)
@@ -149,6 +150,7 @@ for seed in range({}):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("run", "seeds"), [(output_of, "12"), (run_with_lanes, "100, 200")])
 def test_random_programs_with_lanes_wherever_they_fit(request, run, seeds):
     tests = request.config.rootpath / "tests"

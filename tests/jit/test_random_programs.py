@@ -19,16 +19,19 @@ def assert_all_right(count, *arguments, **variables):
     assert refused <= programs // 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tuning", SEEDS)
 def test_random_programs_give_pythons_answers(tuning):
     seeds = SEEDS[tuning]
     assert_all_right(len(seeds), "--seeds", f"{seeds.start}:{seeds.stop}", "--tunings", tuning)
 
 
+@pytest.mark.slow
 def test_small_programs_that_share_their_builds():
     assert_all_right(60, "--size", "small", "--bundle", "10", "--seeds", "0:60", "--spread")
 
 
+@pytest.mark.slow
 def test_small_programs_on_oclgrind():
     assert_all_right(3 * 40, "--size", "small", "--oclgrind", "--seeds", "200:240")
 
@@ -38,6 +41,7 @@ def test_a_seed_gives_the_same_program_in_every_process():
     assert output_of(TESTS, *arguments, PYTHONHASHSEED=1) == output_of(TESTS, *arguments, PYTHONHASHSEED=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variables", FORCED, ids=name_of)
 def test_with_a_pass_forced_on_or_off(variables):
     first = 300 + 10 * FORCED.index(variables)

@@ -49,11 +49,13 @@ def assert_pass(files, selection, tuning, checks, **variables):
     assert re.search(r"\b\d+ passed", printed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_the_language_and_tuning(tuning):
     assert_pass(FILES, f"not ({SEEMING_UNSET})", tuning, CHECKS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_what_seems_to_use_unset_values(tuning):
     checks = [check for check in CHECKS if check != "--uninitialized"]
@@ -70,6 +72,7 @@ def test_random_programs(tuning):
     assert set(printed.splitlines()) - {"refused"} == {"same"}
 
 
+@pytest.mark.slow
 def test_random_stencils():
     printed = run_under_oclgrind(
         TESTS, "jit/random_stencils.py", "0:8", PYKER_TUNE="gpu", PYKER_LANES="always"

@@ -39,6 +39,7 @@ def mixed_numbers(dtype, count):
     return (np.choose(random.integers(0, 5, count), kinds) * random.choice([1, 1, -1], count)).astype(dtype)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_lanes_agree_with_scalars(tmp_path, dtype):
     np.save(tmp_path / "operands.npy", mixed_numbers(dtype, 2**15).reshape(2, -1))

@@ -206,6 +206,7 @@ def test_the_last_true_number_may_equal_the_start():
     assert_like_serial(last_true, np.array([5, 7, 1]))
 
 
+@pytest.mark.slow
 def test_a_truth_has_the_type_of_the_operand_that_gives_it():
     def truths(x):
         plain, either = True, True
@@ -235,6 +236,7 @@ def test_a_running_truth_raises_only_where_python_would():
         pk.offload(all_valid)(n, table, np.zeros(700))
 
 
+@pytest.mark.slow
 def test_a_place_raises_only_where_python_would():
     def ratio_at_best(x, n):
         best, ratio = 0.0, 0.0

@@ -99,6 +99,7 @@ def one_writer(x):
     return flag
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "data"),
     [(each, X) for each in (even_from_odd, halves, flat_rows, windows, one_writer)]
@@ -133,6 +134,7 @@ def scatters(slots, values, table):
             table[7, slot] *= values[i]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["i1", "u2", "i4", "u8", "f4", "f8"])
 def test_scattered_updates(dtype):
     assert_like_serial(scatters, SLOTS, (abs(X) * 4 + 1).astype(dtype), np.full((8, 12), 3, dtype), rtol=1e-5)
@@ -184,6 +186,7 @@ def histogram(slots, weights, counts):
         counts[slots[i]] += weights[i]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("weights", "counts"),
     [

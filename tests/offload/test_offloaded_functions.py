@@ -256,6 +256,7 @@ def test_a_wrapper_must_not_hide_the_loops():
         pk.offload(wrapper)(X.copy())
 
 
+@pytest.mark.slow
 def test_numba_style():
     @numba.njit
     def negated(x):
@@ -269,6 +270,7 @@ def test_numba_style():
     assert_like_serial(nest, X.reshape(5, 8))
 
 
+@pytest.mark.slow
 def test_cython_style():
     @cython.boundscheck(False)
     def nest(table: cython.double[:, ::1]):

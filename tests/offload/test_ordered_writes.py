@@ -77,6 +77,7 @@ def searches(places, x, out):
         out[k] = i
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "function", [scatter, both_ends, backwards, rows, beside_other_writes, reads_back, searches]
 )

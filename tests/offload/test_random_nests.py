@@ -17,10 +17,12 @@ def assert_mostly_accepted(printed):
     assert 2 * rich >= sum(declined) and rich > 0
 
 
+@pytest.mark.slow
 def test_random_nests():
     assert_mostly_accepted(output_of(HERE, "random_nests.py", "0:30"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_random_nests_have_no_race_on_oclgrind(tuning):
     first = 100 * (1 + TUNINGS.index(tuning))
@@ -29,10 +31,12 @@ def test_random_nests_have_no_race_on_oclgrind(tuning):
     )
 
 
+@pytest.mark.slow
 def test_random_nests_in_lanes():
     assert_mostly_accepted(run_with_lanes(HERE, "random_nests.py", "400:480"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tuning", ["cpu", "gpu"])
 @pytest.mark.parametrize("variables", FORCED, ids=name_of)
 def test_random_nests_with_a_pass_forced_on_or_off(variables, tuning):
@@ -57,6 +61,7 @@ def test_the_word_round_a_narrow_element_lies_in_its_buffer(tmp_path):
     assert run_under_oclgrind(tmp_path, code=code, checks=["--data-races"]) == "[3, 3, 3]"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_reductions_and_scatters_on_oclgrind(tuning):
     # The first is too long, the second has a race on purpose, and the third is about one tuning.

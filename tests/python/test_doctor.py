@@ -13,6 +13,7 @@ def doctor(folder, **variables):
     return done.returncode, done.stdout
 
 
+@pytest.mark.slow
 def test_it_runs_a_kernel_on_each_device(tmp_path):
     status, said = doctor(tmp_path, PYKER_CACHE_DIR=tmp_path / "cache", PYKER_DEVICE="cpu,host")
     assert status == 0
@@ -26,11 +27,13 @@ def test_it_fails_if_the_named_device_is_absent(tmp_path):
     assert status == 1 and "cpu:0   works" in said and "no device matches 'no such device'" in said
 
 
+@pytest.mark.slow
 def test_it_knows_why_pocl_has_no_device(tmp_path):
     status, said = doctor(tmp_path, POCL_CACHE_DIR="/dev/null/cache")
     assert "cpu:0   works" not in said and "set POCL_CACHE_DIR" in said and status == 1
 
 
+@pytest.mark.slow
 def test_it_says_what_is_missing(tmp_path):
     (tmp_path / "gone.icd").write_text("libgone.so.1\n")
     cache = tmp_path / "gone.icd" / "cache"
@@ -45,6 +48,7 @@ def test_it_says_what_is_missing(tmp_path):
         assert words in said
 
 
+@pytest.mark.slow
 def test_it_survives_a_driver_that_crashes(tmp_path):
     source = "void abort(void); int clEnqueueNDRangeKernel(void) { abort(); }"
     status, said = doctor(tmp_path, LD_PRELOAD=build_shim(tmp_path, source))

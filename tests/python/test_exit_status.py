@@ -33,6 +33,7 @@ def test_an_error_is_kept_however_many_before_it_were_read(tmp_path):
     assert (done.returncode, done.stderr.count("IndexError")) == (1, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 def test_a_worker_fails(tmp_path, method):
     code = f"""

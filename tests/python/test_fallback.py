@@ -52,6 +52,7 @@ def test_a_kernel_runs_once_on_the_next_device():
     assert (small.tolist(), counts.launches, counts.fallbacks) == ([2, 3], 0, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [

@@ -39,6 +39,7 @@ def name_of(page):
     return page.relative_to(ROOT).as_posix().removeprefix("docs/")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if examples_in(page)], ids=name_of)
 def test_the_examples_run(tmp_path, page):
     code = "\n".join(examples_in(page))

@@ -152,6 +152,7 @@ def hold_up():
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "wait",
     [

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+import pytest
 from helpers import build_shim, output_of
 
 HERE = Path(__file__).parent
 
 
+@pytest.mark.slow
 def test_each_call_may_fail(tmp_path):
     shim = build_shim(tmp_path, (HERE / "failing_opencl.c").read_text())
     printed = output_of(

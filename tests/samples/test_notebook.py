@@ -86,6 +86,7 @@ def test_the_sample_is_stored_without_outputs_and_runs(run):
     assert explanation.startswith("smooth")
 
 
+@pytest.mark.slow
 def test_cells_with_magics_await_and_lambdas(run):
     cells = [nbformat.v4.new_code_cell(text) for text in (SETUP, *(text for text, _ in CELLS))]
     for (text, expected), shown in zip(CELLS, run(nbformat.v4.new_notebook(cells=cells))[1:], strict=True):

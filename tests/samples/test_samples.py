@@ -23,6 +23,7 @@ def test_every_sample_is_checked():
     assert {path.stem for path in SAMPLES.glob("*.py")} == set(CHECKS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "way"), [(name, "import") for name in CHECKS] + [(name, "launchers") for name in COMPILED]
 )
@@ -40,12 +41,14 @@ def test_compile_says_why_it_leaves_each_kernel_out(tmp_path, name):
     assert done.returncode == 1 and len(reasons) == source.read_text().count("@kernel")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_oclgrind_finds_no_fault(tmp_path, packages, tuning):
     printed = run_under_oclgrind(tmp_path, sample_checks.__file__, packages, PYKER_TUNE=tuning)
     assert printed.split() == list(CHECKS)
 
 
+@pytest.mark.slow
 def test_oclgrind_finds_no_fault_in_lanes(tmp_path, packages):
     assert run_with_lanes(tmp_path, sample_checks.__file__, packages).split() == list(CHECKS)
 
