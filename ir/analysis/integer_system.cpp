@@ -153,7 +153,9 @@ Solvable solve_inexactly(const System& system, const Bounds& bounds, std::int64_
 Solvable solve(System system, std::int64_t& budget) {
   const auto first_equation = [&] { return std::ranges::find(system, true, &Constraint::is_equation); };
   while (true) {
-    budget -= std::ssize(system) + 1;
+    constexpr std::int64_t kColumnsInOneStep = 64;
+    const std::int64_t columns = system.empty() ? 0 : std::ssize(system.front().coefficients);
+    budget -= (std::ssize(system) + 1) * (1 + columns / kColumnsInOneStep);
     if (budget <= 0) return Solvable::Unknown;
     if (const auto answer = normalise(system)) return *answer;
     if (system.empty()) return Solvable::Yes;
