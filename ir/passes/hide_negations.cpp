@@ -16,6 +16,11 @@ bool orders_32_bits(const Expr& node) {
   return orders && !node->uniform && has_32_bits(node->operands[0]);
 }
 
+bool is_integer_abs(const Expr& node) {
+  return is_operation(node, Op::Abs) && abi::is_signed(element_of(node)) &&
+         abi::size_of(element_of(node)) >= 4 && !node->uniform;
+}
+
 bool may_negate(const Expr& node) {
   const auto is_positive = [](const Expr& operand) {
     return is_constant(operand) && operand->constant.cast(DType::Int32).as_integer() > 0;
@@ -45,16 +50,20 @@ Expr hidden(const Expr& given, const Expr& zero) {
   // Where the zero is an argument, so is all else that is uniform.
   if (given->uniform && zero->uniform) return given;
   Expr expr = map_operands(given, [&](const Expr& operand) { return hidden(operand, zero); });
-  if (!has_32_bits(expr) || !may_negate(expr)) return expr;
+  if (!is_integer_abs(expr) && (!has_32_bits(expr) || !may_negate(expr))) return expr;
   return plain_binary(Op::Add, expr, cast(element_of(expr), zero));
 }
 
 }  // namespace
 
 void hide_negations(Module& module, bool is_plain) {
-  bool orders = false;
-  for_each_body(module, [&](const Block& body) { orders = orders || any_node(body, orders_32_bits); });
-  if (!orders) return;
+  bool is_exposed = false;
+  for_each_body(module, [&](const Block& body) {
+    is_exposed = is_exposed || any_node(body, [](const Expr& node) {
+                   return orders_32_bits(node) || is_integer_abs(node);
+                 });
+  });
+  if (!is_exposed) return;
   const Expr zero = is_plain
                         ? plain_binary(Op::ShiftRight, cast(DType::Int32, work_item(Query::Dimensions, 0)),
                                        integer(2, DType::Int32))

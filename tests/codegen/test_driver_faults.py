@@ -4,6 +4,7 @@ import re
 import sys
 
 import numpy as np
+import pytest
 from helpers import output_of
 from pyker import bind, clrt, kernel
 
@@ -56,3 +57,29 @@ def test_a_loop_that_all_items_reach_runs_once():
     assert re.search(
         r"get_global_id\(0\) < 0\) return;", tally.source(*arguments, global_work_size=1, device="cpu")
     )
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_the_lowest_integer_stays_negative_under_abs(dtype):
+    @kernel
+    @bind("global_work_size", "a.size")
+    def magnitudes(a, out):
+        i = clrt.get_global_id(0)
+        out[i] = abs(a[i])
+
+    a, out = np.array([np.iinfo(dtype).min, -3], dtype), np.zeros(2)
+    magnitudes(a, out)
+    assert out.tolist() == [a[0], 3]
+
+
+def test_negations_that_only_a_driver_finds():
+    @kernel
+    @bind("global_work_size", "a.size")
+    def least_of_three(a, out):
+        i = clrt.get_global_id(0)
+        j = np.int32(i)
+        out[i] = min(j - (j + a[i]), a[i - 1], a[i - 2])
+
+    a, out = np.arange(-9, 9, dtype=np.int32), np.zeros(18, np.int32)
+    least_of_three(a, out)
+    assert out.tolist() == np.min([-a, np.roll(a, 1), np.roll(a, 2)], axis=0).tolist()
