@@ -32,6 +32,25 @@ std::optional<std::int64_t> small_increment(const Stmt& stmt) {
   return value->op == Op::Add ? *amount : -*amount;
 }
 
+/// A select may still name a variable that only a dropped branch assigned, on a side that it never takes.
+void zero_unassigned_variables(Module& module) {
+  std::vector<bool> is_assigned(module.variables.size());
+  for (const Function& function : module.functions) {
+    for (const Expr& parameter : function.parameters) is_assigned[parameter->id] = true;
+  }
+  for_each_body(module, [&](Block& body) {
+    for_each_stmt(body, [&](const Stmt& stmt) {
+      for (const Expr& target : stmt.targets) is_assigned[target->id] = true;
+    });
+    const auto is_unassigned = [&](const Expr& node) {
+      return node->kind == Node::Kind::Variable && !is_assigned[node->id];
+    };
+    if (!any_node(body, is_unassigned)) return;
+    rewrite_nodes(
+        body, [&](const Expr& node) { return is_unassigned(node) ? integer(0, element_of(node)) : node; });
+  });
+}
+
 }  // namespace
 
 void RangeWalker::run() {
@@ -42,6 +61,7 @@ void RangeWalker::run() {
     walk_aside(function.body);
   }
   walk_aside(module.body);
+  if (has_dropped_branch_) zero_unassigned_variables(module);
 }
 
 Expr RangeWalker::rewrite(const Expr& expr) {
@@ -127,6 +147,7 @@ bool RangeWalker::walk(Stmt& stmt, Block& output) {
 bool RangeWalker::walk_if(Stmt& stmt, Block& output) {
   const Expr condition = stmt.values[0] = rewrite(stmt.values[0]);
   if (is_constant(condition)) {
+    has_dropped_branch_ = true;
     Block& taken = is_true(condition) ? stmt.body : stmt.orelse;
     const bool reachable = walk(taken);
     output.insert(output.end(), std::make_move_iterator(taken.begin()), std::make_move_iterator(taken.end()));

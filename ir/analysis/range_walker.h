@@ -54,6 +54,7 @@ class RangeWalker {
   std::vector<std::pair<Expr, Linear>> tags_left_by(const Block& loop_body);
 
   std::map<int, std::vector<Ranges::Path>> leaves_;
+  bool has_dropped_branch_ = false;
 };
 
 }  // namespace pyker::ir

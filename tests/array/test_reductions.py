@@ -1,6 +1,5 @@
 """Reductions and statistics against NumPy."""
 
-import pytest
 from numerical_rows import checking
 
 ON_HOST = """

@@ -264,7 +264,7 @@ def first_nest(seed):
 def may_raise_ahead(text):
     """Whether it has code that Python may skip, in a loop that cannot be run again in parts."""
     skips = re.search(r"ok and|found or|>=? best", text)
-    return skips and re.search(r"in pndrange|\] [-+^*]?= ", text)
+    return skips and (re.search(r"in pndrange|\] [-+^*]?= ", text) or text.count("for ") > 1)
 
 
 def check(seed):

@@ -3,6 +3,7 @@
 import gc
 import linecache
 import py_compile
+import random
 
 import numpy as np
 import pyker as pk
@@ -12,9 +13,11 @@ TEXT = "import pyker as pk\n@pk.task\ndef second(a):\n    return a[1] * 47\n"
 
 
 def test_one_text_is_built_once():
+    factor = random.randrange(2**50)  # So that no cache has it.
+    text = TEXT.replace("47", str(factor))
     with counting() as counts:
         for _ in range(3):
-            assert pk.from_source(TEXT).second(np.ones(2)) == 47
+            assert pk.from_source(text).second(np.ones(2)) == factor
     assert counts.compiles == 1
 
 
