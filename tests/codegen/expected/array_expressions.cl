@@ -23,6 +23,7 @@ kernel void nearest(
     counts += counts_offset;
     total += total_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     if ((long)get_global_id(0) >= points_shape0) { report_error(error, 1, get_global_id(0), points_shape0); return; }  // IndexError
     long point_index0 = get_global_id(0);
     long best = 0;

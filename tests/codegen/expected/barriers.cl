@@ -3,9 +3,10 @@
 // As in Python, a * b + c rounds twice.
 #pragma OPENCL FP_CONTRACT OFF
 
+// PoCL miscompiles barriers in loops and under conditions, so there, take an entry point for CPUs.
+#ifndef POCL_DEVICE_ADDRESS_BITS
 static void report_error(global int* error, int site, long first, long second);
 static long wrapping_add(long x, long y);
-static long wrap_index(long index, long length);
 
 // group_sums(work: float32[:], out: float32[:])
 kernel void group_sums(
@@ -37,11 +38,14 @@ kernel void group_sums(
                 if (i >= work_size) {
                     report_error(error, 1, i, work_size);
                     failed = true;
-                } else if (wrapping_add(i, step) < -work_size || wrapping_add(i, step) >= work_size) {
-                    report_error(error, 1, wrapping_add(i, step), work_size);
+                } else if (wrapping_add(i, step) < i) {
+                    report_error(error, 2, 0, 0);
+                    failed = true;
+                } else if (i + step >= work_size) {
+                    report_error(error, 1, i + step, work_size);
                     failed = true;
                 } else {
-                    work[i * work_stride] += work[wrap_index(wrapping_add(i, step), work_size) * work_stride];
+                    work[i * work_stride] += work[(i + step) * work_stride];
                 }
             }
         }
@@ -53,10 +57,10 @@ kernel void group_sums(
     if (!failed) {
         if ((long)get_local_id(0) == 0) {
             if (i >= work_size) {
-                report_error(error, 2, i, work_size);
+                report_error(error, 3, i, work_size);
                 failed = true;
             } else if ((long)get_group_id(0) >= out_size) {
-                report_error(error, 3, get_group_id(0), out_size);
+                report_error(error, 4, get_group_id(0), out_size);
                 failed = true;
             } else {
                 out[(long)get_group_id(0) * out_stride] = work[i * work_stride];
@@ -65,11 +69,11 @@ kernel void group_sums(
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 }
+#endif
 
 #ifdef PYKER_WITH_group_sums_cpu_general
 static void report_error(global int* error, int site, long first, long second);
 static long wrapping_add(long x, long y);
-static long wrap_index(long index, long length);
 
 // group_sums(work: float32[:], out: float32[:])
 // The work sizes are kept as bound, because the kernel can observe its work-group.
@@ -83,7 +87,7 @@ kernel void group_sums_cpu_general(
     global float* work, long work_offset, long work_size, long work_stride,
     global float* out, long out_offset, long out_size, long out_stride,
     long chunk, long group_count0, long global_offset0, long local_size0, int local_size0_2, long step,
-    long work_size_term, global int* error)
+    global int* error)
 {
     work += work_offset;
     out += out_offset;
@@ -106,8 +110,9 @@ kernel void group_sums_cpu_general(
                 long i = first0 + item0;
                 if (item0 < step_2) {
                     if (i >= work_size) { report_error(error, 1, i, work_size); return; }  // IndexError
-                    if (wrapping_add(i, step_2) < work_size_term || wrapping_add(i, step_2) >= work_size) { report_error(error, 1, wrapping_add(i, step_2), work_size); return; }  // IndexError
-                    work[i * work_stride] += work[wrap_index(wrapping_add(i, step_2), work_size) * work_stride];
+                    if (wrapping_add(i, step_2) < i) { report_error(error, 2, 0, 0); return; }  // OverflowError
+                    if (i + step_2 >= work_size) { report_error(error, 1, i + step_2, work_size); return; }  // IndexError
+                    work[i * work_stride] += work[(i + step_2) * work_stride];
                 }
             }
             step_2 /= 2;
@@ -115,8 +120,8 @@ kernel void group_sums_cpu_general(
         for (int item0 = 0; item0 < local_size0_2; item0++) {
             long i = first0 + item0;
             if ((long)item0 == 0) {
-                if (i >= work_size) { report_error(error, 2, i, work_size); return; }  // IndexError
-                if (group0 >= out_size) { report_error(error, 3, group0, out_size); return; }  // IndexError
+                if (i >= work_size) { report_error(error, 3, i, work_size); return; }  // IndexError
+                if (group0 >= out_size) { report_error(error, 4, group0, out_size); return; }  // IndexError
                 out[group0 * out_stride] = work[i * work_stride];
             }
         }
@@ -127,7 +132,6 @@ kernel void group_sums_cpu_general(
 #ifdef PYKER_WITH_group_sums_cpu
 static void report_error(global int* error, int site, long first, long second);
 static long wrapping_add(long x, long y);
-static int wrap_index_int(int index, int length);
 
 // group_sums(work: float32[:], out: float32[:])
 // The work sizes are kept as bound, because the kernel can observe its work-group.
@@ -138,9 +142,9 @@ static int wrap_index_int(int index, int length);
 // Checks stay in the kernel for line 12.
 // manifest.json has its guards and its work sizes.
 kernel void group_sums_cpu(
-    global float* restrict work, long work_offset, long work_size, int work_size_2,
+    global float* restrict work, long work_offset, long work_size,
     global float* restrict out, long out_offset,
-    int chunk, int group_count0, int local_size0, long step, long work_size_term, global int* error)
+    int chunk, int group_count0, int local_size0, long step, global int* error)
 {
     work += work_offset;
     out += out_offset;
@@ -162,8 +166,9 @@ kernel void group_sums_cpu(
             for (int item0 = 0; item0 < local_size0; item0++) {
                 int i = first0 + item0;
                 if (item0 < step_2) {
-                    if (wrapping_add(i, step_2) < work_size_term || wrapping_add(i, step_2) >= work_size) { report_error(error, 1, wrapping_add(i, step_2), work_size); return; }  // IndexError
-                    work[i] += work[wrap_index_int((int)wrapping_add(i, step_2), work_size_2)];
+                    if (wrapping_add(i, step_2) < i) { report_error(error, 1, 0, 0); return; }  // OverflowError
+                    if (i + step_2 >= work_size) { report_error(error, 2, i + step_2, work_size); return; }  // IndexError
+                    work[i] += work[i + (int)step_2];
                 }
             }
             step_2 /= 2;
@@ -181,7 +186,6 @@ kernel void group_sums_cpu(
 #ifdef PYKER_WITH_group_sums_gpu
 static void report_error(global int* error, int site, long first, long second);
 static long wrapping_add(long x, long y);
-static int wrap_index_int(int index, int length);
 
 // group_sums(work: float32[:], out: float32[:])
 // The work sizes are kept as bound, because the kernel can observe its work-group.
@@ -191,9 +195,9 @@ static int wrap_index_int(int index, int length);
 // Checks stay in the kernel for line 12.
 // manifest.json has its guards and its work sizes.
 kernel void group_sums_gpu(
-    global float* work, long work_offset, long work_size, int work_size_2,
+    global float* work, long work_offset, long work_size,
     global float* out, long out_offset,
-    long step, long work_size_term, global int* error)
+    long step, global int* error)
 {
     work += work_offset;
     out += out_offset;
@@ -216,11 +220,14 @@ kernel void group_sums_gpu(
         if (failed || step_2 <= 0) break;
         if (!failed) {
             if ((long)get_local_id(0) < step_2) {
-                if (wrapping_add(i, step_2) < work_size_term || wrapping_add(i, step_2) >= work_size) {
-                    report_error(error, 1, wrapping_add(i, step_2), work_size);
+                if (wrapping_add(i, step_2) < i) {
+                    report_error(error, 1, 0, 0);
+                    failed = true;
+                } else if (i + step_2 >= work_size) {
+                    report_error(error, 2, i + step_2, work_size);
                     failed = true;
                 } else {
-                    work[i] += work[wrap_index_int((int)wrapping_add(i, step_2), work_size_2)];
+                    work[i] += work[i + (int)step_2];
                 }
             }
         }
@@ -252,16 +259,4 @@ static void report_error(global int* error, int site, long first, long second)
 static long wrapping_add(long x, long y)
 {
     return as_long(as_ulong(x) + as_ulong(y));
-}
-
-// A negative index counts from the end.
-static long wrap_index(long index, long length)
-{
-    return index < 0 ? index + length : index;
-}
-
-// A negative index counts from the end.
-static int wrap_index_int(int index, int length)
-{
-    return index < 0 ? index + length : index;
 }

@@ -9,12 +9,13 @@ static long modulo(long x, long y);
 static int wrapping_add_int(int x, int y);
 static int floor_divide_int(int x, int y);
 static float modulo_float(float x, float y);
+static double true_divide(long x, long y);
 
 // divide(a: int32[:], x: float32[:], n: int)
 kernel void divide(
     global int* a, long a_offset, long a_size, long a_stride,
     global float* x, long x_offset, long x_size, long x_stride,
-    long n, double n_2, uchar n_test, global int* error)
+    long n, global int* error)
 {
     a += a_offset;
     x += x_offset;
@@ -26,8 +27,8 @@ kernel void divide(
     if (modulo(i, n) < -2147483648 || modulo(i, n) > 2147483647) { report_error(error, 2, modulo(i, n), 0); return; }  // OverflowError
     a[i * a_stride] = wrapping_add_int(wrapping_add_int(floor_divide_int(a[i * a_stride], 3) + (a[i * a_stride] & 7), (int)(i / 2)), (int)modulo(i, n));
     if (i >= x_size) { report_error(error, 4, i, x_size); return; }  // IndexError
-    if (!n_test) { report_error(error, 5, 0, 0); return; }  // ZeroDivisionError
-    x[i * x_stride] = modulo_float(x[i * x_stride], 1.5f) + (float)((double)i / n_2);
+    if (n == 0) { report_error(error, 5, 0, 0); return; }  // ZeroDivisionError
+    x[i * x_stride] = modulo_float(x[i * x_stride], 1.5f) + (float)true_divide(i, n);
 }
 #endif
 
@@ -37,6 +38,7 @@ static long modulo(long x, long y);
 static int wrapping_add_int(int x, int y);
 static int floor_divide_int(int x, int y);
 static float modulo_float(float x, float y);
+static double true_divide(long x, long y);
 
 // divide(a: int32[:], x: float32[:], n: int)
 // Regrouped into contiguous chunks along i, several for each core.
@@ -45,13 +47,12 @@ static float modulo_float(float x, float y);
 // The pointers are not restrict: arrays may overlap, or items wait for each other.
 // Away from the borders, tests on the ids are left out.
 // Checks stay in the kernel for lines 9, 10.
-// As in Python, floats that vary by item are float64 on line 10. Many GPUs are slow at that: convert with np.float32(...), or use fastmath={"single"}.
+// As in Python, floats that vary by item are float64 on line 10. Many GPUs are slow at that: call NumPy's functions in place of math's, convert with np.float32(...), or use fastmath={"single"}.
 // manifest.json has its guards and its work sizes.
 kernel void divide_cpu_general(
     global int* a, long a_offset, long a_size, long a_stride,
     global float* x, long x_offset, long x_size, long x_stride,
-    long n, double n_2, long chunk, long global_size0, long global_offset0, long i_to, uchar n_test,
-    uchar n_test_2, global int* error)
+    long n, long chunk, long global_size0, long global_offset0, long i_to, uchar n_test, global int* error)
 {
     a += a_offset;
     x += x_offset;
@@ -65,8 +66,8 @@ kernel void divide_cpu_general(
         if (!n_test) { report_error(error, 1, 0, 0); return; }  // ZeroDivisionError
         if (modulo(i, n) < -2147483648 || modulo(i, n) > 2147483647) { report_error(error, 2, modulo(i, n), 0); return; }  // OverflowError
         a[i * a_stride] = wrapping_add_int(wrapping_add_int(floor_divide_int(a[i * a_stride], 3) + (a[i * a_stride] & 7), (int)(i / 2)), (int)modulo(i, n));
-        if (!n_test_2) { report_error(error, 3, 0, 0); return; }  // ZeroDivisionError
-        x[i * x_stride] = modulo_float(x[i * x_stride], 1.5f) + (float)((double)i / n_2);
+        if (!n_test) { report_error(error, 3, 0, 0); return; }  // ZeroDivisionError
+        x[i * x_stride] = modulo_float(x[i * x_stride], 1.5f) + (float)true_divide(i, n);
     }
     long skipped = inner_end - inner_begin;
     for (long border = global_offset0 + position; border < global_offset0 + stop - skipped; border++) {
@@ -77,8 +78,8 @@ kernel void divide_cpu_general(
         if (modulo(i, n) < -2147483648 || modulo(i, n) > 2147483647) { report_error(error, 2, modulo(i, n), 0); return; }  // OverflowError
         a[i * a_stride] = wrapping_add_int(wrapping_add_int(floor_divide_int(a[i * a_stride], 3) + (a[i * a_stride] & 7), (int)(i / 2)), (int)modulo(i, n));
         if (i >= x_size) { report_error(error, 5, i, x_size); return; }  // IndexError
-        if (!n_test_2) { report_error(error, 3, 0, 0); return; }  // ZeroDivisionError
-        x[i * x_stride] = modulo_float(x[i * x_stride], 1.5f) + (float)((double)i / n_2);
+        if (!n_test) { report_error(error, 3, 0, 0); return; }  // ZeroDivisionError
+        x[i * x_stride] = modulo_float(x[i * x_stride], 1.5f) + (float)true_divide(i, n);
     }
 }
 #endif
@@ -95,7 +96,7 @@ static float modulo_float(float x, float y);
 // No written array overlaps another, so the pointers are restrict.
 // Away from the borders, tests on the ids are left out.
 // No check is left in the kernel.
-// As in Python, floats that vary by item are float64 on line 10. Many GPUs are slow at that: convert with np.float32(...), or use fastmath={"single"}.
+// As in Python, floats that vary by item are float64 on line 10. Many GPUs are slow at that: call NumPy's functions in place of math's, convert with np.float32(...), or use fastmath={"single"}.
 // manifest.json has its guards and its work sizes.
 kernel void divide_cpu(
     global int* restrict a, long a_offset,
@@ -129,6 +130,7 @@ static long modulo(long x, long y);
 static int wrapping_add_int(int x, int y);
 static int floor_divide_int(int x, int y);
 static float modulo_float(float x, float y);
+static double true_divide(long x, long y);
 
 // divide(a: int32[:], x: float32[:], n: int)
 // Regrouped into groups of 256: neighbouring items go along i, and each takes 4 indices along i.
@@ -137,13 +139,12 @@ static float modulo_float(float x, float y);
 // The pointers are not restrict: arrays may overlap, or items wait for each other.
 // Away from the borders, tests on the ids are left out.
 // Checks stay in the kernel for lines 9, 10.
-// As in Python, floats that vary by item are float64 on line 10. Many GPUs are slow at that: convert with np.float32(...), or use fastmath={"single"}.
+// As in Python, floats that vary by item are float64 on line 10. Many GPUs are slow at that: call NumPy's functions in place of math's, convert with np.float32(...), or use fastmath={"single"}.
 // manifest.json has its guards and its work sizes.
 kernel void divide_gpu_general(
     global int* a, long a_offset, long a_size, long a_stride,
     global float* x, long x_offset, long x_size, long x_stride,
-    long n, double n_2, long global_offset0, long i_to, uchar n_test, uchar n_test_2, long i_end,
-    global int* error)
+    long n, long global_offset0, long i_to, uchar n_test, long i_end, global int* error)
 {
     a += a_offset;
     x += x_offset;
@@ -157,8 +158,8 @@ kernel void divide_gpu_general(
             if (!n_test) { report_error(error, 1, 0, 0); return; }  // ZeroDivisionError
             if (modulo(i, n) < -2147483648 || modulo(i, n) > 2147483647) { report_error(error, 2, modulo(i, n), 0); return; }  // OverflowError
             a[i * a_stride] = wrapping_add_int(wrapping_add_int(floor_divide_int(a[i * a_stride], 3) + (a[i * a_stride] & 7), (int)(i / 2)), (int)modulo(i, n));
-            if (!n_test_2) { report_error(error, 3, 0, 0); return; }  // ZeroDivisionError
-            x[i * x_stride] = modulo_float(x[i * x_stride], 1.5f) + (float)((double)i / n_2);
+            if (!n_test) { report_error(error, 3, 0, 0); return; }  // ZeroDivisionError
+            x[i * x_stride] = modulo_float(x[i * x_stride], 1.5f) + (float)true_divide(i, n);
         }
     } else {
         long stop = min(first_i + 1024, i_end);
@@ -169,8 +170,8 @@ kernel void divide_gpu_general(
             if (modulo(i, n) < -2147483648 || modulo(i, n) > 2147483647) { report_error(error, 2, modulo(i, n), 0); return; }  // OverflowError
             a[i * a_stride] = wrapping_add_int(wrapping_add_int(floor_divide_int(a[i * a_stride], 3) + (a[i * a_stride] & 7), (int)(i / 2)), (int)modulo(i, n));
             if (i >= x_size) { report_error(error, 5, i, x_size); return; }  // IndexError
-            if (!n_test_2) { report_error(error, 3, 0, 0); return; }  // ZeroDivisionError
-            x[i * x_stride] = modulo_float(x[i * x_stride], 1.5f) + (float)((double)i / n_2);
+            if (!n_test) { report_error(error, 3, 0, 0); return; }  // ZeroDivisionError
+            x[i * x_stride] = modulo_float(x[i * x_stride], 1.5f) + (float)true_divide(i, n);
         }
     }
 }
@@ -188,7 +189,7 @@ static float modulo_float(float x, float y);
 // No written array overlaps another, so the pointers are restrict.
 // Away from the borders, tests on the ids are left out.
 // No check is left in the kernel.
-// As in Python, floats that vary by item are float64 on line 10. Many GPUs are slow at that: convert with np.float32(...), or use fastmath={"single"}.
+// As in Python, floats that vary by item are float64 on line 10. Many GPUs are slow at that: call NumPy's functions in place of math's, convert with np.float32(...), or use fastmath={"single"}.
 // manifest.json has its guards and its work sizes.
 kernel void divide_gpu(
     global int* restrict a, long a_offset,
@@ -267,3 +268,25 @@ static float modulo_float(float x, float y)
     if (rest == 0) return copysign((float)0, y);
     return (rest < 0) != (y < 0) ? rest + y : rest;
 }
+
+#ifdef cl_khr_fp64
+// Python's / on ints, which rounds only once.
+static double true_divide(long x, long y)
+{
+    double estimate = (double)x / (double)y;
+    ulong rest = abs(x), divisor = abs(y), quotient = 0;
+    if ((rest | divisor) >> 53 == 0 || rest == 0 || divisor == 0) return estimate;
+    int exponent = (int)clz(divisor) - (int)clz(rest) - 55;
+    rest <<= clz(rest);
+    divisor <<= clz(divisor);
+    bool carry = false;
+    for (int step = 0; step < 56; step++) {
+        bool goes = carry || rest >= divisor;
+        quotient = quotient << 1 | goes;
+        if (goes) rest -= divisor;
+        carry = rest >> 63;
+        rest <<= 1;
+    }
+    return copysign(ldexp((double)(quotient | (carry || rest != 0)), exponent), estimate);
+}
+#endif

@@ -3,9 +3,10 @@
 // As in Python, a * b + c rounds twice.
 #pragma OPENCL FP_CONTRACT OFF
 
+#ifdef cl_khr_fp64
 static void report_error(global int* error, int site, long first, long second);
 static long wrap_index(long index, long length);
-static float length_fn(float x, float y);
+static double length_fn(float x, float y);
 static bool direction(
     long i, float* result, float* result_2,
     global const float* points, long points_shape0, long points_shape1, long points_stride0,
@@ -36,9 +37,9 @@ kernel void directions(
     out[i * out_stride0 + out_stride1] = next_1;
 }
 
-static float length_fn(float x, float y)
+static double length_fn(float x, float y)
 {
-    return sqrt(x * x + y * y);
+    return sqrt((double)(x * x + y * y));
 }
 
 static bool direction(
@@ -52,16 +53,17 @@ static bool direction(
     if (1 >= points_shape1) { report_error(error, 2, 1, points_shape1); return false; }  // IndexError
     float x = points[wrap_index(i, points_shape0) * points_stride0];
     float y = points[wrap_index(i, points_shape0) * points_stride0 + points_stride1];
-    float size = length_fn(x, y);
-    if (size < 1e-06f) {
+    double size = length_fn(x, y);
+    if (size < 1e-06) {
         *result = x;
         *result_2 = y;
         return true;
     }
-    *result = x / size;
-    *result_2 = y / size;
+    *result = x / (float)size;
+    *result_2 = y / (float)size;
     return true;
 }
+#endif
 
 #ifdef PYKER_WITH_directions_cpu_general
 static void report_error(global int* error, int site, long first, long second);
@@ -73,6 +75,7 @@ static void report_error(global int* error, int site, long first, long second);
 // The pointers are not restrict: arrays may overlap, or items wait for each other.
 // Away from the borders, tests on the ids are left out.
 // Checks stay in the kernel for lines 11, 22.
+// As in Python, floats that vary by item are float64 on lines 6, 10, 12, 13. Many GPUs are slow at that: call NumPy's functions in place of math's, convert with np.float32(...), or use fastmath={"single"}.
 // manifest.json has its guards and its work sizes.
 kernel void directions_cpu_general(
     global const float* points, long points_offset, long points_shape0, long points_shape1,
@@ -94,15 +97,15 @@ kernel void directions_cpu_general(
         if (!points_shape1_test_2) { report_error(error, 1, 1, points_shape1); return; }  // IndexError
         float x = points[i * points_stride0];
         float y = points[i * points_stride0 + points_stride1];
-        float size = sqrt(x * x + y * y);
+        double size = sqrt((double)(x * x + y * y));
         float direction_0_result;
         float direction_1_result;
-        if (size < 1e-06f) {
+        if (size < 1e-06) {
             direction_0_result = x;
             direction_1_result = y;
         } else {
-            direction_0_result = x / size;
-            direction_1_result = y / size;
+            direction_0_result = x / (float)size;
+            direction_1_result = y / (float)size;
         }
         float next_0 = direction_0_result;
         float next_1 = direction_1_result;
@@ -119,15 +122,15 @@ kernel void directions_cpu_general(
         if (!points_shape1_test_2) { report_error(error, 1, 1, points_shape1); return; }  // IndexError
         float x = points[i * points_stride0];
         float y = points[i * points_stride0 + points_stride1];
-        float size = sqrt(x * x + y * y);
+        double size = sqrt((double)(x * x + y * y));
         float direction_0_result;
         float direction_1_result;
-        if (size < 1e-06f) {
+        if (size < 1e-06) {
             direction_0_result = x;
             direction_1_result = y;
         } else {
-            direction_0_result = x / size;
-            direction_1_result = y / size;
+            direction_0_result = x / (float)size;
+            direction_1_result = y / (float)size;
         }
         float next_0 = direction_0_result;
         float next_1 = direction_1_result;
@@ -147,6 +150,7 @@ kernel void directions_cpu_general(
 // Addresses are 32-bit.
 // No written array overlaps another, so the pointers are restrict.
 // No check is left in the kernel.
+// As in Python, floats that vary by item are float64 on lines 6, 10, 12, 13. Many GPUs are slow at that: call NumPy's functions in place of math's, convert with np.float32(...), or use fastmath={"single"}.
 // manifest.json has its guards and its work sizes.
 kernel void directions_cpu(
     global const float* restrict points, long points_offset, int points_stride0,
@@ -162,15 +166,15 @@ kernel void directions_cpu(
     for (int i = position; i < stop; i++) {
         float x = points[i * points_stride0];
         float y = points[i * points_stride0 + 1];
-        float size = sqrt(x * x + y * y);
+        double size = sqrt((double)(x * x + y * y));
         float direction_0_result;
         float direction_1_result;
-        if (size < 1e-06f) {
+        if (size < 1e-06) {
             direction_0_result = x;
             direction_1_result = y;
         } else {
-            direction_0_result = x / size;
-            direction_1_result = y / size;
+            direction_0_result = x / (float)size;
+            direction_1_result = y / (float)size;
         }
         float next_0 = direction_0_result;
         float next_1 = direction_1_result;
@@ -190,6 +194,7 @@ static void report_error(global int* error, int site, long first, long second);
 // The pointers are not restrict: arrays may overlap, or items wait for each other.
 // Away from the borders, tests on the ids are left out.
 // Checks stay in the kernel for lines 11, 22.
+// As in Python, floats that vary by item are float64 on lines 6, 10, 12, 13. Many GPUs are slow at that: call NumPy's functions in place of math's, convert with np.float32(...), or use fastmath={"single"}.
 // manifest.json has its guards and its work sizes.
 kernel void directions_gpu_general(
     global const float* points, long points_offset, long points_shape0, long points_shape1,
@@ -211,15 +216,15 @@ kernel void directions_gpu_general(
             if (!points_shape1_test_2) { report_error(error, 1, 1, points_shape1); return; }  // IndexError
             float x = points[i * points_stride0];
             float y = points[i * points_stride0 + points_stride1];
-            float size = sqrt(x * x + y * y);
+            double size = sqrt((double)(x * x + y * y));
             float direction_0_result;
             float direction_1_result;
-            if (size < 1e-06f) {
+            if (size < 1e-06) {
                 direction_0_result = x;
                 direction_1_result = y;
             } else {
-                direction_0_result = x / size;
-                direction_1_result = y / size;
+                direction_0_result = x / (float)size;
+                direction_1_result = y / (float)size;
             }
             float next_0 = direction_0_result;
             float next_1 = direction_1_result;
@@ -236,15 +241,15 @@ kernel void directions_gpu_general(
             if (!points_shape1_test_2) { report_error(error, 1, 1, points_shape1); return; }  // IndexError
             float x = points[i * points_stride0];
             float y = points[i * points_stride0 + points_stride1];
-            float size = sqrt(x * x + y * y);
+            double size = sqrt((double)(x * x + y * y));
             float direction_0_result;
             float direction_1_result;
-            if (size < 1e-06f) {
+            if (size < 1e-06) {
                 direction_0_result = x;
                 direction_1_result = y;
             } else {
-                direction_0_result = x / size;
-                direction_1_result = y / size;
+                direction_0_result = x / (float)size;
+                direction_1_result = y / (float)size;
             }
             float next_0 = direction_0_result;
             float next_1 = direction_1_result;
@@ -265,6 +270,7 @@ kernel void directions_gpu_general(
 // Addresses are 32-bit.
 // No written array overlaps another, so the pointers are restrict.
 // No check is left in the kernel.
+// As in Python, floats that vary by item are float64 on lines 6, 10, 12, 13. Many GPUs are slow at that: call NumPy's functions in place of math's, convert with np.float32(...), or use fastmath={"single"}.
 // manifest.json has its guards and its work sizes.
 kernel void directions_gpu(
     global const float* restrict points, long points_offset, int points_stride0,
@@ -289,57 +295,57 @@ kernel void directions_gpu(
         int i_4 = first_i + 768;
         float x_4 = points[i_4 * points_stride0];
         float y_4 = points[i_4 * points_stride0 + 1];
-        float size = sqrt(x * x + y * y);
+        double size = sqrt((double)(x * x + y * y));
         float direction_0_result;
         float direction_1_result;
-        if (size < 1e-06f) {
+        if (size < 1e-06) {
             direction_0_result = x;
             direction_1_result = y;
         } else {
-            direction_0_result = x / size;
-            direction_1_result = y / size;
+            direction_0_result = x / (float)size;
+            direction_1_result = y / (float)size;
         }
         float next_0 = direction_0_result;
         float next_1 = direction_1_result;
         out[i * out_stride0] = next_0;
         out[i * out_stride0 + 1] = next_1;
-        float size_2 = sqrt(x_2 * x_2 + y_2 * y_2);
+        double size_2 = sqrt((double)(x_2 * x_2 + y_2 * y_2));
         float direction_0_result_2;
         float direction_1_result_2;
-        if (size_2 < 1e-06f) {
+        if (size_2 < 1e-06) {
             direction_0_result_2 = x_2;
             direction_1_result_2 = y_2;
         } else {
-            direction_0_result_2 = x_2 / size_2;
-            direction_1_result_2 = y_2 / size_2;
+            direction_0_result_2 = x_2 / (float)size_2;
+            direction_1_result_2 = y_2 / (float)size_2;
         }
         float next_0_2 = direction_0_result_2;
         float next_1_2 = direction_1_result_2;
         out[i_2 * out_stride0] = next_0_2;
         out[i_2 * out_stride0 + 1] = next_1_2;
-        float size_3 = sqrt(x_3 * x_3 + y_3 * y_3);
+        double size_3 = sqrt((double)(x_3 * x_3 + y_3 * y_3));
         float direction_0_result_3;
         float direction_1_result_3;
-        if (size_3 < 1e-06f) {
+        if (size_3 < 1e-06) {
             direction_0_result_3 = x_3;
             direction_1_result_3 = y_3;
         } else {
-            direction_0_result_3 = x_3 / size_3;
-            direction_1_result_3 = y_3 / size_3;
+            direction_0_result_3 = x_3 / (float)size_3;
+            direction_1_result_3 = y_3 / (float)size_3;
         }
         float next_0_3 = direction_0_result_3;
         float next_1_3 = direction_1_result_3;
         out[i_3 * out_stride0] = next_0_3;
         out[i_3 * out_stride0 + 1] = next_1_3;
-        float size_4 = sqrt(x_4 * x_4 + y_4 * y_4);
+        double size_4 = sqrt((double)(x_4 * x_4 + y_4 * y_4));
         float direction_0_result_4;
         float direction_1_result_4;
-        if (size_4 < 1e-06f) {
+        if (size_4 < 1e-06) {
             direction_0_result_4 = x_4;
             direction_1_result_4 = y_4;
         } else {
-            direction_0_result_4 = x_4 / size_4;
-            direction_1_result_4 = y_4 / size_4;
+            direction_0_result_4 = x_4 / (float)size_4;
+            direction_1_result_4 = y_4 / (float)size_4;
         }
         float next_0_4 = direction_0_result_4;
         float next_1_4 = direction_1_result_4;
@@ -350,15 +356,15 @@ kernel void directions_gpu(
         for (int i = first_i; i < stop; i += 256) {
             float x = points[i * points_stride0];
             float y = points[i * points_stride0 + 1];
-            float size = sqrt(x * x + y * y);
+            double size = sqrt((double)(x * x + y * y));
             float direction_0_result;
             float direction_1_result;
-            if (size < 1e-06f) {
+            if (size < 1e-06) {
                 direction_0_result = x;
                 direction_1_result = y;
             } else {
-                direction_0_result = x / size;
-                direction_1_result = y / size;
+                direction_0_result = x / (float)size;
+                direction_1_result = y / (float)size;
             }
             float next_0 = direction_0_result;
             float next_1 = direction_1_result;

@@ -15,6 +15,7 @@ kernel void smallest_factor(
     numbers += numbers_offset;
     out += out_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     long i = get_global_id(0);
     if (i >= numbers_size) { report_error(error, 1, i, numbers_size); return; }  // IndexError
     long n = numbers[i * numbers_stride];

@@ -15,6 +15,7 @@ kernel void brightest(
     image += image_offset;
     out += out_offset;
 
+    if ((long)get_global_id(0) < 0) return;
     long row = get_global_id(0);
     long best = -1;
     int best_kind = 9;

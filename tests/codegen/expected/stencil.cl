@@ -169,7 +169,7 @@ kernel void jacobi_gpu_general(
 kernel void jacobi_gpu(
     global const float* restrict u, long u_offset, int u_stride0,
     global float* restrict out, long out_offset, int out_stride0,
-    int j_blocks, int j_from, int j_to, int i_from, int i_to, int global_size0, int global_size1,
+    int j_blocks, int zero, int j_from, int j_to, int i_from, int i_to, int global_size0, int global_size1,
     int u_shape0_term, int u_shape1_term)
 {
     u += u_offset;
@@ -178,7 +178,7 @@ kernel void jacobi_gpu(
     int item = get_global_id(0);
     int block = item / 256;
     int band = block / j_blocks;
-    int first_j = ((block - band * j_blocks) * 32 + item % 32) * 4;
+    int first_j = ((block - (band * j_blocks + zero) + zero) * 32 + item % 32) * 4;
     int first_i = (band * 8 + item / 32 % 8) * 2;
     if (first_j >= 0 && first_j >= j_from && first_j + 3 < j_to && first_i >= i_from && first_i + 1 < i_to) {
         float4 u_row = *(global const float4*)&u[(first_i - 1) * u_stride0 + first_j];
