@@ -106,7 +106,8 @@ void Modules::refuse_patched_libraries_and_functions() const {
                        kNote);
     for (const auto& [target, statement] : mutations.imported_members) {
       const auto [first, last] = mutations.imports.equal_range(target.first);
-      for (const auto& [word, library] : std::ranges::subrange(first, last)) {
+      for (auto each = first; each != last; ++each) {
+        const std::string& library = each->second;
         if (has_known_exports(library) && library_exports(library, target.second))
           frontend::refuse(statement->span, fmt::format("this replaces {}.{}", library, target.second),
                            kNote);
