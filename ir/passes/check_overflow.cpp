@@ -34,6 +34,8 @@ class Prover : public RangeWalker {
  private:
   Expr rewrite_node(const Expr& node) override {
     if (!node->unbounded || node->plain || !is_plain_if_it_fits(node)) return node;
+    // An operand's range holds only once it is checked, and under a mask or a modulus it never is.
+    if (std::ranges::any_of(node->operands, is_open_ring_operation)) return node;
     const bool fits = node->kind == Node::Kind::Cast
                           ? ranges.fits(ranges.value(node->operands[0]), element_of(node))
                           : ranges.cannot_wrap(node) || (node->op == Op::Multiply && guards_product(node));

@@ -244,3 +244,16 @@ def test_guards_prove_ordinary_index_arithmetic():
     assert "report_error" not in fill.source(3, out)
     fill(3, out)
     assert out.tolist() == [i**3 + j * j * k for i, j, k in np.ndindex(3, 3, 3)]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, y: (x * x - 1) % 1000003,
+        lambda x, y: (x * 25214903917 + ((y & 255) >> 35)) % (2**61 - 1),
+        lambda x, y: (x * x - (y & 7)) & 0xFFFFFFFF,
+    ],
+)
+def test_a_term_that_cannot_overflow_leaves_a_product_under_its_modulus(function):
+    pairs = [(x, y) for x in EDGES for y in EDGES]
+    assert on_device(function, pairs) == [function(x, y) for x, y in pairs]
