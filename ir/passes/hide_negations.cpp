@@ -1,5 +1,7 @@
 #include "ir/passes/hide_negations.h"
 
+#include <algorithm>
+
 #include "ir/traverse.h"
 
 namespace pyker::ir {
@@ -44,9 +46,18 @@ bool may_negate(const Expr& node) {
   }
 }
 
+/// Whether the node is more than a sum of products, as a clamped or wrapped index is.
+bool is_nonlinear(const Expr& node) {
+  constexpr Op kLinear[] = {Op::Add, Op::Subtract, Op::Multiply, Op::Negate};
+  const bool is_other_operation =
+      node->kind == Node::Kind::Operation && std::ranges::count(kLinear, node->op) == 0;
+  return !node->uniform &&
+         (is_other_operation || node->kind == Node::Kind::Select || node->kind == Node::Kind::Call);
+}
+
 Expr hidden(const Expr& given, const Expr& zero) {
-  // An address meets no minimum.
-  if (given->kind == Node::Kind::Load) return given;
+  // A linear address meets no minimum.
+  if (given->kind == Node::Kind::Load && !any_node(given, is_nonlinear)) return given;
   // Where the zero is an argument, so is all else that is uniform.
   if (given->uniform && zero->uniform) return given;
   Expr expr = map_operands(given, [&](const Expr& operand) { return hidden(operand, zero); });

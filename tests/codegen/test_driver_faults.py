@@ -42,6 +42,25 @@ def test_a_gpu_is_given_no_bare_negation(tmp_path):
     assert output_of(tmp_path, code=code, PYKER_TUNE="gpu").split() == ["True", "12", "-8"]
 
 
+@kernel
+@bind("global_work_size", "out.size")
+def clamped(a, table, out):
+    i = clrt.get_global_id(0)
+    out[i] = table[max(0, min(-a[i], 3))]
+
+
+def test_a_gpu_is_given_no_bare_negation_in_an_index(tmp_path):
+    code = f"""
+    import runpy, sys, numpy as np
+    sys.path[:] = {sys.path!r}
+    clamped = runpy.run_path({__file__!r})["clamped"]
+    arguments = np.int32([-9, -2, 5]), np.int32([10, 11, 12, 13]), np.zeros(3, np.int32)
+    clamped(*arguments)
+    print("[i]) + zero" in clamped.source(*arguments), *arguments[2])
+    """
+    assert output_of(tmp_path, code=code, PYKER_TUNE="gpu").split() == ["True", "13", "12", "10"]
+
+
 def test_a_loop_that_all_items_reach_runs_once():
     @kernel(exact_work_sizes=True)
     def tally(keys, counts, is_wanted):
