@@ -80,10 +80,11 @@ Value from_shape(Call call) {
 
 Value full(Call call) {
   const std::vector<Value> x = call.match({"shape", "fill_value", "dtype"}, 2);
-  return new_array(
-      call,
-      layout_given(call, x[0], x[2].is_none() ? dtype_value(to_array(call.code, x[1]).array.dtype) : x[2]),
-      &x[1]);
+  const auto of_type = [&](const Value& dtype) {
+    return new_array(call, layout_given(call, x[0], dtype), &x[1]);
+  };
+  if (!x[2].is_none()) return of_type(x[2]);
+  return for_each_dtype(call.code, x[1], [&](DType dtype) { return of_type(dtype_value(dtype)); });
 }
 
 Value like(Call call) {
@@ -121,12 +122,15 @@ Value copy_of(Code& code, const Value& array) {
 
 Value convert(Call call) {
   const std::vector<Value> x = call.match({"object", "dtype"}, 1);
-  Value array =
-      to_array(call.code, x[0].is_special("generator") ? Value::tuple(unpack(call.code, x[0])) : x[0],
-               dtype_given(call, x[1]));
-  if (x[0].is_array() && call.name != "asarray") array = copy_of(call.code, array);
-  array.array.has_named_parts = false;
-  return array;
+  const Value source = x[0].is_special("generator") ? Value::tuple(unpack(call.code, x[0])) : x[0];
+  const auto of_type = [&](DType dtype) {
+    Value array = to_array(call.code, source, dtype);
+    if (source.is_array() && call.name != "asarray") array = copy_of(call.code, array);
+    array.array.has_named_parts = false;
+    return array;
+  };
+  const std::optional<DType> dtype = dtype_given(call, x[1]);
+  return dtype ? of_type(*dtype) : for_each_dtype(call.code, source, of_type);
 }
 
 Value as_type(Call call) {

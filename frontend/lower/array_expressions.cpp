@@ -84,6 +84,23 @@ DType dtype_for(const Code& code, const Value& value) {
   return common.dtype;
 }
 
+/// A NumPy zero whose type, on each path, holds both `so_far` and the real numbers in `value`.
+Value zero_holding(Code& code, Value so_far, const Value& value) {
+  if (value.kind == Value::Kind::Tuple && !value.elements.empty()) {
+    for (const Value& element : value.elements) so_far = zero_holding(code, so_far, element);
+    return so_far;
+  }
+  return code.for_each_form({so_far, value}, [&](const std::vector<Value>& x) {
+    const DType type = promote(code, type_of(x[0]), {dtype_for(code, x[1]), false}).dtype;
+    return Value(Number{ir::cast(type, integer(0))});
+  });
+}
+
+bool has_mixed(const Value& value) {
+  return value.kind == Value::Kind::Tuple ? std::ranges::any_of(value.elements, has_mixed)
+                                          : !value.mixed.types.empty();
+}
+
 /// For the result of an element-wise function, whose Python numbers take the type of its NumPy floats.
 DType element_dtype(const Code& code, Value element) {
   auto& types = element.mixed.types;
@@ -245,6 +262,14 @@ Value to_array(Code& code, const Value& value, std::optional<DType> dtype) {
   const DType type = dtype ? *dtype : dtype_for(code, value);
   if (value.kind == Value::Kind::Tuple) return stacked(code, value.elements, type);
   return filled(code, {}, converted_for(code, value, type));
+}
+
+Value for_each_dtype(Code& code, const Value& value, const std::function<Value(DType)>& make) {
+  if (value.is_special("range")) return make(to_array(code, value).array.dtype);
+  const DType widest = dtype_for(code, value);
+  if (!has_mixed(value) || abi::is_complex(widest)) return make(widest);
+  return code.for_each_form({zero_holding(code, Value(Number{ir::boolean(false)}), value)},
+                            [&](const std::vector<Value>& x) { return make(type_of(x[0]).dtype); });
 }
 
 void assign_array(Code& code, const Array& target, const Value& value) {

@@ -20,6 +20,10 @@ Value from_indices(Code& code, const Extent& extent, DType dtype, const Value& s
 /// As `np.asarray(value)`, for an array, a number, or a tuple or range of those.
 Value to_array(Code& code, const Value& value, std::optional<DType> dtype = {});
 
+/// The array that `make` gives for the type that NumPy would hold the value in. That may depend on the path,
+/// as for a float32 sum that began as `0.0`.
+Value for_each_dtype(Code& code, const Value& value, const std::function<Value(DType)>& make);
+
 /// The value, with each expression in it written to a temporary array.
 Value evaluated(Code& code, const Value& value, const std::string& name = "temporary");
 

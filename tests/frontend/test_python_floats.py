@@ -230,3 +230,24 @@ def test_numpys_traps_are_not_ignored():
                 call(np.zeros(2))
         assert pk.task(fastmath={"native"})(reciprocal)(np.float64(0)) == INF
         assert pk.asarray([3.0, 1.0]).cumsum().get().tolist() == [3, 4]
+
+
+def test_an_array_of_a_sum_has_the_type_that_the_sum_has_on_that_path():
+    @kernel
+    @bind("global_work_size", "len(out)")
+    def gather(a, small, out):
+        i = clrt.get_global_id(0)
+        s = t = 0.0
+        n = 0
+        for k in range(i):
+            s += a[k]
+            t -= a[k]
+            n += small[k]
+        pair = np.array([s, t])
+        pair += 0.1
+        out[i, 0] = pair[0]
+        out[i, 1] = (np.array([[s, a[0]], [t, a[1]]]) + 0.1)[1, 0]
+        out[i, 2] = (np.full(2, s) + 0.1)[1]
+        out[i, 3] = (np.array([n, n]) * 100)[0]
+
+    assert_like_python(gather, np.float32([1.5, 1e8, 3]), np.int8([3, 4, 5]), np.zeros((4, 4)))
