@@ -89,6 +89,19 @@ Expr take_index_variable(Module& module, int axis) {
 
 }  // namespace
 
+Block take_body_as_iteration(Module& module) {
+  const int label = module.add_label();
+  for_each_stmt(module.body, [&](Stmt& stmt) {
+    if (stmt.kind != Stmt::Kind::Return) return;
+    stmt.kind = Stmt::Kind::Leave;
+    stmt.id = label;
+  });
+  Builder code(module, module.span);
+  code.scope(label, std::move(module.body));
+  module.body = {};
+  return code.finish();
+}
+
 void raise_to_parallel(Module& module, int launch_rank, Assumptions& assumptions) {
   Stmt parallel;
   parallel.kind = Stmt::Kind::Parallel;
@@ -106,16 +119,7 @@ void raise_to_parallel(Module& module, int launch_rank, Assumptions& assumptions
     if (node->query == Query::Dimensions) return integer(launch_rank);
     return node->id < launch_rank ? indices[node->id] : integer(0);
   });
-  const int label = module.add_label();
-  for_each_stmt(module.body, [&](Stmt& stmt) {
-    if (stmt.kind != Stmt::Kind::Return) return;
-    stmt.kind = Stmt::Kind::Leave;
-    stmt.id = label;
-  });
-  Builder code(module, module.span);
-  code.scope(label, std::move(module.body));
-  parallel.body = code.finish();
-  module.body = {};
+  parallel.body = take_body_as_iteration(module);
   module.body.push_back(std::move(parallel));
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "ir/builder.h"
+#include "ir/passes/raise_to_parallel.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
@@ -13,14 +14,8 @@ void run_in_order(Module& module) {
   rewrite_nodes(module.body, [&](const Expr& node) {
     return node->kind == Node::Kind::WorkItem ? counters[node->id] : node;
   });
-  const int label = module.add_label();
-  for_each_stmt(module.body, [&](Stmt& stmt) {
-    if (stmt.kind != Stmt::Kind::Return) return;
-    stmt.kind = Stmt::Kind::Leave;
-    stmt.id = label;
-  });
   Builder code(module, module.span);
-  code.scope(label, std::move(module.body));
+  code.append(take_body_as_iteration(module));
   for (int axis = abi::kMaxLaunchRank - 1; axis >= 0; --axis)
     code.for_loop(counters[axis], integer(0), input({abi::Input::Kind::GlobalSize, 0, axis}), integer(1),
                   code.finish());
