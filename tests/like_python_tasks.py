@@ -6,7 +6,7 @@ import dataclasses
 import numpy as np
 import pyker as pk
 import pytest
-from pyker._errors import DeviceUnableError
+from pyker._base.errors import DeviceUnableError
 
 
 def described(value):

@@ -70,7 +70,7 @@ Signature parse_signature(const Code& code, const std::string& text) {
           named_types(code, text.substr(0, open))};
 }
 
-/// As pyker._signatures.choose_signature.
+/// As pyker._vectorize.signatures.choose_signature.
 Signature choose_signature(const Code& code, const Object& function, const std::vector<Value>& inputs) {
   const bool has_typed = std::ranges::any_of(inputs, [](const Value& input) { return !type_of(input).weak; });
   for (const bool are_weak : {has_typed, true}) {

@@ -38,7 +38,7 @@ class Interpreter final : public runtime::Embedder {
 
   void note_activity(runtime::Activity activity, const std::string& name, const std::string& device,
                      double seconds, std::int64_t bytes) override {
-    nb::module_::import_("pyker._profiling")
+    nb::module_::import_("pyker._base.profiling")
         .attr("note_activity")(static_cast<int>(activity), to_str(name), to_str(device), seconds, bytes);
   }
 };

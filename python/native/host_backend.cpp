@@ -1,4 +1,4 @@
-// Hands the array core's programs to pyker._host_arrays.
+// Hands the array core's programs to pyker._host.array_expressions.
 #include "array/host_backend.h"
 
 #include "python/native/array.h"

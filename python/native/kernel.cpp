@@ -30,7 +30,7 @@ struct Binding {
 
   Binding() = default;
 
-  /// `description` is None or a pyker._binding.Binding.
+  /// `description` is None or a pyker._kernel.work_sizes.Binding.
   Binding(nb::handle description, std::size_t which, const std::string& kernel) {
     if (description.is_none()) return;
     const nb::object value = description.attr("value");
@@ -121,7 +121,7 @@ class Kernel {
     return to_list(specialise(match(args, kwargs, keywords), arguments)->kernel->signature().log.sites);
   }
 
-  /// The fields of pyker._explain.Preview.
+  /// The fields of pyker._kernel.explain.Preview.
   nb::dict preview(const nb::args& args, const nb::kwargs& kwargs) {
     LaunchKeywords keywords;
     const std::vector<Value> parameters = match(args, kwargs, keywords);

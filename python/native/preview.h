@@ -5,7 +5,7 @@
 
 namespace pyker::python {
 
-/// The fields of pyker._explain.Preview. `reason` completes "it runs there because ...".
+/// The fields of pyker._kernel.explain.Preview. `reason` completes "it runs there because ...".
 nb::dict describe_preview(jit::Preview preview, const abi::Signature& signature, runtime::WorkSizes bound,
                           std::string_view reason);
 

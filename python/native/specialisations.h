@@ -11,7 +11,7 @@
 
 namespace pyker::python {
 
-/// The bits that pyker._options gives for frontend::Options.
+/// The bits that pyker._base.options gives for frontend::Options.
 using OptionBits = unsigned;
 inline constexpr OptionBits kTaskBit = 1 << 6;
 

@@ -72,7 +72,7 @@ Value classify_int(nb::object object) {
                        : number(std::move(object), abi::Scalar::integer(value), true);
 }
 
-/// As pyker._objects.Sort.
+/// As pyker._reflection.Sort.
 enum class Sort : std::uint8_t {
   Other,
   Instance,

@@ -23,19 +23,19 @@ from ._annotations import (
     uint32,
     uint64,
 )
-from ._array import ndarray
-from ._binding import round_up
+from ._array.evaluation import eval as eval  # Not in __all__: a star import must not hide Python's.
+from ._array.evaluation import explain
+from ._array.ndarray import ndarray
+from ._base.devices import devices, last_device, memory_limit, stats, synchronize, use
+from ._base.errors import CompileError, FallbackWarning, PerformanceWarning
+from ._base.options import config
+from ._base.shutdown import watch_exit as _watch_exit
 from ._creation import asarray, empty, from_dlpack, zeros
-from ._devices import devices, last_device, memory_limit, stats, synchronize, use
-from ._errors import CompileError, FallbackWarning, PerformanceWarning
-from ._evaluation import eval as eval  # Not in __all__: a star import must not hide Python's.
-from ._evaluation import explain
-from ._exit import watch_exit as _watch_exit
-from ._from_source import from_source
-from ._kernel import bind, kernel, task
-from ._loops import pndrange, prange
-from ._options import config
-from ._package import load_package
+from ._kernel.decorators import bind, kernel, task
+from ._kernel.packages import load_package
+from ._kernel.work_sizes import round_up
+from ._language.parallel_ranges import pndrange, prange
+from ._source.from_source import from_source
 
 __version__: str = _native.version
 
@@ -60,17 +60,17 @@ if _typing.TYPE_CHECKING:
     from . import atomic
     from . import random as random
     from . import sparse as sparse
-    from ._c_api import get_cmake_dir
+    from ._array.each_device import each_device
+    from ._base.cmake_dir import get_cmake_dir
+    from ._base.profiling import profile
     from ._interop.c_arguments import LocalMemory
-    from ._interop.externs import extern
     from ._interop.programs import Program
     from ._interop.pyopencl import from_pyopencl, to_pyopencl
+    from ._interop.queues import Event, Queue
+    from ._kernel.externs import extern
+    from ._language.kernel_arrays import local_array, private_array
     from ._offload import offload
-    from ._profiling import profile
-    from ._queues import Event, Queue
-    from ._restarting import each_device
-    from ._scratch import local_array, private_array
-    from ._vectorize import vectorize
+    from ._vectorize.decorator import vectorize
     from ._vectors import *  # noqa: F403
     from .numpy import arange as arange
     from .numpy import empty_like as empty_like
@@ -84,21 +84,21 @@ if _typing.TYPE_CHECKING:
 else:
     # Loaded at first use, so that importing pyker stays quick. The names not listed here are vector types.
     _HOMES = {
-        "Event": "_queues",
+        "Event": "_interop.queues",
         "LocalMemory": "_interop.c_arguments",
         "Program": "_interop.programs",
-        "Queue": "_queues",
+        "Queue": "_interop.queues",
         "atomic": "atomic",
-        "each_device": "_restarting",
-        "extern": "_interop.externs",
+        "each_device": "_array.each_device",
+        "extern": "_kernel.externs",
         "from_pyopencl": "_interop.pyopencl",
-        "get_cmake_dir": "_c_api",
-        "local_array": "_scratch",
+        "get_cmake_dir": "_base.cmake_dir",
+        "local_array": "_language.kernel_arrays",
         "offload": "_offload",
-        "private_array": "_scratch",
-        "profile": "_profiling",
+        "private_array": "_language.kernel_arrays",
+        "profile": "_base.profiling",
         "to_pyopencl": "_interop.pyopencl",
-        "vectorize": "_vectorize",
+        "vectorize": "_vectorize.decorator",
         # These are not in __all__, since a star import would hide Python's, NumPy's or SciPy's.
         "random": "random",
         "sparse": "sparse",

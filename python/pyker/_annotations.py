@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ._scopes import closure_cells
+from ._source.introspection import closure_cells
 
 
 class AnnotationError(TypeError):
@@ -129,7 +129,7 @@ def _evaluate(text: str, function: FunctionType) -> object:
             names[name] = cell.cell_contents
         except ValueError:  # Not assigned yet.
             continue
-    package = sys.modules[__package__]
+    package = sys.modules["pyker"]
     try:
         return eval(text, {"pk": package, "pyker": package, "np": np, **function.__globals__}, names)
     except Exception as error:

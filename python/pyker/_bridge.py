@@ -1,10 +1,8 @@
 """All that the extension uses of this package. It imports this module at the first call."""
 
-from ._array import ndarray
-from ._binding import make_binding
-from ._classes import describe_class, field_default, field_names
-from ._devices import chosen_devices
-from ._errors import (
+from ._array.ndarray import ndarray
+from ._base.devices import chosen_devices
+from ._base.errors import (
     CompileError,
     DeviceUnableError,
     FallbackWarning,
@@ -12,12 +10,15 @@ from ._errors import (
     kernel_exception,
     warn_at_caller,
 )
-from ._host import run_on_host
-from ._host_arrays import store_on_host
+from ._base.float_traps import float_error_state, refuse_traps
+from ._base.options import configured_options
+from ._host.array_expressions import store_on_host
+from ._host.launch import run_on_host
 from ._interop.foreign import ForeignArrayError, call_with_foreign_arrays, holds_foreign_arrays
 from ._interop.pyopencl import device_of_pyopencl
-from ._messages import read_log
-from ._objects import (
+from ._kernel.device_log import read_log
+from ._kernel.work_sizes import make_binding
+from ._reflection import (
     argument_error,
     describe_unusable,
     enum_parts,
@@ -29,9 +30,8 @@ from ._objects import (
     names_in,
     sort_of,
 )
-from ._options import configured_options
-from ._source import find_source
-from ._traps import float_error_state, refuse_traps
+from ._source.classes import describe_class, field_default, field_names
+from ._source.function_text import find_source
 
 __all__ = [
     "CompileError",

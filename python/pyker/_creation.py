@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
 import numpy as np
 
 from . import _native
-from ._array import ndarray
-from ._devices import DeviceName
-from ._dtypes import dtype_name, refuse_masked
-from ._errors import FallbackWarning, check_pickle_format, warn_at_caller
+from ._array.ndarray import ndarray
+from ._base.devices import DeviceName
+from ._base.dtypes import dtype_name, refuse_masked
+from ._base.errors import FallbackWarning, check_pickle_format, warn_at_caller
 from ._interop import dask_hooks
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def empty(
     if shared:
         return _native.empty_for_cuda(lengths, dtype_name(element), order == "F", device)
     if element.names is not None:
-        from ._records import RecordArray
+        from ._array.records import RecordArray
 
         return RecordArray._allocate(lengths, element, order, device)
     array = ndarray.__new__(ndarray)

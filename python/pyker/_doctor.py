@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from . import _native, clrt
-from ._kernel import kernel
+from ._kernel.decorators import kernel
 
 _PATIENCE_SECONDS = 120
 _ADVICE = {

@@ -11,15 +11,23 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from . import _native
-from ._algorithms import random_arrays
 from ._algorithms.launching import reshaped
-from ._algorithms.random_arrays import BITS, EXPONENTIAL, NORMAL, UNIFORM, Recipe
-from ._array import ndarray
+from ._algorithms.random import (
+    BITS,
+    EXPONENTIAL,
+    NORMAL,
+    UNIFORM,
+    Recipe,
+    blocks_for,
+    fill_floats,
+    fill_integers,
+)
+from ._array.device_fallback import on_first_able
+from ._array.ndarray import ndarray
+from ._base.devices import DeviceName
+from ._base.errors import check_pickle_format
+from ._base.options import config
 from ._creation import Shape, as_shape, asarray, empty
-from ._devices import DeviceName
-from ._errors import check_pickle_format
-from ._moving import on_first_able
-from ._options import config
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -135,7 +143,7 @@ class Generator:
         lows, mosts = (np.broadcast_to(each, shape).ravel() if each.ndim else each for each in (lows, mosts))
 
         def fill(flat: ndarray, start: int) -> None:
-            random_arrays.fill_integers(flat, lows, mosts, self._key, start)
+            fill_integers(flat, lows, mosts, self._key, start)
 
         return self._drawn(None if size is None and not shape else shape, element, BITS, fill)
 
@@ -176,7 +184,7 @@ class Generator:
             raise ValueError("negative dimensions are not allowed")
         with self._lock:
             start = self._position
-            self._position += random_arrays.blocks_for(size, recipe)
+            self._position += blocks_for(size, recipe)
 
         def attempt(device: DeviceName) -> ndarray:
             flat = empty(size, dtype, device=device)
@@ -197,7 +205,7 @@ class Generator:
         shape = None if size is None else as_shape(size)
 
         def fill(flat: ndarray, start: int) -> None:
-            random_arrays.fill_floats(flat, recipe, self._key, start)
+            fill_floats(flat, recipe, self._key, start)
 
         if out is None:
             result = self._drawn(shape, element, recipe, fill)

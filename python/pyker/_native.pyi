@@ -5,9 +5,9 @@ from typing import Any, Literal, TypeAlias, TypeVar
 from numpy.typing import NDArray
 
 from ._annotations import Annotation
-from ._array import ndarray
-from ._binding import Binding
-from ._devices import DeviceName
+from ._array.ndarray import ndarray
+from ._base.devices import DeviceName
+from ._kernel.work_sizes import Binding
 
 _Self = TypeVar("_Self")
 _Operands: TypeAlias = tuple[object, ...]

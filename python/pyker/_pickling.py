@@ -16,17 +16,17 @@ import numpy as np
 
 from . import _native
 from ._annotations import Annotation
-from ._binding import make_binding
-from ._errors import check_pickle_format
-from ._excerpts import Excerpt, adopt_excerpt, callees_of, excerpt_of
-from ._interop.externs import Extern
-from ._kernel import Kernel, Task, bound_values, copy_of
+from ._base.errors import check_pickle_format
+from ._base.options import Options
+from ._kernel.decorators import Kernel, Task, bound_values, copy_of
+from ._kernel.externs import Extern
+from ._kernel.work_sizes import make_binding
 from ._offload import Offloaded
-from ._options import Options
-from ._scopes import parameter_names
-from ._signatures import Signature
-from ._source import adopt_text
-from ._vectorize import Vectorized
+from ._source.excerpts import Excerpt, adopt_excerpt, callees_of, excerpt_of
+from ._source.function_text import adopt_text
+from ._source.introspection import parameter_names
+from ._vectorize.decorator import Vectorized
+from ._vectorize.signatures import Signature
 
 _FUNCTION_FORMAT = 2
 _DEVICE_FORMAT = 1

@@ -10,8 +10,8 @@ from collections.abc import Callable as _Callable
 
 import numpy as _np
 
-from ._array import ndarray as _ndarray
-from ._locks import lasting_lock as _lasting_lock
+from ._array.ndarray import ndarray as _ndarray
+from ._base.locks import lasting_lock as _lasting_lock
 
 __all__ = ["add", "and_", "compare_exchange", "exchange", "max", "min", "or_", "sub", "xor"]
 

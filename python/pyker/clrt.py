@@ -13,9 +13,11 @@ import typing as _typing
 
 import numpy as _np
 
-from . import _host_math, _intrinsics, _work_item
-from ._host_math import public as _public
-from ._host_math import typed as _typed
+from . import _intrinsics
+from ._language import host_math as _host_math
+from ._language import work_item as _work_item
+from ._language.host_math import public as _public
+from ._language.host_math import typed as _typed
 
 # fmt: off
 __all__ = [

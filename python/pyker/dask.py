@@ -13,7 +13,7 @@ except ImportError as _error:
     raise ImportError('pyker.dask needs Dask: pip install "dask[array,distributed]"') from _error
 
 from . import _native
-from ._devices import DeviceName as _DeviceName
+from ._base.devices import DeviceName as _DeviceName
 from ._interop.dask_hooks import register as _register
 from ._interop.device_leases import Lease as _Lease
 from ._native import Device as _Device

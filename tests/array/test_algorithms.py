@@ -9,13 +9,14 @@ import sys
 import numpy as np
 import pyker as pk
 import pytest
-from pyker._algorithms import launching, radix_sort_gpu
-from pyker._algorithms.compaction import flat_nonzero
-from pyker._algorithms.matmul import matmul
-from pyker._algorithms.scan import scan
+from pyker._algorithms import launching
+from pyker._algorithms.linalg.matmul import matmul
+from pyker._algorithms.scan.compaction import flat_nonzero
+from pyker._algorithms.scan.inclusive import scan
 from pyker._algorithms.scatter import count, scatter, scatter_with
-from pyker._algorithms.searching import searchsorted
-from pyker._algorithms.sorting import argsort, sort
+from pyker._algorithms.sort import radix_sort_gpu
+from pyker._algorithms.sort.binary_search import searchsorted
+from pyker._algorithms.sort.row_sort import argsort, sort
 
 
 def numbers(shape, dtype, seed=0):

@@ -6,8 +6,8 @@ import numpy as np
 import pyker as pk
 import pytest
 from pyker import _native
-from pyker._algorithms import matmul_clblast
-from pyker._algorithms.matmul import matmul
+from pyker._algorithms.linalg import matmul_clblast
+from pyker._algorithms.linalg.matmul import matmul
 from test_algorithms import assert_same, backwards, check_matmul, numbers, repeated, transposed
 
 

@@ -24,7 +24,8 @@ from linear_systems import (
 )
 from numerical_rows import checking, rows
 from oclgrind import run_under_oclgrind
-from pyker._algorithms import launching, lu_cpu, lu_gpu
+from pyker._algorithms import launching
+from pyker._algorithms.linalg import lu_cpu, lu_gpu
 
 ARRAYS = {
     "m": general((3, 3), "f8"),
@@ -158,7 +159,7 @@ OCLGRIND_CHECKS = {
 @pytest.mark.parametrize("form", OCLGRIND_CHECKS)
 def test_no_races_or_stray_accesses(tmp_path, form):
     path = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")]))
-    code = "from linear_systems import *\nfrom pyker._algorithms import lu_gpu\n"
+    code = "from linear_systems import *\nfrom pyker._algorithms.linalg import lu_gpu\n"
     code += f"{OCLGRIND_CHECKS[form]}\nprint(pk.last_device().name)"
     checks = "--data-races", "--check-api"
     name = run_under_oclgrind(tmp_path, code=code, checks=checks, PYKER_TUNE=form, PYTHONPATH=path)

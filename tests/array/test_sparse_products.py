@@ -8,8 +8,9 @@ import pyker as pk
 import pytest
 import scipy.sparse
 from oclgrind import run_under_oclgrind
-from pyker._algorithms import csr, launching
-from pyker._algorithms.csr_gpu import TILE
+from pyker._algorithms import launching
+from pyker._algorithms.sparse import csr
+from pyker._algorithms.sparse.csr_gpu import TILE
 from pyker.sparse import csr_array
 from test_algorithms import assert_same, backwards, numbers
 

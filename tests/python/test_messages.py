@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyker as pk
 import pytest
-from pyker._messages import read_log
+from pyker._kernel.device_log import read_log
 
 INT = ["number", "int64", True]
 

@@ -10,7 +10,7 @@ import pyker as pk
 import pytest
 from helpers import add, output_of
 from pyker import bind, clrt, kernel
-from pyker._profiling import _PURPOSES
+from pyker._base.profiling import _PURPOSES
 
 
 def next_line():

@@ -15,7 +15,7 @@ import numpy as np
 import pyker as pk
 import pytest
 from helpers import import_text, output_of
-from pyker._source import find_source
+from pyker._source.function_text import find_source
 
 KERNEL = """\
 import pyker as pk

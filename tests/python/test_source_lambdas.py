@@ -7,7 +7,7 @@ import numpy as np
 import pyker as pk
 import pytest
 from helpers import import_text
-from pyker._source import find_source
+from pyker._source.function_text import find_source
 
 # Each appends functions of one number to `found`.
 LAYOUTS = [

@@ -213,7 +213,7 @@ def test_a_function_that_pytest_has_rewritten_is_not_taken_for_an_edited_one():
             assert x
         return x
 
-    assert not pk._source.find_source(checked).problem
+    assert not pk._source.function_text.find_source(checked).problem
 
 
 def test_a_notebook_s_cell_is_trusted_and_no_source_is_an_error(monkeypatch):

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from .. import clrt
-from .._array import ndarray
-from .._kernel import Kernel, kernel
-from .._native import Device
+from pyker import clrt
+from pyker._array.ndarray import ndarray
+from pyker._kernel.decorators import Kernel, kernel
+from pyker._native import Device
 
 GROUP = 256  # The items in each group of a GPU form.
 _FORCED_FORM = os.environ.get("PYKER_TUNE")

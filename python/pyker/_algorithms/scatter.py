@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .. import atomic, clrt
-from .._array import ndarray
-from .._creation import asarray, empty, zeros
-from .._moving import moves_on
-from .._scratch import local_array, private_array
-from .groups import meet
+from pyker import atomic, clrt
+from pyker._array.device_fallback import moves_on
+from pyker._array.ndarray import ndarray
+from pyker._creation import asarray, empty, zeros
+from pyker._language.kernel_arrays import local_array, private_array
+
+from .collectives import meet
 from .launching import (
     GROUP,
     busy_groups,
@@ -24,7 +25,7 @@ from .launching import (
     tuned_kernel,
     wants_gpu_form,
 )
-from .sorting import sort_into
+from .sort.row_sort import sort_into
 
 _FEW_ON_GPU = 128  # One item takes up to this many places.
 _CPU_RUN = 1 << 16  # The least number of places that is worth a thread.

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _native
-from .._array import ndarray
-from .._creation import empty, upload
-from .._devices import use
-from .._dtypes import is_masked
+from pyker import _native
+from pyker._array.ndarray import ndarray
+from pyker._base.devices import use
+from pyker._base.dtypes import is_masked
+from pyker._creation import empty, upload
+
 from .c_types import CType, is_opaque
 
 

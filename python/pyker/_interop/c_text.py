@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .._errors import CompileError, users_frame
+from pyker._base.errors import CompileError, users_frame
 
 _INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<([^>]+)>)(.*)')
 _ONCE = re.compile(r"\s*#\s*pragma\s+once\b")

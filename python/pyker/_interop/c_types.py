@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _native
-from .._annotations import OPENCL_NAMES
-from .._creation import zeros
-from .._devices import uncounted
+from pyker import _native
+from pyker._annotations import OPENCL_NAMES
+from pyker._base.devices import uncounted
+from pyker._creation import zeros
 
 
 class CType(NamedTuple):

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _native
-from .._array import ndarray
-from .._dtypes import dtype_name
+from pyker import _native
+from pyker._array.ndarray import ndarray
+from pyker._base.dtypes import dtype_name
 
 
 def interface_of(array: ndarray) -> dict[str, Any]:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from .._array import ndarray
-from .._creation import empty
-from .._records import RecordArray
+from pyker._array.ndarray import ndarray
+from pyker._array.records import RecordArray
+from pyker._creation import empty
 
 # Dask remembers what it has looked up for a subclass, so each is named.
 CLASSES = ndarray, RecordArray

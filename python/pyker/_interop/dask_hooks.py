@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
-    from .._array import ndarray
+    from pyker._array.ndarray import ndarray
 
 
 @functools.cache

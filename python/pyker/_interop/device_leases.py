@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from .._native import Device
+from pyker._native import Device
 
 
 def _folder() -> Path:

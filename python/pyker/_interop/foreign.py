@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import _native
-from .._array import ndarray
-from .._devices import DeviceName
+from pyker import _native
+from pyker._array.ndarray import ndarray
+from pyker._base.devices import DeviceName
+
 from .cuda import CudaView, stand_ins
 from .pyopencl import adopt_array, is_pyopencl_array
 

@@ -9,11 +9,12 @@ import shlex
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .. import _native
-from .._array import ndarray
-from .._devices import DeviceName
-from .._errors import check_pickle_format
-from .._moving import on_first_able
+from pyker import _native
+from pyker._array.device_fallback import on_first_able
+from pyker._array.ndarray import ndarray
+from pyker._base.devices import DeviceName
+from pyker._base.errors import check_pickle_format
+
 from .c_arguments import Arguments, Parameter
 from .c_text import Origin, Source, origin_of, read_text
 from .c_types import resolve_types

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _native
-from .._array import ndarray
-from .._dtypes import dtype_name
+from pyker import _native
+from pyker._array.ndarray import ndarray
+from pyker._base.dtypes import dtype_name
 
 
 def is_pyopencl(value: object, kind: str, module: str = "pyopencl") -> bool:
@@ -57,7 +57,7 @@ def _adopt(buffer: Any, queue: Any, dtype: np.dtype[Any], offset: int, shape: An
 
 
 def adopt_array(theirs: Any) -> ndarray:
-    from .._creation import empty
+    from pyker._creation import empty
 
     theirs.finish()  # Its events may be on any queue.
     if theirs.base_data is None:
@@ -90,7 +90,7 @@ def from_pyopencl(value: Any, /, dtype: Any = None, *, queue: Any = None) -> Any
     A context gives a device, a queue a `pk.Queue`, an event a `pk.Event`, and an array a `pk.ndarray`. A
     buffer gives a flat array of `dtype`, whose uses wait for `queue`.
     """
-    from .._queues import Event, Queue
+    from .queues import Event, Queue
 
     if is_pyopencl(value, "MemoryObjectHolder"):
         return adopt_buffer(value, dtype, queue)
@@ -142,7 +142,7 @@ def to_pyopencl(value: Any, /, *, queue: Any = None) -> Any:
 
     An array gets `queue`, or else its device's own. From then on it is shared, as an adopted one is.
     """
-    from .._queues import Event, Queue
+    from .queues import Event, Queue
 
     cl = _library()
     if isinstance(value, ndarray):

@@ -11,8 +11,9 @@ from collections.abc import Iterator, Sequence
 from types import FunctionType, MemberDescriptorType, ModuleType, WrapperDescriptorType
 from typing import Any, NamedTuple
 
-from .._errors import CompileError
-from .._scopes import code_objects
+from pyker._base.errors import CompileError
+from pyker._source.introspection import code_objects
+
 from .rewriting import Site
 
 # How the compiler reached an object: the kind of step, the earlier route, a name or an index, and the object.

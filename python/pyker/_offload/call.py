@@ -12,23 +12,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _native
-from .._array import ndarray
-from .._errors import CompileError
-from .._host import in_order_on_host
-from .._interop.foreign import adopted, holds_foreign_arrays
-from .._native import Device
-from .._options import Options
-from .._source import record_of
-from .._work_item import running
+from pyker import _native
+from pyker._array.ndarray import ndarray
+from pyker._base.errors import CompileError
+from pyker._base.options import Options
+from pyker._host.launch import in_order_on_host
+from pyker._interop.foreign import adopted, holds_foreign_arrays
+from pyker._language.work_item import running
+from pyker._native import Device
+from pyker._source.function_text import record_of
+
 from .attributes import refuse_shared_assignments
-from .costs import Ledger
-from .ranges import Iterations, meet_libraries, reader_for
+from .cost_model import Ledger
+from .instrumentation import guard_touches, may_run_twice
+from .iteration_space import Iterations, meet_libraries, reader_for
 from .residency import Resident
 from .results import OrderMatters, may_need_order, read_results
 from .retries import is_from_an_iteration, run_in_halves, save_written
 from .rewriting import CALL, COUNTER, LoopRewriter, Site, compiled, definition_of, own_nodes
-from .touches import guard_touches, may_run_twice
 
 _UNSET = object()
 # It follows the marks of a loop's bounds.

@@ -7,11 +7,12 @@ from collections.abc import Callable, Collection
 from types import FunctionType
 from typing import Any, overload
 
-from .._kernel import Kernel, Method, Picklable, require_function
-from .._options import Options, parse_options
-from .._source import record_of
+from pyker._base.options import Options, parse_options
+from pyker._kernel.decorators import Kernel, Method, Picklable, require_function
+from pyker._source.function_text import record_of
+
 from .call import Call, Rewritten
-from .rehearsal import rehearse
+from .dry_run import rehearse
 
 
 class Offloaded(Picklable):

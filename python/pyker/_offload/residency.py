@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from .. import _native
-from .._array import ndarray
-from .._creation import upload
-from .._loops import pndrange, prange
-from .._native import Device
+from pyker import _native
+from pyker._array.ndarray import ndarray
+from pyker._creation import upload
+from pyker._language.parallel_ranges import pndrange, prange
+from pyker._native import Device
 
 # They hold no array, and run none of the user's code.
 _INERT = frozenset(

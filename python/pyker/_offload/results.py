@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._messages import Reader, parse_site
+from pyker._kernel.device_log import Reader, parse_site
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _native
-from .._array import ndarray
-from .._errors import CompileError
+from pyker import _native
+from pyker._array.ndarray import ndarray
+from pyker._base.errors import CompileError
 
 
 def save_written(ready: _native.ReadyLoop, stand_ins: Mapping[int, ndarray]) -> list[tuple[Any, Any]]:

@@ -14,12 +14,13 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import NamedTuple, TypeAlias
 
-from .. import _native
-from .._errors import CompileError
-from .._reparsing import parse, recompile
-from .._scopes import closure_cells, code_objects
-from .._source import find_source
-from .ranges import reader_for
+from pyker import _native
+from pyker._base.errors import CompileError
+from pyker._source.function_text import find_source
+from pyker._source.introspection import closure_cells, code_objects
+from pyker._source.parsing import parse, recompile
+
+from .iteration_space import reader_for
 
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 

@@ -6,48 +6,17 @@ Every name of NumPy's is here. A function that has no form for a device runs on 
 import sys as _sys
 from typing import Any as _Any
 
-from .._array import ndarray as ndarray
+from pyker._array.ndarray import ndarray as ndarray
 
-# Each of these enters its functions in the table.
-from . import (  # noqa: F401
-    _alike,
-    _axes,
-    _calculus,
-    _creation,
-    _einsum,
-    _elementwise,
-    _fft,
-    _grids,
-    _histograms,
-    _joining,
-    _linalg,
-    _matrices,
-    _nan_reductions,
-    _norms,
-    _products,
-    _putting,
-    _quantiles,
-    _ranges,
-    _rearranging,
-    _selecting,
-    _sets,
-    _signals,
-    _sorting,
-    _standard,
-    _statistics,
-    _strides,
-    _sums,
-    _ufuncs,
-    _views,
-)
-from ._dispatch import FUNCTIONS as _FUNCTIONS
+from . import _functions
+from ._machinery.dispatch import FUNCTIONS as _FUNCTIONS
 from ._namespaces import IMPORTABLE as _IMPORTABLE
 from ._namespaces import Submodule as _Submodule
 from ._namespaces import look_up as _look_up
 from ._namespaces import names_in as _names_in
 from ._namespaces import starred_in as _starred_in
 
-__array_api_version__ = _standard.VERSIONS[-1]
+__array_api_version__ = _functions.array_api.VERSIONS[-1]
 
 globals().update({name: function for name, function in _FUNCTIONS.items() if "." not in name})
 

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from .._array import ndarray
-from ._dispatch import FUNCTIONS, numpy_named
-from ._fallback import map_nested, on_host
-from ._ufunc import Ufunc
+from pyker._array.ndarray import ndarray
+
+from ._machinery.device_ufunc import Ufunc
+from ._machinery.dispatch import FUNCTIONS, numpy_named
+from ._machinery.numpy_fallback import map_nested, on_host
 
 # These are about the host, so using it is no fallback.
 _HOST_MODULES = ("random.", "testing.")

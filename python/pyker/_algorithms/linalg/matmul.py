@@ -1,0 +1,110 @@
+"""Batched matrix products, and their form for small matrices."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pyker._algorithms.launching import (
+    GROUP,
+    busy_groups,
+    ceil_divide,
+    cut,
+    launch_groups,
+    launch_items,
+    own_jobs,
+    wants_gpu_form,
+)
+from pyker._array.device_fallback import moves_on
+from pyker._array.ndarray import ndarray
+from pyker._creation import empty, zeros
+
+from . import matmul_clblast
+from .matmul_cpu import multiply_blocks
+from .matmul_gpu import multiply_tiles
+from .matmul_parts import Mode, most_parts, product_kernel, sum_type, summed_into
+
+_FEW_PRODUCTS = 1 << 15  # Less work than this is not worth a thread, or a larger kernel's build.
+
+
+@product_kernel
+def _multiply_elements(a: Any, b: Any, depth: int, mode: Mode, out: Any) -> None:
+    """An item takes its elements of the result one after another."""
+    _, parts, m, n = out.shape
+    number = sum_type(a)
+    first, stop = own_jobs(out.size)
+    rest, column = divmod(first, n)
+    rest, row = divmod(rest, m)
+    batch, part = divmod(rest, parts)
+    for _ in range(first, stop):
+        total = number(0)
+        for k in range(part * depth, min((part + 1) * depth, a.shape[2])):
+            total += number(a[batch, row, k]) * number(b[batch, k, column])
+        out[batch, part, row, column] = total if mode == "store" else out[batch, part, row, column] - total
+        column += 1
+        if column == n:
+            column, row = 0, row + 1
+            if row == m:
+                row, part = 0, part + 1
+                if part == parts:
+                    part, batch = 0, batch + 1
+
+
+def _multiply_small(a: ndarray, b: ndarray, mode: Mode, out: ndarray) -> None:
+    device, k = a.device, a.shape[2]
+    most = most_parts(a, mode) if out.size * k > _FEW_PRODUCTS else 1
+    if wants_gpu_form(device):
+        parts, depth = cut(k, min(most, busy_groups(device) * GROUP // out.size), 1)
+        launch, count = launch_groups, ceil_divide(out.size * parts, GROUP)
+    else:
+        # A part's operands stay in the cache while an item works through a small result.
+        parts, depth = cut(k, most // 4, 1)
+        launch, count = launch_items, ceil_divide(out.size * parts, ceil_divide(_FEW_PRODUCTS, depth))
+    with summed_into(out, parts) as sums:
+        launch(_multiply_elements, device, count, a, b, depth, mode, sums)
+
+
+def _is_small(a: ndarray, out: ndarray) -> bool:
+    """Whether tiles or blocks would be mostly padding, or there is hardly any work."""
+    (_, m, n), k = out.shape, a.shape[2]
+    if out.size * k <= _FEW_PRODUCTS:
+        return True
+    if wants_gpu_form(a.device):
+        return min(m, n) < 12 or k < 4
+    return max(m, n) < 8 or m * n * k < 512
+
+
+def _multiply(a: ndarray, b: ndarray, mode: Mode, out: ndarray) -> None:
+    if _is_small(a, out):
+        _multiply_small(a, b, "store" if mode == "store" else "subtract", out)
+    elif wants_gpu_form(a.device):
+        multiply_tiles(a, b, mode, out)
+    else:
+        multiply_blocks(a, b, mode, out)
+
+
+def subtract_product(a: ndarray, b: ndarray, out: ndarray, *, only_below: bool = False) -> None:
+    """`out -= a @ b` on an OpenCL device, for the types of linear algebra. No element is in two of them.
+
+    With `only_below`, what lies above the diagonal is unspecified afterwards.
+    """
+    if out.size:
+        _multiply(a, b, "subtract below" if only_below else "subtract", out)
+
+
+@moves_on
+def matmul(a: ndarray, b: ndarray) -> ndarray:
+    """`(batch, m, k) @ (batch, k, n)`, of one dtype. float16 is summed in float32."""
+    device, shape = a.device, (*a.shape[:2], b.shape[2])
+    if a.size == 0 or b.size == 0:
+        return zeros(shape, a.dtype, device=device)
+    out = empty(shape, a.dtype, device=device)
+    if device.kind == "host":
+        with np.errstate(all="ignore"):
+            np.matmul(a._host_view(), b._host_view(), out=out._host_view())
+    elif matmul_clblast.is_chosen(a, out):
+        matmul_clblast.multiply(a, b, out)
+    else:
+        _multiply(a, b, "store", out)
+    return out

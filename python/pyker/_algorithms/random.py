@@ -1,0 +1,153 @@
+"""Filling an array from Philox's blocks, with the same bits on every device.
+
+A block gives 4 or 2 values. Those of 256 blocks make a tile: value 0 of each block, then value 1, and so
+on. So neighbouring items store to neighbouring places, with no need for vectors.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyker import _native, clrt
+from pyker._array.ndarray import ndarray
+from pyker._philox import (
+    _block,
+    _double,
+    _double_exponential,
+    _is_unfair,
+    _joined,
+    _normal_pair,
+    _single,
+    _single_exponential,
+    _up_to,
+)
+
+from .launching import ceil_divide, tuned_kernel
+
+_BLOCKS = 256
+_HOST_TILES = 64  # At a time, so that NumPy's temporaries stay in the cache.
+
+
+class Recipe(NamedTuple):
+    """How a block's four words become values."""
+
+    convert: Callable[[Any, Any, Any, Any], tuple[Any, ...]]
+    values: int
+
+
+def _uniform_singles(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, ...]:
+    return _single(a), _single(b), _single(c), _single(d)
+
+
+def _uniform_doubles(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, ...]:
+    return _double(_joined(a, b)), _double(_joined(c, d))
+
+
+def _exponential_singles(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, ...]:
+    return _single_exponential(a), _single_exponential(b), _single_exponential(c), _single_exponential(d)
+
+
+def _exponential_doubles(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, ...]:
+    return _double_exponential(_joined(a, b)), _double_exponential(_joined(c, d))
+
+
+def _normal_singles(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, ...]:
+    return _normal_pair(_single_exponential(a), _single(b)) + _normal_pair(_single_exponential(c), _single(d))
+
+
+def _normal_doubles(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, ...]:
+    return _normal_pair(_double_exponential(_joined(a, b)), _double(_joined(c, d)))
+
+
+def _bits(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, ...]:
+    return _joined(a, b), _joined(c, d)
+
+
+# By itemsize.
+UNIFORM = {4: Recipe(_uniform_singles, 4), 8: Recipe(_uniform_doubles, 2)}
+EXPONENTIAL = {4: Recipe(_exponential_singles, 4), 8: Recipe(_exponential_doubles, 2)}
+NORMAL = {4: Recipe(_normal_singles, 4), 8: Recipe(_normal_doubles, 2)}
+BITS = Recipe(_bits, 2)
+
+
+def blocks_for(size: int, recipe: Recipe) -> int:
+    return ceil_divide(size, recipe.values * _BLOCKS) * _BLOCKS
+
+
+@tuned_kernel
+def _draw_floats(out: Any, key: Any, start: Any, convert: Any) -> None:
+    column, tile = clrt.get_global_id(0), clrt.get_global_id(1)
+    a, b, c, d = _block(key, start + np.uint64(tile * _BLOCKS + column), np.uint64(0))
+    values = convert(a, b, c, d)
+    for row, value in enumerate(values):
+        place = (tile * len(values) + row) * _BLOCKS + column
+        if place < len(out):
+            out[place] = value
+
+
+def _at(bound: Any, place: int) -> Any:
+    return bound if isinstance(bound, np.uint64) else bound[place]
+
+
+@tuned_kernel
+def _draw_integers(out: Any, key: Any, start: Any, lows: Any, mosts: Any) -> None:
+    column, tile = clrt.get_global_id(0), clrt.get_global_id(1)
+    position = start + np.uint64(tile * _BLOCKS + column)
+    for row, bits in enumerate(_bits(*_block(key, position, np.uint64(0)))):
+        place = (tile * 2 + row) * _BLOCKS + column
+        if place < len(out):
+            most, attempt = _at(mosts, place), np.uint64(0)
+            value, rest = _up_to(bits, most)
+            while _is_unfair(rest, most):
+                attempt += 1
+                value, rest = _up_to(_bits(*_block(key, position, attempt))[row], most)
+            out[place] = out.dtype.type(_at(lows, place) + value)
+
+
+def _launch(function: Any, out: ndarray, recipe: Recipe, key: int, start: int, *rest: Any) -> None:
+    tiles = blocks_for(out.size, recipe) // _BLOCKS
+    function(
+        out, np.uint64(key), np.uint64(start), *rest, global_work_size=(_BLOCKS, tiles), device=out.device
+    )
+
+
+def _on_host(recipe: Recipe, key: int, start: int, size: int, attempt: int = 0) -> np.ndarray:
+    """From Random123 itself, which thereby checks the devices in the tests."""
+    words = np.frombuffer(_native.philox(key, start, attempt, blocks_for(size, recipe)), np.uint32)
+    values = recipe.convert(*words.reshape(-1, _BLOCKS, 4).transpose(2, 0, 1))
+    return np.stack(values, axis=1).ravel()[:size]
+
+
+def _pieces(size: int, recipe: Recipe) -> list[tuple[slice, int]]:
+    """Each with the number of blocks before it."""
+    step = _HOST_TILES * _BLOCKS * recipe.values
+    return [(slice(at, min(at + step, size)), at // recipe.values) for at in range(0, size, step)]
+
+
+def fill_floats(out: ndarray, recipe: Recipe, key: int, start: int) -> None:
+    """`out` is 1-D, and `start` is the number of the first block."""
+    if out.device.kind != "host":
+        _launch(_draw_floats, out, recipe, key, start, recipe.convert)
+        return
+    for piece, before in _pieces(out.size, recipe):
+        out._host_view()[piece] = _on_host(recipe, key, start + before, piece.stop - piece.start)
+
+
+def fill_integers(out: ndarray, lows: np.ndarray, mosts: np.ndarray, key: int, start: int) -> None:
+    """From `lows` to `lows + mosts`. Those are uint64, and 0-d or as long as `out`."""
+    if out.device.kind != "host":
+        bounds = [each[()] if each.ndim == 0 else each for each in (lows, mosts)]
+        _launch(_draw_integers, out, BITS, key, start, *bounds)
+        return
+    for piece, before in _pieces(out.size, BITS):
+        low, most = (np.broadcast_to(each, out.shape)[piece] for each in (lows, mosts))
+        least_fair = ~most % np.maximum(most + 1, 1)
+        is_open, attempt = np.ones(len(low), bool), 0
+        while is_open.any():
+            value, rest = _up_to(_on_host(BITS, key, start + before, len(low), attempt), most)
+            np.copyto(out._host_view()[piece], low + value, "unsafe", is_open)
+            is_open &= rest < least_fair
+            attempt += 1

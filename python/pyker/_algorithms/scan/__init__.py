@@ -1,0 +1,1 @@
+"""Scans, and the algorithms that have a scan's structure."""

@@ -1,0 +1,22 @@
+"""Starting pending work, and looking at it."""
+
+from __future__ import annotations
+
+from .ndarray import ndarray
+
+
+def _checked(name: str, array: object) -> ndarray:
+    if not isinstance(array, ndarray):
+        raise TypeError(f"pk.{name} takes a pk.ndarray, not {type(array).__name__}")
+    return array
+
+
+def eval(*arrays: ndarray) -> None:
+    """Start the work that these arrays are waiting for. It does not wait."""
+    for array in [_checked("eval", each) for each in arrays]:
+        array._evaluate()
+
+
+def explain(array: ndarray, /) -> str:
+    """The kernel that would work out a pending array, and what was decided for it. Nothing is launched."""
+    return _checked("explain", array)._explain() or f"Nothing is pending: it is on {array.device.name}."

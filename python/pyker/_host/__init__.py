@@ -1,0 +1,1 @@
+"""The `host` device, which is CPython itself."""

@@ -1,0 +1,1 @@
+"""Kernels, tasks and externs, as Python objects."""

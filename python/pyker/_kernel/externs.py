@@ -1,0 +1,112 @@
+"""`pk.extern`: an OpenCL C function that kernels and loops can call."""
+
+from __future__ import annotations
+
+import dis
+import functools
+import os
+from collections.abc import Callable, Collection
+from types import FunctionType
+from typing import Any
+
+from pyker._annotations import Annotation, read_annotations
+from pyker._interop.c_text import Origin, origin_of
+from pyker._source.introspection import has_star_parameters, parameter_names
+
+from .decorators import Picklable, require_function
+
+
+def _is_stub(function: FunctionType) -> bool:
+    """Whether its body is only `...`, `pass` or a docstring."""
+    idle = "RESUME", "NOP", "COPY_FREE_VARS", "RETURN_VALUE"
+    return all(
+        each.opname in idle or (each.opname.endswith("_CONST") and each.argval is None)
+        for each in dis.get_instructions(function)
+    )
+
+
+def _spelling(annotation: Annotation) -> str:
+    is_array = annotation.rank is not None and annotation.rank > bool(annotation.lanes)
+    return annotation.dtype + (f"x{annotation.lanes}" if annotation.lanes else "") + "[]" * is_array
+
+
+def _types_of(function: FunctionType) -> dict[str, str]:
+    """For each parameter, and for "return" unless that is None."""
+    names = parameter_names(function)
+    if has_star_parameters(function) or function.__defaults__ or function.__code__.co_kwonlyargcount:
+        raise TypeError(f"{function.__name__} stands for a C function, so it takes only plain parameters")
+    if function.__annotations__.get("return", "") not in (None, "None"):
+        names += ("return",)
+    types = {}
+    for name, annotation in zip(names, read_annotations(function, names), strict=True):
+        if annotation is None or annotation.is_const:
+            what = "its result" if name == "return" else repr(name)
+            raise TypeError(
+                f"@extern needs a type for {what} in {function.__name__}, such as pk.float32, pk.float4 or "
+                f"{'None' if name == 'return' else 'pk.float32[:]'}"
+            )
+        types[name] = _spelling(annotation)
+    return types
+
+
+def _declaration(
+    function: FunctionType, text: str, origin: Origin, name: str, writes: Collection[str] | None
+) -> str:
+    """In the form of frontend/library/externs.h."""
+    types = _types_of(function)
+    result = types.pop("return", "")
+    for each in writes or ():
+        if not types.get(each, "").endswith("[]"):
+            raise ValueError(f"writes names {each!r}, which is no array parameter of {function.__name__}")
+    parameters = " ".join(f"{parameter}:{kind}" for parameter, kind in types.items())
+    written = "?" if writes is None else " ".join(writes)
+    file = os.path.basename(origin.file).replace("\n", " ")
+    lines = function.__name__, name, result, parameters, written, file, str(origin.line), text
+    return "\n".join(lines).encode(errors="replace").decode()
+
+
+class Extern(Picklable):
+    """An OpenCL C function. On the host, the body of the Python function stands in for it."""
+
+    __name__: str
+    __qualname__: str
+
+    def __init__(self, function: FunctionType, declaration: str) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+        self._declaration = declaration
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if _is_stub(self._function):
+            raise RuntimeError(
+                f"{self.__name__} is OpenCL C, so only a kernel or a loop on an OpenCL device can call it. "
+                "Give the Python function a body, and the host runs that"
+            )
+        return self._function(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"<extern {self.__module__}.{self.__qualname__}>"
+
+
+def extern(
+    text: str, /, *, name: str | None = None, writes: Collection[str] | None = None
+) -> Callable[[Callable[..., Any]], Extern]:
+    """Declare a function that `text`, which is OpenCL C, defines. The annotations give its types.
+
+    `name` is its name in C, if that differs. `writes` names the arrays that it stores to; by default, those
+    whose pointers are not `const`.
+    """
+    if not isinstance(text, str) or "\0" in text:
+        raise TypeError('write @pk.extern("""...""") with the OpenCL C in a string that has no NUL')
+    if isinstance(writes, str):
+        writes = (writes,)
+    origin = origin_of(text)
+
+    def decorate(target: Callable[..., Any]) -> Extern:
+        function = require_function(target, "extern")
+        c_name = function.__name__ if name is None else name
+        if not (isinstance(c_name, str) and c_name.isascii() and c_name.isidentifier()):
+            raise ValueError(f"{c_name!r} is no name of a C function: give one with name=")
+        return Extern(function, _declaration(function, text, origin, c_name, writes))
+
+    return decorate

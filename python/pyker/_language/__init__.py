@@ -1,0 +1,1 @@
+"""The kernel language's own names, as CPython runs them."""

@@ -1,0 +1,58 @@
+"""With no device named, a loop over NumPy arrays goes to a GPU only if that repays launch and copies."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pyker import _native
+from pyker._native import Device
+
+if TYPE_CHECKING:
+    from .residency import Resident
+
+
+def _in_words(seconds: float) -> str:
+    return (
+        f"{seconds * 1e6:.3g} µs"
+        if seconds < 1e-3
+        else f"{seconds * 1e3:.3g} ms"
+        if seconds < 1
+        else f"{seconds:.3g} s"
+    )
+
+
+class Ledger:
+    """For one call. Arrays that stay put are copied once, so what is lost by not copying them adds up."""
+
+    def __init__(self) -> None:
+        self._forgone = 0.0
+
+    def choose(
+        self, ready: _native.ReadyLoop, resident: Resident, keeps_arrays: bool
+    ) -> tuple[list[Device], str]:
+        """The devices in the order to try them, and the reason for the first."""
+        from .calibration import speeds_of
+
+        devices = ready.devices
+        far = devices[0]
+        near = next(device for device in devices if device._shares_host_memory or device.kind == "host")
+        there, here = speeds_of(far), speeds_of(near)
+        to_send = to_fetch = 0
+        for _, array, is_written in ready.arrays():
+            if resident.holds(array):
+                to_fetch += is_written * array.nbytes
+            else:
+                to_send += (1 + is_written) * array.nbytes
+        far_run = there.launch + ready.work * there.operation
+        near_run = here.launch + ready.work * here.operation + to_fetch * there.byte
+        copies = to_send * there.byte
+        estimate = (
+            f"about {_in_words(far_run + copies)} on {far.name}, {_in_words(copies)} of that for copies, "
+            f"against {_in_words(near_run)} on {near.name}"
+        )
+        if far_run + copies < near_run + self._forgone and far_run < near_run:
+            self._forgone = 0.0
+            return devices, f"the loop is large enough: {estimate}"
+        if keeps_arrays:
+            self._forgone += max(near_run - far_run, 0)
+        return devices[devices.index(near) :], f"the loop is too small to repay a GPU: {estimate}"

@@ -1,0 +1,1 @@
+"""`@vectorize`: element-wise calls and reductions of a function on numbers."""

@@ -1,0 +1,275 @@
+"""NumPy's ufuncs on a device. NumPy chooses the types, and the call becomes a pending array."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from pyker import _native
+from pyker._array.ndarray import ndarray
+from pyker._base.dtypes import NAME_OF
+from pyker._base.float_traps import is_trapping
+from pyker._interop.foreign import is_foreign
+
+from .dispatch import NotOnDevice
+from .float_errors import call_trapping
+from .numpy_fallback import on_host
+from .primitives import (
+    as_array,
+    as_mask,
+    assign_all,
+    check_out,
+    converted,
+    device_dtype,
+    filled,
+    is_python_number,
+    strided,
+    where_loop,
+)
+from .views import broadcast_to, order_letter
+
+_COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
+# Older versions of NumPy give a Python number its default type there.
+_OUTER_KEEPS_NUMBERS_WEAK = np.add.outer(np.int8(0), 0).dtype == np.int8
+
+
+def as_operands(values: tuple[Any, ...], beside: Any = None) -> tuple[Any, ...]:
+    """Device arrays, NumPy scalars, and Python's numbers, which stay weak."""
+    beside = next((value for value in (beside, *values) if type(value) is ndarray), None)
+
+    def convert(value: Any) -> Any:
+        if is_python_number(value):
+            return value
+        if is_foreign(value):
+            return as_array(value, beside)
+        is_subclass = isinstance(value, np.ndarray) and type(value) is not np.ndarray
+        if not isinstance(value, ndarray | list | tuple) and not is_subclass and np.ndim(value) == 0:
+            number = np.asarray(value)[()]
+            device_dtype(np.asarray(value).dtype.newbyteorder("="))
+            return number
+        if type(value) is np.ndarray and not value.dtype.isnative:  # A ufunc's result is native.
+            value = value.astype(value.dtype.newbyteorder("="))
+        return as_array(value, beside)
+
+    return tuple(map(convert, values))
+
+
+def _type_of(operand: Any) -> Any:
+    return np.dtype(bool) if type(operand) is bool else getattr(operand, "dtype", type(operand))
+
+
+def as_numbers_of(operands: tuple[Any, ...], dtypes: Any) -> tuple[Any, ...]:
+    """With each number converted as NumPy does it, which may raise."""
+    with np.errstate(all="ignore"):
+        pairs = zip(operands, dtypes, strict=False)
+        return tuple(x if isinstance(x, ndarray) else np.asarray(x, dtype)[()] for x, dtype in pairs)
+
+
+def choose_between(condition: Any, x: Any, y: Any) -> ndarray:
+    """`np.where(condition, x, y)`"""
+    operands = as_operands((condition, x, y))
+    dtype = np.result_type(*(getattr(side, "dtype", side) for side in operands[1:]))
+    loop = where_loop(device_dtype(dtype))
+    result = _native.apply_as(loop, operands, (), None, None)
+    if result is None:
+        # Whether a Python int that does not fit wraps or raises depends on NumPy's version.
+        sides = [s if isinstance(s, ndarray) else np.where(True, s, dtype.type(0))[()] for s in operands[1:]]
+        result = _native.apply_as(
+            loop, as_numbers_of((operands[0], *sides), (bool, dtype, dtype)), (), None, None
+        )
+    assert result is not None
+    return result
+
+
+def _checked_exponents(bases: Any, exponents: Any, mask: Any) -> Any:
+    """For a power of integers. It waits, to raise from this line."""
+    if exponents.dtype.kind != "i" or bases.size == 0:
+        return exponents
+    if mask is not True:
+        exponents = choose_between(mask, exponents, 0)
+    if (exponents < 0).any():
+        raise ValueError("integers to negative integer powers are not allowed")
+    return exponents
+
+
+class Ufunc:
+    """A NumPy ufunc that runs on a device."""
+
+    def __init__(self, theirs: np.ufunc) -> None:
+        self._theirs = theirs
+        self.__module__, self.__name__ = "pyker.numpy", theirs.__name__
+        self.__doc__ = f"`numpy.{self.__name__}`, on a device."
+        # By the key of the operands' types, and the type of `out` if there is one.
+        self._loops: dict[object, _native.Loop] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._theirs, name)
+
+    def __repr__(self) -> str:
+        return f"<pyker ufunc '{self.__name__}'>"
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+    def __call__(self, /, *operands: Any, **options: Any) -> Any:
+        if is_trapping():
+            return call_trapping(self, self._theirs, operands, options)
+        loop = None if options else self._loops.get(_native.type_key(operands))
+        result = (
+            _native.apply(loop, operands) if loop is not None and ndarray in map(type, operands) else None
+        )
+        if result is not None:
+            return result
+        try:
+            return self._call(operands, dict(options))
+        except NotOnDevice as refusal:
+            return on_host(self.__name__, self._theirs, operands, options, str(refusal))
+
+    def _update(self, target: ndarray, other: Any) -> Any:
+        """`self(target, other, out=target)`, but quicker."""
+        operands = target, other
+        loop = self._loops.get((_native.type_key(operands), target._dtype_number))
+        result = None if loop is None or is_trapping() else _native.apply_into(loop, operands, target)
+        return self(target, other, out=target) if result is None else result
+
+    def _call(self, given: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        theirs = self._theirs
+        if not theirs.nin <= len(given) <= theirs.nargs or (len(given) > theirs.nin and "out" in options):
+            raise TypeError(
+                f"{self.__name__}() takes {theirs.nin} inputs, and then at most {theirs.nout} outputs"
+            )
+        out = options.pop("out", given[theirs.nin :] + (None,) * (theirs.nargs - len(given)))
+        wants_array = out is ...
+        outs = (
+            out if isinstance(out, tuple) else (None,) * theirs.nout if out is None or wants_array else (out,)
+        )
+        if len(outs) != theirs.nout:
+            kind = ValueError if isinstance(out, tuple) else TypeError
+            raise kind(f"{self.__name__}() has {theirs.nout} outputs, so `out` must be a tuple of as many")
+        is_plain = not options
+        mask, casting = options.pop("where", True), options.pop("casting", "same_kind")
+        dtype, order = options.pop("dtype", None), order_letter(options.pop("order", None), "KACF")
+        options.pop("subok", None)
+        if options or order == "A":
+            raise NotOnDevice("pyker lacks this form of it")
+        operands = as_operands(given[: theirs.nin], outs[0])
+        if ndarray not in map(type, (*operands, *outs, mask)):
+            result = theirs(*operands, out=outs, where=mask, casting=casting, dtype=dtype)
+            is_zero_rank = any(isinstance(each, np.ndarray) for each in given[: theirs.nin])
+            return (
+                as_array(result)
+                if wants_array or (is_zero_rank and theirs.nout == 1 and out is None)
+                else result
+            )
+
+        signature: dict[str, Any] = (
+            {} if dtype is None else {"signature": (None,) * theirs.nin + (np.dtype(dtype),) * theirs.nout}
+        )
+        types = (*map(_type_of, operands), *(None,) * theirs.nout)
+        dtypes = tuple(map(device_dtype, theirs.resolve_dtypes(types, casting=casting, **signature)))
+        inputs, outputs = tuple(NAME_OF[each] for each in dtypes[: theirs.nin]), dtypes[theirs.nin :]
+        # NumPy 2.6 takes `+` of bools, which kernels refuse.
+        name = "absolute" if theirs is np.positive and dtypes[0].kind == "b" else self.__name__
+        loops = [
+            _native.Loop(f"numpy.{name}", k if theirs.nout > 1 else -1, inputs, NAME_OF[each])
+            for k, each in enumerate(outputs)
+        ]
+        key = _native.type_key(operands) if is_plain and theirs.nout == 1 else None
+        try:
+            numbers = as_numbers_of(operands, dtypes)
+        except OverflowError:
+            if theirs not in _COMPARISONS or dtypes[0].kind not in "iu":
+                raise
+            return self._deliver([self._compare_with_huge(operands)], outs, mask, casting)
+        if theirs is np.power and dtypes[1].kind == "i":
+            key = None
+            if outs[0] is not None:
+                check_out(outs[0], getattr(outs[0], "shape", ()), outputs[0], casting)
+            numbers = numbers[0], _checked_exponents(numbers[0], numbers[1], mask)
+        # A cast of complex to real has its warning, and goes by way of a view.
+        numbers = tuple(
+            converted(x, to) if isinstance(x, ndarray) and x.dtype.kind == "c" and to.kind not in "cb" else x
+            for x, to in zip(numbers, dtypes, strict=False)
+        )
+
+        (first, *_), is_direct = outs, theirs.nout == 1 and mask is True
+        if is_direct and type(first) is ndarray and (first.dtype.kind == "c" or outputs[0].kind != "c"):
+            check_out(first, first.shape, outputs[0], casting)
+            if key is not None:
+                self._loops[key, first._dtype_number] = loops[0]
+            return _native.apply_into(loops[0], numbers, first)
+        if key is not None:
+            self._loops[key] = loops[0]
+        results: list[Any] = [_native.apply(loop, numbers) for loop in loops]
+        if order != "K" or wants_array:
+            results = [each.copy(order) if each.ndim else each[...] for each in results]
+        return self._deliver(results, outs, mask, casting)
+
+    def _compare_with_huge(self, operands: tuple[Any, ...]) -> ndarray:
+        """A Python int beyond the array's type is on one side of all its elements."""
+        array = next((each for each in operands if isinstance(each, ndarray)), None)
+        if array is None:
+            return as_array(self._theirs(*operands))
+        answer = self._theirs(*(array.dtype.type(0) if each is array else each for each in operands))
+        result = filled(array.shape, answer, None, array._devices)
+        result._is_scalar = array.ndim == 0
+        return result
+
+    def _deliver(self, results: list[Any], outs: tuple[Any, ...], mask: Any, casting: Any) -> Any:
+        if mask is not True:
+            mask = as_mask(mask, results[0])
+        delivered, stores = [], []
+        for result, out in zip(results, outs, strict=True):
+            if out is None:
+                delivered.append(result if mask is True else choose_between(mask, result, result))
+                continue
+            check_out(out, getattr(out, "shape", ()), result.dtype, casting)
+            value = broadcast_to(result, out.shape)
+            if not out.flags.writeable:
+                raise ValueError("assignment destination is read-only")
+            delivered.append(out)
+            stores.append((out, value, None if mask is True else broadcast_to(mask, out.shape)))
+        assign_all(stores)
+        return tuple(delivered) if len(delivered) > 1 else delivered[0]
+
+    def _method(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        from . import ufunc_methods
+
+        ours = functools.partial(getattr(ufunc_methods, name), self)
+        try:
+            if is_trapping():
+                return call_trapping(ours, getattr(self._theirs, name), args, kwargs)
+            return ours(*args, **kwargs)
+        except NotOnDevice as refusal:
+            return on_host(f"{self.__name__}.{name}", getattr(self._theirs, name), args, kwargs, str(refusal))
+
+    def reduce(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._method("reduce", args, kwargs)
+
+    def accumulate(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._method("accumulate", args, kwargs)
+
+    def at(self, /, *args: Any) -> Any:
+        return self._method("at", args, {})
+
+    def reduceat(self, /, *args: Any, **kwargs: Any) -> Any:
+        return on_host(f"{self.__name__}.reduceat", self._theirs.reduceat, args, kwargs, "pyker lacks it")
+
+    def outer(self, a: Any, b: Any, /, **options: Any) -> Any:
+        if self._theirs.nin != 2:
+            raise ValueError("only a function of two inputs has an outer product")
+        if _OUTER_KEEPS_NUMBERS_WEAK and (is_python_number(a) or is_python_number(b)):
+            return self(a, b, **options)
+        try:
+            first, second = (
+                as_array(a, b if type(b) is ndarray else None),
+                as_array(b, a if type(a) is ndarray else None),
+            )
+        except NotOnDevice as refusal:
+            return on_host(f"{self.__name__}.outer", self._theirs.outer, (a, b), options, str(refusal))
+        column = strided(first, first.shape + (1,) * second.ndim, first.strides + (0,) * second.ndim)
+        return self(column, second, **options)

@@ -1,0 +1,85 @@
+"""The table of the NumPy functions that run on a device."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from pyker._base.float_traps import is_trapping
+
+from .float_errors import call_trapping
+from .numpy_fallback import on_host
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# By the name after "numpy.", such as "sum" or "linalg.norm".
+FUNCTIONS: dict[str, Any] = {}
+# By NumPy's own function.
+OURS_FOR: dict[object, Callable[..., Any]] = {}
+
+
+class NotOnDevice(TypeError):
+    """These arguments need NumPy itself. It must be raised before anything is written."""
+
+
+def numpy_named(name: str) -> Any:
+    """None if this version of NumPy lacks it."""
+    found: Any = np
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    return found
+
+
+def _accepts(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    try:
+        inspect.signature(function).bind(*args, **kwargs)
+    except TypeError:
+        return False
+    return True
+
+
+def with_fallback(function: _Function, name: str, theirs: Any, is_arithmetic: bool = False) -> _Function:
+    """`function`, but `theirs` takes the calls that it refuses, or that do not fit its signature."""
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            if is_arithmetic and is_trapping():
+                return call_trapping(function, theirs, args, kwargs)
+            return function(*args, **kwargs)
+        except NotOnDevice as refusal:
+            if theirs is None:
+                raise TypeError(f"{name}: {refusal}") from None
+            reason = str(refusal)
+        except TypeError:
+            if theirs is None or _accepts(function, args, kwargs):
+                raise
+            reason = "pyker lacks this form of it"
+        return on_host(name, theirs, args, kwargs, reason)
+
+    return cast(_Function, call)
+
+
+def implements(*names: str, is_arithmetic: bool = False) -> Callable[[_Function], _Function]:
+    """Makes the function stand for NumPy's of these names. Callers inside this package get it as it is."""
+
+    def register(function: _Function) -> _Function:
+        for name in names:
+            theirs = numpy_named(name)
+            public = FUNCTIONS[name] = with_fallback(function, name, theirs, is_arithmetic and bool(theirs))
+            public.__name__ = public.__qualname__ = name.rpartition(".")[2]
+            public.__module__ = f"pyker.numpy.{name}".rpartition(".")[0]
+            public.__doc__ = function.__doc__ or f"`numpy.{name}`, on a device."
+            if theirs is not None:
+                OURS_FOR[theirs] = public
+        return function
+
+    return register
+
+
+# For a function that takes other steps than NumPy's, so that its floating-point errors are judged as a whole.
+implements_arithmetic = functools.partial(implements, is_arithmetic=True)

@@ -1,0 +1,152 @@
+"""Runs NumPy's own functions on device arrays, by way of the host."""
+
+from __future__ import annotations
+
+import contextlib
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pyker import _native
+from pyker._array.forwarding import surface
+from pyker._array.ndarray import ndarray
+from pyker._base.dtypes import NAME_OF
+from pyker._base.errors import FallbackWarning, warn_at_caller
+from pyker._creation import asarray
+from pyker._interop.foreign import host_copy, is_foreign
+from pyker._language.work_item import running
+
+# Files are on the host, so using it is no fallback.
+_ABOUT_FILES = "fromfile", "genfromtxt", "load", "loadtxt", "save", "savetxt", "savez", "savez_compressed"
+
+
+def map_nested(change: Callable[[Any], Any], value: Any) -> Any:
+    """Applies `change` to all that lists, tuples and dictionaries hold. An unchanged list is kept."""
+    if type(value) in (list, tuple):
+        items = [map_nested(change, item) for item in value]
+        return value if all(map(operator.is_, items, value)) else type(value)(items)
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return tuple.__new__(type(value), [map_nested(change, item) for item in value])
+    if type(value) is dict:
+        return {key: map_nested(change, item) for key, item in value.items()}
+    return change(value)
+
+
+def _address(array: np.ndarray | np.generic) -> int:
+    return int(array.__array_interface__["data"][0])
+
+
+def _fields_of(array: Any, copy: np.ndarray) -> list[tuple[np.ndarray, ndarray]]:
+    """The arrays of numbers in a host copy, each with the device's."""
+    return [(copy, array)] if array.dtype.names is None else list(array._leaves_beside(copy))
+
+
+class _Trip:
+    """The host copies of one call's device arrays."""
+
+    def __init__(self) -> None:
+        # By identity: the array, the copy that NumPy gets, and what that held at first.
+        self._copies: dict[int, tuple[ndarray, np.ndarray, bytes]] = {}
+        self.arrays: list[ndarray] = []
+        # NumPy's own arrays among the arguments.
+        self._on_host: list[np.ndarray] = []
+        self.has_uploaded = False
+
+    def download(self, value: Any) -> Any:
+        if is_foreign(value):
+            value = host_copy(value)
+        if isinstance(value, np.ndarray):
+            self._on_host.append(value)
+        if not isinstance(value, ndarray):
+            return value
+        self.arrays.append(value)
+        if value._stands_for_scalar():
+            return value.get()[()]
+        if id(value) not in self._copies:
+            copy = value.get()
+            copy.flags.writeable = value.dtype.names is not None or not value._is_read_only
+            self._copies[id(value)] = value, copy, copy.tobytes()
+        return self._copies[id(value)][1]
+
+    def write_back(self) -> None:
+        """Only the elements that changed, since the others may be another thread's or another view's."""
+        stores = []
+        for array, copy, before in self._copies.values():
+            if (after := copy.tobytes()) == before:
+                continue
+            differs = np.frombuffer(after, np.uint8) != np.frombuffer(before, np.uint8)
+            is_changed = differs.reshape(*copy.shape, copy.itemsize).any(-1)
+            for elements, target in _fields_of(array, copy):
+                mask = np.reshape(is_changed, copy.shape + (1,) * (target.ndim - copy.ndim))
+                stores.append((target, *(asarray(each, device=target._devices) for each in (elements, mask))))
+        surface.core.assign_all(stores)
+
+    def _is_view_of_argument(self, value: np.ndarray) -> bool:
+        """Whether a write to it would reach one of the caller's own arrays or buffers."""
+        return value.flags.writeable and (
+            isinstance(value.base, memoryview)
+            or any(np.may_share_memory(value, each) for each in self._on_host)
+        )
+
+    def upload(self, value: Any, devices: list[_native.Device], is_out: bool) -> Any:
+        if type(value) is not np.ndarray and not (isinstance(value, np.generic) and self.arrays):
+            return value
+        for array, copy, _ in self._copies.values():
+            if value is copy:
+                return array
+        if is_out or value.dtype not in NAME_OF:
+            return value
+        self.has_uploaded = True
+        if isinstance(value, np.ndarray) and self._is_view_of_argument(value):
+            with contextlib.suppress(ValueError):  # One that is unaligned stays NumPy's.
+                return _native.borrow(value, devices)
+            return value
+        is_view = False
+        for array, copy, _ in self._copies.values():
+            if value.size and np.may_share_memory(value, copy):
+                is_view = True
+                if copy.strides == array.strides and array.dtype.names is None:
+                    offset = _address(value) - _address(copy)
+                    view = array._view(value.shape, value.strides, offset, value.dtype.name)
+                    view._is_read_only = not value.flags.writeable
+                    return view
+        result = asarray(value, device=devices)
+        # A write to it would not reach the array that NumPy's is a view of.
+        result._is_read_only = is_view
+        result._is_scalar = isinstance(value, np.generic)
+        return result
+
+
+def on_host(name: str, function: Callable[..., Any], args: Any, kwargs: Any, reason: str | None) -> Any:
+    """Arrays that the function writes to are written back. It warns if arrays travel, given a `reason`."""
+    trip = _Trip()
+    named = kwargs.get("device")
+    kwargs = {key: value for key, value in kwargs.items() if key != "device"}
+    given = args
+    args, kwargs = map_nested(trip.download, (tuple(args), kwargs))
+    lists = [(own, copy, list(copy)) for own, copy in zip(given, args, strict=True) if type(own) is list]
+    result = function(*args, **kwargs)
+    for own, copy, before in lists:
+        # A shuffle reorders the list that it is given.
+        if copy is not own:
+            originals = dict(zip(map(id, before), own, strict=True))
+            own[:] = [originals.get(id(item), item) for item in copy]
+    plain = tuple(array for array in trip.arrays if array.dtype.names is None)
+    devices = _native.devices_for(plain) if named is None else _native.find_devices(named)
+    out = kwargs.get("out")
+    outs = set(map(id, out if isinstance(out, tuple) else (out,)))
+    result = map_nested(lambda value: trip.upload(value, devices, id(value) in outs), result)
+    has_travelled = (trip.arrays or trip.has_uploaded) and devices[0].kind != "host"
+    if reason is not None and has_travelled and name not in _ABOUT_FILES:
+        _native.count_fallback()
+        warn_at_caller(f"numpy.{name} ran on the host: {reason}", FallbackWarning)
+    trip.write_back()
+    return result
+
+
+def in_host_kernel(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    assert running.item is not None
+    args, kwargs = map_nested(running.item.group.memory.convert, (tuple(args), kwargs))
+    return function(*args, **kwargs)

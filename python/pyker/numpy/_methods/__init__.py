@@ -1,0 +1,1 @@
+"""The methods, attributes and operators of `pk.ndarray`."""
