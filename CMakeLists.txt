@@ -27,19 +27,24 @@ include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 
 # One library a folder. Each links only what it may use.
-pyker_library(abi PRIVATE nlohmann_json::nlohmann_json)
+pyker_library(support PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+pyker_library(abi PUBLIC pyker_support PRIVATE nlohmann_json::nlohmann_json)
 pyker_library(ir PUBLIC pyker_abi)
 pyker_library(frontend PUBLIC pyker_ir PRIVATE tree_sitter)
 pyker_library(codegen PUBLIC pyker_ir)
-pyker_library(runtime PUBLIC pyker_abi opencl_headers PRIVATE xxhash Threads::Threads ${CMAKE_DL_LIBS})
-pyker_library(jit PUBLIC pyker_frontend pyker_codegen pyker_runtime)
+pyker_library(compiler PUBLIC pyker_frontend pyker_codegen)
+pyker_library(runtime PUBLIC pyker_abi opencl_headers PRIVATE xxhash Threads::Threads)
+pyker_library(jit PUBLIC pyker_compiler pyker_runtime)
 pyker_library(array PUBLIC pyker_jit)
-pyker_library(cli PUBLIC pyker_jit PRIVATE CLI11::CLI11 xxhash)
+pyker_library(aot PUBLIC pyker_compiler pyker_runtime PRIVATE xxhash)
+pyker_library(cli PUBLIC pyker_aot PRIVATE CLI11::CLI11)
 
-# The built-ins that are written in Python go into the compiler as text. Those of clrt serve the host as well.
-file(GLOB prelude CONFIGURE_DEPENDS frontend/prelude/*.py array/loops.py python/pyker/_clrt_*.py)
-pyker_embed(frontend frontend/library/prelude.h prelude_texts ${prelude})
-pyker_embed(cli cli/source/modules.h random_texts ${PROJECT_SOURCE_DIR}/python/pyker/_philox.py)
+# The kernel-language code goes into the compiler as text. Philox is a module, and the rest share one namespace.
+set(philox ${PROJECT_SOURCE_DIR}/frontend/prelude/philox.py)
+file(GLOB_RECURSE prelude CONFIGURE_DEPENDS frontend/prelude/*.py)
+list(REMOVE_ITEM prelude ${philox})
+pyker_embed(frontend frontend/lower/builtins/prelude.h prelude_texts ${prelude})
+pyker_embed(frontend frontend/lower/builtins/prelude.h philox_texts ${philox})
 
 add_subdirectory(capi)
 if(PYKER_PYTHON)

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "abi/manifest.h"
-#include "abi/stack.h"
+#include "support/stack.h"
 
 namespace pyker::abi {
 namespace {

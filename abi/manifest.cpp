@@ -10,7 +10,7 @@
 #include <span>
 
 #include "abi/manifest_words.h"
-#include "abi/stack.h"
+#include "support/stack.h"
 
 namespace pyker::abi {
 namespace {

@@ -14,17 +14,17 @@ Expression Expression::copy_of(const Array& array, Settings settings) {
 
 void Expression::broadcast_operands() {
   const auto fits = [&](const Operand& each) {
-    return !each.varies() || broadcast_shape(shape, each.layout.shape);
+    return !each.varies() || runtime::broadcast_shape(shape, each.layout.shape);
   };
   if (!std::ranges::all_of(operands, fits)) {
     std::string shapes;
     for (const Operand& each : operands) {
-      if (each.kind != Operand::Kind::Table) shapes += " " + to_string(each.layout.shape);
+      if (each.kind != Operand::Kind::Table) shapes += " " + runtime::to_string(each.layout.shape);
     }
     throw std::invalid_argument("operands could not be broadcast together with shapes" + shapes);
   }
   for (Operand& each : operands) {
-    if (each.varies()) each.layout = broadcast(std::move(each.layout), shape);
+    if (each.varies()) each.layout = runtime::broadcast(std::move(each.layout), shape);
   }
 }
 
@@ -36,7 +36,7 @@ Layout Expression::natural_layout() const {
       if (each.kind == Operand::Kind::View) layouts.push_back(&each.layout);
     }
   }
-  return dense_layout(dtype, shape, memory_order(layouts, static_cast<int>(shape.size())));
+  return runtime::dense_layout(dtype, shape, runtime::memory_order(layouts, static_cast<int>(shape.size())));
 }
 
 }  // namespace pyker::array

@@ -6,11 +6,15 @@
 #include <string_view>
 #include <vector>
 
-#include "array/views.h"
 #include "frontend/options.h"
 #include "runtime/array.h"
+#include "runtime/views.h"
 
 namespace pyker::array {
+
+using abi::DType;
+using abi::Layout;
+using runtime::Shape;
 
 using runtime::Array;
 using StoragePtr = std::shared_ptr<runtime::Storage>;

@@ -37,7 +37,7 @@ std::vector<int> order_of_inputs(const Program& program, int rank) {
     if (bytes > most) largest = {&input.layout};
     most = std::max(most, bytes);
   }
-  return memory_order(largest, rank);
+  return runtime::memory_order(largest, rank);
 }
 
 /// `shape` is the results', and then the folded axis. `is_contiguous` if that is the fastest in memory.
@@ -89,7 +89,7 @@ Plan plan_for(const Fold& how, const Shape& shape, bool is_contiguous, const run
 /// Merges axes, and puts the folded one that is best done first at the end. Tells whether it is the fastest.
 bool arrange(Task& task) {
   const std::vector<Layout*> layouts = task.program.layouts({&task.result});
-  merge_axes(layouts, {order_of_inputs(task.program, task.result.rank())});
+  runtime::merge_axes(layouts, {order_of_inputs(task.program, task.result.rank())});
   const Layout& result = task.result;
   int chosen = -1;
   for (int axis = 0; axis < result.rank(); ++axis) {
@@ -99,7 +99,7 @@ bool arrange(Task& task) {
   const bool is_fastest = chosen == result.rank() - 1;
   std::vector<std::vector<int>> groups(2);
   for (int axis = 0; axis < result.rank(); ++axis) groups[axis == chosen ? 1 : 0].push_back(axis);
-  merge_axes(layouts, groups);
+  runtime::merge_axes(layouts, groups);
   return is_fastest;
 }
 
@@ -110,17 +110,17 @@ Array fold_on_one_device(const Fold& how, const Array& source, const Settings& s
   };
   Shape kept = source.layout.shape;
   for (std::size_t axis = 0; axis < kept.size(); ++axis) kept[axis] = how.is_folded[axis] ? 1 : kept[axis];
-  const Array result =
-      allocate(dense_layout(dtype, kept, memory_order(std::array{&source.layout}, source.layout.rank())));
+  const Array result = allocate(runtime::dense_layout(
+      dtype, kept, runtime::memory_order(std::array{&source.layout}, source.layout.rank())));
   Task task{fuse(Expression::copy_of(source, settings), dtype),
-            broadcast(result.layout, source.layout.shape)};
+            runtime::broadcast(result.layout, source.layout.shape)};
   while (true) {
     const bool is_contiguous = arrange(task);
     const Shape shape = task.result.shape;
     const int last = task.result.rank() - 1;
     const Plan plan = plan_for(how, shape, is_contiguous, settings.device());
     task.result.shape[last] = plan.parts;
-    if (plan.has_parts_first) move_axis(task.result, last, 0);
+    if (plan.has_parts_first) runtime::move_axis(task.result, last, 0);
     const bool is_final = task.result.size() == result.layout.size();
     const Array out = is_final ? Array{result.storage, task.result}
                                : allocate(Layout::contiguous(dtype, task.result.shape));

@@ -133,14 +133,14 @@ auto with_kernel(Program program, const Shape& shape, const Loops& loops, const 
   binder.append({is_small, options.fastmath.contract, options.fastmath.reassociate, options.fastmath.native});
   auto found = kernels.find(binder.key);
   if (found == kernels.end()) {
-    jit::TypedKernel typed(frontend::lower_fused_kernel(Binder(program, loops, out, true).kernel, options),
-                           options);
+    compiler::TypedKernel typed(
+        frontend::lower_fused_kernel(Binder(program, loops, out, true).kernel, options), options);
     if (kernels.size() == kMostKernels) kernels.clear();
     found =
         kernels.emplace(binder.key, std::make_shared<jit::TunedKernel>(std::move(typed), !is_small)).first;
   }
   const std::shared_ptr<jit::TunedKernel> kernel = found->second;
-  return use(*kernel, jit::Call{binder.arguments, loops.sizes, settings.devices, "an array expression"});
+  return use(*kernel, runtime::Call{binder.arguments, loops.sizes, settings.devices, "an array expression"});
 }
 
 }  // namespace
@@ -158,7 +158,7 @@ runtime::WorkSizes groups_of_items(std::int64_t groups) {
 }
 
 bool has_wide_groups(const runtime::Device& device) {
-  return jit::target_for(device) == abi::Target::Gpu && device.max_group_size >= kGroupItems;
+  return runtime::target_for(device) == abi::Target::Gpu && device.max_group_size >= kGroupItems;
 }
 
 bool launch(Program program, const Shape& shape, const Loops& loops, const Array& out,
@@ -166,7 +166,7 @@ bool launch(Program program, const Shape& shape, const Loops& loops, const Array
   program.note_use();
   const runtime::Device& device =
       *with_kernel(std::move(program), shape, loops, out, settings,
-                   [](jit::TunedKernel& kernel, const jit::Call& call) { return &kernel.launch(call); });
+                   [](jit::TunedKernel& kernel, const runtime::Call& call) { return &kernel.launch(call); });
   host_backend().note_use(device);
   return !device.is_host();
 }
@@ -174,8 +174,8 @@ bool launch(Program program, const Shape& shape, const Loops& loops, const Array
 std::string describe_launch(Program program, const Shape& shape, const Loops& loops, const Array& out,
                             const Settings& settings) {
   return with_kernel(std::move(program), shape, loops, out, settings,
-                     [](jit::TunedKernel& kernel, const jit::Call& call) {
-                       const jit::Implementation& chosen = *kernel.preview(call).implementation;
+                     [](jit::TunedKernel& kernel, const runtime::Call& call) {
+                       const runtime::Implementation& chosen = *kernel.preview(call).implementation;
                        std::string text;
                        for (const std::string& decision : chosen.decisions) text += decision + "\n";
                        return text + "\n" + *chosen.source;

@@ -1,4 +1,5 @@
-// Runs a program inside one of the loops of array/loops.py. Its kernel is built once for each structure.
+// Runs a program inside one of the loops of frontend/prelude/fused_kernels.py. Its kernel is built once for
+// each structure.
 #pragma once
 
 #include <string>
@@ -34,7 +35,7 @@ struct Loops {
   runtime::WorkSizes sizes;
 };
 
-/// An item for each index of `shape`, as `index_of_item` in array/loops.py counts them.
+/// An item for each index of `shape`, as `index_of_item` in frontend/prelude/fused_kernels.py counts them.
 runtime::WorkSizes items_for(const Shape& shape);
 
 inline constexpr std::int64_t kGroupItems = 256;

@@ -15,14 +15,14 @@ using frontend::FusedStep;
 std::optional<std::vector<Operand>> operands_through(const Node& node, const Layout& view) {
   if (view.dtype != node.layout.dtype) return std::nullopt;
   std::vector<Operand> operands = node.expression.operands;
-  if (same_elements(view, node.layout)) return operands;
+  if (runtime::same_elements(view, node.layout)) return operands;
 
   Layout whole = node.layout;
   std::vector<Layout*> layouts{&whole};
   for (Operand& operand : operands) {
     if (operand.varies()) layouts.push_back(&operand.layout);
   }
-  merge_axes(layouts, {memory_order(std::array{&node.layout}, whole.rank())});
+  runtime::merge_axes(layouts, {runtime::memory_order(std::array{&node.layout}, whole.rank())});
   if (whole.size() == 1) whole.strides[0] = abi::size_of(whole.dtype);
 
   Shape start;
@@ -110,7 +110,7 @@ class Fuser {
     if (operand.kind == Operand::Kind::Position) return add_read(operand, index);
     for (const Visit& visit : visits_) {
       if (visit.storage == operand.storage.get() && visit.index == index &&
-          same_elements(visit.view, operand.layout))
+          runtime::same_elements(visit.view, operand.layout))
         return visit.step;
     }
     Node* node = node_of(operand.storage);

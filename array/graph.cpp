@@ -7,7 +7,7 @@
 #include "array/store.h"
 #include "runtime/embedder.h"
 #include "runtime/host_array.h"
-#include "runtime/system_process.h"
+#include "support/system_process.h"
 
 namespace pyker::array {
 namespace {
@@ -18,7 +18,7 @@ constexpr int kMostNodes = 40;
 std::recursive_timed_mutex& evaluation_mutex() {
   static std::recursive_timed_mutex& mutex = []() -> auto& {
     // A child may inherit it from a thread that it lacks.
-    runtime::system::call_in_each_forked_child([] { std::construct_at(&evaluation_mutex()); });
+    system::call_in_each_forked_child([] { std::construct_at(&evaluation_mutex()); });
     return *new std::recursive_timed_mutex;
   }
   ();
@@ -83,7 +83,7 @@ bool is_read_repeatedly(Node& node, const Operand& operand, std::int64_t reads) 
   if (node.is_formula) return false;
   if (reads > kFewElements && reads > 4 * node.layout.size()) return true;
   if (operand.kind == Operand::Kind::View) {
-    const auto is_it = [&](const Layout& other) { return same_elements(operand.layout, other); };
+    const auto is_it = [&](const Layout& other) { return runtime::same_elements(operand.layout, other); };
     if (std::ranges::any_of(node.views, is_it)) return false;
     node.views.push_back(operand.layout);
   }

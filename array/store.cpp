@@ -52,11 +52,11 @@ Transposition find_transposition(const Program& program, const Shape& shape) {
 Loops arrange(Program& program, Layout& out, const runtime::Device& device) {
   constexpr std::int64_t kSide = 32;
   const std::vector<Layout*> layouts = program.layouts({&out});
-  merge_axes(layouts, {memory_order(std::array{&out}, out.rank())});
+  runtime::merge_axes(layouts, {runtime::memory_order(std::array{&out}, out.rank())});
   const Transposition across = out.rank() > 1 ? find_transposition(program, out.shape) : Transposition{};
   const bool is_gpu = has_wide_groups(device);
   if (across.axis >= 0) {
-    for (Layout* layout : layouts) move_axis(*layout, across.axis, out.rank() - 2);
+    for (Layout* layout : layouts) runtime::move_axis(*layout, across.axis, out.rank() - 2);
   }
   // Left to itself, a GPU's item takes a run along the last axis but one, which serves inputs of both kinds.
   // A CPU's schedule makes its own tiles.
@@ -92,7 +92,7 @@ bool reads_elsewhere_in(const Program& program, const Array& target) {
     const std::shared_ptr<std::byte> memory = input.storage->lent_memory();
     if (input.storage != target.storage && !(memory && target_memory)) return false;
     const bool is_in_place = input.kind == Operand::Kind::View && input.storage == target.storage &&
-                             same_elements(input.layout, target.layout);
+                             runtime::same_elements(input.layout, target.layout);
     return !is_in_place &&
            runtime::may_share_bytes({memory.get(), input.layout}, {target_memory.get(), target.layout});
   });
@@ -137,7 +137,7 @@ void assign(const Array& target, const Expression& expression) {
   if (layout.size() == 0) return;
   const Operand& first = expression.operands.front();
   if (expression.function.empty() && first.kind == Operand::Kind::View && first.storage == target.storage &&
-      first.taken_as == layout.dtype && same_elements(first.layout, layout)) {
+      first.taken_as == layout.dtype && runtime::same_elements(first.layout, layout)) {
     return;
   }
   const Evaluation evaluation;
@@ -157,8 +157,8 @@ void assign(const Array& target, const Expression& expression) {
   target.storage->prepare_for_write();
   Program program = fuse(expression, layout.dtype);
   if (reads_elsewhere_in(program, target)) {
-    const Layout dense =
-        dense_layout(layout.dtype, layout.shape, memory_order(std::array{&layout}, layout.rank()));
+    const Layout dense = runtime::dense_layout(layout.dtype, layout.shape,
+                                               runtime::memory_order(std::array{&layout}, layout.rank()));
     program = fuse(Expression::copy_of(compute(std::move(program), dense, settings), settings), layout.dtype);
   }
   store(std::move(program), target, settings);

@@ -2,9 +2,8 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-# The launch path is named file by file, so that the linker refuses any use of the compiler.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(pyker SHARED ${sources} ../array/views.cpp ../jit/launchable.cpp ../jit/packaged_kernel.cpp ../jit/tuner.cpp)
+add_library(pyker SHARED ${sources})
 add_library(pyker::pyker ALIAS pyker)
 pyker_configure(pyker)
 target_include_directories(pyker PRIVATE include)

@@ -6,9 +6,9 @@
 #include "abi/launch.h"
 #include "capi/boundary.h"
 #include "capi/handles.h"
-#include "runtime/cuda_memory.h"
+#include "runtime/cuda/memory.h"
 #include "runtime/errors.h"
-#include "runtime/sharing.h"
+#include "runtime/opencl/sharing.h"
 
 using namespace pyker;
 using namespace pyker::capi;

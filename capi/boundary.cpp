@@ -13,12 +13,10 @@
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/launch.h"
-#include "runtime/system_process.h"
+#include "support/system_process.h"
 
 namespace pyker::capi {
 namespace {
-
-namespace system = runtime::system;
 
 thread_local bool is_inside = false;
 

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
-#include "array/views.h"
 #include "capi/boundary.h"
 #include "capi/handles.h"
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
-#include "runtime/library_work.h"
+#include "runtime/libraries/library_work.h"
+#include "runtime/views.h"
 
 using namespace pyker;
 using namespace pyker::capi;
@@ -226,8 +226,8 @@ pyker_status pyker_array_copy(const pyker_array* destination, const pyker_array*
     if (from.layout.dtype != to.layout.dtype || from.layout.shape != to.layout.shape) {
       throw std::invalid_argument(
           fmt::format("the source is {} of shape {}, but the destination is {} of shape {}",
-                      abi::name_of(from.layout.dtype), array::to_string(from.layout.shape),
-                      abi::name_of(to.layout.dtype), array::to_string(to.layout.shape)));
+                      abi::name_of(from.layout.dtype), runtime::to_string(from.layout.shape),
+                      abi::name_of(to.layout.dtype), runtime::to_string(to.layout.shape)));
     }
     if (to.is_read_only) throw std::invalid_argument("the destination is read-only");
     if (to.layout.size() == 0) return;

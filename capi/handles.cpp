@@ -6,8 +6,8 @@
 #include <array>
 
 #include "abi/formula.h"
-#include "array/views.h"
 #include "capi/boundary.h"
+#include "runtime/views.h"
 
 namespace pyker::capi {
 namespace {
@@ -39,12 +39,13 @@ pyker_dtype constant_for(DType dtype) {
 }
 
 std::vector<std::int64_t> read_shape(std::int32_t rank, const std::int64_t* shape) {
-  if (rank < 0 || rank > array::kMaxRank)
-    throw std::invalid_argument(fmt::format("rank must be from 0 to {}, not {}", array::kMaxRank, rank));
+  if (rank < 0 || rank > runtime::kMaxRank)
+    throw std::invalid_argument(fmt::format("rank must be from 0 to {}, not {}", runtime::kMaxRank, rank));
   if (rank == 0) return {};
   std::vector<std::int64_t> lengths(&required(shape, "shape"), shape + rank);
   if (std::ranges::min(lengths) < 0)
-    throw std::invalid_argument(fmt::format("the shape {} has a negative length", array::to_string(lengths)));
+    throw std::invalid_argument(
+        fmt::format("the shape {} has a negative length", runtime::to_string(lengths)));
   return lengths;
 }
 

@@ -123,7 +123,7 @@ void check_messages(const Messages& messages, const std::string& kernel, std::si
 
 void launch(const LoadedKernel& loaded, Arguments arguments, const pyker_launch_options& options,
             std::span<pyker_value> results) {
-  jit::PackagedKernel& kernel = *loaded.launcher;
+  runtime::PackagedKernel& kernel = *loaded.launcher;
   const runtime::WorkSizes sizes{read_work_size(options.global_work_size, "global_work_size"),
                                  read_work_size(options.local_work_size, "local_work_size"),
                                  read_work_size(options.global_work_offset, "global_work_offset")};

@@ -6,17 +6,17 @@
 #include <filesystem>
 
 #include "capi/boundary.h"
-#include "runtime/system_files.h"
+#include "support/system_files.h"
 
 using namespace pyker;
 using namespace pyker::capi;
-using runtime::system::path_of;
+using system::path_of;
 
 namespace {
 
 std::string read_file(const std::string& path) {
-  const runtime::system::File file = runtime::system::open_to_read(path_of(path));
-  if (std::string text; file && runtime::system::read_rest(file.get(), text)) return text;
+  const system::File file = system::open_to_read(path_of(path));
+  if (std::string text; file && system::read_rest(file.get(), text)) return text;
   const std::string reason = std::generic_category().message(errno);
   throw Failure(PYKER_PACKAGE_ERROR, fmt::format("cannot read {}: {}", path, reason));
 }
@@ -27,7 +27,7 @@ LoadedKernel load_kernel(abi::PackagedKernel kernel, const std::string& path) {
     const std::vector<abi::LogSite> sites = abi::read_log_sites(specialisation.signature.log);
     loaded.messages.push_back({sites, abi::unprintable_part(sites), abi::flatten_results(sites)});
   }
-  loaded.launcher = std::make_unique<jit::PackagedKernel>(std::move(kernel), path, read_file(path));
+  loaded.launcher = std::make_unique<runtime::PackagedKernel>(std::move(kernel), path, read_file(path));
   return loaded;
 }
 

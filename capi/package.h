@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "abi/log_sites.h"
-#include "jit/packaged_kernel.h"
 #include "pyker.h"
+#include "runtime/launch/packaged_kernel.h"
 
 namespace pyker::capi {
 
@@ -20,7 +20,7 @@ struct Messages {
 };
 
 struct LoadedKernel {
-  std::unique_ptr<jit::PackagedKernel> launcher;
+  std::unique_ptr<runtime::PackagedKernel> launcher;
   /// For each specialisation.
   std::vector<Messages> messages;
 };

@@ -1,5 +1,5 @@
 // Views: other layouts of an array's memory.
-#include "array/views.h"
+#include "runtime/views.h"
 
 #include <fmt/core.h>
 
@@ -16,7 +16,7 @@ using namespace pyker::capi;
 namespace {
 
 using abi::Layout;
-using array::Subscript;
+using runtime::Subscript;
 
 template <typename Derive>
 pyker_status make_view(const char* function, const pyker_array* whole, pyker_array** view, Derive&& derive) {
@@ -34,7 +34,7 @@ Layout index_along(const Layout& layout, std::int32_t axis, Subscript subscript)
                                     {Subscript::Kind::Slice, 0, std::numeric_limits<std::int64_t>::max()});
   subscripts.push_back(subscript);
   try {
-    return array::index(layout, subscripts);
+    return runtime::index(layout, subscripts);
   } catch (const std::out_of_range& error) {
     throw std::invalid_argument(error.what());
   }
@@ -80,11 +80,11 @@ pyker_status pyker_array_reshape(const pyker_array* array, int32_t rank, const i
   return make_view(__func__, array, view, [&](const Layout& layout) {
     const Layout wanted = read_layout(layout.dtype, 0, rank, shape, nullptr);
     const bool has_same_size = wanted.size() == layout.size();
-    if (const auto reshaped = has_same_size ? array::reshape(layout, wanted.shape) : std::nullopt)
+    if (const auto reshaped = has_same_size ? runtime::reshape(layout, wanted.shape) : std::nullopt)
       return *reshaped;
-    throw std::invalid_argument(fmt::format("an array of shape {} cannot be viewed as {}: {}",
-                                            array::to_string(layout.shape), array::to_string(wanted.shape),
-                                            has_same_size ? "its strides need a copy" : "the sizes differ"));
+    throw std::invalid_argument(fmt::format(
+        "an array of shape {} cannot be viewed as {}: {}", runtime::to_string(layout.shape),
+        runtime::to_string(wanted.shape), has_same_size ? "its strides need a copy" : "the sizes differ"));
   });
 }
 

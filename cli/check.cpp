@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "abi/manifest.h"
+#include "aot/errors.h"
+#include "aot/package/folder.h"
 #include "cli/clang/protocol.h"
 #include "cli/clang_program.h"
-#include "cli/errors.h"
-#include "cli/package/folder.h"
 
 namespace pyker::cli {
 namespace {
@@ -29,7 +29,7 @@ std::vector<std::string> arguments_for(const abi::PackagedKernel& kernel) {
 }  // namespace
 
 std::string check_package(const std::map<std::string, std::string>& files) {
-  const abi::Manifest manifest = abi::read_manifest(files.at(kManifestFile));
+  const abi::Manifest manifest = abi::read_manifest(files.at(aot::kManifestFile));
   std::size_t count = 0;
   std::string errors;
   for (const auto* kernels : {&manifest.kernels, &manifest.loops}) {
@@ -40,7 +40,7 @@ std::string check_package(const std::map<std::string, std::string>& files) {
     }
   }
   if (!errors.empty()) {
-    throw FileError(
+    throw aot::FileError(
         fmt::format("the output is not valid OpenCL C 1.2\n{}note: nothing was written; to see the files, "
                     "leave out --check",
                     errors));

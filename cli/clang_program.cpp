@@ -4,17 +4,15 @@
 
 #include <system_error>
 
+#include "aot/errors.h"
 #include "cli/clang/protocol.h"
-#include "cli/errors.h"
-#include "runtime/system_process.h"
+#include "support/system_process.h"
 
 namespace pyker::cli {
 namespace {
 
-namespace system = runtime::system;
-
 [[noreturn]] void ask_to_install(std::string_view problem) {
-  throw FileError(fmt::format(
+  throw aot::FileError(fmt::format(
       "{}\nnote: install the development files of Clang 14 to 22, and then build and install pyker again\n"
       "note: on Debian or Ubuntu: apt-get install libclang-dev libclang-cpp-dev llvm-dev",
       problem));
@@ -26,7 +24,7 @@ system::ProgramResult run(const std::vector<std::string>& arguments, std::string
   try {
     return system::run_program(program, arguments, input);
   } catch (const std::system_error& error) {
-    throw FileError("cannot run pyker-clang: " + error.code().message());
+    throw aot::FileError("cannot run pyker-clang: " + error.code().message());
   }
 }
 
@@ -35,7 +33,7 @@ system::ProgramResult run(const std::vector<std::string>& arguments, std::string
 ClangReply run_clang_program(const std::vector<std::string>& arguments, std::string_view input) {
   auto [signal, status, out, err] = run(arguments, input);
   if (signal != 0) {
-    throw FileError(fmt::format("Clang was stopped by signal {} while it read the OpenCL C", signal));
+    throw aot::FileError(fmt::format("Clang was stopped by signal {} while it read the OpenCL C", signal));
   }
   if (status != kClangAccepted && status != kClangRefused) {
     // The system's loader ends here too, when Clang's libraries have been removed.

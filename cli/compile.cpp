@@ -6,15 +6,16 @@
 #include <ostream>
 #include <set>
 
+#include "aot/checksums.h"
+#include "aot/errors.h"
+#include "aot/files.h"
+#include "aot/package/c_launchers.h"
+#include "aot/package/folder.h"
+#include "aot/specialise_loop.h"
+#include "aot/words.h"
 #include "cli/check.h"
-#include "cli/checksums.h"
-#include "cli/errors.h"
-#include "cli/files.h"
-#include "cli/package/c_launchers.h"
-#include "cli/package/folder.h"
-#include "cli/specialise_loop.h"
-#include "cli/words.h"
-#include "jit/packaged_kernel.h"
+#include "runtime/launch/packaged_kernel.h"
+#include "support/system_files.h"
 
 namespace pyker::cli {
 namespace {
@@ -39,18 +40,18 @@ std::string file_name_for(const std::string& kernel, std::set<std::string>& take
 }
 
 std::map<std::string, std::string> package_files(const std::string& source_name,
-                                                 const std::vector<SpecialisedKernel>& kernels, bool emits_c,
-                                                 Report& report) {
+                                                 const std::vector<aot::SpecialisedKernel>& kernels,
+                                                 bool emits_c, aot::Report& report) {
   std::map<std::string, std::string> files;
   abi::Manifest manifest{"pyker " PYKER_VERSION, source_name, {}};
-  std::vector<Launcher> launchers;
+  std::vector<aot::Launcher> launchers;
   std::set<std::string> taken;
   for (const auto& [launcher, versions, took_defaults, is_loop] : kernels) {
-    std::vector<jit::FileRequest> requests;
+    std::vector<compiler::FileRequest> requests;
     for (const auto& [typed, description] : versions) {
       requests.push_back({&typed, static_cast<int>(description.global_work_size.size())});
     }
-    jit::CompiledFile compiled = jit::compile_file(requests);
+    compiler::CompiledFile compiled = compiler::compile_file(requests);
     abi::PackagedKernel& packaged = (is_loop ? manifest.loops : manifest.kernels).emplace_back();
     packaged.name = launcher.name;
     packaged.file = file_name_for(launcher.name, taken);
@@ -61,54 +62,56 @@ std::map<std::string, std::string> package_files(const std::string& source_name,
     files[packaged.file] = std::move(compiled.source);
     if (!is_loop) launchers.push_back(launcher);
   }
-  files[kLauncherFile] = write_launchers(source_name, launchers);
-  files[kManifestFile] = abi::write_manifest(manifest);
+  files[aot::kLauncherFile] = aot::write_launchers(source_name, launchers);
+  files[aot::kManifestFile] = abi::write_manifest(manifest);
   // A package that its own reader refuses must not replace a good one.
   try {
-    abi::read_manifest(files[kManifestFile]);
+    abi::read_manifest(files[aot::kManifestFile]);
   } catch (const abi::ManifestError& error) {
     if (std::string_view(error.what()).find("nested too deeply") == std::string_view::npos) throw;
-    throw FileError(
+    throw aot::FileError(
         "a kernel is too large for a package: a test of its launch nests more than 2000 deep\n"
         "note: write its many different indices as a loop, or call it by import");
   }
   if (emits_c) {
-    CLaunchers in_c = write_c_launchers(manifest, launchers);
-    files[c_package_name(source_name) + ".h"] = std::move(in_c.header);
-    files[c_package_name(source_name) + ".c"] = std::move(in_c.source);
+    aot::CLaunchers in_c = aot::write_c_launchers(manifest, launchers);
+    files[aot::c_package_name(source_name) + ".h"] = std::move(in_c.header);
+    files[aot::c_package_name(source_name) + ".c"] = std::move(in_c.source);
     for (const std::string& note : in_c.notes) report.add_note(note);
   }
   return files;
 }
 
-void check_names(const std::vector<KernelDefinition>& kernels, const TypeFlags& flags, Report& report) {
+void check_names(const std::vector<aot::KernelDefinition>& kernels, const aot::TypeFlags& flags,
+                 aot::Report& report) {
   std::string names;
-  for (const KernelDefinition& kernel : kernels) {
+  for (const aot::KernelDefinition& kernel : kernels) {
     names += (names.empty() ? "" : ", ") + kernel.name;
-    if (!is_special(kernel.name)) continue;
+    if (!aot::is_special(kernel.name)) continue;
     report.add_errors({{kernel.definition->span,
                         "a package cannot export a name that Python keeps for itself",
                         {"rename the kernel"}}});
   }
-  for (const GivenSignature& signature : flags.signatures) {
-    if (report.has_errors() || std::ranges::count(kernels, signature.kernel, &KernelDefinition::name) != 0)
+  for (const aot::GivenSignature& signature : flags.signatures) {
+    if (report.has_errors() ||
+        std::ranges::count(kernels, signature.kernel, &aot::KernelDefinition::name) != 0)
       continue;
-    throw UsageError(fmt::format("--signature '{}': there is no kernel called {}\nnote: the file has {}",
-                                 signature.text, signature.kernel, names));
+    throw aot::UsageError(fmt::format("--signature '{}': there is no kernel called {}\nnote: the file has {}",
+                                      signature.text, signature.kernel, names));
   }
 }
 
-std::vector<SpecialisedKernel> specialise_all(FileEnvironment& environment, const TypeFlags& flags,
-                                              Report& report) {
-  const std::vector<KernelDefinition> definitions = find_kernels(environment, report);
-  const std::vector<LoopDefinition> loops = find_loops(environment, report);
+std::vector<aot::SpecialisedKernel> specialise_all(aot::FileEnvironment& environment,
+                                                   const aot::TypeFlags& flags, aot::Report& report) {
+  const std::vector<aot::KernelDefinition> definitions = find_kernels(environment, report);
+  const std::vector<aot::LoopDefinition> loops = find_loops(environment, report);
   if (definitions.empty() && loops.empty() && !report.has_errors()) {
     frontend::refuse({environment.input().tree->file.get()}, "the file has no kernels",
                      "a kernel is a function at module level with pyker's @kernel or @task, or a prange loop "
                      "in one with @offload");
   }
-  std::vector<KernelDefinition> all = definitions;
-  for (const LoopDefinition& loop : loops) all.push_back(loop.kernel);
+  std::vector<aot::KernelDefinition> all = definitions;
+  for (const aot::LoopDefinition& loop : loops) all.push_back(loop.kernel);
   if (all.size() > kMostKernels) {
     frontend::refuse(all[kMostKernels].definition->span,
                      fmt::format("a package has at most {} kernels and loops", kMostKernels),
@@ -116,23 +119,23 @@ std::vector<SpecialisedKernel> specialise_all(FileEnvironment& environment, cons
   }
   check_names(all, flags, report);
 
-  std::vector<SpecialisedKernel> kernels;
+  std::vector<aot::SpecialisedKernel> kernels;
   std::size_t versions = 0;
-  const auto add = [&](const KernelDefinition& definition, SpecialisedKernel kernel) {
+  const auto add = [&](const aot::KernelDefinition& definition, aot::SpecialisedKernel kernel) {
     versions += kernels.emplace_back(std::move(kernel)).versions.size();
     if (versions <= kMostSpecialisations) return;
     frontend::refuse(definition.definition->span,
                      fmt::format("a package has at most {} specialisations", kMostSpecialisations),
                      "split the file, or compile for fewer types with --dtype, --signature or annotations");
   };
-  for (const KernelDefinition& definition : definitions)
-    add(definition, specialise(environment, definition, flags, report));
-  for (const LoopDefinition& loop : loops)
-    add(loop.kernel, specialise_loop(environment, loop, flags, report));
-  std::erase_if(kernels, [](const SpecialisedKernel& kernel) { return kernel.versions.empty(); });
+  for (const aot::KernelDefinition& definition : definitions)
+    add(definition, aot::specialise(environment, definition, flags, report));
+  for (const aot::LoopDefinition& loop : loops)
+    add(loop.kernel, aot::specialise_loop(environment, loop, flags, report));
+  std::erase_if(kernels, [](const aot::SpecialisedKernel& kernel) { return kernel.versions.empty(); });
   if (kernels.empty() && !report.has_errors())
     frontend::refuse({environment.input().tree->file.get()}, "none of the file's kernels can be packaged");
-  if (!report.has_errors() && std::ranges::any_of(kernels, &SpecialisedKernel::took_default_dtypes)) {
+  if (!report.has_errors() && std::ranges::any_of(kernels, &aot::SpecialisedKernel::took_default_dtypes)) {
     report.add_note(
         "untyped parameters are compiled for float32 and float64; choose others with --dtype or --signature");
   }
@@ -141,33 +144,35 @@ std::vector<SpecialisedKernel> specialise_all(FileEnvironment& environment, cons
 
 }  // namespace
 
-bool compile(const CompileRequest& request, const SourceDecoder& decode, std::ostream& out,
+bool compile(const CompileRequest& request, const aot::SourceDecoder& decode, std::ostream& out,
              std::ostream& err) {
   if (request.signatures.size() > kMostSpecialisations)
-    throw UsageError(fmt::format("--signature may be given at most {} times", kMostSpecialisations));
-  TypeFlags flags;
-  std::ranges::transform(request.dtypes, std::back_inserter(flags.dtypes), parse_dtype);
-  std::ranges::transform(request.signatures, std::back_inserter(flags.signatures), parse_signature);
+    throw aot::UsageError(fmt::format("--signature may be given at most {} times", kMostSpecialisations));
+  aot::TypeFlags flags;
+  std::ranges::transform(request.dtypes, std::back_inserter(flags.dtypes), aot::parse_dtype);
+  std::ranges::transform(request.signatures, std::back_inserter(flags.signatures), aot::parse_signature);
   const bool emits_ir = request.emit == "ir";
-  if (emits_ir && !request.output.empty()) throw UsageError("--emit ir prints its result, so it takes no -o");
-  if (emits_ir && request.checks) throw UsageError("--emit ir makes no OpenCL C, so it takes no --check");
-  const fs::path input = path_of(request.input);
+  if (emits_ir && !request.output.empty())
+    throw aot::UsageError("--emit ir prints its result, so it takes no -o");
+  if (emits_ir && request.checks)
+    throw aot::UsageError("--emit ir makes no OpenCL C, so it takes no --check");
+  const fs::path input = system::path_of(request.input);
   if (std::error_code ignored; fs::is_directory(input, ignored)) {
-    throw FileError(fmt::format("{} is a folder; name a Python file", request.input));
+    throw aot::FileError(fmt::format("{} is a folder; name a Python file", request.input));
   }
 
-  Report report;
+  aot::Report report;
   std::string result;
   std::map<std::string, std::string> files;
   report.attempt([&] {
-    FileEnvironment environment(input, decode);
-    const std::vector<SpecialisedKernel> kernels = specialise_all(environment, flags, report);
+    aot::FileEnvironment environment(input, decode);
+    const std::vector<aot::SpecialisedKernel> kernels = specialise_all(environment, flags, report);
     if (report.has_errors()) return;
     if (!emits_ir) files = package_files(input.filename().string(), kernels, request.emit == "c", report);
-    for (const SpecialisedKernel& kernel : kernels) {
+    for (const aot::SpecialisedKernel& kernel : kernels) {
       for (const auto& [typed, description] : kernel.versions) {
         result += (emits_ir ? typed.listing()
-                            : "  " + jit::describe_call(kernel.launcher.name, description.signature)) +
+                            : "  " + runtime::describe_call(kernel.launcher.name, description.signature)) +
                   "\n";
       }
     }
@@ -175,10 +180,10 @@ bool compile(const CompileRequest& request, const SourceDecoder& decode, std::os
   if (!report.has_errors()) {
     if (!emits_ir) {
       const fs::path folder =
-          request.output.empty() ? default_package_folder(input) : path_of(request.output);
+          request.output.empty() ? aot::default_package_folder(input) : system::path_of(request.output);
       if (request.checks) result += check_package(files);
-      if (const auto copy = write_package(folder, files, request.replaces_edits))
-        report.add_note(describe_backup(*copy));
+      if (const auto copy = aot::write_package(folder, files, request.replaces_edits))
+        report.add_note(aot::describe_backup(*copy));
       out << "wrote " << folder.string() << "\n";
     }
     out << result << std::flush;

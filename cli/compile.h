@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/source_decoder.h"
+#include "aot/source_decoder.h"
 
 namespace pyker::cli {
 
@@ -20,7 +20,7 @@ struct CompileRequest {
 };
 
 /// Returns whether the input was free of errors, which go to `err`. Throws UsageError and FileError.
-bool compile(const CompileRequest& request, const SourceDecoder& decode, std::ostream& out,
+bool compile(const CompileRequest& request, const aot::SourceDecoder& decode, std::ostream& out,
              std::ostream& err);
 
 }  // namespace pyker::cli

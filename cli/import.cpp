@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <ostream>
 
-#include "cli/checksums.h"
+#include "aot/checksums.h"
+#include "aot/errors.h"
+#include "aot/files.h"
+#include "aot/package/folder.h"
 #include "cli/clang/protocol.h"
 #include "cli/clang_program.h"
-#include "cli/errors.h"
-#include "cli/files.h"
-#include "cli/package/folder.h"
 #include "frontend/syntax/literals.h"
-#include "runtime/system_files.h"
+#include "support/system_files.h"
 
 namespace pyker::cli {
 namespace {
@@ -23,14 +23,14 @@ void check_macro(const std::string& macro) {
   const std::string name = macro.substr(0, macro.find_first_of("=("));
   if (name.empty() || (name[0] >= '0' && name[0] <= '9') ||
       !std::ranges::all_of(name, syntax::is_name_character) || macro.find_first_of("\r\n") != macro.npos) {
-    throw UsageError(fmt::format("-D '{}': write NAME or NAME=VALUE, on one line", macro));
+    throw aot::UsageError(fmt::format("-D '{}': write NAME or NAME=VALUE, on one line", macro));
   }
 }
 
 void check_replaceable(const fs::path& module) {
   if (!fs::exists(fs::symlink_status(module))) return;
-  if (fs::is_regular_file(module) && read_file(module).starts_with(kImportMark)) return;
-  throw FileError(
+  if (fs::is_regular_file(module) && aot::read_file(module).starts_with(kImportMark)) return;
+  throw aot::FileError(
       fmt::format("will not replace {}: `pyker import` did not write it\nnote: move it away, or name another "
                   "file with -o",
                   module.string()));
@@ -38,20 +38,20 @@ void check_replaceable(const fs::path& module) {
 
 /// Throws if the module has been edited. If there is no telling, it makes a copy.
 void protect_edits(const fs::path& module, std::ostream& err) {
-  const Edits edits = fs::exists(module) ? edits_to(read_file(module)) : Edits::None;
-  if (edits == Edits::Some) refuse_edited(module, "it");
-  if (edits == Edits::None) return;
-  const fs::path backup = backup_path(module);
+  const aot::Edits edits = fs::exists(module) ? aot::edits_to(aot::read_file(module)) : aot::Edits::None;
+  if (edits == aot::Edits::Some) aot::refuse_edited(module, "it");
+  if (edits == aot::Edits::None) return;
+  const fs::path backup = aot::backup_path(module);
   fs::copy_file(module, backup);
-  err << "note: " << describe_backup(backup) << "\n";
+  err << "note: " << aot::describe_backup(backup) << "\n";
 }
 
 /// Others see the old file or the new one, never a part.
 void replace_file(const fs::path& path, std::string_view contents) {
   fs::create_directories(path.parent_path());
-  const fs::path fresh = path.parent_path() / (".pyker-" + runtime::system::random_name());
+  const fs::path fresh = path.parent_path() / (".pyker-" + system::random_name());
   try {
-    write_file(fresh, contents);
+    aot::write_file(fresh, contents);
     if (fs::exists(path)) fs::permissions(fresh, fs::status(path).permissions());
     fs::rename(fresh, path);
   } catch (const std::exception&) {
@@ -68,8 +68,8 @@ std::vector<std::string> clang_options(const ImportRequest& request) {
     options.push_back("-D" + macro);
   }
   for (const std::string& folder : request.include_folders) {
-    if (std::error_code ignored; !fs::is_directory(path_of(folder), ignored)) {
-      throw FileError(fmt::format("-I {}: there is no such folder", folder));
+    if (std::error_code ignored; !fs::is_directory(system::path_of(folder), ignored)) {
+      throw aot::FileError(fmt::format("-I {}: there is no such folder", folder));
     }
     options.push_back("-I" + folder);
   }
@@ -79,17 +79,17 @@ std::vector<std::string> clang_options(const ImportRequest& request) {
 }  // namespace
 
 bool import_opencl_c(const ImportRequest& request, std::ostream& out, std::ostream& err) {
-  const fs::path input = path_of(request.input);
-  const fs::path module =
-      request.output.empty() ? default_package_folder(input).concat(".py") : path_of(request.output);
+  const fs::path input = system::path_of(request.input);
+  const fs::path module = request.output.empty() ? aot::default_package_folder(input).concat(".py")
+                                                 : system::path_of(request.output);
   if (module.extension() != ".py") {
-    throw UsageError(fmt::format("-o {}: name a Python file, which ends in .py", request.output));
+    throw aot::UsageError(fmt::format("-o {}: name a Python file, which ends in .py", request.output));
   }
   std::vector<std::string> arguments = clang_options(request);
   if (std::error_code ignored; fs::exists(input, ignored) && !fs::is_regular_file(input)) {
-    throw FileError(fmt::format("{} is not a file; name a file of OpenCL C", request.input));
+    throw aot::FileError(fmt::format("{} is not a file; name a file of OpenCL C", request.input));
   }
-  const std::string text = read_file(input);
+  const std::string text = aot::read_file(input);
 
   try {
     const fs::path target = fs::weakly_canonical(fs::absolute(module));
@@ -102,15 +102,16 @@ bool import_opencl_c(const ImportRequest& request, std::ostream& out, std::ostre
     const std::size_t summary_end = reply.out.find('\0');
     check_replaceable(target);
     if (!request.replaces_edits) protect_edits(target, err);
-    replace_file(target, with_own_checksum(reply.out.substr(summary_end + 1) + "\n\n"));
+    replace_file(target, aot::with_own_checksum(reply.out.substr(summary_end + 1) + "\n\n"));
     out << "wrote " << module.string() << "\n" << reply.out.substr(0, summary_end) << std::flush;
     err << reply.err;
-    if (const fs::path package = fs::path(module).replace_extension(); fs::exists(package / kLauncherFile)) {
+    if (const fs::path package = fs::path(module).replace_extension();
+        fs::exists(package / aot::kLauncherFile)) {
       err << "note: Python will import the package " << package.string()
           << " instead; name another file with -o\n";
     }
   } catch (const fs::filesystem_error& error) {
-    throw FileError(fmt::format("cannot write {}: {}", module.string(), error.code().message()));
+    throw aot::FileError(fmt::format("cannot write {}: {}", module.string(), error.code().message()));
   }
   return true;
 }

@@ -5,7 +5,7 @@
 #include <array>
 #include <ostream>
 
-#include "cli/errors.h"
+#include "aot/errors.h"
 #include "runtime/binary_cache.h"
 #include "runtime/device.h"
 
@@ -22,7 +22,7 @@ std::string describe_bytes(std::int64_t bytes) {
 
 runtime::BinaryCache open_cache() {
   runtime::BinaryCache cache;
-  if (cache.folder().empty()) throw FileError("there is no cache folder; name one in PYKER_CACHE_DIR");
+  if (cache.folder().empty()) throw aot::FileError("there is no cache folder; name one in PYKER_CACHE_DIR");
   return cache;
 }
 

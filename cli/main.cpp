@@ -3,8 +3,8 @@
 #include <CLI/CLI.hpp>
 #include <ostream>
 
+#include "aot/errors.h"
 #include "cli/compile.h"
-#include "cli/errors.h"
 #include "cli/import.h"
 #include "cli/machine.h"
 
@@ -65,7 +65,7 @@ CLI::App* add_import(CLI::App& app, ImportRequest& request) {
   return command;
 }
 
-int dispatch(const std::vector<std::string>& arguments, const SourceDecoder& decode, std::ostream& out,
+int dispatch(const std::vector<std::string>& arguments, const aot::SourceDecoder& decode, std::ostream& out,
              std::ostream& err) {
   CLI::App app("Compiles Python kernels to OpenCL C.", "pyker");
   app.set_version_flag("--version", "pyker " PYKER_VERSION, "Print the version and exit");
@@ -84,7 +84,7 @@ int dispatch(const std::vector<std::string>& arguments, const SourceDecoder& dec
     return app.exit(request_for_help, out, err);
   } catch (const CLI::ParseError& error) {
     const char* command = compile_command->parsed() ? "compile " : import_command->parsed() ? "import " : "";
-    throw UsageError(std::string(error.what()) + "\nnote: see pyker " + command + "--help");
+    throw aot::UsageError(std::string(error.what()) + "\nnote: see pyker " + command + "--help");
   }
 
   if (compile_command->parsed()) return compile(request, decode, out, err) ? kSuccess : kBadInput;
@@ -105,13 +105,13 @@ int dispatch(const std::vector<std::string>& arguments, const SourceDecoder& dec
 
 }  // namespace
 
-int run(const std::vector<std::string>& arguments, const SourceDecoder& decode, std::ostream& out,
+int run(const std::vector<std::string>& arguments, const aot::SourceDecoder& decode, std::ostream& out,
         std::ostream& err) {
   try {
     return dispatch(arguments, decode, out, err);
   } catch (const std::exception& error) {
     err << "pyker: error: " << error.what() << "\n";
-    return dynamic_cast<const UsageError*>(&error) != nullptr ? kWrongCall : kBadInput;
+    return dynamic_cast<const aot::UsageError*>(&error) != nullptr ? kWrongCall : kBadInput;
   }
 }
 

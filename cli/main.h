@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/source_decoder.h"
+#include "aot/source_decoder.h"
 
 namespace pyker::cli {
 
@@ -14,7 +14,7 @@ inline constexpr int kWantsDoctor = -1;
 
 /// Runs the command with `arguments`, which do not include the program's name. Returns the exit status:
 /// 0, 1 for errors in the input, or 2 for a wrong call.
-int run(const std::vector<std::string>& arguments, const SourceDecoder& decode, std::ostream& out,
+int run(const std::vector<std::string>& arguments, const aot::SourceDecoder& decode, std::ostream& out,
         std::ostream& err);
 
 }  // namespace pyker::cli

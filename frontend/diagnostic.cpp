@@ -120,7 +120,7 @@ std::string did_you_mean(const std::string& name, const std::vector<std::string>
   return best == nullptr ? "" : fmt::format("did you mean '{}'?", *best);
 }
 
-Diagnostic::Diagnostic(const ir::SourceSpan& span, std::string message, std::vector<std::string> notes)
+Diagnostic::Diagnostic(const SourceSpan& span, std::string message, std::vector<std::string> notes)
     : line(span.line), message(std::move(message)), notes(std::move(notes)) {
   if (span.file == nullptr) return;
   file = span.file->path;
@@ -150,7 +150,7 @@ std::string Diagnostic::render() const {
 CompileError::CompileError(std::vector<Diagnostic> diagnostics)
     : std::runtime_error(render_all(diagnostics)), diagnostics_(std::move(diagnostics)) {}
 
-void refuse(const ir::SourceSpan& span, std::string message, std::string note) {
+void refuse(const SourceSpan& span, std::string message, std::string note) {
   std::vector<std::string> notes;
   if (!note.empty()) notes.push_back(std::move(note));
   throw CompileError({Diagnostic(span, std::move(message), std::move(notes))});

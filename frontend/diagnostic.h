@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "ir/source_span.h"
+#include "support/source_span.h"
 
 namespace pyker::frontend {
 
 /// It copies what it needs from the source, so it outlives the file.
 struct Diagnostic {
-  Diagnostic(const ir::SourceSpan& span, std::string message, std::vector<std::string> notes = {});
+  Diagnostic(const SourceSpan& span, std::string message, std::vector<std::string> notes = {});
 
   /// "file:line:column: error: message", the line with the range underlined, then a line for each note.
   std::string render() const;
@@ -37,7 +37,7 @@ class CompileError : public std::runtime_error {
 };
 
 /// Throws a CompileError. `note`, if any, says how to rewrite the code.
-[[noreturn]] void refuse(const ir::SourceSpan& span, std::string message, std::string note = {});
+[[noreturn]] void refuse(const SourceSpan& span, std::string message, std::string note = {});
 
 /// A note that offers the candidate nearest to a misspelt `name`; empty if none is near.
 std::string did_you_mean(const std::string& name, const std::vector<std::string>& candidates);

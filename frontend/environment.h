@@ -11,7 +11,7 @@
 
 #include "abi/launch.h"
 #include "frontend/syntax/tree.h"
-#include "ir/analysis/linear.h"
+#include "ir/analysis/ranges/linear.h"
 
 namespace pyker::frontend {
 
@@ -131,7 +131,7 @@ class Environment {
   virtual ~Environment() = default;
 
   /// Throws CompileError, at `use`, if the function's source cannot be had.
-  virtual FunctionSource source(int function, const ir::SourceSpan& use) = 0;
+  virtual FunctionSource source(int function, const SourceSpan& use) = 0;
 
   /// A name that is not local to `function`: from its closure, its globals or the built-ins.
   virtual std::optional<Object> lookup(int function, const std::string& name) = 0;

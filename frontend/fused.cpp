@@ -1,11 +1,11 @@
 #include "frontend/fused.h"
 
-#include "frontend/library/calls.h"
-#include "frontend/library/library.h"
-#include "frontend/library/prelude.h"
-#include "frontend/lower/arrays.h"
-#include "frontend/lower/conversions.h"
-#include "frontend/lower/statements.h"
+#include "frontend/lower/arrays/arrays.h"
+#include "frontend/lower/builtins/calls.h"
+#include "frontend/lower/builtins/library.h"
+#include "frontend/lower/builtins/prelude.h"
+#include "frontend/lower/flow/statements.h"
+#include "frontend/lower/numbers/conversions.h"
 #include "ir/internal_error.h"
 
 namespace pyker::frontend {
@@ -14,7 +14,7 @@ namespace {
 /// The prelude needs nothing from outside.
 class NoEnvironment final : public Environment {
  public:
-  FunctionSource source(int /*function*/, const ir::SourceSpan& /*use*/) override { return {}; }
+  FunctionSource source(int /*function*/, const SourceSpan& /*use*/) override { return {}; }
   std::optional<Object> lookup(int /*function*/, const std::string& /*name*/) override { return {}; }
   std::optional<Object> attribute(int /*holder*/, const std::string& /*name*/) override { return {}; }
   std::optional<Object> default_value(int /*function*/, const std::string& /*name*/) override { return {}; }

@@ -22,10 +22,10 @@ class LimitError : public CompileError {
 };
 
 /// Throws a LimitError.
-[[noreturn]] void refuse_beyond_limit(const ir::SourceSpan& span, std::string message, std::string note);
+[[noreturn]] void refuse_beyond_limit(const SourceSpan& span, std::string message, std::string note);
 
 /// Throws a LimitError if this thread's stack is nearly used up, or would be after `bytes` more.
-void require_stack(const ir::SourceSpan& span, std::size_t bytes = 0);
+void require_stack(const SourceSpan& span, std::size_t bytes = 0);
 
 /// Likewise. Any thread that runs passes on the module must ask, not only the one that made it.
 void require_stack_for_passes(const ir::Module& module);

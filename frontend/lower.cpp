@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "frontend/lower/conversions.h"
 #include "frontend/lower/expressions.h"
 #include "frontend/lower/finish_kernel.h"
-#include "frontend/lower/functions.h"
-#include "frontend/lower/statements.h"
+#include "frontend/lower/flow/functions.h"
+#include "frontend/lower/flow/statements.h"
+#include "frontend/lower/numbers/conversions.h"
 #include "ir/internal_error.h"
 
 namespace pyker::frontend {
@@ -84,7 +84,7 @@ Object constant_object(const Code& code, const Value& value) {
 }
 
 /// What fails in the loop round a vectorized function, such as the cast of its result, is that function's.
-void blame(const ir::SourceSpan& function, const ir::SourceFile& loop, ir::Module& module) {
+void blame(const SourceSpan& function, const SourceFile& loop, ir::Module& module) {
   std::string_view line = function.file->line(function.line);
   line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
   for (abi::ErrorSite& site : module.error_sites) {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "ir/analysis/wide_math.h"
+#include "ir/analysis/ranges/wide_math.h"
 #include "ir/builtins.h"
 
 namespace pyker::ir {

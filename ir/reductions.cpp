@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "ir/analysis/linear.h"
+#include "ir/analysis/ranges/linear.h"
 #include "ir/builder.h"
 #include "ir/builtins.h"
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ir/expr.h"
-#include "ir/source_span.h"
+#include "support/source_span.h"
 
 namespace pyker::ir {
 

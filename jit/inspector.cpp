@@ -16,14 +16,14 @@ constexpr std::size_t kFingerprintsKept = 64;
 constexpr std::int64_t kFewMarks = 1 << 15;
 constexpr std::int64_t kFingerprintParts = 1024;
 
-const runtime::Device& launch_with(TunedKernel& kernel, Call call, std::span<const Array> more) {
+const runtime::Device& launch_with(TunedKernel& kernel, runtime::Call call, std::span<const Array> more) {
   std::vector<runtime::LaunchArgument> arguments(call.arguments.begin(), call.arguments.end());
   for (const Array& array : more) arguments.push_back({.array = &array});
   call.arguments = arguments;
   return kernel.launch(call);
 }
 
-std::int64_t evaluate_for(const abi::Formula& count, const Call& call) {
+std::int64_t evaluate_for(const abi::Formula& count, const runtime::Call& call) {
   abi::LaunchFacts facts;
   facts.arguments.reserve(call.arguments.size());
   for (const auto& [scalar, array, host_array] : call.arguments) {
@@ -52,17 +52,18 @@ Inspector::Inspector(const ir::Module& loop, const ir::OrderedWrites& writes,
                      const frontend::Options& options)
     : mark_count_(ir::to_formula(ir::count_marks(loop, writes))),
       product_count_(ir::to_formula(ir::count_products(loop, writes))),
-      inspector_(TypedKernel(ir::make_inspector(loop, writes, false).value(), options)) {
+      inspector_(compiler::TypedKernel(ir::make_inspector(loop, writes, false).value(), options)) {
   if (writes.products.empty()) {
     fingerprinter_ =
-        std::make_unique<TunedKernel>(TypedKernel(ir::make_fingerprinter(loop, writes), options));
+        std::make_unique<TunedKernel>(compiler::TypedKernel(ir::make_fingerprinter(loop, writes), options));
   } else {
-    range_test_ =
-        std::make_unique<TunedKernel>(TypedKernel(ir::make_range_test(loop, writes), options), false);
+    range_test_ = std::make_unique<TunedKernel>(
+        compiler::TypedKernel(ir::make_range_test(loop, writes), options), false);
   }
 }
 
-std::optional<std::uint64_t> Inspector::take_fingerprint(const Call& call, const runtime::Device*& device) {
+std::optional<std::uint64_t> Inspector::take_fingerprint(const runtime::Call& call,
+                                                         const runtime::Device*& device) {
   const Array parts = Array::allocate(runtime::host_device(), abi::DType::Int64, {2, kFingerprintParts});
   device = &launch_with(*fingerprinter_, call, {&parts, 1});
   if (device->is_host()) return std::nullopt;
@@ -72,7 +73,7 @@ std::optional<std::uint64_t> Inspector::take_fingerprint(const Call& call, const
   return std::accumulate(sums.begin(), sums.end(), std::uint64_t{0});
 }
 
-Inspector::Finding Inspector::inspect(const Call& call) {
+Inspector::Finding Inspector::inspect(const runtime::Call& call) {
   Finding found;
   const std::int64_t count = evaluate_for(mark_count_, call);
   std::optional<std::uint64_t> fingerprint;

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <optional>
 
-#include "ir/passes/inspect_writes.h"
+#include "ir/passes/parallel/inspect_writes.h"
 #include "jit/tuned_kernel.h"
 
 namespace pyker::jit {
@@ -27,11 +27,11 @@ class Inspector {
   Inspector(const ir::Module& loop, const ir::OrderedWrites& writes, const frontend::Options& options);
 
   /// `call` has only the loop's own arguments. It waits for the device.
-  Finding inspect(const Call& call);
+  Finding inspect(const runtime::Call& call);
 
  private:
   /// Gives nothing if the call is left to the host.
-  std::optional<std::uint64_t> take_fingerprint(const Call& call, const runtime::Device*& device);
+  std::optional<std::uint64_t> take_fingerprint(const runtime::Call& call, const runtime::Device*& device);
 
   abi::Formula mark_count_;
   abi::Formula product_count_;

@@ -112,7 +112,8 @@ std::optional<frontend::Nest> take_serial(std::vector<frontend::Nest>& nests) {
 
 }  // namespace
 
-Region::Form::Form(const frontend::Nest& nest, const Verdict& verdict, const frontend::Options& options)
+Region::Form::Form(const frontend::Nest& nest, const compiler::DependenceResult& verdict,
+                   const frontend::Options& options)
     : nest_number(verdict.nest),
       atomic(verdict.atomic),
       watched(verdict.watched),
@@ -123,19 +124,20 @@ Region::Form::Form(const frontend::Nest& nest, const Verdict& verdict, const fro
       results(nest.results) {
   const ir::Module& module = nest.module;
   for (const int buffer : watched) watched_arguments.push_back(module.buffers[buffer].argument);
-  const auto keeping = [&](Order kept) {
-    return std::make_shared<TunedKernel>(kernel_for(nest, verdict, options, kept));
+  const auto keeping = [&](compiler::Order kept) {
+    return std::make_shared<TunedKernel>(compiler::kernel_for(nest, verdict, options, kept));
   };
   kernel = keeping(order);
   if (!inspected.empty()) {
-    inspector = std::make_shared<Inspector>(with_atomic_updates(nest, verdict), inspected, options);
-    if (!inspected.stores.empty() && order_for_repeats == Order::LastStore)
-      keeping_last_stores = keeping(Order::LastStore);
-    if (!keeping_last_stores || !inspected.products.empty()) in_order = keeping(Order::All);
+    inspector = std::make_shared<Inspector>(compiler::with_atomic_updates(nest, verdict), inspected, options);
+    if (!inspected.stores.empty() && order_for_repeats == compiler::Order::LastStore)
+      keeping_last_stores = keeping(compiler::Order::LastStore);
+    if (!keeping_last_stores || !inspected.products.empty()) in_order = keeping(compiler::Order::All);
   }
   if (module.reductions.empty()) return;
   rows = ir::rows_of_partials(module);
-  combiner = std::make_shared<TunedKernel>(TypedKernel(ir::combining_kernel(module.reductions), {}), false);
+  combiner = std::make_shared<TunedKernel>(compiler::TypedKernel(ir::combining_kernel(module.reductions), {}),
+                                           false);
 }
 
 Region::Region(std::vector<frontend::Nest> nests, const frontend::Options& options)
@@ -150,7 +152,7 @@ int Region::log_argument() const {
   return place;
 }
 
-std::shared_ptr<Region::Form> Region::form_for(const Verdict& verdict) {
+std::shared_ptr<Region::Form> Region::form_for(const compiler::DependenceResult& verdict) {
   for (const auto& form : forms_) {
     if (form->nest_number == verdict.nest && form->atomic == verdict.atomic &&
         form->watched == verdict.watched && form->inspected == verdict.inspected &&
@@ -174,7 +176,7 @@ Region::Plan Region::plan(std::span<const LaunchArgument> arguments, const runti
     plans_.splice(plans_.begin(), plans_, known);
     return plans_.front();
   }
-  const auto verdict = std::make_shared<const Verdict>(analysis_.judge(placed.facts));
+  const auto verdict = std::make_shared<const compiler::DependenceResult>(analysis_.judge(placed.facts));
   Plan plan{verdict, form_for(*verdict)};
   plan.sizes.global.rank = verdict->rank;
   std::ranges::copy(verdict->counts, plan.sizes.global.values.begin());
@@ -184,10 +186,10 @@ Region::Plan Region::plan(std::span<const LaunchArgument> arguments, const runti
 
 std::optional<Region::Plan> Region::serial_plan(const Plan& parallel, const runtime::Extents& counts) {
   if (!serial_nest_) return std::nullopt;
-  const auto verdict = std::make_shared<const Verdict>(
-      Verdict{.work = parallel.verdict->work,
-              .decisions = {"It runs in order, since a product may need that and the loop cannot run twice."},
-              .overlaps = parallel.verdict->overlaps});
+  const auto verdict = std::make_shared<const compiler::DependenceResult>(compiler::DependenceResult{
+      .work = parallel.verdict->work,
+      .decisions = {"It runs in order, since a product may need that and the loop cannot run twice."},
+      .overlaps = parallel.verdict->overlaps});
   const std::lock_guard lock(mutex_);
   if (!serial_form_) serial_form_ = std::make_shared<Form>(*serial_nest_, *verdict, options_);
   return Plan{verdict, serial_form_, {counts}};
@@ -219,8 +221,8 @@ Region::Outcome Region::run(const Plan& plan, std::span<const LaunchArgument> ar
   return outcome;
 }
 
-Preview Region::preview(const Plan& plan, std::span<const LaunchArgument> arguments,
-                        const runtime::DeviceList& devices) {
+runtime::Preview Region::preview(const Plan& plan, std::span<const LaunchArgument> arguments,
+                                 const runtime::DeviceList& devices) {
   return plan.form->kernel->preview({FormArguments(plan, arguments, false).all, plan.sizes, devices});
 }
 

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "compiler/region_analysis.h"
 #include "frontend/region/lower_region.h"
 #include "jit/inspector.h"
-#include "jit/region_analysis.h"
 #include "jit/tuned_kernel.h"
 
 namespace pyker::jit {
@@ -19,14 +19,15 @@ class Region {
  public:
   /// A kernel for the loop, and all that goes with it.
   struct Form {
-    Form(const frontend::Nest& nest, const Verdict& verdict, const frontend::Options& options);
+    Form(const frontend::Nest& nest, const compiler::DependenceResult& verdict,
+         const frontend::Options& options);
 
     std::size_t nest_number;
     std::set<int> atomic;
     std::set<int> watched;
     ir::OrderedWrites inspected;
-    Order order_for_repeats;
-    Order order;
+    compiler::Order order_for_repeats;
+    compiler::Order order;
     /// The number of the caller's arguments that it takes. Its own arrays follow them.
     std::size_t given;
     /// Each of these is followed by one that says which iteration has stored to each element.
@@ -43,7 +44,7 @@ class Region {
   };
 
   struct Plan {
-    std::shared_ptr<const Verdict> verdict;
+    std::shared_ptr<const compiler::DependenceResult> verdict;
     std::shared_ptr<Form> form;
     runtime::WorkSizes sizes;
   };
@@ -71,16 +72,16 @@ class Region {
   /// It waits if there are totals, and for an inspector.
   static Outcome run(const Plan& plan, std::span<const runtime::LaunchArgument> arguments,
                      const runtime::DeviceList& devices, std::string_view subject);
-  static Preview preview(const Plan& plan, std::span<const runtime::LaunchArgument> arguments,
-                         const runtime::DeviceList& devices);
+  static runtime::Preview preview(const Plan& plan, std::span<const runtime::LaunchArgument> arguments,
+                                  const runtime::DeviceList& devices);
 
  private:
-  std::shared_ptr<Form> form_for(const Verdict& verdict);
+  std::shared_ptr<Form> form_for(const compiler::DependenceResult& verdict);
 
   std::optional<frontend::Nest> serial_nest_;
   std::vector<frontend::Nest> nests_;
   frontend::Options options_;
-  RegionAnalysis analysis_;
+  compiler::RegionAnalysis analysis_;
   std::mutex mutex_;
   std::vector<std::shared_ptr<Form>> forms_;
   std::shared_ptr<Form> serial_form_;

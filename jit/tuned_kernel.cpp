@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "jit/kernel_races.h"
-#include "jit/tuner.h"
+#include "compiler/kernel_races.h"
+#include "runtime/launch/tuner.h"
 
 namespace pyker::jit {
 namespace {
@@ -11,8 +11,8 @@ namespace {
 // For each device and rank. Beyond this, more builds would cost more than they save.
 constexpr std::size_t kMaxTunedVariants = 16;
 
-std::unique_ptr<Implementation> implementation_of(Variant variant) {
-  auto made = std::make_unique<Implementation>();
+std::unique_ptr<runtime::Implementation> implementation_of(compiler::Variant variant) {
+  auto made = std::make_unique<runtime::Implementation>();
   made->entry_point = std::make_shared<const abi::EntryPoint>(std::move(variant.entry_point));
   made->source = std::make_shared<const std::string>(std::move(variant.source));
   // Then it is the user's text that a driver would refuse.
@@ -25,14 +25,15 @@ std::unique_ptr<Implementation> implementation_of(Variant variant) {
 
 }  // namespace
 
-TunedKernel::TunedKernel(TypedKernel kernel, bool specialises)
+TunedKernel::TunedKernel(compiler::TypedKernel kernel, bool specialises)
     : kernel_(std::move(kernel)),
       specialises_(specialises),
-      guard_(KernelRaces::concern(kernel_) ? std::make_unique<RaceGuard>(kernel_) : nullptr) {}
+      guard_(compiler::KernelRaces::concern(kernel_) ? std::make_unique<compiler::RaceGuard>(kernel_)
+                                                     : nullptr) {}
 
 TunedKernel::~TunedKernel() = default;
 
-Launchable& TunedKernel::form_for(const abi::LaunchFacts& facts) {
+runtime::Launchable& TunedKernel::form_for(const abi::LaunchFacts& facts) {
   if (!guard_ || std::ranges::count(facts.global_size, 0) > 0) return *this;
   const std::set<int>& shared = guard_->shared_buffers(facts);
   if (shared.empty()) return *this;
@@ -42,11 +43,11 @@ Launchable& TunedKernel::form_for(const abi::LaunchFacts& facts) {
   return *form;
 }
 
-Implementation& TunedKernel::choose(Implementations& known, abi::Target target,
-                                    const abi::LaunchFacts& facts) {
-  Implementation* usable = nullptr;
+runtime::Implementation& TunedKernel::choose(Implementations& known, abi::Target target,
+                                             const abi::LaunchFacts& facts) {
+  runtime::Implementation* usable = nullptr;
   for (const auto& candidate : known) {
-    if (!all_hold(candidate->entry_point->guards, facts)) continue;
+    if (!runtime::all_hold(candidate->entry_point->guards, facts)) continue;
     const auto holds = [&](const abi::Formula& wish) { return abi::evaluate(wish, facts).is_true(); };
     const bool is_last_resort = known.size() > kMaxTunedVariants && candidate == known.back();
     if (!is_last_resort && std::ranges::none_of(candidate->missed, holds)) return *candidate;
@@ -55,14 +56,15 @@ Implementation& TunedKernel::choose(Implementations& known, abi::Target target,
   const bool has_room = specialises_ && known.size() < kMaxTunedVariants;
   if (!has_room && usable != nullptr) return *usable;
 
-  Variant variant = has_room ? kernel_.tune(target, facts) : kernel_.tune_for_any_launch(target, facts.rank);
+  compiler::Variant variant =
+      has_room ? kernel_.tune(target, facts) : kernel_.tune_for_any_launch(target, facts.rank);
   std::vector<int> other_widths = std::move(variant.other_widths);
   auto added = implementation_of(std::move(variant));
-  if (Tuner::is_on() && has_room && !other_widths.empty()) {
-    added->tuner = std::make_shared<Tuner>(*added, std::move(other_widths),
-                                           [this, target](int width, const abi::LaunchFacts& sample) {
-                                             return implementation_of(kernel_.tune(target, sample, width));
-                                           });
+  if (runtime::Tuner::is_on() && has_room && !other_widths.empty()) {
+    added->tuner = std::make_shared<runtime::Tuner>(
+        *added, std::move(other_widths), [this, target](int width, const abi::LaunchFacts& sample) {
+          return implementation_of(kernel_.tune(target, sample, width));
+        });
   }
   return *known.emplace_back(std::move(added));
 }

@@ -5,11 +5,13 @@ execute_process(
 find_package(nanobind CONFIG REQUIRED)
 
 # NOMINSIZE: the call path is in these files, so they are optimised for speed.
-file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(_native NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 pyker_configure(_native)
 target_link_libraries(_native PRIVATE pyker_array pyker_cli random123)
 install(TARGETS _native LIBRARY DESTINATION pyker)
+# The host runs the kernel-language code as Python.
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/frontend/prelude/ DESTINATION pyker/_prelude PATTERN __pycache__ EXCLUDE)
 
 # With this build folder on PYTHONPATH, `import pyker` finds the extension beside links to the sources.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/pyker)
@@ -26,3 +28,4 @@ list(REMOVE_ITEM modules __pycache__)
 foreach(module ${modules})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/pyker/${module} ${package}/${module} SYMBOLIC)
 endforeach()
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/frontend/prelude ${package}/_prelude SYMBOLIC)

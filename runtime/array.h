@@ -12,7 +12,7 @@
 #include "runtime/host_array.h"
 #include "runtime/kernel_errors.h"
 #include "runtime/memory_pool.h"
-#include "runtime/queue.h"
+#include "runtime/opencl/queue.h"
 
 namespace pyker::runtime {
 

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "runtime/device.h"
-#include "runtime/system.h"
-#include "runtime/system_files.h"
+#include "support/system.h"
+#include "support/system_files.h"
 
 namespace pyker::runtime {
 namespace {

@@ -6,9 +6,9 @@
 #include <cctype>
 #include <stdexcept>
 
-#include "runtime/discovery.h"
-#include "runtime/opencl.h"
-#include "runtime/system.h"
+#include "runtime/opencl/api.h"
+#include "runtime/opencl/discovery.h"
+#include "support/system.h"
 
 namespace pyker::runtime {
 namespace {

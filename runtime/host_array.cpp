@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "runtime/errors.h"
-#include "runtime/system.h"
+#include "support/system.h"
 
 namespace pyker::runtime {
 namespace {

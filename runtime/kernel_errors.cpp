@@ -8,7 +8,7 @@
 #include <map>
 
 #include "runtime/errors.h"
-#include "runtime/queue.h"
+#include "runtime/opencl/queue.h"
 
 namespace pyker::runtime {
 namespace {

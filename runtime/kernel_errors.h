@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "abi/launch.h"
-#include "runtime/opencl.h"
+#include "runtime/opencl/api.h"
 
 namespace pyker::runtime {
 

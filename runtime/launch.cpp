@@ -7,11 +7,11 @@
 #include <cstdlib>
 
 #include "runtime/errors.h"
-#include "runtime/pieces.h"
+#include "runtime/launch/watchdog_split.h"
 #include "runtime/profiling.h"
 #include "runtime/staging.h"
 #include "runtime/stats.h"
-#include "runtime/system.h"
+#include "support/system.h"
 
 namespace pyker::runtime {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
-#include "runtime/queue.h"
-#include "runtime/sharing.h"
-#include "runtime/system.h"
+#include "runtime/opencl/queue.h"
+#include "runtime/opencl/sharing.h"
+#include "support/system.h"
 
 namespace pyker::runtime {
 namespace {

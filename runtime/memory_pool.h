@@ -8,7 +8,7 @@
 #include <memory>
 #include <mutex>
 
-#include "runtime/opencl.h"
+#include "runtime/opencl/api.h"
 
 namespace pyker::runtime {
 

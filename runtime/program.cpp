@@ -9,11 +9,11 @@
 #include <mutex>
 
 #include "runtime/binary_cache.h"
-#include "runtime/building.h"
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
+#include "runtime/opencl/build.h"
+#include "runtime/opencl/queue.h"
 #include "runtime/profiling.h"
-#include "runtime/queue.h"
 #include "runtime/stats.h"
 
 namespace pyker::runtime {

@@ -9,7 +9,7 @@
 
 #include "abi/launch.h"
 #include "runtime/device.h"
-#include "runtime/opencl.h"
+#include "runtime/opencl/api.h"
 
 namespace pyker::runtime {
 

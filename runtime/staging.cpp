@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "runtime/embedder.h"
-#include "runtime/queue.h"
+#include "runtime/opencl/queue.h"
 
 namespace pyker::runtime {
 namespace {

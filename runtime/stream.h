@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "runtime/array.h"
-#include "runtime/lanes.h"
+#include "runtime/opencl/command_queues.h"
 
 namespace pyker::runtime {
 

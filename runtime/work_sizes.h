@@ -8,7 +8,7 @@
 
 #include "abi/formula.h"
 #include "runtime/device.h"
-#include "runtime/opencl.h"
+#include "runtime/opencl/api.h"
 
 namespace pyker::runtime {
 

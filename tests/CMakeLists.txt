@@ -8,8 +8,9 @@ else()
 endif()
 
 # One test program a folder, linked with that folder's library.
-foreach(folder abi ir frontend codegen runtime jit array cli)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+foreach(folder support abi ir frontend codegen compiler runtime jit array aot cli)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/programs/[^/]+$")
   # An emulator has no device.
   if(CMAKE_CROSSCOMPILING)
     list(FILTER sources EXCLUDE REGEX "/runtime/(launch|memory|staging)_test.cpp$")
@@ -35,9 +36,9 @@ set_target_properties(library_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJEC
 add_test(NAME library COMMAND library_tests)
 
 # Programs that the tests run.
-add_executable(echo_all runtime/programs/echo_all.cpp)
+add_executable(echo_all support/programs/echo_all.cpp)
 pyker_configure(echo_all)
-add_dependencies(runtime_tests echo_all)
+add_dependencies(support_tests echo_all)
 
 add_executable(dump_syntax frontend/programs/dump_syntax.cpp)
 pyker_configure(dump_syntax)

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "runtime/system_files.h"
+#include "support/system_files.h"
 
 namespace pyker {
 
@@ -12,7 +12,7 @@ namespace pyker {
 class TemporaryFolder {
  public:
   TemporaryFolder() {
-    if (!runtime::system::create_private_folder(path_)) throw std::runtime_error("cannot make " + text());
+    if (!system::create_private_folder(path_)) throw std::runtime_error("cannot make " + text());
   }
   ~TemporaryFolder() {
     std::error_code ignored;
@@ -26,8 +26,7 @@ class TemporaryFolder {
 
  private:
   std::filesystem::path path_ =
-      std::filesystem::temp_directory_path() /
-      runtime::system::path_of("pyker-é-中-🙂-" + runtime::system::random_name());
+      std::filesystem::temp_directory_path() / system::path_of("pyker-é-中-🙂-" + system::random_name());
 };
 
 }  // namespace pyker

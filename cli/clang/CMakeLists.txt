@@ -36,12 +36,12 @@ list(GET llvm_library 0 llvm_library)
 list(GET base_header 0 base_header)
 cmake_path(GET base_header PARENT_PATH clang_headers)
 
-add_executable(pyker-clang main.cpp obstacles.cpp parse.cpp python_module.cpp python_names.cpp ../python_text.cpp)
+add_executable(pyker-clang main.cpp obstacles.cpp parse.cpp python_module.cpp python_names.cpp ../../aot/python_text.cpp)
 pyker_configure(pyker-clang)
 target_include_directories(pyker-clang SYSTEM PRIVATE ${root}/include)
 target_link_libraries(pyker-clang PRIVATE pyker_frontend ${clang_library} ${llvm_library})
 # The work is done in Clang's library, and some builds of it have no RTTI.
-set_source_files_properties(parse.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O0;-fno-rtti" SKIP_PRECOMPILE_HEADERS ON
+set_source_files_properties(parse.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O0;-fno-rtti"
                                                  COMPILE_DEFINITIONS PYKER_CLANG_HEADERS="${clang_headers}")
 # Beside the extension, where cli/clang_program.cpp looks for it.
 set_target_properties(pyker-clang PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/pyker

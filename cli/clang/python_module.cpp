@@ -4,13 +4,14 @@
 
 #include <algorithm>
 
+#include "aot/launch_keywords.h"
+#include "aot/python_text.h"
+#include "aot/words.h"
 #include "cli/clang/obstacles.h"
 #include "cli/clang/protocol.h"
 #include "cli/clang/python_names.h"
-#include "cli/launch_keywords.h"
-#include "cli/python_text.h"
-#include "cli/words.h"
 #include "frontend/syntax/unicode.h"
+#include "support/system_files.h"
 
 namespace pyker::cli {
 namespace {
@@ -34,7 +35,7 @@ bool is_record(const CParameter& parameter) {
 /// Then parameters that are reordered in the file still get their own values.
 bool can_go_by_name(const CFunction& kernel) {
   return std::ranges::none_of(kernel.parameters, [](const CParameter& each) {
-    return each.name.empty() || std::ranges::count(kLaunchKeywords, each.name) > 0 ||
+    return each.name.empty() || std::ranges::count(aot::kLaunchKeywords, each.name) > 0 ||
            !syntax::is_ascii(each.name);
   });
 }
@@ -46,8 +47,8 @@ std::string docstring_of(const CFunction& function) {
   const std::string start =
       fmt::format("{}{} {}(", function.is_kernel ? "__kernel " : "", function.result_spelling, function.name);
   constexpr std::size_t kWidth = 100;
-  std::string text = start + join(declarations) + ")";
-  if (text.size() > kWidth) text = start + "\n    " + join(declarations, ",\n    ") + ")";
+  std::string text = start + aot::join(declarations) + ")";
+  if (text.size() > kWidth) text = start + "\n    " + aot::join(declarations, ",\n    ") + ")";
   if (const std::size_t first = function.comment.find_first_not_of(" \t\r\n"); first != std::string::npos) {
     const std::size_t last = function.comment.find_last_not_of(" \t\r\n");
     text = function.comment.substr(first, last + 1 - first) + "\n\n" + text;
@@ -57,7 +58,7 @@ std::string docstring_of(const CFunction& function) {
     if (indented.ends_with('\n') && letter != '\n') indented += "    ";
     indented += letter;
   }
-  return "    " + docstring(indented + (text.find('\n') == std::string::npos ? "" : "\n    ")) + "\n";
+  return "    " + aot::docstring(indented + (text.find('\n') == std::string::npos ? "" : "\n    ")) + "\n";
 }
 
 class ModuleWriter {
@@ -71,7 +72,7 @@ class ModuleWriter {
       body += fmt::format("{}{} = {}\n", index == 0 ? "\n" : "", enumerator_names_[index],
                           declarations_.enumerators[index].value);
     }
-    if (!enumerator_names_.empty()) module_.summary += "  constants " + join(enumerator_names_) + "\n";
+    if (!enumerator_names_.empty()) module_.summary += "  constants " + aot::join(enumerator_names_) + "\n";
     for (std::size_t index = 0; index < declarations_.records.size(); ++index) body += record(index);
     std::string definitions;
     for (const auto& [name, function] : functions_) {
@@ -116,7 +117,7 @@ class ModuleWriter {
       enumerator_names_.push_back(export_name(enumerator.name, enumerator.place));
     }
     // Launchers use the dtypes, so their keywords must not hide one.
-    for (const char* keyword : kLaunchKeywords) globals_.reserve(keyword);
+    for (const char* keyword : aot::kLaunchKeywords) globals_.reserve(keyword);
     for (const CRecord& record : declarations_.records) {
       Words& names = record_names_.emplace_back();
       for (const std::string& name : record.typedefs) names.push_back(export_name(name, record.place));
@@ -136,7 +137,7 @@ class ModuleWriter {
   }
 
   std::string path(const std::filesystem::path& path) const {
-    const std::string literal = string_literal(path.string());
+    const std::string literal = aot::string_literal(path.string());
     return path.is_absolute() ? literal : fmt::format("{}.str({} / {})", builtins_, folder_, literal);
   }
 
@@ -148,7 +149,7 @@ class ModuleWriter {
         "{} It will replace this file, unless you edit it.\n# ruff: noqa\n# fmt: off\n"
         "# mypy: disable-error-code=\"valid-type, empty-body\"\n{}\n\n",
         kImportMark,
-        docstring("The kernels, functions and types of " + origin.file.filename().string() + "."));
+        aot::docstring("The kernels, functions and types of " + origin.file.filename().string() + "."));
     text += import("builtins", builtins_) + import("pathlib", pathlib_) + import("typing", typing_) + "\n";
     text += import("numpy", np_) + import("numpy.typing", npt_) + import("pyker", pk_) + "\n__all__ = [\n";
     for (const std::string& name : exported_) text += fmt::format("    \"{}\",\n", name);
@@ -157,11 +158,11 @@ class ModuleWriter {
 
     // As Clang read it.
     Words options{"\"-cl-std=CL1.2\""};
-    for (const std::string& macro : origin.macros) options.push_back("\"-D\", " + string_literal(macro));
+    for (const std::string& macro : origin.macros) options.push_back("\"-D\", " + aot::string_literal(macro));
     for (const auto& folder : origin.include_folders) options.push_back("\"-I\", " + path(folder));
     text += fmt::format("\n{} = {}.Path(__file__).resolve().parent\n", folder_, pathlib_);
     text += fmt::format("{} = {}.Program.from_file(\n    {},\n", program_, pk_, path(origin.file));
-    text += fmt::format("    options=[\n        {},\n    ],\n", join(options, ",\n        "));
+    text += fmt::format("    options=[\n        {},\n    ],\n", aot::join(options, ",\n        "));
     return text + fmt::format(")\n{}: {}.TypeAlias = int | {}.Sequence[int]\n", sizes_, typing_, typing_);
   }
 
@@ -173,8 +174,9 @@ class ModuleWriter {
     for (const std::uint64_t length : type.shape) shape.push_back(std::to_string(length));
     // Three lanes take the room of four, and the rows of a field cannot have gaps.
     if (type.lanes != 0) shape.push_back(std::to_string(type.lanes == 3 && !shape.empty() ? 4 : type.lanes));
-    return shape.empty() ? element
-                         : fmt::format("({}, ({}{}))", element, join(shape), shape.size() == 1 ? "," : "");
+    return shape.empty()
+               ? element
+               : fmt::format("({}, ({}{}))", element, aot::join(shape), shape.size() == 1 ? "," : "");
   }
 
   std::string record(std::size_t index) {
@@ -195,7 +197,7 @@ class ModuleWriter {
         note(record.place,
              fmt::format("'{}' of {} has rows of 4, the last being padding", field.declaration, title));
       }
-      fields.push_back(string_literal(field.name));
+      fields.push_back(aot::string_literal(field.name));
       formats.push_back(field_format(field.type));
       offsets.push_back(std::to_string(field.offset));
     }
@@ -203,11 +205,12 @@ class ModuleWriter {
       note(record.place,
            fmt::format("the fields of {} overlap in a union, so only NumPy's arrays can hold it", title));
     }
-    if (is_named) module_.summary += fmt::format("  dtype {}: {} bytes\n", join(names), record.size);
+    if (is_named) module_.summary += fmt::format("  dtype {}: {} bytes\n", aot::join(names), record.size);
     std::string text = fmt::format(
         "\n# Aligned to {} on a device.\n{} = {}.dtype({{\n    \"names\": [{}],\n    \"formats\": [{}],\n"
         "    \"offsets\": [{}],\n    \"itemsize\": {},\n}})\n",
-        record.alignment, names.front(), np_, join(fields), join(formats), join(offsets), record.size);
+        record.alignment, names.front(), np_, aot::join(fields), aot::join(formats), aot::join(offsets),
+        record.size);
     for (std::size_t alias = 1; alias < names.size(); ++alias)
       text += names[alias] + " = " + names.front() + "\n";
     return text;
@@ -231,7 +234,7 @@ class ModuleWriter {
   /// None may hide a name that the body uses.
   Words launcher_parameters(const CFunction& kernel) const {
     NameScope scope;
-    for (const char* keyword : kLaunchKeywords) scope.reserve(keyword);
+    for (const char* keyword : aot::kLaunchKeywords) scope.reserve(keyword);
     for (const std::string& own : {program_, check_}) scope.reserve(own);
     if (!kernel.group_size.empty()) scope.reserve(np_);
     for (const CParameter& parameter : kernel.parameters) {
@@ -251,9 +254,9 @@ class ModuleWriter {
       heading += fmt::format("    {}: {},\n", names[index], launcher_annotation(parameter));
       const bool is_renamed = names[index] != parameter.name;
       arguments += !goes_by_name ? fmt::format("        {},\n", names[index])
-                   : is_renamed
-                       ? fmt::format("        **{{{}: {}}},\n", string_literal(parameter.name), names[index])
-                       : fmt::format("        {0}={0},\n", names[index]);
+                   : is_renamed  ? fmt::format("        **{{{}: {}}},\n", aot::string_literal(parameter.name),
+                                               names[index])
+                                 : fmt::format("        {0}={0},\n", names[index]);
       if (!is_record(parameter)) continue;
       checks_records_ = true;
       body += fmt::format("    {0}(\"{1}\", {1}, {2})\n", check_, names[index],
@@ -265,7 +268,7 @@ class ModuleWriter {
           "{}.size(global_work_size)]\n",
           size[0], size[1], size[2], np_);
     }
-    module_.summary += fmt::format("  kernel {}({})\n", name, join(names));
+    module_.summary += fmt::format("  kernel {}({})\n", name, aot::join(names));
     return fmt::format(R"(def {0}(
 {1}    *,
     global_work_size: {2},
@@ -281,7 +284,7 @@ class ModuleWriter {
     )
 )",
                        name, heading, sizes_, typing_, docstring_of(kernel), body, program_,
-                       string_literal(kernel.name), arguments);
+                       aot::string_literal(kernel.name), arguments);
   }
 
   /// One of pyker's types. Where OpenCL's name for a vector is NumPy's for a number, it is like `float32x16`.
@@ -306,11 +309,11 @@ class ModuleWriter {
         written += fmt::format("{}\"{}\",", written.empty() ? "" : " ", names[index]);
       has_arrays = has_arrays || is_array;
     }
-    std::string options = name == function.name ? "" : ", name=" + string_literal(function.name);
+    std::string options = name == function.name ? "" : ", name=" + aot::string_literal(function.name);
     if (has_arrays) options += ", writes=(" + written + ")";
-    module_.summary += fmt::format("  extern {}({})\n", name, join(names));
+    module_.summary += fmt::format("  extern {}({})\n", name, aot::join(names));
     return fmt::format(
-        "@{}.extern({}.source{})\ndef {}({}) -> {}:\n{}", pk_, program_, options, name, join(heading),
+        "@{}.extern({}.source{})\ndef {}({}) -> {}:\n{}", pk_, program_, options, name, aot::join(heading),
         function.result.kind == Kind::Void ? "None" : pyker_type(function.result), docstring_of(function));
   }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/words.h"
+#include "aot/words.h"
 #include "frontend/syntax/tokens.h"
 #include "frontend/syntax/unicode.h"
 
@@ -25,7 +25,7 @@ std::string in_ascii(std::string_view c_name) {
 
 std::string NameScope::take(const std::string& c_name) {
   std::string name = in_ascii(c_name);
-  if (is_special(name)) name = "c" + name;
+  if (aot::is_special(name)) name = "c" + name;
   while (syntax::is_keyword(name) || (name != c_name && expected_.contains(name)) ||
          !taken_.insert(name).second)
     name += '_';

@@ -4,18 +4,18 @@
 
 #include <span>
 
-#include "frontend/library/library.h"
 #include "frontend/limits.h"
-#include "frontend/lower/attributes.h"
 #include "frontend/lower/budget.h"
-#include "frontend/lower/conversions.h"
-#include "frontend/lower/join.h"
-#include "frontend/lower/numba_rules.h"
-#include "frontend/lower/operators.h"
-#include "frontend/lower/sequences.h"
-#include "frontend/lower/simplify_syntax.h"
-#include "frontend/lower/subscripts.h"
+#include "frontend/lower/builtins/library.h"
+#include "frontend/lower/desugar.h"
+#include "frontend/lower/numbers/conversions.h"
+#include "frontend/lower/numbers/numba_rules.h"
 #include "frontend/lower/unsupported.h"
+#include "frontend/lower/values/attributes.h"
+#include "frontend/lower/values/join.h"
+#include "frontend/lower/values/operators.h"
+#include "frontend/lower/values/sequences.h"
+#include "frontend/lower/values/subscripts.h"
 
 namespace pyker::frontend {
 namespace {

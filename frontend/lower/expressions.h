@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "frontend/lower/bindings.h"
-#include "frontend/lower/classes.h"
-#include "frontend/lower/functions.h"
+#include "frontend/lower/flow/functions.h"
+#include "frontend/lower/objects/classes.h"
+#include "frontend/lower/values/bindings.h"
 
 namespace pyker::frontend {
 
@@ -109,7 +109,7 @@ bool is_never_reached(const Code& code, const std::vector<Value>& values);
 /// Sets the position of new statements and errors for as long as it lives.
 class AtSpan {
  public:
-  AtSpan(Code& code, const ir::SourceSpan& span) : code_(code), outer_(code.span) {
+  AtSpan(Code& code, const SourceSpan& span) : code_(code), outer_(code.span) {
     if (!code.is_prelude) code.span = span;
   }
   AtSpan(const AtSpan&) = delete;
@@ -118,7 +118,7 @@ class AtSpan {
 
  private:
   Code& code_;
-  ir::SourceSpan outer_;
+  SourceSpan outer_;
 };
 
 }  // namespace pyker::frontend

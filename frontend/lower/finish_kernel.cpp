@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "frontend/limits.h"
-#include "ir/analysis/divergence.h"
-#include "ir/analysis/extent.h"
+#include "ir/analysis/code_size.h"
+#include "ir/analysis/uniformity/divergence.h"
 #include "ir/analysis/usage.h"
-#include "ir/passes/inline_calls.h"
+#include "ir/passes/simplify/inline_calls.h"
 
 namespace pyker::frontend {
 namespace {

@@ -9,7 +9,7 @@ namespace {
 
 using syntax::Operator;
 
-void require(const Code& code, const ir::SourceSpan& span, const Expr& condition) {
+void require(const Code& code, const SourceSpan& span, const Expr& condition) {
   if (ir::is_constant(condition) || !ir::is_false(specialised(code, condition))) return;
   refuse_beyond_limit(span, "this needs a number to be known at compile time", "make it a constant");
 }

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "frontend/lower/code.h"
+#include "frontend/lower/code_builder.h"
 #include "frontend/syntax/tree.h"
 
 namespace pyker::frontend {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "frontend/lower/arrays.h"
-#include "frontend/lower/conversions.h"
-#include "frontend/lower/join.h"
+#include "frontend/lower/arrays/arrays.h"
+#include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/session.h"
+#include "frontend/lower/values/join.h"
 #include "ir/builtins.h"
 
 namespace pyker::frontend {

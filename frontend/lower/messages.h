@@ -1,7 +1,7 @@
 // Values that go to the host, which Python then prints or returns. abi::Log describes how.
 #pragma once
 
-#include "frontend/lower/code.h"
+#include "frontend/lower/code_builder.h"
 
 namespace pyker::frontend {
 

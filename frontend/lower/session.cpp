@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "frontend/library/externs.h"
-#include "frontend/library/library.h"
-#include "frontend/lower/arrays.h"
-#include "frontend/lower/classes.h"
-#include "frontend/lower/conversions.h"
-#include "frontend/lower/simplify_syntax.h"
+#include "frontend/lower/arrays/arrays.h"
+#include "frontend/lower/builtins/externs.h"
+#include "frontend/lower/builtins/library.h"
+#include "frontend/lower/desugar.h"
+#include "frontend/lower/numbers/conversions.h"
+#include "frontend/lower/objects/classes.h"
 
 namespace pyker::frontend {
 namespace {
@@ -108,7 +108,7 @@ Value Session::value_of(const Code& code, const Object& object, const std::strin
   return value;
 }
 
-const syntax::Stmt& Session::definition_of(int handle, const ir::SourceSpan& use) {
+const syntax::Stmt& Session::definition_of(int handle, const SourceSpan& use) {
   auto found = sources_.find(handle);
   if (found == sources_.end()) {
     found = sources_.emplace(handle, environment.source(handle, use)).first;

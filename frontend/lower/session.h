@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "frontend/diagnostic.h"
-#include "frontend/lower/code.h"
-#include "frontend/lower/locals.h"
+#include "frontend/lower/code_builder.h"
+#include "frontend/lower/values/locals.h"
 
 namespace pyker::frontend {
 
@@ -26,7 +26,7 @@ struct Session {
     int handle = 0;
     Dialect dialect = Dialect::Python;
     /// For one of the prelude, the user's line, where its errors are reported.
-    std::pair<const ir::SourceFile*, int> place;
+    std::pair<const SourceFile*, int> place;
     /// With one stand-in for every expression that is not uniform.
     std::vector<Value> arguments;
     /// The parameters whose instances the caller takes back, and those of them that are changed.
@@ -45,7 +45,7 @@ struct Session {
   Value value_of(const Code& code, const Object& object, const std::string& name);
 
   /// The definition of a function, whose file the module then keeps alive.
-  const syntax::Stmt& definition_of(int handle, const ir::SourceSpan& use);
+  const syntax::Stmt& definition_of(int handle, const SourceSpan& use);
   /// The same function with no `match`, and no `:=` in the test of a `while`.
   const syntax::Stmt& simplified(const syntax::Stmt& definition);
   /// The definition that stands for some syntax. `make` is called the first time.

@@ -46,7 +46,7 @@ Wording wording_for(syntax::Stmt::Kind kind) {
   }
 }
 
-[[noreturn]] void refuse_with(const ir::SourceSpan& span, Wording wording) {
+[[noreturn]] void refuse_with(const SourceSpan& span, Wording wording) {
   refuse(span, fmt::format("a kernel cannot {}", wording.what), wording.advice);
 }
 
@@ -59,7 +59,7 @@ void refuse_unsupported(const syntax::Stmt& stmt) { refuse_with(stmt.span, wordi
 void refuse_list_methods(const syntax::Expr& callee) {
   if (callee.kind != syntax::Expr::Kind::Attribute || (callee.text != "append" && callee.text != "extend"))
     return;
-  ir::SourceSpan method = callee.span;
+  SourceSpan method = callee.span;
   method.line = method.end_line;
   method.column = method.end_column - static_cast<int>(callee.text.size());
   refuse(method, "a list cannot grow inside a kernel", "pass an array and assign to it: out[i] = a[i]");

@@ -7,16 +7,17 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from pyker._clrt_types import (
-    is_number,
-    is_whole,
-)
 from pyker._intrinsics import (
     Array,
     Number,
     NumberType,
     Value,
     refuse,
+)
+
+from .number_types import (
+    is_number,
+    is_whole,
 )
 
 

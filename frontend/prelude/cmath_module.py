@@ -4,9 +4,6 @@ import math
 
 import numpy as np
 from pyker import clrt
-from pyker._clrt_types import (
-    is_number,
-)
 from pyker._intrinsics import (
     Number,
     Pair,
@@ -38,6 +35,9 @@ from .complex_ufuncs import (
     complex_tanh,
 )
 from .math_module import is_within, math_float
+from .number_types import (
+    is_number,
+)
 
 
 def cmath_argument(z: Number) -> Number:

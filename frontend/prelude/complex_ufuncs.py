@@ -5,9 +5,6 @@ from collections.abc import Callable
 
 import numpy as np
 from pyker import clrt
-from pyker._clrt_types import (
-    numpy_number,
-)
 from pyker._intrinsics import (
     Number,
     Pair,
@@ -27,6 +24,9 @@ from .complex_maths import (
     tanh_parts,
 )
 from .complex_operators import complex_abs
+from .number_types import (
+    numpy_number,
+)
 
 
 def applied(function: Callable[[Number, Number], Pair], z: Number) -> Number:

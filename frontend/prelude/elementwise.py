@@ -4,12 +4,6 @@ import math
 
 import numpy as np
 from pyker import clrt
-from pyker._clrt_types import (
-    is_complex,
-    is_float,
-    is_whole,
-    numpy_number,
-)
 from pyker._intrinsics import (
     Number,
     Value,
@@ -19,6 +13,12 @@ from pyker._intrinsics import (
     ufunc,
 )
 
+from .number_types import (
+    is_complex,
+    is_float,
+    is_whole,
+    numpy_number,
+)
 from .ufuncs import loop_float
 
 

@@ -4,13 +4,6 @@ import math
 
 import numpy as np
 from pyker import clrt
-from pyker._clrt_geometry import euclidean_length
-from pyker._clrt_maths import clrt_frexp, clrt_modf
-from pyker._clrt_types import (
-    is_complex,
-    is_number,
-    whole,
-)
 from pyker._intrinsics import (
     Array,
     Number,
@@ -21,6 +14,14 @@ from pyker._intrinsics import (
     provides,
     refuse,
 )
+
+from .number_types import (
+    is_complex,
+    is_number,
+    whole,
+)
+from .opencl.geometry import euclidean_length
+from .opencl.maths import clrt_frexp, clrt_modf
 
 
 def math_float(x: Number) -> float:

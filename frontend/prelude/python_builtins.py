@@ -1,12 +1,6 @@
 """Python's built-in functions."""
 
 import numpy as np
-from pyker._clrt_types import (
-    is_complex,
-    is_number,
-    unsigned_bits,
-    whole,
-)
 from pyker._intrinsics import (
     Number,
     Value,
@@ -16,6 +10,12 @@ from pyker._intrinsics import (
     undefined,
 )
 
+from .number_types import (
+    is_complex,
+    is_number,
+    unsigned_bits,
+    whole,
+)
 from .rounding import rounded_as_numpy, rounded_float, rounded_int
 
 

@@ -2,20 +2,21 @@
 
 import numpy as np
 from pyker import clrt
-from pyker._clrt_types import (
-    is_bool,
-    is_complex,
-    is_float,
-    is_whole,
-    numpy_number,
-    whole,
-)
 from pyker._intrinsics import (
     Number,
     NumberType,
     Pair,
     make_complex,
     ufunc,
+)
+
+from .number_types import (
+    is_bool,
+    is_complex,
+    is_float,
+    is_whole,
+    numpy_number,
+    whole,
 )
 
 

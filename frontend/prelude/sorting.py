@@ -3,11 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from pyker._clrt_types import (
-    is_complex,
-    is_number,
-    widened,
-)
 from pyker._intrinsics import (
     Array,
     Number,
@@ -17,6 +12,11 @@ from pyker._intrinsics import (
 )
 
 from .axes import as_array, checked_axis, index_along, line_count, reduced
+from .number_types import (
+    is_complex,
+    is_number,
+    widened,
+)
 from .sums import mean_type, share_of
 
 

@@ -3,10 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from pyker._clrt_types import (
-    is_complex,
-    widened,
-)
 from pyker._intrinsics import (
     Array,
     Number,
@@ -17,6 +13,10 @@ from pyker._intrinsics import (
 )
 
 from .axes import as_array, checked_axis, index_along, line_count, reduced
+from .number_types import (
+    is_complex,
+    widened,
+)
 
 
 def sum_in_order(at: Callable[[int], Number], count: int, type_: NumberType) -> Number:

@@ -3,12 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from pyker._clrt_types import (
-    is_number,
-    is_whole,
-    numpy_number,
-    whole,
-)
 from pyker._intrinsics import (
     Array,
     Number,
@@ -19,6 +13,12 @@ from pyker._intrinsics import (
 )
 
 from .axes import as_array, checked_axis
+from .number_types import (
+    is_number,
+    is_whole,
+    numpy_number,
+    whole,
+)
 from .sorting import sorts_before
 
 

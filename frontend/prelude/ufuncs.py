@@ -4,17 +4,6 @@ import math
 
 import numpy as np
 from pyker import clrt
-from pyker._clrt_maths import clrt_frexp, clrt_modf
-from pyker._clrt_types import (
-    is_bool,
-    is_complex,
-    is_float,
-    is_whole,
-    numpy_number,
-    unsigned_bits,
-    whole,
-    widened,
-)
 from pyker._intrinsics import (
     Number,
     NumberType,
@@ -24,6 +13,18 @@ from pyker._intrinsics import (
     scale_by_two,
     ufunc,
 )
+
+from .number_types import (
+    is_bool,
+    is_complex,
+    is_float,
+    is_whole,
+    numpy_number,
+    unsigned_bits,
+    whole,
+    widened,
+)
+from .opencl.maths import clrt_frexp, clrt_modf
 
 
 def loop_float_type(x: Number, y: Number = False) -> NumberType:

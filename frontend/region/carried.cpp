@@ -50,7 +50,7 @@ struct Contest {
 
 class Classifier {
  public:
-  Classifier(const std::string& name, const ir::SourceSpan& first_read) : name_(name), result_{name} {
+  Classifier(const std::string& name, const SourceSpan& first_read) : name_(name), result_{name} {
     result_.span = first_read;
   }
 
@@ -75,11 +75,11 @@ class Classifier {
   bool is_name(const Expr& expr) const { return expr.kind == Expr::Kind::Name && expr.text == name_; }
   bool has_name(const Expr& expr) const { return mentions(expr, name_); }
 
-  void object(const ir::SourceSpan& span, std::string message, std::string note) {
+  void object(const SourceSpan& span, std::string message, std::string note) {
     if (!result_.problem) result_.problem = {span, std::move(message), {std::move(note)}};
   }
 
-  Expr step(const std::string& action, const ir::SourceSpan& span) const {
+  Expr step(const std::string& action, const SourceSpan& span) const {
     return region_step(action, {quoted(name_)}, span);
   }
 
@@ -89,14 +89,14 @@ class Classifier {
       for (Expr& side : std::span(term.operands).subspan(1)) mark_term(side, is_subtracted);
       return;
     }
-    const ir::SourceSpan span = term.span;
+    const SourceSpan span = term.span;
     term = region_step(
         "term", {quoted(name_), {is_subtracted ? Expr::Kind::True : Expr::Kind::False}, std::move(term)},
         span);
   }
 
   /// `parts` run or not according to the value so far, and only they and `body` may see what they set.
-  void note_conditional(const ir::SourceSpan& span, std::span<const Expr> parts,
+  void note_conditional(const SourceSpan& span, std::span<const Expr> parts,
                         const std::vector<Stmt>& body = {}) {
     result_.conditional_spans.push_back(span);
     std::vector<Stmt> values;
@@ -193,7 +193,7 @@ class Classifier {
       const std::span later(running + 1, value.operands.data() + value.operands.size());
       if (!later.empty()) note_conditional(value.span, later);
       for (Expr& operand : later) {
-        const ir::SourceSpan span = operand.span;
+        const SourceSpan span = operand.span;
         mark_term(operand);
         operand = {.kind = Expr::Kind::Boolean,
                    .span = span,
@@ -321,13 +321,13 @@ class Classifier {
 
 }  // namespace
 
-Expr region_call(const std::string& function, std::vector<Expr> arguments, const ir::SourceSpan& span) {
+Expr region_call(const std::string& function, std::vector<Expr> arguments, const SourceSpan& span) {
   arguments.insert(arguments.begin(),
                    {.kind = Expr::Kind::Name, .span = span, .text = "pyker.region." + function});
   return {.kind = Expr::Kind::Call, .span = span, .operands = std::move(arguments)};
 }
 
-Expr region_step(const std::string& action, std::vector<Expr> arguments, const ir::SourceSpan& span) {
+Expr region_step(const std::string& action, std::vector<Expr> arguments, const SourceSpan& span) {
   arguments.insert(arguments.begin(), quoted(action));
   for (Expr& argument : arguments) {
     if (argument.span.line == 0) argument.span = span;
@@ -343,12 +343,12 @@ Diagnostic set_by_order(const Carried& carried, const std::string& other) {
 }
 
 Expr expecting(Expr expr, const std::string& name) {
-  const ir::SourceSpan span = expr.span;
+  const SourceSpan span = expr.span;
   return region_call("expect", {std::move(expr), {.kind = Expr::Kind::String, .span = span, .text = name}},
                      span);
 }
 
-Carried classify_carried(const std::string& name, const ir::SourceSpan& first_read, std::vector<Stmt>& body) {
+Carried classify_carried(const std::string& name, const SourceSpan& first_read, std::vector<Stmt>& body) {
   return Classifier(name, first_read).run(body);
 }
 

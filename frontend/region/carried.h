@@ -29,7 +29,7 @@ struct Carried {
   std::string name;
   Kind kind = Kind::Sum;
   /// Of its first update.
-  ir::SourceSpan span;
+  SourceSpan span;
   /// As in `if x <= best`, `best = max(x, best)` and `found = x or found`.
   bool later_wins = false;
   /// The names that are assigned along with it, as `where` is in `if x < best: best, where = x, i`.
@@ -38,7 +38,7 @@ struct Carried {
   bool is_augmented = false;
   bool is_assigned = false;
   /// What runs or not according to its value so far.
-  std::vector<ir::SourceSpan> conditional_spans;
+  std::vector<SourceSpan> conditional_spans;
   /// The names that `:=` sets there.
   NameSet conditional_names;
   /// Why it is no reduction.
@@ -50,16 +50,16 @@ struct Carried {
 /// - `step("enter", NAME)` and `step("leave", NAME)` round what runs according to its value. In a running
 /// truth,
 ///   a term stands for the second.
-Carried classify_carried(const std::string& name, const ir::SourceSpan& first_read,
+Carried classify_carried(const std::string& name, const SourceSpan& first_read,
                          std::vector<syntax::Stmt>& body);
 
 /// A call of one of the functions that only the compiler can name.
 syntax::Expr region_call(const std::string& function, std::vector<syntax::Expr> arguments,
-                         const ir::SourceSpan& span);
+                         const SourceSpan& span);
 
 /// A call that the loop's own lowering carries out.
 syntax::Expr region_step(const std::string& action, std::vector<syntax::Expr> arguments,
-                         const ir::SourceSpan& span);
+                         const SourceSpan& span);
 
 /// Why `other` cannot be read where it is: the loop sets it according to the value of `carried` so far.
 Diagnostic set_by_order(const Carried& carried, const std::string& other);

@@ -6,10 +6,10 @@
 #include <map>
 #include <utility>
 
-#include "frontend/lower/bindings.h"
 #include "frontend/lower/finish_kernel.h"
-#include "frontend/lower/sequences.h"
-#include "frontend/lower/statements.h"
+#include "frontend/lower/flow/statements.h"
+#include "frontend/lower/values/bindings.h"
+#include "frontend/lower/values/sequences.h"
 #include "frontend/region/region_environment.h"
 #include "frontend/region/running_value.h"
 #include "ir/analysis/usage.h"
@@ -23,7 +23,7 @@ using StmtKind = syntax::Stmt::Kind;
 
 using TermsByName = std::map<std::string, Terms>;
 
-bool lies_in(const ir::SourceSpan& inner, const ir::SourceSpan& outer) {
+bool lies_in(const SourceSpan& inner, const SourceSpan& outer) {
   return inner.file == outer.file &&
          std::pair(inner.line, inner.column) >= std::pair(outer.line, outer.column) &&
          std::pair(inner.end_line, inner.end_column) <= std::pair(outer.end_line, outer.end_column);
@@ -127,7 +127,7 @@ class NestLowering {
 
   void write_definition(int inner_loops) {
     const syntax::Stmt* loop = &outline_.loop;
-    const ir::SourceSpan& span = loop->span;
+    const SourceSpan& span = loop->span;
     definition_ = {.kind = StmtKind::FunctionDef, .span = span, .name = outline_.name};
     for (const auto& [name, place] : outline_.inputs)
       definition_.parameters.push_back({.span = place, .name = name});
@@ -268,7 +268,7 @@ class NestLowering {
                running.outlives_conditional(buffer);
       };
       ir::for_each_stmt(module.body, [&](const ir::Stmt& stmt) {
-        const auto holds_it = [&](const ir::SourceSpan& span) { return lies_in(stmt.span, span); };
+        const auto holds_it = [&](const SourceSpan& span) { return lies_in(stmt.span, span); };
         const bool is_result = stmt.kind == ir::Stmt::Kind::If;
         if (is_result || std::ranges::none_of(running.carried().conditional_spans, holds_it) ||
             !ir::reaches(module, {stmt}, writes))

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "frontend/lower/locals.h"
+#include "frontend/lower/values/locals.h"
 
 namespace pyker::frontend {
 namespace {
@@ -67,7 +67,7 @@ class Flow {
   }
 
  private:
-  void note(const std::string& name, const ir::SourceSpan& span) {
+  void note(const std::string& name, const SourceSpan& span) {
     if (std::ranges::count(hidden_, name) > 0) return;
     all_reads.try_emplace(name, span);
     if (const auto number = names_.find(name); number && stale_.contains(*number))

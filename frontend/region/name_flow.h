@@ -9,7 +9,7 @@
 namespace pyker::frontend {
 
 /// Each with the first place that reads it.
-using NameReads = std::map<std::string, ir::SourceSpan>;
+using NameReads = std::map<std::string, SourceSpan>;
 
 /// Equal but for their places.
 bool same_syntax(const syntax::Expr& left, const syntax::Expr& right);

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "frontend/lower/locals.h"
-#include "frontend/lower/simplify_syntax.h"
+#include "frontend/lower/desugar.h"
+#include "frontend/lower/values/locals.h"
 
 namespace pyker::frontend {
 namespace {

@@ -18,7 +18,7 @@ struct Outline {
   std::string name;
   syntax::Stmt loop;
   /// What it takes from the function, each with a place that reads it.
-  std::vector<std::pair<std::string, ir::SourceSpan>> inputs;
+  std::vector<std::pair<std::string, SourceSpan>> inputs;
   std::vector<Carried> carried;
   /// The other names whose last values are needed afterwards. The caller works out the loop's own variable.
   std::vector<std::string> kept;

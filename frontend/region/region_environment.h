@@ -23,9 +23,7 @@ class RegionEnvironment final : public Environment {
     return log_;
   }
 
-  FunctionSource source(int function, const ir::SourceSpan& use) override {
-    return outer_.source(function, use);
-  }
+  FunctionSource source(int function, const SourceSpan& use) override { return outer_.source(function, use); }
   std::optional<Object> default_value(int function, const std::string& parameter) override {
     return outer_.default_value(function, parameter);
   }

@@ -4,10 +4,10 @@
 
 #include <set>
 
-#include "frontend/lower/conversions.h"
-#include "frontend/lower/join.h"
 #include "frontend/lower/messages.h"
+#include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/session.h"
+#include "frontend/lower/values/join.h"
 #include "ir/reductions.h"
 
 namespace pyker::frontend {

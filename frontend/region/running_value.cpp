@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "frontend/lower/arrays.h"
-#include "frontend/lower/bindings.h"
-#include "frontend/lower/complex_numbers.h"
-#include "frontend/lower/conversions.h"
-#include "frontend/lower/join.h"
-#include "frontend/lower/operators.h"
+#include "frontend/lower/arrays/arrays.h"
+#include "frontend/lower/numbers/complex_numbers.h"
+#include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/session.h"
+#include "frontend/lower/values/bindings.h"
+#include "frontend/lower/values/join.h"
+#include "frontend/lower/values/operators.h"
 #include "ir/reductions.h"
 
 namespace pyker::frontend {

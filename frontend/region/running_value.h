@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "frontend/lower/local_values.h"
+#include "frontend/lower/values/local_values.h"
 #include "frontend/region/carried.h"
 #include "frontend/region/results.h"
 

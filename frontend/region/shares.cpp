@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "frontend/lower/complex_numbers.h"
-#include "frontend/lower/conversions.h"
+#include "frontend/lower/numbers/complex_numbers.h"
+#include "frontend/lower/numbers/conversions.h"
 #include "ir/reductions.h"
 
 namespace pyker::frontend {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "frontend/lower/code.h"
+#include "frontend/lower/code_builder.h"
 
 namespace pyker::frontend {
 

@@ -97,7 +97,7 @@ class Scope {
   }
 
   void check_keyword(const Stmt& statement) const {
-    const ir::SourceSpan& span = statement.span;
+    const SourceSpan& span = statement.span;
     if (statement.kind == Stmt::Kind::Break && loops_ == 0) refuse(span, "'break' is outside a loop");
     if (statement.kind == Stmt::Kind::Continue && loops_ == 0) refuse(span, "'continue' is outside a loop");
     if (statement.kind == Stmt::Kind::Return && !is_function())

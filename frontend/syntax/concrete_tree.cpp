@@ -131,7 +131,7 @@ struct ErrorFinder {
 
 }  // namespace
 
-ConcreteTree::ConcreteTree(const std::vector<Token>& tokens, const ir::SourceFile& file)
+ConcreteTree::ConcreteTree(const std::vector<Token>& tokens, const SourceFile& file)
     : tokens_(tokens), file_(file), shown_(tokens.size()) {
   respell();
   tree_.reset(ts_parser_parse_string(make_parser().get(), nullptr, text_.data(), text_.size()));
@@ -219,13 +219,13 @@ const Token& ConcreteTree::token(int index) const {
   return index >= 0 && index < token_count() ? tokens_[index] : outside;
 }
 
-ir::SourceSpan ConcreteTree::span(int first, int last) const {
+SourceSpan ConcreteTree::span(int first, int last) const {
   return {&file_, token(first).line, token(first).column, token(last).end_line, token(last).end_column};
 }
 
 void ConcreteTree::refuse_token(int index) const {
   const Token& bad = token(index);
-  const ir::SourceSpan place = span(index, index);
+  const SourceSpan place = span(index, index);
   const Token& previous = token(index - 1);
   if (bad.kind == Token::Kind::Newline)
     frontend::refuse(place, "invalid syntax: the statement is not complete");

@@ -78,7 +78,7 @@ struct Node {
 class ConcreteTree {
  public:
   /// Refuses what the grammar cannot parse. The arguments must outlive the tree.
-  ConcreteTree(const std::vector<Token>& tokens, const ir::SourceFile& file);
+  ConcreteTree(const std::vector<Token>& tokens, const SourceFile& file);
   ConcreteTree(const ConcreteTree&) = delete;
   ConcreteTree& operator=(const ConcreteTree&) = delete;
   ~ConcreteTree();
@@ -98,8 +98,8 @@ class ConcreteTree {
   /// The `if` or the `:` after the pattern of the `case` at `keyword`.
   int end_of_pattern(int keyword) const;
 
-  const ir::SourceFile& file() const { return file_; }
-  ir::SourceSpan span(int first, int last) const;
+  const SourceFile& file() const { return file_; }
+  SourceSpan span(int first, int last) const;
   [[noreturn]] void refuse_token(int index) const;
 
  private:
@@ -110,7 +110,7 @@ class ConcreteTree {
   int first_bad_token() const;
 
   const std::vector<Token>& tokens_;
-  const ir::SourceFile& file_;
+  const SourceFile& file_;
   std::vector<Shown> shown_;
   std::string text_;
   std::vector<int> token_at_;  // For each byte of `text_`.

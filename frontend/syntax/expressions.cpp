@@ -29,7 +29,7 @@ Operator operator_spelled(std::string_view text, Operator first_candidate) {
 }
 
 Builder::Level::Level(Builder& builder, const Node& node) : builder_(builder) {
-  const ir::SourceSpan span = builder.tree_.span(node.first, node.first);
+  const SourceSpan span = builder.tree_.span(node.first, node.first);
   if (builder.levels_ >= kMaxLevels)
     frontend::refuse(span, "this code is nested too deeply", "split it into several statements");
   frontend::require_stack(span);

@@ -120,7 +120,7 @@ class StringScanner {
 };
 
 /// Decodes the escape that `body` starts with, just after its backslash.
-void take_escape(std::string_view& body, bool bytes, std::string& value, const ir::SourceSpan& span) {
+void take_escape(std::string_view& body, bool bytes, std::string& value, const SourceSpan& span) {
   constexpr std::string_view kLetters = "\\'\"abfnrtv";
   constexpr std::string_view kMeanings = "\\'\"\a\b\f\n\r\t\v";
   const char letter = body.front();
@@ -235,7 +235,7 @@ std::size_t scan_string(const SourceText& source, std::size_t begin) {
   return StringScanner(source, begin, 0).run();
 }
 
-Expr number_value(std::string_view literal, const ir::SourceSpan& span) {
+Expr number_value(std::string_view literal, const SourceSpan& span) {
   Expr number{.kind = Expr::Kind::Integer, .span = span, .text = std::string(literal)};
   std::string digits = number.text;
   std::erase(digits, '_');
@@ -252,7 +252,7 @@ Expr number_value(std::string_view literal, const ir::SourceSpan& span) {
   return number;
 }
 
-std::string string_value(std::string_view body, const Opening& opening, const ir::SourceSpan& span) {
+std::string string_value(std::string_view body, const Opening& opening, const SourceSpan& span) {
   std::string value;
   while (!body.empty()) {
     const char next = body.front();

@@ -34,9 +34,9 @@ std::size_t scan_number(const SourceText& source, std::size_t begin);
 std::size_t scan_string(const SourceText& source, std::size_t begin);
 
 /// An Integer, a Float or an Imaginary.
-Expr number_value(std::string_view literal, const ir::SourceSpan& span);
+Expr number_value(std::string_view literal, const SourceSpan& span);
 
 /// What the text between a string's quotes or fields means. The escape \N{...} is kept as it is written.
-std::string string_value(std::string_view body, const Opening& opening, const ir::SourceSpan& span);
+std::string string_value(std::string_view body, const Opening& opening, const SourceSpan& span);
 
 }  // namespace pyker::syntax

@@ -45,7 +45,7 @@ constexpr std::pair<char32_t, char32_t> kOtherVariants[]{
 
 }  // namespace
 
-std::string normalise_name(std::string_view written, const ir::SourceSpan& span) {
+std::string normalise_name(std::string_view written, const SourceSpan& span) {
   std::string name;
   while (!written.empty()) {
     char32_t letter = take_character(written);

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "ir/source_span.h"
+#include "support/source_span.h"
 
 namespace pyker::syntax {
 
@@ -13,6 +13,6 @@ namespace pyker::syntax {
 using Normaliser = std::function<std::string(std::string_view)>;
 
 /// The name as Python stores it. The variant letters that formulas use are folded; rarer ones are refused.
-std::string normalise_name(std::string_view written, const ir::SourceSpan& span);
+std::string normalise_name(std::string_view written, const SourceSpan& span);
 
 }  // namespace pyker::syntax

@@ -48,8 +48,8 @@ std::shared_ptr<const Module> parse_function(std::string path, std::string_view 
       "write the function with 'def'; if the file has changed since it was imported, import it again");
 }
 
-std::shared_ptr<const Module> parse_lambda(std::string path, std::string_view text,
-                                           const ir::SourceSpan& place, Normaliser normaliser) {
+std::shared_ptr<const Module> parse_lambda(std::string path, std::string_view text, const SourceSpan& place,
+                                           Normaliser normaliser) {
   const SourceText lines = whole_file(std::move(path), text).from_line(place.line);
   const std::size_t end = lines.text.size() - lines.from_line(place.end_line).text.size() + place.end_column;
   const SourceText source{lines.path, lines.text.substr(0, end), place.line, std::move(normaliser)};

@@ -20,8 +20,8 @@ std::shared_ptr<const Module> parse_function(std::string path, std::string_view 
 
 /// Parses only the lambda at `place` (whose file is ignored) in the file `text`. The module's body is a
 /// FunctionDef named "<lambda>" that holds one Return.
-std::shared_ptr<const Module> parse_lambda(std::string path, std::string_view text,
-                                           const ir::SourceSpan& place, Normaliser normaliser = {});
+std::shared_ptr<const Module> parse_lambda(std::string path, std::string_view text, const SourceSpan& place,
+                                           Normaliser normaliser = {});
 
 /// Parses an expression that was given as a string. The module's body is one Expression statement.
 std::shared_ptr<const Module> parse_expression(std::string path, std::string_view text);

@@ -87,7 +87,7 @@ class Checker {
     }
   }
 
-  static void bind(const std::string& name, const ir::SourceSpan& span, Names& bound) {
+  static void bind(const std::string& name, const SourceSpan& span, Names& bound) {
     if (!bound.insert(name).second) refuse(span, fmt::format("this pattern binds '{}' twice", name));
   }
 

@@ -35,7 +35,7 @@ class Builder::PatternReader {
   static constexpr int kMaxAttributes = 100;
 
   const Token& peek(int ahead = 0) const { return tree_.token(next_ + ahead); }
-  ir::SourceSpan span_from(int first) const { return tree_.span(first, next_ - 1); }
+  SourceSpan span_from(int first) const { return tree_.span(first, next_ - 1); }
   bool take(std::string_view symbol) {
     const bool found = peek().is(symbol);
     if (found) ++next_;

@@ -36,8 +36,8 @@ Position SourceText::advance(Position from, std::size_t count) const {
   return from;
 }
 
-ir::SourceFilePtr SourceText::to_file(std::size_t length) const {
-  ir::SourceFile file{path, {}, first_line};
+SourceFilePtr SourceText::to_file(std::size_t length) const {
+  SourceFile file{path, {}, first_line};
   std::string_view rest = text.substr(0, length);
   for (std::size_t end = rest.find('\r'); end != std::string_view::npos; end = rest.find('\r')) {
     file.text += rest.substr(0, end);
@@ -45,7 +45,7 @@ ir::SourceFilePtr SourceText::to_file(std::size_t length) const {
     if (!rest.starts_with('\n')) file.text += '\n';
   }
   file.text += rest;
-  return std::make_shared<const ir::SourceFile>(std::move(file));
+  return std::make_shared<const SourceFile>(std::move(file));
 }
 
 void SourceText::check_characters(std::size_t length) const {
@@ -67,10 +67,10 @@ void SourceText::check_characters(std::size_t length) const {
 }
 
 void SourceText::refuse(std::size_t begin, std::size_t end, std::string message, std::string note) const {
-  const ir::SourceFilePtr before = to_file(begin);
+  const SourceFilePtr before = to_file(begin);
   const int line = first_line + static_cast<int>(std::count(before->text.begin(), before->text.end(), '\n'));
   const int column = static_cast<int>(before->text.size() - (before->text.rfind('\n') + 1));
-  const ir::SourceFilePtr file = to_file(text.find_first_of("\r\n", begin));
+  const SourceFilePtr file = to_file(text.find_first_of("\r\n", begin));
   frontend::refuse({file.get(), line, column, line, column + static_cast<int>(end - begin)},
                    std::move(message), std::move(note));
 }

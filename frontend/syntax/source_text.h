@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "frontend/syntax/names.h"
-#include "ir/source_span.h"
+#include "support/source_span.h"
 
 namespace pyker::syntax {
 
@@ -30,7 +30,7 @@ struct SourceText {
   Position advance(Position from, std::size_t count) const;
 
   /// The first `length` bytes, with "\n" line ends.
-  ir::SourceFilePtr to_file(std::size_t length) const;
+  SourceFilePtr to_file(std::size_t length) const;
 
   /// Refuses NUL bytes and whatever is not UTF-8 in the first `length` bytes.
   void check_characters(std::size_t length) const;

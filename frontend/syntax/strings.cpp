@@ -12,7 +12,7 @@ using Kind = Expr::Kind;
 constexpr int kMaxFormatDepth = 2;  // CPython's limit.
 
 /// Joins neighbouring text and drops empty text, as CPython does.
-void append_text(std::vector<Expr>& parts, const std::string& text, const ir::SourceSpan& span) {
+void append_text(std::vector<Expr>& parts, const std::string& text, const SourceSpan& span) {
   if (text.empty()) return;
   if (parts.empty() || parts.back().kind != Kind::String)
     parts.push_back({.kind = Kind::String, .span = span});
@@ -84,7 +84,7 @@ class Builder::StringReader {
   std::string_view since(Position start) const {
     return source_.text.substr(start.offset, here_.offset - start.offset);
   }
-  ir::SourceSpan span_from(Position start) const {
+  SourceSpan span_from(Position start) const {
     return {&builder_.tree_.file(), start.line, start.column, here_.line, here_.column};
   }
   [[noreturn]] void refuse_here(std::string message, std::string note = {}) const {
@@ -119,7 +119,7 @@ class Builder::StringReader {
     const bool shows_itself = take("=");
     if (shows_itself) {
       skip_space();
-      const ir::SourceSpan span = span_from(inside);
+      const SourceSpan span = span_from(inside);
       append_text(parts, string_value(without_comments(since(inside)), {.raw = true}, span), span);
     }
     if (take("!")) {
@@ -179,7 +179,7 @@ Expr Builder::strings(int first, int last) {
       joined.kind = Kind::FormattedString;
       reader.read_parts(parts, 0);
     } else {
-      const ir::SourceSpan span = tree_.span(index, index);
+      const SourceSpan span = tree_.span(index, index);
       append_text(parts, string_value(reader.rest(), opening, span), span);
     }
   }

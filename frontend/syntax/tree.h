@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/source_span.h"
+#include "support/source_span.h"
 
 namespace pyker::syntax {
 
@@ -92,7 +92,7 @@ struct Expr {
   };
 
   Kind kind = Kind::Absent;
-  ir::SourceSpan span;
+  SourceSpan span;
   std::string text;
   std::optional<std::uint64_t> integer;
   double real = 0;
@@ -107,7 +107,7 @@ struct Parameter {
   enum class Kind : std::uint8_t { PositionalOnly, Ordinary, VarPositional, KeywordOnly, VarKeyword };
 
   Kind kind = Kind::Ordinary;
-  ir::SourceSpan span;
+  SourceSpan span;
   std::string name;
   Expr annotation;
   Expr default_value;
@@ -149,7 +149,7 @@ struct Stmt {
   };
 
   Kind kind = Kind::Pass;
-  ir::SourceSpan span;
+  SourceSpan span;
   bool is_async = false;
   Operator op = Operator::Add;
   std::string name;
@@ -170,7 +170,7 @@ struct Stmt {
 
 /// Parsed text. Every span in `body` points at `file`.
 struct Module {
-  ir::SourceFilePtr file;
+  SourceFilePtr file;
   std::vector<Stmt> body;
 };
 

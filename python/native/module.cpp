@@ -4,13 +4,13 @@
 
 #include "cli/main.h"
 #include "python/native/bindings.h"
-#include "python/native/message_log.h"
+#include "python/native/call/message_log.h"
 #include "runtime/binary_cache.h"
-#include "runtime/discovery.h"
 #include "runtime/launch.h"
+#include "runtime/opencl/discovery.h"
 #include "runtime/profiling.h"
 #include "runtime/stats.h"
-#include "runtime/system.h"
+#include "support/system.h"
 
 namespace pyker::python {
 namespace {
@@ -91,6 +91,6 @@ NB_MODULE(_native, module) {
   module.def("count_fallback", [] { ++runtime::stats.fallbacks; });
   module.def("counts", python::counts);
   module.def("synchronize", runtime::synchronize);
-  module.def("is_forked_child", runtime::system::is_forked_child);
+  module.def("is_forked_child", system::is_forked_child);
   module.def("shut_down", runtime::shut_down);
 }

@@ -1,8 +1,7 @@
 """The words that the prelude has beyond the kernel language. The compiler has its own; these are CPython's.
 
-The prelude is frontend/prelude/*.py, array/loops.py and the _clrt_*.py files here. The compiler holds their
-text, ignores their imports and annotations, and puts all their functions in one namespace. Indices are not
-checked there.
+The prelude is in frontend/prelude/. The compiler holds its text, ignores its imports and annotations, and
+puts all its functions in one namespace. Indices are not checked there.
 """
 
 from collections.abc import Callable

@@ -89,7 +89,7 @@ def sort_of(kind: type) -> int:
         return Sort.VECTORIZED
     if issubclass(kind, Offloaded):
         return Sort.OFFLOADED
-    if kind.__module__ == "pyker._philox":
+    if kind.__module__ == "pyker._prelude.philox":
         return Sort.MADE_IN_KERNELS
     if issubclass(kind, tuple):
         own = own_special_methods(kind)
@@ -153,7 +153,9 @@ def enum_parts(member: object) -> list[str]:
 def _draws_numbers(value: object) -> bool:
     """Whether it is a generator of random numbers, or a method of one."""
     module = type(getattr(value, "__self__", value) if callable(value) else value).__module__
-    return module in ("random", "pyker._generator", "pyker._philox") or module.startswith("numpy.random")
+    return module in ("random", "pyker._generator", "pyker._prelude.philox") or module.startswith(
+        "numpy.random"
+    )
 
 
 def _with_article(noun: str) -> str:

@@ -202,7 +202,7 @@ def __getattr__(name: str) -> _typing.Callable[..., _typing.Any]:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     for part in ("common", "fast", "geometry", "integers", "maths", "relational", "storage"):
-        _importlib.import_module(f"._clrt_{part}", __package__)
+        _importlib.import_module(f"._prelude.opencl.{part}", __package__)
     row = next(row for row in _intrinsics.rows if row.name == f"{__name__}.{name}")
     function = _public(name, row.function, on_numbers=row.decorator == "ufunc")
     # The compiler knows functions by their identity, so racing threads must get the same one.

@@ -1,4 +1,4 @@
-"""Checks that reach each loop of array/loops.py. PYKER_TUNE chooses between those for a CPU and for a GPU."""
+"""Checks that reach each loop of fused_kernels.py. PYKER_TUNE chooses those for a CPU or for a GPU."""
 
 import numpy as np
 import pyker as pk

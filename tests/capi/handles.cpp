@@ -4,7 +4,7 @@
 #include <numeric>
 #include <sstream>
 
-#include "cli/files.h"
+#include "aot/files.h"
 #include "cli/main.h"
 
 namespace pyker::capi {
@@ -145,7 +145,7 @@ Ints count_to(std::int64_t count) {
 
 const fs::path& package_folder() {
   static const fs::path path = [] {
-    cli::write_file(folder->root / "k.py", kKernels);
+    aot::write_file(folder->root / "k.py", kKernels);
     std::ostringstream said;
     if (cli::run({"compile", folder->root / "k.py"}, std::identity(), said, said) != 0)
       throw std::runtime_error(said.str());

@@ -1,7 +1,7 @@
 // Packages, launches, tasks and their errors.
 #include <thread>
 
-#include "cli/files.h"
+#include "aot/files.h"
 #include "tests/capi/handles.h"
 
 namespace pyker::capi {
@@ -174,9 +174,9 @@ TEST(Packages, DamagedOnesAreRefused) {
   };
   EXPECT_TRUE(says("manifest.json: No such file"));
   fs::copy(package_folder(), copy);
-  const std::string manifest = cli::read_file(copy / "manifest.json");
+  const std::string manifest = aot::read_file(copy / "manifest.json");
   const auto change = [&](std::string_view from, std::string_view to) {
-    cli::write_file(copy / "manifest.json",
+    aot::write_file(copy / "manifest.json",
                     std::string(manifest).replace(manifest.find(from), from.size(), to));
   };
   change(R"("version": 1)", R"("version": 99)");

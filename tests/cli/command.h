@@ -7,8 +7,9 @@
 #include <map>
 #include <sstream>
 
-#include "cli/files.h"
+#include "aot/files.h"
 #include "cli/main.h"
+#include "support/system_files.h"
 #include "tests/temporary_folder.h"
 
 namespace pyker::cli {
@@ -33,7 +34,7 @@ class Command : public testing::Test {
 
   /// Compiles k.py, whose first two lines are kImports.
   int compile(const std::string& text, std::vector<std::string> flags = {}) {
-    write_file("k.py", kImports + text);
+    aot::write_file("k.py", kImports + text);
     flags.insert(flags.begin(), {"compile", "k.py"});
     return pyker(flags);
   }
@@ -43,7 +44,7 @@ class Command : public testing::Test {
     std::map<std::string, std::string> files;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
       files[entry.path().lexically_relative(folder).generic_string()] =
-          entry.is_directory() ? "" : read_file(entry.path());
+          entry.is_directory() ? "" : aot::read_file(entry.path());
     }
     return files;
   }

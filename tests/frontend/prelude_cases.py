@@ -6,7 +6,6 @@ import functools
 import importlib
 import itertools
 import math
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,9 +66,8 @@ def column(type_, values):
 @functools.cache
 def table():
     """Every row of the prelude."""
-    sys.path.append(str(ROOT / "frontend"))
     for path in (ROOT / "frontend" / "prelude").glob("*.py"):
-        importlib.import_module(f"prelude.{path.stem}")
+        importlib.import_module(f"pyker._prelude.{path.stem}")
     for name in clrt.__all__:
         getattr(clrt, name)
     return _intrinsics.rows

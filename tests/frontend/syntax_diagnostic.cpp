@@ -7,7 +7,7 @@ namespace {
 
 /// The error that underlines `part` of `line`, which is line 12.
 std::string render(const std::string& line, const std::string& part, std::vector<std::string> notes = {}) {
-  const ir::SourceFile file{"k.py", line + "\n", 12};
+  const SourceFile file{"k.py", line + "\n", 12};
   const int column = static_cast<int>(part.empty() ? line.size() : line.find(part));
   return Diagnostic({&file, 12, column, 12, column + static_cast<int>(part.size())}, "no", std::move(notes))
       .render();

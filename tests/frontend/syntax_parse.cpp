@@ -98,14 +98,14 @@ TEST(SyntaxParse, AFunctionKeepsItsPlaceWhateverTheLineEnds) {
     EXPECT_EQ(function.decorators.size(), 2U);
     EXPECT_EQ(function.span.line, 7);
     EXPECT_EQ(function.body.at(0).value.text, "text\nat the margin");
-    const ir::SourceSpan returned = function.body.at(1).value.span;
+    const SourceSpan returned = function.body.at(1).value.span;
     EXPECT_EQ(returned.line, 11);
     EXPECT_EQ(returned.column, 9);
     EXPECT_EQ(returned.file->line(11), "\t\treturn a");
   }
 }
 
-std::string_view written(const ir::SourceSpan& span) {
+std::string_view written(const SourceSpan& span) {
   return span.file->line(span.line).substr(span.column, span.end_column - span.column);
 }
 

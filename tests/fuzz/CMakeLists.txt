@@ -19,7 +19,8 @@ foreach(target fuzz_frontend fuzz_manifest)
 endforeach()
 
 # The runtime is linked but never runs, so it is left unoptimised and unwatched.
-foreach(target fuzz_frontend fuzz_manifest pyker_abi pyker_ir pyker_frontend pyker_codegen pyker_jit pyker_cli)
+foreach(target fuzz_frontend fuzz_manifest pyker_abi pyker_ir pyker_frontend pyker_codegen pyker_compiler
+               pyker_aot pyker_cli)
   target_compile_options(${target} PRIVATE -O1 -g1 ${sanitizers} -fsanitize=fuzzer-no-link)
   target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
 endforeach()

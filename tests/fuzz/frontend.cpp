@@ -6,14 +6,14 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "aot/files.h"
 #include "cli/compile.h"
-#include "cli/files.h"
 #include "tests/temporary_folder.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const pyker::TemporaryFolder folder;
   const std::filesystem::path input = folder.path() / "k.py";
-  pyker::cli::write_file(input, {reinterpret_cast<const char*>(data), size});
+  pyker::aot::write_file(input, {reinterpret_cast<const char*>(data), size});
 
   // One type for each input keeps a run short. The length chooses it, so that the input stays plain Python.
   constexpr std::array kDtypes = {"float32", "float64", "int32",   "float32",   "uint8",

@@ -1,4 +1,4 @@
-#include "ir/analysis/integer_system.h"
+#include "ir/analysis/dependence/integer_system.h"
 
 #include <gtest/gtest.h>
 

@@ -28,6 +28,11 @@ void make_older(const fs::path& file, std::chrono::minutes age) {
 
 std::string key_of(int number) { return cache_key({std::to_string(number)}); }
 
+TEST(CacheFolder, AVariableMayNameAnyFolder) {
+  EXPECT_NE(cache_folder().find("pyker-é-中-🙂-"), std::string::npos) << cache_folder();
+  EXPECT_TRUE(fs::is_directory(system::path_of(cache_folder())));
+}
+
 class BinaryCacheTest : public ::testing::Test {
  protected:
   fs::path file(const std::string& name) const { return folder.path() / system::path_of(name); }

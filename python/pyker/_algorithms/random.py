@@ -13,7 +13,7 @@ import numpy as np
 
 from pyker import _native, clrt
 from pyker._array.ndarray import ndarray
-from pyker._philox import (
+from pyker._prelude.philox import (
     _block,
     _double,
     _double_exponential,

@@ -17,7 +17,7 @@ from .errors import users_frame
 
 # In the order of the runtime's Activity.
 _KINDS = "kernel", "to device", "to host", "build"
-# The kernels of array/loops.py serve every expression, so their own names would tell the user nothing.
+# The kernels of fused_kernels.py serve every expression, so their own names would tell the user nothing.
 _PURPOSES = {
     "store_elements": "array expression",
     "store_through_tiles": "array expression",

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pyker._clrt_types import common_type, maths_type
+from pyker._prelude.number_types import common_type, maths_type
 
 
 def _wrapped(array: Any, arguments: tuple[Any, ...]) -> Any:

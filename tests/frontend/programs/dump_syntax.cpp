@@ -28,7 +28,7 @@ std::string dump(Operator op) { return dump(spelling(op)); }
 std::string dump(const ImportedName& name) {
   return fmt::format("[{},{}]", dump(name.name), dump(name.alias));
 }
-std::string dump(const pyker::ir::SourceSpan& span) {
+std::string dump(const pyker::SourceSpan& span) {
   return fmt::format("[{},{},{},{}]", span.line, span.column, span.end_line, span.end_column);
 }
 std::string dump(const Expr& expression);

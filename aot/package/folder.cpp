@@ -1,0 +1,159 @@
+#include "aot/package/folder.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "abi/manifest.h"
+#include "aot/checksums.h"
+#include "aot/errors.h"
+#include "aot/files.h"
+#include "aot/package/c_launchers.h"
+#include "aot/package/launchers.h"
+#include "frontend/syntax/literals.h"
+#include "support/system_files.h"
+
+namespace pyker::aot {
+namespace {
+
+namespace fs = std::filesystem;
+
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const fs::path& parent) : path_(parent / (".pyker-" + system::random_name())) {
+    // Not a private folder: on Windows, the package would inherit that.
+    if (!fs::create_directory(path_)) throw fs::filesystem_error("", make_error_code(std::errc::file_exists));
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+[[noreturn]] void keep(const fs::path& folder, std::string_view reason) {
+  throw FileError(fmt::format("will not replace {}: {}\nnote: move it away, or name another folder with -o",
+                              folder.string(), reason));
+}
+
+/// The files that the package in `folder` says are its own, as paths from there.
+std::set<fs::path> own_files(const fs::path& folder) {
+  if (!fs::is_regular_file(folder / kManifestFile)) keep(folder, "it is not a package that pyker wrote");
+  std::set<fs::path> files{kManifestFile};
+  const auto add_if_marked = [&](const fs::path& name, std::string_view mark) {
+    if (fs::is_regular_file(folder / name) && read_file(folder / name).starts_with(mark)) files.insert(name);
+  };
+  try {
+    const abi::Manifest manifest = abi::read_manifest(read_file(folder / kManifestFile));
+    for (const auto* list : {&manifest.kernels, &manifest.loops}) {
+      for (const abi::PackagedKernel& kernel : *list) files.insert(system::path_of(kernel.file));
+    }
+    for (const char* extension : {".h", ".c"})
+      add_if_marked(system::path_of(c_package_name(manifest.source) + extension), kCLauncherMark);
+  } catch (const abi::ManifestError& error) {
+    keep(folder, fmt::format("cannot tell whether pyker wrote it, since {}", error.what()));
+  }
+  add_if_marked(kLauncherFile, kLauncherMark);
+  return files;
+}
+
+void check_replaceable(const fs::path& folder) {
+  if (!fs::is_directory(folder)) keep(folder, "it is not a folder");
+  if (fs::equivalent(folder, ".")) keep(folder, "it is the working folder");
+  if (fs::is_empty(folder)) return;
+  const std::set<fs::path> own = own_files(folder);
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    const fs::path name = entry.path().lexically_relative(folder);
+    const bool is_bytecode = name.parent_path() == "__pycache__" && name.extension() == ".pyc";
+    const bool is_own = entry.is_directory() ? name == "__pycache__"
+                                             : is_bytecode || own.contains(name) || name == ".DS_Store";
+    if (!is_own || entry.is_symlink())
+      keep(folder, fmt::format("it holds {}, which pyker did not write", name.generic_string()));
+  }
+}
+
+/// Throws if one of the package's files has been edited. False if it has no checksums to tell by.
+bool verify_checksums(const fs::path& folder) {
+  if (fs::is_empty(folder)) return true;
+  const std::string launchers = fs::exists(folder / kLauncherFile) ? read_file(folder / kLauncherFile) : "";
+  const Edits edits = edits_to(launchers);
+  if (edits == Edits::Unknown) return false;
+  if (edits == Edits::Some) refuse_edited(folder, kLauncherFile);
+  for (const fs::path& name : own_files(folder)) {
+    if (name == kLauncherFile || !fs::exists(folder / name)) continue;
+    if (!has_checksum(launchers, name.string(), read_file(folder / name)))
+      refuse_edited(folder, name.string());
+  }
+  return true;
+}
+
+void add_checksums(std::map<std::string, std::string>& files) {
+  std::string launchers = files.at(kLauncherFile) + "\n\n";
+  for (const auto& [name, contents] : files) {
+    if (name != kLauncherFile) launchers += checksum_line(name, contents);
+  }
+  files[kLauncherFile] = with_own_checksum(std::move(launchers));
+}
+
+/// Leaves the old contents of `target` inside `scratch`.
+void replace(const fs::path& target, const fs::path& fresh, const fs::path& scratch) {
+  fs::permissions(fresh, fs::status(target).permissions());
+  if (system::exchange(fresh, target)) return;
+  // Not every file system can exchange.
+  const fs::path old = scratch / "old";
+  fs::rename(target, old);
+  try {
+    fs::rename(fresh, target);
+  } catch (const fs::filesystem_error&) {
+    fs::rename(old, target);
+    throw;
+  }
+}
+
+}  // namespace
+
+fs::path default_package_folder(const fs::path& input) {
+  std::string name = input.stem().string() + "_cl";
+  for (char& character : name) {
+    if (!syntax::is_name_character(character)) character = '_';
+  }
+  return input.parent_path() / system::path_of(name[0] >= '0' && name[0] <= '9' ? "_" + name : name);
+}
+
+std::optional<fs::path> write_package(const fs::path& folder, std::map<std::string, std::string> files,
+                                      bool replaces_edits) {
+  add_checksums(files);
+  try {
+    fs::path target = fs::weakly_canonical(fs::absolute(folder));
+    if (!target.has_filename()) target = target.parent_path();
+    fs::create_directories(target.parent_path());
+    // Keeps two runs from checking and replacing the same package at once.
+    const system::FolderLock lock(target.parent_path());
+    const bool exists = fs::exists(fs::symlink_status(target));
+    if (exists) check_replaceable(folder);
+    std::optional<fs::path> backup;
+    if (exists && !replaces_edits && !verify_checksums(folder)) backup = backup_path(target);
+
+    const ScratchFolder scratch(target.parent_path());
+    const fs::path fresh = scratch.path() / "new";
+    fs::create_directory(fresh);
+    for (const auto& [name, contents] : files) write_file(fresh / system::path_of(name), contents);
+    if (backup) fs::copy(target, *backup, fs::copy_options::recursive);
+    if (exists) {
+      replace(target, fresh, scratch.path());
+    } else {
+      fs::rename(fresh, target);
+    }
+    return backup;
+  } catch (const fs::filesystem_error& error) {
+    throw FileError(fmt::format("cannot write {}: {}", folder.string(), error.code().message()));
+  }
+}
+
+}  // namespace pyker::aot

@@ -1,0 +1,28 @@
+// The parallel loops of a file's offloaded functions.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "aot/source/kernels.h"
+#include "frontend/region/lower_region.h"
+
+namespace pyker::aot {
+
+struct LoopDefinition {
+  frontend::Outline outline;
+  /// A stand-in whose parameters are the loop's inputs, from which their types are chosen.
+  KernelDefinition kernel;
+  std::shared_ptr<const syntax::Stmt> stand_in;
+  /// As in RegionArguments. Those that are Arguments have no numbers yet.
+  std::vector<frontend::Object> bounds;
+  bool is_pndrange = false;
+};
+
+/// In the order of the file. Errors, and notes on the loops that are left out, go to `report`.
+std::vector<LoopDefinition> find_loops(FileEnvironment& environment, Report& report);
+
+void note_left_out(const frontend::Outline& loop, const std::string& reason, Report& report);
+
+}  // namespace pyker::aot

@@ -1,0 +1,12 @@
+// How the command gets the text of a Python file. The encodings are Python's, so its caller decodes.
+#pragma once
+
+#include <functional>
+#include <string>
+
+namespace pyker::aot {
+
+/// Gives a file's bytes as UTF-8 text. Throws std::invalid_argument, with the reason, if it cannot.
+using SourceDecoder = std::function<std::string(const std::string& bytes)>;
+
+}  // namespace pyker::aot

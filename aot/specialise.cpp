@@ -1,0 +1,192 @@
+#include "aot/specialise.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/packaged_races.h"
+#include "frontend/limits.h"
+
+namespace pyker::aot {
+namespace {
+
+using abi::DType;
+using frontend::Object;
+
+std::string listed(const Types& types) {
+  std::string text;
+  for (const abi::ArgumentType& type : types) text += (text.empty() ? "" : ", ") + abi::to_string(type);
+  return text;
+}
+
+/// A package does not hold the class that would make the value again.
+void refuse_instances_in_log(const abi::Log& log, const syntax::Stmt& definition) {
+  for (const std::string& site : log.sites) {
+    // Text inside a site has its quotation marks escaped.
+    if (site.find(R"(["instance",)") == std::string::npos) continue;
+    frontend::refuse(definition.span,
+                     "a compiled package cannot print or return a dataclass or a named tuple",
+                     "give its fields, one by one or in a plain tuple");
+  }
+}
+
+/// Where the caller gives the size, a kernel whose items would race may be meant for one.
+void guard_against_races(compiler::TypedKernel& kernel, abi::Specialisation& description) {
+  try {
+    kernel = compiler::guard_against_races(kernel, description);
+  } catch (const frontend::CompileError&) {
+    if (!description.global_work_size.empty()) throw;
+    description.needs_single_item = true;
+  }
+}
+
+class Specialiser {
+ public:
+  Specialiser(FileEnvironment& environment, const KernelDefinition& kernel, Report& report)
+      : environment_(environment), kernel_(kernel), report_(report), chooser_(environment, kernel, report) {}
+
+  SpecialisedKernel run(const TypeFlags& flags) {
+    for (const GivenSignature& signature : flags.signatures) {
+      if (signature.kernel == kernel_.name) add(chooser_.complete(signature), report_);
+    }
+    if (tried_.empty()) add_inferred(flags);
+    result_.launcher = {kernel_.name, kernel_.definition, chooser_.defaults(), chooser_.annotations(),
+                        kernel_.options.is_task};
+    return std::move(result_);
+  }
+
+ private:
+  std::optional<TypedVersion> lower(const Types& types, Report& errors) {
+    std::vector<Object> arguments;
+    for (int index = 0; index < std::ssize(types); ++index) {
+      arguments.push_back({.kind = Object::Kind::Argument,
+                           .type = types[index],
+                           .argument = index,
+                           .name = kernel_.definition->parameters[index].name});
+    }
+    abi::Specialisation description;
+    std::optional<compiler::TypedKernel> typed;
+    const bool has_sizes =
+        errors.attempt([&] { lower_bound_sizes(environment_, kernel_, arguments, description); });
+    try {
+      typed.emplace(environment_, kernel_.function, arguments, kernel_.options);
+      refuse_instances_in_log(typed->signature().log, *kernel_.definition);
+      if (has_sizes) guard_against_races(*typed, description);
+    } catch (const frontend::LimitError&) {
+      throw;
+    } catch (const frontend::CompileError& error) {
+      errors.add_errors(error.diagnostics());
+      return std::nullopt;
+    }
+    if (!has_sizes) return std::nullopt;
+    description.signature = typed->signature();
+    return TypedVersion{std::move(*typed), std::move(description)};
+  }
+
+  /// Returns whether the kernel is now compiled for `types`.
+  bool add(const Types& types, Report& errors) {
+    const auto known = std::ranges::find(tried_, types, &Attempt::types);
+    if (known != tried_.end()) return known->has_compiled;
+    std::optional<TypedVersion> version = lower(types, errors);
+    tried_.push_back({types, version.has_value()});
+    if (version) result_.versions.push_back(std::move(*version));
+    return tried_.back().has_compiled;
+  }
+
+  void add_inferred(const TypeFlags& flags) {
+    if (!chooser_.obstacle().empty()) {
+      report_.add_note(
+          fmt::format("{} (line {}) is not compiled: {}, and a package takes only arrays and numbers",
+                      kernel_.name, kernel_.definition->span.line, chooser_.obstacle()));
+      return;
+    }
+    result_.took_default_dtypes = flags.dtypes.empty() && chooser_.needs_dtype();
+    for (const DType dtype : flags.dtypes_or_default()) add_dtype(dtype);
+    if (result_.versions.empty()) return;
+    for (const std::string& guess : chooser_.guesses())
+      report_.add_note(fmt::format("{}: {}; annotate it if that is wrong", kernel_.name, guess));
+  }
+
+  void add_dtype(DType dtype) {
+    const std::vector<Types> mixes = chooser_.with_python_scalars(dtype);
+    Report errors;
+    bool has_any = add(mixes[0], errors);
+    // Nobody asked for the other versions, so their failure is no error.
+    Report ignored;
+    for (const Types& types : mixes) has_any = add(types, ignored) || has_any;
+    if (!has_any) {
+      if (errors.has_errors()) report_.add_errors(with_advice(errors.errors(), dtype));
+      return;
+    }
+    Report numpy_errors;
+    const Types with_numpy = chooser_.with_numpy_scalars(dtype);
+    if (std::ranges::count(mixes, with_numpy) != 0 || add(with_numpy, numpy_errors) ||
+        !numpy_errors.has_errors())
+      return;
+    report_.add_note(fmt::format("{} is not compiled for NumPy {} scalars: {}", kernel_.name,
+                                 abi::name_of(abi::part_of(dtype)), numpy_errors.errors()[0].message));
+  }
+
+  /// Says what to do about each error that other types would not have.
+  std::vector<frontend::Diagnostic> with_advice(std::vector<frontend::Diagnostic> errors, DType dtype) {
+    const Types failed = chooser_.with_python_scalars(dtype)[0];
+    std::vector<bool> has_advice(errors.size());
+    const auto try_instead = [&](const Types& types, bool may_be_reworded, const std::string& advice) {
+      Report remaining;
+      lower(types, remaining);
+      for (std::size_t index = 0; index < errors.size(); ++index) {
+        frontend::Diagnostic& error = errors[index];
+        const auto is_same = [&](const frontend::Diagnostic& again) {
+          return again.file == error.file && again.line == error.line && again.column == error.column &&
+                 (may_be_reworded || again.message == error.message);
+        };
+        if (has_advice[index] || std::ranges::any_of(remaining.errors(), is_same)) continue;
+        error.notes.push_back(fmt::format("this is for {}({}); {}", kernel_.name, listed(failed), advice));
+        has_advice[index] = true;
+      }
+    };
+    for (const std::string& name : chooser_.constants()) {
+      errors.front().notes.push_back(
+          fmt::format("a package takes '{}' as an ordinary argument, despite pk.const; if it must be a "
+                      "constant, use a global",
+                      name));
+    }
+    if (chooser_.needs_dtype()) {
+      const DType other = dtype >= DType::Float16 ? DType::Int64 : DType::Float64;
+      try_instead(
+          chooser_.with_python_scalars(other)[0], true,
+          fmt::format("choose other types with --dtype {}, --signature or annotations", abi::name_of(other)));
+    }
+    const auto annotations = chooser_.annotations();
+    for (std::size_t index = 0; index < failed.size(); ++index) {
+      if (annotations[index]) continue;
+      Types deeper = failed;
+      deeper[index] = {failed[index].dtype, std::max(failed[index].rank, 0) + 1};
+      try_instead(deeper, false, "if those types are wrong, annotate the parameters, as in pk.float32[:, :]");
+    }
+    return errors;
+  }
+
+  struct Attempt {
+    Types types;
+    bool has_compiled = false;
+  };
+
+  FileEnvironment& environment_;
+  const KernelDefinition& kernel_;
+  Report& report_;
+  TypeChooser chooser_;
+  std::vector<Attempt> tried_;
+  SpecialisedKernel result_;
+};
+
+}  // namespace
+
+SpecialisedKernel specialise(FileEnvironment& environment, const KernelDefinition& kernel,
+                             const TypeFlags& flags, Report& report) {
+  SpecialisedKernel result;
+  report.attempt([&] { result = Specialiser(environment, kernel, report).run(flags); });
+  return result;
+}
+
+}  // namespace pyker::aot

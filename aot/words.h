@@ -1,0 +1,24 @@
+// Small helpers for names and lists of them.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pyker::aot {
+
+inline std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ") {
+  std::string text;
+  for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);
+  return text;
+}
+
+/// Each of `words` has a space on both sides.
+inline bool is_among(std::string_view words, std::string_view name) {
+  return words.find(" " + std::string(name) + " ") != std::string_view::npos;
+}
+
+/// Like `__init__`: Python keeps those for itself.
+inline bool is_special(std::string_view name) { return name.starts_with("__") && name.ends_with("__"); }
+
+}  // namespace pyker::aot

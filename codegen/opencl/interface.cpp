@@ -1,0 +1,215 @@
+#include "codegen/opencl/interface.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "ir/analysis/usage.h"
+#include "ir/traverse.h"
+
+namespace pyker::codegen {
+namespace {
+
+using InputKind = abi::Input::Kind;
+using Kind = ir::Node::Kind;
+using Space = ir::Buffer::Space;
+
+ir::Expr offset_of(const ir::Buffer& buffer) { return ir::input({InputKind::Offset, buffer.argument}); }
+
+/// The input that a value is, perhaps converted; null if it is computed.
+const abi::Input* input_of(const ir::Expr& value) {
+  if (value->kind == Kind::Host || value->kind == Kind::Cast) return input_of(value->operands[0]);
+  return value->kind == Kind::Input ? &value->input : nullptr;
+}
+
+}  // namespace
+
+Interface::Interface(const ir::Module& module, Names& names)
+    : module_(module), buffer_names_(module.buffers.size()) {
+  ir::for_each_body(module, [&](const ir::Block& body) { used_by_.push_back(add_needs_of(body)); });
+  order_.resize(needs_.size());
+  std::iota(order_.begin(), order_.end(), 0);
+  std::ranges::stable_sort(order_, {}, [&](std::size_t place) { return rank_of(needs_[place]); });
+  const std::vector<ir::BufferUse> uses = ir::buffer_uses(module);
+  for (const std::size_t place : order_) {
+    Need& need = needs_[place];
+    describe(need, names, need.buffer >= 0 && uses[need.buffer].written);
+    const int argument = std::get<0>(rank_of(need));
+    need.entry.group =
+        argument < std::ssize(module.arguments) && module.arguments[argument].type.is_array() ? argument : -1;
+    if (need.buffer >= 0) buffer_names_[need.buffer] = need.entry.parameter.name;
+  }
+}
+
+std::vector<std::size_t> Interface::add_needs_of(const ir::Block& body) {
+  std::vector<std::size_t> used;
+  const auto use_buffer = [&](int id) {
+    used.push_back(add(id, nullptr));
+    if (module_.buffers[id].space == Space::Global) add(-1, offset_of(module_.buffers[id]));
+  };
+  ir::for_each_node(body, [&](const ir::Expr& node) {
+    if (comes_from_host(node)) used.push_back(add(-1, node));
+    if (node->kind == Kind::Load) use_buffer(node->id);
+  });
+  if (used_by_.size() < module_.functions.size() && module_.functions[used_by_.size()].external) {
+    for (const ir::Extern::Parameter& each : module_.functions[used_by_.size()].external->parameters) {
+      if (each.buffer >= 0) use_buffer(each.buffer);
+    }
+  }
+  ir::for_each_stmt(body, [&](const ir::Stmt& stmt) {
+    if (stmt.kind == ir::Stmt::Kind::Report) used.push_back(add(-1, nullptr));
+    if (stmt.kind == ir::Stmt::Kind::Call)
+      used.insert(used.end(), used_by_[stmt.id].begin(), used_by_[stmt.id].end());
+  });
+  std::ranges::sort(used);
+  used.erase(std::unique(used.begin(), used.end()), used.end());
+  return used;
+}
+
+std::tuple<int, int, int> Interface::rank_of(const Need& need) const {
+  const int after_arguments = static_cast<int>(module_.arguments.size());
+  if (need.buffer >= 0)
+    return {module_.buffers[need.buffer].length ? after_arguments : module_.buffers[need.buffer].argument, -2,
+            0};
+  const abi::Input* input = need.value ? input_of(need.value) : nullptr;
+  if (input == nullptr || input->kind > InputKind::Span)
+    return {after_arguments + (need.value ? 0 : 1), 0, 0};
+  return {input->argument, input->kind == InputKind::Offset ? -1 : static_cast<int>(input->kind),
+          input->axis};
+}
+
+bool Interface::is_declared(const Need& need) const {
+  if (need.buffer < 0) return false;
+  const ir::Buffer& buffer = module_.buffers[need.buffer];
+  return buffer.space == Space::Private || (buffer.space == Space::Local && ir::is_constant(buffer.length));
+}
+
+bool Interface::comes_from_host(const ir::Expr& node) const {
+  if (node->kind != Kind::Input) return node->kind == Kind::Host;
+  const bool is_launch_size =
+      node->input.kind >= InputKind::GlobalSize && node->input.kind <= InputKind::GroupCount;
+  return !is_launch_size || !module_.global_size.empty();
+}
+
+const std::string& Interface::parameter_for(const ir::Expr& value) const {
+  return needs_[value_places_.find(value).value()].entry.parameter.name;
+}
+
+std::size_t Interface::add(int buffer, const ir::Expr& value) {
+  const std::size_t place = buffer >= 0 ? buffer_places_.try_emplace(buffer, needs_.size()).first->second
+                                        : value_places_.add(value, needs_.size());
+  if (place == needs_.size()) needs_.push_back({buffer, value});
+  return place;
+}
+
+std::string Interface::name_for(const ir::Expr& value) const {
+  if (value->kind == Kind::Host) return name_for(value->operands[0]);
+  const abi::Input* input = input_of(value);
+  if (input == nullptr) {
+    if (!value->name.empty()) return value->name;
+    std::string first_input;
+    ir::for_each_node(value, [&](const ir::Expr& node) {
+      if (first_input.empty() && node->kind == Kind::Input) first_input = name_for(node);
+    });
+    return first_input + (ir::element_of(value) == ir::DType::Bool ? "_test" : "_term");
+  }
+  if (input->kind == InputKind::GlobalSize) return fmt::format("global_size{}", input->axis);
+  if (input->kind == InputKind::GlobalOffset) return fmt::format("global_offset{}", input->axis);
+  if (input->kind == InputKind::LocalSize) return fmt::format("local_size{}", input->axis);
+  if (input->kind == InputKind::GroupCount) return fmt::format("group_count{}", input->axis);
+  if (input->kind > InputKind::Span) return "device_limit";
+  const abi::Argument& argument = module_.arguments[input->argument];
+  const std::string axis = argument.type.rank == 1 ? "" : std::to_string(input->axis);
+  switch (input->kind) {
+    case InputKind::Scalar: return argument.name;
+    case InputKind::Shape: return argument.name + (axis.empty() ? "_size" : "_shape" + axis);
+    case InputKind::Stride: return argument.name + "_stride" + axis;
+    case InputKind::Offset: return argument.name + "_offset";
+    default: return argument.name + "_size";
+  }
+}
+
+void Interface::describe(Need& need, Names& names, bool written) const {
+  abi::Parameter& parameter = need.entry.parameter;
+  std::string type;
+  if (need.buffer >= 0) {
+    const ir::Buffer& buffer = module_.buffers[need.buffer];
+    parameter = {abi::Parameter::Kind::Buffer, names.take(buffer.name), buffer.argument};
+    if (buffer.length) {
+      parameter.kind =
+          buffer.space == Space::Local ? abi::Parameter::Kind::Local : abi::Parameter::Kind::Scratch;
+      parameter.value =
+          ir::to_formula(ir::bounded_product(buffer.length, ir::integer(abi::size_of(buffer.element))));
+      parameter.element = buffer.element;
+      parameter.argument = 0;
+    }
+    const char* space = buffer.space == Space::Local     ? "local "
+                        : buffer.space == Space::Private ? ""
+                                                         : "global ";
+    type = fmt::format("{}{}{}*{}", space, written || buffer.length ? "" : "const ",
+                       abi::storage_name_of(buffer.element), buffer.exclusive ? " restrict" : "");
+  } else if (need.value) {
+    parameter = {abi::Parameter::Kind::Value, names.take(name_for(need.value)), 0,
+                 ir::to_formula(need.value)};
+    type = abi::storage_name_of(ir::element_of(need.value));
+  } else {
+    parameter = {abi::Parameter::Kind::ErrorSlot, names.take("error")};
+    type = "global int*";
+  }
+  need.entry.declaration = type + " " + parameter.name;
+}
+
+std::vector<Interface::Entry> Interface::entries() const {
+  std::vector<Entry> all;
+  all.reserve(order_.size());
+  for (const std::size_t place : order_) {
+    if (!is_declared(needs_[place])) all.push_back(needs_[place].entry);
+  }
+  return all;
+}
+
+std::vector<Interface::Entry> Interface::entries_for(int function) const {
+  std::vector<Entry> used;
+  for (const std::size_t place : order_) {
+    if (std::ranges::binary_search(used_by_[function], place)) used.push_back(needs_[place].entry);
+  }
+  return used;
+}
+
+std::string Interface::name_of(const ir::Expr& value) const {
+  return comes_from_host(value) ? parameter_for(value) : "";
+}
+
+std::string Interface::error_slot() const { return parameter_for(nullptr); }
+
+std::int64_t Interface::local_bytes() const {
+  std::int64_t bytes = 0;
+  for (const Need& need : needs_) {
+    if (is_declared(need) && need.entry.parameter.kind == abi::Parameter::Kind::Local)
+      bytes += need.entry.parameter.value.constant.as_integer();
+  }
+  return bytes;
+}
+
+std::vector<std::string> Interface::prologue() const {
+  std::vector<std::string> lines;
+  for (std::size_t id = 0; id < module_.buffers.size(); ++id) {
+    const ir::Buffer& buffer = module_.buffers[id];
+    if (buffer_names_[id].empty()) continue;
+    if (buffer.space == Space::Global) {
+      lines.push_back(fmt::format("{} += {};", buffer_names_[id], name_of(offset_of(buffer))));
+    } else if (is_declared({static_cast<int>(id)})) {
+      const bool is_local = buffer.space == Space::Local;
+      const std::int64_t length = *ir::integer_value(buffer.length);
+      // The alignment lets a driver read a tile's neighbouring elements at once.
+      lines.push_back(fmt::format("{}{} {}[{}]{};", is_local ? "local " : "",
+                                  abi::storage_name_of(buffer.element), buffer_names_[id], length,
+                                  is_local && length >= 256 ? " __attribute__((aligned(16)))" : ""));
+    }
+  }
+  return lines;
+}
+
+}  // namespace pyker::codegen

@@ -1,0 +1,233 @@
+#include "frontend/lower/builtins/externs.h"
+
+#include <fmt/core.h>
+
+#include <iterator>
+#include <sstream>
+
+#include "frontend/lower/arrays/arrays.h"
+#include "frontend/lower/builtins/c_signature.h"
+#include "frontend/lower/flow/functions.h"
+#include "frontend/lower/numbers/conversions.h"
+
+namespace pyker::frontend {
+namespace {
+
+using Space = ir::Buffer::Space;
+
+struct Declared {
+  std::string name;
+  ir::Type type;
+  bool is_array = false;
+  bool is_written = false;
+};
+
+std::string spelling_of(ir::Type type) {
+  return fmt::format("{}{}", abi::name_of(type.element),
+                     type.lanes > 1 ? fmt::format("x{}", type.lanes) : "");
+}
+
+Declared read_declared(std::string name, std::string_view type) {
+  const bool is_array = type.ends_with("[]");
+  type.remove_suffix(is_array ? 2 : 0);
+  const std::size_t cross = type.starts_with("complex") ? std::string_view::npos : type.find('x');
+  const int lanes = cross == std::string_view::npos ? 1 : std::stoi(std::string(type.substr(cross + 1)));
+  return {std::move(name), {abi::dtype_named(type.substr(0, cross)).value_or(DType::Bool), lanes}, is_array};
+}
+
+/// The type that OpenCL C has for it.
+ir::Type in_c(const Declared& declared) {
+  const DType element = declared.type.element;
+  if (abi::is_complex(element)) return {abi::part_of(element), 2};
+  return declared.is_array && element == DType::Bool ? DType::UInt8 : declared.type;
+}
+
+class ExternCall {
+ public:
+  ExternCall(Code& code, const std::string& declaration) : code_(code) {
+    std::istringstream lines(declaration.substr(kExternPrefix.size()));
+    std::string result, parameters, written, file, line;
+    for (std::string* field : {&name_, &external_.name, &result, &parameters, &written, &file, &line})
+      std::getline(lines, *field);
+    const std::string text(std::istreambuf_iterator<char>(lines), {});
+    std::erase_if(
+        file, [](char letter) { return letter == '"' || letter == '\\' || letter == '?' || letter == '\r'; });
+    external_.text = fmt::format("#line {} \"{}\"\n{}", line, file, text);
+    signature_ = find_c_signature(text, external_.name);
+    if (!result.empty()) result_ = read_declared("", result);
+    std::istringstream words(parameters);
+    for (std::string word; words >> word;) {
+      const std::size_t colon = word.find(':');
+      parameters_.push_back(read_declared(word.substr(0, colon), std::string_view(word).substr(colon + 1)));
+    }
+    check_types();
+    for (std::size_t place = 0; place < parameters_.size(); ++place) {
+      parameters_[place].is_written =
+          // With no `*` in sight, the const may be that of a typedef's pointer.
+          written == "?"
+              ? !signature_ || !signature_->parameters[place].is_const ||
+                    !signature_->parameters[place].is_pointer
+              : fmt::format(" {} ", written).find(" " + parameters_[place].name + " ") != std::string::npos;
+    }
+  }
+
+  Value run(Arguments arguments) {
+    std::vector<syntax::Parameter> names(parameters_.size());
+    for (std::size_t place = 0; place < names.size(); ++place) names[place].name = parameters_[place].name;
+    const std::vector<Value> values = match_arguments(code_, name_, names, std::move(arguments),
+                                                      [](std::size_t) { return std::optional<Value>(); });
+    for (std::size_t place = 0; place < values.size(); ++place)
+      parameters_[place].is_array ? pass_array(place, values[place])
+                                  : pass_value(parameters_[place], values[place]);
+
+    ir::Module& module = code_.module();
+    module.observes_group = true;
+    ir::Function function{"call_" + external_.name};
+    for (const Expr& value : passed_) function.parameters.push_back(module.add_variable("x", value->type));
+    const ir::Type type = result_ ? in_c(*result_) : ir::Type(DType::Bool, 0);
+    std::vector<Expr> targets;
+    Arguments lanes;
+    for (int lane = 0; lane < type.lanes; ++lane) {
+      function.results.emplace_back(type.element);
+      lanes.values.emplace_back(
+          Number{targets.emplace_back(module.add_variable(name_ + "_value", type.element))});
+    }
+    function.external = std::make_shared<const ir::Extern>(std::move(external_));
+    module.functions.push_back(std::move(function));
+    code_.add(ir::Stmt::Kind::Call, std::move(passed_), static_cast<int>(module.functions.size()) - 1)
+        .targets = std::move(targets);
+    if (!result_) return Value::none();
+    if (abi::is_complex(result_->type.element))
+      return Value::complex(lanes.values[0].number, lanes.values[1].number);
+    return type.lanes == 1 ? lanes.values[0] : vector_of(type, std::move(lanes));
+  }
+
+ private:
+  Value vector_of(ir::Type type, Arguments parts) {
+    return call_value(code_, Value::library("pyker.vector." + spelling_of(type)), std::move(parts));
+  }
+
+  void check_type(const Declared& declared, const CType& actual, const std::string& what) const {
+    if (!declared.is_array && declared.type.element == DType::Float16)
+      code_.refuse(fmt::format("{} of {}() cannot be a float16", what, name_), "use float32, or an array");
+    if (declared.is_array != actual.is_pointer && (actual.type || actual.is_pointer)) {
+      code_.refuse(fmt::format("{} of {}() is {} pointer in its OpenCL C, but is annotated as {} array", what,
+                               name_, actual.is_pointer ? "a" : "no", declared.is_array ? "an" : "no"));
+    }
+    if (actual.type && *actual.type != in_c(declared)) {
+      code_.refuse(fmt::format("{} of {}() is annotated {}, but its OpenCL C has {}", what, name_,
+                               spelling_of(declared.type), spelling_of(*actual.type)));
+    }
+  }
+
+  void check_types() const {
+    if (signature_ && signature_->parameters.size() != parameters_.size()) {
+      code_.refuse(fmt::format("{}() is declared with {} parameters, but its OpenCL C has {}", name_,
+                               parameters_.size(), signature_->parameters.size()));
+    }
+    if (result_ && (result_->is_array || (signature_ && signature_->result.is_void)))
+      code_.refuse(fmt::format("the OpenCL C of {}() cannot give the result that is annotated", name_));
+    if (result_) check_type(*result_, signature_ ? signature_->result : CType{}, "the result");
+    for (std::size_t place = 0; place < parameters_.size(); ++place) {
+      check_type(parameters_[place], signature_ ? signature_->parameters[place] : CType{},
+                 fmt::format("the parameter '{}'", parameters_[place].name));
+    }
+  }
+
+  void pass_value(const Declared& declared, const Value& value) {
+    external_.parameters.push_back({in_c(declared)});
+    if (declared.type.lanes > 1) {
+      const Value vector = vector_of(declared.type, {{value}});
+      for (int lane = 0; lane < declared.type.lanes; ++lane) {
+        const Value element = Value::of_array(at_indices(vector.array, {ir::integer(lane)}), vector.elements);
+        passed_.push_back(code_.let(declared.name, load_element(code_, element).number.expr));
+      }
+      return;
+    }
+    const DType type = declared.type.element;
+    const auto is_float = [](NumberType each) { return abi::is_float(each.dtype); };
+    const bool has_fraction = value.kind == Value::Kind::Number
+                                  ? is_float(value.number.type())
+                                  : std::ranges::any_of(value.mixed.types, is_float);
+    if (!value.is_scalar() || (has_fraction && abi::is_integer(type))) {
+      code_.refuse(fmt::format("{}() takes {} for '{}', not {}", name_, describe(NumberType{type}),
+                               declared.name, describe(value)));
+    }
+    const Value converted = converted_for(code_, value, type);
+    if (!abi::is_complex(type)) return passed_.push_back(converted.number.expr);
+    for (const Value& part : converted.elements) passed_.push_back(part.number.expr);
+  }
+
+  void pass_array(std::size_t place, const Value& value) {
+    const Declared& declared = parameters_[place];
+    const Array& array = value.array;
+    const std::string what = fmt::format("'{}' of {}()", declared.name, name_);
+    if (!value.is_array() || array.is_expression() ||
+        code_.module().buffers[array.buffer].space == Space::Private)
+      code_.refuse(what + " must be an array that the kernel was given, a local array, or a view of one");
+    const ir::Buffer& buffer = code_.module().buffers[array.buffer];
+    if (buffer.element != declared.type.element || array.dtype != buffer.element) {
+      code_.refuse(fmt::format("{} is an array of {}, not of {}", what, abi::name_of(declared.type.element),
+                               abi::name_of(buffer.element)));
+    }
+    const std::string space = buffer.space == Space::Local ? "local" : "global";
+    if (signature_ && signature_->parameters[place].is_pointer &&
+        signature_->parameters[place].space != space) {
+      code_.refuse(fmt::format("{} is in {} memory, but its OpenCL C takes a {} pointer", what, space,
+                               signature_->parameters[place].space));
+    }
+    if (declared.is_written && code_.session.region) {
+      code_.refuse(fmt::format("a parallel loop cannot tell which elements are written through {}", what),
+                   "if none is, make the pointer const, or say writes=(); else call it from a @kernel");
+    }
+    external_.parameters.push_back({in_c(declared), array.buffer, declared.is_written});
+    passed_.push_back(start_of_block(array, declared.type.lanes, what));
+  }
+
+  /// The place of its first element, once it is seen to lie as C takes it to.
+  Expr start_of_block(const Array& array, int lanes, const std::string& what) {
+    const auto equal = [](const Expr& one, const Expr& other) { return ir::binary(Op::Equal, one, other); };
+    Expr start = ir::integer(0);
+    for (const Array::RootAxis& root : array.roots)
+      start = ir::binary(Op::Add, start, ir::binary(Op::Multiply, root.start, root.stride));
+    Expr size = ir::integer(1);
+    Expr is_block = ir::boolean(true);
+    for (int index = array.rank() - 1; index >= 0; --index) {
+      const Array::Axis& axis = array.axes[index];
+      const Expr stride =
+          axis.root < 0 ? ir::integer(0) : ir::binary(Op::Multiply, axis.step, array.roots[axis.root].stride);
+      is_block = ir::binary(Op::And, is_block,
+                            ir::binary(Op::Or, equal(stride, size), equal(axis.length, ir::integer(1))));
+      size = ir::binary(Op::Multiply, size, axis.length);
+    }
+    code_.check(ir::binary(Op::Or, is_block, equal(size, ir::integer(0))), "ValueError",
+                what + " must be contiguous, in C order");
+    if (lanes == 1) return start;
+    const ir::Buffer& buffer = code_.module().buffers[array.buffer];
+    if (lanes == 3 || array.rank() == 0 || buffer.space != Space::Global)
+      code_.refuse(what + " cannot point to these vectors",
+                   "take a pointer to their elements, and use vload");
+    const Expr first = ir::binary(Op::Add, start, ir::input({abi::Input::Kind::Offset, buffer.argument}));
+    code_.check(ir::binary(Op::And, equal(array.axes.back().length, ir::integer(lanes)),
+                           equal(ir::binary(Op::BitAnd, first, ir::integer(lanes - 1)), ir::integer(0))),
+                "ValueError",
+                fmt::format("{} must have rows of {} that are aligned as vectors", what, lanes));
+    return start;
+  }
+
+  Code& code_;
+  std::string name_;
+  std::vector<Declared> parameters_;
+  std::optional<Declared> result_;
+  std::optional<CSignature> signature_;
+  ir::Extern external_;
+  std::vector<Expr> passed_;
+};
+
+}  // namespace
+
+Value call_extern(Code& code, const std::string& declaration, Arguments arguments) {
+  return ExternCall(code, declaration).run(std::move(arguments));
+}
+
+}  // namespace pyker::frontend

@@ -1,0 +1,164 @@
+#include "frontend/lower/builtins/library.h"
+
+#include <fmt/core.h>
+
+#include "frontend/lower/arrays/array_expressions.h"
+#include "frontend/lower/builtins/calls.h"
+#include "frontend/lower/builtins/names.h"
+#include "frontend/lower/builtins/prelude.h"
+#include "frontend/lower/numbers/conversions.h"
+#include "frontend/lower/objects/classes.h"
+
+namespace pyker::frontend {
+namespace {
+
+const LibraryTable& table() {
+  static const auto& rows = *[] {
+    auto* all = new LibraryTable;
+    for (const auto add :
+         {add_python_builtins, add_math, add_ufuncs, add_clrt, add_types, add_arrays, add_atomics, add_loops})
+      add(*all);
+    return all;
+  }();
+  return rows;
+}
+
+/// A built-in such as `abs` asks its argument's class first.
+std::optional<Value> call_own_method(Code& code, const std::string& name,
+                                     const std::vector<Value>& arguments) {
+  static const std::map<std::string_view, const char*> kMethods{
+      {"builtins.abs", "__abs__"},     {"builtins.complex", "__complex__"}, {"builtins.divmod", "__divmod__"},
+      {"builtins.float", "__float__"}, {"builtins.int", "__int__"},         {"builtins.round", "__round__"},
+      {"math.ceil", "__ceil__"},       {"math.floor", "__floor__"},         {"math.trunc", "__trunc__"}};
+  const auto method = kMethods.find(name);
+  if (method == kMethods.end() || arguments.empty()) return std::nullopt;
+  return call_special_method(code, arguments[0], method->second, {arguments.begin() + 1, arguments.end()});
+}
+
+bool concerns_work_items(std::string_view module, std::string_view member) {
+  if (module == "pyker") return member == "local_array";
+  return module == "pyker.clrt" &&
+         (member.starts_with("get_") || member == "barrier" || member.ends_with("mem_fence"));
+}
+
+Value call_prelude(Code& code, const syntax::Stmt& definition, std::string_view name,
+                   const Arguments& arguments) {
+  Value function = prelude_function(definition);
+  function.object.name = name;
+  return call_function(code, function, arguments);
+}
+
+Value call_on_cases(Code& code, const std::string& name, Arguments arguments) {
+  const auto [module, member] = split_module(name);
+  std::vector<Value>& values = arguments.values;
+  if (auto result = call_own_method(code, name, values)) return *result;
+  if (code.session.region && concerns_work_items(module, member)) {
+    code.refuse(fmt::format("a parallel loop has no work-items or groups, so it cannot call {}()", member),
+                "use the loop's variable, or write a @kernel");
+  }
+  // Unlike np.conjugate, the method gives a real array itself.
+  if (name.starts_with("ndarray.conj") && values.size() == 1 && values[0].is_array() &&
+      !abi::is_complex(values[0].array.dtype))
+    return values[0];
+  const auto found = table().find(name);
+  const LibraryRow* row = found != table().end() ? &found->second : nullptr;
+  const syntax::Stmt* ufunc = find_in_prelude(PreludeRow::Ufunc, name);
+  if (ufunc != nullptr || (row != nullptr && row->is_elementwise)) {
+    for (Value& value : values) {
+      if (value.kind == Value::Kind::Tuple && module == "numpy") value = to_array(code, value);
+    }
+    if (std::ranges::count(arguments.keywords, "out") > 0)
+      code.refuse("in a kernel, a ufunc takes no 'out'", "assign its result: out[:] = ...");
+    if (std::ranges::any_of(values, &Value::is_array)) {
+      return elementwise(code, std::move(values),
+                         [name, keywords = arguments.keywords](Code& where, const std::vector<Value>& x) {
+                           return call_library(where, name, {x, keywords});
+                         });
+    }
+  }
+  if (std::ranges::count(values, Value::Kind::Complex, &Value::kind) > 0) {
+    if (const syntax::Stmt* on_complex = find_in_prelude(PreludeRow::OnComplex, name))
+      return call_prelude(code, *on_complex, member, arguments);
+  }
+  const LibraryCall call{code, member, values, arguments.keywords};
+  if (const auto vector = vector_type_named(name)) return make_vector(call, vector->first, vector->second);
+  if (const std::optional<Value> result = row != nullptr ? row->lower(call) : std::nullopt) return *result;
+  const syntax::Stmt* definition = ufunc != nullptr ? ufunc : find_in_prelude(PreludeRow::Provides, name);
+  if (definition == nullptr) refuse_call(code, name, row != nullptr);
+  // The prelude asks for the types of its arguments, and expects one answer.
+  if (std::ranges::count(values, Value::Kind::Mixed, &Value::kind) == 0)
+    return call_prelude(code, *definition, member, arguments);
+  return code.for_each_form(values, [&, member = member](const std::vector<Value>& forms) {
+    return call_prelude(code, *definition, member, {forms, arguments.keywords});
+  });
+}
+
+}  // namespace
+
+void LibraryCall::expect(std::size_t fewest, std::size_t most) const {
+  if (!keywords.empty()) code.refuse(fmt::format("in a kernel, {}() takes no keyword arguments", name));
+  if (arguments.size() >= fewest && arguments.size() <= most) return;
+  const std::string wanted = most == kAny     ? fmt::format("at least {}", fewest)
+                             : fewest == most ? std::to_string(most)
+                                              : fmt::format("{} to {}", fewest, most);
+  code.refuse(fmt::format("in a kernel, {}() takes {} argument{}, not {}", name, wanted, most == 1 ? "" : "s",
+                          arguments.size()));
+}
+
+std::vector<Value> LibraryCall::match(std::initializer_list<const char*> names, std::size_t required) const {
+  std::vector<syntax::Parameter> parameters;
+  for (const char* each : names) parameters.push_back({.name = each});
+  return match_arguments(code, std::string(name), parameters, {arguments, keywords}, [&](std::size_t place) {
+    return place < required ? std::nullopt : std::optional(Value::none());
+  });
+}
+
+Value LibraryCall::on_numbers(std::size_t count, const Code::NumberFunction& lower) const {
+  expect(count);
+  for (const Value& argument : arguments) {
+    if (argument.is_numeric()) continue;
+    const bool is_complex = argument.kind == Value::Kind::Complex;
+    code.refuse(fmt::format("in a kernel, {}() takes {}numbers, not {}", name, is_complex ? "real " : "",
+                            describe(argument)),
+                argument.is_array() ? "call it on one element at a time, or use NumPy's function"
+                : is_complex        ? "use cmath or NumPy"
+                                    : "");
+  }
+  return code.for_each_type(arguments, lower);
+}
+
+NumberType promote_all(const Code& code, const std::vector<Number>& numbers) {
+  NumberType type = numbers[0].type();
+  for (const Number& number : numbers) type = promote(code, type, number.type());
+  return type;
+}
+
+std::vector<Expr> all_as(Code& code, const std::vector<Number>& numbers, DType type) {
+  std::vector<Expr> operands;
+  operands.reserve(numbers.size());
+  for (const Number& number : numbers) operands.push_back(to_operand(code, number, type));
+  return operands;
+}
+
+Value call_library(Code& code, const std::string& name, const Arguments& arguments) {
+  // These take any value as it is.
+  if (name == "builtins.print" || name == "dataclasses.replace") return call_on_cases(code, name, arguments);
+  return code.for_each_case(arguments.values, [&](const std::vector<Value>& cases) {
+    return call_on_cases(code, name, {cases, arguments.keywords});
+  });
+}
+
+std::vector<std::string> library_names(std::string_view module) {
+  static const auto& all = *[] {
+    auto* names = new std::vector<std::string>(prelude_names());
+    for (const auto& [name, row] : table()) names->push_back(name);
+    return names;
+  }();
+  std::vector<std::string> names;
+  for (const std::string& name : all) {
+    if (const auto [home, member] = split_module(name); home == module) names.emplace_back(member);
+  }
+  return names;
+}
+
+}  // namespace pyker::frontend

@@ -1,0 +1,123 @@
+// NumPy's ufuncs that are not in the prelude, on single numbers.
+#include <fmt/core.h>
+
+#include "frontend/lower/builtins/calls.h"
+#include "frontend/lower/builtins/prelude.h"
+#include "frontend/lower/numbers/conversions.h"
+#include "frontend/lower/values/operators.h"
+#include "ir/builtins.h"
+
+namespace pyker::frontend {
+namespace {
+
+using Numbers = std::vector<Number>;
+using syntax::Operator;
+
+Value numpy_extreme(const LibraryCall& call) {
+  Code& code = call.code;
+  return call.on_numbers(2, [&](const Numbers& numbers) {
+    const DType type = promote_all(code, numbers).dtype;
+    const bool least = call.name == "minimum" || call.name == "fmin";
+    std::vector<Expr> x = all_as(code, numbers, type);
+    if (type == DType::Bool) return Number{ir::binary(least ? Op::BitAnd : Op::BitOr, x[0], x[1])};
+    if (!abi::is_float(type)) return Number{ir::binary(least ? Op::Min : Op::Max, x[0], x[1])};
+    for (Expr& operand : x) operand = code.cheap(operand);
+    // minimum and maximum give a NaN if there is one; fmin and fmax avoid it.
+    const Expr by_nan = ir::call(ir::builtin("isnan"), {call.name.starts_with('f') ? x[1] : x[0]});
+    const Expr first_wins =
+        ir::binary(Op::Or, ir::binary(least ? Op::Less : Op::Greater, x[0], x[1]), by_nan);
+    return Number{ir::select(first_wins, x[0], x[1])};
+  });
+}
+
+Value float_function(const LibraryCall& call, const ir::Builtin& row) {
+  Code& code = call.code;
+  return call.on_numbers(row.arity, [&](const Numbers& numbers) {
+    DType type = promote_all(code, numbers).dtype;
+    if (!abi::is_float(type)) {
+      if (row.result) return Number{ir::boolean(call.name == "isfinite")};
+      if (call.name == "floor" || call.name == "ceil" || call.name == "trunc")
+        return Number{to_operand(code, numbers[0], type)};
+      // Each argument is widened on its own: an int16 and a uint16 give a float32.
+      int widest = 0;
+      for (const Number& number : numbers)
+        widest = std::max(widest, abi::size_of(number.weak ? type : number.dtype()));
+      type = widest == 1 ? DType::Float16 : widest == 2 ? DType::Float32 : DType::Float64;
+    }
+    const std::vector<Expr> operands = all_as(code, numbers, type);
+    if (type != DType::Float16 || call.name != "nextafter") return Number{ir::call(row, operands)};
+    return call_function(code, prelude_function(*find_in_prelude(PreludeRow::None, "next_half")),
+                         {{Number{operands[0]}, Number{operands[1]}}})
+        .number;
+  });
+}
+
+Value as_numpy(Code& code, const Value& scalar) {
+  Value strong = scalar;
+  if (scalar.number.huge) return Number{to_operand(code, scalar.number, DType::UInt64)};
+  if (scalar.kind == Value::Kind::Number && scalar.number.type() == NumberType{DType::UInt64, true})
+    return Number{to_operand(code, scalar.number, DType::Int64)};
+  for_each_part(strong, [](Value& part) { part.number.weak = false; });
+  return strong;
+}
+
+/// Python's numbers on their own count as NumPy's default types.
+Value operator_function(const LibraryCall& call, Operator op) {
+  const bool is_unary = op >= Operator::Plus && op <= Operator::Invert;
+  call.expect(is_unary ? 1 : 2);
+  Code& code = call.code;
+  return code.for_each_form(call.arguments, [&](std::vector<Value> x) {
+    if (!std::ranges::all_of(x, &Value::is_scalar))
+      code.refuse(fmt::format("in a kernel, {}() takes numbers and arrays", call.name));
+    const bool are_python = type_of(x.front()).weak && type_of(x.back()).weak;
+    if (are_python || (x[0].kind == Value::Kind::Complex && type_of(x.back()).dtype == DType::Float64))
+      x[0] = as_numpy(code, x[0]);
+    if (is_unary) return unary_operation(code, op, x[0]);
+    return op >= Operator::Equal ? comparison(code, op, x[0], x[1]) : binary_operation(code, op, x[0], x[1]);
+  });
+}
+
+}  // namespace
+
+void add_ufuncs(LibraryTable& table) {
+  using Call = const LibraryCall&;
+  for (const ir::Builtin& row : ir::builtins()) {
+    if (!row.numpy_name.empty())
+      table[fmt::format("numpy.{}", row.numpy_name)] = {
+          [&row](Call call) { return float_function(call, row); }, true};
+  }
+  constexpr std::pair<const char*, Operator> kOperators[] = {{"add", Operator::Add},
+                                                             {"subtract", Operator::Subtract},
+                                                             {"multiply", Operator::Multiply},
+                                                             {"divide", Operator::Divide},
+                                                             {"floor_divide", Operator::FloorDivide},
+                                                             {"remainder", Operator::Modulo},
+                                                             {"power", Operator::Power},
+                                                             {"left_shift", Operator::ShiftLeft},
+                                                             {"right_shift", Operator::ShiftRight},
+                                                             {"bitwise_and", Operator::BitAnd},
+                                                             {"bitwise_or", Operator::BitOr},
+                                                             {"bitwise_xor", Operator::BitXor},
+                                                             {"positive", Operator::Plus},
+                                                             {"negative", Operator::Negate},
+                                                             {"invert", Operator::Invert},
+                                                             {"equal", Operator::Equal},
+                                                             {"not_equal", Operator::NotEqual},
+                                                             {"less", Operator::Less},
+                                                             {"less_equal", Operator::LessEqual},
+                                                             {"greater", Operator::Greater},
+                                                             {"greater_equal", Operator::GreaterEqual}};
+  for (const auto& [name, op] : kOperators)
+    table[fmt::format("numpy.{}", name)] = {[op = op](Call call) { return operator_function(call, op); },
+                                            true};
+  table["numpy.minimum"] = table["numpy.maximum"] = table["numpy.fmin"] =
+      table["numpy.fmax"] = {numpy_extreme, true};
+  table["numpy.absolute"] = {[](Call call) {
+                               return call.on_numbers(1, [&](const Numbers& x) {
+                                 return absolute(as_numpy(call.code, x[0]).number);
+                               });
+                             },
+                             true};
+}
+
+}  // namespace pyker::frontend

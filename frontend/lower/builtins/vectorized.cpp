@@ -1,0 +1,161 @@
+#include "frontend/lower/builtins/vectorized.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "frontend/lower/arrays/array_expressions.h"
+#include "frontend/lower/builtins/library.h"
+#include "frontend/lower/numbers/complex_numbers.h"
+#include "frontend/lower/numbers/conversions.h"
+#include "frontend/lower/objects/classes.h"
+
+namespace pyker::frontend {
+namespace {
+
+using Kind = Value::Kind;
+
+struct Signature {
+  std::vector<DType> inputs;
+  /// Empty if they are left to the function.
+  std::vector<DType> outputs;
+};
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  while (!text.empty()) {
+    const std::size_t length = std::min(text.find(separator), text.size());
+    parts.emplace_back(text.substr(0, length));
+    text.remove_prefix(std::min(length + 1, text.size()));
+  }
+  return parts;
+}
+
+[[noreturn]] void refuse_signature(const Code& code, const std::string& written) {
+  code.refuse(fmt::format("a kernel cannot read '{}' in the signature of this function", written),
+              "write it as in \"float32(float32, int8)\"");
+}
+
+/// Names between commas, as in "float32,i4".
+std::vector<DType> named_types(const Code& code, std::string_view text) {
+  std::vector<DType> types;
+  for (const std::string& name : split(text, ',')) {
+    const std::optional<DType> type = name == "boolean" ? DType::Bool : dtype_of(Value::string(name));
+    if (!type) refuse_signature(code, name);
+    types.push_back(*type);
+  }
+  return types;
+}
+
+/// NumPy's codes, as in "fi". The size of a "l" depends on the system.
+std::vector<DType> coded_types(const Code& code, std::string_view text) {
+  constexpr std::string_view kCodes = "?bBhHiIqQefdFD";
+  constexpr std::array kNames{"b1", "i1", "u1", "i2", "u2", "i4", "u4",
+                              "i8", "u8", "f2", "f4", "f8", "c8", "c16"};
+  std::string names;
+  for (const char letter : text) {
+    const std::size_t place = kCodes.find(letter);
+    if (place == std::string_view::npos) refuse_signature(code, {letter});
+    names += fmt::format("{},", kNames.at(place));
+  }
+  return named_types(code, names);
+}
+
+Signature parse_signature(const Code& code, const std::string& text) {
+  if (const std::size_t arrow = text.find("->"); arrow != std::string::npos)
+    return {coded_types(code, text.substr(0, arrow)), coded_types(code, text.substr(arrow + 2))};
+  const std::size_t open = text.find('(');
+  if (open == std::string::npos || !text.ends_with(')')) refuse_signature(code, text);
+  return {named_types(code, text.substr(open + 1, text.size() - open - 2)),
+          named_types(code, text.substr(0, open))};
+}
+
+/// As pyker._vectorize.signatures.choose_signature.
+Signature choose_signature(const Code& code, const Object& function, const std::vector<Value>& inputs) {
+  const bool has_typed = std::ranges::any_of(inputs, [](const Value& input) { return !type_of(input).weak; });
+  for (const bool are_weak : {has_typed, true}) {
+    const auto fits = [&](const Value& input, DType wanted) {
+      const NumberType type = type_of(input);
+      return input.is_scalar() &&
+             promote(code, {type.dtype, type.weak && are_weak}, {wanted}).dtype == wanted;
+    };
+    for (const std::string& text : split(function.signatures, ';')) {
+      Signature signature = parse_signature(code, text);
+      if (std::ranges::equal(inputs, signature.inputs, fits)) return signature;
+    }
+  }
+  std::string given;
+  for (const Value& input : inputs) given += (given.empty() ? "" : " and ") + describe(input);
+  code.refuse(fmt::format("no signature of '{}' takes {} safely", function.name, given),
+              "convert the arguments, or add a signature");
+}
+
+/// As `type(value)`, which raises if a Python int does not fit.
+Value converted(Code& code, const Value& value, DType type) {
+  if (abi::is_complex(type)) return to_complex(code, value, {type});
+  return Number{
+      code.for_each_type(value, [&](const Number& number) { return construct(code, number, type); })};
+}
+
+void add_types(const Code& code, const Value& result, std::vector<NumberType>& types) {
+  if (result.kind == Kind::Choice) {
+    for (const Value& each : result.elements) add_types(code, each, types);
+  } else if (result.kind == Kind::Mixed) {
+    types.insert(types.end(), result.mixed.types.begin(), result.mixed.types.end());
+  } else if (result.is_scalar()) {
+    types.push_back(type_of(result));
+  } else if (result.kind != Kind::Undefined) {
+    code.refuse(fmt::format("a vectorized function must return numbers, not {}", describe(result)));
+  }
+}
+
+/// The types of all paths are promoted together, Python's last.
+DType result_type(const Code& code, const Value& result) {
+  std::vector<NumberType> types;
+  add_types(code, result, types);
+  std::ranges::stable_sort(types, {}, &NumberType::weak);
+  NumberType common{DType::Bool, true};
+  for (const NumberType type : types) common = promote(code, common, type);
+  return common.dtype;
+}
+
+Value call_on_elements(Code& code, const Value& function, std::vector<Value> inputs) {
+  Signature signature;
+  if (!function.object.signatures.empty()) signature = choose_signature(code, function.object, inputs);
+  for (std::size_t index = 0; index < signature.inputs.size(); ++index)
+    inputs[index] = converted(code, inputs[index], signature.inputs[index]);
+  Value plain = function;
+  plain.object.is_elementwise = false;
+  Value returned = call_function(code, plain, {std::move(inputs)});
+  if (returned.kind == Kind::Undefined) return returned;
+  const bool is_tuple = returned.kind == Kind::Tuple;
+  std::vector<Value> results = is_tuple ? returned.elements : std::vector{returned};
+  if (!signature.outputs.empty() && signature.outputs.size() != results.size()) {
+    code.refuse(fmt::format("'{}' has {} results, but its signature has {}", function.object.name,
+                            results.size(), signature.outputs.size()));
+  }
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    const DType type =
+        signature.outputs.empty() ? result_type(code, results[index]) : signature.outputs[index];
+    results[index] = code.for_each_case(
+        {results[index]}, [&](const std::vector<Value>& x) { return converted(code, x[0], type); });
+  }
+  return is_tuple ? Value::tuple(std::move(results)) : results[0];
+}
+
+}  // namespace
+
+Value call_vectorized(Code& code, const Value& function, std::vector<Value> inputs) {
+  for (Value& input : inputs) disown(input, Sharing::Implicit);
+  return code.for_each_form(inputs, [&](std::vector<Value> forms) {
+    for (Value& form : forms) {
+      if (form.kind == Kind::Tuple) form = to_array(code, form);
+    }
+    if (std::ranges::none_of(forms, &Value::is_array)) return call_on_elements(code, function, forms);
+    return elementwise(code, std::move(forms), [function](Code& where, const std::vector<Value>& x) {
+      return call_on_elements(where, function, x);
+    });
+  });
+}
+
+}  // namespace pyker::frontend

@@ -1,0 +1,275 @@
+// While and for loops.
+#include "frontend/lower/arrays/array_expressions.h"
+#include "frontend/lower/budget.h"
+#include "frontend/lower/flow/body.h"
+#include "frontend/lower/numbers/conversions.h"
+#include "frontend/lower/values/assignments.h"
+#include "frontend/lower/values/sequences.h"
+
+namespace pyker::frontend {
+namespace {
+
+using IrKind = ir::Stmt::Kind;
+
+/// A loop over a longer tuple picks its items as it runs.
+constexpr std::int64_t kMostWrittenOut = 32;
+
+std::string counter_name(const syntax::Expr& target) {
+  return target.kind == syntax::Expr::Kind::Name ? target.text : "k";
+}
+
+bool has_many_cases(const Value& value) {
+  constexpr std::ptrdiff_t kMostCases = 12;
+  const auto counts = [](const Value& each) { return each.kind != Value::Kind::Object; };
+  return value.kind == Value::Kind::Choice && std::ranges::count_if(value.elements, counts) > kMostCases;
+}
+
+/// Whether the expression names an instance that a call could change.
+bool reads_owned_instance(const Expressions& expressions, const syntax::Expr& expr) {
+  const auto local =
+      expr.kind == syntax::Expr::Kind::Name ? expressions.locals.find(expr.text) : std::nullopt;
+  return (local && expressions.bindings.get(*local).is_owned) ||
+         std::ranges::any_of(expr.operands, [&](const syntax::Expr& operand) {
+           return reads_owned_instance(expressions, operand);
+         });
+}
+
+}  // namespace
+
+void Body::lower_break() {
+  Loop& loop = *loops_.back();
+  // The counter ends with the loop, so a name that is needed afterwards takes a copy.
+  const auto counter =
+      loop.stmt.kind == syntax::Stmt::Kind::For ? locals_.find(loop.stmt.targets[0].text) : std::nullopt;
+  if (counter && locals_.live_after(loop.stmt).contains(*counter) &&
+      bindings_.get(*counter).kind == Value::Kind::Number)
+    bindings_.assign(*counter, bindings_.get(*counter));
+  end_path(loop.breaks);
+  code_.add(loop.stmt.orelse.empty() && !loop.round_label ? IrKind::Break : IrKind::Leave, {}, loop.label);
+}
+
+void Body::lower_continue() {
+  Loop& loop = *loops_.back();
+  end_path(loop.continues);
+  code_.add(loop.round_label ? IrKind::Leave : IrKind::Continue, {}, loop.round_label.value_or(0));
+}
+
+void Body::continue_unless(const Expr& condition) {
+  if (ir::is_true(condition)) return;
+  code_.branch(ir::unary(Op::Not, condition), code_.capture([&] { lower_continue(); }));
+  reachable_ = !ir::is_false(condition);
+}
+
+void Body::lower_while(const syntax::Stmt& stmt) {
+  const syntax::Expr& written = stmt.value;
+  const bool endless = written.kind == syntax::Expr::Kind::True || written.integer > 0U;
+  Expr condition;
+  const auto round = [&] {
+    const int assignments = code_.assignments;
+    ir::Block preparation = code_.capture([&] { condition = test(written); });
+    const bool changes_instance = code_.assignments != assignments;
+    if (changes_instance && !stmt.orelse.empty()) {
+      attempt([&] {
+        code_.refuse("the test of this loop changes an instance, so the loop cannot have an else",
+                     "write while True, and test with an if that breaks");
+      });
+    }
+    if (changes_instance || !preparation.empty()) {
+      code_.append(std::move(preparation));
+      // Only a break that ends a path hands the changed instance on.
+      const auto leave = [&] { changes_instance ? lower_break() : void(code_.add(IrKind::Break)); };
+      code_.branch(ir::unary(Op::Not, condition), code_.capture(leave));
+      reachable_ = reachable_ || (changes_instance && !ir::is_false(condition));
+      condition = ir::boolean(true);
+    }
+    lower(stmt.body);
+  };
+  lower_loop(stmt, endless, round, [&](ir::Block body) { code_.while_loop(condition, std::move(body)); });
+}
+
+Value Body::iterable_of(const syntax::Stmt& stmt) {
+  const AtSpan at(code_, stmt.value.span);
+  // The loop pins what it goes through. If that were the buffer of a name that it assigns to, each round of
+  // an outer loop would need one more.
+  const bool is_range = stmt.value.kind == syntax::Expr::Kind::Call && stmt.value.operands[0].text == "range";
+  for (const std::size_t local : locals_.bound_by(stmt)) {
+    if (session_.loop_depth > 0 && !is_range && mentions(stmt.value, locals_.name(local)))
+      bindings_.set_aside(local);
+  }
+  Value iterable = expressions_.lower_sequence(stmt.value);
+  if (!code_.is_prelude) {
+    if (any_part(iterable, [](const Value& part) { return part.is_special("generator"); })) {
+      code_.refuse("in a kernel, a for loop cannot go through a generator or a comprehension",
+                   "loop over what that goes through");
+    }
+    iterable = evaluated(code_, iterable);
+    const auto gives_arrays = [](const Value& part) {
+      return part.kind == Value::Kind::Tuple || part.array.rank() > 1;
+    };
+    if (shared_temporary(iterable) && any_part(iterable, gives_arrays))
+      code_.refuse("this loop would meet one new array twice", "give what it goes through a name first");
+  }
+  // Any call in the body may change a field that the loop has read.
+  const bool may_change =
+      reads_owned_instance(expressions_, stmt.value) ||
+      std::ranges::any_of(locals_.bound_by(stmt),
+                          [&](std::size_t local) { return mentions(stmt.value, locals_.name(local)); }) ||
+      any_part(iterable, [](const Value& part) { return part.has_class(); }) ||
+      stmt.value.kind == syntax::Expr::Kind::Attribute;
+  const std::string name = counter_name(stmt.targets[0]);
+  return map_leaves(iterable, [&](const Expr& leaf, const std::string& suffix) {
+    const std::string own = !iterable.is_special("range") ? name + suffix
+                                                          : name + (suffix == "_0"   ? "_start"
+                                                                    : suffix == "_1" ? "_stop"
+                                                                                     : "_step");
+    return may_change && !leaf->uniform ? code_.let(own, leaf) : code_.cheap(leaf, own);
+  });
+}
+
+void Body::lower_for(const syntax::Stmt& stmt) {
+  const syntax::Expr& target = stmt.targets[0];
+  const auto fail = [&] { mark_failed({.kind = syntax::Stmt::Kind::For, .targets = {target}}); };
+  Value iterable;
+  const auto check = [&] {
+    iterable = iterable_of(stmt);
+    const AtSpan at(code_, stmt.value.span);
+    if (!iterable.is_special("generator")) code_.capture([&] { sequence_of(code_, iterable); });
+  };
+  if (!attempt(check)) {
+    return count_through(stmt, {ir::integer(0), ir::integer(1), ir::integer(1)}, "k", [&](const Expr&) {
+      fail();
+      lower(stmt.body);
+    });
+  }
+  const bool counts = iterable.is_special("range") && target.kind == syntax::Expr::Kind::Name;
+  const Pinning pinning(&bindings_, std::span(&iterable, 1));
+  iterate(stmt, iterable, [&](const Value& item) {
+    if (counts) {
+      bindings_.alias(*locals_.find(target.text), item);
+    } else if (!attempt([&] { assign_to(expressions_, target, item); })) {
+      fail();
+    }
+    lower(stmt.body);
+  });
+}
+
+void Body::iterate(const syntax::Stmt& stmt, const Value& iterable, const Consumer& consume) {
+  if (iterable.is_special("generator")) {
+    const auto& parts = iterable.elements;
+    // The prelude's loops have no break or else, so those of a generator's clauses can simply nest.
+    return iterate(stmt, parts[kSource], [&](const Value& written) {
+      const Value item = code_.cheap(written);
+      if (!parts[kKeeps].is_none())
+        continue_unless(truth(code_, call_function(code_, parts[kKeeps], {{item}})));
+      if (!reachable_) return;
+      const Value given = call_function(code_, parts[kGives], {{item}});
+      ir::is_true(parts[kFlattens].number.expr) ? iterate(stmt, given, consume) : consume(given);
+    });
+  }
+  const std::string name = counter_name(stmt.targets[0]);
+  if (iterable.is_special("range")) {
+    const auto& parts = iterable.elements;
+    return count_through(stmt, {parts[0].number.expr, parts[1].number.expr, parts[2].number.expr}, name,
+                         [&](const Expr& counter) { consume(python_int(counter)); });
+  }
+  const Sequence sequence = sequence_of(code_, iterable);
+  if (sequence.most && *sequence.most <= kMostWrittenOut) return write_out(stmt, sequence, consume);
+  count_through(stmt, {ir::integer(0), sequence.count, ir::integer(1)}, "k",
+                [&](const Expr& counter) { consume(sequence.at(counter)); });
+}
+
+void Body::count_through(const syntax::Stmt& stmt, const std::vector<Expr>& range, const std::string& name,
+                         const std::function<void(const Expr&)>& round) {
+  const Expr counter = session_.module.add_variable(name, DType::Int64);
+  lower_loop(
+      stmt, false, [&] { round(counter); },
+      [&](ir::Block body) {
+        code_.for_loop(counter, range[0], range[1], range[2], std::move(body)).loop.over_axis =
+            code_.is_prelude;
+      });
+}
+
+void Body::write_out(const syntax::Stmt& stmt, const Sequence& sequence, const Consumer& consume) {
+  Loop loop{stmt, session_.module.add_label()};
+  code_.scope(loop.label, code_.capture([&] {
+    for (std::int64_t index = 0; reachable_ && index < *sequence.most; ++index) {
+      loop.round_label = session_.module.add_label();
+      code_.scope(*loop.round_label, lower_round(loop, [&] {
+        continue_unless(ir::binary(Op::Less, ir::integer(index), sequence.count));
+        if (reachable_) consume(sequence.at(ir::integer(index)));
+      }));
+      meet(std::exchange(loop.continues, {}), locals_.live_in_loop(stmt));
+    }
+    lower(stmt.orelse);
+    end_path(loop.breaks);
+  }));
+  meet(loop.breaks, locals_.live_after(stmt));
+}
+
+void Body::lower_loop(const syntax::Stmt& stmt, bool endless, const Action& round,
+                      const std::function<void(ir::Block)>& add_loop) {
+  const bool has_else = !stmt.orelse.empty();
+  // Without an else clause, a break lands where the loop ends, which has the state of the loop's head.
+  const bool breaks_meet_head = !endless && !has_else;
+  const Edge entry{bindings_.state, leave_gap()};
+  Loop loop{stmt, session_.module.add_label()};
+  ir::Block whole = code_.capture([&] {
+    add_loop(settle_loop(loop, entry, breaks_meet_head, round));
+    if (breaks_meet_head) return;
+    reachable_ = !endless;
+    lower(stmt.orelse);
+    end_path(loop.breaks);
+  });
+  has_else ? code_.scope(loop.label, std::move(whole)) : code_.append(std::move(whole));
+  if (!breaks_meet_head) meet(loop.breaks, locals_.live_after(stmt));
+}
+
+ir::Block Body::lower_round(Loop& loop, const Action& round) {
+  take_steps(code_);
+  const int repeats = loop.round_label ? 0 : 1;
+  loops_.push_back(&loop);
+  session_.loop_depth += repeats;
+  ir::Block body = code_.capture([&] {
+    attempt(round);
+    end_path(loop.continues);
+  });
+  session_.loop_depth -= repeats;
+  loops_.pop_back();
+  return body;
+}
+
+ir::Block Body::settle_loop(Loop& loop, const Edge& entry, bool breaks_meet_head, const Action& round) {
+  constexpr int kMostTries = 32;
+  const LocalSet& live = locals_.live_in_loop(loop.stmt);
+  const auto errors_before = static_cast<std::ptrdiff_t>(session_.errors.size());
+  const std::size_t returns_before = returns_.size();
+  for (int tries = 1;; ++tries) {
+    const State head = bindings_.state;
+    ir::Block body = lower_round(loop, round);
+    std::vector<Edge> edges = std::exchange(loop.continues, {});
+    if (breaks_meet_head) edges.insert(edges.end(), loop.breaks.begin(), loop.breaks.end());
+    edges.push_back(entry);
+    // An error in an early try may go once the head knows more: `previous` is unset only in the first round.
+    // So what failed must not come round to the head, where it would hide the error if that stays.
+    for (Edge& edge : edges) {
+      for (const std::size_t local : edge.state.differences(head)) {
+        const auto value = edge.state.at(local);
+        if (value && value->kind == Value::Kind::Failed) edge.state.set(local, head.at(local));
+      }
+    }
+    meet(edges, live, &head);
+    if (Bindings::same_values(bindings_.state, head, live)) return body;
+    const auto has_grown_wild = [&](std::size_t local) {
+      return any_part(bindings_.get(local), has_many_cases);
+    };
+    if (tries == kMostTries || std::ranges::any_of(bindings_.state.differences(head), has_grown_wild)) {
+      code_.refuse("the types in this loop never settle",
+                   "keep a tuple from growing, and update an array in place, as in a[:] = ...");
+    }
+    session_.errors.erase(session_.errors.begin() + errors_before, session_.errors.end());
+    returns_.resize(returns_before);
+    loop.breaks.clear();
+  }
+}
+
+}  // namespace pyker::frontend

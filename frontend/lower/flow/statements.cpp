@@ -1,0 +1,311 @@
+#include "frontend/lower/flow/statements.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "frontend/limits.h"
+#include "frontend/lower/budget.h"
+#include "frontend/lower/flow/body.h"
+#include "frontend/lower/flow/raising.h"
+#include "frontend/lower/hidden_arguments.h"
+#include "frontend/lower/messages.h"
+#include "frontend/lower/numbers/numba_rules.h"
+#include "frontend/lower/unsupported.h"
+#include "frontend/lower/values/assignments.h"
+#include "frontend/lower/values/join.h"
+#include "frontend/lower/values/sequences.h"
+#include "ir/traverse.h"
+
+namespace pyker::frontend {
+
+using Kind = syntax::Stmt::Kind;
+using IrKind = ir::Stmt::Kind;
+
+namespace {
+
+/// A helper that is called twice reports its errors twice, so repeats are left out.
+void add_error(std::vector<Diagnostic>& errors, const Diagnostic& error) {
+  constexpr std::size_t kMostErrors = 1000;
+  const auto key = [](const Diagnostic& each) {
+    return std::tie(each.line, each.column, each.file, each.message);
+  };
+  if (std::ranges::any_of(errors, [&](const Diagnostic& each) { return key(each) == key(error); })) return;
+  errors.push_back(error);
+  if (errors.size() < kMostErrors) return;
+  errors.back().notes.emplace_back("there are too many errors to go on");
+  throw LimitError(errors);
+}
+
+}  // namespace
+
+Body::Body(Session& session, int handle, const syntax::Stmt& definition,
+           const std::vector<std::string>& captured, bool is_kernel)
+    : session_(session),
+      handle_(handle),
+      definition_(definition),
+      is_kernel_(is_kernel),
+      locals_(session.locals_of(definition, captured)),
+      expressions_(session, handle, locals_),
+      code_(expressions_.code),
+      bindings_(expressions_.bindings) {}
+
+LoweredFunction Body::run(const std::vector<Value>& arguments, const std::vector<std::size_t>& lent,
+                          const SourceSpan& call) {
+  lent_ = lent;
+  LoweredFunction lowered{{definition_.name}};
+  code_.span = code_.is_prelude ? call : definition_.span;
+  for (std::size_t local = 0; local < arguments.size(); ++local) {
+    bindings_.alias(
+        local, map_leaves(arguments[local], [&](const Expr& leaf, const std::string& suffix) {
+          if (leaf->uniform) return leaf;
+          return lowered.function.parameters.emplace_back(bindings_.variable_for(local, suffix, leaf->type));
+        }));
+  }
+  lower(definition_.body);
+  if (reachable_) add_return(Value::none());
+  lowered.changed = hand_back();
+  lowered.result = finish_returns(lowered.function);
+  lowered.function.body = fill_gaps(code_.finish());
+  require_passing_checks(code_, lowered.function.body);
+  return lowered;
+}
+
+/// Until it is filled, a gap is a scope with a negative label.
+int Body::leave_gap() {
+  gaps_.emplace_back();
+  code_.scope(-static_cast<int>(gaps_.size()), {});
+  return static_cast<int>(gaps_.size()) - 1;
+}
+
+ir::Block Body::fill_gaps(ir::Block block) {
+  ir::Builder filled(session_.module);
+  for (ir::Stmt& stmt : block) {
+    if (stmt.kind == IrKind::Scope && stmt.id < 0) {
+      filled.append(std::move(gaps_[-stmt.id - 1]));
+      continue;
+    }
+    stmt.body = fill_gaps(std::move(stmt.body));
+    stmt.orelse = fill_gaps(std::move(stmt.orelse));
+    filled.append(std::move(stmt));
+  }
+  return filled.finish();
+}
+
+void Body::end_path(std::vector<Edge>& edges) {
+  if (reachable_) edges.push_back({bindings_.state, leave_gap()});
+  reachable_ = false;
+}
+
+void Body::meet(const std::vector<Edge>& edges, const LocalSet& live, const State* also) {
+  reachable_ = !edges.empty();
+  if (!reachable_) return;
+  std::vector<const State*> states;
+  states.reserve(edges.size() + 1);
+  for (const Edge& edge : edges) states.push_back(&edge.state);
+  if (also != nullptr) states.push_back(also);
+  std::vector<ir::Block> copies;
+  bindings_.state = bindings_.merge(states, &live, copies);
+  for (std::size_t index = 0; index < edges.size(); ++index)
+    gaps_[edges[index].gap] = std::move(copies[index]);
+}
+
+void Body::add_return(Value value) {
+  std::vector<Value> lent;
+  for (const std::size_t local : lent_) {
+    std::vector<std::size_t> reading{local};
+    expressions_.capture(lent.emplace_back(bindings_.get(local)), reading);
+    expressions_.release(lent.back());
+  }
+  expressions_.release(value);
+  returns_.push_back({std::move(value), std::move(lent), leave_gap(), code_.span});
+  reachable_ = false;
+}
+
+std::vector<std::size_t> Body::hand_back() {
+  std::vector<std::size_t> changed;
+  for (std::size_t index = 0; index < lent_.size() && !returns_.empty(); ++index) {
+    if (!expressions_.assigned.contains(lent_[index])) continue;
+    for (Return& each : returns_) {
+      if (changed.empty()) each.value = Value::tuple({each.value});
+      each.value.elements.push_back(each.lent[index]);
+    }
+    changed.push_back(lent_[index]);
+  }
+  return changed;
+}
+
+Value Body::finish_returns(ir::Function& function) {
+  if (is_kernel_) {
+    for (const Return& each : returns_) {
+      code_.span = each.span;
+      gaps_[each.gap] = code_.capture([&] {
+        if (!each.value.is_none()) attempt([&] { send_result(code_, each.value); });
+        code_.add(IrKind::Return);
+      });
+    }
+  }
+  if (is_kernel_ || returns_.empty())
+    return Value::of_kind(is_kernel_ ? Value::Kind::Unset : Value::Kind::Undefined);
+  std::vector<Value> values;
+  values.reserve(returns_.size());
+  for (const Return& each : returns_) values.push_back(each.value);
+  std::vector<ir::Substitution> by_path(values.size());
+  Value result = join(values, [&](const std::vector<Expr>& leaves, const std::string&) {
+    Expr stand_in = session_.module.add_variable("result", leaves.front()->type);
+    for (std::size_t path = 0; path < leaves.size(); ++path) by_path[path][stand_in->id] = leaves[path];
+    return stand_in;
+  });
+  std::vector<Expr> results;
+  map_leaves(result, [&](const Expr& leaf, const std::string&) {
+    return leaf->uniform ? leaf : results.emplace_back(leaf);
+  });
+  for (const Expr& each : results) function.results.push_back(each->type);
+  for (std::size_t path = 0; path < returns_.size(); ++path) {
+    gaps_[returns_[path].gap] = code_.capture([&] {
+      ir::Stmt& stmt = code_.add(IrKind::Return);
+      for (const Expr& each : results) stmt.values.push_back(ir::substitute(each, by_path[path]));
+    });
+  }
+  return result;
+}
+
+bool Body::attempt(const Action& lower) {
+  try {
+    lower();
+    return true;
+  } catch (const LimitError&) {
+    throw;
+  } catch (const CompileError& error) {
+    for (const Diagnostic& each : error.diagnostics()) add_error(session_.errors, each);
+  } catch (const AlreadyReported&) {
+    return false;
+  }
+  return false;
+}
+
+Expr Body::test(const syntax::Expr& expr) {
+  Expr condition;
+  if (attempt([&] {
+        condition = follows_numba(code_) ? numba_condition(expressions_, expr)
+                                         : specialised(code_, expressions_.condition(expr));
+      }))
+    return condition;
+  mark_failed({.kind = Kind::Expression, .value = expr});
+  return session_.module.add_variable("unknown", DType::Bool);
+}
+
+void Body::mark_failed(const syntax::Stmt& stmt) {
+  for (const std::size_t local : locals_.bound_by(stmt))
+    bindings_.alias(local, Value::of_kind(Value::Kind::Failed));
+}
+
+void Body::lower(const std::vector<syntax::Stmt>& block) {
+  for (auto stmt = block.begin(); reachable_ && stmt != block.end(); ++stmt) {
+    const AtSpan at(code_, stmt->span);
+    take_steps(code_);
+    if (!attempt([&] { lower(*stmt); })) mark_failed(*stmt);
+  }
+}
+
+void Body::lower(const syntax::Stmt& stmt) {
+  switch (stmt.kind) {
+    case Kind::Pass: return;
+    case Kind::Expression:
+      // A function that always raises gives Undefined.
+      if (stmt.value.kind != syntax::Expr::Kind::String)
+        reachable_ = expressions_.lower(stmt.value).kind != Value::Kind::Undefined;
+      return;
+    case Kind::Assign:
+    case Kind::AnnotatedAssign:
+    case Kind::AugmentedAssign: reachable_ = lower_assignment(expressions_, stmt); return;
+    case Kind::If: return lower_if(stmt);
+    case Kind::While: return lower_while(stmt);
+    case Kind::For: return lower_for(stmt);
+    case Kind::Break: return lower_break();
+    case Kind::Continue: return lower_continue();
+    case Kind::Return: return lower_return(stmt);
+    case Kind::FunctionDef: return lower_definition(stmt);
+    case Kind::Assert:
+      if (runs_asserts()) lower_assert(expressions_, stmt);
+      return;
+    case Kind::Raise:
+      lower_raise(expressions_, stmt);
+      reachable_ = false;
+      return;
+    default: refuse_unsupported(stmt);
+  }
+}
+
+void Body::lower_return(const syntax::Stmt& stmt) {
+  reachable_ = false;
+  // The name ends here, so an instance that only it refers to is the caller's to change.
+  const auto path =
+      stmt.value.kind == syntax::Expr::Kind::Name ? expressions_.field_path(stmt.value) : std::nullopt;
+  const bool hands_over =
+      path && std::ranges::count(lent_, path->local) == 0 &&
+      !any_part(bindings_.get(path->local), [](const Value& part) { return part.definition != nullptr; });
+  Value value = hands_over ? bindings_.get(path->local) : expressions_.lower(stmt.value);
+  if (is_kernel_ && !value.is_none() && !session_.options.is_task) {
+    code_.refuse("a kernel cannot return a value",
+                 "pass an array and store the result in it, or use @pk.task");
+  }
+  if (any_part(value, is_iterator) && definition_.name != "<genexpr>")
+    code_.refuse("a kernel cannot return an iterator", "return a tuple(...) of it");
+  add_return(std::move(value));
+}
+
+bool Body::runs_asserts() const {
+  const auto debug = code_.is_prelude ? std::nullopt : session_.environment.lookup(handle_, "__debug__");
+  return !debug || debug->kind != Object::Kind::Constant || debug->constant.is_true();
+}
+
+void Body::lower_if(const syntax::Stmt& stmt) {
+  const Expr condition = test(stmt.value);
+  if (ir::is_constant(condition)) return lower(ir::is_true(condition) ? stmt.body : stmt.orelse);
+  const State before = bindings_.state;
+  std::vector<Edge> ends;
+  const auto side = [&](const std::vector<syntax::Stmt>& block) {
+    return code_.capture([&] {
+      bindings_.state = before;
+      reachable_ = true;
+      lower(block);
+      end_path(ends);
+    });
+  };
+  ir::Block if_true = side(stmt.body);
+  code_.branch(condition, std::move(if_true), side(stmt.orelse));
+  meet(ends, locals_.live_after(stmt));
+}
+
+void Body::lower_definition(const syntax::Stmt& stmt) {
+  const std::vector<Value> decorators = expressions_.lower_all(stmt.decorators);
+  Value function = expressions_.closure(stmt);
+  for (auto decorator = decorators.rbegin(); decorator != decorators.rend(); ++decorator)
+    function = call_value(code_, *decorator, {{function}});
+  expressions_.bind(*locals_.find(stmt.name), std::move(function));
+}
+
+LoweredFunction lower_function(Session& session, const Value& function, const syntax::Stmt& definition,
+                               const std::vector<Value>& arguments, const std::vector<std::size_t>& lent,
+                               const SourceSpan& call) {
+  const int handle = function.object.handle;
+  LoweredFunction lowered =
+      Body(session, handle, definition, function.fields, false).run(arguments, lent, call);
+  const bool is_short = lowered.function.body.size() <= 2;
+  const bool loops =
+      std::ranges::any_of(arguments, [](const Value& argument) { return any_part(argument, is_iterator); });
+  lowered.function.is_inline =
+      definition.name.starts_with('<') || (handle == kPrelude && (is_short || loops));
+  return lowered;
+}
+
+bool is_in_vectorize(const SourceSpan& span) {
+  return span.file != nullptr && span.file->path.ends_with("_vectorize_kernels.py");
+}
+
+ir::Block lower_kernel_body(Session& session, int handle, const syntax::Stmt& definition,
+                            const std::vector<Value>& arguments) {
+  return Body(session, handle, definition, {}, true).run(arguments, {}, {}).function.body;
+}
+
+}  // namespace pyker::frontend

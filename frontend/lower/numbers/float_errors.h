@@ -1,0 +1,16 @@
+// The domain and range errors that Python raises for its own floats, where OpenCL gives NaN or infinity.
+#pragma once
+
+#include <string_view>
+
+#include "frontend/lower/code_builder.h"
+
+namespace pyker::frontend {
+
+/// The built-in `spelling`, as the function of `math` that it stands for.
+Expr call_math(Code& code, std::string_view spelling, std::vector<Expr> arguments);
+
+/// `base ** exponent`.
+Expr python_float_power(Code& code, Expr base, Expr exponent);
+
+}  // namespace pyker::frontend

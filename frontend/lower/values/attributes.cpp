@@ -1,0 +1,193 @@
+#include "frontend/lower/values/attributes.h"
+
+#include <fmt/core.h>
+
+#include "frontend/lower/arrays/array_expressions.h"
+#include "frontend/lower/builtins/externs.h"
+#include "frontend/lower/builtins/library.h"
+#include "frontend/lower/builtins/names.h"
+#include "frontend/lower/flow/functions.h"
+#include "frontend/lower/objects/classes.h"
+#include "frontend/lower/values/subscripts.h"
+
+namespace pyker::frontend {
+namespace {
+
+using Kind = Value::Kind;
+
+/// The index that a swizzle stands for, or a tuple of several. Empty if the name is no swizzle.
+std::optional<Value> lanes_of(const Value& vector, const std::string& name) {
+  if (!vector.is_array() || !vector.array.has_named_parts || vector.array.rank() != 1) return std::nullopt;
+  const auto slice = [](Value start, Value stop, std::int64_t step) {
+    return Value::special("slice", {std::move(start), std::move(stop), python_int(step)});
+  };
+  const Number half = python_int(ir::binary(
+      Op::FloorDivide, ir::binary(Op::Add, vector.array.axes[0].length, ir::integer(1)), ir::integer(2)));
+  if (name == "lo" || name == "hi")
+    return name == "lo" ? slice(Value::none(), half, 1) : slice(half, Value::none(), 1);
+  if (name == "even" || name == "odd") return slice(python_int(name == "odd" ? 1 : 0), Value::none(), 2);
+  const bool is_numbered = name.size() > 1 && (name[0] == 's' || name[0] == 'S');
+  std::vector<Value> lanes;
+  for (const char letter : name.substr(is_numbered ? 1 : 0)) {
+    const auto lane = is_numbered
+                          ? std::string_view("0123456789abcdef").find(static_cast<char>(letter | 0x20))
+                          : std::string_view("xyzw").find(letter);
+    if (lane == std::string_view::npos) return std::nullopt;
+    lanes.emplace_back(python_int(static_cast<std::int64_t>(lane)));
+  }
+  return lanes.size() == 1 ? lanes[0] : Value::tuple(std::move(lanes));
+}
+
+Value swizzle(Code& code, const Value& vector, const Value& lanes) {
+  if (lanes.is_numeric()) return get_item(code, vector, lanes);
+  std::vector<Value> chosen;
+  chosen.reserve(lanes.elements.size());
+  for (std::size_t index = 0; lanes.kind == Kind::Tuple && index < lanes.elements.size(); ++index)
+    chosen.push_back(get_item(code, vector, lanes.elements[index]));
+  Value copy = lanes.kind == Kind::Tuple
+                   ? to_array(code, Value::tuple(std::move(chosen)))
+                   : elementwise(code, {get_item(code, vector, lanes)},
+                                 [](Code&, const std::vector<Value>& x) { return x[0]; });
+  copy.array.has_named_parts = true;
+  return copy;
+}
+
+Value part_of_scalar(Code& code, const Value& scalar, bool is_real) {
+  if (scalar.kind == Kind::Complex) return scalar.elements[is_real ? 0 : 1];
+  return code.for_each_type({scalar}, [&](const std::vector<Number>& x) {
+    const Number number = x[0].type() == NumberType{DType::Bool, true} ? python_int(x[0].expr) : x[0];
+    return is_real ? number : Number{ir::integer(0, number.dtype()), number.weak};
+  });
+}
+
+Value part_of_array(Code& code, Value array, bool is_real) {
+  if (!abi::is_complex(array.array.dtype) && is_real) return array;
+  if (!abi::is_complex(array.array.dtype) || array.array.is_expression()) {
+    return elementwise(code, {array}, [is_real](Code& where, const std::vector<Value>& x) {
+      return part_of_scalar(where, x[0], is_real);
+    });
+  }
+  array.array.dtype = abi::part_of(array.array.dtype);
+  array.array.part = is_real ? 0 : 1;
+  return array;
+}
+
+/// What arrays, records and NumPy's scalars have in common.
+std::optional<Value> layout_attribute(const Array& array, const std::string& name) {
+  if (name == "size") return size_of(array);
+  if (name == "ndim") return python_int(array.rank());
+  if (name != "shape") return std::nullopt;
+  Value shape = Value::tuple({});
+  for (int axis = 0; axis < array.rank(); ++axis) shape.elements.emplace_back(length_of(array, axis));
+  return shape;
+}
+
+Value numeric_attribute(Code& code, const Value& holder, const std::string& name) {
+  const bool is_array = holder.is_array();
+  if (name == "real" || name == "imag")
+    return is_array ? part_of_array(code, holder, name == "real")
+                    : part_of_scalar(code, holder, name == "real");
+  const NumberType type = is_array ? NumberType{holder.array.dtype} : type_of(holder);
+  if (!type.weak) {
+    if (auto answer = layout_attribute(holder.array, name)) return *answer;
+    if (name == "itemsize") return python_int(abi::size_of(type.dtype));
+    if (name == "dtype") return dtype_value(type.dtype);
+  }
+  if (is_array && name == "flat") return Value::special("flat", {holder});
+  if (is_array && name == "T") {
+    Value transposed = holder;
+    std::ranges::reverse(transposed.array.axes);
+    return transposed;
+  }
+  if (const auto lanes = lanes_of(holder, name)) return swizzle(code, holder, *lanes);
+  const std::string method = (type.weak ? "number." : "ndarray.") + name;
+  std::vector<std::string> names = library_names(type.weak ? "number" : "ndarray");
+  if (std::ranges::count(names, name) > 0) return Value::special("method", {Value::library(method), holder});
+  names.insert(names.end(), {"shape", "size", "ndim", "dtype", "real", "imag", "flat", "itemsize"});
+  const std::string nearest = note_on_missing(type.weak ? "number" : "ndarray", name, names);
+  code.refuse(fmt::format("in a kernel, {} has no attribute '{}'", describe(holder), name),
+              !nearest.empty() ? nearest
+              : is_array && name.find_first_not_of("xyzw") == std::string::npos
+                  ? "make it a vector first, as in pk.float4(a[i])"
+                  : "");
+}
+
+Value attribute_of_one(Code& code, const Value& holder, const std::string& name, const std::string& written) {
+  if (holder.has_class() || holder.is_object(Object::Kind::Class)) return class_attribute(code, holder, name);
+  if (holder.kind == Kind::Mixed) {
+    return code.for_each_form(
+        {holder}, [&](const std::vector<Value>& forms) { return numeric_attribute(code, forms[0], name); });
+  }
+  if (holder.is_array() || holder.is_scalar()) return numeric_attribute(code, holder, name);
+  if (holder.is_object(Object::Kind::Library) && holder.object.name == "pyker" && name == "random")
+    return code.session.value_of(code, code.session.environment.random_module(), written);
+  if (holder.is_object(Object::Kind::Library) && !holder.object.name.starts_with(kExternPrefix))
+    return library_value(code, holder.object.name + "." + name);
+  if (holder.kind == Kind::Records) {
+    if (auto answer = layout_attribute(holder.array, name)) return *answer;
+    if (holder.array.has_named_parts) return read_place(code, field_view(code, holder, name));
+    if (holder.field(name) != nullptr)
+      code.refuse("only a np.recarray has its fields as attributes", fmt::format("write [\"{}\"]", name));
+  }
+  if (holder.is_special("range") && (name == "start" || name == "stop" || name == "step"))
+    return holder.elements[name == "start" ? 0 : name == "stop" ? 1 : 2];
+  if (!holder.is_object(Object::Kind::Namespace)) {
+    code.refuse(fmt::format("in a kernel, {} has no attribute '{}'", describe(holder), name),
+                written.find("float_info.") != std::string::npos
+                    ? "use np.finfo(float), or read it into a global first"
+                : holder.kind == Kind::Tuple ? "work it out before the call, and keep it in a global"
+                                             : "");
+  }
+  Environment& environment = code.session.environment;
+  const std::optional<Object> object = environment.attribute(holder.object.handle, name);
+  if (!object)
+    code.refuse(fmt::format("'{}' is not defined", written),
+                did_you_mean(name, environment.names_in(holder.object.handle)));
+  const bool needs_code = object->kind == Object::Kind::Unsupported && object->name == kNeedsCode;
+  const std::optional<Member> member =
+      needs_code ? environment.method_of(holder.object.handle, name) : std::nullopt;
+  Value value = code.session.value_of(code, member ? member->object : *object, written);
+  if (!member) return value;
+  return member->kind == Member::Kind::Method ? Value::special("method", {value, holder})
+                                              : call_function(code, value, {{holder}});
+}
+
+}  // namespace
+
+Value get_attribute(Code& code, const Value& holder, const std::string& name, const std::string& written) {
+  return code.for_each_case(
+      {holder},
+      [&](const std::vector<Value>& cases) { return attribute_of_one(code, cases[0], name, written); }, true);
+}
+
+void set_attribute(Code& code, const Value& holder, const std::string& name, const Value& value) {
+  code.for_each_case({holder}, [&](const std::vector<Value>& cases) {
+    const Value& target = cases[0];
+    const std::optional<Value> lanes = lanes_of(target, name);
+    if (target.kind == Kind::Records && target.array.has_named_parts) {
+      write_place(code, field_view(code, target, name), value);
+    } else if (target.is_array() && abi::is_complex(target.array.dtype) &&
+               (name == "real" || name == "imag")) {
+      write_place(code, part_of_array(code, target, name == "real"), value);
+    } else if (lanes && lanes->kind != Kind::Tuple) {
+      write_place(code, place_of_item(code, target, *lanes), value);
+    } else if (lanes) {
+      const Value copy = swizzle(code, target, *lanes);
+      write_place(code, copy, value);
+      for (std::int64_t index = 0; index < std::ssize(lanes->elements); ++index)
+        write_place(code, place_of_item(code, target, lanes->elements[index]),
+                    get_item(code, copy, python_int(index)));
+    } else if (target.has_class()) {
+      Value shared = target;
+      shared.is_owned = false;
+      set_field(code, shared, name, value);
+    } else {
+      code.refuse("a kernel cannot assign to an attribute", target.field(name) != nullptr
+                                                                ? fmt::format("write [\"{}\"]", name)
+                                                                : "store the result in an array");
+    }
+    return Value::none();
+  });
+}
+
+}  // namespace pyker::frontend

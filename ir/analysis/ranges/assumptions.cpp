@@ -1,0 +1,31 @@
+#include "ir/analysis/ranges/assumptions.h"
+
+#include <algorithm>
+
+namespace pyker::ir {
+
+bool Assumptions::assume(const Expr& condition) { return ask(condition, false); }
+
+bool Assumptions::assume_no_error(const Expr& condition) {
+  return ask(condition, std::ranges::count(typical_, sample_) > 0);
+}
+
+int Assumptions::unlikeliness(const Expr& condition) const {
+  const abi::Formula formula = to_formula(condition);
+  for (std::size_t index = 0; index < typical_.size(); ++index) {
+    if (abi::evaluate(formula, *typical_[index]).is_true()) return static_cast<int>(index);
+  }
+  return kNever;
+}
+
+bool Assumptions::ask(const Expr& condition, bool trusted) {
+  if (is_constant(condition)) return is_true(condition);
+  if (!available()) return false;
+  if (const auto answer = answers_.find(condition)) return *answer != 0;
+  const bool holds = trusted || abi::evaluate(to_formula(condition), *sample_).is_true();
+  (holds ? granted_ : refused_).push_back(condition);
+  answers_.add(condition, holds ? 1 : 0);
+  return holds;
+}
+
+}  // namespace pyker::ir

@@ -1,0 +1,152 @@
+#include "ir/analysis/uniformity/simd_profitability.h"
+
+#include <algorithm>
+
+#include "ir/analysis/uniformity/simd_shapes.h"
+#include "ir/builtins.h"
+#include "ir/traverse.h"
+
+namespace pyker::ir {
+namespace {
+
+using Kind = Stmt::Kind;
+using Shape = LaneAnalysis::Shape;
+
+/// Each lane needs a copy.
+constexpr std::int64_t kLongestPrivateArray = 256;
+/// A driver takes too long to build more.
+constexpr int kMostNodes = 4000;
+
+/// Rough times for one iteration, in simple scalar operations.
+class Estimate {
+ public:
+  Estimate(const Module& module, const Stmt& loop) : module_(module), lanes_(module, loop) {
+    add(loop.body, 1, 1);
+  }
+
+  double alone = 0;
+  double in_lanes = 0;
+  bool defeats_driver = false;
+
+ private:
+  static constexpr double kTurnsOfLoop = 16;
+  static constexpr double kCall = 20;
+  static constexpr double kDivision = 6;
+  static constexpr double kArithmetic = 0.5;
+  // The shares of one iteration in work that is done on vectors, once for all lanes, and lane by lane.
+  static constexpr double kVectorShare = 0.25;
+  static constexpr double kScalarShare = 0.1;
+  static constexpr double kLaneShare = 1.2;
+  static constexpr double kGatherShare = 3;
+  /// Lanes wait for the one whose loop is longest.
+  static constexpr double kWaiting = 1.5;
+
+  void add(const Block& block, double weight, double waiting) {
+    for (const Stmt& stmt : block) {
+      const double turns = is_loop(stmt) ? weight * kTurnsOfLoop : weight;
+      const double inner_waiting = is_loop(stmt) && lanes_.diverges(stmt) ? kWaiting : waiting;
+      for (const Expr& value : stmt.values) {
+        for_each_node(value, [&](const Expr& node) {
+          add(node, stmt.kind == Kind::While ? turns : weight, inner_waiting);
+        });
+      }
+      const bool tests = is_loop(stmt) || stmt.kind == Kind::Check;
+      defeats_driver = defeats_driver || tests || stmt.kind == Kind::Contribute;
+      if (tests || stmt.kind == Kind::If) {
+        alone += turns;
+        in_lanes += turns * inner_waiting * kVectorShare;
+      }
+      add(stmt.body, turns, inner_waiting);
+      add(stmt.orelse, weight, waiting);
+    }
+  }
+
+  void add(const Expr& node, double weight, double waiting) {
+    if (node->uniform || node->operands.empty()) return;
+    const bool divides = is_operation(node, Op::FloorDivide) || is_operation(node, Op::Modulo);
+    const bool is_slow =
+        is_inexact(node) || (node->kind == Node::Kind::Call && node->builtin->spelling == "sqrt");
+    const double cost = is_inexact(node)                                       ? kCall
+                        : is_slow || divides || is_operation(node, Op::Divide) ? kDivision
+                        : node->kind == Node::Kind::Load                       ? 1
+                                                                               : kArithmetic;
+    double share = kScalarShare;
+    if (lanes_.shape_of(node) == Shape::Varying) {
+      const bool is_by_lane =
+          (divides && (!is_constant(node->operands[1]) || abi::is_float(element_of(node)))) ||
+          (is_operation(node, Op::Power) && element_of(node) != DType::Float32) ||
+          (node->kind == Node::Kind::Call && !works_on_vectors(*node->builtin, element_of(node)));
+      share = is_by_lane                                        ? kLaneShare
+              : node->kind == Node::Kind::Load && gathers(node) ? kGatherShare
+                                                                : kVectorShare;
+      defeats_driver = defeats_driver || is_inexact(node);
+    }
+    alone += weight * cost;
+    in_lanes += weight * waiting * cost * share;
+  }
+
+  bool gathers(const Expr& load) const {
+    const Buffer& buffer = module_.buffers[load->id];
+    const Shape wanted = buffer.space == Buffer::Space::Private ? Shape::Same : Shape::Consecutive;
+    return abi::is_complex(buffer.element) || lanes_.shape_of(address_of(load)) != wanted;
+  }
+
+  const Module& module_;
+  LaneAnalysis lanes_;
+};
+
+}  // namespace
+
+bool is_inexact(const Expr& node) {
+  if (!abi::is_float(element_of(node))) return false;
+  constexpr std::string_view kExact[] = {"as_double", "as_float", "ceil",  "copysign", "fabs",
+                                         "floor",     "fma",      "fmax",  "fmin",     "maximum",
+                                         "minimum",   "rint",     "round", "sqrt",     "trunc"};
+  return is_operation(node, Op::Power) ||
+         (node->kind == Node::Kind::Call && std::ranges::count(kExact, node->builtin->spelling) == 0);
+}
+
+bool fits_lanes(const Module& module, const Stmt& loop) {
+  const auto is_obstacle = [](const Stmt& stmt) {
+    if (stmt.kind != Kind::For)
+      return stmt.kind == Kind::Atomic || stmt.kind == Kind::Call || is_barrier_or_fence(stmt);
+    const auto step = integer_value(stmt.values[2]);
+    return stmt.loop.direction == 0 || !(stmt.loop.plain || step == 1 || step == -1);
+  };
+  const auto cannot_load = [&](const Expr& node) {
+    if (node->kind != Node::Kind::Load) return false;
+    const Buffer& buffer = module.buffers[node->id];
+    if (buffer.element == DType::Float16) return true;
+    if (buffer.space != Buffer::Space::Private) return buffer.space != Buffer::Space::Global;
+    return integer_value(buffer.length).value_or(kLongestPrivateArray + 1) > kLongestPrivateArray;
+  };
+  int nodes = 0;
+  for_each_node(loop.body, [&](const Expr&) { ++nodes; });
+  return nodes <= kMostNodes && !any_stmt(loop.body, is_obstacle) && !any_node(loop.body, cannot_load);
+}
+
+bool shares_loads(const Module& module, const Stmt& loop) {
+  const LaneAnalysis lanes(module, loop);
+  const auto is_shared = [&](const Expr& node) {
+    return node->kind == Node::Kind::Load && lanes.shape_of(node) == Shape::Same;
+  };
+  const auto is_private = [&](const Expr& node) {
+    return node->kind == Node::Kind::Load && module.buffers[node->id].space == Buffer::Space::Private;
+  };
+  return !any_stmt(loop.body, [&](const Stmt& stmt) { return lanes.diverges(stmt); }) &&
+         !any_node(loop.body, is_private) && any_stmt(loop.body, [&](const Stmt& stmt) {
+           return is_loop(stmt) && any_node(stmt.body, is_shared);
+         });
+}
+
+bool uses_doubles(const Stmt& loop) {
+  return any_node(loop.body,
+                  [](const Expr& node) { return !node->uniform && element_of(node) == DType::Float64; });
+}
+
+bool gains_from_lanes(const Module& module, const Stmt& loop) {
+  const Estimate estimate(module, loop);
+  return estimate.defeats_driver && estimate.in_lanes < 0.6 * estimate.alone;
+}
+
+}  // namespace pyker::ir

@@ -1,0 +1,116 @@
+#include "ir/passes/lower/place_private_arrays.h"
+
+#include "ir/analysis/usage.h"
+#include "ir/builder.h"
+#include "ir/builtins.h"
+#include "ir/passes/schedule/index_arithmetic.h"
+#include "ir/traverse.h"
+
+namespace pyker::ir {
+namespace {
+
+using InputKind = abi::Input::Kind;
+
+Expr updated(const Stmt& atomic, const Expr& old) {
+  constexpr Op kOps[] = {Op::Add, Op::Subtract, Op::Min, Op::Max, Op::BitAnd, Op::BitOr, Op::BitXor};
+  const auto op = static_cast<AtomicOp>(atomic.id);
+  const Expr& value = atomic.values[1];
+  if (op < AtomicOp::Exchange) return binary(kOps[atomic.id], old, value);
+  if (op == AtomicOp::Exchange) return value;
+  const auto bits = [](const Expr& number) {
+    if (!abi::is_float(element_of(number))) return number;
+    return call(builtin(element_of(number) == DType::Float32 ? "as_int" : "as_long"), {number});
+  };
+  return select(binary(Op::Equal, bits(old), bits(atomic.values[2])), value, old);
+}
+
+/// No other item can come between.
+Block without_private_atomics(Module& module, Block block) {
+  Builder code(module);
+  for (Stmt& stmt : block) {
+    code.span = stmt.span;
+    if (stmt.kind == Stmt::Kind::Atomic &&
+        module.buffers[stmt.values[0]->id].space == Buffer::Space::Private) {
+      const Expr old = code.let("old", stmt.values[0]);
+      code.store(stmt.values[0], updated(stmt, old));
+      if (!stmt.targets.empty()) code.assign(stmt.targets[0], old);
+      continue;
+    }
+    stmt.body = without_private_atomics(module, std::move(stmt.body));
+    stmt.orelse = without_private_atomics(module, std::move(stmt.orelse));
+    code.append(std::move(stmt));
+  }
+  return code.finish();
+}
+
+/// A constant length that is enough and that fits in `room` bytes, or 0.
+std::int64_t capacity_for(const Buffer& buffer, std::int64_t room, bool is_roomy, Assumptions& assumptions) {
+  const std::int64_t most = room / abi::size_of(buffer.element);
+  if (const auto length = integer_value(buffer.length)) return *length <= most ? *length : 0;
+  for (const std::int64_t length : is_roomy ? std::vector{1024} : std::vector{16, 128}) {
+    if (length <= most && assumptions.assume(binary(Op::LessEqual, buffer.length, integer(length))))
+      return length;
+  }
+  return 0;
+}
+
+/// This item's number among all that are launched, and how many those are.
+std::pair<Expr, Expr> item_and_count(const Module& module) {
+  if (!module.global_size.empty()) return {work_item(Query::GlobalId, 0), module.global_size[0]};
+  Expr item = integer(0);
+  Expr count = integer(1);
+  for (int axis = 0; axis < abi::kMaxLaunchRank; ++axis) {
+    item = plus(
+        item,
+        times(minus(work_item(Query::GlobalId, axis), input({InputKind::GlobalOffset, 0, axis})), count));
+    count = times(count, input({InputKind::GlobalSize, 0, axis}));
+  }
+  return {item, count};
+}
+
+void move_to_scratch(Module& module, int id, bool interleaves) {
+  Buffer& buffer = module.buffers[id];
+  const auto [item, count] = item_and_count(module);
+  const Expr item_stride = interleaves ? integer(1) : named(buffer.length, buffer.name + "_length");
+  const Expr element_stride = interleaves ? named(count, "items") : integer(1);
+  const auto readdress = [&, item = item](const Expr& node) {
+    if (node->kind != Node::Kind::Load || node->id != id) return node;
+    std::vector<Expr> address{item, item_stride};
+    for (std::size_t place = 0; place < node->operands.size(); place += 2) {
+      address.push_back(cast(DType::Int64, node->operands[place]));
+      address.push_back(times(cast(DType::Int64, node->operands[place + 1]), element_stride));
+    }
+    return load(id, node->type, std::move(address), node->part);
+  };
+  for_each_body(module, [&](Block& body) { rewrite_nodes(body, readdress); });
+  buffer.space = Buffer::Space::Scratch;
+  buffer.exclusive = true;
+  buffer.length = bounded_product(buffer.length, count);
+}
+
+}  // namespace
+
+void place_private_arrays(Module& module, abi::Target target, Assumptions& assumptions) {
+  // A thread that runs one item at a time has its whole stack. Elsewhere, many items share what there is.
+  const bool is_roomy = target == abi::Target::Cpu && !module.global_size.empty();
+  std::int64_t room = is_roomy ? 256 << 10 : 1 << 10;
+  std::vector<BufferUse> uses;
+  for (std::size_t id = 0; id < module.buffers.size(); ++id) {
+    if (module.buffers[id].space != Buffer::Space::Private) continue;
+    if (uses.empty()) {
+      for_each_body(module, [&](Block& body) { body = without_private_atomics(module, std::move(body)); });
+      uses = buffer_uses(module);
+    }
+    if (!uses[id].read && !uses[id].written) continue;
+    Buffer& buffer = module.buffers[id];
+    if (const std::int64_t capacity = capacity_for(buffer, room, is_roomy, assumptions); capacity > 0) {
+      buffer.length = integer(capacity);
+      room -= capacity * abi::size_of(buffer.element);
+    } else {
+      // On a GPU, neighbouring items should touch neighbouring addresses.
+      move_to_scratch(module, static_cast<int>(id), target == abi::Target::Gpu);
+    }
+  }
+}
+
+}  // namespace pyker::ir

@@ -1,0 +1,202 @@
+#include "python/native/array/array.h"
+
+#include <algorithm>
+
+#include "array/graph.h"
+#include "array/scalars.h"
+#include "array/store.h"
+#include "python/native/bindings.h"
+#include "python/native/call/device_choice.h"
+#include "runtime/fallback.h"
+#include "runtime/host_array.h"
+#include "runtime/opencl/sharing.h"
+
+namespace pyker::python {
+namespace {
+
+using runtime::Array;
+
+void construct(Array* self, const nb::tuple& shape, const nb::str& dtype, bool fortran_order,
+               nb::handle device) {
+  const auto allocate = [&](const runtime::Device& candidate) {
+    return Array::allocate(candidate, to_dtype(dtype), to_shape(shape),
+                           fortran_order ? runtime::Order::Fortran : runtime::Order::C);
+  };
+  new (self) Array(runtime::on_first_able(choose_devices(device, {}).devices, "an array", allocate));
+}
+
+/// An array on the memory of a NumPy array. Kernels treat it as a NumPy argument.
+nb::object borrow(nb::handle source, nb::handle device) {
+  const runtime::Device& borrower = *choose_devices(device, {}).devices.front();
+  runtime::HostArray host = host_array_of(source);
+  if (!host.is_regular())
+    throw std::invalid_argument("an array that is unaligned or byte-swapped cannot be used without a copy");
+  const abi::ByteRange extent = host.layout.extent();
+  host.layout.offset -= extent.begin;
+  const std::shared_ptr<std::byte> memory(host.owner, host.data + extent.begin);
+  return to_python({std::make_shared<runtime::Storage>(borrower, extent.end - extent.begin, memory),
+                    std::move(host.layout), !host.writable});
+}
+
+/// The address of the first element, and a capsule that keeps the memory alive and on the host.
+nb::tuple lend(const Array& array) {
+  auto lent = std::make_unique<runtime::HostArray>(array.lend());
+  const auto address = reinterpret_cast<std::uintptr_t>(lent->data + lent->layout.offset);
+  const nb::capsule owner(lent.release(),
+                          [](void* held) noexcept { delete static_cast<runtime::HostArray*>(held); });
+  return nb::make_tuple(address, owner);
+}
+
+void copy_to(const Array& array, nb::handle target) {
+  array::settle_scalar_on_host(array);
+  const Array source = array::readable(array);
+  // Another thread must not write to the array that a pending element is being read from.
+  std::optional<array::Evaluation> evaluation;
+  if (source.storage != array.storage) evaluation.emplace();
+  (evaluation ? array::readable(array) : array).copy_to(host_array_of(target));
+}
+
+nb::object view_with(const Array& array, abi::Layout layout) {
+  return to_python({array.storage, std::move(layout), array.is_read_only});
+}
+
+/// Strides, and the offset from the array's first element, are in bytes.
+nb::object view(const Array& array, const nb::tuple& shape, const nb::tuple& strides, std::int64_t offset,
+                nb::handle dtype) {
+  abi::Layout layout{dtype.is_none() ? array.layout.dtype : to_dtype(dtype), array.layout.offset + offset,
+                     to_shape(shape), to_shape(strides)};
+  const int size = abi::size_of(layout.dtype);
+  for (std::size_t axis = 0; axis < std::min(layout.shape.size(), layout.strides.size()); ++axis) {
+    if (layout.shape[axis] <= 1 && layout.strides[axis] % size != 0) layout.strides[axis] = size;
+  }
+  runtime::check_view(layout, array.storage->bytes());
+  return view_with(array, std::move(layout));
+}
+
+std::optional<runtime::Subscript> to_subscript(nb::handle item) {
+  using Kind = runtime::Subscript::Kind;
+  if (item.is_none()) return {{Kind::NewAxis}};
+  if (item.ptr() == Py_Ellipsis) return {{Kind::Ellipsis}};
+  if (PySlice_Check(item.ptr())) {
+    Py_ssize_t start = 0, stop = 0, step = 0;
+    if (PySlice_Unpack(item.ptr(), &start, &stop, &step) != 0) throw nb::python_error();
+    return {{Kind::Slice, start, stop, step}};
+  }
+  if (!PyLong_CheckExact(item.ptr())) return std::nullopt;
+  const Py_ssize_t value = PyNumber_AsSsize_t(item.ptr(), PyExc_IndexError);
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return {{Kind::Integer, value}};
+}
+
+/// The view for a key of ints, slices, None and `...`; None for any other key.
+nb::object basic_view(const Array& array, nb::handle key) {
+  std::vector<runtime::Subscript> subscripts;
+  for (const nb::handle item : PyTuple_Check(key.ptr()) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key)) {
+    const std::optional<runtime::Subscript> subscript = to_subscript(item);
+    if (!subscript) return nb::none();
+    subscripts.push_back(*subscript);
+  }
+  return view_with(array, runtime::index(array.layout, subscripts));
+}
+
+nb::object reshaped(const Array& array, const nb::tuple& shape) {
+  std::optional<abi::Layout> layout = runtime::reshape(array.layout, to_shape(shape));
+  return layout ? view_with(array, std::move(*layout)) : nb::none();
+}
+
+std::int64_t length(const Array& array) {
+  if (array.layout.rank() == 0) throw runtime::WrongType("len() of a 0-d array");
+  return array.layout.shape.front();
+}
+
+/// The buffer is that of the NumPy array which `_buffer` gives, and keeps it alive.
+int get_buffer(PyObject* self, Py_buffer* buffer, int flags) {
+  const nb::object shared = nb::steal(PyObject_CallMethod(self, "_buffer", nullptr));
+  buffer->obj = nullptr;
+  return shared.is_valid() ? PyObject_GetBuffer(shared.ptr(), buffer, flags) : -1;
+}
+
+bool overlaps(const Array& array, const Array& other) {
+  const std::shared_ptr<std::byte> memory = array.storage->lent_memory();
+  const std::shared_ptr<std::byte> others = other.storage->lent_memory();
+  if (array.storage != other.storage && !(memory && others)) return false;
+  return runtime::HostArray{memory.get(), array.layout}.addresses().overlaps(
+      runtime::HostArray{others.get(), other.layout}.addresses());
+}
+
+PyObject* raise_for_concatenation(PyObject* /*array*/, PyObject* /*other*/) {
+  PyErr_SetString(PyExc_TypeError, "arrays are joined by concatenate(), and this operand cannot be added");
+  return nullptr;
+}
+
+/// Without this slot `operator.concat` adds, and Python empties it in a class that defines `__add__`.
+void refuse_concatenation(const nb::type_object& array_class) {
+  reinterpret_cast<PyTypeObject*>(array_class.ptr())->tp_as_sequence->sq_concat = raise_for_concatenation;
+}
+
+}  // namespace
+
+nb::object to_python(Array array) {
+  nb::object result = nb::inst_alloc(bridge().array_class);
+  new (nb::inst_ptr<Array>(result)) Array(std::move(array));
+  nb::inst_mark_ready(result);
+  return result;
+}
+
+nb::tuple to_tuple(const runtime::Shape& values) {
+  auto tuple = nb::steal<nb::tuple>(PyTuple_New(static_cast<Py_ssize_t>(values.size())));
+  if (!tuple.is_valid()) throw nb::python_error();
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    PyTuple_SET_ITEM(tuple.ptr(), index, nb::int_(values[index]).release().ptr());
+  }
+  return tuple;
+}
+
+runtime::Shape to_shape(nb::handle lengths) {
+  runtime::Shape shape;
+  for (const nb::handle length : lengths) {
+    shape.push_back(PyNumber_AsSsize_t(length.ptr(), nullptr));
+    if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  }
+  return shape;
+}
+
+abi::DType to_dtype(nb::handle name) { return abi::dtype_named(to_string(name)).value(); }
+
+void bind_array(nb::module_& module) {
+  static const PyType_Slot slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)}, {0, nullptr}};
+  nb::class_<Array>(module, "Array", nb::type_slots(slots))
+      .def("__init__", construct, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def_prop_ro("shape", [](const Array& array) { return to_tuple(array.layout.shape); })
+      .def_prop_ro("strides", [](const Array& array) { return to_tuple(array.layout.strides); })
+      .def_prop_ro("size", [](const Array& array) { return array.layout.size(); })
+      .def_prop_ro("ndim", [](const Array& array) { return array.layout.rank(); })
+      .def_prop_ro("itemsize", [](const Array& array) { return abi::size_of(array.layout.dtype); })
+      .def_prop_ro("device", [](const Array& array) { return to_python(array.storage->device()); })
+      .def_prop_ro("_dtype_number", [](const Array& array) { return static_cast<int>(array.layout.dtype); })
+      .def_prop_ro("_offset", [](const Array& array) { return array.layout.offset; })
+      .def_prop_ro("_is_dense", [](const Array& array) { return runtime::is_dense(array.layout); })
+      .def_prop_ro("_is_shared", [](const Array& array) { return array.storage->lent_memory() != nullptr; })
+      .def_prop_ro("_has_sharers", [](const Array& array) { return array.storage->has_sharers(); })
+      .def_prop_ro("_write_count", [](const Array& array) { return array.storage->write_count(); })
+      .def_rw("_is_read_only", &Array::is_read_only)
+      .def_rw("_is_scalar", &Array::is_scalar)
+      .def("__len__", length)
+      .def("_clear", &Array::clear_storage)
+      .def("_copy_from",
+           [](const Array& array, nb::handle source) { array.copy_from(host_array_of(source)); })
+      .def("_copy_to", copy_to)
+      .def("_view", view, nb::arg(), nb::arg(), nb::arg(), nb::arg().none() = nb::none())
+      .def("_basic_view", basic_view, nb::arg().none())
+      .def("_reshaped", reshaped)
+      .def("_become", [](Array& array, const Array& other) { array = other; })
+      .def("_overlaps", overlaps)
+      .def("_evaluate", [](const Array& array) { array.storage->settle(); })
+      .def("_prepare_for_write", [](const Array& array) { array.storage->prepare_for_write(); })
+      .def("_explain", [](const Array& array) { return to_str(array::explain(array)); })
+      .def("_lend", lend);
+  module.def("refuse_concatenation", refuse_concatenation);
+  module.def("borrow", borrow, nb::arg(), nb::arg().none());
+}
+
+}  // namespace pyker::python

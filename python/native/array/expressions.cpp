@@ -1,0 +1,214 @@
+// Python's operands become the array core's expressions. Types are resolved in pyker/numpy, by NumPy's rules.
+#include <set>
+
+#include "array/fold.h"
+#include "array/graph.h"
+#include "array/store.h"
+#include "python/native/array/array.h"
+#include "python/native/bindings.h"
+#include "python/native/call/device_choice.h"
+#include "python/native/call/specialisations.h"
+#include "runtime/errors.h"
+
+namespace pyker::python {
+namespace {
+
+using abi::DType;
+using array::Expression;
+using array::Operand;
+using runtime::Array;
+
+std::string_view lasting(nb::handle text) {
+  static auto& texts = *new std::set<std::string>;
+  return *texts.insert(to_string(text)).first;
+}
+
+/// A function for one combination of types.
+struct Loop {
+  Loop(const nb::str& name, int result, const nb::tuple& input_names, const nb::str& output_name)
+      : function(lasting(name)), result(result), output(to_dtype(output_name)) {
+    for (const nb::handle each : input_names) inputs.push_back(to_dtype(each));
+  }
+
+  std::string_view function;
+  int result;
+  std::vector<DType> inputs;
+  DType output;
+};
+
+std::vector<Value> classify_all(const nb::tuple& operands) {
+  std::vector<Value> values;
+  values.reserve(operands.size());
+  for (const nb::handle operand : operands) values.push_back(classify_operand(nb::borrow(operand)));
+  return values;
+}
+
+array::Settings settings_for(std::span<const Value> operands, nb::handle device = {}) {
+  const nb::object configured = value_of(bridge().configured_options);
+  return {choose_devices(device, operands).devices,
+          options_from(configured.is_valid() ? nb::cast<OptionBits>(configured) : 0).fastmath};
+}
+
+/// Equal for operands of the same types; None unless all are device arrays, or numbers.
+nb::object type_key(const nb::tuple& operands) {
+  std::int64_t key = 1;
+  for (const nb::handle operand : operands) {
+    const Value value = classify_operand(nb::borrow(operand));
+    if (value.device_array == nullptr && value.kind != Value::Kind::Number &&
+        value.kind != Value::Kind::Complex)
+      return nb::none();
+    key = key << 6 | static_cast<int>(value.type.dtype) << 1 | static_cast<int>(value.type.weak);
+  }
+  return nb::int_(key);
+}
+
+/// Empty if NumPy must say what becomes of the number.
+std::optional<Operand> number_as(const Value& value, DType dtype) {
+  const DType part = abi::part_of(dtype);
+  abi::Scalar real = value.scalar;
+  abi::Scalar imaginary = abi::Scalar::real(0);
+  if (value.kind == Value::Kind::Complex) {
+    const Py_complex parts = PyComplex_AsCComplex(value.object.ptr());
+    if (PyErr_Occurred() != nullptr) throw nb::python_error();
+    if (!abi::is_complex(dtype)) return std::nullopt;
+    real = abi::Scalar::real(parts.real);
+    imaginary = abi::Scalar::real(parts.imag);
+  } else if (value.kind != Value::Kind::Number) {
+    return std::nullopt;
+  } else if (real.type() != dtype && !(abi::is_float(part) && part != DType::Float16)) {
+    const bool is_kept = !abi::is_float(real.type()) && !abi::is_float(part) &&
+                         real.cast(part).as_real() == real.as_real() &&
+                         real.cast(part).cast(real.type()) == real;
+    if (!is_kept) return std::nullopt;
+  }
+  return Operand{Operand::Kind::Number, dtype, nullptr, {dtype}, real.cast(part), imaginary.cast(part)};
+}
+
+std::optional<Expression> expression_of(const Loop& loop, std::span<const Value> values) {
+  if (values.size() != loop.inputs.size()) throw runtime::WrongType("the wrong number of operands");
+  Expression expression{loop.function, loop.result, loop.output};
+  for (const Value& value : values) {
+    const DType dtype = loop.inputs[expression.operands.size()];
+    std::optional<Operand> operand =
+        value.device_array != nullptr ? Operand::of(*value.device_array) : number_as(value, dtype);
+    if (!operand) return std::nullopt;
+    operand->taken_as = dtype;
+    expression.operands.push_back(std::move(*operand));
+  }
+  return expression;
+}
+
+/// `order` is None, or the axes from the slowest to the fastest.
+Array defer(Expression expression, nb::handle order) {
+  expression.broadcast_operands();
+  const runtime::Shape axes = order.is_none() ? runtime::Shape{} : to_shape(order);
+  abi::Layout layout =
+      order.is_none() ? expression.natural_layout()
+                      : runtime::dense_layout(expression.dtype, expression.shape, {axes.begin(), axes.end()});
+  return array::defer(std::move(expression), std::move(layout));
+}
+
+/// These three give None if a number needs converting first.
+nb::object apply(const Loop& loop, const nb::tuple& operands) {
+  const std::vector<Value> values = classify_all(operands);
+  std::optional<Expression> expression = expression_of(loop, values);
+  if (!expression) return nb::none();
+  expression->settings = settings_for(values);
+  Array result = defer(std::move(*expression), nb::none());
+  result.is_scalar = result.layout.rank() == 0;
+  return to_python(std::move(result));
+}
+
+nb::object apply_as(const Loop& loop, const nb::tuple& operands, const nb::tuple& shape, nb::handle order,
+                    nb::handle device) {
+  const std::vector<Value> values = classify_all(operands);
+  std::optional<Expression> expression = expression_of(loop, values);
+  if (!expression) return nb::none();
+  expression->settings = settings_for(values, device);
+  expression->shape = to_shape(shape);
+  return to_python(defer(std::move(*expression), order));
+}
+
+nb::object apply_into(const Loop& loop, const nb::tuple& operands, nb::handle target) {
+  const Array out = nb::cast<const Array&>(target);
+  std::vector<Value> values = classify_all(operands);
+  std::optional<Expression> expression = expression_of(loop, values);
+  if (!expression) return nb::none();
+  if (out.is_read_only) throw std::invalid_argument("assignment destination is read-only");
+  // The target goes first, so that it wins among devices of one kind.
+  values.insert(values.begin(), classify_operand(nb::borrow(target)));
+  expression->settings = settings_for(values);
+  expression->broadcast_operands();
+  const runtime::Shape given = std::exchange(expression->shape, out.layout.shape);
+  if (!runtime::broadcast_shape(expression->shape, given) || expression->shape != out.layout.shape) {
+    throw std::invalid_argument("could not broadcast from shape " + runtime::to_string(given) +
+                                " into shape " + runtime::to_string(out.layout.shape));
+  }
+  expression->broadcast_operands();
+  array::assign(out, *expression);
+  return nb::borrow(target);
+}
+
+nb::object positions(const nb::tuple& shape, const nb::tuple& steps, std::int64_t start, nb::handle device) {
+  const Operand counter{Operand::Kind::Position,
+                        DType::Int64,
+                        nullptr,
+                        {DType::Int64, start, to_shape(shape), to_shape(steps)}};
+  return to_python(defer({.dtype = DType::Int64, .operands = {counter}, .settings = settings_for({}, device)},
+                         nb::none()));
+}
+
+/// The table, and then its indices.
+nb::object gather(const nb::tuple& operands) {
+  const std::vector<Value> values = classify_all(operands);
+  const DType dtype = values.at(0).type.dtype;
+  Expression expression{.dtype = dtype, .settings = settings_for(values)};
+  for (const Value& value : values) {
+    expression.operands.push_back(value.device_array != nullptr ? Operand::of(*value.device_array)
+                                                                : number_as(value, DType::Int64).value());
+    expression.operands.back().taken_as = DType::Int64;
+  }
+  expression.operands.front().kind = Operand::Kind::Table;
+  return to_python(defer(std::move(expression), nb::none()));
+}
+
+/// None if the host must do it.
+nb::object fold(const nb::str& function, nb::handle source, nb::handle identity, const nb::tuple& axes) {
+  const std::vector<Value> values{classify_operand(nb::borrow(source)),
+                                  classify_operand(nb::borrow(identity))};
+  const auto& folded = nb::cast<const Array&>(source);
+  array::Fold how{lasting(function), number_as(values[1], values[1].type.dtype).value(),
+                  std::vector<bool>(folded.layout.rank())};
+  for (const std::int64_t axis : to_shape(axes)) how.is_folded.at(axis) = true;
+  std::optional<Array> result = array::fold(how, folded, settings_for(values));
+  return result ? to_python(std::move(*result)) : nb::none();
+}
+
+}  // namespace
+
+void bind_expressions(nb::module_& module) {
+  install_host_backend();
+  nb::class_<Loop>(module, "Loop").def(nb::init<const nb::str&, int, const nb::tuple&, const nb::str&>());
+  module.def("type_key", type_key);
+  module.def("apply", apply);
+  module.def("apply_as", apply_as, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
+  module.def("apply_into", apply_into);
+  module.def("positions", positions, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("gather", gather);
+  module.def("fold", fold);
+  module.def("device_for", [](const nb::tuple& operands) {
+    return to_python(*choose_devices({}, classify_all(operands)).devices.front());
+  });
+  module.def(
+      "devices_for",
+      [](const nb::tuple& operands, nb::handle device) {
+        return to_list(choose_devices(device, classify_all(operands)).devices);
+      },
+      nb::arg(), nb::arg().none() = nb::none());
+  module.def("move_to", [](const Array& moved, const runtime::Device& device) {
+    moved.storage->settle();
+    if (!moved.storage->is_shared()) moved.storage->move_to(device);
+  });
+}
+
+}  // namespace pyker::python

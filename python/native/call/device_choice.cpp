@@ -1,0 +1,212 @@
+#include "python/native/call/device_choice.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "python/native/bindings.h"
+#include "runtime/embedder.h"
+#include "runtime/errors.h"
+#include "runtime/stats.h"
+
+namespace pyker::python {
+namespace {
+
+using runtime::Device;
+using runtime::DeviceList;
+using Reason = DeviceChoice::Reason;
+
+thread_local const Device* last_device = nullptr;
+
+/// What a worker of a cluster was given, in place of PYKER_DEVICE and the default.
+DeviceList& devices_of_process() {
+  static DeviceList& devices = *new DeviceList;
+  return devices;
+}
+
+const DeviceList& default_devices() {
+  return devices_of_process().empty() ? runtime::default_devices() : devices_of_process();
+}
+
+/// `named` is a device, a name, or a list of those.
+DeviceList resolve(nb::handle named) {
+  if (nb::isinstance<Device>(named)) return {nb::cast<const Device*>(named)};
+  if (nb::isinstance<nb::str>(named)) return runtime::find_devices({to_string(named)});
+  const auto refuse = [](nb::handle wrong) {
+    return runtime::WrongType(fmt::format(
+        "a device is named by one of pk.devices(), a string such as 'gpu', or a list of those, not by {}",
+        to_string(nb::repr(wrong))));
+  };
+  if (!nb::isinstance<nb::list>(named) && !nb::isinstance<nb::tuple>(named)) {
+    const nb::object adopted = bridge().module.attr("device_of_pyopencl")(named);
+    if (adopted.is_none()) throw refuse(named);
+    return resolve(adopted);
+  }
+  std::vector<std::string> names;
+  for (const nb::handle one : named) {
+    if (!nb::isinstance<Device>(one) && !nb::isinstance<nb::str>(one)) throw refuse(one);
+    names.push_back(nb::isinstance<Device>(one) ? nb::cast<const Device&>(one).label : to_string(one));
+  }
+  return runtime::find_devices(names);
+}
+
+/// The best of the devices that hold the operands; null if none is a device array.
+const Device* device_of(std::span<const Value> operands) {
+  const Device* best = nullptr;
+  for (const Value& operand : operands) {
+    if (operand.device_array == nullptr) continue;
+    const Device& device = operand.device_array->storage->device();
+    if (best == nullptr || device.kind < best->kind) best = &device;
+  }
+  return best;
+}
+
+/// An array that another library shares cannot move, so the work must come to it. A device of that name in
+/// another context serves as well.
+std::optional<DeviceChoice> forced_by_sharing(std::span<const Value> operands,
+                                              const std::optional<DeviceChoice>& named) {
+  const Device* holder = nullptr;
+  for (const Value& operand : operands) {
+    if (operand.device_array == nullptr || !operand.device_array->storage->has_sharers()) continue;
+    const Device& device = operand.device_array->storage->device();
+    if (holder != nullptr && holder != &device) {
+      throw std::invalid_argument(
+          fmt::format("arrays that other libraries share on {} and on {} cannot meet: copy one",
+                      holder->label, device.label));
+    }
+    holder = &device;
+  }
+  if (holder == nullptr) return std::nullopt;
+  if (named && std::ranges::count(named->devices, holder->opencl_id, &Device::opencl_id) == 0) {
+    throw std::invalid_argument(fmt::format(
+        "an array that another library shares cannot leave {} for {}: use to_device, which copies",
+        holder->label, named->devices.front()->label));
+  }
+  return DeviceChoice{{holder}, named ? named->reason : Reason::Operands};
+}
+
+/// Returns whether `device` was in the list.
+bool move_to_front(DeviceList& devices, const Device* device) {
+  const auto found = std::ranges::find(devices, device);
+  if (found != devices.end()) std::rotate(devices.begin(), found, found + 1);
+  return found != devices.end();
+}
+
+}  // namespace
+
+nb::list to_list(const DeviceList& devices) {
+  nb::list list;
+  for (const Device* device : devices) list.append(to_python(*device));
+  return list;
+}
+
+DeviceList to_devices(nb::handle list) {
+  DeviceList devices;
+  for (const nb::handle device : list) devices.push_back(nb::cast<const Device*>(device));
+  return devices;
+}
+
+std::optional<DeviceChoice> named_devices(nb::handle keyword) {
+  if (keyword.is_valid() && !keyword.is_none()) return DeviceChoice{resolve(keyword), Reason::Keyword};
+  const nb::object used = value_of(bridge().chosen_devices);
+  return used.is_valid() ? std::optional(DeviceChoice{to_devices(used), Reason::Use}) : std::nullopt;
+}
+
+DeviceChoice choose_devices(nb::handle keyword, std::span<const Value> operands) {
+  std::optional<DeviceChoice> named = named_devices(keyword);
+  if (std::optional<DeviceChoice> forced = forced_by_sharing(operands, named)) return std::move(*forced);
+  if (named) return std::move(*named);
+  const Device* holder = device_of(operands);
+  if (holder == nullptr) {
+    return {default_devices(), runtime::default_devices_are_named() || !devices_of_process().empty()
+                                   ? Reason::Variable
+                                   : Reason::Default};
+  }
+  DeviceChoice choice{{}, Reason::Operands};
+  try {
+    choice.devices = default_devices();
+  } catch (const std::invalid_argument&) {
+    choice.devices.clear();  // PYKER_DEVICE names nothing that is here, but the operands outrank it.
+  }
+  if (!move_to_front(choice.devices, holder)) choice.devices.insert(choice.devices.begin(), holder);
+  return choice;
+}
+
+std::string_view explain(Reason reason) {
+  switch (reason) {
+    case Reason::Keyword: return "device= names it";
+    case Reason::Use: return "pk.use names it";
+    case Reason::Operands: return "the arrays are there";
+    case Reason::Variable: return "PYKER_DEVICE names it";
+    case Reason::Default: break;
+  }
+  return runtime::has_opencl() ? "it is the best on this machine" : "there is no OpenCL device";
+}
+
+void set_last_device(const Device& device) { last_device = &device; }
+
+void record_use(const Device& device, const DeviceChoice& choice) {
+  last_device = &device;
+  if (!device.is_host() || choice.is_named()) return;
+  if (runtime::default_devices_are_named() || runtime::has_opencl()) return;
+  ++runtime::stats.fallbacks;
+  static bool has_warned = false;
+  if (has_warned) return;
+  runtime::embedder().warn(runtime::Warning::Fallback,
+                           fmt::format("there is no OpenCL device, so kernels run as Python, very slowly. {}",
+                                       runtime::installation_advice()));
+  has_warned = true;
+}
+
+void record_use_of_host(const DeviceChoice& choice, const runtime::Extents& items) {
+  constexpr double kManyItems = 10000;
+  record_use(runtime::host_device(), choice);
+  static bool has_warned = false;
+  double count = 1;
+  for (int axis = 0; axis < items.rank; ++axis) count *= static_cast<double>(items.values[axis]);
+  // The devices after the first are where it would have run otherwise.
+  const bool was_drawn =
+      choice.reason == Reason::Operands && choice.devices.front()->is_host() && choice.devices.size() > 1;
+  if (!was_drawn || count < kManyItems || std::exchange(has_warned, true)) return;
+  runtime::embedder().warn(runtime::Warning::Performance,
+                           fmt::format("this runs as Python, very slowly, because its arrays are on the "
+                                       "host. Name a device, as in pk.use('{}'), and they move there",
+                                       choice.devices[1]->label));
+}
+
+nb::object to_python(const Device& device) { return nb::cast(&device, nb::rv_policy::reference); }
+
+void bind_devices(nb::module_& module) {
+  nb::class_<Device>(module, "Device", "An OpenCL device, or the host.")
+      .def_prop_ro("name", [](const Device& device) { return to_str(device.name); })
+      .def_prop_ro("kind", [](const Device& device) { return to_str(name_of(device.kind)); })
+      .def_ro("compute_units", &Device::compute_units)
+      .def_ro("_max_group_size", &Device::max_group_size)
+      .def_prop_ro("_label", [](const Device& device) { return to_str(device.label); })
+      .def_ro("_shares_host_memory", &Device::shares_host_memory)
+      .def("__deepcopy__", [](const Device& device, nb::handle) { return to_python(device); })
+      .def(
+          "partition",
+          [](const Device& whole, std::int64_t cores) {
+            runtime::refuse_forked_child();
+            return to_python(runtime::partition(whole, cores));
+          },
+          nb::arg("cores"), "A sub-device on that many of its compute units.")
+      .def("_limit_memory",
+           [](const Device& device, std::int64_t bytes) {
+             return runtime::Queue::of(device).pool().set_limit(bytes);
+           })
+      .def("__repr__", [](const Device& device) {
+        return to_str(device.is_host() ? "<device host>"
+                                       : fmt::format("<device {}: {}>", device.label, device.name));
+      });
+  module.def("devices", [] { return to_list(runtime::devices()); });
+  module.def(
+      "find_devices", [](nb::handle named) { return to_list(resolve(named)); }, nb::arg().none());
+  module.def("set_devices_of_process",
+             [](const nb::list& devices) { devices_of_process() = to_devices(devices); });
+  module.def("last_device", [] { return last_device != nullptr ? to_python(*last_device) : nb::none(); });
+}
+
+}  // namespace pyker::python

@@ -1,0 +1,71 @@
+#include <fmt/core.h>
+
+#include "python/native/bindings.h"
+#include "python/native/call/device_choice.h"
+#include "python/native/call/foreign_arrays.h"
+#include "python/native/call/launch_keywords.h"
+#include "python/native/call/message_log.h"
+#include "runtime/errors.h"
+#include "runtime/launch/packaged_kernel.h"
+
+namespace pyker::python {
+namespace {
+
+nb::object call(runtime::PackagedKernel& kernel, const nb::args& args, const nb::kwargs& kwargs) {
+  LaunchKeywords keywords;
+  for (const auto& [name, value] : kwargs) keywords.take(name, value, kernel.name());
+  runtime::WorkSizes sizes;
+  for (std::size_t which = 0; which < kSizeNames.size(); ++which) {
+    const nb::handle given = keywords.sizes[which];
+    if (given.is_valid()) extents_numbered(sizes, which) = read_extents(given, which, kernel.name());
+  }
+
+  std::vector<Value> values;
+  std::vector<abi::ArgumentType> types;
+  values.reserve(args.size());
+  types.reserve(args.size());
+  for (const nb::handle argument : args) {
+    const Value& value = values.emplace_back(classify(nb::borrow(argument)));
+    types.push_back(value.type);
+    if (value.kind == Value::Kind::Number || value.kind == Value::Kind::Array) continue;
+    const std::string name = fmt::format("#{}", values.size());
+    if (value.kind == Value::Kind::Other) refuse_argument(kernel.name(), name, value);
+    throw runtime::WrongType(
+        fmt::format("{}() was compiled for real numbers and arrays, but the argument {} is of type {}",
+                    kernel.name(), name, Py_TYPE(argument.ptr())->tp_name));
+  }
+  const DeviceChoice choice = choose_devices(keywords.device, values);
+  const std::size_t specialisation = kernel.match(types);
+  const MessageLog log(kernel.signature_of(specialisation), values, nullptr);
+  const runtime::Device& device = *log.while_running(
+      [&] { return &kernel.launch(specialisation, LaunchArguments(values).all(), sizes, choice.devices); });
+  record_use(device, choice);
+  return log.read();
+}
+
+/// `read(file)` gives the path and the bytes of a file beside the manifest.
+nb::dict load_kernels(const nb::bytes& manifest, const nb::callable& read) {
+  nb::dict kernels;
+  for (abi::PackagedKernel& kernel : abi::read_manifest({manifest.c_str(), manifest.size()}).kernels) {
+    const nb::object file = read(to_str(kernel.file));
+    const auto source = nb::cast<nb::bytes>(file[1]);
+    const nb::str name = to_str(kernel.name);
+    kernels[name] = nb::cast(
+        new runtime::PackagedKernel(std::move(kernel), to_string(file[0]), {source.c_str(), source.size()}),
+        nb::rv_policy::take_ownership);
+  }
+  return kernels;
+}
+
+}  // namespace
+
+void bind_package(nb::module_& module) {
+  nb::class_<runtime::PackagedKernel>(module, "PackagedKernel")
+      .def("__call__", accepting_foreign_arrays<runtime::PackagedKernel, call>)
+      .def("__repr__", [](const runtime::PackagedKernel& kernel) {
+        return to_str(fmt::format("<compiled kernel {}>", kernel.name()));
+      });
+  module.def("load_kernels", load_kernels);
+}
+
+}  // namespace pyker::python

@@ -1,0 +1,117 @@
+// Answers the frontend's questions from live objects, and traces them.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "frontend/environment.h"
+#include "python/native/reflect/trace.h"
+
+namespace pyker::python {
+
+/// What earlier compilations of a kernel found at the end of each path that leads to a number.
+struct NumberHistory {
+  struct Entry {
+    abi::ArgumentType type;
+    abi::Scalar first_value;
+    bool has_changed = false;
+  };
+
+  std::map<std::string, Entry> by_path;
+};
+
+/// What a formula of a launch's numbers must give for the compiled code to be right.
+struct Guard {
+  abi::Formula formula;
+  abi::Scalar value;
+};
+
+/// `arguments` are as LiveEnvironment::arguments gives them.
+abi::LaunchFacts scalar_facts(std::span<const Value> arguments);
+
+/// Which of the numbers that have been seen to change become hidden arguments.
+enum class Promotion : std::uint8_t { All, Floats, None };
+
+/// The marks, beside those of Parameters, of what a parallel loop takes from its function, and of a length of
+/// its pndrange.
+inline constexpr char kLoopInput = 'i';
+inline constexpr char kLoopLength = 'n';
+
+/// A handle is the number of the step that first reached the object.
+class LiveEnvironment final : public frontend::Environment {
+ public:
+  static constexpr int kKernel = 0;
+
+  LiveEnvironment(nb::handle function, std::string kernel_name, NumberHistory& history, Promotion promotion);
+
+  /// `mark` is as in Parameters::marks. Raises TypeError or OverflowError if a kernel cannot take the value.
+  frontend::Object parameter(int index, const std::string& name, const Value& value, char mark);
+
+  frontend::FunctionSource source(int function, const SourceSpan& use) override;
+  std::optional<frontend::Object> lookup(int function, const std::string& name) override;
+  std::optional<frontend::Object> attribute(int holder, const std::string& name) override;
+  std::optional<frontend::Object> default_value(int function, const std::string& parameter) override;
+
+  frontend::ClassInfo describe_class(int handle) override;
+  std::optional<frontend::Member> member(int handle, const std::string& name) override;
+  std::optional<frontend::Member> method_of(int holder, const std::string& name) override;
+  std::optional<bool> is_subclass(const frontend::Object& derived, int base) override;
+  std::optional<abi::Scalar> specialise_on(const abi::Formula& formula) override;
+  frontend::Object random_module() override;
+  std::vector<std::string> names_in(int handle) override;
+  std::optional<int> number_for_log() override;
+
+  const Trace& trace() const { return trace_; }
+  /// The log, if there is one, is Missing.
+  const std::vector<Value>& arguments() const { return arguments_; }
+  const std::vector<Guard>& guards() const { return guards_; }
+  bool has_promoted() const { return !promoted_.empty(); }
+
+ private:
+  /// A Field is inside an argument, and is refused only if the kernel reads it.
+  enum class Origin : std::uint8_t { Argument, ConstArgument, Field, Scope };
+
+  struct Reached {
+    nb::object object;
+    /// What the user calls it.
+    std::string name;
+    /// Equal in two compilations if it was reached the same way.
+    std::string path;
+  };
+
+  std::optional<frontend::Object> ask(Route route, const std::string& key, std::string name);
+  frontend::Object record(Route route, const Value& value, Reached reached, Origin origin, int depth);
+  frontend::Object describe(int step, const Value& value, Origin origin, int depth);
+  frontend::Object describe_tuple(int step, Origin origin, int depth);
+  frontend::Object describe_instance(int step, Origin origin, int depth);
+  frontend::Object describe_records(int step, const Value& value, int depth);
+  /// Follows a route from the object of `step`, whose name and path get `suffix`.
+  frontend::Object describe_part(int step, Route route, const std::string& suffix, Origin origin, int depth);
+  frontend::Object describe_numba_function(int step, Origin origin, int depth);
+  frontend::Object describe_other(int step);
+  /// Counts a tuple's or an instance's parts. False if their value has too many to be worth going on.
+  bool has_room_for(Py_ssize_t parts);
+  static frontend::Object too_large();
+  bool should_promote(const std::string& path, const Value& value);
+  int handle_of(int step);
+
+  std::string kernel_name_;
+  NumberHistory& history_;
+  Promotion promotion_;
+  /// The numbers of the hidden arguments that stand for constants.
+  std::set<int> promoted_;
+  std::vector<Guard> guards_;
+  /// Of the argument or the global that is being described.
+  Py_ssize_t parts_ = 0;
+  Trace trace_;
+  std::vector<Reached> reached_;  // For each step.
+  std::vector<Value> arguments_;
+  std::map<std::string, std::optional<frontend::Object>> answers_;
+  std::map<std::pair<int, std::string>, std::optional<frontend::Member>> members_;
+  std::map<int, frontend::FunctionSource> sources_;
+};
+
+}  // namespace pyker::python

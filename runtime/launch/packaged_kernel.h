@@ -1,0 +1,48 @@
+// A kernel from a package that `pyker compile` wrote.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "abi/manifest.h"
+#include "runtime/launch/launchable.h"
+
+namespace pyker::runtime {
+
+/// The arguments that the caller passes: all but the log.
+std::span<const abi::Argument> callers_arguments(const abi::Signature& signature);
+
+/// As in "scale(a: float32[:], x: float)".
+std::string describe_call(const std::string& name, const abi::Signature& signature);
+
+class PackagedKernel {
+ public:
+  /// `source` is the text of the kernel's .cl file, which is at `path`.
+  PackagedKernel(abi::PackagedKernel kernel, std::string path, std::string source);
+  ~PackagedKernel();
+  PackagedKernel(const PackagedKernel&) = delete;
+  PackagedKernel& operator=(const PackagedKernel&) = delete;
+
+  const std::string& name() const { return name_; }
+
+  /// The number of the specialisation for exactly these types. Throws WrongType if there is none.
+  std::size_t match(std::span<const abi::ArgumentType> types) const;
+
+  const abi::Signature& signature_of(std::size_t specialisation) const;
+
+  /// `arguments` ends with the log, if there is one. Sizes that are not given are the bound ones.
+  const Device& launch(std::size_t specialisation, std::span<LaunchArgument> arguments, WorkSizes sizes,
+                       std::span<const Device* const> devices);
+
+ private:
+  class Specialisation;
+
+  std::string name_;
+  std::string path_;
+  std::shared_ptr<const std::string> source_;
+  std::vector<std::unique_ptr<Specialisation>> specialisations_;
+};
+
+}  // namespace pyker::runtime

@@ -1,0 +1,120 @@
+#include "runtime/libraries/vkfft_recorder.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace pyker::runtime {
+namespace {
+
+/// VkFFT plans by vendor. Naming one for every device makes the plans that are tested the plans that run.
+constexpr cl_uint kNvidia = 0x10DE;
+
+VkfftRecorder& recorder_of(void* handle) { return *static_cast<VkfftRecorder*>(handle); }
+FftRecipe::Step& step_of(void* handle) { return *static_cast<FftRecipe::Step*>(handle); }
+std::size_t& buffer_of(void* handle) { return *static_cast<std::size_t*>(handle); }
+
+}  // namespace
+
+cl_mem VkfftRecorder::handle_for(std::size_t buffer) {
+  return reinterpret_cast<cl_mem>(&buffer_handles_.emplace_back(buffer));
+}
+
+void VkfftRecorder::end_preparation() { recipe_.preparation = std::exchange(recipe_.steps, {}); }
+
+FftRecipe VkfftRecorder::take_recipe() {
+  // VkFFT also prepares for an axis that it is told to leave out.
+  std::vector<bool> is_needed(recipe_.buffers.size());
+  const auto need = [&](const FftRecipe::Step& step) {
+    for (const std::size_t buffer : step.arguments) is_needed[buffer] = true;
+  };
+  std::ranges::for_each(recipe_.steps, need);
+  for (std::size_t left = recipe_.preparation.size(); left-- > 0;) {
+    const auto step = recipe_.preparation.begin() + static_cast<std::ptrdiff_t>(left);
+    if (is_needed[step->written()]) {
+      need(*step);
+    } else {
+      recipe_.preparation.erase(step);
+    }
+  }
+  for (std::size_t buffer = 0; buffer < is_needed.size(); ++buffer) {
+    if (!is_needed[buffer]) recipe_.buffers[buffer] = {};
+  }
+  return std::move(recipe_);
+}
+
+std::size_t VkfftRecorder::add_buffer(std::size_t bytes, const void* contents) {
+  const auto* first = static_cast<const std::byte*>(contents);
+  recipe_.buffers.push_back({static_cast<std::int64_t>(bytes), {first, first + (first ? bytes : 0)}});
+  return recipe_.buffers.size() - 1;
+}
+
+cl_int VkfftRecorder::get_device_info(cl_device_id device, cl_device_info what, std::size_t, void* answer,
+                                      std::size_t*) {
+  const FftLimits& limits = recorder_of(device).limits_;
+  switch (what) {
+    case CL_DEVICE_VENDOR_ID: *static_cast<cl_uint*>(answer) = kNvidia; break;
+    case CL_DEVICE_LOCAL_MEM_SIZE: *static_cast<cl_ulong*>(answer) = limits.local_memory_bytes; break;
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE: *static_cast<std::size_t*>(answer) = limits.group_size; break;
+    case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: *static_cast<cl_uint*>(answer) = 3; break;
+    case CL_DEVICE_MAX_WORK_ITEM_SIZES:
+      std::ranges::copy(limits.group_shape, static_cast<std::size_t*>(answer));
+      break;
+    default: return CL_INVALID_VALUE;
+  }
+  return CL_SUCCESS;
+}
+
+cl_command_queue VkfftRecorder::create_queue(cl_context context, cl_device_id, cl_command_queue_properties,
+                                             cl_int* status) {
+  *status = CL_SUCCESS;
+  return recorder_of(context).as<cl_command_queue>();
+}
+
+cl_mem VkfftRecorder::create_buffer(cl_context context, cl_mem_flags, std::size_t bytes, const void* contents,
+                                    cl_int* status) {
+  *status = CL_SUCCESS;
+  VkfftRecorder& recorder = recorder_of(context);
+  return recorder.handle_for(recorder.add_buffer(bytes, contents));
+}
+
+cl_int VkfftRecorder::write_buffer(cl_command_queue queue, cl_mem memory, cl_bool, std::size_t offset,
+                                   std::size_t bytes, const void* contents, cl_uint, const cl_event*,
+                                   cl_event*) {
+  VkfftRecorder& recorder = recorder_of(queue);
+  const auto whole = static_cast<std::size_t>(recorder.recipe_.buffers[buffer_of(memory)].bytes);
+  if (offset != 0 || bytes != whole) return CL_INVALID_VALUE;
+  // Earlier steps keep the old contents.
+  buffer_of(memory) = recorder.add_buffer(bytes, contents);
+  return CL_SUCCESS;
+}
+
+cl_program VkfftRecorder::create_program(cl_context context, cl_uint, const char** source, const std::size_t*,
+                                         cl_int* status) {
+  *status = CL_SUCCESS;
+  return reinterpret_cast<cl_program>(&recorder_of(context).kernels_.emplace_back(FftRecipe::Step{*source}));
+}
+
+cl_kernel VkfftRecorder::create_kernel(cl_program program, const char* name, cl_int* status) {
+  *status = CL_SUCCESS;
+  step_of(program).entry_point = name;
+  return reinterpret_cast<cl_kernel>(program);
+}
+
+cl_int VkfftRecorder::set_argument(cl_kernel kernel, cl_uint index, std::size_t bytes, const void* value) {
+  if (bytes != sizeof(cl_mem)) return CL_INVALID_ARG_SIZE;
+  std::vector<std::size_t>& arguments = step_of(kernel).arguments;
+  arguments.resize(std::max<std::size_t>(arguments.size(), index + 1));
+  arguments[index] = buffer_of(*static_cast<const cl_mem*>(value));
+  return CL_SUCCESS;
+}
+
+cl_int VkfftRecorder::launch(cl_command_queue queue, cl_kernel kernel, cl_uint, const std::size_t*,
+                             const std::size_t* global_size, const std::size_t* local_size, cl_uint,
+                             const cl_event*, cl_event*) {
+  FftRecipe::Step& step = recorder_of(queue).recipe_.steps.emplace_back(step_of(kernel));
+  std::copy_n(global_size, 3, step.global_size.begin());
+  std::copy_n(local_size, 3, step.local_size.begin());
+  return CL_SUCCESS;
+}
+
+}  // namespace pyker::runtime

@@ -1,0 +1,186 @@
+#include "runtime/opencl/discovery.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "support/system.h"
+
+namespace pyker::runtime {
+namespace {
+
+template <typename Id, typename Query, typename... Keys>
+std::vector<Id> query_ids(Query query, Keys... keys) {
+  cl_uint count = 0;
+  if (query(keys..., 0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<Id> ids(count);
+  if (query(keys..., count, ids.data(), nullptr) != CL_SUCCESS) return {};
+  return ids;
+}
+
+/// Khronos' loader cuts this variable short in place, so child processes would lose all drivers but one.
+std::vector<cl_platform_id> find_platforms() {
+  char* const variable = std::getenv("OCL_ICD_FILENAMES");
+  const std::string whole = variable != nullptr ? variable : "";
+  std::vector<cl_platform_id> platforms = query_ids<cl_platform_id>(cl().GetPlatformIDs);
+  if (variable != nullptr && variable == std::getenv("OCL_ICD_FILENAMES")) std::ranges::copy(whole, variable);
+  return platforms;
+}
+
+template <typename Value>
+Value property(cl_device_id id, cl_device_info key) {
+  return query_value<Value>(cl().GetDeviceInfo, id, key);
+}
+
+/// The private variable PYKER_PRETEND lets tests reach, on any device, the paths that other hardware takes.
+void apply_pretence(Device& device) {
+  const std::string pretence = system::environment("PYKER_PRETEND");
+  if (pretence.find("discrete") != std::string::npos) device.shares_host_memory = false;
+  if (pretence.find("small-groups") != std::string::npos) {
+    device.max_group_size = 64;
+    device.max_group_shape.assign(3, 64);
+  }
+  if (pretence.find("no-float64") != std::string::npos) device.has_float64 = false;
+  if (pretence.find("short-offsets") != std::string::npos) device.has_64_bit_offsets = false;
+  if (pretence.find("slow-float64") != std::string::npos) device.has_slow_float64 = true;
+  if (pretence.find("no-exact-division") != std::string::npos) device.has_exact_division = false;
+}
+
+/// OpenCL cannot be asked this. Among GPUs, only those made for data centres have fast doubles.
+bool has_slow_float64(const Device& device) {
+  if (device.kind != DeviceKind::Gpu) return false;
+  constexpr cl_device_info kNvidiaMajor = 0x4000;
+  constexpr cl_device_info kNvidiaMinor = 0x4001;
+  const auto id = static_cast<cl_device_id>(device.opencl_id);
+  if (device.platform.starts_with("NVIDIA")) {
+    const auto major = property<cl_uint>(id, kNvidiaMajor);
+    return major < 6 || major > 10 || property<cl_uint>(id, kNvidiaMinor) != 0;
+  }
+  constexpr std::string_view kFast[] = {"gfx906", "gfx908", "gfx90a", "gfx94", "gfx95", "GPU Max"};
+  return std::ranges::none_of(
+      kFast, [&](std::string_view part) { return device.name.find(part) != std::string::npos; });
+}
+
+bool has_watchdog(const Device& device) {
+  const std::string setting = system::environment("PYKER_WATCHDOG");
+  if (setting == "on" || setting == "off") return setting == "on";
+  if (!setting.empty())
+    throw std::invalid_argument(fmt::format("PYKER_WATCHDOG must be on or off, not '{}'", setting));
+  constexpr cl_device_info kNvidiaTimeout = 0x4005;
+  if (device.platform.starts_with("NVIDIA"))
+    return property<cl_bool>(static_cast<cl_device_id>(device.opencl_id), kNvidiaTimeout) != 0;
+  // Other drivers cannot be asked. A GPU that was not made for data centres may well drive a display.
+  return has_slow_float64(device);
+}
+
+/// Empty if pyker can use it.
+std::string objection_to(cl_device_id id) {
+  if (property<cl_bool>(id, CL_DEVICE_AVAILABLE) == 0) return "it is not available";
+  if (property<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) == 0) return "it has no compiler";
+  // The loader would call functions that such a driver lacks.
+  const std::string version = query_text(cl().GetDeviceInfo, id, CL_DEVICE_VERSION);
+  if (version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1")) return "it lacks OpenCL 1.2";
+  if (property<cl_bool>(id, CL_DEVICE_ENDIAN_LITTLE) == 0) return "it is big-endian";
+  const bool has_longs =
+      query_text(cl().GetDeviceInfo, id, CL_DEVICE_PROFILE) != "EMBEDDED_PROFILE" ||
+      query_text(cl().GetDeviceInfo, id, CL_DEVICE_EXTENSIONS).find("cles_khr_int64") != std::string::npos;
+  return has_longs ? "" : "it has no 64-bit integers";
+}
+
+/// Among devices of one kind: real before simulated, and a card before a GPU built into the processor.
+int rank_of(const Device& device) {
+  const bool integrated =
+      device.kind == DeviceKind::Gpu &&
+      property<cl_bool>(static_cast<cl_device_id>(device.opencl_id), CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  return 2 * static_cast<int>(device.kind) + (device.is_simulator || integrated ? 1 : 0);
+}
+
+}  // namespace
+
+Device describe_device(cl_device_id id) {
+  const auto platform = property<cl_platform_id>(id, CL_DEVICE_PLATFORM);
+  const auto text = [&](cl_device_info key) { return query_text(cl().GetDeviceInfo, id, key); };
+  const auto type = property<cl_device_type>(id, CL_DEVICE_TYPE);
+  Device device;
+  device.opencl_id = id;
+  device.name = text(CL_DEVICE_NAME);
+  device.is_simulator = (type & CL_DEVICE_TYPE_CPU) != 0 && (type & CL_DEVICE_TYPE_GPU) != 0;
+  device.kind = (type & CL_DEVICE_TYPE_CPU) != 0   ? DeviceKind::Cpu
+                : (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::Gpu
+                                                   : DeviceKind::Accelerator;
+  device.platform = query_text(cl().GetPlatformInfo, platform, CL_PLATFORM_NAME);
+  device.driver = fmt::format("{}; {}; {}", query_text(cl().GetPlatformInfo, platform, CL_PLATFORM_VERSION),
+                              text(CL_DEVICE_VERSION), text(CL_DRIVER_VERSION));
+  device.compute_units = std::max<cl_uint>(property<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS), 1);
+  device.memory_bytes = static_cast<std::int64_t>(property<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE));
+  device.max_buffer_bytes = static_cast<std::int64_t>(property<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
+  device.max_group_size = static_cast<std::int64_t>(property<std::size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE));
+
+  std::vector<std::size_t> shape(std::max(property<cl_uint>(id, CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS), 3U), 1);
+  cl().GetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, shape.size() * sizeof(std::size_t), shape.data(),
+                     nullptr);
+  device.max_group_shape.assign(shape.begin(), shape.begin() + 3);
+
+  device.has_float64 = property<cl_device_fp_config>(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+  device.local_memory_bytes = static_cast<std::int64_t>(property<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE));
+  device.has_64_bit_atomics =
+      text(CL_DEVICE_EXTENSIONS).find("cl_khr_int64_base_atomics") != std::string::npos;
+  device.has_64_bit_offsets = !device.platform.starts_with("NVIDIA");
+#ifdef __linux__
+  device.starts_unasked = device.platform.starts_with("NVIDIA");
+#endif
+  device.has_slow_float64 = has_slow_float64(device);
+  device.has_watchdog = has_watchdog(device);
+  // A simulator divides with the host's instructions, whatever it reports.
+  device.has_exact_division =
+      device.is_simulator || (property<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) &
+                              CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  device.shares_host_memory = device.kind == DeviceKind::Cpu && !device.is_simulator &&
+                              property<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  apply_pretence(device);
+  return device;
+}
+
+std::vector<Device> discover_devices() {
+  std::vector<Device> found;
+  if (!load_opencl()) return found;
+  for (cl_platform_id platform : find_platforms()) {
+    for (cl_device_id id : query_ids<cl_device_id>(cl().GetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
+      if (objection_to(id).empty()) found.push_back(describe_device(id));
+    }
+  }
+  std::ranges::stable_sort(found, {}, rank_of);
+  return found;
+}
+
+std::vector<std::string> describe_drivers() {
+  if (!load_opencl()) {
+    return {system::opencl_function("clGetPlatformIDs") == nullptr ? "There is no OpenCL loader."
+                                                                   : "The loader lacks OpenCL 1.2."};
+  }
+  const auto platforms = find_platforms();
+  std::vector<std::string> lines{platforms.empty() ? "The loader is there, but it finds no driver."
+                                                   : "The loader is there, and it finds:"};
+  for (cl_platform_id platform : platforms) {
+    const auto ids = query_ids<cl_device_id>(cl().GetDeviceIDs, platform, CL_DEVICE_TYPE_ALL);
+    lines.push_back(fmt::format("  {} ({}), with {} device{}",
+                                query_text(cl().GetPlatformInfo, platform, CL_PLATFORM_NAME),
+                                query_text(cl().GetPlatformInfo, platform, CL_PLATFORM_VERSION), ids.size(),
+                                ids.size() == 1 ? "" : "s"));
+    if (ids.empty() && lines.back().find("Portable Computing Language") != std::string::npos)
+      lines.emplace_back("    PoCL needs a cache folder that it can write to: set POCL_CACHE_DIR");
+    for (cl_device_id id : ids) {
+      const std::string name = query_text(cl().GetDeviceInfo, id, CL_DEVICE_NAME);
+      if (const std::string objection = objection_to(id); !objection.empty()) {
+        lines.push_back(fmt::format("    {} is left out: {}", name, objection));
+      } else if ((property<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) == 0) {
+        lines.push_back(fmt::format("    {} may take a float32 below 1.2e-38 for zero", name));
+      }
+    }
+  }
+  return lines;
+}
+
+}  // namespace pyker::runtime

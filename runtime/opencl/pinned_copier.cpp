@@ -1,0 +1,84 @@
+#include "runtime/opencl/pinned_copier.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <mutex>
+#include <system_error>
+#include <thread>
+
+namespace pyker::runtime {
+namespace {
+
+constexpr std::int64_t kAreaBytes = std::int64_t{4} << 20;
+constexpr std::int64_t kFewestPieces = 4;
+constexpr std::int64_t kMostThreads = 8;
+
+}  // namespace
+
+PinnedArea pin_area(cl_context context, cl_command_queue queue, std::size_t bytes, cl_int& status) {
+  PinnedArea area{Owned<cl_mem>(cl().CreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &status))};
+  if (status != CL_SUCCESS) return area;
+  area.memory = static_cast<std::byte*>(cl().EnqueueMapBuffer(
+      queue, area.buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, &status));
+  return area;
+}
+
+cl_int enqueue_copy(cl_command_queue queue, CopyDirection direction, cl_mem buffer, std::int64_t offset,
+                    std::byte* memory, std::int64_t bytes, bool blocks) {
+  const cl_bool blocking = blocks ? CL_TRUE : CL_FALSE;
+  return direction == CopyDirection::ToDevice
+             ? cl().EnqueueWriteBuffer(queue, buffer, blocking, offset, bytes, memory, 0, nullptr, nullptr)
+             : cl().EnqueueReadBuffer(queue, buffer, blocking, offset, bytes, memory, 0, nullptr, nullptr);
+}
+
+void PinnedCopier::pin_areas(std::size_t count) {
+  while (areas_.size() < count) {
+    cl_int status = CL_SUCCESS;
+    PinnedArea area = pin_area(context_, queue_, kAreaBytes, status);
+    if (status != CL_SUCCESS) return;
+    areas_.push_back(std::move(area));
+  }
+}
+
+cl_int PinnedCopier::copy(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
+                          std::int64_t bytes) {
+  // Some drivers crash if two threads copy on one queue at once.
+  std::mutex driver;
+  const auto transfer = [&](std::int64_t start, std::int64_t length, std::byte* host) {
+    const std::lock_guard lock(driver);
+    return enqueue_copy(queue_, direction, buffer, offset + start, host, length, true);
+  };
+  const std::int64_t pieces = bytes / kAreaBytes;
+  if (!is_remote_ || pieces < kFewestPieces) return transfer(0, bytes, memory);
+  pin_areas(std::min({pieces, kMostThreads, std::int64_t{std::thread::hardware_concurrency()}}));
+  if (areas_.size() < 2) return transfer(0, bytes, memory);
+
+  std::atomic<std::int64_t> next{0};
+  std::atomic<cl_int> failure{CL_SUCCESS};
+  const auto work = [&](std::byte* pinned) {
+    for (std::int64_t start = next.fetch_add(kAreaBytes); start < bytes && failure == CL_SUCCESS;
+         start = next.fetch_add(kAreaBytes)) {
+      const std::int64_t length = std::min(kAreaBytes, bytes - start);
+      if (direction == CopyDirection::ToDevice) std::memcpy(pinned, memory + start, length);
+      if (const cl_int status = transfer(start, length, pinned); status != CL_SUCCESS) {
+        failure = status;
+      } else if (direction == CopyDirection::ToHost) {
+        std::memcpy(memory + start, pinned, length);
+      }
+    }
+  };
+  std::vector<std::thread> helpers;
+  helpers.reserve(areas_.size());
+  try {
+    for (std::size_t index = 1; index < areas_.size(); ++index)
+      helpers.emplace_back(work, areas_[index].memory);
+  } catch (const std::system_error&) {
+    // Those that did start take all the pieces between them.
+  }
+  work(areas_[0].memory);
+  for (std::thread& helper : helpers) helper.join();
+  return failure;
+}
+
+}  // namespace pyker::runtime

@@ -1,0 +1,50 @@
+// Large copies between a device and ordinary host memory.
+//
+// A driver moves such memory through a small pinned area of its own, on one thread, at a fraction of the
+// link's speed. Here several threads each have an area, so that some fill theirs while another's is on its
+// way.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "runtime/opencl/api.h"
+
+namespace pyker::runtime {
+
+enum class CopyDirection : std::uint8_t { ToDevice, ToHost };
+
+struct PinnedArea {
+  Owned<cl_mem> buffer;
+  std::byte* memory = nullptr;
+};
+
+/// Waits for `queue`. The area is of use only if `status` is left at CL_SUCCESS.
+PinnedArea pin_area(cl_context context, cl_command_queue queue, std::size_t bytes, cl_int& status);
+
+/// `memory` is written only for CopyDirection::ToHost.
+cl_int enqueue_copy(cl_command_queue queue, CopyDirection direction, cl_mem buffer, std::int64_t offset,
+                    std::byte* memory, std::int64_t bytes, bool blocks);
+
+/// Its Queue's mutex guards it. It lasts as long as the process.
+class PinnedCopier {
+ public:
+  /// Unless the device `is_remote`, the driver is left to it.
+  PinnedCopier(cl_context context, cl_command_queue queue, bool is_remote)
+      : context_(context), queue_(queue), is_remote_(is_remote) {}
+
+  /// Waits for the copy, and gives its status.
+  cl_int copy(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
+              std::int64_t bytes);
+
+ private:
+  /// It stops early if no more memory can be pinned.
+  void pin_areas(std::size_t count);
+
+  cl_context context_;
+  cl_command_queue queue_;
+  bool is_remote_;
+  std::vector<PinnedArea> areas_;
+};
+
+}  // namespace pyker::runtime
