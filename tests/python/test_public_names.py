@@ -17,7 +17,9 @@ MODULES = ["atomic", "clrt", "dask", "numpy", "random", "sparse"]
 UNSTARRED = {"eval", "arange", "eye", "full", "linspace", "ones"} | {
     f"{name}_like" for name in ("empty", "full", "ones", "zeros")
 }
-MANUAL = "\n".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("**/*.md"))
+DOCS = Path(__file__).parents[2] / "docs"
+API_PAGE = DOCS / "reference" / "api.md"
+MANUAL = "\n".join(page.read_text("utf-8") for page in DOCS.glob("**/*.md") if page != API_PAGE)
 DOCUMENTED = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`]+`", MANUAL, re.DOTALL))))
 
 
@@ -32,6 +34,14 @@ def test_the_package_shows_only_what_it_lists():
     # The manual gives the rule for the names of the types of numbers and vectors.
     named = {name for name in shown(pk) if not isinstance(getattr(getattr(pk, name), "dtype", 0), np.dtype)}
     assert named - DOCUMENTED == set()
+
+
+def test_the_api_reference_has_every_name():
+    listed = set(re.findall(r"`(?:pyker\.|pk\.)?(\w+)", API_PAGE.read_text("utf-8")))
+    number_types = {
+        name for name in shown(pk) if isinstance(getattr(getattr(pk, name), "dtype", 0), np.dtype)
+    }
+    assert {*shown(pk), *MODULES} - number_types - listed == {"numpy"}  # It has a page of its own.
 
 
 @pytest.mark.parametrize("name", sorted(set(MODULES) - {"numpy"}))
