@@ -73,7 +73,7 @@ def test_no_name_is_defined_twice():
 
 def documented():
     names = set()
-    for section in (ROOT / "docs" / "builtins.md").read_text(encoding="utf-8").split("\n## ")[1:]:
+    for section in (ROOT / "docs/reference/builtins.md").read_text(encoding="utf-8").split("\n## ")[1:]:
         title, *lines = section.splitlines()
         column = 0
         for cells in (line.split("|") for line in lines if line.startswith("|")):

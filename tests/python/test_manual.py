@@ -10,28 +10,33 @@ from helpers import ADD_SCRIPT, output_of
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "NOTICES.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
-# What a page takes for granted. `add` and the usual imports are there already.
+# A page's examples are one program, except that each of these sections starts another.
+FRESH_START = re.compile(
+    r"^## (From \w+|Linear algebra|Random numbers|Sparse matrices|PyOpenCL|Importing|Where source)",
+    re.MULTILINE,
+)
+# What a program takes for granted. `add` and the usual imports are there already.
 BEFORE = {
-    "devices.md": "numpy_array = np.ones(10**6)\n",
-    "host.md": "import sys; sys.breakpointhook = print\n",
-    "import.md": """
+    "guide/devices.md": "numpy_array = np.ones(10**6)\n",
+    "guide/kernels.md": "",
+    "guide/loops.md": "n = 3\n",
+    "guide/performance.md": "def simulate(): add(np.ones(3), np.ones(3), np.ones(3))\n",
+    "guide/troubleshooting.md": "import sys; sys.breakpointhook = print\n",
+    "guide/vectorize.md": "import math\n",
+    "interop/opencl-c.md Importing": """
 import subprocess, sys
 open("legacy.cl", "w").write(open(sys.argv[1]).read().split("```c")[1].split("```")[0])
 subprocess.run([sys.executable, "-m", "pyker", "import", "legacy.cl", "-D", "GRAVITY=9.8f"], check=True)
 """,
-    "kernels.md": "",
-    "language.md": "u = pk.float2(2, 3)\n",
-    "loops.md": "n = 3\n",
-    "performance.md": "def simulate(): add(np.ones(3), np.ones(3), np.ones(3))\n",
-    "source.md": "a = np.ones(3)\n",
-    "vectorize.md": "import math\n",
+    "reference/language.md": "u = pk.float2(2, 3)\n",
+    "reference/language.md Where source": "a = np.ones(3)\n",
 }
 # Sizes that suit a reader's GPU, and not a test.
 SMALLER = {"(4096, 4096)": "(64, 64)", "(20_000, 20_000), chunks=5000": "(200, 200), chunks=100"}
 
 
-def examples_in(page):
-    blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+def examples_in(text):
+    blocks = re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
     return [block for block in blocks if "import cupy" not in block or os.environ["PYKER_DEVICE"] == "gpu"]
 
 
@@ -39,14 +44,21 @@ def name_of(page):
     return page.relative_to(ROOT).as_posix().removeprefix("docs/")
 
 
+def programs():
+    for page in PAGES:
+        parts = ["", *FRESH_START.split(page.read_text())]
+        for heading, text in zip(parts[::2], parts[1::2], strict=True):
+            if examples := examples_in(text):
+                name = f"{name_of(page)} {heading}".strip()
+                before = ADD_SCRIPT + BEFORE[name] if name in BEFORE else ""
+                yield pytest.param(page, before + "\n".join(examples), id=name)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in PAGES if examples_in(page)], ids=name_of)
-def test_the_examples_run(tmp_path, page):
-    code = "\n".join(examples_in(page))
+@pytest.mark.parametrize(("page", "code"), list(programs()))
+def test_the_examples_run(tmp_path, page, code):
     for large, small in SMALLER.items():
         code = code.replace(large, small)
-    if name_of(page) in BEFORE:
-        code = ADD_SCRIPT + BEFORE[name_of(page)] + code
     code += '\nif __name__ == "__main__":\n    import pyker; pyker.synchronize(); print("the end")\n'
     assert output_of(tmp_path, page, code=code).endswith("the end")
 
