@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "abi/driver.h"
+
 namespace pyker::runtime {
 
 /// From the most to the least preferred.
@@ -23,6 +25,7 @@ struct Device {
   std::string platform;
   /// The versions of the platform, the device and the driver.
   std::string driver;
+  abi::Driver vendor = abi::Driver::Unknown;
   std::int64_t compute_units = 1;
   std::int64_t memory_bytes = 0;
   std::int64_t max_buffer_bytes = 0;

@@ -111,6 +111,9 @@ Device describe_device(cl_device_id id) {
                 : (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::Gpu
                                                    : DeviceKind::Accelerator;
   device.platform = query_text(cl().GetPlatformInfo, platform, CL_PLATFORM_NAME);
+  if (device.platform.starts_with("NVIDIA")) device.vendor = abi::Driver::Nvidia;
+  if (device.platform == "Portable Computing Language" && device.kind == DeviceKind::Cpu)
+    device.vendor = abi::Driver::Pocl;
   device.driver = fmt::format("{}; {}; {}", query_text(cl().GetPlatformInfo, platform, CL_PLATFORM_VERSION),
                               text(CL_DEVICE_VERSION), text(CL_DRIVER_VERSION));
   device.compute_units = std::max<cl_uint>(property<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS), 1);

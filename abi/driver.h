@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+
+namespace pyker::abi {
+
+/// The OpenCL drivers whose faults are known. Code for any other is given the work-rounds of them all.
+enum class Driver : std::uint8_t {
+  Unknown,
+  Pocl,  // Only on a CPU: for a GPU, PoCL hands the code on to the vendor's compiler.
+  Nvidia,
+};
+
+}  // namespace pyker::abi

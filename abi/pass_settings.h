@@ -1,0 +1,35 @@
+// The switches with which tests and developers steer the compiler's passes. None changes what a kernel means.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace pyker::abi {
+
+/// Which loops become SIMD code.
+enum class Vectorisation : std::uint8_t { Never, IfProfitable, IfLegal };
+
+/// The passes that only make code faster or easier to read.
+inline constexpr std::string_view kOptionalPasses[] = {
+    "specialise_layout",     "simplify_by_ranges",   "peel_interior",         "narrow_indices",
+    "defer_checks",          "sink_index_wraps",     "hoist_invariant_loads", "narrow_floats",
+    "simplify_control_flow", "unroll_for_registers", "simplify_by_signs"};
+
+inline constexpr int kGreatestWidth = 16;
+
+struct PassSettings {
+  /// After each pass: whether to verify the IR, and whether to print it to standard error with the time
+  /// taken.
+  bool verifies = false;
+  bool dumps = false;
+  /// Some of kOptionalPasses.
+  std::set<std::string> skipped;
+  Vectorisation vectorisation = Vectorisation::IfProfitable;
+  /// The indices for each work-item on a GPU, and the SIMD lanes on a CPU: a power of two, or 0 to leave it
+  /// open.
+  int width = 0;
+};
+
+}  // namespace pyker::abi
