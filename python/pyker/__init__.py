@@ -2,8 +2,9 @@
 
 # ruff: noqa: F405
 
-import sys as _sys
+import types as _types
 import typing as _typing
+from importlib import import_module as _import_module
 
 from . import _native, clrt
 from ._annotations import (
@@ -23,19 +24,20 @@ from ._annotations import (
     uint32,
     uint64,
 )
+from ._array.allocation import empty, zeros
 from ._array.evaluation import eval as eval  # Not in __all__: a star import must not hide Python's.
 from ._array.evaluation import explain
 from ._array.ndarray import ndarray
+from ._base import hooks as _hooks
 from ._base.devices import devices, last_device, memory_limit, stats, synchronize, use
 from ._base.errors import CompileError, FallbackWarning, PerformanceWarning
 from ._base.options import config
 from ._base.shutdown import watch_exit as _watch_exit
-from ._creation import asarray, empty, from_dlpack, zeros
+from ._creation import asarray, from_dlpack
 from ._kernel.decorators import bind, kernel, task
 from ._kernel.packages import load_package
 from ._kernel.work_sizes import round_up
 from ._language.parallel_ranges import pndrange, prange
-from ._source.from_source import from_source
 
 __version__: str = _native.version
 
@@ -65,11 +67,12 @@ if _typing.TYPE_CHECKING:
     from ._base.profiling import profile
     from ._interop.c_arguments import LocalMemory
     from ._interop.programs import Program
-    from ._interop.pyopencl import from_pyopencl, to_pyopencl
+    from ._interop.pyopencl_conversions import from_pyopencl, to_pyopencl
     from ._interop.queues import Event, Queue
     from ._kernel.externs import extern
     from ._language.kernel_arrays import local_array, private_array
     from ._offload import offload
+    from ._source.from_source import from_source
     from ._vectorize.decorator import vectorize
     from ._vectors import *  # noqa: F403
     from .numpy import arange as arange
@@ -84,39 +87,48 @@ if _typing.TYPE_CHECKING:
 else:
     # Loaded at first use, so that importing pyker stays quick. The names not listed here are vector types.
     _HOMES = {
-        "Event": "_interop.queues",
-        "LocalMemory": "_interop.c_arguments",
-        "Program": "_interop.programs",
-        "Queue": "_interop.queues",
-        "atomic": "atomic",
-        "each_device": "_array.each_device",
-        "extern": "_kernel.externs",
-        "from_pyopencl": "_interop.pyopencl",
-        "get_cmake_dir": "_base.cmake_dir",
-        "local_array": "_language.kernel_arrays",
-        "offload": "_offload",
-        "private_array": "_language.kernel_arrays",
-        "profile": "_base.profiling",
-        "to_pyopencl": "_interop.pyopencl",
-        "vectorize": "_vectorize.decorator",
-        # These are not in __all__, since a star import would hide Python's, NumPy's or SciPy's.
-        "random": "random",
-        "sparse": "sparse",
-        **dict.fromkeys(("arange", "eye", "full", "linspace", "ones"), "numpy"),
-        **dict.fromkeys(("empty_like", "full_like", "ones_like", "zeros_like"), "numpy"),
+        "Event": "._interop.queues",
+        "LocalMemory": "._interop.c_arguments",
+        "Program": "._interop.programs",
+        "Queue": "._interop.queues",
+        "each_device": "._array.each_device",
+        "extern": "._kernel.externs",
+        "from_pyopencl": "._interop.pyopencl_conversions",
+        "from_source": "._source.from_source",
+        "get_cmake_dir": "._base.cmake_dir",
+        "local_array": "._language.kernel_arrays",
+        "offload": "._offload",
+        "private_array": "._language.kernel_arrays",
+        "profile": "._base.profiling",
+        "to_pyopencl": "._interop.pyopencl_conversions",
+        "vectorize": "._vectorize.decorator",
+        # These are not in __all__, nor `random` and `sparse`: a star import would hide other libraries'.
+        **dict.fromkeys(("arange", "eye", "full", "linspace", "ones"), ".numpy"),
+        **dict.fromkeys(("empty_like", "full_like", "ones_like", "zeros_like"), ".numpy"),
     }
+    _MODULES = {"atomic": ".atomic", "random": ".random", "sparse": ".sparse"}
 
     def __getattr__(name):
+        if name in _MODULES:
+            return _import_module(_MODULES[name], __name__)
         if name not in __all__ and name not in _HOMES:
             raise AttributeError(f"module 'pyker' has no attribute {name!r}")
-        home = f"{__name__}.{_HOMES.get(name, '_vectors')}"
-        __import__(home)
-        module = _sys.modules[home]
-        value = globals()[name] = module if _HOMES.get(name) == name else getattr(module, name)
+        value = globals()[name] = getattr(_import_module(_HOMES.get(name, "._vectors"), __name__), name)
+        _publish(value)
         return value
 
     def __dir__():
-        return sorted({*globals(), *__all__, *_HOMES})
+        return sorted({*globals(), *__all__, *_HOMES, *_MODULES})
 
 
+def _publish(*values: object) -> None:
+    """Pickles and `help` then name a function by its public path, which outlives the private one."""
+    for value in values:
+        if isinstance(value, _types.FunctionType) and value.__module__.startswith("pyker._"):
+            value.__module__ = __name__
+
+
+_publish(eval, *map(globals().get, __all__))
+_hooks.array_operations.load = lambda: _import_module("pyker.numpy")
+_hooks.reducers.load = lambda: _import_module("pyker._pickling")
 _watch_exit()

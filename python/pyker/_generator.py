@@ -22,12 +22,14 @@ from ._algorithms.random import (
     fill_floats,
     fill_integers,
 )
+from ._array.allocation import as_shape, empty
 from ._array.device_fallback import on_first_able
 from ._array.ndarray import ndarray
 from ._base.devices import DeviceName
+from ._base.dtypes import Shape
 from ._base.errors import check_pickle_format
 from ._base.options import config
-from ._creation import Shape, as_shape, asarray, empty
+from ._creation import asarray
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike

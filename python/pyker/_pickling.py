@@ -17,6 +17,7 @@ import numpy as np
 from . import _native
 from ._annotations import Annotation
 from ._base.errors import check_pickle_format
+from ._base.hooks import reducers
 from ._base.options import Options
 from ._kernel.decorators import Kernel, Task, bound_values, copy_of
 from ._kernel.externs import Extern
@@ -38,6 +39,18 @@ _KINDS: dict[str, Any] = {
     "offload": Offloaded,
     "vectorize": Vectorized,
     "extern": Extern,
+}
+# For the stored names that `pyker` itself does not have.
+_STORED_MODULES = {
+    "pyker._philox": "pyker.random",
+    "pyker._traps": "pyker._base.float_traps",
+    "pyker.numpy._axes": "pyker.numpy._functions.axes",
+    "pyker.numpy._dispatch": "pyker.numpy._machinery.dispatch",
+    "pyker.numpy._fallback": "pyker.numpy._machinery.numpy_fallback",
+    "pyker.numpy._float_errors": "pyker.numpy._machinery.float_errors",
+    "pyker.numpy._grids": "pyker.numpy._functions.grids",
+    "pyker.numpy._joining": "pyker.numpy._functions.joining",
+    "pyker.numpy._ufunc": "pyker.numpy._machinery.device_ufunc",
 }
 _REFUSALS = {
     _native.Stream: "a pk.Queue belongs to one process: make another where it is needed",
@@ -133,7 +146,7 @@ def _dumps(decorated: Any) -> bytes:
     return file.getvalue()
 
 
-def reduce_decorated(decorated: Any, pickler_module: str) -> str | tuple[Any, ...]:
+def _reduce_decorated(decorated: Any, pickler_module: str) -> str | tuple[Any, ...]:
     """By name wherever a plain function would go by name with that pickler."""
     has_cloudpickle = importlib.util.find_spec("cloudpickle") is not None
     if _is_importable(decorated):
@@ -146,7 +159,7 @@ def reduce_decorated(decorated: Any, pickler_module: str) -> str | tuple[Any, ..
     return restore, (_FUNCTION_FORMAT, _dumps(decorated))
 
 
-def reduce_handle(handle: Any) -> tuple[Any, ...]:
+def _reduce_handle(handle: Any) -> tuple[Any, ...]:
     """For an object of the extension's."""
     if not isinstance(handle, _native.Device):
         raise TypeError(f"cannot pickle {type(handle).__name__}: {_REFUSALS[type(handle)]}")
@@ -155,6 +168,16 @@ def reduce_handle(handle: Any) -> tuple[Any, ...]:
         raise TypeError(f"cannot pickle {handle!r}: it is in a context of this process's PyOpenCL")
     whole, _, cores = label.partition("/")
     return restore_device, (_DEVICE_FORMAT, whole, handle.compute_units if cores else None)
+
+
+reducers.update(decorated=_reduce_decorated, handle=_reduce_handle)
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        """A function's globals may be stored under the private modules that defined them at the time."""
+        is_public = module.startswith("pyker._") and name in dir(sys.modules["pyker"])
+        return super().find_class("pyker" if is_public else _STORED_MODULES.get(module, module), name)
 
 
 def _load_code(python: bytes, bytecode: bytes) -> CodeType:
@@ -171,7 +194,7 @@ def _load_code(python: bytes, bytecode: bytes) -> CodeType:
 
 def restore(number: int, payload: bytes) -> Any:
     check_pickle_format("function", number, _FUNCTION_FORMAT)
-    return pickle.loads(payload)
+    return _Unpickler(io.BytesIO(payload)).load()
 
 
 def restore_device(number: int, name: str, cores: int | None) -> _native.Device:

@@ -14,7 +14,7 @@ except ImportError as _error:
 
 from . import _native
 from ._base.devices import DeviceName as _DeviceName
-from ._interop.dask_hooks import register as _register
+from ._interop.dask_chunks import register as _register
 from ._interop.device_leases import Lease as _Lease
 from ._native import Device as _Device
 

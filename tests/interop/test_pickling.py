@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import inspect
 import pickle
 import sys
 from pathlib import Path
@@ -388,6 +389,28 @@ def test_functions_that_the_first_release_stored_still_load():
     assert (out.tolist(), total(out), plus(1, 2).dtype) == ([0, 2, 4, 0], 6, np.float32)
     with pytest.raises(TypeError, match="int32"):
         fill(np.zeros(4))
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="they hold the bytecode of Python 3.11")
+def test_stored_functions_find_globals_whose_modules_have_moved():
+    public_names, grids, squares = pickle.loads((STORED / "globals.pickle").read_bytes())
+    names = "prange pndrange local_array private_array round_up use kernel extern vectorize each_device eval"
+    names += " config zeros profile load_package from_pyopencl"
+    random = pk.random.stream, pk.random.Stream, pk.random.default_rng
+    assert public_names() == (tuple(getattr(pk, name) for name in names.split()), random, xp.ufunc)
+    want = np.mgrid[0:2, 0:2], np.r_[1:3, 7], np.c_[0:2, 2:4], np.hamming(1)
+    assert [each.tolist() for each in grids()] == [each.tolist() for each in want]
+    out = np.zeros(4, np.int32)
+    squares(out)
+    assert out.tolist() == [0, 2, 4, 10]
+
+
+def test_public_functions_are_pickled_by_their_public_paths():
+    functions = [each for name in dir(pk) if name[0] != "_" and inspect.isfunction(each := getattr(pk, name))]
+    assert {pk.prange, pk.offload, pk.eval, pk.arange} <= set(functions)
+    for each in [*functions, xp.mgrid]:
+        stored = pickle.dumps(each)
+        assert b"._" not in stored and pickle.loads(stored) is each
 
 
 @pytest.mark.parametrize("value", [pk.task(lambda: 1), pk.devices()[-1], pk.zeros(1, device="host")])

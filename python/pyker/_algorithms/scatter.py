@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from pyker import atomic, clrt
+from pyker._array.allocation import empty, zeros
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
-from pyker._creation import asarray, empty, zeros
+from pyker._creation import asarray
 from pyker._language.kernel_arrays import local_array, private_array
 
 from .collectives import meet

@@ -5,71 +5,35 @@ In a kernel that runs as Python, a device array is its NumPy view instead.
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
+
+from pyker._base.hooks import array_operations
 from pyker._language.work_item import running
 
-
-class _Surface:
-    """The modules of pyker.numpy, loaded at first use so that importing pyker stays quick."""
-
-    def __getattr__(self, name: str) -> Any:
-        # Importing a submodule does not wait for another thread that is still filling the package's tables.
-        importlib.import_module("pyker.numpy")
-        homes = {
-            "core": "_machinery.primitives",
-            "dispatch": "_machinery.dispatch",
-            "fallback": "_machinery.numpy_fallback",
-            "indexing": "_machinery.indexing",
-            "methods": "_methods.attributes",
-            "operators": "_methods.operators",
-            "printing": "_methods.printing",
-            "scalars": "_methods.conversions",
-            "standard": "_functions.array_api",
-        }
-        module = importlib.import_module(f"pyker.numpy.{homes[name]}")
-        setattr(self, name, module)
-        return module
-
-
-surface = _Surface()
+_Function: TypeAlias = Callable[..., Any]
 
 
 def in_kernel(array: Any) -> Any:
     return running.item.group.memory.view(array)  # type: ignore[union-attr]
 
 
-def method(name: str, module: str = "methods", function: str = "") -> Callable[..., Any]:
-    """A function of one of the modules; by default, the one with the method's name."""
-    inner = function or name.strip("_")
-
+def method(name: str) -> _Function:
     def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         if running.item is not None:
             return getattr(in_kernel(self), name)(*args, **kwargs)
-        return getattr(getattr(surface, module), inner)(self, *args, **kwargs)
+        return array_operations[name](self, *args, **kwargs)
 
     call.__name__, call.__qualname__ = name, f"ndarray.{name}"
-    return call
-
-
-def function_as_method(name: str) -> Callable[..., Any]:
-    def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if running.item is not None:
-            return getattr(in_kernel(self), name)(*args, **kwargs)
-        return surface.dispatch.FUNCTIONS[name](self, *args, **kwargs)
-
-    call.__name__, call.__qualname__ = name, f"ndarray.{name}"
-    call.__doc__ = f"As `pyker.numpy.{name}`."
+    call.__doc__ = f"As `numpy.ndarray.{name}`."
     return call
 
 
 def view_property(name: str) -> Any:
     def get(self: Any) -> Any:
-        if running.item is not None:
-            return getattr(in_kernel(self), name)
-        return getattr(surface.methods, f"view_{name.lower()}")(self)
+        return array_operations[name](self) if running.item is None else getattr(in_kernel(self), name)
 
     return property(get)
 
@@ -83,35 +47,32 @@ def assignable_view_property(name: str) -> Any:
     return view_property(name).setter(set_elements)
 
 
-def operator(name: str, ufunc: str) -> Callable[..., Any]:
+def binary(ufunc: np.ufunc, operator: _Function) -> _Function:
     def call(self: Any, other: Any, /) -> Any:
         if running.item is not None:
-            return getattr(in_kernel(self), name)(other)
-        return surface.operators.binary(ufunc, self, other, other)
+            return operator(in_kernel(self), other)
+        return array_operations["binary"](ufunc, self, other, other)
 
     return call
 
 
-def operators(name: str, ufunc: str) -> tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]:
-    """The plain, the reflected and the in-place one."""
-
-    def reflected(self: Any, other: Any, /) -> Any:
+def reflected(ufunc: np.ufunc, operator: _Function) -> _Function:
+    def call(self: Any, other: Any, /) -> Any:
         if running.item is not None:
-            return getattr(in_kernel(self), f"__r{name}__")(other)
-        return surface.operators.binary(ufunc, other, self, other)
-
-    def in_place(self: Any, other: Any, /) -> Any:
-        if running.item is not None:
-            return getattr(in_kernel(self), f"__i{name}__")(other)
-        return surface.operators.in_place(ufunc, self, other)
-
-    return operator(f"__{name}__", ufunc), reflected, in_place
-
-
-def unary_operator(name: str, ufunc: str) -> Callable[..., Any]:
-    def call(self: Any) -> Any:
-        if running.item is not None:
-            return getattr(in_kernel(self), name)()
-        return surface.dispatch.FUNCTIONS[ufunc](self)
+            return operator(other, in_kernel(self))
+        return array_operations["binary"](ufunc, other, self, other)
 
     return call
+
+
+def operators(
+    ufunc: np.ufunc, plain: _Function, in_place: _Function
+) -> tuple[_Function, _Function, _Function]:
+    """The plain, the reflected and the in-place method."""
+
+    def update(self: Any, other: Any, /) -> Any:
+        if running.item is not None:
+            return in_place(in_kernel(self), other)
+        return array_operations["in_place"](ufunc, self, other)
+
+    return binary(ufunc, plain), reflected(ufunc, plain), update

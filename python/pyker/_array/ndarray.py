@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator as op
 from collections.abc import Callable, Iterator
 from types import GenericAlias, ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
@@ -11,18 +12,16 @@ import numpy as np
 from pyker import _native
 from pyker._base.devices import DeviceName
 from pyker._base.dtypes import DTYPES
-from pyker._interop import dask_hooks
+from pyker._base.hooks import array_operations
 from pyker._language.work_item import running
 
 from .forwarding import (
     assignable_view_property,
-    function_as_method,
+    binary,
     in_kernel,
     method,
-    operator,
     operators,
-    surface,
-    unary_operator,
+    reflected,
     view_property,
 )
 
@@ -34,6 +33,15 @@ _DLPACK_CPU, _DLPACK_CUDA, _DLPACK_OPENCL = 1, 2, 4
 _FEW_BYTES = 1 << 20
 
 
+def memory_order(array: Any) -> list[int]:
+    """The axes, from the longest stride to the shortest. Those with no step keep their places."""
+    strides, order = array.strides, list(range(array.ndim))
+    moving = [axis for axis, length in enumerate(array.shape) if length > 1 and strides[axis]]
+    for place, axis in zip(moving, sorted(moving, key=lambda axis: -abs(strides[axis])), strict=True):
+        order[place] = axis
+    return order
+
+
 class ndarray(_native.Array):
     """A NumPy array on a device. `pk.asarray` and the functions of `pyker.numpy` make one."""
 
@@ -41,7 +49,7 @@ class ndarray(_native.Array):
     __slots__ = ("__weakref__", "_failure", "_owner")
     # Set only for a field: its records, weakly, and its name.
     _owner: tuple[Callable[[], ndarray | None], str]
-    # Set only by `dask_hooks`: why it could not be pickled.
+    # Set only by `dask_chunks`: why it could not be pickled.
     _failure: Exception
     __array_priority__ = 1.0
 
@@ -58,7 +66,7 @@ class ndarray(_native.Array):
 
     @property
     def flags(self) -> Any:
-        return surface.methods.Flags(self)
+        return array_operations["flags"](self)
 
     def get(self) -> NDArray[Any]:
         """A NumPy copy. It waits for the work that writes this array, and raises that work's errors."""
@@ -70,8 +78,6 @@ class ndarray(_native.Array):
         if len(shape) < 2 or (strides[0] > strides[-1] > 0 and len(shape) == 2):
             result = np.empty(shape, self.dtype)
         else:
-            from pyker._creation import memory_order
-
             order = memory_order(self)
             result = np.empty([shape[axis] for axis in order], self.dtype).transpose(np.argsort(order))
         self._copy_to(result)
@@ -79,14 +85,12 @@ class ndarray(_native.Array):
 
     def to_device(self, device: DeviceName, /, *, stream: None = None) -> ndarray:
         """This array if it is on `device`, or else a copy that is."""
-        from pyker._creation import asarray
-
         if stream is not None:
             raise ValueError("`stream` must be None: use `with pk.Queue(device):`")
         target = _native.find_devices(device)[0]
         if target is self.device:
             return self
-        moved = asarray(self, device=target)
+        moved: ndarray = array_operations["pk.asarray"](self, device=target)
         if self._stands_for_scalar():
             moved._is_scalar = True
         return moved
@@ -143,17 +147,15 @@ class ndarray(_native.Array):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if running.item is None:
-            return surface.operators.array_ufunc(ufunc, method, inputs, options)
+            return array_operations["__array_ufunc__"](ufunc, method, inputs, options)
         convert = running.item.group.memory.convert
         return getattr(ufunc, method)(*convert(inputs), **{key: convert(options[key]) for key in options})
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        if running.item is None:
-            return surface.operators.array_function(function, types, args, kwargs)
-        return surface.fallback.in_host_kernel(function, args, kwargs)
+        return array_operations["__array_function__"](function, types, args, kwargs)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
-        namespace: ModuleType = surface.standard.namespace(api_version)
+        namespace: ModuleType = array_operations["__array_namespace__"](api_version)
         return namespace
 
     def _is_on_cuda(self) -> bool:
@@ -161,11 +163,16 @@ class ndarray(_native.Array):
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        from pyker._interop.cuda import interface_of
-
         if not self._is_on_cuda():
             raise AttributeError("only an array that was made with shared='cuda' has a CUDA address")
-        return interface_of(self)
+        return {
+            "version": 3,
+            "shape": self.shape,
+            "typestr": self.dtype.str,
+            "data": (_native.cuda_address(self) if self.size else 0, self._is_read_only),
+            "strides": None if self.flags.c_contiguous else self.strides,
+            "stream": None,  # Work on a shared array is over when its call returns.
+        }
 
     def __dlpack_device__(self) -> tuple[int, int]:
         if self._is_on_cuda():
@@ -199,26 +206,23 @@ class ndarray(_native.Array):
         return exported.__dlpack__(stream=stream, **({"max_version": max_version} if max_version else {}))
 
     def _cuda_capsule(self, max_version: Any, copy: bool | None) -> Any:
-        from pyker._creation import empty
-
         exported = self
         if copy:
-            exported = empty(self.shape, self.dtype, device=self.device, shared="cuda")
+            exported = _native.empty_for_cuda(self.shape, self.dtype.name, False, self.device)
             exported[...] = self
         return _native.export_for_cuda(exported).__dlpack__(max_version=max_version)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        from pyker._creation import restore
+    def __reduce__(self) -> Any:
+        return array_operations["__reduce__"](self)
 
-        return restore, (1, dask_hooks.elements_to_pickle(self), self._stands_for_scalar())
+    def __sizeof__(self) -> Any:
+        return array_operations["__sizeof__"](self)
 
-    __sizeof__ = dask_hooks.size_of
-    __dask_tokenize__ = dask_hooks.token_of
+    def __dask_tokenize__(self) -> object:
+        return array_operations["__dask_tokenize__"](self)
 
     def __deepcopy__(self, memo: object = None) -> ndarray:
-        from pyker._creation import asarray
-
-        return self if self._stands_for_scalar() else asarray(self, copy=True)
+        return self if self._stands_for_scalar() else array_operations["pk.asarray"](self, copy=True)
 
     __copy__ = __deepcopy__
 
@@ -235,56 +239,39 @@ class ndarray(_native.Array):
 
         def __getattr__(self, name: str) -> Any:
             if name == "_meta":  # Dask asks this of whatever is to become a chunk.
-                dask_hooks.register()
+                array_operations["register_with_dask"]()
             if name.startswith("_"):
                 advice = ": pass its get(), a NumPy copy" if name == "__array_interface__" else ""
                 raise AttributeError(f"pk.ndarray has no attribute {name!r}{advice}", name=name, obj=self)
             if running.item is not None:
                 return getattr(in_kernel(self), name)
-            return surface.methods.attribute_on_host(self, name)
+            return array_operations["__getattr__"](self, name)
 
-    __getitem__ = method("__getitem__", "indexing")
-    __setitem__ = method("__setitem__", "indexing")
-    __delitem__ = method("__delitem__", "indexing")
-    __contains__ = method("__contains__")
-    __repr__ = method("__repr__", "printing", "to_repr")
-    __str__ = method("__str__", "printing", "to_str")
-    __format__ = method("__format__", "printing", "to_format")
+    __getitem__, __setitem__ = map(method, ("__getitem__", "__setitem__"))
+    __delitem__, __contains__ = map(method, ("__delitem__", "__contains__"))
+    __repr__, __str__, __format__ = map(method, ("__repr__", "__str__", "__format__"))
+    __bool__, __int__, __float__ = map(method, ("__bool__", "__int__", "__float__"))
+    __complex__, __index__, __hash__ = map(method, ("__complex__", "__index__", "__hash__"))
+    __round__, __trunc__, item = map(method, ("__round__", "__trunc__", "item"))
 
-    __bool__ = method("__bool__", "scalars", "to_bool")
-    __int__ = method("__int__", "scalars", "to_int")
-    __float__ = method("__float__", "scalars", "to_float")
-    __complex__ = method("__complex__", "scalars", "to_complex")
-    __index__ = method("__index__", "scalars", "to_index")
-    __round__ = method("__round__", "scalars", "to_round")
-    __trunc__ = method("__trunc__", "scalars", "to_trunc")
-    __hash__ = method("__hash__", "scalars", "to_hash")
-    item = method("item", "scalars")
-
-    __add__, __radd__, __iadd__ = operators("add", "add")
-    __sub__, __rsub__, __isub__ = operators("sub", "subtract")
-    __mul__, __rmul__, __imul__ = operators("mul", "multiply")
-    __truediv__, __rtruediv__, __itruediv__ = operators("truediv", "divide")
-    __floordiv__, __rfloordiv__, __ifloordiv__ = operators("floordiv", "floor_divide")
-    __mod__, __rmod__, __imod__ = operators("mod", "remainder")
-    __pow__, __rpow__, __ipow__ = operators("pow", "power")
-    __matmul__, __rmatmul__, __imatmul__ = operators("matmul", "matmul")
-    __and__, __rand__, __iand__ = operators("and", "bitwise_and")
-    __or__, __ror__, __ior__ = operators("or", "bitwise_or")
-    __xor__, __rxor__, __ixor__ = operators("xor", "bitwise_xor")
-    __lshift__, __rlshift__, __ilshift__ = operators("lshift", "left_shift")
-    __rshift__, __rrshift__, __irshift__ = operators("rshift", "right_shift")
-    __divmod__, __rdivmod__ = operators("divmod", "divmod")[:2]
-    __eq__ = operator("__eq__", "equal")
-    __ne__ = operator("__ne__", "not_equal")
-    __lt__ = operator("__lt__", "less")
-    __le__ = operator("__le__", "less_equal")
-    __gt__ = operator("__gt__", "greater")
-    __ge__ = operator("__ge__", "greater_equal")
-    __neg__ = unary_operator("__neg__", "negative")
-    __pos__ = unary_operator("__pos__", "positive")
-    __abs__ = unary_operator("__abs__", "absolute")
-    __invert__ = unary_operator("__invert__", "invert")
+    __add__, __radd__, __iadd__ = operators(np.add, op.add, op.iadd)
+    __sub__, __rsub__, __isub__ = operators(np.subtract, op.sub, op.isub)
+    __mul__, __rmul__, __imul__ = operators(np.multiply, op.mul, op.imul)
+    __truediv__, __rtruediv__, __itruediv__ = operators(np.divide, op.truediv, op.itruediv)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = operators(np.floor_divide, op.floordiv, op.ifloordiv)
+    __mod__, __rmod__, __imod__ = operators(np.remainder, op.mod, op.imod)
+    __pow__, __rpow__, __ipow__ = operators(np.power, op.pow, op.ipow)
+    __matmul__, __rmatmul__, __imatmul__ = operators(np.matmul, op.matmul, op.imatmul)
+    __and__, __rand__, __iand__ = operators(np.bitwise_and, op.and_, op.iand)
+    __or__, __ror__, __ior__ = operators(np.bitwise_or, op.or_, op.ior)
+    __xor__, __rxor__, __ixor__ = operators(np.bitwise_xor, op.xor, op.ixor)
+    __lshift__, __rlshift__, __ilshift__ = operators(np.left_shift, op.lshift, op.ilshift)
+    __rshift__, __rrshift__, __irshift__ = operators(np.right_shift, op.rshift, op.irshift)
+    __divmod__, __rdivmod__ = binary(np.divmod, divmod), reflected(np.divmod, divmod)
+    __eq__, __ne__ = binary(np.equal, op.eq), binary(np.not_equal, op.ne)
+    __lt__, __le__ = binary(np.less, op.lt), binary(np.less_equal, op.le)
+    __gt__, __ge__ = binary(np.greater, op.gt), binary(np.greater_equal, op.ge)
+    __neg__, __pos__, __abs__, __invert__ = map(method, ("__neg__", "__pos__", "__abs__", "__invert__"))
 
     T, mT = map(view_property, ("T", "mT"))
     real, imag, flat = map(assignable_view_property, ("real", "imag", "flat"))
@@ -294,14 +281,12 @@ class ndarray(_native.Array):
     reshape, sort, tolist, transpose = map(method, ("reshape", "sort", "tolist", "transpose"))
     clip, setflags, tobytes, view = map(method, ("clip", "setflags", "tobytes", "view"))
 
-    all, any, argmax, argmin = map(function_as_method, ("all", "any", "argmax", "argmin"))
-    argpartition, argsort, choose = map(function_as_method, ("argpartition", "argsort", "choose"))
-    cumprod, cumsum, diagonal, dot = map(function_as_method, ("cumprod", "cumsum", "diagonal", "dot"))
-    max, mean, min, nonzero = map(function_as_method, ("max", "mean", "min", "nonzero"))
-    prod, put, ravel, repeat = map(function_as_method, ("prod", "put", "ravel", "repeat"))
-    round, searchsorted, squeeze = map(function_as_method, ("round", "searchsorted", "squeeze"))
-    std, sum, swapaxes, take = map(function_as_method, ("std", "sum", "swapaxes", "take"))
-    trace, var = map(function_as_method, ("trace", "var"))
+    all, any, argmax, argmin, argsort = map(method, ("all", "any", "argmax", "argmin", "argsort"))
+    argpartition, choose, cumprod, cumsum = map(method, ("argpartition", "choose", "cumprod", "cumsum"))
+    diagonal, dot, max, mean, min, nonzero = map(method, ("diagonal", "dot", "max", "mean", "min", "nonzero"))
+    prod, put, ravel, repeat, round = map(method, ("prod", "put", "ravel", "repeat", "round"))
+    searchsorted, squeeze, std, sum = map(method, ("searchsorted", "squeeze", "std", "sum"))
+    swapaxes, take, trace, var = map(method, ("swapaxes", "take", "trace", "var"))
 
 
 _native.refuse_concatenation(ndarray)

@@ -5,13 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from pyker import _native
-from pyker._creation import empty
 from pyker._language.work_item import running
 
 from .forwarding import in_kernel
@@ -20,8 +19,7 @@ from .ndarray import ndarray
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from pyker._base.devices import DeviceName
-
+_Allocator = Callable[[np.dtype[Any]], ndarray]
 _KINDS_BEST_FIRST = ("gpu", "cpu", "accelerator", "host")
 
 
@@ -59,16 +57,14 @@ class RecordArray(ndarray):
     _dtype_number = property(_refuse)
 
     @classmethod
-    def _allocate(
-        cls, shape: tuple[int, ...], dtype: np.dtype[Any], order: Literal["C", "F"], device: DeviceName | None
+    def _of(
+        cls, shape: tuple[int, ...], dtype: np.dtype[Any], order: Literal["C", "F"], allocate: _Allocator
     ) -> RecordArray:
         _check_fields(dtype)
         records = cls.__new__(cls)
         records._shape, records._order = shape, order
         records._dtype = dtype
-        records._fields = {
-            name: empty(shape, dtype[name], order, device=device) for name in dtype.names or ()
-        }
+        records._fields = {name: allocate(dtype[name]) for name in dtype.names or ()}
         for name, field in records._fields.items():
             field._owner = weakref.ref(records), name
         return records

@@ -1,10 +1,13 @@
-"""The element types that a device holds."""
+"""The element types and the shapes of device arrays."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
+
+Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
 # In the order of abi::DType.
 NAMES = (

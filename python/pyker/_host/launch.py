@@ -14,6 +14,7 @@ from pyker import _native
 from pyker._annotations import vector_parameters
 from pyker._language.work_item import Grid, Sizes, WorkItem, running
 from pyker._source.introspection import parameter_names
+from pyker._vectors import Vector
 
 from .coroutines import Worker
 from .memory import HostMemory
@@ -52,8 +53,6 @@ def _make_grid(global_size: Sizes, local_size: Sizes | None, offset: Sizes | Non
 def _bind(function: FunctionType, parameters: list[object], memory: HostMemory) -> functools.partial[object]:
     values = dict(zip(parameter_names(function), map(memory.convert, parameters), strict=True))
     for name in vector_parameters.get(function, ()):
-        from pyker._vectors import Vector
-
         values[name] = values[name].view(Vector)
     args = [values.pop(name) for name in list(values)[: function.__code__.co_argcount]]
     return functools.partial(function, *args, **values)

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pyker._array.ndarray import ndarray
+from pyker._array.records import RecordArray
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
-
-    from pyker._array.records import RecordArray
 
 
 class HostMemory:

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyker import _native
+from pyker._array.allocation import empty, upload
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import use
 from pyker._base.dtypes import is_masked
-from pyker._creation import empty, upload
 
 from .c_types import CType, is_opaque
 

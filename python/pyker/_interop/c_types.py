@@ -9,8 +9,8 @@ import numpy as np
 
 from pyker import _native
 from pyker._annotations import OPENCL_NAMES
+from pyker._array.allocation import zeros
 from pyker._base.devices import uncounted
-from pyker._creation import zeros
 
 
 class CType(NamedTuple):

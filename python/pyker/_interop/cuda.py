@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,20 +13,7 @@ from pyker._array.ndarray import ndarray
 from pyker._base.dtypes import dtype_name
 
 
-def interface_of(array: ndarray) -> dict[str, Any]:
-    """There is no stream to wait for: work on a shared array is over when its call returns."""
-    return {
-        "version": 3,
-        "shape": array.shape,
-        "typestr": array.dtype.str,
-        "data": (_native.cuda_address(array) if array.size else 0, array._is_read_only),
-        "strides": None if array.flags.c_contiguous else array.strides,
-        "stream": None,
-    }
-
-
-@dataclasses.dataclass
-class CudaView:
+class CudaView(NamedTuple):
     address: int
     is_read_only: bool
     dtype: np.dtype[Any]

@@ -13,7 +13,7 @@ from pyker._array.ndarray import ndarray
 from pyker._base.devices import DeviceName, chosen_devices
 from pyker._native import Device
 
-from .pyopencl import from_pyopencl, is_pyopencl
+from .pyopencl import device_of_pyopencl, is_pyopencl
 
 _OUT_OF_ORDER = 1
 # What each `with` block that is open here has to undo.
@@ -61,6 +61,15 @@ class Event:
         return self._made_at if self._on_device is None else self._on_device.nanoseconds()
 
 
+def adopt_event(value: Any) -> Event:
+    # A user event has no queue.
+    device = device_of_pyopencl(value.command_queue or value.context)
+    assert device is not None
+    if value.command_queue is not None:
+        value.command_queue.flush()
+    return Event(device, _native.adopt_event(device, value.int_ptr))
+
+
 class Queue:
     """Work that runs in order on one device, and may overlap with that of other queues.
 
@@ -99,7 +108,7 @@ class Queue:
     def wait_for(self, event: Event) -> None:
         """Make the queue's later work wait for an event."""
         if is_pyopencl(event, "Event"):
-            event = from_pyopencl(event)
+            event = adopt_event(event)
         if not isinstance(event, Event):
             raise TypeError(f"wait_for takes an Event, not {type(event).__name__}")
         if self._stream is None or event._on_device is None:

@@ -8,20 +8,18 @@ import operator
 import sys
 from collections.abc import Callable, Collection, Sequence
 from types import FunctionType
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, TypeVar, cast, overload
+from typing import Any, SupportsIndex, TypeAlias, TypeVar, cast, overload
 
 from pyker import _native
 from pyker._annotations import read_annotations
 from pyker._base.errors import CompileError
+from pyker._base.hooks import reducers
 from pyker._base.options import Options, parse_options
 from pyker._source.function_text import record_of
 from pyker._source.introspection import has_star_parameters, parameter_names
 
 from .explain import Preview, explain
 from .work_sizes import SIZE_NAMES, check_binding, make_bindings
-
-if TYPE_CHECKING:
-    from pyker._offload import Offloaded
 
 _Decorated = TypeVar("_Decorated", bound=Callable[..., Any])
 _Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | str | Callable[..., Any]
@@ -32,20 +30,12 @@ def bound_values(function: FunctionType) -> dict[str, object]:
     return cast(dict[str, object], getattr(function, "_pyker_bound", {}))
 
 
-def _reduce(decorated: object, protocol: object) -> str | tuple[Any, ...]:
-    from pyker._pickling import reduce_decorated
-
-    return reduce_decorated(decorated, sys._getframe(1).f_globals.get("__name__", ""))
-
-
-def _reduce_handle(handle: object) -> tuple[Any, ...]:
-    from pyker._pickling import reduce_handle
-
-    return reduce_handle(handle)
+def _reduce(decorated: object, protocol: object) -> Any:
+    return reducers["decorated"](decorated, sys._getframe(1).f_globals.get("__name__", ""))
 
 
 for _kind in _native.Device, _native.Stream, _native.Event, _native.PackagedKernel:
-    copyreg.pickle(_kind, _reduce_handle)
+    copyreg.pickle(_kind, lambda handle: reducers["handle"](handle))
 
 
 def _itself(decorated: _Decorated, memo: object = None) -> _Decorated:
@@ -112,7 +102,7 @@ class Kernel(_native.Kernel):
 class Method:
     """A kernel or an offloaded function that was read from an instance, which is its first argument."""
 
-    def __init__(self, kernel: Kernel | Offloaded, instance: object) -> None:
+    def __init__(self, kernel: Any, instance: object) -> None:
         self._kernel = kernel
         self._instance = instance
 
@@ -120,10 +110,10 @@ class Method:
         return self._kernel(self._instance, *args, **kwargs)
 
     def source(self, /, *args: Any, **kwargs: Any) -> str:
-        return self._kernel.source(self._instance, *args, **kwargs)
+        return cast(str, self._kernel.source(self._instance, *args, **kwargs))
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
-        return self._kernel.explain(self._instance, *args, **kwargs)
+        return cast(str, self._kernel.explain(self._instance, *args, **kwargs))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return operator.methodcaller("__get__", self._instance), (self._kernel,)

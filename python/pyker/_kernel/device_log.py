@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pyker._vectors import Vector
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
@@ -77,8 +79,6 @@ class Reader:
         return instance
 
     def _read_array(self, dtype: str, rank: int, is_vector: bool) -> NDArray[Any]:
-        from pyker._vectors import Vector
-
         shape = [self.word() for _ in range(rank)]
         array = self._numbers(dtype, math.prod(shape)).reshape(shape)
         return array.view(Vector) if is_vector else array

@@ -6,16 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyker._base.dtypes import dtype_name
-from pyker._creation import Shape
+from pyker._annotations import ScalarType
+from pyker._base.dtypes import Shape, dtype_name
 from pyker._vectors import Vector, VectorType
 
 from .work_item import running
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
-
-    from pyker._annotations import ScalarType
 
 
 def _spoil(array: NDArray[Any]) -> None:
@@ -45,4 +43,5 @@ def local_array(shape: Shape, dtype: DTypeLike | ScalarType | VectorType) -> NDA
         raise RuntimeError("local_array can be called only while a kernel runs: is @kernel missing?")
     if item.grid.group_problem:
         raise ValueError(item.grid.group_problem)
-    return item.group.local_array(item, private_array(shape, dtype))
+    shared: NDArray[Any] = item.group.local_array(item, private_array(shape, dtype))
+    return shared

@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from _thread import _local
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
-
-if TYPE_CHECKING:
-    from pyker._host.work_group import Group
+from typing import Any, NamedTuple, TypeAlias
 
 Sizes: TypeAlias = tuple[int, ...]
 
@@ -23,7 +20,7 @@ class WorkItem(NamedTuple):
     grid: Grid
     group_id: Sizes
     local_id: Sizes
-    group: Group
+    group: Any  # The host's, with `barrier`, `local_array` and `memory`.
 
     def barrier(self) -> None:
         self.group.barrier(self)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from pyker import _native
 from pyker._native import Device
 
-if TYPE_CHECKING:
-    from .residency import Resident
+from .calibration import speeds_of
+from .residency import Resident
 
 
 def _in_words(seconds: float) -> str:
@@ -31,8 +29,6 @@ class Ledger:
         self, ready: _native.ReadyLoop, resident: Resident, keeps_arrays: bool
     ) -> tuple[list[Device], str]:
         """The devices in the order to try them, and the reason for the first."""
-        from .calibration import speeds_of
-
         devices = ready.devices
         far = devices[0]
         near = next(device for device in devices if device._shares_host_memory or device.kind == "host")

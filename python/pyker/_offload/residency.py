@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from pyker import _native
+from pyker._array.allocation import upload
 from pyker._array.ndarray import ndarray
-from pyker._creation import upload
 from pyker._language.parallel_ranges import pndrange, prange
 from pyker._native import Device
 

@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import DeviceName
 from pyker._base.errors import CompileError
 from pyker._base.float_traps import refuse_traps
 from pyker._base.options import Options
-from pyker._creation import empty
 from pyker._host.launch import run_on_host
 from pyker._kernel.decorators import Kernel, require_function
 from pyker._language.work_item import Sizes, running

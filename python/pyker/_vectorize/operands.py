@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
 from pyker._array.records import best_device
 from pyker._base.devices import DeviceName, chosen_devices
 from pyker._base.dtypes import dtype_name, refuse_masked
-from pyker._creation import empty
 from pyker._language.work_item import Sizes
 
 _PYTHON_NUMBERS = bool, int, float, complex

@@ -9,9 +9,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import DeviceName
-from pyker._creation import asarray, empty
+from pyker._creation import asarray
 from pyker._language.work_item import running
 
 from .elementwise import Elementwise, find_typing, in_python

@@ -7,8 +7,9 @@ import sys as _sys
 from typing import Any as _Any
 
 from pyker._array.ndarray import ndarray as ndarray
+from pyker._base.hooks import array_operations as _array_operations
 
-from . import _functions
+from . import _functions, _methods
 from ._machinery.dispatch import FUNCTIONS as _FUNCTIONS
 from ._namespaces import IMPORTABLE as _IMPORTABLE
 from ._namespaces import Submodule as _Submodule
@@ -34,3 +35,7 @@ def __getattr__(name: str) -> _Any:
 
 def __dir__() -> list[str]:
     return _names_in("")
+
+
+# Last, since other threads use it from here on without waiting for this import.
+_array_operations.update(_methods.OPERATIONS)

@@ -13,7 +13,8 @@ from pyker._array.ndarray import ndarray
 
 from ._machinery.device_ufunc import Ufunc
 from ._machinery.dispatch import FUNCTIONS, numpy_named
-from ._machinery.numpy_fallback import map_nested, on_host
+from ._machinery.nesting import map_nested
+from ._machinery.numpy_fallback import on_host
 
 # These are about the host, so using it is no fallback.
 _HOST_MODULES = ("random.", "testing.")

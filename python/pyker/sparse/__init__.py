@@ -12,12 +12,12 @@ import numpy as _np
 
 from pyker import _native
 from pyker import numpy as _numpy  # noqa: F401 (a submodule's import would not wait for another thread's)
+from pyker._array.allocation import empty as _empty
 from pyker._array.ndarray import ndarray as _ndarray
 from pyker._base import errors as _errors
 from pyker._base.devices import use as _use
 from pyker._base.dtypes import refuse_masked as _refuse_masked
 from pyker._creation import asarray as _asarray
-from pyker._creation import empty as _empty
 from pyker._interop.foreign import is_foreign as _is_foreign
 from pyker.numpy._machinery import primitives as _primitives
 
@@ -185,7 +185,9 @@ class _Compressed(_abc.ABC):
         except ImportError as error:
             raise ImportError("a copy for SciPy needs SciPy: pip install scipy", name="scipy") from error
         parts = self._data.get(), self.indices.get(), self.indptr.get()
-        return getattr(scipy.sparse, f"{self.format}_array")(parts, shape=self.shape)
+        return (scipy.sparse.csr_array if self.format == "csr" else scipy.sparse.csc_array)(
+            parts, shape=self.shape
+        )
 
     to_scipy = get
 

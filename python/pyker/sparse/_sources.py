@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from pyker._array.allocation import zeros
 from pyker._array.ndarray import ndarray
 from pyker._base.dtypes import refuse_masked
-from pyker._creation import asarray, zeros
+from pyker._creation import asarray
 from pyker._interop.foreign import is_foreign
 
 from ._sparsity import Pattern, compressed

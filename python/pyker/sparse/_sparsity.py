@@ -9,9 +9,10 @@ import numpy as np
 
 from pyker import _native
 from pyker._algorithms.sparse.csr import Rows, sparse_product
+from pyker._array.allocation import zeros
 from pyker._array.device_fallback import moved_to, on_first_able
 from pyker._array.ndarray import ndarray
-from pyker._creation import asarray, zeros
+from pyker._creation import asarray
 from pyker._native import Device
 from pyker.numpy._machinery import primitives
 

@@ -17,10 +17,11 @@ from pyker import clrt
 from pyker._algorithms.collectives import meet
 from pyker._algorithms.launching import ceil_divide, exact_kernel, own_jobs, wants_gpu_form
 from pyker._annotations import const
+from pyker._array.allocation import empty, zeros
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import use
-from pyker._creation import asarray, empty, zeros
+from pyker._creation import asarray
 from pyker._language.kernel_arrays import local_array, private_array
 
 from .factorisation import (

@@ -12,8 +12,8 @@ import numpy as np
 
 from pyker import _native, atomic, clrt
 from pyker._algorithms.launching import ceil_divide, launch_items, tuned_kernel, wants_gpu_form
+from pyker._array.allocation import zeros
 from pyker._array.ndarray import ndarray
-from pyker._creation import zeros
 from pyker._kernel.decorators import Kernel
 from pyker._native import Device
 

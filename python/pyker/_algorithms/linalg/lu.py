@@ -20,10 +20,11 @@ from numpy.linalg import LinAlgError
 
 from pyker import clrt
 from pyker._algorithms.launching import tuned_kernel, wants_gpu_form
+from pyker._array.allocation import empty
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import use
-from pyker._creation import asarray, empty
+from pyker._creation import asarray
 
 from . import lu_cpu, lu_gpu
 from .factorisation import has_zero, is_complex, over_real, real_type

@@ -16,9 +16,9 @@ from pyker._algorithms.launching import (
     own_jobs,
     wants_gpu_form,
 )
+from pyker._array.allocation import empty, zeros
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
-from pyker._creation import empty, zeros
 
 from . import matmul_clblast
 from .matmul_cpu import multiply_blocks

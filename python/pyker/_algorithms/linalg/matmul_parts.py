@@ -19,8 +19,8 @@ import numpy as np
 
 from pyker import clrt
 from pyker._algorithms.launching import ceil_divide, reshaped, tuned_kernel
+from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
-from pyker._creation import empty
 from pyker._kernel.decorators import kernel
 
 _LEAST_DEPTH = 256

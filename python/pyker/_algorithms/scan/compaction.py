@@ -21,9 +21,10 @@ from pyker._algorithms.launching import (
     launch_items,
     wants_gpu_form,
 )
+from pyker._array.allocation import empty
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
-from pyker._creation import asarray, empty
+from pyker._creation import asarray
 from pyker._language.kernel_arrays import local_array
 
 _SHARE = 15  # The neighbours that a GPU's item takes from a tile.

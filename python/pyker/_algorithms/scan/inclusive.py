@@ -27,9 +27,9 @@ from pyker._algorithms.launching import (
     wants_gpu_form,
 )
 from pyker._annotations import const
+from pyker._array.allocation import empty
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
-from pyker._creation import empty
 from pyker._language.kernel_arrays import local_array, private_array
 
 from .ordered_product import running_products

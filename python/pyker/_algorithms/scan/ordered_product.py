@@ -15,10 +15,11 @@ import numpy as np
 from pyker import _native
 from pyker._algorithms.launching import ceil_divide, exact_kernel, own_jobs, wants_gpu_form
 from pyker._algorithms.linalg.factorisation import is_complex, launch_jobs
+from pyker._array.allocation import empty
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import use
-from pyker._creation import asarray, empty
+from pyker._creation import asarray
 
 _MARGIN = 4  # For rounding, and for the roughness of a complex number's size.
 _LEAST_RUN = 1024

@@ -9,9 +9,9 @@ import numpy as np
 from pyker import clrt
 from pyker._algorithms.launching import ceil_divide, tuned_kernel, wants_gpu_form
 from pyker._annotations import const
+from pyker._array.allocation import empty, zeros
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
-from pyker._creation import empty, zeros
 from pyker._language.kernel_arrays import private_array
 
 from .ordering import precedes

@@ -15,8 +15,8 @@ from pyker import clrt
 from pyker._algorithms.collectives import meet
 from pyker._algorithms.launching import GROUP, ceil_divide, exact_kernel, launch_groups, tuned_kernel
 from pyker._annotations import const
+from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
-from pyker._creation import empty
 from pyker._language.kernel_arrays import local_array, private_array
 
 from .ordering import precedes

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
-from pyker._creation import empty
 
 from .ordering import digit_count
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from pyker import clrt
 from pyker._algorithms.launching import cut, exact_kernel, launch_items
+from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
-from pyker._creation import empty
 from pyker._language.kernel_arrays import private_array
 
 from .ordering import DIGITS, digit

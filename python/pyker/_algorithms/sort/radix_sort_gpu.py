@@ -17,8 +17,8 @@ from pyker._algorithms.collectives import fetch_tile, meet, sum_before
 from pyker._algorithms.launching import GROUP, ceil_divide, exact_kernel, launch_groups
 from pyker._algorithms.scan.inclusive import scan
 from pyker._annotations import const
+from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
-from pyker._creation import empty
 from pyker._language.kernel_arrays import local_array, private_array
 
 from .ordering import DIGITS, digit

@@ -19,9 +19,9 @@ from pyker._algorithms.launching import (
 )
 from pyker._algorithms.scan.compaction import flat_nonzero
 from pyker._algorithms.scatter import scatter
+from pyker._array.allocation import empty, zeros
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
-from pyker._creation import empty, zeros
 
 from .csr_gpu import TILE, Tiling, column_of, cut_into_tiles, multiply_tiles, unsigned, width_of
 

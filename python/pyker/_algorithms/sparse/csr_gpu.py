@@ -14,8 +14,8 @@ import numpy as np
 from pyker import atomic, clrt
 from pyker._algorithms.collectives import meet
 from pyker._algorithms.launching import GROUP, ceil_divide, exact_kernel, launch_groups, tuned_kernel
+from pyker._array.allocation import empty, zeros
 from pyker._array.ndarray import ndarray
-from pyker._creation import empty, zeros
 from pyker._language.kernel_arrays import local_array, private_array
 
 # Odd lengths keep neighbouring items in different banks of local memory.

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from pyker import _native
+from pyker._array.allocation import MAX_RANK
 from pyker._array.ndarray import ndarray
 from pyker._base.dtypes import NAME_OF
-from pyker._creation import MAX_RANK
 from pyker.numpy._machinery.dispatch import FUNCTIONS, implements
 from pyker.numpy._machinery.primitives import result_dtype
 

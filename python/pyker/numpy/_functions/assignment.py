@@ -9,8 +9,15 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import is_foreign
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements
-from pyker.numpy._machinery.primitives import as_array, assign, is_python_number, strided, unchecked
+from pyker.numpy._machinery.dispatch import implements
+from pyker.numpy._machinery.primitives import (
+    NotOnDevice,
+    as_array,
+    assign,
+    is_python_number,
+    strided,
+    unchecked,
+)
 from pyker.numpy._machinery.views import broadcast_to
 
 from .axes import needing_rank

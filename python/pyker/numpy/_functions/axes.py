@@ -12,8 +12,14 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import is_foreign
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements
-from pyker.numpy._machinery.primitives import as_array, as_viewable, as_viewables, is_python_number
+from pyker.numpy._machinery.dispatch import implements
+from pyker.numpy._machinery.primitives import (
+    NotOnDevice,
+    as_array,
+    as_viewable,
+    as_viewables,
+    is_python_number,
+)
 from pyker.numpy._machinery.views import broadcast_to, order_letter, transpose
 
 from .index_arithmetic import at_axis, integers, is_fortran

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from pyker import _creation as plain
-from pyker._array.ndarray import ndarray
+from pyker import _creation
+from pyker._array import allocation
+from pyker._array.ndarray import memory_order, ndarray
 from pyker._base.devices import DeviceName
 from pyker._interop.foreign import is_foreign
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements
+from pyker.numpy._machinery.dispatch import implements
 from pyker.numpy._machinery.primitives import (
+    NotOnDevice,
     as_array,
     converted,
     device_dtype,
@@ -21,7 +23,7 @@ from pyker.numpy._machinery.primitives import (
 )
 from pyker.numpy._machinery.views import broadcast_to, is_contiguous, order_letter
 
-implements("from_dlpack")(plain.from_dlpack)
+implements("from_dlpack")(_creation.from_dlpack)
 
 
 def _axes_in(order: str, rank: int) -> range:
@@ -41,12 +43,12 @@ def _storable(dtype: Any) -> np.dtype[Any]:
 
 @implements("empty")
 def empty(shape: Any, dtype: Any = None, order: Any = "C", *, device: DeviceName | None = None) -> ndarray:
-    return plain.empty(shape, _storable(dtype), order_letter(order, "CF"), device=device)
+    return allocation.empty(shape, _storable(dtype), order_letter(order, "CF"), device=device)
 
 
 @implements("zeros")
 def zeros(shape: Any, dtype: Any = None, order: Any = "C", *, device: DeviceName | None = None) -> ndarray:
-    return plain.zeros(shape, _storable(dtype), order_letter(order, "CF"), device=device)
+    return allocation.zeros(shape, _storable(dtype), order_letter(order, "CF"), device=device)
 
 
 @implements("ones")
@@ -58,7 +60,7 @@ def ones(shape: Any, dtype: Any = None, order: Any = "C", *, device: DeviceName 
 def full(
     shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C", *, device: DeviceName | None = None
 ) -> ndarray:
-    lengths = plain.as_shape(shape)
+    lengths = allocation.as_shape(shape)
     if min(lengths, default=0) < 0:
         raise ValueError("negative dimensions are not allowed")
     axes = _axes_in(order_letter(order, "CF"), len(lengths))
@@ -74,7 +76,7 @@ def full(
 def _copied(a: ndarray, dtype: np.dtype[Any], order: str) -> ndarray:
     if order == "A":
         order = "F" if is_contiguous(a, "F") and not is_contiguous(a, "C") else "C"
-    return converted(a, dtype, plain.memory_order(a) if order == "K" else _axes_in(order, a.ndim))
+    return converted(a, dtype, memory_order(a) if order == "K" else _axes_in(order, a.ndim))
 
 
 def _is_in_order(a: ndarray, order: str) -> bool:
@@ -101,7 +103,7 @@ def array(
         object, copy = as_array(object) if dtype is None else stacked_as(object, device_dtype(dtype)), None
     if is_foreign(object):
         object, copy = (
-            plain.asarray(object, dtype, device=device, copy=copy),
+            _creation.asarray(object, dtype, device=device, copy=copy),
             False if copy is False else None,
         )
     if not isinstance(object, ndarray):
@@ -109,14 +111,14 @@ def array(
             raise NotOnDevice(f"a {type(object).__name__} is more than its elements")
         source = np.array(object, dtype, copy=False if copy is False else None, order=letter, ndmin=ndmin)
         _storable(source.dtype)
-        return plain.asarray(source, device=device, copy=copy)
+        return _creation.asarray(source, device=device, copy=copy)
     if object.dtype.names is not None:
-        return plain.asarray(object, dtype, device=device, copy=copy)
+        return _creation.asarray(object, dtype, device=device, copy=copy)
     element = object.dtype if dtype is None else device_dtype(dtype)
     result = (
         object
         if device is None
-        else plain.asarray(object, device=device, copy=False if copy is False else None)
+        else _creation.asarray(object, device=device, copy=False if copy is False else None)
     )
     if element != result.dtype or result._is_scalar or not (letter == "A" or _is_in_order(result, letter)):
         if copy is False:

@@ -9,8 +9,8 @@ import numpy as np
 
 from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import is_foreign
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements
-from pyker.numpy._machinery.primitives import as_either_array
+from pyker.numpy._machinery.dispatch import implements
+from pyker.numpy._machinery.primitives import NotOnDevice, as_either_array
 
 from .axes import axes_in_order
 from .creation import empty, full, ones, zeros

@@ -9,8 +9,15 @@ from typing import Any
 import numpy as np
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements_arithmetic
-from pyker.numpy._machinery.primitives import as_array, as_arrays, finished, is_python_number, result_dtype
+from pyker.numpy._machinery.dispatch import implements_arithmetic
+from pyker.numpy._machinery.primitives import (
+    NotOnDevice,
+    as_array,
+    as_arrays,
+    finished,
+    is_python_number,
+    result_dtype,
+)
 
 from . import ufuncs
 from .axis_helpers import ABSENT, cast, complex_from, is_inexact

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import FUNCTIONS, NotOnDevice, implements, with_fallback
+from pyker.numpy._machinery.dispatch import FUNCTIONS, implements, with_fallback
 from pyker.numpy._machinery.primitives import (
+    NotOnDevice,
     as_arrays,
     as_viewables,
     device_dtype,
@@ -149,20 +150,23 @@ def _joined(key: Any, shaped: Callable[[ndarray], ndarray], axis: int) -> ndarra
 class _Indexed:
     """A function that is called with square brackets."""
 
-    def __init__(self, name: str, function: Callable[[Any], Any]) -> None:
-        self._name = name
-        self._function = with_fallback(function, name, getattr(np, name).__getitem__)
+    def __init__(self, name: str, theirs: Any, function: Callable[[Any], Any]) -> None:
+        self.__module__, self._name = "pyker.numpy", name
+        self._function = with_fallback(function, name, theirs.__getitem__)
         self.__doc__ = f"`numpy.{name}`, on a device."
         FUNCTIONS[name] = self
 
     def __getitem__(self, key: Any) -> Any:
         return self._function(key)
 
+    def __reduce__(self) -> str:
+        return self._name
+
     def __repr__(self) -> str:
         return f"pyker.numpy.{self._name}"
 
 
-mgrid = _Indexed("mgrid", _mgrid)
-ogrid = _Indexed("ogrid", _ogrid)
-r_ = _Indexed("r_", lambda key: _joined(key, lambda piece: with_rank(piece, 1), 0))
-c_ = _Indexed("c_", lambda key: _joined(key, as_columns, -1))
+mgrid = _Indexed("mgrid", np.mgrid, _mgrid)
+ogrid = _Indexed("ogrid", np.ogrid, _ogrid)
+r_ = _Indexed("r_", np.r_, lambda key: _joined(key, lambda piece: with_rank(piece, 1), 0))
+c_ = _Indexed("c_", np.c_, lambda key: _joined(key, as_columns, -1))

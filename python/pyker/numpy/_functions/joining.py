@@ -10,8 +10,9 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements
+from pyker.numpy._machinery.dispatch import implements
 from pyker.numpy._machinery.primitives import (
+    NotOnDevice,
     as_array,
     as_arrays,
     device_dtype,

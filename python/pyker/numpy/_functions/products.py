@@ -11,8 +11,9 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._algorithms.linalg import matmul as matmul_algorithm
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements_arithmetic
+from pyker.numpy._machinery.dispatch import implements_arithmetic
 from pyker.numpy._machinery.primitives import (
+    NotOnDevice,
     as_array,
     as_arrays,
     device_dtype,

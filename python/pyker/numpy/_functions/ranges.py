@@ -10,8 +10,9 @@ import numpy as np
 
 from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import host_copy, is_foreign
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements_arithmetic
+from pyker.numpy._machinery.dispatch import implements_arithmetic
 from pyker.numpy._machinery.primitives import (
+    NotOnDevice,
     as_array,
     as_arrays,
     device_dtype,

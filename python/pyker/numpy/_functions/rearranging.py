@@ -11,8 +11,8 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from pyker._algorithms.sort import binary_search
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements
-from pyker.numpy._machinery.primitives import as_array, gather, together
+from pyker.numpy._machinery.dispatch import implements
+from pyker.numpy._machinery.primitives import NotOnDevice, as_array, gather, together
 from pyker.numpy._machinery.views import broadcast_to
 
 from . import ufuncs

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements
-from pyker.numpy._machinery.primitives import as_array, as_arrays, gather, result_dtype
+from pyker.numpy._machinery.dispatch import implements
+from pyker.numpy._machinery.primitives import NotOnDevice, as_array, as_arrays, gather, result_dtype
 
 from . import ufuncs
 from .axes import moveaxis

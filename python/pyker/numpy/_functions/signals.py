@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements_arithmetic
+from pyker.numpy._machinery.dispatch import implements_arithmetic
 from pyker.numpy._machinery.primitives import (
+    NotOnDevice,
     as_arrays,
     finished,
     gather,
@@ -81,9 +82,9 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period
             x, xp, fp, passed, *(end if end is None else float(end) for end in (left, right))
         )
     parts = []
-    for part in ("real", "imag"):
-        ends = (end if end is None else getattr(complex(end), part) for end in (left, right))
-        parts.append(_interpolated(x, xp, getattr(fp, part), passed, *ends))
+    for part in np.real, np.imag:
+        ends = (end if end is None else part(complex(end)) for end in (left, right))
+        parts.append(_interpolated(x, xp, part(fp), passed, *ends))
     return finished(complex_from(*parts))
 
 

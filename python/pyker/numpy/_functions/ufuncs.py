@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from pyker.numpy._machinery.device_ufunc import Ufunc, choose_between
-from pyker.numpy._machinery.dispatch import FUNCTIONS
+from pyker.numpy._machinery.device_ufunc import Ufunc
+from pyker.numpy._machinery.dispatch import FUNCTIONS, OURS_FOR
+from pyker.numpy._machinery.operands import choose_between
 
-__all__ = ["OURS", "choose_between"]
-
-OURS: dict[np.ufunc, Ufunc] = {}
-_BY_NAME: dict[str, Ufunc] = {}
+__all__ = ["choose_between"]
 
 for _name, _theirs in list(vars(np).items()):
     if isinstance(_theirs, np.ufunc) and _theirs.signature is None and _theirs is not np.isnat:
-        FUNCTIONS[_name] = _BY_NAME[_name] = OURS.setdefault(_theirs, Ufunc(_theirs))
-globals().update(_BY_NAME)
+        FUNCTIONS[_name] = globals()[_name] = OURS_FOR.setdefault(_theirs, Ufunc(_theirs))
 
 
 def __getattr__(name: str) -> Ufunc:

@@ -11,12 +11,13 @@ from pyker import _native
 from pyker._array.ndarray import ndarray
 from pyker._base.dtypes import NAME_OF
 from pyker._base.float_traps import is_trapping
-from pyker._interop.foreign import is_foreign
 
-from .dispatch import NotOnDevice
+from . import ufunc_methods
 from .float_errors import call_trapping
 from .numpy_fallback import on_host
+from .operands import as_numbers_of, as_operands, choose_between
 from .primitives import (
+    NotOnDevice,
     as_array,
     as_mask,
     assign_all,
@@ -26,61 +27,14 @@ from .primitives import (
     filled,
     is_python_number,
     strided,
-    where_loop,
 )
 from .views import broadcast_to, order_letter
 
 _COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
-# Older versions of NumPy give a Python number its default type there.
-_OUTER_KEEPS_NUMBERS_WEAK = np.add.outer(np.int8(0), 0).dtype == np.int8
-
-
-def as_operands(values: tuple[Any, ...], beside: Any = None) -> tuple[Any, ...]:
-    """Device arrays, NumPy scalars, and Python's numbers, which stay weak."""
-    beside = next((value for value in (beside, *values) if type(value) is ndarray), None)
-
-    def convert(value: Any) -> Any:
-        if is_python_number(value):
-            return value
-        if is_foreign(value):
-            return as_array(value, beside)
-        is_subclass = isinstance(value, np.ndarray) and type(value) is not np.ndarray
-        if not isinstance(value, ndarray | list | tuple) and not is_subclass and np.ndim(value) == 0:
-            number = np.asarray(value)[()]
-            device_dtype(np.asarray(value).dtype.newbyteorder("="))
-            return number
-        if type(value) is np.ndarray and not value.dtype.isnative:  # A ufunc's result is native.
-            value = value.astype(value.dtype.newbyteorder("="))
-        return as_array(value, beside)
-
-    return tuple(map(convert, values))
 
 
 def _type_of(operand: Any) -> Any:
     return np.dtype(bool) if type(operand) is bool else getattr(operand, "dtype", type(operand))
-
-
-def as_numbers_of(operands: tuple[Any, ...], dtypes: Any) -> tuple[Any, ...]:
-    """With each number converted as NumPy does it, which may raise."""
-    with np.errstate(all="ignore"):
-        pairs = zip(operands, dtypes, strict=False)
-        return tuple(x if isinstance(x, ndarray) else np.asarray(x, dtype)[()] for x, dtype in pairs)
-
-
-def choose_between(condition: Any, x: Any, y: Any) -> ndarray:
-    """`np.where(condition, x, y)`"""
-    operands = as_operands((condition, x, y))
-    dtype = np.result_type(*(getattr(side, "dtype", side) for side in operands[1:]))
-    loop = where_loop(device_dtype(dtype))
-    result = _native.apply_as(loop, operands, (), None, None)
-    if result is None:
-        # Whether a Python int that does not fit wraps or raises depends on NumPy's version.
-        sides = [s if isinstance(s, ndarray) else np.where(True, s, dtype.type(0))[()] for s in operands[1:]]
-        result = _native.apply_as(
-            loop, as_numbers_of((operands[0], *sides), (bool, dtype, dtype)), (), None, None
-        )
-    assert result is not None
-    return result
 
 
 def _checked_exponents(bases: Any, exponents: Any, mask: Any) -> Any:
@@ -236,25 +190,21 @@ class Ufunc:
         assign_all(stores)
         return tuple(delivered) if len(delivered) > 1 else delivered[0]
 
-    def _method(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        from . import ufunc_methods
-
-        ours = functools.partial(getattr(ufunc_methods, name), self)
+    def _method(self, function: Any, theirs: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        ours = functools.partial(function, self._theirs)
         try:
-            if is_trapping():
-                return call_trapping(ours, getattr(self._theirs, name), args, kwargs)
-            return ours(*args, **kwargs)
+            return call_trapping(ours, theirs, args, kwargs) if is_trapping() else ours(*args, **kwargs)
         except NotOnDevice as refusal:
-            return on_host(f"{self.__name__}.{name}", getattr(self._theirs, name), args, kwargs, str(refusal))
+            return on_host(f"{self.__name__}.{theirs.__name__}", theirs, args, kwargs, str(refusal))
 
     def reduce(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self._method("reduce", args, kwargs)
+        return self._method(ufunc_methods.reduce, self._theirs.reduce, args, kwargs)
 
     def accumulate(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self._method("accumulate", args, kwargs)
+        return self._method(ufunc_methods.accumulate, self._theirs.accumulate, args, kwargs)
 
     def at(self, /, *args: Any) -> Any:
-        return self._method("at", args, {})
+        return self._method(ufunc_methods.at, self._theirs.at, args, {})
 
     def reduceat(self, /, *args: Any, **kwargs: Any) -> Any:
         return on_host(f"{self.__name__}.reduceat", self._theirs.reduceat, args, kwargs, "pyker lacks it")
@@ -262,7 +212,8 @@ class Ufunc:
     def outer(self, a: Any, b: Any, /, **options: Any) -> Any:
         if self._theirs.nin != 2:
             raise ValueError("only a function of two inputs has an outer product")
-        if _OUTER_KEEPS_NUMBERS_WEAK and (is_python_number(a) or is_python_number(b)):
+        # Older versions of NumPy give a Python number its default type here.
+        if (is_python_number(a) or is_python_number(b)) and np.add.outer(np.int8(0), 0).dtype == np.int8:
             return self(a, b, **options)
         try:
             first, second = (

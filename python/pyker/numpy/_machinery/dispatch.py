@@ -13,17 +13,14 @@ from pyker._base.float_traps import is_trapping
 
 from .float_errors import call_trapping
 from .numpy_fallback import on_host
+from .primitives import NotOnDevice
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # By the name after "numpy.", such as "sum" or "linalg.norm".
 FUNCTIONS: dict[str, Any] = {}
 # By NumPy's own function.
-OURS_FOR: dict[object, Callable[..., Any]] = {}
-
-
-class NotOnDevice(TypeError):
-    """These arguments need NumPy itself. It must be raised before anything is written."""
+OURS_FOR: dict[object, Any] = {}
 
 
 def numpy_named(name: str) -> Any:

@@ -14,7 +14,7 @@ import numpy as np
 from pyker._array.ndarray import ndarray
 from pyker._base.float_traps import TRAPS
 
-from .numpy_fallback import map_nested
+from .nesting import map_nested
 
 _DIVISIONS = np.floor_divide, np.remainder, np.fmod, np.divmod, np.reciprocal
 _NEVER_UNDERFLOW = np.add, np.subtract, np.negative, np.absolute, np.minimum, np.maximum, np.sqrt

@@ -14,8 +14,8 @@ import numpy as np
 
 from pyker._algorithms.scan.compaction import flat_nonzero
 from pyker._algorithms.scatter import scatter
+from pyker._array.allocation import MAX_RANK
 from pyker._array.ndarray import ndarray
-from pyker._creation import MAX_RANK
 from pyker._interop.foreign import is_foreign
 
 from .primitives import (

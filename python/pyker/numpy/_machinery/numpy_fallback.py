@@ -3,35 +3,23 @@
 from __future__ import annotations
 
 import contextlib
-import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from pyker import _native
-from pyker._array.forwarding import surface
 from pyker._array.ndarray import ndarray
 from pyker._base.dtypes import NAME_OF
 from pyker._base.errors import FallbackWarning, warn_at_caller
 from pyker._creation import asarray
 from pyker._interop.foreign import host_copy, is_foreign
-from pyker._language.work_item import running
+
+from .nesting import map_nested
+from .primitives import assign_all
 
 # Files are on the host, so using it is no fallback.
 _ABOUT_FILES = "fromfile", "genfromtxt", "load", "loadtxt", "save", "savetxt", "savez", "savez_compressed"
-
-
-def map_nested(change: Callable[[Any], Any], value: Any) -> Any:
-    """Applies `change` to all that lists, tuples and dictionaries hold. An unchanged list is kept."""
-    if type(value) in (list, tuple):
-        items = [map_nested(change, item) for item in value]
-        return value if all(map(operator.is_, items, value)) else type(value)(items)
-    if isinstance(value, tuple) and hasattr(value, "_fields"):
-        return tuple.__new__(type(value), [map_nested(change, item) for item in value])
-    if type(value) is dict:
-        return {key: map_nested(change, item) for key, item in value.items()}
-    return change(value)
 
 
 def _address(array: np.ndarray | np.generic) -> int:
@@ -72,7 +60,7 @@ class _Trip:
 
     def write_back(self) -> None:
         """Only the elements that changed, since the others may be another thread's or another view's."""
-        stores = []
+        stores: list[Any] = []
         for array, copy, before in self._copies.values():
             if (after := copy.tobytes()) == before:
                 continue
@@ -81,7 +69,7 @@ class _Trip:
             for elements, target in _fields_of(array, copy):
                 mask = np.reshape(is_changed, copy.shape + (1,) * (target.ndim - copy.ndim))
                 stores.append((target, *(asarray(each, device=target._devices) for each in (elements, mask))))
-        surface.core.assign_all(stores)
+        assign_all(stores)
 
     def _is_view_of_argument(self, value: np.ndarray) -> bool:
         """Whether a write to it would reach one of the caller's own arrays or buffers."""
@@ -144,9 +132,3 @@ def on_host(name: str, function: Callable[..., Any], args: Any, kwargs: Any, rea
         warn_at_caller(f"numpy.{name} ran on the host: {reason}", FallbackWarning)
     trip.write_back()
     return result
-
-
-def in_host_kernel(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-    assert running.item is not None
-    args, kwargs = map_nested(running.item.group.memory.convert, (tuple(args), kwargs))
-    return function(*args, **kwargs)

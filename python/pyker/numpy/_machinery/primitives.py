@@ -15,13 +15,17 @@ from pyker._base.devices import DeviceName
 from pyker._base.dtypes import NAME_OF
 from pyker._base.errors import warn_at_caller
 from pyker._base.float_traps import is_trapping
+from pyker._base.hooks import array_operations
 from pyker._interop.foreign import import_array, is_foreign
 from pyker._interop.pyopencl import is_pyopencl_array
 
-from .dispatch import FUNCTIONS, NotOnDevice
 from .float_errors import check_cast
 
 _PYTHON_NUMBERS = frozenset((bool, int, float, complex))
+
+
+class NotOnDevice(TypeError):
+    """These arguments need NumPy itself. It must be raised before anything is written."""
 
 
 def is_python_number(value: object) -> bool:
@@ -52,7 +56,7 @@ def as_array(value: Any, beside: ndarray | None = None) -> ndarray:
     if type(value) is ndarray:
         return value
     if holds_arrays(value):
-        stacked: ndarray = FUNCTIONS["stack"](as_arrays(*value))
+        stacked: ndarray = array_operations["stack"](as_arrays(*value))
         return stacked
     if isinstance(value, np.ndarray) and type(value) not in (np.ndarray, np.memmap):
         raise NotOnDevice(f"a {type(value).__name__} is more than its elements")

@@ -14,13 +14,22 @@ from pyker import _native
 from pyker._algorithms.scan.inclusive import scan
 from pyker._algorithms.scan.ordered_product import product
 from pyker._algorithms.scatter import scatter_with
-from pyker._array.ndarray import ndarray
-from pyker._creation import memory_order
+from pyker._array.ndarray import memory_order, ndarray
 
-from .device_ufunc import Ufunc, as_operands, choose_between
-from .dispatch import FUNCTIONS, NotOnDevice
+from .dispatch import FUNCTIONS, OURS_FOR
 from .indexing import places_of, with_target
-from .primitives import as_array, as_mask, converted, device_dtype, filled, finished, strided, together
+from .operands import as_operands, choose_between
+from .primitives import (
+    NotOnDevice,
+    as_array,
+    as_mask,
+    converted,
+    device_dtype,
+    filled,
+    finished,
+    strided,
+    together,
+)
 from .views import broadcast_to, reshape
 
 _UNSET: Any = np._NoValue
@@ -117,7 +126,7 @@ def _multiplied(a: ndarray, axes: tuple[int, ...], dtype: np.dtype[Any], start: 
 
 
 def reduce(
-    ufunc: Ufunc,
+    theirs: np.ufunc,
     array: Any,
     axis: Any = 0,
     dtype: Any = None,
@@ -126,7 +135,7 @@ def reduce(
     initial: Any = _UNSET,
     where: Any = True,
 ) -> Any:
-    theirs, a, out = ufunc._theirs, as_array(array), _single(out)
+    a, out = as_array(array), _single(out)
     dtype = _working_type(dtype, out, theirs, a)
     start = initial.get()[()] if isinstance(initial, ndarray) else initial
     is_masked = where is not True and where is not _UNSET
@@ -156,7 +165,7 @@ def reduce(
             result = _multiplied(a, axes, element, start)
         else:
             result = _fold(theirs, a, axes, element)
-            result = ufunc(start, result) if has_start else result
+            result = OURS_FOR[theirs](start, result) if has_start else result
     elif has_start or is_masked or len(axes) != 1:
         raise NotOnDevice("pyker lacks this form of it")
     else:
@@ -169,16 +178,15 @@ def reduce(
     return finished(result, out, "unsafe")
 
 
-def accumulate(ufunc: Ufunc, array: Any, axis: Any = 0, dtype: Any = None, out: Any = None) -> Any:
-    theirs, a, out = ufunc._theirs, as_array(array), _single(out)
+def accumulate(theirs: np.ufunc, array: Any, axis: Any = 0, dtype: Any = None, out: Any = None) -> Any:
+    a, out = as_array(array), _single(out)
     with np.errstate(all="ignore"):
         sample = theirs.accumulate(_sample_of(a), axis, _working_type(dtype, out, theirs, a))
     along = normalize_axis_index(0 if axis is None else axis[0] if isinstance(axis, tuple) else axis, a.ndim)
     return finished(_scanned(theirs, a, along, device_dtype(sample.dtype)), out, "unsafe")
 
 
-def at(ufunc: Ufunc, a: Any, indices: Any, b: Any = None) -> None:
-    theirs = ufunc._theirs
+def at(theirs: np.ufunc, a: Any, indices: Any, b: Any = None) -> None:
     if type(a) is not ndarray or theirs.nin != 2 or theirs.nout != 1 or b is None or theirs is np.power:
         raise NotOnDevice("pyker lacks this form of it")
     if a._is_read_only or a._is_scalar:

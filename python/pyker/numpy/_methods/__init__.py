@@ -1,1 +1,60 @@
 """The methods, attributes and operators of `pk.ndarray`."""
+
+from pyker.numpy._functions import array_api, ufuncs
+from pyker.numpy._machinery import indexing, views
+from pyker.numpy._machinery.dispatch import FUNCTIONS
+
+from . import attributes, conversions, operators, printing
+
+# What `pk.ndarray` calls. A method that is not listed is the function of its name.
+OPERATIONS = FUNCTIONS | {
+    "__array_function__": operators.array_function,
+    "__array_namespace__": array_api.namespace,
+    "__array_ufunc__": operators.array_ufunc,
+    "binary": operators.binary,
+    "in_place": operators.in_place,
+    "__neg__": ufuncs.negative,
+    "__pos__": ufuncs.positive,
+    "__abs__": ufuncs.absolute,
+    "__invert__": ufuncs.invert,
+    "__getitem__": indexing.getitem,
+    "__setitem__": indexing.setitem,
+    "__delitem__": indexing.delitem,
+    "__repr__": lambda a: repr(printing.shown(a)),
+    "__str__": lambda a: str(printing.shown(a)),
+    "__format__": lambda a, specification: format(printing.shown(a), specification),
+    "__bool__": conversions.to_bool,
+    "__int__": conversions.to_int,
+    "__float__": conversions.to_float,
+    "__complex__": conversions.to_complex,
+    "__index__": conversions.to_index,
+    "__round__": conversions.to_round,
+    "__trunc__": conversions.to_trunc,
+    "__hash__": conversions.to_hash,
+    "item": conversions.item,
+    "__contains__": attributes.contains,
+    "__getattr__": attributes.attribute_on_host,
+    "flags": attributes.Flags,
+    "flat": attributes.Flat,
+    "T": views.transpose,
+    "mT": attributes.matrix_transpose,
+    "conj": attributes.conjugate,
+    "astype": attributes.astype,
+    "clip": attributes.clip,
+    "compress": attributes.compress,
+    "conjugate": attributes.conjugate,
+    "copy": attributes.copy,
+    "fill": attributes.fill,
+    "flatten": attributes.flatten,
+    "imag": attributes.imag,
+    "partition": attributes.partition,
+    "real": attributes.real,
+    "reshape": attributes.reshape,
+    "set_shape": attributes.set_shape,
+    "setflags": attributes.setflags,
+    "sort": attributes.sort,
+    "tobytes": attributes.tobytes,
+    "tolist": attributes.tolist,
+    "transpose": attributes.transpose,
+    "view": attributes.view,
+}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,10 @@ from pyker._array.ndarray import ndarray
 from pyker._base.dtypes import NAME_OF
 from pyker.numpy._functions.creation import as_type
 from pyker.numpy._machinery import views
-from pyker.numpy._machinery.dispatch import FUNCTIONS, NotOnDevice
+from pyker.numpy._machinery.dispatch import FUNCTIONS
 from pyker.numpy._machinery.numpy_fallback import on_host
 from pyker.numpy._machinery.primitives import (
+    NotOnDevice,
     as_array,
     as_value_for,
     assign,
@@ -68,8 +69,8 @@ class Flags:
         return "\n".join(f"  {name} : {self[name]}" for name in ("C_CONTIGUOUS", "F_CONTIGUOUS", "WRITEABLE"))
 
 
-def _flat_comparison(name: str) -> Any:
-    return lambda flat, other: getattr(operator, name)(flat.copy(), other)
+def _flat_comparison(compare: Callable[[Any, Any], Any]) -> Any:
+    return lambda flat, other: compare(flat.copy(), other)
 
 
 class Flat:
@@ -91,7 +92,7 @@ class Flat:
         return self[...]
 
     __eq__, __ne__, __lt__, __le__, __gt__, __ge__ = map(
-        _flat_comparison, ("eq", "ne", "lt", "le", "gt", "ge")
+        _flat_comparison, (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
     )
 
     def __getitem__(self, key: Any) -> Any:
@@ -115,25 +116,17 @@ class Flat:
             assign(base, flat.reshape(base.shape), is_chosen.reshape(base.shape))
 
 
-def view_flat(a: ndarray) -> Flat:
-    return Flat(a)
-
-
-def view_t(a: ndarray) -> ndarray:
-    return views.transpose(a)
-
-
-def view_mt(a: ndarray) -> ndarray:
+def matrix_transpose(a: ndarray) -> ndarray:
     if a.ndim < 2:
         raise ValueError("a matrix transpose needs at least 2 dimensions")
     return views.transpose(a, (*range(a.ndim - 2), -1, -2))
 
 
-def view_real(a: ndarray) -> ndarray:
+def real(a: ndarray) -> ndarray:
     return part_of(a, 0) if a.dtype.kind == "c" else a
 
 
-def view_imag(a: ndarray) -> ndarray:
+def imag(a: ndarray) -> ndarray:
     if a.dtype.kind == "c":
         return part_of(a, 1)
     zeros = filled(a.shape, a.dtype.type(0), None, a._devices)
@@ -228,9 +221,6 @@ def clip(a: ndarray, min: Any = None, max: Any = None, out: Any = None, **option
 
 def conjugate(a: ndarray) -> Any:
     return FUNCTIONS["conjugate"](a) if a.dtype.kind == "c" else a
-
-
-conj = conjugate
 
 
 def contains(a: ndarray, value: Any) -> bool:

@@ -9,21 +9,21 @@ import numpy as np
 
 from pyker._array.ndarray import ndarray
 from pyker._base.float_traps import is_trapping
-from pyker._interop.dask_hooks import dask_array_among
+from pyker._interop.dask_chunks import dask_array_among
 from pyker._interop.foreign import is_foreign
-from pyker.numpy._functions.ufuncs import OURS
+from pyker._language.work_item import running
+from pyker.numpy._machinery.device_ufunc import Ufunc
 from pyker.numpy._machinery.dispatch import FUNCTIONS, OURS_FOR
 from pyker.numpy._machinery.float_errors import repeat_with_numpy
+from pyker.numpy._machinery.nesting import map_nested
 from pyker.numpy._machinery.numpy_fallback import on_host
 
 _USUAL = frozenset((ndarray, float, int, np.ndarray, np.float32, np.float64, bool, complex))
 # NumPy's `**` takes these short cuts too, and they round differently from a power.
-_POWERS = {2: "square", 0.5: "sqrt", -1: "reciprocal", 1: "positive"}
-
-
-_OPERATORS: dict[str, Any] = {
-    **{"add": operator.add, "subtract": operator.sub, "multiply": operator.mul, "divide": operator.truediv},
-    **{"power": operator.pow, "matmul": operator.matmul},
+_POWERS = {2: np.square, 0.5: np.sqrt, -1: np.reciprocal, 1: np.positive}
+_OPERATORS: dict[np.ufunc, Any] = {
+    **{np.add: operator.add, np.subtract: operator.sub, np.multiply: operator.mul},
+    **{np.divide: operator.truediv, np.power: operator.pow, np.matmul: operator.matmul},
 }
 
 
@@ -56,44 +56,44 @@ def _short_cut(base: Any, exponent: Any) -> Any:
     # A scalar has no short cuts, and squaring would give a bool another type.
     squares = exponent == 2 and type(exponent) is int and not (kind == "b" and base._is_scalar)
     applies = kind in "fc" or squares
-    return FUNCTIONS[_POWERS[exponent]] if applies else None
+    return OURS_FOR[_POWERS[exponent]] if applies else None
 
 
-def binary(name: str, left: Any, right: Any, other: Any) -> Any:
+def binary(ufunc: np.ufunc, left: Any, right: Any, other: Any) -> Any:
     if type(other) not in _USUAL:
-        if name in _OPERATORS and _takes_only_numpy(other):
+        if ufunc in _OPERATORS and _takes_only_numpy(other):
             reason = f"a {type(other).__name__} has its own arithmetic"
-            return on_host(name, _OPERATORS[name], (left, right), {}, reason)
+            return on_host(ufunc.__name__, _OPERATORS[ufunc], (left, right), {}, reason)
         if _has_own_rules(other):
-            return _ask_dask_again(getattr(np, name), "__call__", (left, right), {})
+            return _ask_dask_again(ufunc, "__call__", (left, right), {})
         # A scalar repeats a sequence, as Python's numbers do.
-        is_repeat = name == "multiply" and isinstance(other, list | tuple | str | bytes)
+        is_repeat = ufunc is np.multiply and isinstance(other, list | tuple | str | bytes)
         if is_repeat and (left if other is right else right)._stands_for_scalar():
             return NotImplemented
-        if name in ("equal", "not_equal") and (other is None or isinstance(other, str | bytes)):
-            return FUNCTIONS["full_like"](left, name == "not_equal", bool)[()]
-    if name == "power" and (function := _short_cut(left, right)) is not None:
+        if ufunc in (np.equal, np.not_equal) and (other is None or isinstance(other, str | bytes)):
+            return FUNCTIONS["full_like"](left, ufunc is np.not_equal, bool)[()]
+    if ufunc is np.power and (function := _short_cut(left, right)) is not None:
         return function(left)
-    result = FUNCTIONS[name](left, right)
+    result = OURS_FOR[ufunc](left, right)
     # Unlike a ufunc, an operator of integer scalars reports an overflow.
     if (
         is_trapping()
-        and name in _OPERATORS
+        and ufunc in _OPERATORS
         and getattr(result, "_is_scalar", False)
         and result.dtype.kind in "iu"
     ):
-        repeat_with_numpy(_OPERATORS[name], (left, right), {})
+        repeat_with_numpy(_OPERATORS[ufunc], (left, right), {})
     return result
 
 
-def in_place(name: str, target: ndarray, other: Any) -> Any:
+def in_place(ufunc: np.ufunc, target: ndarray, other: Any) -> Any:
     if target._stands_for_scalar():
-        return binary(name, target, other, other)
-    if name == "matmul":
-        return FUNCTIONS[name](target, other, out=target)
-    if name == "power" and (function := _short_cut(target, other)) is not None:
+        return binary(ufunc, target, other, other)
+    if ufunc is np.matmul:
+        return OURS_FOR[ufunc](target, other, out=target)
+    if ufunc is np.power and (function := _short_cut(target, other)) is not None:
         return function(target, out=target)
-    return FUNCTIONS[name]._update(target, other)
+    return OURS_FOR[ufunc]._update(target, other)
 
 
 def array_ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
@@ -101,8 +101,8 @@ def array_ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], options:
         hasattr(type(x), "__array_ufunc__") and _has_own_rules(x) for x in (*inputs, *options.get("out", ()))
     ):
         return _ask_dask_again(theirs, method, inputs, options)
-    if theirs in OURS:
-        return getattr(OURS[theirs], method)(*inputs, **options)
+    if isinstance(ours := OURS_FOR.get(theirs), Ufunc):
+        return getattr(ours, method)(*inputs, **options)
     if method == "__call__" and theirs in OURS_FOR:
         if "out" in options:
             (options["out"],) = options["out"]
@@ -111,6 +111,9 @@ def array_ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], options:
 
 
 def array_function(theirs: Any, types: Any, args: Any, kwargs: Any) -> Any:
+    if running.item is not None:
+        args, kwargs = map_nested(running.item.group.memory.convert, (tuple(args), kwargs))
+        return theirs(*args, **kwargs)
     if not all(issubclass(kind, ndarray | np.ndarray) for kind in types):
         lazy = dask_array_among([*args, *kwargs.values()])
         return NotImplemented if lazy is None else lazy.__array_function__(theirs, types, args, kwargs)

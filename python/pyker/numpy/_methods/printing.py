@@ -12,7 +12,7 @@ from pyker._array.ndarray import ndarray
 _FEW_BYTES = 16 << 20
 
 
-def _shown(a: ndarray) -> Any:
+def shown(a: ndarray) -> Any:
     """A NumPy array or scalar that has at least the elements that get printed."""
     if a._stands_for_scalar():
         return a.get()[()]
@@ -22,18 +22,6 @@ def _shown(a: ndarray) -> Any:
     edge = max(options["edgeitems"], 1)
     edges = np.ix_(*(np.arange(n) if n <= 2 * edge else np.r_[:edge, n - edge : n] for n in a.shape))
     # Only the pages that are written take memory.
-    shown = np.zeros(a.shape, a.dtype)
-    shown[edges] = a[edges].get()
-    return shown
-
-
-def to_repr(a: ndarray) -> str:
-    return repr(_shown(a))
-
-
-def to_str(a: ndarray) -> str:
-    return str(_shown(a))
-
-
-def to_format(a: ndarray, specification: str) -> str:
-    return format(_shown(a), specification)
+    sparse_copy = np.zeros(a.shape, a.dtype)
+    sparse_copy[edges] = a[edges].get()
+    return sparse_copy

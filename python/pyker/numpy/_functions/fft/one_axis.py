@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyker._array.allocation import empty, zeros
 from pyker._array.device_fallback import moved_to, on_first_able
-from pyker._array.ndarray import ndarray
-from pyker._creation import asarray, empty, memory_order, zeros
+from pyker._array.ndarray import memory_order, ndarray
+from pyker._creation import asarray
 from pyker._native import Device
 from pyker.numpy._functions.index_arithmetic import at_axis, with_length
-from pyker.numpy._machinery.dispatch import NotOnDevice
-from pyker.numpy._machinery.primitives import assign, converted, part_of, strided
+from pyker.numpy._machinery.primitives import NotOnDevice, assign, converted, part_of, strided
 
 from .plan_check import by_vkfft
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from pyker import _native
+from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import uncounted
-from pyker._creation import asarray, empty
+from pyker._creation import asarray
 from pyker._native import Device
 
 _Kind = tuple[tuple[int, ...], np.dtype[Any]]

@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
+from pyker._array.allocation import zeros
 from pyker._array.ndarray import ndarray
 from pyker._base.errors import warn_at_caller
-from pyker._creation import zeros
 from pyker.numpy._functions import ufuncs
 from pyker.numpy._functions.axis_helpers import cast, conjugated
 from pyker.numpy._functions.index_arithmetic import integers
 from pyker.numpy._functions.ranges import host_value
 from pyker.numpy._functions.rearranging import roll
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements_arithmetic
-from pyker.numpy._machinery.primitives import as_array, finished, positions
+from pyker.numpy._machinery.dispatch import implements_arithmetic
+from pyker.numpy._machinery.primitives import NotOnDevice, as_array, finished, positions
 
 from .one_axis import Transform, transformed
 

@@ -16,8 +16,9 @@ from pyker._array.ndarray import ndarray
 from pyker.numpy._functions.axis_helpers import cast
 from pyker.numpy._functions.creation import ascontiguousarray
 from pyker.numpy._functions.products import matrix_products, sum_of_products, summed
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements_arithmetic
+from pyker.numpy._machinery.dispatch import implements_arithmetic
 from pyker.numpy._machinery.primitives import (
+    NotOnDevice,
     as_arrays,
     as_viewables,
     device_dtype,

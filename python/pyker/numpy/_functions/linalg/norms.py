@@ -22,8 +22,8 @@ from pyker.numpy._functions.axis_helpers import (
 )
 from pyker.numpy._functions.products import cross, dot, outer, sum_of_products, trace
 from pyker.numpy._functions.reductions import max_, min_, sum_
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements_arithmetic
-from pyker.numpy._machinery.primitives import as_array, as_arrays, as_viewable, finished
+from pyker.numpy._machinery.dispatch import implements_arithmetic
+from pyker.numpy._machinery.primitives import NotOnDevice, as_array, as_arrays, as_viewable, finished
 
 # For these orders and ranks NumPy takes a dot product, which does not round the squares of float16.
 _BY_DOT = (2, 1), ("fro", 2), ("f", 2)

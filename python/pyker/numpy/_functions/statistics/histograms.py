@@ -17,8 +17,8 @@ from pyker.numpy._functions.index_arithmetic import on_device
 from pyker.numpy._functions.ranges import host_value
 from pyker.numpy._functions.reductions import max_, min_, sum_
 from pyker.numpy._functions.sorting import searchsorted
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements_arithmetic
-from pyker.numpy._machinery.primitives import as_array, as_arrays, result_dtype, together
+from pyker.numpy._machinery.dispatch import implements_arithmetic
+from pyker.numpy._machinery.primitives import NotOnDevice, as_array, as_arrays, result_dtype, together
 
 
 def _totals(places: ndarray, length: int, weights: ndarray | None, dtype: Any = np.float64) -> ndarray:

@@ -28,8 +28,15 @@ from pyker.numpy._functions.elementwise import clip
 from pyker.numpy._functions.joining import concatenate
 from pyker.numpy._functions.products import matmul
 from pyker.numpy._functions.reductions import any_, sum_
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements_arithmetic
-from pyker.numpy._machinery.primitives import as_array, as_arrays, device_dtype, finished, result_dtype
+from pyker.numpy._machinery.dispatch import implements_arithmetic
+from pyker.numpy._machinery.primitives import (
+    NotOnDevice,
+    as_array,
+    as_arrays,
+    device_dtype,
+    finished,
+    result_dtype,
+)
 from pyker.numpy._machinery.views import broadcast_to
 
 

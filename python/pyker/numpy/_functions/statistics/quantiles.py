@@ -23,8 +23,8 @@ from pyker.numpy._functions.creation import full
 from pyker.numpy._functions.ranges import host_value
 from pyker.numpy._functions.reductions import count_nonzero
 from pyker.numpy._functions.sorting import sort
-from pyker.numpy._machinery.dispatch import NotOnDevice, implements_arithmetic
-from pyker.numpy._machinery.primitives import as_array, finished, gather, positions
+from pyker.numpy._machinery.dispatch import implements_arithmetic
+from pyker.numpy._machinery.primitives import NotOnDevice, as_array, finished, gather, positions
 
 from .moments import mean
 
@@ -118,8 +118,8 @@ def _at_fractions(samples: _Samples, fractions: ndarray, method: str, dtype: np.
     return ufuncs.choose_between(share < 0.5, low + gap * share, high - gap * (1 - share))
 
 
-def _quantile(name: str, a: ndarray, q: Any, axis: Axes, out: Any, method: str, keepdims: bool) -> ndarray:
-    q = host_value(q)
+def _quantile(theirs: Any, a: ndarray, q: Any, axis: Axes, out: Any, method: str, keepdims: bool) -> ndarray:
+    name, q = theirs.__name__, host_value(q)
     whole = 100 if name.endswith("percentile") else 1
     if a.dtype.kind == "c":
         raise TypeError(f"{name} needs real numbers, not {a.dtype}")
@@ -130,7 +130,7 @@ def _quantile(name: str, a: ndarray, q: Any, axis: Axes, out: Any, method: str, 
         raise NotOnDevice("the array is empty")
     axes = reduced_axes(axis, a.ndim)
     # The result's type depends on q's, on the method and on NumPy's version, but not on the values.
-    dtype = getattr(np, name)(np.zeros(2, a.dtype), q, method=method).dtype
+    dtype = theirs(np.zeros(2, a.dtype), q, method=method).dtype
     if method == "linear" and whole == 1 and given.dtype.kind in "biu":
         method = "lower"  # The ends are picked as they are, even if infinite.
 
@@ -140,8 +140,8 @@ def _quantile(name: str, a: ndarray, q: Any, axis: Axes, out: Any, method: str, 
     return finished(result.reshape(given.shape + reduced_shape(a.shape, axes, keepdims)), out)
 
 
-def _register(name: str) -> None:
-    @implements_arithmetic(name)
+def _register(theirs: Any) -> None:
+    @implements_arithmetic(theirs.__name__)
     def function(
         a: Any,
         q: Any,
@@ -151,8 +151,8 @@ def _register(name: str) -> None:
         method: str = "linear",
         keepdims: bool = False,
     ) -> ndarray:
-        return _quantile(name, as_array(a), q, axis, out, method, keepdims)
+        return _quantile(theirs, as_array(a), q, axis, out, method, keepdims)
 
 
-for _name in ("quantile", "percentile", "nanquantile", "nanpercentile"):
-    _register(_name)
+for _theirs in np.quantile, np.percentile, np.nanquantile, np.nanpercentile:
+    _register(_theirs)
