@@ -84,5 +84,5 @@ def test_fused_work_is_named_for_its_purpose():
         pk.eval(x + x)
         x.sum().get()
     assert {each.name for each in profile.records} - {""} == {"array expression", "array reduction"}
-    loops = (Path(__file__).parents[2] / "frontend/prelude/fused_kernels.py").read_text()
+    loops = (Path(__file__).parents[3] / "frontend/prelude/fused_kernels.py").read_text()
     assert set(re.findall(r"def (\w+)\(\s*out: Array", loops)) == set(_PURPOSES)

@@ -129,7 +129,7 @@ CHECKS = """
 
 @pytest.mark.parametrize("tuned_for", ["cpu", "gpu"])
 def test_no_races_or_stray_accesses(tmp_path, tuned_for):
-    folders = *map(str, Path(__file__).parents[:2]), os.environ.get("PYTHONPATH")
+    folders = str(Path(__file__).parent), str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")
     path = os.pathsep.join(filter(None, folders))
     checks = "--data-races", "--check-api"
     name = run_under_oclgrind(tmp_path, code=CHECKS, checks=checks, PYKER_TUNE=tuned_for, PYTHONPATH=path)

@@ -332,7 +332,7 @@ def test_devices_go_by_name():
 
 def test_what_belongs_to_one_process_is_refused():
     queue = pk.Queue()
-    launcher = pk.load_package(STORED.parents[1] / "cli/stored_v1")["sum"]
+    launcher = pk.load_package(STORED.parents[2] / "cli/stored_v1")["sum"]
     for value, advice in (queue, "make another"), (queue.record(), "wait for it"), (launcher, "load_package"):
         for protocol in 0, 5:
             with pytest.raises(TypeError, match=advice):
@@ -399,7 +399,9 @@ def test_stored_functions_find_globals_whose_modules_have_moved():
     random = pk.random.stream, pk.random.Stream, pk.random.default_rng
     assert public_names() == (tuple(getattr(pk, name) for name in names.split()), random, xp.ufunc)
     want = np.mgrid[0:2, 0:2], np.r_[1:3, 7], np.c_[0:2, 2:4], np.hamming(1)
-    assert [each.tolist() for each in grids()] == [each.tolist() for each in want]
+    with pytest.warns(pk.FallbackWarning, match="hamming"):
+        got = grids()
+    assert [each.tolist() for each in got] == [each.tolist() for each in want]
     out = np.zeros(4, np.int32)
     squares(out)
     assert out.tolist() == [0, 2, 4, 10]

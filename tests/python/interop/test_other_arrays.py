@@ -24,7 +24,7 @@ from matplotlib.figure import Figure
 GRID = np.random.default_rng(0).random((4, 6))
 VIEWS = ["a", "a.T", "a[::-1, 1::2]", "a[:0]", "a[1, 2, ...]", "a[:, None, 3]"]
 DTYPES = "?", "i1", "u2", "i4", "u8", "f2", "f4", "c8", "c16"
-packaged_sum = runpy.run_path(str(Path(__file__).parents[1] / "cli/stored_v1/__init__.py"))["sum"]
+packaged_sum = runpy.run_path(str(Path(__file__).parents[2] / "cli/stored_v1/__init__.py"))["sum"]
 
 
 class Exporter:

@@ -20,7 +20,7 @@ from helpers import NO_OPENCL, counting, output_of, run_python
 from pyker.dask import DevicePlugin
 from scipy import ndimage
 
-SAMPLE = Path(__file__).parents[2] / "samples/dask_stencil.py"
+SAMPLE = Path(__file__).parents[3] / "samples/dask_stencil.py"
 GRID = np.random.default_rng(0).random((12, 8))
 
 
