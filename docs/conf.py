@@ -81,7 +81,8 @@ def add_directives(app: Sphinx, page: str, source: list[str]) -> None:
 def require_docstring(
     app: Sphinx, kind: str, name: str, value: object, options: object, lines: list[str]
 ) -> None:
-    if not any(lines):
+    # nanobind gives a signature in place of a missing docstring.
+    if not any(line and not line.startswith("(self)") for line in lines):
         logging.getLogger(__name__).warning("%s has no docstring", name)
 
 

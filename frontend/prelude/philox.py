@@ -94,7 +94,7 @@ def _require_numbers(first: Any, second: Any) -> None:
 
 @dataclass
 class Stream:
-    """One item's own random numbers. `pk.random.stream` makes it."""
+    """One work-item's own random numbers. `pk.random.stream` makes it."""
 
     _key: np.uint64
     _lane: np.uint64
@@ -115,20 +115,24 @@ class Stream:
         return _single(_halves(bits)[1]) if _is_single(dtype) else _double(bits)
 
     def uniform(self, low: Any = 0.0, high: Any = 1.0, *, dtype: Any = np.float64) -> Any:
+        """`low + (high - low) * random()`."""
         _require_numbers(low, high)
         return low + (high - low) * self.random(dtype=dtype)
 
     def standard_exponential(self, *, dtype: Any = np.float64) -> Any:
+        """An exponential float with mean 1."""
         bits = self._bits()
         return _single_exponential(_halves(bits)[1]) if _is_single(dtype) else _double_exponential(bits)
 
     def exponential(self, scale: Any = 1.0, *, dtype: Any = np.float64) -> Any:
+        """An exponential float with mean `scale`."""
         _require_numbers(0, scale)
         if scale < 0:
             raise ValueError("the scale of exponential() is negative")
         return scale * self.standard_exponential(dtype=dtype)
 
     def standard_normal(self, *, dtype: Any = np.float64) -> Any:
+        """A normal float with mean 0 and standard deviation 1."""
         bits = self._bits()
         if _is_single(dtype):
             low, high = _halves(bits)
@@ -136,6 +140,7 @@ class Stream:
         return _normal_pair(_double_exponential(bits), _double(self._bits()))[0]
 
     def normal(self, loc: Any = 0.0, scale: Any = 1.0, *, dtype: Any = np.float64) -> Any:
+        """A normal float with mean `loc` and standard deviation `scale`."""
         _require_numbers(loc, scale)
         if scale < 0:
             raise ValueError("the scale of normal() is negative")

@@ -17,6 +17,8 @@ class AnnotationError(TypeError):
 
 
 class Annotation(NamedTuple):
+    """What an annotation asks of an argument. `pk.const` asks that its value be compiled in."""
+
     dtype: str = ""
     rank: int | None = None  # None for a scalar.
     weak: bool = False

@@ -77,7 +77,7 @@ def _require_scale(scale: Any) -> None:
 
 
 class Generator:
-    """It draws on `device`, or else where `pk.empty` would allocate. Threads may share one."""
+    """Random arrays, drawn on `device` or else where `pk.empty` would allocate. Threads may share one."""
 
     def __init__(self, seed: Seed = None, *, device: DeviceName | None = None) -> None:
         self._seeds = seed if isinstance(seed, np.random.SeedSequence) else np.random.SeedSequence(seed)
@@ -93,16 +93,19 @@ class Generator:
     def standard_normal(
         self, size: Shape | None = None, dtype: DTypeLike = np.float64, out: Any = None
     ) -> Any:
+        """Normal floats with mean 0 and standard deviation 1."""
         return self._floats(NORMAL, size, dtype, out)
 
     def standard_exponential(
         self, size: Shape | None = None, dtype: DTypeLike = np.float64, *, out: Any = None
     ) -> Any:
+        """Exponential floats with mean 1."""
         return self._floats(EXPONENTIAL, size, dtype, out)
 
     def uniform(
         self, low: Any = 0.0, high: Any = 1.0, size: Shape | None = None, dtype: DTypeLike = np.float64
     ) -> Any:
+        """`low + (high - low) * random()`."""
         low = _real(low, "low")
         width = _real(high, "high") - low
         if not np.all(abs(width) <= float(np.finfo(_float_type(dtype)).max)):
@@ -114,10 +117,12 @@ class Generator:
     def normal(
         self, loc: Any = 0.0, scale: Any = 1.0, size: Shape | None = None, dtype: DTypeLike = np.float64
     ) -> Any:
+        """Normal floats with mean `loc` and standard deviation `scale`."""
         _require_scale(scale := _real(scale, "scale"))
         return self._scaled(NORMAL, _real(loc, "loc"), scale, size, dtype)
 
     def exponential(self, scale: Any = 1.0, size: Shape | None = None, dtype: DTypeLike = np.float64) -> Any:
+        """Exponential floats with mean `scale`."""
         _require_scale(scale := _real(scale, "scale"))
         return self._scaled(EXPONENTIAL, 0.0, scale, size, dtype)
 

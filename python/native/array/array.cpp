@@ -168,11 +168,19 @@ void bind_array(nb::module_& module) {
   nb::class_<Array>(module, "Array", nb::type_slots(slots))
       .def("__init__", construct, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def_prop_ro("shape", [](const Array& array) { return to_tuple(array.layout.shape); })
-      .def_prop_ro("strides", [](const Array& array) { return to_tuple(array.layout.strides); })
-      .def_prop_ro("size", [](const Array& array) { return array.layout.size(); })
-      .def_prop_ro("ndim", [](const Array& array) { return array.layout.rank(); })
-      .def_prop_ro("itemsize", [](const Array& array) { return abi::size_of(array.layout.dtype); })
-      .def_prop_ro("device", [](const Array& array) { return to_python(array.storage->device()); })
+      .def_prop_ro(
+          "strides", [](const Array& array) { return to_tuple(array.layout.strides); },
+          "The step along each axis, in bytes.")
+      .def_prop_ro(
+          "size", [](const Array& array) { return array.layout.size(); }, "The number of elements.")
+      .def_prop_ro(
+          "ndim", [](const Array& array) { return array.layout.rank(); }, "The number of axes.")
+      .def_prop_ro(
+          "itemsize", [](const Array& array) { return abi::size_of(array.layout.dtype); },
+          "The bytes of one element.")
+      .def_prop_ro(
+          "device", [](const Array& array) { return to_python(array.storage->device()); },
+          "The device that holds it.")
       .def_prop_ro("_dtype_number", [](const Array& array) { return static_cast<int>(array.layout.dtype); })
       .def_prop_ro("_offset", [](const Array& array) { return array.layout.offset; })
       .def_prop_ro("_is_dense", [](const Array& array) { return runtime::is_dense(array.layout); })

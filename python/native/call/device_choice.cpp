@@ -179,9 +179,13 @@ nb::object to_python(const Device& device) { return nb::cast(&device, nb::rv_pol
 
 void bind_devices(nb::module_& module) {
   nb::class_<Device>(module, "Device", "An OpenCL device, or the host.")
-      .def_prop_ro("name", [](const Device& device) { return to_str(device.name); })
-      .def_prop_ro("kind", [](const Device& device) { return to_str(name_of(device.kind)); })
-      .def_ro("compute_units", &Device::compute_units)
+      .def_prop_ro(
+          "name", [](const Device& device) { return to_str(device.name); },
+          "Its name, as its driver gives it.")
+      .def_prop_ro(
+          "kind", [](const Device& device) { return to_str(name_of(device.kind)); },
+          "One of gpu, cpu, accelerator and host.")
+      .def_ro("compute_units", &Device::compute_units, "Its cores or multiprocessors.")
       .def_ro("_max_group_size", &Device::max_group_size)
       .def_prop_ro("_label", [](const Device& device) { return to_str(device.label); })
       .def_ro("_shares_host_memory", &Device::shares_host_memory)

@@ -35,6 +35,7 @@ def view_property(name: str) -> Any:
     def get(self: Any) -> Any:
         return array_operations[name](self) if running.item is None else getattr(in_kernel(self), name)
 
+    get.__doc__ = f"As `numpy.ndarray.{name}`."
     return property(get)
 
 

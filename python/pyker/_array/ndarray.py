@@ -58,14 +58,17 @@ class ndarray(_native.Array):
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The type of the elements, as a NumPy dtype."""
         return DTYPES[self._dtype_number]
 
     @property
     def nbytes(self) -> int:
+        """The bytes that the elements take."""
         return self.size * self.itemsize
 
     @property
     def flags(self) -> Any:
+        """`c_contiguous`, `f_contiguous` and `writeable`, as in NumPy."""
         return array_operations["flags"](self)
 
     def get(self) -> NDArray[Any]:
@@ -235,7 +238,7 @@ class ndarray(_native.Array):
         return map(self.__getitem__, range(len(self)))
 
     if not TYPE_CHECKING:
-        shape = property(_native.Array.shape.fget, method("set_shape"))
+        shape = property(_native.Array.shape.fget, method("set_shape"), doc="The length of each axis.")
 
         def __getattr__(self, name: str) -> Any:
             if name == "_meta":  # Dask asks this of whatever is to become a chunk.

@@ -80,11 +80,11 @@ def synchronize() -> None:
 class Stats(NamedTuple):
     """Counts since the process started."""
 
-    launches: int
-    fallbacks: int
-    compiles: int
-    bytes_to_device: int
-    bytes_to_host: int
+    launches: int  #: Kernels enqueued.
+    fallbacks: int  #: Calls that ran on another device than the first choice.
+    compiles: int  #: Programs built from source, being in no cache.
+    bytes_to_device: int  #: Bytes copied to devices.
+    bytes_to_host: int  #: Bytes copied from devices.
 
 
 def stats() -> Stats:

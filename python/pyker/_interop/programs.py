@@ -61,7 +61,7 @@ class Program:
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str], /, options: str | Sequence[str] = "") -> Program:
-        """The file and its headers are read now."""
+        """The program in a `.cl` file. The file and its headers are read now."""
         program = cls.__new__(cls)
         program._read(read_text(os.fspath(path)), Origin(os.fsdecode(path), 1), options)
         return program
@@ -87,7 +87,7 @@ class Program:
 
     @property
     def source(self) -> str:
-        """The text that is built: with its headers written out, and its -D options as #define lines."""
+        """The text that is built: with its headers inlined, and its -D options as #define lines."""
         return self._source.text
 
     def _built_on(self, device: _native.Device) -> _Build:
@@ -121,7 +121,7 @@ class Program:
         return self
 
     def kernel_names(self, device: DeviceName | None = None) -> list[str]:
-        """It builds the program."""
+        """The names of its kernels, for which the program is built."""
         return list(self._built_on(_devices_for((), device)[0]).parameters)
 
     def __getitem__(self, name: str) -> ProgramKernel:

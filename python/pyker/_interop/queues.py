@@ -86,6 +86,7 @@ class Queue:
 
     @property
     def device(self) -> Device:
+        """The device whose work it orders."""
         return self._device
 
     def __enter__(self) -> Queue:

@@ -184,10 +184,10 @@ def kernel(
 ) -> Kernel | Callable[[Callable[..., Any]], Kernel]:
     """Make a function a kernel. It is compiled at its first call with each combination of argument types.
 
-    `fastmath` is True, or some of "contract", "reassociate", "native" and "single". `boundscheck=False`
-    removes index checks. `exact_work_sizes=True` launches just the sizes that were bound. With
-    `check_races=False`, no update is made atomic and no race is refused. Options that are not given follow
-    `pk.config`.
+    `fastmath` is True, or some of "contract", "reassociate", "native", "single" and "wrap".
+    `boundscheck=False` removes index checks. `exact_work_sizes=True` launches just the sizes that were bound.
+    With `check_races=False`, no update is made atomic and no race is refused. Options that are not given
+    follow `pk.config`.
     """
     options = parse_options(fastmath, boundscheck, exact_work_sizes, check_races)
 

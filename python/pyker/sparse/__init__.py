@@ -90,7 +90,8 @@ class _Compressed(_abc.ABC):
 
     @property
     @_abc.abstractmethod
-    def shape(self) -> tuple[int, int]: ...
+    def shape(self) -> tuple[int, int]:
+        """The numbers of rows and of columns."""
 
     @property
     @_abc.abstractmethod
@@ -98,13 +99,16 @@ class _Compressed(_abc.ABC):
         """The transpose, which shares the entries."""
 
     @_abc.abstractmethod
-    def tocsr(self, copy: bool = False) -> csr_array: ...
+    def tocsr(self, copy: bool = False) -> csr_array:
+        """The same matrix in compressed rows."""
 
     @_abc.abstractmethod
-    def toarray(self) -> _ndarray: ...
+    def toarray(self) -> _ndarray:
+        """The dense matrix, on the device."""
 
     @_abc.abstractmethod
-    def diagonal(self, k: int = 0) -> _ndarray: ...
+    def diagonal(self, k: int = 0) -> _ndarray:
+        """The elements `[i, i + k]`, as a dense array."""
 
     @_abc.abstractmethod
     def _times(self, x: _ndarray) -> _ndarray: ...
@@ -159,10 +163,12 @@ class _Compressed(_abc.ABC):
 
     @property
     def dtype(self) -> _np.dtype[_Any]:
+        """The type of the values."""
         return self._data.dtype
 
     @property
     def device(self) -> _native.Device:
+        """The device that holds the values."""
         return self._data.device
 
     @property
@@ -192,13 +198,15 @@ class _Compressed(_abc.ABC):
     to_scipy = get
 
     def todense(self) -> _ndarray:
+        """The same as `toarray`."""
         return self.toarray()
 
     def copy(self) -> Self:
+        """A matrix with values of its own."""
         return self._with(self._data.copy())
 
     def astype(self, dtype: DTypeLike, casting: str = "unsafe", copy: bool = True) -> Self:
-        """As in SciPy, a change of type also sums duplicates."""
+        """The matrix with another dtype. As in SciPy, a change of type also sums duplicates."""
         dtype = _sources.checked_dtype(dtype)
         if dtype == self.dtype:
             return self.copy() if copy else self
@@ -207,11 +215,13 @@ class _Compressed(_abc.ABC):
         return result
 
     def transpose(self, axes: tuple[int, int] | None = None, copy: bool = False) -> _Compressed:
+        """`T`, or a copy of it."""
         if axes is not None and tuple(axes) != (1, 0):
             raise ValueError(f"axes must be None or (1, 0), not {axes}")
         return self.T.copy() if copy else self.T
 
     def conjugate(self, copy: bool = True) -> Self:
+        """The complex conjugate."""
         if self.dtype.kind == "c":
             return self._with(self._data.conj())
         return self.copy() if copy else self
@@ -220,13 +230,16 @@ class _Compressed(_abc.ABC):
 
     @property
     def real(self) -> Self:
+        """The real parts, which share the values."""
         return self._with(self._data.real)
 
     @property
     def imag(self) -> Self:
+        """The imaginary parts, which share the values."""
         return self._with(self._data.imag)
 
     def trace(self, offset: int = 0) -> _ndarray:
+        """The sum of `diagonal(offset)`."""
         total: _ndarray = self.diagonal(offset).sum()
         return total
 
@@ -279,10 +292,11 @@ class _Compressed(_abc.ABC):
         return product
 
     def dot(self, other: _Any) -> _Any:
+        """`self @ other`, or `self * other` for a number."""
         return self * other if _is_number(other) else self @ other
 
     def matvec(self, x: _Any) -> _ndarray:
-        """`self @ x`. With this and the next, SciPy's solvers take the matrix as a linear operator."""
+        """`self @ x`. With `rmatvec`, it lets SciPy's solvers take the matrix as a linear operator."""
         return self.__matmul__(x)
 
     def rmatvec(self, x: _Any) -> _ndarray:
@@ -399,7 +413,6 @@ class csr_array(_Compressed):
         return self.copy() if copy else self
 
     def toarray(self) -> _ndarray:
-        """The dense matrix, on the device."""
         height, width = self.shape
         places = self._pattern.entry_rows() * width + self._pattern.indices
         dense: _ndarray = _sparsity.summed_at(places, self._data, height * width).reshape(height, width)
@@ -411,7 +424,6 @@ class csr_array(_Compressed):
         return self if target is self.device else type(self)(self, device=target)
 
     def diagonal(self, k: int = 0) -> _ndarray:
-        """The elements `[i, i + k]`, as a dense array."""
         height, width = self.shape
         k = min(max(_operator.index(k), -height), width)
         length = min(height + min(k, 0), width - max(k, 0))
