@@ -159,7 +159,7 @@ def check(result: Array, expected: Array, tolerance: float) -> None:
         raise ValueError("the result is wrong")
 
 
-def measure_transfers(kind: str, quick: bool, rounds: int) -> None:
+def measure_transfers(kind: str, quick: bool, repeats: int) -> None:
     array = np.ones(10_007 if quick else 2**28 if kind == "gpu" else 2**24, np.float32)
     libraries = [each for each in (ours(), *peers_for(kind)) if each.name != "torch.compile"]
     for direction in "to", "from":
@@ -170,11 +170,11 @@ def measure_transfers(kind: str, quick: bool, rounds: int) -> None:
             check(library.download(there), array, 0)
             call = partial(library.upload, array) if direction == "to" else partial(library.download, there)
             contenders.append(Contender(library.name, library.name == "pyker", call, library.wait))
-        race(contenders, rounds, None)
+        race(contenders, repeats, None)
         print_table(contenders)
 
 
-def measure(line: Line, kind: str, quick: bool, rounds: int, ratios: dict[str, float]) -> None:
+def measure(line: Line, kind: str, quick: bool, repeats: int, ratios: dict[str, float]) -> None:
     shape = (line.sides[2 if quick else 0 if kind == "gpu" else 1],) * line.rank
     print(f"  {' x '.join(map('{:,}'.format, shape))} float32")
     operands = [random_floats(seed, *shape) for seed in range(line.operands)]
@@ -187,6 +187,6 @@ def measure(line: Line, kind: str, quick: bool, rounds: int, ratios: dict[str, f
             contenders.append(Contender(library.name, library.name.startswith("pyker"), call, library.wait))
     if line.passes:
         contenders += copy_moving(line.passes * operands[0].nbytes, kind)
-    race(contenders, rounds, line.calls)
+    race(contenders, repeats, line.calls)
     print_table(contenders)
     ratios.update(ratios_of(contenders))

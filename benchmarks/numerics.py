@@ -35,7 +35,7 @@ def check(result: Array, expected: Array) -> None:
         raise ValueError("the result is wrong")
 
 
-def measure(kind: str, quick: bool, rounds: int, ratios: dict[str, dict[str, float]]) -> None:
+def measure(kind: str, quick: bool, repeats: int, ratios: dict[str, dict[str, float]]) -> None:
     """Adds a row to `ratios` for each case."""
     for name, (line, make) in CASES.items():
         operands = make(line.sides[2 if quick else 0 if kind == "gpu" else 1])
@@ -48,6 +48,6 @@ def measure(kind: str, quick: bool, rounds: int, ratios: dict[str, dict[str, flo
                 call = partial(function, *map(library.upload, operands))
                 check(library.download(call()), expected)
                 contenders.append(Contender(library.name, library.name == "pyker", call, library.wait))
-        race(contenders, rounds, None)
+        race(contenders, repeats, None)
         print_table(contenders)
         ratios[name] = ratios_of(contenders)

@@ -1,4 +1,4 @@
-"""The loops round those programs, in each library. Each takes the program, and gives what to call."""
+"""The loops around those programs, in each library. Each takes the program, and gives what to call."""
 
 from collections.abc import Callable
 from typing import Any

@@ -32,7 +32,7 @@ def cases(size: int) -> Iterator[tuple[Callable[..., Any], Array, Array, tuple[i
     yield programs.chebyshev, random(size), random(24), (size,)
 
 
-def measure(libraries: list[Library], size: int, rounds: int) -> None:
+def measure(libraries: list[Library], size: int, repeats: int) -> None:
     ratios: list[float] = []
     for program, a, b, shape in cases(size):
         print(f"  {program.__name__}, {' x '.join(map('{:,}'.format, shape))} float64")
@@ -45,7 +45,7 @@ def measure(libraries: list[Library], size: int, rounds: int) -> None:
             call()
             np.testing.assert_allclose(library.download(arguments[-1])[sample], expected, 1e-9, 1e-12)
             contenders.append(Contender(library.name, library.is_ours, call, library.wait))
-        race(contenders, rounds, None)
+        race(contenders, repeats, None)
         print_table(contenders)
         ratios += ratios_of(contenders).values()
     if ratios:

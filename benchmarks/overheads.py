@@ -27,8 +27,8 @@ print(middle - start, time.perf_counter() - middle)
 """
 
 
-def measure_import(rounds: int) -> None:
-    runs = [subprocess.check_output([sys.executable, "-c", TIME_IMPORTS]).split() for _ in range(rounds)]
+def measure_import(repeats: int) -> None:
+    runs = [subprocess.check_output([sys.executable, "-c", TIME_IMPORTS]).split() for _ in range(repeats)]
     numpy, pyker = (statistics.median(map(float, column)) for column in zip(*runs, strict=True))
     print(f"  import pyker adds {duration(pyker)} to NumPy's {duration(numpy)}")
 
@@ -45,7 +45,7 @@ def fresh_long_kernel(scratch: Path, number: int) -> Any:
     return getattr(module, name)
 
 
-def measure_translation(scratch: Path, rounds: int) -> None:
+def measure_translation(scratch: Path, repeats: int) -> None:
     inputs = (1 + random_floats(0, 3, 12, 16), random_floats(1, 12, 16) / 10, 1.0, 0.01, 0.03)
     result, expected = np.zeros((2, 3, 12, 16), np.float32)
     kernel = fresh_long_kernel(scratch, 0)
@@ -56,7 +56,7 @@ def measure_translation(scratch: Path, rounds: int) -> None:
     state, bed = pk.zeros((3, 1024, 1024), np.float32), pk.zeros((1024, 1024), np.float32)
     arguments = (state, bed, *inputs[2:], pk.zeros(state.shape, np.float32))
     times = []
-    for number in range(1, rounds + 1):
+    for number in range(1, repeats + 1):
         kernel = fresh_long_kernel(scratch, number)
         start = time.perf_counter()
         source = kernel.source(*arguments)

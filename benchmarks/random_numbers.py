@@ -27,7 +27,7 @@ def generators(kind: str) -> dict[str, tuple[Any, Callable[[], object]]]:
     return {**found, "CuPy": (cupy.random, wait), "CuPy's rng": (cupy.random.default_rng(1), wait)}
 
 
-def measure(kind: str, quick: bool, rounds: int, ratios: dict[str, float]) -> None:
+def measure(kind: str, quick: bool, repeats: int, ratios: dict[str, float]) -> None:
     count = 10_007 if quick else 2**28 if kind == "gpu" else 2**24
     for method, (mean, deviation) in DRAWS.items():
         for dtype in "float32", "float64":
@@ -39,7 +39,7 @@ def measure(kind: str, quick: bool, rounds: int, ratios: dict[str, float]) -> No
                 if abs(float(sample.mean()) - mean) + abs(float(sample.std()) - deviation) > 0.1 * deviation:
                     raise ValueError(f"the numbers of {name} have another distribution")
                 contenders.append(Contender(name, name == "pyker", call, wait))
-            race(contenders, rounds, None)
+            race(contenders, repeats, None)
             print_table(contenders)
             if not ratios:
                 ratios.update(ratios_of(contenders))

@@ -66,7 +66,7 @@ def call_of(work: Workload, entry: Entry, inputs: list[object], output: object) 
     return lambda: [step() for step in steps]
 
 
-def compare(work: Workload, libraries: list[Library], rounds: int, contenders: list[Contender]) -> bool:
+def compare(work: Workload, libraries: list[Library], repeats: int, contenders: list[Contender]) -> bool:
     """Adds to `contenders`, and races them."""
 
     def enter(name: str, library: Library, entry: Entry) -> None:
@@ -83,7 +83,7 @@ def compare(work: Workload, libraries: list[Library], rounds: int, contenders: l
             if entry.kernel == work.kernel:
                 name = f"{library.name}, {entry.remark}" if entry.remark else library.name
                 is_right &= succeeds(name, partial(enter, name, library, entry)) or not library.is_ours
-    race(contenders, rounds, work.calls)
+    race(contenders, repeats, work.calls)
     print_table(contenders)
     return is_right
 
@@ -113,19 +113,19 @@ def run(names: list[str], kind: str, quick: bool, scratch: Path, ratios: dict[st
     )
     print(", ".join(f"{each.name} {each.version}" for each in [libraries[0], *peers]))
 
-    rounds = 1 if quick else 11
+    repeats = 1 if quick else 11
     free_on_gpu = next((peer.free_memory for peer in peers if peer.free_memory), None)
     measures: dict[str, Callable[[], None]] = {
         "memory": partial(overheads.measure_memory, 2**20 if quick else 50_000_000, free_on_gpu),
-        "import": partial(overheads.measure_import, rounds),
-        "others": partial(others.measure, libraries, others.SIZES["quick" if quick else kind], rounds),
-        "start": partial(start_up.measure, scratch, kind, min(rounds, 5)),
-        "translate": partial(overheads.measure_translation, scratch, rounds),
-        "transfers": partial(array_lines.measure_transfers, kind, quick, rounds),
+        "import": partial(overheads.measure_import, repeats),
+        "others": partial(others.measure, libraries, others.SIZES["quick" if quick else kind], repeats),
+        "start": partial(start_up.measure, scratch, kind, min(repeats, 5)),
+        "translate": partial(overheads.measure_translation, scratch, repeats),
+        "transfers": partial(array_lines.measure_transfers, kind, quick, repeats),
         "growth": partial(growth.measure, quick),
-        "numerics": partial(numerics.measure, kind, quick, rounds, ratios),
-        "random": lambda: random_numbers.measure(kind, quick, rounds, ratios.setdefault("random", {})),
-        "csr": lambda: sparse_products.measure(kind, quick, rounds, ratios.setdefault("csr", {})),
+        "numerics": partial(numerics.measure, kind, quick, repeats, ratios),
+        "random": lambda: random_numbers.measure(kind, quick, repeats, ratios.setdefault("random", {})),
+        "csr": lambda: sparse_products.measure(kind, quick, repeats, ratios.setdefault("csr", {})),
     }
     for name in names:
         if name in SEPARATE:
@@ -134,7 +134,7 @@ def run(names: list[str], kind: str, quick: bool, scratch: Path, ratios: dict[st
         elif line := array_lines.LINES.get(name):
             print(f"\n{name}: {line.title}")
             is_right &= succeeds(
-                name, partial(array_lines.measure, line, kind, quick, rounds, ratios.setdefault(name, {}))
+                name, partial(array_lines.measure, line, kind, quick, repeats, ratios.setdefault(name, {}))
             )
         else:
             make, sizes = WORKLOADS[name]
@@ -142,7 +142,7 @@ def run(names: list[str], kind: str, quick: bool, scratch: Path, ratios: dict[st
             print(f"\n{name}: {work.title}")
             moved = work.expected.itemsize * math.prod(work.output_shape) * (len(work.inputs) + 1)
             contenders = copy_moving(moved, kind) if name in MEMORY_BOUND else []
-            is_right &= compare(work, libraries, rounds, contenders)
+            is_right &= compare(work, libraries, repeats, contenders)
             ratios[name] = ratios_of(contenders, "pyker" if name == "launch" else "pyker, loop")
         sys.stdout.flush()
     print_means(ratios)

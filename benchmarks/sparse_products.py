@@ -59,7 +59,7 @@ def peer_for(kind: str, matrix: Any, x: Array) -> Contender:
     return Contender("CuPy", False, call, cupy.cuda.runtime.deviceSynchronize)
 
 
-def measure(kind: str, quick: bool, rounds: int, ratios: dict[str, float]) -> None:
+def measure(kind: str, quick: bool, repeats: int, ratios: dict[str, float]) -> None:
     """`ratios` gets the worst of the matrices."""
     for name in MATRICES:
         matrix = make_matrix(name, ENTRIES["quick" if quick else kind])
@@ -72,7 +72,7 @@ def measure(kind: str, quick: bool, rounds: int, ratios: dict[str, float]) -> No
             contenders.append(peer_for(kind, matrix, x))
         except ImportError as error:
             print(f"  {error.name} is left out: it is not installed")
-        race(contenders, rounds, None)
+        race(contenders, repeats, None)
         print_table(contenders)
         for peer, ratio in ratios_of(contenders).items():
             ratios[peer] = max(ratio, ratios.get(peer, 0))

@@ -29,13 +29,13 @@ HEADINGS = {
 }
 
 
-def measure(scratch: Path, kind: str, rounds: int) -> None:
+def measure(scratch: Path, kind: str, repeats: int) -> None:
     caches = ("PYKER_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "NUMBA_CACHE_DIR")
     environment = {**os.environ, "PYKER_DEVICE": kind, **{name: str(scratch / name) for name in caches}}
     times: dict[str, list[float]] = {name: [] for name in HEADINGS if kind == "cpu" or name == "pyker"}
     for name in times:
         (scratch / f"start_{name}.py").write_text(SCRIPT.format(HEADINGS[name]))
-    for _ in range(1 + rounds):
+    for _ in range(1 + repeats):
         for name, found in times.items():
             script = scratch / f"start_{name}.py"
             found.append(float(subprocess.check_output([sys.executable, script], env=environment)))

@@ -1,4 +1,4 @@
-"""Timing that treats every library alike: the wall clock round a batch of calls and one wait."""
+"""Timing that treats every library alike: the wall clock around a batch of calls and one wait."""
 
 import math
 import statistics
@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 BATCH_SECONDS = 0.04
-SLOW_ROUNDS = 3
+SLOW_REPEATS = 3
 
 
 @dataclass
@@ -31,12 +31,12 @@ class Contender:
         return statistics.median(self.samples)
 
 
-def race(contenders: Sequence[Contender], rounds: int, calls: int | None) -> None:
-    """Takes turns, so that drift in the machine's speed reaches all alike. By default a batch fills 40 ms."""
+def race(contenders: Sequence[Contender], repeats: int, calls: int | None) -> None:
+    """Interleaves them, so that drift in the machine's speed reaches all. By default a batch fills 40 ms."""
     estimates = [min(each.seconds_a_call(1) for _ in range(2)) for each in contenders]
-    for turn in range(rounds):
+    for repeat in range(repeats):
         for contender, estimate in zip(contenders, estimates, strict=True):
-            if estimate > 3 * BATCH_SECONDS and turn >= SLOW_ROUNDS:
+            if estimate > 3 * BATCH_SECONDS and repeat >= SLOW_REPEATS:
                 continue
             # Untimed: this call pays for taking the hardware over from the last library.
             contender.seconds_a_call(1)

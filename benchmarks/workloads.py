@@ -75,7 +75,7 @@ def solver(side: int, steps: int = 201) -> Workload:
 def mandelbrot(side: int, limit: int = 256) -> Workload:
     xs = np.linspace(-2.0, 0.6, side, dtype=np.float32)
     ys = np.linspace(-1.3, 1.3, side, dtype=np.float32)
-    stride = side // 400 | 1  # Odd, so that the sample meets every vector lane.
+    stride = side // 400 | 1  # Odd, so that the sample meets every SIMD lane.
     x, y = cx, cy = np.meshgrid(xs[::stride], ys[::stride])
     counts = np.zeros(cx.shape, np.int32)
     inside = np.ones(cx.shape, bool)

@@ -1,4 +1,4 @@
-"""Solves Laplace's equation for the potential round two charged plates in an earthed box."""
+"""Solves Laplace's equation for the potential around two charged plates in an earthed box."""
 
 import argparse
 import math

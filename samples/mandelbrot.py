@@ -28,7 +28,7 @@ def escape(xs, ys, limit: int, steps: pk.int32[:, :]):
 
 
 def mandelbrot(xs: NDArray[np.floating], ys: NDArray[np.floating], limit: int) -> NDArray[np.int32]:
-    """The steps that each point x + iy takes to escape, worked out in the precision of `xs` and `ys`."""
+    """The steps that each point x + iy takes to escape, computed in the precision of `xs` and `ys`."""
     steps = np.empty((len(ys), len(xs)), np.int32)
     escape(xs, ys, limit, steps)
     return steps

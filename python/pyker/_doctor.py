@@ -94,7 +94,7 @@ def _try_device(label: str) -> None:
     print("works")
 
 
-def _apart(step: Callable[..., None], *arguments: str) -> tuple[bool, str]:
+def _in_subprocess(step: Callable[..., None], *arguments: str) -> tuple[bool, str]:
     """Whether the step succeeded in a new process, and what it printed or why it failed."""
     code = f"import sys, {__name__} as doctor; doctor.{step.__name__}(*sys.argv[1:])"
     environment = {**os.environ, "PYTHONIOENCODING": "utf-8:replace"}
@@ -143,13 +143,15 @@ def examine(write: Callable[[str], None]) -> int:
     names = sorted(name for name in os.environ if name.startswith(("PYKER_", "OCL_ICD_", "POCL_")))
     if names:
         section("Settings", "\n".join(f"{name}={os.environ[name]}" for name in names))
-    section("Loader and drivers", _apart(_print_drivers)[1])
-    section("Devices", _apart(_print_command, "devices")[1])
-    is_listed, labels = _apart(_print_labels)
-    trials = {label: _apart(_try_device, label) for label in (labels.split() if is_listed else ["host"])}
+    section("Loader and drivers", _in_subprocess(_print_drivers)[1])
+    section("Devices", _in_subprocess(_print_command, "devices")[1])
+    is_listed, labels = _in_subprocess(_print_labels)
+    trials = {
+        label: _in_subprocess(_try_device, label) for label in (labels.split() if is_listed else ["host"])
+    }
     section("A kernel on each", "\n".join(f"{label:<7} {text}" for label, (_, text) in trials.items()))
     named = os.environ.get("PYKER_DEVICE")
-    is_found, choice = _apart(_print_choice, named) if named else (True, "")
+    is_found, choice = _in_subprocess(_print_choice, named) if named else (True, "")
     if named:
         section("PYKER_DEVICE", choice)
     section("Cache", _cache_report())

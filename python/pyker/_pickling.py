@@ -160,7 +160,7 @@ def _reduce_decorated(decorated: Any, pickler_module: str) -> str | tuple[Any, .
 
 
 def _reduce_handle(handle: Any) -> tuple[Any, ...]:
-    """For an object of the extension's."""
+    """Pickles or refuses an object of the extension's."""
     if not isinstance(handle, _native.Device):
         raise TypeError(f"cannot pickle {type(handle).__name__}: {_REFUSALS[type(handle)]}")
     label: str = handle._label

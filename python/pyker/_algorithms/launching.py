@@ -1,7 +1,5 @@
 """Choosing between an algorithm's CPU and GPU forms, and launching either."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 
@@ -10,7 +8,7 @@ from pyker._array.ndarray import ndarray
 from pyker._kernel.decorators import Kernel, kernel
 from pyker._native import Device
 
-GROUP = 256  # The items in each group of a GPU form.
+GROUP = 256  # The work-items in each work-group of a GPU form.
 _FORCED_FORM = os.environ.get("PYKER_TUNE")
 
 # For light items, which pyker groups as it likes.
@@ -36,7 +34,7 @@ def busy_groups(device: Device) -> int:
     return device.compute_units * (16 if wants_gpu_form(device) else 4)
 
 
-def cut(length: int, most_parts: int, unit: int) -> tuple[int, int]:
+def split_range(length: int, most_parts: int, unit: int) -> tuple[int, int]:
     """The number and the length of runs that cover `length`. A run is a multiple of `unit`; none is empty."""
     run = ceil_divide(length, max(most_parts, 1) * unit) * unit
     return ceil_divide(length, run), run

@@ -1,10 +1,8 @@
 """Filling an array from Philox's blocks, with the same bits on every device.
 
 A block gives 4 or 2 values. Those of 256 blocks make a tile: value 0 of each block, then value 1, and so
-on. So neighbouring items store to neighbouring places, with no need for vectors.
+on. So stores coalesce, with no need for vectors.
 """
-
-from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -121,8 +119,8 @@ def _on_host(recipe: Recipe, key: int, start: int, size: int, attempt: int = 0) 
     return np.stack(values, axis=1).ravel()[:size]
 
 
-def _pieces(size: int, recipe: Recipe) -> list[tuple[slice, int]]:
-    """Each with the number of blocks before it."""
+def _batches(size: int, recipe: Recipe) -> list[tuple[slice, int]]:
+    """Slices, each with the number of blocks before it."""
     step = _HOST_TILES * _BLOCKS * recipe.values
     return [(slice(at, min(at + step, size)), at // recipe.values) for at in range(0, size, step)]
 
@@ -132,8 +130,8 @@ def fill_floats(out: ndarray, recipe: Recipe, key: int, start: int) -> None:
     if out.device.kind != "host":
         _launch(_draw_floats, out, recipe, key, start, recipe.convert)
         return
-    for piece, before in _pieces(out.size, recipe):
-        out._host_view()[piece] = _on_host(recipe, key, start + before, piece.stop - piece.start)
+    for batch, before in _batches(out.size, recipe):
+        out._host_view()[batch] = _on_host(recipe, key, start + before, batch.stop - batch.start)
 
 
 def fill_integers(out: ndarray, lows: np.ndarray, mosts: np.ndarray, key: int, start: int) -> None:
@@ -142,12 +140,12 @@ def fill_integers(out: ndarray, lows: np.ndarray, mosts: np.ndarray, key: int, s
         bounds = [each[()] if each.ndim == 0 else each for each in (lows, mosts)]
         _launch(_draw_integers, out, BITS, key, start, *bounds)
         return
-    for piece, before in _pieces(out.size, BITS):
-        low, most = (np.broadcast_to(each, out.shape)[piece] for each in (lows, mosts))
+    for batch, before in _batches(out.size, BITS):
+        low, most = (np.broadcast_to(each, out.shape)[batch] for each in (lows, mosts))
         least_fair = ~most % np.maximum(most + 1, 1)
         is_open, attempt = np.ones(len(low), bool), 0
         while is_open.any():
             value, rest = _up_to(_on_host(BITS, key, start + before, len(low), attempt), most)
-            np.copyto(out._host_view()[piece], low + value, "unsafe", is_open)
+            np.copyto(out._host_view()[batch], low + value, "unsafe", is_open)
             is_open &= rest < least_fair
             attempt += 1

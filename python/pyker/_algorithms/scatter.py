@@ -1,7 +1,5 @@
 """Writing to places that an array of indices names. The indices are in range, and may repeat."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -13,16 +11,16 @@ from pyker._array.ndarray import ndarray
 from pyker._creation import asarray
 from pyker._language.kernel_arrays import local_array, private_array
 
-from .collectives import meet
+from .collectives import local_barrier
 from .launching import (
     GROUP,
     busy_groups,
     ceil_divide,
-    cut,
     exact_kernel,
     launch_groups,
     launch_items,
     reshaped,
+    split_range,
     tuned_kernel,
     wants_gpu_form,
 )
@@ -32,7 +30,7 @@ _FEW_ON_GPU = 128  # One item takes up to this many places.
 _CPU_RUN = 1 << 16  # The least number of places that is worth a thread.
 _CACHED_BYTES = 1 << 22  # One thread updates a target up to this size as quickly as several.
 _BATCH = 512  # The places that a CPU's item sifts at a time.
-_AHEAD = 8  # The loads that a GPU's item has under way.
+_AHEAD = 8  # The loads that a GPU's item has in flight.
 _LOCAL_BINS = 4096
 _ATOMICS: dict[np.ufunc, Any] = {
     np.add: atomic.add,
@@ -85,7 +83,7 @@ def _update_own_range(function: Any, target: Any, places: Any, values: Any, widt
 
 
 def _end_of_equals(rising: Any, start: int) -> int:
-    """It takes few steps where few are equal, which is usual."""
+    """A galloping search, which takes few steps where few are equal, which is usual."""
     last, step = start, 1
     while last + step < len(rising) and rising[last + step] == rising[start]:
         last, step = last + step, 2 * step
@@ -155,17 +153,17 @@ def _count_atomically(places: Any, out: Any) -> None:
 
 @exact_kernel
 def _count_locally(places: Any, run: int, copies: int, out: Any) -> None:
-    """A group counts a run. It has several copies of each bin, so that neighbouring items seldom collide."""
+    """A group counts a run. It privatises several copies of each bin, so that atomics seldom collide."""
     bins = local_array(_LOCAL_BINS, np.uint32)
-    part, lane = clrt.get_group_id(0), clrt.get_local_id(0)
-    for k in range(lane, len(out) * copies, GROUP):
+    part, lid = clrt.get_group_id(0), clrt.get_local_id(0)
+    for k in range(lid, len(out) * copies, GROUP):
         bins[k] = 0
-    meet()
-    copy = lane % copies
-    for k in range(part * run + lane, min((part + 1) * run, len(places)), GROUP):
+    local_barrier()
+    copy = lid % copies
+    for k in range(part * run + lid, min((part + 1) * run, len(places)), GROUP):
         atomic.add(bins, places[k] * copies + copy, 1)
-    meet()
-    for k in range(lane, len(out), GROUP):
+    local_barrier()
+    for k in range(lid, len(out), GROUP):
         total = np.uint32(0)
         for copy in range(copies):
             total += bins[k * copies + copy]
@@ -187,7 +185,7 @@ def _update_in_order(function: np.ufunc | None, target: ndarray, places: ndarray
     if _is_serial(target, places):
         launch_items(_update_own_range, device, 1, function, target, places, values, target.size)
     elif not wants_gpu_form(device):
-        owners, width = cut(target.size, device.compute_units, 64)
+        owners, width = split_range(target.size, device.compute_units, 64)
         launch_items(_update_own_range, device, owners, function, target, places, values, width)
     else:
         rising, order = (empty(size, np.int64, device=device) for _ in range(2))
@@ -251,16 +249,16 @@ def count(places: ndarray, length: int) -> ndarray:
     if size == 0:
         return out
     if not wants_gpu_form(device):
-        # Each thread has its own bins, so long as they take less memory than the places.
-        parts, run = cut(size, min(device.compute_units, size // max(length, _CPU_RUN)), 1)
-        # The padding keeps threads out of each other's cache lines.
+        # The bins are privatised for each thread, so long as they take less memory than the places.
+        parts, run = split_range(size, min(device.compute_units, size // max(length, _CPU_RUN)), 1)
+        # The padding avoids false sharing.
         bins = zeros((parts, length + 16), np.int64, device=device) if parts > 1 else reshaped(out, 1, length)
         launch_items(_count_runs, device, parts, places, run, bins)
         if parts > 1:
             _add_rows(bins, out, global_work_size=length, device=device)
     elif length <= _LOCAL_BINS:
         # No run may overflow a local bin.
-        parts, run = cut(size, max(busy_groups(device), ceil_divide(size, 2**31)), 16 * GROUP)
+        parts, run = split_range(size, max(busy_groups(device), ceil_divide(size, 2**31)), 16 * GROUP)
         launch_groups(_count_locally, device, parts, places, run, min(_LOCAL_BINS // length, 32), out)
     else:
         _count_atomically(places, out, global_work_size=size, device=device)

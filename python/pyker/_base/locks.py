@@ -7,7 +7,7 @@ from _thread import RLock
 
 
 def lasting_lock() -> RLock:
-    """For a module's short critical sections: it is never freed, and a fork waits for it."""
+    """A lock for a module's short critical sections: it is never freed, and a fork waits for it."""
     lock = RLock()
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)

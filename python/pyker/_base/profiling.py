@@ -124,5 +124,5 @@ class Profile:
 
 
 def profile() -> Profile:
-    """For `with pk.profile() as p:`. Meanwhile each launch waits for its end, so that it can be timed."""
+    """A profile, for `with pk.profile() as p:`. Meanwhile each launch waits, so that it can be timed."""
     return Profile()

@@ -62,7 +62,7 @@ class Worker:
         self.failure: BaseException | None = None
         self._job: Callable[[], object] = lambda: None
         self._is_closed = False
-        # Each carries the trace function along with the turn to run.
+        # Each carries the trace function along with the right to run.
         self._resumed: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._stopped: queue.SimpleQueue[Any] = queue.SimpleQueue()
         context = contextvars.copy_context()
@@ -87,7 +87,7 @@ class Worker:
             _adopt_trace(trace)
 
     def pause(self) -> None:
-        """For the job to call."""
+        """Yields to the thread that resumed the job, which calls this."""
         if not self._is_closed:
             self.is_paused = True
             self._hand_back()

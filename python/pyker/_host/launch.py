@@ -59,7 +59,7 @@ def _bind(function: FunctionType, parameters: list[object], memory: HostMemory) 
 
 
 def in_order_on_host(items: Iterable[_Item]) -> Iterator[_Item]:
-    """For a parallel loop that runs as Python. While it goes through these, device arrays are NumPy's."""
+    """The iterations of a parallel loop that runs as Python. Meanwhile device arrays are NumPy's."""
     memory, outer = HostMemory(), running.item
     grid = _make_grid((1,), None, None)
     running.item = WorkItem(grid, (0,), (0,), Group(Launch(lambda: None, grid, memory, []), (0,)))

@@ -49,7 +49,7 @@ def _without_comments(text: str) -> str:
 
 
 class Source(NamedTuple):
-    """A text with its headers written out, since drivers' caches do not notice a change to one."""
+    """A text with its headers inlined, since drivers' caches do not notice a change to one."""
 
     lines: list[str]
     origins: list[Origin]

@@ -14,7 +14,7 @@ from pyker._base.devices import uncounted
 
 
 class CType(NamedTuple):
-    """For a struct, there is no element. The size is 0 if it is not known either."""
+    """A parameter's type. A struct has no element, and the size 0 if that is not known either."""
 
     size: int = 0
     element: np.dtype[Any] | None = None

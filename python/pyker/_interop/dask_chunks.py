@@ -98,16 +98,16 @@ def _stored_bytes(array: ndarray) -> int:
 def _weigh(array: ndarray) -> int:
     """A worker weighs each result in the thread of its task.
 
-    Left pending, that would keep its operands alive, and be built in the worker's event loop when it is sent.
+    Left lazy, that would keep its operands alive, and be built in the worker's event loop when it is sent.
     """
-    # It stays pending then, so whatever uses it meets the obstacle again.
+    # It stays lazy then, so whatever uses it meets the obstacle again.
     with contextlib.suppress(MemoryError):
         array._evaluate()
     return object.__sizeof__(array) + _stored_bytes(array)
 
 
 def _size_of(array: ndarray) -> int:
-    """For `sys.getsizeof`, which is what Dask asks about a class that it does not know yet."""
+    """The answer to `sys.getsizeof`, which is what Dask asks about a class that it does not know yet."""
     if "dask.sizeof" in sys.modules:
         _register_size()
     register()

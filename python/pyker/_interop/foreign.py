@@ -116,6 +116,6 @@ def import_array(value: Any, device: DeviceName | None) -> tuple[Any, bool]:
 
 
 def host_copy(value: Any) -> Any:
-    """For NumPy's own functions. It is read-only unless a write would reach the value."""
+    """An array for NumPy's own functions. It is read-only unless a write would reach the value."""
     array, _ = import_array(value, None)
     return array if isinstance(array, np.ndarray) else _read_only(array.get())

@@ -14,7 +14,7 @@ from pyker._base.dtypes import dtype_name
 
 
 def is_pyopencl(value: object, kind: str, module: str = "pyopencl") -> bool:
-    """It imports nothing: whoever has such an object has imported the module."""
+    """`isinstance`, with no import: whoever has such an object has imported the module."""
     return isinstance(value, getattr(sys.modules.get(module), kind, ()))
 
 

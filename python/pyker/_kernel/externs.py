@@ -31,7 +31,7 @@ def _spelling(annotation: Annotation) -> str:
 
 
 def _types_of(function: FunctionType) -> dict[str, str]:
-    """For each parameter, and for "return" unless that is None."""
+    """The type of each parameter, and of "return" unless that is None."""
     names = parameter_names(function)
     if has_star_parameters(function) or function.__defaults__ or function.__code__.co_kwonlyargcount:
         raise TypeError(f"{function.__name__} stands for a C function, so it takes only plain parameters")

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
 
-def _spoil(array: NDArray[Any]) -> None:
+def _poison(array: NDArray[Any]) -> None:
     """Fills it with values that show up if they are read before they are set."""
     if array.dtype.names is not None:
         for name in array.dtype.names:
-            _spoil(array[name])
+            _poison(array[name])
         return
     dtype_name(array.dtype)
     if array.dtype.kind in "iu":
@@ -32,7 +32,7 @@ def _spoil(array: NDArray[Any]) -> None:
 def private_array(shape: Shape, dtype: DTypeLike | ScalarType | VectorType) -> NDArray[Any]:
     """An array for this work-item alone. Its elements are not set."""
     array = np.empty(shape, dtype)
-    _spoil(array)
+    _poison(array)
     return array.view(Vector) if isinstance(dtype, VectorType) else array
 
 

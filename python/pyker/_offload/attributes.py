@@ -12,7 +12,7 @@ from types import FunctionType, MemberDescriptorType, ModuleType, WrapperDescrip
 from typing import Any, NamedTuple
 
 from pyker._base.errors import CompileError
-from pyker._source.introspection import code_objects
+from pyker._source.introspection import class_attribute, code_objects
 
 from .rewriting import Site
 
@@ -38,13 +38,9 @@ def _slot(holder: Any, name: str, path: str) -> _Slot:
     return _Slot(vars(holder) if isinstance(holder, ModuleType) else holder, name, path)
 
 
-def _in_class(kind: type, name: str) -> Any:
-    return next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), None)
-
-
 def _runs_code(holder: Any, name: str) -> bool:
-    hooks = (_in_class(type(holder), hook) for hook in ("__setattr__", "__getattribute__"))
-    found = type(_in_class(type(holder), name))
+    hooks = (class_attribute(type(holder), hook) for hook in ("__setattr__", "__getattribute__"))
+    found = type(class_attribute(type(holder), name))
     has_setter = hasattr(found, "__set__") and found is not MemberDescriptorType
     return has_setter or any(type(hook) is not WrapperDescriptorType for hook in hooks)
 
@@ -99,7 +95,7 @@ def _problems(
 def refuse_shared_assignments(
     function: FunctionType, site: Site, holders: Sequence[tuple[Any, Any]], routes: Sequence[Route]
 ) -> None:
-    """`holders` has the object of each assigned attribute, worked out twice."""
+    """`holders` has the object of each assigned attribute, evaluated twice."""
     for problem in _problems(function, site, holders, routes):
         path = function.__code__.co_filename
         raise CompileError(

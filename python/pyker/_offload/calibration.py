@@ -15,7 +15,7 @@ from pyker._kernel.decorators import kernel
 from pyker._native import Device
 
 _TOPIC = "speeds, format 1"
-_OPERATIONS_PER_ROUND = 4
+_OPERATIONS_PER_ITERATION = 4
 # Long enough to tell from the noise in a launch.
 _LONG_ENOUGH = 2e-3
 
@@ -28,16 +28,16 @@ class Speeds(NamedTuple):
     operation: float
 
 
-def _churn(x: Any, rounds: int) -> Any:
-    for _ in range(rounds):
+def _churn(x: Any, iterations: int) -> Any:
+    for _ in range(iterations):
         x = (x * 0.5 + 1) * 0.75 - 1
     return x
 
 
 @kernel
-def _probe(values: Any, rounds: int) -> None:
+def _probe(values: Any, iterations: int) -> None:
     place = clrt.get_global_id(0)
-    if _churn(values[place % values.size], rounds) > 9:
+    if _churn(values[place % values.size], iterations) > 9:
         values[0] = 0
 
 
@@ -53,16 +53,16 @@ def _best_time(work: Callable[[], object]) -> float:
 def _measure(device: Device) -> Speeds:
     few, many = np.zeros(1, np.float32), np.ones(1 << 20, np.float32)
     if device.kind == "host":
-        return Speeds(0, 0, _best_time(lambda: _churn(few[0], 500)) / (500 * _OPERATIONS_PER_ROUND))
+        return Speeds(0, 0, _best_time(lambda: _churn(few[0], 500)) / (500 * _OPERATIONS_PER_ITERATION))
 
-    def time_of(values: np.ndarray, items: int, rounds: int) -> float:
-        return _best_time(lambda: _probe(values, rounds, global_work_size=items, device=device))
+    def time_of(values: np.ndarray, items: int, iterations: int) -> float:
+        return _best_time(lambda: _probe(values, iterations, global_work_size=items, device=device))
 
-    launch, items, rounds = time_of(few, 1, 0), 1024 * device.compute_units, 16
-    while (busy := time_of(few, items, rounds) - launch) < _LONG_ENOUGH:
-        rounds *= 4
+    launch, items, iterations = time_of(few, 1, 0), 1024 * device.compute_units, 16
+    while (busy := time_of(few, items, iterations) - launch) < _LONG_ENOUGH:
+        iterations *= 4
     byte = max(time_of(many, 1, 0) - launch, 0) / (2 * many.nbytes)
-    return Speeds(launch, byte, busy / (items * rounds * _OPERATIONS_PER_ROUND))
+    return Speeds(launch, byte, busy / (items * iterations * _OPERATIONS_PER_ITERATION))
 
 
 @functools.cache

@@ -23,9 +23,9 @@ from pyker._native import Device
 from pyker._source.function_text import record_of
 
 from .attributes import refuse_shared_assignments
-from .cost_model import Ledger
-from .instrumentation import guard_touches, may_run_twice
-from .iteration_space import Iterations, meet_libraries, reader_for
+from .cost_model import CostModel
+from .instrumentation import instrument, may_run_twice
+from .iteration_space import Iterations, reader_for, register_libraries
 from .residency import Resident
 from .results import OrderMatters, may_need_order, read_results
 from .retries import is_from_an_iteration, run_in_halves, save_written
@@ -49,7 +49,7 @@ class Rewritten(NamedTuple):
     def of(function: FunctionType) -> Rewritten:
         record, original = record_of(function), function.__code__
         if record.offloaded is None:
-            meet_libraries()
+            register_libraries()
             definition, rewriter = definition_of(function), LoopRewriter(function)
             rewriter.generic_visit(definition)
             if hasattr(function, "__wrapped__") and not rewriter.loops:
@@ -61,7 +61,7 @@ class Rewritten(NamedTuple):
                 may_run_twice(definition, rewriter) and not pauses and type(definition) is ast.FunctionDef
             )
             if keeps_arrays:
-                guard_touches(definition, rewriter)
+                instrument(definition, rewriter)
             code = compiled(definition, function)
             cells = tuple(
                 -1 if name == CALL else original.co_freevars.index(name) for name in code.co_freevars
@@ -78,8 +78,8 @@ class Call:
         self.resident = Resident()
 
     @functools.cached_property
-    def ledger(self) -> Ledger:
-        return Ledger()
+    def cost_model(self) -> CostModel:
+        return CostModel()
 
     def function(self) -> FunctionType:
         original = self.original
@@ -121,7 +121,7 @@ class Call:
         """The devices to try, and why, if that is not for the usual reasons."""
         devices, reason = ready.devices, ""
         if ready.is_free and len(devices) > 1 and not devices[0]._shares_host_memory:
-            devices, reason = self.ledger.choose(ready, self.resident, self.rewritten.keeps_arrays)
+            devices, reason = self.cost_model.choose(ready, self.resident, self.rewritten.keeps_arrays)
         if loop.has_own_cores:
             devices = [_with_cores(device, loop.iterations.num_threads or 0) for device in devices]
         return devices, reason
@@ -175,7 +175,7 @@ class Loop:
         return self
 
     def collect_inputs(self) -> None:
-        """For when some are not set."""
+        """Reads the inputs one by one, since some are not set."""
         frame = sys._getframe(1)
         self.inputs = tuple(_value_in(frame, path) for path in self.site.inputs)
 

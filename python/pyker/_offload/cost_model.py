@@ -10,17 +10,13 @@ from .residency import Resident
 
 
 def _in_words(seconds: float) -> str:
-    return (
-        f"{seconds * 1e6:.3g} µs"
-        if seconds < 1e-3
-        else f"{seconds * 1e3:.3g} ms"
-        if seconds < 1
-        else f"{seconds:.3g} s"
-    )
+    if seconds < 1e-3:
+        return f"{seconds * 1e6:.3g} µs"
+    return f"{seconds * 1e3:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
 
 
-class Ledger:
-    """For one call. Arrays that stay put are copied once, so what is lost by not copying them adds up."""
+class CostModel:
+    """One call's choices. Resident arrays are copied once, so what is lost by not copying them adds up."""
 
     def __init__(self) -> None:
         self._forgone = 0.0

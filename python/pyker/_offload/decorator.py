@@ -12,7 +12,7 @@ from pyker._kernel.decorators import Kernel, Method, Picklable, require_function
 from pyker._source.function_text import record_of
 
 from .call import Call, Rewritten
-from .dry_run import rehearse
+from .dry_run import dry_run
 
 
 class Offloaded(Picklable):
@@ -44,12 +44,12 @@ class Offloaded(Picklable):
                 call.resident.release_all()
 
     def source(self, /, *args: Any, **kwargs: Any) -> str:
-        """The OpenCL C of each loop. The Python round them runs, on copies of the arguments; they do not."""
-        return rehearse(self._function, self._prepared(), self._options, args, kwargs).source()
+        """The OpenCL C of each loop. The Python around them runs, on copies of the arguments; they do not."""
+        return dry_run(self._function, self._prepared(), self._options, args, kwargs).source()
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
         """What was decided for each loop, and why. It runs what `source` does."""
-        return rehearse(self._function, self._prepared(), self._options, args, kwargs).explanation()
+        return dry_run(self._function, self._prepared(), self._options, args, kwargs).explanation()
 
     def __get__(self, instance: object, owner: type | None = None) -> Offloaded | Method:
         return self if instance is None else Method(self, instance)

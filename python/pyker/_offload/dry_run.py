@@ -20,11 +20,11 @@ from .results import stand_in_results
 _MOST_VISITS = 100
 
 
-class _Over(BaseException):
-    """It passes the function's own `except Exception`."""
+class _Finished(BaseException):
+    """Ends a dry run, and passes the function's own `except Exception`."""
 
 
-class Rehearsal(Call):
+class DryRun(Call):
     def __init__(self, function: FunctionType, rewritten: Rewritten, options: Options) -> None:
         super().__init__(function, rewritten, options)
         # By line; None for the host.
@@ -43,7 +43,7 @@ class Rehearsal(Call):
             self.previews[line] = preview._replace(reason=reason or preview.reason, decisions=decisions)
         self._visits[line] += 1
         if len(self.previews) == len(self.rewritten.sites) or self._visits[line] > _MOST_VISITS:
-            raise _Over
+            raise _Finished
         return {} if ready is None else stand_in_results(ready.results, loop.starts)
 
     def _name(self, line: int) -> str:
@@ -85,28 +85,28 @@ def _drive(result: Any, function: FunctionType) -> None:
                 result.send(None)
 
 
-def rehearse(
+def dry_run(
     function: FunctionType,
     rewritten: Rewritten,
     options: Options,
     args: tuple[Any, ...],
     kwargs: dict[str, Any],
-) -> Rehearsal:
-    rehearsal = Rehearsal(function, rewritten, options)
+) -> DryRun:
+    run = DryRun(function, rewritten, options)
     if not rewritten.sites:
-        return rehearsal
+        return run
     try:
         args, kwargs = copy.deepcopy((args, kwargs))
     except TypeError as error:
         raise TypeError(f"{function.__name__} is tried on copies of its arguments, and {error}") from None
     try:
-        _drive(rehearsal.function()(*args, **kwargs), function)
-    except _Over:
+        _drive(run.function()(*args, **kwargs), function)
+    except _Finished:
         pass
     except (ArithmeticError, LookupError, NameError, ValueError, AssertionError, RuntimeError) as error:
-        if not rehearsal.previews:
+        if not run.previews:
             raise
-        rehearsal.obstacle = (
+        run.obstacle = (
             f"without the results of the loops before it, the function raises {type(error).__name__}"
         )
-    return rehearsal
+    return run

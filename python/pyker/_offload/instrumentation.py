@@ -1,4 +1,4 @@
-"""Makes the Python between loops tell `Resident` of each value before it uses it.
+"""Instruments the Python between loops to tell `Resident` of each value before it uses it.
 
 Giving a value another name is no use of it, but dropping one may run a finaliser.
 Nothing is called while no array is resident.
@@ -17,7 +17,7 @@ _COMPREHENSIONS = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _FORMULAS = (
     ast.BinOp | ast.BoolOp | ast.UnaryOp | ast.Compare | ast.IfExp | ast.Call | ast.Attribute | ast.Subscript
 )
-# Guarding a deeper expression could take more of the stack than Python has.
+# Instrumenting a deeper expression could take more of the stack than Python has.
 _DEEPEST = 50
 
 
@@ -28,8 +28,8 @@ def may_run_twice(definition: Function, rewriter: LoopRewriter) -> bool:
     return len(rewriter.sites) > 1 or is_repeated
 
 
-def _told(method: str, node: ast.expr, arguments: str = "VALUE_") -> ast.expr:
-    # A name is read twice, so that the usual case needs no call. Anything else is worked out once.
+def _hooked(method: str, node: ast.expr, arguments: str = "VALUE_") -> ast.expr:
+    # A name is read twice, so that the usual case needs no call. Anything else is evaluated once.
     call = f"RESIDENT_.{method}({arguments})"
     text = f"{call} if RESIDENT_ else VALUE_" if isinstance(node, ast.Name) else call
     (statement,) = placed(text, node, RESIDENT_=ast.Name(_RESIDENT), VALUE_=node)
@@ -56,7 +56,7 @@ def _names_set(nodes: Iterable[ast.AST]) -> Iterator[str]:
 
 
 def _heading(statement: ast.stmt) -> Iterator[ast.AST]:
-    """Its nodes, apart from the statements inside it."""
+    """A statement's nodes, apart from the statements inside it."""
     for child in ast.iter_child_nodes(statement):
         if isinstance(child, ast.expr | ast.withitem):
             yield from ast.walk(child)
@@ -71,7 +71,7 @@ def _is_left_alone(node: ast.AST) -> bool:
     return bool(level)
 
 
-class _Guard(Transformer):
+class _Instrumenter(Transformer):
     """`visit` is for an expression whose value is used, and `passed` for one that is only handed on."""
 
     def __init__(self, rewriter: LoopRewriter) -> None:
@@ -86,10 +86,10 @@ class _Guard(Transformer):
             node = both.value  # type: ignore[attr-defined]
         elif isinstance(node, ast.Attribute):
             method = "look_in" if isinstance(node.ctx, ast.Load) else "set_in"
-            node.value = _told(method, self.passed(node.value), f"VALUE_, {node.attr!r}")
+            node.value = _hooked(method, self.passed(node.value), f"VALUE_, {node.attr!r}")
         elif isinstance(node, ast.Subscript):
             method = "open" if isinstance(node.ctx, ast.Load) else "change"
-            node.value, node.slice = _told(method, self.passed(node.value)), self.visit(node.slice)
+            node.value, node.slice = _hooked(method, self.passed(node.value)), self.visit(node.slice)
         elif isinstance(node, ast.Tuple | ast.List):
             node.elts = [self.passed(each) for each in node.elts]
         elif isinstance(node, ast.IfExp):
@@ -110,7 +110,7 @@ class _Guard(Transformer):
         if isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
             is_own = isinstance(node, ast.Name) and node.id.startswith(".")
             return (
-                _told("touch", self.passed(node))
+                _hooked("touch", self.passed(node))
                 if isinstance(node.ctx, ast.Load) and not is_own
                 else self.passed(node)
             )
@@ -170,11 +170,11 @@ class _Guard(Transformer):
         ):
             node.func, node.args = (
                 self.visit(callee),
-                [_told("measure", self.passed(node.args[0]), "len, VALUE_")],
+                [_hooked("measure", self.passed(node.args[0]), "len, VALUE_")],
             )
             return node
         if isinstance(callee, ast.Attribute) and callee.attr == "append":
-            callee.value = _told("append_to", self.passed(callee.value))
+            callee.value = _hooked("append_to", self.passed(callee.value))
         else:
             node.func = self.visit(callee)
         node.args = [self.visit(each) for each in node.args]
@@ -193,7 +193,7 @@ class _Guard(Transformer):
             return node
         self.generic_visit(node)
         if any(inner in self._rewriter.steps for inner in own_nodes(node)):
-            node.iter = _told("each", node.iter)
+            node.iter = _hooked("each", node.iter)
         return node
 
     def visit_With(self, node: ast.With) -> ast.AST:
@@ -202,10 +202,10 @@ class _Guard(Transformer):
         return node
 
 
-def guard_touches(definition: Function, rewriter: LoopRewriter) -> None:
+def instrument(definition: Function, rewriter: LoopRewriter) -> None:
     # The function's names are dropped as it ends. Its caller holds the arguments.
     last = _dropping(_names_set(own_nodes(definition)), definition.body[-1])
-    body = _Guard(rewriter).generic_visit(ast.Module(definition.body, [])).body  # type: ignore[attr-defined]
+    body = _Instrumenter(rewriter).generic_visit(ast.Module(definition.body, [])).body  # type: ignore[attr-defined]
     first = placed(
         "RESIDENT_ = CALL_.resident", definition.body[0], RESIDENT_=ast.Name(_RESIDENT), CALL_=ast.Name(CALL)
     )

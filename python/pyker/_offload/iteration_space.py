@@ -74,10 +74,10 @@ def _cython_prange(
 _prange.__qualname__ = _cython_prange.__qualname__ = "prange"
 _pndrange.__qualname__ = "pndrange"
 _readers: dict[int, Callable[..., Iterations]] = {id(prange): _prange, id(pndrange): _pndrange}
-_met: set[str] = set()
+_registered: set[str] = set()
 
 
-def _meet_cython(cython: Any) -> None:
+def _register_cython(cython: Any) -> None:
     parallel: Any = sys.modules["cython.parallel"]
     _readers[id(type(parallel).prange)] = _cython_prange
     _native.add_to_library(parallel, "cython.parallel")
@@ -94,22 +94,22 @@ def _meet_cython(cython: Any) -> None:
             _native.add_to_library(value, f"builtins.{base.__name__}")
 
 
-def meet_libraries() -> None:
+def register_libraries() -> None:
     """Tells the compiler of Numba's and Cython's names, if the program has imported them."""
     numba: Any = sys.modules.get("numba")
-    if "numba" not in _met and hasattr(numba, "prange"):
+    if "numba" not in _registered and hasattr(numba, "prange"):
         _readers[id(numba.prange)] = _prange
         _native.add_to_library(numba.prange, "pyker.prange")
         _native.add_to_library(numba.get_thread_id, "cython.parallel.threadid")
-        _met.add("numba")
-    if "cython" not in _met and "cython.parallel" in sys.modules and "Cython.Shadow" in sys.modules:
-        _meet_cython(sys.modules["Cython.Shadow"])
-        _met.add("cython")
+        _registered.add("numba")
+    if "cython" not in _registered and "cython.parallel" in sys.modules and "Cython.Shadow" in sys.modules:
+        _register_cython(sys.modules["Cython.Shadow"])
+        _registered.add("cython")
 
 
 def reader_for(callee: object) -> Callable[..., Iterations] | None:
     """What takes the arguments of `callee`, if a loop over its result is a parallel one."""
     key = id(callee.__func__ if type(callee) is MethodType else callee)
     if key not in _readers:
-        meet_libraries()
+        register_libraries()
     return _readers.get(key)

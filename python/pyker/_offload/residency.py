@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 import contextlib
 import math
 import weakref
@@ -17,6 +16,7 @@ from pyker._array.allocation import upload
 from pyker._array.ndarray import ndarray
 from pyker._language.parallel_ranges import pndrange, prange
 from pyker._native import Device
+from pyker._source.introspection import class_attribute
 
 # They hold no array, and run none of the user's code.
 _INERT = frozenset(
@@ -24,13 +24,10 @@ _INERT = frozenset(
     - {np.void, np.object_}
 )
 _LAYOUT = frozenset({"shape", "size", "ndim", "dtype", "itemsize", "nbytes", "strides"})
-_PURE_BUILTINS = (
-    "abs all any bool divmod enumerate float format int isinstance len max min pow print range reversed "
-    "round str sum zip"
-)
 # These touch only what they are given.
 _PURE = {
-    id(each) for each in (prange, pndrange, *(getattr(builtins, name) for name in _PURE_BUILTINS.split()))
+    *map(id, (abs, all, any, bool, divmod, enumerate, float, format, int, isinstance, len, max, min, pow)),
+    *map(id, (print, range, reversed, round, str, sum, zip, prange, pndrange)),
 }
 _LONGEST_SEARCHED = 32
 
@@ -47,7 +44,7 @@ def _is_pure(value: Any) -> bool:
 
 def _only_stores(kind: Any, name: str) -> bool:
     """Whether getting, setting and deleting that attribute of an instance runs no code."""
-    in_class = next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), None)
+    in_class = class_attribute(kind, name)
     hooks = "__getattribute__", "__setattr__", "__delattr__"
     is_plain = all(getattr(kind, hook) is getattr(object, hook) for hook in hooks)
     is_descriptor = hasattr(type(in_class), "__get__") or hasattr(type(in_class), "__set__")

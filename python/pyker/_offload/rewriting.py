@@ -89,7 +89,7 @@ def _looked_up(name: ast.expr, function: FunctionType) -> object:
 
 
 def _owner_of(function: FunctionType) -> str:
-    """The innermost class round it, for which Python mangles the names that start with two underscores."""
+    """The innermost class around it, for which Python mangles the names that start with two underscores."""
     *outer, _ = function.__qualname__.split(".")
     classes = [
         name for name, after in zip(outer, [*outer[1:], ""], strict=False) if "<locals>" not in (name, after)
@@ -241,7 +241,7 @@ def _with_original_functions(code: CodeType, original: CodeType) -> CodeType:
 
 
 def compiled(definition: Function, function: FunctionType) -> CodeType:
-    """Its free variables are among the function's own and CALL."""
+    """The rewritten code, whose free variables are among the function's own and CALL."""
     original = function.__code__
     definition.name, definition.decorator_list = ".offloaded", []
     (scope,) = placed("def scope():\n class Owner:\n  pass", definition)

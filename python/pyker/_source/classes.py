@@ -54,7 +54,7 @@ def own_special_methods(kind: type) -> set[str]:
 
 
 def field_names(instance: Any) -> list[str]:
-    """Its fields that are set, and then any other attributes, such as __post_init__ adds."""
+    """An instance's fields that are set, and then any other attributes, such as __post_init__ adds."""
     if isinstance(instance, tuple):
         return list(type(instance)._fields)  # type: ignore[attr-defined]
     own = getattr(instance, "__dict__", {})

@@ -81,7 +81,7 @@ def share(code: CodeType, text: Text) -> None:
 
 
 def adopt_text(code: CodeType, text: str, is_trusted: bool) -> None:
-    """For code that came in a pickle with its file's text. That file's other functions may use it too."""
+    """Gives pickled code its whole file's text, which that file's other functions may use too."""
     checked = _remember(code.co_filename, text)
     adopt(code, Text(text, True) if is_trusted else checked)
 

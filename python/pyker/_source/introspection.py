@@ -1,4 +1,4 @@
-"""Reading a function's parameters and closure."""
+"""Reading a function's parameters and closure, and a class's attributes, without running any code."""
 
 from collections.abc import Iterator
 from types import CellType, CodeType, FunctionType
@@ -18,6 +18,10 @@ def has_star_parameters(function: FunctionType) -> bool:
 
 def closure_cells(function: FunctionType) -> dict[str, CellType]:
     return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+
+
+def class_attribute(kind: type, name: str) -> object:
+    return next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), None)
 
 
 def code_objects(code: CodeType) -> Iterator[CodeType]:

@@ -134,7 +134,7 @@ def names_in(holder: str) -> list[str]:
 
 
 def starred_in(holder: str) -> list[str]:
-    """For `__all__`: what a star import takes from NumPy's module."""
+    """`__all__`: what a star import takes from NumPy's module."""
     names = getattr(numpy_named(holder) if holder else np, "__all__", None) or names_in(holder)
     return [name for name in names if not name.startswith("_")]
 

@@ -29,12 +29,12 @@ def _counting(count: int, beside: ndarray) -> ndarray:
 
 
 class Pattern:
-    """It never changes, so matrices share it, and with it whatever has been worked out from it."""
+    """A sparsity pattern. It never changes, so matrices share it, and whatever has been derived from it."""
 
     def __init__(
         self, shape: tuple[int, int], indices: Any, indptr: Any, device: Device, is_wide: bool
     ) -> None:
-        """It copies the indices, which must be valid. With `is_wide`, users see them as int64 in any case."""
+        """Copies the indices, which must be valid. With `is_wide`, users see them as int64 in any case."""
         dtype = np.int32 if max(*shape, len(indices)) <= np.iinfo(np.int32).max else np.int64
         self.shape, self.is_wide = shape, is_wide
         self.indices = _own_indices(indices, dtype, device)
@@ -81,7 +81,7 @@ class Pattern:
 
 
 def summed_at(places: ndarray, values: ndarray, length: int) -> ndarray:
-    """For each of `range(length)`, the sum of the values with that place, in their order."""
+    """The sum of the values at each place in `range(length)`, added in their order."""
     sums = zeros(length, values.dtype, device=values._devices)
     np.add.at(sums, places, values)
     return sums

@@ -23,8 +23,8 @@ def here_and_on_the_host(draw):
     return here, draw(default_rng(5, device="host")).get()
 
 
-def words(key, position, lane, count=1):
-    return np.frombuffer(_native.philox(key, position, lane, count), np.uint32).reshape(count, 4)
+def words(key, position, stream_id, count=1):
+    return np.frombuffer(_native.philox(key, position, stream_id, count), np.uint32).reshape(count, 4)
 
 
 @pytest.mark.parametrize("dtype", FLOATS)

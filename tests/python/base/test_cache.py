@@ -74,8 +74,8 @@ host = pk.devices()[-1]
 
 def churn(letter):
     hits = 0
-    for turn in range(300):
-        _native.store_note(host, str(turn % 9), letter * 6000)
+    for iteration in range(300):
+        _native.store_note(host, str(iteration % 9), letter * 6000)
         for topic in range(9):
             seen = _native.load_note(host, str(topic))
             assert seen == seen[:1] * 6000

@@ -16,8 +16,8 @@ print(out.tolist(), pk.stats().compiles)
 SPIN = """
 @kernel
 @bind("global_work_size", 1)
-def spin(out, rounds):
-    for _ in range(rounds):
+def spin(out, iterations):
+    for _ in range(iterations):
         out[0] = out[0] * 3 % 1000003 + 1
 
 spin(np.ones(1, np.int64), 1)

@@ -24,7 +24,7 @@ def run(function, *args, size=4, local=4):
         assert threading.active_count() == threads
 
 
-def test_items_take_turns_in_order_of_id():
+def test_items_are_interleaved_in_order_of_id():
     seen = []
 
     def record():

@@ -207,10 +207,10 @@ def test_a_chunk_is_worked_out_by_its_task_and_survives_spilling(bare_client):
 
     def spill(dask_worker, key=chunk.key):
         if key in dask_worker.data:
-            is_pending = bool(dask_worker.data[key]._explain())
+            is_lazy = bool(dask_worker.data[key]._explain())
             while key not in dask_worker.data.slow:
                 dask_worker.data.evict()
-            return is_pending, dask_worker.state.tasks[key].nbytes // 1000
+            return is_lazy, dask_worker.state.tasks[key].nbytes // 1000
 
     assert set(bare_client.run(spill).values()) == {None, (False, 800)}
     assert bare_client.submit(lambda x: (type(x), x.get()[-1]), chunk).result() == (pk.ndarray, 199_998)

@@ -134,7 +134,7 @@ def test_a_pooled_buffer_is_not_reused_while_it_is_ours(queue):
 @pytest.mark.parametrize("in_their_context", [False, True])
 def test_ours_are_handed_back(queue, in_their_context):
     ours = xp.arange(6, dtype=np.float32, device=DEVICE) * 2
-    pending = ours + 1
+    lazy = ours + 1
     handed = pk.to_pyopencl(ours[1:], queue=queue if in_their_context else None)
     view = handed[1:]
     del handed
@@ -143,7 +143,7 @@ def test_ours_are_handed_back(queue, in_their_context):
     assert ours.get().tolist() == [0, 2, 104, 106, 108, 110]
     ours[...] = -ours
     assert view.get().tolist() == [-104, -106, -108, -110]
-    assert pending.get().tolist() == [1, 3, 5, 7, 9, 11]
+    assert lazy.get().tolist() == [1, 3, 5, 7, 9, 11]
     assert xp.may_share_memory(pk.asarray(view), ours)
     del ours
     gc.collect()

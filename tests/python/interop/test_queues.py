@@ -12,10 +12,10 @@ from pyker import bind, clrt, kernel
 
 @kernel
 @bind("global_work_size", "x.size")
-def slowly_increment(x, rounds):
+def slowly_increment(x, iterations):
     i = clrt.get_global_id(0)
     state = np.uint32(1)
-    for _ in range(rounds):
+    for _ in range(iterations):
         state = state * np.uint32(69069) + np.uint32(i) ^ state >> 7
     x[i] += 1 + (state == 12345)
 
@@ -37,8 +37,8 @@ def test_a_pipeline_over_two_queues(device):
 
 def test_work_on_one_array_keeps_its_order_across_queues():
     x, queues = pk.zeros(1), [pk.Queue(), pk.Queue()]
-    for turn in range(6):
-        with queues[turn % 2]:
+    for iteration in range(6):
+        with queues[iteration % 2]:
             slowly_increment(x, 300_000)
         x *= 2
         pk.eval(x)
@@ -68,7 +68,7 @@ def test_a_copy_keeps_its_numpy_array_only_until_it_is_done():
     assert alive() is None and counts.bytes_to_device == 8000 and target.get().sum() == 1000
 
 
-def test_a_copy_settles_pending_readers_and_raises_its_sources_error():
+def test_a_copy_materialises_lazy_readers_and_raises_its_sources_error():
     queue, x = pk.Queue(), pk.zeros(3)
     later = x + 1
     queue.copy(x, np.full(3, 5.0))

@@ -6,16 +6,12 @@ panel, and factors the panel's top square again for itself, which saves a launch
 The kernels read no element above the diagonal. A pivot that is not positive leaves a zero on the diagonal.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 from numpy.linalg import LinAlgError
 
 from pyker import clrt
-from pyker._algorithms.collectives import meet
-from pyker._algorithms.launching import ceil_divide, exact_kernel, own_jobs, wants_gpu_form
 from pyker._annotations import const
 from pyker._array.allocation import empty, zeros
 from pyker._array.device_fallback import moves_on
@@ -24,6 +20,8 @@ from pyker._base.devices import use
 from pyker._creation import asarray
 from pyker._language.kernel_arrays import local_array, private_array
 
+from ..collectives import local_barrier
+from ..launching import ceil_divide, exact_kernel, own_jobs, wants_gpu_form
 from .factorisation import (
     fits_locally,
     has_zero,
@@ -51,7 +49,7 @@ def _squared(x: Any) -> Any:
 
 @exact_kernel
 def _factor_in_registers(a: Any, size: const, out: Any) -> None:
-    """The loops have fixed bounds and tests inside, so that a GPU unrolls them and settles the tests."""
+    """The loops have fixed bounds and tests inside, so that a GPU unrolls them and folds the tests."""
     (first, stop), n, zero = own_jobs(len(a)), a.shape[1], a.dtype.type(0)
     lower = private_array((size, size), a.dtype)
     for matrix in range(first, stop):
@@ -83,28 +81,28 @@ def _jobs_for_each(height: int, width: int, share: int) -> int:
 
 @exact_kernel
 def _factor_in_group(panels: Any, share: int, out: Any) -> None:
-    """An item takes a row. It works out each pivot for itself, from elements that it loads anyway."""
+    """An item takes a row. It computes each pivot for itself, from elements that it loads anyway."""
     matrix, skipped, count = _own_rows(panels, clrt.get_group_id(0), share)
-    lane, width, zero = clrt.get_local_id(0), panels.shape[2], panels.dtype.type(0)
-    # Rows of an odd length spread a column over the banks.
+    lid, width, zero = clrt.get_local_id(0), panels.shape[2], panels.dtype.type(0)
+    # Rows of an odd length avoid bank conflicts.
     tile, roots = local_array((width + share, width | 1), panels.dtype), local_array(width, panels.dtype)
-    down, column = divmod(lane, width)
+    down, column = divmod(lid, width)
     rows_at_once = clrt.get_local_size(0) // width
     if down < rows_at_once:
         for i in range(down, count, rows_at_once):
             tile[i, column] = panels[matrix, i if i < width else i + skipped, column] if column <= i else zero
-    meet()
+    local_barrier()
     for k in range(width):
-        if k <= lane < count:
-            value, pivot = tile[lane, k], tile[k, k].real
+        if k <= lid < count:
+            value, pivot = tile[lid, k], tile[k, k].real
             for j in range(k):
-                value -= tile[lane, j] * tile[k, j].conjugate()
+                value -= tile[lid, j] * tile[k, j].conjugate()
                 pivot -= _squared(tile[k, j])
-            if lane == k:
+            if lid == k:
                 roots[k] = _root(pivot)
             else:
-                tile[lane, k] = over_real(value, _root(pivot))
-        meet()
+                tile[lid, k] = over_real(value, _root(pivot))
+        local_barrier()
     if down < rows_at_once:
         for i in range(down + (width if skipped else 0), count, rows_at_once):
             out[matrix, i if i < width else i + skipped, column] = (
@@ -114,7 +112,7 @@ def _factor_in_group(panels: Any, share: int, out: Any) -> None:
 
 @exact_kernel
 def _factor_in_item(panels: Any, jobs: int, out: Any) -> None:
-    """The rows are copied into columns, along which the loops fill vectors."""
+    """The rows are copied into columns, along which the loops vectorise."""
     width, zero = panels.shape[2], panels.dtype.type(0)
     # The padding spreads a row over the sets of the cache.
     columns = private_array((_CPU_WIDTH, _CPU_WIDTH + _CPU_SHARE + 16), panels.dtype)

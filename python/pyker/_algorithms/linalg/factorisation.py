@@ -4,20 +4,19 @@ Their kernels divide, and do not fuse multiplies with adds, so that a small matr
 the exact zero that it gets in LAPACK.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
 from pyker import _native, atomic, clrt
-from pyker._algorithms.launching import ceil_divide, launch_items, tuned_kernel, wants_gpu_form
 from pyker._array.allocation import zeros
 from pyker._array.ndarray import ndarray
 from pyker._kernel.decorators import Kernel
 from pyker._native import Device
 
-_WARP = 32  # A smaller group would leave a GPU's lanes idle.
+from ..launching import ceil_divide, launch_items, tuned_kernel, wants_gpu_form
+
+_WARP = 32  # A smaller group would leave a GPU's SIMD lanes idle.
 _JOBS_IN_GROUP = 64  # Each takes many registers.
 _LEAST_WORK = 1 << 15  # Fewer operations are not worth a thread.
 _RESERVED_BYTES = 256  # Drivers align local arrays, and keep a little for themselves.
@@ -58,13 +57,13 @@ def _find_zero(pivots: Any, found: Any) -> None:
 
 
 def has_zero(pivots: ndarray) -> bool:
-    """It waits. Unlike a reduction, it takes one launch, and one build for all sizes."""
+    """Waits for the answer. Unlike a reduction, it takes one launch, and one build for all sizes."""
     found = zeros(1, np.int32, device=pivots.device)
     _find_zero(pivots, found, global_work_size=pivots.size, device=pivots.device)
     return bool(found.get()[0])
 
 
-def meet_over_memory() -> None:
+def full_barrier() -> None:
     clrt.barrier(clrt.CLK_LOCAL_MEM_FENCE | clrt.CLK_GLOBAL_MEM_FENCE)
 
 

@@ -10,8 +10,6 @@ lu_cpu.py and lu_gpu.py have the steps, whose arrays are indexed by matrix, colu
 - `solve_upper` solves with a triangle of U.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -19,13 +17,13 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from pyker import clrt
-from pyker._algorithms.launching import tuned_kernel, wants_gpu_form
 from pyker._array.allocation import empty
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import use
 from pyker._creation import asarray
 
+from ..launching import tuned_kernel, wants_gpu_form
 from . import lu_cpu, lu_gpu
 from .factorisation import has_zero, is_complex, over_real, real_type
 from .lu_small import is_small, solve_small
@@ -64,7 +62,7 @@ def _eliminate(a: ndarray, b: ndarray) -> tuple[ndarray, ndarray]:
 
 @moves_on
 def solve(a: ndarray, b: ndarray) -> ndarray:
-    """For `(count, n, n)` and `(count, n, columns)`, of one dtype. It waits, to see if one is singular."""
+    """Solves `(count, n, n)` for `(count, n, columns)`, of one dtype. It waits, to see if one is singular."""
     if a.device.kind == "host":
         return asarray(np.linalg.solve(a._host_view(), b._host_view()), device=a.device)
     x, pivots = _eliminate(a, b)

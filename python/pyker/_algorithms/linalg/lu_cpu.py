@@ -1,15 +1,13 @@
 """A CPU's steps of the blocked elimination in lu.py. An item takes whole panels, or whole columns."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
-from pyker._algorithms.launching import exact_kernel, own_jobs
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import private_array
 
+from ..launching import exact_kernel, own_jobs
 from .factorisation import launch_jobs, multiplier, weight
 
 WIDTH = 64

@@ -1,24 +1,22 @@
 """A GPU's steps of the blocked elimination in lu.py. A group takes a whole panel, or a few columns."""
 
-from __future__ import annotations
-
 import contextlib
 from typing import Any
 
 import numpy as np
 
 from pyker import clrt
-from pyker._algorithms.collectives import meet
-from pyker._algorithms.launching import GROUP, ceil_divide, exact_kernel, launch_groups
 from pyker._annotations import const
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import local_array, private_array
 
-from .factorisation import fits_locally, launch_rows, meet_over_memory, multiplier, real_type, weight
+from ..collectives import local_barrier
+from ..launching import GROUP, ceil_divide, exact_kernel, launch_groups
+from .factorisation import fits_locally, full_barrier, launch_rows, multiplier, real_type, weight
 
 WIDTH = 32
 _COLUMNS = GROUP // WIDTH  # Those that a group solves for.
-# One group alone must hide the memory's delay. So an item loads a few rows of these columns at once, and a
+# One group alone must hide memory latency. So an item loads a few rows of these columns at once, and a
 # tall panel gets a wide group. A group has the square of its side in items.
 _STEPS = (0, 1, 2, 3)
 _SIDE, _WIDE_SIDE = 16, 32
@@ -79,20 +77,20 @@ def _divide_column(column: Any, start: int, pivot: Any, side: int) -> None:
 @exact_kernel
 def _factor_panels(panels: Any, orders: Any, side: const, pivots: Any) -> None:
     """Crout's order, which reads the earlier columns but writes only one at each step."""
-    matrix, lane, group = clrt.get_group_id(0), clrt.get_local_id(0), side * side
+    matrix, lid, group = clrt.get_group_id(0), clrt.get_local_id(0), side * side
     panel, order, width = panels[matrix], orders[matrix], panels.shape[1]
     upper, pivot_row = local_array((WIDTH, WIDTH), panel.dtype), local_array(WIDTH, panel.dtype)
     weights, rows = local_array(2 * group, real_type(panel)), local_array(2 * group, np.uint32)
-    for i in range(lane, panel.shape[1], group):
+    for i in range(lid, panel.shape[1], group):
         order[i] = i
     for k in range(width):
-        # Roles rotate, since PoCL miscompiles a test after a barrier if it is the same in each round.
-        role = (lane + k) % group
-        weights[lane], rows[lane] = _update_column(panel, k, upper, side)
-        meet_over_memory()
+        # Roles rotate, since PoCL miscompiles a test after a barrier if it is the same in each iteration.
+        role = (lid + k) % group
+        weights[lid], rows[lid] = _update_column(panel, k, upper, side)
+        full_barrier()
         if role < side:
             weights[group + role * side], rows[group + role * side] = _best_of(weights, rows, role, side)
-        meet()
+        local_barrier()
         if role <= width:
             chosen = _best_of(weights, rows, group, side)[1]
             if role == width:
@@ -102,14 +100,14 @@ def _factor_panels(panels: Any, orders: Any, side: const, pivots: Any) -> None:
                 pivot_row[role] = panel[role, k] = value
                 if role == k:
                     pivots[matrix, k] = value if chosen == k else -value
-        meet_over_memory()
+        full_barrier()
         _divide_column(panel[k], k + 1, pivot_row[k], side)
-        if k < lane < width:
-            value = pivot_row[lane]
+        if k < lid < width:
+            value = pivot_row[lid]
             for j in range(k):
-                value -= pivot_row[j] * upper[j, lane]
-            upper[k, lane] = panel[lane, k] = value
-        meet_over_memory()
+                value -= pivot_row[j] * upper[j, lid]
+            upper[k, lid] = panel[lid, k] = value
+        full_barrier()
 
 
 def _own_element(columns: Any) -> tuple[int, int, int]:
@@ -127,12 +125,12 @@ def _substituted(triangle: Any, value: Any, is_upper: bool) -> Any:
         k = part * _COLUMNS + across
         if k < width and row < width:
             tile[k, row] = triangle[k, row]
-    meet()
+    local_barrier()
     for step in range(width):
         k = width - 1 - step if is_upper else step
         if row == k:
             known[across, k] = value = value / tile[k, k] if is_upper else value
-        meet()
+        local_barrier()
         if row < k if is_upper else k < row < width:
             value -= tile[k, row] * known[across, k]
     return value
@@ -147,7 +145,7 @@ def _solve_lower(panels: Any, order: Any, columns: Any) -> None:
         value = columns[matrix, column, source]
         if source >= width:
             columns[matrix, column, source] = columns[matrix, column, order[matrix, source]]
-    meet_over_memory()
+    full_barrier()
     value = _substituted(panels[matrix], value, False)
     if is_there:
         columns[matrix, column, row] = value

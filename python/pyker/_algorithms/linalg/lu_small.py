@@ -3,19 +3,17 @@
 A job factors one matrix, and solves for a share of the columns of `b`. The first stores the pivots.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
 from pyker import clrt
-from pyker._algorithms.collectives import meet
-from pyker._algorithms.launching import ceil_divide, exact_kernel, own_jobs, wants_gpu_form
 from pyker._annotations import const
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import local_array, private_array
 
+from ..collectives import local_barrier
+from ..launching import ceil_divide, exact_kernel, own_jobs, wants_gpu_form
 from .factorisation import (
     fits_locally,
     launch_jobs,
@@ -26,7 +24,7 @@ from .factorisation import (
     weight,
 )
 
-_STEPS = (0, 1, 2, 3, 4, 5, 6, 7)  # A loop over a tuple is written out, however long its body is.
+_STEPS = (0, 1, 2, 3, 4, 5, 6, 7)  # A loop over a tuple is unrolled, however long its body is.
 _ITEM_SHARE = 16
 _GROUP_SHARE = 128
 _LARGEST_IN_GROUP = 128
@@ -39,7 +37,7 @@ def _exchange(rows: Any, i: int, k: int, is_wanted: bool) -> None:
 
 
 def _factor_in_registers(lu: Any, n: int, order: Any, pivots: Any, keeps_pivots: bool) -> None:
-    """The loops have fixed bounds and tests inside, so that a GPU unrolls them and settles the tests."""
+    """The loops have fixed bounds and tests inside, so that a GPU unrolls them and folds the tests."""
     size = len(lu)
     for k in _STEPS[:size]:
         if k < n:
@@ -104,49 +102,49 @@ def _less_products(lu: Any, row: int, column: int, count: int) -> Any:
 
 def _factor_in_group(lu: Any, order: Any, weights: Any, pivots: Any, keeps_pivots: bool) -> None:
     """Crout's order, whose inner loops only read. An item takes a row of L, then a column of U."""
-    lane, n = clrt.get_local_id(0), len(order)
+    lid, n = clrt.get_local_id(0), len(order)
     for k in range(n):
-        if k <= lane < n:
-            lu[lane, k] = value = _less_products(lu, lane, k, k)
-            weights[lane] = weight(value)
-        meet()
+        if k <= lid < n:
+            lu[lid, k] = value = _less_products(lu, lid, k, k)
+            weights[lid] = weight(value)
+        local_barrier()
         best, chosen = weights[k], np.uint32(k)
         for i in range(k + 1, n):
             if weights[i] > best:
                 best, chosen = weights[i], np.uint32(i)
-        if lane < n:
-            lu[k, lane], lu[chosen, lane] = lu[chosen, lane], lu[k, lane]
-        if lane == k:
+        if lid < n:
+            lu[k, lid], lu[chosen, lid] = lu[chosen, lid], lu[k, lid]
+        if lid == k:
             order[k], order[chosen] = order[chosen], order[k]
             if keeps_pivots:
                 pivots[k] = lu[k, k] if chosen == k else -lu[k, k]
-        meet()
-        if k < lane < n:
-            lu[k, lane] = _less_products(lu, k, lane, k)
-            lu[lane, k] = multiplier(lu[lane, k], lu[k, k])
-        meet()
+        local_barrier()
+        if k < lid < n:
+            lu[k, lid] = _less_products(lu, k, lid, k)
+            lu[lid, k] = multiplier(lu[lid, k], lu[k, k])
+        local_barrier()
 
 
 def _substitute_in_group(lu: Any, order: Any, b: Any, first: int, known: Any, x: Any) -> None:
-    """An item keeps its row of some columns, and puts it in `known` when its turn comes."""
-    lane, n, count = clrt.get_local_id(0), len(order), b.shape[1] - first
+    """An item keeps its row of some columns, and puts it in `known` at that row's step."""
+    lid, n, count = clrt.get_local_id(0), len(order), b.shape[1] - first
     y = private_array(_AT_ONCE, lu.dtype)
     for j in range(_AT_ONCE):
-        y[j] = b[order[lane], first + j] if lane < n and j < count else lu.dtype.type(0)
-    # Down through L, then up through U. The rows of `known` take turns, which saves a barrier.
+        y[j] = b[order[lid], first + j] if lid < n and j < count else lu.dtype.type(0)
+    # Down through L, then up through U. `known` is double-buffered, which saves a barrier.
     for step in range(2 * n):
         is_upper, row = step >= n, known[step & 1]
         k = 2 * n - 1 - step if is_upper else step
-        if lane == k:
+        if lid == k:
             for j in range(_AT_ONCE):
                 row[j] = y[j]
-        meet()
+        local_barrier()
         if is_upper:
-            if lane < min(count, _AT_ONCE):
-                x[k, first + lane] = row[lane] = row[lane] / lu[k, k]
-            meet()
-        if lane < k if is_upper else k < lane < n:
-            factor = lu[lane, k]
+            if lid < min(count, _AT_ONCE):
+                x[k, first + lid] = row[lid] = row[lid] / lu[k, k]
+            local_barrier()
+        if lid < k if is_upper else k < lid < n:
+            factor = lu[lid, k]
             for j in range(_AT_ONCE):
                 y[j] -= factor * row[j]
 
@@ -154,15 +152,15 @@ def _substitute_in_group(lu: Any, order: Any, b: Any, first: int, known: Any, x:
 @exact_kernel
 def _solve_in_group(a: Any, b: Any, shares: int, pivots: Any, x: Any) -> None:
     matrix, share = divmod(clrt.get_group_id(0), shares)
-    lane, n = clrt.get_local_id(0), a.shape[1]
-    # Rows of an odd length spread a column over the banks.
+    lid, n = clrt.get_local_id(0), a.shape[1]
+    # Rows of an odd length avoid bank conflicts.
     lu, known = local_array((n, n | 1), a.dtype), local_array((2, _AT_ONCE), a.dtype)
     order, weights = local_array(n, np.uint32), local_array(n, real_type(a))
-    if lane < n:
-        order[lane] = lane
+    if lid < n:
+        order[lid] = lid
         for i in range(n):
-            lu[i, lane] = a[matrix, i, lane]
-    meet()
+            lu[i, lid] = a[matrix, i, lid]
+    local_barrier()
     _factor_in_group(lu, order, weights, pivots[matrix], share == 0)
     for first in range(share * _GROUP_SHARE, min((share + 1) * _GROUP_SHARE, b.shape[2]), _AT_ONCE):
         _substitute_in_group(lu, order, b[matrix], first, known, x[matrix])

@@ -1,25 +1,23 @@
 """Batched matrix products, and their form for small matrices."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
-from pyker._algorithms.launching import (
-    GROUP,
-    busy_groups,
-    ceil_divide,
-    cut,
-    launch_groups,
-    launch_items,
-    own_jobs,
-    wants_gpu_form,
-)
 from pyker._array.allocation import empty, zeros
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
 
+from ..launching import (
+    GROUP,
+    busy_groups,
+    ceil_divide,
+    launch_groups,
+    launch_items,
+    own_jobs,
+    split_range,
+    wants_gpu_form,
+)
 from . import matmul_clblast
 from .matmul_cpu import multiply_blocks
 from .matmul_gpu import multiply_tiles
@@ -55,11 +53,11 @@ def _multiply_small(a: ndarray, b: ndarray, mode: Mode, out: ndarray) -> None:
     device, k = a.device, a.shape[2]
     most = most_parts(a, mode) if out.size * k > _FEW_PRODUCTS else 1
     if wants_gpu_form(device):
-        parts, depth = cut(k, min(most, busy_groups(device) * GROUP // out.size), 1)
+        parts, depth = split_range(k, min(most, busy_groups(device) * GROUP // out.size), 1)
         launch, count = launch_groups, ceil_divide(out.size * parts, GROUP)
     else:
         # A part's operands stay in the cache while an item works through a small result.
-        parts, depth = cut(k, most // 4, 1)
+        parts, depth = split_range(k, most // 4, 1)
         launch, count = launch_items, ceil_divide(out.size * parts, ceil_divide(_FEW_PRODUCTS, depth))
     with summed_into(out, parts) as sums:
         launch(_multiply_elements, device, count, a, b, depth, mode, sums)

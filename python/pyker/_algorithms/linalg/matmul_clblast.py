@@ -1,7 +1,5 @@
 """Which matrix products go to CLBlast."""
 
-from __future__ import annotations
-
 import os
 
 import numpy as np

@@ -1,16 +1,14 @@
 """A CPU's matrix product: an item takes blocks of the result.
 
-A slab of b stays in the second cache, and a band of a's rows, with their sums, in the first.
+A slab of b stays in the L2 cache, and a band of a's rows, with their sums, in L1.
 """
-
-from __future__ import annotations
 
 from typing import Any
 
-from pyker._algorithms.launching import busy_groups, ceil_divide, cut, launch_items, own_jobs
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import private_array
 
+from ..launching import busy_groups, ceil_divide, launch_items, own_jobs, split_range
 from .matmul_parts import Mode, locate, most_parts, product_kernel, sum_type, summed_into
 
 _BLOCK_WIDTH = 256
@@ -18,11 +16,11 @@ _SLAB_DEPTH = 128
 _BAND = (0, 1, 2, 3)
 _STEPS = (0, 1, 2, 3)
 _LEAST_HEIGHT = 64  # A lower block spends too much of its time on copying b.
-_NARROW = 16  # Shorter rows do not fill vectors, so the transposed product is quicker.
+_NARROW = 16  # Shorter rows leave SIMD lanes idle, so the transposed product is quicker.
 
 
 def _add_steps(band: Any, slab: Any, k: int, width: int, sums: Any) -> None:
-    """Adds a few steps to all the sums. Loops over tuples are written out, and PoCL vectorises the other."""
+    """Adds a few steps to all the sums. Loops over tuples are unrolled, and PoCL vectorises the other."""
     factors = tuple(tuple(band[i, k + step] for step in _STEPS) for i in _BAND)
     for j in range(width):
         elements = tuple(slab[k + step, j] for step in _STEPS)
@@ -73,22 +71,30 @@ def _multiply_blocks(a: Any, b: Any, depth: int, height: int, mode: Mode, out: A
                             out[batch, part, row + i, left + j] -= sums[i, j]
 
 
-def _turned(x: ndarray) -> ndarray:
+def _transposed(x: ndarray) -> ndarray:
     shape, strides = x.shape, x.strides
     return x._view((*shape[:-2], shape[-1], shape[-2]), (*strides[:-2], strides[-1], strides[-2]), 0)
 
 
 def multiply_blocks(a: ndarray, b: ndarray, mode: Mode, out: ndarray) -> None:
     device, (batch, m, n) = a.device, out.shape
-    is_turned = n < min(m, _NARROW) and mode != "subtract below"
-    if is_turned:
-        a, b, m, n = _turned(b), _turned(a), n, m
+    is_transposed = n < min(m, _NARROW) and mode != "subtract below"
+    if is_transposed:
+        a, b, m, n = _transposed(b), _transposed(a), n, m
     busy, across = busy_groups(device), batch * ceil_divide(n, _BLOCK_WIDTH)
-    downs, height = cut(m, min(ceil_divide(busy, across), m // _LEAST_HEIGHT), len(_BAND))
-    parts, depth = cut(a.shape[2], min(most_parts(a, mode), busy // (across * downs)), _SLAB_DEPTH)
+    downs, height = split_range(m, min(ceil_divide(busy, across), m // _LEAST_HEIGHT), len(_BAND))
+    parts, depth = split_range(a.shape[2], min(most_parts(a, mode), busy // (across * downs)), _SLAB_DEPTH)
     # Each item costs a slab of memory.
     items = min(across * downs * parts, 2 * busy)
     with summed_into(out, parts, is_reread=True) as sums:
         launch_items(
-            _multiply_blocks, device, items, a, b, depth, height, mode, _turned(sums) if is_turned else sums
+            _multiply_blocks,
+            device,
+            items,
+            a,
+            b,
+            depth,
+            height,
+            mode,
+            _transposed(sums) if is_transposed else sums,
         )

@@ -1,18 +1,16 @@
 """A GPU's matrix product: a group takes a square tile of the result, by way of local memory."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
 from pyker import clrt
-from pyker._algorithms.collectives import meet
-from pyker._algorithms.launching import GROUP, busy_groups, ceil_divide, cut, launch_groups
 from pyker._annotations import const
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import local_array, private_array
 
+from ..collectives import local_barrier
+from ..launching import GROUP, busy_groups, ceil_divide, launch_groups, split_range
 from .factorisation import fits_locally
 from .matmul_parts import Mode, locate, most_parts, product_kernel, sum_type, summed_into
 
@@ -21,18 +19,18 @@ _LARGE = 8 * _SIDE  # The side of a tile for matrices that are at least so large
 _QUAD = 4  # Neighbours that an item can read from local memory at once.
 
 
-def _spot(load: int, steps: int, along_depth: bool) -> tuple[int, int]:
-    """The row and the step that an item loads. Neighbouring items go along the operand's shorter stride."""
-    lane, across = clrt.get_local_id(0), GROUP // steps
+def _load_position(load: int, steps: int, along_depth: bool) -> tuple[int, int]:
+    """The row and the step that an item loads. Loads coalesce along the operand's shorter stride."""
+    lid, across = clrt.get_local_id(0), GROUP // steps
     if along_depth:
-        return load * across + lane // steps, lane % steps
-    return load * across + lane % across, lane // across
+        return load * across + lid // steps, lid % steps
+    return load * across + lid % across, lid // across
 
 
 def _fetch(rows: Any, first: int, start: int, count: int | None, layout: Any, held: Any) -> None:
     """With a `count`, only so many of the steps are there."""
     for load in range(len(held)):
-        row, step = _spot(load, *layout[1:])
+        row, step = _load_position(load, *layout[1:])
         # Rows past the edge repeat the last, and their sums are dropped.
         row = first + row if layout[0] == _LARGE else min(first + row, len(rows) - 1)
         is_there = count is None or step < count
@@ -41,7 +39,7 @@ def _fetch(rows: Any, first: int, start: int, count: int | None, layout: Any, he
 
 def _stage(held: Any, layout: Any, tile: Any) -> None:
     for load in range(len(held)):
-        row, step = _spot(load, *layout[1:])
+        row, step = _load_position(load, *layout[1:])
         tile[step, row] = held[load]
 
 
@@ -74,7 +72,7 @@ def _multiply_tiles(
     mode: Mode,
     out: Any,
 ) -> None:
-    """An item keeps `reach` by `reach` sums in registers, and fetches the next operands while it adds."""
+    """An item keeps `reach` by `reach` sums in registers, and prefetches the next operands while it adds."""
     number, side = sum_type(a), _SIDE * reach
     batch, part, own_top, own_left = locate(clrt.get_group_id(0), out, side, side)
     if mode == "subtract below" and own_left > own_top:
@@ -86,28 +84,28 @@ def _multiply_tiles(
     y, x = divmod(clrt.get_local_id(0), _SIDE)
     first, stop = part * depth, min((part + 1) * depth, a.shape[2])
     a_layout, b_layout = (side, steps, a_is_deep), (side, steps, b_is_deep)
-    # Two of each take turns, so one barrier a round is enough. The padding spreads a column over the banks.
+    # Double buffering needs only one barrier an iteration. The padding avoids bank conflicts.
     a_tiles = local_array((2, steps, side + _QUAD), number)
     b_tiles = local_array((2, steps, side + _QUAD), number)
     a_held = private_array(side * steps // GROUP, number)
     b_held = private_array(side * steps // GROUP, number)
     sums = np.zeros((reach, reach), number)
-    # The short round comes first, so that the loop has no tests.
-    turns, odd = divmod(stop - first - 1, steps)
+    # The short tile comes first, so that the loop has no tests.
+    iterations, odd = divmod(stop - first - 1, steps)
     _fetch(a[batch], top, first, odd + 1, a_layout, a_held)
     _fetch(b[batch].T, left, first, odd + 1, b_layout, b_held)
     _stage(a_held, a_layout, a_tiles[0])
     _stage(b_held, b_layout, b_tiles[0])
-    meet()
-    for turn in range(turns):
-        following = first + odd + 1 + turn * steps
+    local_barrier()
+    for iteration in range(iterations):
+        following = first + odd + 1 + iteration * steps
         _fetch(a[batch], top, following, None, a_layout, a_held)
         _fetch(b[batch].T, left, following, None, b_layout, b_held)
-        _add_products(a_tiles[turn & 1], b_tiles[turn & 1], sums)
-        _stage(a_held, a_layout, a_tiles[turn + 1 & 1])
-        _stage(b_held, b_layout, b_tiles[turn + 1 & 1])
-        meet()
-    _add_products(a_tiles[turns & 1], b_tiles[turns & 1], sums)
+        _add_products(a_tiles[iteration & 1], b_tiles[iteration & 1], sums)
+        _stage(a_held, a_layout, a_tiles[iteration + 1 & 1])
+        _stage(b_held, b_layout, b_tiles[iteration + 1 & 1])
+        local_barrier()
+    _add_products(a_tiles[iterations & 1], b_tiles[iterations & 1], sums)
     if mode != "store":
         # All the loads come first, or each would wait for the store before it.
         for i in range(reach):
@@ -131,7 +129,9 @@ def multiply_tiles(a: ndarray, b: ndarray, mode: Mode, out: ndarray) -> None:
     if is_large and a.dtype == np.float64 and a.shape[2] >= 2 * _LARGE:
         reach, steps = 8, 8 if fits_locally(a, 2 * 2 * 8 * (_LARGE + _QUAD)) else 4
     tiles = batch * ceil_divide(m, _SIDE * reach) * ceil_divide(n, _SIDE * reach)
-    parts, depth = cut(a.shape[2], min(most_parts(a, mode), busy_groups(device) // (4 * tiles)), steps)
+    parts, depth = split_range(
+        a.shape[2], min(most_parts(a, mode), busy_groups(device) // (4 * tiles)), steps
+    )
     along_depth = abs(a.strides[2]) <= abs(a.strides[1]), abs(b.strides[1]) < abs(b.strides[2])
     with summed_into(out, parts) as sums:
         launch_groups(

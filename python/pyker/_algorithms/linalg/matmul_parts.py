@@ -1,4 +1,4 @@
-"""What the forms of the matrix product share.
+"""What the forms of the matrix product share, such as the split of the shared axis (split-K).
 
 A kernel fills `out[batch, part]` with the product over that part's `depth` of the shared axis. There are
 several parts where the result is too small to keep a device busy, and a last kernel adds them in order.
@@ -8,8 +8,6 @@ With another `mode` than "store", a kernel subtracts from `out`, which has one p
 may leave out the elements above the diagonal.
 """
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections.abc import Iterator
@@ -18,10 +16,11 @@ from typing import Any, Literal
 import numpy as np
 
 from pyker import clrt
-from pyker._algorithms.launching import ceil_divide, reshaped, tuned_kernel
 from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
 from pyker._kernel.decorators import kernel
+
+from ..launching import ceil_divide, reshaped, tuned_kernel
 
 _LEAST_DEPTH = 256
 

@@ -1,31 +1,30 @@
-"""Finding the true elements of a mask.
+"""Stream compaction: finding the true elements of a mask.
 
 The mask is cut into runs. With `counts`, a kernel stores how many each run has at `starts[part]`. Without, it
 stores their positions in `out`, from `starts[part]` on.
 """
-
-from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
 
 from pyker import clrt
-from pyker._algorithms.collectives import meet, scan_group
-from pyker._algorithms.launching import (
-    GROUP,
-    busy_groups,
-    cut,
-    exact_kernel,
-    launch_groups,
-    launch_items,
-    wants_gpu_form,
-)
 from pyker._array.allocation import empty
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
 from pyker._creation import asarray
 from pyker._language.kernel_arrays import local_array
+
+from ..collectives import local_barrier, scan_group
+from ..launching import (
+    GROUP,
+    busy_groups,
+    exact_kernel,
+    launch_groups,
+    launch_items,
+    split_range,
+    wants_gpu_form,
+)
 
 _SHARE = 15  # The neighbours that a GPU's item takes from a tile.
 _TILE = GROUP * _SHARE
@@ -59,29 +58,29 @@ def _compact_tiles(mask: Any, run: int, counts: bool, starts: Any, out: Any) -> 
     flags = local_array(_TILE, np.uint8)
     places = local_array(_TILE, np.uint16)
     totals = local_array(GROUP, np.int32)
-    part, lane = clrt.get_group_id(0), clrt.get_local_id(0)
+    part, lid = clrt.get_group_id(0), clrt.get_local_id(0)
     stop = min((part + 1) * run, len(mask))
     done = np.int64(0) if counts else starts[part]
     for start in range(part * run, stop, _TILE):
         for j in range(_SHARE):
-            k = j * GROUP + lane
+            k = j * GROUP + lid
             flags[k] = start + k < stop and bool(mask[start + k])
-        meet()
+        local_barrier()
         found = np.int32(0)
         for j in range(_SHARE):
-            found += flags[lane * _SHARE + j]
+            found += flags[lid * _SHARE + j]
         scan_group(np.add, found, GROUP, totals)
-        slot, total = totals[lane] - found, totals[GROUP - 1]
+        slot, total = totals[lid] - found, totals[GROUP - 1]
         for j in range(_SHARE):
-            if not counts and flags[lane * _SHARE + j]:
-                places[slot] = lane * _SHARE + j
+            if not counts and flags[lid * _SHARE + j]:
+                places[slot] = lid * _SHARE + j
                 slot += 1
-        meet()
+        local_barrier()
         if not counts:
-            for k in range(lane, total, GROUP):
+            for k in range(lid, total, GROUP):
                 out[done + k] = start + int(places[k])
         done += total
-    if counts and lane == 0:
+    if counts and lid == 0:
         starts[part] = done
 
 
@@ -97,7 +96,7 @@ def flat_nonzero(mask: ndarray) -> ndarray:
         launch, kernel, unit = launch_groups, _compact_tiles, _TILE
     else:
         launch, kernel, unit = launch_items, _compact_runs, _CPU_RUN
-    parts, run = cut(mask.size, busy_groups(device), unit)
+    parts, run = split_range(mask.size, busy_groups(device), unit)
     found = empty(parts, np.int64, device=device)
     # An `out` of its own, though none is written, lets both passes share a build.
     launch(kernel, device, parts, mask, run, True, found, empty(2, np.int64, device=device))

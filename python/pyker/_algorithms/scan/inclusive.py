@@ -7,31 +7,29 @@ The three kernels take the same arguments. With `folds`, they store a run's tota
 Without, they store its scan, which after the first part starts from `carries[:, part - 1, :]`.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
 import numpy as np
 
 from pyker import clrt
-from pyker._algorithms.collectives import fetch_tile, meet, scan_group
-from pyker._algorithms.launching import (
-    GROUP,
-    busy_groups,
-    ceil_divide,
-    cut,
-    exact_kernel,
-    launch_groups,
-    launch_items,
-    wants_gpu_form,
-)
 from pyker._annotations import const
 from pyker._array.allocation import empty
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import local_array, private_array
 
+from ..collectives import local_barrier, prefetch_tile, scan_group
+from ..launching import (
+    GROUP,
+    busy_groups,
+    ceil_divide,
+    exact_kernel,
+    launch_groups,
+    launch_items,
+    split_range,
+    wants_gpu_form,
+)
 from .ordered_product import running_products
 
 _ASSOCIATIVE = frozenset(
@@ -40,7 +38,7 @@ _ASSOCIATIVE = frozenset(
 
 _SHORT_ON_GPU = 256  # One item scans a row up to this long.
 _GPU_RUN = 64  # The least run of one item.
-_WIDE_ON_GPU = 16  # From this many columns on, items that take one each read whole cache lines.
+_WIDE_ON_GPU = 16  # From this many columns on, the loads of items that take one each coalesce.
 _CPU_RUN = 1 << 15  # The least number of elements that is worth a thread.
 _STRIP = 1024  # The most columns that a CPU's item takes.
 
@@ -76,7 +74,7 @@ def _scan_columns(
 def _scan_strips(
     function: Any, a: Any, carries: Any, out: Any, parts: int, run: int, folds: bool, width: int
 ) -> None:
-    """An item takes a run of `width` neighbouring columns, which a CPU works on as vectors."""
+    """An item takes a run of `width` neighbouring columns, which a CPU takes in SIMD lanes."""
     _, length, inner = a.shape
     cast = out.dtype.type
     rest, strip = divmod(clrt.get_global_id(0), ceil_divide(inner, width))
@@ -107,46 +105,46 @@ def _scan_tiles(
     cast = out.dtype.type
     tile = local_array(GROUP * share, out.dtype)
     totals = local_array(GROUP, out.dtype)
-    lane = clrt.get_local_id(0)
+    lid = clrt.get_local_id(0)
     rest, column = divmod(clrt.get_group_id(0), inner)
     row, part = divmod(rest, parts)
     stop = min((part + 1) * run, length)
     has_carry = part > 0 and not folds
     carry = carries[row, part - 1, column] if has_carry else cast(0)
     held = private_array(share, out.dtype)
-    fetch_tile(a[row, :, column], part * run, stop, held)
+    prefetch_tile(a[row, :, column], part * run, stop, held)
     for start in range(part * run, stop, GROUP * share):
         count = min(GROUP * share, stop - start)
         for j in range(share):
-            tile[j * GROUP + lane] = held[j]
-        # The next tile is on its way while this one is scanned.
-        fetch_tile(a[row, :, column], start + GROUP * share, stop, held)
-        meet()
-        mine = lane * share
+            tile[j * GROUP + lid] = held[j]
+        # The next tile is prefetched while this one is scanned.
+        prefetch_tile(a[row, :, column], start + GROUP * share, stop, held)
+        local_barrier()
+        mine = lid * share
         total = cast(0)
         if mine < count:
             total = tile[mine]
-            if lane == 0 and has_carry:
+            if lid == 0 and has_carry:
                 total = cast(function(carry, total))
                 tile[0] = total
         for j in range(1, share):
             if mine + j < count:
                 total = cast(function(total, tile[mine + j]))
-        lanes = ceil_divide(count, share)
-        scan_group(function, total, lanes, totals)
-        carry, has_carry = totals[lanes - 1], True
+        active = ceil_divide(count, share)
+        scan_group(function, total, active, totals)
+        carry, has_carry = totals[active - 1], True
         if not folds and mine < count:
-            total = cast(function(totals[lane - 1], tile[mine])) if lane > 0 else tile[0]
+            total = cast(function(totals[lid - 1], tile[mine])) if lid > 0 else tile[0]
             tile[mine] = total
             for j in range(1, share):
                 if mine + j < count:
                     total = cast(function(total, tile[mine + j]))
                     tile[mine + j] = total
-        meet()
+        local_barrier()
         for j in range(share):
-            if not folds and j * GROUP + lane < count:
-                out[row, start + j * GROUP + lane, column] = tile[j * GROUP + lane]
-    if folds and lane == 0:
+            if not folds and j * GROUP + lid < count:
+                out[row, start + j * GROUP + lid, column] = tile[j * GROUP + lid]
+    if folds and lid == 0:
         out[row, part, column] = carry
 
 
@@ -160,28 +158,28 @@ def _scan_into(ufunc: np.ufunc, a: ndarray, out: ndarray, may_cut: bool) -> None
     busy = busy_groups(device) if may_cut and ufunc in _ASSOCIATIVE else 1
     if not wants_gpu_form(device):
         launch, kernel = launch_items, _scan_columns
-        parts, run = cut(length, min(busy // rows, a.size // _CPU_RUN), 1)
+        parts, run = split_range(length, min(busy // rows, a.size // _CPU_RUN), 1)
         if is_product and parts > 1:  # Shorter runs have closer bounds.
-            parts, run = cut(length, most_parts, 1)
+            parts, run = split_range(length, most_parts, 1)
         share = ceil_divide(_CPU_RUN, run)
         count = ceil_divide(rows * parts, share)
         if inner > 1 and length * inner >= _STRIP:
             kernel = _scan_strips
-            strips, share = cut(inner, ceil_divide(inner, _STRIP), 16)
-            parts, run = cut(
+            strips, share = split_range(inner, ceil_divide(inner, _STRIP), 16)
+            parts, run = split_range(
                 length, 1 if is_product else min(busy // (outer * strips), a.size // _CPU_RUN), 1
             )
             count = outer * strips * parts
     elif ufunc in _ASSOCIATIVE and not is_product and length > _SHORT_ON_GPU and inner < _WIDE_ON_GPU:
         launch, kernel = launch_groups, _scan_tiles
-        # An odd share keeps neighbouring items in different banks of local memory.
+        # An odd share avoids bank conflicts in local memory.
         share = {16: 5, 8: 11}.get(a.itemsize, 15)
-        parts, run = cut(length, busy // rows, GROUP * share)
+        parts, run = split_range(length, busy // rows, GROUP * share)
         count = rows * parts
     else:
         launch, kernel, share = launch_groups, _scan_columns, 1
         is_short = busy == 1 or length <= _SHORT_ON_GPU
-        parts, run = cut(length, 1 if is_short else min(busy * GROUP // rows, most_parts), _GPU_RUN)
+        parts, run = split_range(length, 1 if is_short else min(busy * GROUP // rows, most_parts), _GPU_RUN)
         count = ceil_divide(rows * parts, GROUP)
 
     carries = a  # It is not read, but another type would be another build.

@@ -5,21 +5,20 @@ apart, in any order, which bounds the product all through the run. One item then
 Where the bounds cannot tell what becomes of the running product, it takes the run's elements one by one.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
 import numpy as np
 
 from pyker import _native
-from pyker._algorithms.launching import ceil_divide, exact_kernel, own_jobs, wants_gpu_form
-from pyker._algorithms.linalg.factorisation import is_complex, launch_jobs
 from pyker._array.allocation import empty
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import use
 from pyker._creation import asarray
+
+from ..launching import ceil_divide, exact_kernel, own_jobs, wants_gpu_form
+from ..linalg.factorisation import is_complex, launch_jobs
 
 _MARGIN = 4  # For rounding, and for the roughness of a complex number's size.
 _LEAST_RUN = 1024
@@ -67,7 +66,7 @@ def _chain_runs(
 
 
 def _bounds(a: ndarray, run: int) -> list[ndarray]:
-    """For each whole run. Zeros count as growing, and infinities and NaNs as shrinking, so that they show."""
+    """Each whole run's. Zeros count as growing, and infinities and NaNs as shrinking, so that they show."""
     (outer, length, inner), one = a.shape, a.dtype.type(1)
     runs = a[:, : length // run * run].reshape(outer, length // run, run, inner)
     bounds = []

@@ -1,19 +1,17 @@
 """Binary search."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
 from pyker import clrt
-from pyker._algorithms.launching import ceil_divide, tuned_kernel, wants_gpu_form
 from pyker._annotations import const
 from pyker._array.allocation import empty, zeros
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import private_array
 
+from ..launching import ceil_divide, tuned_kernel, wants_gpu_form
 from .ordering import precedes
 
 _CPU_SHARE = 32
@@ -44,7 +42,7 @@ def _search(ordered: Any, values: Any, right: bool, share: const, out: Any) -> N
 
 @moves_on
 def searchsorted(sorted_1d: ndarray, values_1d: ndarray, right: bool) -> ndarray:
-    """For each value, how many of `sorted_1d` precede it, or with `right` do not follow it."""
+    """How many of `sorted_1d` precede each value, or with `right` do not follow it."""
     device = sorted_1d.device
     if sorted_1d.size == 0 or values_1d.size == 0:
         return zeros(values_1d.shape, np.int64, device=device)

@@ -1,24 +1,22 @@
-"""A GPU's sort: groups sort tiles in local memory, and then sorted runs are merged in pairs.
+"""A GPU's sort: groups sort tiles in local memory, and then sorted runs are merged in pairs (merge path).
 
 Every merge is shared out by its output. A binary search finds how many of the first so many results come
 from the left run, so each group, and each item in it, makes an equal share without hearing from the others.
 Indices are unsigned, so that none is tested for counting from the end.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
 from pyker import clrt
-from pyker._algorithms.collectives import meet
-from pyker._algorithms.launching import GROUP, ceil_divide, exact_kernel, launch_groups, tuned_kernel
 from pyker._annotations import const
 from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import local_array, private_array
 
+from ..collectives import local_barrier
+from ..launching import GROUP, ceil_divide, exact_kernel, launch_groups, tuned_kernel
 from .ordering import precedes
 
 
@@ -75,44 +73,44 @@ def _sort_share(count: Any, mine: Any, origins: Any) -> None:
 
 
 @exact_kernel
-def _sort_tiles(a: Any, lane_bits: int, share: const, keys: Any, order: Any) -> None:
-    """A team of `2 ** lane_bits` items sorts a piece of a row. So a group may take several short rows."""
+def _sort_tiles(a: Any, team_bits: int, share: const, keys: Any, order: Any) -> None:
+    """A team of `2 ** team_bits` items sorts a piece of a row. So a group may take several short rows."""
     rows, length = a.shape
     tile = local_array(GROUP * share, a.dtype)
     columns = local_array(1 if order is None else GROUP * share, np.uint16)
     mine, origins = private_array(share, a.dtype), private_array(share, np.uint32)
-    item, team = _narrow(clrt.get_local_id(0)), _narrow(1 << lane_bits)
-    lane = item & (team - 1)
-    base, room = (item - lane) * share, int(team) * share
-    row, piece = divmod(_wide(clrt.get_global_id(0) >> lane_bits), _wide(ceil_divide(length, room)))
-    first = piece * _wide(room)
+    lid, team = _narrow(clrt.get_local_id(0)), _narrow(1 << team_bits)
+    member = lid & (team - 1)
+    base, room = (lid - member) * share, int(team) * share
+    row, tile_id = divmod(_wide(clrt.get_global_id(0) >> team_bits), _wide(ceil_divide(length, room)))
+    first = tile_id * _wide(room)
     count = np.uint32(min(_wide(room), _wide(length) - first)) if row < _wide(rows) else np.uint32(0)
 
     for j in range(share):
-        k = j * team + lane
+        k = j * team + member
         tile[base + k] = a[row, first + k] if k < count else a.dtype.type(0)
-    meet()
+    local_barrier()
     for j in range(share):
-        mine[j], origins[j] = tile[item * share + j], lane * share + j
-    _sort_share(count - min(count, lane * share), mine, origins)
-    for level in range(lane_bits + 1):
+        mine[j], origins[j] = tile[lid * share + j], member * share + j
+    _sort_share(count - min(count, member * share), mine, origins)
+    for level in range(team_bits + 1):
         if level > 0:
             merged = _narrow(1 << level)
-            start = min((lane & ~(merged - 1)) * share, count)
+            start = min((member & ~(merged - 1)) * share, count)
             middle, stop = min(start + (merged >> 1) * share, count), min(start + merged * share, count)
-            done = min(lane * share, stop) - start
+            done = min(member * share, stop) - start
             _merge_share(tile, base + start, base + middle, base + stop, done, mine, origins)
             if order is not None:
                 for j in range(share):
                     origins[j] = columns[origins[j]]
-        meet()
+        local_barrier()
         for j in range(share):
-            tile[item * share + j] = mine[j]
+            tile[lid * share + j] = mine[j]
             if order is not None:
-                columns[item * share + j] = np.uint16(origins[j])
-        meet()
+                columns[lid * share + j] = np.uint16(origins[j])
+        local_barrier()
     for j in range(share):
-        k = j * team + lane
+        k = j * team + member
         if k < count:
             keys[row, first + k] = tile[base + k]
             if order is not None:
@@ -127,9 +125,9 @@ def _runs_around(position: int, run: int, length: int) -> tuple[int, int, int]:
 @tuned_kernel
 def _find_splits(keys: Any, run: int, tile_length: int, splits: Any) -> None:
     """Where each tile of results starts in its left run. A group would wait long for this search."""
-    row, piece = divmod(clrt.get_global_id(0), splits.shape[1])
-    start, middle, stop = _runs_around(piece * tile_length, run, keys.shape[1])
-    splits[row, piece] = _left_after(keys[row], start, middle, stop, piece * tile_length - start)
+    row, tile_id = divmod(clrt.get_global_id(0), splits.shape[1])
+    start, middle, stop = _runs_around(tile_id * tile_length, run, keys.shape[1])
+    splits[row, tile_id] = _left_after(keys[row], start, middle, stop, tile_id * tile_length - start)
 
 
 @exact_kernel
@@ -139,31 +137,31 @@ def _merge_tiles(
     tile = local_array(GROUP * share, keys.dtype)
     places = local_array(1 if order is None else GROUP * share, np.uint16)
     mine, sources = private_array(share, keys.dtype), private_array(share, np.uint32)
-    lane = clrt.get_local_id(0)
-    row, piece = divmod(clrt.get_group_id(0), splits.shape[1])
-    first = piece * len(tile)
+    lid = clrt.get_local_id(0)
+    row, tile_id = divmod(clrt.get_group_id(0), splits.shape[1])
+    first = tile_id * len(tile)
     _, middle, stop = _runs_around(first, run, keys.shape[1])
     count = min(len(tile), stop - first)
-    left = _wide(splits[row, piece])
-    from_left = _wide(splits[row, piece + 1] if first + count < stop else np.int64(middle)) - left
+    left = _wide(splits[row, tile_id])
+    from_left = _wide(splits[row, tile_id + 1] if first + count < stop else np.int64(middle)) - left
     # The tile holds the left run's elements, then the right run's. Its place k is `left + k` or `right + k`.
     right = _wide(middle + first) - left - from_left
 
     for j in range(share):
-        k = j * GROUP + lane
+        k = j * GROUP + lid
         source = (left if _wide(k) < from_left else right) + _wide(k)
         tile[k] = keys[row, source] if k < count else keys.dtype.type(0)
-    meet()
-    done = _narrow(min(lane * share, count))
+    local_barrier()
+    done = _narrow(min(lid * share, count))
     _merge_share(tile, np.uint32(0), np.uint32(from_left), _narrow(count), done, mine, sources)
-    meet()
+    local_barrier()
     for j in range(share):
-        tile[lane * share + j] = mine[j]
+        tile[lid * share + j] = mine[j]
         if order is not None:
-            places[lane * share + j] = np.uint16(sources[j])
-    meet()
+            places[lid * share + j] = np.uint16(sources[j])
+    local_barrier()
     for j in range(share):
-        k = j * GROUP + lane
+        k = j * GROUP + lid
         if k < count:
             keys_to[row, first + k] = tile[k]
             if order is not None:
@@ -173,21 +171,21 @@ def _merge_tiles(
 
 def merge_sort(a: ndarray, keys: ndarray, order: ndarray | None) -> None:
     device, (rows, length) = a.device, a.shape
-    # An odd share keeps neighbouring items in different banks of local memory.
+    # An odd share avoids bank conflicts in local memory.
     share = {16: 5, 8: 7}.get(a.itemsize, 11)
     tile_length = GROUP * share
-    pieces = ceil_divide(length, tile_length)
-    lane_bits = (min(ceil_divide(length, share), GROUP) - 1).bit_length()
-    groups = ceil_divide(rows * pieces << lane_bits, GROUP)
-    if pieces == 1:
-        launch_groups(_sort_tiles, device, groups, a, lane_bits, share, keys, order)
+    tiles = ceil_divide(length, tile_length)
+    team_bits = (min(ceil_divide(length, share), GROUP) - 1).bit_length()
+    groups = ceil_divide(rows * tiles << team_bits, GROUP)
+    if tiles == 1:
+        launch_groups(_sort_tiles, device, groups, a, team_bits, share, keys, order)
         return
     spare = [None if x is None else empty(x.shape, x.dtype, device=device) for x in (keys, order)]
-    splits = empty((rows, pieces), np.int64, device=device)
-    passes = (pieces - 1).bit_length()
+    splits = empty((rows, tiles), np.int64, device=device)
+    passes = (tiles - 1).bit_length()
     # The last pass must end in the results.
     source, target = (spare, [keys, order]) if passes % 2 else ([keys, order], spare)
-    launch_groups(_sort_tiles, device, groups, a, lane_bits, share, *source)
+    launch_groups(_sort_tiles, device, groups, a, team_bits, share, *source)
     for level in range(passes):
         run = tile_length << level
         _find_splits(source[0], run, tile_length, splits, global_work_size=groups, device=device)

@@ -1,7 +1,5 @@
 """NumPy's order of numbers, for kernels: NaN is last, and the two zeros are equal."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

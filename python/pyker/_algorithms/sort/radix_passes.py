@@ -1,7 +1,5 @@
 """The arrays that the passes of a radix sort move the elements between."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from pyker._array.allocation import empty
@@ -13,7 +11,7 @@ from .ordering import digit_count
 def radix_passes(
     a: ndarray, keys: ndarray, order: ndarray | None
 ) -> Iterator[tuple[int, list[ndarray | None], list[ndarray | None]]]:
-    """For each pass: the digit's place, the keys and order to read, and those to write."""
+    """Each pass's digit place, the keys and order to read, and those to write."""
     spare = [None if x is None else empty(x.shape, x.dtype, device=a.device) for x in (keys, order)]
     passes = digit_count(a.dtype)
     # The last pass must end in the results.

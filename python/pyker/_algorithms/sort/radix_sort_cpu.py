@@ -1,17 +1,15 @@
 """A CPU's sort: one stable pass for each byte, from the one that counts least."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
 from pyker import clrt
-from pyker._algorithms.launching import cut, exact_kernel, launch_items
 from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import private_array
 
+from ..launching import exact_kernel, launch_items, split_range
 from .ordering import DIGITS, digit
 from .radix_passes import radix_passes
 
@@ -64,7 +62,7 @@ def _radix_pass(
 
 def radix_sort(a: ndarray, keys: ndarray, order: ndarray | None) -> None:
     device, (rows, length) = a.device, a.shape
-    parts, run = cut(length, min(device.compute_units // rows, length // _RUN), 1)
+    parts, run = split_range(length, min(device.compute_units // rows, length // _RUN), 1)
     counts = empty((rows if parts > 1 else 1, parts, DIGITS), np.int64, device=device)
     for place, source, target in radix_passes(a, keys, order):
         for only_counts in (True, False) if parts > 1 else (False,):

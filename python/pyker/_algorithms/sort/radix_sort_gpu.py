@@ -1,26 +1,24 @@
 """A GPU's sort of long rows: one stable pass for each byte, from the one that counts least.
 
 In a pass, a group counts the digits of its tile, the counts are scanned, and the group moves its tile. It
-first orders the tile in local memory, so that neighbouring items write to neighbouring places. What it orders
+first orders the tile in local memory, so that its stores to global memory coalesce. What it orders
 are tags: an element's digit above its place in the tile. No group waits for another, since not every device
 would let that end.
 """
-
-from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
 
 from pyker import atomic, clrt
-from pyker._algorithms.collectives import fetch_tile, meet, sum_before
-from pyker._algorithms.launching import GROUP, ceil_divide, exact_kernel, launch_groups
-from pyker._algorithms.scan.inclusive import scan
 from pyker._annotations import const
 from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import local_array, private_array
 
+from ..collectives import exclusive_sum, local_barrier, prefetch_tile
+from ..launching import GROUP, ceil_divide, exact_kernel, launch_groups
+from ..scan.inclusive import scan
 from .ordering import DIGITS, digit
 from .radix_passes import radix_passes
 
@@ -32,63 +30,63 @@ _WORDS = 8
 
 def _own_tile(keys: Any, tile_length: int) -> tuple[int, int, int, int]:
     """The group's row, the number of its tile, the tile's first column, and its number of elements."""
-    row, piece = divmod(clrt.get_group_id(0), ceil_divide(keys.shape[1], tile_length))
-    first = piece * tile_length
-    return row, piece, first, min(tile_length, keys.shape[1] - first)
+    row, tile_id = divmod(clrt.get_group_id(0), ceil_divide(keys.shape[1], tile_length))
+    first = tile_id * tile_length
+    return row, tile_id, first, min(tile_length, keys.shape[1] - first)
 
 
 @exact_kernel
 def _count_digits(keys: Any, place: int, share: const, counts: Any) -> None:
     bins, mine = local_array(DIGITS, np.uint32), private_array(share, keys.dtype)
-    lane = clrt.get_local_id(0)
-    row, piece, first, count = _own_tile(keys, GROUP * share)
-    bins[lane] = 0
-    fetch_tile(keys[row], first, first + count, mine)
-    meet()
+    lid = clrt.get_local_id(0)
+    row, tile_id, first, count = _own_tile(keys, GROUP * share)
+    bins[lid] = 0
+    prefetch_tile(keys[row], first, first + count, mine)
+    local_barrier()
     for j in range(share):
-        if j * GROUP + lane < count:
+        if j * GROUP + lid < count:
             atomic.add(bins, digit(mine[j], place, keys.itemsize), 1)
-    meet()
-    counts[row, piece, lane] = bins[lane]
+    local_barrier()
+    counts[row, tile_id, lid] = bins[lid]
 
 
 def _padded(index: Any) -> Any:
-    """This spreads the items' runs of counts over the banks of local memory."""
+    """An index at which the items' runs of counts have no bank conflicts."""
     return index + (index >> 5)
 
 
 def _order_tags(tags: Any, shift: int, share: int, totals: Any) -> None:
     """A stable sort by the four bits from `shift` up. Meanwhile the counts lie in the room of the tags."""
-    lane = clrt.get_local_id(0)
+    lid = clrt.get_local_id(0)
     mine, ranks = private_array(share, np.uint32), private_array(share, np.uint32)
     words = private_array(_WORDS, np.uint32)
     seen = np.uint64(0)  # Four bits for each value, which is why a share is below 16.
     for j in range(share):
-        mine[j] = tags[lane * share + j]
+        mine[j] = tags[lid * share + j]
         bits = np.uint64((mine[j] >> shift - 2) & 60)
         ranks[j] = np.uint32(seen >> bits) & 15
         seen += np.uint64(1) << bits
-    meet()
+    local_barrier()
     low, high = np.uint32(seen), np.uint32(seen >> 32)
     for w in range(_WORDS):
-        tags[_padded(w * GROUP + lane)] = (low >> 4 * w & 15) | (high >> 4 * w & 15) << 16
-    meet()
+        tags[_padded(w * GROUP + lid)] = (low >> 4 * w & 15) | (high >> 4 * w & 15) << 16
+    local_barrier()
     total = np.uint32(0)
     for w in range(_WORDS):
         words[w] = total
-        total += tags[_padded(lane * _WORDS) + w]
-    before, total = sum_before(total, totals)
+        total += tags[_padded(lid * _WORDS) + w]
+    before, total = exclusive_sum(total, totals)
     before += total << 16  # The high values follow all the low ones.
     for w in range(_WORDS):
-        tags[_padded(lane * _WORDS) + w] = before + words[w]
-    meet()
+        tags[_padded(lid * _WORDS) + w] = before + words[w]
+    local_barrier()
     for j in range(share):
-        word = tags[(mine[j] >> shift & 7) * _padded(GROUP) + np.uint32(_padded(lane))]
+        word = tags[(mine[j] >> shift & 7) * _padded(GROUP) + np.uint32(_padded(lid))]
         ranks[j] += word >> (mine[j] >> shift - 1 & 16) & _PLACE_MASK
-    meet()
+    local_barrier()
     for j in range(share):
         tags[ranks[j]] = mine[j]
-    meet()
+    local_barrier()
 
 
 @exact_kernel
@@ -100,25 +98,25 @@ def _move_tiles(
     tags = local_array(max(GROUP * share, _padded(GROUP * _WORDS)), np.uint32)
     slots, totals = local_array(DIGITS, np.uint32), local_array(GROUP + 32, np.uint32)
     mine = private_array(share, keys.dtype)
-    lane = clrt.get_local_id(0)
-    row, piece, first, count = _own_tile(keys, GROUP * share)
-    fetch_tile(keys[row], first, first + count, mine)
-    end = ends[row, piece, lane]
-    here = end - ends[row, piece - 1, lane] if piece > 0 else end
-    in_row = ends[row, ends.shape[1] - 1, lane]
+    lid = clrt.get_local_id(0)
+    row, tile_id, first, count = _own_tile(keys, GROUP * share)
+    prefetch_tile(keys[row], first, first + count, mine)
+    end = ends[row, tile_id, lid]
+    here = end - ends[row, tile_id - 1, lid] if tile_id > 0 else end
+    in_row = ends[row, ends.shape[1] - 1, lid]
     # With a tag's rank in the tile, this gives its element's new column. The arithmetic wraps.
-    slots[lane] = sum_before(in_row - here, totals)[0] + end - here
+    slots[lid] = exclusive_sum(in_row - here, totals)[0] + end - here
     for j in range(share):
-        k = j * GROUP + lane
+        k = j * GROUP + lid
         tile[k] = mine[j]
         # Places past the end sort last.
         its_digit = np.uint32(digit(mine[j], place, keys.itemsize))
         tags[k] = (its_digit if k < count else np.uint32(DIGITS - 1)) << _PLACE_BITS | np.uint32(k)
-    meet()
+    local_barrier()
     for shift in _PLACE_BITS, _PLACE_BITS + 4:
         _order_tags(tags, shift, share, totals)
     for j in range(share):
-        k = j * GROUP + lane
+        k = j * GROUP + lid
         if k < count:
             column, origin = slots[tags[k] >> _PLACE_BITS] + np.uint32(k), tags[k] & _PLACE_MASK
             keys_to[row, column] = tile[origin]
@@ -128,14 +126,12 @@ def _move_tiles(
 
 
 def radix_sort(a: ndarray, keys: ndarray, order: ndarray | None) -> None:
-    """For rows of fewer than 2**32 elements."""
+    """Sorts rows of fewer than 2**32 elements."""
     device, (rows, length) = a.device, a.shape
-    # An odd share keeps neighbouring items in different banks of local memory.
+    # An odd share avoids bank conflicts in local memory.
     share = {16: 5, 8: 9}.get(a.itemsize, 13)
-    pieces = ceil_divide(length, GROUP * share)
-    counts = empty((rows, pieces, DIGITS), np.uint32, device=device)
+    tiles = ceil_divide(length, GROUP * share)
+    counts = empty((rows, tiles, DIGITS), np.uint32, device=device)
     for place, source, target in radix_passes(a, keys, order):
-        launch_groups(_count_digits, device, rows * pieces, source[0], place, share, counts)
-        launch_groups(
-            _move_tiles, device, rows * pieces, *source, place, scan(np.add, counts), share, *target
-        )
+        launch_groups(_count_digits, device, rows * tiles, source[0], place, share, counts)
+        launch_groups(_move_tiles, device, rows * tiles, *source, place, scan(np.add, counts), share, *target)

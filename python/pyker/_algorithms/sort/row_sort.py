@@ -1,17 +1,15 @@
 """Stable sorting of the rows of a 2-D array."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 
 from pyker import clrt
-from pyker._algorithms.launching import tuned_kernel, wants_gpu_form
 from pyker._array.allocation import empty
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
 
+from ..launching import tuned_kernel, wants_gpu_form
 from . import radix_sort_cpu, radix_sort_gpu
 from .merge_sort import merge_sort
 from .ordering import digit_count, precedes
@@ -37,7 +35,7 @@ def _sort_by_rank(a: Any, keys: Any, order: Any) -> None:
 
 
 def _radix_beats_merging(a: ndarray) -> bool:
-    """A radix pass costs about as much as one and a half rounds of merging, and more launches."""
+    """A radix pass costs about as much as one and a half merge passes, and more launches."""
     length = a.shape[1]
     return a.size >= _MANY_ON_GPU and 1 << 11 + 3 * digit_count(a.dtype) // 2 <= length < 1 << 32
 

@@ -8,7 +8,11 @@ from typing import Any
 import numpy as np
 
 from pyker import clrt
-from pyker._algorithms.launching import (
+from pyker._array.allocation import empty, zeros
+from pyker._array.device_fallback import moves_on
+from pyker._array.ndarray import ndarray
+
+from ..launching import (
     GROUP,
     busy_groups,
     ceil_divide,
@@ -17,12 +21,8 @@ from pyker._algorithms.launching import (
     launch_items,
     wants_gpu_form,
 )
-from pyker._algorithms.scan.compaction import flat_nonzero
-from pyker._algorithms.scatter import scatter
-from pyker._array.allocation import empty, zeros
-from pyker._array.device_fallback import moves_on
-from pyker._array.ndarray import ndarray
-
+from ..scan.compaction import flat_nonzero
+from ..scatter import scatter
 from .csr_gpu import TILE, Tiling, column_of, cut_into_tiles, multiply_tiles, unsigned, width_of
 
 _CPU_RUN = 1 << 14  # Fewer products are not worth a thread.

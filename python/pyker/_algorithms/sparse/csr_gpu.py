@@ -4,21 +4,20 @@ A row belongs to the tile that it ends in. What earlier tiles hold of it are the
 kernel adds in a fixed order.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from pyker import atomic, clrt
-from pyker._algorithms.collectives import meet
-from pyker._algorithms.launching import GROUP, ceil_divide, exact_kernel, launch_groups, tuned_kernel
 from pyker._array.allocation import empty, zeros
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import local_array, private_array
 
-# Odd lengths keep neighbouring items in different banks of local memory.
+from ..collectives import local_barrier
+from ..launching import GROUP, ceil_divide, exact_kernel, launch_groups, tuned_kernel
+
+# Odd lengths avoid bank conflicts in local memory.
 _CHUNK = 7  # The neighbouring entries that one item adds.
 _BLOCK = 17  # The chunks that are added beforehand for long rows.
 TILE = GROUP * _CHUNK
@@ -68,21 +67,21 @@ def cut_into_tiles(indptr: ndarray, entries: int) -> Tiling:
 
 def _stage_products(data: Any, indices: Any, x: Any, base: int, products: Any) -> None:
     """All the loads of a step are started before any is used."""
-    lane, number = clrt.get_local_id(0), products.dtype.type
+    lid, number = clrt.get_local_id(0), products.dtype.type
     columns, values = private_array(_CHUNK, indices.dtype), private_array(_CHUNK, data.dtype)
     if base + TILE <= len(data):
         for j in range(_CHUNK):
-            columns[j], values[j] = indices[base + j * GROUP + lane], data[base + j * GROUP + lane]
+            columns[j], values[j] = indices[base + j * GROUP + lid], data[base + j * GROUP + lid]
     else:
         # Places past the end repeat the last entry, and no row reaches them.
         for j in range(_CHUNK):
-            k = min(base + j * GROUP + lane, len(data) - 1)
+            k = min(base + j * GROUP + lid, len(data) - 1)
             columns[j], values[j] = indices[k], data[k]
     factors = private_array(_CHUNK, x.dtype)
     for j in range(_CHUNK):
         factors[j] = x[unsigned(columns[j])]
     for j in range(_CHUNK):
-        products[j * GROUP + lane] = number(values[j]) * factors[j]
+        products[j * GROUP + lid] = number(values[j]) * factors[j]
 
 
 def _scan_chunk(row_starts: Any, sums: Any) -> None:
@@ -133,24 +132,24 @@ def _multiply_tiles(
     out: Any,
 ) -> None:
     sums, blocks = local_array(TILE, out.dtype), local_array(GROUP // _BLOCK, out.dtype)
-    lane = clrt.get_local_id(0)
+    lid = clrt.get_local_id(0)
     tile, column = divmod(clrt.get_group_id(0), width_of(out))
     base = tile * TILE
-    # These are on their way while the products are made.
-    row, open_row = unsigned(first_rows[tile]) + np.uint32(lane), unsigned(first_rows[tile + 1])
-    my_starts = np.uint32(row_starts[tile * GROUP + lane])
+    # These are in flight while the products are made.
+    row, open_row = unsigned(first_rows[tile]) + np.uint32(lid), unsigned(first_rows[tile + 1])
+    my_starts = np.uint32(row_starts[tile * GROUP + lid])
     _stage_products(data, indices, column_of(x, column), base, sums)
     start, stop = _span(indptr, min(row, open_row), base)
-    meet()
+    local_barrier()
     _scan_chunk(my_starts, sums)
-    meet()
+    local_barrier()
     if has_long_rows:
-        if lane < len(blocks):
+        if lid < len(blocks):
             total = out.dtype.type(0)
             for k in range(_BLOCK):
-                total += sums[(lane * _BLOCK + k) * _CHUNK + (_CHUNK - 1)]
-            blocks[lane] = total
-        meet()
+                total += sums[(lid * _BLOCK + k) * _CHUNK + (_CHUNK - 1)]
+            blocks[lid] = total
+        local_barrier()
     while row <= open_row:
         following = _span(indptr, min(row + GROUP, open_row), base)
         total = _row_sum(sums, blocks, start, stop)
@@ -165,25 +164,25 @@ def _multiply_tiles(
 def _add_carries(indptr: Any, first_rows: Any, carries: Any, out: Any) -> None:
     """An item takes a tile. The group shares out the carries of the one row that began before its tiles."""
     own, earlier = local_array(GROUP, out.dtype), local_array(GROUP, out.dtype)
-    lane, tiles = clrt.get_local_id(0), carries.shape[1]
+    lid, tiles = clrt.get_local_id(0), carries.shape[1]
     group, column = divmod(clrt.get_group_id(0), width_of(out))
     first = group * GROUP
-    tile = min(first + lane, tiles - 1)
+    tile = min(first + lid, tiles - 1)
     row, open_row = first_rows[tile], first_rows[tile + 1]
     origin = int(indptr[unsigned(row)]) // TILE
-    own[lane] = carries[column, tile]
+    own[lid] = carries[column, tile]
     total = out.dtype.type(0)
     entering = first_rows[first]
     if entering < first_rows[min(first + GROUP, tiles)]:
-        for k in range(int(indptr[unsigned(entering)]) // TILE + lane, first, GROUP):
+        for k in range(int(indptr[unsigned(entering)]) // TILE + lid, first, GROUP):
             total += carries[column, k]
-    earlier[lane] = total
-    meet()
-    if first + lane < tiles and row < open_row and origin < tile:
+    earlier[lid] = total
+    local_barrier()
+    if first + lid < tiles and row < open_row and origin < tile:
         total = out.dtype.type(0)
         for k in range(min(first - origin, GROUP)):
             total += earlier[k]
-        for k in range(max(origin - first, 0), lane):
+        for k in range(max(origin - first, 0), lid):
             total += own[k]
         column_of(out, column)[unsigned(row)] += total
 

@@ -12,8 +12,9 @@ from pyker import _native
 from pyker._array.allocation import MAX_RANK
 from pyker._array.ndarray import ndarray
 from pyker._base.dtypes import NAME_OF
-from pyker.numpy._machinery.dispatch import FUNCTIONS, implements
-from pyker.numpy._machinery.primitives import result_dtype
+
+from .._machinery.dispatch import FUNCTIONS, implements
+from .._machinery.primitives import result_dtype
 
 VERSIONS = "2021.12", "2022.12", "2023.12", "2024.12"
 

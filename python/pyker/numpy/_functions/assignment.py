@@ -9,19 +9,13 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import is_foreign
-from pyker.numpy._machinery.dispatch import implements
-from pyker.numpy._machinery.primitives import (
-    NotOnDevice,
-    as_array,
-    assign,
-    is_python_number,
-    strided,
-    unchecked,
-)
-from pyker.numpy._machinery.views import broadcast_to
 
+from .._machinery.dispatch import implements
+from .._machinery.primitives import NotOnDevice, as_array, assign, is_python_number, strided, unchecked
+from .._machinery.views import broadcast_to
 from .axes import needing_rank
-from .index_arithmetic import flat_positions, index_values, truth, unravelled, valid_indices
+from .index_arithmetic import flat_positions, index_values, unravelled, valid_indices
+from .numeric_helpers import cast, check_casting
 from .rearranging import resize
 from .selecting import flatnonzero, index_along_axis
 
@@ -36,11 +30,6 @@ def _target(a: Any, name: str) -> ndarray:
     return as_array(a)
 
 
-def _check_cast(source: np.dtype[Any], target: np.dtype[Any], casting: Any) -> None:
-    if not np.can_cast(source, target, casting):
-        raise TypeError(f"casting={casting!r} does not allow {source} to become {target}")
-
-
 def _values_for(target: ndarray, values: Any, casting: str = "unsafe") -> ndarray:
     """`casting` applies only to arrays."""
     if is_foreign(values):
@@ -48,7 +37,7 @@ def _values_for(target: ndarray, values: Any, casting: str = "unsafe") -> ndarra
     if not isinstance(values, ndarray | np.ndarray):
         return as_array(np.asarray(values, target.dtype), target)
     if not getattr(values, "_is_scalar", False):
-        _check_cast(values.dtype, target.dtype, casting)
+        check_casting(values.dtype, target.dtype, casting)
     return as_array(values, target).astype(target.dtype, copy=False)
 
 
@@ -61,12 +50,12 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
         values = cell.item()
     else:
         values = unchecked(as_array(src, target))
-        _check_cast(values.dtype, target.dtype, casting)
+        check_casting(values.dtype, target.dtype, casting)
     mask = None
     if where is not True:
         if isinstance(where, ndarray | np.ndarray):
-            _check_cast(where.dtype, np.dtype(np.bool_), "safe")
-        mask = broadcast_to(truth(as_array(where, target)), target.shape)
+            check_casting(where.dtype, np.dtype(np.bool_), "safe")
+        mask = broadcast_to(cast(as_array(where, target), bool), target.shape)
     assign(target, values, mask)
 
 
@@ -106,7 +95,7 @@ def _mask_for(target: ndarray, mask: Any) -> ndarray:
     flags = as_array(mask, target)
     if flags.size != target.size:
         raise ValueError(f"the mask has {flags.size} elements, but the array has {target.size}")
-    return truth(flags).reshape(target.shape)
+    return cast(flags, bool).reshape(target.shape)
 
 
 @implements("putmask")

@@ -12,23 +12,17 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import is_foreign
-from pyker.numpy._machinery.dispatch import implements
-from pyker.numpy._machinery.primitives import (
-    NotOnDevice,
-    as_array,
-    as_viewable,
-    as_viewables,
-    is_python_number,
-)
-from pyker.numpy._machinery.views import broadcast_to, order_letter, transpose
 
-from .index_arithmetic import at_axis, integers, is_fortran
+from .._machinery.dispatch import implements
+from .._machinery.primitives import NotOnDevice, as_array, as_viewable, as_viewables, is_python_number
+from .._machinery.views import broadcast_to, order_letter, transpose
+from .index_arithmetic import at_axis, integers
 
 
 def axes_in_order(a: Any, order: str | None) -> list[int]:
     """The axes of `a`, from the slowest to the fastest, under one of NumPy's four orders."""
     letter, axes = order_letter(order, "CFAK"), list(range(a.ndim))
-    if letter == "F" or (letter != "C" and is_fortran(a)):
+    if letter == "F" or (letter != "C" and a.flags.fnc):
         return axes[::-1]
     if letter == "K" and not a.flags.c_contiguous:
         return sorted(axes, key=lambda axis: -abs(a.strides[axis]))

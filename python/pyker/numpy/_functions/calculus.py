@@ -10,12 +10,15 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import implements_arithmetic
-from pyker.numpy._machinery.primitives import as_array, as_viewable, finished, is_python_number, result_dtype
-from pyker.numpy._machinery.views import broadcast_to
 
+from .._machinery.dispatch import implements_arithmetic
+from .._machinery.primitives import as_array, as_viewable, finished, is_python_number, result_dtype
+from .._machinery.views import broadcast_to
 from . import ufuncs
-from .axis_helpers import (
+from .creation import empty
+from .index_arithmetic import on_device
+from .joining import concatenate
+from .numeric_helpers import (
     ABSENT,
     Axes,
     along,
@@ -26,9 +29,6 @@ from .axis_helpers import (
     reduced_axes,
     reduced_shape,
 )
-from .creation import empty
-from .index_arithmetic import on_device
-from .joining import concatenate
 from .reductions import all_, cumsum, sum_
 
 

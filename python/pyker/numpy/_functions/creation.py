@@ -11,8 +11,9 @@ from pyker._array import allocation
 from pyker._array.ndarray import memory_order, ndarray
 from pyker._base.devices import DeviceName
 from pyker._interop.foreign import is_foreign
-from pyker.numpy._machinery.dispatch import implements
-from pyker.numpy._machinery.primitives import (
+
+from .._machinery.dispatch import implements
+from .._machinery.primitives import (
     NotOnDevice,
     as_array,
     converted,
@@ -21,7 +22,7 @@ from pyker.numpy._machinery.primitives import (
     holds_arrays,
     stacked_as,
 )
-from pyker.numpy._machinery.views import broadcast_to, is_contiguous, order_letter
+from .._machinery.views import broadcast_to, is_contiguous, order_letter
 
 implements("from_dlpack")(_creation.from_dlpack)
 
@@ -125,8 +126,7 @@ def array(
             raise ValueError("a copy is needed, to give the array that dtype or order")
         copy = True
     result = _copied(result, element, letter) if copy else result
-    padded: ndarray = result[(None,) * (ndmin - result.ndim)] if ndmin > result.ndim else result
-    return padded
+    return result[(None,) * (ndmin - result.ndim)] if ndmin > result.ndim else result
 
 
 @implements("asarray")

@@ -9,9 +9,9 @@ import numpy as np
 
 from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import is_foreign
-from pyker.numpy._machinery.dispatch import implements
-from pyker.numpy._machinery.primitives import NotOnDevice, as_either_array
 
+from .._machinery.dispatch import implements
+from .._machinery.primitives import NotOnDevice, as_either_array
 from .axes import axes_in_order
 from .creation import empty, full, ones, zeros
 from .index_arithmetic import valid_shape
@@ -49,30 +49,23 @@ def empty_like(
     return _like(empty, prototype, dtype, order, subok, shape, device)
 
 
-@implements("zeros_like")
-def zeros_like(
-    a: Any,
-    dtype: Any = None,
-    order: str | None = "K",
-    subok: bool = True,
-    shape: Any = None,
-    *,
-    device: Any = None,
-) -> ndarray:
-    return _like(zeros, a, dtype, order, subok, shape, device)
+def _constant_like(make: Callable[..., ndarray]) -> Callable[..., ndarray]:
+    def like(
+        a: Any,
+        dtype: Any = None,
+        order: str | None = "K",
+        subok: bool = True,
+        shape: Any = None,
+        *,
+        device: Any = None,
+    ) -> ndarray:
+        return _like(make, a, dtype, order, subok, shape, device)
+
+    return like
 
 
-@implements("ones_like")
-def ones_like(
-    a: Any,
-    dtype: Any = None,
-    order: str | None = "K",
-    subok: bool = True,
-    shape: Any = None,
-    *,
-    device: Any = None,
-) -> ndarray:
-    return _like(ones, a, dtype, order, subok, shape, device)
+implements("zeros_like")(_constant_like(zeros))
+implements("ones_like")(_constant_like(ones))
 
 
 @implements("full_like")

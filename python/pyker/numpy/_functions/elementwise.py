@@ -9,20 +9,13 @@ from typing import Any
 import numpy as np
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import implements_arithmetic
-from pyker.numpy._machinery.primitives import (
-    NotOnDevice,
-    as_array,
-    as_arrays,
-    finished,
-    is_python_number,
-    result_dtype,
-)
 
+from .._machinery.dispatch import implements_arithmetic
+from .._machinery.primitives import NotOnDevice, as_array, as_arrays, finished, is_python_number, result_dtype
 from . import ufuncs
-from .axis_helpers import ABSENT, cast, complex_from, is_inexact
 from .creation import full, zeros
 from .index_arithmetic import on_device
+from .numeric_helpers import ABSENT, cast, complex_from, is_inexact
 from .reductions import all_
 
 
@@ -59,8 +52,7 @@ def clip(
 def _rounded(a: ndarray, decimals: int) -> ndarray:
     # Beyond 1e22, NumPy's scale is a product of tens rather than the nearest float. 310 of them overflow.
     scale = math.prod([10.0] * min(abs(decimals), 310))
-    result: ndarray = ufuncs.rint(a * scale) / scale if decimals > 0 else ufuncs.rint(a / scale) * scale
-    return result
+    return ufuncs.rint(a * scale) / scale if decimals > 0 else ufuncs.rint(a / scale) * scale
 
 
 @implements_arithmetic("round", "around")

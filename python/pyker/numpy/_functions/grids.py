@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import FUNCTIONS, implements, with_fallback
-from pyker.numpy._machinery.primitives import (
+
+from .._machinery.dispatch import FUNCTIONS, implements, with_fallback
+from .._machinery.primitives import (
     NotOnDevice,
     as_arrays,
     as_viewables,
@@ -18,8 +19,7 @@ from pyker.numpy._machinery.primitives import (
     is_python_number,
     result_dtype,
 )
-from pyker.numpy._machinery.views import broadcast_to
-
+from .._machinery.views import broadcast_to
 from . import ufuncs
 from .axes import with_rank
 from .creation import empty

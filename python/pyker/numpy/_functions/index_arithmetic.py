@@ -12,8 +12,8 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import is_foreign
-from pyker.numpy._machinery.primitives import as_array, checked_indices, gather, positions
 
+from .._machinery.primitives import as_array, checked_indices, gather, positions
 from . import ufuncs
 from .creation import empty
 
@@ -114,8 +114,7 @@ def check_mode(mode: str) -> None:
 
 
 def clamped(indices: ndarray, length: int) -> ndarray:
-    inside: ndarray = ufuncs.minimum(ufuncs.maximum(indices, 0), length - 1)
-    return inside
+    return ufuncs.minimum(ufuncs.maximum(indices, 0), length - 1)
 
 
 def valid_indices(indices: Any, length: int, axis: int, mode: str, beside: ndarray) -> ndarray:
@@ -130,11 +129,3 @@ def valid_indices(indices: Any, length: int, axis: int, mode: str, beside: ndarr
     if mode == "clip":
         return clamped(as_array(indices, beside), length)
     return checked_indices(indices, length, axis, beside)
-
-
-def is_fortran(a: ndarray) -> bool:
-    return bool(a.flags.f_contiguous and not a.flags.c_contiguous)
-
-
-def truth(a: ndarray) -> ndarray:
-    return a.astype(np.bool_, copy=False)

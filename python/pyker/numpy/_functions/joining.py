@@ -10,8 +10,9 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import implements
-from pyker.numpy._machinery.primitives import (
+
+from .._machinery.dispatch import implements
+from .._machinery.primitives import (
     NotOnDevice,
     as_array,
     as_arrays,
@@ -20,19 +21,10 @@ from pyker.numpy._machinery.primitives import (
     is_python_number,
     result_dtype,
 )
-
 from .axes import expand_dims, moveaxis, ravel, with_depth, with_rank
 from .creation import asarray, empty, ones
-from .index_arithmetic import (
-    at_axis,
-    coordinate,
-    is_fortran,
-    on_device,
-    remapped,
-    taken,
-    with_axis,
-    with_length,
-)
+from .index_arithmetic import at_axis, coordinate, on_device, remapped, taken, with_axis, with_length
+from .numeric_helpers import check_casting
 from .ranges import host_value
 from .selecting import flatnonzero
 
@@ -80,12 +72,13 @@ def concatenate(
     if out is not None and out.shape != shape:
         raise ValueError(f"out has the shape {out.shape}, but the result has {shape}")
     for piece in pieces:
-        if not np.can_cast(piece.dtype, dtype, casting):
-            raise TypeError(f"casting={casting!r} does not allow {piece.dtype} to become {dtype}")
+        check_casting(piece.dtype, dtype, casting)
     if out is not None and not any(out._overlaps(piece) for piece in pieces):
         result: ndarray = out
     else:
-        fortran = any(map(is_fortran, pieces)) and all(piece.flags.f_contiguous for piece in pieces)
+        fortran = any(piece.flags.fnc for piece in pieces) and all(
+            piece.flags.f_contiguous for piece in pieces
+        )
         result = empty(shape, dtype, "F" if fortran else "C", device=pieces[0]._devices)
     start = 0
     for piece in pieces:
@@ -200,7 +193,7 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> ndarray:
     else:
         count = points.size
     shape = with_length(x.shape, axis, length + count)
-    result = empty(shape, x.dtype, "F" if is_fortran(x) else "C", device=x._devices)
+    result = empty(shape, x.dtype, "F" if x.flags.fnc else "C", device=x._devices)
     if points.size == 1:
         result[at_axis(axis, slice(start, start + count))] = added
         result[at_axis(axis, slice(start))] = x[at_axis(axis, slice(start))]
@@ -216,7 +209,7 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> ndarray:
 
 
 def _without_run(x: ndarray, axis: int, start: int, count: int) -> ndarray:
-    if is_fortran(x):
+    if x.flags.fnc:
         return _without_run(x.T, x.ndim - 1 - axis, start, count).T
     index = coordinate(with_length(x.shape, axis, x.shape[axis] - count), axis, x._devices)
     return remapped(x, {axis: index + (index >= start) * count})

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import implements
-from pyker.numpy._machinery.primitives import as_array, device_dtype, gather, positions
 
+from .._machinery.dispatch import implements
+from .._machinery.primitives import as_array, device_dtype, gather, positions
 from . import ufuncs
 from .axes import ravel
 from .creation import zeros
@@ -58,8 +58,7 @@ def _kept_triangle(m: Any, k: int, lower: bool) -> ndarray:
         raise TypeError("a 0-d array has no triangle")
     height = _above_diagonal(x.shape[-min(2, x.ndim)], x.shape[-1], k, x._devices)
     # False is the zero that leaves every dtype as it is.
-    kept: ndarray = ufuncs.choose_between(height <= 0 if lower else height >= 0, x, False)
-    return kept
+    return ufuncs.choose_between(height <= 0 if lower else height >= 0, x, False)
 
 
 @implements("tril")
@@ -83,10 +82,7 @@ def diag(v: Any, k: int = 0) -> ndarray:
     if x.size == 0:
         return zeros((n, n), x.dtype, device=x._devices)
     along = ufuncs.minimum(coordinate((n, n), int(k < 0), x._devices), x.size - 1)
-    matrix: ndarray = ufuncs.choose_between(
-        _above_diagonal(n, n, k, x._devices) == 0, gather(x, (along,)), False
-    )
-    return matrix
+    return ufuncs.choose_between(_above_diagonal(n, n, k, x._devices) == 0, gather(x, (along,)), False)
 
 
 @implements("diagflat")

@@ -11,21 +11,21 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._algorithms.linalg import matmul as matmul_algorithm
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import implements_arithmetic
-from pyker.numpy._machinery.primitives import (
+
+from .._machinery.dispatch import implements_arithmetic
+from .._machinery.primitives import (
     NotOnDevice,
     as_array,
     as_arrays,
     device_dtype,
     finished,
+    materialised,
     result_dtype,
-    together,
 )
-from pyker.numpy._machinery.views import broadcast_to
-
+from .._machinery.views import broadcast_to
 from . import ufuncs
-from .axis_helpers import cast, conjugated, length_of, moved_last, widened
 from .joining import stack
+from .numeric_helpers import cast, conjugated, length_of, moved_last, widened
 
 # A result of no more elements than this would leave most of a tile of the matrix algorithm idle.
 _SMALL_MATRIX = 64
@@ -34,8 +34,7 @@ _SMALL_MATRIX = 64
 def summed(a: ndarray, axes: tuple[int, ...]) -> ndarray:
     """The sum in the array's own type: small integers wrap, and booleans are or-ed."""
     ufunc = ufuncs.logical_or if a.dtype.kind == "b" else ufuncs.add
-    result: ndarray = ufunc.reduce(a, axis=axes, dtype=a.dtype)
-    return result
+    return ufunc.reduce(a, axis=axes, dtype=a.dtype)
 
 
 def sum_of_products(a: ndarray, b: ndarray, axes: tuple[int, ...]) -> ndarray:
@@ -58,12 +57,12 @@ def matrix_products(a: ndarray, b: ndarray) -> ndarray:
     if _is_better_fused(a, b):
         return sum_of_products(a[..., None], b[..., None, :, :], (-2,))
     stack_shape = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    a, b = together(a, b)
+    a, b = materialised(a, b)
     flat = [
         broadcast_to(x, stack_shape + x.shape[-2:]).reshape(math.prod(stack_shape), *x.shape[-2:])
         for x in (a, b)
     ]
-    return matmul_algorithm.matmul(*together(*flat)).reshape(*stack_shape, a.shape[-2], b.shape[-1])
+    return matmul_algorithm.matmul(*materialised(*flat)).reshape(*stack_shape, a.shape[-2], b.shape[-1])
 
 
 def _of_one_dtype(x1: Any, x2: Any, dtype: Any = None) -> list[ndarray]:
@@ -226,5 +225,4 @@ def trace(
     a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None, out: Any = None
 ) -> ndarray:
     diagonal = as_array(a).diagonal(offset, axis1, axis2)
-    result: ndarray = ufuncs.add.reduce(diagonal, axis=-1, dtype=dtype, out=out)
-    return result
+    return ufuncs.add.reduce(diagonal, axis=-1, dtype=dtype, out=out)

@@ -10,8 +10,9 @@ import numpy as np
 
 from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import host_copy, is_foreign
-from pyker.numpy._machinery.dispatch import implements_arithmetic
-from pyker.numpy._machinery.primitives import (
+
+from .._machinery.dispatch import implements_arithmetic
+from .._machinery.primitives import (
     NotOnDevice,
     as_array,
     as_arrays,
@@ -20,7 +21,6 @@ from pyker.numpy._machinery.primitives import (
     positions,
     result_dtype,
 )
-
 from . import ufuncs
 from .axes import expand_dims, moveaxis, with_rank
 from .creation import asarray

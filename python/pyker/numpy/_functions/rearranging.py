@@ -11,10 +11,10 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from pyker._algorithms.sort import binary_search
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import implements
-from pyker.numpy._machinery.primitives import NotOnDevice, as_array, gather, together
-from pyker.numpy._machinery.views import broadcast_to
 
+from .._machinery.dispatch import implements
+from .._machinery.primitives import NotOnDevice, as_array, gather, materialised
+from .._machinery.views import broadcast_to
 from . import ufuncs
 from .axes import with_rank
 from .creation import empty, zeros
@@ -24,7 +24,6 @@ from .index_arithmetic import (
     flat_positions,
     index_values,
     integers,
-    is_fortran,
     on_device,
     remapped,
     taken,
@@ -67,7 +66,7 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> ndarray:
         narrow, wide = with_length(x.shape, axis, length, 1), with_length(x.shape, axis, length, count)
         return _stretched(x, narrow, wide, with_length(x.shape, axis, length * count))
     ends = counts.cumsum()
-    ends, places = together(as_array(ends, x), flat_positions((int(ends[-1]),), x._devices))
+    ends, places = materialised(as_array(ends, x), flat_positions((int(ends[-1]),), x._devices))
     return taken(x, binary_search.searchsorted(ends, places, True) if places.size else places, axis)
 
 
@@ -85,7 +84,7 @@ def resize(a: Any, new_shape: Any) -> ndarray:
 
 
 def _rolled(x: ndarray, shifts: Sequence[int]) -> ndarray:
-    if is_fortran(x):
+    if x.flags.fnc:
         return _rolled(x.T, shifts[::-1]).T
     sources = {}
     for axis, (shift, length) in enumerate(zip(shifts, x.shape, strict=True)):
@@ -126,7 +125,7 @@ def _pad_source(mode: str, index: ndarray, length: int, width: int) -> Any:
 
 
 def _padded(x: ndarray, widths: Any, mode: str, constants: Any) -> ndarray:
-    if is_fortran(x):
+    if x.flags.fnc:
         return _padded_in_order(x.T, widths[::-1], mode, constants[::-1], range(x.ndim)[::-1]).T
     return _padded_in_order(x, widths, mode, constants, range(x.ndim))
 

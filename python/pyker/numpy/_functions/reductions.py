@@ -3,76 +3,65 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import implements
-from pyker.numpy._machinery.primitives import as_array, finished, positions, together
 
+from .._machinery.dispatch import implements
+from .._machinery.primitives import as_array, finished, materialised, positions
 from . import ufuncs
-from .axis_helpers import ABSENT, Axes, cast, is_inexact, length_of, reduced_shape
 from .creation import full
 from .joining import concatenate
+from .numeric_helpers import ABSENT, Axes, cast, is_inexact, length_of, reduced_shape
 
 
-def reduce(ufunc: Any, a: Any, axis: Axes, initial: Any = ABSENT, **options: Any) -> ndarray:
+def _reduce(ufunc: Any, a: ndarray, axis: Axes, initial: Any = ABSENT, **options: Any) -> ndarray:
     if initial is not ABSENT:
         options["initial"] = initial
-    result: ndarray = ufunc.reduce(as_array(a), axis=axis, **options)
-    return result
+    return ufunc.reduce(a, axis=axis, **options)
 
 
-@implements("sum")
-def sum_(
-    a: Any,
-    axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
-    keepdims: bool = False,
-    initial: Any = ABSENT,
-    where: Any = True,
-) -> ndarray:
-    return reduce(ufuncs.add, a, axis, initial, dtype=dtype, out=out, keepdims=keepdims, where=where)
+def total_by(ufunc: Any, prepare: Callable[[Any], ndarray] = as_array) -> Callable[..., ndarray]:
+    """A function with the parameters of `sum`."""
+
+    def total(
+        a: Any,
+        axis: Axes = None,
+        dtype: Any = None,
+        out: Any = None,
+        keepdims: bool = False,
+        initial: Any = ABSENT,
+        where: Any = True,
+    ) -> ndarray:
+        return _reduce(ufunc, prepare(a), axis, initial, dtype=dtype, out=out, keepdims=keepdims, where=where)
+
+    return total
 
 
-@implements("prod")
-def prod(
-    a: Any,
-    axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
-    keepdims: bool = False,
-    initial: Any = ABSENT,
-    where: Any = True,
-) -> ndarray:
-    return reduce(ufuncs.multiply, a, axis, initial, dtype=dtype, out=out, keepdims=keepdims, where=where)
+def extreme_by(ufunc: Any) -> Callable[..., ndarray]:
+    """A function with the parameters of `min`."""
+
+    def extreme(
+        a: Any,
+        axis: Axes = None,
+        out: Any = None,
+        keepdims: bool = False,
+        initial: Any = ABSENT,
+        where: Any = True,
+    ) -> ndarray:
+        return _reduce(ufunc, as_array(a), axis, initial, out=out, keepdims=keepdims, where=where)
+
+    return extreme
 
 
-@implements("min", "amin")
-def min_(
-    a: Any,
-    axis: Axes = None,
-    out: Any = None,
-    keepdims: bool = False,
-    initial: Any = ABSENT,
-    where: Any = True,
-) -> ndarray:
-    return reduce(ufuncs.minimum, a, axis, initial, out=out, keepdims=keepdims, where=where)
-
-
-@implements("max", "amax")
-def max_(
-    a: Any,
-    axis: Axes = None,
-    out: Any = None,
-    keepdims: bool = False,
-    initial: Any = ABSENT,
-    where: Any = True,
-) -> ndarray:
-    return reduce(ufuncs.maximum, a, axis, initial, out=out, keepdims=keepdims, where=where)
+sum_ = implements("sum")(total_by(ufuncs.add))
+prod = implements("prod")(total_by(ufuncs.multiply))
+min_ = implements("min", "amin")(extreme_by(ufuncs.minimum))
+max_ = implements("max", "amax")(extreme_by(ufuncs.maximum))
 
 
 @implements("ptp")
@@ -83,12 +72,12 @@ def ptp(a: Any, axis: Axes = None, out: Any = None, keepdims: bool = False) -> n
 
 @implements("any")
 def any_(a: Any, axis: Axes = None, out: Any = None, keepdims: bool = False, *, where: Any = True) -> ndarray:
-    return reduce(ufuncs.logical_or, cast(as_array(a), bool), axis, out=out, keepdims=keepdims, where=where)
+    return _reduce(ufuncs.logical_or, cast(as_array(a), bool), axis, out=out, keepdims=keepdims, where=where)
 
 
 @implements("all")
 def all_(a: Any, axis: Axes = None, out: Any = None, keepdims: bool = False, *, where: Any = True) -> ndarray:
-    return reduce(ufuncs.logical_and, cast(as_array(a), bool), axis, out=out, keepdims=keepdims, where=where)
+    return _reduce(ufuncs.logical_and, cast(as_array(a), bool), axis, out=out, keepdims=keepdims, where=where)
 
 
 @implements("count_nonzero")
@@ -107,8 +96,8 @@ def _first_extreme(name: str, ufunc: Any, a: ndarray, axis: int | None, out: Any
     if out is not None and not np.can_cast(getattr(out, "dtype", object), np.int64):
         raise TypeError(f"{name} gives positions, so `out` must be an array of integers")
 
-    # Two kernels might round a pending expression differently, and then no element would equal the extreme.
-    (a,) = together(a)
+    # Two kernels might round a lazy expression differently, and then no element would equal the extreme.
+    (a,) = materialised(a)
     is_extreme = a == ufunc.reduce(a, axis=axes, keepdims=True)
     if is_inexact(a.dtype):
         is_extreme = is_extreme | ufuncs.isnan(a)
@@ -133,8 +122,7 @@ def argmax(a: Any, axis: int | None = None, out: Any = None, *, keepdims: bool =
 def _running(ufunc: Any, a: ndarray, axis: int | None, dtype: Any, out: Any) -> ndarray:
     if axis is None or a.ndim == 0:
         a = a.reshape(a.size)
-    result: ndarray = ufunc.accumulate(a, axis=0 if axis is None else axis, dtype=dtype, out=out)
-    return result
+    return ufunc.accumulate(a, axis=0 if axis is None else axis, dtype=dtype, out=out)
 
 
 @implements("cumsum")

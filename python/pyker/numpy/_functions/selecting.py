@@ -10,21 +10,20 @@ import numpy as np
 
 from pyker._algorithms.scan import compaction
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import implements
-from pyker.numpy._machinery.primitives import (
+
+from .._machinery.dispatch import implements
+from .._machinery.primitives import (
     as_array,
     as_arrays,
     as_either_array,
     finished,
     gather,
     is_python_number,
+    materialised,
     result_dtype,
-    together,
 )
-
 from . import ufuncs
 from .axes import with_rank
-from .axis_helpers import ABSENT
 from .creation import empty, zeros
 from .index_arithmetic import (
     all_within,
@@ -35,12 +34,12 @@ from .index_arithmetic import (
     integers,
     on_device,
     taken,
-    truth,
     unravelled,
     valid_indices,
     valid_shape,
     with_axis,
 )
+from .numeric_helpers import ABSENT, cast
 
 
 @implements("flatnonzero")
@@ -48,7 +47,7 @@ def flatnonzero(a: Any) -> ndarray:
     x = as_array(a)
     if x.size == 0:
         return empty(0, np.int64, device=x._devices)
-    return compaction.flat_nonzero(*together(truth(x).reshape(x.size)))
+    return compaction.flat_nonzero(*materialised(cast(x, bool).reshape(x.size)))
 
 
 @implements("nonzero")
@@ -139,8 +138,7 @@ def _first_true(conditions: Sequence[ndarray], choices: Sequence[Any], beside: n
         result = as_array(np.asarray(result, dtype), beside)
     for condition, choice in zip(reversed(conditions), reversed(operands), strict=True):
         result = ufuncs.choose_between(condition, choice, result)
-    chosen: ndarray = result
-    return chosen
+    return result
 
 
 def _within(indices: ndarray, length: int, mode: str, what: str) -> ndarray:

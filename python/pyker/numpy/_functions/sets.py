@@ -9,9 +9,9 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import implements
-from pyker.numpy._machinery.primitives import NotOnDevice, as_array, as_arrays, gather, result_dtype
 
+from .._machinery.dispatch import implements
+from .._machinery.primitives import NotOnDevice, as_array, as_arrays, gather, result_dtype
 from . import ufuncs
 from .axes import moveaxis
 from .creation import empty, full
@@ -52,8 +52,7 @@ def _starts_a_run(ordered: ndarray, equal_nan: bool) -> ndarray:
 def _run_lengths(starts: ndarray, total: int) -> ndarray:
     following = coordinate(starts.shape, 0, starts._devices, 1)
     ends = taken(starts, ufuncs.minimum(following, starts.size - 1), 0)
-    lengths: ndarray = ufuncs.choose_between(following == starts.size, total, ends) - starts
-    return lengths
+    return ufuncs.choose_between(following == starts.size, total, ends) - starts
 
 
 def _run_numbers(is_start: ndarray, order: ndarray) -> ndarray:
@@ -120,8 +119,7 @@ def unique_inverse(x: Any) -> UniqueInverseResult:
 @implements("unique_values")
 def unique_values(x: Any) -> ndarray:
     """`numpy.unique_values`, on a device. The values come out sorted."""
-    values: ndarray = unique(x, equal_nan=False)
-    return values
+    return unique(x, equal_nan=False)
 
 
 @implements("isin")

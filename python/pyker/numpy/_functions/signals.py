@@ -7,22 +7,22 @@ from typing import Any
 import numpy as np
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import implements_arithmetic
-from pyker.numpy._machinery.primitives import (
+
+from .._machinery.dispatch import implements_arithmetic
+from .._machinery.primitives import (
     NotOnDevice,
     as_arrays,
     finished,
     gather,
+    materialised,
     positions,
     result_dtype,
     strided,
-    together,
 )
-
 from . import ufuncs
-from .axis_helpers import cast, complex_from, conjugated, widened
 from .creation import asarray, zeros
 from .joining import concatenate
+from .numeric_helpers import cast, complex_from, conjugated, widened
 from .products import sum_of_products, summed
 from .sorting import argsort, searchsorted
 
@@ -75,7 +75,7 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period
     if x.size == 0:
         return zeros(x.shape, fp.dtype, device=x._devices)
 
-    x, xp, fp = together(x, xp, fp)
+    x, xp, fp = materialised(x, xp, fp)
     passed = searchsorted(xp, x, side="right")
     if fp.dtype.kind != "c":
         return _interpolated(
@@ -98,7 +98,7 @@ def _convolution(signal: ndarray, taps: ndarray, start: int, length: int) -> nda
         return asarray(np.convolve(signal.get(), taps.get())[start : start + length], device=signal._devices)
 
     if is_inside:
-        (signal,) = together(signal)
+        (signal,) = materialised(signal)
         windows = strided(signal, (length, width), signal.strides * 2, read_only=True)
         return sum_of_products(windows, taps[::-1], (1,))
     # Products beyond the ends are left out. Padding with zeros would turn an infinite tap into NaN there.

@@ -11,9 +11,9 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._algorithms.sort import binary_search, row_sort
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import implements
-from pyker.numpy._machinery.primitives import as_array, as_arrays, finished, gather, result_dtype, together
 
+from .._machinery.dispatch import implements
+from .._machinery.primitives import as_array, as_arrays, finished, gather, materialised, result_dtype
 from .axes import flip, moveaxis, with_rank
 from .creation import zeros
 from .index_arithmetic import all_within, index_values, on_device, remapped, with_axis
@@ -23,7 +23,7 @@ from .ranges import host_value
 def _by_rows(algorithm: Callable[[ndarray], ndarray], x: ndarray, axis: int) -> ndarray:
     moved = moveaxis(x, axis, -1)
     rows = moved.reshape(math.prod(moved.shape[:-1]), x.shape[axis])
-    result = algorithm(*together(rows)).reshape(moved.shape)
+    result = algorithm(*materialised(rows)).reshape(moved.shape)
     return result if axis == x.ndim - 1 else moveaxis(result, -1, axis).copy("C")
 
 
@@ -151,7 +151,7 @@ def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> ndar
     if x.size == 0 or values.size == 0:
         return finished(zeros(values.shape, np.int64, device=x._devices))
     dtype = result_dtype(x, values)
-    x, flat = together(x.astype(dtype, copy=False), values.astype(dtype, copy=False).reshape(values.size))
+    x, flat = materialised(x.astype(dtype, copy=False), values.astype(dtype, copy=False).reshape(values.size))
     return finished(binary_search.searchsorted(x, flat, side == "right").reshape(values.shape))
 
 

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._machinery.dispatch import implements
-from pyker.numpy._machinery.primitives import as_array, as_viewable, strided
 
+from .._machinery.dispatch import implements
+from .._machinery.primitives import as_array, as_viewable, strided
 from .axes import needing_rank
 from .index_arithmetic import integers, valid_shape
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from pyker.numpy._machinery.device_ufunc import Ufunc
-from pyker.numpy._machinery.dispatch import FUNCTIONS, OURS_FOR
-from pyker.numpy._machinery.operands import choose_between
+from .._machinery.device_ufunc import Ufunc
+from .._machinery.dispatch import FUNCTIONS, OURS_FOR
+from .._machinery.operands import choose_between
 
 __all__ = ["choose_between"]
 
@@ -16,5 +16,5 @@ for _name, _theirs in list(vars(np).items()):
 
 
 def __getattr__(name: str) -> Ufunc:
-    """It tells type checkers what the names above are."""
+    """Tells type checkers what the names above are."""
     raise AttributeError(f"NumPy has no element-wise ufunc {name!r}")

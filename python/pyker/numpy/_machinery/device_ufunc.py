@@ -1,4 +1,4 @@
-"""NumPy's ufuncs on a device. NumPy chooses the types, and the call becomes a pending array."""
+"""NumPy's ufuncs on a device. NumPy chooses the types, and the call becomes a lazy array."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def _type_of(operand: Any) -> Any:
 
 
 def _checked_exponents(bases: Any, exponents: Any, mask: Any) -> Any:
-    """For a power of integers. It waits, to raise from this line."""
+    """The exponents of a power of integers. It waits, to raise from this line."""
     if exponents.dtype.kind != "i" or bases.size == 0:
         return exponents
     if mask is not True:

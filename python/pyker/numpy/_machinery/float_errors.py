@@ -31,16 +31,14 @@ def _for_numpy(value: Any) -> Any:
 
 
 def repeat_with_numpy(theirs: Callable[..., Any], args: Any, kwargs: Any) -> None:
-    """For its errors alone."""
+    """Repeats a call, for its errors alone."""
     args, kwargs = map_nested(_for_numpy, (tuple(args), kwargs))
     theirs(*args, **{key: value for key, value in kwargs.items() if key != "device"})
 
 
 def _is_inexact(value: Any) -> bool:
-    return isinstance(value, float | complex) or getattr(getattr(value, "dtype", None), "kind", "") in (
-        "f",
-        "c",
-    )
+    kind = getattr(getattr(value, "dtype", None), "kind", "")
+    return isinstance(value, float | complex) or kind in ("f", "c")
 
 
 def _is_out_of_range(a: ndarray, counts_underflow: bool) -> bool:

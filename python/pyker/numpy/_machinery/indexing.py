@@ -27,9 +27,9 @@ from .primitives import (
     converted,
     gather,
     holds_arrays,
+    materialised,
     positions,
     strided,
-    together,
     unchecked,
 )
 from .views import broadcast_to, reshape
@@ -93,7 +93,7 @@ def _check_mask(mask: Any, lengths: tuple[int, ...], first_axis: int) -> None:
 def _true_places(mask: Any, beside: ndarray) -> list[ndarray]:
     if isinstance(mask, np.ndarray):
         return [as_array(each, beside) for each in np.nonzero(np.atleast_1d(mask))]
-    places = [flat_nonzero(*together(reshape(mask, -1)))]
+    places = [flat_nonzero(*materialised(reshape(mask, -1)))]
     for length in mask.shape[:0:-1]:
         places[:1] = divmod(places[0], length)
     return places
@@ -238,7 +238,7 @@ def places_of(a: ndarray, key: Any) -> tuple[ndarray, ndarray, bool]:
 
 def with_target(target: ndarray, places: ndarray, values: ndarray, write: Callable[..., None]) -> None:
     """Calls `write` with the three on one device. The last two must not overlap the first."""
-    moved = together(target, places, values)
+    moved = materialised(target, places, values)
     write(*moved)
     if moved[0] is not target:
         assign(target, moved[0])

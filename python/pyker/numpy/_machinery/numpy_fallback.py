@@ -31,7 +31,7 @@ def _fields_of(array: Any, copy: np.ndarray) -> list[tuple[np.ndarray, ndarray]]
     return [(copy, array)] if array.dtype.names is None else list(array._leaves_beside(copy))
 
 
-class _Trip:
+class _HostCopies:
     """The host copies of one call's device arrays."""
 
     def __init__(self) -> None:
@@ -109,11 +109,11 @@ class _Trip:
 
 def on_host(name: str, function: Callable[..., Any], args: Any, kwargs: Any, reason: str | None) -> Any:
     """Arrays that the function writes to are written back. It warns if arrays travel, given a `reason`."""
-    trip = _Trip()
+    copies = _HostCopies()
     named = kwargs.get("device")
     kwargs = {key: value for key, value in kwargs.items() if key != "device"}
     given = args
-    args, kwargs = map_nested(trip.download, (tuple(args), kwargs))
+    args, kwargs = map_nested(copies.download, (tuple(args), kwargs))
     lists = [(own, copy, list(copy)) for own, copy in zip(given, args, strict=True) if type(own) is list]
     result = function(*args, **kwargs)
     for own, copy, before in lists:
@@ -121,14 +121,14 @@ def on_host(name: str, function: Callable[..., Any], args: Any, kwargs: Any, rea
         if copy is not own:
             originals = dict(zip(map(id, before), own, strict=True))
             own[:] = [originals.get(id(item), item) for item in copy]
-    plain = tuple(array for array in trip.arrays if array.dtype.names is None)
+    plain = tuple(array for array in copies.arrays if array.dtype.names is None)
     devices = _native.devices_for(plain) if named is None else _native.find_devices(named)
     out = kwargs.get("out")
     outs = set(map(id, out if isinstance(out, tuple) else (out,)))
-    result = map_nested(lambda value: trip.upload(value, devices, id(value) in outs), result)
-    has_travelled = (trip.arrays or trip.has_uploaded) and devices[0].kind != "host"
+    result = map_nested(lambda value: copies.upload(value, devices, id(value) in outs), result)
+    has_travelled = (copies.arrays or copies.has_uploaded) and devices[0].kind != "host"
     if reason is not None and has_travelled and name not in _ABOUT_FILES:
         _native.count_fallback()
         warn_at_caller(f"numpy.{name} ran on the host: {reason}", FallbackWarning)
-    trip.write_back()
+    copies.write_back()
     return result

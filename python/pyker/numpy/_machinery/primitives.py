@@ -56,8 +56,7 @@ def as_array(value: Any, beside: ndarray | None = None) -> ndarray:
     if type(value) is ndarray:
         return value
     if holds_arrays(value):
-        stacked: ndarray = array_operations["stack"](as_arrays(*value))
-        return stacked
+        return array_operations["stack"](as_arrays(*value))
     if isinstance(value, np.ndarray) and type(value) not in (np.ndarray, np.memmap):
         raise NotOnDevice(f"a {type(value).__name__} is more than its elements")
     if is_foreign(value):
@@ -121,8 +120,8 @@ def as_mask(where: Any, beside: ndarray) -> ndarray:
     return mask
 
 
-def together(*arrays: ndarray) -> list[ndarray]:
-    """The arrays, evaluated, on the first device that can work on them. One that cannot move is copied."""
+def materialised(*arrays: ndarray) -> list[ndarray]:
+    """The arrays, in memory on the first device that can work on them. One that cannot move is copied."""
     return on_first_able(_native.devices_for(arrays), "an operation", lambda device: moved_to(device, arrays))
 
 
@@ -186,7 +185,7 @@ def _castable(a: ndarray, dtype: np.dtype[Any]) -> ndarray:
 
 
 def converted(a: ndarray, dtype: np.dtype[Any], order: Sequence[int] | None = None) -> ndarray:
-    """A pending copy. `order` has its axes from the slowest to the fastest; by default, they follow a's."""
+    """A lazy copy. `order` has its axes from the slowest to the fastest; by default, they follow a's."""
     a = _castable(a, dtype)
     if is_trapping():
         check_cast(a, dtype)
@@ -259,7 +258,7 @@ def assign(target: ndarray, value: Any, where: ndarray | None = None) -> None:
         with np.errstate(all="ignore"):
             np.copyto(target._host_view(), np.asarray(value), "unsafe", where.get())
     else:
-        # One step, since a pending `where` would keep the elements that the target had before.
+        # One step, since a lazy `where` would keep the elements that the target had before.
         _native.apply_into(where_loop(target.dtype), (where, value, target), target)
 
 
@@ -271,7 +270,7 @@ def assign_all(stores: Sequence[tuple[Any, ndarray, ndarray | None]]) -> None:
             for target, value, mask in stores
         ]
         arrays = [each for store in stores for each in store if isinstance(each, ndarray)]
-        together(*(each for each in arrays if not each._is_shared))
+        materialised(*(each for each in arrays if not each._is_shared))
         for target, _, _ in stores:
             if isinstance(target, ndarray):
                 target._prepare_for_write()

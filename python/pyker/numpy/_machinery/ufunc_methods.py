@@ -27,8 +27,8 @@ from .primitives import (
     device_dtype,
     filled,
     finished,
+    materialised,
     strided,
-    together,
 )
 from .views import broadcast_to, reshape
 
@@ -101,7 +101,7 @@ def _along_axes(
     is_moved = order != sorted(order)
     lengths = [math.prod(a.shape[k] for k in group) for group in groups]
     rows = reshape(a.transpose(order) if is_moved else a, lengths)
-    result = reshape(algorithm(*together(rows)), [shape[k] for k in order])
+    result = reshape(algorithm(*materialised(rows)), [shape[k] for k in order])
     return result.transpose(np.argsort(order)) if is_moved else result
 
 
@@ -117,7 +117,7 @@ def _multiplied(a: ndarray, axes: tuple[int, ...], dtype: np.dtype[Any], start: 
     def multiply(rows: ndarray) -> ndarray:
         if start is not None:
             first = filled((rows.shape[0], 1, rows.shape[2]), working.type(start), None, rows._devices)
-            (rows,) = together(FUNCTIONS["concatenate"]((first, rows), 1))
+            (rows,) = materialised(FUNCTIONS["concatenate"]((first, rows), 1))
         return product(rows)
 
     kept = [1 if k in axes else length for k, length in enumerate(a.shape)]

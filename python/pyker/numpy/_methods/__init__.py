@@ -1,9 +1,8 @@
 """The methods, attributes and operators of `pk.ndarray`."""
 
-from pyker.numpy._functions import array_api, ufuncs
-from pyker.numpy._machinery import indexing, views
-from pyker.numpy._machinery.dispatch import FUNCTIONS
-
+from .._functions import array_api, ufuncs
+from .._machinery import indexing, views
+from .._machinery.dispatch import FUNCTIONS
 from . import attributes, conversions, operators, printing
 
 # What `pk.ndarray` calls. A method that is not listed is the function of its name.

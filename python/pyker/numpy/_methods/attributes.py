@@ -10,11 +10,12 @@ import numpy as np
 
 from pyker._array.ndarray import ndarray
 from pyker._base.dtypes import NAME_OF
-from pyker.numpy._functions.creation import as_type
-from pyker.numpy._machinery import views
-from pyker.numpy._machinery.dispatch import FUNCTIONS
-from pyker.numpy._machinery.numpy_fallback import on_host
-from pyker.numpy._machinery.primitives import (
+
+from .._functions.creation import as_type
+from .._machinery import views
+from .._machinery.dispatch import FUNCTIONS
+from .._machinery.numpy_fallback import on_host
+from .._machinery.primitives import (
     NotOnDevice,
     as_array,
     as_value_for,

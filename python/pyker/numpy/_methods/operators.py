@@ -12,11 +12,12 @@ from pyker._base.float_traps import is_trapping
 from pyker._interop.dask_chunks import dask_array_among
 from pyker._interop.foreign import is_foreign
 from pyker._language.work_item import running
-from pyker.numpy._machinery.device_ufunc import Ufunc
-from pyker.numpy._machinery.dispatch import FUNCTIONS, OURS_FOR
-from pyker.numpy._machinery.float_errors import repeat_with_numpy
-from pyker.numpy._machinery.nesting import map_nested
-from pyker.numpy._machinery.numpy_fallback import on_host
+
+from .._machinery.device_ufunc import Ufunc
+from .._machinery.dispatch import FUNCTIONS, OURS_FOR
+from .._machinery.float_errors import repeat_with_numpy
+from .._machinery.nesting import map_nested
+from .._machinery.numpy_fallback import on_host
 
 _USUAL = frozenset((ndarray, float, int, np.ndarray, np.float32, np.float64, bool, complex))
 # NumPy's `**` takes these short cuts too, and they round differently from a power.

@@ -63,10 +63,10 @@ def test_on_a_device(text):
 
 def test_the_setting_counts_where_the_line_is_written():
     x = pk.asarray(ARRAYS["x"])
-    pending = 1 / x
+    lazy = 1 / x
     old = xp.seterr(divide="raise")
     try:
-        assert pending.tolist() == [1, 0.5, np.inf]
+        assert lazy.tolist() == [1, 0.5, np.inf]
         with pytest.raises(FloatingPointError, match="divide by zero"):
             1 / x
     finally:

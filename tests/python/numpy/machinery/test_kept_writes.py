@@ -155,15 +155,15 @@ def test_two_outputs_are_written_both_or_neither():
     size, failures = 1 << 14, 0
     for room in range(2, 9):
         a, b = pk.asarray(np.arange(size) * 1.0), pk.asarray(np.full(size, 7.0))
-        pending = a + b
+        lazy = a + b
         try:
             with pk.memory_limit(a.device, room * 8 * size + 4096):
                 xp.divmod(a, b + 1, out=(a, b))
             want = divmod(size - 1, 8)
         except MemoryError:
             want, failures = (size - 1, 7), failures + 1
-        assert (a.get()[-1], b.get()[-1], pending.get()[-1]) == (*want, size + 6)
-        del a, b, pending
+        assert (a.get()[-1], b.get()[-1], lazy.get()[-1]) == (*want, size + 6)
+        del a, b, lazy
     assert failures
 
 

@@ -11,9 +11,9 @@ from pyker._array.device_fallback import moved_to, on_first_able
 from pyker._array.ndarray import memory_order, ndarray
 from pyker._creation import asarray
 from pyker._native import Device
-from pyker.numpy._functions.index_arithmetic import at_axis, with_length
-from pyker.numpy._machinery.primitives import NotOnDevice, assign, converted, part_of, strided
 
+from ..._machinery.primitives import NotOnDevice, assign, converted, part_of, strided
+from ..index_arithmetic import at_axis, with_length
 from .plan_check import by_vkfft
 
 _REAL_FOR: dict[np.dtype[Any], np.dtype[Any]] = {
@@ -104,10 +104,12 @@ def _to_real(x: ndarray, step: Transform, dtype: np.dtype[Any], device: Device, 
 
 
 def _by_numpy(x: ndarray, step: Transform, dtype: np.dtype[Any], host: Device) -> ndarray:
-    function = getattr(np.fft, "i" * step.is_inverse + "r" * step.is_real + "fft")
-    norm = "forward" if step.is_inverse and not step.divides_by_length else "backward"
+    forward, inverse = (np.fft.rfft, np.fft.irfft) if step.is_real else (np.fft.fft, np.fft.ifft)
+    norm: Any = "forward" if step.is_inverse and not step.divides_by_length else "backward"
     source = x.get().astype(dtype if x.dtype.kind == "c" else _REAL_FOR[dtype], copy=False)
-    return asarray(function(source, step.length, step.axis, norm), device=host)
+    return asarray(
+        (inverse if step.is_inverse else forward)(source, step.length, step.axis, norm), device=host
+    )
 
 
 def transformed(x: ndarray, step: Transform, dtype: np.dtype[Any], is_spare: bool) -> ndarray:

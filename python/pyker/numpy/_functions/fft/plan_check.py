@@ -40,11 +40,11 @@ def _agrees(device: Device, source: _Kind, target: _Kind, axis: int, is_inverse:
 @functools.lru_cache(maxsize=1024)
 def _is_sound(device: Device, *plan: Any) -> bool:
     topic = f"fft {plan}"
-    verdict = _native.load_note(device, topic)
-    if not verdict:
-        verdict = b"right" if _agrees(device, *plan) else b"wrong"
-        _native.store_note(device, topic, verdict)
-    return verdict == b"right"
+    outcome = _native.load_note(device, topic)
+    if not outcome:
+        outcome = b"right" if _agrees(device, *plan) else b"wrong"
+        _native.store_note(device, topic, outcome)
+    return outcome == b"right"
 
 
 def by_vkfft(source: ndarray, target: ndarray, axis: int, is_inverse: bool, divides: bool) -> bool:

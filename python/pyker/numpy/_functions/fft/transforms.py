@@ -13,14 +13,14 @@ from numpy.lib.array_utils import normalize_axis_index
 from pyker._array.allocation import zeros
 from pyker._array.ndarray import ndarray
 from pyker._base.errors import warn_at_caller
-from pyker.numpy._functions import ufuncs
-from pyker.numpy._functions.axis_helpers import cast, conjugated
-from pyker.numpy._functions.index_arithmetic import integers
-from pyker.numpy._functions.ranges import host_value
-from pyker.numpy._functions.rearranging import roll
-from pyker.numpy._machinery.dispatch import implements_arithmetic
-from pyker.numpy._machinery.primitives import NotOnDevice, as_array, finished, positions
 
+from ..._machinery.dispatch import implements_arithmetic
+from ..._machinery.primitives import NotOnDevice, as_array, finished, positions
+from .. import ufuncs
+from ..index_arithmetic import integers
+from ..numeric_helpers import cast, conjugated
+from ..ranges import host_value
+from ..rearranging import roll
 from .one_axis import Transform, transformed
 
 _OPPOSITE_NORM = {None: "forward", "backward": "forward", "ortho": "ortho", "forward": "backward"}
@@ -104,26 +104,26 @@ def _along_several(a: Any, s: Any, axes: Any, norm: Any, is_inverse: bool, is_re
     return _along(x, axes, s, is_inverse, is_real, norm)
 
 
-def _define(name: str, *, is_inverse: bool, is_real: bool) -> None:
+def _define(*names: str, is_inverse: bool, is_real: bool) -> None:
     """Enters the forms for one axis, two and any number."""
 
-    @implements_arithmetic(f"fft.{name}")
+    @implements_arithmetic(names[0])
     def one(a: Any, n: Any = None, axis: int = -1, norm: Any = None, out: Any = None) -> Any:
         return _into(out, _along(as_array(a), (axis,), (n,), is_inverse, is_real, norm))
 
-    @implements_arithmetic(f"fft.{name}2")
+    @implements_arithmetic(names[1])
     def two(a: Any, s: Any = None, axes: Any = (-2, -1), norm: Any = None, out: Any = None) -> Any:
         return _into(out, _along_several(a, s, axes, norm, is_inverse, is_real))
 
-    @implements_arithmetic(f"fft.{name}n")
+    @implements_arithmetic(names[2])
     def several(a: Any, s: Any = None, axes: Any = None, norm: Any = None, out: Any = None) -> Any:
         return _into(out, _along_several(a, s, axes, norm, is_inverse, is_real))
 
 
-_define("fft", is_inverse=False, is_real=False)
-_define("ifft", is_inverse=True, is_real=False)
-_define("rfft", is_inverse=False, is_real=True)
-_define("irfft", is_inverse=True, is_real=True)
+_define("fft.fft", "fft.fft2", "fft.fftn", is_inverse=False, is_real=False)
+_define("fft.ifft", "fft.ifft2", "fft.ifftn", is_inverse=True, is_real=False)
+_define("fft.rfft", "fft.rfft2", "fft.rfftn", is_inverse=False, is_real=True)
+_define("fft.irfft", "fft.irfft2", "fft.irfftn", is_inverse=True, is_real=True)
 
 
 @implements_arithmetic("fft.hfft")

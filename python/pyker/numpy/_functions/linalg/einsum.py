@@ -13,11 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._functions.axis_helpers import cast
-from pyker.numpy._functions.creation import ascontiguousarray
-from pyker.numpy._functions.products import matrix_products, sum_of_products, summed
-from pyker.numpy._machinery.dispatch import implements_arithmetic
-from pyker.numpy._machinery.primitives import (
+
+from ..._machinery.dispatch import implements_arithmetic
+from ..._machinery.primitives import (
     NotOnDevice,
     as_arrays,
     as_viewables,
@@ -26,6 +24,9 @@ from pyker.numpy._machinery.primitives import (
     result_dtype,
     strided,
 )
+from ..creation import ascontiguousarray
+from ..numeric_helpers import cast
+from ..products import matrix_products, sum_of_products, summed
 
 # A label is a letter's place here. The axes under an ellipsis are labelled ..., -2, -1.
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase

@@ -10,8 +10,11 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._functions import ufuncs
-from pyker.numpy._functions.axis_helpers import (
+
+from ..._machinery.dispatch import implements_arithmetic
+from ..._machinery.primitives import NotOnDevice, as_array, as_arrays, as_viewable, finished
+from .. import ufuncs
+from ..numeric_helpers import (
     Axes,
     cast,
     inexact_dtype,
@@ -20,10 +23,8 @@ from pyker.numpy._functions.axis_helpers import (
     reduced_shape,
     squared_magnitude,
 )
-from pyker.numpy._functions.products import cross, dot, outer, sum_of_products, trace
-from pyker.numpy._functions.reductions import max_, min_, sum_
-from pyker.numpy._machinery.dispatch import implements_arithmetic
-from pyker.numpy._machinery.primitives import NotOnDevice, as_array, as_arrays, as_viewable, finished
+from ..products import cross, dot, outer, sum_of_products, trace
+from ..reductions import max_, min_, sum_
 
 # For these orders and ranks NumPy takes a dot product, which does not round the squares of float16.
 _BY_DOT = (2, 1), ("fro", 2), ("f", 2)
@@ -147,8 +148,7 @@ def trace_of_matrices(x: Any, /, *, offset: int = 0, dtype: Any = None) -> ndarr
 
 @implements_arithmetic("linalg.diagonal")
 def diagonal_of_matrices(x: Any, /, *, offset: int = 0) -> ndarray:
-    result: ndarray = as_array(x).diagonal(offset, -2, -1)
-    return result
+    return as_array(x).diagonal(offset, -2, -1)
 
 
 @implements_arithmetic("linalg.matrix_transpose")

@@ -14,11 +14,12 @@ from numpy.linalg import LinAlgError
 from pyker._algorithms.linalg import cholesky as cholesky_algorithm
 from pyker._algorithms.linalg import lu
 from pyker._array.ndarray import ndarray
-from pyker.numpy._functions.axis_helpers import cast, inexact_dtype, moved_last, real_dtype
-from pyker.numpy._functions.products import matmul, stack_shape_of
-from pyker.numpy._machinery.dispatch import implements_arithmetic
-from pyker.numpy._machinery.primitives import as_array, as_arrays, as_viewable, finished, positions, together
-from pyker.numpy._machinery.views import broadcast_to
+
+from ..._machinery.dispatch import implements_arithmetic
+from ..._machinery.primitives import as_array, as_arrays, as_viewable, finished, materialised, positions
+from ..._machinery.views import broadcast_to
+from ..numeric_helpers import cast, inexact_dtype, moved_last, real_dtype
+from ..products import matmul, stack_shape_of
 
 # NumPy gives this class no public name.
 _SlogdetResult: Any = type(np.linalg.slogdet(np.ones((0, 0))))
@@ -48,7 +49,7 @@ def _square_stack(name: str, a: ndarray) -> tuple[ndarray, np.dtype[Any]]:
     """The matrices to factor, and the type of the result."""
     _check_square(name, a)
     dtype = _result_dtype(name, a)
-    return together(_stacked(_doubled(a, dtype)))[0], dtype
+    return materialised(_stacked(_doubled(a, dtype)))[0], dtype
 
 
 def _identities(a: ndarray, dtype: np.dtype[Any]) -> ndarray:
@@ -61,8 +62,10 @@ def _solve_stacks(a: ndarray, b: ndarray, stack_shape: tuple[int, ...]) -> ndarr
     if count > 1 and a.size == n * n:
         # The one matrix is factored once, for all the right-hand sides.
         beside = _stacked(b).transpose(1, 0, 2).reshape(1, n, count * columns)
-        return lu.solve(*together(_stacked(a), beside)).reshape(n, count, columns).transpose(1, 0, 2).copy()
-    return lu.solve(*together(*(_stacked(broadcast_to(x, stack_shape + x.shape[-2:])) for x in (a, b))))
+        return (
+            lu.solve(*materialised(_stacked(a), beside)).reshape(n, count, columns).transpose(1, 0, 2).copy()
+        )
+    return lu.solve(*materialised(*(_stacked(broadcast_to(x, stack_shape + x.shape[-2:])) for x in (a, b))))
 
 
 @implements_arithmetic("linalg.solve")
@@ -85,7 +88,7 @@ def solve(a: Any, b: Any) -> ndarray:
 def inv(a: Any) -> ndarray:
     a = as_array(a)
     stack, dtype = _square_stack("inv", a)
-    return cast(lu.solve(*together(stack, _identities(stack, stack.dtype))), dtype).reshape(a.shape)
+    return cast(lu.solve(*materialised(stack, _identities(stack, stack.dtype))), dtype).reshape(a.shape)
 
 
 @implements_arithmetic("linalg.det")

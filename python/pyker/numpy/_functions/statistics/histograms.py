@@ -9,22 +9,23 @@ import numpy as np
 
 from pyker._algorithms import scatter
 from pyker._array.ndarray import ndarray
-from pyker.numpy._functions import ufuncs
-from pyker.numpy._functions.axis_helpers import cast, complex_from
-from pyker.numpy._functions.calculus import diff
-from pyker.numpy._functions.creation import zeros
-from pyker.numpy._functions.index_arithmetic import on_device
-from pyker.numpy._functions.ranges import host_value
-from pyker.numpy._functions.reductions import max_, min_, sum_
-from pyker.numpy._functions.sorting import searchsorted
-from pyker.numpy._machinery.dispatch import implements_arithmetic
-from pyker.numpy._machinery.primitives import NotOnDevice, as_array, as_arrays, result_dtype, together
+
+from ..._machinery.dispatch import implements_arithmetic
+from ..._machinery.primitives import NotOnDevice, as_array, as_arrays, materialised, result_dtype
+from .. import ufuncs
+from ..calculus import diff
+from ..creation import zeros
+from ..index_arithmetic import on_device
+from ..numeric_helpers import cast, complex_from
+from ..ranges import host_value
+from ..reductions import max_, min_, sum_
+from ..sorting import searchsorted
 
 
 def _totals(places: ndarray, length: int, weights: ndarray | None, dtype: Any = np.float64) -> ndarray:
     """The count, or the total weight, at each place. The places are known to be in range."""
     if weights is None:
-        return scatter.count(together(places)[0], length)
+        return scatter.count(materialised(places)[0], length)
     if weights.dtype.kind == "c":
         return complex_from(_totals(places, length, weights.real), _totals(places, length, weights.imag))
     totals = zeros(length, dtype, device=places._devices)
@@ -44,7 +45,7 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> ndarray:
         raise ValueError(f"bincount cannot have a minlength of {minlength}")
     if values.size == 0:
         return zeros(minlength, np.int64, device=values._devices)
-    (places,) = together(cast(values, np.int64))
+    (places,) = materialised(cast(values, np.int64))
     # Read as unsigned, a negative number is the largest of all, so one pass finds that too.
     largest = int(max_(places.view(np.uint64)))
     if largest >= 2**63:
@@ -86,7 +87,7 @@ def _flat_weights(weights: Any, values: ndarray) -> ndarray | None:
 def _slots(values: ndarray, edges: ndarray) -> ndarray:
     """0 below the first edge, then the bins from 1, then one for NaN and what is above the last edge."""
     dtype = result_dtype(values, edges)
-    values, edges = together(cast(values.reshape(values.size), dtype), cast(edges, dtype))
+    values, edges = materialised(cast(values.reshape(values.size), dtype), cast(edges, dtype))
     # The last bin includes its upper edge.
     return searchsorted(edges, values, side="right") - (values == edges[-1:])
 
@@ -104,7 +105,7 @@ def histogram(
     a: Any, bins: Any = 10, range: Any = None, density: bool | None = None, weights: Any = None
 ) -> tuple[ndarray, ndarray]:
     # Evaluated once, so that the extremes are exactly among the values that are counted.
-    (a,) = together(as_array(a))
+    (a,) = materialised(as_array(a))
     weights = _flat_weights(weights, a)
     if weights is not None and weights.dtype.kind == "b":
         raise NotOnDevice("boolean weights")
@@ -139,7 +140,7 @@ def histogram2d(
     if weights is not None and weights.dtype.kind == "c":
         raise TypeError("histogram2d needs real weights")
     dtype = result_dtype(x, y)
-    x, y = together(cast(x, dtype), cast(y, dtype))
+    x, y = materialised(cast(x, dtype), cast(y, dtype))
     bins = host_value(bins)
     x_bins, y_bins = bins if hasattr(bins, "__len__") and len(bins) == 2 else (bins, bins)
     x_limits, y_limits = (None, None) if range is None else range

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from pyker._array.ndarray import ndarray
 from pyker._base.errors import warn_at_caller
-from pyker.numpy._functions import ufuncs
-from pyker.numpy._functions.axis_helpers import (
+
+from ..._machinery.dispatch import implements_arithmetic
+from ..._machinery.primitives import NotOnDevice, as_array, as_arrays, device_dtype, finished, result_dtype
+from ..._machinery.views import broadcast_to
+from .. import ufuncs
+from ..creation import empty, full
+from ..elementwise import clip
+from ..joining import concatenate
+from ..numeric_helpers import (
     ABSENT,
     Axes,
     cast,
@@ -23,21 +31,8 @@ from pyker.numpy._functions.axis_helpers import (
     squared_magnitude,
     widened,
 )
-from pyker.numpy._functions.creation import empty, full
-from pyker.numpy._functions.elementwise import clip
-from pyker.numpy._functions.joining import concatenate
-from pyker.numpy._functions.products import matmul
-from pyker.numpy._functions.reductions import any_, sum_
-from pyker.numpy._machinery.dispatch import implements_arithmetic
-from pyker.numpy._machinery.primitives import (
-    NotOnDevice,
-    as_array,
-    as_arrays,
-    device_dtype,
-    finished,
-    result_dtype,
-)
-from pyker.numpy._machinery.views import broadcast_to
+from ..products import matmul
+from ..reductions import any_, sum_
 
 
 def _warn(message: str) -> None:
@@ -52,7 +47,7 @@ def _count(a: ndarray, axes: tuple[int, ...], keepdims: bool, where: Any) -> Any
 
 
 def _divided(total: ndarray, count: Any) -> ndarray:
-    """It keeps the type of `total`."""
+    """The quotient, in the type of `total`."""
     dtype = widened(inexact_dtype(total.dtype))
     if isinstance(count, ndarray):
         count = cast(count, real_dtype(dtype))
@@ -83,18 +78,11 @@ def mean(
     return finished(cast(_divided(total, _count(a, axes, keepdims, where)), wanted), out, "unsafe")
 
 
-def one_ddof(ddof: Any, correction: Any) -> Any:
-    if correction is ABSENT:
-        return ddof
-    if ddof != 0:
-        raise ValueError("`ddof` and `correction` are two names for one thing: give only one")
-    return correction
-
-
 def variance(
     a: ndarray,
     axis: Axes,
     dtype: Any,
+    out: Any,
     ddof: Any,
     keepdims: bool,
     where: Any,
@@ -103,7 +91,7 @@ def variance(
     too_few_is_nan: bool = False,
 ) -> ndarray:
     if dtype is not None and not is_inexact(dtype):
-        raise NotOnDevice("a variance is worked out in floating point")
+        raise NotOnDevice("a variance is computed in floating point")
     axes, ddof = reduced_axes(axis, a.ndim), float(ddof)
     if centre is ABSENT or centre is None:
         wanted = inexact_dtype(a.dtype) if dtype is None else device_dtype(dtype)
@@ -126,38 +114,32 @@ def variance(
     return cast(_divided(total, freedom), wanted)
 
 
-@implements_arithmetic("var")
-def var(
-    a: Any,
-    axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
-    ddof: Any = 0,
-    keepdims: bool = False,
-    *,
-    where: Any = True,
-    mean: Any = ABSENT,
-    correction: Any = ABSENT,
-) -> ndarray:
-    result = variance(as_array(a), axis, dtype, one_ddof(ddof, correction), keepdims, where, mean)
-    return finished(result, out, "unsafe")
+def spread_by(find_variance: Callable[..., ndarray], takes_root: bool) -> Callable[..., ndarray]:
+    """A function with the parameters of `var` and `std`."""
+
+    def spread(
+        a: Any,
+        axis: Axes = None,
+        dtype: Any = None,
+        out: Any = None,
+        ddof: Any = 0,
+        keepdims: bool = False,
+        *,
+        where: Any = True,
+        mean: Any = ABSENT,
+        correction: Any = ABSENT,
+    ) -> ndarray:
+        if correction is not ABSENT and ddof != 0:
+            raise ValueError("`ddof` and `correction` are two names for one thing: give only one")
+        ddof = ddof if correction is ABSENT else correction
+        result = find_variance(as_array(a), axis, dtype, out, ddof, keepdims, where, mean)
+        return finished(ufuncs.sqrt(result), out) if takes_root else finished(result, out, "unsafe")
+
+    return spread
 
 
-@implements_arithmetic("std")
-def std(
-    a: Any,
-    axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
-    ddof: Any = 0,
-    keepdims: bool = False,
-    *,
-    where: Any = True,
-    mean: Any = ABSENT,
-    correction: Any = ABSENT,
-) -> ndarray:
-    result = variance(as_array(a), axis, dtype, one_ddof(ddof, correction), keepdims, where, mean)
-    return finished(ufuncs.sqrt(result), out)
+implements_arithmetic("var")(spread_by(variance, takes_root=False))
+implements_arithmetic("std")(spread_by(variance, takes_root=True))
 
 
 def _spread_over(weights: ndarray, a: ndarray, axes: tuple[int, ...]) -> ndarray:
@@ -241,7 +223,7 @@ def cov(
     given = as_arrays(m) if y is None else as_arrays(m, y)
     dtype = result_dtype(*given, np.float64) if dtype is None else device_dtype(dtype)
     if not is_inexact(dtype):
-        raise NotOnDevice("a covariance is worked out in floating point")
+        raise NotOnDevice("a covariance is computed in floating point")
     parts = [_variables(name, a, rowvar, dtype) for name, a in zip("my", given, strict=False)]
     if parts[0].shape[0] == 0:
         return empty((0, 0), np.float64, device=parts[0]._devices)

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._functions import ufuncs
-from pyker.numpy._functions.axis_helpers import ABSENT, Axes, cast, is_inexact, real_dtype
-from pyker.numpy._functions.reductions import all_, any_, argmax, argmin, cumprod, cumsum, prod, reduce, sum_
-from pyker.numpy._machinery.dispatch import implements_arithmetic
-from pyker.numpy._machinery.primitives import as_array, as_mask, finished
 
-from .moments import mean, one_ddof, variance
+from ..._machinery.dispatch import implements_arithmetic
+from ..._machinery.primitives import as_array, as_mask
+from .. import ufuncs
+from ..numeric_helpers import Axes, cast, is_inexact, real_dtype
+from ..reductions import all_, any_, argmax, argmin, cumprod, cumsum, extreme_by, total_by
+from .moments import mean, spread_by, variance
 
 
 def _replacing_nan(a: Any, value: float) -> ndarray:
@@ -32,30 +32,10 @@ def _mask_of_numbers(a: ndarray, where: Any, dtype: Any, out: Any) -> Any:
     return numbers if where is True else numbers & as_mask(where, a)
 
 
-@implements_arithmetic("nansum")
-def nansum(
-    a: Any,
-    axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
-    keepdims: bool = False,
-    initial: Any = ABSENT,
-    where: Any = True,
-) -> ndarray:
-    return sum_(_replacing_nan(a, 0), axis, dtype, out, keepdims, initial, where)
-
-
-@implements_arithmetic("nanprod")
-def nanprod(
-    a: Any,
-    axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
-    keepdims: bool = False,
-    initial: Any = ABSENT,
-    where: Any = True,
-) -> ndarray:
-    return prod(_replacing_nan(a, 1), axis, dtype, out, keepdims, initial, where)
+implements_arithmetic("nansum")(total_by(ufuncs.add, lambda a: _replacing_nan(a, 0)))
+implements_arithmetic("nanprod")(total_by(ufuncs.multiply, lambda a: _replacing_nan(a, 1)))
+implements_arithmetic("nanmin")(extreme_by(ufuncs.fmin))
+implements_arithmetic("nanmax")(extreme_by(ufuncs.fmax))
 
 
 @implements_arithmetic("nancumsum")
@@ -66,30 +46,6 @@ def nancumsum(a: Any, axis: int | None = None, dtype: Any = None, out: Any = Non
 @implements_arithmetic("nancumprod")
 def nancumprod(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> ndarray:
     return cumprod(_replacing_nan(a, 1), axis, dtype, out)
-
-
-@implements_arithmetic("nanmin")
-def nanmin(
-    a: Any,
-    axis: Axes = None,
-    out: Any = None,
-    keepdims: bool = False,
-    initial: Any = ABSENT,
-    where: Any = True,
-) -> ndarray:
-    return reduce(ufuncs.fmin, a, axis, initial, out=out, keepdims=keepdims, where=where)
-
-
-@implements_arithmetic("nanmax")
-def nanmax(
-    a: Any,
-    axis: Axes = None,
-    out: Any = None,
-    keepdims: bool = False,
-    initial: Any = ABSENT,
-    where: Any = True,
-) -> ndarray:
-    return reduce(ufuncs.fmax, a, axis, initial, out=out, keepdims=keepdims, where=where)
 
 
 def _with_a_number_in_each_slice(name: str, a: Any, axis: int | None) -> ndarray:
@@ -130,40 +86,10 @@ def _nan_variance(
 ) -> ndarray:
     where = _mask_of_numbers(a, where, dtype, out)
     may_hold_nan = is_inexact(a.dtype)
-    result = variance(a, axis, dtype, ddof, keepdims, where, centre, too_few_is_nan=may_hold_nan)
+    result = variance(a, axis, dtype, out, ddof, keepdims, where, centre, too_few_is_nan=may_hold_nan)
     # Here a wider `mean=` does not widen the result.
     return cast(result, real_dtype(a.dtype)) if may_hold_nan and dtype is None else result
 
 
-@implements_arithmetic("nanvar")
-def nanvar(
-    a: Any,
-    axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
-    ddof: Any = 0,
-    keepdims: bool = False,
-    *,
-    where: Any = True,
-    mean: Any = ABSENT,
-    correction: Any = ABSENT,
-) -> ndarray:
-    result = _nan_variance(as_array(a), axis, dtype, out, one_ddof(ddof, correction), keepdims, where, mean)
-    return finished(result, out, "unsafe")
-
-
-@implements_arithmetic("nanstd")
-def nanstd(
-    a: Any,
-    axis: Axes = None,
-    dtype: Any = None,
-    out: Any = None,
-    ddof: Any = 0,
-    keepdims: bool = False,
-    *,
-    where: Any = True,
-    mean: Any = ABSENT,
-    correction: Any = ABSENT,
-) -> ndarray:
-    result = _nan_variance(as_array(a), axis, dtype, out, one_ddof(ddof, correction), keepdims, where, mean)
-    return finished(ufuncs.sqrt(result), out)
+implements_arithmetic("nanvar")(spread_by(_nan_variance, takes_root=False))
+implements_arithmetic("nanstd")(spread_by(_nan_variance, takes_root=True))

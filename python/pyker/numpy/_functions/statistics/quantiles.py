@@ -7,8 +7,12 @@ from typing import Any
 import numpy as np
 
 from pyker._array.ndarray import ndarray
-from pyker.numpy._functions import ufuncs
-from pyker.numpy._functions.axis_helpers import (
+
+from ..._machinery.dispatch import implements_arithmetic
+from ..._machinery.primitives import NotOnDevice, as_array, finished, gather, positions
+from .. import ufuncs
+from ..creation import full
+from ..numeric_helpers import (
     Axes,
     cast,
     inexact_dtype,
@@ -19,13 +23,9 @@ from pyker.numpy._functions.axis_helpers import (
     reduced_shape,
     widened,
 )
-from pyker.numpy._functions.creation import full
-from pyker.numpy._functions.ranges import host_value
-from pyker.numpy._functions.reductions import count_nonzero
-from pyker.numpy._functions.sorting import sort
-from pyker.numpy._machinery.dispatch import implements_arithmetic
-from pyker.numpy._machinery.primitives import NotOnDevice, as_array, finished, gather, positions
-
+from ..ranges import host_value
+from ..reductions import count_nonzero
+from ..sorting import sort
 from .moments import mean
 
 # Hyndman and Fan's continuous methods put the k-th of n values at (k - alpha) / (n + 1 - alpha - beta).
@@ -36,7 +36,7 @@ _ALPHA_AND_BETA = {
     "median_unbiased": (1 / 3, 1 / 3),
     "normal_unbiased": (3 / 8, 3 / 8),
 }
-_ROUNDINGS = {"lower": "floor", "higher": "ceil", "nearest": "rint"}
+_ROUNDINGS: dict[str, Any] = {"lower": ufuncs.floor, "higher": ufuncs.ceil, "nearest": ufuncs.rint}
 
 
 class _Samples:
@@ -102,7 +102,7 @@ def _at_fractions(samples: _Samples, fractions: ndarray, method: str, dtype: np.
     else:
         rank = (counts - 1) * fractions
     if method in _ROUNDINGS:
-        return samples.at(getattr(ufuncs, _ROUNDINGS[method])(rank))
+        return samples.at(_ROUNDINGS[method](rank))
     if method == "midpoint":
         rank = (ufuncs.floor(rank) + ufuncs.ceil(rank)) / 2
     elif method != "linear" and method not in _ALPHA_AND_BETA:

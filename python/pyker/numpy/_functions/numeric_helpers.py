@@ -48,6 +48,11 @@ def cast(a: ndarray, dtype: Any) -> ndarray:
     return a if a.dtype == dtype else a.astype(dtype)
 
 
+def check_casting(source: np.dtype[Any], target: np.dtype[Any], casting: Any) -> None:
+    if not np.can_cast(source, target, casting):
+        raise TypeError(f"casting={casting!r} does not allow {source} to become {target}")
+
+
 def is_inexact(dtype: Any) -> bool:
     return np.dtype(dtype).kind in "fc"
 
@@ -66,8 +71,7 @@ def widened(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def conjugated(a: ndarray) -> ndarray:
-    result: ndarray = ufuncs.conjugate(a) if a.dtype.kind == "c" else a
-    return result
+    return ufuncs.conjugate(a) if a.dtype.kind == "c" else a
 
 
 def squared_magnitude(a: ndarray) -> ndarray:
