@@ -108,7 +108,7 @@ def vector_name(element: str, lanes: int) -> str:
 
 
 def scalar_type_of(value: object) -> ScalarType | None:
-    """For one of pyker's types, or NumPy's class for one."""
+    """pyker's type, given that or NumPy's class for it."""
     if isinstance(value, ScalarType):
         return value
     return _NUMPY_CLASSES.get(value) if isinstance(value, type) else None
@@ -155,7 +155,7 @@ def _interpret(annotation: object, function: FunctionType) -> Annotation | None:
 
 
 def read_annotations(function: FunctionType, parameters: tuple[str, ...]) -> tuple[Annotation | None, ...]:
-    """For each parameter, its annotation if that is one of pyker's."""
+    """Each parameter's annotation, if that is one of pyker's."""
     written = function.__annotations__
     found = {name: _interpret(written.get(name), function) for name in parameters}
     if vectors := [name for name, annotation in found.items() if annotation and annotation.lanes]:

@@ -11,14 +11,14 @@ from collections.abc import Callable as _Callable
 import numpy as _np
 
 from ._array.ndarray import ndarray as _ndarray
-from ._base.locks import lasting_lock as _lasting_lock
+from ._base.locks import fork_safe_lock as _fork_safe_lock
 
 __all__ = ["add", "and_", "compare_exchange", "exchange", "max", "min", "or_", "sub", "xor"]
 
 _Any: _typing.TypeAlias = _typing.Any
 _Index: _typing.TypeAlias = _typing.SupportsIndex | tuple[_typing.SupportsIndex, ...]
 
-_lock = _lasting_lock()  # Several threads may run kernels on one array.
+_lock = _fork_safe_lock()  # Several threads may run kernels on one array.
 
 
 def _element(name: str, a: _Any, index: _Index, kinds: str) -> tuple[int, ...]:

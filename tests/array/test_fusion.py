@@ -95,7 +95,7 @@ def test_explain_shows_the_kernel_and_runs_nothing():
     with counting() as counts:
         text = pk.explain(x)
     assert counts.launches == 0 and "one kernel" in text and "multiply, sin" in text and "kernel void" in text
-    assert pk.explain(line()).startswith("Nothing is pending")
+    assert pk.explain(line()).startswith("Nothing to evaluate")
     for function in pk.explain, pk.eval:
         with pytest.raises(TypeError, match=r"takes a pk\.ndarray"):
             function(np.zeros(3))

@@ -1,4 +1,4 @@
-"""Starting pending work, and looking at it."""
+"""Evaluating lazy arrays, and explaining them."""
 
 from __future__ import annotations
 
@@ -18,5 +18,5 @@ def eval(*arrays: ndarray) -> None:
 
 
 def explain(array: ndarray, /) -> str:
-    """The kernel that would work out a pending array, and what was decided for it. Nothing is launched."""
-    return _checked("explain", array)._explain() or f"Nothing is pending: it is on {array.device.name}."
+    """The kernel that would evaluate a lazy array, and what was decided for it. Nothing is launched."""
+    return _checked("explain", array)._explain() or f"Nothing to evaluate: it is on {array.device.name}."

@@ -194,7 +194,7 @@ class ndarray(_native.Array):
         dl_device: Any = None,
         copy: bool | None = None,
     ) -> Any:
-        """It is in the host's memory, and a copy unless NumPy shares that; or else it was made for CUDA."""
+        """A capsule of CUDA's memory if it is there; else of the host's, a copy unless NumPy shares that."""
         if dl_device is not None and tuple(dl_device) not in ((_DLPACK_CPU, 0), self.__dlpack_device__()):
             raise BufferError(f"an array cannot be exported to the DLPack device {dl_device}")
         if self._is_on_cuda() and (dl_device is None or dl_device[0] == _DLPACK_CUDA):

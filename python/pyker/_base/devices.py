@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 from pyker import _native
 from pyker._native import Device
 
-from .locks import lasting_lock
+from .locks import fork_safe_lock
 
 DeviceName: TypeAlias = Device | str | Sequence[Device | str]
 
@@ -20,7 +20,7 @@ chosen_devices: ContextVar[list[Device]] = ContextVar("pyker.use")
 
 # For each device, its own limit and then those of the open blocks, which threads may leave in any order.
 _limits: dict[Device, dict[object, int]] = {}
-_limits_lock = lasting_lock()
+_limits_lock = fork_safe_lock()
 
 
 def devices() -> list[Device]:

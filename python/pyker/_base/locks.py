@@ -6,7 +6,7 @@ import os
 from _thread import RLock
 
 
-def lasting_lock() -> RLock:
+def fork_safe_lock() -> RLock:
     """A lock for a module's short critical sections: it is never freed, and a fork waits for it."""
     lock = RLock()
     if hasattr(os, "register_at_fork"):

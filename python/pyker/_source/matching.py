@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import TypeAlias
 
-from pyker._base.locks import lasting_lock
+from pyker._base.locks import fork_safe_lock
 
 from .introspection import code_objects
 from .parsing import parse, recompile
@@ -20,7 +20,7 @@ _CALLING_FLAGS = 0x04 | 0x08 | 0x20 | 0x80  # *args, **kwargs, generator, corout
 _FAR_AWAY = 1 << 24  # More lines than any file has.
 
 # Trees are changed for a moment while they are compiled.
-_lock = lasting_lock()
+_lock = fork_safe_lock()
 
 
 def fingerprint(value: object) -> object:

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any, cast
 
-from pyker._base.locks import lasting_lock
+from pyker._base.locks import fork_safe_lock
 
 _NAME = "<pyker>"
 _ATTEMPTS = 100
-_parsing = lasting_lock()
+_parsing = fork_safe_lock()
 
 
 @contextlib.contextmanager

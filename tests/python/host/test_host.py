@@ -5,6 +5,7 @@ import warnings
 from fractions import Fraction
 
 import numpy as np
+import pyker as pk
 import pytest
 from pyker import bind, clrt, kernel
 
@@ -114,3 +115,26 @@ def test_maths_follows_its_arguments_types(arguments, kind):
 )
 def test_maths_gives_opencl_s_answers(function, arguments, want):
     assert repr(function(*arguments)) == repr(want)
+
+
+def test_a_device_array_that_is_no_argument_has_numpy_s_operators():
+    updating = ["+", "-", "*", "/", "//", "%", "**", "@", "&", "|", "^", "<<", ">>"]
+    binary = [*updating, "==", "!=", "<", "<=", ">", ">="]
+    lines = [f"z = {a} {name} {b}" for name in binary for a, b in ("xy", "yx")]
+    lines += [f"z = {form}" for form in ("divmod(x, y)", "divmod(y, x)", "-x", "+x", "abs(-x)", "~x")]
+    lines += [f"x {name}= y; z = x" for name in updating]
+    ours, theirs = {}, {}
+
+    @kernel
+    def run():
+        exec(line, ours)
+        ours["z"] = np.array(ours["z"])
+
+    for line in lines:
+        start, y = np.array([[7, 2], [3, 5]], float if " /=" in line else int), [[1, 2], [3, 1]]
+        ours.update(x=(array := pk.asarray(start, device="host")), y=y)
+        theirs.update(x=start, y=y)
+        run(global_work_size=1, device="host")
+        exec(line, theirs)
+        np.testing.assert_array_equal(ours["z"], theirs["z"], line, strict=True)
+        assert array.tolist() == start.tolist(), line
