@@ -10,6 +10,7 @@
 
 #include "codegen/opencl/quirks/end_with_barrier.h"
 #include "codegen/opencl/quirks/hide_negations.h"
+#include "codegen/opencl/quirks/hide_strides.h"
 #include "codegen/opencl/quirks/hide_uniformity.h"
 #include "compiler/decisions.h"
 #include "ir/analysis/usage.h"
@@ -187,8 +188,10 @@ Outcome finish(ir::Module& module, const Tuning& tuning, const frontend::Options
     run("reduce_in_two_stages", split, module);
   }
   run("place_private_arrays", ir::place_private_arrays, module, tuning.target, assumptions);
-  if (tuning.target != abi::Target::Cpu)
+  if (tuning.target != abi::Target::Cpu) {
     run("hide_negations", ir::hide_negations, module, tuning.target == abi::Target::Any);
+    run("hide_strides", ir::hide_strides, module, tuning.target == abi::Target::Any);
+  }
   // Before the lowerings, whose results the host could not work out.
   run("hoist_to_host", ir::hoist_to_host, module, is_tuned ? ir::Hoist::Everything : ir::Hoist::Floats);
   if (std::string doubles = describe_doubles(module); !doubles.empty())

@@ -102,3 +102,88 @@ def test_negations_that_only_a_driver_finds():
     a, out = np.arange(-9, 9, dtype=np.int32), np.zeros(18, np.int32)
     least_of_three(a, out)
     assert out.tolist() == np.min([-a, np.roll(a, 1), np.roll(a, 2)], axis=0).tolist()
+
+
+def test_a_negation_inside_a_wrapped_index():
+    @kernel
+    @bind("global_work_size", "out.size")
+    def first_or_last(a, out):
+        i = clrt.get_global_id(0)
+        if -len(a) <= -i >> 31 < len(a):
+            out[i] = a[-i >> 31]
+
+    out = np.zeros(13, np.int64)
+    first_or_last(np.arange(1, 17), out)
+    assert out.tolist() == [1] + [16] * 12
+
+
+def cell(m, row, column):
+    return m[row, column]
+
+
+def sum_by_rows(m, flat, c, out):
+    for k in range(m.shape[0]):
+        if m[k, 1] != 0:
+            out[0] += m[k, c]
+
+
+def sum_by_a_product(m, flat, c, out):
+    total = 0
+    for k in range(m.shape[0]):
+        row = k * m.shape[1]
+        total += flat[row + c] if flat[row + 1] else 0
+    out[0] = total
+
+
+def sum_by_steps(m, flat, c, out):
+    total = 0
+    for row in range(0, len(flat) - 8, m.shape[1]):
+        if flat[row + 1]:
+            total += flat[row + c]
+    out[0] = total
+
+
+def sum_by_a_running_index(m, flat, c, out):
+    total = row = 0
+    for _ in range(m.shape[0]):
+        if flat[row + 1]:
+            total += flat[row + c]
+        row += m.shape[1]
+    out[0] = total
+
+
+def sum_through_a_helper(m, flat, c, out):
+    total = 0
+    for k in range(m.shape[0]):
+        if cell(m, k, 1):
+            total += cell(m, k, c)
+    out[0] = total
+
+
+def sum_of_remainders(m, flat, c, out):
+    total = 0
+    for k in range(m.shape[0]):
+        total += m[k, c] % m[k, 1]
+    out[0] = total
+
+
+@pytest.mark.parametrize("checks", [True, False])
+@pytest.mark.parametrize(
+    "function",
+    [
+        sum_by_rows,
+        sum_by_a_product,
+        sum_by_steps,
+        sum_by_a_running_index,
+        sum_through_a_helper,
+        sum_of_remainders,
+    ],
+)
+def test_a_conditional_access_along_a_stride_reads_its_own_column(function, checks):
+    m = np.random.default_rng(0).integers(0, 50, (41, 23), dtype=np.int32)
+    m[::3, 1] = 0
+    expected, out = np.zeros(1, np.int64), np.zeros(1, np.int64)
+    with np.errstate(all="ignore"):
+        function(m, m.ravel(), 5, expected)
+    kernel(function, boundscheck=checks)(m, m.ravel(), 5, out, global_work_size=1)
+    assert out == expected

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codegen/opencl/quirks/opaque_zero.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
@@ -75,10 +76,7 @@ void hide_negations(Module& module, bool is_plain) {
                  });
   });
   if (!is_exposed) return;
-  const Expr zero = is_plain
-                        ? plain_binary(Op::ShiftRight, cast(DType::Int32, work_item(Query::Dimensions, 0)),
-                                       integer(2, DType::Int32))
-                        : named(binary(Op::Min, input({abi::Input::Kind::ComputeUnits}), integer(0)), "zero");
+  const Expr zero = opaque_zero(is_plain);
   for_each_body(module, [&](Block& body) {
     for_each_stmt(body, [&](Stmt& stmt) {
       for (Expr& value : stmt.values) value = hidden(value, zero);

@@ -9,7 +9,6 @@
 
 namespace pyker::ir {
 
-/// A plain entry point takes no argument for the zero, but computes one.
 void hide_negations(Module& module, bool is_plain);
 
 }  // namespace pyker::ir

@@ -34,7 +34,7 @@ kernel void nearest(
         if (points_shape1 != centres_shape1 && points_shape1 != 1 && centres_shape1 != 1) { report_error(error, 2, points_shape1, centres_shape1); return; }  // ValueError
         float total_2 = 0.0f;
         for (long k_3 = 0; k_3 < (points_shape1 == 1 ? centres_shape1 : points_shape1); k_3++) {
-            float value = points[point_index0 * points_stride0 + broadcast_index(k_3, points_shape1) * points_stride1] - centres[centre_index0 * centres_stride0 + broadcast_index(k_3, centres_shape1) * centres_stride1];
+            float value = points[point_index0 * points_stride0 + broadcast_index(k_3, points_shape1) * points_stride1] - centres[(centre_index0 ^ ((int)get_work_dim() >> 2)) * centres_stride0 + broadcast_index(k_3, centres_shape1) * centres_stride1];
             float value_2 = value * value;
             total_2 += value_2;
         }
@@ -228,7 +228,7 @@ kernel void nearest_gpu_general(
     global int* counts, long counts_offset, ulong counts_size, long counts_size_2, long counts_stride,
     global float* total, long total_offset, long total_size, long total_stride,
     long global_offset0, long id0_end, long id0_to, uchar points_shape1_test, long points_shape1_term,
-    long counts_size_term, uchar total_size_test, global int* error)
+    long zero, long counts_size_term, uchar total_size_test, global int* error)
 {
     points += points_offset;
     centres += centres_offset;
@@ -248,7 +248,7 @@ kernel void nearest_gpu_general(
             if (!points_shape1_test) { report_error(error, 1, points_shape1, centres_shape1); return; }  // ValueError
             float total_2 = 0.0f;
             for (long k_3 = 0; k_3 < points_shape1_term; k_3++) {
-                float value = points[point_index0 * points_stride0 + broadcast_index(k_3, points_shape1) * points_stride1] - centres[centre_index0 * centres_stride0 + broadcast_index(k_3, centres_shape1) * centres_stride1];
+                float value = points[point_index0 * points_stride0 + broadcast_index(k_3, points_shape1) * points_stride1] - centres[(centre_index0 ^ zero) * centres_stride0 + broadcast_index(k_3, centres_shape1) * centres_stride1];
                 float value_2 = value * value;
                 total_2 += value_2;
             }
@@ -277,7 +277,7 @@ kernel void nearest_gpu_general(
             if (!points_shape1_test) { report_error(error, 1, points_shape1, centres_shape1); return; }  // ValueError
             float total_2 = 0.0f;
             for (long k_3 = 0; k_3 < points_shape1_term; k_3++) {
-                float value = points[point_index0 * points_stride0 + broadcast_index(k_3, points_shape1) * points_stride1] - centres[centre_index0 * centres_stride0 + broadcast_index(k_3, centres_shape1) * centres_stride1];
+                float value = points[point_index0 * points_stride0 + broadcast_index(k_3, points_shape1) * points_stride1] - centres[(centre_index0 ^ zero) * centres_stride0 + broadcast_index(k_3, centres_shape1) * centres_stride1];
                 float value_2 = value * value;
                 total_2 += value_2;
             }
@@ -317,7 +317,7 @@ kernel void nearest_gpu(
     global int* restrict counts, long counts_offset, ulong counts_size, long counts_size_2,
     int counts_size_3,
     global float* restrict total, long total_offset,
-    int global_size0, int points_shape1_term, long counts_size_term, global int* error)
+    int global_size0, int points_shape1_term, int zero, long counts_size_term, global int* error)
 {
     points += points_offset;
     centres += centres_offset;
@@ -335,7 +335,7 @@ kernel void nearest_gpu(
         int centre_index0 = k;
         float total_2 = 0.0f;
         for (int k_3 = 0; k_3 < points_shape1_term; k_3++) {
-            float value = points[point_index0 * points_stride0 + k_3] - centres[centre_index0 * centres_stride0 + k_3];
+            float value = points[point_index0 * points_stride0 + k_3] - centres[(centre_index0 ^ zero) * centres_stride0 + k_3];
             float value_2 = value * value;
             total_2 += value_2;
         }

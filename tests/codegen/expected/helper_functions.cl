@@ -201,7 +201,7 @@ kernel void directions_gpu_general(
     long points_stride0, long points_stride1,
     global float* out, long out_offset, long out_shape0, long out_shape1, long out_stride0, long out_stride1,
     long global_offset0, long i_to, uchar points_shape1_test, uchar points_shape1_test_2,
-    uchar out_shape1_test, uchar out_shape1_test_2, long i_end, global int* error)
+    uchar out_shape1_test, uchar out_shape1_test_2, long i_end, long zero, global int* error)
 {
     points += points_offset;
     out += out_offset;
@@ -239,8 +239,8 @@ kernel void directions_gpu_general(
             if (i >= points_shape0) { report_error(error, 3, i, points_shape0); return; }  // IndexError
             if (!points_shape1_test) { report_error(error, 1, 0, points_shape1); return; }  // IndexError
             if (!points_shape1_test_2) { report_error(error, 1, 1, points_shape1); return; }  // IndexError
-            float x = points[i * points_stride0];
-            float y = points[i * points_stride0 + points_stride1];
+            float x = points[(i ^ zero) * points_stride0];
+            float y = points[(i ^ zero) * points_stride0 + points_stride1];
             double size = sqrt((double)(x * x + y * y));
             float direction_0_result;
             float direction_1_result;
@@ -255,9 +255,9 @@ kernel void directions_gpu_general(
             float next_1 = direction_1_result;
             if (i >= out_shape0) { report_error(error, 4, i, out_shape0); return; }  // IndexError
             if (!out_shape1_test) { report_error(error, 2, 0, out_shape1); return; }  // IndexError
-            out[i * out_stride0] = next_0;
+            out[(i ^ zero) * out_stride0] = next_0;
             if (!out_shape1_test_2) { report_error(error, 2, 1, out_shape1); return; }  // IndexError
-            out[i * out_stride0 + out_stride1] = next_1;
+            out[(i ^ zero) * out_stride0 + out_stride1] = next_1;
         }
     }
 }
@@ -275,7 +275,7 @@ kernel void directions_gpu_general(
 kernel void directions_gpu(
     global const float* restrict points, long points_offset, int points_stride0,
     global float* restrict out, long out_offset, int out_stride0,
-    int global_size0)
+    int global_size0, int zero)
 {
     points += points_offset;
     out += out_offset;
@@ -354,8 +354,8 @@ kernel void directions_gpu(
     } else {
         int stop = min(first_i + 1024, global_size0);
         for (int i = first_i; i < stop; i += 256) {
-            float x = points[i * points_stride0];
-            float y = points[i * points_stride0 + 1];
+            float x = points[(i ^ zero) * points_stride0];
+            float y = points[(i ^ zero) * points_stride0 + 1];
             double size = sqrt((double)(x * x + y * y));
             float direction_0_result;
             float direction_1_result;
@@ -368,8 +368,8 @@ kernel void directions_gpu(
             }
             float next_0 = direction_0_result;
             float next_1 = direction_1_result;
-            out[i * out_stride0] = next_0;
-            out[i * out_stride0 + 1] = next_1;
+            out[(i ^ zero) * out_stride0] = next_0;
+            out[(i ^ zero) * out_stride0 + 1] = next_1;
         }
     }
 }

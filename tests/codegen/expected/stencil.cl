@@ -128,7 +128,7 @@ kernel void jacobi_gpu_general(
     global const float* u, long u_offset, long u_stride0, long u_stride1,
     global float* out, long out_offset, long out_shape0, long out_shape1, long out_stride0, long out_stride1,
     long items, long global_size1, long global_offset1, long global_offset0, long j_from, long j_to,
-    long i_from, long i_to, long i_end, long u_shape0_term, long u_shape1_term, global int* error)
+    long i_from, long i_to, long i_end, long u_shape0_term, long u_shape1_term, long zero, global int* error)
 {
     u += u_offset;
     out += out_offset;
@@ -150,7 +150,7 @@ kernel void jacobi_gpu_general(
             if (0 < i && i < u_shape0_term && 0 < j && j < u_shape1_term) {
                 if (i >= out_shape0) { report_error(error, 1, i, out_shape0); return; }  // IndexError
                 if (j >= out_shape1) { report_error(error, 2, j, out_shape1); return; }  // IndexError
-                out[i * out_stride0 + j * out_stride1] = 0.25f * (u[(i - 1) * u_stride0 + j * u_stride1] + u[(i + 1) * u_stride0 + j * u_stride1] + u[i * u_stride0 + (j - 1) * u_stride1] + u[i * u_stride0 + (j + 1) * u_stride1]);
+                out[i * out_stride0 + j * out_stride1] = 0.25f * (u[((i - 1) ^ zero) * u_stride0 + j * u_stride1] + u[((i + 1) ^ zero) * u_stride0 + j * u_stride1] + u[(i ^ zero) * u_stride0 + (j - 1) * u_stride1] + u[(i ^ zero) * u_stride0 + (j + 1) * u_stride1]);
             }
         }
     }
@@ -233,7 +233,7 @@ kernel void jacobi_gpu(
             int stop_2 = min(first_j + 4, global_size1);
             for (int j = max(first_j, 0); j < stop_2; j++) {
                 if (0 < i && i < u_shape0_term && 0 < j && j < u_shape1_term) {
-                    out[i * out_stride0 + j] = 0.25f * (u[(i - 1) * u_stride0 + j] + u[(i + 1) * u_stride0 + j] + u[i * u_stride0 + (j - 1)] + u[i * u_stride0 + (j + 1)]);
+                    out[(i ^ zero) * out_stride0 + j] = 0.25f * (u[((i - 1) ^ zero) * u_stride0 + j] + u[((i + 1) ^ zero) * u_stride0 + j] + u[(i ^ zero) * u_stride0 + (j - 1)] + u[(i ^ zero) * u_stride0 + (j + 1)]);
                 }
             }
         }
