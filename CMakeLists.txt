@@ -40,9 +40,10 @@ pyker_library(aot PUBLIC pyker_compiler pyker_runtime PRIVATE xxhash)
 pyker_library(cli PUBLIC pyker_aot PRIVATE CLI11::CLI11)
 
 # The kernel-language code goes into the compiler as text. Philox is a module, and the rest share one namespace.
+# The files whose names start with an underscore are for CPython alone.
 set(philox ${PROJECT_SOURCE_DIR}/frontend/prelude/philox.py)
 file(GLOB_RECURSE prelude CONFIGURE_DEPENDS frontend/prelude/*.py)
-list(REMOVE_ITEM prelude ${philox})
+list(FILTER prelude EXCLUDE REGEX "/(_[^/]*|philox)\\.py$")
 pyker_embed(frontend frontend/lower/builtins/prelude.h prelude_texts ${prelude})
 pyker_embed(frontend frontend/lower/builtins/prelude.h philox_texts ${philox})
 

@@ -3,6 +3,8 @@
 #include <bit>
 #include <cmath>
 
+#include "abi/builtins.h"
+
 namespace pyker::abi {
 namespace {
 
@@ -71,7 +73,7 @@ Scalar evaluate(const Formula& formula, const LaunchFacts& facts) {
           is_integer(formula.operands[0].type))
         return Scalar::real(true_divide(operand(0), operand(1))).cast(formula.type);
       const double second = formula.operands.size() > 1 ? operand(1).as_real() : 0;
-      const double result = math_function_named(formula.function)(operand(0).as_real(), second);
+      const double result = find_builtin(formula.function)->evaluate(operand(0).as_real(), second, 0);
       return Scalar::real(result).cast(formula.type);
     }
   }

@@ -70,7 +70,7 @@ struct Formula {
     Operation,  // `op` on one or two operands
     Select,     // The second operand if the first is true, else the third.
     Cast,       // The operand converted to `type`.
-    Math,       // `function`, a name that `math_function_named` knows, on one or two operands
+    Math,       // `function`, the spelling of a foldable built-in, on one or two operands
   };
 
   Kind kind = Kind::Constant;

@@ -9,6 +9,7 @@
 #include <set>
 #include <span>
 
+#include "abi/builtins.h"
 #include "abi/manifest_words.h"
 #include "support/stack.h"
 
@@ -163,7 +164,8 @@ struct FormulaReader {
       formula.kind = Formula::Kind::Math;
       formula.type = value.item(next++).real_dtype();
       formula.function = value.item(next++).text();
-      value.require(math_function_named(formula.function) != nullptr, "calls an unknown function");
+      const Builtin* function = find_builtin(formula.function);
+      value.require(function != nullptr && function->is_foldable(), "calls an unknown function");
       take();
       if (next < value.size()) take();
     } else {

@@ -91,10 +91,4 @@ bool accepts(Op op, DType type);
 Scalar apply(Op op, Scalar operand);
 Scalar apply(Op op, Scalar left, Scalar right);
 
-/// A function of the C maths library, on doubles. One of one argument ignores the second.
-using MathFunction = double (*)(double, double);
-
-/// The host's version of the OpenCL C function `name`, or null if it has none.
-MathFunction math_function_named(std::string_view name);
-
 }  // namespace pyker::abi

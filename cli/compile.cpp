@@ -12,10 +12,10 @@
 #include "aot/package/c_launchers.h"
 #include "aot/package/folder.h"
 #include "aot/specialise_loop.h"
-#include "aot/words.h"
 #include "cli/check.h"
 #include "runtime/launch/packaged_kernel.h"
 #include "support/system_files.h"
+#include "support/words.h"
 
 namespace pyker::cli {
 namespace {
@@ -87,7 +87,7 @@ void check_names(const std::vector<aot::KernelDefinition>& kernels, const aot::T
   std::string names;
   for (const aot::KernelDefinition& kernel : kernels) {
     names += (names.empty() ? "" : ", ") + kernel.name;
-    if (!aot::is_special(kernel.name)) continue;
+    if (!is_dunder(kernel.name)) continue;
     report.add_errors({{kernel.definition->span,
                         "a package cannot export a name that Python keeps for itself",
                         {"rename the kernel"}}});

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/builtins.h"
 #include "ir/internal_error.h"
 
 namespace pyker::ir {
@@ -214,8 +213,21 @@ Expr call(const Builtin& builtin, std::vector<Expr> arguments) {
       node_of(Kind::Call, Type(builtin.result.value_or(type.element), type.lanes), std::move(arguments));
   node.builtin = &builtin;
   node.uniform = node.uniform && (abi::is_float(type.element) || builtin.spelling == abi::kTrueDivide) &&
-                 abi::math_function_named(builtin.spelling) != nullptr;
+                 builtin.is_foldable();
   return fold(std::move(node));
+}
+
+const Builtin& builtin(std::string_view spelling) {
+  const Builtin* row = abi::find_builtin(spelling);
+  if (row == nullptr) throw InternalError("no built-in is called " + std::string(spelling));
+  return *row;
+}
+
+bool works_on_vectors(const Builtin& builtin, DType element) {
+  // On vectors of doubles, PoCL's give wrong answers, and its fmod may never end.
+  constexpr std::string_view kFaulty[] = {"pow", "fmod", "remainder"};
+  if (element == DType::Float64 && std::ranges::count(kFaulty, builtin.spelling) > 0) return false;
+  return !builtin.has(abi::kScalarised);
 }
 
 Expr unbounded(Op op, std::vector<Expr> operands) {

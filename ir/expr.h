@@ -17,14 +17,14 @@
 #include <string>
 #include <vector>
 
+#include "abi/builtins.h"
 #include "abi/formula.h"
 
 namespace pyker::ir {
 
+using abi::Builtin;
 using abi::DType;
 using abi::Op;
-
-struct Builtin;
 
 struct Type {
   Type(DType element = DType::Int64, int lanes = 1) : element(element), lanes(lanes) {}
@@ -108,6 +108,10 @@ Expr plain_binary(Op op, Expr left, Expr right);
 Expr select(Expr condition, Expr if_true, Expr if_false);
 Expr cast(DType element, Expr operand);
 Expr call(const Builtin& builtin, std::vector<Expr> arguments);
+/// The row of abi/builtins.cpp. Throws InternalError if there is none.
+const Builtin& builtin(std::string_view spelling);
+/// Whether the built-in may be called on vectors. Any other is called for one SIMD lane at a time.
+bool works_on_vectors(const Builtin& builtin, DType element);
 Expr on_host(Expr uniform);
 
 /// Python's `op` on ints that are all held in int64, or all in uint64.
@@ -137,6 +141,10 @@ Expr with_operands(const Expr& expr, std::vector<Expr> operands);
 
 inline DType element_of(const Expr& expr) { return expr->type.element; }
 inline bool is_constant(const Expr& expr) { return expr->kind == Node::Kind::Constant; }
+/// Whether the expression is a call of a built-in that has the trait.
+inline bool calls(const Expr& expr, abi::Trait trait) {
+  return expr->kind == Node::Kind::Call && expr->builtin->has(trait);
+}
 inline bool is_operation(const Expr& expr, Op op) {
   return expr->kind == Node::Kind::Operation && expr->op == op;
 }

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "ir/analysis/ranges/wide_math.h"
-#include "ir/builtins.h"
 
 namespace pyker::ir {
 namespace {

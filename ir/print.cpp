@@ -5,8 +5,6 @@
 #include <array>
 #include <map>
 
-#include "ir/builtins.h"
-
 namespace pyker::ir {
 namespace {
 

@@ -5,7 +5,6 @@
 
 #include "ir/analysis/ranges/linear.h"
 #include "ir/builder.h"
-#include "ir/builtins.h"
 
 namespace pyker::ir {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "aot/words.h"
 #include "frontend/syntax/unicode.h"
+#include "support/words.h"
 
 namespace pyker::aot {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "aot/launch_keywords.h"
 #include "aot/python_text.h"
-#include "aot/words.h"
+#include "support/words.h"
 
 namespace pyker::aot {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "aot/words.h"
+#include "support/words.h"
 
 namespace pyker::aot {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "aot/source/file_environment.h"
 #include "aot/source/named_tuple_call.h"
-#include "aot/words.h"
 #include "frontend/diagnostic.h"
+#include "support/words.h"
 
 namespace pyker::aot {
 
@@ -157,10 +157,10 @@ class ClassReader {
     // The frontend takes a special method that is no function to be absent.
     const bool is_data =
         name == "__slots__" || name == "__match_args__" || name == "__hash__" || name == "__doc__";
-    if (is_special(name) && !is_data && member.object.kind != Object::Kind::Function)
+    if (is_dunder(name) && !is_data && member.object.kind != Object::Kind::Function)
       refuse(statement.span, fmt::format("has a {} that is not a plain method", name));
     // Python renames these.
-    if (name.starts_with("__") && !is_special(name)) member = unusable("a name that is private to its class");
+    if (name.starts_with("__") && !is_dunder(name)) member = unusable("a name that is private to its class");
     std::erase(class_.info.generated, name);
     class_.members.emplace_back(name, std::move(member));
   }

@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "abi/dtype.h"
-#include "aot/words.h"
 #include "frontend/lower/builtins/library.h"
+#include "support/words.h"
 
 namespace pyker::aot {
 namespace {

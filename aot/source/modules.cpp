@@ -8,11 +8,11 @@
 #include "aot/errors.h"
 #include "aot/files.h"
 #include "aot/source/libraries.h"
-#include "aot/words.h"
 #include "frontend/diagnostic.h"
 #include "frontend/lower/builtins/prelude.h"
 #include "frontend/syntax/parse.h"
 #include "support/system_files.h"
+#include "support/words.h"
 
 namespace pyker::aot {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "aot/source/bindings.h"
-#include "aot/words.h"
+#include "support/words.h"
 
 namespace pyker::aot {
 namespace {

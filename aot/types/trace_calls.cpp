@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "aot/types/tracer.h"
-#include "aot/words.h"
 #include "frontend/lower/builtins/library.h"
+#include "support/words.h"
 
 namespace pyker::aot {
 namespace {

@@ -6,12 +6,12 @@
 
 #include "aot/launch_keywords.h"
 #include "aot/python_text.h"
-#include "aot/words.h"
 #include "cli/clang/obstacles.h"
 #include "cli/clang/protocol.h"
 #include "cli/clang/python_names.h"
 #include "frontend/syntax/unicode.h"
 #include "support/system_files.h"
+#include "support/words.h"
 
 namespace pyker::cli {
 namespace {
@@ -47,8 +47,8 @@ std::string docstring_of(const CFunction& function) {
   const std::string start =
       fmt::format("{}{} {}(", function.is_kernel ? "__kernel " : "", function.result_spelling, function.name);
   constexpr std::size_t kWidth = 100;
-  std::string text = start + aot::join(declarations) + ")";
-  if (text.size() > kWidth) text = start + "\n    " + aot::join(declarations, ",\n    ") + ")";
+  std::string text = start + join(declarations) + ")";
+  if (text.size() > kWidth) text = start + "\n    " + join(declarations, ",\n    ") + ")";
   if (const std::size_t first = function.comment.find_first_not_of(" \t\r\n"); first != std::string::npos) {
     const std::size_t last = function.comment.find_last_not_of(" \t\r\n");
     text = function.comment.substr(first, last + 1 - first) + "\n\n" + text;
@@ -72,7 +72,7 @@ class ModuleWriter {
       body += fmt::format("{}{} = {}\n", index == 0 ? "\n" : "", enumerator_names_[index],
                           declarations_.enumerators[index].value);
     }
-    if (!enumerator_names_.empty()) module_.summary += "  constants " + aot::join(enumerator_names_) + "\n";
+    if (!enumerator_names_.empty()) module_.summary += "  constants " + join(enumerator_names_) + "\n";
     for (std::size_t index = 0; index < declarations_.records.size(); ++index) body += record(index);
     std::string definitions;
     for (const auto& [name, function] : functions_) {
@@ -162,7 +162,7 @@ class ModuleWriter {
     for (const auto& folder : origin.include_folders) options.push_back("\"-I\", " + path(folder));
     text += fmt::format("\n{} = {}.Path(__file__).resolve().parent\n", folder_, pathlib_);
     text += fmt::format("{} = {}.Program.from_file(\n    {},\n", program_, pk_, path(origin.file));
-    text += fmt::format("    options=[\n        {},\n    ],\n", aot::join(options, ",\n        "));
+    text += fmt::format("    options=[\n        {},\n    ],\n", join(options, ",\n        "));
     return text + fmt::format(")\n{}: {}.TypeAlias = int | {}.Sequence[int]\n", sizes_, typing_, typing_);
   }
 
@@ -174,9 +174,8 @@ class ModuleWriter {
     for (const std::uint64_t length : type.shape) shape.push_back(std::to_string(length));
     // Three lanes take the room of four, and the rows of a field cannot have gaps.
     if (type.lanes != 0) shape.push_back(std::to_string(type.lanes == 3 && !shape.empty() ? 4 : type.lanes));
-    return shape.empty()
-               ? element
-               : fmt::format("({}, ({}{}))", element, aot::join(shape), shape.size() == 1 ? "," : "");
+    return shape.empty() ? element
+                         : fmt::format("({}, ({}{}))", element, join(shape), shape.size() == 1 ? "," : "");
   }
 
   std::string record(std::size_t index) {
@@ -205,12 +204,11 @@ class ModuleWriter {
       note(record.place,
            fmt::format("the fields of {} overlap in a union, so only NumPy's arrays can hold it", title));
     }
-    if (is_named) module_.summary += fmt::format("  dtype {}: {} bytes\n", aot::join(names), record.size);
+    if (is_named) module_.summary += fmt::format("  dtype {}: {} bytes\n", join(names), record.size);
     std::string text = fmt::format(
         "\n# Aligned to {} on a device.\n{} = {}.dtype({{\n    \"names\": [{}],\n    \"formats\": [{}],\n"
         "    \"offsets\": [{}],\n    \"itemsize\": {},\n}})\n",
-        record.alignment, names.front(), np_, aot::join(fields), aot::join(formats), aot::join(offsets),
-        record.size);
+        record.alignment, names.front(), np_, join(fields), join(formats), join(offsets), record.size);
     for (std::size_t alias = 1; alias < names.size(); ++alias)
       text += names[alias] + " = " + names.front() + "\n";
     return text;
@@ -268,7 +266,7 @@ class ModuleWriter {
           "{}.size(global_work_size)]\n",
           size[0], size[1], size[2], np_);
     }
-    module_.summary += fmt::format("  kernel {}({})\n", name, aot::join(names));
+    module_.summary += fmt::format("  kernel {}({})\n", name, join(names));
     return fmt::format(R"(def {0}(
 {1}    *,
     global_work_size: {2},
@@ -311,9 +309,9 @@ class ModuleWriter {
     }
     std::string options = name == function.name ? "" : ", name=" + aot::string_literal(function.name);
     if (has_arrays) options += ", writes=(" + written + ")";
-    module_.summary += fmt::format("  extern {}({})\n", name, aot::join(names));
+    module_.summary += fmt::format("  extern {}({})\n", name, join(names));
     return fmt::format(
-        "@{}.extern({}.source{})\ndef {}({}) -> {}:\n{}", pk_, program_, options, name, aot::join(heading),
+        "@{}.extern({}.source{})\ndef {}({}) -> {}:\n{}", pk_, program_, options, name, join(heading),
         function.result.kind == Kind::Void ? "None" : pyker_type(function.result), docstring_of(function));
   }
 

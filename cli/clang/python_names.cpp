@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "aot/words.h"
 #include "frontend/syntax/tokens.h"
 #include "frontend/syntax/unicode.h"
+#include "support/words.h"
 
 namespace pyker::cli {
 namespace {
@@ -25,7 +25,7 @@ std::string in_ascii(std::string_view c_name) {
 
 std::string NameScope::take(const std::string& c_name) {
   std::string name = in_ascii(c_name);
-  if (aot::is_special(name)) name = "c" + name;
+  if (is_dunder(name)) name = "c" + name;
   while (syntax::is_keyword(name) || (name != c_name && expected_.contains(name)) ||
          !taken_.insert(name).second)
     name += '_';

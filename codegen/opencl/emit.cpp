@@ -8,7 +8,6 @@
 
 #include "codegen/opencl/externs.h"
 #include "codegen/opencl/statements.h"
-#include "ir/builtins.h"
 #include "ir/traverse.h"
 
 namespace pyker::codegen {

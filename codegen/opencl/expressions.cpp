@@ -6,7 +6,6 @@
 #include <cmath>
 #include <limits>
 
-#include "ir/builtins.h"
 #include "ir/internal_error.h"
 
 namespace pyker::codegen {

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "codegen/opencl/expressions.h"
-#include "ir/builtins.h"
 
 namespace pyker::codegen {
 namespace {

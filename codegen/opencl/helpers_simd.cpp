@@ -5,7 +5,6 @@
 
 #include "codegen/opencl/expressions.h"
 #include "codegen/opencl/helpers.h"
-#include "ir/builtins.h"
 
 namespace pyker::codegen {
 namespace {

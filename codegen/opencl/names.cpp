@@ -6,7 +6,7 @@
 #include <bit>
 #include <charconv>
 
-#include "ir/builtins.h"
+#include "abi/builtins.h"
 
 namespace pyker::codegen {
 namespace {
@@ -59,9 +59,9 @@ bool is_reserved(std::string_view name) {
       "as_double as_float as_int as_long");
   const std::string_view without_type = name.substr(0, name.rfind('_'));
   const bool is_support =
-      ir::find_builtin(without_type) != nullptr && is_type(name.substr(name.rfind('_') + 1));
+      abi::find_builtin(without_type) != nullptr && is_type(name.substr(name.rfind('_') + 1));
   return words.contains(name) || is_type(name) || may_be_macro(name) || starts_with_any(name, families) ||
-         ir::find_builtin(name) != nullptr || is_support;
+         abi::find_builtin(name) != nullptr || is_support;
 }
 
 bool is_other_function(std::string_view name) {

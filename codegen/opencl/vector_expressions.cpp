@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include "codegen/opencl/expressions.h"
-#include "ir/builtins.h"
 
 namespace pyker::codegen {
 namespace {

@@ -6,7 +6,6 @@
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/session.h"
 #include "frontend/lower/values/join.h"
-#include "ir/builtins.h"
 
 namespace pyker::frontend {
 namespace {

@@ -7,18 +7,9 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from pyker._intrinsics import (
-    Array,
-    Number,
-    NumberType,
-    Value,
-    refuse,
-)
 
-from .number_types import (
-    is_number,
-    is_whole,
-)
+from ._intrinsics import Array, Number, NumberType, Value, refuse
+from .number_types import is_number, is_whole
 
 
 def as_array(a: Value) -> Array:

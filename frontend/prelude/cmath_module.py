@@ -4,15 +4,8 @@ import math
 
 import numpy as np
 from pyker import clrt
-from pyker._intrinsics import (
-    Number,
-    Pair,
-    Value,
-    make_complex,
-    provides,
-    refuse,
-)
 
+from ._intrinsics import Number, Pair, Value, make_complex, provides, refuse
 from .complex_ufuncs import (
     complex_arccos,
     complex_arccosh,
@@ -35,9 +28,7 @@ from .complex_ufuncs import (
     complex_tanh,
 )
 from .math_module import is_within, math_float
-from .number_types import (
-    is_number,
-)
+from .number_types import is_number
 
 
 def cmath_argument(z: Number) -> Number:

@@ -8,10 +8,8 @@ import math
 
 import numpy as np
 from pyker import clrt
-from pyker._intrinsics import (
-    Number,
-    Pair,
-)
+
+from ._intrinsics import Number, Pair
 
 
 def like(x: Number, value: float) -> Number:

@@ -4,12 +4,8 @@ import math
 
 import numpy as np
 from pyker import clrt
-from pyker._intrinsics import (
-    Number,
-    make_complex,
-    on_complex,
-)
 
+from ._intrinsics import Number, make_complex, on_complex
 from .complex_maths import exp_parts, log_parts
 
 

@@ -5,13 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 from pyker import clrt
-from pyker._intrinsics import (
-    Number,
-    Pair,
-    make_complex,
-    on_complex,
-)
 
+from ._intrinsics import Number, Pair, make_complex, on_complex
 from .complex_maths import (
     acos_parts,
     asin_parts,
@@ -24,9 +19,7 @@ from .complex_maths import (
     tanh_parts,
 )
 from .complex_operators import complex_abs
-from .number_types import (
-    numpy_number,
-)
+from .number_types import numpy_number
 
 
 def applied(function: Callable[[Number, Number], Pair], z: Number) -> Number:

@@ -4,21 +4,9 @@ import math
 
 import numpy as np
 from pyker import clrt
-from pyker._intrinsics import (
-    Number,
-    Value,
-    make_complex,
-    provides,
-    refuse,
-    ufunc,
-)
 
-from .number_types import (
-    is_complex,
-    is_float,
-    is_whole,
-    numpy_number,
-)
+from ._intrinsics import Number, Value, make_complex, provides, refuse, ufunc
+from .number_types import is_complex, is_float, is_whole, numpy_number
 from .ufuncs import loop_float
 
 

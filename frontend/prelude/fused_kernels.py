@@ -7,7 +7,8 @@ import math
 
 import pyker as pk
 from pyker import clrt
-from pyker._intrinsics import Array, Number, Value, fused_element
+
+from ._intrinsics import Array, Number, Value, fused_element
 
 
 def index_of_flat(flat: int, shape: Value) -> Value:

@@ -5,23 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 from pyker import clrt
-from pyker._intrinsics import (
-    Array,
-    Number,
-    NumberType,
-    Value,
-    provides,
-    refuse,
-)
 
+from ._intrinsics import Array, Number, NumberType, Value, provides, refuse
 from .axes import as_array, reduced
-from .number_types import (
-    is_complex,
-    is_number,
-    numpy_number,
-    whole,
-    widened,
-)
+from .number_types import is_complex, is_number, numpy_number, whole, widened
 from .sums import line_sum, mean_type, real_type, squared_size, sum_in_order, sum_type
 
 

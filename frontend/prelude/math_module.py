@@ -4,22 +4,9 @@ import math
 
 import numpy as np
 from pyker import clrt
-from pyker._intrinsics import (
-    Array,
-    Number,
-    Pair,
-    Value,
-    exact_add,
-    exact_multiply,
-    provides,
-    refuse,
-)
 
-from .number_types import (
-    is_complex,
-    is_number,
-    whole,
-)
+from ._intrinsics import Array, Number, Pair, Value, exact_add, exact_multiply, provides, refuse
+from .number_types import is_complex, is_number, whole
 from .opencl.geometry import euclidean_length
 from .opencl.maths import clrt_frexp, clrt_modf
 

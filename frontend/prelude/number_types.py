@@ -1,7 +1,8 @@
-"""The types that clrt's functions compute in. Part of the prelude: see _intrinsics.py."""
+"""The types that clrt's functions compute in."""
 
 import numpy as np
-from pyker._intrinsics import Number, NumberType, Value, refuse
+
+from ._intrinsics import Number, NumberType, Value, refuse
 
 
 def is_complex(x: Value) -> bool:

@@ -1,21 +1,9 @@
 """Python's built-in functions."""
 
 import numpy as np
-from pyker._intrinsics import (
-    Number,
-    Value,
-    exact_add,
-    provides,
-    refuse,
-    undefined,
-)
 
-from .number_types import (
-    is_complex,
-    is_number,
-    unsigned_bits,
-    whole,
-)
+from ._intrinsics import Number, Value, exact_add, provides, refuse, undefined
+from .number_types import is_complex, is_number, unsigned_bits, whole
 from .rounding import rounded_as_numpy, rounded_float, rounded_int
 
 

@@ -2,22 +2,9 @@
 
 import numpy as np
 from pyker import clrt
-from pyker._intrinsics import (
-    Number,
-    NumberType,
-    Pair,
-    make_complex,
-    ufunc,
-)
 
-from .number_types import (
-    is_bool,
-    is_complex,
-    is_float,
-    is_whole,
-    numpy_number,
-    whole,
-)
+from ._intrinsics import Number, NumberType, Pair, make_complex, ufunc
+from .number_types import is_bool, is_complex, is_float, is_whole, numpy_number, whole
 
 
 def rounded_int(x: int, digits: int) -> int:

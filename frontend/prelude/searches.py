@@ -3,13 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from pyker._intrinsics import (
-    Array,
-    Number,
-    Value,
-    provides,
-)
 
+from ._intrinsics import Array, Number, Value, provides
 from .axes import as_array, reduced
 
 

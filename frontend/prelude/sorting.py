@@ -3,20 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-from pyker._intrinsics import (
-    Array,
-    Number,
-    Value,
-    provides,
-    refuse,
-)
 
+from ._intrinsics import Array, Number, Value, provides, refuse
 from .axes import as_array, checked_axis, index_along, line_count, reduced
-from .number_types import (
-    is_complex,
-    is_number,
-    widened,
-)
+from .number_types import is_complex, is_number, widened
 from .sums import mean_type, share_of
 
 

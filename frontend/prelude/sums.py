@@ -3,20 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-from pyker._intrinsics import (
-    Array,
-    Number,
-    NumberType,
-    Value,
-    make_complex,
-    provides,
-)
 
+from ._intrinsics import Array, Number, NumberType, Value, make_complex, provides
 from .axes import as_array, checked_axis, index_along, line_count, reduced
-from .number_types import (
-    is_complex,
-    widened,
-)
+from .number_types import is_complex, widened
 
 
 def sum_in_order(at: Callable[[int], Number], count: int, type_: NumberType) -> Number:

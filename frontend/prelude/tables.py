@@ -3,22 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-from pyker._intrinsics import (
-    Array,
-    Number,
-    NumberType,
-    Value,
-    provides,
-    refuse,
-)
 
+from ._intrinsics import Array, Number, NumberType, Value, provides, refuse
 from .axes import as_array, checked_axis
-from .number_types import (
-    is_number,
-    is_whole,
-    numpy_number,
-    whole,
-)
+from .number_types import is_number, is_whole, numpy_number, whole
 from .sorting import sorts_before
 
 

@@ -4,26 +4,9 @@ import math
 
 import numpy as np
 from pyker import clrt
-from pyker._intrinsics import (
-    Number,
-    NumberType,
-    Pair,
-    make_complex,
-    refuse,
-    scale_by_two,
-    ufunc,
-)
 
-from .number_types import (
-    is_bool,
-    is_complex,
-    is_float,
-    is_whole,
-    numpy_number,
-    unsigned_bits,
-    whole,
-    widened,
-)
+from ._intrinsics import Number, NumberType, Pair, make_complex, refuse, scale_by_two, ufunc
+from .number_types import is_bool, is_complex, is_float, is_whole, numpy_number, unsigned_bits, whole, widened
 from .opencl.maths import clrt_frexp, clrt_modf
 
 

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "cli/main.h"
+#include "frontend/lower/builtins/library.h"
 #include "python/native/bindings.h"
 #include "python/native/call/message_log.h"
 #include "runtime/binary_cache.h"
@@ -53,6 +54,30 @@ void store_note(const runtime::Device& device, const nb::str& topic, const nb::b
   runtime::BinaryCache().store(runtime::note_key(device, topic.c_str()), {note.c_str(), note.size()});
 }
 
+void bind_builtins(nb::module_& module) {
+  using abi::Builtin;
+  using Row = const Builtin&;
+  nb::class_<Builtin>(module, "Builtin")
+      .def_prop_ro("spelling", [](Row row) { return to_str(row.spelling); })
+      .def_ro("arity", &Builtin::arity)
+      .def_ro("ulps", &Builtin::ulps)
+      .def_prop_ro("math_name", [](Row row) { return to_str(row.math_name); })
+      .def_prop_ro("numpy_name", [](Row row) { return to_str(row.numpy_name); })
+      .def_prop_ro("clrt_names", [](Row row) { return to_list(frontend::clrt_names(row)); })
+      .def_prop_ro("is_predicate", [](Row row) { return row.result == abi::DType::Bool; })
+      .def(
+          "__call__",
+          [](Row row, double x, double y, double z) {
+            const auto evaluate = (row.approximates.empty() ? row : ir::builtin(row.approximates)).evaluate;
+            if (evaluate == nullptr) throw nb::type_error("this built-in has no evaluator");
+            return evaluate(x, y, z);
+          },
+          nb::arg("x"), nb::arg("y") = 0.0, nb::arg("z") = 0.0);
+  nb::list rows;
+  for (const Builtin& row : abi::builtins()) rows.append(nb::cast(&row, nb::rv_policy::reference));
+  module.attr("builtins") = nb::tuple(rows);
+}
+
 nb::tuple counts() {
   const runtime::Stats& stats = runtime::stats;
   return nb::make_tuple(stats.launches.load(), stats.fallbacks.load(), stats.compiles.load(),
@@ -67,6 +92,7 @@ NB_MODULE(_native, module) {
   // Devices and caches outlive the interpreter on purpose.
   nanobind::set_leak_warnings(false);
   python::embed_runtime();
+  python::bind_builtins(module);
   python::bind_devices(module);
   python::bind_array(module);
   python::bind_expressions(module);

@@ -181,6 +181,18 @@ class UserProgram:
 class PackagedKernel:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
 
+class Builtin:
+    spelling: str
+    arity: int
+    ulps: int
+    math_name: str
+    numpy_name: str
+    clrt_names: list[str]
+    is_predicate: bool
+    def __call__(self, x: float, y: float = 0.0, z: float = 0.0) -> float: ...
+
+builtins: tuple[Builtin, ...]
+
 def add_to_library(value: object, dotted_name: str, /) -> None: ...
 def load_note(device: Device, topic: str, /) -> bytes: ...
 def store_note(device: Device, topic: str, note: bytes, /) -> None: ...

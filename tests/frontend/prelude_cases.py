@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 import pyker as pk
 from like_python import edge_values, module_of, on_device
-from pyker import _intrinsics, clrt
+from pyker import clrt
+from pyker._prelude import _intrinsics
 
 ROOT = Path(__file__).parents[2]
 NAMES = "xyz"
@@ -66,10 +67,8 @@ def column(type_, values):
 @functools.cache
 def table():
     """Every row of the prelude."""
-    for path in (ROOT / "frontend" / "prelude").glob("*.py"):
+    for path in (ROOT / "frontend" / "prelude").glob("[a-z]*.py"):
         importlib.import_module(f"pyker._prelude.{path.stem}")
-    for name in clrt.__all__:
-        getattr(clrt, name)
     return _intrinsics.rows
 
 

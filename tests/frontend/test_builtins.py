@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -20,25 +21,20 @@ from formulas import (
     wrong_values,
 )
 from like_python import DTYPES, FLOATS, INTEGERS, assert_like_python, on_device
-from pyker import bind, clrt, kernel
+from pyker import _native, bind, clrt, kernel
 
-TABLE = Path(__file__).parents[2] / "ir" / "builtins.cpp"
-
-# From the OpenCL C specification, which sets no limit for lgamma, mad and the native functions.
-ULPS = {
-    0: "ceil copysign fabs floor fma fmax fmin fmod isfinite isinf isnan nextafter remainder rint round"
-    " sqrt trunc",
-    2: "cbrt log1p rsqrt",
-    3: "exp exp10 exp2 expm1 log log10 log2",
-    4: "acos acosh asin asinh cos cosh hypot sin sinh",
-    5: "atan atanh tan tanh",
-    6: "atan2",
-    16: "erf erfc pow tgamma",
-    8192: "lgamma mad native_cos native_exp native_log native_rsqrt native_sin native_sqrt",
-}
-ULPS_OF = {name: ulps for ulps, names in ULPS.items() for name in names.split()}
+# The OpenCL C specification sets no limit for lgamma, mad and the native functions.
+ULPS_OF = {row.spelling: row.ulps if row.ulps >= 0 else 8192 for row in _native.builtins}
 # The reference is rounded too.
 SLACK = 2
+
+# For the rows that neither math nor NumPy has.
+OTHER_REFERENCES = {
+    "exp10": lambda x: 10**x,
+    "rsqrt": lambda x: 1 / np.sqrt(x),
+    "round": lambda x: math.copysign(math.floor(abs(x) + 0.5), x),
+    **dict.fromkeys(("fma", "mad"), lambda x, y, z: Fraction(x) * Fraction(y) + Fraction(z)),
+}
 
 # The rows that no Python name stands for, with what reaches each.
 INDIRECT = {
@@ -56,12 +52,10 @@ INDIRECT = {
 
 def table_rows():
     """Each row's spelling, arity, and the names that kernels call it by."""
-    body = TABLE.read_text(encoding="utf-8").partition("kBuiltins[] = {")[2].partition("\n};")[0]
-    rows = re.findall(r'\{"(\w+)", (\d)(?:, "(\w*)", "(\w*)", (true|false))?', body)
-    assert len(rows) == body.count("{") > 0
-    for name, arity, in_math, in_numpy, in_clrt in rows:
-        calls = [f"math.{in_math}"] * hasattr(math, in_math) + [f"np.{in_numpy}"] * bool(in_numpy)
-        yield name, int(arity), calls + [f"clrt.{name}"] * (in_clrt == "true")
+    for row in _native.builtins:
+        calls = [f"math.{row.math_name}"] * hasattr(math, row.math_name)
+        calls += [f"np.{row.numpy_name}"] * bool(row.numpy_name)
+        yield row.spelling, row.arity, calls + [f"clrt.{name}" for name in row.clrt_names]
 
 
 def call_of(function, arity):
@@ -104,8 +98,29 @@ def expect_of_floats(formula, *operands):
 
 def test_every_row_of_the_table_is_tested():
     indirect = " ".join(INDIRECT.values()).split()
-    assert {name for name, _, functions in table_rows() if functions} == set(ULPS_OF)
     assert {name for name, _, functions in table_rows() if not functions} == set(indirect)
+
+
+@pytest.mark.parametrize(
+    "row", [row for row in _native.builtins if row.clrt_names], ids=lambda row: row.spelling
+)
+def test_the_evaluator_of_a_row(row):
+    """Constants are folded, and the host computes, with the row's evaluator. Python's is the reference."""
+    references = [getattr(math, row.math_name, None), getattr(np, row.numpy_name, None)]
+    references += [OTHER_REFERENCES.get(row.spelling.removeprefix("native_"))]
+    references += [getattr(np, row.spelling.removeprefix("native_"), None)] * (not any(references))
+    assert any(references)
+    for reference in filter(None, references):
+        for operands in itertools.product((-20.7, -1.0, -0.5, 0.0, 0.3, 1.0, 2.5, 800.0), repeat=row.arity):
+            try:
+                with np.errstate(all="ignore"):
+                    expected = reference(*operands)
+            except (ValueError, OverflowError):
+                assert not math.isfinite(row(*operands)), operands
+            else:
+                assert row(*operands) == pytest.approx(float(expected), rel=1e-14, abs=0, nan_ok=True), (
+                    operands
+                )
 
 
 def test_every_function_of_clrt_is_tested():

@@ -20,7 +20,7 @@ from like_python import module_of
 from prelude_cases import ROOT, table
 from pyker import clrt
 
-SOURCES = [path for path in (ROOT / "frontend" / "prelude").rglob("*.py") if path.stem != "philox"]
+SOURCES = [path for path in (ROOT / "frontend" / "prelude").rglob("[a-z]*.py") if path.stem != "philox"]
 PREFIXES = {"Python": "", "math": "math.", "cmath": "cmath.", "numpy": "np.", "Array methods": "a."}
 PREFIXES |= {"clrt": "clrt.", "pyker": "pk."}
 

@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "ir/builtins.h"
 #include "ir/internal_error.h"
 
 namespace pyker::ir {

@@ -9,7 +9,6 @@
 #include "frontend/lower/budget.h"
 #include "frontend/lower/numbers/complex_numbers.h"
 #include "frontend/lower/numbers/conversions.h"
-#include "ir/builtins.h"
 
 namespace pyker::frontend {
 namespace {

@@ -1,7 +1,6 @@
 #include "frontend/lower/arrays/slices.h"
 
 #include "frontend/lower/numbers/conversions.h"
-#include "ir/builtins.h"
 
 namespace pyker::frontend {
 namespace {

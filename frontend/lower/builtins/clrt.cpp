@@ -4,8 +4,8 @@
 #include <map>
 
 #include "frontend/lower/builtins/calls.h"
+#include "frontend/lower/builtins/library.h"
 #include "frontend/lower/numbers/conversions.h"
-#include "ir/builtins.h"
 
 namespace pyker::frontend {
 namespace {
@@ -72,9 +72,8 @@ Value math_function(const LibraryCall& call, const ir::Builtin& row) {
     NumberType type = promote_all(code, numbers);
     if (!abi::is_float(type.dtype)) type.dtype = type.weak ? code.python_float_type() : DType::Float64;
     // OpenCL has the native functions for float32 alone.
-    constexpr std::string_view kNative = "native_";
-    const bool has_no_native = row.spelling.starts_with(kNative) && type.dtype == DType::Float64;
-    const ir::Builtin& function = has_no_native ? ir::builtin(row.spelling.substr(kNative.size())) : row;
+    const bool has_no_native = !row.approximates.empty() && type.dtype == DType::Float64;
+    const ir::Builtin& function = has_no_native ? ir::builtin(row.approximates) : row;
     return Number{ir::call(function, all_as(code, numbers, type.dtype)), type.weak || row.result};
   });
 }
@@ -108,6 +107,13 @@ Value exponent_of(const LibraryCall& call) {
 
 }  // namespace
 
+std::vector<std::string> clrt_names(const abi::Builtin& builtin) {
+  std::vector<std::string> names;
+  if (builtin.has(abi::kInClrt)) names.emplace_back(builtin.spelling);
+  if (builtin.has(abi::kHasHalf)) names.push_back(fmt::format("half_{}", builtin.spelling));
+  return names;
+}
+
 void add_clrt(LibraryTable& table) {
   using Kind = ir::Stmt::Kind;
   add_work_item_functions(table);
@@ -118,10 +124,10 @@ void add_clrt(LibraryTable& table) {
     table[fmt::format("pyker.clrt.{}", name)] = {
         [kind = kind](const LibraryCall& call) { return synchronise(call, kind); }};
   }
-  for (const ir::Builtin& row : ir::builtins()) {
-    if (row.in_clrt)
-      table[fmt::format("pyker.clrt.{}", row.spelling)] = {
-          [&row](const LibraryCall& call) { return math_function(call, row); }, true};
+  for (const ir::Builtin& row : abi::builtins()) {
+    for (const std::string& name : clrt_names(row))
+      table["pyker.clrt." + name] = {[&row](const LibraryCall& call) { return math_function(call, row); },
+                                     true};
   }
   table["pyker.clrt.clz"] = table["pyker.clrt.popcount"] = table["pyker.clrt.mul_hi"] = {bit_function, true};
   table["pyker.clrt.ilogb"] = {exponent_of, true};

@@ -41,11 +41,19 @@ bool concerns_work_items(std::string_view module, std::string_view member) {
          (member.starts_with("get_") || member == "barrier" || member.ends_with("mem_fence"));
 }
 
-Value call_prelude(Code& code, const syntax::Stmt& definition, std::string_view name,
-                   const Arguments& arguments) {
+Value call_prelude(Code& code, const syntax::Stmt& definition, const std::string& name, Arguments arguments) {
+  // The decorator that has the name may bind keywords.
+  for (const syntax::Expr& decorator : definition.decorators) {
+    if (std::ranges::count(decorator.operands, name, &syntax::Expr::text) == 0) continue;
+    for (const syntax::Expr& bound : decorator.operands) {
+      if (bound.kind != syntax::Expr::Kind::Keyword) continue;
+      arguments.keywords.push_back(bound.text);
+      arguments.values.push_back(prelude_constant(code, bound.operands[0]));
+    }
+  }
   Value function = prelude_function(definition);
-  function.object.name = name;
-  return call_function(code, function, arguments);
+  function.object.name = split_module(name).second;
+  return call_function(code, function, std::move(arguments));
 }
 
 Value call_on_cases(Code& code, const std::string& name, Arguments arguments) {
@@ -78,7 +86,7 @@ Value call_on_cases(Code& code, const std::string& name, Arguments arguments) {
   }
   if (std::ranges::count(values, Value::Kind::Complex, &Value::kind) > 0) {
     if (const syntax::Stmt* on_complex = find_in_prelude(PreludeRow::OnComplex, name))
-      return call_prelude(code, *on_complex, member, arguments);
+      return call_prelude(code, *on_complex, name, arguments);
   }
   const LibraryCall call{code, member, values, arguments.keywords};
   if (const auto vector = vector_type_named(name)) return make_vector(call, vector->first, vector->second);
@@ -87,9 +95,9 @@ Value call_on_cases(Code& code, const std::string& name, Arguments arguments) {
   if (definition == nullptr) refuse_call(code, name, row != nullptr);
   // The prelude asks for the types of its arguments, and expects one answer.
   if (std::ranges::count(values, Value::Kind::Mixed, &Value::kind) == 0)
-    return call_prelude(code, *definition, member, arguments);
-  return code.for_each_form(values, [&, member = member](const std::vector<Value>& forms) {
-    return call_prelude(code, *definition, member, {forms, arguments.keywords});
+    return call_prelude(code, *definition, name, arguments);
+  return code.for_each_form(values, [&](const std::vector<Value>& forms) {
+    return call_prelude(code, *definition, name, {forms, arguments.keywords});
   });
 }
 

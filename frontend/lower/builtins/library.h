@@ -21,6 +21,9 @@ Value call_library(Code& code, const std::string& name, const Arguments& argumen
 /// The functions that a kernel can call in one module, such as "math".
 std::vector<std::string> library_names(std::string_view module);
 
+/// The names that pyker.clrt has for a row of abi/builtins.cpp.
+std::vector<std::string> clrt_names(const abi::Builtin& builtin);
+
 /// What `array.dtype` gives.
 Value dtype_value(DType type);
 bool is_dtype(const Value& value);

@@ -8,7 +8,6 @@
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/numbers/float_errors.h"
 #include "frontend/lower/numbers/python_ints.h"
-#include "ir/builtins.h"
 
 namespace pyker::frontend {
 namespace {
@@ -34,9 +33,9 @@ Value on_floats(const LibraryCall& call, std::size_t count,
 Value logarithm(const LibraryCall& call) {
   call.expect(1, 2);
   return on_floats(call, call.arguments.size(), [&](const std::vector<Expr>& x) {
-    Expr natural = call_math(call.code, "log", {x[0]});
+    Expr natural = call_math(call.code, ir::builtin("log"), {x[0]});
     if (x.size() == 1) return natural;
-    Expr of_base = call_math(call.code, "log", {x[1]});
+    Expr of_base = call_math(call.code, ir::builtin("log"), {x[1]});
     check_divisor(call.code, Op::Divide, of_base);
     return ir::binary(Op::Divide, natural, of_base);
   });
@@ -106,7 +105,8 @@ Value times_power_of_two(const LibraryCall& call) {
   call.expect(2);
   const Expr exponent = to_index(call.code, call.arguments[1], "the exponent of ldexp()");
   return on_floats({call.code, call.name, {call.arguments[0]}, {}}, 1, [&](const std::vector<Expr>& x) {
-    return call_math(call.code, "times_power_of_two", {x[0], ir::cast(ir::element_of(x[0]), exponent)});
+    return call_math(call.code, ir::builtin("times_power_of_two"),
+                     {x[0], ir::cast(ir::element_of(x[0]), exponent)});
   });
 }
 
@@ -133,11 +133,11 @@ Value to_whole(const LibraryCall& call) {
 
 void add_math(LibraryTable& table) {
   using Call = const LibraryCall&;
-  for (const ir::Builtin& row : ir::builtins()) {
+  for (const ir::Builtin& row : abi::builtins()) {
     if (row.math_name.empty()) continue;
     table[fmt::format("math.{}", row.math_name)] = {[&row](Call call) {
       return on_floats(call, row.arity,
-                       [&](std::vector<Expr> x) { return call_math(call.code, row.spelling, std::move(x)); });
+                       [&](std::vector<Expr> x) { return call_math(call.code, row, std::move(x)); });
     }};
   }
   table["math.floor"] = table["math.ceil"] = table["math.trunc"] = {to_whole};

@@ -8,7 +8,7 @@
 #include "frontend/lower/builtins/names.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/numbers/numba_rules.h"
-#include "ir/builtins.h"
+#include "support/words.h"
 
 namespace pyker::frontend {
 namespace {
@@ -37,10 +37,6 @@ constexpr std::string_view kOtherUfuncs =
     "heaviside invert left_shift less less_equal logaddexp logaddexp2 maximum minimum multiply negative "
     "not_equal positive power "
     "rad2deg radians reciprocal remainder right_shift sign square subtract ";
-
-bool is_among(std::string_view words, std::string_view word) {
-  return words.find(fmt::format(" {} ", word)) != std::string_view::npos;
-}
 
 [[noreturn]] void refuse_as_unmatched(Call call, std::string note) {
   call.code.refuse(
@@ -104,9 +100,8 @@ Value call_math(Call call, const std::string& name) {
   }
   if (is_among(" frexp ldexp ", call.name) && has_type({call.arguments.at(0)}, abi::is_float))
     return call_as_written(call, fmt::format("numpy.{}", call.name));
-  for (const ir::Builtin& row : ir::builtins()) {
-    if (row.math_name != call.name && !(row.spelling == call.name && is_among(" log hypot ", call.name)))
-      continue;
+  for (const ir::Builtin& row : abi::builtins()) {
+    if (row.math_name != call.name) continue;
     return on_floats(call, row.arity, [&](std::vector<Expr> x) { return ir::call(row, std::move(x)); });
   }
   return call_when_wide(call, name);
@@ -153,7 +148,7 @@ Value call_numpy(Call call, const std::string& name) {
   if (is_among(kNumpyOfAnyType, call.name) || dtype_of(Value::library(name)))
     return call_as_written(call, name);
   const bool is_ufunc = is_among(kOtherUfuncs, call.name) ||
-                        std::ranges::count(ir::builtins(), call.name, &ir::Builtin::numpy_name) > 0;
+                        std::ranges::count(abi::builtins(), call.name, &ir::Builtin::numpy_name) > 0;
   if (!is_ufunc || call.arguments.empty()) return call_when_wide(call, name);
   std::vector<Value> operands = call.arguments;
   const auto is_mixed_with = [&](DType first) {

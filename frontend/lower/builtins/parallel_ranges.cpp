@@ -5,7 +5,6 @@
 #include "frontend/lower/builtins/calls.h"
 #include "frontend/lower/builtins/library.h"
 #include "frontend/lower/numbers/conversions.h"
-#include "ir/builtins.h"
 #include "ir/passes/parallel/make_updates_atomic.h"
 
 namespace pyker::frontend {

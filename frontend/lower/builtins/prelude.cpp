@@ -17,15 +17,17 @@ PreludeRow row_of(std::string_view decorator) {
   return decorator.starts_with("@ufunc(") ? PreludeRow::Ufunc : PreludeRow::OnComplex;
 }
 
-/// For each key, the text from its `def` to the end of the file.
+/// For each key, the text from its first decorator to the end of the file.
 const std::map<Key, std::string_view>& index() {
   static const auto& definitions = *[] {
     auto* found = new std::map<Key, std::string_view>;
     for (std::string_view text : prelude_texts()) {
       std::vector<Key> keys;
+      std::string_view definition;
       for (std::size_t length = 0; !text.empty(); text.remove_prefix(std::min(length + 1, text.size()))) {
         length = std::ranges::find(text, '\n') - text.begin();
         const std::string_view line = text.substr(0, length);
+        if (keys.empty()) definition = text;
         for (std::size_t open = line.find('"'); line.starts_with('@') && open != std::string_view::npos;) {
           const std::size_t close = line.find('"', open + 1);
           keys.emplace_back(row_of(line), line.substr(open + 1, close - open - 1));
@@ -33,7 +35,7 @@ const std::map<Key, std::string_view>& index() {
         }
         if (!line.starts_with("def ")) continue;
         keys.emplace_back(PreludeRow::None, line.substr(4, line.find('(') - 4));
-        for (Key& key : std::exchange(keys, {})) found->emplace(std::move(key), text);
+        for (Key& key : std::exchange(keys, {})) found->emplace(std::move(key), definition);
       }
     }
     return found;

@@ -1,4 +1,4 @@
-// The built-in functions that are written in the kernel language: python/pyker/_intrinsics.py describes
+// The built-in functions that are written in the kernel language: frontend/prelude/_intrinsics.py describes
 // their form. A function is parsed when it is first wanted.
 #pragma once
 

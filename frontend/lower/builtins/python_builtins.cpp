@@ -12,7 +12,6 @@
 #include "frontend/lower/objects/classes.h"
 #include "frontend/lower/values/operators.h"
 #include "frontend/lower/values/sequences.h"
-#include "ir/builtins.h"
 
 namespace pyker::frontend {
 namespace {

@@ -8,7 +8,6 @@
 #include "frontend/lower/builtins/library.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/objects/classes.h"
-#include "ir/builtins.h"
 
 namespace pyker::frontend {
 namespace {

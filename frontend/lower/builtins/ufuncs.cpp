@@ -5,7 +5,6 @@
 #include "frontend/lower/builtins/prelude.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/values/operators.h"
-#include "ir/builtins.h"
 
 namespace pyker::frontend {
 namespace {
@@ -81,7 +80,7 @@ Value operator_function(const LibraryCall& call, Operator op) {
 
 void add_ufuncs(LibraryTable& table) {
   using Call = const LibraryCall&;
-  for (const ir::Builtin& row : ir::builtins()) {
+  for (const ir::Builtin& row : abi::builtins()) {
     if (!row.numpy_name.empty())
       table[fmt::format("numpy.{}", row.numpy_name)] = {
           [&row](Call call) { return float_function(call, row); }, true};

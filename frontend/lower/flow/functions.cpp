@@ -32,10 +32,7 @@ std::optional<Value> default_of(Code& caller, const Value& function, const synta
   Session& session = caller.session;
   if (function.fields.size() < function.elements.size())
     return function.elements[function.fields.size() + place];
-  if (function.object.handle == kPrelude) {
-    const Locals none({});
-    return Expressions(session, kPrelude, none).lower(parameter.default_value);
-  }
+  if (function.object.handle == kPrelude) return prelude_constant(caller, parameter.default_value);
   const auto object = session.environment.default_value(function.object.handle, parameter.name);
   return object ? std::optional(session.value_of(caller, *object, parameter.name)) : std::nullopt;
 }
@@ -269,6 +266,11 @@ Value prelude_function(const syntax::Stmt& definition) {
   function.object.handle = kPrelude;
   function.definition = &definition;
   return function;
+}
+
+Value prelude_constant(const Code& code, const syntax::Expr& expr) {
+  const Locals none({});
+  return Expressions(code.session, kPrelude, none).lower(expr);
 }
 
 const syntax::Stmt& definition_of(Code& caller, const Value& function) {

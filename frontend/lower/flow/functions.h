@@ -33,6 +33,8 @@ struct Loan {
 Value call_function(Code& caller, const Value& function, Arguments arguments, std::span<Loan> loans = {});
 
 Value prelude_function(const syntax::Stmt& definition);
+/// The value of a default, or of a decorator's keyword, in the prelude.
+Value prelude_constant(const Code& code, const syntax::Expr& expr);
 const syntax::Stmt& definition_of(Code& caller, const Value& function);
 
 /// One value for each parameter, as Python matches them up. `fallback` gives the default of a parameter.

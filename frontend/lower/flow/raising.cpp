@@ -6,7 +6,6 @@
 #include <array>
 
 #include "frontend/lower/numbers/conversions.h"
-#include "ir/builtins.h"
 
 namespace pyker::frontend {
 namespace {

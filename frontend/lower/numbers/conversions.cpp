@@ -10,7 +10,6 @@
 #include "frontend/lower/values/join.h"
 #include "frontend/lower/values/sequences.h"
 #include "ir/analysis/ranges/wide_math.h"
-#include "ir/builtins.h"
 
 namespace pyker::frontend {
 namespace {

@@ -1,10 +1,9 @@
 #include "frontend/lower/numbers/float_errors.h"
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "ir/builtins.h"
+#include "support/words.h"
 
 namespace pyker::frontend {
 namespace {
@@ -12,37 +11,6 @@ namespace {
 using ir::binary;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-/// The function raises if `x op limit`, or with `by_size` if `abs(x) op limit`. Tests of the argument leave
-/// the result free to be computed in float32.
-struct Rule {
-  std::string_view spelling;
-  Op op;
-  double limit;
-  bool by_size = false;
-  /// It is OverflowError, and only for a finite argument.
-  bool overflows = false;
-};
-
-constexpr Rule kRules[] = {
-    {"sqrt", Op::Less, 0},
-    {"log", Op::LessEqual, 0},
-    {"log2", Op::LessEqual, 0},
-    {"log10", Op::LessEqual, 0},
-    {"log1p", Op::LessEqual, -1},
-    {"acos", Op::Greater, 1, true},
-    {"asin", Op::Greater, 1, true},
-    {"acosh", Op::Less, 1},
-    {"atanh", Op::GreaterEqual, 1, true},
-    {"sin", Op::Equal, kInfinity, true},
-    {"cos", Op::Equal, kInfinity, true},
-    {"tan", Op::Equal, kInfinity, true},
-    {"exp", Op::Greater, 709.782712893384, false, true},
-    {"expm1", Op::Greater, 709.782712893384, false, true},
-    {"exp2", Op::GreaterEqual, 1024, false, true},
-    {"sinh", Op::Greater, 710.4758600739439, true, true},
-    {"cosh", Op::Greater, 710.4758600739439, true, true},
-};
 
 Expr call(std::string_view spelling, const Expr& x) { return ir::call(ir::builtin(spelling), {x}); }
 Expr both(const Expr& first, const Expr& second) { return binary(Op::And, first, second); }
@@ -77,10 +45,7 @@ Expr in_range(Code& code, const Expr& given, const std::vector<Expr>& arguments)
 bool power_may_overflow(const Expr& base, const Expr& exponent) {
   if (!ir::is_constant(exponent)) return true;
   const double degree = exponent->constant.as_real();
-  constexpr std::string_view kAtMostOne[] = {"sin", "cos", "tanh", "erf"};
-  const bool is_small =
-      base->kind == ir::Node::Kind::Call && std::ranges::count(kAtMostOne, base->builtin->spelling) > 0;
-  if (degree >= 0 && (degree <= 1 || is_small)) return false;
+  if (degree >= 0 && (degree <= 1 || ir::calls(base, abi::kBounded))) return false;
   // A float32 lies between 2**-149 and 2**128, and so does an integer.
   return base->kind != ir::Node::Kind::Cast || !(std::abs(degree) <= 6);
 }
@@ -103,29 +68,26 @@ Expr checked_power(Code& code, Expr base, Expr exponent, const char* zero_error,
   return may_overflow ? in_range(code, result, {base, exponent}) : result;
 }
 
-void apply(Code& code, const Rule& rule, Expr& x) {
+void check_argument(Code& code, const abi::MathError& rule, Expr& x) {
   if (rule.limit == kInfinity && is_from_integer(x)) return;
   x = code.cheap(x);
-  const Expr tested = rule.by_size ? ir::unary(Op::Abs, x) : x;
+  const Expr tested = rule.by_magnitude ? ir::unary(Op::Abs, x) : x;
   const Expr fails = compared(rule.op, tested, rule.limit);
-  if (!rule.overflows) return raise_if(code, fails);
+  if (rule.kind == abi::MathError::Kind::Domain) return raise_if(code, fails);
   raise_if(code, both(fails, compared(Op::Less, tested, kInfinity)), "OverflowError", "math range error");
 }
 
 }  // namespace
 
-Expr call_math(Code& code, std::string_view spelling, std::vector<Expr> arguments) {
-  const auto result = [&] { return ir::call(ir::builtin(spelling), arguments); };
+Expr call_math(Code& code, const abi::Builtin& function, std::vector<Expr> arguments) {
+  const auto result = [&] { return ir::call(function, arguments); };
   if (code.options.fastmath.native) return result();
   Expr& x = arguments.front();
+  if (function.error.kind != abi::MathError::Kind::None) check_argument(code, function.error, x);
+  // The errors of these few are no bound on one argument.
+  const std::string_view spelling = function.spelling;
   if (spelling == "pow") return checked_power(code, x, arguments[1], "ValueError", "math domain error");
-  if (const auto* rule = std::ranges::find(kRules, spelling, &Rule::spelling); rule != std::end(kRules)) {
-    apply(code, *rule, x);
-    return result();
-  }
-  constexpr std::string_view kOthers[] = {"tgamma",    "lgamma", "fmod",
-                                          "remainder", "fma",    "times_power_of_two"};
-  if (std::ranges::count(kOthers, spelling) == 0) return result();
+  if (!is_among(" fma fmod lgamma remainder tgamma times_power_of_two ", spelling)) return result();
   Expr has_no_nan = ir::boolean(true);
   for (Expr& argument : arguments) {
     argument = code.cheap(argument);
@@ -135,7 +97,7 @@ Expr call_math(Code& code, std::string_view spelling, std::vector<Expr> argument
     raise_if(code, both(binary(Op::Or, call("isinf", x), compared(Op::Equal, arguments[1], 0)), has_no_nan));
     return result();
   }
-  if (spelling.ends_with("gamma")) {
+  if (spelling == "lgamma" || spelling == "tgamma") {
     const Expr is_pole = both(compared(Op::LessEqual, x, 0), binary(Op::Equal, call("floor", x), x));
     raise_if(code, spelling == "lgamma" ? both(is_pole, is_finite(x)) : is_pole);
   }

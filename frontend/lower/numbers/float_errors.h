@@ -7,8 +7,8 @@
 
 namespace pyker::frontend {
 
-/// The built-in `spelling`, as the function of `math` that it stands for.
-Expr call_math(Code& code, std::string_view spelling, std::vector<Expr> arguments);
+/// The built-in, with the errors of the function of `math` that it stands for.
+Expr call_math(Code& code, const abi::Builtin& function, std::vector<Expr> arguments);
 
 /// `base ** exponent`.
 Expr python_float_power(Code& code, Expr base, Expr exponent);

@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "frontend/lower/numbers/conversions.h"
-#include "ir/builtins.h"
 
 namespace pyker::frontend {
 namespace {

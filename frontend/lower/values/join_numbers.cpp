@@ -3,8 +3,6 @@
 
 #include <algorithm>
 
-#include "ir/builtins.h"
-
 namespace pyker::frontend {
 namespace {
 

@@ -12,7 +12,6 @@
 #include "frontend/lower/numbers/mixed_operands.h"
 #include "frontend/lower/numbers/numba_rules.h"
 #include "frontend/lower/objects/classes.h"
-#include "ir/builtins.h"
 
 namespace pyker::frontend {
 namespace {

@@ -1,10 +1,9 @@
-"""OpenCL's common functions. Part of the prelude: see _intrinsics.py."""
+"""OpenCL's common functions."""
 
 import math
 
-from pyker import clrt
-from pyker._intrinsics import Number, ufunc
-
+from .. import _primitives as clrt
+from .._intrinsics import Number, ufunc
 from ..number_types import common_type, floating, maths_type
 from .maths import quotient
 

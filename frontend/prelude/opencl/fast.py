@@ -1,78 +1,11 @@
-"""OpenCL's half_ and native_ functions. Part of the prelude: see _intrinsics.py."""
+"""OpenCL's half_ and native_ functions that are made of others."""
 
 import math
 
-from pyker import clrt
-from pyker._intrinsics import Number, ufunc
-
+from .. import _primitives as clrt
+from .._intrinsics import Number, ufunc
 from ..number_types import floating, maths_type, widened
 from .maths import quotient
-
-
-@ufunc("pyker.clrt.half_cos")
-def clrt_half_cos(x: Number) -> Number:
-    """cos(x)."""
-    return clrt.cos(x)
-
-
-@ufunc("pyker.clrt.half_sin")
-def clrt_half_sin(x: Number) -> Number:
-    """sin(x)."""
-    return clrt.sin(x)
-
-
-@ufunc("pyker.clrt.half_tan")
-def clrt_half_tan(x: Number) -> Number:
-    """tan(x)."""
-    return clrt.tan(x)
-
-
-@ufunc("pyker.clrt.half_exp")
-def clrt_half_exp(x: Number) -> Number:
-    """exp(x)."""
-    return clrt.exp(x)
-
-
-@ufunc("pyker.clrt.half_exp2")
-def clrt_half_exp2(x: Number) -> Number:
-    """2**x."""
-    return clrt.exp2(x)
-
-
-@ufunc("pyker.clrt.half_exp10")
-def clrt_half_exp10(x: Number) -> Number:
-    """10**x."""
-    return clrt.exp10(x)
-
-
-@ufunc("pyker.clrt.half_log")
-def clrt_half_log(x: Number) -> Number:
-    """log(x)."""
-    return clrt.log(x)
-
-
-@ufunc("pyker.clrt.half_log2")
-def clrt_half_log2(x: Number) -> Number:
-    """log2(x)."""
-    return clrt.log2(x)
-
-
-@ufunc("pyker.clrt.half_log10")
-def clrt_half_log10(x: Number) -> Number:
-    """log10(x)."""
-    return clrt.log10(x)
-
-
-@ufunc("pyker.clrt.half_sqrt")
-def clrt_half_sqrt(x: Number) -> Number:
-    """sqrt(x)."""
-    return clrt.sqrt(x)
-
-
-@ufunc("pyker.clrt.half_rsqrt")
-def clrt_half_rsqrt(x: Number) -> Number:
-    """1 / sqrt(x)."""
-    return clrt.rsqrt(x)
 
 
 @ufunc("pyker.clrt.native_tan")

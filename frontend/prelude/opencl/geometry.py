@@ -1,12 +1,12 @@
-"""OpenCL's geometric functions, on vectors and 1-D arrays. Part of the prelude: see _intrinsics.py."""
+"""OpenCL's geometric functions, on vectors and 1-D arrays."""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
-from pyker import clrt
-from pyker._intrinsics import Array, Number, NumberType, provides, refuse
 
+from .. import _primitives as clrt
+from .._intrinsics import Array, Number, NumberType, provides, refuse
 from ..number_types import maths_type, widened
 
 

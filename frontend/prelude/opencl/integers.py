@@ -1,9 +1,9 @@
-"""OpenCL's integer functions, for which a Python int is a long. Part of the prelude: see _intrinsics.py."""
+"""OpenCL's integer functions, for which a Python int is a long."""
 
 import numpy as np
-from pyker import clrt
-from pyker._intrinsics import Number, NumberType, refuse, ufunc
 
+from .. import _primitives as clrt
+from .._intrinsics import Number, NumberType, refuse, ufunc
 from ..number_types import common_type, is_whole, signed_type, unsigned_bits, unsigned_type
 
 

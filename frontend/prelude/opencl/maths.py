@@ -1,11 +1,11 @@
-"""OpenCL's maths functions that are made of others. Part of the prelude: see _intrinsics.py."""
+"""OpenCL's maths functions that are made of others."""
 
 import math
 
 import numpy as np
-from pyker import clrt
-from pyker._intrinsics import Number, Pair, refuse, ufunc
 
+from .. import _primitives as clrt
+from .._intrinsics import Number, Pair, refuse, ufunc
 from ..number_types import floating, is_whole, maths_type, numpy_number, viewed, whole, widened
 
 

@@ -1,11 +1,11 @@
-"""OpenCL's relational functions, which give bools here. Part of the prelude: see _intrinsics.py."""
+"""OpenCL's relational functions, which give bools here."""
 
 import math
 
 import numpy as np
-from pyker import clrt
-from pyker._intrinsics import Number, Value, provides, refuse, ufunc
 
+from .. import _primitives as clrt
+from .._intrinsics import Number, Value, provides, refuse, ufunc
 from ..number_types import (
     common_type,
     floating,

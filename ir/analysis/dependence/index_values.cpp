@@ -1,7 +1,6 @@
 #include "ir/analysis/dependence/index_values.h"
 
 #include "ir/analysis/ranges/wide_math.h"
-#include "ir/builtins.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

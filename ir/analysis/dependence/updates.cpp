@@ -1,7 +1,6 @@
 #include "ir/analysis/dependence/updates.h"
 
 #include "ir/analysis/ranges/linear.h"
-#include "ir/builtins.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

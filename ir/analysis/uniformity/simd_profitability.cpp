@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ir/analysis/uniformity/simd_shapes.h"
-#include "ir/builtins.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
@@ -99,11 +98,7 @@ class Estimate {
 
 bool is_inexact(const Expr& node) {
   if (!abi::is_float(element_of(node))) return false;
-  constexpr std::string_view kExact[] = {"as_double", "as_float", "ceil",  "copysign", "fabs",
-                                         "floor",     "fma",      "fmax",  "fmin",     "maximum",
-                                         "minimum",   "rint",     "round", "sqrt",     "trunc"};
-  return is_operation(node, Op::Power) ||
-         (node->kind == Node::Kind::Call && std::ranges::count(kExact, node->builtin->spelling) == 0);
+  return is_operation(node, Op::Power) || (node->kind == Node::Kind::Call && !calls(node, abi::kInstruction));
 }
 
 bool fits_lanes(const Module& module, const Stmt& loop) {

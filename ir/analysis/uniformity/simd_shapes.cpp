@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/builtins.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

@@ -1,9 +1,9 @@
 #include "ir/passes/lower/lower_arithmetic.h"
 
+#include <algorithm>
 #include <bit>
 #include <string>
 
-#include "ir/builtins.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
@@ -75,8 +75,8 @@ Expr lower_short_integer(const Expr& node) {
 Expr lower(const Expr& node, bool native) {
   const DType type = element_of(node);
   if (node->kind == Node::Kind::Call && native && type == DType::Float32) {
-    const Builtin* faster = find_builtin("native_" + std::string(node->builtin->spelling));
-    return faster != nullptr ? call(*faster, node->operands) : node;
+    const auto faster = std::ranges::find(abi::builtins(), node->builtin->spelling, &Builtin::approximates);
+    return faster != abi::builtins().end() ? call(*faster, node->operands) : node;
   }
   if (node->kind != Node::Kind::Operation || type == DType::Bool) return node;
   if (abi::is_float(type)) return lower_float(node, native);

@@ -1,6 +1,5 @@
 #include "ir/passes/lower/lower_halves.h"
 
-#include "ir/builtins.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

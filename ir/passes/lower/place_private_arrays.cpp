@@ -2,7 +2,6 @@
 
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
-#include "ir/builtins.h"
 #include "ir/passes/schedule/index_arithmetic.h"
 #include "ir/traverse.h"
 

@@ -1,7 +1,6 @@
 #include "ir/passes/lower/wide_modulo.h"
 
 #include "ir/analysis/ranges/demanded_bits.h"
-#include "ir/builtins.h"
 #include "ir/overflow.h"
 
 namespace pyker::ir {

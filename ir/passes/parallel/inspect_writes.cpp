@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ir/builder.h"
-#include "ir/builtins.h"
 #include "ir/passes/parallel/program_slice.h"
 #include "ir/passes/schedule/index_arithmetic.h"
 #include "ir/traverse.h"
@@ -90,26 +89,7 @@ void rebuild(Builder& code, Block block, Replace&& replace) {
 
 /// Whether its last bit may differ between a kernel that runs in SIMD lanes and one that does not.
 bool is_approximate(const Expr& node) {
-  constexpr std::string_view kExact[] = {"as_double",
-                                         "as_float",
-                                         "ceil",
-                                         "copysign",
-                                         "fabs",
-                                         "floor",
-                                         "fma",
-                                         "fmax",
-                                         "fmin",
-                                         "fmod",
-                                         "nextafter",
-                                         "remainder",
-                                         "rint",
-                                         "round",
-                                         "round_to_half",
-                                         "sqrt",
-                                         "times_power_of_two",
-                                         "trunc"};
-  return is_operation(node, Op::Power) ||
-         (node->kind == Node::Kind::Call && std::ranges::count(kExact, node->builtin->spelling) == 0);
+  return is_operation(node, Op::Power) || (node->kind == Node::Kind::Call && node->builtin->ulps != 0);
 }
 
 /// Takes the loop down to what its ordered writes need.

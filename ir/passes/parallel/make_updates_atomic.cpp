@@ -7,7 +7,6 @@
 #include "ir/analysis/dependence/updates.h"
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
-#include "ir/builtins.h"
 #include "ir/passes/simplify/remove_dead_code.h"
 #include "ir/traverse.h"
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "ir/builder.h"
-#include "ir/builtins.h"
 #include "ir/passes/parallel/privatisation.h"
 #include "ir/passes/schedule/index_arithmetic.h"
 #include "ir/reductions.h"

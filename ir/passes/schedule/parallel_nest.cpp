@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "ir/builtins.h"
 #include "ir/internal_error.h"
 #include "ir/traverse.h"
 
@@ -10,8 +9,7 @@ namespace pyker::ir {
 namespace {
 
 int cost_of(const Expr& node) {
-  constexpr std::string_view kInstructions[] = {"clz", "mul_hi", "popcount"};
-  if (node->kind != Node::Kind::Call || std::ranges::count(kInstructions, node->builtin->spelling) > 0)
+  if (node->kind != Node::Kind::Call || (calls(node, abi::kInstruction) && abi::is_integer(element_of(node))))
     return 1;
   return element_of(node) == DType::Float64 ? 80 : 20;
 }

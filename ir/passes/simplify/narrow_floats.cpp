@@ -4,22 +4,16 @@
 #include <cmath>
 #include <limits>
 
-#include "ir/builtins.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
 namespace {
 
 using Kind = Node::Kind;
-using Names = std::initializer_list<std::string_view>;
 
 constexpr DType kSingle = DType::Float32;
 
 bool is_double(const Expr& expr) { return expr->type == Type(DType::Float64); }
-
-bool calls(const Expr& expr, Names names) {
-  return expr->kind == Kind::Call && std::ranges::count(names, expr->builtin->spelling) > 0;
-}
 
 /// Whether a float32 holds every value of the float64 expression.
 bool is_exactly_single(const Expr& expr) {
@@ -34,12 +28,7 @@ bool takes_singles(const Expr& expr) { return std::ranges::all_of(expr->operands
 Expr rounded(const Expr& expr);
 Expr in_single(const Expr& expr) { return map_operands(expr, rounded); }
 
-/// Of any float32, these give one that has neither overflowed nor lost bits to underflow.
-bool is_tame_function(const Expr& expr) {
-  return calls(expr, {"sin", "cos", "tan", "asin", "acos", "atan", "tanh", "asinh", "acosh", "atanh", "log",
-                      "log2", "log10", "log1p", "cbrt"}) &&
-         takes_singles(expr);
-}
+bool is_tame_function(const Expr& expr) { return calls(expr, abi::kTame) && takes_singles(expr); }
 
 bool is_constant_between(const Expr& expr, double least, double greatest) {
   return is_constant(expr) && std::abs(expr->constant.as_real()) >= least &&
@@ -59,11 +48,7 @@ bool is_tame(const Expr& expr) {
 
 /// The last step may overflow or underflow, as the rounding of its exact result would.
 bool may_end_in_single(const Expr& expr) {
-  if (expr->kind == Kind::Call) {
-    return is_tame_function(expr) ||
-           (takes_singles(expr) && calls(expr, {"sqrt", "exp", "exp2", "expm1", "sinh", "cosh", "erf", "erfc",
-                                                "atan2", "hypot", "pow", "fmod", "remainder"}));
-  }
+  if (expr->kind == Kind::Call) return calls(expr, abi::kNarrows) && takes_singles(expr);
   if (expr->kind != Kind::Operation) return false;
   // Rounding first to a double and then to a float32 changes none of these.
   if (expr->op == Op::Negate || expr->op == Op::Abs) return true;
@@ -102,11 +87,9 @@ Expr narrowed(const Expr& node) {
   const bool is_operator = node->kind == Kind::Operation;
   if (is_operator && node->op > Op::NotEqual && is_exactly_single(operands[0]) && is_constant(operands[1]))
     return binary(node->op, rounded(operands[0]), single_bound(node->op, operands[1]));
-  const bool never_rounds =
-      is_operator
-          ? abi::is_unary(node->op) || abi::is_comparison(node->op) || node->op == Op::Min ||
-                node->op == Op::Max
-          : calls(node, {"fabs", "floor", "ceil", "trunc", "rint", "copysign", "isnan", "isinf", "isfinite"});
+  const bool never_rounds = is_operator ? abi::is_unary(node->op) || abi::is_comparison(node->op) ||
+                                              node->op == Op::Min || node->op == Op::Max
+                                        : calls(node, abi::kNeverRounds);
   return never_rounds && takes_singles(node) ? cast(element_of(node), in_single(node)) : node;
 }
 

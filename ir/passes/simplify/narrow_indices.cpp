@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ir/analysis/ranges/range_walker.h"
-#include "ir/builtins.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

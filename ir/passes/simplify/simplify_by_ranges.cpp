@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "ir/analysis/ranges/range_walker.h"
-#include "ir/builtins.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ir/builtins.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
@@ -60,8 +59,7 @@ class SignAnalysis {
       case Node::Kind::Call: {
         // The root of -0.0 is -0.0.
         if (expr->builtin->spelling == "sqrt") return of(operands[0]);
-        constexpr std::string_view kPositive[] = {"fabs", "exp", "exp2", "cosh", "hypot"};
-        return std::ranges::count(kPositive, expr->builtin->spelling) > 0 ? kPlus : kEither;
+        return calls(expr, abi::kNonNegative) ? kPlus : kEither;
       }
       case Node::Kind::Operation: return of_operation(expr->op, operands.front(), operands.back());
       default: return kEither;

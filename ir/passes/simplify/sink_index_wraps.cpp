@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ir/builder.h"
-#include "ir/builtins.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

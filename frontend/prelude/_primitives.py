@@ -1,15 +1,19 @@
-"""OpenCL's maths functions on the host: NaN and infinity where Python's `math` would raise."""
+"""The functions of clrt that the compiler has built in, as CPython runs them.
+
+Most come from the rows of abi/builtins.cpp, so they give NaN and infinity where `math` would raise.
+"""
 
 from __future__ import annotations
 
 import functools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from pyker import _native
 
-from pyker._prelude.number_types import common_type, maths_type
+from .number_types import common_type, maths_type
 
 
 def _wrapped(array: Any, arguments: tuple[Any, ...]) -> Any:
@@ -63,36 +67,24 @@ def public(name: str, function: Callable[..., Any], on_numbers: bool = True) -> 
     return call
 
 
-def typed(name: str, on_doubles: Callable[..., Any], count: int = 1) -> Callable[..., Any]:
-    """`on_doubles` as the function `clrt.name` of `count` numbers, whose types decide the result's."""
+def _from_row(name: str, row: _native.Builtin) -> Callable[..., Any]:
+    """The row's evaluator, on numbers whose types decide the result's."""
+    count, is_fused, is_predicate = row.arity, row.spelling in ("fma", "mad"), row.is_predicate
 
     def function(*arguments: Any) -> Any:
         if len(arguments) != count:
             raise TypeError(f"{name}() takes {count} argument{'s' * (count > 1)}, not {len(arguments)}")
-        result = maths_type(*arguments)
-        doubles = [float(result(argument)) for argument in arguments]
-        is_narrow_fma = on_doubles is fma and result in (np.float16, np.float32)
-        return result(_fma_to_odd(*doubles) if is_narrow_fma else on_doubles(*doubles))
+        type_ = maths_type(*arguments)
+        doubles = [float(type_(argument)) for argument in arguments]
+        result = _fma_to_odd(*doubles) if is_fused and type_ in (np.float16, np.float32) else row(*doubles)
+        return bool(result) if is_predicate else type_(result)
 
     function.__doc__ = f"OpenCL's {name}."
     return public(name, function)
 
 
-def fma(a: float, b: float, c: float) -> float:
-    if not (math.isfinite(a) and math.isfinite(b)) or a == 0 or b == 0:
-        return a * b + c
-    if not math.isfinite(c):
-        return c
-    (a_top, a_bottom), (b_top, b_bottom), (c_top, c_bottom) = (x.as_integer_ratio() for x in (a, b, c))
-    top = a_top * b_top * c_bottom + c_top * a_bottom * b_bottom
-    try:
-        return top / (a_bottom * b_bottom * c_bottom)  # Python rounds a quotient of ints once.
-    except OverflowError:
-        return math.inf if top > 0 else -math.inf
-
-
 def _fma_to_odd(a: float, b: float, c: float) -> float:
-    """For floats of up to 32 bits. An inexact result is made odd, so that rounding it again is right."""
+    """fma of floats of up to 32 bits. An inexact result is made odd, so that rounding it again is right."""
     total = a * b + c  # The product is exact.
     if not math.isfinite(total):
         return total
@@ -101,47 +93,15 @@ def _fma_to_odd(a: float, b: float, c: float) -> float:
     return math.nextafter(total, math.copysign(math.inf, error)) if error and is_even else total
 
 
-def lgamma(x: float) -> float:
-    try:
-        return math.lgamma(x)
-    except (ValueError, OverflowError):
-        return math.inf
+def _clamp(x: Any, low: Any, high: Any, /) -> Any:
+    """`min(max(x, low), high)`."""
+    if not any(isinstance(argument, np.ndarray) for argument in (x, low, high)):
+        return min(max(x, low), high)
+    raised = np.where(low > x, low, x)
+    return np.where(high < raised, high, raised)
 
 
-def tgamma(x: float) -> float:
-    try:
-        return math.gamma(x)
-    except OverflowError:
-        return math.copysign(math.inf, x)
-    except ValueError:
-        return math.copysign(math.inf, x) if x == 0 else math.nan
-
-
-def remainder(x: float, y: float) -> float:
-    try:
-        return math.remainder(x, y)
-    except ValueError:
-        return math.nan
-
-
-def round_half_away(x: float) -> float:
-    fraction, whole = math.modf(x)
-    return whole + math.copysign(1.0, x) if abs(fraction) >= 0.5 else whole
-
-
-def rsqrt(x: float) -> Any:
-    return 1.0 / np.sqrt(x)
-
-
-def power(x: float, y: float) -> Any:
-    return np.float64(x) ** np.float64(y)  # np.power takes a square root for 0.5, which differs at -inf.
-
-
-def exp10(x: float) -> Any:
-    return np.power(10.0, x)
-
-
-def ilogb(x: Any) -> int:
+def _ilogb(x: Any) -> int:
     """floor(log2(abs(x))), exactly. Zero gives the least int32, and infinity and NaN the greatest."""
     return -(2**31) if x == 0 else math.frexp(x)[1] - 1 if math.isfinite(x) else 2**31 - 1
 
@@ -153,19 +113,33 @@ def _integer_type_and_bits(*numbers: Any) -> tuple[Any, int]:
     return type_, 64 if type_ is int else np.iinfo(type_).bits
 
 
-def popcount(x: Any) -> Any:
+def _popcount(x: Any) -> Any:
     """The number of bits that are set."""
     type_, bits = _integer_type_and_bits(x)
     return type_((int(x) % 2**bits).bit_count())
 
 
-def clz(x: Any) -> Any:
+def _clz(x: Any) -> Any:
     """The number of leading zero bits."""
     type_, bits = _integer_type_and_bits(x)
     return type_(bits - (int(x) % 2**bits).bit_length())
 
 
-def mul_hi(x: Any, y: Any) -> Any:
+def _mul_hi(x: Any, y: Any) -> Any:
     """The high half of x * y."""
     type_, bits = _integer_type_and_bits(x, y)
     return type_(int(type_(x)) * int(type_(y)) >> bits)
+
+
+FUNCTIONS = {name: _from_row(name, row) for row in _native.builtins for name in row.clrt_names} | {
+    "clamp": public("clamp", _clamp, on_numbers=False),
+    "clz": public("clz", _clz),
+    "ilogb": public("ilogb", _ilogb),
+    "mul_hi": public("mul_hi", _mul_hi),
+    "popcount": public("popcount", _popcount),
+}
+globals().update(FUNCTIONS)
+
+if TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Callable[..., Any]: ...

@@ -1,13 +1,15 @@
 """The words that the prelude has beyond the kernel language. The compiler has its own; these are CPython's.
 
-The prelude is in frontend/prelude/. The compiler holds its text, ignores its imports and annotations, and
-puts all its functions in one namespace. Indices are not checked there.
+The compiler holds the text of this folder, but for the files whose names start with an underscore. It ignores
+imports and annotations, and puts all the functions in one namespace. Indices are not checked there.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 import numpy as np
+from pyker._vectors import Vector
 
 # Each call has its own types, so annotations can only tell the reader what is meant.
 Number: TypeAlias = Any
@@ -28,22 +30,26 @@ class Row(NamedTuple):
 rows: list[Row] = []
 
 
-def _adds_rows(decorator: str, names: tuple[str, ...]) -> Callable[[_Function], _Function]:
+def _adds_rows(decorator: str, names: tuple[str, ...], **bound: Any) -> Callable[[_Function], _Function]:
     def add(function: _Function) -> _Function:
-        rows.extend(Row(decorator, name, function) for name in names)
+        applied = functools.wraps(function)(functools.partial(function, **bound))
+        rows.extend(Row(decorator, name, applied) for name in names)
         return function
 
     return add
 
 
-def provides(*names: str) -> Callable[[_Function], _Function]:
-    """The function stands for these dotted names, where the compiler has nothing for the arguments."""
-    return _adds_rows("provides", names)
+def provides(*names: str, **bound: Any) -> Callable[[_Function], _Function]:
+    """The function stands for these dotted names, where the compiler has nothing for the arguments.
+
+    It is called with the keywords `bound`, so one with several decorators stands for a family of names.
+    """
+    return _adds_rows("provides", names, **bound)
 
 
-def ufunc(*names: str) -> Callable[[_Function], _Function]:
+def ufunc(*names: str, **bound: Any) -> Callable[[_Function], _Function]:
     """As `provides`, for single numbers. It is mapped over arrays, with broadcasting."""
-    return _adds_rows("ufunc", names)
+    return _adds_rows("ufunc", names, **bound)
 
 
 def on_complex(*names: str) -> Callable[[_Function], _Function]:
@@ -91,6 +97,4 @@ def make_complex(real: Number, imag: Number) -> Number:
 
 def make_vector(lanes: tuple[Number, ...]) -> Array:
     """The vector, such as a pk.float4, of these NumPy numbers of one type."""
-    from ._vectors import Vector  # Importing pyker does not load it.
-
     return np.array(lanes).view(Vector)

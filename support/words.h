@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace pyker::aot {
+namespace pyker {
 
 inline std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ") {
   std::string text;
@@ -13,12 +13,12 @@ inline std::string join(const std::vector<std::string>& parts, std::string_view 
   return text;
 }
 
-/// Each of `words` has a space on both sides.
+/// Whether `name` is one of `words`, each of which has a space on both sides.
 inline bool is_among(std::string_view words, std::string_view name) {
   return words.find(" " + std::string(name) + " ") != std::string_view::npos;
 }
 
-/// Like `__init__`: Python keeps those for itself.
-inline bool is_special(std::string_view name) { return name.starts_with("__") && name.ends_with("__"); }
+/// Whether the name is like `__init__`, which Python keeps for itself.
+inline bool is_dunder(std::string_view name) { return name.starts_with("__") && name.ends_with("__"); }
 
-}  // namespace pyker::aot
+}  // namespace pyker
