@@ -6,7 +6,7 @@ import types as _types
 import typing as _typing
 from importlib import import_module as _import_module
 
-from . import _native, clrt
+from . import _native
 from ._annotations import (
     bool_,
     complex64,
@@ -59,7 +59,7 @@ __all__ = [
 # fmt: on
 
 if _typing.TYPE_CHECKING:
-    from . import atomic
+    from . import atomic, clrt
     from . import random as random
     from . import sparse as sparse
     from ._array.each_device import each_device
@@ -106,7 +106,7 @@ else:
         **dict.fromkeys(("arange", "eye", "full", "linspace", "ones"), ".numpy"),
         **dict.fromkeys(("empty_like", "full_like", "ones_like", "zeros_like"), ".numpy"),
     }
-    _MODULES = {"atomic": ".atomic", "random": ".random", "sparse": ".sparse"}
+    _MODULES = {"atomic": ".atomic", "clrt": ".clrt", "random": ".random", "sparse": ".sparse"}
 
     def __getattr__(name):
         if name in _MODULES:
