@@ -10,7 +10,7 @@ namespace {
 
 class Printer {
  public:
-  explicit Printer(const Module& module) : module_(module) {}
+  Printer(const Module& module, bool shows_marks) : module_(module), shows_marks_(shows_marks) {}
 
   std::string print(const Expr& expr) {
     const auto& operands = expr->operands;
@@ -29,7 +29,7 @@ class Printer {
       }
       case Node::Kind::Load: {
         if (expr->type.lanes > 1)
-          return fmt::format("{}[{}]", module_.buffers[expr->id].name, list(operands));
+          return fmt::format("{}{}[{}]", module_.buffers[expr->id].name, mark(expr), list(operands));
         std::string address;
         for (std::size_t index = 0; index < operands.size(); index += 2) {
           address += fmt::format("{}{} * {}", index > 0 ? " + " : "", nested(operands[index]),
@@ -40,10 +40,13 @@ class Printer {
         return fmt::format("{}[{}]{}", buffer.name, address, part);
       }
       case Node::Kind::Operation:
-        if (!is_infix(expr)) return fmt::format("{}({})", abi::name_of(expr->op), list(operands));
-        return fmt::format("{} {} {}", nested(operands[0]), abi::name_of(expr->op), nested(operands[1]));
+        if (!is_infix(expr))
+          return fmt::format("{}{}({})", abi::name_of(expr->op), mark(expr), list(operands));
+        return fmt::format("{} {}{} {}", nested(operands[0]), abi::name_of(expr->op), mark(expr),
+                           nested(operands[1]));
       case Node::Kind::Select: return fmt::format("select({})", list(operands));
-      case Node::Kind::Cast: return fmt::format("{}({})", to_string(expr->type), list(operands));
+      case Node::Kind::Cast:
+        return fmt::format("{}{}({})", to_string(expr->type), mark(expr), list(operands));
       case Node::Kind::Call: return fmt::format("{}({})", expr->builtin->spelling, list(operands));
       case Node::Kind::Host: return fmt::format("host({})", list(operands));
     }
@@ -52,7 +55,8 @@ class Printer {
 
   std::string print_module() {
     for (const Function& function : module_.functions) {
-      text_ += fmt::format("function {}({}):\n", function.name, declarations(function.parameters));
+      text_ += fmt::format("{} {}({}):\n", function.is_inline ? "inline" : "function", function.name,
+                           declarations(function.parameters));
       print(function.body, 1);
       text_ += "\n";
     }
@@ -61,12 +65,18 @@ class Printer {
       arguments += fmt::format("{}{}: {}", arguments.empty() ? "" : ", ", argument.name,
                                abi::to_string(argument.type));
     }
-    text_ += fmt::format("kernel {}({}):\n", module_.name, arguments);
+    text_ += fmt::format("{} {}({}):\n", module_.is_loop ? "loop" : "kernel", module_.name, arguments);
     for (const Buffer& buffer : module_.buffers) {
       constexpr const char* kSpaces[] = {"global", "local", "private", "scratch"};
+      if (buffer.exclusive) text_ += fmt::format("  exclusive {}\n", buffer.name);
       if (buffer.length)
         text_ += fmt::format("  {} {}: {}[{}]\n", kSpaces[static_cast<int>(buffer.space)], buffer.name,
                              abi::name_of(buffer.element), print(buffer.length));
+    }
+    for (const Reduction& each : module_.reductions) {
+      text_ += fmt::format("  reduction {}: {}", each.name, kAtomicNames[static_cast<int>(each.op)]);
+      for (const DType type : each.types) text_ += " " + to_string(type);
+      text_ += "\n";
     }
     if (!module_.global_size.empty()) {
       text_ += fmt::format("  launch ({}) in groups of ({})\n", list(module_.global_size),
@@ -77,6 +87,10 @@ class Printer {
   }
 
  private:
+  const char* mark(const Expr& expr) const {
+    return !shows_marks_ ? "" : expr->plain ? "!" : expr->unbounded ? "?" : "";
+  }
+
   static bool is_infix(const Expr& expr) {
     return expr->kind == Node::Kind::Operation && expr->operands.size() == 2 && expr->op != Op::Min &&
            expr->op != Op::Max;
@@ -149,7 +163,10 @@ class Printer {
                            values);
       case Kind::If: return fmt::format("if {}:", values);
       case Kind::While: return fmt::format("while {}:", values);
-      case Kind::For: return fmt::format("for {} in range({}):", targets, values);
+      case Kind::For:
+        return fmt::format("for {} in range{}({}){}{}:", targets, stmt.loop.plain ? "!" : "", values,
+                           stmt.loop.unroll ? " unrolled" : "",
+                           stmt.loop.lanes > 1 ? fmt::format(" simd {}", stmt.loop.lanes) : "");
       case Kind::Parallel: return fmt::format("parallel {} in ({}):", targets, values);
       case Kind::Break: return "break";
       case Kind::Continue: return "continue";
@@ -181,6 +198,7 @@ class Printer {
   }
 
   const Module& module_;
+  bool shows_marks_;
   std::string text_;
   std::map<int, std::string> names_;
   std::map<std::string, int> uses_of_name_;
@@ -193,8 +211,8 @@ std::string to_string(Type type) {
   return type.lanes == 1 ? element : fmt::format("{}x{}", element, type.lanes);
 }
 
-std::string to_string(const Expr& expr, const Module& module) { return Printer(module).print(expr); }
+std::string to_string(const Expr& expr, const Module& module) { return Printer(module, false).print(expr); }
 
-std::string to_string(const Module& module) { return Printer(module).print_module(); }
+std::string to_string(const Module& module) { return Printer(module, true).print_module(); }
 
 }  // namespace pyker::ir

@@ -1,4 +1,5 @@
-// The IR as text, for people. Nothing reads it back.
+// The IR as text, for people and for the tests of passes. In a module, `!` after an operation marks it
+// `plain` and `?` marks it `unbounded`.
 #pragma once
 
 #include <string>

@@ -23,6 +23,8 @@ foreach(folder support abi ir frontend codegen compiler runtime jit array aot cl
   endif()
 endforeach()
 
+target_compile_definitions(compiler_tests PRIVATE PYKER_SOURCE="${PROJECT_SOURCE_DIR}")
+
 if(NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(capi)
 endif()
