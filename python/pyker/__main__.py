@@ -5,7 +5,6 @@ import sys
 from typing import TextIO
 
 from . import _native
-from ._doctor import examine
 
 _WANTS_DOCTOR = -1  # As in cli/main.h.
 
@@ -19,6 +18,8 @@ def _write(stream: TextIO, text: str) -> None:
 def _run() -> int:
     status, out, err = _native.run_command([os.fsencode(word) for word in sys.argv[1:]])
     if status == _WANTS_DOCTOR:
+        from ._doctor import examine  # Only here, so that the other commands start sooner.
+
         return examine(lambda text: _write(sys.stdout, text))
     _write(sys.stderr, err)
     _write(sys.stdout, out)
