@@ -30,12 +30,17 @@ LogValue read_value(const Json& json, int depth) {
     if (!dtype) refuse_site();
     if (word == "number") return {Kind::Number, {.dtype = *dtype, .weak = json.at(2).get<bool>()}};
     if (!json.at(2).is_number_unsigned() || json.at(2) > kMaxRank) refuse_site();
-    return {Kind::Array, {*dtype, json.at(2).get<int>()}};
+    return {.kind = Kind::Array, .type = {*dtype, json.at(2).get<int>()}, .is_vector = json.back() == true};
   }
   if (word == "format") {
     return {.kind = Kind::Format,
             .text = json.at(2).get<std::string>(),
             .parts = {read_value(json.at(1), depth + 1), read_value(json.at(3), depth + 1)}};
+  }
+  if (word == "instance") {
+    LogValue instance{.kind = Kind::Tuple, .class_handle = json.at(1), .fields = json.at(2)};
+    for (const Json& part : json.at(3)) instance.parts.push_back(read_value(part, depth + 1));
+    return instance;
   }
   if ((word != "tuple" && word != "choice" && word != "join") || !json.at(1).is_array()) refuse_site();
   LogValue value{word == "tuple" ? Kind::Tuple : word == "choice" ? Kind::Choice : Kind::Join};

@@ -1,4 +1,4 @@
-// The sites of a log, for a host that has no Python, and the limits of what such a host can do with them.
+// The sites of a log, and the limits of what a host that has no Python can do with them.
 #pragma once
 
 #include <cstdint>
@@ -20,6 +20,12 @@ struct LogValue {
   std::string text;
   /// A Format has its value, then its specification.
   std::vector<LogValue> parts;
+  /// The Array is one such as a pk.float4.
+  bool is_vector = false;
+  /// A Tuple may be the `fields` of an instance of a class that the compiler knew by this handle. No package
+  /// has one.
+  int class_handle = -1;
+  std::vector<std::string> fields;
 };
 
 struct LogSite {

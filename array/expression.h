@@ -45,6 +45,8 @@ struct Operand {
   Layout layout;
   abi::Scalar real;
   abi::Scalar imaginary;
+  /// The Number is one of Python's, which only a user's function is given.
+  bool is_weak = false;
 };
 
 /// Where and how work runs, as that stood when it was written.

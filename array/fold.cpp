@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "array/fused_launch.h"
 #include "array/graph.h"
+#include "array/store.h"
 #include "runtime/fallback.h"
 
 namespace pyker::array {
@@ -105,13 +105,12 @@ bool arrange(Task& task) {
 
 Array fold_on_one_device(const Fold& how, const Array& source, const Settings& settings) {
   const DType dtype = how.identity.layout.dtype;
-  const auto allocate = [&](const Layout& layout) {
-    return Array{std::make_shared<runtime::Storage>(settings.device(), layout.extent().end), layout};
-  };
   Shape kept = source.layout.shape;
   for (std::size_t axis = 0; axis < kept.size(); ++axis) kept[axis] = how.is_folded[axis] ? 1 : kept[axis];
-  const Array result = allocate(runtime::dense_layout(
-      dtype, kept, runtime::memory_order(std::array{&source.layout}, source.layout.rank())));
+  const Array result =
+      allocate(settings.devices,
+               runtime::dense_layout(
+                   dtype, kept, runtime::memory_order(std::array{&source.layout}, source.layout.rank())));
   Task task{fuse(Expression::copy_of(source, settings), dtype),
             runtime::broadcast(result.layout, source.layout.shape)};
   while (true) {
@@ -123,8 +122,8 @@ Array fold_on_one_device(const Fold& how, const Array& source, const Settings& s
     if (plan.has_parts_first) runtime::move_axis(task.result, last, 0);
     const bool is_final = task.result.size() == result.layout.size();
     const Array out = is_final ? Array{result.storage, task.result}
-                               : allocate(Layout::contiguous(dtype, task.result.shape));
-    launch(std::move(task.program), shape, plan.loops, out, settings);
+                               : allocate(settings.devices, Layout::contiguous(dtype, task.result.shape));
+    launch(std::move(task.program), shape, plan.loops, {&out, 1}, settings);
     if (is_final) return result;
     task.program = fuse(Expression::copy_of(out, settings), dtype);
   }

@@ -1,14 +1,11 @@
 #include "array/fused_launch.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <deque>
 #include <functional>
 #include <numeric>
 #include <unordered_map>
 
-#include "array/host_backend.h"
+#include "array/host_evaluator.h"
 #include "ir/module.h"
 #include "jit/tuned_kernel.h"
 
@@ -24,11 +21,12 @@ std::int64_t product(std::span<const std::int64_t> lengths) {
 /// A launch's arguments, and the key of its kernel. What the frontend needs is made only for a new key.
 class Binder {
  public:
-  Binder(const Program& program, const Loops& loops, const Array& out, bool describes)
+  Binder(const Program& program, const Loops& loops, std::span<const Array> outs, bool describes)
       : describes_(describes) {
     arrays_.reserve(program.inputs.size());
     append(loops.name);
-    Object written = array(out, "out");
+    Object written = outs.size() == 1 ? array(outs[0], "out")
+                                      : tuple(outs, [&](const Array& out) { return array(out, "out"); });
     if (describes) kernel.arguments.push_back(std::move(written));
     for (const LoopArgument& argument : loops.arguments) {
       Object object = loop_argument(argument);
@@ -61,7 +59,7 @@ class Binder {
   void append(std::string_view text) { key.append(text).push_back('\0'); }
 
   Object passed(runtime::LaunchArgument argument, abi::ArgumentType type, const char* name) {
-    append({static_cast<int>(type.dtype), type.rank});
+    append({static_cast<int>(type.dtype), type.rank, type.weak});
     const int number = static_cast<int>(arguments.size());
     arguments.push_back(argument);
     if (!describes_) return {};
@@ -73,23 +71,33 @@ class Binder {
   }
 
   Object scalar(abi::Scalar value, const char* name, bool weak = false) {
-    // No kernel takes a float16, and every one is also a float32.
-    if (value.type() == DType::Float16) value = value.cast(DType::Float32);
     return passed({value}, {value.type(), abi::ArgumentType::kScalar, weak}, name);
   }
 
   Object number(const Operand& operand, const char* name) {
-    Object real = scalar(operand.real, name);
+    Object real = scalar(operand.real, name, operand.is_weak);
     if (!abi::is_complex(operand.layout.dtype)) return real;
     return {.kind = Object::Kind::Complex,
-            .type = {operand.layout.dtype},
-            .elements = {std::move(real), scalar(operand.imaginary, name)}};
+            .type = {operand.layout.dtype, abi::ArgumentType::kScalar, operand.is_weak},
+            .elements = {std::move(real), scalar(operand.imaginary, name, operand.is_weak)}};
+  }
+
+  template <typename Items, typename Bind>
+  Object tuple(const Items& items, const Bind& bind) {
+    append({static_cast<int>(items.size())});
+    Object all{.kind = Object::Kind::Tuple};
+    for (const auto& item : items) all.elements.push_back(bind(item));
+    return all;
   }
 
   Object loop_argument(const LoopArgument& argument) {
+    const auto count = [&](std::int64_t size) { return scalar(abi::Scalar::integer(size), "count", true); };
+    append({static_cast<int>(argument.kind)});
     switch (argument.kind) {
-      case LoopArgument::Kind::Size: return scalar(abi::Scalar::integer(argument.size), "count", true);
-      case LoopArgument::Kind::Number: return number(*argument.number, "start");
+      case LoopArgument::Kind::Size: return count(argument.size);
+      case LoopArgument::Kind::Shape: return tuple(argument.shape, count);
+      case LoopArgument::Kind::Number:
+        return argument.number != nullptr ? number(*argument.number, "start") : Object{Object::Kind::None};
       case LoopArgument::Kind::Function:
         append(argument.function);
         return {.kind = Object::Kind::Library, .name = std::string(argument.function)};
@@ -116,31 +124,25 @@ class Binder {
   std::vector<Array> arrays_;
 };
 
-/// Calls `use` with the kernel and its call.
-template <typename Use>
-auto with_kernel(Program program, const Shape& shape, const Loops& loops, const Array& out,
-                 const Settings& settings, Use&& use) {
-  // On so few elements nothing is gained by tuning, and one build serves every layout.
+/// On so few elements nothing is gained by tuning, and one build serves every layout.
+bool is_small(const Shape& shape) {
   constexpr std::int64_t kFewElements = 2048;
+  return product(shape) <= kFewElements;
+}
+
+template <typename Describe>
+std::shared_ptr<jit::TunedKernel> kernel_for(Binder& binder, const Describe& describe, bool is_small,
+                                             const Settings& settings) {
   constexpr std::size_t kMostKernels = 4096;
   static auto& kernels = *new std::unordered_map<std::string, std::shared_ptr<jit::TunedKernel>>;
-  const bool is_small = product(shape) <= kFewElements;
-  if (!is_small) join_shifted_views(program);
-  Binder binder(program, loops, out, false);
   frontend::Options options{.fastmath = settings.fastmath, .boundscheck = false};
   // Python's floats took the arrays' types before they got here.
   options.fastmath.single = false;
   binder.append({is_small, options.fastmath.contract, options.fastmath.reassociate, options.fastmath.native});
-  auto found = kernels.find(binder.key);
-  if (found == kernels.end()) {
-    compiler::TypedKernel typed(
-        frontend::lower_fused_kernel(Binder(program, loops, out, true).kernel, options), options);
-    if (kernels.size() == kMostKernels) kernels.clear();
-    found =
-        kernels.emplace(binder.key, std::make_shared<jit::TunedKernel>(std::move(typed), !is_small)).first;
-  }
-  const std::shared_ptr<jit::TunedKernel> kernel = found->second;
-  return use(*kernel, runtime::Call{binder.arguments, loops.sizes, settings.devices, "an array expression"});
+  if (const auto found = kernels.find(binder.key); found != kernels.end()) return found->second;
+  compiler::TypedKernel typed(frontend::lower_fused_kernel(describe(), options), options);
+  if (kernels.size() == kMostKernels) kernels.clear();
+  return kernels[binder.key] = std::make_shared<jit::TunedKernel>(std::move(typed), !is_small);
 }
 
 }  // namespace
@@ -161,25 +163,30 @@ bool has_wide_groups(const runtime::Device& device) {
   return runtime::target_for(device) == abi::Target::Gpu && device.max_group_size >= kGroupItems;
 }
 
-bool launch(Program program, const Shape& shape, const Loops& loops, const Array& out,
+bool launch(Program program, const Shape& shape, const Loops& loops, std::span<const Array> outs,
             const Settings& settings) {
   program.note_use();
-  const runtime::Device& device =
-      *with_kernel(std::move(program), shape, loops, out, settings,
-                   [](jit::TunedKernel& kernel, const runtime::Call& call) { return &kernel.launch(call); });
-  host_backend().note_use(device);
+  if (!is_small(shape)) join_shifted_views(program);
+  Binder binder(program, loops, outs, false);
+  const auto describe = [&] { return Binder(program, loops, outs, true).kernel; };
+  const runtime::Call call{binder.arguments, loops.sizes, settings.devices, "an array expression"};
+  if (loops.user_function != nullptr) return loops.user_function->launch(binder.key, describe, call);
+  const runtime::Device& device = kernel_for(binder, describe, is_small(shape), settings)->launch(call);
+  note_device(device);
   return !device.is_host();
 }
 
 std::string describe_launch(Program program, const Shape& shape, const Loops& loops, const Array& out,
                             const Settings& settings) {
-  return with_kernel(std::move(program), shape, loops, out, settings,
-                     [](jit::TunedKernel& kernel, const runtime::Call& call) {
-                       const runtime::Implementation& chosen = *kernel.preview(call).implementation;
-                       std::string text;
-                       for (const std::string& decision : chosen.decisions) text += decision + "\n";
-                       return text + "\n" + *chosen.source;
-                     });
+  if (!is_small(shape)) join_shifted_views(program);
+  Binder binder(program, loops, {&out, 1}, true);
+  const auto kernel = kernel_for(
+      binder, [&] { return binder.kernel; }, is_small(shape), settings);
+  const runtime::Implementation& chosen =
+      *kernel->preview({binder.arguments, loops.sizes, settings.devices}).implementation;
+  std::string text;
+  for (const std::string& decision : chosen.decisions) text += decision + "\n";
+  return text + "\n" + *chosen.source;
 }
 
 }  // namespace pyker::array

@@ -2,22 +2,25 @@
 // each structure.
 #pragma once
 
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "array/fusion.h"
-#include "runtime/work_sizes.h"
+#include "runtime/launch/launchable.h"
 
 namespace pyker::array {
 
-/// An argument of the loops, after the array that they write.
+/// An argument of the loops, after the array that they write, or the tuple of several.
 struct LoopArgument {
   enum class Kind : std::uint8_t {
     Size,      // The Python int `size`, passed at each launch.
     Constant,  // The same, compiled in.
     Function,  // The library's `function`.
-    Number,    // `number`
+    Number,    // `number`, or None
+    Shape,     // The tuple `shape`, passed at each launch.
   };
 
   static LoopArgument passed(std::int64_t size) { return {Kind::Size, size}; }
@@ -27,12 +30,25 @@ struct LoopArgument {
   std::int64_t size = 0;
   std::string_view function;
   const Operand* number = nullptr;
+  Shape shape;
+};
+
+/// Stands for a function of the user's, which steps and loops call as frontend::kUserFunction. Only the
+/// embedder can tell whether a kernel that calls it is still right, so that keeps the kernels.
+class UserFunction {
+ public:
+  virtual ~UserFunction() = default;
+
+  /// As `array::launch`, for the kernel that has the `key`. `describe` is called only for a new one.
+  virtual bool launch(const std::string& key, const std::function<frontend::FusedKernel()>& describe,
+                      const runtime::Call& call) = 0;
 };
 
 struct Loops {
   std::string_view name;
   std::vector<LoopArgument> arguments;
   runtime::WorkSizes sizes;
+  UserFunction* user_function = nullptr;
 };
 
 /// An item for each index of `shape`, as `index_of_item` in frontend/prelude/fused_kernels.py counts them.
@@ -49,7 +65,7 @@ inline std::int64_t divide_rounding_up(std::int64_t count, std::int64_t share) {
 }
 
 /// `shape` is that of the program's index. Returns false if nothing ran, because only the host can.
-bool launch(Program program, const Shape& shape, const Loops& loops, const Array& out,
+bool launch(Program program, const Shape& shape, const Loops& loops, std::span<const Array> outs,
             const Settings& settings);
 
 /// The OpenCL C that `launch` would run, after what was decided for it.

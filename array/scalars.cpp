@@ -4,8 +4,8 @@
 #include <set>
 
 #include "array/graph.h"
-#include "array/host_backend.h"
-#include "runtime/fallback.h"
+#include "array/host_evaluator.h"
+#include "array/store.h"
 
 namespace pyker::array {
 namespace {
@@ -64,11 +64,8 @@ void settle_scalar_on_host(const Array& array) {
     input = Operand::of(copy);
   }
   const Array value = on_host(node->layout.dtype, node->layout.shape);
-  host_backend().store(program, value);
-  const Array result = runtime::on_first_able(
-      node->expression.settings.devices, "an array", [&](const runtime::Device& device) {
-        return Array::allocate(device, node->layout.dtype, node->layout.shape);
-      });
+  evaluate_on_host(program, value);
+  const Array result = allocate(node->expression.settings.devices, node->layout);
   result.copy_from(value.on_host());
   array.storage->fulfil(*result.storage);
 }

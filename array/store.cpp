@@ -4,9 +4,8 @@
 
 #include <algorithm>
 
-#include "array/fused_launch.h"
 #include "array/graph.h"
-#include "array/host_backend.h"
+#include "array/host_evaluator.h"
 #include "runtime/fallback.h"
 #include "runtime/host_array.h"
 
@@ -48,54 +47,24 @@ Transposition find_transposition(const Program& program, const Shape& shape) {
   return found;
 }
 
-/// Arranges the axes of the program and of `out` for the loops that suit them.
-Loops arrange(Program& program, Layout& out, const runtime::Device& device) {
-  constexpr std::int64_t kSide = 32;
-  const std::vector<Layout*> layouts = program.layouts({&out});
-  runtime::merge_axes(layouts, {runtime::memory_order(std::array{&out}, out.rank())});
-  const Transposition across = out.rank() > 1 ? find_transposition(program, out.shape) : Transposition{};
-  const bool is_gpu = has_wide_groups(device);
-  if (across.axis >= 0) {
-    for (Layout* layout : layouts) runtime::move_axis(*layout, across.axis, out.rank() - 2);
-  }
-  // Left to itself, a GPU's item takes a run along the last axis but one, which serves inputs of both kinds.
-  // A CPU's schedule makes its own tiles.
-  if (across.axis < 0 || !is_gpu || !across.is_whole) return {"store_elements", {}, items_for(out.shape)};
-  Shape blocks = out.shape;
-  for (std::int64_t& length : std::span(blocks).last(2)) length = divide_rounding_up(length, kSide);
-  return {"store_through_tiles",
-          {LoopArgument::constant(kSide), LoopArgument::constant(kGroupItems)},
-          groups_of_items(Layout{.shape = blocks}.size())};
-}
-
 void store(Program program, Array out, const Settings& settings) {
   if (out.layout.size() == 0) return;
   for (const Operand& input : program.inputs) {
     if (input.storage) input.storage->settle();
   }
   if (settings.device().is_host()) {
-    host_backend().note_use(settings.device());
+    note_device(settings.device());
   } else {
-    const Loops loops = arrange(program, out.layout, settings.device());
-    if (launch(program, out.layout.shape, loops, out, settings)) return;
+    const Loops loops = arrange(program, {&out.layout}, has_wide_groups(settings.device()));
+    if (launch(program, out.layout.shape, loops, {&out, 1}, settings)) return;
   }
   out.storage->prepare_for_write();
-  host_backend().store(program, out);
+  evaluate_on_host(program, out);
 }
 
-/// Whether writing an element of `target` could change one that another index has still to read.
 bool reads_elsewhere_in(const Program& program, const Array& target) {
-  const std::shared_ptr<std::byte> target_memory = target.storage->lent_memory();
-  return std::ranges::any_of(program.inputs, [&](const Operand& input) {
-    if (!input.storage) return false;
-    // Two storages may have borrowed the same memory.
-    const std::shared_ptr<std::byte> memory = input.storage->lent_memory();
-    if (input.storage != target.storage && !(memory && target_memory)) return false;
-    const bool is_in_place = input.kind == Operand::Kind::View && input.storage == target.storage &&
-                             runtime::same_elements(input.layout, target.layout);
-    return !is_in_place &&
-           runtime::may_share_bytes({memory.get(), input.layout}, {target_memory.get(), target.layout});
-  });
+  return std::ranges::any_of(program.inputs,
+                             [&](const Operand& input) { return array::reads_elsewhere_in(input, target); });
 }
 
 bool is_all_of_storage(const Array& array) {
@@ -103,13 +72,8 @@ bool is_all_of_storage(const Array& array) {
          array.layout.size() * abi::size_of(array.layout.dtype) == array.storage->bytes();
 }
 
-Array allocate(const runtime::Device& device, const Layout& layout) {
-  return {std::make_shared<runtime::Storage>(device, layout.extent().end), layout};
-}
-
 Array compute(Program program, const Layout& layout, Settings settings) {
-  Array result = runtime::on_first_able(
-      settings.devices, "an array", [&](const runtime::Device& device) { return allocate(device, layout); });
+  Array result = allocate(settings.devices, layout);
   settings.devices.erase(settings.devices.begin(),
                          std::ranges::find(settings.devices, &result.storage->device()));
   store(std::move(program), result, settings);
@@ -119,13 +83,51 @@ Array compute(Program program, const Layout& layout, Settings settings) {
 /// Empty if the device has no room.
 std::optional<Array> try_allocate(const runtime::Device& device, const Layout& layout) {
   try {
-    return allocate(device, layout);
+    return allocate({&device}, layout);
   } catch (const runtime::OutOfMemory&) {
     return std::nullopt;
   }
 }
 
 }  // namespace
+
+Array allocate(const runtime::DeviceList& devices, const Layout& layout) {
+  return runtime::on_first_able(devices, "an array", [&](const runtime::Device& device) {
+    return Array{std::make_shared<runtime::Storage>(device, layout.extent().end), layout};
+  });
+}
+
+Loops arrange(Program& program, const std::vector<Layout*>& outs, bool may_tile) {
+  constexpr std::int64_t kSide = 32;
+  const Layout& out = *outs.front();
+  const std::vector<Layout*> layouts = program.layouts(outs);
+  runtime::merge_axes(layouts, {runtime::memory_order(std::array{&out}, out.rank())});
+  const Transposition across = out.rank() > 1 ? find_transposition(program, out.shape) : Transposition{};
+  if (across.axis >= 0) {
+    for (Layout* layout : layouts) runtime::move_axis(*layout, across.axis, out.rank() - 2);
+  }
+  // Left to itself, a GPU's item takes a run along the last axis but one, which serves inputs of both kinds.
+  // A CPU's schedule makes its own tiles.
+  if (across.axis < 0 || !may_tile || !across.is_whole) return {"store_elements", {}, items_for(out.shape)};
+  Shape blocks = out.shape;
+  for (std::int64_t& length : std::span(blocks).last(2)) length = divide_rounding_up(length, kSide);
+  return {"store_through_tiles",
+          {LoopArgument::constant(kSide), LoopArgument::constant(kGroupItems)},
+          groups_of_items(Layout{.shape = blocks}.size())};
+}
+
+bool reads_elsewhere_in(const Operand& input, const Array& target) {
+  if (!input.storage) return false;
+  // Two storages may have borrowed the same memory.
+  const std::shared_ptr<std::byte> memory = input.storage->lent_memory();
+  const std::shared_ptr<std::byte> target_memory = target.storage->lent_memory();
+  if (input.storage != target.storage && !(memory && target_memory)) return false;
+  const runtime::HostArray read{memory.get(), input.layout};
+  // A launch packs an irregular array once for each time that it is passed.
+  const bool is_in_place = input.kind == Operand::Kind::View && memory == target_memory &&
+                           runtime::same_elements(input.layout, target.layout) && read.is_regular();
+  return !is_in_place && runtime::may_share_bytes(read, {target_memory.get(), target.layout});
+}
 
 Array compute(const Expression& expression, const Layout& layout) {
   return compute(layout.size() > 0 ? fuse(expression, layout.dtype) : Program{}, layout, expression.settings);
@@ -183,7 +185,7 @@ std::string explain(const Array& array) {
       count([](const Operand& input) { return input.storage != nullptr; }),
       count([](const Operand& input) { return node_of(input.storage) != nullptr; }));
   Array out{array.storage, node->layout};
-  const Loops loops = arrange(program, out.layout, settings.device());
+  const Loops loops = arrange(program, {&out.layout}, has_wide_groups(settings.device()));
   return text + describe_launch(std::move(program), out.layout.shape, loops, out, settings);
 }
 

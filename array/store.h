@@ -3,9 +3,18 @@
 
 #include <string>
 
-#include "array/expression.h"
+#include "array/fused_launch.h"
 
 namespace pyker::array {
+
+/// A new array with the dense `layout`, on the first device that has room.
+Array allocate(const runtime::DeviceList& devices, const Layout& layout);
+
+/// Arranges the axes of the program and of the `outs` for the loops that suit them. `may_tile` is for a GPU.
+Loops arrange(Program& program, const std::vector<Layout*>& outs, bool may_tile);
+
+/// Whether writing an element of `target` could change one of `input` that another index has still to read.
+bool reads_elsewhere_in(const Operand& input, const Array& target);
 
 /// A new array with the dense `layout`. The caller holds an Evaluation.
 Array compute(const Expression& expression, const Layout& layout);

@@ -2,13 +2,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdio>
 
 #include "capi/boundary.h"
 #include "capi/handles.h"
-#include "capi/message_log.h"
+#include "capi/logged_values.h"
 #include "capi/package.h"
+#include "runtime/embedder.h"
 #include "runtime/errors.h"
-#include "runtime/log_overflow.h"
+#include "runtime/launch/message_log.h"
 
 using namespace pyker;
 using namespace pyker::capi;
@@ -132,29 +134,24 @@ void launch(const LoadedKernel& loaded, Arguments arguments, const pyker_launch_
   check_messages(messages, kernel.name(), results.size());
   const runtime::DeviceList devices = choose_devices(options.device, arguments, kernel.name());
   const abi::Signature& signature = kernel.signature_of(specialisation);
-  const auto run = [&] { kernel.launch(specialisation, arguments.values, sizes, devices); };
-  if (signature.log.argument < 0) return run();
-
-  MessageLog log(signature.log, messages.sites);
-  arguments.values.push_back({.host_array = &log.array()});
-  try {
-    if (runtime::prints(signature.log)) {
-      const runtime::LogMemory memory{[&] { return log.words_wanted(); },
-                                      [&](std::int64_t words) { log.renew(words); }};
-      runtime::launch_until_log_fits(signature, arguments.values, memory, run);
-    } else {
-      run();
-    }
-  } catch (const runtime::KernelError&) {
-    log.read();
-    throw;
-  }
-  const std::optional<std::vector<pyker_value>> returned = log.read();
+  arguments.values.resize(signature.arguments.size());  // The last may be the log.
+  runtime::DecodedLog log;
+  runtime::launch_with_log(
+      signature, arguments.values, [&] { kernel.launch(specialisation, arguments.values, sizes, devices); },
+      [&](runtime::LogWords words) {
+        // Standard output may be a pipe that is full.
+        const runtime::BlockingSection section;
+        log = runtime::decode_log(words, messages.sites, text_of);
+        std::fwrite(log.printed.data(), 1, log.printed.size(), stdout);
+      });
   if (results.empty()) return;
-  if (returned) {
-    std::ranges::copy(*returned, results.begin());
-  } else if (const std::string shortfall = log.shortfall(); !shortfall.empty()) {
-    throw runtime::KernelError("RuntimeError", fmt::format("the task's result was lost: {}", shortfall));
+  if (log.returned) {
+    std::ranges::copy(numbers_in(*log.returned), results.begin());
+  } else if (log.bytes_wanted > log.bytes_available) {
+    throw runtime::KernelError(
+        "RuntimeError",
+        fmt::format("the task's result was lost: the messages took {} bytes, and there is room for {}",
+                    log.bytes_wanted, log.bytes_available));
   } else {
     throw Failure(PYKER_RETURNED_NONE, kernel.name() + "() returned None");
   }

@@ -123,11 +123,10 @@ std::string type_suffix(const abi::Signature& signature, const abi::Signature& f
 
 TypedKernel::TypedKernel(frontend::Environment& environment, int function,
                          const std::vector<frontend::Object>& arguments, const frontend::Options& options)
-    : TypedKernel(frontend::lower_kernel(environment, function, arguments, options), options) {
-  is_users_kernel_ = true;
-}
+    : TypedKernel(frontend::lower_kernel(environment, function, arguments, options), options, true) {}
 
-TypedKernel::TypedKernel(ir::Module module, const frontend::Options& options) : options_(options) {
+TypedKernel::TypedKernel(ir::Module module, const frontend::Options& options, bool is_users_kernel)
+    : options_(options), is_users_kernel_(is_users_kernel) {
   prepare(module);
   signature_.keeps_work_sizes = !module.is_loop && (options.exact_work_sizes || module.observes_group ||
                                                     ir::may_wait_on_atomic(module));

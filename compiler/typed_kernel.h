@@ -40,8 +40,8 @@ class TypedKernel {
   TypedKernel(frontend::Environment& environment, int function,
               const std::vector<frontend::Object>& arguments, const frontend::Options& options);
 
-  /// For IR that was built without a function of the user's.
-  TypedKernel(ir::Module module, const frontend::Options& options);
+  /// For IR that is lowered already.
+  TypedKernel(ir::Module module, const frontend::Options& options, bool is_users_kernel = false);
 
   const std::string& name() const;
   /// It covers every argument number that the frontend was given, used or not.

@@ -1,9 +1,13 @@
 #include "frontend/fused.h"
 
+#include <utility>
+
 #include "frontend/lower/arrays/arrays.h"
 #include "frontend/lower/builtins/calls.h"
 #include "frontend/lower/builtins/library.h"
 #include "frontend/lower/builtins/prelude.h"
+#include "frontend/lower/builtins/vectorized.h"
+#include "frontend/lower/finish_kernel.h"
 #include "frontend/lower/flow/statements.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "ir/internal_error.h"
@@ -63,18 +67,17 @@ Value lower_steps(Code& code, const std::vector<FusedStep>& steps, const std::ve
   std::vector<Value> values;
   for (const FusedStep& step : steps) {
     Value value = lower_step(code, step, inputs, values, index);
-    if (!value.is_scalar() || value.kind == Value::Kind::Mixed || type_of(value) != NumberType{step.dtype})
+    const bool is_as_given = step.kind == FusedStep::Kind::Number || step.function == kUserFunction;
+    if (!is_as_given &&
+        (!value.is_scalar() || value.kind == Value::Kind::Mixed || type_of(value) != NumberType{step.dtype}))
       value = call_value(code, numpy_type(step.dtype), {{value}});
     values.push_back(code.cheap(value));
   }
   return values.back();
 }
 
-}  // namespace
-
-ir::Module lower_fused_kernel(const FusedKernel& kernel, const Options& options) {
-  NoEnvironment environment;
-  Session session(environment, options);
+/// `span` is where errors are reported.
+void lower_loops(Session& session, const FusedKernel& kernel, const SourceSpan& span) {
   const syntax::Stmt* definition = find_in_prelude(PreludeRow::None, kernel.loops);
   ir::expect(definition != nullptr, "the prelude lacks the loops of an array kernel");
   const Code outside(session, true);
@@ -90,10 +93,72 @@ ir::Module lower_fused_kernel(const FusedKernel& kernel, const Options& options)
     return lower_steps(code, kernel.steps, inputs, index);
   };
   session.call_stack.emplace_back(definition, "");
-  session.module.body = lower_kernel_body(session, kPrelude, session.simplified(*definition), arguments);
+  session.module.body =
+      lower_kernel_body(session, kPrelude, session.simplified(*definition), arguments, span);
+}
+
+Value value_of(const UserFunction& function) {
+  Value value = Value::of_object(Object::Kind::Function);
+  value.object.handle = function.handle;
+  return value;
+}
+
+}  // namespace
+
+ResultTypes infer_result_types(Environment& environment, const UserFunction& function,
+                               const std::vector<abi::ArgumentType>& inputs, const Options& options) {
+  Session session(environment, options);
+  const syntax::Stmt& definition = session.definition_of(function.handle, {});
+  Code code(session);
+  code.span = definition.span;
+  std::vector<Value> values;
+  for (int argument = 0; const abi::ArgumentType& type : inputs) {
+    const auto part = [&] {
+      const abi::ArgumentType real{abi::part_of(type.dtype), type.rank, type.weak};
+      return session
+          .value_of(code, {.kind = Object::Kind::Argument, .type = real, .argument = argument++}, "x")
+          .number;
+    };
+    values.push_back(abi::is_complex(type.dtype) ? Value::complex(part(), part()) : Value(part()));
+  }
+  const Value returned =
+      call_converting_inputs(code, value_of(function), function.input_types, std::move(values));
+  // A Python float gives a float64 array, however it was held.
+  session.options.fastmath.single = false;
+  ResultTypes types{.is_tuple = returned.kind == Value::Kind::Tuple && !returned.elements.empty()};
+  try {
+    for (const Value& result : types.is_tuple ? returned.elements : std::vector{returned})
+      types.dtypes.push_back(
+          result_type(code, definition.name, result.kind == Value::Kind::Undefined ? Value::none() : result));
+  } catch (const CompileError& error) {
+    types.problem = error.diagnostics().front().message;
+  }
+  return types;
+}
+
+ir::Module lower_fused_kernel(const FusedKernel& kernel, const Options& options) {
+  NoEnvironment environment;
+  Session session(environment, options);
+  lower_loops(session, kernel, {});
   if (!session.errors.empty()) throw CompileError(session.errors);
   session.module.name = kernel.loops;
   return std::move(session.module);
+}
+
+ir::Module lower_fused_kernel(const FusedKernel& kernel, Environment& environment,
+                              const UserFunction& function, const Options& options) {
+  Session session(environment, options);
+  const syntax::Stmt& definition = session.definition_of(function.handle, {});
+  session.user_function = [&](Code& code, const std::vector<Value>& inputs) {
+    // The prelude's own ints wrap, but a result is the user's.
+    const bool wraps = std::exchange(code.ints_wrap, options.fastmath.wrap);
+    const Value returned = call_converting_inputs(code, value_of(function), function.input_types, inputs);
+    Value results = convert_results(code, returned, function.result_types);
+    code.ints_wrap = wraps;
+    return results;
+  };
+  lower_loops(session, kernel, definition.span);
+  return finish_kernel(session, definition);
 }
 
 }  // namespace pyker::frontend

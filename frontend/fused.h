@@ -47,6 +47,31 @@ struct FusedKernel {
   std::vector<Object> inputs;
 };
 
+/// The library name by which steps and loops call a UserFunction.
+inline constexpr std::string_view kUserFunction = "pyker.prelude.user_function";
+
+/// What `pk.vectorize` was given.
+struct UserFunction {
+  int handle = 0;
+  /// What its inputs are converted to; empty if they stay as they are.
+  std::vector<abi::DType> input_types;
+  std::vector<abi::DType> result_types;
+};
+
+struct ResultTypes {
+  std::vector<abi::DType> dtypes;
+  bool is_tuple = false;
+  /// Why what it returns is not numbers; empty if it is.
+  std::string problem;
+};
+
+/// The types of all paths are promoted together. The environment leaves two arguments free for each input.
+ResultTypes infer_result_types(Environment& environment, const UserFunction& function,
+                               const std::vector<abi::ArgumentType>& inputs, const Options& options);
+
 ir::Module lower_fused_kernel(const FusedKernel& kernel, const Options& options);
+/// A kernel that has the function's name, and reports errors in its loops at the function's line.
+ir::Module lower_fused_kernel(const FusedKernel& kernel, Environment& environment,
+                              const UserFunction& function, const Options& options);
 
 }  // namespace pyker::frontend

@@ -83,18 +83,6 @@ Object constant_object(const Code& code, const Value& value) {
   return object;
 }
 
-/// What fails in the loop round a vectorized function, such as the cast of its result, is that function's.
-void blame(const SourceSpan& function, const SourceFile& loop, ir::Module& module) {
-  std::string_view line = function.file->line(function.line);
-  line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
-  for (abi::ErrorSite& site : module.error_sites) {
-    if (site.file != loop.path) continue;
-    site.file = function.file->path;
-    site.line = function.line;
-    site.code = line;
-  }
-}
-
 }  // namespace
 
 ir::Module lower_kernel(Environment& environment, int function, const std::vector<Object>& arguments,
@@ -117,10 +105,7 @@ ir::Module lower_kernel(Environment& environment, int function, const std::vecto
   }
   session.call_stack.emplace_back(&definition, "");
   session.module.body = lower_kernel_body(session, function, definition, values);
-  ir::Module module = finish_kernel(session, definition);
-  if (is_in_vectorize(definition.span) && !values.empty() && values[0].is_object(Object::Kind::Function))
-    blame(definition_of(code, values[0]).span, *definition.span.file, module);
-  return module;
+  return finish_kernel(session, definition);
 }
 
 std::vector<abi::Formula> lower_work_sizes(Environment& environment, int function,

@@ -43,8 +43,9 @@ runtime::Launchable& TunedKernel::form_for(const abi::LaunchFacts& facts) {
   return *form;
 }
 
-runtime::Implementation& TunedKernel::choose(Implementations& known, abi::Target target,
+runtime::Implementation& TunedKernel::choose(Implementations& known, const runtime::Device& device,
                                              const abi::LaunchFacts& facts) {
+  const abi::Target target = runtime::target_for(device);
   runtime::Implementation* usable = nullptr;
   for (const auto& candidate : known) {
     if (!runtime::all_hold(candidate->entry_point->guards, facts)) continue;

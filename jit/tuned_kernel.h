@@ -25,7 +25,7 @@ class TunedKernel final : public runtime::Launchable {
   const abi::Signature& signature() const override { return kernel_.signature(); }
 
  private:
-  runtime::Implementation& choose(Implementations& known, abi::Target target,
+  runtime::Implementation& choose(Implementations& known, const runtime::Device& device,
                                   const abi::LaunchFacts& facts) override;
   runtime::Launchable& form_for(const abi::LaunchFacts& facts) override;
 

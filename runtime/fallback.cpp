@@ -1,6 +1,6 @@
 #include "runtime/fallback.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -9,21 +9,25 @@
 
 namespace pyker::runtime {
 
-void Obstacles::add(const DeviceUnable& obstacle) {
-  causes_ += fmt::format("{}{}", causes_.empty() ? "" : "; ", obstacle.what());
-  lacks_memory_ = lacks_memory_ || dynamic_cast<const OutOfMemory*>(&obstacle) != nullptr;
-  is_reported_ = false;
-}
-
-void Obstacles::report(const Device& device) {
-  if (std::exchange(is_reported_, true)) return;
+void warn_of_fallback(const std::string& message) {
   ++stats.fallbacks;
-  embedder().warn(Warning::Fallback, fmt::format("{} falls back to {}: {}", work_, device.name, causes_));
+  embedder().warn(Warning::Fallback, message);
 }
 
-void Obstacles::refuse() const {
-  if (lacks_memory_) throw OutOfMemory(fmt::format("there is no room for {}: {}", work_, causes_));
-  throw DeviceUnable(fmt::format("{} cannot run: {}", work_, causes_));
+void Fallback::add(const DeviceUnable& obstacle) {
+  obstacles_.emplace_back(obstacle.what());
+  lacks_memory_ = lacks_memory_ || dynamic_cast<const OutOfMemory*>(&obstacle) != nullptr;
+}
+
+void Fallback::commit(const Device& device) {
+  if (std::exchange(reported_, obstacles_.size()) == obstacles_.size()) return;
+  warn_of_fallback(fmt::format("{} falls back to {}: {}", work_, device.name, fmt::join(obstacles_, "; ")));
+}
+
+void Fallback::refuse() const {
+  const auto causes = fmt::to_string(fmt::join(obstacles_, "; "));
+  if (lacks_memory_) throw OutOfMemory(fmt::format("there is no room for {}: {}", work_, causes));
+  throw DeviceUnable(fmt::format("{} cannot run: {}", work_, causes));
 }
 
 }  // namespace pyker::runtime

@@ -25,6 +25,8 @@ struct SourceSpan {
   int column = 0;
   int end_line = 0;
   int end_column = 0;
+
+  bool operator==(const SourceSpan&) const = default;
 };
 
 using SourceFilePtr = std::shared_ptr<const SourceFile>;

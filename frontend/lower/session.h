@@ -68,6 +68,8 @@ struct Session {
   int parameter_count = 0;
   /// For an array kernel: its expression's element at an index.
   std::function<Value(Code&, const Value&)> fused_element;
+  /// For the kernel of a vectorized function: its call on some numbers.
+  std::function<Value(Code&, const std::vector<Value>&)> user_function;
   /// For a parallel loop: what the calls that stand for its counters and its end do.
   std::function<Value(Code&, const std::vector<Value>&)> region;
 

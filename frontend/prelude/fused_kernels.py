@@ -33,6 +33,12 @@ def store_elements(out: Array) -> None:
     out[index] = fused_element(index)
 
 
+def store_tuples(outs: Value) -> None:
+    index = index_of_item(outs[0])
+    for out, result in zip(outs, fused_element(index)):  # noqa: B905
+        out[index] = out.dtype.type(result)
+
+
 def store_through_tiles(out: Array, side: int, items: int) -> None:
     """For a GPU, where operands lie along the last axis but one. A group turns a tile in local memory."""
     height, width = out.shape[-2], out.shape[-1]
@@ -51,6 +57,25 @@ def store_through_tiles(out: Array, side: int, items: int) -> None:
         row = far + turn * (items // side)
         if top + row < height and left + near < width:
             out[(*block[:-2], top + row, left + near)] = tile[near, row]
+
+
+def fold_in_order(out: Array, fold: Value, start: Value, rows: Value, columns: Value, run: int) -> None:
+    """`out[row, part]` is the left fold of a run of a row. The expression's shape is `rows + columns`."""
+    row, part = index_of_item(out)
+    outer, k = index_of_flat(row, rows), part * run
+    stop = min(k + run, math.prod(columns))
+    # The first element meets the function in its own type, rather than the result's.
+    first = fused_element((*outer, *index_of_flat(k, columns)))
+    if start is not None:
+        total = fold(start, first)
+    elif k + 1 < stop:
+        k += 1
+        total = fold(first, fused_element((*outer, *index_of_flat(k, columns))))
+    else:
+        total = out.dtype.type(first)
+    for column in range(k + 1, stop):
+        total = fold(total, fused_element((*outer, *index_of_flat(column, columns))))
+    out[row, part] = total
 
 
 # Below, the index of an element is that of a result and then a place along the folded axis. That axis is cut

@@ -15,6 +15,8 @@ void bind_fft(nb::module_& module);
 void bind_blas(nb::module_& module);
 void bind_philox(nb::module_& module);
 void bind_kernel(nb::module_& module);
+void bind_log(nb::module_& module);
+void bind_vectorize(nb::module_& module);
 void bind_package(nb::module_& module);
 void bind_region(nb::module_& module);
 void bind_streams(nb::module_& module);

@@ -100,6 +100,8 @@ NB_MODULE(_native, module) {
   python::bind_blas(module);
   python::bind_philox(module);
   python::bind_kernel(module);
+  python::bind_log(module);
+  python::bind_vectorize(module);
   python::bind_package(module);
   python::bind_region(module);
   python::bind_streams(module);
@@ -114,7 +116,6 @@ NB_MODULE(_native, module) {
   module.def("describe_drivers", [] { return python::to_list(runtime::describe_drivers()); });
   module.attr("version") = PYKER_VERSION;
   module.def("run_command", python::run_command);
-  module.def("count_fallback", [] { ++runtime::stats.fallbacks; });
   module.def("counts", python::counts);
   module.def("synchronize", runtime::synchronize);
   module.def("is_forked_child", system::is_forked_child);

@@ -16,7 +16,6 @@ from ._host.array_expressions import store_on_host
 from ._host.launch import run_on_host
 from ._interop.foreign import ForeignArrayError, call_with_foreign_arrays, holds_foreign_arrays
 from ._interop.pyopencl import device_of_pyopencl
-from ._kernel.device_log import read_log
 from ._kernel.work_sizes import make_binding
 from ._reflection import (
     argument_error,
@@ -61,7 +60,6 @@ __all__ = [
     "mangled",
     "names_in",
     "ndarray",
-    "read_log",
     "refuse_traps",
     "run_on_host",
     "sort_of",

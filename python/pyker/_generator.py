@@ -23,7 +23,6 @@ from ._algorithms.random import (
     fill_integers,
 )
 from ._array.allocation import as_shape, empty
-from ._array.device_fallback import on_first_able
 from ._array.ndarray import ndarray
 from ._base.devices import DeviceName
 from ._base.dtypes import Shape
@@ -201,7 +200,7 @@ class Generator:
 
         if shape is None:
             return attempt("host").get()[0]
-        flat = on_first_able(self._device or _native.devices_for(()), "a random array", attempt)
+        flat = _native.on_first_able(self._device or _native.devices_for(()), "a random array", attempt)
         return reshaped(flat, *shape)
 
     def _floats(

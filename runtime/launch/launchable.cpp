@@ -113,7 +113,7 @@ Implementation& Launchable::implementation_for(const Device& device, const abi::
   }
   if (last == nullptr) {
     const std::size_t count = choices.known.size();
-    last = &choose(choices.known, target_for(device), facts);
+    last = &choose(choices.known, device, facts);
     for (const auto& added : std::span(choices.known).subspan(count)) {
       gather_inputs(added->entry_point->guards, choices.inputs);
       gather_inputs(added->missed, choices.inputs);
@@ -126,7 +126,7 @@ Implementation& Launchable::implementation_for(const Device& device, const abi::
   return *last;
 }
 
-void Launchable::launch_on(const Device& device, const Call& call, Obstacles& obstacles) {
+void Launchable::launch_on(const Device& device, const Call& call, Fallback& fallback) {
   const abi::Signature& types = signature();
   refuse_forked_child();
   Launch launch(device, types, call.arguments, call.sizes);
@@ -146,52 +146,36 @@ void Launchable::launch_on(const Device& device, const Call& call, Obstacles& ob
   const Tuner::Turn turn = turn_for(chosen, device, launch.facts());
   const Implementation& running = *turn.implementation;
   if (turn.is_timed) launch.time_kernel();
-  launch.run(*running.function, running.entry_point, [&] { obstacles.report(device); });
+  launch.run(*running.function, running.entry_point, [&] { fallback.commit(device); });
   if (turn.is_timed) chosen.tuner->record(device, launch.facts(), running, launch.kernel_seconds());
 }
 
 const Device& Launchable::launch(const Call& call) {
   check_work_sizes(call.sizes, signature().keeps_work_sizes, name());
   const std::string called = call.subject.empty() ? name() + "()" : std::string();
-  Obstacles obstacles(call.subject.empty() ? called : call.subject);
-  for (const Device* device : call.devices) {
-    if (device->is_host()) {
-      obstacles.report(*device);
-      return *device;
-    }
-    try {
-      launch_on(*device, call, obstacles);
-      return *device;
-    } catch (const DeviceUnable& error) {
-      obstacles.add(error);
-    }
-  }
-  obstacles.refuse();
+  Fallback fallback(call.subject.empty() ? called : call.subject);
+  return *fallback.run(call.devices, [&](const Device& device) {
+    device.is_host() ? fallback.commit(device) : launch_on(device, call, fallback);
+    return &device;
+  });
 }
 
 Preview Launchable::preview(const Call& call) {
   check_work_sizes(call.sizes, signature().keeps_work_sizes, name());
-  Preview preview;
-  for (const Device* device : call.devices) {
-    Launch launch(*device, signature(), call.arguments, call.sizes);
-    const Implementation& usual = form_for(launch.facts()).implementation_for(*device, launch.facts());
-    const Implementation& chosen =
-        usual.tuner ? *usual.tuner->next(*device, launch.facts(), false).implementation : usual;
-    if (std::string reason = obstacle(*device, *chosen.entry_point, launch.facts()); !reason.empty()) {
-      preview.obstacles.push_back(std::move(reason));
-      continue;
-    }
-    const KernelFunction* built = chosen.function;
-    preview.device = device;
-    preview.implementation = &chosen;
-    preview.launched =
-        launch.range(*chosen.entry_point, built != nullptr ? built->max_group_size : device->max_group_size);
-    return preview;
-  }
   const std::string called = name() + "()";
-  Obstacles obstacles(called);
-  for (const std::string& reason : preview.obstacles) obstacles.add(DeviceUnable(reason));
-  obstacles.refuse();
+  Fallback fallback(called);
+  return fallback.run(call.devices, [&](const Device& device) {
+    Launch launch(device, signature(), call.arguments, call.sizes);
+    const Implementation& usual = form_for(launch.facts()).implementation_for(device, launch.facts());
+    const Implementation& chosen =
+        usual.tuner ? *usual.tuner->next(device, launch.facts(), false).implementation : usual;
+    if (const std::string reason = obstacle(device, *chosen.entry_point, launch.facts()); !reason.empty())
+      throw DeviceUnable(reason);
+    const KernelFunction* built = chosen.function;
+    return Preview{
+        &device, fallback.obstacles(), &chosen,
+        launch.range(*chosen.entry_point, built != nullptr ? built->max_group_size : device.max_group_size)};
+  });
 }
 
 }  // namespace pyker::runtime

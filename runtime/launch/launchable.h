@@ -73,7 +73,7 @@ class Launchable {
 
   /// One of `known`, which holds those for this device and rank, after adding to it if need be. The choice
   /// may depend only on the guards and `missed` of those in it.
-  virtual Implementation& choose(Implementations& known, abi::Target target,
+  virtual Implementation& choose(Implementations& known, const Device& device,
                                  const abi::LaunchFacts& facts) = 0;
 
   /// What runs such a launch in its place. It has the same signature, and lives as long. Throws if the
@@ -89,7 +89,7 @@ class Launchable {
     std::vector<abi::Scalar> last_values;
   };
 
-  void launch_on(const Device& device, const Call& call, Obstacles& obstacles);
+  void launch_on(const Device& device, const Call& call, Fallback& fallback);
   Implementation& implementation_for(const Device& device, const abi::LaunchFacts& facts);
 
   std::atomic<bool> has_warned_of_doubles_{false};

@@ -79,7 +79,9 @@ class PackagedKernel::Specialisation final : public Launchable {
     return *this;
   }
 
-  Implementation& choose(Implementations& known, abi::Target target, const abi::LaunchFacts& facts) override {
+  Implementation& choose(Implementations& known, const Device& device,
+                         const abi::LaunchFacts& facts) override {
+    const abi::Target target = target_for(device);
     if (known.empty()) {
       for (const abi::EntryPoint& entry_point : description_.entry_points) {
         if (entry_point.target != abi::Target::Any && entry_point.target != target) continue;

@@ -282,6 +282,8 @@ void add_python_builtins(LibraryTable& table) {
   }};
   table["pyker.prelude.fused_element"] = {
       [](Call call) { return call.code.session.fused_element(call.code, call.arguments.at(0)); }};
+  table["pyker.prelude.user_function"] = {
+      [](Call call) { return call.code.session.user_function(call.code, call.arguments); }};
   table["pyker.prelude.exact_add"] = {[](Call call) { return exact_operation(call, Operator::Add); }};
   table["pyker.prelude.exact_multiply"] = {
       [](Call call) { return exact_operation(call, Operator::Multiply); }};

@@ -97,53 +97,68 @@ Value converted(Code& code, const Value& value, DType type) {
       code.for_each_type(value, [&](const Number& number) { return construct(code, number, type); })};
 }
 
-void add_types(const Code& code, const Value& result, std::vector<NumberType>& types) {
+void add_types(const Code& code, const std::string& function, const Value& result,
+               std::vector<NumberType>& types, bool is_one_path) {
   if (result.kind == Kind::Choice) {
-    for (const Value& each : result.elements) add_types(code, each, types);
+    for (const Value& each : result.elements) add_types(code, function, each, types, true);
   } else if (result.kind == Kind::Mixed) {
     types.insert(types.end(), result.mixed.types.begin(), result.mixed.types.end());
   } else if (result.is_scalar()) {
     types.push_back(type_of(result));
   } else if (result.kind != Kind::Undefined) {
-    code.refuse(fmt::format("a vectorized function must return numbers, not {}", describe(result)));
+    code.refuse(fmt::format("a vectorized function must return numbers, but {}() returns {}{}", function,
+                            describe(result), is_one_path ? " on some path" : ""));
   }
 }
 
-/// The types of all paths are promoted together, Python's last.
-DType result_type(const Code& code, const Value& result) {
+std::vector<Value> results_in(const Value& returned) {
+  return returned.kind == Kind::Tuple ? returned.elements : std::vector{returned};
+}
+
+Value call_on_elements(Code& code, const Value& function, std::vector<Value> inputs) {
+  Signature signature;
+  if (!function.object.signatures.empty()) signature = choose_signature(code, function.object, inputs);
+  Value returned = call_converting_inputs(code, function, signature.inputs, std::move(inputs));
+  if (returned.kind == Kind::Undefined) return returned;
+  const std::vector<Value> results = results_in(returned);
+  if (signature.outputs.empty()) {
+    for (const Value& result : results)
+      signature.outputs.push_back(result_type(code, function.object.name, result));
+  } else if (signature.outputs.size() != results.size()) {
+    code.refuse(fmt::format("'{}' has {} results, but its signature has {}", function.object.name,
+                            results.size(), signature.outputs.size()));
+  }
+  return convert_results(code, returned, signature.outputs);
+}
+
+}  // namespace
+
+Value call_converting_inputs(Code& code, Value function, const std::vector<DType>& types,
+                             std::vector<Value> inputs) {
+  for (std::size_t index = 0; index < types.size(); ++index)
+    inputs[index] = converted(code, inputs[index], types[index]);
+  function.object.is_elementwise = false;
+  return call_function(code, function, {std::move(inputs)});
+}
+
+DType result_type(const Code& code, const std::string& function, const Value& result) {
   std::vector<NumberType> types;
-  add_types(code, result, types);
+  add_types(code, function, result, types, false);
   std::ranges::stable_sort(types, {}, &NumberType::weak);
   NumberType common{DType::Bool, true};
   for (const NumberType type : types) common = promote(code, common, type);
   return common.dtype;
 }
 
-Value call_on_elements(Code& code, const Value& function, std::vector<Value> inputs) {
-  Signature signature;
-  if (!function.object.signatures.empty()) signature = choose_signature(code, function.object, inputs);
-  for (std::size_t index = 0; index < signature.inputs.size(); ++index)
-    inputs[index] = converted(code, inputs[index], signature.inputs[index]);
-  Value plain = function;
-  plain.object.is_elementwise = false;
-  Value returned = call_function(code, plain, {std::move(inputs)});
-  if (returned.kind == Kind::Undefined) return returned;
-  const bool is_tuple = returned.kind == Kind::Tuple;
-  std::vector<Value> results = is_tuple ? returned.elements : std::vector{returned};
-  if (!signature.outputs.empty() && signature.outputs.size() != results.size()) {
-    code.refuse(fmt::format("'{}' has {} results, but its signature has {}", function.object.name,
-                            results.size(), signature.outputs.size()));
-  }
+Value convert_results(Code& code, const Value& returned, const std::vector<DType>& types) {
+  std::vector<Value> results = results_in(returned);
   for (std::size_t index = 0; index < results.size(); ++index) {
-    const DType type =
-        signature.outputs.empty() ? result_type(code, results[index]) : signature.outputs[index];
-    results[index] = code.for_each_case(
-        {results[index]}, [&](const std::vector<Value>& x) { return converted(code, x[0], type); });
+    results[index] = code.for_each_case({results[index]}, [&](const std::vector<Value>& x) {
+      return converted(code, x[0], types.at(index));
+    });
   }
-  return is_tuple ? Value::tuple(std::move(results)) : results[0];
+  return returned.kind == Kind::Tuple ? Value::tuple(std::move(results)) : results[0];
 }
-
-}  // namespace
 
 Value call_vectorized(Code& code, const Value& function, std::vector<Value> inputs) {
   for (Value& input : inputs) disown(input, Sharing::Implicit);

@@ -202,8 +202,10 @@ class Call {
 
   [[noreturn]] void refuse_at_call(std::vector<Diagnostic> errors) const {
     if (is_prelude_) errors.erase(errors.begin() + 1, errors.end());
+    // The loops round a vectorized function stand at its own definition.
+    const bool has_caller = caller_.span != definition_.span;
     for (Diagnostic& error : errors) {
-      if (is_prelude_ || definition_.name == "<genexpr>" || is_in_vectorize(caller_.span)) continue;
+      if (is_prelude_ || definition_.name == "<genexpr>" || !has_caller) continue;
       error.notes.push_back(fmt::format("in '{}', called from {}:{}", definition_.name,
                                         caller_.span.file->path, caller_.span.line));
     }

@@ -299,13 +299,9 @@ LoweredFunction lower_function(Session& session, const Value& function, const sy
   return lowered;
 }
 
-bool is_in_vectorize(const SourceSpan& span) {
-  return span.file != nullptr && span.file->path.ends_with("_vectorize_kernels.py");
-}
-
 ir::Block lower_kernel_body(Session& session, int handle, const syntax::Stmt& definition,
-                            const std::vector<Value>& arguments) {
-  return Body(session, handle, definition, {}, true).run(arguments, {}, {}).function.body;
+                            const std::vector<Value>& arguments, const SourceSpan& call) {
+  return Body(session, handle, definition, {}, true).run(arguments, {}, call).function.body;
 }
 
 }  // namespace pyker::frontend

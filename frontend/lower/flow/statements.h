@@ -23,10 +23,7 @@ LoweredFunction lower_function(Session& session, const Value& function, const sy
                                const std::vector<Value>& arguments, const std::vector<std::size_t>& lent,
                                const SourceSpan& call);
 
-/// Whether the code is pyker's own loop round a vectorized function, which messages do not show.
-bool is_in_vectorize(const SourceSpan& span);
-
 ir::Block lower_kernel_body(Session& session, int handle, const syntax::Stmt& definition,
-                            const std::vector<Value>& arguments);
+                            const std::vector<Value>& arguments, const SourceSpan& call = {});
 
 }  // namespace pyker::frontend

@@ -25,17 +25,12 @@ void construct(Array* self, const nb::tuple& shape, const nb::str& dtype, bool f
   new (self) Array(runtime::on_first_able(choose_devices(device, {}).devices, "an array", allocate));
 }
 
-/// An array on the memory of a NumPy array. Kernels treat it as a NumPy argument.
-nb::object borrow(nb::handle source, nb::handle device) {
+nb::object borrow_regular(nb::handle source, nb::handle device) {
   const runtime::Device& borrower = *choose_devices(device, {}).devices.front();
   runtime::HostArray host = host_array_of(source);
   if (!host.is_regular())
     throw std::invalid_argument("an array that is unaligned or byte-swapped cannot be used without a copy");
-  const abi::ByteRange extent = host.layout.extent();
-  host.layout.offset -= extent.begin;
-  const std::shared_ptr<std::byte> memory(host.owner, host.data + extent.begin);
-  return to_python({std::make_shared<runtime::Storage>(borrower, extent.end - extent.begin, memory),
-                    std::move(host.layout), !host.writable});
+  return to_python(borrow(std::move(host), borrower));
 }
 
 /// The address of the first element, and a capsule that keeps the memory alive and on the host.
@@ -136,6 +131,14 @@ void refuse_concatenation(const nb::type_object& array_class) {
 
 }  // namespace
 
+Array borrow(runtime::HostArray host, const runtime::Device& borrower) {
+  const abi::ByteRange extent = host.layout.extent();
+  host.layout.offset -= extent.begin;
+  const std::shared_ptr<std::byte> memory(host.owner, host.data + extent.begin);
+  return {std::make_shared<runtime::Storage>(borrower, extent.end - extent.begin, memory),
+          std::move(host.layout), !host.writable};
+}
+
 nb::object to_python(Array array) {
   nb::object result = nb::inst_alloc(bridge().array_class);
   new (nb::inst_ptr<Array>(result)) Array(std::move(array));
@@ -204,7 +207,7 @@ void bind_array(nb::module_& module) {
       .def("_explain", [](const Array& array) { return to_str(array::explain(array)); })
       .def("_lend", lend);
   module.def("refuse_concatenation", refuse_concatenation);
-  module.def("borrow", borrow, nb::arg(), nb::arg().none());
+  module.def("borrow", borrow_regular, nb::arg(), nb::arg().none());
 }
 
 }  // namespace pyker::python

@@ -1,9 +1,11 @@
 // Arrays as Python sees them.
 #pragma once
 
-#include "python/native/bridge.h"
-#include "runtime/array.h"
-#include "runtime/views.h"
+#include <optional>
+#include <vector>
+
+#include "array/expression.h"
+#include "python/native/reflect/value.h"
 
 namespace pyker::python {
 
@@ -16,6 +18,13 @@ runtime::Shape to_shape(nb::handle lengths);
 abi::DType to_dtype(nb::handle name);
 
 /// Makes NumPy do what the array core sends to the host.
-void install_host_backend();
+void install_host_evaluator();
+
+/// An array on memory in the machine's byte order. Kernels treat it as a NumPy argument.
+runtime::Array borrow(runtime::HostArray host, const runtime::Device& borrower);
+
+std::vector<Value> classify_all(nb::handle operands);
+/// Empty if NumPy must say what becomes of the number.
+std::optional<array::Operand> number_as(const Value& value, abi::DType dtype);
 
 }  // namespace pyker::python

@@ -36,13 +36,6 @@ struct Loop {
   DType output;
 };
 
-std::vector<Value> classify_all(const nb::tuple& operands) {
-  std::vector<Value> values;
-  values.reserve(operands.size());
-  for (const nb::handle operand : operands) values.push_back(classify_operand(nb::borrow(operand)));
-  return values;
-}
-
 array::Settings settings_for(std::span<const Value> operands, nb::handle device = {}) {
   const nb::object configured = value_of(bridge().configured_options);
   return {choose_devices(device, operands).devices,
@@ -60,28 +53,6 @@ nb::object type_key(const nb::tuple& operands) {
     key = key << 6 | static_cast<int>(value.type.dtype) << 1 | static_cast<int>(value.type.weak);
   }
   return nb::int_(key);
-}
-
-/// Empty if NumPy must say what becomes of the number.
-std::optional<Operand> number_as(const Value& value, DType dtype) {
-  const DType part = abi::part_of(dtype);
-  abi::Scalar real = value.scalar;
-  abi::Scalar imaginary = abi::Scalar::real(0);
-  if (value.kind == Value::Kind::Complex) {
-    const Py_complex parts = PyComplex_AsCComplex(value.object.ptr());
-    if (PyErr_Occurred() != nullptr) throw nb::python_error();
-    if (!abi::is_complex(dtype)) return std::nullopt;
-    real = abi::Scalar::real(parts.real);
-    imaginary = abi::Scalar::real(parts.imag);
-  } else if (value.kind != Value::Kind::Number) {
-    return std::nullopt;
-  } else if (real.type() != dtype && !(abi::is_float(part) && part != DType::Float16)) {
-    const bool is_kept = !abi::is_float(real.type()) && !abi::is_float(part) &&
-                         real.cast(part).as_real() == real.as_real() &&
-                         real.cast(part).cast(real.type()) == real;
-    if (!is_kept) return std::nullopt;
-  }
-  return Operand{Operand::Kind::Number, dtype, nullptr, {dtype}, real.cast(part), imaginary.cast(part)};
 }
 
 std::optional<Expression> expression_of(const Loop& loop, std::span<const Value> values) {
@@ -186,8 +157,36 @@ nb::object fold(const nb::str& function, nb::handle source, nb::handle identity,
 
 }  // namespace
 
+std::vector<Value> classify_all(nb::handle operands) {
+  std::vector<Value> values;
+  values.reserve(nb::len(operands));
+  for (const nb::handle operand : operands) values.push_back(classify_operand(nb::borrow(operand)));
+  return values;
+}
+
+std::optional<Operand> number_as(const Value& value, DType dtype) {
+  const DType part = abi::part_of(dtype);
+  abi::Scalar real = value.scalar;
+  abi::Scalar imaginary = abi::Scalar::real(0);
+  if (value.kind == Value::Kind::Complex) {
+    const Py_complex parts = PyComplex_AsCComplex(value.object.ptr());
+    if (PyErr_Occurred() != nullptr) throw nb::python_error();
+    if (!abi::is_complex(dtype)) return std::nullopt;
+    real = abi::Scalar::real(parts.real);
+    imaginary = abi::Scalar::real(parts.imag);
+  } else if (value.kind != Value::Kind::Number) {
+    return std::nullopt;
+  } else if (real.type() != dtype && !(abi::is_float(part) && part != DType::Float16)) {
+    const bool is_kept = !abi::is_float(real.type()) && !abi::is_float(part) &&
+                         real.cast(part).as_real() == real.as_real() &&
+                         real.cast(part).cast(real.type()) == real;
+    if (!is_kept) return std::nullopt;
+  }
+  return Operand{Operand::Kind::Number, dtype, nullptr, {dtype}, real.cast(part), imaginary.cast(part)};
+}
+
 void bind_expressions(nb::module_& module) {
-  install_host_backend();
+  install_host_evaluator();
   nb::class_<Loop>(module, "Loop").def(nb::init<const nb::str&, int, const nb::tuple&, const nb::str&>());
   module.def("type_key", type_key);
   module.def("apply", apply);
@@ -196,9 +195,6 @@ void bind_expressions(nb::module_& module) {
   module.def("positions", positions, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("gather", gather);
   module.def("fold", fold);
-  module.def("device_for", [](const nb::tuple& operands) {
-    return to_python(*choose_devices({}, classify_all(operands)).devices.front());
-  });
   module.def(
       "devices_for",
       [](const nb::tuple& operands, nb::handle device) {

@@ -7,7 +7,7 @@
 
 #include "python/native/bindings.h"
 #include "runtime/embedder.h"
-#include "runtime/errors.h"
+#include "runtime/fallback.h"
 #include "runtime/stats.h"
 
 namespace pyker::python {
@@ -91,6 +91,21 @@ bool move_to_front(DeviceList& devices, const Device* device) {
   const auto found = std::ranges::find(devices, device);
   if (found != devices.end()) std::rotate(devices.begin(), found, found + 1);
   return found != devices.end();
+}
+
+/// The last device's exception passes as it is, with its traceback.
+nb::object on_first_able(nb::handle listed, const nb::str& work, const nb::callable& attempt) {
+  const DeviceList devices = to_devices(listed);
+  return runtime::on_first_able(devices, to_string(work), [&](const Device& device) {
+    try {
+      return attempt(to_python(device));
+    } catch (const nb::python_error& error) {
+      const bool is_obstacle =
+          error.matches(PyExc_MemoryError) || error.matches(bridge().module.attr("DeviceUnableError"));
+      if (!is_obstacle || &device == devices.back()) throw;
+      throw runtime::DeviceUnable(to_string(nb::str(error.value())));
+    }
+  });
 }
 
 }  // namespace
@@ -210,6 +225,8 @@ void bind_devices(nb::module_& module) {
       "find_devices", [](nb::handle named) { return to_list(resolve(named)); }, nb::arg().none());
   module.def("set_devices_of_process",
              [](const nb::list& devices) { devices_of_process() = to_devices(devices); });
+  module.def("on_first_able", on_first_able);
+  module.def("warn_of_fallback", [](const nb::str& text) { runtime::warn_of_fallback(to_string(text)); });
   module.def("last_device", [] { return last_device != nullptr ? to_python(*last_device) : nb::none(); });
 }
 

@@ -92,7 +92,7 @@ class Kernel {
     LaunchKeywords keywords;
     const std::vector<Value> parameters = match(args, kwargs, keywords);
     std::vector<Value> arguments;
-    std::shared_ptr<const Specialisations::Entry> entry;
+    std::shared_ptr<const Specialisation> entry;
     try {
       entry = specialise(parameters, arguments);
     } catch (const frontend::CompileError&) {
@@ -105,20 +105,14 @@ class Kernel {
     }
     const DeviceChoice choice = choose_devices(keywords.device, arguments);
     const runtime::WorkSizes sizes = work_sizes(keywords, parameters);
-    const MessageLog log(entry->kernel->signature(), arguments, &entry->trace);
-    const runtime::Device& device = *log.while_running([&] {
-      return &entry->kernel->launch({LaunchArguments(arguments).all(), sizes, choice.devices});
-    });
-    if (device.is_host()) return run_on_host(choice, parameters, sizes);
-    record_use(device, choice);
-    return log.read();
-  }
-
-  /// The descriptions of what a task may print and return.
-  nb::list result_sites(const nb::args& args, const nb::kwargs& kwargs) {
-    LaunchKeywords keywords;
-    std::vector<Value> arguments;
-    return to_list(specialise(match(args, kwargs, keywords), arguments)->kernel->signature().log.sites);
+    LaunchArguments passed(arguments);
+    const runtime::Device* device = nullptr;
+    const auto launch = [&] { device = &entry->kernel->launch({passed.all(), sizes, choice.devices}); };
+    nb::object returned =
+        launch_with_log(entry->kernel->signature(), passed.all(), entry->trace, std::cref(launch));
+    if (device->is_host()) return run_on_host(choice, parameters, sizes);
+    record_use(*device, choice);
+    return returned;
   }
 
   /// The fields of pyker._kernel.explain.Preview.
@@ -127,7 +121,7 @@ class Kernel {
     const std::vector<Value> parameters = match(args, kwargs, keywords);
     std::vector<Value> arguments;
     const std::shared_ptr<jit::TunedKernel> kernel = specialise(parameters, arguments)->kernel;
-    [[maybe_unused]] const MessageLog log(kernel->signature(), arguments, nullptr);
+    stand_in_for_log(kernel->signature().log, arguments);
     DeviceChoice choice{{&runtime::host_device()}};
     try {
       choice = choose_devices(keywords.device, arguments);
@@ -158,10 +152,14 @@ class Kernel {
     return parameters_.match(function_, args, kwargs, keywords);
   }
 
-  std::shared_ptr<const Specialisations::Entry> specialise(std::span<const Value> parameters,
-                                                           std::vector<Value>& arguments) {
+  std::shared_ptr<const Specialisation> specialise(std::span<const Value> parameters,
+                                                   std::vector<Value>& arguments) {
+    const auto compile = [](Specialisation& entry, LiveEnvironment& environment, const auto& objects) {
+      entry.kernel = std::make_shared<jit::TunedKernel>(
+          compiler::TypedKernel(environment, LiveEnvironment::kKernel, objects, options_from(entry.options)));
+    };
     return specialisations_.find({function_, name_, parameters_.names(), parameters_.marks(),
-                                  in_force(explicit_mask_, explicit_bits_), parameters},
+                                  in_force(explicit_mask_, explicit_bits_), parameters, compile},
                                  arguments);
   }
 
@@ -218,8 +216,7 @@ void bind_kernel(nb::module_& module) {
   nb::class_<Kernel>(module, "Kernel", nb::type_slots(slots))
       .def(nb::init<nb::object, nb::object, const nb::tuple&, const nb::tuple&, OptionBits, OptionBits>())
       .def("__call__", accepting_foreign_arrays<Kernel, &Kernel::call>)
-      .def("_preview", &Kernel::preview)
-      .def("_result_sites", &Kernel::result_sites);
+      .def("_preview", &Kernel::preview);
   module.def("set_in_host_item", [](bool value) { is_in_host_item = value; });
 }
 

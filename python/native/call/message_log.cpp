@@ -1,13 +1,96 @@
 #include "python/native/call/message_log.h"
 
+#include "python/native/array/array.h"
+#include "python/native/bindings.h"
 #include "runtime/errors.h"
-#include "runtime/log_overflow.h"
+#include "runtime/launch/message_log.h"
 
 namespace pyker::python {
 namespace {
 
-Value zeroed_words(std::int64_t count) {
-  return classify(nb::module_::import_("numpy").attr("zeros")(count, "int64"));
+using runtime::LoggedValue;
+using Kind = abi::LogValue::Kind;
+
+nb::object checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+nb::object to_numpy(const LoggedValue& value) {
+  const abi::DType dtype = value.description->type.dtype;
+  const abi::DType stored = dtype == abi::DType::Float16 ? abi::DType::Float32 : dtype;
+  const abi::DType part = abi::part_of(stored);
+  std::string bytes(value.numbers.size() * abi::size_of(part), '\0');
+  for (std::size_t index = 0; index < value.numbers.size(); ++index)
+    value.numbers[index].cast(part).store(&bytes[index * abi::size_of(part)]);
+  const nb::object array = bridge().numpy_array(to_tuple(value.shape), to_str(abi::name_of(stored)),
+                                                nb::bytes(bytes.data(), bytes.size()));
+  return array.attr("astype")(to_str(abi::name_of(dtype)));
+}
+
+/// The device has run `__init__` and `__post_init__` already.
+nb::object make_instance(nb::handle type, const std::vector<std::string>& fields, const nb::list& values) {
+  if (PyType_FastSubclass(reinterpret_cast<PyTypeObject*>(type.ptr()), Py_TPFLAGS_TUPLE_SUBCLASS))
+    return nb::handle(&PyTuple_Type).attr("__new__")(type, values);
+  const nb::handle base(&PyBaseObject_Type);
+  const nb::object instance = base.attr("__new__")(type);
+  for (std::size_t index = 0; index < fields.size(); ++index)
+    base.attr("__setattr__")(instance, to_str(fields[index]), values[index]);
+  return instance;
+}
+
+nb::object to_object(const LoggedValue& value, const Trace& trace) {
+  const abi::LogValue& description = *value.description;
+  nb::list parts;
+  for (const LoggedValue& part : value.parts) {
+    const nb::object object = to_object(part, trace);
+    parts.append(description.kind == Kind::Join ? checked(PyObject_Str(object.ptr())) : object);
+  }
+  switch (description.kind) {
+    case Kind::Text: return to_str(description.text);
+    case Kind::Number:
+      return description.type.weak ? to_numpy(value).attr("item")() : to_numpy(value)[nb::tuple()];
+    case Kind::Array:
+      if (!description.is_vector) return to_numpy(value);
+      return to_numpy(value).attr("view")(nb::module_::import_("pyker._vectors").attr("Vector"));
+    case Kind::Tuple:
+      if (description.class_handle < 0) return nb::tuple(parts);
+      return make_instance(trace.at(description.class_handle).identity, description.fields, parts);
+    case Kind::Format: {
+      const std::string& letter = description.text;
+      const auto convert = letter == "r" ? PyObject_Repr : letter == "a" ? PyObject_ASCII : PyObject_Str;
+      const nb::object field = letter.empty() ? parts[0] : checked(convert(parts[0].ptr()));
+      return checked(PyObject_Format(field.ptr(), parts[1].ptr()));
+    }
+    case Kind::Join: return nb::str("").attr("join")(parts);
+    default: return nb::none();
+  }
+}
+
+nb::object read_log(runtime::LogWords words, const abi::Log& log, const Trace& trace) {
+  if (words.front() == 0) return nb::none();
+  const std::vector<abi::LogSite> sites = abi::read_log_sites(log);
+  const runtime::DecodedLog decoded = runtime::decode_log(
+      words, sites, [&](const LoggedValue& print) { return to_string(to_object(print, trace)); });
+  if (!decoded.printed.empty())
+    nb::module_::import_("builtins").attr("print")(to_str(decoded.printed), nb::arg("end") = "");
+  if (decoded.returned) return to_object(*decoded.returned, trace);
+  // Where there is a `print`, the launch itself has made room or raised.
+  if (decoded.bytes_wanted <= decoded.bytes_available || runtime::prints(log)) return nb::none();
+  const nb::str lost(
+      "the task's result was lost: it takes {:,} bytes, and there is room for {:,}. "
+      "Write a large result to an array that is passed in");
+  throw runtime::KernelError("RuntimeError",
+                             to_string(lost.format(decoded.bytes_wanted, decoded.bytes_available)));
+}
+
+/// For tests, which write the words by hand. A site names one of the `classes` by its place.
+nb::object read_words(const nb::list& words, const nb::list& sites, const nb::list& classes) {
+  abi::Log log;
+  for (const nb::handle site : sites) log.sites.push_back(to_string(site));
+  Trace trace;
+  for (const nb::handle type : classes) trace.push_back({.identity = nb::borrow(type)});
+  return read_log(to_shape(words), log, trace);
 }
 
 }  // namespace
@@ -18,32 +101,15 @@ nb::list to_list(const std::vector<std::string>& texts) {
   return list;
 }
 
-MessageLog::MessageLog(const abi::Signature& signature, std::vector<Value>& arguments, const Trace* trace)
-    : signature_(signature), arguments_(arguments), trace_(trace) {
-  const abi::Log& log = signature.log;
-  if (log.argument >= 0) arguments.insert(arguments.begin() + log.argument, zeroed_words(log.words));
+nb::object launch_with_log(const abi::Signature& signature, std::span<runtime::LaunchArgument> arguments,
+                           const Trace& trace, const std::function<void()>& launch) {
+  nb::object returned = nb::none();
+  runtime::launch_with_log(signature, arguments, launch, [&](runtime::LogWords words) {
+    returned = read_log(words, signature.log, trace);
+  });
+  return returned;
 }
 
-void MessageLog::run(const std::function<void()>& launch) const {
-  if (!runtime::prints(signature_.log)) return launch();
-  const runtime::LogMemory memory{
-      [&] { return nb::cast<std::int64_t>(words().attr("item")(0)); },
-      [&](std::int64_t count) { arguments_[signature_.log.argument] = zeroed_words(count); }};
-  try {
-    runtime::launch_until_log_fits(signature_, LaunchArguments(arguments_).all(), memory, launch);
-  } catch (const runtime::KernelError&) {
-    read();
-    throw;
-  }
-}
-
-nb::object MessageLog::read() const {
-  if (signature_.log.argument < 0) return nb::none();
-  nb::dict classes;
-  for (std::size_t handle = 0; trace_ != nullptr && handle < trace_->size(); ++handle) {
-    if ((*trace_)[handle].kind == Value::Kind::Class) classes[nb::int_(handle)] = (*trace_)[handle].identity;
-  }
-  return bridge().module.attr("read_log")(words(), to_list(signature_.log.sites), classes);
-}
+void bind_log(nb::module_& module) { module.def("read_log", read_words); }
 
 }  // namespace pyker::python

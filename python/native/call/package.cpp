@@ -36,11 +36,14 @@ nb::object call(runtime::PackagedKernel& kernel, const nb::args& args, const nb:
   }
   const DeviceChoice choice = choose_devices(keywords.device, values);
   const std::size_t specialisation = kernel.match(types);
-  const MessageLog log(kernel.signature_of(specialisation), values, nullptr);
-  const runtime::Device& device = *log.while_running(
-      [&] { return &kernel.launch(specialisation, LaunchArguments(values).all(), sizes, choice.devices); });
-  record_use(device, choice);
-  return log.read();
+  const abi::Signature& signature = kernel.signature_of(specialisation);
+  values.resize(signature.arguments.size());  // The last may be the log.
+  LaunchArguments passed(values);
+  const runtime::Device* device = nullptr;
+  const auto launch = [&] { device = &kernel.launch(specialisation, passed.all(), sizes, choice.devices); };
+  nb::object returned = launch_with_log(signature, passed.all(), {}, std::cref(launch));
+  record_use(*device, choice);
+  return returned;
 }
 
 /// `read(file)` gives the path and the bytes of a file beside the manifest.

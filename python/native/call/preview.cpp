@@ -6,6 +6,10 @@
 
 namespace pyker::python {
 
+void stand_in_for_log(const abi::Log& log, std::vector<Value>& arguments) {
+  if (log.argument >= 0) arguments[log.argument] = classify(bridge().numpy_array(log.words, "int64"));
+}
+
 nb::dict describe_preview(runtime::Preview preview, const abi::Signature& signature, runtime::WorkSizes bound,
                           std::string_view reason) {
   nb::list arguments, bound_sizes, launched_sizes;

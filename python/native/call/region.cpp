@@ -12,25 +12,22 @@
 #include "python/native/call/preview.h"
 #include "python/native/call/specialisations.h"
 #include "python/native/reflect/function_source.h"
+#include "runtime/launch/message_log.h"
 
 namespace pyker::python {
 namespace {
-
-using Entry = Specialisations::Entry;
 
 constexpr char kInOrder = 'o';
 
 /// One run of a loop, which has been found free of races.
 class ReadyLoop {
  public:
-  ReadyLoop(std::shared_ptr<const Entry> entry, std::vector<Value> arguments, DeviceChoice choice,
+  ReadyLoop(std::shared_ptr<const Specialisation> entry, std::vector<Value> arguments, DeviceChoice choice,
             const runtime::Extents& counts, std::string subject, bool in_order)
       : entry_(std::move(entry)),
         arguments_(std::move(arguments)),
         choice_(std::move(choice)),
         subject_(std::move(subject)) {
-    if (const int log = entry_->region->log_argument(); log >= 0)
-      arguments_.emplace(arguments_.begin() + log);
     plan_ = entry_->region->plan(LaunchArguments(arguments_).all(), counts);
     // What is printed cannot be taken back for a second run.
     if (!in_order && !prints()) return;
@@ -89,21 +86,22 @@ class ReadyLoop {
     std::vector<Value> arguments = arguments_;
     for (const auto& [place, array] : stand_ins)
       arguments.at(nb::cast<std::size_t>(place)) = classify(nb::borrow(array));
-    const MessageLog log = log_among(arguments);
-    const jit::Region::Outcome outcome = log.while_running([&] {
-      return jit::Region::run(plan_, LaunchArguments(arguments).all(), to_devices(devices), subject_);
+    LaunchArguments passed(arguments);
+    jit::Region::Outcome outcome;
+    const nb::object last = launch_with_log(signature(), passed.all(), entry_->trace, [&] {
+      outcome = jit::Region::run(plan_, passed.all(), to_devices(devices), subject_);
     });
     record_use(*outcome.device, choice_);
     if (outcome.device->is_host()) return nb::none();
     for (const auto& [place, array] : stand_ins)
       runtime::raise_pending(nb::cast<const runtime::Array&>(array).storage->errors(), nullptr);
     return nb::make_tuple(to_str(plan_.form->results),
-                          nb::bytes(outcome.totals.data(), 8 * outcome.totals.size()), log.read());
+                          nb::bytes(outcome.totals.data(), 8 * outcome.totals.size()), last);
   }
 
   nb::dict preview(const nb::list& devices) {
     std::vector<Value> arguments = arguments_;
-    log_among(arguments);
+    stand_in_for_log(signature().log, arguments);
     nb::dict fields =
         describe_preview(jit::Region::preview(plan_, LaunchArguments(arguments).all(), to_devices(devices)),
                          signature(), plan_.sizes, explain(choice_.reason));
@@ -116,17 +114,9 @@ class ReadyLoop {
  private:
   const abi::Signature& signature() const { return plan_.form->kernel->signature(); }
 
-  bool prints() const {
-    return std::ranges::any_of(signature().log.sites,
-                               [](const std::string& site) { return site.starts_with(R"(["print")"); });
-  }
+  bool prints() const { return runtime::prints(signature().log); }
 
-  MessageLog log_among(std::vector<Value>& arguments) const {
-    if (signature().log.argument >= 0) arguments.erase(arguments.begin() + signature().log.argument);
-    return {signature(), arguments, &entry_->trace};
-  }
-
-  std::shared_ptr<const Entry> entry_;
+  std::shared_ptr<const Specialisation> entry_;
   std::vector<Value> arguments_;
   DeviceChoice choice_;
   std::string subject_;
@@ -191,10 +181,18 @@ class Region {
     for (const nb::handle count : counts) extents.values.at(extents.rank++) = nb::cast<std::int64_t>(count);
     runtime::check_work_sizes({extents}, false, outline_.name);
 
+    const auto compile = [this](Specialisation& entry, LiveEnvironment& environment, const auto& objects) {
+      const auto first_bound = objects.begin() + std::ssize(outline_.inputs);
+      const frontend::RegionArguments given{
+          {objects.begin(), first_bound}, {first_bound, objects.end()}, entry.marks.back() == kLoopLength};
+      const frontend::Options options = options_from(entry.options);
+      entry.region = std::make_shared<jit::Region>(
+          frontend::lower_region(environment, LiveEnvironment::kKernel, outline_, given, options), options);
+    };
     std::vector<Value> arguments;
     try {
       auto entry = specialisations_.find({function, outline_.name, names, all_marks,
-                                          in_force(explicit_mask, explicit_bits), parameters, &outline_},
+                                          in_force(explicit_mask, explicit_bits), parameters, compile},
                                          arguments);
       DeviceChoice choice = choose_devices(device, arguments);
       if (choice.devices.front()->is_host()) return on_host(choice, extents);

@@ -1,11 +1,13 @@
 // The compiled forms of one code object, which all kernels made from it share.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "frontend/fused.h"
 #include "jit/region.h"
 #include "python/native/reflect/live_environment.h"
 
@@ -19,41 +21,46 @@ frontend::Options options_from(OptionBits bits);
 /// What `pk.config` has set, unless `explicit_mask` marks it as given by the decorator.
 OptionBits in_force(OptionBits explicit_mask, OptionBits explicit_bits);
 
+/// One compiled form, and what must be true of a call that uses it.
+struct Specialisation {
+  OptionBits options;
+  std::string marks;
+  Trace trace;
+  std::vector<Guard> guards;
+  /// The arguments that the trace does not give, such as the log.
+  std::vector<int> gaps;
+  /// One of these.
+  std::shared_ptr<jit::TunedKernel> kernel;
+  std::shared_ptr<jit::Region> region;
+  frontend::ResultTypes result_types;
+};
+
 /// All that a call's specialisation depends on, besides what can be reached from the function.
 struct Request {
   nb::handle function;
   const std::string& kernel_name;
   std::span<const std::string> parameter_names;
-  /// As Parameters::marks.
+  /// As Parameters::marks; then any other bytes that `compile` depends on.
   const std::string& marks;
   OptionBits options;
   std::span<const Value> parameters;
-  /// For a parallel loop of the function.
-  const frontend::Outline* outline = nullptr;
+  /// Fills in the compiled form, given an object for each parameter.
+  std::function<void(Specialisation&, LiveEnvironment&, const std::vector<frontend::Object>&)> compile;
+  /// How many of the launch's first arguments the caller makes itself.
+  std::size_t own_arguments = 0;
 };
 
 /// Guarded by the GIL.
 class Specialisations {
  public:
-  struct Entry {
-    OptionBits options;
-    std::string marks;
-    Trace trace;
-    /// Their inputs are numbered without the log.
-    std::vector<Guard> guards;
-    /// One or the other.
-    std::shared_ptr<jit::TunedKernel> kernel;
-    std::shared_ptr<jit::Region> region;
-  };
-
-  /// Compiles if need be, and fills `arguments` with those of the launch, apart from any log.
-  std::shared_ptr<const Entry> find(const Request& request, std::vector<Value>& arguments);
+  /// Compiles if need be, and fills `arguments` with those of the launch. The gaps are Missing.
+  std::shared_ptr<const Specialisation> find(const Request& request, std::vector<Value>& arguments);
 
  private:
-  std::shared_ptr<const Entry> compile(const Request& request, std::vector<Value>& arguments);
+  std::shared_ptr<const Specialisation> compile(const Request& request, std::vector<Value>& arguments);
 
   /// The most recently used first.
-  std::vector<std::shared_ptr<const Entry>> entries_;
+  std::vector<std::shared_ptr<const Specialisation>> entries_;
   NumberHistory history_;
 };
 

@@ -70,8 +70,11 @@ abi::LaunchFacts scalar_facts(std::span<const Value> arguments) {
 }
 
 LiveEnvironment::LiveEnvironment(nb::handle function, std::string kernel_name, NumberHistory& history,
-                                 Promotion promotion)
-    : kernel_name_(std::move(kernel_name)), history_(history), promotion_(promotion) {
+                                 Promotion promotion, std::size_t first_argument)
+    : kernel_name_(std::move(kernel_name)),
+      history_(history),
+      promotion_(promotion),
+      arguments_(first_argument) {
   trace_.push_back({.kind = Value::Kind::Function});
   reached_.push_back({nb::borrow(function), kernel_name_, ""});
 }

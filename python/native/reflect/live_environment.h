@@ -45,7 +45,8 @@ class LiveEnvironment final : public frontend::Environment {
  public:
   static constexpr int kKernel = 0;
 
-  LiveEnvironment(nb::handle function, std::string kernel_name, NumberHistory& history, Promotion promotion);
+  LiveEnvironment(nb::handle function, std::string kernel_name, NumberHistory& history, Promotion promotion,
+                  std::size_t first_argument);
 
   /// `mark` is as in Parameters::marks. Raises TypeError or OverflowError if a kernel cannot take the value.
   frontend::Object parameter(int index, const std::string& name, const Value& value, char mark);
@@ -65,7 +66,7 @@ class LiveEnvironment final : public frontend::Environment {
   std::optional<int> number_for_log() override;
 
   const Trace& trace() const { return trace_; }
-  /// The log, if there is one, is Missing.
+  /// Those before `first_argument` are Missing, and so is any log.
   const std::vector<Value>& arguments() const { return arguments_; }
   const std::vector<Guard>& guards() const { return guards_; }
   bool has_promoted() const { return !promoted_.empty(); }

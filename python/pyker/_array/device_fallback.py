@@ -1,4 +1,4 @@
-"""Moving work that is steered from Python on to the next device, as the runtime does with one kernel."""
+"""Device fallback for an algorithm of several kernels, whose arrays must move with it."""
 
 from __future__ import annotations
 
@@ -7,37 +7,16 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
 from pyker import _native
-from pyker._base.errors import DeviceUnableError, FallbackWarning, warn_at_caller
 from pyker._native import Device
 
 from .ndarray import ndarray
 
-_Result = TypeVar("_Result")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def on_first_able(devices: Sequence[Device], work: str, attempt: Callable[[Device], _Result]) -> _Result:
-    """What `attempt` gives on the first device that has the memory and the capabilities."""
-    causes = []
-    for device in devices:
-        try:
-            result = attempt(device)
-        except (MemoryError, DeviceUnableError) as obstacle:
-            if device is devices[-1]:
-                raise
-            # Only the text: the traceback would keep the attempt's arrays alive.
-            causes.append(str(obstacle))
-        else:
-            break
-    if causes:
-        _native.count_fallback()
-        warn_at_caller(f"{work} falls back to {device.name}: {'; '.join(causes)}", FallbackWarning)
-    return result
 
 
 def moved_to(device: Device, arrays: Sequence[ndarray]) -> list[ndarray]:
     """The arrays, evaluated and on the device. One that cannot move is copied."""
-    # First, since working one out may move another.
+    # First, since evaluating one may move another.
     for array in arrays:
         array._evaluate()
     for array in arrays:
@@ -66,6 +45,6 @@ def moves_on(algorithm: _Function) -> _Function:
             return result
 
         devices = listed[listed.index(first) :] if first in listed else [first]
-        return on_first_able(devices, f"{algorithm.__name__}()", attempt)
+        return _native.on_first_able(devices, f"{algorithm.__name__}()", attempt)
 
     return cast(_Function, run)

@@ -13,7 +13,6 @@ import numpy as np
 from pyker import _native
 from pyker._base.devices import synchronize, use
 
-from .device_fallback import on_first_able
 from .ndarray import ndarray
 
 _Result = TypeVar("_Result")
@@ -81,4 +80,4 @@ def each_device(function: Callable[..., _Result], /, *args: Any, **kwargs: Any) 
             synchronize()
         return result
 
-    return on_first_able(devices, f"{getattr(function, '__name__', 'the function')}()", attempt)
+    return _native.on_first_able(devices, f"{getattr(function, '__name__', 'the function')}()", attempt)

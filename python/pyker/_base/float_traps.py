@@ -27,8 +27,7 @@ def refuse_traps(function: types.FunctionType) -> None:
     """pyker's array functions look for the errors of their own kernels, but nothing can for a user's."""
     if not is_trapping():
         return
-    module = function.__module__ or ""
-    if module.startswith("pyker.") and module != "pyker._vectorize.kernels":
+    if (function.__module__ or "").startswith("pyker."):
         return
     traps = ", ".join(f"{error}={action!r}" for error, action in np.geterr().items() if action in TRAPS)
     raise CompileError(

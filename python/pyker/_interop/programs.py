@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pyker import _native
-from pyker._array.device_fallback import on_first_able
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import DeviceName
 from pyker._base.errors import check_pickle_format
@@ -174,7 +173,7 @@ class ProgramKernel:
         with adopted([*args, *named.values()], device) as values:
             by_name = dict(zip(named, values[len(args) :], strict=True))
             devices = _devices_for(list(map(adopted_if_buffer, values)), device)
-            arguments = on_first_able(
+            arguments = _native.on_first_able(
                 devices,
                 f"{self.__name__}()",
                 lambda each: self._launch(each, values[: len(args)], by_name, sizes),

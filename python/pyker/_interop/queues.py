@@ -79,7 +79,7 @@ class Queue:
     __module__ = "pyker"
 
     def __init__(self, device: DeviceName | None = None) -> None:
-        self._device = _native.device_for(()) if device is None else _native.find_devices(device)[0]
+        self._device = _native.devices_for((), device)[0]
         self._stream = (
             None if self._device.kind == "host" else _native.Stream(self._device, *_handle_of(device))
         )

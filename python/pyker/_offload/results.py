@@ -1,6 +1,6 @@
 """What a loop leaves in its names, from the totals of its reductions.
 
-Each result is described as [KIND, NAMES, ...], with the types of pyker._messages:
+Each result is described as [KIND, NAMES, ...]:
 ["fold", [NAME], ROW, LAYOUT, OPERATION, FLAG_ROW, NUMBER], ["choice", NAMES, ROW, TUPLE], ["last", NAMES],
 ["alias", [NAME], OTHER] or ["replaced", [NAME], FLAG_ROW]. A name has a fold for each type of its terms.
 """
@@ -8,17 +8,14 @@ Each result is described as [KIND, NAMES, ...], with the types of pyker._message
 from __future__ import annotations
 
 import functools
+import itertools
+import json
 import math
 import operator
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
-
-from pyker._kernel.device_log import Reader, parse_site
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 _NO_RANK = -(2**63)
 # Room for the rounding of a product's limits.
@@ -83,37 +80,44 @@ class _Share(NamedTuple):
     kind: type
 
 
-class _TotalsReader(Reader):
+_parsed = functools.lru_cache(maxsize=1024)(json.loads)
+
+
+def _read_number(words: Iterator[int], dtype: np.dtype[Any]) -> Any:
     """A float of less than 64 bits is the bits of a float32, so that a device needs no float64."""
+    bits = np.array([next(words) for _ in range(2 if dtype.kind == "c" else 1)], np.int64)
+    if dtype in (np.float16, np.float32, np.complex64):
+        return bits.astype(np.int32).view(np.result_type(dtype, np.float32)).astype(dtype)[0]
+    return (bits.view(dtype) if dtype.kind in "fc" else bits.astype(dtype))[0]
 
-    def _numbers(self, dtype: str, count: int) -> NDArray[Any]:
-        if dtype not in ("float16", "float32", "complex64"):
-            return super()._numbers(dtype, count)
-        parts = super()._numbers("int32", 2 if dtype == "complex64" else 1)
-        return parts.view(np.complex64 if dtype == "complex64" else np.float32).astype(dtype)
 
-    def _read_padded(self, width: int, description: list[Any]) -> Any:
-        end = self._position + width
-        value = self.value(description)
-        self._position = end
-        return value
+def _read_wide(words: Iterator[int]) -> int:
+    return next(words) % 2**64 + next(words) * 2**64
 
-    def _read_wide(self) -> int:
-        low, high = self.word(), self.word()
-        return high * 2**64 + low % 2**64
 
-    def _read_bounded(self) -> _Bounded:
-        return _Bounded(self._read_wide(), self._read_wide(), self.word())
-
-    def _read_ranged(self, number: list[Any], size: list[Any]) -> _Ranged:
-        total = self.value(number)
-        power = 0.5 if np.iscomplexobj(total) else 1
-        return _Ranged(total, float(self.value(size)) ** power, float(self.value(size)) ** power)
-
-    def _read_checked(self, number: list[Any]) -> _Checked:
-        wrapped, rounded = self.word(), float(self.value(number))
-        # A NaN comes from a zero and a part that has overflowed.
-        return _Checked(wrapped, 0.0 if math.isnan(rounded) else rounded)
+def _read_total(words: Iterator[int], layout: list[Any]) -> Any:
+    match layout:
+        case ["number", dtype, is_weak]:
+            number = _read_number(words, np.dtype(dtype))
+            return number.item() if is_weak else number
+        case ["tuple", items]:
+            return tuple([_read_total(words, item) for item in items])
+        case ["padded", width, ["choice", alternatives]]:
+            chosen, *own = itertools.islice(words, width)
+            return _read_total(iter(own), alternatives[chosen])
+        case ["wide"]:
+            return _read_wide(words)
+        case ["bounded"]:
+            return _Bounded(_read_wide(words), _read_wide(words), next(words))
+        case ["ranged", number, size]:
+            total = _read_total(words, number)
+            power = 0.5 if np.iscomplexobj(total) else 1
+            return _Ranged(total, *(float(_read_total(words, size)) ** power for _ in range(2)))
+        case ["checked", number]:
+            wrapped, rounded = next(words), float(_read_total(words, number))
+            # A NaN comes from a zero and a part that has overflowed.
+            return _Checked(wrapped, 0.0 if math.isnan(rounded) else rounded)
+    return None
 
 
 @functools.cache
@@ -200,17 +204,17 @@ def _combined(name: str, start: Any, operation: str, shares: list[_Share]) -> An
 @functools.lru_cache
 def may_need_order(described: str) -> bool:
     """Whether reading the results can raise OrderMatters."""
-    return any(result[0] == "fold" and result[3][0] == "ranged" for result in parse_site(described))
+    return any(result[0] == "fold" and result[3][0] == "ranged" for result in _parsed(described))
 
 
 def read_results(described: str, totals: bytes, last: Any, starts: Mapping[str, Any]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     if described == "[]":
         return values
-    words = np.frombuffer(totals, np.int64)
+    words = memoryview(totals).cast("q")
     folds: dict[tuple[str, str], list[_Share]] = {}
     with np.errstate(all="ignore"):
-        for kind, names, *details in parse_site(described):
+        for kind, names, *details in _parsed(described):
             if kind == "last":
                 values.update(zip(names, last, strict=True))
             elif kind == "alias":
@@ -221,10 +225,10 @@ def read_results(described: str, totals: bytes, last: Any, starts: Mapping[str, 
             elif kind == "fold":
                 row, layout, operation, flag_row, (_, *number) = details
                 if flag_row == 0 or words[flag_row]:
-                    share = _Share(_TotalsReader(words[row:], {}).value(layout), _kind_of(*number))
+                    share = _Share(_read_total(iter(words[row:]), layout), _kind_of(*number))
                     folds.setdefault((names[0], operation), []).append(share)
             elif words[details[0]] != _NO_RANK:
-                chosen = _TotalsReader(words[details[0] + 2 :], {}).value(details[1])
+                chosen = _read_total(iter(words[details[0] + 2 :]), details[1])
                 values.update(zip(names, chosen, strict=True))
         for (name, operation), shares in folds.items():
             values[name] = _combined(name, starts[name], operation, shares)
@@ -235,7 +239,7 @@ def stand_in_results(described: str, starts: Mapping[str, Any]) -> dict[str, Any
     """For a loop that is not run: each reduction keeps its first value, in the type that it would get."""
     values = {}
     with np.errstate(all="ignore"):
-        for kind, names, *details in parse_site(described):
+        for kind, names, *details in _parsed(described):
             if kind == "fold" and not details[-1][2]:
                 values[names[0]] = np.asarray(starts[names[0]]).astype(details[-1][1])[()]
     return values

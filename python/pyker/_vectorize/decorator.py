@@ -19,10 +19,11 @@ from pyker._source.function_text import record_of
 from pyker._source.introspection import has_star_parameters
 
 from .associativity import is_associative
-from .elementwise import Elementwise
+from .elementwise import map_elements
 from .operands import as_number, as_operand, is_array, sample_of
 from .reduction import Reduction
-from .signatures import Signature, choose_signature, parse_signatures
+from .scalar_function import ScalarFunction
+from .signatures import Signature, parse_signatures
 
 
 class Vectorized(Picklable):
@@ -53,7 +54,7 @@ class Vectorized(Picklable):
         self._is_reorderable = reorder
         # For the compiler, which converts the inputs of a call from a kernel.
         self._signatures = ";".join(signature.in_full() for signature in signatures)
-        self._elementwise = Elementwise(function, signatures, options)
+        self._scalar = ScalarFunction(function, signatures, options)
 
     def __call__(
         self, /, *inputs: Any, out: Any = None, device: DeviceName | None = None, **named: Any
@@ -69,9 +70,9 @@ class Vectorized(Picklable):
             raise TypeError(f"{self.__name__}() takes {self.nin} inputs, but was given {len(inputs)}")
         if holds_foreign_arrays((*inputs, out)):
             with adopted([*inputs, out], device) as (*ours, our_out):
-                result = self._elementwise.call(tuple(ours), our_out, device)
+                result = map_elements(self._scalar, tuple(ours), our_out, device)
             return result if out is None else out[0] if isinstance(out, tuple) and len(out) == 1 else out
-        return self._elementwise.call(inputs, out, device)
+        return map_elements(self._scalar, inputs, out, device)
 
     def _by_position(self, inputs: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
         signature = inspect.signature(self.__wrapped__, follow_wrapped=False)
@@ -104,7 +105,7 @@ class Vectorized(Picklable):
         if running.item is not None:
             array, out = running.item.group.memory.convert((array, out))
         array = as_operand(array)
-        reduction = Reduction(self._elementwise, array, axis, device)
+        reduction = Reduction(self._scalar, array, axis, device)
         may_regroup = self._is_reorderable or self._is_associative(array, initial)
         return reduction.run(out, keepdims, initial, self.identity, may_regroup)
 
@@ -112,13 +113,13 @@ class Vectorized(Picklable):
         """Each step must be in one type, since a part of the tree starts without the total so far."""
         if not is_array(array) or running.item is not None:
             return False
-        element, signatures = sample_of(array), self._settings[0]
+        element = sample_of(array)
         first = element if initial is None else as_number("initial", initial)
         dtypes = {array.dtype, np.result_type(first, element)}
-        if signatures:
-            chosen = [choose_signature(self.__name__, signatures, [x, element]) for x in (first, element)]
+        if self._settings[0]:
+            chosen = [self._scalar.signature_for([x, element]) for x in (first, element)]
             dtypes = {dtype for each in chosen for dtype in (*each.inputs, *each.outputs)}
-        return len(dtypes) == 1 and is_associative(self._elementwise.function, dtypes.pop(), array)
+        return len(dtypes) == 1 and is_associative(self._scalar.function, dtypes.pop(), array)
 
     def __repr__(self) -> str:
         return f"<vectorized {self.__module__}.{self.__qualname__}>"

@@ -5,24 +5,24 @@ from __future__ import annotations
 import functools
 import math
 import operator
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
+from pyker import _native
 from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
-from pyker._base.devices import DeviceName
+from pyker._base.devices import DeviceName, use
 from pyker._creation import asarray
-from pyker._language.work_item import running
+from pyker._language.work_item import Sizes
 
-from .elementwise import Elementwise, find_typing, in_python
-from .kernels import apply
-from .operands import as_number, as_operand, device_for, is_array, merge_axes, sample_of, unwrapped, view
-from .result_types import Typing, stack
+from .elementwise import all_outputs, given_outputs
+from .operands import as_number, as_operand, in_native_order, is_array, on_host, sample_of, unwrapped
+from .scalar_function import ScalarFunction, Typing
 
-# The elements that an item folds in each pass of a tree. A GPU's cache can hold such a run for each of its
-# items. It is the same on every device, so that the answer is too.
-_SHARE = 16
+# The elements that a work-item folds in each pass of a tree. A GPU's cache can hold such a run for each of
+# them. It is the same on every device, so that the answer is too.
+_RUN = 16
 
 
 def _folded_axes(axis: Any, rank: int) -> list[int]:
@@ -42,9 +42,9 @@ def _held_in(dtype: np.dtype[Any], identity: Any) -> Any:
 class Reduction:
     """One call. The axes that are kept make the rows, and those that are folded run along each row."""
 
-    def __init__(self, elementwise: Elementwise, array: Any, axis: Any, device: DeviceName | None) -> None:
+    def __init__(self, function: ScalarFunction, array: Any, axis: Any, device: DeviceName | None) -> None:
         array = as_operand(array)
-        self._elementwise = elementwise
+        self._function = function
         self._array: Any = array if is_array(array) else np.asarray(array)
         self._device = device
         self._folded = _folded_axes(axis, self._array.ndim)
@@ -53,70 +53,64 @@ class Reduction:
         self._row_count = math.prod(self._array.shape[k] for k in self._kept)
 
     def run(self, out: Any, keepdims: bool, initial: Any, identity: Any, is_associative: bool) -> Any:
-        elementwise, array = self._elementwise, self._array
+        function, array = self._function, self._array
         if initial is not None:
             initial = as_number("initial", initial)
         elif self._length == 0:
             if identity is None:
-                raise ValueError(f"{elementwise.name} has no identity, so reducing nothing needs initial=")
+                raise ValueError(f"{function.name} has no identity, so reducing nothing needs initial=")
             initial = identity
         lengths = enumerate(array.shape)
         shape = tuple(1 if k in self._folded else n for k, n in lengths if keepdims or k in self._kept)
-        given = elementwise.given_outputs(out)
-        place = device_for([array, *given], self._device)
+        given = given_outputs(function.name, out)
+        place = _native.devices_for((array, *given), self._device)
 
-        typing = find_typing(lambda: elementwise.types.of_fold(sample_of(array), initial), place)
+        typing = function.typing_of_fold(sample_of(array), initial, place)
         if initial is None and identity is not None and self._length == 1:
             # A lone element must meet the function too: the hypot of -3 alone is 3.
             initial = identity if typing is None else _held_in(typing.dtypes[0], identity)
-        if typing is None or running.item is not None:
-            (result,), typing = stack(self._fold_in_python(initial, typing), shape, typing)
-            result = asarray(result, device=place) if isinstance(array, ndarray) else result
-        else:
-            (dtype,) = typing.dtypes
-            result = (
-                empty(shape, dtype, device=place) if isinstance(array, ndarray) else np.empty(shape, dtype)
-            )
-            if self._length == 0:
-                elementwise.copy(dtype.type(initial), result, self._device)
-            elif self._row_count:
-                self._fold(initial, is_associative, typing, result, place)
+        run = _RUN if is_associative and typing and typing.call else self._length
+        result = self._fold_on_device(initial, run, typing, shape, place) if typing else None
+        if result is None or typing is None:
+            (result,), typing = self._fold_as_python(initial, run, typing, shape)
+        if isinstance(array, ndarray) and not isinstance(result, ndarray):
+            result = asarray(result, device=place)
         if not given or given[0] is None:
             return unwrapped(result)
         # By way of a new array, since `out` may overlap the input, or have another type.
-        elementwise.copy(result, elementwise.outputs(given, shape, typing, [], place)[0], self._device)
-        return given[0]
+        (target,) = all_outputs(function.name, given, shape, typing, [], place)
+        with np.errstate(all="ignore"), use(place):
+            target[...] = result
+        return target
 
-    def _rows(self) -> Any:
-        array = self._array
-        outer, (outer_strides,) = merge_axes(array.shape, [array.strides], self._kept)
-        inner, (inner_strides,) = merge_axes(array.shape, [array.strides], self._folded)
-        return view(array, outer + inner, outer_strides + inner_strides)
+    def _fold_on_device(self, initial: Any, run: int, typing: Typing, shape: Sizes, place: DeviceName) -> Any:
+        """None if it is left to the host."""
+        array, (dtype,) = self._array, typing.dtypes
+        if array.size == 0:
+            return np.full(shape, dtype.type(0 if self._length else initial))
+        result = empty(shape, dtype, device=place) if isinstance(array, ndarray) else np.empty(shape, dtype)
+        operands = in_native_order(array), result, initial
+        return result if typing.call and typing.call.fold(operands, self._kept, run, self._device) else None
 
-    def _fold(
-        self, initial: Any, is_associative: bool, typing: Typing, result: Any, place: DeviceName | None
-    ) -> None:
-        function, rows, length = self._elementwise.function, self._rows(), self._length
-        fold_rows = functools.partial(
-            self._elementwise.fold_rows, function, typing.casts, device=self._device
+    def _fold_as_python(
+        self, initial: Any, run: int, typing: Typing | None, shape: Sizes
+    ) -> tuple[list[Any], Typing]:
+        function, start = self._function, [] if initial is None else [initial]
+        elements = (
+            on_host(self._array).transpose(self._kept + self._folded).reshape(self._row_count, self._length)
         )
-        while is_associative and length > _SHARE:
-            shape = self._row_count, -(-length // _SHARE)
-            order: Literal["C", "F"] = "F" if 0 < abs(rows.strides[0]) < abs(rows.strides[-1]) else "C"
-            totals = empty(shape, result.dtype, order, device=place)
-            fold_rows(rows, length, _SHARE, None, totals, global_work_size=shape)
-            rows, length = totals, shape[1]
-        column = view(result, (self._row_count, 1), (result.itemsize, result.itemsize))
-        fold_rows(rows, length, length, initial, column, global_work_size=column.shape)
-
-    def _fold_in_python(self, initial: Any, typing: Typing | None) -> Any:
-        rows = np.asarray(self._array).transpose(self._kept + self._folded)
-        rows = rows.reshape(self._row_count, self._length)
-        function, start = self._elementwise.function, [] if initial is None else [initial]
 
         def step(*pair: Any) -> Any:
             if typing is None:
-                return apply(function, self._elementwise.types.casts_for(pair), pair)
-            return typing.dtypes[0].type(apply(function, typing.casts, pair))
+                return function.call_as_python(function.signature_for(pair).inputs, pair)
+            return typing.dtypes[0].type(function.call_as_python(typing.casts, pair))
 
-        return in_python(lambda: [functools.reduce(step, [*start, *row]) for row in rows])
+        def fold_rows() -> list[Any]:
+            rows, length = elements, self._length
+            while typing and length > run:
+                runs = range(0, length, run)
+                totals = [[functools.reduce(step, row[k : k + run]) for k in runs] for row in rows]
+                rows, length = np.array(totals, typing.dtypes[0]), len(runs)
+            return [functools.reduce(step, [*start, *row]) for row in rows]
+
+        return function.run_as_python(fold_rows, shape, typing)

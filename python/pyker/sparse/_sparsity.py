@@ -10,7 +10,7 @@ import numpy as np
 from pyker import _native
 from pyker._algorithms.sparse.csr import Rows, sparse_product
 from pyker._array.allocation import zeros
-from pyker._array.device_fallback import moved_to, on_first_able
+from pyker._array.device_fallback import moved_to
 from pyker._array.ndarray import ndarray
 from pyker._creation import asarray
 from pyker._native import Device
@@ -76,7 +76,7 @@ class Pattern:
             return moved_to(device, (data, x, self.indices, self.indptr))
 
         # Another matrix may have taken the pattern elsewhere, so it has no say.
-        values, dense, indices, _ = on_first_able(_native.devices_for((data, x)), "a product", move)
+        values, dense, indices, _ = _native.on_first_able(_native.devices_for((data, x)), "a product", move)
         return sparse_product(values, indices, self._rows, dense)
 
 

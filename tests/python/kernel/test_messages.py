@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyker as pk
 import pytest
-from pyker._kernel.device_log import read_log
+from pyker._native import read_log
 
 INT = ["number", "int64", True]
 
@@ -26,8 +26,8 @@ class Doubled:
 
 def read(sites, words, lost=0):
     bits = [np.float64(word).view(np.int64) if isinstance(word, float) else word for word in words]
-    log = np.array([len(words) + lost, *bits, 0], np.int64)
-    return read_log(log, [json.dumps(site) for site in sites], {"span": Span, "doubled": Doubled})
+    log = [len(words) + lost, *bits, 0]
+    return read_log(log, [json.dumps(site) for site in sites], [Span, Doubled])
 
 
 @pytest.mark.parametrize(
@@ -41,8 +41,8 @@ def read(sites, words, lost=0):
         (["number", "float64", True], [-0.0], -0.0),
         (["number", "complex64", False], [1.0, -2.0], np.complex64(1 - 2j)),
         (["tuple", [INT, ["text", "é"], INT]], [0, 4], (0, "é", 4)),
-        (["instance", "span", ["start"], [INT]], [3], Span(3)),
-        (["instance", "doubled", ["n"], [INT]], [6], Doubled(3)),
+        (["instance", 0, ["start"], [INT]], [3], Span(3)),
+        (["instance", 1, ["n"], [INT]], [6], Doubled(3)),
         (["array", "complex128", 2, False], [2, 1, 1.0, 2.0, 3.0, 4.0], np.array([[1 + 2j], [3 + 4j]])),
         (["array", "uint8", 1, True], [2, 5, 6], pk.uchar2(5, 6)),
         (["array", "bool", 0, False], [1], np.array(True)),

@@ -267,4 +267,63 @@ def test_errors_name_the_function_s_own_line():
         too_large(np.uint8([1, 9]))
     with pytest.raises(pk.CompileError) as caught:
         pk.vectorize(lambda x: [x])(GRID)
-    assert "_vectorize_kernels" not in str(caught.value)
+    assert "called from" not in str(caught.value) and caught.value.filename == __file__
+
+
+def test_lazy_operands_are_fused_into_the_call():
+    a = pk.asarray(GRID)
+    with counting() as counts:
+        difference, total = minus(a * 2, a + 1), minus.reduce(a.T * 3, (0, 2))
+    assert counts.launches == 2
+    assert_same(difference.get(), GRID - 1)
+    assert_same(total.get(), np.subtract.reduce((GRID.T * 3).transpose(1, 0, 2).reshape(3, -1), 1))
+
+
+def test_a_call_is_not_lazy(capsys):
+    table = np.array([1.0, 2.0])
+
+    @pk.vectorize
+    def looked_up(i):
+        print(i)
+        return table[i], i
+
+    values, _ = looked_up(pk.asarray([0, 1]) + 0)
+    assert capsys.readouterr().out == "0\n1\n"
+    table[:] = 0
+    assert values.tolist() == [1, 2]
+
+
+def test_a_function_may_write_what_a_lazy_operand_reads():
+    counts = pk.zeros(3, np.int32)
+
+    @pk.vectorize
+    def tally(i):
+        counts[i] += 1
+        return i
+
+    assert tally(counts + 2).tolist() == [2, 2, 2]
+    assert counts.tolist() == [0, 0, 3]
+
+
+def test_each_result_has_its_own_type():
+    first, second = pk.vectorize(lambda x: (x, 1j) if x > 1 else (0.5, 2))(np.float32([1, 2]))
+    assert_same(first, np.float32([0.5, 2]))
+    assert_same(second, np.complex128([2, 1j]))
+    assert_same(pk.vectorize(lambda x: (x,))(GRID)[0], GRID)
+    assert_same(pk.vectorize(fastmath={"single"})(lambda x: x / 4)(1), np.float64(0.25))
+
+
+def test_a_python_int_result_is_exact():
+    with pytest.raises(OverflowError):
+        minus(2**62, -(2**62))
+
+
+@pytest.mark.parametrize("dtype", [[("pad", "u1"), ("x", "f8")], [("x", ">f8")]])
+def test_out_may_be_an_unaligned_or_swapped_input(dtype):
+    x = np.ones(3, dtype)["x"]
+    assert minus(x, [1, 2, 3], out=x).tolist() == [0, -1, -2]
+
+
+def test_the_host_folds_in_the_same_tree():
+    a = np.random.default_rng(0).random((2, 600), np.float32)
+    assert_same(plus.reduce(a, 1, device="host"), plus.reduce(a, 1))

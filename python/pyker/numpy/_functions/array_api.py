@@ -64,7 +64,7 @@ class NamespaceInfo:
         return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": MAX_RANK}
 
     def default_device(self) -> _native.Device:
-        return _native.device_for(())
+        return _native.devices_for(())[0]
 
     def devices(self) -> list[_native.Device]:
         return _native.devices()

@@ -11,7 +11,6 @@ import numpy as np
 from pyker import _native
 from pyker._array.ndarray import ndarray
 from pyker._base.dtypes import NAME_OF
-from pyker._base.errors import FallbackWarning, warn_at_caller
 from pyker._creation import asarray
 from pyker._interop.foreign import host_copy, is_foreign
 
@@ -128,7 +127,6 @@ def on_host(name: str, function: Callable[..., Any], args: Any, kwargs: Any, rea
     result = map_nested(lambda value: copies.upload(value, devices, id(value) in outs), result)
     has_travelled = (copies.arrays or copies.has_uploaded) and devices[0].kind != "host"
     if reason is not None and has_travelled and name not in _ABOUT_FILES:
-        _native.count_fallback()
-        warn_at_caller(f"numpy.{name} ran on the host: {reason}", FallbackWarning)
+        _native.warn_of_fallback(f"numpy.{name} ran on the host: {reason}")
     copies.write_back()
     return result

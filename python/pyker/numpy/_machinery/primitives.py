@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pyker import _creation, _native
-from pyker._array.device_fallback import moved_to, on_first_able
+from pyker._array.device_fallback import moved_to
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import DeviceName
 from pyker._base.dtypes import NAME_OF
@@ -122,7 +122,8 @@ def as_mask(where: Any, beside: ndarray) -> ndarray:
 
 def materialised(*arrays: ndarray) -> list[ndarray]:
     """The arrays, in memory on the first device that can work on them. One that cannot move is copied."""
-    return on_first_able(_native.devices_for(arrays), "an operation", lambda device: moved_to(device, arrays))
+    devices = _native.devices_for(arrays)
+    return _native.on_first_able(devices, "an operation", lambda device: moved_to(device, arrays))
 
 
 def strided(

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyker import _native
 from pyker._array.allocation import empty, zeros
-from pyker._array.device_fallback import moved_to, on_first_able
+from pyker._array.device_fallback import moved_to
 from pyker._array.ndarray import memory_order, ndarray
 from pyker._creation import asarray
 from pyker._native import Device
@@ -132,4 +133,4 @@ def transformed(x: ndarray, step: Transform, dtype: np.dtype[Any], is_spare: boo
             result = _complex(source, own, dtype, device, is_spare)
         return result if is_in_order else _permuted(result, [order.index(k) for k in range(x.ndim)])
 
-    return on_first_able(x._devices, "an FFT", attempt)
+    return _native.on_first_able(x._devices, "an FFT", attempt)

@@ -1,8 +1,9 @@
-#include "runtime/log_overflow.h"
+#include "runtime/launch/message_log.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <optional>
 
 #include "runtime/errors.h"
@@ -71,6 +72,44 @@ std::string describe_overflow(std::int64_t wanted, bool can_repeat) {
           : fmt::format("a call that writes arrays of over {} MiB has room for 1 MiB", kMostSavedMebibytes));
 }
 
+/// From calloc, so that only the pages which messages reach are ever touched.
+HostArray empty_log(std::int64_t words) {
+  const std::shared_ptr<std::byte> memory(static_cast<std::byte*>(std::calloc(words, 8)), std::free);
+  if (!memory) throw std::bad_alloc();
+  return {
+      .data = memory.get(), .layout = abi::Layout::contiguous(abi::DType::Int64, {words}), .owner = memory};
+}
+
+LogWords words_of(const HostArray& log) {
+  return {reinterpret_cast<const std::int64_t*>(log.data), static_cast<std::size_t>(log.layout.size())};
+}
+
+/// Gives the error that is to be raised once the log has been read.
+std::optional<KernelError> launch_until_log_fits(const Snapshot& snapshot, HostArray& log,
+                                                 const std::function<void()>& launch) {
+  constexpr std::int64_t kMostWords = (kMostLogMebibytes << 20) / 8;
+  // The first one is kept: if it came from an earlier launch, it will not come again.
+  std::optional<KernelError> failure;
+  while (true) {
+    try {
+      launch();
+    } catch (const KernelError& error) {
+      if (!failure) failure = error;
+    }
+    const std::int64_t wanted = words_of(log).front();
+    if (wanted < log.layout.size()) return failure;
+    if (!snapshot.is_complete() || wanted >= kMostWords) {
+      const std::string overflow = describe_overflow(wanted, snapshot.is_complete());
+      if (failure)
+        return KernelError(failure->exception(), fmt::format("{}\nAlso, {}", failure->what(), overflow));
+      return KernelError("RuntimeError", overflow + ". Print less, or fewer items at a time");
+    }
+    // With room to spare, since items that race may print more the next time.
+    log = empty_log(wanted + wanted / 4 + 1);
+    snapshot.restore();
+  }
+}
+
 }  // namespace
 
 bool prints(const abi::Log& log) {
@@ -78,31 +117,18 @@ bool prints(const abi::Log& log) {
                              [](const std::string& site) { return site.starts_with(R"(["print")"); });
 }
 
-void launch_until_log_fits(const abi::Signature& signature, std::span<const LaunchArgument> arguments,
-                           const LogMemory& log, const std::function<void()>& launch) {
-  constexpr std::int64_t kMostWords = (kMostLogMebibytes << 20) / 8;
-  const Snapshot snapshot(signature, arguments);
-  // The first one is kept: if it came from an earlier launch, it will not come again.
+void launch_with_log(const abi::Signature& signature, std::span<LaunchArgument> arguments,
+                     const std::function<void()>& launch, const std::function<void(LogWords)>& read) {
+  if (signature.log.argument < 0) return launch();
+  HostArray log = empty_log(signature.log.words);
+  arguments[signature.log.argument] = {.host_array = &log};
   std::optional<KernelError> failure;
-  for (std::int64_t words = signature.log.words;;) {
-    try {
-      launch();
-    } catch (const KernelError& error) {
-      if (!failure) failure = error;
-    }
-    const std::int64_t wanted = log.words_wanted();
-    if (wanted < words) break;
-    if (!snapshot.is_complete() || wanted >= kMostWords) {
-      const std::string overflow = describe_overflow(wanted, snapshot.is_complete());
-      if (failure)
-        throw KernelError(failure->exception(), fmt::format("{}\nAlso, {}", failure->what(), overflow));
-      throw KernelError("RuntimeError", overflow + ". Print less, or fewer items at a time");
-    }
-    // With room to spare, since items that race may print more the next time.
-    words = wanted + wanted / 4 + 1;
-    log.renew(words);
-    snapshot.restore();
+  if (prints(signature.log)) {
+    failure = launch_until_log_fits(Snapshot(signature, arguments), log, launch);
+  } else {
+    launch();
   }
+  read(words_of(log));
   if (failure) throw KernelError(*failure);
 }
 

@@ -1,15 +1,19 @@
-#include "capi/number_text.h"
+#include "capi/logged_values.h"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+
+#include "capi/handles.h"
 
 namespace pyker::capi {
 namespace {
 
 using abi::DType;
+using Kind = abi::LogValue::Kind;
 
 /// The fewest digits that name `value`. From `limit` on, they have an exponent.
 template <typename Real>
@@ -28,9 +32,8 @@ std::string integer_text(abi::Scalar number) {
                                         : std::to_string(number.as_integer());
 }
 
-}  // namespace
-
-std::string text_of(abi::Scalar number) {
+/// `str(number)`, for any dtype but float16.
+std::string number_text(abi::Scalar number) {
   switch (number.type()) {
     case DType::Bool: return number.is_true() ? "True" : "False";
     case DType::Float32: return shortest_text(static_cast<float>(number.as_real()), 1e6);
@@ -42,7 +45,7 @@ std::string text_of(abi::Scalar number) {
 std::string format_number(abi::Scalar number, const std::string& specification) {
   // NumPy formats a float32 as the Python float that it equals.
   if (specification.empty())
-    return text_of(abi::is_float(number.type()) ? number.cast(DType::Float64) : number);
+    return number_text(abi::is_float(number.type()) ? number.cast(DType::Float64) : number);
   std::string text;
   if (specification.back() == 'd') {
     text = integer_text(number);
@@ -56,6 +59,38 @@ std::string format_number(abi::Scalar number, const std::string& specification) 
   if (text.size() >= width) return text;
   const bool has_zeros = specification.front() == '0';
   return text.insert(has_zeros && text.front() == '-' ? 1 : 0, width - text.size(), has_zeros ? '0' : ' ');
+}
+
+}  // namespace
+
+std::string text_of(const runtime::LoggedValue& value) {
+  switch (value.description->kind) {
+    case Kind::None: return "None";
+    case Kind::Text: return value.description->text;
+    case Kind::Number: return number_text(value.numbers[0]);
+    case Kind::Format: {
+      const runtime::LoggedValue& field = value.parts[0];
+      return field.numbers.empty() ? text_of(field)
+                                   : format_number(field.numbers[0], text_of(value.parts[1]));
+    }
+    default: break;
+  }
+  std::string joined;
+  for (const runtime::LoggedValue& part : value.parts) joined += text_of(part);
+  return joined;
+}
+
+std::vector<pyker_value> numbers_in(const runtime::LoggedValue& value) {
+  std::vector<pyker_value> numbers;
+  const pyker_value_kind kind = value.description->type.weak ? PYKER_VALUE_PYTHON : PYKER_VALUE_NUMPY;
+  for (const abi::Scalar number : value.numbers) {
+    const pyker_dtype dtype = constant_for(number.type());
+    numbers.push_back(abi::is_float(number.type()) ? pyker_real_value(kind, dtype, number.as_real())
+                                                   : pyker_integer_value(kind, dtype, number.as_integer()));
+  }
+  for (const runtime::LoggedValue& part : value.parts)
+    std::ranges::copy(numbers_in(part), std::back_inserter(numbers));
+  return numbers;
 }
 
 }  // namespace pyker::capi
