@@ -36,6 +36,12 @@ class CompileError : public std::runtime_error {
   std::vector<Diagnostic> diagnostics_;
 };
 
+/// Python would raise AttributeError there, so the kernel may do so too if only some paths get that far.
+class MissingAttribute : public CompileError {
+ public:
+  using CompileError::CompileError;
+};
+
 /// Throws a CompileError. `note`, if any, says how to rewrite the code.
 [[noreturn]] void refuse(const SourceSpan& span, std::string message, std::string note = {});
 

@@ -12,6 +12,7 @@
 #include "abi/launch.h"
 #include "frontend/syntax/tree.h"
 #include "ir/analysis/ranges/linear.h"
+#include "ir/expr.h"
 
 namespace pyker::frontend {
 
@@ -21,6 +22,40 @@ enum class Dialect : std::uint8_t {
   Numba,
   /// With `error_model="numpy"`, under which a division by zero does not raise.
   NumbaWithoutZeroChecks,
+};
+
+/// The types that a vectorized function converts its inputs and its results to.
+struct UfuncSignature {
+  std::vector<abi::DType> inputs;
+  /// Empty if they are left to the function.
+  std::vector<abi::DType> outputs;
+  /// The part of its text that `pyker compile` cannot read, if any. A call that gets this far is refused.
+  std::optional<std::string> unreadable;
+
+  bool operator==(const UfuncSignature&) const = default;
+};
+
+/// An OpenCL C function, as `pk.extern` declares it.
+struct ExternDeclaration {
+  struct Parameter {
+    std::string name;
+    ir::Type type;
+    bool is_array = false;
+
+    bool operator==(const Parameter&) const = default;
+  };
+
+  std::string c_name;
+  std::vector<Parameter> parameters;
+  std::optional<Parameter> result;
+  /// The arrays that it stores to. Empty if `const` in the text is to decide.
+  std::optional<std::vector<std::string>> writes;
+  /// Where the text starts.
+  std::string file;
+  int line = 0;
+  std::string text;
+
+  bool operator==(const ExternDeclaration&) const = default;
 };
 
 /// A Python object, as far as the compiler cares.
@@ -57,6 +92,12 @@ struct Object {
     /// them. `name` is its dotted name: "math", "builtins.range", "pyker.clrt.barrier". The frontend
     /// resolves attributes of these, constants such as "math.pi" included.
     Library,
+    /// The np.dtype `type`.
+    DType,
+    /// What np.finfo or np.iinfo gives for `type`.
+    TypeLimits,
+    /// The OpenCL C function `declaration`, which is called `name` in Python.
+    Extern,
   };
 
   Kind kind = Kind::Unsupported;
@@ -68,20 +109,23 @@ struct Object {
   std::string note;
   std::vector<Object> elements;
   std::vector<std::string> fields;
-  /// For an array, its rows have a vector's swizzles. For records, their fields are attributes too.
+  /// An array's rows have a vector's swizzles, or the fields of records are attributes too.
   bool has_named_parts = false;
-  /// For a function: it is applied to each element of arrays, as a ufunc is.
+  /// The function is applied to each element of arrays, as a ufunc is, with the first of `signatures` that
+  /// fits.
   bool is_elementwise = false;
-  /// For such a function: its signatures, as in "f4(f4,i4);di->d".
-  std::string signatures;
   Dialect dialect = Dialect::Python;
-  /// For a class: `isinstance` asks its metaclass, and so may go by more than bases.
+  /// `isinstance` asks the class's metaclass, and so may go by more than bases.
   bool has_instance_check = false;
+  /// The Unsupported object is an attribute that a descriptor would have to compute.
+  bool is_computed = false;
+  /// The object is an enum's member, whose `.value` or whose `int(...)` is just its one element.
+  bool has_enum_value = false;
+  bool has_enum_int = false;
+  std::vector<UfuncSignature> signatures;
+  std::shared_ptr<const ExternDeclaration> declaration;
   ir::Wide large = 0;
 };
-
-/// The name of an Unsupported attribute that a descriptor would have to give.
-inline constexpr std::string_view kNeedsCode = "an attribute that takes code to work out";
 
 struct ClassInfo {
   struct Field {
@@ -138,11 +182,11 @@ class Environment {
 
   virtual std::optional<Object> attribute(int holder, const std::string& name) = 0;
 
-  /// The default value of one of the function's parameters, or of a class's fields. With "()" after a field's
-  /// name, its default factory.
+  /// The default value of one of the function's parameters, or of a class's fields.
   virtual std::optional<Object> default_value(int function, const std::string& parameter) = 0;
 
-  /// These two are asked only of an environment that has given a Class or an Instance.
+  /// These three are asked only of an environment that has given a Class or an Instance.
+  virtual std::optional<Object> default_factory(int /*handle*/, const std::string& /*field*/) { return {}; }
   virtual ClassInfo describe_class(int /*handle*/) { return {}; }
   virtual std::optional<Member> member(int /*handle*/, const std::string& /*name*/) { return std::nullopt; }
 

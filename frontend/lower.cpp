@@ -130,8 +130,9 @@ std::vector<abi::Formula> lower_work_sizes(Environment& environment, int functio
   });
 }
 
-Object evaluate_constant(Environment& environment, int function, const syntax::Expr& expression) {
-  return lower_alone(environment, function, expression, {}, constant_object);
+Object evaluate_constant(Environment& environment, int function, const syntax::Expr& expression,
+                         const std::vector<NamedObject>& locals) {
+  return lower_alone(environment, function, expression, locals, constant_object);
 }
 
 }  // namespace pyker::frontend

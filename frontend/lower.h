@@ -32,8 +32,9 @@ std::vector<abi::Formula> lower_work_sizes(Environment& environment, int functio
                                            const syntax::Expr& expression,
                                            const std::vector<NamedObject>& locals);
 
-/// The value of `expression`, with the names that `function` sees: a Constant, None, a Library, Function or
-/// Namespace, or a Tuple of those. Throws CompileError if it is not known at compile time.
-Object evaluate_constant(Environment& environment, int function, const syntax::Expr& expression);
+/// The value of `expression`, whose names are as above. Throws CompileError if it is not known at compile
+/// time.
+Object evaluate_constant(Environment& environment, int function, const syntax::Expr& expression,
+                         const std::vector<NamedObject>& locals = {});
 
 }  // namespace pyker::frontend

@@ -216,7 +216,7 @@ class ClassReader {
     if (name.starts_with("__")) refuse(statement.span, "has a field whose name starts with two underscores");
     ClassInfo::Field field{.name = name, .keyword_only = keywords_only_from_here_ || options_["kw_only"]};
     class_.defaults.erase(name);
-    class_.defaults.erase(name + "()");
+    class_.default_factories.erase(name);
     const Expr& value = statement.value;
     if (value.kind == Expr::Kind::Call &&
         environment_.library_name({value.operands.data(), scope}) == "dataclasses.field") {
@@ -238,7 +238,7 @@ class ClassReader {
     if (keyword.kind != Expr::Kind::Keyword || name.empty())
       refuse(keyword.span, "gives field() more than plain keywords");
     if (name == "default" || name == "default_factory") {
-      class_.defaults[field.name + (name == "default" ? "" : "()")] =
+      (name == "default" ? class_.defaults : class_.default_factories)[field.name] =
           environment_.constant_or_reason({keyword.operands.data(), scope}, definition_);
     }
     if (name == "init") field.in_init = read_flag(keyword, scope);

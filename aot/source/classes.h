@@ -20,8 +20,9 @@ struct SourceClass {
   /// In the order of binding, with those of its bases first. The last of a name counts.
   std::vector<std::pair<std::string, frontend::Member>> members;
   std::size_t inherited_count = 0;
-  /// By the name of the field; with "()" after it, for a default factory.
+  /// By the name of the field.
   std::map<std::string, frontend::Object> defaults;
+  std::map<std::string, frontend::Object> default_factories;
 
   /// Looks among the members from `first` up to `end`.
   const frontend::Member* find(const std::string& name, std::size_t first, std::size_t end) const;

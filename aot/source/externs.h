@@ -5,7 +5,7 @@
 
 namespace pyker::aot {
 
-/// In the form of frontend/lower/builtins/externs.h. Throws CompileError.
+/// Throws CompileError.
 frontend::Object read_extern(FileEnvironment& environment, const syntax::Stmt& definition,
                              ScopedExpr decorator);
 

@@ -11,22 +11,14 @@
 #include "frontend/lower.h"
 
 namespace pyker::aot {
-namespace {
-
 using frontend::Object;
 using syntax::Expr;
-
-/// A scope in which every name is the library module of that name.
-constexpr int kLibraryScope = -1;
-
-}  // namespace
 
 frontend::FunctionSource FileEnvironment::source(int function, const SourceSpan& /*use*/) {
   return {scopes_[function].module->tree, scopes_[function].definition};
 }
 
 std::optional<Object> FileEnvironment::lookup(int function, const std::string& name) {
-  if (function == kLibraryScope) return Object{.kind = Object::Kind::Library, .name = name};
   const Scope& scope = scopes_[function];
   if (const frontend::Member* local = class_local(scope, name)) return local->object;
   const bool runs_early =
@@ -72,9 +64,13 @@ std::optional<Object> FileEnvironment::default_value(int function, const std::st
   return evaluate({&found->default_value, definition_scope(function)});
 }
 
+std::optional<Object> FileEnvironment::default_factory(int handle, const std::string& field) {
+  const auto& factories = classes_.at(handle).default_factories;
+  return factories.contains(field) ? std::optional(factories.at(field)) : std::nullopt;
+}
+
 std::vector<std::string> FileEnvironment::names_in(int handle) {
   std::vector<std::string> names;
-  if (handle == kLibraryScope) return names;
   if (const auto type = classes_.find(handle); type != classes_.end()) {
     for (const auto& [name, member] : type->second.members) names.push_back(name);
     return names;
@@ -169,16 +165,21 @@ void FileEnvironment::refuse_user_calls(ScopedExpr value) {
   });
 }
 
-Object FileEnvironment::library_member(const std::string& module, const std::string& name) {
-  if (module == "pyker" && name == "random") return random_module();
+std::optional<Object> FileEnvironment::attribute_of(const Object& holder, const std::string& name) {
+  using Kind = Object::Kind;
+  if (holder.kind == Kind::Namespace) return attribute(holder.handle, name);
+  if (holder.kind != Kind::Library && holder.kind != Kind::DType && holder.kind != Kind::TypeLimits)
+    return std::nullopt;
   // The frontend knows the libraries' constants, and their other names for types.
-  const Expr access{
-      .kind = Expr::Kind::Attribute, .text = name, .operands = {{.kind = Expr::Kind::Name, .text = module}}};
+  const Expr access{.kind = Expr::Kind::Attribute,
+                    .text = name,
+                    .operands = {{.kind = Expr::Kind::Name, .text = "holder"}}};
   try {
-    return frontend::evaluate_constant(*this, kLibraryScope, access);
+    return frontend::evaluate_constant(*this, scope_at(input(), 0), access, {{"holder", holder}});
   } catch (const frontend::CompileError&) {
     // It will say what is wrong with this name if a kernel uses it.
-    return {.kind = Object::Kind::Library, .name = module + "." + name};
+    if (holder.kind != Kind::Library) return std::nullopt;
+    return Object{.kind = Kind::Library, .name = holder.name + "." + name};
   }
 }
 

@@ -34,6 +34,7 @@ class FileEnvironment final : public frontend::Environment {
   std::optional<Object> lookup(int function, const std::string& name) override;
   std::optional<Object> attribute(int holder, const std::string& name) override;
   std::optional<Object> default_value(int function, const std::string& parameter) override;
+  std::optional<Object> default_factory(int handle, const std::string& field) override;
   frontend::ClassInfo describe_class(int handle) override { return classes_.at(handle).info; }
   std::optional<frontend::Member> member(int handle, const std::string& name) override;
   Object random_module() override;
@@ -93,7 +94,6 @@ class FileEnvironment final : public frontend::Environment {
   void settle_names(ScopedExpr value);
   Object import(const SourceModule& importer, const Binding& binding);
   std::optional<Object> attribute_of(const Object& holder, const std::string& name);
-  Object library_member(const std::string& module, const std::string& name);
   std::optional<Object> decorated_by_call(ScopedExpr call);
   Object decorate(Scope function, ScopedExpr decorator);
   Object add_function(Scope function);

@@ -2,10 +2,12 @@
 #include <fmt/core.h>
 
 #include <span>
+#include <sstream>
 
 #include "aot/source/externs.h"
 #include "aot/source/file_environment.h"
 #include "aot/source/libraries.h"
+#include "frontend/lower/builtins/library.h"
 #include "frontend/lower/desugar.h"
 
 namespace pyker::aot {
@@ -17,8 +19,39 @@ constexpr std::string_view kVectorize = "pyker.vectorize";
 
 namespace {
 
-/// The signatures in a call of `vectorize`, as frontend::Object has them. One that is no string is "?".
-std::string signatures_in(FileEnvironment& environment, ScopedExpr call) {
+/// Reads "f4(f4,int8)", or NumPy's codes, as in "fb->f". The size of an "l" depends on the system.
+frontend::UfuncSignature parse_ufunc_signature(std::string text) {
+  std::erase(text, ' ');
+  frontend::UfuncSignature signature;
+  const auto add = [&](std::vector<abi::DType>& types, const std::string& name) {
+    const auto type = frontend::dtype_of(frontend::Value::string(name == "boolean" ? "bool" : name));
+    if (!type && !signature.unreadable) signature.unreadable = name;
+    if (type) types.push_back(*type);
+  };
+  const auto add_names = [&](std::vector<abi::DType>& types, const std::string& list) {
+    std::istringstream names(list);
+    for (std::string name; std::getline(names, name, ',');) add(types, name);
+  };
+  if (const std::size_t arrow = text.find("->"); arrow != std::string::npos) {
+    constexpr std::string_view kCodes = "?bhiqBHIQefdFD";  // In the order of abi::DType.
+    for (std::size_t place = 0; place < text.size(); ++place) {
+      if (place == arrow || place == arrow + 1) continue;
+      const std::size_t code = kCodes.find(text[place]);
+      add(place < arrow ? signature.inputs : signature.outputs,
+          code < kCodes.size() ? std::string(abi::name_of(static_cast<abi::DType>(code)))
+                               : text.substr(place, 1));
+    }
+  } else if (const std::size_t open = text.find('('); open != std::string::npos && text.ends_with(')')) {
+    add_names(signature.inputs, text.substr(open + 1, text.size() - open - 2));
+    add_names(signature.outputs, text.substr(0, open));
+  } else {
+    signature.unreadable = text;
+  }
+  return signature;
+}
+
+/// The signatures in a call of `vectorize`.
+std::vector<frontend::UfuncSignature> signatures_in(FileEnvironment& environment, ScopedExpr call) {
   const std::vector<Expr>& parts = call.expression->operands;
   if (call.expression->kind != Expr::Kind::Call || parts.size() < 2) return {};
   const auto [given, scope] = environment.expand_alias({&parts[1], call.scope});
@@ -27,13 +60,12 @@ std::string signatures_in(FileEnvironment& environment, ScopedExpr call) {
       (named && named->kind == Object::Kind::Function))
     return {};
   const bool is_list = given->kind == Expr::Kind::List || given->kind == Expr::Kind::Tuple;
-  std::string text;
+  std::vector<frontend::UfuncSignature> signatures;
   for (const Expr& each : is_list ? std::span(given->operands) : std::span(given, 1)) {
     const Expr& written = *environment.expand_alias({&each, scope}).expression;
-    text += (written.kind == Expr::Kind::String ? written.text : "?") + ";";
+    signatures.push_back(parse_ufunc_signature(written.kind == Expr::Kind::String ? written.text : "?"));
   }
-  std::erase(text, ' ');
-  return text;
+  return signatures;
 }
 
 }  // namespace

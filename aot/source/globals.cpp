@@ -9,6 +9,7 @@
 #include "aot/source/on_exit.h"
 #include "frontend/diagnostic.h"
 #include "frontend/limits.h"
+#include "frontend/lower/builtins/names.h"
 #include "support/stack.h"
 
 namespace pyker::aot {
@@ -43,8 +44,8 @@ int count_parts(const Object& object) {
 /// Whether a statement that could bind any name is still sure to leave this one's meaning alone.
 bool survives_wildcards(const Object& object) {
   if (object.kind != Object::Kind::Library) return false;
-  constexpr std::string_view kPrefix = "builtins.";
-  if (object.name.starts_with(kPrefix)) return !is_often_replaced(object.name.substr(kPrefix.size()));
+  if (const auto [module, name] = frontend::split_module(object.name); module == "builtins")
+    return !is_often_replaced(name);
   return object.name.starts_with("pyker") || is_library_module(object.name);
 }
 
@@ -97,7 +98,7 @@ std::optional<Object> FileEnvironment::from_wildcard(const SourceModule& module,
                                                      const std::string& name,
                                                      const std::optional<Object>& before) {
   if (wildcard.kind == Binding::Kind::Star && has_known_exports(wildcard.module)) {
-    if (library_exports(wildcard.module, name)) return library_member(wildcard.module, name);
+    if (library_exports(wildcard.module, name)) return attribute_of(library(wildcard.module), name);
     // NumPy's names are all in lower case, and not all of them are known here.
     const bool may_have_it =
         wildcard.module == "numpy" && name.size() > 1 && name[0] >= 'a' && name[0] <= 'z';
@@ -195,12 +196,6 @@ Object FileEnvironment::import(const SourceModule& importer, const Binding& bind
   return attribute_of(holder, binding.member)
       .value_or(
           unsupported("a failed import", fmt::format("'{}' has no '{}'", binding.module, binding.member)));
-}
-
-std::optional<Object> FileEnvironment::attribute_of(const Object& holder, const std::string& name) {
-  if (holder.kind == Object::Kind::Namespace) return attribute(holder.handle, name);
-  if (holder.kind == Object::Kind::Library) return library_member(holder.name, name);
-  return std::nullopt;
 }
 
 }  // namespace pyker::aot

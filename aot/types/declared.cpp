@@ -7,6 +7,7 @@
 
 #include "aot/errors.h"
 #include "frontend/diagnostic.h"
+#include "frontend/lower/builtins/library.h"
 #include "frontend/syntax/parse.h"
 
 namespace pyker::aot {
@@ -110,7 +111,7 @@ Annotation annotation_of(FileEnvironment& environment, ScopedExpr annotation, co
   const std::optional<ArgumentType> scalar = scalar_named(last);
   if (scalar)
     return {is_array ? array_of(*scalar, written->operands[1]) : real_scalar(*scalar, *written), is_array};
-  if (name.starts_with("pyker.vector.")) {
+  if (frontend::is_vector_type(name)) {
     frontend::refuse(
         base.expression->span, "a compiled package cannot take a vector type",
         "annotate a plain array with one more axis, such as pk.float32[:, :], and write pk.float4(a[i])");

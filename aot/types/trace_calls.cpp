@@ -25,8 +25,7 @@ constexpr std::string_view kFromShape =
     " numpy.arange numpy.empty numpy.full numpy.ones numpy.zeros pyker.local_array pyker.private_array ";
 
 bool is_method(const std::string& name) {
-  return std::ranges::count(frontend::library_names("ndarray"), name) != 0 ||
-         std::ranges::count(frontend::library_names("number"), name) != 0;
+  return frontend::library_has("ndarray." + name) || frontend::library_has("number." + name);
 }
 
 Flow position() { return {.is_position = true}; }
@@ -225,7 +224,7 @@ Flow Tracer::call_library(const std::string& name, const Arguments& arguments) {
     if (keyword == "shape") evidence_.need_integer(value);
     evidence_.is_computed_with(value);
   }
-  if (values.empty()) return {.made_axes = name.starts_with("pyker.vector.") ? 1 : 0};
+  if (values.empty()) return {.made_axes = frontend::is_vector_type(name) ? 1 : 0};
   if (std::optional<Flow> result = call_on_sequences(name, arguments)) return *result;
   for (const Flow& value : values) all = combine(Operator::Add, all, value);
 
@@ -250,7 +249,7 @@ Flow Tracer::call_library(const std::string& name, const Arguments& arguments) {
     evidence_.need_array(values.back());
     return {};
   }
-  if (name.starts_with("pyker.vector.")) {
+  if (frontend::is_vector_type(name)) {
     for (const View& view : values[0].views) {
       if (values.size() == 1 && view.depth > 0) evidence_.need_axes({view}, 1);
     }

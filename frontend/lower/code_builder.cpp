@@ -43,6 +43,10 @@ void Code::refuse(std::string message, std::string note) const {
   frontend::refuse(span, std::move(message), std::move(note));
 }
 
+void Code::refuse_attribute(std::string message, const std::string& note) const {
+  throw MissingAttribute({Diagnostic(span, std::move(message), std::vector(note.empty() ? 0 : 1, note))});
+}
+
 Expr Code::cheap(const Expr& expr, const std::string& name) {
   constexpr int kLargestRepeated = 8;
   constexpr int kLargestUniform = 200;
@@ -162,12 +166,11 @@ Value Code::for_each_case(const std::vector<Value>& operands, const ValueFunctio
     } catch (const LimitError&) {
       throw;
     } catch (const CompileError& error) {
-      const Diagnostic& first = error.diagnostics().front();
-      if (!value.is_none() && !(any_may_fail && first.line == span.line &&
-                                first.message.find("has no attribute") != std::string::npos))
+      if (!value.is_none() && !(any_may_fail && dynamic_cast<const MissingAttribute*>(&error) != nullptr))
         throw;
       refusal = error;
-      check(ir::boolean(false), any_may_fail ? "AttributeError" : "TypeError", first.message);
+      check(ir::boolean(false), any_may_fail ? "AttributeError" : "TypeError",
+            error.diagnostics().front().message);
       return Value::of_kind(Value::Kind::Undefined);
     }
   };

@@ -34,6 +34,8 @@ class Code : public ir::Builder {
 
   /// Refuses the program at the current position.
   [[noreturn]] void refuse(std::string message, std::string note = {}) const;
+  /// Likewise, with a MissingAttribute.
+  [[noreturn]] void refuse_attribute(std::string message, const std::string& note) const;
 
   /// An expression that may be written several times at little cost.
   Expr cheap(const Expr& expr, const std::string& name = "value");

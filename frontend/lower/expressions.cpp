@@ -95,9 +95,9 @@ Value Expressions::dispatch(const syntax::Expr& expr) {
     case Kind::String: return Value::string(expr.text);
     case Kind::FormattedString:
       if (!expr.text.empty()) code.refuse("a kernel cannot use a template string", "use an f-string");
-      return Value::special("formatted string", lower_all(operands));
+      return Value::special(Special::FormattedString, lower_all(operands));
     case Kind::FormattedValue: {
-      Value field = Value::special("field", lower_all(operands));
+      Value field = Value::special(Special::FormattedField, lower_all(operands));
       // The text is made now, so it must not show later stores.
       if (field.elements[0].is_array())
         field.elements[0] = call_library(code, "ndarray.copy", {{field.elements[0]}});
@@ -111,7 +111,7 @@ Value Expressions::dispatch(const syntax::Expr& expr) {
       if (is_never_reached(code, {base[0], index})) return Value::of_kind(Value::Kind::Undefined);
       return get_item(code, base[0], index);
     }
-    case Kind::Slice: return Value::special("slice", lower_all(operands));
+    case Kind::Slice: return Value::special(Special::Slice, lower_all(operands));
     case Kind::Call: return call(expr);
     case Kind::Tuple: return tuple(expr, false);
     case Kind::Unary:
@@ -175,7 +175,7 @@ Value Expressions::tuple(const syntax::Expr& expr, bool takes_sequences) {
 Value Expressions::name(const syntax::Expr& expr) {
   if (const auto number = locals.find(expr.text)) return local(*number);
   if (expr.text.find('.') != std::string::npos) return library_value(code, expr.text);
-  if (function_ == kPrelude) return prelude_global(code, expr.text);
+  if (function_ == kPrelude) return prelude_global(expr.text);
   const std::optional<Object> object = session_.environment.lookup(function_, expr.text);
   if (!object) {
     std::vector<std::string> names = locals.names();
@@ -196,7 +196,7 @@ Value Expressions::local(std::size_t number) {
     code.refuse(fmt::format("'{}' is read before it is given a value", name),
                 "assign to it on an earlier line");
   }
-  if (bindings.get(number).is_special("recursion")) {
+  if (bindings.get(number).is_special(Special::Recursion)) {
     code.refuse(fmt::format("'{}' calls itself, and a kernel cannot recurse", name), "rewrite it as a loop");
   }
   Value value = where_set(code, share({number}), name, locals.is_captured(number));
@@ -206,7 +206,8 @@ Value Expressions::local(std::size_t number) {
 }
 
 Value Expressions::attribute(const syntax::Expr& expr) {
-  if (auto value = expr.text == "value" ? enum_part(expr.operands[0], "value") : std::nullopt) return *value;
+  if (auto value = expr.text == "value" ? enum_part(expr.operands[0], &Object::has_enum_value) : std::nullopt)
+    return *value;
   const auto path = field_path(expr);
   if (!path) return get_attribute(code, lower(expr.operands[0]), expr.text, dotted_name(expr));
   Value field = share(*path);
@@ -255,14 +256,10 @@ Value Expressions::call(const syntax::Expr& expr) {
   std::vector<Value> earlier{method ? *method : lower(expr.operands[0])};
   if (std::optional<Value> result = call_in_place(expr, earlier[0], method.has_value())) return *result;
   if (earlier[0].is_library("builtins.int") && expr.operands.size() == 2) {
-    if (auto value = enum_part(expr.operands[1], "int")) return *value;
+    if (auto value = enum_part(expr.operands[1], &Object::has_enum_int)) return *value;
   }
-  const Value& function = earlier[0].is_special("method") ? earlier[0].elements[0] : earlier[0];
-  // These would show the list, or give it back.
-  const bool takes_sequences =
-      function.is_object(Object::Kind::Library) && !function.is_library("builtins.print") &&
-      !function.is_library("builtins.isinstance") && !function.is_library("builtins.type") &&
-      !function.is_library("dataclasses.replace");
+  const Value& function = earlier[0].is_special(Special::Method) ? earlier[0].elements[0] : earlier[0];
+  const bool takes_sequences = takes_lists(function);
   const int assignments = code.assignments;
   Arguments arguments = arguments_of(expr, earlier, takes_sequences);
   if (is_never_reached(code, arguments.values)) return Value::of_kind(Value::Kind::Undefined);

@@ -66,8 +66,8 @@ class Expressions {
   Value local(std::size_t number);
   Value attribute(const syntax::Expr& expr);
   Value call(const syntax::Expr& expr);
-  /// The value of an enum's member, if the expression names one that has the `part` "value" or "int".
-  std::optional<Value> enum_part(const syntax::Expr& expr, const std::string& part);
+  /// The value of an enum's member, if the expression names one for which the flag `part` is set.
+  std::optional<Value> enum_part(const syntax::Expr& expr, bool Object::*part);
   /// What a global, or a chain of its attributes, is. Empty for any other expression.
   std::optional<Object> outside_object(const syntax::Expr& expr);
   /// Those that are `left_out` are None for now.

@@ -38,13 +38,6 @@ std::optional<Value> specialised_operand(const Code& code, Operator op, const Va
   return std::nullopt;
 }
 
-void specialise_arguments(const Code& code, const std::string& name, std::vector<Value>& arguments) {
-  if (name != "math.factorial" && name != "math.comb" && name != "math.perm") return;
-  for (Value& argument : arguments) {
-    if (argument.kind == Value::Kind::Number) argument.number.expr = specialised(code, argument.number.expr);
-  }
-}
-
 void require_fitting_result(const Code& code, Operator op, const Value& left, const Value& right) {
   constexpr Operator kGrowing[] = {Operator::Add, Operator::Subtract, Operator::Multiply, Operator::Power,
                                    Operator::ShiftLeft};

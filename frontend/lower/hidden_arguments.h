@@ -18,9 +18,6 @@ Expr specialised(const Code& code, const Expr& expr);
 /// The constant for a right operand of `op`, if one with its present value is treated in its own way.
 std::optional<Value> specialised_operand(const Code& code, syntax::Operator op, const Value& operand);
 
-/// The same, for the arguments of the library's function `name`.
-void specialise_arguments(const Code& code, const std::string& name, std::vector<Value>& arguments);
-
 /// Arithmetic on constants goes beyond 64 bits, and beyond what other checks allow. Where that on such hidden
 /// arguments would, these two throw a LimitError, and the caller starts again with constants.
 void require_fitting_result(const Code& code, syntax::Operator op, const Value& left, const Value& right);

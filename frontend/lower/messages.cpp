@@ -55,9 +55,9 @@ std::string json_for(const Code& code, const Value& value) {
   if (value.is_none() || value.kind == Kind::Undefined) return R"(["none"])";
   if (value.is_object(Object::Kind::String))
     return fmt::format(R"(["text", {}])", in_quotes(value.object.name));
-  if (value.is_special("formatted string"))
+  if (value.is_special(Special::FormattedString))
     return fmt::format(R"(["join", {}])", listed(value.elements, recurse));
-  if (!value.is_special("field"))
+  if (!value.is_special(Special::FormattedField))
     code.refuse(fmt::format("{} cannot be printed or returned", describe(value)),
                 "give its numbers one by one");
   const auto& parts = value.elements;
@@ -129,8 +129,7 @@ class Message {
   void put(const Expr& word) {
     code_.assign(next_, ir::plain_binary(Op::Add, next_, integer(1)));
     const bool is_real = abi::is_float(ir::element_of(word));
-    code_.store(word_at(next_), is_real ? ir::call(ir::builtin("as_long"), {ir::cast(DType::Float64, word)})
-                                        : ir::cast(DType::Int64, word));
+    code_.store(word_at(next_), is_real ? double_bits(word) : ir::cast(DType::Int64, word));
   }
 
   void write(const Value& value) {
@@ -180,7 +179,7 @@ void send_print(Code& code, const std::vector<Value>& values, const std::string&
 void send_result(Code& code, const Value& value) {
   const auto& buffers = code.module().buffers;
   const std::function<void(const Value&)> refuse_views = [&](const Value& part) {
-    if (part.is_special("field") || part.array.is_expression()) return;
+    if (part.is_special(Special::FormattedField) || part.array.is_expression()) return;
     if (part.is_array() && buffers[part.array.buffer].space == ir::Buffer::Space::Global) {
       code.refuse("a task cannot return a view of an array that it was given", "return a .copy() of it");
     }

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "frontend/lower/arrays/arrays.h"
-#include "frontend/lower/builtins/externs.h"
 #include "frontend/lower/builtins/library.h"
 #include "frontend/lower/desugar.h"
 #include "frontend/lower/numbers/conversions.h"
@@ -52,12 +51,6 @@ Number constant_value(const Code& code, const Object& object) {
   return {ir::constant(is_float ? object.constant.cast(code.python_float_type()) : object.constant), true};
 }
 
-Value as_object(const Object& object) {
-  Value value = Value::of_kind(Value::Kind::Object);
-  value.object = object;
-  return value;
-}
-
 }  // namespace
 
 Value Session::value_of(const Code& code, const Object& object, const std::string& name) {
@@ -68,13 +61,12 @@ Value Session::value_of(const Code& code, const Object& object, const std::strin
     case Kind::Constant: return constant_value(code, object);
     case Kind::LargeInt: return wide_constant(object.large);
     case Kind::Argument: return argument_value(code, object, name);
-    case Kind::Library:
-      return object.name.starts_with(kExternPrefix) ? as_object(object) : library_value(code, object.name);
+    case Kind::Library: return library_value(code, object.name);
     case Kind::Complex:
     case Kind::Tuple:
     case Kind::Instance:
     case Kind::Records: break;
-    default: return as_object(object);
+    default: return Value::of_object(object);
   }
   Value value = Value::of_kind(object.kind == Kind::Complex ? Value::Kind::Complex : Value::Kind::Tuple);
   value.fields = object.fields;
@@ -84,7 +76,7 @@ Value Session::value_of(const Code& code, const Object& object, const std::strin
     // A field that a kernel cannot use is refused only if it is read.
     value.elements.push_back(
         is_field && element.kind == Kind::Unsupported
-            ? as_object(element)
+            ? Value::of_object(element)
             : value_of(code, element,
                        is_field ? name + "." + object.fields[index] : fmt::format("{}[{}]", name, index)));
   }

@@ -79,7 +79,7 @@ class Classifier {
     if (!result_.problem) result_.problem = {span, std::move(message), {std::move(note)}};
   }
 
-  Expr step(const std::string& action, const SourceSpan& span) const {
+  Expr step(RegionStep action, const SourceSpan& span) const {
     return region_step(action, {quoted(name_)}, span);
   }
 
@@ -91,8 +91,8 @@ class Classifier {
     }
     const SourceSpan span = term.span;
     term = region_step(
-        "term", {quoted(name_), {is_subtracted ? Expr::Kind::True : Expr::Kind::False}, std::move(term)},
-        span);
+        RegionStep::Term,
+        {quoted(name_), {is_subtracted ? Expr::Kind::True : Expr::Kind::False}, std::move(term)}, span);
   }
 
   /// `parts` run or not according to the value so far, and only they and `body` may see what they set.
@@ -198,7 +198,7 @@ class Classifier {
         operand = {.kind = Expr::Kind::Boolean,
                    .span = span,
                    .ops = {Operator::And},
-                   .operands = {step("enter", span), std::move(operand)}};
+                   .operands = {step(RegionStep::Enter, span), std::move(operand)}};
       }
     }
     return settle(*kind) && is_update(*running);
@@ -256,13 +256,13 @@ class Classifier {
     const auto later = tests.begin() + (test - tests.data()) + 1;
     note_conditional(stmt.span, {later, tests.end()}, stmt.body);
     mark_term(*taken);
-    tests.insert(later, step("enter", stmt.span));
+    tests.insert(later, step(RegionStep::Enter, stmt.span));
     stmt.value = {.kind = Expr::Kind::Boolean,
                   .span = stmt.value.span,
                   .ops = {Operator::And},
                   .operands = std::move(tests)};
     stmt.body.push_back(
-        {.kind = Stmt::Kind::Expression, .span = stmt.span, .value = step("leave", stmt.span)});
+        {.kind = Stmt::Kind::Expression, .span = stmt.span, .value = step(RegionStep::Leave, stmt.span)});
     return true;
   }
 
@@ -327,8 +327,8 @@ Expr region_call(const std::string& function, std::vector<Expr> arguments, const
   return {.kind = Expr::Kind::Call, .span = span, .operands = std::move(arguments)};
 }
 
-Expr region_step(const std::string& action, std::vector<Expr> arguments, const SourceSpan& span) {
-  arguments.insert(arguments.begin(), quoted(action));
+Expr region_step(RegionStep action, std::vector<Expr> arguments, const SourceSpan& span) {
+  arguments.insert(arguments.begin(), {.kind = Expr::Kind::Integer, .integer = static_cast<int>(action)});
   for (Expr& argument : arguments) {
     if (argument.span.line == 0) argument.span = span;
   }

@@ -46,10 +46,9 @@ struct Carried {
 };
 
 /// Also puts into `body` the checks that some spellings need, and these steps:
-/// - `step("term", NAME, IS_SUBTRACTED, x)` round each `x` that the name is combined with;
-/// - `step("enter", NAME)` and `step("leave", NAME)` round what runs according to its value. In a running
-/// truth,
-///   a term stands for the second.
+/// - `step(Term, NAME, IS_SUBTRACTED, x)` round each `x` that the name is combined with;
+/// - `step(Enter, NAME)` and `step(Leave, NAME)` round what runs according to its value. In a running
+///   truth, a term stands for the second.
 Carried classify_carried(const std::string& name, const SourceSpan& first_read,
                          std::vector<syntax::Stmt>& body);
 
@@ -57,9 +56,10 @@ Carried classify_carried(const std::string& name, const SourceSpan& first_read,
 syntax::Expr region_call(const std::string& function, std::vector<syntax::Expr> arguments,
                          const SourceSpan& span);
 
+enum class RegionStep : std::uint8_t { Term, Enter, Leave, Index, Axis, IsLast, Finish };
+
 /// A call that the loop's own lowering carries out.
-syntax::Expr region_step(const std::string& action, std::vector<syntax::Expr> arguments,
-                         const SourceSpan& span);
+syntax::Expr region_step(RegionStep action, std::vector<syntax::Expr> arguments, const SourceSpan& span);
 
 /// Why `other` cannot be read where it is: the loop sets it according to the value of `carried` so far.
 Diagnostic set_by_order(const Carried& carried, const std::string& other);

@@ -66,11 +66,11 @@ class NestLowering {
   bool has_new_terms() const { return std::ranges::any_of(reduced_, &RunningValue::has_new_terms); }
 
   Value step(Code& code, const std::vector<Value>& given) {
-    const std::string& action = given[0].object.name;
-    if (action == "finish") return finish(code);
-    if (action == "is_last") return python_bool(is_last_item());
-    if (action == "axis") return ids_along(static_cast<int>(given.size()) - 1);
-    if (action == "index") {
+    const auto action = static_cast<RegionStep>(given[0].number.expr->constant.as_integer());
+    if (action == RegionStep::Finish) return finish(code);
+    if (action == RegionStep::IsLast) return python_bool(is_last_item());
+    if (action == RegionStep::Axis) return ids_along(static_cast<int>(given.size()) - 1);
+    if (action == RegionStep::Index) {
       if (!given[1].is_none()) return inner_index(code, given[1]);
       counters_.assign(given.rbegin(), given.rend() - 2);
       return outer_index(code);
@@ -78,12 +78,12 @@ class NestLowering {
     const auto running = std::ranges::find(reduced_, given[1].object.name, &RunningValue::name);
     // An array's updates stay as they are written.
     if (running == reduced_.end()) {
-      if (action != "term") return python_bool(ir::boolean(true));
+      if (action != RegionStep::Term) return python_bool(ir::boolean(true));
       set_flag(code, replaced_flag(given[1].object.name));
       return given[3];
     }
-    if (action == "term") return running->take(code, given[3], ir::is_true(given[2].number.expr));
-    action == "enter" ? running->enter_conditional(code) : running->leave_conditional(code);
+    if (action == RegionStep::Term) return running->take(code, given[3], ir::is_true(given[2].number.expr));
+    action == RegionStep::Enter ? running->enter_conditional(code) : running->leave_conditional(code);
     return python_bool(ir::boolean(true));
   }
 
@@ -143,7 +143,7 @@ class NestLowering {
       operands.insert(operands.begin(), depth == 0 ? syntax::Expr{SyntaxKind::None} : loop->value);
       iteration.push_back({.kind = StmtKind::Assign,
                            .span = loop->targets[0].span,
-                           .value = region_step("index", std::move(operands), loop->value.span),
+                           .value = region_step(RegionStep::Index, std::move(operands), loop->value.span),
                            .targets = loop->targets});
       if (depth == inner_loops) break;
     }
@@ -169,7 +169,7 @@ class NestLowering {
       // The counters of the loops round it tell which axis it is.
       iteration = {{.kind = StmtKind::For,
                     .span = span,
-                    .value = region_step("axis", counters, span),
+                    .value = region_step(RegionStep::Axis, counters, span),
                     .targets = {counter},
                     .body = iteration}};
     }
@@ -183,7 +183,7 @@ class NestLowering {
               .span = stmt.span,
               .value = region_call("replace", {stmt.targets[0], stmt.value}, stmt.span)};
     });
-    add({.kind = StmtKind::Expression, .span = span, .value = region_step("finish", {}, span)});
+    add({.kind = StmtKind::Expression, .span = span, .value = region_step(RegionStep::Finish, {}, span)});
     // Never lowered: it keeps the names' values alive until here, even those that may be unset.
     for (const std::string& name : outline_.kept) wanted.operands.push_back(named(name));
     for (const Carried& carried : outline_.carried) {
@@ -197,14 +197,14 @@ class NestLowering {
     if (nest_.is_serial) {
       definition_.body = {{.kind = StmtKind::If,
                            .span = span,
-                           .value = region_step("is_last", {}, span),
+                           .value = region_step(RegionStep::IsLast, {}, span),
                            .body = definition_.body}};
     }
   }
 
   static Value ids_along(int axis) {
     const Expr count = ir::input({abi::Input::Kind::GlobalSize, 0, axis});
-    return Value::special("range", {python_int(0), python_int(count), python_int(1)});
+    return Value::special(Special::Range, {python_int(0), python_int(count), python_int(1)});
   }
 
   Expr next_id() {
@@ -234,7 +234,7 @@ class NestLowering {
 
   Value inner_index(Code& code, const Value& range) {
     const auto is_uniform = [](const Value& part) { return part.number.expr->uniform; };
-    if (!range.is_special("range") || !std::ranges::all_of(range.elements, is_uniform) ||
+    if (!range.is_special(Special::Range) || !std::ranges::all_of(range.elements, is_uniform) ||
         axes_ == abi::kMaxLaunchRank)
       code.refuse("this loop cannot be a part of the one round it");
     nest_.inner_counts.push_back(ir::to_formula(sequence_of(code, range).count));

@@ -27,6 +27,9 @@ class RegionEnvironment final : public Environment {
   std::optional<Object> default_value(int function, const std::string& parameter) override {
     return outer_.default_value(function, parameter);
   }
+  std::optional<Object> default_factory(int handle, const std::string& field) override {
+    return outer_.default_factory(handle, field);
+  }
   ClassInfo describe_class(int handle) override { return outer_.describe_class(handle); }
   std::optional<Member> member(int handle, const std::string& name) override {
     return outer_.member(handle, name);

@@ -2,9 +2,15 @@
 
 #include <memory>
 
+#include "frontend/lower/builtins/library.h"
+
 namespace pyker::python {
 
 namespace {
+
+frontend::Object library_object(nb::handle dotted_name) {
+  return {.kind = frontend::Object::Kind::Library, .name = to_string(dotted_name)};
+}
 
 Bridge& the_bridge() {
   // No guarded static: importing can release the GIL, and a thread that waits on the guard would hold it.
@@ -17,7 +23,11 @@ Bridge& the_bridge() {
       module, module.attr("ndarray"), numpy.attr("ndarray"), numpy.attr("generic"), numpy.attr("recarray"),
       module.attr("chosen_devices"), module.attr("configured_options"), module.attr("float_error_state")});
   for (const nb::handle entry : module.attr("library_objects")()) {
-    made->library.emplace(nb::object(entry[0]).release().ptr(), to_string(entry[1]));
+    made->library.emplace(nb::object(entry[0]).release().ptr(), library_object(entry[1]));
+  }
+  for (const abi::DType type : frontend::all_dtypes()) {
+    made->library.emplace(numpy.attr("dtype")(to_str(abi::name_of(type))).release().ptr(),
+                          frontend::Object{frontend::Object::Kind::DType, {type}});
   }
   if (instance == nullptr) instance = made.release();
   return *instance;
@@ -28,7 +38,7 @@ Bridge& the_bridge() {
 const Bridge& bridge() { return the_bridge(); }
 
 void add_to_library(nb::handle object, const nb::str& dotted_name) {
-  the_bridge().library.emplace(object.inc_ref().ptr(), to_string(dotted_name));
+  the_bridge().library.emplace(object.inc_ref().ptr(), library_object(dotted_name));
 }
 
 nb::object value_of(nb::handle context_variable) {

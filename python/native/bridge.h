@@ -7,6 +7,8 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "frontend/environment.h"
+
 namespace pyker::python {
 
 namespace nb = nanobind;
@@ -24,8 +26,8 @@ struct Bridge {
   nb::object configured_options;
   /// NumPy's, which `errstate` and `seterr` set.
   nb::object float_error_state;
-  /// The dotted name of each module, function and type that the compiler knows.
-  std::unordered_map<PyObject*, std::string> library;
+  /// Each module, function, type and dtype that the compiler knows.
+  std::unordered_map<PyObject*, frontend::Object> library;
 };
 
 const Bridge& bridge();

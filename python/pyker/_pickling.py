@@ -8,6 +8,7 @@ import importlib.util
 import io
 import marshal
 import pickle
+import re
 import sys
 from types import CodeType, FunctionType
 from typing import Any
@@ -20,7 +21,7 @@ from ._base.errors import check_pickle_format
 from ._base.hooks import reducers
 from ._base.options import Options
 from ._kernel.decorators import Kernel, Task, bound_values, copy_of
-from ._kernel.externs import Extern
+from ._kernel.externs import Declaration, Extern, Parameter
 from ._kernel.work_sizes import make_binding
 from ._offload import Offloaded
 from ._source.excerpts import Excerpt, adopt_excerpt, callees_of, excerpt_of
@@ -97,9 +98,33 @@ def _function_of(decorated: Any) -> FunctionType:
     return copy
 
 
+def _stored_declaration(declaration: Declaration) -> str:
+    """A line for each field. A type is a dtype, then `x4` for a vector, then `[]` for an array."""
+
+    def spelt(each: Parameter) -> str:
+        return each.dtype + f"x{each.length}" * (each.length > 1) + "[]" * each.is_array
+
+    name, c_name, result, parameters, writes, file, line, text = declaration
+    listed = " ".join(f"{each.name}:{spelt(each)}" for each in parameters)
+    written = "?" if writes is None else " ".join(writes)
+    lines = name, c_name, spelt(result) if result else "", listed, written, file.replace("\n", " "), str(line)
+    return "\n".join((*lines, text))
+
+
+def _declaration_from(stored: str) -> Declaration:
+    def read(listed: str) -> tuple[Parameter, ...]:
+        found = re.findall(r"(\S+):(\w+?)(?:(?<=\d)x(\d+))?(\[\])?(?= |$)", listed)
+        return tuple(Parameter(name, dtype, int(n or 1), bool(array)) for name, dtype, n, array in found)
+
+    name, c_name, result, parameters, writes, file, line, text = stored.split("\n", 7)
+    returned = read(f"return:{result}")[0] if result else None
+    written = None if writes == "?" else tuple(writes.split())
+    return Declaration(name, c_name, returned, read(parameters), written, file, int(line), text)
+
+
 def _settings_of(decorated: Any) -> dict[str, Any]:
     if isinstance(decorated, Extern):
-        return {"declaration": decorated._declaration}
+        return {"declaration": _stored_declaration(decorated._declaration)}
     if isinstance(decorated, Vectorized):
         signatures, options, identity, reorder = decorated._settings
         types = [[[dtype.name for dtype in side] for side in each] for each in signatures]
@@ -234,7 +259,7 @@ def fill(decorated: Any, state: tuple[FunctionType, dict[str, Any]]) -> None:
     for record in getattr(function, _CALLEES, ()):
         restore_code_with_excerpt(*record)
     if isinstance(decorated, Extern):
-        arguments = [settings["declaration"]]
+        arguments: list[Any] = [_declaration_from(settings["declaration"])]
     elif isinstance(decorated, Vectorized):
         signatures = [
             Signature(*(tuple(map(np.dtype, side)) for side in each)) for each in settings["signatures"]

@@ -46,7 +46,6 @@ def library_objects() -> Iterator[tuple[object, str]]:
     for value in (*SCALAR_TYPES.values(), *vars(np).values()):
         if kind := scalar_type_of(value):
             yield value, f"numpy.{kind._name}"
-            yield kind.dtype, f"dtype of {kind.dtype.name}"
     for name, value in list(vars(np).items()):
         if isinstance(value, np.ufunc):
             yield value, f"numpy.{value.__name__}"
@@ -140,14 +139,13 @@ def is_numba_function(value: object) -> bool:
     return is_plain and getattr(value, "_can_compile", False)
 
 
-def enum_parts(member: object) -> list[str]:
-    """Which of `member.value` and `int(member)` give just the number or string in an enum's member."""
+def enum_parts(member: object) -> tuple[bool, bool]:
+    """Whether `member.value` and `int(member)` give just the number or string in an enum's member."""
     if not isinstance(member, enum.Enum) or type(member._value_) not in (bool, int, float, str):
-        return []
+        return False, False
     owners = [base for base in type(member).__mro__ if "value" in vars(base)]
     is_int = type(member._value_) is int and getattr(type(member), "__int__", None) is int.__int__
-    is_same_int = is_int and isinstance(member, int) and int(member) == member._value_
-    return (["value"] if owners == [enum.Enum] else []) + (["int"] if is_same_int else [])
+    return owners == [enum.Enum], is_int and isinstance(member, int) and int(member) == member._value_
 
 
 def _draws_numbers(value: object) -> bool:

@@ -69,7 +69,7 @@ def test_what_can_be_told(a):
         (lambda a: np.finfo(a.dtype).precision, "no attribute 'precision'"),
         (lambda a: type(len(a)).__name__ == "int", "no attribute '__name__'"),
         (lambda a: a[0] == np.infinity, "compare a number with 'numpy.infinity'"),
-        (lambda a: pk.vector.float4(1), "no attribute 'vector'"),
+        (lambda a: pk.vector.float4(1), "cannot call 'pyker.vector.float4'"),
         (lambda a: pk.prelude.matched_field(), "no attribute 'prelude'"),
         (lambda a: pk.region.step(), "no attribute 'region'"),
         (lambda a: isinstance(a[0], numbers.Real), "cannot tell whether"),

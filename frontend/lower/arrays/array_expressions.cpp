@@ -245,7 +245,7 @@ Value filled(Code& code, const std::vector<Extent>& shape, const Value& value) {
 
 Value from_indices(Code& code, const Extent& extent, DType dtype, const Value& source,
                    const ElementFunction& function) {
-  return expression({extent}, dtype, {code.cheap(source), Value::special("index", {})},
+  return expression({extent}, dtype, {code.cheap(source), Value::special(Special::Index, {})},
                     [function, dtype](Code& where, const std::vector<Value>& x) {
                       return cast_element(where, function(where, x), dtype);
                     });
@@ -258,14 +258,14 @@ Value to_array(Code& code, const Value& value, std::optional<DType> dtype) {
         shape_of(value.array), *dtype, {value},
         [dtype](Code& where, const std::vector<Value>& x) { return cast_element(where, x[0], *dtype); });
   }
-  if (value.is_special("range")) return to_array(code, Value::tuple(unpack(code, value)), dtype);
+  if (value.is_special(Special::Range)) return to_array(code, Value::tuple(unpack(code, value)), dtype);
   const DType type = dtype ? *dtype : dtype_for(code, value);
   if (value.kind == Value::Kind::Tuple) return stacked(code, value.elements, type);
   return filled(code, {}, converted_for(code, value, type));
 }
 
 Value for_each_dtype(Code& code, const Value& value, const std::function<Value(DType)>& make) {
-  if (value.is_special("range")) return make(to_array(code, value).array.dtype);
+  if (value.is_special(Special::Range)) return make(to_array(code, value).array.dtype);
   const DType widest = dtype_for(code, value);
   if (!has_mixed(value) || abi::is_complex(widest)) return make(widest);
   return code.for_each_form({zero_holding(code, Value(Number{ir::boolean(false)}), value)},
@@ -277,7 +277,8 @@ void assign_array(Code& code, const Array& target, const Value& value) {
     code.refuse("this array is the result of an expression, so nothing would see the change",
                 "give it a name first");
   if (value.array.is_empty) return;
-  const bool is_sequence = value.is_array() || value.kind == Value::Kind::Tuple || value.is_special("range");
+  const bool is_sequence =
+      value.is_array() || value.kind == Value::Kind::Tuple || value.is_special(Special::Range);
   if (!is_sequence || target.rank() == 0) {
     const Value element = converted_for(code, value, target.dtype);
     return target.rank() == 0 ? store_element(code, target, element)

@@ -48,7 +48,7 @@ int axes_left_over(const Code& code, const std::vector<Value>& indices, int rank
 }
 
 Value element_of_operand(Code& code, const Value& operand, const std::vector<Array::RootAxis>& place) {
-  if (operand.is_special("index")) return python_int(place[0].start);
+  if (operand.is_special(Special::Index)) return python_int(place[0].start);
   if (!operand.is_array()) return operand;
   std::vector<Expr> indices;
   const std::size_t skipped = place.size() - operand.array.axes.size();
@@ -134,7 +134,7 @@ Array index_array(Code& code, Array array, const Value& index, const std::string
     } else if (each.is_library("builtins.Ellipsis")) {
       array.axes.insert(array.axes.end(), next, next + left_over);
       next += left_over;
-    } else if (each.is_special("slice")) {
+    } else if (each.is_special(Special::Slice)) {
       const SliceOfAxis slice = resolve_slice(code, each, {next->length, next->limit});
       advance(array, *next, slice.start);
       array.axes.push_back({slice.extent.length, slice.extent.limit, next->root,

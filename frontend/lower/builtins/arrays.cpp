@@ -47,53 +47,61 @@ std::optional<DType> dtype_given(Call call, const Value& given) {
   return type;
 }
 
-/// A vector type stands for its element type and one more axis.
-Array layout_given(Call call, const Value& shape_value, const Value& dtype) {
+/// A vector type stands for its element type and one more axis. NumPy's own arrays have no swizzles.
+Array layout_given(Call call, const Value& shape_value, const Value& dtype, bool has_swizzles) {
   std::vector<Extent> shape = shape_given(call.code, shape_value);
-  const auto vector =
-      dtype.is_object(Object::Kind::Library) ? vector_type_named(dtype.object.name) : std::nullopt;
-  if (vector) shape.push_back({ir::integer(vector->second), ir::integer(vector->second)});
-  Array layout = whole_array(
-      Array::kNoBuffer, vector ? vector->first : dtype_given(call, dtype).value_or(DType::Float64), shape);
-  layout.has_named_parts = vector && call.name.ends_with("_array");
+  const bool is_vector = dtype.is_object(Object::Kind::Library) && is_vector_type(dtype.object.name);
+  const ir::Type type =
+      is_vector ? *library_type(dtype.object.name) : dtype_given(call, dtype).value_or(DType::Float64);
+  if (is_vector) shape.push_back({ir::integer(type.lanes), ir::integer(type.lanes)});
+  Array layout = whole_array(Array::kNoBuffer, type.element, shape);
+  layout.has_named_parts = is_vector && has_swizzles;
   return layout;
 }
 
-/// What the function's name says that it is filled with, unless `given` does.
-Value new_array(Call call, const Array& layout, const Value* given) {
-  const bool is_empty = given == nullptr && !call.name.starts_with("zeros") && !call.name.starts_with("ones");
-  const Value fill = given != nullptr ? *given : python_int(call.name.starts_with("ones") ? 1 : 0);
+/// What a new array holds; empty if its elements are not set.
+using Fill = std::optional<Value>;
+
+Value new_array(Call call, const Array& layout, const Fill& given) {
+  const Value fill = given.value_or(python_int(0));
   const bool is_python =
       fill.kind == Value::Kind::Number && fill.number.weak && abi::is_integer(fill.number.dtype());
   Value array = filled(
       call.code, shape_of(layout),
       is_python ? converted_for(call.code, fill, layout.dtype) : cast_element(call.code, fill, layout.dtype));
-  array.array.is_empty = is_empty;
+  array.array.is_empty = !given;
   array.array.has_named_parts = layout.has_named_parts;
   return array;
 }
 
-Value from_shape(Call call) {
+Value from_shape(const Fill& fill, bool has_swizzles, Call call) {
   const std::vector<Value> x = call.match({"shape", "dtype"}, 1);
-  return new_array(call, layout_given(call, x[0], x[1]), nullptr);
+  return new_array(call, layout_given(call, x[0], x[1], has_swizzles), fill);
 }
 
 Value full(Call call) {
   const std::vector<Value> x = call.match({"shape", "fill_value", "dtype"}, 2);
   const auto of_type = [&](const Value& dtype) {
-    return new_array(call, layout_given(call, x[0], dtype), &x[1]);
+    return new_array(call, layout_given(call, x[0], dtype, false), x[1]);
   };
   if (!x[2].is_none()) return of_type(x[2]);
-  return for_each_dtype(call.code, x[1], [&](DType dtype) { return of_type(dtype_value(dtype)); });
+  return for_each_dtype(call.code, x[1], [&](DType dtype) { return of_type(Value::dtype(dtype)); });
 }
 
-Value like(Call call) {
-  const bool has_fill = call.name == "full_like";
-  const std::vector<Value> x =
-      has_fill ? call.match({"a", "fill_value", "dtype"}, 2) : call.match({"a", "dtype"}, 1);
-  Array layout = to_array(call.code, x[0]).array;
-  layout.dtype = dtype_given(call, x.back()).value_or(layout.dtype);
-  return new_array(call, layout, has_fill ? &x[1] : nullptr);
+Value new_like(Call call, const Value& model, const Value& dtype, const Fill& fill) {
+  Array layout = to_array(call.code, model).array;
+  layout.dtype = dtype_given(call, dtype).value_or(layout.dtype);
+  return new_array(call, layout, fill);
+}
+
+Value like(const Fill& fill, Call call) {
+  const std::vector<Value> x = call.match({"a", "dtype"}, 1);
+  return new_like(call, x[0], x[1], fill);
+}
+
+Value full_like(Call call) {
+  const std::vector<Value> x = call.match({"a", "fill_value", "dtype"}, 2);
+  return new_like(call, x[0], x[2], x[1]);
 }
 
 Value local_array(Call call) {
@@ -102,7 +110,7 @@ Value local_array(Call call) {
   if (code.session.loop_depth > 0)
     code.refuse("a local array cannot be made inside a loop",
                 "make it before the loop, and pass it to any helper that needs it");
-  const Array layout = layout_given(call, x[0], x[1]);
+  const Array layout = layout_given(call, x[0], x[1], true);
   const std::vector<Extent> shape = shape_of(layout);
   if (!std::ranges::all_of(shape, [](const Extent& extent) { return extent.length->uniform; }))
     code.refuse("the size of a local array must be known at launch");
@@ -122,7 +130,7 @@ Value copy_of(Code& code, const Value& array) {
 
 Value convert(Call call) {
   const std::vector<Value> x = call.match({"object", "dtype"}, 1);
-  const Value source = x[0].is_special("generator") ? Value::tuple(unpack(call.code, x[0])) : x[0];
+  const Value source = x[0].is_special(Special::Generator) ? Value::tuple(unpack(call.code, x[0])) : x[0];
   const auto of_type = [&](DType dtype) {
     Value array = to_array(call.code, source, dtype);
     if (source.is_array() && call.name != "asarray") array = copy_of(call.code, array);
@@ -150,7 +158,7 @@ Value flattened(Call call) {
                 "use .flat[k] for a view, or .flatten() for a copy");
   const Number size = size_of(array.array);
   return from_indices(code, {code.cheap(size.expr), size.limit ? size.limit : size.expr}, array.array.dtype,
-                      Value::special("flat", {array}),
+                      Value::special(Special::Flat, {array}),
                       [](Code& where, const std::vector<Value>& x) { return get_item(where, x[0], x[1]); });
 }
 
@@ -187,18 +195,22 @@ Value item(Call call) {
                       {{scalar}});
 }
 
-}  // namespace
-
-std::optional<std::pair<DType, int>> vector_type_named(std::string_view name) {
-  constexpr std::string_view kPrefix = "pyker.vector.";
-  if (!name.starts_with(kPrefix) || name.find('.', kPrefix.size()) != std::string_view::npos)
-    return std::nullopt;
-  const std::size_t cross = name.rfind('x');
-  return std::pair(*abi::dtype_named(name.substr(kPrefix.size(), cross - kPrefix.size())),
-                   std::stoi(std::string(name.substr(cross + 1))));
+/// A vector type has OpenCL's name, such as float4, unless that is a scalar type's. It is then like int32x8.
+void add_vector_types(LibraryTable& table) {
+  for (const DType element : all_dtypes()) {
+    if (element == DType::Bool || abi::is_complex(element)) continue;
+    for (const int length : {2, 3, 4, 8, 16}) {
+      std::string name = fmt::format("{}{}", abi::storage_name_of(element), length);
+      if (abi::dtype_named(name)) name = fmt::format("{}x{}", abi::name_of(element), length);
+      const ir::Type type(element, length);
+      table["pyker." + name] = {.lower = [type](Call call) { return make_vector(call, type); }, .type = type};
+    }
+  }
 }
 
-Value make_vector(const LibraryCall& call, DType element, int lanes) {
+}  // namespace
+
+Value make_vector(const LibraryCall& call, ir::Type type) {
   call.expect(0, LibraryCall::kAny);
   Code& code = call.code;
   const auto& arguments = call.arguments;
@@ -209,7 +221,7 @@ Value make_vector(const LibraryCall& call, DType element, int lanes) {
     code.refuse("only one part of a vector may be an array whose length is not constant",
                 "give the lanes one by one");
   std::vector<std::vector<Value>> parts;
-  std::int64_t missing = lanes;
+  std::int64_t missing = type.lanes;
   for (const Value& argument : arguments) {
     missing -= std::ssize(parts.emplace_back(argument.is_scalar()   ? std::vector{argument}
                                              : is_unsized(argument) ? std::vector<Value>()
@@ -222,22 +234,27 @@ Value make_vector(const LibraryCall& call, DType element, int lanes) {
     values.insert(values.end(), parts[index].begin(), parts[index].end());
   }
   if (arguments.empty() || (arguments.size() == 1 && arguments[0].is_scalar()))
-    values.assign(lanes, arguments.empty() ? python_int(0) : code.cheap(arguments[0]));
-  if (std::ssize(values) != lanes)
-    code.refuse(fmt::format("this vector has {} lanes, but is given {} values", lanes, values.size()));
-  Value vector = to_array(code, Value::tuple(std::move(values)), element);
+    values.assign(type.lanes, arguments.empty() ? python_int(0) : code.cheap(arguments[0]));
+  if (std::ssize(values) != type.lanes)
+    code.refuse(fmt::format("this vector has {} lanes, but is given {} values", type.lanes, values.size()));
+  Value vector = to_array(code, Value::tuple(std::move(values)), type.element);
   if (vector.array.rank() != 1) code.refuse("a vector is made of numbers, tuples and 1-D arrays");
   vector.array.has_named_parts = true;
   return vector;
 }
 
 void add_arrays(LibraryTable& table) {
-  table["numpy.empty"] = table["numpy.zeros"] = table["numpy.ones"] =
-      table["pyker.private_array"] = {from_shape};
-  table["numpy.empty_like"] = table["numpy.zeros_like"] = table["numpy.ones_like"] =
-      table["numpy.full_like"] = {like};
+  for (const auto& [name, fill] : {std::pair<std::string, Fill>{"numpy.empty", std::nullopt},
+                                   {"numpy.zeros", python_int(0)},
+                                   {"numpy.ones", python_int(1)}}) {
+    table[name] = {std::bind_front(from_shape, fill, false)};
+    table[name + "_like"] = {std::bind_front(like, fill)};
+  }
   table["numpy.full"] = {full};
-  table["pyker.local_array"] = {local_array};
+  table["numpy.full_like"] = {full_like};
+  table["pyker.private_array"] = {std::bind_front(from_shape, std::nullopt, true)};
+  table["pyker.local_array"] = {local_array, kNeedsWorkItem};
+  add_vector_types(table);
   table["numpy.array"] = table["numpy.asarray"] = table["numpy.copy"] = {convert};
   table["ndarray.astype"] = {as_type};
   table["ndarray.ravel"] = table["numpy.ravel"] = table["ndarray.flatten"] = {flattened};

@@ -1,4 +1,4 @@
-// The library functions that are written in C++. Each is one row in the table of its file.
+// The part of the library that is written in C++. Each name is one row, which its file adds to the table.
 #pragma once
 
 #include <functional>
@@ -30,11 +30,28 @@ struct LibraryCall {
   Value on_numbers(std::size_t count, const Code::NumberFunction& lower) const;
 };
 
+enum LibraryTrait : std::uint8_t {
+  /// It takes single numbers, and is mapped over arrays.
+  kElementwise = 1 << 0,
+  /// A parallel loop cannot call it.
+  kNeedsWorkItem = 1 << 1,
+  /// It takes a Choice as it is. Any other function is called for each case.
+  kTakesChoices = 1 << 2,
+  /// It would show a list or give it back, so a tuple cannot stand for one.
+  kShowsLists = 1 << 3,
+};
+
+/// All that is known of one dotted name, unless the prelude defines it.
 struct LibraryRow {
-  /// An empty result leaves the call to the prelude.
+  /// Lowers a call. An empty result leaves it to the prelude.
   std::function<std::optional<Value>(const LibraryCall&)> lower;
-  /// It is for single numbers, and is mapped over arrays.
-  bool is_elementwise = false;
+  unsigned traits = 0;
+  /// The method that the class of the first argument is asked for first.
+  const char* special_method = nullptr;
+  /// The type of number or of vector that the name stands for.
+  std::optional<ir::Type> type;
+  /// The value of a constant, or of another name for something.
+  std::function<Value(const Code&)> value;
 };
 
 /// By dotted name.
@@ -48,14 +65,14 @@ void add_types(LibraryTable& table);
 void add_arrays(LibraryTable& table);
 void add_atomics(LibraryTable& table);
 void add_loops(LibraryTable& table);
+void add_constants_and_aliases(LibraryTable& table);
 
-/// The attributes of dtypes, and of what np.finfo and np.iinfo give.
-std::optional<Value> type_attribute(std::string_view holder, std::string_view name);
+/// An empty row if there is none.
+const LibraryRow& library_row(std::string_view name);
+
 Value numpy_type(DType type);
 
-/// For a name such as "pyker.vector.float32x4": the element type and the number of lanes.
-std::optional<std::pair<DType, int>> vector_type_named(std::string_view name);
-Value make_vector(const LibraryCall& call, DType element, int lanes);
+Value make_vector(const LibraryCall& call, ir::Type type);
 
 /// Python's `min` or `max`, as `op` says, of two values.
 Value extreme(Code& code, Op op, const Value& first, const Value& second);

@@ -1,14 +1,14 @@
 // OpenCL's own functions, under pyker.clrt.
 #include <fmt/core.h>
 
-#include <map>
-
 #include "frontend/lower/builtins/calls.h"
 #include "frontend/lower/builtins/library.h"
 #include "frontend/lower/numbers/conversions.h"
 
 namespace pyker::frontend {
 namespace {
+
+using InputKind = abi::Input::Kind;
 
 /// `on_axis` gives the answer for each dimension that a launch can have, and `beyond` for any other.
 template <typename OnAxis>
@@ -25,34 +25,24 @@ Value by_axis(const LibraryCall& call, std::int64_t beyond, OnAxis on_axis) {
   return python_int(answer);
 }
 
-void add_work_item_functions(LibraryTable& table) {
-  using InputKind = abi::Input::Kind;
-  for (const auto& [name, query] : {std::pair{"global", ir::Query::GlobalId},
-                                    {"local", ir::Query::LocalId},
-                                    {"group", ir::Query::GroupId}}) {
-    table[fmt::format("pyker.clrt.get_{}_id", name)] = {[query = query](const LibraryCall& call) {
-      if (query != ir::Query::GlobalId) call.code.module().observes_group = true;
-      return by_axis(call, 0, [&](int axis) { return ir::work_item(query, axis); });
-    }};
-  }
-  for (const auto& [name, kind] : {std::pair{"global_size", InputKind::GlobalSize},
-                                   {"global_offset", InputKind::GlobalOffset},
-                                   {"local_size", InputKind::LocalSize},
-                                   {"num_groups", InputKind::GroupCount}}) {
-    table[fmt::format("pyker.clrt.get_{}", name)] = {[kind = kind](const LibraryCall& call) {
-      if (kind >= InputKind::LocalSize) call.code.module().observes_group = true;
-      return by_axis(call, kind == InputKind::GlobalOffset ? 0 : 1, [&](int axis) {
-        return ir::input({kind, 0, axis});
-      });
-    }};
-  }
-  table["pyker.clrt.get_work_dim"] = {[](const LibraryCall& call) {
-    call.expect(0);
-    return python_int(ir::work_item(ir::Query::Dimensions, 0));
-  }};
+Value work_item_id(ir::Query query, const LibraryCall& call) {
+  if (query != ir::Query::GlobalId) call.code.module().observes_group = true;
+  return by_axis(call, 0, [&](int axis) { return ir::work_item(query, axis); });
 }
 
-Value synchronise(const LibraryCall& call, ir::Stmt::Kind kind) {
+Value launch_size(InputKind kind, const LibraryCall& call) {
+  if (kind == InputKind::LocalSize || kind == InputKind::GroupCount) call.code.module().observes_group = true;
+  return by_axis(call, kind == InputKind::GlobalOffset ? 0 : 1, [&](int axis) {
+    return ir::input({kind, 0, axis});
+  });
+}
+
+Value work_dimensions(const LibraryCall& call) {
+  call.expect(0);
+  return python_int(ir::work_item(ir::Query::Dimensions, 0));
+}
+
+Value synchronise(ir::Stmt::Kind kind, const LibraryCall& call) {
   constexpr int kBoth = ir::kLocalFence | ir::kGlobalFence;
   call.expect(0, 1);
   const auto flags =
@@ -66,7 +56,7 @@ Value synchronise(const LibraryCall& call, ir::Stmt::Kind kind) {
   return Value::none();
 }
 
-Value math_function(const LibraryCall& call, const ir::Builtin& row) {
+Value math_function(const ir::Builtin& row, const LibraryCall& call) {
   Code& code = call.code;
   return call.on_numbers(row.arity, [&](const std::vector<Number>& numbers) {
     NumberType type = promote_all(code, numbers);
@@ -78,8 +68,7 @@ Value math_function(const LibraryCall& call, const ir::Builtin& row) {
   });
 }
 
-Value bit_function(const LibraryCall& call) {
-  const ir::Builtin& row = ir::builtin(call.name);
+Value bit_function(const ir::Builtin& row, const LibraryCall& call) {
   return call.on_numbers(row.arity, [&](const std::vector<Number>& numbers) {
     const NumberType type = promote_all(call.code, numbers);
     if (!abi::is_integer(type.dtype))
@@ -105,6 +94,12 @@ Value exponent_of(const LibraryCall& call) {
   });
 }
 
+Value clamp(const LibraryCall& call) {
+  call.expect(3);
+  const auto& x = call.arguments;
+  return extreme(call.code, Op::Min, extreme(call.code, Op::Max, x[0], x[1]), x[2]);
+}
+
 }  // namespace
 
 std::vector<std::string> clrt_names(const abi::Builtin& builtin) {
@@ -116,28 +111,28 @@ std::vector<std::string> clrt_names(const abi::Builtin& builtin) {
 
 void add_clrt(LibraryTable& table) {
   using Kind = ir::Stmt::Kind;
-  add_work_item_functions(table);
-  for (const auto& [name, kind] : {std::pair{"barrier", Kind::Barrier},
-                                   {"mem_fence", Kind::Fence},
-                                   {"read_mem_fence", Kind::ReadFence},
-                                   {"write_mem_fence", Kind::WriteFence}}) {
-    table[fmt::format("pyker.clrt.{}", name)] = {
-        [kind = kind](const LibraryCall& call) { return synchronise(call, kind); }};
+  using std::bind_front;
+  const auto row = [&](const std::string& name) -> LibraryRow& { return table["pyker.clrt." + name]; };
+  row("get_global_id") = {bind_front(work_item_id, ir::Query::GlobalId), kNeedsWorkItem};
+  row("get_local_id") = {bind_front(work_item_id, ir::Query::LocalId), kNeedsWorkItem};
+  row("get_group_id") = {bind_front(work_item_id, ir::Query::GroupId), kNeedsWorkItem};
+  row("get_global_size") = {bind_front(launch_size, InputKind::GlobalSize), kNeedsWorkItem};
+  row("get_global_offset") = {bind_front(launch_size, InputKind::GlobalOffset), kNeedsWorkItem};
+  row("get_local_size") = {bind_front(launch_size, InputKind::LocalSize), kNeedsWorkItem};
+  row("get_num_groups") = {bind_front(launch_size, InputKind::GroupCount), kNeedsWorkItem};
+  row("get_work_dim") = {work_dimensions, kNeedsWorkItem};
+  row("barrier") = {bind_front(synchronise, Kind::Barrier), kNeedsWorkItem};
+  row("mem_fence") = {bind_front(synchronise, Kind::Fence), kNeedsWorkItem};
+  row("read_mem_fence") = {bind_front(synchronise, Kind::ReadFence), kNeedsWorkItem};
+  row("write_mem_fence") = {bind_front(synchronise, Kind::WriteFence), kNeedsWorkItem};
+  for (const ir::Builtin& builtin : abi::builtins()) {
+    for (const std::string& name : clrt_names(builtin))
+      row(name) = {bind_front(math_function, std::cref(builtin)), kElementwise};
   }
-  for (const ir::Builtin& row : abi::builtins()) {
-    for (const std::string& name : clrt_names(row))
-      table["pyker.clrt." + name] = {[&row](const LibraryCall& call) { return math_function(call, row); },
-                                     true};
-  }
-  table["pyker.clrt.clz"] = table["pyker.clrt.popcount"] = table["pyker.clrt.mul_hi"] = {bit_function, true};
-  table["pyker.clrt.ilogb"] = {exponent_of, true};
-  table["pyker.clrt.clamp"] = {[](const LibraryCall& call) {
-                                 call.expect(3);
-                                 const auto& x = call.arguments;
-                                 return extreme(call.code, Op::Min, extreme(call.code, Op::Max, x[0], x[1]),
-                                                x[2]);
-                               },
-                               true};
+  for (const char* name : {"clz", "popcount", "mul_hi"})
+    row(name) = {bind_front(bit_function, std::cref(ir::builtin(name))), kElementwise};
+  row("ilogb") = {exponent_of, kElementwise};
+  row("clamp") = {clamp, kElementwise};
 }
 
 }  // namespace pyker::frontend

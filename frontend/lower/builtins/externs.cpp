@@ -2,12 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <iterator>
-#include <sstream>
-
 #include "frontend/lower/arrays/arrays.h"
 #include "frontend/lower/builtins/c_signature.h"
-#include "frontend/lower/flow/functions.h"
+#include "frontend/lower/builtins/calls.h"
 #include "frontend/lower/numbers/conversions.h"
 
 namespace pyker::frontend {
@@ -15,24 +12,11 @@ namespace {
 
 using Space = ir::Buffer::Space;
 
-struct Declared {
-  std::string name;
-  ir::Type type;
-  bool is_array = false;
-  bool is_written = false;
-};
+using Declared = ExternDeclaration::Parameter;
 
 std::string spelling_of(ir::Type type) {
   return fmt::format("{}{}", abi::name_of(type.element),
                      type.lanes > 1 ? fmt::format("x{}", type.lanes) : "");
-}
-
-Declared read_declared(std::string name, std::string_view type) {
-  const bool is_array = type.ends_with("[]");
-  type.remove_suffix(is_array ? 2 : 0);
-  const std::size_t cross = type.starts_with("complex") ? std::string_view::npos : type.find('x');
-  const int lanes = cross == std::string_view::npos ? 1 : std::stoi(std::string(type.substr(cross + 1)));
-  return {std::move(name), {abi::dtype_named(type.substr(0, cross)).value_or(DType::Bool), lanes}, is_array};
 }
 
 /// The type that OpenCL C has for it.
@@ -44,31 +28,20 @@ ir::Type in_c(const Declared& declared) {
 
 class ExternCall {
  public:
-  ExternCall(Code& code, const std::string& declaration) : code_(code) {
-    std::istringstream lines(declaration.substr(kExternPrefix.size()));
-    std::string result, parameters, written, file, line;
-    for (std::string* field : {&name_, &external_.name, &result, &parameters, &written, &file, &line})
-      std::getline(lines, *field);
-    const std::string text(std::istreambuf_iterator<char>(lines), {});
-    std::erase_if(
-        file, [](char letter) { return letter == '"' || letter == '\\' || letter == '?' || letter == '\r'; });
-    external_.text = fmt::format("#line {} \"{}\"\n{}", line, file, text);
-    signature_ = find_c_signature(text, external_.name);
-    if (!result.empty()) result_ = read_declared("", result);
-    std::istringstream words(parameters);
-    for (std::string word; words >> word;) {
-      const std::size_t colon = word.find(':');
-      parameters_.push_back(read_declared(word.substr(0, colon), std::string_view(word).substr(colon + 1)));
-    }
+  ExternCall(Code& code, const std::string& name, const ExternDeclaration& declaration)
+      : code_(code),
+        name_(name),
+        parameters_(declaration.parameters),
+        result_(declaration.result),
+        writes_(declaration.writes),
+        signature_(find_c_signature(declaration.text, declaration.c_name)) {
+    std::string file = declaration.file;
+    std::erase_if(file, [](char letter) {
+      return std::string_view("\"\\?\r\n").find(letter) != std::string_view::npos;
+    });
+    external_.name = declaration.c_name;
+    external_.text = fmt::format("#line {} \"{}\"\n{}", declaration.line, file, declaration.text);
     check_types();
-    for (std::size_t place = 0; place < parameters_.size(); ++place) {
-      parameters_[place].is_written =
-          // With no `*` in sight, the const may be that of a typedef's pointer.
-          written == "?"
-              ? !signature_ || !signature_->parameters[place].is_const ||
-                    !signature_->parameters[place].is_pointer
-              : fmt::format(" {} ", written).find(" " + parameters_[place].name + " ") != std::string::npos;
-    }
   }
 
   Value run(Arguments arguments) {
@@ -86,10 +59,10 @@ class ExternCall {
     for (const Expr& value : passed_) function.parameters.push_back(module.add_variable("x", value->type));
     const ir::Type type = result_ ? in_c(*result_) : ir::Type(DType::Bool, 0);
     std::vector<Expr> targets;
-    Arguments lanes;
-    for (int lane = 0; lane < type.lanes; ++lane) {
+    std::vector<Value> components;
+    for (int index = 0; index < type.lanes; ++index) {
       function.results.emplace_back(type.element);
-      lanes.values.emplace_back(
+      components.emplace_back(
           Number{targets.emplace_back(module.add_variable(name_ + "_value", type.element))});
     }
     function.external = std::make_shared<const ir::Extern>(std::move(external_));
@@ -98,13 +71,22 @@ class ExternCall {
         .targets = std::move(targets);
     if (!result_) return Value::none();
     if (abi::is_complex(result_->type.element))
-      return Value::complex(lanes.values[0].number, lanes.values[1].number);
-    return type.lanes == 1 ? lanes.values[0] : vector_of(type, std::move(lanes));
+      return Value::complex(components[0].number, components[1].number);
+    return type.lanes == 1 ? components[0] : vector_of(type, components);
   }
 
  private:
-  Value vector_of(ir::Type type, Arguments parts) {
-    return call_value(code_, Value::library("pyker.vector." + spelling_of(type)), std::move(parts));
+  Value vector_of(ir::Type type, const std::vector<Value>& parts) {
+    return code_.for_each_case(parts, [&](const std::vector<Value>& cases) {
+      return make_vector({code_, name_, cases, {}}, type);
+    });
+  }
+
+  bool is_written(std::size_t place) const {
+    if (writes_) return std::ranges::count(*writes_, parameters_[place].name) > 0;
+    // With no `*` in sight, the const may be that of a typedef's pointer.
+    return !signature_ || !signature_->parameters[place].is_const ||
+           !signature_->parameters[place].is_pointer;
   }
 
   void check_type(const Declared& declared, const CType& actual, const std::string& what) const {
@@ -137,9 +119,10 @@ class ExternCall {
   void pass_value(const Declared& declared, const Value& value) {
     external_.parameters.push_back({in_c(declared)});
     if (declared.type.lanes > 1) {
-      const Value vector = vector_of(declared.type, {{value}});
-      for (int lane = 0; lane < declared.type.lanes; ++lane) {
-        const Value element = Value::of_array(at_indices(vector.array, {ir::integer(lane)}), vector.elements);
+      const Value vector = vector_of(declared.type, {value});
+      for (int index = 0; index < declared.type.lanes; ++index) {
+        const Value element =
+            Value::of_array(at_indices(vector.array, {ir::integer(index)}), vector.elements);
         passed_.push_back(code_.let(declared.name, load_element(code_, element).number.expr));
       }
       return;
@@ -176,11 +159,11 @@ class ExternCall {
       code_.refuse(fmt::format("{} is in {} memory, but its OpenCL C takes a {} pointer", what, space,
                                signature_->parameters[place].space));
     }
-    if (declared.is_written && code_.session.region) {
+    if (is_written(place) && code_.session.region) {
       code_.refuse(fmt::format("a parallel loop cannot tell which elements are written through {}", what),
                    "if none is, make the pointer const, or say writes=(); else call it from a @kernel");
     }
-    external_.parameters.push_back({in_c(declared), array.buffer, declared.is_written});
+    external_.parameters.push_back({in_c(declared), array.buffer, is_written(place)});
     passed_.push_back(start_of_block(array, declared.type.lanes, what));
   }
 
@@ -216,9 +199,10 @@ class ExternCall {
   }
 
   Code& code_;
-  std::string name_;
-  std::vector<Declared> parameters_;
-  std::optional<Declared> result_;
+  const std::string& name_;
+  const std::vector<Declared>& parameters_;
+  const std::optional<Declared>& result_;
+  const std::optional<std::vector<std::string>>& writes_;
   std::optional<CSignature> signature_;
   ir::Extern external_;
   std::vector<Expr> passed_;
@@ -226,8 +210,8 @@ class ExternCall {
 
 }  // namespace
 
-Value call_extern(Code& code, const std::string& declaration, Arguments arguments) {
-  return ExternCall(code, declaration).run(std::move(arguments));
+Value call_extern(Code& code, const Object& function, Arguments arguments) {
+  return ExternCall(code, function.name, *function.declaration).run(std::move(arguments));
 }
 
 }  // namespace pyker::frontend

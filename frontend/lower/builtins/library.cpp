@@ -15,30 +15,24 @@ namespace {
 const LibraryTable& table() {
   static const auto& rows = *[] {
     auto* all = new LibraryTable;
-    for (const auto add :
-         {add_python_builtins, add_math, add_ufuncs, add_clrt, add_types, add_arrays, add_atomics, add_loops})
+    for (const auto add : {add_python_builtins, add_math, add_ufuncs, add_clrt, add_types, add_arrays,
+                           add_atomics, add_loops, add_constants_and_aliases})
       add(*all);
     return all;
   }();
   return rows;
 }
 
-/// A built-in such as `abs` asks its argument's class first.
-std::optional<Value> call_own_method(Code& code, const std::string& name,
-                                     const std::vector<Value>& arguments) {
-  static const std::map<std::string_view, const char*> kMethods{
-      {"builtins.abs", "__abs__"},     {"builtins.complex", "__complex__"}, {"builtins.divmod", "__divmod__"},
-      {"builtins.float", "__float__"}, {"builtins.int", "__int__"},         {"builtins.round", "__round__"},
-      {"math.ceil", "__ceil__"},       {"math.floor", "__floor__"},         {"math.trunc", "__trunc__"}};
-  const auto method = kMethods.find(name);
-  if (method == kMethods.end() || arguments.empty()) return std::nullopt;
-  return call_special_method(code, arguments[0], method->second, {arguments.begin() + 1, arguments.end()});
-}
-
-bool concerns_work_items(std::string_view module, std::string_view member) {
-  if (module == "pyker") return member == "local_array";
-  return module == "pyker.clrt" &&
-         (member.starts_with("get_") || member == "barrier" || member.ends_with("mem_fence"));
+/// The dotted names of the prelude's functions, and of the table's.
+const std::vector<std::string>& function_names() {
+  static const auto& all = *[] {
+    auto* names = new std::vector<std::string>(prelude_names());
+    for (const auto& [name, row] : table()) {
+      if (row.lower) names->push_back(name);
+    }
+    return names;
+  }();
+  return all;
 }
 
 Value call_prelude(Code& code, const syntax::Stmt& definition, const std::string& name, Arguments arguments) {
@@ -56,22 +50,24 @@ Value call_prelude(Code& code, const syntax::Stmt& definition, const std::string
   return call_function(code, function, std::move(arguments));
 }
 
-Value call_on_cases(Code& code, const std::string& name, Arguments arguments) {
+Value call_on_cases(Code& code, const std::string& name, const LibraryRow& row, Arguments arguments) {
   const auto [module, member] = split_module(name);
   std::vector<Value>& values = arguments.values;
-  if (auto result = call_own_method(code, name, values)) return *result;
-  if (code.session.region && concerns_work_items(module, member)) {
+  if (row.special_method != nullptr && !values.empty()) {
+    if (auto own =
+            call_special_method(code, values[0], row.special_method, {values.begin() + 1, values.end()}))
+      return *own;
+  }
+  if (code.session.region && (row.traits & kNeedsWorkItem) != 0) {
     code.refuse(fmt::format("a parallel loop has no work-items or groups, so it cannot call {}()", member),
                 "use the loop's variable, or write a @kernel");
   }
   // Unlike np.conjugate, the method gives a real array itself.
-  if (name.starts_with("ndarray.conj") && values.size() == 1 && values[0].is_array() &&
+  if ((name == "ndarray.conj" || name == "ndarray.conjugate") && values.size() == 1 && values[0].is_array() &&
       !abi::is_complex(values[0].array.dtype))
     return values[0];
-  const auto found = table().find(name);
-  const LibraryRow* row = found != table().end() ? &found->second : nullptr;
   const syntax::Stmt* ufunc = find_in_prelude(PreludeRow::Ufunc, name);
-  if (ufunc != nullptr || (row != nullptr && row->is_elementwise)) {
+  if (ufunc != nullptr || (row.traits & kElementwise) != 0) {
     for (Value& value : values) {
       if (value.kind == Value::Kind::Tuple && module == "numpy") value = to_array(code, value);
     }
@@ -89,10 +85,9 @@ Value call_on_cases(Code& code, const std::string& name, Arguments arguments) {
       return call_prelude(code, *on_complex, name, arguments);
   }
   const LibraryCall call{code, member, values, arguments.keywords};
-  if (const auto vector = vector_type_named(name)) return make_vector(call, vector->first, vector->second);
-  if (const std::optional<Value> result = row != nullptr ? row->lower(call) : std::nullopt) return *result;
+  if (const std::optional<Value> result = row.lower ? row.lower(call) : std::nullopt) return *result;
   const syntax::Stmt* definition = ufunc != nullptr ? ufunc : find_in_prelude(PreludeRow::Provides, name);
-  if (definition == nullptr) refuse_call(code, name, row != nullptr);
+  if (definition == nullptr) refuse_call(code, name, row.lower != nullptr);
   // The prelude asks for the types of its arguments, and expects one answer.
   if (std::ranges::count(values, Value::Kind::Mixed, &Value::kind) == 0)
     return call_prelude(code, *definition, name, arguments);
@@ -148,22 +143,33 @@ std::vector<Expr> all_as(Code& code, const std::vector<Number>& numbers, DType t
   return operands;
 }
 
+const LibraryRow& library_row(std::string_view name) {
+  static const auto& absent = *new LibraryRow;
+  const auto found = table().find(name);
+  return found != table().end() ? found->second : absent;
+}
+
+bool library_has(const std::string& name) {
+  return table().contains(name) || std::ranges::count(function_names(), name) > 0;
+}
+
+bool takes_lists(const Value& callee) {
+  return callee.is_object(Object::Kind::Extern) ||
+         (callee.is_object(Object::Kind::Library) &&
+          (library_row(callee.object.name).traits & kShowsLists) == 0);
+}
+
 Value call_library(Code& code, const std::string& name, const Arguments& arguments) {
-  // These take any value as it is.
-  if (name == "builtins.print" || name == "dataclasses.replace") return call_on_cases(code, name, arguments);
+  const LibraryRow& row = library_row(name);
+  if ((row.traits & kTakesChoices) != 0) return call_on_cases(code, name, row, arguments);
   return code.for_each_case(arguments.values, [&](const std::vector<Value>& cases) {
-    return call_on_cases(code, name, {cases, arguments.keywords});
+    return call_on_cases(code, name, row, {cases, arguments.keywords});
   });
 }
 
 std::vector<std::string> library_names(std::string_view module) {
-  static const auto& all = *[] {
-    auto* names = new std::vector<std::string>(prelude_names());
-    for (const auto& [name, row] : table()) names->push_back(name);
-    return names;
-  }();
   std::vector<std::string> names;
-  for (const std::string& name : all) {
+  for (const std::string& name : function_names()) {
     if (const auto [home, member] = split_module(name); home == module) names.emplace_back(member);
   }
   return names;

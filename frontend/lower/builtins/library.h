@@ -14,7 +14,7 @@ namespace pyker::frontend {
 Value library_value(const Code& code, std::string name);
 
 /// What a name that is not local means in the prelude.
-Value prelude_global(const Code& code, const std::string& name);
+Value prelude_global(const std::string& name);
 
 Value call_library(Code& code, const std::string& name, const Arguments& arguments);
 
@@ -24,10 +24,20 @@ std::vector<std::string> library_names(std::string_view module);
 /// The names that pyker.clrt has for a row of abi/builtins.cpp.
 std::vector<std::string> clrt_names(const abi::Builtin& builtin);
 
-/// What `array.dtype` gives.
-Value dtype_value(DType type);
-bool is_dtype(const Value& value);
-/// For a dtype, a type of number, or a string that names one.
+/// Whether the dotted name is a function, a type or a constant that a kernel can use.
+bool library_has(const std::string& name);
+
+/// Whether a list that is passed to the callee is as good as a tuple.
+bool takes_lists(const Value& callee);
+
+/// The type of a dotted name such as "numpy.float32", "builtins.int" or "pyker.float4".
+std::optional<ir::Type> library_type(std::string_view name);
+bool is_vector_type(std::string_view name);
+
+std::vector<DType> all_dtypes();
+/// The dtype that a dtype, a type of number or a string stands for.
 std::optional<DType> dtype_of(const Value& value);
+/// An attribute of a dtype, or of what np.finfo and np.iinfo give.
+Value type_attribute(const Code& code, const Value& holder, const std::string& name);
 
 }  // namespace pyker::frontend

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "frontend/lower/builtins/calls.h"
+#include "frontend/lower/hidden_arguments.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/numbers/float_errors.h"
 #include "frontend/lower/numbers/python_ints.h"
@@ -84,8 +85,10 @@ std::optional<Value> count_ways(const LibraryCall& call) {
   const bool is_called_well = count == 1 ? call.name != "comb" : count == 2 && call.name != "factorial";
   if (!is_called_well || !call.keywords.empty()) return std::nullopt;
   std::vector<ir::Wide> given;
-  for (const Value& argument : call.arguments) {
-    const auto value = argument.kind == Value::Kind::Number ? wide_value(argument.number) : std::nullopt;
+  for (Value argument : call.arguments) {
+    if (argument.kind != Value::Kind::Number) return std::nullopt;
+    argument.number.expr = specialised(call.code, argument.number.expr);
+    const auto value = wide_value(argument.number);
     if (!value || *value < 0) return std::nullopt;
     given.push_back(*value);
   }
@@ -140,7 +143,9 @@ void add_math(LibraryTable& table) {
                        [&](std::vector<Expr> x) { return call_math(call.code, row, std::move(x)); });
     }};
   }
-  table["math.floor"] = table["math.ceil"] = table["math.trunc"] = {to_whole};
+  table["math.floor"] = {to_whole, 0, "__floor__"};
+  table["math.ceil"] = {to_whole, 0, "__ceil__"};
+  table["math.trunc"] = {to_whole, 0, "__trunc__"};
   table["math.gcd"] = table["math.lcm"] = table["math.isqrt"] = {on_integers};
   table["math.factorial"] = table["math.perm"] = table["math.comb"] = {count_ways};
   table["math.log"] = {logarithm};

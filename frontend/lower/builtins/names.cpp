@@ -13,83 +13,100 @@
 namespace pyker::frontend {
 namespace {
 
-std::optional<double> float_constant(std::string_view module, std::string_view name) {
-  if (module != "math" && module != "cmath" && module != "numpy") return std::nullopt;
-  if (name == "pi") return std::numbers::pi;
-  if (name == "e") return std::numbers::e;
-  if (name == "inf") return std::numeric_limits<double>::infinity();
-  if (name == "nan") return std::numeric_limits<double>::quiet_NaN();
-  if (name == "tau" && module != "numpy") return 2 * std::numbers::pi;
-  if (name == "euler_gamma" && module == "numpy") return std::numbers::egamma;
-  return std::nullopt;
+Number python_float(const Code& code, double value) {
+  return {ir::real(value, code.python_float_type()), true};
 }
 
-std::string_view usual_numpy_name(std::string_view name) {
-  static const std::map<std::string_view, std::string_view> kAliases{
-      {"abs", "absolute"},
-      {"acos", "arccos"},
-      {"acosh", "arccosh"},
-      {"amax", "max"},
-      {"amin", "min"},
-      {"around", "round"},
-      {"asin", "arcsin"},
-      {"asinh", "arcsinh"},
-      {"atan", "arctan"},
-      {"atan2", "arctan2"},
-      {"atanh", "arctanh"},
-      {"bitwise_invert", "invert"},
-      {"bitwise_left_shift", "left_shift"},
-      {"bitwise_not", "invert"},
-      {"bitwise_right_shift", "right_shift"},
-      {"bool", "bool_"},
-      {"byte", "int8"},
-      {"cdouble", "complex128"},
-      {"conj", "conjugate"},
-      {"csingle", "complex64"},
-      {"double", "float64"},
-      {"half", "float16"},
-      {"int_", "int64"},
-      {"intc", "int32"},
-      {"intp", "int64"},
-      {"long", sizeof(long) == 8 ? "int64" : "int32"},
-      {"longlong", "int64"},
-      {"mod", "remainder"},
-      {"pow", "power"},
-      {"short", "int16"},
-      {"single", "float32"},
-      {"true_divide", "divide"},
-      {"ubyte", "uint8"},
-      {"uint", "uint64"},
-      {"uintc", "uint32"},
-      {"uintp", "uint64"},
-      {"ulong", sizeof(long) == 8 ? "uint64" : "uint32"},
-      {"ulonglong", "uint64"},
-      {"ushort", "uint16"}};
-  const auto found = kAliases.find(name);
-  return found == kAliases.end() ? name : found->second;
-}
-
-/// For "float4", or "int32x8" where OpenCL's name is a scalar type's.
-std::optional<std::string> usual_vector_name(std::string_view name) {
-  for (auto type = DType::Int8; type <= DType::Float64;
-       type = static_cast<DType>(static_cast<int>(type) + 1)) {
-    for (const int lanes : {2, 3, 4, 8, 16}) {
-      const std::string usual = fmt::format("{}x{}", abi::name_of(type), lanes);
-      if (name == usual || name == fmt::format("{}{}", abi::storage_name_of(type), lanes))
-        return "pyker.vector." + usual;
-    }
+void add_constants(LibraryTable& table) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+  const auto real = [](double value) { return [=](const Code& code) { return python_float(code, value); }; };
+  const auto imaginary = [](double value) {
+    return [=](const Code& code) { return Value::complex(python_float(code, 0), python_float(code, value)); };
+  };
+  const auto fixed = [](const Value& value) { return [=](const Code&) { return value; }; };
+  for (const std::string module : {"math", "cmath", "numpy"}) {
+    table[module + ".pi"].value = real(std::numbers::pi);
+    table[module + ".e"].value = real(std::numbers::e);
+    table[module + ".inf"].value = real(kInfinity);
+    table[module + ".nan"].value = real(kNan);
   }
-  return std::nullopt;
+  table["math.tau"].value = table["cmath.tau"].value = real(2 * std::numbers::pi);
+  table["cmath.infj"].value = imaginary(kInfinity);
+  table["cmath.nanj"].value = imaginary(kNan);
+  table["numpy.euler_gamma"].value = real(std::numbers::egamma);
+  table["numpy.newaxis"].value = fixed(Value::none());
+  table["numpy.True_"].value = fixed(Number{ir::boolean(true)});
+  table["numpy.False_"].value = fixed(Number{ir::boolean(false)});
+  table["pyker.clrt.CLK_LOCAL_MEM_FENCE"].value = fixed(python_int(ir::kLocalFence));
+  table["pyker.clrt.CLK_GLOBAL_MEM_FENCE"].value = fixed(python_int(ir::kGlobalFence));
 }
+
+constexpr std::pair<const char*, const char*> kNumPyAliases[] = {
+    {"abs", "absolute"},
+    {"acos", "arccos"},
+    {"acosh", "arccosh"},
+    {"amax", "max"},
+    {"amin", "min"},
+    {"around", "round"},
+    {"asin", "arcsin"},
+    {"asinh", "arcsinh"},
+    {"atan", "arctan"},
+    {"atan2", "arctan2"},
+    {"atanh", "arctanh"},
+    {"bitwise_invert", "invert"},
+    {"bitwise_left_shift", "left_shift"},
+    {"bitwise_not", "invert"},
+    {"bitwise_right_shift", "right_shift"},
+    {"bool", "bool_"},
+    {"byte", "int8"},
+    {"cdouble", "complex128"},
+    {"conj", "conjugate"},
+    {"csingle", "complex64"},
+    {"double", "float64"},
+    {"half", "float16"},
+    {"int_", "int64"},
+    {"intc", "int32"},
+    {"intp", "int64"},
+    {"long", sizeof(long) == 8 ? "int64" : "int32"},
+    {"longlong", "int64"},
+    {"mod", "remainder"},
+    {"pow", "power"},
+    {"short", "int16"},
+    {"single", "float32"},
+    {"true_divide", "divide"},
+    {"ubyte", "uint8"},
+    {"uint", "uint64"},
+    {"uintc", "uint32"},
+    {"uintp", "uint64"},
+    {"ulong", sizeof(long) == 8 ? "uint64" : "uint32"},
+    {"ulonglong", "uint64"},
+    {"ushort", "uint16"}};
 
 /// Any other name is taken for a function or a type. These would be data, or the compiler's own.
 bool is_withheld(std::string_view holder, std::string_view member) {
-  if (holder == "pyker" && (member == "prelude" || member == "region" || member == "vector")) return true;
-  return member.starts_with("__") || holder.find(" of ") != std::string_view::npos ||
-         dtype_of(Value::library(std::string(holder))) || vector_type_named(holder);
+  return (holder == "pyker" && (member == "prelude" || member == "region")) || member.starts_with("__") ||
+         library_type(holder);
 }
 
 }  // namespace
+
+void add_constants_and_aliases(LibraryTable& table) {
+  add_constants(table);
+  const auto alias = [&](const std::string& name, const std::string& usual) {
+    table[name].value = [usual](const Code&) { return Value::library(usual); };
+  };
+  for (const auto& [name, usual] : kNumPyAliases)
+    alias(fmt::format("numpy.{}", name), fmt::format("numpy.{}", usual));
+  for (const DType type : all_dtypes()) {
+    const std::string_view name = type == DType::Bool ? "bool_" : abi::name_of(type);
+    alias(fmt::format("pyker.{}", name), numpy_type(type).object.name);
+  }
+  alias("numba.prange", "pyker.prange");
+  alias("cython.gil", "cython.nogil");
+  for (const char* name : {"cython.double", "cython.float"}) alias(name, "builtins.float");
+  for (const char* name : {"cython.int", "cython.long", "cython.Py_ssize_t"}) alias(name, "builtins.int");
+}
 
 std::pair<std::string_view, std::string_view> split_module(std::string_view dotted) {
   const auto dot = dotted.rfind('.');
@@ -98,51 +115,21 @@ std::pair<std::string_view, std::string_view> split_module(std::string_view dott
 }
 
 Value library_value(const Code& code, std::string name) {
-  const auto [module, member] = split_module(name);
-  const auto python_float = [&](double value) {
-    return Number{ir::real(value, code.python_float_type()), true};
-  };
-  if (const auto value = float_constant(module, member)) return python_float(*value);
-  if (name == "cmath.infj" || name == "cmath.nanj")
-    return Value::complex(python_float(0), python_float(*float_constant(module, member.substr(0, 3))));
-  if (name == "pyker.clrt.CLK_LOCAL_MEM_FENCE") return python_int(ir::kLocalFence);
-  if (name == "pyker.clrt.CLK_GLOBAL_MEM_FENCE") return python_int(ir::kGlobalFence);
-  if (name == "numba.prange") return Value::library("pyker.prange");
-  if (name == "cython.gil") return Value::library("cython.nogil");
-  if (name == "cython.double" || name == "cython.float") return Value::library("builtins.float");
-  if (name == "cython.int" || name == "cython.long" || name == "cython.Py_ssize_t")
-    return Value::library("builtins.int");
-  if (name == "numpy.newaxis") return Value::none();
-  if (name == "numpy.True_" || name == "numpy.False_") return Number{ir::boolean(member == "True_")};
-  if (auto value = type_attribute(module, member)) return *value;
-  if (is_withheld(module, member))
-    code.refuse(fmt::format("in a kernel, '{}' has no attribute '{}'", module, member),
-                "read it outside the kernel, and keep it in a global");
-  if (module == "numpy") return Value::library(fmt::format("numpy.{}", usual_numpy_name(member)));
-  if (module != "pyker") return Value::library(std::move(name));
-  if (const auto type = member == "bool_" ? DType::Bool : abi::dtype_named(member)) return numpy_type(*type);
-  return Value::library(usual_vector_name(member).value_or(name));
+  if (const LibraryRow& row = library_row(name); row.value) return row.value(code);
+  if (const auto [module, member] = split_module(name); is_withheld(module, member))
+    code.refuse_attribute(fmt::format("in a kernel, '{}' has no attribute '{}'", module, member),
+                          "read it outside the kernel, and keep it in a global");
+  return Value::library(std::move(name));
 }
 
-Value prelude_global(const Code& code, const std::string& name) {
+Value prelude_global(const std::string& name) {
   if (const syntax::Stmt* definition = find_in_prelude(PreludeRow::None, name))
     return prelude_function(*definition);
-  static const std::map<std::string_view, const char*> kNames{
-      {"clrt", "pyker.clrt"},
-      {"cmath", "cmath"},
-      {"exact_add", "pyker.prelude.exact_add"},
-      {"exact_multiply", "pyker.prelude.exact_multiply"},
-      {"fused_element", "pyker.prelude.fused_element"},
-      {"make_complex", "pyker.prelude.make_complex"},
-      {"make_vector", "pyker.prelude.make_vector"},
-      {"math", "math"},
-      {"np", "numpy"},
-      {"pk", "pyker"},
-      {"refuse", "pyker.prelude.refuse"},
-      {"scale_by_two", "pyker.prelude.scale_by_two"},
-      {"undefined", "pyker.prelude.undefined"}};
-  const auto found = kNames.find(name);
-  return library_value(code, found != kNames.end() ? found->second : "builtins." + name);
+  static const std::map<std::string_view, const char*> kModules{
+      {"clrt", "pyker.clrt"}, {"cmath", "cmath"}, {"math", "math"}, {"np", "numpy"}, {"pk", "pyker"}};
+  if (const auto found = kModules.find(name); found != kModules.end()) return Value::library(found->second);
+  const std::string intrinsic = "pyker.prelude." + name;
+  return Value::library(library_row(intrinsic).lower ? intrinsic : "builtins." + name);
 }
 
 void refuse_call(const Code& code, const std::string& name, bool is_known) {

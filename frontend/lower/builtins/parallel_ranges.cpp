@@ -39,16 +39,15 @@ Value pndrange(Call call) {
                     "negative dimensions are not allowed");
     length = python_int(count);
   }
-  return Value::special("pndrange", std::move(lengths));
+  return Value::special(Special::PndRange, std::move(lengths));
 }
 
 Value ordered(Call call) {
   if (!call.arguments[0].is_numeric()) return call.arguments[0];
   Value value = call.code.cheap(call.arguments[0]);
-  const Expr is_nan = call.code.for_each_type(value, [](const Number& number) {
-    return abi::is_float(number.dtype()) ? ir::call(ir::builtin("isnan"), {number.expr}) : ir::boolean(false);
-  });
-  call.code.check(ir::unary(Op::Not, is_nan), "ValueError", ir::kOrderOfNan);
+  const Expr has_nan =
+      call.code.for_each_type(value, [](const Number& number) { return is_nan(number.expr); });
+  call.code.check(ir::unary(Op::Not, has_nan), "ValueError", ir::kOrderOfNan);
   return value;
 }
 

@@ -20,7 +20,7 @@ using syntax::Operator;
 using Numbers = std::vector<Number>;
 using Result = std::optional<Value>;
 
-Result extreme_of_all(const LibraryCall& call) {
+Result extreme_of_all(Op op, const LibraryCall& call) {
   const bool of_tuple = call.arguments.size() == 1 && call.arguments[0].kind == Value::Kind::Tuple;
   const std::vector<Value>& values = of_tuple ? call.arguments[0].elements : call.arguments;
   if (!call.keywords.empty() || values.size() < (of_tuple ? 1 : 2) ||
@@ -28,7 +28,7 @@ Result extreme_of_all(const LibraryCall& call) {
     return std::nullopt;
   Value best = values.front();
   for (std::size_t index = 1; index < values.size(); ++index) {
-    best = extreme(call.code, call.name == "min" ? Op::Min : Op::Max, best, values[index]);
+    best = extreme(call.code, op, best, values[index]);
   }
   return best;
 }
@@ -38,6 +38,13 @@ Value scalar_argument(const LibraryCall& call) {
   call.expect(1);
   const Value& value = call.arguments[0];
   return value.is_array() && value.array.rank() == 0 ? load_element(call.code, value) : value;
+}
+
+Result to_bool(const LibraryCall& call) { return python_bool(truth(call.code, scalar_argument(call))); }
+
+Result to_int(const LibraryCall& call) {
+  return LibraryCall{call.code, call.name, {scalar_argument(call)}, {}}.on_numbers(
+      1, [&](const Numbers& x) { return to_python_int(call.code, x[0]); });
 }
 
 Result to_float(const LibraryCall& call) {
@@ -75,6 +82,30 @@ Result make_complex(const LibraryCall& call) {
   return Value::complex(real.number, imaginary.number);
 }
 
+Result magnitude(const LibraryCall& call) {
+  return call.on_numbers(1, [](const Numbers& x) { return absolute(x[0]); });
+}
+
+Result round_to_nearest(const LibraryCall& call) {
+  if (call.arguments.size() == 2 && !call.arguments[1].is_none()) return std::nullopt;
+  return LibraryCall{call.code, call.name, {call.match({"number", "ndigits"}, 1)[0]}, {}}.on_numbers(
+      1, [&](const Numbers& x) {
+        if (x[0].type() == NumberType{DType::Bool, false})
+          call.code.refuse("a NumPy bool cannot be rounded", "convert it with int(...)");
+        return round_to_int(call.code, x[0], "rint");
+      });
+}
+
+Result quotient_and_remainder(const LibraryCall& call) {
+  call.expect(2);
+  const Value left = call.code.cheap(call.arguments[0]);
+  const Value right = call.code.cheap(call.arguments[1]);
+  return Value::tuple({binary_operation(call.code, Operator::FloorDivide, left, right),
+                       binary_operation(call.code, Operator::Modulo, left, right)});
+}
+
+Result replace(const LibraryCall& call) { return replace_fields(call.code, {call.arguments, call.keywords}); }
+
 Result make_range(const LibraryCall& call) {
   if (call.arguments.empty() || call.arguments.size() > 3 || !call.keywords.empty()) {
     call.code.refuse("range() takes a stop, or a start, a stop and perhaps a step");
@@ -87,13 +118,13 @@ Result make_range(const LibraryCall& call) {
   parts[2] = call.code.cheap(parts[2]);
   call.code.check(ir::binary(Op::NotEqual, parts[2].number.expr, ir::integer(0)), "ValueError",
                   "range() arg 3 must not be zero");
-  return Value::special("range", std::move(parts));
+  return Value::special(Special::Range, std::move(parts));
 }
 
 Result make_zip(const LibraryCall& call) {
   Code& code = call.code;
   std::vector<Value> parts = call.arguments;
-  if (call.keywords.empty()) return Value::special("zip", std::move(parts));
+  if (call.keywords.empty()) return Value::special(Special::Zip, std::move(parts));
   if (call.keywords != std::vector<std::string>{"strict"})
     code.refuse("zip() takes only the keyword 'strict'");
   const Expr is_lenient = ir::unary(Op::Not, truth(code, parts.back()));
@@ -104,7 +135,7 @@ Result make_zip(const LibraryCall& call) {
     code.check(ir::binary(Op::Or, is_lenient, ir::binary(Op::Equal, first, other)), "ValueError",
                "zip() arguments have the lengths {0} and {1}", {first, other});
   }
-  return Value::special("zip", std::move(parts));
+  return Value::special(Special::Zip, std::move(parts));
 }
 
 Result print(const LibraryCall& call) {
@@ -213,44 +244,25 @@ Number round_to_int(Code& code, const Number& number, std::string_view rounding)
 
 void add_python_builtins(LibraryTable& table) {
   using Call = const LibraryCall&;
-  table["builtins.min"] = table["builtins.max"] = {extreme_of_all};
-  table["builtins.float"] = {to_float};
-  table["builtins.complex"] = {make_complex};
+  table["builtins.min"] = {std::bind_front(extreme_of_all, Op::Min)};
+  table["builtins.max"] = {std::bind_front(extreme_of_all, Op::Max)};
+  table["builtins.float"] = {to_float, 0, "__float__", DType::Float64};
+  table["builtins.complex"] = {make_complex, 0, "__complex__", DType::Complex128};
   table["builtins.range"] = {make_range};
   table["builtins.zip"] = {make_zip};
-  table["builtins.print"] = {print};
+  table["builtins.print"] = {print, kTakesChoices | kShowsLists};
   table["pyker.round_up"] = {round_up};
   table["pyker.prelude.matched_field"] = {matched_field};
-  table["dataclasses.replace"] = {[](Call call) {
-    return replace_fields(call.code, {call.arguments, call.keywords});
-  }};
-  table["builtins.abs"] = {
-      [](Call call) { return call.on_numbers(1, [](const Numbers& x) { return absolute(x[0]); }); }, true};
-  table["builtins.bool"] = {[](Call call) { return python_bool(truth(call.code, scalar_argument(call))); }};
-  table["builtins.int"] = {[](Call call) {
-    return LibraryCall{call.code, call.name, {scalar_argument(call)}, {}}.on_numbers(
-        1, [&](const Numbers& x) { return to_python_int(call.code, x[0]); });
-  }};
-  table["builtins.round"] = {[](Call call) -> Result {
-    if (call.arguments.size() == 2 && !call.arguments[1].is_none()) return std::nullopt;
-    return LibraryCall{call.code, call.name, {call.match({"number", "ndigits"}, 1)[0]}, {}}.on_numbers(
-        1, [&](const Numbers& x) {
-          if (x[0].type() == NumberType{DType::Bool, false})
-            call.code.refuse("a NumPy bool cannot be rounded", "convert it with int(...)");
-          return round_to_int(call.code, x[0], "rint");
-        });
-  }};
+  table["dataclasses.replace"] = {replace, kTakesChoices | kShowsLists};
+  table["builtins.abs"] = {magnitude, kElementwise, "__abs__"};
+  table["builtins.bool"] = {to_bool, 0, nullptr, DType::Bool};
+  table["builtins.int"] = {to_int, 0, "__int__", DType::Int64};
+  table["builtins.round"] = {round_to_nearest, 0, "__round__"};
+  table["builtins.divmod"] = {quotient_and_remainder, 0, "__divmod__"};
   table["builtins.pow"] = {[](Call call) -> Result {
     if (call.arguments.size() == 3) return std::nullopt;
     const std::vector<Value> x = call.match({"base", "exp"}, 2);
     return binary_operation(call.code, Operator::Power, x[0], x[1]);
-  }};
-  table["builtins.divmod"] = {[](Call call) {
-    call.expect(2);
-    const Value left = call.code.cheap(call.arguments[0]);
-    const Value right = call.code.cheap(call.arguments[1]);
-    return Value::tuple({binary_operation(call.code, Operator::FloorDivide, left, right),
-                         binary_operation(call.code, Operator::Modulo, left, right)});
   }};
   table["builtins.len"] = {[](Call call) {
     call.expect(1);
@@ -265,19 +277,19 @@ void add_python_builtins(LibraryTable& table) {
     std::vector<Value> parts = call.arguments;
     if (parts.size() == 1) parts.insert(parts.begin(), Value::none());
     parts.resize(3, Value::none());
-    return Value::special("slice", std::move(parts));
+    return Value::special(Special::Slice, std::move(parts));
   }};
   table["builtins.reversed"] = {[](Call call) {
     call.expect(1);
     if (is_iterator(call.arguments[0]))
       call.code.refuse(fmt::format("{} cannot be reversed", describe(call.arguments[0])),
                        "reverse what it goes through");
-    return Value::special("reversed", call.arguments);
+    return Value::special(Special::Reversed, call.arguments);
   }};
   table["builtins.enumerate"] = {[](Call call) {
     const std::vector<Value> x = call.match({"iterable", "start"}, 1);
     return Value::special(
-        "enumerate",
+        Special::Enumerate,
         {x[0], x[1].is_none() ? python_int(0) : python_int(to_index(call.code, x[1], "the start"))});
   }};
   table["pyker.prelude.fused_element"] = {

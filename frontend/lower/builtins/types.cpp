@@ -15,24 +15,12 @@ namespace {
 using Kind = Value::Kind;
 using Call = const LibraryCall&;
 
-/// The dtype in a made-up library name such as "dtype of float32".
-std::optional<DType> dtype_after(std::string_view prefix, std::string_view name) {
-  return name.starts_with(prefix) ? abi::dtype_named(name.substr(prefix.size())) : std::nullopt;
-}
-
 char kind_letter(DType type) {
   return type == DType::Bool      ? 'b'
          : abi::is_signed(type)   ? 'i'
          : abi::is_unsigned(type) ? 'u'
          : abi::is_float(type)    ? 'f'
                                   : 'c';
-}
-
-std::vector<DType> all_dtypes() {
-  std::vector<DType> types;
-  for (int number = 0; number <= static_cast<int>(DType::Complex128); ++number)
-    types.push_back(static_cast<DType>(number));
-  return types;
 }
 
 Value type_of_value(const Code& code, const Value& value) {
@@ -58,8 +46,7 @@ std::optional<bool> is_subtype(DType dtype, const std::string& name) {
       {"builtins.slice", ""},       {"pyker.ndarray", ""}};
   if (const auto kinds = kKinds.find(name); kinds != kKinds.end())
     return kinds->second.find(kind_letter(dtype)) != std::string_view::npos;
-  const std::optional<DType> exact =
-      name.starts_with("dtype") ? std::nullopt : dtype_of(Value::library(name));
+  const std::optional<DType> exact = dtype_of(Value::library(name));
   return exact ? std::optional(*exact == dtype) : std::nullopt;
 }
 
@@ -98,7 +85,8 @@ bool is_instance(Code& code, const Value& value, const Value& type) {
                 "test for a type of number, a tuple, np.ndarray or a dataclass");
   }
   if (value.kind == Kind::Tuple) return name == "builtins.tuple";
-  if (value.kind == Kind::Special) return name == "builtins." + value.object.name;
+  if (value.is_special(Special::Range)) return name == "builtins.range";
+  if (value.is_special(Special::Slice)) return name == "builtins.slice";
   if (value.kind == Kind::Records)
     return name == (value.array.rank() > 0 ? "numpy.ndarray" : "numpy.generic");
   if (value.is_scalar() && !type_of(value).weak) return *is_subtype(type_of(value).dtype, name);
@@ -111,6 +99,27 @@ DType required_dtype(Call call, const Value& value) {
   const std::optional<DType> type = dtype_of(value);
   if (!type) call.code.refuse(fmt::format("{}() needs a dtype, not {}", call.name, describe(value)));
   return *type;
+}
+
+Value builtin_type(Call call) {
+  call.expect(1);
+  return call.code.for_each_form(call.arguments,
+                                 [&](const std::vector<Value>& x) { return type_of_value(call.code, x[0]); });
+}
+
+Value builtin_isinstance(Call call) {
+  call.expect(2);
+  return call.code.for_each_form(call.arguments, [&](const std::vector<Value>& x) {
+    return python_bool(ir::boolean(is_instance(call.code, x[0], x[1])));
+  });
+}
+
+Value type_limits(bool (*accepts)(DType), Call call) {
+  const Value given = call.match({"dtype"}, 1)[0];
+  const DType type =
+      abi::part_of(given.kind == Kind::Number ? given.number.dtype() : required_dtype(call, given));
+  if (!accepts(type)) call.code.refuse(fmt::format("{}() does not take {}", call.name, abi::name_of(type)));
+  return Value::of_object({Object::Kind::TypeLimits, {type}});
 }
 
 Value cast(Call call, DType type) {
@@ -139,7 +148,7 @@ Value result_type(Call call) {
         if (type.weak == weak) common = promote(call.code, common, type);
       }
     }
-    return dtype_value(common.dtype);
+    return Value::dtype(common.dtype);
   });
 }
 
@@ -163,6 +172,21 @@ Value reinterpret(Call call) {
   });
 }
 
+std::optional<Value> dtype_attribute(DType type, std::string_view name) {
+  if (name == "type") return numpy_type(type);
+  if (name == "itemsize") return python_int(abi::size_of(type));
+  if (name == "kind") return Value::string({kind_letter(type)});
+  if (name == "name") return Value::string(std::string(abi::name_of(type)));
+  return std::nullopt;
+}
+
+std::optional<Value> integer_limit(DType type, std::string_view name) {
+  if (name == "bits") return python_int(std::int64_t{8} * abi::size_of(type));
+  if (name == "min") return wide_constant(ir::Interval::of(type).low);
+  if (name == "max") return wide_constant(ir::Interval::of(type).high);
+  return std::nullopt;
+}
+
 std::optional<Value> float_limit(DType type, std::string_view name) {
   const int digits = type == DType::Float16 ? 10 : type == DType::Float32 ? 23 : 52;
   const int highest = type == DType::Float16 ? 15 : type == DType::Float32 ? 127 : 1023;
@@ -182,15 +206,20 @@ std::optional<Value> float_limit(DType type, std::string_view name) {
 
 }  // namespace
 
+std::vector<DType> all_dtypes() {
+  std::vector<DType> types;
+  for (int number = 0; number <= static_cast<int>(DType::Complex128); ++number)
+    types.push_back(static_cast<DType>(number));
+  return types;
+}
+
 Value numpy_type(DType type) {
   return Value::library(type == DType::Bool ? "numpy.bool_" : fmt::format("numpy.{}", abi::name_of(type)));
 }
 
-Value dtype_value(DType type) { return Value::library(fmt::format("dtype of {}", abi::name_of(type))); }
+std::optional<ir::Type> library_type(std::string_view name) { return library_row(name).type; }
 
-bool is_dtype(const Value& value) {
-  return value.is_object(Object::Kind::Library) && dtype_after("dtype of ", value.object.name);
-}
+bool is_vector_type(std::string_view name) { return library_type(name).value_or(ir::Type()).lanes > 1; }
 
 std::optional<DType> dtype_of(const Value& value) {
   const std::string& name = value.object.name;
@@ -200,51 +229,31 @@ std::optional<DType> dtype_of(const Value& value) {
         return type;
     }
   }
-  if (!value.is_object(Object::Kind::Library)) return std::nullopt;
-  static const std::map<std::string_view, DType> kOthers{{"builtins.bool", DType::Bool},
-                                                         {"builtins.int", DType::Int64},
-                                                         {"builtins.float", DType::Float64},
-                                                         {"builtins.complex", DType::Complex128},
-                                                         {"numpy.bool_", DType::Bool}};
-  if (const auto found = kOthers.find(name); found != kOthers.end()) return found->second;
-  return name.starts_with("numpy.") ? dtype_after("numpy.", name) : dtype_after("dtype of ", name);
+  if (value.is_object(Object::Kind::DType)) return value.object.type.dtype;
+  const auto type = value.is_object(Object::Kind::Library) ? library_type(name) : std::nullopt;
+  return type && type->lanes == 1 ? std::optional(type->element) : std::nullopt;
 }
 
-std::optional<Value> type_attribute(std::string_view holder, std::string_view name) {
-  if (const auto type = dtype_after("dtype of ", holder)) {
-    if (name == "type") return numpy_type(*type);
-    if (name == "itemsize") return python_int(abi::size_of(*type));
-    if (name == "kind" || name == "name")
-      return Value::string(name == "kind" ? std::string(1, kind_letter(*type))
-                                          : std::string(abi::name_of(*type)));
-  }
-  if (const auto type = dtype_after("iinfo of ", holder)) {
-    if (name == "bits") return python_int(std::int64_t{8} * abi::size_of(*type));
-    if (name == "min" || name == "max")
-      return wide_constant(name == "min" ? ir::Interval::of(*type).low : ir::Interval::of(*type).high);
-  }
-  const auto type = dtype_after("finfo of ", holder);
-  return type ? float_limit(*type, name) : std::nullopt;
+Value type_attribute(const Code& code, const Value& holder, const std::string& name) {
+  const DType type = holder.object.type.dtype;
+  const auto find = holder.is_object(Object::Kind::DType) ? dtype_attribute
+                    : abi::is_float(type)                 ? float_limit
+                                                          : integer_limit;
+  if (const std::optional<Value> value = find(type, name)) return *value;
+  code.refuse_attribute(fmt::format("in a kernel, {} has no attribute '{}'", describe(holder), name),
+                        "read it outside the kernel, and keep it in a global");
 }
 
 void add_types(LibraryTable& table) {
   for (const DType type : all_dtypes())
-    table[numpy_type(type).object.name] = {[type](Call call) { return cast(call, type); }};
+    table[numpy_type(type).object.name] = {.lower = [type](Call call) { return cast(call, type); },
+                                           .type = type};
   table["numpy.result_type"] = table["numpy.promote_types"] = {result_type};
   table["ndarray.view"] = {reinterpret};
   table["numpy.dtype"] = {
-      [](Call call) { return dtype_value(required_dtype(call, call.match({"dtype"}, 1)[0])); }};
-  table["builtins.type"] = {[](Call call) {
-    call.expect(1);
-    return call.code.for_each_form(
-        call.arguments, [&](const std::vector<Value>& x) { return type_of_value(call.code, x[0]); });
-  }};
-  table["builtins.isinstance"] = {[](Call call) {
-    call.expect(2);
-    return call.code.for_each_form(call.arguments, [&](const std::vector<Value>& x) {
-      return python_bool(ir::boolean(is_instance(call.code, x[0], x[1])));
-    });
-  }};
+      [](Call call) { return Value::dtype(required_dtype(call, call.match({"dtype"}, 1)[0])); }};
+  table["builtins.type"] = {builtin_type, kShowsLists};
+  table["builtins.isinstance"] = {builtin_isinstance, kShowsLists};
   table["numpy.issubdtype"] = {[](Call call) -> std::optional<Value> {
     call.expect(2);
     const std::optional<DType> exact = dtype_of(call.arguments[1]);
@@ -253,14 +262,8 @@ void add_types(LibraryTable& table) {
         exact ? *exact == type : is_subtype(type, call.arguments[1].object.name);
     return answer ? std::optional<Value>(python_bool(ir::boolean(*answer))) : std::nullopt;
   }};
-  table["numpy.finfo"] = table["numpy.iinfo"] = {[](Call call) {
-    const Value given = call.match({"dtype"}, 1)[0];
-    const DType type =
-        abi::part_of(given.kind == Kind::Number ? given.number.dtype() : required_dtype(call, given));
-    if (call.name == "finfo" ? !abi::is_float(type) : !abi::is_integer(type))
-      call.code.refuse(fmt::format("{}() does not take {}", call.name, abi::name_of(type)));
-    return Value::library(fmt::format("{} of {}", call.name, abi::name_of(type)));
-  }};
+  table["numpy.finfo"] = {std::bind_front(type_limits, abi::is_float)};
+  table["numpy.iinfo"] = {std::bind_front(type_limits, abi::is_integer)};
 }
 
 }  // namespace pyker::frontend

@@ -12,24 +12,23 @@ namespace {
 using Numbers = std::vector<Number>;
 using syntax::Operator;
 
-Value numpy_extreme(const LibraryCall& call) {
+/// minimum and maximum give a NaN if there is one; fmin and fmax avoid it.
+Value numpy_extreme(Op op, bool avoids_nan, const LibraryCall& call) {
   Code& code = call.code;
   return call.on_numbers(2, [&](const Numbers& numbers) {
     const DType type = promote_all(code, numbers).dtype;
-    const bool least = call.name == "minimum" || call.name == "fmin";
+    const bool least = op == Op::Min;
     std::vector<Expr> x = all_as(code, numbers, type);
     if (type == DType::Bool) return Number{ir::binary(least ? Op::BitAnd : Op::BitOr, x[0], x[1])};
-    if (!abi::is_float(type)) return Number{ir::binary(least ? Op::Min : Op::Max, x[0], x[1])};
+    if (!abi::is_float(type)) return Number{ir::binary(op, x[0], x[1])};
     for (Expr& operand : x) operand = code.cheap(operand);
-    // minimum and maximum give a NaN if there is one; fmin and fmax avoid it.
-    const Expr by_nan = ir::call(ir::builtin("isnan"), {call.name.starts_with('f') ? x[1] : x[0]});
-    const Expr first_wins =
-        ir::binary(Op::Or, ir::binary(least ? Op::Less : Op::Greater, x[0], x[1]), by_nan);
+    const Expr first_wins = ir::binary(Op::Or, ir::binary(least ? Op::Less : Op::Greater, x[0], x[1]),
+                                       is_nan(x[avoids_nan ? 1 : 0]));
     return Number{ir::select(first_wins, x[0], x[1])};
   });
 }
 
-Value float_function(const LibraryCall& call, const ir::Builtin& row) {
+Value float_function(const ir::Builtin& row, const LibraryCall& call) {
   Code& code = call.code;
   return call.on_numbers(row.arity, [&](const Numbers& numbers) {
     DType type = promote_all(code, numbers).dtype;
@@ -61,7 +60,7 @@ Value as_numpy(Code& code, const Value& scalar) {
 }
 
 /// Python's numbers on their own count as NumPy's default types.
-Value operator_function(const LibraryCall& call, Operator op) {
+Value operator_function(Operator op, const LibraryCall& call) {
   const bool is_unary = op >= Operator::Plus && op <= Operator::Invert;
   call.expect(is_unary ? 1 : 2);
   Code& code = call.code;
@@ -71,19 +70,24 @@ Value operator_function(const LibraryCall& call, Operator op) {
     const bool are_python = type_of(x.front()).weak && type_of(x.back()).weak;
     if (are_python || (x[0].kind == Value::Kind::Complex && type_of(x.back()).dtype == DType::Float64))
       x[0] = as_numpy(code, x[0]);
+    // Unlike `+`, np.positive takes a bool, as it does from NumPy 2.6 on.
+    if (op == Operator::Plus) return x[0];
     if (is_unary) return unary_operation(code, op, x[0]);
     return op >= Operator::Equal ? comparison(code, op, x[0], x[1]) : binary_operation(code, op, x[0], x[1]);
   });
 }
 
+Value numpy_absolute(const LibraryCall& call) {
+  return call.on_numbers(1, [&](const Numbers& x) { return absolute(as_numpy(call.code, x[0]).number); });
+}
+
 }  // namespace
 
 void add_ufuncs(LibraryTable& table) {
-  using Call = const LibraryCall&;
   for (const ir::Builtin& row : abi::builtins()) {
     if (!row.numpy_name.empty())
-      table[fmt::format("numpy.{}", row.numpy_name)] = {
-          [&row](Call call) { return float_function(call, row); }, true};
+      table[fmt::format("numpy.{}", row.numpy_name)] = {std::bind_front(float_function, std::cref(row)),
+                                                        kElementwise};
   }
   constexpr std::pair<const char*, Operator> kOperators[] = {{"add", Operator::Add},
                                                              {"subtract", Operator::Subtract},
@@ -107,16 +111,12 @@ void add_ufuncs(LibraryTable& table) {
                                                              {"greater", Operator::Greater},
                                                              {"greater_equal", Operator::GreaterEqual}};
   for (const auto& [name, op] : kOperators)
-    table[fmt::format("numpy.{}", name)] = {[op = op](Call call) { return operator_function(call, op); },
-                                            true};
-  table["numpy.minimum"] = table["numpy.maximum"] = table["numpy.fmin"] =
-      table["numpy.fmax"] = {numpy_extreme, true};
-  table["numpy.absolute"] = {[](Call call) {
-                               return call.on_numbers(1, [&](const Numbers& x) {
-                                 return absolute(as_numpy(call.code, x[0]).number);
-                               });
-                             },
-                             true};
+    table[fmt::format("numpy.{}", name)] = {std::bind_front(operator_function, op), kElementwise};
+  table["numpy.minimum"] = {std::bind_front(numpy_extreme, Op::Min, false), kElementwise};
+  table["numpy.maximum"] = {std::bind_front(numpy_extreme, Op::Max, false), kElementwise};
+  table["numpy.fmin"] = {std::bind_front(numpy_extreme, Op::Min, true), kElementwise};
+  table["numpy.fmax"] = {std::bind_front(numpy_extreme, Op::Max, true), kElementwise};
+  table["numpy.absolute"] = {numpy_absolute, kElementwise};
 }
 
 }  // namespace pyker::frontend

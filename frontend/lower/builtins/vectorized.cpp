@@ -15,63 +15,8 @@ namespace {
 
 using Kind = Value::Kind;
 
-struct Signature {
-  std::vector<DType> inputs;
-  /// Empty if they are left to the function.
-  std::vector<DType> outputs;
-};
-
-std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> parts;
-  while (!text.empty()) {
-    const std::size_t length = std::min(text.find(separator), text.size());
-    parts.emplace_back(text.substr(0, length));
-    text.remove_prefix(std::min(length + 1, text.size()));
-  }
-  return parts;
-}
-
-[[noreturn]] void refuse_signature(const Code& code, const std::string& written) {
-  code.refuse(fmt::format("a kernel cannot read '{}' in the signature of this function", written),
-              "write it as in \"float32(float32, int8)\"");
-}
-
-/// Names between commas, as in "float32,i4".
-std::vector<DType> named_types(const Code& code, std::string_view text) {
-  std::vector<DType> types;
-  for (const std::string& name : split(text, ',')) {
-    const std::optional<DType> type = name == "boolean" ? DType::Bool : dtype_of(Value::string(name));
-    if (!type) refuse_signature(code, name);
-    types.push_back(*type);
-  }
-  return types;
-}
-
-/// NumPy's codes, as in "fi". The size of a "l" depends on the system.
-std::vector<DType> coded_types(const Code& code, std::string_view text) {
-  constexpr std::string_view kCodes = "?bBhHiIqQefdFD";
-  constexpr std::array kNames{"b1", "i1", "u1", "i2", "u2", "i4", "u4",
-                              "i8", "u8", "f2", "f4", "f8", "c8", "c16"};
-  std::string names;
-  for (const char letter : text) {
-    const std::size_t place = kCodes.find(letter);
-    if (place == std::string_view::npos) refuse_signature(code, {letter});
-    names += fmt::format("{},", kNames.at(place));
-  }
-  return named_types(code, names);
-}
-
-Signature parse_signature(const Code& code, const std::string& text) {
-  if (const std::size_t arrow = text.find("->"); arrow != std::string::npos)
-    return {coded_types(code, text.substr(0, arrow)), coded_types(code, text.substr(arrow + 2))};
-  const std::size_t open = text.find('(');
-  if (open == std::string::npos || !text.ends_with(')')) refuse_signature(code, text);
-  return {named_types(code, text.substr(open + 1, text.size() - open - 2)),
-          named_types(code, text.substr(0, open))};
-}
-
 /// As pyker._vectorize.signatures.choose_signature.
-Signature choose_signature(const Code& code, const Object& function, const std::vector<Value>& inputs) {
+UfuncSignature choose_signature(const Code& code, const Object& function, const std::vector<Value>& inputs) {
   const bool has_typed = std::ranges::any_of(inputs, [](const Value& input) { return !type_of(input).weak; });
   for (const bool are_weak : {has_typed, true}) {
     const auto fits = [&](const Value& input, DType wanted) {
@@ -79,8 +24,12 @@ Signature choose_signature(const Code& code, const Object& function, const std::
       return input.is_scalar() &&
              promote(code, {type.dtype, type.weak && are_weak}, {wanted}).dtype == wanted;
     };
-    for (const std::string& text : split(function.signatures, ';')) {
-      Signature signature = parse_signature(code, text);
+    for (const UfuncSignature& signature : function.signatures) {
+      if (signature.unreadable) {
+        code.refuse(
+            fmt::format("a kernel cannot read '{}' in the signature of this function", *signature.unreadable),
+            "write it as in \"float32(float32, int8)\"");
+      }
       if (std::ranges::equal(inputs, signature.inputs, fits)) return signature;
     }
   }
@@ -116,7 +65,7 @@ std::vector<Value> results_in(const Value& returned) {
 }
 
 Value call_on_elements(Code& code, const Value& function, std::vector<Value> inputs) {
-  Signature signature;
+  UfuncSignature signature;
   if (!function.object.signatures.empty()) signature = choose_signature(code, function.object, inputs);
   Value returned = call_converting_inputs(code, function, signature.inputs, std::move(inputs));
   if (returned.kind == Kind::Undefined) return returned;

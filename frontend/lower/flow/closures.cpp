@@ -61,7 +61,7 @@ void Expressions::capture(Value& value, std::vector<std::size_t>& reading) {
     const bool has_closure =
         any_part(bindings.get(local), [](const Value& part) { return part.definition != nullptr; });
     if (has_closure && std::ranges::count(reading, local) > 0) {
-      element = Value::special("recursion", {});
+      element = Value::special(Special::Recursion, {});
       continue;
     }
     element = share({local}, Sharing::Capture);
@@ -111,7 +111,7 @@ Value Expressions::generator(const syntax::Expr& expr) {
     return function_of_item(target, flattens ? rest : expr.operands[0]);
   };
   Value generator = Value::special(
-      "generator",
+      Special::Generator,
       {lower_sequence(clause.operands[1]),
        clause.operands.size() > 2 ? closure(session_.definition_for(&clause, keeps)) : Value::none(),
        closure(session_.definition_for(&expr, gives)), python_bool(ir::boolean(flattens))});

@@ -12,7 +12,6 @@
 #include "frontend/lower/builtins/vectorized.h"
 #include "frontend/lower/expressions.h"
 #include "frontend/lower/flow/statements.h"
-#include "frontend/lower/hidden_arguments.h"
 #include "frontend/lower/numbers/numba_rules.h"
 #include "frontend/lower/objects/classes.h"
 #include "frontend/lower/values/sequences.h"
@@ -307,14 +306,12 @@ Value call_value(Code& caller, const Value& callee, Arguments arguments) {
     return caller.for_each_case(
         {callee}, [&](const std::vector<Value>& cases) { return call_value(caller, cases[0], arguments); });
   }
-  if (callee.is_special("method")) {
+  if (callee.is_special(Special::Method)) {
     arguments.values.insert(arguments.values.begin(), callee.elements[1]);
     return call_value(caller, callee.elements[0], std::move(arguments));
   }
-  if (callee.is_object(Object::Kind::Library) && callee.object.name.starts_with(kExternPrefix))
-    return call_extern(caller, callee.object.name, std::move(arguments));
+  if (callee.is_object(Object::Kind::Extern)) return call_extern(caller, callee.object, std::move(arguments));
   if (callee.is_object(Object::Kind::Library)) {
-    specialise_arguments(caller, callee.object.name, arguments.values);
     return follows_numba(caller) ? call_library_as_numba(caller, callee.object.name, arguments)
                                  : call_library(caller, callee.object.name, arguments);
   }
@@ -329,7 +326,7 @@ Value call_value(Code& caller, const Value& callee, Arguments arguments) {
   if (!method) caller.refuse(fmt::format("{} cannot be called", describe(callee)));
   Value instance = callee;
   disown(instance, Sharing::Implicit);
-  return call_value(caller, Value::special("method", {*method, instance}), std::move(arguments));
+  return call_value(caller, Value::special(Special::Method, {*method, instance}), std::move(arguments));
 }
 
 }  // namespace pyker::frontend

@@ -98,7 +98,7 @@ Value Body::iterable_of(const syntax::Stmt& stmt) {
   }
   Value iterable = expressions_.lower_sequence(stmt.value);
   if (!code_.is_prelude) {
-    if (any_part(iterable, [](const Value& part) { return part.is_special("generator"); })) {
+    if (any_part(iterable, [](const Value& part) { return part.is_special(Special::Generator); })) {
       code_.refuse("in a kernel, a for loop cannot go through a generator or a comprehension",
                    "loop over what that goes through");
     }
@@ -118,10 +118,10 @@ Value Body::iterable_of(const syntax::Stmt& stmt) {
       stmt.value.kind == syntax::Expr::Kind::Attribute;
   const std::string name = counter_name(stmt.targets[0]);
   return map_leaves(iterable, [&](const Expr& leaf, const std::string& suffix) {
-    const std::string own = !iterable.is_special("range") ? name + suffix
-                                                          : name + (suffix == "_0"   ? "_start"
-                                                                    : suffix == "_1" ? "_stop"
-                                                                                     : "_step");
+    const std::string own = !iterable.is_special(Special::Range) ? name + suffix
+                                                                 : name + (suffix == "_0"   ? "_start"
+                                                                           : suffix == "_1" ? "_stop"
+                                                                                            : "_step");
     return may_change && !leaf->uniform ? code_.let(own, leaf) : code_.cheap(leaf, own);
   });
 }
@@ -133,7 +133,7 @@ void Body::lower_for(const syntax::Stmt& stmt) {
   const auto check = [&] {
     iterable = iterable_of(stmt);
     const AtSpan at(code_, stmt.value.span);
-    if (!iterable.is_special("generator")) code_.capture([&] { sequence_of(code_, iterable); });
+    if (!iterable.is_special(Special::Generator)) code_.capture([&] { sequence_of(code_, iterable); });
   };
   if (!attempt(check)) {
     return count_through(stmt, {ir::integer(0), ir::integer(1), ir::integer(1)}, "k", [&](const Expr&) {
@@ -141,7 +141,7 @@ void Body::lower_for(const syntax::Stmt& stmt) {
       lower(stmt.body);
     });
   }
-  const bool counts = iterable.is_special("range") && target.kind == syntax::Expr::Kind::Name;
+  const bool counts = iterable.is_special(Special::Range) && target.kind == syntax::Expr::Kind::Name;
   const Pinning pinning(&bindings_, std::span(&iterable, 1));
   iterate(stmt, iterable, [&](const Value& item) {
     if (counts) {
@@ -154,7 +154,7 @@ void Body::lower_for(const syntax::Stmt& stmt) {
 }
 
 void Body::iterate(const syntax::Stmt& stmt, const Value& iterable, const Consumer& consume) {
-  if (iterable.is_special("generator")) {
+  if (iterable.is_special(Special::Generator)) {
     const auto& parts = iterable.elements;
     // The prelude's loops have no break or else, so those of a generator's clauses can simply nest.
     return iterate(stmt, parts[kSource], [&](const Value& written) {
@@ -167,7 +167,7 @@ void Body::iterate(const syntax::Stmt& stmt, const Value& iterable, const Consum
     });
   }
   const std::string name = counter_name(stmt.targets[0]);
-  if (iterable.is_special("range")) {
+  if (iterable.is_special(Special::Range)) {
     const auto& parts = iterable.elements;
     return count_through(stmt, {parts[0].number.expr, parts[1].number.expr, parts[2].number.expr}, name,
                          [&](const Expr& counter) { consume(python_int(counter)); });

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "frontend/lower/builtins/names.h"
 #include "frontend/lower/numbers/conversions.h"
+#include "support/words.h"
 
 namespace pyker::frontend {
 namespace {
@@ -19,7 +21,7 @@ class ErrorMessage {
 
   void add(const Value& value, const std::string& format = {}) {
     if (value.is_object(Object::Kind::String)) return add_text(value.object.name);
-    if (value.is_special("field")) {
+    if (value.is_special(Special::FormattedField)) {
       // NumPy's floats are formatted as Python's, unless a conversion asks for their own text.
       Value shown = value.elements[0];
       if (shown.kind == Value::Kind::Number && abi::is_float(shown.number.dtype()) &&
@@ -27,7 +29,7 @@ class ErrorMessage {
         shown = Number{ir::cast(DType::Float64, shown.number.expr)};
       return add(shown, format_of(value.elements[1]));
     }
-    if (value.is_special("formatted string")) {
+    if (value.is_special(Special::FormattedString)) {
       for (const Value& part : value.elements) add(part);
       return;
     }
@@ -46,8 +48,7 @@ class ErrorMessage {
                  ? fmt::format("{{{}}}", values_.size())
                  : fmt::format("{{{}:{}:{}}}", values_.size(), abi::name_of(type), format);
     values_.push_back(code_.for_each_type(value, [&](const Number& number) {
-      return is_real ? ir::call(ir::builtin("as_long"), {ir::cast(DType::Float64, number.expr)})
-                     : ir::cast(DType::Int64, number.expr);
+      return is_real ? double_bits(number.expr) : ir::cast(DType::Int64, number.expr);
     }));
   }
 
@@ -99,28 +100,23 @@ void lower_assert(Expressions& expressions, const syntax::Stmt& stmt) {
 }
 
 void lower_raise(Expressions& expressions, const syntax::Stmt& stmt) {
-  constexpr std::array<std::string_view, 13> kExceptions{
-      "ArithmeticError", "AssertionError", "AttributeError",      "Exception",     "FloatingPointError",
-      "IndexError",      "LookupError",    "NotImplementedError", "OverflowError", "RuntimeError",
-      "TypeError",       "ValueError",     "ZeroDivisionError"};
-  constexpr std::string_view kPrefix = "builtins.";
+  constexpr std::string_view kExceptions =
+      " ArithmeticError AssertionError AttributeError Exception FloatingPointError IndexError LookupError "
+      "NotImplementedError OverflowError RuntimeError TypeError ValueError ZeroDivisionError ";
   Code& code = expressions.code;
   const bool is_call = stmt.value.kind == Kind::Call;
   const bool has_cause = !stmt.targets.empty() && stmt.targets[0].present();
   const Value type = expressions.lower(is_call ? stmt.value.operands[0] : stmt.value);
-  const std::string& dotted = type.object.name;
-  const std::string name = type.is_object(Object::Kind::Library) && dotted.starts_with(kPrefix)
-                               ? dotted.substr(kPrefix.size())
-                               : "";
-  if (std::ranges::count(kExceptions, name) == 0 || has_cause ||
-      (is_call && stmt.value.operands.size() > 2)) {
+  const auto [module, name] = split_module(type.object.name);
+  if (!type.is_object(Object::Kind::Library) || module != "builtins" || !is_among(kExceptions, name) ||
+      has_cause || (is_call && stmt.value.operands.size() > 2)) {
     code.refuse("a kernel can raise only a common built-in exception, with one message",
                 "write it like this: raise ValueError(\"negative input\")");
   }
   ErrorMessage message(code);
   message.add(is_call && stmt.value.operands.size() == 2 ? expressions.lower(stmt.value.operands[1])
                                                          : Value::string("raised by a kernel"));
-  message.check(ir::boolean(false), name);
+  message.check(ir::boolean(false), std::string(name));
 }
 
 }  // namespace pyker::frontend

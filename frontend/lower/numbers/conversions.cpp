@@ -75,8 +75,7 @@ Expr checked_truncation(Code& code, const Expr& real, DType type) {
   const Expr above_lowest = ir::same(lowest, below) ? ir::binary(Op::GreaterEqual, value, lowest)
                                                     : ir::binary(Op::Greater, value, below);
   const Expr under_limit = ir::binary(Op::Less, value, ir::real(static_cast<double>(target.high + 1), from));
-  code.check(ir::unary(Op::Not, ir::call(ir::builtin("isnan"), {value})), "ValueError",
-             "cannot convert float NaN to integer");
+  code.check(ir::unary(Op::Not, is_nan(value)), "ValueError", "cannot convert float NaN to integer");
   code.check(
       ir::binary(Op::And, above_lowest, under_limit), "OverflowError",
       fmt::format("cannot convert a float that is infinite or out of range to {}", abi::name_of(type)));
@@ -182,7 +181,7 @@ Expr truth(Code& code, const Value& value) {
   if (value.kind == Value::Kind::Tuple) return ir::boolean(!value.elements.empty());
   if (value.kind == Value::Kind::Complex)
     return ir::binary(Op::Or, truth(code, value.elements[0]), truth(code, value.elements[1]));
-  if (value.is_special("range")) return truth(code, length(code, value));
+  if (value.is_special(Special::Range)) return truth(code, length(code, value));
   if (value.is_object(Object::Kind::String)) return ir::boolean(!value.object.name.empty());
   if (value.kind == Value::Kind::Object || value.kind == Value::Kind::Instance)
     return ir::boolean(!value.is_none());
@@ -195,6 +194,15 @@ Expr truth(Code& code, const Value& value) {
     if (number.huge || ir::element_of(expr) == DType::Bool) return number.huge ? ir::boolean(true) : expr;
     return ir::binary(Op::NotEqual, expr, ir::integer(0, ir::element_of(expr)));
   });
+}
+
+Expr is_nan(const Expr& number) {
+  return abi::is_float(ir::element_of(number)) ? ir::call(ir::builtin("isnan"), {number})
+                                               : ir::boolean(false);
+}
+
+Expr double_bits(const Expr& number) {
+  return ir::call(ir::builtin("as_long"), {ir::cast(DType::Float64, number)});
 }
 
 Number wide_constant(ir::Wide value) {

@@ -28,6 +28,12 @@ Expr to_index(Code& code, const Value& value, std::string_view role);
 /// As `bool(x)`.
 Expr truth(Code& code, const Value& value);
 
+/// False for any but a float.
+Expr is_nan(const Expr& number);
+
+/// The int64 that has the bits of the number as a double.
+Expr double_bits(const Expr& number);
+
 /// The size up to which arithmetic on int constants is exact.
 inline constexpr ir::Wide kLargestConstant = ir::Wide{1} << 126;
 

@@ -53,7 +53,7 @@ std::optional<Value> default_of_field(Code& code, int handle, const std::string&
   Session& session = code.session;
   if (const auto value = session.environment.default_value(handle, name))
     return session.value_of(code, *value, name);
-  const auto factory = session.environment.default_value(handle, name + "()");
+  const auto factory = session.environment.default_factory(handle, name);
   return factory ? std::optional(call_value(code, session.value_of(code, *factory, name), {})) : std::nullopt;
 }
 
@@ -156,20 +156,21 @@ Value class_attribute(Code& code, const Value& holder, const std::string& name) 
   }
   if (name == "__class__" && is_instance) return class_of(holder);
   if (name == "_replace" && holder.kind == Value::Kind::Tuple && !special_method(code, holder, name))
-    return Value::special("method", {Value::library("dataclasses.replace"), holder});
+    return Value::special(Special::Method, {Value::library("dataclasses.replace"), holder});
   const std::optional<Member> member = session.environment.member(holder.object.handle, name);
   if (!member) {
     std::vector<std::string> names = session.environment.names_in(holder.object.handle);
     names.insert(names.end(), holder.fields.begin(), holder.fields.end());
-    code.refuse(fmt::format("'{}' object has no attribute '{}'", holder.object.name, name),
-                did_you_mean(name, names));
+    code.refuse_attribute(fmt::format("'{}' object has no attribute '{}'", holder.object.name, name),
+                          did_you_mean(name, names));
   }
   Value value = session.value_of(code, member->object, holder.object.name + "." + name);
-  if (member->kind == Member::Kind::ClassMethod) return Value::special("method", {value, class_of(holder)});
+  if (member->kind == Member::Kind::ClassMethod)
+    return Value::special(Special::Method, {value, class_of(holder)});
   if (member->kind == Member::Kind::Plain || (!is_instance && member->kind == Member::Kind::Method))
     return value;
   if (!is_instance) code.refuse(fmt::format("'{}' is a property, which only an instance has", name));
-  if (member->kind == Member::Kind::Method) return Value::special("method", {value, holder});
+  if (member->kind == Member::Kind::Method) return Value::special(Special::Method, {value, holder});
   Value instance = holder;
   disown(instance, Sharing::Implicit);
   return call_function(code, value, {{instance}});
@@ -297,12 +298,6 @@ bool disown(Value& value, Sharing cause) {
     was_owned = std::exchange(part.is_owned, false) || was_owned;
   });
   return was_owned;
-}
-
-Value class_of(const Value& instance) {
-  Value type = Value::of_kind(Value::Kind::Object);
-  type.object = instance.object;
-  return type;
 }
 
 }  // namespace pyker::frontend

@@ -44,6 +44,6 @@ enum class Sharing : std::uint8_t { Outside, Name, Capture, Implicit, Parameter,
 /// Makes the instances in the value unchangeable. Returns whether any could be changed before.
 bool disown(Value& value, Sharing cause);
 
-Value class_of(const Value& instance);
+inline Value class_of(const Value& instance) { return Value::of_object(instance.object); }
 
 }  // namespace pyker::frontend

@@ -16,11 +16,9 @@ std::optional<Object> Expressions::outside_object(const syntax::Expr& expr) {
              : std::nullopt;
 }
 
-std::optional<Value> Expressions::enum_part(const syntax::Expr& expr, const std::string& part) {
+std::optional<Value> Expressions::enum_part(const syntax::Expr& expr, bool Object::*part) {
   const std::optional<Object> member = outside_object(expr);
-  if (!member || (member->kind != Object::Kind::Unsupported && member->kind != Object::Kind::Namespace) ||
-      std::ranges::count(member->fields, part) == 0)
-    return std::nullopt;
+  if (!member || !((*member).*part)) return std::nullopt;
   return session_.value_of(code, member->elements[0], expr.text + ".value");
 }
 

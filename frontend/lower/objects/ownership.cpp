@@ -89,7 +89,7 @@ bool Expressions::may_replace(const syntax::Expr& expr, const FieldPath& path) c
 
 std::optional<Value> Expressions::call_in_place(const syntax::Expr& call, const Value& callee,
                                                 bool is_method) {
-  const bool is_bound = callee.is_special("method");
+  const bool is_bound = callee.is_special(Special::Method);
   if (!(is_bound ? callee.elements[0] : callee).is_object(Object::Kind::Function)) return std::nullopt;
   std::vector<const syntax::Expr*> written;
   std::vector<std::size_t> places;

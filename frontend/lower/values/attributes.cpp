@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "frontend/lower/arrays/array_expressions.h"
-#include "frontend/lower/builtins/externs.h"
 #include "frontend/lower/builtins/library.h"
 #include "frontend/lower/builtins/names.h"
 #include "frontend/lower/flow/functions.h"
@@ -19,7 +18,7 @@ using Kind = Value::Kind;
 std::optional<Value> lanes_of(const Value& vector, const std::string& name) {
   if (!vector.is_array() || !vector.array.has_named_parts || vector.array.rank() != 1) return std::nullopt;
   const auto slice = [](Value start, Value stop, std::int64_t step) {
-    return Value::special("slice", {std::move(start), std::move(stop), python_int(step)});
+    return Value::special(Special::Slice, {std::move(start), std::move(stop), python_int(step)});
   };
   const Number half = python_int(ir::binary(
       Op::FloorDivide, ir::binary(Op::Add, vector.array.axes[0].length, ir::integer(1)), ir::integer(2)));
@@ -91,9 +90,9 @@ Value numeric_attribute(Code& code, const Value& holder, const std::string& name
   if (!type.weak) {
     if (auto answer = layout_attribute(holder.array, name)) return *answer;
     if (name == "itemsize") return python_int(abi::size_of(type.dtype));
-    if (name == "dtype") return dtype_value(type.dtype);
+    if (name == "dtype") return Value::dtype(type.dtype);
   }
-  if (is_array && name == "flat") return Value::special("flat", {holder});
+  if (is_array && name == "flat") return Value::special(Special::Flat, {holder});
   if (is_array && name == "T") {
     Value transposed = holder;
     std::ranges::reverse(transposed.array.axes);
@@ -101,15 +100,15 @@ Value numeric_attribute(Code& code, const Value& holder, const std::string& name
   }
   if (const auto lanes = lanes_of(holder, name)) return swizzle(code, holder, *lanes);
   const std::string method = (type.weak ? "number." : "ndarray.") + name;
+  if (library_has(method)) return Value::special(Special::Method, {Value::library(method), holder});
   std::vector<std::string> names = library_names(type.weak ? "number" : "ndarray");
-  if (std::ranges::count(names, name) > 0) return Value::special("method", {Value::library(method), holder});
   names.insert(names.end(), {"shape", "size", "ndim", "dtype", "real", "imag", "flat", "itemsize"});
   const std::string nearest = note_on_missing(type.weak ? "number" : "ndarray", name, names);
-  code.refuse(fmt::format("in a kernel, {} has no attribute '{}'", describe(holder), name),
-              !nearest.empty() ? nearest
-              : is_array && name.find_first_not_of("xyzw") == std::string::npos
-                  ? "make it a vector first, as in pk.float4(a[i])"
-                  : "");
+  code.refuse_attribute(fmt::format("in a kernel, {} has no attribute '{}'", describe(holder), name),
+                        !nearest.empty() ? nearest
+                        : is_array && name.find_first_not_of("xyzw") == std::string::npos
+                            ? "make it a vector first, as in pk.float4(a[i])"
+                            : "");
 }
 
 Value attribute_of_one(Code& code, const Value& holder, const std::string& name, const std::string& written) {
@@ -119,36 +118,37 @@ Value attribute_of_one(Code& code, const Value& holder, const std::string& name,
         {holder}, [&](const std::vector<Value>& forms) { return numeric_attribute(code, forms[0], name); });
   }
   if (holder.is_array() || holder.is_scalar()) return numeric_attribute(code, holder, name);
-  if (holder.is_object(Object::Kind::Library) && holder.object.name == "pyker" && name == "random")
+  if (holder.is_library("pyker") && name == "random")
     return code.session.value_of(code, code.session.environment.random_module(), written);
-  if (holder.is_object(Object::Kind::Library) && !holder.object.name.starts_with(kExternPrefix))
-    return library_value(code, holder.object.name + "." + name);
+  if (holder.is_object(Object::Kind::Library)) return library_value(code, holder.object.name + "." + name);
+  if (holder.is_object(Object::Kind::DType) || holder.is_object(Object::Kind::TypeLimits))
+    return type_attribute(code, holder, name);
   if (holder.kind == Kind::Records) {
     if (auto answer = layout_attribute(holder.array, name)) return *answer;
     if (holder.array.has_named_parts) return read_place(code, field_view(code, holder, name));
     if (holder.field(name) != nullptr)
       code.refuse("only a np.recarray has its fields as attributes", fmt::format("write [\"{}\"]", name));
   }
-  if (holder.is_special("range") && (name == "start" || name == "stop" || name == "step"))
+  if (holder.is_special(Special::Range) && (name == "start" || name == "stop" || name == "step"))
     return holder.elements[name == "start" ? 0 : name == "stop" ? 1 : 2];
   if (!holder.is_object(Object::Kind::Namespace)) {
-    code.refuse(fmt::format("in a kernel, {} has no attribute '{}'", describe(holder), name),
-                written.find("float_info.") != std::string::npos
-                    ? "use np.finfo(float), or read it into a global first"
-                : holder.kind == Kind::Tuple ? "work it out before the call, and keep it in a global"
-                                             : "");
+    code.refuse_attribute(fmt::format("in a kernel, {} has no attribute '{}'", describe(holder), name),
+                          written.find("float_info.") != std::string::npos
+                              ? "use np.finfo(float), or read it into a global first"
+                          : holder.kind == Kind::Tuple
+                              ? "work it out before the call, and keep it in a global"
+                              : "");
   }
   Environment& environment = code.session.environment;
   const std::optional<Object> object = environment.attribute(holder.object.handle, name);
   if (!object)
     code.refuse(fmt::format("'{}' is not defined", written),
                 did_you_mean(name, environment.names_in(holder.object.handle)));
-  const bool needs_code = object->kind == Object::Kind::Unsupported && object->name == kNeedsCode;
   const std::optional<Member> member =
-      needs_code ? environment.method_of(holder.object.handle, name) : std::nullopt;
+      object->is_computed ? environment.method_of(holder.object.handle, name) : std::nullopt;
   Value value = code.session.value_of(code, member ? member->object : *object, written);
   if (!member) return value;
-  return member->kind == Member::Kind::Method ? Value::special("method", {value, holder})
+  return member->kind == Member::Kind::Method ? Value::special(Special::Method, {value, holder})
                                               : call_function(code, value, {{holder}});
 }
 

@@ -18,13 +18,10 @@ namespace {
 using Kind = Value::Kind;
 using syntax::Operator;
 
+bool is_dtype(const Value& value) { return value.is_object(Object::Kind::DType); }
+
 Value constant(bool value) { return python_bool(ir::boolean(value)); }
 Value negated(Code& code, const Value& value) { return python_bool(ir::unary(Op::Not, truth(code, value))); }
-
-Expr is_nan(const Expr& number) {
-  return abi::is_float(ir::element_of(number)) ? ir::call(ir::builtin("isnan"), {number})
-                                               : ir::boolean(false);
-}
 
 bool are_one_object(const Code& code, const Value& left, const Value& right) {
   // Each time that a def or a lambda runs, it makes a new function.
@@ -137,7 +134,7 @@ Value membership(Code& code, const Value& item, const Value& holder) {
   if (auto result = call_special_method(code, holder, "__contains__", {item}))
     return python_bool(truth(code, *result));
   if (holder.kind == Kind::Tuple) return is_in_tuple(code, item, holder.elements);
-  if (holder.is_special("range")) return is_in_range(code, item, holder);
+  if (holder.is_special(Special::Range)) return is_in_range(code, item, holder);
   if (holder.is_array())
     return python_bool(
         truth(code, call_library(code, "numpy.any", {{comparison(code, Operator::Equal, holder, item)}})));
@@ -232,7 +229,7 @@ void require_plain_equality(Code& code, const Value& value, const Value& other) 
     code.refuse("a kernel cannot tell which dtype this stands for",
                 "compare with a type, such as np.float32");
   // It may be a constant that a kernel lacks.
-  if (value.is_scalar() && other.is_object(Object::Kind::Library))
+  if (value.is_scalar() && (other.is_object(Object::Kind::Library) || is_dtype(other)))
     code.refuse(fmt::format("a kernel cannot compare a number with {}", describe(other)));
 }
 

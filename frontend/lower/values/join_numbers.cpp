@@ -1,4 +1,5 @@
 // Joins of real numbers.
+#include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/values/join.h"
 
 #include <algorithm>
@@ -45,8 +46,7 @@ DType carrier_for(std::vector<Number> numbers) {
 }
 
 Expr carried(const Number& number, DType carrier) {
-  if (abi::is_float(number.dtype()) && !abi::is_float(carrier))
-    return ir::call(ir::builtin("as_long"), {ir::cast(DType::Float64, number.expr)});
+  if (abi::is_float(number.dtype()) && !abi::is_float(carrier)) return double_bits(number.expr);
   return ir::cast(carrier, number.expr);
 }
 

@@ -103,9 +103,9 @@ std::vector<Value> unpack_generator(Code& code, const Value& generator, std::opt
 
 Sequence sequence_of(Code& code, const Value& iterable) {
   if (iterable.kind == Kind::Tuple) return of_tuple(code, iterable.elements);
-  if (iterable.is_special("range")) return of_range(code, iterable);
-  if (iterable.is_special("pndrange")) return of_indices(code, iterable.elements);
-  if (iterable.is_special("zip")) return of_zip(code, iterable);
+  if (iterable.is_special(Special::Range)) return of_range(code, iterable);
+  if (iterable.is_special(Special::PndRange)) return of_indices(code, iterable.elements);
+  if (iterable.is_special(Special::Zip)) return of_zip(code, iterable);
   if (iterable.kind == Kind::Records && iterable.array.rank() == 0) {
     std::vector<Value> fields;
     for (const std::string& name : iterable.fields)
@@ -118,19 +118,19 @@ Sequence sequence_of(Code& code, const Value& iterable) {
   if (iterable.array.rank() > 0 ||
       (iterable.kind == Kind::Choice && std::ranges::all_of(iterable.elements, has_rows)))
     return of_rows(code, iterable);
-  if (iterable.is_special("flat")) {
+  if (iterable.is_special(Special::Flat)) {
     return {code.cheap(size_of(iterable.elements[0].array).expr, "count"),
             [&code, iterable](const Expr& index) { return get_item(code, iterable, python_int(index)); }};
   }
-  if (!iterable.is_special("enumerate") && !iterable.is_special("reversed")) {
+  if (!iterable.is_special(Special::Enumerate) && !iterable.is_special(Special::Reversed)) {
     code.refuse(
         fmt::format("a kernel cannot go through {}", describe(iterable)),
-        iterable.is_special("generator")
+        iterable.is_special(Special::Generator)
             ? "write a for loop"
             : "it can go through a range, a tuple or an array, and a zip, enumerate or reversed of those");
   }
   Sequence sequence = sequence_of(code, iterable.elements[0]);
-  if (iterable.is_special("enumerate")) {
+  if (iterable.is_special(Special::Enumerate)) {
     sequence.at = [inner = sequence.at, first = iterable.elements[1].number.expr](const Expr& index) {
       return Value::tuple({python_int(ir::unbounded(Op::Add, {first, index})), inner(index)});
     };
@@ -151,7 +151,7 @@ Value length(Code& code, const Value& value) {
     if (sized.array.rank() > 0) return length_of(sized.array, 0);
     if (sized.kind == Kind::Tuple || sized.kind == Kind::Records)
       return python_int(std::ssize(sized.elements));
-    if (sized.is_special("range") || sized.is_special("flat"))
+    if (sized.is_special(Special::Range) || sized.is_special(Special::Flat))
       return python_int(sequence_of(code, sized).count);
     code.refuse(fmt::format("{} has no len()", describe(sized)));
   });
@@ -159,7 +159,7 @@ Value length(Code& code, const Value& value) {
 
 std::vector<Value> unpack(Code& code, const Value& iterable, std::optional<std::size_t> expected) {
   if (iterable.kind == Kind::Tuple) return iterable.elements;
-  if (iterable.is_special("generator")) return unpack_generator(code, iterable, expected);
+  if (iterable.is_special(Special::Generator)) return unpack_generator(code, iterable, expected);
   if (iterable.kind == Kind::Choice) {
     const Value joined = code.for_each_case({iterable}, [&](const std::vector<Value>& cases) {
       return Value::tuple(unpack(code, cases[0], expected));
@@ -195,8 +195,8 @@ std::vector<Value> unpack(Code& code, const Value& iterable, std::optional<std::
 }
 
 bool is_iterator(const Value& value) {
-  return value.is_special("generator") || value.is_special("zip") || value.is_special("enumerate") ||
-         value.is_special("reversed");
+  return value.is_special(Special::Generator) || value.is_special(Special::Zip) ||
+         value.is_special(Special::Enumerate) || value.is_special(Special::Reversed);
 }
 
 }  // namespace pyker::frontend

@@ -74,7 +74,7 @@ Value record_field(Code& code, const Value& record, const Value& index) {
 }
 
 Value place_of_one(Code& code, const Value& base, const Value& index) {
-  if (base.is_special("flat"))
+  if (base.is_special(Special::Flat))
     return Value::of_array(at_flat_index(code, base.elements[0].array, index), base.elements[0].elements);
   if (base.kind == Kind::Records && index.is_object(Object::Kind::String))
     return field_view(code, base, index.object.name);
@@ -116,13 +116,14 @@ Value get_item(Code& code, const Value& base, const Value& index) {
     const Value& holder = cases[0];
     const Value& key = cases[1];
     if (auto result = call_special_method(code, holder, "__getitem__", {key})) return *result;
-    if (holder.kind == Kind::Tuple && key.is_special("slice")) return tuple_slice(code, holder.elements, key);
+    if (holder.kind == Kind::Tuple && key.is_special(Special::Slice))
+      return tuple_slice(code, holder.elements, key);
     if (holder.kind == Kind::Tuple)
       return sequence_item(code, holder, key, "tuple", base.kind == Kind::Choice);
-    if (holder.is_special("range"))
+    if (holder.is_special(Special::Range))
       return sequence_item(code, holder, key, "range", base.kind == Kind::Choice);
     if (holder.is_array() && key.is_array()) return gather(code, holder, key);
-    if (!holder.is_array() && holder.kind != Kind::Records && !holder.is_special("flat")) {
+    if (!holder.is_array() && holder.kind != Kind::Records && !holder.is_special(Special::Flat)) {
       code.refuse(fmt::format("{} cannot be indexed", describe(holder)));
     }
     Value place = place_of_one(code, holder, key);

@@ -1,11 +1,19 @@
 #include "frontend/lower/values/value.h"
 
 #include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
 
 namespace pyker::frontend {
 namespace {
 
 using Kind = Value::Kind;
+
+/// In the order of Special.
+constexpr std::array kSpecialNames{"range",     "slice",    "zip",      "enumerate", "reversed",
+                                   "generator", "pndrange", "flat",     "method",    "formatted string",
+                                   "field",     "index",    "recursion"};
 
 bool same_object(const Value& left, const Value& right) {
   const Object& first = left.object;
@@ -18,6 +26,9 @@ bool same_object(const Value& left, const Value& right) {
              first.signatures == second.signatures && first.dialect == second.dialect;
     case Object::Kind::Class:
     case Object::Kind::Namespace: return first.handle == second.handle;
+    case Object::Kind::DType:
+    case Object::Kind::TypeLimits: return first.type == second.type;
+    case Object::Kind::Extern: return first.name == second.name && *first.declaration == *second.declaration;
     default: return first.name == second.name;
   }
 }
@@ -72,9 +83,9 @@ Value Value::complex(Number real, Number imaginary) {
   return of_kind(Kind::Complex, {std::move(real), std::move(imaginary)});
 }
 
-Value Value::special(std::string type, std::vector<Value> parts) {
+Value Value::special(Special type, std::vector<Value> parts) {
   Value value = of_kind(Kind::Special, std::move(parts));
-  value.object.name = std::move(type);
+  value.special_type = type;
   return value;
 }
 
@@ -84,10 +95,9 @@ Value Value::of_array(Array array, std::vector<Value> operands) {
   return value;
 }
 
-Value Value::of_object(Object::Kind kind, std::string name) {
+Value Value::of_object(Object object) {
   Value value = of_kind(Kind::Object);
-  value.object.kind = kind;
-  value.object.name = std::move(name);
+  value.object = std::move(object);
   return value;
 }
 
@@ -121,7 +131,7 @@ std::string describe(const Value& value) {
     case Kind::Array: return "a " + std::to_string(value.array.rank()) + "-D array";
     case Kind::Records: return value.array.rank() == 0 ? "a record" : "an array of records";
     case Kind::Tuple: return "a tuple of " + std::to_string(value.elements.size());
-    case Kind::Special: return with_article(value.object.name);
+    case Kind::Special: return with_article(kSpecialNames.at(static_cast<int>(value.special_type)));
     case Kind::Choice: {
       std::string cases;
       for (const Value& each : value.elements) {
@@ -137,15 +147,20 @@ std::string describe(const Value& value) {
     case Object::Kind::String: return "a string";
     case Object::Kind::Function: return "a function";
     case Object::Kind::Class: return "the class " + value.object.name;
-    case Object::Kind::Library: return "'" + value.object.name.substr(0, value.object.name.find('\n')) + "'";
+    case Object::Kind::Library: return "'" + value.object.name + "'";
+    case Object::Kind::DType: return fmt::format("the dtype {}", abi::name_of(value.object.type.dtype));
+    case Object::Kind::TypeLimits:
+      return fmt::format("the finfo or iinfo of {}", abi::name_of(value.object.type.dtype));
+    case Object::Kind::Extern: return "the OpenCL C function " + value.object.name;
     case Object::Kind::Unsupported: return value.object.name;
     default: return "a module or an object";
   }
 }
 
 bool same_form(const Value& left, const Value& right) {
-  return left.kind == right.kind && left.elements.size() == right.elements.size() &&
-         left.fields == right.fields && left.number.huge == right.number.huge && same_object(left, right) &&
+  return left.kind == right.kind && left.special_type == right.special_type &&
+         left.elements.size() == right.elements.size() && left.fields == right.fields &&
+         left.number.huge == right.number.huge && same_object(left, right) &&
          same_form(left.array, right.array);
 }
 

@@ -111,6 +111,23 @@ enum Frame : std::int8_t {
   kNextItem = -2,   // It is a generator's own name, which the next item will change.
 };
 
+/// The types of Python's, and of the compiler's, whose instances are just their `elements`.
+enum class Special : std::uint8_t {
+  Range,            // The start, the stop and the step.
+  Slice,            // Likewise.
+  Zip,              // The iterables.
+  Enumerate,        // The iterable and the start.
+  Reversed,         // The iterable.
+  Generator,        // As GeneratorPart says.
+  PndRange,         // The lengths.
+  Flat,             // The array.
+  Method,           // The function and its first argument.
+  FormattedString,  // Strings and FormattedFields.
+  FormattedField,   // The value, the format and the conversion.
+  Index,            // An operand that gives an element-wise expression its own index.
+  Recursion,        // What a closure captures in place of itself.
+};
+
 struct Value {
   enum class Kind : std::uint8_t {
     Unset,
@@ -123,11 +140,10 @@ struct Value {
     Records,   // The view `array` of each of the `fields`, whose whole arrays are the `elements`.
     Tuple,     // If `object` is a class, it is a named tuple with these `fields`.
     Instance,  // Of the dataclass `object`.
-    // An instance of one of Python's own types, such as "range" or "slice", as `object.name` says.
-    Special,
+    Special,   // An instance of `special_type`.
     // The one of the `elements` that `mixed.tag` numbers. They are of kinds that do not join, and no Choices.
     Choice,
-    // None, a string, a class, a namespace, a library name or a function. A function that has a `definition`
+    // An `object` that is known at compile time, such as None or a class. A function that has a `definition`
     // has, as `elements`, the values of the names `fields` that it captures, and then its defaults.
     Object,
   };
@@ -137,11 +153,15 @@ struct Value {
   static Value of_kind(Kind kind, std::vector<Value> elements = {});
   static Value tuple(std::vector<Value> elements) { return of_kind(Kind::Tuple, std::move(elements)); }
   static Value complex(Number real, Number imaginary);
-  static Value special(std::string type, std::vector<Value> parts);
+  static Value special(Special type, std::vector<Value> parts);
   static Value of_array(Array array, std::vector<Value> operands = {});
-  static Value of_object(Object::Kind kind, std::string name = {});
+  static Value of_object(Object::Kind kind, std::string name = {}) {
+    return of_object({.kind = kind, .name = std::move(name)});
+  }
+  static Value of_object(Object object);
   static Value none() { return of_object(Object::Kind::None); }
   static Value string(std::string text) { return of_object(Object::Kind::String, std::move(text)); }
+  static Value dtype(DType type) { return of_object({Object::Kind::DType, {type}}); }
   static Value library(std::string name) { return of_object(Object::Kind::Library, std::move(name)); }
 
   /// It is a real number.
@@ -153,13 +173,14 @@ struct Value {
   bool is_library(std::string_view name) const {
     return is_object(Object::Kind::Library) && object.name == name;
   }
-  bool is_special(std::string_view type) const { return kind == Kind::Special && object.name == type; }
+  bool is_special(Special type) const { return kind == Kind::Special && special_type == type; }
   /// It is an instance of a dataclass or of a named tuple class.
   bool has_class() const { return kind != Kind::Object && object.kind == Object::Kind::Class; }
   /// Null if there is none.
   const Value* field(const std::string& name) const;
 
   Kind kind = Kind::Unset;
+  Special special_type = Special::Range;
   Number number;
   Mixed mixed;
   Array array;

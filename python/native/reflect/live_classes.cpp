@@ -54,6 +54,10 @@ Object LiveEnvironment::describe_instance(int step, Origin origin, int depth) {
   return result;
 }
 
+std::optional<Object> LiveEnvironment::default_factory(int handle, const std::string& field) {
+  return ask({Route::Kind::FieldDefault, handle, 1, interned(field)}, "=()" + field, field);
+}
+
 frontend::ClassInfo LiveEnvironment::describe_class(int handle) {
   const nb::object type = reached_.at(handle).object;
   const nb::object found = bridge().module.attr("describe_class")(type);
@@ -108,11 +112,8 @@ std::optional<bool> LiveEnvironment::is_subclass(const Object& derived, int base
   if (!reached_.at(base).object.type().attr("__instancecheck__").is(by_class)) return std::nullopt;
   nb::object type = derived.kind == Object::Kind::Class ? reached_.at(derived.handle).object
                                                         : nb::borrow(nb::none().type());
-  if (derived.kind == Object::Kind::Library) {
-    const std::size_t dot = derived.name.find('.');
-    type =
-        nb::module_::import_(derived.name.substr(0, dot).c_str()).attr(derived.name.substr(dot + 1).c_str());
-  }
+  if (derived.kind == Object::Kind::Library)
+    type = nb::module_::import_("pkgutil").attr("resolve_name")(to_str(derived.name));
   const Object answer =
       describe_part(base, {Route::Kind::Subclass, base, 0, type}, "", Origin::ConstArgument, 0);
   return answer.kind == Object::Kind::Constant ? std::optional(answer.constant.is_true()) : std::nullopt;

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "frontend/limits.h"
-#include "frontend/lower/builtins/externs.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "python/native/reflect/function_source.h"
 #include "runtime/errors.h"
@@ -51,6 +50,38 @@ bool has_instance_check(nb::handle object) {
   static const nb::handle name = interned("__instancecheck__").release();
   return PyType_Check(object.ptr()) &&
          _PyType_Lookup(Py_TYPE(object.ptr()), name.ptr()) != _PyType_Lookup(&PyType_Type, name.ptr());
+}
+
+abi::DType dtype_of(nb::handle name) { return abi::dtype_named(to_string(name)).value(); }
+
+std::vector<abi::DType> dtypes_of(nb::handle dtypes) {
+  std::vector<abi::DType> types;
+  for (const nb::handle dtype : dtypes) types.push_back(dtype_of(dtype.attr("name")));
+  return types;
+}
+
+/// From a Declaration of pyker._kernel.externs.
+Object extern_of(nb::handle given) {
+  const auto parameter = [](nb::handle each) -> frontend::ExternDeclaration::Parameter {
+    return {to_string(each.attr("name")),
+            {dtype_of(each.attr("dtype")), nb::cast<int>(each.attr("length"))},
+            nb::cast<bool>(each.attr("is_array"))};
+  };
+  auto declaration = std::make_shared<frontend::ExternDeclaration>(
+      frontend::ExternDeclaration{.c_name = to_string(given.attr("c_name")),
+                                  .file = to_string(given.attr("file")),
+                                  .line = nb::cast<int>(given.attr("line")),
+                                  .text = to_string(given.attr("text"))});
+  for (const nb::handle each : given.attr("parameters")) declaration->parameters.push_back(parameter(each));
+  if (const nb::object result = given.attr("result"); !result.is_none())
+    declaration->result = parameter(result);
+  if (const nb::object writes = given.attr("writes"); !writes.is_none()) {
+    declaration->writes.emplace();
+    for (const nb::handle name : writes) declaration->writes->push_back(to_string(name));
+  }
+  return {.kind = Object::Kind::Extern,
+          .name = to_string(given.attr("name")),
+          .declaration = std::move(declaration)};
 }
 
 bool reads_only(const abi::Formula& formula, const std::set<int>& arguments) {
@@ -144,11 +175,8 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
     case Value::Kind::Missing: return {};
     case Value::Kind::None: return {.kind = Object::Kind::None};
     case Value::Kind::Tuple: return describe_tuple(step, origin, depth);
-    case Value::Kind::Library:
-
-      return {.kind = Object::Kind::Library, .name = bridge().library.at(value.object.ptr())};
+    case Value::Kind::Library: return bridge().library.at(value.object.ptr());
     case Value::Kind::Function:
-
       reached_[step].path += path_of(value.object);
       return {.kind = Object::Kind::Function, .handle = handle_of(step), .name = name};
     case Value::Kind::String: return {.kind = Object::Kind::String, .name = to_string(value.object)};
@@ -170,17 +198,14 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
       Object function =
           describe_part(step, {Route::Kind::Part, step, 0, interned("__wrapped__")}, "", origin, depth);
       function.is_elementwise = true;
-      function.signatures =
-          describe_part(step, {Route::Kind::Part, step, 0, interned("_signatures")}, "", origin, depth).name;
+      for (const nb::handle signature : setting(step, "_signatures"))
+        function.signatures.push_back(
+            {dtypes_of(signature.attr("inputs")), dtypes_of(signature.attr("outputs"))});
       return function;
     }
     case Value::Kind::Other:
-      if (nb::cast<bool>(bridge().module.attr("is_extern")(value.object))) {
-        const Object declaration =
-            describe_part(step, {Route::Kind::Part, step, 0, interned("_declaration")}, "", origin, depth);
-        return {.kind = Object::Kind::Library,
-                .name = std::string(frontend::kExternPrefix) + declaration.name};
-      }
+      if (nb::cast<bool>(bridge().module.attr("is_extern")(value.object)))
+        return extern_of(setting(step, "_declaration"));
       if (const auto large = origin == Origin::Argument ? std::nullopt : large_int(value.object))
         return {.kind = Object::Kind::LargeInt, .name = name, .large = *large};
       if (origin == Origin::Argument || origin == Origin::ConstArgument)
@@ -215,6 +240,14 @@ Object LiveEnvironment::describe_part(int step, Route route, const std::string& 
   const Value part = classify(follow(route, whole.object));
   return record(std::move(route), part, {part.object, whole.name + suffix, whole.path + suffix}, origin,
                 depth + 1);
+}
+
+nb::object LiveEnvironment::setting(int step, const std::string& name) {
+  const Route route{Route::Kind::Setting, step, 0, interned(name)};
+  nb::object value = follow(route, reached_[step].object);
+  trace_.push_back({.route = route, .identity = value});
+  reached_.push_back({value});
+  return value;
 }
 
 Object LiveEnvironment::too_large() {
@@ -270,11 +303,14 @@ Object LiveEnvironment::describe_other(int step) {
               .has_instance_check = has_instance_check(object)};
   } else {
     const nb::object description = bridge().module.attr("describe_unusable")(object);
-    result = {.name = to_string(description[0]), .note = to_string(description[1])};
+    result = {.name = to_string(description[0]),
+              .note = to_string(description[1]),
+              .is_computed = object.is(nb::handle(Py_NotImplemented))};
   }
-  for (const nb::handle part : bridge().module.attr("enum_parts")(object))
-    result.fields.push_back(to_string(part));
-  if (!result.fields.empty())
+  const nb::object parts = bridge().module.attr("enum_parts")(object);
+  result.has_enum_value = nb::cast<bool>(parts[0]);
+  result.has_enum_int = nb::cast<bool>(parts[1]);
+  if (result.has_enum_value || result.has_enum_int)
     result.elements.push_back(
         describe_part(step, {Route::Kind::Part, step, 0, interned("_value_")}, ".value", Origin::Scope, 0));
   return result;

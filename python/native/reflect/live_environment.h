@@ -56,6 +56,7 @@ class LiveEnvironment final : public frontend::Environment {
   std::optional<frontend::Object> attribute(int holder, const std::string& name) override;
   std::optional<frontend::Object> default_value(int function, const std::string& parameter) override;
 
+  std::optional<frontend::Object> default_factory(int handle, const std::string& field) override;
   frontend::ClassInfo describe_class(int handle) override;
   std::optional<frontend::Member> member(int handle, const std::string& name) override;
   std::optional<frontend::Member> method_of(int holder, const std::string& name) override;
@@ -91,6 +92,8 @@ class LiveEnvironment final : public frontend::Environment {
   frontend::Object describe_records(int step, const Value& value, int depth);
   /// Follows a route from the object of `step`, whose name and path get `suffix`.
   frontend::Object describe_part(int step, Route route, const std::string& suffix, Origin origin, int depth);
+  /// Traces a Route::Kind::Setting of the object of `step`.
+  nb::object setting(int step, const std::string& name);
   frontend::Object describe_numba_function(int step, Origin origin, int depth);
   frontend::Object describe_other(int step);
   /// Counts a tuple's or an instance's parts. False if their value has too many to be worth going on.

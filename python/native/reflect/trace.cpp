@@ -133,6 +133,7 @@ nb::object follow(const Route& route, nb::handle from) {
     case Route::Kind::Default: return positional_default(raw, route.index);
     case Route::Kind::KeywordDefault: return item_of(PyFunction_GET_KW_DEFAULTS(raw), route.name);
     case Route::Kind::Attribute: return attribute(from, route.name);
+    case Route::Kind::Setting:
     case Route::Kind::Part: return from.attr(route.name);
     case Route::Kind::Field: return from[route.name];
     case Route::Kind::Class: return nb::borrow(from.type());
@@ -144,7 +145,7 @@ nb::object follow(const Route& route, nb::handle from) {
     case Route::Kind::Member:
       return nb::borrow(_PyType_Lookup(reinterpret_cast<PyTypeObject*>(raw), route.name.ptr()));
     case Route::Kind::FieldDefault: {
-      const nb::object found = bridge().module.attr("field_default")(from, route.name);
+      const nb::object found = bridge().module.attr("field_default")(from, route.name, route.index == 1);
       return nb::len(found) == 0 ? nb::object() : nb::object(found[0]);
     }
     case Route::Kind::Item: return item_of(raw, route.name);
@@ -167,6 +168,10 @@ bool retrace(const Trace& trace, nb::handle function, std::span<const Value> par
     if (route.kind == Route::Kind::Function) {
       // Traces are filed under this function's code, so there is nothing to check.
       reached.push_back(nb::borrow(function));
+      continue;
+    }
+    if (route.kind == Route::Kind::Setting) {
+      if (!reached.emplace_back(follow(route, reached[route.from])).equal(step.identity)) return false;
       continue;
     }
     Value value;

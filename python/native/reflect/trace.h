@@ -28,7 +28,8 @@ struct Route {
     Class,           // Of an instance
     Base,            // `index`, in a class's order of bases
     Member,          // `name`, in a class or its bases, as it stands there
-    FieldDefault,    // `name`, as frontend::Environment::default_value takes it
+    FieldDefault,    // Of the field `name`; its factory if `index` is 1
+    Setting,         // `name`, an immutable attribute of one of pyker's own objects, which is compared whole
     Item,            // `name`, in a dictionary
     Subclass,        // Whether the class `name` counts as derived from this one
   };

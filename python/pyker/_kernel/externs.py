@@ -7,9 +7,9 @@ import functools
 import os
 from collections.abc import Callable, Collection
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
-from pyker._annotations import Annotation, read_annotations
+from pyker._annotations import read_annotations
 from pyker._interop.c_text import Origin, origin_of
 from pyker._source.introspection import has_star_parameters, parameter_names
 
@@ -25,13 +25,28 @@ def _is_stub(function: FunctionType) -> bool:
     )
 
 
-def _spelling(annotation: Annotation) -> str:
-    is_array = annotation.rank is not None and annotation.rank > bool(annotation.lanes)
-    return annotation.dtype + (f"x{annotation.lanes}" if annotation.lanes else "") + "[]" * is_array
+class Parameter(NamedTuple):
+    name: str
+    dtype: str
+    length: int  # Of a vector; else 1.
+    is_array: bool
 
 
-def _types_of(function: FunctionType) -> dict[str, str]:
-    """The type of each parameter, and of "return" unless that is None."""
+class Declaration(NamedTuple):
+    """What the extension reads as a frontend::ExternDeclaration."""
+
+    name: str
+    c_name: str
+    result: Parameter | None
+    parameters: tuple[Parameter, ...]
+    writes: tuple[str, ...] | None
+    file: str
+    line: int
+    text: str
+
+
+def _parameters_of(function: FunctionType) -> dict[str, Parameter]:
+    """By name, with "return" unless that is None."""
     names = parameter_names(function)
     if has_star_parameters(function) or function.__defaults__ or function.__code__.co_kwonlyargcount:
         raise TypeError(f"{function.__name__} stands for a C function, so it takes only plain parameters")
@@ -45,24 +60,24 @@ def _types_of(function: FunctionType) -> dict[str, str]:
                 f"@extern needs a type for {what} in {function.__name__}, such as pk.float32, pk.float4 or "
                 f"{'None' if name == 'return' else 'pk.float32[:]'}"
             )
-        types[name] = _spelling(annotation)
+        is_array = annotation.rank is not None and annotation.rank > bool(annotation.lanes)
+        types[name] = Parameter(name, annotation.dtype, annotation.lanes or 1, is_array)
     return types
 
 
 def _declaration(
     function: FunctionType, text: str, origin: Origin, name: str, writes: Collection[str] | None
-) -> str:
-    """In the form of frontend/library/externs.h."""
-    types = _types_of(function)
-    result = types.pop("return", "")
+) -> Declaration:
+    types = _parameters_of(function)
+    result = types.pop("return", None)
     for each in writes or ():
-        if not types.get(each, "").endswith("[]"):
+        if each not in types or not types[each].is_array:
             raise ValueError(f"writes names {each!r}, which is no array parameter of {function.__name__}")
-    parameters = " ".join(f"{parameter}:{kind}" for parameter, kind in types.items())
-    written = "?" if writes is None else " ".join(writes)
-    file = os.path.basename(origin.file).replace("\n", " ")
-    lines = function.__name__, name, result, parameters, written, file, str(origin.line), text
-    return "\n".join(lines).encode(errors="replace").decode()
+    written = None if writes is None else tuple(writes)
+    file, text = (each.encode(errors="replace").decode() for each in (os.path.basename(origin.file), text))
+    return Declaration(
+        function.__name__, name, result, tuple(types.values()), written, file, origin.line, text
+    )
 
 
 class Extern(Picklable):
@@ -71,7 +86,7 @@ class Extern(Picklable):
     __name__: str
     __qualname__: str
 
-    def __init__(self, function: FunctionType, declaration: str) -> None:
+    def __init__(self, function: FunctionType, declaration: Declaration) -> None:
         functools.update_wrapper(self, function)
         self._function = function
         self._declaration = declaration

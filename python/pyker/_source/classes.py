@@ -63,15 +63,15 @@ def field_names(instance: Any) -> list[str]:
     return is_set + [name for name in own if isinstance(name, str) and name not in declared]
 
 
-def field_default(kind: Any, name: str) -> tuple[object, ...]:
-    """The default, alone in a tuple, if there is one. After a name, "()" asks for its factory."""
+def field_default(kind: Any, name: str, is_factory: bool) -> tuple[object, ...]:
+    """The default or its factory, alone in a tuple, if there is one."""
     if _is_named_tuple(kind):
         defaults = kind.__new__.__defaults__ or ()
         found = dict(zip(reversed(kind._fields), reversed(defaults), strict=False))
-        return (found[name],) if name in found else ()
-    field = kind.__dataclass_fields__[name.removesuffix("()")]
+        return (found[name],) if name in found and not is_factory else ()
+    field = kind.__dataclass_fields__[name]
     # By its type, since cloudpickle copies MISSING.
-    value = field.default_factory if name.endswith("()") else field.default
+    value = field.default_factory if is_factory else field.default
     return () if isinstance(value, type(dataclasses.MISSING)) else (value,)
 
 

@@ -53,7 +53,7 @@ class Vectorized(Picklable):
         self._settings = signatures, options, identity, reorder
         self._is_reorderable = reorder
         # For the compiler, which converts the inputs of a call from a kernel.
-        self._signatures = ";".join(signature.in_full() for signature in signatures)
+        self._signatures = tuple(signatures)
         self._scalar = ScalarFunction(function, signatures, options)
 
     def __call__(

@@ -20,10 +20,6 @@ class Signature(NamedTuple):
     def __str__(self) -> str:
         return f"({', '.join(map(str, self.inputs))})"
 
-    def in_full(self) -> str:
-        inputs, outputs = (",".join(dtype.name for dtype in each) for each in self)
-        return f"{outputs}({inputs})"
-
 
 def _split(written: object) -> tuple[Sequence[Any], Sequence[Any]]:
     if isinstance(written, tuple):

@@ -126,10 +126,8 @@ class Ufunc:
         types = (*map(_type_of, operands), *(None,) * theirs.nout)
         dtypes = tuple(map(device_dtype, theirs.resolve_dtypes(types, casting=casting, **signature)))
         inputs, outputs = tuple(NAME_OF[each] for each in dtypes[: theirs.nin]), dtypes[theirs.nin :]
-        # NumPy 2.6 takes `+` of bools, which kernels refuse.
-        name = "absolute" if theirs is np.positive and dtypes[0].kind == "b" else self.__name__
         loops = [
-            _native.Loop(f"numpy.{name}", k if theirs.nout > 1 else -1, inputs, NAME_OF[each])
+            _native.Loop(f"numpy.{self.__name__}", k if theirs.nout > 1 else -1, inputs, NAME_OF[each])
             for k, each in enumerate(outputs)
         ]
         key = _native.type_key(operands) if is_plain and theirs.nout == 1 else None
