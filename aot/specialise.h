@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "aot/package/launchers.h"
-#include "aot/types/choose.h"
+#include "aot/types/type_chooser.h"
 #include "compiler/typed_kernel.h"
 
 namespace pyker::aot {
@@ -20,7 +20,7 @@ struct TypeFlags {
 
 struct TypedVersion {
   compiler::TypedKernel kernel;
-  /// It has no entry points yet.
+  /// The manifest's entry, with no entry points yet.
   abi::Specialisation description;
 };
 

@@ -46,22 +46,22 @@ frontend::Nest lower(FileEnvironment& environment, const LoopDefinition& loop, c
 }
 
 /// What holds for large arrays that lie apart, whether the ints are sizes or small.
-compiler::DependenceResult judge(const std::vector<frontend::Nest>& nests, int rank,
-                                 const frontend::Options& options) {
+compiler::DependenceResult typical_dependences(const std::vector<frontend::Nest>& nests, int rank,
+                                               const frontend::Options& options) {
   const compiler::RegionAnalysis analysis(nests, options);
   const abi::Signature signature{nests[0].module.arguments};
   compiler::DependenceResult both;
   int refusals = 0;
   for (const auto ints : {compiler::TypicalLaunch::Ints::Sizes, compiler::TypicalLaunch::Ints::Small}) {
     try {
-      compiler::DependenceResult verdict =
+      compiler::DependenceResult result =
           analysis.judge(compiler::TypicalLaunch(signature, rank, ints).facts);
-      if (!verdict.inspected.products.empty() || verdict.order != compiler::Order::None)
+      if (!result.inspected.products.empty() || result.order != compiler::Order::None)
         throw LeftOut{"its products may overflow in another order, unless fastmath has \"reassociate\""};
-      if (!verdict.inspected.empty() || !verdict.watched.empty())
+      if (!result.inspected.empty() || !result.watched.empty())
         throw LeftOut{
             "it stores through indices from the data; check_races=False says that they never repeat"};
-      both.atomic.merge(verdict.atomic);
+      both.atomic.merge(result.atomic);
     } catch (const CompileError&) {
       if (++refusals == 2) throw;
     }
@@ -75,7 +75,7 @@ TypedVersion version_for(FileEnvironment& environment, const LoopDefinition& loo
   if (nests[0].module.log.argument >= 0) throw LeftOut{"it prints"};
   const int rank = loop.is_pndrange ? std::min(static_cast<int>(loop.bounds.size()), abi::kMaxLaunchRank) : 1;
   const frontend::Options& options = loop.kernel.options;
-  TypedVersion version{compiler::kernel_for(nests[0], judge(nests, rank, options), options)};
+  TypedVersion version{compiler::kernel_for(nests[0], typical_dependences(nests, rank, options), options)};
   version.description.signature = version.kernel.signature();
   version.description.results = nests[0].results;
   for (int axis = 0; axis < rank; ++axis)

@@ -6,7 +6,7 @@
 
 namespace pyker::aot {
 
-/// It has no versions if the loop is left out. Its launcher has only a name.
+/// The result has no versions if the loop is left out. Its launcher has only a name.
 SpecialisedKernel specialise_loop(FileEnvironment& environment, const LoopDefinition& loop,
                                   const TypeFlags& flags, Report& report);
 

@@ -5,8 +5,8 @@
 
 #include "aot/errors.h"
 #include "cli/compile.h"
+#include "cli/devices_and_cache.h"
 #include "cli/import.h"
-#include "cli/machine.h"
 
 namespace pyker::cli {
 namespace {

@@ -9,7 +9,7 @@
 
 namespace pyker::frontend {
 
-/// It copies what it needs from the source, so it outlives the file.
+/// A diagnostic copies what it needs from the source, so it outlives the file.
 struct Diagnostic {
   Diagnostic(const SourceSpan& span, std::string message, std::vector<std::string> notes = {});
 

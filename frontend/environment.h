@@ -141,7 +141,7 @@ struct ClassInfo {
   bool is_frozen = false;
   /// The methods that `@dataclass` or `namedtuple` wrote, such as "__init__". They have no source.
   std::vector<std::string> generated;
-  /// For those of them that were written for the fields of a base, its handle.
+  /// The handle of the base, for those of them that were written for a base's fields.
   std::map<std::string, int> inherited;
   /// Whether a generated `__init__` goes on to any `__post_init__`.
   bool calls_post_init = true;
@@ -158,9 +158,9 @@ struct Member {
 
   Kind kind = Kind::Plain;
   Object object;
-  /// It is a method of `object` or of `tuple`.
+  /// The member is a method of `object` or of `tuple`.
   bool is_built_in = false;
-  /// It is a descriptor with a `__set__`, other than a property.
+  /// The member is a descriptor with a `__set__`, other than a property.
   bool has_setter = false;
 };
 
@@ -195,7 +195,7 @@ class Environment {
     return std::nullopt;
   }
 
-  /// For a class `base` with an instance check: whether it accepts the instances of `derived`, which is a
+  /// Whether `base`, a class with an instance check, accepts the instances of `derived`, which is a
   /// Class, a Library type, or None for None's. Empty if that could depend on the instance.
   virtual std::optional<bool> is_subclass(const Object& /*derived*/, int /*base*/) { return std::nullopt; }
 
@@ -206,7 +206,7 @@ class Environment {
   /// The Namespace of `pyker.random`, which is written in the kernel language.
   virtual Object random_module() { return {.name = "a module"}; }
 
-  /// For suggestions: the names that a function can see, or the attributes of anything else.
+  /// The names that a function can see, or the attributes of anything else, from which to suggest one.
   virtual std::vector<std::string> names_in(int /*handle*/) { return {}; }
 
   /// Sets a number aside for the kernel's abi::Log. It is empty if that is to follow the kernel's parameters.

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "frontend/lower/arrays/arrays.h"
-#include "frontend/lower/builtins/calls.h"
+#include "frontend/lower/arrays/views.h"
+#include "frontend/lower/builtins/table.h"
 #include "frontend/lower/builtins/library.h"
 #include "frontend/lower/builtins/prelude.h"
 #include "frontend/lower/builtins/vectorized.h"
@@ -94,7 +94,7 @@ void lower_loops(Session& session, const FusedKernel& kernel, const SourceSpan& 
   };
   session.call_stack.emplace_back(definition, "");
   session.module.body =
-      lower_kernel_body(session, kPrelude, session.simplified(*definition), arguments, span);
+      lower_kernel_body(session, kPrelude, session.desugared(*definition), arguments, span);
 }
 
 Value value_of(const UserFunction& function) {

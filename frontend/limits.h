@@ -15,7 +15,7 @@ namespace pyker::frontend {
 /// The most numbers, arrays and tuples that one value may hold, at all depths.
 inline constexpr int kMostValueParts = 20'000;
 
-/// It ends the translation: to look for more errors, or to try other types, would take as long again.
+/// This error ends the translation: to look for more errors, or to try other types, would take as long again.
 class LimitError : public CompileError {
  public:
   using CompileError::CompileError;

@@ -71,7 +71,7 @@ Object constant_object(const Code& code, const Value& value) {
   }
   const Number& number = value.number;
   if (value.kind != Value::Kind::Number || !ir::is_constant(number.expr)) {
-    code.refuse("this cannot be worked out without running the file");
+    code.refuse("this cannot be computed without running the file");
   }
   if (number.huge && !ir::Interval::of(DType::UInt64).contains({*number.huge, *number.huge})) {
     return {.kind = Object::Kind::LargeInt, .large = *number.huge};
@@ -120,7 +120,7 @@ std::vector<abi::Formula> lower_work_sizes(Environment& environment, int functio
     for (const Value& size : sizes) {
       const Expr count = to_index(code, size, "a work size");
       if (!count->uniform) {
-        code.refuse("this work size cannot be worked out from the arguments' shapes and numbers",
+        code.refuse("this work size cannot be computed from the arguments' shapes and numbers",
                     "pass it as a parameter, or give it at the call");
       }
       // Where Python would raise, the size is one that no launch accepts.

@@ -27,7 +27,7 @@ struct NamedObject {
 
 /// The work sizes that `expression`, an integer or a tuple of them, stands for: one int64 formula for each
 /// dimension. Its names are `locals`, then those that `function` sees. Throws CompileError if the
-/// expression cannot be worked out from a launch's facts alone.
+/// expression cannot be computed from a launch's facts alone.
 std::vector<abi::Formula> lower_work_sizes(Environment& environment, int function,
                                            const syntax::Expr& expression,
                                            const std::vector<NamedObject>& locals);

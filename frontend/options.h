@@ -17,9 +17,9 @@ struct Options {
   FastMath fastmath;
   bool boundscheck = true;
   bool exact_work_sizes = false;
-  /// It runs once, and may return a value.
+  /// The kernel runs once, and may return a value.
   bool is_task = false;
-  /// For a parallel loop: stores that are not known to hit distinct elements are checked as they run.
+  /// A parallel loop's stores that are not known to hit distinct elements are checked as they run.
   bool check_races = false;
   /// `check_races=False`: no two iterations store through equal indices from the data, and a kernel's items
   /// do not race.

@@ -70,7 +70,7 @@ std::pair<std::string, std::string> unpack(const std::vector<DType>& dtypes, con
   return {c_type(dtype), fmt::format("({}){}.as.{}", c_type(dtype), value, member)};
 }
 
-/// For each specialisation, the types that set it apart. Parameters whose types vary together count once.
+/// The types that set each specialisation apart. Parameters whose types vary together count once.
 std::vector<std::string> suffixes_for(const abi::PackagedKernel& kernel) {
   const std::vector<abi::Specialisation>& all = kernel.specialisations;
   std::vector<std::string> suffixes(all.size());

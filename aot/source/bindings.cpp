@@ -92,21 +92,6 @@ Binding unknown(const Binding& base, const Stmt& statement, std::string reason) 
 
 }  // namespace
 
-void for_each_statement(const Stmt& statement, bool enters_scopes,
-                        const std::function<void(const Stmt&)>& visit) {
-  visit(statement);
-  if (!enters_scopes && (statement.kind == Stmt::Kind::FunctionDef || statement.kind == Stmt::Kind::ClassDef))
-    return;
-  for (const auto* block : {&statement.body, &statement.clauses, &statement.orelse, &statement.finally}) {
-    for (const Stmt& inner : *block) for_each_statement(inner, enters_scopes, visit);
-  }
-}
-
-void for_each_expression(const Expr& expression, const std::function<void(const Expr&)>& visit) {
-  visit(expression);
-  for (const Expr& operand : expression.operands) for_each_expression(operand, visit);
-}
-
 std::vector<const Expr*> stored_by(const Stmt& statement) {
   std::vector<const Expr*> leaves;
   for (std::size_t index = 0; index < statement.targets.size(); ++index) {
@@ -124,10 +109,6 @@ std::vector<const Expr*> stored_by(const Stmt& statement) {
     }
   }
   return leaves;
-}
-
-std::string name_bound_by(const syntax::ImportedName& imported) {
-  return imported.alias.empty() ? imported.name.substr(0, imported.name.find('.')) : imported.alias;
 }
 
 void for_each_own_expression(const Stmt& statement, const std::function<void(const Expr&)>& visit) {

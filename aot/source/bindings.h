@@ -10,9 +10,13 @@
 #include <string_view>
 #include <vector>
 
-#include "frontend/syntax/tree.h"
+#include "frontend/syntax/scopes.h"
 
 namespace pyker::aot {
+
+using frontend::for_each_expression;
+using frontend::for_each_statement;
+using frontend::name_bound_by;
 
 struct Binding {
   enum class Kind : std::uint8_t {
@@ -67,22 +71,12 @@ class Bindings {
   std::deque<syntax::Expr> made_up_;  // `n + 1` for `n += 1`, and `pair[0]` for `a, b = pair`.
 };
 
-/// Visits `statement` and all those inside it; those inside functions and classes only if `enters_scopes`.
-void for_each_statement(const syntax::Stmt& statement, bool enters_scopes,
-                        const std::function<void(const syntax::Stmt&)>& visit);
-
-/// Visits `expression` and all those inside it.
-void for_each_expression(const syntax::Expr& expression,
-                         const std::function<void(const syntax::Expr&)>& visit);
-
 /// Visits the expressions of the statement itself, and not those of the statements inside it.
 void for_each_own_expression(const syntax::Stmt& statement,
                              const std::function<void(const syntax::Expr&)>& visit);
 
 /// The names, elements and attributes that the statement itself assigns to or deletes.
 std::vector<const syntax::Expr*> stored_by(const syntax::Stmt& statement);
-
-std::string name_bound_by(const syntax::ImportedName& imported);
 
 /// Whether it is a call of the plain name `name`.
 bool calls(const syntax::Expr& expression, std::string_view name);

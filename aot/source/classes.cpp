@@ -190,7 +190,7 @@ class ClassReader {
     if (is_function ? !environment_.decorators(object.handle).empty()
                     : object.kind == Object::Kind::Instance &&
                           environment_.classes_.at(object.handle).find("__get__") != nullptr)
-      return {.object = unusable("an attribute that takes other code to work out").object,
+      return {.object = unusable("an attribute that takes other code to compute").object,
               .has_setter = !is_function};
     return {is_function ? Member::Kind::Method : Member::Kind::Plain, object};
   }
@@ -299,7 +299,7 @@ Object read_class(FileEnvironment& environment, const Stmt& definition, int scop
     return ClassReader(environment, definition, scope).read();
   } catch (const frontend::CompileError& error) {
     const frontend::Diagnostic& reason = error.diagnostics()[0];
-    return {.name = "a class that only running the file would settle",
+    return {.name = "a class that only running the file would determine",
             .note = fmt::format("at line {} of {}, it {}. `pyker compile` does not run the file", reason.line,
                                 reason.file, reason.message)};
   }

@@ -15,7 +15,7 @@ class FileEnvironment;
 struct SourceClass {
   const syntax::Stmt* definition = nullptr;
   frontend::ClassInfo info;
-  /// It is a dataclass or a named tuple, or is derived from one.
+  /// The class is a dataclass or a named tuple, or is derived from one.
   bool has_fields = false;
   /// In the order of binding, with those of its bases first. The last of a name counts.
   std::vector<std::pair<std::string, frontend::Member>> members;

@@ -32,7 +32,7 @@ std::optional<Object> FileEnvironment::attribute(int holder, const std::string& 
     if (!found) return std::nullopt;
     if (found->kind == frontend::Member::Kind::Plain || found->kind == frontend::Member::Kind::Method)
       return found->object;
-    return Object{.name = "an attribute that takes code to work out",
+    return Object{.name = "an attribute that takes code to compute",
                   .note = "use a constant or a static method"};
   }
   const SourceModule& module = *scopes_[holder].module;
@@ -40,7 +40,7 @@ std::optional<Object> FileEnvironment::attribute(int holder, const std::string& 
   if (history != module.bindings.by_name().end() && history->second.size() > 1 &&
       modules_.is_in_import_cycle(module)) {
     return Object{
-        .name = "a global that only running the file would settle",
+        .name = "a global that only running the file would determine",
         .note = fmt::format("{} binds it more than once, and a circular import may read it in between",
                             module.tree->file->path)};
   }
@@ -177,7 +177,7 @@ std::optional<Object> FileEnvironment::attribute_of(const Object& holder, const 
   try {
     return frontend::evaluate_constant(*this, scope_at(input(), 0), access, {{"holder", holder}});
   } catch (const frontend::CompileError&) {
-    // It will say what is wrong with this name if a kernel uses it.
+    // The frontend will say what is wrong with this name if a kernel uses it.
     if (holder.kind != Kind::Library) return std::nullopt;
     return Object{.kind = Kind::Library, .name = holder.name + "." + name};
   }

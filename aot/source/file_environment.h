@@ -52,7 +52,7 @@ class FileEnvironment final : public frontend::Environment {
   const std::vector<ScopedExpr>& decorators(int function) const { return scopes_[function].decorators; }
 
   /// A handle for a definition that is not in the file, as if it were made in `scope`. It must outlive this.
-  int add_stand_in(const syntax::Stmt& definition, int scope);
+  int add_placeholder(const syntax::Stmt& definition, int scope);
 
   /// What a name or a chain of attributes stands for; empty for any other expression.
   std::optional<Object> resolve(ScopedExpr name);
@@ -88,10 +88,10 @@ class FileEnvironment final : public frontend::Environment {
   std::optional<Object> from_wildcard(const SourceModule& module, const Binding& wildcard,
                                       const std::string& name, const std::optional<Object>& before);
   Object value_of(const SourceModule& module, const Binding& binding);
-  Object work_out(const SourceModule& module, const Binding& binding);
-  /// Works out the globals in `value` now, so that a chain of them is not followed from deep in an
+  Object evaluate_binding(const SourceModule& module, const Binding& binding);
+  /// Evaluates the globals in `value` now, so that a chain of them is not followed from deep in an
   /// expression.
-  void settle_names(ScopedExpr value);
+  void evaluate_names(ScopedExpr value);
   Object import(const SourceModule& importer, const Binding& binding);
   std::optional<Object> attribute_of(const Object& holder, const std::string& name);
   std::optional<Object> decorated_by_call(ScopedExpr call);
@@ -111,7 +111,7 @@ class FileEnvironment final : public frontend::Environment {
   std::map<int, SourceClass> classes_;
   std::map<const syntax::Expr*, Object> lambdas_;
   std::deque<syntax::Stmt> lambda_definitions_;
-  /// The scope of the constant that is being worked out. A method that it runs sees the globals of that time.
+  /// The scope of the constant that is being computed. A method that it runs sees the globals of that time.
   std::optional<int> present_;
   std::set<std::pair<const Binding*, std::string>> stars_being_followed_;
   int depth_ = 0;

@@ -119,7 +119,7 @@ Object FileEnvironment::add_function(Scope function) {
           .name = scopes_.back().definition->name};
 }
 
-int FileEnvironment::add_stand_in(const syntax::Stmt& definition, int scope) {
+int FileEnvironment::add_placeholder(const syntax::Stmt& definition, int scope) {
   const SourceModule& module = *scopes_[scope].module;
   return add_function({&module, module.end(), &definition, scope}).handle;
 }

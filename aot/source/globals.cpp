@@ -1,4 +1,4 @@
-// The part of FileEnvironment that works out a module's globals, through imports and wildcards.
+// The part of FileEnvironment that computes a module's globals, through imports and wildcards.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -29,7 +29,7 @@ Object unsupported(std::string what, std::string note) {
 
 Object needs_running(const syntax::Stmt& statement, std::string_view reason) {
   return unsupported(
-      "a global that only running the file would settle",
+      "a global that only running the file would determine",
       fmt::format("line {} of {} {}. `pyker compile` does not run the file: assign a constant at "
                   "module level, or pass the value as an argument",
                   statement.span.line, statement.span.file->path, reason));
@@ -121,11 +121,11 @@ std::optional<Object> FileEnvironment::from_wildcard(const SourceModule& module,
 
 Object FileEnvironment::value_of(const SourceModule& module, const Binding& binding) {
   if (const auto known = values_.find(&binding); known != values_.end()) return known->second;
-  Object value = work_out(module, binding);
+  Object value = evaluate_binding(module, binding);
   return values_.try_emplace(&binding, std::move(value)).first->second;
 }
 
-Object FileEnvironment::work_out(const SourceModule& module, const Binding& binding) {
+Object FileEnvironment::evaluate_binding(const SourceModule& module, const Binding& binding) {
   const syntax::Stmt& statement = *binding.statement;
   const int scope = scope_at(module, binding.position);
   switch (binding.kind) {
@@ -147,7 +147,7 @@ Object FileEnvironment::work_out(const SourceModule& module, const Binding& bind
 
 Object FileEnvironment::constant_or_reason(ScopedExpr value, const syntax::Stmt& statement) {
   try {
-    settle_names(value);
+    evaluate_names(value);
     const Expr& written = *value.expression;
     const std::string callee =
         written.kind == Expr::Kind::Call ? library_name({written.operands.data(), value.scope}) : "";
@@ -167,7 +167,7 @@ Object FileEnvironment::constant_or_reason(ScopedExpr value, const syntax::Stmt&
   }
 }
 
-void FileEnvironment::settle_names(ScopedExpr value) {
+void FileEnvironment::evaluate_names(ScopedExpr value) {
   std::vector<const Expr*> parts;
   for_each_expression(*value.expression, [&](const Expr& part) { parts.push_back(&part); });
   std::for_each(parts.rbegin(), parts.rend(), [&](const Expr* part) { resolve({part, value.scope}); });

@@ -21,7 +21,7 @@ struct BoundSize {
   ScopedExpr value;
   /// The kernel's parameters that `value` can name.
   std::vector<std::string> parameters;
-  /// Its other local names.
+  /// The other names that are local to `value`.
   std::vector<frontend::NamedObject> constants;
   SourceSpan place;
   /// The tree that holds `value`, if that was given as a string.
@@ -41,7 +41,7 @@ struct KernelDefinition {
 /// their decorators, and notes on the kernels that are left out, go to `report`.
 std::vector<KernelDefinition> find_kernels(FileEnvironment& environment, Report& report);
 
-/// For `@offload`, or a call of it. Throws frontend::CompileError.
+/// The options of `@offload`, or of a call of it. Throws frontend::CompileError.
 frontend::Options read_offload_options(FileEnvironment& environment, const syntax::Stmt& function,
                                        ScopedExpr decorator);
 

@@ -21,8 +21,8 @@ std::optional<Member> FileEnvironment::member(int handle, const std::string& nam
       "an attribute called '{}' may be assigned to, and `pyker compile` does not run the file", name);
   // The frontend would take a special method that it cannot use to be absent.
   if (is_special)
-    frontend::refuse(type.definition->span, "only running the file would settle this class", note);
-  return Member{.object = {.name = "an attribute that only running the file would settle", .note = note}};
+    frontend::refuse(type.definition->span, "only running the file would determine this class", note);
+  return Member{.object = {.name = "an attribute that only running the file would determine", .note = note}};
 }
 
 const Member* FileEnvironment::class_local(const Scope& scope, const std::string& name) {
@@ -35,7 +35,7 @@ void FileEnvironment::hide_changeable_fields(Object& value) const {
   if (value.kind != Object::Kind::Instance || classes_.at(value.handle).info.is_frozen) return;
   for (std::size_t index = 0; index < value.fields.size(); ++index) {
     if (!modules_.may_change_member(value.fields[index], true)) continue;
-    value.elements[index] = {.name = "a field that only running the file would settle",
+    value.elements[index] = {.name = "a field that only running the file would determine",
                              .note =
                                  "the file may assign to it, and `pyker compile` does not run the file: use "
                                  "@dataclass(frozen=True)"};

@@ -23,7 +23,7 @@ struct SourceModule {
 
   std::filesystem::path folder;  // Where its relative imports start, and a package's submodules lie.
   bool is_package;
-  /// Its file's path is relative to the input's folder, so that no output depends on where that is.
+  /// The file's path is relative to the input's folder, so that no output depends on where that is.
   std::shared_ptr<const syntax::Module> tree;
   Bindings bindings;
   Mutations mutations;

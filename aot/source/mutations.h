@@ -11,8 +11,8 @@
 
 namespace pyker::aot {
 
-/// It errs on the side of a change: any statement may run, and an object is known only by the last word of
-/// its name, as `config` for `package.config`.
+/// The analysis errs on the side of a change: any statement may run, and an object is known only by the last
+/// word of its name, as `config` for `package.config`.
 struct Mutations {
   /// `body` must outlive this.
   explicit Mutations(const std::vector<syntax::Stmt>& body);
@@ -25,9 +25,9 @@ struct Mutations {
   std::map<std::pair<std::string, std::string>, const syntax::Stmt*> imported_members;
   /// What it imports and then uses as a value, so that it may get other names.
   std::set<std::string> escaping_imports;
-  /// It can get at modules that it does not name, as through `sys.modules`.
+  /// The module can get at others that it does not name, as through `sys.modules`.
   bool looks_up_modules = false;
-  /// It may assign to attributes that it does not name, as `vars(x).update(...)` does.
+  /// The module may assign to attributes that it does not name, as `vars(x).update(...)` does.
   bool changes_unnamed_members = false;
   /// Likewise by `setattr`, which works on a class too.
   bool changes_unnamed_class_members = false;

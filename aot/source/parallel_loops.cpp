@@ -145,22 +145,23 @@ class LoopFinder {
   /// Returns why it cannot be compiled, if that is so.
   std::string describe(const Stmt& written, LoopDefinition& loop) {
     if (read_bounds(written, loop) == 0) return "its indices are not unpacked, as in `for i, j in`";
-    auto stand_in = std::make_shared<Stmt>(
+    auto placeholder = std::make_shared<Stmt>(
         Stmt{.kind = Stmt::Kind::FunctionDef, .span = written.span, .name = loop.outline.name});
     for (const auto& [name, place] : loop.outline.inputs) {
       const std::optional<syntax::Parameter> declared = declaration_of(name, written);
       if (!declared) return fmt::format("'{}' is neither an unchanged parameter nor annotated", name);
-      stand_in->parameters.push_back(*declared);
+      placeholder->parameters.push_back(*declared);
     }
-    stand_in->body = written.body;
+    placeholder->body = written.body;
     const Expr count{.kind = Expr::Kind::Integer, .integer = 1};
     const Expr range{.kind = Expr::Kind::Call,
                      .operands = {{.kind = Expr::Kind::Name, .text = "range"}, count}};
     for (const Expr& counter : loop.is_pndrange ? written.targets[0].operands : written.targets)
-      stand_in->body = {
-          {.kind = Stmt::Kind::For, .value = range, .targets = {counter}, .body = stand_in->body}};
-    loop.kernel = {loop.outline.name, environment_.add_stand_in(*stand_in, scope_), stand_in.get(), options_};
-    loop.stand_in = std::move(stand_in);
+      placeholder->body = {
+          {.kind = Stmt::Kind::For, .value = range, .targets = {counter}, .body = placeholder->body}};
+    loop.kernel = {loop.outline.name, environment_.add_placeholder(*placeholder, scope_), placeholder.get(),
+                   options_};
+    loop.placeholder = std::move(placeholder);
     // Only the function itself has a use for these.
     loop.outline.kept.clear();
     loop.outline.inner_loops = 0;

@@ -12,9 +12,9 @@ namespace pyker::aot {
 
 struct LoopDefinition {
   frontend::Outline outline;
-  /// A stand-in whose parameters are the loop's inputs, from which their types are chosen.
+  /// A placeholder whose parameters are the loop's inputs, from which their types are chosen.
   KernelDefinition kernel;
-  std::shared_ptr<const syntax::Stmt> stand_in;
+  std::shared_ptr<const syntax::Stmt> placeholder;
   /// As in RegionArguments. Those that are Arguments have no numbers yet.
   std::vector<frontend::Object> bounds;
   bool is_pndrange = false;

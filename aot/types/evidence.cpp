@@ -114,7 +114,7 @@ void Evidence::make_room(const Mixture& stored) {
   }
 }
 
-void Evidence::judge(const Mixture& mixture) {
+void Evidence::resolve_ranks(const Mixture& mixture) {
   const auto is_array = [&](const View& view) { return axes_of(view) >= mixture.axes; };
   if (!mixture.targets.empty() && std::ranges::none_of(mixture.targets, is_array)) return;
   const bool needs_one =
@@ -135,12 +135,12 @@ std::vector<Usage> Evidence::conclude() && {
   for (Seen& seen : seen_) {
     if (!seen.usage.is_array && seen.bounds_a_position) seen.usage.is_integer = true;
   }
-  // What is stored says nothing certain, so it is judged last.
+  // What is stored says nothing certain, so it is resolved last.
   std::stable_partition(mixtures_.begin(), mixtures_.end(),
                         [](const Mixture& mixture) { return mixture.targets.empty(); });
   for (const Mixture& mixture : mixtures_) {
     make_room(mixture);
-    judge(mixture);
+    resolve_ranks(mixture);
   }
 
   std::vector<Usage> usages;

@@ -34,7 +34,7 @@ class Evidence {
   void is_compared(const Flow& left, const Flow& right);
   /// Unless `must_fit`, the target may be a number, which is replaced.
   void is_stored(const Flow& target, const Flow& value, bool must_fit);
-  /// It could be a vector or a matrix.
+  /// The value could be a vector or a matrix.
   void is_multiplied(const Flow& value);
 
   void is_compared_with_text(const Flow& value);
@@ -57,7 +57,7 @@ class Evidence {
     std::string attribute;
   };
 
-  /// Arrays and numbers mix in arithmetic, so these can be judged only when all else is known.
+  /// Arrays and numbers mix in arithmetic, so these can be resolved only when all else is known.
   struct Mixture {
     std::set<View> operands;
     int axes = 1;
@@ -70,7 +70,7 @@ class Evidence {
 
   int axes_of(const View& view) const;
   void make_room(const Mixture& stored);
-  void judge(const Mixture& mixture);
+  void resolve_ranks(const Mixture& mixture);
 
   std::vector<Seen> seen_;
   std::vector<Mixture> mixtures_;

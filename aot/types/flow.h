@@ -20,19 +20,19 @@ struct View {
 };
 
 struct Flow {
-  /// It may be one of these itself.
+  /// The views that the value may be.
   std::set<View> views;
-  /// It may be worked out from these, element by element.
+  /// The views that it may be computed from, element by element.
   std::set<View> operands;
-  /// It may be the shape of one of these.
+  /// The views whose shape it may be.
   std::set<View> shapes;
-  /// It is an integer only if these parameters are.
+  /// The parameters that must be integers for it to be one.
   std::set<int> sources;
   /// Those of `sources` that it equals, give or take a sum.
   std::set<int> summands;
-  /// It is, or is worked out from, an array that the kernel made with at least this many axes.
+  /// The least rank of an array that the kernel made, and that it is or is computed from.
   int made_axes = 0;
-  /// It is made from ids, sizes or loop counters.
+  /// The value is made from ids, sizes or loop counters.
   bool is_position = false;
   /// The functions that it may be, as the tracer numbers them.
   std::set<int> functions;

@@ -90,7 +90,7 @@ Flow Tracer::attribute_of(const Flow& holder, const Expr& expression, const Fram
   evidence_.is_measured(holder.views);
   if (name == "dtype") return {};
   if (name == "flat" || name == "size") {
-    // `a[i].size` shows another axis, but `a.size` must leave the rank to be settled by the launch.
+    // `a[i].size` shows another axis, but `a.size` must leave the rank to be decided by the launch.
     for (const View& view : holder.views) {
       if (view.depth > 0) evidence_.need_axes({view}, 1);
     }

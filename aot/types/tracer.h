@@ -32,7 +32,7 @@ class Tracer {
     int loops = 0;
   };
 
-  /// It has a `definition` or is a `lambda`. A closure has the `outer` frame too.
+  /// A function has a `definition` or is a `lambda`. A closure has the `outer` frame too.
   struct Function {
     const Stmt* definition = nullptr;
     const Expr* lambda = nullptr;
@@ -49,7 +49,7 @@ class Tracer {
     const Expr* call = nullptr;
   };
 
-  // In usage.cpp.
+  // In tracer.cpp.
   void trace_size(const BoundSize& size, const Variables& arguments);
   void trace(const std::vector<Stmt>& block, Frame& frame);
   void trace(const Stmt& statement, Frame& frame);

@@ -16,11 +16,11 @@ struct Usage {
   bool is_array = false;
   /// Empty if nothing shows it.
   std::optional<int> rank;
-  /// It, or its elements, flow into an index, a range, a shift count or a work size.
+  /// The parameter, or its elements, flow into an index, a range, a shift count or a work size.
   bool is_integer = false;
-  /// It is only ever tested for truth.
+  /// The parameter is only ever tested for truth.
   bool is_flag = false;
-  /// It meets whole arrays, and could as well have another rank.
+  /// The parameter meets whole arrays, and could as well have another rank.
   bool is_doubtful = false;
   /// Why, if that is not plain to see: ", as ...".
   std::string cause_of_doubt;

@@ -15,7 +15,7 @@ struct CType {
   /// Of a Number. An enum is its integer type.
   abi::DType dtype = abi::DType::Bool;
   /// 0 unless the Number is a vector.
-  unsigned lanes = 0;
+  unsigned components = 0;
   /// Of a Record: an index into Declarations::records.
   std::size_t record = 0;
   /// Not empty for an array of the above.
@@ -35,7 +35,7 @@ struct CRecord {
   std::string place;                  // "file:line"
   std::int64_t size = 0;
   std::int64_t alignment = 0;
-  /// It is a union, or has an anonymous one.
+  /// The record is a union, or has an anonymous one.
   bool fields_overlap = false;
   /// Those of anonymous members too.
   std::vector<CField> fields;

@@ -22,8 +22,8 @@ std::string_view obstacle_to_extern(const CParameter& parameter) {
   if (parameter.passed == Passed::Constant) return "is a constant pointer";
   if (type.kind == Kind::Record)
     return parameter.passed == Passed::ByValue ? "is a struct" : "points to a struct";
-  const bool is_element =
-      type.kind == Kind::Number && type.shape.empty() && type.lanes != 3 && type.dtype != abi::DType::Bool;
+  const bool is_element = type.kind == Kind::Number && type.shape.empty() && type.components != 3 &&
+                          type.dtype != abi::DType::Bool;
   return (parameter.passed == Passed::ByValue ? is_value(type) : is_element) ? "" : "has no type in pyker";
 }
 

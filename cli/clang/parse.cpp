@@ -124,10 +124,10 @@ class DeclarationReader {
       type = array->getElementType();
     }
     if (const auto* vector = type->getAs<clang::VectorType>()) {
-      result.lanes = vector->getNumElements();
+      result.components = vector->getNumElements();
       type = vector->getElementType();
       // Clang's own vector attributes allow any length.
-      if (!llvm::is_contained(std::initializer_list<unsigned>{2, 3, 4, 8, 16}, result.lanes)) return {};
+      if (!llvm::is_contained(std::initializer_list<unsigned>{2, 3, 4, 8, 16}, result.components)) return {};
     }
     if (type->isVoidType()) {
       result.kind = CType::Kind::Void;

@@ -172,8 +172,9 @@ class ModuleWriter {
                                                           : fmt::format("\"{}\"", abi::name_of(type.dtype));
     Words shape;
     for (const std::uint64_t length : type.shape) shape.push_back(std::to_string(length));
-    // Three lanes take the room of four, and the rows of a field cannot have gaps.
-    if (type.lanes != 0) shape.push_back(std::to_string(type.lanes == 3 && !shape.empty() ? 4 : type.lanes));
+    // Three components take the room of four, and the rows of a field cannot have gaps.
+    if (type.components != 0)
+      shape.push_back(std::to_string(type.components == 3 && !shape.empty() ? 4 : type.components));
     return shape.empty() ? element
                          : fmt::format("({}, ({}{}))", element, join(shape), shape.size() == 1 ? "," : "");
   }
@@ -192,7 +193,7 @@ class ModuleWriter {
              fmt::format("'{}' of {} has no dtype, and is left as padding", field.declaration, title));
         continue;
       }
-      if (field.type.lanes == 3 && !field.type.shape.empty()) {
+      if (field.type.components == 3 && !field.type.shape.empty()) {
         note(record.place,
              fmt::format("'{}' of {} has rows of 4, the last being padding", field.declaration, title));
       }
@@ -214,7 +215,7 @@ class ModuleWriter {
     return text;
   }
 
-  /// For a type checker. `int` and `float` are C's keywords, so nothing hides them.
+  /// The annotation that a type checker sees. `int` and `float` are C's keywords, so nothing hides them.
   std::string launcher_annotation(const CParameter& parameter) const {
     const CType& type = parameter.type;
     if (parameter.passed == Passed::Local) return pk_ + ".LocalMemory";
@@ -225,7 +226,7 @@ class ModuleWriter {
     if (parameter.passed != Passed::ByValue)
       return fmt::format("{}.ndarray | {}.NDArray[{}]", pk_, npt_, scalar);
     if (type.kind == Kind::Record) return scalar;
-    if (type.lanes != 0) return npt_ + ".ArrayLike";
+    if (type.components != 0) return npt_ + ".ArrayLike";
     return (abi::is_float(type.dtype) ? "float | " : "int | ") + scalar;
   }
 
@@ -288,9 +289,10 @@ class ModuleWriter {
   /// One of pyker's types. Where OpenCL's name for a vector is NumPy's for a number, it is like `float32x16`.
   std::string pyker_type(const CType& type) const {
     const std::string_view element = abi::name_of(type.dtype);
-    if (type.lanes == 0) return fmt::format("{}.{}", pk_, type.dtype == abi::DType::Bool ? "bool_" : element);
-    const std::string vector = fmt::format("{}{}", abi::storage_name_of(type.dtype), type.lanes);
-    return pk_ + "." + (abi::dtype_named(vector) ? fmt::format("{}x{}", element, type.lanes) : vector);
+    if (type.components == 0)
+      return fmt::format("{}.{}", pk_, type.dtype == abi::DType::Bool ? "bool_" : element);
+    const std::string vector = fmt::format("{}{}", abi::storage_name_of(type.dtype), type.components);
+    return pk_ + "." + (abi::dtype_named(vector) ? fmt::format("{}x{}", element, type.components) : vector);
   }
 
   std::string extern_stub(const std::string& name, const CFunction& function) {

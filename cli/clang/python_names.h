@@ -19,7 +19,7 @@ class NameScope {
 
   std::string take(const std::string& c_name);
 
-  /// For a name that is not the user's.
+  /// A free name for something that the user did not name.
   std::string invent(std::string name);
 
  private:

@@ -8,7 +8,7 @@
 
 namespace pyker::frontend {
 
-/// Counts work, which a short text can multiply by helpers, by loops that are written out, and by retries.
+/// Counts work, which a short text can multiply by helpers, by loops that are unrolled, and by retries.
 void take_steps(const Code& code, std::int64_t steps = 1);
 
 /// Refuses values that would be too large or too deep to keep, `copies` times over. Gives their parts.

@@ -70,7 +70,7 @@ Value Code::cheap(const Value& value) {
 }
 
 Value Code::snapshot(const Value& value, const std::string& name) {
-  return detached(evaluated(*this, value, name), name);
+  return detached(materialised(*this, value, name), name);
 }
 
 Value Code::detached(const Value& value, const std::string& name) {

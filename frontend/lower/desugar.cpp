@@ -183,14 +183,14 @@ bool has_assignment(const Expr& expr) {
          (expr.kind != Kind::Lambda && std::ranges::any_of(expr.operands, has_assignment));
 }
 
-bool needs_simplifying(const Stmt& definition) {
+bool needs_desugaring(const Stmt& definition) {
   return definition.kind == Stmt::Kind::Match ||
          (definition.kind == Stmt::Kind::While && has_assignment(definition.value)) ||
-         std::ranges::any_of(definition.body, needs_simplifying) ||
-         std::ranges::any_of(definition.orelse, needs_simplifying);
+         std::ranges::any_of(definition.body, needs_desugaring) ||
+         std::ranges::any_of(definition.orelse, needs_desugaring);
 }
 
-Stmt simplify_syntax(Stmt definition) {
+Stmt desugar(Stmt definition) {
   simplify(definition.body);
   return definition;
 }

@@ -6,10 +6,10 @@
 
 namespace pyker::frontend {
 
-bool needs_simplifying(const syntax::Stmt& definition);
+bool needs_desugaring(const syntax::Stmt& definition);
 
 /// A `match` becomes a chain of ifs, and a `while` whose test has a `:=` gets that test inside its body.
-syntax::Stmt simplify_syntax(syntax::Stmt definition);
+syntax::Stmt desugar(syntax::Stmt definition);
 
 /// `def name(parameters): return result`
 syntax::Stmt function_returning(std::string name, std::vector<syntax::Parameter> parameters,

@@ -45,7 +45,7 @@ class Expressions {
   void bind(std::size_t local, Value value);
   /// Gives this function's closures in the value the present values of the names that they capture.
   void capture(Value& value, std::vector<std::size_t>& reading);
-  /// For a value that outlives this function: its closures keep the last values of this function's names.
+  /// Lets a value outlive this function: its closures keep the last values of this function's names.
   void release(Value& value) const;
 
   // In ownership.cpp.

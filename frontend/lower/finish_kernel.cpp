@@ -24,8 +24,7 @@ void check_extent(const ir::Module& module) {
   const auto require = [&](std::int64_t count, std::int64_t most, const char* things) {
     if (count <= most) return;
     refuse_beyond_limit(
-        module.span,
-        fmt::format("with its helpers written out, this kernel has more than {} {}", most, things),
+        module.span, fmt::format("with its helpers inlined, this kernel has more than {} {}", most, things),
         "turn what is repeated into a loop");
   };
   const ir::Extent extent = ir::extent_when_inlined(module);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "frontend/lower/arrays/arrays.h"
+#include "frontend/lower/arrays/views.h"
 #include "frontend/lower/builtins/library.h"
 #include "frontend/lower/desugar.h"
 #include "frontend/lower/numbers/conversions.h"
@@ -106,15 +106,14 @@ const syntax::Stmt& Session::definition_of(int handle, const SourceSpan& use) {
     found = sources_.emplace(handle, environment.source(handle, use)).first;
     module.files.push_back(found->second.module->file);
   }
-  return simplified(*found->second.definition);
+  return desugared(*found->second.definition);
 }
 
-const syntax::Stmt& Session::simplified(const syntax::Stmt& definition) {
-  const syntax::Stmt*& known = simplified_[&definition];
+const syntax::Stmt& Session::desugared(const syntax::Stmt& definition) {
+  const syntax::Stmt*& known = desugared_[&definition];
   if (known == nullptr) {
-    known = needs_simplifying(definition)
-                ? &definition_for(&definition, [&] { return simplify_syntax(definition); })
-                : &definition;
+    known = needs_desugaring(definition) ? &definition_for(&definition, [&] { return desugar(definition); })
+                                         : &definition;
   }
   return *known;
 }

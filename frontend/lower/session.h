@@ -25,9 +25,9 @@ struct Session {
   struct Instance {
     int handle = 0;
     Dialect dialect = Dialect::Python;
-    /// For one of the prelude, the user's line, where its errors are reported.
+    /// The user's line at which the errors of a prelude function are reported.
     std::pair<const SourceFile*, int> place;
-    /// With one stand-in for every expression that is not uniform.
+    /// With one placeholder for every expression that is not uniform.
     std::vector<Value> arguments;
     /// The parameters whose instances the caller takes back, and those of them that are changed.
     std::vector<std::size_t> lent;
@@ -47,7 +47,7 @@ struct Session {
   /// The definition of a function, whose file the module then keeps alive.
   const syntax::Stmt& definition_of(int handle, const SourceSpan& use);
   /// The same function with no `match`, and no `:=` in the test of a `while`.
-  const syntax::Stmt& simplified(const syntax::Stmt& definition);
+  const syntax::Stmt& desugared(const syntax::Stmt& definition);
   /// The definition that stands for some syntax. `make` is called the first time.
   const syntax::Stmt& definition_for(const void* syntax, const std::function<syntax::Stmt()>& make);
   const Locals& locals_of(const syntax::Stmt& definition, const std::vector<std::string>& captured);
@@ -66,16 +66,16 @@ struct Session {
   /// The loops around the current statement, in its callers too.
   int loop_depth = 0;
   int parameter_count = 0;
-  /// For an array kernel: its expression's element at an index.
+  /// The element of an array kernel's expression at an index.
   std::function<Value(Code&, const Value&)> fused_element;
-  /// For the kernel of a vectorized function: its call on some numbers.
+  /// Lowers a call of the vectorized function that the kernel is for.
   std::function<Value(Code&, const std::vector<Value>&)> user_function;
-  /// For a parallel loop: what the calls that stand for its counters and its end do.
+  /// Lowers the calls that stand for a parallel loop's counters and its end.
   std::function<Value(Code&, const std::vector<Value>&)> region;
 
  private:
   std::map<int, FunctionSource> sources_;
-  std::map<const syntax::Stmt*, const syntax::Stmt*> simplified_;
+  std::map<const syntax::Stmt*, const syntax::Stmt*> desugared_;
   std::map<const void*, syntax::Stmt> made_up_;
   std::map<const syntax::Stmt*, Locals> locals_;
   std::map<int, ClassInfo> classes_;

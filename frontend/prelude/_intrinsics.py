@@ -95,6 +95,6 @@ def make_complex(real: Number, imag: Number) -> Number:
     )
 
 
-def make_vector(lanes: tuple[Number, ...]) -> Array:
+def make_vector(components: tuple[Number, ...]) -> Array:
     """The vector, such as a pk.float4, of these NumPy numbers of one type."""
-    return np.array(lanes).view(Vector)
+    return np.array(components).view(Vector)

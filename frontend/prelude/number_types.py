@@ -65,7 +65,7 @@ def unsigned_type(size: int) -> NumberType:
 
 
 def half_bits(x: Number) -> Number:
-    """A device holds a float16 in a float32, so its bits must be worked out."""
+    """A device holds a float16 in a float32, so its bits must be computed."""
     size, bits = abs(np.float32(x)), np.float32(x).view(np.uint32)
     if size < 2.0**-14:
         return np.uint16(bits >> 16 & 0x8000 | np.uint32(size * 2.0**24))

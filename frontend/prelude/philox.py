@@ -24,12 +24,12 @@ def _product(word: Any, factor: int) -> tuple[Any, Any]:
     return np.multiply(word, np.uint32(factor)), clrt.mul_hi(word, np.uint32(factor))
 
 
-def _block(key: Any, position: Any, lane: Any) -> tuple[Any, Any, Any, Any]:
-    """Random123's four words for the counter (position, lane). All three are np.uint64."""
-    (a, b), (c, d) = _halves(position), _halves(lane)
-    for turn in (0, 1, 2, 3, 4, 5, 6, 7, 8, 9):
-        first_key = np.uint32((key & _LOW) + turn * 0x9E3779B9 & _LOW)
-        second_key = np.uint32((key >> 32) + turn * 0xBB67AE85 & _LOW)
+def _block(key: Any, position: Any, subsequence: Any) -> tuple[Any, Any, Any, Any]:
+    """Random123's four words for the counter (position, subsequence). All three are np.uint64."""
+    (a, b), (c, d) = _halves(position), _halves(subsequence)
+    for round_ in (0, 1, 2, 3, 4, 5, 6, 7, 8, 9):
+        first_key = np.uint32((key & _LOW) + round_ * 0x9E3779B9 & _LOW)
+        second_key = np.uint32((key >> 32) + round_ * 0xBB67AE85 & _LOW)
         first_low, first_high = _product(a, 0xD2511F53)
         second_low, second_high = _product(c, 0xCD9E8D57)
         a, b, c, d = second_high ^ b ^ first_key, second_low, first_high ^ d ^ second_key, first_low

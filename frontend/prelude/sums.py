@@ -18,13 +18,13 @@ def sum_in_order(at: Callable[[int], Number], count: int, type_: NumberType) -> 
 
 def sum_of_block(at: Callable[[int], Number], start: int, count: int, width: int) -> Number:
     """Keeps `width` running sums, adds them as a tree, and then adds what was left over."""
-    lanes = tuple(at(start + lane) for lane in range(width))
+    partials = tuple(at(start + k) for k in range(width))
     end = start + count - count % width
     for first in range(start + width, end, width):
-        lanes = tuple(lanes[lane] + at(first + lane) for lane in range(width))
-    total = (lanes[0] + lanes[1]) + (lanes[2] + lanes[3])
+        partials = tuple(partials[k] + at(first + k) for k in range(width))
+    total = (partials[0] + partials[1]) + (partials[2] + partials[3])
     if width == 8:
-        total = total + ((lanes[4] + lanes[5]) + (lanes[6] + lanes[7]))
+        total = total + ((partials[4] + partials[5]) + (partials[6] + partials[7]))
     for k in range(end, start + count):
         total = total + at(k)
     return total

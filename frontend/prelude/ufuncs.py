@@ -24,7 +24,7 @@ def loop_float(x: Number) -> Number:
 
 
 def loop_number_type(x: Number, y: Number = False) -> NumberType:
-    """For functions that have no loop for bools."""
+    """The type of a ufunc that has no loop for bools."""
     type_ = np.result_type(x, y).type
     return np.int8 if type_ is np.bool_ else type_
 

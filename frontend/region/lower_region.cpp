@@ -10,8 +10,8 @@
 #include "frontend/lower/flow/statements.h"
 #include "frontend/lower/values/bindings.h"
 #include "frontend/lower/values/sequences.h"
+#include "frontend/region/reduction_variable.h"
 #include "frontend/region/region_environment.h"
-#include "frontend/region/running_value.h"
 #include "ir/analysis/usage.h"
 #include "ir/traverse.h"
 
@@ -39,7 +39,7 @@ class NestLowering {
     nest_.is_serial = is_serial;
   }
 
-  bool may_need_order() const { return std::ranges::any_of(reduced_, &RunningValue::may_need_order); }
+  bool may_need_order() const { return std::ranges::any_of(reduced_, &ReductionVariable::may_need_order); }
 
   /// Empty if it has met new terms, so that it must be done again.
   std::optional<Nest> run(int function, int inner_loops) {
@@ -63,7 +63,7 @@ class NestLowering {
  private:
   syntax::Expr named(const std::string& name) const { return {SyntaxKind::Name, outline_.loop.span, name}; }
 
-  bool has_new_terms() const { return std::ranges::any_of(reduced_, &RunningValue::has_new_terms); }
+  bool has_new_terms() const { return std::ranges::any_of(reduced_, &ReductionVariable::has_new_terms); }
 
   Value step(Code& code, const std::vector<Value>& given) {
     const auto action = static_cast<RegionStep>(given[0].number.expr->constant.as_integer());
@@ -75,15 +75,15 @@ class NestLowering {
       counters_.assign(given.rbegin(), given.rend() - 2);
       return outer_index(code);
     }
-    const auto running = std::ranges::find(reduced_, given[1].object.name, &RunningValue::name);
+    const auto reduction = std::ranges::find(reduced_, given[1].object.name, &ReductionVariable::name);
     // An array's updates stay as they are written.
-    if (running == reduced_.end()) {
+    if (reduction == reduced_.end()) {
       if (action != RegionStep::Term) return python_bool(ir::boolean(true));
       set_flag(code, replaced_flag(given[1].object.name));
       return given[3];
     }
-    if (action == RegionStep::Term) return running->take(code, given[3], ir::is_true(given[2].number.expr));
-    action == RegionStep::Enter ? running->enter_conditional(code) : running->leave_conditional(code);
+    if (action == RegionStep::Term) return reduction->take(code, given[3], ir::is_true(given[2].number.expr));
+    action == RegionStep::Enter ? reduction->enter_conditional(code) : reduction->leave_conditional(code);
     return python_bool(ir::boolean(true));
   }
 
@@ -155,18 +155,18 @@ class NestLowering {
            .targets = {named(flag)}});
       wanted.operands.push_back(named(flag));
     };
-    for (const RunningValue& running : reduced_) std::ranges::for_each(running.flags(), add_flag);
+    for (const ReductionVariable& reduction : reduced_) std::ranges::for_each(reduction.flags(), add_flag);
     for (const std::string& name : replaced_) add_flag(replaced_flag(name));
-    // One round of a loop, for `continue` to end.
+    // One iteration of a loop, for `continue` to end.
     iteration.push_back({.kind = StmtKind::For,
                          .span = span,
                          .value = {.kind = SyntaxKind::Tuple, .span = span, .operands = {{SyntaxKind::None}}},
-                         .targets = {named(".round")},
+                         .targets = {named(".once")},
                          .body = loop->body});
     while (!counters.empty()) {
       const syntax::Expr counter = counters.back();
       counters.pop_back();
-      // The counters of the loops round it tell which axis it is.
+      // The counters of the loops around it tell which axis it is.
       iteration = {{.kind = StmtKind::For,
                     .span = span,
                     .value = region_step(RegionStep::Axis, counters, span),
@@ -236,7 +236,7 @@ class NestLowering {
     const auto is_uniform = [](const Value& part) { return part.number.expr->uniform; };
     if (!range.is_special(Special::Range) || !std::ranges::all_of(range.elements, is_uniform) ||
         axes_ == abi::kMaxLaunchRank)
-      code.refuse("this loop cannot be a part of the one round it");
+      code.refuse("this loop cannot be a part of the one around it");
     nest_.inner_counts.push_back(ir::to_formula(sequence_of(code, range).count));
     return along(next_id(), range.elements[0].number.expr, range.elements[2].number.expr);
   }
@@ -244,7 +244,7 @@ class NestLowering {
   Value finish(Code& code) {
     if (has_new_terms()) return Value::none();
     Results results(code);
-    for (const RunningValue& running : reduced_) running.finish(code, results);
+    for (const ReductionVariable& reduction : reduced_) reduction.finish(code, results);
     code.span = outline_.loop.span;
     for (const Carried* carried : passed_on_) {
       results.choose({carried->name}, {value_of_local(code, carried->name)}, ir::AtomicOp::Max,
@@ -260,24 +260,24 @@ class NestLowering {
 
   void refuse_what_order_decides() const {
     const ir::Module& module = nest_.module;
-    for (const RunningValue& running : reduced_) {
+    for (const ReductionVariable& reduction : reduced_) {
       const auto writes = [&](const ir::Stmt& stmt) {
         if (stmt.kind != ir::Stmt::Kind::Store && stmt.kind != ir::Stmt::Kind::Atomic) return false;
         const int buffer = stmt.values[0]->id;
         return module.buffers[buffer].space == ir::Buffer::Space::Global ||
-               running.outlives_conditional(buffer);
+               reduction.outlives_conditional(buffer);
       };
       ir::for_each_stmt(module.body, [&](const ir::Stmt& stmt) {
         const auto holds_it = [&](const SourceSpan& span) { return lies_in(stmt.span, span); };
         const bool is_result = stmt.kind == ir::Stmt::Kind::If;
-        if (is_result || std::ranges::none_of(running.carried().conditional_spans, holds_it) ||
+        if (is_result || std::ranges::none_of(reduction.carried().conditional_spans, holds_it) ||
             !ir::reaches(module, {stmt}, writes))
           return;
         refuse(stmt.span,
                fmt::format(
                    "this has an effect, and whether it runs depends on '{}' and so on earlier iterations",
-                   running.name()),
-               "work it out on a line of its own, before the update");
+                   reduction.name()),
+               "compute it on a line of its own, before the update");
       });
     }
   }
@@ -299,7 +299,7 @@ class NestLowering {
   TermsByName& terms_;
   syntax::Stmt definition_;
   std::vector<Expr> bounds_;
-  std::vector<RunningValue> reduced_;
+  std::vector<ReductionVariable> reduced_;
   /// The arrays that are reduced by assignment. The caller passes copies, which are changed in place.
   NameSet replaced_;
   /// In a serial nest: the numbers that would be reduced, and what stands for the ids, the next one last.

@@ -22,7 +22,7 @@ struct RegionArguments {
 /// has more than three, the first stands for several.
 struct Nest {
   ir::Module module;
-  /// For each further axis.
+  /// The length of each further axis.
   std::vector<abi::Formula> inner_counts;
   /// As Results describes them.
   std::string results;

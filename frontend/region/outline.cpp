@@ -46,7 +46,7 @@ void visit_exprs(std::vector<Stmt>& block, Visit&& visit) {
   }
 }
 
-/// The first statement that leaves the loop round `block`, or null.
+/// The first statement that leaves the loop around `block`, or null.
 const Stmt* exit_from(const std::vector<Stmt>& block, bool is_in_inner_loop = false) {
   for (const Stmt& stmt : block) {
     if (stmt.kind == Stmt::Kind::Return || (stmt.kind == Stmt::Kind::Break && !is_in_inner_loop))
@@ -105,7 +105,7 @@ bool defines_function(std::vector<Stmt>& block) {
   return found;
 }
 
-/// Whether working it out once is as good as doing so in each iteration.
+/// Whether computing it once is as good as doing so in each iteration.
 bool is_invariant(const Expr& expr, const NameSet& bound) {
   if (expr.kind == Expr::Kind::Name) return !bound.contains(expr.text);
   if (expr.kind == Expr::Kind::Call) {
@@ -128,7 +128,7 @@ int count_inner_loops(const Stmt& loop, const NameSet& bound, NameSet counters) 
   return joins ? 1 + count_inner_loops(inner, bound, std::move(counters)) : 0;
 }
 
-Diagnostic second_running_value(const Carried& best, const std::string& other) {
+Diagnostic second_carried_value(const Carried& best, const std::string& other) {
   return {
       best.span,
       fmt::format("'{}' builds on its value from each earlier best '{}', so it depends on the iterations "
@@ -165,7 +165,7 @@ class Outliner {
   void simplify() {
     for_each_in_scope(body(), open_gil_block);
     const Stmt holder{.kind = Stmt::Kind::FunctionDef, .span = original_.span, .body = body()};
-    if (needs_simplifying(holder)) body() = simplify_syntax(holder).body;
+    if (needs_desugaring(holder)) body() = desugar(holder).body;
   }
 
   void refuse_exits() {
@@ -247,7 +247,7 @@ class Outliner {
     LaterUse later = later_use(function_, original_, bound);
     for (Carried& each : result_.carried) {
       for (const std::string& name : each.companions) {
-        if (!each.problem && carried.contains(name)) each.problem = second_running_value(each, name);
+        if (!each.problem && carried.contains(name)) each.problem = second_carried_value(each, name);
       }
       for (const std::string& name : each.conditional_names) {
         if (!each.problem && later.read.contains(name)) each.problem = set_by_order(each, name);

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "frontend/environment.h"
-#include "frontend/region/carried.h"
-#include "frontend/region/name_flow.h"
+#include "frontend/region/liveness.h"
+#include "frontend/region/loop_carried.h"
 
 namespace pyker::frontend {
 
@@ -20,7 +20,7 @@ struct Outline {
   /// What it takes from the function, each with a place that reads it.
   std::vector<std::pair<std::string, SourceSpan>> inputs;
   std::vector<Carried> carried;
-  /// The other names whose last values are needed afterwards. The caller works out the loop's own variable.
+  /// The other names whose last values are needed afterwards. The caller computes the loop's own variable.
   std::vector<std::string> kept;
   /// What it assigns to that a helper could read behind its back: names, and the last parts of attributes.
   NameSet shared_names;
@@ -31,7 +31,7 @@ struct Outline {
   std::vector<Diagnostic> errors;
 };
 
-/// For the `for` statement on that line. Only a missing one throws.
+/// Outlines the `for` statement on that line. Only a missing one throws.
 Outline outline_loop(const FunctionSource& source, int line);
 
 }  // namespace pyker::frontend

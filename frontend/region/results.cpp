@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "frontend/lower/messages.h"
+#include "frontend/lower/device_log.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/session.h"
 #include "frontend/lower/values/join.h"
@@ -99,7 +99,7 @@ Expr is_last_item() {
 
 int Results::flag_row(const std::string& name, const Expr& condition) {
   if (ir::is_true(condition)) return 0;
-  const Share flag(code_.module(), name, AtomicOp::Or, {DType::Bool});
+  const PartialResult flag(code_.module(), name, AtomicOp::Or, {DType::Bool});
   flag.contribute(code_, Number{condition});
   return flag.row;
 }
@@ -109,10 +109,10 @@ void Results::replace(const std::string& name, const Expr& is_assigned) {
     descriptions_.push_back(fmt::format(R"(["replaced", ["{}"], {}])", name, row));
 }
 
-void Results::fold(const Share& share, const Expr& has_come) {
-  descriptions_.push_back(fmt::format(R"(["fold", ["{}"], {}, {}, "{}", {}, {}])", share.name, share.row,
-                                      share.layout(), ir::kAtomicNames[static_cast<int>(share.op)],
-                                      flag_row(share.name, has_come), json_for(share.type)));
+void Results::fold(const PartialResult& partial, const Expr& has_come) {
+  descriptions_.push_back(fmt::format(R"(["fold", ["{}"], {}, {}, "{}", {}, {}])", partial.name, partial.row,
+                                      partial.layout(), ir::kAtomicNames[static_cast<int>(partial.op)],
+                                      flag_row(partial.name, has_come), json_for(partial.type)));
 }
 
 void Results::choose(const std::vector<std::string>& names, const std::vector<Value>& values, AtomicOp op,

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "frontend/region/shares.h"
+#include "frontend/region/partial_results.h"
 
 namespace pyker::frontend {
 
@@ -15,8 +15,8 @@ class Results {
  public:
   explicit Results(Code& code) : code_(code) {}
 
-  /// The share counts only if `has_come` holds in some iteration.
-  void fold(const Share& share, const Expr& has_come = ir::boolean(true));
+  /// The partial result counts only if `has_come` holds in some iteration.
+  void fold(const PartialResult& partial, const Expr& has_come = ir::boolean(true));
   /// The names get the values of the iteration that wins an ir::Reduction::Kind::Choice, if any takes part.
   void choose(const std::vector<std::string>& names, const std::vector<Value>& values, ir::AtomicOp op,
               const Expr& rank, const Expr& key, const Expr& condition);

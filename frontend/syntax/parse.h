@@ -14,7 +14,7 @@ namespace pyker::syntax {
 std::shared_ptr<const Module> parse_module(std::string path, std::string_view text);
 
 /// Parses only the definition whose first decorator, or `def`, is on line `first_line` of the file `text`.
-/// It may be indented. The module's body is that one FunctionDef.
+/// Parses a function, which may be indented. The module's body is that one FunctionDef.
 std::shared_ptr<const Module> parse_function(std::string path, std::string_view text, int first_line,
                                              Normaliser normaliser = {});
 

@@ -40,10 +40,7 @@ void collect_bound(const Stmt& stmt, std::vector<std::string>& names) {
     default:
       for (const Expr& target : stmt.targets) collect_target(target, names);
   }
-  for (const syntax::ImportedName& imported : stmt.imports) {
-    names.push_back(imported.alias.empty() ? imported.name.substr(0, imported.name.find('.'))
-                                           : imported.alias);
-  }
+  for (const syntax::ImportedName& imported : stmt.imports) names.push_back(name_bound_by(imported));
   for (const auto* block : {&stmt.body, &stmt.orelse, &stmt.clauses, &stmt.finally}) {
     for (const Stmt& inner : *block) collect_bound(inner, names);
   }
@@ -125,6 +122,31 @@ std::vector<std::string> names_bound_in(const std::vector<Stmt>& block) {
 
 bool binds(const Stmt& function, const std::string& name) {
   return std::ranges::count(names_bound_in(function.body), name) > 0;
+}
+
+void for_each_statement(const Stmt& statement, bool enters_scopes,
+                        const std::function<void(const Stmt&)>& visit) {
+  visit(statement);
+  if (!enters_scopes && (statement.kind == Stmt::Kind::FunctionDef || statement.kind == Stmt::Kind::ClassDef))
+    return;
+  for (const auto* block : {&statement.body, &statement.clauses, &statement.orelse, &statement.finally}) {
+    for (const Stmt& inner : *block) for_each_statement(inner, enters_scopes, visit);
+  }
+}
+
+void for_each_expression(const Expr& expression, const std::function<void(const Expr&)>& visit) {
+  visit(expression);
+  for (const Expr& operand : expression.operands) for_each_expression(operand, visit);
+}
+
+std::string name_bound_by(const syntax::ImportedName& imported) {
+  return imported.alias.empty() ? imported.name.substr(0, imported.name.find('.')) : imported.alias;
+}
+
+bool same_syntax(const Expr& left, const Expr& right) {
+  return left.kind == right.kind && left.text == right.text && left.integer == right.integer &&
+         left.real == right.real && left.ops == right.ops && left.parameters.empty() &&
+         right.parameters.empty() && std::ranges::equal(left.operands, right.operands, same_syntax);
 }
 
 bool has_inner_targets(const Expr& target) {

@@ -1,6 +1,7 @@
 // Which names a piece of syntax mentions, and which it binds.
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -34,6 +35,19 @@ bool binds(const syntax::Stmt& function, const std::string& name);
 
 /// Whether assigning to it assigns to each of its operands.
 bool has_inner_targets(const syntax::Expr& target);
+
+std::string name_bound_by(const syntax::ImportedName& imported);
+
+/// Whether the two are equal but for their places.
+bool same_syntax(const syntax::Expr& left, const syntax::Expr& right);
+
+/// Visits `statement` and all those inside it; those inside functions and classes only if `enters_scopes`.
+void for_each_statement(const syntax::Stmt& statement, bool enters_scopes,
+                        const std::function<void(const syntax::Stmt&)>& visit);
+
+/// Visits `expression` and all those inside it.
+void for_each_expression(const syntax::Expr& expression,
+                         const std::function<void(const syntax::Expr&)>& visit);
 
 /// Visits each statement of a block or a const block, but none inside a definition.
 template <typename Block, typename Visit>

@@ -27,7 +27,7 @@ struct Token {
   int column = 0;
   int end_line = 0;
   int end_column = 0;
-  /// For the first token of a logical line, the number of blocks around it.
+  /// The number of blocks around the first token of a logical line.
   int depth = kInsideLine;
 
   /// Whether it is this keyword or symbol.

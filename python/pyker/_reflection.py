@@ -174,7 +174,7 @@ def describe_unusable(value: object) -> tuple[str, str]:
     kind = type(value)
     name = _with_article(kind.__name__)
     if value is NotImplemented:
-        return "an attribute that takes code to work out", "read it before the call, and pass its value"
+        return "an attribute that takes code to compute", "read it before the call, and pass its value"
     if isinstance(value, np.ndarray):
         return _describe_array(value)
     if is_foreign(value):

@@ -89,7 +89,7 @@ class VectorType:
                     f"{self} is made of numbers, tuples of numbers and 1-D arrays, not of {value!r}"
                 )
         if parts and len(values) != lanes:
-            raise ValueError(f"{self} has {lanes} lanes, but was given {len(values)} values")
+            raise ValueError(f"{self} has {lanes} components, but was given {len(values)} values")
         vector = np.zeros(lanes, self.dtype.base).view(Vector)
         for lane, value in enumerate(values):
             vector[lane] = value

@@ -171,7 +171,7 @@ TEST_F(Source, AClassThatWouldHaveToBeRunIsRefused) {
         "class P:\n K = 1\n if input(): K = 2", "class P:\n K = 1\n __getattribute__ = other",
         "class B:\n def __init_subclass__(c): pass\nclass P(B): K = 1"}) {
     EXPECT_EQ(size_of(type, "'P.K'"), "refused") << type;
-    EXPECT_TRUE(said("a class that only running the file would settle")) << type;
+    EXPECT_TRUE(said("a class that only running the file would determine")) << type;
   }
 }
 

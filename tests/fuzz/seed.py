@@ -74,7 +74,7 @@ def write(folder, name, inputs, words):
 
 def main(folder):
     places = ["samples/**/*.py", "tests/codegen/expected/*.py"]
-    places += [f"tests/{name}/test_*.py" for name in ("frontend", "jit", "offload")]
+    places += [f"tests/{name}/**/test_*.py" for name in ("frontend", "jit", "offload")]
     files = [path for place in places for path in sorted(ROOT.glob(place))]
     texts = [text for path in files for text in programs(path) if len(text) <= LONGEST]
     words = re.findall(r"\b(?:np|pk|clrt|c?math)\.[\w.]+|\.[a-zT]+\b", "".join(texts), re.ASCII)

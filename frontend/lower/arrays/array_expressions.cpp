@@ -101,7 +101,7 @@ bool has_mixed(const Value& value) {
                                           : !value.mixed.types.empty();
 }
 
-/// For the result of an element-wise function, whose Python numbers take the type of its NumPy floats.
+/// The dtype of an element-wise function's result, whose Python numbers take the type of its NumPy floats.
 DType element_dtype(const Code& code, Value element) {
   auto& types = element.mixed.types;
   if (std::ranges::any_of(types, [](NumberType type) { return !type.weak && abi::is_float(type.dtype); }))

@@ -2,7 +2,7 @@
 // it must be kept: under a name, for a function, or across a store.
 #pragma once
 
-#include "frontend/lower/arrays/arrays.h"
+#include "frontend/lower/arrays/views.h"
 
 namespace pyker::frontend {
 
@@ -25,7 +25,7 @@ Value to_array(Code& code, const Value& value, std::optional<DType> dtype = {});
 Value for_each_dtype(Code& code, const Value& value, const std::function<Value(DType)>& make);
 
 /// The value, with each expression in it written to a temporary array.
-Value evaluated(Code& code, const Value& value, const std::string& name = "temporary");
+Value materialised(Code& code, const Value& value, const std::string& name = "temporary");
 
 /// As `target[...] = value`.
 void assign_array(Code& code, const Array& target, const Value& value);

@@ -13,7 +13,7 @@ Expr from_start(const Expr& bound, const Expr& length) {
   return ir::select(binary(Op::Less, bound, integer(0)), ir::plain_binary(Op::Add, length, bound), bound);
 }
 
-/// Splits a sum into the part that the host can work out, and the rest.
+/// Splits a sum into the part that the host can compute, and the rest.
 std::pair<Expr, Expr> split_sum(const Expr& sum) {
   if (sum->uniform) return {sum, integer(0)};
   if (!ir::is_operation(sum, Op::Add) && !ir::is_operation(sum, Op::Subtract)) return {integer(0), sum};

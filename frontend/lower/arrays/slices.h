@@ -1,12 +1,12 @@
 // What a slice picks from an axis of some length.
 #pragma once
 
-#include "frontend/lower/arrays/arrays.h"
+#include "frontend/lower/arrays/views.h"
 
 namespace pyker::frontend {
 
 struct SliceOfAxis {
-  /// It is in range unless the slice is empty.
+  /// The first index, which is in range unless the slice is empty.
   Expr start;
   Expr step;
   Extent extent;

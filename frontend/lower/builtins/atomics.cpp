@@ -1,8 +1,8 @@
 // The functions of pyker.atomic.
 #include <fmt/core.h>
 
-#include "frontend/lower/arrays/arrays.h"
-#include "frontend/lower/builtins/calls.h"
+#include "frontend/lower/arrays/views.h"
+#include "frontend/lower/builtins/table.h"
 #include "frontend/lower/values/subscripts.h"
 
 namespace pyker::frontend {

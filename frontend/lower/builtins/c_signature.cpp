@@ -5,6 +5,8 @@
 #include <map>
 #include <span>
 
+#include "frontend/lower/builtins/library.h"
+
 namespace pyker::frontend {
 namespace {
 
@@ -46,16 +48,13 @@ std::vector<std::string_view> outer_words(std::string_view text) {
 }
 
 std::optional<ir::Type> built_in_type(std::string_view word) {
-  static const std::map<std::string_view, DType> kTypes{
-      {"bool", DType::Bool},    {"char", DType::Int8},     {"uchar", DType::UInt8},
-      {"short", DType::Int16},  {"ushort", DType::UInt16}, {"int", DType::Int32},
-      {"uint", DType::UInt32},  {"long", DType::Int64},    {"ulong", DType::UInt64},
-      {"half", DType::Float16}, {"float", DType::Float32}, {"double", DType::Float64}};
-  const std::string_view stem = word.substr(0, word.find_first_of("0123456789"));
-  const auto found = kTypes.find(stem);
-  for (const int lanes : {1, 2, 3, 4, 8, 16}) {
-    if (found != kTypes.end() && word.substr(stem.size()) == (lanes == 1 ? "" : std::to_string(lanes)))
-      return ir::Type(found->second, lanes);
+  for (const DType element : all_dtypes()) {
+    const std::string_view stem = element == DType::Bool ? "bool" : abi::storage_name_of(element);
+    if (abi::is_complex(element) || !word.starts_with(stem)) continue;
+    for (const int width : {1, 2, 3, 4, 8, 16}) {
+      if (word.substr(stem.size()) == (width == 1 ? "" : std::to_string(width)))
+        return ir::Type(element, width);
+    }
   }
   return std::nullopt;
 }

@@ -1,8 +1,8 @@
 // OpenCL's own functions, under pyker.clrt.
 #include <fmt/core.h>
 
-#include "frontend/lower/builtins/calls.h"
 #include "frontend/lower/builtins/library.h"
+#include "frontend/lower/builtins/table.h"
 #include "frontend/lower/numbers/conversions.h"
 
 namespace pyker::frontend {

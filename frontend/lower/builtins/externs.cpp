@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "frontend/lower/arrays/arrays.h"
+#include "frontend/lower/arrays/views.h"
 #include "frontend/lower/builtins/c_signature.h"
-#include "frontend/lower/builtins/calls.h"
+#include "frontend/lower/builtins/table.h"
 #include "frontend/lower/numbers/conversions.h"
 
 namespace pyker::frontend {
@@ -168,7 +168,7 @@ class ExternCall {
   }
 
   /// The place of its first element, once it is seen to lie as C takes it to.
-  Expr start_of_block(const Array& array, int lanes, const std::string& what) {
+  Expr start_of_block(const Array& array, int width, const std::string& what) {
     const auto equal = [](const Expr& one, const Expr& other) { return ir::binary(Op::Equal, one, other); };
     Expr start = ir::integer(0);
     for (const Array::RootAxis& root : array.roots)
@@ -185,16 +185,16 @@ class ExternCall {
     }
     code_.check(ir::binary(Op::Or, is_block, equal(size, ir::integer(0))), "ValueError",
                 what + " must be contiguous, in C order");
-    if (lanes == 1) return start;
+    if (width == 1) return start;
     const ir::Buffer& buffer = code_.module().buffers[array.buffer];
-    if (lanes == 3 || array.rank() == 0 || buffer.space != Space::Global)
+    if (width == 3 || array.rank() == 0 || buffer.space != Space::Global)
       code_.refuse(what + " cannot point to these vectors",
                    "take a pointer to their elements, and use vload");
     const Expr first = ir::binary(Op::Add, start, ir::input({abi::Input::Kind::Offset, buffer.argument}));
-    code_.check(ir::binary(Op::And, equal(array.axes.back().length, ir::integer(lanes)),
-                           equal(ir::binary(Op::BitAnd, first, ir::integer(lanes - 1)), ir::integer(0))),
+    code_.check(ir::binary(Op::And, equal(array.axes.back().length, ir::integer(width)),
+                           equal(ir::binary(Op::BitAnd, first, ir::integer(width - 1)), ir::integer(0))),
                 "ValueError",
-                fmt::format("{} must have rows of {} that are aligned as vectors", what, lanes));
+                fmt::format("{} must have rows of {} that are aligned as vectors", what, width));
     return start;
   }
 

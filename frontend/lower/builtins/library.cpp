@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "frontend/lower/arrays/array_expressions.h"
-#include "frontend/lower/builtins/calls.h"
 #include "frontend/lower/builtins/names.h"
 #include "frontend/lower/builtins/prelude.h"
+#include "frontend/lower/builtins/table.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/objects/classes.h"
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "frontend/lower/builtins/calls.h"
+#include "frontend/lower/builtins/table.h"
 #include "frontend/lower/hidden_arguments.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/numbers/float_errors.h"

@@ -6,9 +6,9 @@
 #include <map>
 #include <numbers>
 
-#include "frontend/lower/builtins/calls.h"
 #include "frontend/lower/builtins/library.h"
 #include "frontend/lower/builtins/prelude.h"
+#include "frontend/lower/builtins/table.h"
 
 namespace pyker::frontend {
 namespace {

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "frontend/lower/arrays/array_expressions.h"
-#include "frontend/lower/builtins/calls.h"
 #include "frontend/lower/builtins/library.h"
 #include "frontend/lower/builtins/names.h"
+#include "frontend/lower/builtins/table.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/numbers/numba_rules.h"
 #include "support/words.h"
@@ -18,7 +18,7 @@ using Numbers = std::vector<Number>;
 using Result = std::optional<Value>;
 using syntax::Operator;
 
-// For these, the types of Numba's results are NumPy's whatever the arguments are.
+// Functions whose results have NumPy's types in Numba, whatever the arguments are.
 constexpr std::string_view kBuiltinsOfAnyType =
     " abs all any bool enumerate len max min reversed slice tuple zip ";
 constexpr std::string_view kNumpyOfAnyType =
@@ -77,7 +77,7 @@ Value on_floats(Call call, std::size_t count, const std::function<Expr(std::vect
   });
 }
 
-/// For a function that gives an integer back as it is.
+/// Calls a function that gives an integer back as it is.
 Value to_integer(Call call, const std::string& name) {
   const bool is_integer = call.arguments.size() == 1 && call.arguments[0].kind == Value::Kind::Number &&
                           abi::is_integer(call.arguments[0].number.dtype());

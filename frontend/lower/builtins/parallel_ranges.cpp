@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include "frontend/lower/arrays/array_expressions.h"
-#include "frontend/lower/builtins/calls.h"
 #include "frontend/lower/builtins/library.h"
+#include "frontend/lower/builtins/table.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "ir/passes/parallel/make_updates_atomic.h"
 
@@ -12,7 +12,7 @@ namespace {
 
 using Call = const LibraryCall&;
 
-/// Its other keywords tune or place a region, and change no result.
+/// The keywords other than the bounds tune or place a region, and change no result.
 Value prange(Call call) {
   const auto positional = std::ssize(call.arguments) - std::ssize(call.keywords);
   std::vector<Value> bounds(call.arguments.begin(), call.arguments.begin() + positional);

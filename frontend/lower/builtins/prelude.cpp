@@ -17,7 +17,7 @@ PreludeRow row_of(std::string_view decorator) {
   return decorator.starts_with("@ufunc(") ? PreludeRow::Ufunc : PreludeRow::OnComplex;
 }
 
-/// For each key, the text from its first decorator to the end of the file.
+/// The text of each key, from its first decorator to the end of the file.
 const std::map<Key, std::string_view>& index() {
   static const auto& definitions = *[] {
     auto* found = new std::map<Key, std::string_view>;

@@ -3,10 +3,10 @@
 
 #include <cstdlib>
 
-#include "frontend/lower/arrays/arrays.h"
-#include "frontend/lower/builtins/calls.h"
+#include "frontend/lower/arrays/views.h"
 #include "frontend/lower/builtins/library.h"
-#include "frontend/lower/messages.h"
+#include "frontend/lower/builtins/table.h"
+#include "frontend/lower/device_log.h"
 #include "frontend/lower/numbers/complex_numbers.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/objects/classes.h"

@@ -1,11 +1,11 @@
-// Types as values: casts, dtypes, `isinstance` and `type`. All are settled at compile time.
+// Types as values: casts, dtypes, `isinstance` and `type`. All are decided at compile time.
 #include <fmt/core.h>
 
 #include <cmath>
 
 #include "frontend/lower/arrays/array_expressions.h"
-#include "frontend/lower/builtins/calls.h"
 #include "frontend/lower/builtins/library.h"
+#include "frontend/lower/builtins/table.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/objects/classes.h"
 

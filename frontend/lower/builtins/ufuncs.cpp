@@ -1,8 +1,8 @@
 // NumPy's ufuncs that are not in the prelude, on single numbers.
 #include <fmt/core.h>
 
-#include "frontend/lower/builtins/calls.h"
 #include "frontend/lower/builtins/prelude.h"
+#include "frontend/lower/builtins/table.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/values/operators.h"
 

@@ -1,4 +1,4 @@
-// The flow of control through one function. statements.cpp and loops.cpp share it.
+// The flow of control through one function. statements.cpp and loop_statements.cpp share it.
 #pragma once
 
 #include <functional>
@@ -26,30 +26,30 @@ class Body {
   using Consumer = std::function<void(const Value&)>;
 
   /// A path on its way to a meeting point. What it must do on arriving is known only when all paths are, so
-  /// it leaves a gap in the code.
+  /// it leaves a placeholder in the code.
   struct Edge {
     State state;
-    int gap;
+    int placeholder;
   };
   struct Return {
     Value value;
     /// What the lent parameters hold there.
     std::vector<Value> lent;
-    int gap;
+    int placeholder;
     SourceSpan span;
   };
   struct Loop {
     const syntax::Stmt& stmt;
     /// A break that is not C's own leaves the scope with this label.
     int label;
-    /// If the loop is written out, the scope of the current round.
-    std::optional<int> round_label;
+    /// If the loop is unrolled, the scope of the current iteration.
+    std::optional<int> iteration_label;
     std::vector<Edge> continues;
     std::vector<Edge> breaks;
   };
 
-  int leave_gap();
-  ir::Block fill_gaps(ir::Block block);
+  int add_placeholder();
+  ir::Block fill_placeholders(ir::Block block);
   void end_path(std::vector<Edge>& edges);
   /// Goes on from where the edges meet. `also`, if given, is one more state for the result to cover.
   void meet(const std::vector<Edge>& edges, const LocalSet& live, const State* also = nullptr);
@@ -66,12 +66,12 @@ class Body {
   void lower(const std::vector<syntax::Stmt>& block);
   void lower(const syntax::Stmt& stmt);
   void lower_return(const syntax::Stmt& stmt);
-  /// They do not under `python -O`.
+  /// Asserts do not run under `python -O`.
   bool runs_asserts() const;
   void lower_if(const syntax::Stmt& stmt);
   void lower_definition(const syntax::Stmt& stmt);
 
-  // In loops.cpp.
+  // In loop_statements.cpp.
   void lower_break();
   void lower_continue();
   void lower_while(const syntax::Stmt& stmt);
@@ -82,13 +82,14 @@ class Body {
   /// A loop whose body is `consume`.
   void iterate(const syntax::Stmt& stmt, const Value& iterable, const Consumer& consume);
   void count_through(const syntax::Stmt& stmt, const std::vector<Expr>& range, const std::string& name,
-                     const std::function<void(const Expr&)>& round);
-  void write_out(const syntax::Stmt& stmt, const Sequence& sequence, const Consumer& consume);
-  void lower_loop(const syntax::Stmt& stmt, bool endless, const Action& round,
+                     const std::function<void(const Expr&)>& iteration);
+  void unroll(const syntax::Stmt& stmt, const Sequence& sequence, const Consumer& consume);
+  void lower_loop(const syntax::Stmt& stmt, bool endless, const Action& iteration,
                   const std::function<void(ir::Block)>& add_loop);
-  /// Lowers the body again and again, until the types at its head stay the same from round to round.
-  ir::Block settle_loop(Loop& loop, const Edge& entry, bool breaks_meet_head, const Action& round);
-  ir::Block lower_round(Loop& loop, const Action& round);
+  /// Lowers the body again and again, until the types at its head stay the same from iteration to iteration.
+  ir::Block lower_to_fixed_point(Loop& loop, const Edge& entry, bool breaks_meet_head,
+                                 const Action& iteration);
+  ir::Block lower_iteration(Loop& loop, const Action& iteration);
 
   Session& session_;
   int handle_;
@@ -100,7 +101,7 @@ class Body {
   Bindings& bindings_;
   std::vector<std::size_t> lent_;
   bool reachable_ = true;
-  std::vector<ir::Block> gaps_;
+  std::vector<ir::Block> placeholders_;
   std::vector<Return> returns_;
   std::vector<Loop*> loops_;
 };

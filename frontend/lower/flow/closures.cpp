@@ -119,7 +119,7 @@ Value Expressions::generator(const syntax::Expr& expr) {
   // The items of an expression must not see what is stored for earlier ones.
   if (!code.is_prelude && any_part(source, [](const Value& part) { return part.array.is_expression(); }) &&
       may_store(code, generator))
-    source = evaluated(code, source);
+    source = materialised(code, source);
   return generator;
 }
 

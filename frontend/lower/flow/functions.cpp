@@ -85,7 +85,7 @@ class Call {
     if (std::ranges::any_of(values, [](const Value& value) {
           return value.is_object(Object::Kind::Function) && value.object.handle != kPrelude;
         })) {
-      for (Value& value : values) value = evaluated(caller_, value);
+      for (Value& value : values) value = materialised(caller_, value);
     }
     std::vector<Expr> passed;
     for (Value& value : values) value = parameter_for(std::move(value), passed);
@@ -128,7 +128,7 @@ class Call {
     if (!is_prelude_ && definition_.name != "<genexpr>") {
       if (any_part(argument, is_iterator))
         caller_.refuse("a kernel cannot pass an iterator to a function", "pass what it goes through");
-      argument = evaluated(caller_, argument);
+      argument = materialised(caller_, argument);
     }
     for_each_part(argument, [&](Value& part) {
       if (std::exchange(part.array.is_temporary, false)) temporaries_.push_back(part.array.buffer);
@@ -224,13 +224,13 @@ class Call {
       part.array.is_temporary = std::ranges::count(temporaries_, buffer) > 0 ||
                                 (buffer >= first_new_buffer_ &&
                                  session_.module.buffers[buffer].space == ir::Buffer::Space::Private);
-      settle_frames(part);
+      rebind_frames(part);
     });
     return result;
   }
 
   /// A closure that comes back goes on seeing the names that this function had itself captured.
-  void settle_frames(Value& closure) const {
+  void rebind_frames(Value& closure) const {
     const bool gives_item = definition_.name == "<genexpr>";
     for (std::size_t index = 0; index < closure.frames.size(); ++index) {
       int& frame = closure.frames[index];
@@ -276,7 +276,7 @@ Value prelude_constant(const Code& code, const syntax::Expr& expr) {
 
 const syntax::Stmt& definition_of(Code& caller, const Value& function) {
   Session& session = caller.session;
-  return function.definition != nullptr ? session.simplified(*function.definition)
+  return function.definition != nullptr ? session.desugared(*function.definition)
                                         : session.definition_of(function.object.handle, caller.span);
 }
 

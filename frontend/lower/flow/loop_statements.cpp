@@ -12,7 +12,7 @@ namespace {
 using IrKind = ir::Stmt::Kind;
 
 /// A loop over a longer tuple picks its items as it runs.
-constexpr std::int64_t kMostWrittenOut = 32;
+constexpr std::int64_t kMostUnrolled = 32;
 
 std::string counter_name(const syntax::Expr& target) {
   return target.kind == syntax::Expr::Kind::Name ? target.text : "k";
@@ -45,13 +45,14 @@ void Body::lower_break() {
       bindings_.get(*counter).kind == Value::Kind::Number)
     bindings_.assign(*counter, bindings_.get(*counter));
   end_path(loop.breaks);
-  code_.add(loop.stmt.orelse.empty() && !loop.round_label ? IrKind::Break : IrKind::Leave, {}, loop.label);
+  code_.add(loop.stmt.orelse.empty() && !loop.iteration_label ? IrKind::Break : IrKind::Leave, {},
+            loop.label);
 }
 
 void Body::lower_continue() {
   Loop& loop = *loops_.back();
   end_path(loop.continues);
-  code_.add(loop.round_label ? IrKind::Leave : IrKind::Continue, {}, loop.round_label.value_or(0));
+  code_.add(loop.iteration_label ? IrKind::Leave : IrKind::Continue, {}, loop.iteration_label.value_or(0));
 }
 
 void Body::continue_unless(const Expr& condition) {
@@ -64,7 +65,7 @@ void Body::lower_while(const syntax::Stmt& stmt) {
   const syntax::Expr& written = stmt.value;
   const bool endless = written.kind == syntax::Expr::Kind::True || written.integer > 0U;
   Expr condition;
-  const auto round = [&] {
+  const auto iteration = [&] {
     const int assignments = code_.assignments;
     ir::Block preparation = code_.capture([&] { condition = test(written); });
     const bool changes_instance = code_.assignments != assignments;
@@ -84,13 +85,13 @@ void Body::lower_while(const syntax::Stmt& stmt) {
     }
     lower(stmt.body);
   };
-  lower_loop(stmt, endless, round, [&](ir::Block body) { code_.while_loop(condition, std::move(body)); });
+  lower_loop(stmt, endless, iteration, [&](ir::Block body) { code_.while_loop(condition, std::move(body)); });
 }
 
 Value Body::iterable_of(const syntax::Stmt& stmt) {
   const AtSpan at(code_, stmt.value.span);
-  // The loop pins what it goes through. If that were the buffer of a name that it assigns to, each round of
-  // an outer loop would need one more.
+  // The loop pins what it goes through. If that were the buffer of a name that it assigns to, each iteration
+  // of an outer loop would need one more.
   const bool is_range = stmt.value.kind == syntax::Expr::Kind::Call && stmt.value.operands[0].text == "range";
   for (const std::size_t local : locals_.bound_by(stmt)) {
     if (session_.loop_depth > 0 && !is_range && mentions(stmt.value, locals_.name(local)))
@@ -102,7 +103,7 @@ Value Body::iterable_of(const syntax::Stmt& stmt) {
       code_.refuse("in a kernel, a for loop cannot go through a generator or a comprehension",
                    "loop over what that goes through");
     }
-    iterable = evaluated(code_, iterable);
+    iterable = materialised(code_, iterable);
     const auto gives_arrays = [](const Value& part) {
       return part.kind == Value::Kind::Tuple || part.array.rank() > 1;
     };
@@ -173,28 +174,28 @@ void Body::iterate(const syntax::Stmt& stmt, const Value& iterable, const Consum
                          [&](const Expr& counter) { consume(python_int(counter)); });
   }
   const Sequence sequence = sequence_of(code_, iterable);
-  if (sequence.most && *sequence.most <= kMostWrittenOut) return write_out(stmt, sequence, consume);
+  if (sequence.most && *sequence.most <= kMostUnrolled) return unroll(stmt, sequence, consume);
   count_through(stmt, {ir::integer(0), sequence.count, ir::integer(1)}, "k",
                 [&](const Expr& counter) { consume(sequence.at(counter)); });
 }
 
 void Body::count_through(const syntax::Stmt& stmt, const std::vector<Expr>& range, const std::string& name,
-                         const std::function<void(const Expr&)>& round) {
+                         const std::function<void(const Expr&)>& iteration) {
   const Expr counter = session_.module.add_variable(name, DType::Int64);
   lower_loop(
-      stmt, false, [&] { round(counter); },
+      stmt, false, [&] { iteration(counter); },
       [&](ir::Block body) {
         code_.for_loop(counter, range[0], range[1], range[2], std::move(body)).loop.over_axis =
             code_.is_prelude;
       });
 }
 
-void Body::write_out(const syntax::Stmt& stmt, const Sequence& sequence, const Consumer& consume) {
+void Body::unroll(const syntax::Stmt& stmt, const Sequence& sequence, const Consumer& consume) {
   Loop loop{stmt, session_.module.add_label()};
   code_.scope(loop.label, code_.capture([&] {
     for (std::int64_t index = 0; reachable_ && index < *sequence.most; ++index) {
-      loop.round_label = session_.module.add_label();
-      code_.scope(*loop.round_label, lower_round(loop, [&] {
+      loop.iteration_label = session_.module.add_label();
+      code_.scope(*loop.iteration_label, lower_iteration(loop, [&] {
         continue_unless(ir::binary(Op::Less, ir::integer(index), sequence.count));
         if (reachable_) consume(sequence.at(ir::integer(index)));
       }));
@@ -206,15 +207,15 @@ void Body::write_out(const syntax::Stmt& stmt, const Sequence& sequence, const C
   meet(loop.breaks, locals_.live_after(stmt));
 }
 
-void Body::lower_loop(const syntax::Stmt& stmt, bool endless, const Action& round,
+void Body::lower_loop(const syntax::Stmt& stmt, bool endless, const Action& iteration,
                       const std::function<void(ir::Block)>& add_loop) {
   const bool has_else = !stmt.orelse.empty();
   // Without an else clause, a break lands where the loop ends, which has the state of the loop's head.
   const bool breaks_meet_head = !endless && !has_else;
-  const Edge entry{bindings_.state, leave_gap()};
+  const Edge entry{bindings_.state, add_placeholder()};
   Loop loop{stmt, session_.module.add_label()};
   ir::Block whole = code_.capture([&] {
-    add_loop(settle_loop(loop, entry, breaks_meet_head, round));
+    add_loop(lower_to_fixed_point(loop, entry, breaks_meet_head, iteration));
     if (breaks_meet_head) return;
     reachable_ = !endless;
     lower(stmt.orelse);
@@ -224,13 +225,13 @@ void Body::lower_loop(const syntax::Stmt& stmt, bool endless, const Action& roun
   if (!breaks_meet_head) meet(loop.breaks, locals_.live_after(stmt));
 }
 
-ir::Block Body::lower_round(Loop& loop, const Action& round) {
+ir::Block Body::lower_iteration(Loop& loop, const Action& iteration) {
   take_steps(code_);
-  const int repeats = loop.round_label ? 0 : 1;
+  const int repeats = loop.iteration_label ? 0 : 1;
   loops_.push_back(&loop);
   session_.loop_depth += repeats;
   ir::Block body = code_.capture([&] {
-    attempt(round);
+    attempt(iteration);
     end_path(loop.continues);
   });
   session_.loop_depth -= repeats;
@@ -238,19 +239,20 @@ ir::Block Body::lower_round(Loop& loop, const Action& round) {
   return body;
 }
 
-ir::Block Body::settle_loop(Loop& loop, const Edge& entry, bool breaks_meet_head, const Action& round) {
+ir::Block Body::lower_to_fixed_point(Loop& loop, const Edge& entry, bool breaks_meet_head,
+                                     const Action& iteration) {
   constexpr int kMostTries = 32;
   const LocalSet& live = locals_.live_in_loop(loop.stmt);
   const auto errors_before = static_cast<std::ptrdiff_t>(session_.errors.size());
   const std::size_t returns_before = returns_.size();
   for (int tries = 1;; ++tries) {
     const State head = bindings_.state;
-    ir::Block body = lower_round(loop, round);
+    ir::Block body = lower_iteration(loop, iteration);
     std::vector<Edge> edges = std::exchange(loop.continues, {});
     if (breaks_meet_head) edges.insert(edges.end(), loop.breaks.begin(), loop.breaks.end());
     edges.push_back(entry);
-    // An error in an early try may go once the head knows more: `previous` is unset only in the first round.
-    // So what failed must not come round to the head, where it would hide the error if that stays.
+    // An error in an early try may go once the head knows more: `previous` is unset only in the first
+    // iteration. So what failed must not reach the head, where it would hide the error if that stays.
     for (Edge& edge : edges) {
       for (const std::size_t local : edge.state.differences(head)) {
         const auto value = edge.state.at(local);
@@ -263,7 +265,7 @@ ir::Block Body::settle_loop(Loop& loop, const Edge& entry, bool breaks_meet_head
       return any_part(bindings_.get(local), has_many_cases);
     };
     if (tries == kMostTries || std::ranges::any_of(bindings_.state.differences(head), has_grown_wild)) {
-      code_.refuse("the types in this loop never settle",
+      code_.refuse("the types in this loop never converge",
                    "keep a tuple from growing, and update an array in place, as in a[:] = ...");
     }
     session_.errors.erase(session_.errors.begin() + errors_before, session_.errors.end());

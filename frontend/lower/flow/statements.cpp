@@ -5,10 +5,10 @@
 
 #include "frontend/limits.h"
 #include "frontend/lower/budget.h"
+#include "frontend/lower/device_log.h"
 #include "frontend/lower/flow/body.h"
-#include "frontend/lower/flow/raising.h"
+#include "frontend/lower/flow/exceptions.h"
 #include "frontend/lower/hidden_arguments.h"
-#include "frontend/lower/messages.h"
 #include "frontend/lower/numbers/numba_rules.h"
 #include "frontend/lower/unsupported.h"
 #include "frontend/lower/values/assignments.h"
@@ -65,34 +65,34 @@ LoweredFunction Body::run(const std::vector<Value>& arguments, const std::vector
   if (reachable_) add_return(Value::none());
   lowered.changed = hand_back();
   lowered.result = finish_returns(lowered.function);
-  lowered.function.body = fill_gaps(code_.finish());
+  lowered.function.body = fill_placeholders(code_.finish());
   require_passing_checks(code_, lowered.function.body);
   return lowered;
 }
 
-/// Until it is filled, a gap is a scope with a negative label.
-int Body::leave_gap() {
-  gaps_.emplace_back();
-  code_.scope(-static_cast<int>(gaps_.size()), {});
-  return static_cast<int>(gaps_.size()) - 1;
+/// Until it is filled, a placeholder is a scope with a negative label.
+int Body::add_placeholder() {
+  placeholders_.emplace_back();
+  code_.scope(-static_cast<int>(placeholders_.size()), {});
+  return static_cast<int>(placeholders_.size()) - 1;
 }
 
-ir::Block Body::fill_gaps(ir::Block block) {
+ir::Block Body::fill_placeholders(ir::Block block) {
   ir::Builder filled(session_.module);
   for (ir::Stmt& stmt : block) {
     if (stmt.kind == IrKind::Scope && stmt.id < 0) {
-      filled.append(std::move(gaps_[-stmt.id - 1]));
+      filled.append(std::move(placeholders_[-stmt.id - 1]));
       continue;
     }
-    stmt.body = fill_gaps(std::move(stmt.body));
-    stmt.orelse = fill_gaps(std::move(stmt.orelse));
+    stmt.body = fill_placeholders(std::move(stmt.body));
+    stmt.orelse = fill_placeholders(std::move(stmt.orelse));
     filled.append(std::move(stmt));
   }
   return filled.finish();
 }
 
 void Body::end_path(std::vector<Edge>& edges) {
-  if (reachable_) edges.push_back({bindings_.state, leave_gap()});
+  if (reachable_) edges.push_back({bindings_.state, add_placeholder()});
   reachable_ = false;
 }
 
@@ -106,7 +106,7 @@ void Body::meet(const std::vector<Edge>& edges, const LocalSet& live, const Stat
   std::vector<ir::Block> copies;
   bindings_.state = bindings_.merge(states, &live, copies);
   for (std::size_t index = 0; index < edges.size(); ++index)
-    gaps_[edges[index].gap] = std::move(copies[index]);
+    placeholders_[edges[index].placeholder] = std::move(copies[index]);
 }
 
 void Body::add_return(Value value) {
@@ -117,7 +117,7 @@ void Body::add_return(Value value) {
     expressions_.release(lent.back());
   }
   expressions_.release(value);
-  returns_.push_back({std::move(value), std::move(lent), leave_gap(), code_.span});
+  returns_.push_back({std::move(value), std::move(lent), add_placeholder(), code_.span});
   reachable_ = false;
 }
 
@@ -138,7 +138,7 @@ Value Body::finish_returns(ir::Function& function) {
   if (is_kernel_) {
     for (const Return& each : returns_) {
       code_.span = each.span;
-      gaps_[each.gap] = code_.capture([&] {
+      placeholders_[each.placeholder] = code_.capture([&] {
         if (!each.value.is_none()) attempt([&] { send_result(code_, each.value); });
         code_.add(IrKind::Return);
       });
@@ -151,9 +151,9 @@ Value Body::finish_returns(ir::Function& function) {
   for (const Return& each : returns_) values.push_back(each.value);
   std::vector<ir::Substitution> by_path(values.size());
   Value result = join(values, [&](const std::vector<Expr>& leaves, const std::string&) {
-    Expr stand_in = session_.module.add_variable("result", leaves.front()->type);
-    for (std::size_t path = 0; path < leaves.size(); ++path) by_path[path][stand_in->id] = leaves[path];
-    return stand_in;
+    Expr placeholder = session_.module.add_variable("result", leaves.front()->type);
+    for (std::size_t path = 0; path < leaves.size(); ++path) by_path[path][placeholder->id] = leaves[path];
+    return placeholder;
   });
   std::vector<Expr> results;
   map_leaves(result, [&](const Expr& leaf, const std::string&) {
@@ -161,7 +161,7 @@ Value Body::finish_returns(ir::Function& function) {
   });
   for (const Expr& each : results) function.results.push_back(each->type);
   for (std::size_t path = 0; path < returns_.size(); ++path) {
-    gaps_[returns_[path].gap] = code_.capture([&] {
+    placeholders_[returns_[path].placeholder] = code_.capture([&] {
       ir::Stmt& stmt = code_.add(IrKind::Return);
       for (const Expr& each : results) stmt.values.push_back(ir::substitute(each, by_path[path]));
     });

@@ -76,7 +76,7 @@ Expr numpy_power(Code& code, const Expr& base, Expr exponent) {
   return ir::binary(Op::Power, base, exponent);
 }
 
-/// For Python's numbers, where the result is a float.
+/// An operation on Python's numbers whose result is a float.
 Expr python_float_arithmetic(Code& code, Op op, const Number& left, const Number& right) {
   const DType type = code.python_float_type();
   const bool is_zero = ir::same(left.expr, ir::integer(0, left.dtype())) && !left.huge;

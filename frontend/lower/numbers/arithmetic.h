@@ -6,7 +6,7 @@
 
 namespace pyker::frontend {
 
-/// For +, - and ~.
+/// Unary +, - and ~.
 Number unary_arithmetic(Code& code, syntax::Operator op, Number number);
 
 Number arithmetic(Code& code, syntax::Operator written, const Number& left, const Number& right);

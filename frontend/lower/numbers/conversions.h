@@ -7,6 +7,8 @@
 
 namespace pyker::frontend {
 
+inline bool is_inexact(DType type) { return abi::is_float(abi::part_of(type)); }
+
 /// The type in which arithmetic on the two is done (NEP 50).
 NumberType promote(const Code& code, NumberType left, NumberType right);
 
@@ -39,7 +41,7 @@ inline constexpr ir::Wide kLargestConstant = ir::Wide{1} << 126;
 
 /// A Python int constant of any size that the compiler can hold.
 Number wide_constant(ir::Wide value);
-/// Refuses a Python int constant beyond 64 bits, whose `expr` is only a stand-in.
+/// Refuses a Python int constant beyond 64 bits, whose `expr` is only a placeholder.
 void refuse_huge(const Code& code, const Number& number);
 /// The value of a Python int or bool constant.
 std::optional<ir::Wide> wide_value(const Number& number);

@@ -10,7 +10,7 @@ namespace {
 using Kind = Value::Kind;
 using Values = std::vector<Value>;
 
-/// For a value that is a Python number on some paths, and one type of NumPy float on all others: that type.
+/// The one type of NumPy float that the value has wherever it is no Python number, if it has one.
 std::optional<DType> numpy_float_of(const Value& value) {
   if (value.kind != Kind::Mixed) return std::nullopt;
   const NumberType carried{ir::element_of(value.mixed.carrier), false};

@@ -20,7 +20,6 @@ using Kind = Value::Kind;
 using Syntax = syntax::Expr::Kind;
 using syntax::Operator;
 
-bool is_inexact(DType type) { return abi::is_float(type) || abi::is_complex(type); }
 bool is_bitwise(Operator op) {
   return op == Operator::BitAnd || op == Operator::BitOr || op == Operator::BitXor;
 }

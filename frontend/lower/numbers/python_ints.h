@@ -7,9 +7,9 @@
 
 namespace pyker::frontend {
 
-/// For two Python ints or bools, and any operation that gives an int.
+/// Any operation on two Python ints or bools that gives an int.
 Number int_arithmetic(Code& code, Op op, const Number& left, const Number& right);
-/// For Negate and Invert.
+/// Negate or Invert.
 Number int_arithmetic(Code& code, Op op, const Number& operand);
 
 /// The float64 that `/` gives.

@@ -62,7 +62,7 @@ void initialise(Code& code, Value& instance, const std::string& name, Arguments 
   const std::optional<Value> method = special_method(code, instance, name);
   if (!method) return;
   // It may store into the fields' arrays, which must then be the instance's own.
-  instance = evaluated(code, instance);
+  instance = materialised(code, instance);
   arguments.values.insert(arguments.values.begin(), instance);
   Loan loan{0};
   call_function(code, *method, std::move(arguments), std::span(&loan, 1));
@@ -209,7 +209,7 @@ void refuse_own_methods(const Code& code, const Value& value, std::initializer_l
   for (const char* name : names) {
     if (!code.session.environment.method_of(value.object.handle, name)) continue;
     code.refuse(fmt::format("this would call the {} of '{}', which is no dataclass", name, value.object.name),
-                "work it out before the call, and keep it in a global");
+                "compute it before the call, and keep it in a global");
   }
 }
 

@@ -121,7 +121,7 @@ std::optional<Value> Expressions::call_in_place(const syntax::Expr& call, const 
   if (code.assignments != assignments) {
     if (std::ranges::any_of(paths, [&](const FieldPath& path) { return may_replace(call, path); }))
       code.refuse("one argument of this call may replace the instance that another is",
-                  "work that argument out on an earlier line");
+                  "compute that argument on an earlier line");
     std::vector<std::size_t> reading;
     capture(function, reading);
     for (Value& argument : arguments.values) capture(argument, reading);
@@ -152,7 +152,7 @@ void Expressions::take_back(const std::vector<FieldPath>& paths, const std::vect
   std::vector<Value> outcomes{result};
   for (const Loan& loan : loans) outcomes.push_back(loan.changed.value_or(Value::none()));
   const bool may_have_escaped = std::ranges::any_of(outcomes, may_refer);
-  const Waiting waiting(bindings, outcomes);
+  const InFlight in_flight(bindings, outcomes);
   for (std::size_t index = 0; index < paths.size(); ++index) {
     if (!loans[index].changed) continue;
     Value root = bindings.get(paths[index].local);

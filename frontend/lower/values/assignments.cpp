@@ -62,7 +62,7 @@ class Assigner {
   }
 
  private:
-  /// For a subscript, the view that it names, or a tuple of an instance and an index; else the holder.
+  /// The view that a subscript names, or a tuple of an instance and an index; an attribute's holder.
   Value place_of(const syntax::Expr& target) {
     const AtSpan at(code_, target.span);
     if (target.kind == Kind::Attribute) return expressions_.lower(target.operands[0]);
@@ -117,7 +117,7 @@ class Assigner {
       items = code_.snapshot(Value::tuple(std::move(items)), "next").elements;
     }
     for (std::size_t index = 0; index < items.size(); ++index) {
-      const Waiting waiting(expressions_.bindings, std::span(items).subspan(index + 1));
+      const InFlight in_flight(expressions_.bindings, std::span(items).subspan(index + 1));
       assign(targets[index].kind == Kind::Starred ? targets[index].operands[0] : targets[index],
              std::move(items[index]));
     }
@@ -143,7 +143,7 @@ bool lower_assignment(Expressions& expressions, const syntax::Stmt& stmt) {
     value = expressions.code.snapshot(value, "next");
   if (is_chain) disown(value, Sharing::Name);
   for (const syntax::Expr& target : std::span(stmt.targets).first(stmt.targets.size() - 1)) {
-    const Waiting waiting(expressions.bindings, std::span(&value, 1));
+    const InFlight in_flight(expressions.bindings, std::span(&value, 1));
     assigner.assign(target, value);
   }
   assigner.assign(stmt.targets.back(), std::move(value));

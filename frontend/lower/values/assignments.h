@@ -5,10 +5,10 @@
 
 namespace pyker::frontend {
 
-/// For an Assign, an AnnotatedAssign or an AugmentedAssign. False if working out the value always raises.
+/// Lowers an Assign, an AnnotatedAssign or an AugmentedAssign. False if computing the value always raises.
 bool lower_assignment(Expressions& expressions, const syntax::Stmt& stmt);
 
-/// For a value that assigning to the target cannot change.
+/// Assigns a value that assigning to the target cannot change.
 void assign_to(Expressions& expressions, const syntax::Expr& target, Value value);
 
 }  // namespace pyker::frontend

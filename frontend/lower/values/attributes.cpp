@@ -15,7 +15,7 @@ namespace {
 using Kind = Value::Kind;
 
 /// The index that a swizzle stands for, or a tuple of several. Empty if the name is no swizzle.
-std::optional<Value> lanes_of(const Value& vector, const std::string& name) {
+std::optional<Value> components_of(const Value& vector, const std::string& name) {
   if (!vector.is_array() || !vector.array.has_named_parts || vector.array.rank() != 1) return std::nullopt;
   const auto slice = [](Value start, Value stop, std::int64_t step) {
     return Value::special(Special::Slice, {std::move(start), std::move(stop), python_int(step)});
@@ -26,26 +26,26 @@ std::optional<Value> lanes_of(const Value& vector, const std::string& name) {
     return name == "lo" ? slice(Value::none(), half, 1) : slice(half, Value::none(), 1);
   if (name == "even" || name == "odd") return slice(python_int(name == "odd" ? 1 : 0), Value::none(), 2);
   const bool is_numbered = name.size() > 1 && (name[0] == 's' || name[0] == 'S');
-  std::vector<Value> lanes;
+  std::vector<Value> components;
   for (const char letter : name.substr(is_numbered ? 1 : 0)) {
-    const auto lane = is_numbered
-                          ? std::string_view("0123456789abcdef").find(static_cast<char>(letter | 0x20))
-                          : std::string_view("xyzw").find(letter);
-    if (lane == std::string_view::npos) return std::nullopt;
-    lanes.emplace_back(python_int(static_cast<std::int64_t>(lane)));
+    const auto component = is_numbered
+                               ? std::string_view("0123456789abcdef").find(static_cast<char>(letter | 0x20))
+                               : std::string_view("xyzw").find(letter);
+    if (component == std::string_view::npos) return std::nullopt;
+    components.emplace_back(python_int(static_cast<std::int64_t>(component)));
   }
-  return lanes.size() == 1 ? lanes[0] : Value::tuple(std::move(lanes));
+  return components.size() == 1 ? components[0] : Value::tuple(std::move(components));
 }
 
-Value swizzle(Code& code, const Value& vector, const Value& lanes) {
-  if (lanes.is_numeric()) return get_item(code, vector, lanes);
+Value swizzle(Code& code, const Value& vector, const Value& components) {
+  if (components.is_numeric()) return get_item(code, vector, components);
   std::vector<Value> chosen;
-  chosen.reserve(lanes.elements.size());
-  for (std::size_t index = 0; lanes.kind == Kind::Tuple && index < lanes.elements.size(); ++index)
-    chosen.push_back(get_item(code, vector, lanes.elements[index]));
-  Value copy = lanes.kind == Kind::Tuple
+  chosen.reserve(components.elements.size());
+  for (std::size_t index = 0; components.kind == Kind::Tuple && index < components.elements.size(); ++index)
+    chosen.push_back(get_item(code, vector, components.elements[index]));
+  Value copy = components.kind == Kind::Tuple
                    ? to_array(code, Value::tuple(std::move(chosen)))
-                   : elementwise(code, {get_item(code, vector, lanes)},
+                   : elementwise(code, {get_item(code, vector, components)},
                                  [](Code&, const std::vector<Value>& x) { return x[0]; });
   copy.array.has_named_parts = true;
   return copy;
@@ -98,7 +98,7 @@ Value numeric_attribute(Code& code, const Value& holder, const std::string& name
     std::ranges::reverse(transposed.array.axes);
     return transposed;
   }
-  if (const auto lanes = lanes_of(holder, name)) return swizzle(code, holder, *lanes);
+  if (const auto components = components_of(holder, name)) return swizzle(code, holder, *components);
   const std::string method = (type.weak ? "number." : "ndarray.") + name;
   if (library_has(method)) return Value::special(Special::Method, {Value::library(method), holder});
   std::vector<std::string> names = library_names(type.weak ? "number" : "ndarray");
@@ -135,9 +135,8 @@ Value attribute_of_one(Code& code, const Value& holder, const std::string& name,
     code.refuse_attribute(fmt::format("in a kernel, {} has no attribute '{}'", describe(holder), name),
                           written.find("float_info.") != std::string::npos
                               ? "use np.finfo(float), or read it into a global first"
-                          : holder.kind == Kind::Tuple
-                              ? "work it out before the call, and keep it in a global"
-                              : "");
+                          : holder.kind == Kind::Tuple ? "compute it before the call, and keep it in a global"
+                                                       : "");
   }
   Environment& environment = code.session.environment;
   const std::optional<Object> object = environment.attribute(holder.object.handle, name);
@@ -163,19 +162,19 @@ Value get_attribute(Code& code, const Value& holder, const std::string& name, co
 void set_attribute(Code& code, const Value& holder, const std::string& name, const Value& value) {
   code.for_each_case({holder}, [&](const std::vector<Value>& cases) {
     const Value& target = cases[0];
-    const std::optional<Value> lanes = lanes_of(target, name);
+    const std::optional<Value> components = components_of(target, name);
     if (target.kind == Kind::Records && target.array.has_named_parts) {
       write_place(code, field_view(code, target, name), value);
     } else if (target.is_array() && abi::is_complex(target.array.dtype) &&
                (name == "real" || name == "imag")) {
       write_place(code, part_of_array(code, target, name == "real"), value);
-    } else if (lanes && lanes->kind != Kind::Tuple) {
-      write_place(code, place_of_item(code, target, *lanes), value);
-    } else if (lanes) {
-      const Value copy = swizzle(code, target, *lanes);
+    } else if (components && components->kind != Kind::Tuple) {
+      write_place(code, place_of_item(code, target, *components), value);
+    } else if (components) {
+      const Value copy = swizzle(code, target, *components);
       write_place(code, copy, value);
-      for (std::int64_t index = 0; index < std::ssize(lanes->elements); ++index)
-        write_place(code, place_of_item(code, target, lanes->elements[index]),
+      for (std::int64_t index = 0; index < std::ssize(components->elements); ++index)
+        write_place(code, place_of_item(code, target, components->elements[index]),
                     get_item(code, copy, python_int(index)));
     } else if (target.has_class()) {
       Value shared = target;

@@ -11,7 +11,7 @@ namespace pyker::frontend {
 /// `written` is how the code refers to it, for messages and for the names of hidden arguments.
 Value get_attribute(Code& code, const Value& holder, const std::string& name, const std::string& written);
 
-/// For a record's field, a vector's swizzle, or a part of a complex array.
+/// Stores to a record's field, a vector's swizzle, or a part of a complex array.
 void set_attribute(Code& code, const Value& holder, const std::string& name, const Value& value);
 
 }  // namespace pyker::frontend

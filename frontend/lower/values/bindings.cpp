@@ -34,7 +34,7 @@ void Bindings::copy_all(Copies copies) {
 }
 
 void Bindings::assign(std::size_t local, Value value) {
-  house(local, value);
+  store_new_arrays(local, value);
   // Beyond this, repeating a uniform expression at each use would cost more than a variable does.
   constexpr int kLargestUniform = 100;
   Copies copies;
@@ -54,7 +54,7 @@ Bindings::State Bindings::merge(const std::vector<const State*>& paths, const Lo
   for (const State* path : paths) {
     for (const std::size_t local : merged.differences(*path)) changed.insert(local);
   }
-  std::vector<Copies> pending(paths.size());
+  std::vector<Copies> by_path(paths.size());
   for (const std::size_t local : changed) {
     if (live != nullptr && !live->contains(local)) {
       merged.set(local, nullptr);
@@ -66,13 +66,13 @@ Bindings::State Bindings::merge(const std::vector<const State*>& paths, const Lo
     const Combine in_variable = [&](const std::vector<Expr>& leaves, const std::string& suffix) {
       Expr variable = variable_for(local, suffix, leaves.front()->type);
       for (std::size_t path = 0; path < paths.size(); ++path)
-        pending[path].emplace_back(variable, leaves[path]);
+        by_path[path].emplace_back(variable, leaves[path]);
       return variable;
     };
     merged.set(local, std::make_shared<const Value>(join(values, in_variable)));
   }
   copies.clear();
-  for (Copies& each : pending) copies.push_back(code_.capture([&] { copy_all(std::move(each)); }));
+  for (Copies& each : by_path) copies.push_back(code_.capture([&] { copy_all(std::move(each)); }));
   return merged;
 }
 

@@ -27,7 +27,7 @@ class Bindings {
 
   State state;
   /// Values that outlast an assignment, and must follow any array that it moves.
-  std::vector<Value*> waiting;
+  std::vector<Value*> in_flight;
   /// The buffers that an operand or a loop still reads, and that no name may therefore fill again.
   std::vector<int> pinned;
 
@@ -59,22 +59,22 @@ class Bindings {
   /// Assigns as if all at once.
   void copy_all(Copies copies);
 
-  // In bindings_arrays.cpp.
+  // In array_storage.cpp.
 
   /// Puts the new arrays in the value into the buffers of `local`.
-  void house(std::size_t local, Value& value);
+  void store_new_arrays(std::size_t local, Value& value);
   /// The same, for a temporary buffer that several arrays show.
-  void house_shared(std::size_t local, Value& whole, int temporary, const std::string& suffix);
+  void store_shared(std::size_t local, Value& whole, int temporary, const std::string& suffix);
   /// The same, for `part`, which lies inside `whole`.
-  void house_arrays(std::size_t local, Value& whole, Value& part, const std::string& suffix);
-  void house_cases(std::size_t local, Value& whole, Value& choice, const std::string& suffix);
+  void store_arrays(std::size_t local, Value& whole, Value& part, const std::string& suffix);
+  void store_cases(std::size_t local, Value& whole, Value& choice, const std::string& suffix);
   /// A buffer of the name's that is not pinned.
   int buffer_for(std::size_t local, const std::string& suffix, DType dtype, const Expr& length);
-  /// Moves what `buffer` holds elsewhere if it is still wanted: by a name other than `local`, by a waiting
+  /// Moves what `buffer` holds elsewhere if it is still wanted: by a name other than `local`, by an in-flight
   /// value, or by a part of `whole` other than `source`.
-  void vacate(int buffer, std::size_t local, Value& whole, Value* source, int depth);
-  /// Whether `heir` alone uses the two buffers, and never both on one path.
-  bool takes_turns(std::size_t heir, std::size_t local, const Value& whole, int first, int second) const;
+  void evict(int buffer, std::size_t local, Value& whole, Value* source, int depth);
+  /// Whether `new_owner` alone uses the two buffers, and never both on one path.
+  bool can_share(std::size_t new_owner, std::size_t local, const Value& whole, int first, int second) const;
   /// Copies a buffer on the paths that use it, and makes its arrays show the copy.
   void move_buffer(int from, int to, std::size_t local, Value& whole);
 
@@ -98,15 +98,15 @@ class Pinning {
 };
 
 /// Tells the bindings of values that are yet to be assigned or used, for as long as it lives.
-class Waiting {
+class InFlight {
  public:
-  Waiting(Bindings& bindings, std::span<Value> values)
-      : bindings_(bindings), count_(bindings.waiting.size()) {
-    for (Value& value : values) bindings.waiting.push_back(&value);
+  InFlight(Bindings& bindings, std::span<Value> values)
+      : bindings_(bindings), count_(bindings.in_flight.size()) {
+    for (Value& value : values) bindings.in_flight.push_back(&value);
   }
-  Waiting(const Waiting&) = delete;
-  Waiting& operator=(const Waiting&) = delete;
-  ~Waiting() { bindings_.waiting.resize(count_); }
+  InFlight(const InFlight&) = delete;
+  InFlight& operator=(const InFlight&) = delete;
+  ~InFlight() { bindings_.in_flight.resize(count_); }
 
  private:
   Bindings& bindings_;

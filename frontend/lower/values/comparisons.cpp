@@ -31,7 +31,7 @@ bool are_one_object(const Code& code, const Value& left, const Value& right) {
   return same(left, right);
 }
 
-/// Whether the value has just been loaded or worked out, so that nothing else can be the same object.
+/// Whether the value has just been loaded or computed, so that nothing else can be the same object.
 bool is_new(const Value& value) {
   if (value.kind != Kind::Number || value.number.expr->uniform) return false;
   const Expr& expr = ir::before_widening(value.number.expr);
@@ -228,12 +228,12 @@ void require_plain_equality(Code& code, const Value& value, const Value& other) 
   if (is_dtype(value) && !dtype_of(other) && (other.is_none() || other.is_object(Object::Kind::String)))
     code.refuse("a kernel cannot tell which dtype this stands for",
                 "compare with a type, such as np.float32");
-  // It may be a constant that a kernel lacks.
+  // The other may be a constant that a kernel lacks.
   if (value.is_scalar() && (other.is_object(Object::Kind::Library) || is_dtype(other)))
     code.refuse(fmt::format("a kernel cannot compare a number with {}", describe(other)));
 }
 
-/// For two values that are known at compile time, or are of different kinds.
+/// Compares two values that are known at compile time, or are of different kinds.
 bool are_equal(Code& code, const Value& left, const Value& right) {
   require_plain_equality(code, left, right);
   require_plain_equality(code, right, left);

@@ -58,7 +58,7 @@ class Joiner {
   }
 
  private:
-  /// For Choices whose cases are only numbers and Unset.
+  /// Joins Choices whose cases are only numbers and Unset.
   Value join_numbered_cases(const Paths& paths, const std::string& suffix) const {
     const auto can_merge = [](const Value& first, const Value& second) {
       return first.is_numeric() == second.is_numeric();
@@ -99,7 +99,7 @@ class Joiner {
     return choice;
   }
 
-  /// For paths of one form, or with numbers. Some may be Undefined.
+  /// Joins paths of one form, or with numbers. Some may be Undefined.
   Value merge(Paths paths, const std::string& suffix) const {
     const auto first = std::ranges::find_if(paths, is_defined);
     if (first == paths.end()) return paths.front();
@@ -117,7 +117,7 @@ class Joiner {
     const auto own = own_leaves(merged);
     for (std::size_t index = 0; index < own.size(); ++index) {
       Expr& leaf = *own[index].first;
-      // What varies may have been worked out on only some of the paths.
+      // What varies may have been computed on only some of the paths.
       const Expr filler = leaf->uniform ? leaf : ir::integer(0, ir::element_of(leaf));
       std::vector<Expr> column;
       column.reserve(paths.size());

@@ -15,7 +15,7 @@ using Combine = std::function<Expr(const std::vector<Expr>&, const std::string&)
 /// Real numbers of different types give a Mixed value, and anything else that differs gives a Choice.
 Value join(const std::vector<Value>& paths, const Combine& combine);
 
-/// For paths that each have a real number, or are Unset or Undefined.
+/// Joins paths that each have a real number, or are Unset or Undefined.
 Value join_numbers(const std::vector<Value>& paths, const Combine& combine, const std::string& suffix);
 
 /// Whether a Choice has taken its element `index`.

@@ -29,7 +29,7 @@ class Locals {
 
   /// Those that may be read, before they are assigned again, after an If, While or For.
   const LocalSet& live_after(const syntax::Stmt& stmt) const { return after_.at(&stmt); }
-  /// The same from the start of each of a loop's rounds.
+  /// The same from the start of each of a loop's iterations.
   const LocalSet& live_in_loop(const syntax::Stmt& loop) const { return in_loop_.at(&loop); }
 
  private:

@@ -45,10 +45,10 @@ Value tuple_operation(Code& code, Operator op, const Value& left, const Value& r
         "use np.full(...)");
   }
   // The repeats of a new array are one array.
-  Value once = evaluated(code, tuple);
+  Value once = materialised(code, tuple);
   disown(once, Sharing::Name);
   check_size(code, once.elements, std::max<std::int64_t>(*count, 0));
-  for (std::int64_t round = 0; round < *count; ++round)
+  for (std::int64_t copy = 0; copy < *count; ++copy)
     elements.insert(elements.end(), once.elements.begin(), once.elements.end());
   return Value::tuple(std::move(elements));
 }

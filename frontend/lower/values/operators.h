@@ -6,7 +6,7 @@
 
 namespace pyker::frontend {
 
-/// For +, - and ~.
+/// Unary +, - and ~.
 Value unary_operation(Code& code, syntax::Operator op, const Value& operand);
 
 Value binary_operation(Code& code, syntax::Operator op, const Value& left, const Value& right);

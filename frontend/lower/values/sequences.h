@@ -10,13 +10,13 @@ namespace pyker::frontend {
 
 struct Sequence {
   Expr count;
-  /// For a number from 0 up to the count.
+  /// The item for a number from 0 up to the count.
   std::function<Value(const Expr&)> at;
   /// If it has a tuple in it, whose items may differ in type: the most items that it can have.
   std::optional<std::int64_t> most;
 };
 
-/// For a tuple, an array, a range, or a zip, enumerate or reversed of those.
+/// The sequence of a tuple, an array, a range, or a zip, enumerate or reversed of those.
 Sequence sequence_of(Code& code, const Value& iterable);
 
 /// As `len(value)`.

@@ -33,9 +33,9 @@ struct NumberType {
 struct Number {
   Expr expr;
   bool weak = false;
-  /// A Python int constant beyond 64 signed bits, for which `expr` is only a stand-in.
+  /// A Python int constant beyond 64 signed bits, for which `expr` is only a placeholder.
   std::optional<ir::Wide> huge;
-  /// For the length of an axis, if it varies: a uniform bound on it.
+  /// A uniform bound, if the number is the length of an axis and varies.
   Expr limit;
 
   DType dtype() const { return ir::element_of(expr); }
@@ -86,7 +86,7 @@ struct Array {
   static constexpr int kNoBuffer = -1;
 
   int buffer = kNoBuffer;
-  /// For an expression. Its operands are the value's elements.
+  /// The function of a lazy expression, whose operands are the value's elements.
   std::shared_ptr<const ElementFunction> function;
   DType dtype = DType::Float32;
   /// Which part of the buffer's complex elements it shows, if its own type is real.
@@ -95,9 +95,9 @@ struct Array {
   std::vector<Axis> axes;
   /// As in Object.
   bool has_named_parts = false;
-  /// Its buffer is used again when the expression that made it is, so a name must take a copy.
+  /// The buffer is used again when the expression that made it is, so a name must take a copy.
   bool is_temporary = false;
-  /// Its elements are not set, so there is nothing to copy.
+  /// The elements are not set, so there is nothing to copy.
   bool is_empty = false;
 
   int rank() const { return static_cast<int>(axes.size()); }
@@ -164,7 +164,7 @@ struct Value {
   static Value dtype(DType type) { return of_object({Object::Kind::DType, {type}}); }
   static Value library(std::string name) { return of_object(Object::Kind::Library, std::move(name)); }
 
-  /// It is a real number.
+  /// Whether the value is a real number.
   bool is_numeric() const { return kind == Kind::Number || kind == Kind::Mixed; }
   bool is_scalar() const { return is_numeric() || kind == Kind::Complex; }
   bool is_array() const { return kind == Kind::Array; }
@@ -174,7 +174,7 @@ struct Value {
     return is_object(Object::Kind::Library) && object.name == name;
   }
   bool is_special(Special type) const { return kind == Kind::Special && special_type == type; }
-  /// It is an instance of a dataclass or of a named tuple class.
+  /// Whether the value is an instance of a dataclass or of a named tuple class.
   bool has_class() const { return kind != Kind::Object && object.kind == Object::Kind::Class; }
   /// Null if there is none.
   const Value* field(const std::string& name) const;
@@ -187,11 +187,11 @@ struct Value {
   std::vector<Value> elements;
   std::vector<std::string> fields;
   Object object;
-  /// For a function that the environment does not know: a nested one, a lambda, or one of the prelude.
+  /// The syntax of a nested function, a lambda or a prelude function, which the environment does not know.
   const syntax::Stmt* definition = nullptr;
-  /// For each name that a closure captures: the depth of the call that can still change it, or a Frame.
+  /// The depth of the call that can still change each name that a closure captures, or a Frame.
   std::vector<int> frames;
-  /// For an instance: nothing else refers to it, so that changing a field is the same as making a new one.
+  /// Nothing else refers to the instance, so that changing a field is the same as making a new one.
   bool is_owned = false;
 };
 
@@ -208,14 +208,14 @@ bool any_part(const Value& value, Test&& test) {
          std::ranges::any_of(value.elements, [&](const Value& element) { return any_part(element, test); });
 }
 
-/// For a Number or a Complex.
+/// The type of a Number or a Complex.
 NumberType type_of(const Value& scalar);
 
 Number python_int(Expr expr);
 Number python_int(std::int64_t value);
 Number python_bool(Expr expr);
 
-/// For messages, with an article: "a float32", "an array".
+/// What messages call it, with an article: "a float32", "an array".
 std::string describe(NumberType type);
 std::string describe(const Value& value);
 

@@ -9,7 +9,7 @@ using frontend::Object;
 namespace {
 
 Object needs_other_code() {
-  return {.name = "an attribute that takes other code to work out",
+  return {.name = "an attribute that takes other code to compute",
           .note = "use a field, a method or a plain @property"};
 }
 

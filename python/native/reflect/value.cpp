@@ -86,7 +86,7 @@ enum class Sort : std::uint8_t {
 };
 
 Sort sort_of(nb::handle type) {
-  // It keeps each class alive, so that no other can take its address.
+  // The cache keeps each class alive, so that no other can take its address.
   constexpr std::size_t kMostKept = 1024;
   static const nb::handle known = nb::dict().release();
   if (PyObject* found = PyDict_GetItem(known.ptr(), type.ptr()))

@@ -30,7 +30,7 @@ struct Value {
   };
 
   Kind kind = Kind::Missing;
-  /// For a kernel, its function.
+  /// The object itself, or a kernel's function.
   nb::object object;
   abi::ArgumentType type;
   abi::Scalar scalar;

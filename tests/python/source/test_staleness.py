@@ -160,7 +160,7 @@ def test_no_code_of_the_user_s_is_run_to_read_an_attribute():
         return settings.gain * x
 
     for settings in (Computed(), Intercepted()):  # noqa: B007
-        with pytest.raises(pk.CompileError, match="takes code to work out"):
+        with pytest.raises(pk.CompileError, match="takes code to compute"):
             result(scaled)
 
 

@@ -1,4 +1,4 @@
-#include "frontend/region/shares.h"
+#include "frontend/region/partial_results.h"
 
 #include <fmt/core.h>
 
@@ -12,7 +12,7 @@ namespace pyker::frontend {
 namespace {
 
 using ir::Reduction;
-using Form = Share::Form;
+using Form = PartialResult::Form;
 
 DType held_type(NumberType type, Form form, bool in_doubles) {
   const DType part = abi::part_of(type.dtype);
@@ -51,8 +51,8 @@ Expr size_of(const std::vector<Expr>& parts) {
 
 }  // namespace
 
-Share::Share(ir::Module& module, std::string name, ir::AtomicOp op, NumberType type, Form form,
-             bool in_doubles)
+PartialResult::PartialResult(ir::Module& module, std::string name, ir::AtomicOp op, NumberType type,
+                             Form form, bool in_doubles)
     : name(std::move(name)),
       op(op),
       type(type),
@@ -82,7 +82,7 @@ Share::Share(ir::Module& module, std::string name, ir::AtomicOp op, NumberType t
   }
 }
 
-void Share::contribute(Code& code, const Value& scalar, bool is_subtracted) const {
+void PartialResult::contribute(Code& code, const Value& scalar, bool is_subtracted) const {
   int next = reduction;
   const auto add = [&](std::vector<Expr> values) {
     code.add(ir::Stmt::Kind::Contribute, std::move(values), next++);
@@ -110,7 +110,7 @@ void Share::contribute(Code& code, const Value& scalar, bool is_subtracted) cons
   for (const Op beyond : {Op::Greater, Op::Less}) add({ir::select(ir::binary(beyond, size, one), size, one)});
 }
 
-std::string Share::layout() const {
+std::string PartialResult::layout() const {
   if (form == Form::Wide) return R"(["wide"])";
   if (form == Form::Bounded) return R"(["bounded"])";
   const DType complex = held == DType::Float64 ? DType::Complex128 : DType::Complex64;

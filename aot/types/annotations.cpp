@@ -1,4 +1,4 @@
-#include "aot/types/declared.h"
+#include "aot/types/annotations.h"
 
 #include <fmt/core.h>
 

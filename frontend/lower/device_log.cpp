@@ -1,8 +1,8 @@
-#include "frontend/lower/messages.h"
+#include "frontend/lower/device_log.h"
 
 #include <fmt/core.h>
 
-#include "frontend/lower/arrays/arrays.h"
+#include "frontend/lower/arrays/views.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/session.h"
 #include "frontend/lower/values/join.h"

@@ -97,7 +97,7 @@ std::optional<int> shared_temporary(const Value& value, std::span<Value* const> 
   return shared;
 }
 
-void Bindings::house(std::size_t local, Value& value) {
+void Bindings::store_new_arrays(std::size_t local, Value& value) {
   if (any_part(value, is_new)) {
     // An element that is yet to be loaded may be in a buffer that is about to be filled. And if only some
     // cases move a name's array, its variables change where they meet.
@@ -105,60 +105,60 @@ void Bindings::house(std::size_t local, Value& value) {
         any_part(value, [](const Value& part) { return part.kind == Value::Kind::Choice; });
     const auto keep = [&](Value& kept) { kept = has_cases ? code_.detached(kept) : code_.cheap(kept); };
     keep(value);
-    for (Value* each : waiting) keep(*each);
+    for (Value* each : in_flight) keep(*each);
   }
-  for (int count = 0; const auto temporary = shared_temporary(value, waiting); ++count)
-    house_shared(local, value, *temporary, count == 0 ? "_shared" : fmt::format("_shared{}", count));
-  house_arrays(local, value, value, {});
+  for (int count = 0; const auto temporary = shared_temporary(value, in_flight); ++count)
+    store_shared(local, value, *temporary, count == 0 ? "_shared" : fmt::format("_shared{}", count));
+  store_arrays(local, value, value, {});
 }
 
-void Bindings::house_shared(std::size_t local, Value& whole, int temporary, const std::string& suffix) {
+void Bindings::store_shared(std::size_t local, Value& whole, int temporary, const std::string& suffix) {
   const ir::Buffer old = code_.module().buffers[temporary];
   const int buffer = buffer_for(local, suffix, old.element, old.length);
-  vacate(buffer, local, whole, nullptr, 0);
+  evict(buffer, local, whole, nullptr, 0);
   move_buffer(temporary, buffer, local, whole);
 }
 
-void Bindings::house_arrays(std::size_t local, Value& whole, Value& part, const std::string& suffix) {
+void Bindings::store_arrays(std::size_t local, Value& whole, Value& part, const std::string& suffix) {
   if (is_new(part)) {
     const std::vector<Extent> shape = shape_of(part.array);
     const int buffer = buffer_for(local, suffix, part.array.dtype, room_for(shape));
-    vacate(buffer, local, whole, &part, 0);
-    Array home = whole_array(buffer, part.array.dtype, shape);
-    home.has_named_parts = part.array.has_named_parts;
-    assign_array(code_, home, part);
-    part = Value::of_array(std::move(home));
+    evict(buffer, local, whole, &part, 0);
+    Array own = whole_array(buffer, part.array.dtype, shape);
+    own.has_named_parts = part.array.has_named_parts;
+    assign_array(code_, own, part);
+    part = Value::of_array(std::move(own));
     return;
   }
   if (part.is_array() && code_.module().buffers[part.array.buffer].name.empty())
     code_.module().buffers[part.array.buffer].name = locals_.name(local) + suffix;
-  if (part.kind == Value::Kind::Choice) return house_cases(local, whole, part, suffix);
+  if (part.kind == Value::Kind::Choice) return store_cases(local, whole, part, suffix);
   for (std::size_t index = 0; index < part.elements.size(); ++index)
-    house_arrays(local, whole, part.elements[index], suffix + suffix_of_element(part, index));
+    store_arrays(local, whole, part.elements[index], suffix + suffix_of_element(part, index));
 }
 
-void Bindings::house_cases(std::size_t local, Value& whole, Value& choice, const std::string& suffix) {
+void Bindings::store_cases(std::size_t local, Value& whole, Value& choice, const std::string& suffix) {
   if (!any_part(choice, is_new)) return;
   // Room is made on all paths alike. Only one case is taken, so they may share a buffer.
-  std::vector<int> homes;
-  const std::function<void(const Value&, const std::string&)> find_homes = [&](const Value& part,
-                                                                               const std::string& name) {
+  std::vector<int> own_buffers;
+  const std::function<void(const Value&, const std::string&)> find_buffers = [&](const Value& part,
+                                                                                 const std::string& name) {
     if (is_new(part))
-      return homes.push_back(buffer_for(local, name, part.array.dtype, room_for(shape_of(part.array))));
+      return own_buffers.push_back(buffer_for(local, name, part.array.dtype, room_for(shape_of(part.array))));
     for (std::size_t index = 0; index < part.elements.size(); ++index)
-      find_homes(part.elements[index],
-                 part.kind == Value::Kind::Choice ? name : name + suffix_of_element(part, index));
+      find_buffers(part.elements[index],
+                   part.kind == Value::Kind::Choice ? name : name + suffix_of_element(part, index));
   };
-  find_homes(choice, suffix);
-  for (const int home : homes) vacate(home, local, whole, &choice, 0);
+  find_buffers(choice, suffix);
+  for (const int own : own_buffers) evict(own, local, whole, &choice, 0);
   // What lies outside the Choice cannot follow a move that only one case makes.
-  const Value housed = std::exchange(choice, Value());
+  const Value stored = std::exchange(choice, Value());
   std::vector<Value> outside{whole};
-  for (const Value* value : waiting) outside.push_back(*value);
+  for (const Value* value : in_flight) outside.push_back(*value);
   const Pinning pinning(this, outside);
-  choice = code_.for_each_case({housed}, [&](const std::vector<Value>& cases) {
+  choice = code_.for_each_case({stored}, [&](const std::vector<Value>& cases) {
     Value taken = cases[0];
-    house_arrays(local, taken, taken, suffix);
+    store_arrays(local, taken, taken, suffix);
     return taken;
   });
 }
@@ -177,53 +177,53 @@ int Bindings::buffer_for(std::size_t local, const std::string& suffix, DType dty
 }
 
 void Bindings::set_aside(std::size_t local) {
-  std::vector<int> homes;
+  std::vector<int> own_buffers;
   for (const auto& [key, buffer] : buffers_) {
-    const bool is_home = std::get<0>(key) == local && !std::get<1>(key).starts_with(kSpare);
-    if (is_home && uses(get(local), buffer, nullptr) && std::ranges::count(pinned, buffer) == 0)
-      homes.push_back(buffer);
+    const bool is_own = std::get<0>(key) == local && !std::get<1>(key).starts_with(kSpare);
+    if (is_own && uses(get(local), buffer, nullptr) && std::ranges::count(pinned, buffer) == 0)
+      own_buffers.push_back(buffer);
   }
   Value nothing;
-  for (const int home : homes) vacate(home, locals_.size(), nothing, nullptr, 0);
+  for (const int own : own_buffers) evict(own, locals_.size(), nothing, nullptr, 0);
 }
 
-void Bindings::vacate(int buffer, std::size_t local, Value& whole, Value* source, int depth) {
-  std::optional<std::size_t> heir;
+void Bindings::evict(int buffer, std::size_t local, Value& whole, Value* source, int depth) {
+  std::optional<std::size_t> new_owner;
   for (std::size_t other = locals_.size(); other-- > 0;) {
-    if (other != local && uses(get(other), buffer, nullptr)) heir = other;
+    if (other != local && uses(get(other), buffer, nullptr)) new_owner = other;
   }
   if (uses(whole, buffer, source) ||
-      std::ranges::any_of(waiting, [&](const Value* value) { return uses(*value, buffer, nullptr); })) {
-    heir = heir.value_or(local);
+      std::ranges::any_of(in_flight, [&](const Value* value) { return uses(*value, buffer, nullptr); })) {
+    new_owner = new_owner.value_or(local);
   }
-  if (!heir) return;
+  if (!new_owner) return;
   constexpr int kDeepest = 8;
   if (depth == kDeepest)
-    code_.refuse("too many names pass this array round", "give each its own copy, with .copy()");
+    code_.refuse("too many names pass this array around", "give each its own copy, with .copy()");
   const ir::Buffer old = code_.module().buffers[buffer];
-  const int spare = buffer_for(*heir, fmt::format("{}{}", kSpare, buffer), old.element, old.length);
+  const int spare = buffer_for(*new_owner, fmt::format("{}{}", kSpare, buffer), old.element, old.length);
   // An expression wants only the values, so it need not hold on to the spare.
-  if (source != nullptr && uses(*source, spare, nullptr)) *source = evaluated(code_, *source);
-  if (!takes_turns(*heir, local, whole, buffer, spare)) {
-    vacate(spare, local, whole, nullptr, depth + 1);
+  if (source != nullptr && uses(*source, spare, nullptr)) *source = materialised(code_, *source);
+  if (!can_share(*new_owner, local, whole, buffer, spare)) {
+    evict(spare, local, whole, nullptr, depth + 1);
     return move_buffer(buffer, spare, local, whole);
   }
   move_buffer(buffer, spare, local, whole);
-  Value merged = get(*heir);
+  Value merged = get(*new_owner);
   merge_cases(code_, merged, spare);
-  alias(*heir, std::move(merged));
+  alias(*new_owner, std::move(merged));
 }
 
-bool Bindings::takes_turns(std::size_t heir, std::size_t local, const Value& whole, int first,
-                           int second) const {
+bool Bindings::can_share(std::size_t new_owner, std::size_t local, const Value& whole, int first,
+                         int second) const {
   const auto uses_either = [&](const Value* value) {
     return uses(*value, first, nullptr) || uses(*value, second, nullptr);
   };
-  if (uses_either(&whole) || std::ranges::any_of(waiting, uses_either)) return false;
+  if (uses_either(&whole) || std::ranges::any_of(in_flight, uses_either)) return false;
   for (std::size_t other = 0; other < locals_.size(); ++other) {
-    if (other != heir && other != local && uses_either(&get(other))) return false;
+    if (other != new_owner && other != local && uses_either(&get(other))) return false;
   }
-  return uses(get(heir), second, nullptr) && !uses_at_once(get(heir), first, second);
+  return uses(get(new_owner), second, nullptr) && !uses_at_once(get(new_owner), first, second);
 }
 
 void Bindings::move_buffer(int from, int to, std::size_t local, Value& whole) {
@@ -239,7 +239,7 @@ void Bindings::move_buffer(int from, int to, std::size_t local, Value& whole) {
     alias(other, std::move(moved));
   }
   follow(whole);
-  for (Value* value : waiting) follow(*value);
+  for (Value* value : in_flight) follow(*value);
   const ir::Buffer old = code_.module().buffers[from];
   const std::vector<Extent> flat{{old.length, old.length}};
   code_.branch(is_used, code_.capture([&] {

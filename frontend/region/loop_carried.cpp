@@ -1,4 +1,4 @@
-#include "frontend/region/carried.h"
+#include "frontend/region/loop_carried.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include <span>
 #include <utility>
 
-#include "frontend/region/name_flow.h"
+#include "frontend/region/liveness.h"
 
 namespace pyker::frontend {
 namespace {
@@ -38,7 +38,7 @@ void require_order(Expr& operand) { operand = region_call("ordered", {operand}, 
 Expr quoted(const std::string& text) { return {.kind = Expr::Kind::String, .text = text}; }
 
 /// A test such as `x < best`.
-struct Contest {
+struct ExtremeTest {
   const Expr* candidate = nullptr;
   bool is_less = false;
   bool is_strict = false;
@@ -57,7 +57,7 @@ class Classifier {
   Carried run(std::vector<Stmt>& body) {
     visit(body);
     for (const std::string& companion : result_.companions) {
-      if (count_mentions(body, companion) == mentions_in_contests_[companion]) continue;
+      if (count_mentions(body, companion) == mentions_in_extreme_updates_[companion]) continue;
       object(result_.span,
              fmt::format("'{}' goes with the best '{}' so far, so the loop cannot use it elsewhere",
                          companion, name_),
@@ -108,7 +108,7 @@ class Classifier {
   }
 
   /// Returns whether the kind agrees with that of the updates so far.
-  bool settle(Kind kind) {
+  bool unify_kind(Kind kind) {
     if (std::exchange(has_kind_, true)) return result_.kind == kind;
     result_.kind = kind;
     return true;
@@ -120,7 +120,7 @@ class Classifier {
     return std::ranges::count_if(operands, test) == 1 ? &*std::ranges::find_if(operands, test) : nullptr;
   }
 
-  std::optional<Contest> contest_in(const Expr& test) const {
+  std::optional<ExtremeTest> extreme_test_in(const Expr& test) const {
     if (test.kind != Expr::Kind::Compare || test.ops.size() != 1) return std::nullopt;
     const Operator op = test.ops[0];
     const bool is_first = is_name(test.operands[0]);
@@ -128,8 +128,8 @@ class Classifier {
     if (op < Operator::Less || op > Operator::GreaterEqual || !is_name(test.operands[is_first ? 0 : 1]) ||
         has_name(candidate))
       return std::nullopt;
-    return Contest{&candidate, (op <= Operator::LessEqual) != is_first,
-                   op == Operator::Less || op == Operator::Greater};
+    return ExtremeTest{&candidate, (op <= Operator::LessEqual) != is_first,
+                       op == Operator::Less || op == Operator::Greater};
   }
 
   bool is_extreme_call(Expr& call) {
@@ -147,7 +147,7 @@ class Classifier {
         !std::ranges::all_of(call.operands, is_plain))
       return false;
     const auto [kind, library_name] = found->second;
-    if (!settle(kind) || !is_update(*running)) return false;
+    if (!unify_kind(kind) || !is_update(*running)) return false;
     call.operands[0] = expecting(call.operands[0], library_name);
     // Python's keep their first argument if either is a NaN.
     if (kind <= Kind::Max && running != &call.operands[1]) {
@@ -163,17 +163,17 @@ class Classifier {
   bool is_conditional_update(Expr& choice) {
     Expr& test = choice.operands[0];
     if (!has_name(test)) return is_update(choice.operands[1]) && is_update(choice.operands[2]);
-    const std::optional<Contest> contest = contest_in(test);
+    const std::optional<ExtremeTest> extreme = extreme_test_in(test);
     const bool keeps_if_true = is_name(choice.operands[1]);
-    if (!contest || !is_name(choice.operands[keeps_if_true ? 1 : 2]) ||
-        !contest->offers(choice.operands[keeps_if_true ? 2 : 1]))
+    if (!extreme || !is_name(choice.operands[keeps_if_true ? 1 : 2]) ||
+        !extreme->offers(choice.operands[keeps_if_true ? 2 : 1]))
       return false;
     if (keeps_if_true) std::ranges::for_each(test.operands, require_order);
     Expr& taken = choice.operands[keeps_if_true ? 2 : 1];
     note_conditional(taken.span, {&taken, 1});
     mark_term(taken);
-    result_.later_wins = result_.later_wins || contest->is_strict == keeps_if_true;
-    return settle(contest->is_less != keeps_if_true ? Kind::Min : Kind::Max);
+    result_.later_wins = result_.later_wins || extreme->is_strict == keeps_if_true;
+    return unify_kind(extreme->is_less != keeps_if_true ? Kind::Min : Kind::Max);
   }
 
   /// Whether the expression is the name's value, combined with others.
@@ -201,7 +201,7 @@ class Classifier {
                    .operands = {step(RegionStep::Enter, span), std::move(operand)}};
       }
     }
-    return settle(*kind) && is_update(*running);
+    return unify_kind(*kind) && is_update(*running);
   }
 
   void note_update(const Stmt& stmt, bool is_reduction) {
@@ -219,18 +219,18 @@ class Classifier {
                          kSerialAdvice));
   }
 
-  /// For `if x < best: best = x`, which may have further tests and further assignments.
-  bool is_contest(Stmt& stmt) {
+  /// Whether the statement is `if x < best: best = x`, which may have further tests and further assignments.
+  bool is_extreme_update(Stmt& stmt) {
     const bool is_joined = stmt.value.kind == Expr::Kind::Boolean && stmt.value.ops[0] == Operator::And;
     std::vector<Expr> tests = is_joined ? stmt.value.operands : std::vector{stmt.value};
     const Expr* test = running_operand(tests);
-    const std::optional<Contest> contest = test != nullptr ? contest_in(*test) : std::nullopt;
-    if (!contest || !stmt.orelse.empty() || count_mentions(stmt.body, name_) != 1) return false;
+    const std::optional<ExtremeTest> extreme = test != nullptr ? extreme_test_in(*test) : std::nullopt;
+    if (!extreme || !stmt.orelse.empty() || count_mentions(stmt.body, name_) != 1) return false;
     std::vector<std::string> companions;
     Expr* taken = nullptr;
     const auto take = [&](const Expr& target, Expr& value) {
       if (!is_name(target)) companions.push_back(target.text);
-      if (is_name(target) && contest->offers(value)) taken = &value;
+      if (is_name(target) && extreme->offers(value)) taken = &value;
       return target.kind == Expr::Kind::Name;
     };
     for (Stmt& inner : stmt.body) {
@@ -244,14 +244,15 @@ class Classifier {
     std::ranges::sort(companions);
     companions.erase(std::unique(companions.begin(), companions.end()), companions.end());
     const bool agrees =
-        companions == result_.companions && (companions.empty() || result_.later_wins != contest->is_strict);
-    if (taken == nullptr || (updates_ > 0 && !agrees) || !settle(contest->is_less ? Kind::Min : Kind::Max))
+        companions == result_.companions && (companions.empty() || result_.later_wins != extreme->is_strict);
+    if (taken == nullptr || (updates_ > 0 && !agrees) ||
+        !unify_kind(extreme->is_less ? Kind::Min : Kind::Max))
       return false;
     if (updates_++ == 0) result_.span = stmt.span;
     for (const std::string& companion : companions)
-      mentions_in_contests_[companion] += count_mentions(stmt.body, companion);
+      mentions_in_extreme_updates_[companion] += count_mentions(stmt.body, companion);
     result_.companions = std::move(companions);
-    result_.later_wins = result_.later_wins || !contest->is_strict;
+    result_.later_wins = result_.later_wins || !extreme->is_strict;
     result_.is_assigned = true;
     const auto later = tests.begin() + (test - tests.data()) + 1;
     note_conditional(stmt.span, {later, tests.end()}, stmt.body);
@@ -268,12 +269,12 @@ class Classifier {
 
   void visit(std::vector<Stmt>& block) {
     for (Stmt& stmt : block) {
-      if (stmt.kind == Stmt::Kind::If && has_name(stmt.value) && is_contest(stmt)) continue;
+      if (stmt.kind == Stmt::Kind::If && has_name(stmt.value) && is_extreme_update(stmt)) continue;
       const bool assigns = stmt.targets.size() == 1 && is_name(stmt.targets[0]);
       if (assigns && stmt.kind == Stmt::Kind::AugmentedAssign) {
         result_.is_augmented = true;
         const std::optional<Kind> kind = kind_for(stmt.op);
-        note_update(stmt, kind && !has_name(stmt.value) && settle(*kind));
+        note_update(stmt, kind && !has_name(stmt.value) && unify_kind(*kind));
         mark_term(stmt.value, stmt.op == Operator::Subtract);
       } else if (assigns && (stmt.kind == Stmt::Kind::Assign || stmt.kind == Stmt::Kind::AnnotatedAssign)) {
         result_.is_assigned = result_.is_assigned || stmt.value.present();
@@ -315,7 +316,7 @@ class Classifier {
   Carried result_;
   bool has_kind_ = false;
   int updates_ = 0;
-  std::map<std::string, int> mentions_in_contests_;
+  std::map<std::string, int> mentions_in_extreme_updates_;
   std::map<std::string, int> conditional_mentions_;
 };
 

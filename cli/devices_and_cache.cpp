@@ -1,4 +1,4 @@
-#include "cli/machine.h"
+#include "cli/devices_and_cache.h"
 
 #include <fmt/core.h>
 

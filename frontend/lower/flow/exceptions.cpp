@@ -1,4 +1,4 @@
-#include "frontend/lower/flow/raising.h"
+#include "frontend/lower/flow/exceptions.h"
 
 #include <fmt/core.h>
 

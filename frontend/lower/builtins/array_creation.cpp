@@ -1,12 +1,12 @@
 // The functions that make arrays inside a kernel.
-#include "frontend/lower/arrays/arrays.h"
+#include "frontend/lower/arrays/views.h"
 
 #include <fmt/core.h>
 
 #include "frontend/lower/arrays/array_expressions.h"
 #include "frontend/lower/budget.h"
-#include "frontend/lower/builtins/calls.h"
 #include "frontend/lower/builtins/library.h"
+#include "frontend/lower/builtins/table.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/values/sequences.h"
 #include "frontend/lower/values/subscripts.h"
@@ -219,7 +219,7 @@ Value make_vector(const LibraryCall& call, ir::Type type) {
   };
   if (std::ranges::count_if(arguments, is_unsized) > 1)
     code.refuse("only one part of a vector may be an array whose length is not constant",
-                "give the lanes one by one");
+                "give the components one by one");
   std::vector<std::vector<Value>> parts;
   std::int64_t missing = type.lanes;
   for (const Value& argument : arguments) {
@@ -236,7 +236,8 @@ Value make_vector(const LibraryCall& call, ir::Type type) {
   if (arguments.empty() || (arguments.size() == 1 && arguments[0].is_scalar()))
     values.assign(type.lanes, arguments.empty() ? python_int(0) : code.cheap(arguments[0]));
   if (std::ssize(values) != type.lanes)
-    code.refuse(fmt::format("this vector has {} lanes, but is given {} values", type.lanes, values.size()));
+    code.refuse(
+        fmt::format("this vector has {} components, but is given {} values", type.lanes, values.size()));
   Value vector = to_array(code, Value::tuple(std::move(values)), type.element);
   if (vector.array.rank() != 1) code.refuse("a vector is made of numbers, tuples and 1-D arrays");
   vector.array.has_named_parts = true;

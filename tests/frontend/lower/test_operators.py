@@ -85,7 +85,7 @@ def test_constant_operands():
 
 @pytest.mark.parametrize("passed", [False, True], ids=["folded", "on the host"])
 def test_operators_outside_the_device(passed):
-    """Constants are folded, and what is the same for all items is worked out at the launch."""
+    """Constants are folded, and what is the same for all items is computed at the launch."""
     values = [7, -7, 2, -0.75, 2.5, True, np.int8(-128), np.int8(-1), np.uint8(200), np.uint64(2**63)]
     values += [np.int64(-(2**63)), np.float32(0.1), np.float32(-3), np.float64(0), np.True_]
     names = [f"v[{place}]" if passed else f"({value!r})" for place, value in enumerate(values)]

@@ -15,7 +15,7 @@ from like_python import edge_values, module_of, on_device
 from pyker import clrt
 from pyker._prelude import _intrinsics
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 NAMES = "xyz"
 STORED_AS = {bool: np.bool_, int: np.int64, float: np.float64, complex: np.complex128}
 TYPES = (bool, int, float, complex, *(np.dtype(code).type for code in "?bBhHiIlLefdFD"))

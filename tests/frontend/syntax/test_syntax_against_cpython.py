@@ -11,7 +11,7 @@ from pathlib import Path
 import cpython_tree
 import pytest
 
-BUILD = Path(os.environ.get("PYKER_BUILD_DIR", Path(__file__).parents[2] / "build"))
+BUILD = Path(os.environ.get("PYKER_BUILD_DIR", Path(__file__).parents[3] / "build"))
 LIBRARY_SLICE = (
     "argparse colorsys dataclasses fractions heapq random statistics textwrap asyncio/tasks json/decoder"
 )

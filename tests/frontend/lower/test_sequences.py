@@ -217,7 +217,7 @@ def test_a_starred_target(n):
     first, *rest = 1, 2, n
 
 
-@refused("never settle", 1)
+@refused("never converge", 1)
 def test_a_tuple_cannot_grow_in_a_loop(n):
     t = ()
     for k in range(n):

@@ -1,4 +1,4 @@
-// A share is the total of those terms of a reduction that have one type.
+// A partial result is the total of those terms of a reduction that have one type.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace pyker::frontend {
 
-struct Share {
+struct PartialResult {
   enum class Form : std::uint8_t {
     Plain,
     Wide,     // A sum of integers, in 128 bits.
@@ -19,8 +19,8 @@ struct Share {
   };
 
   /// Adds its reductions to the module. With `in_doubles`, its floats are doubles whatever its type.
-  Share(ir::Module& module, std::string name, ir::AtomicOp op, NumberType type, Form form = Form::Plain,
-        bool in_doubles = false);
+  PartialResult(ir::Module& module, std::string name, ir::AtomicOp op, NumberType type,
+                Form form = Form::Plain, bool in_doubles = false);
 
   void contribute(Code& code, const Value& scalar, bool is_subtracted = false) const;
   /// How its words are to be read, as JSON.

@@ -152,7 +152,7 @@ def test_a_row_is_updated_from_other_arrays(m, other, n):
     return v + 0, w + 0
 
 
-@refused("never settle", X, 2)
+@refused("never converge", X, 2)
 def test_an_array_cannot_keep_shrinking(x, n):
     for _ in range(n):
         x = x[1:] - x[:-1]

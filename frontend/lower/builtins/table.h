@@ -31,13 +31,13 @@ struct LibraryCall {
 };
 
 enum LibraryTrait : std::uint8_t {
-  /// It takes single numbers, and is mapped over arrays.
+  /// The function takes single numbers, and is mapped over arrays.
   kElementwise = 1 << 0,
   /// A parallel loop cannot call it.
   kNeedsWorkItem = 1 << 1,
-  /// It takes a Choice as it is. Any other function is called for each case.
+  /// The function takes a Choice as it is. Any other is called for each case.
   kTakesChoices = 1 << 2,
-  /// It would show a list or give it back, so a tuple cannot stand for one.
+  /// The function would show a list or give it back, so a tuple cannot stand for one.
   kShowsLists = 1 << 3,
 };
 

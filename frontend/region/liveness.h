@@ -11,9 +11,6 @@ namespace pyker::frontend {
 /// Each with the first place that reads it.
 using NameReads = std::map<std::string, SourceSpan>;
 
-/// Equal but for their places.
-bool same_syntax(const syntax::Expr& left, const syntax::Expr& right);
-
 /// All that the block reads, apart from the names of the functions and comprehensions inside it.
 NameReads names_read(const std::vector<syntax::Stmt>& block);
 

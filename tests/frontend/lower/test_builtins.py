@@ -7,7 +7,6 @@ from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
-import prelude_cases
 import pytest
 from formulas import (
     ANYTHING,
@@ -22,6 +21,7 @@ from formulas import (
 )
 from like_python import DTYPES, FLOATS, INTEGERS, assert_like_python, on_device
 from pyker import _native, bind, clrt, kernel
+from pyker._prelude import _intrinsics
 
 # The OpenCL C specification sets no limit for lgamma, mad and the native functions.
 ULPS_OF = {row.spelling: row.ulps if row.ulps >= 0 else 8192 for row in _native.builtins}
@@ -125,7 +125,7 @@ def test_the_evaluator_of_a_row(row):
 
 def test_every_function_of_clrt_is_tested():
     in_table = {function for _, _, functions in table_rows() for function in functions}
-    elsewhere = {row.name.removeprefix("pyker.clrt.") for row in prelude_cases.table()}
+    elsewhere = {row.name.removeprefix("pyker.clrt.") for row in _intrinsics.rows}
     elsewhere |= {"clz", "ilogb", "mul_hi", "popcount"}  # test_prelude_clrt.py has these.
     others = {name for name in clrt.__all__ if f"clrt.{name}" not in in_table} - elsewhere
     assert others == set(re.findall(r"clrt\.(\w+)", Path(__file__).read_text(encoding="utf-8"))) & others

@@ -1,4 +1,4 @@
-#include "frontend/lower/arrays/arrays.h"
+#include "frontend/lower/arrays/views.h"
 
 #include <fmt/core.h>
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "aot/types/declared.h"
+#include "aot/types/annotations.h"
 #include "aot/types/usage.h"
 
 namespace pyker::aot {
@@ -26,7 +26,7 @@ class TypeChooser {
   std::vector<Types> with_python_scalars(abi::DType dtype) const;
   Types with_numpy_scalars(abi::DType dtype) const;
 
-  /// For each parameter, its default: a Constant.
+  /// Each parameter's default: a Constant.
   const std::vector<std::optional<frontend::Object>>& defaults() const { return defaults_; }
 
   std::vector<std::optional<abi::ArgumentType>> annotations() const;

@@ -46,8 +46,8 @@ struct Carried {
 };
 
 /// Also puts into `body` the checks that some spellings need, and these steps:
-/// - `step(Term, NAME, IS_SUBTRACTED, x)` round each `x` that the name is combined with;
-/// - `step(Enter, NAME)` and `step(Leave, NAME)` round what runs according to its value. In a running
+/// - `step(Term, NAME, IS_SUBTRACTED, x)` around each `x` that the name is combined with;
+/// - `step(Enter, NAME)` and `step(Leave, NAME)` around what runs according to its value. In a running
 ///   truth, a term stands for the second.
 Carried classify_carried(const std::string& name, const SourceSpan& first_read,
                          std::vector<syntax::Stmt>& body);

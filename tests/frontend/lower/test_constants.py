@@ -1,4 +1,4 @@
-"""Enums, tables of constants, and functions that are worked out at compile time."""
+"""Enums, tables of constants, and functions that are computed at compile time."""
 
 import enum
 import math

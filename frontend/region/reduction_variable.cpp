@@ -1,11 +1,11 @@
-#include "frontend/region/running_value.h"
+#include "frontend/region/reduction_variable.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "frontend/lower/arrays/arrays.h"
+#include "frontend/lower/arrays/views.h"
 #include "frontend/lower/numbers/complex_numbers.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/session.h"
@@ -19,7 +19,7 @@ namespace {
 
 using ir::AtomicOp;
 using Carry = Carried::Kind;
-using Form = Share::Form;
+using Form = PartialResult::Form;
 using Kind = Value::Kind;
 
 constexpr NumberType kPythonInt{DType::Int64, true};
@@ -64,8 +64,6 @@ NumberType common_type(const Code& code, const Carried& carried, const Value& va
                        : "give each of its numbers a name of its own");
 }
 
-bool is_inexact(NumberType type) { return abi::is_float(abi::part_of(type.dtype)); }
-
 }  // namespace
 
 void set_flag(Code& code, const std::string& flag) {
@@ -79,17 +77,19 @@ Value value_of_local(const Code& code, const std::string& name) {
   return code.bindings->get(*local);
 }
 
-RunningValue::RunningValue(const Code& code, const Carried& carried, Value first, Terms& terms)
+ReductionVariable::ReductionVariable(const Code& code, const Carried& carried, Value first, Terms& terms)
     : carried_(carried),
       first_(std::move(first)),
       first_type_(common_type(code, carried, first_)),
       known_(terms),
       terms_(terms) {}
 
-bool RunningValue::is_extreme() const { return carried_.kind == Carry::Min || carried_.kind == Carry::Max; }
-bool RunningValue::is_truth() const { return carried_.kind == Carry::And || carried_.kind == Carry::Or; }
+bool ReductionVariable::is_extreme() const {
+  return carried_.kind == Carry::Min || carried_.kind == Carry::Max;
+}
+bool ReductionVariable::is_truth() const { return carried_.kind == Carry::And || carried_.kind == Carry::Or; }
 
-AtomicOp RunningValue::op() const {
+AtomicOp ReductionVariable::op() const {
   // In the order of Carried::Kind.
   constexpr std::array kFolds{AtomicOp::Add,     AtomicOp::Multiply, AtomicOp::And, AtomicOp::Or,
                               AtomicOp::Xor,     AtomicOp::Min,      AtomicOp::Max, AtomicOp::Minimum,
@@ -97,37 +97,37 @@ AtomicOp RunningValue::op() const {
   return kFolds[static_cast<int>(carried_.kind)];
 }
 
-bool RunningValue::has_new_terms() const {
+bool ReductionVariable::has_new_terms() const {
   return terms_ != known_ && ((!is_extreme() && !is_truth()) || compares_as(terms_) || compares_as(known_));
 }
 
-bool RunningValue::may_need_order() const {
-  return std::ranges::count(shares_, Form::Ranged, &Share::form) > 0;
+bool ReductionVariable::may_need_order() const {
+  return std::ranges::count(partials_, Form::Ranged, &PartialResult::form) > 0;
 }
 
-std::string RunningValue::flag_for(NumberType type) const {
+std::string ReductionVariable::flag_for(NumberType type) const {
   return fmt::format("{}.met{}", name(), type.tag());
 }
 
-std::vector<std::string> RunningValue::flags() const {
+std::vector<std::string> ReductionVariable::flags() const {
   if (is_truth()) return {flag_for(first_type_)};
   std::vector<std::string> names;
-  for (const Share& share : shares_) {
-    if (share.type != first_type_) names.push_back(flag_for(share.type));
+  for (const PartialResult& partial : partials_) {
+    if (partial.type != first_type_) names.push_back(flag_for(partial.type));
   }
   return names;
 }
 
-Value RunningValue::start(Code& code) {
-  if (!is_extreme() && !is_truth()) return start_shares(code);
+Value ReductionVariable::start(Code& code) {
+  if (!is_extreme() && !is_truth()) return start_partials(code);
   if (!compares_as(known_)) return first_;
   return Number{to_operand(code, first_.number, known_.types.begin()->dtype)};
 }
 
-Form RunningValue::form_for(const Code& code, NumberType type, NumberType widest) const {
+Form ReductionVariable::form_for(const Code& code, NumberType type, NumberType widest) const {
   const bool is_sum = carried_.kind == Carry::Sum;
   if (!is_sum && carried_.kind != Carry::Product) return Form::Plain;
-  if (is_inexact(type)) return is_sum || code.options.fastmath.reassociate ? Form::Plain : Form::Ranged;
+  if (is_inexact(type.dtype)) return is_sum || code.options.fastmath.reassociate ? Form::Plain : Form::Ranged;
   const auto refuse_order = [&](const char* what) {
     refuse(carried_.span,
            fmt::format("'{}' {} {} until a term makes it {}, so the order of the iterations matters", name(),
@@ -141,22 +141,22 @@ Form RunningValue::form_for(const Code& code, NumberType type, NumberType widest
     return exact;
   }
   // Python raises if it does not fit when it meets NumPy's integer.
-  if (!is_inexact(widest) && !widest.weak && widest.dtype != DType::Int64) {
+  if (!is_inexact(widest.dtype) && !widest.weak && widest.dtype != DType::Int64) {
     if (!is_sum) refuse_order("is");
     return Form::Bounded;
   }
-  const bool may_wrap = code.options.fastmath.wrap && !is_inexact(widest);
+  const bool may_wrap = code.options.fastmath.wrap && !is_inexact(widest.dtype);
   return may_wrap || (is_sum && known_.are_small) ? Form::Plain : exact;
 }
 
-Value RunningValue::start_shares(Code& code) {
+Value ReductionVariable::start_partials(Code& code) {
   if (known_.types.empty()) return python_int(0);
   const NumberType widest = promote_all(code, known_.types);
   for (const NumberType type : known_.types) {
-    shares_.emplace_back(code.module(), name(), op(), type, form_for(code, type, widest),
-                         abi::part_of(widest.dtype) == DType::Float64);
+    partials_.emplace_back(code.module(), name(), op(), type, form_for(code, type, widest),
+                           abi::part_of(widest.dtype) == DType::Float64);
   }
-  gathers_ = shares_.size() == 1 && shares_[0].form == Form::Plain;
+  gathers_ = partials_.size() == 1 && partials_[0].form == Form::Plain;
   if (!gathers_) return python_int(0);
   // NumPy's int64 adds and multiplies with no checks.
   const bool weak = widest.weak && (widest != kPythonInt || carried_.kind > Carry::Product);
@@ -165,7 +165,7 @@ Value RunningValue::start_shares(Code& code) {
   return Value::complex(identity, Number{ir::identity_of(AtomicOp::Add, identity.dtype()), weak});
 }
 
-NumberType RunningValue::type_with(const Code& code, NumberType term) const {
+NumberType ReductionVariable::type_with(const Code& code, NumberType term) const {
   // NumPy's float64 is a Python float too, so Python's complex numbers take it themselves.
   if (first_type_.weak && abi::is_complex(first_type_.dtype) && term.dtype == DType::Float64)
     term.weak = true;
@@ -178,14 +178,14 @@ NumberType RunningValue::type_with(const Code& code, NumberType term) const {
   if (abi::is_complex(type.dtype))
     refuse(carried_.span, "a parallel loop can only add and multiply complex numbers");
   if (carried_.kind == Carry::Minimum || carried_.kind == Carry::Maximum) return {type.dtype};
-  if (is_inexact(type))
+  if (is_inexact(type.dtype))
     refuse(carried_.span,
            fmt::format("& | and ^ do not work on {} and {}", describe(first_type_), describe(term)),
            "they need integers that have a common type");
   return type;
 }
 
-Value RunningValue::take(Code& code, const Value& term, bool is_subtracted) {
+Value ReductionVariable::take(Code& code, const Value& term, bool is_subtracted) {
   if (!is_truth() && !is_extreme()) {
     const bool is_element = term.is_array() && term.array.rank() == 0;
     return accumulate(code, is_element ? load_element(code, term) : term, is_subtracted);
@@ -198,7 +198,7 @@ Value RunningValue::take(Code& code, const Value& term, bool is_subtracted) {
   return term;
 }
 
-Value RunningValue::accumulate(Code& code, const Value& term, bool is_subtracted) {
+Value ReductionVariable::accumulate(Code& code, const Value& term, bool is_subtracted) {
   // As a case of a Choice, this makes it a TypeError at run time.
   if (term.is_none()) code.refuse(fmt::format("'{}' cannot be combined with None", name()));
   const NumberType common = common_type(code, carried_, term);
@@ -212,18 +212,18 @@ Value RunningValue::accumulate(Code& code, const Value& term, bool is_subtracted
   }
   if (has_new_terms()) return python_int(0);
   if (gathers_) {
-    set_flag(code, flag_for(shares_[0].type));
-    return abi::is_complex(shares_[0].type.dtype) ? to_complex(code, term, shares_[0].type) : term;
+    set_flag(code, flag_for(partials_[0].type));
+    return abi::is_complex(partials_[0].type.dtype) ? to_complex(code, term, partials_[0].type) : term;
   }
   return code.for_each_form({term}, [&](const std::vector<Value>& forms) {
     const NumberType type = type_with(code, type_of(forms[0]));
-    std::ranges::find(shares_, type, &Share::type)->contribute(code, forms[0], is_subtracted);
+    std::ranges::find(partials_, type, &PartialResult::type)->contribute(code, forms[0], is_subtracted);
     set_flag(code, flag_for(type));
     return Value(python_int(0));
   });
 }
 
-void RunningValue::enter_conditional(const Code& code) {
+void ReductionVariable::enter_conditional(const Code& code) {
   earlier_values_ = code.bindings->state;
   earlier_assignments_ = code.assignments;
   const Locals& locals = locals_of(code);
@@ -234,7 +234,7 @@ void RunningValue::enter_conditional(const Code& code) {
   }
 }
 
-void RunningValue::leave_conditional(const Code& code) const {
+void ReductionVariable::leave_conditional(const Code& code) const {
   if (code.assignments == earlier_assignments_) return;
   for (const std::size_t local : earlier_values_.differences(code.bindings->state)) {
     const auto earlier = earlier_values_.at(local);
@@ -243,19 +243,20 @@ void RunningValue::leave_conditional(const Code& code) const {
   }
 }
 
-void RunningValue::finish(Code& code, Results& results) const {
+void ReductionVariable::finish(Code& code, Results& results) const {
   code.span = carried_.span;
   const Value value = value_of_local(code, name());
   if (is_extreme()) return finish_extreme(code, results, value);
   if (is_truth()) return finish_truth(code, results, value);
-  if (gathers_) shares_[0].contribute(code, value);
-  for (const Share& share : shares_) {
-    results.fold(share, share.type == first_type_ ? ir::boolean(true)
-                                                  : value_of_local(code, flag_for(share.type)).number.expr);
+  if (gathers_) partials_[0].contribute(code, value);
+  for (const PartialResult& partial : partials_) {
+    results.fold(partial, partial.type == first_type_
+                              ? ir::boolean(true)
+                              : value_of_local(code, flag_for(partial.type)).number.expr);
   }
 }
 
-bool RunningValue::compares_as(const Terms& terms) const {
+bool ReductionVariable::compares_as(const Terms& terms) const {
   if (!is_extreme() || terms.types.size() != 1 || !carried_.companions.empty()) return false;
   const NumberType type = *terms.types.begin();
   // A term that ties with the rounded value could not be told from it.
@@ -265,11 +266,11 @@ bool RunningValue::compares_as(const Terms& terms) const {
 }
 
 /// Only terms compete across iterations, so the key has a type that holds those, whatever the first value's.
-Expr RunningValue::key_of(Code& code, const Value& value, const Expr& is_better) const {
+Expr ReductionVariable::key_of(Code& code, const Value& value, const Expr& is_better) const {
   const auto any_term = [&](const auto& test) { return std::ranges::any_of(terms_.types, test); };
   DType key =
       any_term([](NumberType type) { return type.dtype == DType::UInt64; }) ? DType::UInt64 : DType::Int64;
-  if (any_term(is_inexact)) {
+  if (any_term([](NumberType type) { return is_inexact(type.dtype); })) {
     key = any_term([](NumberType type) { return !ir::converts_exactly(type.dtype, DType::Float32); })
               ? code.python_float_type()
               : DType::Float32;
@@ -292,12 +293,12 @@ Expr RunningValue::key_of(Code& code, const Value& value, const Expr& is_better)
   });
 }
 
-void RunningValue::finish_extreme(Code& code, Results& results, const Value& value) const {
+void ReductionVariable::finish_extreme(Code& code, Results& results, const Value& value) const {
   const NumberType type = common_type(code, carried_, value);
   if (value.kind != Kind::Mixed && carried_.companions.empty()) {
-    const Share share(code.module(), name(), op(), type);
-    share.contribute(code, value);
-    return results.fold(share);
+    const PartialResult partial(code.module(), name(), op(), type);
+    partial.contribute(code, value);
+    return results.fold(partial);
   }
   std::vector<std::string> names{name()};
   std::vector<Value> values{value};
@@ -322,16 +323,16 @@ void RunningValue::finish_extreme(Code& code, Results& results, const Value& val
                  key_of(code, value, is_better), is_better);
 }
 
-void RunningValue::finish_truth(Code& code, Results& results, const Value& value) const {
+void ReductionVariable::finish_truth(Code& code, Results& results, const Value& value) const {
   const NumberType type = common_type(code, carried_, value);
   const bool has_one_type = std::ranges::all_of(terms_.types, [&](NumberType term) { return term == type; });
   if (type.dtype == DType::Bool && (has_one_type || carried_.later_wins)) {
-    const Share share(code.module(), name(), op(), type);
-    share.contribute(code, value);
-    if (value.kind != Kind::Mixed || !first_type_.weak) return results.fold(share);
+    const PartialResult partial(code.module(), name(), op(), type);
+    partial.contribute(code, value);
+    if (value.kind != Kind::Mixed || !first_type_.weak) return results.fold(partial);
     // Python's own bool stays as it is until another value takes its place.
     const Expr differs = ir::binary(Op::NotEqual, truth(code, value), first_.number.expr);
-    return results.fold(share, ir::binary(Op::Or, has_type(value.mixed, type), differs));
+    return results.fold(partial, ir::binary(Op::Or, has_type(value.mixed, type), differs));
   }
   if (carried_.later_wins) {
     code.refuse(

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "frontend/lower/values/local_values.h"
-#include "frontend/region/carried.h"
+#include "frontend/region/loop_carried.h"
 #include "frontend/region/results.h"
 
 namespace pyker::frontend {
@@ -25,10 +25,10 @@ struct Terms {
   bool operator==(const Terms&) const = default;
 };
 
-class RunningValue {
+class ReductionVariable {
  public:
-  /// It relies on `terms` as they are now, and adds to them. Refuses a `first` value that is no number.
-  RunningValue(const Code& code, const Carried& carried, Value first, Terms& terms);
+  /// Relies on `terms` as they are now, and adds to them. Refuses a `first` value that is no number.
+  ReductionVariable(const Code& code, const Carried& carried, Value first, Terms& terms);
 
   const Carried& carried() const { return carried_; }
   const std::string& name() const { return carried_.name; }
@@ -44,7 +44,7 @@ class RunningValue {
   /// What the body is to combine the name with.
   Value take(Code& code, const Value& term, bool is_subtracted);
 
-  /// These two go round code that runs or not according to the value so far.
+  /// These two go around code that runs or not according to the value so far.
   void enter_conditional(const Code& code);
   void leave_conditional(const Code& code) const;
   /// Whether some name shows the buffer already when such code starts.
@@ -58,8 +58,8 @@ class RunningValue {
   ir::AtomicOp op() const;
   std::string flag_for(NumberType type) const;
 
-  Share::Form form_for(const Code& code, NumberType type, NumberType widest) const;
-  Value start_shares(Code& code);
+  PartialResult::Form form_for(const Code& code, NumberType type, NumberType widest) const;
+  Value start_partials(Code& code);
   NumberType type_with(const Code& code, NumberType term) const;
   Value accumulate(Code& code, const Value& term, bool is_subtracted);
 
@@ -75,8 +75,9 @@ class RunningValue {
   NumberType first_type_;
   Terms known_;
   Terms& terms_;
-  std::vector<Share> shares_;
-  /// The name itself gathers an iteration's terms for the one share. Otherwise each goes straight to its own.
+  std::vector<PartialResult> partials_;
+  /// The name itself gathers an iteration's terms for the one partial result. Otherwise each term goes
+  /// straight to its own.
   bool gathers_ = false;
 
   LocalValues earlier_values_;

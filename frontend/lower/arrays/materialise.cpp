@@ -6,16 +6,16 @@
 namespace pyker::frontend {
 namespace {
 
-class Evaluator {
+class Materialiser {
  public:
-  Evaluator(Code& code, const std::string& name) : code_(code), name_(name) {}
+  Materialiser(Code& code, const std::string& name) : code_(code), name_(name) {}
 
   /// `place` says where the value lies in the whole. The cases of a Choice have the same place.
-  Value evaluate(const Value& value, const std::string& place) {
+  Value materialise(const Value& value, const std::string& place) {
     if (!any_part(value, [](const Value& part) { return part.array.is_expression(); })) return value;
     if (value.kind == Value::Kind::Choice)
-      return code_.for_each_case({value},
-                                 [&](const std::vector<Value>& cases) { return evaluate(cases[0], place); });
+      return code_.for_each_case(
+          {value}, [&](const std::vector<Value>& cases) { return materialise(cases[0], place); });
     if (value.is_array()) {
       const std::vector<Extent> shape = shape_of(value.array);
       Array kept =
@@ -27,7 +27,7 @@ class Evaluator {
     }
     Value result = value;
     for (std::size_t index = 0; index < result.elements.size(); ++index)
-      result.elements[index] = evaluate(value.elements[index], place + "." + std::to_string(index));
+      result.elements[index] = materialise(value.elements[index], place + "." + std::to_string(index));
     return result;
   }
 
@@ -48,8 +48,8 @@ class Evaluator {
 
 }  // namespace
 
-Value evaluated(Code& code, const Value& value, const std::string& name) {
-  return Evaluator(code, name).evaluate(value, {});
+Value materialised(Code& code, const Value& value, const std::string& name) {
+  return Materialiser(code, name).materialise(value, {});
 }
 
 }  // namespace pyker::frontend

@@ -1,4 +1,4 @@
-#include "frontend/region/name_flow.h"
+#include "frontend/region/liveness.h"
 
 #include <algorithm>
 #include <span>
@@ -28,15 +28,6 @@ bool is_call_of(const Expr& expr, std::initializer_list<std::string_view> names)
 bool may_skip(const Expr& expr, std::size_t place) {
   if (expr.kind == Expr::Kind::Boolean || expr.kind == Expr::Kind::Conditional) return place > 0;
   return expr.kind == Expr::Kind::Compare ? place > 1 : expr.kind == Expr::Kind::Lambda;
-}
-
-template <typename Test>
-bool any_inside(const Stmt& stmt, const Test& test) {
-  return test(stmt) ||
-         std::ranges::any_of(
-             std::array{&stmt.body, &stmt.orelse, &stmt.clauses, &stmt.finally}, [&](const auto* block) {
-               return std::ranges::any_of(*block, [&](const Stmt& inner) { return any_inside(inner, test); });
-             });
 }
 
 /// Follows control forwards, with the names that may still hold a value from before.
@@ -141,12 +132,15 @@ class Flow {
     for (const std::string& name : free_names(definition)) note(name, definition.span);
     for (const std::string& name : declared_outside(definition)) note(name, definition.span);
     // A class hides no name from its methods, and `free_names` does not look inside one.
-    const auto is_class = [](const Stmt& stmt) { return stmt.kind == Stmt::Kind::ClassDef; };
-    if (loop_ == nullptr || !any_inside(definition, is_class)) return;
-    for (const std::string& name : names_.names()) {
-      if (any_inside(definition, [&](const Stmt& stmt) { return count_mentions(stmt, name) > 0; }))
-        note(name, definition.span);
-    }
+    bool has_class = false;
+    for_each_statement(definition, true,
+                       [&](const Stmt& stmt) { has_class |= stmt.kind == Stmt::Kind::ClassDef; });
+    if (loop_ == nullptr || !has_class) return;
+    for_each_statement(definition, true, [&](const Stmt& stmt) {
+      for (const std::string& name : names_.names()) {
+        if (count_mentions(stmt, name) > 0) note(name, definition.span);
+      }
+    });
   }
 
   void follow_if(const Stmt& stmt) {
@@ -191,7 +185,7 @@ class Flow {
     stale_.unite(breaks);
   }
 
-  /// For a statement that an exception may leave at any point.
+  /// Follows a statement that an exception may leave at any point.
   void follow_guarded(const Stmt& stmt) {
     LocalSet at_any_point = stale_;
     const int passes_before = passes_;
@@ -214,7 +208,7 @@ class Flow {
   void follow(const Stmt& stmt) {
     read(stmt.value);
     if (&stmt == loop_) {
-      // Its own functions end with it.
+      // The loop's own functions end with it.
       const auto outside = std::pair(captured, captured_for_later);
       follow_loop(stmt);
       std::tie(captured, captured_for_later) = outside;
@@ -265,12 +259,6 @@ class Flow {
 };
 
 }  // namespace
-
-bool same_syntax(const Expr& left, const Expr& right) {
-  return left.kind == right.kind && left.text == right.text && left.integer == right.integer &&
-         left.real == right.real && left.ops == right.ops && left.parameters.empty() &&
-         right.parameters.empty() && std::ranges::equal(left.operands, right.operands, same_syntax);
-}
 
 NameReads names_read(const std::vector<Stmt>& block) {
   Flow flow;

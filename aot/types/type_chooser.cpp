@@ -1,4 +1,4 @@
-#include "aot/types/choose.h"
+#include "aot/types/type_chooser.h"
 
 #include <fmt/core.h>
 

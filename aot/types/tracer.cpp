@@ -12,7 +12,7 @@ namespace {
 
 using syntax::Operator;
 
-// It keeps helpers that are followed call by call from taking the whole stack.
+// This keeps helpers that are followed call by call from taking the whole stack.
 constexpr int kMaxNesting = 1500;
 
 }  // namespace
@@ -98,8 +98,8 @@ void Tracer::trace(const Stmt& statement, Frame& frame) {
 }
 
 void Tracer::trace_loop(const Stmt& loop, Frame& frame) {
-  // A second round of the outermost loop carries values back to the start of all of them.
-  for (int rounds = ++frame.loops == 1 ? 2 : 1; rounds > 0; --rounds) {
+  // A second iteration of the outermost loop carries values back to the start of all of them.
+  for (int iterations = ++frame.loops == 1 ? 2 : 1; iterations > 0; --iterations) {
     const Variables before = frame.variables;
     const Flow value = trace(loop.value, frame);
     if (loop.kind == Stmt::Kind::For) {

@@ -27,18 +27,18 @@ Number size_of(const Array& array);
 
 /// `array[index]`, of rank 0 if it is one element. `name` is for messages.
 Array index_array(Code& code, Array array, const Value& index, const std::string& name);
-/// For indices along the first axes that are known to be in range.
+/// The view at indices along the first axes that are known to be in range.
 Array at_indices(Array array, const std::vector<Expr>& indices);
 /// `array.flat[index]`
 Array at_flat_index(Code& code, const Array& array, const Value& index);
 
-/// For an array of rank 0.
+/// The element of an array of rank 0.
 Value load_element(Code& code, const Value& array);
 /// The Load for a view of rank 0 of a buffer with real elements.
 Expr element_of(const Array& array);
 /// The value as `array[i] = value` converts it; a Complex if the array's type is.
 Value converted_for(Code& code, const Value& value, DType dtype);
-/// For a view of rank 0, and a value of its type.
+/// Stores a value of its type to a view of rank 0.
 void store_element(Code& code, const Array& array, const Value& value);
 
 /// A view of one field of some records.
