@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "frontend/lower/arrays/views.h"
-#include "frontend/lower/builtins/table.h"
 #include "frontend/lower/builtins/library.h"
 #include "frontend/lower/builtins/prelude.h"
+#include "frontend/lower/builtins/table.h"
 #include "frontend/lower/builtins/vectorized.h"
 #include "frontend/lower/finish_kernel.h"
 #include "frontend/lower/flow/statements.h"
@@ -93,8 +93,7 @@ void lower_loops(Session& session, const FusedKernel& kernel, const SourceSpan& 
     return lower_steps(code, kernel.steps, inputs, index);
   };
   session.call_stack.emplace_back(definition, "");
-  session.module.body =
-      lower_kernel_body(session, kPrelude, session.desugared(*definition), arguments, span);
+  session.module.body = lower_kernel_body(session, kPrelude, session.desugared(*definition), arguments, span);
 }
 
 Value value_of(const UserFunction& function) {

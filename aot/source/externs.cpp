@@ -83,7 +83,7 @@ Object read_extern(FileEnvironment& environment, const syntax::Stmt& definition,
   if (definition.annotation.kind != Expr::Kind::None)
     declaration->result = declared(environment, "", {&definition.annotation, scope}, definition.span);
   const SourceSpan& origin = environment.expand_alias({&parts[1], scope}).expression->span;
-  declaration->file = path_of(origin.file->path).filename().string();
+  declaration->file = system::path_of(origin.file->path).filename().string();
   declaration->line = origin.line;
   declaration->text = text_of(environment, {&parts[1], scope});
   return {.kind = Object::Kind::Extern, .name = definition.name, .declaration = std::move(declaration)};

@@ -18,7 +18,7 @@ FEATURES = (
     "number_types",
     "groups",
 )
-FILES = (*(f"frontend/test_{feature}.py" for feature in FEATURES), "jit/test_tuning.py")
+FILES = (*(f"frontend/lower/test_{feature}.py" for feature in FEATURES), "jit/test_tuning.py")
 
 # These run without the check for unset values.
 SEEMING_UNSET = (

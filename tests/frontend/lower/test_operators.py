@@ -58,6 +58,10 @@ def test_a_numpy_bool_takes_no_plus():
         pk.task(lambda x: +x)(np.True_)
 
 
+def test_positive_gives_a_bool_back():
+    assert pk.task(lambda x, y: (np.positive(x), np.positive(y)))(np.True_, False) == (np.True_, np.False_)
+
+
 def test_result_types_and_refusals():
     assert_none(
         wrong_types(unary_formulas() + [formula for left in TYPES for formula in binary_formulas(left)])

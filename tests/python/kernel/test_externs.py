@@ -1,6 +1,7 @@
 """OpenCL C functions that kernels and loops call."""
 
 import inspect
+import pickle
 import subprocess
 import sys
 
@@ -193,3 +194,21 @@ def test_a_const_pointer_still_writes():
     before = a + 0
     apply(clear, x=a)
     assert (before.tolist(), a.tolist()) == ([1, 1], [0, 1])
+
+
+@pytest.mark.parametrize("writes", [None, (), ("row",)])
+def test_a_pickle_keeps_the_whole_declaration(writes):
+    @pk.extern(LIBRARY, name="other", writes=writes)
+    def local(row: pk.float4[:], z: pk.complex64, table: pk.complex128[:], on: bool) -> pk.int32x8: ...
+
+    assert pickle.loads(pickle.dumps(local))._declaration == local._declaration
+
+
+def test_a_kernel_notices_another_declaration():
+    def scaling(factor):
+        @pk.extern(f"int scale(int x) {{ return {factor} * x; }}")
+        def scale(x: pk.int32) -> pk.int32: ...
+
+        return pk.task(lambda: scale(7))
+
+    assert [scaling(factor)() for factor in (2, 3, 2)] == [14, 21, 14]
