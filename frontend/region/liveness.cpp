@@ -134,7 +134,7 @@ class Flow {
     // A class hides no name from its methods, and `free_names` does not look inside one.
     bool has_class = false;
     for_each_statement(definition, true,
-                       [&](const Stmt& stmt) { has_class |= stmt.kind == Stmt::Kind::ClassDef; });
+                       [&](const Stmt& stmt) { has_class = has_class || stmt.kind == Stmt::Kind::ClassDef; });
     if (loop_ == nullptr || !has_class) return;
     for_each_statement(definition, true, [&](const Stmt& stmt) {
       for (const std::string& name : names_.names()) {

@@ -120,15 +120,15 @@ Value scale_in_own_type(const LibraryCall& call) {
   });
 }
 
-Value to_whole(const LibraryCall& call) {
+Value to_whole(std::string_view rounding, const LibraryCall& call) {
   return call.on_numbers(1, [&](const Numbers& x) {
-    if (call.name == "trunc" && !x[0].weak && x[0].dtype() != DType::Float64) {
+    if (rounding == "trunc" && !x[0].weak && x[0].dtype() != DType::Float64) {
       call.code.refuse(fmt::format("math.trunc() does not take {}", describe(x[0].type())), "use int(...)");
     }
     // NumPy's integers have no __floor__ or __ceil__, so they go by way of a float.
     const bool is_rounded = !x[0].weak && abi::is_integer(x[0].dtype()) && abi::size_of(x[0].dtype()) == 8;
     if (is_rounded) return to_python_int(call.code, {ir::cast(DType::Float64, x[0].expr)});
-    return round_to_int(call.code, x[0], call.name);
+    return round_to_int(call.code, x[0], rounding);
   });
 }
 
@@ -143,9 +143,9 @@ void add_math(LibraryTable& table) {
                        [&](std::vector<Expr> x) { return call_math(call.code, row, std::move(x)); });
     }};
   }
-  table["math.floor"] = {to_whole, 0, "__floor__"};
-  table["math.ceil"] = {to_whole, 0, "__ceil__"};
-  table["math.trunc"] = {to_whole, 0, "__trunc__"};
+  table["math.floor"] = {std::bind_front(to_whole, "floor"), 0, "__floor__"};
+  table["math.ceil"] = {std::bind_front(to_whole, "ceil"), 0, "__ceil__"};
+  table["math.trunc"] = {std::bind_front(to_whole, "trunc"), 0, "__trunc__"};
   table["math.gcd"] = table["math.lcm"] = table["math.isqrt"] = {on_integers};
   table["math.factorial"] = table["math.perm"] = table["math.comb"] = {count_ways};
   table["math.log"] = {logarithm};

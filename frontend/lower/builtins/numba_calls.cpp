@@ -93,13 +93,14 @@ Value call_math(Call call, const std::string& name) {
   if (call.name == "trunc")
     return to_integer({code, call.name, {call_library(code, "numpy.trunc", {call.arguments})}, {}},
                       "math.floor");
-  if (is_among(" degrees radians ", call.name)) {
+  const bool to_degrees = call.name == "degrees";
+  if (to_degrees || call.name == "radians") {
     return on_floats(call, 1, [&](const std::vector<Expr>& x) {
-      return call_library(code, fmt::format("numpy.{}", call.name), {{Number{x[0]}}}).number.expr;
+      return call_library(code, to_degrees ? "numpy.degrees" : "numpy.radians", {{Number{x[0]}}}).number.expr;
     });
   }
   if (is_among(" frexp ldexp ", call.name) && has_type({call.arguments.at(0)}, abi::is_float))
-    return call_as_written(call, fmt::format("numpy.{}", call.name));
+    return call_as_written(call, call.name == "frexp" ? "numpy.frexp" : "numpy.ldexp");
   for (const ir::Builtin& row : abi::builtins()) {
     if (row.math_name != call.name) continue;
     return on_floats(call, row.arity, [&](std::vector<Expr> x) { return ir::call(row, std::move(x)); });

@@ -1,7 +1,9 @@
 // The part of the library that is written in C++. Each name is one row, which its file adds to the table.
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string_view>
 #include <vector>

@@ -41,7 +41,7 @@ Value complex_operation(Code& code, Operator op, const Value& left, const Value&
     Value first = to_complex(code, forms[0], type);
     Value second = to_complex(code, forms[1], type);
     if (op == Operator::Divide || op == Operator::Power) {
-      const std::string name = fmt::format("operator.{}", syntax::spelling(op));
+      const char* name = op == Operator::Divide ? "operator./" : "operator.**";
       return call_function(code, prelude_function(*find_in_prelude(PreludeRow::OnComplex, name)),
                            {{first, second}});
     }

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "python/native/reflect/live_environment.h"
 #include "python/native/reflect/trace.h"
 #include "runtime/errors.h"
 
@@ -28,7 +29,7 @@ Parameters::Parameters(nb::handle function, const nb::tuple& annotations, std::s
     names_.push_back(to_string(name_objects_.back()));
     const bool is_const = !annotation.is_none() && nb::cast<bool>(annotation.attr("is_const"));
     const int lanes = annotation.is_none() ? 0 : nb::cast<int>(annotation.attr("lanes"));
-    marks_ += is_const ? 'c' : lanes > 0 ? 'v' : '-';
+    marks_ += is_const ? kConstParameter : lanes > 0 ? kVectorParameter : kPlainParameter;
     std::optional<Annotation>& slot = annotations_.emplace_back();
     if (annotation.is_none() || is_const) continue;
     const nb::object rank = annotation.attr("rank");

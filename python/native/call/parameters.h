@@ -16,7 +16,7 @@ class Parameters {
   Parameters(nb::handle function, const nb::tuple& annotations, std::string kernel_name);
 
   const std::vector<std::string>& names() const { return names_; }
-  /// A character for each: 'c' if it is a pk.const, 'v' if its rows are vectors.
+  /// The ParameterMark of each.
   const std::string& marks() const { return marks_; }
 
   /// A value for each parameter. Keywords that name none go to `keywords`.

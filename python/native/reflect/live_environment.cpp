@@ -113,11 +113,11 @@ LiveEnvironment::LiveEnvironment(nb::handle function, std::string kernel_name, N
 Object LiveEnvironment::parameter(int index, const std::string& name, const Value& value, char mark) {
   Object object =
       record({.kind = Route::Kind::Parameter, .index = index}, value, {value.object, name, "#" + name},
-             mark == 'c'          ? Origin::ConstArgument
-             : mark == kLoopInput ? Origin::Field
-                                  : Origin::Argument,
+             mark == kConstParameter ? Origin::ConstArgument
+             : mark == kLoopInput    ? Origin::Field
+                                     : Origin::Argument,
              0);
-  object.has_named_parts = object.has_named_parts || mark == 'v';
+  object.has_named_parts = object.has_named_parts || mark == kVectorParameter;
   return object;
 }
 

@@ -35,10 +35,14 @@ abi::LaunchFacts scalar_facts(std::span<const Value> arguments);
 /// Which of the numbers that have been seen to change become hidden arguments.
 enum class Promotion : std::uint8_t { All, Floats, None };
 
-/// The marks, beside those of Parameters, of what a parallel loop takes from its function, and of a length of
-/// its pndrange.
-inline constexpr char kLoopInput = 'i';
-inline constexpr char kLoopLength = 'n';
+/// What a parameter is for. It is one byte, since a call compares those of all its parameters.
+enum ParameterMark : char {
+  kPlainParameter = '-',
+  kConstParameter = 'c',
+  kVectorParameter = 'v',  // Annotated with a vector type.
+  kLoopInput = 'i',        // What a parallel loop takes from its function.
+  kLoopLength = 'n',       // A length of its pndrange.
+};
 
 /// A handle is the number of the step that first reached the object.
 class LiveEnvironment final : public frontend::Environment {
@@ -48,7 +52,7 @@ class LiveEnvironment final : public frontend::Environment {
   LiveEnvironment(nb::handle function, std::string kernel_name, NumberHistory& history, Promotion promotion,
                   std::size_t first_argument);
 
-  /// `mark` is as in Parameters::marks. Raises TypeError or OverflowError if a kernel cannot take the value.
+  /// `mark` is a ParameterMark. Raises TypeError or OverflowError if a kernel cannot take the value.
   frontend::Object parameter(int index, const std::string& name, const Value& value, char mark);
 
   frontend::FunctionSource source(int function, const SourceSpan& use) override;
