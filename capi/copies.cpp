@@ -7,7 +7,7 @@
 #include "capi/handles.h"
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
-#include "runtime/libraries/library_work.h"
+#include "runtime/opencl/library_work.h"
 #include "runtime/views.h"
 
 using namespace pyker;

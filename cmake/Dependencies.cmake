@@ -30,8 +30,8 @@ target_compile_definitions(opencl_headers INTERFACE CL_TARGET_OPENCL_VERSION=120
 # It only writes kernels, so optimising its 30,000 lines would cost minutes for nothing.
 find_path(VKFFT_INCLUDE_DIR vkFFT.h)
 require(VKFFT_INCLUDE_DIR libvkfft-dev)
-set_source_files_properties(runtime/libraries/vkfft.cpp PROPERTIES COMPILE_OPTIONS "-O0;-idirafter${VKFFT_INCLUDE_DIR}"
-                                                         SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(runtime/opencl/libraries/vkfft.cpp PROPERTIES
+  COMPILE_OPTIONS "-O0;-idirafter${VKFFT_INCLUDE_DIR}" SKIP_PRECOMPILE_HEADERS ON)
 
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
 require(RANDOM123_INCLUDE_DIR librandom123-dev)

@@ -11,8 +11,8 @@
 #include "runtime/device.h"
 #include "runtime/host_array.h"
 #include "runtime/kernel_errors.h"
-#include "runtime/memory_pool.h"
-#include "runtime/opencl/queue.h"
+#include "runtime/opencl/memory_pool.h"
+#include "runtime/opencl/backend.h"
 
 namespace pyker::runtime {
 

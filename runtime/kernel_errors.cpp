@@ -8,7 +8,7 @@
 #include <map>
 
 #include "runtime/errors.h"
-#include "runtime/opencl/queue.h"
+#include "runtime/opencl/backend.h"
 
 namespace pyker::runtime {
 namespace {

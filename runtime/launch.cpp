@@ -9,7 +9,7 @@
 #include "runtime/errors.h"
 #include "runtime/launch/watchdog_split.h"
 #include "runtime/profiling.h"
-#include "runtime/staging.h"
+#include "runtime/launch/staging.h"
 #include "runtime/stats.h"
 #include "support/system.h"
 

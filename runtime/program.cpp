@@ -11,8 +11,8 @@
 #include "runtime/binary_cache.h"
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
-#include "runtime/opencl/build.h"
-#include "runtime/opencl/queue.h"
+#include "runtime/opencl/program.h"
+#include "runtime/opencl/backend.h"
 #include "runtime/profiling.h"
 #include "runtime/stats.h"
 

@@ -9,7 +9,7 @@
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/launch/tuner.h"
-#include "runtime/opencl/queue.h"
+#include "runtime/opencl/backend.h"
 #include "runtime/stats.h"
 #include "support/system.h"
 

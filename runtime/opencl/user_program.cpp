@@ -7,8 +7,8 @@
 
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
-#include "runtime/libraries/library_work.h"
-#include "runtime/opencl/build.h"
+#include "runtime/opencl/library_work.h"
+#include "runtime/opencl/program.h"
 #include "runtime/profiling.h"
 #include "runtime/stats.h"
 

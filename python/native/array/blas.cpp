@@ -1,6 +1,6 @@
 // What the algorithms of linear algebra need from the runtime.
 #include "python/native/bindings.h"
-#include "runtime/libraries/clblast.h"
+#include "runtime/opencl/libraries/clblast.h"
 
 namespace pyker::python {
 

@@ -1,5 +1,5 @@
 // What pyker.numpy.fft stands on.
-#include "runtime/libraries/fft.h"
+#include "runtime/opencl/libraries/fft.h"
 
 #include "python/native/bindings.h"
 #include "python/native/call/device_choice.h"

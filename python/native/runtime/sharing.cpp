@@ -9,7 +9,7 @@
 #include "runtime/cuda/driver.h"
 #include "runtime/cuda/memory.h"
 #include "runtime/fallback.h"
-#include "runtime/stream.h"
+#include "runtime/opencl/stream.h"
 
 namespace pyker::python {
 namespace {

@@ -1,7 +1,7 @@
 // What pk.Queue and pk.Event stand on.
 #include "python/native/bindings.h"
 #include "python/native/reflect/value.h"
-#include "runtime/stream.h"
+#include "runtime/opencl/stream.h"
 
 namespace pyker::python {
 

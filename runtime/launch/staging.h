@@ -8,7 +8,7 @@
 #include "abi/launch.h"
 #include "runtime/device.h"
 #include "runtime/host_array.h"
-#include "runtime/memory_pool.h"
+#include "runtime/opencl/memory_pool.h"
 
 namespace pyker::runtime {
 

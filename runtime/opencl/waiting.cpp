@@ -1,4 +1,4 @@
-#include "runtime/opencl/queue.h"
+#include "runtime/opencl/backend.h"
 
 #include <algorithm>
 #include <chrono>
@@ -9,7 +9,7 @@
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/host_array.h"
-#include "runtime/memory_pool.h"
+#include "runtime/opencl/memory_pool.h"
 #include "runtime/profiling.h"
 #include "runtime/stats.h"
 #include "support/system.h"

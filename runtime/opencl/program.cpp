@@ -1,4 +1,4 @@
-#include "runtime/opencl/build.h"
+#include "runtime/opencl/program.h"
 
 #include <fmt/core.h>
 

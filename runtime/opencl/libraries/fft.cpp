@@ -1,4 +1,4 @@
-#include "runtime/libraries/fft.h"
+#include "runtime/opencl/libraries/fft.h"
 
 #include <algorithm>
 #include <list>
@@ -6,7 +6,7 @@
 
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
-#include "runtime/libraries/fft_plan.h"
+#include "runtime/opencl/libraries/fft_plan.h"
 
 namespace pyker::runtime {
 namespace {

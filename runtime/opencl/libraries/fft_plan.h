@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "runtime/array.h"
-#include "runtime/libraries/fft_recipe.h"
+#include "runtime/opencl/libraries/fft_recipe.h"
 #include "runtime/program.h"
 
 namespace pyker::runtime {

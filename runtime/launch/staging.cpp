@@ -1,4 +1,4 @@
-#include "runtime/staging.h"
+#include "runtime/launch/staging.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "runtime/embedder.h"
-#include "runtime/opencl/queue.h"
+#include "runtime/opencl/backend.h"
 
 namespace pyker::runtime {
 namespace {

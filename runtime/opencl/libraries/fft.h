@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/array.h"
-#include "runtime/libraries/fft_recipe.h"
+#include "runtime/opencl/libraries/fft_recipe.h"
 
 namespace pyker::runtime {
 

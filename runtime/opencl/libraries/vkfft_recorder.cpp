@@ -1,4 +1,4 @@
-#include "runtime/libraries/vkfft_recorder.h"
+#include "runtime/opencl/libraries/vkfft_recorder.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "runtime/stream.h"
+#include "runtime/opencl/stream.h"
 
 #include <stdexcept>
 

@@ -1,4 +1,4 @@
-#include "runtime/memory_pool.h"
+#include "runtime/opencl/memory_pool.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
-#include "runtime/opencl/queue.h"
+#include "runtime/opencl/backend.h"
 #include "runtime/opencl/sharing.h"
 #include "support/system.h"
 

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <memory>
 
-#include "runtime/libraries/vkfft_recorder.h"
+#include "runtime/opencl/libraries/vkfft_recorder.h"
 #include "support/system_process.h"
 
 #define clCreateBuffer pyker::runtime::VkfftRecorder::create_buffer

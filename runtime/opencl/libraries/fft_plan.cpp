@@ -1,9 +1,9 @@
-#include "runtime/libraries/fft_plan.h"
+#include "runtime/opencl/libraries/fft_plan.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "runtime/libraries/library_work.h"
+#include "runtime/opencl/library_work.h"
 
 namespace pyker::runtime {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "runtime/opencl/queue.h"
+#include "runtime/opencl/backend.h"
 
 namespace pyker::runtime {
 

@@ -1,4 +1,4 @@
-#include "runtime/libraries/library_work.h"
+#include "runtime/opencl/library_work.h"
 
 #include <stdexcept>
 

@@ -1,4 +1,4 @@
-#include "runtime/libraries/clblast.h"
+#include "runtime/opencl/libraries/clblast.h"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 #include <stdexcept>
 
 #include "runtime/errors.h"
-#include "runtime/libraries/library_work.h"
+#include "runtime/opencl/library_work.h"
 #include "support/system.h"
 
 namespace pyker::runtime::clblast {

@@ -6,7 +6,7 @@
 
 #include <deque>
 
-#include "runtime/libraries/fft_recipe.h"
+#include "runtime/opencl/libraries/fft_recipe.h"
 
 namespace pyker::runtime {
 
