@@ -13,6 +13,7 @@ struct ByteRange {
   std::int64_t begin = 0;
   std::int64_t end = 0;
 
+  std::int64_t length() const { return end - begin; }
   bool overlaps(ByteRange other) const {
     return begin < end && other.begin < other.end && begin < other.end && other.begin < end;
   }

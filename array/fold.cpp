@@ -135,8 +135,9 @@ std::optional<Array> fold(const Fold& how, const Array& source, const Settings& 
   const Evaluation evaluation;
   // Each kind of device has its own plan, so the whole of it starts again.
   return runtime::on_first_able(settings.devices, "a reduction", [&](const runtime::Device& device) {
-    return device.is_host() ? std::nullopt
-                            : std::optional(fold_on_one_device(how, source, {{&device}, settings.fastmath}));
+    return !device.runs_compiled_code
+               ? std::nullopt
+               : std::optional(fold_on_one_device(how, source, {{&device}, settings.fastmath}));
   });
 }
 

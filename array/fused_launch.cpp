@@ -173,7 +173,7 @@ bool launch(Program program, const Shape& shape, const Loops& loops, std::span<c
   if (loops.user_function != nullptr) return loops.user_function->launch(binder.key, describe, call);
   const runtime::Device& device = kernel_for(binder, describe, is_small(shape), settings)->launch(call);
   note_device(device);
-  return !device.is_host();
+  return device.runs_compiled_code;
 }
 
 std::string describe_launch(Program program, const Shape& shape, const Loops& loops, const Array& out,

@@ -58,10 +58,10 @@ void cut_short(const Expression& expression) {
     const bool is_operand = std::ranges::count(expression.operands, *storage, &Operand::storage) > 0;
     if (!is_operand && node_of(*storage)->is_held()) named.push_back(*storage);
   }
-  for (const StoragePtr& storage : named) storage->settle();
+  for (const StoragePtr& storage : named) storage->materialise();
   if (exact_weight(expression) <= kMostNodes / 2) return;
   for (const Operand& operand : expression.operands) {
-    if (operand.storage) operand.storage->settle();
+    if (operand.storage) operand.storage->materialise();
   }
 }
 
@@ -124,7 +124,7 @@ class Hoarders {
 
 void gather_held_readers(const runtime::Storage& storage, std::vector<const Node*>& seen,
                          std::vector<StoragePtr>& held) {
-  for (const std::weak_ptr<runtime::PendingWork>& reader : storage.readers()) {
+  for (const std::weak_ptr<runtime::LazyValue>& reader : storage.readers()) {
     const auto* node = static_cast<const Node*>(reader.lock().get());
     if (node == nullptr || node->owner.expired()) continue;
     if (node->uses_by_nodes() > 0) {
@@ -171,7 +171,7 @@ void Node::run_before_write() {
   const Evaluation evaluation;
   // A temporary is better fused into the arrays that need it, and then it is gone.
   if (!is_held() && !owner.expired()) {
-    for (const StoragePtr& reader : held_readers(*owner.lock())) reader->settle();
+    for (const StoragePtr& reader : held_readers(*owner.lock())) reader->materialise();
   }
   run();
 }
@@ -184,7 +184,7 @@ void settle_costly_operands(const Expression& expression) {
   for (const Operand& operand : expression.operands) {
     Node* node = node_of(operand.storage);
     if (node != nullptr && is_read_repeatedly(*node, operand, Layout{.shape = expression.shape}.size()))
-      operand.storage->settle();
+      operand.storage->materialise();
   }
 }
 
@@ -192,7 +192,7 @@ Array defer(Expression expression, Layout layout) {
   const auto is_shared = [](const Operand& operand) {
     return operand.storage && operand.storage->is_shared();
   };
-  if (expression.settings.device().is_host() || layout.size() == 0 ||
+  if (!expression.settings.device().runs_compiled_code || layout.size() == 0 ||
       std::ranges::any_of(expression.operands, is_shared)) {
     const Evaluation evaluation;
     return compute(expression, layout);
@@ -224,8 +224,8 @@ std::vector<StoragePtr> held_readers(const runtime::Storage& storage) {
 void replace_contents(const StoragePtr& storage, const StoragePtr& fresh) {
   storage->swap_contents(*fresh);
   if (Node* node = node_of(fresh)) node->owner = fresh;
-  for (const std::weak_ptr<runtime::PendingWork>& reader : fresh->readers()) {
-    const std::shared_ptr<runtime::PendingWork> work = reader.lock();
+  for (const std::weak_ptr<runtime::LazyValue>& reader : fresh->readers()) {
+    const std::shared_ptr<runtime::LazyValue> work = reader.lock();
     if (!work) continue;
     for (Operand& operand : static_cast<Node&>(*work).expression.operands) {
       if (operand.storage == storage) operand.storage = fresh;

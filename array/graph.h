@@ -12,7 +12,7 @@
 
 namespace pyker::array {
 
-class Node final : public runtime::PendingWork {
+class Node final : public runtime::LazyValue {
  public:
   Node(Expression expression, Layout layout);
   ~Node() override;

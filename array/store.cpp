@@ -50,9 +50,9 @@ Transposition find_transposition(const Program& program, const Shape& shape) {
 void store(Program program, Array out, const Settings& settings) {
   if (out.layout.size() == 0) return;
   for (const Operand& input : program.inputs) {
-    if (input.storage) input.storage->settle();
+    if (input.storage) input.storage->materialise();
   }
-  if (settings.device().is_host()) {
+  if (!settings.device().runs_compiled_code) {
     note_device(settings.device());
   } else {
     const Loops loops = arrange(program, {&out.layout}, has_wide_groups(settings.device()));

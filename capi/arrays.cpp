@@ -9,32 +9,31 @@
 #include "runtime/cuda/memory.h"
 #include "runtime/errors.h"
 #include "runtime/opencl/sharing.h"
+#include "runtime/views.h"
 
 using namespace pyker;
 using namespace pyker::capi;
 
 namespace {
 
+namespace opencl = runtime::opencl;
 using runtime::Array;
 
-std::shared_ptr<runtime::Storage> lent_storage(std::shared_ptr<std::byte> memory, std::int64_t bytes) {
-  return std::make_shared<runtime::Storage>(runtime::host_device(), bytes, std::move(memory));
-}
-
 Array wrap_host_memory(void* data, abi::Layout layout) {
-  if (layout.size() == 0) {
-    layout.offset = 0;
-    return {lent_storage(runtime::allocate_host_memory(0), 0), std::move(layout)};
-  }
   const abi::ByteRange extent = layout.extent();
-  std::byte* lowest = &required(static_cast<std::byte*>(data), "data") + extent.begin;
+  const std::shared_ptr<std::byte> memory =
+      layout.size() == 0
+          ? runtime::allocate_host_memory(0)
+          : std::shared_ptr<std::byte>(&required(static_cast<std::byte*>(data), "data") + extent.begin,
+                                       [](std::byte*) {});
   layout.offset -= extent.begin;
-  return {lent_storage({lowest, [](std::byte*) {}}, extent.end - extent.begin), std::move(layout)};
+  return {std::make_shared<runtime::Storage>(runtime::host_device(), extent.length(), memory),
+          std::move(layout)};
 }
 
 /// The storage whose buffer a descriptor has given out, if it lives. The caller may wrap that buffer again.
-std::weak_ptr<runtime::Storage>& described_storage(cl_mem buffer) {
-  static auto& storages = *new std::map<cl_mem, std::weak_ptr<runtime::Storage>>;
+std::weak_ptr<runtime::Storage>& described_storage(void* buffer) {
+  static auto& storages = *new std::map<void*, std::weak_ptr<runtime::Storage>>;
   static std::size_t next_sweep = 0;
   if (storages.size() >= next_sweep) {
     std::erase_if(storages, [](const auto& each) { return each.second.expired(); });
@@ -43,18 +42,18 @@ std::weak_ptr<runtime::Storage>& described_storage(cl_mem buffer) {
   return storages[buffer];
 }
 
-pyker_array wrap_buffer(cl_mem buffer, cl_command_queue queue, const abi::Layout& layout) {
+pyker_array wrap_buffer(void* buffer, void* queue, const abi::Layout& layout) {
   if (buffer == nullptr) refuse_null("data");
-  Array adopted = runtime::adopt_buffer(buffer, queue, layout);
+  Array adopted = opencl::adopt_buffer(buffer, queue, layout);
   const std::shared_ptr<runtime::Storage> own =
       described_storage(adopted.storage->place().buffer.get()).lock();
   if (!own) return {std::move(adopted)};
-  if (queue != nullptr && &runtime::device_of(queue) != &own->device())
+  if (queue != nullptr && &opencl::device_of_queue(queue) != &own->device())
     throw std::invalid_argument("the queue is on another device than the buffer's array");
   // With two storages, overlaps would go unseen, and the pool could reuse the buffer too soon.
-  require_view_of(*own, adopted.layout);
+  runtime::check_view(adopted.layout, own->bytes());
   adopted.storage = own;
-  return {adopted, runtime::share_buffer(adopted, queue)};
+  return {adopted, opencl::share_buffer(adopted, queue)};
 }
 
 Array wrap_cuda_memory(void* data, abi::Layout layout) {
@@ -66,7 +65,7 @@ Array wrap_cuda_memory(void* data, abi::Layout layout) {
                   "PYKER_SHARED_WITH_CUDA, and give CUDA the pointer from its descriptor");
   }
   layout.offset += static_cast<std::int64_t>(address - storage->cuda_address());
-  require_view_of(*storage, layout);
+  runtime::check_view(layout, storage->bytes());
   return {std::move(storage), std::move(layout)};
 }
 
@@ -75,8 +74,7 @@ pyker_array wrap(const pyker_descriptor& given) {
       read_layout(read_dtype(given.dtype), given.offset, given.rank, given.shape, given.strides);
   switch (given.context) {
     case PYKER_CONTEXT_HOST: return {wrap_host_memory(given.data, layout)};
-    case PYKER_CONTEXT_OPENCL:
-      return wrap_buffer(static_cast<cl_mem>(given.data), given.opencl_queue, layout);
+    case PYKER_CONTEXT_OPENCL: return wrap_buffer(given.data, given.opencl_queue, layout);
     case PYKER_CONTEXT_CUDA: return {wrap_cuda_memory(given.data, layout)};
     default: throw std::invalid_argument(fmt::format("{} is not a kind of context", given.context));
   }
@@ -84,7 +82,7 @@ pyker_array wrap(const pyker_descriptor& given) {
 
 pyker_descriptor describe(const Array& array) {
   const runtime::Storage::Place place = array.storage->place();
-  pyker_descriptor descriptor{.data = place.owner.get(),
+  pyker_descriptor descriptor{.data = place.address(),
                               .offset = array.layout.offset,
                               .rank = array.layout.rank(),
                               .dtype = constant_for(array.layout.dtype),
@@ -93,14 +91,14 @@ pyker_descriptor describe(const Array& array) {
                               .is_read_only = array.is_read_only,
                               .context = PYKER_CONTEXT_HOST,
                               .device = handle_of(*place.device)};
-  if (place.device->is_host()) return descriptor;
+  if (place.device->has_addressable_buffers) return descriptor;
   described_storage(place.buffer.get()) = array.storage;
   const std::uintptr_t cuda_address = array.storage->cuda_address();
   descriptor.context = cuda_address != 0 ? PYKER_CONTEXT_CUDA : PYKER_CONTEXT_OPENCL;
   descriptor.data = cuda_address != 0 ? reinterpret_cast<void*>(cuda_address) : place.buffer.get();
-  const runtime::Queue& queue = runtime::Queue::of(*place.device);
-  descriptor.opencl_context = queue.context();
-  descriptor.opencl_queue = queue.main_lane();
+  const auto [context, queue] = opencl::handles_of(*place.device);
+  descriptor.opencl_context = static_cast<decltype(descriptor.opencl_context)>(context);
+  descriptor.opencl_queue = static_cast<decltype(descriptor.opencl_queue)>(queue);
   return descriptor;
 }
 
@@ -118,7 +116,10 @@ pyker_status pyker_array_allocate(const pyker_device* device, pyker_dtype dtype,
     const auto allocate =
         (flags & PYKER_SHARED_WITH_CUDA) != 0 ? runtime::allocate_for_cuda : Array::allocate;
     Array made = allocate(home, read_dtype(dtype), read_shape(rank, shape), order);
-    if (home.is_host()) made.storage = lent_storage(made.storage->place().owner, made.storage->bytes());
+    if (home.has_addressable_buffers) {
+      const auto memory = std::static_pointer_cast<std::byte>(made.storage->place().buffer);
+      made.storage = std::make_shared<runtime::Storage>(home, made.storage->bytes(), memory);
+    }
     if ((flags & PYKER_ZEROED) != 0) made.clear_storage();
     return new pyker_array{std::move(made)};
   });

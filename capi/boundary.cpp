@@ -21,11 +21,11 @@ namespace {
 thread_local bool is_inside = false;
 
 /// One mutex does the job of an interpreter's lock.
-class Lock final : public runtime::Embedder {
+class EmbedderLock final : public runtime::Embedder {
  public:
   /// Never destroyed: the caller's static objects may release arrays after ours have gone.
-  static Lock& instance() {
-    static Lock& lock = *new Lock;
+  static EmbedderLock& instance() {
+    static EmbedderLock& lock = *new EmbedderLock;
     return lock;
   }
 
@@ -38,7 +38,7 @@ class Lock final : public runtime::Embedder {
   std::mutex mutex;
 
  private:
-  Lock() {
+  EmbedderLock() {
     runtime::set_embedder(this);
     system::keep_this_code_loaded();  // Drivers keep callbacks into it.
     // A child may inherit it from a thread that it lacks. To take it before the fork could deadlock, since
@@ -51,10 +51,8 @@ class Lock final : public runtime::Embedder {
 
 /// Waits for the devices when the process ends. The main thread's objects are destroyed before any static
 /// one, so the drivers are still whole then, which `atexit` would not ensure.
-struct Farewell {
-  // What is made first is destroyed last.
-  Farewell() { runtime::Queue::chosen_lanes(); }
-  ~Farewell() {
+struct ExitGuard {
+  ~ExitGuard() {
     if (is_inside) return;
     if (guarded("exit", runtime::shut_down) != PYKER_OK)
       std::fprintf(stderr, "pyker: %s\n", pyker_error_message());
@@ -107,18 +105,18 @@ std::size_t size_given(const void* theirs, std::size_t first_size) {
 
 }  // namespace
 
-Entered::Entered() {
+ApiScope::ApiScope() {
   thread_local bool is_first_call = true;
   if (std::exchange(is_first_call, false) && system::thread_sees_exit()) {
-    thread_local const Farewell farewell;
+    thread_local const ExitGuard exit_guard;
   }
-  Lock::instance().mutex.lock();
+  EmbedderLock::instance().mutex.lock();
   is_inside = true;
 }
 
-Entered::~Entered() {
+ApiScope::~ApiScope() {
   is_inside = false;
-  Lock::instance().mutex.unlock();
+  EmbedderLock::instance().mutex.unlock();
 }
 
 pyker_status record_failure(const char* function) noexcept {

@@ -19,12 +19,12 @@ class Failure : public std::runtime_error {
 };
 
 /// Holds the embedder's lock.
-class Entered {
+class ApiScope {
  public:
-  Entered();
-  ~Entered();
-  Entered(const Entered&) = delete;
-  Entered& operator=(const Entered&) = delete;
+  ApiScope();
+  ~ApiScope();
+  ApiScope(const ApiScope&) = delete;
+  ApiScope& operator=(const ApiScope&) = delete;
 };
 
 /// Keeps the message of the exception that is being handled. That of a wrong argument names `function`.
@@ -33,7 +33,7 @@ pyker_status record_failure(const char* function) noexcept;
 template <typename Work>
 pyker_status guarded(const char* function, Work&& work) noexcept {
   try {
-    const Entered entered;
+    const ApiScope scope;
     work();
     return PYKER_OK;
   } catch (...) {

@@ -65,22 +65,8 @@ abi::Layout read_layout(DType dtype, std::int64_t offset, std::int32_t rank, con
     require_within_limit(is_small(strides[axis]) && std::abs(strides[axis]) <= abi::kSizeLimit / steps);
     layout.strides[axis] = strides[axis];
   }
-  require_within_limit(is_small(layout.extent().end - layout.extent().begin));
+  require_within_limit(is_small(layout.extent().length()));
   return layout;
-}
-
-void require_view_of(const runtime::Storage& storage, const abi::Layout& layout) {
-  if (const auto [begin, end] = layout.extent(); begin < 0 || end > storage.bytes()) {
-    throw std::invalid_argument(fmt::format("the view spans the bytes from {} to {}, and the memory has {}",
-                                            begin, end, storage.bytes()));
-  }
-  if (storage.device().is_host()) return;
-  const int bytes = abi::size_of(layout.dtype);
-  const auto is_whole = [&](std::int64_t distance) { return distance % bytes == 0; };
-  if (is_whole(layout.offset) && std::ranges::all_of(layout.strides, is_whole)) return;
-  throw std::invalid_argument(
-      fmt::format("on a device, the offset and the strides of an array of {} must be multiples of {} bytes",
-                  abi::name_of(layout.dtype), bytes));
 }
 
 }  // namespace pyker::capi

@@ -11,7 +11,7 @@
 struct pyker_array {
   pyker::runtime::Array array;
   /// Set if it wraps a buffer that pyker allocated, so that uses wait for the caller's queue.
-  std::shared_ptr<pyker::runtime::Sharer> sharer;
+  std::shared_ptr<pyker::runtime::ExternalUser> external;
 };
 
 namespace pyker::capi {
@@ -34,8 +34,5 @@ std::vector<std::int64_t> read_shape(std::int32_t rank, const std::int64_t* shap
 /// Null strides mean C order. The result's size and extent are within the limit, so neither overflows.
 abi::Layout read_layout(abi::DType dtype, std::int64_t offset, std::int32_t rank, const std::int64_t* shape,
                         const std::int64_t* strides);
-
-/// It lies within the storage, and in whole elements if that is on a device.
-void require_view_of(const runtime::Storage& storage, const abi::Layout& layout);
 
 }  // namespace pyker::capi

@@ -89,7 +89,7 @@ runtime::DeviceList choose_devices(const pyker_device* named, const Arguments& a
   const runtime::Device* chosen = named != nullptr ? &device_of(named) : nullptr;
   for (std::size_t index = 0; index < arguments.values.size(); ++index) {
     const runtime::Array* array = arguments.values[index].array;
-    if (array == nullptr || array->storage->device().is_host()) continue;
+    if (array == nullptr || array->storage->device().has_addressable_buffers) continue;
     const runtime::Device& home = array->storage->device();
     if (chosen != nullptr && chosen != &home) {
       throw std::invalid_argument(
@@ -99,7 +99,7 @@ runtime::DeviceList choose_devices(const pyker_device* named, const Arguments& a
     chosen = &home;
   }
   runtime::DeviceList devices = chosen != nullptr ? runtime::DeviceList{chosen} : runtime::default_devices();
-  if (!std::ranges::all_of(devices, &runtime::Device::is_host)) return devices;
+  if (std::ranges::any_of(devices, &runtime::Device::runs_compiled_code)) return devices;
   throw runtime::DeviceError(fmt::format(
       "{}() is compiled OpenCL C, and cannot run on the host. {}", kernel,
       runtime::has_opencl() ? "Name an OpenCL device in its options." : runtime::installation_advice()));

@@ -93,7 +93,8 @@ pyker_status pyker_array_view(const pyker_array* array, int64_t offset, int32_t 
   return make_view(__func__, array, view, [&](const Layout& layout) {
     Layout wanted = read_layout(layout.dtype, offset, rank, shape, strides);
     wanted.offset += layout.offset;
-    require_view_of(*array->array.storage, wanted);
+    const runtime::Storage& storage = *array->array.storage;
+    runtime::check_view(wanted, storage.bytes(), !storage.device().has_addressable_buffers);
     return wanted;
   });
 }

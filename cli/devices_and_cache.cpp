@@ -30,7 +30,7 @@ runtime::BinaryCache open_cache() {
 
 void list_devices(std::ostream& out, std::ostream& err) {
   for (const runtime::Device* device : runtime::devices()) {
-    if (device->is_host()) {
+    if (!device->runs_compiled_code) {
       out << fmt::format("{:<8}Python and NumPy, with no OpenCL\n", device->label);
       continue;
     }

@@ -41,7 +41,7 @@ Array zeros(const runtime::Device& device, abi::DType dtype, std::int64_t count)
     return array;
   } catch (const runtime::OutOfMemory&) {
     // The launch goes on to a device that has room.
-    if (device.is_host()) throw;
+    if (&device == &runtime::host_device()) throw;
     return zeros(runtime::host_device(), dtype, count);
   }
 }
@@ -66,7 +66,7 @@ std::optional<std::uint64_t> Inspector::take_fingerprint(const runtime::Call& ca
                                                          const runtime::Device*& device) {
   const Array parts = Array::allocate(runtime::host_device(), abi::DType::Int64, {2, kFingerprintParts});
   device = &launch_with(*fingerprinter_, call, {&parts, 1});
-  if (device->is_host()) return std::nullopt;
+  if (!device->runs_compiled_code) return std::nullopt;
   std::vector<std::uint64_t> words(2 * kFingerprintParts);
   parts.copy_to({.data = reinterpret_cast<std::byte*>(words.data()), .layout = parts.layout});
   const auto sums = std::span(words).subspan(kFingerprintParts, words[0]);
@@ -87,10 +87,10 @@ Inspector::Finding Inspector::inspect(const runtime::Call& call) {
   const std::int64_t products = evaluate_for(product_count_, call);
   if (range_test_) own.push_back(zeros(*call.devices.front(), abi::DType::Float32, 2 * products));
   found.device = &launch_with(inspector_, call, own);
-  if (range_test_ && !found.device->is_host())
+  if (range_test_ && found.device->runs_compiled_code)
     found.device =
         &launch_with(*range_test_, {call.arguments, {{1, {products}}}, call.devices, call.subject}, own);
-  if (found.device->is_host()) return found;
+  if (!found.device->runs_compiled_code) return found;
   std::array<std::uint32_t, ir::kInspectorFlags> flags{};
   const abi::Layout layout = abi::Layout::contiguous(abi::DType::UInt32, {ir::kInspectorFlags});
   Array{found.marks.storage, layout}.copy_to(

@@ -201,7 +201,7 @@ Region::Outcome Region::run(const Plan& plan, std::span<const LaunchArgument> ar
   Inspector::Finding found;
   if (form.inspector) {
     found = form.inspector->inspect({arguments.first(form.given), plan.sizes, devices, subject});
-    if (found.device->is_host()) return {found.device};
+    if (!found.device->runs_compiled_code) return {found.device};
   }
   FormArguments taken(plan, arguments, true);
   TunedKernel* kernel = form.kernel.get();
@@ -212,7 +212,7 @@ Region::Outcome Region::run(const Plan& plan, std::span<const LaunchArgument> ar
     taken.all.push_back({.array = &found.marks});
   }
   Outcome outcome{&kernel->launch({taken.all, plan.sizes, devices, subject})};
-  if (outcome.device->is_host()) return outcome;
+  if (!outcome.device->runs_compiled_code) return outcome;
   if (form.rows > 0) {
     outcome.totals = combine(*form.combiner, taken.own.front(), *outcome.device, subject);
   } else if (!taken.own.empty()) {

@@ -4,12 +4,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 
 #include "abi/formula.h"
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
-#include "runtime/profiling.h"
 #include "runtime/program.h"
 
 namespace pyker::runtime {
@@ -19,71 +17,26 @@ std::atomic<std::uint64_t> allocation_count{0};
 
 Storage::Place allocate_on(const Device& device, std::int64_t bytes) {
   ++allocation_count;
-  if (device.is_host()) return {&device, nullptr, allocate_host_memory(bytes)};
   // Even an empty array has room for one element, so that a kernel is always given a real buffer.
-  return {&device, Queue::of(device).pool().allocate(bytes > 0 ? bytes : 8), nullptr};
+  return {&device, backend_of(device).allocate(bytes > 0 ? bytes : 8)};
 }
 
-void read_bytes(const Storage::Place& place, abi::ByteRange range, std::byte* destination) {
-  if (place.buffer) {
-    Queue::of(*place.device).read(place.buffer.get(), range.begin, destination, range.end - range.begin);
-  } else {
-    std::memcpy(destination, place.owner.get() + range.begin, range.end - range.begin);
-  }
+void copy(CopyDirection direction, const Storage::Place& place, abi::ByteRange range, std::byte* memory) {
+  backend_of(*place.device).copy(direction, place.buffer.get(), range.begin, memory, range.length());
 }
 
-void write_bytes(const Storage::Place& place, abi::ByteRange range, const std::byte* source) {
-  if (place.buffer) {
-    Queue::of(*place.device).write(place.buffer.get(), range.begin, source, range.end - range.begin);
-  } else {
-    std::memcpy(place.owner.get() + range.begin, source, range.end - range.begin);
-  }
-}
-
-/// In pieces, so that a move between two devices needs no whole copy on the host.
+/// In chunks, so that a move between two devices needs no whole copy on the host.
 void copy_bytes(const Storage::Place& source, const Storage::Place& destination, std::int64_t bytes) {
-  if (source.owner) return write_bytes(destination, {0, bytes}, source.owner.get());
-  if (destination.owner) return read_bytes(source, {0, bytes}, destination.owner.get());
-  constexpr std::int64_t kPiece = std::int64_t{32} << 20;
-  const std::shared_ptr<std::byte> piece = allocate_host_memory(std::min(bytes, kPiece));
-  for (std::int64_t begin = 0; begin < bytes; begin += kPiece) {
-    const abi::ByteRange range{begin, std::min(begin + kPiece, bytes)};
-    read_bytes(source, range, piece.get());
-    write_bytes(destination, range, piece.get());
+  if (source.address()) return copy(CopyDirection::ToDevice, destination, {0, bytes}, source.address());
+  if (destination.address()) return copy(CopyDirection::ToHost, source, {0, bytes}, destination.address());
+  constexpr std::int64_t kChunk = std::int64_t{32} << 20;
+  const std::shared_ptr<std::byte> chunk = allocate_host_memory(std::min(bytes, kChunk));
+  for (std::int64_t begin = 0; begin < bytes; begin += kChunk) {
+    const abi::ByteRange range{begin, std::min(begin + kChunk, bytes)};
+    copy(CopyDirection::ToHost, source, range, chunk.get());
+    copy(CopyDirection::ToDevice, destination, range, chunk.get());
   }
 }
-
-/// NVIDIA's fill counts in 32 bits, and loses the device if it is too long or starts too far in. So only the
-/// start of a buffer is filled, and that is copied to the rest.
-void fill_with_zeros(Queue& queue, cl_mem buffer, std::int64_t bytes) {
-  constexpr std::int64_t kLongestPiece = std::int64_t{1} << 30;
-  // A wide pattern is faster, but a short piece is not worth a second command for its odd end.
-  constexpr std::int64_t kShortPiece = std::int64_t{1} << 20;
-  constexpr std::int64_t kWidestPattern = 16;
-  static constexpr std::byte kZeros[kWidestPattern] = {};
-  for (std::int64_t done = 0, length = 0; done < bytes; done += length) {
-    length = std::min(bytes - done, kLongestPiece);
-    if (length > kShortPiece) length -= length % kWidestPattern;
-    const std::size_t width = std::min(length & -length, kWidestPattern);
-    const cl_int status = queue.submit(std::array{buffer}, [&](cl_command_queue handle) {
-      if (done >= kLongestPiece)
-        return cl().EnqueueCopyBuffer(handle, buffer, buffer, 0, done, length, 0, nullptr, nullptr);
-      return cl().EnqueueFillBuffer(handle, buffer, kZeros, width, done, length, 0, nullptr, nullptr);
-    });
-    check(status, "fill a buffer");
-  }
-}
-
-/// Host memory for the extent of `layout`, with the elements at the same distances.
-HostArray mirror_of(const abi::Layout& layout) {
-  const abi::ByteRange extent = layout.extent();
-  const std::shared_ptr<std::byte> memory = allocate_host_memory(extent.end - extent.begin);
-  HostArray mirror{.data = memory.get(), .layout = layout, .owner = memory};
-  mirror.layout.offset -= extent.begin;
-  return mirror;
-}
-
-std::byte* lowest_byte(const HostArray& array) { return array.data + array.layout.extent().begin; }
 
 void require_match(const HostArray& host, const abi::Layout& layout) {
   if (host.layout.dtype != layout.dtype || host.layout.shape != layout.shape) {
@@ -92,11 +45,11 @@ void require_match(const HostArray& host, const abi::Layout& layout) {
 }
 
 void wait_for_writers(Storage& storage) {
-  storage.settle();
-  storage.wait_for_sharers();
+  storage.materialise();
+  storage.wait_for_external_users();
   const Device& device = storage.device();
-  raise_pending(storage.errors(), device.is_host() ? nullptr : &Queue::of(device));
-  if (!device.is_host()) save_new_programs();
+  raise_pending(storage.errors(), &backend_of(device));
+  if (device.runs_compiled_code) save_new_programs();
 }
 
 }  // namespace
@@ -111,21 +64,19 @@ bool is_laid_out_as(const HostArray& host, const abi::Layout& layout) {
 Storage::Storage(const Device& device, std::int64_t bytes)
     : bytes_(bytes), place_(allocate_on(device, bytes)) {}
 
-Storage::Storage(const Device& device, std::int64_t bytes, std::shared_ptr<PendingWork> definition)
+Storage::Storage(const Device& device, std::int64_t bytes, std::shared_ptr<LazyValue> definition)
     : bytes_(bytes), place_{&device}, definition_(std::move(definition)) {}
 
 Storage::Storage(const Device& device, std::int64_t bytes, std::shared_ptr<std::byte> borrowed)
-    : bytes_(bytes),
-      place_{&host_device(), nullptr, std::move(borrowed)},
-      last_write_(0),
-      borrower_(&device) {}
+    : bytes_(bytes), place_{&host_device(), std::move(borrowed)}, has_contents_(true), borrower_(&device) {}
 
-Storage::Storage(const Device& device, std::int64_t bytes, Buffer buffer, std::shared_ptr<Sharer> sharer)
+Storage::Storage(const Device& device, std::int64_t bytes, Buffer buffer,
+                 std::shared_ptr<ExternalUser> external)
     : bytes_(bytes),
       place_{&device, std::move(buffer)},
-      last_write_(0),
-      keeper_(std::move(sharer)),
-      sharers_{keeper_} {}
+      has_contents_(true),
+      kept_users_{std::move(external)},
+      external_users_{kept_users_.front()} {}
 
 std::uint64_t Storage::allocations() { return allocation_count; }
 
@@ -140,56 +91,57 @@ Storage::Place Storage::place() const {
 }
 
 Storage::Place Storage::move_to(const Device& device) {
-  settle();
+  materialise();
   // The copy runs with the mutex free. If another thread moves or writes the storage meanwhile, start again.
   std::unique_lock lock(mutex_);
   while (place_.device != &device) {
-    if (has_sharers()) {
+    if (has_external_users()) {
       throw DeviceUnable(
           fmt::format("an array that another library shares cannot leave {} for {}: use a copy",
                       place_.device->label, device.label));
     }
     const Place source = place_;
-    const std::optional<Ticket> copied_write = last_write_;
+    const std::uint64_t writes = write_count_;
+    const bool has_contents = has_contents_;
     lock.unlock();
     Place destination = allocate_on(device, bytes_);
-    if (copied_write) copy_bytes(source, destination, bytes_);
+    if (has_contents) copy_bytes(source, destination, bytes_);
     lock.lock();
-    if (place_.buffer == source.buffer && place_.owner == source.owner && last_write_ == copied_write) {
-      place_ = std::move(destination);
-      if (last_write_) last_write_ = 0;
-    }
+    if (place_.buffer == source.buffer && write_count_ == writes) place_ = std::move(destination);
   }
   return place_;
 }
 
 std::shared_ptr<std::byte> Storage::lent_memory() const {
   const std::lock_guard lock(mutex_);
-  return borrower_ != nullptr || place_.owner.use_count() > 1 ? place_.owner : nullptr;
+  const bool is_lent = place_.address() != nullptr && (borrower_ != nullptr || place_.buffer.use_count() > 1);
+  return is_lent ? std::static_pointer_cast<std::byte>(place_.buffer) : nullptr;
 }
 
-void Storage::add_sharer(const std::shared_ptr<Sharer>& sharer) {
-  std::erase_if(sharers_, [](const auto& each) { return each.expired(); });
-  sharers_.push_back(sharer);
+void Storage::add_external_user(const std::shared_ptr<ExternalUser>& external) {
+  std::erase_if(external_users_, [](const auto& each) { return each.expired(); });
+  external_users_.push_back(external);
 }
 
-bool Storage::has_sharers() const { return !std::ranges::all_of(sharers_, &std::weak_ptr<Sharer>::expired); }
+bool Storage::has_external_users() const {
+  return !std::ranges::all_of(external_users_, &std::weak_ptr<ExternalUser>::expired);
+}
 
-bool Storage::wait_for_sharers() const {
-  if (sharers_.empty()) return false;
+bool Storage::wait_for_external_users() const {
+  if (external_users_.empty()) return false;
   bool has_any = false;
   // A copy, since other threads run during a wait.
-  for (const std::weak_ptr<Sharer>& each : std::vector(sharers_)) {
-    const std::shared_ptr<Sharer> sharer = each.lock();
-    if (sharer) sharer->wait();
-    has_any = has_any || sharer;
+  for (const std::weak_ptr<ExternalUser>& each : std::vector(external_users_)) {
+    const std::shared_ptr<ExternalUser> external = each.lock();
+    if (external) external->wait();
+    has_any = has_any || external;
   }
   return has_any;
 }
 
-void Storage::record_write(Ticket ticket) {
+void Storage::record_write() {
   const std::lock_guard lock(mutex_);
-  last_write_ = ticket;
+  has_contents_ = true;
   ++write_count_;
 }
 
@@ -198,15 +150,15 @@ std::uint64_t Storage::write_count() const {
   return write_count_;
 }
 
-void Storage::settle() {
-  while (const std::shared_ptr<PendingWork> work = definition_) work->run();
+void Storage::materialise() {
+  while (const std::shared_ptr<LazyValue> work = definition_) work->run();
 }
 
 void Storage::swap_memory(Storage& other) {
   share_errors(errors_, other.errors_);
   const std::scoped_lock lock(mutex_, other.mutex_);
   std::swap(place_, other.place_);
-  std::swap(last_write_, other.last_write_);
+  std::swap(has_contents_, other.has_contents_);
   ++write_count_;
   ++other.write_count_;
 }
@@ -222,7 +174,7 @@ void Storage::swap_contents(Storage& other) {
   std::swap(readers_, other.readers_);
 }
 
-void Storage::add_reader(const std::shared_ptr<PendingWork>& reader) {
+void Storage::add_reader(const std::shared_ptr<LazyValue>& reader) {
   if (readers_.size() == readers_.capacity()) {
     std::erase_if(readers_, [](const auto& each) { return each.expired(); });
     readers_.reserve(2 * readers_.size());  // So that the next search is as far off as this one was long.
@@ -231,14 +183,14 @@ void Storage::add_reader(const std::shared_ptr<PendingWork>& reader) {
 }
 
 bool Storage::has_readers() const {
-  return !std::ranges::all_of(readers_, &std::weak_ptr<PendingWork>::expired);
+  return !std::ranges::all_of(readers_, &std::weak_ptr<LazyValue>::expired);
 }
 
 void Storage::prepare_for_write() {
-  settle();
+  materialise();
   if (readers_.empty()) return;
-  for (const std::weak_ptr<PendingWork>& reader : std::vector(readers_)) {
-    if (const std::shared_ptr<PendingWork> work = reader.lock()) work->run_before_write();
+  for (const std::weak_ptr<LazyValue>& reader : std::vector(readers_)) {
+    if (const std::shared_ptr<LazyValue> work = reader.lock()) work->run_before_write();
   }
   std::erase_if(readers_, [](const auto& each) { return each.expired(); });
 }
@@ -273,43 +225,30 @@ Array Array::allocate(const Device& device, abi::DType dtype, std::vector<std::i
 void Array::clear_storage() const {
   storage->prepare_for_write();
   const Storage::Place place = storage->place();
-  const std::int64_t bytes = storage->bytes();
-  if (bytes == 0) return;
-  if (place.owner) {
-    std::memset(place.owner.get(), 0, bytes);
-    return storage->record_write(0);
-  }
-  Queue& queue = Queue::of(*place.device);
-  const bool is_shared = storage->wait_for_sharers();
-  if (place.device->is_simulator) {
-    // Oclgrind would go on reporting filled bytes as unset.
-    queue.write(place.buffer.get(), 0, std::vector<std::byte>(bytes).data(), bytes);
-    return storage->record_write(queue.last_ticket());
-  }
-  if (is_profiling()) queue.finish();
-  const Stopwatch stopwatch;
-  fill_with_zeros(queue, place.buffer.get(), bytes);
-  storage->record_write(queue.last_ticket());
-  is_profiling() || is_shared ? queue.finish() : queue.flush();
-  stopwatch.report(Activity::Kernel, "zeros", *place.device, bytes);
+  if (storage->bytes() == 0) return;
+  Backend& backend = backend_of(*place.device);
+  const bool is_shared = storage->wait_for_external_users();
+  backend.fill_with_zeros(place.buffer.get(), storage->bytes());
+  storage->record_write();
+  is_shared ? backend.finish() : backend.flush();
 }
 
 void Array::copy_from(const HostArray& source) const {
   require_match(source, layout);
   storage->prepare_for_write();
-  storage->wait_for_sharers();
+  storage->wait_for_external_users();
   if (layout.size() == 0) return;
   if (is_laid_out_as(source, layout)) {
-    write_bytes(storage->place(), layout.extent(), lowest_byte(source));
+    copy(CopyDirection::ToDevice, storage->place(), layout.extent(), source.lowest_byte());
   } else {
-    const HostArray mirror = mirror_of(layout);
+    const HostArray mirror = HostArray::allocate(layout);
     {
       const BlockingSection section;
       copy_elements(source, mirror);
     }
-    write_bytes(storage->place(), layout.extent(), mirror.data);
+    copy(CopyDirection::ToDevice, storage->place(), layout.extent(), mirror.data);
   }
-  storage->record_write(0);
+  storage->record_write();
 }
 
 void Array::copy_to(const HostArray& destination) const {
@@ -317,10 +256,10 @@ void Array::copy_to(const HostArray& destination) const {
   wait_for_writers(*storage);
   if (layout.size() == 0) return;
   if (is_laid_out_as(destination, layout)) {
-    return read_bytes(storage->place(), layout.extent(), lowest_byte(destination));
+    return copy(CopyDirection::ToHost, storage->place(), layout.extent(), destination.lowest_byte());
   }
-  const HostArray mirror = mirror_of(layout);
-  read_bytes(storage->place(), layout.extent(), mirror.data);
+  const HostArray mirror = HostArray::allocate(layout);
+  copy(CopyDirection::ToHost, storage->place(), layout.extent(), mirror.data);
   const BlockingSection section;
   copy_elements(mirror, destination);
 }
@@ -332,9 +271,10 @@ HostArray Array::lend() const {
 
 HostArray Array::on_host() const {
   wait_for_writers(*storage);
-  const std::shared_ptr<std::byte> memory = storage->move_to(host_device()).owner;
-  storage->record_write(0);
-  return {.data = memory.get(), .layout = layout, .writable = !is_read_only, .owner = memory};
+  Storage::Place place = storage->place();
+  if (place.address() == nullptr) place = storage->move_to(host_device());
+  storage->record_write();
+  return {.data = place.address(), .layout = layout, .writable = !is_read_only, .owner = place.buffer};
 }
 
 }  // namespace pyker::runtime

@@ -4,24 +4,21 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <vector>
 
 #include "abi/layout.h"
-#include "runtime/device.h"
+#include "runtime/backend.h"
 #include "runtime/host_array.h"
 #include "runtime/kernel_errors.h"
-#include "runtime/opencl/memory_pool.h"
-#include "runtime/opencl/backend.h"
 
 namespace pyker::runtime {
 
 class Storage;
 
 /// What will give a storage its contents, when they are first needed.
-class PendingWork {
+class LazyValue {
  public:
-  virtual ~PendingWork() = default;
+  virtual ~LazyValue() = default;
 
   /// Fulfils `owner`, unless that has been done.
   virtual void run() = 0;
@@ -32,9 +29,9 @@ class PendingWork {
 };
 
 /// Another library that works on a storage's memory on its device.
-class Sharer {
+class ExternalUser {
  public:
-  virtual ~Sharer() = default;
+  virtual ~ExternalUser() = default;
 
   /// Waits for the work that it has started.
   virtual void wait() const = 0;
@@ -48,18 +45,22 @@ class Storage {
   /// Where the bytes are. Holding one keeps that memory alive, even if the storage moves on.
   struct Place {
     const Device* device = nullptr;
-    Buffer buffer;                     // On an OpenCL device.
-    std::shared_ptr<std::byte> owner;  // On the host.
+    Buffer buffer;
+
+    /// Null unless the device `has_addressable_buffers`.
+    std::byte* address() const {
+      return device->has_addressable_buffers ? static_cast<std::byte*>(buffer.get()) : nullptr;
+    }
   };
 
   /// Uninitialised. Throws OutOfMemory.
   Storage(const Device& device, std::int64_t bytes);
   /// It takes no memory until `definition` has run.
-  Storage(const Device& device, std::int64_t bytes, std::shared_ptr<PendingWork> definition);
+  Storage(const Device& device, std::int64_t bytes, std::shared_ptr<LazyValue> definition);
   /// Another library's memory, which `device` works on where it lies.
   Storage(const Device& device, std::int64_t bytes, std::shared_ptr<std::byte> borrowed);
-  /// Device memory that `sharer` may use for as long as the storage lives.
-  Storage(const Device& device, std::int64_t bytes, Buffer buffer, std::shared_ptr<Sharer> sharer);
+  /// Device memory that `external` may use for as long as the storage lives.
+  Storage(const Device& device, std::int64_t bytes, Buffer buffer, std::shared_ptr<ExternalUser> external);
 
   /// How many storages have been given memory in this process.
   static std::uint64_t allocations();
@@ -70,41 +71,47 @@ class Storage {
   PendingErrors& errors() { return errors_; }
 
   /// Moves all the bytes to `device`, unless they are there. Pending errors go with them. Throws
-  /// DeviceUnable if it has sharers.
+  /// DeviceUnable if it has external users.
   Place move_to(const Device& device);
 
-  /// Its memory, if that is on the host and someone else holds it too. It must not move then.
+  /// Its memory, if that is addressable and someone else holds it too. It must not move then.
   std::shared_ptr<std::byte> lent_memory() const;
 
-  /// Until `sharer` is gone. The storage has its contents, and no readers.
-  void add_sharer(const std::shared_ptr<Sharer>& sharer);
-  bool has_sharers() const;
+  /// Until `external` is gone. The storage has its contents, and no readers.
+  void add_external_user(const std::shared_ptr<ExternalUser>& external);
+  /// Keeps one that was added for as long as the storage lives.
+  void keep_external_user(std::shared_ptr<ExternalUser> external) {
+    kept_users_.push_back(std::move(external));
+  }
+  bool has_external_users() const;
   /// Whether anyone else may read or write it, so that work on it must be done at once.
-  bool is_shared() const { return has_sharers() || lent_memory(); }
+  bool is_shared() const { return has_external_users() || lent_memory(); }
   /// To be called before its device memory is used. If it gives true, that use must be waited for.
-  bool wait_for_sharers() const;
-  /// As in Sharer.
-  std::uintptr_t cuda_address() const { return keeper_ ? keeper_->cuda_address() : 0; }
+  bool wait_for_external_users() const;
+  /// As in ExternalUser.
+  std::uintptr_t cuda_address() const {
+    return kept_users_.empty() ? 0 : kept_users_.front()->cuda_address();
+  }
 
-  /// The command numbered `ticket` on its device writes to it; 0 for a write that is over.
-  void record_write(Ticket ticket);
+  /// To be called once a write is enqueued, or done.
+  void record_write();
   /// Grows with each write. While it is shared, others write without that.
   std::uint64_t write_count() const;
 
   // The embedder's lock guards the rest.
 
   /// Null once it has its contents.
-  PendingWork* definition() const { return definition_.get(); }
+  LazyValue* definition() const { return definition_.get(); }
   /// Runs its definition, if it has one.
-  void settle();
+  void materialise();
   /// Ends its definition, and takes the contents of `result`, which is as large.
   void fulfil(Storage& result);
   /// Exchanges memory, definitions and readers with a storage that is as large.
   void swap_contents(Storage& other);
 
-  void add_reader(const std::shared_ptr<PendingWork>& reader);
+  void add_reader(const std::shared_ptr<LazyValue>& reader);
   /// Some may have expired.
-  const std::vector<std::weak_ptr<PendingWork>>& readers() const { return readers_; }
+  const std::vector<std::weak_ptr<LazyValue>>& readers() const { return readers_; }
   bool has_readers() const;
   /// Settles it, and then its readers.
   void prepare_for_write();
@@ -115,15 +122,15 @@ class Storage {
   PendingErrors errors_;
   mutable std::mutex mutex_;
   Place place_;
-  /// Empty while the contents are undefined.
-  std::optional<Ticket> last_write_;
+  /// Until it has, a move copies nothing.
+  bool has_contents_ = false;
   std::uint64_t write_count_ = 0;
   /// Set only if the memory is borrowed.
   const Device* borrower_ = nullptr;
-  std::shared_ptr<Sharer> keeper_;
-  std::vector<std::weak_ptr<Sharer>> sharers_;
-  std::shared_ptr<PendingWork> definition_;
-  std::vector<std::weak_ptr<PendingWork>> readers_;
+  std::vector<std::shared_ptr<ExternalUser>> kept_users_;
+  std::vector<std::weak_ptr<ExternalUser>> external_users_;
+  std::shared_ptr<LazyValue> definition_;
+  std::vector<std::weak_ptr<LazyValue>> readers_;
 };
 
 /// Whether one block copy between the two moves each element to its place, and touches nothing else.
@@ -155,7 +162,8 @@ struct Array {
   /// Waits for the kernels that write the array, and raises their errors.
   void copy_to(const HostArray& destination) const;
 
-  /// Likewise, then moves the storage to the host. It stays there while the result lives.
+  /// Likewise, then moves the storage to the host, unless it is addressable. It stays there while the result
+  /// lives.
   HostArray lend() const;
   /// The same, for a caller that only reads, or that has prepared the storage for its writes.
   HostArray on_host() const;

@@ -164,7 +164,7 @@ std::string cache_key(std::initializer_list<std::string_view> parts) {
   return hash(hashes);
 }
 
-std::string note_key(const Device& device, std::string_view topic) {
+std::string measurement_key(const Device& device, std::string_view topic) {
   return cache_key({topic, device.platform, device.name, device.driver, std::to_string(device.compute_units),
                     device.shares_host_memory ? "shared" : "apart"});
 }
@@ -216,8 +216,8 @@ void BinaryCache::store(const std::string& key, std::string_view binary) const {
   write(key + std::string(kEntrySuffix), entry);
 }
 
-std::string BinaryCache::keep_source(const std::string& key, std::string_view source) const {
-  const std::string name = key + std::string(kSourceSuffix);
+std::string BinaryCache::keep_source(std::string_view source) const {
+  const std::string name = cache_key({source}) + std::string(kSourceSuffix);
   if (std::string path = write(name, source); !path.empty()) return path;
   std::error_code error;
   const fs::path path = fs::temp_directory_path(error) / name;

@@ -15,7 +15,7 @@ struct Device;
 std::string cache_key(std::initializer_list<std::string_view> parts);
 
 /// The key for something that has been found out about a device.
-std::string note_key(const Device& device, std::string_view topic);
+std::string measurement_key(const Device& device, std::string_view topic);
 
 /// PYKER_CACHE_DIR, or else "pyker" in the user's cache folder. Empty if there is neither.
 std::string cache_folder();
@@ -41,7 +41,7 @@ class BinaryCache {
   void store(const std::string& key, std::string_view binary) const;
 
   /// Keeps a source that a driver refused, here or among the temporary files. Returns its path, or "".
-  std::string keep_source(const std::string& key, std::string_view source) const;
+  std::string keep_source(std::string_view source) const;
 
   Usage usage() const;
   /// Removes the cache's own files and no others. Returns what was removed.

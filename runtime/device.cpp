@@ -4,32 +4,36 @@
 
 #include <algorithm>
 #include <cctype>
+#include <mutex>
 #include <stdexcept>
 
-#include "runtime/opencl/api.h"
+#include "runtime/backend.h"
+#include "runtime/errors.h"
 #include "runtime/opencl/discovery.h"
 #include "support/system.h"
 
 namespace pyker::runtime {
 namespace {
 
-DeviceList discover() {
-  // Never freed: other threads and exit handlers may use a device after static objects are destroyed.
-  auto& found = *new std::vector<Device>(discover_devices());
-  DeviceList list;
-  for (Device& device : found) {
-    device.index = static_cast<int>(list.size());
-    device.label =
-        fmt::format("{}:{}", name_of(device.kind), std::ranges::count(list, device.kind, &Device::kind));
-    list.push_back(&device);
-  }
-  list.push_back(&host_device());
-  return list;
+struct Registry {
+  std::mutex mutex;
+  DeviceList devices;
+};
+
+/// Never freed: other threads and exit handlers may use a device after static objects are destroyed.
+Registry& registry() {
+  static Registry& instance = *new Registry;
+  return instance;
 }
 
-/// Guarded by the embedder's lock.
-DeviceList& sub_devices() {
-  static DeviceList& list = *new DeviceList;
+DeviceList discover() {
+  DeviceList list;
+  for (Device* device : opencl::discover_devices()) {
+    device->label =
+        fmt::format("{}:{}", name_of(device->kind), std::ranges::count(list, device->kind, &Device::kind));
+    list.push_back(&register_device(*device));
+  }
+  list.push_back(&host_device());
   return list;
 }
 
@@ -48,12 +52,12 @@ const Device* find_device(const std::string& name) {
   for (const Device* device : devices()) {
     if (is_kind ? name == name_of(device->kind) : name == device->label) return device;
   }
-  if (const auto part = std::ranges::find(sub_devices(), name, &Device::label); part != sub_devices().end())
-    return *part;
+  for (const Device* device : registered_devices()) {
+    if (name == device->label) return device;
+  }
   for (const Device* device : devices()) {
-    if (!is_kind && !device->is_host() && normalised(device->name).find(name) != std::string::npos) {
+    if (!is_kind && device != &host_device() && normalised(device->name).find(name) != std::string::npos)
       return device;
-    }
   }
   return nullptr;
 }
@@ -63,7 +67,8 @@ const Device* find_device(const std::string& name) {
   for (const std::string& name : names) wanted += (wanted.empty() ? "" : ",") + name;
   std::string present;
   for (const Device* device : devices()) {
-    present += device->is_host() ? device->label : fmt::format("{} ({}), ", device->label, device->name);
+    present +=
+        device == &host_device() ? device->label : fmt::format("{} ({}), ", device->label, device->name);
   }
   throw std::invalid_argument(fmt::format("no device matches '{}'; this machine has {}{}{}", wanted, present,
                                           has_opencl() ? "" : ". ",
@@ -97,20 +102,32 @@ std::string_view name_of(DeviceKind kind) {
   return "host";
 }
 
-const Device& host_device() {
-  static const Device& host = *new Device{.name = "host", .label = "host", .platform = "Python"};
-  return host;
-}
-
 const DeviceList& devices() {
   static const DeviceList& list = *new DeviceList(discover());
   return list;
 }
 
-bool has_opencl() { return devices().size() > 1; }
+bool has_opencl() { return std::ranges::any_of(devices(), &Device::runs_opencl); }
+
+DeviceList registered_devices() {
+  const std::lock_guard lock(registry().mutex);
+  return registry().devices;
+}
+
+const Device& register_device(const Device& device) {
+  const std::lock_guard lock(registry().mutex);
+  return *registry().devices.emplace_back(&device);
+}
+
+void refuse_forked_child() {
+  if (!system::is_forked_child()) return;
+  throw DeviceError(
+      "OpenCL cannot be used in a process that was forked after its parent had used it. Start workers with "
+      "the 'spawn' method: multiprocessing.get_context('spawn')");
+}
 
 const Device& partition(const Device& whole, std::int64_t cores) {
-  if (whole.is_host())
+  if (!whole.runs_compiled_code)
     throw std::invalid_argument("the host cannot be partitioned: use an OpenCL CPU device");
   if (cores < 1 || cores > whole.compute_units) {
     throw std::invalid_argument(
@@ -119,36 +136,12 @@ const Device& partition(const Device& whole, std::int64_t cores) {
   if (cores == whole.compute_units) return whole;
   const std::string label = fmt::format("{}/{}", whole.label, cores);
   if (const Device* known = find_device(label)) return *known;
-  const cl_device_partition_property counts[] = {CL_DEVICE_PARTITION_BY_COUNTS, cores,
-                                                 CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
-  cl_device_id id = nullptr;
-  if (cl().CreateSubDevices(static_cast<cl_device_id>(whole.opencl_id), counts, 1, &id, nullptr) !=
-      CL_SUCCESS)
+  Device* part = whole.backend->partition(cores);
+  if (part == nullptr)
     throw std::invalid_argument(fmt::format("the driver of {} cannot partition it", whole.name));
-  Device& part = *new Device(whole);
-  part.label = label;
-  part.compute_units = cores;
-  part.index = static_cast<int>(devices().size() + sub_devices().size());
-  part.opencl_id = id;
-  part.opencl_context = nullptr;
-  return *sub_devices().emplace_back(&part);
-}
-
-const Device& device_in_context(void* context, void* id) {
-  const auto is_on_it = [&](const Device* device) { return device->opencl_id == id; };
-  DeviceList known = devices();
-  known.insert(known.end(), sub_devices().begin(), sub_devices().end());
-  for (const Device* device : known) {
-    if (is_on_it(device) && device->opencl_context == context) return *device;
-  }
-  const auto handle = static_cast<cl_device_id>(id);
-  const auto model = std::ranges::find_if(known, is_on_it);
-  Device& made = *new Device(model != known.end() ? **model : describe_device(handle));
-  made.label = fmt::format("{}@{}", model != known.end() ? made.label : name_of(made.kind),
-                           std::ranges::count_if(known, &Device::opencl_context) + 1);
-  made.index = static_cast<int>(known.size());
-  made.opencl_context = context;
-  return *sub_devices().emplace_back(&made);
+  part->label = label;
+  part->compute_units = cores;
+  return register_device(*part);
 }
 
 std::string_view installation_advice() {

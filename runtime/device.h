@@ -10,15 +10,38 @@
 
 namespace pyker::runtime {
 
+class Backend;
+
 /// From the most to the least preferred.
 enum class DeviceKind : std::uint8_t { Gpu, Cpu, Accelerator, Host };
 
 /// "gpu", "cpu", "accelerator" or "host".
 std::string_view name_of(DeviceKind kind);
 
+/// Where a driver needs special treatment. Its back end sets these, in one place.
+struct Quirks {
+  /// It cuts a launch's offset to 32 bits, and says nothing.
+  bool truncates_offsets = false;
+  /// It starts a kernel when that is enqueued, so a flush would only take time.
+  bool needs_no_flush = false;
+  /// It may fail a build, with no reason, while another process is building the same source.
+  bool fails_concurrent_builds = false;
+  bool may_miscompile_barriers = false;
+  /// It may work on a copy of host memory that it is given, and write all of that back.
+  bool may_copy_host_memory = false;
+  bool gains_nothing_from_pinning = false;
+  /// It reports an access past the end of an array, but only if nothing lies there.
+  bool reports_overruns = false;
+  /// Its record of which bytes are initialised outlives a buffer, and keeps the length of the last upload.
+  bool keeps_stale_shadow_memory = false;
+  /// It goes on reporting filled bytes as uninitialised.
+  bool overlooks_fills = false;
+};
+
 /// Devices last as long as the process, and are compared by address.
 struct Device {
   std::string name;
+  /// Only for naming and ranking. Code asks for the capability that it depends on.
   DeviceKind kind = DeviceKind::Host;
   /// The shortest name that selects it: "gpu:1", "host".
   std::string label;
@@ -32,11 +55,20 @@ struct Device {
   std::int64_t max_group_size = 1;
   std::vector<std::int64_t> max_group_shape{1, 1, 1};
   std::int64_t local_memory_bytes = 0;
+
+  /// Otherwise the embedder runs its work, as Python and with NumPy.
+  bool runs_compiled_code = false;
+  /// It builds any OpenCL C, and has handles that other users of OpenCL can share.
+  bool runs_opencl = false;
+  /// Its kernels take the processor's cores, and its buffers the machine's main memory.
+  bool uses_cpu_cores = false;
+  /// The work-items of a group run side by side, so large groups and local memory are worth using.
+  bool has_parallel_groups = false;
+  /// The process can read and write its buffers directly.
+  bool has_addressable_buffers = false;
+  /// It can work on the process's own memory, with no copy.
+  bool shares_host_memory = false;
   bool has_64_bit_atomics = true;
-  /// NVIDIA's driver cuts a launch's offset to 32 bits, and says nothing.
-  bool has_64_bit_offsets = true;
-  /// Its driver starts a kernel when it is enqueued, so a flush would only take time.
-  bool starts_unasked = false;
   /// Its driver resets it if one kernel runs for some seconds.
   bool has_watchdog = false;
   bool has_float64 = true;
@@ -44,18 +76,12 @@ struct Device {
   bool has_slow_float64 = false;
   /// It can round float32 division and square roots correctly.
   bool has_exact_division = true;
-  /// Its kernels can use the process's own memory, with no copy.
-  bool shares_host_memory = false;
-  /// It claims to be of every kind, as Oclgrind does.
-  bool is_simulator = false;
+  Quirks quirks;
 
-  /// Its position in `devices()`; -1 for the host. Sub-devices are numbered on from there.
-  int index = -1;
-  void* opencl_id = nullptr;
-  /// Set if it works in another library's context.
-  void* opencl_context = nullptr;
-
-  bool is_host() const { return kind == DeviceKind::Host; }
+  /// `backend_of` gives it ready for use.
+  Backend* backend = nullptr;
+  /// What that knows the hardware by. It is the same in every context.
+  void* handle = nullptr;
 };
 
 using DeviceList = std::vector<const Device*>;
@@ -68,12 +94,16 @@ const DeviceList& devices();
 
 bool has_opencl();
 
+/// Loads no driver. Has the devices found so far, but not the host, and then partitions and adopted ones.
+DeviceList registered_devices();
+const Device& register_device(const Device& device);
+
+/// Throws a DeviceError in a forked child, where any call of a driver could hang.
+void refuse_forked_child();
+
 /// A device of its own, with its own memory and queue, on that many of `whole`'s compute units. The same
 /// request gives the same one. Throws std::invalid_argument if the device cannot be divided so.
 const Device& partition(const Device& whole, std::int64_t cores);
-
-/// The device that works in `context`, a cl_context of any library, on its cl_device_id `id`.
-const Device& device_in_context(void* context, void* id);
 
 /// A sentence that says what to install when `has_opencl()` is false.
 std::string_view installation_advice();

@@ -71,6 +71,13 @@ void copy_along(std::span<const Step> steps, const std::byte* source, std::byte*
 
 }  // namespace
 
+HostArray HostArray::allocate(abi::Layout layout) {
+  const abi::ByteRange extent = layout.extent();
+  const std::shared_ptr<std::byte> memory = allocate_host_memory(extent.length());
+  layout.offset -= extent.begin;
+  return {.data = memory.get(), .layout = std::move(layout), .owner = memory};
+}
+
 abi::ByteRange HostArray::addresses() const {
   const abi::ByteRange extent = layout.extent();
   const std::int64_t base = reinterpret_cast<std::intptr_t>(data);

@@ -18,6 +18,10 @@ struct HostArray {
   /// Keeps the memory alive.
   std::shared_ptr<const void> owner;
 
+  /// New memory for the extent of `layout`, with the elements at the same distances. Throws OutOfMemory.
+  static HostArray allocate(abi::Layout layout);
+
+  std::byte* lowest_byte() const { return data + layout.extent().begin; }
   /// The addresses from its lowest byte to its highest.
   abi::ByteRange addresses() const;
   /// Whether a device can use it as it lies: aligned, with whole strides, in the host's byte order.

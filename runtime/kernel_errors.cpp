@@ -8,35 +8,25 @@
 #include <map>
 
 #include "runtime/errors.h"
-#include "runtime/opencl/backend.h"
 
 namespace pyker::runtime {
-namespace {
-
-/// A zeroed record on the device, and the host memory that it is copied to.
-struct Slot {
-  Owned<cl_mem> buffer;
-  abi::ErrorRecord* copy = nullptr;
-};
-
-}  // namespace
 
 struct ErrorWatch {
   enum class State : std::uint8_t {
     Open,     // Further launches may share the slot.
-    Copying,  // The slot is on its way to the host, as the command `ticket`.
+    Copying,  // The slot is on its way to the host, as `command`.
     Failed,   // `record` holds an error that its own thread has not been told of.
-    Settled,
+    Resolved,
   };
 
   std::uint64_t serial = 0;
   State state = State::Open;
-  Queue* queue = nullptr;
+  Backend* backend = nullptr;
   std::uint64_t thread = 0;
   std::shared_ptr<const abi::EntryPoint> entry_point;
   std::vector<std::uint64_t> outputs;
-  Slot slot;
-  Ticket ticket = 0;
+  ErrorSlot slot;
+  CommandId command = 0;
   abi::ErrorRecord record;
   /// The other threads that have been told of the error.
   std::vector<std::uint64_t> readers;
@@ -61,77 +51,45 @@ std::uint64_t this_thread() {
   return id;
 }
 
-/// The slots of one device.
-class SlotSupply {
- public:
-  Slot take(Queue& queue) {
-    if (spare_.empty()) spare_.push_back({nullptr, new_copy(queue)});
-    if (!spare_.back().buffer) spare_.back().buffer = new_buffer(queue);
-    Slot slot = std::move(spare_.back());
-    spare_.pop_back();
+/// Every watch that nobody has heard the end of, oldest first. `mutex` also guards all watches and
+/// PendingErrors.
+struct ErrorTracker {
+  std::mutex mutex;
+  std::vector<Watch> open;
+  std::map<Backend*, std::deque<Watch>> copying;
+  std::vector<Watch> failed;
+  std::map<Backend*, std::vector<ErrorSlot>> spare_slots;
+
+  ErrorSlot take_slot(Backend& backend) {
+    std::vector<ErrorSlot>& spare = spare_slots[&backend];
+    if (spare.empty()) return backend.new_error_slot();
+    const ErrorSlot slot = spare.back();
+    if (slot.copy->site != 0) {
+      static abi::ErrorRecord zeroed;
+      backend.start_copy(CopyDirection::ToDevice, slot.buffer, 0, &zeroed, sizeof zeroed);
+    }
+    spare.pop_back();
     return slot;
   }
 
-  void give_back(Slot slot, const Device& device) {
-    // Oclgrind would give the next new buffer this one's record of unset bytes.
-    if (slot.copy->site != 0 && device.is_simulator) retired_.push_back(std::move(slot.buffer));
-    if (slot.copy->site != 0) slot.buffer.reset();
-    spare_.push_back(std::move(slot));
-  }
-
- private:
-  abi::ErrorRecord* new_copy(Queue& queue) {
-    if (pinned_used_ == Queue::kPinnedScratchBytes / sizeof(abi::ErrorRecord))
-      return &unpinned_.emplace_back();
-    return static_cast<abi::ErrorRecord*>(queue.pinned_scratch()) + pinned_used_++;
-  }
-
-  static Owned<cl_mem> new_buffer(Queue& queue) {
-    cl_int status = CL_SUCCESS;
-    abi::ErrorRecord zeroed;
-    Owned<cl_mem> buffer(cl().CreateBuffer(queue.context(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
-                                           sizeof zeroed, &zeroed, &status));
-    check(status, "allocate an error slot");
-    return buffer;
-  }
-
-  std::vector<Slot> spare_;
-  std::vector<Owned<cl_mem>> retired_;
-  std::size_t pinned_used_ = 0;
-  std::deque<abi::ErrorRecord> unpinned_;
-};
-
-/// Every watch that nobody has heard the end of, oldest first. `mutex` also guards all watches and
-/// PendingErrors.
-struct Ledger {
-  std::mutex mutex;
-  std::vector<Watch> open;
-  std::map<Queue*, std::deque<Watch>> copying;
-  std::vector<Watch> failed;
-  std::map<Queue*, SlotSupply> slots;
-
   void start_copy(const Watch& watch) {
-    const cl_int status =
-        watch->queue->submit(std::array{watch->slot.buffer.get()}, [&](cl_command_queue queue) {
-          return cl().EnqueueReadBuffer(queue, watch->slot.buffer.get(), CL_FALSE, 0,
-                                        sizeof(abi::ErrorRecord), watch->slot.copy, 0, nullptr, nullptr);
-        });
-    check(status, "read an error slot");
+    watch->backend->start_copy(CopyDirection::ToHost, watch->slot.buffer, 0, watch->slot.copy,
+                               sizeof(abi::ErrorRecord));
     watch->state = State::Copying;
-    watch->ticket = watch->queue->last_ticket();
-    copying[watch->queue].push_back(watch);
+    watch->command = watch->backend->last_command();
+    copying[watch->backend].push_back(watch);
     const Watch copied = watch;  // `watch` may be an element of `open`.
     std::erase(open, copied);
   }
 
   /// Looks at the copies that are known to have arrived.
   void collect() {
-    for (auto& [queue, watches] : copying) {
-      for (; !watches.empty() && queue->is_done(watches.front()->ticket); watches.pop_front()) {
+    for (auto& [backend, watches] : copying) {
+      for (; !watches.empty() && backend->is_done(watches.front()->command); watches.pop_front()) {
         ErrorWatch& watch = *watches.front();
         watch.record = *watch.slot.copy;
-        watch.state = watch.record.site != 0 ? State::Failed : State::Settled;
-        slots[queue].give_back(std::move(watch.slot), queue->device());
+        watch.state = watch.record.site != 0 ? State::Failed : State::Resolved;
+        spare_slots[backend].push_back(watch.slot);
         if (watch.state == State::Failed) failed.push_back(watches.front());
       }
     }
@@ -146,12 +104,12 @@ struct Ledger {
     });
   }
 
-  const Watch& watch_for(Queue& queue, const std::shared_ptr<const abi::EntryPoint>& entry_point,
+  const Watch& watch_for(Backend& backend, const std::shared_ptr<const abi::EntryPoint>& entry_point,
                          std::span<PendingErrors* const> outputs) {
     const std::uint64_t thread = this_thread();
     for (auto it = open.rbegin(); it != open.rend(); ++it) {
       const ErrorWatch& watch = **it;
-      if (watch.entry_point == entry_point && watch.thread == thread && watch.queue == &queue &&
+      if (watch.entry_point == entry_point && watch.thread == thread && watch.backend == &backend &&
           std::ranges::equal(watch.outputs, outputs, {}, {}, &PendingErrors::id)) {
         return *it;
       }
@@ -159,9 +117,9 @@ struct Ledger {
     if (open.size() >= kMaxOpenWatches) start_copy(open.front());
     collect();
     auto watch =
-        std::make_shared<ErrorWatch>(ErrorWatch{next_id(), State::Open, &queue, thread, entry_point});
+        std::make_shared<ErrorWatch>(ErrorWatch{next_id(), State::Open, &backend, thread, entry_point});
     for (const PendingErrors* output : outputs) watch->outputs.push_back(output->id);
-    watch->slot = slots[&queue].take(queue);
+    watch->slot = take_slot(backend);
     return open.emplace_back(std::move(watch));
   }
 
@@ -169,8 +127,8 @@ struct Ledger {
   std::vector<KernelError> take_failures(const std::vector<Watch>& watches);
 };
 
-Ledger& ledger() {
-  static Ledger& instance = *new Ledger;
+ErrorTracker& tracker() {
+  static ErrorTracker& instance = *new ErrorTracker;
   return instance;
 }
 
@@ -184,12 +142,12 @@ KernelError error_of(const ErrorWatch& watch) {
   return {sites[index].exception, abi::describe(sites[index], watch.record)};
 }
 
-std::vector<KernelError> Ledger::take_failures(const std::vector<Watch>& watches) {
+std::vector<KernelError> ErrorTracker::take_failures(const std::vector<Watch>& watches) {
   std::vector<KernelError> errors;
   for (const Watch& watch : watches) {
     if (watch->state != State::Failed) continue;
     if (watch->thread == this_thread()) {
-      watch->state = State::Settled;
+      watch->state = State::Resolved;
     } else if (std::ranges::count(watch->readers, this_thread()) == 0) {
       watch->readers.push_back(this_thread());
     } else {
@@ -201,8 +159,8 @@ std::vector<KernelError> Ledger::take_failures(const std::vector<Watch>& watches
     };
     if (std::ranges::none_of(errors, same)) errors.push_back(std::move(error));
   }
-  std::erase_if(failed,
-                [](const Watch& watch) { return watch->state == State::Settled || !watch->readers.empty(); });
+  std::erase_if(
+      failed, [](const Watch& watch) { return watch->state == State::Resolved || !watch->readers.empty(); });
   return errors;
 }
 
@@ -216,32 +174,33 @@ void throw_if_any(const std::vector<KernelError>& errors) {
 }
 
 /// Drops what needs no more watching, and any duplicates.
-void tidy(std::vector<Watch>& watches) {
+void prune(std::vector<Watch>& watches) {
   // By age, so that the first error to be raised is the cause of the others.
   std::ranges::sort(watches, {}, &ErrorWatch::serial);
   watches.erase(std::unique(watches.begin(), watches.end()), watches.end());
   std::ptrdiff_t failures = 0;
   std::erase_if(watches, [&](const Watch& watch) {
-    return watch->state == State::Settled || (watch->state == State::Failed && ++failures > kMaxFailuresKept);
+    return watch->state == State::Resolved ||
+           (watch->state == State::Failed && ++failures > kMaxFailuresKept);
   });
 }
 
 template <typename Predicate>
 std::vector<KernelError> drain(Predicate is_wanted) {
   refuse_forked_child();
-  Ledger& all = ledger();
+  ErrorTracker& all = tracker();
   std::unique_lock lock(all.mutex);
   for (const Watch& watch : std::vector(all.open)) {
     if (is_wanted(watch)) all.start_copy(watch);
   }
   lock.unlock();
-  for (Queue* queue : Queue::all_started()) queue->finish();
+  for (const Device* device : registered_devices()) device->backend->finish();
   lock.lock();
   all.collect();
   std::vector<Watch> wanted;
   std::ranges::copy_if(all.failed, std::back_inserter(wanted), is_wanted);
   std::erase_if(all.failed, is_wanted);
-  tidy(wanted);
+  prune(wanted);
   return all.take_failures(wanted);
 }
 
@@ -249,14 +208,14 @@ std::vector<KernelError> drain(Predicate is_wanted) {
 
 PendingErrors::PendingErrors() : id(next_id()) {}
 
-WatchedLaunch::WatchedLaunch(Queue& queue, const std::shared_ptr<const abi::EntryPoint>& entry_point,
+WatchedLaunch::WatchedLaunch(Backend& backend, const std::shared_ptr<const abi::EntryPoint>& entry_point,
                              std::span<PendingErrors* const> inputs, std::span<PendingErrors* const> outputs)
-    : lock_(ledger().mutex) {
+    : lock_(tracker().mutex) {
   const Watch* own = nullptr;
   if (std::ranges::count(entry_point->parameters, abi::Parameter::Kind::ErrorSlot, &abi::Parameter::kind) >
       0) {
-    own = &ledger().watch_for(queue, entry_point, outputs);
-    slot_ = (*own)->slot.buffer.get();
+    own = &tracker().watch_for(backend, entry_point, outputs);
+    slot_ = (*own)->slot.buffer;
   }
   for (PendingErrors* output : outputs) {
     std::vector<Watch>& watches = output->watches;
@@ -265,22 +224,21 @@ WatchedLaunch::WatchedLaunch(Queue& queue, const std::shared_ptr<const abi::Entr
       if (input != output) watches.insert(watches.end(), input->watches.begin(), input->watches.end());
     }
     if (own != nullptr && (watches.empty() || watches.back() != *own)) watches.push_back(*own);
-    if (watches.size() != before) tidy(watches);
+    if (watches.size() != before) prune(watches);
   }
 }
 
 void share_errors(PendingErrors& first, PendingErrors& second) {
-  const std::lock_guard lock(ledger().mutex);
+  const std::lock_guard lock(tracker().mutex);
   first.watches.insert(first.watches.end(), second.watches.begin(), second.watches.end());
-  tidy(first.watches);
+  prune(first.watches);
   second.watches = first.watches;
 }
 
-void raise_pending(PendingErrors& errors, Queue* queue) {
-  if (queue != nullptr) refuse_forked_child();
-  Ledger& all = ledger();
-  std::vector<Queue*> queues;
-  if (queue != nullptr) queues.push_back(queue);
+void raise_pending(PendingErrors& errors, Backend* backend) {
+  ErrorTracker& all = tracker();
+  std::vector<Backend*> backends;
+  if (backend != nullptr) backends.push_back(backend);
 
   std::unique_lock lock(all.mutex);
   const std::vector<Watch> watches = errors.watches;
@@ -289,16 +247,16 @@ void raise_pending(PendingErrors& errors, Queue* queue) {
       refuse_forked_child();
       all.start_copy(watch);
     }
-    if (watch->state == State::Copying && std::ranges::count(queues, watch->queue) == 0) {
-      queues.push_back(watch->queue);
+    if (watch->state == State::Copying && std::ranges::count(backends, watch->backend) == 0) {
+      backends.push_back(watch->backend);
     }
   }
   lock.unlock();
-  for (Queue* busy : queues) busy->finish();
+  for (Backend* busy : backends) busy->finish();
   lock.lock();
   all.collect();
   const std::vector<KernelError> failures = all.take_failures(watches);
-  tidy(errors.watches);
+  prune(errors.watches);
   throw_if_any(failures);
 }
 
@@ -315,10 +273,10 @@ std::vector<std::string> take_unseen_errors() {
 }
 
 std::size_t count_error_watches() {
-  Ledger& all = ledger();
+  ErrorTracker& all = tracker();
   const std::lock_guard lock(all.mutex);
   std::size_t count = all.open.size() + all.failed.size();
-  for (const auto& [queue, watches] : all.copying) count += watches.size();
+  for (const auto& [backend, watches] : all.copying) count += watches.size();
   return count;
 }
 

@@ -10,13 +10,9 @@
 #include <span>
 #include <string>
 #include <vector>
-
-#include "abi/launch.h"
-#include "runtime/opencl/api.h"
+#include "runtime/backend.h"
 
 namespace pyker::runtime {
-
-class Queue;
 
 /// An error slot that launches may have written to.
 struct ErrorWatch;
@@ -36,23 +32,23 @@ struct PendingErrors {
 class WatchedLaunch {
  public:
   /// `outputs` take on the pending errors of `inputs`, and those of this launch.
-  WatchedLaunch(Queue& queue, const std::shared_ptr<const abi::EntryPoint>& entry_point,
+  WatchedLaunch(Backend& backend, const std::shared_ptr<const abi::EntryPoint>& entry_point,
                 std::span<PendingErrors* const> inputs, std::span<PendingErrors* const> outputs);
 
   /// Null if the entry point has no ErrorSlot parameter.
-  cl_mem slot() const { return slot_; }
+  BufferHandle slot() const { return slot_; }
 
  private:
   std::lock_guard<std::mutex> lock_;
-  cl_mem slot_ = nullptr;
+  BufferHandle slot_ = nullptr;
 };
 
 /// Each takes on the other's.
 void share_errors(PendingErrors& first, PendingErrors& second);
 
-/// Waits for the launches behind `errors`, and for all on `queue` unless that is null. Throws a KernelError
+/// Waits for the launches behind `errors`, and for all on `backend` unless that is null. Throws a KernelError
 /// if any of those behind `errors` failed, and that is news to this thread.
-void raise_pending(PendingErrors& errors, Queue* queue);
+void raise_pending(PendingErrors& errors, Backend* backend);
 
 /// Waits for every device, then does the same for the launches of the calling thread.
 void raise_errors_of_this_thread();

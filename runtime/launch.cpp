@@ -7,9 +7,9 @@
 #include <cstdlib>
 
 #include "runtime/errors.h"
+#include "runtime/launch/staging.h"
 #include "runtime/launch/watchdog_split.h"
 #include "runtime/profiling.h"
-#include "runtime/launch/staging.h"
 #include "runtime/stats.h"
 #include "support/system.h"
 
@@ -22,38 +22,6 @@ Extents evaluate_all(const std::vector<abi::Formula>& formulas, const abi::Launc
     extents.values.at(extents.rank++) = abi::evaluate(formula, facts).as_integer();
   }
   return extents;
-}
-
-/// `buffers` has the arguments', then the scratch buffers in order, then the error slot.
-cl_int set_arguments(const KernelFunction& kernel, const abi::EntryPoint& entry_point,
-                     const abi::LaunchFacts& facts, const std::vector<cl_mem>& buffers) {
-  using Kind = abi::Parameter::Kind;
-  cl_uint index = 0;
-  std::size_t next_scratch = facts.arguments.size();
-  for (const abi::Parameter& parameter : entry_point.parameters) {
-    cl_int status = CL_SUCCESS;
-    if (parameter.kind == Kind::Value) {
-      alignas(8) std::byte bytes[8];
-      const abi::Scalar value = abi::evaluate(parameter.value, facts);
-      value.store(bytes);
-      status = kernel.set_value(index++, abi::size_of(value.type()), bytes);
-    } else if (parameter.kind == Kind::Local) {
-      status = kernel.set_value(index++, abi::evaluate(parameter.value, facts).as_integer(), nullptr);
-    } else {
-      cl_mem buffer = parameter.kind == Kind::ErrorSlot
-                          ? buffers.back()
-                          : buffers[parameter.kind == Kind::Buffer ? parameter.argument : next_scratch++];
-      status = kernel.set_buffer(index++, buffer);
-    }
-    if (status != CL_SUCCESS) return status;
-  }
-  return CL_SUCCESS;
-}
-
-std::int64_t product(const Extents& extents) {
-  std::int64_t result = 1;
-  for (int axis = 0; axis < extents.rank; ++axis) result *= extents.values[axis];
-  return result;
 }
 
 /// A second `exit` sets the status, and unlike `_Exit` it goes on with the other handlers and flushes files.
@@ -73,8 +41,8 @@ void fail_at_exit() {
 }  // namespace
 
 struct Launch::Memory {
-  /// As `set_arguments` takes them.
-  std::vector<cl_mem> buffers;
+  /// As `Backend::launch` takes them.
+  std::vector<BufferHandle> buffers;
   std::vector<Buffer> held;
   std::vector<PendingErrors*> inputs;
   std::vector<PendingErrors*> outputs;
@@ -136,36 +104,9 @@ WorkSizes Launch::range(const abi::EntryPoint& entry_point, std::int64_t max_gro
   return {evaluate_all(entry_point.global_size, facts_), evaluate_all(entry_point.local_size, facts_), {}};
 }
 
-void Launch::enqueue(Queue& queue, const KernelFunction& function, const abi::EntryPoint& entry_point,
-                     const WorkSizes& sizes, const std::vector<cl_mem>& buffers) {
-  if (sizes.global.has_zero()) return;
-  const auto launch = [&](cl_command_queue handle) {
-    const cl_int status = set_arguments(function, entry_point, facts_, buffers);
-    return status == CL_SUCCESS ? enqueue_range(handle, function.handle(), sizes) : status;
-  };
-  cl_int status = queue.submit(buffers, launch);
-  if (is_out_of_memory(status)) {
-    queue.pool().trim();
-    status = queue.submit(buffers, launch);
-  }
-  if (status == CL_SUCCESS) {
-    count(stats.launches);
-    return;
-  }
-  // Not checked beforehand: NVIDIA's driver runs larger groups than it promises to.
-  if (product(sizes.local) > function.max_group_size) {
-    throw std::invalid_argument(
-        fmt::format("local_work_size {} is too large for the kernel {} on {}, which allows it {} work-items",
-                    to_string(sizes.local), entry_point.name, device_.name, function.max_group_size));
-  }
-  check(status, fmt::format("launch {} with the global size {} on {}", entry_point.name,
-                            to_string(sizes.global), device_.name));
-}
-
-Buffer Launch::allocate_scratch(Queue& queue, const abi::Parameter& parameter) const {
+Buffer Launch::allocate_scratch(Backend& backend, const abi::Parameter& parameter) const {
   try {
-    return queue.pool().allocate(
-        std::max<std::int64_t>(abi::evaluate(parameter.value, facts_).as_integer(), 1));
+    return backend.allocate(std::max<std::int64_t>(abi::evaluate(parameter.value, facts_).as_integer(), 1));
   } catch (const OutOfMemory& error) {
     throw OutOfMemory(
         fmt::format("each work-item needs its own array '{}', and {}. Launch fewer items at a time, or loop "
@@ -174,7 +115,7 @@ Buffer Launch::allocate_scratch(Queue& queue, const abi::Parameter& parameter) c
   }
 }
 
-void Launch::commit(Queue& queue, const abi::EntryPoint& entry_point, Memory& memory) {
+void Launch::commit(Backend& backend, const abi::EntryPoint& entry_point, Memory& memory) {
   const std::size_t count = arguments_.size();
   for (std::size_t index = 0; index < count; ++index) {
     const Array* array = arguments_[index].array;
@@ -189,17 +130,17 @@ void Launch::commit(Queue& queue, const abi::EntryPoint& entry_point, Memory& me
     const Array* array = device_array(index);
     if (array == nullptr) continue;
     memory.bring(*array, index, device_);
-    is_shared_ = array->storage->wait_for_sharers() || is_shared_;
+    is_shared_ = array->storage->wait_for_external_users() || is_shared_;
     if (signature_.arguments[index].read) memory.inputs.push_back(&array->storage->errors());
     if (signature_.arguments[index].written) memory.outputs.push_back(&array->storage->errors());
   }
   for (const abi::Parameter& parameter : entry_point.parameters) {
     if (parameter.kind == abi::Parameter::Kind::Scratch)
-      memory.buffers.push_back(memory.held.emplace_back(allocate_scratch(queue, parameter)).get());
+      memory.buffers.push_back(memory.held.emplace_back(allocate_scratch(backend, parameter)).get());
   }
   memory.buffers.push_back(nullptr);
   if (staging_) {
-    staging_->send(queue);
+    staging_->send(backend);
     for (std::size_t index = 0; index < staged_.size(); ++index)
       memory.buffers[staged_[index]] = staging_->buffer(index);
   }
@@ -208,23 +149,25 @@ void Launch::commit(Queue& queue, const abi::EntryPoint& entry_point, Memory& me
   if (staging_ || is_shared_ || only_checks) memory.outputs.push_back(&memory.errors_of_this_call.emplace());
 }
 
-void Launch::start(Queue& queue, const KernelFunction& function,
+void Launch::start(Backend& backend, const KernelFunction& function,
                    const std::shared_ptr<const abi::EntryPoint>& entry_point, const WorkSizes& sizes,
                    Memory& memory) {
   {
-    const WatchedLaunch watched(queue, entry_point, memory.inputs, memory.outputs);
+    const WatchedLaunch watched(backend, entry_point, memory.inputs, memory.outputs);
     memory.buffers.back() = watched.slot();
-    enqueue(queue, function, *entry_point, sizes, memory.buffers);
+    if (!sizes.global.has_zero()) {
+      backend.launch(function, *entry_point, facts_, memory.buffers, sizes);
+      count(stats.launches);
+    }
   }
   for (std::size_t index = 0; index < arguments_.size(); ++index) {
     const Array* array = arguments_[index].array;
-    if (array != nullptr && signature_.arguments[index].written)
-      array->storage->record_write(queue.last_ticket());
+    if (array != nullptr && signature_.arguments[index].written) array->storage->record_write();
   }
 }
 
-void Launch::wait_for_turn(Queue& queue, Memory& memory) const {
-  wait(queue);
+void Launch::wait_until_idle(Backend& backend, Memory& memory) const {
+  wait(backend);
   // Another thread may have moved them meanwhile.
   for (std::size_t index = 0; index < arguments_.size(); ++index) {
     if (const Array* array = device_array(index)) memory.bring(*array, index, device_);
@@ -233,27 +176,27 @@ void Launch::wait_for_turn(Queue& queue, Memory& memory) const {
 
 void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi::EntryPoint>& entry_point,
                  const std::function<void()>& when_committed) {
-  Queue& queue = Queue::of(device_);
+  Backend& backend = backend_of(device_);
   Memory memory;
-  commit(queue, *entry_point, memory);
+  commit(backend, *entry_point, memory);
   const WorkSizes whole = range(*entry_point, function.max_group_size);
-  std::optional<Pieces> pieces = Pieces::plan(device_, *entry_point, facts_, whole);
+  std::optional<WatchdogSplit> split = WatchdogSplit::plan(device_, *entry_point, facts_, whole);
   const bool is_timed = is_timed_ || is_profiling();
-  if (pieces || is_timed) wait_for_turn(queue, memory);
+  if (split || is_timed) wait_until_idle(backend, memory);
   std::optional<Stopwatch> stopwatch;
   if (is_timed) stopwatch.emplace();
   if (when_committed) when_committed();
-  start(queue, function, entry_point, pieces ? pieces->current() : whole, memory);
+  start(backend, function, entry_point, split ? split->current() : whole, memory);
   try {
-    while (pieces) {
+    while (split) {
       const Stopwatch since_start;
-      wait_for_turn(queue, memory);
-      pieces->advance(since_start.seconds());
-      if (pieces->are_done()) break;
-      start(queue, function, entry_point, pieces->current(), memory);
+      wait_until_idle(backend, memory);
+      split->advance(since_start.seconds());
+      if (split->is_done()) break;
+      start(backend, function, entry_point, split->current(), memory);
     }
-    if (stopwatch) wait_and_report(*stopwatch, queue, entry_point->name);
-    finish(queue, memory.errors_of_this_call ? &*memory.errors_of_this_call : nullptr);
+    if (stopwatch) wait_and_report(*stopwatch, backend, entry_point->name);
+    finish(backend, memory.errors_of_this_call ? &*memory.errors_of_this_call : nullptr);
   } catch (const DeviceUnable& error) {
     throw DeviceError(fmt::format("{}, after {} had started", error.what(), entry_point->name));
   }
@@ -263,45 +206,42 @@ const Array* Launch::device_array(std::size_t index) const {
   return std::ranges::count(staged_, index) > 0 ? nullptr : arguments_[index].array;
 }
 
-void Launch::wait(Queue& queue) const {
-  if (staging_) queue.keep_until_done(staging_);  // In case the wait is interrupted.
-  queue.finish();
+void Launch::wait(Backend& backend) const {
+  if (staging_) backend.keep_until_done(staging_);  // In case the wait is interrupted.
+  backend.finish();
 }
 
-void Launch::wait_and_report(const Stopwatch& stopwatch, Queue& queue, const std::string& name) {
-  wait(queue);
+void Launch::wait_and_report(const Stopwatch& stopwatch, Backend& backend, const std::string& name) {
+  wait(backend);
   kernel_seconds_ = stopwatch.seconds();
   std::int64_t bytes = 0;
   for (std::size_t index = 0; index < arguments_.size(); ++index) {
     const abi::Layout* layout = facts_.arguments[index].layout;
     if (layout == nullptr) continue;
-    const auto [begin, end] = layout->extent();
     const abi::Argument& use = signature_.arguments[index];
     const int passes = static_cast<int>(use.read) + static_cast<int>(use.written);
-    bytes += passes * std::min(end - begin, layout->size() * abi::size_of(layout->dtype));
+    bytes += passes * std::min(layout->extent().length(), layout->size() * abi::size_of(layout->dtype));
   }
   stopwatch.report(Activity::Kernel, name, device_, bytes);
 }
 
-void Launch::finish(Queue& queue, PendingErrors* errors_of_this_call) {
+void Launch::finish(Backend& backend, PendingErrors* errors_of_this_call) {
   if (!staging_) {
-    if (errors_of_this_call != nullptr) return raise_pending(*errors_of_this_call, &queue);
-    if (!device_.starts_unasked) queue.flush();
-    return queue.limit_backlog();
+    return errors_of_this_call != nullptr ? raise_pending(*errors_of_this_call, &backend) : backend.flush();
   }
 
   try {
-    staging_->request_results(queue);
-    raise_pending(*errors_of_this_call, &queue);
+    staging_->request_results(backend);
+    raise_pending(*errors_of_this_call, &backend);
   } catch (const KernelError&) {
     // What was printed before the error is in one of the arrays.
-    if (signature_.log.argument >= 0) staging_->receive(queue);
+    if (signature_.log.argument >= 0) staging_->receive(backend);
     throw;
   } catch (...) {
-    queue.keep_until_done(staging_);
+    backend.keep_until_done(staging_);
     throw;
   }
-  staging_->receive(queue);
+  staging_->receive(backend);
   save_new_programs();
 }
 
@@ -312,7 +252,8 @@ void synchronize() {
 
 bool shut_down() {
   if (system::is_forked_child()) return true;
-  if (std::ranges::any_of(Queue::all_started(), &Queue::has_interrupted_work)) return true;
+  if (std::ranges::any_of(registered_devices(), &Backend::has_interrupted_work, &Device::backend))
+    return true;
   bool succeeded = true;
   try {
     for (const std::string& error : take_unseen_errors()) {

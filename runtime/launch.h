@@ -50,19 +50,17 @@ class Launch {
   struct Memory;
 
   /// Brings all that the kernel uses to the device.
-  void commit(Queue& queue, const abi::EntryPoint& entry_point, Memory& memory);
-  void start(Queue& queue, const KernelFunction& function,
+  void commit(Backend& backend, const abi::EntryPoint& entry_point, Memory& memory);
+  void start(Backend& backend, const KernelFunction& function,
              const std::shared_ptr<const abi::EntryPoint>& entry_point, const WorkSizes& sizes,
              Memory& memory);
-  void wait_for_turn(Queue& queue, Memory& memory) const;
+  void wait_until_idle(Backend& backend, Memory& memory) const;
   /// Null unless that argument is an array in a device's own memory.
   const Array* device_array(std::size_t index) const;
-  void wait(Queue& queue) const;
-  void wait_and_report(const Stopwatch& stopwatch, Queue& queue, const std::string& name);
-  void finish(Queue& queue, PendingErrors* errors_of_this_call);
-  Buffer allocate_scratch(Queue& queue, const abi::Parameter& parameter) const;
-  void enqueue(Queue& queue, const KernelFunction& function, const abi::EntryPoint& entry_point,
-               const WorkSizes& sizes, const std::vector<cl_mem>& buffers);
+  void wait(Backend& backend) const;
+  void wait_and_report(const Stopwatch& stopwatch, Backend& backend, const std::string& name);
+  void finish(Backend& backend, PendingErrors* errors_of_this_call);
+  Buffer allocate_scratch(Backend& backend, const abi::Parameter& parameter) const;
 
   const Device& device_;
   const abi::Signature& signature_;

@@ -13,7 +13,7 @@ namespace pyker::runtime {
 /// How many profiles are being taken.
 inline std::atomic<int> open_profiles{0};
 
-inline bool is_profiling() { return open_profiles.load(std::memory_order_relaxed) > 0 && !is_trial; }
+inline bool is_profiling() { return open_profiles.load(std::memory_order_relaxed) > 0 && !is_calibrating; }
 
 class Stopwatch {
  public:

@@ -18,10 +18,10 @@ struct Stats {
 inline Stats stats;
 
 /// The calling thread is measuring a device, which is none of the user's work.
-inline thread_local bool is_trial = false;
+inline thread_local bool is_calibrating = false;
 
 inline void count(std::atomic<std::int64_t>& total, std::int64_t more = 1) {
-  if (!is_trial) total += more;
+  if (!is_calibrating) total += more;
 }
 
 }  // namespace pyker::runtime

@@ -201,6 +201,32 @@ bool same_elements(const Layout& first, const Layout& second) {
   return true;
 }
 
+void check_view(const Layout& layout, std::int64_t bytes, bool is_for_device) {
+  bool fits = layout.shape.size() == layout.strides.size() && layout.rank() <= kMaxRank &&
+              layout.offset > -abi::kSizeLimit && layout.offset < abi::kSizeLimit;
+  std::int64_t count = 1;
+  for (int axis = 0; fits && axis < layout.rank(); ++axis) {
+    const std::int64_t length = std::max<std::int64_t>(layout.shape[axis], 1);
+    fits = layout.shape[axis] >= 0 && length < abi::kSizeLimit / count &&
+           layout.strides[axis] > -abi::kSizeLimit / length &&
+           layout.strides[axis] < abi::kSizeLimit / length;
+    count *= fits ? length : 1;
+  }
+  if (!fits)
+    throw std::invalid_argument("a view must lie within its array's storage, and have under 2**48 elements");
+  if (layout.size() == 0) return;
+  if (const auto [begin, end] = layout.extent(); begin < 0 || end > bytes) {
+    throw std::invalid_argument(fmt::format(
+        "a view must lie within its storage of {} bytes, and this spans from {} to {}", bytes, begin, end));
+  }
+  const int size = abi::size_of(layout.dtype);
+  const auto is_whole = [&](std::int64_t distance) { return distance % size == 0; };
+  if (!is_for_device || (is_whole(layout.offset) && std::ranges::all_of(layout.strides, is_whole))) return;
+  throw std::invalid_argument(
+      fmt::format("on a device, the offset and the strides of an array of {} must be multiples of {} bytes",
+                  abi::name_of(layout.dtype), size));
+}
+
 std::string to_string(const Shape& shape) {
   std::string text;
   for (const std::int64_t length : shape) text += fmt::format("{}{}", text.empty() ? "" : ", ", length);

@@ -57,6 +57,10 @@ void move_axis(Layout& layout, int from, int to);
 /// Whether the two name the same element at every index.
 bool same_elements(const Layout& first, const Layout& second);
 
+/// Throws std::invalid_argument unless the layout lies within `bytes` bytes, and within the size limit. A
+/// device also needs its offset and strides to be whole elements.
+void check_view(const Layout& layout, std::int64_t bytes, bool is_for_device = true);
+
 /// As Python prints a tuple.
 std::string to_string(const Shape& shape);
 

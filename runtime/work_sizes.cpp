@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "runtime/errors.h"
+#include "runtime/views.h"
 
 namespace pyker::runtime {
 namespace {
@@ -28,12 +30,12 @@ void check_extents(const Extents& extents, std::string_view name, std::int64_t l
 
 bool Extents::has_zero() const { return std::count(values.begin(), values.begin() + rank, 0) > 0; }
 
+std::int64_t Extents::product() const {
+  return std::accumulate(values.begin(), values.begin() + rank, std::int64_t{1}, std::multiplies());
+}
+
 std::string to_string(const Extents& extents) {
-  std::string text = "(";
-  for (int axis = 0; axis < extents.rank; ++axis) {
-    text += fmt::format("{}{}", axis > 0 ? ", " : "", extents.values[axis]);
-  }
-  return text + (extents.rank == 1 ? ",)" : ")");
+  return to_string(Shape(extents.values.begin(), extents.values.begin() + extents.rank));
 }
 
 void check_work_sizes(const WorkSizes& sizes, bool keeps_groups, std::string_view kernel) {
@@ -74,7 +76,7 @@ Extents choose_local_size(const Extents& global, const Device& device) {
   std::int64_t room = std::min(kGoodSize, device.max_group_size);
   for (int axis = 0; axis < global.rank; ++axis) {
     std::int64_t& size = local.values[axis];
-    size = device.is_host() ? 1 : std::min({size, room, device.max_group_shape[axis]});
+    size = std::min({size, room, device.max_group_shape[axis]});
     while (global.values[axis] % size != 0) --size;
     room /= size;
   }
@@ -94,16 +96,6 @@ void check_group_fits(const Extents& local, const Device& device, std::string_vi
     }
     items *= local.values[axis];
   }
-}
-
-cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, const WorkSizes& range) {
-  std::array<std::size_t, abi::kMaxLaunchRank> global{}, local{}, offset{};
-  std::ranges::copy(range.global.values, global.begin());
-  std::ranges::copy(range.local.values, local.begin());
-  std::ranges::copy(range.offset.values, offset.begin());
-  return cl().EnqueueNDRangeKernel(queue, kernel, range.global.rank,
-                                   range.offset.given() ? offset.data() : nullptr, global.data(),
-                                   range.local.given() ? local.data() : nullptr, 0, nullptr, nullptr);
 }
 
 }  // namespace pyker::runtime

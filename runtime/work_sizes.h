@@ -8,7 +8,6 @@
 
 #include "abi/formula.h"
 #include "runtime/device.h"
-#include "runtime/opencl/api.h"
 
 namespace pyker::runtime {
 
@@ -19,6 +18,7 @@ struct Extents {
 
   bool given() const { return rank > 0; }
   bool has_zero() const;
+  std::int64_t product() const;
 };
 
 /// As Python prints a tuple.
@@ -39,7 +39,5 @@ void check_group_fits(const Extents& local, const Device& device, std::string_vi
 
 /// A group of a good size that divides `global`, for a kernel that observes its group but was given none.
 Extents choose_local_size(const Extents& global, const Device& device);
-
-cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, const WorkSizes& range);
 
 }  // namespace pyker::runtime

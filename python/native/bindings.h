@@ -19,7 +19,6 @@ void bind_log(nb::module_& module);
 void bind_vectorize(nb::module_& module);
 void bind_package(nb::module_& module);
 void bind_region(nb::module_& module);
-void bind_streams(nb::module_& module);
 void bind_sharing(nb::module_& module);
 void bind_user_programs(nb::module_& module);
 

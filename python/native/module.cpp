@@ -45,13 +45,14 @@ nb::tuple run_command(const nb::list& arguments) {
 }
 
 /// What has been found out about a device, which the disk cache keeps. Empty if there is nothing.
-nb::bytes load_note(const runtime::Device& device, const nb::str& topic) {
-  const std::string note = runtime::BinaryCache().load(runtime::note_key(device, topic.c_str())).value_or("");
+nb::bytes load_measurement(const runtime::Device& device, const nb::str& topic) {
+  const std::string note =
+      runtime::BinaryCache().load(runtime::measurement_key(device, topic.c_str())).value_or("");
   return nb::bytes(note.data(), note.size());
 }
 
-void store_note(const runtime::Device& device, const nb::str& topic, const nb::bytes& note) {
-  runtime::BinaryCache().store(runtime::note_key(device, topic.c_str()), {note.c_str(), note.size()});
+void store_measurement(const runtime::Device& device, const nb::str& topic, const nb::bytes& note) {
+  runtime::BinaryCache().store(runtime::measurement_key(device, topic.c_str()), {note.c_str(), note.size()});
 }
 
 void bind_builtins(nb::module_& module) {
@@ -104,16 +105,15 @@ NB_MODULE(_native, module) {
   python::bind_vectorize(module);
   python::bind_package(module);
   python::bind_region(module);
-  python::bind_streams(module);
   python::bind_sharing(module);
   python::bind_user_programs(module);
   module.def("add_to_library", python::add_to_library);
-  module.def("set_trial", [](bool value) { runtime::is_trial = value; });
+  module.def("set_calibrating", [](bool value) { runtime::is_calibrating = value; });
   module.def("count_profiles", [](int change) { runtime::open_profiles += change; });
-  module.def("load_note", python::load_note);
-  module.def("store_note", python::store_note);
+  module.def("load_measurement", python::load_measurement);
+  module.def("store_measurement", python::store_measurement);
   module.def("cache_folder", [] { return python::to_str(runtime::cache_folder()); });
-  module.def("describe_drivers", [] { return python::to_list(runtime::describe_drivers()); });
+  module.def("describe_drivers", [] { return python::to_list(runtime::opencl::describe_drivers()); });
   module.attr("version") = PYKER_VERSION;
   module.def("run_command", python::run_command);
   module.def("counts", python::counts);

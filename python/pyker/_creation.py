@@ -80,7 +80,7 @@ def asarray(
         raise ValueError("a device stores the fields of records apart, so it needs a copy")
     dtype_name(source.dtype)
     borrower = _native.devices_for((), device)[0]
-    if borrower.kind != "host" and not borrower._shares_host_memory:
+    if not borrower._shares_host_memory:
         raise ValueError(f"{borrower.name} has memory of its own, so it needs a copy")
     return _native.borrow(source, borrower)
 

@@ -62,7 +62,7 @@ class DevicePlugin(_WorkerPlugin):  # type: ignore[misc]
         self._devices, self._cores = devices, cores
 
     def _limited(self, device: _Device) -> _Device:
-        if device.kind != "cpu" or self._cores is None or self._cores >= device.compute_units:
+        if not device._uses_cpu_cores or self._cores is None or self._cores >= device.compute_units:
             return device
         return device.partition(self._cores)
 

@@ -3,17 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "runtime/cuda/driver.h"
 #include "runtime/embedder.h"
+#include "runtime/opencl/backend.h"
+#include "runtime/opencl/sharing.h"
 #include "support/system.h"
 
 namespace pyker::runtime {
 namespace {
 
-using Uuid = std::array<unsigned char, 16>;
 using cuda::Address;
 
 constexpr int kFileDescriptor = 1;
@@ -44,7 +44,7 @@ std::map<std::uintptr_t, std::weak_ptr<Storage>>& storages_by_address() {
   return storages;
 }
 
-class CudaMemory final : public Sharer {
+class CudaMemory final : public ExternalUser {
  public:
   explicit CudaMemory(int ordinal) : ordinal_(ordinal) {}
   CudaMemory(const CudaMemory&) = delete;
@@ -97,46 +97,17 @@ class CudaMemory final : public Sharer {
   Address address_ = 0;
 };
 
-/// The driver takes the descriptor over.
-Buffer open_in_opencl(Queue& queue, int descriptor, std::size_t bytes) {
-  constexpr cl_ulong kOpaqueDescriptor = 0x2060;
-  constexpr cl_ulong kDeviceList = 0x2051;
-  using Create = cl_mem(CL_API_CALL*)(cl_context, const cl_ulong*, cl_mem_flags, std::size_t, void*, cl_int*);
-  const auto create = reinterpret_cast<Create>(system::opencl_function("clCreateBufferWithProperties"));
-  const cl_ulong properties[] = {kOpaqueDescriptor,
-                                 static_cast<cl_ulong>(descriptor),
-                                 kDeviceList,
-                                 reinterpret_cast<cl_ulong>(queue.device_id()),
-                                 0,
-                                 0};
-  cl_int status = CL_INVALID_OPERATION;
-  cl_mem buffer = create != nullptr
-                      ? create(queue.context(), properties, CL_MEM_READ_WRITE, bytes, nullptr, &status)
-                      : nullptr;
-  if (status == CL_SUCCESS) return {buffer, Release()};
-  system::close_descriptor(descriptor);
-  if (create == nullptr)
-    throw DeviceUnable("sharing memory with CUDA needs an OpenCL 3.0 loader: install a newer ocl-icd");
-  check(status, "open CUDA's memory");
-  return nullptr;
-}
-
 }  // namespace
 
 int cuda_ordinal(const Device& device) {
-  constexpr cl_device_info kDeviceUuid = 0x106A;
-  const auto id = static_cast<cl_device_id>(device.opencl_id);
-  if (!device.platform.starts_with("NVIDIA") ||
-      query_text(cl().GetDeviceInfo, id, CL_DEVICE_EXTENSIONS).find("cl_khr_external_memory_opaque_fd") ==
-          std::string::npos)
-    return -1;
-  const auto wanted = query_value<Uuid>(cl().GetDeviceInfo, id, kDeviceUuid);
+  const auto wanted = device.vendor == abi::Driver::Nvidia ? opencl::uuid_for_import(device) : std::nullopt;
+  if (!wanted) return -1;
   int count = 0;
   cuda::call("cuInit", 0U);
   cuda::call("cuDeviceGetCount", &count);
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     int handle = 0;
-    Uuid uuid{};
+    opencl::Uuid uuid{};
     cuda::call("cuDeviceGet", &handle, ordinal);
     cuda::call("cuDeviceGetUuid_v2", &uuid, handle);
     if (uuid == wanted) return ordinal;
@@ -155,20 +126,20 @@ Array allocate_for_cuda(const Device& device, abi::DType dtype, std::vector<std:
   }
   abi::Layout layout = layout_for_new_array(device, dtype, std::move(shape), order);
   const std::int64_t bytes = layout.extent().end;
-  Queue& queue = Queue::of(device);
+  opencl::OpenCLBackend& backend = opencl::OpenCLBackend::of(device);
   auto memory = std::make_shared<CudaMemory>(ordinal);
   int descriptor = -1;
   try {
     descriptor = memory->allocate(bytes);
   } catch (const OutOfMemory&) {
     embedder().collect_garbage();
-    queue.pool().trim();
-    queue.finish();
+    backend.pool().trim();
+    backend.finish();
     memory = std::make_shared<CudaMemory>(ordinal);
     descriptor = memory->allocate(bytes);
   }
-  auto storage =
-      std::make_shared<Storage>(device, bytes, open_in_opencl(queue, descriptor, memory->bytes()), memory);
+  auto storage = std::make_shared<Storage>(
+      device, bytes, opencl::import_memory(device, descriptor, memory->bytes()), memory);
   storages_by_address()[memory->cuda_address()] = storage;
   return {std::move(storage), std::move(layout)};
 }

@@ -9,7 +9,6 @@
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/launch/tuner.h"
-#include "runtime/opencl/backend.h"
 #include "runtime/stats.h"
 #include "support/system.h"
 
@@ -33,11 +32,11 @@ std::string obstacle(const Device& device, const abi::EntryPoint& entry_point,
     if (parameter.kind == abi::Parameter::Kind::Local)
       local_bytes += abi::evaluate(parameter.value, facts).as_integer();
   }
-  if (local_bytes > device.local_memory_bytes && !device.is_host()) {
+  if (local_bytes > device.local_memory_bytes && device.runs_compiled_code) {
     return fmt::format("its local arrays take {} bytes, and {} has {}", local_bytes, device.name,
                        device.local_memory_bytes);
   }
-  for (int axis = 0; axis < facts.rank && !device.has_64_bit_offsets && entry_point.global_size.empty();
+  for (int axis = 0; axis < facts.rank && device.quirks.truncates_offsets && entry_point.global_size.empty();
        ++axis) {
     const std::int64_t offset = facts.global_offset[axis];
     if (offset > 0 && offset + facts.global_size[axis] > std::numeric_limits<std::int32_t>::max()) {
@@ -79,7 +78,7 @@ bool load_variant(const Device& device, Implementation& variant) {
 Tuner::Turn turn_for(Implementation& usual, const Device& device, const abi::LaunchFacts& facts) {
   if (!usual.tuner) return {&usual};
   // A wait would spoil the overlap that the user's own queues are for.
-  const Tuner::Turn turn = usual.tuner->next(device, facts, Queue::chosen_lanes().empty());
+  const Tuner::Turn turn = usual.tuner->next(device, facts, !device.backend->is_in_stream());
   Implementation& wanted = *turn.implementation;
   if (&wanted == &usual ||
       (obstacle(device, *wanted.entry_point, facts).empty() && load_variant(device, wanted)))
@@ -92,8 +91,8 @@ Tuner::Turn turn_for(Implementation& usual, const Device& device, const abi::Lau
 
 abi::Target target_for(const Device& device) {
   static const std::string& forced = *new std::string(system::environment("PYKER_TUNE"));
-  if (device.is_host() || forced == "plain") return abi::Target::Any;
-  if (forced.empty()) return device.kind == DeviceKind::Cpu ? abi::Target::Cpu : abi::Target::Gpu;
+  if (!device.runs_compiled_code || forced == "plain") return abi::Target::Any;
+  if (forced.empty()) return device.has_parallel_groups ? abi::Target::Gpu : abi::Target::Cpu;
   if (forced == "cpu") return abi::Target::Cpu;
   if (forced == "gpu") return abi::Target::Gpu;
   throw std::invalid_argument(fmt::format("PYKER_TUNE must be plain, cpu or gpu, not '{}'", forced));
@@ -106,7 +105,7 @@ bool all_hold(const std::vector<abi::Formula>& conditions, const abi::LaunchFact
 
 Implementation& Launchable::implementation_for(const Device& device, const abi::LaunchFacts& facts) {
   const std::lock_guard lock(mutex_);
-  Choices& choices = choices_[{device.index, facts.rank}];
+  Choices& choices = choices_[{&device, facts.rank}];
   Implementation* last = std::exchange(choices.last, nullptr);
   for (std::size_t index = 0; last != nullptr && index < choices.inputs.size(); ++index) {
     if (abi::evaluate(choices.inputs[index], facts) != choices.last_values[index]) last = nullptr;
@@ -155,7 +154,7 @@ const Device& Launchable::launch(const Call& call) {
   const std::string called = call.subject.empty() ? name() + "()" : std::string();
   Fallback fallback(call.subject.empty() ? called : call.subject);
   return *fallback.run(call.devices, [&](const Device& device) {
-    device.is_host() ? fallback.commit(device) : launch_on(device, call, fallback);
+    device.runs_compiled_code ? launch_on(device, call, fallback) : fallback.commit(device);
     return &device;
   });
 }

@@ -94,7 +94,7 @@ class Launchable {
 
   std::atomic<bool> has_warned_of_doubles_{false};
   std::mutex mutex_;
-  std::map<std::pair<int, int>, Choices> choices_;
+  std::map<std::pair<const Device*, int>, Choices> choices_;
 };
 
 /// The private variable PYKER_TUNE lets tests run every target's variants on any device.

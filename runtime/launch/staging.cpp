@@ -7,17 +7,9 @@
 #include <mutex>
 
 #include "runtime/embedder.h"
-#include "runtime/opencl/backend.h"
 
 namespace pyker::runtime {
 namespace {
-
-std::int64_t length_of(abi::ByteRange range) { return range.end - range.begin; }
-
-/// Whether its driver is known never to copy the memory that it is lent.
-bool works_in_place(const Device& device) {
-  return device.shares_host_memory && device.platform == "Portable Computing Language";
-}
 
 bool is_same_view(const HostArray& first, const HostArray& second) {
   return first.data + first.layout.offset == second.data + second.layout.offset &&
@@ -26,7 +18,7 @@ bool is_same_view(const HostArray& first, const HostArray& second) {
 }
 
 /// NumPy leaves any stride on an axis of length 1. This makes it one that a kernel can be given.
-void tidy_strides(abi::Layout& layout) {
+void normalise_strides(abi::Layout& layout) {
   const int bytes = abi::size_of(layout.dtype);
   for (int axis = 0; axis < layout.rank(); ++axis) {
     std::int64_t& stride = layout.strides[axis];
@@ -57,16 +49,16 @@ bool is_uploaded_too_often(abi::ByteRange addresses) {
   static std::size_t oldest = 0;
   static bool warned = false;
 
-  if (length_of(addresses) < kLargeBytes) return false;
+  if (addresses.length() < kLargeBytes) return false;
   const std::lock_guard lock(mutex);
   if (warned) return false;
   for (Upload& upload : recent) {
-    if (upload.address == addresses.begin && upload.bytes == length_of(addresses)) {
+    if (upload.address == addresses.begin && upload.bytes == addresses.length()) {
       warned = ++upload.count == kTooOften;
       return warned;
     }
   }
-  recent[oldest++ % recent.size()] = {addresses.begin, length_of(addresses), 1};
+  recent[oldest++ % recent.size()] = {addresses.begin, addresses.length(), 1};
   return false;
 }
 
@@ -75,7 +67,7 @@ bool is_uploaded_too_often(abi::ByteRange addresses) {
 Staging::Staging(const Device& device, std::vector<Request> requests) : device_(device) {
   views_.reserve(requests.size());
   for (Request& request : requests) add_view(std::move(request));
-  tie_overlapping_views();
+  mark_aliased_views();
   for (View& view : views_) view.packed = view.used && should_pack(view);
   assign_regions();
 }
@@ -86,7 +78,7 @@ void Staging::add_view(Request request) {
     throw std::invalid_argument(fmt::format("the kernel writes to '{}', which is read-only", use.name));
   }
   require_within_limits(request.array.layout, use.name);
-  tidy_strides(request.array.layout);
+  normalise_strides(request.array.layout);
   const bool has_elements = request.array.layout.size() > 0;
   auto view =
       std::ranges::find_if(views_, [&](const View& old) { return is_same_view(old.array, request.array); });
@@ -96,14 +88,14 @@ void Staging::add_view(Request request) {
   view_of_.push_back(view - views_.begin());
 }
 
-void Staging::tie_overlapping_views() {
+void Staging::mark_aliased_views() {
   for (auto first = views_.begin(); first != views_.end(); ++first) {
     for (auto second = views_.begin(); second != first; ++second) {
       if (!first->used || !second->used || !(first->written || second->written)) continue;
       if (!may_share_bytes(first->array, second->array)) continue;
       const bool one_type = first->array.layout.dtype == second->array.layout.dtype;
       if (one_type && first->array.is_regular() && second->array.is_regular()) {
-        first->tied = second->tied = true;
+        first->aliased = second->aliased = true;
       } else if (shares_bytes(first->array, second->array)) {
         throw std::invalid_argument(fmt::format(
             "'{}' and '{}' share memory that the kernel writes, but {}. Pass a copy of one of them",
@@ -117,8 +109,8 @@ void Staging::tie_overlapping_views() {
 bool Staging::should_pack(const View& view) const {
   const abi::Layout& layout = view.array.layout;
   const bool is_regular = view.array.is_regular();
-  const std::int64_t span = length_of(layout.extent());
-  if (is_regular && (view.tied || (device_.shares_host_memory && span <= device_.max_buffer_bytes)))
+  const std::int64_t span = layout.extent().length();
+  if (is_regular && (view.aliased || (device_.shares_host_memory && span <= device_.max_buffer_bytes)))
     return false;
   // In a packed copy, a write to one element would not reach the others that share its bytes.
   if (view.written && may_overlap_itself(layout)) {
@@ -127,7 +119,7 @@ bool Staging::should_pack(const View& view) const {
         "the kernel writes to '{}', which overlaps itself and is unaligned or byte-swapped", *view.name));
   }
   constexpr std::int64_t kNegligibleGapBytes = 4096;
-  return !is_regular || span > 2 * length_of(packed_layout(layout).extent()) + kNegligibleGapBytes;
+  return !is_regular || span > 2 * packed_layout(layout).extent().length() + kNegligibleGapBytes;
 }
 
 void Staging::assign_regions() {
@@ -138,7 +130,7 @@ void Staging::assign_regions() {
       continue;
     }
     view.device_layout = packed_layout(view.array.layout);
-    tidy_strides(view.device_layout);
+    normalise_strides(view.device_layout);
     view.region = regions_.size();
     regions_.push_back({.bytes = view.used ? view.device_layout.extent().end : 0, .written = view.written});
   }
@@ -165,10 +157,10 @@ void Staging::add_shared_region(const std::vector<View*>& members, abi::ByteRang
     region.padding = std::max(region.padding, addresses.begin % kAtomicWord);
   // Code that was tuned for a GPU takes a buffer to be aligned for vectors, as a GPU's always is.
   constexpr std::int64_t kVectorBytes = 16;
-  if (works_in_place(device_)) region.padding = addresses.begin % kVectorBytes;
-  const HostArray& lowest = members.front()->array;
-  region.start = lowest.data + lowest.layout.extent().begin - region.padding;
-  region.bytes = region.padding + length_of(addresses);
+  if (device_.shares_host_memory && !device_.quirks.may_copy_host_memory)
+    region.padding = addresses.begin % kVectorBytes;
+  region.start = members.front()->array.lowest_byte() - region.padding;
+  region.bytes = region.padding + addresses.length();
   for (View* view : members) {
     view->region = regions_.size();
     view->device_layout = view->array.layout;
@@ -181,21 +173,17 @@ HostArray Staging::packed_array(const View& view) const {
   return {.data = regions_[view.region].start, .layout = view.device_layout};
 }
 
-void Staging::create_buffer(Queue& queue, Region& region) const {
+void Staging::create_buffer(Backend& backend, Region& region) const {
   if (region.bytes == 0) {
-    region.buffer = queue.pool().allocate(8);
+    region.buffer = backend.allocate(8);
   } else if (device_.shares_host_memory) {
-    const cl_mem_flags flags = CL_MEM_USE_HOST_PTR | (region.written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY);
-    cl_int status = CL_SUCCESS;
-    const std::int64_t bytes = region.written ? in_whole_words(region.bytes) : region.bytes;
-    region.buffer = Owned<cl_mem>(cl().CreateBuffer(queue.context(), flags, bytes, region.start, &status));
-    check(status, "share an array with the device");
+    region.buffer = backend.wrap(region.start, region.bytes, region.written);
   } else {
-    region.buffer = queue.pool().allocate(region.bytes);
+    region.buffer = backend.allocate(region.bytes);
   }
 }
 
-void Staging::send(Queue& queue) {
+void Staging::send(Backend& backend) {
   for (const View& view : views_) {
     Region& region = regions_[view.region];
     if (view.used && !device_.shares_host_memory && is_uploaded_too_often(view.array.addresses())) {
@@ -210,47 +198,35 @@ void Staging::send(Queue& queue) {
     const BlockingSection section;
     copy_elements(view.array, packed_array(view));
   }
-  for (Region& region : regions_) create_buffer(queue, region);
+  for (Region& region : regions_) create_buffer(backend, region);
   if (device_.shares_host_memory) return;
   // Written arrays too, since the kernel may leave some of their elements alone.
   for (const Region& region : regions_) {
-    queue.write(region.buffer.get(), region.padding, region.start + region.padding,
-                region.bytes - region.padding);
+    backend.copy(CopyDirection::ToDevice, region.buffer.get(), region.padding, region.start + region.padding,
+                 region.bytes - region.padding);
   }
 }
 
-void Staging::request_results(Queue& queue) {
-  // Mapping writes back any copy that the driver has made.
-  if (!device_.shares_host_memory || works_in_place(device_)) return;
+void Staging::request_results(Backend& backend) {
   for (const Region& region : regions_) {
-    if (!region.written) continue;
-    const cl_int mapped = queue.submit(std::array{region.buffer.get()}, [&](cl_command_queue handle) {
-      cl_int status = CL_SUCCESS;
-      void* memory = cl().EnqueueMapBuffer(handle, region.buffer.get(), CL_FALSE, CL_MAP_READ, 0,
-                                           region.bytes, 0, nullptr, nullptr, &status);
-      if (status != CL_SUCCESS) return status;
-      return cl().EnqueueUnmapMemObject(handle, region.buffer.get(), memory, 0, nullptr, nullptr);
-    });
-    check(mapped, "map a shared array");
+    if (device_.shares_host_memory && region.written) backend.write_back(region.buffer.get(), region.bytes);
   }
 }
 
-void Staging::receive(Queue& queue) {
+void Staging::receive(Backend& backend) {
   for (const View& view : views_) {
     if (!view.written || (device_.shares_host_memory && !view.packed)) continue;
     const Region& region = regions_[view.region];
     const abi::ByteRange extent = view.device_layout.extent();
     if (!view.packed && is_dense(view.device_layout)) {
-      queue.read(region.buffer.get(), extent.begin, region.start + extent.begin, length_of(extent));
+      backend.copy(CopyDirection::ToHost, region.buffer.get(), extent.begin, region.start + extent.begin,
+                   extent.length());
       continue;
     }
     // By way of a copy, since the bytes between the elements may be another thread's to change.
-    const std::shared_ptr<std::byte> copy =
-        view.packed ? region.packed_copy : allocate_host_memory(length_of(extent));
+    const HostArray result = view.packed ? packed_array(view) : HostArray::allocate(view.device_layout);
     if (!device_.shares_host_memory)
-      queue.read(region.buffer.get(), extent.begin, copy.get(), length_of(extent));
-    HostArray result{.data = copy.get(), .layout = view.device_layout};
-    result.layout.offset -= extent.begin;
+      backend.copy(CopyDirection::ToHost, region.buffer.get(), extent.begin, result.data, extent.length());
     const BlockingSection section;
     copy_elements(result, view.array);
   }

@@ -5,14 +5,10 @@
 #include <memory>
 #include <vector>
 
-#include "abi/launch.h"
-#include "runtime/device.h"
+#include "runtime/backend.h"
 #include "runtime/host_array.h"
-#include "runtime/opencl/memory_pool.h"
 
 namespace pyker::runtime {
-
-class Queue;
 
 class Staging {
  public:
@@ -28,14 +24,16 @@ class Staging {
   /// For the request numbered `index`: its layout in its buffer, a token for that buffer, and the buffer.
   const abi::Layout& layout(std::size_t index) const { return views_[view_of_[index]].device_layout; }
   const void* identity(std::size_t index) const { return &regions_[views_[view_of_[index]].region]; }
-  cl_mem buffer(std::size_t index) const { return regions_[views_[view_of_[index]].region].buffer.get(); }
+  BufferHandle buffer(std::size_t index) const {
+    return regions_[views_[view_of_[index]].region].buffer.get();
+  }
 
   /// Before the kernel.
-  void send(Queue& queue);
+  void send(Backend& backend);
   /// Once the kernel is enqueued. Does not wait.
-  void request_results(Queue& queue);
-  /// Once the queue has finished.
-  void receive(Queue& queue);
+  void request_results(Backend& backend);
+  /// Once the device has finished.
+  void receive(Backend& backend);
 
  private:
   /// One array, however many times it is passed.
@@ -45,7 +43,7 @@ class Staging {
     bool used = false;
     bool written = false;
     /// It must lie in its buffer as it does in memory, since it may meet an array that is written.
-    bool tied = false;
+    bool aliased = false;
     bool packed = false;
     std::size_t region = 0;
     abi::Layout device_layout;
@@ -63,11 +61,11 @@ class Staging {
   };
 
   void add_view(Request request);
-  void tie_overlapping_views();
+  void mark_aliased_views();
   bool should_pack(const View& view) const;
   void assign_regions();
   void add_shared_region(const std::vector<View*>& members, abi::ByteRange addresses);
-  void create_buffer(Queue& queue, Region& region) const;
+  void create_buffer(Backend& backend, Region& region) const;
   HostArray packed_array(const View& view) const;
 
   const Device& device_;

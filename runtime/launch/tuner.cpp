@@ -60,8 +60,8 @@ double median_after_first(std::vector<double> times) {
 
 bool Tuner::is_on() { return patience() != kOff; }
 
-std::string Tuner::note_key(const Device& device, const abi::LaunchFacts& facts) const {
-  return runtime::note_key(device, fmt::format("width for {}\n{}", size_class(facts), *usual_.source));
+std::string Tuner::measurement_key(const Device& device, const abi::LaunchFacts& facts) const {
+  return runtime::measurement_key(device, fmt::format("width for {}\n{}", size_class(facts), *usual_.source));
 }
 
 Implementation* Tuner::variant(int width, const abi::LaunchFacts& facts) {
@@ -76,7 +76,7 @@ Tuner::Contest& Tuner::contest_for(const Device& device, const abi::LaunchFacts&
   Contest& contest = place->second;
   if (!is_new) return contest;
   contest.next_sample = kFewestLaunches;
-  if (const auto note = BinaryCache().load(note_key(device, facts))) {
+  if (const auto note = BinaryCache().load(measurement_key(device, facts))) {
     contest.winner = &usual_;
     for (const int width : other_widths_) {
       if (*note == std::to_string(width)) contest.winner = variant(width, facts);
@@ -86,7 +86,7 @@ Tuner::Contest& Tuner::contest_for(const Device& device, const abi::LaunchFacts&
 }
 
 Tuner::Turn Tuner::next(const Device& device, const abi::LaunchFacts& facts, bool may_wait) {
-  if (items_of(facts) < kFewestItems || is_trial) return {&usual_};
+  if (items_of(facts) < kFewestItems || is_calibrating) return {&usual_};
   const std::lock_guard lock(mutex_);
   Contest& contest = contest_for(device, facts);
   Turn turn{contest.winner != nullptr ? contest.winner : &usual_};
@@ -139,7 +139,7 @@ void Tuner::judge(Contest& contest, const Device& device, const abi::LaunchFacts
   const Entrant best = *std::ranges::min_element(entrants, {}, score);
   contest.winner = best.implementation;
   entrants.clear();
-  BinaryCache().store(note_key(device, facts), std::to_string(best.width));
+  BinaryCache().store(measurement_key(device, facts), std::to_string(best.width));
 }
 
 void Tuner::withdraw(const Implementation& unable) {

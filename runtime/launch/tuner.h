@@ -61,7 +61,7 @@ class Tuner {
 
   Contest& contest_for(const Device& device, const abi::LaunchFacts& facts);
   Implementation* variant(int width, const abi::LaunchFacts& facts);
-  std::string note_key(const Device& device, const abi::LaunchFacts& facts) const;
+  std::string measurement_key(const Device& device, const abi::LaunchFacts& facts) const;
   void judge(Contest& contest, const Device& device, const abi::LaunchFacts& facts);
 
   Implementation& usual_;

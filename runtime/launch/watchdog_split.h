@@ -9,23 +9,23 @@
 
 namespace pyker::runtime {
 
-/// The pieces start small, and grow while they prove quick. The embedder's lock must be held.
-class Pieces {
+/// The chunks start small, and grow while they prove quick. The embedder's lock must be held.
+class WatchdogSplit {
  public:
   /// Empty if the launch should go whole: it cannot be cut, or one like it was quick.
-  static std::optional<Pieces> plan(const Device& device, const abi::EntryPoint& entry_point,
-                                    const abi::LaunchFacts& facts, const WorkSizes& whole);
+  static std::optional<WatchdogSplit> plan(const Device& device, const abi::EntryPoint& entry_point,
+                                           const abi::LaunchFacts& facts, const WorkSizes& whole);
 
-  bool are_done() const { return begin_ == whole_.global.values[axis_]; }
+  bool is_done() const { return begin_ == whole_.global.values[axis_]; }
   WorkSizes current() const;
-  /// The current piece has ended, after so long.
+  /// The current chunk has ended, after so long.
   void advance(double seconds);
 
  private:
-  Pieces() = default;
+  WatchdogSplit() = default;
 
   WorkSizes whole_;
-  std::uint64_t likeness_ = 0;
+  std::uint64_t launch_hash_ = 0;
   int axis_ = 0;
   /// Along that axis. A length is a multiple of the least, and so of the group's.
   std::int64_t begin_ = 0;

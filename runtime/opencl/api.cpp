@@ -2,12 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <atomic>
-
 #include "runtime/errors.h"
-#include "support/system.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 namespace {
 
 constexpr const char* kLostDevice =
@@ -17,7 +14,6 @@ constexpr const char* kLostDevice =
     "by OpenCL C or under boundscheck=False";
 
 OpenCL functions;
-std::atomic<std::uint64_t> release_count{0};
 
 std::string name_of(cl_int status) {
 #define PYKER_STATUS(name) \
@@ -91,31 +87,4 @@ void refuse_failed_command(cl_int status) {
   throw DeviceError("OpenCL could not finish a command: " + name_of(status) + kLostDevice);
 }
 
-void Release::operator()(cl_command_queue queue) const {
-  if (!system::is_forked_child()) cl().ReleaseCommandQueue(queue);
-}
-
-void Release::operator()(cl_context context) const {
-  if (!system::is_forked_child()) cl().ReleaseContext(context);
-}
-
-void Release::operator()(cl_event event) const {
-  if (!system::is_forked_child()) cl().ReleaseEvent(event);
-}
-
-void Release::operator()(cl_kernel kernel) const {
-  if (!system::is_forked_child()) cl().ReleaseKernel(kernel);
-}
-
-std::uint64_t buffers_released() { return release_count; }
-
-void Release::operator()(cl_mem memory) const {
-  ++release_count;
-  if (!system::is_forked_child()) cl().ReleaseMemObject(memory);
-}
-
-void Release::operator()(cl_program program) const {
-  if (!system::is_forked_child()) cl().ReleaseProgram(program);
-}
-
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

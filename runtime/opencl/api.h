@@ -3,13 +3,16 @@
 
 #include <CL/cl.h>
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
-namespace pyker::runtime {
+#include "support/system.h"
+
+namespace pyker::runtime::opencl {
 
 // clang-format off
 #define PYKER_OPENCL_FUNCTIONS(X) \
@@ -45,20 +48,30 @@ void check(cl_int status, std::string_view action);
 /// Throws for a command that ended with this status, which is below 0.
 [[noreturn]] void refuse_failed_command(cl_int status);
 
+inline std::atomic<std::uint64_t> buffers_released{0};
+
 /// Does nothing in a forked child.
 struct Release {
-  void operator()(cl_command_queue queue) const;
-  void operator()(cl_context context) const;
-  void operator()(cl_event event) const;
-  void operator()(cl_kernel kernel) const;
-  void operator()(cl_mem memory) const;
-  void operator()(cl_program program) const;
-};
+  template <typename Object>
+  void operator()(Object* object) const {
+    if (!system::is_forked_child()) release(object);
+  }
 
-std::uint64_t buffers_released();
+ private:
+  static void release(cl_command_queue queue) { cl().ReleaseCommandQueue(queue); }
+  static void release(cl_context context) { cl().ReleaseContext(context); }
+  static void release(cl_event event) { cl().ReleaseEvent(event); }
+  static void release(cl_kernel kernel) { cl().ReleaseKernel(kernel); }
+  static void release(cl_program program) { cl().ReleaseProgram(program); }
+  static void release(cl_mem memory) {
+    ++buffers_released;
+    cl().ReleaseMemObject(memory);
+  }
+};
 
 template <typename Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
+using SharedEvent = std::shared_ptr<std::remove_pointer_t<cl_event>>;
 
 /// The answer of a clGet...Info function that gives text; empty if it fails.
 template <typename Query, typename... Keys>
@@ -79,4 +92,4 @@ Value query_value(Query query, Keys... keys) {
   return query(keys..., sizeof(Value), &value, nullptr) == CL_SUCCESS ? value : Value{};
 }
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

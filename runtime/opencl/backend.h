@@ -1,145 +1,133 @@
-// A device's context and its in-order queue. Streams add lanes to it, which every wait here takes in.
+// An OpenCL device's context and in-order queue. Streams add further queues, which every wait takes in.
 #pragma once
 
-#include <array>
-#include <atomic>
-#include <cstdint>
 #include <deque>
-#include <memory>
 #include <mutex>
 #include <optional>
-#include <vector>
 
-#include "runtime/device.h"
+#include "runtime/backend.h"
 #include "runtime/opencl/command_queues.h"
+#include "runtime/opencl/memory_pool.h"
 #include "runtime/opencl/pinned_copier.h"
 
-namespace pyker::runtime {
-
-class MemoryPool;
-
-/// Commands are numbered from 1 in the order in which they run.
-using Ticket = std::uint64_t;
-
-/// Throws a DeviceError in a forked child, where any call of the driver could hang.
-void refuse_forked_child();
+namespace pyker::runtime::opencl {
 
 /// Only a wait makes what the command wrote visible to the host.
 bool has_ended(cl_event event);
 
-/// Lasts as long as the process: drivers do not survive being torn down at exit.
-class Queue {
+/// Never destroyed: drivers do not survive being torn down at exit. waiting.cpp has its waits and streams.
+class OpenCLBackend final : public Backend {
  public:
-  /// Made at first use. `device` is not the host.
-  static Queue& of(const Device& device);
-  static std::vector<Queue*> all_started();
+  /// A new device like `model`. It keeps `context`, which the caller has retained, or else makes its own.
+  static Device& create_device(const Device& model, cl_context context = nullptr);
+  /// Opened. Throws std::invalid_argument unless the device `runs_opencl`.
+  static OpenCLBackend& of(const Device& device);
 
-  const Device& device() const { return device_; }
-  cl_device_id device_id() const { return static_cast<cl_device_id>(device_.opencl_id); }
-  cl_context context() const { return context_.get(); }
-  MemoryPool& pool() const { return *pool_; }
+  void open() override;
+  Device* partition(std::int64_t cores) const override;
+  Buffer allocate(std::int64_t bytes) override { return pool_.allocate(bytes); }
+  std::int64_t limit_memory(std::int64_t bytes) override { return pool_.set_limit(bytes); }
+  Buffer wrap(std::byte* memory, std::int64_t bytes, bool is_written) override;
+  void write_back(BufferHandle wrapped, std::int64_t bytes) override;
+  ErrorSlot new_error_slot() override;
+  void copy(CopyDirection direction, BufferHandle buffer, std::int64_t offset, void* memory,
+            std::int64_t bytes) override;
+  void start_copy(CopyDirection direction, BufferHandle buffer, std::int64_t offset, void* memory,
+                  std::int64_t bytes) override {
+    start_copy_on(current_queue(), direction, buffer, offset, memory, bytes);
+  }
+  void fill_with_zeros(BufferHandle buffer, std::int64_t bytes) override;
+  std::unique_ptr<CompiledProgram> build(std::string_view source, const abi::EntryPoint& entry_point,
+                                         const std::string& file) override;
+  std::unique_ptr<CompiledProgram> load(const std::string& binary, const std::string& options) override;
+  void launch(const KernelFunction& function, const abi::EntryPoint& entry_point,
+              const abi::LaunchFacts& facts, std::span<const BufferHandle> buffers,
+              const WorkSizes& sizes) override;
+  void flush() override;
+  void finish() override;
+  void keep_until_done(const std::shared_ptr<const void>& owner) override;
+  bool is_in_stream() const override;
+
+  cl_device_id device_id() const { return static_cast<cl_device_id>(device().handle); }
+  cl_context context() const { return context_; }
+  cl_command_queue main_queue() const { return queue_; }
+  MemoryPool& pool() { return pool_; }
 
   /// Calls `enqueue(queue)`, which must not block and may use `buffers`, with all other threads shut out.
   /// Returns its status.
   template <typename Enqueue>
-  cl_int submit(std::span<const cl_mem> buffers, Enqueue&& enqueue) {
-    return submit_to(lane_of_this_thread(), buffers, std::forward<Enqueue>(enqueue));
-  }
-
-  template <typename Enqueue>
-  cl_int submit_to(cl_command_queue lane, std::span<const cl_mem> buffers, Enqueue&& enqueue) {
+  cl_int submit_to(cl_command_queue queue, std::span<const BufferHandle> buffers, Enqueue&& enqueue) {
     const std::lock_guard lock(mutex_);
-    const bool is_tracked = !lanes_.empty() && !buffers.empty();
-    if (is_tracked) lanes_.before_command(lane, buffers);
-    const cl_int status = enqueue(lane);
+    const bool is_tracked = !streams_.empty() && !buffers.empty();
+    if (is_tracked) streams_.before_command(queue, buffers);
+    const cl_int status = enqueue(queue);
     if (status != CL_SUCCESS) return status;
     ++submitted_;
-    if (is_tracked) note_use(lane, buffers);
+    if (is_tracked) note_use(queue, buffers);
     return status;
   }
+  /// The same, on the queue of the calling thread's stream, or else on the main one.
+  template <typename Enqueue>
+  cl_int submit(std::span<const BufferHandle> buffers, Enqueue&& enqueue) {
+    return submit_to(current_queue(), buffers, std::forward<Enqueue>(enqueue));
+  }
+  void start_copy_on(cl_command_queue queue, CopyDirection direction, BufferHandle buffer,
+                     std::int64_t offset, void* memory, std::int64_t bytes);
+  /// Does not wait. Tells `address` where the driver has mapped it.
+  cl_int map_and_unmap(BufferHandle buffer, cl_map_flags flags, std::int64_t bytes, void*& address);
 
-  /// `foreign`, if given, is another library's in-order queue in this context.
-  cl_command_queue take_lane(cl_command_queue foreign = nullptr);
-  cl_command_queue main_lane() const { return queue_; }
-  void give_back(cl_command_queue lane);
-  /// Those that the calling thread has entered, the innermost last.
-  static std::vector<std::pair<const Queue*, cl_command_queue>>& chosen_lanes();
-  /// For an event that has been flushed.
+  /// A queue for a stream. `foreign`, if given, is another library's in-order queue in this context.
+  cl_command_queue take_queue(cl_command_queue foreign);
+  void give_back(cl_command_queue queue);
+  /// Until the matching `leave_stream`, the calling thread's commands for this device go to `queue`.
+  void enter_stream(cl_command_queue queue) const;
+  static void leave_stream();
+
+  /// The event must have been flushed.
   void wait_for(const SharedEvent& event) { wait({event}); }
   /// Holds `owner` until the event has ended.
   void keep_until(SharedEvent event, std::shared_ptr<const void> owner);
-
-  /// Has the device start on what was submitted.
-  void flush();
-
-  Ticket last_ticket() const { return submitted_; }
-  bool is_done(Ticket ticket) const { return completed_ >= ticket; }
-  bool is_idle() const { return is_done(submitted_); }
-
-  /// Waits for all that was submitted. This and all other waits may be interrupted, and throw then.
-  void finish();
-
   /// Waits if the host is very far ahead of the device, since drivers let a queue grow without limit.
   void limit_backlog();
-
-  /// Whether a wait was interrupted, and the work that it waited for may still be running.
-  bool has_interrupted_work() const { return !is_done(interrupted_); }
-
-  /// Holds `owner` until all that was submitted is done. A running kernel cannot be cancelled.
-  void keep_until_done(std::shared_ptr<const void> owner);
-
-  /// These wait for earlier commands, then for the copy.
-  void write(cl_mem buffer, std::int64_t offset, const void* source, std::int64_t bytes);
-  void read(cl_mem buffer, std::int64_t offset, void* destination, std::int64_t bytes);
-
-  /// Host memory that the device can copy to while the host goes on. It is never freed.
-  void* pinned_scratch() const { return pinned_scratch_.memory; }
-  static constexpr std::size_t kPinnedScratchBytes = std::size_t{64} << 10;
 
  private:
   struct Marker {
     SharedEvent event;
-    Ticket ticket = 0;
+    CommandId command = 0;
   };
 
-  explicit Queue(const Device& device);
+  OpenCLBackend(Device& device, cl_context context) : Backend(device), context_(context) {}
 
-  cl_command_queue lane_of_this_thread() const;
+  cl_command_queue current_queue() const;
   /// These three with `mutex_` held.
-  Marker mark();
-  void note_use(cl_command_queue lane, std::span<const cl_mem> buffers);
+  Marker mark_all();
+  void note_use(cl_command_queue queue, std::span<const BufferHandle> buffers);
   std::vector<std::shared_ptr<const void>> take_finished();
 
+  void flush_main_queue();
   void wait(const Marker& marker);
-  void copy(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
-            std::int64_t bytes);
   /// False, with nothing done, if another thread has work on the device.
-  bool copy_if_idle(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
+  bool copy_if_idle(CopyDirection direction, BufferHandle buffer, std::int64_t offset, std::byte* memory,
                     std::int64_t bytes);
-  void copy_in_turn(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
-                    std::int64_t bytes);
+  void copy_via_bounce_buffer(CopyDirection direction, BufferHandle buffer, std::int64_t offset,
+                              std::byte* memory, std::int64_t bytes);
 
-  const Device& device_;
-  Owned<cl_context> context_;
-  /// These are released only if the constructor fails.
-  Owned<cl_command_queue> owned_queue_;
-  PinnedArea pinned_scratch_;
+  std::atomic<bool> is_open_{false};
+  cl_context context_;
   cl_command_queue queue_ = nullptr;
-  MemoryPool* pool_ = nullptr;
-
-  std::atomic<Ticket> submitted_{0};
-  std::atomic<Ticket> completed_{0};
-  std::atomic<Ticket> interrupted_{0};
-  std::atomic<Ticket> last_marked_{0};
+  MemoryPool pool_{*this};
+  /// Pinned, so that the device copies to them while the host goes on. Those that no slot has yet.
+  std::span<abi::ErrorRecord> pinned_records_;
+  std::atomic<CommandId> last_marked_{0};
 
   /// Also held around flushes and copies: Oclgrind and NVIDIA's driver crash if two threads overlap there.
   std::mutex mutex_;
   std::deque<Marker> backlog_;
-  std::deque<std::pair<Ticket, std::shared_ptr<const void>>> kept_;
+  std::deque<std::pair<CommandId, std::shared_ptr<const void>>> kept_;
   std::vector<std::pair<SharedEvent, std::shared_ptr<const void>>> kept_for_events_;
-  Lanes lanes_;
+  StreamQueues streams_;
   SharedEvent earlier_work_;
   std::optional<PinnedCopier> copier_;
 };
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

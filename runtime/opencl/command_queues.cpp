@@ -4,22 +4,26 @@
 
 #include "runtime/errors.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 
-SharedEvent mark_and_flush(cl_command_queue lane) {
+SharedEvent mark(cl_command_queue queue) {
   cl_event event = nullptr;
-  check(cl().EnqueueMarkerWithWaitList(lane, 0, nullptr, &event), "mark a place in a queue");
-  SharedEvent owned(event, Release());
-  check(cl().Flush(lane), "start the device's work");
-  return owned;
+  check(cl().EnqueueMarkerWithWaitList(queue, 0, nullptr, &event), "mark a place in a queue");
+  return {event, Release()};
 }
 
-void make_wait(cl_command_queue lane, const SharedEvent& event) {
+SharedEvent mark_and_flush(cl_command_queue queue) {
+  SharedEvent event = mark(queue);
+  check(cl().Flush(queue), "start the device's work");
+  return event;
+}
+
+void make_wait(cl_command_queue queue, const SharedEvent& event) {
   cl_event handle = event.get();
-  check(cl().EnqueueMarkerWithWaitList(lane, 1, &handle, nullptr), "make a queue wait for another");
+  check(cl().EnqueueMarkerWithWaitList(queue, 1, &handle, nullptr), "make a queue wait for another");
 }
 
-cl_command_queue Lanes::take(cl_context context, cl_device_id device) {
+cl_command_queue StreamQueues::take(cl_context context, cl_device_id device) {
   if (spare_.empty()) {
     cl_int status = CL_SUCCESS;
     Owned<cl_command_queue> made(
@@ -27,48 +31,48 @@ cl_command_queue Lanes::take(cl_context context, cl_device_id device) {
     check(status, "make a queue");
     return all_.emplace_back(std::move(made)).get();
   }
-  cl_command_queue lane = spare_.back();
+  cl_command_queue queue = spare_.back();
   spare_.pop_back();
-  return lane;
+  return queue;
 }
 
-cl_command_queue Lanes::adopt(cl_command_queue foreign) {
+cl_command_queue StreamQueues::adopt(cl_command_queue foreign) {
   check(cl().RetainCommandQueue(foreign), "adopt a queue");
   has_adopted_ = true;
   return adopted_.emplace_back(foreign).get();
 }
 
-void Lanes::give_back(cl_command_queue lane, cl_command_queue main) {
-  const auto adopted = std::ranges::find(adopted_, lane, &Owned<cl_command_queue>::get);
-  if (adopted == adopted_.end()) return spare_.push_back(lane);
+void StreamQueues::give_back(cl_command_queue queue, cl_command_queue main) {
+  const auto adopted = std::ranges::find(adopted_, queue, &Owned<cl_command_queue>::get);
+  if (adopted == adopted_.end()) return spare_.push_back(queue);
   try {
-    make_wait(main, mark_and_flush(lane));
+    make_wait(main, mark_and_flush(queue));
   } catch (const DeviceError&) {
     return;  // It stays among those that every wait takes in.
   }
   // A new queue may get its handle.
-  for (auto& [buffer, use] : last_uses_) use.lane = use.lane == lane ? nullptr : use.lane;
+  for (auto& [buffer, use] : last_uses_) use.queue = use.queue == queue ? nullptr : use.queue;
   adopted_.erase(adopted);
 }
 
-void Lanes::before_command(cl_command_queue lane, std::span<const cl_mem> buffers) const {
-  for (cl_mem buffer : buffers) {
+void StreamQueues::before_command(cl_command_queue queue, std::span<const BufferHandle> buffers) const {
+  for (BufferHandle buffer : buffers) {
     const auto use = last_uses_.find(buffer);
-    if (use != last_uses_.end() && use->second.lane != lane) make_wait(lane, use->second.end);
+    if (use != last_uses_.end() && use->second.queue != queue) make_wait(queue, use->second.end);
   }
 }
 
-void Lanes::after_command(cl_command_queue lane, std::span<const cl_mem> buffers) {
-  const Use use{lane, mark_and_flush(lane)};
-  for (cl_mem buffer : buffers) {
+void StreamQueues::after_command(cl_command_queue queue, std::span<const BufferHandle> buffers) {
+  const Use use{queue, mark_and_flush(queue)};
+  for (BufferHandle buffer : buffers) {
     if (buffer != nullptr) last_uses_[buffer] = use;
   }
 }
 
-void Lanes::join(cl_command_queue main) const {
-  for (const auto* lanes : {&all_, &adopted_}) {
-    for (const auto& lane : *lanes) make_wait(main, mark_and_flush(lane.get()));
+void StreamQueues::join(cl_command_queue main) const {
+  for (const auto* queues : {&all_, &adopted_}) {
+    for (const auto& queue : *queues) make_wait(main, mark_and_flush(queue.get()));
   }
 }
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

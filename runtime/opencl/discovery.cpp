@@ -6,10 +6,13 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "runtime/opencl/backend.h"
 #include "support/system.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 namespace {
+
+constexpr std::string_view kPocl = "Portable Computing Language";
 
 template <typename Id, typename Query, typename... Keys>
 std::vector<Id> query_ids(Query query, Keys... keys) {
@@ -34,18 +37,38 @@ Value property(cl_device_id id, cl_device_info key) {
   return query_value<Value>(cl().GetDeviceInfo, id, key);
 }
 
+/// A simulator such as Oclgrind claims to be of every kind.
+bool is_simulator(cl_device_id id) {
+  constexpr cl_device_type kBoth = CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU;
+  return (property<cl_device_type>(id, CL_DEVICE_TYPE) & kBoth) == kBoth;
+}
+
+Quirks quirks_of(const Device& device, bool is_oclgrind) {
+  const bool is_nvidia = device.vendor == abi::Driver::Nvidia;
+  return {.truncates_offsets = is_nvidia,
+#ifdef __linux__
+          .needs_no_flush = is_nvidia,
+#endif
+          .fails_concurrent_builds = device.platform == kPocl,
+          .may_miscompile_barriers = device.uses_cpu_cores,
+          .may_copy_host_memory = device.vendor != abi::Driver::Pocl,
+          .gains_nothing_from_pinning = is_oclgrind,
+          .reports_overruns = is_oclgrind,
+          .keeps_stale_shadow_memory = is_oclgrind,
+          .overlooks_fills = is_oclgrind};
+}
+
 /// The private variable PYKER_PRETEND lets tests reach, on any device, the paths that other hardware takes.
-void apply_pretence(Device& device) {
-  const std::string pretence = system::environment("PYKER_PRETEND");
-  if (pretence.find("discrete") != std::string::npos) device.shares_host_memory = false;
-  if (pretence.find("small-groups") != std::string::npos) {
-    device.max_group_size = 64;
-    device.max_group_shape.assign(3, 64);
-  }
-  if (pretence.find("no-float64") != std::string::npos) device.has_float64 = false;
-  if (pretence.find("short-offsets") != std::string::npos) device.has_64_bit_offsets = false;
-  if (pretence.find("slow-float64") != std::string::npos) device.has_slow_float64 = true;
-  if (pretence.find("no-exact-division") != std::string::npos) device.has_exact_division = false;
+void apply_overrides(Device& device) {
+  const auto pretends = [setting = system::environment("PYKER_PRETEND")](std::string_view word) {
+    return setting.find(word) != std::string::npos;
+  };
+  if (pretends("discrete")) device.shares_host_memory = false;
+  if (pretends("small-groups")) device.max_group_shape.assign(3, device.max_group_size = 64);
+  if (pretends("no-float64")) device.has_float64 = false;
+  if (pretends("short-offsets")) device.quirks.truncates_offsets = true;
+  if (pretends("slow-float64")) device.has_slow_float64 = true;
+  if (pretends("no-exact-division")) device.has_exact_division = false;
 }
 
 /// OpenCL cannot be asked this. Among GPUs, only those made for data centres have fast doubles.
@@ -53,8 +76,8 @@ bool has_slow_float64(const Device& device) {
   if (device.kind != DeviceKind::Gpu) return false;
   constexpr cl_device_info kNvidiaMajor = 0x4000;
   constexpr cl_device_info kNvidiaMinor = 0x4001;
-  const auto id = static_cast<cl_device_id>(device.opencl_id);
-  if (device.platform.starts_with("NVIDIA")) {
+  const auto id = static_cast<cl_device_id>(device.handle);
+  if (device.vendor == abi::Driver::Nvidia) {
     const auto major = property<cl_uint>(id, kNvidiaMajor);
     return major < 6 || major > 10 || property<cl_uint>(id, kNvidiaMinor) != 0;
   }
@@ -69,14 +92,14 @@ bool has_watchdog(const Device& device) {
   if (!setting.empty())
     throw std::invalid_argument(fmt::format("PYKER_WATCHDOG must be on or off, not '{}'", setting));
   constexpr cl_device_info kNvidiaTimeout = 0x4005;
-  if (device.platform.starts_with("NVIDIA"))
-    return property<cl_bool>(static_cast<cl_device_id>(device.opencl_id), kNvidiaTimeout) != 0;
+  if (device.vendor == abi::Driver::Nvidia)
+    return property<cl_bool>(static_cast<cl_device_id>(device.handle), kNvidiaTimeout) != 0;
   // Other drivers cannot be asked. A GPU that was not made for data centres may well drive a display.
   return has_slow_float64(device);
 }
 
 /// Empty if pyker can use it.
-std::string objection_to(cl_device_id id) {
+std::string why_unusable(cl_device_id id) {
   if (property<cl_bool>(id, CL_DEVICE_AVAILABLE) == 0) return "it is not available";
   if (property<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) == 0) return "it has no compiler";
   // The loader would call functions that such a driver lacks.
@@ -90,30 +113,26 @@ std::string objection_to(cl_device_id id) {
 }
 
 /// Among devices of one kind: real before simulated, and a card before a GPU built into the processor.
-int rank_of(const Device& device) {
+int rank_of(const Device* device) {
+  const auto id = static_cast<cl_device_id>(device->handle);
   const bool integrated =
-      device.kind == DeviceKind::Gpu &&
-      property<cl_bool>(static_cast<cl_device_id>(device.opencl_id), CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
-  return 2 * static_cast<int>(device.kind) + (device.is_simulator || integrated ? 1 : 0);
+      device->kind == DeviceKind::Gpu && property<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  return 2 * static_cast<int>(device->kind) + (is_simulator(id) || integrated ? 1 : 0);
 }
-
-}  // namespace
 
 Device describe_device(cl_device_id id) {
   const auto platform = property<cl_platform_id>(id, CL_DEVICE_PLATFORM);
   const auto text = [&](cl_device_info key) { return query_text(cl().GetDeviceInfo, id, key); };
   const auto type = property<cl_device_type>(id, CL_DEVICE_TYPE);
-  Device device;
-  device.opencl_id = id;
-  device.name = text(CL_DEVICE_NAME);
-  device.is_simulator = (type & CL_DEVICE_TYPE_CPU) != 0 && (type & CL_DEVICE_TYPE_GPU) != 0;
+  Device device{.name = text(CL_DEVICE_NAME), .runs_compiled_code = true, .runs_opencl = true, .handle = id};
   device.kind = (type & CL_DEVICE_TYPE_CPU) != 0   ? DeviceKind::Cpu
                 : (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::Gpu
                                                    : DeviceKind::Accelerator;
+  device.uses_cpu_cores = device.kind == DeviceKind::Cpu;
+  device.has_parallel_groups = !device.uses_cpu_cores;
   device.platform = query_text(cl().GetPlatformInfo, platform, CL_PLATFORM_NAME);
   if (device.platform.starts_with("NVIDIA")) device.vendor = abi::Driver::Nvidia;
-  if (device.platform == "Portable Computing Language" && device.kind == DeviceKind::Cpu)
-    device.vendor = abi::Driver::Pocl;
+  if (device.platform == kPocl && device.uses_cpu_cores) device.vendor = abi::Driver::Pocl;
   device.driver = fmt::format("{}; {}; {}", query_text(cl().GetPlatformInfo, platform, CL_PLATFORM_VERSION),
                               text(CL_DEVICE_VERSION), text(CL_DRIVER_VERSION));
   device.compute_units = std::max<cl_uint>(property<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS), 1);
@@ -130,32 +149,44 @@ Device describe_device(cl_device_id id) {
   device.local_memory_bytes = static_cast<std::int64_t>(property<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE));
   device.has_64_bit_atomics =
       text(CL_DEVICE_EXTENSIONS).find("cl_khr_int64_base_atomics") != std::string::npos;
-  device.has_64_bit_offsets = !device.platform.starts_with("NVIDIA");
-#ifdef __linux__
-  device.starts_unasked = device.platform.starts_with("NVIDIA");
-#endif
   device.has_slow_float64 = has_slow_float64(device);
   device.has_watchdog = has_watchdog(device);
   // A simulator divides with the host's instructions, whatever it reports.
   device.has_exact_division =
-      device.is_simulator || (property<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) &
-                              CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
-  device.shares_host_memory = device.kind == DeviceKind::Cpu && !device.is_simulator &&
-                              property<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
-  apply_pretence(device);
+      is_simulator(id) || (property<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) &
+                           CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  device.shares_host_memory =
+      device.uses_cpu_cores && !is_simulator(id) && property<cl_bool>(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  device.quirks = quirks_of(device, is_simulator(id));
+  apply_overrides(device);
   return device;
 }
 
-std::vector<Device> discover_devices() {
-  std::vector<Device> found;
+}  // namespace
+
+std::vector<Device*> discover_devices() {
+  std::vector<Device*> found;
   if (!load_opencl()) return found;
   for (cl_platform_id platform : find_platforms()) {
     for (cl_device_id id : query_ids<cl_device_id>(cl().GetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
-      if (objection_to(id).empty()) found.push_back(describe_device(id));
+      if (why_unusable(id).empty()) found.push_back(&OpenCLBackend::create_device(describe_device(id)));
     }
   }
   std::ranges::stable_sort(found, {}, rank_of);
   return found;
+}
+
+const Device& adopt_context(void* context, void* id) {
+  static int adopted = 0;
+  devices();  // One of those may be the model.
+  const DeviceList known = registered_devices();
+  const auto model = std::ranges::find(known, id, &Device::handle);
+  const Device description = model != known.end() ? **model : describe_device(static_cast<cl_device_id>(id));
+  // For good, so that no other context can get the handle.
+  check(cl().RetainContext(static_cast<cl_context>(context)), "open " + description.name);
+  Device& made = OpenCLBackend::create_device(description, static_cast<cl_context>(context));
+  made.label = fmt::format("{}@{}", model != known.end() ? made.label : name_of(made.kind), ++adopted);
+  return register_device(made);
 }
 
 std::vector<std::string> describe_drivers() {
@@ -172,12 +203,12 @@ std::vector<std::string> describe_drivers() {
                                 query_text(cl().GetPlatformInfo, platform, CL_PLATFORM_NAME),
                                 query_text(cl().GetPlatformInfo, platform, CL_PLATFORM_VERSION), ids.size(),
                                 ids.size() == 1 ? "" : "s"));
-    if (ids.empty() && lines.back().find("Portable Computing Language") != std::string::npos)
+    if (ids.empty() && lines.back().find(kPocl) != std::string::npos)
       lines.emplace_back("    PoCL needs a cache folder that it can write to: set POCL_CACHE_DIR");
     for (cl_device_id id : ids) {
       const std::string name = query_text(cl().GetDeviceInfo, id, CL_DEVICE_NAME);
-      if (const std::string objection = objection_to(id); !objection.empty()) {
-        lines.push_back(fmt::format("    {} is left out: {}", name, objection));
+      if (const std::string reason = why_unusable(id); !reason.empty()) {
+        lines.push_back(fmt::format("    {} is left out: {}", name, reason));
       } else if ((property<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) == 0) {
         lines.push_back(fmt::format("    {} may take a float32 below 1.2e-38 for zero", name));
       }
@@ -186,4 +217,4 @@ std::vector<std::string> describe_drivers() {
   return lines;
 }
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

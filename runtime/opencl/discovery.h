@@ -5,16 +5,16 @@
 #include <vector>
 
 #include "runtime/device.h"
-#include "runtime/opencl/api.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 
-Device describe_device(cl_device_id id);
+/// Those that pyker can use, best first, with no label yet.
+std::vector<Device*> discover_devices();
 
-/// Those that pyker can use, best first, with no label or index yet.
-std::vector<Device> discover_devices();
+/// A new device that works in another library's cl_context, on its cl_device_id `id`.
+const Device& adopt_context(void* context, void* id);
 
 /// A line for each driver, and for each device that pyker cannot use, with the reason.
 std::vector<std::string> describe_drivers();
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

@@ -6,8 +6,9 @@
 #include <string>
 
 #include "runtime/array.h"
+#include "runtime/opencl/backend.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 
 struct LibraryOperand {
   const Array* array = nullptr;
@@ -15,14 +16,14 @@ struct LibraryOperand {
   bool written = false;
 };
 
-/// Is given each operand's whole buffer, in which the array starts at its layout's offset. It runs with other
-/// threads shut out of the queue, so it must call neither the runtime nor the embedder. It gives the number
-/// of kernels that it enqueued, or throws.
-using EnqueueWork = std::function<int(cl_command_queue queue, std::span<const cl_mem> buffers)>;
+/// A callback that is given each operand's whole buffer, in which the array starts at its layout's offset. It
+/// runs with other threads shut out of the queue, so it must call neither the runtime nor the embedder. It
+/// gives the number of kernels that it enqueued, or throws.
+using EnqueueWork = std::function<int(cl_command_queue queue, std::span<const BufferHandle> buffers)>;
 
-/// Moves the operands to `device`, which is not the host, and runs `enqueue` in order with all other work on
+/// Moves the operands to `device`, and runs `enqueue` in order with all other work on
 /// them. It does not wait. Throws std::invalid_argument for an operand in memory that is lent to NumPy.
 void run_library_work(const Device& device, const std::string& name, std::span<const LibraryOperand> operands,
                       const EnqueueWork& enqueue);
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

@@ -8,30 +8,18 @@
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/opencl/backend.h"
-#include "runtime/opencl/sharing.h"
 #include "support/system.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 namespace {
 
 constexpr std::int64_t kMiB = std::int64_t{1} << 20;
 constexpr std::int64_t kAlwaysKeptBytes = 64 * kMiB;
 constexpr std::size_t kMaxIdleBuffers = 1024;
 
-/// Mapping is how to learn where a CPU driver has put a buffer.
-cl_int prefer_huge_pages(cl_command_queue queue, cl_mem memory, std::int64_t size) {
-  cl_int status = CL_SUCCESS;
-  void* address = cl().EnqueueMapBuffer(queue, memory, CL_FALSE, CL_MAP_WRITE_INVALIDATE_REGION, 0, size, 0,
-                                        nullptr, nullptr, &status);
-  if (status != CL_SUCCESS) return status;
-  system::prefer_huge_pages(address, size);
-  return cl().EnqueueUnmapMemObject(queue, memory, address, 0, nullptr, nullptr);
-}
-
 std::int64_t size_to_allocate(const Device& device, std::int64_t bytes) {
   const std::int64_t least = in_whole_words(std::max<std::int64_t>(bytes, 1));
-  // A simulator can only report an access past the end if nothing lies there.
-  if (device.is_simulator) return least;
+  if (device.quirks.reports_overruns) return least;
   return least <= device.max_buffer_bytes ? std::min(size_class(bytes), device.max_buffer_bytes)
                                           : size_class(bytes);
 }
@@ -44,8 +32,30 @@ std::int64_t size_class(std::int64_t bytes) {
   return std::max<std::int64_t>((bytes + step - 1) / step, 1) * step;
 }
 
+struct MemoryPool::Recycler {
+  MemoryPool& pool;
+  std::int64_t size;
+  bool may_reuse = true;
+
+  void operator()(cl_mem memory) const {
+    if (system::is_forked_child()) return;
+    Owned<cl_mem> freed(memory);
+    const std::lock_guard lock(pool.mutex_);
+    pool.usage_.live_bytes -= size;
+    if (!may_reuse) return;
+    pool.idle_.emplace(size, IdleBuffer{std::move(freed), ++pool.frees_});
+    pool.usage_.idle_bytes += size;
+    pool.evict_down_to(std::clamp<std::int64_t>(pool.capacity() - pool.usage_.live_bytes, 0,
+                                                pool.backend_.device().memory_bytes / 4));
+  }
+};
+
+void MemoryPool::never_reuse(const Buffer& buffer) {
+  if (auto* recycler = std::get_deleter<Recycler>(buffer)) recycler->may_reuse = false;
+}
+
 Buffer MemoryPool::allocate(std::int64_t bytes) {
-  const Device& device = queue_.device();
+  const Device& device = backend_.device();
   const std::int64_t size = size_to_allocate(device, bytes);
   Owned<cl_mem> memory = try_allocate(size);
   for (const bool collects : {false, true}) {
@@ -53,7 +63,7 @@ Buffer MemoryPool::allocate(std::int64_t bytes) {
     if (collects) embedder().collect_garbage();
     trim();
     // The driver frees a buffer only after the commands that use it.
-    queue_.finish();
+    backend_.finish();
     memory = try_allocate(size);
   }
   if (!memory && limit_ < device.memory_bytes) {
@@ -68,12 +78,12 @@ Buffer MemoryPool::allocate(std::int64_t bytes) {
                     bytes, device.name, usage().live_bytes / kMiB, device.memory_bytes / kMiB,
                     device.max_buffer_bytes / kMiB));
   }
-  Buffer buffer(memory.release(), [this, size](cl_mem freed) { recycle(freed, size); });
-  queue_.limit_backlog();
+  Buffer buffer(memory.release(), Recycler{*this, size});
+  backend_.limit_backlog();
   return buffer;
 }
 
-std::int64_t MemoryPool::capacity() const { return std::min(limit_.load(), queue_.device().memory_bytes); }
+std::int64_t MemoryPool::capacity() const { return std::min(limit_.load(), backend_.device().memory_bytes); }
 
 std::int64_t MemoryPool::set_limit(std::int64_t bytes) {
   const std::lock_guard lock(mutex_);
@@ -83,11 +93,12 @@ std::int64_t MemoryPool::set_limit(std::int64_t bytes) {
 }
 
 Owned<cl_mem> MemoryPool::try_allocate(std::int64_t size) {
-  const Device& device = queue_.device();
+  const Device& device = backend_.device();
   const std::lock_guard lock(mutex_);
   Owned<cl_mem> memory;
-  // Oclgrind's record of a buffer's unset bytes keeps the length of the last upload. Small ones can be new.
-  const bool may_reuse = !device.is_simulator || size > 512;
+  // A new buffer would inherit a released one's stale record, so few are released. Small ones can be new.
+  const bool has_stale_records = device.quirks.keeps_stale_shadow_memory;
+  const bool may_reuse = !has_stale_records || size > 512;
   if (const auto found = idle_.find(size); found != idle_.end() && may_reuse) {
     memory = std::move(found->second.memory);
     idle_.erase(found);
@@ -97,11 +108,10 @@ Owned<cl_mem> MemoryPool::try_allocate(std::int64_t size) {
     const std::int64_t live = usage_.live_bytes + size;
     if (live > capacity()) return nullptr;
     // The host's memory has other users, so there the pool must not raise the process's peak.
-    const std::int64_t worth_keeping = device.kind == DeviceKind::Cpu
-                                           ? std::max<std::int64_t>(peak_live_bytes_ - live, 0)
-                                           : peak_live_bytes_;
+    const std::int64_t worth_keeping =
+        device.uses_cpu_cores ? std::max<std::int64_t>(peak_live_bytes_ - live, 0) : peak_live_bytes_;
     const std::int64_t room = capacity() - live;
-    evict_down_to(device.is_simulator ? room : std::min(worth_keeping + kAlwaysKeptBytes, room));
+    evict_down_to(has_stale_records ? room : std::min(worth_keeping + kAlwaysKeptBytes, room));
     memory = create(size);
     if (!memory) return nullptr;
   }
@@ -112,41 +122,29 @@ Owned<cl_mem> MemoryPool::try_allocate(std::int64_t size) {
 
 Owned<cl_mem> MemoryPool::create(std::int64_t size) {
   // Drivers allocate at first use unless pressed. This flag presses a CPU driver, and a migration the others.
-  const bool in_host_memory = queue_.device().shares_host_memory;
+  const bool in_host_memory = backend_.device().shares_host_memory;
   const cl_mem_flags flags = CL_MEM_READ_WRITE | (in_host_memory ? CL_MEM_ALLOC_HOST_PTR : 0);
   cl_int status = CL_SUCCESS;
-  Owned<cl_mem> memory(cl().CreateBuffer(queue_.context(), flags, size, nullptr, &status));
+  Owned<cl_mem> memory(cl().CreateBuffer(backend_.context(), flags, size, nullptr, &status));
   if (status == CL_SUCCESS && !in_host_memory) {
-    status = queue_.submit(std::array{memory.get()}, [handle = memory.get()](cl_command_queue queue) {
-      return cl().EnqueueMigrateMemObjects(queue, 1, &handle, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0,
-                                           nullptr, nullptr);
-    });
+    status = backend_.submit(
+        std::array<BufferHandle, 1>{memory.get()}, [handle = memory.get()](cl_command_queue queue) {
+          return cl().EnqueueMigrateMemObjects(queue, 1, &handle, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0,
+                                               nullptr, nullptr);
+        });
   } else if (status == CL_SUCCESS && size >= system::kHugePageThreshold) {
-    status = queue_.submit(std::array{memory.get()}, [&](cl_command_queue queue) {
-      return prefer_huge_pages(queue, memory.get(), size);
-    });
+    // Mapping is how to learn where a CPU driver has put a buffer.
+    void* address = nullptr;
+    status = backend_.map_and_unmap(memory.get(), CL_MAP_WRITE_INVALIDATE_REGION, size, address);
+    if (status == CL_SUCCESS) system::prefer_huge_pages(address, size);
   }
   if (is_out_of_memory(status) || status == CL_OUT_OF_RESOURCES) return nullptr;
   check(status, "allocate a buffer");
   return memory;
 }
 
-void MemoryPool::recycle(cl_mem memory, std::int64_t size) {
-  if (system::is_forked_child()) return;
-  Owned<cl_mem> freed(memory);
-  const bool is_anothers = forget_if_handed_over(memory);
-  const std::lock_guard lock(mutex_);
-  usage_.live_bytes -= size;
-  if (is_anothers) return;
-  idle_.emplace(size, IdleBuffer{std::move(freed), ++frees_});
-  usage_.idle_bytes += size;
-  evict_down_to(
-      std::clamp<std::int64_t>(capacity() - usage_.live_bytes, 0, queue_.device().memory_bytes / 4));
-}
-
 void MemoryPool::evict_down_to(std::int64_t idle_bytes) {
-  // Oclgrind gives a new buffer the record of unset bytes that a released one had, so there they are kept.
-  const std::size_t most = queue_.device().is_simulator ? 48 * kMaxIdleBuffers : kMaxIdleBuffers;
+  const std::size_t most = (backend_.device().quirks.keeps_stale_shadow_memory ? 48 : 1) * kMaxIdleBuffers;
   while (usage_.idle_bytes > idle_bytes || idle_.size() > most) {
     const auto oldest =
         std::ranges::min_element(idle_, {}, [](auto& entry) { return entry.second.freed_at; });
@@ -165,4 +163,4 @@ MemoryPool::Usage MemoryPool::usage() {
   return usage_;
 }
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

@@ -5,23 +5,18 @@
 #include <cstdint>
 #include <limits>
 #include <map>
-#include <memory>
 #include <mutex>
 
+#include "runtime/backend.h"
 #include "runtime/opencl/api.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 
-/// An atomic operation on a narrower element goes through the word that holds it.
-constexpr std::int64_t kAtomicWord = 4;
 constexpr std::int64_t in_whole_words(std::int64_t bytes) {
   return (bytes + kAtomicWord - 1) / kAtomicWord * kAtomicWord;
 }
 
-class Queue;
-
-/// It may be dropped while commands that use it are outstanding: its next user is behind them in the queue.
-using Buffer = std::shared_ptr<std::remove_pointer_t<cl_mem>>;
+class OpenCLBackend;
 
 /// The size allocated for a request: above 4 KiB, at most 1/64 more, and never more than 2 MiB more.
 std::int64_t size_class(std::int64_t bytes);
@@ -33,10 +28,12 @@ class MemoryPool {
     std::int64_t idle_bytes = 0;
   };
 
-  explicit MemoryPool(Queue& queue) : queue_(queue) {}
+  explicit MemoryPool(OpenCLBackend& backend) : backend_(backend) {}
 
-  /// The memory is committed, and holds anything. Throws OutOfMemory. May wait.
+  /// As in Backend. A buffer's next user is behind its last one in the queue.
   Buffer allocate(std::int64_t bytes);
+  /// When dropped, the buffer will go back to the driver. Does nothing to one that no pool has allocated.
+  static void never_reuse(const Buffer& buffer);
 
   /// Gives all idle buffers back to the driver.
   void trim();
@@ -47,6 +44,7 @@ class MemoryPool {
   Usage usage();
 
  private:
+  struct Recycler;
   struct IdleBuffer {
     Owned<cl_mem> memory;
     std::uint64_t freed_at = 0;
@@ -56,11 +54,10 @@ class MemoryPool {
   /// Null if there is no room.
   Owned<cl_mem> try_allocate(std::int64_t size);
   Owned<cl_mem> create(std::int64_t size);
-  void recycle(cl_mem memory, std::int64_t size);
   /// With `mutex_` held.
   void evict_down_to(std::int64_t idle_bytes);
 
-  Queue& queue_;
+  OpenCLBackend& backend_;
   std::mutex mutex_;
   std::multimap<std::int64_t, IdleBuffer> idle_;
   Usage usage_;
@@ -69,4 +66,4 @@ class MemoryPool {
   std::uint64_t frees_ = 0;
 };
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

@@ -7,11 +7,11 @@
 #include <system_error>
 #include <thread>
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 namespace {
 
 constexpr std::int64_t kAreaBytes = std::int64_t{4} << 20;
-constexpr std::int64_t kFewestPieces = 4;
+constexpr std::int64_t kFewestChunks = 4;
 constexpr std::int64_t kMostThreads = 8;
 
 }  // namespace
@@ -24,12 +24,13 @@ PinnedArea pin_area(cl_context context, cl_command_queue queue, std::size_t byte
   return area;
 }
 
-cl_int enqueue_copy(cl_command_queue queue, CopyDirection direction, cl_mem buffer, std::int64_t offset,
-                    std::byte* memory, std::int64_t bytes, bool blocks) {
+cl_int enqueue_copy(cl_command_queue queue, CopyDirection direction, BufferHandle buffer, std::int64_t offset,
+                    void* memory, std::int64_t bytes, bool blocks) {
+  const auto handle = static_cast<cl_mem>(buffer);
   const cl_bool blocking = blocks ? CL_TRUE : CL_FALSE;
   return direction == CopyDirection::ToDevice
-             ? cl().EnqueueWriteBuffer(queue, buffer, blocking, offset, bytes, memory, 0, nullptr, nullptr)
-             : cl().EnqueueReadBuffer(queue, buffer, blocking, offset, bytes, memory, 0, nullptr, nullptr);
+             ? cl().EnqueueWriteBuffer(queue, handle, blocking, offset, bytes, memory, 0, nullptr, nullptr)
+             : cl().EnqueueReadBuffer(queue, handle, blocking, offset, bytes, memory, 0, nullptr, nullptr);
 }
 
 void PinnedCopier::pin_areas(std::size_t count) {
@@ -41,17 +42,17 @@ void PinnedCopier::pin_areas(std::size_t count) {
   }
 }
 
-cl_int PinnedCopier::copy(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
-                          std::int64_t bytes) {
+cl_int PinnedCopier::copy(CopyDirection direction, BufferHandle buffer, std::int64_t offset,
+                          std::byte* memory, std::int64_t bytes) {
   // Some drivers crash if two threads copy on one queue at once.
   std::mutex driver;
   const auto transfer = [&](std::int64_t start, std::int64_t length, std::byte* host) {
     const std::lock_guard lock(driver);
     return enqueue_copy(queue_, direction, buffer, offset + start, host, length, true);
   };
-  const std::int64_t pieces = bytes / kAreaBytes;
-  if (!is_remote_ || pieces < kFewestPieces) return transfer(0, bytes, memory);
-  pin_areas(std::min({pieces, kMostThreads, std::int64_t{std::thread::hardware_concurrency()}}));
+  const std::int64_t chunks = bytes / kAreaBytes;
+  if (!is_remote_ || chunks < kFewestChunks) return transfer(0, bytes, memory);
+  pin_areas(std::min({chunks, kMostThreads, std::int64_t{std::thread::hardware_concurrency()}}));
   if (areas_.size() < 2) return transfer(0, bytes, memory);
 
   std::atomic<std::int64_t> next{0};
@@ -74,11 +75,11 @@ cl_int PinnedCopier::copy(CopyDirection direction, cl_mem buffer, std::int64_t o
     for (std::size_t index = 1; index < areas_.size(); ++index)
       helpers.emplace_back(work, areas_[index].memory);
   } catch (const std::system_error&) {
-    // Those that did start take all the pieces between them.
+    // Those that did start take all the chunks between them.
   }
   work(areas_[0].memory);
   for (std::thread& helper : helpers) helper.join();
   return failure;
 }
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

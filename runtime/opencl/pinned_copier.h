@@ -8,11 +8,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "runtime/backend.h"
 #include "runtime/opencl/api.h"
 
-namespace pyker::runtime {
-
-enum class CopyDirection : std::uint8_t { ToDevice, ToHost };
+namespace pyker::runtime::opencl {
 
 struct PinnedArea {
   Owned<cl_mem> buffer;
@@ -23,10 +22,10 @@ struct PinnedArea {
 PinnedArea pin_area(cl_context context, cl_command_queue queue, std::size_t bytes, cl_int& status);
 
 /// `memory` is written only for CopyDirection::ToHost.
-cl_int enqueue_copy(cl_command_queue queue, CopyDirection direction, cl_mem buffer, std::int64_t offset,
-                    std::byte* memory, std::int64_t bytes, bool blocks);
+cl_int enqueue_copy(cl_command_queue queue, CopyDirection direction, BufferHandle buffer, std::int64_t offset,
+                    void* memory, std::int64_t bytes, bool blocks);
 
-/// Its Queue's mutex guards it. It lasts as long as the process.
+/// Its back end's mutex guards it. It lasts as long as the process.
 class PinnedCopier {
  public:
   /// Unless the device `is_remote`, the driver is left to it.
@@ -34,7 +33,7 @@ class PinnedCopier {
       : context_(context), queue_(queue), is_remote_(is_remote) {}
 
   /// Waits for the copy, and gives its status.
-  cl_int copy(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
+  cl_int copy(CopyDirection direction, BufferHandle buffer, std::int64_t offset, std::byte* memory,
               std::int64_t bytes);
 
  private:
@@ -47,4 +46,4 @@ class PinnedCopier {
   std::vector<PinnedArea> areas_;
 };
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

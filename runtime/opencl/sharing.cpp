@@ -2,31 +2,32 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 #include <stdexcept>
 #include <utility>
 
-#include "abi/formula.h"
 #include "runtime/errors.h"
+#include "runtime/opencl/backend.h"
+#include "runtime/opencl/discovery.h"
+#include "runtime/views.h"
 #include "support/system.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 namespace {
 
 /// The queues on which another library uses a buffer.
-class QueueSharer final : public Sharer {
+class ExternalQueues final : public ExternalUser {
  public:
-  QueueSharer(Queue& ours, cl_mem buffer) : ours_(ours), buffer_(buffer) {}
-  QueueSharer(const QueueSharer&) = delete;
-  QueueSharer& operator=(const QueueSharer&) = delete;
+  ExternalQueues(OpenCLBackend& ours, BufferHandle buffer) : ours_(ours), buffer_(buffer) {}
+  ExternalQueues(const ExternalQueues&) = delete;
+  ExternalQueues& operator=(const ExternalQueues&) = delete;
 
   /// A buffer that was lent goes back to the pool, so its next user must come after what they have started.
-  ~QueueSharer() override {
+  ~ExternalQueues() override {
     if (!is_lent || system::is_forked_child()) return;
     for (const auto& theirs : queues_) {
       try {
-        ours_.submit(std::array{buffer_}, [&](cl_command_queue lane) {
-          make_wait(lane, mark_and_flush(theirs.get()));
+        ours_.submit({&buffer_, 1}, [&](cl_command_queue queue) {
+          make_wait(queue, mark_and_flush(theirs.get()));
           return CL_SUCCESS;
         });
       } catch (const DeviceError&) {
@@ -35,7 +36,8 @@ class QueueSharer final : public Sharer {
     }
   }
 
-  void add(cl_command_queue queue) {
+  void add(void* handle) {
+    const auto queue = static_cast<cl_command_queue>(handle);
     if (queue == nullptr || std::ranges::count(queues_, queue, &Owned<cl_command_queue>::get) > 0) return;
     check(cl().RetainCommandQueue(queue), "adopt a queue");
     queues_.emplace_back(queue);
@@ -57,36 +59,26 @@ class QueueSharer final : public Sharer {
   bool is_lent = false;
 
  private:
-  Queue& ours_;
-  cl_mem buffer_;
+  OpenCLBackend& ours_;
+  BufferHandle buffer_;
   std::shared_ptr<const void> owner_;
   std::vector<Owned<cl_command_queue>> queues_;
 };
 
 struct Shared {
   std::weak_ptr<Storage> storage;
-  std::weak_ptr<QueueSharer> sharer;
+  std::weak_ptr<ExternalQueues> external;
 };
 
 /// A buffer has one storage, or overlaps would go unseen. The embedder's lock guards this.
-Shared& record_of(cl_mem buffer) {
-  static auto& records = *new std::map<cl_mem, Shared>;
+Shared& record_of(BufferHandle buffer) {
+  static auto& records = *new std::map<BufferHandle, Shared>;
   static std::size_t next_sweep = 0;
   if (records.size() >= next_sweep) {
-    std::erase_if(records, [](const auto& each) { return each.second.sharer.expired(); });
+    std::erase_if(records, [](const auto& each) { return each.second.external.expired(); });
     next_sweep = 2 * records.size() + 16;
   }
   return records[buffer];
-}
-
-struct HandedOver {
-  std::mutex mutex;
-  std::map<cl_mem, std::shared_ptr<QueueSharer>> sharers;
-};
-
-HandedOver& handed_over() {
-  static HandedOver& instance = *new HandedOver;
-  return instance;
 }
 
 template <typename Value>
@@ -99,12 +91,12 @@ void require_opencl() {
   refuse_forked_child();
 }
 
-}  // namespace
-
-const Device& device_of(cl_context context, cl_device_id id) {
-  require_opencl();
-  for (const Queue* queue : Queue::all_started()) {
-    if (queue->context() == context && (id == nullptr || id == queue->device_id())) return queue->device();
+/// With no `id`, any device in the context will do.
+const Device& device_in(cl_context context, cl_device_id id) {
+  for (const Device* device : registered_devices()) {
+    if (device->runs_opencl && static_cast<OpenCLBackend*>(device->backend)->context() == context &&
+        context != nullptr && (id == nullptr || id == device->handle))
+      return *device;
   }
   if (id == nullptr) {
     std::vector<cl_device_id> ids(query_value<cl_uint>(cl().GetContextInfo, context, CL_CONTEXT_NUM_DEVICES));
@@ -113,44 +105,37 @@ const Device& device_of(cl_context context, cl_device_id id) {
           "list the devices of a context");
     id = ids.front();
   }
-  // Its queue retains the context, so that no other can get the handle.
-  return Queue::of(device_in_context(context, id)).device();
+  return adopt_context(context, id);
 }
 
-const Device& device_of(cl_command_queue queue) {
+}  // namespace
+
+const Device& device_of_context(void* context) {
   require_opencl();
+  return device_in(static_cast<cl_context>(context), nullptr);
+}
+
+const Device& device_of_queue(void* handle) {
+  require_opencl();
+  const auto queue = static_cast<cl_command_queue>(handle);
   const auto context = query_value<cl_context>(cl().GetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
   if (context == nullptr) throw std::invalid_argument("that is no OpenCL queue");
-  return device_of(context, query_value<cl_device_id>(cl().GetCommandQueueInfo, queue, CL_QUEUE_DEVICE));
+  return device_in(context, query_value<cl_device_id>(cl().GetCommandQueueInfo, queue, CL_QUEUE_DEVICE));
 }
 
-void check_view(const abi::Layout& layout, std::int64_t bytes) {
-  constexpr int kMostAxes = 64;
-  const int size = abi::size_of(layout.dtype);
-  bool fits = layout.shape.size() == layout.strides.size() && layout.rank() <= kMostAxes &&
-              layout.offset > -abi::kSizeLimit && layout.offset < abi::kSizeLimit;
-  std::int64_t count = 1;
-  for (int axis = 0; fits && axis < layout.rank(); ++axis) {
-    const std::int64_t length = std::max<std::int64_t>(layout.shape[axis], 1);
-    fits = layout.shape[axis] >= 0 && length < abi::kSizeLimit / count &&
-           layout.strides[axis] > -abi::kSizeLimit / length &&
-           layout.strides[axis] < abi::kSizeLimit / length;
-    count *= fits ? length : 1;
-  }
-  if (!fits || (layout.size() > 0 && (layout.extent().begin < 0 || layout.extent().end > bytes)))
-    throw std::invalid_argument("a view must lie within its array's storage, and have under 2**48 elements");
-  const auto is_odd = [&](std::int64_t distance) { return distance % size != 0; };
-  if (layout.size() > 0 && (is_odd(layout.offset) || std::ranges::any_of(layout.strides, is_odd)))
-    throw std::invalid_argument("a device needs a view's offset and strides to be whole elements");
+std::pair<void*, void*> handles_of(const Device& device) {
+  const OpenCLBackend& backend = OpenCLBackend::of(device);
+  return {backend.context(), backend.main_queue()};
 }
 
-Array adopt_buffer(cl_mem buffer, cl_command_queue queue, abi::Layout layout) {
+Array adopt_buffer(BufferHandle handle, void* queue, abi::Layout layout) {
   require_opencl();
+  auto buffer = static_cast<cl_mem>(handle);
   if (property<cl_mem_object_type>(buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER)
     throw std::invalid_argument("that is no OpenCL buffer");
   const auto context = property<cl_context>(buffer, CL_MEM_CONTEXT);
-  const Device& device = queue != nullptr ? device_of(queue) : device_of(context);
-  if (Queue::of(device).context() != context)
+  const Device& device = queue != nullptr ? device_of_queue(queue) : device_of_context(context);
+  if (OpenCLBackend::of(device).context() != context)
     throw std::invalid_argument("the buffer and the queue belong to different contexts");
   check_view(layout, static_cast<std::int64_t>(property<std::size_t>(buffer, CL_MEM_SIZE)));
   const auto flags = property<cl_mem_flags>(buffer, CL_MEM_FLAGS);
@@ -160,73 +145,94 @@ Array adopt_buffer(cl_mem buffer, cl_command_queue queue, abi::Layout layout) {
   }
 
   Shared& record = record_of(buffer);
-  std::shared_ptr<QueueSharer> sharer = record.sharer.lock();
-  std::shared_ptr<Storage> storage = sharer ? record.storage.lock() : nullptr;
+  std::shared_ptr<ExternalQueues> external = record.external.lock();
+  std::shared_ptr<Storage> storage = external ? record.storage.lock() : nullptr;
   if (!storage) {
     check(cl().RetainMemObject(buffer), "adopt a buffer");
     Buffer retained(buffer, Release());
-    sharer = std::make_shared<QueueSharer>(Queue::of(device), buffer);
+    external = std::make_shared<ExternalQueues>(OpenCLBackend::of(device), buffer);
     storage = std::make_shared<Storage>(device, property<std::size_t>(buffer, CL_MEM_SIZE),
-                                        std::move(retained), sharer);
-    record = {storage, sharer};
+                                        std::move(retained), external);
+    record = {storage, external};
   }
-  sharer->add(queue);
+  external->add(queue);
   return {std::move(storage), std::move(layout), (flags & CL_MEM_READ_ONLY) != 0};
 }
 
 void keep_with_buffer(const Array& adopted, std::shared_ptr<const void> owner) {
-  const auto sharer = record_of(adopted.storage->place().buffer.get()).sharer.lock();
-  if (sharer) sharer->keep_owner(std::move(owner));
+  const auto external = record_of(adopted.storage->place().buffer.get()).external.lock();
+  if (external) external->keep_owner(std::move(owner));
 }
 
 const void* owner_of_buffer(const Array& array) {
-  const auto sharer = record_of(array.storage->place().buffer.get()).sharer.lock();
-  return sharer ? sharer->owner() : nullptr;
+  const auto external = record_of(array.storage->place().buffer.get()).external.lock();
+  return external ? external->owner() : nullptr;
 }
 
-std::shared_ptr<Sharer> share_buffer(const Array& array, cl_command_queue queue) {
+std::shared_ptr<ExternalUser> share_buffer(const Array& array, void* queue) {
   Storage& storage = *array.storage;
   storage.prepare_for_write();
-  if (storage.device().is_host() || storage.lent_memory())
+  if (!storage.device().runs_opencl || storage.lent_memory())
     throw std::invalid_argument("the array is in the host's memory, so it has no OpenCL buffer");
-  const Device& device = queue != nullptr ? device_of(queue) : storage.device();
-  Queue& ours = Queue::of(device);
-  cl_mem buffer = storage.move_to(device).buffer.get();
+  const Device& device = queue != nullptr ? device_of_queue(queue) : storage.device();
+  OpenCLBackend& ours = OpenCLBackend::of(device);
+  BufferHandle buffer = storage.move_to(device).buffer.get();
   raise_pending(storage.errors(), &ours);
-  storage.record_write(ours.last_ticket());
+  storage.record_write();
 
   Shared& record = record_of(buffer);
-  std::shared_ptr<QueueSharer> sharer = record.sharer.lock();
-  if (!sharer || record.storage.lock() != array.storage) {
-    sharer = std::make_shared<QueueSharer>(ours, buffer);
-    sharer->is_lent = true;
-    storage.add_sharer(sharer);
-    record = {array.storage, sharer};
+  std::shared_ptr<ExternalQueues> external = record.external.lock();
+  if (!external || record.storage.lock() != array.storage) {
+    external = std::make_shared<ExternalQueues>(ours, buffer);
+    external->is_lent = true;
+    storage.add_external_user(external);
+    record = {array.storage, external};
   }
-  sharer->add(queue != nullptr ? queue : ours.main_lane());
-  // The sharer goes first, while the buffer is still in use.
-  const auto both =
-      std::make_shared<std::pair<std::shared_ptr<Storage>, std::shared_ptr<Sharer>>>(array.storage, sharer);
-  return {both, sharer.get()};
+  external->add(queue != nullptr ? queue : ours.main_queue());
+  // The external user goes first, while the buffer is still in use.
+  const auto both = std::make_shared<std::pair<std::shared_ptr<Storage>, std::shared_ptr<ExternalUser>>>(
+      array.storage, external);
+  return {both, external.get()};
 }
 
-cl_mem hand_over(const Array& array, cl_command_queue queue) {
-  const std::shared_ptr<Sharer> held = share_buffer(array, queue);
-  cl_mem buffer = array.storage->place().buffer.get();
-  const std::shared_ptr<QueueSharer> sharer = record_of(buffer).sharer.lock();
+BufferHandle hand_over(const Array& array, void* queue) {
+  const std::shared_ptr<ExternalUser> held = share_buffer(array, queue);
+  const Buffer buffer = array.storage->place().buffer;
+  const std::shared_ptr<ExternalQueues> external = record_of(buffer.get()).external.lock();
   // An adopted storage keeps its own.
-  if (std::exchange(sharer->is_lent, false)) {
-    const std::lock_guard lock(handed_over().mutex);
-    handed_over().sharers[buffer] = sharer;
+  if (std::exchange(external->is_lent, false)) {
+    array.storage->keep_external_user(external);
+    MemoryPool::never_reuse(buffer);
   }
-  return buffer;
+  return buffer.get();
 }
 
-bool forget_if_handed_over(cl_mem buffer) {
-  std::shared_ptr<QueueSharer> sharer;
-  const std::lock_guard lock(handed_over().mutex);
-  if (auto found = handed_over().sharers.extract(buffer)) sharer = std::move(found.mapped());
-  return sharer != nullptr;
+std::optional<Uuid> uuid_for_import(const Device& device) {
+  constexpr cl_device_info kDeviceUuid = 0x106A;
+  const auto id = static_cast<cl_device_id>(device.handle);
+  if (query_text(cl().GetDeviceInfo, id, CL_DEVICE_EXTENSIONS).find("cl_khr_external_memory_opaque_fd") ==
+      std::string::npos)
+    return std::nullopt;
+  return query_value<Uuid>(cl().GetDeviceInfo, id, kDeviceUuid);
 }
 
-}  // namespace pyker::runtime
+Buffer import_memory(const Device& device, int descriptor, std::size_t bytes) {
+  constexpr cl_ulong kOpaqueDescriptor = 0x2060;
+  constexpr cl_ulong kDeviceList = 0x2051;
+  using Create = cl_mem(CL_API_CALL*)(cl_context, const cl_ulong*, cl_mem_flags, std::size_t, void*, cl_int*);
+  const auto create = reinterpret_cast<Create>(system::opencl_function("clCreateBufferWithProperties"));
+  const auto id = reinterpret_cast<cl_ulong>(device.handle);
+  const cl_ulong properties[] = {kOpaqueDescriptor, static_cast<cl_ulong>(descriptor), kDeviceList, id, 0, 0};
+  cl_context context = OpenCLBackend::of(device).context();
+  cl_int status = CL_INVALID_OPERATION;
+  cl_mem buffer =
+      create != nullptr ? create(context, properties, CL_MEM_READ_WRITE, bytes, nullptr, &status) : nullptr;
+  if (status == CL_SUCCESS) return {buffer, Release()};
+  system::close_descriptor(descriptor);
+  if (create == nullptr)
+    throw DeviceUnable("sharing memory with CUDA needs an OpenCL 3.0 loader: install a newer ocl-icd");
+  check(status, "open CUDA's memory");
+  return nullptr;
+}
+
+}  // namespace pyker::runtime::opencl

@@ -1,34 +1,41 @@
-// Contexts, queues and buffers that are shared with another user of OpenCL.
+// Contexts, queues and buffers that are shared with another user of OpenCL. Their handles come and go as
+// plain pointers, so that callers need none of OpenCL's types.
 #pragma once
 
+#include <array>
 #include <memory>
+#include <optional>
 
 #include "runtime/array.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 
-/// The device that works in the context. With no `id`, it is on the context's first one.
-const Device& device_of(cl_context context, cl_device_id id = nullptr);
-const Device& device_of(cl_command_queue queue);
+/// The device that works in the context, on its first cl_device_id.
+const Device& device_of_context(void* context);
+const Device& device_of_queue(void* queue);
+
+/// The cl_context of a device that `runs_opencl`, and its main cl_command_queue.
+std::pair<void*, void*> handles_of(const Device& device);
 
 /// An array in `buffer`, which must hold all of it. Each use of the array first waits for `queue`, if there
 /// is one, and is over when it returns. Both are retained.
-Array adopt_buffer(cl_mem buffer, cl_command_queue queue, abi::Layout layout);
+Array adopt_buffer(BufferHandle buffer, void* queue, abi::Layout layout);
 
-/// For an adopted array whose buffer `owner` would reuse or free.
+/// Keeps `owner`, which would otherwise reuse or free the buffer of an adopted array.
 void keep_with_buffer(const Array& adopted, std::shared_ptr<const void> owner);
 /// What was kept so; null if nothing was.
 const void* owner_of_buffer(const Array& array);
 
 /// Keeps the array in its buffer while the result lives, and makes its uses like those of an adopted one.
-std::shared_ptr<Sharer> share_buffer(const Array& array, cl_command_queue queue);
+std::shared_ptr<ExternalUser> share_buffer(const Array& array, void* queue);
 
 /// The same for good, for a library that retains the buffer and never says when it has finished with it.
-cl_mem hand_over(const Array& array, cl_command_queue queue);
-/// For the pool, when the buffer's array is gone. If it gives true, the buffer must not be used again.
-bool forget_if_handed_over(cl_mem buffer);
+BufferHandle hand_over(const Array& array, void* queue);
 
-/// Throws std::invalid_argument unless a device can use such a view of `bytes` bytes.
-void check_view(const abi::Layout& layout, std::int64_t bytes);
+using Uuid = std::array<unsigned char, 16>;
+/// Empty unless the device can `import_memory`.
+std::optional<Uuid> uuid_for_import(const Device& device);
+/// A buffer on memory that another API has exported as a file descriptor, which this takes over.
+Buffer import_memory(const Device& device, int descriptor, std::size_t bytes);
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

@@ -4,18 +4,25 @@
 
 #include "runtime/stats.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
+
+Event Event::adopt(const Device& device, void* handle) {
+  OpenCLBackend& backend = OpenCLBackend::of(device);
+  const auto event = static_cast<cl_event>(handle);
+  check(cl().RetainEvent(event), "adopt an event");
+  return {backend, SharedEvent(event, Release())};
+}
 
 bool Event::is_done() const {
   refuse_forked_child();
   if (!has_ended(event_.get())) return false;
-  queue_->wait_for(event_);
+  backend_->wait_for(event_);
   return true;
 }
 
 void Event::wait() const {
   refuse_forked_child();
-  queue_->wait_for(event_);
+  backend_->wait_for(event_);
   if (source_) raise_pending(source_->errors(), nullptr);
 }
 
@@ -27,72 +34,61 @@ std::uint64_t Event::nanoseconds() const {
   return time;
 }
 
-Stream::Stream(const Device& device, cl_command_queue foreign)
-    : queue_(Queue::of(device)), lane_(queue_.take_lane(foreign)) {}
+Stream::Stream(const Device& device, void* foreign)
+    : backend_(OpenCLBackend::of(device)),
+      queue_(backend_.take_queue(static_cast<cl_command_queue>(foreign))) {}
 
-Stream::~Stream() { queue_.give_back(lane_); }
-
-void Stream::enter() const { Queue::chosen_lanes().emplace_back(&queue_, lane_); }
-
-void Stream::leave() {
-  if (!Queue::chosen_lanes().empty()) Queue::chosen_lanes().pop_back();
-}
+Stream::~Stream() { backend_.give_back(queue_); }
 
 Event Stream::record() const {
   refuse_forked_child();
   SharedEvent event;
-  queue_.submit_to(lane_, {}, [&](cl_command_queue lane) {
-    event = mark_and_flush(lane);
+  backend_.submit_to(queue_, {}, [&](cl_command_queue queue) {
+    event = mark_and_flush(queue);
     return CL_SUCCESS;
   });
-  return {queue_, event};
+  return {backend_, event};
 }
 
 void Stream::wait_for(const Event& event) const {
-  if (event.queue_ != &queue_) return event.queue_->wait_for(event.event_);
+  if (event.backend_ != &backend_) return event.backend_->wait_for(event.event_);
   refuse_forked_child();
-  queue_.submit_to(lane_, {}, [&](cl_command_queue lane) {
-    make_wait(lane, event.event_);
+  backend_.submit_to(queue_, {}, [&](cl_command_queue queue) {
+    make_wait(queue, event.event_);
     return CL_SUCCESS;
   });
 }
 
-Event Stream::copy(const Array& array, const HostArray& host, bool is_upload) const {
+Event Stream::copy(const Array& array, const HostArray& host, CopyDirection direction) const {
   refuse_forked_child();
   if (!is_laid_out_as(host, array.layout))
     throw std::invalid_argument("a copy that does not wait needs two contiguous arrays in the same order");
-  const Buffer buffer = array.storage->move_to(queue_.device()).buffer;
+  const Buffer buffer = array.storage->move_to(backend_.device()).buffer;
   const auto [begin, end] = array.layout.extent();
   if (begin == end) return record();
-  std::byte* memory = host.data + host.layout.extent().begin;
-  cl_mem handle = buffer.get();
-  const cl_int status =
-      queue_.submit_to(lane_, {&handle, 1}, [&, begin = begin, bytes = end - begin](cl_command_queue lane) {
-        return enqueue_copy(lane, is_upload ? CopyDirection::ToDevice : CopyDirection::ToHost, handle, begin,
-                            memory, bytes, false);
-      });
-  check(status, "start a copy");
+  backend_.start_copy_on(queue_, direction, buffer.get(), begin, host.lowest_byte(), end - begin);
+  const bool is_upload = direction == CopyDirection::ToDevice;
   count(is_upload ? stats.bytes_to_device : stats.bytes_to_host, end - begin);
-  if (is_upload) array.storage->record_write(queue_.last_ticket());
+  if (is_upload) array.storage->record_write();
   try {
     Event done = record();
-    queue_.keep_until(done.event_, host.owner);
+    backend_.keep_until(done.event_, host.owner);
     return done;
   } catch (...) {
-    queue_.keep_until_done(host.owner);
+    backend_.keep_until_done(host.owner);
     throw;
   }
 }
 
 Event Stream::upload(const Array& target, const HostArray& source) const {
   target.storage->prepare_for_write();
-  return copy(target, source, true);
+  return copy(target, source, CopyDirection::ToDevice);
 }
 
 Event Stream::download(const HostArray& target, const Array& source) const {
-  Event done = copy(source, target, false);
+  Event done = copy(source, target, CopyDirection::ToHost);
   done.source_ = source.storage;
   return done;
 }
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

@@ -8,11 +8,10 @@
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/opencl/library_work.h"
-#include "runtime/opencl/program.h"
 #include "runtime/profiling.h"
 #include "runtime/stats.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 namespace {
 
 UserParameter describe_parameter(cl_kernel kernel, cl_uint index) {
@@ -31,62 +30,40 @@ UserParameter describe_parameter(cl_kernel kernel, cl_uint index) {
 
 }  // namespace
 
+UserKernel::UserKernel(const OpenCLProgram& program, const std::string& name)
+    : function(program, name, "the program") {
+  cl_kernel handle = function.handle();
+  for (cl_uint index = 0; index < function.parameter_count(); ++index)
+    parameters.push_back(describe_parameter(handle, index));
+  const auto query = cl().GetKernelWorkGroupInfo;
+  group_shape =
+      query_value<decltype(group_shape)>(query, handle, program.device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+  local_bytes = query_value<std::int64_t>(query, handle, program.device, CL_KERNEL_LOCAL_MEM_SIZE);
+}
+
 UserProgram::UserProgram(const Device& device, const std::string& source, const std::string& options)
     : device_(device) {
-  const Queue& queue = Queue::of(device);
+  const OpenCLBackend& backend = OpenCLBackend::of(device);
   const Stopwatch stopwatch;
-  Build build;
   {
     const BlockingSection section;
     // Only a build from source is sure to keep the parameters' types, so the driver's cache must serve.
-    build = build_source(queue, source, "-cl-kernel-arg-info " + options);
+    program_ = OpenCLProgram::from_source(backend, source, "-cl-kernel-arg-info " + options);
   }
-  program_ = std::move(build.program);
-  log_ = std::move(build.log);
-  is_built_ = build.status == CL_SUCCESS;
   // NVIDIA's driver has no status of its own for this.
-  if (build.status == CL_INVALID_BUILD_OPTIONS || log_.starts_with("Error in processing command line"))
+  if (program_->status == CL_INVALID_BUILD_OPTIONS || log().starts_with("Error in processing command line"))
     throw std::invalid_argument(
-        fmt::format("{} does not take the options '{}'. {}", device.name, options, log_));
-  if (!is_built_) return;
+        fmt::format("{} does not take the options '{}'. {}", device.name, options, log()));
+  if (!is_built()) return;
   count(stats.compiles);
   stopwatch.report(Activity::Build, "Program", device, 0);
-  std::istringstream names(query_text(cl().GetProgramInfo, program_.get(), CL_PROGRAM_KERNEL_NAMES));
-  for (std::string name; std::getline(names, name, ';');) add_kernel(name);
-}
-
-void UserProgram::add_kernel(const std::string& name) {
-  cl_int status = CL_SUCCESS;
-  Owned<cl_kernel> handle(cl().CreateKernel(program_.get(), name.c_str(), &status));
-  check(status, "find the kernel " + name);
-  const auto id = static_cast<cl_device_id>(device_.opencl_id);
-  const auto query = cl().GetKernelWorkGroupInfo;
-  Kernel& kernel = kernels_[name];
-  const auto count = query_value<cl_uint>(cl().GetKernelInfo, handle.get(), CL_KERNEL_NUM_ARGS);
-  for (cl_uint index = 0; index < count; ++index)
-    kernel.parameters.push_back(describe_parameter(handle.get(), index));
-  kernel.group_shape =
-      query_value<std::array<std::size_t, 3>>(query, handle.get(), id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
-  kernel.local_bytes =
-      static_cast<std::int64_t>(query_value<cl_ulong>(query, handle.get(), id, CL_KERNEL_LOCAL_MEM_SIZE));
-  const auto most = query_value<std::size_t>(query, handle.get(), id, CL_KERNEL_WORK_GROUP_SIZE);
-  kernel.function = std::make_unique<KernelFunction>(std::move(handle), count, most);
-}
-
-std::vector<std::string> UserProgram::kernel_names() const {
-  std::vector<std::string> names;
-  names.reserve(kernels_.size());
-  for (const auto& [name, kernel] : kernels_) names.push_back(name);
-  return names;
-}
-
-const std::vector<UserParameter>& UserProgram::parameters_of(const std::string& kernel) const {
-  return kernels_.at(kernel).parameters;
+  std::istringstream names(query_text(cl().GetProgramInfo, program_->handle.get(), CL_PROGRAM_KERNEL_NAMES));
+  for (std::string name; std::getline(names, name, ';');) kernels_.try_emplace(name, *program_, name);
 }
 
 void UserProgram::check_group(const std::string& name, std::span<const UserArgument> arguments,
                               WorkSizes& sizes) const {
-  const Kernel& kernel = kernels_.at(name);
+  const UserKernel& kernel = kernels_.at(name);
   if (!sizes.global.given()) throw WrongType(name + "() needs global_work_size=");
   if (kernel.group_shape[0] != 0) {
     Extents demanded{abi::kMaxLaunchRank};
@@ -110,7 +87,7 @@ void UserProgram::check_group(const std::string& name, std::span<const UserArgum
 
 void UserProgram::launch(const std::string& name, std::span<const UserArgument> arguments,
                          WorkSizes sizes) const {
-  const Kernel& kernel = kernels_.at(name);
+  const UserKernel& kernel = kernels_.at(name);
   if (arguments.size() != kernel.parameters.size()) throw WrongType("the wrong number of arguments");
   check_group(name, arguments, sizes);
   if (sizes.global.has_zero()) return;
@@ -119,26 +96,28 @@ void UserProgram::launch(const std::string& name, std::span<const UserArgument> 
     if (arguments[index].array != nullptr)
       operands.push_back({arguments[index].array, true, !kernel.parameters[index].is_const});
   }
-  run_library_work(device_, name, operands, [&](cl_command_queue queue, std::span<const cl_mem> buffers) {
-    const KernelFunction& function = *kernel.function;
-    auto buffer = buffers.begin();
-    for (cl_uint index = 0; index < arguments.size(); ++index) {
-      const auto& [array, bytes, local_bytes] = arguments[index];
-      const cl_int status = !bytes.empty() ? function.set_value(index, bytes.size(), bytes.data())
-                            : local_bytes > 0
-                                ? function.set_value(index, local_bytes, nullptr)
-                                : function.set_buffer(index, array != nullptr ? *buffer++ : nullptr);
-      if (status != CL_SUCCESS)
-        check(status, fmt::format("pass '{}' to {}", kernel.parameters[index].name, name));
-    }
-    const cl_int status = enqueue_range(queue, function.handle(), sizes);
-    if (status != CL_SUCCESS) {
-      check(status,
-            fmt::format("launch {} with the global size {} on {}, where its groups may have {} work-items",
-                        name, to_string(sizes.global), device_.name, function.max_group_size));
-    }
-    return 1;
-  });
+  run_library_work(
+      device_, name, operands, [&](cl_command_queue queue, std::span<const BufferHandle> buffers) {
+        const OpenCLKernel& function = kernel.function;
+        auto buffer = buffers.begin();
+        for (cl_uint index = 0; index < arguments.size(); ++index) {
+          const auto& [array, bytes, local_bytes] = arguments[index];
+          const cl_int status = !bytes.empty() ? function.set_value(index, bytes.size(), bytes.data())
+                                : local_bytes > 0
+                                    ? function.set_value(index, local_bytes, nullptr)
+                                    : function.set_buffer(index, array != nullptr ? *buffer++ : nullptr);
+          if (status != CL_SUCCESS)
+            check(status, fmt::format("pass '{}' to {}", kernel.parameters[index].name, name));
+        }
+        const cl_int status = function.enqueue(queue, sizes);
+        if (status != CL_SUCCESS) {
+          check(
+              status,
+              fmt::format("launch {} with the global size {} on {}, where its groups may have {} work-items",
+                          name, to_string(sizes.global), device_.name, function.max_group_size));
+        }
+        return 1;
+      });
 }
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

@@ -8,10 +8,9 @@
 #include <vector>
 
 #include "runtime/array.h"
-#include "runtime/program.h"
-#include "runtime/work_sizes.h"
+#include "runtime/opencl/program.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 
 struct UserParameter {
   std::string name;
@@ -30,37 +29,35 @@ struct UserArgument {
   std::int64_t local_bytes = 0;
 };
 
+struct UserKernel {
+  UserKernel(const OpenCLProgram& program, const std::string& name);
+
+  OpenCLKernel function;
+  std::vector<UserParameter> parameters;
+  /// Zeros, unless the source demands a shape.
+  std::array<std::size_t, 3> group_shape{};
+  std::int64_t local_bytes = 0;
+};
+
 class UserProgram {
  public:
   UserProgram(const Device& device, const std::string& source, const std::string& options);
 
   /// If not, it has no kernels, and the log says why.
-  bool is_built() const { return is_built_; }
-  const std::string& log() const { return log_; }
+  bool is_built() const { return program_->status == CL_SUCCESS; }
+  const std::string& log() const { return program_->log; }
 
-  std::vector<std::string> kernel_names() const;
-  const std::vector<UserParameter>& parameters_of(const std::string& kernel) const;
+  const std::map<std::string, UserKernel>& kernels() const { return kernels_; }
 
-  /// It does not wait.
+  /// Does not wait.
   void launch(const std::string& kernel, std::span<const UserArgument> arguments, WorkSizes sizes) const;
 
  private:
-  struct Kernel {
-    std::unique_ptr<KernelFunction> function;
-    std::vector<UserParameter> parameters;
-    /// Zeros, unless the source demands a shape.
-    std::array<std::size_t, 3> group_shape{};
-    std::int64_t local_bytes = 0;
-  };
-
-  void add_kernel(const std::string& name);
   void check_group(const std::string& name, std::span<const UserArgument> arguments, WorkSizes& sizes) const;
 
   const Device& device_;
-  Owned<cl_program> program_;
-  bool is_built_ = false;
-  std::string log_;
-  std::map<std::string, Kernel> kernels_;
+  std::unique_ptr<OpenCLProgram> program_;
+  std::map<std::string, UserKernel> kernels_;
 };
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

@@ -1,72 +1,66 @@
-#include "runtime/opencl/backend.h"
-
+// OpenCLBackend's waits and streams.
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
-#include <cstring>
 #include <thread>
+#include <utility>
 
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
-#include "runtime/host_array.h"
-#include "runtime/opencl/memory_pool.h"
-#include "runtime/profiling.h"
-#include "runtime/stats.h"
+#include "runtime/opencl/backend.h"
 #include "support/system.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-constexpr std::int64_t kBytesBetweenInterrupts = std::int64_t{1} << 30;
-constexpr std::int64_t kBytesInTurn = std::int64_t{128} << 20;
 // At most about a thousand commands are outstanding.
-constexpr Ticket kCommandsBetweenMarkers = 256;
+constexpr CommandId kCommandsBetweenMarkers = 256;
 constexpr std::size_t kMarkersOutstanding = 3;
 
-struct Registry {
-  std::mutex mutex;
-  std::vector<Queue*> queues;  // By Device::index.
+struct EnteredStream {
+  const Backend* backend;
+  cl_command_queue queue;
+  const EnteredStream* outer;
 };
 
-Registry& registry() {
-  static Registry& instance = *new Registry;
+/// A plain pointer, so that exit handlers can still read it.
+thread_local const EnteredStream* innermost_stream = nullptr;
+
+/// Raised whenever a watched event ends. One for all, so that a late callback has nothing to outlive.
+struct CompletionSignal {
+  std::mutex mutex;
+  std::condition_variable raised;
+  std::atomic<std::uint64_t> count{0};
+};
+
+CompletionSignal& completions() {
+  static CompletionSignal& instance = *new CompletionSignal;
   return instance;
 }
 
-/// Rung whenever a watched event ends. One for all, so that a late callback has nothing to outlive.
-struct Bell {
-  std::mutex mutex;
-  std::condition_variable rung;
-  std::atomic<std::uint64_t> rings{0};
-};
-
-Bell& bell() {
-  static Bell& instance = *new Bell;
-  return instance;
-}
-
-void CL_CALLBACK ring(cl_event /*event*/, cl_int /*status*/, void* /*data*/) {
+void CL_CALLBACK signal_completion(cl_event /*event*/, cl_int /*status*/, void* /*data*/) {
   {
-    const std::lock_guard lock(bell().mutex);
-    ++bell().rings;
+    const std::lock_guard lock(completions().mutex);
+    ++completions().count;
   }
-  bell().rung.notify_all();
+  completions().raised.notify_all();
 }
 
-/// For a CPU device, whose kernels need the core that polling would take.
+/// The wait for a CPU device, whose kernels need the core that polling would take.
 bool sleep_until_ended(cl_event event, Clock::time_point deadline) {
   while (true) {
-    const std::uint64_t seen = bell().rings;
+    const std::uint64_t seen = completions().count;
     if (has_ended(event)) return true;
-    std::unique_lock lock(bell().mutex);
-    if (!bell().rung.wait_until(lock, deadline, [&] { return bell().rings != seen; })) return false;
+    std::unique_lock lock(completions().mutex);
+    if (!completions().raised.wait_until(lock, deadline, [&] { return completions().count != seen; }))
+      return false;
   }
 }
 
-/// For other devices, whose drivers may run callbacks milliseconds late. Naps add about 1% to a long wait.
+/// The wait for others, whose drivers may run callbacks milliseconds late. Naps add about 1% to a long wait.
 bool poll_until_ended(cl_event event, Clock::time_point start, Clock::time_point deadline) {
   while (!has_ended(event)) {
     const Clock::time_point now = Clock::now();
@@ -80,10 +74,6 @@ bool poll_until_ended(cl_event event, Clock::time_point start, Clock::time_point
   return true;
 }
 
-const char* action_of(CopyDirection direction) {
-  return direction == CopyDirection::ToDevice ? "copy to the device" : "copy from the device";
-}
-
 }  // namespace
 
 bool has_ended(cl_event event) {
@@ -94,105 +84,70 @@ bool has_ended(cl_event event) {
   return state == CL_COMPLETE;
 }
 
-void refuse_forked_child() {
-  if (!system::is_forked_child()) return;
-  throw DeviceError(
-      "OpenCL cannot be used in a process that was forked after its parent had used it. Start workers with "
-      "the 'spawn' method: multiprocessing.get_context('spawn')");
-}
-
-Queue& Queue::of(const Device& device) {
-  refuse_forked_child();
-  Registry& all = registry();
-  const std::lock_guard lock(all.mutex);
-  if (device.index >= static_cast<int>(all.queues.size())) all.queues.resize(device.index + 1);
-  Queue*& queue = all.queues[device.index];
-  if (queue == nullptr) queue = new Queue(device);
-  return *queue;
-}
-
-std::vector<Queue*> Queue::all_started() {
-  const std::lock_guard lock(registry().mutex);
-  std::vector<Queue*> started = registry().queues;
-  std::erase(started, nullptr);
-  return started;
-}
-
-Queue::Queue(const Device& device) : device_(device) {
-  cl_device_id id = device_id();
-  const auto platform = query_value<cl_platform_id>(cl().GetDeviceInfo, id, CL_DEVICE_PLATFORM);
-  const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                              reinterpret_cast<cl_context_properties>(platform), 0};
-  cl_int status = CL_SUCCESS;
-  if (const auto given = static_cast<cl_context>(device.opencl_context)) {
-    status = cl().RetainContext(given);
-    if (status == CL_SUCCESS) context_.reset(given);
-  } else {
-    context_.reset(cl().CreateContext(properties, 1, &id, nullptr, nullptr, &status));
-  }
-  check(status, "open " + device.name);
-  owned_queue_.reset(queue_ = cl().CreateCommandQueue(context(), id, 0, &status));
-  check(status, "make a queue on " + device.name);
-
-  // Mapped now, while the queue is empty and mapping waits for nothing.
-  pinned_scratch_ = pin_area(context(), queue_, kPinnedScratchBytes, status);
-  check(status, "pin memory");
-  pool_ = new MemoryPool(*this);
-}
-
-void Queue::flush() {
+void OpenCLBackend::flush_main_queue() {
   const std::lock_guard lock(mutex_);
   check(cl().Flush(queue_), "start the device's work");
 }
 
-Queue::Marker Queue::mark() {
-  lanes_.join(queue_);
-  cl_event event = nullptr;
-  check(cl().EnqueueMarkerWithWaitList(queue_, 0, nullptr, &event), "wait for the device");
-  last_marked_ = submitted_.load();
-  return {SharedEvent(event, Release()), submitted_};
+void OpenCLBackend::flush() {
+  if (!device().quirks.needs_no_flush) flush_main_queue();
+  limit_backlog();
 }
 
-std::vector<std::pair<const Queue*, cl_command_queue>>& Queue::chosen_lanes() {
-  thread_local std::vector<std::pair<const Queue*, cl_command_queue>> chosen;
-  return chosen;
+OpenCLBackend::Marker OpenCLBackend::mark_all() {
+  streams_.join(queue_);
+  Marker marker{mark(queue_), submitted_};
+  last_marked_ = marker.command;
+  return marker;
 }
 
-cl_command_queue Queue::lane_of_this_thread() const {
-  cl_command_queue lane = queue_;
-  for (const auto& [owner, chosen] : chosen_lanes()) lane = owner == this ? chosen : lane;
-  return lane;
+void OpenCLBackend::enter_stream(cl_command_queue queue) const {
+  innermost_stream = new EnteredStream{this, queue, innermost_stream};
 }
 
-cl_command_queue Queue::take_lane(cl_command_queue foreign) {
+void OpenCLBackend::leave_stream() {
+  if (innermost_stream != nullptr) delete std::exchange(innermost_stream, innermost_stream->outer);
+}
+
+bool OpenCLBackend::is_in_stream() const { return innermost_stream != nullptr; }
+
+cl_command_queue OpenCLBackend::current_queue() const {
+  for (const EnteredStream* stream = innermost_stream; stream != nullptr; stream = stream->outer) {
+    if (stream->backend == this) return stream->queue;
+  }
+  return queue_;
+}
+
+cl_command_queue OpenCLBackend::take_queue(cl_command_queue foreign) {
   const std::lock_guard lock(mutex_);
-  // Until there was a lane, the uses of buffers were not noted.
-  if (lanes_.empty()) earlier_work_ = mark_and_flush(queue_);
-  cl_command_queue lane = foreign != nullptr ? lanes_.adopt(foreign) : lanes_.take(context(), device_id());
+  // Until there was a stream, the uses of buffers were not noted.
+  if (streams_.empty()) earlier_work_ = mark_and_flush(queue_);
+  cl_command_queue queue =
+      foreign != nullptr ? streams_.adopt(foreign) : streams_.take(context(), device_id());
   try {
-    make_wait(lane, earlier_work_);
+    make_wait(queue, earlier_work_);
   } catch (...) {
-    lanes_.give_back(lane, queue_);
+    streams_.give_back(queue, queue_);
     throw;
   }
-  return lane;
+  return queue;
 }
 
-void Queue::give_back(cl_command_queue lane) {
+void OpenCLBackend::give_back(cl_command_queue queue) {
   if (system::is_forked_child()) return;
   const std::lock_guard lock(mutex_);
-  lanes_.give_back(lane, queue_);
+  streams_.give_back(queue, queue_);
 }
 
-void Queue::note_use(cl_command_queue lane, std::span<const cl_mem> buffers) {
+void OpenCLBackend::note_use(cl_command_queue queue, std::span<const BufferHandle> buffers) {
   try {
-    lanes_.after_command(lane, buffers);
+    streams_.after_command(queue, buffers);
   } catch (const DeviceUnable& error) {
     throw DeviceError(std::string(error.what()) + ", after a command had been enqueued");
   }
 }
 
-std::vector<std::shared_ptr<const void>> Queue::take_finished() {
+std::vector<std::shared_ptr<const void>> OpenCLBackend::take_finished() {
   std::vector<std::shared_ptr<const void>> released;
   for (; !kept_.empty() && is_done(kept_.front().first); kept_.pop_front())
     released.push_back(std::move(kept_.front().second));
@@ -203,30 +158,31 @@ std::vector<std::shared_ptr<const void>> Queue::take_finished() {
   return released;
 }
 
-void Queue::keep_until(SharedEvent event, std::shared_ptr<const void> owner) {
+void OpenCLBackend::keep_until(SharedEvent event, std::shared_ptr<const void> owner) {
   std::vector<std::shared_ptr<const void>> released;
   const std::lock_guard lock(mutex_);
   kept_for_events_.emplace_back(std::move(event), std::move(owner));
   released = take_finished();
 }
 
-void Queue::wait(const Marker& marker) {
+void OpenCLBackend::wait(const Marker& marker) {
   cl_event event = marker.event.get();
-  flush();
+  flush_main_queue();
   if (!has_ended(event)) {
-    const bool rings = device_.kind == DeviceKind::Cpu &&
-                       cl().SetEventCallback(event, CL_COMPLETE, ring, nullptr) == CL_SUCCESS;
+    const bool is_signalled =
+        device().uses_cpu_cores &&
+        cl().SetEventCallback(event, CL_COMPLETE, signal_completion, nullptr) == CL_SUCCESS;
     const Clock::time_point start = Clock::now();
     const auto wait_a_while = [&] {
       const BlockingSection section;
       const Clock::time_point deadline = Clock::now() + kInterruptInterval;
-      return rings ? sleep_until_ended(event, deadline) : poll_until_ended(event, start, deadline);
+      return is_signalled ? sleep_until_ended(event, deadline) : poll_until_ended(event, start, deadline);
     };
     while (!wait_a_while()) {
       try {
         embedder().check_interrupt();
       } catch (...) {
-        interrupted_ = marker.ticket != 0 ? marker.ticket : submitted_.load();
+        interrupted_ = marker.command != 0 ? marker.command : submitted_.load();
         throw;
       }
     }
@@ -237,25 +193,25 @@ void Queue::wait(const Marker& marker) {
   const std::lock_guard lock(mutex_);
   // It returns at once. By the specification, to have seen the status is not to have seen the results.
   check(cl().WaitForEvents(1, &event), "wait for the device");
-  completed_ = std::max(completed_.load(), marker.ticket);
-  while (!backlog_.empty() && is_done(backlog_.front().ticket)) backlog_.pop_front();
-  if (is_idle()) lanes_.forget_uses();
+  completed_ = std::max(completed_.load(), marker.command);
+  while (!backlog_.empty() && is_done(backlog_.front().command)) backlog_.pop_front();
+  if (is_idle()) streams_.forget_uses();
   released = take_finished();
 }
 
-void Queue::finish() {
+void OpenCLBackend::finish() {
   refuse_forked_child();
   if (is_idle()) return;
   std::unique_lock lock(mutex_);
-  const Marker marker = mark();
+  const Marker marker = mark_all();
   lock.unlock();
   wait(marker);
 }
 
-void Queue::limit_backlog() {
+void OpenCLBackend::limit_backlog() {
   if (submitted_ < last_marked_ + kCommandsBetweenMarkers) return;
   std::unique_lock lock(mutex_);
-  backlog_.push_back(mark());
+  backlog_.push_back(mark_all());
   if (backlog_.size() <= kMarkersOutstanding) return;
   const Marker oldest = std::move(backlog_.front());
   backlog_.pop_front();
@@ -263,63 +219,9 @@ void Queue::limit_backlog() {
   wait(oldest);
 }
 
-void Queue::keep_until_done(std::shared_ptr<const void> owner) {
+void OpenCLBackend::keep_until_done(const std::shared_ptr<const void>& owner) {
   const std::lock_guard lock(mutex_);
-  if (!is_idle()) kept_.emplace_back(submitted_, std::move(owner));
+  if (!is_idle()) kept_.emplace_back(submitted_, owner);
 }
 
-bool Queue::copy_if_idle(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
-                         std::int64_t bytes) {
-  const BlockingSection section;
-  const std::lock_guard lock(mutex_);
-  if (!is_idle()) return false;
-  if (!copier_) copier_.emplace(context(), queue_, !device_.shares_host_memory && !device_.is_simulator);
-  check(copier_->copy(direction, buffer, offset, memory, bytes), action_of(direction));
-  return true;
-}
-
-// A blocking copy behind a long kernel would shut out all threads, and Ctrl-C. This one may outlast an
-// interrupted wait, so it cannot use the caller's memory.
-void Queue::copy_in_turn(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
-                         std::int64_t bytes) {
-  const std::shared_ptr<std::byte> own = allocate_host_memory(bytes);
-  {
-    const BlockingSection section;
-    if (direction == CopyDirection::ToDevice) std::memcpy(own.get(), memory, bytes);
-    const auto enqueue = [&](cl_command_queue lane) {
-      return enqueue_copy(lane, direction, buffer, offset, own.get(), bytes, false);
-    };
-    check(submit_to(queue_, {&buffer, 1}, enqueue), action_of(direction));
-    keep_until_done(own);
-  }
-  finish();
-  const BlockingSection section;
-  if (direction == CopyDirection::ToHost) std::memcpy(memory, own.get(), bytes);
-}
-
-void Queue::copy(CopyDirection direction, cl_mem buffer, std::int64_t offset, std::byte* memory,
-                 std::int64_t bytes) {
-  if (bytes == 0) return;
-  finish();
-  const bool sends = direction == CopyDirection::ToDevice;
-  const Stopwatch stopwatch;
-  for (std::int64_t done = 0, length = 0; done < bytes; done += length) {
-    if (done > 0) embedder().check_interrupt();
-    length = std::min(bytes - done, kBytesBetweenInterrupts);
-    if (copy_if_idle(direction, buffer, offset + done, memory + done, length)) continue;
-    length = std::min(length, kBytesInTurn);
-    copy_in_turn(direction, buffer, offset + done, memory + done, length);
-  }
-  count(sends ? stats.bytes_to_device : stats.bytes_to_host, bytes);
-  stopwatch.report(sends ? Activity::ToDevice : Activity::ToHost, "", device_, bytes);
-}
-
-void Queue::write(cl_mem buffer, std::int64_t offset, const void* source, std::int64_t bytes) {
-  copy(CopyDirection::ToDevice, buffer, offset, static_cast<std::byte*>(const_cast<void*>(source)), bytes);
-}
-
-void Queue::read(cl_mem buffer, std::int64_t offset, void* destination, std::int64_t bytes) {
-  copy(CopyDirection::ToHost, buffer, offset, static_cast<std::byte*>(destination), bytes);
-}
-
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

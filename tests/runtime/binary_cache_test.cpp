@@ -182,7 +182,7 @@ TEST_F(BinaryCacheTest, IsPrivateWhateverTheUmask) {
   const mode_t users_mask = umask(0);
   const BinaryCache deep(file("new/cache"));
   deep.store(key, binary);
-  const std::string source = deep.keep_source(key, "text");
+  const std::string source = deep.keep_source("text");
   umask(users_mask);
   for (const fs::path& made : {file("new"), file("new/cache")})
     EXPECT_EQ(fs::status(made).permissions(), fs::perms{0700}) << made;

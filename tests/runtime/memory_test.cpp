@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/errors.h"
+#include "runtime/opencl/backend.h"
 #include "tests/runtime/support.h"
 
 namespace pyker::runtime::testing {
@@ -10,18 +11,18 @@ namespace {
 
 TEST(SizeClass, WastesAlmostNothing) {
   for (std::int64_t bytes = 1; bytes < std::int64_t{1} << 40; bytes += bytes / 7 + 1) {
-    const std::int64_t waste = size_class(bytes) - bytes;
+    const std::int64_t waste = opencl::size_class(bytes) - bytes;
     EXPECT_GE(waste, 0);
     EXPECT_LE(waste, std::clamp<std::int64_t>(bytes / 64, 64, 2 << 20)) << bytes;
   }
 }
 
 TEST(MemoryPool, ReusesAFreedBuffer) {
-  MemoryPool& pool = Queue::of(test_device()).pool();
+  opencl::MemoryPool& pool = opencl::OpenCLBackend::of(test_device()).pool();
   pool.trim();
   const std::int64_t before = pool.usage().live_bytes;
   Buffer buffer = pool.allocate(1 << 20);
-  cl_mem handle = buffer.get();
+  BufferHandle handle = buffer.get();
   EXPECT_EQ(pool.usage().live_bytes, before + (1 << 20));
   buffer.reset();
   EXPECT_EQ(pool.usage().idle_bytes, 1 << 20);
@@ -32,7 +33,7 @@ TEST(MemoryPool, ReusesAFreedBuffer) {
 
 TEST(MemoryPool, RefusesMoreThanTheDeviceHasAndRecovers) {
   const Device& device = test_device();
-  MemoryPool& pool = Queue::of(device).pool();
+  opencl::MemoryPool& pool = opencl::OpenCLBackend::of(device).pool();
   EXPECT_THROW(pool.allocate(device.memory_bytes + 1), OutOfMemory);
 
   // The buffers are never touched, so on a CPU device they take no real memory.
@@ -56,7 +57,7 @@ TEST(Array, RefusesImpossibleShapes) {
 TEST(Array, MovesToTheHostAndBack) {
   const Array array = upload({1, 2, 3});
   array.storage->move_to(host_device());
-  EXPECT_TRUE(array.storage->device().is_host());
+  EXPECT_EQ(&array.storage->device(), &host_device());
   increment(array, array);
   EXPECT_EQ(&array.storage->device(), &test_device());
   EXPECT_EQ(download(array), (std::vector{2, 3, 4}));
@@ -66,7 +67,7 @@ TEST(Array, StaysOnTheHostWhileItIsLent) {
   const Array array = upload({1, 2, 3});
   const HostArray lent = array.lend();
   increment(array, array);
-  EXPECT_TRUE(array.storage->device().is_host());
+  EXPECT_EQ(&array.storage->device(), &host_device());
   EXPECT_EQ(abi::Scalar::load(lent.data + 8, abi::DType::Int32).as_integer(), 4);
 }
 

@@ -9,7 +9,6 @@
 #include "python/native/call/device_choice.h"
 #include "runtime/fallback.h"
 #include "runtime/host_array.h"
-#include "runtime/opencl/sharing.h"
 
 namespace pyker::python {
 namespace {
@@ -188,7 +187,8 @@ void bind_array(nb::module_& module) {
       .def_prop_ro("_offset", [](const Array& array) { return array.layout.offset; })
       .def_prop_ro("_is_dense", [](const Array& array) { return runtime::is_dense(array.layout); })
       .def_prop_ro("_is_shared", [](const Array& array) { return array.storage->lent_memory() != nullptr; })
-      .def_prop_ro("_has_sharers", [](const Array& array) { return array.storage->has_sharers(); })
+      .def_prop_ro("_has_external_users",
+                   [](const Array& array) { return array.storage->has_external_users(); })
       .def_prop_ro("_write_count", [](const Array& array) { return array.storage->write_count(); })
       .def_rw("_is_read_only", &Array::is_read_only)
       .def_rw("_is_scalar", &Array::is_scalar)
@@ -202,7 +202,7 @@ void bind_array(nb::module_& module) {
       .def("_reshaped", reshaped)
       .def("_become", [](Array& array, const Array& other) { array = other; })
       .def("_overlaps", overlaps)
-      .def("_evaluate", [](const Array& array) { array.storage->settle(); })
+      .def("_evaluate", [](const Array& array) { array.storage->materialise(); })
       .def("_prepare_for_write", [](const Array& array) { array.storage->prepare_for_write(); })
       .def("_explain", [](const Array& array) { return to_str(array::explain(array)); })
       .def("_lend", lend);

@@ -5,11 +5,11 @@
 namespace pyker::python {
 
 void bind_blas(nb::module_& module) {
+  namespace clblast = runtime::opencl::clblast;
   using runtime::Array;
-  module.def("has_clblast", &runtime::clblast::is_installed);
-  module.def("clblast_takes", [](const Array& stack) { return runtime::clblast::takes(stack.layout); });
-  module.def("clblast_multiply", &runtime::clblast::multiply);
-  module.def("local_memory_bytes", [](const runtime::Device& device) { return device.local_memory_bytes; });
+  module.def("has_clblast", &clblast::is_installed);
+  module.def("clblast_takes", [](const Array& stack) { return clblast::takes(stack.layout); });
+  module.def("clblast_multiply", &clblast::multiply);
 }
 
 }  // namespace pyker::python

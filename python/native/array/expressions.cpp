@@ -202,7 +202,7 @@ void bind_expressions(nb::module_& module) {
       },
       nb::arg(), nb::arg().none() = nb::none());
   module.def("move_to", [](const Array& moved, const runtime::Device& device) {
-    moved.storage->settle();
+    moved.storage->materialise();
     if (!moved.storage->is_shared()) moved.storage->move_to(device);
   });
 }

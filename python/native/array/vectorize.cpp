@@ -110,7 +110,7 @@ class VectorizedCall final : array::UserFunction {
     // expressions.
     const bool may_fuse = !fastmath.single && std::ranges::none_of(globals_, &Value::device_array);
     for (const Value& operand : operands) {
-      if (!may_fuse && operand.device_array != nullptr) operand.device_array->storage->settle();
+      if (!may_fuse && operand.device_array != nullptr) operand.device_array->storage->materialise();
     }
     operands.insert(operands.end(), globals_.begin(), globals_.end());
     choice_ = choose_devices(device, operands);
@@ -125,7 +125,7 @@ class VectorizedCall final : array::UserFunction {
           frontend::lower_fused_kernel(describe(), environment, callee_, options), options, true));
     };
     const runtime::Device* device = call.devices.front();
-    if (!device->is_host()) {
+    if (device->runs_compiled_code) {
       std::vector<Value> values;
       const auto entry = find(key, compile, call.arguments.size(), values);
       LaunchArguments passed(values);
@@ -134,8 +134,9 @@ class VectorizedCall final : array::UserFunction {
         device = &entry->kernel->launch({passed.all(), call.sizes, call.devices});
       });
     }
-    device->is_host() ? record_use_of_host(choice_, call.sizes.global) : record_use(*device, choice_);
-    return !device->is_host();
+    device->runs_compiled_code ? record_use(*device, choice_)
+                               : record_use_of_host(choice_, call.sizes.global);
+    return device->runs_compiled_code;
   }
 
   nb::object function_;

@@ -68,7 +68,7 @@ std::optional<DeviceChoice> forced_by_sharing(std::span<const Value> operands,
                                               const std::optional<DeviceChoice>& named) {
   const Device* holder = nullptr;
   for (const Value& operand : operands) {
-    if (operand.device_array == nullptr || !operand.device_array->storage->has_sharers()) continue;
+    if (operand.device_array == nullptr || !operand.device_array->storage->has_external_users()) continue;
     const Device& device = operand.device_array->storage->device();
     if (holder != nullptr && holder != &device) {
       throw std::invalid_argument(
@@ -78,7 +78,7 @@ std::optional<DeviceChoice> forced_by_sharing(std::span<const Value> operands,
     holder = &device;
   }
   if (holder == nullptr) return std::nullopt;
-  if (named && std::ranges::count(named->devices, holder->opencl_id, &Device::opencl_id) == 0) {
+  if (named && std::ranges::count(named->devices, holder->handle, &Device::handle) == 0) {
     throw std::invalid_argument(fmt::format(
         "an array that another library shares cannot leave {} for {}: use to_device, which copies",
         holder->label, named->devices.front()->label));
@@ -163,7 +163,7 @@ void set_last_device(const Device& device) { last_device = &device; }
 
 void record_use(const Device& device, const DeviceChoice& choice) {
   last_device = &device;
-  if (!device.is_host() || choice.is_named()) return;
+  if (device.runs_compiled_code || choice.is_named()) return;
   if (runtime::default_devices_are_named() || runtime::has_opencl()) return;
   ++runtime::stats.fallbacks;
   static bool has_warned = false;
@@ -181,8 +181,8 @@ void record_use_of_host(const DeviceChoice& choice, const runtime::Extents& item
   double count = 1;
   for (int axis = 0; axis < items.rank; ++axis) count *= static_cast<double>(items.values[axis]);
   // The devices after the first are where it would have run otherwise.
-  const bool was_drawn =
-      choice.reason == Reason::Operands && choice.devices.front()->is_host() && choice.devices.size() > 1;
+  const bool was_drawn = choice.reason == Reason::Operands && !choice.devices.front()->runs_compiled_code &&
+                         choice.devices.size() > 1;
   if (!was_drawn || count < kManyItems || std::exchange(has_warned, true)) return;
   runtime::embedder().warn(runtime::Warning::Performance,
                            fmt::format("this runs as Python, very slowly, because its arrays are on the "
@@ -203,7 +203,15 @@ void bind_devices(nb::module_& module) {
       .def_ro("compute_units", &Device::compute_units, "Its cores or multiprocessors.")
       .def_ro("_max_group_size", &Device::max_group_size)
       .def_prop_ro("_label", [](const Device& device) { return to_str(device.label); })
+      .def_ro("_local_memory_bytes", &Device::local_memory_bytes)
+      .def_ro("_runs_compiled_code", &Device::runs_compiled_code)
+      .def_ro("_runs_opencl", &Device::runs_opencl)
+      .def_ro("_uses_cpu_cores", &Device::uses_cpu_cores)
+      .def_ro("_has_parallel_groups", &Device::has_parallel_groups)
+      .def_ro("_has_addressable_buffers", &Device::has_addressable_buffers)
       .def_ro("_shares_host_memory", &Device::shares_host_memory)
+      .def_prop_ro("_may_miscompile_barriers",
+                   [](const Device& device) { return device.quirks.may_miscompile_barriers; })
       .def("__deepcopy__", [](const Device& device, nb::handle) { return to_python(device); })
       .def(
           "partition",
@@ -213,12 +221,11 @@ void bind_devices(nb::module_& module) {
           },
           nb::arg("cores"), "A sub-device on that many of its compute units.")
       .def("_limit_memory",
-           [](const Device& device, std::int64_t bytes) {
-             return runtime::Queue::of(device).pool().set_limit(bytes);
-           })
+           [](const Device& device, std::int64_t bytes) { return backend_of(device).limit_memory(bytes); })
       .def("__repr__", [](const Device& device) {
-        return to_str(device.is_host() ? "<device host>"
-                                       : fmt::format("<device {}: {}>", device.label, device.name));
+        return to_str(&device == &runtime::host_device()
+                          ? "<device host>"
+                          : fmt::format("<device {}: {}>", device.label, device.name));
       });
   module.def("devices", [] { return to_list(runtime::devices()); });
   module.def(

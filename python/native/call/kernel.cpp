@@ -98,7 +98,7 @@ class Kernel {
     } catch (const frontend::CompileError&) {
       // The host runs any Python, so a kernel may hold print or breakpoint while it is being debugged.
       const DeviceChoice choice = choose_devices(keywords.device, parameters);
-      if (!choice.devices.front()->is_host()) throw;
+      if (choice.devices.front()->runs_compiled_code) throw;
       const runtime::WorkSizes sizes = work_sizes(keywords, parameters);
       runtime::check_work_sizes(sizes, false, name_);
       return run_on_host(choice, parameters, sizes);
@@ -110,7 +110,7 @@ class Kernel {
     const auto launch = [&] { device = &entry->kernel->launch({passed.all(), sizes, choice.devices}); };
     nb::object returned =
         launch_with_log(entry->kernel->signature(), passed.all(), entry->trace, std::cref(launch));
-    if (device->is_host()) return run_on_host(choice, parameters, sizes);
+    if (!device->runs_compiled_code) return run_on_host(choice, parameters, sizes);
     record_use(*device, choice);
     return returned;
   }

@@ -71,7 +71,7 @@ class ReadyLoop {
     for (std::size_t index = 0; index < plan_.form->given; ++index) {
       const runtime::Array* array = arguments_[index].device_array;
       if (array == nullptr || !signature().arguments[index].read) continue;
-      array->storage->settle();
+      array->storage->materialise();
       runtime::raise_pending(array->storage->errors(), nullptr);
     }
   }
@@ -92,7 +92,7 @@ class ReadyLoop {
       outcome = jit::Region::run(plan_, passed.all(), to_devices(devices), subject_);
     });
     record_use(*outcome.device, choice_);
-    if (outcome.device->is_host()) return nb::none();
+    if (!outcome.device->runs_compiled_code) return nb::none();
     for (const auto& [place, array] : stand_ins)
       runtime::raise_pending(nb::cast<const runtime::Array&>(array).storage->errors(), nullptr);
     return nb::make_tuple(to_str(plan_.form->results),
@@ -162,7 +162,7 @@ class Region {
   nb::object prepare(nb::handle function, const nb::tuple& values, nb::handle unset, const nb::str& marks,
                      const nb::tuple& counts, nb::handle device, OptionBits explicit_mask,
                      OptionBits explicit_bits) {
-    if (const auto named = named_devices(device); named && named->devices.front()->is_host())
+    if (const auto named = named_devices(device); named && !named->devices.front()->runs_compiled_code)
       return on_host(*named, {});
     std::vector<Value> parameters;
     for (const nb::handle value : values)
@@ -195,12 +195,12 @@ class Region {
                                           in_force(explicit_mask, explicit_bits), parameters, compile},
                                          arguments);
       DeviceChoice choice = choose_devices(device, arguments);
-      if (choice.devices.front()->is_host()) return on_host(choice, extents);
+      if (!choice.devices.front()->runs_compiled_code) return on_host(choice, extents);
       return nb::cast(ReadyLoop(std::move(entry), arguments, std::move(choice), extents, subject_, in_order));
     } catch (const frontend::CompileError&) {
       // The host runs any Python, and in order.
       const DeviceChoice choice = choose_devices(device, arguments.empty() ? parameters : arguments);
-      if (!choice.devices.front()->is_host()) throw;
+      if (choice.devices.front()->runs_compiled_code) throw;
       return on_host(choice, extents);
     }
   }

@@ -1,4 +1,4 @@
-// Handles that go to and from PyOpenCL and CUDA's libraries, as integers.
+// Streams and events, and the handles that go to and from PyOpenCL and CUDA's libraries as integers.
 #include "runtime/opencl/sharing.h"
 
 #include <nanobind/ndarray.h>
@@ -8,21 +8,17 @@
 #include "python/native/call/device_choice.h"
 #include "runtime/cuda/driver.h"
 #include "runtime/cuda/memory.h"
-#include "runtime/fallback.h"
 #include "runtime/opencl/stream.h"
 
 namespace pyker::python {
 namespace {
 
+namespace opencl = runtime::opencl;
 using runtime::Array;
 using runtime::Device;
-using runtime::Queue;
 using Number = std::uintptr_t;
 
-template <typename Handle>
-Handle handle_of(Number number) {
-  return reinterpret_cast<Handle>(number);  // NOLINT(performance-no-int-to-ptr)
-}
+void* handle_of(Number number) { return reinterpret_cast<void*>(number); }
 
 Number number_of(const void* handle) { return reinterpret_cast<Number>(handle); }
 
@@ -33,20 +29,10 @@ abi::Layout layout_of(const nb::str& dtype, std::int64_t offset, const nb::tuple
 
 /// `owner` lives as long as the storage does.
 void keep_with_buffer(const Array& array, nb::handle owner) {
-  runtime::keep_with_buffer(array, std::shared_ptr<PyObject>(owner.inc_ref().ptr(), [](PyObject* object) {
-                              const nb::gil_scoped_acquire gil;
-                              Py_DECREF(object);
-                            }));
-}
-
-void adopt_stream(runtime::Stream* self, const Device& device, Number queue) {
-  new (self) runtime::Stream(device, handle_of<cl_command_queue>(queue));
-}
-
-runtime::Event adopt_event(const Device& device, Number number) {
-  const auto event = handle_of<cl_event>(number);
-  runtime::check(runtime::cl().RetainEvent(event), "adopt an event");
-  return {Queue::of(device), runtime::SharedEvent(event, runtime::Release())};
+  opencl::keep_with_buffer(array, std::shared_ptr<PyObject>(owner.inc_ref().ptr(), [](PyObject* object) {
+                             const nb::gil_scoped_acquire gil;
+                             Py_DECREF(object);
+                           }));
 }
 
 nb::object empty_for_cuda(const nb::tuple& shape, const nb::str& dtype, bool fortran_order,
@@ -88,9 +74,9 @@ nb::object export_for_cuda(nb::handle owner) {
   for (std::int64_t& stride : strides) stride /= abi::size_of(type);
   const nb::dlpack::dtype element{static_cast<std::uint8_t>(code),
                                   static_cast<std::uint8_t>(8 * abi::size_of(type)), 1};
-  return nb::ndarray<nb::array_api, Marks...>(
-             handle_of<void*>(cuda_address(array)), shape.size(), shape.data(), owner, strides.data(),
-             element, nb::device::cuda::value, runtime::cuda_ordinal(array.storage->device()))
+  return nb::ndarray<nb::array_api, Marks...>(handle_of(cuda_address(array)), shape.size(), shape.data(),
+                                              owner, strides.data(), element, nb::device::cuda::value,
+                                              runtime::cuda_ordinal(array.storage->device()))
       .cast(nb::rv_policy::reference);
 }
 
@@ -98,31 +84,50 @@ nb::object export_for_cuda(nb::handle owner) {
 
 void bind_sharing(nb::module_& module) {
   module.def("device_of_context",
-             [](Number context) { return to_python(runtime::device_of(handle_of<cl_context>(context))); });
+             [](Number context) { return to_python(opencl::device_of_context(handle_of(context))); });
   module.def("device_of_queue",
-             [](Number queue) { return to_python(runtime::device_of(handle_of<cl_command_queue>(queue))); });
+             [](Number queue) { return to_python(opencl::device_of_queue(handle_of(queue))); });
   module.def("handles_of", [](const Device& device) {
-    return nb::make_tuple(number_of(Queue::of(device).context()), number_of(Queue::of(device).main_lane()));
+    const auto [context, queue] = opencl::handles_of(device);
+    return nb::make_tuple(number_of(context), number_of(queue));
   });
   module.def("adopt_buffer", [](Number buffer, Number queue, const nb::str& dtype, std::int64_t offset,
                                 const nb::tuple& shape, const nb::tuple& strides) {
-    return to_python(runtime::adopt_buffer(handle_of<cl_mem>(buffer), handle_of<cl_command_queue>(queue),
-                                           layout_of(dtype, offset, shape, strides)));
+    return to_python(
+        opencl::adopt_buffer(handle_of(buffer), handle_of(queue), layout_of(dtype, offset, shape, strides)));
   });
   module.def("hand_over", [](const Array& array, Number queue) {
-    return number_of(runtime::hand_over(array, handle_of<cl_command_queue>(queue)));
+    return number_of(opencl::hand_over(array, handle_of(queue)));
   });
   module.def("keep_with_buffer", keep_with_buffer);
   module.def("owner_of_buffer", [](const Array& array) {
-    const void* owner = runtime::owner_of_buffer(array);
+    const void* owner = opencl::owner_of_buffer(array);
     return nb::borrow(owner != nullptr ? static_cast<const PyObject*>(owner) : Py_None);
   });
-  module.def("adopt_event", adopt_event);
-  nb::borrow<nb::class_<runtime::Stream>>(module.attr("Stream"))
-      .def("__init__", adopt_stream)
-      .def_prop_ro("handle", [](const runtime::Stream& stream) { return number_of(stream.handle()); });
-  nb::borrow<nb::class_<runtime::Event>>(module.attr("Event"))
-      .def_prop_ro("handle", [](const runtime::Event& event) { return number_of(event.handle()); });
+
+  using opencl::Event;
+  using opencl::Stream;
+  nb::class_<Event>(module, "Event")
+      .def_prop_ro("handle", [](const Event& event) { return number_of(event.handle()); })
+      .def("is_done", &Event::is_done)
+      .def("wait", &Event::wait)
+      .def("nanoseconds", &Event::nanoseconds);
+  module.def("adopt_event",
+             [](const Device& device, Number event) { return Event::adopt(device, handle_of(event)); });
+  nb::class_<Stream>(module, "Stream")
+      .def(nb::init<const Device&>())
+      .def("__init__", [](Stream* self, const Device& device,
+                          Number queue) { new (self) Stream(device, handle_of(queue)); })
+      .def_prop_ro("handle", [](const Stream& stream) { return number_of(stream.handle()); })
+      .def("enter", &Stream::enter)
+      .def_static("leave", &Stream::leave)
+      .def("record", &Stream::record)
+      .def("wait_for", &Stream::wait_for)
+      .def("upload", [](const Stream& stream, const Array& target,
+                        nb::handle source) { return stream.upload(target, host_array_of(source)); })
+      .def("download", [](const Stream& stream, nb::handle target, const Array& source) {
+        return stream.download(host_array_of(target), source);
+      });
 
   module.def("empty_for_cuda", empty_for_cuda, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("view_of_cuda_memory", view_of_cuda_memory);

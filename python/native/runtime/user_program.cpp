@@ -8,7 +8,7 @@
 namespace pyker::python {
 namespace {
 
-using runtime::UserProgram;
+using runtime::opencl::UserProgram;
 
 /// Each argument is an array, a value's bytes, a size of local memory, or None.
 void launch(const UserProgram& program, const nb::str& kernel, const nb::list& given,
@@ -19,9 +19,9 @@ void launch(const UserProgram& program, const nb::str& kernel, const nb::list& g
     if (!work_sizes[which].is_none())
       extents_numbered(sizes, which) = read_extents(work_sizes[which], which, name);
   }
-  std::vector<runtime::UserArgument> arguments;
+  std::vector<runtime::opencl::UserArgument> arguments;
   for (const nb::handle each : given) {
-    runtime::UserArgument& argument = arguments.emplace_back();
+    runtime::opencl::UserArgument& argument = arguments.emplace_back();
     if (nb::isinstance<nb::bytes>(each)) {
       const auto bytes = nb::borrow<nb::bytes>(each);
       argument.bytes.assign(bytes.c_str(), bytes.size());
@@ -37,9 +37,9 @@ void launch(const UserProgram& program, const nb::str& kernel, const nb::list& g
 /// By name: the name, type and address space of each parameter, and whether it is const.
 nb::dict kernels_of(const UserProgram& program) {
   nb::dict kernels;
-  for (const std::string& kernel : program.kernel_names()) {
+  for (const auto& [kernel, description] : program.kernels()) {
     nb::list parameters;
-    for (const auto& [name, type, space, is_const] : program.parameters_of(kernel))
+    for (const auto& [name, type, space, is_const] : description.parameters)
       parameters.append(nb::make_tuple(to_str(name), to_str(type), to_str(space), is_const));
     kernels[to_str(kernel)] = parameters;
   }

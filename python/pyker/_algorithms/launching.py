@@ -18,11 +18,11 @@ exact_kernel = kernel(fastmath={"wrap"}, boundscheck=False, exact_work_sizes=Tru
 
 
 def wants_gpu_form(device: Device) -> bool:
-    if device._max_group_size < GROUP and device.kind != "host":
+    if device._max_group_size < GROUP:
         return False
     if _FORCED_FORM in ("cpu", "gpu"):
         return _FORCED_FORM == "gpu"
-    return device.kind != "cpu"
+    return device._has_parallel_groups
 
 
 def ceil_divide(n: int, divisor: int) -> int:

@@ -127,7 +127,7 @@ def _batches(size: int, recipe: Recipe) -> list[tuple[slice, int]]:
 
 def fill_floats(out: ndarray, recipe: Recipe, key: int, start: int) -> None:
     """`out` is 1-D, and `start` is the number of the first block."""
-    if out.device.kind != "host":
+    if out.device._runs_compiled_code:
         _launch(_draw_floats, out, recipe, key, start, recipe.convert)
         return
     for batch, before in _batches(out.size, recipe):
@@ -136,7 +136,7 @@ def fill_floats(out: ndarray, recipe: Recipe, key: int, start: int) -> None:
 
 def fill_integers(out: ndarray, lows: np.ndarray, mosts: np.ndarray, key: int, start: int) -> None:
     """From `lows` to `lows + mosts`. Those are uint64, and 0-d or as long as `out`."""
-    if out.device.kind != "host":
+    if out.device._runs_compiled_code:
         bounds = [each[()] if each.ndim == 0 else each for each in (lows, mosts)]
         _launch(_draw_integers, out, BITS, key, start, *bounds)
         return

@@ -200,7 +200,7 @@ def scatter(target: ndarray, places: ndarray, values: ndarray, unique: bool) -> 
     device, size = target.device, places.size
     if size == 0:
         return
-    if device.kind == "host":
+    if not device._runs_compiled_code:
         # NumPy may go backwards through places whose stride is negative.
         target._host_view()[np.ascontiguousarray(places._host_view())] = values._host_view()
     elif unique and target.strides[0] != 0:
@@ -229,7 +229,7 @@ def scatter_with(ufunc: np.ufunc, target: ndarray, places: ndarray, values: ndar
     device = target.device
     if places.size == 0:
         return
-    if device.kind == "host":
+    if not device._runs_compiled_code:
         with np.errstate(all="ignore"):
             ufunc.at(target._host_view(), places._host_view(), values._host_view())
     elif wants_gpu_form(device) and _is_exact_in_any_order(ufunc, target.dtype, values.dtype):
@@ -243,7 +243,7 @@ def scatter_with(ufunc: np.ufunc, target: ndarray, places: ndarray, values: ndar
 def count(places: ndarray, length: int) -> ndarray:
     """How often each of `range(length)` is among the places, as int64."""
     device, size = places.device, places.size
-    if size and device.kind == "host":
+    if size and not device._runs_compiled_code:
         return asarray(np.bincount(places._host_view(), minlength=length), np.int64, device=device)
     out = zeros(length, np.int64, device=device)
     if size == 0:

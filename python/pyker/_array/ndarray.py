@@ -124,7 +124,7 @@ class ndarray(_native.Array):
         return records(), name
 
     def _shares_with_numpy(self) -> bool:
-        return self.device.kind == "host" or self._is_shared
+        return self.device._has_addressable_buffers or self._is_shared
 
     def _buffer(self) -> NDArray[Any]:
         if running.item is not None or not self._shares_with_numpy():

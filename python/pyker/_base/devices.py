@@ -60,7 +60,7 @@ def _limited(device: Device, nbytes: int) -> Iterator[None]:
 def memory_limit(device: DeviceName, nbytes: int) -> contextlib.AbstractContextManager[None]:
     """Cap the memory that pyker takes on one device, in all threads, for a `with` block."""
     (found, *others), count = _native.find_devices(device), operator.index(nbytes)
-    if others or found.kind == "host":
+    if others or not found._runs_compiled_code:
         raise ValueError("memory_limit takes one OpenCL device")
     if count < 0:
         raise ValueError(f"a limit cannot be negative, as {count} is")
@@ -95,8 +95,8 @@ def stats() -> Stats:
 @contextlib.contextmanager
 def uncounted() -> Iterator[None]:
     """Keeps this thread's trials, which are not the user's work, out of the statistics and profiles."""
-    _native.set_trial(True)
+    _native.set_calibrating(True)
     try:
         yield
     finally:
-        _native.set_trial(False)
+        _native.set_calibrating(False)

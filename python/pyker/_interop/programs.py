@@ -140,7 +140,7 @@ class Program:
 
 def _devices_for(values: Sequence[object], named: DeviceName | None) -> list[_native.Device]:
     arrays = tuple(each for each in values if isinstance(each, ndarray) and each.dtype.names is None)
-    devices = [each for each in _native.devices_for(arrays, named) if each.kind != "host"]
+    devices = [each for each in _native.devices_for(arrays, named) if each._runs_opencl]
     if not devices:
         raise RuntimeError(
             "OpenCL C cannot run on the host. Choose another device; if there is none, install your GPU's "

@@ -78,6 +78,6 @@ def to_pyopencl(value: Any, /, *, queue: Any = None) -> Any:
         return cl.CommandQueue.from_int_ptr(value._stream.handle)
     if isinstance(value, Event) and value._on_device is not None:
         return cl.Event.from_int_ptr(value._on_device.handle)
-    if isinstance(value, _native.Device) and value.kind != "host":
+    if isinstance(value, _native.Device) and value._runs_opencl:
         return cl.Context.from_int_ptr(_native.handles_of(value)[0])
     raise ValueError("the host is no OpenCL device")

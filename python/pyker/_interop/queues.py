@@ -81,7 +81,7 @@ class Queue:
     def __init__(self, device: DeviceName | None = None) -> None:
         self._device = _native.devices_for((), device)[0]
         self._stream = (
-            None if self._device.kind == "host" else _native.Stream(self._device, *_handle_of(device))
+            _native.Stream(self._device, *_handle_of(device)) if self._device._runs_opencl else None
         )
 
     @property
@@ -130,7 +130,7 @@ class Queue:
             )
         if not target.flags.writeable or (is_upload and on_device._is_scalar):
             raise ValueError("the target of the copy is read-only")
-        if self._stream is None or on_device._is_shared or on_device._has_sharers:
+        if self._stream is None or on_device._is_shared or on_device._has_external_users:
             target[...] = source
             return self.record()
         if is_upload:

@@ -32,7 +32,7 @@ def _describe(sizes: _Sizes, without_local: str) -> str:
 def explain(name: str, preview: Preview) -> str:
     device = preview.device
     reason = "it is next in the list" if preview.obstacles else preview.reason
-    place = "the host, as Python" if device.kind == "host" else f"{device.name} ({device.kind})"
+    place = f"{device.name} ({device.kind})" if device._runs_compiled_code else "the host, as Python"
     lines = [f"{name} runs on {place}, because {reason}."]
     lines += [f"  Passed over: {obstacle}." for obstacle in preview.obstacles]
     lines.append("Arguments:")
@@ -44,7 +44,7 @@ def explain(name: str, preview: Preview) -> str:
     lines.append(f"  as bound:    {_describe(preview.bound, 'no local size')}")
     if 0 in (preview.bound[0] or ()):
         lines.append("  as launched: nothing, since there are no work-items")
-    elif device.kind != "host":
+    elif device._runs_compiled_code:
         lines.append(f"  as launched: {_describe(preview.launched, 'local size left to the driver')}")
     if preview.decisions:
         lines.append("Decisions:")

@@ -52,7 +52,7 @@ def _best_time(work: Callable[[], object]) -> float:
 
 def _measure(device: Device) -> Speeds:
     few, many = np.zeros(1, np.float32), np.ones(1 << 20, np.float32)
-    if device.kind == "host":
+    if not device._runs_compiled_code:
         return Speeds(0, 0, _best_time(lambda: _churn(few[0], 500)) / (500 * _OPERATIONS_PER_ITERATION))
 
     def time_of(values: np.ndarray, items: int, iterations: int) -> float:
@@ -67,9 +67,9 @@ def _measure(device: Device) -> Speeds:
 
 @functools.cache
 def speeds_of(device: Device) -> Speeds:
-    if device.kind == "host":
+    if not device._runs_compiled_code:
         return _measure(device)
-    if note := _native.load_note(device, _TOPIC):
+    if note := _native.load_measurement(device, _TOPIC):
         return Speeds(*np.frombuffer(note).tolist())
     try:
         with uncounted():
@@ -77,5 +77,5 @@ def speeds_of(device: Device) -> Speeds:
     except (MemoryError, RuntimeError):
         # The loop's own launch will say what is wrong with the device.
         return Speeds(0, 0, 0)
-    _native.store_note(device, _TOPIC, np.array(speeds).tobytes())
+    _native.store_measurement(device, _TOPIC, np.array(speeds).tobytes())
     return speeds

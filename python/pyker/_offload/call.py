@@ -128,7 +128,7 @@ class Call:
 
 
 def _with_cores(device: Device, cores: int) -> Device:
-    return device.partition(cores) if device.kind == "cpu" and cores < device.compute_units else device
+    return device.partition(cores) if device._uses_cpu_cores and cores < device.compute_units else device
 
 
 def _value_in(frame: FrameType, path: str) -> Any:
@@ -227,7 +227,7 @@ class Loop:
             if len(steps) == 1 or not is_from_an_iteration(error):
                 raise
         results: dict[str, Any] = {}
-        devices = [device for device in ready.devices if device.kind != "host"]
+        devices = [device for device in ready.devices if device._runs_compiled_code]
 
         def run(part: range) -> None:
             so_far = tuple(map(results.get, self.site.inputs, inputs))

@@ -27,7 +27,7 @@ class CostModel:
         """The devices in the order to try them, and the reason for the first."""
         devices = ready.devices
         far = devices[0]
-        near = next(device for device in devices if device._shares_host_memory or device.kind == "host")
+        near = next(device for device in devices if device._shares_host_memory)
         there, here = speeds_of(far), speeds_of(near)
         to_send = to_fetch = 0
         for _, array, is_written in ready.arrays():

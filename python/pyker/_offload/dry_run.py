@@ -39,7 +39,7 @@ class DryRun(Call):
         elif line not in self.previews:
             devices, reason = self.devices_for(loop, ready)
             preview = Preview(**ready.preview(devices))
-            decisions = [] if preview.device.kind == "host" else preview.decisions
+            decisions = preview.decisions if preview.device._runs_compiled_code else []
             self.previews[line] = preview._replace(reason=reason or preview.reason, decisions=decisions)
         self._visits[line] += 1
         if len(self.previews) == len(self.rewritten.sites) or self._visits[line] > _MOST_VISITS:

@@ -115,7 +115,7 @@ class Resident(dict[object, _Mirror]):
 
     def stand_ins(self, ready: _native.ReadyLoop, device: Device) -> dict[int, ndarray]:
         """Device arrays for the loop's NumPy arguments, by their places among all."""
-        if not self and (device._shares_host_memory or device.kind == "host"):
+        if not self and device._shares_host_memory:
             return {}
         used = [
             (index, each, writes) for index, each, writes in ready.arrays() if isinstance(each, np.ndarray)
@@ -134,13 +134,7 @@ class Resident(dict[object, _Mirror]):
             is_plain = (
                 type(array) is np.ndarray and array.dtype.isnative and (array.flags.writeable or not writes)
             )
-            if (
-                device._shares_host_memory
-                or device.kind == "host"
-                or overlaps
-                or not is_plain
-                or 0 in array.strides
-            ):
+            if device._shares_host_memory or overlaps or not is_plain or 0 in array.strides:
                 self.touch(array)
                 continue
             if place not in self or self[place].array() is not array:

@@ -47,7 +47,7 @@ class ScalarFunction:
         try:
             call = _native.VectorizedCall(self.function, known, self._options, samples, names)
         except CompileError:
-            if running.item is None and place[0].kind != "host":
+            if running.item is None and place[0]._runs_compiled_code:
                 raise
             return None
         names, is_tuple = call.results()

@@ -485,7 +485,7 @@ class csc_array(_Compressed):
 
     def _times(self, x: _ndarray) -> _ndarray:
         data = self._data
-        if data._is_shared or data._has_sharers:  # Nobody counts another library's writes.
+        if data._is_shared or data._has_external_users:  # Nobody counts another library's writes.
             self._gathered = self.tocsr(), data, -1
         else:
             data._evaluate()

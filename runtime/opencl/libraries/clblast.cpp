@@ -12,7 +12,7 @@
 #include "runtime/opencl/library_work.h"
 #include "support/system.h"
 
-namespace pyker::runtime::clblast {
+namespace pyker::runtime::opencl::clblast {
 namespace {
 
 // From CLBlast's C interface, which is declared here so that pyker builds without it.
@@ -25,10 +25,10 @@ using ScratchSize = int (*)(int layout, int a_form, int b_form, Size m, Size n, 
                             Size a_pitch, Size b_offset, Size b_pitch, Size c_offset, Size c_pitch,
                             cl_command_queue* queue, Size* bytes);
 template <typename Number>
-using Gemm = int (*)(int layout, int a_form, int b_form, Size m, Size n, Size k, Number alpha, cl_mem a,
-                     Size a_offset, Size a_pitch, cl_mem b, Size b_offset, Size b_pitch, Number beta,
-                     cl_mem c, Size c_offset, Size c_pitch, cl_command_queue* queue, cl_event* event,
-                     cl_mem scratch);
+using Gemm = int (*)(int layout, int a_form, int b_form, Size m, Size n, Size k, Number alpha, BufferHandle a,
+                     Size a_offset, Size a_pitch, BufferHandle b, Size b_offset, Size b_pitch, Number beta,
+                     BufferHandle c, Size c_offset, Size c_pitch, cl_command_queue* queue, cl_event* event,
+                     BufferHandle scratch);
 
 constexpr std::int64_t kMostElements = std::numeric_limits<std::int32_t>::max();
 
@@ -86,11 +86,11 @@ void multiply_as(char letter, Number one, const Array& a, const Array& b, const 
 
   // Its padded copies go in memory of ours, which is pooled and counted. Their size depends on the offsets.
   Size most_bytes = 1;
-  cl_command_queue main_lane = Queue::of(device).main_lane();
+  cl_command_queue main_queue = OpenCLBackend::of(device).main_queue();
   for (std::int64_t i = 0; i < count; ++i) {
     Size bytes = 0;
     check_status(scratch_size(kRowMajor, x.form, y.form, m, n, k, x.offset(i), x.pitch, y.offset(i), y.pitch,
-                              z.offset(i), z.pitch, &main_lane, &bytes),
+                              z.offset(i), z.pitch, &main_queue, &bytes),
                  device);
     most_bytes = std::max(most_bytes, bytes);
   }
@@ -99,16 +99,17 @@ void multiply_as(char letter, Number one, const Array& a, const Array& b, const 
   const Array scratch = Array::allocate(device, abi::DType::UInt8, {static_cast<std::int64_t>(most_bytes)});
 
   const std::array<LibraryOperand, 4> operands{{{&a}, {&b}, {&out, false, true}, {&scratch, false, true}}};
-  run_library_work(device, "CLBlast", operands, [&](cl_command_queue queue, std::span<const cl_mem> buffers) {
-    for (std::int64_t i = 0; i < count; ++i) {
-      check_status(
-          gemm(kRowMajor, x.form, y.form, m, n, k, one, buffers[0], x.offset(i), x.pitch, buffers[1],
-               y.offset(i), y.pitch, Number{}, buffers[2], z.offset(i), z.pitch, &queue, nullptr, buffers[3]),
-          device);
-    }
-    // It does not tell how many kernels a product took.
-    return static_cast<int>(count);
-  });
+  run_library_work(device, "CLBlast", operands,
+                   [&](cl_command_queue queue, std::span<const BufferHandle> buffers) {
+                     for (std::int64_t i = 0; i < count; ++i) {
+                       check_status(gemm(kRowMajor, x.form, y.form, m, n, k, one, buffers[0], x.offset(i),
+                                         x.pitch, buffers[1], y.offset(i), y.pitch, Number{}, buffers[2],
+                                         z.offset(i), z.pitch, &queue, nullptr, buffers[3]),
+                                    device);
+                     }
+                     // It does not tell how many kernels a product took.
+                     return static_cast<int>(count);
+                   });
 }
 
 }  // namespace
@@ -132,7 +133,7 @@ void multiply(const Array& a, const Array& b, const Array& out) {
                         a.layout.shape == std::vector{shape[0], shape[1], b.layout.shape[1]} &&
                         b.layout.shape == std::vector{shape[0], a.layout.shape[2], shape[2]};
   const Device& device = out.storage->device();
-  if (!is_valid || device.is_host()) throw std::invalid_argument("CLBlast cannot multiply these arrays");
+  if (!is_valid || !device.runs_opencl) throw std::invalid_argument("CLBlast cannot multiply these arrays");
   if (type == abi::DType::Float32) return multiply_as<cl_float>('S', 1, a, b, out);
   if (type == abi::DType::Complex64) return multiply_as<cl_float2>('C', {{1, 0}}, a, b, out);
   if (!device.has_float64) throw DeviceUnable(device.name + " has no float64");
@@ -140,4 +141,4 @@ void multiply(const Array& a, const Array& b, const Array& out) {
   multiply_as<cl_double2>('Z', {{1, 0}}, a, b, out);
 }
 
-}  // namespace pyker::runtime::clblast
+}  // namespace pyker::runtime::opencl::clblast

@@ -3,7 +3,7 @@
 
 #include "runtime/array.h"
 
-namespace pyker::runtime::clblast {
+namespace pyker::runtime::opencl::clblast {
 
 bool is_installed();
 
@@ -16,4 +16,4 @@ bool takes(const abi::Layout& stack);
 /// there.
 void multiply(const Array& a, const Array& b, const Array& out);
 
-}  // namespace pyker::runtime::clblast
+}  // namespace pyker::runtime::opencl::clblast

@@ -8,7 +8,7 @@
 #include "runtime/errors.h"
 #include "runtime/opencl/libraries/fft_plan.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 namespace {
 
 using abi::DType;
@@ -53,7 +53,7 @@ bool is_real(const FftProblem& problem) {
 }
 
 std::optional<FftRecipe> sound_recipe(const FftProblem& problem, const FftLimits& limits) {
-  // VkFFT works out tables for the inner axis too, though it leaves that out.
+  // VkFFT computes tables for the inner axis too, though it leaves that out.
   constexpr std::int64_t kLongestInnerAxis = 1 << 20;
   if (problem.inner > (is_real(problem) ? 1 : kLongestInnerAxis)) return std::nullopt;
   std::optional<FftRecipe> recipe = ask_vkfft(problem, limits);
@@ -152,4 +152,4 @@ bool transform(const Array& source, const Array& target, int axis, bool is_inver
   return attempt();
 }
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

@@ -4,7 +4,7 @@
 #include "runtime/array.h"
 #include "runtime/opencl/libraries/fft_recipe.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 
 /// The arrays are C-contiguous from the start of their storages, and not empty. `target` is on an OpenCL
 /// device, and may be `source` itself. One of them may be real: the other then has half of the spectrum,
@@ -13,4 +13,4 @@ namespace pyker::runtime {
 /// It does not wait. It gives false, having written nothing, if VkFFT has no sound way to do it.
 bool transform(const Array& source, const Array& target, int axis, bool is_inverse, bool divides_by_length);
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

@@ -4,8 +4,9 @@
 #include <utility>
 
 #include "runtime/opencl/library_work.h"
+#include "runtime/opencl/program.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 namespace {
 
 Array allocate_bytes(const Device& device, std::int64_t bytes) {
@@ -71,17 +72,16 @@ void FftPlan::enqueue(const std::vector<Launch>& launches, const std::vector<con
     operand_for[index] = operands.size();
     operands.push_back({buffers[index], !is_written || index == FftRecipe::kSource, is_written});
   }
-  run_library_work(device_, "fft", operands, [&](cl_command_queue queue, std::span<const cl_mem> memories) {
-    for (const auto& [kernel, step] : launches) {
-      for (cl_uint place = 0; place < step.arguments.size(); ++place) {
-        check(kernel->set_buffer(place, memories[operand_for[step.arguments[place]]]), "set up an FFT");
-      }
-      check(cl().EnqueueNDRangeKernel(queue, kernel->handle(), 3, nullptr, step.global_size.data(),
-                                      step.local_size.data(), 0, nullptr, nullptr),
-            "launch an FFT");
-    }
-    return static_cast<int>(launches.size());
-  });
+  run_library_work(
+      device_, "fft", operands, [&](cl_command_queue queue, std::span<const BufferHandle> memories) {
+        for (const auto& [function, step] : launches) {
+          const auto& kernel = static_cast<const OpenCLKernel&>(*function);
+          for (cl_uint place = 0; place < step.arguments.size(); ++place)
+            check(kernel.set_buffer(place, memories[operand_for[step.arguments[place]]]), "set up an FFT");
+          check(kernel.enqueue(queue, step.sizes), "launch an FFT");
+        }
+        return static_cast<int>(launches.size());
+      });
 }
 
 std::int64_t FftPlan::table_bytes() const {
@@ -90,4 +90,4 @@ std::int64_t FftPlan::table_bytes() const {
   return bytes;
 }
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

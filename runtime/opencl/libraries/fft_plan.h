@@ -7,7 +7,7 @@
 #include "runtime/opencl/libraries/fft_recipe.h"
 #include "runtime/program.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 
 class FftPlan {
  public:
@@ -35,4 +35,4 @@ class FftPlan {
   std::vector<std::int64_t> scratch_bytes_;
 };
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

@@ -8,7 +8,9 @@
 #include <string>
 #include <vector>
 
-namespace pyker::runtime {
+#include "runtime/work_sizes.h"
+
+namespace pyker::runtime::opencl {
 
 enum class FftKind : std::uint8_t { Forward, Inverse, FromReal, ToReal };
 
@@ -48,8 +50,7 @@ struct FftRecipe {
     std::string entry_point;
     /// All of its arguments, as places in `buffers`. It writes only the second.
     std::vector<std::size_t> arguments;
-    std::array<std::size_t, 3> global_size{};
-    std::array<std::size_t, 3> local_size{};
+    WorkSizes sizes{.global = {3}, .local = {3}};
 
     std::size_t written() const { return arguments[1]; }
   };
@@ -63,4 +64,4 @@ struct FftRecipe {
 /// Nothing if VkFFT refuses the problem. It calls no driver, and may take a second.
 std::optional<FftRecipe> ask_vkfft(const FftProblem& problem, const FftLimits& limits);
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

@@ -6,14 +6,14 @@
 #include "runtime/opencl/libraries/vkfft_recorder.h"
 #include "support/system_process.h"
 
-#define clCreateBuffer pyker::runtime::VkfftRecorder::create_buffer
-#define clCreateCommandQueue pyker::runtime::VkfftRecorder::create_queue
-#define clCreateKernel pyker::runtime::VkfftRecorder::create_kernel
-#define clCreateProgramWithSource pyker::runtime::VkfftRecorder::create_program
-#define clEnqueueNDRangeKernel pyker::runtime::VkfftRecorder::launch
-#define clEnqueueWriteBuffer pyker::runtime::VkfftRecorder::write_buffer
-#define clGetDeviceInfo pyker::runtime::VkfftRecorder::get_device_info
-#define clSetKernelArg pyker::runtime::VkfftRecorder::set_argument
+#define clCreateBuffer pyker::runtime::opencl::VkfftRecorder::create_buffer
+#define clCreateCommandQueue pyker::runtime::opencl::VkfftRecorder::create_queue
+#define clCreateKernel pyker::runtime::opencl::VkfftRecorder::create_kernel
+#define clCreateProgramWithSource pyker::runtime::opencl::VkfftRecorder::create_program
+#define clEnqueueNDRangeKernel pyker::runtime::opencl::VkfftRecorder::launch
+#define clEnqueueWriteBuffer pyker::runtime::opencl::VkfftRecorder::write_buffer
+#define clGetDeviceInfo pyker::runtime::opencl::VkfftRecorder::get_device_info
+#define clSetKernelArg pyker::runtime::opencl::VkfftRecorder::set_argument
 // VkFFT prints only when a build fails, and none does here.
 #define clBuildProgram(...) CL_SUCCESS
 #define clFinish(...) CL_SUCCESS
@@ -30,7 +30,7 @@
 #define VKFFT_BACKEND 3
 #include <vkFFT.h>
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 namespace {
 
 VkFFTConfiguration configuration_for(const FftProblem& problem) {
@@ -90,4 +90,4 @@ std::optional<FftRecipe> ask_vkfft(const FftProblem& problem, const FftLimits& l
   return result == VKFFT_SUCCESS ? std::optional(recorder.take_recipe()) : std::nullopt;
 }
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

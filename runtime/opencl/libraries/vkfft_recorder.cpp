@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 namespace {
 
 /// VkFFT plans by vendor. Naming one for every device makes the plans that are tested the plans that run.
@@ -112,9 +112,9 @@ cl_int VkfftRecorder::launch(cl_command_queue queue, cl_kernel kernel, cl_uint, 
                              const std::size_t* global_size, const std::size_t* local_size, cl_uint,
                              const cl_event*, cl_event*) {
   FftRecipe::Step& step = recorder_of(queue).recipe_.steps.emplace_back(step_of(kernel));
-  std::copy_n(global_size, 3, step.global_size.begin());
-  std::copy_n(local_size, 3, step.local_size.begin());
+  std::copy_n(global_size, 3, step.sizes.global.values.begin());
+  std::copy_n(local_size, 3, step.sizes.local.values.begin());
   return CL_SUCCESS;
 }
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

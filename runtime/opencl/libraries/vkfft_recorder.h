@@ -8,7 +8,7 @@
 
 #include "runtime/opencl/libraries/fft_recipe.h"
 
-namespace pyker::runtime {
+namespace pyker::runtime::opencl {
 
 /// Its static functions have the signatures of OpenCL's. Its address is their device, context and queue.
 class VkfftRecorder {
@@ -54,4 +54,4 @@ class VkfftRecorder {
   std::deque<FftRecipe::Step> kernels_;
 };
 
-}  // namespace pyker::runtime
+}  // namespace pyker::runtime::opencl

@@ -75,9 +75,9 @@ host = pk.devices()[-1]
 def churn(letter):
     hits = 0
     for iteration in range(300):
-        _native.store_note(host, str(iteration % 9), letter * 6000)
+        _native.store_measurement(host, str(iteration % 9), letter * 6000)
         for topic in range(9):
-            seen = _native.load_note(host, str(topic))
+            seen = _native.load_measurement(host, str(topic))
             assert seen == seen[:1] * 6000
             hits += len(seen) > 0
     return hits

@@ -182,7 +182,7 @@ def _factor(a: ndarray) -> ndarray:
 @moves_on
 def cholesky(a: ndarray) -> ndarray:
     """The lower factors of `(count, n, n)`. It waits, to see if one is not positive definite."""
-    if a.device.kind == "host":
+    if not a.device._runs_compiled_code:
         return asarray(np.linalg.cholesky(a._host_view()), device=a.device)
     if a.size == 0:
         return empty(a.shape, a.dtype, device=a.device)

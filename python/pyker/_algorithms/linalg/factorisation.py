@@ -31,7 +31,7 @@ def register_size(a: ndarray) -> int:
 
 
 def fits_locally(a: ndarray, elements: int) -> bool:
-    return elements * a.itemsize + _RESERVED_BYTES <= _native.local_memory_bytes(a.device)
+    return elements * a.itemsize + _RESERVED_BYTES <= a.device._local_memory_bytes
 
 
 def launch_rows(function: Kernel, device: Device, count: int, rows: int, *arguments: Any) -> None:

@@ -63,7 +63,7 @@ def _eliminate(a: ndarray, b: ndarray) -> tuple[ndarray, ndarray]:
 @moves_on
 def solve(a: ndarray, b: ndarray) -> ndarray:
     """Solves `(count, n, n)` for `(count, n, columns)`, of one dtype. It waits, to see if one is singular."""
-    if a.device.kind == "host":
+    if not a.device._runs_compiled_code:
         return asarray(np.linalg.solve(a._host_view(), b._host_view()), device=a.device)
     x, pivots = _eliminate(a, b)
     if has_zero(pivots):
@@ -111,7 +111,7 @@ def _products_of_pivots(a: ndarray, logarithms: ndarray | None) -> ndarray:
 
 @moves_on
 def det(a: ndarray) -> ndarray:
-    if a.device.kind == "host":
+    if not a.device._runs_compiled_code:
         with np.errstate(all="ignore"):
             return asarray(np.linalg.det(a._host_view()), device=a.device)
     return _products_of_pivots(a, None)
@@ -119,7 +119,7 @@ def det(a: ndarray) -> ndarray:
 
 @moves_on
 def slogdet(a: ndarray) -> tuple[ndarray, ndarray]:
-    if a.device.kind == "host":
+    if not a.device._runs_compiled_code:
         with np.errstate(all="ignore"):
             signs, sizes = np.linalg.slogdet(a._host_view())
         return asarray(signs, device=a.device), asarray(sizes, device=a.device)

@@ -98,7 +98,7 @@ def matmul(a: ndarray, b: ndarray) -> ndarray:
     if a.size == 0 or b.size == 0:
         return zeros(shape, a.dtype, device=device)
     out = empty(shape, a.dtype, device=device)
-    if device.kind == "host":
+    if not device._runs_compiled_code:
         with np.errstate(all="ignore"):
             np.matmul(a._host_view(), b._host_view(), out=out._host_view())
     elif matmul_clblast.is_chosen(a, out):

@@ -17,7 +17,7 @@ def _is_faster(a: ndarray, out: ndarray) -> bool:
     It takes a stack one matrix at a time, and never splits the shared axis, so each side must be long.
     """
     is_large = min(*a.shape[1:], out.shape[2]) >= _LEAST_SIDE
-    return is_large and a.dtype == np.complex128 and a.device.kind == "gpu"
+    return is_large and a.dtype == np.complex128 and a.device._has_parallel_groups
 
 
 def is_chosen(a: ndarray, out: ndarray) -> bool:

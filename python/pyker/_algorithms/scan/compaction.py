@@ -90,7 +90,7 @@ def flat_nonzero(mask: ndarray) -> ndarray:
     device = mask.device
     if mask.size == 0:
         return empty(0, np.int64, device=device)
-    if device.kind == "host":
+    if not device._runs_compiled_code:
         return asarray(np.flatnonzero(mask._host_view()), np.int64, device=device)
     if wants_gpu_form(device) and mask.size > _SHORT_ON_GPU:
         launch, kernel, unit = launch_groups, _compact_tiles, _TILE

@@ -198,7 +198,7 @@ def scan(ufunc: np.ufunc, a: ndarray) -> ndarray:
     out = empty(a.shape, a.dtype, device=a.device)
     if out.size == 0:
         return out
-    if a.device.kind == "host":
+    if not a.device._runs_compiled_code:
         with np.errstate(all="ignore"):
             ufunc.accumulate(a._host_view(), axis=1, out=out._host_view())
     else:

@@ -94,7 +94,7 @@ def running_products(a: ndarray, run: int, is_bounded: bool = True) -> ndarray:
 @moves_on
 def product(a: ndarray) -> ndarray:
     """Along axis 1 of a 3-D array that is not empty. That axis stays, with length 1."""
-    if a.device.kind == "host":
+    if not a.device._runs_compiled_code:
         with np.errstate(all="ignore"):
             return asarray(np.multiply.reduce(a._host_view(), axis=1, keepdims=True), device=a.device)
     length = a.shape[1]

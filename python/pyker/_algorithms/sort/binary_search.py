@@ -47,7 +47,7 @@ def searchsorted(sorted_1d: ndarray, values_1d: ndarray, right: bool) -> ndarray
     if sorted_1d.size == 0 or values_1d.size == 0:
         return zeros(values_1d.shape, np.int64, device=device)
     out = empty(values_1d.shape, np.int64, device=device)
-    if device.kind == "host":
+    if not device._runs_compiled_code:
         found = np.searchsorted(sorted_1d._host_view(), values_1d._host_view(), "right" if right else "left")
         out._host_view()[...] = found
     else:

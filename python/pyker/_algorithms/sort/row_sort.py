@@ -63,7 +63,7 @@ def sort(a: ndarray) -> ndarray:
     keys = empty(a.shape, a.dtype, device=a.device)
     if a.size == 0:
         return keys
-    if a.device.kind == "host":
+    if not a.device._runs_compiled_code:
         rows = keys._host_view()
         rows[...] = a._host_view()
         # Equal integers cannot be told apart, and NumPy's default is quicker.
@@ -78,7 +78,7 @@ def argsort(a: ndarray) -> ndarray:
     order = empty(a.shape, np.int64, device=a.device)
     if a.size == 0:
         return order
-    if a.device.kind == "host":
+    if not a.device._runs_compiled_code:
         order._host_view()[...] = np.argsort(a._host_view(), kind="stable")
     else:
         sort_into(a, empty(a.shape, a.dtype, device=a.device), order)

@@ -138,7 +138,7 @@ def sparse_product(data: ndarray, indices: ndarray, rows: Rows, x: ndarray) -> n
     if data.size == 0 or x.size == 0:
         return zeros(shape, x.dtype, device=device)
     out = empty(shape, x.dtype, device=device)
-    if device.kind == "host":
+    if not device._runs_compiled_code:
         _multiply_on_host(*(each._host_view() for each in (data, indices, rows.indptr, x, out)))
     elif wants_gpu_form(device):
         _multiply_on_gpu(data, indices, rows, x, out)

@@ -47,7 +47,7 @@ def _is_better_fused(a: ndarray, b: ndarray) -> bool:
     (rows, depth), columns = a.shape[-2:], b.shape[-1]
     if a.size == 0 or b.size == 0:
         return True
-    if a.device.kind == "host":  # Nothing fuses there, so every product would be stored.
+    if not a.device._runs_compiled_code:  # Nothing fuses there, so every product would be stored.
         return False
     return 1 in (rows, depth, columns) or rows * columns <= _SMALL_MATRIX
 

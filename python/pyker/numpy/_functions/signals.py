@@ -92,7 +92,7 @@ def _convolution(signal: ndarray, taps: ndarray, start: int, length: int) -> nda
     """`length` elements of the full convolution. There are no more taps than samples."""
     width = taps.size
     is_inside = length == signal.size - width + 1
-    if signal.device.kind == "host" and length * width > _MOST_STORED_PRODUCTS:
+    if not signal.device._runs_compiled_code and length * width > _MOST_STORED_PRODUCTS:
         if is_inside:
             return asarray(np.convolve(signal.get(), taps.get(), "valid"), device=signal._devices)
         return asarray(np.convolve(signal.get(), taps.get())[start : start + length], device=signal._devices)

@@ -125,7 +125,7 @@ def on_host(name: str, function: Callable[..., Any], args: Any, kwargs: Any, rea
     out = kwargs.get("out")
     outs = set(map(id, out if isinstance(out, tuple) else (out,)))
     result = map_nested(lambda value: copies.upload(value, devices, id(value) in outs), result)
-    has_travelled = (copies.arrays or copies.has_uploaded) and devices[0].kind != "host"
+    has_travelled = (copies.arrays or copies.has_uploaded) and not devices[0]._has_addressable_buffers
     if reason is not None and has_travelled and name not in _ABOUT_FILES:
         _native.warn_of_fallback(f"numpy.{name} ran on the host: {reason}")
     copies.write_back()

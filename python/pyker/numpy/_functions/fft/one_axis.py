@@ -117,7 +117,7 @@ def transformed(x: ndarray, step: Transform, dtype: np.dtype[Any], is_spare: boo
     """`dtype` is the complex type to work in. `x` is not empty, and is written only if it `is_spare`."""
 
     def attempt(device: Device) -> ndarray:
-        if device.kind == "host":
+        if not device._runs_opencl:
             return _by_numpy(x, step, dtype, device)
         # VkFFT gets the axes in their order in memory, which the result keeps, as NumPy's does.
         is_in_order = x.flags.c_contiguous

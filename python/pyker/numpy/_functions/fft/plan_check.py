@@ -40,16 +40,16 @@ def _agrees(device: Device, source: _Kind, target: _Kind, axis: int, is_inverse:
 @functools.lru_cache(maxsize=1024)
 def _is_sound(device: Device, *plan: Any) -> bool:
     topic = f"fft {plan}"
-    outcome = _native.load_note(device, topic)
+    outcome = _native.load_measurement(device, topic)
     if not outcome:
         outcome = b"right" if _agrees(device, *plan) else b"wrong"
-        _native.store_note(device, topic, outcome)
+        _native.store_measurement(device, topic, outcome)
     return outcome == b"right"
 
 
 def by_vkfft(source: ndarray, target: ndarray, axis: int, is_inverse: bool, divides: bool) -> bool:
     """False, with nothing written, if there is no sound plan."""
     plan = (source.shape, source.dtype), (target.shape, target.dtype), axis, is_inverse, divides
-    if target.device.kind == "cpu" and not _is_sound(target.device, *plan):
+    if target.device._may_miscompile_barriers and not _is_sound(target.device, *plan):
         return False
     return _native.fft(source, target, axis, is_inverse, divides)
