@@ -1,5 +1,7 @@
 """All that the extension uses of this package. It imports this module at the first call."""
 
+# ruff: noqa: F401
+
 from ._array.ndarray import ndarray
 from ._base.devices import chosen_devices
 from ._base.errors import (
@@ -31,38 +33,3 @@ from ._reflection import (
 )
 from ._source.classes import describe_class, field_default, field_names
 from ._source.function_text import find_source
-
-__all__ = [
-    "CompileError",
-    "DeviceUnableError",
-    "FallbackWarning",
-    "ForeignArrayError",
-    "PerformanceWarning",
-    "argument_error",
-    "call_with_foreign_arrays",
-    "chosen_devices",
-    "configured_options",
-    "describe_class",
-    "describe_unusable",
-    "device_of_pyopencl",
-    "enum_parts",
-    "field_default",
-    "field_names",
-    "find_source",
-    "float_error_state",
-    "holds_foreign_arrays",
-    "is_extern",
-    "is_namespace",
-    "is_numba_function",
-    "kernel_exception",
-    "library_objects",
-    "make_binding",
-    "mangled",
-    "names_in",
-    "ndarray",
-    "refuse_traps",
-    "run_on_host",
-    "sort_of",
-    "store_on_host",
-    "warn_at_caller",
-]

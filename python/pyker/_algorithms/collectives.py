@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from pyker import clrt
-
 from .launching import GROUP
 
 

@@ -22,7 +22,6 @@ from pyker._prelude.philox import (
     _single_exponential,
     _up_to,
 )
-
 from .launching import ceil_divide, tuned_kernel
 
 _BLOCKS = 256

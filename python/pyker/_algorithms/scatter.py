@@ -10,7 +10,6 @@ from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
 from pyker._creation import asarray
 from pyker._language.kernel_arrays import local_array, private_array
-
 from .collectives import local_barrier
 from .launching import (
     GROUP,

@@ -10,7 +10,6 @@ import numpy as np
 from pyker import _native
 from pyker._base.devices import DeviceName
 from pyker._base.dtypes import Shape, dtype_name
-
 from .ndarray import memory_order, ndarray
 from .records import RecordArray
 

@@ -8,7 +8,6 @@ from typing import Any, TypeVar, cast
 
 from pyker import _native
 from pyker._native import Device
-
 from .ndarray import ndarray
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])

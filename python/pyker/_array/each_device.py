@@ -12,7 +12,6 @@ import numpy as np
 
 from pyker import _native
 from pyker._base.devices import synchronize, use
-
 from .ndarray import ndarray
 
 _Result = TypeVar("_Result")
@@ -73,7 +72,7 @@ def each_device(function: Callable[..., _Result], /, *args: Any, **kwargs: Any) 
             _restore(array, elements)
         with use(device):
             result = function(*args, **kwargs)
-            # Or a pending result could run out of memory later.
+            # Or a lazy result could run out of memory later.
             for array in _arrays_in(result):
                 if isinstance(array, ndarray):
                     array._evaluate()

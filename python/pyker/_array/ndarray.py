@@ -14,7 +14,6 @@ from pyker._base.devices import DeviceName
 from pyker._base.dtypes import DTYPES
 from pyker._base.hooks import array_operations
 from pyker._language.work_item import running
-
 from .forwarding import (
     assignable_view_property,
     binary,
@@ -109,9 +108,12 @@ class ndarray(_native.Array):
     def _host_view(self) -> NDArray[Any]:
         """Moves the array to the host, where it stays while the view lives."""
         address, owner = self._lend()
+        return self._numpy_array_at(address, self._is_read_only or self._is_scalar, owner)
+
+    def _numpy_array_at(self, address: int, is_read_only: bool, owner: object = None) -> NDArray[Any]:
         interface = {
             "version": 3,
-            "data": (address, self._is_read_only or self._is_scalar),
+            "data": (address, is_read_only),
             "typestr": self.dtype.str,
             "shape": self.shape,
             "strides": self.strides,

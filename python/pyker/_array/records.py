@@ -12,7 +12,6 @@ import numpy as np
 
 from pyker import _native
 from pyker._language.work_item import running
-
 from .forwarding import in_kernel
 from .ndarray import ndarray
 

@@ -11,7 +11,6 @@ from typing import NamedTuple, TypeAlias
 
 from pyker import _native
 from pyker._native import Device
-
 from .locks import fork_safe_lock
 
 DeviceName: TypeAlias = Device | str | Sequence[Device | str]

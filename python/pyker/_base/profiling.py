@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pyker import _native
-
 from .errors import users_frame
 
 # In the order of the runtime's Activity.

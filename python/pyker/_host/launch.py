@@ -15,7 +15,6 @@ from pyker._annotations import vector_parameters
 from pyker._language.work_item import Grid, Sizes, WorkItem, running
 from pyker._source.introspection import parameter_names
 from pyker._vectors import Vector
-
 from .coroutines import Worker
 from .memory import HostMemory
 from .work_group import Group, Launch, indices

@@ -12,7 +12,6 @@ from types import CodeType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from pyker._language.work_item import Grid, Sizes, WorkItem, running
-
 from .coroutines import Abandoned, Worker, frames_from, is_scaffolding
 from .memory import HostMemory
 

@@ -14,7 +14,6 @@ from pyker._array.allocation import empty, upload
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import use
 from pyker._base.dtypes import is_masked
-
 from .c_types import CType, is_opaque
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from pyker import _native
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import DeviceName
-
 from .cuda import CudaView, stand_ins
 from .pyopencl import adopt_array, is_pyopencl_array
 

@@ -13,7 +13,6 @@ from pyker import _native
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import DeviceName
 from pyker._base.errors import check_pickle_format
-
 from .c_arguments import Arguments, Parameter
 from .c_text import Origin, Source, origin_of, read_text
 from .c_types import resolve_types

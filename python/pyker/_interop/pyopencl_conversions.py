@@ -4,7 +4,6 @@ from typing import Any
 
 from pyker import _native
 from pyker._array.ndarray import ndarray
-
 from .pyopencl import (
     adopt_array,
     adopt_buffer,

@@ -12,7 +12,6 @@ from pyker import _native
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import DeviceName, chosen_devices
 from pyker._native import Device
-
 from .pyopencl import device_of_pyopencl, is_pyopencl
 
 _OUT_OF_ORDER = 1

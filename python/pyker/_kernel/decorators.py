@@ -17,7 +17,6 @@ from pyker._base.hooks import reducers
 from pyker._base.options import Options, parse_options
 from pyker._source.function_text import record_of
 from pyker._source.introspection import has_star_parameters, parameter_names
-
 from .explain import Preview, explain
 from .work_sizes import SIZE_NAMES, check_binding, make_bindings
 

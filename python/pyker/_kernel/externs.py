@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from pyker._annotations import read_annotations
 from pyker._interop.c_text import Origin, origin_of
 from pyker._source.introspection import has_star_parameters, parameter_names
-
 from .decorators import Picklable, require_function
 
 

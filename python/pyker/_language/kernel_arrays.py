@@ -9,7 +9,6 @@ import numpy as np
 from pyker._annotations import ScalarType
 from pyker._base.dtypes import Shape, dtype_name
 from pyker._vectors import Vector, VectorType
-
 from .work_item import running
 
 if TYPE_CHECKING:

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 from pyker._base.errors import CompileError
 from pyker._source.introspection import class_attribute, code_objects
-
 from .rewriting import Site
 
 # How the compiler reached an object: the kind of step, the earlier route, a name or an index, and the object.

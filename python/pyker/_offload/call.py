@@ -21,7 +21,6 @@ from pyker._interop.foreign import adopted, holds_foreign_arrays
 from pyker._language.work_item import running
 from pyker._native import Device
 from pyker._source.function_text import record_of
-
 from .attributes import refuse_shared_assignments
 from .cost_model import CostModel
 from .instrumentation import instrument, may_run_twice

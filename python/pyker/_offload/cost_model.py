@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from pyker import _native
 from pyker._native import Device
-
 from .calibration import speeds_of
 from .residency import Resident
 

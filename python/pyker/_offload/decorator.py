@@ -10,7 +10,6 @@ from typing import Any, overload
 from pyker._base.options import Options, parse_options
 from pyker._kernel.decorators import Kernel, Method, Picklable, require_function
 from pyker._source.function_text import record_of
-
 from .call import Call, Rewritten
 from .dry_run import dry_run
 

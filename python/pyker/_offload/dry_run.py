@@ -12,7 +12,6 @@ from typing import Any
 from pyker import _native
 from pyker._base.options import Options
 from pyker._kernel.explain import Preview, explain
-
 from .call import Call, Loop, Rewritten
 from .results import stand_in_results
 

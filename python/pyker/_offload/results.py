@@ -236,7 +236,7 @@ def read_results(described: str, totals: bytes, last: Any, starts: Mapping[str, 
 
 
 def stand_in_results(described: str, starts: Mapping[str, Any]) -> dict[str, Any]:
-    """For a loop that is not run: each reduction keeps its first value, in the type that it would get."""
+    """A dry run's results: each reduction keeps its first value, in the type that it would get."""
     values = {}
     with np.errstate(all="ignore"):
         for kind, names, *details in _parsed(described):

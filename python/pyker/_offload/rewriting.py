@@ -19,7 +19,6 @@ from pyker._base.errors import CompileError
 from pyker._source.function_text import find_source
 from pyker._source.introspection import closure_cells, code_objects
 from pyker._source.parsing import parse, recompile
-
 from .iteration_space import reader_for
 
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef

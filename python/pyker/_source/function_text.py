@@ -11,7 +11,6 @@ from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from pyker import _native
-
 from .introspection import code_objects
 from .locations import is_cell, last_resorts, read_file, read_lines
 from .matching import Definition, Text

@@ -10,7 +10,6 @@ from types import CodeType
 from typing import TypeAlias
 
 from pyker._base.locks import fork_safe_lock
-
 from .introspection import code_objects
 from .parsing import parse, recompile
 

@@ -102,7 +102,7 @@ def _form_of(function: FunctionType) -> Form | None:
 
 
 def is_associative(function: FunctionType, dtype: np.dtype[Any], array: Any) -> bool:
-    """For the elements of `array`, each converted to `dtype`. False if that cannot be shown."""
+    """Whether it can be shown to be so on the elements of `array`, each converted to `dtype`."""
     form = _form_of(function)
     if form is Form.WITHOUT_NAN:
         return dtype.kind in "biu" or not np.isnan(array).any()

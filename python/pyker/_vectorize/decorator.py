@@ -17,7 +17,6 @@ from pyker._kernel.decorators import Picklable, require_function
 from pyker._language.work_item import running
 from pyker._source.function_text import record_of
 from pyker._source.introspection import has_star_parameters
-
 from .associativity import is_associative
 from .elementwise import map_elements
 from .operands import as_number, as_operand, is_array, sample_of

@@ -14,7 +14,6 @@ from pyker._array.ndarray import ndarray
 from pyker._base.devices import DeviceName
 from pyker._base.dtypes import dtype_name
 from pyker._language.work_item import Sizes
-
 from .operands import as_operand, in_native_order, is_array, on_host, sample_of, unwrapped
 from .scalar_function import ScalarFunction, Typing
 

@@ -15,7 +15,6 @@ from pyker._array.ndarray import ndarray
 from pyker._base.devices import DeviceName, use
 from pyker._creation import asarray
 from pyker._language.work_item import Sizes
-
 from .elementwise import all_outputs, given_outputs
 from .operands import as_number, as_operand, in_native_order, is_array, on_host, sample_of, unwrapped
 from .scalar_function import ScalarFunction, Typing

@@ -17,7 +17,6 @@ from pyker._host.launch import run_on_host
 from pyker._kernel.decorators import require_function
 from pyker._language.work_item import Sizes, running
 from pyker._source.function_text import record_of
-
 from .signatures import Signature, choose_signature
 
 

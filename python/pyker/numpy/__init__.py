@@ -8,7 +8,6 @@ from typing import Any as _Any
 
 from pyker._array.ndarray import ndarray as ndarray
 from pyker._base.hooks import array_operations as _array_operations
-
 from . import _functions, _methods
 from ._machinery.dispatch import FUNCTIONS as _FUNCTIONS
 from ._namespaces import IMPORTABLE as _IMPORTABLE

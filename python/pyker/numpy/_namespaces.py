@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from pyker._array.ndarray import ndarray
-
 from ._machinery.device_ufunc import Ufunc
 from ._machinery.dispatch import FUNCTIONS, numpy_named
 from ._machinery.nesting import map_nested

@@ -20,7 +20,6 @@ from pyker._base.dtypes import refuse_masked as _refuse_masked
 from pyker._creation import asarray as _asarray
 from pyker._interop.foreign import is_foreign as _is_foreign
 from pyker.numpy._machinery import primitives as _primitives
-
 from . import _sources, _sparsity
 
 if _typing.TYPE_CHECKING:

@@ -13,7 +13,6 @@ from pyker._array.ndarray import ndarray
 from pyker._base.dtypes import refuse_masked
 from pyker._creation import asarray
 from pyker._interop.foreign import is_foreign
-
 from ._sparsity import Pattern, compressed
 
 Shape = tuple[int, int]

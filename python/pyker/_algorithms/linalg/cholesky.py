@@ -19,7 +19,6 @@ from pyker._array.ndarray import ndarray
 from pyker._base.devices import use
 from pyker._creation import asarray
 from pyker._language.kernel_arrays import local_array, private_array
-
 from ..collectives import local_barrier
 from ..launching import ceil_divide, exact_kernel, own_jobs, wants_gpu_form
 from .factorisation import (

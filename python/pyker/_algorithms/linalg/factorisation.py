@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from pyker import _native, atomic, clrt
+from pyker import atomic, clrt
 from pyker._array.allocation import zeros
 from pyker._array.ndarray import ndarray
 from pyker._kernel.decorators import Kernel
 from pyker._native import Device
-
 from ..launching import ceil_divide, launch_items, tuned_kernel, wants_gpu_form
 
 _WARP = 32  # A smaller group would leave a GPU's SIMD lanes idle.

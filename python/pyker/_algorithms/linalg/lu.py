@@ -22,7 +22,6 @@ from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import use
 from pyker._creation import asarray
-
 from ..launching import tuned_kernel, wants_gpu_form
 from . import lu_cpu, lu_gpu
 from .factorisation import has_zero, is_complex, over_real, real_type

@@ -6,7 +6,6 @@ import numpy as np
 
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import private_array
-
 from ..launching import exact_kernel, own_jobs
 from .factorisation import launch_jobs, multiplier, weight
 

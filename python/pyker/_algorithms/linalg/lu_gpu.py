@@ -9,7 +9,6 @@ from pyker import clrt
 from pyker._annotations import const
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import local_array, private_array
-
 from ..collectives import local_barrier
 from ..launching import GROUP, ceil_divide, exact_kernel, launch_groups
 from .factorisation import fits_locally, full_barrier, launch_rows, multiplier, real_type, weight

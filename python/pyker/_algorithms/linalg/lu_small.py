@@ -11,7 +11,6 @@ from pyker import clrt
 from pyker._annotations import const
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import local_array, private_array
-
 from ..collectives import local_barrier
 from ..launching import ceil_divide, exact_kernel, own_jobs, wants_gpu_form
 from .factorisation import (

@@ -7,7 +7,6 @@ import numpy as np
 from pyker._array.allocation import empty, zeros
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
-
 from ..launching import (
     GROUP,
     busy_groups,

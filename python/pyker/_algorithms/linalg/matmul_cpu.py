@@ -7,7 +7,6 @@ from typing import Any
 
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import private_array
-
 from ..launching import busy_groups, ceil_divide, launch_items, own_jobs, split_range
 from .matmul_parts import Mode, locate, most_parts, product_kernel, sum_type, summed_into
 

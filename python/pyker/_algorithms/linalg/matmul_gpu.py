@@ -8,7 +8,6 @@ from pyker import clrt
 from pyker._annotations import const
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import local_array, private_array
-
 from ..collectives import local_barrier
 from ..launching import GROUP, busy_groups, ceil_divide, launch_groups, split_range
 from .factorisation import fits_locally

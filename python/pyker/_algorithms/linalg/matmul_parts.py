@@ -19,7 +19,6 @@ from pyker import clrt
 from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
 from pyker._kernel.decorators import kernel
-
 from ..launching import ceil_divide, reshaped, tuned_kernel
 
 _LEAST_DEPTH = 256

@@ -14,7 +14,6 @@ from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
 from pyker._creation import asarray
 from pyker._language.kernel_arrays import local_array
-
 from ..collectives import local_barrier, scan_group
 from ..launching import (
     GROUP,

@@ -18,7 +18,6 @@ from pyker._array.allocation import empty
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import local_array, private_array
-
 from ..collectives import local_barrier, prefetch_tile, scan_group
 from ..launching import (
     GROUP,

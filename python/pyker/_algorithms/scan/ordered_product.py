@@ -16,7 +16,6 @@ from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import use
 from pyker._creation import asarray
-
 from ..launching import ceil_divide, exact_kernel, own_jobs, wants_gpu_form
 from ..linalg.factorisation import is_complex, launch_jobs
 

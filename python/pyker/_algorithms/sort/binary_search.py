@@ -10,7 +10,6 @@ from pyker._array.allocation import empty, zeros
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import private_array
-
 from ..launching import ceil_divide, tuned_kernel, wants_gpu_form
 from .ordering import precedes
 

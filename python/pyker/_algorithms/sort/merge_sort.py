@@ -14,7 +14,6 @@ from pyker._annotations import const
 from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import local_array, private_array
-
 from ..collectives import local_barrier
 from ..launching import GROUP, ceil_divide, exact_kernel, launch_groups, tuned_kernel
 from .ordering import precedes

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
-
 from .ordering import digit_count
 
 

@@ -8,7 +8,6 @@ from pyker import clrt
 from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import private_array
-
 from ..launching import exact_kernel, launch_items, split_range
 from .ordering import DIGITS, digit
 from .radix_passes import radix_passes

@@ -15,7 +15,6 @@ from pyker._annotations import const
 from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import local_array, private_array
-
 from ..collectives import exclusive_sum, local_barrier, prefetch_tile
 from ..launching import GROUP, ceil_divide, exact_kernel, launch_groups
 from ..scan.inclusive import scan

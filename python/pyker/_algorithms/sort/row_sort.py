@@ -8,7 +8,6 @@ from pyker import clrt
 from pyker._array.allocation import empty
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
-
 from ..launching import tuned_kernel, wants_gpu_form
 from . import radix_sort_cpu, radix_sort_gpu
 from .merge_sort import merge_sort

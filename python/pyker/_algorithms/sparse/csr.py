@@ -11,7 +11,6 @@ from pyker import clrt
 from pyker._array.allocation import empty, zeros
 from pyker._array.device_fallback import moves_on
 from pyker._array.ndarray import ndarray
-
 from ..launching import (
     GROUP,
     busy_groups,

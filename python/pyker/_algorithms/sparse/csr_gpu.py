@@ -13,7 +13,6 @@ from pyker import atomic, clrt
 from pyker._array.allocation import empty, zeros
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import local_array, private_array
-
 from ..collectives import local_barrier
 from ..launching import GROUP, ceil_divide, exact_kernel, launch_groups, tuned_kernel
 

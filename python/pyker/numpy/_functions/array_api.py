@@ -12,7 +12,6 @@ from pyker import _native
 from pyker._array.allocation import MAX_RANK
 from pyker._array.ndarray import ndarray
 from pyker._base.dtypes import NAME_OF
-
 from .._machinery.dispatch import FUNCTIONS, implements
 from .._machinery.primitives import result_dtype
 

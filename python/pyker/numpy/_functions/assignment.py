@@ -9,7 +9,6 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import is_foreign
-
 from .._machinery.dispatch import implements
 from .._machinery.primitives import NotOnDevice, as_array, assign, is_python_number, strided, unchecked
 from .._machinery.views import broadcast_to

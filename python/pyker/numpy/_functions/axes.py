@@ -12,7 +12,6 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import is_foreign
-
 from .._machinery.dispatch import implements
 from .._machinery.primitives import NotOnDevice, as_array, as_viewable, as_viewables, is_python_number
 from .._machinery.views import broadcast_to, order_letter, transpose

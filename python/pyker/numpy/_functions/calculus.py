@@ -10,7 +10,6 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._array.ndarray import ndarray
-
 from .._machinery.dispatch import implements_arithmetic
 from .._machinery.primitives import as_array, as_viewable, finished, is_python_number, result_dtype
 from .._machinery.views import broadcast_to

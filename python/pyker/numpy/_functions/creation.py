@@ -11,7 +11,6 @@ from pyker._array import allocation
 from pyker._array.ndarray import memory_order, ndarray
 from pyker._base.devices import DeviceName
 from pyker._interop.foreign import is_foreign
-
 from .._machinery.dispatch import implements
 from .._machinery.primitives import (
     NotOnDevice,

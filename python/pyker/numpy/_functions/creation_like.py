@@ -9,7 +9,6 @@ import numpy as np
 
 from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import is_foreign
-
 from .._machinery.dispatch import implements
 from .._machinery.primitives import NotOnDevice, as_either_array
 from .axes import axes_in_order

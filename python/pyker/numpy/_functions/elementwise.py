@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from pyker._array.ndarray import ndarray
-
 from .._machinery.dispatch import implements_arithmetic
 from .._machinery.primitives import NotOnDevice, as_array, as_arrays, finished, is_python_number, result_dtype
 from . import ufuncs

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from pyker._array.ndarray import ndarray
-
 from .._machinery.dispatch import FUNCTIONS, implements, with_fallback
 from .._machinery.primitives import (
     NotOnDevice,

@@ -12,7 +12,6 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import is_foreign
-
 from .._machinery.primitives import as_array, checked_indices, gather, positions
 from . import ufuncs
 from .creation import empty

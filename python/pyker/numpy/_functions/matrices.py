@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from pyker._array.ndarray import ndarray
-
 from .._machinery.dispatch import implements
 from .._machinery.primitives import as_array, device_dtype, gather, positions
 from . import ufuncs

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from pyker._array.ndarray import ndarray
-
 from . import ufuncs
 from .creation import empty
 

@@ -11,7 +11,6 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._algorithms.linalg import matmul as matmul_algorithm
 from pyker._array.ndarray import ndarray
-
 from .._machinery.dispatch import implements_arithmetic
 from .._machinery.primitives import (
     NotOnDevice,

@@ -10,7 +10,6 @@ import numpy as np
 
 from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import host_copy, is_foreign
-
 from .._machinery.dispatch import implements_arithmetic
 from .._machinery.primitives import (
     NotOnDevice,

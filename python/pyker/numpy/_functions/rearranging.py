@@ -11,7 +11,6 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from pyker._algorithms.sort import binary_search
 from pyker._array.ndarray import ndarray
-
 from .._machinery.dispatch import implements
 from .._machinery.primitives import NotOnDevice, as_array, gather, materialised
 from .._machinery.views import broadcast_to

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._array.ndarray import ndarray
-
 from .._machinery.dispatch import implements
 from .._machinery.primitives import as_array, finished, materialised, positions
 from . import ufuncs

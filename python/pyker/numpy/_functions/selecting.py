@@ -10,7 +10,6 @@ import numpy as np
 
 from pyker._algorithms.scan import compaction
 from pyker._array.ndarray import ndarray
-
 from .._machinery.dispatch import implements
 from .._machinery.primitives import (
     as_array,

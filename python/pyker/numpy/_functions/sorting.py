@@ -11,7 +11,6 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from pyker._algorithms.sort import binary_search, row_sort
 from pyker._array.ndarray import ndarray
-
 from .._machinery.dispatch import implements
 from .._machinery.primitives import as_array, as_arrays, finished, gather, materialised, result_dtype
 from .axes import flip, moveaxis, with_rank

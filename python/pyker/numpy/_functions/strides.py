@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from pyker._array.ndarray import ndarray
-
 from .._machinery.dispatch import implements
 from .._machinery.primitives import as_array, as_viewable, strided
 from .axes import needing_rank
@@ -72,22 +70,11 @@ def sliding_window_view(
     return strided(a, (*shape, *window), strides, read_only=not writeable)
 
 
-def _stand_in(a: ndarray) -> Any:
-    """A NumPy array with the layout of `a` at a made-up address. Its elements must never be read."""
-    interface = {
-        "version": 3,
-        "data": (_MADE_UP_ADDRESS + a._offset, True),
-        "typestr": a.dtype.str,
-        "shape": a.shape,
-        "strides": a.strides,
-    }
-    return np.asarray(SimpleNamespace(__array_interface__=interface))
-
-
 def _compare_memory(test: Callable[..., Any], a: Any, b: Any, max_work: int | None) -> bool:
     ours = [x for x in (a, b) if isinstance(x, ndarray)]
     if len(ours) == 2 and a._overlaps(b):
-        return bool(test(_stand_in(a), _stand_in(b), max_work))
+        # Only the layouts matter: no element is read.
+        return bool(test(*(x._numpy_array_at(_MADE_UP_ADDRESS + x._offset, True) for x in ours), max_work))
     # Two storages can still lie over the same memory of another library's.
     return all(x._shares_with_numpy() for x in ours) and bool(test(np.asarray(a), np.asarray(b), max_work))
 

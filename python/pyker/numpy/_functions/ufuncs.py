@@ -6,9 +6,7 @@ import numpy as np
 
 from .._machinery.device_ufunc import Ufunc
 from .._machinery.dispatch import FUNCTIONS, OURS_FOR
-from .._machinery.operands import choose_between
-
-__all__ = ["choose_between"]
+from .._machinery.operands import choose_between as choose_between
 
 for _name, _theirs in list(vars(np).items()):
     if isinstance(_theirs, np.ufunc) and _theirs.signature is None and _theirs is not np.isnat:

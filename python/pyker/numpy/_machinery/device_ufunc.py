@@ -11,7 +11,6 @@ from pyker import _native
 from pyker._array.ndarray import ndarray
 from pyker._base.dtypes import NAME_OF
 from pyker._base.float_traps import is_trapping
-
 from . import ufunc_methods
 from .float_errors import call_trapping
 from .numpy_fallback import on_host

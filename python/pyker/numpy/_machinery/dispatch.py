@@ -10,7 +10,6 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from pyker._base.float_traps import is_trapping
-
 from .float_errors import call_trapping
 from .numpy_fallback import on_host
 from .primitives import NotOnDevice

@@ -13,7 +13,6 @@ import numpy as np
 
 from pyker._array.ndarray import ndarray
 from pyker._base.float_traps import TRAPS
-
 from .nesting import map_nested
 
 _DIVISIONS = np.floor_divide, np.remainder, np.fmod, np.divmod, np.reciprocal

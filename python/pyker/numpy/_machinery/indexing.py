@@ -17,7 +17,6 @@ from pyker._algorithms.scatter import scatter
 from pyker._array.allocation import MAX_RANK
 from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import is_foreign
-
 from .primitives import (
     as_array,
     as_scalar,

@@ -13,7 +13,6 @@ from pyker._array.ndarray import ndarray
 from pyker._base.dtypes import NAME_OF
 from pyker._creation import asarray
 from pyker._interop.foreign import host_copy, is_foreign
-
 from .nesting import map_nested
 from .primitives import assign_all
 

@@ -7,7 +7,6 @@ import numpy as np
 from pyker import _native
 from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import is_foreign
-
 from .primitives import as_array, device_dtype, is_python_number, where_loop
 
 

@@ -18,7 +18,6 @@ from pyker._base.float_traps import is_trapping
 from pyker._base.hooks import array_operations
 from pyker._interop.foreign import import_array, is_foreign
 from pyker._interop.pyopencl import is_pyopencl_array
-
 from .float_errors import check_cast
 
 _PYTHON_NUMBERS = frozenset((bool, int, float, complex))

@@ -15,7 +15,6 @@ from pyker._algorithms.scan.inclusive import scan
 from pyker._algorithms.scan.ordered_product import product
 from pyker._algorithms.scatter import scatter_with
 from pyker._array.ndarray import memory_order, ndarray
-
 from .dispatch import FUNCTIONS, OURS_FOR
 from .indexing import places_of, with_target
 from .operands import as_operands, choose_between

@@ -9,7 +9,6 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from pyker._array.allocation import as_shape
 from pyker._array.ndarray import ndarray
-
 from .dispatch import implements
 from .primitives import as_array, as_viewable, converted, strided
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from pyker._array.ndarray import ndarray
 from pyker._base.dtypes import NAME_OF
-
 from .._functions.creation import as_type
 from .._machinery import views
 from .._machinery.dispatch import FUNCTIONS

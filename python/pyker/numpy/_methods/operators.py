@@ -12,7 +12,6 @@ from pyker._base.float_traps import is_trapping
 from pyker._interop.dask_chunks import dask_array_among
 from pyker._interop.foreign import is_foreign
 from pyker._language.work_item import running
-
 from .._machinery.device_ufunc import Ufunc
 from .._machinery.dispatch import FUNCTIONS, OURS_FOR
 from .._machinery.float_errors import repeat_with_numpy

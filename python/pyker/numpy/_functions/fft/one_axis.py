@@ -12,7 +12,6 @@ from pyker._array.device_fallback import moved_to
 from pyker._array.ndarray import memory_order, ndarray
 from pyker._creation import asarray
 from pyker._native import Device
-
 from ..._machinery.primitives import NotOnDevice, assign, converted, part_of, strided
 from ..index_arithmetic import at_axis, with_length
 from .plan_check import by_vkfft

@@ -13,7 +13,6 @@ from numpy.lib.array_utils import normalize_axis_index
 from pyker._array.allocation import zeros
 from pyker._array.ndarray import ndarray
 from pyker._base.errors import warn_at_caller
-
 from ..._machinery.dispatch import implements_arithmetic
 from ..._machinery.primitives import NotOnDevice, as_array, finished, positions
 from .. import ufuncs

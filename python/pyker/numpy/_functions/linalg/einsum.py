@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyker._array.ndarray import ndarray
-
 from ..._machinery.dispatch import implements_arithmetic
 from ..._machinery.primitives import (
     NotOnDevice,

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from pyker._array.ndarray import ndarray
-
 from ..._machinery.dispatch import implements_arithmetic
 from ..._machinery.primitives import NotOnDevice, as_array, as_arrays, as_viewable, finished
 from .. import ufuncs

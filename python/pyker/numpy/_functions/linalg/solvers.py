@@ -14,7 +14,6 @@ from numpy.linalg import LinAlgError
 from pyker._algorithms.linalg import cholesky as cholesky_algorithm
 from pyker._algorithms.linalg import lu
 from pyker._array.ndarray import ndarray
-
 from ..._machinery.dispatch import implements_arithmetic
 from ..._machinery.primitives import as_array, as_arrays, as_viewable, finished, materialised, positions
 from ..._machinery.views import broadcast_to

@@ -9,7 +9,6 @@ import numpy as np
 
 from pyker._algorithms import scatter
 from pyker._array.ndarray import ndarray
-
 from ..._machinery.dispatch import implements_arithmetic
 from ..._machinery.primitives import NotOnDevice, as_array, as_arrays, materialised, result_dtype
 from .. import ufuncs

@@ -9,7 +9,6 @@ import numpy as np
 
 from pyker._array.ndarray import ndarray
 from pyker._base.errors import warn_at_caller
-
 from ..._machinery.dispatch import implements_arithmetic
 from ..._machinery.primitives import NotOnDevice, as_array, as_arrays, device_dtype, finished, result_dtype
 from ..._machinery.views import broadcast_to

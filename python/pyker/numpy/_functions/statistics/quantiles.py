@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from pyker._array.ndarray import ndarray
-
 from ..._machinery.dispatch import implements_arithmetic
 from ..._machinery.primitives import NotOnDevice, as_array, finished, gather, positions
 from .. import ufuncs
@@ -118,28 +117,6 @@ def _at_fractions(samples: _Samples, fractions: ndarray, method: str, dtype: np.
     return ufuncs.choose_between(share < 0.5, low + gap * share, high - gap * (1 - share))
 
 
-def _quantile(theirs: Any, a: ndarray, q: Any, axis: Axes, out: Any, method: str, keepdims: bool) -> ndarray:
-    name, q = theirs.__name__, host_value(q)
-    whole = 100 if name.endswith("percentile") else 1
-    if a.dtype.kind == "c":
-        raise TypeError(f"{name} needs real numbers, not {a.dtype}")
-    given = np.asarray(q)
-    if not np.all((given >= 0) & (given <= whole)):
-        raise ValueError(f"{name} needs q from 0 to {whole}, not {q}")
-    if a.size == 0:
-        raise NotOnDevice("the array is empty")
-    axes = reduced_axes(axis, a.ndim)
-    # The result's type depends on q's, on the method and on NumPy's version, but not on the values.
-    dtype = theirs(np.zeros(2, a.dtype), q, method=method).dtype
-    if method == "linear" and whole == 1 and given.dtype.kind in "biu":
-        method = "lower"  # The ends are picked as they are, even if infinite.
-
-    samples = _Samples(a, axes, skip_nan=name.startswith("nan"))
-    fractions = as_array((given / whole).reshape(given.size, 1), a)
-    result = cast(_at_fractions(samples, fractions, method, dtype), dtype)
-    return finished(result.reshape(given.shape + reduced_shape(a.shape, axes, keepdims)), out)
-
-
 def _register(theirs: Any) -> None:
     @implements_arithmetic(theirs.__name__)
     def function(
@@ -151,7 +128,25 @@ def _register(theirs: Any) -> None:
         method: str = "linear",
         keepdims: bool = False,
     ) -> ndarray:
-        return _quantile(theirs, as_array(a), q, axis, out, method, keepdims)
+        name, a, q = theirs.__name__, as_array(a), host_value(q)
+        whole = 100 if name.endswith("percentile") else 1
+        if a.dtype.kind == "c":
+            raise TypeError(f"{name} needs real numbers, not {a.dtype}")
+        given = np.asarray(q)
+        if not np.all((given >= 0) & (given <= whole)):
+            raise ValueError(f"{name} needs q from 0 to {whole}, not {q}")
+        if a.size == 0:
+            raise NotOnDevice("the array is empty")
+        axes = reduced_axes(axis, a.ndim)
+        # The result's type depends on q's, on the method and on NumPy's version, but not on the values.
+        dtype = theirs(np.zeros(2, a.dtype), q, method=method).dtype
+        if method == "linear" and whole == 1 and given.dtype.kind in "biu":
+            method = "lower"  # The ends are picked as they are, even if infinite.
+
+        samples = _Samples(a, axes, skip_nan=name.startswith("nan"))
+        fractions = as_array((given / whole).reshape(given.size, 1), a)
+        result = cast(_at_fractions(samples, fractions, method, dtype), dtype)
+        return finished(result.reshape(given.shape + reduced_shape(a.shape, axes, keepdims)), out)
 
 
 for _theirs in np.quantile, np.percentile, np.nanquantile, np.nanpercentile:
