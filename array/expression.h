@@ -51,7 +51,7 @@ struct Operand {
 
 /// Where and how work runs, as that stood when it was written.
 struct Settings {
-  /// To try in turn.
+  /// To try in order.
   runtime::DeviceList devices;
   frontend::FastMath fastmath;
 

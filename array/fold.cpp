@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "array/graph.h"
+#include "array/lazy_graph.h"
 #include "array/store.h"
 #include "runtime/fallback.h"
 
@@ -10,7 +10,7 @@ namespace pyker::array {
 namespace {
 
 constexpr std::int64_t kLongestRun = 128;
-// Along a shorter axis, lanes would mostly be idle.
+// Along a shorter axis, SIMD lanes or work-items would mostly be idle.
 constexpr std::int64_t kLongRow = 64;
 
 /// What is left to fold. All layouts have one shape; `result` has a stride of 0 along the folded axes.
@@ -60,20 +60,21 @@ Plan plan_for(const Fold& how, const Shape& shape, bool is_contiguous, const run
   const bool is_tiny = length <= kLongestRun && count * length <= kLongestRun * kLongRow;
   if (is_contiguous && length >= kLongRow && !is_tiny) {
     plan.has_parts_first = false;
-    const std::int64_t lanes = is_gpu && length >= 8 * kGroupItems ? kGroupItems : 32;
-    const std::int64_t run = lanes * kLongestRun;
+    // SIMD lanes on a CPU, and work-items on a GPU.
+    const std::int64_t width = is_gpu && length >= 8 * kGroupItems ? kGroupItems : 32;
+    const std::int64_t run = width * kLongestRun;
     if (is_gpu) {
-      choose("fold_in_groups", run, {constant(run), constant(lanes), constant(kGroupItems)});
-      plan.loops.sizes = groups_of_items(divide_rounding_up(count * plan.parts * lanes, kGroupItems));
+      choose("fold_in_groups", run, {constant(run), constant(width), constant(kGroupItems)});
+      plan.loops.sizes = groups_of_items(divide_rounding_up(count * plan.parts * width, kGroupItems));
       return plan;
     }
-    choose("fold_in_lanes", run, {constant(run), constant(lanes)});
+    choose("fold_in_lanes", run, {constant(run), constant(width)});
   } else if (!is_gpu && !is_contiguous && results.back() >= 16 && !is_tiny) {
     constexpr std::int64_t kWidth = 4096;
     choose("fold_columns", kLongestRun, {constant(kLongestRun), constant(kWidth)});
     results.back() = divide_rounding_up(results.back(), kWidth);
   } else {
-    // A GPU needs many items, and where there are few results, neighbouring parts must read neighbours.
+    // A GPU needs many work-items, and where there are few results, parts interleave so that loads coalesce.
     const bool needs_items = is_gpu && !is_tiny && count * length < kLongestRun * (1 << 16);
     const std::int64_t run = needs_items && length > 32 ? 32 : kLongestRun;
     const bool interleaves = is_gpu && count < 32;

@@ -1,6 +1,6 @@
 // Reductions. The expression is fused into the first kernel, and any further ones fold its partial results.
 //
-// No item adds more than 128 elements in a run, which is as accurate as NumPy's pairwise sum. The order
+// No work-item adds more than 128 elements in a run, which is as accurate as NumPy's pairwise sum. The order
 // depends only on the layout and the kind of device, so a result is repeatable.
 #pragma once
 
@@ -17,7 +17,7 @@ struct Fold {
   std::string_view function;
   /// A number that changes nothing. It has the type in which the folding is done.
   Operand identity;
-  /// For each axis.
+  /// A flag for each axis.
   std::vector<bool> is_folded;
 };
 

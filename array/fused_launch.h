@@ -51,7 +51,7 @@ struct Loops {
   UserFunction* user_function = nullptr;
 };
 
-/// An item for each index of `shape`, as `index_of_item` in frontend/prelude/fused_kernels.py counts them.
+/// A work-item for each index of `shape`, as the prelude's `index_of_item` counts them.
 runtime::WorkSizes items_for(const Shape& shape);
 
 inline constexpr std::int64_t kGroupItems = 256;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "array/graph.h"
+#include "array/lazy_graph.h"
 
 namespace pyker::array {
 namespace {

@@ -1,4 +1,4 @@
-// Flattens an expression, with the pending ones under it, into the steps of one kernel.
+// Flattens an expression, with the lazy ones under it, into the steps of one kernel.
 #pragma once
 
 #include <vector>
@@ -12,16 +12,16 @@ struct Program {
   std::vector<frontend::FusedStep> steps;
   /// What the steps read. Those that vary have one shape.
   std::vector<Operand> inputs;
-  /// The pending arrays that the steps work out on the way.
+  /// The lazy arrays that the steps evaluate on the way.
   std::vector<std::weak_ptr<runtime::Storage>> fused;
 
-  /// For a program that is going to run.
+  /// Marks the `fused` arrays as used. Called when the program is going to run.
   void note_use() const;
   /// The layouts of the inputs that vary, after `others`.
   std::vector<Layout*> layouts(std::vector<Layout*> others);
 };
 
-/// Its last step has the type `dtype`. An input may be pending still, if it is better worked out on its own.
+/// The last step has the type `dtype`. An input may be lazy still, if it is better materialised.
 Program fuse(const Expression& expression, DType dtype);
 
 /// Makes one input of views that lie a few elements apart, as a stencil's do, so that loads can be reused.

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "array/graph.h"
 #include "array/host_evaluator.h"
+#include "array/lazy_graph.h"
 #include "runtime/fallback.h"
 #include "runtime/host_array.h"
 
@@ -106,8 +106,8 @@ Loops arrange(Program& program, const std::vector<Layout*>& outs, bool may_tile)
   if (across.axis >= 0) {
     for (Layout* layout : layouts) runtime::move_axis(*layout, across.axis, out.rank() - 2);
   }
-  // Left to itself, a GPU's item takes a run along the last axis but one, which serves inputs of both kinds.
-  // A CPU's schedule makes its own tiles.
+  // Left to itself, a GPU's work-item takes a run along the last axis but one, which serves inputs of both
+  // kinds. A CPU's schedule makes its own tiles.
   if (across.axis < 0 || !may_tile || !across.is_whole) return {"store_elements", {}, items_for(out.shape)};
   Shape blocks = out.shape;
   for (std::int64_t& length : std::span(blocks).last(2)) length = divide_rounding_up(length, kSide);
@@ -143,14 +143,14 @@ void assign(const Array& target, const Expression& expression) {
     return;
   }
   const Evaluation evaluation;
-  settle_costly_operands(expression);
+  materialise_costly_operands(expression);
   if (is_all_of_storage(target) && !target.storage->is_shared()) {
     Program program = fuse(expression, layout.dtype);
     if (node_of(target.storage) == nullptr && !target.storage->has_readers() &&
         !reads_elsewhere_in(program, target)) {
       return store(std::move(program), target, settings);
     }
-    // New memory for the target lets its readers stay pending, and needs no copy afterwards.
+    // New memory for the target lets its readers stay lazy, and needs no copy afterwards.
     if (const std::optional<Array> fresh = try_allocate(settings.device(), layout)) {
       store(std::move(program), *fresh, settings);
       return replace_contents(target.storage, fresh->storage);
@@ -180,7 +180,7 @@ std::string explain(const Array& array) {
   }
   const auto count = [&](auto&& test) { return std::ranges::count_if(program.inputs, test); };
   std::string text = fmt::format(
-      "Pending: one kernel on {} will do {}.\nArrays read: {}, of which {} must be worked out first.\n",
+      "Pending: one kernel on {} will do {}.\nArrays read: {}, of which {} must be materialised first.\n",
       settings.device().name, operations.empty() ? "a copy" : operations,
       count([](const Operand& input) { return input.storage != nullptr; }),
       count([](const Operand& input) { return node_of(input.storage) != nullptr; }));

@@ -1,4 +1,4 @@
-// Works an expression out into memory, as one kernel.
+// Materialises an expression, as one kernel.
 #pragma once
 
 #include <string>
@@ -20,10 +20,10 @@ bool reads_elsewhere_in(const Operand& input, const Array& target);
 Array compute(const Expression& expression, const Layout& layout);
 
 /// `target[...] = expression`, which has the target's shape. It is as if all were read before any is written,
-/// and pending readers of the target keep their values.
+/// and lazy readers of the target keep their values.
 void assign(const Array& target, const Expression& expression);
 
-/// What evaluating a pending array would do; empty for any other.
+/// What evaluating a lazy array would do; empty for any other.
 std::string explain(const Array& array);
 
 }  // namespace pyker::array

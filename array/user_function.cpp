@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "array/graph.h"
+#include "array/lazy_graph.h"
 #include "array/store.h"
 
 namespace pyker::array {
@@ -22,7 +22,7 @@ bool store_results(UserFunction& function, Expression call, std::vector<Array> t
     }
     layouts.push_back(&target.layout);
   }
-  settle_costly_operands(call);
+  materialise_costly_operands(call);
   Program program = fuse(call, targets.size() == 1 ? targets[0].layout.dtype : call.dtype);
   // The call may be long, so other threads may evaluate, unless they could change what a fused operand reads.
   if (program.fused.empty()) evaluation.reset();

@@ -40,7 +40,7 @@ def store_tuples(outs: Value) -> None:
 
 
 def store_through_tiles(out: Array, side: int, items: int) -> None:
-    """For a GPU, where operands lie along the last axis but one. A group turns a tile in local memory."""
+    """A GPU's work-group transposes a tile in local memory: the operands lie along the last axis but one."""
     height, width = out.shape[-2], out.shape[-1]
     tiles = (*out.shape[:-2], (height + side - 1) // side, (width + side - 1) // side)
     block = index_of_flat(clrt.get_group_id(0), tiles)
@@ -48,13 +48,13 @@ def store_through_tiles(out: Array, side: int, items: int) -> None:
     near, far = clrt.get_local_id(0) % side, clrt.get_local_id(0) // side
     # The spare column keeps the elements of a column in different banks.
     tile = pk.local_array((side, side + 1), out.dtype)
-    for turn in range(side * side // items):
-        column = far + turn * (items // side)
+    for i in range(side * side // items):
+        column = far + i * (items // side)
         if top + near < height and left + column < width:
             tile[column, near] = fused_element((*block[:-2], top + near, left + column))
     clrt.barrier(clrt.CLK_LOCAL_MEM_FENCE)
-    for turn in range(side * side // items):
-        row = far + turn * (items // side)
+    for i in range(side * side // items):
+        row = far + i * (items // side)
         if top + row < height and left + near < width:
             out[(*block[:-2], top + row, left + near)] = tile[near, row]
 
@@ -85,17 +85,17 @@ def fold_in_order(out: Array, fold: Value, start: Value, rows: Value, columns: V
 def fold_serially(
     out: Array, fold: Value, start: Number, length: int, spacing: int, step: int, run: int
 ) -> None:
-    """An item for each part, which has up to `run` places, `step` apart."""
+    """A work-item for each part, which has up to `run` places, `step` apart."""
     place = index_of_item(out)
     first = place[0] * spacing
     total = start
-    for turn in range(min(run, (length - first + step - 1) // step)):
-        total = fold(total, fused_element((*place[1:], first + turn * step)))
+    for i in range(min(run, (length - first + step - 1) // step)):
+        total = fold(total, fused_element((*place[1:], first + i * step)))
     out[place] = total
 
 
 def fold_columns(out: Array, fold: Value, start: Number, length: int, run: int, width: int) -> None:
-    """For a CPU. An item folds neighbouring results side by side."""
+    """A CPU's work-item folds neighbouring results side by side."""
     place = index_of_item(out)
     left = place[-1] * width
     count = min(width, out.shape[-1] - left)
@@ -110,16 +110,16 @@ def fold_columns(out: Array, fold: Value, start: Number, length: int, run: int, 
 
 
 def fold_in_lanes(out: Array, fold: Value, start: Number, length: int, run: int, lanes: int) -> None:
-    """For a CPU. An item folds a contiguous part in vector lanes."""
+    """A CPU's work-item folds a contiguous part in SIMD lanes."""
     place = index_of_item(out)
     first = place[-1] * run
     count = min(run, length - first)
     totals = pk.private_array(lanes, out.dtype)
     for lane in range(lanes):
         totals[lane] = start
-    for turn in range(count // lanes):
+    for i in range(count // lanes):
         for lane in range(lanes):
-            totals[lane] = fold(totals[lane], fused_element((*place[:-1], first + turn * lanes + lane)))
+            totals[lane] = fold(totals[lane], fused_element((*place[:-1], first + i * lanes + lane)))
     total = start
     for k in range(first + count // lanes * lanes, first + count):
         total = fold(total, fused_element((*place[:-1], k)))
@@ -132,32 +132,32 @@ def fold_in_lanes(out: Array, fold: Value, start: Number, length: int, run: int,
 
 
 def fold_in_groups(
-    out: Array, fold: Value, start: Number, length: int, run: int, lanes: int, items: int
+    out: Array, fold: Value, start: Number, length: int, run: int, team: int, items: int
 ) -> None:
-    """For a GPU. `lanes` items of a group fold a contiguous part, each with eight loads in flight."""
+    """A `team` within a GPU's work-group folds a contiguous part, each with eight loads in flight."""
     item = clrt.get_local_id(0)
-    lane = item % lanes
-    result = clrt.get_group_id(0) * (items // lanes) + item // lanes
+    member = item % team
+    result = clrt.get_group_id(0) * (items // team) + item // team
     place = index_of_flat(min(result, out.size - 1), out.shape)
     first = place[-1] * run
     count = min(run, length - first)
-    turns = count // (8 * lanes)
+    iterations = count // (8 * team)
     total = start
-    for turn in range(turns):
-        k = first + turn * 8 * lanes + lane
-        x = tuple(fused_element((*place[:-1], k + j * lanes)) for j in range(8))
+    for i in range(iterations):
+        k = first + i * 8 * team + member
+        x = tuple(fused_element((*place[:-1], k + j * team)) for j in range(8))
         low, high = fold(fold(x[0], x[1]), fold(x[2], x[3])), fold(fold(x[4], x[5]), fold(x[6], x[7]))
         total = fold(total, fold(low, high))
-    for k in range(first + turns * 8 * lanes + lane, first + count, lanes):
+    for k in range(first + iterations * 8 * team + member, first + count, team):
         total = fold(total, fused_element((*place[:-1], k)))
     totals = pk.local_array(items, out.dtype)
-    half = lanes // 2
+    half = team // 2
     while half > 0:
-        if half <= lane < 2 * half:
+        if half <= member < 2 * half:
             totals[item] = total
         clrt.barrier(clrt.CLK_LOCAL_MEM_FENCE)
-        if lane < half:
+        if member < half:
             total = fold(total, totals[item + half])
         half //= 2
-    if lane == 0 and result < out.size:
+    if member == 0 and result < out.size:
         out[place] = total

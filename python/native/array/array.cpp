@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "array/graph.h"
-#include "array/scalars.h"
+#include "array/lazy_graph.h"
+#include "array/scalar_reads.h"
 #include "array/store.h"
 #include "python/native/bindings.h"
 #include "python/native/call/device_choice.h"
@@ -42,9 +42,9 @@ nb::tuple lend(const Array& array) {
 }
 
 void copy_to(const Array& array, nb::handle target) {
-  array::settle_scalar_on_host(array);
+  array::evaluate_scalar_on_host(array);
   const Array source = array::readable(array);
-  // Another thread must not write to the array that a pending element is being read from.
+  // Another thread must not write to the array that a lazy element is being read from.
   std::optional<array::Evaluation> evaluation;
   if (source.storage != array.storage) evaluation.emplace();
   (evaluation ? array::readable(array) : array).copy_to(host_array_of(target));

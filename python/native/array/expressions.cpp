@@ -2,7 +2,7 @@
 #include <set>
 
 #include "array/fold.h"
-#include "array/graph.h"
+#include "array/lazy_graph.h"
 #include "array/store.h"
 #include "python/native/array/array.h"
 #include "python/native/bindings.h"

@@ -14,7 +14,7 @@ namespace pyker::python {
 struct DeviceChoice {
   enum class Reason : std::uint8_t { Keyword, Use, Operands, Variable, Default };
 
-  /// To try in turn; never empty.
+  /// To try in order; never empty.
   runtime::DeviceList devices;
   Reason reason = Reason::Default;
 

@@ -5,8 +5,8 @@
 
 namespace pyker::python {
 
-/// For each step of a trace that holds for the call: the kind of its route, the step that it starts from, a
-/// name or a parameter's number, and the object that it reaches.
+/// The steps of a trace that holds for the call. Each is the kind of its route, the step that it starts from,
+/// a name or a parameter's number, and the object that it reaches.
 nb::list routes_taken(const Trace& trace, nb::handle function, const nb::tuple& parameters);
 
 }  // namespace pyker::python

@@ -84,7 +84,7 @@ nb::object read_log(runtime::LogWords words, const abi::Log& log, const Trace& t
                              to_string(lost.format(decoded.bytes_wanted, decoded.bytes_available)));
 }
 
-/// For tests, which write the words by hand. A site names one of the `classes` by its place.
+/// `read_log` for tests, which write the words by hand. A site names one of the `classes` by its place.
 nb::object read_words(const nb::list& words, const nb::list& sites, const nb::list& classes) {
   abi::Log log;
   for (const nb::handle site : sites) log.sites.push_back(to_string(site));

@@ -28,8 +28,8 @@ Parameters::Parameters(nb::handle function, const nb::tuple& annotations, std::s
     name_objects_.emplace_back(variables[names_.size()]);
     names_.push_back(to_string(name_objects_.back()));
     const bool is_const = !annotation.is_none() && nb::cast<bool>(annotation.attr("is_const"));
-    const int lanes = annotation.is_none() ? 0 : nb::cast<int>(annotation.attr("lanes"));
-    marks_ += is_const ? kConstParameter : lanes > 0 ? kVectorParameter : kPlainParameter;
+    const int vector_length = annotation.is_none() ? 0 : nb::cast<int>(annotation.attr("lanes"));
+    marks_ += is_const ? kConstParameter : vector_length > 0 ? kVectorParameter : kPlainParameter;
     std::optional<Annotation>& slot = annotations_.emplace_back();
     if (annotation.is_none() || is_const) continue;
     const nb::object rank = annotation.attr("rank");
@@ -37,7 +37,7 @@ Parameters::Parameters(nb::handle function, const nb::tuple& annotations, std::s
              rank.is_none() ? abi::ArgumentType::kScalar : nb::cast<int>(rank),
              nb::cast<bool>(annotation.attr("weak"))},
             annotation.attr("scalar_class"),
-            lanes};
+            vector_length};
   }
 }
 
@@ -91,17 +91,17 @@ std::vector<Value> Parameters::match(nb::handle function, const nb::args& args, 
 }
 
 void Parameters::apply_annotation(std::size_t index, Value& value) const {
-  const auto& [wanted, scalar_class, lanes] = *annotations_[index];
+  const auto& [wanted, scalar_class, vector_length] = *annotations_[index];
   const auto is_scalar = [&] {
     return value.kind == Value::Kind::Number || value.kind == Value::Kind::Complex;
   };
   const bool is_typed = is_scalar() || value.kind == Value::Kind::Array;
   if (is_typed && value.type == wanted) {
-    const int length = lanes == 0 ? 0 : nb::cast<int>(value.object.attr("shape")[wanted.rank - 1]);
-    if (length == lanes) return;
+    const int length = vector_length == 0 ? 0 : nb::cast<int>(value.object.attr("shape")[wanted.rank - 1]);
+    if (length == vector_length) return;
     throw runtime::WrongType(
         fmt::format("{}(): '{}' is annotated with vectors of {}, but its last axis has the length {}",
-                    kernel_name_, names_[index], lanes, length));
+                    kernel_name_, names_[index], vector_length, length));
   }
 
   // An int of any size, or an enumeration's member, may still fit the annotated type.

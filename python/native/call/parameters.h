@@ -29,7 +29,7 @@ class Parameters {
     /// The Python or NumPy class that a scalar is converted to.
     nb::object scalar_class;
     /// The length that its last axis must have, or 0.
-    int lanes;
+    int vector_length;
   };
 
   /// -1 if no parameter can be passed by this name.

@@ -6,7 +6,7 @@ import numpy as np
 
 from pyker import atomic, clrt
 from pyker._array.allocation import empty, zeros
-from pyker._array.device_fallback import moves_on
+from pyker._array.device_fallback import with_device_fallback
 from pyker._array.ndarray import ndarray
 from pyker._creation import asarray
 from pyker._language.kernel_arrays import local_array, private_array
@@ -193,7 +193,7 @@ def _update_in_order(function: np.ufunc | None, target: ndarray, places: ndarray
         _update_sorted(function, target, rising, order, values, global_work_size=size, device=device)
 
 
-@moves_on
+@with_device_fallback
 def scatter(target: ndarray, places: ndarray, values: ndarray, unique: bool) -> None:
     """`target[places[k]] = values[k]`. The last of equal places wins, unless they are `unique`."""
     device, size = target.device, places.size
@@ -222,7 +222,7 @@ def _is_exact_in_any_order(ufunc: np.ufunc, target: np.dtype[Any], values: np.dt
     return np.promote_types(target, values).kind in "iu"
 
 
-@moves_on
+@with_device_fallback
 def scatter_with(ufunc: np.ufunc, target: ndarray, places: ndarray, values: ndarray) -> None:
     """As `ufunc.at(target, places, values)`, bit for bit: each element meets its values in their order."""
     device = target.device
@@ -238,7 +238,7 @@ def scatter_with(ufunc: np.ufunc, target: ndarray, places: ndarray, values: ndar
         _update_in_order(ufunc, target, places, values)
 
 
-@moves_on
+@with_device_fallback
 def count(places: ndarray, length: int) -> ndarray:
     """How often each of `range(length)` is among the places, as int64."""
     device, size = places.device, places.size

@@ -23,7 +23,7 @@ def moved_to(device: Device, arrays: Sequence[ndarray]) -> list[ndarray]:
     return [array.to_device(device) for array in arrays]
 
 
-def moves_on(algorithm: _Function) -> _Function:
+def with_device_fallback(algorithm: _Function) -> _Function:
     """An algorithm has a form for each kind of device, so it starts again on the next one.
 
     Its arrays are on one device. If it writes to any, that is the first, and only in its last kernel.

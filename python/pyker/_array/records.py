@@ -22,11 +22,6 @@ _Allocator = Callable[[np.dtype[Any]], ndarray]
 _KINDS_BEST_FIRST = ("gpu", "cpu", "accelerator", "host")
 
 
-def best_device(arrays: list[ndarray]) -> _native.Device:
-    """Where a kernel on these arrays would run."""
-    return min((array.device for array in arrays), key=lambda device: _KINDS_BEST_FIRST.index(device.kind))
-
-
 def _check_fields(dtype: np.dtype[Any]) -> None:
     if not dtype.names or not dtype.fields:
         raise TypeError("an array of records needs at least one field")
@@ -98,7 +93,8 @@ class RecordArray(ndarray):
     @property
     def device(self) -> _native.Device:
         """Fields move one by one, as kernels use them. This is the best device that has any."""
-        return best_device(list(self._fields.values()))
+        devices = (field.device for field in self._fields.values())
+        return min(devices, key=lambda device: _KINDS_BEST_FIRST.index(device.kind))
 
     def __len__(self) -> int:
         if not self._shape:

@@ -8,13 +8,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pyker import _native
 from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import DeviceName
 from pyker._base.dtypes import dtype_name
 from pyker._language.work_item import Sizes
-from .operands import as_operand, in_native_order, is_array, on_host, sample_of, unwrapped
+from .operands import as_operand, devices_for, in_native_order, is_array, on_host, sample_of, unwrapped
 from .scalar_function import ScalarFunction, Typing
 
 
@@ -31,7 +30,7 @@ def given_outputs(name: str, out: Any) -> tuple[Any, ...]:
     return given
 
 
-def _new_result(shape: Sizes, dtype: np.dtype[Any], inputs: Sequence[Any], place: DeviceName) -> Any:
+def _new_result(shape: Sizes, dtype: np.dtype[Any], inputs: Sequence[Any], place: DeviceName | None) -> Any:
     full = [x.strides for x in inputs if is_array(x) and x.shape == shape and x.ndim > 1]
     order: Literal["C", "F"] = "F" if full and all(0 < each[0] < each[-1] for each in full) else "C"
     if any(isinstance(operand, ndarray) for operand in inputs):
@@ -40,7 +39,7 @@ def _new_result(shape: Sizes, dtype: np.dtype[Any], inputs: Sequence[Any], place
 
 
 def all_outputs(
-    name: str, given: Sequence[Any], shape: Sizes, typing: Typing, inputs: list[Any], place: DeviceName
+    name: str, given: Sequence[Any], shape: Sizes, typing: Typing, inputs: list[Any], place: DeviceName | None
 ) -> list[Any]:
     """Checks those that are given, and makes the rest."""
     count = len(typing.dtypes)
@@ -85,7 +84,7 @@ def map_elements(function: ScalarFunction, inputs: Sequence[Any], out: Any, devi
     given = given_outputs(function.name, out)
     shapes = {x.shape for x in (*operands, *given) if is_array(x)}
     shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
-    place = _native.devices_for((*operands, *given), device)
+    place = devices_for((*operands, *given), device)
 
     typing = function.typing_of_call([sample_of(x) for x in operands], place)
     outputs = all_outputs(function.name, given, shape, typing, operands, place) if typing else []

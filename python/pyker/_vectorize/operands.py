@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from pyker import _native
 from pyker._array.ndarray import ndarray
+from pyker._base.devices import DeviceName
 from pyker._base.dtypes import dtype_name, refuse_masked
 
 _PYTHON_NUMBERS = bool, int, float, complex
@@ -44,6 +46,12 @@ def as_number(name: str, value: Any) -> Any:
 def sample_of(operand: Any) -> Any:
     """A number of the type that the function will be given."""
     return operand.dtype.type(1) if is_array(operand) else operand
+
+
+def devices_for(operands: tuple[object, ...], named: DeviceName | None) -> DeviceName | None:
+    """Where to make arrays for a kernel on these operands. None is the default."""
+    resident = tuple([operand for operand in operands if isinstance(operand, ndarray)])
+    return _native.devices_for(resident) if resident and named is None else named
 
 
 def in_native_order(operand: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyker import _native
+from pyker._base.devices import DeviceName
 from pyker._base.dtypes import dtype_name
 from pyker._base.errors import CompileError
 from pyker._base.float_traps import refuse_traps
@@ -18,6 +19,8 @@ from pyker._kernel.decorators import require_function
 from pyker._language.work_item import Sizes, running
 from pyker._source.function_text import record_of
 from .signatures import Signature, choose_signature
+
+_ANY_TYPES = Signature((), ())
 
 
 class Typing(NamedTuple):
@@ -35,18 +38,16 @@ class ScalarFunction:
         self._options = options
 
     def signature_for(self, samples: Sequence[Any]) -> Signature:
-        return (
-            choose_signature(self.name, self._signatures, samples) if self._signatures else Signature((), ())
-        )
+        return choose_signature(self.name, self._signatures, samples) if self._signatures else _ANY_TYPES
 
-    def typing_of_call(self, samples: Sequence[Any], place: list[_native.Device]) -> Typing | None:
+    def typing_of_call(self, samples: Sequence[Any], place: DeviceName | None) -> Typing | None:
         """None for a function that only the host can run, such as one with a breakpoint in it."""
         casts, outputs = self.signature_for(samples)
         known, names = record_of(self.function).specialisations, list(map(dtype_name, casts))
         try:
             call = _native.VectorizedCall(self.function, known, self._options, samples, names)
         except CompileError:
-            if running.item is None and place[0]._runs_compiled_code:
+            if running.item is None and _native.devices_for((), place)[0]._runs_compiled_code:
                 raise
             return None
         names, is_tuple = call.results()
@@ -55,7 +56,7 @@ class ScalarFunction:
             raise TypeError(f"{self.name}() has {len(dtypes)} results, but its signature has {len(outputs)}")
         return Typing(casts, outputs or dtypes, is_tuple, call if running.item is None else None)
 
-    def typing_of_fold(self, element: Any, initial: Any, place: list[_native.Device]) -> Typing | None:
+    def typing_of_fold(self, element: Any, initial: Any, place: DeviceName | None) -> Typing | None:
         """With a dtype that holds the total after any number of steps."""
         start, total = element if initial is None else initial, None
         while typing := self.typing_of_call([start, element], place):

@@ -14,7 +14,7 @@ from numpy.linalg import LinAlgError
 from pyker import clrt
 from pyker._annotations import const
 from pyker._array.allocation import empty, zeros
-from pyker._array.device_fallback import moves_on
+from pyker._array.device_fallback import with_device_fallback
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import use
 from pyker._creation import asarray
@@ -178,7 +178,7 @@ def _factor(a: ndarray) -> ndarray:
     return out
 
 
-@moves_on
+@with_device_fallback
 def cholesky(a: ndarray) -> ndarray:
     """The lower factors of `(count, n, n)`. It waits, to see if one is not positive definite."""
     if not a.device._runs_compiled_code:

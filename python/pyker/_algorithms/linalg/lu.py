@@ -18,7 +18,7 @@ from numpy.linalg import LinAlgError
 
 from pyker import clrt
 from pyker._array.allocation import empty
-from pyker._array.device_fallback import moves_on
+from pyker._array.device_fallback import with_device_fallback
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import use
 from pyker._creation import asarray
@@ -59,7 +59,7 @@ def _eliminate(a: ndarray, b: ndarray) -> tuple[ndarray, ndarray]:
     return x, pivots
 
 
-@moves_on
+@with_device_fallback
 def solve(a: ndarray, b: ndarray) -> ndarray:
     """Solves `(count, n, n)` for `(count, n, columns)`, of one dtype. It waits, to see if one is singular."""
     if not a.device._runs_compiled_code:
@@ -108,7 +108,7 @@ def _products_of_pivots(a: ndarray, logarithms: ndarray | None) -> ndarray:
     return products
 
 
-@moves_on
+@with_device_fallback
 def det(a: ndarray) -> ndarray:
     if not a.device._runs_compiled_code:
         with np.errstate(all="ignore"):
@@ -116,7 +116,7 @@ def det(a: ndarray) -> ndarray:
     return _products_of_pivots(a, None)
 
 
-@moves_on
+@with_device_fallback
 def slogdet(a: ndarray) -> tuple[ndarray, ndarray]:
     if not a.device._runs_compiled_code:
         with np.errstate(all="ignore"):

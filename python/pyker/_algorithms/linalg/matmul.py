@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pyker._array.allocation import empty, zeros
-from pyker._array.device_fallback import moves_on
+from pyker._array.device_fallback import with_device_fallback
 from pyker._array.ndarray import ndarray
 from ..launching import (
     GROUP,
@@ -90,7 +90,7 @@ def subtract_product(a: ndarray, b: ndarray, out: ndarray, *, only_below: bool =
         _multiply(a, b, "subtract below" if only_below else "subtract", out)
 
 
-@moves_on
+@with_device_fallback
 def matmul(a: ndarray, b: ndarray) -> ndarray:
     """`(batch, m, k) @ (batch, k, n)`, of one dtype. float16 is summed in float32."""
     device, shape = a.device, (*a.shape[:2], b.shape[2])

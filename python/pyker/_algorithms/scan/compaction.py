@@ -10,7 +10,7 @@ import numpy as np
 
 from pyker import clrt
 from pyker._array.allocation import empty
-from pyker._array.device_fallback import moves_on
+from pyker._array.device_fallback import with_device_fallback
 from pyker._array.ndarray import ndarray
 from pyker._creation import asarray
 from pyker._language.kernel_arrays import local_array
@@ -83,7 +83,7 @@ def _compact_tiles(mask: Any, run: int, counts: bool, starts: Any, out: Any) -> 
         starts[part] = done
 
 
-@moves_on
+@with_device_fallback
 def flat_nonzero(mask: ndarray) -> ndarray:
     """The rising int64 positions of the true elements of a 1-D bool array. It waits, to learn how many."""
     device = mask.device

@@ -15,7 +15,7 @@ import numpy as np
 from pyker import clrt
 from pyker._annotations import const
 from pyker._array.allocation import empty
-from pyker._array.device_fallback import moves_on
+from pyker._array.device_fallback import with_device_fallback
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import local_array, private_array
 from ..collectives import local_barrier, prefetch_tile, scan_group
@@ -191,7 +191,7 @@ def _scan_into(ufunc: np.ufunc, a: ndarray, out: ndarray, may_cut: bool) -> None
     launch(kernel, device, count, ufunc, a, carries, out, parts, run, False, share)
 
 
-@moves_on
+@with_device_fallback
 def scan(ufunc: np.ufunc, a: ndarray) -> ndarray:
     """The inclusive scan along axis 1 of a 3-D array, in that array's dtype."""
     out = empty(a.shape, a.dtype, device=a.device)

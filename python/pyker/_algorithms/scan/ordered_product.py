@@ -12,7 +12,7 @@ import numpy as np
 
 from pyker import _native
 from pyker._array.allocation import empty
-from pyker._array.device_fallback import moves_on
+from pyker._array.device_fallback import with_device_fallback
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import use
 from pyker._creation import asarray
@@ -90,7 +90,7 @@ def running_products(a: ndarray, run: int, is_bounded: bool = True) -> ndarray:
     return out
 
 
-@moves_on
+@with_device_fallback
 def product(a: ndarray) -> ndarray:
     """Along axis 1 of a 3-D array that is not empty. That axis stays, with length 1."""
     if not a.device._runs_compiled_code:

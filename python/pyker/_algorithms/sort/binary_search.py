@@ -7,7 +7,7 @@ import numpy as np
 from pyker import clrt
 from pyker._annotations import const
 from pyker._array.allocation import empty, zeros
-from pyker._array.device_fallback import moves_on
+from pyker._array.device_fallback import with_device_fallback
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import private_array
 from ..launching import ceil_divide, tuned_kernel, wants_gpu_form
@@ -39,7 +39,7 @@ def _search(ordered: Any, values: Any, right: bool, share: const, out: Any) -> N
             out[first + j] = np.int64(lows[j])
 
 
-@moves_on
+@with_device_fallback
 def searchsorted(sorted_1d: ndarray, values_1d: ndarray, right: bool) -> ndarray:
     """How many of `sorted_1d` precede each value, or with `right` do not follow it."""
     device = sorted_1d.device

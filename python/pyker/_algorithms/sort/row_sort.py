@@ -6,7 +6,7 @@ import numpy as np
 
 from pyker import clrt
 from pyker._array.allocation import empty
-from pyker._array.device_fallback import moves_on
+from pyker._array.device_fallback import with_device_fallback
 from pyker._array.ndarray import ndarray
 from ..launching import tuned_kernel, wants_gpu_form
 from . import radix_sort_cpu, radix_sort_gpu
@@ -57,7 +57,7 @@ def sort_into(a: ndarray, keys: ndarray, order: ndarray | None) -> None:
         merge_sort(a, keys, order)
 
 
-@moves_on
+@with_device_fallback
 def sort(a: ndarray) -> ndarray:
     keys = empty(a.shape, a.dtype, device=a.device)
     if a.size == 0:
@@ -72,7 +72,7 @@ def sort(a: ndarray) -> ndarray:
     return keys
 
 
-@moves_on
+@with_device_fallback
 def argsort(a: ndarray) -> ndarray:
     order = empty(a.shape, np.int64, device=a.device)
     if a.size == 0:

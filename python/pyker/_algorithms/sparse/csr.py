@@ -9,7 +9,7 @@ import numpy as np
 
 from pyker import clrt
 from pyker._array.allocation import empty, zeros
-from pyker._array.device_fallback import moves_on
+from pyker._array.device_fallback import with_device_fallback
 from pyker._array.ndarray import ndarray
 from ..launching import (
     GROUP,
@@ -130,7 +130,7 @@ def _multiply_on_host(data: Any, indices: Any, indptr: Any, x: Any, out: Any) ->
             column_of(out, column)[filled] += np.add.reduceat(products, starts, dtype=out.dtype)
 
 
-@moves_on
+@with_device_fallback
 def sparse_product(data: ndarray, indices: ndarray, rows: Rows, x: ndarray) -> ndarray:
     """`x` has the result's dtype. On a GPU, the first product with these rows waits."""
     device, shape = data.device, (rows.count, *x.shape[1:])

@@ -1,4 +1,4 @@
-#include "array/graph.h"
+#include "array/lazy_graph.h"
 
 #include <algorithm>
 #include <deque>
@@ -31,30 +31,30 @@ bool wait_a_while_for_evaluation() {
   return evaluation_mutex().try_lock_until(std::chrono::system_clock::now() + runtime::kInterruptInterval);
 }
 
-/// Each pending storage that the expression depends on, after those that it depends on in turn.
-void gather_pending(const Expression& expression, std::vector<const StoragePtr*>& found) {
+/// Each lazy storage that the expression depends on, after those that it depends on in turn.
+void gather_lazy(const Expression& expression, std::vector<const StoragePtr*>& found) {
   for (const Operand& operand : expression.operands) {
     const Node* node = node_of(operand.storage);
     const auto is_it = [&](const StoragePtr* other) { return *other == operand.storage; };
     if (node == nullptr || std::ranges::any_of(found, is_it)) continue;
-    gather_pending(node->expression, found);
+    gather_lazy(node->expression, found);
     found.push_back(&operand.storage);
   }
 }
 
 int exact_weight(const Expression& expression) {
-  std::vector<const StoragePtr*> pending;
-  gather_pending(expression, pending);
-  return static_cast<int>(pending.size()) + 1;
+  std::vector<const StoragePtr*> lazy;
+  gather_lazy(expression, lazy);
+  return static_cast<int>(lazy.size()) + 1;
 }
 
-/// Cuts at the arrays that have names, if that is enough: then a loop is cut at the same place in each turn,
-/// and meets the same kernel again.
-void cut_short(const Expression& expression) {
-  std::vector<const StoragePtr*> pending;
-  gather_pending(expression, pending);
+/// Cuts at the arrays that have names, if that is enough: then a loop is cut at the same place in each
+/// iteration, and meets the same kernel again.
+void cut_graph(const Expression& expression) {
+  std::vector<const StoragePtr*> lazy;
+  gather_lazy(expression, lazy);
   std::vector<StoragePtr> named;
-  for (const StoragePtr* storage : pending) {
+  for (const StoragePtr* storage : lazy) {
     const bool is_operand = std::ranges::count(expression.operands, *storage, &Operand::storage) > 0;
     if (!is_operand && node_of(*storage)->is_held()) named.push_back(*storage);
   }
@@ -71,7 +71,7 @@ int bounded_weight(const Expression& expression) {
     if (const Node* node = node_of(operand.storage)) weight += node->weight;
   }
   if (weight <= kMostNodes) return weight;
-  if (exact_weight(expression) > kMostNodes) cut_short(expression);
+  if (exact_weight(expression) > kMostNodes) cut_graph(expression);
   return exact_weight(expression);
 }
 
@@ -91,9 +91,9 @@ bool is_read_repeatedly(Node& node, const Operand& operand, std::int64_t reads) 
   return node.views.size() > kMostViews || 2 * node.elements_read > 3 * node.layout.size();
 }
 
-/// Pending arrays that keep far more memory alive than they would take, as an element does of its array. One
-/// that outlasts a few allocations is evaluated, so that a list of them cannot fill the device.
-class Hoarders {
+/// Lazy arrays that keep far more memory alive than they would take, as an element does of its array. One
+/// that outlasts a few allocations is materialised, so that a list of them cannot fill the device.
+class MemoryPressureList {
  public:
   void note(const std::shared_ptr<Node>& node, std::int64_t bytes) {
     constexpr std::int64_t kNegligibleBytes = 4 << 10;
@@ -102,7 +102,7 @@ class Hoarders {
       nodes_.push_back({node, runtime::Storage::allocations()});
   }
 
-  void evaluate_old() {
+  void materialise_old() {
     constexpr std::uint64_t kMostAllocations = 4;
     const std::uint64_t now = runtime::Storage::allocations();
     while (!nodes_.empty() &&
@@ -180,7 +180,7 @@ Node* node_of(const StoragePtr& storage) {
   return storage ? static_cast<Node*>(storage->definition()) : nullptr;
 }
 
-void settle_costly_operands(const Expression& expression) {
+void materialise_costly_operands(const Expression& expression) {
   for (const Operand& operand : expression.operands) {
     Node* node = node_of(operand.storage);
     if (node != nullptr && is_read_repeatedly(*node, operand, Layout{.shape = expression.shape}.size()))
@@ -197,9 +197,9 @@ Array defer(Expression expression, Layout layout) {
     const Evaluation evaluation;
     return compute(expression, layout);
   }
-  static Hoarders& hoarders = *new Hoarders;
-  hoarders.evaluate_old();
-  settle_costly_operands(expression);
+  static MemoryPressureList& pressure = *new MemoryPressureList;
+  pressure.materialise_old();
+  materialise_costly_operands(expression);
   const int weight = bounded_weight(expression);
   const auto node = std::make_shared<Node>(std::move(expression), layout);
   node->weight = weight;
@@ -210,7 +210,7 @@ Array defer(Expression expression, Layout layout) {
   for (const Operand& operand : node->expression.operands) {
     if (operand.storage) operand.storage->add_reader(node);
   }
-  hoarders.note(node, bytes);
+  pressure.note(node, bytes);
   return result;
 }
 

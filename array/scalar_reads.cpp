@@ -1,10 +1,10 @@
-#include "array/scalars.h"
+#include "array/scalar_reads.h"
 
 #include <algorithm>
 #include <set>
 
-#include "array/graph.h"
 #include "array/host_evaluator.h"
+#include "array/lazy_graph.h"
 #include "array/store.h"
 
 namespace pyker::array {
@@ -45,7 +45,7 @@ Array readable(const Array& array) {
   return readable(element);
 }
 
-void settle_scalar_on_host(const Array& array) {
+void evaluate_scalar_on_host(const Array& array) {
   const Node* node = node_of(array.storage);
   if (node == nullptr || node->layout.size() != 1 || readable(array).storage != array.storage) return;
   const Evaluation evaluation;
@@ -59,7 +59,7 @@ void settle_scalar_on_host(const Array& array) {
     if (!input.storage) continue;
     const Array source{input.storage, input.layout};
     const Array copy = on_host(input.layout.dtype, input.layout.shape);
-    settle_scalar_on_host(source);
+    evaluate_scalar_on_host(source);
     readable(source).copy_to(copy.on_host());
     input = Operand::of(copy);
   }

@@ -6,10 +6,10 @@
 
 namespace pyker::array {
 
-/// The array itself; or, for a pending copy of one element, that element.
+/// The array itself; or, for a lazy copy of one element, that element.
 Array readable(const Array& array);
 
-/// Has the host work out a pending array of one element, if it is sure to get the bits that the device would.
-void settle_scalar_on_host(const Array& array);
+/// Has the host evaluate a lazy array of one element, if it is sure to get the bits that the device would.
+void evaluate_scalar_on_host(const Array& array);
 
 }  // namespace pyker::array
