@@ -46,6 +46,8 @@ file(GLOB_RECURSE prelude CONFIGURE_DEPENDS frontend/prelude/*.py)
 list(FILTER prelude EXCLUDE REGEX "/(_[^/]*|philox)\\.py$")
 pyker_embed(frontend frontend/lower/builtins/prelude.h prelude_texts ${prelude})
 pyker_embed(frontend frontend/lower/builtins/prelude.h philox_texts ${philox})
+file(GLOB_RECURSE templates CONFIGURE_DEPENDS codegen/opencl/*.cl)
+pyker_embed(codegen codegen/opencl/helpers.h template_texts ${templates})
 
 add_subdirectory(capi)
 if(PYKER_PYTHON)

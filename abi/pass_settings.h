@@ -20,15 +20,15 @@ inline constexpr std::string_view kOptionalPasses[] = {
 inline constexpr int kGreatestWidth = 16;
 
 struct PassSettings {
-  /// After each pass: whether to verify the IR, and whether to print it to standard error with the time
-  /// taken.
+  /// After each pass: whether to verify the IR, and whether to print it and its time to standard error.
   bool verifies = false;
   bool dumps = false;
+  /// Code gets every driver's work-rounds, so that one device can test those of another.
+  bool ignores_driver = false;
   /// Some of kOptionalPasses.
   std::set<std::string> skipped;
   Vectorisation vectorisation = Vectorisation::IfProfitable;
-  /// The indices for each work-item on a GPU, and the SIMD lanes on a CPU: a power of two, or 0 to leave it
-  /// open.
+  /// The indices of a GPU's work-item, or a CPU's SIMD lanes: a power of two, or 0 to leave it open.
   int width = 0;
 };
 

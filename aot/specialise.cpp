@@ -6,6 +6,7 @@
 
 #include "compiler/packaged_races.h"
 #include "frontend/limits.h"
+#include "runtime/launch/pass_settings.h"
 
 namespace pyker::aot {
 namespace {
@@ -69,7 +70,7 @@ class Specialiser {
     const bool has_sizes =
         errors.attempt([&] { lower_bound_sizes(environment_, kernel_, arguments, description); });
     try {
-      typed.emplace(environment_, kernel_.function, arguments, kernel_.options);
+      typed.emplace(environment_, kernel_.function, arguments, kernel_.options, runtime::pass_settings());
       refuse_instances_in_log(typed->signature().log, *kernel_.definition);
       if (has_sizes) guard_against_races(*typed, description);
     } catch (const frontend::LimitError&) {

@@ -5,6 +5,7 @@
 #include "compiler/region_analysis.h"
 #include "compiler/typical_launch.h"
 #include "frontend/limits.h"
+#include "runtime/launch/pass_settings.h"
 
 namespace pyker::aot {
 namespace {
@@ -55,10 +56,10 @@ compiler::DependenceResult typical_dependences(const std::vector<frontend::Nest>
   for (const auto ints : {compiler::TypicalLaunch::Ints::Sizes, compiler::TypicalLaunch::Ints::Small}) {
     try {
       compiler::DependenceResult result =
-          analysis.judge(compiler::TypicalLaunch(signature, rank, ints).facts);
+          analysis.analyse(compiler::TypicalLaunch(signature, rank, ints).facts);
       if (!result.inspected.products.empty() || result.order != compiler::Order::None)
         throw LeftOut{"its products may overflow in another order, unless fastmath has \"reassociate\""};
-      if (!result.inspected.empty() || !result.watched.empty())
+      if (!result.inspected.empty() || !result.instrumented.empty())
         throw LeftOut{
             "it stores through indices from the data; check_races=False says that they never repeat"};
       both.atomic.merge(result.atomic);
@@ -75,7 +76,9 @@ TypedVersion version_for(FileEnvironment& environment, const LoopDefinition& loo
   if (nests[0].module.log.argument >= 0) throw LeftOut{"it prints"};
   const int rank = loop.is_pndrange ? std::min(static_cast<int>(loop.bounds.size()), abi::kMaxLaunchRank) : 1;
   const frontend::Options& options = loop.kernel.options;
-  TypedVersion version{compiler::kernel_for(nests[0], typical_dependences(nests, rank, options), options)};
+  TypedVersion version{
+      {compiler::kernel_for(nests[0], typical_dependences(nests, rank, options), compiler::Order::None),
+       options, runtime::pass_settings()}};
   version.description.signature = version.kernel.signature();
   version.description.results = nests[0].results;
   for (int axis = 0; axis < rank; ++axis)

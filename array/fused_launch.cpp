@@ -140,9 +140,10 @@ std::shared_ptr<jit::TunedKernel> kernel_for(Binder& binder, const Describe& des
   options.fastmath.single = false;
   binder.append({is_small, options.fastmath.contract, options.fastmath.reassociate, options.fastmath.native});
   if (const auto found = kernels.find(binder.key); found != kernels.end()) return found->second;
-  compiler::TypedKernel typed(frontend::lower_fused_kernel(describe(), options), options);
+  auto made = std::make_shared<jit::TunedKernel>(frontend::lower_fused_kernel(describe(), options), options,
+                                                 !is_small);
   if (kernels.size() == kMostKernels) kernels.clear();
-  return kernels[binder.key] = std::make_shared<jit::TunedKernel>(std::move(typed), !is_small);
+  return kernels[binder.key] = std::move(made);
 }
 
 }  // namespace

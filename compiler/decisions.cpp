@@ -1,6 +1,6 @@
 #include "compiler/decisions.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -12,16 +12,10 @@ namespace {
 
 using Kind = ir::Stmt::Kind;
 
-std::string listed(const std::set<std::string>& names) {
-  std::string text;
-  for (const std::string& name : names) text += (text.empty() ? "" : ", ") + name;
-  return text;
-}
+std::string listed(const std::set<std::string>& names) { return fmt::format("{}", fmt::join(names, ", ")); }
 
 std::string listed(const std::set<int>& lines) {
-  std::string text = lines.size() == 1 ? "line " : "lines ";
-  for (const int line : lines) text += (line == *lines.begin() ? "" : ", ") + std::to_string(line);
-  return text;
+  return fmt::format("line{} {}", lines.size() == 1 ? "" : "s", fmt::join(lines, ", "));
 }
 
 std::set<int> checked_lines(const ir::Block& body) {
@@ -87,15 +81,13 @@ std::string describe_doubles(const ir::Module& module) {
   };
   if (std::ranges::any_of(module.buffers, is_double)) return {};
   std::set<int> lines;
-  ir::for_each_body(module, [&](const ir::Block& body) {
-    ir::for_each_stmt(body, [&](const ir::Stmt& stmt) {
-      for (const ir::Expr& value : stmt.values) {
-        if (ir::any_node(value,
-                         [](const ir::Expr& node) { return ir::element_of(node) == abi::DType::Float64; })) {
-          lines.insert(stmt.span.line);
-        }
+  ir::for_each_stmt(module, [&](const ir::Stmt& stmt) {
+    for (const ir::Expr& value : stmt.values) {
+      if (ir::any_node(value,
+                       [](const ir::Expr& node) { return ir::element_of(node) == abi::DType::Float64; })) {
+        lines.insert(stmt.span.line);
       }
-    });
+    }
   });
   if (lines.empty()) return {};
   return fmt::format(

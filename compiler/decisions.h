@@ -8,7 +8,7 @@
 
 namespace pyker::compiler {
 
-/// For a tuned module, before it is scheduled.
+/// Describes a tuned module that is not scheduled yet.
 std::vector<std::string> describe_tuning(const ir::Module& module);
 
 /// The lines that do float64 arithmetic on the device, if no array in the kernel has that type.

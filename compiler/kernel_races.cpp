@@ -4,6 +4,7 @@
 
 #include "compiler/race_errors.h"
 #include "frontend/limits.h"
+#include "ir/analysis/code_size.h"
 #include "ir/analysis/usage.h"
 #include "ir/passes/parallel/make_updates_atomic.h"
 #include "ir/passes/simplify/inline_calls.h"
@@ -35,7 +36,7 @@ bool KernelRaces::concern(const TypedKernel& kernel) {
 }
 
 KernelRaces::KernelRaces(const TypedKernel& kernel) : kernel_(kernel) {
-  frontend::require_stack_for_passes(kernel.module());
+  kernel.require_stack();
   analysed_ = inlined(kernel.module());
   const std::multiset<int> by_user = atomically_written(analysed_);
   synchronised_.insert(by_user.begin(), by_user.end());
@@ -48,14 +49,15 @@ KernelRaces::KernelRaces(const TypedKernel& kernel) : kernel_(kernel) {
     if (uses[id].read && uses[id].written && (is_users || buffer.space == ir::Buffer::Space::Local))
       candidates.insert(id);
   }
-  if (candidates.empty() || !ir::make_updates_atomic(analysed_, candidates)) return;
+  if (!candidates.empty()) ir::make_updates_atomic(analysed_, candidates);
+  stack_bytes_ = ir::code_size(analysed_).stack_bytes;
   const std::multiset<int> all = atomically_written(analysed_);
   std::ranges::set_difference(all, by_user, std::inserter(updated_, updated_.end()));
 }
 
-ir::ItemRaces KernelRaces::find(const abi::LaunchFacts& facts, ir::Numbers numbers) const {
-  frontend::require_stack_for_passes(analysed_);
-  ir::ItemRaces found = ir::find_item_races(analysed_, synchronised_, facts, numbers);
+ir::WorkItemRaces KernelRaces::find(const abi::LaunchFacts& facts, ir::Numbers numbers) const {
+  frontend::require_stack(analysed_.span, stack_bytes_);
+  ir::WorkItemRaces found = ir::find_work_item_races(analysed_, synchronised_, facts, numbers);
   std::erase_if(found.shared, [&](int id) { return !updated_.contains(id); });
   return found;
 }
@@ -74,12 +76,11 @@ const std::set<int>* RaceGuard::look_up(Memo& memo, const abi::LaunchFacts& fact
   std::ranges::for_each(memo.formulas, add_to_key);
   if (const auto known = memo.results.find(key_); known != memo.results.end()) return known->second;
 
-  ir::ItemRaces found = races_.find(facts, numbers);
+  ir::WorkItemRaces found = races_.find(facts, numbers);
   if (found.race) refuse_race_of_items(races_.analysed(), *found.race);
   const std::size_t formulas_before = memo.formulas.size();
-  for (ir::RuntimeGuard& premise : found.premises) {
-    if (std::ranges::count(memo.formulas, premise.first) == 0)
-      memo.formulas.push_back(std::move(premise.first));
+  for (ir::RuntimeGuard& guard : found.guards) {
+    if (std::ranges::count(memo.formulas, guard.first) == 0) memo.formulas.push_back(std::move(guard.first));
   }
   if (memo.formulas.size() > formulas_before || memo.results.size() == kResultsKept) memo.results.clear();
   key_.resize(start);

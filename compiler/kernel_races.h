@@ -21,7 +21,7 @@ class KernelRaces {
   explicit KernelRaces(const TypedKernel& kernel);
 
   /// In the result, `shared` has only buffers with updates that the user has not made atomic.
-  ir::ItemRaces find(const abi::LaunchFacts& facts, ir::Numbers numbers) const;
+  ir::WorkItemRaces find(const abi::LaunchFacts& facts, ir::Numbers numbers) const;
   /// The kernel with atomic updates of the `shared` buffers. Its signature is the same.
   TypedKernel with_atomic_updates(const std::set<int>& shared) const;
   /// With every update atomic. It numbers its buffers as the kernel does.
@@ -30,6 +30,7 @@ class KernelRaces {
  private:
   TypedKernel kernel_;
   ir::Module analysed_;
+  std::size_t stack_bytes_ = 0;
   std::set<int> synchronised_;
   std::set<int> updated_;
 };
@@ -46,7 +47,7 @@ class RaceGuard {
   const std::set<int>& shared_buffers(const abi::LaunchFacts& facts);
 
  private:
-  /// The results of one kind of analysis, by the values of all the premises that it has ever had.
+  /// The results of one kind of analysis, by the values of all the guards that it has ever had.
   struct Memo {
     std::vector<abi::Formula> formulas;
     /// Null if the exact numbers are needed.

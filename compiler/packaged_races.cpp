@@ -27,9 +27,9 @@ bool bind_sizes(const abi::Specialisation& description, abi::LaunchFacts& facts)
          bind(facts.global_offset, description.global_work_offset, 0);
 }
 
-class Judge {
+class LaunchSampler {
  public:
-  Judge(const TypedKernel& kernel, const abi::Specialisation& description)
+  LaunchSampler(const TypedKernel& kernel, const abi::Specialisation& description)
       : races(kernel),
         signature_(kernel.signature()),
         description_(description),
@@ -38,7 +38,7 @@ class Judge {
 
   std::set<int> shared_in_any_launch() const {
     TypicalLaunch launch(signature_, rank_, Ints::Small);
-    // A bound size that is 1 here, and not always, would hide the other items.
+    // A bound size that is 1 here, and not always, would hide the other work-items.
     const auto made_up = launch.facts;
     if (!bind_sizes(description_, launch.facts)) launch.facts = made_up;
     for (int axis = 0; axis < rank_; ++axis) {
@@ -76,8 +76,8 @@ class Judge {
 
 TypedKernel guard_against_races(const TypedKernel& kernel, abi::Specialisation& description) {
   if (!KernelRaces::concern(kernel)) return kernel;
-  const Judge judge(kernel, description);
-  if (const auto race = judge.find_race()) refuse_race_of_items(judge.races.analysed(), *race);
+  const LaunchSampler sampler(kernel, description);
+  if (const auto race = sampler.find_race()) refuse_race_of_items(sampler.races.analysed(), *race);
   const abi::Signature& signature = kernel.signature();
   const int count =
       signature.log.argument >= 0 ? signature.log.argument : static_cast<int>(signature.arguments.size());
@@ -85,12 +85,12 @@ TypedKernel guard_against_races(const TypedKernel& kernel, abi::Specialisation& 
     for (int first = 0; first < second; ++first) {
       const abi::Argument& one = signature.arguments[first];
       const abi::Argument& other = signature.arguments[second];
-      if (one.type == other.type && (one.written || other.written) && judge.find_race(first, second))
+      if (one.type == other.type && (one.written || other.written) && sampler.find_race(first, second))
         description.distinct_arrays.push_back({first, second});
     }
   }
-  const std::set<int> shared = judge.shared_in_any_launch();
-  return shared.empty() ? kernel : judge.races.with_atomic_updates(shared);
+  const std::set<int> shared = sampler.shared_in_any_launch();
+  return shared.empty() ? kernel : sampler.races.with_atomic_updates(shared);
 }
 
 }  // namespace pyker::compiler

@@ -7,7 +7,7 @@
 namespace pyker::compiler {
 
 /// The kernel with each update atomic that some launch could share. Throws frontend::CompileError if its
-/// items race in small and large launches alike. `description` has the bound sizes, and gets its
+/// work-items race in small and large launches alike. `description` has the bound sizes, and gets its
 /// `distinct_arrays`.
 TypedKernel guard_against_races(const TypedKernel& kernel, abi::Specialisation& description);
 

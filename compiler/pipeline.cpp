@@ -1,20 +1,15 @@
 #include "compiler/pipeline.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
-#include <algorithm>
 #include <chrono>
 #include <cstdio>
-#include <sstream>
-#include <stdexcept>
 
-#include "codegen/opencl/quirks/end_with_barrier.h"
-#include "codegen/opencl/quirks/hide_negations.h"
-#include "codegen/opencl/quirks/hide_strides.h"
-#include "codegen/opencl/quirks/hide_uniformity.h"
+#include "codegen/opencl/quirks/table.h"
 #include "compiler/decisions.h"
 #include "ir/analysis/usage.h"
 #include "ir/passes/lower/check_overflow.h"
+#include "ir/passes/lower/define_helpers.h"
 #include "ir/passes/lower/lower_arithmetic.h"
 #include "ir/passes/lower/lower_checks.h"
 #include "ir/passes/lower/lower_halves.h"
@@ -39,7 +34,6 @@
 #include "ir/passes/simplify/specialise_layout.h"
 #include "ir/print.h"
 #include "ir/verify.h"
-#include "support/system.h"
 
 namespace pyker::compiler {
 namespace {
@@ -50,161 +44,138 @@ constexpr bool kIsDebugBuild = false;
 constexpr bool kIsDebugBuild = true;
 #endif
 
-bool is_skipped(std::string_view pass) {
-  constexpr std::string_view kOptional[] = {
-      "specialise_layout",     "simplify_by_ranges",   "peel_interior",         "narrow_indices",
-      "defer_checks",          "sink_index_wraps",     "hoist_invariant_loads", "narrow_floats",
-      "simplify_control_flow", "unroll_for_registers", "simplify_by_signs"};
-  static const auto& skipped = *new std::vector<std::string>([&] {
-    std::vector<std::string> names;
-    std::istringstream list(system::environment("PYKER_SKIP"));
-    for (std::string name; std::getline(list, name, ',');) {
-      if (std::ranges::count(kOptional, name) == 0)
-        throw std::invalid_argument(fmt::format("PYKER_SKIP names '{}', but the optional passes are: {}",
-                                                name, fmt::join(kOptional, " ")));
-      names.push_back(name);
-    }
-    return names;
-  }());
-  return std::ranges::count(skipped, pass) > 0;
-}
+/// Runs passes on one module, and between them does what the settings ask.
+class PassRunner {
+ public:
+  PassRunner(ir::Module& module, const abi::PassSettings& settings) : module_(module), settings_(settings) {}
 
-template <typename Pass, typename... Arguments>
-void run(const char* name, Pass&& pass, ir::Module& module, Arguments&&... arguments) {
-  if (is_skipped(name)) return;
-  static const bool verifies = kIsDebugBuild || !system::environment("PYKER_VERIFY").empty();
-  static const bool dumps = !system::environment("PYKER_DUMP_IR").empty();
-  const auto start = std::chrono::steady_clock::now();
-  pass(module, std::forward<Arguments>(arguments)...);
-  if (dumps) {
-    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
-    std::fputs(
-        fmt::format("# after {} ({:.3f} ms)\n{}\n", name, taken.count(), ir::to_string(module)).c_str(),
-        stderr);
+  template <typename Pass, typename... Arguments>
+  void operator()(const char* name, Pass&& pass, Arguments&&... arguments) const {
+    if (!settings_.skipped.empty() && settings_.skipped.contains(name)) return;
+    const auto start = std::chrono::steady_clock::now();
+    pass(module_, std::forward<Arguments>(arguments)...);
+    if (settings_.dumps) {
+      const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+      std::fputs(
+          fmt::format("# after {} ({:.3f} ms)\n{}\n", name, taken.count(), ir::to_string(module_)).c_str(),
+          stderr);
+    }
+    if (kIsDebugBuild || settings_.verifies) ir::verify(module_, name);
   }
-  if (verifies) ir::verify(module, name);
-}
 
-ir::Lanes lanes_for(const Tuning& tuning) {
-  static const std::string& wish = *new std::string(system::environment("PYKER_LANES"));
-  if (tuning.target == abi::Target::Any || wish == "never") return ir::Lanes::Never;
-  return wish == "always" ? ir::Lanes::WhereTheyFit : ir::Lanes::WhereTheyPay;
-}
-
-ir::ScheduleOptions schedule_options_for(const Tuning& tuning) {
-  static const int forced_width = [] {
-    const std::string text = system::environment("PYKER_WIDTH");
-    for (int width = 1; width <= ir::kGreatestWidth; width *= 2) {
-      if (text == std::to_string(width)) return width;
+  void work_round(codegen::Stage stage, const ir::Target& target) const {
+    for (const codegen::WorkRound& row : codegen::work_rounds()) {
+      if (row.stage == stage && target.has(row.quirk)) (*this)(row.name, row.pass, target);
     }
-    if (text.empty()) return 0;
-    throw std::invalid_argument(fmt::format("PYKER_WIDTH must be 1, 2, 4, 8 or 16, not '{}'", text));
-  }();
-  return {lanes_for(tuning),
-          tuning.width != 0 || tuning.target == abi::Target::Any ? tuning.width : forced_width};
+  }
+
+ private:
+  ir::Module& module_;
+  const abi::PassSettings& settings_;
+};
+
+ir::ScheduleOptions schedule_options_for(const Tuning& tuning, const abi::PassSettings& settings) {
+  if (tuning.target.kind == abi::Target::Any) return {abi::Vectorisation::Never, tuning.width, tuning.target};
+  return {settings.vectorisation, tuning.width != 0 ? tuning.width : settings.width, tuning.target};
 }
 
-void tune(ir::Module& module, const Tuning& tuning, ir::Assumptions& assumptions, Outcome& outcome) {
-  std::vector<std::string>& decisions = outcome.decisions;
+Outcome tune(ir::Module& module, const Tuning& tuning, const abi::PassSettings& settings,
+             ir::Assumptions& assumptions) {
+  const PassRunner run(module, settings);
+  const abi::Target kind = tuning.target.kind;
   const bool regroups = !tuning.keeps_work_sizes;
-  // PoCL gets some barriers under conditions wrong, and runs all of them slowly.
   // Only externs are still called. They may ask for the ids, and hold barriers.
   const bool hides_barriers = !regroups && !module.functions.empty();
-  const bool serialises = tuning.target == abi::Target::Cpu && ir::has_barrier(module) && !hides_barriers;
+  // PoCL gets some barriers under conditions wrong, and a CPU runs all of them slowly.
+  const bool serialises = kind == abi::Target::Cpu && ir::has_barrier(module) && !hides_barriers;
   const bool keeps_barriers =
       hides_barriers || (!serialises && ir::reaches(module, module.body, ir::is_barrier_or_fence));
-  run("specialise_layout", ir::specialise_layout, module, tuning.launch_rank, keeps_barriers, assumptions);
+  run("specialise_layout", ir::specialise_layout, tuning.launch_rank, keeps_barriers, assumptions);
   // After the strides are known, since they decide the order of the axes.
-  if (regroups) run("raise_to_parallel", ir::raise_to_parallel, module, tuning.launch_rank, assumptions);
-  run("simplify_by_ranges", ir::simplify_by_ranges, module, assumptions);
-  if (regroups) run("peel_interior", ir::peel_interior, module, assumptions);
-  run("remove_dead_code", ir::remove_dead_code, module);
+  if (regroups) run("raise_to_parallel", ir::raise_to_parallel, tuning.launch_rank, assumptions);
+  run("simplify_by_ranges", ir::simplify_by_ranges, assumptions);
+  if (regroups) run("peel_interior", ir::peel_interior, assumptions);
+  run("remove_dead_code", ir::remove_dead_code);
   // Again, now that the types of more sums are known.
-  run("narrow_floats", ir::narrow_floats, module);
+  run("narrow_floats", ir::narrow_floats);
   // Before the schedule, whose loops say less about the indices than the Parallel loop does.
-  if (assumptions.available()) run("narrow_indices", ir::narrow_indices, module, assumptions);
-  decisions = describe_tuning(module);
+  if (assumptions.available()) run("narrow_indices", ir::narrow_indices, assumptions);
+
+  Outcome outcome{describe_tuning(module)};
+  std::vector<std::string>& decisions = outcome.decisions;
   if (serialises) {
-    run("serialise_groups", ir::serialise_groups, module, tuning.launch_rank, assumptions);
-    run("schedule", ir::schedule_for_cpu, module, assumptions, ir::ScheduleOptions{ir::Lanes::Never});
+    run("serialise_groups", ir::serialise_groups, tuning.launch_rank, assumptions);
+    run("schedule", ir::schedule_for_cpu, assumptions, ir::ScheduleOptions{abi::Vectorisation::Never});
     decisions.insert(decisions.begin(),
                      "One thread runs a whole group, as a loop over its items between barriers.");
   }
-  if (!regroups) return;
-  if (tuning.target == abi::Target::Gpu) run("defer_checks", ir::defer_checks, module);
-  run("sink_index_wraps", ir::sink_index_wraps, module);
-  if (tuning.target == abi::Target::Cpu) run("hoist_invariant_loads", ir::hoist_invariant_loads, module);
-  const auto schedule = [&](ir::Module& same) {
-    const auto pass = tuning.target == abi::Target::Gpu ? ir::schedule_for_gpu : ir::schedule_for_cpu;
-    ir::Schedule chosen = pass(same, assumptions, schedule_options_for(tuning));
+  if (!regroups) return outcome;
+  if (kind == abi::Target::Gpu) run("defer_checks", ir::defer_checks);
+  run("sink_index_wraps", ir::sink_index_wraps);
+  if (kind == abi::Target::Cpu) run("hoist_invariant_loads", ir::hoist_invariant_loads);
+  run("schedule", [&](ir::Module& same) {
+    const auto pass = kind == abi::Target::Gpu ? ir::schedule_for_gpu : ir::schedule_for_cpu;
+    ir::Schedule chosen = pass(same, assumptions, schedule_options_for(tuning, settings));
     decisions.insert(decisions.begin(), std::move(chosen.summary));
     outcome.other_widths = std::move(chosen.other_widths);
-  };
-  run("schedule", schedule, module);
+  });
+  return outcome;
 }
 
 }  // namespace
 
-void prepare(ir::Module& module) {
-  run(
-      "the frontend", [](ir::Module&) {}, module);
-  run("inline_marked_calls", ir::inline_marked_calls, module);
-  run("remove_dead_code", ir::remove_dead_code, module);
-  run("lower_halves", ir::lower_halves, module);
-  run("narrow_floats", ir::narrow_floats, module);
+void prepare(ir::Module& module, const abi::PassSettings& settings) {
+  const PassRunner run(module, settings);
+  run("the frontend", [](ir::Module&) {});
+  run("inline_marked_calls", ir::inline_marked_calls);
+  run("remove_dead_code", ir::remove_dead_code);
+  run("lower_halves", ir::lower_halves);
+  run("narrow_floats", ir::narrow_floats);
 }
 
 Outcome finish(ir::Module& module, const Tuning& tuning, const frontend::Options& options,
-               ir::Assumptions& assumptions) {
+               const abi::PassSettings& settings, ir::Assumptions& assumptions) {
+  const PassRunner run(module, settings);
+  const ir::Target& target = tuning.target;
   // Reductions need a schedule, so their plain translation is a CPU's with nothing assumed.
-  const bool is_tuned = tuning.target != abi::Target::Any || !module.reductions.empty();
-  Outcome outcome;
-  std::vector<std::string>& decisions = outcome.decisions;
+  const bool is_tuned = target.kind != abi::Target::Any || !module.reductions.empty();
   // The plain entry point keeps the user's functions, unless its group must be able to leave together.
   if (!module.functions.empty() && (is_tuned || ir::reaches(module, module.body, ir::is_barrier_or_fence))) {
-    run("inline_calls", ir::inline_calls, module);
-    run("narrow_floats", ir::narrow_floats, module);
+    run("inline_calls", ir::inline_calls);
+    run("narrow_floats", ir::narrow_floats);
   }
   // After inlining, so that a caller's mask spares a helper its checks.
-  run("check_overflow", ir::check_overflow, module, assumptions);
-  run("simplify_by_signs", ir::simplify_by_signs, module);
-  if (is_tuned) {
-    tune(module, tuning, assumptions, outcome);
-    // With this freedom, a driver may round each variant in its own way.
-    if (options.fastmath.contract || options.fastmath.reassociate || options.fastmath.native)
-      outcome.other_widths.clear();
-  } else {
-    run("simplify_by_ranges", ir::simplify_by_ranges, module, assumptions);
+  run("check_overflow", ir::check_overflow, assumptions);
+  run("simplify_by_signs", ir::simplify_by_signs);
+  Outcome outcome = is_tuned ? tune(module, tuning, settings, assumptions) : Outcome{};
+  if (!is_tuned) run("simplify_by_ranges", ir::simplify_by_ranges, assumptions);
+  // With this freedom, a driver may round each variant in its own way.
+  if (options.fastmath.contract || options.fastmath.reassociate || options.fastmath.native)
+    outcome.other_widths.clear();
+  run("remove_dead_code", ir::remove_dead_code);
+  const bool may_reduce = is_tuned && module.is_loop;
+  if (may_reduce) {
+    // First, so that a work-item which fails still comes to the barriers at the end of its part.
+    run("lower_checks", ir::lower_checks);
+    run("reduce_in_two_stages", [&](ir::Module& same) {
+      if (std::string done = ir::reduce_in_two_stages(same, target.kind, assumptions); !done.empty())
+        outcome.decisions.insert(outcome.decisions.begin() + 1, std::move(done));
+    });
   }
-  run("remove_dead_code", ir::remove_dead_code, module);
-  const bool may_gather = is_tuned && module.is_loop;
-  if (may_gather) {
-    // First, so that an item which fails still comes to the barriers at the end of its part.
-    run("lower_checks", ir::lower_checks, module);
-    const auto split = [&](ir::Module& same) {
-      if (std::string done = ir::reduce_in_two_stages(same, tuning.target, assumptions); !done.empty())
-        decisions.insert(decisions.begin() + 1, std::move(done));
-    };
-    run("reduce_in_two_stages", split, module);
-  }
-  run("place_private_arrays", ir::place_private_arrays, module, tuning.target, assumptions);
-  if (tuning.target != abi::Target::Cpu) {
-    run("hide_negations", ir::hide_negations, module, tuning.target == abi::Target::Any);
-    run("hide_strides", ir::hide_strides, module, tuning.target == abi::Target::Any);
-  }
-  // Before the lowerings, whose results the host could not work out.
-  run("hoist_to_host", ir::hoist_to_host, module, is_tuned ? ir::Hoist::Everything : ir::Hoist::Floats);
-  if (std::string doubles = describe_doubles(module); !doubles.empty())
-    decisions.push_back(std::move(doubles));
-  if (!may_gather) run("lower_checks", ir::lower_checks, module);
-  run("end_with_barrier", ir::end_with_barrier, module);
-  run(
-      "lower_arithmetic", [&](ir::Module& same) { ir::lower_arithmetic(same, options.fastmath.native); },
-      module);
-  run("simplify_control_flow", ir::simplify_control_flow, module);
-  if (tuning.target == abi::Target::Gpu) run("unroll_for_registers", ir::unroll_for_registers, module);
-  run("vectorise", ir::vectorise, module, lanes_for(tuning) == ir::Lanes::WhereTheyFit);
-  if (tuning.target != abi::Target::Gpu) run("hide_uniformity", ir::hide_uniformity, module);
+  run("place_private_arrays", ir::place_private_arrays, target.kind, assumptions);
+  run.work_round(codegen::Stage::BeforeHoisting, target);
+  // Before the lowerings, whose results the host could not evaluate.
+  run("hoist_to_host", ir::hoist_to_host, is_tuned ? ir::Hoist::Everything : ir::Hoist::Floats);
+  outcome.needless_doubles = describe_doubles(module);
+  if (!outcome.needless_doubles.empty()) outcome.decisions.push_back(outcome.needless_doubles);
+  if (!may_reduce) run("lower_checks", ir::lower_checks);
+  run.work_round(codegen::Stage::AfterLoweringChecks, target);
+  run("lower_arithmetic", [&](ir::Module& same) { ir::lower_arithmetic(same, options.fastmath.native); });
+  run("simplify_control_flow", ir::simplify_control_flow);
+  if (target.kind == abi::Target::Gpu) run("unroll_for_registers", ir::unroll_for_registers);
+  run("vectorise", ir::vectorise, settings.vectorisation == abi::Vectorisation::IfLegal);
+  run.work_round(codegen::Stage::BeforeHelpers, target);
+  run("define_helpers", ir::define_helpers);
   return outcome;
 }
 

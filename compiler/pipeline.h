@@ -1,38 +1,39 @@
 // The order of the passes.
-//
-// PYKER_VERIFY=1 verifies the IR after every pass, as debug builds always do. PYKER_DUMP_IR=1 prints it to
-// standard error after each, with the time that the pass took. PYKER_SKIP names optional passes to leave out.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "abi/launch.h"
+#include "abi/pass_settings.h"
 #include "frontend/options.h"
 #include "ir/analysis/ranges/assumptions.h"
 #include "ir/module.h"
+#include "ir/target.h"
 
 namespace pyker::compiler {
 
 /// The passes that every variant starts with.
-void prepare(ir::Module& module);
+void prepare(ir::Module& module, const abi::PassSettings& settings);
 
 struct Tuning {
-  abi::Target target = abi::Target::Any;
+  ir::Target target;
   int launch_rank = 1;
   bool keeps_work_sizes = false;
-  /// As in ir::ScheduleOptions.
+  /// Unless it is 0, it overrides PassSettings::width.
   int width = 0;
 };
 
 struct Outcome {
   /// What was decided on the way, a sentence each.
   std::vector<std::string> decisions;
+  /// The one of those that says where float64 is used though no array has it; empty if it is not.
+  std::string needless_doubles;
+  /// Widths that give the same results, and may be quicker.
   std::vector<int> other_widths;
 };
 
-/// Takes a prepared module to one that codegen can print.
+/// Takes a prepared module to one that an emitter has only to print.
 Outcome finish(ir::Module& module, const Tuning& tuning, const frontend::Options& options,
-               ir::Assumptions& assumptions);
+               const abi::PassSettings& settings, ir::Assumptions& assumptions);
 
 }  // namespace pyker::compiler

@@ -25,7 +25,7 @@ std::pair<std::string, std::string> explain(const ir::Race& race, const std::str
               "it is no float16, and no step rounds, masks or narrows it"};
     default:
       return {fmt::format("is given a value of '{}' that depends on the order of the iterations", name),
-              "work the positions out beforehand with np.cumsum, or write a @kernel if any order will do"};
+              "compute the positions beforehand with np.cumsum, or write a @kernel if any order will do"};
   }
 }
 

@@ -4,109 +4,30 @@
 
 #include <algorithm>
 #include <deque>
-#include <optional>
 
 #include "codegen/opencl/emit.h"
-#include "compiler/decisions.h"
-#include "compiler/pipeline.h"
+#include "codegen/opencl/quirks/table.h"
 #include "compiler/typical_launch.h"
 #include "frontend/limits.h"
 #include "frontend/lower.h"
+#include "ir/analysis/code_size.h"
 #include "ir/analysis/usage.h"
 #include "ir/print.h"
+#include "ir/traverse.h"
+#include "support/words.h"
 
 namespace pyker::compiler {
 namespace {
-
-/// Which launches a variant is for.
-struct Audience {
-  enum class Kind : std::uint8_t { Every, Typical, LikeSample };
-
-  Kind kind = Kind::Every;
-  int rank = 1;
-  const abi::LaunchFacts* sample = nullptr;
-  int width = 0;
-};
-
-/// A variant that is ready to print.
-struct Draft {
-  ir::Module module;
-  abi::Target target;
-  int launch_rank;
-  std::vector<ir::Expr> guards;
-  std::vector<ir::Expr> missed;
-  std::vector<std::string> decisions;
-  std::vector<int> other_widths;
-  bool may_split = false;
-
-  void describe(abi::EntryPoint& entry) const {
-    entry.may_split = may_split;
-    entry.target = target;
-    entry.launch_rank = launch_rank;
-    for (const ir::Expr& guard : guards) entry.guards.push_back(ir::to_formula(guard));
-  }
-};
-
-Draft draft_of(const TypedKernel& kernel, abi::Target target, Audience audience) {
-  frontend::require_stack_for_passes(kernel.module());
-  const bool is_tuned = target != abi::Target::Any;
-  const TypicalLaunch typical(kernel.signature(), audience.rank, TypicalLaunch::Ints::Sizes);
-  const TypicalLaunch less_typical(kernel.signature(), audience.rank, TypicalLaunch::Ints::Small);
-  const abi::LaunchFacts* sample =
-      audience.kind == Audience::Kind::Typical ? &typical.facts : audience.sample;
-  ir::Assumptions assumptions(is_tuned ? sample : nullptr, {&typical.facts, &less_typical.facts});
-  const bool is_scheduled = is_tuned || !kernel.module().reductions.empty();
-  Draft draft{kernel.module(), target, is_scheduled ? audience.rank : 0};
-  const bool keeps_work_sizes = kernel.signature().keeps_work_sizes;
-  Outcome outcome = finish(draft.module, {target, audience.rank, keeps_work_sizes, audience.width},
-                           kernel.options(), assumptions);
-  draft.decisions = std::move(outcome.decisions);
-  draft.other_widths = std::move(outcome.other_widths);
-  if (keeps_work_sizes || !is_scheduled) {
-    draft.decisions.insert(
-        draft.decisions.begin(),
-        kernel.options().exact_work_sizes
-            ? "The work sizes are kept as bound, because exact_work_sizes is set."
-        : keeps_work_sizes
-            ? "The work sizes are kept as bound, because the kernel can observe its work-group."
-            : "This is the plain translation, with one item for each id.");
-  }
-  // The schedule's own loops are short, so only the user's count.
-  draft.may_split = ir::has_open_loop(kernel.module()) && !ir::sees_whole_range(draft.module);
-  draft.guards = assumptions.granted();
-  draft.missed = assumptions.refused();
-  return draft;
-}
 
 codegen::FloatRules float_rules(const TypedKernel& kernel) {
   return {kernel.options().fastmath.contract, kernel.options().fastmath.reassociate};
 }
 
 std::string heading_of(const TypedKernel& kernel) {
-  std::string parameters;
-  for (const abi::Argument& argument : kernel.signature().arguments) {
-    parameters +=
-        fmt::format("{}{}: {}", parameters.empty() ? "" : ", ", argument.name, abi::to_string(argument.type));
-  }
-  return fmt::format("{}({})", kernel.name(), parameters);
-}
-
-Variant variant_of(const TypedKernel& kernel, abi::Target target, Audience audience) {
-  Draft draft = draft_of(kernel, target, audience);
-  codegen::Program program = codegen::emit({{&draft.module, "", {heading_of(kernel)}}}, float_rules(kernel));
-  Variant variant{
-      std::move(program.source), std::move(program.entry_points[0]), {}, std::move(draft.decisions)};
-  draft.describe(variant.entry_point);
-  variant.other_widths = std::move(draft.other_widths);
-  variant.has_externs = std::ranges::any_of(
-      draft.module.functions, [](const ir::Function& each) { return each.external != nullptr; });
-  variant.needless_doubles = describe_doubles(draft.module);
-  for (const ir::Expr& wish : draft.missed) variant.missed.push_back(ir::to_formula(wish));
-  std::string guards;
-  for (const ir::Expr& guard : draft.guards)
-    guards += (guards.empty() ? "" : "; ") + ir::to_string(guard, draft.module);
-  if (!guards.empty()) variant.decisions.push_back("Tested before each launch: " + guards + ".");
-  return variant;
+  std::vector<std::string> parameters;
+  for (const abi::Argument& argument : kernel.signature().arguments)
+    parameters.push_back(argument.name + ": " + abi::to_string(argument.type));
+  return fmt::format("{}({})", kernel.name(), join(parameters));
 }
 
 /// What tells a specialisation's entry points from those of the first in its file.
@@ -119,15 +40,81 @@ std::string type_suffix(const abi::Signature& signature, const abi::Signature& f
   return {};
 }
 
+/// A variant whose passes have run, and that is yet to be printed.
+class Draft {
+ public:
+  /// The passes may assume what holds of `sample`, if any, or with `is_for_typical` of a typical launch.
+  Draft(const TypedKernel& kernel, const ir::Target& target, int rank, const abi::LaunchFacts* sample,
+        bool is_for_typical = false, int width = 0)
+      : kernel_(kernel), target_(target) {
+    kernel.require_stack();
+    module_ = kernel.module();
+    const bool is_tuned = target.kind != abi::Target::Any;
+    const TypicalLaunch typical(kernel.signature(), rank, TypicalLaunch::Ints::Sizes);
+    const TypicalLaunch less_typical(kernel.signature(), rank, TypicalLaunch::Ints::Small);
+    if (is_for_typical) sample = &typical.facts;
+    ir::Assumptions assumptions(is_tuned ? sample : nullptr, {&typical.facts, &less_typical.facts});
+    const bool is_scheduled = is_tuned || !module_.reductions.empty();
+    const bool keeps_work_sizes = kernel.signature().keeps_work_sizes;
+    variant = {finish(module_, {target, rank, keeps_work_sizes, width}, kernel.options(), kernel.settings(),
+                      assumptions)};
+    if (keeps_work_sizes || !is_scheduled) {
+      variant.decisions.insert(
+          variant.decisions.begin(),
+          kernel.options().exact_work_sizes
+              ? "The work sizes are kept as bound, because exact_work_sizes is set."
+          : keeps_work_sizes
+              ? "The work sizes are kept as bound, because the kernel can observe its work-group."
+              : "This is the plain translation, with one item for each id.");
+    }
+    abi::EntryPoint& entry = variant.entry_point;
+    entry.target = target.kind;
+    entry.launch_rank = is_scheduled ? rank : 0;
+    // The schedule's own loops are short, so only the user's count.
+    entry.may_split = ir::has_open_loop(kernel.module()) && !ir::sees_whole_range(module_);
+    guards_ = assumptions.granted();
+    entry.guards = ir::transformed(guards_, ir::to_formula);
+    variant.missed = ir::transformed(assumptions.refused(), ir::to_formula);
+  }
+
+  codegen::Unit unit(std::string suffix = "") {
+    return {module_, target_, variant.entry_point, std::move(suffix), {heading_of(kernel_)}};
+  }
+
+  /// The variant, in a program of its own.
+  Variant print() && {
+    variant.source = codegen::emit({unit()}, float_rules(kernel_));
+    variant.has_externs = std::ranges::any_of(
+        module_.functions, [](const ir::Function& each) { return each.external != nullptr; });
+    std::vector<std::string> guards =
+        ir::transformed(guards_, [&](const ir::Expr& guard) { return ir::to_string(guard, module_); });
+    if (!guards.empty())
+      variant.decisions.push_back(fmt::format("Tested before each launch: {}.", join(guards, "; ")));
+    return std::move(variant);
+  }
+
+  Variant variant;
+
+ private:
+  const TypedKernel& kernel_;
+  ir::Target target_;
+  ir::Module module_;
+  std::vector<ir::Expr> guards_;
+};
+
 }  // namespace
 
 TypedKernel::TypedKernel(frontend::Environment& environment, int function,
-                         const std::vector<frontend::Object>& arguments, const frontend::Options& options)
-    : TypedKernel(frontend::lower_kernel(environment, function, arguments, options), options, true) {}
+                         const std::vector<frontend::Object>& arguments, const frontend::Options& options,
+                         const abi::PassSettings& settings)
+    : TypedKernel(frontend::lower_kernel(environment, function, arguments, options), options, settings,
+                  true) {}
 
-TypedKernel::TypedKernel(ir::Module module, const frontend::Options& options, bool is_users_kernel)
-    : options_(options), is_users_kernel_(is_users_kernel) {
-  prepare(module);
+TypedKernel::TypedKernel(ir::Module module, const frontend::Options& options, abi::PassSettings settings,
+                         bool is_users_kernel)
+    : options_(options), settings_(std::move(settings)), is_users_kernel_(is_users_kernel) {
+  prepare(module, settings_);
+  stack_bytes_ = ir::code_size(module).stack_bytes;
   signature_.keeps_work_sizes = !module.is_loop && (options.exact_work_sizes || module.observes_group ||
                                                     ir::may_wait_on_atomic(module));
   signature_.log = module.log;
@@ -144,67 +131,63 @@ TypedKernel::TypedKernel(ir::Module module, const frontend::Options& options, bo
 
 TypedKernel TypedKernel::rewritten(ir::Module module) const {
   TypedKernel copy = *this;
+  copy.stack_bytes_ = ir::code_size(module).stack_bytes;
   copy.module_ = std::make_shared<const ir::Module>(std::move(module));
   copy.is_users_kernel_ = false;
   return copy;
 }
 
-const std::string& TypedKernel::name() const { return module_->name; }
+void TypedKernel::require_stack() const { frontend::require_stack(module_->span, stack_bytes_); }
 
 std::string TypedKernel::listing() const { return ir::to_string(*module_); }
 
-Variant TypedKernel::tune(abi::Target target, const abi::LaunchFacts& sample, int width) const {
-  return variant_of(*this, target, {Audience::Kind::LikeSample, sample.rank, &sample, width});
+Variant TypedKernel::tune(const ir::Target& target, const abi::LaunchFacts& sample, int width) const {
+  return Draft(*this, target, sample.rank, &sample, false, width).print();
 }
 
-Variant TypedKernel::tune_for_any_launch(abi::Target target, int rank) const {
-  return variant_of(*this, target, {Audience::Kind::Every, rank});
+Variant TypedKernel::tune_for_any_launch(const ir::Target& target, int rank) const {
+  return Draft(*this, target, rank, nullptr).print();
 }
 
 CompiledFile compile_file(const std::vector<FileRequest>& requests) {
-  std::deque<Draft> drafts;
+  std::deque<std::deque<Draft>> drafts(requests.size());
   std::vector<codegen::Unit> units;
-  std::vector<std::size_t> owners;
-  const auto add = [&](std::size_t owner, abi::Target target, Audience::Kind kind,
-                       const std::string& suffix) {
+  const auto add = [&](std::size_t owner, abi::Target kind, bool is_for_typical, const std::string& suffix) {
     const TypedKernel& kernel = *requests[owner].kernel;
     const int rank =
         requests[owner].launch_rank > 0 ? requests[owner].launch_rank : ir::axes_read(kernel.module());
-    const Draft& draft = drafts.emplace_back(draft_of(kernel, target, {kind, rank}));
-    codegen::Unit unit{&draft.module,
-                       type_suffix(kernel.signature(), requests[0].kernel->signature()) + suffix,
-                       {heading_of(kernel)},
-                       target != abi::Target::Any};
-    if (kernel.module().is_loop && units.empty()) {
+    // The file may meet any driver.
+    Draft& draft =
+        drafts[owner].emplace_back(kernel, codegen::target_for(kind), rank, nullptr, is_for_typical);
+    codegen::Unit& unit = units.emplace_back(
+        draft.unit(type_suffix(kernel.signature(), requests[0].kernel->signature()) + suffix));
+    if (kernel.module().is_loop && units.size() == 1) {
       unit.comment.emplace_back(
           "A parallel loop. The global size is its number of iterations, and the caller must see");
       unit.comment.emplace_back(
           "that they are independent, as they are for large arrays that do not overlap.");
     }
-    if (unit.optional) {
-      unit.comment.insert(unit.comment.end(), draft.decisions.begin(), draft.decisions.end());
-      unit.comment.emplace_back("manifest.json has its guards and its work sizes.");
-    }
-    units.push_back(std::move(unit));
-    owners.push_back(owner);
+    if (kind == abi::Target::Any) return;
+    unit.optional = true;
+    unit.comment.insert(unit.comment.end(), draft.variant.decisions.begin(), draft.variant.decisions.end());
+    unit.comment.emplace_back("manifest.json has its guards and its work sizes.");
   };
-  for (std::size_t owner = 0; owner < requests.size(); ++owner)
-    add(owner, abi::Target::Any, Audience::Kind::Every, "");
+  for (std::size_t owner = 0; owner < requests.size(); ++owner) add(owner, abi::Target::Any, false, "");
   for (std::size_t owner = 0; owner < requests.size(); ++owner) {
-    for (const auto& [target, suffix] : {std::pair{abi::Target::Cpu, "_cpu"}, {abi::Target::Gpu, "_gpu"}}) {
+    for (const auto& [kind, suffix] : {std::pair{abi::Target::Cpu, "_cpu"}, {abi::Target::Gpu, "_gpu"}}) {
       // Without guards, and with the work sizes as bound, there would be nothing to gain on the plain one.
       const TypedKernel& kernel = *requests[owner].kernel;
       if (!kernel.signature().keeps_work_sizes ||
-          (target == abi::Target::Cpu && ir::has_barrier(kernel.module())))
-        add(owner, target, Audience::Kind::Every, std::string(suffix) + "_general");
-      add(owner, target, Audience::Kind::Typical, suffix);
+          (kind == abi::Target::Cpu && ir::has_barrier(kernel.module())))
+        add(owner, kind, false, std::string(suffix) + "_general");
+      add(owner, kind, true, suffix);
     }
   }
-  codegen::Program program = codegen::emit(units, float_rules(*requests[0].kernel));
-  CompiledFile file{std::move(program.source), std::vector<std::vector<abi::EntryPoint>>(requests.size())};
-  for (std::size_t index = 0; index < drafts.size(); ++index) {
-    drafts[index].describe(program.entry_points[index]);
-    file.entry_points[owners[index]].push_back(std::move(program.entry_points[index]));
+
+  CompiledFile file{codegen::emit(units, float_rules(*requests[0].kernel))};
+  for (std::deque<Draft>& own : drafts) {
+    auto& entry_points = file.entry_points.emplace_back();
+    for (Draft& draft : own) entry_points.push_back(std::move(draft.variant.entry_point));
   }
   return file;
 }

@@ -6,29 +6,19 @@
 #include <vector>
 
 #include "abi/launch.h"
+#include "compiler/pipeline.h"
 #include "frontend/environment.h"
-#include "frontend/options.h"
-
-namespace pyker::ir {
-struct Module;
-}
 
 namespace pyker::compiler {
 
 /// A kernel tuned for one kind of launch.
-struct Variant {
+struct Variant : Outcome {
   /// A whole OpenCL C program with one kernel function.
   std::string source;
   abi::EntryPoint entry_point;
   /// What the passes would have liked to assume, but was false of the sample launch. A launch for which one
   /// of these holds may run this variant, but deserves a better one.
   std::vector<abi::Formula> missed;
-  /// What was decided and why, a sentence each.
-  std::vector<std::string> decisions;
-  /// The one of those that says where float64 is used though no array has it; empty if it is not.
-  std::string needless_doubles;
-  /// For `tune`: they give the same results, and may be quicker.
-  std::vector<int> other_widths;
   /// Some of the source is the user's own OpenCL C.
   bool has_externs = false;
 };
@@ -38,21 +28,27 @@ class TypedKernel {
  public:
   /// Throws frontend::CompileError. The environment is not used afterwards.
   TypedKernel(frontend::Environment& environment, int function,
-              const std::vector<frontend::Object>& arguments, const frontend::Options& options);
+              const std::vector<frontend::Object>& arguments, const frontend::Options& options,
+              const abi::PassSettings& settings);
 
-  /// For IR that is lowered already.
-  TypedKernel(ir::Module module, const frontend::Options& options, bool is_users_kernel = false);
+  /// Takes IR that is lowered already.
+  TypedKernel(ir::Module module, const frontend::Options& options, abi::PassSettings settings,
+              bool is_users_kernel = false);
 
-  const std::string& name() const;
-  /// It covers every argument number that the frontend was given, used or not.
+  const std::string& name() const { return module_->name; }
+  /// The signature covers every argument number that the frontend was given, used or not.
   const abi::Signature& signature() const { return signature_; }
   const ir::Module& module() const { return *module_; }
   const frontend::Options& options() const { return options_; }
+  const abi::PassSettings& settings() const { return settings_; }
   /// Whether it was lowered from a function, and not built by pyker or from a loop.
   bool is_users_kernel() const { return is_users_kernel_; }
 
   /// With a module that a pass has made from this one's, and the same signature.
   TypedKernel rewritten(ir::Module module) const;
+
+  /// Throws frontend::LimitError unless this thread has the stack to run passes on the module.
+  void require_stack() const;
 
   /// The IR as text.
   std::string listing() const;
@@ -60,15 +56,17 @@ class TypedKernel {
   /// The variant that assumes all that is useful and true of `sample`; its guards hold for `sample`.
   /// Guards and `missed` read integers, bools and floats among the scalar arguments, and any other input.
   /// Target::Any gives the plain translation, with no tuning and no guards.
-  /// A `width` other than 0 is that of ir::ScheduleOptions.
-  Variant tune(abi::Target target, const abi::LaunchFacts& sample, int width = 0) const;
+  /// A `width` other than 0 overrides the settings'.
+  Variant tune(const ir::Target& target, const abi::LaunchFacts& sample, int width = 0) const;
 
   /// The variant for `target` with no guards, for launches with `rank` dimensions.
-  Variant tune_for_any_launch(abi::Target target, int rank) const;
+  Variant tune_for_any_launch(const ir::Target& target, int rank) const;
 
  private:
   std::shared_ptr<const ir::Module> module_;
+  std::size_t stack_bytes_ = 0;
   frontend::Options options_;
+  abi::PassSettings settings_;
   abi::Signature signature_;
   bool is_users_kernel_ = false;
 };
@@ -82,7 +80,7 @@ struct FileRequest {
 
 struct CompiledFile {
   std::string source;
-  /// For each request, its entry points in the order that abi::Specialisation describes.
+  /// Each request's entry points, in the order that abi::Specialisation describes.
   std::vector<std::vector<abi::EntryPoint>> entry_points;
 };
 

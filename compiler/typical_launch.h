@@ -7,7 +7,7 @@
 
 namespace pyker::compiler {
 
-/// A made-up launch on large C-ordered arrays of one shape, with an item for each element.
+/// A made-up launch on large C-ordered arrays of one shape, with a work-item for each element.
 class TypicalLaunch {
  public:
   /// An int argument is as likely to be a size as a small number, such as a radius.

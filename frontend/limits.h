@@ -6,10 +6,6 @@
 
 #include "frontend/diagnostic.h"
 
-namespace pyker::ir {
-struct Module;
-}  // namespace pyker::ir
-
 namespace pyker::frontend {
 
 /// The most numbers, arrays and tuples that one value may hold, at all depths.
@@ -26,8 +22,5 @@ class LimitError : public CompileError {
 
 /// Throws a LimitError if this thread's stack is nearly used up, or would be after `bytes` more.
 void require_stack(const SourceSpan& span, std::size_t bytes = 0);
-
-/// Likewise. Any thread that runs passes on the module must ask, not only the one that made it.
-void require_stack_for_passes(const ir::Module& module);
 
 }  // namespace pyker::frontend

@@ -20,6 +20,16 @@ void Builder::append(Block block) {
   block_.insert(block_.end(), std::make_move_iterator(block.begin()), std::make_move_iterator(block.end()));
 }
 
+void Builder::rebuild(Block block, const std::function<void(Stmt&&)>& replace) {
+  for (Stmt& stmt : block) {
+    for (Block* inner : {&stmt.body, &stmt.orelse}) {
+      if (!inner->empty()) *inner = capture([&] { rebuild(std::move(*inner), replace); });
+    }
+    span = stmt.span;
+    replace(std::move(stmt));
+  }
+}
+
 void Builder::assign(Expr target, Expr value) {
   if (!same(target, value)) add(Kind::Assign, {std::move(value)}).targets = {std::move(target)};
 }
@@ -42,6 +52,10 @@ void Builder::branch(Expr condition, Block if_true, Block if_false) {
   Stmt& stmt = add(Kind::If, {std::move(condition)});
   stmt.body = std::move(if_true);
   stmt.orelse = std::move(if_false);
+}
+
+void Builder::jump_if(Expr condition, Kind kind) {
+  branch(std::move(condition), capture([&] { add(kind); }));
 }
 
 void Builder::while_loop(Expr condition, Block body) {
@@ -77,6 +91,22 @@ void Builder::check(Expr condition, std::string exception, std::string message, 
   module_.error_sites.push_back(std::move(site));
   values.insert(values.begin(), std::move(condition));
   add(Kind::Check, std::move(values), static_cast<int>(module_.error_sites.size()) - 1);
+}
+
+void rewrite_stmts(Module& module, Block& block, const std::function<void(Builder&, Stmt&&)>& replace) {
+  Builder code(module);
+  code.rebuild(std::move(block), [&](Stmt&& stmt) { replace(code, std::move(stmt)); });
+  block = code.finish();
+}
+
+void test_inside_loop(Builder& code, Stmt& loop, Block checks) {
+  if (checks.empty()) return;
+  code.span = loop.span;
+  loop.body = code.capture([&] {
+    code.append(std::move(checks));
+    code.jump_if(unary(Op::Not, std::exchange(loop.values[0], boolean(true))), Kind::Break);
+    code.append(std::move(loop.body));
+  });
 }
 
 Expr item_number() {

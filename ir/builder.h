@@ -1,6 +1,7 @@
 // Appends statements to a module. It needs no syntax tree: the frontend and the passes both use it.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -26,6 +27,9 @@ class Builder {
     return std::move(block_);
   }
 
+  /// Adds `block` again. `replace` adds what stands for each statement, whose inner blocks are done already.
+  void rebuild(Block block, const std::function<void(Stmt&&)>& replace);
+
   /// Hands over all that has been added.
   Block finish() { return std::exchange(block_, {}); }
 
@@ -40,6 +44,8 @@ class Builder {
   void store(Expr element, Expr value);
   /// Adds only the live side if the condition is a constant, and nothing if both sides are empty.
   void branch(Expr condition, Block if_true, Block if_false = {});
+  /// Adds a jump, such as a Break, that is taken where the condition holds.
+  void jump_if(Expr condition, Stmt::Kind kind);
   void while_loop(Expr condition, Block body);
   Stmt& for_loop(Expr counter, Expr start, Expr stop, Expr step, Block body);
   void scope(int label, Block body);
@@ -54,7 +60,13 @@ class Builder {
   Block block_;
 };
 
-/// The place of the item among all of its launch, counted in C order.
+/// Builder::rebuild, in place, with a builder of its own.
+void rewrite_stmts(Module& module, Block& block, const std::function<void(Builder&, Stmt&&)>& replace);
+
+/// Makes `checks` and then the While's test the start of its body, since they must run before each test.
+void test_inside_loop(Builder& code, Stmt& loop, Block checks);
+
+/// The place of the work-item among all of its launch, counted in C order.
 Expr item_number();
 
 }  // namespace pyker::ir

@@ -20,6 +20,7 @@ Node node_of(Kind kind, Type type, std::vector<Expr> operands = {}) {
   for (const Expr& operand : operands) {
     node.uniform = node.uniform && operand->uniform;
     node.size = std::min(node.size + operand->size, kLargestSize);
+    node.depth = std::max(node.depth, operand->depth + 1);
   }
   node.operands = std::move(operands);
   return node;
@@ -51,7 +52,7 @@ Op opposite(Op comparison) {
   }
 }
 
-/// For expressions that are the `same`. One that is plain on one side of a test may not be on the other.
+/// Compares two that are the `same`. One that is plain on one side of a test may not be on the other.
 bool are_equally_plain(const Expr& left, const Expr& right) {
   return left == right || (left->plain == right->plain &&
                            std::ranges::equal(left->operands, right->operands, are_equally_plain));
@@ -223,11 +224,8 @@ const Builtin& builtin(std::string_view spelling) {
   return *row;
 }
 
-bool works_on_vectors(const Builtin& builtin, DType element) {
-  // On vectors of doubles, PoCL's give wrong answers, and its fmod may never end.
-  constexpr std::string_view kFaulty[] = {"pow", "fmod", "remainder"};
-  if (element == DType::Float64 && std::ranges::count(kFaulty, builtin.spelling) > 0) return false;
-  return !builtin.has(abi::kScalarised);
+Expr call(std::string_view spelling, std::vector<Expr> arguments) {
+  return call(builtin(spelling), std::move(arguments));
 }
 
 Expr unbounded(Op op, std::vector<Expr> operands) {
@@ -263,7 +261,7 @@ Expr as_bounded(const Expr& expr, std::vector<Expr> operands) {
 }
 
 Expr on_host(Expr uniform) {
-  expect(uniform->uniform, "the host cannot work out a value that varies");
+  expect(uniform->uniform, "the host cannot evaluate a value that varies");
   const Type type = uniform->type;
   return share(node_of(Kind::Host, type, {std::move(uniform)}));
 }
@@ -277,7 +275,7 @@ Expr masked_load(int buffer, Type type, Expr address, Expr mask, int part) {
 }
 
 Expr aligned_load(int buffer, Type type, Expr address) {
-  Node node = *masked_load(buffer, type, std::move(address), spread(boolean(true), type.lanes), 0);
+  Node node = *masked_load(buffer, type, std::move(address), splat(boolean(true), type.lanes), 0);
   node.plain = true;
   return share(std::move(node));
 }
@@ -287,24 +285,33 @@ Expr pack_lanes(std::vector<Expr> scalars) {
   return across_lanes(LaneOp::Pack, type, std::move(scalars));
 }
 
-Expr spread(Expr scalar, int lanes) {
+Expr splat(Expr scalar, int lanes) {
   const Type type(element_of(scalar), lanes);
-  return across_lanes(LaneOp::Spread, type, {std::move(scalar)});
+  return across_lanes(LaneOp::Splat, type, {std::move(scalar)});
 }
 
-Expr lane_numbers(Type type) { return across_lanes(LaneOp::Numbers, type, {}); }
+Expr ramp(Type type) { return across_lanes(LaneOp::Ramp, type, {}); }
 Expr any_lane(Expr mask) { return across_lanes(LaneOp::Any, DType::Bool, {std::move(mask)}); }
 Expr first_lane(Expr mask) { return across_lanes(LaneOp::First, DType::Int32, {std::move(mask)}); }
 
-Expr pick_lane(Expr vector, Expr lane) {
+Expr extract_lane(Expr vector, Expr lane) {
   const Type type = element_of(vector);
-  return across_lanes(LaneOp::Pick, type, {std::move(vector), std::move(lane)});
+  return across_lanes(LaneOp::Extract, type, {std::move(vector), std::move(lane)});
 }
 
 Expr bounded_product(const Expr& left, const Expr& right) {
   if (integer_value(left) == 1 || integer_value(right) == 1) return binary(Op::Multiply, left, right);
   const Expr roughly = binary(Op::Multiply, cast(DType::Float64, left), cast(DType::Float64, right));
   return cast(DType::Int64, binary(Op::Min, roughly, integer(abi::kSizeLimit, DType::Float64)));
+}
+
+Expr address_of(const Expr& load) {
+  const auto& operands = load->operands;
+  Expr address = integer(0, operands.empty() ? DType::Int32 : element_of(operands[0]));
+  for (std::size_t place = 0; place < operands.size(); place += 2)
+    address =
+        plain_binary(Op::Add, address, plain_binary(Op::Multiply, operands[place], operands[place + 1]));
+  return address;
 }
 
 Expr as_plain(const Expr& expr) {
@@ -378,7 +385,7 @@ const Expr& before_widening(const Expr& expr) {
 
 abi::Formula to_formula(const Expr& uniform) {
   using abi::Formula;
-  expect(uniform->uniform, "the host cannot work out a value that varies");
+  expect(uniform->uniform, "the host cannot evaluate a value that varies");
   if (uniform->kind == Kind::Host) return to_formula(uniform->operands[0]);
   Formula formula;
   formula.type = element_of(uniform);

@@ -5,12 +5,12 @@
 // - An expression has no effects and cannot fail. Whatever can raise is a Check statement before it.
 // - Operations mean what abi/scalar.h says: integers wrap, `//` rounds down, long shifts empty the value.
 //   Operands have one type; there are no implicit conversions.
-// - The exception is an `unbounded` node, which stands for Python's exact result until check_overflow has
-// run.
+// - The exception is an `unbounded` node, which stands for Python's exact result until check_overflow.
 // - Select, And and Or evaluate only the operands that they need, so they may guard a Load.
 // - The factories fold constants, and throw InternalError for an ill-typed node.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -35,16 +35,16 @@ struct Type {
   bool operator==(const Type&) const = default;
 };
 
-/// What an item can ask about its place in the launch. Sizes and offsets are inputs instead.
+/// What a work-item can ask about its place in the launch. Sizes and offsets are inputs instead.
 enum class Query : std::uint8_t { GlobalId, LocalId, GroupId, Dimensions };
 
 /// What links scalars and vectors. A mask is a vector of bools.
 enum class LaneOp : std::uint8_t {
-  Spread,   // The operand in each lane.
-  Numbers,  // 0, 1, 2 and so on.
+  Splat,    // The operand in each lane.
+  Ramp,     // 0, 1, 2 and so on.
   Any,      // Whether the mask has a true lane.
   First,    // The int32 number of the mask's first true lane.
-  Pick,     // The first operand's lane with the second's number.
+  Extract,  // The first operand's lane with the second's number.
   Pack,     // An operand for each lane.
 };
 
@@ -66,7 +66,7 @@ struct Node {
     Select,     // The second operand if the first is true, else the third.
     Cast,       // As abi::Scalar::cast converts.
     Call,       // `builtin`
-    Host,       // Its operand, which is uniform, worked out by the host and passed as an argument.
+    Host,       // Its operand, which is uniform, computed by the host and passed as an argument.
     Lanes,      // The LaneOp `id`.
   };
 
@@ -78,10 +78,11 @@ struct Node {
   bool plain = false;
   /// An operation on Python ints, or a cast of one between int64 and uint64.
   bool unbounded = false;
-  /// It is the same for all items of a launch, and the host can work it out.
+  /// The value is the same for all work-items of a launch, and the host can evaluate it.
   bool uniform = false;
-  /// The number of nodes if the tree were written out; it saturates.
+  /// The number of nodes if none were shared, which saturates, and the height of the tree.
   int size = 1;
+  int depth = 1;
   int id = 0;
   /// 0 for the real part, and 1 for the imaginary one.
   int part = 0;
@@ -103,15 +104,14 @@ Expr work_item(Query query, int axis);
 Expr load(int buffer, Type type, std::vector<Expr> indices_and_strides, int part = 0);
 Expr unary(Op op, Expr operand);
 Expr binary(Op op, Expr left, Expr right);
-/// For operands on which C's operator is right: see Node::plain.
+/// An operation on operands for which C's operator is right: see Node::plain.
 Expr plain_binary(Op op, Expr left, Expr right);
 Expr select(Expr condition, Expr if_true, Expr if_false);
 Expr cast(DType element, Expr operand);
 Expr call(const Builtin& builtin, std::vector<Expr> arguments);
 /// The row of abi/builtins.cpp. Throws InternalError if there is none.
 const Builtin& builtin(std::string_view spelling);
-/// Whether the built-in may be called on vectors. Any other is called for one SIMD lane at a time.
-bool works_on_vectors(const Builtin& builtin, DType element);
+Expr call(std::string_view spelling, std::vector<Expr> arguments);
 Expr on_host(Expr uniform);
 
 /// Python's `op` on ints that are all held in int64, or all in uint64.
@@ -124,16 +124,18 @@ Expr as_bounded(const Expr& expr, std::vector<Expr> operands);
 Expr masked_load(int buffer, Type type, Expr address, Expr mask, int part);
 /// All the lanes from `address` on, where the memory is aligned for the whole vector. The node is `plain`.
 Expr aligned_load(int buffer, Type type, Expr address);
-Expr spread(Expr scalar, int lanes);
+Expr splat(Expr scalar, int lanes);
 Expr pack_lanes(std::vector<Expr> scalars);
-Expr lane_numbers(Type type);
+Expr ramp(Type type);
 Expr any_lane(Expr mask);
 Expr first_lane(Expr mask);
-Expr pick_lane(Expr vector, Expr lane);
+Expr extract_lane(Expr vector, Expr lane);
 
 /// The product of two int64 that are not negative, or abi::kSizeLimit if that is less.
 Expr bounded_product(const Expr& left, const Expr& right);
 
+/// The sum of a load's indices times their strides.
+Expr address_of(const Expr& load);
 Expr as_plain(const Expr& expr);
 Expr named(const Expr& expr, std::string name);
 /// The same kind of node over other operands, folded again.
@@ -147,6 +149,9 @@ inline bool calls(const Expr& expr, abi::Trait trait) {
 }
 inline bool is_operation(const Expr& expr, Op op) {
   return expr->kind == Node::Kind::Operation && expr->op == op;
+}
+inline bool is_operation(const Expr& expr, std::initializer_list<Op> ops) {
+  return expr->kind == Node::Kind::Operation && std::ranges::count(ops, expr->op) > 0;
 }
 inline bool is_true(const Expr& expr) { return is_constant(expr) && expr->constant.is_true(); }
 inline bool is_false(const Expr& expr) { return is_constant(expr) && !expr->constant.is_true(); }

@@ -14,6 +14,8 @@ namespace pyker::ir {
 struct Variable {
   std::string name;  // A hint: it need be neither unique nor valid C.
   Type type;
+  /// The user gave it no name, so an expression reads better in its place.
+  bool is_temporary = false;
 };
 
 /// Memory that loads and stores can name. Every function of the module sees every buffer and every input.
@@ -39,13 +41,16 @@ struct Extern {
   struct Parameter {
     /// A vector takes one of the Function's parameters for each lane.
     Type type;
-    /// For a pointer, what it points into. The Function's parameter counts elements from its start.
+    /// What a pointer points into. The Function's parameter counts elements from its start.
     int buffer = -1;
     bool is_written = false;
   };
 
   std::string name;
   std::string text;
+  /// Where the text starts in the user's Python.
+  std::string file;
+  int line = 0;
   std::vector<Parameter> parameters;
 };
 
@@ -54,10 +59,13 @@ struct Function {
   std::vector<Expr> parameters;  // Variables.
   std::vector<Type> results;
   Block body;
-  /// It is a part of an expression, so even the plain translation writes it out at each call.
+  /// The function is a part of an expression, so even the plain translation inlines it.
   bool is_inline = false;
   /// If it is set, the body is empty, the function is never inlined, and its results are a vector's lanes.
   std::shared_ptr<const Extern> external;
+  /// Set for a helper: it is what Call nodes of this built-in mean, on the type of its parameters.
+  const Builtin* builtin = nullptr;
+  std::string comment;
 };
 
 /// Values that the iterations of a loop contribute, and that may be combined in any order.
@@ -93,20 +101,20 @@ struct Module {
   /// The NDRange, once a schedule has chosen one; both are empty while it is the caller's.
   std::vector<Expr> global_size;
   std::vector<Expr> local_size;
-  /// A result could depend on how items are grouped.
+  /// A result could depend on how work-items are grouped.
   bool observes_group = false;
   abi::Log log;
   std::vector<Reduction> reductions;
   /// If there are any: the argument that takes their partial results, as ir/reductions.h describes.
   int partials = -1;
-  /// An item is an iteration of a loop whose atomic operations all commute, and which sees no ids.
+  /// A work-item is an iteration of a loop whose atomic operations all commute, and which sees no ids.
   bool is_loop = false;
   int label_count = 0;
   /// Keeps the text that spans point at alive.
   std::vector<SourceFilePtr> files;
 
-  Expr add_variable(std::string variable_name, Type type) {
-    variables.push_back({std::move(variable_name), type});
+  Expr add_variable(std::string variable_name, Type type, bool is_temporary = false) {
+    variables.push_back({std::move(variable_name), type, is_temporary});
     return variable(static_cast<int>(variables.size()) - 1, type);
   }
 

@@ -23,8 +23,7 @@ class Printer {
         return fmt::format("{}({})", kNames[static_cast<int>(expr->query)], expr->id);
       }
       case Node::Kind::Lanes: {
-        constexpr std::array kNames{"spread",     "lane_numbers", "any_lane",
-                                    "first_lane", "pick_lane",    "pack_lanes"};
+        constexpr std::array kNames{"splat", "ramp", "any_lane", "first_lane", "extract_lane", "pack_lanes"};
         return fmt::format("{}({})", kNames[expr->id], list(operands));
       }
       case Node::Kind::Load: {

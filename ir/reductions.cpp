@@ -5,6 +5,7 @@
 
 #include "ir/analysis/ranges/linear.h"
 #include "ir/builder.h"
+#include "ir/traverse.h"
 
 namespace pyker::ir {
 namespace {
@@ -12,8 +13,8 @@ namespace {
 using Kind = Reduction::Kind;
 
 Expr from_word(const Expr& word, DType type) {
-  if (type == DType::Float64) return call(builtin("as_double"), {word});
-  return type == DType::Float32 ? call(builtin("as_float"), {cast(DType::Int32, word)}) : cast(type, word);
+  if (type == DType::Float64) return call("as_double", {word});
+  return type == DType::Float32 ? call("as_float", {cast(DType::Int32, word)}) : cast(type, word);
 }
 
 Expr element_of_table(const Module& module, int argument, int row, const Expr& column) {
@@ -80,13 +81,12 @@ Expr combined(AtomicOp op, const Expr& first, const Expr& second) {
   }
   Expr extreme = binary(op == AtomicOp::Min || op == AtomicOp::Minimum ? Op::Min : Op::Max, first, second);
   if (op == AtomicOp::Min || op == AtomicOp::Max || !abi::is_float(type)) return extreme;
-  return select(call(builtin("isnan"), {second}), second, extreme);
+  return select(call("isnan", {second}), second, extreme);
 }
 
 std::vector<Expr> identity_of(const Reduction& reduction) {
-  std::vector<Expr> values;
-  values.reserve(reduction.types.size());
-  for (const DType type : reduction.types) values.push_back(cast(type, integer(0)));
+  std::vector<Expr> values =
+      transformed(reduction.types, [&](const DType type) { return cast(type, integer(0)); });
   values[0] = reduction.kind == Kind::Choice ? integer(Reduction::kNoRank)
                                              : identity_of(reduction.op, reduction.types[0]);
   return values;
@@ -107,9 +107,8 @@ std::vector<Expr> combined(const Reduction& reduction, const std::vector<Expr>& 
 
 Expr to_word(const Expr& number) {
   const DType type = element_of(number);
-  if (type == DType::Float64) return call(builtin("as_long"), {number});
-  return cast(DType::Int64,
-              abi::is_float(type) ? call(builtin("as_int"), {cast(DType::Float32, number)}) : number);
+  if (type == DType::Float64) return call("as_long", {number});
+  return cast(DType::Int64, abi::is_float(type) ? call("as_int", {cast(DType::Float32, number)}) : number);
 }
 
 int rows_of_partials(const Module& module) {

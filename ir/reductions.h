@@ -15,7 +15,7 @@ namespace pyker::ir {
 
 /// The number that changes nothing.
 Expr identity_of(AtomicOp op, DType type);
-/// For the operations that commute.
+/// The result of an operation that commutes.
 Expr combined(AtomicOp op, const Expr& first, const Expr& second);
 
 std::vector<Expr> identity_of(const Reduction& reduction);
@@ -29,7 +29,7 @@ Expr to_word(const Expr& number);
 int rows_of_partials(const Module& module);
 Expr partial_result(const Module& module, int row, const Expr& part);
 
-/// The kernel that takes such an array, and leaves one part in a second. It has an item for each column.
+/// The kernel that takes such an array, and leaves one part in a second. It has a work-item for each column.
 Module combining_kernel(const std::vector<Reduction>& reductions);
 
 }  // namespace pyker::ir

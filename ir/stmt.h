@@ -50,9 +50,9 @@ struct Stmt {
     int direction = 0;   // The sign of the step, if it is known.
     bool plain = false;  // Adding the step to the counter cannot overflow.
     bool unroll = false;
-    /// It goes over an axis of a whole array, which is often a short one.
+    /// The loop goes over an axis of a whole array, which is often a short one.
     bool over_axis = false;
-    /// Its iterations are independent, and so many should run at once.
+    /// Its iterations are independent, and so many should run at once, in SIMD lanes.
     int lanes = 1;
   };
 
@@ -99,6 +99,15 @@ inline bool is_jump(const Stmt& stmt) {
          stmt.kind == Stmt::Kind::Leave || stmt.kind == Stmt::Kind::Return;
 }
 
-inline bool is_barrier_or_fence(const Stmt& stmt) { return stmt.kind >= Stmt::Kind::Barrier; }
+inline bool is_fence(const Stmt& stmt) {
+  return stmt.kind == Stmt::Kind::Fence || stmt.kind == Stmt::Kind::ReadFence ||
+         stmt.kind == Stmt::Kind::WriteFence;
+}
+inline bool is_barrier_or_fence(const Stmt& stmt) {
+  return stmt.kind == Stmt::Kind::Barrier || is_fence(stmt);
+}
+inline bool is_write(const Stmt& stmt) {
+  return stmt.kind == Stmt::Kind::Store || stmt.kind == Stmt::Kind::Atomic;
+}
 
 }  // namespace pyker::ir

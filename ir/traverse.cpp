@@ -18,6 +18,11 @@ bool reads(const Expr& expr, const Expr& variable) {
   });
 }
 
+bool leaves(const Block& block, int label) {
+  return any_stmt(block,
+                  [&](const Stmt& stmt) { return stmt.kind == Stmt::Kind::Leave && stmt.id == label; });
+}
+
 bool jumps_in_loop(const Block& block, Stmt::Kind kind) {
   return std::any_of(block.begin(), block.end(), [&](const Stmt& stmt) {
     return stmt.kind == kind ||
@@ -49,16 +54,14 @@ void retype_variables(Module& module, const std::vector<bool>& chosen, DType typ
     widened[static_cast<int>(id)] = cast(wide.element, variable(static_cast<int>(id), type));
   }
   if (widened.empty()) return;
-  for_each_body(module, [&](Block& body) {
-    for_each_stmt(body, [&](Stmt& stmt) {
-      for (Expr& value : stmt.values) value = substitute(value, widened);
-      for (Expr& target : stmt.targets) {
-        if (!chosen[target->id]) continue;
-        target = variable(target->id, type);
-        if (stmt.kind == Stmt::Kind::Parallel) continue;
-        for (Expr& value : stmt.values) value = cast(type, value);
-      }
-    });
+  for_each_stmt(module, [&](Stmt& stmt) {
+    for (Expr& value : stmt.values) value = substitute(value, widened);
+    for (Expr& target : stmt.targets) {
+      if (!chosen[target->id]) continue;
+      target = variable(target->id, type);
+      if (stmt.kind == Stmt::Kind::Parallel) continue;
+      for (Expr& value : stmt.values) value = cast(type, value);
+    }
   });
 }
 
@@ -69,13 +72,12 @@ Block copy_with_new_names(Module& module, Block block, Substitution substitution
     if (stmt.kind == Stmt::Kind::Leave && labels.contains(stmt.id)) stmt.id = labels[stmt.id];
     for (Expr& target : stmt.targets) {
       Expr& replacement = substitution[target->id];
-      if (!replacement) replacement = module.add_variable(module.variables[target->id].name, target->type);
+      const Variable& old = module.variables[target->id];
+      if (!replacement) replacement = module.add_variable(old.name, target->type, old.is_temporary);
       target = replacement;
     }
   });
-  for_each_stmt(block, [&](Stmt& stmt) {
-    for (Expr& value : stmt.values) value = substitute(value, substitution);
-  });
+  rewrite_values(block, [&](const Expr& value) { return substitute(value, substitution); });
   return block;
 }
 

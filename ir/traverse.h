@@ -1,6 +1,7 @@
 // Ways to walk and rewrite the IR.
 #pragma once
 
+#include <concepts>
 #include <map>
 #include <utility>
 
@@ -8,24 +9,34 @@
 
 namespace pyker::ir {
 
-/// Visits each statement of a Block or a const Block, before those inside it.
-template <typename AnyBlock, typename Visit>
-void for_each_stmt(AnyBlock& block, Visit&& visit) {
-  for (auto& stmt : block) {
-    visit(stmt);
-    for_each_stmt(stmt.body, visit);
-    for_each_stmt(stmt.orelse, visit);
+/// A Block, or a Module, which stands for the body of each of its functions and then the kernel's.
+template <typename T>
+concept Statements =
+    std::same_as<std::remove_const_t<T>, Block> || std::same_as<std::remove_const_t<T>, Module>;
+
+template <Statements Tree, typename Visit>
+void for_each_body(Tree& tree, Visit&& visit) {
+  if constexpr (std::same_as<const Tree, const Block>) {
+    visit(tree);
+  } else {
+    for (auto& function : tree.functions) visit(function.body);
+    visit(tree.body);
   }
 }
 
-/// Visits the body of each function, then the kernel's.
-template <typename AnyModule, typename Visit>
-void for_each_body(AnyModule& module, Visit&& visit) {
-  for (auto& function : module.functions) visit(function.body);
-  visit(module.body);
+/// Visits each statement, before those inside it.
+template <Statements Tree, typename Visit>
+void for_each_stmt(Tree& tree, Visit&& visit) {
+  for_each_body(tree, [&](auto& block) {
+    for (auto& stmt : block) {
+      visit(stmt);
+      if (!stmt.body.empty()) for_each_stmt(stmt.body, visit);
+      if (!stmt.orelse.empty()) for_each_stmt(stmt.orelse, visit);
+    }
+  });
 }
 
-/// Visits each node, before its operands. What the host works out counts as a leaf.
+/// Visits each node, before its operands. What the host evaluates counts as a leaf.
 template <typename Visit>
 void for_each_node(const Expr& expr, Visit&& visit) {
   visit(expr);
@@ -33,10 +44,10 @@ void for_each_node(const Expr& expr, Visit&& visit) {
   for (const Expr& operand : expr->operands) for_each_node(operand, visit);
 }
 
-/// Visits each node of each value in the block.
-template <typename Visit>
-void for_each_node(const Block& block, Visit&& visit) {
-  for_each_stmt(block, [&](const Stmt& stmt) {
+/// Visits each node of each value of each statement.
+template <Statements Tree, typename Visit>
+void for_each_node(const Tree& tree, Visit&& visit) {
+  for_each_stmt(tree, [&](const Stmt& stmt) {
     for (const Expr& value : stmt.values) for_each_node(value, visit);
   });
 }
@@ -56,14 +67,20 @@ bool any_node(const Tree& tree, Test&& test) {
   return found;
 }
 
+/// What `function` makes of each element, in order.
+template <typename Element, typename Function>
+auto transformed(const std::vector<Element>& elements, Function&& function) {
+  std::vector<std::decay_t<decltype(function(elements[0]))>> results;
+  results.reserve(elements.size());
+  for (const Element& element : elements) results.push_back(function(element));
+  return results;
+}
+
 /// The node with `rewrite` applied to each of its operands.
 template <typename Rewrite>
 Expr map_operands(const Expr& expr, Rewrite&& rewrite) {
   if (expr->operands.empty() || expr->kind == Node::Kind::Host) return expr;
-  std::vector<Expr> operands;
-  operands.reserve(expr->operands.size());
-  for (const Expr& operand : expr->operands) operands.push_back(rewrite(operand));
-  return with_operands(expr, std::move(operands));
+  return with_operands(expr, transformed(expr->operands, rewrite));
 }
 
 /// Applies `rewrite` to each node, after its operands.
@@ -72,16 +89,25 @@ Expr rewrite_nodes(const Expr& expr, Rewrite&& rewrite) {
   return rewrite(map_operands(expr, [&](const Expr& operand) { return rewrite_nodes(operand, rewrite); }));
 }
 
-template <typename Rewrite>
-void rewrite_nodes(Block& block, Rewrite&& rewrite) {
-  for_each_stmt(block, [&](Stmt& stmt) {
-    for (Expr& value : stmt.values) value = rewrite_nodes(value, rewrite);
+/// Replaces each value of each statement.
+template <Statements Tree, typename Rewrite>
+void rewrite_values(Tree& tree, Rewrite&& rewrite) {
+  for_each_stmt(tree, [&](Stmt& stmt) {
+    for (Expr& value : stmt.values) value = rewrite(value);
   });
+}
+
+template <Statements Tree, typename Rewrite>
+void rewrite_nodes(Tree& tree, Rewrite&& rewrite) {
+  rewrite_values(tree, [&](const Expr& value) { return rewrite_nodes(value, rewrite); });
 }
 
 bool contains(const Block& block, Stmt::Kind kind);
 bool contains(const Expr& expr, Node::Kind kind);
 bool reads(const Expr& expr, const Expr& variable);
+
+/// Whether the block has a Leave for the Scope with that label.
+bool leaves(const Block& block, int label);
 
 /// Whether the block has a Break or Continue, as `kind` says, for the loop around it.
 bool jumps_in_loop(const Block& block, Stmt::Kind kind);

@@ -52,13 +52,11 @@ Inspector::Inspector(const ir::Module& loop, const ir::OrderedWrites& writes,
                      const frontend::Options& options)
     : mark_count_(ir::to_formula(ir::count_marks(loop, writes))),
       product_count_(ir::to_formula(ir::count_products(loop, writes))),
-      inspector_(compiler::TypedKernel(ir::make_inspector(loop, writes, false).value(), options)) {
+      inspector_(ir::make_inspector(loop, writes, false).value(), options) {
   if (writes.products.empty()) {
-    fingerprinter_ =
-        std::make_unique<TunedKernel>(compiler::TypedKernel(ir::make_fingerprinter(loop, writes), options));
+    fingerprinter_ = std::make_unique<TunedKernel>(ir::make_fingerprinter(loop, writes), options);
   } else {
-    range_test_ = std::make_unique<TunedKernel>(
-        compiler::TypedKernel(ir::make_range_test(loop, writes), options), false);
+    range_test_ = std::make_unique<TunedKernel>(ir::make_range_test(loop, writes), options, false);
   }
 }
 

@@ -19,7 +19,7 @@ class Inspector {
     const runtime::Device* device = nullptr;
     bool has_repeated_stores = false;
     bool product_may_leave_range = false;
-    /// For ir::keep_last_stores, if stores are repeated.
+    /// What ir::keep_last_stores needs, if stores are repeated.
     runtime::Array marks;
   };
 

@@ -51,8 +51,7 @@ std::int64_t parts_for(const runtime::Extents& counts) {
   return std::clamp<std::int64_t>(total / 256, std::min<std::int64_t>(total, 256), 4096);
 }
 
-/// The last column's worth of the memory is for the totals, so that nothing is allocated once the loop has
-/// run.
+/// The last column's worth of the memory is for the totals, so that nothing is allocated after the loop.
 Array without_last_column(const Array& whole) {
   return {whole.storage,
           abi::Layout::contiguous(abi::DType::Int64, {whole.layout.shape[0], whole.layout.shape[1] - 1})};
@@ -68,8 +67,8 @@ class FormArguments {
       add(abi::DType::Int64, {plan.form->rows, parts_for(plan.sizes.global) + 1});
       own.back() = without_last_column(own.back());
     }
-    for (const int watched : plan.form->watched_arguments) {
-      const LaunchArgument& array = given[watched];
+    for (const int instrumented : plan.form->instrumented_arguments) {
+      const LaunchArgument& array = given[instrumented];
       add(abi::DType::Int32, (array.array != nullptr ? array.array->layout : array.host_array->layout).shape);
       if (will_run) own.back().clear_storage();
     }
@@ -112,32 +111,26 @@ std::optional<frontend::Nest> take_serial(std::vector<frontend::Nest>& nests) {
 
 }  // namespace
 
-Region::Form::Form(const frontend::Nest& nest, const compiler::DependenceResult& verdict,
-                   const frontend::Options& options)
-    : nest_number(verdict.nest),
-      atomic(verdict.atomic),
-      watched(verdict.watched),
-      inspected(verdict.inspected),
-      order_for_repeats(verdict.order_for_repeats),
-      order(verdict.order),
-      given(nest.module.arguments.size()),
-      results(nest.results) {
+Region::Form::Form(const frontend::Nest& nest, compiler::Strategy chosen, const frontend::Options& options)
+    : strategy(std::move(chosen)), given(nest.module.arguments.size()), results(nest.results) {
+  using compiler::Order;
   const ir::Module& module = nest.module;
-  for (const int buffer : watched) watched_arguments.push_back(module.buffers[buffer].argument);
-  const auto keeping = [&](compiler::Order kept) {
-    return std::make_shared<TunedKernel>(compiler::kernel_for(nest, verdict, options, kept));
+  for (const int buffer : strategy.instrumented)
+    instrumented_arguments.push_back(module.buffers[buffer].argument);
+  const auto keeping = [&](Order kept) {
+    return std::make_shared<TunedKernel>(compiler::kernel_for(nest, strategy, kept), options);
   };
-  kernel = keeping(order);
-  if (!inspected.empty()) {
-    inspector = std::make_shared<Inspector>(compiler::with_atomic_updates(nest, verdict), inspected, options);
-    if (!inspected.stores.empty() && order_for_repeats == compiler::Order::LastStore)
-      keeping_last_stores = keeping(compiler::Order::LastStore);
-    if (!keeping_last_stores || !inspected.products.empty()) in_order = keeping(compiler::Order::All);
+  kernel = keeping(strategy.order);
+  if (const ir::OrderedWrites& writes = strategy.inspected; !writes.empty()) {
+    inspector = std::make_shared<Inspector>(compiler::with_atomic_updates(nest, strategy), writes, options);
+    if (!writes.stores.empty() && strategy.order_for_repeats == Order::LastStore)
+      keeping_last_stores = keeping(Order::LastStore);
+    if (!keeping_last_stores || !writes.products.empty()) in_order = keeping(Order::All);
   }
   if (module.reductions.empty()) return;
   rows = ir::rows_of_partials(module);
-  combiner = std::make_shared<TunedKernel>(compiler::TypedKernel(ir::combining_kernel(module.reductions), {}),
-                                           false);
+  combiner =
+      std::make_shared<TunedKernel>(ir::combining_kernel(module.reductions), frontend::Options{}, false);
 }
 
 Region::Region(std::vector<frontend::Nest> nests, const frontend::Options& options)
@@ -152,47 +145,44 @@ int Region::log_argument() const {
   return place;
 }
 
-std::shared_ptr<Region::Form> Region::form_for(const compiler::DependenceResult& verdict) {
+std::shared_ptr<Region::Form> Region::form_for(const compiler::Strategy& strategy) {
   for (const auto& form : forms_) {
-    if (form->nest_number == verdict.nest && form->atomic == verdict.atomic &&
-        form->watched == verdict.watched && form->inspected == verdict.inspected &&
-        form->order_for_repeats == verdict.order_for_repeats && form->order == verdict.order)
-      return form;
+    if (form->strategy == strategy) return form;
   }
-  return forms_.emplace_back(std::make_shared<Form>(nests_[verdict.nest], verdict, options_));
+  return forms_.emplace_back(std::make_shared<Form>(nests_[strategy.nest], strategy, options_));
 }
 
 Region::Plan Region::plan(std::span<const LaunchArgument> arguments, const runtime::Extents& counts) {
   PlacedArguments placed(arguments);
   placed.facts.rank = counts.rank;
-  // Its length has no bearing on the verdict, so long as a message may fit.
+  // Its length has no bearing on the result, so long as a message may fit.
   static const abi::Layout kLog = abi::Layout::contiguous(abi::DType::Int64, {std::int64_t{1} << 30});
   if (const int log = log_argument(); log >= 0) placed.facts.arguments[log] = {{}, &kLog, &kLog};
   std::copy_n(counts.values.begin(), counts.rank, placed.facts.global_size.begin());
   const std::lock_guard lock(mutex_);
   const auto known = std::ranges::find_if(
-      plans_, [&](const Plan& plan) { return analysis_.still_holds(*plan.verdict, placed.facts); });
+      plans_, [&](const Plan& plan) { return analysis_.still_holds(*plan.dependences, placed.facts); });
   if (known != plans_.end()) {
     plans_.splice(plans_.begin(), plans_, known);
     return plans_.front();
   }
-  const auto verdict = std::make_shared<const compiler::DependenceResult>(analysis_.judge(placed.facts));
-  Plan plan{verdict, form_for(*verdict)};
-  plan.sizes.global.rank = verdict->rank;
-  std::ranges::copy(verdict->counts, plan.sizes.global.values.begin());
+  const auto result = std::make_shared<const compiler::DependenceResult>(analysis_.analyse(placed.facts));
+  Plan plan{result, form_for(*result)};
+  plan.sizes.global.rank = result->rank;
+  std::ranges::copy(result->counts, plan.sizes.global.values.begin());
   if (plans_.size() == kPlansKept) plans_.pop_back();
   return plans_.emplace_front(std::move(plan));
 }
 
 std::optional<Region::Plan> Region::serial_plan(const Plan& parallel, const runtime::Extents& counts) {
   if (!serial_nest_) return std::nullopt;
-  const auto verdict = std::make_shared<const compiler::DependenceResult>(compiler::DependenceResult{
-      .work = parallel.verdict->work,
-      .decisions = {"It runs in order, since a product may need that and the loop cannot run twice."},
-      .overlaps = parallel.verdict->overlaps});
+  const auto result = std::make_shared<compiler::DependenceResult>();
+  result->work = parallel.dependences->work;
+  result->decisions = {"It runs in order, since a product may need that and the loop cannot run twice."};
+  result->overlaps = parallel.dependences->overlaps;
   const std::lock_guard lock(mutex_);
-  if (!serial_form_) serial_form_ = std::make_shared<Form>(*serial_nest_, *verdict, options_);
-  return Plan{verdict, serial_form_, {counts}};
+  if (!serial_form_) serial_form_ = std::make_shared<Form>(*serial_nest_, *result, options_);
+  return Plan{result, serial_form_, {counts}};
 }
 
 Region::Outcome Region::run(const Plan& plan, std::span<const LaunchArgument> arguments,

@@ -19,19 +19,13 @@ class Region {
  public:
   /// A kernel for the loop, and all that goes with it.
   struct Form {
-    Form(const frontend::Nest& nest, const compiler::DependenceResult& verdict,
-         const frontend::Options& options);
+    Form(const frontend::Nest& nest, compiler::Strategy chosen, const frontend::Options& options);
 
-    std::size_t nest_number;
-    std::set<int> atomic;
-    std::set<int> watched;
-    ir::OrderedWrites inspected;
-    compiler::Order order_for_repeats;
-    compiler::Order order;
+    compiler::Strategy strategy;
     /// The number of the caller's arguments that it takes. Its own arrays follow them.
     std::size_t given;
     /// Each of these is followed by one that says which iteration has stored to each element.
-    std::vector<int> watched_arguments;
+    std::vector<int> instrumented_arguments;
     /// Of the array of partial results; 0 if there is none.
     int rows = 0;
     std::string results;
@@ -44,7 +38,7 @@ class Region {
   };
 
   struct Plan {
-    std::shared_ptr<const compiler::DependenceResult> verdict;
+    std::shared_ptr<const compiler::DependenceResult> dependences;
     std::shared_ptr<Form> form;
     runtime::WorkSizes sizes;
   };
@@ -65,18 +59,17 @@ class Region {
   /// race.
   Plan plan(std::span<const runtime::LaunchArgument> arguments, const runtime::Extents& counts);
 
-  /// What runs in the place of `parallel` if a product of floats needs the iterations' order, if anything
-  /// can.
+  /// What runs in the place of `parallel` if a product of floats needs the iterations' order, if any.
   std::optional<Plan> serial_plan(const Plan& parallel, const runtime::Extents& counts);
 
-  /// It waits if there are totals, and for an inspector.
+  /// Runs the loop. It waits if there are totals, and for an inspector.
   static Outcome run(const Plan& plan, std::span<const runtime::LaunchArgument> arguments,
                      const runtime::DeviceList& devices, std::string_view subject);
   static runtime::Preview preview(const Plan& plan, std::span<const runtime::LaunchArgument> arguments,
                                   const runtime::DeviceList& devices);
 
  private:
-  std::shared_ptr<Form> form_for(const compiler::DependenceResult& verdict);
+  std::shared_ptr<Form> form_for(const compiler::Strategy& strategy);
 
   std::optional<frontend::Nest> serial_nest_;
   std::vector<frontend::Nest> nests_;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "codegen/opencl/quirks/table.h"
 #include "compiler/kernel_races.h"
+#include "runtime/launch/pass_settings.h"
 #include "runtime/launch/tuner.h"
 
 namespace pyker::jit {
@@ -31,6 +33,9 @@ TunedKernel::TunedKernel(compiler::TypedKernel kernel, bool specialises)
       guard_(compiler::KernelRaces::concern(kernel_) ? std::make_unique<compiler::RaceGuard>(kernel_)
                                                      : nullptr) {}
 
+TunedKernel::TunedKernel(ir::Module module, const frontend::Options& options, bool specialises)
+    : TunedKernel({std::move(module), options, runtime::pass_settings()}, specialises) {}
+
 TunedKernel::~TunedKernel() = default;
 
 runtime::Launchable& TunedKernel::form_for(const abi::LaunchFacts& facts) {
@@ -45,7 +50,6 @@ runtime::Launchable& TunedKernel::form_for(const abi::LaunchFacts& facts) {
 
 runtime::Implementation& TunedKernel::choose(Implementations& known, const runtime::Device& device,
                                              const abi::LaunchFacts& facts) {
-  const abi::Target target = runtime::target_for(device);
   runtime::Implementation* usable = nullptr;
   for (const auto& candidate : known) {
     if (!runtime::all_hold(candidate->entry_point->guards, facts)) continue;
@@ -57,6 +61,8 @@ runtime::Implementation& TunedKernel::choose(Implementations& known, const runti
   const bool has_room = specialises_ && known.size() < kMaxTunedVariants;
   if (!has_room && usable != nullptr) return *usable;
 
+  const ir::Target target = codegen::target_for(
+      runtime::target_for(device), kernel_.settings().ignores_driver ? abi::Driver::Unknown : device.vendor);
   compiler::Variant variant =
       has_room ? kernel_.tune(target, facts) : kernel_.tune_for_any_launch(target, facts.rank);
   std::vector<int> other_widths = std::move(variant.other_widths);

@@ -19,6 +19,7 @@ class TunedKernel final : public runtime::Launchable {
  public:
   /// Unless it `specialises`, one variant serves all launches.
   explicit TunedKernel(compiler::TypedKernel kernel, bool specialises = true);
+  TunedKernel(ir::Module module, const frontend::Options& options, bool specialises = true);
   ~TunedKernel() override;
 
   const std::string& name() const override { return kernel_.name(); }

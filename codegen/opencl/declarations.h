@@ -9,11 +9,11 @@
 
 namespace pyker::codegen {
 
-/// For a statement, the variables to declare just before it, or with it. Each is declared as late and as far
+/// The variables to declare just before each statement, or with it. Each is declared as late and as far
 /// in as its uses allow. Parameters and loop counters are left out.
 using Declarations = std::map<const ir::Stmt*, std::vector<ir::Expr>>;
 
-/// A variable that carries a value round a loop must be assigned before the loop.
+/// A variable that carries a value from one iteration to the next must be set before the loop.
 Declarations place_declarations(const ir::Block& body, const std::vector<ir::Expr>& parameters);
 
 /// Whether the statement gives the variable its first value, so that it can declare it too.

@@ -6,18 +6,22 @@
 
 #include "abi/launch.h"
 #include "ir/module.h"
+#include "ir/target.h"
 
 namespace pyker::codegen {
 
 /// One kernel function of the program.
 struct Unit {
-  /// It has no Check and no Parallel, and only the operations that `lower_arithmetic` leaves.
-  const ir::Module* module = nullptr;
+  /// With no Check and no Parallel, and only the operations that `lower_arithmetic` leaves.
+  const ir::Module& module;
+  const ir::Target& target;
+  /// Gets the name, the parameters, the work sizes, the error sites and what a device needs.
+  abi::EntryPoint& entry;
   /// Added to the module's name.
   std::string suffix;
   /// Sentences for the comment above it.
   std::vector<std::string> comment;
-  /// It is compiled only under its own build options, so that a host that runs another does not wait for it.
+  /// An optional kernel is compiled only under its own build options, so no host waits for it in vain.
   bool optional = false;
 };
 
@@ -26,13 +30,7 @@ struct FloatRules {
   bool reassociate = false;
 };
 
-struct Program {
-  std::string source;
-  /// One for each unit. The target, the rank and the guards are left for the caller to fill in.
-  std::vector<abi::EntryPoint> entry_points;
-};
-
 /// Throws std::length_error if the text would be nested too deeply for a driver.
-Program emit(const std::vector<Unit>& units, FloatRules rules);
+std::string emit(const std::vector<Unit>& units, FloatRules rules);
 
 }  // namespace pyker::codegen

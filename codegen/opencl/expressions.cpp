@@ -7,6 +7,8 @@
 #include <limits>
 
 #include "ir/internal_error.h"
+#include "ir/traverse.h"
+#include "support/words.h"
 
 namespace pyker::codegen {
 namespace {
@@ -33,13 +35,6 @@ std::string work_item_call(const Expr& expr) {
     return fmt::format("{}({})", kNames[static_cast<int>(expr->query)], expr->id);
   }
   return {};
-}
-
-std::string launch_size_call(const abi::Input& input) {
-  constexpr std::array kNames{"get_global_size", "get_global_offset", "get_local_size", "get_num_groups"};
-  return fmt::format("{}({})",
-                     kNames[static_cast<int>(input.kind) - static_cast<int>(abi::Input::Kind::GlobalSize)],
-                     input.axis);
 }
 
 std::string_view symbol_of(Op op) {
@@ -101,13 +96,12 @@ ExpressionPrinter::Text ExpressionPrinter::exact(const Expr& expr) {
     case Kind::Constant: return literal(expr->constant, true);
     case Kind::Variable: return {variable_names[expr->id]};
     case Kind::Input:
-    case Kind::Host:
-      if (std::string name = interface_.name_of(expr); !name.empty()) return {std::move(name)};
-      return {"(long)" + launch_size_call(expr->input), Binding::Unary};
+    case Kind::Host: return {interface_.name_of(expr), Binding::Unary};
     case Kind::WorkItem: return {"(long)" + work_item_call(expr), Binding::Unary};
     case Kind::Load:
       if (holds_halves(expr))
-        return {fmt::format("vload_half({}, {})", address(expr), interface_.name_of_buffer(expr->id))};
+        return {fmt::format("vload_half({}, {})", converted(ir::address_of(expr)),
+                            interface_.name_of_buffer(expr->id))};
       // NumPy takes any byte but zero for true.
       return element_of(expr) == DType::Bool ? Text{element(expr) + " != 0", Binding::Comparison}
                                              : Text{element(expr)};
@@ -120,9 +114,8 @@ ExpressionPrinter::Text ExpressionPrinter::exact(const Expr& expr) {
     }
     case Kind::Cast: return conversion(expr);
     case Kind::Call: {
-      const std::string name = support_.name_for(expr->builtin->spelling, element_of(operands[0]));
-      return call(name, operands,
-                  abi::is_integer(element_of(operands[0])) && Support::defines(expr->builtin->spelling));
+      const std::string name = helpers_.builtin(*expr->builtin, operands[0]->type, target_);
+      return call(name, operands, abi::is_integer(element_of(operands[0])) && helpers_.has(name));
     }
     default: throw ir::InternalError("an expression cannot be printed");
   }
@@ -205,11 +198,10 @@ ExpressionPrinter::Text ExpressionPrinter::conversion(const Expr& expr) {
 
 ExpressionPrinter::Text ExpressionPrinter::call(const std::string& function,
                                                 const std::vector<Expr>& arguments, bool has_prototype) {
-  std::string list;
-  for (const Expr& argument : arguments) {
-    list += (list.empty() ? "" : ", ") + (has_prototype ? converted(argument) : exact(argument).text);
-  }
-  return {fmt::format("{}({})", function, list)};
+  const auto text_of = [&](const Expr& argument) {
+    return has_prototype ? converted(argument) : exact(argument).text;
+  };
+  return {fmt::format("{}({})", function, join(ir::transformed(arguments, text_of)))};
 }
 
 bool ExpressionPrinter::holds_halves(const Expr& load) const {
@@ -218,17 +210,7 @@ bool ExpressionPrinter::holds_halves(const Expr& load) const {
 
 std::string ExpressionPrinter::element(const Expr& load) {
   const char* part = !abi::is_complex(module_.buffers[load->id].element) ? "" : load->part == 0 ? ".x" : ".y";
-  return fmt::format("{}[{}]{}", interface_.name_of_buffer(load->id), address(load), part);
-}
-
-std::string ExpressionPrinter::address(const Expr& load) {
-  const auto& operands = load->operands;
-  Expr address;
-  for (std::size_t place = 0; place < operands.size(); place += 2) {
-    const Expr term = ir::binary(Op::Multiply, operands[place], operands[place + 1]);
-    address = address ? ir::binary(Op::Add, address, term) : term;
-  }
-  return address ? converted(address) : "0";
+  return fmt::format("{}[{}]{}", interface_.name_of_buffer(load->id), converted(ir::address_of(load)), part);
 }
 
 std::string ExpressionPrinter::assignment(const Expr& target, const Expr& value) {
@@ -238,12 +220,14 @@ std::string ExpressionPrinter::assignment(const Expr& target, const Expr& value)
         target, exact(element_of(value) == DType::Bool ? ir::cast(DType::UInt8, value) : value).text);
   }
   if (target->kind == Kind::Load && holds_halves(target)) {
-    return fmt::format("vstore_half_rte({}, {}, {})", exact(value).text, address(target),
+    return fmt::format("vstore_half_rte({}, {}, {})", exact(value).text, converted(ir::address_of(target)),
                        interface_.name_of_buffer(target->id));
   }
   const std::string place = target->kind == Kind::Load ? element(target) : exact(target).text;
-  const bool updates = value->kind == Kind::Operation && value->op >= Op::Add && value->op <= Op::BitXor &&
-                       ir::same(value->operands[0], target) && element_of(target) != DType::Bool;
+  const bool updates =
+      ir::is_operation(value, {Op::Add, Op::Subtract, Op::Multiply, Op::Divide, Op::FloorDivide, Op::Modulo,
+                               Op::ShiftLeft, Op::ShiftRight, Op::BitAnd, Op::BitOr, Op::BitXor}) &&
+      ir::same(value->operands[0], target) && element_of(target) != DType::Bool;
   if (!updates) return fmt::format("{} = {}", place, converted(value));
   return fmt::format("{} {}= {}", place, symbol_of(value->op), loose(value->operands[1]).text);
 }

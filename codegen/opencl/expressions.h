@@ -14,13 +14,18 @@ std::string type_name(ir::Type type);
 
 class ExpressionPrinter {
  public:
-  ExpressionPrinter(const ir::Module& module, const Interface& interface, Support& support)
-      : variable_names(module.variables.size()), module_(module), interface_(interface), support_(support) {}
+  ExpressionPrinter(const ir::Module& module, const Interface& interface, const ir::Target& target,
+                    Helpers& helpers)
+      : variable_names(module.variables.size()),
+        module_(module),
+        interface_(interface),
+        target_(target),
+        helpers_(helpers) {}
 
   /// By id, for the variables in scope.
   std::vector<std::string> variable_names;
 
-  /// For a place where C converts to the expression's type anyway: an assignment, an argument, a condition.
+  /// The text for where C converts to its type anyway: an assignment, an argument, a condition.
   std::string converted(const ir::Expr& expr);
   /// The element that a Load names, to assign to.
   std::string element(const ir::Expr& load);
@@ -53,12 +58,13 @@ class ExpressionPrinter {
   Text loose(const ir::Expr& expr);
   /// Two operands that C brings to their common type.
   std::pair<Text, Text> pair(const ir::Expr& left, const ir::Expr& right);
-  /// These are for what has or takes several lanes.
+  /// vector_expressions.cpp has these four, which print SIMD code.
   Text vector(const ir::Expr& expr);
+  /// A mask whose lanes have `bytes` bytes.
+  Text mask(const ir::Expr& expr, int bytes);
   Text across_lanes(const ir::Expr& expr);
-  /// It loads, unless there is something to be `stored`.
+  /// A load, unless there is something to be `stored`.
   std::string masked_access(const ir::Expr& load, const std::string& stored);
-  std::string address(const ir::Expr& load);
   bool holds_halves(const ir::Expr& load) const;
   Text operation(const ir::Expr& expr);
   Text infix(ir::Op op, const ir::Expr& left, const ir::Expr& right);
@@ -69,7 +75,8 @@ class ExpressionPrinter {
 
   const ir::Module& module_;
   const Interface& interface_;
-  Support& support_;
+  const ir::Target& target_;
+  Helpers& helpers_;
 };
 
 }  // namespace pyker::codegen

@@ -22,7 +22,8 @@ class Externs {
   std::string definitions() const;
 
  private:
-  std::vector<std::string> texts_;
+  /// One for each text.
+  std::vector<ir::Extern> distinct_;
   std::string callers_;
 };
 

@@ -10,147 +10,81 @@
 namespace pyker::codegen {
 namespace {
 
-enum Types : std::uint8_t { kSigned = 1, kUnsigned = 2, kFloat = 4, kInteger = kSigned | kUnsigned };
+using abi::DType;
+constexpr auto kNone = std::string_view::npos;
 
-/// `$T` stands for the type, `$U` for its unsigned twin, and `$N` for its number of bits.
-struct Recipe {
-  std::string_view spelling;
-  Types types;
-  std::string_view comment;
-  std::string_view parameters;
+struct Template {
+  std::string_view name;
+  std::string_view prototype;
   std::string_view body;
+  /// From the comment on.
+  std::string_view text;
 };
 
-constexpr std::string_view kWrapComment = "Signed overflow is undefined in C, and wraps in NumPy.";
+const std::map<std::string_view, Template>& templates() {
+  static const auto& all = *new auto([] {
+    std::map<std::string_view, Template> by_key;
+    for (std::string_view file : template_texts()) {
+      for (auto start = file.find("// ["); start != kNone; start = file.find("// [", start + 1)) {
+        const auto comment = file.find(']', start) + 1;
+        Template& found = by_key[file.substr(start + 4, comment - start - 5)];
+        found.text = file.substr(comment, file.find("\n}\n", start) + 3 - comment);
+        found.body = found.text.substr(found.text.find("\n{"));
+        const auto heading = found.text.find("\nstatic ") + 1;
+        found.prototype = found.text.substr(heading, found.text.size() - found.body.size() - heading);
+        found.name = found.prototype.substr(0, found.prototype.rfind('('));
+        found.name.remove_prefix(found.name.rfind(' ') + 1);
+      }
+    }
+    return by_key;
+  }());
+  return all;
+}
 
-constexpr Recipe kRecipes[] = {
-    {"report_error", kSigned, "The first item to fail leaves its site number and two values for the host.",
-     "global int* error, int site, long first, long second",
-     "    if (atomic_cmpxchg(error, 0, site) == 0) {\n"
-     "        global long* values = (global long*)(error + 2);\n"
-     "        values[0] = first;\n"
-     "        values[1] = second;\n"
-     "    }\n"},
-    {"wrap_index", kSigned, "A negative index counts from the end.", "$T index, $T length",
-     "    return index < 0 ? index + length : index;\n"},
-    {"broadcast_index", kSigned, "An axis of length 1 stands for one of any length.", "$T index, $T length",
-     "    return length == 1 ? 0 : index;\n"},
-    {"round_to_half", kFloat, "A float16 is kept in a float, and rounded after each operation.", "$T x",
-     "    ushort bits;\n"
-     "    vstore_half_rte(x, 0, (half*)&bits);\n"
-     "    return vload_half(0, (const half*)&bits);\n"},
-    {"times_power_of_two", kFloat, "ldexp, for an exponent of any size.", "$T x, $T exponent",
-     "    return ldexp(x, (int)clamp(exponent, ($T)-4000, ($T)4000));\n"},
-    {"wrapping_add", kSigned, kWrapComment, "$T x, $T y", "    return as_$T(as_$U(x) + as_$U(y));\n"},
-    {"wrapping_subtract", kSigned, kWrapComment, "$T x, $T y", "    return as_$T(as_$U(x) - as_$U(y));\n"},
-    {"wrapping_multiply", kSigned, kWrapComment, "$T x, $T y", "    return as_$T(as_$U(x) * as_$U(y));\n"},
-    {"absolute", kSigned, kWrapComment, "$T x", "    return x < 0 ? as_$T(-as_$U(x)) : x;\n"},
-    {"floor_divide", kSigned, "Python's //, which rounds down. As in NumPy, a zero divisor gives 0.",
-     "$T x, $T y",
-     "    if (y == 0) return 0;\n"
-     "    if (y == -1) return as_$T(-as_$U(x));\n"
-     "    $T quotient = x / y;\n"
-     "    return quotient * y != x && (x < 0) != (y < 0) ? quotient - 1 : quotient;\n"},
-    {"floor_divide", kUnsigned, "As in NumPy, a zero divisor gives 0.", "$T x, $T y",
-     "    return y == 0 ? 0 : x / y;\n"},
-    {"floor_divide", kFloat, "Python's //, which agrees with its % even where floor(x / y) would not.",
-     "$T x, $T y",
-     "    if (y == 0) return x / y;\n"
-     "    $T rest = fmod(x, y);\n"
-     "    $T quotient = (x - rest) / y;\n"
-     "    if (rest != 0 && (rest < 0) != (y < 0)) quotient -= 1;\n"
-     "    if (quotient == 0) return copysign(($T)0, x / y);\n"
-     "    $T whole = floor(quotient);\n"
-     "    return quotient - whole > 0.5f ? whole + 1 : whole;\n"},
-    {"modulo", kSigned, "Python's %, which has the sign of the divisor. As in NumPy, a zero divisor gives 0.",
-     "$T x, $T y",
-     "    if (y == 0 || y == -1) return 0;\n"
-     "    $T rest = x % y;\n"
-     "    return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;\n"},
-    {"modulo", kUnsigned, "As in NumPy, a zero divisor gives 0.", "$T x, $T y",
-     "    return y == 0 ? 0 : x % y;\n"},
-    {"modulo", kFloat, "Python's %, which has the sign of the divisor.", "$T x, $T y",
-     "    $T rest = fmod(x, y);\n"
-     "    if (rest == 0) return copysign(($T)0, y);\n"
-     "    return (rest < 0) != (y < 0) ? rest + y : rest;\n"},
-    {"power", kInteger, "By repeated squaring; the result wraps.", "$T base, $T exponent",
-     "    $U result = 1;\n"
-     "    for ($U square = base; exponent > 0; exponent >>= 1, square *= square) {\n"
-     "        if (exponent & 1) result *= square;\n"
-     "    }\n"
-     "    return as_$T(result);\n"},
-    {"shift_left", kInteger, "OpenCL takes the count modulo the width; NumPy shifts everything out.",
-     "$T x, $T count", "    return as_$U(count) < $N ? as_$T(as_$U(x) << count) : 0;\n"},
-    {"shift_right", kSigned, "OpenCL takes the count modulo the width; NumPy shifts everything out.",
-     "$T x, $T count", "    return x >> (as_$U(count) < $N ? count : $N - 1);\n"},
-    {"shift_right", kUnsigned, "OpenCL takes the count modulo the width; NumPy shifts everything out.",
-     "$T x, $T count", "    return count < $N ? x >> count : 0;\n"},
-    {"minimum", kFloat, "Python's min: with a NaN, it keeps the first.", "$T x, $T y",
-     "    return y < x ? y : x;\n"},
-    {"maximum", kFloat, "Python's max: with a NaN, it keeps the first.", "$T x, $T y",
-     "    return y > x ? y : x;\n"},
-    {"true_divide", kInteger, "Python's / on ints, which rounds only once.", "$T x, $T y",
-     "    double estimate = (double)x / (double)y;\n"
-     "    $U rest = abs(x), divisor = abs(y), quotient = 0;\n"
-     "    if ((rest | divisor) >> 53 == 0 || rest == 0 || divisor == 0) return estimate;\n"
-     "    int exponent = (int)clz(divisor) - (int)clz(rest) - 55;\n"
-     "    rest <<= clz(rest);\n"
-     "    divisor <<= clz(divisor);\n"
-     "    bool carry = false;\n"
-     "    for (int step = 0; step < 56; step++) {\n"
-     "        bool goes = carry || rest >= divisor;\n"
-     "        quotient = quotient << 1 | goes;\n"
-     "        if (goes) rest -= divisor;\n"
-     "        carry = rest >> 63;\n"
-     "        rest <<= 1;\n"
-     "    }\n"
-     "    return copysign(ldexp((double)(quotient | (carry || rest != 0)), exponent), estimate);\n"},
-    {"product_modulo", kUnsigned, "x * y % modulus for x and y below it, by long division of all 128 bits.",
-     "$T x, $T y, $T modulus",
-     "    $T shift = clz(modulus);\n"
-     "    $T divisor = modulus << shift, top = divisor >> 32;\n"
-     "    $T high = mul_hi(x << shift, y), low = (x << shift) * y;\n"
-     "    for (int step = 0; step < 2; step++, low <<= 32) {\n"
-     "        $T digit = high / top, spare = high - digit * top;\n"
-     "        while (spare >> 32 == 0 &&\n"
-     "               (digit >> 32 != 0 || digit * (uint)divisor > (spare << 32 | low >> 32))) {\n"
-     "            digit--;\n"
-     "            spare += top;\n"
-     "        }\n"
-     "        high = (high << 32 | low >> 32) - digit * divisor;\n"
-     "    }\n"
-     "    return high >> shift;\n"},
-    {"gcd", kSigned, "Euclid's algorithm.", "$T x, $T y",
-     "    $U first = x < 0 ? -as_$U(x) : as_$U(x);\n"
-     "    $U second = y < 0 ? -as_$U(y) : as_$U(y);\n"
-     "    while (second != 0) {\n"
-     "        $U rest = first % second;\n"
-     "        first = second;\n"
-     "        second = rest;\n"
-     "    }\n"
-     "    return as_$T(first);\n"},
-    {"isqrt", kSigned, "One bit at a time, from the highest.", "$T x",
-     "    $U root = 0;\n"
-     "    for ($U bit = ($U)1 << ($N / 2 - 1); bit != 0; bit >>= 1) {\n"
-     "        if ((root | bit) * (root | bit) <= as_$U(x)) root |= bit;\n"
-     "    }\n"
-     "    return as_$T(root);\n"},
-};
-
-std::string fill_in(std::string_view text, ir::Type type) {
-  const int size = abi::size_of(type.element);
+std::string fill_in(std::string_view text, const Helpers::Words& words, int lanes) {
   std::string filled;
-  for (std::size_t place = 0; place < text.size(); ++place) {
-    if (text[place] != '$') {
-      filled += text[place];
-    } else if (const char key = text[++place]; key == 'N') {
-      filled += std::to_string(8 * size);
-    } else {
-      filled += type_name({key == 'U' ? abi::integer_type(size, false) : type.element, type.lanes});
+  for (auto mark = text.find('$'); mark != kNone; mark = text.find('$')) {
+    const auto end = std::min(text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ", mark + 1), text.size());
+    const std::string& word = words.at(text.substr(mark + 1, end - mark - 1));
+    filled += text.substr(0, mark);
+    text.remove_prefix(end);
+    if (!text.starts_with('{')) {
+      filled += word;
+      continue;
+    }
+    const std::string pattern = fill_in(text.substr(1, text.find('}') - 1), words, lanes);
+    text.remove_prefix(text.find('}') + 1);
+    for (int lane = 0; lane < lanes; ++lane) {
+      if (lane > 0) filled += word;
+      std::ranges::replace_copy(pattern, std::back_inserter(filled), '#', "0123456789abcdef"[lane]);
     }
   }
-  return filled;
+  return filled += text;
 }
+
+struct Atomic {
+  ir::AtomicOp op;
+  std::string_view name;
+  /// The new value.
+  std::string_view update;
+  /// OpenCL C has it for integers of 32 bits up to so many.
+  int most_bits = 0;
+};
+
+constexpr Atomic kAtomics[] = {
+    {ir::AtomicOp::Add, "add", "old + value", 64},
+    {ir::AtomicOp::Sub, "sub", "old - value", 64},
+    {ir::AtomicOp::Min, "min", "value < old ? value : old", 32},
+    {ir::AtomicOp::Max, "max", "value > old ? value : old", 32},
+    {ir::AtomicOp::And, "and", "old & value", 32},
+    {ir::AtomicOp::Or, "or", "old | value", 32},
+    {ir::AtomicOp::Xor, "xor", "old ^ value", 32},
+    {ir::AtomicOp::Exchange, "xchg", "", 64},
+    {ir::AtomicOp::CompareExchange, "cmpxchg", "", 64},
+    {ir::AtomicOp::Multiply, "multiply", "old * value"},
+    {ir::AtomicOp::Minimum, "minimum", "value < old || value != value ? value : old"},
+    {ir::AtomicOp::Maximum, "maximum", "value > old || value != value ? value : old"},
+};
 
 }  // namespace
 
@@ -158,51 +92,96 @@ std::string under_macro(std::string_view macro, const std::string& text) {
   return macro.empty() ? "\n" + text : fmt::format("\n#ifdef {}\n{}#endif\n", macro, text);
 }
 
-std::string Support::name_for(std::string_view spelling, ir::Type type) {
-  const Types kind = abi::is_float(type.element)    ? kFloat
-                     : abi::is_signed(type.element) ? kSigned
-                                                    : kUnsigned;
-  const auto* recipe = std::ranges::find_if(
-      kRecipes, [&](const Recipe& each) { return each.spelling == spelling && (each.types & kind) != 0; });
-  if (recipe == std::end(kRecipes)) return std::string(spelling);
+std::string Helpers::name_of(const ir::Builtin& builtin, ir::Type type) {
   // Python's own ints are the common case, and keep the short name.
-  std::string name = type == ir::Type(abi::DType::Int64) ? std::string(spelling)
-                                                         : fmt::format("{}_{}", spelling, type_name(type));
+  return std::string(builtin.spelling) + (type == ir::Type(DType::Int64) ? "" : "_" + type_name(type));
+}
+
+bool Helpers::has(const std::string& name) const {
+  return std::ranges::count(declared_, name, &Declared::name) > 0;
+}
+
+void Helpers::add(std::string name, std::string prototype, const std::string& text) {
+  const char* extension = text.find("double") != kNone  ? "cl_khr_fp64"
+                          : text.find("atom_") != kNone ? "cl_khr_int64_base_atomics"
+                                                        : "";
+  definitions_ += under_macro(extension, text);
+  declared_.push_back({std::move(name), std::move(prototype)});
+}
+
+bool Helpers::want(const std::string& name) {
+  const auto known = std::ranges::find(declared_, name, &Declared::name);
+  if (known != declared_.end()) known->is_wanted = true;
+  return known != declared_.end();
+}
+
+std::string Helpers::instantiate(std::string_view key, ir::Type type, Words words) {
+  const Template& chosen = templates().at(key);
+  words.insert({{"T", type_name(type)},
+                {"S", type_name(type.element)},
+                {"N", std::to_string(type.lanes)},
+                {"EACH", ", "},
+                {"OR", " | "}});
+  std::string name = fill_in(chosen.name, words, type.lanes);
   if (want(name)) return name;
-  const bool is_void = spelling == "report_error";
-  const abi::DType element = is_void ? type.element : ir::builtin(spelling).result.value_or(type.element);
-  const std::string result = is_void ? "void" : type_name({element, type.lanes});
-  const std::string_view extension = extension_for(element == abi::DType::Float64 ? element : type.element);
-  functions_.push_back({name,
-                        fmt::format("static {} {}({})", result, name, fill_in(recipe->parameters, type)),
-                        fill_in(recipe->body, type), recipe->comment, extension});
+  for (const auto& [other_key, other] : templates()) {
+    if (chosen.body.find(std::string(other.name) + '(') != kNone) instantiate(other_key, type, words);
+  }
+  add(name, fill_in(chosen.prototype, words, type.lanes), "//" + fill_in(chosen.text, words, type.lanes));
   return name;
 }
 
-bool Support::defines(std::string_view spelling) {
-  return std::ranges::find(kRecipes, spelling, &Recipe::spelling) != std::end(kRecipes);
-}
-
-bool Support::want(const std::string& name) {
-  const auto known = std::ranges::find(functions_, name, &Function::name);
-  if (known != functions_.end()) known->is_wanted = true;
-  return known != functions_.end();
-}
-
-std::string Support::take_prototypes() {
-  std::string text;
-  for (Function& function : functions_) {
-    if (std::exchange(function.is_wanted, false)) text += function.prototype + ";\n";
+std::string Helpers::builtin(const ir::Builtin& builtin, ir::Type type, const ir::Target& target) {
+  const std::string_view spelling = builtin.spelling;
+  if (type.lanes > 1) {
+    constexpr std::string_view kPeriodic[] = {"sin", "cos", "tan", "native_sin", "native_cos"};
+    if (spelling.starts_with("as_")) return fmt::format("{}{}", spelling, type.lanes);
+    if (spelling == "erf") return instantiate(type.element == DType::Float64 ? "erf64" : "erf32", type);
+    if (!target.has_vector_form(builtin, type.element)) return scalarised("each", builtin, type);
+    if (target.has(ir::Quirk::HugeAngleSpoilsVector) && std::ranges::count(kPeriodic, spelling) > 0)
+      return scalarised("periodic", builtin, type);
   }
-  return text;
+  if (std::string name = name_of(builtin, type); want(name)) return name;
+  return templates().contains(spelling) ? instantiate(spelling, type) : std::string(spelling);
 }
 
-std::string Support::definitions() const {
+std::string Helpers::scalarised(std::string_view key, const ir::Builtin& called, ir::Type type) {
+  Words words{{"NAME", std::string(called.spelling)},
+              {"FUNCTION", builtin(called, type.element, {})},
+              {"RESULT", type_name({called.result.value_or(type.element), type.lanes})},
+              // Those on floats are long, and a copy at each call would slow the build.
+              {"ATTRIBUTE", abi::is_float(type.element) ? "__attribute__((noinline)) " : ""}};
+  for (const char letter : std::string_view("xyz").substr(0, called.arity)) {
+    words["PARAMETERS"] += fmt::format("{}{} {}", letter == 'x' ? "" : ", ", type_name(type), letter);
+    words["ARGUMENTS"] += fmt::format("{}{}.s#", letter == 'x' ? "" : ", ", letter);
+  }
+  return instantiate(key, type, std::move(words));
+}
+
+std::string Helpers::atomic(ir::AtomicOp op, DType type, bool is_local) {
+  const Atomic& row = *std::ranges::find(kAtomics, op, &Atomic::op);
+  const int bits = 8 * abi::size_of(type);
+  const std::string family = bits == 64 ? "atom" : "atomic";
+  if (abi::is_integer(type) && bits >= 32 && bits <= row.most_bits)
+    return fmt::format("{}_{}", family, row.name);
+  const std::string word = bits == 64 ? "ulong" : "uint";
+  // A signed product must wrap.
+  const std::string cast = op == ir::AtomicOp::Multiply && abi::is_integer(type) ? "(" + word + ")" : "";
+  return instantiate(row.update.empty() ? row.name
+                     : bits < 32        ? "update_in_word"
+                                        : "update",
+                     type == DType::Bool ? DType::UInt8 : type,
+                     {{"OP", std::string(row.name)},
+                      {"SPACE", is_local ? "local" : "global"},
+                      {"FAMILY", family},
+                      {"WORD", word},
+                      {"UPDATE", cast + std::string(row.update)}});
+}
+
+std::string Helpers::take_prototypes() {
   std::string text;
-  for (const Function& function : functions_) {
-    const std::string definition =
-        fmt::format("// {}\n{}\n{{\n{}}}\n", function.comment, function.prototype, function.body);
-    text += under_macro(function.extension, definition);
+  for (Declared& each : declared_) {
+    if (std::exchange(each.is_wanted, false)) text += each.prototype + ";\n";
   }
   return text;
 }

@@ -16,7 +16,30 @@ using InputKind = abi::Input::Kind;
 using Kind = ir::Node::Kind;
 using Space = ir::Buffer::Space;
 
+/// A size that OpenCL C tells a kernel, unless that is scheduled and so takes it as a parameter.
+struct LaunchSize {
+  InputKind kind;
+  std::string_view name;
+  std::string_view function;
+};
+
+const LaunchSize* launch_size_of(const abi::Input& input) {
+  static constexpr LaunchSize kSizes[] = {{InputKind::GlobalSize, "global_size", "get_global_size"},
+                                          {InputKind::GlobalOffset, "global_offset", "get_global_offset"},
+                                          {InputKind::LocalSize, "local_size", "get_local_size"},
+                                          {InputKind::GroupCount, "group_count", "get_num_groups"}};
+  const auto* found = std::ranges::find(kSizes, input.kind, &LaunchSize::kind);
+  return found == std::end(kSizes) ? nullptr : found;
+}
+
 ir::Expr offset_of(const ir::Buffer& buffer) { return ir::input({InputKind::Offset, buffer.argument}); }
+
+/// Whether the input is an argument's value, or a part of its layout.
+bool describes_argument(const abi::Input& input) {
+  constexpr InputKind kKinds[] = {InputKind::Scalar, InputKind::Shape, InputKind::Stride,
+                                  InputKind::Offset, InputKind::Size,  InputKind::Span};
+  return std::ranges::count(kKinds, input.kind) > 0;
+}
 
 /// The input that a value is, perhaps converted; null if it is computed.
 const abi::Input* input_of(const ir::Expr& value) {
@@ -74,8 +97,7 @@ std::tuple<int, int, int> Interface::rank_of(const Need& need) const {
     return {module_.buffers[need.buffer].length ? after_arguments : module_.buffers[need.buffer].argument, -2,
             0};
   const abi::Input* input = need.value ? input_of(need.value) : nullptr;
-  if (input == nullptr || input->kind > InputKind::Span)
-    return {after_arguments + (need.value ? 0 : 1), 0, 0};
+  if (input == nullptr || !describes_argument(*input)) return {after_arguments + (need.value ? 0 : 1), 0, 0};
   return {input->argument, input->kind == InputKind::Offset ? -1 : static_cast<int>(input->kind),
           input->axis};
 }
@@ -88,18 +110,16 @@ bool Interface::is_declared(const Need& need) const {
 
 bool Interface::comes_from_host(const ir::Expr& node) const {
   if (node->kind != Kind::Input) return node->kind == Kind::Host;
-  const bool is_launch_size =
-      node->input.kind >= InputKind::GlobalSize && node->input.kind <= InputKind::GroupCount;
-  return !is_launch_size || !module_.global_size.empty();
+  return launch_size_of(node->input) == nullptr || !module_.global_size.empty();
 }
 
 const std::string& Interface::parameter_for(const ir::Expr& value) const {
-  return needs_[value_places_.find(value).value()].entry.parameter.name;
+  return needs_[value_places_.at(value)].entry.parameter.name;
 }
 
 std::size_t Interface::add(int buffer, const ir::Expr& value) {
   const std::size_t place = buffer >= 0 ? buffer_places_.try_emplace(buffer, needs_.size()).first->second
-                                        : value_places_.add(value, needs_.size());
+                                        : value_places_.try_emplace(value, needs_.size()).first->second;
   if (place == needs_.size()) needs_.push_back({buffer, value});
   return place;
 }
@@ -115,11 +135,8 @@ std::string Interface::name_for(const ir::Expr& value) const {
     });
     return first_input + (ir::element_of(value) == ir::DType::Bool ? "_test" : "_term");
   }
-  if (input->kind == InputKind::GlobalSize) return fmt::format("global_size{}", input->axis);
-  if (input->kind == InputKind::GlobalOffset) return fmt::format("global_offset{}", input->axis);
-  if (input->kind == InputKind::LocalSize) return fmt::format("local_size{}", input->axis);
-  if (input->kind == InputKind::GroupCount) return fmt::format("group_count{}", input->axis);
-  if (input->kind > InputKind::Span) return "device_limit";
+  if (const LaunchSize* size = launch_size_of(*input)) return fmt::format("{}{}", size->name, input->axis);
+  if (!describes_argument(*input)) return "device_limit";
   const abi::Argument& argument = module_.arguments[input->argument];
   const std::string axis = argument.type.rank == 1 ? "" : std::to_string(input->axis);
   switch (input->kind) {
@@ -179,7 +196,8 @@ std::vector<Interface::Entry> Interface::entries_for(int function) const {
 }
 
 std::string Interface::name_of(const ir::Expr& value) const {
-  return comes_from_host(value) ? parameter_for(value) : "";
+  if (comes_from_host(value)) return parameter_for(value);
+  return fmt::format("(long){}({})", launch_size_of(value->input)->function, value->input.axis);
 }
 
 std::string Interface::error_slot() const { return parameter_for(nullptr); }

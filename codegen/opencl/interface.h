@@ -8,7 +8,7 @@
 
 #include "abi/launch.h"
 #include "codegen/opencl/names.h"
-#include "ir/expr_numbers.h"
+#include "ir/expr_map.h"
 #include "ir/module.h"
 
 namespace pyker::codegen {
@@ -30,7 +30,7 @@ class Interface {
   /// The parameters that a function of the module needs besides its own.
   std::vector<Entry> entries_for(int function) const;
 
-  /// For an Input or a Host node; empty for what OpenCL's own functions give.
+  /// The text for an Input or a Host node: a parameter, or a cast of what a function of OpenCL C gives.
   std::string name_of(const ir::Expr& value) const;
   const std::string& name_of_buffer(int buffer) const { return buffer_names_[buffer]; }
   std::string error_slot() const;
@@ -49,7 +49,7 @@ class Interface {
 
   const std::string& parameter_for(const ir::Expr& value) const;
   std::size_t add(int buffer, const ir::Expr& value);
-  /// For the next function's body, or the kernel's. Gives their places.
+  /// Adds what the next function's body needs, or the kernel's, and gives its places.
   std::vector<std::size_t> add_needs_of(const ir::Block& body);
   /// What orders the parameters. It starts with the argument that the need tells about.
   std::tuple<int, int, int> rank_of(const Need& need) const;
@@ -63,10 +63,10 @@ class Interface {
   std::vector<Need> needs_;
   /// Places in `needs_`.
   std::map<int, std::size_t> buffer_places_;
-  ir::ExprNumbers value_places_;
+  ir::ExprMap<std::size_t> value_places_;
   /// Places in `needs_`, in the order of the parameters.
   std::vector<std::size_t> order_;
-  /// For each function, the places in `needs_` of what it and its callees use.
+  /// The places in `needs_` of what each function and its callees use.
   std::vector<std::vector<std::size_t>> used_by_;
   std::vector<std::string> buffer_names_;
 };

@@ -58,10 +58,10 @@ bool is_reserved(std::string_view name) {
       "get_global_ get_local_ get_group_ get_num_ get_work_ convert_ vload vstore atomic_ atom_ lanes_ "
       "as_double as_float as_int as_long");
   const std::string_view without_type = name.substr(0, name.rfind('_'));
-  const bool is_support =
+  const bool is_helper =
       abi::find_builtin(without_type) != nullptr && is_type(name.substr(name.rfind('_') + 1));
   return words.contains(name) || is_type(name) || may_be_macro(name) || starts_with_any(name, families) ||
-         abi::find_builtin(name) != nullptr || is_support;
+         abi::find_builtin(name) != nullptr || is_helper;
 }
 
 bool is_other_function(std::string_view name) {

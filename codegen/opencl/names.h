@@ -28,7 +28,7 @@ class Names {
 
   const Names* outer_ = nullptr;
   std::unordered_set<std::string> taken_;
-  /// For a stem, a number below which all its numbered forms are taken.
+  /// A number for each stem, below which all its numbered forms are taken.
   std::unordered_map<std::string, int> first_free_;
 };
 

@@ -8,6 +8,7 @@
 #include "codegen/opencl/declarations.h"
 #include "ir/internal_error.h"
 #include "ir/traverse.h"
+#include "support/words.h"
 
 namespace pyker::codegen {
 namespace {
@@ -118,7 +119,7 @@ class BodyPrinter {
           return index < stmt.values.size() ? expressions_.converted(stmt.values[index]) : "0";
         };
         return fmt::format("{}({}, {}, {}, {});",
-                           context_.support.name_for("report_error", abi::DType::Int64),
+                           context_.helpers.instantiate("report_error", abi::DType::Int64),
                            context_.interface.error_slot(), stmt.id + 1, value(0), value(1));
       }
       case Kind::Barrier: return fmt::format("barrier({});", fence_flags(stmt.id));
@@ -189,22 +190,20 @@ class BodyPrinter {
   }
 
   void print_call(const Stmt& stmt, const std::string& declaration) {
-    std::string arguments;
-    const auto pass = [&](const std::string& argument) {
-      arguments += (arguments.empty() ? "" : ", ") + argument;
-    };
-    for (const Expr& value : stmt.values) pass(expressions_.converted(value));
+    std::vector<std::string> arguments =
+        ir::transformed(stmt.values, [&](const Expr& value) { return expressions_.converted(value); });
     for (std::size_t index = 1; index < stmt.targets.size(); ++index)
-      pass("&" + expressions_.converted(stmt.targets[index]));
-    for (const Interface::Entry& entry : context_.interface.entries_for(stmt.id)) pass(entry.parameter.name);
-    print_result(stmt, declaration, fmt::format("{}({})", context_.function_names[stmt.id], arguments));
+      arguments.push_back("&" + expressions_.converted(stmt.targets[index]));
+    for (const Interface::Entry& entry : context_.interface.entries_for(stmt.id))
+      arguments.push_back(entry.parameter.name);
+    print_result(stmt, declaration, fmt::format("{}({})", context_.function_names[stmt.id], join(arguments)));
   }
 
   void print_atomic(const Stmt& stmt, const std::string& declaration) {
     const auto& values = stmt.values;
     const bool is_local = context_.module.buffers[values[0]->id].space == ir::Buffer::Space::Local;
     const std::string function =
-        context_.support.atomic(static_cast<ir::AtomicOp>(stmt.id), ir::element_of(values[0]), is_local);
+        context_.helpers.atomic(static_cast<ir::AtomicOp>(stmt.id), ir::element_of(values[0]), is_local);
     const std::string expected = values.size() > 2 ? expressions_.converted(values[2]) + ", " : "";
     std::string address = "&" + expressions_.element(values[0]);
     // OpenCL C gives no address for a vector's component.

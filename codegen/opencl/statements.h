@@ -12,7 +12,7 @@ namespace pyker::codegen {
 struct ModuleContext {
   const ir::Module& module;
   const Interface& interface;
-  Support& support;
+  Helpers& helpers;
   ExpressionPrinter& expressions;
   const std::vector<std::string>& function_names;
 };

@@ -11,7 +11,7 @@
 namespace pyker::frontend {
 namespace {
 
-void check_extent(const ir::Module& module) {
+void check_size(const ir::Module& module) {
   constexpr std::size_t kMostArguments = 1024;
   constexpr std::int64_t kMostStatements = 100'000;
   constexpr std::int64_t kMostNodes = 2'000'000;
@@ -27,12 +27,12 @@ void check_extent(const ir::Module& module) {
         module.span, fmt::format("with its helpers inlined, this kernel has more than {} {}", most, things),
         "turn what is repeated into a loop");
   };
-  const ir::Extent extent = ir::extent_when_inlined(module);
-  require(extent.statements, kMostStatements, "statements");
-  require(extent.nodes, kMostNodes, "operations");
-  require(extent.block_depth, kDeepest, "levels of branches");
-  require(ir::expression_depth(module), kDeepest, "levels in an expression");
-  require_stack_for_passes(module);
+  const ir::CodeSize size = ir::code_size(module);
+  require(size.statements, kMostStatements, "statements");
+  require(size.nodes, kMostNodes, "operations");
+  require(size.block_depth, kDeepest, "levels of branches");
+  require(size.expression_depth, kDeepest, "levels in an expression");
+  require_stack(module.span, size.stack_bytes);
 }
 
 /// A barrier that only some items of a group reach would hang a device.
@@ -53,7 +53,7 @@ ir::Module finish_kernel(Session& session, const syntax::Stmt& definition) {
   if (!session.errors.empty()) throw CompileError(session.errors);
   session.module.name = definition.name;
   session.module.span = definition.span;
-  check_extent(session.module);
+  check_size(session.module);
   refuse_divergent_barriers(session.module);
   return std::move(session.module);
 }

@@ -1,4 +1,4 @@
-// How large and how deep a kernel would be with all its functions written out.
+// How large and how deep a kernel would be with all its functions inlined.
 #pragma once
 
 #include <cstdint>
@@ -8,15 +8,15 @@
 namespace pyker::ir {
 
 /// The counts saturate. A function that is never called counts if it is larger than the kernel.
-struct Extent {
+struct CodeSize {
   std::int64_t statements = 0;
   std::int64_t nodes = 0;
   int block_depth = 0;
+  int expression_depth = 0;
+  /// What the passes need, since they recurse without asking. Any thread that runs them must have that much.
+  std::size_t stack_bytes = 0;
 };
 
-Extent extent_when_inlined(const Module& module);
-
-/// The depth of the deepest expression. It needs no stack for that, and takes time for each node.
-int expression_depth(const Module& module);
+CodeSize code_size(const Module& module);
 
 }  // namespace pyker::ir

@@ -21,10 +21,8 @@ std::map<int, int> count_assignments(const Block& block) {
 
 std::vector<int> count_reads(const Module& module) {
   std::vector<int> counts(module.variables.size());
-  for_each_body(module, [&](const Block& body) {
-    for_each_node(body, [&](const Expr& node) {
-      if (node->kind == Node::Kind::Variable) ++counts[node->id];
-    });
+  for_each_node(module, [&](const Expr& node) {
+    if (node->kind == Node::Kind::Variable) ++counts[node->id];
   });
   return counts;
 }
@@ -34,14 +32,11 @@ std::vector<BufferUse> buffer_uses(const Module& module) {
   const auto note_load = [&](const Expr& node) {
     if (node->kind == Node::Kind::Load) uses[node->id].read = true;
   };
-  for_each_body(module, [&](const Block& body) {
-    for_each_stmt(body, [&](const Stmt& stmt) {
-      const bool stores = stmt.kind == Stmt::Kind::Store;
-      if (stores || stmt.kind == Stmt::Kind::Atomic) uses[stmt.values[0]->id].written = true;
-      for (const Expr& value : stores ? stmt.values[0]->operands : stmt.values)
-        for_each_node(value, note_load);
-      if (stores) for_each_node(stmt.values[1], note_load);
-    });
+  for_each_stmt(module, [&](const Stmt& stmt) {
+    const bool stores = stmt.kind == Stmt::Kind::Store;
+    if (stores || stmt.kind == Stmt::Kind::Atomic) uses[stmt.values[0]->id].written = true;
+    for (const Expr& value : stores ? stmt.values[0]->operands : stmt.values) for_each_node(value, note_load);
+    if (stores) for_each_node(stmt.values[1], note_load);
   });
   for (const Function& function : module.functions) {
     if (!function.external) continue;
@@ -56,14 +51,14 @@ std::vector<BufferUse> buffer_uses(const Module& module) {
 
 bool reaches(const Module& module, const Block& block, const std::function<bool(const Stmt&)>& test) {
   std::vector<bool> seen(module.functions.size());
-  std::vector<const Block*> pending{&block};
-  while (!pending.empty()) {
-    const Block& next = *pending.back();
-    pending.pop_back();
+  std::vector<const Block*> worklist{&block};
+  while (!worklist.empty()) {
+    const Block& next = *worklist.back();
+    worklist.pop_back();
     const bool found = any_stmt(next, [&](const Stmt& stmt) {
       if (stmt.kind == Stmt::Kind::Call && !seen[stmt.id]) {
         seen[stmt.id] = true;
-        pending.push_back(&module.functions[stmt.id].body);
+        worklist.push_back(&module.functions[stmt.id].body);
       }
       return test(stmt);
     });
@@ -74,9 +69,8 @@ bool reaches(const Module& module, const Block& block, const std::function<bool(
 
 bool may_change_memory(const Module& module, const Block& block, std::size_t buffers) {
   return reaches(module, block, [&](const Stmt& stmt) {
-    const bool writes = stmt.kind == Stmt::Kind::Store || stmt.kind == Stmt::Kind::Atomic;
     if (stmt.kind == Stmt::Kind::Call) return module.functions[stmt.id].external != nullptr;
-    if (!writes) return is_barrier_or_fence(stmt);
+    if (!is_write(stmt)) return is_barrier_or_fence(stmt);
     const auto id = static_cast<std::size_t>(stmt.values[0]->id);
     // An argument that is first met now may be an older one's memory.
     return id < buffers || module.buffers[id].space == Buffer::Space::Global;
@@ -84,15 +78,11 @@ bool may_change_memory(const Module& module, const Block& block, std::size_t buf
 }
 
 bool may_wait_on_atomic(const Module& module) {
-  bool found = false;
-  for_each_body(module, [&](const Block& body) {
-    found = found || any_stmt(body, [&](const Stmt& loop) {
-              return loop.kind == Stmt::Kind::While && reaches(module, loop.body, [](const Stmt& stmt) {
-                       return stmt.kind == Stmt::Kind::Atomic && !stmt.targets.empty();
-                     });
-            });
+  return reaches(module, module.body, [&](const Stmt& loop) {
+    return loop.kind == Stmt::Kind::While && reaches(module, loop.body, [](const Stmt& stmt) {
+             return stmt.kind == Stmt::Kind::Atomic && !stmt.targets.empty();
+           });
   });
-  return found;
 }
 
 bool has_barrier(const Module& module) {
@@ -120,18 +110,14 @@ bool sees_whole_range(const Module& module) {
     return node->kind == Node::Kind::Input && module.global_size.empty() &&
            (kind == Input::GlobalSize || kind == Input::GlobalOffset || kind == Input::GroupCount);
   };
-  bool sees = may_wait_on_atomic(module) ||
-              std::ranges::any_of(module.functions, [](const Function& each) { return bool(each.external); });
-  for_each_body(module, [&](const Block& body) { sees = sees || any_node(body, tells); });
-  return sees;
+  return may_wait_on_atomic(module) || any_node(module, tells) ||
+         std::ranges::any_of(module.functions, [](const Function& each) { return bool(each.external); });
 }
 
 int axes_read(const Module& module) {
   int count = 1;
-  for_each_body(module, [&](const Block& body) {
-    for_each_node(body, [&](const Expr& node) {
-      if (node->kind == Node::Kind::WorkItem) count = std::max(count, node->id + 1);
-    });
+  for_each_node(module, [&](const Expr& node) {
+    if (node->kind == Node::Kind::WorkItem) count = std::max(count, node->id + 1);
   });
   return count;
 }

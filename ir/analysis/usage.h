@@ -9,7 +9,7 @@
 
 namespace pyker::ir {
 
-/// Whether its first operand decides which of the others are worked out.
+/// Whether its first operand decides which of the others are computed.
 inline bool is_lazy(const Expr& expr) {
   return expr->kind == Node::Kind::Select || is_operation(expr, Op::And) || is_operation(expr, Op::Or);
 }
@@ -20,7 +20,7 @@ bool only_checks(const Stmt& stmt);
 /// By variable: the statements of the block that assign it.
 std::map<int, int> count_assignments(const Block& block);
 
-/// For each of the module's variables, the nodes that read it.
+/// The number of nodes that read each of the module's variables.
 std::vector<int> count_reads(const Module& module);
 
 struct BufferUse {
@@ -37,7 +37,7 @@ bool reaches(const Module& module, const Block& block, const std::function<bool(
 /// Whether running the block may change what a load from one of the module's first `buffers` gives.
 bool may_change_memory(const Module& module, const Block& block, std::size_t buffers);
 
-/// Whether a while loop could go on until another item changes an element.
+/// Whether a while loop could go on until another work-item changes an element.
 bool may_wait_on_atomic(const Module& module);
 
 bool has_barrier(const Module& module);
@@ -45,7 +45,7 @@ bool has_barrier(const Module& module);
 /// Whether it has a loop that is not known to be short.
 bool has_open_loop(const Module& module);
 
-/// Whether an item could tell that its NDRange had been enqueued in parts.
+/// Whether a work-item could tell that its NDRange had been enqueued in parts.
 bool sees_whole_range(const Module& module);
 
 /// One more than the highest axis whose global id is read; at least 1.

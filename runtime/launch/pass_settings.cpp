@@ -13,7 +13,8 @@ namespace {
 
 abi::PassSettings read_settings() {
   abi::PassSettings settings{.verifies = !system::environment("PYKER_VERIFY").empty(),
-                             .dumps = !system::environment("PYKER_DUMP_IR").empty()};
+                             .dumps = !system::environment("PYKER_DUMP_IR").empty(),
+                             .ignores_driver = !system::environment("PYKER_TUNE").empty()};
   std::istringstream skipped(system::environment("PYKER_SKIP"));
   for (std::string name; std::getline(skipped, name, ',');) {
     if (std::ranges::count(abi::kOptionalPasses, name) == 0)

@@ -11,13 +11,11 @@
 #include <set>
 #include <sstream>
 
-#include "codegen/opencl/quirks/end_with_barrier.h"
-#include "codegen/opencl/quirks/hide_negations.h"
-#include "codegen/opencl/quirks/hide_strides.h"
-#include "codegen/opencl/quirks/hide_uniformity.h"
+#include "codegen/opencl/quirks/table.h"
 #include "compiler/typical_launch.h"
 #include "ir/analysis/usage.h"
 #include "ir/passes/lower/check_overflow.h"
+#include "ir/passes/lower/define_helpers.h"
 #include "ir/passes/lower/lower_arithmetic.h"
 #include "ir/passes/lower/lower_checks.h"
 #include "ir/passes/lower/lower_halves.h"
@@ -78,14 +76,17 @@ void inspect(Module& module) {
 
 std::map<std::string, std::function<void()>> passes_on(Module& module, Assumptions& assumptions) {
   using abi::Target;
+  static const ir::Target gpu = codegen::target_for(Target::Gpu);
+  static const ir::Target cpu = codegen::target_for(Target::Cpu);
   return {
       {"assuming_nothing", [&] { assumptions = {}; }},
       {"check_overflow", [&] { check_overflow(module, assumptions); }},
       {"defer_checks", [&] { defer_checks(module); }},
-      {"end_with_barrier", [&] { end_with_barrier(module); }},
-      {"hide_negations", [&] { hide_negations(module, false); }},
-      {"hide_strides", [&] { hide_strides(module, false); }},
-      {"hide_uniformity", [&] { hide_uniformity(module); }},
+      {"define_helpers", [&] { define_helpers(module); }},
+      {"end_with_barrier", [&] { codegen::end_with_barrier(module, cpu); }},
+      {"hide_negations", [&] { codegen::hide_negations(module, gpu); }},
+      {"hide_strides", [&] { codegen::hide_strides(module, gpu); }},
+      {"hide_uniformity", [&] { codegen::hide_uniformity(module, cpu); }},
       {"hoist_floats_to_host", [&] { hoist_to_host(module, Hoist::Floats); }},
       {"hoist_invariant_loads", [&] { hoist_invariant_loads(module); }},
       {"hoist_to_host", [&] { hoist_to_host(module, Hoist::Everything); }},
@@ -107,9 +108,9 @@ std::map<std::string, std::function<void()>> passes_on(Module& module, Assumptio
       {"reduce_on_gpu", [&] { reduce_in_two_stages(module, Target::Gpu, assumptions); }},
       {"remove_dead_code", [&] { remove_dead_code(module); }},
       {"run_in_order", [&] { run_in_order(module); }},
-      {"schedule_for_cpu", [&] { schedule_for_cpu(module, assumptions, {}); }},
-      {"schedule_for_gpu", [&] { schedule_for_gpu(module, assumptions, {}); }},
-      {"schedule_two_for_gpu", [&] { schedule_for_gpu(module, assumptions, {.width = 2}); }},
+      {"schedule_for_cpu", [&] { schedule_for_cpu(module, assumptions, {.target = cpu}); }},
+      {"schedule_for_gpu", [&] { schedule_for_gpu(module, assumptions, {.target = gpu}); }},
+      {"schedule_two_for_gpu", [&] { schedule_for_gpu(module, assumptions, {.width = 2, .target = gpu}); }},
       {"serialise_groups", [&] { serialise_groups(module, rank_of(module), assumptions); }},
       {"simplify_by_ranges", [&] { simplify_by_ranges(module, assumptions); }},
       {"simplify_by_signs", [&] { simplify_by_signs(module); }},

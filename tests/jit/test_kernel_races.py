@@ -60,6 +60,24 @@ def test_updates_of_a_local_array_and_by_several_groups():
     assert_array_equal(counts, np.bincount(BINS))
 
 
+def test_a_product_and_a_maximum_in_a_local_array():
+    @kernel
+    def combine(a, out):
+        own = pk.local_array(2, np.float32)
+        if clrt.get_local_id(0) == 0:
+            own[0] = own[1] = 1
+        clrt.barrier(clrt.CLK_LOCAL_MEM_FENCE)
+        own[0] *= a[clrt.get_global_id(0)]
+        own[1] = np.maximum(own[1], a[clrt.get_global_id(0)])
+        clrt.barrier(clrt.CLK_LOCAL_MEM_FENCE)
+        if clrt.get_local_id(0) < 2:
+            out[clrt.get_local_id(0)] = own[clrt.get_local_id(0)]
+
+    out = np.zeros(2, np.float32)
+    combine(np.float32([2, 5, 3, 4]), out, global_work_size=4, local_work_size=4)
+    assert out.tolist() == [120, 5]
+
+
 def strided(a, step):
     a[clrt.get_global_id(0) * step] += 1
 

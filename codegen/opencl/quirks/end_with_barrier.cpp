@@ -1,10 +1,12 @@
-#include "codegen/opencl/quirks/end_with_barrier.h"
-
+#include "codegen/opencl/quirks/table.h"
 #include "ir/analysis/uniformity/collectives.h"
 #include "ir/builder.h"
 #include "ir/traverse.h"
 
-namespace pyker::ir {
+namespace pyker::codegen {
+
+using namespace ir;
+
 namespace {
 
 using Kind = Stmt::Kind;
@@ -27,7 +29,7 @@ void redirect_last_returns(Block& block, int label) {
 
 }  // namespace
 
-void end_with_barrier(Module& module) {
+void end_with_barrier(Module& module, const Target& /*target*/) {
   if (!contains(module.body, Kind::Barrier)) return;
   const int label = module.add_label();
   redirect_last_returns(module.body, label);
@@ -37,4 +39,4 @@ void end_with_barrier(Module& module) {
   module.body = code.finish();
 }
 
-}  // namespace pyker::ir
+}  // namespace pyker::codegen

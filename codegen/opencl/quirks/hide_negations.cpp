@@ -1,11 +1,12 @@
-#include "codegen/opencl/quirks/hide_negations.h"
-
 #include <algorithm>
 
-#include "codegen/opencl/quirks/opaque_zero.h"
+#include "codegen/opencl/quirks/table.h"
 #include "ir/traverse.h"
 
-namespace pyker::ir {
+namespace pyker::codegen {
+
+using namespace ir;
+
 namespace {
 
 bool has_32_bits(const Expr& expr) {
@@ -13,10 +14,8 @@ bool has_32_bits(const Expr& expr) {
 }
 
 bool orders_32_bits(const Expr& node) {
-  const bool orders =
-      node->kind == Node::Kind::Operation &&
-      (node->op == Op::Min || node->op == Op::Max || (node->op >= Op::Less && node->op <= Op::GreaterEqual));
-  return orders && !node->uniform && has_32_bits(node->operands[0]);
+  return is_operation(node, {Op::Min, Op::Max, Op::Less, Op::LessEqual, Op::Greater, Op::GreaterEqual}) &&
+         !node->uniform && has_32_bits(node->operands[0]);
 }
 
 bool is_integer_abs(const Expr& node) {
@@ -68,20 +67,10 @@ Expr hidden(const Expr& given, const Expr& zero) {
 
 }  // namespace
 
-void hide_negations(Module& module, bool is_plain) {
-  bool is_exposed = false;
-  for_each_body(module, [&](const Block& body) {
-    is_exposed = is_exposed || any_node(body, [](const Expr& node) {
-                   return orders_32_bits(node) || is_integer_abs(node);
-                 });
-  });
-  if (!is_exposed) return;
-  const Expr zero = opaque_zero(is_plain);
-  for_each_body(module, [&](Block& body) {
-    for_each_stmt(body, [&](Stmt& stmt) {
-      for (Expr& value : stmt.values) value = hidden(value, zero);
-    });
-  });
+void hide_negations(Module& module, const Target& target) {
+  if (!any_node(module, orders_32_bits) && !any_node(module, is_integer_abs)) return;
+  const Expr zero = opaque_zero(target);
+  rewrite_values(module, [&](const Expr& value) { return hidden(value, zero); });
 }
 
-}  // namespace pyker::ir
+}  // namespace pyker::codegen

@@ -1,13 +1,14 @@
-#include "codegen/opencl/quirks/hide_strides.h"
-
 #include <algorithm>
 #include <set>
 
-#include "codegen/opencl/quirks/opaque_zero.h"
+#include "codegen/opencl/quirks/table.h"
 #include "ir/analysis/usage.h"
 #include "ir/traverse.h"
 
-namespace pyker::ir {
+namespace pyker::codegen {
+
+using namespace ir;
+
 namespace {
 
 /// The driver sinks a load into the branch that uses it, and helpers and maths functions have branches.
@@ -18,7 +19,7 @@ bool may_skip_an_operand(const Expr& node) {
   return !node->plain && element_of(node) != DType::Bool && std::ranges::count(kBranchless, node->op) == 0;
 }
 
-/// A check leaves the loop, which does no harm, unless barriers make the item go on.
+/// A check leaves the loop, which does no harm, unless barriers make the work-item go on.
 bool has_branch(const Module& module, const Block& body) {
   return any_node(body, may_skip_an_operand) || any_stmt(body, [&](const Stmt& stmt) {
            if (only_checks(stmt)) return has_barrier(module);
@@ -161,7 +162,7 @@ class StrideHider {
 
 }  // namespace
 
-void hide_strides(Module& module, bool is_plain) {
+void hide_strides(Module& module, const Target& target) {
   const auto hide_in = [&](Block& body, const std::vector<Expr>& parameters) {
     std::map<int, int> assignments = count_assignments(body);
     for (const Expr& parameter : parameters) ++assignments[parameter->id];
@@ -169,11 +170,11 @@ void hide_strides(Module& module, bool is_plain) {
       // A loop that is unrolled in full leaves no induction variable.
       const bool is_unrolled = stmt.loop.unroll && std::ranges::all_of(stmt.values, is_constant);
       if (is_loop(stmt) && !is_unrolled && has_branch(module, stmt.body))
-        StrideHider(stmt, assignments, opaque_zero(is_plain)).run();
+        StrideHider(stmt, assignments, opaque_zero(target)).run();
     });
   };
   for (Function& function : module.functions) hide_in(function.body, function.parameters);
   hide_in(module.body, {});
 }
 
-}  // namespace pyker::ir
+}  // namespace pyker::codegen

@@ -1,12 +1,13 @@
-#include "codegen/opencl/quirks/hide_uniformity.h"
-
+#include "codegen/opencl/quirks/table.h"
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
 #include "ir/traverse.h"
 
-namespace pyker::ir {
+namespace pyker::codegen {
 
-void hide_uniformity(Module& module) {
+using namespace ir;
+
+void hide_uniformity(Module& module, const Target& /*target*/) {
   bool may_loop = reaches(module, module.body, is_loop);
   for (const Function& function : module.functions) {
     if (!function.external) continue;
@@ -15,10 +16,9 @@ void hide_uniformity(Module& module) {
   }
   if (has_barrier(module) || !may_loop) return;
   Builder code(module, module.span);
-  code.branch(binary(Op::Less, work_item(Query::GlobalId, 0), integer(0)),
-              code.capture([&] { code.add(Stmt::Kind::Return); }));
+  code.jump_if(binary(Op::Less, work_item(Query::GlobalId, 0), integer(0)), Stmt::Kind::Return);
   code.append(std::move(module.body));
   module.body = code.finish();
 }
 
-}  // namespace pyker::ir
+}  // namespace pyker::codegen

@@ -35,12 +35,7 @@ class ExternCall {
         result_(declaration.result),
         writes_(declaration.writes),
         signature_(find_c_signature(declaration.text, declaration.c_name)) {
-    std::string file = declaration.file;
-    std::erase_if(file, [](char letter) {
-      return std::string_view("\"\\?\r\n").find(letter) != std::string_view::npos;
-    });
-    external_.name = declaration.c_name;
-    external_.text = fmt::format("#line {} \"{}\"\n{}", declaration.line, file, declaration.text);
+    external_ = {declaration.c_name, declaration.text, declaration.file, declaration.line};
     check_types();
   }
 

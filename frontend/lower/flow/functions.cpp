@@ -216,7 +216,7 @@ class Call {
     Value result = map_leaves(instance.result, [&](const Expr& leaf, const std::string& suffix) {
       return leaf->uniform ? leaf
                            : targets.emplace_back(session_.module.add_variable(
-                                 definition_.name + suffix + "_result", leaf->type));
+                                 definition_.name + suffix + "_result", leaf->type, true));
     });
     caller_.add(ir::Stmt::Kind::Call, std::move(passed), instance.function).targets = std::move(targets);
     for_each_part(result, [&](Value& part) {

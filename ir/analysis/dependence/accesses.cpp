@@ -13,55 +13,54 @@ namespace {
 
 using Kind = Stmt::Kind;
 
-/// No loop that ends has more rounds.
-constexpr Wide kMostRounds = Wide{1} << 44;
-/// For the estimate of work, where the data decide.
-constexpr double kGuessedRounds = 32;
+/// No loop that ends has more iterations.
+constexpr Wide kMostIterations = Wide{1} << 44;
+/// The estimate of work takes this where the data decide.
+constexpr double kGuessedTripCount = 32;
 constexpr double kCostOfCall = 20;
 
-/// Whether a loop round it could be waiting for another item.
+/// Whether a loop around it could be waiting for another work-item.
 bool may_signal(const Stmt& stmt) {
-  return (stmt.kind == Kind::Atomic && !stmt.targets.empty()) || stmt.kind == Kind::Call ||
-         stmt.kind > Kind::Barrier;
+  return (stmt.kind == Kind::Atomic && !stmt.targets.empty()) || stmt.kind == Kind::Call || is_fence(stmt);
 }
 
-/// The variables on which an index of a watched buffer, or the way to it, may depend. To work out any other
-/// would only add premises.
-std::vector<bool> steering_variables(const Module& module, const std::vector<bool>& watched) {
+/// The variables on which an index of a tracked buffer, or the way to it, may depend. To evaluate any other
+/// would only add guards.
+std::vector<bool> steering_variables(const Module& module, const std::vector<bool>& tracked) {
   std::vector<bool> steers(module.variables.size());
   std::vector<std::vector<Expr>> definitions(steers.size());
-  std::vector<Expr> pending;
+  std::vector<Expr> worklist;
   for_each_stmt(module.body, [&](const Stmt& stmt) {
     if (stmt.kind == Kind::Assign) definitions[stmt.targets[0]->id].push_back(stmt.values[0]);
     if (stmt.kind == Kind::If || is_loop(stmt))
-      pending.insert(pending.end(), stmt.values.begin(), stmt.values.end());
+      worklist.insert(worklist.end(), stmt.values.begin(), stmt.values.end());
   });
   for_each_node(module.body, [&](const Expr& node) {
-    if (is_lazy(node)) pending.push_back(node->operands[0]);
-    if (node->kind == Node::Kind::Load && watched[node->id])
-      pending.insert(pending.end(), node->operands.begin(), node->operands.end());
+    if (is_lazy(node)) worklist.push_back(node->operands[0]);
+    if (node->kind == Node::Kind::Load && tracked[node->id])
+      worklist.insert(worklist.end(), node->operands.begin(), node->operands.end());
   });
-  while (!pending.empty()) {
-    const Expr expr = std::move(pending.back());
-    pending.pop_back();
+  while (!worklist.empty()) {
+    const Expr expr = std::move(worklist.back());
+    worklist.pop_back();
     if (expr->uniform || abi::is_float(element_of(expr))) continue;
     const bool is_new = expr->kind == Node::Kind::Variable && !steers[expr->id];
     if (is_new) steers[expr->id] = true;
     const std::vector<Expr>& next = is_new ? definitions[expr->id] : expr->operands;
-    pending.insert(pending.end(), next.begin(), next.end());
+    worklist.insert(worklist.end(), next.begin(), next.end());
   }
   return steers;
 }
 
 class Walker {
  public:
-  Walker(const Module& module, const std::vector<bool>& watched, IndexValues& values, bool traces_values)
+  Walker(const Module& module, const std::vector<bool>& tracked, IndexValues& values, bool traces_values)
       : module_(module),
-        watched_(watched),
+        tracked_(tracked),
         values_(values),
         space_(values.space),
         traces_values_(traces_values),
-        steers_(steering_variables(module, watched)),
+        steers_(steering_variables(module, tracked)),
         sources_(module, values) {}
 
   Accesses run() {
@@ -90,7 +89,7 @@ class Walker {
 
   void record(Access::Kind kind, const Expr& element) {
     for (std::size_t place = 0; place < element->operands.size(); place += 2) scan(element->operands[place]);
-    if (!watched_[element->id]) return;
+    if (!tracked_[element->id]) return;
     Access access{kind, stmt_, element, {}, path_, !may_have_waited_, phase_, phase_counters_};
     const auto& operands = element->operands;
     if (module_.buffers[element->id].space == Buffer::Space::Global) {
@@ -132,11 +131,11 @@ class Walker {
     if (expr->kind == Node::Kind::Load) return record(Access::Kind::Read, expr);
     const auto& operands = expr->operands;
     const bool is_or = is_operation(expr, Op::Or);
-    const auto is_watched = [&](const Expr& node) {
-      return node->kind == Node::Kind::Load && watched_[node->id];
+    const auto is_tracked = [&](const Expr& node) {
+      return node->kind == Node::Kind::Load && tracked_[node->id];
     };
     for (std::size_t place = 0; place < operands.size(); ++place) {
-      if (!is_lazy(expr) || place == 0 || !any_node(operands[place], is_watched)) {
+      if (!is_lazy(expr) || place == 0 || !any_node(operands[place], is_tracked)) {
         scan(operands[place]);
         continue;
       }
@@ -187,7 +186,7 @@ class Walker {
 
   bool walk(const Stmt& stmt) {
     stmt_ = &stmt;
-    const bool writes = stmt.kind == Kind::Store || stmt.kind == Kind::Atomic;
+    const bool writes = is_write(stmt);
     // Most checks cost nothing once the kernel is tuned.
     const double work_before = found_.work;
     for (std::size_t place = writes ? 1 : 0; stmt.kind != Kind::While && place < stmt.values.size(); ++place)
@@ -217,12 +216,12 @@ class Walker {
     return false;
   }
 
-  /// It may read any element of the arrays that it is given. In a loop, the frontend lets it write none.
+  /// An extern may read any element of its arrays. In a loop, the frontend lets it write none.
   void walk_extern(const Stmt& call) {
     found_.work += weight_ * kCostOfCall;
     for (const Expr& target : call.targets) values_.forget(target);
     for (const Extern::Parameter& parameter : module_.functions[call.id].external->parameters) {
-      if (parameter.buffer < 0 || !watched_[parameter.buffer]) continue;
+      if (parameter.buffer < 0 || !tracked_[parameter.buffer]) continue;
       const Buffer& buffer = module_.buffers[parameter.buffer];
       if (buffer.space != Buffer::Space::Global) continue;
       Access access{Access::Kind::Read, stmt_, nullptr, {}, path_, false, phase_, phase_counters_};
@@ -261,8 +260,8 @@ class Walker {
     return meet(std::move(ends), common, jumps_before);
   }
 
-  /// How far a variable has moved after `rounds`, if the loop only ever adds a constant to it.
-  std::optional<Affine> advance_of(const Expr& variable, const Block& body, const Affine& rounds) {
+  /// How far a variable has moved after `iterations`, if the loop only ever adds a constant to it.
+  std::optional<Affine> advance_of(const Expr& variable, const Block& body, const Affine& iterations) {
     std::vector<const Stmt*> assignments;
     bool is_in_inner_loop = false;
     const auto assigns = [&](const Stmt& stmt) {
@@ -277,15 +276,15 @@ class Walker {
     if (!is_operation(sum, Op::Add) && !is_operation(sum, Op::Subtract)) return std::nullopt;
     if (!same(sum->operands[0], variable) || !sum->operands[1]->uniform) return std::nullopt;
     const Wide step = values_.number(sum->operands[1]).constant * (sum->op == Op::Add ? 1 : -1);
-    if (is_in_inner_loop) return space_.opaque({0, kMostRounds}) * step;
-    if (std::ranges::any_of(body, assigns) && !jumps_in_loop(body, Kind::Continue)) return rounds * step;
-    const Affine taken = space_.opaque(space_.range_of(rounds).hull({0, 0}));
-    assume(space_.condition(at_least(rounds, taken)));
+    if (is_in_inner_loop) return space_.opaque({0, kMostIterations}) * step;
+    if (std::ranges::any_of(body, assigns) && !jumps_in_loop(body, Kind::Continue)) return iterations * step;
+    const Affine taken = space_.opaque(space_.range_of(iterations).hull({0, 0}));
+    assume(space_.condition(at_least(iterations, taken)));
     return taken * step;
   }
 
-  /// Sets the counter, and gives the number of rounds before this one.
-  Affine enter_count(const Stmt& stmt, double& expected_rounds) {
+  /// Sets the counter, and gives the number of iterations before this one.
+  Affine enter_count(const Stmt& stmt, double& trip_count) {
     const Affine start = values_.number(stmt.values[0]);
     const Affine stop = values_.number(stmt.values[1]);
     const Affine step = values_.number(stmt.values[2]);
@@ -294,17 +293,17 @@ class Walker {
       values_.assign(stmt.targets[0], counter);
       assume(either(Condition::of({at_least(counter, start), below(counter, stop), at_least(step, 0)}),
                     Condition::of({at_least(start, counter), below(stop, counter), below(step, 0)})));
-      return space_.opaque({0, kMostRounds});
+      return space_.opaque({0, kMostIterations});
     }
     const Affine distance = (stop - start) * (step.constant > 0 ? 1 : -1);
     const Wide last = floor_divide(space_.range_of(distance).high - 1, magnitude(step.constant));
-    if (last < Wide{1} << 30) expected_rounds = static_cast<double>(last + 1);
-    Affine rounds = space_.counter({0, std::min(last, kMostRounds)});
-    assume(space_.condition(below(rounds * magnitude(step.constant), distance)));
+    if (last < Wide{1} << 30) trip_count = static_cast<double>(last + 1);
+    Affine iterations = space_.counter({0, std::min(last, kMostIterations)});
+    assume(space_.condition(below(iterations * magnitude(step.constant), distance)));
     // It lies between the two ends, whatever the ranges of its parts allow.
     values_.variables[stmt.targets[0]->id] =
-        std::make_shared<IndexValues::Held>(IndexValues::Held{start + rounds * step.constant});
-    return rounds;
+        std::make_shared<IndexValues::Held>(IndexValues::Held{start + iterations * step.constant});
+    return iterations;
   }
 
   void walk_loop(const Stmt& stmt) {
@@ -313,9 +312,9 @@ class Walker {
     const int outer_loop_jumps = std::exchange(loop_jumps_, 0);
     const int first_symbol = space_.size();
     const std::size_t first_access = found_.list.size();
-    double expected_rounds = kGuessedRounds;
-    const Affine rounds =
-        stmt.kind == Kind::For ? enter_count(stmt, expected_rounds) : space_.counter({0, kMostRounds});
+    double trip_count = kGuessedTripCount;
+    const Affine iterations =
+        stmt.kind == Kind::For ? enter_count(stmt, trip_count) : space_.counter({0, kMostIterations});
     std::vector<Expr> changed;
     for_each_stmt(stmt.body, [&](const Stmt& inner) {
       changed.insert(changed.end(), inner.targets.begin(), inner.targets.end());
@@ -323,14 +322,14 @@ class Walker {
     for (const Expr& variable : changed) {
       const auto& first = before.variables[variable->id];
       const bool counts = first && abi::is_integer(element_of(variable));
-      const auto advance = counts ? advance_of(variable, stmt.body, rounds) : std::nullopt;
+      const auto advance = counts ? advance_of(variable, stmt.body, iterations) : std::nullopt;
       advance ? values_.assign(variable, first->number + *advance) : values_.forget(variable);
     }
-    const double outer_weight = std::exchange(weight_, weight_ * expected_rounds);
+    const double outer_weight = std::exchange(weight_, weight_ * trip_count);
     const bool has_barrier = any_stmt(stmt.body, [&](const Stmt& inner) { return may_be_barrier(inner); });
     if (has_barrier) {
       ++phase_;
-      phase_counters_.push_back(rounds);
+      phase_counters_.push_back(iterations);
     }
     if (stmt.kind == Kind::While) {
       may_have_waited_ = may_have_waited_ || any_stmt(stmt.body, may_signal);
@@ -345,7 +344,7 @@ class Walker {
     }
     if (stmt.kind == Kind::While || jumps_ != jumps_before) {
       for (Access& access : std::span(found_.list).subspan(first_access))
-        access.unsure_counters.push_back(rounds);
+        access.unsure_counters.push_back(iterations);
     }
     ValueSources::Variables sources = sources_.without_symbols_from(first_symbol);
     restore(before);
@@ -356,7 +355,7 @@ class Walker {
   }
 
   const Module& module_;
-  const std::vector<bool>& watched_;
+  const std::vector<bool>& tracked_;
   IndexValues& values_;
   IndexSpace& space_;
   bool traces_values_;
@@ -382,9 +381,9 @@ bool Access::is_on_the_way_to(const Access& later) const {
   return path.size() <= later.path.size() && std::equal(path.begin(), path.end(), later.path.begin());
 }
 
-Accesses list_accesses(const Module& module, const std::vector<bool>& watched, IndexValues& values,
+Accesses list_accesses(const Module& module, const std::vector<bool>& tracked, IndexValues& values,
                        bool traces_values) {
-  return Walker(module, watched, values, traces_values).run();
+  return Walker(module, tracked, values, traces_values).run();
 }
 
 }  // namespace pyker::ir

@@ -1,4 +1,4 @@
-// The elements that one item of a kernel, or one iteration of a parallel loop, may touch, in one launch.
+// The elements that one work-item of a kernel, or one iteration of a parallel loop, may touch, in one launch.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 
 namespace pyker::ir {
 
-/// The conditions on the way to a statement. Two statements share those of the branches round both.
+/// The conditions on the way to a statement. Two statements share those of the branches around both.
 using Path = std::vector<std::shared_ptr<const Condition>>;
 
 struct Access {
@@ -27,13 +27,13 @@ struct Access {
   /// counters of the loops with barriers.
   int phase = 0;
   std::vector<Affine> phase_counters;
-  /// The counters of the loops round it that may end early. `path` does not say that those got as far, so
+  /// The counters of the loops around it that may end early. `path` does not say that those got as far, so
   /// only their first iterations are sure to happen.
   std::vector<Affine> unsure_counters;
-  /// For a store, if values are traced: integers that its value is known to follow.
+  /// The integers that a store's value is known to follow, if values are traced.
   std::vector<Affine> sources;
 
-  /// Whether an item that comes to `later`, which is further on in the list, has come to this.
+  /// Whether a work-item that comes to `later`, which is further on in the list, has come to this.
   bool is_on_the_way_to(const Access& later) const;
   bool names_same_element(const Access& other) const {
     return element->id == other.element->id && indices == other.indices;
@@ -47,8 +47,8 @@ struct Accesses {
   double work = 0;
 };
 
-/// Lists the accesses to the buffers that are `watched`. The module calls only externs.
-Accesses list_accesses(const Module& module, const std::vector<bool>& watched, IndexValues& values,
+/// Lists the accesses to the buffers that are `tracked`. The module calls only externs.
+Accesses list_accesses(const Module& module, const std::vector<bool>& tracked, IndexValues& values,
                        bool traces_values = false);
 
 }  // namespace pyker::ir

@@ -10,15 +10,15 @@
 namespace pyker::ir {
 namespace {
 
-/// What it takes to pose a question, in the solver's steps.
-constexpr std::int64_t kCostOfQuestion = 50;
+/// What it takes to pose a query, in the solver's steps.
+constexpr std::int64_t kCostOfQuery = 50;
 /// A symbol's range says nothing useful beyond this, and would only make the numbers large.
 constexpr Wide kFar = Wide{1} << 50;
 
 /// Conditions on two iterations. A symbol has a column for each, unless they share it.
-class Question {
+class ConflictQuery {
  public:
-  explicit Question(const IndexSpace& space) : space_(space) {}
+  explicit ConflictQuery(const IndexSpace& space) : space_(space) {}
 
   bool is_exact() const { return is_exact_; }
 
@@ -119,14 +119,14 @@ bool differ_in_remainder(const Access& first, const Access& second) {
   return false;
 }
 
-/// Barriers order only the items of one group.
-void require_no_barrier(Question& question, const std::vector<Affine>& groups, const Access& first,
+/// Barriers order only the work-items of one group.
+void require_no_barrier(ConflictQuery& query, const std::vector<Affine>& groups, const Access& first,
                         const Access& second, bool is_local) {
   const Condition in_one_phase = first.phase == second.phase
-                                     ? question.all_equal(first.phase_counters, second.phase_counters)
+                                     ? query.all_equal(first.phase_counters, second.phase_counters)
                                      : Condition::never();
-  question.require(is_local ? both(question.all_equal(groups, groups), in_one_phase)
-                            : either(question.any_differs(groups, groups), in_one_phase));
+  query.require(is_local ? both(query.all_equal(groups, groups), in_one_phase)
+                         : either(query.any_differs(groups, groups), in_one_phase));
 }
 
 int width_of(const abi::Layout& layout) { return abi::size_of(abi::part_of(layout.dtype)); }
@@ -162,9 +162,9 @@ bool indices_fix_the_ids(const IndexValues& values, std::span<const Access* cons
   });
 }
 
-Collision find_collision(const IndexValues& values, const Access& first, const abi::Layout& first_layout,
-                         const Access& second, const abi::Layout& second_layout, CollisionSearch& search) {
-  if (search.is_local && first.phase != second.phase) return Collision::Never;
+Conflict find_conflict(const IndexValues& values, const Access& first, const abi::Layout& first_layout,
+                       const Access& second, const abi::Layout& second_layout, ConflictSearch& search) {
+  if (search.is_local && first.phase != second.phase) return Conflict::Never;
   const bool goes_by_axes =
       first_layout.dtype == second_layout.dtype && first_layout.offset == second_layout.offset &&
       first_layout.shape == second_layout.shape && first_layout.strides == second_layout.strides &&
@@ -172,54 +172,52 @@ Collision find_collision(const IndexValues& values, const Access& first, const a
   if (goes_by_axes &&
       (first.element->part != second.element->part ||
        indices_fix_the_ids(values, std::array{&first, &second}) || differ_in_remainder(first, second)))
-    return Collision::Never;
+    return Conflict::Never;
 
-  search.budget -= kCostOfQuestion;
-  if (search.budget <= 0) return Collision::Possible;
-  Question question(values.space);
+  search.budget -= kCostOfQuery;
+  if (search.budget <= 0) return Conflict::Possible;
+  ConflictQuery query(values.space);
   Condition differ = Condition::never();
   for (const Affine& id : values.ids) {
     if (id.is_constant()) continue;
-    const Affine one = question.in_iteration(id, 0);
-    const Affine other = question.in_iteration(id, 1);
+    const Affine one = query.in_iteration(id, 0);
+    const Affine other = query.in_iteration(id, 1);
     differ.cases.push_back({below(one, other)});
     if (&first != &second) differ.cases.push_back({below(other, one)});
   }
-  question.require(std::move(differ));
+  query.require(std::move(differ));
   const auto address_of = [&](const Access& access, const abi::Layout& layout, int iteration) {
     Affine address = Wide{layout.offset} + Wide{access.element->part} * width_of(layout);
     for (int axis = 0; axis < layout.rank(); ++axis) {
       // An index outside the array raises, and touches nothing.
-      const Affine index = question.in_iteration(access.indices[axis], iteration);
-      question.require(at_least(index, 0));
-      if (values.numbers == Numbers::Exact) question.require(below(index, layout.shape[axis]));
+      const Affine index = query.in_iteration(access.indices[axis], iteration);
+      query.require(at_least(index, 0));
+      if (values.numbers == Numbers::Exact) query.require(below(index, layout.shape[axis]));
       address = std::move(address) + index * layout.strides[axis];
     }
     return address;
   };
   const Affine distance = address_of(first, first_layout, 0) - address_of(second, second_layout, 1);
   if (goes_by_axes) {
-    question.require(question.all_equal(first.indices, second.indices));
+    query.require(query.all_equal(first.indices, second.indices));
   } else {
-    question.require(below(distance, width_of(second_layout)));
-    question.require(below(distance * -1, width_of(first_layout)));
+    query.require(below(distance, width_of(second_layout)));
+    query.require(below(distance * -1, width_of(first_layout)));
   }
-  const bool has_exact_indices = question.is_exact();
-  for (const auto& condition : first.path) question.require(*condition, 0);
-  for (const auto& condition : second.path) question.require(*condition, 1);
-  if (!values.groups.empty()) require_no_barrier(question, values.groups, first, second, search.is_local);
-  if (search.compares_sources) question.require(question.any_differs(first.sources, second.sources));
-  const Solvable answer = question.answer(search.budget);
-  if (answer == Solvable::No) return Collision::Never;
-  if (answer != Solvable::Yes || !has_exact_indices) return Collision::Possible;
-  if (!question.is_exact() || !first.is_unsynchronised || !second.is_unsynchronised)
-    return Collision::Certain;
-  if (first.unsure_counters.empty() && second.unsure_counters.empty()) return Collision::Proven;
-  for (const Affine& counter : first.unsure_counters)
-    question.require(equal(question.in_iteration(counter, 0), 0));
+  const bool has_exact_indices = query.is_exact();
+  for (const auto& condition : first.path) query.require(*condition, 0);
+  for (const auto& condition : second.path) query.require(*condition, 1);
+  if (!values.groups.empty()) require_no_barrier(query, values.groups, first, second, search.is_local);
+  if (search.compares_sources) query.require(query.any_differs(first.sources, second.sources));
+  const Solvable answer = query.answer(search.budget);
+  if (answer == Solvable::No) return Conflict::Never;
+  if (answer != Solvable::Yes || !has_exact_indices) return Conflict::Possible;
+  if (!query.is_exact() || !first.is_unsynchronised || !second.is_unsynchronised) return Conflict::Certain;
+  if (first.unsure_counters.empty() && second.unsure_counters.empty()) return Conflict::Proven;
+  for (const Affine& counter : first.unsure_counters) query.require(equal(query.in_iteration(counter, 0), 0));
   for (const Affine& counter : second.unsure_counters)
-    question.require(equal(question.in_iteration(counter, 1), 0));
-  return question.answer(search.budget) == Solvable::Yes ? Collision::Proven : Collision::Certain;
+    query.require(equal(query.in_iteration(counter, 1), 0));
+  return query.answer(search.budget) == Solvable::Yes ? Conflict::Proven : Conflict::Certain;
 }
 
 }  // namespace pyker::ir

@@ -8,7 +8,7 @@
 
 namespace pyker::ir {
 
-enum class Collision : std::uint8_t {
+enum class Conflict : std::uint8_t {
   Never,
   Possible,  // It depends on something that is not known, such as the data.
   Certain,   // The indices show it, though a test on the data may stand in the way.
@@ -22,11 +22,11 @@ bool has_distinct_elements(const abi::Layout& layout);
 bool indices_fix_the_ids(const IndexValues& values, std::span<const Access* const> accesses);
 
 /// The solver's steps in some hundredths of a second.
-inline constexpr std::int64_t kCollisionBudget = 200'000;
+inline constexpr std::int64_t kConflictBudget = 200'000;
 
-struct CollisionSearch {
+struct ConflictSearch {
   /// Each search takes from it. Once it has run out, what needs the solver is Possible.
-  std::int64_t budget = kCollisionBudget;
+  std::int64_t budget = kConflictBudget;
   /// Each group has its own copy of the buffer.
   bool is_local = false;
   /// Only stores that differ in one of their sources count. They have equally many.
@@ -34,7 +34,7 @@ struct CollisionSearch {
 };
 
 /// The two layouts are those of the accesses' arrays, in one buffer.
-Collision find_collision(const IndexValues& values, const Access& first, const abi::Layout& first_layout,
-                         const Access& second, const abi::Layout& second_layout, CollisionSearch& search);
+Conflict find_conflict(const IndexValues& values, const Access& first, const abi::Layout& first_layout,
+                       const Access& second, const abi::Layout& second_layout, ConflictSearch& search);
 
 }  // namespace pyker::ir

@@ -21,21 +21,21 @@ AtomicOp family_of(const Access& atomic) {
 
 class Finder {
  public:
-  Finder(const Module& module, const abi::LaunchFacts& facts, bool will_watch)
-      : module_(module), facts_(facts), will_watch_(will_watch), data_(module) {}
+  Finder(const Module& module, const abi::LaunchFacts& facts, bool is_instrumented)
+      : module_(module), facts_(facts), is_instrumented_(is_instrumented), data_(module) {}
 
   Dependences run() {
-    const std::vector<bool> watched = changing_arrays(module_, facts_);
-    const std::size_t count = watched.size();
+    const std::vector<bool> tracked = changing_arrays(module_, facts_);
+    const std::size_t count = tracked.size();
     std::vector<bool> is_stable(count);
     for (std::size_t id = 0; id < count; ++id)
-      is_stable[id] = is_users(module_, module_.buffers[id]) && !watched[id];
+      is_stable[id] = is_users(module_, module_.buffers[id]) && !tracked[id];
     IndexValues values(module_, facts_, is_stable);
     for (std::size_t id = 0; id < count; ++id) {
-      for (int axis = 0; watched[id] && axis < array_of(id).layout->rank(); ++axis)
+      for (int axis = 0; tracked[id] && axis < array_of(id).layout->rank(); ++axis)
         values.number(input({abi::Input::Kind::Shape, module_.buffers[id].argument, axis}));
     }
-    Accesses accesses = list_accesses(module_, watched, values);
+    Accesses accesses = list_accesses(module_, tracked, values);
     list_ = std::move(accesses.list);
     for (const Access& write : list_) {
       if (write.kind == Access::Kind::Read) continue;
@@ -44,7 +44,7 @@ class Finder {
       }
     }
     found_.work = accesses.work;
-    found_.premises = std::move(values.premises);
+    found_.guards = std::move(values.guards);
     return std::move(found_);
   }
 
@@ -53,14 +53,14 @@ class Finder {
     return facts_.arguments[module_.buffers[buffer].argument];
   }
 
-  /// Whether the element is one that a trusted store makes this iteration's own, or a read that is watched.
+  /// Whether the element is one that a trusted store makes this iteration's own, or an instrumented read.
   bool is_owned(const Access& access) const {
-    if (will_watch_ && access.kind == Access::Kind::Read) return true;
+    if (is_instrumented_ && access.kind == Access::Kind::Read) return true;
     return std::ranges::any_of(list_, [&](const Access& store) {
       const bool is_trusted =
-          store.kind == Access::Kind::Store && (will_watch_ || data_.has_one(store.element));
+          store.kind == Access::Kind::Store && (is_instrumented_ || data_.has_one(store.element));
       // A read before the store makes an update of it, which the user's word does not cover.
-      return is_trusted && (will_watch_ || &store <= &access) && store.names_same_element(access) &&
+      return is_trusted && (is_instrumented_ || &store <= &access) && store.names_same_element(access) &&
              store.is_on_the_way_to(access);
     });
   }
@@ -72,14 +72,13 @@ class Finder {
     const abi::ArgumentFacts& other_array = array_of(other_buffer);
     const bool commutes = commute(write, other);
     if (!overlap(array, other_array) || (commutes && write.kind == Access::Kind::Store)) return;
-    CollisionSearch search;
-    const Collision collision =
-        find_collision(values, write, *array.layout, other, *other_array.layout, search);
-    if (collision == Collision::Never) return;
-    found_.contested.insert(buffer);
-    if (other.kind != Access::Kind::Read) found_.contested.insert(other_buffer);
+    ConflictSearch search;
+    const Conflict conflict = find_conflict(values, write, *array.layout, other, *other_array.layout, search);
+    if (conflict == Conflict::Never) return;
+    found_.conflicting.insert(buffer);
+    if (other.kind != Access::Kind::Read) found_.conflicting.insert(other_buffer);
     Race race{Race::Kind::Read, buffer,           other_buffer,
-              write.stmt->span, other.stmt->span, collision >= Collision::Certain};
+              write.stmt->span, other.stmt->span, conflict != Conflict::Possible};
     if (commutes) {
       if (found_.old_value || (write.stmt->targets.empty() && other.stmt->targets.empty())) return;
       race.kind = Race::Kind::OldValue;
@@ -105,8 +104,8 @@ class Finder {
 
   const Module& module_;
   const abi::LaunchFacts& facts_;
-  bool will_watch_;
-  DataIndices data_;
+  bool is_instrumented_;
+  IndirectIndices data_;
   std::vector<Access> list_;
   Dependences found_;
 };
@@ -140,8 +139,8 @@ bool commute(const Access& first, const Access& second) {
   return op == family_of(second) && op != AtomicOp::Exchange && op != AtomicOp::CompareExchange;
 }
 
-Dependences find_dependences(const Module& module, const abi::LaunchFacts& facts, bool will_watch) {
-  return Finder(module, facts, will_watch).run();
+Dependences find_dependences(const Module& module, const abi::LaunchFacts& facts, bool is_instrumented) {
+  return Finder(module, facts, is_instrumented).run();
 }
 
 std::vector<std::int64_t> describe_overlaps(const Module& module, const abi::LaunchFacts& facts) {

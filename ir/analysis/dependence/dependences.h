@@ -33,17 +33,17 @@ struct Race {
 
 struct Dependences {
   /// The buffers that one iteration may write where another reads or writes.
-  std::set<int> contested;
+  std::set<int> conflicting;
   /// Those of them that have no race so long as their stores hit distinct elements.
   std::set<int> trusted;
   /// An iteration reads or updates what it has stored in one of those.
   bool rereads = false;
   std::optional<Race> race;
-  /// The first atomic operation on a contested element whose result is used.
+  /// The first atomic operation on a conflicting element whose result is used.
   std::optional<Race> old_value;
   /// As in Accesses.
   double work = 0;
-  std::vector<RuntimeGuard> premises;
+  std::vector<RuntimeGuard> guards;
 };
 
 /// By buffer: whether it is one of the caller's arrays, and the launch may change its elements.
@@ -54,9 +54,9 @@ bool overlap(const abi::ArgumentFacts& first, const abi::ArgumentFacts& second);
 /// Whether the two give the same result in either order.
 bool commute(const Access& first, const Access& second);
 
-/// The module has no functions, and an item runs one iteration. Arrays in one buffer have the same
-/// `ArgumentFacts::buffer`. With `will_watch`, stores are checked as they run, so more of them are trusted.
-Dependences find_dependences(const Module& module, const abi::LaunchFacts& facts, bool will_watch);
+/// The module has no functions, and a work-item runs one iteration. Arrays in one buffer have the same
+/// `ArgumentFacts::buffer`. With `is_instrumented`, stores are checked as they run, so more are trusted.
+Dependences find_dependences(const Module& module, const abi::LaunchFacts& facts, bool is_instrumented);
 
 /// All that `find_dependences` takes from the arrays' strides and addresses. It is empty for distinct arrays.
 std::vector<std::int64_t> describe_overlaps(const Module& module, const abi::LaunchFacts& facts);

@@ -57,7 +57,7 @@ Condition either(Condition first, const Condition& second);
 
 struct Symbol {
   Interval range;
-  /// It has one value in all iterations.
+  /// A shared symbol has one value in all iterations.
   bool is_shared = false;
   /// What holds of it and of earlier symbols.
   Condition definition;
@@ -68,7 +68,7 @@ class IndexSpace {
   const Symbol& symbol(int number) const { return symbols_[number]; }
   int size() const { return static_cast<int>(symbols_.size()); }
   Interval range_of(const Affine& form) const;
-  /// The relation, decided if the ranges settle it.
+  /// The relation, decided if the ranges suffice.
   Condition condition(const Relation& relation) const;
 
   /// A new symbol that takes every value in `range`, or a constant.

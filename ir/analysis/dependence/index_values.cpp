@@ -38,15 +38,13 @@ IndexValues::IndexValues(const Module& module, const abi::LaunchFacts& facts, st
 }
 
 Wide IndexValues::evaluate(const Expr& uniform) {
-  for (const auto& [earlier, value] : evaluated_) {
-    if (same(earlier, uniform)) return value;
-  }
+  if (const auto known = evaluated_.find(uniform); known != evaluated_.end()) return known->second;
   abi::Formula formula = to_formula(uniform);
   const abi::Scalar scalar = abi::evaluate(formula, facts_);
   const Wide value = wide_value(scalar);
   if (is_constant(uniform)) return value;
-  premises.emplace_back(std::move(formula), scalar);
-  return evaluated_.emplace_back(uniform, value).second;
+  guards.emplace_back(std::move(formula), scalar);
+  return evaluated_[uniform] = value;
 }
 
 Affine IndexValues::uniform_number(const Expr& uniform) {
@@ -55,9 +53,7 @@ Affine IndexValues::uniform_number(const Expr& uniform) {
            (node->kind == Kind::Input && node->input.kind != InputKind::LocalSize);
   };
   if (numbers == Numbers::Exact || !any_node(uniform, is_unknown)) return evaluate(uniform);
-  const auto known = std::ranges::find_if(unknowns_, [&](const Expr& each) { return same(each, uniform); });
-  const Wide place = known - unknowns_.begin();
-  if (known == unknowns_.end()) unknowns_.push_back(uniform);
+  const Wide place = unknowns_.try_emplace(uniform, unknowns_.size()).first->second;
   const Expr is_usual = binary(Op::Less, cast(DType::UInt64, uniform), integer(kUsualLimit, DType::UInt64));
   const Interval range = Interval::of(element_of(uniform));
   return space.opaque(evaluate(is_usual) != 0 ? range.meet({0, kUsualLimit}) : range, "uniform", {place});

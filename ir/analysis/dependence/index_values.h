@@ -6,11 +6,12 @@
 #include <vector>
 
 #include "ir/analysis/dependence/index_space.h"
+#include "ir/expr_map.h"
 #include "ir/module.h"
 
 namespace pyker::ir {
 
-/// A formula that an analysis has worked out. Its result holds for all launches that give the same value.
+/// A formula that an analysis has computed. Its result holds for all launches that give the same value.
 using RuntimeGuard = std::pair<abi::Formula, abi::Scalar>;
 
 /// How an analysis takes a launch's sizes and scalars.
@@ -30,14 +31,14 @@ class IndexValues {
     Affine number;
     Truth truth;
   };
-  /// For each variable; null if nothing is known.
+  /// Each variable's value; null if nothing is known.
   using Variables = std::vector<std::shared_ptr<const Held>>;
 
   /// `is_stable` tells, for each buffer, that nothing in the loop changes it.
   IndexValues(const Module& module, const abi::LaunchFacts& facts, std::vector<bool> is_stable,
               Numbers numbers = Numbers::Exact);
 
-  /// For an integer or a bool.
+  /// The value of an integer or a bool.
   Affine number(const Expr& expr);
   Truth truth(const Expr& expr);
   void assign(const Expr& variable, const Expr& value);
@@ -48,10 +49,10 @@ class IndexValues {
   IndexSpace space;
   /// The ids along the launch's axes.
   std::vector<Affine> ids;
-  /// Those of the item's group, if the kernel can observe it.
+  /// Those of the work-item's group, if the kernel can observe it.
   std::vector<Affine> groups;
   Variables variables;
-  std::vector<RuntimeGuard> premises;
+  std::vector<RuntimeGuard> guards;
 
  private:
   Wide evaluate(const Expr& uniform);
@@ -66,8 +67,8 @@ class IndexValues {
 
   const abi::LaunchFacts& facts_;
   std::vector<bool> is_stable_;
-  std::vector<std::pair<Expr, Wide>> evaluated_;
-  std::vector<Expr> unknowns_;
+  ExprMap<Wide> evaluated_;
+  ExprMap<std::size_t> unknowns_;
   std::vector<Affine> local_ids_;
 };
 

@@ -6,7 +6,7 @@
 
 namespace pyker::ir {
 
-DataIndices::DataIndices(const Module& module)
+IndirectIndices::IndirectIndices(const Module& module)
     : module_(module), variables_(module.variables.size()), buffers_(module.buffers.size()) {
   for (bool grew = true; std::exchange(grew, false);) {
     const auto add = [&](unsigned& known, const Expr& value) {
@@ -22,7 +22,7 @@ DataIndices::DataIndices(const Module& module)
   }
 }
 
-unsigned DataIndices::origin_of(const Expr& expr) const {
+unsigned IndirectIndices::origin_of(const Expr& expr) const {
   if (expr->uniform || element_of(expr) == DType::Bool) return 0;
   if (expr->kind == Node::Kind::WorkItem) return kFollowsIteration;
   if (expr->kind == Node::Kind::Variable) return variables_[expr->id];
@@ -33,7 +33,7 @@ unsigned DataIndices::origin_of(const Expr& expr) const {
   return origin != 0 ? kFollowsIteration | kFromData : 0;
 }
 
-bool DataIndices::has_one(const Expr& element) const {
+bool IndirectIndices::has_one(const Expr& element) const {
   return std::ranges::any_of(element->operands,
                              [&](const Expr& index) { return (origin_of(index) & kFromData) != 0; });
 }

@@ -7,12 +7,12 @@
 
 namespace pyker::ir {
 
-class DataIndices {
+class IndirectIndices {
  public:
   /// The module has no functions.
-  explicit DataIndices(const Module& module);
+  explicit IndirectIndices(const Module& module);
 
-  /// Whether an index of the Load is worked out from an element that the iteration picks. A test on such an
+  /// Whether an index of the Load is computed from an element that the iteration picks. A test on such an
   /// element does not count, as it can choose only among a few places.
   bool has_one(const Expr& element) const;
 

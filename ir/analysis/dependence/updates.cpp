@@ -103,7 +103,7 @@ class Matcher {
     const bool spreads_nan = is_operation(test, Op::Or) && is_nan_test(test->operands[1]) &&
                              same(test->operands[1]->operands[0], value->operands[1]);
     if (spreads_nan) test = test->operands[0];
-    const bool is_less = is_operation(test, Op::Less) || is_operation(test, Op::LessEqual);
+    const bool is_less = is_operation(test, {Op::Less, Op::LessEqual});
     if (!is_less && !is_operation(test, Op::Greater) && !is_operation(test, Op::GreaterEqual))
       return std::nullopt;
     const bool element_is_left = is_widened_element(test->operands[0]);

@@ -10,11 +10,11 @@ namespace pyker::ir {
 
 struct Update {
   AtomicOp op = AtomicOp::Add;
-  /// It has the element's type, and does not read the element.
+  /// The operand has the element's type, and does not read the element.
   Expr operand;
-  /// It is a minimum or maximum that commutes only while it meets no NaN.
+  /// The update is a minimum or maximum that commutes only while it meets no NaN.
   bool minds_nan = false;
-  /// For a minimum or maximum of integers: whether the operand stays clear of wrapping if it wins.
+  /// Whether the operand of a minimum or maximum of integers stays clear of wrapping if it wins.
   Expr fits = boolean(true);
 };
 

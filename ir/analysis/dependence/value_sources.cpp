@@ -36,7 +36,7 @@ void ValueSources::gather(const Expr& value, std::vector<Affine>& sources) {
     for (const Affine& form : variables[value->id]) add_source(form, sources);
     return;
   }
-  // All items may agree on `i < n`, and on what they find in an array that they have filled.
+  // All work-items may agree on `i < n`, and on what they find in an array that they have filled.
   const bool compares_integers = value->kind == Node::Kind::Operation && abi::is_comparison(value->op) &&
                                  !abi::is_float(element_of(value->operands[0]));
   if (compares_integers ||

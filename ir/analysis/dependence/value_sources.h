@@ -18,9 +18,9 @@ class ValueSources {
   std::vector<Affine> of(const Expr& value);
   void assign(const Expr& variable, const Expr& value) { variables[variable->id] = of(value); }
 
-  /// For where two paths meet.
+  /// Joins two paths.
   static void keep_common(Variables& kept, const Variables& other);
-  /// For the end of a loop, whose own symbols start at `first`.
+  /// What is known after a loop, whose own symbols start at `first`.
   Variables without_symbols_from(int first) const;
 
   Variables variables;

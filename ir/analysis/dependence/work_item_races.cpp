@@ -35,19 +35,19 @@ class Finder {
         facts_(facts),
         traces_values_(traces_values),
         has_barrier_(has_barrier(module)),
-        watched_(changing_arrays(module, facts)),
+        tracked_(changing_arrays(module, facts)),
         values_(module, facts, stable_arrays(), numbers),
         data_(module) {}
 
-  ItemRaces run() {
-    for (std::size_t id = 0; id < watched_.size(); ++id) {
+  WorkItemRaces run() {
+    for (std::size_t id = 0; id < tracked_.size(); ++id) {
       const Buffer& buffer = module_.buffers[id];
       for (int axis = 0;
-           watched_[id] && !is_symbolic() && axis < module_.arguments[buffer.argument].type.rank; ++axis)
+           tracked_[id] && !is_symbolic() && axis < module_.arguments[buffer.argument].type.rank; ++axis)
         values_.number(input({abi::Input::Kind::Shape, buffer.argument, axis}));
-      if (buffer.space == Buffer::Space::Local) watched_[id] = true;
+      if (buffer.space == Buffer::Space::Local) tracked_[id] = true;
     }
-    list_ = list_accesses(module_, watched_, values_, traces_values_).list;
+    list_ = list_accesses(module_, tracked_, values_, traces_values_).list;
     drop_own_elements();
     for (const Access& access : list_) is_from_data_.push_back(data_.has_one(access.element));
     for (const Access& write : list_) {
@@ -56,7 +56,7 @@ class Finder {
         if (!found_.race && (other.kind == Kind::Read || &other >= &write)) compare(write, other);
       }
     }
-    found_.premises = std::move(values_.premises);
+    found_.guards = std::move(values_.guards);
     return std::move(found_);
   }
 
@@ -67,11 +67,11 @@ class Finder {
   bool is_symbolic() const { return values_.numbers == Numbers::Symbolic; }
 
   std::vector<bool> stable_arrays() const {
-    std::vector<bool> is_stable(watched_.size());
-    for (std::size_t id = 0; id < watched_.size(); ++id) {
+    std::vector<bool> is_stable(tracked_.size());
+    for (std::size_t id = 0; id < tracked_.size(); ++id) {
       const Buffer& buffer = module_.buffers[id];
       is_stable[id] =
-          buffer.space == Buffer::Space::Global && buffer.argument != module_.log.argument && !watched_[id];
+          buffer.space == Buffer::Space::Global && buffer.argument != module_.log.argument && !tracked_[id];
     }
     return is_stable;
   }
@@ -82,7 +82,7 @@ class Finder {
     return one < 0 || other < 0 ? first == second : overlap(facts_.arguments[one], facts_.arguments[other]);
   }
 
-  /// Spares the pairs of accesses to an array of which each item has its own part.
+  /// Spares the pairs of accesses to an array of which each work-item has its own part.
   void drop_own_elements() {
     std::map<int, std::vector<const Access*>> by_buffer;
     for (const Access& access : list_) by_buffer[access.element->id].push_back(&access);
@@ -100,21 +100,21 @@ class Finder {
     std::erase_if(list_, [&](const Access& access) { return owned.contains(access.element->id); });
   }
 
-  /// For two members of the list.
+  /// Compares two members of the list.
   bool is_from_data(const Access& first, const Access& second) const {
     return is_from_data_[&first - list_.data()] || is_from_data_[&second - list_.data()];
   }
 
-  Collision collision(const Access& first, const Access& second, bool compares_sources = false) {
+  Conflict conflict(const Access& first, const Access& second, bool compares_sources = false) {
     const Buffer& buffer = module_.buffers[first.element->id];
     search_.is_local = buffer.space == Buffer::Space::Local;
     search_.compares_sources = compares_sources;
     if (search_.is_local) {
       const abi::Layout layout = abi::Layout::contiguous(buffer.element, {std::int64_t{1} << 30});
-      return find_collision(values_, first, layout, second, layout, search_);
+      return find_conflict(values_, first, layout, second, layout, search_);
     }
-    return find_collision(values_, first, *facts_.arguments[buffer.argument].layout, second,
-                          *facts_.arguments[module_.buffers[second.element->id].argument].layout, search_);
+    return find_conflict(values_, first, *facts_.arguments[buffer.argument].layout, second,
+                         *facts_.arguments[module_.buffers[second.element->id].argument].layout, search_);
   }
 
   bool is_same_for_all_items(const Access& access) const {
@@ -129,12 +129,12 @@ class Finder {
       return each.kind == Kind::Atomic && !found_.shared.contains(each.element->id);
     };
     if (!is_new(first) && !is_new(second)) return;
-    const Collision found = collision(first, second);
-    if (found == Collision::Never) return;
+    const Conflict found = conflict(first, second);
+    if (found == Conflict::Never) return;
     if (!is_from_data(first, second) && !(is_same_for_all_items(first) && is_same_for_all_items(second)))
       found_.needs_exact_numbers = true;
     // Between barriers, an index that is merely hard to follow is the step of a tree or a scan.
-    if (has_barrier_ && found == Collision::Possible && !is_from_data(first, second)) return;
+    if (has_barrier_ && found == Conflict::Possible && !is_from_data(first, second)) return;
     for (const Access* each : {&first, &second}) {
       if (each->kind == Kind::Atomic) found_.shared.insert(each->element->id);
     }
@@ -148,8 +148,8 @@ class Finder {
     });
   }
 
-  /// A minimum or maximum whose operand is worked out from the element itself may well leave it as it is:
-  /// `d[i, k] + d[k, k]` does in Floyd-Warshall. The result stands for the items in which it is not.
+  /// A minimum or maximum whose operand is computed from the element itself may well leave it as it is:
+  /// `d[i, k] + d[k, k]` does in Floyd-Warshall. The result stands for the work-items in which it is not.
   Access without_fixed_points(Access write) const {
     for (const Access& read : list_) {
       if (read.kind != Kind::Read || read.element->id != write.element->id ||
@@ -172,17 +172,17 @@ class Finder {
     if (!traces_values_ || are_mirrored(first, second)) return false;
     if (is_constant(first.stmt->values[1]) && is_constant(second.stmt->values[1])) return true;
     if (first.sources.size() == second.sources.size())
-      return collision(first, second, true) == Collision::Proven;
+      return conflict(first, second, true) == Conflict::Proven;
     const Access& simpler = first.sources.size() < second.sources.size() ? first : second;
     return !simpler.sources.empty() || simpler.stmt->values[1]->uniform;
   }
 
   /// As in `if x[i] > best[0]: best[0], best[1] = x[i], i`. The data decide whether the store runs, but
-  /// several items are sure to read its element, so it races whenever it does.
+  /// several work-items are sure to read its element, so it races whenever it does.
   bool is_test_and_store(const Access& read, const Access& store) {
     return store.kind == Kind::Store && !store.stmt->values[1]->uniform && &read < &store &&
            read.names_same_element(store) && is_same_for_all_items(store) && read.is_on_the_way_to(store) &&
-           collision(read, read) == Collision::Proven;
+           conflict(read, read) == Conflict::Proven;
   }
 
   bool may_race(const Access& write, const Access& other) const {
@@ -201,13 +201,13 @@ class Finder {
     if (!may_race(write, other)) return;
     const bool is_extreme =
         is_atomic(write, {AtomicOp::Min, AtomicOp::Max, AtomicOp::Minimum, AtomicOp::Maximum});
-    const Collision found = is_read && is_extreme && search_.budget > 0
-                                ? collision(without_fixed_points(write), other)
-                                : collision(write, other);
-    if (found == Collision::Never) return;
+    const Conflict found = is_read && is_extreme && search_.budget > 0
+                               ? conflict(without_fixed_points(write), other)
+                               : conflict(write, other);
+    if (found == Conflict::Never) return;
     found_.needs_exact_numbers = true;
-    if (is_symbolic() || found == Collision::Possible || (is_read && reads_own_store(other))) return;
-    if (found != Collision::Proven && !(is_read && is_test_and_store(other, write))) return;
+    if (is_symbolic() || found == Conflict::Possible || (is_read && reads_own_store(other))) return;
+    if (found != Conflict::Proven && !(is_read && is_test_and_store(other, write))) return;
     if (write.kind == Kind::Store && other.kind == Kind::Store && !store_different_values(write, other))
       return;
     Race::Kind kind = is_read ? Race::Kind::Read : Race::Kind::Store;
@@ -222,24 +222,24 @@ class Finder {
   const abi::LaunchFacts& facts_;
   bool traces_values_;
   bool has_barrier_;
-  std::vector<bool> watched_;
+  std::vector<bool> tracked_;
   IndexValues values_;
-  DataIndices data_;
+  IndirectIndices data_;
   /// One budget serves all pairs, which bounds the time for a long kernel.
-  CollisionSearch search_;
+  ConflictSearch search_;
   std::vector<Access> list_;
   std::vector<bool> is_from_data_;
-  ItemRaces found_;
+  WorkItemRaces found_;
   bool needs_values_ = false;
 };
 
 }  // namespace
 
-ItemRaces find_item_races(const Module& module, const std::set<int>& synchronised,
-                          const abi::LaunchFacts& facts, Numbers numbers) {
-  // Values bring premises, such as a seed, that would have each launch analysed anew.
+WorkItemRaces find_work_item_races(const Module& module, const std::set<int>& synchronised,
+                                   const abi::LaunchFacts& facts, Numbers numbers) {
+  // Values bring guards, such as a seed, that would have each launch analysed anew.
   Finder by_indices(module, synchronised, facts, numbers, false);
-  ItemRaces found = by_indices.run();
+  WorkItemRaces found = by_indices.run();
   if (found.race || !by_indices.needs_values()) return found;
   return Finder(module, synchronised, facts, numbers, true).run();
 }

@@ -10,18 +10,18 @@
 
 namespace pyker::ir {
 
-struct ItemRaces {
-  /// The buffers in which one item may update an element while another writes it.
+struct WorkItemRaces {
+  /// The buffers in which one work-item may update an element while another writes it.
   std::set<int> shared;
   std::optional<Race> race;
   /// With Numbers::Symbolic: the exact numbers could show a race, or that less is shared.
   bool needs_exact_numbers = false;
-  std::vector<RuntimeGuard> premises;
+  std::vector<RuntimeGuard> guards;
 };
 
 /// The module calls only externs, and all its updates that can be are atomic. The user wrote atomic
 /// operations on the buffers `synchronised`, and so accepts any order of those.
-ItemRaces find_item_races(const Module& module, const std::set<int>& synchronised,
-                          const abi::LaunchFacts& facts, Numbers numbers);
+WorkItemRaces find_work_item_races(const Module& module, const std::set<int>& synchronised,
+                                   const abi::LaunchFacts& facts, Numbers numbers);
 
 }  // namespace pyker::ir

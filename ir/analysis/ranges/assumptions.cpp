@@ -21,11 +21,10 @@ int Assumptions::unlikeliness(const Expr& condition) const {
 bool Assumptions::ask(const Expr& condition, bool trusted) {
   if (is_constant(condition)) return is_true(condition);
   if (!available()) return false;
-  if (const auto answer = answers_.find(condition)) return *answer != 0;
+  if (const auto answer = answers_.find(condition); answer != answers_.end()) return answer->second;
   const bool holds = trusted || abi::evaluate(to_formula(condition), *sample_).is_true();
   (holds ? granted_ : refused_).push_back(condition);
-  answers_.add(condition, holds ? 1 : 0);
-  return holds;
+  return answers_[condition] = holds;
 }
 
 }  // namespace pyker::ir

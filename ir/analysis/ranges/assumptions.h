@@ -7,8 +7,7 @@
 
 #include <vector>
 
-#include "ir/expr.h"
-#include "ir/expr_numbers.h"
+#include "ir/expr_map.h"
 
 namespace pyker::ir {
 
@@ -25,7 +24,7 @@ class Assumptions {
   bool available() const { return sample_ != nullptr; }
 
   bool assume(const Expr& condition);
-  /// For a condition under which a check passes. Programs are mostly right, so a made-up sample is no
+  /// Asks for a condition that a check tests. Programs are mostly right, so a made-up sample is no
   /// reason to doubt it.
   bool assume_no_error(const Expr& condition);
 
@@ -45,8 +44,7 @@ class Assumptions {
   std::vector<const abi::LaunchFacts*> typical_;
   std::vector<Expr> granted_;
   std::vector<Expr> refused_;
-  /// 1 for each of the granted, and 0 for each of the refused.
-  ExprNumbers answers_;
+  ExprMap<bool> answers_;
 };
 
 /// Sizes below this leave room for a few additions in 32 bits.

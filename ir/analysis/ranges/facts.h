@@ -14,7 +14,7 @@
 namespace pyker::ir {
 
 enum class Level : std::uint8_t {
-  Uniform,  // The host can work it out.
+  Uniform,  // The host can evaluate it.
   Index,    // An index of the launch.
   Varying,
 };

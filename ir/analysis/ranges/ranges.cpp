@@ -127,15 +127,12 @@ Linear Ranges::compute(const Expr& expr) {
 }
 
 Linear Ranges::leaf(const Expr& expr) {
-  for (const auto& [earlier, form] : leaves_) {
-    if (same(earlier, expr)) return form;
-  }
+  if (const auto known = leaves_.find(expr); known != leaves_.end()) return known->second;
   // Its symbol serves on every path.
   std::vector<Linear> path = std::exchange(facts.path, {});
   const Linear form = expr->kind == Kind::WorkItem ? work_item_query(expr) : launch_input(expr);
   facts.path = std::move(path);
-  leaves_.emplace_back(expr, form);
-  return form;
+  return leaves_[expr] = form;
 }
 
 Linear Ranges::launch_input(const Expr& expr) {

@@ -72,7 +72,7 @@ class Ranges {
     Linear ceiling;
   };
 
-  /// For use where only the first `kept` facts of the path hold.
+  /// The form's bounds where only the first `kept` facts of the path hold.
   Case case_of(const Linear& form, std::size_t kept = Facts::kWholePath);
   Linear any_of(const std::vector<Case>& cases, const Expr& expr);
   Linear symbol_for(const Expr& expr, Interval interval);
@@ -88,10 +88,10 @@ class Ranges {
 
   const Module& module_;
   Assumptions& assumptions_;
-  /// For each variable, the place of its value in `forms_`, or -1.
+  /// The place of each variable's value in `forms_`, or -1.
   std::vector<int> variables_;
   std::vector<Linear> forms_;
-  std::vector<std::pair<Expr, Linear>> leaves_;
+  ExprMap<Linear> leaves_;
   std::vector<Result> results_;
   /// Nodes seen since a variable last changed.
   std::vector<std::pair<Expr, Linear>> memo_;

@@ -11,26 +11,24 @@ bool is_index(const Expr& expr) {
 
 }  // namespace
 
-Neighbours::Neighbours(const Module& module, const Expr& column, const Block& definitions)
-    : module_(module), symbols_{column} {
+AdjacentAccesses::AdjacentAccesses(const Module& module, const Expr& column, const Block& definitions)
+    : module_(module), symbols_{{column, 0}} {
   for (const Stmt& stmt : definitions) {
     if (is_index(stmt.targets[0])) variables_[stmt.targets[0]->id] = form_of(stmt.values[0]);
   }
 }
 
-Linear Neighbours::form_of(const Expr& expr) {
+Linear AdjacentAccesses::form_of(const Expr& expr) {
   const auto& operands = expr->operands;
   if (const auto value = integer_value(expr)) return *value;
   if (expr->kind == Node::Kind::Variable && variables_.contains(expr->id)) return variables_[expr->id];
   if (expr->kind == Node::Kind::Cast && is_index(operands[0])) return form_of(operands[0]);
   if (is_operation(expr, Op::Add)) return form_of(operands[0]) + form_of(operands[1]);
   if (is_operation(expr, Op::Subtract)) return form_of(operands[0]) - form_of(operands[1]);
-  auto known = std::ranges::find_if(symbols_, [&](const Expr& each) { return same(each, expr); });
-  if (known == symbols_.end()) known = symbols_.insert(known, expr);
-  return Linear::of_symbol(static_cast<int>(known - symbols_.begin()));
+  return Linear::of_symbol(symbols_.try_emplace(expr, static_cast<int>(symbols_.size())).first->second);
 }
 
-std::optional<Neighbours::Place> Neighbours::place_of(const Expr& load) {
+std::optional<AdjacentAccesses::Place> AdjacentAccesses::place_of(const Expr& load) {
   constexpr Interval kNear{-1024, 1024};
   const Buffer& buffer = module_.buffers[load->id];
   const bool is_plain_number =

@@ -6,11 +6,12 @@
 #include <vector>
 
 #include "ir/analysis/ranges/linear.h"
+#include "ir/expr_map.h"
 #include "ir/module.h"
 
 namespace pyker::ir {
 
-class Neighbours {
+class AdjacentAccesses {
  public:
   struct Place {
     /// Equal for accesses that differ only by a constant along the unit stride.
@@ -22,7 +23,7 @@ class Neighbours {
   };
 
   /// `definitions` assigns each of its variables once, and stores nothing.
-  Neighbours(const Module& module, const Expr& column, const Block& definitions);
+  AdjacentAccesses(const Module& module, const Expr& column, const Block& definitions);
 
   /// Empty unless the access moves along a unit stride with `column`, and its elements can make a vector.
   std::optional<Place> place_of(const Expr& load);
@@ -35,12 +36,12 @@ class Neighbours {
     bool operator==(const Row&) const = default;
   };
 
-  /// Right modulo 2^32, which settles a 32-bit address.
+  /// Right modulo 2^32, which determines a 32-bit address.
   Linear form_of(const Expr& expr);
 
   const Module& module_;
   std::map<int, Linear> variables_;
-  std::vector<Expr> symbols_;
+  ExprMap<int> symbols_;
   std::vector<Row> rows_;
 };
 

@@ -26,7 +26,7 @@ class Finder {
   /// Where a jump lands: the label of a scope, or one of these.
   static constexpr int kKernelEnd = -1;
   static constexpr int kLoopEnd = -2;
-  static constexpr int kRoundEnd = -3;
+  static constexpr int kIterationEnd = -3;
   using Jumps = std::set<int>;
 
   bool varies(const Expr& expr) const {
@@ -42,7 +42,7 @@ class Finder {
     return std::ranges::any_of(stmt.values, [&](const Expr& value) { return varies(value); });
   }
 
-  /// `split` says that only some items may be here. Gives the jumps that only some items may have taken.
+  /// `split` says that only some work-items may be here. Gives the jumps that only some items may have taken.
   Jumps walk(const Block& block, bool split) {
     Jumps jumps;
     for (const Stmt& stmt : block) jumps.merge(walk(stmt, split || !jumps.empty()));
@@ -77,13 +77,13 @@ class Finder {
     }
     if (!split || !is_jump(stmt)) return {};
     if (stmt.kind == Kind::Leave) return {stmt.id};
-    return {stmt.kind == Kind::Return ? kKernelEnd : stmt.kind == Kind::Break ? kLoopEnd : kRoundEnd};
+    return {stmt.kind == Kind::Return ? kKernelEnd : stmt.kind == Kind::Break ? kLoopEnd : kIterationEnd};
   }
 
   Jumps walk_loop(const Stmt& loop, bool split) {
     if (loop.kind == Kind::For && any_varies(loop)) mark(loop.targets[0]);
     Jumps jumps = walk(loop.body, split || any_varies(loop) || left_by_some_.contains(&loop));
-    jumps.erase(kRoundEnd);
+    jumps.erase(kIterationEnd);
     if (!jumps.empty() && left_by_some_.insert(&loop).second) grew_ = true;
     jumps.erase(kLoopEnd);
     return jumps;

@@ -1,4 +1,4 @@
-// What may differ between the items of a work-group.
+// What may differ between the work-items of a work-group.
 #pragma once
 
 #include <vector>
@@ -8,13 +8,13 @@
 namespace pyker::ir {
 
 struct Divergence {
-  /// For each variable.
+  /// Whether each variable may differ.
   std::vector<bool> varies;
-  /// The first barrier that only some items may reach, or null.
+  /// The first barrier that only some work-items may reach, or null.
   const Stmt* split_barrier = nullptr;
 };
 
-/// For a module with no functions.
+/// The module has no functions.
 Divergence find_divergence(const Module& module);
 
 }  // namespace pyker::ir

@@ -9,7 +9,7 @@ namespace pyker::ir {
 namespace {
 
 using Kind = Stmt::Kind;
-using Shape = LaneAnalysis::Shape;
+using Shape = ShapeAnalysis::Shape;
 
 /// Each lane needs a copy.
 constexpr std::int64_t kLongestPrivateArray = 256;
@@ -17,18 +17,19 @@ constexpr std::int64_t kLongestPrivateArray = 256;
 constexpr int kMostNodes = 4000;
 
 /// Rough times for one iteration, in simple scalar operations.
-class Estimate {
+class CostModel {
  public:
-  Estimate(const Module& module, const Stmt& loop) : module_(module), lanes_(module, loop) {
+  CostModel(const Module& module, const Stmt& loop, const Target& target)
+      : module_(module), target_(target), shapes_(module, loop) {
     add(loop.body, 1, 1);
   }
 
-  double alone = 0;
-  double in_lanes = 0;
+  double scalar_cost = 0;
+  double vector_cost = 0;
   bool defeats_driver = false;
 
  private:
-  static constexpr double kTurnsOfLoop = 16;
+  static constexpr double kTripCount = 16;
   static constexpr double kCall = 20;
   static constexpr double kDivision = 6;
   static constexpr double kArithmetic = 0.5;
@@ -38,31 +39,31 @@ class Estimate {
   static constexpr double kLaneShare = 1.2;
   static constexpr double kGatherShare = 3;
   /// Lanes wait for the one whose loop is longest.
-  static constexpr double kWaiting = 1.5;
+  static constexpr double kDivergence = 1.5;
 
-  void add(const Block& block, double weight, double waiting) {
+  void add(const Block& block, double weight, double divergence) {
     for (const Stmt& stmt : block) {
-      const double turns = is_loop(stmt) ? weight * kTurnsOfLoop : weight;
-      const double inner_waiting = is_loop(stmt) && lanes_.diverges(stmt) ? kWaiting : waiting;
+      const double iterations = is_loop(stmt) ? weight * kTripCount : weight;
+      const double inner_divergence = is_loop(stmt) && shapes_.diverges(stmt) ? kDivergence : divergence;
       for (const Expr& value : stmt.values) {
         for_each_node(value, [&](const Expr& node) {
-          add(node, stmt.kind == Kind::While ? turns : weight, inner_waiting);
+          add(node, stmt.kind == Kind::While ? iterations : weight, inner_divergence);
         });
       }
       const bool tests = is_loop(stmt) || stmt.kind == Kind::Check;
       defeats_driver = defeats_driver || tests || stmt.kind == Kind::Contribute;
       if (tests || stmt.kind == Kind::If) {
-        alone += turns;
-        in_lanes += turns * inner_waiting * kVectorShare;
+        scalar_cost += iterations;
+        vector_cost += iterations * inner_divergence * kVectorShare;
       }
-      add(stmt.body, turns, inner_waiting);
-      add(stmt.orelse, weight, waiting);
+      add(stmt.body, iterations, inner_divergence);
+      add(stmt.orelse, weight, divergence);
     }
   }
 
-  void add(const Expr& node, double weight, double waiting) {
+  void add(const Expr& node, double weight, double divergence) {
     if (node->uniform || node->operands.empty()) return;
-    const bool divides = is_operation(node, Op::FloorDivide) || is_operation(node, Op::Modulo);
+    const bool divides = is_operation(node, {Op::FloorDivide, Op::Modulo});
     const bool is_slow =
         is_inexact(node) || (node->kind == Node::Kind::Call && node->builtin->spelling == "sqrt");
     const double cost = is_inexact(node)                                       ? kCall
@@ -70,28 +71,31 @@ class Estimate {
                         : node->kind == Node::Kind::Load                       ? 1
                                                                                : kArithmetic;
     double share = kScalarShare;
-    if (lanes_.shape_of(node) == Shape::Varying) {
-      const bool is_by_lane =
+    if (shapes_.shape_of(node) == Shape::Varying) {
+      const bool is_scalarised =
           (divides && (!is_constant(node->operands[1]) || abi::is_float(element_of(node)))) ||
-          (is_operation(node, Op::Power) && element_of(node) != DType::Float32) ||
-          (node->kind == Node::Kind::Call && !works_on_vectors(*node->builtin, element_of(node)));
-      share = is_by_lane                                        ? kLaneShare
+          (is_operation(node, Op::Power) &&
+           !target_.has_vector_form(builtin(abi::is_float(element_of(node)) ? "pow" : "power"),
+                                    element_of(node))) ||
+          (node->kind == Node::Kind::Call && !target_.has_vector_form(*node->builtin, element_of(node)));
+      share = is_scalarised                                     ? kLaneShare
               : node->kind == Node::Kind::Load && gathers(node) ? kGatherShare
                                                                 : kVectorShare;
       defeats_driver = defeats_driver || is_inexact(node);
     }
-    alone += weight * cost;
-    in_lanes += weight * waiting * cost * share;
+    scalar_cost += weight * cost;
+    vector_cost += weight * divergence * cost * share;
   }
 
   bool gathers(const Expr& load) const {
     const Buffer& buffer = module_.buffers[load->id];
-    const Shape wanted = buffer.space == Buffer::Space::Private ? Shape::Same : Shape::Consecutive;
-    return abi::is_complex(buffer.element) || lanes_.shape_of(address_of(load)) != wanted;
+    const Shape wanted = buffer.space == Buffer::Space::Private ? Shape::Uniform : Shape::Consecutive;
+    return abi::is_complex(buffer.element) || shapes_.shape_of(address_of(load)) != wanted;
   }
 
   const Module& module_;
-  LaneAnalysis lanes_;
+  const Target& target_;
+  ShapeAnalysis shapes_;
 };
 
 }  // namespace
@@ -101,7 +105,7 @@ bool is_inexact(const Expr& node) {
   return is_operation(node, Op::Power) || (node->kind == Node::Kind::Call && !calls(node, abi::kInstruction));
 }
 
-bool fits_lanes(const Module& module, const Stmt& loop) {
+bool can_vectorise(const Module& module, const Stmt& loop) {
   const auto is_obstacle = [](const Stmt& stmt) {
     if (stmt.kind != Kind::For)
       return stmt.kind == Kind::Atomic || stmt.kind == Kind::Call || is_barrier_or_fence(stmt);
@@ -121,9 +125,9 @@ bool fits_lanes(const Module& module, const Stmt& loop) {
 }
 
 bool shares_loads(const Module& module, const Stmt& loop) {
-  const LaneAnalysis lanes(module, loop);
+  const ShapeAnalysis lanes(module, loop);
   const auto is_shared = [&](const Expr& node) {
-    return node->kind == Node::Kind::Load && lanes.shape_of(node) == Shape::Same;
+    return node->kind == Node::Kind::Load && lanes.shape_of(node) == Shape::Uniform;
   };
   const auto is_private = [&](const Expr& node) {
     return node->kind == Node::Kind::Load && module.buffers[node->id].space == Buffer::Space::Private;
@@ -139,9 +143,9 @@ bool uses_doubles(const Stmt& loop) {
                   [](const Expr& node) { return !node->uniform && element_of(node) == DType::Float64; });
 }
 
-bool gains_from_lanes(const Module& module, const Stmt& loop) {
-  const Estimate estimate(module, loop);
-  return estimate.defeats_driver && estimate.in_lanes < 0.6 * estimate.alone;
+bool is_worth_vectorising(const Module& module, const Stmt& loop, const Target& target) {
+  const CostModel costs(module, loop, target);
+  return costs.defeats_driver && costs.vector_cost < 0.6 * costs.scalar_cost;
 }
 
 }  // namespace pyker::ir

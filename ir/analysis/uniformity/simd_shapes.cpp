@@ -9,7 +9,7 @@ namespace pyker::ir {
 namespace {
 
 using Kind = Stmt::Kind;
-using Shape = LaneAnalysis::Shape;
+using Shape = ShapeAnalysis::Shape;
 
 bool is_index_type(DType type) { return type == DType::Int32 || type == DType::Int64; }
 
@@ -21,16 +21,7 @@ bool steps_by(const Expr& expr, Op op, std::string_view lowered) {
 
 }  // namespace
 
-Expr address_of(const Expr& load) {
-  const auto& operands = load->operands;
-  Expr address = integer(0, operands.empty() ? DType::Int32 : element_of(operands[0]));
-  for (std::size_t place = 0; place < operands.size(); place += 2)
-    address =
-        plain_binary(Op::Add, address, plain_binary(Op::Multiply, operands[place], operands[place + 1]));
-  return address;
-}
-
-LaneAnalysis::LaneAnalysis(const Module& module, const Stmt& loop, const std::vector<Expr>& totals)
+ShapeAnalysis::ShapeAnalysis(const Module& module, const Stmt& loop, const std::vector<Expr>& totals)
     : module_(module), enclosing_{&loop} {
   number(loop.body);
   shapes_[loop.targets[0]->id] = Shape::Consecutive;
@@ -41,7 +32,7 @@ LaneAnalysis::LaneAnalysis(const Module& module, const Stmt& loop, const std::ve
   while (std::exchange(has_changed_, false)) visit(loop.body, {0, count_});
 }
 
-void LaneAnalysis::number(const Block& block) {
+void ShapeAnalysis::number(const Block& block) {
   for (const Stmt& stmt : block) {
     const int place = count_++;
     const auto note = [&](const Expr& node) {
@@ -57,15 +48,15 @@ void LaneAnalysis::number(const Block& block) {
   }
 }
 
-LaneAnalysis::Range LaneAnalysis::range_of(const Block& block) const {
+ShapeAnalysis::Range ShapeAnalysis::range_of(const Block& block) const {
   return block.empty() ? Range{} : Range{ranges_.at(&block.front()).first, ranges_.at(&block.back()).last};
 }
 
-Shape LaneAnalysis::shape_of(const Expr& expr) const {
-  if (expr->uniform) return Shape::Same;
+Shape ShapeAnalysis::shape_of(const Expr& expr) const {
+  if (expr->uniform) return Shape::Uniform;
   if (expr->kind == Node::Kind::Variable) {
     const auto found = shapes_.find(expr->id);
-    return found == shapes_.end() ? Shape::Same : found->second;
+    return found == shapes_.end() ? Shape::Uniform : found->second;
   }
   if (expr->kind == Node::Kind::Load && module_.buffers[expr->id].space == Buffer::Space::Private)
     return Shape::Varying;
@@ -77,9 +68,9 @@ Shape LaneAnalysis::shape_of(const Expr& expr) const {
     consecutive += shape == Shape::Consecutive ? 1 : 0;
     if (&operand == expr->operands.data()) starts_consecutive = consecutive == 1;
   }
-  if (consecutive == 0) return Shape::Same;
+  if (consecutive == 0) return Shape::Uniform;
   const bool subtracts = steps_by(expr, Op::Subtract, "wrapping_subtract");
-  if (consecutive > 1) return subtracts ? Shape::Same : Shape::Varying;
+  if (consecutive > 1) return subtracts ? Shape::Uniform : Shape::Varying;
   const bool converts = expr->kind == Node::Kind::Cast && is_index_type(element_of(expr)) &&
                         (expr->plain || element_of(expr) == DType::Int64);
   const bool keeps_step =
@@ -87,23 +78,23 @@ Shape LaneAnalysis::shape_of(const Expr& expr) const {
   return keeps_step ? Shape::Consecutive : Shape::Varying;
 }
 
-const Stmt* LaneAnalysis::masked_target(const Stmt& jump) const {
+const Stmt* ShapeAnalysis::masked_target(const Stmt& jump) const {
   const auto found = targets_.find(&jump);
   return found == targets_.end() ? nullptr : found->second;
 }
 
-void LaneAnalysis::join(const Expr& variable, Shape shape) {
+void ShapeAnalysis::join(const Expr& variable, Shape shape) {
   const auto [known, is_new] = shapes_.try_emplace(variable->id, shape);
   const bool widens = known->second != shape && known->second != Shape::Varying;
   if (widens) known->second = Shape::Varying;
   has_changed_ = has_changed_ || is_new || widens;
 }
 
-void LaneAnalysis::mark_divergent(const Stmt& stmt) {
+void ShapeAnalysis::mark_divergent(const Stmt& stmt) {
   has_changed_ = divergent_.insert(&stmt).second || has_changed_;
 }
 
-void LaneAnalysis::visit_jump(const Stmt& jump) {
+void ShapeAnalysis::visit_jump(const Stmt& jump) {
   const auto target = std::find_if(enclosing_.rbegin(), enclosing_.rend(), [&](const Stmt* outer) {
     return jump.kind == Kind::Leave ? outer->kind == Kind::Scope && outer->id == jump.id : is_loop(*outer);
   });
@@ -119,18 +110,18 @@ void LaneAnalysis::visit_jump(const Stmt& jump) {
   }
 }
 
-/// No lane joins those that are running anywhere within `region`.
-void LaneAnalysis::visit(const Block& block, Range region) {
+/// No lane joins those that are active anywhere within `region`.
+void ShapeAnalysis::visit(const Block& block, Range region) {
   for (const Stmt& stmt : block) {
     if (stmt.kind == Kind::Assign) {
       const Range uses = mentions_.at(stmt.targets[0]->id);
       if (uses.first < region.first || uses.last > region.last) sparing_.insert(&stmt);
-      join(stmt.targets[0], spares_idle_lanes(stmt) ? Shape::Varying : shape_of(stmt.values[0]));
+      join(stmt.targets[0], keeps_inactive_lanes(stmt) ? Shape::Varying : shape_of(stmt.values[0]));
     } else if (stmt.kind == Kind::If || stmt.kind == Kind::While) {
-      if (shape_of(stmt.values[0]) != Shape::Same) mark_divergent(stmt);
+      if (shape_of(stmt.values[0]) != Shape::Uniform) mark_divergent(stmt);
     } else if (stmt.kind == Kind::For) {
       join(stmt.targets[0],
-           shape_of(stmt.values[2]) == Shape::Same ? shape_of(stmt.values[0]) : Shape::Varying);
+           shape_of(stmt.values[2]) == Shape::Uniform ? shape_of(stmt.values[0]) : Shape::Varying);
       const Shape counter = shape_of(stmt.targets[0]);
       if (counter == Shape::Varying || counter != shape_of(stmt.values[1])) mark_divergent(stmt);
     } else if (is_jump(stmt)) {

@@ -1,4 +1,4 @@
-// How the values and the control flow of a loop's body differ between neighbouring iterations.
+// How the values and the control flow of a loop's body differ between SIMD lanes.
 #pragma once
 
 #include <cstdint>
@@ -10,30 +10,27 @@
 
 namespace pyker::ir {
 
-/// The sum of a load's indices times their strides.
-Expr address_of(const Expr& load);
-
-class LaneAnalysis {
+class ShapeAnalysis {
  public:
-  /// Among the lanes that are running.
+  /// Among the lanes that are active.
   enum class Shape : std::uint8_t {
-    Same,
+    Uniform,
     Consecutive,  // Each lane has 1 more than the one before it.
     Varying,
   };
 
   /// `loop` is a For with independent iterations. Of what it assigns, only `totals` outlives an iteration.
-  LaneAnalysis(const Module& module, const Stmt& loop, const std::vector<Expr>& totals = {});
+  ShapeAnalysis(const Module& module, const Stmt& loop, const std::vector<Expr>& totals = {});
 
   Shape shape_of(const Expr& expr) const;
-  /// For an If, a loop or a Scope: whether some lanes may go on inside it without the others.
+  /// Whether some lanes may go on inside an If, a loop or a Scope without the others.
   bool diverges(const Stmt& stmt) const { return divergent_.contains(&stmt); }
-  /// For a jump that only some lanes take: the loop or Scope that it is for. Null for any other.
+  /// The loop or Scope that a jump is for, if only some lanes take it; else null.
   const Stmt* masked_target(const Stmt& jump) const;
   /// Whether lanes that start the statement may jump to somewhere beyond it, leaving others behind.
   bool loses_lanes(const Stmt& stmt) const { return losing_.contains(&stmt); }
-  /// For an assignment: whether a lane that is not running may need the old value.
-  bool spares_idle_lanes(const Stmt& assignment) const { return sparing_.contains(&assignment); }
+  /// Whether an inactive lane may need the old value of the assignment's target.
+  bool keeps_inactive_lanes(const Stmt& assignment) const { return sparing_.contains(&assignment); }
 
  private:
   /// Of statements, numbered as they are written.

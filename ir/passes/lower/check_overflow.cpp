@@ -15,10 +15,10 @@ namespace {
 
 using Kind = Stmt::Kind;
 
-/// For the others, `plain` says something else.
+/// Of the other operations, `plain` says something else.
 bool is_plain_if_it_fits(const Expr& node) {
-  return node->kind == Node::Kind::Cast || is_operation(node, Op::Add) || is_operation(node, Op::Subtract) ||
-         is_operation(node, Op::Multiply) || is_operation(node, Op::Negate);
+  return node->kind == Node::Kind::Cast ||
+         is_operation(node, {Op::Add, Op::Subtract, Op::Multiply, Op::Negate});
 }
 
 Expr wrapping(const Expr& expr) {
@@ -90,14 +90,7 @@ class Checker {
     copy.body = rewrite(stmt.body);
     copy.orelse = rewrite(stmt.orelse);
     code_.span = stmt.span;
-    if (stmt.kind == Kind::While && !checks.empty()) {
-      copy.body = code_.capture([&] {
-        code_.append(std::exchange(checks, {}));
-        code_.branch(unary(Op::Not, copy.values[0]), code_.capture([&] { code_.add(Kind::Break); }));
-        code_.append(std::move(copy.body));
-      });
-      copy.values[0] = boolean(true);
-    }
+    if (stmt.kind == Kind::While) test_inside_loop(code_, copy, std::exchange(checks, {}));
     code_.append(std::move(checks));
     code_.append(std::move(copy));
     std::erase_if(passed_, [&](const Expr& condition) {
@@ -202,9 +195,7 @@ class Checker {
   std::vector<Expr> passed_;
 };
 
-bool has_unbounded(const Block& body) {
-  return any_node(body, [](const Expr& node) { return node->unbounded; });
-}
+bool is_unbounded(const Expr& node) { return node->unbounded; }
 
 }  // namespace
 
@@ -213,12 +204,10 @@ void check_overflow(Module& module, Assumptions& assumptions) {
   for (Buffer& buffer : module.buffers) {
     if (buffer.length) buffer.length = wrapping(buffer.length);
   }
-  bool has_any = false;
-  for_each_body(module, [&](const Block& body) { has_any = has_any || has_unbounded(body); });
-  if (!has_any) return;
+  if (!any_node(module, is_unbounded)) return;
   Prover(module, assumptions).run();
   for_each_body(module, [&](Block& body) {
-    if (has_unbounded(body)) body = Checker(module, body).rewrite(body);
+    if (any_node(body, is_unbounded)) body = Checker(module, body).rewrite(body);
   });
 }
 

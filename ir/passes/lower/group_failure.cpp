@@ -13,7 +13,7 @@ namespace {
 
 using Kind = Stmt::Kind;
 
-/// A failed item goes through the collective statements too, and skips the runs in between.
+/// A failed work-item goes through the collective statements too, and skips the runs in between.
 /// That leaves its variables stale, so before a collective test that reads any, the group polls a flag, and
 /// if an item has failed they all take the test as false. No new way out is made, as PoCL mishandles those.
 class GroupFailure {
@@ -55,7 +55,7 @@ class GroupFailure {
   void add_run(Block run) {
     const int label = module_.add_label();
     const bool can_fail = contains(run, Kind::Check);
-    run = replace_checks(module_, std::move(run), [&](Builder& code) {
+    replace_checks(module_, run, [&](Builder& code) {
       code.assign(failed_, boolean(true));
       code.add(Kind::Leave, {}, label);
     });
@@ -68,21 +68,21 @@ class GroupFailure {
     code_.span = stmt.span;
     const bool can_fail = contains(stmt.body, Kind::Check) || contains(stmt.orelse, Kind::Check);
     // A while loop may rely on a check to end at all.
-    const bool polls_each_round = stmt.kind == Kind::While && can_fail;
+    const bool polls_each_iteration = stmt.kind == Kind::While && can_fail;
     const bool may_be_stale =
         stmt.kind == Kind::While ||
         std::ranges::any_of(stmt.values, [&](const Expr& value) { return is_stale_after_failure(value); });
-    if (may_have_failed_ && may_be_stale && !polls_each_round) {
+    if (may_have_failed_ && may_be_stale && !polls_each_iteration) {
       poll();
       for (Expr& value : stmt.values) value = unless_failed(value, &value == &stmt.values.back() ? 1 : 0);
     }
     if (stmt.kind == Kind::For) counters_.insert(stmt.targets[0]->id);
     may_have_failed_ = may_have_failed_ || (can_fail && is_loop(stmt));
     stmt.body = code_.capture([&] {
-      if (polls_each_round) {
+      if (polls_each_iteration) {
         poll();
-        code_.branch(binary(Op::Or, failed_, negation(std::exchange(stmt.values[0], boolean(true)))),
-                     code_.capture([&] { code_.add(Kind::Break); }));
+        code_.jump_if(binary(Op::Or, failed_, negation(std::exchange(stmt.values[0], boolean(true)))),
+                      Kind::Break);
       }
       add_block(std::move(stmt.body), harmless);
     });
@@ -97,8 +97,7 @@ class GroupFailure {
     });
   }
 
-  /// A test, or a part of a range that becomes `otherwise`. The result does not change if an item fails
-  /// later.
+  /// A test, or a part of a range that becomes `otherwise`. No later failure changes the result.
   Expr unless_failed(const Expr& value, std::int64_t otherwise) {
     if (element_of(value) == DType::Bool) return binary(Op::And, unary(Op::Not, failed_), value);
     if (otherwise == 1 && is_constant(value)) return value;
@@ -106,13 +105,13 @@ class GroupFailure {
     return is_constant(chosen) ? chosen : code_.let("limit", chosen);
   }
 
-  /// Afterwards, either all items have failed or none has.
+  /// Afterwards, either all work-items have failed or none has.
   void poll() {
     polls_ = true;
     code_.branch(failed_, code_.capture([&] { code_.store(flag_, integer(1, DType::Int32)); }));
     code_.add(Kind::Barrier, {}, kLocalFence);
     code_.assign(failed_, binary(Op::NotEqual, flag_, integer(0, DType::Int32)));
-    // No item may set the flag again before all have read it.
+    // No work-item may set the flag again before all have read it.
     code_.add(Kind::Barrier, {}, kLocalFence);
   }
 

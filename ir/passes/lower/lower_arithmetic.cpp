@@ -9,21 +9,17 @@
 namespace pyker::ir {
 namespace {
 
-Expr call_builtin(std::string_view spelling, std::vector<Expr> arguments) {
-  return call(builtin(spelling), std::move(arguments));
-}
-
 Expr lower_float(const Expr& node, bool native) {
   const auto& operands = node->operands;
   switch (node->op) {
-    case Op::Abs: return call_builtin("fabs", operands);
+    case Op::Abs: return call("fabs", operands);
     case Op::Divide:
-      return native && element_of(node) == DType::Float32 ? call_builtin("native_divide", operands) : node;
-    case Op::FloorDivide: return call_builtin("floor_divide", operands);
-    case Op::Modulo: return call_builtin("modulo", operands);
-    case Op::Power: return call_builtin("pow", operands);
-    case Op::Min: return call_builtin("minimum", operands);
-    case Op::Max: return call_builtin("maximum", operands);
+      return native && element_of(node) == DType::Float32 ? call("native_divide", operands) : node;
+    case Op::FloorDivide: return call("floor_divide", operands);
+    case Op::Modulo: return call("modulo", operands);
+    case Op::Power: return call("pow", operands);
+    case Op::Min: return call("minimum", operands);
+    case Op::Max: return call("maximum", operands);
     default: return node;
   }
 }
@@ -38,7 +34,7 @@ Expr lower_division(const Expr& node) {
     return plain_binary(Op::ShiftRight, dividend,
                         integer(std::countr_zero(static_cast<std::uint64_t>(*divisor)), type));
   }
-  return call_builtin(node->op == Op::Modulo ? "modulo" : "floor_divide", node->operands);
+  return call(node->op == Op::Modulo ? "modulo" : "floor_divide", node->operands);
 }
 
 Expr lower_integer(const Expr& node) {
@@ -46,17 +42,17 @@ Expr lower_integer(const Expr& node) {
   const bool c_wraps = abi::is_unsigned(element_of(node));
   if (node->plain) return node;
   switch (node->op) {
-    case Op::Add: return c_wraps ? node : call_builtin("wrapping_add", operands);
-    case Op::Subtract: return c_wraps ? node : call_builtin("wrapping_subtract", operands);
-    case Op::Multiply: return c_wraps ? node : call_builtin("wrapping_multiply", operands);
+    case Op::Add: return c_wraps ? node : call("wrapping_add", operands);
+    case Op::Subtract: return c_wraps ? node : call("wrapping_subtract", operands);
+    case Op::Multiply: return c_wraps ? node : call("wrapping_multiply", operands);
     case Op::Negate:
-      return c_wraps ? node : call_builtin("wrapping_subtract", {integer(0, element_of(node)), operands[0]});
-    case Op::Abs: return c_wraps ? operands[0] : call_builtin("absolute", operands);
+      return c_wraps ? node : call("wrapping_subtract", {integer(0, element_of(node)), operands[0]});
+    case Op::Abs: return c_wraps ? operands[0] : call("absolute", operands);
     case Op::FloorDivide:
     case Op::Modulo: return lower_division(node);
-    case Op::Power: return call_builtin("power", operands);
-    case Op::ShiftLeft: return call_builtin("shift_left", operands);
-    case Op::ShiftRight: return call_builtin("shift_right", operands);
+    case Op::Power: return call("power", operands);
+    case Op::ShiftLeft: return call("shift_left", operands);
+    case Op::ShiftRight: return call("shift_right", operands);
     default: return node;
   }
 }
@@ -90,9 +86,7 @@ Expr lower_arithmetic(const Expr& expr) {
 }
 
 void lower_arithmetic(Module& module, bool native) {
-  for_each_body(module, [&](Block& body) {
-    rewrite_nodes(body, [&](const Expr& node) { return lower(node, native); });
-  });
+  rewrite_nodes(module, [&](const Expr& node) { return lower(node, native); });
 }
 
 }  // namespace pyker::ir

@@ -14,34 +14,15 @@ using Kind = Stmt::Kind;
 void drop_unused_sites(Module& module) {
   std::vector<abi::ErrorSite> used;
   std::map<int, std::vector<int>> used_on_line;
-  for_each_body(module, [&](Block& body) {
-    for_each_stmt(body, [&](Stmt& stmt) {
-      if (stmt.kind != Kind::Check) return;
-      const abi::ErrorSite& site = module.error_sites[stmt.id];
-      std::vector<int>& candidates = used_on_line[site.line];
-      const auto found = std::ranges::find_if(candidates, [&](int id) { return used[id] == site; });
-      stmt.id = found != candidates.end() ? *found : candidates.emplace_back(static_cast<int>(used.size()));
-      if (stmt.id == static_cast<int>(used.size())) used.push_back(site);
-    });
+  for_each_stmt(module, [&](Stmt& stmt) {
+    if (stmt.kind != Kind::Check) return;
+    const abi::ErrorSite& site = module.error_sites[stmt.id];
+    std::vector<int>& candidates = used_on_line[site.line];
+    const auto found = std::ranges::find_if(candidates, [&](int id) { return used[id] == site; });
+    stmt.id = found != candidates.end() ? *found : candidates.emplace_back(static_cast<int>(used.size()));
+    if (stmt.id == static_cast<int>(used.size())) used.push_back(site);
   });
   module.error_sites = std::move(used);
-}
-
-/// Makes the calls to functions that can fail take their flag, and give up if it is false.
-Block pass_failure_on(Module& module, Block block, const std::vector<bool>& can_fail,
-                      const std::function<void(Builder&)>& give_up) {
-  Builder code(module);
-  for (Stmt& stmt : block) {
-    code.span = stmt.span;
-    stmt.body = pass_failure_on(module, std::move(stmt.body), can_fail, give_up);
-    stmt.orelse = pass_failure_on(module, std::move(stmt.orelse), can_fail, give_up);
-    const Expr succeeded =
-        stmt.kind == Kind::Call && can_fail[stmt.id] ? module.add_variable("ok", DType::Bool) : nullptr;
-    if (succeeded) stmt.targets.insert(stmt.targets.begin(), succeeded);
-    code.append(std::move(stmt));
-    if (succeeded) code.branch(unary(Op::Not, succeeded), code.capture([&] { give_up(code); }));
-  }
-  return code.finish();
 }
 
 }  // namespace
@@ -53,22 +34,14 @@ Expr negation(const Expr& condition) {
                 negation(condition->operands[1]));
 }
 
-Block replace_checks(Module& module, Block block, const std::function<void(Builder&)>& give_up) {
-  Builder code(module);
-  for (Stmt& stmt : block) {
-    code.span = stmt.span;
-    if (stmt.kind != Kind::Check) {
-      stmt.body = replace_checks(module, std::move(stmt.body), give_up);
-      stmt.orelse = replace_checks(module, std::move(stmt.orelse), give_up);
-      code.append(std::move(stmt));
-      continue;
-    }
+void replace_checks(Module& module, Block& block, const std::function<void(Builder&)>& give_up) {
+  rewrite_stmts(module, block, [&](Builder& code, Stmt&& stmt) {
+    if (stmt.kind != Kind::Check) return code.append(std::move(stmt));
     code.branch(negation(stmt.values[0]), code.capture([&] {
       code.add(Kind::Report, {stmt.values.begin() + 1, stmt.values.end()}, stmt.id);
       give_up(code);
     }));
-  }
-  return code.finish();
+  });
 }
 
 void lower_checks(Module& module) {
@@ -78,7 +51,15 @@ void lower_checks(Module& module) {
   std::vector<bool> can_fail;
   const auto lower = [&](Block& body, const std::vector<Expr>& failure) {
     const auto give_up = [&](Builder& code) { code.add(Kind::Return, failure); };
-    body = pass_failure_on(module, replace_checks(module, std::move(body), give_up), can_fail, give_up);
+    replace_checks(module, body, give_up);
+    // A call of a function that can fail takes its flag, and gives up if that is false.
+    rewrite_stmts(module, body, [&](Builder& code, Stmt&& stmt) {
+      if (stmt.kind != Kind::Call || !can_fail[stmt.id]) return code.append(std::move(stmt));
+      const Expr succeeded =
+          *stmt.targets.insert(stmt.targets.begin(), module.add_variable("ok", DType::Bool));
+      code.append(std::move(stmt));
+      code.branch(unary(Op::Not, succeeded), code.capture([&] { give_up(code); }));
+    });
   };
   for (Function& function : module.functions) {
     can_fail.push_back(any_stmt(function.body, [&](const Stmt& stmt) {

@@ -11,8 +11,8 @@ namespace pyker::ir {
 /// which must have no calls, the whole group leaves together.
 void lower_checks(Module& module);
 
-/// The block with each Check turned into a Report, followed by what `give_up` adds.
-Block replace_checks(Module& module, Block block, const std::function<void(Builder&)>& give_up);
+/// Turns each Check into a Report, followed by what `give_up` adds.
+void replace_checks(Module& module, Block& block, const std::function<void(Builder&)>& give_up);
 
 /// `not condition`, with the `not` pushed inwards.
 Expr negation(const Expr& condition);

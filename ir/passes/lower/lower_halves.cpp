@@ -14,10 +14,8 @@ Expr lower(const Expr& expr) {
     return is_constant(wide) ? wide : on_host(wide);
   }
   if (!is_half(expr)) return map_operands(expr, lower);
-  std::vector<Expr> operands;
-  operands.reserve(expr->operands.size());
-  for (const Expr& operand : expr->operands) operands.push_back(lower(operand));
-  const auto rounded = [](Expr value) { return call(builtin("round_to_half"), {std::move(value)}); };
+  std::vector<Expr> operands = transformed(expr->operands, lower);
+  const auto rounded = [](Expr value) { return call("round_to_half", {std::move(value)}); };
   switch (expr->kind) {
     case Node::Kind::Variable: return variable(expr->id, DType::Float32);
     case Node::Kind::Load: return load(expr->id, DType::Float32, std::move(operands));
@@ -45,13 +43,11 @@ void lower_halves(Module& module) {
     for (Expr& parameter : function.parameters) parameter = lower(parameter);
     for (Type& result : function.results) widen(result.element);
   }
-  for_each_body(module, [](Block& body) {
-    for_each_stmt(body, [](Stmt& stmt) {
-      for (Expr& target : stmt.targets) target = lower(target);
-      for (Expr& value : stmt.values) {
-        if (any_node(value, is_half)) value = lower(value);
-      }
-    });
+  for_each_stmt(module, [](Stmt& stmt) {
+    for (Expr& target : stmt.targets) target = lower(target);
+    for (Expr& value : stmt.values) {
+      if (any_node(value, is_half)) value = lower(value);
+    }
   });
 }
 

@@ -3,6 +3,7 @@
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
 #include "ir/passes/schedule/index_arithmetic.h"
+#include "ir/reductions.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
@@ -11,11 +12,11 @@ namespace {
 using InputKind = abi::Input::Kind;
 
 Expr updated(const Stmt& atomic, const Expr& old) {
-  constexpr Op kOps[] = {Op::Add, Op::Subtract, Op::Min, Op::Max, Op::BitAnd, Op::BitOr, Op::BitXor};
   const auto op = static_cast<AtomicOp>(atomic.id);
   const Expr& value = atomic.values[1];
-  if (op < AtomicOp::Exchange) return binary(kOps[atomic.id], old, value);
+  if (op == AtomicOp::Sub) return binary(Op::Subtract, old, value);
   if (op == AtomicOp::Exchange) return value;
+  if (op != AtomicOp::CompareExchange) return combined(op, old, value);
   const auto bits = [](const Expr& number) {
     if (!abi::is_float(element_of(number))) return number;
     return call(builtin(element_of(number) == DType::Float32 ? "as_int" : "as_long"), {number});
@@ -23,23 +24,14 @@ Expr updated(const Stmt& atomic, const Expr& old) {
   return select(binary(Op::Equal, bits(old), bits(atomic.values[2])), value, old);
 }
 
-/// No other item can come between.
-Block without_private_atomics(Module& module, Block block) {
-  Builder code(module);
-  for (Stmt& stmt : block) {
-    code.span = stmt.span;
-    if (stmt.kind == Stmt::Kind::Atomic &&
-        module.buffers[stmt.values[0]->id].space == Buffer::Space::Private) {
-      const Expr old = code.let("old", stmt.values[0]);
-      code.store(stmt.values[0], updated(stmt, old));
-      if (!stmt.targets.empty()) code.assign(stmt.targets[0], old);
-      continue;
-    }
-    stmt.body = without_private_atomics(module, std::move(stmt.body));
-    stmt.orelse = without_private_atomics(module, std::move(stmt.orelse));
-    code.append(std::move(stmt));
-  }
-  return code.finish();
+/// No other work-item can come between.
+void lower_private_atomic(Builder& code, Stmt&& stmt) {
+  if (stmt.kind != Stmt::Kind::Atomic ||
+      code.module().buffers[stmt.values[0]->id].space != Buffer::Space::Private)
+    return code.append(std::move(stmt));
+  const Expr old = code.let("old", stmt.values[0]);
+  code.store(stmt.values[0], updated(stmt, old));
+  if (!stmt.targets.empty()) code.assign(stmt.targets[0], old);
 }
 
 /// A constant length that is enough and that fits in `room` bytes, or 0.
@@ -53,7 +45,7 @@ std::int64_t capacity_for(const Buffer& buffer, std::int64_t room, bool is_roomy
   return 0;
 }
 
-/// This item's number among all that are launched, and how many those are.
+/// This work-item's number among all that are launched, and how many those are.
 std::pair<Expr, Expr> item_and_count(const Module& module) {
   if (!module.global_size.empty()) return {work_item(Query::GlobalId, 0), module.global_size[0]};
   Expr item = integer(0);
@@ -81,7 +73,7 @@ void move_to_scratch(Module& module, int id, bool interleaves) {
     }
     return load(id, node->type, std::move(address), node->part);
   };
-  for_each_body(module, [&](Block& body) { rewrite_nodes(body, readdress); });
+  rewrite_nodes(module, readdress);
   buffer.space = Buffer::Space::Scratch;
   buffer.exclusive = true;
   buffer.length = bounded_product(buffer.length, count);
@@ -97,7 +89,7 @@ void place_private_arrays(Module& module, abi::Target target, Assumptions& assum
   for (std::size_t id = 0; id < module.buffers.size(); ++id) {
     if (module.buffers[id].space != Buffer::Space::Private) continue;
     if (uses.empty()) {
-      for_each_body(module, [&](Block& body) { body = without_private_atomics(module, std::move(body)); });
+      for_each_body(module, [&](Block& body) { rewrite_stmts(module, body, lower_private_atomic); });
       uses = buffer_uses(module);
     }
     if (!uses[id].read && !uses[id].written) continue;
@@ -106,7 +98,7 @@ void place_private_arrays(Module& module, abi::Target target, Assumptions& assum
       buffer.length = integer(capacity);
       room -= capacity * abi::size_of(buffer.element);
     } else {
-      // On a GPU, neighbouring items should touch neighbouring addresses.
+      // On a GPU, neighbouring work-items should touch neighbouring addresses.
       move_to_scratch(module, static_cast<int>(id), target == abi::Target::Gpu);
     }
   }

@@ -2,6 +2,7 @@
 
 #include "ir/analysis/ranges/demanded_bits.h"
 #include "ir/overflow.h"
+#include "ir/traverse.h"
 
 namespace pyker::ir {
 namespace {
@@ -11,9 +12,8 @@ Expr word(std::int64_t value) { return integer(value, DType::UInt64); }
 /// The tree's value in 64 bits. `fits` gains the condition under which that is exact.
 Expr wrapped(const Expr& node, Expr& fits) {
   if (!is_open_ring_operation(node)) return node;
-  std::vector<Expr> operands;
-  operands.reserve(node->operands.size());
-  for (const Expr& operand : node->operands) operands.push_back(wrapped(operand, fits));
+  std::vector<Expr> operands =
+      transformed(node->operands, [&](const Expr& operand) { return wrapped(operand, fits); });
   fits = binary(Op::And, fits, result_fits(node, operands));
   return as_bounded(node, std::move(operands));
 }
@@ -61,7 +61,7 @@ class Residues {
   }
 
   Expr product(const Expr& first, const Expr& second) const {
-    return call(builtin("product_modulo"), {first, second, modulus_});
+    return call("product_modulo", {first, second, modulus_});
   }
 
   Expr power(const Expr& base, const Expr& exponent) {

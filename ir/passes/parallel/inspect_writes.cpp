@@ -4,6 +4,7 @@
 
 #include "ir/builder.h"
 #include "ir/passes/parallel/program_slice.h"
+#include "ir/passes/parallel/raise_to_parallel.h"
 #include "ir/passes/schedule/index_arithmetic.h"
 #include "ir/traverse.h"
 
@@ -72,21 +73,6 @@ void set_flag(Builder& code, int marks, InspectorFlag flag, Expr condition) {
               code.capture([&] { code.store(element_at(code.module(), marks, integer(flag)), mark(1)); }));
 }
 
-/// `replace` adds what stands for a statement that has no block.
-template <typename Replace>
-void rebuild(Builder& code, Block block, Replace&& replace) {
-  for (Stmt& stmt : block) {
-    code.span = stmt.span;
-    if (stmt.body.empty() && stmt.orelse.empty()) {
-      replace(std::move(stmt));
-      continue;
-    }
-    stmt.body = code.capture([&] { rebuild(code, std::move(stmt.body), replace); });
-    stmt.orelse = code.capture([&] { rebuild(code, std::move(stmt.orelse), replace); });
-    code.append(std::move(stmt));
-  }
-}
-
 /// Whether its last bit may differ between a kernel that runs in SIMD lanes and one that does not.
 bool is_approximate(const Expr& node) {
   return is_operation(node, Op::Power) || (node->kind == Node::Kind::Call && node->builtin->ulps != 0);
@@ -142,7 +128,7 @@ class Claims {
   Expr claim_;
 };
 
-/// For each element that is multiplied: the sum of the binary exponents of its factors above 1, and that of
+/// Each element that is multiplied has the sum of the binary exponents of its factors above 1, and that of
 /// those below. No order can take the product further than either.
 class Exponents {
  public:
@@ -155,24 +141,22 @@ class Exponents {
     const bool is_narrowed =
         operand->kind == Node::Kind::Cast && abi::is_float(element_of(operand->operands[0]));
     const Expr& given = is_narrowed ? operand->operands[0] : operand;
-    const DType type = std::max(element_of(given), element_of(element));
+    const DType type = element_of(given) == DType::Float64 ? DType::Float64 : element_of(element);
     const auto number = [&](double value) { return real(value, type); };
-    const Expr size = code_.let("size", call(builtin("fabs"), {cast(type, given)}));
+    const Expr size = code_.let("size", call("fabs", {cast(type, given)}));
     const Expr shrinks = code_.let("shrinks", binary(Op::Less, size, number(1)));
     // Near 1, a chord or a tangent of the logarithm bounds it at less cost.
-    const Expr distance =
-        code_.let("distance", call(builtin("fabs"), {binary(Op::Subtract, size, number(1))}));
+    const Expr distance = code_.let("distance", call("fabs", {binary(Op::Subtract, size, number(1))}));
     const Expr exponent =
         code_.let("exponent", binary(Op::Multiply, distance, select(shrinks, number(2), number(1.5))));
     code_.branch(unary(Op::Not, binary(Op::Less, distance, number(0.5))), code_.capture([&] {
-      code_.assign(exponent, call(builtin("fmin"), {call(builtin("fabs"), {call(builtin("log2"), {size})}),
-                                                    number(kBeyondAnyRange)}));
+      code_.assign(exponent, call("fmin", {call("fabs", {call("log2", {size})}), number(kBeyondAnyRange)}));
     }));
     // A zero gives zero in any order, unless it is itself a part of the product that has underflowed.
     const Expr counts =
         is_operation(given, Op::Multiply) ? boolean(true) : binary(Op::NotEqual, size, number(0));
     const Expr units =
-        cast(DType::Float32, call(builtin("ceil"), {binary(Op::Multiply, exponent, number(kUnitsPerBit))}));
+        cast(DType::Float32, call("ceil", {binary(Op::Multiply, exponent, number(kUnitsPerBit))}));
     code_.branch(counts, code_.capture([&] {
       code_.add(Kind::Atomic, {sum_at(places_.of(element), cast(DType::Int64, shrinks)), units},
                 static_cast<int>(AtomicOp::Add));
@@ -182,16 +166,14 @@ class Exponents {
   /// Whether the element, whose place in its array is `number`, could overflow or underflow.
   Expr may_leave_range(const Expr& element, const Expr& number) {
     const DType type = element_of(element);
-    const Expr exact = code_.let("exponent", call(builtin("log2"), {call(builtin("fabs"), {element})}));
-    const Expr first = select(call(builtin("isfinite"), {exact}), exact, real(0, type));
+    const Expr exact = code_.let("exponent", call("log2", {call("fabs", {element})}));
+    const Expr first = select(call("isfinite", {exact}), exact, real(0, type));
     Expr leaves = boolean(false);
     for (const int shrinks : {0, 1}) {
-      const Expr start =
-          call(builtin("fmax"), {shrinks != 0 ? unary(Op::Negate, first) : first, real(0, type)});
+      const Expr start = call("fmax", {shrinks != 0 ? unary(Op::Negate, first) : first, real(0, type)});
       const Expr room =
           code_.let("room", binary(Op::Subtract, real(type == DType::Float32 ? 120 : 1016, type), start));
-      const Expr units =
-          call(builtin("fmax"), {binary(Op::Multiply, room, real(kUnitsPerBit, type)), real(0, type)});
+      const Expr units = call("fmax", {binary(Op::Multiply, room, real(kUnitsPerBit, type)), real(0, type)});
       const Expr sum = sum_at(plus(places_.start_of(element->id), number), integer(shrinks));
       leaves = binary(Op::Or, leaves, binary(Op::Greater, cast(type, sum), units));
     }
@@ -258,7 +240,7 @@ std::optional<Module> make_inspector(Module loop, const OrderedWrites& writes, b
   Claims claims(code, writes);
   std::optional<Exponents> exponents;
   if (!writes.products.empty()) exponents.emplace(code, writes);
-  rebuild(code, std::move(loop.body), [&](Stmt stmt) {
+  code.rebuild(std::move(loop.body), [&](Stmt stmt) {
     if (is_ordered_store(stmt, writes)) return claims.claim(stmt.values[0]);
     if (exponents && is_ordered_product(stmt, writes))
       return exponents->add_factor(stmt.values[0], stmt.values[1]);
@@ -294,18 +276,10 @@ Module make_fingerprinter(Module loop, const OrderedWrites& writes) {
   const Places places = places_of_marks(loop, writes);
   Builder code(loop, loop.span);
   const Expr sum = code.let("sum", integer(0, DType::UInt64));
-  const int label = loop.add_label();
-  code.scope(label, code.capture([&] {
-    rebuild(code, std::move(loop.body), [&](Stmt stmt) {
-      if (stmt.kind == Kind::Return) {
-        code.add(Kind::Leave, {}, label);
-      } else if (is_ordered_store(stmt, writes)) {
-        code.assign(sum, binary(Op::Add, sum, hash_of(code, places.of(stmt.values[0]))));
-      } else {
-        code.append(std::move(stmt));
-      }
-    });
-  }));
+  code.rebuild(take_body_as_iteration(loop), [&](Stmt stmt) {
+    if (!is_ordered_store(stmt, writes)) return code.append(std::move(stmt));
+    code.assign(sum, binary(Op::Add, sum, hash_of(code, places.of(stmt.values[0]))));
+  });
   code.add(Kind::Contribute, {sum}, 0);
   loop.body = code.finish();
   loop.reductions.push_back({.name = "fingerprint", .types = {DType::UInt64}});
@@ -316,7 +290,7 @@ Module make_fingerprinter(Module loop, const OrderedWrites& writes) {
 void keep_last_stores(Module& loop, const OrderedWrites& writes) {
   Builder code(loop, loop.span);
   const Claims claims(code, writes);
-  rebuild(code, std::move(loop.body), [&](Stmt stmt) {
+  code.rebuild(std::move(loop.body), [&](Stmt stmt) {
     const Expr stays = is_ordered_store(stmt, writes) ? claims.is_claimed(stmt.values[0]) : boolean(true);
     code.branch(stays, {std::move(stmt)});
   });

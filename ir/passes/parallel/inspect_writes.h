@@ -1,5 +1,5 @@
 // Inspectors: kernels that run before a parallel loop, and find out whether the order of its writes matters.
-// They work out where the loop will write, and write nothing of the user's.
+// They compute where the loop will write, and write nothing of the user's.
 #pragma once
 
 #include <cstdint>
@@ -42,14 +42,14 @@ Expr count_marks(const Module& loop, const OrderedWrites& writes);
 Expr count_products(const Module& loop, const OrderedWrites& writes);
 
 /// The loop calls only externs, and its updates are atomic. Gives nothing if the places of its writes cannot
-/// be worked out beforehand. With `has_fast_math`, two kernels may round one float operation differently.
+/// be computed beforehand. With `has_fast_math`, two kernels may round one float operation differently.
 std::optional<Module> make_inspector(Module loop, const OrderedWrites& writes, bool has_fast_math);
 
 /// The kernel that follows an inspector of products, with the same arguments and an item for each of their
 /// elements. It sets kProductMayLeaveRange.
 Module make_range_test(Module loop, const OrderedWrites& writes);
 
-/// For a loop that has an inspector, and no products: a kernel whose one reduction is the sum of a hash of
+/// The loop has an inspector, and no products. Gives a kernel whose one reduction is the sum of a hash of
 /// each place that is stored to. So it tells the places, and how often each comes, but not their order.
 Module make_fingerprinter(Module loop, const OrderedWrites& writes);
 

@@ -19,12 +19,12 @@ Expr mark(std::int32_t value) { return integer(value, DType::Int32); }
 Expr equal(const Expr& first, const Expr& second) { return binary(Op::Equal, first, second); }
 Expr iteration(const Expr& claim) { return binary(Op::Subtract, cast(DType::Int64, claim), integer(1)); }
 
-class Watcher {
+class Instrumenter {
  public:
-  Watcher(Module& module, const std::set<int>& buffers) : module_(module), code_(module, module.span) {
+  Instrumenter(Module& module, const std::set<int>& buffers) : module_(module), code_(module, module.span) {
     for (const int id : buffers) {
-      const abi::Argument watched = module.arguments[module.buffers[id].argument];
-      owners_[id] = module.add_array("owners_of_" + watched.name, DType::Int32, watched.type.rank);
+      const abi::Argument array = module.arguments[module.buffers[id].argument];
+      owners_[id] = module.add_array("owners_of_" + array.name, DType::Int32, array.type.rank);
     }
   }
 
@@ -36,7 +36,7 @@ class Watcher {
   }
 
  private:
-  bool is_watched(const Expr& node) const {
+  bool is_instrumented(const Expr& node) const {
     return node->kind == Node::Kind::Load && owners_.contains(node->id);
   }
 
@@ -96,36 +96,26 @@ class Watcher {
                           std::move(second), side(2));
     }
     for (const Expr& operand : operands) note_reads(operand);
-    if (is_watched(expr)) note_read(expr);
+    if (is_instrumented(expr)) note_read(expr);
   }
 
   void add(Block block) {
     for (Stmt& stmt : block) {
       code_.span = stmt.span;
-      const bool writes = stmt.kind == Stmt::Kind::Store || stmt.kind == Stmt::Kind::Atomic;
-      // The values of a check are worked out only if it fails.
+      const bool writes = is_write(stmt);
+      // The values of a check are computed only if it fails.
       const std::size_t count = stmt.kind == Stmt::Kind::Check ? 1 : stmt.values.size();
       for (std::size_t place = writes ? 1 : 0; place < count; ++place) note_reads(stmt.values[place]);
       for (const Expr& index : writes ? stmt.values[0]->operands : std::vector<Expr>()) note_reads(index);
-      if (stmt.kind == Stmt::Kind::Store && is_watched(stmt.values[0])) note_store(stmt.values[0]);
+      if (stmt.kind == Stmt::Kind::Store && is_instrumented(stmt.values[0])) note_store(stmt.values[0]);
       stmt.body = code_.capture([&] { add(std::move(stmt.body)); });
       stmt.orelse = code_.capture([&] { add(std::move(stmt.orelse)); });
-      if (stmt.kind == Stmt::Kind::While) test_inside(stmt);
+      if (stmt.kind == Stmt::Kind::While) {
+        code_.span = stmt.span;
+        test_inside_loop(code_, stmt, code_.capture([&] { note_reads(stmt.values[0]); }));
+      }
       code_.append(std::move(stmt));
     }
-  }
-
-  /// A loop's test reads again at each turn.
-  void test_inside(Stmt& loop) {
-    code_.span = loop.span;
-    Block start = code_.capture([&] { note_reads(loop.values[0]); });
-    if (start.empty()) return;
-    loop.body = code_.capture([&] {
-      code_.append(std::move(start));
-      code_.branch(unary(Op::Not, loop.values[0]), code_.capture([&] { code_.add(Stmt::Kind::Break); }));
-      code_.append(std::move(loop.body));
-    });
-    loop.values[0] = boolean(true);
   }
 
   Module& module_;
@@ -137,7 +127,7 @@ class Watcher {
 }  // namespace
 
 void instrument_races(Module& module, const std::set<int>& buffers) {
-  if (!buffers.empty()) module.body = Watcher(module, buffers).run(std::move(module.body));
+  if (!buffers.empty()) module.body = Instrumenter(module, buffers).run(std::move(module.body));
 }
 
 }  // namespace pyker::ir

@@ -23,7 +23,7 @@ Expr without_broadcasts(const Expr& element) {
   });
 }
 
-/// Gives the checks that `with_old_value` changes, and adds the others to `before`. The operand is worked out
+/// Gives the checks that `with_old_value` changes, and adds the others to `before`. The operand is computed
 /// whatever the element holds, so its checks no longer wait on a test of that.
 Block sort_checks(Block checks, Block& before, const std::function<Expr(const Expr&)>& with_old_value) {
   Block after;
@@ -73,18 +73,43 @@ Block take_last_checks(Block& block) {
   return std::exchange(block, {});
 }
 
-/// Whether each check in the branch repeats one of its test's, whose statements are the last of `before`.
-bool only_repeats_checks(const Stmt& branch, const Block& before, const Substitution& known) {
-  const auto earlier = std::find_if(before.rbegin(), before.rend(), [&](const Stmt& stmt) {
-    return stmt.span.file != branch.span.file || stmt.span.line < branch.span.line;
+bool is_among(const Expr& condition, const std::vector<Expr>& guards) {
+  return std::ranges::all_of(conjuncts_of(condition), [&](const Expr& part) {
+    return std::ranges::any_of(guards, [&](const Expr& guard) { return same(guard, part); });
   });
-  const Block test(earlier.base(), before.end());
-  return !any_stmt(branch.body, [&](const Stmt& check) {
-    return check.kind == Kind::Check && !any_stmt(test, [&](const Stmt& made) {
-             return made.kind == Kind::Check &&
-                    same(expand(made.values[0], known), expand(check.values[0], known));
-           });
-  });
+}
+
+/// Whether, where the `guards` hold, a check in the block has made sure of the expanded `condition`, and
+/// nothing can have changed it since. `assigned` gathers the variables that are assigned later.
+bool has_passed(const Expr& condition, const Block& block, const std::vector<Expr>& guards,
+                const Substitution& known, std::map<int, int>& assigned) {
+  const auto is_stale = [&](const Expr& node) {
+    return node->kind == Node::Kind::Variable && assigned.contains(node->id);
+  };
+  for (auto stmt = block.rbegin(); stmt != block.rend(); ++stmt) {
+    const Block alone{*stmt};
+    if (any_stmt(alone, [](const Stmt& each) { return is_write(each) || each.kind == Kind::Call; }))
+      return false;
+    const bool checks = stmt->kind == Kind::Check
+                            ? same(expand(stmt->values[0], known), condition)
+                            : stmt->kind == Kind::If && is_among(expand(stmt->values[0], known), guards) &&
+                                  has_passed(condition, stmt->body, guards, known, assigned);
+    assigned.merge(count_assignments(alone));
+    if (checks && !any_node(stmt->values[0], is_stale)) return true;
+  }
+  return false;
+}
+
+/// Whether each check in the statement repeats one that has passed in `before`.
+bool only_repeats_checks(const Stmt& stmt, const Block& before, std::vector<Expr> guards,
+                         const Substitution& known) {
+  if (stmt.kind == Kind::Assign) return true;
+  const Expr test = expand(stmt.values[0], known);
+  if (std::map<int, int> assigned; stmt.kind == Kind::Check)
+    return has_passed(test, before, guards, known, assigned);
+  std::ranges::move(conjuncts_of(test), std::back_inserter(guards));
+  return std::ranges::all_of(
+      stmt.body, [&](const Stmt& inner) { return only_repeats_checks(inner, before, guards, known); });
 }
 
 class Rewriter {
@@ -104,7 +129,7 @@ class Rewriter {
       if (in_definitions_.contains(target->id))
         std::erase_if(known, [&](const auto& each) { return reads(each.second, target); });
     }
-    if (stmt.kind == Kind::Store || stmt.kind == Kind::Atomic) {
+    if (is_write(stmt)) {
       const Expr& stored = stmt.values[0];
       const auto is_global = [&](const Expr& load) {
         return module_.buffers[load->id].space == Buffer::Space::Global;
@@ -115,7 +140,7 @@ class Rewriter {
       };
       std::erase_if(known, [&](const auto& each) { return any_node(each.second, may_change); });
     }
-    // Other items may have stored anywhere meanwhile.
+    // Other work-items may have stored anywhere meanwhile.
     if (is_barrier_or_fence(stmt) || stmt.kind == Kind::Call)
       std::erase_if(known, [](const auto& each) { return contains(each.second, Node::Kind::Load); });
     for (const Block* block : {&stmt.body, &stmt.orelse}) {
@@ -140,19 +165,22 @@ class Rewriter {
     return has_atomics ? last : nullptr;
   }
 
-  /// Adds the atomic operation, then what `add_checks` makes of the element's old value, then the checks that
-  /// the order did not matter.
-  template <typename AddChecks>
-  void add_atomic(Builder& code, const Expr& element, const Update& update, AddChecks&& add_checks) {
+  /// Adds the atomic operation, then the checks that need the element's old value, then those that the order
+  /// did not matter. `add_checks` is given a function that puts that value for the element in an expression.
+  template <typename IsElement, typename AddChecks>
+  void add_atomic(Builder& code, const Expr& element, const IsElement& is_element, const Update& update,
+                  const AddChecks& add_checks) {
     const Expr old = module_.add_variable("old", element->type);
     const Expr operand = update.minds_nan ? code.let("value", update.operand) : update.operand;
     const Expr fits = is_true(update.fits) ? update.fits : code.let("fits", update.fits);
     code.add(Kind::Atomic, {element, operand}, static_cast<int>(update.op)).targets = {old};
-    std::forward<AddChecks>(add_checks)(old);
+    add_checks([&](const Expr& value) {
+      return rewrite_nodes(value, [&](const Expr& node) { return is_element(node) ? old : node; });
+    });
     code.check(fits, "OverflowError",
                "this minimum or maximum wraps as it is stored, so its result would depend on the order");
     if (!update.minds_nan) return;
-    const auto is_nan = [](const Expr& number) { return call(builtin("isnan"), {number}); };
+    const auto is_nan = [](const Expr& number) { return call("isnan", {number}); };
     code.check(unary(Op::Not, binary(Op::Or, is_nan(old), is_nan(operand))), "ValueError", kOrderOfNan);
   }
 
@@ -164,8 +192,10 @@ class Rewriter {
     learn_under_guards(before, guards, known);
     test = expand(test, known);
     Stmt& store = stmt.body.back();
+    bool repeats_checks = true;
     for (const Stmt& inner : std::span(stmt.body).first(stmt.body.size() - 1)) {
       if (inner.kind == Kind::Assign && !is_local_to(stmt, inner.targets[0])) return false;
+      repeats_checks = repeats_checks && only_repeats_checks(inner, before, guards, known);
       learn(inner, known);
     }
     const Expr element = expand(store.values[0], known);
@@ -175,15 +205,12 @@ class Rewriter {
     stmt.values[0] = boolean(true);
     for (const Expr& guard : guards) stmt.values[0] = binary(Op::And, stmt.values[0], guard);
     Builder code(module_, store.span);
-    const bool repeats_checks = only_repeats_checks(stmt, before, known);
     const Expr place = repeats_checks ? store.values[0] : element;
     stmt.body.pop_back();
     if (repeats_checks) code.append(std::exchange(stmt.body, {}));
     // Any others apply only where the test holds, which the element's old value tells.
-    add_atomic(code, place, *update, [&](const Expr& old) {
-      code.branch(rewrite_nodes(test, [&](const Expr& node) { return is_element(node) ? old : node; }),
-                  std::move(stmt.body));
-    });
+    add_atomic(code, place, is_element, *update,
+               [&](const auto& with_old) { code.branch(with_old(test), std::move(stmt.body)); });
     stmt.body = code.finish();
     return true;
   }
@@ -191,9 +218,6 @@ class Rewriter {
   /// What the later parts of `a and b` need is defined just before it, under the earlier parts.
   void learn_under_guards(const Block& before, const std::vector<Expr>& guards, Substitution& known) {
     const Substitution outside = known;
-    const auto is_guard = [&](const Expr& part) {
-      return std::ranges::any_of(guards, [&](const Expr& guard) { return same(guard, part); });
-    };
     for (const Block* block = &before; !block->empty(); block = &block->back().body) {
       const Stmt& branch = block->back();
       if (branch.kind != Kind::If || !branch.orelse.empty()) return;
@@ -202,9 +226,7 @@ class Rewriter {
         return inner.kind == Kind::Assign ? reads(condition, inner.targets[0])
                                           : inner.kind != Kind::Check && inner.kind != Kind::If;
       };
-      if (!std::ranges::all_of(conjuncts_of(condition), is_guard) ||
-          any_stmt(branch.body, may_change_condition))
-        return;
+      if (!is_among(condition, guards) || any_stmt(branch.body, may_change_condition)) return;
       for (const Stmt& inner : branch.body) learn(inner, known);
     }
   }
@@ -234,7 +256,7 @@ class Rewriter {
     known[target->id] = value;
   }
 
-  /// The second part of a complex sum is worked out before the first is stored, which may change the term.
+  /// The second part of a complex sum is computed before the first is stored, which may change the term.
   void name_term(Stmt& stmt, Substitution& known, Block& output) {
     if (stmt.kind != Kind::Assign) return;
     const Expr sum = stmt.values[0];
@@ -263,11 +285,10 @@ class Rewriter {
     if (!update) return false;
 
     Builder code(module_, store.span);
-    add_atomic(code, store.values[0], *update, [&](const Expr& old) {
+    add_atomic(code, store.values[0], is_element, *update, [&](const auto& with_old) {
       code.append(sort_checks(take_last_checks(output), output, [&](const Expr& value) {
         const Expr whole = expand(value, known);
-        if (!any_node(whole, is_element)) return value;
-        return rewrite_nodes(whole, [&](const Expr& node) { return is_element(node) ? old : node; });
+        return any_node(whole, is_element) ? with_old(whole) : value;
       }));
     });
     std::ranges::move(code.finish(), std::back_inserter(output));

@@ -5,14 +5,14 @@
 #include "ir/passes/schedule/index_arithmetic.h"
 #include "ir/reductions.h"
 #include "ir/traverse.h"
+#include "support/words.h"
 
 namespace pyker::ir {
 namespace {
 
 using InputKind = abi::Input::Kind;
 
-/// The operation, if all that the module does with the buffer is one that commutes, and nothing uses a
-/// result.
+/// The operation, if it commutes, is all that the module does with the buffer, and has no result in use.
 std::optional<AtomicOp> only_update_of(const Module& module, int buffer) {
   std::optional<AtomicOp> op;
   int updates = 0;
@@ -33,10 +33,10 @@ DType type_of_bins(DType element) { return abi::size_of(element) < 4 ? DType::In
 
 }  // namespace
 
-PrivatisedBins::PrivatisedBins(Module& module, std::int64_t lanes, Assumptions& assumptions)
-    : module_(module), lanes_(lanes) {
+PrivatisedBins::PrivatisedBins(Module& module, std::int64_t group_size, Assumptions& assumptions)
+    : module_(module), group_size_(group_size) {
   // Every device has 32 KiB. A group needs some of them for its reductions.
-  Expr room = integer(lanes == 1 ? 32 << 10 : 16 << 10);
+  Expr room = integer(group_size == 1 ? 32 << 10 : 16 << 10);
   for (int id = 0, count = static_cast<int>(module.buffers.size()); id < count; ++id) {
     const Buffer array = module.buffers[id];
     const auto op =
@@ -65,18 +65,16 @@ void PrivatisedBins::redirect(Stmt& update, const Copy& copy) const {
   const DType type = module_.buffers[copy.bins].element;
   const Expr bin = load(copy.bins, type, update.values[0]->operands);
   const Expr operand = cast(type, update.values[1]);
-  update.values = {bin, lanes_ > 1 ? operand : combined(copy.op, bin, operand)};
-  if (lanes_ == 1) update.kind = Stmt::Kind::Store;
+  update.values = {bin, group_size_ > 1 ? operand : combined(copy.op, bin, operand)};
+  if (group_size_ == 1) update.kind = Stmt::Kind::Store;
 }
 
 std::string PrivatisedBins::names() const {
-  std::string text;
-  for (const Copy& copy : copies_) text += (text.empty() ? "" : ", ") + module_.buffers[copy.array].name;
-  return text;
+  return join(transformed(copies_, [&](const Copy& copy) { return module_.buffers[copy.array].name; }));
 }
 
 template <typename Visit>
-void PrivatisedBins::for_each_bin(Builder& code, const Expr& lane, Visit&& visit) const {
+void PrivatisedBins::for_each_bin(Builder& code, const Expr& local_id, Visit&& visit) const {
   for (const Copy& copy : copies_) {
     const Buffer& bins = module_.buffers[copy.bins];
     const Expr index = module_.add_variable("bin", DType::Int64);
@@ -84,17 +82,17 @@ void PrivatisedBins::for_each_bin(Builder& code, const Expr& lane, Visit&& visit
     Block body = code.capture([&] {
       visit(copy, load(copy.bins, bins.element, {index, integer(1)}), identity);
     });
-    code.for_loop(index, lane, bins.length, integer(lanes_), std::move(body)).loop.plain = true;
+    code.for_loop(index, local_id, bins.length, integer(group_size_), std::move(body)).loop.plain = true;
   }
 }
 
-void PrivatisedBins::clear(Builder& code, const Expr& lane) const {
-  for_each_bin(code, lane,
+void PrivatisedBins::clear(Builder& code, const Expr& local_id) const {
+  for_each_bin(code, local_id,
                [&](const Copy&, const Expr& bin, const Expr& identity) { code.store(bin, identity); });
 }
 
-void PrivatisedBins::add_to_arrays(Builder& code, const Expr& lane) const {
-  for_each_bin(code, lane, [&](const Copy& copy, const Expr& bin, const Expr& identity) {
+void PrivatisedBins::add_to_arrays(Builder& code, const Expr& local_id) const {
+  for_each_bin(code, local_id, [&](const Copy& copy, const Expr& bin, const Expr& identity) {
     const DType type = module_.buffers[copy.array].element;
     // The gaps in a strided array are never updated, so they are skipped too.
     code.branch(binary(Op::NotEqual, to_word(bin), to_word(identity)), code.capture([&] {

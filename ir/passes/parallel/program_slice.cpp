@@ -48,7 +48,7 @@ class Slicer {
     if (stmt.kind == Kind::Scope) labels_.insert(stmt.id);
   }
 
-  /// `loop` is the innermost that is round the block. A check may be all that ends a while loop.
+  /// `loop` is the innermost that is around the block. A check may be all that ends a while loop.
   void mark(const Block& block, const Stmt* loop, bool is_in_kept_while) {
     for (auto each = block.rbegin(); each != block.rend(); ++each) {
       const Stmt& stmt = *each;
@@ -60,7 +60,7 @@ class Slicer {
       const bool sets_needed =
           std::ranges::any_of(stmt.targets, [&](const Expr& target) { return needs_variable_[target->id]; });
       if (sets_needed && (stmt.kind == Kind::Call || stmt.kind == Kind::Atomic)) is_repeatable_ = false;
-      const bool writes = stmt.kind == Kind::Store || stmt.kind == Kind::Atomic;
+      const bool writes = is_write(stmt);
       const bool jumps_in_kept = stmt.kind == Kind::Leave
                                      ? labels_.contains(stmt.id)
                                      : stmt.kind == Kind::Return || (is_jump(stmt) && kept_.contains(loop));
@@ -101,14 +101,14 @@ class Slicer {
       if (stmt.kind == Kind::Assign) assignments.push_back(&stmt);
       if (only_checks(stmt)) checks.push_back(&stmt);
     });
-    const auto is_dear = [&](const Expr& node) {
+    const auto is_costly = [&](const Expr& node) {
       return criterion_.is_unrepeatable(node) ||
              (node->kind == Node::Kind::Variable && hidden[node->id] > 0) ||
              (node->kind == Node::Kind::Load && is_private(node->id) && !needs_buffer_[node->id]);
     };
     for (bool grew = true; std::exchange(grew, false);) {
       for (const Stmt* stmt : assignments) {
-        if (hidden[stmt->targets[0]->id] > 0 || !any_node(stmt->values[0], is_dear)) continue;
+        if (hidden[stmt->targets[0]->id] > 0 || !any_node(stmt->values[0], is_costly)) continue;
         hidden[stmt->targets[0]->id] = 1;
         grew = true;
       }
@@ -116,7 +116,7 @@ class Slicer {
     while (!checks.empty()) {
       const Stmt& check = *checks.back();
       checks.pop_back();
-      if (any_node(check.values[0], is_dear)) continue;
+      if (any_node(check.values[0], is_costly)) continue;
       keep(check);
       for (const Stmt& inner : check.body) checks.push_back(&inner);
     }
@@ -128,7 +128,7 @@ class Slicer {
       if (!kept_.contains(&stmt)) continue;
       code.span = stmt.span;
       if (stmt.kind == Kind::Check) {
-        code.branch(unary(Op::Not, stmt.values[0]), code.capture([&] { code.add(Kind::Return); }));
+        code.jump_if(unary(Op::Not, stmt.values[0]), Kind::Return);
         continue;
       }
       stmt.body = swept(stmt.body);

@@ -9,7 +9,7 @@
 namespace pyker::ir {
 
 struct SliceCriterion {
-  /// For a write that is to stay, the expressions that must keep their values. Empty for other statements.
+  /// The expressions that must keep their values, if a write is to stay. Empty for other statements.
   std::function<std::vector<Expr>(const Stmt&)> inputs_of;
   /// Whether the node might have another value in the slice than in the whole body.
   std::function<bool(const Expr&)> is_unrepeatable;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ir/analysis/usage.h"
 #include "ir/builder.h"
 #include "ir/traverse.h"
 
@@ -73,12 +74,10 @@ class AxisOrder {
 /// The variable that stands for a global id all through the kernel, as in `i = get_global_id(0)`; that
 /// assignment is taken out. A new variable if there is none.
 Expr take_index_variable(Module& module, int axis) {
+  const std::map<int, int> assignments = count_assignments(module.body);
   const auto names_id = [&](const Stmt& stmt) {
-    if (stmt.kind != Stmt::Kind::Assign || !same(stmt.values[0], work_item(Query::GlobalId, axis)))
-      return false;
-    return !any_stmt(module.body, [&](const Stmt& other) {
-      return &other != &stmt && !other.targets.empty() && same(other.targets[0], stmt.targets[0]);
-    });
+    return stmt.kind == Stmt::Kind::Assign && same(stmt.values[0], work_item(Query::GlobalId, axis)) &&
+           assignments.at(stmt.targets[0]->id) == 1;
   };
   const auto found = std::ranges::find_if(module.body, names_id);
   if (found == module.body.end()) return module.add_variable("id" + std::to_string(axis), DType::Int64);
@@ -97,15 +96,12 @@ Block take_body_as_iteration(Module& module) {
     stmt.id = label;
   });
   Builder code(module, module.span);
-  code.scope(label, std::move(module.body));
-  module.body = {};
+  code.scope(label, std::exchange(module.body, {}));
   return code.finish();
 }
 
 void raise_to_parallel(Module& module, int launch_rank, Assumptions& assumptions) {
-  Stmt parallel;
-  parallel.kind = Stmt::Kind::Parallel;
-  parallel.span = module.span;
+  Stmt parallel{Stmt::Kind::Parallel, module.span};
   std::vector<Expr> indices(launch_rank);
   for (const int axis : AxisOrder(module, launch_rank).axes()) {
     indices[axis] = parallel.targets.emplace_back(take_index_variable(module, axis));

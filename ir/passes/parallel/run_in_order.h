@@ -4,8 +4,7 @@
 
 namespace pyker::ir {
 
-/// The first item of a parallel loop's launch runs all its iterations, in order. The module calls only
-/// externs.
+/// The first work-item of a parallel loop runs all its iterations, in order. The module calls only externs.
 void run_in_order(Module& module);
 
 }  // namespace pyker::ir

@@ -15,12 +15,12 @@ namespace {
 using Kind = Stmt::Kind;
 using InputKind = abi::Input::Kind;
 
-/// How a variable's value gets from one loop over the items to the next.
-enum class Keeping : std::uint8_t {
+/// How a variable's value gets from one loop over the work-items to the next.
+enum class Storage : std::uint8_t {
   Unused,
-  None,      // Only one run uses it.
-  Shared,    // All items have the same value.
-  Repeated,  // It follows from the ids, so it is worked out again.
+  None,            // Only one run uses it.
+  Shared,          // All items have the same value.
+  Rematerialised,  // It follows from the ids, so it is computed again.
   InArray,
 };
 
@@ -46,15 +46,13 @@ class Serialiser {
     jump_ = module_.add_variable("jump", DType::Int32);
     varies_ = find_divergence(module_).varies;
     varies_[jump_->id] = true;
-    keeping_.resize(module_.variables.size(), Keeping::Unused);
-    keeping_[jump_->id] = Keeping::InArray;
+    storage_.resize(module_.variables.size(), Storage::Unused);
+    storage_[jump_->id] = Storage::InArray;
     survey(module_.body, harmless);
-    find_repeatable();
+    find_rematerialisable();
     move_arrays();
 
-    Stmt parallel;
-    parallel.kind = Kind::Parallel;
-    parallel.span = module_.span;
+    Stmt parallel{Kind::Parallel, module_.span};
     const Expr group = parallel.targets.emplace_back(module_.add_variable("group", DType::Int64));
     parallel.values = {integer(0), place_group(group)};
     if (has_early_jumps_)
@@ -86,14 +84,14 @@ class Serialiser {
   /// Finds the variables that outlive a run.
   void survey(Block block, const Jumps& harmless) {
     const auto keep = [&](const Expr& variable) {
-      keeping_[variable->id] = varies_[variable->id] ? Keeping::InArray : Keeping::Shared;
+      storage_[variable->id] = varies_[variable->id] ? Storage::InArray : Storage::Shared;
     };
     const auto on_run = [&](const Block& run) {
       has_early_jumps_ = has_early_jumps_ || std::ranges::any_of(run, [](const Stmt& stmt) {
                            return !jumps_out_of(stmt).empty();
                          });
       for_each_variable(run, [&](const Expr& variable) {
-        keeping_[variable->id] == Keeping::Unused ? void(keeping_[variable->id] = Keeping::None)
+        storage_[variable->id] == Storage::Unused ? void(storage_[variable->id] = Storage::None)
                                                   : keep(variable);
       });
     };
@@ -104,18 +102,18 @@ class Serialiser {
     });
   }
 
-  void find_repeatable() {
+  void find_rematerialisable() {
     const std::map<int, int> assignments = count_assignments(module_.body);
     for (const Stmt& stmt : module_.body) {
       if (stmt.kind != Kind::Assign || assignments.at(stmt.targets[0]->id) != 1) continue;
       constexpr int kLargest = 40;
-      const Expr value = substitute(stmt.values[0], repeated_);
+      const Expr value = substitute(stmt.values[0], rematerialised_);
       if (value->size > kLargest || contains(value, Node::Kind::Load) ||
           contains(value, Node::Kind::Variable))
         continue;
       const int id = stmt.targets[0]->id;
-      repeated_[id] = value;
-      if (keeping_[id] == Keeping::InArray) keeping_[id] = Keeping::Repeated;
+      rematerialised_[id] = value;
+      if (storage_[id] == Storage::InArray) storage_[id] = Storage::Rematerialised;
     }
   }
 
@@ -128,7 +126,7 @@ class Serialiser {
     }
   }
 
-  /// Works out the ids of a group from its number, and returns the number of groups.
+  /// Computes the ids of a group from its number, and returns the number of groups.
   Expr place_group(const Expr& group) {
     Expr groups = integer(1);
     for (int axis = 0; axis < rank_; ++axis) {
@@ -181,7 +179,7 @@ class Serialiser {
                    DType::Int32);
   }
 
-  /// The items that took the jump go on from here.
+  /// The work-items that took the jump go on from here.
   void land(const Jump& jump) {
     if (under_way_.erase(jump) == 0) return;
     add_item_loop(code_.capture([&] {
@@ -211,7 +209,7 @@ class Serialiser {
         [&] { code_.branch(is_active, code_.capture([&] { code_.scope(label, std::move(run)); })); }));
   }
 
-  /// Whether doing it once is as good as doing it for each item.
+  /// Whether doing it once is as good as doing it for each work-item.
   bool is_for_whole_group(const Stmt& stmt) const {
     return stmt.kind == Kind::Assign && !varies_[stmt.targets[0]->id];
   }
@@ -275,13 +273,13 @@ class Serialiser {
     for_each_variable(body, [&](const Expr& variable) {
       const int id = variable->id;
       const std::string name = module_.variables[id].name;
-      if (keeping_[id] == Keeping::InArray) {
+      if (storage_[id] == Storage::InArray) {
         own[id] = before.let(name, slot(variable, item));
         if (assigned.contains(id)) after.store(slot(variable, item), own[id]);
-      } else if (keeping_[id] == Keeping::Repeated && !assigned.contains(id)) {
-        own[id] = before.let(name, repeated_.at(id));
-      } else if (keeping_[id] == Keeping::Shared && assigned.contains(id)) {
-        // Each item starts from the same value, and they all leave the same one.
+      } else if (storage_[id] == Storage::Rematerialised && !assigned.contains(id)) {
+        own[id] = before.let(name, rematerialised_.at(id));
+      } else if (storage_[id] == Storage::Shared && assigned.contains(id)) {
+        // Each work-item starts from the same value, and they all leave the same one.
         shared_[id] = variable;
         own[id] = before.let(name, code_.let(name + "_before", variable));
         after.assign(variable, own[id]);
@@ -290,9 +288,7 @@ class Serialiser {
     before.append(copy_with_new_names(module_, std::move(body), std::move(own)));
     before.append(after.finish());
     Block loops = before.finish();
-    for_each_stmt(loops, [&](Stmt& stmt) {
-      for (Expr& value : stmt.values) value = for_item(value, local_ids, item);
-    });
+    rewrite_values(loops, [&](const Expr& value) { return for_item(value, local_ids, item); });
     for (int axis = 0; axis < rank_; ++axis) {
       loops = code_.capture([&] {
         code_.for_loop(local_ids[axis], integer(0, DType::Int32),
@@ -310,17 +306,17 @@ class Serialiser {
   Expr items_ = integer(1);
   int end_label_ = module_.add_label();
   std::vector<bool> varies_;
-  std::vector<Keeping> keeping_;
-  Substitution repeated_;
+  std::vector<Storage> storage_;
+  Substitution rematerialised_;
   std::map<int, int> slots_;
   /// The shared variables that runs assign.
   Substitution shared_;
-  /// For each buffer that was private, the length of one item's part.
+  /// The length of one work-item's part of each buffer that was private.
   std::vector<Expr> item_lengths_;
   std::vector<Expr> offsets_;
   std::vector<Expr> group_ids_;
   std::vector<Expr> first_ids_;
-  /// Which jump an item is taking, or 0.
+  /// Which jump a work-item is taking, or 0.
   Expr jump_;
   Jumps under_way_;
   bool has_early_jumps_ = false;

@@ -8,9 +8,9 @@
 
 namespace pyker::ir {
 
-/// For a loop with reductions or small scattered updates. The scheduled items are shared out among a few
-/// parts, each an item on a CPU and a group on a GPU, which gather their results apart. Checks have been
-/// lowered. Returns a sentence on what it did; nothing if there was nothing to gather.
+/// The first stage of a loop's reductions, and privatisation of its small scattered updates. The scheduled
+/// work-items are shared out among a few parts, each a work-item on a CPU and a group on a GPU, with their
+/// own results. Checks have been lowered. Returns a sentence on what it did, if it did anything.
 std::string reduce_in_two_stages(Module& module, abi::Target target, Assumptions& assumptions);
 
 }  // namespace pyker::ir

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "ir/analysis/uniformity/adjacent_accesses.h"
-#include "ir/analysis/uniformity/simd_shapes.h"
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
 #include "ir/passes/schedule/index_arithmetic.h"
@@ -15,7 +14,7 @@
 namespace pyker::ir {
 namespace {
 
-using Place = Neighbours::Place;
+using Place = AdjacentAccesses::Place;
 /// A row, and the distance of a vector's first lane.
 using Slot = std::pair<int, std::int64_t>;
 
@@ -23,12 +22,10 @@ using Slot = std::pair<int, std::int64_t>;
 Block flattened(Block block) {
   Block flat;
   for (Stmt& stmt : block) {
-    const auto leaves = [&](const Stmt& inner) {
-      return inner.kind == Stmt::Kind::Leave && inner.id == stmt.id;
-    };
-    if (stmt.kind == Stmt::Kind::Scope && !stmt.body.empty() && leaves(stmt.body.back()))
+    const bool is_scope = stmt.kind == Stmt::Kind::Scope && !stmt.body.empty();
+    if (is_scope && stmt.body.back().kind == Stmt::Kind::Leave && stmt.body.back().id == stmt.id)
       stmt.body.pop_back();
-    if (stmt.kind == Stmt::Kind::Scope && !any_stmt(stmt.body, leaves)) {
+    if (stmt.kind == Stmt::Kind::Scope && !leaves(stmt.body, stmt.id)) {
       std::ranges::move(flattened(std::move(stmt.body)), std::back_inserter(flat));
     } else {
       flat.push_back(std::move(stmt));
@@ -37,7 +34,7 @@ Block flattened(Block block) {
   return flat;
 }
 
-/// Visits the loads that are made whenever the expression is worked out.
+/// Visits the loads that are made whenever the expression is computed.
 template <typename Visit>
 void for_each_sure_load(const Expr& expr, Visit&& visit) {
   if (expr->kind == Node::Kind::Load) visit(expr);
@@ -49,19 +46,19 @@ void for_each_sure_load(const Expr& expr, Visit&& visit) {
 
 std::int64_t lane_of(std::int64_t column, int lanes) { return column & (lanes - 1); }
 
-class Merger {
+class Coalescer {
  public:
-  Merger(Module& module, Block early, Block late, const Expr& column, const Merging& plan)
+  Coalescer(Module& module, Block early, Block late, const Expr& column, const Coalescing& plan)
       : code_(module, module.span),
         early_(std::move(early)),
         late_(std::move(late)),
-        neighbours_(module, column, early_),
+        adjacent_(module, column, early_),
         plan_(plan) {}
 
   Block run() {
     for (const Stmt& stmt : early_) {
       for_each_sure_load(stmt.values[0], [&](const Expr& load) {
-        if (const auto place = neighbours_.place_of(load)) loaded_[slot_of(*place)].insert(place->distance);
+        if (const auto place = adjacent_.place_of(load)) loaded_[slot_of(*place)].insert(place->distance);
       });
     }
     for (Stmt& stmt : early_) {
@@ -83,19 +80,19 @@ class Merger {
   std::int64_t lane(const Place& place) const { return lane_of(plan_.phase + place.distance, plan_.lanes); }
   Slot slot_of(const Place& place) const { return {place.row, place.distance - lane(place)}; }
 
-  Expr vector_round(const Expr& load, const Place& place) const {
+  Expr vector_around(const Expr& load, const Place& place) const {
     const Expr first = minus(address_of(load), integer(lane(place), DType::Int32));
     return aligned_load(load->id, {element_of(load), plan_.lanes}, first);
   }
 
   Expr from_vectors(const Expr& expr) {
     Expr scalar = map_operands(expr, [&](const Expr& operand) { return from_vectors(operand); });
-    const auto place = expr->kind == Node::Kind::Load ? neighbours_.place_of(expr) : std::nullopt;
+    const auto place = expr->kind == Node::Kind::Load ? adjacent_.place_of(expr) : std::nullopt;
     if (!place || std::ssize(loaded_[slot_of(*place)]) < plan_.lanes) return scalar;
     Expr& vector = vectors_[slot_of(*place)];
     if (!vector)
-      vector = code_.let(code_.module().buffers[expr->id].name + "_row", vector_round(scalar, *place));
-    return pick_lane(vector, integer(lane(*place), DType::Int32));
+      vector = code_.let(code_.module().buffers[expr->id].name + "_row", vector_around(scalar, *place));
+    return extract_lane(vector, integer(lane(*place), DType::Int32));
   }
 
   /// Those that the late part only stores to, with no condition, and once in each lane of whole vectors.
@@ -105,7 +102,7 @@ class Merger {
                   [&](const Expr& node) { others[node->id] += node->kind == Node::Kind::Load ? 1 : 0; });
     std::map<std::pair<int, Slot>, std::set<std::int64_t>> stored;
     for (const Stmt& stmt : late_) {
-      const auto place = stmt.kind == Stmt::Kind::Store ? neighbours_.place_of(stmt.values[0]) : std::nullopt;
+      const auto place = stmt.kind == Stmt::Kind::Store ? adjacent_.place_of(stmt.values[0]) : std::nullopt;
       if (place) stored[{stmt.values[0]->id, slot_of(*place)}].insert(place->distance);
     }
     std::set<int> buffers;
@@ -122,7 +119,7 @@ class Merger {
     for (Stmt& stmt : late_) {
       code_.span = stmt.span;
       const bool is_deferred = stmt.kind == Stmt::Kind::Store && deferred.contains(stmt.values[0]->id);
-      const auto place = is_deferred ? neighbours_.place_of(stmt.values[0]) : std::nullopt;
+      const auto place = is_deferred ? adjacent_.place_of(stmt.values[0]) : std::nullopt;
       if (!place) {
         code_.append(std::move(stmt));
         continue;
@@ -130,7 +127,7 @@ class Merger {
       auto store = std::ranges::find(stores, slot_of(*place), &Stored::slot);
       if (store == stores.end()) {
         store = stores.insert(
-            store, {slot_of(*place), vector_round(stmt.values[0], *place), std::vector<Expr>(plan_.lanes)});
+            store, {slot_of(*place), vector_around(stmt.values[0], *place), std::vector<Expr>(plan_.lanes)});
       }
       store->values[lane(*place)] = code_.let("value", stmt.values[1]);
     }
@@ -140,8 +137,8 @@ class Merger {
   Builder code_;
   Block early_;
   Block late_;
-  Neighbours neighbours_;
-  const Merging& plan_;
+  AdjacentAccesses adjacent_;
+  const Coalescing& plan_;
   std::map<Slot, std::set<std::int64_t>> loaded_;
   std::map<Slot, Expr> vectors_;
 };
@@ -161,7 +158,7 @@ Expr is_aligned(const Module& module, const Expr& load, const Place& place, int 
 /// What `lanes` neighbouring iterations need, one element at a time and with vectors.
 struct AccessCounts {
   std::int64_t single = 0;
-  std::int64_t merged = 0;
+  std::int64_t coalesced = 0;
 };
 
 AccessCounts count_accesses(const std::vector<std::pair<Expr, Place>>& accesses, int lanes,
@@ -174,20 +171,20 @@ AccessCounts count_accesses(const std::vector<std::pair<Expr, Place>>& accesses,
   AccessCounts counts;
   for (const auto& [slot, distances] : slots) {
     counts.single += std::ssize(distances);
-    counts.merged += std::ssize(distances) == lanes ? 1 : std::ssize(distances);
+    counts.coalesced += std::ssize(distances) == lanes ? 1 : std::ssize(distances);
   }
   return counts;
 }
 
 }  // namespace
 
-std::optional<Merging> plan_merging(Module& module, Block turn, const Expr& column) {
-  turn = flattened(std::move(turn));
-  const Block early = take_early_loads(module, turn);
-  Neighbours neighbours(module, column, early);
+std::optional<Coalescing> plan_coalescing(Module& module, Block iteration, const Expr& column) {
+  iteration = flattened(std::move(iteration));
+  const Block early = take_prefetches(module, iteration);
+  AdjacentAccesses adjacent(module, column, early);
   std::vector<std::pair<Expr, Place>> accesses;
   const auto note = [&](const Expr& load) {
-    if (const auto place = neighbours.place_of(load)) accesses.emplace_back(load, *place);
+    if (const auto place = adjacent.place_of(load)) accesses.emplace_back(load, *place);
   };
   for (const Stmt& stmt : early) for_each_sure_load(stmt.values[0], note);
   std::map<int, std::set<Slot>> read;
@@ -195,11 +192,11 @@ std::optional<Merging> plan_merging(Module& module, Block turn, const Expr& colu
   // With no element read by two iterations, single accesses keep up with memory.
   if (std::ranges::none_of(read, [](const auto& each) { return each.second.size() > 1; }))
     return std::nullopt;
-  for (const Stmt& stmt : turn) {
+  for (const Stmt& stmt : iteration) {
     if (stmt.kind == Stmt::Kind::Store) note(stmt.values[0]);
   }
 
-  Merging plan{4, 0, boolean(true)};
+  Coalescing plan{4, 0, boolean(true)};
   for (const auto& [load, place] : accesses)
     plan.lanes = std::min(plan.lanes, 16 / abi::size_of(element_of(load)));
   // Of equally good phases, the first aligns the last store, if there is one.
@@ -208,31 +205,31 @@ std::optional<Merging> plan_merging(Module& module, Block turn, const Expr& colu
   for (int shift = 0; shift < plan.lanes; ++shift) {
     const std::int64_t phase = lane_of(first_phase + shift, plan.lanes);
     const AccessCounts counts = count_accesses(accesses, plan.lanes, phase);
-    if (shift > 0 && counts.merged >= fewest.merged) continue;
+    if (shift > 0 && counts.coalesced >= fewest.coalesced) continue;
     fewest = counts;
     plan.phase = phase;
   }
-  if (4 * fewest.merged > 3 * fewest.single) return std::nullopt;
+  if (4 * fewest.coalesced > 3 * fewest.single) return std::nullopt;
   std::set<int> guarded;
   for (const auto& [load, place] : accesses) {
     if (!guarded.insert(place.row).second) continue;
     const Expr aligned = is_aligned(module, load, place, plan.lanes);
-    if (!any_node(plan.premise, [&](const Expr& node) { return same(node, aligned); }))
-      plan.premise = binary(Op::And, plan.premise, aligned);
+    if (!any_node(plan.guard, [&](const Expr& node) { return same(node, aligned); }))
+      plan.guard = binary(Op::And, plan.guard, aligned);
   }
   return plan;
 }
 
-Block coalesce_accesses(Module& module, std::vector<Block> turns, const Expr& first_column,
-                        const Merging& plan) {
+Block coalesce_accesses(Module& module, std::vector<Block> iterations, const Expr& first_column,
+                        const Coalescing& plan) {
   Block early;
   Block late;
-  for (Block& turn : turns) {
-    turn = flattened(std::move(turn));
-    std::ranges::move(take_early_loads(module, turn), std::back_inserter(early));
-    std::ranges::move(turn, std::back_inserter(late));
+  for (Block& iteration : iterations) {
+    iteration = flattened(std::move(iteration));
+    std::ranges::move(take_prefetches(module, iteration), std::back_inserter(early));
+    std::ranges::move(iteration, std::back_inserter(late));
   }
-  return Merger(module, std::move(early), std::move(late), first_column, plan).run();
+  return Coalescer(module, std::move(early), std::move(late), first_column, plan).run();
 }
 
 }  // namespace pyker::ir

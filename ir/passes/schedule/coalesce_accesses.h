@@ -1,4 +1,4 @@
-// Makes aligned vectors of the loads and stores that the turns of an unrolled loop make side by side.
+// Coalesces the adjacent loads and stores of an unrolled loop's iterations into aligned vectors.
 #pragma once
 
 #include <optional>
@@ -8,19 +8,19 @@
 
 namespace pyker::ir {
 
-struct Merging {
+struct Coalescing {
   int lanes = 1;
-  /// What the first column of the turns must leave when it is divided by `lanes`.
+  /// What the first column of the iterations must leave when it is divided by `lanes`.
   std::int64_t phase = 0;
   /// The uniform condition under which the vectors are aligned.
-  Expr premise;
+  Expr guard;
 };
 
-/// For a stencil that would need far fewer accesses so; `turn` is its body for the index `column`.
-std::optional<Merging> plan_merging(Module& module, Block turn, const Expr& column);
+/// A plan, if a stencil would need far fewer accesses so. `iteration` is its body for the index `column`.
+std::optional<Coalescing> plan_coalescing(Module& module, Block iteration, const Expr& column);
 
-/// The turns, which are independent, as one block. Nothing is touched that none of them touches.
-Block coalesce_accesses(Module& module, std::vector<Block> turns, const Expr& first_column,
-                        const Merging& plan);
+/// The iterations, which are independent, as one block. Nothing is touched that none of them touches.
+Block coalesce_accesses(Module& module, std::vector<Block> iterations, const Expr& first_column,
+                        const Coalescing& plan);
 
 }  // namespace pyker::ir

@@ -87,9 +87,8 @@ void ParallelNest::add_copy(Builder& code, const Block& body, const std::vector<
 }
 
 Stmt ParallelNest::sample_loop(std::size_t axis) const {
-  std::vector<Expr> indices;
-  indices.reserve(axes.size());
-  for (const Axis& each : axes) indices.push_back(module_.add_variable(name_of(each), position_type_));
+  std::vector<Expr> indices = transformed(
+      axes, [&](const Axis& each) { return module_.add_variable(name_of(each), position_type_); });
   Builder code(module_);
   add_interior(code, indices);
   return {.kind = Stmt::Kind::For, .targets = {indices[axis]}, .body = code.finish()};

@@ -30,7 +30,7 @@ class ParallelNest {
   Expr total = integer(1);
   bool has_interior = false;
 
-  /// Wide enough for any index or count of items, with room for a tile beyond the end.
+  /// Wide enough for any index or count of work-items, with room for a tile beyond the end.
   DType position_type() const { return position_type_; }
   Expr narrow(const Expr& expr) const { return cast(position_type_, expr); }
   Expr number(std::int64_t value) const { return integer(value, position_type_); }
@@ -44,7 +44,7 @@ class ParallelNest {
     add_copy(code, has_interior ? interior_ : body_, indices);
   }
 
-  /// A For along one axis, with no range, round a copy of the interior. It is only to be looked at.
+  /// A For along one axis, with no range, around a copy of the interior. It is only to be looked at.
   Stmt sample_loop(std::size_t axis) const;
 
   /// A rough count of the operations for one index; kUnbounded if a loop's length is not known.
@@ -52,7 +52,7 @@ class ParallelNest {
   std::int64_t work() const;
   /// Whether some array has its neighbours along the second axis, and far-apart elements along the first.
   bool transposes() const;
-  /// Whether it has reductions or atomics, whose results may depend on which item takes which index.
+  /// Whether it has reductions or atomics, whose results may depend on which work-item takes which index.
   bool combines() const;
   /// The bytes in the largest element that is loaded or stored.
   int widest_element() const;

@@ -6,6 +6,7 @@
 
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
+#include "ir/expr_map.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
@@ -13,20 +14,20 @@ namespace {
 
 bool branches_inside(const Expr& node) {
   if (node->uniform) return false;
-  return node->kind == Node::Kind::Call || is_operation(node, Op::Divide) || is_operation(node, Op::Power);
+  return node->kind == Node::Kind::Call || is_operation(node, {Op::Divide, Op::Power});
 }
 
 /// Such a check, as of a maths function's argument, proves nothing about an index that no load went into.
 bool tests_only_floats(const Expr& condition) {
-  if (is_operation(condition, Op::Not) || is_operation(condition, Op::And) || is_operation(condition, Op::Or))
+  if (is_operation(condition, {Op::Not, Op::And, Op::Or}))
     return std::ranges::all_of(condition->operands, tests_only_floats);
   return !condition->operands.empty() && condition->kind != Node::Kind::Load &&
          abi::is_float(element_of(condition->operands[0]));
 }
 
-class EarlyLoads {
+class Prefetcher {
  public:
-  EarlyLoads(Module& module, const Block& body)
+  Prefetcher(Module& module, const Block& body)
       : early_(module, module.span), late_assignments_(count_assignments(body)) {}
 
   Block take_from(Block& body) {
@@ -35,7 +36,7 @@ class EarlyLoads {
   }
 
  private:
-  /// Whether what follows the block, or the scope `label` round it, is as sure to be reached with no store.
+  /// Whether what follows the block, or the scope `label` around it, is as sure to be reached with no store.
   bool take(Block& body, int label = -1) {
     Block rest;
     bool is_open = true;
@@ -75,7 +76,7 @@ class EarlyLoads {
     if (has_passed_check_ && std::ranges::any_of(expr->operands, is_from_data)) return false;
     return !any_node(expr, [&](const Expr& node) {
       if (node->kind == Node::Kind::Variable) return late_assignments_[node->id] > 0;
-      // An item's own arrays are used again by its next index.
+      // A work-item's own arrays are used again by its next index.
       if (node->kind == Node::Kind::Load)
         return early_.module().buffers[node->id].space != Buffer::Space::Global;
       return branches_inside(node);
@@ -84,11 +85,9 @@ class EarlyLoads {
 
   Expr with_loads_taken(const Expr& expr) {
     if (expr->kind == Node::Kind::Load && is_early(expr)) {
-      const auto found =
-          std::ranges::find_if(taken_, [&](const auto& each) { return same(each.first, expr); });
-      if (found != taken_.end()) return found->second;
-      return taken_.emplace_back(expr, early_.let(early_.module().buffers[expr->id].name + "_element", expr))
-          .second;
+      Expr& taken = taken_[expr];
+      if (!taken) taken = early_.let(early_.module().buffers[expr->id].name + "_element", expr);
+      return taken;
     }
     bool is_first = true;
     return map_operands(expr, [&](const Expr& operand) {
@@ -97,9 +96,9 @@ class EarlyLoads {
   }
 
   Builder early_;
-  /// For each variable, its assignments that stay in the body.
+  /// The number of each variable's assignments that stay in the body.
   std::map<int, int> late_assignments_;
-  std::vector<std::pair<Expr, Expr>> taken_;
+  ExprMap<Expr> taken_;
   /// The early variables that a load went into.
   std::set<int> from_data_;
   bool has_passed_check_ = false;
@@ -107,12 +106,12 @@ class EarlyLoads {
 
 }  // namespace
 
-bool gains_by_early_loads(Module& module, Block body) {
+bool gains_by_prefetch(Module& module, Block body) {
   if (!contains(body, Stmt::Kind::If) && !any_node(body, branches_inside)) return false;
-  return any_node(take_early_loads(module, body),
+  return any_node(take_prefetches(module, body),
                   [](const Expr& node) { return node->kind == Node::Kind::Load; });
 }
 
-Block take_early_loads(Module& module, Block& body) { return EarlyLoads(module, body).take_from(body); }
+Block take_prefetches(Module& module, Block& body) { return Prefetcher(module, body).take_from(body); }
 
 }  // namespace pyker::ir

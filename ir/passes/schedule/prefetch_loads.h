@@ -7,10 +7,10 @@
 namespace pyker::ir {
 
 /// Whether the block has loads to take, and a branch, a hidden one included.
-bool gains_by_early_loads(Module& module, Block body);
+bool gains_by_prefetch(Module& module, Block body);
 
 /// Takes out of `body` the loads from arrays that it is sure to do before it stores anything, with the
 /// arithmetic that leads to them. What is returned, and then what is left, mean what `body` did.
-Block take_early_loads(Module& module, Block& body);
+Block take_prefetches(Module& module, Block& body);
 
 }  // namespace pyker::ir

@@ -3,19 +3,18 @@
 #include <string>
 #include <vector>
 
+#include "abi/pass_settings.h"
 #include "ir/analysis/ranges/assumptions.h"
 #include "ir/module.h"
+#include "ir/target.h"
 
 namespace pyker::ir {
 
-enum class Lanes : std::uint8_t { Never, WhereTheyPay, WhereTheyFit };
-
-inline constexpr int kGreatestWidth = 16;
-
 struct ScheduleOptions {
-  Lanes lanes = Lanes::WhereTheyPay;
-  /// The indices for each item on a GPU, and the lanes on a CPU: a power of two, or 0 to leave it open.
+  /// These two are as in abi::PassSettings.
+  abi::Vectorisation vectorisation = abi::Vectorisation::IfProfitable;
   int width = 0;
+  Target target;
 };
 
 struct Schedule {
@@ -25,12 +24,12 @@ struct Schedule {
   std::vector<int> other_widths;
 };
 
-// Each replaces the Parallel loop by the share of it that one item runs, and sets the NDRange.
+// Each replaces the Parallel loop by the share of it that one work-item runs, and sets the NDRange.
 
-/// Neighbouring items take neighbouring elements, and an item takes several if each is little work.
-Schedule schedule_for_gpu(Module& module, Assumptions& assumptions, ScheduleOptions wishes);
+/// Neighbouring work-items take neighbouring elements, to coalesce, and several if each is little work.
+Schedule schedule_for_gpu(Module& module, Assumptions& assumptions, const ScheduleOptions& options);
 
 /// An item takes a long run of neighbouring elements, in a loop that the driver or `vectorise` can vectorise.
-Schedule schedule_for_cpu(Module& module, Assumptions& assumptions, ScheduleOptions wishes);
+Schedule schedule_for_cpu(Module& module, Assumptions& assumptions, const ScheduleOptions& options);
 
 }  // namespace pyker::ir

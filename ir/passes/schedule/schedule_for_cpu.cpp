@@ -10,13 +10,15 @@
 namespace pyker::ir {
 namespace {
 
+using abi::Vectorisation;
+
 class CpuSchedule {
  public:
   CpuSchedule(Module& module, Assumptions& assumptions)
       : nest_(module, assumptions), code_(module, module.span), assumptions_(assumptions) {}
 
-  Schedule run(ScheduleOptions wishes) {
-    lanes_ = choose_lanes(wishes, nest_.total);
+  Schedule run(const ScheduleOptions& options) {
+    lanes_ = choose_lanes(options, nest_.total);
     const bool tiles = lanes_ == 1 && code_.module().reductions.empty() && nest_.transposes();
     const Expr items = tiles ? add_tiles() : add_chunk(nest_.total);
     Module& module = code_.module();
@@ -33,8 +35,9 @@ class CpuSchedule {
     if (tiles)
       return fmt::format("Regrouped into tiles over {} and {}, since arrays lie both ways.",
                          nest_.name_of(nest_.axes[1]), name);
-    return fmt::format("Regrouped into contiguous chunks along {}, several for each core{}.", name,
-                       lanes_ > 1 ? fmt::format("; {} indices run at once, in vector lanes", lanes_) : "");
+    return fmt::format(
+        "Regrouped into contiguous chunks along {}, several for each core{}.", name,
+        lanes_ > 1 ? fmt::format("; {} indices run at once, in vector lanes (SIMD)", lanes_) : "");
   }
 
   std::vector<int> other_widths() const {
@@ -44,7 +47,7 @@ class CpuSchedule {
     return widths;
   }
 
-  /// These two give the number of items.
+  /// These two give the number of work-items.
   Expr add_chunk(const Expr& total) {
     const Expr lanes = integer(lanes_);
     const Expr chunk = named(times(over_rounding_up(chunk_length(total), lanes), lanes), "chunk");
@@ -61,8 +64,7 @@ class CpuSchedule {
     return over_rounding_up(total, chunk);
   }
 
-  /// An item takes a band of rows, a few columns at a time, so that each cache line is used up while it is
-  /// there.
+  /// A work-item takes a band of rows, a few columns at a time, so that it uses up each cache line it loads.
   Expr add_tiles() {
     constexpr std::int64_t kRows = 256;
     constexpr std::int64_t kBandColumns = 64;
@@ -98,22 +100,23 @@ class CpuSchedule {
     return times(times(across, down), axes.size() == 3 ? axes[2].count : integer(1));
   }
 
-  /// It does not depend on the device, so neither does the order of a sum.
-  int choose_lanes(ScheduleOptions wishes, const Expr& total) {
-    if (wishes.lanes == Lanes::Never) return 1;
+  /// The SIMD width, or 1. No device has a say in it, and so none has in the order of a sum.
+  int choose_lanes(const ScheduleOptions& options, const Expr& total) {
+    if (options.vectorisation == Vectorisation::Never) return 1;
     const Module& module = code_.module();
     const Stmt loop = nest_.sample_loop(0);
-    if (!fits_lanes(module, loop)) return 1;
+    if (!can_vectorise(module, loop)) return 1;
     const bool has_maths = any_node(loop.body, is_inexact);
     // A maths function is a long chain of steps, and a second vector fills its waits.
-    const int lanes = uses_doubles(loop) && (!has_maths || nest_.combines()) ? 8 : 16;
+    const int lanes =
+        options.target.simd_width / (uses_doubles(loop) && (!has_maths || nest_.combines()) ? 2 : 1);
     lanes_change_nothing_ = !nest_.combines() && !has_maths;
-    if (wishes.width != 0) return wishes.width;
-    if (wishes.lanes == Lanes::WhereTheyFit) return lanes;
+    if (options.width != 0) return options.width;
+    if (options.vectorisation == Vectorisation::IfLegal) return lanes;
     // Short rows would leave lanes idle, and few iterations cores.
     const Expr is_large = binary(Op::And, binary(Op::GreaterEqual, nest_.axes[0].count, integer(lanes)),
                                  binary(Op::GreaterEqual, total, integer(256)));
-    return gains_from_lanes(module, loop) && assumptions_.assume(is_large) ? lanes : 1;
+    return is_worth_vectorising(module, loop, options.target) && assumptions_.assume(is_large) ? lanes : 1;
   }
 
   Expr chunk_length(const Expr& total) const {
@@ -199,8 +202,8 @@ class CpuSchedule {
 
 }  // namespace
 
-Schedule schedule_for_cpu(Module& module, Assumptions& assumptions, ScheduleOptions wishes) {
-  return CpuSchedule(module, assumptions).run(wishes);
+Schedule schedule_for_cpu(Module& module, Assumptions& assumptions, const ScheduleOptions& options) {
+  return CpuSchedule(module, assumptions).run(options);
 }
 
 }  // namespace pyker::ir

@@ -12,12 +12,14 @@
 namespace pyker::ir {
 namespace {
 
+using abi::Vectorisation;
+
 constexpr std::int64_t kGroupSize = kGpuGroupSize;
 constexpr std::int64_t kLightWork = 100;
 constexpr std::int64_t kModerateWork = 400;
 
 /// Several loads in flight for each item are what saturates memory. Where an element is much work, that work
-/// hides the latency, and more items balance the load better.
+/// hides the latency, and more work-items balance the load better.
 std::int64_t elements_per_item(const ParallelNest& nest) {
   const std::int64_t work = nest.work();
   if (work > kModerateWork) return 1;
@@ -26,31 +28,33 @@ std::int64_t elements_per_item(const ParallelNest& nest) {
   return nest.axes.size() > 1 || nest.widest_element() < 4 ? 8 : 4;
 }
 
-/// The rows that an item works on at once, so that they share the loads of their inner loops; 1 if none.
-int rows_in_step(const ParallelNest& nest, const Module& module, Assumptions& assumptions, Lanes wish) {
-  if (wish == Lanes::Never || nest.axes.size() < 2) return 1;
+/// The rows that a work-item works on at once, so that they share the loads of their inner loops; 1 if none.
+int rows_in_lockstep(const ParallelNest& nest, const Module& module, Assumptions& assumptions,
+                     const ScheduleOptions& options) {
+  if (options.vectorisation == Vectorisation::Never || nest.axes.size() < 2) return 1;
   const Stmt loop = nest.sample_loop(1);
-  const int rows = uses_doubles(loop) ? 4 : 8;
-  if (!fits_lanes(module, loop)) return 1;
-  if (wish == Lanes::WhereTheyFit) return rows;
+  const int rows = options.target.simd_width / (uses_doubles(loop) ? 2 : 1);
+  if (!can_vectorise(module, loop)) return 1;
+  if (options.vectorisation == Vectorisation::IfLegal) return rows;
   if (nest.work() <= kModerateWork || !module.reductions.empty() || !shares_loads(module, loop)) return 1;
   // Maths functions outweigh the loads, and their vector forms may round otherwise.
   if (any_node(loop.body, is_inexact)) return 1;
-  // Enough items must be left to fill a large device.
+  // Enough work-items must be left to fill a large device.
   const Expr is_large =
       binary(Op::And, binary(Op::GreaterEqual, nest.total, integer(std::int64_t{rows} << 17)),
              binary(Op::GreaterEqual, nest.axes[1].count, integer(std::int64_t{8} * rows)));
   return assumptions.assume(is_large) ? rows : 1;
 }
 
-/// A wish for more than four rows is one for single accesses, which lets the tuner try those too.
-std::optional<Merging> vectors_along_rows(const ParallelNest& nest, Module& module, Assumptions& assumptions,
-                                          ScheduleOptions wishes) {
-  if (wishes.lanes == Lanes::Never || wishes.width > 4 || nest.work() > kModerateWork) return std::nullopt;
-  return plan_stencil_tiles(nest, module, assumptions, wishes.lanes == Lanes::WhereTheyPay);
+/// A width of more than four rows asks for single accesses, which lets the tuner try those too.
+std::optional<Coalescing> vectors_along_rows(const ParallelNest& nest, Module& module,
+                                             Assumptions& assumptions, const ScheduleOptions& options) {
+  if (options.vectorisation == Vectorisation::Never || options.width > 4 || nest.work() > kModerateWork)
+    return std::nullopt;
+  return plan_stencil_tiles(nest, module, assumptions, options.vectorisation == Vectorisation::IfProfitable);
 }
 
-/// Whether few of the items in whole blocks would lie outside it.
+/// Whether few of the work-items in whole blocks would lie outside it.
 bool is_broad(const ParallelNest& nest, Assumptions& assumptions) {
   const Expr shorter = binary(Op::Min, nest.axes[0].count, nest.axes[1].count);
   return assumptions.assume(binary(Op::GreaterEqual, shorter, integer(kGroupSize)));
@@ -68,29 +72,29 @@ Expr group_size() {
 
 class GpuSchedule {
  public:
-  GpuSchedule(Module& module, Assumptions& assumptions, ScheduleOptions wishes)
+  GpuSchedule(Module& module, Assumptions& assumptions, const ScheduleOptions& options)
       : nest_(module, assumptions),
         code_(module, module.span),
-        merging_(vectors_along_rows(nest_, module, assumptions, wishes)),
-        lanes_(merging_ ? 1 : rows_in_step(nest_, module, assumptions, wishes.lanes)),
-        per_item_(wishes.width != 0 ? wishes.width
-                  : merging_        ? (nest_.work() > kLightWork ? 1 : 2)
-                  : lanes_ > 1      ? lanes_
-                                    : elements_per_item(nest_)),
+        coalescing_(vectors_along_rows(nest_, module, assumptions, options)),
+        lanes_(coalescing_ ? 1 : rows_in_lockstep(nest_, module, assumptions, options)),
+        per_item_(options.width != 0 ? options.width
+                  : coalescing_      ? (nest_.work() > kLightWork ? 1 : 2)
+                  : lanes_ > 1       ? lanes_
+                                     : elements_per_item(nest_)),
         tiled_(nest_.axes.size() > 1 ? 1 : 0),
         step_(tiled_ == 0 ? kGroupSize : 1),
-        turns_(per_item_ > 1 && nest_.axes.size() == 2 && nest_.transposes() &&
-               (wishes.lanes == Lanes::WhereTheyFit || is_broad(nest_, assumptions))) {
+        transposes_(per_item_ > 1 && nest_.axes.size() == 2 && nest_.transposes() &&
+                    (options.vectorisation == Vectorisation::IfLegal || is_broad(nest_, assumptions))) {
     if (lanes_ > 1) lanes_ = static_cast<int>(per_item_);
   }
 
   Schedule run() {
     const Expr item = code_.let("item", nest_.narrow(work_item(Query::GlobalId, 0)));
-    const Expr items = merging_      ? add_stencil_tile(nest_, code_, item, *merging_, per_item_)
+    const Expr items = coalescing_   ? add_stencil_tile(nest_, code_, item, *coalescing_, per_item_)
                        : tiled_ == 0 ? place_on_line(item)
-                       : turns_      ? place_in_blocks(item)
+                       : transposes_ ? place_in_blocks(item)
                                      : place_on_grid(item);
-    if (!merging_) add_tile();
+    if (!coalescing_) add_tile();
     Module& module = code_.module();
     module.body = code_.finish();
     module.global_size = {times(over_rounding_up(items, integer(kGroupSize)), integer(kGroupSize))};
@@ -103,21 +107,22 @@ class GpuSchedule {
  private:
   std::string share() const {
     const std::string& name = nest_.name_of(nest_.axes[tiled_]);
-    if (merging_) {
+    if (coalescing_) {
       return fmt::format(
-          "an aligned vector of {}{}", merging_->lanes,
+          "an aligned vector of {}{}", coalescing_->lanes,
           tiled_ == 0 || per_item_ == 1 ? "" : fmt::format(" at {} indices along {}", per_item_, name));
     }
     if (per_item_ == 1) return "one index";
-    return fmt::format("{} indices along {}{}", per_item_, name, lanes_ > 1 ? ", in vector lanes" : "");
+    return fmt::format("{} indices along {}{}", per_item_, name,
+                       lanes_ > 1 ? ", in vector lanes (SIMD)" : "");
   }
 
   std::vector<int> other_widths() const {
     if (nest_.combines()) return {};
     const int chosen = static_cast<int>(per_item_);
-    if (merging_) return tiled_ == 0 ? std::vector{8} : std::vector{chosen == 1 ? 2 : 1, 4, 8};
+    if (coalescing_) return tiled_ == 0 ? std::vector{8} : std::vector{chosen == 1 ? 2 : 1, 4, 8};
     std::vector<int> widths{chosen / 4, chosen / 2, 2 * chosen};
-    std::erase_if(widths, [](int width) { return width < 1 || width > kGreatestWidth; });
+    std::erase_if(widths, [](int width) { return width < 1 || width > abi::kGreatestWidth; });
     return widths;
   }
 
@@ -127,23 +132,24 @@ class GpuSchedule {
     first_.push_back(code_.let(prefix + nest_.name_of(axis), plus(nest_.narrow(axis.begin), position)));
   }
 
-  /// An item's indices lie a group apart, so that each of its accesses is next to its neighbours'.
+  /// A work-item's indices lie a group apart, so that its accesses coalesce with its neighbours'.
   Expr place_on_line(const Expr& item) {
     const Expr group = nest_.number(kGroupSize);
     set_index(per_item_ == 1 ? item
                              : plus(times(over(item, group), nest_.number(kGroupSize * per_item_)),
                                     modulo(item, group)));
-    if (per_item_ == 1) leave_if(binary(Op::GreaterEqual, first_[0], nest_.narrow(nest_.axes[0].end)));
+    if (per_item_ == 1)
+      code_.jump_if(binary(Op::GreaterEqual, first_[0], nest_.narrow(nest_.axes[0].end)), Stmt::Kind::Return);
     return times(over_rounding_up(nest_.axes[0].count, integer(kGroupSize * per_item_)), integer(kGroupSize));
   }
 
-  /// The grid is launched flat, which wastes no items on any shape and meets no limit on a dimension.
+  /// The grid is launched flat, which wastes no work-items on any shape and meets no limit on a dimension.
   Expr place_on_grid(const Expr& item) {
     const auto& axes = nest_.axes;
     const Expr tiles = named(over_rounding_up(axes[1].count, integer(per_item_)), "tiles");
     const bool has_third = axes.size() == 3;
     Expr items = named(times(times(axes[0].count, tiles), has_third ? axes[2].count : integer(1)), "items");
-    leave_if(binary(Op::GreaterEqual, item, nest_.narrow(items)));
+    code_.jump_if(binary(Op::GreaterEqual, item, nest_.narrow(items)), Stmt::Kind::Return);
     const Expr row = code_.let("row", over(item, nest_.narrow(axes[0].count)));
     set_index(minus(item, times(row, nest_.narrow(axes[0].count))));
     set_index(times(has_third ? modulo(row, nest_.narrow(tiles)) : row, nest_.number(per_item_)));
@@ -151,8 +157,7 @@ class GpuSchedule {
     return items;
   }
 
-  /// 32 neighbouring items take 8 columns of 4 tiles, and so touch few cache lines whichever way an array
-  /// lies.
+  /// A warp of 32 takes 8 columns of 4 tiles, and so touches few cache lines whichever way an array lies.
   Expr place_in_blocks(const Expr& item) {
     const auto digit = [&](std::int64_t unit, std::int64_t base, std::int64_t worth) {
       return times(modulo(over(item, nest_.number(unit)), nest_.number(base)), nest_.number(worth));
@@ -167,13 +172,9 @@ class GpuSchedule {
                    plus(digit(1, 8, 1), digit(32, 4, 8))));
     const Expr row = plus(digit(8, 4, 1), digit(128, 2, 4));
     set_index(times(plus(times(band, nest_.number(kHeight)), row), nest_.number(per_item_)));
-    leave_if(binary(Op::GreaterEqual, first_[0], nest_.narrow(axes[0].end)));
+    code_.jump_if(binary(Op::GreaterEqual, first_[0], nest_.narrow(axes[0].end)), Stmt::Kind::Return);
     return times(times(across, over_rounding_up(axes[1].count, integer(kHeight * per_item_))),
                  integer(kGroupSize));
-  }
-
-  void leave_if(const Expr& condition) {
-    code_.branch(condition, code_.capture([&] { code_.add(Stmt::Kind::Return); }));
   }
 
   void add_tile() {
@@ -188,31 +189,33 @@ class GpuSchedule {
                  code_.capture([&] { per_item_ == 1 ? nest_.add_body(code_, first_) : add_border_tile(); }));
   }
 
-  Block turn_of_tile(const Expr& turn) {
+  Block iteration_of_tile(const Expr& iteration) {
     return code_.capture([&] {
       std::vector<Expr> indices = first_;
       indices[tiled_] = code_.let(nest_.name_of(nest_.axes[tiled_]),
-                                  plus(first_[tiled_], times(turn, nest_.number(step_))));
+                                  plus(first_[tiled_], times(iteration, nest_.number(step_))));
       nest_.add_interior(code_, indices);
     });
   }
 
-  /// With no branch between the unrolled turns, the driver can start all their loads at once.
+  /// With no branch between the unrolled iterations, the driver can start all their loads at once.
   void add_whole_tile() {
-    const Expr turn = code_.module().add_variable("turn", nest_.position_type());
-    Block body = turn_of_tile(turn);
-    if (lanes_ == 1 && gains_by_early_loads(code_.module(), body)) return add_loads_and_then_turns();
+    const Expr iteration = code_.module().add_variable("iteration", nest_.position_type());
+    Block body = iteration_of_tile(iteration);
+    if (lanes_ == 1 && gains_by_prefetch(code_.module(), body)) return add_with_prefetches();
     Stmt::Loop& loop =
-        code_.for_loop(turn, nest_.number(0), nest_.number(per_item_), nest_.number(1), std::move(body)).loop;
+        code_.for_loop(iteration, nest_.number(0), nest_.number(per_item_), nest_.number(1), std::move(body))
+            .loop;
     loop.unroll = true;
     loop.lanes = lanes_;
   }
 
-  void add_loads_and_then_turns() {
-    std::vector<Block> turns;
-    for (std::int64_t turn = 0; turn < per_item_; ++turn)
-      code_.append(take_early_loads(code_.module(), turns.emplace_back(turn_of_tile(nest_.number(turn)))));
-    for (Block& rest : turns) code_.append(std::move(rest));
+  void add_with_prefetches() {
+    std::vector<Block> iterations;
+    for (std::int64_t iteration = 0; iteration < per_item_; ++iteration)
+      code_.append(take_prefetches(code_.module(),
+                                   iterations.emplace_back(iteration_of_tile(nest_.number(iteration)))));
+    for (Block& rest : iterations) code_.append(std::move(rest));
   }
 
   void add_border_tile() {
@@ -228,22 +231,22 @@ class GpuSchedule {
 
   ParallelNest nest_;
   Builder code_;
-  std::optional<Merging> merging_;
+  std::optional<Coalescing> coalescing_;
   int lanes_;
   std::int64_t per_item_;
-  /// The axis along which an item takes several indices, `step_` apart.
+  /// The axis along which a work-item takes several indices, `step_` apart.
   std::size_t tiled_;
   std::int64_t step_;
   /// Some array lies the other way, so a group takes a block that is compact along both axes.
-  bool turns_;
-  /// The item's first index along each axis.
+  bool transposes_;
+  /// The work-item's first index along each axis.
   std::vector<Expr> first_;
 };
 
 }  // namespace
 
-Schedule schedule_for_gpu(Module& module, Assumptions& assumptions, ScheduleOptions wishes) {
-  return GpuSchedule(module, assumptions, wishes).run();
+Schedule schedule_for_gpu(Module& module, Assumptions& assumptions, const ScheduleOptions& options) {
+  return GpuSchedule(module, assumptions, options).run();
 }
 
 }  // namespace pyker::ir

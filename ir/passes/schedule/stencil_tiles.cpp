@@ -11,7 +11,7 @@ std::vector<std::int64_t> block_shape(std::size_t rank) {
 
 class StencilTile {
  public:
-  StencilTile(const ParallelNest& nest, Builder& code, const Merging& plan, std::int64_t rows)
+  StencilTile(const ParallelNest& nest, Builder& code, const Coalescing& plan, std::int64_t rows)
       : nest_(nest), code_(code), plan_(plan), tile_{plan.lanes, rows, 1} {
     tile_.resize(nest.axes.size());
   }
@@ -60,15 +60,15 @@ class StencilTile {
   }
 
   Block whole_tile() {
-    std::vector<Block> turns;
+    std::vector<Block> iterations;
     const std::int64_t rows = tile_.size() > 1 ? tile_[1] : 1;
-    for (std::int64_t turn = 0; turn < rows * plan_.lanes; ++turn) {
+    for (std::int64_t iteration = 0; iteration < rows * plan_.lanes; ++iteration) {
       std::vector<Expr> indices = first_;
-      indices[0] = plus(first_[0], nest_.number(turn % plan_.lanes));
-      if (rows > 1) indices[1] = plus(first_[1], nest_.number(turn / plan_.lanes));
-      turns.push_back(code_.capture([&] { nest_.add_interior(code_, indices); }));
+      indices[0] = plus(first_[0], nest_.number(iteration % plan_.lanes));
+      if (rows > 1) indices[1] = plus(first_[1], nest_.number(iteration / plan_.lanes));
+      iterations.push_back(code_.capture([&] { nest_.add_interior(code_, indices); }));
     }
-    return coalesce_accesses(code_.module(), std::move(turns), first_[0], plan_);
+    return coalesce_accesses(code_.module(), std::move(iterations), first_[0], plan_);
   }
 
   /// Loops over the first `rank` axes of the tile, as far as they lie in the nest.
@@ -85,23 +85,23 @@ class StencilTile {
 
   const ParallelNest& nest_;
   Builder& code_;
-  const Merging& plan_;
-  /// An item's indices along each axis: how many, and the first.
+  const Coalescing& plan_;
+  /// A work-item's indices along each axis: how many, and the first.
   std::vector<std::int64_t> tile_;
   std::vector<Expr> first_;
 };
 
 }  // namespace
 
-std::optional<Merging> plan_stencil_tiles(const ParallelNest& nest, Module& module, Assumptions& assumptions,
-                                          bool must_be_broad) {
+std::optional<Coalescing> plan_stencil_tiles(const ParallelNest& nest, Module& module,
+                                             Assumptions& assumptions, bool must_be_broad) {
   if (nest.position_type() != DType::Int32 || nest.combines() || nest.transposes()) return std::nullopt;
   Stmt sample = nest.sample_loop(0);
-  const std::optional<Merging> plan = plan_merging(module, std::move(sample.body), sample.targets[0]);
+  const std::optional<Coalescing> plan = plan_coalescing(module, std::move(sample.body), sample.targets[0]);
   if (!plan) return std::nullopt;
-  Expr suits = plan->premise;
+  Expr suits = plan->guard;
   const std::vector<std::int64_t> shape = block_shape(nest.axes.size());
-  // Otherwise many items of a block would have nothing to do, and their number might not fit 32 bits.
+  // Otherwise many work-items of a block would have nothing to do, and their number might not fit 32 bits.
   for (std::size_t index = 0; index < shape.size(); ++index) {
     const std::int64_t least = shape[index] * (index == 0 ? plan->lanes : 2) * 3 / 4;
     const Expr& count = nest.axes[index].count;
@@ -112,7 +112,7 @@ std::optional<Merging> plan_stencil_tiles(const ParallelNest& nest, Module& modu
   return assumptions.assume(suits) ? plan : std::nullopt;
 }
 
-Expr add_stencil_tile(const ParallelNest& nest, Builder& code, const Expr& item, const Merging& plan,
+Expr add_stencil_tile(const ParallelNest& nest, Builder& code, const Expr& item, const Coalescing& plan,
                       std::int64_t rows) {
   return StencilTile(nest, code, plan, rows).add(item);
 }

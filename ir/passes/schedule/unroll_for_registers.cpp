@@ -7,14 +7,14 @@
 namespace pyker::ir {
 namespace {
 
-constexpr std::int64_t kMostTurns = 16;
+constexpr std::int64_t kMostIterations = 16;
 constexpr std::int64_t kMostStatements = 1536;
 
-std::optional<std::int64_t> few_turns(const Stmt& stmt) {
+std::optional<std::int64_t> short_trip_count(const Stmt& stmt) {
   if (stmt.kind != Stmt::Kind::For || stmt.loop.lanes > 1) return std::nullopt;
   const auto stop = integer_value(stmt.values[1]);
   const bool counts_up = integer_value(stmt.values[0]) == 0 && integer_value(stmt.values[2]) == 1;
-  return counts_up && stop > 0 && stop <= kMostTurns ? stop : std::nullopt;
+  return counts_up && stop > 0 && stop <= kMostIterations ? stop : std::nullopt;
 }
 
 /// The number of statements once it is unrolled. A loop that stays counts as too many.
@@ -26,8 +26,9 @@ std::int64_t mark(const Module& module, Block& block) {
   for (Stmt& stmt : block) {
     std::int64_t inside = mark(module, stmt.body) + mark(module, stmt.orelse);
     if (is_loop(stmt) || is_barrier_or_fence(stmt)) {
-      const auto turns = few_turns(stmt);
-      inside = turns && *turns * inside <= kMostStatements ? *turns * inside : kMostStatements + 1;
+      const auto iterations = short_trip_count(stmt);
+      inside =
+          iterations && *iterations * inside <= kMostStatements ? *iterations * inside : kMostStatements + 1;
       if (inside <= kMostStatements && any_node(stmt.body, is_private)) stmt.loop.unroll = true;
     }
     total += 1 + inside;

@@ -10,11 +10,10 @@ namespace pyker::ir {
 namespace {
 
 using Kind = Node::Kind;
-using Shape = LaneAnalysis::Shape;
+using Shape = ShapeAnalysis::Shape;
 
 bool may_divide_by_zero(const Expr& node) {
-  return (is_operation(node, Op::FloorDivide) || is_operation(node, Op::Modulo)) &&
-         !(integer_value(node->operands[1]) > 0);
+  return is_operation(node, {Op::FloorDivide, Op::Modulo}) && !(integer_value(node->operands[1]) > 0);
 }
 
 Expr both(const Expr& first, const Expr& second) { return binary(Op::And, first, second); }
@@ -31,7 +30,7 @@ Expr VectorValues::kept(const Expr& value) {
 }
 
 Expr VectorValues::scalar(const Expr& expr, const Expr& mask) const {
-  if (mask == running_ || !may_fault(expr)) return expr;
+  if (mask == active_ || !may_fault(expr)) return expr;
   return select(any_lane(mask), expr, cast(element_of(expr), integer(0)));
 }
 
@@ -45,8 +44,8 @@ Expr VectorValues::varying_variable(const Expr& variable) {
 
 Expr VectorValues::vector(const Expr& expr, const Expr& mask) {
   if (const Shape shape = analysis_.shape_of(expr); shape != Shape::Varying) {
-    const Expr first = spread(scalar(expr, mask), lanes_);
-    return shape == Shape::Same ? first : plus(first, lane_numbers(first->type));
+    const Expr first = splat(scalar(expr, mask), lanes_);
+    return shape == Shape::Uniform ? first : plus(first, ramp(first->type));
   }
   if (expr->kind == Kind::Variable) return varying_variable(expr);
   if (expr->kind == Kind::Load) return elements(expr, mask);
@@ -69,11 +68,10 @@ Expr VectorValues::choice(const Expr& expr, const Expr& mask) {
 }
 
 Expr VectorValues::operation(const Expr& expr, const Expr& mask) {
-  std::vector<Expr> operands;
-  operands.reserve(expr->operands.size());
-  for (const Expr& operand : expr->operands) operands.push_back(vector(operand, mask));
+  std::vector<Expr> operands =
+      transformed(expr->operands, [&](const Expr& operand) { return vector(operand, mask); });
   if (may_divide_by_zero(expr))
-    operands[1] = select(mask, operands[1], spread(integer(1, element_of(expr)), lanes_));
+    operands[1] = select(mask, operands[1], splat(integer(1, element_of(expr)), lanes_));
   // A true lane has all bits set, so it would count as less than a false one.
   if (element_of(operands[0]) == DType::Bool && abi::is_comparison(expr->op))
     return binary(expr->op, cast(DType::Int32, operands[0]), cast(DType::Int32, operands[1]));
@@ -87,28 +85,28 @@ Expr VectorValues::elements(const Expr& load, const Expr& mask) {
   const Type type(element_of(load), lanes_);
   const Expr address = address_of(load);
   const Shape shape = analysis_.shape_of(address);
-  const bool may_be_in_a_row = !abi::is_complex(buffer.element);
+  const bool may_be_contiguous = !abi::is_complex(buffer.element);
   if (buffer.space != Buffer::Space::Private) {
-    const bool is_in_a_row = may_be_in_a_row && shape == Shape::Consecutive;
-    return masked_load(load->id, type, is_in_a_row ? scalar(address, mask) : vector(address, mask), mask,
+    const bool is_contiguous = may_be_contiguous && shape == Shape::Consecutive;
+    return masked_load(load->id, type, is_contiguous ? scalar(address, mask) : vector(address, mask), mask,
                        load->part);
   }
   // The lanes' copies are interleaved.
   const Expr count = integer(lanes_, element_of(address));
-  if (may_be_in_a_row && shape == Shape::Same) {
+  if (may_be_contiguous && shape == Shape::Uniform) {
     return masked_load(load->id, type, times(scalar(address, mask), count),
-                       mask == running_ ? spread(boolean(true), lanes_) : mask, 0);
+                       mask == active_ ? splat(boolean(true), lanes_) : mask, 0);
   }
-  const Expr rows = times(vector(address, mask), spread(count, lanes_));
-  return masked_load(load->id, type, plus(rows, lane_numbers(rows->type)), mask, load->part);
+  const Expr rows = times(vector(address, mask), splat(count, lanes_));
+  return masked_load(load->id, type, plus(rows, ramp(rows->type)), mask, load->part);
 }
 
 void VectorValues::store(const Expr& element, const Expr& value) {
-  if (analysis_.shape_of(element) == Shape::Same && analysis_.shape_of(value) == Shape::Same)
+  if (analysis_.shape_of(element) == Shape::Uniform && analysis_.shape_of(value) == Shape::Uniform)
     return code_.store(element, value);
-  const Expr target = elements(element, running_);
+  const Expr target = elements(element, active_);
   const Expr stored = vector(value);
-  code_.store(target, target->operands[1] == running_ ? stored : select(running_, stored, target));
+  code_.store(target, target->operands[1] == active_ ? stored : select(active_, stored, target));
 }
 
 }  // namespace pyker::ir

@@ -8,17 +8,17 @@
 
 namespace pyker::ir {
 
-/// Whether working it out where the program would not could crash.
+/// Whether evaluating the expression speculatively could crash.
 bool may_fault(const Expr& expr);
 
-/// A variable that is Same stays as it is, and one that is Consecutive holds its first lane's value.
+/// A variable that is Uniform stays as it is, and one that is Consecutive holds its first lane's value.
 class VectorValues {
  public:
-  /// `running` is the mask of the statement at hand, which has at least one lane.
-  VectorValues(Builder& code, const LaneAnalysis& analysis, Expr running)
-      : code_(code), analysis_(analysis), running_(std::move(running)), lanes_(running_->type.lanes) {}
+  /// `active` is the mask of the statement at hand, which has at least one lane.
+  VectorValues(Builder& code, const ShapeAnalysis& analysis, Expr active)
+      : code_(code), analysis_(analysis), active_(std::move(active)), lanes_(active_->type.lanes) {}
 
-  Expr vector(const Expr& expr) { return vector(expr, running_); }
+  Expr vector(const Expr& expr) { return vector(expr, active_); }
   void store(const Expr& element, const Expr& value);
 
  private:
@@ -31,8 +31,8 @@ class VectorValues {
   Expr kept(const Expr& value);
 
   Builder& code_;
-  const LaneAnalysis& analysis_;
-  Expr running_;
+  const ShapeAnalysis& analysis_;
+  Expr active_;
   int lanes_;
   std::map<int, Expr> variables_;
 };

@@ -14,7 +14,7 @@ namespace pyker::ir {
 namespace {
 
 using Kind = Stmt::Kind;
-using Shape = LaneAnalysis::Shape;
+using Shape = ShapeAnalysis::Shape;
 
 std::vector<Expr> totals_of(const Module& module) {
   std::vector<Expr> totals;
@@ -24,7 +24,7 @@ std::vector<Expr> totals_of(const Module& module) {
 }
 
 /// Whether running it with no lane costs less than testing for one.
-bool is_trifle(const Block& block) {
+bool is_cheap(const Block& block) {
   constexpr int kMostNodes = 24;
   int nodes = 0;
   return std::ranges::all_of(block, [&](const Stmt& stmt) {
@@ -43,14 +43,14 @@ class Vectoriser {
         masks_end_(masks_end),
         code_(module, loop.span),
         analysis_(module, loop, totals_of(module)),
-        running_(module.add_variable("running", {DType::Bool, lanes_})),
-        values_(code_, analysis_, running_) {}
+        active_(module.add_variable("active", {DType::Bool, lanes_})),
+        values_(code_, analysis_, active_) {}
 
   Block run() {
     for (const Reduction& reduction : module_.reductions) {
       const std::vector<Expr> identities = identity_of(reduction);
       for (std::size_t index = 0; index < identities.size(); ++index)
-        code_.assign(values_.vector(reduction.running[index]), spread(identities[index], lanes_));
+        code_.assign(values_.vector(reduction.running[index]), splat(identities[index], lanes_));
     }
     const Expr& counter = loop_.targets[0];
     const Expr& start = loop_.values[0];
@@ -60,9 +60,8 @@ class Vectoriser {
     const Expr stop = same(whole, end) ? end : code_.let("whole", whole);
     Block body = code_.capture([&] {
       const Expr left = cast(DType::Int32, binary(Op::Min, minus(stop, counter), step));
-      code_.assign(running_,
-                   masks_end_ ? binary(Op::Less, lane_numbers({DType::Int32, lanes_}), spread(left, lanes_))
-                              : spread(boolean(true), lanes_));
+      code_.assign(active_, masks_end_ ? binary(Op::Less, ramp({DType::Int32, lanes_}), splat(left, lanes_))
+                                       : splat(boolean(true), lanes_));
       add(loop_.body);
     });
     code_.span = loop_.span;
@@ -73,8 +72,8 @@ class Vectoriser {
   }
 
  private:
-  Expr no_lanes() const { return spread(boolean(false), lanes_); }
-  Expr running_and(const Expr& test) const { return binary(Op::And, running_, test); }
+  Expr no_lanes() const { return splat(boolean(false), lanes_); }
+  Expr running_and(const Expr& test) const { return binary(Op::And, active_, test); }
   void add_to(const Expr& mask, const Expr& more) { code_.assign(mask, binary(Op::Or, mask, more)); }
 
   void add_rest(const Expr& start) {
@@ -89,10 +88,9 @@ class Vectoriser {
     const Expr lane = module_.add_variable("lane", DType::Int32);
     const auto number = [](int value) { return integer(value, DType::Int32); };
     Block body = code_.capture([&] {
-      std::vector<Expr> values;
-      values.reserve(reduction.running.size());
-      for (const Expr& total : reduction.running)
-        values.push_back(code_.let("value", pick_lane(values_.vector(total), lane)));
+      std::vector<Expr> values = transformed(reduction.running, [&](const Expr& total) {
+        return code_.let("value", extract_lane(values_.vector(total), lane));
+      });
       values = combined(reduction, reduction.running, values);
       for (Expr& value : values) value = code_.let("next", lower_arithmetic(value));
       for (std::size_t index = 0; index < values.size(); ++index)
@@ -109,7 +107,7 @@ class Vectoriser {
           add(*next);
         } while (!analysis_.loses_lanes(*next++) && next != block.end());
       });
-      code_.branch(is_first ? boolean(true) : any_lane(running_), std::move(part));
+      code_.branch(is_first ? boolean(true) : any_lane(active_), std::move(part));
     }
   }
 
@@ -119,13 +117,13 @@ class Vectoriser {
     if (stmt.kind == Kind::Store) return values_.store(stmt.values[0], stmt.values[1]);
     if (const Stmt* target = analysis_.masked_target(stmt)) {
       if (const Expr parked = (stmt.kind == Kind::Continue ? skipping_ : leaving_)[target])
-        add_to(parked, running_);
-      return code_.assign(running_, no_lanes());
+        add_to(parked, active_);
+      return code_.assign(active_, no_lanes());
     }
     if (analysis_.diverges(stmt)) return stmt.kind == Kind::If ? add_branch(stmt) : add_region(stmt);
     Stmt copy{stmt.kind, stmt.span, stmt.id, stmt.loop, stmt.targets, stmt.values};
     for (Expr& value : copy.values) {
-      if (stmt.kind == Kind::Report) value = pick_lane(values_.vector(value), first_lane(running_));
+      if (stmt.kind == Kind::Report) value = extract_lane(values_.vector(value), first_lane(active_));
     }
     copy.body = code_.capture([&] { add(stmt.body); });
     copy.orelse = code_.capture([&] { add(stmt.orelse); });
@@ -140,7 +138,7 @@ class Vectoriser {
   void add_assignment(const Stmt& stmt) {
     const Expr target = value_for(stmt.targets[0], stmt.targets[0]);
     const Expr value = value_for(stmt.targets[0], stmt.values[0]);
-    code_.assign(target, analysis_.spares_idle_lanes(stmt) ? select(running_, value, target) : value);
+    code_.assign(target, analysis_.keeps_inactive_lanes(stmt) ? select(active_, value, target) : value);
   }
 
   void add_branch(const Stmt& stmt) {
@@ -148,32 +146,32 @@ class Vectoriser {
     if (stmt.orelse.empty() && always_jumps(stmt.body) && !analysis_.loses_lanes(stmt)) {
       // An error, after which no lane goes on.
       return code_.branch(any_lane(running_and(test)), code_.capture([&] {
-        code_.assign(running_, running_and(test));
+        code_.assign(active_, running_and(test));
         add(stmt.body);
       }));
     }
-    const Expr entry = code_.let("entry", running_);
+    const Expr entry = code_.let("entry", active_);
     const auto add_side = [&](const Block& side, const Expr& condition) {
-      code_.assign(running_, binary(Op::And, entry, condition));
-      code_.branch(is_trifle(side) ? boolean(true) : any_lane(running_), code_.capture([&] { add(side); }));
+      code_.assign(active_, binary(Op::And, entry, condition));
+      code_.branch(is_cheap(side) ? boolean(true) : any_lane(active_), code_.capture([&] { add(side); }));
     };
     add_side(stmt.body, test);
     if (!analysis_.loses_lanes(stmt)) {
       if (!stmt.orelse.empty()) add_side(stmt.orelse, unary(Op::Not, test));
-      return code_.assign(running_, entry);
+      return code_.assign(active_, entry);
     }
-    const Expr through = code_.let("through", running_);
+    const Expr through = code_.let("through", active_);
     add_side(stmt.orelse, unary(Op::Not, test));
-    add_to(running_, through);
+    add_to(active_, through);
   }
 
   /// A loop or a Scope. Unless some lanes jump beyond it, those that entered are the ones that come out.
   void add_region(const Stmt& stmt) {
     const bool counts_leavers = analysis_.loses_lanes(stmt);
     const Expr others =
-        counts_leavers ? leaving_[&stmt] = code_.let("left", no_lanes()) : code_.let("entry", running_);
+        counts_leavers ? leaving_[&stmt] = code_.let("left", no_lanes()) : code_.let("entry", active_);
     stmt.kind == Kind::Scope ? add(stmt.body) : add_loop(stmt);
-    counts_leavers ? add_to(running_, others) : code_.assign(running_, others);
+    counts_leavers ? add_to(active_, others) : code_.assign(active_, others);
   }
 
   void add_loop(const Stmt& loop) {
@@ -184,23 +182,23 @@ class Vectoriser {
                           ? binary(loop.loop.direction > 0 ? Op::Less : Op::Greater, counter, loop.values[1])
                           : loop.values[0];
     const auto end_unless = [&](const Expr& condition) {
-      code_.branch(unary(Op::Not, condition), code_.capture([&] { code_.add(Kind::Break); }));
+      code_.jump_if(unary(Op::Not, condition), Kind::Break);
     };
     code_.while_loop(boolean(true), code_.capture([&] {
-      if (analysis_.shape_of(test) == Shape::Same) {
+      if (analysis_.shape_of(test) == Shape::Uniform) {
         end_unless(test);
       } else {
         const Expr goes_on = code_.let("goes_on", values_.vector(test));
         if (const Expr left = leaving_[&loop]) add_to(left, running_and(unary(Op::Not, goes_on)));
-        code_.assign(running_, running_and(goes_on));
-        end_unless(any_lane(running_));
+        code_.assign(active_, running_and(goes_on));
+        end_unless(any_lane(active_));
       }
       const bool skips = jumps_in_loop(loop.body, Kind::Continue);
       if (skips) skipping_[&loop] = code_.let("skipped", no_lanes());
       add(loop.body);
-      if (skips) add_to(running_, skipping_[&loop]);
+      if (skips) add_to(active_, skipping_[&loop]);
       if (std::ranges::any_of(loop.body, [&](const Stmt& stmt) { return analysis_.loses_lanes(stmt); }))
-        end_unless(any_lane(running_));
+        end_unless(any_lane(active_));
       if (counts)
         code_.assign(value_for(counter, counter), value_for(counter, plus(counter, loop.values[2])));
     }));
@@ -211,10 +209,10 @@ class Vectoriser {
   int lanes_;
   bool masks_end_;
   Builder code_;
-  LaneAnalysis analysis_;
-  Expr running_;
+  ShapeAnalysis analysis_;
+  Expr active_;
   VectorValues values_;
-  /// The lanes that wait at the end of a loop or a Scope, and for a loop's next turn; null if not needed.
+  /// The lanes that wait for the end of a loop or a Scope, and for the next iteration; null if not needed.
   std::map<const Stmt*, Expr> leaving_;
   std::map<const Stmt*, Expr> skipping_;
 };
@@ -222,7 +220,7 @@ class Vectoriser {
 Block vectorise(Module& module, Block block, bool masks_every_end) {
   Builder code(module);
   for (Stmt& stmt : block) {
-    if (stmt.loop.lanes == 1 || !fits_lanes(module, stmt)) {
+    if (stmt.loop.lanes == 1 || !can_vectorise(module, stmt)) {
       stmt.body = vectorise(module, std::move(stmt.body), masks_every_end);
       stmt.orelse = vectorise(module, std::move(stmt.orelse), masks_every_end);
       code.append(std::move(stmt));

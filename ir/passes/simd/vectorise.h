@@ -5,7 +5,7 @@
 namespace pyker::ir {
 
 /// Runs the iterations of each For that has `Loop::lanes` so many at once, on vectors. Where their paths
-/// part, a mask says which lanes are running. It is the last pass: no other knows of masks.
+/// diverge, a mask says which lanes are active. No earlier pass knows of masks.
 ///
 /// The iterations that are left over run one by one. They are masked instead if `masks_every_end`, or if
 /// equal numbers could otherwise get different results from a maths function.

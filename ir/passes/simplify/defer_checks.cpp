@@ -13,7 +13,7 @@ namespace {
 using Kind = Stmt::Kind;
 
 /// A longer range may be one that only its error was meant to end.
-constexpr std::int64_t kMostTurns = 1 << 16;
+constexpr std::int64_t kMostIterations = 1 << 16;
 
 bool can_defer(const Stmt& loop) {
   if (loop.kind != Kind::For || integer_value(loop.values[2]) != 1) return false;
@@ -22,8 +22,7 @@ bool can_defer(const Stmt& loop) {
   };
   // A check may be all that keeps a divisor from zero.
   const auto may_trap = [](const Expr& node) {
-    return (is_operation(node, Op::FloorDivide) || is_operation(node, Op::Modulo)) &&
-           !is_constant(node->operands[1]);
+    return is_operation(node, {Op::FloorDivide, Op::Modulo}) && !is_constant(node->operands[1]);
   };
   return any_stmt(loop.body, [](const Stmt& stmt) { return stmt.kind == Kind::Check; }) &&
          any_node(loop.body, [](const Expr& node) { return node->kind == Node::Kind::Load; }) &&
@@ -74,8 +73,9 @@ class Deferrer {
 
   void add_both_forms(Builder& code, Stmt loop, const Saved& saved) {
     const auto unsigned_end = [&](std::size_t place) { return cast(DType::UInt64, loop.values[place]); };
-    const Expr turns = binary(Op::Subtract, unsigned_end(1), unsigned_end(0));
-    const Expr passed = code.let("passed", binary(Op::LessEqual, turns, integer(kMostTurns, DType::UInt64)));
+    const Expr iterations = binary(Op::Subtract, unsigned_end(1), unsigned_end(0));
+    const Expr passed =
+        code.let("passed", binary(Op::LessEqual, iterations, integer(kMostIterations, DType::UInt64)));
     code.branch(passed, code.capture([&] { code.append(without_exits(code, loop, passed)); }));
     code.branch(unary(Op::Not, passed), code.capture([&] {
       for (const auto& [variable, before] : saved) code.assign(variable, before);
@@ -87,7 +87,7 @@ class Deferrer {
     const Expr written = loop.targets[0];
     const Expr counter = loop.targets[0] =
         module_.add_variable(module_.variables[written->id].name, written->type);
-    // One for each turn, so that a turn's loads need not wait for the last one's checks.
+    // One for each iteration, so that its loads need not wait for the last one's checks.
     const Expr is_safe = module_.add_variable("safe", DType::Bool);
     rewrite_nodes(loop.body, [&](const Expr& node) {
       if (node->kind == Node::Kind::Load) return select(is_safe, node, cast(element_of(node), integer(0)));
@@ -109,7 +109,7 @@ class Deferrer {
 
   Module& module_;
   std::map<int, int> assignments_;
-  /// The variables that are assigned before the current statement, or in a loop round it.
+  /// The variables that are assigned before the current statement, or in a loop around it.
   std::set<int> may_be_set_;
 };
 

@@ -9,7 +9,7 @@ enum class Hoist : std::uint8_t {
   Everything,  // No item then repeats what is the same for all.
 };
 
-/// Has the host work out uniform expressions, which become arguments of the kernel.
+/// Has the host evaluate uniform expressions, which become arguments of the kernel.
 void hoist_to_host(Module& module, Hoist what);
 
 }  // namespace pyker::ir

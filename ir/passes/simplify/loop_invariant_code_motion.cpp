@@ -17,7 +17,7 @@ class Hoister {
   Hoister(Builder& code, Stmt& loop) : code_(code), loop_(loop), assigned_{loop.targets[0]->id} {
     for_each_stmt(loop.body, [&](const Stmt& stmt) {
       for (const Expr& target : stmt.targets) assigned_.insert(target->id);
-      if (stmt.kind == Kind::Store || stmt.kind == Kind::Atomic) stored_.insert(stmt.values[0]->id);
+      if (is_write(stmt)) stored_.insert(stmt.values[0]->id);
     });
   }
 
@@ -56,22 +56,15 @@ class Hoister {
   std::set<int> stored_;
 };
 
-Block hoist_in(Module& module, Block block) {
-  Builder code(module);
-  for (Stmt& stmt : block) {
-    code.span = stmt.span;
-    stmt.body = hoist_in(module, std::move(stmt.body));
-    stmt.orelse = hoist_in(module, std::move(stmt.orelse));
+}  // namespace
+
+void hoist_invariant_loads(Module& module) {
+  rewrite_stmts(module, module.body, [](Builder& code, Stmt&& stmt) {
     if (stmt.kind == Kind::For && stmt.loop.direction != 0 && !any_stmt(stmt.body, is_barrier_or_fence) &&
         !contains(stmt.body, Kind::Call))
       Hoister(code, stmt).run();
     code.append(std::move(stmt));
-  }
-  return code.finish();
+  });
 }
-
-}  // namespace
-
-void hoist_invariant_loads(Module& module) { module.body = hoist_in(module, std::move(module.body)); }
 
 }  // namespace pyker::ir

@@ -38,7 +38,7 @@ bool is_constant_between(const Expr& expr, double least, double greatest) {
 /// Whether float32 arithmetic gives the value to a few ULPs, and it comes from a function that is no more
 /// exact.
 bool is_tame(const Expr& expr) {
-  if (is_operation(expr, Op::Negate) || is_operation(expr, Op::Abs)) return is_tame(expr->operands[0]);
+  if (is_operation(expr, {Op::Negate, Op::Abs})) return is_tame(expr->operands[0]);
   if (!is_operation(expr, Op::Multiply)) return is_tame_function(expr);
   const auto scales = [](const Expr& factor, const Expr& other) {
     return is_constant_between(factor, 1, 0x1p20) && is_tame_function(other);
@@ -85,7 +85,8 @@ Expr narrowed(const Expr& node) {
   const auto& operands = node->operands;
   if (node->kind == Kind::Cast) return element_of(node) == kSingle ? rounded(operands[0]) : node;
   const bool is_operator = node->kind == Kind::Operation;
-  if (is_operator && node->op > Op::NotEqual && is_exactly_single(operands[0]) && is_constant(operands[1]))
+  if (is_operation(node, {Op::Less, Op::LessEqual, Op::Greater, Op::GreaterEqual}) &&
+      is_exactly_single(operands[0]) && is_constant(operands[1]))
     return binary(node->op, rounded(operands[0]), single_bound(node->op, operands[1]));
   const bool never_rounds = is_operator ? abi::is_unary(node->op) || abi::is_comparison(node->op) ||
                                               node->op == Op::Min || node->op == Op::Max
@@ -104,21 +105,19 @@ std::vector<bool> narrowable_variables(const Module& module) {
   for (const Function& function : module.functions) {
     for (const Expr& parameter : function.parameters) is_fixed[parameter->id] = true;
   }
-  for_each_body(module, [&](const Block& body) {
-    for_each_node(body, [&](const Expr& node) {
-      if (is_double_variable(node)) ++exact_reads[node->id];
-      if (node->kind == Kind::Cast && element_of(node) == kSingle && is_double_variable(node->operands[0]))
-        --exact_reads[node->operands[0]->id];
-    });
-    for_each_stmt(body, [&](const Stmt& stmt) {
-      for (const Expr& target : stmt.targets) {
-        if (stmt.kind != Stmt::Kind::Assign) {
-          is_fixed[target->id] = true;
-        } else if (is_double(target) && !is_exactly_single(stmt.values[0])) {
-          takes_doubles[target->id] = true;
-        }
+  for_each_node(module, [&](const Expr& node) {
+    if (is_double_variable(node)) ++exact_reads[node->id];
+    if (node->kind == Kind::Cast && element_of(node) == kSingle && is_double_variable(node->operands[0]))
+      --exact_reads[node->operands[0]->id];
+  });
+  for_each_stmt(module, [&](const Stmt& stmt) {
+    for (const Expr& target : stmt.targets) {
+      if (stmt.kind != Stmt::Kind::Assign) {
+        is_fixed[target->id] = true;
+      } else if (is_double(target) && !is_exactly_single(stmt.values[0])) {
+        takes_doubles[target->id] = true;
       }
-    });
+    }
   });
   std::vector<bool> chosen(module.variables.size());
   for (std::size_t id = 0; id < chosen.size(); ++id) {
@@ -135,7 +134,7 @@ void narrow_floats(Module& module) {
   // alone.
   constexpr int kMostSweeps = 6;
   for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
-    for_each_body(module, [](Block& body) { rewrite_nodes(body, narrowed); });
+    rewrite_nodes(module, narrowed);
     const std::vector<bool> chosen = narrowable_variables(module);
     if (std::ranges::count(chosen, true) == 0) return;
     retype_variables(module, chosen, kSingle);

@@ -8,7 +8,7 @@
 namespace pyker::ir {
 namespace {
 
-/// For an int64 that is known to fit.
+/// Narrows an int64 that is known to fit.
 Expr to_32_bits(const Expr& wide) {
   const Expr narrow = cast(DType::Int32, wide);
   return narrow->kind == Node::Kind::Cast && narrow->operands[0] == wide ? as_plain(narrow) : narrow;

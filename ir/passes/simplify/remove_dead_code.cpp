@@ -28,9 +28,8 @@ class DeadCode {
  private:
   /// A while loop might never end, and then nothing after it may run.
   bool has_effect(const Stmt& stmt) const {
-    return stmt.kind == Kind::While || stmt.kind == Kind::Store || stmt.kind == Kind::Atomic ||
-           stmt.kind == Kind::Check || stmt.kind == Kind::Report || stmt.kind == Kind::Contribute ||
-           is_barrier_or_fence(stmt) ||
+    return stmt.kind == Kind::While || is_write(stmt) || stmt.kind == Kind::Check ||
+           stmt.kind == Kind::Report || stmt.kind == Kind::Contribute || is_barrier_or_fence(stmt) ||
            (stmt.kind == Kind::Call && (has_effect_[stmt.id] || module_.functions[stmt.id].external));
   }
 
@@ -42,7 +41,7 @@ class DeadCode {
     return has_effect(stmt) || is_jump(stmt) || stmt.kind == Kind::Parallel;
   }
 
-  /// Goes backwards, so that one round is enough for all but loops. Returns whether anything is kept.
+  /// Goes backwards, so that one sweep is enough for all but loops. Returns whether anything is kept.
   bool mark(const Block& block) {
     bool keeps = false;
     for (auto stmt = block.rbegin(); stmt != block.rend(); ++stmt) {
@@ -88,10 +87,8 @@ class DeadCode {
       if (called[id]) kept.push_back(std::move(module_.functions[id]));
     }
     module_.functions = std::move(kept);
-    for_each_body(module_, [&](Block& body) {
-      for_each_stmt(body, [&](Stmt& stmt) {
-        if (stmt.kind == Kind::Call) stmt.id = new_ids[stmt.id];
-      });
+    for_each_stmt(module_, [&](Stmt& stmt) {
+      if (stmt.kind == Kind::Call) stmt.id = new_ids[stmt.id];
     });
   }
 

@@ -124,7 +124,7 @@ class Simplifier : public RangeWalker {
   }
 };
 
-/// Simplifies a copy of the Parallel loop's body, shrinking the box of indices whenever that settles a test.
+/// Simplifies a copy of the Parallel loop's body, shrinking the box of indices whenever that decides a test.
 class InteriorFinder : public Simplifier {
  public:
   InteriorFinder(Module& module, Assumptions& assumptions, Block copy)
@@ -132,7 +132,7 @@ class InteriorFinder : public Simplifier {
 
  private:
   /// One side of the box: the index `axis` is at least `limit`, or it is below it.
-  struct Wall {
+  struct Face {
     std::size_t axis;
     bool from_below;
     Expr limit;
@@ -144,25 +144,25 @@ class InteriorFinder : public Simplifier {
     bounds_ = box_ = parallel.values;
     for (const Expr& index : parallel.targets) indices_.push_back(ranges.value(index));
     walk_aside(interior_);
-    if (walls_.empty()) return;
+    if (faces_.empty()) return;
     parallel.orelse = std::move(interior_);
     parallel.values.insert(parallel.values.end(), box_.begin(), box_.end());
   }
 
   std::optional<bool> either(const Linear& first, const Linear& second) override {
     if (const auto known = Simplifier::either(first, second)) return known;
-    const std::optional<Wall> for_first = wall_for(first);
-    const std::optional<Wall> for_second = wall_for(second);
+    const std::optional<Face> for_first = face_for(first);
+    const std::optional<Face> for_second = face_for(second);
     if (!for_first && !for_second) return std::nullopt;
     const bool first_wins = for_first && (!for_second || for_first->unlikeliness <= for_second->unlikeliness);
     build(first_wins ? *for_first : *for_second);
     return first_wins;
   }
 
-  /// A wall inside which `goal >= 0`, and which leaves the middle of a typical launch inside.
-  std::optional<Wall> wall_for(const Linear& goal) {
+  /// A face inside which `goal >= 0`, and which leaves the middle of a typical launch inside.
+  std::optional<Face> face_for(const Linear& goal) {
     constexpr Interval kSafe{-(Wide{1} << 62), Wide{1} << 62};
-    std::optional<Wall> best;
+    std::optional<Face> best;
     for (const Linear& bound : ranges.facts.lower_bounds(goal, Level::Index)) {
       if (Facts::level_of(bound) != Level::Index) continue;
       const auto [symbol, coefficient] = bound.leading();
@@ -178,25 +178,25 @@ class InteriorFinder : public Simplifier {
       const int unlikeliness =
           assumptions.unlikeliness(binary(coefficient > 0 ? Op::GreaterEqual : Op::Less, middle, limit));
       if (unlikeliness < (best ? best->unlikeliness : Assumptions::kNever)) {
-        best = Wall{axis, coefficient > 0, limit, bound, unlikeliness};
+        best = Face{axis, coefficient > 0, limit, bound, unlikeliness};
       }
     }
     return best;
   }
 
-  void build(const Wall& wall) {
-    ranges.facts.path.push_back(wall.fact);
-    if (std::ranges::find(walls_, wall.fact) != walls_.end()) return;
-    walls_.push_back(wall.fact);
-    Expr& side = box_[2 * wall.axis + (wall.from_below ? 0 : 1)];
-    side = binary(wall.from_below ? Op::Max : Op::Min, side, wall.limit);
+  void build(const Face& face) {
+    ranges.facts.path.push_back(face.fact);
+    if (std::ranges::find(faces_, face.fact) != faces_.end()) return;
+    faces_.push_back(face.fact);
+    Expr& side = box_[2 * face.axis + (face.from_below ? 0 : 1)];
+    side = binary(face.from_below ? Op::Max : Op::Min, side, face.limit);
   }
 
   Block interior_;
   std::vector<Linear> indices_;
   std::vector<Expr> bounds_;
   std::vector<Expr> box_;
-  std::vector<Linear> walls_;
+  std::vector<Linear> faces_;
 };
 
 }  // namespace

@@ -36,14 +36,12 @@ class SignAnalysis {
       for (const Expr& parameter : function.parameters) variables_[parameter->id] = kEither;
     }
     for (bool has_grown = true; std::exchange(has_grown, false);) {
-      for_each_body(module, [&](const Block& body) {
-        for_each_stmt(body, [&](const Stmt& stmt) {
-          for (const Expr& target : stmt.targets) {
-            Signs& known = variables_[target->id];
-            const Signs all = known | (stmt.kind == Stmt::Kind::Assign ? of(stmt.values[0]) : kEither);
-            has_grown = std::exchange(known, all) != all || has_grown;
-          }
-        });
+      for_each_stmt(module, [&](const Stmt& stmt) {
+        for (const Expr& target : stmt.targets) {
+          Signs& known = variables_[target->id];
+          const Signs all = known | (stmt.kind == Stmt::Kind::Assign ? of(stmt.values[0]) : kEither);
+          has_grown = std::exchange(known, all) != all || has_grown;
+        }
       });
     }
   }
@@ -92,14 +90,11 @@ class SignAnalysis {
 }  // namespace
 
 void simplify_by_signs(Module& module) {
-  std::optional<SignAnalysis> signs;
-  for_each_body(module, [&](Block& body) {
-    if (!any_node(body, [](const Expr& node) { return sign_needed_by(node) != 0; })) return;
-    if (!signs) signs.emplace(module);
-    rewrite_nodes(body, [&](const Expr& node) {
-      const Signs needed = sign_needed_by(node);
-      return needed != 0 && (signs->of(node->operands[0]) & needed) == 0 ? boolean(false) : node;
-    });
+  if (!any_node(module, [](const Expr& node) { return sign_needed_by(node) != 0; })) return;
+  const SignAnalysis signs(module);
+  rewrite_nodes(module, [&](const Expr& node) {
+    const Signs needed = sign_needed_by(node);
+    return needed != 0 && (signs.of(node->operands[0]) & needed) == 0 ? boolean(false) : node;
   });
 }
 

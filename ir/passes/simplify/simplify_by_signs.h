@@ -4,7 +4,7 @@
 
 namespace pyker::ir {
 
-/// Decides the comparisons of floats with constants that signs alone settle. So the root of a sum of squares
+/// Folds the comparisons of floats with constants that signs alone decide. So the root of a sum of squares
 /// needs no check, and nor does the exponential of a negative square.
 void simplify_by_signs(Module& module);
 

@@ -15,10 +15,6 @@ using Kind = Stmt::Kind;
 /// Drivers limit how deep brackets nest, so a long run of early exits stays a run of jumps.
 constexpr int kDeepestElse = 8;
 
-bool leaves(const Block& block, int label) {
-  return any_stmt(block, [&](const Stmt& stmt) { return stmt.kind == Kind::Leave && stmt.id == label; });
-}
-
 /// Removes the jumps, of those that `is_idle` accepts, that only go to the end of the block.
 template <typename IsIdle>
 void drop_last_jumps(Block& block, const IsIdle& is_idle) {
@@ -47,9 +43,9 @@ void nest_after_leaves(Block& block, int label, int depth) {
   }
 }
 
-class Tidier {
+class Simplifier {
  public:
-  explicit Tidier(Module& module) : module_(module), reads_(count_reads(module)) {}
+  explicit Simplifier(Module& module) : module_(module), reads_(count_reads(module)) {}
 
   void run() {
     for_each_body(module_, [&](Block& body) {
@@ -114,7 +110,7 @@ class Tidier {
   bool can_move_into(const Stmt& first, const Stmt& next) const {
     if (first.kind != Kind::Assign || is_loop(next) || next.kind == Kind::Atomic) return false;
     const Expr& target = first.targets[0];
-    return reads_[target->id] == 1 && module_.variables[target->id].name.ends_with("_result") &&
+    return reads_[target->id] == 1 && module_.variables[target->id].is_temporary &&
            std::ranges::any_of(next.values, [&](const Expr& value) { return reads(value, target); });
   }
 
@@ -124,6 +120,6 @@ class Tidier {
 
 }  // namespace
 
-void simplify_control_flow(Module& module) { Tidier(module).run(); }
+void simplify_control_flow(Module& module) { Simplifier(module).run(); }
 
 }  // namespace pyker::ir

@@ -94,7 +94,7 @@ void specialise_layout(Module& module, int launch_rank, bool keeps_barriers, Ass
       default: return node;
     }
   };
-  for_each_body(module, [&](Block& body) { rewrite_nodes(body, specialise); });
+  rewrite_nodes(module, specialise);
   for (Buffer& buffer : module.buffers) {
     if (buffer.length) buffer.length = rewrite_nodes(buffer.length, specialise);
   }

@@ -9,6 +9,7 @@
 #include "python/native/call/message_log.h"
 #include "python/native/call/specialisations.h"
 #include "runtime/errors.h"
+#include "runtime/launch/pass_settings.h"
 
 namespace pyker::python {
 namespace {
@@ -121,8 +122,9 @@ class VectorizedCall final : array::UserFunction {
               const runtime::Call& call) override {
     const auto compile = [&](Specialisation& entry, LiveEnvironment& environment, const auto& /*objects*/) {
       const frontend::Options options = options_from(options_);
-      entry.kernel = std::make_shared<jit::TunedKernel>(compiler::TypedKernel(
-          frontend::lower_fused_kernel(describe(), environment, callee_, options), options, true));
+      entry.kernel = std::make_shared<jit::TunedKernel>(
+          compiler::TypedKernel(frontend::lower_fused_kernel(describe(), environment, callee_, options),
+                                options, runtime::pass_settings(), true));
     };
     const runtime::Device* device = call.devices.front();
     if (device->runs_compiled_code) {

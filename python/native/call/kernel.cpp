@@ -13,6 +13,7 @@
 #include "python/native/call/preview.h"
 #include "python/native/call/specialisations.h"
 #include "runtime/errors.h"
+#include "runtime/launch/pass_settings.h"
 
 namespace pyker::python {
 namespace {
@@ -156,7 +157,8 @@ class Kernel {
                                                    std::vector<Value>& arguments) {
     const auto compile = [](Specialisation& entry, LiveEnvironment& environment, const auto& objects) {
       entry.kernel = std::make_shared<jit::TunedKernel>(
-          compiler::TypedKernel(environment, LiveEnvironment::kKernel, objects, options_from(entry.options)));
+          compiler::TypedKernel(environment, LiveEnvironment::kKernel, objects, options_from(entry.options),
+                                runtime::pass_settings()));
     };
     return specialisations_.find({function_, name_, parameters_.names(), parameters_.marks(),
                                   in_force(explicit_mask_, explicit_bits_), parameters, compile},

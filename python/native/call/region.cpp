@@ -43,7 +43,7 @@ class ReadyLoop {
 
   nb::list devices() const { return to_list(choice_.devices); }
   bool is_free() const { return choice_.reason == DeviceChoice::Reason::Default; }
-  double work() const { return plan_.verdict->work; }
+  double work() const { return plan_.dependences->work; }
 
   /// The place of each array that is used, the array, and whether it is written.
   nb::list arrays() const {
@@ -63,7 +63,7 @@ class ReadyLoop {
     for (std::size_t index = 0; index < plan_.form->given; ++index) {
       if (arguments_[index].kind == Value::Kind::Array && is_updated(uses[index])) return false;
     }
-    return plan_.verdict->overlaps.empty() && !prints();
+    return plan_.dependences->overlaps.empty() && !prints();
   }
 
   /// Raises what its launch would pass on from the launches that made its inputs.
@@ -105,7 +105,7 @@ class ReadyLoop {
     nb::dict fields =
         describe_preview(jit::Region::preview(plan_, LaunchArguments(arguments).all(), to_devices(devices)),
                          signature(), plan_.sizes, explain(choice_.reason));
-    fields["decisions"] = to_list(plan_.verdict->decisions) + fields["decisions"];
+    fields["decisions"] = to_list(plan_.dependences->decisions) + fields["decisions"];
     return fields;
   }
 

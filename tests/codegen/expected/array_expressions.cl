@@ -3,9 +3,9 @@
 // As in Python, a * b + c rounds twice.
 #pragma OPENCL FP_CONTRACT OFF
 
-static void report_error(global int* error, int site, long first, long second);
 static long broadcast_index(long index, long length);
 static long wrap_index(long index, long length);
+static void report_error(global int* error, int site, long first, long second);
 static float atomic_add_global_float(global float* element, float value);
 
 // nearest(points: float32[:, :], centres: float32[:, :], counts: int32[:], total: float32[:])
@@ -51,9 +51,9 @@ kernel void nearest(
 }
 
 #ifdef PYKER_WITH_nearest_cpu_general
-static void report_error(global int* error, int site, long first, long second);
 static long broadcast_index(long index, long length);
 static long wrap_index(long index, long length);
+static void report_error(global int* error, int site, long first, long second);
 static float atomic_add_global_float(global float* element, float value);
 
 // nearest(points: float32[:, :], centres: float32[:, :], counts: int32[:], total: float32[:])
@@ -207,9 +207,9 @@ kernel void nearest_cpu(
 #endif
 
 #ifdef PYKER_WITH_nearest_gpu_general
-static void report_error(global int* error, int site, long first, long second);
 static long broadcast_index(long index, long length);
 static long wrap_index(long index, long length);
+static void report_error(global int* error, int site, long first, long second);
 static float atomic_add_global_float(global float* element, float value);
 
 // nearest(points: float32[:, :], centres: float32[:, :], counts: int32[:], total: float32[:])
@@ -355,16 +355,6 @@ kernel void nearest_gpu(
 }
 #endif
 
-// The first item to fail leaves its site number and two values for the host.
-static void report_error(global int* error, int site, long first, long second)
-{
-    if (atomic_cmpxchg(error, 0, site) == 0) {
-        global long* values = (global long*)(error + 2);
-        values[0] = first;
-        values[1] = second;
-    }
-}
-
 // An axis of length 1 stands for one of any length.
 static long broadcast_index(long index, long length)
 {
@@ -375,6 +365,16 @@ static long broadcast_index(long index, long length)
 static long wrap_index(long index, long length)
 {
     return index < 0 ? index + length : index;
+}
+
+// The first item to fail leaves its site number and two values for the host.
+static void report_error(global int* error, int site, long first, long second)
+{
+    if (atomic_cmpxchg(error, 0, site) == 0) {
+        global long* values = (global long*)(error + 2);
+        values[0] = first;
+        values[1] = second;
+    }
 }
 
 // It tries again until no other item comes between.

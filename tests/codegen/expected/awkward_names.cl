@@ -147,8 +147,8 @@ kernel void step_gpu_general(
     long first_long = global_offset0 + (item / 256 * 1024 + item % 256);
     if (first_long + 768 < long_to) {
         #pragma unroll
-        for (long turn = 0; turn < 4; turn++) {
-            long long_var = first_long + turn * 256;
+        for (long iteration = 0; iteration < 4; iteration++) {
+            long long_var = first_long + iteration * 256;
             float M_PI_var = local_var[long_var * local_stride];
             float float4_var = local_offset_2[long_var * local_offset_stride];
             float global_var = M_PI_var * float4_var;
@@ -197,8 +197,8 @@ kernel void step_gpu(
     int first_long = item / 256 * 1024 + item % 256;
     if (first_long + 768 < global_size0) {
         #pragma unroll
-        for (int turn = 0; turn < 4; turn++) {
-            int long_var = first_long + turn * 256;
+        for (int iteration = 0; iteration < 4; iteration++) {
+            int long_var = first_long + iteration * 256;
             float M_PI_var = local_var[long_var];
             float float4_var = local_offset_2[long_var];
             float global_var = M_PI_var * float4_var;

@@ -5,8 +5,8 @@
 
 // PoCL miscompiles barriers in loops and under conditions, so there, take an entry point for CPUs.
 #ifndef POCL_DEVICE_ADDRESS_BITS
-static void report_error(global int* error, int site, long first, long second);
 static long wrapping_add(long x, long y);
+static void report_error(global int* error, int site, long first, long second);
 
 // group_sums(work: float32[:], out: float32[:])
 kernel void group_sums(
@@ -72,8 +72,8 @@ kernel void group_sums(
 #endif
 
 #ifdef PYKER_WITH_group_sums_cpu_general
-static void report_error(global int* error, int site, long first, long second);
 static long wrapping_add(long x, long y);
+static void report_error(global int* error, int site, long first, long second);
 
 // group_sums(work: float32[:], out: float32[:])
 // The work sizes are kept as bound, because the kernel can observe its work-group.
@@ -130,8 +130,8 @@ kernel void group_sums_cpu_general(
 #endif
 
 #ifdef PYKER_WITH_group_sums_cpu
-static void report_error(global int* error, int site, long first, long second);
 static long wrapping_add(long x, long y);
+static void report_error(global int* error, int site, long first, long second);
 
 // group_sums(work: float32[:], out: float32[:])
 // The work sizes are kept as bound, because the kernel can observe its work-group.
@@ -184,8 +184,8 @@ kernel void group_sums_cpu(
 #endif
 
 #ifdef PYKER_WITH_group_sums_gpu
-static void report_error(global int* error, int site, long first, long second);
 static long wrapping_add(long x, long y);
+static void report_error(global int* error, int site, long first, long second);
 
 // group_sums(work: float32[:], out: float32[:])
 // The work sizes are kept as bound, because the kernel can observe its work-group.
@@ -245,6 +245,12 @@ kernel void group_sums_gpu(
 }
 #endif
 
+// Signed overflow is undefined in C, and wraps in NumPy.
+static long wrapping_add(long x, long y)
+{
+    return (long)((ulong)x + (ulong)y);
+}
+
 // The first item to fail leaves its site number and two values for the host.
 static void report_error(global int* error, int site, long first, long second)
 {
@@ -253,10 +259,4 @@ static void report_error(global int* error, int site, long first, long second)
         values[0] = first;
         values[1] = second;
     }
-}
-
-// Signed overflow is undefined in C, and wraps in NumPy.
-static long wrapping_add(long x, long y)
-{
-    return as_long(as_ulong(x) + as_ulong(y));
 }

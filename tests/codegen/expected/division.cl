@@ -4,12 +4,13 @@
 #pragma OPENCL FP_CONTRACT OFF
 
 #ifdef cl_khr_fp64
-static void report_error(global int* error, int site, long first, long second);
 static long modulo(long x, long y);
 static int wrapping_add_int(int x, int y);
 static int floor_divide_int(int x, int y);
 static float modulo_float(float x, float y);
+static double times_power_of_two_double(double x, double exponent);
 static double true_divide(long x, long y);
+static void report_error(global int* error, int site, long first, long second);
 
 // divide(a: int32[:], x: float32[:], n: int)
 kernel void divide(
@@ -33,12 +34,12 @@ kernel void divide(
 #endif
 
 #ifdef PYKER_WITH_divide_cpu_general
-static void report_error(global int* error, int site, long first, long second);
 static long modulo(long x, long y);
 static int wrapping_add_int(int x, int y);
 static int floor_divide_int(int x, int y);
 static float modulo_float(float x, float y);
 static double true_divide(long x, long y);
+static void report_error(global int* error, int site, long first, long second);
 
 // divide(a: int32[:], x: float32[:], n: int)
 // Regrouped into contiguous chunks along i, several for each core.
@@ -125,12 +126,12 @@ kernel void divide_cpu(
 #endif
 
 #ifdef PYKER_WITH_divide_gpu_general
-static void report_error(global int* error, int site, long first, long second);
 static long modulo(long x, long y);
 static int wrapping_add_int(int x, int y);
 static int floor_divide_int(int x, int y);
 static float modulo_float(float x, float y);
 static double true_divide(long x, long y);
+static void report_error(global int* error, int site, long first, long second);
 
 // divide(a: int32[:], x: float32[:], n: int)
 // Regrouped into groups of 256: neighbouring items go along i, and each takes 4 indices along i.
@@ -153,8 +154,8 @@ kernel void divide_gpu_general(
     long first_i = global_offset0 + (item / 256 * 1024 + item % 256);
     if (first_i + 768 < i_to) {
         #pragma unroll
-        for (long turn = 0; turn < 4; turn++) {
-            long i = first_i + turn * 256;
+        for (long iteration = 0; iteration < 4; iteration++) {
+            long i = first_i + iteration * 256;
             if (!n_test) { report_error(error, 1, 0, 0); return; }  // ZeroDivisionError
             if (modulo(i, n) < -2147483648 || modulo(i, n) > 2147483647) { report_error(error, 2, modulo(i, n), 0); return; }  // OverflowError
             a[i * a_stride] = wrapping_add_int(wrapping_add_int(floor_divide_int(a[i * a_stride], 3) + (a[i * a_stride] & 7), (int)(i / 2)), (int)modulo(i, n));
@@ -228,16 +229,6 @@ kernel void divide_gpu(
 }
 #endif
 
-// The first item to fail leaves its site number and two values for the host.
-static void report_error(global int* error, int site, long first, long second)
-{
-    if (atomic_cmpxchg(error, 0, site) == 0) {
-        global long* values = (global long*)(error + 2);
-        values[0] = first;
-        values[1] = second;
-    }
-}
-
 // Python's %, which has the sign of the divisor. As in NumPy, a zero divisor gives 0.
 static long modulo(long x, long y)
 {
@@ -249,14 +240,14 @@ static long modulo(long x, long y)
 // Signed overflow is undefined in C, and wraps in NumPy.
 static int wrapping_add_int(int x, int y)
 {
-    return as_int(as_uint(x) + as_uint(y));
+    return (int)((uint)x + (uint)y);
 }
 
 // Python's //, which rounds down. As in NumPy, a zero divisor gives 0.
 static int floor_divide_int(int x, int y)
 {
     if (y == 0) return 0;
-    if (y == -1) return as_int(-as_uint(x));
+    if (y == -1) return (int)-(uint)x;
     int quotient = x / y;
     return quotient * y != x && (x < 0) != (y < 0) ? quotient - 1 : quotient;
 }
@@ -265,28 +256,50 @@ static int floor_divide_int(int x, int y)
 static float modulo_float(float x, float y)
 {
     float rest = fmod(x, y);
-    if (rest == 0) return copysign((float)0, y);
-    return (rest < 0) != (y < 0) ? rest + y : rest;
+    if (rest == 0.0f) return copysign(0.0f, y);
+    return (rest < 0.0f) != (y < 0.0f) ? rest + y : rest;
 }
+
+#ifdef cl_khr_fp64
+// ldexp, for an exponent of any size.
+static double times_power_of_two_double(double x, double exponent)
+{
+    return ldexp(x, (int)clamp(exponent, (double)-4000, (double)4000));
+}
+#endif
 
 #ifdef cl_khr_fp64
 // Python's / on ints, which rounds only once.
 static double true_divide(long x, long y)
 {
     double estimate = (double)x / (double)y;
-    ulong rest = abs(x), divisor = abs(y), quotient = 0;
-    if ((rest | divisor) >> 53 == 0 || rest == 0 || divisor == 0) return estimate;
-    int exponent = (int)clz(divisor) - (int)clz(rest) - 55;
+    ulong rest = x < 0 ? -(ulong)x : (ulong)x;
+    ulong divisor = y < 0 ? -(ulong)y : (ulong)y;
+    if (((rest | divisor) >> 53) == 0 || rest == 0 || divisor == 0) return estimate;
+    double exponent = (double)clz(divisor) - (double)clz(rest) - 55.0;
     rest <<= clz(rest);
     divisor <<= clz(divisor);
+    ulong quotient = 0;
     bool carry = false;
     for (int step = 0; step < 56; step++) {
         bool goes = carry || rest >= divisor;
-        quotient = quotient << 1 | goes;
-        if (goes) rest -= divisor;
-        carry = rest >> 63;
+        quotient = (quotient << 1) | goes;
+        if (goes) {
+            rest -= divisor;
+        }
+        carry = (rest >> 63) != 0;
         rest <<= 1;
     }
-    return copysign(ldexp((double)(quotient | (carry || rest != 0)), exponent), estimate);
+    return copysign(times_power_of_two_double((double)(quotient | (carry || rest != 0)), exponent), estimate);
 }
 #endif
+
+// The first item to fail leaves its site number and two values for the host.
+static void report_error(global int* error, int site, long first, long second)
+{
+    if (atomic_cmpxchg(error, 0, site) == 0) {
+        global long* values = (global long*)(error + 2);
+        values[0] = first;
+        values[1] = second;
+    }
+}

@@ -4,8 +4,8 @@
 #pragma OPENCL FP_CONTRACT OFF
 
 #ifdef cl_khr_fp64
-static void report_error(global int* error, int site, long first, long second);
 static long wrap_index(long index, long length);
+static void report_error(global int* error, int site, long first, long second);
 static double length_fn(float x, float y);
 static bool direction(
     long i, float* result, float* result_2,
@@ -210,8 +210,8 @@ kernel void directions_gpu_general(
     long first_i = global_offset0 + (item / 256 * 1024 + item % 256);
     if (first_i + 768 < i_to) {
         #pragma unroll
-        for (long turn = 0; turn < 4; turn++) {
-            long i = first_i + turn * 256;
+        for (long iteration = 0; iteration < 4; iteration++) {
+            long i = first_i + iteration * 256;
             if (!points_shape1_test) { report_error(error, 1, 0, points_shape1); return; }  // IndexError
             if (!points_shape1_test_2) { report_error(error, 1, 1, points_shape1); return; }  // IndexError
             float x = points[i * points_stride0];
@@ -375,6 +375,12 @@ kernel void directions_gpu(
 }
 #endif
 
+// A negative index counts from the end.
+static long wrap_index(long index, long length)
+{
+    return index < 0 ? index + length : index;
+}
+
 // The first item to fail leaves its site number and two values for the host.
 static void report_error(global int* error, int site, long first, long second)
 {
@@ -383,10 +389,4 @@ static void report_error(global int* error, int site, long first, long second)
         values[0] = first;
         values[1] = second;
     }
-}
-
-// A negative index counts from the end.
-static long wrap_index(long index, long length)
-{
-    return index < 0 ? index + length : index;
 }

@@ -3,8 +3,8 @@
 // As in Python, a * b + c rounds twice.
 #pragma OPENCL FP_CONTRACT OFF
 
-static void report_error(global int* error, int site, long first, long second);
 static long modulo(long x, long y);
+static void report_error(global int* error, int site, long first, long second);
 
 // smallest_factor(numbers: int64[:], out: int64[:])
 kernel void smallest_factor(
@@ -37,8 +37,8 @@ kernel void smallest_factor(
 }
 
 #ifdef PYKER_WITH_smallest_factor_cpu_general
-static void report_error(global int* error, int site, long first, long second);
 static long modulo(long x, long y);
+static void report_error(global int* error, int site, long first, long second);
 
 // smallest_factor(numbers: int64[:], out: int64[:])
 // Regrouped into contiguous chunks along i, several for each core.
@@ -142,8 +142,8 @@ kernel void smallest_factor_cpu(
 #endif
 
 #ifdef PYKER_WITH_smallest_factor_gpu_general
-static void report_error(global int* error, int site, long first, long second);
 static long modulo(long x, long y);
+static void report_error(global int* error, int site, long first, long second);
 
 // smallest_factor(numbers: int64[:], out: int64[:])
 // Regrouped into groups of 256: neighbouring items go along i, and each takes one index.
@@ -239,6 +239,14 @@ kernel void smallest_factor_gpu(
 }
 #endif
 
+// Python's %, which has the sign of the divisor. As in NumPy, a zero divisor gives 0.
+static long modulo(long x, long y)
+{
+    if (y == 0 || y == -1) return 0;
+    long rest = x % y;
+    return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
+}
+
 // The first item to fail leaves its site number and two values for the host.
 static void report_error(global int* error, int site, long first, long second)
 {
@@ -247,12 +255,4 @@ static void report_error(global int* error, int site, long first, long second)
         values[0] = first;
         values[1] = second;
     }
-}
-
-// Python's %, which has the sign of the divisor. As in NumPy, a zero divisor gives 0.
-static long modulo(long x, long y)
-{
-    if (y == 0 || y == -1) return 0;
-    long rest = x % y;
-    return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
 }

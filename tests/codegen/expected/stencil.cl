@@ -140,8 +140,8 @@ kernel void jacobi_gpu_general(
     long first_i = global_offset0 + row * 8;
     if (j >= j_from && j < j_to && first_i >= i_from && first_i + 7 < i_to) {
         #pragma unroll
-        for (long turn = 0; turn < 8; turn++) {
-            long i = first_i + turn;
+        for (long iteration = 0; iteration < 8; iteration++) {
+            long i = first_i + iteration;
             out[i * out_stride0 + j * out_stride1] = 0.25f * (u[(i - 1) * u_stride0 + j * u_stride1] + u[(i + 1) * u_stride0 + j * u_stride1] + u[i * u_stride0 + (j - 1) * u_stride1] + u[i * u_stride0 + (j + 1) * u_stride1]);
         }
     } else {

@@ -115,8 +115,8 @@ kernel void sum_gpu_general(
     long first_i = global_offset0 + (item / 256 * 1024 + item % 256);
     if (first_i + 768 < i_to) {
         #pragma unroll
-        for (long turn = 0; turn < 4; turn++) {
-            long i = first_i + turn * 256;
+        for (long iteration = 0; iteration < 4; iteration++) {
+            long i = first_i + iteration * 256;
             ret[i * ret_stride] = a[i * a_stride] + b[i * b_stride];
         }
     } else {
@@ -153,8 +153,8 @@ kernel void sum_gpu(
     int first_i = item / 256 * 1024 + item % 256;
     if (first_i + 768 < global_size0) {
         #pragma unroll
-        for (int turn = 0; turn < 4; turn++) {
-            int i = first_i + turn * 256;
+        for (int iteration = 0; iteration < 4; iteration++) {
+            int i = first_i + iteration * 256;
             ret[i] = a[i] + b[i];
         }
     } else {
