@@ -4,7 +4,7 @@
 
 namespace pyker::abi {
 
-/// The OpenCL drivers whose faults are known. Code for any other is given the work-rounds of them all.
+/// The OpenCL drivers whose faults are known. Code for any other is given the workarounds of them all.
 enum class Driver : std::uint8_t {
   Unknown,
   Pocl,  // Only on a CPU: for a GPU, PoCL hands the code on to the vendor's compiler.

@@ -23,7 +23,7 @@ struct PassSettings {
   /// After each pass: whether to verify the IR, and whether to print it and its time to standard error.
   bool verifies = false;
   bool dumps = false;
-  /// Code gets every driver's work-rounds, so that one device can test those of another.
+  /// Code gets every driver's workarounds, so that one device can test those of another.
   bool ignores_driver = false;
   /// Some of kOptionalPasses.
   std::set<std::string> skipped;

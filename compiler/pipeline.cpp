@@ -63,8 +63,8 @@ class PassRunner {
     if (kIsDebugBuild || settings_.verifies) ir::verify(module_, name);
   }
 
-  void work_round(codegen::Stage stage, const ir::Target& target) const {
-    for (const codegen::WorkRound& row : codegen::work_rounds()) {
+  void work_around(codegen::Stage stage, const ir::Target& target) const {
+    for (const codegen::Workaround& row : codegen::workarounds()) {
       if (row.stage == stage && target.has(row.quirk)) (*this)(row.name, row.pass, target);
     }
   }
@@ -163,18 +163,18 @@ Outcome finish(ir::Module& module, const Tuning& tuning, const frontend::Options
     });
   }
   run("place_private_arrays", ir::place_private_arrays, target.kind, assumptions);
-  run.work_round(codegen::Stage::BeforeHoisting, target);
+  run.work_around(codegen::Stage::BeforeHoisting, target);
   // Before the lowerings, whose results the host could not evaluate.
   run("hoist_to_host", ir::hoist_to_host, is_tuned ? ir::Hoist::Everything : ir::Hoist::Floats);
   outcome.needless_doubles = describe_doubles(module);
   if (!outcome.needless_doubles.empty()) outcome.decisions.push_back(outcome.needless_doubles);
   if (!may_reduce) run("lower_checks", ir::lower_checks);
-  run.work_round(codegen::Stage::AfterLoweringChecks, target);
+  run.work_around(codegen::Stage::AfterLoweringChecks, target);
   run("lower_arithmetic", [&](ir::Module& same) { ir::lower_arithmetic(same, options.fastmath.native); });
   run("simplify_control_flow", ir::simplify_control_flow);
   if (target.kind == abi::Target::Gpu) run("unroll_for_registers", ir::unroll_for_registers);
   run("vectorise", ir::vectorise, settings.vectorisation == abi::Vectorisation::IfLegal);
-  run.work_round(codegen::Stage::BeforeHelpers, target);
+  run.work_around(codegen::Stage::BeforeHelpers, target);
   run("define_helpers", ir::define_helpers);
   return outcome;
 }

@@ -9,7 +9,7 @@
 
 namespace pyker::ir {
 
-/// A fault in a driver's compiler. codegen/opencl/quirks/table.cpp says who has each, and the work-round.
+/// A fault in a driver's compiler. codegen/opencl/quirks/table.cpp says who has each, and the workaround.
 enum class Quirk : std::uint8_t {
   DropsNegations,
   MisreducesStrides,

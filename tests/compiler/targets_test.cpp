@@ -18,7 +18,7 @@ std::string source_of(const char* text, const ir::Target& target, const abi::Pas
 bool has(const std::string& source, const char* part) { return source.find(part) != std::string::npos; }
 
 TEST(Targets, AnUnknownDriverHasTheQuirksOfAll) {
-  EXPECT_EQ(target_for(Kind::Any).quirks.size(), work_rounds().size());
+  EXPECT_EQ(target_for(Kind::Any).quirks.size(), workarounds().size());
   for (const Kind kind : {Kind::Any, Kind::Cpu, Kind::Gpu}) {
     std::set<Quirk> of_known = target_for(kind, Driver::Pocl).quirks;
     of_known.merge(target_for(kind, Driver::Nvidia).quirks);
@@ -32,7 +32,7 @@ TEST(Targets, AKnownDriverHasOnlyItsOwn) {
   EXPECT_EQ(target_for(Kind::Cpu, Driver::Pocl).quirks, target_for(Kind::Cpu).quirks);
 }
 
-TEST(Targets, AWorkRoundFollowsItsQuirk) {
+TEST(Targets, AWorkaroundFollowsItsQuirk) {
   const char* text =
       "kernel k(a: int32[:], b: int32[:]):\n"
       "  i: int64 = global_id(0)\n"

@@ -1,7 +1,6 @@
 #include "codegen/opencl/quirks/table.h"
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
-#include "ir/traverse.h"
 
 namespace pyker::codegen {
 

@@ -7,7 +7,7 @@ using abi::Driver;
 using ir::Quirk;
 using Kind = abi::Target;
 
-constexpr WorkRound kWorkRounds[] = {
+constexpr Workaround kWorkarounds[] = {
     {Quirk::DropsNegations, Driver::Nvidia, Kind::Cpu, Stage::BeforeHoisting, "hide_negations",
      hide_negations},
     {Quirk::MisreducesStrides, Driver::Nvidia, Kind::Cpu, Stage::BeforeHoisting, "hide_strides",
@@ -26,12 +26,12 @@ constexpr WorkRound kWorkRounds[] = {
 
 }  // namespace
 
-std::span<const WorkRound> work_rounds() { return kWorkRounds; }
+std::span<const Workaround> workarounds() { return kWorkarounds; }
 
 ir::Target target_for(Kind kind, Driver driver) {
   // A GPU's vectors are only several registers of one work-item.
   ir::Target target{kind, kind == Kind::Gpu ? 8 : 16};
-  for (const WorkRound& row : kWorkRounds) {
+  for (const Workaround& row : kWorkarounds) {
     if ((driver == Driver::Unknown || driver == row.driver) && kind != row.exempt)
       target.quirks.insert(row.quirk);
   }

@@ -1,4 +1,4 @@
-// Which driver has which fault, and the passes that work round them.
+// Which driver has which fault, and the passes that work around them.
 #pragma once
 
 #include <optional>
@@ -10,10 +10,10 @@
 
 namespace pyker::codegen {
 
-/// Where in the pipeline a work-round runs.
+/// Where in the pipeline a workaround runs.
 enum class Stage : std::uint8_t { Printing, BeforeHoisting, AfterLoweringChecks, BeforeHelpers };
 
-struct WorkRound {
+struct Workaround {
   ir::Quirk quirk;
   abi::Driver driver;
   /// A kind of device for which the driver makes no code.
@@ -23,7 +23,7 @@ struct WorkRound {
   void (*pass)(ir::Module&, const ir::Target&) = nullptr;
 };
 
-std::span<const WorkRound> work_rounds();
+std::span<const Workaround> workarounds();
 
 /// A known driver has its own quirks, and an unknown one those of all.
 ir::Target target_for(abi::Target kind, abi::Driver driver = abi::Driver::Unknown);

@@ -1,7 +1,5 @@
 #include "ir/analysis/uniformity/simd_profitability.h"
 
-#include <algorithm>
-
 #include "ir/analysis/uniformity/simd_shapes.h"
 #include "ir/traverse.h"
 

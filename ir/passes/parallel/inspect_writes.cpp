@@ -1,7 +1,5 @@
 #include "ir/passes/parallel/inspect_writes.h"
 
-#include <algorithm>
-
 #include "ir/builder.h"
 #include "ir/passes/parallel/program_slice.h"
 #include "ir/passes/parallel/raise_to_parallel.h"

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "ir/analysis/uniformity/simd_profitability.h"
 #include "ir/passes/schedule/parallel_nest.h"
 #include "ir/passes/schedule/prefetch_loads.h"

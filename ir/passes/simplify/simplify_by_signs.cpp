@@ -1,6 +1,5 @@
 #include "ir/passes/simplify/simplify_by_signs.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "ir/traverse.h"
