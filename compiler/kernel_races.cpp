@@ -6,8 +6,8 @@
 #include "frontend/limits.h"
 #include "ir/analysis/code_size.h"
 #include "ir/analysis/usage.h"
-#include "ir/passes/parallel/make_updates_atomic.h"
-#include "ir/passes/simplify/inline_calls.h"
+#include "ir/passes/parallel/passes.h"
+#include "ir/passes/simplify/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::compiler {

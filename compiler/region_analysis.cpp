@@ -8,11 +8,8 @@
 #include "frontend/limits.h"
 #include "ir/analysis/code_size.h"
 #include "ir/analysis/usage.h"
-#include "ir/passes/parallel/instrument_races.h"
-#include "ir/passes/parallel/make_updates_atomic.h"
-#include "ir/passes/parallel/run_in_order.h"
-#include "ir/passes/simplify/inline_calls.h"
-#include "ir/passes/simplify/remove_dead_code.h"
+#include "ir/passes/parallel/passes.h"
+#include "ir/passes/simplify/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::compiler {

@@ -6,7 +6,7 @@
 #include "ir/analysis/code_size.h"
 #include "ir/analysis/uniformity/divergence.h"
 #include "ir/analysis/usage.h"
-#include "ir/passes/simplify/inline_calls.h"
+#include "ir/passes/simplify/passes.h"
 
 namespace pyker::frontend {
 namespace {

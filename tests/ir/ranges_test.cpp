@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ir/passes/parallel/raise_to_parallel.h"
-#include "ir/passes/simplify/simplify_by_ranges.h"
+#include "ir/passes/parallel/passes.h"
+#include "ir/passes/simplify/passes.h"
 #include "ir/traverse.h"
 #include "ir/verify.h"
 #include "tests/ir/kernel.h"

@@ -5,7 +5,7 @@
 #include "frontend/lower/builtins/library.h"
 #include "frontend/lower/builtins/table.h"
 #include "frontend/lower/numbers/conversions.h"
-#include "ir/passes/parallel/make_updates_atomic.h"
+#include "ir/passes/parallel/passes.h"
 
 namespace pyker::frontend {
 namespace {

@@ -1,5 +1,3 @@
-#include "ir/passes/lower/check_overflow.h"
-
 #include <algorithm>
 
 #include "ir/analysis/ranges/demanded_bits.h"
@@ -7,6 +5,7 @@
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
 #include "ir/overflow.h"
+#include "ir/passes/lower/passes.h"
 #include "ir/passes/lower/wide_modulo.h"
 #include "ir/traverse.h"
 

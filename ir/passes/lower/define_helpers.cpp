@@ -1,8 +1,7 @@
-#include "ir/passes/lower/define_helpers.h"
-
 #include <algorithm>
 
 #include "ir/builder.h"
+#include "ir/passes/lower/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

@@ -1,11 +1,9 @@
-#include "ir/passes/lower/group_failure.h"
-
 #include <algorithm>
 #include <set>
 
 #include "ir/analysis/uniformity/collectives.h"
 #include "ir/builder.h"
-#include "ir/passes/lower/lower_checks.h"
+#include "ir/passes/lower/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

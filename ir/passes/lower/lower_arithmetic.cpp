@@ -1,8 +1,7 @@
-#include "ir/passes/lower/lower_arithmetic.h"
-
 #include <algorithm>
 #include <bit>
 
+#include "ir/passes/lower/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

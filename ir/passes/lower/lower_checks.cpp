@@ -1,9 +1,7 @@
-#include "ir/passes/lower/lower_checks.h"
-
 #include <algorithm>
 #include <map>
 
-#include "ir/passes/lower/group_failure.h"
+#include "ir/passes/lower/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

@@ -1,5 +1,4 @@
-#include "ir/passes/lower/lower_halves.h"
-
+#include "ir/passes/lower/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

@@ -1,7 +1,6 @@
-#include "ir/passes/lower/place_private_arrays.h"
-
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
+#include "ir/passes/lower/passes.h"
 #include "ir/passes/schedule/index_arithmetic.h"
 #include "ir/reductions.h"
 #include "ir/traverse.h"

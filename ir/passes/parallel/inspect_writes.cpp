@@ -1,8 +1,8 @@
 #include "ir/passes/parallel/inspect_writes.h"
 
 #include "ir/builder.h"
+#include "ir/passes/parallel/passes.h"
 #include "ir/passes/parallel/program_slice.h"
-#include "ir/passes/parallel/raise_to_parallel.h"
 #include "ir/passes/schedule/index_arithmetic.h"
 #include "ir/traverse.h"
 

@@ -1,5 +1,3 @@
-#include "ir/passes/parallel/instrument_races.h"
-
 #include <fmt/core.h>
 
 #include <limits>
@@ -7,6 +5,7 @@
 
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
+#include "ir/passes/parallel/passes.h"
 
 namespace pyker::ir {
 namespace {

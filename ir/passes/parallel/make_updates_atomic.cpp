@@ -1,5 +1,3 @@
-#include "ir/passes/parallel/make_updates_atomic.h"
-
 #include <algorithm>
 #include <span>
 #include <utility>
@@ -7,7 +5,8 @@
 #include "ir/analysis/dependence/updates.h"
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
-#include "ir/passes/simplify/remove_dead_code.h"
+#include "ir/passes/parallel/passes.h"
+#include "ir/passes/simplify/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

@@ -1,10 +1,9 @@
-#include "ir/passes/parallel/raise_to_parallel.h"
-
 #include <algorithm>
 #include <numeric>
 
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
+#include "ir/passes/parallel/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

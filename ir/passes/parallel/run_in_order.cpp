@@ -1,9 +1,7 @@
-#include "ir/passes/parallel/run_in_order.h"
-
 #include <array>
 
 #include "ir/builder.h"
-#include "ir/passes/parallel/raise_to_parallel.h"
+#include "ir/passes/parallel/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

@@ -1,11 +1,10 @@
-#include "ir/passes/parallel/serialise_groups.h"
-
 #include <algorithm>
 
 #include "ir/analysis/uniformity/collectives.h"
 #include "ir/analysis/uniformity/divergence.h"
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
+#include "ir/passes/parallel/passes.h"
 #include "ir/passes/schedule/index_arithmetic.h"
 #include "ir/traverse.h"
 

@@ -1,12 +1,10 @@
-#include "ir/passes/parallel/two_stage_reduction.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "ir/builder.h"
+#include "ir/passes/parallel/passes.h"
 #include "ir/passes/parallel/privatisation.h"
-#include "ir/passes/parallel/raise_to_parallel.h"
 #include "ir/passes/schedule/index_arithmetic.h"
 #include "ir/reductions.h"
 #include "ir/traverse.h"

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "ir/analysis/uniformity/simd_profitability.h"
-#include "ir/passes/lower/lower_arithmetic.h"
+#include "ir/passes/lower/passes.h"
 #include "ir/passes/schedule/index_arithmetic.h"
 #include "ir/passes/simd/vector_values.h"
 #include "ir/reductions.h"

@@ -1,10 +1,9 @@
-#include "ir/passes/simplify/defer_checks.h"
-
 #include <map>
 #include <set>
 
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
+#include "ir/passes/simplify/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

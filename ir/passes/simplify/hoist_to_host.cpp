@@ -1,6 +1,5 @@
-#include "ir/passes/simplify/hoist_to_host.h"
-
 #include "ir/expr_map.h"
+#include "ir/passes/simplify/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

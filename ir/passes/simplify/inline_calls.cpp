@@ -1,9 +1,8 @@
-#include "ir/passes/simplify/inline_calls.h"
-
 #include <algorithm>
 
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
+#include "ir/passes/simplify/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

@@ -1,9 +1,8 @@
-#include "ir/passes/simplify/narrow_floats.h"
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
+#include "ir/passes/simplify/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

@@ -1,8 +1,7 @@
-#include "ir/passes/simplify/narrow_indices.h"
-
 #include <algorithm>
 
 #include "ir/analysis/ranges/range_walker.h"
+#include "ir/passes/simplify/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

@@ -1,7 +1,6 @@
-#include "ir/passes/simplify/remove_dead_code.h"
-
 #include <algorithm>
 
+#include "ir/passes/simplify/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

@@ -1,9 +1,8 @@
-#include "ir/passes/simplify/simplify_by_ranges.h"
-
 #include <algorithm>
 #include <optional>
 
 #include "ir/analysis/ranges/range_walker.h"
+#include "ir/passes/simplify/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

@@ -1,7 +1,6 @@
-#include "ir/passes/simplify/simplify_by_signs.h"
-
 #include <cmath>
 
+#include "ir/passes/simplify/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

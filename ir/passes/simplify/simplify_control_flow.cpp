@@ -1,10 +1,9 @@
-#include "ir/passes/simplify/simplify_control_flow.h"
-
 #include <algorithm>
 #include <iterator>
 
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
+#include "ir/passes/simplify/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

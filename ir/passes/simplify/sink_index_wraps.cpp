@@ -1,8 +1,7 @@
-#include "ir/passes/simplify/sink_index_wraps.h"
-
 #include <algorithm>
 
 #include "ir/builder.h"
+#include "ir/passes/simplify/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {

@@ -1,6 +1,5 @@
-#include "ir/passes/simplify/specialise_layout.h"
-
 #include "ir/analysis/usage.h"
+#include "ir/passes/simplify/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
