@@ -16,10 +16,7 @@ Scalar read_array_input(const Input& input, const LaunchFacts& facts) {
     case Input::Kind::Stride: return Scalar::integer(layout.strides[input.axis] / size_of(layout.dtype));
     case Input::Kind::Offset: return Scalar::integer(layout.offset / size_of(layout.dtype));
     case Input::Kind::Size: return Scalar::integer(layout.size());
-    case Input::Kind::Span: {
-      const ByteRange extent = layout.extent();
-      return Scalar::integer((extent.end - extent.begin) / size_of(layout.dtype));
-    }
+    case Input::Kind::Span: return Scalar::integer(layout.extent().length() / size_of(layout.dtype));
     default: {
       const ArgumentFacts& other = facts.arguments[input.axis];
       return Scalar::boolean(array.buffer == other.buffer &&

@@ -1,8 +1,6 @@
 // Making, describing and releasing arrays.
 #include <fmt/core.h>
 
-#include <map>
-
 #include "abi/launch.h"
 #include "capi/boundary.h"
 #include "capi/handles.h"
@@ -31,31 +29,6 @@ Array wrap_host_memory(void* data, abi::Layout layout) {
           std::move(layout)};
 }
 
-/// The storage whose buffer a descriptor has given out, if it lives. The caller may wrap that buffer again.
-std::weak_ptr<runtime::Storage>& described_storage(void* buffer) {
-  static auto& storages = *new std::map<void*, std::weak_ptr<runtime::Storage>>;
-  static std::size_t next_sweep = 0;
-  if (storages.size() >= next_sweep) {
-    std::erase_if(storages, [](const auto& each) { return each.second.expired(); });
-    next_sweep = 2 * storages.size() + 16;
-  }
-  return storages[buffer];
-}
-
-pyker_array wrap_buffer(void* buffer, void* queue, const abi::Layout& layout) {
-  if (buffer == nullptr) refuse_null("data");
-  Array adopted = opencl::adopt_buffer(buffer, queue, layout);
-  const std::shared_ptr<runtime::Storage> own =
-      described_storage(adopted.storage->place().buffer.get()).lock();
-  if (!own) return {std::move(adopted)};
-  if (queue != nullptr && &opencl::device_of_queue(queue) != &own->device())
-    throw std::invalid_argument("the queue is on another device than the buffer's array");
-  // With two storages, overlaps would go unseen, and the pool could reuse the buffer too soon.
-  runtime::check_view(adopted.layout, own->bytes());
-  adopted.storage = own;
-  return {adopted, opencl::share_buffer(adopted, queue)};
-}
-
 Array wrap_cuda_memory(void* data, abi::Layout layout) {
   const auto address = reinterpret_cast<std::uintptr_t>(data);
   std::shared_ptr<runtime::Storage> storage = runtime::storage_at_cuda_address(address);
@@ -69,13 +42,15 @@ Array wrap_cuda_memory(void* data, abi::Layout layout) {
   return {std::move(storage), std::move(layout)};
 }
 
-pyker_array wrap(const pyker_descriptor& given) {
+Array wrap(const pyker_descriptor& given) {
   const abi::Layout layout =
       read_layout(read_dtype(given.dtype), given.offset, given.rank, given.shape, given.strides);
   switch (given.context) {
-    case PYKER_CONTEXT_HOST: return {wrap_host_memory(given.data, layout)};
-    case PYKER_CONTEXT_OPENCL: return wrap_buffer(given.data, given.opencl_queue, layout);
-    case PYKER_CONTEXT_CUDA: return {wrap_cuda_memory(given.data, layout)};
+    case PYKER_CONTEXT_HOST: return wrap_host_memory(given.data, layout);
+    case PYKER_CONTEXT_OPENCL:
+      if (given.data == nullptr) refuse_null("data");
+      return opencl::adopt_buffer(given.data, given.opencl_queue, layout);
+    case PYKER_CONTEXT_CUDA: return wrap_cuda_memory(given.data, layout);
     default: throw std::invalid_argument(fmt::format("{} is not a kind of context", given.context));
   }
 }
@@ -92,10 +67,9 @@ pyker_descriptor describe(const Array& array) {
                               .context = PYKER_CONTEXT_HOST,
                               .device = handle_of(*place.device)};
   if (place.device->has_addressable_buffers) return descriptor;
-  described_storage(place.buffer.get()) = array.storage;
   const std::uintptr_t cuda_address = array.storage->cuda_address();
   descriptor.context = cuda_address != 0 ? PYKER_CONTEXT_CUDA : PYKER_CONTEXT_OPENCL;
-  descriptor.data = cuda_address != 0 ? reinterpret_cast<void*>(cuda_address) : place.buffer.get();
+  descriptor.data = cuda_address != 0 ? reinterpret_cast<void*>(cuda_address) : opencl::expose_buffer(array);
   const auto [context, queue] = opencl::handles_of(*place.device);
   descriptor.opencl_context = static_cast<decltype(descriptor.opencl_context)>(context);
   descriptor.opencl_queue = static_cast<decltype(descriptor.opencl_queue)>(queue);
@@ -128,9 +102,9 @@ pyker_status pyker_array_allocate(const pyker_device* device, pyker_dtype dtype,
 pyker_status pyker_array_wrap(const pyker_descriptor* descriptor, pyker_array** array) {
   return make_handle(__func__, array, [&] {
     const pyker_descriptor given = read_struct(required(descriptor, "descriptor"));
-    pyker_array made = wrap(given);
-    made.array.is_read_only = made.array.is_read_only || given.is_read_only != 0;
-    return new pyker_array(std::move(made));
+    Array made = wrap(given);
+    made.is_read_only = made.is_read_only || given.is_read_only != 0;
+    return new pyker_array{std::move(made)};
   });
 }
 

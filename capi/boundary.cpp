@@ -39,7 +39,7 @@ class EmbedderLock final : public runtime::Embedder {
 
  private:
   EmbedderLock() {
-    runtime::set_embedder(this);
+    runtime::current_embedder = this;
     system::keep_this_code_loaded();  // Drivers keep callbacks into it.
     // A child may inherit it from a thread that it lacks. To take it before the fork could deadlock, since
     // drivers fork too.

@@ -8,19 +8,9 @@
 using namespace pyker;
 using namespace pyker::capi;
 
-namespace {
-
-pyker_device_kind constant_for(runtime::DeviceKind kind) {
-  switch (kind) {
-    case runtime::DeviceKind::Gpu: return PYKER_DEVICE_GPU;
-    case runtime::DeviceKind::Cpu: return PYKER_DEVICE_CPU;
-    case runtime::DeviceKind::Accelerator: return PYKER_DEVICE_ACCELERATOR;
-    case runtime::DeviceKind::Host: break;
-  }
-  return PYKER_DEVICE_HOST;
-}
-
-}  // namespace
+// In the order of DeviceKind.
+constexpr pyker_device_kind kKinds[] = {PYKER_DEVICE_GPU, PYKER_DEVICE_CPU, PYKER_DEVICE_ACCELERATOR,
+                                        PYKER_DEVICE_HOST};
 
 pyker_status pyker_device_count(size_t* count) {
   return guarded(__func__, [&] { required(count, "count") = runtime::devices().size(); });
@@ -48,7 +38,7 @@ pyker_status pyker_device_describe(const pyker_device* device, pyker_device_info
     const runtime::Device& known = device_of(device);
     write_struct(required(info, "info"), {.name = known.name.c_str(),
                                           .label = known.label.c_str(),
-                                          .kind = constant_for(known.kind),
+                                          .kind = kKinds[static_cast<int>(known.kind)],
                                           .has_float64 = known.has_float64,
                                           .compute_units = known.compute_units,
                                           .memory_bytes = known.memory_bytes});

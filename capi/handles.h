@@ -10,8 +10,6 @@
 /// On the host, its storage is always lent, so that a launch never moves it.
 struct pyker_array {
   pyker::runtime::Array array;
-  /// Set if it wraps a buffer that pyker allocated, so that uses wait for the caller's queue.
-  std::shared_ptr<pyker::runtime::ExternalUser> external;
 };
 
 namespace pyker::capi {

@@ -26,13 +26,13 @@ constexpr std::string_view kHeader = "pyker binary 1\n";
 constexpr std::size_t kKeyLength = 32;
 constexpr std::string_view kEntrySuffix = ".bin";
 constexpr std::string_view kSourceSuffix = ".failed.cl";
-constexpr std::string_view kDraftSuffix = ".tmp";
+constexpr std::string_view kTemporarySuffix = ".tmp";
 constexpr std::size_t kLargestEntry = std::size_t{1} << 30;
 constexpr std::int64_t kDefaultLimit = std::int64_t{512} << 20;
 /// The least room that a file takes on a disk.
 constexpr std::int64_t kBlock = 4096;
 /// By then its writer has died. If it has not, it loses only that entry.
-constexpr std::chrono::hours kLifeOfDraft{1};
+constexpr std::chrono::hours kLifeOfTemporary{1};
 /// An entry's time is that of its last use, to within this. So most loads write nothing.
 constexpr std::chrono::minutes kUseResolution{10};
 
@@ -49,14 +49,14 @@ void create_private_folders(const fs::path& folder) {
 
 bool write_atomically(const fs::path& path, std::string_view bytes) {
   create_private_folders(path.parent_path());
-  const fs::path draft = fs::path(path).concat(fmt::format(".{}{}", system::random_name(), kDraftSuffix));
-  system::File file = system::create_private_file(draft, bytes.size());
+  const fs::path temporary = fs::path(path).concat(fmt::format(".{}{}", system::random_name(), kTemporarySuffix));
+  system::File file = system::create_private_file(temporary, bytes.size());
   if (!file) return false;
   std::error_code error;
   const bool is_written = system::write_and_close(std::move(file), bytes);
-  if (is_written) fs::rename(draft, path, error);
+  if (is_written) fs::rename(temporary, path, error);
   if (is_written && !error) return true;
-  fs::remove(draft, error);
+  fs::remove(temporary, error);
   return false;
 }
 
@@ -71,7 +71,7 @@ bool is_ours(std::string_view name) {
   if (name.find_first_not_of("0123456789abcdef") != kKeyLength) return false;
   name.remove_prefix(kKeyLength);
   for (const std::string_view suffix : {kEntrySuffix, kSourceSuffix}) {
-    if (name.starts_with(suffix)) return name == suffix || name.ends_with(kDraftSuffix);
+    if (name.starts_with(suffix)) return name == suffix || name.ends_with(kTemporarySuffix);
   }
   return false;
 }
@@ -106,22 +106,22 @@ std::vector<CachedFile> files_in(const std::string& folder) {
   return files;
 }
 
-// Processes share no count, so each store tidies by chance: on average once for each 32nd of the limit that
+// Processes share no count, so each store evicts by chance: on average once for each 32nd of the limit that
 // is written. That leaves a quarter free, and the odds of filling it before the next time are e^-8.
-std::int64_t room_after_tidying(std::int64_t limit) { return limit / 4 * 3; }
+std::int64_t room_after_eviction(std::int64_t limit) { return limit / 4 * 3; }
 
-bool is_time_to_tidy(std::int64_t room_taken, std::int64_t limit) {
+bool is_time_to_evict(std::int64_t room_taken, std::int64_t limit) {
   return static_cast<std::int64_t>(system::random_number() % (limit / 32 + 1)) < room_taken;
 }
 
-/// Removes stale drafts, and what has been unused for longest. Others may be doing the same.
-void tidy(const std::string& folder, std::int64_t room, const fs::path& newest) {
+/// Removes stale temporary files, and what has been unused for longest. Others may be doing the same.
+void evict(const std::string& folder, std::int64_t room, const fs::path& newest) {
   std::vector<CachedFile> files = files_in(folder);
   std::ranges::sort(files, {}, &CachedFile::last_use);
   for (const CachedFile& file : files) room -= file.room();
-  const fs::file_time_type long_ago = fs::file_time_type::clock::now() - kLifeOfDraft;
+  const fs::file_time_type long_ago = fs::file_time_type::clock::now() - kLifeOfTemporary;
   for (const CachedFile& file : files) {
-    const bool is_stale = file.path.extension() == kDraftSuffix && file.last_use < long_ago;
+    const bool is_stale = file.path.extension() == kTemporarySuffix && file.last_use < long_ago;
     if (!is_stale && (room >= 0 || file.path == newest)) continue;
     // One that cannot be removed counts as gone, or it would push out all the newer ones.
     std::error_code ignored;
@@ -156,6 +156,11 @@ std::optional<std::int64_t> parse_size(std::string text) {
   return std::nullopt;
 }
 
+std::string measurement_key(const Device& device, std::string_view topic) {
+  return cache_key({topic, device.platform, device.name, device.driver, std::to_string(device.compute_units),
+                    device.shares_host_memory ? "shared" : "apart"});
+}
+
 }  // namespace
 
 std::string cache_key(std::initializer_list<std::string_view> parts) {
@@ -164,9 +169,12 @@ std::string cache_key(std::initializer_list<std::string_view> parts) {
   return hash(hashes);
 }
 
-std::string measurement_key(const Device& device, std::string_view topic) {
-  return cache_key({topic, device.platform, device.name, device.driver, std::to_string(device.compute_units),
-                    device.shares_host_memory ? "shared" : "apart"});
+std::string load_measurement(const Device& device, std::string_view topic) {
+  return BinaryCache().load(measurement_key(device, topic)).value_or("");
+}
+
+void store_measurement(const Device& device, std::string_view topic, std::string_view value) {
+  BinaryCache().store(measurement_key(device, topic), value);
 }
 
 std::string cache_folder() {
@@ -226,10 +234,10 @@ std::string BinaryCache::keep_source(std::string_view source) const {
 
 std::string BinaryCache::write(const std::string& name, std::string_view bytes) const {
   const std::int64_t room = std::max(static_cast<std::int64_t>(bytes.size()), kBlock);
-  if (folder_.empty() || room > room_after_tidying(limit_)) return "";
+  if (folder_.empty() || room > room_after_eviction(limit_)) return "";
   const fs::path path = system::path_of(folder_) / name;
   const bool is_written = write_atomically(path, bytes);
-  if (is_time_to_tidy(room, limit_)) tidy(folder_, room_after_tidying(limit_), path);
+  if (is_time_to_evict(room, limit_)) evict(folder_, room_after_eviction(limit_), path);
   return is_written ? path.string() : "";
 }
 

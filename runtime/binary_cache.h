@@ -14,8 +14,9 @@ struct Device;
 /// A 128-bit hash of the parts and of pyker's version, as 32 hexadecimal digits.
 std::string cache_key(std::initializer_list<std::string_view> parts);
 
-/// The key for something that has been found out about a device.
-std::string measurement_key(const Device& device, std::string_view topic);
+/// What has been measured on a device, and kept in the cache. Empty if there is nothing.
+std::string load_measurement(const Device& device, std::string_view topic);
+void store_measurement(const Device& device, std::string_view topic, std::string_view value);
 
 /// PYKER_CACHE_DIR, or else "pyker" in the user's cache folder. Empty if there is neither.
 std::string cache_folder();

@@ -1,6 +1,6 @@
 #include "runtime/device.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
@@ -63,14 +63,12 @@ const Device* find_device(const std::string& name) {
 }
 
 [[noreturn]] void refuse_names(const std::vector<std::string>& names) {
-  std::string wanted;
-  for (const std::string& name : names) wanted += (wanted.empty() ? "" : ",") + name;
   std::string present;
   for (const Device* device : devices()) {
     present +=
         device == &host_device() ? device->label : fmt::format("{} ({}), ", device->label, device->name);
   }
-  throw std::invalid_argument(fmt::format("no device matches '{}'; this machine has {}{}{}", wanted, present,
+  throw std::invalid_argument(fmt::format("no device matches '{}'; this machine has {}{}{}", fmt::join(names, ","), present,
                                           has_opencl() ? "" : ". ",
                                           has_opencl() ? "" : installation_advice()));
 }
@@ -93,13 +91,8 @@ DeviceList choose_default_devices() {
 }  // namespace
 
 std::string_view name_of(DeviceKind kind) {
-  switch (kind) {
-    case DeviceKind::Gpu: return "gpu";
-    case DeviceKind::Cpu: return "cpu";
-    case DeviceKind::Accelerator: return "accelerator";
-    case DeviceKind::Host: break;
-  }
-  return "host";
+  constexpr std::string_view kNames[] = {"gpu", "cpu", "accelerator", "host"};
+  return kNames[static_cast<int>(kind)];
 }
 
 const DeviceList& devices() {

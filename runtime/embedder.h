@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <cstdio>
 #include <string>
 
 namespace pyker::runtime {
@@ -28,15 +29,21 @@ class Embedder {
   /// Frees what only unreachable objects hold.
   virtual void collect_garbage() {}
   /// May throw.
-  virtual void warn(Warning kind, const std::string& message);
+  virtual void warn(Warning /*kind*/, const std::string& message) {
+    std::fprintf(stderr, "pyker: warning: %s\n", message.c_str());
+  }
   /// For a profile: this has just ended. May throw.
   virtual void note_activity(Activity /*activity*/, const std::string& /*name*/,
                              const std::string& /*device*/, double /*seconds*/, std::int64_t /*bytes*/) {}
 };
 
-Embedder& embedder();
-/// `replacement` must stay alive until it is replaced in turn. Null restores the default.
-void set_embedder(Embedder* replacement);
+/// Null for the default. One that is set here must never be destroyed.
+inline Embedder* current_embedder = nullptr;
+
+inline Embedder& embedder() {
+  static Embedder& plain = *new Embedder;
+  return current_embedder != nullptr ? *current_embedder : plain;
+}
 
 /// Surrounds work that takes long. Sections do not nest.
 class BlockingSection {

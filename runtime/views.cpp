@@ -1,6 +1,6 @@
 #include "runtime/views.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
@@ -228,9 +228,7 @@ void check_view(const Layout& layout, std::int64_t bytes, bool is_for_device) {
 }
 
 std::string to_string(const Shape& shape) {
-  std::string text;
-  for (const std::int64_t length : shape) text += fmt::format("{}{}", text.empty() ? "" : ", ", length);
-  return fmt::format("({}{})", text, shape.size() == 1 ? "," : "");
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
 
 }  // namespace pyker::runtime

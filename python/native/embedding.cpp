@@ -73,7 +73,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 }  // namespace
 
 void embed_runtime() {
-  runtime::set_embedder(new Interpreter);
+  runtime::current_embedder = new Interpreter;
   nb::register_exception_translator(translate);
 }
 

@@ -44,41 +44,6 @@ nb::tuple run_command(const nb::list& arguments) {
   return nb::make_tuple(status, to_str(out.view()), to_str(err.view()));
 }
 
-/// What has been found out about a device, which the disk cache keeps. Empty if there is nothing.
-nb::bytes load_measurement(const runtime::Device& device, const nb::str& topic) {
-  const std::string note =
-      runtime::BinaryCache().load(runtime::measurement_key(device, topic.c_str())).value_or("");
-  return nb::bytes(note.data(), note.size());
-}
-
-void store_measurement(const runtime::Device& device, const nb::str& topic, const nb::bytes& note) {
-  runtime::BinaryCache().store(runtime::measurement_key(device, topic.c_str()), {note.c_str(), note.size()});
-}
-
-void bind_builtins(nb::module_& module) {
-  using abi::Builtin;
-  using Row = const Builtin&;
-  nb::class_<Builtin>(module, "Builtin")
-      .def_prop_ro("spelling", [](Row row) { return to_str(row.spelling); })
-      .def_ro("arity", &Builtin::arity)
-      .def_ro("ulps", &Builtin::ulps)
-      .def_prop_ro("math_name", [](Row row) { return to_str(row.math_name); })
-      .def_prop_ro("numpy_name", [](Row row) { return to_str(row.numpy_name); })
-      .def_prop_ro("clrt_names", [](Row row) { return to_list(frontend::clrt_names(row)); })
-      .def_prop_ro("is_predicate", [](Row row) { return row.result == abi::DType::Bool; })
-      .def(
-          "__call__",
-          [](Row row, double x, double y, double z) {
-            const auto evaluate = (row.approximates.empty() ? row : ir::builtin(row.approximates)).evaluate;
-            if (evaluate == nullptr) throw nb::type_error("this built-in has no evaluator");
-            return evaluate(x, y, z);
-          },
-          nb::arg("x"), nb::arg("y") = 0.0, nb::arg("z") = 0.0);
-  nb::list rows;
-  for (const Builtin& row : abi::builtins()) rows.append(nb::cast(&row, nb::rv_policy::reference));
-  module.attr("builtins") = nb::tuple(rows);
-}
-
 nb::tuple counts() {
   const runtime::Stats& stats = runtime::stats;
   return nb::make_tuple(stats.launches.load(), stats.fallbacks.load(), stats.compiles.load(),
@@ -97,8 +62,7 @@ NB_MODULE(_native, module) {
   python::bind_devices(module);
   python::bind_array(module);
   python::bind_expressions(module);
-  python::bind_fft(module);
-  python::bind_blas(module);
+  python::bind_libraries(module);
   python::bind_philox(module);
   python::bind_kernel(module);
   python::bind_log(module);
@@ -110,8 +74,13 @@ NB_MODULE(_native, module) {
   module.def("add_to_library", python::add_to_library);
   module.def("set_calibrating", [](bool value) { runtime::is_calibrating = value; });
   module.def("count_profiles", [](int change) { runtime::open_profiles += change; });
-  module.def("load_measurement", python::load_measurement);
-  module.def("store_measurement", python::store_measurement);
+  module.def("load_measurement", [](const runtime::Device& device, const char* topic) {
+    const std::string value = runtime::load_measurement(device, topic);
+    return nanobind::bytes(value.data(), value.size());
+  });
+  module.def("store_measurement", [](const runtime::Device& device, const char* topic, const nanobind::bytes& value) {
+    runtime::store_measurement(device, topic, {value.c_str(), value.size()});
+  });
   module.def("cache_folder", [] { return python::to_str(runtime::cache_folder()); });
   module.def("describe_drivers", [] { return python::to_list(runtime::opencl::describe_drivers()); });
   module.attr("version") = PYKER_VERSION;

@@ -75,16 +75,16 @@ bool load_variant(const Device& device, Implementation& variant) {
   return true;
 }
 
-Tuner::Turn turn_for(Implementation& usual, const Device& device, const abi::LaunchFacts& facts) {
-  if (!usual.tuner) return {&usual};
+Tuner::Selection select(Implementation& baseline, const Device& device, const abi::LaunchFacts& facts) {
+  if (!baseline.tuner) return {&baseline};
   // A wait would spoil the overlap that the user's own queues are for.
-  const Tuner::Turn turn = usual.tuner->next(device, facts, !device.backend->is_in_stream());
-  Implementation& wanted = *turn.implementation;
-  if (&wanted == &usual ||
+  const Tuner::Selection selection = baseline.tuner->next(device, facts, !device.backend->is_in_stream());
+  Implementation& wanted = *selection.implementation;
+  if (&wanted == &baseline ||
       (obstacle(device, *wanted.entry_point, facts).empty() && load_variant(device, wanted)))
-    return turn;
-  usual.tuner->withdraw(wanted);
-  return {&usual};
+    return selection;
+  baseline.tuner->withdraw(wanted);
+  return {&baseline};
 }
 
 }  // namespace
@@ -142,11 +142,11 @@ void Launchable::launch_on(const Device& device, const Call& call, Fallback& fal
     }
     load(device, chosen);
   }
-  const Tuner::Turn turn = turn_for(chosen, device, launch.facts());
-  const Implementation& running = *turn.implementation;
-  if (turn.is_timed) launch.time_kernel();
+  const Tuner::Selection selection = select(chosen, device, launch.facts());
+  const Implementation& running = *selection.implementation;
+  if (selection.is_timed) launch.time_kernel();
   launch.run(*running.function, running.entry_point, [&] { fallback.commit(device); });
-  if (turn.is_timed) chosen.tuner->record(device, launch.facts(), running, launch.kernel_seconds());
+  if (selection.is_timed) chosen.tuner->record(device, launch.facts(), running, launch.kernel_seconds());
 }
 
 const Device& Launchable::launch(const Call& call) {
@@ -165,9 +165,9 @@ Preview Launchable::preview(const Call& call) {
   Fallback fallback(called);
   return fallback.run(call.devices, [&](const Device& device) {
     Launch launch(device, signature(), call.arguments, call.sizes);
-    const Implementation& usual = form_for(launch.facts()).implementation_for(device, launch.facts());
+    const Implementation& baseline = form_for(launch.facts()).implementation_for(device, launch.facts());
     const Implementation& chosen =
-        usual.tuner ? *usual.tuner->next(device, launch.facts(), false).implementation : usual;
+        baseline.tuner ? *baseline.tuner->next(device, launch.facts(), false).implementation : baseline;
     if (const std::string reason = obstacle(device, *chosen.entry_point, launch.facts()); !reason.empty())
       throw DeviceUnable(reason);
     const KernelFunction* built = chosen.function;

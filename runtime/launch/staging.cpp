@@ -28,13 +28,6 @@ void normalise_strides(abi::Layout& layout) {
   }
 }
 
-void require_within_limits(const abi::Layout& layout, const std::string& name) {
-  const auto too_long = [](std::int64_t length) { return length >= abi::kSizeLimit; };
-  if (too_long(layout.size()) || std::ranges::any_of(layout.shape, too_long)) {
-    throw std::invalid_argument(fmt::format("'{}' has 2**48 elements or more, which is too many", name));
-  }
-}
-
 /// Notices a large array that is uploaded at call after call. True once in the life of the process.
 bool is_uploaded_too_often(abi::ByteRange addresses) {
   constexpr std::int64_t kLargeBytes = std::int64_t{8} << 20;
@@ -77,7 +70,9 @@ void Staging::add_view(Request request) {
   if (use.written && !request.array.writable) {
     throw std::invalid_argument(fmt::format("the kernel writes to '{}', which is read-only", use.name));
   }
-  require_within_limits(request.array.layout, use.name);
+  const auto too_long = [](std::int64_t length) { return length >= abi::kSizeLimit; };
+  if (too_long(request.array.layout.size()) || std::ranges::any_of(request.array.layout.shape, too_long))
+    throw std::invalid_argument(fmt::format("'{}' has 2**48 elements or more, which is too many", use.name));
   normalise_strides(request.array.layout);
   const bool has_elements = request.array.layout.size() > 0;
   auto view =

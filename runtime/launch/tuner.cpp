@@ -20,13 +20,13 @@ constexpr double kShortestLaunch = 1e-4;
 // The trials take some twenty launches, and a few of those may be slow.
 constexpr std::int64_t kFewestLaunches = 16;
 // The first of them is not counted: some drivers finish compiling in it.
-constexpr std::size_t kRounds = 6;
+constexpr std::size_t kRunsPerCandidate = 6;
 constexpr double kOff = -1;
-constexpr double kHopeless = 1.5;
-constexpr double kWorthAChange = 0.97;
+constexpr double kHopelessRatio = 1.5;
+constexpr double kRatioWorthAChange = 0.97;
 
 /// How long a kernel must have run, in seconds.
-double patience() {
+double min_run_seconds() {
   static const double seconds = [] {
     const std::string text = system::environment("PYKER_AUTOTUNE");
     if (text.empty()) return 3.0;
@@ -56,13 +56,13 @@ double median_after_first(std::vector<double> times) {
   return times[1 + (times.size() - 1) / 2];
 }
 
+std::string topic_of(const Implementation& baseline, const abi::LaunchFacts& facts) {
+  return fmt::format("width for {}\n{}", size_class(facts), *baseline.source);
+}
+
 }  // namespace
 
-bool Tuner::is_on() { return patience() != kOff; }
-
-std::string Tuner::measurement_key(const Device& device, const abi::LaunchFacts& facts) const {
-  return runtime::measurement_key(device, fmt::format("width for {}\n{}", size_class(facts), *usual_.source));
-}
+bool Tuner::is_on() { return min_run_seconds() != kOff; }
 
 Implementation* Tuner::variant(int width, const abi::LaunchFacts& facts) {
   Implementation& made = *variants_.emplace_back(make_(width, facts));
@@ -71,82 +71,82 @@ Implementation* Tuner::variant(int width, const abi::LaunchFacts& facts) {
   return &made;
 }
 
-Tuner::Contest& Tuner::contest_for(const Device& device, const abi::LaunchFacts& facts) {
-  const auto [place, is_new] = contests_.try_emplace(size_class(facts));
-  Contest& contest = place->second;
-  if (!is_new) return contest;
-  contest.next_sample = kFewestLaunches;
-  if (const auto note = BinaryCache().load(measurement_key(device, facts))) {
-    contest.winner = &usual_;
+Tuner::Search& Tuner::search_for(const Device& device, const abi::LaunchFacts& facts) {
+  const auto [place, is_new] = searches_.try_emplace(size_class(facts));
+  Search& search = place->second;
+  if (!is_new) return search;
+  search.next_sample = kFewestLaunches;
+  if (const std::string best = load_measurement(device, topic_of(baseline_, facts)); !best.empty()) {
+    search.winner = &baseline_;
     for (const int width : other_widths_) {
-      if (*note == std::to_string(width)) contest.winner = variant(width, facts);
+      if (best == std::to_string(width)) search.winner = variant(width, facts);
     }
   }
-  return contest;
+  return search;
 }
 
-Tuner::Turn Tuner::next(const Device& device, const abi::LaunchFacts& facts, bool may_wait) {
-  if (items_of(facts) < kFewestItems || is_calibrating) return {&usual_};
+Tuner::Selection Tuner::next(const Device& device, const abi::LaunchFacts& facts, bool may_wait) {
+  if (items_of(facts) < kFewestItems || is_calibrating) return {&baseline_};
   const std::lock_guard lock(mutex_);
-  Contest& contest = contest_for(device, facts);
-  Turn turn{contest.winner != nullptr ? contest.winner : &usual_};
-  if (contest.winner == nullptr && may_wait) {
-    if (contest.entrants.empty()) {
+  Search& search = search_for(device, facts);
+  Selection selection{search.winner != nullptr ? search.winner : &baseline_};
+  if (search.winner == nullptr && may_wait) {
+    if (search.candidates.empty()) {
       // A timed launch waits, so none is timed while the kernel cannot have run for long enough.
-      const std::chrono::duration<double> age = Clock::now() - contest.start;
-      turn.is_timed = ++contest.launches >= contest.next_sample && age.count() >= patience();
+      const std::chrono::duration<double> age = Clock::now() - search.start;
+      selection.is_timed = ++search.launches >= search.next_sample && age.count() >= min_run_seconds();
     } else {
-      const auto runs = [](const Entrant& each) { return each.times.size(); };
-      turn = {std::ranges::min_element(contest.entrants, {}, runs)->implementation, true};
+      const auto runs = [](const Candidate& each) { return each.times.size(); };
+      selection = {std::ranges::min_element(search.candidates, {}, runs)->implementation, true};
     }
   }
   const bool suits =
-      turn.implementation == &usual_ || all_hold(turn.implementation->entry_point->guards, facts);
-  return suits ? turn : Turn{&usual_};
+      selection.implementation == &baseline_ || all_hold(selection.implementation->entry_point->guards, facts);
+  return suits ? selection : Selection{&baseline_};
 }
 
 void Tuner::record(const Device& device, const abi::LaunchFacts& facts, const Implementation& timed,
                    double seconds) {
   const std::lock_guard lock(mutex_);
-  Contest& contest = contest_for(device, facts);
-  if (contest.winner != nullptr) return;
-  if (contest.entrants.empty()) {
-    contest.next_sample = 2 * contest.launches;
-    if (seconds < kShortestLaunch || seconds * static_cast<double>(contest.launches) < patience()) return;
-    std::vector<Entrant> entrants{{0, &usual_}};
-    for (const int width : other_widths_) entrants.push_back({width, variant(width, facts)});
-    contest.entrants = std::move(entrants);
+  Search& search = search_for(device, facts);
+  if (search.winner != nullptr) return;
+  if (search.candidates.empty()) {
+    search.next_sample = 2 * search.launches;
+    if (seconds < kShortestLaunch || seconds * static_cast<double>(search.launches) < min_run_seconds()) return;
+    std::vector<Candidate> candidates{{0, &baseline_}};
+    for (const int width : other_widths_) candidates.push_back({width, variant(width, facts)});
+    search.candidates = std::move(candidates);
     return;
   }
-  const auto entrant = std::ranges::find(contest.entrants, &timed, &Entrant::implementation);
-  if (entrant == contest.entrants.end()) return;
-  entrant->times.push_back(seconds / items_of(facts));
-  judge(contest, device, facts);
+  const auto candidate = std::ranges::find(search.candidates, &timed, &Candidate::implementation);
+  if (candidate == search.candidates.end()) return;
+  candidate->times.push_back(seconds / items_of(facts));
+  pick_winner(search, device, facts);
 }
 
-void Tuner::judge(Contest& contest, const Device& device, const abi::LaunchFacts& facts) {
-  std::vector<Entrant>& entrants = contest.entrants;
-  const std::vector<double> usual = entrants[0].times;
-  if (usual.size() < 2) return;
-  const double to_beat = median_after_first(usual);
-  std::erase_if(entrants, [&](const Entrant& each) {
-    return each.width != 0 && each.times.size() > 1 && std::ranges::min(each.times) > kHopeless * to_beat;
+void Tuner::pick_winner(Search& search, const Device& device, const abi::LaunchFacts& facts) {
+  std::vector<Candidate>& candidates = search.candidates;
+  const std::vector<double> baseline = candidates[0].times;
+  if (baseline.size() < 2) return;
+  const double to_beat = median_after_first(baseline);
+  std::erase_if(candidates, [&](const Candidate& each) {
+    return each.width != 0 && each.times.size() > 1 && std::ranges::min(each.times) > kHopelessRatio * to_beat;
   });
-  if (std::ranges::any_of(entrants, [](const Entrant& each) { return each.times.size() < kRounds; })) return;
-  const auto score = [](const Entrant& each) {
-    return median_after_first(each.times) * (each.width == 0 ? kWorthAChange : 1);
+  if (std::ranges::any_of(candidates, [](const Candidate& each) { return each.times.size() < kRunsPerCandidate; })) return;
+  const auto score = [](const Candidate& each) {
+    return median_after_first(each.times) * (each.width == 0 ? kRatioWorthAChange : 1);
   };
-  const Entrant best = *std::ranges::min_element(entrants, {}, score);
-  contest.winner = best.implementation;
-  entrants.clear();
-  BinaryCache().store(measurement_key(device, facts), std::to_string(best.width));
+  const Candidate best = *std::ranges::min_element(candidates, {}, score);
+  search.winner = best.implementation;
+  candidates.clear();
+  store_measurement(device, topic_of(baseline_, facts), std::to_string(best.width));
 }
 
 void Tuner::withdraw(const Implementation& unable) {
   const std::lock_guard lock(mutex_);
-  for (auto& [size, contest] : contests_) {
-    std::erase_if(contest.entrants, [&](const Entrant& each) { return each.implementation == &unable; });
-    if (contest.winner == &unable) contest.winner = &usual_;
+  for (auto& [size, search] : searches_) {
+    std::erase_if(search.candidates, [&](const Candidate& each) { return each.implementation == &unable; });
+    if (search.winner == &unable) search.winner = &baseline_;
   }
 }
 

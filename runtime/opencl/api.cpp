@@ -82,9 +82,13 @@ void check(cl_int status, std::string_view action) {
   throw DeviceError(may_be_lost ? message + kLostDevice : message);
 }
 
-void refuse_failed_command(cl_int status) {
-  if (is_out_of_memory(status)) check(status, "finish a command");
-  throw DeviceError("OpenCL could not finish a command: " + name_of(status) + kLostDevice);
+bool has_ended(cl_event event) {
+  cl_int state = CL_QUEUED;
+  check(cl().GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr),
+        "wait for the device");
+  if (is_out_of_memory(state)) check(state, "finish a command");
+  if (state < 0) throw DeviceError("OpenCL could not finish a command: " + name_of(state) + kLostDevice);
+  return state == CL_COMPLETE;
 }
 
 }  // namespace pyker::runtime::opencl

@@ -45,8 +45,8 @@ bool is_out_of_memory(cl_int status);
 /// Unless `status` is CL_SUCCESS, throws a DeviceError that says "OpenCL could not `action`".
 void check(cl_int status, std::string_view action);
 
-/// Throws for a command that ended with this status, which is below 0.
-[[noreturn]] void refuse_failed_command(cl_int status);
+/// Throws if the command has failed. Only a wait makes what it wrote visible to the host.
+bool has_ended(cl_event event);
 
 inline std::atomic<std::uint64_t> buffers_released{0};
 

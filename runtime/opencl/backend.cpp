@@ -143,10 +143,10 @@ bool OpenCLBackend::copy_if_idle(CopyDirection direction, BufferHandle buffer, s
   const BlockingSection section;
   const std::lock_guard lock(mutex_);
   if (!is_idle()) return false;
-  if (!copier_)
-    copier_.emplace(context_, queue_,
-                    !device().shares_host_memory && !device().quirks.gains_nothing_from_pinning);
-  check(copier_->copy(direction, buffer, offset, memory, bytes), action_of(direction));
+  const bool pins = !device().shares_host_memory && !device().quirks.gains_nothing_from_pinning;
+  check(pins ? copier_.copy(context_, queue_, direction, buffer, offset, memory, bytes)
+             : enqueue_copy(queue_, direction, buffer, offset, memory, bytes, true),
+        action_of(direction));
   return true;
 }
 

@@ -3,7 +3,6 @@
 
 #include <deque>
 #include <mutex>
-#include <optional>
 
 #include "runtime/backend.h"
 #include "runtime/opencl/command_queues.h"
@@ -11,9 +10,6 @@
 #include "runtime/opencl/pinned_copier.h"
 
 namespace pyker::runtime::opencl {
-
-/// Only a wait makes what the command wrote visible to the host.
-bool has_ended(cl_event event);
 
 /// Never destroyed: drivers do not survive being torn down at exit. waiting.cpp has its waits and streams.
 class OpenCLBackend final : public Backend {
@@ -126,8 +122,7 @@ class OpenCLBackend final : public Backend {
   std::deque<std::pair<CommandId, std::shared_ptr<const void>>> kept_;
   std::vector<std::pair<SharedEvent, std::shared_ptr<const void>>> kept_for_events_;
   StreamQueues streams_;
-  SharedEvent earlier_work_;
-  std::optional<PinnedCopier> copier_;
+  PinnedCopier copier_;
 };
 
 }  // namespace pyker::runtime::opencl

@@ -23,23 +23,24 @@ void make_wait(cl_command_queue queue, const SharedEvent& event) {
   check(cl().EnqueueMarkerWithWaitList(queue, 1, &handle, nullptr), "make a queue wait for another");
 }
 
-cl_command_queue StreamQueues::take(cl_context context, cl_device_id device) {
+cl_command_queue StreamQueues::take(cl_command_queue foreign, cl_command_queue main, cl_context context,
+                                    cl_device_id device) {
+  if (empty()) earlier_work_ = mark_and_flush(main);
+  if (foreign != nullptr) {
+    make_wait(foreign, earlier_work_);
+    check(cl().RetainCommandQueue(foreign), "adopt a queue");
+    return adopted_.emplace_back(foreign).get();
+  }
   if (spare_.empty()) {
     cl_int status = CL_SUCCESS;
-    Owned<cl_command_queue> made(
-        cl().CreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &status));
+    Owned<cl_command_queue> made(cl().CreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &status));
     check(status, "make a queue");
+    make_wait(made.get(), earlier_work_);
     return all_.emplace_back(std::move(made)).get();
   }
   cl_command_queue queue = spare_.back();
   spare_.pop_back();
   return queue;
-}
-
-cl_command_queue StreamQueues::adopt(cl_command_queue foreign) {
-  check(cl().RetainCommandQueue(foreign), "adopt a queue");
-  has_adopted_ = true;
-  return adopted_.emplace_back(foreign).get();
 }
 
 void StreamQueues::give_back(cl_command_queue queue, cl_command_queue main) {

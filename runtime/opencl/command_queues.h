@@ -20,11 +20,11 @@ void make_wait(cl_command_queue queue, const SharedEvent& event);
 /// it.
 class StreamQueues {
  public:
-  bool empty() const { return all_.empty() && !has_adopted_; }
-  /// One that nobody has, or else a new one.
-  cl_command_queue take(cl_context context, cl_device_id device);
-  /// Another library's queue, which is kept until it is given back.
-  cl_command_queue adopt(cl_command_queue foreign);
+  /// Whether no queue has ever been taken. Until one is, the uses of buffers need no tracking.
+  bool empty() const { return earlier_work_ == nullptr; }
+  /// Gives `foreign`, another library's queue, which is kept until it is given back. If that is null, gives a
+  /// spare queue or a new one. Its commands come after all on `main` whose uses were not tracked.
+  cl_command_queue take(cl_command_queue foreign, cl_command_queue main, cl_context context, cl_device_id device);
   /// What is left in an adopted one comes before the next command on `main`.
   void give_back(cl_command_queue queue, cl_command_queue main);
 
@@ -34,7 +34,7 @@ class StreamQueues {
 
   /// Makes what comes next on `main` wait for all queues.
   void join(cl_command_queue main) const;
-  /// For when all commands have ended.
+  /// To be called when all commands have ended.
   void forget_uses() { last_uses_.clear(); }
 
  private:
@@ -46,7 +46,7 @@ class StreamQueues {
   std::vector<Owned<cl_command_queue>> all_;
   std::vector<cl_command_queue> spare_;
   std::vector<Owned<cl_command_queue>> adopted_;
-  bool has_adopted_ = false;
+  SharedEvent earlier_work_;
   std::unordered_map<BufferHandle, Use> last_uses_;
 };
 

@@ -33,26 +33,21 @@ cl_int enqueue_copy(cl_command_queue queue, CopyDirection direction, BufferHandl
              : cl().EnqueueReadBuffer(queue, handle, blocking, offset, bytes, memory, 0, nullptr, nullptr);
 }
 
-void PinnedCopier::pin_areas(std::size_t count) {
-  while (areas_.size() < count) {
-    cl_int status = CL_SUCCESS;
-    PinnedArea area = pin_area(context_, queue_, kAreaBytes, status);
-    if (status != CL_SUCCESS) return;
-    areas_.push_back(std::move(area));
-  }
-}
-
-cl_int PinnedCopier::copy(CopyDirection direction, BufferHandle buffer, std::int64_t offset,
+cl_int PinnedCopier::copy(cl_context context, cl_command_queue queue, CopyDirection direction, BufferHandle buffer, std::int64_t offset,
                           std::byte* memory, std::int64_t bytes) {
   // Some drivers crash if two threads copy on one queue at once.
   std::mutex driver;
   const auto transfer = [&](std::int64_t start, std::int64_t length, std::byte* host) {
     const std::lock_guard lock(driver);
-    return enqueue_copy(queue_, direction, buffer, offset + start, host, length, true);
+    return enqueue_copy(queue, direction, buffer, offset + start, host, length, true);
   };
   const std::int64_t chunks = bytes / kAreaBytes;
-  if (!is_remote_ || chunks < kFewestChunks) return transfer(0, bytes, memory);
-  pin_areas(std::min({chunks, kMostThreads, std::int64_t{std::thread::hardware_concurrency()}}));
+  if (chunks < kFewestChunks) return transfer(0, bytes, memory);
+  const std::int64_t threads = std::min({chunks, kMostThreads, std::int64_t{std::thread::hardware_concurrency()}});
+  for (cl_int status = CL_SUCCESS; status == CL_SUCCESS && std::ssize(areas_) < threads;) {
+    PinnedArea area = pin_area(context, queue, kAreaBytes, status);
+    if (status == CL_SUCCESS) areas_.push_back(std::move(area));
+  }
   if (areas_.size() < 2) return transfer(0, bytes, memory);
 
   std::atomic<std::int64_t> next{0};

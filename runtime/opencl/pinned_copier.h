@@ -28,21 +28,11 @@ cl_int enqueue_copy(cl_command_queue queue, CopyDirection direction, BufferHandl
 /// Its back end's mutex guards it. It lasts as long as the process.
 class PinnedCopier {
  public:
-  /// Unless the device `is_remote`, the driver is left to it.
-  PinnedCopier(cl_context context, cl_command_queue queue, bool is_remote)
-      : context_(context), queue_(queue), is_remote_(is_remote) {}
-
   /// Waits for the copy, and gives its status.
-  cl_int copy(CopyDirection direction, BufferHandle buffer, std::int64_t offset, std::byte* memory,
-              std::int64_t bytes);
+  cl_int copy(cl_context context, cl_command_queue queue, CopyDirection direction, BufferHandle buffer,
+              std::int64_t offset, std::byte* memory, std::int64_t bytes);
 
  private:
-  /// It stops early if no more memory can be pinned.
-  void pin_areas(std::size_t count);
-
-  cl_context context_;
-  cl_command_queue queue_;
-  bool is_remote_;
   std::vector<PinnedArea> areas_;
 };
 

@@ -75,7 +75,7 @@ Shared& record_of(BufferHandle buffer) {
   static auto& records = *new std::map<BufferHandle, Shared>;
   static std::size_t next_sweep = 0;
   if (records.size() >= next_sweep) {
-    std::erase_if(records, [](const auto& each) { return each.second.external.expired(); });
+    std::erase_if(records, [](const auto& each) { return each.second.storage.expired(); });
     next_sweep = 2 * records.size() + 16;
   }
   return records[buffer];
@@ -106,6 +106,30 @@ const Device& device_in(cl_context context, cl_device_id id) {
     id = ids.front();
   }
   return adopt_context(context, id);
+}
+
+/// While the result lives, the array stays in its buffer, and its uses are like those of an adopted one.
+std::shared_ptr<Storage> share_buffer(const std::shared_ptr<Storage>& storage, void* queue) {
+  storage->prepare_for_write();
+  if (!storage->device().runs_opencl || storage->lent_memory())
+    throw std::invalid_argument("the array is in the host's memory, so it has no OpenCL buffer");
+  const Device& device = queue != nullptr ? device_of_queue(queue) : storage->device();
+  OpenCLBackend& ours = OpenCLBackend::of(device);
+  BufferHandle buffer = storage->move_to(device).buffer.get();
+  raise_pending(storage->errors(), &ours);
+  storage->record_write();
+
+  Shared& record = record_of(buffer);
+  std::shared_ptr<ExternalQueues> external = record.external.lock();
+  if (!external || record.storage.lock() != storage) {
+    external = std::make_shared<ExternalQueues>(ours, buffer);
+    external->is_lent = true;
+    storage->add_external_user(external);
+    record = {storage, external};
+  }
+  external->add(queue != nullptr ? queue : ours.main_queue());
+  // The external user goes first, while the buffer is still in use.
+  return {std::make_shared<std::pair<decltype(Array::storage), decltype(external)>>(storage, external), storage.get()};
 }
 
 }  // namespace
@@ -146,7 +170,7 @@ Array adopt_buffer(BufferHandle handle, void* queue, abi::Layout layout) {
 
   Shared& record = record_of(buffer);
   std::shared_ptr<ExternalQueues> external = record.external.lock();
-  std::shared_ptr<Storage> storage = external ? record.storage.lock() : nullptr;
+  std::shared_ptr<Storage> storage = record.storage.lock();
   if (!storage) {
     check(cl().RetainMemObject(buffer), "adopt a buffer");
     Buffer retained(buffer, Release());
@@ -155,8 +179,21 @@ Array adopt_buffer(BufferHandle handle, void* queue, abi::Layout layout) {
                                         std::move(retained), external);
     record = {storage, external};
   }
-  external->add(queue);
+  if (external && !external->is_lent) {
+    external->add(queue);
+  } else {  // It is one that `expose_buffer` gave out.
+    if (queue != nullptr && &device != &storage->device())
+      throw std::invalid_argument("the queue is on another device than the buffer's array");
+    check_view(layout, storage->bytes());
+    storage = share_buffer(storage, queue);
+  }
   return {std::move(storage), std::move(layout), (flags & CL_MEM_READ_ONLY) != 0};
+}
+
+BufferHandle expose_buffer(const Array& array) {
+  BufferHandle buffer = array.storage->place().buffer.get();
+  if (Shared& record = record_of(buffer); record.storage.expired()) record = {array.storage};
+  return buffer;
 }
 
 void keep_with_buffer(const Array& adopted, std::shared_ptr<const void> owner) {
@@ -169,34 +206,8 @@ const void* owner_of_buffer(const Array& array) {
   return external ? external->owner() : nullptr;
 }
 
-std::shared_ptr<ExternalUser> share_buffer(const Array& array, void* queue) {
-  Storage& storage = *array.storage;
-  storage.prepare_for_write();
-  if (!storage.device().runs_opencl || storage.lent_memory())
-    throw std::invalid_argument("the array is in the host's memory, so it has no OpenCL buffer");
-  const Device& device = queue != nullptr ? device_of_queue(queue) : storage.device();
-  OpenCLBackend& ours = OpenCLBackend::of(device);
-  BufferHandle buffer = storage.move_to(device).buffer.get();
-  raise_pending(storage.errors(), &ours);
-  storage.record_write();
-
-  Shared& record = record_of(buffer);
-  std::shared_ptr<ExternalQueues> external = record.external.lock();
-  if (!external || record.storage.lock() != array.storage) {
-    external = std::make_shared<ExternalQueues>(ours, buffer);
-    external->is_lent = true;
-    storage.add_external_user(external);
-    record = {array.storage, external};
-  }
-  external->add(queue != nullptr ? queue : ours.main_queue());
-  // The external user goes first, while the buffer is still in use.
-  const auto both = std::make_shared<std::pair<std::shared_ptr<Storage>, std::shared_ptr<ExternalUser>>>(
-      array.storage, external);
-  return {both, external.get()};
-}
-
 BufferHandle hand_over(const Array& array, void* queue) {
-  const std::shared_ptr<ExternalUser> held = share_buffer(array, queue);
+  const std::shared_ptr<Storage> held = share_buffer(array.storage, queue);
   const Buffer buffer = array.storage->place().buffer;
   const std::shared_ptr<ExternalQueues> external = record_of(buffer.get()).external.lock();
   // An adopted storage keeps its own.

@@ -26,10 +26,10 @@ void keep_with_buffer(const Array& adopted, std::shared_ptr<const void> owner);
 /// What was kept so; null if nothing was.
 const void* owner_of_buffer(const Array& array);
 
-/// Keeps the array in its buffer while the result lives, and makes its uses like those of an adopted one.
-std::shared_ptr<ExternalUser> share_buffer(const Array& array, void* queue);
-
-/// The same for good, for a library that retains the buffer and never says when it has finished with it.
+/// The array's buffer, for a caller that keeps the array alive and unmoved. Adopting it gives that storage.
+BufferHandle expose_buffer(const Array& array);
+/// The array's buffer, for a library that retains it and never says when it has finished with it. From now
+/// on the array stays there, and its uses are like those of an adopted one.
 BufferHandle hand_over(const Array& array, void* queue);
 
 using Uuid = std::array<unsigned char, 16>;

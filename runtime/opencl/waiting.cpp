@@ -76,14 +76,6 @@ bool poll_until_ended(cl_event event, Clock::time_point start, Clock::time_point
 
 }  // namespace
 
-bool has_ended(cl_event event) {
-  cl_int state = CL_QUEUED;
-  check(cl().GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr),
-        "wait for the device");
-  if (state < 0) refuse_failed_command(state);
-  return state == CL_COMPLETE;
-}
-
 void OpenCLBackend::flush_main_queue() {
   const std::lock_guard lock(mutex_);
   check(cl().Flush(queue_), "start the device's work");
@@ -120,17 +112,7 @@ cl_command_queue OpenCLBackend::current_queue() const {
 
 cl_command_queue OpenCLBackend::take_queue(cl_command_queue foreign) {
   const std::lock_guard lock(mutex_);
-  // Until there was a stream, the uses of buffers were not noted.
-  if (streams_.empty()) earlier_work_ = mark_and_flush(queue_);
-  cl_command_queue queue =
-      foreign != nullptr ? streams_.adopt(foreign) : streams_.take(context(), device_id());
-  try {
-    make_wait(queue, earlier_work_);
-  } catch (...) {
-    streams_.give_back(queue, queue_);
-    throw;
-  }
-  return queue;
+  return streams_.take(foreign, queue_, context_, device_id());
 }
 
 void OpenCLBackend::give_back(cl_command_queue queue) {

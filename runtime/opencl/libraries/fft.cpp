@@ -7,6 +7,7 @@
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/opencl/libraries/fft_plan.h"
+#include "runtime/views.h"
 
 namespace pyker::runtime::opencl {
 namespace {
@@ -30,16 +31,6 @@ std::list<KeptPlan>& kept_plans() {
   return plans;
 }
 
-/// No device is planned for as larger than a usual GPU, so that most get the same kernels.
-FftLimits limits_of(const Device& device) {
-  FftLimits limits{std::min<std::int64_t>(device.local_memory_bytes, 48 << 10),
-                   std::min<std::int64_t>(device.max_group_size, 1024)};
-  for (std::size_t axis = 0; axis < limits.group_shape.size(); ++axis) {
-    limits.group_shape[axis] = std::min(device.max_group_shape[axis], limits.group_size);
-  }
-  return limits;
-}
-
 /// VkFFT has butterflies for these factors, and Bluestein's algorithm for the rest.
 bool has_only_small_factors(std::int64_t length) {
   for (const int prime : {2, 3, 5, 7, 11, 13}) {
@@ -52,11 +43,11 @@ bool is_real(const FftProblem& problem) {
   return problem.kind == FftKind::FromReal || problem.kind == FftKind::ToReal;
 }
 
-std::optional<FftRecipe> sound_recipe(const FftProblem& problem, const FftLimits& limits) {
+std::optional<FftRecipe> sound_recipe(const FftProblem& problem, const Device& device) {
   // VkFFT computes tables for the inner axis too, though it leaves that out.
   constexpr std::int64_t kLongestInnerAxis = 1 << 20;
   if (problem.inner > (is_real(problem) ? 1 : kLongestInnerAxis)) return std::nullopt;
-  std::optional<FftRecipe> recipe = ask_vkfft(problem, limits);
+  std::optional<FftRecipe> recipe = ask_vkfft(problem, device);
   if (!recipe) return recipe;
   for (const FftRecipe::Step& step : recipe->steps) {
     if (step.written() == FftRecipe::kSource && problem.kind != FftKind::ToReal) return std::nullopt;
@@ -91,7 +82,7 @@ std::shared_ptr<const FftPlan> plan_for(const Device& device, const FftProblem& 
   std::optional<FftRecipe> recipe;
   {
     const BlockingSection section;
-    recipe = sound_recipe(problem, limits_of(device));
+    recipe = sound_recipe(problem, device);
   }
   auto plan = recipe ? std::make_shared<const FftPlan>(device, std::move(*recipe)) : nullptr;
   plans.push_front({&device, problem, plan});
@@ -100,11 +91,7 @@ std::shared_ptr<const FftPlan> plan_for(const Device& device, const FftProblem& 
 }
 
 bool is_packed(const abi::Layout& layout) {
-  std::int64_t stride = abi::size_of(layout.dtype);
-  for (int axis = layout.rank(); axis-- > 0; stride *= layout.shape[axis]) {
-    if (layout.shape[axis] > 1 && layout.strides[axis] != stride) return false;
-  }
-  return layout.offset == 0 && layout.size() > 0;
+  return layout.size() > 0 && same_elements(layout, abi::Layout::contiguous(layout.dtype, layout.shape));
 }
 
 FftProblem problem_of(const abi::Layout& source, const abi::Layout& target, int axis, bool is_inverse) {

@@ -1,7 +1,6 @@
 // What VkFFT would have a device do for one transform, as plain data.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -26,12 +25,6 @@ struct FftProblem {
   std::int64_t inner = 1;
 
   bool operator==(const FftProblem&) const = default;
-};
-
-struct FftLimits {
-  std::int64_t local_memory_bytes = 0;
-  std::int64_t group_size = 0;
-  std::array<std::int64_t, 3> group_shape{};
 };
 
 struct FftRecipe {
@@ -62,6 +55,6 @@ struct FftRecipe {
 };
 
 /// Nothing if VkFFT refuses the problem. It calls no driver, and may take a second.
-std::optional<FftRecipe> ask_vkfft(const FftProblem& problem, const FftLimits& limits);
+std::optional<FftRecipe> ask_vkfft(const FftProblem& problem, const Device& device);
 
 }  // namespace pyker::runtime::opencl

@@ -61,10 +61,10 @@ VkFFTConfiguration configuration_for(const FftProblem& problem) {
 
 }  // namespace
 
-std::optional<FftRecipe> ask_vkfft(const FftProblem& problem, const FftLimits& limits) {
+std::optional<FftRecipe> ask_vkfft(const FftProblem& problem, const Device& real_device) {
   // VkFFT prints numbers into its kernels, where the user's decimal comma would spoil them.
   const system::PlainLocale locale;
-  VkfftRecorder recorder(limits);
+  VkfftRecorder recorder(real_device);
   auto* device = recorder.as<cl_device_id>();
   auto* context = recorder.as<cl_context>();
   auto* queue = recorder.as<cl_command_queue>();

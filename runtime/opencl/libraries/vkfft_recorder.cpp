@@ -50,14 +50,18 @@ std::size_t VkfftRecorder::add_buffer(std::size_t bytes, const void* contents) {
 
 cl_int VkfftRecorder::get_device_info(cl_device_id device, cl_device_info what, std::size_t, void* answer,
                                       std::size_t*) {
-  const FftLimits& limits = recorder_of(device).limits_;
+  // No device is planned for as larger than a usual GPU, so that most get the same kernels.
+  const Device& real = recorder_of(device).device_;
+  const std::int64_t local_bytes = std::min<std::int64_t>(real.local_memory_bytes, 48 << 10);
+  const std::int64_t group_size = std::min<std::int64_t>(real.max_group_size, 1024);
   switch (what) {
     case CL_DEVICE_VENDOR_ID: *static_cast<cl_uint*>(answer) = kNvidia; break;
-    case CL_DEVICE_LOCAL_MEM_SIZE: *static_cast<cl_ulong*>(answer) = limits.local_memory_bytes; break;
-    case CL_DEVICE_MAX_WORK_GROUP_SIZE: *static_cast<std::size_t*>(answer) = limits.group_size; break;
+    case CL_DEVICE_LOCAL_MEM_SIZE: *static_cast<cl_ulong*>(answer) = local_bytes; break;
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE: *static_cast<std::size_t*>(answer) = group_size; break;
     case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: *static_cast<cl_uint*>(answer) = 3; break;
     case CL_DEVICE_MAX_WORK_ITEM_SIZES:
-      std::ranges::copy(limits.group_shape, static_cast<std::size_t*>(answer));
+      for (int axis = 0; axis < 3; ++axis)
+        static_cast<std::size_t*>(answer)[axis] = std::min(real.max_group_shape[axis], group_size);
       break;
     default: return CL_INVALID_VALUE;
   }

@@ -13,7 +13,7 @@ namespace pyker::runtime::opencl {
 /// Its static functions have the signatures of OpenCL's. Its address is their device, context and queue.
 class VkfftRecorder {
  public:
-  explicit VkfftRecorder(const FftLimits& limits) : limits_(limits) {}
+  explicit VkfftRecorder(const Device& device) : device_(device) {}
   VkfftRecorder(const VkfftRecorder&) = delete;
   VkfftRecorder& operator=(const VkfftRecorder&) = delete;
 
@@ -47,7 +47,7 @@ class VkfftRecorder {
  private:
   std::size_t add_buffer(std::size_t bytes, const void* contents);
 
-  FftLimits limits_;
+  const Device& device_;
   FftRecipe recipe_;
   /// A cl_mem points into the first, and a cl_program or cl_kernel into the second.
   std::deque<std::size_t> buffer_handles_;
