@@ -15,16 +15,16 @@ namespace pyker::abi {
 enum Trait : std::uint16_t {
   /// pyker.clrt has it under its spelling.
   kInClrt = 1 << 0,
-  /// It serves for clrt's `half_` function of that spelling too.
+  /// The built-in serves for clrt's `half_` function of that spelling too.
   kHasHalf = 1 << 1,
   /// Only the device computes it: it is neither folded nor put into a launch formula.
   kNeverFolded = 1 << 2,
-  /// It has no form for vectors, and is called for one SIMD lane at a time.
+  /// The built-in has no form for vectors, and is called for one SIMD lane at a time.
   kScalarised = 1 << 3,
   /// Processors have an instruction for it.
   kInstruction = 1 << 4,
   kNonNegative = 1 << 5,
-  /// Its magnitude is at most 1.
+  /// The result's magnitude is at most 1.
   kBounded = 1 << 6,
   /// Computed in float32, it is within a few ULPs of the rounded double.
   kNarrows = 1 << 7,
@@ -49,7 +49,7 @@ struct MathError {
 struct Builtin {
   static constexpr int kUnlimitedUlps = -1;
 
-  /// Its name in OpenCL C, or in the helpers of a back end.
+  /// The name in OpenCL C, or in the helpers of a back end.
   std::string_view spelling;
   /// All arguments have one type.
   int arity = 1;
@@ -57,7 +57,7 @@ struct Builtin {
   double (*evaluate)(double, double, double) = nullptr;
   /// The error that OpenCL C allows it.
   int ulps = 0;
-  /// Its names in Python's modules; empty where it has none.
+  /// The names in Python's modules; empty where it has none.
   std::string_view math_name;
   std::string_view numpy_name;
   unsigned traits = 0;

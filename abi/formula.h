@@ -1,4 +1,4 @@
-// A value that the host works out at each launch. Kernel arguments, work sizes and guards are all formulas.
+// A value that the host evaluates at each launch. Kernel arguments, work sizes and guards are all formulas.
 #pragma once
 
 #include <array>

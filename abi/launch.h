@@ -80,9 +80,9 @@ struct EntryPoint {
   std::string name;
   /// The kind of device that it is tuned for. It is correct on all.
   Target target = Target::Any;
-  /// It serves only launches with this many dimensions; 0 if it serves any.
+  /// The number of dimensions of the launches that it serves; 0 if it serves any.
   int launch_rank = 0;
-  /// It may be launched only if all of these are true.
+  /// Conditions that must all hold for it to be launched.
   std::vector<Formula> guards;
   std::vector<Parameter> parameters;
   /// The NDRange to enqueue, with no offset. If both are empty, the caller's sizes and offset are enqueued.
@@ -93,12 +93,12 @@ struct EntryPoint {
   std::vector<ErrorSite> error_sites;
   std::string build_options;
   bool needs_float64 = false;
-  /// It divides float32 or takes its root, and `build_options` asks for correct rounding.
+  /// The kernel divides float32 or takes its root, and `build_options` asks for correct rounding.
   bool needs_exact_division = false;
   bool needs_64_bit_atomics = false;
   /// The local memory that it declares itself.
   std::int64_t local_bytes = 0;
-  /// It loops, so it may take long, and its NDRange may be enqueued as parts with offsets.
+  /// The kernel loops, so it may take long, and its NDRange may be enqueued in chunks with offsets.
   bool may_split = false;
 };
 

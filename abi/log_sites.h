@@ -42,7 +42,7 @@ std::string unprintable_part(const std::vector<LogSite>& sites);
 
 /// What a task returns, unless it is None, as a list of real numbers.
 struct FlatResults {
-  /// For each number, the dtypes that it may have.
+  /// The dtypes that each number may have.
   std::vector<std::vector<DType>> dtypes;
   /// What is returned that no such list can hold, with its article.
   std::string obstacle;

@@ -122,7 +122,7 @@ int argument_number(const Value& name, const std::vector<Argument>& arguments, b
   return static_cast<int>(found - arguments.begin());
 }
 
-/// Reads formulas and works out their types.
+/// Reads formulas and infers their types.
 struct FormulaReader {
   const std::vector<Argument>& arguments;
   bool knows_group_limit = false;

@@ -17,7 +17,7 @@ inline constexpr int kManifestVersion = 2;
 
 /// A kernel compiled for one combination of argument types.
 struct Specialisation {
-  /// Its arguments are the Python function's parameters, in order.
+  /// The arguments are the Python function's parameters, in order.
   Signature signature;
   /// What `@bind` gave, one formula for each dimension; empty if the name was not bound.
   std::vector<Formula> global_work_size;
@@ -26,7 +26,7 @@ struct Specialisation {
   /// The plain entry point, which has no guards, comes first. A launcher takes the last one whose target,
   /// rank and guards suit the launch.
   std::vector<EntryPoint> entry_points;
-  /// For a parallel loop: JSON that says where its reductions lie among the partial results.
+  /// JSON that says where a parallel loop's reductions lie among the partial results.
   std::string results;
   /// Pairs of arguments for which one array would make the items race.
   std::vector<std::array<int, 2>> distinct_arrays;

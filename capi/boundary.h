@@ -10,7 +10,7 @@
 
 namespace pyker::capi {
 
-/// For a status that no exception of the runtime stands for.
+/// A failure whose status is one that no exception of the runtime stands for.
 class Failure : public std::runtime_error {
  public:
   Failure(pyker_status status, const std::string& message) : std::runtime_error(message), status(status) {}

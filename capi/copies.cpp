@@ -37,7 +37,7 @@ Array packed_temporary(const Array& array) {
           std::move(layout)};
 }
 
-/// Its `data` is null unless the array is addressable.
+/// The result's `data` is null unless the array is addressable.
 HostArray in_place(const Array& array) {
   return {.data = array.storage->place().address(), .layout = array.layout};
 }

@@ -21,7 +21,7 @@ struct Messages {
 
 struct LoadedKernel {
   std::unique_ptr<runtime::PackagedKernel> launcher;
-  /// For each specialisation.
+  /// One for each specialisation.
   std::vector<Messages> messages;
 };
 

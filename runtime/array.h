@@ -55,7 +55,7 @@ class Storage {
 
   /// Uninitialised. Throws OutOfMemory.
   Storage(const Device& device, std::int64_t bytes);
-  /// It takes no memory until `definition` has run.
+  /// A lazy storage, which takes no memory until `definition` has run.
   Storage(const Device& device, std::int64_t bytes, std::shared_ptr<LazyValue> definition);
   /// Another library's memory, which `device` works on where it lies.
   Storage(const Device& device, std::int64_t bytes, std::shared_ptr<std::byte> borrowed);
@@ -74,7 +74,7 @@ class Storage {
   /// DeviceUnable if it has external users.
   Place move_to(const Device& device);
 
-  /// Its memory, if that is addressable and someone else holds it too. It must not move then.
+  /// The memory, if that is addressable and someone else holds it too. It must not move then.
   std::shared_ptr<std::byte> lent_memory() const;
 
   /// Until `external` is gone. The storage has its contents, and no readers.
@@ -113,7 +113,7 @@ class Storage {
   /// Some may have expired.
   const std::vector<std::weak_ptr<LazyValue>>& readers() const { return readers_; }
   bool has_readers() const;
-  /// Settles it, and then its readers.
+  /// Materialises it, and then its readers.
   void prepare_for_write();
 
  private:
@@ -146,7 +146,7 @@ struct Array {
   std::shared_ptr<Storage> storage;
   abi::Layout layout;
   bool is_read_only = false;
-  /// It has rank 0, and stands for a NumPy scalar.
+  /// The array has rank 0, and stands for a NumPy scalar.
   bool is_scalar = false;
 
   /// Uninitialised. Throws std::invalid_argument for a negative length, and OutOfMemory.

@@ -49,7 +49,8 @@ void create_private_folders(const fs::path& folder) {
 
 bool write_atomically(const fs::path& path, std::string_view bytes) {
   create_private_folders(path.parent_path());
-  const fs::path temporary = fs::path(path).concat(fmt::format(".{}{}", system::random_name(), kTemporarySuffix));
+  const fs::path temporary =
+      fs::path(path).concat(fmt::format(".{}{}", system::random_name(), kTemporarySuffix));
   system::File file = system::create_private_file(temporary, bytes.size());
   if (!file) return false;
   std::error_code error;

@@ -68,8 +68,8 @@ const Device* find_device(const std::string& name) {
     present +=
         device == &host_device() ? device->label : fmt::format("{} ({}), ", device->label, device->name);
   }
-  throw std::invalid_argument(fmt::format("no device matches '{}'; this machine has {}{}{}", fmt::join(names, ","), present,
-                                          has_opencl() ? "" : ". ",
+  throw std::invalid_argument(fmt::format("no device matches '{}'; this machine has {}{}{}",
+                                          fmt::join(names, ","), present, has_opencl() ? "" : ". ",
                                           has_opencl() ? "" : installation_advice()));
 }
 

@@ -20,21 +20,21 @@ std::string_view name_of(DeviceKind kind);
 
 /// Where a driver needs special treatment. Its back end sets these, in one place.
 struct Quirks {
-  /// It cuts a launch's offset to 32 bits, and says nothing.
+  /// The driver cuts a launch's offset to 32 bits, and says nothing.
   bool truncates_offsets = false;
-  /// It starts a kernel when that is enqueued, so a flush would only take time.
+  /// The driver starts a kernel when that is enqueued, so a flush would only take time.
   bool needs_no_flush = false;
-  /// It may fail a build, with no reason, while another process is building the same source.
+  /// The driver may fail a build, with no reason, while another process is building the same source.
   bool fails_concurrent_builds = false;
   bool may_miscompile_barriers = false;
-  /// It may work on a copy of host memory that it is given, and write all of that back.
+  /// The driver may work on a copy of host memory that it is given, and write all of that back.
   bool may_copy_host_memory = false;
   bool gains_nothing_from_pinning = false;
-  /// It reports an access past the end of an array, but only if nothing lies there.
+  /// The driver reports an access past the end of an array, but only if nothing lies there.
   bool reports_overruns = false;
-  /// Its record of which bytes are initialised outlives a buffer, and keeps the length of the last upload.
+  /// The record of which bytes are initialised outlives a buffer, and keeps the length of the last upload.
   bool keeps_stale_shadow_memory = false;
-  /// It goes on reporting filled bytes as uninitialised.
+  /// The driver goes on reporting filled bytes as uninitialised.
   bool overlooks_fills = false;
 };
 
@@ -58,23 +58,23 @@ struct Device {
 
   /// Otherwise the embedder runs its work, as Python and with NumPy.
   bool runs_compiled_code = false;
-  /// It builds any OpenCL C, and has handles that other users of OpenCL can share.
+  /// The device builds any OpenCL C, and has handles that other users of OpenCL can share.
   bool runs_opencl = false;
-  /// Its kernels take the processor's cores, and its buffers the machine's main memory.
+  /// Kernels take the processor's cores, and buffers the machine's main memory.
   bool uses_cpu_cores = false;
   /// The work-items of a group run side by side, so large groups and local memory are worth using.
   bool has_parallel_groups = false;
   /// The process can read and write its buffers directly.
   bool has_addressable_buffers = false;
-  /// It can work on the process's own memory, with no copy.
+  /// The device can work on the process's own memory, with no copy.
   bool shares_host_memory = false;
   bool has_64_bit_atomics = true;
-  /// Its driver resets it if one kernel runs for some seconds.
+  /// The driver resets the device if one kernel runs for some seconds.
   bool has_watchdog = false;
   bool has_float64 = true;
-  /// Its float64 arithmetic is many times slower than its float32.
+  /// Float64 arithmetic is many times slower than float32.
   bool has_slow_float64 = false;
-  /// It can round float32 division and square roots correctly.
+  /// The device can round float32 division and square roots correctly.
   bool has_exact_division = true;
   Quirks quirks;
 

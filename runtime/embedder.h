@@ -32,9 +32,9 @@ class Embedder {
   virtual void warn(Warning /*kind*/, const std::string& message) {
     std::fprintf(stderr, "pyker: warning: %s\n", message.c_str());
   }
-  /// For a profile: this has just ended. May throw.
-  virtual void note_activity(Activity /*activity*/, const std::string& /*name*/,
-                             const std::string& /*device*/, double /*seconds*/, std::int64_t /*bytes*/) {}
+  /// Tells a profile of an activity that has just ended. May throw.
+  virtual void record_activity(Activity /*activity*/, const std::string& /*name*/,
+                               const std::string& /*device*/, double /*seconds*/, std::int64_t /*bytes*/) {}
 };
 
 /// Null for the default. One that is set here must never be destroyed.

@@ -82,7 +82,7 @@ class Launch {
 /// Waits for all started work, and raises the errors of the calling thread's launches.
 void synchronize();
 
-/// For the end of the process: waits for work in flight, unless a wait for it was interrupted, and prints
+/// Waits at exit for work in flight, unless a wait for it was interrupted, and prints
 /// the errors that nobody has seen. If there are any it gives false, and `exit` will give a failing status.
 bool shut_down();
 

@@ -23,7 +23,7 @@ class Stopwatch {
 
   /// The rules for a warning apply.
   void report(Activity activity, const std::string& name, const Device& device, std::int64_t bytes) const {
-    if (is_profiling()) embedder().note_activity(activity, name, device.name, seconds(), bytes);
+    if (is_profiling()) embedder().record_activity(activity, name, device.name, seconds(), bytes);
   }
 
  private:

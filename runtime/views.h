@@ -31,7 +31,7 @@ struct Subscript {
 /// Throws std::out_of_range.
 Layout index(const Layout& layout, std::span<const Subscript> subscripts);
 
-/// For a shape of the same size, in C order. Empty if that needs a copy.
+/// The view with another shape of the same size, in C order. Empty if that needs a copy.
 std::optional<Layout> reshape(const Layout& layout, const Shape& shape);
 
 /// Widens `shape` to take in `other`, unless the two do not broadcast.

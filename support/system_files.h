@@ -48,7 +48,7 @@ bool write_and_close(File file, std::string_view bytes);
 /// Differs at each call, also among forked processes and among machines.
 std::uint64_t random_number();
 
-/// Sixteen hexadecimal digits for the name of a draft, since process numbers repeat on a shared disk.
+/// Sixteen hexadecimal digits for the name of a temporary file, since process ids repeat on a shared disk.
 std::string random_name();
 
 /// Waits until no other holds one for this folder. It does nothing where the file system has no locks.

@@ -56,7 +56,7 @@ File stream_of(int descriptor, const char* mode) {
 
 [[noreturn]] void fail(int error_number) { throw std::system_error(error_number, std::generic_category()); }
 
-/// For a stream of a program. Unlike a pipe it never fills, so neither side waits for the other.
+/// A file for a program's stream. Unlike a pipe it never fills, so neither side waits for the other.
 File nameless_file() {
   File file;
 #ifdef MFD_CLOEXEC

@@ -125,7 +125,7 @@ bool is_private(HANDLE file) {
   return true;
 }
 
-/// For a stream of a program. Unlike a pipe it never fills, so neither side waits for the other.
+/// A file for a program's stream. Unlike a pipe it never fills, so neither side waits for the other.
 File inheritable_file() {
   SECURITY_ATTRIBUTES attributes{sizeof attributes, nullptr, TRUE};
   const fs::path path = fs::temp_directory_path() / ("pyker-" + random_name());

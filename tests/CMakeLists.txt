@@ -13,7 +13,7 @@ foreach(folder support abi ir frontend codegen compiler runtime jit array aot cl
   list(FILTER sources EXCLUDE REGEX "/programs/[^/]+$")
   # An emulator has no device.
   if(CMAKE_CROSSCOMPILING)
-    list(FILTER sources EXCLUDE REGEX "/runtime/(launch|memory|staging)_test.cpp$")
+    list(FILTER sources EXCLUDE REGEX "/runtime/(backend|launch|memory|launch/staging)_test.cpp$")
   endif()
   if(sources)
     add_executable(${folder}_tests ${sources})

@@ -32,7 +32,7 @@ struct Bridge {
 
 const Bridge& bridge();
 
-/// For the names of a library that was imported later. The object is kept for good.
+/// Adds a name of a library that was imported later. The object is kept for good.
 void add_to_library(nb::handle object, const nb::str& dotted_name);
 
 /// Null if the context variable is not set.

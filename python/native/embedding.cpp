@@ -36,8 +36,8 @@ class Interpreter final : public runtime::Embedder {
     bridge().module.attr("warn_at_caller")(to_str(message), category);
   }
 
-  void note_activity(runtime::Activity activity, const std::string& name, const std::string& device,
-                     double seconds, std::int64_t bytes) override {
+  void record_activity(runtime::Activity activity, const std::string& name, const std::string& device,
+                       double seconds, std::int64_t bytes) override {
     nb::module_::import_("pyker._base.profiling")
         .attr("note_activity")(static_cast<int>(activity), to_str(name), to_str(device), seconds, bytes);
   }

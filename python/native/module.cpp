@@ -44,6 +44,30 @@ nb::tuple run_command(const nb::list& arguments) {
   return nb::make_tuple(status, to_str(out.view()), to_str(err.view()));
 }
 
+void bind_builtins(nb::module_& module) {
+  using abi::Builtin;
+  using Row = const Builtin&;
+  nb::class_<Builtin>(module, "Builtin")
+      .def_prop_ro("spelling", [](Row row) { return to_str(row.spelling); })
+      .def_ro("arity", &Builtin::arity)
+      .def_ro("ulps", &Builtin::ulps)
+      .def_prop_ro("math_name", [](Row row) { return to_str(row.math_name); })
+      .def_prop_ro("numpy_name", [](Row row) { return to_str(row.numpy_name); })
+      .def_prop_ro("clrt_names", [](Row row) { return to_list(frontend::clrt_names(row)); })
+      .def_prop_ro("is_predicate", [](Row row) { return row.result == abi::DType::Bool; })
+      .def(
+          "__call__",
+          [](Row row, double x, double y, double z) {
+            const auto evaluate = (row.approximates.empty() ? row : ir::builtin(row.approximates)).evaluate;
+            if (evaluate == nullptr) throw nb::type_error("this built-in has no evaluator");
+            return evaluate(x, y, z);
+          },
+          nb::arg("x"), nb::arg("y") = 0.0, nb::arg("z") = 0.0);
+  nb::list rows;
+  for (const Builtin& row : abi::builtins()) rows.append(nb::cast(&row, nb::rv_policy::reference));
+  module.attr("builtins") = nb::tuple(rows);
+}
+
 nb::tuple counts() {
   const runtime::Stats& stats = runtime::stats;
   return nb::make_tuple(stats.launches.load(), stats.fallbacks.load(), stats.compiles.load(),
@@ -78,9 +102,10 @@ NB_MODULE(_native, module) {
     const std::string value = runtime::load_measurement(device, topic);
     return nanobind::bytes(value.data(), value.size());
   });
-  module.def("store_measurement", [](const runtime::Device& device, const char* topic, const nanobind::bytes& value) {
-    runtime::store_measurement(device, topic, {value.c_str(), value.size()});
-  });
+  module.def("store_measurement",
+             [](const runtime::Device& device, const char* topic, const nanobind::bytes& value) {
+               runtime::store_measurement(device, topic, {value.c_str(), value.size()});
+             });
   module.def("cache_folder", [] { return python::to_str(runtime::cache_folder()); });
   module.def("describe_drivers", [] { return python::to_list(runtime::opencl::describe_drivers()); });
   module.attr("version") = PYKER_VERSION;

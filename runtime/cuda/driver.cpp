@@ -11,7 +11,7 @@
 namespace pyker::runtime::cuda {
 namespace {
 
-/// It is retained for good, since a context takes long to make.
+/// The context is retained for good, since one takes long to make.
 void* primary_context(int ordinal) {
   static std::mutex& mutex = *new std::mutex;
   static auto& contexts = *new std::map<int, void*>;

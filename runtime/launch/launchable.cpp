@@ -75,7 +75,8 @@ bool load_variant(const Device& device, Implementation& variant) {
   return true;
 }
 
-Tuner::Selection select(Implementation& baseline, const Device& device, const abi::LaunchFacts& facts) {
+Tuner::Selection select_variant(Implementation& baseline, const Device& device,
+                                const abi::LaunchFacts& facts) {
   if (!baseline.tuner) return {&baseline};
   // A wait would spoil the overlap that the user's own queues are for.
   const Tuner::Selection selection = baseline.tuner->next(device, facts, !device.backend->is_in_stream());
@@ -142,7 +143,7 @@ void Launchable::launch_on(const Device& device, const Call& call, Fallback& fal
     }
     load(device, chosen);
   }
-  const Tuner::Selection selection = select(chosen, device, launch.facts());
+  const Tuner::Selection selection = select_variant(chosen, device, launch.facts());
   const Implementation& running = *selection.implementation;
   if (selection.is_timed) launch.time_kernel();
   launch.run(*running.function, running.entry_point, [&] { fallback.commit(device); });

@@ -21,7 +21,7 @@ class Staging {
   /// Throws std::invalid_argument if the kernel could not give Python's answer on these arrays.
   Staging(const Device& device, std::vector<Request> requests);
 
-  /// For the request numbered `index`: its layout in its buffer, a token for that buffer, and the buffer.
+  /// The layout of the request numbered `index` in its buffer, a token for that buffer, and the buffer.
   const abi::Layout& layout(std::size_t index) const { return views_[view_of_[index]].device_layout; }
   const void* identity(std::size_t index) const { return &regions_[views_[view_of_[index]].region]; }
   BufferHandle buffer(std::size_t index) const {
@@ -42,7 +42,7 @@ class Staging {
     const std::string* name = nullptr;
     bool used = false;
     bool written = false;
-    /// It must lie in its buffer as it does in memory, since it may meet an array that is written.
+    /// The view must lie in its buffer as it does in memory, since it may meet an array that is written.
     bool aliased = false;
     bool packed = false;
     std::size_t region = 0;

@@ -100,8 +100,8 @@ Tuner::Selection Tuner::next(const Device& device, const abi::LaunchFacts& facts
       selection = {std::ranges::min_element(search.candidates, {}, runs)->implementation, true};
     }
   }
-  const bool suits =
-      selection.implementation == &baseline_ || all_hold(selection.implementation->entry_point->guards, facts);
+  const bool suits = selection.implementation == &baseline_ ||
+                     all_hold(selection.implementation->entry_point->guards, facts);
   return suits ? selection : Selection{&baseline_};
 }
 
@@ -112,7 +112,8 @@ void Tuner::record(const Device& device, const abi::LaunchFacts& facts, const Im
   if (search.winner != nullptr) return;
   if (search.candidates.empty()) {
     search.next_sample = 2 * search.launches;
-    if (seconds < kShortestLaunch || seconds * static_cast<double>(search.launches) < min_run_seconds()) return;
+    if (seconds < kShortestLaunch || seconds * static_cast<double>(search.launches) < min_run_seconds())
+      return;
     std::vector<Candidate> candidates{{0, &baseline_}};
     for (const int width : other_widths_) candidates.push_back({width, variant(width, facts)});
     search.candidates = std::move(candidates);
@@ -130,9 +131,12 @@ void Tuner::pick_winner(Search& search, const Device& device, const abi::LaunchF
   if (baseline.size() < 2) return;
   const double to_beat = median_after_first(baseline);
   std::erase_if(candidates, [&](const Candidate& each) {
-    return each.width != 0 && each.times.size() > 1 && std::ranges::min(each.times) > kHopelessRatio * to_beat;
+    return each.width != 0 && each.times.size() > 1 &&
+           std::ranges::min(each.times) > kHopelessRatio * to_beat;
   });
-  if (std::ranges::any_of(candidates, [](const Candidate& each) { return each.times.size() < kRunsPerCandidate; })) return;
+  if (std::ranges::any_of(candidates,
+                          [](const Candidate& each) { return each.times.size() < kRunsPerCandidate; }))
+    return;
   const auto score = [](const Candidate& each) {
     return median_after_first(each.times) * (each.width == 0 ? kRatioWorthAChange : 1);
   };

@@ -68,7 +68,7 @@ class Tuner {
   Maker make_;
   std::mutex mutex_;
   std::map<int, Search> searches_;
-  /// They stay, since another thread may be launching one.
+  /// Variants are never dropped, since another thread may be launching one.
   std::vector<std::unique_ptr<Implementation>> variants_;
 };
 

@@ -228,10 +228,6 @@ std::unique_ptr<CompiledProgram> OpenCLBackend::build(std::string_view source,
       device().name, entry_point.name, program->status, saved.empty() ? "the kernel" : saved, program->log));
 }
 
-std::unique_ptr<CompiledProgram> OpenCLBackend::load(const std::string& binary, const std::string& options) {
-  return OpenCLProgram::from_binary(*this, binary, options);
-}
-
 void OpenCLBackend::launch(const KernelFunction& function, const abi::EntryPoint& entry_point,
                            const abi::LaunchFacts& facts, std::span<const BufferHandle> buffers,
                            const WorkSizes& sizes) {

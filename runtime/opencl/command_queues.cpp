@@ -33,7 +33,8 @@ cl_command_queue StreamQueues::take(cl_command_queue foreign, cl_command_queue m
   }
   if (spare_.empty()) {
     cl_int status = CL_SUCCESS;
-    Owned<cl_command_queue> made(cl().CreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &status));
+    Owned<cl_command_queue> made(
+        cl().CreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &status));
     check(status, "make a queue");
     make_wait(made.get(), earlier_work_);
     return all_.emplace_back(std::move(made)).get();

@@ -24,11 +24,12 @@ class StreamQueues {
   bool empty() const { return earlier_work_ == nullptr; }
   /// Gives `foreign`, another library's queue, which is kept until it is given back. If that is null, gives a
   /// spare queue or a new one. Its commands come after all on `main` whose uses were not tracked.
-  cl_command_queue take(cl_command_queue foreign, cl_command_queue main, cl_context context, cl_device_id device);
+  cl_command_queue take(cl_command_queue foreign, cl_command_queue main, cl_context context,
+                        cl_device_id device);
   /// What is left in an adopted one comes before the next command on `main`.
   void give_back(cl_command_queue queue, cl_command_queue main);
 
-  /// These go round the enqueueing of a command on any queue of the device.
+  /// These surround the enqueueing of a command on any queue of the device.
   void before_command(cl_command_queue queue, std::span<const BufferHandle> buffers) const;
   void after_command(cl_command_queue queue, std::span<const BufferHandle> buffers);
 

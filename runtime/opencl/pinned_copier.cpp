@@ -33,8 +33,8 @@ cl_int enqueue_copy(cl_command_queue queue, CopyDirection direction, BufferHandl
              : cl().EnqueueReadBuffer(queue, handle, blocking, offset, bytes, memory, 0, nullptr, nullptr);
 }
 
-cl_int PinnedCopier::copy(cl_context context, cl_command_queue queue, CopyDirection direction, BufferHandle buffer, std::int64_t offset,
-                          std::byte* memory, std::int64_t bytes) {
+cl_int PinnedCopier::copy(cl_context context, cl_command_queue queue, CopyDirection direction,
+                          BufferHandle buffer, std::int64_t offset, std::byte* memory, std::int64_t bytes) {
   // Some drivers crash if two threads copy on one queue at once.
   std::mutex driver;
   const auto transfer = [&](std::int64_t start, std::int64_t length, std::byte* host) {
@@ -43,7 +43,8 @@ cl_int PinnedCopier::copy(cl_context context, cl_command_queue queue, CopyDirect
   };
   const std::int64_t chunks = bytes / kAreaBytes;
   if (chunks < kFewestChunks) return transfer(0, bytes, memory);
-  const std::int64_t threads = std::min({chunks, kMostThreads, std::int64_t{std::thread::hardware_concurrency()}});
+  const std::int64_t threads =
+      std::min({chunks, kMostThreads, std::int64_t{std::thread::hardware_concurrency()}});
   for (cl_int status = CL_SUCCESS; status == CL_SUCCESS && std::ssize(areas_) < threads;) {
     PinnedArea area = pin_area(context, queue, kAreaBytes, status);
     if (status == CL_SUCCESS) areas_.push_back(std::move(area));

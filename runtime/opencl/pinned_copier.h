@@ -25,7 +25,7 @@ PinnedArea pin_area(cl_context context, cl_command_queue queue, std::size_t byte
 cl_int enqueue_copy(cl_command_queue queue, CopyDirection direction, BufferHandle buffer, std::int64_t offset,
                     void* memory, std::int64_t bytes, bool blocks);
 
-/// Its back end's mutex guards it. It lasts as long as the process.
+/// Guarded by its back end's mutex.
 class PinnedCopier {
  public:
   /// Waits for the copy, and gives its status.

@@ -55,14 +55,12 @@ std::unique_ptr<OpenCLProgram> OpenCLProgram::from_source(const OpenCLBackend& b
   return program;
 }
 
-std::unique_ptr<OpenCLProgram> OpenCLProgram::from_binary(const OpenCLBackend& backend,
-                                                          const std::string& binary,
-                                                          const std::string& options) {
-  auto program = std::make_unique<OpenCLProgram>(backend.device_id());
+std::unique_ptr<CompiledProgram> OpenCLBackend::load(const std::string& binary, const std::string& options) {
+  auto program = std::make_unique<OpenCLProgram>(device_id());
   const std::size_t size = binary.size();
   const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
-  program->handle.reset(cl().CreateProgramWithBinary(backend.context(), 1, &program->device, &size, &bytes,
-                                                     nullptr, &program->status));
+  program->handle.reset(
+      cl().CreateProgramWithBinary(context_, 1, &program->device, &size, &bytes, nullptr, &program->status));
   if (program->status == CL_SUCCESS) program->build(options);
   return program->status == CL_SUCCESS ? std::move(program) : nullptr;
 }

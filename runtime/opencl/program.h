@@ -13,9 +13,6 @@ struct OpenCLProgram final : CompiledProgram {
   /// The result's `status` tells whether it built. Throws if memory runs out.
   static std::unique_ptr<OpenCLProgram> from_source(const OpenCLBackend& backend, const std::string& source,
                                                     const std::string& options);
-  /// Null unless it built.
-  static std::unique_ptr<OpenCLProgram> from_binary(const OpenCLBackend& backend, const std::string& binary,
-                                                    const std::string& options);
 
   explicit OpenCLProgram(cl_device_id device) : device(device) {}
   void build(const std::string& options);

@@ -129,7 +129,8 @@ std::shared_ptr<Storage> share_buffer(const std::shared_ptr<Storage>& storage, v
   }
   external->add(queue != nullptr ? queue : ours.main_queue());
   // The external user goes first, while the buffer is still in use.
-  return {std::make_shared<std::pair<decltype(Array::storage), decltype(external)>>(storage, external), storage.get()};
+  return {std::make_shared<std::pair<decltype(Array::storage), decltype(external)>>(storage, external),
+          storage.get()};
 }
 
 }  // namespace

@@ -97,10 +97,10 @@ TEST(Threads, HaveTheirOwnErrorsAndShareAPackage) {
     threads.emplace_back([number] {
       EXPECT_STREQ(pyker_error_message(), "");
       const Handle total = zeros({64});
-      for (int round = 1; round <= 100; ++round) {
+      for (int iteration = 1; iteration <= 100; ++iteration) {
         ok(launch("add", {value(total), value(number), value(total)}));
-        if (round % 10 == 0) {
-          EXPECT_EQ(download(total), Ints(64, number * round));
+        if (iteration % 10 == 0) {
+          EXPECT_EQ(download(total), Ints(64, number * iteration));
         }
       }
       if (number == 1) ok(launch("add", {value(zeros({1})), value(0), value(total)}));

@@ -142,7 +142,7 @@ TEST_F(BinaryCacheTest, WhatCannotFitPushesNothingOut) {
   EXPECT_EQ(small.load(key), binary);
 }
 
-TEST_F(BinaryCacheTest, TidyingRemovesStaleDraftsAndNothingOfTheUsers) {
+TEST_F(BinaryCacheTest, EvictionRemovesStaleTemporariesAndNothingOfTheUsers) {
   const fs::path stale = file(key + ".bin.0123456789abcdef.tmp");
   const fs::path live = file(key + ".bin.fedcba9876543210.tmp");
   const std::vector others{file("notes.tmp"), file(key + ".tmp"), file(key + ".bin.old"), file("é.bin")};
@@ -162,9 +162,9 @@ TEST_F(BinaryCacheTest, TidyingRemovesStaleDraftsAndNothingOfTheUsers) {
 TEST_F(BinaryCacheTest, WritersThatEvictEachOtherSeeOnlyWholeEntries) {
   const auto churn = [&](char letter) {
     const BinaryCache small(folder.text(), kSmallLimit);
-    for (int round = 0; round < 100; ++round) {
-      small.store(key_of(round % 7), std::string(5000, letter));
-      const std::string seen = small.load(key_of(round % 5)).value_or(std::string(5000, letter));
+    for (int iteration = 0; iteration < 100; ++iteration) {
+      small.store(key_of(iteration % 7), std::string(5000, letter));
+      const std::string seen = small.load(key_of(iteration % 5)).value_or(std::string(5000, letter));
       EXPECT_EQ(seen, std::string(5000, seen[0]));
     }
   };

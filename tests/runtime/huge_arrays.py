@@ -43,7 +43,7 @@ def sum_below(n):
 
 
 def landmarks(n):
-    """The ends, and both sides of each power of two at which a count or a piece may end."""
+    """The ends, and both sides of each power of two at which a count or a chunk may end."""
     edges = (edge for edge in (2**20, 2**30, 2**31, 2**32) if edge < n - 1)
     return sorted({0, n - 1, *(edge + side for edge in edges for side in (-1, 0))})
 

@@ -35,6 +35,17 @@ TEST(KernelErrors, ComeOnceFromTheArrayOrFromSynchronize) {
   EXPECT_NO_THROW(download(out));
 }
 
+TEST(KernelErrors, LeaveNoTraceInASlotThatIsUsedAgain) {
+  for (int value = 1; value <= 3; ++value) {
+    const Array array = upload({-value});
+    increment(array, array);
+    EXPECT_EQ(message_of([&] { download(array); }), std::to_string(-value) + " is negative");
+    const Array good = upload({value});
+    increment(good, good);
+    EXPECT_EQ(download(good), std::vector{value + 1});
+  }
+}
+
 TEST(KernelErrors, FollowTheDataThroughManyLaunches) {
   Array current = upload({0});
   increment(upload({-1}), current);

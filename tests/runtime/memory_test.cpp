@@ -4,6 +4,7 @@
 
 #include "runtime/errors.h"
 #include "runtime/opencl/backend.h"
+#include "runtime/opencl/sharing.h"
 #include "tests/runtime/support.h"
 
 namespace pyker::runtime::testing {
@@ -31,17 +32,26 @@ TEST(MemoryPool, ReusesAFreedBuffer) {
   EXPECT_EQ(pool.usage().idle_bytes, 0);
 }
 
+TEST(MemoryPool, DoesNotReuseABufferThatWasHandedOver) {
+  opencl::MemoryPool& pool = opencl::OpenCLBackend::of(test_device()).pool();
+  pool.trim();
+  const std::int64_t before = pool.usage().live_bytes;
+  opencl::hand_over(Array::allocate(test_device(), abi::DType::UInt8, {1 << 20}), nullptr);
+  EXPECT_EQ(pool.usage().live_bytes, before);
+  EXPECT_EQ(pool.usage().idle_bytes, 0);
+}
+
 TEST(MemoryPool, RefusesMoreThanTheDeviceHasAndRecovers) {
   const Device& device = test_device();
   opencl::MemoryPool& pool = opencl::OpenCLBackend::of(device).pool();
   EXPECT_THROW(pool.allocate(device.memory_bytes + 1), OutOfMemory);
 
   // The buffers are never touched, so on a CPU device they take no real memory.
-  const std::int64_t piece = device.memory_bytes / 8;
+  const std::int64_t chunk = device.memory_bytes / 8;
   std::vector<Buffer> held;
-  EXPECT_THROW(while (held.size() < 9) held.push_back(pool.allocate(piece)), OutOfMemory);
+  EXPECT_THROW(while (held.size() < 9) held.push_back(pool.allocate(chunk)), OutOfMemory);
   held.clear();
-  EXPECT_TRUE(pool.allocate(piece + piece / 2));
+  EXPECT_TRUE(pool.allocate(chunk + chunk / 2));
   pool.trim();
 }
 

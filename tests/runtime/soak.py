@@ -41,17 +41,17 @@ program = pk.Program("kernel void clear(global double* a) { a[get_global_id(0)] 
 rng, queue, kept = pk.random.default_rng(0), pk.Queue(), pk.zeros(64)
 
 
-def one_of_each(turn):
+def one_of_each(iteration):
     """Gives the number of calls."""
     global gain, kept
-    gain = float(turn)
-    host = np.ones(64 + turn % 50)
+    gain = float(iteration)
+    host = np.ones(64 + iteration % 50)
     a = pk.asarray(host)
     out = xp.empty_like(a)
     for _ in range(10):
         scale(a, out)
     scale(host, host)
-    assert total(out) == host.sum() and extent(out) == (turn, turn)
+    assert total(out) == host.sum() and extent(out) == (iteration, iteration)
     kept = 0.5 * kept + rng.random(64)
     out[1:] = out[:-1] + xp.cumsum(a)[1:]
     program.clear(a, global_work_size=a.size)
@@ -59,7 +59,7 @@ def one_of_each(turn):
     with contextlib.suppress(IndexError):
         scale(a[:5], out)
         pk.synchronize()
-    if turn % 16 == 0:
+    if iteration % 16 == 0:
         other = threading.Thread(target=lambda: scale(a, a))
         other.start()
         other.join()
@@ -75,11 +75,11 @@ def resident_bytes():
 
 if __name__ == "__main__":
     wanted = int(sys.argv[1]) if len(sys.argv) > 1 else 10**6
-    turn, sizes = 0, []
+    iteration, sizes = 0, []
     for tenth in range(11):  # The first warms up.
         calls = 0
         while calls < max(wanted // 10, 0 if tenth else 4000):
-            calls += one_of_each(turn := turn + 1)
+            calls += one_of_each(iteration := iteration + 1)
         sizes.append(resident_bytes())
     print("MiB after each tenth:", *(f"{size / 2**20:.1f}" for size in sizes), f"\n{pk.stats()}")
     sys.exit(sizes[-1] - sizes[0] > NOISE_BYTES + MOST_BYTES_A_CALL * wanted)

@@ -71,7 +71,7 @@ TEST(System, AFolderHasOneLockAtATime) {
   const TemporaryFolder folder;
   std::atomic<int> holders{0};
   const auto hold = [&] {
-    for (int round = 0; round < 10; ++round) {
+    for (int iteration = 0; iteration < 10; ++iteration) {
       const FolderLock lock(folder.path());
       EXPECT_EQ(++holders, 1);
       std::this_thread::sleep_for(std::chrono::milliseconds(2));

@@ -10,7 +10,7 @@ namespace pyker::runtime::opencl {
 /// device, and may be `source` itself. One of them may be real: the other then has half of the spectrum,
 /// and is the source only of an inverse, which may overwrite it.
 ///
-/// It does not wait. It gives false, having written nothing, if VkFFT has no sound way to do it.
+/// Does not wait. Gives false, having written nothing, if VkFFT has no sound way to do it.
 bool transform(const Array& source, const Array& target, int axis, bool is_inverse, bool divides_by_length);
 
 }  // namespace pyker::runtime::opencl

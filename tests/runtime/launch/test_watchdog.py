@@ -1,4 +1,4 @@
-"""Long launches go in pieces on a device with a display, and a lost device is explained."""
+"""Long launches go in chunks on a device with a display, and a lost device is explained."""
 
 import pytest
 from helpers import build_shim, output_of, run_python
@@ -12,13 +12,13 @@ def launches(function, *arguments, **keywords):
     function(*arguments, **keywords)
     return pk.stats().launches - before
 
-def count(out, rounds):
+def count(out, iterations):
     i, j = clrt.get_global_id(0), clrt.get_global_id(1)
-    for k in range(rounds):
+    for k in range(iterations):
         out[i, j] += i * 1000 + j
 
-def counted(rows, columns, rounds):
-    return rounds * np.add.outer(np.arange(rows) * 1000, np.arange(columns))
+def counted(rows, columns, iterations):
+    return iterations * np.add.outer(np.arange(rows) * 1000, np.arange(columns))
 """
 
 
@@ -28,14 +28,14 @@ def run(folder, code, **variables):
     )
 
 
-def test_each_item_runs_once_in_some_piece(tmp_path):
+def test_each_item_runs_once_in_some_chunk(tmp_path):
     code = """
     tuned, exact = kernel(count), kernel(exact_work_sizes=True)(count)
     for make in np.zeros, pk.zeros:
         out = make((901, 703), np.int64)
-        rounds = 2 if make is np.zeros else 3
-        assert launches(tuned, out, rounds, global_work_size=out.shape) > 1
-        assert np.array_equal(out, counted(901, 703, rounds))
+        iterations = 2 if make is np.zeros else 3
+        assert launches(tuned, out, iterations, global_work_size=out.shape) > 1
+        assert np.array_equal(out, counted(901, 703, iterations))
 
     out = np.zeros((905, 710), np.int64)
     sizes = dict(global_work_size=(900, 704), local_work_size=(3, 8), global_work_offset=(5, 6))
@@ -53,8 +53,8 @@ def test_each_item_runs_once_in_some_piece(tmp_path):
 def test_what_cannot_be_cut_or_need_not_be_goes_whole(tmp_path):
     code = """
     @kernel
-    def by_group(out, rounds):
-        for k in range(rounds):
+    def by_group(out, iterations):
+        for k in range(iterations):
             out[clrt.get_global_id(0)] += clrt.get_group_id(0) + clrt.get_num_groups(0)
 
     @kernel
@@ -62,10 +62,10 @@ def test_what_cannot_be_cut_or_need_not_be_goes_whole(tmp_path):
         out[clrt.get_global_id(0)] += 1
 
     @pk.offload
-    def total(n, rounds):
+    def total(n, iterations):
         s = 0
         for i in pk.prange(n):
-            for k in range(rounds):
+            for k in range(iterations):
                 s += i
         return s
 
