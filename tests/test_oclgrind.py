@@ -43,3 +43,24 @@ def test_a_planted_fault_is_caught(tmp_path, line, report, tuning):
 def test_a_failing_script_is_caught(tmp_path):
     with pytest.raises(AssertionError, match="exit status 3"):
         run_under_oclgrind(tmp_path, code="raise SystemExit(3)")
+
+
+def test_a_kernel_error_leaves_no_stale_record_of_uninitialised_bytes(tmp_path):
+    code = """
+    import numpy as np, pyker as pk
+
+    @pk.kernel
+    @pk.bind("global_work_size", "out.size")
+    def pick(a, index, out):
+        out[pk.clrt.get_global_id(0)] = a[index]
+
+    for size in 3, 40, 1000:
+        a, out = pk.asarray(np.arange(size)), pk.zeros(size, np.int64)
+        try:
+            pick(a, size, out)
+            out.get()
+        except IndexError:
+            pick(a, size - 1, out)
+            print(out.get()[0], end=" ")
+    """
+    assert run_under_oclgrind(tmp_path, code=code) == "2 39 999"
