@@ -29,9 +29,11 @@ default_role = "code"
 add_module_names = False
 toc_object_entries_show_parents = "hide"
 autodoc_typehints = "none"
+autodoc_preserve_defaults = True
 autodoc_default_options = {
     "members": True,
     "undoc-members": True,
+    "exclude-members": "setup, teardown",  # Only Dask calls these.
     "inherited-members": "object, tuple, BaseException, WorkerPlugin",  # All but those of these bases.
 }
 
