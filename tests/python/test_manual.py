@@ -1,4 +1,4 @@
-"""Every Python example in the manual runs, and every link leads somewhere."""
+"""Every Python example in the manual runs, and every link, path and identifier leads somewhere."""
 
 import os
 import re
@@ -84,3 +84,21 @@ def test_the_readme_lists_every_page():
     assert [
         name_of(page) for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()}" not in readme
     ] == []
+
+
+def test_the_internals_name_only_what_exists():
+    ours = [each for each in (ROOT / ".ci", *ROOT.glob("[a-z]*")) if each.name not in ("build", "dist", "docs")]
+    paths = [path for each in ours for path in (each, *each.rglob("*")) if "__pycache__" not in path.parts]
+    text = "".join(path.read_text("utf-8", "ignore") for path in paths if path.is_file())
+    words = set(re.findall(r"\w+", text))
+
+    def exists(name):
+        if "/" in name or re.search(r"\w\.(cpp|h|py|toml)$", name):
+            return name.startswith("build/") or any(path.match(name) for path in paths)
+        return set(re.findall(r"[A-Za-z_]\w*", name)) <= words
+
+    missing = []
+    for page in sorted((ROOT / "docs" / "internals").glob("*.md")):
+        spans = re.findall(r"`([^`\n]+)`", re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL))
+        missing += [f"{page.name}: {name}" for span in spans for name in span.split() if not exists(name)]
+    assert missing == []
