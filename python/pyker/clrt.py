@@ -38,7 +38,7 @@ def get_work_dim() -> int:
 
 
 def get_global_id(dimension: int, /) -> int:
-    """This item's index in the launch, with the offset added."""
+    """This work-item's index in the launch, with the offset added."""
     grid, group, local, _ = _item()
     if not 0 <= _operator.index(dimension) < len(group):
         return 0
@@ -46,32 +46,32 @@ def get_global_id(dimension: int, /) -> int:
 
 
 def get_global_size(dimension: int, /) -> int:
-    """The number of items in the launch."""
+    """The number of work-items in the launch."""
     return _along(_item().grid.global_size, dimension, 1)
 
 
 def get_global_offset(dimension: int, /) -> int:
-    """The first item's global id."""
+    """The first work-item's global id."""
     return _along(_item().grid.offset, dimension, 0)
 
 
 def get_local_id(dimension: int, /) -> int:
-    """This item's index in its group."""
+    """This work-item's index in its work-group."""
     return _along(_item_in_group().local_id, dimension, 0)
 
 
 def get_local_size(dimension: int, /) -> int:
-    """The number of items in a group."""
+    """The number of work-items in a work-group."""
     return _along(_item_in_group().grid.local_size, dimension, 1)
 
 
 def get_group_id(dimension: int, /) -> int:
-    """The index of this item's group."""
+    """The index of this work-item's work-group."""
     return _along(_item_in_group().group_id, dimension, 0)
 
 
 def get_num_groups(dimension: int, /) -> int:
-    """The number of groups in the launch."""
+    """The number of work-groups in the launch."""
     return get_global_size(dimension) // get_local_size(dimension)
 
 
@@ -81,7 +81,7 @@ def barrier(flags: int = CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE, /) -> None:
 
 
 def mem_fence(flags: int = CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE, /) -> None:
-    """Finish this item's earlier loads and stores before its later ones. Python always does."""
+    """Finish this work-item's earlier loads and stores before its later ones. Python always does."""
     _item()
 
 

@@ -67,7 +67,7 @@ class Profile:
     """What the devices do, for all threads, during a `with` block. Print it for a table."""
 
     def __init__(self) -> None:
-        self.records: list[Record] = []
+        self.records: list[Record] = []  #: Each launch, copy and build.
 
     def __enter__(self) -> Profile:
         if self in _open:

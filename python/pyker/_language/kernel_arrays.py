@@ -36,7 +36,7 @@ def private_array(shape: Shape, dtype: DTypeLike | ScalarType | VectorType) -> N
 
 
 def local_array(shape: Shape, dtype: DTypeLike | ScalarType | VectorType) -> NDArray[Any]:
-    """An array that the items of a group share: each gets the same one here. Its elements are not set."""
+    """An array that a work-group shares: each work-item gets the same one here. Its elements are not set."""
     item = running.item
     if item is None:
         raise RuntimeError("local_array can be called only while a kernel runs: is @kernel missing?")

@@ -48,7 +48,7 @@ class Vectorized(Picklable):
                 raise TypeError(f"{name}() has {self.nin} inputs, so {signature} is no signature for it")
         functools.update_wrapper(self, function, updated=())
         record_of(function)  # The file may be edited before the first call.
-        self.identity = identity
+        self.identity = identity  #: The result of reducing nothing.
         self._settings = signatures, options, identity, reorder
         self._is_reorderable = reorder
         # For the compiler, which converts the inputs of a call from a kernel.
