@@ -102,7 +102,7 @@ struct EntryPoint {
   bool may_split = false;
 };
 
-/// How values reach the host from `print` and from a task's `return`: docs/manifest.md has the format.
+/// How values reach the host from `print` and from a task's `return`: see docs/reference/manifest.md.
 struct Log {
   /// The int64 vector that takes the messages, or -1. The caller of the kernel does not pass it.
   int argument = -1;

@@ -9,7 +9,7 @@
 
 namespace pyker::abi {
 
-/// A VALUE of docs/manifest.md.
+/// A VALUE of docs/reference/manifest.md.
 struct LogValue {
   enum class Kind : std::uint8_t { None, Text, Number, Array, Tuple, Choice, Format, Join };
 

@@ -1,4 +1,4 @@
-// Refusing code that is too large or too deep. docs/limits.md lists the limits.
+// Refusing code that is too large or too deep. docs/reference/limits.md lists the limits.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// Decodes the log through which a kernel prints and a task returns. docs/manifest.md has the format.
+// Decodes the log through which a kernel prints and a task returns. See docs/reference/manifest.md.
 #pragma once
 
 #include <cstdint>

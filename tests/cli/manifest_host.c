@@ -1,4 +1,4 @@
-/* Runs a kernel's plain entry point, knowing nothing of pyker but what docs/manifest.md says.
+/* Runs a kernel's plain entry point, knowing nothing of pyker but what docs/reference/manifest.md says.
  *
  *   manifest_host PACKAGE KERNEL LENGTH...
  *

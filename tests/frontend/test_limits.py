@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md: what is within them is translated, and what is not is refused in words."""
+"""What is within docs/reference/limits.md is translated, and what is not is refused in words."""
 
 import json
 import os

@@ -87,7 +87,9 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_internals_name_only_what_exists():
-    ours = [each for each in (ROOT / ".ci", *ROOT.glob("[a-z]*")) if each.name not in ("build", "dist", "docs")]
+    ours = [
+        each for each in (ROOT / ".ci", *ROOT.glob("[a-z]*")) if each.name not in ("build", "dist", "docs")
+    ]
     paths = [path for each in ours for path in (each, *each.rglob("*")) if "__pycache__" not in path.parts]
     text = "".join(path.read_text("utf-8", "ignore") for path in paths if path.is_file())
     words = set(re.findall(r"\w+", text))

@@ -14,7 +14,7 @@ import pytest
 from pyker import bind, clrt, kernel
 
 DEVICE = os.environ["PYKER_DEVICE"]
-cl.get_platforms()  # First, for the sake of PoCL 7: see docs/pyopencl.md.
+cl.get_platforms()  # First, for the sake of PoCL 7: see docs/interop/other-libraries.md.
 
 
 @pytest.fixture(scope="module")
