@@ -116,6 +116,8 @@ bool Helpers::want(const std::string& name) {
 }
 
 std::string Helpers::instantiate(std::string_view key, ir::Type type, Words words) {
+  // A mask's lane is an int.
+  if (type.element == DType::Bool) type.element = DType::Int32;
   const Template& chosen = templates().at(key);
   words.insert({{"T", type_name(type)},
                 {"S", type_name(type.element)},
