@@ -9,6 +9,7 @@ enum class Driver : std::uint8_t {
   Unknown,
   Pocl,  // Only on a CPU: for a GPU, PoCL hands the code on to the vendor's compiler.
   Nvidia,
+  Native,  // No driver: pyker's own back end for the CPU.
 };
 
 }  // namespace pyker::abi

@@ -1,4 +1,4 @@
-# Third-party libraries. All are compiled in, so the extension needs none of them at run time.
+# Third-party libraries. All but SLEEF are compiled in, and the package has a copy of that.
 
 find_package(Threads REQUIRED)
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module)
@@ -37,6 +37,17 @@ find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
 require(RANDOM123_INCLUDE_DIR librandom123-dev)
 add_library(random123 INTERFACE)
 target_include_directories(random123 SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
+
+# Only its thread pool is used.
+find_path(EIGEN_INCLUDE_DIR unsupported/Eigen/CXX11/ThreadPool PATH_SUFFIXES eigen3)
+require(EIGEN_INCLUDE_DIR libeigen3-dev)
+add_library(eigen INTERFACE)
+target_include_directories(eigen SYSTEM INTERFACE ${EIGEN_INCLUDE_DIR})
+
+if(PYKER_PYTHON)
+  find_library(SLEEF_LIBRARY sleef)
+  require(SLEEF_LIBRARY libsleef-dev)
+endif()
 
 # Distributions ship fmt as a shared library, and its header-only mode adds seconds to every file.
 # So its out-of-line part is compiled once, here, and pyker's files include only <fmt/core.h>.

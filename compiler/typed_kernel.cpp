@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "codegen/native/emit.h"
 #include "codegen/opencl/emit.h"
 #include "codegen/opencl/quirks/table.h"
 #include "compiler/typical_launch.h"
@@ -83,6 +84,7 @@ class Draft {
 
   /// The variant, in a program of its own.
   Variant print() && {
+    abi::EntryPoint unprinted = variant.entry_point;
     variant.source = codegen::emit({unit()}, float_rules(kernel_));
     variant.has_externs = std::ranges::any_of(
         module_.functions, [](const ir::Function& each) { return each.external != nullptr; });
@@ -90,6 +92,10 @@ class Draft {
         ir::transformed(guards_, [&](const ir::Expr& guard) { return ir::to_string(guard, module_); });
     if (!guards.empty())
       variant.decisions.push_back(fmt::format("Tested before each launch: {}.", join(guards, "; ")));
+    if (target_.is_native && !variant.has_externs) {
+      variant.entry_point = std::move(unprinted);
+      variant.llvm_ir = codegen::native::emit(std::move(module_), float_rules(kernel_), variant.entry_point);
+    }
     return std::move(variant);
   }
 

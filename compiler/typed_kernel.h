@@ -15,6 +15,8 @@ namespace pyker::compiler {
 struct Variant : Outcome {
   /// A whole OpenCL C program with one kernel function.
   std::string source;
+  /// For a native target, unless it has externs. `entry_point` then describes this.
+  std::string llvm_ir;
   abi::EntryPoint entry_point;
   /// What the passes would have liked to assume, but was false of the sample launch. A launch for which one
   /// of these holds may run this variant, but deserves a better one.

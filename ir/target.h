@@ -26,6 +26,8 @@ struct Target {
   /// The 32-bit lanes of one vector. It is the same for all devices of a kind, and so is the order of a sum.
   int simd_width = 16;
   std::set<Quirk> quirks;
+  /// The code is wanted as LLVM IR too.
+  bool is_native = false;
 
   bool has(Quirk quirk) const { return quirks.contains(quirk); }
 

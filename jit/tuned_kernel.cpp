@@ -17,6 +17,8 @@ std::unique_ptr<runtime::Implementation> implementation_of(compiler::Variant var
   auto made = std::make_unique<runtime::Implementation>();
   made->entry_point = std::make_shared<const abi::EntryPoint>(std::move(variant.entry_point));
   made->source = std::make_shared<const std::string>(std::move(variant.source));
+  if (!variant.llvm_ir.empty())
+    made->llvm_ir = std::make_shared<const std::string>(std::move(variant.llvm_ir));
   // Then it is the user's text that a driver would refuse.
   if (variant.has_externs) made->file = "the OpenCL C of @pk.extern";
   made->missed = std::move(variant.missed);
@@ -61,8 +63,9 @@ runtime::Implementation& TunedKernel::choose(Implementations& known, const runti
   const bool has_room = specialises_ && known.size() < kMaxTunedVariants;
   if (!has_room && usable != nullptr) return *usable;
 
-  const ir::Target target = codegen::target_for(
-      runtime::target_for(device), kernel_.settings().ignores_driver ? abi::Driver::Unknown : device.vendor);
+  const bool ignores_driver = kernel_.settings().ignores_driver && device.runs_opencl;
+  const ir::Target target =
+      codegen::target_for(runtime::target_for(device), ignores_driver ? abi::Driver::Unknown : device.vendor);
   compiler::Variant variant =
       has_room ? kernel_.tune(target, facts) : kernel_.tune_for_any_launch(target, facts.rank);
   std::vector<int> other_widths = std::move(variant.other_widths);

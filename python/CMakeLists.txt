@@ -10,6 +10,9 @@ nanobind_add_module(_native NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 pyker_configure(_native)
 target_link_libraries(_native PRIVATE pyker_array pyker_cli random123)
 install(TARGETS _native LIBRARY DESTINATION pyker)
+# The native device opens it at first use.
+file(REAL_PATH ${SLEEF_LIBRARY} sleef)
+install(FILES ${sleef} DESTINATION pyker RENAME libsleef${CMAKE_SHARED_LIBRARY_SUFFIX})
 # The host runs the kernel-language code as Python.
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/frontend/prelude/ DESTINATION pyker/_prelude PATTERN __pycache__ EXCLUDE)
 
@@ -29,3 +32,4 @@ foreach(module ${modules})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/pyker/${module} ${package}/${module} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/frontend/prelude ${package}/_prelude SYMBOLIC)
+file(CREATE_LINK ${sleef} ${package}/libsleef${CMAKE_SHARED_LIBRARY_SUFFIX} SYMBOLIC)

@@ -57,6 +57,8 @@ class Backend {
   const Device& device() const { return device_; }
   /// Makes the device ready for use, unless it is.
   virtual void open() {}
+  /// With the device's names, all that a binary depends on besides its source and options.
+  virtual std::string compiler_identity() const { return device_.driver; }
   /// A new device on that many of this one's compute units, or null. This one need not be open.
   virtual Device* partition(std::int64_t /*cores*/) const { return nullptr; }
 

@@ -9,6 +9,7 @@
 
 #include "runtime/backend.h"
 #include "runtime/errors.h"
+#include "runtime/native/backend.h"
 #include "runtime/opencl/discovery.h"
 #include "support/system.h"
 
@@ -46,6 +47,7 @@ std::string normalised(std::string text) {
 /// The best device that one name fits, or null.
 const Device* find_device(const std::string& name) {
   if (name == "host") return &host_device();
+  if (name == "native") return native::device();
   if (name.empty()) return nullptr;
   // "gpu" must not select a CPU device that has those letters in its name.
   const bool is_kind = name == "gpu" || name == "cpu" || name == "accelerator";

@@ -7,7 +7,9 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
+#include <memory>
 #include <string>
+#include <string_view>
 
 namespace pyker::runtime {
 
@@ -17,10 +19,25 @@ enum class Activity : std::uint8_t { Kernel, ToDevice, ToHost, Build };
 /// How often a wait looks for an interrupt.
 inline constexpr std::chrono::milliseconds kInterruptInterval{50};
 
+/// What the native device builds with. Only `identity` is called with the interpreter's lock held. All may
+/// throw.
+class LlvmCompiler {
+ public:
+  virtual ~LlvmCompiler() = default;
+
+  /// Its version, and the processor's.
+  virtual std::string identity() = 0;
+  /// From LLVM IR to an object file.
+  virtual std::string compile(std::string_view text) = 0;
+  /// The object's abi::NativeKernel, which stays in memory while it is held.
+  virtual std::shared_ptr<void> link(const std::string& object) = 0;
+};
+
 class Embedder {
  public:
   virtual ~Embedder() = default;
 
+  virtual LlvmCompiler* compiler() { return nullptr; }
   /// Lets other threads run. The result is passed to `resume`.
   virtual void* suspend() { return nullptr; }
   virtual void resume(void* /*state*/) {}

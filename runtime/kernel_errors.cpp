@@ -244,7 +244,7 @@ void raise_pending(PendingErrors& errors, Backend* backend) {
   const std::vector<Watch> watches = errors.watches;
   for (const Watch& watch : watches) {
     if (watch->state == State::Open) {
-      refuse_forked_child();
+      if (watch->backend->device().runs_opencl) refuse_forked_child();
       all.start_copy(watch);
     }
     if (watch->state == State::Copying && std::ranges::count(backends, watch->backend) == 0) {

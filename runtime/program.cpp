@@ -123,8 +123,8 @@ void save_programs_of_idle_devices() {
 std::shared_ptr<const KernelFunction> load_kernel(const Device& device, std::string_view source,
                                                   const abi::EntryPoint& entry_point,
                                                   const std::string& file) {
-  const std::string key =
-      cache_key({source, entry_point.build_options, device.platform, device.name, device.driver});
+  const std::string key = cache_key(
+      {source, entry_point.build_options, device.platform, device.name, device.backend->compiler_identity()});
   std::shared_ptr<Program> program = find_program(backend_of(device), key);
   free_unused_programs();
   const Stopwatch stopwatch;

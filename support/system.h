@@ -21,6 +21,10 @@ bool is_forked_child();
 
 std::int64_t process_id();
 
+/// The cores that this thread may run on.
+std::int64_t usable_cores();
+std::int64_t physical_memory();
+
 void close_descriptor(int descriptor);
 
 /// From this size, memory is worth backing with huge pages, as NumPy's is.

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <clocale>
 
 #include "support/system.h"
@@ -227,6 +228,20 @@ void close_descriptor(int descriptor) { _close(descriptor); }
 bool is_forked_child() { return false; }
 
 std::int64_t process_id() { return GetCurrentProcessId(); }
+
+std::int64_t usable_cores() {
+  DWORD_PTR allowed = 0;
+  DWORD_PTR present = 0;
+  GetProcessAffinityMask(GetCurrentProcess(), &allowed, &present);
+  // The masks tell only of one group of 64 processors.
+  return allowed == present ? GetActiveProcessorCount(ALL_PROCESSOR_GROUPS) : std::popcount(allowed);
+}
+
+std::int64_t physical_memory() {
+  MEMORYSTATUSEX status{.dwLength = sizeof status};
+  GlobalMemoryStatusEx(&status);
+  return static_cast<std::int64_t>(status.ullTotalPhys);
+}
 
 // Large pages need a privilege here.
 void prefer_huge_pages(void* /*memory*/, std::int64_t /*bytes*/) {}

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "abi/launch.h"
+#include "codegen/float_rules.h"
 #include "ir/module.h"
 #include "ir/target.h"
 
@@ -23,11 +24,6 @@ struct Unit {
   std::vector<std::string> comment;
   /// An optional kernel is compiled only under its own build options, so no host waits for it in vain.
   bool optional = false;
-};
-
-struct FloatRules {
-  bool contract = false;
-  bool reassociate = false;
 };
 
 /// Throws std::length_error if the text would be nested too deeply for a driver.

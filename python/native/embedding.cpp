@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "abi/manifest.h"
+#include "abi/native.h"
 #include "frontend/diagnostic.h"
 #include "python/native/bindings.h"
 #include "runtime/embedder.h"
@@ -10,8 +11,37 @@
 namespace pyker::python {
 namespace {
 
+class Llvmlite final : public runtime::LlvmCompiler {
+ public:
+  std::string identity() override { return nb::str(module().attr("identity")()).c_str(); }
+
+  std::string compile(std::string_view text) override {
+    const nb::gil_scoped_acquire lock;
+    const auto object = nb::cast<nb::bytes>(module().attr("compile_object")(to_str(text)));
+    return {object.c_str(), object.size()};
+  }
+
+  std::shared_ptr<void> link(const std::string& object) override {
+    const nb::gil_scoped_acquire lock;
+    const nb::object linked =
+        module().attr("link")(nb::bytes(object.data(), object.size()), abi::kNativeKernelName);
+    return {PyLong_AsVoidPtr(linked[0].ptr()), [owner = nb::object(linked[1]).release()](void* /*address*/) {
+              const nb::gil_scoped_acquire again;
+              owner.dec_ref();
+            }};
+  }
+
+ private:
+  static nb::module_ module() { return nb::module_::import_("pyker._base.llvm"); }
+};
+
 class Interpreter final : public runtime::Embedder {
  public:
+  runtime::LlvmCompiler* compiler() override {
+    static Llvmlite& llvmlite = *new Llvmlite;
+    return &llvmlite;
+  }
+
   void* suspend() override { return PyEval_SaveThread(); }
 
   void resume(void* state) override {

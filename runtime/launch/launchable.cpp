@@ -25,8 +25,11 @@ void gather_inputs(const std::vector<abi::Formula>& formulas, std::vector<abi::F
 }
 
 /// Why the device cannot run the entry point; empty if it can.
-std::string obstacle(const Device& device, const abi::EntryPoint& entry_point,
+std::string obstacle(const Device& device, const Implementation& implementation,
                      const abi::LaunchFacts& facts) {
+  if (device.runs_compiled_code && !device.runs_opencl && !implementation.llvm_ir)
+    return fmt::format("{} is OpenCL C, which the {} cannot run", implementation.file, device.name);
+  const abi::EntryPoint& entry_point = *implementation.entry_point;
   std::int64_t local_bytes = entry_point.local_bytes;
   for (const abi::Parameter& parameter : entry_point.parameters) {
     if (parameter.kind == abi::Parameter::Kind::Local)
@@ -59,7 +62,8 @@ std::string obstacle(const Device& device, const abi::EntryPoint& entry_point,
 }
 
 void load(const Device& device, Implementation& implementation) {
-  auto loaded = load_kernel(device, *implementation.source, *implementation.entry_point, implementation.file);
+  const std::string& source = device.runs_opencl ? *implementation.source : *implementation.llvm_ir;
+  auto loaded = load_kernel(device, source, *implementation.entry_point, implementation.file);
   // Threads that load at once all get the same function.
   if (implementation.function.exchange(loaded.get()) == nullptr) implementation.owner = std::move(loaded);
 }
@@ -81,8 +85,7 @@ Tuner::Selection select_variant(Implementation& baseline, const Device& device,
   // A wait would spoil the overlap that the user's own queues are for.
   const Tuner::Selection selection = baseline.tuner->next(device, facts, !device.backend->is_in_stream());
   Implementation& wanted = *selection.implementation;
-  if (&wanted == &baseline ||
-      (obstacle(device, *wanted.entry_point, facts).empty() && load_variant(device, wanted)))
+  if (&wanted == &baseline || (obstacle(device, wanted, facts).empty() && load_variant(device, wanted)))
     return selection;
   baseline.tuner->withdraw(wanted);
   return {&baseline};
@@ -92,7 +95,8 @@ Tuner::Selection select_variant(Implementation& baseline, const Device& device,
 
 abi::Target target_for(const Device& device) {
   static const std::string& forced = *new std::string(system::environment("PYKER_TUNE"));
-  if (!device.runs_compiled_code || forced == "plain") return abi::Target::Any;
+  if (!device.runs_opencl) return device.runs_compiled_code ? abi::Target::Cpu : abi::Target::Any;
+  if (forced == "plain") return abi::Target::Any;
   if (forced.empty()) return device.has_parallel_groups ? abi::Target::Gpu : abi::Target::Cpu;
   if (forced == "cpu") return abi::Target::Cpu;
   if (forced == "gpu") return abi::Target::Gpu;
@@ -128,11 +132,11 @@ Implementation& Launchable::implementation_for(const Device& device, const abi::
 
 void Launchable::launch_on(const Device& device, const Call& call, Fallback& fallback) {
   const abi::Signature& types = signature();
-  refuse_forked_child();
+  if (device.runs_opencl) refuse_forked_child();
   Launch launch(device, types, call.arguments, call.sizes);
   if (call.sizes.global.has_zero()) return;
   Implementation& chosen = form_for(launch.facts()).implementation_for(device, launch.facts());
-  if (const std::string reason = obstacle(device, *chosen.entry_point, launch.facts()); !reason.empty())
+  if (const std::string reason = obstacle(device, chosen, launch.facts()); !reason.empty())
     throw DeviceUnable(reason);
   if (types.keeps_work_sizes) check_group_fits(call.sizes.local, device, name());
   if (chosen.function == nullptr) {
@@ -169,7 +173,7 @@ Preview Launchable::preview(const Call& call) {
     const Implementation& baseline = form_for(launch.facts()).implementation_for(device, launch.facts());
     const Implementation& chosen =
         baseline.tuner ? *baseline.tuner->next(device, launch.facts(), false).implementation : baseline;
-    if (const std::string reason = obstacle(device, *chosen.entry_point, launch.facts()); !reason.empty())
+    if (const std::string reason = obstacle(device, chosen, launch.facts()); !reason.empty())
       throw DeviceUnable(reason);
     const KernelFunction* built = chosen.function;
     return Preview{

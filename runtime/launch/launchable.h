@@ -21,6 +21,8 @@ class Tuner;
 struct Implementation {
   std::shared_ptr<const abi::EntryPoint> entry_point;
   std::shared_ptr<const std::string> source;
+  /// What the native device builds in its place; null if only OpenCL can run it.
+  std::shared_ptr<const std::string> llvm_ir;
   /// The file that the source came from, if any.
   std::string file;
   /// As in Variant.
@@ -97,7 +99,7 @@ class Launchable {
   std::map<std::pair<const Device*, int>, Choices> choices_;
 };
 
-/// The private variable PYKER_TUNE lets tests run every target's variants on any device.
+/// The private variable PYKER_TUNE lets tests run every target's variants on any OpenCL device.
 abi::Target target_for(const Device& device);
 
 bool all_hold(const std::vector<abi::Formula>& conditions, const abi::LaunchFacts& facts);

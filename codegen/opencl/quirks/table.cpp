@@ -35,6 +35,7 @@ ir::Target target_for(Kind kind, Driver driver) {
     if ((driver == Driver::Unknown || driver == row.driver) && kind != row.exempt)
       target.quirks.insert(row.quirk);
   }
+  target.is_native = driver == Driver::Native;
   return target;
 }
 

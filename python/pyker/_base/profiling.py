@@ -23,6 +23,7 @@ _PURPOSES = {
     "fold_serially": "array reduction",
     "fold_columns": "array reduction",
     "fold_in_lanes": "array reduction",
+    "fold_in_order": "array reduction",
     "fold_in_groups": "array reduction",
 }
 

@@ -1,0 +1,59 @@
+"""Turns the native device's LLVM IR into machine code for this processor."""
+
+import itertools
+import os
+import threading
+
+import llvmlite
+import llvmlite.binding as llvm
+
+from . import vector_maths
+
+llvm.initialize_native_target()
+llvm.initialize_native_asmprinter()
+
+_FEATURES = llvm.get_host_cpu_features()
+_PROCESSOR = llvm.get_host_cpu_name()
+_MACHINE = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
+    _PROCESSOR, _FEATURES.flatten(), opt=2, reloc="pic", codemodel="small", jit=True
+)
+_MATHS = vector_maths.Library({name for name, is_present in _FEATURES.items() if is_present})
+_LINKER = llvm.create_lljit_compiler(_MACHINE)
+_NUMBERS = itertools.count()
+
+# A child must not inherit a build that is half done.
+_LOCK = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release)
+
+
+def identity() -> str:
+    """All that the machine code for a text depends on."""
+    return f"llvmlite {llvmlite.__version__} {_MACHINE.triple} {_PROCESSOR} {_FEATURES.flatten()}"
+
+
+def compile_object(text: str) -> bytes:
+    with (
+        _LOCK,
+        llvm.create_context() as context,
+        llvm.parse_assembly(_MATHS.defined_in(text), context) as module,
+    ):
+        module.triple = _MACHINE.triple
+        module.data_layout = str(_MACHINE.target_data)
+        module.verify()
+        with (
+            llvm.create_pipeline_tuning_options(2) as options,
+            llvm.create_pass_builder(_MACHINE, options) as builder,
+        ):
+            builder.getModulePassManager().run(module, builder)
+        return bytes(_MACHINE.emit_object(module))
+
+
+def link(code: bytes, entry: str) -> tuple[int, object]:
+    """The address of the function `entry`, and what keeps it in memory."""
+    library = llvm.JITLibraryBuilder().add_object_img(code).add_current_process().export_symbol(entry)
+    for name, address in _MATHS.symbols_in(code).items():
+        library.import_symbol(name, address)
+    with _LOCK:
+        linked = library.link(_LINKER, f"kernel{next(_NUMBERS)}")
+    return linked[entry], linked

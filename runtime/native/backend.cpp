@@ -1,0 +1,270 @@
+#include "runtime/native/backend.h"
+
+#include <fmt/core.h>
+
+#include <condition_variable>
+#include <cstring>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "runtime/backend.h"
+#include "runtime/embedder.h"
+#include "runtime/errors.h"
+#include "runtime/host_array.h"
+#include "runtime/native/team.h"
+#include "support/system.h"
+#include "support/system_process.h"
+
+namespace pyker::runtime::native {
+namespace {
+
+struct Function final : KernelFunction {
+  abi::NativeKernel kernel = nullptr;
+  mutable std::atomic<float> group_seconds{0};
+};
+
+class Program final : public CompiledProgram {
+ public:
+  Program(std::string object, std::int64_t max_group_size)
+      : object_(std::move(object)),
+        code_(embedder().compiler()->link(object_)),
+        max_group_size_(max_group_size) {}
+
+  std::unique_ptr<KernelFunction> function(const abi::EntryPoint& /*entry_point*/,
+                                           const std::string& /*origin*/) const override {
+    auto made = std::make_unique<Function>();
+    made->max_group_size = max_group_size_;
+    made->kernel = reinterpret_cast<abi::NativeKernel>(code_.get());
+    return made;
+  }
+
+  std::string binary() const override { return object_; }
+
+ private:
+  std::string object_;
+  std::shared_ptr<void> code_;
+  std::int64_t max_group_size_;
+};
+
+/// A launch is submitted under the runtime's locks, so its own thread runs it at the flush that follows.
+struct Submission {
+  const Backend* backend = nullptr;
+  CommandId command = 0;
+  bool is_running = false;
+  Job job;
+};
+
+thread_local Submission submission;
+
+/// Commands run one at a time and in order, as on a command queue, so one thread may read what another
+/// launched.
+class NativeBackend final : public Backend {
+ public:
+  explicit NativeBackend(Device& device) : Backend(device), limit_(device.memory_bytes) { start_afresh(); }
+
+  /// A forked child has none of the threads, and they may have held the lock.
+  void start_afresh() {
+    threads_ = new Threads{Team(static_cast<int>(device().compute_units))};
+    completed_ = submitted_.load();
+  }
+
+  std::string compiler_identity() const override { return embedder().compiler()->identity(); }
+
+  Device* partition(std::int64_t cores) const override {
+    auto* part = new Device(device());
+    part->compute_units = cores;
+    new NativeBackend(*part);
+    return part;  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the device holds its back end.
+  }
+
+  Buffer allocate(std::int64_t bytes) override {
+    if (bytes > limit_ - held_) embedder().collect_garbage();
+    if (bytes > limit_ - held_) {
+      throw OutOfMemory(fmt::format("{} has no room for {} more bytes: it holds {} of at most {}",
+                                    device().name, bytes, held_.load(), limit_.load()));
+    }
+    std::shared_ptr<std::byte> memory = allocate_host_memory(bytes);
+    held_ += bytes;
+    std::byte* address = memory.get();
+    return {address, [this, bytes, memory = std::move(memory)](void* /*address*/) mutable {
+              memory.reset();
+              held_ -= bytes;
+            }};
+  }
+
+  std::int64_t limit_memory(std::int64_t bytes) override { return limit_.exchange(bytes); }
+
+  Buffer wrap(std::byte* memory, std::int64_t /*bytes*/, bool /*is_written*/) override {
+    return {Buffer(), memory};
+  }
+
+  ErrorSlot new_error_slot() override {
+    auto* record = new abi::ErrorRecord;
+    return {record, record};
+  }
+
+  void copy(CopyDirection direction, BufferHandle buffer, std::int64_t offset, void* memory,
+            std::int64_t bytes) override {
+    finish();
+    std::optional<BlockingSection> section;
+    if (bytes >= system::kHugePageThreshold) section.emplace();
+    start_copy(direction, buffer, offset, memory, bytes);
+  }
+
+  /// Only error slots and new buffers are copied so, and no running launch writes what this would.
+  void start_copy(CopyDirection direction, BufferHandle buffer, std::int64_t offset, void* memory,
+                  std::int64_t bytes) override {
+    void* ours = static_cast<std::byte*>(buffer) + offset;
+    if (ours == memory) return;
+    direction == CopyDirection::ToDevice ? std::memcpy(ours, memory, bytes)
+                                         : std::memcpy(memory, ours, bytes);
+  }
+
+  void fill_with_zeros(BufferHandle buffer, std::int64_t bytes) override { std::memset(buffer, 0, bytes); }
+
+  std::unique_ptr<CompiledProgram> build(std::string_view source, const abi::EntryPoint& /*entry_point*/,
+                                         const std::string& /*file*/) override {
+    return load(embedder().compiler()->compile(source), "");
+  }
+
+  std::unique_ptr<CompiledProgram> load(const std::string& binary, const std::string& /*options*/) override {
+    return std::make_unique<Program>(binary, device().max_group_size);
+  }
+
+  void launch(const KernelFunction& function, const abi::EntryPoint& entry_point,
+              const abi::LaunchFacts& facts, std::span<const BufferHandle> buffers,
+              const WorkSizes& sizes) override {
+    refuse_reentry();
+    const auto& own = static_cast<const Function&>(function);
+    Job& job = submission.job;
+    job.kernel = own.kernel;
+    job.group_seconds = &own.group_seconds;
+    job.is_interruptible = entry_point.is_interruptible;
+    job.groups = sizes.global.product() / sizes.local.product();
+    job.workspaces.clear();
+    job.slots.assign(entry_point.parameters.size(), 0);
+    std::size_t next_scratch = facts.arguments.size();
+    for (std::size_t slot = 0; slot < job.slots.size(); ++slot) {
+      const abi::Parameter& parameter = entry_point.parameters[slot];
+      const auto pass = [&](BufferHandle buffer) {
+        job.slots[slot] = reinterpret_cast<std::uintptr_t>(buffer);
+      };
+      switch (parameter.kind) {
+        case abi::Parameter::Kind::Value:
+          abi::evaluate(parameter.value, facts).store(&job.slots[slot]);
+          break;
+        case abi::Parameter::Kind::Buffer: pass(buffers[parameter.argument]); break;
+        case abi::Parameter::Kind::Scratch: pass(buffers[next_scratch++]); break;
+        case abi::Parameter::Kind::ErrorSlot: pass(buffers.back()); break;
+        case abi::Parameter::Kind::Local:
+          job.workspaces.push_back({slot, abi::evaluate(parameter.value, facts).as_integer()});
+      }
+    }
+    submission.backend = this;
+    submission.command = ++submitted_;
+  }
+
+  void flush() override {
+    if (submission.backend != this || submission.is_running) return;
+    submission.is_running = true;
+    try {
+      wait_for(submission.command - 1, submission.job.is_interruptible);
+      threads_->team.run(submission.job);
+    } catch (...) {
+      retire();
+      throw;
+    }
+    retire();
+  }
+
+  void finish() override {
+    flush();
+    if (is_idle()) return;
+    refuse_reentry();
+    wait_for(submitted_, true);
+  }
+
+ private:
+  struct Threads {
+    Team team;
+    std::mutex mutex;
+    std::condition_variable progress;
+    /// Commands that were given up before their turn.
+    std::set<CommandId> retired_early;
+  };
+
+  static void refuse_reentry() {
+    if (submission.is_running)
+      throw DeviceError(
+          "a signal handler cannot use the native device while the kernel that it interrupted is running");
+  }
+
+  void wait_for(CommandId command, bool is_interruptible) {
+    while (!is_done(command)) {
+      {
+        const BlockingSection section;
+        std::unique_lock lock(threads_->mutex);
+        threads_->progress.wait_for(lock, kInterruptInterval, [&] { return is_done(command); });
+      }
+      if (is_interruptible && !is_done(command)) embedder().check_interrupt();
+    }
+  }
+
+  void retire() {
+    submission.backend = nullptr;
+    submission.is_running = false;
+    const std::lock_guard lock(threads_->mutex);
+    if (completed_ + 1 != submission.command) {
+      threads_->retired_early.insert(submission.command);
+      return;
+    }
+    do {
+      ++completed_;
+    } while (threads_->retired_early.erase(completed_ + 1) != 0);
+    threads_->progress.notify_all();
+  }
+
+  Threads* threads_ = nullptr;
+  std::atomic<std::int64_t> held_{0};
+  std::atomic<std::int64_t> limit_;
+};
+
+const Device* make_device() {
+  if (embedder().compiler() == nullptr) return nullptr;
+  constexpr std::int64_t kLargestGroup = 4096;
+  const std::int64_t memory = system::physical_memory();
+  auto* made = new Device{.name = "native CPU",
+                          .kind = DeviceKind::Cpu,
+                          .label = "native",
+                          .platform = "LLVM",
+                          .driver = "pyker " PYKER_VERSION,
+                          .vendor = abi::Driver::Native,
+                          .compute_units = system::usable_cores(),
+                          .memory_bytes = memory,
+                          .max_buffer_bytes = memory,
+                          .max_group_size = kLargestGroup,
+                          .max_group_shape = {kLargestGroup, kLargestGroup, kLargestGroup},
+                          .local_memory_bytes = std::int64_t{16} << 20,
+                          .runs_compiled_code = true,
+                          .uses_cpu_cores = true,
+                          .has_addressable_buffers = true,
+                          .shares_host_memory = true};
+  new NativeBackend(*made);
+  system::call_in_each_forked_child([] {
+    for (const Device* device : registered_devices()) {
+      if (auto* backend = dynamic_cast<NativeBackend*>(device->backend)) backend->start_afresh();
+    }
+  });
+  return &register_device(*made);
+}
+
+}  // namespace
+
+const Device* device() {
+  static const Device* const made = make_device();
+  return made;
+}
+
+}  // namespace pyker::runtime::native
