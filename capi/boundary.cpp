@@ -13,6 +13,7 @@
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/launch.h"
+#include "support/system.h"
 #include "support/system_process.h"
 
 namespace pyker::capi {
@@ -53,7 +54,7 @@ class EmbedderLock final : public runtime::Embedder {
 /// one, so the drivers are still whole then, which `atexit` would not ensure.
 struct ExitGuard {
   ~ExitGuard() {
-    if (is_inside) return;
+    if (is_inside || system::is_forked_child()) return;
     if (guarded("exit", runtime::shut_down) != PYKER_OK)
       std::fprintf(stderr, "pyker: %s\n", pyker_error_message());
   }

@@ -45,4 +45,9 @@ pyker_status pyker_device_describe(const pyker_device* device, pyker_device_info
   });
 }
 
-pyker_status pyker_synchronize() { return guarded(__func__, runtime::synchronize); }
+pyker_status pyker_synchronize() {
+  return guarded(__func__, [] {
+    runtime::refuse_forked_child();
+    runtime::synchronize();
+  });
+}

@@ -31,14 +31,16 @@ runtime::BinaryCache open_cache() {
 void list_devices(std::ostream& out, std::ostream& err) {
   for (const runtime::Device* device : runtime::devices()) {
     if (!device->runs_compiled_code) {
-      out << fmt::format("{:<8}Python and NumPy, with no OpenCL\n", device->label);
+      out << fmt::format("{:<8}Python and NumPy, for debugging\n", device->label);
       continue;
     }
     out << fmt::format("{:<7} {}\n        {}; {} compute units, {}{}\n", device->label, device->name,
                        device->platform, device->compute_units, describe_bytes(device->memory_bytes),
                        device->has_float64 ? "" : ", no float64");
   }
-  if (!runtime::has_opencl()) err << "note: " << runtime::installation_advice() << "\n";
+  if (!runtime::has_opencl())
+    err << "note: there is no OpenCL device, which GPUs and hand-written OpenCL C need. "
+        << runtime::installation_advice() << "\n";
 }
 
 void show_cache(std::ostream& out) {

@@ -85,6 +85,15 @@ const Device& Storage::device() const {
   return borrower_ != nullptr ? *borrower_ : *place_.device;
 }
 
+const Device& Storage::home() const {
+  const std::lock_guard lock(mutex_);
+  return borrower_ != nullptr ? *borrower_ : *home_;
+}
+
+void Storage::update_home() {
+  if (place_.device->kind < home_->kind) home_ = place_.device;
+}
+
 Storage::Place Storage::place() const {
   const std::lock_guard lock(mutex_);
   return place_;
@@ -109,7 +118,30 @@ Storage::Place Storage::move_to(const Device& device) {
     lock.lock();
     if (place_.buffer == source.buffer && write_count_ == writes) place_ = std::move(destination);
   }
+  update_home();
   return place_;
+}
+
+bool Storage::is_within_reach_of(const Device& device) const {
+  const std::lock_guard lock(mutex_);
+  return place_.device != &device && place_.device->is_native() && device.runs_compiled_code &&
+         device.shares_host_memory && !device.quirks.may_copy_host_memory;
+}
+
+Buffer Storage::bring_to(const Device& device, bool& must_wait) {
+  materialise();
+  if (!is_within_reach_of(device)) return move_to(device).buffer;
+  must_wait = true;
+  const Place source = place();
+  source.device->backend->finish();
+  const Buffer wrapped = backend_of(device).wrap(source.address(), std::max<std::int64_t>(bytes_, 8), true);
+  return {std::make_shared<std::pair<Buffer, Buffer>>(source.buffer, wrapped), wrapped.get()};
+}
+
+void Storage::change_place(Place place) {
+  const std::lock_guard lock(mutex_);
+  place_ = std::move(place);
+  home_ = place_.device;
 }
 
 std::shared_ptr<std::byte> Storage::lent_memory() const {
@@ -158,6 +190,8 @@ void Storage::swap_memory(Storage& other) {
   share_errors(errors_, other.errors_);
   const std::scoped_lock lock(mutex_, other.mutex_);
   std::swap(place_, other.place_);
+  update_home();
+  other.update_home();
   std::swap(has_contents_, other.has_contents_);
   ++write_count_;
   ++other.write_count_;

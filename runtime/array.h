@@ -67,12 +67,22 @@ class Storage {
 
   std::int64_t bytes() const { return bytes_; }
   const Device& device() const;
+  /// Where work on it is tried first. A move changes that only to a better kind of device, so the bytes come
+  /// back from a fallback.
+  const Device& home() const;
   Place place() const;
   PendingErrors& errors() { return errors_; }
 
   /// Moves all the bytes to `device`, unless they are there. Pending errors go with them. Throws
   /// DeviceUnable if it has external users.
   Place move_to(const Device& device);
+  /// Whether the bytes are a native device's, and `device` is another that can work on them where they lie.
+  bool is_within_reach_of(const Device& device) const;
+  /// Gives the bytes as a buffer of `device`, and moves them unless they are within its reach. If they stay,
+  /// it sets `must_wait`: the work must be over, or the buffer kept until it is, before the caller returns.
+  Buffer bring_to(const Device& device, bool& must_wait);
+  /// `place` has the same bytes, under another device's handle.
+  void change_place(Place place);
 
   /// The memory, if that is addressable and someone else holds it too. It must not move then.
   std::shared_ptr<std::byte> lent_memory() const;
@@ -118,10 +128,14 @@ class Storage {
 
  private:
   void swap_memory(Storage& other);
+  /// With the mutex held.
+  void update_home();
+
   const std::int64_t bytes_;
   PendingErrors errors_;
   mutable std::mutex mutex_;
   Place place_;
+  const Device* home_ = place_.device;
   /// Until it has, a move copies nothing.
   bool has_contents_ = false;
   std::uint64_t write_count_ = 0;

@@ -34,6 +34,8 @@ DeviceList discover() {
         fmt::format("{}:{}", name_of(device->kind), std::ranges::count(list, device->kind, &Device::kind));
     list.push_back(&register_device(*device));
   }
+  if (const Device* cpu = native::device())
+    list.insert(std::ranges::lower_bound(list, cpu->kind, {}, &Device::kind), cpu);
   list.push_back(&host_device());
   return list;
 }
@@ -44,19 +46,24 @@ std::string normalised(std::string text) {
   return text.erase(0, text.find_first_not_of(' '));
 }
 
+const Device* registered_as(const std::string& label) {
+  const DeviceList known = registered_devices();
+  const auto found = std::ranges::find(known, label, &Device::label);
+  return found != known.end() ? *found : nullptr;
+}
+
 /// The best device that one name fits, or null.
 const Device* find_device(const std::string& name) {
   if (name == "host") return &host_device();
-  if (name == "native") return native::device();
+  if ((name == "native" || name == "cpu") && native::device() != nullptr) return native::device();
+  if (name.starts_with("native/")) return registered_as(name);
   if (name.empty()) return nullptr;
   // "gpu" must not select a CPU device that has those letters in its name.
   const bool is_kind = name == "gpu" || name == "cpu" || name == "accelerator";
   for (const Device* device : devices()) {
     if (is_kind ? name == name_of(device->kind) : name == device->label) return device;
   }
-  for (const Device* device : registered_devices()) {
-    if (name == device->label) return device;
-  }
+  if (const Device* device = registered_as(name)) return device;
   for (const Device* device : devices()) {
     if (!is_kind && device != &host_device() && normalised(device->name).find(name) != std::string::npos)
       return device;
@@ -84,6 +91,7 @@ DeviceList choose_default_devices() {
     }
   }
   DeviceList list = devices();
+  if (native::device() != nullptr) std::erase(list, &host_device());
   if (list.front()->kind != DeviceKind::Accelerator) {
     std::erase_if(list, [](const Device* device) { return device->kind == DeviceKind::Accelerator; });
   }
@@ -104,6 +112,17 @@ const DeviceList& devices() {
 
 bool has_opencl() { return std::ranges::any_of(devices(), &Device::runs_opencl); }
 
+const Device* opencl_device_for(const Device& device) {
+  if (!device.is_native()) return device.runs_opencl ? &device : nullptr;
+  for (const Device* other : devices()) {
+    if (!other->runs_opencl || other->kind != device.kind) continue;
+    if (&device == native::device()) return other;
+    refuse_forked_child();
+    return &partition(*other, std::min(device.compute_units, other->compute_units));
+  }
+  return nullptr;
+}
+
 DeviceList registered_devices() {
   const std::lock_guard lock(registry().mutex);
   return registry().devices;
@@ -123,14 +142,14 @@ void refuse_forked_child() {
 
 const Device& partition(const Device& whole, std::int64_t cores) {
   if (!whole.runs_compiled_code)
-    throw std::invalid_argument("the host cannot be partitioned: use an OpenCL CPU device");
+    throw std::invalid_argument("the host cannot be partitioned: use a CPU device");
   if (cores < 1 || cores > whole.compute_units) {
     throw std::invalid_argument(
         fmt::format("cores must be from 1 to {} on {}, not {}", whole.compute_units, whole.name, cores));
   }
   if (cores == whole.compute_units) return whole;
   const std::string label = fmt::format("{}/{}", whole.label, cores);
-  if (const Device* known = find_device(label)) return *known;
+  if (const Device* known = registered_as(label)) return *known;
   Device* part = whole.backend->partition(cores);
   if (part == nullptr)
     throw std::invalid_argument(fmt::format("the driver of {} cannot partition it", whole.name));
@@ -140,7 +159,7 @@ const Device& partition(const Device& whole, std::int64_t cores) {
 }
 
 std::string_view installation_advice() {
-  return "Install your GPU's OpenCL driver, or PoCL to use the CPU "
+  return "Install your GPU's OpenCL driver, or PoCL to run OpenCL C on the CPU "
          "(on Debian or Ubuntu: apt install ocl-icd-libopencl1 pocl-opencl-icd). If one is installed, `pyker "
          "doctor` tells what is wrong.";
 }

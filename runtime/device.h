@@ -82,6 +82,9 @@ struct Device {
   Backend* backend = nullptr;
   /// What that knows the hardware by. It is the same in every context.
   void* handle = nullptr;
+
+  /// Whether it is the native device, or a partition of that.
+  bool is_native() const { return runs_compiled_code && !runs_opencl; }
 };
 
 using DeviceList = std::vector<const Device*>;
@@ -94,11 +97,15 @@ const DeviceList& devices();
 
 bool has_opencl();
 
+/// Where work that needs OpenCL goes: `device`, or for a native one the first OpenCL CPU device, on no more
+/// cores. Null if there is none.
+const Device* opencl_device_for(const Device& device);
+
 /// Loads no driver. Has the devices found so far, but not the host, and then partitions and adopted ones.
 DeviceList registered_devices();
 const Device& register_device(const Device& device);
 
-/// Throws a DeviceError in a forked child, where any call of a driver could hang.
+/// Throws a DeviceError in a forked child, where any call of an OpenCL driver could hang.
 void refuse_forked_child();
 
 /// A device of its own, with its own memory and queue, on that many of `whole`'s compute units. The same
@@ -108,11 +115,13 @@ const Device& partition(const Device& whole, std::int64_t cores);
 /// A sentence that says what to install when `has_opencl()` is false.
 std::string_view installation_advice();
 
-/// The devices that `names` select, in order. A name is a kind, a label or part of a device's name, or
-/// several of those with commas between. Absent ones are skipped; if all are, throws std::invalid_argument.
+/// The devices that `names` select, in order; "cpu" is the native one, if there is one. A name is a kind, a
+/// label or part of a device's name, or several of those with commas between. Absent ones are skipped; if all
+/// are, throws std::invalid_argument.
 DeviceList find_devices(const std::vector<std::string>& names);
 
-/// What PYKER_DEVICE names, or else every GPU, every CPU device and the host.
+/// What PYKER_DEVICE names, or else every GPU and every CPU device. The host follows only where there is no
+/// native device.
 const DeviceList& default_devices();
 
 /// Whether PYKER_DEVICE is set.

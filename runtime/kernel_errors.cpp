@@ -8,6 +8,8 @@
 #include <map>
 
 #include "runtime/errors.h"
+#include "support/system.h"
+#include "support/system_process.h"
 
 namespace pyker::runtime {
 
@@ -123,12 +125,31 @@ struct ErrorTracker {
     return open.emplace_back(std::move(watch));
   }
 
+  /// In a forked child: the parent reports its own launches, so only an array that they wrote raises here.
+  void disown_inherited() {
+    for (const auto& [backend, watches] : copying) open.insert(open.end(), watches.begin(), watches.end());
+    for (const Watch& watch : open) {
+      if (watch->backend->device().runs_opencl) continue;
+      watch->record = *watch->slot.copy;
+      watch->state = watch->record.site != 0 ? State::Failed : State::Resolved;
+    }
+    open.clear();
+    copying.clear();
+    failed.clear();
+  }
+
   /// Each different failure among `watches` that is news to this thread.
   std::vector<KernelError> take_failures(const std::vector<Watch>& watches);
 };
 
 ErrorTracker& tracker() {
-  static ErrorTracker& instance = *new ErrorTracker;
+  // The handler only sets a flag, since a driver's thread may fork while another is in the tracker.
+  static std::atomic<bool> is_inherited{false};
+  static ErrorTracker& instance = []() -> ErrorTracker& {
+    system::call_in_each_forked_child([] { is_inherited = true; });
+    return *new ErrorTracker;
+  }();
+  if (is_inherited && is_inherited.exchange(false)) instance.disown_inherited();
   return instance;
 }
 
@@ -187,14 +208,15 @@ void prune(std::vector<Watch>& watches) {
 
 template <typename Predicate>
 std::vector<KernelError> drain(Predicate is_wanted) {
-  refuse_forked_child();
   ErrorTracker& all = tracker();
   std::unique_lock lock(all.mutex);
   for (const Watch& watch : std::vector(all.open)) {
     if (is_wanted(watch)) all.start_copy(watch);
   }
   lock.unlock();
-  for (const Device* device : registered_devices()) device->backend->finish();
+  for (const Device* device : registered_devices()) {
+    if (!device->runs_opencl || !system::is_forked_child()) device->backend->finish();
+  }
   lock.lock();
   all.collect();
   std::vector<Watch> wanted;

@@ -48,9 +48,11 @@ struct Launch::Memory {
   std::vector<PendingErrors*> outputs;
   /// Only for a call that waits.
   std::optional<PendingErrors> errors_of_this_call;
+  /// Some buffer is another device's memory.
+  bool must_wait = false;
 
   void bring(const Array& array, std::size_t index, const Device& device) {
-    buffers[index] = held.emplace_back(array.storage->move_to(device).buffer).get();
+    buffers[index] = held.emplace_back(array.storage->bring_to(device, must_wait)).get();
   }
 };
 
@@ -146,7 +148,8 @@ void Launch::commit(Backend& backend, const abi::EntryPoint& entry_point, Memory
   }
   // With no result to read, the error of a launch that only checks its arguments would never come.
   const bool only_checks = memory.outputs.empty() && !entry_point.error_sites.empty();
-  if (staging_ || is_shared_ || only_checks) memory.outputs.push_back(&memory.errors_of_this_call.emplace());
+  if (staging_ || is_shared_ || memory.must_wait || only_checks)
+    memory.outputs.push_back(&memory.errors_of_this_call.emplace());
 }
 
 void Launch::start(Backend& backend, const KernelFunction& function,
@@ -199,6 +202,11 @@ void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi
     finish(backend, memory.errors_of_this_call ? &*memory.errors_of_this_call : nullptr);
   } catch (const DeviceUnable& error) {
     throw DeviceError(fmt::format("{}, after {} had started", error.what(), entry_point->name));
+  } catch (...) {
+    for (const Buffer& buffer : memory.held) {
+      if (memory.must_wait) backend.keep_until_done(buffer);
+    }
+    throw;
   }
 }
 
@@ -251,8 +259,8 @@ void synchronize() {
 }
 
 bool shut_down() {
-  if (system::is_forked_child()) return true;
-  if (std::ranges::any_of(registered_devices(), &Backend::has_interrupted_work, &Device::backend))
+  if (!system::is_forked_child() &&
+      std::ranges::any_of(registered_devices(), &Backend::has_interrupted_work, &Device::backend))
     return true;
   bool succeeded = true;
   try {

@@ -9,6 +9,7 @@
 #include "runtime/embedder.h"
 #include "runtime/profiling.h"
 #include "runtime/stats.h"
+#include "support/system_process.h"
 
 namespace pyker::runtime {
 namespace {
@@ -40,7 +41,12 @@ struct ProgramCache {
 };
 
 ProgramCache& program_cache() {
-  static ProgramCache& instance = *new ProgramCache;
+  static ProgramCache& instance = []() -> ProgramCache& {
+    // A child starts with none: it cannot ask a driver for a binary, and a thread that it lacks may be
+    // building.
+    system::call_in_each_forked_child([] { std::construct_at(&program_cache()); });
+    return *new ProgramCache;
+  }();
   return instance;
 }
 

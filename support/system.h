@@ -33,6 +33,10 @@ inline constexpr std::int64_t kHugePageThreshold = std::int64_t{4} << 20;
 /// A hint, for memory that has not been touched yet.
 void prefer_huge_pages(void* memory, std::int64_t bytes);
 
+/// Zeroes memory from the heap. Where the system can, it takes the pages back, and gives zeroed ones at first
+/// use.
+void zero_lazily(void* memory, std::int64_t bytes);
+
 /// The user's folder for caches; empty if there is none.
 std::string cache_home();
 

@@ -168,6 +168,21 @@ void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::int6
 #endif
 }
 
+void zero_lazily(void* memory, std::int64_t bytes) {
+  char* const start = static_cast<char*>(memory);
+#ifdef __linux__
+  const std::int64_t page = getpagesize();
+  const std::int64_t head = page - reinterpret_cast<std::intptr_t>(memory) % page;
+  const std::int64_t whole = (bytes - head) / page * page;
+  if (whole > 0 && madvise(start + head, whole, MADV_DONTNEED) == 0) {
+    std::fill_n(start, head, 0);
+    std::fill(start + head + whole, start + bytes, 0);
+    return;
+  }
+#endif
+  std::fill_n(start, bytes, 0);
+}
+
 std::string cache_home() {
   // The XDG specification says to ignore a relative path.
   if (std::string folder = environment("XDG_CACHE_HOME"); folder.starts_with('/')) return folder;

@@ -246,6 +246,8 @@ std::int64_t physical_memory() {
 // Large pages need a privilege here.
 void prefer_huge_pages(void* /*memory*/, std::int64_t /*bytes*/) {}
 
+void zero_lazily(void* memory, std::int64_t bytes) { ZeroMemory(memory, bytes); }
+
 std::string cache_home() { return environment("LOCALAPPDATA"); }
 
 // system_files.h

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-# A named device is strict: without it the tests fail, rather than pass on the host.
-os.environ.setdefault("PYKER_DEVICE", "cpu")
+# A named device is strict: without it the tests fail, rather than pass on another.
+os.environ.setdefault("PYKER_DEVICE", "cpu:0")
 
 os.environ.setdefault("PYKER_VERIFY", "1")
 
@@ -31,6 +31,19 @@ sys.path.insert(0, str(Path(__file__).parent))
 
 # For each capability that a whole run may mask off, the words with which pyker refuses work that needs it.
 REFUSALS = {"no-float64": "has no float64", "small-groups": "whose groups hold at most 64"}
+
+
+@pytest.fixture(autouse=True)
+def opencl_where_marked(request, monkeypatch):
+    if os.environ["PYKER_DEVICE"] not in ("native", "cpu") or not request.node.get_closest_marker("opencl"):
+        yield
+        return
+    from pyker import _native
+
+    monkeypatch.setenv("PYKER_DEVICE", "cpu:0")
+    _native.set_devices_of_process(_native.find_devices("cpu:0"))
+    yield
+    _native.set_devices_of_process([])
 
 
 @pytest.hookimpl(wrapper=True)

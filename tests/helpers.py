@@ -11,6 +11,9 @@ from types import SimpleNamespace
 import pyker as pk
 from pyker import bind, clrt, kernel
 
+# The CPU device of this run. A run on a GPU has PoCL's.
+CPU = "native" if os.environ.get("PYKER_DEVICE") in ("native", "cpu") else "cpu:0"
+
 # For the environment of a process that must find no driver.
 NO_OPENCL = {
     "OCL_ICD_VENDORS": "/nonexistent",

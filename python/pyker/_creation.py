@@ -101,15 +101,15 @@ def restore(version: int, data: np.ndarray, is_scalar: bool) -> ndarray:
     """Pickles name this function, so it must stay here."""
     check_pickle_format("array", version)
     # An error here would kill a pool's worker before it has its task, and the pool would wait for ever.
-    is_forked = _native.is_forked_child()
-    if is_forked:
+    is_refused = _native.is_forked_child() and _native.devices_for(())[0]._runs_opencl
+    if is_refused:
         warn_at_caller(
-            "a process that was forked after its parent had used OpenCL keeps this array on the host. "
-            "Start workers with the 'spawn' method",
+            "a process that was forked after its parent had used OpenCL keeps this array on the native CPU "
+            "device. Start workers with the 'spawn' method",
             FallbackWarning,
         )
     dask_chunks.register()
-    array = upload(data, "host" if is_forked else None)
+    array = upload(data, "native" if is_refused else None)
     if is_scalar:
         array._is_scalar = True
     return array

@@ -133,7 +133,7 @@ def _cache_report() -> str:
 
 
 def examine(write: Callable[[str], None]) -> int:
-    """Gives the exit status: 0 if there is an OpenCL device, all work, and PYKER_DEVICE finds one."""
+    """Gives the exit status: 0 if the devices can be listed, all work, and PYKER_DEVICE finds one."""
 
     def section(title: str, text: str) -> None:
         write(f"\n{title}\n{textwrap.indent(text, '  ')}\n")
@@ -143,12 +143,11 @@ def examine(write: Callable[[str], None]) -> int:
     names = sorted(name for name in os.environ if name.startswith(("PYKER_", "OCL_ICD_", "POCL_")))
     if names:
         section("Settings", "\n".join(f"{name}={os.environ[name]}" for name in names))
-    section("Loader and drivers", _in_subprocess(_print_drivers)[1])
+    section("OpenCL's loader and drivers, which the native device does not need", _in_subprocess(_print_drivers)[1])
     section("Devices", _in_subprocess(_print_command, "devices")[1])
     is_listed, labels = _in_subprocess(_print_labels)
-    trials = {
-        label: _in_subprocess(_try_device, label) for label in (labels.split() if is_listed else ["host"])
-    }
+    tried = labels.split() if is_listed else ["native", "host"]
+    trials = {label: _in_subprocess(_try_device, label) for label in tried}
     section("A kernel on each", "\n".join(f"{label:<7} {text}" for label, (_, text) in trials.items()))
     named = os.environ.get("PYKER_DEVICE")
     is_found, choice = _in_subprocess(_print_choice, named) if named else (True, "")
@@ -156,8 +155,8 @@ def examine(write: Callable[[str], None]) -> int:
         section("PYKER_DEVICE", choice)
     section("Cache", _cache_report())
 
-    is_well = is_found and len(trials) > 1 and all(works for works, _ in trials.values())
+    is_well = is_found and is_listed and all(works for works, _ in trials.values())
     if not is_well or not any(label.startswith("gpu") for label in trials):
         for system in [sys.platform] if sys.platform in _ADVICE else _ADVICE:
-            section(f"To add or mend a device on {_SYSTEMS[system]}", _ADVICE[system])
+            section(f"To add or mend an OpenCL device on {_SYSTEMS[system]}", _ADVICE[system])
     return 0 if is_well else 1

@@ -27,6 +27,7 @@ class Device:
     _local_memory_bytes: Final[int]
     _runs_compiled_code: Final[bool]
     _runs_opencl: Final[bool]
+    _for_opencl: Final[Device | None]
     _uses_cpu_cores: Final[bool]
     _has_parallel_groups: Final[bool]
     _has_addressable_buffers: Final[bool]

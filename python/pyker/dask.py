@@ -26,14 +26,15 @@ _leases: list[_Lease] = []
 
 
 def _candidates(named: _DeviceName | None) -> list[_Device]:
-    """As `pk.use` would find them, except that a kind stands for all its devices."""
+    """As `pk.use` would find them, except that "gpu" and "accelerator" stand for all of their kind."""
     if named is None:
         named = _os.environ.get("PYKER_DEVICE") or _native.devices_for(())
     names = named.split(",") if isinstance(named, str) else [named] if isinstance(named, _Device) else named
     spelt_out: list[_Device | str] = []
     for name in names:
         kind = name.strip().lower() if isinstance(name, str) else ""
-        spelt_out += [device for device in _native.devices() if device.kind == kind] or [name]
+        listed = _native.devices() if kind in ("gpu", "accelerator") else []
+        spelt_out += [device for device in listed if device.kind == kind] or [name]
     return _native.find_devices(spelt_out)
 
 
@@ -69,8 +70,9 @@ class DevicePlugin(_WorkerPlugin):  # type: ignore[misc]
     def setup(self, worker: _Any) -> None:
         if not _workers:
             found = _candidates(self._devices)
-            lease = _Lease([device for device in found if device.kind == found[0].kind])
-            reserves = [device for device in found if device.kind != found[0].kind]
+            first = found[0].kind, found[0]._runs_opencl
+            peers = [device for device in found if (device.kind, device._runs_opencl) == first]
+            lease, reserves = _Lease(peers), [device for device in found if device not in peers]
             _native.set_devices_of_process([self._limited(each) for each in (lease.device, *reserves)])
             _leases.append(lease)
         _workers.add(worker.id)

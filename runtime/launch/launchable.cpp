@@ -27,8 +27,6 @@ void gather_inputs(const std::vector<abi::Formula>& formulas, std::vector<abi::F
 /// Why the device cannot run the entry point; empty if it can.
 std::string obstacle(const Device& device, const Implementation& implementation,
                      const abi::LaunchFacts& facts) {
-  if (device.runs_compiled_code && !device.runs_opencl && !implementation.llvm_ir)
-    return fmt::format("{} is OpenCL C, which the {} cannot run", implementation.file, device.name);
   const abi::EntryPoint& entry_point = *implementation.entry_point;
   std::int64_t local_bytes = entry_point.local_bytes;
   for (const abi::Parameter& parameter : entry_point.parameters) {
@@ -59,6 +57,10 @@ std::string obstacle(const Device& device, const Implementation& implementation,
                        device.name);
   }
   return "";
+}
+
+bool needs_opencl(const Device& device, const Implementation& implementation) {
+  return device.is_native() && !implementation.llvm_ir;
 }
 
 void load(const Device& device, Implementation& implementation) {
@@ -130,12 +132,18 @@ Implementation& Launchable::implementation_for(const Device& device, const abi::
   return *last;
 }
 
-void Launchable::launch_on(const Device& device, const Call& call, Fallback& fallback) {
+const Device& Launchable::launch_on(const Device& device, const Call& call, Fallback& fallback) {
   const abi::Signature& types = signature();
   if (device.runs_opencl) refuse_forked_child();
   Launch launch(device, types, call.arguments, call.sizes);
-  if (call.sizes.global.has_zero()) return;
+  if (call.sizes.global.has_zero()) return device;
   Implementation& chosen = form_for(launch.facts()).implementation_for(device, launch.facts());
+  if (needs_opencl(device, chosen)) {
+    if (const Device* other = opencl_device_for(device)) return launch_on(*other, call, fallback);
+    throw DeviceUnable(
+        fmt::format("{} needs an OpenCL device. {}", chosen.file,
+                    has_opencl() ? "Name one with device= or pk.use." : installation_advice()));
+  }
   if (const std::string reason = obstacle(device, chosen, launch.facts()); !reason.empty())
     throw DeviceUnable(reason);
   if (types.keeps_work_sizes) check_group_fits(call.sizes.local, device, name());
@@ -152,6 +160,7 @@ void Launchable::launch_on(const Device& device, const Call& call, Fallback& fal
   if (selection.is_timed) launch.time_kernel();
   launch.run(*running.function, running.entry_point, [&] { fallback.commit(device); });
   if (selection.is_timed) chosen.tuner->record(device, launch.facts(), running, launch.kernel_seconds());
+  return device;
 }
 
 const Device& Launchable::launch(const Call& call) {
@@ -159,27 +168,32 @@ const Device& Launchable::launch(const Call& call) {
   const std::string called = call.subject.empty() ? name() + "()" : std::string();
   Fallback fallback(call.subject.empty() ? called : call.subject);
   return *fallback.run(call.devices, [&](const Device& device) {
-    device.runs_compiled_code ? launch_on(device, call, fallback) : fallback.commit(device);
+    if (device.runs_compiled_code) return &launch_on(device, call, fallback);
+    fallback.commit(device);
     return &device;
   });
+}
+
+Preview Launchable::preview_on(const Device& device, const Call& call, const Fallback& fallback) {
+  Launch launch(device, signature(), call.arguments, call.sizes);
+  const Implementation& baseline = form_for(launch.facts()).implementation_for(device, launch.facts());
+  if (const Device* other = needs_opencl(device, baseline) ? opencl_device_for(device) : nullptr)
+    return preview_on(*other, call, fallback);
+  const Implementation& chosen =
+      baseline.tuner ? *baseline.tuner->next(device, launch.facts(), false).implementation : baseline;
+  if (const std::string reason = obstacle(device, chosen, launch.facts()); !reason.empty())
+    throw DeviceUnable(reason);
+  const KernelFunction* built = chosen.function;
+  return {
+      &device, fallback.obstacles(), &chosen,
+      launch.range(*chosen.entry_point, built != nullptr ? built->max_group_size : device.max_group_size)};
 }
 
 Preview Launchable::preview(const Call& call) {
   check_work_sizes(call.sizes, signature().keeps_work_sizes, name());
   const std::string called = name() + "()";
   Fallback fallback(called);
-  return fallback.run(call.devices, [&](const Device& device) {
-    Launch launch(device, signature(), call.arguments, call.sizes);
-    const Implementation& baseline = form_for(launch.facts()).implementation_for(device, launch.facts());
-    const Implementation& chosen =
-        baseline.tuner ? *baseline.tuner->next(device, launch.facts(), false).implementation : baseline;
-    if (const std::string reason = obstacle(device, chosen, launch.facts()); !reason.empty())
-      throw DeviceUnable(reason);
-    const KernelFunction* built = chosen.function;
-    return Preview{
-        &device, fallback.obstacles(), &chosen,
-        launch.range(*chosen.entry_point, built != nullptr ? built->max_group_size : device.max_group_size)};
-  });
+  return fallback.run(call.devices, [&](const Device& device) { return preview_on(device, call, fallback); });
 }
 
 }  // namespace pyker::runtime

@@ -91,7 +91,9 @@ class Launchable {
     std::vector<abi::Scalar> last_values;
   };
 
-  void launch_on(const Device& device, const Call& call, Fallback& fallback);
+  /// These two pass OpenCL C from a native device to `opencl_device_for` it.
+  const Device& launch_on(const Device& device, const Call& call, Fallback& fallback);
+  Preview preview_on(const Device& device, const Call& call, const Fallback& fallback);
   Implementation& implementation_for(const Device& device, const abi::LaunchFacts& facts);
 
   std::atomic<bool> has_warned_of_doubles_{false};

@@ -1,7 +1,5 @@
 #include "runtime/native/backend.h"
 
-#include <fmt/core.h>
-
 #include <condition_variable>
 #include <cstring>
 #include <mutex>
@@ -13,12 +11,26 @@
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/host_array.h"
+#include "runtime/memory_pool.h"
 #include "runtime/native/team.h"
 #include "support/system.h"
 #include "support/system_process.h"
 
 namespace pyker::runtime::native {
 namespace {
+
+// The C library reuses smaller blocks itself, and faster.
+constexpr std::int64_t kLeastPooledBytes = std::int64_t{64} << 10;
+// Below this, writing zeros costs less than the page faults would.
+constexpr std::int64_t kLazilyZeroedBytes = std::int64_t{32} << 20;
+
+Buffer allocate_if_room(std::int64_t bytes) {
+  try {
+    return allocate_host_memory(bytes);
+  } catch (const OutOfMemory&) {
+    return nullptr;
+  }
+}
 
 struct Function final : KernelFunction {
   abi::NativeKernel kernel = nullptr;
@@ -62,7 +74,7 @@ thread_local Submission submission;
 /// launched.
 class NativeBackend final : public Backend {
  public:
-  explicit NativeBackend(Device& device) : Backend(device), limit_(device.memory_bytes) { start_afresh(); }
+  explicit NativeBackend(Device& device) : Backend(device) { start_afresh(); }
 
   /// A forked child has none of the threads, and they may have held the lock.
   void start_afresh() {
@@ -79,22 +91,9 @@ class NativeBackend final : public Backend {
     return part;  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the device holds its back end.
   }
 
-  Buffer allocate(std::int64_t bytes) override {
-    if (bytes > limit_ - held_) embedder().collect_garbage();
-    if (bytes > limit_ - held_) {
-      throw OutOfMemory(fmt::format("{} has no room for {} more bytes: it holds {} of at most {}",
-                                    device().name, bytes, held_.load(), limit_.load()));
-    }
-    std::shared_ptr<std::byte> memory = allocate_host_memory(bytes);
-    held_ += bytes;
-    std::byte* address = memory.get();
-    return {address, [this, bytes, memory = std::move(memory)](void* /*address*/) mutable {
-              memory.reset();
-              held_ -= bytes;
-            }};
-  }
+  Buffer allocate(std::int64_t bytes) override { return pool_.allocate(bytes); }
 
-  std::int64_t limit_memory(std::int64_t bytes) override { return limit_.exchange(bytes); }
+  std::int64_t limit_memory(std::int64_t bytes) override { return pool_.set_limit(bytes); }
 
   Buffer wrap(std::byte* memory, std::int64_t /*bytes*/, bool /*is_written*/) override {
     return {Buffer(), memory};
@@ -122,7 +121,10 @@ class NativeBackend final : public Backend {
                                          : std::memcpy(memory, ours, bytes);
   }
 
-  void fill_with_zeros(BufferHandle buffer, std::int64_t bytes) override { std::memset(buffer, 0, bytes); }
+  void fill_with_zeros(BufferHandle buffer, std::int64_t bytes) override {
+    if (bytes >= kLazilyZeroedBytes) return system::zero_lazily(buffer, bytes);
+    std::memset(buffer, 0, bytes);
+  }
 
   std::unique_ptr<CompiledProgram> build(std::string_view source, const abi::EntryPoint& /*entry_point*/,
                                          const std::string& /*file*/) override {
@@ -227,8 +229,7 @@ class NativeBackend final : public Backend {
   }
 
   Threads* threads_ = nullptr;
-  std::atomic<std::int64_t> held_{0};
-  std::atomic<std::int64_t> limit_;
+  MemoryPool pool_{*this, allocate_if_room, kLeastPooledBytes};
 };
 
 const Device* make_device() {

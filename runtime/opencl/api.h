@@ -25,7 +25,7 @@ namespace pyker::runtime::opencl {
   X(GetKernelWorkGroupInfo) X(GetMemObjectInfo) X(GetPlatformIDs) X(GetPlatformInfo) X(GetProgramBuildInfo) \
   X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext) X(ReleaseEvent) X(ReleaseKernel) \
   X(ReleaseMemObject) X(ReleaseProgram) X(RetainCommandQueue) X(RetainContext) X(RetainEvent) \
-  X(RetainMemObject) X(SetEventCallback) X(SetKernelArg) X(WaitForEvents)
+  X(RetainMemObject) X(SetEventCallback) X(SetKernelArg) X(SetMemObjectDestructorCallback) X(WaitForEvents)
 // clang-format on
 
 struct OpenCL {

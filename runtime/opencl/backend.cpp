@@ -94,6 +94,35 @@ Device* OpenCLBackend::partition(std::int64_t cores) const {
   return &part;
 }
 
+Buffer OpenCLBackend::allocate(std::int64_t bytes) {
+  Buffer buffer = pool_.allocate(bytes);
+  limit_backlog();
+  return buffer;
+}
+
+Buffer OpenCLBackend::create_buffer(std::int64_t size) {
+  // Drivers allocate at first use unless pressed. This flag presses a CPU driver, and a migration the others.
+  const bool in_host_memory = device().shares_host_memory;
+  const cl_mem_flags flags = CL_MEM_READ_WRITE | (in_host_memory ? CL_MEM_ALLOC_HOST_PTR : 0);
+  cl_int status = CL_SUCCESS;
+  Owned<cl_mem> memory(cl().CreateBuffer(context_, flags, size, nullptr, &status));
+  if (status == CL_SUCCESS && !in_host_memory) {
+    status =
+        submit(std::array<BufferHandle, 1>{memory.get()}, [handle = memory.get()](cl_command_queue queue) {
+          return cl().EnqueueMigrateMemObjects(queue, 1, &handle, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0,
+                                               nullptr, nullptr);
+        });
+  } else if (status == CL_SUCCESS && size >= system::kHugePageThreshold) {
+    // Mapping is how to learn where a CPU driver has put a buffer.
+    void* address = nullptr;
+    status = map_and_unmap(memory.get(), CL_MAP_WRITE_INVALIDATE_REGION, size, address);
+    if (status == CL_SUCCESS) system::prefer_huge_pages(address, size);
+  }
+  if (is_out_of_memory(status) || status == CL_OUT_OF_RESOURCES) return nullptr;
+  check(status, "allocate a buffer");
+  return {memory.release(), Release()};
+}
+
 Buffer OpenCLBackend::wrap(std::byte* memory, std::int64_t bytes, bool is_written) {
   const cl_mem_flags flags = CL_MEM_USE_HOST_PTR | (is_written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY);
   cl_int status = CL_SUCCESS;

@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "runtime/backend.h"
+#include "runtime/memory_pool.h"
 #include "runtime/opencl/command_queues.h"
-#include "runtime/opencl/memory_pool.h"
 #include "runtime/opencl/pinned_copier.h"
 
 namespace pyker::runtime::opencl {
@@ -21,7 +21,7 @@ class OpenCLBackend final : public Backend {
 
   void open() override;
   Device* partition(std::int64_t cores) const override;
-  Buffer allocate(std::int64_t bytes) override { return pool_.allocate(bytes); }
+  Buffer allocate(std::int64_t bytes) override;
   std::int64_t limit_memory(std::int64_t bytes) override { return pool_.set_limit(bytes); }
   Buffer wrap(std::byte* memory, std::int64_t bytes, bool is_written) override;
   void write_back(BufferHandle wrapped, std::int64_t bytes) override;
@@ -94,6 +94,8 @@ class OpenCLBackend final : public Backend {
 
   OpenCLBackend(Device& device, cl_context context) : Backend(device), context_(context) {}
 
+  /// Null if there is no room.
+  Buffer create_buffer(std::int64_t size);
   cl_command_queue current_queue() const;
   /// These three with `mutex_` held.
   Marker mark_all();
@@ -111,7 +113,7 @@ class OpenCLBackend final : public Backend {
   std::atomic<bool> is_open_{false};
   cl_context context_;
   cl_command_queue queue_ = nullptr;
-  MemoryPool pool_{*this};
+  MemoryPool pool_{*this, [this](std::int64_t size) { return create_buffer(size); }};
   /// Pinned, so that the device copies to them while the host goes on. Those that no slot has yet.
   std::span<abi::ErrorRecord> pinned_records_;
   std::atomic<CommandId> last_marked_{0};

@@ -64,6 +64,7 @@ void apply_overrides(Device& device) {
     return setting.find(word) != std::string::npos;
   };
   if (pretends("discrete")) device.shares_host_memory = false;
+  if (pretends("gpu")) device.kind = DeviceKind::Gpu;
   if (pretends("small-groups")) device.max_group_shape.assign(3, device.max_group_size = 64);
   if (pretends("no-float64")) device.has_float64 = false;
   if (pretends("short-offsets")) device.quirks.truncates_offsets = true;

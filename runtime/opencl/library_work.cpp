@@ -23,7 +23,7 @@ void run_library_work(const Device& device, const std::string& name, std::span<c
   std::int64_t bytes = 0;
   bool is_shared = false;
   for (const auto& [array, read, written] : operands) {
-    buffers.push_back(held.emplace_back(array->storage->move_to(device).buffer).get());
+    buffers.push_back(held.emplace_back(array->storage->bring_to(device, is_shared)).get());
     is_shared = array->storage->wait_for_external_users() || is_shared;
     if (read) inputs.push_back(&array->storage->errors());
     if (written) outputs.push_back(&array->storage->errors());
@@ -43,7 +43,12 @@ void run_library_work(const Device& device, const std::string& name, std::span<c
   for (const LibraryOperand& operand : operands) {
     if (operand.written) operand.array->storage->record_write();
   }
-  is_profiling() || is_shared ? backend.finish() : backend.flush();
+  try {
+    is_profiling() || is_shared ? backend.finish() : backend.flush();
+  } catch (...) {
+    for (const Buffer& buffer : held) backend.keep_until_done(buffer);
+    throw;
+  }
   stopwatch.report(Activity::Kernel, name, device, bytes);
 }
 

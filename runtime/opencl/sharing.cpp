@@ -108,12 +108,30 @@ const Device& device_in(cl_context context, cl_device_id id) {
   return adopt_context(context, id);
 }
 
+/// Makes a native array's memory a buffer of `device`, which frees it when all have released that.
+void give_memory_to(const Device& device, Storage& storage) {
+  const Storage::Place place = storage.place();
+  place.device->backend->finish();
+  Buffer wrapped = backend_of(device).wrap(place.address(), std::max<std::int64_t>(storage.bytes(), 8), true);
+  auto memory = std::make_unique<Buffer>(place.buffer);
+  const auto release = [](cl_mem /*buffer*/, void* held) { delete static_cast<Buffer*>(held); };
+  check(cl().SetMemObjectDestructorCallback(static_cast<cl_mem>(wrapped.get()), release, memory.get()),
+        "share an array with the device");
+  static_cast<void>(memory.release());
+  storage.change_place({&device, std::move(wrapped)});
+}
+
 /// While the result lives, the array stays in its buffer, and its uses are like those of an adopted one.
 std::shared_ptr<Storage> share_buffer(const std::shared_ptr<Storage>& storage, void* queue) {
   storage->prepare_for_write();
-  if (!storage->device().runs_opencl || storage->lent_memory())
+  const Device* wanted = queue != nullptr ? &device_of_queue(queue) : opencl_device_for(storage->device());
+  if (wanted != nullptr && storage->is_within_reach_of(*wanted)) give_memory_to(*wanted, *storage);
+  if (!storage->device().runs_compiled_code || storage->lent_memory())
     throw std::invalid_argument("the array is in the host's memory, so it has no OpenCL buffer");
-  const Device& device = queue != nullptr ? device_of_queue(queue) : storage->device();
+  if (wanted == nullptr)
+    throw DeviceError("there is no OpenCL CPU device to share the array. " +
+                      std::string(installation_advice()));
+  const Device& device = *wanted;
   OpenCLBackend& ours = OpenCLBackend::of(device);
   BufferHandle buffer = storage->move_to(device).buffer.get();
   raise_pending(storage->errors(), &ours);

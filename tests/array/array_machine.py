@@ -69,7 +69,7 @@ def some_view(data, pair):
 
 
 class ArrayMachine(RuleBasedStateMachine):
-    dtype, devices = np.dtype(np.int64), "cpu"
+    dtype, devices = np.dtype(np.int64), "cpu:0"
 
     def __init__(self):
         super().__init__()
@@ -290,7 +290,7 @@ def main(dtype, devices, programs, number=None):
         suppress_health_check=list(HealthCheck),
         report_multiple_bugs=False,
         # On PoCL, each try at shrinking would build kernels.
-        phases=[Phase.generate] + [Phase.shrink] * (devices != "cpu"),
+        phases=[Phase.generate] + [Phase.shrink] * (devices != "cpu:0"),
     )
     machine = ArrayMachine if number is None else seed(int(number))(ArrayMachine)
     run_state_machine_as_test(machine, settings=options)

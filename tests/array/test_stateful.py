@@ -44,5 +44,5 @@ def test_on_oclgrind(tmp_path, tuning):
 
 
 def test_when_every_kernel_falls_back_to_the_host(tmp_path):
-    output = output_of(tmp_path, *arguments("float64", "cpu,host", 40), PYKER_PRETEND="no-float64")
+    output = output_of(tmp_path, *arguments("float64", "cpu:0,host", 40), PYKER_PRETEND="no-float64")
     assert counts_in(output)["fallbacks"] > 200

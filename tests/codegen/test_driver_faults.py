@@ -71,10 +71,10 @@ def test_a_loop_that_all_items_reach_runs_once():
                 counts[keys[k]] += 1
 
     arguments = np.uint8([3, 3, 5]), np.ones(256, np.int64), True
-    tally(*arguments, global_work_size=1, device="cpu")
+    tally(*arguments, global_work_size=1, device="cpu:0")
     assert np.array_equal(arguments[1], np.bincount(arguments[0], minlength=256))
     assert re.search(
-        r"get_global_id\(0\) < 0\) return;", tally.source(*arguments, global_work_size=1, device="cpu")
+        r"get_global_id\(0\) < 0\) return;", tally.source(*arguments, global_work_size=1, device="cpu:0")
     )
 
 

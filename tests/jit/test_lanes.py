@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pyker as pk
 import pytest
-from helpers import output_of
+from helpers import CPU, output_of
 from oclgrind import run_with_lanes
 from pyker import bind, clrt, kernel
 
@@ -68,8 +68,8 @@ def launchable(function):
 def test_lanes_give_pythons_answer(function):
     got, want = np.zeros((2, SIZE), np.float32)
     launchable(function)(X, N, want, device="host")
-    launchable(function)(X, N, got, device="cpu")
-    assert "in vector lanes" in launchable(function).explain(X, N, got, device="cpu")
+    launchable(function)(X, N, got, device=CPU)
+    assert "in vector lanes" in launchable(function).explain(X, N, got, device=CPU)
     np.testing.assert_array_equal(got, want)
 
 
@@ -80,7 +80,7 @@ def test_an_error_names_the_value_of_its_lane():
 
     places = np.where(np.arange(SIZE) == 77, 4321, 0)
     with pytest.raises(IndexError, match="index 4321 "):
-        launchable(stray)(X, places, X.copy(), device="cpu")
+        launchable(stray)(X, places, X.copy(), device=CPU)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -95,7 +95,7 @@ def test_no_lane_depends_on_its_neighbours_or_its_place(name, dtype):
     edges = [0.0, -0.0, 1e-3, 0.7, -2.5, 88.5, -103, 1e5, 2**23, -1e30, 1e-40, np.inf, -np.inf, np.nan]
     choices = RANDOM.integers(0, len(edges), SIZE)
     x, got = np.array(edges, dtype)[choices], np.zeros(SIZE, dtype)
-    launchable(apply)(x, got, device="cpu")
+    launchable(apply)(x, got, device=CPU)
     with np.errstate(all="ignore"):
         np.testing.assert_allclose(
             got, function(x.astype(np.longdouble)).astype(dtype), 4 * np.finfo(dtype).eps, 3e-45
@@ -112,8 +112,8 @@ def test_erf_in_lanes_is_within_two_ulps(dtype):
     edges = [0.0, -0.0, 1, -1, np.nextafter(dtype(1), 0), 4, 6, 1e30, 1e-40, np.inf, -np.inf, np.nan]
     x = np.concatenate([edges, RANDOM.uniform(-7, 7, 200_000), np.geomspace(1e-30, 2, 20_000)]).astype(dtype)
     got, expected = np.zeros_like(x), np.array([math.erf(each) for each in x.tolist()], dtype)
-    launchable(apply)(x, got, device="cpu")
-    assert "lanes_erf" in launchable(apply).source(x, got, device="cpu")
+    launchable(apply)(x, got, device=CPU)
+    assert "lanes_erf" in launchable(apply).source(x, got, device=CPU)
     np.testing.assert_array_max_ulp(got, expected, 2)
     assert np.signbit(got[1]) and not np.signbit(got[0]) and np.nanmax(abs(got)) == 1
 
@@ -123,14 +123,14 @@ def test_plain_element_wise_work_is_left_to_the_driver():
         i = clrt.get_global_id(0)
         out[i] = 2 * x[i]
 
-    assert "lanes" not in launchable(double).explain(X, X.copy(), device="cpu")
+    assert "lanes" not in launchable(double).explain(X, X.copy(), device=CPU)
 
 
 @pytest.mark.parametrize("shape", [(3, 5), (300, 70), (2, 257, 65)])
 def test_a_transposing_loop_goes_by_tiles(shape):
     @pk.offload
     def turn(a, out):
-        for index in pk.pndrange(out.shape, device="cpu"):
+        for index in pk.pndrange(out.shape, device=CPU):
             i, j = index[-2:]
             out[index] = a[(*index[:-2], j, i)] + (a[(*index[:-2], j - 1, i)] if j > 0 else 0)
 

@@ -15,11 +15,11 @@ def doctor(folder, **variables):
 
 @pytest.mark.slow
 def test_it_runs_a_kernel_on_each_device(tmp_path):
-    status, said = doctor(tmp_path, PYKER_CACHE_DIR=tmp_path / "cache", PYKER_DEVICE="cpu,host")
+    status, said = doctor(tmp_path, PYKER_CACHE_DIR=tmp_path / "cache", PYKER_DEVICE="cpu,cpu:0,host")
     assert status == 0
     for words in "Portable Computing Language", "cpu:0   works", "host    works", str(tmp_path / "cache"):
         assert words in said
-    assert "It selects cpu:0, host." in said and "cannot be written" not in said
+    assert "native  works" in said and "It selects native, cpu:0, host." in said and "cannot be written" not in said
 
 
 def test_it_fails_if_the_named_device_is_absent(tmp_path):
@@ -29,7 +29,7 @@ def test_it_fails_if_the_named_device_is_absent(tmp_path):
 
 @pytest.mark.slow
 def test_it_knows_why_pocl_has_no_device(tmp_path):
-    status, said = doctor(tmp_path, POCL_CACHE_DIR="/dev/null/cache")
+    status, said = doctor(tmp_path, POCL_CACHE_DIR="/dev/null/cache", PYKER_DEVICE="cpu:0")
     assert "cpu:0   works" not in said and "set POCL_CACHE_DIR" in said and status == 1
 
 
@@ -37,8 +37,9 @@ def test_it_knows_why_pocl_has_no_device(tmp_path):
 def test_it_says_what_is_missing(tmp_path):
     (tmp_path / "gone.icd").write_text("libgone.so.1\n")
     cache = tmp_path / "gone.icd" / "cache"
-    status, said = doctor(tmp_path, OCL_ICD_VENDORS=tmp_path, OCL_ICD_FILENAMES=None, PYKER_CACHE_DIR=cache)
-    assert status == 1
+    variables = {"OCL_ICD_VENDORS": tmp_path, "OCL_ICD_FILENAMES": None, "PYKER_DEVICE": None}
+    status, said = doctor(tmp_path, **variables, PYKER_CACHE_DIR=cache)
+    assert status == 0 and "native  works" in said
     for words in (
         "finds no driver",
         "libgone.so.1, which does not load",

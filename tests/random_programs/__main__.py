@@ -1,4 +1,4 @@
-"""Checks random kernels against CPython, on the device that PYKER_DEVICE names (by default the CPU)."""
+"""Checks random kernels against CPython, on the device that PYKER_DEVICE names (by default PoCL)."""
 
 import argparse
 import collections
@@ -44,7 +44,7 @@ def run_bundles(bundles, tuning, options, deadline):
                 [*worker, size, str(deadline), json.dumps(bundles)],
                 cwd=Path(__file__).parents[1],
                 env={
-                    "PYKER_DEVICE": "cpu",
+                    "PYKER_DEVICE": "cpu:0",
                     "PYKER_VERIFY": "1",
                     # Or PoCL compiles each kernel twice: for its group's size, and for pyker's cache.
                     **({"POCL_WORK_GROUP_SPECIALIZATION": "0"} if size == "small" else {}),
@@ -72,7 +72,7 @@ def run_bundles(bundles, tuning, options, deadline):
 
 
 def is_pocl():
-    with pk.use(os.environ.get("PYKER_DEVICE", "cpu").split(",")) as device:
+    with pk.use(os.environ.get("PYKER_DEVICE", "cpu:0").split(",")) as device:
         return device.name.startswith(("pthread", "cpu-", "basic"))
 
 

@@ -12,14 +12,14 @@ namespace {
 
 TEST(SizeClass, WastesAlmostNothing) {
   for (std::int64_t bytes = 1; bytes < std::int64_t{1} << 40; bytes += bytes / 7 + 1) {
-    const std::int64_t waste = opencl::size_class(bytes) - bytes;
+    const std::int64_t waste = size_class(bytes) - bytes;
     EXPECT_GE(waste, 0);
     EXPECT_LE(waste, std::clamp<std::int64_t>(bytes / 64, 64, 2 << 20)) << bytes;
   }
 }
 
 TEST(MemoryPool, ReusesAFreedBuffer) {
-  opencl::MemoryPool& pool = opencl::OpenCLBackend::of(test_device()).pool();
+  MemoryPool& pool = opencl::OpenCLBackend::of(test_device()).pool();
   pool.trim();
   const std::int64_t before = pool.usage().live_bytes;
   Buffer buffer = pool.allocate(1 << 20);
@@ -33,7 +33,7 @@ TEST(MemoryPool, ReusesAFreedBuffer) {
 }
 
 TEST(MemoryPool, DoesNotReuseABufferThatWasHandedOver) {
-  opencl::MemoryPool& pool = opencl::OpenCLBackend::of(test_device()).pool();
+  MemoryPool& pool = opencl::OpenCLBackend::of(test_device()).pool();
   pool.trim();
   const std::int64_t before = pool.usage().live_bytes;
   opencl::hand_over(Array::allocate(test_device(), abi::DType::UInt8, {1 << 20}), nullptr);
@@ -43,7 +43,7 @@ TEST(MemoryPool, DoesNotReuseABufferThatWasHandedOver) {
 
 TEST(MemoryPool, RefusesMoreThanTheDeviceHasAndRecovers) {
   const Device& device = test_device();
-  opencl::MemoryPool& pool = opencl::OpenCLBackend::of(device).pool();
+  MemoryPool& pool = opencl::OpenCLBackend::of(device).pool();
   EXPECT_THROW(pool.allocate(device.memory_bytes + 1), OutOfMemory);
 
   // The buffers are never touched, so on a CPU device they take no real memory.

@@ -136,8 +136,7 @@ class VectorizedCall final : array::UserFunction {
         device = &entry->kernel->launch({passed.all(), call.sizes, call.devices});
       });
     }
-    device->runs_compiled_code ? record_use(*device, choice_)
-                               : record_use_of_host(choice_, call.sizes.global);
+    device->runs_compiled_code ? set_last_device(*device) : record_use_of_host(choice_, call.sizes.global);
     return device->runs_compiled_code;
   }
 

@@ -8,7 +8,7 @@
 #include "python/native/bindings.h"
 #include "runtime/embedder.h"
 #include "runtime/fallback.h"
-#include "runtime/stats.h"
+#include "support/system.h"
 
 namespace pyker::python {
 namespace {
@@ -25,8 +25,19 @@ DeviceList& devices_of_process() {
   return devices;
 }
 
-const DeviceList& default_devices() {
-  return devices_of_process().empty() ? runtime::default_devices() : devices_of_process();
+/// A forked child cannot use OpenCL, and need not if the list has a native device.
+DeviceList default_devices() {
+  DeviceList devices = devices_of_process().empty() ? runtime::default_devices() : devices_of_process();
+  if (!system::is_forked_child() || std::ranges::none_of(devices, &Device::is_native)) return devices;
+  static bool has_warned = false;
+  if (devices.front()->runs_opencl && !std::exchange(has_warned, true)) {
+    runtime::warn_of_fallback(
+        fmt::format("a forked process cannot use {}, so its work goes to the CPU. Start "
+                    "workers with the 'spawn' method",
+                    devices.front()->name));
+  }
+  std::erase_if(devices, [](const Device* device) { return device->runs_opencl; });
+  return devices;
 }
 
 /// `named` is a device, a name, or a list of those.
@@ -51,19 +62,19 @@ DeviceList resolve(nb::handle named) {
   return runtime::find_devices(names);
 }
 
-/// The best of the devices that hold the operands; null if none is a device array.
+/// The best of the operands' homes; null if none is a device array.
 const Device* device_of(std::span<const Value> operands) {
   const Device* best = nullptr;
   for (const Value& operand : operands) {
     if (operand.device_array == nullptr) continue;
-    const Device& device = operand.device_array->storage->device();
+    const Device& device = operand.device_array->storage->home();
     if (best == nullptr || device.kind < best->kind) best = &device;
   }
   return best;
 }
 
 /// An array that another library shares cannot move, so the work must come to it. A device of that name in
-/// another context serves as well.
+/// another context serves as well, and so does the OpenCL device that stands in for a native one.
 std::optional<DeviceChoice> forced_by_sharing(std::span<const Value> operands,
                                               const std::optional<DeviceChoice>& named) {
   const Device* holder = nullptr;
@@ -78,7 +89,11 @@ std::optional<DeviceChoice> forced_by_sharing(std::span<const Value> operands,
     holder = &device;
   }
   if (holder == nullptr) return std::nullopt;
-  if (named && std::ranges::count(named->devices, holder->handle, &Device::handle) == 0) {
+  const auto names_holder = [&](const Device* device) {
+    const Device* opencl = runtime::opencl_device_for(*device);
+    return opencl != nullptr && opencl->handle == holder->handle;
+  };
+  if (named && std::ranges::none_of(named->devices, names_holder)) {
     throw std::invalid_argument(fmt::format(
         "an array that another library shares cannot leave {} for {}: use to_device, which copies",
         holder->label, named->devices.front()->label));
@@ -156,27 +171,14 @@ std::string_view explain(Reason reason) {
     case Reason::Variable: return "PYKER_DEVICE names it";
     case Reason::Default: break;
   }
-  return runtime::has_opencl() ? "it is the best on this machine" : "there is no OpenCL device";
+  return "it is the best on this machine";
 }
 
 void set_last_device(const Device& device) { last_device = &device; }
 
-void record_use(const Device& device, const DeviceChoice& choice) {
-  last_device = &device;
-  if (device.runs_compiled_code || choice.is_named()) return;
-  if (runtime::default_devices_are_named() || runtime::has_opencl()) return;
-  ++runtime::stats.fallbacks;
-  static bool has_warned = false;
-  if (has_warned) return;
-  runtime::embedder().warn(runtime::Warning::Fallback,
-                           fmt::format("there is no OpenCL device, so kernels run as Python, very slowly. {}",
-                                       runtime::installation_advice()));
-  has_warned = true;
-}
-
 void record_use_of_host(const DeviceChoice& choice, const runtime::Extents& items) {
   constexpr double kManyItems = 10000;
-  record_use(runtime::host_device(), choice);
+  set_last_device(runtime::host_device());
   static bool has_warned = false;
   double count = 1;
   for (int axis = 0; axis < items.rank; ++axis) count *= static_cast<double>(items.values[axis]);
@@ -193,7 +195,7 @@ void record_use_of_host(const DeviceChoice& choice, const runtime::Extents& item
 nb::object to_python(const Device& device) { return nb::cast(&device, nb::rv_policy::reference); }
 
 void bind_devices(nb::module_& module) {
-  nb::class_<Device>(module, "Device", "An OpenCL device, or the host.")
+  nb::class_<Device>(module, "Device", "The native CPU device, an OpenCL device, or the host.")
       .def_prop_ro(
           "name", [](const Device& device) { return to_str(device.name); },
           "Its name, as its driver gives it.")
@@ -206,6 +208,11 @@ void bind_devices(nb::module_& module) {
       .def_ro("_local_memory_bytes", &Device::local_memory_bytes)
       .def_ro("_runs_compiled_code", &Device::runs_compiled_code)
       .def_ro("_runs_opencl", &Device::runs_opencl)
+      .def_prop_ro("_for_opencl",
+                   [](const Device& device) {
+                     const Device* found = runtime::opencl_device_for(device);
+                     return found != nullptr ? to_python(*found) : nb::none();
+                   })
       .def_ro("_uses_cpu_cores", &Device::uses_cpu_cores)
       .def_ro("_has_parallel_groups", &Device::has_parallel_groups)
       .def_ro("_has_addressable_buffers", &Device::has_addressable_buffers)
@@ -216,7 +223,7 @@ void bind_devices(nb::module_& module) {
       .def(
           "partition",
           [](const Device& whole, std::int64_t cores) {
-            runtime::refuse_forked_child();
+            if (whole.runs_opencl) runtime::refuse_forked_child();
             return to_python(runtime::partition(whole, cores));
           },
           nb::arg("cores"), "A sub-device on that many of its compute units.")

@@ -17,9 +17,6 @@ struct DeviceChoice {
   /// To try in order; never empty.
   runtime::DeviceList devices;
   Reason reason = Reason::Default;
-
-  /// No operand could change it.
-  bool is_named() const { return reason == Reason::Keyword || reason == Reason::Use; }
 };
 
 /// First to last: `keyword` unless it is null or None, `pk.use`, the operands' device, PYKER_DEVICE, the
@@ -32,10 +29,8 @@ std::optional<DeviceChoice> named_devices(nb::handle keyword);
 /// Completes "chosen because ...".
 std::string_view explain(DeviceChoice::Reason reason);
 
+/// Notes for `pk.last_device` that a kernel runs on `device`.
 void set_last_device(const runtime::Device& device);
-
-/// Notes for `pk.last_device` that a kernel runs on `device`, and warns if that is for want of OpenCL.
-void record_use(const runtime::Device& device, const DeviceChoice& choice);
 
 /// The same for the host, which also warns if much work comes there only because its arrays are.
 void record_use_of_host(const DeviceChoice& choice, const runtime::Extents& items);

@@ -112,7 +112,7 @@ class Kernel {
     nb::object returned =
         launch_with_log(entry->kernel->signature(), passed.all(), entry->trace, std::cref(launch));
     if (!device->runs_compiled_code) return run_on_host(choice, parameters, sizes);
-    record_use(*device, choice);
+    set_last_device(*device);
     return returned;
   }
 

@@ -42,7 +42,7 @@ nb::object call(runtime::PackagedKernel& kernel, const nb::args& args, const nb:
   const runtime::Device* device = nullptr;
   const auto launch = [&] { device = &kernel.launch(specialisation, passed.all(), sizes, choice.devices); };
   nb::object returned = launch_with_log(signature, passed.all(), {}, std::cref(launch));
-  record_use(*device, choice);
+  set_last_device(*device);
   return returned;
 }
 

@@ -91,7 +91,7 @@ class ReadyLoop {
     const nb::object last = launch_with_log(signature(), passed.all(), entry_->trace, [&] {
       outcome = jit::Region::run(plan_, passed.all(), to_devices(devices), subject_);
     });
-    record_use(*outcome.device, choice_);
+    set_last_device(*outcome.device);
     if (!outcome.device->runs_compiled_code) return nb::none();
     for (const auto& [place, array] : stand_ins)
       runtime::raise_pending(nb::cast<const runtime::Array&>(array).storage->errors(), nullptr);

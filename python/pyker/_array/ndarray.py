@@ -184,7 +184,7 @@ class ndarray(_native.Array):
             return _DLPACK_CUDA, _native.cuda_ordinal(self.device)
         if self._shares_with_numpy():
             return _DLPACK_CPU, 0
-        listed = _native.devices()
+        listed = [device for device in _native.devices() if device._runs_opencl]
         return _DLPACK_OPENCL, listed.index(self.device) if self.device in listed else 0
 
     def __dlpack__(

@@ -23,7 +23,7 @@ _limits_lock = fork_safe_lock()
 
 
 def devices() -> list[Device]:
-    """Every device, best first: GPUs, CPU devices, accelerators, then `host`."""
+    """Every device, best first: GPUs, the native CPU device, OpenCL's CPU devices, accelerators, then `host`."""
     return _native.devices()
 
 
@@ -60,7 +60,7 @@ def memory_limit(device: DeviceName, nbytes: int) -> contextlib.AbstractContextM
     """Cap the memory that pyker takes on one device, in all threads, for a `with` block."""
     (found, *others), count = _native.find_devices(device), operator.index(nbytes)
     if others or not found._runs_compiled_code:
-        raise ValueError("memory_limit takes one OpenCL device")
+        raise ValueError("memory_limit takes one device, and not the host")
     if count < 0:
         raise ValueError(f"a limit cannot be negative, as {count} is")
     return _limited(found, min(count, sys.maxsize))

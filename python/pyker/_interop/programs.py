@@ -139,11 +139,12 @@ class Program:
 
 def _devices_for(values: Sequence[object], named: DeviceName | None) -> list[_native.Device]:
     arrays = tuple(each for each in values if isinstance(each, ndarray) and each.dtype.names is None)
-    devices = [each for each in _native.devices_for(arrays, named) if each._runs_opencl]
+    chosen = _native.devices_for(arrays, named)
+    devices = list(dict.fromkeys(found for each in chosen if (found := each._for_opencl)))
     if not devices:
         raise RuntimeError(
-            "OpenCL C cannot run on the host. Choose another device; if there is none, install your GPU's "
-            "OpenCL driver, or PoCL (on Debian or Ubuntu: apt install ocl-icd-libopencl1 pocl-opencl-icd)"
+            f"OpenCL C cannot run on the {chosen[0].name}. Choose an OpenCL device; if there is none, install "
+            "your GPU's driver, or PoCL (on Debian or Ubuntu: apt install ocl-icd-libopencl1 pocl-opencl-icd)"
         )
     return devices
 

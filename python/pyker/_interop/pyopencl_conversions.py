@@ -77,6 +77,12 @@ def to_pyopencl(value: Any, /, *, queue: Any = None) -> Any:
         return cl.CommandQueue.from_int_ptr(value._stream.handle)
     if isinstance(value, Event) and value._on_device is not None:
         return cl.Event.from_int_ptr(value._on_device.handle)
-    if isinstance(value, _native.Device) and value._runs_opencl:
-        return cl.Context.from_int_ptr(_native.handles_of(value)[0])
-    raise ValueError("the host is no OpenCL device")
+    chosen = value if isinstance(value, _native.Device) else value._device
+    if (device := chosen._for_opencl) is None:
+        raise ValueError(f"the {chosen.name} is no OpenCL device")
+    context, main_queue = _native.handles_of(device)
+    if isinstance(value, _native.Device):
+        return cl.Context.from_int_ptr(context)
+    # Native work is over when its call returns, so any queue and any new event are in order with it.
+    theirs = cl.CommandQueue.from_int_ptr(main_queue)
+    return theirs if isinstance(value, Queue) else cl.enqueue_marker(theirs)

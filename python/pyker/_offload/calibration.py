@@ -52,8 +52,6 @@ def _best_time(work: Callable[[], object]) -> float:
 
 def _measure(device: Device) -> Speeds:
     few, many = np.zeros(1, np.float32), np.ones(1 << 20, np.float32)
-    if not device._runs_compiled_code:
-        return Speeds(0, 0, _best_time(lambda: _churn(few[0], 500)) / (500 * _OPERATIONS_PER_ITERATION))
 
     def time_of(values: np.ndarray, items: int, iterations: int) -> float:
         return _best_time(lambda: _probe(values, iterations, global_work_size=items, device=device))
@@ -67,8 +65,6 @@ def _measure(device: Device) -> Speeds:
 
 @functools.cache
 def speeds_of(device: Device) -> Speeds:
-    if not device._runs_compiled_code:
-        return _measure(device)
     if note := _native.load_measurement(device, _TOPIC):
         return Speeds(*np.frombuffer(note).tolist())
     try:

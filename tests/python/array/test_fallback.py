@@ -6,7 +6,7 @@ import numpy as np
 import pyker as pk
 import pyker.numpy as xp
 import pytest
-from helpers import ADD_SCRIPT, add, counting, output_of
+from helpers import CPU, ADD_SCRIPT, add, counting, output_of
 
 MIB = 1 << 20
 SIZE = MIB // 8
@@ -18,7 +18,7 @@ def nothing_else_on_the_device():
 
 
 def limit(mebibytes):
-    return pk.memory_limit("cpu", int(mebibytes * MIB))
+    return pk.memory_limit(CPU, int(mebibytes * MIB))
 
 
 def falls_back():
@@ -26,7 +26,7 @@ def falls_back():
 
 
 def test_a_new_array_goes_to_the_next_device():
-    with pk.use("cpu,host"), limit(1.5), counting() as counts:
+    with pk.use(f"{CPU},host"), limit(1.5), counting() as counts:
         first = pk.zeros(SIZE)
         with falls_back() as caught:
             second = pk.asarray(np.ones(SIZE))
@@ -35,7 +35,7 @@ def test_a_new_array_goes_to_the_next_device():
 
 
 def test_one_named_device_is_strict_and_loses_nothing():
-    with pk.use("cpu"), limit(1.5):
+    with pk.use(CPU), limit(1.5):
         a = pk.asarray(np.ones(SIZE))
         doubled = a * 2
         with pytest.raises(MemoryError, match="memory_limit"):
@@ -48,7 +48,7 @@ def test_one_named_device_is_strict_and_loses_nothing():
 def test_a_kernel_runs_once_on_the_next_device():
     small, large = pk.asarray([1.0, 2.0]), pk.asarray(np.ones(SIZE), device="host")
     with limit(0.5), falls_back(), counting() as counts:
-        add(small, large, small, device="cpu,host")
+        add(small, large, small, device=f"{CPU},host")
     assert (small.tolist(), counts.launches, counts.fallbacks) == ([2, 3], 0, 1)
 
 
@@ -70,7 +70,7 @@ def test_a_kernel_runs_once_on_the_next_device():
 )
 def test_an_expression_finishes_on_the_next_device(text):
     data = np.arange(SIZE) % 7.0
-    with pk.use("cpu,host"), limit(1.5):
+    with pk.use(f"{CPU},host"), limit(1.5):
         a = pk.asarray(data)
         with falls_back():
             got = eval(text, {"xp": xp, "a": a}).get()
@@ -81,7 +81,7 @@ def test_an_expression_finishes_on_the_next_device(text):
 def test_garbage_is_collected_before_giving_up():
     gc.disable()
     try:
-        with pk.use("cpu"), limit(1.5):
+        with pk.use(CPU), limit(1.5):
             cycle = [pk.zeros(SIZE)]
             cycle.append(cycle)
             del cycle
@@ -91,13 +91,13 @@ def test_garbage_is_collected_before_giving_up():
 
 
 def test_limits_nest_and_end():
-    with pk.use("cpu"), limit(4):
+    with pk.use(CPU), limit(4):
         with limit(0.5), pytest.raises(MemoryError):
             pk.empty(SIZE)
         assert pk.empty(SIZE).size == SIZE
         with pytest.raises(MemoryError):
             pk.empty(5 * SIZE)
-    assert pk.empty(5 * SIZE, device="cpu").size == 5 * SIZE
+    assert pk.empty(5 * SIZE, device=CPU).size == 5 * SIZE
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_a_failed_build_moves_on(tmp_path):
     import warnings
     a = np.ones(3)
     with warnings.catch_warnings(record=True) as caught:
-        add(a, a, a, device="cpu,host")
+        add(a, a, a, device="cpu:0,host")
     print(a.tolist(), len(caught), "refused the OpenCL C" in str(caught[0].message))
     """
     broken = {"POCL_EXTRA_BUILD_FLAGS": "-Dget_global_id=", "PYKER_CACHE_DIR": tmp_path}
@@ -130,7 +130,7 @@ def test_each_device_starts_again_with_the_arguments_as_they_were():
         return xp.ones(SIZE) * state.sum()
 
     state, counts = pk.zeros(3), [np.zeros(1)]
-    with pk.use("cpu,host"), limit(0.5), falls_back():
+    with pk.use(f"{CPU},host"), limit(0.5), falls_back():
         result = pk.each_device(solve, state, counts=counts)
     assert (tried, state.tolist(), counts[0][0], result.get()[0]) == (["cpu", "host"], [1, 1, 1], 1, 3)
 
@@ -145,7 +145,7 @@ def test_each_device_restores_the_arrays_of_objects():
 
     model = Model()
     model.counts, model.itself = np.zeros(2), model
-    with pk.use("cpu,host"), pk.memory_limit("cpu", 1 << 10), pytest.warns(pk.FallbackWarning):
+    with pk.use(f"{CPU},host"), pk.memory_limit(CPU, 1 << 10), pytest.warns(pk.FallbackWarning):
         pk.each_device(model.step)
     assert model.counts.tolist() == [1, 1]
 
@@ -157,6 +157,6 @@ def test_each_device_lets_other_errors_through():
         tried.append(1)
         raise RuntimeError("the user's own")
 
-    with pk.use("cpu,host"), pytest.raises(RuntimeError, match="own"):
+    with pk.use(f"{CPU},host"), pytest.raises(RuntimeError, match="own"):
         pk.each_device(fail)
     assert tried == [1]

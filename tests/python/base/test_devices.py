@@ -21,7 +21,7 @@ def test_every_way_to_name_a_device():
     for name in (
         best,
         best.kind,
-        f"{best.kind}:0",
+        "native" if best.kind == "cpu" else f"{best.kind}:0",
         best.name[1:-1].upper(),
         ["absent", best],
         f"absent,{best.kind}",
@@ -92,20 +92,17 @@ def test_a_device_with_short_offsets_refuses_long_ones_if_work_sizes_are_kept(tm
     assert lines[0] == lines[2] == "True" and "cannot offset ids beyond 2**31" in lines[1]
 
 
-def test_without_opencl_kernels_run_as_python_with_one_warning(tmp_path):
+def test_without_opencl_kernels_are_compiled_with_no_warning(tmp_path):
     code = """
-    import warnings
-    warnings.simplefilter("always")
     a = pk.asarray([1.0, 2.0])
-    print("get_global_id" in add.source(a, a, a), "no OpenCL" in add.explain(*[np.ones(2)] * 3))
+    print("get_global_id" in add.source(a, a, a), "runs on native CPU" in add.explain(*[np.ones(2)] * 3))
     add(a, a, a)
     add(a, np.ones(2), a)
     print(a.get().tolist(), pk.devices(), pk.stats().launches)
     """
     done = run_python(tmp_path, code=code, prelude=ADD_SCRIPT, **NO_OPENCL)
-    assert done.stdout.splitlines() == ["True True", "[3.0, 5.0] [<device host>] 0"], done.stderr
-    assert done.stderr.count("FallbackWarning") == 1
-    assert "pocl-opencl-icd" in done.stderr
+    listed = "[<device native: native CPU>, <device host>]"
+    assert (done.stdout.splitlines(), done.stderr) == (["True True", f"[3.0, 5.0] {listed} 2"], "")
 
 
 def test_needless_doubles_warn_once_where_they_are_slow(tmp_path):
@@ -131,7 +128,7 @@ def test_needless_doubles_warn_once_where_they_are_slow(tmp_path):
 
 def test_much_work_that_follows_its_arrays_to_the_host_warns_once(tmp_path):
     code = """
-    a, few = pk.zeros(10000), pk.zeros(5, device="host")
+    a, few = pk.zeros(10000, device="host"), pk.zeros(5, device="host")
     add(a, a, a, device="host")
     add(few, few, few)
     print("quiet", file=__import__("sys").stderr)

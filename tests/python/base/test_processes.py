@@ -227,7 +227,8 @@ def test_a_forked_child_is_told_to_spawn(tmp_path):
     a = pk.zeros(4)
     add(a, a, a)
     if os.fork() == 0:
-        for action in (a.get, pk.synchronize, lambda: add(a, a, a), lambda: pk.zeros(1)):
+        pk.synchronize()
+        for action in (a.get, lambda: add(a, a, a), lambda: pk.zeros(1)):
             try:
                 action()
             except RuntimeError as error:
@@ -235,7 +236,7 @@ def test_a_forked_child_is_told_to_spawn(tmp_path):
     else:
         print(os.wait()[1], a.get().sum())
     """
-    assert output_of(tmp_path, code=code, prelude=ADD_SCRIPT).split() == ["True"] * 4 + ["0", "0.0"]
+    assert output_of(tmp_path, code=code, prelude=ADD_SCRIPT).split() == ["True"] * 3 + ["0", "0.0"]
 
 
 def test_import_loads_no_driver_and_few_modules(tmp_path):

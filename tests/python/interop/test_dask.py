@@ -140,7 +140,7 @@ def test_the_plugin_checks_its_arguments():
 def cluster(tmp_path_factory):
     """PoCL shows each worker two devices, which stand for a machine's GPUs."""
     folder = tmp_path_factory.mktemp("cluster")
-    variables = {"POCL_DEVICES": "pthread pthread", "TMPDIR": str(folder), "PYKER_DEVICE": "cpu"}
+    variables = {"POCL_DEVICES": "pthread pthread", "TMPDIR": str(folder), "PYKER_DEVICE": "cpu:0,cpu:1"}
     with (
         dask.config.set({"distributed.comm.timeouts.connect": "5s"}),
         LocalCluster(

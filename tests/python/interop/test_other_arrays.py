@@ -17,7 +17,7 @@ import scipy.ndimage
 import scipy.signal
 import scipy.sparse
 import scipy.stats
-from helpers import add
+from helpers import CPU, add
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
@@ -97,7 +97,7 @@ def test_each_type_goes_through_dlpack(dtype):
 @pytest.mark.parametrize(("copy", "is_shared"), [(None, True), (False, True), (True, False)])
 def test_copy_decides_what_is_shared(copy, is_shared):
     theirs, ours = np.zeros(4), pk.zeros(4, device="host")
-    pk.from_dlpack(Exporter(theirs[::-2]), device="cpu", copy=copy)[0] = 1
+    pk.from_dlpack(Exporter(theirs[::-2]), device=CPU, copy=copy)[0] = 1
     np.from_dlpack(ours[::-2], copy=copy)[0] = 1
     assert theirs.tolist() == ours.tolist() == [0, 0, 0, is_shared]
 
@@ -117,7 +117,7 @@ def test_what_needs_a_copy_says_so():
 
 def test_read_only_memory_stays_so():
     with pytest.raises(ValueError, match="read-only"):
-        pk.from_dlpack(Exporter(read_only(GRID)), device="cpu")[0] = 1
+        pk.from_dlpack(Exporter(read_only(GRID)), device=CPU)[0] = 1
     repeated = xp.broadcast_to(pk.asarray([1, 2], device="host"), (2, 2))
     assert (
         not np.from_dlpack(repeated).flags.writeable and np.from_dlpack(repeated, copy=True).flags.writeable

@@ -323,8 +323,8 @@ def test_without_cloudpickle_the_error_says_what_to_install(tmp_path):
 
 
 def test_devices_go_by_name():
-    cpu = next(device for device in pk.devices() if device.kind == "cpu")
-    for device in *pk.devices(), cpu.partition(1):
+    native, cpu = (pk.empty(0, device=name).device for name in ("native", "cpu:0"))
+    for device in *pk.devices(), native.partition(1), cpu.partition(1):
         assert pickle.loads(pickle.dumps(device)) is device
     with pytest.raises(ValueError, match="cpu:9"):
         pickle.loads(pickle.dumps(cpu).replace(b"cpu:0", b"cpu:9"))

@@ -79,5 +79,5 @@ def test_a_missing_or_damaged_manifest(tmp_path):
 def test_without_opencl_a_package_says_what_to_install(package):
     code = "import numpy, kernels_cl; kernels_cl.fill(numpy.zeros(1), 1, 1.0)"
     done = run_python(package.parent, "-c", code, **NO_OPENCL)
-    assert "cannot run on the host" in done.stderr
+    assert "needs an OpenCL device" in done.stderr
     assert "pocl-opencl-icd" in done.stderr

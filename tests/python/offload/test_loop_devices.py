@@ -3,7 +3,7 @@
 import numpy as np
 import pyker as pk
 import pytest
-from helpers import NO_OPENCL, counting, output_of
+from helpers import CPU, NO_OPENCL, counting, output_of
 from pyker import prange
 
 PRELUDE = "import contextlib, math, re, warnings\nimport numpy as np, pyker as pk\nfrom pyker import prange\n"
@@ -32,7 +32,7 @@ def test_the_host_runs_any_loop_in_order_on_any_array():
         assert running(x, "host") == [3, 6] and pk.last_device().kind == "host"
     assert counts.launches == 0 and isinstance(x + 1, pk.ndarray)
     with pytest.raises(pk.CompileError):
-        running(x, "cpu")
+        running(x, CPU)
 
 
 def test_an_error_on_the_host_leaves_arrays_as_device_arrays():
@@ -48,7 +48,7 @@ def test_an_error_on_the_host_leaves_arrays_as_device_arrays():
 
 
 def test_num_threads_takes_a_sub_device_and_leaves_arrays_where_they_were():
-    x = pk.zeros(50, device="cpu")
+    x = pk.zeros(50, device=CPU)
     home = x.device
     assert bump(x, num_threads=1) == 50 and pk.last_device().compute_units == 1 and x.device is home
     assert bump(x, num_threads=10_000) == 100 and pk.last_device() is home
@@ -58,10 +58,10 @@ def test_num_threads_takes_a_sub_device_and_leaves_arrays_where_they_were():
 
 def test_a_loop_that_does_not_fit_falls_back_and_runs_once():
     x = pk.zeros(1 << 15, device="host")
-    with pk.use("cpu,host"), pk.memory_limit("cpu", 1 << 10), pytest.warns(pk.FallbackWarning) as caught:
+    with pk.use(f"{CPU},host"), pk.memory_limit(CPU, 1 << 10), pytest.warns(pk.FallbackWarning) as caught:
         assert bump(x) == 1 << 15
     assert len(caught) == 1 and "the loop at" in str(caught[0].message) and x.get().max() == 1
-    with pk.use("cpu"), pk.memory_limit("cpu", 1 << 10), pytest.raises(MemoryError):
+    with pk.use(CPU), pk.memory_limit(CPU, 1 << 10), pytest.raises(MemoryError):
         bump(x)
     assert x.get().max() == 1
 
@@ -69,7 +69,7 @@ def test_a_loop_that_does_not_fit_falls_back_and_runs_once():
 def test_a_cpu_shares_numpy_arrays():
     x = np.zeros(100_000)
     with counting() as counts:
-        bump(x, device="cpu")
+        bump(x, device=CPU)
     assert counts.bytes_to_device + counts.bytes_to_host < 100
 
 
@@ -83,9 +83,9 @@ def test_without_opencl(tmp_path):
         return s
 
     with warnings.catch_warnings(record=True) as caught:
-        print(total(5), total(6), len(caught))
+        print(total(5), total(6), len(caught), pk.last_device().name)
     """
-    assert output_of(tmp_path, code=code, prelude=PRELUDE, **NO_OPENCL) == "10 15 1"
+    assert output_of(tmp_path, code=code, prelude=PRELUDE, **NO_OPENCL) == "10 15 0 native CPU"
 
 
 STEPS = """
@@ -192,13 +192,13 @@ def test_a_tiny_loop_skips_a_device_with_its_own_memory(tmp_path):
         before = pk.stats().launches
         fill(x, rounds)
         reason = re.search(r"because ([\\w ]+)", fill.explain(x, rounds))[1]
-        print(pk.stats().launches - before, reason)
+        print(pk.stats().launches - before, pk.last_device().kind, reason)
     """
-    printed = output_of(tmp_path, code=code, prelude=PRELUDE, PYKER_PRETEND="discrete", PYKER_DEVICE=None)
+    printed = output_of(tmp_path, code=code, prelude=PRELUDE, PYKER_PRETEND="discrete gpu", PYKER_DEVICE=None)
     assert printed.splitlines() == [
-        "0 the loop is too small to repay a GPU",
+        "1 cpu the loop is too small to repay a GPU",
         "1 the loop is large enough",
-        "1 the arrays are there",
+        "1 gpu the arrays are there",
     ]
 
 

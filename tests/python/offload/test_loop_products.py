@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 import pyker as pk
 import pytest
-from helpers import counting, output_of
+from helpers import CPU, counting, output_of
 from like_serial import assert_like_serial
 from pyker import pndrange, prange
 
@@ -150,7 +150,7 @@ def test_arrays_that_stay_on_a_gpu_are_updated_once(tmp_path):
     def steps(x, visits):
         for _ in range(3):
             product = 1.0
-            for i in pk.prange(len(x), device="cpu"):
+            for i in pk.prange(len(x), device=CPU):
                 product *= x[i]
                 visits[i] += 1
         return product

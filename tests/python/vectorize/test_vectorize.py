@@ -7,7 +7,7 @@ import pickle
 import numpy as np
 import pyker as pk
 import pytest
-from helpers import counting
+from helpers import CPU, counting
 from numpy.testing import assert_array_equal
 
 on_both = pytest.mark.parametrize("device", [None, "host"])
@@ -112,7 +112,7 @@ def test_out_may_overlap_the_inputs(operands, device):
 
 @pytest.mark.parametrize("copy", [None, False])
 def test_out_may_overlap_inputs_on_the_device(copy):
-    a = pk.asarray(np.arange(200.0), copy=copy, device="cpu" if copy is False else None)
+    a = pk.asarray(np.arange(200.0), copy=copy, device=CPU if copy is False else None)
     minus(a[::-1], a, out=a)
     assert a.tolist() == list(range(199, -200, -2))
 

@@ -63,14 +63,14 @@ def trial(call):
         outcome = "raised"
     calls = variable("calls").value
     variable("failing_call").value = -1
-    with pk.use("cpu"), pk.memory_limit("cpu", 1 << 20):
+    with pk.use("cpu:0"), pk.memory_limit("cpu:0", 1 << 20):
         workload()
         pk.synchronize()
         # Error slots are kept for reuse. Every run now needs more at once than a failure can leave spare.
         for _ in range(3):
             add_chosen(pk.zeros(5), pk.asarray([4, 1]), pk.zeros(2))
         pk.synchronize()
-    with pk.memory_limit("cpu", 0):  # It empties the pool.
+    with pk.memory_limit("cpu:0", 0):  # It empties the pool.
         live = variable("live_objects").value
     return variable("failed_function", ctypes.c_char_p).value.decode(), outcome, calls, live
 

@@ -16,7 +16,7 @@ def test_each_call_may_fail(tmp_path):
         HERE / "fail_each_call.py",
         "1",
         LD_PRELOAD=shim,
-        PYKER_DEVICE="cpu,host",
+        PYKER_DEVICE="cpu:0,host",
         PYKER_PRETEND="discrete",
     )
     for expected in (

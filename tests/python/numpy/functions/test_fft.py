@@ -99,7 +99,7 @@ def test_a_contiguous_array_takes_one_launch_an_axis_and_nothing_else():
 
 def test_numpys_own_memory_is_read_and_left_alone():
     z = COMPLEX.copy()
-    assert_same(xp.fft.fft2(pk.asarray(z, device="cpu", copy=False)), np.fft.fft2(COMPLEX))
+    assert_same(xp.fft.fft2(pk.asarray(z, device="cpu:0", copy=False)), np.fft.fft2(COMPLEX))
     np.testing.assert_array_equal(z, COMPLEX)
 
 
@@ -134,7 +134,7 @@ def test_a_second_process_builds_nothing_and_neither_prints(tmp_path):
 def test_a_plan_that_a_cpu_gets_wrong_is_left_to_the_host(monkeypatch):
     monkeypatch.setattr(pk._native, "fft", lambda source, target, *rest: target.fill(1) is None)
     a = np.arange(7 * 23.0).reshape(7, 23) + 1j
-    with pk.use("cpu"), pytest.warns(pk.FallbackWarning, match="length 23"):
+    with pk.use("cpu:0"), pytest.warns(pk.FallbackWarning, match="length 23"):
         np.testing.assert_allclose(xp.fft.fft(pk.asarray(a)).get(), np.fft.fft(a))
 
 

@@ -43,4 +43,4 @@ def test_special_values_are_numpys_where_the_standard_differs(text):
 
 def test_dlpack_refuses_host_memory_that_would_be_a_copy():
     with pytest.raises(BufferError, match="without a copy"):
-        pk.zeros(3, device="cpu").__dlpack__(dl_device=(1, 0), copy=False)
+        pk.zeros(3, device="cpu:0").__dlpack__(dl_device=(1, 0), copy=False)

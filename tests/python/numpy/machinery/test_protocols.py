@@ -11,7 +11,7 @@ import numpy as np
 import pyker as pk
 import pyker.numpy as xp
 import pytest
-from helpers import add, counting
+from helpers import CPU, add, counting
 from like_numpy import assert_same, check, check_on_host
 from test_indexing import rows
 
@@ -185,13 +185,13 @@ def test_what_is_read_only_stays_so():
     source = np.arange(3)
     source.flags.writeable = False
     with pytest.raises(ValueError, match="read-only"):
-        pk.asarray(source, copy=False, device="cpu")[0] = 1
+        pk.asarray(source, copy=False, device=CPU)[0] = 1
 
 
 @pytest.mark.parametrize("borrow", [partial(pk.asarray, copy=False), pk.from_dlpack])
 def test_work_on_borrowed_memory_is_eager(borrow):
     source = np.arange(6.0)
-    x, backwards = borrow(source, device="cpu"), borrow(source[::-1], device="cpu")
+    x, backwards = borrow(source, device=CPU), borrow(source[::-1], device=CPU)
     before = x + x
     source[0] = 10
     x += backwards

@@ -1,4 +1,4 @@
-#include "runtime/opencl/memory_pool.h"
+#include "runtime/memory_pool.h"
 
 #include <fmt/core.h>
 
@@ -7,10 +7,9 @@
 
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
-#include "runtime/opencl/backend.h"
 #include "support/system.h"
 
-namespace pyker::runtime::opencl {
+namespace pyker::runtime {
 namespace {
 
 constexpr std::int64_t kMiB = std::int64_t{1} << 20;
@@ -35,11 +34,12 @@ std::int64_t size_class(std::int64_t bytes) {
 struct MemoryPool::Recycler {
   MemoryPool& pool;
   std::int64_t size;
+  Buffer memory;
   bool may_reuse = true;
 
-  void operator()(cl_mem memory) const {
-    if (system::is_forked_child()) return;
-    Owned<cl_mem> freed(memory);
+  void operator()(BufferHandle /*handle*/) {
+    if (pool.backend_.device().runs_opencl && system::is_forked_child()) return;
+    Buffer freed = std::move(memory);
     const std::lock_guard lock(pool.mutex_);
     pool.usage_.live_bytes -= size;
     if (!may_reuse) return;
@@ -57,7 +57,7 @@ void MemoryPool::never_reuse(const Buffer& buffer) {
 Buffer MemoryPool::allocate(std::int64_t bytes) {
   const Device& device = backend_.device();
   const std::int64_t size = size_to_allocate(device, bytes);
-  Owned<cl_mem> memory = try_allocate(size);
+  Buffer memory = try_allocate(size);
   for (const bool collects : {false, true}) {
     if (memory || size > capacity()) break;
     if (collects) embedder().collect_garbage();
@@ -78,9 +78,8 @@ Buffer MemoryPool::allocate(std::int64_t bytes) {
                     bytes, device.name, usage().live_bytes / kMiB, device.memory_bytes / kMiB,
                     device.max_buffer_bytes / kMiB));
   }
-  Buffer buffer(memory.release(), Recycler{*this, size});
-  backend_.limit_backlog();
-  return buffer;
+  BufferHandle handle = memory.get();
+  return {handle, Recycler{*this, size, std::move(memory), size >= least_kept_bytes_}};
 }
 
 std::int64_t MemoryPool::capacity() const { return std::min(limit_.load(), backend_.device().memory_bytes); }
@@ -92,10 +91,10 @@ std::int64_t MemoryPool::set_limit(std::int64_t bytes) {
   return before;
 }
 
-Owned<cl_mem> MemoryPool::try_allocate(std::int64_t size) {
+Buffer MemoryPool::try_allocate(std::int64_t size) {
   const Device& device = backend_.device();
   const std::lock_guard lock(mutex_);
-  Owned<cl_mem> memory;
+  Buffer memory;
   // A new buffer would inherit a released one's stale record, so few are released. Small ones can be new.
   const bool has_stale_records = device.quirks.keeps_stale_shadow_memory;
   const bool may_reuse = !has_stale_records || size > 512;
@@ -112,34 +111,11 @@ Owned<cl_mem> MemoryPool::try_allocate(std::int64_t size) {
         device.uses_cpu_cores ? std::max<std::int64_t>(peak_live_bytes_ - live, 0) : peak_live_bytes_;
     const std::int64_t room = capacity() - live;
     evict_down_to(has_stale_records ? room : std::min(worth_keeping + kAlwaysKeptBytes, room));
-    memory = create(size);
+    memory = source_(size);
     if (!memory) return nullptr;
   }
   usage_.live_bytes += size;
   peak_live_bytes_ = std::max(peak_live_bytes_, usage_.live_bytes);
-  return memory;
-}
-
-Owned<cl_mem> MemoryPool::create(std::int64_t size) {
-  // Drivers allocate at first use unless pressed. This flag presses a CPU driver, and a migration the others.
-  const bool in_host_memory = backend_.device().shares_host_memory;
-  const cl_mem_flags flags = CL_MEM_READ_WRITE | (in_host_memory ? CL_MEM_ALLOC_HOST_PTR : 0);
-  cl_int status = CL_SUCCESS;
-  Owned<cl_mem> memory(cl().CreateBuffer(backend_.context(), flags, size, nullptr, &status));
-  if (status == CL_SUCCESS && !in_host_memory) {
-    status = backend_.submit(
-        std::array<BufferHandle, 1>{memory.get()}, [handle = memory.get()](cl_command_queue queue) {
-          return cl().EnqueueMigrateMemObjects(queue, 1, &handle, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0,
-                                               nullptr, nullptr);
-        });
-  } else if (status == CL_SUCCESS && size >= system::kHugePageThreshold) {
-    // Mapping is how to learn where a CPU driver has put a buffer.
-    void* address = nullptr;
-    status = backend_.map_and_unmap(memory.get(), CL_MAP_WRITE_INVALIDATE_REGION, size, address);
-    if (status == CL_SUCCESS) system::prefer_huge_pages(address, size);
-  }
-  if (is_out_of_memory(status) || status == CL_OUT_OF_RESOURCES) return nullptr;
-  check(status, "allocate a buffer");
   return memory;
 }
 
@@ -163,4 +139,4 @@ MemoryPool::Usage MemoryPool::usage() {
   return usage_;
 }
 
-}  // namespace pyker::runtime::opencl
+}  // namespace pyker::runtime

@@ -1,22 +1,20 @@
-// A device's memory. Freed buffers are kept for reuse, since drivers allocate slowly.
+// A device's memory. Freed buffers are kept for reuse, since drivers allocate slowly, and new pages fault.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <map>
 #include <mutex>
 
 #include "runtime/backend.h"
-#include "runtime/opencl/api.h"
 
-namespace pyker::runtime::opencl {
+namespace pyker::runtime {
 
 constexpr std::int64_t in_whole_words(std::int64_t bytes) {
   return (bytes + kAtomicWord - 1) / kAtomicWord * kAtomicWord;
 }
-
-class OpenCLBackend;
 
 /// The size allocated for a request: above 4 KiB, at most 1/64 more, and never more than 2 MiB more.
 std::int64_t size_class(std::int64_t bytes);
@@ -28,14 +26,19 @@ class MemoryPool {
     std::int64_t idle_bytes = 0;
   };
 
-  explicit MemoryPool(OpenCLBackend& backend) : backend_(backend) {}
+  /// Gives new memory of that size, or null if there is no room.
+  using Source = std::function<Buffer(std::int64_t)>;
+
+  /// A buffer below `least_kept_bytes` is counted, but not kept when it is freed.
+  MemoryPool(Backend& backend, Source source, std::int64_t least_kept_bytes = 0)
+      : backend_(backend), source_(std::move(source)), least_kept_bytes_(least_kept_bytes) {}
 
   /// As in Backend. A buffer's next user is behind its last one in the queue.
   Buffer allocate(std::int64_t bytes);
-  /// When dropped, the buffer will go back to the driver. Does nothing to one that no pool has allocated.
+  /// When dropped, the buffer will go back to its source. Does nothing to one that no pool has allocated.
   static void never_reuse(const Buffer& buffer);
 
-  /// Gives all idle buffers back to the driver.
+  /// Gives all idle buffers back to its source.
   void trim();
 
   /// Caps live and idle bytes together, and returns the cap that there was. What is live already stays.
@@ -46,18 +49,19 @@ class MemoryPool {
  private:
   struct Recycler;
   struct IdleBuffer {
-    Owned<cl_mem> memory;
+    Buffer memory;
     std::uint64_t freed_at = 0;
   };
 
   std::int64_t capacity() const;
   /// Null if there is no room.
-  Owned<cl_mem> try_allocate(std::int64_t size);
-  Owned<cl_mem> create(std::int64_t size);
+  Buffer try_allocate(std::int64_t size);
   /// With `mutex_` held.
   void evict_down_to(std::int64_t idle_bytes);
 
-  OpenCLBackend& backend_;
+  Backend& backend_;
+  const Source source_;
+  const std::int64_t least_kept_bytes_;
   std::mutex mutex_;
   std::multimap<std::int64_t, IdleBuffer> idle_;
   Usage usage_;
@@ -66,4 +70,4 @@ class MemoryPool {
   std::uint64_t frees_ = 0;
 };
 
-}  // namespace pyker::runtime::opencl
+}  // namespace pyker::runtime
