@@ -1,4 +1,4 @@
-// read_manifest. A manifest is input: nothing in it is trusted.
+// read_manifest and read_native_code. A manifest is input: nothing in it is trusted.
 #include "abi/manifest.h"
 
 #include <fmt/core.h>
@@ -11,6 +11,7 @@
 
 #include "abi/builtins.h"
 #include "abi/manifest_words.h"
+#include "abi/native_code.h"
 #include "support/stack.h"
 
 namespace pyker::abi {
@@ -236,16 +237,14 @@ Argument read_argument(const Value& value) {
   return argument;
 }
 
-Parameter read_parameter(const Value& value, const std::vector<Argument>& arguments) {
-  Parameter parameter{value["kind"].one_of<Parameter::Kind>(words::kParameterKinds), value["name"].name()};
+/// A native parameter has no name, and no type in OpenCL C.
+Parameter read_parameter(const Value& value, const std::vector<Argument>& arguments, bool is_native) {
+  Parameter parameter{value["kind"].one_of<Parameter::Kind>(words::kParameterKinds)};
   switch (parameter.kind) {
     case Parameter::Kind::Buffer:
       parameter.argument = argument_number(value["argument"], arguments, true);
       break;
-    case Parameter::Kind::Value:
-      parameter.value = FormulaReader{arguments}.read(value["value"]);
-      value.require(parameter.value.type != DType::Float16, "cannot be a float16");
-      break;
+    case Parameter::Kind::Value: parameter.value = FormulaReader{arguments}.read(value["value"]); break;
     case Parameter::Kind::ErrorSlot:
       value.require(value["bytes"].json() == sizeof(ErrorRecord), "gives the error slot the wrong size");
       break;
@@ -253,6 +252,9 @@ Parameter read_parameter(const Value& value, const std::vector<Argument>& argume
       parameter.element = value["dtype"].dtype();
       parameter.value = FormulaReader{arguments}.typed(value["bytes"], DType::Int64);
   }
+  if (is_native) return parameter;
+  parameter.name = value["name"].name();
+  value.require(parameter.value.type != DType::Float16, "cannot be a float16");
   value["type"].require(value["type"].text() == words::opencl_type_of(parameter, arguments),
                         "is not the type of what is passed");
   return parameter;
@@ -263,7 +265,7 @@ ErrorSite read_error_site(const Value& value) {
           value["line"].integer(std::numeric_limits<int>::max()), value["code"].text()};
 }
 
-EntryPoint read_entry_point(const Value& value, const std::vector<Argument>& arguments) {
+EntryPoint read_entry_point(const Value& value, const std::vector<Argument>& arguments, bool is_native) {
   EntryPoint entry;
   entry.name = value["name"].name();
   entry.target = value["target"].one_of<Target>(words::kTargets);
@@ -279,7 +281,7 @@ EntryPoint read_entry_point(const Value& value, const std::vector<Argument>& arg
   entry.guards = value["guards"].list(
       [&](const Value& item) { return FormulaReader{arguments}.typed(item, DType::Bool); });
   entry.parameters =
-      value["parameters"].list([&](const Value& item) { return read_parameter(item, arguments); });
+      value["parameters"].list([&](const Value& item) { return read_parameter(item, arguments, is_native); });
   const FormulaReader size_reader{.arguments = arguments, .knows_group_limit = true};
   entry.global_size = size_reader.sizes(value["global_size"]);
   entry.local_size = size_reader.sizes(value["local_size"]);
@@ -322,7 +324,7 @@ Specialisation read_specialisation(const Value& value) {
   result.local_work_size = reader.sizes(value["local_work_size"]);
   result.global_work_offset = reader.sizes(value["global_work_offset"]);
   result.entry_points =
-      value["entry_points"].list([&](const Value& item) { return read_entry_point(item, arguments); });
+      value["entry_points"].list([&](const Value& item) { return read_entry_point(item, arguments, false); });
   value["entry_points"].require(!result.entry_points.empty() && result.entry_points[0].guards.empty(),
                                 "must begin with an entry point that has no guards");
   return result;
@@ -390,6 +392,28 @@ Manifest read_manifest(std::string_view json) {
     escape_braces(manifest.loops);
   }
   return manifest;
+}
+
+NativeCode read_native_code(std::string_view json, const PackagedKernel& kernel) {
+  const Json document = parse_json(json);
+  const Value root(document);
+  if (const int version = root["version"].integer(std::numeric_limits<int>::max());
+      version != kNativeCodeVersion) {
+    throw ManifestError(
+        fmt::format("it has version {}, and this pyker reads version {}", version, kNativeCodeVersion));
+  }
+  const Value specialisations = root["specialisations"];
+  NativeCode code;
+  for (const Specialisation& specialisation : kernel.specialisations) {
+    const Value own = specialisations.item(code.size());
+    code.push_back(own["entry_points"].list([&](const Value& item) {
+      NativeEntryPoint read{read_entry_point(item, specialisation.signature.arguments, true),
+                            item["llvm_ir"].text()};
+      read.entry_point.is_interruptible = item["is_interruptible"].boolean();
+      return read;
+    }));
+  }
+  return code;
 }
 
 }  // namespace pyker::abi

@@ -1,9 +1,11 @@
-// write_manifest. The layout is for people: a formula, an argument or a parameter takes one line.
+// write_manifest and write_native_code. The layout is for people: a formula, an argument or a parameter takes
+// one line.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "abi/manifest.h"
 #include "abi/manifest_words.h"
+#include "abi/native_code.h"
 
 namespace pyker::abi {
 namespace {
@@ -41,7 +43,7 @@ class SpecialisationWriter {
               {"local_work_size", formulas(specialisation_.local_work_size)},
               {"global_work_offset", formulas(specialisation_.global_work_offset)},
               {"entry_points",
-               list_of(specialisation_.entry_points, [&](const auto& e) { return entry_point(e); })}};
+               list_of(specialisation_.entry_points, [&](const auto& e) { return entry_point(e, false); })}};
     if (const Log& log = specialisation_.signature.log; log.argument >= 0) {
       json["log"] = {
           {"argument", arguments_.at(log.argument).name}, {"words", log.words}, {"sites", log.sites}};
@@ -50,6 +52,13 @@ class SpecialisationWriter {
       json["distinct_arrays"].push_back(Json::array({arguments_.at(first).name, arguments_.at(second).name}));
     if (specialisation_.needs_single_item) json["needs_single_item"] = true;
     if (!specialisation_.results.empty()) json["results"] = specialisation_.results;
+    return json;
+  }
+
+  Json write(const NativeEntryPoint& native) const {
+    Json json = entry_point(native.entry_point, true);
+    json["is_interruptible"] = native.entry_point.is_interruptible;
+    json["llvm_ir"] = native.llvm_ir;
     return json;
   }
 
@@ -74,7 +83,7 @@ class SpecialisationWriter {
             {"code", site.code}};
   }
 
-  Json entry_point(const EntryPoint& entry) const {
+  Json entry_point(const EntryPoint& entry, bool is_native) const {
     return {{"name", entry.name},
             {"target", words::kTargets[static_cast<int>(entry.target)]},
             {"launch_rank", entry.launch_rank},
@@ -85,16 +94,16 @@ class SpecialisationWriter {
             {"local_bytes", entry.local_bytes},
             {"may_split", entry.may_split},
             {"guards", formulas(entry.guards)},
-            {"parameters", list_of(entry.parameters, [&](const auto& p) { return parameter(p); })},
+            {"parameters", list_of(entry.parameters, [&](const auto& p) { return parameter(p, is_native); })},
             {"global_size", formulas(entry.global_size)},
             {"local_size", formulas(entry.local_size)},
             {"error_sites", list_of(entry.error_sites, error_site)}};
   }
 
-  Json parameter(const Parameter& parameter) const {
-    Json json{{"name", parameter.name},
-              {"type", words::opencl_type_of(parameter, arguments_)},
-              {"kind", words::kParameterKinds[static_cast<int>(parameter.kind)]}};
+  Json parameter(const Parameter& parameter, bool is_native) const {
+    Json json;
+    if (!is_native) json = {{"name", parameter.name}, {"type", words::opencl_type_of(parameter, arguments_)}};
+    json["kind"] = words::kParameterKinds[static_cast<int>(parameter.kind)];
     switch (parameter.kind) {
       case Parameter::Kind::Buffer: json["argument"] = arguments_.at(parameter.argument).name; break;
       case Parameter::Kind::Value: json["value"] = formula(parameter.value); break;
@@ -209,6 +218,18 @@ std::string write_manifest(const Manifest& manifest) {
             {"source", manifest.source},
             {"kernels", list_of(manifest.kernels, kernel_json)}};
   if (!manifest.loops.empty()) json["loops"] = list_of(manifest.loops, kernel_json);
+  std::string text;
+  print(json, Spread::Full, 0, text);
+  return text + "\n";
+}
+
+std::string write_native_code(const NativeCode& code, const PackagedKernel& kernel) {
+  Json json{{"version", kNativeCodeVersion}, {"specialisations", Json::array()}};
+  for (std::size_t index = 0; index < code.size(); ++index) {
+    const SpecialisationWriter writer(kernel.specialisations.at(index));
+    json["specialisations"][index]["entry_points"] =
+        list_of(code[index], [&](const NativeEntryPoint& each) { return writer.write(each); });
+  }
   std::string text;
   print(json, Spread::Full, 0, text);
   return text + "\n";

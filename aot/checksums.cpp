@@ -31,6 +31,10 @@ bool has_checksum(std::string_view python, std::string_view name, std::string_vi
   return without_returns(python).find(checksum_line(name, contents)) != std::string::npos;
 }
 
+bool lists_checksum(std::string_view python, std::string_view name) {
+  return python.find(heading_for(name)) != std::string_view::npos;
+}
+
 std::string with_own_checksum(std::string python) {
   python += checksum_line(kItself, python);
   return python;

@@ -1,4 +1,4 @@
-// Checksums in the comments of generated Python, by which pyker tells its own output from edited files.
+// Checksums in the comments of generated files, by which pyker tells its own output from edited files.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +13,9 @@ std::string checksum_line(std::string_view name, std::string_view contents);
 
 /// Whether `python` has the `checksum_line` for these contents.
 bool has_checksum(std::string_view python, std::string_view name, std::string_view contents);
+
+/// Whether `python` has a `checksum_line` for this name.
+bool lists_checksum(std::string_view python, std::string_view name);
 
 /// Adds a last line with the checksum of all before it.
 std::string with_own_checksum(std::string python);

@@ -11,8 +11,10 @@
 #include "aot/files.h"
 #include "aot/package/c_launchers.h"
 #include "aot/package/folder.h"
+#include "aot/package/native_files.h"
 #include "aot/specialise_loop.h"
 #include "cli/check.h"
+#include "compiler/native_entry_points.h"
 #include "runtime/launch/packaged_kernel.h"
 #include "support/system_files.h"
 #include "support/words.h"
@@ -46,6 +48,7 @@ std::map<std::string, std::string> package_files(const std::string& source_name,
   abi::Manifest manifest{"pyker " PYKER_VERSION, source_name, {}};
   std::vector<aot::Launcher> launchers;
   std::set<std::string> taken;
+  std::map<std::string, std::string> native_code;  // By .cl file.
   for (const auto& [launcher, versions, took_defaults, is_loop] : kernels) {
     std::vector<compiler::FileRequest> requests;
     for (const auto& [typed, description] : versions) {
@@ -60,19 +63,28 @@ std::map<std::string, std::string> package_files(const std::string& source_name,
           std::move(compiled.entry_points[index]);
     }
     files[packaged.file] = std::move(compiled.source);
-    if (!is_loop) launchers.push_back(launcher);
+    // A loop is for other hosts to call, and they have only OpenCL.
+    if (is_loop) continue;
+    launchers.push_back(launcher);
+    if (const auto code = compiler::compile_natively(requests))
+      native_code[packaged.file] = abi::write_native_code(*code, packaged);
   }
   files[aot::kLauncherFile] = aot::write_launchers(source_name, launchers);
   files[aot::kManifestFile] = abi::write_manifest(manifest);
   // A package that its own reader refuses must not replace a good one.
   try {
-    abi::read_manifest(files[aot::kManifestFile]);
+    for (const abi::PackagedKernel& kernel : abi::read_manifest(files[aot::kManifestFile]).kernels) {
+      if (native_code.contains(kernel.file)) abi::read_native_code(native_code[kernel.file], kernel);
+    }
   } catch (const abi::ManifestError& error) {
     if (std::string_view(error.what()).find("nested too deeply") == std::string_view::npos) throw;
     throw aot::FileError(
         "a kernel is too large for a package: a test of its launch nests more than 2000 deep\n"
         "note: write its many different indices as a loop, or call it by import");
   }
+  const aot::NativeFiles native_files(files[aot::kManifestFile]);
+  for (const auto& [cl_file, json] : native_code)
+    files[aot::native_file_name(cl_file)] = native_files.write(cl_file, files[cl_file], json);
   if (emits_c) {
     aot::CLaunchers in_c = aot::write_c_launchers(manifest, launchers);
     files[aot::c_package_name(source_name) + ".h"] = std::move(in_c.header);

@@ -10,6 +10,7 @@
 #include "aot/files.h"
 #include "aot/package/c_launchers.h"
 #include "aot/package/launchers.h"
+#include "aot/package/native_files.h"
 #include "frontend/syntax/literals.h"
 #include "support/system_files.h"
 
@@ -42,6 +43,10 @@ class ScratchFolder {
                               folder.string(), reason));
 }
 
+std::string read_launchers(const fs::path& folder) {
+  return fs::is_regular_file(folder / kLauncherFile) ? read_file(folder / kLauncherFile) : "";
+}
+
 /// The files that the package in `folder` says are its own, as paths from there.
 std::set<fs::path> own_files(const fs::path& folder) {
   if (!fs::is_regular_file(folder / kManifestFile)) keep(folder, "it is not a package that pyker wrote");
@@ -49,10 +54,17 @@ std::set<fs::path> own_files(const fs::path& folder) {
   const auto add_if_marked = [&](const fs::path& name, std::string_view mark) {
     if (fs::is_regular_file(folder / name) && read_file(folder / name).starts_with(mark)) files.insert(name);
   };
+  const std::string launchers = read_launchers(folder);
   try {
     const abi::Manifest manifest = abi::read_manifest(read_file(folder / kManifestFile));
     for (const auto* list : {&manifest.kernels, &manifest.loops}) {
       for (const abi::PackagedKernel& kernel : *list) files.insert(system::path_of(kernel.file));
+    }
+    for (const abi::PackagedKernel& kernel : manifest.kernels) {
+      // A damaged one may have lost its mark, and --force must still replace it.
+      const std::string name = native_file_name(kernel.file);
+      if (lists_checksum(launchers, name)) files.insert(system::path_of(name));
+      add_if_marked(system::path_of(name), kNativeFileMark);
     }
     for (const char* extension : {".h", ".c"})
       add_if_marked(system::path_of(c_package_name(manifest.source) + extension), kCLauncherMark);
@@ -71,8 +83,9 @@ void check_replaceable(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     const fs::path name = entry.path().lexically_relative(folder);
     const bool is_bytecode = name.parent_path() == "__pycache__" && name.extension() == ".pyc";
-    const bool is_own = entry.is_directory() ? name == "__pycache__"
-                                             : is_bytecode || own.contains(name) || name == ".DS_Store";
+    const bool is_own = entry.is_directory()
+                            ? name == "__pycache__" || name == kNativeFolder
+                            : is_bytecode || own.contains(name) || name.filename() == ".DS_Store";
     if (!is_own || entry.is_symlink())
       keep(folder, fmt::format("it holds {}, which pyker did not write", name.generic_string()));
   }
@@ -81,14 +94,14 @@ void check_replaceable(const fs::path& folder) {
 /// Throws if one of the package's files has been edited. False if it has no checksums to tell by.
 bool verify_checksums(const fs::path& folder) {
   if (fs::is_empty(folder)) return true;
-  const std::string launchers = fs::exists(folder / kLauncherFile) ? read_file(folder / kLauncherFile) : "";
+  const std::string launchers = read_launchers(folder);
   const Edits edits = edits_to(launchers);
   if (edits == Edits::Unknown) return false;
   if (edits == Edits::Some) refuse_edited(folder, kLauncherFile);
   for (const fs::path& name : own_files(folder)) {
     if (name == kLauncherFile || !fs::exists(folder / name)) continue;
-    if (!has_checksum(launchers, name.string(), read_file(folder / name)))
-      refuse_edited(folder, name.string());
+    if (!has_checksum(launchers, name.generic_string(), read_file(folder / name)))
+      refuse_edited(folder, name.generic_string());
   }
   return true;
 }
@@ -143,7 +156,11 @@ std::optional<fs::path> write_package(const fs::path& folder, std::map<std::stri
     const ScratchFolder scratch(target.parent_path());
     const fs::path fresh = scratch.path() / "new";
     fs::create_directory(fresh);
-    for (const auto& [name, contents] : files) write_file(fresh / system::path_of(name), contents);
+    for (const auto& [name, contents] : files) {
+      const fs::path path = fresh / system::path_of(name);
+      fs::create_directory(path.parent_path());
+      write_file(path, contents);
+    }
     if (backup) fs::copy(target, *backup, fs::copy_options::recursive);
     if (exists) {
       replace(target, fresh, scratch.path());

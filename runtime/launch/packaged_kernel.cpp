@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "abi/native_code.h"
 #include "runtime/errors.h"
 
 namespace pyker::runtime {
@@ -38,10 +39,10 @@ std::string describe_call(const std::string& name, const abi::Signature& signatu
 
 class PackagedKernel::Specialisation final : public Launchable {
  public:
-  Specialisation(const PackagedKernel& kernel, abi::Specialisation description)
-      : kernel_(kernel), description_(std::move(description)) {}
+  Specialisation(const PackagedKernel& kernel, std::size_t number)
+      : kernel_(kernel), number_(number), description_(kernel.description_.specialisations[number]) {}
 
-  const std::string& name() const override { return kernel_.name_; }
+  const std::string& name() const override { return kernel_.name(); }
   const abi::Signature& signature() const override { return description_.signature; }
 
   void bind_sizes(WorkSizes& sizes, std::span<const LaunchArgument> arguments) const {
@@ -79,18 +80,33 @@ class PackagedKernel::Specialisation final : public Launchable {
     return *this;
   }
 
+  std::vector<abi::NativeEntryPoint> read_native_entry_points() const {
+    if (kernel_.native_.json.empty()) throw DeviceUnable(kernel_.native_.obstacle);
+    try {
+      return std::move(abi::read_native_code(kernel_.native_.json, kernel_.description_)[number_]);
+    } catch (const abi::ManifestError& error) {
+      throw DeviceUnable(
+          fmt::format("its native code cannot be read ({}): run `pyker compile` again", error.what()));
+    }
+  }
+
   Implementation& choose(Implementations& known, const Device& device,
                          const abi::LaunchFacts& facts) override {
     const abi::Target target = target_for(device);
-    if (known.empty()) {
-      for (const abi::EntryPoint& entry_point : description_.entry_points) {
-        if (entry_point.target != abi::Target::Any && entry_point.target != target) continue;
-        if (entry_point.launch_rank != 0 && entry_point.launch_rank != facts.rank) continue;
-        Implementation& added = *known.emplace_back(std::make_unique<Implementation>());
-        added.entry_point = std::make_shared<const abi::EntryPoint>(entry_point);
-        added.source = kernel_.source_;
-        added.file = kernel_.path_;
-      }
+    const auto add = [&](const abi::EntryPoint& entry_point, std::shared_ptr<const std::string> llvm_ir) {
+      if (entry_point.target != abi::Target::Any && entry_point.target != target) return;
+      if (entry_point.launch_rank != 0 && entry_point.launch_rank != facts.rank) return;
+      Implementation& added = *known.emplace_back(std::make_unique<Implementation>());
+      added.entry_point = std::make_shared<const abi::EntryPoint>(entry_point);
+      added.source = kernel_.source_;
+      added.llvm_ir = std::move(llvm_ir);
+      added.file = kernel_.path_;
+    };
+    if (known.empty() && device.runs_opencl) {
+      for (const abi::EntryPoint& entry_point : description_.entry_points) add(entry_point, nullptr);
+    } else if (known.empty()) {
+      for (auto& [entry_point, llvm_ir] : read_native_entry_points())
+        add(entry_point, std::make_shared<const std::string>(std::move(llvm_ir)));
     }
     for (auto it = known.rbegin(); it != known.rend(); ++it) {
       if (all_hold((*it)->entry_point->guards, facts)) return **it;
@@ -100,16 +116,18 @@ class PackagedKernel::Specialisation final : public Launchable {
   }
 
   const PackagedKernel& kernel_;
-  abi::Specialisation description_;
+  std::size_t number_;
+  const abi::Specialisation& description_;
 };
 
-PackagedKernel::PackagedKernel(abi::PackagedKernel kernel, std::string path, std::string source)
-    : name_(std::move(kernel.name)),
+PackagedKernel::PackagedKernel(abi::PackagedKernel kernel, std::string path, std::string source,
+                               NativeFile native)
+    : description_(std::move(kernel)),
       path_(std::move(path)),
-      source_(std::make_shared<const std::string>(std::move(source))) {
-  for (abi::Specialisation& description : kernel.specialisations) {
-    specialisations_.push_back(std::make_unique<Specialisation>(*this, std::move(description)));
-  }
+      source_(std::make_shared<const std::string>(std::move(source))),
+      native_(std::move(native)) {
+  for (std::size_t number = 0; number < description_.specialisations.size(); ++number)
+    specialisations_.push_back(std::make_unique<Specialisation>(*this, number));
 }
 
 PackagedKernel::~PackagedKernel() = default;
@@ -125,11 +143,11 @@ std::size_t PackagedKernel::match(std::span<const abi::ArgumentType> types) cons
   for (const abi::ArgumentType& type : types) given += (given.empty() ? "" : ", ") + abi::to_string(type);
   std::string compiled;
   for (const auto& candidate : specialisations_)
-    compiled += fmt::format("  {}\n", describe_call(name_, candidate->signature()));
+    compiled += fmt::format("  {}\n", describe_call(name(), candidate->signature()));
   throw WrongType(
       fmt::format("{}() was not compiled for ({}). It was compiled for:\n{}Convert the arguments, or run "
                   "`pyker compile` again with annotations, --dtype or --signature",
-                  name_, given, compiled));
+                  name(), given, compiled));
 }
 
 const abi::Signature& PackagedKernel::signature_of(std::size_t specialisation) const {
@@ -145,9 +163,19 @@ const Device& PackagedKernel::launch(std::size_t specialisation, std::span<Launc
   DeviceList able(devices.begin(), devices.end());
   std::erase_if(able, [](const Device* device) { return !device->runs_compiled_code; });
   if (able.empty()) {
-    throw DeviceError(
-        fmt::format("{}() is compiled OpenCL C, and cannot run on the host. {}", name_,
-                    has_opencl() ? "Name an OpenCL device with device= or pk.use." : installation_advice()));
+    throw DeviceError(fmt::format("{}() is compiled, and cannot run on the host. {}", name(),
+                                  has_opencl() || !native_.json.empty()
+                                      ? "Name another device with device= or pk.use."
+                                      : installation_advice()));
+  }
+  // A kernel that is only OpenCL C goes to OpenCL with no warning.
+  if (native_.json.empty() && !native_.is_damaged) {
+    DeviceList with_opencl;
+    for (const Device* device : able) {
+      const Device* other = opencl_device_for(*device);
+      if (other != nullptr && std::ranges::count(with_opencl, other) == 0) with_opencl.push_back(other);
+    }
+    if (!with_opencl.empty()) able = std::move(with_opencl);
   }
   return chosen.launch({arguments, sizes, able});
 }

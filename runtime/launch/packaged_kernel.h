@@ -17,15 +17,25 @@ std::span<const abi::Argument> callers_arguments(const abi::Signature& signature
 /// As in "scale(a: float32[:], x: float)".
 std::string describe_call(const std::string& name, const abi::Signature& signature);
 
+/// What a package has of one kernel for the native device.
+struct NativeFile {
+  /// An abi::NativeCode, which is parsed when it is needed. Empty if there is none that may run.
+  std::string json;
+  /// Why there is none.
+  std::string obstacle;
+  /// Then the user is told of the obstacle, even if another device runs the kernel.
+  bool is_damaged = false;
+};
+
 class PackagedKernel {
  public:
   /// `source` is the text of the kernel's .cl file, which is at `path`.
-  PackagedKernel(abi::PackagedKernel kernel, std::string path, std::string source);
+  PackagedKernel(abi::PackagedKernel kernel, std::string path, std::string source, NativeFile native = {});
   ~PackagedKernel();
   PackagedKernel(const PackagedKernel&) = delete;
   PackagedKernel& operator=(const PackagedKernel&) = delete;
 
-  const std::string& name() const { return name_; }
+  const std::string& name() const { return description_.name; }
 
   /// The number of the specialisation for exactly these types. Throws WrongType if there is none.
   std::size_t match(std::span<const abi::ArgumentType> types) const;
@@ -39,9 +49,10 @@ class PackagedKernel {
  private:
   class Specialisation;
 
-  std::string name_;
+  abi::PackagedKernel description_;
   std::string path_;
   std::shared_ptr<const std::string> source_;
+  NativeFile native_;
   std::vector<std::unique_ptr<Specialisation>> specialisations_;
 };
 

@@ -19,7 +19,8 @@ TEST_F(Package, ReplacesItsOwnFolderWithStaleFilesGone) {
   ASSERT_EQ(compile(kTwo), 0) << err;
   std::string names;
   for (const auto& [name, contents] : snapshot()) names += name + " ";
-  EXPECT_EQ(names, "k.py k_cl k_cl/__init__.py k_cl/manifest.json k_cl/two.cl ");
+  EXPECT_EQ(names,
+            "k.py k_cl k_cl/__init__.py k_cl/manifest.json k_cl/native k_cl/native/two.txt k_cl/two.cl ");
 }
 
 TEST_F(Package, AFailureReportsEachErrorOnceAndChangesNothing) {
@@ -38,11 +39,9 @@ TEST_F(Package, AFailureReportsEachErrorOnceAndChangesNothing) {
 }
 
 TEST_F(Package, NeverReplacesWhatItDidNotWrite) {
-  const std::vector<std::pair<std::string, std::string>> intruders{{"notes.txt", "mine"},
-                                                                   {"extra.cl", "mine"},
-                                                                   {"__init__.py", "mine"},
-                                                                   {"manifest.json", "{}"},
-                                                                   {"sub/one.cl", ""}};
+  const std::vector<std::pair<std::string, std::string>> intruders{
+      {"notes.txt", "mine"},   {"extra.cl", "mine"},       {"__init__.py", "mine"},
+      {"manifest.json", "{}"}, {"native/two.txt", "mine"}, {"sub/one.cl", ""}};
   for (const auto& [name, contents] : intruders) {
     for (const bool beside_a_package : {false, true}) {
       fs::remove_all("k_cl");
@@ -61,7 +60,8 @@ TEST_F(Package, NeverReplacesWhatItDidNotWrite) {
 }
 
 TEST_F(Package, AnEditedFileIsReplacedOnlyByForce) {
-  for (const std::string name : {"one.cl", "manifest.json", "__init__.py", "k_cl.c", "k_cl.h"}) {
+  for (const std::string name :
+       {"one.cl", "native/one.txt", "manifest.json", "__init__.py", "k_cl.c", "k_cl.h"}) {
     ASSERT_EQ(compile(kOne, {"--emit", "c"}), 0) << err;
     const auto fresh = snapshot("k_cl");
     aot::write_file("k_cl/" + name, fresh.at(name) + " \n");
@@ -79,6 +79,7 @@ TEST_F(Package, AnEditedFileIsReplacedOnlyByForce) {
 TEST_F(Package, OtherLineEndsAndDeletedFilesAreNoEdits) {
   ASSERT_EQ(compile(kOne + kTwo), 0) << err;
   for (const auto& [name, contents] : snapshot("k_cl")) {
+    if (fs::is_directory("k_cl/" + name)) continue;
     std::string converted;
     for (const char letter : contents) converted += letter == '\n' ? "\r\n" : std::string(1, letter);
     aot::write_file("k_cl/" + name, converted);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "aot/package/native_files.h"
 #include "python/native/bindings.h"
 #include "python/native/call/device_choice.h"
 #include "python/native/call/foreign_arrays.h"
@@ -46,16 +47,33 @@ nb::object call(runtime::PackagedKernel& kernel, const nb::args& args, const nb:
   return returned;
 }
 
-/// `read(file)` gives the path and the bytes of a file beside the manifest.
+std::string_view text_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+/// Nothing if the file is missing.
+std::optional<nb::bytes> read_if_present(const nb::callable& read, const std::string& name) {
+  try {
+    return nb::cast<nb::bytes>(read(to_str(name))[1]);
+  } catch (const nb::python_error& error) {
+    if (error.matches(PyExc_FileNotFoundError) || error.matches(PyExc_NotADirectoryError))
+      return std::nullopt;
+    throw;
+  }
+}
+
+/// `read(file)` gives the path and the bytes of a file in the package's folder.
 nb::dict load_kernels(const nb::bytes& manifest, const nb::callable& read) {
   nb::dict kernels;
-  for (abi::PackagedKernel& kernel : abi::read_manifest({manifest.c_str(), manifest.size()}).kernels) {
+  const aot::NativeFiles native_files(text_of(manifest));
+  for (abi::PackagedKernel& kernel : abi::read_manifest(text_of(manifest)).kernels) {
     const nb::object file = read(to_str(kernel.file));
     const auto source = nb::cast<nb::bytes>(file[1]);
+    const std::optional<nb::bytes> stored = read_if_present(read, aot::native_file_name(kernel.file));
+    runtime::NativeFile native = native_files.open(kernel.file, text_of(source),
+                                                   stored ? std::optional(text_of(*stored)) : std::nullopt);
     const nb::str name = to_str(kernel.name);
-    kernels[name] = nb::cast(
-        new runtime::PackagedKernel(std::move(kernel), to_string(file[0]), {source.c_str(), source.size()}),
-        nb::rv_policy::take_ownership);
+    kernels[name] = nb::cast(new runtime::PackagedKernel(std::move(kernel), to_string(file[0]),
+                                                         std::string(text_of(source)), std::move(native)),
+                             nb::rv_policy::take_ownership);
   }
   return kernels;
 }

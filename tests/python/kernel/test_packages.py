@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pyker as pk
 import pytest
-from helpers import ADD_SCRIPT, NO_OPENCL, output_of, run_python
+from helpers import ADD_SCRIPT, output_of
 
 FILL = """
 @kernel
@@ -65,7 +65,7 @@ def test_the_text_at_load_is_what_runs(package, tmp_path):
     before["fill"](out, 1, 2.0)
     assert out[0] == 2
     with pytest.raises(RuntimeError, match=r"(?s)fill\.cl does not build.*edited"):
-        pk.load_package(folder)["fill"](out, 1, 2.0)
+        pk.load_package(folder)["fill"](out, 1, 2.0, device="cpu:0")
 
 
 def test_a_missing_or_damaged_manifest(tmp_path):
@@ -76,8 +76,6 @@ def test_a_missing_or_damaged_manifest(tmp_path):
         pk.load_package(tmp_path)
 
 
-def test_without_opencl_a_package_says_what_to_install(package):
-    code = "import numpy, kernels_cl; kernels_cl.fill(numpy.zeros(1), 1, 1.0)"
-    done = run_python(package.parent, "-c", code, **NO_OPENCL)
-    assert "needs an OpenCL device" in done.stderr
-    assert "pocl-opencl-icd" in done.stderr
+def test_a_package_cannot_run_on_the_host(package):
+    with pytest.raises(RuntimeError, match="cannot run on the host"):
+        pk.load_package(package)["fill"](np.zeros(1), 1, 1.0, device="host")
