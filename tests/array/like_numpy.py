@@ -1,6 +1,7 @@
 """Runs one text with NumPy and with pyker.numpy, and compares all that a program could see."""
 
 import ast
+import contextlib
 import warnings
 
 import numpy as np
@@ -29,6 +30,18 @@ def assert_same(got, want, what="the result", *, exact=False):
             np.testing.assert_allclose(got, want, tolerance, tolerance * min(scale, 1e300) / 10, err_msg=what)
     else:
         assert got == want or (got != got and want != want), f"{what}: {got!r}, not {want!r}"
+
+
+@contextlib.contextmanager
+def left_to_numpy():
+    """The block must warn of its copies on an OpenCL device, and must not on the native one."""
+    if pk.empty(0).device._has_addressable_buffers:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", pk.FallbackWarning)
+            yield
+    else:
+        with pytest.warns(pk.FallbackWarning):
+            yield
 
 
 def _run(text, namespace):

@@ -28,6 +28,13 @@ def test_quick_run_gets_every_result_right(tmp_path):
         assert "\n  pyker, loop" in sections[name]
 
 
+@pytest.mark.slow
+def test_the_comparison_with_numpy_has_a_ratio_for_each_call(tmp_path):
+    options = "--device", "native", "--size", "400", "--repeats", "1"
+    _, *rows = output_of(tmp_path, BENCHMARKS / "against_numpy.py", *options).splitlines()
+    assert len(rows) == 11 and all(float(row.split()[-1]) > 0 for row in rows)
+
+
 def test_one_wrong_element_is_noticed():
     for make, sizes in runpy.run_path(str(BENCHMARKS / "workloads.py"))["WORKLOADS"].values():
         work = make(sizes["quick"])

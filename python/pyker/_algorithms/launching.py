@@ -1,4 +1,4 @@
-"""Choosing between an algorithm's CPU and GPU forms, and launching either."""
+"""Choosing between an algorithm's CPU form, its GPU form and NumPy, and launching a form."""
 
 import os
 from typing import Any
@@ -23,6 +23,11 @@ def wants_gpu_form(device: Device) -> bool:
     if _FORCED_FORM in ("cpu", "gpu"):
         return _FORCED_FORM == "gpu"
     return device._has_parallel_groups
+
+
+def prefers_numpy(device: Device) -> bool:
+    """Whether NumPy works in the device's memory, and may stand in for a form that is no quicker."""
+    return not device._runs_compiled_code or (device._has_addressable_buffers and not _FORCED_FORM)
 
 
 def ceil_divide(n: int, divisor: int) -> int:

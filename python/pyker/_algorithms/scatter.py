@@ -18,6 +18,7 @@ from .launching import (
     exact_kernel,
     launch_groups,
     launch_items,
+    prefers_numpy,
     reshaped,
     split_range,
     tuned_kernel,
@@ -228,7 +229,7 @@ def scatter_with(ufunc: np.ufunc, target: ndarray, places: ndarray, values: ndar
     device = target.device
     if places.size == 0:
         return
-    if not device._runs_compiled_code:
+    if prefers_numpy(device):
         with np.errstate(all="ignore"):
             ufunc.at(target._host_view(), places._host_view(), values._host_view())
     elif wants_gpu_form(device) and _is_exact_in_any_order(ufunc, target.dtype, values.dtype):

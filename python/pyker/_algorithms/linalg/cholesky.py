@@ -23,6 +23,7 @@ from ..collectives import local_barrier
 from ..launching import ceil_divide, exact_kernel, own_jobs, wants_gpu_form
 from .factorisation import (
     fits_locally,
+    goes_to_lapack,
     has_zero,
     is_complex,
     launch_jobs,
@@ -181,7 +182,7 @@ def _factor(a: ndarray) -> ndarray:
 @with_device_fallback
 def cholesky(a: ndarray) -> ndarray:
     """The lower factors of `(count, n, n)`. It waits, to see if one is not positive definite."""
-    if not a.device._runs_compiled_code:
+    if goes_to_lapack(a):
         return asarray(np.linalg.cholesky(a._host_view()), device=a.device)
     if a.size == 0:
         return empty(a.shape, a.dtype, device=a.device)

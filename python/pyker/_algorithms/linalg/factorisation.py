@@ -13,12 +13,19 @@ from pyker._array.allocation import zeros
 from pyker._array.ndarray import ndarray
 from pyker._kernel.decorators import Kernel
 from pyker._native import Device
-from ..launching import ceil_divide, launch_items, tuned_kernel, wants_gpu_form
+from ..launching import ceil_divide, launch_items, prefers_numpy, tuned_kernel, wants_gpu_form
 
 _WARP = 32  # A smaller group would leave a GPU's SIMD lanes idle.
 _JOBS_IN_GROUP = 64  # Each takes many registers.
 _LEAST_WORK = 1 << 15  # Fewer operations are not worth a thread.
 _RESERVED_BYTES = 256  # Drivers align local arrays, and keep a little for themselves.
+_MANY_MATRICES = 1 << 12
+
+
+def goes_to_lapack(a: ndarray) -> bool:
+    """LAPACK takes a stack one call at a time, so a kernel beats it on many tiny matrices."""
+    is_many_tiny = a.device._runs_compiled_code and len(a) >= _MANY_MATRICES and register_size(a) > 0
+    return prefers_numpy(a.device) and not is_many_tiny
 
 
 def register_size(a: ndarray) -> int:

@@ -24,7 +24,7 @@ from pyker._base.devices import use
 from pyker._creation import asarray
 from ..launching import tuned_kernel, wants_gpu_form
 from . import lu_cpu, lu_gpu
-from .factorisation import has_zero, is_complex, over_real, real_type
+from .factorisation import goes_to_lapack, has_zero, is_complex, over_real, real_type
 from .lu_small import is_small, solve_small
 from .matmul import subtract_product
 
@@ -62,7 +62,7 @@ def _eliminate(a: ndarray, b: ndarray) -> tuple[ndarray, ndarray]:
 @with_device_fallback
 def solve(a: ndarray, b: ndarray) -> ndarray:
     """Solves `(count, n, n)` for `(count, n, columns)`, of one dtype. It waits, to see if one is singular."""
-    if not a.device._runs_compiled_code:
+    if goes_to_lapack(a):
         return asarray(np.linalg.solve(a._host_view(), b._host_view()), device=a.device)
     x, pivots = _eliminate(a, b)
     if has_zero(pivots):
@@ -110,7 +110,7 @@ def _products_of_pivots(a: ndarray, logarithms: ndarray | None) -> ndarray:
 
 @with_device_fallback
 def det(a: ndarray) -> ndarray:
-    if not a.device._runs_compiled_code:
+    if goes_to_lapack(a):
         with np.errstate(all="ignore"):
             return asarray(np.linalg.det(a._host_view()), device=a.device)
     return _products_of_pivots(a, None)
@@ -118,7 +118,7 @@ def det(a: ndarray) -> ndarray:
 
 @with_device_fallback
 def slogdet(a: ndarray) -> tuple[ndarray, ndarray]:
-    if not a.device._runs_compiled_code:
+    if goes_to_lapack(a):
         with np.errstate(all="ignore"):
             signs, sizes = np.linalg.slogdet(a._host_view())
         return asarray(signs, device=a.device), asarray(sizes, device=a.device)

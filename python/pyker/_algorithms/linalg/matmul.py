@@ -1,5 +1,6 @@
 """Batched matrix products, and their form for small matrices."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..launching import (
     launch_groups,
     launch_items,
     own_jobs,
+    prefers_numpy,
     split_range,
     wants_gpu_form,
 )
@@ -23,6 +25,7 @@ from .matmul_gpu import multiply_tiles
 from .matmul_parts import Mode, most_parts, product_kernel, sum_type, summed_into
 
 _FEW_PRODUCTS = 1 << 15  # Less work than this is not worth a thread, or a larger kernel's build.
+_TINY_PRODUCT = 128  # A call of BLAS costs more than this many products.
 
 
 @product_kernel
@@ -82,12 +85,27 @@ def _multiply(a: ndarray, b: ndarray, mode: Mode, out: ndarray) -> None:
 
 
 def subtract_product(a: ndarray, b: ndarray, out: ndarray, *, only_below: bool = False) -> None:
-    """`out -= a @ b` on an OpenCL device, for the types of linear algebra. No element is in two of them.
+    """`out -= a @ b` by kernels, for the types of linear algebra. No element is in two of them.
 
     With `only_below`, what lies above the diagonal is unspecified afterwards.
     """
     if out.size:
         _multiply(a, b, "subtract below" if only_below else "subtract", out)
+
+
+def goes_to_numpy(a: ndarray, b: ndarray) -> bool:
+    """Kernels beat NumPy where it has no BLAS for the type, and on a long stack of tiny matrices."""
+    if not a.device._runs_compiled_code:
+        return True
+    each, count = a.shape[-2] * a.shape[-1] * b.shape[-1], max(math.prod(x.shape[:-2]) for x in (a, b))
+    suits_blas = a.dtype.char in "fdFD" and each > _TINY_PRODUCT
+    return prefers_numpy(a.device) and (suits_blas or each * count <= _FEW_PRODUCTS)
+
+
+def _for_blas(x: ndarray) -> np.ndarray:
+    """Some versions of NumPy keep from BLAS any matrix that has neither whole rows nor whole columns."""
+    view, (low, high) = x._host_view(), sorted(x.strides[1:])
+    return view if 1 in x.shape[1:] or low == x.itemsize < high else np.ascontiguousarray(view)
 
 
 @with_device_fallback
@@ -97,9 +115,9 @@ def matmul(a: ndarray, b: ndarray) -> ndarray:
     if a.size == 0 or b.size == 0:
         return zeros(shape, a.dtype, device=device)
     out = empty(shape, a.dtype, device=device)
-    if not device._runs_compiled_code:
+    if goes_to_numpy(a, b):
         with np.errstate(all="ignore"):
-            np.matmul(a._host_view(), b._host_view(), out=out._host_view())
+            np.matmul(_for_blas(a), _for_blas(b), out=out._host_view())
     elif matmul_clblast.is_chosen(a, out):
         matmul_clblast.multiply(a, b, out)
     else:

@@ -8,8 +8,8 @@ from pyker import clrt
 from pyker._array.allocation import empty
 from pyker._array.device_fallback import with_device_fallback
 from pyker._array.ndarray import ndarray
-from ..launching import tuned_kernel, wants_gpu_form
-from . import radix_sort_cpu, radix_sort_gpu
+from ..launching import prefers_numpy, tuned_kernel, wants_gpu_form
+from . import numpy_sort, radix_sort_cpu, radix_sort_gpu
 from .merge_sort import merge_sort
 from .ordering import digit_count, precedes
 
@@ -42,7 +42,7 @@ def _radix_beats_merging(a: ndarray) -> bool:
 def sort_into(a: ndarray, keys: ndarray, order: ndarray | None) -> None:
     """Fills C-ordered arrays with the sorted rows of `a`, and the columns that they came from.
 
-    `a` is on an OpenCL device, and is not empty.
+    `a` is on a device that runs kernels, and is not empty.
     """
     length = a.shape[1]
     is_gpu = wants_gpu_form(a.device)
@@ -62,11 +62,8 @@ def sort(a: ndarray) -> ndarray:
     keys = empty(a.shape, a.dtype, device=a.device)
     if a.size == 0:
         return keys
-    if not a.device._runs_compiled_code:
-        rows = keys._host_view()
-        rows[...] = a._host_view()
-        # Equal integers cannot be told apart, and NumPy's default is quicker.
-        rows.sort(kind="stable" if a.dtype.kind in "fc" else None)
+    if prefers_numpy(a.device):
+        numpy_sort.sort(a._host_view(), keys._host_view())
     else:
         sort_into(a, keys, None)
     return keys
@@ -77,8 +74,8 @@ def argsort(a: ndarray) -> ndarray:
     order = empty(a.shape, np.int64, device=a.device)
     if a.size == 0:
         return order
-    if not a.device._runs_compiled_code:
-        order._host_view()[...] = np.argsort(a._host_view(), kind="stable")
+    if prefers_numpy(a.device):
+        numpy_sort.argsort(a._host_view(), order._host_view())
     else:
         sort_into(a, empty(a.shape, a.dtype, device=a.device), order)
     return order

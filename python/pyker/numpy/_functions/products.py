@@ -48,6 +48,8 @@ def _is_better_fused(a: ndarray, b: ndarray) -> bool:
         return True
     if not a.device._runs_compiled_code:  # Nothing fuses there, so every product would be stored.
         return False
+    if depth > 1 and matmul_algorithm.goes_to_numpy(a, b):
+        return False
     return 1 in (rows, depth, columns) or rows * columns <= _SMALL_MATRIX
 
 
@@ -165,6 +167,8 @@ def vdot(a: Any, b: Any, /) -> ndarray:
     a, b = _of_one_dtype(a, b)
     if a.size != b.size:
         raise ValueError(f"vdot: one operand has {a.size} elements and the other {b.size}")
+    if a.ndim == b.ndim == 1 and a.dtype.kind == "f":
+        return dot(a, b)
     return finished(sum_of_products(conjugated(a), b.reshape(a.shape), tuple(range(a.ndim))))
 
 

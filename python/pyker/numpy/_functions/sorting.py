@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
+from pyker._algorithms.launching import prefers_numpy
 from pyker._algorithms.sort import binary_search, row_sort
 from pyker._array.ndarray import ndarray
 from .._machinery.dispatch import implements
 from .._machinery.primitives import as_array, as_arrays, finished, gather, materialised, result_dtype
 from .axes import flip, moveaxis, with_rank
 from .creation import zeros
+from .creation_like import empty_like
 from .index_arithmetic import all_within, index_values, on_device, remapped, with_axis
 from .ranges import host_value
 
@@ -95,17 +97,25 @@ def _check_partition(x: ndarray, kth: Any, axis: int, kind: str) -> None:
 def partition(
     a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect", order: Any = None
 ) -> ndarray:
-    """`numpy.partition`, on a device. Both sides come out sorted."""
+    """`numpy.partition`, on a device."""
     x, axis = with_axis(as_array(a), axis)
     _check_partition(x, kth, axis, kind)
-    return sort(x, axis, order=order)
+    if order is not None or not prefers_numpy(x._devices[0]):
+        return sort(x, axis, order=order)
+    result = empty_like(x)
+    if not result._shares_with_numpy():
+        return sort(x, axis)
+    elements = result._host_view()
+    elements[...] = np.asarray(x)
+    elements.partition(host_value(kth), axis)
+    return result
 
 
 @implements("argpartition")
 def argpartition(
     a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect", order: Any = None
 ) -> ndarray:
-    """`numpy.argpartition`, on a device. Both sides come out sorted."""
+    """`numpy.argpartition`, on a device."""
     x, axis = with_axis(with_rank(as_array(a), 1), axis)
     _check_partition(x, kth, axis, kind)
     return argsort(x, axis, order=order)

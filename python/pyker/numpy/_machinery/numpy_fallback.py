@@ -1,4 +1,4 @@
-"""Runs NumPy's own functions on device arrays, by way of the host."""
+"""Runs NumPy's own functions on device arrays: in their memory if it can, and else on copies."""
 
 from __future__ import annotations
 
@@ -11,9 +11,11 @@ import numpy as np
 from pyker import _native
 from pyker._array.ndarray import ndarray
 from pyker._base.dtypes import NAME_OF
+from pyker._base.float_traps import is_trapping
 from pyker._creation import asarray
 from pyker._interop.foreign import host_copy, is_foreign
 from .nesting import map_nested
+from .numpy_routes import has_route
 from .primitives import assign_all
 
 # Files are on the host, so using it is no fallback.
@@ -29,12 +31,18 @@ def _fields_of(array: Any, copy: np.ndarray) -> list[tuple[np.ndarray, ndarray]]
     return [(copy, array)] if array.dtype.names is None else list(array._leaves_beside(copy))
 
 
+def _is_used_in_place(array: ndarray) -> bool:
+    """A trapped floating-point error must leave the outputs as they were, and NumPy raises it too late."""
+    places = array.device, array._devices[0]
+    return array.dtype.names is None and all(p._has_addressable_buffers for p in places) and not is_trapping()
+
+
 class _HostCopies:
-    """The host copies of one call's device arrays."""
+    """NumPy's views or copies of one call's device arrays."""
 
     def __init__(self) -> None:
-        # By identity: the array, the copy that NumPy gets, and what that held at first.
-        self._copies: dict[int, tuple[ndarray, np.ndarray, bytes]] = {}
+        # By identity: the array, what NumPy gets, and what that held at first if it is a copy.
+        self._copies: dict[int, tuple[ndarray, np.ndarray, bytes | None]] = {}
         self.arrays: list[ndarray] = []
         # NumPy's own arrays among the arguments.
         self._on_host: list[np.ndarray] = []
@@ -50,7 +58,9 @@ class _HostCopies:
         self.arrays.append(value)
         if value._stands_for_scalar():
             return value.get()[()]
-        if id(value) not in self._copies:
+        if id(value) not in self._copies and _is_used_in_place(value):
+            self._copies[id(value)] = value, value._host_view(), None
+        elif id(value) not in self._copies:
             copy = value.get()
             copy.flags.writeable = value.dtype.names is not None or not value._is_read_only
             self._copies[id(value)] = value, copy, copy.tobytes()
@@ -60,7 +70,7 @@ class _HostCopies:
         """Only the elements that changed, since the others may be another thread's or another view's."""
         stores: list[Any] = []
         for array, copy, before in self._copies.values():
-            if (after := copy.tobytes()) == before:
+            if before is None or (after := copy.tobytes()) == before:
                 continue
             differs = np.frombuffer(after, np.uint8) != np.frombuffer(before, np.uint8)
             is_changed = differs.reshape(*copy.shape, copy.itemsize).any(-1)
@@ -90,7 +100,8 @@ class _HostCopies:
                 return _native.borrow(value, devices)
             return value
         is_view = False
-        for array, copy, _ in self._copies.values():
+        # Views of two arrays may overlap, so the one that it came from is tried first.
+        for array, copy, _ in sorted(self._copies.values(), key=lambda each: value.base is not each[1]):
             if value.size and np.may_share_memory(value, copy):
                 is_view = True
                 if copy.strides == array.strides and array.dtype.names is None:
@@ -123,6 +134,8 @@ def on_host(name: str, function: Callable[..., Any], args: Any, kwargs: Any, rea
     devices = _native.devices_for(plain) if named is None else _native.find_devices(named)
     out = kwargs.get("out")
     outs = set(map(id, out if isinstance(out, tuple) else (out,)))
+    if has_route(name):  # These give an argument back only if it is `out`, which may be passed by position.
+        outs.update(map(id, args))
     result = map_nested(lambda value: copies.upload(value, devices, id(value) in outs), result)
     has_travelled = (copies.arrays or copies.has_uploaded) and not devices[0]._has_addressable_buffers
     if reason is not None and has_travelled and name not in _ABOUT_FILES:

@@ -5,6 +5,7 @@ import pyker as pk
 import pyker.numpy as xp
 import pytest
 from arranging_rows import check_fails, check_works, rows
+from like_numpy import left_to_numpy
 
 pytestmark = pytest.mark.filterwarnings("error::pyker.FallbackWarning")
 
@@ -161,6 +162,6 @@ def test_a_streaming_step_is_one_kernel_for_any_shift():
 @pytest.mark.parametrize("options", [{"mode": "mean"}, {"mode": "reflect", "reflect_type": "odd"}])
 def test_other_padding_is_left_to_numpy(options):
     values = np.array([1.0, 4.0, 9.0])
-    with pytest.warns(pk.FallbackWarning):
+    with left_to_numpy():
         ours = xp.pad(pk.asarray(values), 2, **options)
     np.testing.assert_array_equal(np.asarray(ours), np.pad(values, 2, **options))

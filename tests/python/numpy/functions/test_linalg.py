@@ -11,7 +11,7 @@ import numpy as np
 import pyker as pk
 import pyker.numpy as xp
 import pytest
-from like_numpy import check
+from like_numpy import check, left_to_numpy
 from linear_systems import (
     check_cholesky,
     check_determinants,
@@ -78,9 +78,9 @@ test_row = checking(ON_HOST, ON_DEVICE, check_row=check_row)
 
 
 @pytest.mark.parametrize("text", rows(THROUGH_THE_HOST))
-def test_the_rest_warns(text):
+def test_the_rest_is_left_to_numpy(text):
     check_row(text, None, may_fall_back=True)
-    with pytest.warns(pk.FallbackWarning):
+    with left_to_numpy():
         eval(text, {"xp": xp, **{name: pk.asarray(a) for name, a in ARRAYS.items()}})
 
 
@@ -92,7 +92,7 @@ def test_tensorsolve_counts_negative_axes_from_the_end():
 def test_results_have_numpys_fields():
     s = pk.asarray(ARRAYS["s"])
     assert type(xp.linalg.slogdet(s)) is type(np.linalg.slogdet(ARRAYS["s"]))
-    with pytest.warns(pk.FallbackWarning):
+    with left_to_numpy():
         assert isinstance(xp.linalg.eigh(s).eigenvectors, pk.ndarray)
 
 

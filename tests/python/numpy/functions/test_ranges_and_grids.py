@@ -5,6 +5,7 @@ import pyker as pk
 import pyker.numpy as xp
 import pytest
 from arranging_rows import check_fails, check_works, rows
+from like_numpy import left_to_numpy
 
 pytestmark = pytest.mark.filterwarnings("error::pyker.FallbackWarning")
 
@@ -122,6 +123,6 @@ def test_ranges_have_the_same_bits(device, dtype):
     "text", ["xp.logspace(0, 3, 4, dtype=int)", "xp.arange(0, 4 + 4j, 1 + 1j)", "xp.r_['0,2', [1], [2]]"]
 )
 def test_forms_left_to_numpy(text):
-    with pytest.warns(pk.FallbackWarning):
+    with left_to_numpy():
         ours = eval(text, {"xp": xp})
     np.testing.assert_array_equal(np.asarray(ours), eval(text, {"xp": np}), strict=True)

@@ -9,6 +9,7 @@ import pyker.numpy as xp
 import pytest
 import scipy.sparse
 import scipy.stats
+from like_numpy import left_to_numpy
 from pyker import clrt
 
 M = np.array([[1.0, 2.0], [3.0, 4.0]])
@@ -21,13 +22,13 @@ M = np.array([[1.0, 2.0], [3.0, 4.0]])
 def test_an_operand_with_its_own_arithmetic_keeps_it(text):
     names = {"np": np, "matrix": np.matrix(M.T), "sparse": scipy.sparse.csr_matrix(M)}
     want = eval(text, {**names, "a": M})
-    with pytest.warns(pk.FallbackWarning):
+    with left_to_numpy():
         got = eval(text, {**names, "a": pk.asarray(M)})
     assert str(got) == str(want)
 
 
 def test_a_masked_scalar_keeps_its_mask_in_a_ufunc():
-    with pytest.warns(pk.FallbackWarning):
+    with left_to_numpy():
         assert xp.add(pk.asarray(M), np.ma.masked).mask.all()
 
 

@@ -12,7 +12,7 @@ import pyker as pk
 import pyker.numpy as xp
 import pytest
 from helpers import CPU, add, counting
-from like_numpy import assert_same, check, check_on_host
+from like_numpy import assert_same, check, check_on_host, left_to_numpy
 from test_indexing import rows
 
 ARRAYS = {
@@ -81,7 +81,7 @@ def test_another_librarys_array_has_its_say():
             return "other"
 
     assert pk.zeros(2) + Other() == "other"
-    with pytest.warns(pk.FallbackWarning):
+    with left_to_numpy():
         total = pk.zeros(2) + np.ma.array([1, 2], mask=[0, 1])
     assert total.tolist() == [1, None]
 
@@ -116,7 +116,7 @@ def test_the_fallback_warns_once_at_the_callers_line():
 
 def test_a_view_that_the_fallback_cannot_give_is_read_only():
     x = pk.asarray(np.arange(8.0))
-    with pytest.warns(pk.FallbackWarning):
+    with left_to_numpy():
         whole, part = x.getfield(float), x[::2].getfield(float)
     assert xp.shares_memory(whole, x)
     with pytest.raises(ValueError, match="read-only"):

@@ -10,7 +10,6 @@ from pyker import _native
 from pyker._array.allocation import empty, zeros
 from pyker._array.device_fallback import moved_to
 from pyker._array.ndarray import memory_order, ndarray
-from pyker._creation import asarray
 from pyker._native import Device
 from ..._machinery.primitives import NotOnDevice, assign, converted, part_of, strided
 from ..index_arithmetic import at_axis, with_length
@@ -103,13 +102,17 @@ def _to_real(x: ndarray, step: Transform, dtype: np.dtype[Any], device: Device, 
     return converted(part_of(_complex(whole, step, dtype, device, True), 0), _REAL_FOR[dtype])
 
 
-def _by_numpy(x: ndarray, step: Transform, dtype: np.dtype[Any], host: Device) -> ndarray:
+def _by_numpy(x: ndarray, step: Transform, dtype: np.dtype[Any], device: Device) -> ndarray:
     forward, inverse = (np.fft.rfft, np.fft.irfft) if step.is_real else (np.fft.fft, np.fft.ifft)
     norm: Any = "forward" if step.is_inverse and not step.divides_by_length else "backward"
-    source = x.get().astype(dtype if x.dtype.kind == "c" else _REAL_FOR[dtype], copy=False)
-    return asarray(
-        (inverse if step.is_inverse else forward)(source, step.length, step.axis, norm), device=host
-    )
+    shape, order = with_length(x.shape, step.axis, step.result_length), memory_order(x)
+    element = _REAL_FOR[dtype] if step.is_real and step.is_inverse else dtype
+    packed = empty([shape[axis] for axis in order], element, device=device)
+    result = _permuted(packed, [order.index(axis) for axis in range(x.ndim)])
+    with np.errstate(all="ignore"):
+        source = np.asarray(x, dtype if x.dtype.kind == "c" else _REAL_FOR[dtype])
+        (inverse if step.is_inverse else forward)(source, step.length, step.axis, norm, result._host_view())
+    return result
 
 
 def transformed(x: ndarray, step: Transform, dtype: np.dtype[Any], is_spare: bool) -> ndarray:
