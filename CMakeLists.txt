@@ -23,11 +23,11 @@ if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 
-include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
 
 # One library a folder. Each links only what it may use.
-pyker_library(support PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+pyker_library(support PUBLIC abseil PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 pyker_library(abi PUBLIC pyker_support PRIVATE nlohmann_json::nlohmann_json)
 pyker_library(ir PUBLIC pyker_abi)
 pyker_library(frontend PUBLIC pyker_ir PRIVATE tree_sitter)

@@ -8,25 +8,24 @@ namespace {
 struct Row {
   std::string_view name;
   std::string_view storage_name;
-  int size;
 };
 
 // In the order of DType.
 constexpr std::array<Row, 14> kRows{{
-    {"bool", "uchar", 1},
-    {"int8", "char", 1},
-    {"int16", "short", 2},
-    {"int32", "int", 4},
-    {"int64", "long", 8},
-    {"uint8", "uchar", 1},
-    {"uint16", "ushort", 2},
-    {"uint32", "uint", 4},
-    {"uint64", "ulong", 8},
-    {"float16", "half", 2},
-    {"float32", "float", 4},
-    {"float64", "double", 8},
-    {"complex64", "float2", 8},
-    {"complex128", "double2", 16},
+    {"bool", "uchar"},
+    {"int8", "char"},
+    {"int16", "short"},
+    {"int32", "int"},
+    {"int64", "long"},
+    {"uint8", "uchar"},
+    {"uint16", "ushort"},
+    {"uint32", "uint"},
+    {"uint64", "ulong"},
+    {"float16", "half"},
+    {"float32", "float"},
+    {"float64", "double"},
+    {"complex64", "float2"},
+    {"complex128", "double2"},
 }};
 
 const Row& row_of(DType type) { return kRows[static_cast<std::size_t>(type)]; }
@@ -43,8 +42,6 @@ std::optional<DType> dtype_named(std::string_view name) {
 }
 
 std::string_view storage_name_of(DType type) { return row_of(type).storage_name; }
-
-int size_of(DType type) { return row_of(type).size; }
 
 DType integer_type(int bytes, bool has_sign) {
   switch (bytes) {

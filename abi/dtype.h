@@ -1,6 +1,7 @@
 // The element types that the compiler and the runtime share.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -33,7 +34,10 @@ std::optional<DType> dtype_named(std::string_view name);
 std::string_view storage_name_of(DType type);
 
 /// Bytes in one element.
-int size_of(DType type);
+constexpr int size_of(DType type) {
+  constexpr std::array<std::uint8_t, 14> kSizes{1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 4, 8, 8, 16};
+  return kSizes[static_cast<std::size_t>(type)];
+}
 
 constexpr bool is_signed(DType type) { return type >= DType::Int8 && type <= DType::Int64; }
 constexpr bool is_unsigned(DType type) { return type >= DType::UInt8 && type <= DType::UInt64; }

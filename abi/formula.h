@@ -24,7 +24,7 @@ struct ArgumentFacts {
 
 /// All that a formula can depend on.
 struct LaunchFacts {
-  std::vector<ArgumentFacts> arguments;
+  SmallVector<ArgumentFacts, 8> arguments;
   int rank = 1;
   std::array<std::int64_t, kMaxLaunchRank> global_size{1, 1, 1};
   std::array<std::int64_t, kMaxLaunchRank> global_offset{0, 0, 0};

@@ -5,7 +5,7 @@
 
 namespace pyker::abi {
 
-Layout Layout::contiguous(DType dtype, std::vector<std::int64_t> shape) {
+Layout Layout::contiguous(DType dtype, Shape shape) {
   Layout layout{dtype, 0, std::move(shape), {}};
   layout.strides.resize(layout.shape.size());
   std::int64_t stride = size_of(dtype);
@@ -14,12 +14,6 @@ Layout Layout::contiguous(DType dtype, std::vector<std::int64_t> shape) {
     stride *= std::max<std::int64_t>(layout.shape[axis], 1);
   }
   return layout;
-}
-
-std::int64_t Layout::size() const {
-  std::int64_t count = 1;
-  for (const std::int64_t length : shape) count *= length;
-  return count;
 }
 
 ByteRange Layout::extent() const {

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "abi/dtype.h"
+#include "support/small_vector.h"
 
 namespace pyker::abi {
+
+/// A number for each axis.
+using Shape = SmallVector<std::int64_t, 4>;
 
 /// The half-open range of bytes from an array's lowest element to its highest.
 struct ByteRange {
@@ -23,14 +26,18 @@ struct ByteRange {
 struct Layout {
   DType dtype = DType::Float64;
   std::int64_t offset = 0;
-  std::vector<std::int64_t> shape;
-  std::vector<std::int64_t> strides;
+  Shape shape;
+  Shape strides;
 
   /// The layout in C order, from the start of a buffer.
-  static Layout contiguous(DType dtype, std::vector<std::int64_t> shape);
+  static Layout contiguous(DType dtype, Shape shape);
 
   int rank() const { return static_cast<int>(shape.size()); }
-  std::int64_t size() const;
+  std::int64_t size() const {
+    std::int64_t count = 1;
+    for (const std::int64_t length : shape) count *= length;
+    return count;
+  }
   /// Empty if the array has no elements.
   ByteRange extent() const;
 };

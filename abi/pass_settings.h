@@ -15,7 +15,8 @@ enum class Vectorisation : std::uint8_t { Never, IfProfitable, IfLegal };
 inline constexpr std::string_view kOptionalPasses[] = {
     "specialise_layout",     "simplify_by_ranges",   "peel_interior",         "narrow_indices",
     "defer_checks",          "sink_index_wraps",     "hoist_invariant_loads", "narrow_floats",
-    "simplify_control_flow", "unroll_for_registers", "simplify_by_signs"};
+    "simplify_control_flow", "unroll_for_registers", "simplify_by_signs",     "expand_powers",
+    "stream_stores"};
 
 inline constexpr int kGreatestWidth = 16;
 

@@ -36,7 +36,7 @@ double half_from_bits(std::int64_t bits) {
 
 }  // namespace
 
-Scalar Scalar::integer(std::int64_t value, DType type) {
+Scalar Scalar::converted(std::int64_t value, DType type) {
   if (type == DType::Float32) return real(static_cast<float>(value), type);
   if (is_float(type)) return real(static_cast<double>(value), type);
   Scalar result;

@@ -17,7 +17,9 @@ class Scalar {
   Scalar() = default;
 
   /// `value` converted to `type`, wrapping if need be. A uint64 is given by its bits.
-  static Scalar integer(std::int64_t value, DType type = DType::Int64);
+  static Scalar integer(std::int64_t value, DType type = DType::Int64) {
+    return type == DType::Int64 ? Scalar(value) : converted(value, type);
+  }
   /// `value` rounded to the float type `type`.
   static Scalar real(double value, DType type = DType::Float64);
   static Scalar boolean(bool value) { return integer(value ? 1 : 0, DType::Bool); }
@@ -40,6 +42,9 @@ class Scalar {
   bool operator==(const Scalar&) const = default;
 
  private:
+  explicit Scalar(std::int64_t value) : bits_(value) {}
+  static Scalar converted(std::int64_t value, DType type);
+
   DType type_ = DType::Int64;
   std::int64_t bits_ = 0;  // A float keeps the bits of its value as a double.
 };

@@ -24,12 +24,13 @@ void Expression::broadcast_operands() {
     throw std::invalid_argument("operands could not be broadcast together with shapes" + shapes);
   }
   for (Operand& each : operands) {
-    if (each.varies()) each.layout = runtime::broadcast(std::move(each.layout), shape);
+    if (each.varies() && each.layout.shape != shape)
+      each.layout = runtime::broadcast(std::move(each.layout), shape);
   }
 }
 
 Layout Expression::natural_layout() const {
-  std::vector<const Layout*> layouts;
+  SmallVector<const Layout*, 4> layouts;
   // What a gather reads says nothing about the order of its indices.
   if (shape.size() > 1 && operands.front().kind != Operand::Kind::Table) {
     for (const Operand& each : operands) {

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
-#include <vector>
 
 #include "frontend/options.h"
 #include "runtime/array.h"
@@ -49,6 +48,8 @@ struct Operand {
   bool is_weak = false;
 };
 
+using Operands = SmallVector<Operand, 3>;
+
 /// Where and how work runs, as that stood when it was written.
 struct Settings {
   /// To try in order.
@@ -65,7 +66,7 @@ struct Expression {
   /// Which of the function's results is meant, if it has several; else -1.
   int result = -1;
   DType dtype = DType::Float64;
-  std::vector<Operand> operands;
+  Operands operands;
   Shape shape;
   Settings settings;
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "array/host_evaluator.h"
+#include "array/interpreter.h"
 #include "array/lazy_graph.h"
 #include "array/store.h"
 #include "runtime/fallback.h"
@@ -28,7 +30,7 @@ struct Plan {
 };
 
 /// The order of the axes in the largest input, which decides the speed.
-std::vector<int> order_of_inputs(const Program& program, int rank) {
+runtime::Axes order_of_inputs(const Program& program, int rank) {
   std::vector<const Layout*> largest;
   std::int64_t most = 0;
   for (const Operand& input : program.inputs) {
@@ -69,10 +71,12 @@ Plan plan_for(const Fold& how, const Shape& shape, bool is_contiguous, const run
       return plan;
     }
     choose("fold_in_lanes", run, {constant(run), constant(width)});
+    plan.loops.has_long_items = true;
   } else if (!is_gpu && !is_contiguous && results.back() >= 16 && !is_tiny) {
     constexpr std::int64_t kWidth = 4096;
     choose("fold_columns", kLongestRun, {constant(kLongestRun), constant(kWidth)});
     results.back() = divide_rounding_up(results.back(), kWidth);
+    plan.loops.has_long_items = true;
   } else {
     // A GPU needs many work-items, and where there are few results, parts interleave so that loads coalesce.
     const bool needs_items = is_gpu && !is_tiny && count * length < kLongestRun * (1 << 16);
@@ -89,8 +93,8 @@ Plan plan_for(const Fold& how, const Shape& shape, bool is_contiguous, const run
 
 /// Merges axes, and puts the folded one that is best done first at the end. Tells whether it is the fastest.
 bool arrange(Task& task) {
-  const std::vector<Layout*> layouts = task.program.layouts({&task.result});
-  runtime::merge_axes(layouts, {order_of_inputs(task.program, task.result.rank())});
+  const Layouts layouts = task.program.layouts({&task.result});
+  runtime::merge_axes(layouts, std::array{order_of_inputs(task.program, task.result.rank())});
   const Layout& result = task.result;
   int chosen = -1;
   for (int axis = 0; axis < result.rank(); ++axis) {
@@ -98,7 +102,7 @@ bool arrange(Task& task) {
     if (chosen < 0 || result.shape[axis] >= std::min(kLongRow, result.shape[chosen])) chosen = axis;
   }
   const bool is_fastest = chosen == result.rank() - 1;
-  std::vector<std::vector<int>> groups(2);
+  std::array<runtime::Axes, 2> groups;
   for (int axis = 0; axis < result.rank(); ++axis) groups[axis == chosen ? 1 : 0].push_back(axis);
   runtime::merge_axes(layouts, groups);
   return is_fastest;
@@ -115,6 +119,11 @@ Array fold_on_one_device(const Fold& how, const Array& source, const Settings& s
   Task task{fuse(Expression::copy_of(source, settings), dtype),
             runtime::broadcast(result.layout, source.layout.shape)};
   while (true) {
+    if (suits_interpreter(settings, task.result.shape) &&
+        interpret_fold(task.program, task.result, how, result)) {
+      note_device(settings.device());
+      return result;
+    }
     const bool is_contiguous = arrange(task);
     const Shape shape = task.result.shape;
     const int last = task.result.rank() - 1;

@@ -6,19 +6,20 @@
 
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "array/expression.h"
 
 namespace pyker::array {
 
 struct Fold {
+  using Flags = SmallVector<bool, 8>;
+
   /// A library name such as "numpy.add". It must be associative and commutative.
   std::string_view function;
   /// A number that changes nothing. It has the type in which the folding is done.
   Operand identity;
   /// A flag for each axis.
-  std::vector<bool> is_folded;
+  Flags is_folded;
 };
 
 /// The result keeps the folded axes, with length 1. `source` has elements. Empty if only the host can do it.

@@ -7,7 +7,9 @@
 
 #include "array/host_evaluator.h"
 #include "ir/module.h"
+#include "ir/passes/simplify/passes.h"
 #include "jit/tuned_kernel.h"
+#include "runtime/launch/pass_settings.h"
 
 namespace pyker::array {
 namespace {
@@ -18,12 +20,26 @@ std::int64_t product(std::span<const std::int64_t> lengths) {
   return std::accumulate(lengths.begin(), lengths.end(), std::int64_t{1}, std::multiplies());
 }
 
+/// Such a number is compiled in, so that its power becomes a product.
+bool is_small_exponent(const Program& program, const Operand& input) {
+  const DType type = input.layout.dtype;
+  if (input.kind != Operand::Kind::Number || (type != DType::Float32 && type != DType::Float64) ||
+      !ir::is_small_exponent(input.real.as_real()))
+    return false;
+  return std::ranges::any_of(program.steps, [&](const frontend::FusedStep& step) {
+    if (step.function != "numpy.power" && step.function != "numpy.float_power") return false;
+    const frontend::FusedStep& second = program.steps[step.operands[1]];
+    return second.kind == frontend::FusedStep::Kind::Number && &program.inputs[second.id] == &input;
+  });
+}
+
 /// A launch's arguments, and the key of its kernel. What the frontend needs is made only for a new key.
 class Binder {
  public:
   Binder(const Program& program, const Loops& loops, std::span<const Array> outs, bool describes)
       : describes_(describes) {
     arrays_.reserve(program.inputs.size());
+    key.reserve(512);
     append(loops.name);
     Object written = outs.size() == 1 ? array(outs[0], "out")
                                       : tuple(outs, [&](const Array& out) { return array(out, "out"); });
@@ -33,7 +49,7 @@ class Binder {
       if (describes) kernel.arguments.push_back(std::move(object));
     }
     for (const Operand& operand : program.inputs) {
-      Object object = input(operand);
+      Object object = is_small_exponent(program, operand) ? exponent(operand.real) : input(operand);
       if (describes) kernel.inputs.push_back(std::move(object));
     }
     for (const frontend::FusedStep& step : program.steps) {
@@ -44,7 +60,7 @@ class Binder {
     }
     if (!describes) return;
     kernel.loops = loops.name;
-    kernel.steps = program.steps;
+    kernel.steps.assign(program.steps.begin(), program.steps.end());
   }
 
   void append(std::initializer_list<int> numbers) {
@@ -52,7 +68,7 @@ class Binder {
   }
 
   std::string key;
-  std::vector<runtime::LaunchArgument> arguments;
+  SmallVector<runtime::LaunchArgument, 8> arguments;
   frontend::FusedKernel kernel;
 
  private:
@@ -109,6 +125,13 @@ class Binder {
             .constant = abi::Scalar::integer(argument.size)};
   }
 
+  Object exponent(abi::Scalar value) {
+    append({-1, static_cast<int>(2 * value.as_real())});
+    return {.kind = Object::Kind::Constant,
+            .type = {value.type(), abi::ArgumentType::kScalar},
+            .constant = value};
+  }
+
   Object input(const Operand& operand) {
     append({static_cast<int>(operand.kind)});
     if (operand.kind == Operand::Kind::Number) return number(operand, "number");
@@ -121,7 +144,7 @@ class Binder {
   }
 
   bool describes_;
-  std::vector<Array> arrays_;
+  SmallVector<Array, 8> arrays_;
 };
 
 /// On so few elements nothing is gained by tuning, and one build serves every layout.
@@ -131,8 +154,8 @@ bool is_small(const Shape& shape) {
 }
 
 template <typename Describe>
-std::shared_ptr<jit::TunedKernel> kernel_for(Binder& binder, const Describe& describe, bool is_small,
-                                             const Settings& settings) {
+std::shared_ptr<jit::TunedKernel> kernel_for(Binder& binder, const Describe& describe, const Loops& loops,
+                                             bool is_small, const Settings& settings) {
   constexpr std::size_t kMostKernels = 4096;
   static auto& kernels = *new std::unordered_map<std::string, std::shared_ptr<jit::TunedKernel>>;
   frontend::Options options{.fastmath = settings.fastmath, .boundscheck = false};
@@ -140,8 +163,11 @@ std::shared_ptr<jit::TunedKernel> kernel_for(Binder& binder, const Describe& des
   options.fastmath.single = false;
   binder.append({is_small, options.fastmath.contract, options.fastmath.reassociate, options.fastmath.native});
   if (const auto found = kernels.find(binder.key); found != kernels.end()) return found->second;
-  auto made = std::make_shared<jit::TunedKernel>(frontend::lower_fused_kernel(describe(), options), options,
-                                                 !is_small);
+  abi::PassSettings passes = runtime::pass_settings();
+  if (loops.has_long_items) passes.skipped.insert("peel_interior");
+  auto made = std::make_shared<jit::TunedKernel>(
+      compiler::TypedKernel(frontend::lower_fused_kernel(describe(), options), options, std::move(passes)),
+      !is_small);
   if (kernels.size() == kMostKernels) kernels.clear();
   return kernels[binder.key] = std::move(made);
 }
@@ -172,7 +198,8 @@ bool launch(Program program, const Shape& shape, const Loops& loops, std::span<c
   const auto describe = [&] { return Binder(program, loops, outs, true).kernel; };
   const runtime::Call call{binder.arguments, loops.sizes, settings.devices, "an array expression"};
   if (loops.user_function != nullptr) return loops.user_function->launch(binder.key, describe, call);
-  const runtime::Device& device = kernel_for(binder, describe, is_small(shape), settings)->launch(call);
+  const runtime::Device& device =
+      kernel_for(binder, describe, loops, is_small(shape), settings)->launch(call);
   note_device(device);
   return device.runs_compiled_code;
 }
@@ -182,7 +209,7 @@ std::string describe_launch(Program program, const Shape& shape, const Loops& lo
   if (!is_small(shape)) join_shifted_views(program);
   Binder binder(program, loops, {&out, 1}, true);
   const auto kernel = kernel_for(
-      binder, [&] { return binder.kernel; }, is_small(shape), settings);
+      binder, [&] { return binder.kernel; }, loops, is_small(shape), settings);
   const runtime::Implementation& chosen =
       *kernel->preview({binder.arguments, loops.sizes, settings.devices}).implementation;
   std::string text;

@@ -49,6 +49,8 @@ struct Loops {
   std::vector<LoopArgument> arguments;
   runtime::WorkSizes sizes;
   UserFunction* user_function = nullptr;
+  /// Then a second body for the work-items at the border would only lengthen the build.
+  bool has_long_items = false;
 };
 
 /// A work-item for each index of `shape`, as the prelude's `index_of_item` counts them.

@@ -12,17 +12,15 @@ using frontend::FusedStep;
 
 /// The node's operands as `view`, a view of its result, sees them. Empty if an axis of the view crosses those
 /// of the node, as after some reshapes.
-std::optional<std::vector<Operand>> operands_through(const Node& node, const Layout& view) {
+std::optional<Operands> operands_through(const Node& node, const Layout& view) {
   if (view.dtype != node.layout.dtype) return std::nullopt;
-  std::vector<Operand> operands = node.expression.operands;
-  if (runtime::same_elements(view, node.layout)) return operands;
-
+  Operands operands = node.expression.operands;
   Layout whole = node.layout;
-  std::vector<Layout*> layouts{&whole};
+  Layouts layouts{&whole};
   for (Operand& operand : operands) {
     if (operand.varies()) layouts.push_back(&operand.layout);
   }
-  runtime::merge_axes(layouts, {runtime::memory_order(std::array{&node.layout}, whole.rank())});
+  runtime::merge_axes(layouts, std::array{runtime::memory_order(std::array{&node.layout}, whole.rank())});
   if (whole.size() == 1) whole.strides[0] = abi::size_of(whole.dtype);
 
   Shape start;
@@ -54,7 +52,8 @@ std::optional<std::vector<Operand>> operands_through(const Node& node, const Lay
   return operands;
 }
 
-using Index = std::optional<std::vector<int>>;
+using Steps = SmallVector<int, 4>;
+using Index = std::optional<Steps>;
 
 class Fuser {
  public:
@@ -92,10 +91,9 @@ class Fuser {
 
   /// With an `index`, which has a step for each axis, the element is the one there rather than at the
   /// kernel's.
-  int add_operation(const Expression& expression, const std::vector<Operand>& operands,
-                    const Index& index = {}) {
+  int add_operation(const Expression& expression, const Operands& operands, const Index& index = {}) {
     const bool is_gather = operands.front().kind == Operand::Kind::Table;
-    std::vector<int> values;
+    Steps values;
     for (const Operand& operand : std::span(operands).subspan(is_gather ? 1 : 0))
       values.push_back(cast(add_operand(operand, index), operand.taken_as));
     if (is_gather) return add_operand(operands.front(), values);
@@ -114,10 +112,16 @@ class Fuser {
         return visit.step;
     }
     Node* node = node_of(operand.storage);
-    const auto operands =
-        node != nullptr && is_worth_fusing(*node) ? operands_through(*node, operand.layout) : std::nullopt;
-    if (operands) program_.fused.push_back(operand.storage);
-    const int step = operands ? add_operation(node->expression, *operands, index) : add_read(operand, index);
+    std::optional<Operands> seen;
+    const Operands* operands =
+        node != nullptr && is_worth_fusing(*node) ? &node->expression.operands : nullptr;
+    if (operands != nullptr && !runtime::same_elements(operand.layout, node->layout)) {
+      seen = operands_through(*node, operand.layout);
+      operands = seen ? &*seen : nullptr;
+    }
+    if (operands != nullptr) program_.fused.push_back(operand.storage);
+    const int step =
+        operands != nullptr ? add_operation(node->expression, *operands, index) : add_read(operand, index);
     visits_.push_back({operand.storage.get(), operand.layout, index, step});
     return step;
   }
@@ -128,7 +132,7 @@ class Fuser {
     const FusedStep::Kind kind = is_position ? FusedStep::Kind::Position
                                  : index     ? FusedStep::Kind::Gather
                                              : FusedStep::Kind::Load;
-    return add({kind, operand.layout.dtype, add_input(operand), {}, index.value_or(std::vector<int>())});
+    return add({kind, operand.layout.dtype, add_input(operand), {}, index.value_or(Steps())});
   }
 
   bool is_worth_fusing(const Node& node) const {
@@ -143,7 +147,7 @@ class Fuser {
 
   const Settings& settings_;
   Program program_;
-  std::vector<Visit> visits_;
+  SmallVector<Visit, 8> visits_;
 };
 
 /// By how many elements along each axis `view` is moved from `first`, if it is only a few.
@@ -166,7 +170,7 @@ std::optional<std::vector<int>> shift_from(const Operand& first, const Operand& 
 
 /// Widens the input `first` to take in the later ones that are shifts of it, and drops those.
 void join_with(Program& program, std::size_t first) {
-  std::vector<Operand>& inputs = program.inputs;
+  Operands& inputs = program.inputs;
   Layout box = inputs[first].layout;
   std::vector<std::optional<std::vector<int>>> shifts(inputs.size());
   std::vector<int> lowest(box.rank());
@@ -187,7 +191,7 @@ void join_with(Program& program, std::size_t first) {
   inputs[first].layout = box;
 
   std::vector<int> renumbered;
-  std::vector<Operand> kept;
+  Operands kept;
   for (std::size_t input = 0; input < inputs.size(); ++input) {
     const bool is_dropped = input != first && shifts[input];
     renumbered.push_back(static_cast<int>(is_dropped ? first : kept.size()));
@@ -204,7 +208,7 @@ void join_with(Program& program, std::size_t first) {
 
 }  // namespace
 
-std::vector<Layout*> Program::layouts(std::vector<Layout*> others) {
+Layouts Program::layouts(Layouts others) {
   for (Operand& input : inputs) {
     if (input.varies()) others.push_back(&input.layout);
   }

@@ -1,24 +1,24 @@
 // Flattens an expression, with the lazy ones under it, into the steps of one kernel.
 #pragma once
 
-#include <vector>
-
 #include "array/expression.h"
 #include "frontend/fused.h"
 
 namespace pyker::array {
 
+using Layouts = SmallVector<Layout*, 8>;
+
 struct Program {
-  std::vector<frontend::FusedStep> steps;
+  SmallVector<frontend::FusedStep, 8> steps;
   /// What the steps read. Those that vary have one shape.
-  std::vector<Operand> inputs;
+  Operands inputs;
   /// The lazy arrays that the steps evaluate on the way.
-  std::vector<std::weak_ptr<runtime::Storage>> fused;
+  SmallVector<std::weak_ptr<runtime::Storage>, 4> fused;
 
   /// Marks the `fused` arrays as used. Called when the program is going to run.
   void note_use() const;
   /// The layouts of the inputs that vary, after `others`.
-  std::vector<Layout*> layouts(std::vector<Layout*> others);
+  Layouts layouts(Layouts others);
 };
 
 /// The last step has the type `dtype`. An input may be lazy still, if it is better materialised.

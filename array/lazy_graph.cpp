@@ -32,7 +32,7 @@ bool wait_a_while_for_evaluation() {
 }
 
 /// Each lazy storage that the expression depends on, after those that it depends on in turn.
-void gather_lazy(const Expression& expression, std::vector<const StoragePtr*>& found) {
+void gather_lazy(const Expression& expression, SmallVector<const StoragePtr*, 16>& found) {
   for (const Operand& operand : expression.operands) {
     const Node* node = node_of(operand.storage);
     const auto is_it = [&](const StoragePtr* other) { return *other == operand.storage; };
@@ -43,7 +43,7 @@ void gather_lazy(const Expression& expression, std::vector<const StoragePtr*>& f
 }
 
 int exact_weight(const Expression& expression) {
-  std::vector<const StoragePtr*> lazy;
+  SmallVector<const StoragePtr*, 16> lazy;
   gather_lazy(expression, lazy);
   return static_cast<int>(lazy.size()) + 1;
 }
@@ -51,7 +51,7 @@ int exact_weight(const Expression& expression) {
 /// Cuts at the arrays that have names, if that is enough: then a loop is cut at the same place in each
 /// iteration, and meets the same kernel again.
 void cut_graph(const Expression& expression) {
-  std::vector<const StoragePtr*> lazy;
+  SmallVector<const StoragePtr*, 16> lazy;
   gather_lazy(expression, lazy);
   std::vector<StoragePtr> named;
   for (const StoragePtr* storage : lazy) {
@@ -141,7 +141,7 @@ void gather_held_readers(const runtime::Storage& storage, std::vector<const Node
 
 }  // namespace
 
-Node::Node(Expression value, Layout dense) : expression(std::move(value)), layout(std::move(dense)) {
+Node::Node(Expression&& value, Layout dense) : expression(std::move(value)), layout(std::move(dense)) {
   for (const Operand& operand : expression.operands) {
     Node* node = node_of(operand.storage);
     if (node != nullptr) ++node->uses_;
@@ -188,7 +188,7 @@ void materialise_costly_operands(const Expression& expression) {
   }
 }
 
-Array defer(Expression expression, Layout layout) {
+Array defer(Expression&& expression, Layout layout) {
   const auto is_shared = [](const Operand& operand) {
     return operand.storage && operand.storage->is_shared();
   };

@@ -14,7 +14,7 @@ namespace pyker::array {
 
 class Node final : public runtime::LazyValue {
  public:
-  Node(Expression expression, Layout layout);
+  Node(Expression&& expression, Layout layout);
   ~Node() override;
 
   void run() override;
@@ -37,7 +37,7 @@ class Node final : public runtime::LazyValue {
   bool is_formula = true;
   bool was_fused = false;
   /// The different views of it that expressions have taken.
-  std::vector<Layout> views;
+  SmallVector<Layout, 1> views;
   /// How many elements those views and any gathers read.
   std::int64_t elements_read = 0;
 
@@ -50,7 +50,7 @@ Node* node_of(const StoragePtr& storage);
 
 /// The lazy array with this value; its operands are broadcast already. It is evaluated at once on the
 /// host, or if another library can write to an operand.
-Array defer(Expression expression, Layout layout);
+Array defer(Expression&& expression, Layout layout);
 
 /// Materialises those operands that would otherwise be evaluated several times over.
 void materialise_costly_operands(const Expression& expression);

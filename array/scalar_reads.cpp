@@ -4,6 +4,7 @@
 #include <set>
 
 #include "array/host_evaluator.h"
+#include "array/interpreter.h"
 #include "array/lazy_graph.h"
 #include "array/store.h"
 
@@ -48,6 +49,7 @@ Array readable(const Array& array) {
 void evaluate_scalar_on_host(const Array& array) {
   const Node* node = node_of(array.storage);
   if (node == nullptr || node->layout.size() != 1 || readable(array).storage != array.storage) return;
+  if (may_use_numpy(node->expression.settings.device())) return;
   const Evaluation evaluation;
   if (node_of(array.storage) != node || node->expression.settings.fastmath != frontend::FastMath{}) return;
   Program program = fuse(node->expression, node->layout.dtype);

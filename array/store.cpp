@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "array/host_evaluator.h"
+#include "array/interpreter.h"
 #include "array/lazy_graph.h"
 #include "runtime/fallback.h"
 #include "runtime/host_array.h"
@@ -52,6 +53,8 @@ void store(Program program, Array out, const Settings& settings) {
   for (const Operand& input : program.inputs) {
     if (input.storage) input.storage->materialise();
   }
+  if (suits_interpreter(settings, out.layout.shape) && interpret(program, out))
+    return note_device(settings.device());
   if (!settings.device().runs_compiled_code) {
     note_device(settings.device());
   } else {
@@ -97,11 +100,11 @@ Array allocate(const runtime::DeviceList& devices, const Layout& layout) {
   });
 }
 
-Loops arrange(Program& program, const std::vector<Layout*>& outs, bool may_tile) {
+Loops arrange(Program& program, const Layouts& outs, bool may_tile) {
   constexpr std::int64_t kSide = 32;
   const Layout& out = *outs.front();
-  const std::vector<Layout*> layouts = program.layouts(outs);
-  runtime::merge_axes(layouts, {runtime::memory_order(std::array{&out}, out.rank())});
+  const Layouts layouts = program.layouts(outs);
+  runtime::merge_axes(layouts, std::array{runtime::memory_order(std::array{&out}, out.rank())});
   const Transposition across = out.rank() > 1 ? find_transposition(program, out.shape) : Transposition{};
   if (across.axis >= 0) {
     for (Layout* layout : layouts) runtime::move_axis(*layout, across.axis, out.rank() - 2);
@@ -180,10 +183,12 @@ std::string explain(const Array& array) {
   }
   const auto count = [&](auto&& test) { return std::ranges::count_if(program.inputs, test); };
   std::string text = fmt::format(
-      "Pending: one kernel on {} will do {}.\nArrays read: {}, of which {} must be materialised first.\n",
+      "Lazy: one kernel on {} will do {}.\nArrays read: {}, of which {} must be materialised first.\n",
       settings.device().name, operations.empty() ? "a copy" : operations,
       count([](const Operand& input) { return input.storage != nullptr; }),
       count([](const Operand& input) { return node_of(input.storage) != nullptr; }));
+  if (suits_interpreter(settings, node->layout.shape))
+    text += "On so few elements, NumPy's inner loops stand in for it where they can, and nothing is built.\n";
   Array out{array.storage, node->layout};
   const Loops loops = arrange(program, {&out.layout}, has_wide_groups(settings.device()));
   return text + describe_launch(std::move(program), out.layout.shape, loops, out, settings);

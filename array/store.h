@@ -11,7 +11,7 @@ namespace pyker::array {
 Array allocate(const runtime::DeviceList& devices, const Layout& layout);
 
 /// Arranges the axes of the program and of the `outs` for the loops that suit them. `may_tile` is for a GPU.
-Loops arrange(Program& program, const std::vector<Layout*>& outs, bool may_tile);
+Loops arrange(Program& program, const Layouts& outs, bool may_tile);
 
 /// Whether writing an element of `target` could change one of `input` that another index has still to read.
 bool reads_elsewhere_in(const Operand& input, const Array& target);

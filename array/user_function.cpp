@@ -11,7 +11,7 @@ namespace pyker::array {
 bool store_results(UserFunction& function, Expression call, std::vector<Array> targets) {
   std::optional<Evaluation> evaluation(std::in_place);
   call.broadcast_operands();
-  std::vector<Layout*> layouts;
+  Layouts layouts;
   for (Array& target : targets) {
     // Then no operand that is still lazy reads it.
     target.storage->prepare_for_write();
@@ -33,17 +33,17 @@ bool store_results(UserFunction& function, Expression call, std::vector<Array> t
   return launch(std::move(program), targets[0].layout.shape, loops, targets, call.settings);
 }
 
-bool fold_in_order(UserFunction& function, const Expression& source, const std::vector<int>& kept,
+bool fold_in_order(UserFunction& function, const Expression& source, const runtime::Axes& kept,
                    std::int64_t longest_run, const Operand* start, const Array& out) {
   std::optional<Evaluation> evaluation(std::in_place);
   Program program = fuse(source, source.dtype);
   if (program.fused.empty()) evaluation.reset();
   Layout merged = source.operands.front().layout;
-  std::vector<int> folded;
+  runtime::Axes folded;
   for (int axis = 0; axis < merged.rank(); ++axis) {
     if (std::ranges::count(kept, axis) == 0) folded.push_back(axis);
   }
-  runtime::merge_axes(program.layouts({&merged}), {kept, folded});
+  runtime::merge_axes(program.layouts({&merged}), std::array{kept, folded});
   const Shape& shape = merged.shape;
   const std::int64_t rows = out.layout.size();
   auto first_folded = shape.begin() + 1;
@@ -52,7 +52,7 @@ bool fold_in_order(UserFunction& function, const Expression& source, const std::
   const std::int64_t runs = divide_rounding_up(merged.size() / rows, longest_run);
   const bool lies_across = std::abs(merged.strides.front()) < std::abs(merged.strides.back());
   const Layout layout = runtime::dense_layout(out.layout.dtype, {rows, runs},
-                                              lies_across ? std::vector{1, 0} : std::vector{0, 1});
+                                              lies_across ? runtime::Axes{1, 0} : runtime::Axes{0, 1});
   const Array totals = runs == 1 ? Array{out.storage, layout} : allocate(source.settings.devices, layout);
   const Loops loops{"fold_in_order",
                     {{.kind = LoopArgument::Kind::Function, .function = frontend::kUserFunction},

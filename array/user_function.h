@@ -13,7 +13,7 @@ bool store_results(UserFunction& function, Expression call, std::vector<Array> t
 
 /// Folds from the left, in C order, the axes that are not `kept`. Runs of `longest_run` are folded first, and
 /// then their totals; `start`, unless it is null, goes before the last of those. `out` is contiguous.
-bool fold_in_order(UserFunction& function, const Expression& source, const std::vector<int>& kept,
+bool fold_in_order(UserFunction& function, const Expression& source, const runtime::Axes& kept,
                    std::int64_t longest_run, const Operand* start, const Array& out);
 
 }  // namespace pyker::array

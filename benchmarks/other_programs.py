@@ -77,3 +77,13 @@ def chebyshev(i: int, x: Any, coefficients: Any) -> Any:
     for k in range(len(coefficients) - 1, 0, -1):
         later, last = last, coefficients[k] + 2 * x[i] * last - later
     return coefficients[0] + x[i] * last - later
+
+
+def lennard_jones(i: int, places: Any, sizes: Any) -> Any:
+    energy = 0.0
+    for j in range(len(places)):
+        if j != i:
+            x, y, z = places[i, 0] - places[j, 0], places[i, 1] - places[j, 1], places[i, 2] - places[j, 2]
+            distance = (x**2 + y**2 + z**2) ** 0.5
+            energy += 4 * ((sizes[j] / distance) ** 12 - (sizes[j] / distance) ** 6)
+    return energy

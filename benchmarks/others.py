@@ -17,8 +17,11 @@ from workloads import Array
 SIZES = {"gpu": 2**24, "cpu": 2**20, "quick": 2**12}
 
 
-def cases(size: int) -> Iterator[tuple[Callable[..., Any], Array, Array, tuple[int, ...]]]:
-    """Each program, its two operands, and the shape of its result."""
+# A program, its two operands, and the shape of its result.
+Case = tuple[Callable[..., Any], Array, Array, tuple[int, ...]]
+
+
+def cases(size: int) -> Iterator[Case]:
     random, side = np.random.default_rng(0).random, math.isqrt(size)
     yield programs.kepler, 6 * random(size), 0.7 * random(size), (size,)
     yield programs.nearest_centre, random((size // 4, 8)), random((32, 8)), (size // 4,)
@@ -32,9 +35,14 @@ def cases(size: int) -> Iterator[tuple[Callable[..., Any], Array, Array, tuple[i
     yield programs.chebyshev, random(size), random(24), (size,)
 
 
-def measure(libraries: list[Library], size: int, repeats: int) -> None:
+def powers(size: int) -> Iterator[Case]:
+    random, count = np.random.default_rng(0).random, 2 * math.isqrt(size)
+    yield programs.lennard_jones, 10 * random((count, 3)), 0.1 + random(count) / 10, (count,)
+
+
+def measure(libraries: list[Library], listed: Iterator[Case], repeats: int) -> None:
     ratios: list[float] = []
-    for program, a, b, shape in cases(size):
+    for program, a, b, shape in listed:
         print(f"  {program.__name__}, {' x '.join(map('{:,}'.format, shape))} float64")
         sample = np.unravel_index(np.linspace(0, math.prod(shape) - 1, 101, dtype=int), shape)
         expected = [program(*index, a, b) for index in zip(*sample, strict=True)]

@@ -26,6 +26,7 @@ import numerics
 import others
 import overheads
 import random_numbers
+import small_calls
 import sparse_products
 import start_up
 from bandwidth import copy_moving
@@ -41,6 +42,8 @@ SEPARATE = {
     "translate": "a new 50-line kernel becomes OpenCL C",
     "transfers": "a NumPy array to a new device array, and back",
     "others": "loops that no pass was tuned on",
+    "powers": "a Lennard-Jones energy, written with **",
+    "calls": "loops and lines on few elements",
     "growth": "translating ever larger programs",
     "numerics": "transforms and linear systems",
     "random": "arrays of random numbers",
@@ -103,7 +106,10 @@ def print_means(ratios: dict[str, dict[str, float]]) -> None:
         print(f"  / {peer:12} geometric mean of {len(found)}: {mean:.2f}, worst: {max(found):.2f}")
 
 
-def run(names: list[str], kind: str, quick: bool, scratch: Path, ratios: dict[str, dict[str, float]]) -> bool:
+def run(
+    names: list[str], device: str, quick: bool, scratch: Path, ratios: dict[str, dict[str, float]]
+) -> bool:
+    kind = device[:3]
     libraries = [pyker_by_import(with_exact_sizes=kind == "gpu")]
     is_right = succeeds("pyker compile", lambda: libraries.append(pyker_by_launchers(scratch)))
     peers = installed_peers(kind)
@@ -113,13 +119,15 @@ def run(names: list[str], kind: str, quick: bool, scratch: Path, ratios: dict[st
     )
     print(", ".join(f"{each.name} {each.version}" for each in [libraries[0], *peers]))
 
-    repeats = 1 if quick else 11
+    repeats, size = 1 if quick else 11, others.SIZES["quick" if quick else kind]
     free_on_gpu = next((peer.free_memory for peer in peers if peer.free_memory), None)
     measures: dict[str, Callable[[], None]] = {
         "memory": partial(overheads.measure_memory, 2**20 if quick else 50_000_000, free_on_gpu),
         "import": partial(overheads.measure_import, repeats),
-        "others": partial(others.measure, libraries, others.SIZES["quick" if quick else kind], repeats),
-        "start": partial(start_up.measure, scratch, kind, min(repeats, 5)),
+        "others": partial(others.measure, libraries, others.cases(size), repeats),
+        "powers": partial(others.measure, libraries, others.powers(size), repeats),
+        "calls": partial(small_calls.measure, scratch, device, repeats),
+        "start": partial(start_up.measure, scratch, device, min(repeats, 5)),
         "translate": partial(overheads.measure_translation, scratch, repeats),
         "transfers": partial(array_lines.measure_transfers, kind, quick, repeats),
         "growth": partial(growth.measure, quick),
@@ -152,21 +160,22 @@ def run(names: list[str], kind: str, quick: bool, scratch: Path, ratios: dict[st
 def main() -> int:
     names = [*SEPARATE, *WORKLOADS, *array_lines.LINES]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", choices=["gpu", "cpu"], help="by default a GPU, if there is one")
+    parser.add_argument("--device", choices=["gpu", "cpu", "cpu:0"], help="by default a GPU, if there is one")
     parser.add_argument("--only", choices=names, action="append", help="run just this one; repeatable")
     parser.add_argument("--quick", action="store_true", help="tiny sizes: checks the results, not the speed")
     parser.add_argument("--chart", type=Path, default=Path("out/benchmarks.png"), help="default: %(default)s")
     options = parser.parse_args()
 
-    kinds = [options.device] if options.device else ["gpu", "cpu"]
-    device = next((each for each in pk.devices() if each.kind in kinds), None)
-    if device is None:
-        parser.error(f"there is no OpenCL {' or '.join(kinds)} device")
-    print(f"device: {device.name}, {device.compute_units} compute units")
+    named = options.device or ("gpu" if pk.devices()[0].kind == "gpu" else "cpu")
+    try:
+        with pk.use(named) as device:
+            print(f"device: {device.name}, {device.compute_units} compute units")
+    except ValueError as error:
+        parser.error(str(error))
     chosen = [name for name in names if name in (options.only or names)]
     ratios: dict[str, dict[str, float]] = {}
     with pk.use(device), tempfile.TemporaryDirectory() as scratch:
-        is_right = run(chosen, device.kind, options.quick, Path(scratch), ratios)
+        is_right = run(chosen, named, options.quick, Path(scratch), ratios)
     if any(ratios.values()):
         chart.draw(ratios, device.name, options.chart)
         print(f"\nchart: {options.chart}")

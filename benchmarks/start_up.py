@@ -29,10 +29,10 @@ HEADINGS = {
 }
 
 
-def measure(scratch: Path, kind: str, repeats: int) -> None:
+def measure(scratch: Path, device: str, repeats: int) -> None:
     caches = ("PYKER_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "NUMBA_CACHE_DIR")
-    environment = {**os.environ, "PYKER_DEVICE": kind, **{name: str(scratch / name) for name in caches}}
-    times: dict[str, list[float]] = {name: [] for name in HEADINGS if kind == "cpu" or name == "pyker"}
+    environment = {**os.environ, "PYKER_DEVICE": device, **{name: str(scratch / name) for name in caches}}
+    times: dict[str, list[float]] = {name: [] for name in HEADINGS if device != "gpu" or name == "pyker"}
     for name in times:
         (scratch / f"start_{name}.py").write_text(SCRIPT.format(HEADINGS[name]))
     for _ in range(1 + repeats):

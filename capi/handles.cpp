@@ -38,11 +38,11 @@ pyker_dtype constant_for(DType dtype) {
   return PYKER_BOOL + static_cast<pyker_dtype>(std::ranges::find(kDTypes, dtype) - kDTypes.begin());
 }
 
-std::vector<std::int64_t> read_shape(std::int32_t rank, const std::int64_t* shape) {
+abi::Shape read_shape(std::int32_t rank, const std::int64_t* shape) {
   if (rank < 0 || rank > runtime::kMaxRank)
     throw std::invalid_argument(fmt::format("rank must be from 0 to {}, not {}", runtime::kMaxRank, rank));
   if (rank == 0) return {};
-  std::vector<std::int64_t> lengths(&required(shape, "shape"), shape + rank);
+  abi::Shape lengths(&required(shape, "shape"), shape + rank);
   if (std::ranges::min(lengths) < 0)
     throw std::invalid_argument(
         fmt::format("the shape {} has a negative length", runtime::to_string(lengths)));
@@ -51,7 +51,7 @@ std::vector<std::int64_t> read_shape(std::int32_t rank, const std::int64_t* shap
 
 abi::Layout read_layout(DType dtype, std::int64_t offset, std::int32_t rank, const std::int64_t* shape,
                         const std::int64_t* strides) {
-  std::vector<std::int64_t> lengths = read_shape(rank, shape);
+  abi::Shape lengths = read_shape(rank, shape);
   std::int64_t bytes = abi::size_of(dtype);
   for (const std::int64_t length : lengths) {
     require_within_limit(length <= (abi::kSizeLimit - 1) / bytes);

@@ -27,7 +27,7 @@ inline const pyker_device* handle_of(const runtime::Device& device) {
 abi::DType read_dtype(pyker_dtype dtype);
 pyker_dtype constant_for(abi::DType dtype);
 
-std::vector<std::int64_t> read_shape(std::int32_t rank, const std::int64_t* shape);
+abi::Shape read_shape(std::int32_t rank, const std::int64_t* shape);
 
 /// Null strides mean C order. The result's size and extent are within the limit, so neither overflows.
 abi::Layout read_layout(abi::DType dtype, std::int64_t offset, std::int32_t rank, const std::int64_t* shape,

@@ -38,6 +38,12 @@ require(RANDOM123_INCLUDE_DIR librandom123-dev)
 add_library(random123 INTERFACE)
 target_include_directories(random123 SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
 
+# Only its InlinedVector is used, which is all in headers.
+find_path(ABSEIL_INCLUDE_DIR absl/container/inlined_vector.h)
+require(ABSEIL_INCLUDE_DIR libabsl-dev)
+add_library(abseil INTERFACE)
+target_include_directories(abseil SYSTEM INTERFACE ${ABSEIL_INCLUDE_DIR})
+
 # Only its thread pool is used.
 find_path(EIGEN_INCLUDE_DIR unsupported/Eigen/CXX11/ThreadPool PATH_SUFFIXES eigen3)
 require(EIGEN_INCLUDE_DIR libeigen3-dev)

@@ -5,7 +5,8 @@ if(PYKER_PRECOMPILE)
   add_library(standard_headers OBJECT ${PROJECT_BINARY_DIR}/standard_headers.cpp)
   target_precompile_headers(standard_headers PRIVATE <algorithm> <array> <atomic> <chrono> <cmath> <complex>
     <filesystem> <functional> <map> <memory> <mutex> <numeric> <optional> <ranges> <set> <span> <sstream> <string>
-    <unordered_map> <variant> <vector>)
+    <unordered_map> <variant> <vector> <absl/container/inlined_vector.h>)
+  target_link_libraries(standard_headers PRIVATE abseil)
   target_compile_options(standard_headers PRIVATE -ffp-contract=off)
 endif()
 
@@ -17,8 +18,9 @@ function(pyker_configure target)
   target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers
                                            $<$<BOOL:${PYKER_WERROR}>:-Werror>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    # GCC's optimiser gives these falsely, inside std::string.
-    target_compile_options(${target} PRIVATE -Wno-array-bounds -Wno-restrict -Wno-stringop-overread)
+    # GCC's optimiser gives these falsely, inside std::string and absl::InlinedVector.
+    target_compile_options(${target} PRIVATE -Wno-array-bounds -Wno-restrict -Wno-stringop-overread
+                                             -Wno-maybe-uninitialized)
   endif()
   target_link_libraries(${target} PRIVATE fmt::fmt)
   if(PYKER_PRECOMPILE)

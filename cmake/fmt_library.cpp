@@ -1,4 +1,5 @@
-// Emits the two functions that <fmt/core.h> declares and leaves to fmt's library.
+// Emits the two functions that <fmt/core.h> declares and leaves to fmt's library. <fmt/format.h> would need
+// more.
 #define FMT_HEADER_ONLY
 #include <fmt/format.h>
 

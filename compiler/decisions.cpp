@@ -1,21 +1,22 @@
 #include "compiler/decisions.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
 
 #include "ir/traverse.h"
+#include "support/words.h"
 
 namespace pyker::compiler {
 namespace {
 
 using Kind = ir::Stmt::Kind;
 
-std::string listed(const std::set<std::string>& names) { return fmt::format("{}", fmt::join(names, ", ")); }
+std::string listed(const std::set<std::string>& names) { return join(names); }
 
 std::string listed(const std::set<int>& lines) {
-  return fmt::format("line{} {}", lines.size() == 1 ? "" : "s", fmt::join(lines, ", "));
+  return fmt::format("line{} {}", lines.size() == 1 ? "" : "s", join(lines));
 }
 
 std::set<int> checked_lines(const ir::Block& body) {

@@ -11,6 +11,7 @@
 #include "ir/passes/lower/passes.h"
 #include "ir/passes/parallel/passes.h"
 #include "ir/passes/schedule/schedule.h"
+#include "ir/passes/schedule/stream_stores.h"
 #include "ir/passes/schedule/unroll_for_registers.h"
 #include "ir/passes/simd/vectorise.h"
 #include "ir/passes/simplify/passes.h"
@@ -80,6 +81,7 @@ Outcome tune(ir::Module& module, const Tuning& tuning, const abi::PassSettings& 
   run("remove_dead_code", ir::remove_dead_code);
   // Again, now that the types of more sums are known.
   run("narrow_floats", ir::narrow_floats);
+  run("expand_powers", ir::expand_powers, tuning.target.has_exact_division || tuning.target.is_native);
   // Before the schedule, whose loops say less about the indices than the Parallel loop does.
   if (assumptions.available()) run("narrow_indices", ir::narrow_indices, assumptions);
 
@@ -156,6 +158,7 @@ Outcome finish(ir::Module& module, const Tuning& tuning, const frontend::Options
   run("simplify_control_flow", ir::simplify_control_flow);
   if (target.kind == abi::Target::Gpu) run("unroll_for_registers", ir::unroll_for_registers);
   run("vectorise", ir::vectorise, settings.vectorisation == abi::Vectorisation::IfLegal);
+  if (target.is_native) run("stream_stores", ir::stream_stores, assumptions);
   run.work_around(codegen::Stage::BeforeHelpers, target);
   run("define_helpers", ir::define_helpers);
   return outcome;

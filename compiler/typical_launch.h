@@ -26,7 +26,7 @@ class TypicalLaunch {
         each.scalar = abi::Scalar::integer(ints == Ints::Sizes ? side : 2, argument.type.dtype);
         continue;
       }
-      std::vector<std::int64_t> shape(argument.type.rank, 8);
+      abi::Shape shape(argument.type.rank, 8);
       std::fill_n(shape.begin(), std::min(rank, argument.type.rank), side);
       each.buffer = each.layout =
           &layouts_.emplace_back(abi::Layout::contiguous(argument.type.dtype, std::move(shape)));

@@ -9,6 +9,7 @@
 
 #include "frontend/environment.h"
 #include "frontend/options.h"
+#include "support/small_vector.h"
 
 namespace pyker::ir {
 struct Module;
@@ -33,7 +34,7 @@ struct FusedStep {
   int id = -1;
   /// A library name, such as "numpy.add".
   std::string_view function;
-  std::vector<int> operands;
+  SmallVector<int, 4> operands;
 
   bool operator==(const FusedStep&) const = default;
 };

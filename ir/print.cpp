@@ -156,7 +156,9 @@ class Printer {
     const std::string values = list(stmt.values);
     switch (stmt.kind) {
       case Kind::Assign: return fmt::format("{} = {}", targets, values);
-      case Kind::Store: return fmt::format("{} = {}", print(stmt.values[0]), print(stmt.values[1]));
+      case Kind::Store:
+        return fmt::format("{}{} = {}", stmt.id == Stmt::kStreaming ? "stream " : "", print(stmt.values[0]),
+                           print(stmt.values[1]));
       case Kind::Atomic:
         return fmt::format("{}{}atomic {}({})", targets, targets.empty() ? "" : " = ", kAtomicNames[stmt.id],
                            values);

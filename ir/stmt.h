@@ -17,7 +17,7 @@ using Block = std::vector<Stmt>;
 struct Stmt {
   enum class Kind : std::uint8_t {
     Assign,  // targets[0] = values[0]
-    Store,   // The element that the Load values[0] names = values[1]
+    Store,   // The element that the Load values[0] names = values[1]. Its `id` may be kStreaming.
     // The AtomicOp `id` on the element that the Load values[0] names, with values[1]; for CompareExchange,
     // values[2] is what it must hold. The old value goes to `targets`, if there is one.
     Atomic,
@@ -44,6 +44,9 @@ struct Stmt {
     ReadFence,
     WriteFence,
   };
+
+  /// See `stream_stores`.
+  static constexpr int kStreaming = 1;
 
   /// What is known or wanted of a For.
   struct Loop {

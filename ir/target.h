@@ -28,6 +28,8 @@ struct Target {
   std::set<Quirk> quirks;
   /// The code is wanted as LLVM IR too.
   bool is_native = false;
+  /// The device is known to round float32 quotients and roots correctly.
+  bool has_exact_division = false;
 
   bool has(Quirk quirk) const { return quirks.contains(quirk); }
 

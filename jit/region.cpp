@@ -19,7 +19,7 @@ constexpr std::size_t kPlansKept = 16;
 class PlacedArguments {
  public:
   explicit PlacedArguments(std::span<const LaunchArgument> arguments) {
-    facts.arguments.reserve(arguments.size());
+    layouts_.reserve(arguments.size());  // So that the pointers into it stay good.
     for (const auto& [scalar, array, host_array] : arguments) {
       if (host_array != nullptr) {
         add_on_host(host_array->layout, host_array->data);
@@ -36,12 +36,12 @@ class PlacedArguments {
   abi::LaunchFacts facts;
 
  private:
-  void add_on_host(abi::Layout layout, const std::byte* start) {
-    layout.offset += reinterpret_cast<std::intptr_t>(start);
-    facts.arguments.push_back({{}, &layouts_.emplace_back(std::move(layout)), this});
+  void add_on_host(const abi::Layout& layout, const std::byte* start) {
+    layouts_.emplace_back(layout).offset += reinterpret_cast<std::intptr_t>(start);
+    facts.arguments.push_back({{}, &layouts_.back(), this});
   }
 
-  std::list<abi::Layout> layouts_;
+  SmallVector<abi::Layout, 8> layouts_;
 };
 
 /// Enough to keep any device busy, and few enough for one group to combine at once.
@@ -51,56 +51,87 @@ std::int64_t parts_for(const runtime::Extents& counts) {
   return std::clamp<std::int64_t>(total / 256, std::min<std::int64_t>(total, 256), 4096);
 }
 
-/// The last column's worth of the memory is for the totals, so that nothing is allocated after the loop.
-Array without_last_column(const Array& whole) {
-  return {whole.storage,
-          abi::Layout::contiguous(abi::DType::Int64, {whole.layout.shape[0], whole.layout.shape[1] - 1})};
-}
+/// A loop's partial results. The native device has them in plain memory, which costs least.
+class Parts {
+ public:
+  Parts(std::int64_t rows, std::int64_t columns, bool is_for_native) {
+    const abi::Layout table = abi::Layout::contiguous(abi::DType::Int64, {rows, columns});
+    if (is_for_native) {
+      in_memory_ = runtime::HostArray::allocate(table);
+    } else {
+      // One more column's worth is for the totals, so that nothing is allocated after the loop. From the
+      // host, an unset array moves for free.
+      on_device_ = {Array::allocate(runtime::host_device(), abi::DType::Int64, {rows, columns + 1}).storage,
+                    table};
+    }
+  }
 
-/// The arguments of a form's kernel. Its own arrays start on the host, from where an unset one moves for
-/// free.
+  LaunchArgument argument() const {
+    return on_device_.storage ? LaunchArgument{.array = &on_device_}
+                              : LaunchArgument{.host_array = &in_memory_};
+  }
+
+  Region::Totals combine(TunedKernel& combiner, const runtime::Device& device,
+                         std::string_view subject) const {
+    const abi::Layout& table = on_device_.storage ? on_device_.layout : in_memory_.layout;
+    Region::Totals words(table.shape[0]);
+    const auto* parts = reinterpret_cast<const std::int64_t*>(in_memory_.data);
+    if (parts != nullptr && parts[0] == 1) {
+      for (std::size_t row = 0; row < words.size(); ++row) words[row] = parts[row * table.shape[1]];
+      return words;
+    }
+    const abi::Layout column = abi::Layout::contiguous(abi::DType::Int64, {table.shape[0], 1});
+    const runtime::HostArray result{.data = reinterpret_cast<std::byte*>(words.data()), .layout = column};
+    const auto launch = [&](LaunchArgument totals) {
+      try {
+        combiner.launch(
+            {std::array{argument(), totals}, {{1, {table.shape[1]}}}, std::array{&device}, subject});
+      } catch (const runtime::DeviceUnable& error) {
+        throw runtime::DeviceError(fmt::format("{}, after {} had run", error.what(), subject));
+      }
+    };
+    if (parts != nullptr) {
+      const runtime::HostArray totals = runtime::HostArray::allocate(column);
+      launch({.host_array = &totals});
+      runtime::copy_elements(totals, result);
+    } else {
+      Array totals{on_device_.storage, column};
+      totals.layout.offset = table.extent().end;
+      launch({.array = &totals});
+      totals.copy_to(result);
+    }
+    return words;
+  }
+
+ private:
+  Array on_device_;
+  runtime::HostArray in_memory_;
+};
+
+/// The arguments of a form's kernel.
 class FormArguments {
  public:
-  FormArguments(const Region::Plan& plan, std::span<const LaunchArgument> given, bool will_run)
+  FormArguments(const Region::Plan& plan, std::span<const LaunchArgument> given,
+                const runtime::DeviceList& devices, bool will_run)
       : all(given.begin(), given.begin() + static_cast<std::ptrdiff_t>(plan.form->given)) {
     if (plan.form->rows > 0) {
-      add(abi::DType::Int64, {plan.form->rows, parts_for(plan.sizes.global) + 1});
-      own.back() = without_last_column(own.back());
+      parts.emplace(plan.form->rows, parts_for(plan.sizes.global), devices.front()->is_native());
+      all.push_back(parts->argument());
     }
     for (const int instrumented : plan.form->instrumented_arguments) {
       const LaunchArgument& array = given[instrumented];
-      add(abi::DType::Int32, (array.array != nullptr ? array.array->layout : array.host_array->layout).shape);
-      if (will_run) own.back().clear_storage();
+      const abi::Shape& shape =
+          (array.array != nullptr ? array.array->layout : array.host_array->layout).shape;
+      all.push_back(
+          {.array = &owners.emplace_back(Array::allocate(runtime::host_device(), abi::DType::Int32, shape))});
+      if (will_run) owners.back().clear_storage();
     }
   }
 
-  std::vector<LaunchArgument> all;
-  std::list<Array> own;
-
- private:
-  void add(abi::DType dtype, std::vector<std::int64_t> shape) {
-    all.push_back(
-        {.array = &own.emplace_back(Array::allocate(runtime::host_device(), dtype, std::move(shape)))});
-  }
+  SmallVector<LaunchArgument, 16> all;
+  std::optional<Parts> parts;
+  std::list<Array> owners;
 };
-
-std::vector<std::int64_t> combine(TunedKernel& combiner, const Array& parts, const runtime::Device& device,
-                                  std::string_view subject) {
-  const std::int64_t rows = parts.layout.shape[0];
-  const abi::Layout column = abi::Layout::contiguous(abi::DType::Int64, {rows, 1});
-  Array totals{parts.storage, column};
-  totals.layout.offset = parts.layout.extent().end;
-  const std::array<LaunchArgument, 2> arguments{{{.array = &parts}, {.array = &totals}}};
-  const std::array devices{&device};
-  try {
-    combiner.launch({arguments, {{1, {parts.layout.shape[1]}}}, devices, subject});
-  } catch (const runtime::DeviceUnable& error) {
-    throw runtime::DeviceError(fmt::format("{}, after {} had run", error.what(), subject));
-  }
-  std::vector<std::int64_t> words(rows);
-  totals.copy_to({.data = reinterpret_cast<std::byte*>(words.data()), .layout = column});
-  return words;
-}
 
 std::optional<frontend::Nest> take_serial(std::vector<frontend::Nest>& nests) {
   if (!nests.back().is_serial) return std::nullopt;
@@ -193,7 +224,7 @@ Region::Outcome Region::run(const Plan& plan, std::span<const LaunchArgument> ar
     found = form.inspector->inspect({arguments.first(form.given), plan.sizes, devices, subject});
     if (!found.device->runs_compiled_code) return {found.device};
   }
-  FormArguments taken(plan, arguments, true);
+  FormArguments taken(plan, arguments, devices, true);
   TunedKernel* kernel = form.kernel.get();
   if (found.product_may_leave_range || (found.has_repeated_stores && !form.keeping_last_stores)) {
     kernel = form.in_order.get();
@@ -203,17 +234,18 @@ Region::Outcome Region::run(const Plan& plan, std::span<const LaunchArgument> ar
   }
   Outcome outcome{&kernel->launch({taken.all, plan.sizes, devices, subject})};
   if (!outcome.device->runs_compiled_code) return outcome;
-  if (form.rows > 0) {
-    outcome.totals = combine(*form.combiner, taken.own.front(), *outcome.device, subject);
-  } else if (!taken.own.empty()) {
-    runtime::raise_pending(taken.own.front().storage->errors(), nullptr);
+  if (taken.parts) {
+    outcome.totals = taken.parts->combine(*form.combiner, *outcome.device, subject);
+  } else if (!taken.owners.empty()) {
+    runtime::raise_pending(taken.owners.front().storage->errors(), nullptr);
   }
   return outcome;
 }
 
 runtime::Preview Region::preview(const Plan& plan, std::span<const LaunchArgument> arguments,
                                  const runtime::DeviceList& devices) {
-  return plan.form->kernel->preview({FormArguments(plan, arguments, false).all, plan.sizes, devices});
+  return plan.form->kernel->preview(
+      {FormArguments(plan, arguments, devices, false).all, plan.sizes, devices});
 }
 
 }  // namespace pyker::jit

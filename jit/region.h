@@ -43,11 +43,13 @@ class Region {
     runtime::WorkSizes sizes;
   };
 
+  using Totals = SmallVector<std::int64_t, 8>;
+
   struct Outcome {
     /// If it is the host, nothing has run.
     const runtime::Device* device = nullptr;
     /// The combined column of the partial results, if there are any.
-    std::vector<std::int64_t> totals;
+    Totals totals;
   };
 
   Region(std::vector<frontend::Nest> nests, const frontend::Options& options);

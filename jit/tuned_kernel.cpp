@@ -64,8 +64,9 @@ runtime::Implementation& TunedKernel::choose(Implementations& known, const runti
   if (!has_room && usable != nullptr) return *usable;
 
   const bool ignores_driver = kernel_.settings().ignores_driver && device.runs_opencl;
-  const ir::Target target =
+  ir::Target target =
       codegen::target_for(runtime::target_for(device), ignores_driver ? abi::Driver::Unknown : device.vendor);
+  target.has_exact_division = device.has_exact_division;
   compiler::Variant variant =
       has_room ? kernel_.tune(target, facts) : kernel_.tune_for_any_launch(target, facts.rank);
   std::vector<int> other_widths = std::move(variant.other_widths);

@@ -210,7 +210,7 @@ void Storage::swap_contents(Storage& other) {
 
 void Storage::add_reader(const std::shared_ptr<LazyValue>& reader) {
   if (readers_.size() == readers_.capacity()) {
-    std::erase_if(readers_, [](const auto& each) { return each.expired(); });
+    erase_if(readers_, [](const auto& each) { return each.expired(); });
     readers_.reserve(2 * readers_.size());  // So that the next search is as far off as this one was long.
   }
   readers_.push_back(reader);
@@ -223,14 +223,13 @@ bool Storage::has_readers() const {
 void Storage::prepare_for_write() {
   materialise();
   if (readers_.empty()) return;
-  for (const std::weak_ptr<LazyValue>& reader : std::vector(readers_)) {
+  for (const std::weak_ptr<LazyValue>& reader : Readers(readers_)) {
     if (const std::shared_ptr<LazyValue> work = reader.lock()) work->run_before_write();
   }
-  std::erase_if(readers_, [](const auto& each) { return each.expired(); });
+  erase_if(readers_, [](const auto& each) { return each.expired(); });
 }
 
-abi::Layout layout_for_new_array(const Device& device, abi::DType dtype, std::vector<std::int64_t> shape,
-                                 Order order) {
+abi::Layout layout_for_new_array(const Device& device, abi::DType dtype, abi::Shape shape, Order order) {
   if (std::ranges::any_of(shape, [](std::int64_t length) { return length < 0; })) {
     throw std::invalid_argument("negative dimensions are not allowed");
   }
@@ -251,7 +250,7 @@ abi::Layout layout_for_new_array(const Device& device, abi::DType dtype, std::ve
   return layout;
 }
 
-Array Array::allocate(const Device& device, abi::DType dtype, std::vector<std::int64_t> shape, Order order) {
+Array Array::allocate(const Device& device, abi::DType dtype, abi::Shape shape, Order order) {
   abi::Layout layout = layout_for_new_array(device, dtype, std::move(shape), order);
   return {std::make_shared<Storage>(device, layout.extent().end), std::move(layout)};
 }

@@ -42,6 +42,8 @@ class ExternalUser {
 /// The bytes that an array and its views share. They are on one device at a time.
 class Storage {
  public:
+  using Readers = SmallVector<std::weak_ptr<LazyValue>, 2>;
+
   /// Where the bytes are. Holding one keeps that memory alive, even if the storage moves on.
   struct Place {
     const Device* device = nullptr;
@@ -121,7 +123,7 @@ class Storage {
 
   void add_reader(const std::shared_ptr<LazyValue>& reader);
   /// Some may have expired.
-  const std::vector<std::weak_ptr<LazyValue>>& readers() const { return readers_; }
+  const Readers& readers() const { return readers_; }
   bool has_readers() const;
   /// Materialises it, and then its readers.
   void prepare_for_write();
@@ -144,7 +146,7 @@ class Storage {
   std::vector<std::shared_ptr<ExternalUser>> kept_users_;
   std::vector<std::weak_ptr<ExternalUser>> external_users_;
   std::shared_ptr<LazyValue> definition_;
-  std::vector<std::weak_ptr<LazyValue>> readers_;
+  Readers readers_;
 };
 
 /// Whether one block copy between the two moves each element to its place, and touches nothing else.
@@ -153,8 +155,7 @@ bool is_laid_out_as(const HostArray& host, const abi::Layout& layout);
 enum class Order : std::uint8_t { C, Fortran };
 
 /// Throws as Array::allocate does.
-abi::Layout layout_for_new_array(const Device& device, abi::DType dtype, std::vector<std::int64_t> shape,
-                                 Order order);
+abi::Layout layout_for_new_array(const Device& device, abi::DType dtype, abi::Shape shape, Order order);
 
 struct Array {
   std::shared_ptr<Storage> storage;
@@ -164,8 +165,7 @@ struct Array {
   bool is_scalar = false;
 
   /// Uninitialised. Throws std::invalid_argument for a negative length, and OutOfMemory.
-  static Array allocate(const Device& device, abi::DType dtype, std::vector<std::int64_t> shape,
-                        Order order = Order::C);
+  static Array allocate(const Device& device, abi::DType dtype, abi::Shape shape, Order order = Order::C);
 
   /// Zeroes the whole storage, without waiting.
   void clear_storage() const;

@@ -70,8 +70,9 @@ class Backend {
   virtual Buffer wrap(std::byte* memory, std::int64_t bytes, bool is_written) = 0;
   /// Brings wrapped memory up to date by the end of the next wait.
   virtual void write_back(BufferHandle /*wrapped*/, std::int64_t /*bytes*/) {}
-  /// Both records are zeroed. Does not wait, and is called by one thread at a time.
-  virtual ErrorSlot new_error_slot() = 0;
+  /// Both records are zeroed. Does not wait, and is called by one thread at a time. The native device has
+  /// none.
+  virtual ErrorSlot new_error_slot() { return {}; }
 
   /// Waits for earlier commands, then for the copy. `memory` is written only for CopyDirection::ToHost.
   virtual void copy(CopyDirection direction, BufferHandle buffer, std::int64_t offset, void* memory,
@@ -93,7 +94,8 @@ class Backend {
     return nullptr;
   }
 
-  /// `buffers` has the arguments', then the scratch buffers in order, then the error slot. Does not wait.
+  /// `buffers` has the arguments', then the scratch buffers in order, then the error slot. Only the native
+  /// device waits.
   virtual void launch(const KernelFunction& function, const abi::EntryPoint& entry_point,
                       const abi::LaunchFacts& facts, std::span<const BufferHandle> buffers,
                       const WorkSizes& sizes) = 0;

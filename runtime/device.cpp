@@ -1,6 +1,6 @@
 #include "runtime/device.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
@@ -12,6 +12,7 @@
 #include "runtime/native/backend.h"
 #include "runtime/opencl/discovery.h"
 #include "support/system.h"
+#include "support/words.h"
 
 namespace pyker::runtime {
 namespace {
@@ -77,8 +78,8 @@ const Device* find_device(const std::string& name) {
     present +=
         device == &host_device() ? device->label : fmt::format("{} ({}), ", device->label, device->name);
   }
-  throw std::invalid_argument(fmt::format("no device matches '{}'; this machine has {}{}{}",
-                                          fmt::join(names, ","), present, has_opencl() ? "" : ". ",
+  throw std::invalid_argument(fmt::format("no device matches '{}'; this machine has {}{}{}", join(names, ","),
+                                          present, has_opencl() ? "" : ". ",
                                           has_opencl() ? "" : installation_advice()));
 }
 
@@ -91,9 +92,9 @@ DeviceList choose_default_devices() {
     }
   }
   DeviceList list = devices();
-  if (native::device() != nullptr) std::erase(list, &host_device());
+  if (native::device() != nullptr) list.pop_back();  // The host.
   if (list.front()->kind != DeviceKind::Accelerator) {
-    std::erase_if(list, [](const Device* device) { return device->kind == DeviceKind::Accelerator; });
+    erase_if(list, [](const Device* device) { return device->kind == DeviceKind::Accelerator; });
   }
   return list;
 }
@@ -188,6 +189,9 @@ const DeviceList& default_devices() {
   return list;
 }
 
-bool default_devices_are_named() { return !system::environment("PYKER_DEVICE").empty(); }
+bool default_devices_are_named() {
+  static const bool are_named = !system::environment("PYKER_DEVICE").empty();
+  return are_named;
+}
 
 }  // namespace pyker::runtime

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "abi/driver.h"
+#include "support/small_vector.h"
 
 namespace pyker::runtime {
 
@@ -87,7 +88,7 @@ struct Device {
   bool is_native() const { return runs_compiled_code && !runs_opencl; }
 };
 
-using DeviceList = std::vector<const Device*>;
+using DeviceList = SmallVector<const Device*, 4>;
 
 /// Needs no driver.
 const Device& host_device();

@@ -1,11 +1,12 @@
 #include "runtime/fallback.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <utility>
 
 #include "runtime/embedder.h"
 #include "runtime/stats.h"
+#include "support/words.h"
 
 namespace pyker::runtime {
 
@@ -21,11 +22,11 @@ void Fallback::add(const DeviceUnable& obstacle) {
 
 void Fallback::commit(const Device& device) {
   if (std::exchange(reported_, obstacles_.size()) == obstacles_.size()) return;
-  warn_of_fallback(fmt::format("{} falls back to {}: {}", work_, device.name, fmt::join(obstacles_, "; ")));
+  warn_of_fallback(fmt::format("{} falls back to {}: {}", work_, device.name, join(obstacles_, "; ")));
 }
 
 void Fallback::refuse() const {
-  const auto causes = fmt::to_string(fmt::join(obstacles_, "; "));
+  const auto causes = join(obstacles_, "; ");
   if (lacks_memory_) throw OutOfMemory(fmt::format("there is no room for {}: {}", work_, causes));
   throw DeviceUnable(fmt::format("{} cannot run: {}", work_, causes));
 }

@@ -21,12 +21,12 @@ std::int64_t address_of(const HostArray& array) {
 }
 
 /// The axes along which the address changes, from the shortest stride to the longest.
-std::vector<int> moving_axes(const abi::Layout& layout) {
-  std::vector<int> axes;
+SmallVector<int, 4> moving_axes(const abi::Layout& layout) {
+  SmallVector<int, 4> axes;
   for (int axis = layout.rank() - 1; axis >= 0; --axis) {
     if (layout.shape[axis] > 1 && layout.strides[axis] != 0) axes.push_back(axis);
   }
-  std::ranges::stable_sort(axes, {}, [&](int axis) { return std::abs(layout.strides[axis]); });
+  std::ranges::sort(axes, {}, [&](int axis) { return std::pair(std::abs(layout.strides[axis]), -axis); });
   return axes;
 }
 
@@ -93,17 +93,19 @@ bool HostArray::is_regular() const {
 }
 
 std::shared_ptr<std::byte> allocate_host_memory(std::int64_t bytes) {
-  constexpr std::int64_t kAlignment = 128;
-  void* memory = operator new ((bytes / kAlignment + 1) * kAlignment, std::align_val_t{kAlignment},
-                               std::nothrow);
-  if (memory == nullptr) throw OutOfMemory(fmt::format("cannot allocate {} bytes on the host", bytes));
-  if (bytes >= system::kHugePageThreshold) system::prefer_huge_pages(memory, bytes);
-  return {static_cast<std::byte*>(memory),
-          [](std::byte* freed) { operator delete (freed, std::align_val_t{kAlignment}); }};
+  constexpr std::size_t kAlignment = 128;
+  // The C library's aligned blocks cost several times as much as its plain ones.
+  std::size_t room = bytes + 2 * kAlignment;
+  void* const block = operator new(room, std::nothrow);
+  if (block == nullptr) throw OutOfMemory(fmt::format("cannot allocate {} bytes on the host", bytes));
+  void* start = block;
+  std::align(kAlignment, bytes, start, room);
+  if (bytes >= system::kHugePageThreshold) system::prefer_huge_pages(start, bytes);
+  return {static_cast<std::byte*>(start), [block](std::byte* /*start*/) { operator delete(block); }};
 }
 
 abi::Layout packed_layout(const abi::Layout& layout) {
-  abi::Layout packed{layout.dtype, 0, layout.shape, std::vector<std::int64_t>(layout.shape.size(), 0)};
+  abi::Layout packed{layout.dtype, 0, layout.shape, abi::Shape(layout.shape.size(), 0)};
   std::int64_t stride = abi::size_of(layout.dtype);
   for (const int axis : moving_axes(layout)) {
     packed.strides[axis] = stride;
@@ -166,7 +168,7 @@ bool shares_bytes(const HostArray& first, const HostArray& second) {
 
 void copy_elements(const HostArray& source, const HostArray& destination) {
   if (source.layout.size() == 0) return;
-  std::vector<Step> steps;
+  SmallVector<Step, 4> steps;
   for (const int axis : moving_axes(destination.layout)) {
     steps.push_back(
         {source.layout.shape[axis], source.layout.strides[axis], destination.layout.strides[axis]});

@@ -25,7 +25,6 @@ class HostBackend final : public Backend {
 
   std::int64_t limit_memory(std::int64_t) override { refuse(); }
   Buffer wrap(std::byte*, std::int64_t, bool) override { refuse(); }
-  ErrorSlot new_error_slot() override { refuse(); }
   std::unique_ptr<CompiledProgram> build(std::string_view, const abi::EntryPoint&,
                                          const std::string&) override {
     refuse();

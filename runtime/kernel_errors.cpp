@@ -6,6 +6,7 @@
 #include <atomic>
 #include <deque>
 #include <map>
+#include <utility>
 
 #include "runtime/errors.h"
 #include "support/system.h"
@@ -127,12 +128,6 @@ struct ErrorTracker {
 
   /// In a forked child: the parent reports its own launches, so only an array that they wrote raises here.
   void disown_inherited() {
-    for (const auto& [backend, watches] : copying) open.insert(open.end(), watches.begin(), watches.end());
-    for (const Watch& watch : open) {
-      if (watch->backend->device().runs_opencl) continue;
-      watch->record = *watch->slot.copy;
-      watch->state = watch->record.site != 0 ? State::Failed : State::Resolved;
-    }
     open.clear();
     copying.clear();
     failed.clear();
@@ -206,6 +201,19 @@ void prune(std::vector<Watch>& watches) {
   });
 }
 
+void pass_on(std::span<PendingErrors* const> inputs, const Watch* own,
+             std::span<PendingErrors* const> outputs) {
+  for (PendingErrors* output : outputs) {
+    std::vector<Watch>& watches = output->watches;
+    const std::size_t before = watches.size();
+    for (const PendingErrors* input : inputs) {
+      if (input != output) watches.insert(watches.end(), input->watches.begin(), input->watches.end());
+    }
+    if (own != nullptr && (watches.empty() || watches.back() != *own)) watches.push_back(*own);
+    if (watches.size() != before) prune(watches);
+  }
+}
+
 template <typename Predicate>
 std::vector<KernelError> drain(Predicate is_wanted) {
   ErrorTracker& all = tracker();
@@ -239,19 +247,32 @@ WatchedLaunch::WatchedLaunch(Backend& backend, const std::shared_ptr<const abi::
     own = &tracker().watch_for(backend, entry_point, outputs);
     slot_ = (*own)->slot.buffer;
   }
-  for (PendingErrors* output : outputs) {
-    std::vector<Watch>& watches = output->watches;
-    const std::size_t before = watches.size();
-    for (const PendingErrors* input : inputs) {
-      if (input != output) watches.insert(watches.end(), input->watches.begin(), input->watches.end());
-    }
-    if (own != nullptr && (watches.empty() || watches.back() != *own)) watches.push_back(*own);
-    if (watches.size() != before) prune(watches);
-  }
+  pass_on(inputs, own, outputs);
+}
+
+void inherit_errors(std::span<PendingErrors* const> inputs, std::span<PendingErrors* const> outputs) {
+  const std::lock_guard lock(tracker().mutex);
+  pass_on(inputs, nullptr, outputs);
+}
+
+void note_outcome(const abi::ErrorRecord& record, const std::shared_ptr<const abi::EntryPoint>& entry_point,
+                  std::span<PendingErrors* const> outputs) {
+  if (record.site == 0) return;
+  ErrorTracker& all = tracker();
+  const std::lock_guard lock(all.mutex);
+  const auto watch = std::make_shared<ErrorWatch>(ErrorWatch{.serial = next_id(),
+                                                             .state = State::Failed,
+                                                             .thread = this_thread(),
+                                                             .entry_point = entry_point,
+                                                             .record = record});
+  pass_on({}, &watch, outputs);
+  all.failed.push_back(watch);
+  all.collect();
 }
 
 void share_errors(PendingErrors& first, PendingErrors& second) {
   const std::lock_guard lock(tracker().mutex);
+  if (first.watches.empty() && second.watches.empty()) return;
   first.watches.insert(first.watches.end(), second.watches.begin(), second.watches.end());
   prune(first.watches);
   second.watches = first.watches;
@@ -259,14 +280,17 @@ void share_errors(PendingErrors& first, PendingErrors& second) {
 
 void raise_pending(PendingErrors& errors, Backend* backend) {
   ErrorTracker& all = tracker();
-  std::vector<Backend*> backends;
+  // Another thread's native launch leaves its error only at its end.
+  if (backend != nullptr && backend->device().is_native()) std::exchange(backend, nullptr)->finish();
+  SmallVector<Backend*, 2> backends;
   if (backend != nullptr) backends.push_back(backend);
 
   std::unique_lock lock(all.mutex);
+  if (backends.empty() && errors.watches.empty()) return;
   const std::vector<Watch> watches = errors.watches;
   for (const Watch& watch : watches) {
     if (watch->state == State::Open) {
-      if (watch->backend->device().runs_opencl) refuse_forked_child();
+      refuse_forked_child();
       all.start_copy(watch);
     }
     if (watch->state == State::Copying && std::ranges::count(backends, watch->backend) == 0) {

@@ -43,6 +43,14 @@ class WatchedLaunch {
   BufferHandle slot_ = nullptr;
 };
 
+/// `outputs` take on the pending errors of `inputs`.
+void inherit_errors(std::span<PendingErrors* const> inputs, std::span<PendingErrors* const> outputs);
+
+/// In place of a WatchedLaunch, for one that is over: `outputs` take on the error in `record`, if there is
+/// one.
+void note_outcome(const abi::ErrorRecord& record, const std::shared_ptr<const abi::EntryPoint>& entry_point,
+                  std::span<PendingErrors* const> outputs);
+
 /// Each takes on the other's.
 void share_errors(PendingErrors& first, PendingErrors& second);
 

@@ -42,10 +42,10 @@ void fail_at_exit() {
 
 struct Launch::Memory {
   /// As `Backend::launch` takes them.
-  std::vector<BufferHandle> buffers;
-  std::vector<Buffer> held;
-  std::vector<PendingErrors*> inputs;
-  std::vector<PendingErrors*> outputs;
+  SmallVector<BufferHandle, 16> buffers;
+  SmallVector<Buffer, 8> held;
+  SmallVector<PendingErrors*, 8> inputs;
+  SmallVector<PendingErrors*, 8> outputs;
   /// Only for a call that waits.
   std::optional<PendingErrors> errors_of_this_call;
   /// Some buffer is another device's memory.
@@ -70,7 +70,7 @@ Launch::Launch(const Device& device, const abi::Signature& signature,
   facts_.max_group_size = device.max_group_size;
   facts_.arguments.resize(arguments.size());
 
-  std::vector<Staging::Request> requests;
+  SmallVector<Staging::Request, 8> requests;
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     const auto& [scalar, array, host_array] = arguments[index];
     const abi::Argument* use = &signature.arguments[index];
@@ -89,7 +89,7 @@ Launch::Launch(const Device& device, const abi::Signature& signature,
     }
   }
   if (requests.empty()) return;
-  staging_ = std::make_shared<Staging>(device, std::move(requests));
+  staging_ = std::make_shared<Staging>(device, requests);
   for (std::size_t index = 0; index < staged_.size(); ++index) {
     facts_.arguments[staged_[index]] = {.layout = &staging_->layout(index),
                                         .buffer = staging_->identity(index)};
@@ -123,11 +123,7 @@ void Launch::commit(Backend& backend, const abi::EntryPoint& entry_point, Memory
     const Array* array = arguments_[index].array;
     if (array != nullptr && signature_.arguments[index].written) array->storage->prepare_for_write();
   }
-  memory.buffers.reserve(count + 1);
   memory.buffers.resize(count);
-  memory.held.reserve(count);
-  memory.inputs.reserve(count);
-  memory.outputs.reserve(count + 1);
   for (std::size_t index = 0; index < count; ++index) {
     const Array* array = device_array(index);
     if (array == nullptr) continue;
@@ -155,18 +151,23 @@ void Launch::commit(Backend& backend, const abi::EntryPoint& entry_point, Memory
 void Launch::start(Backend& backend, const KernelFunction& function,
                    const std::shared_ptr<const abi::EntryPoint>& entry_point, const WorkSizes& sizes,
                    Memory& memory) {
-  {
-    const WatchedLaunch watched(backend, entry_point, memory.inputs, memory.outputs);
-    memory.buffers.back() = watched.slot();
-    if (!sizes.global.has_zero()) {
-      backend.launch(function, *entry_point, facts_, memory.buffers, sizes);
-      count(stats.launches);
-    }
-  }
+  const auto launch = [&](BufferHandle error_slot) {
+    memory.buffers.back() = error_slot;
+    if (sizes.global.has_zero()) return;
+    backend.launch(function, *entry_point, facts_, memory.buffers, sizes);
+    count(stats.launches);
+  };
+  if (!device_.is_native()) launch(WatchedLaunch(backend, entry_point, memory.inputs, memory.outputs).slot());
   for (std::size_t index = 0; index < arguments_.size(); ++index) {
     const Array* array = arguments_[index].array;
     if (array != nullptr && signature_.arguments[index].written) array->storage->record_write();
   }
+  if (!device_.is_native()) return;
+  // It runs here, so its writes are on record by the time that other threads may look.
+  abi::ErrorRecord record;
+  launch(&record);
+  inherit_errors(memory.inputs, memory.outputs);
+  note_outcome(record, entry_point, memory.outputs);
 }
 
 void Launch::wait_until_idle(Backend& backend, Memory& memory) const {
@@ -186,9 +187,9 @@ void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi
   std::optional<WatchdogSplit> split = WatchdogSplit::plan(device_, *entry_point, facts_, whole);
   const bool is_timed = is_timed_ || is_profiling();
   if (split || is_timed) wait_until_idle(backend, memory);
+  if (when_committed) when_committed();
   std::optional<Stopwatch> stopwatch;
   if (is_timed) stopwatch.emplace();
-  if (when_committed) when_committed();
   start(backend, function, entry_point, split ? split->current() : whole, memory);
   try {
     while (split) {

@@ -4,7 +4,6 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "abi/launch.h"
 #include "runtime/array.h"
@@ -72,7 +71,7 @@ class Launch {
   /// Null if no array is in host memory.
   std::shared_ptr<Staging> staging_;
   /// The arguments that `staging_` handles, in its order.
-  std::vector<std::size_t> staged_;
+  SmallVector<std::size_t, 8> staged_;
   /// Another library shares one of the device arrays.
   bool is_shared_ = false;
   bool is_timed_ = false;

@@ -18,7 +18,7 @@ using LogWords = std::span<const std::int64_t>;
 struct LoggedValue {
   /// Never a Choice: the alternative that was taken stands in its place.
   const abi::LogValue* description = nullptr;
-  std::vector<std::int64_t> shape;
+  abi::Shape shape;
   /// A Number, or the elements of an Array in C order. A complex number is two.
   std::vector<abi::Scalar> numbers;
   std::vector<LoggedValue> parts;

@@ -1,6 +1,6 @@
 #include "runtime/views.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
@@ -8,6 +8,7 @@
 
 #include "abi/formula.h"
 #include "runtime/errors.h"
+#include "support/words.h"
 
 namespace pyker::runtime {
 namespace {
@@ -89,9 +90,9 @@ std::optional<Layout> reshape(const Layout& layout, const Shape& shape) {
   result.offset = layout.offset;
   if (layout.size() <= 1) return result;
   Layout runs = layout;
-  std::vector<int> axes(layout.rank());
+  Axes axes(layout.rank());
   std::iota(axes.begin(), axes.end(), 0);
-  merge_axes(std::array{&runs}, {axes});
+  merge_axes(std::array{&runs}, std::array{axes});
   // Each evenly spaced run of elements must be cut into whole axes.
   int run = runs.rank() - 1;
   std::int64_t taken = 1;
@@ -127,9 +128,8 @@ Layout broadcast(Layout layout, const Shape& shape) {
   return layout;
 }
 
-std::vector<int> memory_order(std::span<const Layout* const> layouts, int rank) {
-  std::vector<int> order;
-  order.reserve(rank);
+Axes memory_order(std::span<const Layout* const> layouts, int rank) {
+  Axes order;
   for (int axis = rank - 1; axis >= 0; --axis) {
     std::size_t place = 0;
     for (std::size_t other = 0; other < order.size(); ++other) {
@@ -142,7 +142,7 @@ std::vector<int> memory_order(std::span<const Layout* const> layouts, int rank) 
   return order;
 }
 
-Layout dense_layout(DType dtype, const Shape& shape, const std::vector<int>& order) {
+Layout dense_layout(DType dtype, const Shape& shape, const Axes& order) {
   Layout layout{dtype, 0, shape, Shape(shape.size())};
   std::int64_t stride = abi::size_of(dtype);
   for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
@@ -154,12 +154,12 @@ Layout dense_layout(DType dtype, const Shape& shape, const std::vector<int>& ord
   return layout;
 }
 
-void merge_axes(std::span<Layout* const> layouts, const std::vector<std::vector<int>>& groups) {
+void merge_axes(std::span<Layout* const> layouts, std::span<const Axes> groups) {
   const Shape& before = layouts.front()->shape;
   Shape shape;
   // For each new axis, the fastest of the old ones in it; -1 if there are none.
-  std::vector<int> fastest;
-  for (const std::vector<int>& group : groups) {
+  Axes fastest;
+  for (const Axes& group : groups) {
     shape.push_back(1);
     fastest.push_back(-1);
     for (const int axis : group) {
@@ -228,7 +228,7 @@ void check_view(const Layout& layout, std::int64_t bytes, bool is_for_device) {
 }
 
 std::string to_string(const Shape& shape) {
-  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+  return fmt::format("({}{})", join(shape), shape.size() == 1 ? "," : "");
 }
 
 }  // namespace pyker::runtime

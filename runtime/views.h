@@ -5,7 +5,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "abi/layout.h"
 
@@ -13,7 +12,8 @@ namespace pyker::runtime {
 
 using abi::DType;
 using abi::Layout;
-using Shape = std::vector<std::int64_t>;
+using abi::Shape;
+using Axes = SmallVector<int, 4>;
 
 inline constexpr int kMaxRank = 64;  // NumPy's.
 
@@ -41,15 +41,15 @@ bool broadcast_shape(Shape& shape, const Shape& other);
 Layout broadcast(Layout layout, const Shape& shape);
 
 /// The axes of layouts of one shape, from the slowest to the fastest. Where they disagree, it is C order.
-std::vector<int> memory_order(std::span<const Layout* const> layouts, int rank);
+Axes memory_order(std::span<const Layout* const> layouts, int rank);
 
 /// A layout with no gaps whose axes lie in that order. Throws OutOfMemory if no storage could hold it.
-Layout dense_layout(DType dtype, const Shape& shape, const std::vector<int>& order);
+Layout dense_layout(DType dtype, const Shape& shape, const Axes& order);
 
 /// Gives layouts of one shape the fewest axes that visit their elements as the `groups` of axes do. Each
 /// group is merged apart from the others, and keeps at least one axis. Any axis that is in none must have
 /// length 1.
-void merge_axes(std::span<Layout* const> layouts, const std::vector<std::vector<int>>& groups);
+void merge_axes(std::span<Layout* const> layouts, std::span<const Axes> groups);
 
 /// Takes an axis out, and puts it back at `to`.
 void move_axis(Layout& layout, int from, int to);

@@ -1,15 +1,22 @@
 // Small helpers for names and lists of them.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace pyker {
 
-inline std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ") {
+/// The parts are texts or numbers.
+template <typename Parts = std::vector<std::string>>
+std::string join(const Parts& parts, std::string_view separator = ", ") {
   std::string text;
-  for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);
+  std::string_view before;
+  for (const auto& part : parts)
+    text.append(std::exchange(before, separator)).append(fmt::format("{}", part));
   return text;
 }
 

@@ -10,8 +10,10 @@ OPTIONAL_PASSES = [
     "narrow_floats",
     "simplify_by_signs",
     "simplify_control_flow",
+    "expand_powers",
     "defer_checks",
     "unroll_for_registers",
+    "stream_stores",
 ]
 FORCED = [{"PYKER_SKIP": name} for name in OPTIONAL_PASSES]
 FORCED += [{"PYKER_WIDTH": width, "PYKER_LANES": lanes} for width in (2, 16) for lanes in ("always", "never")]

@@ -54,6 +54,22 @@ def counting():
         setattr(counts, name, new - old)
 
 
+@contextlib.contextmanager
+def frames_of_pyker():
+    """Gives a list that gets the name of each of pyker's Python functions that the block calls."""
+    names = []
+
+    def note(frame, event, _):
+        if event == "call" and frame.f_globals.get("__name__", "").startswith("pyker"):
+            names.append(frame.f_code.co_name)
+
+    sys.setprofile(note)
+    try:
+        yield names
+    finally:
+        sys.setprofile(None)
+
+
 def run_python(folder, *arguments, code=None, prelude="", **variables):
     """Runs a new interpreter in `folder`, on `code` if given. A variable that is None is removed."""
     if code is not None:

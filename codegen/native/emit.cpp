@@ -3,7 +3,9 @@
 #include "abi/native.h"
 #include "codegen/native/expressions.h"
 #include "codegen/native/statements.h"
+#include "codegen/native/streams.h"
 #include "codegen/native/work_groups.h"
+#include "ir/traverse.h"
 
 namespace pyker::codegen::native {
 namespace {
@@ -51,6 +53,9 @@ std::string emit(ir::Module module, FloatRules rules, abi::EntryPoint& entry) {
                   interface.declarations(), parameters_of(kernel), body);
   Instructions code(declarations);
   code.add("call void @body({}ptr %context, i64 %first, i64 %end)", interface.read_slots(code));
+  const bool streams = ir::any_stmt(kernel.body, is_streaming);
+  // Streaming stores are ordered with no others.
+  if (streams) code.add("fence seq_cst");
   code.finish("ret void");
   text += fmt::format("define void @{}(ptr %slots, ptr %context, i64 %first, i64 %end) nounwind {}\n",
                       abi::kNativeKernelName, code.text());
@@ -62,6 +67,8 @@ std::string emit(ir::Module module, FloatRules rules, abi::EntryPoint& entry) {
                         print_function(module, helper, false, {}, interface, declarations));
   }
   if (!module.error_sites.empty()) text += kReport;
+  if (streams) text += kFlushStrip;
+  text += fmt::format("{} = internal constant i64 0\n", kZeros);
   for (const std::string& declaration : declarations) text += declaration;
 
   entry.name = module.name;

@@ -87,12 +87,42 @@ Value ExpressionPrinter::lazily(const Expr& test, const Expr& if_true, const Exp
   return {code_.let("phi {} {}, {}", type_name(if_true->type), first, second), if_true->type};
 }
 
+std::vector<Value> ExpressionPrinter::widened_lanes(const Expr& index) {
+  const int lanes = index->type.lanes;
+  const auto is = [&](ir::LaneOp op) {
+    return index->kind == Kind::Lanes && index->id == static_cast<int>(op);
+  };
+  const bool is_signed = abi::is_signed(ir::element_of(index));
+  std::vector<Value> values;
+  if (is(ir::LaneOp::Splat)) {
+    values.assign(lanes, widened_lanes(index->operands[0]).front());
+  } else if (is(ir::LaneOp::Ramp)) {
+    for (int lane = 0; lane < lanes; ++lane) values.push_back(whole(lane, DType::Int64));
+  } else if (is_signed && ir::is_operation(index, {Op::Add, Op::Subtract, Op::Multiply})) {
+    // Signed arithmetic that is still an operation cannot overflow, so it means the same in 64 bits.
+    values = widened_lanes(index->operands[0]);
+    const std::vector<Value> others = widened_lanes(index->operands[1]);
+    const char* opcode = index->op == Op::Add ? "add" : index->op == Op::Subtract ? "sub" : "mul";
+    for (int lane = 0; lane < lanes; ++lane) values[lane] = code_.binary(opcode, values[lane], others[lane]);
+  } else if (index->kind == Kind::Cast && ir::element_of(index) == DType::Int64 &&
+             abi::is_signed(ir::element_of(index->operands[0]))) {
+    values = widened_lanes(index->operands[0]);
+  } else {
+    const Value whole_index = print(index);
+    for (int lane = 0; lane < lanes; ++lane)
+      values.push_back(cast(code_,
+                            lanes > 1 ? code_.extract(whole_index, whole(lane, DType::Int32)) : whole_index,
+                            DType::Int64));
+  }
+  return values;
+}
+
 Element ExpressionPrinter::element(const Expr& load) {
   const std::vector<Expr>& operands = load->operands;
   Element element{
       interface_.buffer(load->id, code_), module_.buffers[load->id].element, load->type, {}, load->part};
   if (load->type.lanes > 1) {
-    element.index = print(operands[0]);
+    element.places = widened_lanes(operands[0]);
     element.mask = print(operands[1]);
     return element;
   }
@@ -101,7 +131,7 @@ Element ExpressionPrinter::element(const Expr& load) {
     const Expr term = ir::binary(Op::Multiply, operands[place], operands[place + 1]);
     address = address ? ir::binary(Op::Add, address, term) : term;
   }
-  element.index = print(address ? address : ir::integer(0));
+  element.places = widened_lanes(address ? address : ir::integer(0));
   return element;
 }
 

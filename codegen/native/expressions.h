@@ -25,6 +25,8 @@ class ExpressionPrinter {
  private:
   const std::string& place_of(const ir::Expr& variable);
   Value lazily(const ir::Expr& test, const ir::Expr& if_true, const ir::Expr& if_false);
+  /// Each lane as an int64, by scalar arithmetic that LLVM can fold into addresses.
+  std::vector<Value> widened_lanes(const ir::Expr& index);
   Value across_lanes(const ir::Expr& expr);
   Value call(const abi::Builtin& builtin, const std::vector<Value>& arguments);
   Value call_helper(const ir::Function& helper, const std::vector<Value>& arguments);

@@ -14,25 +14,30 @@ ir::Type memory_type(const Element& element) { return {stored_type(element.held)
 
 int alignment(const Element& element) { return abi::size_of(stored_type(element.held)); }
 
-/// The type and the value of its address, or of its lanes' addresses.
-std::pair<std::string, std::string> address_of(Instructions& code, const Element& element) {
+std::string address_of(Instructions& code, const Element& element, std::size_t lane = 0) {
   const std::string number = type_name(stored_type(element.held));
-  const Value index =
-      abi::is_signed(element.index.type.element) ? element.index : cast(code, element.index, DType::Int64);
+  const std::string place = element.places[lane].typed();
   // The inactive lanes of a vector may lie outside the array.
   const char* bounds = element.mask ? "" : " inbounds";
-  return {index.type.lanes > 1 ? fmt::format("<{} x ptr>", index.type.lanes) : "ptr",
-          abi::is_complex(element.held)
-              ? code.let("getelementptr{} [2 x {}], ptr {}, {}, i32 {}", bounds, number, element.array,
-                         index.typed(), element.part)
-              : code.let("getelementptr{} {}, ptr {}, {}", bounds, number, element.array, index.typed())};
+  return abi::is_complex(element.held)
+             ? code.let("getelementptr{} [2 x {}], ptr {}, {}, i32 {}", bounds, number, element.array, place,
+                        element.part)
+             : code.let("getelementptr{} {}, ptr {}, {}", bounds, number, element.array, place);
 }
 
-/// The name of the intrinsic for contiguous lanes, or else for scattered ones.
-std::string masked(const Element& element, std::string_view contiguous, std::string_view scattered) {
-  const int lanes = element.index.type.lanes;
-  return fmt::format("llvm.masked.{}.{}.{}p0", lanes > 1 ? scattered : contiguous,
-                     type_suffix(memory_type(element)), lanes > 1 ? fmt::format("v{}", lanes) : "");
+/// Lanes that lie apart go one by one, which is as quick as a processor's gather and often quicker. An
+/// inactive one is sent to `spare`, so that nothing branches.
+std::string address_of_lane(Instructions& code, const Element& element, int lane, const std::string& spare) {
+  const Value is_active = code.extract(*element.mask, whole(lane, DType::Int32));
+  return code.let("select {}, ptr {}, ptr {}", is_active.typed(), address_of(code, element, lane), spare);
+}
+
+Value load_from(Instructions& code, const std::string& address, ir::Type type) {
+  return {code.let("load {}, ptr {}, align {}", type_name(type), address, abi::size_of(type.element)), type};
+}
+
+void store_at(Instructions& code, const std::string& address, const Value& value) {
+  code.add("store {}, ptr {}, align {}", value.typed(), address, abi::size_of(value.type.element));
 }
 
 Value from_memory(Instructions& code, const Element& element, const Value& stored) {
@@ -78,33 +83,57 @@ DType stored_type(DType held) {
 }
 
 Value load_element(Instructions& code, const Element& element) {
-  const auto address = address_of(code, element);
   const ir::Type type = memory_type(element);
-  const std::string stored = !element.mask ? code.let("load {}, ptr {}, align {}", type_name(type),
-                                                      address.second, alignment(element))
-                                           : code.call(type_name(type), masked(element, "load", "gather"),
-                                                       {address,
-                                                        {"i32", std::to_string(alignment(element))},
-                                                        {type_name(element.mask->type), element.mask->name},
-                                                        {type_name(type), "zeroinitializer"}});
+  if (!element.mask) return from_memory(code, element, load_from(code, address_of(code, element), type));
+  if (element.places.size() > 1) {
+    std::vector<Value> lanes;
+    lanes.reserve(type.lanes);
+    for (int lane = 0; lane < type.lanes; ++lane)
+      lanes.push_back(load_from(code, address_of_lane(code, element, lane, kZeros), type.element));
+    return from_memory(code, element, code.pack(lanes));
+  }
+  const std::string stored =
+      code.call(type_name(type), fmt::format("llvm.masked.load.{}.p0", type_suffix(type)),
+                {{"ptr", address_of(code, element)},
+                 {"i32", std::to_string(alignment(element))},
+                 {type_name(element.mask->type), element.mask->name},
+                 {type_name(type), "zeroinitializer"}});
   return from_memory(code, element, {stored, type});
 }
 
 void store_element(Instructions& code, const Element& element, const Value& value) {
-  const auto address = address_of(code, element);
   const Value stored = to_memory(code, element, value);
-  if (!element.mask)
-    return code.add("store {}, ptr {}, align {}", stored.typed(), address.second, alignment(element));
-  code.call("void", masked(element, "store", "scatter"),
+  if (!element.mask) return store_at(code, address_of(code, element), stored);
+  if (element.places.size() > 1) {
+    const std::string spare = code.allocate("i64");
+    for (int lane = 0; lane < stored.type.lanes; ++lane)
+      store_at(code, address_of_lane(code, element, lane, spare),
+               code.extract(stored, whole(lane, DType::Int32)));
+    return;
+  }
+  // On some processors a masked store takes ten times as long, whatever the mask.
+  const std::string address = address_of(code, element);
+  const std::string all = code.new_label();
+  const std::string some = code.new_label();
+  const std::string after = code.new_label();
+  code.branch(code.call_pure(DType::Bool, "llvm.vector.reduce.and." + type_suffix(element.mask->type),
+                             {*element.mask}),
+              all, some);
+  code.start(all);
+  store_at(code, address, stored);
+  code.jump(after);
+  code.start(some);
+  code.call("void", fmt::format("llvm.masked.store.{}.p0", type_suffix(stored.type)),
             {{type_name(stored.type), stored.name},
-             address,
+             {"ptr", address},
              {"i32", std::to_string(alignment(element))},
              {type_name(element.mask->type), element.mask->name}});
+  code.start(after);
 }
 
 Value update_atomically(Instructions& code, AtomicOp op, const Element& element,
                         const std::vector<Value>& operands) {
-  const std::string address = address_of(code, element).second;
+  const std::string address = address_of(code, element);
   const Value value = to_memory(code, element, operands[0]);
   const ir::Type type = value.type;
   // Acquire and release cost nothing more on x86, and let a user's lock guard other elements anywhere.

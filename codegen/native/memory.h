@@ -14,12 +14,15 @@ struct Element {
   abi::DType held;
   /// As it is in a register.
   ir::Type type;
-  /// A vector gathers. A scalar is the place of the first lane.
-  Value index;
+  /// An int64 for each lane, or else one for the first of neighbouring lanes.
+  std::vector<Value> places;
   int part = 0;
   /// For a vector.
   std::optional<Value> mask;
 };
+
+/// The module defines it as a constant word.
+inline constexpr const char* kZeros = "@zeros";
 
 /// What one number of such an array is in memory.
 abi::DType stored_type(abi::DType held);

@@ -5,6 +5,7 @@
 
 #include "codegen/native/arithmetic.h"
 #include "codegen/native/expressions.h"
+#include "codegen/native/streams.h"
 #include "ir/internal_error.h"
 #include "ir/traverse.h"
 
@@ -40,11 +41,23 @@ std::int64_t iterations_in(const ir::Block& block) {
   return count;
 }
 
+/// Whether a branch raises, or else only wraps an index that has failed the quick test.
+bool is_rare(const Stmt& branch) {
+  const auto raises = [](const Stmt& stmt) {
+    return !stmt.body.empty() && stmt.body[0].kind == Kind::Report;
+  };
+  const auto is_assignment = [](const Stmt& stmt) { return stmt.kind == Kind::Assign; };
+  if (raises(branch)) return true;
+  return branch.orelse.empty() && !branch.body.empty() && raises(branch.body[0]) &&
+         std::all_of(branch.body.begin() + 1, branch.body.end(), is_assignment);
+}
+
 class FunctionPrinter {
  public:
   FunctionPrinter(const ir::Module& module, bool polls, FloatRules rules, Interface& interface,
                   std::set<std::string>& declarations)
-      : code_(declarations),
+      : module_(module),
+        code_(declarations),
         expressions_(module, interface, code_, rules),
         interface_(interface),
         polls_(polls) {}
@@ -87,7 +100,11 @@ class FunctionPrinter {
       case Kind::Assign: return expressions_.assign(stmt.targets[0], expressions_.print(values[0]));
       case Kind::Store: {
         const Value value = expressions_.print(values[1]);
-        return store_element(code_, expressions_.element(values[0]), value);
+        const Element element = expressions_.element(values[0]);
+        const auto stream = streams_.find(&stmt);
+        if (stream == streams_.end()) return store_element(code_, element, value);
+        return store_element(
+            code_, stream->second.in_strip(code_, element, code_.load(strip_place_, DType::Int64)), value);
       }
       case Kind::Atomic: {
         const std::vector<Value> operands = expressions_.print(values.subspan(1));
@@ -120,8 +137,7 @@ class FunctionPrinter {
     const std::string yes = code_.new_label();
     const std::string no = code_.new_label();
     const std::string after = stmt.orelse.empty() ? no : code_.new_label();
-    const bool raises = !stmt.body.empty() && stmt.body[0].kind == Kind::Report;
-    code_.branch(expressions_.print(stmt.values[0]), yes, no, raises ? kRarely : "");
+    code_.branch(expressions_.print(stmt.values[0]), yes, no, is_rare(stmt) ? kRarely : "");
     code_.start(yes);
     print(stmt.body);
     code_.jump(after);
@@ -230,16 +246,27 @@ class FunctionPrinter {
     const std::string strip = code_.new_label();
     std::string in_strip = left;
     Value strip_length;
+    std::vector<const Stream*> streams;
     if (has_strips) {
+      for (const Stmt& each : stmt.body) {
+        if (!is_streaming(each)) continue;
+        streams.push_back(
+            &streams_.try_emplace(&each, code_, module_.buffers[each.values[0]->id].element).first->second);
+      }
       code_.start(strip);
       const std::int64_t longest = std::max<std::int64_t>(kStripLength / fuel_for(stmt), 64);
       strip_length =
           code_.intrinsic("umin", {code_.load(left, DType::UInt64), whole(longest, DType::UInt64)});
+      for (const Stream* stream : streams) strip_length = stream->next_length(code_, strip_length);
       in_strip = code_.variable(DType::UInt64);
       code_.store(in_strip, strip_length);
     }
     const std::string body = code_.new_label();
     code_.start(body);
+    if (!streams.empty()) {
+      strip_place_ = code_.variable(DType::Int64);
+      code_.store(strip_place_, code_.binary("sub nuw", strip_length, code_.load(in_strip, DType::UInt64)));
+    }
     print_iteration(stmt, after);
     const bool cannot_overflow =
         (stmt.loop.plain || step == 1 || step == -1) && abi::is_signed(ir::element_of(counter));
@@ -247,20 +274,26 @@ class FunctionPrinter {
         counter, code_.binary(cannot_overflow ? "add nsw" : "add", expressions_.print(counter), range[2]));
     if (is_long && !has_strips) use_fuel(whole(1, DType::Int64));
     const std::string strip_end = has_strips ? code_.new_label() : after;
-    code_.branch(count_down(in_strip, one), body, strip_end, is_remainder ? ", !llvm.loop !3" : "");
+    code_.branch(count_down(in_strip, one), body, strip_end,
+                 is_remainder ? ", !llvm.loop !3" : ", !llvm.loop !5");
     if (has_strips) {
       code_.start(strip_end);
+      for (const Stream* stream : streams) stream->flush(code_, strip_length);
       use_fuel(code_.binary("mul", strip_length, whole(fuel_for(stmt), DType::UInt64)));
-      code_.branch(count_down(left, strip_length), strip, after, kRarely);
+      code_.branch(count_down(left, strip_length), strip, after, streams.empty() ? kRarely : "");
     }
     code_.start(after);
   }
 
+  const ir::Module& module_;
   Instructions code_;
   ExpressionPrinter expressions_;
   Interface& interface_;
   bool polls_;
   std::string fuel_;
+  std::map<const Stmt*, Stream> streams_;
+  /// A variable with the number of the iteration in a strip that has streams.
+  std::string strip_place_;
   std::vector<Loop> loops_;
   std::map<int, std::string> scopes_;
 };

@@ -138,7 +138,6 @@ std::string Helpers::builtin(const ir::Builtin& builtin, ir::Type type, const ir
   if (type.lanes > 1) {
     constexpr std::string_view kPeriodic[] = {"sin", "cos", "tan", "native_sin", "native_cos"};
     if (spelling.starts_with("as_")) return fmt::format("{}{}", spelling, type.lanes);
-    if (spelling == "erf") return instantiate(type.element == DType::Float64 ? "erf64" : "erf32", type);
     if (!target.has_vector_form(builtin, type.element)) return scalarised("each", builtin, type);
     if (target.has(ir::Quirk::HugeAngleSpoilsVector) && std::ranges::count(kPeriodic, spelling) > 0)
       return scalarised("periodic", builtin, type);

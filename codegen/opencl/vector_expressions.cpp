@@ -1,5 +1,5 @@
 // A vector of bools is one of ints, with all bits set in a true lane.
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "codegen/opencl/expressions.h"
 

@@ -1,6 +1,6 @@
 #include "frontend/region/results.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <set>
 
@@ -9,6 +9,7 @@
 #include "frontend/lower/session.h"
 #include "frontend/lower/values/join.h"
 #include "ir/reductions.h"
+#include "support/words.h"
 
 namespace pyker::frontend {
 namespace {
@@ -17,7 +18,7 @@ using ir::AtomicOp;
 using Kind = Value::Kind;
 
 std::string quoted(const std::vector<std::string>& names) {
-  return fmt::format(R"(["{}"])", fmt::join(names, R"(", ")"));
+  return fmt::format(R"(["{}"])", pyker::join(names, R"(", ")"));
 }
 
 /// A value as a fixed number of words.
@@ -44,8 +45,7 @@ Packed pack_cases(const Code& code, const std::string& name, const Value& value)
       }
     }
   }
-  return {fmt::format(R"(["padded", {}, ["choice", [{}]]])", words.size(), fmt::join(descriptions, ", ")),
-          words};
+  return {fmt::format(R"(["padded", {}, ["choice", [{}]]])", words.size(), pyker::join(descriptions)), words};
 }
 
 Packed pack(const Code& code, const std::string& name, const Value& value) {
@@ -65,9 +65,8 @@ Packed pack(const Code& code, const std::string& name, const Value& value) {
     whole.words.insert(whole.words.end(), part.words.begin(), part.words.end());
   }
   if (value.kind == Kind::Number) whole.words = {ir::to_word(value.number.expr)};
-  whole.description = value.kind == Kind::Tuple
-                          ? fmt::format(R"(["tuple", [{}]])", fmt::join(descriptions, ", "))
-                          : json_for(type_of(value));
+  whole.description = value.kind == Kind::Tuple ? fmt::format(R"(["tuple", [{}]])", pyker::join(descriptions))
+                                                : json_for(type_of(value));
   return whole;
 }
 
@@ -133,7 +132,7 @@ void Results::choose(const std::vector<std::string>& names, const std::vector<Va
     code_.add(ir::Stmt::Kind::Contribute, std::move(words), static_cast<int>(module.reductions.size()) - 1);
   }));
   descriptions_.push_back(
-      fmt::format(R"(["choice", {}, {}, ["tuple", [{}]]])", quoted(names), row, fmt::join(layouts, ", ")));
+      fmt::format(R"(["choice", {}, {}, ["tuple", [{}]]])", quoted(names), row, pyker::join(layouts)));
 }
 
 void Results::keep(const std::string& name, const Value& value) {
@@ -184,7 +183,7 @@ std::string Results::finish() {
     descriptions_.push_back(fmt::format(R"(["last", {}])", quoted(last_names_)));
   }
   descriptions_.insert(descriptions_.end(), aliases_.begin(), aliases_.end());
-  return fmt::format("[{}]", fmt::join(descriptions_, ", "));
+  return fmt::format("[{}]", pyker::join(descriptions_));
 }
 
 }  // namespace pyker::frontend

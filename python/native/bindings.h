@@ -11,6 +11,7 @@ void embed_runtime();
 void bind_devices(nb::module_& module);
 void bind_array(nb::module_& module);
 void bind_expressions(nb::module_& module);
+void bind_known_types(nb::module_& module);
 void bind_libraries(nb::module_& module);
 void bind_philox(nb::module_& module);
 void bind_kernel(nb::module_& module);
@@ -18,6 +19,7 @@ void bind_log(nb::module_& module);
 void bind_vectorize(nb::module_& module);
 void bind_package(nb::module_& module);
 void bind_region(nb::module_& module);
+void bind_rewriting(nb::module_& module);
 void bind_sharing(nb::module_& module);
 void bind_user_programs(nb::module_& module);
 

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "frontend/lower/builtins/library.h"
+#include "python/native/numpy_api.h"
 
 namespace pyker::python {
 
@@ -18,10 +19,12 @@ Bridge& the_bridge() {
   if (instance != nullptr) return *instance;
 
   const nb::object module = nb::module_::import_("pyker._bridge");
+  import_numpy_api();
   const nb::object numpy = nb::module_::import_("numpy");
-  auto made = std::make_unique<Bridge>(Bridge{
-      module, module.attr("ndarray"), numpy.attr("ndarray"), numpy.attr("generic"), numpy.attr("recarray"),
-      module.attr("chosen_devices"), module.attr("configured_options"), module.attr("float_error_state")});
+  auto made = std::make_unique<Bridge>(
+      Bridge{module, module.attr("ndarray"), module.attr("GENERAL_METHODS"), numpy.attr("ndarray"),
+             numpy.attr("generic"), numpy.attr("recarray"), module.attr("chosen_devices"),
+             module.attr("configured_options"), module.attr("float_error_state"), module.attr("running")});
   for (const nb::handle entry : module.attr("library_objects")()) {
     made->library.emplace(nb::object(entry[0]).release().ptr(), library_object(entry[1]));
   }
@@ -45,6 +48,25 @@ nb::object value_of(nb::handle context_variable) {
   PyObject* value = nullptr;
   if (PyContextVar_Get(context_variable.ptr(), nullptr, &value) != 0) throw nb::python_error();
   return nb::steal(value);
+}
+
+bool is_trapping() {
+  const nb::object state = value_of(bridge().float_error_state);
+  if (!state.is_valid()) return false;
+  // The state is kept, so that no other can take its address.
+  static auto& last = *new std::pair<nb::object, bool>;
+  if (!state.is(last.first)) last = {state, nb::cast<bool>(bridge().module.attr("is_trapping")())};
+  return last.second;
+}
+
+bool is_running_as_python() {
+  static const nb::handle name = interned("item").release();
+  return !bridge().running.attr(name).is_none();
+}
+
+nb::object checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
 }
 
 nb::str to_str(std::string_view text) {

@@ -18,6 +18,8 @@ struct Bridge {
   /// pyker._bridge, whose functions do all that is not on the path of a warm call.
   nb::object module;
   nb::object array_class;
+  /// By name, the methods of pk.ndarray for any case.
+  nb::object general_methods;
   nb::object numpy_array;
   nb::object numpy_scalar;
   nb::object numpy_records;
@@ -26,6 +28,8 @@ struct Bridge {
   nb::object configured_options;
   /// NumPy's, which `errstate` and `seterr` set.
   nb::object float_error_state;
+  /// Its `item` is the work-item that this thread is running as Python.
+  nb::object running;
   /// Each module, function, type and dtype that the compiler knows.
   std::unordered_map<PyObject*, frontend::Object> library;
 };
@@ -37,6 +41,15 @@ void add_to_library(nb::handle object, const nb::str& dotted_name);
 
 /// Null if the context variable is not set.
 nb::object value_of(nb::handle context_variable);
+
+/// Whether NumPy is set to raise, to call or to log on a floating-point error.
+bool is_trapping();
+/// Whether this thread is in a kernel or a parallel loop that the host is running.
+bool is_running_as_python();
+
+/// Takes what a call of Python's C API has given, and throws its error for null.
+nb::object checked(PyObject* result);
+inline nb::object or_none(nb::object object) { return object.is_valid() ? std::move(object) : nb::none(); }
 
 /// Bytes that are not UTF-8, as a driver's log may hold, are replaced.
 nb::str to_str(std::string_view text);

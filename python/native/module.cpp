@@ -86,6 +86,7 @@ NB_MODULE(_native, module) {
   python::bind_devices(module);
   python::bind_array(module);
   python::bind_expressions(module);
+  python::bind_known_types(module);
   python::bind_libraries(module);
   python::bind_philox(module);
   python::bind_kernel(module);
@@ -93,6 +94,7 @@ NB_MODULE(_native, module) {
   python::bind_vectorize(module);
   python::bind_package(module);
   python::bind_region(module);
+  python::bind_rewriting(module);
   python::bind_sharing(module);
   python::bind_user_programs(module);
   module.def("add_to_library", python::add_to_library);

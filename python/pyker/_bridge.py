@@ -2,6 +2,7 @@
 
 # ruff: noqa: F401
 
+from ._array.forwarding import GENERAL_METHODS
 from ._array.ndarray import ndarray
 from ._base.devices import chosen_devices
 from ._base.errors import (
@@ -12,13 +13,14 @@ from ._base.errors import (
     kernel_exception,
     warn_at_caller,
 )
-from ._base.float_traps import float_error_state, refuse_traps
+from ._base.float_traps import float_error_state, is_trapping, refuse_traps
 from ._base.options import configured_options
 from ._host.array_expressions import store_on_host
 from ._host.launch import run_on_host
 from ._interop.foreign import ForeignArrayError, call_with_foreign_arrays, holds_foreign_arrays
 from ._interop.pyopencl import device_of_pyopencl
 from ._kernel.work_sizes import make_binding
+from ._language.work_item import running
 from ._reflection import (
     argument_error,
     describe_unusable,

@@ -143,7 +143,10 @@ def examine(write: Callable[[str], None]) -> int:
     names = sorted(name for name in os.environ if name.startswith(("PYKER_", "OCL_ICD_", "POCL_")))
     if names:
         section("Settings", "\n".join(f"{name}={os.environ[name]}" for name in names))
-    section("OpenCL's loader and drivers, which the native device does not need", _in_subprocess(_print_drivers)[1])
+    section(
+        "OpenCL's loader and drivers, which the native device does not need",
+        _in_subprocess(_print_drivers)[1],
+    )
     section("Devices", _in_subprocess(_print_command, "devices")[1])
     is_listed, labels = _in_subprocess(_print_labels)
     tried = labels.split() if is_listed else ["native", "host"]

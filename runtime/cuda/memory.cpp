@@ -115,8 +115,7 @@ int cuda_ordinal(const Device& device) {
   return -1;
 }
 
-Array allocate_for_cuda(const Device& device, abi::DType dtype, std::vector<std::int64_t> shape,
-                        Order order) {
+Array allocate_for_cuda(const Device& device, abi::DType dtype, abi::Shape shape, Order order) {
   refuse_forked_child();
   const int ordinal = cuda_ordinal(device);
   if (ordinal < 0) {

@@ -161,7 +161,7 @@ const Device& PackagedKernel::launch(std::size_t specialisation, std::span<Launc
 
   // A package holds no Python to run on the host.
   DeviceList able(devices.begin(), devices.end());
-  std::erase_if(able, [](const Device* device) { return !device->runs_compiled_code; });
+  erase_if(able, [](const Device* device) { return !device->runs_compiled_code; });
   if (able.empty()) {
     throw DeviceError(fmt::format("{}() is compiled, and cannot run on the host. {}", name(),
                                   has_opencl() || !native_.json.empty()

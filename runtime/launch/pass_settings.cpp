@@ -1,12 +1,13 @@
 #include "runtime/launch/pass_settings.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <sstream>
 #include <stdexcept>
 
 #include "support/system.h"
+#include "support/words.h"
 
 namespace pyker::runtime {
 namespace {
@@ -19,7 +20,7 @@ abi::PassSettings read_settings() {
   for (std::string name; std::getline(skipped, name, ',');) {
     if (std::ranges::count(abi::kOptionalPasses, name) == 0)
       throw std::invalid_argument(fmt::format("PYKER_SKIP names '{}', but the optional passes are: {}", name,
-                                              fmt::join(abi::kOptionalPasses, " ")));
+                                              join(abi::kOptionalPasses, " ")));
     settings.skipped.insert(name);
   }
   const std::string lanes = system::environment("PYKER_LANES");

@@ -57,15 +57,15 @@ bool is_uploaded_too_often(abi::ByteRange addresses) {
 
 }  // namespace
 
-Staging::Staging(const Device& device, std::vector<Request> requests) : device_(device) {
+Staging::Staging(const Device& device, std::span<Request> requests) : device_(device) {
   views_.reserve(requests.size());
-  for (Request& request : requests) add_view(std::move(request));
+  for (Request& request : requests) add_view(request);
   mark_aliased_views();
   for (View& view : views_) view.packed = view.used && should_pack(view);
   assign_regions();
 }
 
-void Staging::add_view(Request request) {
+void Staging::add_view(Request& request) {
   const abi::Argument& use = *request.use;
   if (use.written && !request.array.writable) {
     throw std::invalid_argument(fmt::format("the kernel writes to '{}', which is read-only", use.name));
@@ -118,7 +118,7 @@ bool Staging::should_pack(const View& view) const {
 }
 
 void Staging::assign_regions() {
-  std::vector<View*> in_place;
+  SmallVector<View*, 8> in_place;
   for (View& view : views_) {
     if (view.used && !view.packed) {
       in_place.push_back(&view);
@@ -133,16 +133,15 @@ void Staging::assign_regions() {
   std::ranges::sort(in_place, {}, [](const View* view) { return view->array.addresses().begin; });
   for (auto next = in_place.begin(); next != in_place.end();) {
     abi::ByteRange addresses = (*next)->array.addresses();
-    std::vector<View*> members;
+    const auto first = next;
     for (; next != in_place.end() && (*next)->array.addresses().begin < addresses.end; ++next) {
       addresses.end = std::max(addresses.end, (*next)->array.addresses().end);
-      members.push_back(*next);
     }
-    add_shared_region(members, addresses);
+    add_shared_region({first, next}, addresses);
   }
 }
 
-void Staging::add_shared_region(const std::vector<View*>& members, abi::ByteRange addresses) {
+void Staging::add_shared_region(std::span<View* const> members, abi::ByteRange addresses) {
   Region region;
   for (const View* view : members) {
     region.padding = std::max(region.padding, addresses.begin % abi::size_of(view->array.layout.dtype));

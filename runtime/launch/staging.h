@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <memory>
-#include <vector>
+#include <span>
 
 #include "runtime/backend.h"
 #include "runtime/host_array.h"
@@ -18,8 +18,9 @@ class Staging {
   };
 
   /// Decides which arrays share a buffer and which are packed; touches neither them nor the device.
-  /// Throws std::invalid_argument if the kernel could not give Python's answer on these arrays.
-  Staging(const Device& device, std::vector<Request> requests);
+  /// It empties the requests. Throws std::invalid_argument if the kernel could not give Python's answer on
+  /// these arrays.
+  Staging(const Device& device, std::span<Request> requests);
 
   /// The layout of the request numbered `index` in its buffer, a token for that buffer, and the buffer.
   const abi::Layout& layout(std::size_t index) const { return views_[view_of_[index]].device_layout; }
@@ -60,18 +61,18 @@ class Staging {
     Buffer buffer;
   };
 
-  void add_view(Request request);
+  void add_view(Request& request);
   void mark_aliased_views();
   bool should_pack(const View& view) const;
   void assign_regions();
-  void add_shared_region(const std::vector<View*>& members, abi::ByteRange addresses);
+  void add_shared_region(std::span<View* const> members, abi::ByteRange addresses);
   void create_buffer(Backend& backend, Region& region) const;
   HostArray packed_array(const View& view) const;
 
   const Device& device_;
-  std::vector<View> views_;
-  std::vector<std::size_t> view_of_;
-  std::vector<Region> regions_;
+  SmallVector<View, 4> views_;
+  SmallVector<std::size_t, 8> view_of_;
+  SmallVector<Region, 4> regions_;
 };
 
 }  // namespace pyker::runtime

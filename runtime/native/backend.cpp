@@ -13,6 +13,7 @@
 #include "runtime/host_array.h"
 #include "runtime/memory_pool.h"
 #include "runtime/native/team.h"
+#include "runtime/profiling.h"
 #include "support/system.h"
 #include "support/system_process.h"
 
@@ -60,15 +61,8 @@ class Program final : public CompiledProgram {
   std::int64_t max_group_size_;
 };
 
-/// A launch is submitted under the runtime's locks, so its own thread runs it at the flush that follows.
-struct Submission {
-  const Backend* backend = nullptr;
-  CommandId command = 0;
-  bool is_running = false;
-  Job job;
-};
-
-thread_local Submission submission;
+/// This thread is in a kernel, which may have let a signal's handler run.
+thread_local bool is_running = false;
 
 /// Commands run one at a time and in order, as on a command queue, so one thread may read what another
 /// launched.
@@ -99,22 +93,11 @@ class NativeBackend final : public Backend {
     return {Buffer(), memory};
   }
 
-  ErrorSlot new_error_slot() override {
-    auto* record = new abi::ErrorRecord;
-    return {record, record};
-  }
-
   void copy(CopyDirection direction, BufferHandle buffer, std::int64_t offset, void* memory,
             std::int64_t bytes) override {
     finish();
     std::optional<BlockingSection> section;
     if (bytes >= system::kHugePageThreshold) section.emplace();
-    start_copy(direction, buffer, offset, memory, bytes);
-  }
-
-  /// Only error slots and new buffers are copied so, and no running launch writes what this would.
-  void start_copy(CopyDirection direction, BufferHandle buffer, std::int64_t offset, void* memory,
-                  std::int64_t bytes) override {
     void* ours = static_cast<std::byte*>(buffer) + offset;
     if (ours == memory) return;
     direction == CopyDirection::ToDevice ? std::memcpy(ours, memory, bytes)
@@ -122,8 +105,13 @@ class NativeBackend final : public Backend {
   }
 
   void fill_with_zeros(BufferHandle buffer, std::int64_t bytes) override {
-    if (bytes >= kLazilyZeroedBytes) return system::zero_lazily(buffer, bytes);
-    std::memset(buffer, 0, bytes);
+    const Stopwatch stopwatch;
+    if (bytes >= kLazilyZeroedBytes) {
+      system::zero_lazily(buffer, bytes);
+    } else {
+      std::memset(buffer, 0, bytes);
+    }
+    if (is_profiling()) stopwatch.report(Activity::Kernel, "zeros", device(), bytes);
   }
 
   std::unique_ptr<CompiledProgram> build(std::string_view source, const abi::EntryPoint& /*entry_point*/,
@@ -140,12 +128,11 @@ class NativeBackend final : public Backend {
               const WorkSizes& sizes) override {
     refuse_reentry();
     const auto& own = static_cast<const Function&>(function);
-    Job& job = submission.job;
+    Job job;
     job.kernel = own.kernel;
     job.group_seconds = &own.group_seconds;
     job.is_interruptible = entry_point.is_interruptible;
     job.groups = sizes.global.product() / sizes.local.product();
-    job.workspaces.clear();
     job.slots.assign(entry_point.parameters.size(), 0);
     std::size_t next_scratch = facts.arguments.size();
     for (std::size_t slot = 0; slot < job.slots.size(); ++slot) {
@@ -164,25 +151,19 @@ class NativeBackend final : public Backend {
           job.workspaces.push_back({slot, abi::evaluate(parameter.value, facts).as_integer()});
       }
     }
-    submission.backend = this;
-    submission.command = ++submitted_;
-  }
-
-  void flush() override {
-    if (submission.backend != this || submission.is_running) return;
-    submission.is_running = true;
+    const CommandId command = ++submitted_;
+    is_running = true;
     try {
-      wait_for(submission.command - 1, submission.job.is_interruptible);
-      threads_->team.run(submission.job);
+      wait_for(command - 1, job.is_interruptible);
+      threads_->team.run(job);
     } catch (...) {
-      retire();
+      retire(command);
       throw;
     }
-    retire();
+    retire(command);
   }
 
   void finish() override {
-    flush();
     if (is_idle()) return;
     refuse_reentry();
     wait_for(submitted_, true);
@@ -198,7 +179,7 @@ class NativeBackend final : public Backend {
   };
 
   static void refuse_reentry() {
-    if (submission.is_running)
+    if (is_running)
       throw DeviceError(
           "a signal handler cannot use the native device while the kernel that it interrupted is running");
   }
@@ -214,12 +195,11 @@ class NativeBackend final : public Backend {
     }
   }
 
-  void retire() {
-    submission.backend = nullptr;
-    submission.is_running = false;
+  void retire(CommandId command) {
+    is_running = false;
     const std::lock_guard lock(threads_->mutex);
-    if (completed_ + 1 != submission.command) {
-      threads_->retired_early.insert(submission.command);
+    if (completed_ + 1 != command) {
+      threads_->retired_early.insert(command);
       return;
     }
     do {

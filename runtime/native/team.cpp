@@ -215,7 +215,7 @@ void Team::wake(int count) {
 }
 
 void Team::serve() {
-  std::vector<std::uint64_t> slots;
+  Job::Slots slots;
   std::uint64_t seen = 0;
   for (Clock::time_point idle_since = Clock::now();; std::this_thread::yield()) {
     if (posts_ == seen) {

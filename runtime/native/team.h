@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "abi/native.h"
+#include "support/small_vector.h"
 
 namespace Eigen {
 class ThreadPoolInterface;
@@ -15,6 +16,8 @@ class ThreadPoolInterface;
 namespace pyker::runtime::native {
 
 struct Job {
+  using Slots = SmallVector<std::uint64_t, 32>;
+
   /// A Local parameter, which each thread has for itself.
   struct Workspace {
     std::size_t slot = 0;
@@ -22,8 +25,8 @@ struct Job {
   };
 
   abi::NativeKernel kernel = nullptr;
-  std::vector<std::uint64_t> slots;
-  std::vector<Workspace> workspaces;
+  Slots slots;
+  SmallVector<Workspace, 2> workspaces;
   std::int64_t groups = 0;
   bool is_interruptible = true;
   /// The kernel's time for a group when it last ran, or 0. It is only a hint.

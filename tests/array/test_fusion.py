@@ -10,7 +10,7 @@ import numpy as np
 import pyker as pk
 import pyker.numpy as xp
 import pytest
-from helpers import CPU, counting, output_of
+from helpers import counting, output_of
 from like_numpy import assert_same
 from oclgrind import run_under_oclgrind
 from pyker import bind, clrt, kernel
@@ -169,6 +169,7 @@ def test_memory_stays_flat(tmp_path):
     assert chain < 4 and snapshots < 100
 
 
+@pytest.mark.opencl
 def test_a_device_without_float64_hands_that_work_on(tmp_path):
     code = """
         import warnings
@@ -178,13 +179,13 @@ def test_a_device_without_float64_hands_that_work_on(tmp_path):
 
         texts = "a * 2 + 1", "(a * a).sum(0)", "a[1:] += a[:-1]", "a[[1, 0]] = a[:2] * 2", "a.cumsum(1)"
         for text in (*texts, "a @ a.T", "xp.sort(-a)", "a[:0].sum() + a.imag", "xp.add.at(a, [0, 0], 1)"):
-            check(text, f"{CPU},host", may_fall_back=True, a=np.arange(12.0).reshape(3, 4))
-        with warnings.catch_warnings(record=True) as caught, pk.use(f"{CPU},host"):
+            check(text, "cpu:0,host", may_fall_back=True, a=np.arange(12.0).reshape(3, 4))
+        with warnings.catch_warnings(record=True) as caught, pk.use("cpu:0,host"):
             warnings.simplefilter("always")
             print(pk.asarray([1.0, 2.0]).cumsum().device.kind, *(w.category.__name__ for w in caught))
         for work in lambda a: a * 2, lambda a: a.cumsum():
             try:
-                with pk.use(CPU):
+                with pk.use("cpu:0"):
                     work(pk.asarray([1.0, 2.0])).get()
             except RuntimeError as error:
                 print("no float64" in str(error))
@@ -236,7 +237,7 @@ def test_random_expressions_of_views(tmp_path, tuning, seeds):
     [
         "xp.roll(xp.roll(g, 1, 0), -2, 1) + g",
         "xp.roll(g * 2 + xp.arange(7), 3, 1)[::-1].T",
-        "xp.pad((g.T * g[0, :, None])[1:], 1, 'edge')",
+        pytest.param("xp.pad((g.T * g[0, :, None])[1:], 1, 'edge')", marks=pytest.mark.opencl),
         "xp.roll(xp.arange(35).reshape(5, 7) + g[0], (1, 2), (0, 1))",
     ],
 )

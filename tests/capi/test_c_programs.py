@@ -11,6 +11,8 @@ import numpy as np
 import pyker as pk
 import pytest
 
+pytestmark = pytest.mark.opencl
+
 ROOT = Path(__file__).parents[2]
 STRICT = ["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-pedantic", "-Werror"]
 IMPORTS = "import numpy as np, pyker as pk\nfrom pyker import bind, clrt, kernel, task\n"
@@ -290,14 +292,14 @@ def test_the_launchers_are_replaced_but_a_user_s_c_files_are_not(tmp_path: Path)
     package = tmp_path / "package"
     again = [sys.executable, "-m", "pyker", "compile", tmp_path / "k.py", "-o", package]
     emit(tmp_path, text)
-    with_c = {path.name: path.read_bytes() for path in package.iterdir()}
+    with_c = {path.name: path.read_bytes() for path in package.rglob("*.*")}
     for name, contents in ("copy.c", with_c["k_cl.c"]), ("k_cl.h", b"/* Mine. */"):
         (package / name).write_bytes(contents)
         assert f"it holds {name}" in subprocess.run(again, capture_output=True, text=True).stderr
         (package / name).unlink()
     run(*again)
     del with_c["k_cl.c"], with_c["k_cl.h"]
-    without_c = {path.name: path.read_bytes() for path in package.iterdir()}
+    without_c = {path.name: path.read_bytes() for path in package.rglob("*.*")}
     for files in with_c, without_c:
         files["__init__.py"] = files["__init__.py"].partition(b"# Checksum")[0]
     assert without_c == with_c

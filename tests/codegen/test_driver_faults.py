@@ -29,6 +29,7 @@ def test_only_a_variable_that_may_be_unset_is_declared_with_a_zero():
     assert re.search(r"int best_rank\w* = 0;", source) and re.search(r"int scale\w*;", source)
 
 
+@pytest.mark.opencl
 def test_a_gpu_is_given_no_bare_negation(tmp_path):
     code = f"""
     import runpy, sys, numpy as np
@@ -49,6 +50,7 @@ def clamped(a, table, out):
     out[i] = table[max(0, min(-a[i], 3))]
 
 
+@pytest.mark.opencl
 def test_a_gpu_is_given_no_bare_negation_in_an_index(tmp_path):
     code = f"""
     import runpy, sys, numpy as np

@@ -18,6 +18,7 @@
 #include "ir/passes/parallel/inspect_writes.h"
 #include "ir/passes/parallel/passes.h"
 #include "ir/passes/schedule/schedule.h"
+#include "ir/passes/schedule/stream_stores.h"
 #include "ir/passes/schedule/unroll_for_registers.h"
 #include "ir/passes/simd/vectorise.h"
 #include "ir/passes/simplify/passes.h"
@@ -63,6 +64,8 @@ std::map<std::string, std::function<void()>> passes_on(Module& module, Assumptio
       {"defer_checks", [&] { defer_checks(module); }},
       {"define_helpers", [&] { define_helpers(module); }},
       {"end_with_barrier", [&] { codegen::end_with_barrier(module, cpu); }},
+      {"expand_powers", [&] { expand_powers(module, false); }},
+      {"stream_stores", [&] { stream_stores(module, assumptions); }},
       {"hide_negations", [&] { codegen::hide_negations(module, gpu); }},
       {"hide_strides", [&] { codegen::hide_strides(module, gpu); }},
       {"hide_uniformity", [&] { codegen::hide_uniformity(module, cpu); }},

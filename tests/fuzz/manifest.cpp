@@ -18,7 +18,7 @@ struct Call {
     for (const Argument& argument : signature.arguments) {
       ArgumentFacts& given = facts.arguments.emplace_back();
       if (argument.type.is_array()) {
-        std::vector<std::int64_t> shape(argument.type.rank, 1);
+        abi::Shape shape(argument.type.rank, 1);
         if (!shape.empty()) shape.back() = length;
         given.layout = &layouts.emplace_back(Layout::contiguous(argument.type.dtype, std::move(shape)));
       } else {

@@ -1,5 +1,6 @@
 """On a GPU, an inner loop runs first with its checks only noted. Errors and results must stay Python's."""
 
+import pytest
 from helpers import output_of
 from oclgrind import run_under_oclgrind
 
@@ -32,6 +33,7 @@ print(outcome([0, 2**62], [0, 1]))
 EXPECTED = ["True", "[124, 100, 100, 136]", "[133]", "7", "3", "2"]
 
 
+@pytest.mark.opencl
 def test_the_first_error_is_reported(tmp_path):
     assert output_of(tmp_path, code=CODE, PYKER_TUNE="gpu").splitlines() == EXPECTED
 

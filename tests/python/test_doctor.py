@@ -19,7 +19,11 @@ def test_it_runs_a_kernel_on_each_device(tmp_path):
     assert status == 0
     for words in "Portable Computing Language", "cpu:0   works", "host    works", str(tmp_path / "cache"):
         assert words in said
-    assert "native  works" in said and "It selects native, cpu:0, host." in said and "cannot be written" not in said
+    assert (
+        "native  works" in said
+        and "It selects native, cpu:0, host." in said
+        and "cannot be written" not in said
+    )
 
 
 def test_it_fails_if_the_named_device_is_absent(tmp_path):

@@ -54,7 +54,7 @@ TEST(HostArray, SharingAgreesWithListingEveryByte) {
 
 TEST(HostArray, PackingKeepsTheOrderOfAxesAndBroadcasts) {
   const abi::Layout packed = packed_layout({abi::DType::Float32, 40, {3, 5, 2}, {-80, 0, 8000}});
-  EXPECT_EQ(packed.strides, (std::vector<std::int64_t>{4, 0, 12}));
+  EXPECT_EQ(packed.strides, (abi::Shape{4, 0, 12}));
   EXPECT_EQ(packed.offset, 0);
 }
 

@@ -56,7 +56,7 @@ TEST(MemoryPool, RefusesMoreThanTheDeviceHasAndRecovers) {
 }
 
 TEST(Array, RefusesImpossibleShapes) {
-  const auto allocate = [](std::vector<std::int64_t> shape) {
+  const auto allocate = [](abi::Shape shape) {
     return Array::allocate(test_device(), abi::DType::Float64, std::move(shape));
   };
   EXPECT_THROW(allocate({3, -1}), std::invalid_argument);

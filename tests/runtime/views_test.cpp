@@ -12,7 +12,6 @@ namespace pyker::runtime {
 namespace {
 
 using Kind = Subscript::Kind;
-using Axes = std::vector<int>;
 
 constexpr std::int64_t kHighest = std::numeric_limits<std::int64_t>::max();
 constexpr std::int64_t kLowest = std::numeric_limits<std::int64_t>::min();
@@ -105,14 +104,14 @@ TEST(DenseLayout, HasItsAxesInTheOrderGiven) {
 TEST(MergeAxes, JoinsOnlyWhatContinuesInEveryLayout) {
   Layout whole = bytes({2, 3, 1, 4}, {12, 4, 99, 1});
   Layout repeated = bytes({2, 3, 1, 4}, {0, 4, 0, 1});
-  merge_axes(std::array{&whole, &repeated}, {{0, 1, 2, 3}});
+  merge_axes(std::array{&whole, &repeated}, std::array{Axes{0, 1, 2, 3}});
   EXPECT_EQ(text(whole), "(2, 12) by (12, 1) from 0");
   EXPECT_EQ(text(repeated), "(2, 12) by (0, 1) from 0");
 }
 
 TEST(MergeAxes, KeepsAnAxisForEachGroup) {
   Layout layout = bytes({2, 3}, {3, 1});
-  merge_axes(std::array{&layout}, {{1}, {}, {0}});
+  merge_axes(std::array{&layout}, std::array{Axes{1}, Axes{}, Axes{0}});
   EXPECT_EQ(text(layout), "(3, 1, 2) by (1, 0, 3) from 0");
   move_axis(layout, 0, 2);
   EXPECT_EQ(text(layout), "(1, 2, 3) by (0, 3, 1) from 0");

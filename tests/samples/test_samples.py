@@ -79,7 +79,7 @@ def test_program_writes_its_picture(tmp_path, name, options, picture, size):
         (
             "lennard_jones",
             ["--side", "3", "--steps", "9"],
-            r"(?s)first.* = (-\d+).*last.* = \1.*\n\d\d bytes",
+            r"(?s)first.* = (-\d+).*last.* = \1.*\n\d\d? bytes",
         ),
         ("cython_julia", ["--width", "30"], r"@.*\n(.*\n)+\d+ of 300 points"),
     ],

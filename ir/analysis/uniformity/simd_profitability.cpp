@@ -77,12 +77,17 @@ class CostModel {
                                     element_of(node))) ||
           (node->kind == Node::Kind::Call && !target_.has_vector_form(*node->builtin, element_of(node)));
       share = is_scalarised                                     ? kLaneShare
-              : node->kind == Node::Kind::Load && gathers(node) ? kGatherShare
+              : node->kind == Node::Kind::Load && gathers(node) ? gather_share()
                                                                 : kVectorShare;
       defeats_driver = defeats_driver || is_inexact(node);
     }
     scalar_cost += weight * cost;
     vector_cost += weight * divergence * cost * share;
+  }
+
+  /// The native device loads each lane as a scalar loop would. But no device has a say in the order of a sum.
+  double gather_share() const {
+    return target_.is_native && module_.reductions.empty() ? kLaneShare : kGatherShare;
   }
 
   bool gathers(const Expr& load) const {

@@ -119,22 +119,27 @@ class CpuSchedule {
     return is_worth_vectorising(module, loop, options.target) && assumptions_.assume(is_large) ? lanes : 1;
   }
 
+  std::int64_t least_chunk() const {
+    // Less work than this is done before another thread has woken.
+    constexpr std::int64_t kLeastWork = 1 << 14;
+    return kLeastWork / (nest_.work() + 1) + 1;
+  }
+
   Expr chunk_length(const Expr& total) const {
     if (const auto& reductions = code_.module().reductions; !reductions.empty()) {
       const bool adds_floats = std::ranges::any_of(reductions, [](const Reduction& each) {
         return each.op == AtomicOp::Add && abi::is_float(each.types[0]);
       });
+      const Expr share = binary(Op::Max, over_rounding_up(total, integer(256)), integer(least_chunk()));
       // A longer run would add floats less accurately than NumPy, and the number of cores must change no sum.
-      return binary(Op::Min, over_rounding_up(total, integer(256)), integer(adds_floats ? 128 : 4096));
+      return binary(Op::Min, share, integer(adds_floats ? 128 : 4096));
     }
     constexpr std::int64_t kChunksPerCore = 64;
-    // Less work than this is done before another thread has woken.
-    constexpr std::int64_t kLeastWork = 1 << 14;
     // Long chunks start on a cache line, so that no two threads write to one.
     constexpr std::int64_t kAlignment = 64;
     const Expr share =
         over_rounding_up(total, times(input({abi::Input::Kind::ComputeUnits}), integer(kChunksPerCore)));
-    const Expr length = binary(Op::Max, share, integer(kLeastWork / (nest_.work() + 1) + 1));
+    const Expr length = binary(Op::Max, share, integer(least_chunk()));
     return select(binary(Op::Less, length, integer(4 * kAlignment)), length,
                   times(over_rounding_up(length, integer(kAlignment)), integer(kAlignment)));
   }

@@ -36,6 +36,12 @@ void simplify_by_signs(Module& module);
 /// rounded to float32 and would then be the same. Only a maths function's result may move, by a few ULPs.
 void narrow_floats(Module& module);
 
+/// Turns float powers by small constants into products, roots and quotients. Those of float32 would make a
+/// kernel need exact division, so without that they stay.
+void expand_powers(Module& module, bool has_exact_division);
+/// Whether it is such a constant: a multiple of a half.
+bool is_small_exponent(double exponent);
+
 /// Does in 32 bits the int64 arithmetic and the addressing that fit there, by proof or behind a guard.
 /// The module must have no calls.
 void narrow_indices(Module& module, Assumptions& assumptions);

@@ -7,6 +7,7 @@
 #include "array/store.h"
 #include "python/native/bindings.h"
 #include "python/native/call/device_choice.h"
+#include "python/native/numpy_api.h"
 #include "runtime/fallback.h"
 #include "runtime/host_array.h"
 
@@ -32,22 +33,13 @@ nb::object borrow_regular(nb::handle source, nb::handle device) {
   return to_python(borrow(std::move(host), borrower));
 }
 
-/// The address of the first element, and a capsule that keeps the memory alive and on the host.
-nb::tuple lend(const Array& array) {
+/// A NumPy array, which keeps the memory alive and on the host.
+nb::object lend(const Array& array) {
   auto lent = std::make_unique<runtime::HostArray>(array.lend());
-  const auto address = reinterpret_cast<std::uintptr_t>(lent->data + lent->layout.offset);
-  const nb::capsule owner(lent.release(),
+  lent->writable = lent->writable && !array.is_scalar;
+  const nb::capsule owner(lent.get(),
                           [](void* held) noexcept { delete static_cast<runtime::HostArray*>(held); });
-  return nb::make_tuple(address, owner);
-}
-
-void copy_to(const Array& array, nb::handle target) {
-  array::evaluate_scalar_on_host(array);
-  const Array source = array::readable(array);
-  // Another thread must not write to the array that a lazy element is being read from.
-  std::optional<array::Evaluation> evaluation;
-  if (source.storage != array.storage) evaluation.emplace();
-  (evaluation ? array::readable(array) : array).copy_to(host_array_of(target));
+  return numpy_view(*lent.release(), owner);
 }
 
 nb::object view_with(const Array& array, abi::Layout layout) {
@@ -82,17 +74,6 @@ std::optional<runtime::Subscript> to_subscript(nb::handle item) {
   return {{Kind::Integer, value}};
 }
 
-/// The view for a key of ints, slices, None and `...`; None for any other key.
-nb::object basic_view(const Array& array, nb::handle key) {
-  std::vector<runtime::Subscript> subscripts;
-  for (const nb::handle item : PyTuple_Check(key.ptr()) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key)) {
-    const std::optional<runtime::Subscript> subscript = to_subscript(item);
-    if (!subscript) return nb::none();
-    subscripts.push_back(*subscript);
-  }
-  return view_with(array, runtime::index(array.layout, subscripts));
-}
-
 nb::object reshaped(const Array& array, const nb::tuple& shape) {
   std::optional<abi::Layout> layout = runtime::reshape(array.layout, to_shape(shape));
   return layout ? view_with(array, std::move(*layout)) : nb::none();
@@ -110,14 +91,6 @@ int get_buffer(PyObject* self, Py_buffer* buffer, int flags) {
   return shared.is_valid() ? PyObject_GetBuffer(shared.ptr(), buffer, flags) : -1;
 }
 
-bool overlaps(const Array& array, const Array& other) {
-  const std::shared_ptr<std::byte> memory = array.storage->lent_memory();
-  const std::shared_ptr<std::byte> others = other.storage->lent_memory();
-  if (array.storage != other.storage && !(memory && others)) return false;
-  return runtime::HostArray{memory.get(), array.layout}.addresses().overlaps(
-      runtime::HostArray{others.get(), other.layout}.addresses());
-}
-
 PyObject* raise_for_concatenation(PyObject* /*array*/, PyObject* /*other*/) {
   PyErr_SetString(PyExc_TypeError, "arrays are joined by concatenate(), and this operand cannot be added");
   return nullptr;
@@ -129,6 +102,36 @@ void refuse_concatenation(const nb::type_object& array_class) {
 }
 
 }  // namespace
+
+std::optional<Array> basic_view(const Array& array, nb::handle key) {
+  SmallVector<runtime::Subscript, 4> subscripts;
+  const bool is_tuple = PyTuple_Check(key.ptr());
+  for (Py_ssize_t place = 0; place < (is_tuple ? PyTuple_GET_SIZE(key.ptr()) : 1); ++place) {
+    const std::optional<runtime::Subscript> subscript =
+        to_subscript(is_tuple ? PyTuple_GET_ITEM(key.ptr(), place) : key);
+    if (!subscript) return std::nullopt;
+    subscripts.push_back(*subscript);
+  }
+  return Array{array.storage, runtime::index(array.layout, subscripts), array.is_read_only};
+}
+
+bool overlaps(const Array& array, const Array& other) {
+  const std::shared_ptr<std::byte> memory = array.storage->lent_memory();
+  const std::shared_ptr<std::byte> others = other.storage->lent_memory();
+  if (array.storage != other.storage && !(memory && others)) return false;
+  return runtime::HostArray{memory.get(), array.layout}.addresses().overlaps(
+      runtime::HostArray{others.get(), other.layout}.addresses());
+}
+
+void copy_to(const Array& array, const runtime::HostArray& target) {
+  if (array::node_of(array.storage) == nullptr) return array.copy_to(target);
+  array::evaluate_scalar_on_host(array);
+  const Array source = array::readable(array);
+  // Another thread must not write to the array that a lazy element is being read from.
+  std::optional<array::Evaluation> evaluation;
+  if (source.storage != array.storage) evaluation.emplace();
+  (evaluation ? array::readable(array) : array).copy_to(target);
+}
 
 Array borrow(runtime::HostArray host, const runtime::Device& borrower) {
   const abi::ByteRange extent = host.layout.extent();
@@ -167,8 +170,8 @@ abi::DType to_dtype(nb::handle name) { return abi::dtype_named(to_string(name)).
 
 void bind_array(nb::module_& module) {
   static const PyType_Slot slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)}, {0, nullptr}};
-  nb::class_<Array>(module, "Array", nb::type_slots(slots))
-      .def("__init__", construct, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+  nb::class_<Array> type(module, "Array", nb::type_slots(slots));
+  type.def("__init__", construct, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def_prop_ro("shape", [](const Array& array) { return to_tuple(array.layout.shape); })
       .def_prop_ro(
           "strides", [](const Array& array) { return to_tuple(array.layout.strides); },
@@ -196,16 +199,23 @@ void bind_array(nb::module_& module) {
       .def("_clear", &Array::clear_storage)
       .def("_copy_from",
            [](const Array& array, nb::handle source) { array.copy_from(host_array_of(source)); })
-      .def("_copy_to", copy_to)
+      .def("_copy_to", [](const Array& array, nb::handle target) { copy_to(array, host_array_of(target)); })
       .def("_view", view, nb::arg(), nb::arg(), nb::arg(), nb::arg().none() = nb::none())
-      .def("_basic_view", basic_view, nb::arg().none())
+      .def(
+          "_basic_view",
+          [](const Array& array, nb::handle key) {
+            std::optional<Array> found = basic_view(array, key);
+            return found ? to_python(std::move(*found)) : nb::none();
+          },
+          nb::arg().none())
       .def("_reshaped", reshaped)
       .def("_become", [](Array& array, const Array& other) { array = other; })
       .def("_overlaps", overlaps)
       .def("_evaluate", [](const Array& array) { array.storage->materialise(); })
       .def("_prepare_for_write", [](const Array& array) { array.storage->prepare_for_write(); })
       .def("_explain", [](const Array& array) { return to_str(array::explain(array)); })
-      .def("_lend", lend);
+      .def("_host_view", lend);
+  define_methods(type);
   module.def("refuse_concatenation", refuse_concatenation);
   module.def("borrow", borrow_regular, nb::arg(), nb::arg().none());
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "array/expression.h"
 #include "python/native/reflect/value.h"
@@ -19,11 +18,21 @@ abi::DType to_dtype(nb::handle name);
 
 /// Makes NumPy do what the array core sends to the host.
 void install_host_evaluator();
+void install_inner_loops();
+
+void define_methods(nb::class_<runtime::Array>& type);
+
+/// The view for a key of ints, slices, None and `...`; empty for any other key.
+std::optional<runtime::Array> basic_view(const runtime::Array& array, nb::handle key);
+/// Whether their extents meet.
+bool overlaps(const runtime::Array& array, const runtime::Array& other);
+/// As `Array::copy_to`, but a lazy scalar needs no launch.
+void copy_to(const runtime::Array& array, const runtime::HostArray& target);
 
 /// An array on memory in the machine's byte order. Kernels treat it as a NumPy argument.
 runtime::Array borrow(runtime::HostArray host, const runtime::Device& borrower);
 
-std::vector<Value> classify_all(nb::handle operands);
+Values classify_all(nb::handle operands);
 /// Empty if NumPy must say what becomes of the number.
 std::optional<array::Operand> number_as(const Value& value, abi::DType dtype);
 

@@ -1,12 +1,13 @@
-// Python's operands become the array core's expressions. Types are resolved in pyker/numpy, by NumPy's rules.
+#include "python/native/array/expressions.h"
+
 #include <set>
 
-#include "array/fold.h"
 #include "array/lazy_graph.h"
 #include "array/store.h"
 #include "python/native/array/array.h"
 #include "python/native/bindings.h"
 #include "python/native/call/device_choice.h"
+#include "python/native/call/library_call.h"
 #include "python/native/call/specialisations.h"
 #include "runtime/errors.h"
 
@@ -18,106 +19,42 @@ using array::Expression;
 using array::Operand;
 using runtime::Array;
 
-std::string_view lasting(nb::handle text) {
-  static auto& texts = *new std::set<std::string>;
-  return *texts.insert(to_string(text)).first;
-}
-
-/// A function for one combination of types.
-struct Loop {
-  Loop(const nb::str& name, int result, const nb::tuple& input_names, const nb::str& output_name)
-      : function(lasting(name)), result(result), output(to_dtype(output_name)) {
-    for (const nb::handle each : input_names) inputs.push_back(to_dtype(each));
-  }
-
-  std::string_view function;
-  int result;
-  std::vector<DType> inputs;
-  DType output;
-};
-
-array::Settings settings_for(std::span<const Value> operands, nb::handle device = {}) {
-  const nb::object configured = value_of(bridge().configured_options);
-  return {choose_devices(device, operands).devices,
-          options_from(configured.is_valid() ? nb::cast<OptionBits>(configured) : 0).fastmath};
-}
-
-/// Equal for operands of the same types; None unless all are device arrays, or numbers.
-nb::object type_key(const nb::tuple& operands) {
-  std::int64_t key = 1;
-  for (const nb::handle operand : operands) {
-    const Value value = classify_operand(nb::borrow(operand));
-    if (value.device_array == nullptr && value.kind != Value::Kind::Number &&
-        value.kind != Value::Kind::Complex)
-      return nb::none();
-    key = key << 6 | static_cast<int>(value.type.dtype) << 1 | static_cast<int>(value.type.weak);
-  }
-  return nb::int_(key);
-}
-
-std::optional<Expression> expression_of(const Loop& loop, std::span<const Value> values) {
+/// False if a number needs converting first.
+bool fill(Expression& expression, const Loop& loop, std::span<const Value> values) {
   if (values.size() != loop.inputs.size()) throw runtime::WrongType("the wrong number of operands");
-  Expression expression{loop.function, loop.result, loop.output};
+  expression.function = loop.function;
+  expression.result = loop.result;
+  expression.dtype = loop.output;
   for (const Value& value : values) {
     const DType dtype = loop.inputs[expression.operands.size()];
     std::optional<Operand> operand =
         value.device_array != nullptr ? Operand::of(*value.device_array) : number_as(value, dtype);
-    if (!operand) return std::nullopt;
+    if (!operand) return false;
     operand->taken_as = dtype;
     expression.operands.push_back(std::move(*operand));
   }
-  return expression;
+  return true;
 }
 
 /// `order` is None, or the axes from the slowest to the fastest.
-Array defer(Expression expression, nb::handle order) {
+Array defer(Expression&& expression, nb::handle order) {
   expression.broadcast_operands();
   const runtime::Shape axes = order.is_none() ? runtime::Shape{} : to_shape(order);
-  abi::Layout layout =
-      order.is_none() ? expression.natural_layout()
-                      : runtime::dense_layout(expression.dtype, expression.shape, {axes.begin(), axes.end()});
+  abi::Layout layout = order.is_none() ? expression.natural_layout()
+                                       : runtime::dense_layout(expression.dtype, expression.shape,
+                                                               runtime::Axes(axes.begin(), axes.end()));
   return array::defer(std::move(expression), std::move(layout));
 }
 
-/// These three give None if a number needs converting first.
-nb::object apply(const Loop& loop, const nb::tuple& operands) {
-  const std::vector<Value> values = classify_all(operands);
-  std::optional<Expression> expression = expression_of(loop, values);
-  if (!expression) return nb::none();
-  expression->settings = settings_for(values);
-  Array result = defer(std::move(*expression), nb::none());
-  result.is_scalar = result.layout.rank() == 0;
-  return to_python(std::move(result));
-}
-
+/// None if a number needs converting first.
 nb::object apply_as(const Loop& loop, const nb::tuple& operands, const nb::tuple& shape, nb::handle order,
                     nb::handle device) {
-  const std::vector<Value> values = classify_all(operands);
-  std::optional<Expression> expression = expression_of(loop, values);
-  if (!expression) return nb::none();
-  expression->settings = settings_for(values, device);
-  expression->shape = to_shape(shape);
-  return to_python(defer(std::move(*expression), order));
-}
-
-nb::object apply_into(const Loop& loop, const nb::tuple& operands, nb::handle target) {
-  const Array out = nb::cast<const Array&>(target);
-  std::vector<Value> values = classify_all(operands);
-  std::optional<Expression> expression = expression_of(loop, values);
-  if (!expression) return nb::none();
-  if (out.is_read_only) throw std::invalid_argument("assignment destination is read-only");
-  // The target goes first, so that it wins among devices of one kind.
-  values.insert(values.begin(), classify_operand(nb::borrow(target)));
-  expression->settings = settings_for(values);
-  expression->broadcast_operands();
-  const runtime::Shape given = std::exchange(expression->shape, out.layout.shape);
-  if (!runtime::broadcast_shape(expression->shape, given) || expression->shape != out.layout.shape) {
-    throw std::invalid_argument("could not broadcast from shape " + runtime::to_string(given) +
-                                " into shape " + runtime::to_string(out.layout.shape));
-  }
-  expression->broadcast_operands();
-  array::assign(out, *expression);
-  return nb::borrow(target);
+  const Values values = classify_all(operands);
+  Expression expression;
+  if (!fill(expression, loop, values)) return nb::none();
+  expression.settings = settings_for(values, device);
+  expression.shape = to_shape(shape);
+  return to_python(defer(std::move(expression), order));
 }
 
 nb::object positions(const nb::tuple& shape, const nb::tuple& steps, std::int64_t start, nb::handle device) {
@@ -131,8 +68,8 @@ nb::object positions(const nb::tuple& shape, const nb::tuple& steps, std::int64_
 
 /// The table, and then its indices.
 nb::object gather(const nb::tuple& operands) {
-  const std::vector<Value> values = classify_all(operands);
-  const DType dtype = values.at(0).type.dtype;
+  const Values values = classify_all(operands);
+  const DType dtype = values.front().type.dtype;
   Expression expression{.dtype = dtype, .settings = settings_for(values)};
   for (const Value& value : values) {
     expression.operands.push_back(value.device_array != nullptr ? Operand::of(*value.device_array)
@@ -145,20 +82,59 @@ nb::object gather(const nb::tuple& operands) {
 
 /// None if the host must do it.
 nb::object fold(const nb::str& function, nb::handle source, nb::handle identity, const nb::tuple& axes) {
-  const std::vector<Value> values{classify_operand(nb::borrow(source)),
-                                  classify_operand(nb::borrow(identity))};
+  const Values values{classify_operand(nb::borrow(source)), classify_operand(nb::borrow(identity))};
   const auto& folded = nb::cast<const Array&>(source);
-  array::Fold how{lasting(function), number_as(values[1], values[1].type.dtype).value(),
-                  std::vector<bool>(folded.layout.rank())};
-  for (const std::int64_t axis : to_shape(axes)) how.is_folded.at(axis) = true;
+  array::Fold how{lasting(to_string(function)), number_as(values[1], values[1].type.dtype).value(),
+                  array::Fold::Flags(folded.layout.rank())};
+  for (const std::int64_t axis : to_shape(axes)) how.is_folded[axis] = true;
   std::optional<Array> result = array::fold(how, folded, settings_for(values));
   return result ? to_python(std::move(*result)) : nb::none();
 }
 
 }  // namespace
 
-std::vector<Value> classify_all(nb::handle operands) {
-  std::vector<Value> values;
+std::string_view lasting(std::string text) {
+  static auto& texts = *new std::set<std::string>;
+  return *texts.insert(std::move(text)).first;
+}
+
+array::Settings settings_for(std::span<const Value> operands, nb::handle device) {
+  const nb::object configured = value_of(bridge().configured_options);
+  return {choose_devices(device, operands).devices,
+          options_from(configured.is_valid() ? nb::cast<OptionBits>(configured) : 0).fastmath};
+}
+
+nb::object apply(const Loop& loop, std::span<const Value> operands) {
+  Expression expression;
+  if (!fill(expression, loop, operands)) return {};
+  expression.settings = settings_for(operands);
+  Array result = defer(std::move(expression), nb::none());
+  result.is_scalar = result.layout.rank() == 0;
+  return to_python(std::move(result));
+}
+
+nb::object apply_into(const Loop& loop, std::span<const Value> operands, const Value& target) {
+  const Array out = *target.device_array;
+  Expression expression;
+  if (!fill(expression, loop, operands)) return {};
+  if (out.is_read_only) throw std::invalid_argument("assignment destination is read-only");
+  // The target goes first, so that it wins among devices of one kind.
+  Values values{target};
+  values.insert(values.end(), operands.begin(), operands.end());
+  expression.settings = settings_for(values);
+  expression.broadcast_operands();
+  const runtime::Shape given = std::exchange(expression.shape, out.layout.shape);
+  if (!runtime::broadcast_shape(expression.shape, given) || expression.shape != out.layout.shape) {
+    throw std::invalid_argument("could not broadcast from shape " + runtime::to_string(given) +
+                                " into shape " + runtime::to_string(out.layout.shape));
+  }
+  expression.broadcast_operands();
+  array::assign(out, expression);
+  return target.object;
+}
+
+Values classify_all(nb::handle operands) {
+  Values values;
   values.reserve(nb::len(operands));
   for (const nb::handle operand : operands) values.push_back(classify_operand(nb::borrow(operand)));
   return values;
@@ -187,11 +163,26 @@ std::optional<Operand> number_as(const Value& value, DType dtype) {
 
 void bind_expressions(nb::module_& module) {
   install_host_evaluator();
-  nb::class_<Loop>(module, "Loop").def(nb::init<const nb::str&, int, const nb::tuple&, const nb::str&>());
-  module.def("type_key", type_key);
-  module.def("apply", apply);
+  install_inner_loops();
+  nb::class_<Loop>(module, "Loop")
+      .def("__init__",
+           [](Loop* self, const nb::str& name, int result, const nb::tuple& inputs, const nb::str& output) {
+             Loop loop{lasting(to_string(name)), result, {}, to_dtype(output)};
+             for (const nb::handle each : inputs) loop.inputs.push_back(to_dtype(each));
+             new (self) Loop(std::move(loop));
+           });
+  module.def("apply", [](const Loop& loop, const nb::tuple& operands) {
+    return or_none(python::apply(loop, classify_all(operands)));
+  });
   module.def("apply_as", apply_as, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
-  module.def("apply_into", apply_into);
+  module.def("apply_into", [](const Loop& loop, const nb::tuple& operands, nb::object target) {
+    const Value out = classify_operand(std::move(target));
+    if (out.device_array == nullptr) throw runtime::WrongType("the target must be a device array");
+    return or_none(apply_into(loop, classify_all(operands), out));
+  });
+  module.def("as_launch", [](const nb::str& name, const runtime::Device& device, const nb::callable& work) {
+    return device.is_native() ? as_launch(to_string(name), device, work) : work();
+  });
   module.def("positions", positions, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("gather", gather);
   module.def("fold", fold);

@@ -3,15 +3,10 @@
 
 #include "python/native/array/array.h"
 #include "python/native/call/device_choice.h"
+#include "python/native/numpy_api.h"
 
 namespace pyker::python {
 namespace {
-
-nb::object to_number(abi::Scalar value) {
-  if (abi::is_float(value.type())) return nb::float_(value.as_real());
-  if (value.type() == abi::DType::UInt64) return nb::int_(static_cast<std::uint64_t>(value.as_integer()));
-  return nb::int_(value.as_integer());
-}
 
 void evaluate_with_numpy(const array::Program& program, const runtime::Array& out) {
   std::vector<runtime::HostArray> held;
@@ -30,7 +25,7 @@ void evaluate_with_numpy(const array::Program& program, const runtime::Array& ou
     } else if (input.kind != array::Operand::Kind::Number) {
       inputs.append(nb::make_tuple(input.layout.offset, to_tuple(input.layout.strides)));
     } else {
-      inputs.append(nb::make_tuple(to_number(input.real), to_number(input.imaginary)));
+      inputs.append(nb::make_tuple(to_number(input.real, true), to_number(input.imaginary, true)));
     }
   }
   nb::list steps;

@@ -69,7 +69,7 @@ class VectorizedCall final : array::UserFunction {
 
   /// The results are converted to the `dtypes` on their way to the `outputs`.
   bool map(const nb::list& inputs, const nb::list& outputs, nb::handle dtypes, nb::handle device) {
-    const std::vector<Value> values = classify_all(inputs + outputs);
+    const Values values = classify_all(inputs + outputs);
     callee_.result_types = to_dtypes(dtypes);
     const int result = results_.is_tuple && outputs.size() == 1 ? 0 : -1;
     array::Expression call{frontend::kUserFunction, result, callee_.result_types.at(0)};
@@ -84,8 +84,8 @@ class VectorizedCall final : array::UserFunction {
 
   /// `operands` are the source, the result and the initial number or None.
   bool fold(const nb::tuple& operands, nb::handle kept, std::int64_t longest_run, nb::handle device) {
-    const std::vector<Value> values = classify_all(operands);
-    callee_.result_types = {values.at(1).type.dtype};
+    const Values values = classify_all(operands);
+    callee_.result_types = {values[1].type.dtype};
     const auto source = array::Expression::copy_of(array_of(values[0]), prepare(values, device));
     const auto start = operands[2].is_none() ? std::nullopt : std::optional(operand_of(values[2]));
     const runtime::Shape axes = to_shape(kept);
@@ -96,7 +96,7 @@ class VectorizedCall final : array::UserFunction {
  private:
   template <typename Compile>
   std::shared_ptr<const Specialisation> find(std::string key, const Compile& compile,
-                                             std::size_t own_arguments, std::vector<Value>& arguments) {
+                                             std::size_t own_arguments, Values& arguments) {
     for (const auto* dtypes : {&callee_.input_types, &callee_.result_types}) {
       key += ';';
       for (const abi::DType dtype : *dtypes) key += static_cast<char>(dtype);
@@ -105,7 +105,7 @@ class VectorizedCall final : array::UserFunction {
                                  arguments);
   }
 
-  array::Settings prepare(std::vector<Value> operands, nb::handle device) {
+  array::Settings prepare(Values operands, nb::handle device) {
     const frontend::FastMath fastmath = options_from(options_).fastmath;
     // The function could write an array that a fused operand reads, and `single` is not for array
     // expressions.
@@ -128,7 +128,7 @@ class VectorizedCall final : array::UserFunction {
     };
     const runtime::Device* device = call.devices.front();
     if (device->runs_compiled_code) {
-      std::vector<Value> values;
+      Values values;
       const auto entry = find(key, compile, call.arguments.size(), values);
       LaunchArguments passed(values);
       std::ranges::copy(call.arguments, passed.all().begin());
@@ -147,7 +147,7 @@ class VectorizedCall final : array::UserFunction {
   frontend::UserFunction callee_;
   frontend::ResultTypes results_;
   /// The arrays and numbers that the function reaches by itself.
-  std::vector<Value> globals_;
+  Values globals_;
   DeviceChoice choice_;
 };
 

@@ -36,7 +36,7 @@ DeviceList default_devices() {
                     "workers with the 'spawn' method",
                     devices.front()->name));
   }
-  std::erase_if(devices, [](const Device* device) { return device->runs_opencl; });
+  erase_if(devices, [](const Device* device) { return device->runs_opencl; });
   return devices;
 }
 

@@ -91,8 +91,8 @@ class Kernel {
   nb::object call(const nb::args& args, const nb::kwargs& kwargs) {
     if (is_in_host_item) return function_(*args, **kwargs);
     LaunchKeywords keywords;
-    const std::vector<Value> parameters = match(args, kwargs, keywords);
-    std::vector<Value> arguments;
+    const Values parameters = match(args, kwargs, keywords);
+    Values arguments;
     std::shared_ptr<const Specialisation> entry;
     try {
       entry = specialise(parameters, arguments);
@@ -119,8 +119,8 @@ class Kernel {
   /// The fields of pyker._kernel.explain.Preview.
   nb::dict preview(const nb::args& args, const nb::kwargs& kwargs) {
     LaunchKeywords keywords;
-    const std::vector<Value> parameters = match(args, kwargs, keywords);
-    std::vector<Value> arguments;
+    const Values parameters = match(args, kwargs, keywords);
+    Values arguments;
     const std::shared_ptr<jit::TunedKernel> kernel = specialise(parameters, arguments)->kernel;
     stand_in_for_log(kernel->signature().log, arguments);
     DeviceChoice choice{{&runtime::host_device()}};
@@ -145,7 +145,7 @@ class Kernel {
   }
 
  private:
-  std::vector<Value> match(const nb::args& args, const nb::kwargs& kwargs, LaunchKeywords& keywords) const {
+  Values match(const nb::args& args, const nb::kwargs& kwargs, LaunchKeywords& keywords) const {
     if (PyFunction_GET_CODE(function_.ptr()) != code_.ptr()) {
       throw runtime::WrongType(
           fmt::format("the code of {}() was replaced after it was decorated: apply @kernel again", name_));
@@ -153,8 +153,7 @@ class Kernel {
     return parameters_.match(function_, args, kwargs, keywords);
   }
 
-  std::shared_ptr<const Specialisation> specialise(std::span<const Value> parameters,
-                                                   std::vector<Value>& arguments) {
+  std::shared_ptr<const Specialisation> specialise(std::span<const Value> parameters, Values& arguments) {
     const auto compile = [](Specialisation& entry, LiveEnvironment& environment, const auto& objects) {
       entry.kernel = std::make_shared<jit::TunedKernel>(
           compiler::TypedKernel(environment, LiveEnvironment::kKernel, objects, options_from(entry.options),

@@ -14,8 +14,6 @@ const char* word_for(Route::Kind kind) {
   }
 }
 
-nb::object or_none(const nb::object& object) { return object.is_valid() ? object : nb::none(); }
-
 }  // namespace
 
 nb::list routes_taken(const Trace& trace, nb::handle function, const nb::tuple& parameters) {

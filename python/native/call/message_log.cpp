@@ -11,11 +11,6 @@ namespace {
 using runtime::LoggedValue;
 using Kind = abi::LogValue::Kind;
 
-nb::object checked(PyObject* result) {
-  if (result == nullptr) throw nb::python_error();
-  return nb::steal(result);
-}
-
 nb::object to_numpy(const LoggedValue& value) {
   const abi::DType dtype = value.description->type.dtype;
   const abi::DType stored = dtype == abi::DType::Float16 ? abi::DType::Float32 : dtype;

@@ -21,7 +21,7 @@ nb::object call(runtime::PackagedKernel& kernel, const nb::args& args, const nb:
     if (given.is_valid()) extents_numbered(sizes, which) = read_extents(given, which, kernel.name());
   }
 
-  std::vector<Value> values;
+  Values values;
   std::vector<abi::ArgumentType> types;
   values.reserve(args.size());
   types.reserve(args.size());

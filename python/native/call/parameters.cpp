@@ -51,14 +51,14 @@ int Parameters::position_of(nb::handle keyword) const {
   return -1;
 }
 
-std::vector<Value> Parameters::match(nb::handle function, const nb::args& args, const nb::kwargs& kwargs,
-                                     LaunchKeywords& keywords) const {
+Values Parameters::match(nb::handle function, const nb::args& args, const nb::kwargs& kwargs,
+                         LaunchKeywords& keywords) const {
   if (args.size() > positional_count_) {
     throw runtime::WrongType(fmt::format("{}() takes {} positional argument{} but {} were given",
                                          kernel_name_, positional_count_, positional_count_ == 1 ? "" : "s",
                                          args.size()));
   }
-  std::vector<Value> values;
+  Values values;
   values.reserve(names_.size());
   for (const nb::handle argument : args) values.push_back(classify(nb::borrow(argument)));
   values.resize(names_.size());

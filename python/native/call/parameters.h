@@ -20,8 +20,8 @@ class Parameters {
   const std::string& marks() const { return marks_; }
 
   /// A value for each parameter. Keywords that name none go to `keywords`.
-  std::vector<Value> match(nb::handle function, const nb::args& args, const nb::kwargs& kwargs,
-                           LaunchKeywords& keywords) const;
+  Values match(nb::handle function, const nb::args& args, const nb::kwargs& kwargs,
+               LaunchKeywords& keywords) const;
 
  private:
   struct Annotation {

@@ -6,7 +6,7 @@
 
 namespace pyker::python {
 
-void stand_in_for_log(const abi::Log& log, std::vector<Value>& arguments) {
+void stand_in_for_log(const abi::Log& log, Values& arguments) {
   if (log.argument >= 0) arguments[log.argument] = classify(bridge().numpy_array(log.words, "int64"));
 }
 

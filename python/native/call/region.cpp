@@ -2,126 +2,38 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <stdexcept>
+#include <map>
 
 #include "frontend/diagnostic.h"
 #include "python/native/bindings.h"
-#include "python/native/call/device_choice.h"
-#include "python/native/call/loop_reads.h"
+#include "python/native/call/loop_bounds.h"
+#include "python/native/call/loop_results.h"
 #include "python/native/call/message_log.h"
-#include "python/native/call/preview.h"
-#include "python/native/call/specialisations.h"
+#include "python/native/call/ready_loop.h"
 #include "python/native/reflect/function_source.h"
-#include "runtime/launch/message_log.h"
 
 namespace pyker::python {
 namespace {
 
 constexpr char kInOrder = 'o';
 
-/// One run of a loop, which has been found free of races.
-class ReadyLoop {
- public:
-  ReadyLoop(std::shared_ptr<const Specialisation> entry, std::vector<Value> arguments, DeviceChoice choice,
-            const runtime::Extents& counts, std::string subject, bool in_order)
-      : entry_(std::move(entry)),
-        arguments_(std::move(arguments)),
-        choice_(std::move(choice)),
-        subject_(std::move(subject)) {
-    plan_ = entry_->region->plan(LaunchArguments(arguments_).all(), counts);
-    // What is printed cannot be taken back for a second run.
-    if (!in_order && !prints()) return;
-    if (auto serial = entry_->region->serial_plan(plan_, counts)) {
-      plan_ = std::move(*serial);
-    } else if (in_order) {
-      throw std::overflow_error(fmt::format(
-          "a product in {} may overflow or underflow midway, and the loop cannot run in order on a device: "
-          "add up logarithms, or use range",
-          subject_));
-    }
-  }
+/// For each device with memory of its own, the work below which even its launch takes longer than the CPU.
+std::map<const runtime::Device*, double>& least_work() {
+  static auto& known = *new std::map<const runtime::Device*, double>;
+  return known;
+}
 
-  nb::list devices() const { return to_list(choice_.devices); }
-  bool is_free() const { return choice_.reason == DeviceChoice::Reason::Default; }
-  double work() const { return plan_.dependences->work; }
-
-  /// The place of each array that is used, the array, and whether it is written.
-  nb::list arrays() const {
-    nb::list found;
-    for (std::size_t index = 0; index < plan_.form->given; ++index) {
-      const abi::Argument& use = signature().arguments[index];
-      if (arguments_[index].kind == Value::Kind::Array && (use.read || use.written))
-        found.append(nb::make_tuple(index, arguments_[index].object, use.written));
-    }
-    return found;
-  }
-
-  /// Whether running any part of it once more changes nothing.
-  bool is_repeatable() const {
-    const auto is_updated = [](const abi::Argument& use) { return use.read && use.written; };
-    const auto& uses = signature().arguments;
-    for (std::size_t index = 0; index < plan_.form->given; ++index) {
-      if (arguments_[index].kind == Value::Kind::Array && is_updated(uses[index])) return false;
-    }
-    return plan_.dependences->overlaps.empty() && !prints();
-  }
-
-  /// Raises what its launch would pass on from the launches that made its inputs.
-  void raise_earlier_errors() const {
-    for (std::size_t index = 0; index < plan_.form->given; ++index) {
-      const runtime::Array* array = arguments_[index].device_array;
-      if (array == nullptr || !signature().arguments[index].read) continue;
-      array->storage->materialise();
-      runtime::raise_pending(array->storage->errors(), nullptr);
-    }
-  }
-
-  nb::list routes(nb::handle function, const nb::tuple& values) const {
-    return routes_taken(entry_->trace, function, values);
-  }
-
-  /// With `stand_ins` for some arrays, by place, it waits as it would have for those. Gives None if it is
-  /// left to the host; else the description of the results, the totals, and what the last iteration left.
-  nb::object launch(const nb::list& devices, const nb::dict& stand_ins) {
-    std::vector<Value> arguments = arguments_;
-    for (const auto& [place, array] : stand_ins)
-      arguments.at(nb::cast<std::size_t>(place)) = classify(nb::borrow(array));
-    LaunchArguments passed(arguments);
-    jit::Region::Outcome outcome;
-    const nb::object last = launch_with_log(signature(), passed.all(), entry_->trace, [&] {
-      outcome = jit::Region::run(plan_, passed.all(), to_devices(devices), subject_);
-    });
-    set_last_device(*outcome.device);
-    if (!outcome.device->runs_compiled_code) return nb::none();
-    for (const auto& [place, array] : stand_ins)
-      runtime::raise_pending(nb::cast<const runtime::Array&>(array).storage->errors(), nullptr);
-    return nb::make_tuple(to_str(plan_.form->results),
-                          nb::bytes(outcome.totals.data(), 8 * outcome.totals.size()), last);
-  }
-
-  nb::dict preview(const nb::list& devices) {
-    std::vector<Value> arguments = arguments_;
-    stand_in_for_log(signature().log, arguments);
-    nb::dict fields =
-        describe_preview(jit::Region::preview(plan_, LaunchArguments(arguments).all(), to_devices(devices)),
-                         signature(), plan_.sizes, explain(choice_.reason));
-    fields["decisions"] = to_list(plan_.dependences->decisions) + fields["decisions"];
-    return fields;
-  }
-
-  nb::str results() const { return to_str(plan_.form->results); }
-
- private:
-  const abi::Signature& signature() const { return plan_.form->kernel->signature(); }
-
-  bool prints() const { return runtime::prints(signature().log); }
-
-  std::shared_ptr<const Specialisation> entry_;
-  std::vector<Value> arguments_;
-  DeviceChoice choice_;
-  std::string subject_;
-  jit::Region::Plan plan_;
-};
+/// The devices for a loop that needs neither the cost model nor resident arrays; else none.
+runtime::DeviceList plain_devices(const ReadyLoop& ready, bool keeps_arrays) {
+  runtime::DeviceList devices = ready.choice().devices;
+  if (devices.front()->shares_host_memory) return devices;
+  if (!ready.is_free() || devices.size() == 1)
+    return keeps_arrays && ready.has_host_arrays() ? runtime::DeviceList() : devices;
+  const auto found = least_work().find(devices.front());
+  if (found == least_work().end() || ready.work() >= found->second) return {};
+  return runtime::DeviceList(std::ranges::find_if(devices, &runtime::Device::shares_host_memory),
+                             devices.end());
+}
 
 /// One loop of a code object. It keeps no function alive.
 class Region {
@@ -130,6 +42,10 @@ class Region {
       : outline_(frontend::outline_loop(source_of(function, {}), line)),
         subject_(fmt::format("the loop at {}:{}", outline_.source.module->file->path, line)) {
     for (const auto& input : outline_.inputs) names_.push_back(input.first);
+    for (const frontend::Carried& each : outline_.carried) {
+      const auto place = std::ranges::find(names_, each.name);
+      if (place != names_.end()) carried_.emplace_back(interned(each.name), place - names_.begin());
+    }
   }
 
   nb::list inputs() const { return to_list(names_); }
@@ -164,39 +80,24 @@ class Region {
                      OptionBits explicit_bits) {
     if (const auto named = named_devices(device); named && !named->devices.front()->runs_compiled_code)
       return on_host(*named, {});
-    std::vector<Value> parameters;
+    Values parameters;
     for (const nb::handle value : values)
       parameters.push_back(value.is(unset) ? Value() : classify(nb::borrow(value)));
-    std::string all_marks = std::string(names_.size(), kLoopInput) + marks.c_str();
-    const bool in_order = all_marks.ends_with(kInOrder);
-    if (in_order) all_marks.pop_back();
-    std::vector<std::string> names = names_;
-    while (names.size() < all_marks.size()) {
-      const std::size_t place = names.size() - names_.size();
-      names.push_back(all_marks.back() == kLoopLength ? fmt::format("length{}", place)
-                      : place == 0                    ? "start"
-                                                      : "step");
-    }
+    std::string_view bound_marks = marks.c_str();
+    const bool in_order = bound_marks.ends_with(kInOrder);
+    bound_marks.remove_suffix(in_order ? 1 : 0);
     runtime::Extents extents;
     for (const nb::handle count : counts) extents.values.at(extents.rank++) = nb::cast<std::int64_t>(count);
     runtime::check_work_sizes({extents}, false, outline_.name);
-
-    const auto compile = [this](Specialisation& entry, LiveEnvironment& environment, const auto& objects) {
-      const auto first_bound = objects.begin() + std::ssize(outline_.inputs);
-      const frontend::RegionArguments given{
-          {objects.begin(), first_bound}, {first_bound, objects.end()}, entry.marks.back() == kLoopLength};
-      const frontend::Options options = options_from(entry.options);
-      entry.region = std::make_shared<jit::Region>(
-          frontend::lower_region(environment, LiveEnvironment::kKernel, outline_, given, options), options);
-    };
-    std::vector<Value> arguments;
+    Values arguments;
     try {
-      auto entry = specialisations_.find({function, outline_.name, names, all_marks,
-                                          in_force(explicit_mask, explicit_bits), parameters, compile},
-                                         arguments);
+      auto entry =
+          specialise(function, parameters, bound_marks, in_force(explicit_mask, explicit_bits), arguments);
       DeviceChoice choice = choose_devices(device, arguments);
       if (!choice.devices.front()->runs_compiled_code) return on_host(choice, extents);
-      return nb::cast(ReadyLoop(std::move(entry), arguments, std::move(choice), extents, subject_, in_order));
+      return nb::cast(
+          new ReadyLoop(std::move(entry), Values(arguments), std::move(choice), extents, subject_, in_order),
+          nb::rv_policy::take_ownership);
     } catch (const frontend::CompileError&) {
       // The host runs any Python, and in order.
       const DeviceChoice choice = choose_devices(device, arguments.empty() ? parameters : arguments);
@@ -205,38 +106,115 @@ class Region {
     }
   }
 
+  /// The usual run of a loop, with no Python: it gives what pyker._offload.call.Call.run does. For any other,
+  /// and for most that raise before they start, it does nothing and gives None. `resident` is None unless the
+  /// function keeps arrays on a device.
+  nb::object run(nb::handle function, const nb::tuple& options, nb::handle resident, const char* marks,
+                 const nb::tuple& request, const nb::tuple& inputs) {
+    const std::optional<LoopBounds> bounds = read_bounds(request[0], request[1], marks);
+    if (!bounds || (!resident.is_none() && nb::len(resident) > 0) || is_running_as_python())
+      return nb::none();
+    if (const auto named = named_devices({}); named && !named->devices.front()->runs_compiled_code)
+      return nb::none();
+    Values parameters;
+    for (const nb::handle input : inputs) {
+      const Value& value = parameters.emplace_back(classify_operand(nb::borrow(input)));
+      if (value.device_array != nullptr && value.device_array->is_scalar) return nb::none();
+    }
+    Starts starts;
+    for (const auto& [name, place] : carried_) {
+      if (parameters[place].kind != Value::Kind::Number) return nb::none();
+      starts.emplace_back(name, parameters[place].object);
+    }
+    for (const std::int64_t bound : bounds->numbers) parameters.push_back(classify_operand(nb::int_(bound)));
+    std::optional<ReadyLoop> ready;
+    try {
+      Values arguments;
+      auto entry =
+          specialise(function, parameters, bounds->marks,
+                     in_force(nb::cast<OptionBits>(options[0]), nb::cast<OptionBits>(options[1])), arguments);
+      DeviceChoice choice = choose_devices({}, arguments);
+      if (!std::ranges::all_of(choice.devices, &runtime::Device::runs_compiled_code)) return nb::none();
+      ready.emplace(std::move(entry), std::move(arguments), std::move(choice), bounds->counts, subject_,
+                    false);
+    } catch (const frontend::CompileError&) {
+      return nb::none();
+    }
+    if (!reader_ || reader_->form != ready->form()) reader_ = std::make_shared<ResultReader>(ready->form());
+    const std::shared_ptr<ResultReader> reader = reader_;
+    const runtime::DeviceList devices = plain_devices(*ready, !resident.is_none());
+    if (devices.empty() || reader->may_need_order) return nb::none();
+    nb::object last;
+    const jit::Region::Outcome outcome = ready->launch(devices, last);
+    nb::dict results = reader->read(outcome.totals, last, starts);
+    static const nb::handle counter = interned(".counter").release();
+    results[counter] = bounds->last;
+    return results;
+  }
+
  private:
   static nb::object on_host(const DeviceChoice& choice, const runtime::Extents& extents) {
     record_use_of_host(choice, extents);
     return nb::none();
   }
 
+  /// All that depends on the marks of the bounds.
+  struct Naming {
+    std::string marks;
+    std::vector<std::string> names;
+  };
+
+  const Naming& naming_for(std::string_view bound_marks) {
+    if (const auto found = namings_.find(bound_marks); found != namings_.end()) return found->second;
+    Naming naming{std::string(names_.size(), kLoopInput).append(bound_marks), names_};
+    for (std::size_t place = 0; place < bound_marks.size(); ++place) {
+      naming.names.push_back(bound_marks.back() == kLoopLength ? fmt::format("length{}", place)
+                             : place == 0                      ? "start"
+                                                               : "step");
+    }
+    return namings_.emplace(bound_marks, std::move(naming)).first->second;
+  }
+
+  std::shared_ptr<const Specialisation> specialise(nb::handle function, const Values& parameters,
+                                                   std::string_view bound_marks, OptionBits options,
+                                                   Values& arguments) {
+    const auto compile = [this](Specialisation& entry, LiveEnvironment& environment, const auto& objects) {
+      const auto first_bound = objects.begin() + std::ssize(outline_.inputs);
+      const frontend::RegionArguments given{
+          {objects.begin(), first_bound}, {first_bound, objects.end()}, entry.marks.back() == kLoopLength};
+      const frontend::Options chosen = options_from(entry.options);
+      entry.region = std::make_shared<jit::Region>(
+          frontend::lower_region(environment, LiveEnvironment::kKernel, outline_, given, chosen), chosen);
+    };
+    const Naming& naming = naming_for(bound_marks);
+    return specialisations_.find(
+        {function, outline_.name, naming.names, naming.marks, options, parameters, compile}, arguments);
+  }
+
   frontend::Outline outline_;
   std::string subject_;
   std::vector<std::string> names_;
+  /// Each carried name, and its place among the inputs.
+  std::vector<std::pair<nb::object, std::size_t>> carried_;
+  std::map<std::string, Naming, std::less<>> namings_;
+  /// For the form that ran last.
+  std::shared_ptr<ResultReader> reader_;
   Specialisations specialisations_;
 };
 
 }  // namespace
 
 void bind_region(nb::module_& module) {
-  nb::class_<ReadyLoop>(module, "ReadyLoop")
-      .def_prop_ro("devices", &ReadyLoop::devices)
-      .def_prop_ro("is_free", &ReadyLoop::is_free)
-      .def_prop_ro("work", &ReadyLoop::work)
-      .def_prop_ro("results", &ReadyLoop::results)
-      .def_prop_ro("is_repeatable", &ReadyLoop::is_repeatable)
-      .def("raise_earlier_errors", &ReadyLoop::raise_earlier_errors)
-      .def("routes", &ReadyLoop::routes)
-      .def("arrays", &ReadyLoop::arrays)
-      .def("launch", &ReadyLoop::launch)
-      .def("preview", &ReadyLoop::preview);
+  bind_ready_loop(module);
+  module.def("set_least_work",
+             [](const runtime::Device& device, double work) { least_work()[&device] = work; });
   nb::class_<Region>(module, "Region")
       .def(nb::init<nb::handle, int>())
       .def_prop_ro("inputs", &Region::inputs)
       .def_prop_ro("outputs", &Region::outputs)
       .def_prop_ro("carried", &Region::carried)
       .def_prop_ro("is_conditional", &Region::is_conditional)
+      .def("run", &Region::run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
       .def("prepare", &Region::prepare, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
            nb::arg().none(), nb::arg(), nb::arg());
 }

@@ -38,9 +38,8 @@ OptionBits in_force(OptionBits explicit_mask, OptionBits explicit_bits) {
   return ((configured.is_valid() ? nb::cast<OptionBits>(configured) : 0) & ~explicit_mask) | explicit_bits;
 }
 
-std::shared_ptr<const Specialisation> Specialisations::find(const Request& request,
-                                                            std::vector<Value>& arguments) {
-  if (value_of(bridge().float_error_state).is_valid() && !options_from(request.options).fastmath.native)
+std::shared_ptr<const Specialisation> Specialisations::find(const Request& request, Values& arguments) {
+  if (is_trapping() && !options_from(request.options).fastmath.native)
     bridge().module.attr("refuse_traps")(request.function);
   // Retracing can run Python, and so other threads: no iterator is kept across it.
   for (std::size_t index = 0; index < entries_.size(); ++index) {
@@ -61,8 +60,7 @@ std::shared_ptr<const Specialisation> Specialisations::find(const Request& reque
   return entry;
 }
 
-std::shared_ptr<const Specialisation> Specialisations::compile(const Request& request,
-                                                               std::vector<Value>& arguments) {
+std::shared_ptr<const Specialisation> Specialisations::compile(const Request& request, Values& arguments) {
   // Code that needs a number at compile time, such as an axis, must still compile after that has changed.
   for (auto promotion = Promotion::All;;
        promotion = promotion == Promotion::All ? Promotion::Floats : Promotion::None) {

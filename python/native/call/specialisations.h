@@ -54,10 +54,10 @@ struct Request {
 class Specialisations {
  public:
   /// Compiles if need be, and fills `arguments` with those of the launch. The gaps are Missing.
-  std::shared_ptr<const Specialisation> find(const Request& request, std::vector<Value>& arguments);
+  std::shared_ptr<const Specialisation> find(const Request& request, Values& arguments);
 
  private:
-  std::shared_ptr<const Specialisation> compile(const Request& request, std::vector<Value>& arguments);
+  std::shared_ptr<const Specialisation> compile(const Request& request, Values& arguments);
 
   /// The most recently used first.
   std::vector<std::shared_ptr<const Specialisation>> entries_;

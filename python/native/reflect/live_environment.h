@@ -72,7 +72,7 @@ class LiveEnvironment final : public frontend::Environment {
 
   const Trace& trace() const { return trace_; }
   /// Those before `first_argument` are Missing, and so is any log.
-  const std::vector<Value>& arguments() const { return arguments_; }
+  const Values& arguments() const { return arguments_; }
   const std::vector<Guard>& guards() const { return guards_; }
   bool has_promoted() const { return !promoted_.empty(); }
 
@@ -116,7 +116,7 @@ class LiveEnvironment final : public frontend::Environment {
   Py_ssize_t parts_ = 0;
   Trace trace_;
   std::vector<Reached> reached_;  // For each step.
-  std::vector<Value> arguments_;
+  Values arguments_;
   std::map<std::string, std::optional<frontend::Object>> answers_;
   std::map<std::pair<int, std::string>, std::optional<frontend::Member>> members_;
   std::map<int, frontend::FunctionSource> sources_;

@@ -158,11 +158,9 @@ nb::object follow(const Route& route, nb::handle from) {
   }
 }
 
-bool retrace(const Trace& trace, nb::handle function, std::span<const Value> parameters,
-             std::vector<Value>& arguments) {
+bool retrace(const Trace& trace, nb::handle function, std::span<const Value> parameters, Values& arguments) {
   arguments.clear();
-  std::vector<nb::object> reached;
-  reached.reserve(trace.size());
+  SmallVector<nb::object, 32> reached;
   for (const Step& step : trace) {
     const Route& route = step.route;
     if (route.kind == Route::Kind::Function) {

@@ -67,7 +67,6 @@ using Trace = std::vector<Step>;
 Step step_for(Route route, const Value& value);
 
 /// If all that `trace` assumes is true of this call, returns true and fills `arguments`.
-bool retrace(const Trace& trace, nb::handle function, std::span<const Value> parameters,
-             std::vector<Value>& arguments);
+bool retrace(const Trace& trace, nb::handle function, std::span<const Value> parameters, Values& arguments);
 
 }  // namespace pyker::python

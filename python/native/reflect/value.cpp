@@ -3,57 +3,15 @@
 #include <optional>
 
 #include "python/native/call/kernel.h"
+#include "python/native/numpy_api.h"
 #include "runtime/errors.h"
 
 namespace pyker::python {
 namespace {
 
-/// NumPy's arrays and scalars are read through the buffer protocol, so the build needs no NumPy headers.
-class BufferView {
- public:
-  explicit BufferView(nb::handle object)
-      : is_open_(PyObject_GetBuffer(object.ptr(), &view_, PyBUF_RECORDS_RO) == 0) {
-    if (!is_open_) PyErr_Clear();
-  }
-  ~BufferView() {
-    if (is_open_) PyBuffer_Release(&view_);
-  }
-  BufferView(const BufferView&) = delete;
-  BufferView& operator=(const BufferView&) = delete;
+constexpr unsigned kWarnsOnWrite = 1U << 31U;
 
-  const Py_buffer* operator->() const { return &view_; }
-
-  bool is_byte_swapped() const { return view_.format[0] == '>' || view_.format[0] == '!'; }
-
-  /// Empty if kernels do not have the type.
-  std::optional<abi::DType> dtype() const {
-    if (!is_open_ || view_.format == nullptr) return std::nullopt;
-    std::string_view format = view_.format;
-    if (format.size() >= 2 && std::string_view("@=<>!^").find(format[0]) != std::string_view::npos) {
-      format.remove_prefix(1);
-    }
-    if (format == "Zf" || format == "Zd")
-      return format == "Zf" ? abi::DType::Complex64 : abi::DType::Complex128;
-    if (format.size() != 1) return std::nullopt;
-    const auto bytes = static_cast<int>(view_.itemsize);
-    switch (format[0]) {
-      case '?': return abi::DType::Bool;
-      case 'e': return abi::DType::Float16;
-      case 'f': return abi::DType::Float32;
-      case 'd': return abi::DType::Float64;
-      default: break;
-    }
-    if (std::string_view("bhilq").find(format[0]) != std::string_view::npos)
-      return abi::integer_type(bytes, true);
-    if (std::string_view("BHILQ").find(format[0]) != std::string_view::npos)
-      return abi::integer_type(bytes, false);
-    return std::nullopt;
-  }
-
- private:
-  Py_buffer view_{};
-  bool is_open_;
-};
+PyArrayObject* as_numpy(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
 bool is_instance(nb::handle object, nb::handle type) {
   return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(type.ptr()));
@@ -108,25 +66,26 @@ Value records(nb::object object, bool has_named_parts) {
 Value classify_numpy_array(nb::object object) {
   const Sort sort = object.type().is(bridge().numpy_array) ? Sort::Array : sort_of(object.type());
   if (sort == Sort::Other) return other(std::move(object));
-  const BufferView view(object);
-  const std::optional<abi::DType> dtype = view.dtype();
+  const std::optional<abi::DType> dtype = dtype_of(*PyArray_DESCR(as_numpy(object)));
+  const int rank = PyArray_NDIM(as_numpy(object));
   const bool is_recarray = sort == Sort::NamedArray && is_instance(object, bridge().numpy_records);
   if (dtype)
     return {.kind = Value::Kind::Array,
             .object = std::move(object),
-            .type = {*dtype, view->ndim},
+            .type = {*dtype, rank},
             .has_named_parts = sort == Sort::NamedArray && !is_recarray};
   return object.attr("dtype").attr("names").is_none() ? other(std::move(object))
                                                       : records(std::move(object), is_recarray);
 }
 
 Value classify_numpy_scalar(nb::object object) {
-  const BufferView view(object);
-  const std::optional<abi::DType> dtype = view.dtype();
-  // A date gives its bytes, as an array.
-  if (!dtype || view->ndim != 0) return other(std::move(object));
+  const nb::object descriptor = checked(reinterpret_cast<PyObject*>(PyArray_DescrFromScalar(object.ptr())));
+  const std::optional<abi::DType> dtype = dtype_of(*reinterpret_cast<PyArray_Descr*>(descriptor.ptr()));
+  if (!dtype) return other(std::move(object));
   if (abi::is_complex(*dtype)) return {Value::Kind::Complex, std::move(object), {*dtype}};
-  return number(std::move(object), abi::Scalar::load(view->buf, *dtype), false);
+  std::int64_t bytes = 0;
+  PyArray_ScalarAsCtype(object.ptr(), &bytes);
+  return number(std::move(object), abi::Scalar::load(&bytes, *dtype), false);
 }
 
 Value classify_by_class(nb::object object) {
@@ -186,20 +145,21 @@ Value classify_operand(nb::object object) {
 }
 
 runtime::HostArray host_array_of(nb::handle array) {
-  const BufferView view(array);
-  const std::optional<abi::DType> dtype = view.dtype();
+  const std::optional<abi::DType> dtype =
+      is_instance(array, bridge().numpy_array) ? dtype_of(*PyArray_DESCR(as_numpy(array))) : std::nullopt;
   if (!dtype) throw runtime::WrongType("expected a NumPy array of bools or numbers");
+  PyArrayObject* const theirs = as_numpy(array);
+  const int rank = PyArray_NDIM(theirs);
   const auto release = [](PyObject* object) {
     const nb::gil_scoped_acquire gil;
     Py_DECREF(object);
   };
-  return {.data = static_cast<std::byte*>(view->buf),
-          .layout = {*dtype,
-                     0,
-                     {view->shape, view->shape + view->ndim},
-                     {view->strides, view->strides + view->ndim}},
-          .byte_swapped = view.is_byte_swapped(),
-          .writable = view->readonly == 0,
+  return {.data = static_cast<std::byte*>(PyArray_DATA(theirs)),
+          .layout = {*dtype, 0, abi::Shape(PyArray_DIMS(theirs), PyArray_DIMS(theirs) + rank),
+                     abi::Shape(PyArray_STRIDES(theirs), PyArray_STRIDES(theirs) + rank)},
+          .byte_swapped = PyArray_ISBYTESWAPPED(theirs),
+          // As in the buffer protocol, which counts what `broadcast_arrays` gives as read-only.
+          .writable = (PyArray_FLAGS(theirs) & (NPY_ARRAY_WRITEABLE | kWarnsOnWrite)) == NPY_ARRAY_WRITEABLE,
           .owner = std::shared_ptr<PyObject>(array.inc_ref().ptr(), release)};
 }
 

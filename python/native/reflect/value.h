@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "abi/launch.h"
 #include "python/native/bridge.h"
@@ -40,6 +39,8 @@ struct Value {
   bool has_named_parts = false;
 };
 
+using Values = SmallVector<Value, 8>;
+
 /// A null object is Missing. A device array that stands for a scalar is read, and is that scalar.
 Value classify(nb::object object);
 /// The same, but such an array stays one.
@@ -55,12 +56,14 @@ runtime::HostArray host_array_of(nb::handle array);
 class LaunchArguments {
  public:
   explicit LaunchArguments(std::span<const Value> values);
+  LaunchArguments(const LaunchArguments&) = delete;
+  LaunchArguments& operator=(const LaunchArguments&) = delete;
 
   std::span<runtime::LaunchArgument> all() { return arguments_; }
 
  private:
-  std::vector<runtime::LaunchArgument> arguments_;
-  std::vector<runtime::HostArray> host_arrays_;
+  SmallVector<runtime::LaunchArgument, 8> arguments_;
+  SmallVector<runtime::HostArray, 8> host_arrays_;
 };
 
 }  // namespace pyker::python

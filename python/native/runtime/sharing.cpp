@@ -70,7 +70,7 @@ nb::object export_for_cuda(nb::handle owner) {
                     : abi::is_signed(type)   ? Code::Int
                                              : Code::UInt;
   const std::vector<std::size_t> shape(layout.shape.begin(), layout.shape.end());
-  std::vector<std::int64_t> strides = layout.strides;
+  abi::Shape strides = layout.strides;
   for (std::int64_t& stride : strides) stride /= abi::size_of(type);
   const nb::dlpack::dtype element{static_cast<std::uint8_t>(code),
                                   static_cast<std::uint8_t>(8 * abi::size_of(type)), 1};

@@ -1,9 +1,11 @@
 """Choosing between an algorithm's CPU form, its GPU form and NumPy, and launching a form."""
 
+import functools
 import os
+from collections.abc import Callable
 from typing import Any
 
-from pyker import clrt
+from pyker import _native, clrt
 from pyker._array.ndarray import ndarray
 from pyker._kernel.decorators import Kernel, kernel
 from pyker._native import Device
@@ -28,6 +30,11 @@ def wants_gpu_form(device: Device) -> bool:
 def prefers_numpy(device: Device) -> bool:
     """Whether NumPy works in the device's memory, and may stand in for a form that is no quicker."""
     return not device._runs_compiled_code or (device._has_addressable_buffers and not _FORCED_FORM)
+
+
+def by_numpy(name: str, device: Device, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Calls NumPy. In the native device's memory, statistics and profiles count that as a launch."""
+    return _native.as_launch(name, device, functools.partial(function, *args, **kwargs))
 
 
 def ceil_divide(n: int, divisor: int) -> int:

@@ -14,6 +14,7 @@ from .collectives import local_barrier
 from .launching import (
     GROUP,
     busy_groups,
+    by_numpy,
     ceil_divide,
     exact_kernel,
     launch_groups,
@@ -231,7 +232,7 @@ def scatter_with(ufunc: np.ufunc, target: ndarray, places: ndarray, values: ndar
         return
     if prefers_numpy(device):
         with np.errstate(all="ignore"):
-            ufunc.at(target._host_view(), places._host_view(), values._host_view())
+            by_numpy("at", device, ufunc.at, target._host_view(), places._host_view(), values._host_view())
     elif wants_gpu_form(device) and _is_exact_in_any_order(ufunc, target.dtype, values.dtype):
         operation = _ATOMICS[ufunc]
         _update_atomically(operation, target, places, values, global_work_size=places.size, device=device)

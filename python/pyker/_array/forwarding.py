@@ -5,6 +5,7 @@ In a kernel that runs as Python, a device array is its NumPy view instead.
 
 from __future__ import annotations
 
+import operator as op
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -66,14 +67,42 @@ def reflected(ufunc: np.ufunc, operator: _Function) -> _Function:
     return call
 
 
-def operators(
-    ufunc: np.ufunc, plain: _Function, in_place: _Function
-) -> tuple[_Function, _Function, _Function]:
-    """The plain, the reflected and the in-place method."""
-
-    def update(self: Any, other: Any, /) -> Any:
+def in_place(ufunc: np.ufunc, operator: _Function) -> _Function:
+    def call(self: Any, other: Any, /) -> Any:
         if running.item is not None:
-            return in_place(in_kernel(self), other)
+            return operator(in_kernel(self), other)
         return array_operations["in_place"](ufunc, self, other)
 
-    return binary(ufunc, plain), reflected(ufunc, plain), update
+    return call
+
+
+_ARITHMETIC = {
+    "add": (np.add, op.add, op.iadd),
+    "sub": (np.subtract, op.sub, op.isub),
+    "mul": (np.multiply, op.mul, op.imul),
+    "truediv": (np.divide, op.truediv, op.itruediv),
+    "floordiv": (np.floor_divide, op.floordiv, op.ifloordiv),
+    "mod": (np.remainder, op.mod, op.imod),
+    "and": (np.bitwise_and, op.and_, op.iand),
+    "or": (np.bitwise_or, op.or_, op.ior),
+    "xor": (np.bitwise_xor, op.xor, op.ixor),
+    "lshift": (np.left_shift, op.lshift, op.ilshift),
+    "rshift": (np.right_shift, op.rshift, op.irshift),
+}
+_METHODS = "__neg__ __pos__ __abs__ __invert__ __getitem__ __setitem__ __bool__ __int__ __float__ sum prod min max any all"
+
+# The extension has a method of each of these names for the usual cases, and calls these for all others.
+GENERAL_METHODS = {
+    **{f"__{name}__": binary(ufunc, plain) for name, (ufunc, plain, _) in _ARITHMETIC.items()},
+    **{f"__r{name}__": reflected(ufunc, plain) for name, (ufunc, plain, _) in _ARITHMETIC.items()},
+    **{f"__i{name}__": in_place(ufunc, update) for name, (ufunc, _, update) in _ARITHMETIC.items()},
+    **{name: method(name) for name in _METHODS.split()},
+    "__pow__": binary(np.power, op.pow),
+    "__matmul__": binary(np.matmul, op.matmul),
+    "__eq__": binary(np.equal, op.eq),
+    "__ne__": binary(np.not_equal, op.ne),
+    "__lt__": binary(np.less, op.lt),
+    "__le__": binary(np.less_equal, op.le),
+    "__gt__": binary(np.greater, op.gt),
+    "__ge__": binary(np.greater_equal, op.ge),
+}

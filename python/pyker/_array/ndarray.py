@@ -18,8 +18,8 @@ from .forwarding import (
     assignable_view_property,
     binary,
     in_kernel,
+    in_place,
     method,
-    operators,
     reflected,
     view_property,
 )
@@ -45,11 +45,13 @@ class ndarray(_native.Array):
     """A NumPy array on a device. `pk.asarray` and the functions of `pyker.numpy` make one."""
 
     __module__ = "pyker"
-    __slots__ = ("__weakref__", "_failure", "_owner")
+    __slots__ = ("__weakref__", "_failure", "_owner", "_unraised")
     # Set only for a field: its records, weakly, and its name.
     _owner: tuple[Callable[[], ndarray | None], str]
     # Set only by `dask_chunks`: why it could not be pickled.
     _failure: Exception
+    # NumPy drops what the buffer protocol raises, and goes on to `__array__`. A kernel's error comes only once.
+    _unraised: BaseException
     __array_priority__ = 1.0
 
     def __init__(self, *args: object, **kwargs: object) -> None:
@@ -105,12 +107,7 @@ class ndarray(_native.Array):
     def _stands_for_scalar(self) -> bool:
         return self.dtype.names is None and self._is_scalar
 
-    def _host_view(self) -> NDArray[Any]:
-        """Moves the array to the host, where it stays while the view lives."""
-        address, owner = self._lend()
-        return self._numpy_array_at(address, self._is_read_only or self._is_scalar, owner)
-
-    def _numpy_array_at(self, address: int, is_read_only: bool, owner: object = None) -> NDArray[Any]:
+    def _numpy_array_at(self, address: int, is_read_only: bool) -> NDArray[Any]:
         interface = {
             "version": 3,
             "data": (address, is_read_only),
@@ -118,7 +115,7 @@ class ndarray(_native.Array):
             "shape": self.shape,
             "strides": self.strides,
         }
-        return np.asarray(SimpleNamespace(__array_interface__=interface, owner=owner))
+        return np.asarray(SimpleNamespace(__array_interface__=interface))
 
     def _field_of(self) -> tuple[ndarray | None, str]:
         """The records of which this is a field, if there are any, and its name there."""
@@ -133,12 +130,19 @@ class ndarray(_native.Array):
             raise BufferError(
                 f"an array on {self.device.name} has no buffer: use get(), or to_device('host')"
             )
-        return self._host_view()
+        try:
+            return self._host_view()
+        except BaseException as error:
+            self._unraised = error
+            raise
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if running.item is not None:
             return np.array(in_kernel(self), dtype, copy=copy)
         if self._shares_with_numpy():
+            if (error := getattr(self, "_unraised", None)) is not None:
+                del self._unraised
+                raise error
             return np.array(self._host_view(), dtype, copy=copy)
         if copy is False:
             raise ValueError(f"an array on {self.device.name} cannot become a NumPy array without a copy")
@@ -252,31 +256,15 @@ class ndarray(_native.Array):
                 return getattr(in_kernel(self), name)
             return array_operations["__getattr__"](self, name)
 
-    __getitem__, __setitem__ = map(method, ("__getitem__", "__setitem__"))
+    # The extension has the other operators, and the commonest methods.
     __delitem__, __contains__ = map(method, ("__delitem__", "__contains__"))
     __repr__, __str__, __format__ = map(method, ("__repr__", "__str__", "__format__"))
-    __bool__, __int__, __float__ = map(method, ("__bool__", "__int__", "__float__"))
     __complex__, __index__, __hash__ = map(method, ("__complex__", "__index__", "__hash__"))
     __round__, __trunc__, item = map(method, ("__round__", "__trunc__", "item"))
 
-    __add__, __radd__, __iadd__ = operators(np.add, op.add, op.iadd)
-    __sub__, __rsub__, __isub__ = operators(np.subtract, op.sub, op.isub)
-    __mul__, __rmul__, __imul__ = operators(np.multiply, op.mul, op.imul)
-    __truediv__, __rtruediv__, __itruediv__ = operators(np.divide, op.truediv, op.itruediv)
-    __floordiv__, __rfloordiv__, __ifloordiv__ = operators(np.floor_divide, op.floordiv, op.ifloordiv)
-    __mod__, __rmod__, __imod__ = operators(np.remainder, op.mod, op.imod)
-    __pow__, __rpow__, __ipow__ = operators(np.power, op.pow, op.ipow)
-    __matmul__, __rmatmul__, __imatmul__ = operators(np.matmul, op.matmul, op.imatmul)
-    __and__, __rand__, __iand__ = operators(np.bitwise_and, op.and_, op.iand)
-    __or__, __ror__, __ior__ = operators(np.bitwise_or, op.or_, op.ior)
-    __xor__, __rxor__, __ixor__ = operators(np.bitwise_xor, op.xor, op.ixor)
-    __lshift__, __rlshift__, __ilshift__ = operators(np.left_shift, op.lshift, op.ilshift)
-    __rshift__, __rrshift__, __irshift__ = operators(np.right_shift, op.rshift, op.irshift)
+    __rpow__, __ipow__ = reflected(np.power, op.pow), in_place(np.power, op.ipow)
+    __rmatmul__, __imatmul__ = reflected(np.matmul, op.matmul), in_place(np.matmul, op.imatmul)
     __divmod__, __rdivmod__ = binary(np.divmod, divmod), reflected(np.divmod, divmod)
-    __eq__, __ne__ = binary(np.equal, op.eq), binary(np.not_equal, op.ne)
-    __lt__, __le__ = binary(np.less, op.lt), binary(np.less_equal, op.le)
-    __gt__, __ge__ = binary(np.greater, op.gt), binary(np.greater_equal, op.ge)
-    __neg__, __pos__, __abs__, __invert__ = map(method, ("__neg__", "__pos__", "__abs__", "__invert__"))
 
     T, mT = map(view_property, ("T", "mT"))
     real, imag, flat = map(assignable_view_property, ("real", "imag", "flat"))
@@ -286,11 +274,11 @@ class ndarray(_native.Array):
     reshape, sort, tolist, transpose = map(method, ("reshape", "sort", "tolist", "transpose"))
     clip, setflags, tobytes, view = map(method, ("clip", "setflags", "tobytes", "view"))
 
-    all, any, argmax, argmin, argsort = map(method, ("all", "any", "argmax", "argmin", "argsort"))
+    argmax, argmin, argsort = map(method, ("argmax", "argmin", "argsort"))
     argpartition, choose, cumprod, cumsum = map(method, ("argpartition", "choose", "cumprod", "cumsum"))
-    diagonal, dot, max, mean, min, nonzero = map(method, ("diagonal", "dot", "max", "mean", "min", "nonzero"))
-    prod, put, ravel, repeat, round = map(method, ("prod", "put", "ravel", "repeat", "round"))
-    searchsorted, squeeze, std, sum = map(method, ("searchsorted", "squeeze", "std", "sum"))
+    diagonal, dot, mean, nonzero = map(method, ("diagonal", "dot", "mean", "nonzero"))
+    put, ravel, repeat, round = map(method, ("put", "ravel", "repeat", "round"))
+    searchsorted, squeeze, std = map(method, ("searchsorted", "squeeze", "std"))
     swapaxes, take, trace, var = map(method, ("swapaxes", "take", "trace", "var"))
 
 

@@ -28,12 +28,13 @@ _FUNCTIONS = {
     "hypot": _Function("u05"),
     "log1p": _Function("u10", (2.0**126, 2.0**1019)),
 }
-# The best first: the features that each needs, its name in SLEEF, and the bits of a vector.
+# The best first: the features that each needs, its name in SLEEF, and the bits of a vector. Only with the prefix
+# is no lane's result moved by a large angle in another.
 _INSTRUCTION_SETS = [
-    ({"avx512f"}, "avx512f", 512),
-    ({"avx2", "fma"}, "avx2", 256),
-    ({"sse2"}, "sse2", 128),
-    (set(), "advsimd", 128),
+    ({"avx512f"}, "finz", "avx512f", 512),
+    ({"avx2", "fma"}, "finz", "avx2", 256),
+    ({"sse2"}, "cinz", "sse2", 128),
+    (set(), "finz", "advsimd", 128),
 ]
 _DECLARATION = re.compile(r"^declare .* @pyker\.(\w+)\.v(\d+)f(\d+)\((.*)\).*\n", re.MULTILINE)
 _PURE = "nounwind willreturn memory(none)"
@@ -115,13 +116,11 @@ class _Definition:
 
 class Library:
     def __init__(self, features: set[str]) -> None:
-        self._set, self._bits = next(
-            (name, bits) for needs, name, bits in _INSTRUCTION_SETS if needs <= features
-        )
+        self._prefix, self._set, self._bits = next(row[1:] for row in _INSTRUCTION_SETS if row[0] <= features)
 
     @functools.cached_property
     def _sleef(self) -> ctypes.CDLL:
-        return ctypes.CDLL(str(next(Path(_native.__file__).parent.glob("*sleef*"))))
+        return ctypes.CDLL(str(next(Path(_native.__file__).parent.glob("_libraries/libsleef.*"))))
 
     def _define(self, made: _Definition) -> str:
         function = _FUNCTIONS.get(made.name)
@@ -135,7 +134,9 @@ class Library:
             text = made.take_function(".by_lanes", "noinline cold")
         width = self._bits // made.bits
         kind = "f" if made.bits == 32 else "d"
-        result = made.by_vectors(f"Sleef_{made.name}{kind}{width}_{function.accuracy}{self._set}", width)
+        result = made.by_vectors(
+            f"Sleef_{self._prefix}_{made.name}{kind}{width}_{function.accuracy}{self._set}", width
+        )
         made.lines.append(f"ret {made.type} {made.mend_beyond(limit, result) if text else result}")
         return text + made.take_function("", "alwaysinline")
 

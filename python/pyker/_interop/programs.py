@@ -149,12 +149,19 @@ def _devices_for(values: Sequence[object], named: DeviceName | None) -> list[_na
     return devices
 
 
+def _plain_type(parameter: Parameter) -> tuple[str | None, int]:
+    size, element, _ = parameter.kind
+    return None if element is None or parameter.space == "local" else element.name, size
+
+
 class ProgramKernel:
     """One kernel of a `Program`."""
 
     def __init__(self, program: Program, name: str) -> None:
         self._program = program
         self.__name__ = name
+        # For the device of the last call, if all the parameters are plain.
+        self._plain: _native.PlainLauncher | None = None
 
     def __call__(
         self,
@@ -167,9 +174,11 @@ class ProgramKernel:
         **named: Any,
     ) -> None:
         """Launch it. Arguments go by position, or by their names in C. Only NumPy arrays make it wait."""
+        sizes = global_work_size, local_work_size, global_work_offset
+        if self._plain is not None and not named and self._plain.launch(args, sizes, device):
+            return
         if args and is_pyopencl(args[0], "CommandQueue"):
             raise TypeError(f"{self.__name__}() takes a queue as device=, and its sizes as global_work_size=")
-        sizes = global_work_size, local_work_size, global_work_offset
         with adopted([*args, *named.values()], device) as values:
             by_name = dict(zip(named, values[len(args) :], strict=True))
             devices = _devices_for(list(map(adopted_if_buffer, values)), device)
@@ -202,6 +211,10 @@ class ProgramKernel:
         arguments = Arguments(parameters, typed, device)
         build.program.launch(name, arguments.passed, sizes)
         _native.set_last_device(device)
+        if all(each.space == "local" or each.kind.element is not None for each in parameters):
+            self._plain = _native.PlainLauncher(
+                build.program, device, name, list(map(_plain_type, parameters))
+            )
         return arguments
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -6,9 +6,8 @@ import ast
 import contextlib
 import functools
 import sys
-from collections.abc import Callable, Iterable
 from types import CellType, CodeType, FrameType, FunctionType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -28,11 +27,13 @@ from .iteration_space import Iterations, reader_for, register_libraries
 from .residency import Resident
 from .results import OrderMatters, may_need_order, read_results
 from .retries import is_from_an_iteration, run_in_halves, save_written
-from .rewriting import CALL, COUNTER, LoopRewriter, Site, compiled, definition_of, own_nodes
+from .rewriting import CALL, COUNTER, REST, LoopRewriter, Site, compiled, definition_of, own_nodes
 
 _UNSET = object()
 # It follows the marks of a loop's bounds.
 _IN_ORDER = "o"
+# Those of the attributes that a loop assigns to.
+_Holders: TypeAlias = tuple[tuple[Any, Any], ...]
 
 
 class Rewritten(NamedTuple):
@@ -70,11 +71,19 @@ class Rewritten(NamedTuple):
 
 
 class Call:
+    """The rewritten function's `.call`. If that keeps no arrays, this has no state, and serves all its calls."""
+
+    UNSET_ERRORS = NameError, AttributeError
+    keywords = dict
+
     def __init__(self, function: FunctionType, rewritten: Rewritten, options: Options) -> None:
         self.original = function
         self.rewritten = rewritten
         self.options = options
         self.resident = Resident()
+        # The rewritten function gives each loop to one of these first, with `kept`.
+        self.regions: list[Any] = [site.region for site in rewritten.sites]
+        self.kept = self.resident if rewritten.keeps_arrays else None
 
     @functools.cached_property
     def cost_model(self) -> CostModel:
@@ -88,8 +97,24 @@ class Call:
         made.__kwdefaults__, made.__qualname__ = original.__kwdefaults__, original.__qualname__
         return made
 
-    def loop(self, number: int, callee: Callable[..., Any]) -> Callable[..., Loop]:
-        return Loop(self, self.rewritten.sites[number], callee).begin
+    def collect_inputs(self, number: int) -> tuple[Any, ...]:
+        """Reads a loop's inputs one by one, since some are not set."""
+        frame = sys._getframe(1)
+        return tuple(_value_in(frame, path) for path in self.rewritten.sites[number].inputs)
+
+    def run(self, number: int, request: Any, inputs: tuple[Any, ...], holders: _Holders) -> dict[str, Any]:
+        """What a loop leaves in its names. `request` is what it iterates over: a callee and its arguments."""
+        callee, args, kwargs = request
+        reader = reader_for(callee)
+        # Inside another loop or a kernel that the host is running, it is a serial one.
+        is_parallel = reader is not None and running.item is None
+        self.resident.touch(args) if is_parallel else self.resident.release_all()
+        if reader is None:
+            return {REST: self.resident.each(callee(*args, **kwargs or {}))}
+        iterations = reader(*args, **kwargs or {})
+        if not is_parallel or 0 in iterations.counts:
+            return {REST: iterations.serial}
+        return Loop(self, self.rewritten.sites[number], iterations, holders).run(inputs)
 
     def perform(self, loop: Loop, ready: _native.ReadyLoop | None) -> dict[str, Any] | None:
         """What the loop leaves in its names; None if it is still to run, on the host."""
@@ -139,49 +164,21 @@ def _value_in(frame: FrameType, path: str) -> Any:
 
 
 class Loop:
-    """The rewritten function uses `begin`, `inputs`, `run`, `results` and `rest`, in that order."""
+    """One run of a parallel loop that has iterations."""
 
-    UNSET_ERRORS = NameError, AttributeError
-    iterations: Iterations
-    inputs: tuple[Any, ...]
-    # Those of the attributes that it assigns to.
-    holders: tuple[tuple[Any, Any], ...] = ()
-
-    def __init__(self, call: Call, site: Site, callee: Callable[..., Any]) -> None:
+    def __init__(self, call: Call, site: Site, iterations: Iterations, holders: _Holders) -> None:
         self._call = call
-        self._callee = callee
-        self._rest: Iterable[Any] = ()
-        self._is_parallel = False
+        self._holders = holders
+        self._copies: dict[str, Any] = {}
         self.site = site
-        self.results: dict[str, Any] = {}
+        self.iterations = iterations
         self.starts: dict[str, Any] = {}
 
     @property
     def has_own_cores(self) -> bool:
         return self.iterations.num_threads is not None
 
-    def begin(self, /, *args: Any, **kwargs: Any) -> Loop:
-        reader = reader_for(self._callee)
-        # Inside another loop or a kernel that the host is running, it is a serial one.
-        self._is_parallel = reader is not None and running.item is None
-        if not self._is_parallel:
-            self._call.resident.release_all()
-        if reader is None:
-            self._rest = self._call.resident.each(self._callee(*args, **kwargs))
-        else:
-            self.iterations = reader(*args, **kwargs)
-            self._rest = self.iterations.serial
-        return self
-
-    def collect_inputs(self) -> None:
-        """Reads the inputs one by one, since some are not set."""
-        frame = sys._getframe(1)
-        self.inputs = tuple(_value_in(frame, path) for path in self.site.inputs)
-
-    def run(self) -> None:
-        inputs, self.inputs = self.inputs, ()
-        if not self._is_parallel or 0 in self.iterations.counts:
-            return
+    def run(self, inputs: tuple[Any, ...]) -> dict[str, Any]:
         try:
             return self._run_on(inputs)
         except CompileError:
@@ -189,8 +186,9 @@ class Loop:
                 raise
         self._call.resident.release_all()
         with adopted(inputs, self.iterations.device) as ours:
-            self._run_on(tuple(ours))
+            results = self._run_on(tuple(ours))
             self._call.resident.release_all()
+        return results
 
     def _prepared(
         self, inputs: tuple[Any, ...], iterations: Iterations, marks: str
@@ -203,7 +201,7 @@ class Loop:
         # A pndrange with no axes has one iteration.
         ready = site.region.prepare(*request) if iterations.counts else None
         if ready is not None and (site.assigned_attributes or site.assigned_globals):
-            refuse_shared_assignments(call.original, site, self.holders, ready.routes(call.original, values))
+            refuse_shared_assignments(call.original, site, self._holders, ready.routes(call.original, values))
         return ready
 
     def _perform(
@@ -240,7 +238,7 @@ class Loop:
         run_in_halves(steps, run)
         return results
 
-    def _run_on(self, inputs: tuple[Any, ...]) -> None:
+    def _run_on(self, inputs: tuple[Any, ...]) -> dict[str, Any]:
         call, site, iterations = self._call, self.site, self.iterations
         marks = site.marks if type(iterations.last) is int else "n" * len(iterations.bounds)
         ready = self._prepared(inputs, iterations, marks)
@@ -251,10 +249,8 @@ class Loop:
             results = self._perform(inputs, iterations, marks, ready)
         if results is None:
             call.resident.release_all()
-            self.results, self._rest = {}, in_order_on_host(iterations.serial)
-        else:
-            self.results, self._rest = {**self.results, **results, COUNTER: iterations.last}, ()
-        self.starts = {}
+            return {REST: in_order_on_host(iterations.serial)}
+        return {**self._copies, **results, COUNTER: iterations.last}
 
     def _started(self, name: str, value: Any) -> Any:
         if name not in self.site.carried:
@@ -264,12 +260,7 @@ class Loop:
         elif isinstance(value, np.ndarray | ndarray) and self.site.carried[name]:
             # The loop's assignments would leave the first array as it is.
             self._call.resident.touch(value)
-            self.starts[name], self.results[name] = value, value.copy()
-            return self.results[name]
+            self.starts[name], self._copies[name] = value, value.copy()
+            return self._copies[name]
         self.starts[name] = value
         return value
-
-    def rest(self) -> Iterable[Any]:
-        # Only the `for` holds it then, so it is closed as soon as an exception leaves the loop.
-        rest, self._rest = self._rest, ()
-        return rest

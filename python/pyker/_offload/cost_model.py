@@ -28,6 +28,8 @@ class CostModel:
         far = devices[0]
         near = next(device for device in devices if device._shares_host_memory)
         there, here = speeds_of(far), speeds_of(near)
+        if here.operation > 0:
+            _native.set_least_work(far, (there.launch - here.launch) / here.operation)
         to_send = to_fetch = 0
         for _, array, is_written in ready.arrays():
             if resident.holds(array):

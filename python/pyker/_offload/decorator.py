@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from types import FunctionType
 from typing import Any, overload
 
+from pyker import _native
 from pyker._base.options import Options, parse_options
 from pyker._kernel.decorators import Kernel, Method, Picklable, require_function
 from pyker._source.function_text import record_of
@@ -14,13 +15,20 @@ from .call import Call, Rewritten
 from .dry_run import dry_run
 
 
-class Offloaded(Picklable):
+class Offloaded(_native.Rewriting):
     """A function whose `prange` and `pndrange` loops run on a device."""
 
     __name__: str
     __qualname__: str
+    # An extension's class takes no second base.
+    __reduce_ex__, __copy__, __deepcopy__ = (
+        Picklable.__reduce_ex__,
+        Picklable.__copy__,
+        Picklable.__deepcopy__,
+    )
 
     def __init__(self, function: FunctionType, options: Options) -> None:
+        super().__init__()
         record_of(function)
         functools.update_wrapper(self, function)
         self._function = function
@@ -34,10 +42,13 @@ class Offloaded(Picklable):
             self._rewritten = Rewritten.of(function)
         return self._rewritten
 
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+    def _call_anew(self, /, *args: Any, **kwargs: Any) -> Any:
         call = Call(self._function, self._prepared(), self._options)
+        made = call.function()
+        if not call.rewritten.keeps_arrays:
+            self._keep(self._function, call.rewritten.original, made)
         try:
-            return call.function()(*args, **kwargs)
+            return made(*args, **kwargs)
         finally:
             if call.resident:
                 call.resident.release_all()

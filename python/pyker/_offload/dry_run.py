@@ -6,7 +6,7 @@ import collections
 import contextlib
 import copy
 import inspect
-from types import FunctionType
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from pyker import _native
@@ -26,6 +26,7 @@ class _Finished(BaseException):
 class DryRun(Call):
     def __init__(self, function: FunctionType, rewritten: Rewritten, options: Options) -> None:
         super().__init__(function, rewritten, options)
+        self.regions = [SimpleNamespace(run=lambda *arguments: None)] * len(rewritten.sites)
         # By line; None for the host.
         self.previews: dict[int, Preview | None] = {}
         self._visits: collections.Counter[int] = collections.Counter()

@@ -160,7 +160,7 @@ class _Instrumenter(Transformer):
             and isinstance(callee.value, ast.Name)
             and callee.value.id.startswith(".")
         ):
-            node.args = [self.passed(each) for each in node.args]
+            node.keywords = [self.visit(each) for each in node.keywords]
             return node
         if (
             isinstance(callee, ast.Name)

@@ -207,6 +207,35 @@ def may_need_order(described: str) -> bool:
     return any(result[0] == "fold" and result[3][0] == "ranged" for result in _parsed(described))
 
 
+class PlainFold(NamedTuple):
+    """A name's only total, which is one real number of its own type. The extension reads such results."""
+
+    name: str
+    row: int
+    flag_row: int
+    # None for a wide sum of Python's ints.
+    dtype: str | None
+    is_weak: bool
+    combine: Callable[[Any, Any], Any]
+
+
+def plain_folds(described: str) -> list[PlainFold] | None:
+    """None unless all the results are such."""
+    folds: dict[str, PlainFold] = {}
+    for kind, names, *details in _parsed(described):
+        if kind != "fold" or names[0] in folds:
+            return None
+        row, layout, operation, flag_row, number = details
+        _, dtype, is_weak = number
+        is_wide = layout == ["wide"] and _kind_of(dtype, is_weak) is int
+        if not is_wide and (layout != number or dtype == "float16" or dtype.startswith("complex")):
+            return None
+        folds[names[0]] = PlainFold(
+            names[0], row, flag_row, None if is_wide else dtype, is_weak, _OPERATIONS[operation]
+        )
+    return list(folds.values())
+
+
 def read_results(described: str, totals: bytes, last: Any, starts: Mapping[str, Any]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     if described == "[]":

@@ -25,8 +25,8 @@ Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 
 # No name of the user's can start with a dot.
 CALL = ".call"
-_LOOP = ".loop"
-COUNTER = ".counter"
+# Among a loop's results: its counter, and the iterations that Python is still to run.
+COUNTER, REST = ".counter", ".rest"
 _SCOPES = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef
 
 
@@ -191,30 +191,46 @@ class LoopRewriter(Transformer):
             attributes,
             outside,
         )
-        names = {"CALL_": ast.Name(CALL), "LOOP_": ast.Name(_LOOP)}
+        names = {
+            f"{name.upper()}_": ast.Name(f".{name}")
+            for name in ("call", "request", "inputs", "holders", "results")
+        }
+        number = len(self.sites)
         holders = "".join(
             f"({holder}, {holder}), " for holder, _, _ in (path.rpartition(".") for path in attributes)
         )
+        in_general = f"RESULTS_ = CALL_.run({number}, REQUEST_, INPUTS_, {'HOLDERS_' if holders else '()'})"
+        usual = f"CALL_.original, CALL_.options, CALL_.kept, {site.marks!r}, REQUEST_, INPUTS_"
+        may_be_usual = not (call.keywords or attributes or outside or region.is_conditional)
         text = [
-            *([f"try: LOOP_.holders = ({holders})", "except LOOP_.UNSET_ERRORS: pass"] if holders else []),
-            f"try: LOOP_.inputs = ({''.join(f'{name}, ' for name in site.inputs)})",
-            "except LOOP_.UNSET_ERRORS: LOOP_.collect_inputs()",
-            "LOOP_.run()",
-            f"if {COUNTER!r} in LOOP_.results: TARGET_ = LOOP_.results.pop({COUNTER!r})",
             *(
-                f"if {name!r} in LOOP_.results: {name} = LOOP_.results.pop({name!r})"
-                for name in region.outputs
+                [f"try: HOLDERS_ = ({holders})", "except CALL_.UNSET_ERRORS: HOLDERS_ = ()"]
+                if holders
+                else []
             ),
-            "LOOP_.rest()",
+            f"try: INPUTS_ = ({''.join(f'{name}, ' for name in site.inputs)})",
+            f"except CALL_.UNSET_ERRORS: INPUTS_ = CALL_.collect_inputs({number})",
+            "try:",
+            f" RESULTS_ = CALL_.regions[{number}].run({usual})" if may_be_usual else " RESULTS_ = None",
+            f" if RESULTS_ is None: {in_general}",
+            "finally: REQUEST_ = INPUTS_ = HOLDERS_ = None",
+            f"if {COUNTER!r} in RESULTS_: TARGET_ = RESULTS_.pop({COUNTER!r})",
+            *(f"if {name!r} in RESULTS_: {name} = RESULTS_.pop({name!r})" for name in region.outputs),
+            # Only the `for` holds them then, so they are closed as soon as an exception leaves the loop.
+            f"RESULTS_.pop({REST!r}, ())",
         ]
         *steps, rest = placed("\n".join(text), call, TARGET_=copy.deepcopy(loop.target), **names)
+        assert isinstance(rest, ast.Expr)
+        arguments = ast.copy_location(ast.Tuple(call.args, ast.Load()), call)
+        keywords = ast.Call(placed("CALL_.keywords", call, **names)[0].value, [], call.keywords)  # type: ignore[attr-defined]
         (begin,) = placed(
-            f"LOOP_ = CALL_.loop({len(self.sites)}, CALLEE_)()", call, CALLEE_=call.func, **names
+            f"REQUEST_ = CALLEE_, ARGUMENTS_, {'KEYWORDS_' if call.keywords else None}",
+            call,
+            CALLEE_=call.func,
+            ARGUMENTS_=arguments,
+            KEYWORDS_=ast.copy_location(keywords, call),
+            **names,
         )
-        assert (
-            isinstance(begin, ast.Assign) and isinstance(begin.value, ast.Call) and isinstance(rest, ast.Expr)
-        )
-        begin.value.args, begin.value.keywords = call.args, call.keywords
         loop.iter = rest.value
         self.sites.append(site)
         self.steps += steps

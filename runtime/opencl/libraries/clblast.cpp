@@ -1,6 +1,6 @@
 #include "runtime/opencl/libraries/clblast.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -130,8 +130,8 @@ void multiply(const Array& a, const Array& b, const Array& out) {
   const auto& shape = out.layout.shape;
   const bool is_valid = takes(a.layout) && takes(b.layout) && takes(out.layout) && a.layout.dtype == type &&
                         b.layout.dtype == type && as_stack(out.layout).value().form == kAsItIs &&
-                        a.layout.shape == std::vector{shape[0], shape[1], b.layout.shape[1]} &&
-                        b.layout.shape == std::vector{shape[0], a.layout.shape[2], shape[2]};
+                        a.layout.shape == abi::Shape{shape[0], shape[1], b.layout.shape[1]} &&
+                        b.layout.shape == abi::Shape{shape[0], a.layout.shape[2], shape[2]};
   const Device& device = out.storage->device();
   if (!is_valid || !device.runs_opencl) throw std::invalid_argument("CLBlast cannot multiply these arrays");
   if (type == abi::DType::Float32) return multiply_as<cl_float>('S', 1, a, b, out);

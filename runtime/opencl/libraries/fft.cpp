@@ -100,7 +100,7 @@ FftProblem problem_of(const abi::Layout& source, const abi::Layout& target, int 
   const bool is_double = spectrum.dtype == DType::Complex128;
   const bool has_real_signal = signal.dtype == (is_double ? DType::Float64 : DType::Float32);
   const bool has_axis = axis >= 0 && axis < signal.rank();
-  std::vector<std::int64_t> shape = signal.shape;
+  abi::Shape shape = signal.shape;
   if (has_axis && has_real_signal) shape[axis] = shape[axis] / 2 + 1;
   if (!has_axis || !is_packed(source) || !is_packed(target) || spectrum.shape != shape ||
       (!is_double && spectrum.dtype != DType::Complex64) ||

@@ -10,6 +10,8 @@ from pyker._algorithms.linalg import matmul_clblast
 from pyker._algorithms.linalg.matmul import matmul
 from test_algorithms import assert_same, backwards, check_matmul, numbers, repeated, transposed
 
+pytestmark = pytest.mark.opencl
+
 
 def goes_to_clblast(*sizes, dtype):
     with pk.profile() as profile:

@@ -42,6 +42,7 @@ def test_asarray_and_get_copy(device):
         assert other.get().tolist() == [1, 1, 1]
 
 
+@pytest.mark.opencl
 def test_copies_are_counted():
     with counting() as counts:
         np.asarray(pk.asarray(np.ones(10, np.float32)))
@@ -90,6 +91,7 @@ def test_truth_is_numpy_s():
         bool(pk.zeros(2))
 
 
+@pytest.mark.opencl
 def test_a_kernel_moves_its_arrays_and_to_device_copies():
     a = pk.asarray([1.0, 2.0])
     device = a.device

@@ -6,7 +6,7 @@ import numpy as np
 import pyker as pk
 import pyker.numpy as xp
 import pytest
-from helpers import CPU, ADD_SCRIPT, add, counting, output_of
+from helpers import ADD_SCRIPT, CPU, add, counting, output_of
 
 MIB = 1 << 20
 SIZE = MIB // 8

@@ -56,6 +56,7 @@ def test_a_named_device_is_strict(tmp_path):
     assert "ValueError: PYKER_DEVICE: no device matches 'absent'" in done.stderr
 
 
+@pytest.mark.opencl
 def test_a_device_without_a_capability_is_skipped_or_refused(tmp_path):
     code = """
     import warnings
@@ -74,6 +75,7 @@ def test_a_device_without_a_capability_is_skipped_or_refused(tmp_path):
     assert lines == ["True 1.0", "FallbackWarning host 1 2.0", "True"]
 
 
+@pytest.mark.opencl
 def test_a_device_with_short_offsets_refuses_long_ones_if_work_sizes_are_kept(tmp_path):
     code = """
     def first_id(out):
@@ -105,6 +107,7 @@ def test_without_opencl_kernels_are_compiled_with_no_warning(tmp_path):
     assert (done.stdout.splitlines(), done.stderr) == (["True True", f"[3.0, 5.0] {listed} 2"], "")
 
 
+@pytest.mark.opencl
 def test_needless_doubles_warn_once_where_they_are_slow(tmp_path):
     code = """
     import warnings

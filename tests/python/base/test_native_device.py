@@ -153,7 +153,10 @@ def test_work_falls_back_from_a_gpu_and_its_arrays_return(tmp_path):
 
 def test_the_default_list_ends_before_the_host(tmp_path):
     code = """
-    import warnings
+    import contextlib, warnings
+    limits = contextlib.ExitStack()
+    for gpu in (device for device in pk.devices() if device.kind == "gpu"):
+        limits.enter_context(pk.memory_limit(gpu, 0))
     with pk.memory_limit("native", 0), warnings.catch_warnings(record=True) as caught:
         print(repr(pk.empty(9).device)[:13], len(caught))
         with pk.memory_limit("cpu:0", 0):

@@ -87,6 +87,7 @@ def test_an_error_that_a_reader_has_seen_is_not_printed_at_exit(tmp_path):
     assert (done.stdout, done.stderr) == ("seen\n", "")
 
 
+@pytest.mark.opencl
 def test_an_interrupt_in_a_build_stops_the_launch(tmp_path):
     source = """
     #define _GNU_SOURCE
@@ -109,6 +110,7 @@ def test_an_interrupt_in_a_build_stops_the_launch(tmp_path):
     assert printed == "[1. 1.]\n[2. 2.]"
 
 
+@pytest.mark.opencl
 def test_a_forked_pool_that_is_given_an_array_does_not_hang(tmp_path):
     code = """
     import multiprocessing
@@ -221,6 +223,7 @@ for _ in range(20):
     assert (done.returncode, done.stderr) == (0, "")
 
 
+@pytest.mark.opencl
 def test_a_forked_child_is_told_to_spawn(tmp_path):
     code = """
     import os

@@ -17,6 +17,7 @@ def next_line():
     return sys._getframe(1).f_lineno + 1
 
 
+@pytest.mark.opencl
 def test_records_name_the_users_lines(tmp_path):
     @kernel
     @bind("global_work_size", "x.size")

@@ -184,7 +184,7 @@ def test_workers_share_out_the_devices(client):
     assert devices_of(client) == [["cpu:1/1", "host"]] * 2
     with pytest.raises(ValueError, match="no such thing"):
         client.register_plugin(DevicePlugin("no such thing"))
-    assert devices_of(client) == [["cpu:0"]] * 2
+    assert devices_of(client) == [["cpu:0", "cpu:1"]] * 2
 
 
 def test_a_cluster_computes_on_its_devices(client):

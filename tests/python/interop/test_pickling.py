@@ -13,6 +13,7 @@ import pyker as pk
 import pyker.numpy as xp
 import pytest
 from helpers import add, counting, output_of, run_python
+from like_numpy import left_to_numpy
 
 STORED = Path(__file__).parent / "stored_v1"
 
@@ -330,6 +331,7 @@ def test_devices_go_by_name():
         pickle.loads(pickle.dumps(cpu).replace(b"cpu:0", b"cpu:9"))
 
 
+@pytest.mark.opencl
 def test_what_belongs_to_one_process_is_refused():
     queue = pk.Queue()
     launcher = pk.load_package(STORED.parents[2] / "cli/stored_v1")["sum"]
@@ -399,7 +401,7 @@ def test_stored_functions_find_globals_whose_modules_have_moved():
     random = pk.random.stream, pk.random.Stream, pk.random.default_rng
     assert public_names() == (tuple(getattr(pk, name) for name in names.split()), random, xp.ufunc)
     want = np.mgrid[0:2, 0:2], np.r_[1:3, 7], np.c_[0:2, 2:4], np.hamming(1)
-    with pytest.warns(pk.FallbackWarning, match="hamming"):
+    with left_to_numpy():
         got = grids()
     assert [each.tolist() for each in got] == [each.tolist() for each in want]
     out = np.zeros(4, np.int32)

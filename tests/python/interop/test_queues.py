@@ -57,6 +57,7 @@ def test_events_time_the_work_between_them():
         end.seconds_since(pk.Queue("host").record())
 
 
+@pytest.mark.opencl
 def test_a_copy_keeps_its_numpy_array_only_until_it_is_done():
     queue, target, source = pk.Queue(), pk.empty(1000), np.ones(1000)
     alive = weakref.ref(source)
@@ -79,6 +80,7 @@ def test_a_copy_materialises_lazy_readers_and_raises_its_sources_error():
         queue.copy(np.zeros(3), x).wait()
 
 
+@pytest.mark.opencl
 @pytest.mark.parametrize(
     ("target", "error", "message"),
     [

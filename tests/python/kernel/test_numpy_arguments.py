@@ -105,6 +105,7 @@ def test_empty_arrays_are_arguments_like_any_other():
             running_sum(empty, np.ones(1))
 
 
+@pytest.mark.opencl
 def test_a_device_with_its_own_memory_gets_only_the_copies_it_needs(tmp_path):
     code = """
     huge = np.ones((1000, 1000))
@@ -116,6 +117,7 @@ def test_a_device_with_its_own_memory_gets_only_the_copies_it_needs(tmp_path):
     )
 
 
+@pytest.mark.opencl
 def test_uploading_a_large_array_again_and_again_warns_once(tmp_path):
     code = """
     import warnings

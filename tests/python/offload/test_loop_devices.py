@@ -137,6 +137,7 @@ TOUCHING = [
 ]
 
 
+@pytest.mark.opencl
 def test_numpy_arrays_move_only_when_python_may_touch_them(tmp_path):
     code = f"""
     for between in {HARMLESS + TOUCHING!r}:
@@ -188,7 +189,11 @@ def test_a_tiny_loop_skips_a_device_with_its_own_memory(tmp_path):
             for k in range(i % 2, rounds):
                 x[i] += math.sin(k)
 
-    for x, rounds in (np.zeros(1), 1), (np.zeros(2000), 2000), (pk.zeros(1), 1):
+    from pyker._offload import calibration, cost_model
+    speeds = {"gpu": calibration.Speeds(1e-5, 1e-10, 1e-12), "cpu": calibration.Speeds(1e-6, 0, 1e-10)}
+    cost_model.speeds_of = lambda device: speeds[device.kind]
+
+    for x, rounds in (np.zeros(1), 1), (np.zeros(2), 1), (np.zeros(2000), 2000), (pk.zeros(1), 1):
         before = pk.stats().launches
         fill(x, rounds)
         reason = re.search(r"because ([\\w ]+)", fill.explain(x, rounds))[1]
@@ -197,7 +202,8 @@ def test_a_tiny_loop_skips_a_device_with_its_own_memory(tmp_path):
     printed = output_of(tmp_path, code=code, prelude=PRELUDE, PYKER_PRETEND="discrete gpu", PYKER_DEVICE=None)
     assert printed.splitlines() == [
         "1 cpu the loop is too small to repay a GPU",
-        "1 the loop is large enough",
+        "1 cpu the loop is too small to repay a GPU",
+        "1 gpu the loop is large enough",
         "1 gpu the arrays are there",
     ]
 

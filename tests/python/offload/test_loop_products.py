@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 import pyker as pk
 import pytest
-from helpers import CPU, counting, output_of
+from helpers import counting, output_of
 from like_serial import assert_like_serial
 from pyker import pndrange, prange
 
@@ -52,7 +52,7 @@ def test_a_product_that_stays_in_range_or_leaves_it_for_good_runs_once():
         assert_like_serial(product_of, x, 1.0)
         assert launches_for(x) == once
     assert launches_for(np.exp(1j * random.random(5000))) == once
-    assert launches_for(UP_AND_DOWN) > once
+    assert launches_for(UP_AND_DOWN) > launches_for(np.ones(4))
 
 
 @pytest.mark.parametrize("dtype", ["f8", "c16"])
@@ -142,6 +142,7 @@ def test_a_loop_that_cannot_run_in_order_raises():
         keeps_an_array(UP_AND_DOWN)
 
 
+@pytest.mark.opencl
 def test_arrays_that_stay_on_a_gpu_are_updated_once(tmp_path):
     code = """
     import numpy as np, pyker as pk
@@ -150,7 +151,7 @@ def test_arrays_that_stay_on_a_gpu_are_updated_once(tmp_path):
     def steps(x, visits):
         for _ in range(3):
             product = 1.0
-            for i in pk.prange(len(x), device=CPU):
+            for i in pk.prange(len(x), device="cpu:0"):
                 product *= x[i]
                 visits[i] += 1
         return product

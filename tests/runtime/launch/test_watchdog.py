@@ -3,6 +3,8 @@
 import pytest
 from helpers import build_shim, output_of, run_python
 
+pytestmark = pytest.mark.opencl
+
 PRELUDE = """
 import numpy as np, pyker as pk
 from pyker import bind, clrt, kernel

@@ -20,7 +20,7 @@ from pyker._base.devices import use
 from pyker._creation import asarray
 from pyker._language.kernel_arrays import local_array, private_array
 from ..collectives import local_barrier
-from ..launching import ceil_divide, exact_kernel, own_jobs, wants_gpu_form
+from ..launching import by_numpy, ceil_divide, exact_kernel, own_jobs, wants_gpu_form
 from .factorisation import (
     fits_locally,
     goes_to_lapack,
@@ -183,7 +183,7 @@ def _factor(a: ndarray) -> ndarray:
 def cholesky(a: ndarray) -> ndarray:
     """The lower factors of `(count, n, n)`. It waits, to see if one is not positive definite."""
     if goes_to_lapack(a):
-        return asarray(np.linalg.cholesky(a._host_view()), device=a.device)
+        return asarray(by_numpy("cholesky", a.device, np.linalg.cholesky, a._host_view()), device=a.device)
     if a.size == 0:
         return empty(a.shape, a.dtype, device=a.device)
     out = _factor(a)

@@ -22,7 +22,7 @@ from pyker._array.device_fallback import with_device_fallback
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import use
 from pyker._creation import asarray
-from ..launching import tuned_kernel, wants_gpu_form
+from ..launching import by_numpy, tuned_kernel, wants_gpu_form
 from . import lu_cpu, lu_gpu
 from .factorisation import goes_to_lapack, has_zero, is_complex, over_real, real_type
 from .lu_small import is_small, solve_small
@@ -63,7 +63,9 @@ def _eliminate(a: ndarray, b: ndarray) -> tuple[ndarray, ndarray]:
 def solve(a: ndarray, b: ndarray) -> ndarray:
     """Solves `(count, n, n)` for `(count, n, columns)`, of one dtype. It waits, to see if one is singular."""
     if goes_to_lapack(a):
-        return asarray(np.linalg.solve(a._host_view(), b._host_view()), device=a.device)
+        return asarray(
+            by_numpy("solve", a.device, np.linalg.solve, a._host_view(), b._host_view()), device=a.device
+        )
     x, pivots = _eliminate(a, b)
     if has_zero(pivots):
         raise LinAlgError("Singular matrix")
@@ -112,7 +114,7 @@ def _products_of_pivots(a: ndarray, logarithms: ndarray | None) -> ndarray:
 def det(a: ndarray) -> ndarray:
     if goes_to_lapack(a):
         with np.errstate(all="ignore"):
-            return asarray(np.linalg.det(a._host_view()), device=a.device)
+            return asarray(by_numpy("det", a.device, np.linalg.det, a._host_view()), device=a.device)
     return _products_of_pivots(a, None)
 
 
@@ -120,7 +122,7 @@ def det(a: ndarray) -> ndarray:
 def slogdet(a: ndarray) -> tuple[ndarray, ndarray]:
     if goes_to_lapack(a):
         with np.errstate(all="ignore"):
-            signs, sizes = np.linalg.slogdet(a._host_view())
+            signs, sizes = by_numpy("slogdet", a.device, np.linalg.slogdet, a._host_view())
         return asarray(signs, device=a.device), asarray(sizes, device=a.device)
     logarithms = empty(len(a), real_type(a), device=a.device)
     return _products_of_pivots(a, logarithms), logarithms

@@ -11,6 +11,7 @@ from pyker._array.ndarray import ndarray
 from ..launching import (
     GROUP,
     busy_groups,
+    by_numpy,
     ceil_divide,
     launch_groups,
     launch_items,
@@ -117,7 +118,7 @@ def matmul(a: ndarray, b: ndarray) -> ndarray:
     out = empty(shape, a.dtype, device=device)
     if goes_to_numpy(a, b):
         with np.errstate(all="ignore"):
-            np.matmul(_for_blas(a), _for_blas(b), out=out._host_view())
+            by_numpy("matmul", device, np.matmul, _for_blas(a), _for_blas(b), out=out._host_view())
     elif matmul_clblast.is_chosen(a, out):
         matmul_clblast.multiply(a, b, out)
     else:

@@ -8,7 +8,7 @@ from pyker import clrt
 from pyker._array.allocation import empty
 from pyker._array.device_fallback import with_device_fallback
 from pyker._array.ndarray import ndarray
-from ..launching import prefers_numpy, tuned_kernel, wants_gpu_form
+from ..launching import by_numpy, prefers_numpy, tuned_kernel, wants_gpu_form
 from . import numpy_sort, radix_sort_cpu, radix_sort_gpu
 from .merge_sort import merge_sort
 from .ordering import digit_count, precedes
@@ -63,7 +63,7 @@ def sort(a: ndarray) -> ndarray:
     if a.size == 0:
         return keys
     if prefers_numpy(a.device):
-        numpy_sort.sort(a._host_view(), keys._host_view())
+        by_numpy("sort", a.device, numpy_sort.sort, a._host_view(), keys._host_view())
     else:
         sort_into(a, keys, None)
     return keys
@@ -75,7 +75,7 @@ def argsort(a: ndarray) -> ndarray:
     if a.size == 0:
         return order
     if prefers_numpy(a.device):
-        numpy_sort.argsort(a._host_view(), order._host_view())
+        by_numpy("argsort", a.device, numpy_sort.argsort, a._host_view(), order._host_view())
     else:
         sort_into(a, empty(a.shape, a.dtype, device=a.device), order)
     return order

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from pyker._algorithms.launching import prefers_numpy
+from pyker._algorithms.launching import by_numpy, prefers_numpy
 from pyker._algorithms.sort import binary_search, row_sort
 from pyker._array.ndarray import ndarray
 from .._machinery.dispatch import implements
@@ -107,7 +107,7 @@ def partition(
         return sort(x, axis)
     elements = result._host_view()
     elements[...] = np.asarray(x)
-    elements.partition(host_value(kth), axis)
+    by_numpy("partition", result.device, elements.partition, host_value(kth), axis)
     return result
 
 

@@ -54,8 +54,7 @@ class Ufunc:
         self._theirs = theirs
         self.__module__, self.__name__ = "pyker.numpy", theirs.__name__
         self.__doc__ = f"`numpy.{self.__name__}`, on a device."
-        # By the key of the operands' types, and the type of `out` if there is one.
-        self._loops: dict[object, _native.Loop] = {}
+        self._known = _native.KnownTypes.of(self.__name__)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -69,25 +68,14 @@ class Ufunc:
         return self.__name__
 
     def __call__(self, /, *operands: Any, **options: Any) -> Any:
+        if not options and (result := self._known.apply(operands)) is not None:
+            return result
         if is_trapping():
             return call_trapping(self, self._theirs, operands, options)
-        loop = None if options else self._loops.get(_native.type_key(operands))
-        result = (
-            _native.apply(loop, operands) if loop is not None and ndarray in map(type, operands) else None
-        )
-        if result is not None:
-            return result
         try:
             return self._call(operands, dict(options))
         except NotOnDevice as refusal:
             return on_host(self.__name__, self._theirs, operands, options, str(refusal))
-
-    def _update(self, target: ndarray, other: Any) -> Any:
-        """`self(target, other, out=target)`, but quicker."""
-        operands = target, other
-        loop = self._loops.get((_native.type_key(operands), target._dtype_number))
-        result = None if loop is None or is_trapping() else _native.apply_into(loop, operands, target)
-        return self(target, other, out=target) if result is None else result
 
     def _call(self, given: tuple[Any, ...], options: dict[str, Any]) -> Any:
         theirs = self._theirs
@@ -129,7 +117,7 @@ class Ufunc:
             _native.Loop(f"numpy.{self.__name__}", k if theirs.nout > 1 else -1, inputs, NAME_OF[each])
             for k, each in enumerate(outputs)
         ]
-        key = _native.type_key(operands) if is_plain and theirs.nout == 1 else None
+        is_known = is_plain and theirs.nout == 1
         try:
             numbers = as_numbers_of(operands, dtypes)
         except OverflowError:
@@ -137,7 +125,7 @@ class Ufunc:
                 raise
             return self._deliver([self._compare_with_huge(operands)], outs, mask, casting)
         if theirs is np.power and dtypes[1].kind == "i":
-            key = None
+            is_known = False
             if outs[0] is not None:
                 check_out(outs[0], getattr(outs[0], "shape", ()), outputs[0], casting)
             numbers = numbers[0], _checked_exponents(numbers[0], numbers[1], mask)
@@ -150,11 +138,11 @@ class Ufunc:
         (first, *_), is_direct = outs, theirs.nout == 1 and mask is True
         if is_direct and type(first) is ndarray and (first.dtype.kind == "c" or outputs[0].kind != "c"):
             check_out(first, first.shape, outputs[0], casting)
-            if key is not None:
-                self._loops[key, first._dtype_number] = loops[0]
+            if is_known:
+                self._known.remember(operands, loops[0], first is operands[0])
             return _native.apply_into(loops[0], numbers, first)
-        if key is not None:
-            self._loops[key] = loops[0]
+        if is_known:
+            self._known.remember(operands, loops[0], False)
         results: list[Any] = [_native.apply(loop, numbers) for loop in loops]
         if order != "K" or wants_array:
             results = [each.copy(order) if each.ndim else each[...] for each in results]

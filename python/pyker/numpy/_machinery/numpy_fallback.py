@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pyker import _native
+from pyker._algorithms.launching import by_numpy
 from pyker._array.ndarray import ndarray
 from pyker._base.dtypes import NAME_OF
 from pyker._base.float_traps import is_trapping
@@ -124,7 +125,8 @@ def on_host(name: str, function: Callable[..., Any], args: Any, kwargs: Any, rea
     given = args
     args, kwargs = map_nested(copies.download, (tuple(args), kwargs))
     lists = [(own, copy, list(copy)) for own, copy in zip(given, args, strict=True) if type(own) is list]
-    result = function(*args, **kwargs)
+    home = copies.arrays[0].device if copies.arrays else _native.find_devices("host")[0]
+    result = by_numpy(name, home, function, *args, **kwargs)
     for own, copy, before in lists:
         # A shuffle reorders the list that it is given.
         if copy is not own:

@@ -80,6 +80,13 @@ def _fold(theirs: np.ufunc, a: ndarray, axes: tuple[int, ...], dtype: np.dtype[A
     return result if working == dtype else converted(result, dtype)
 
 
+def _is_folded_as_it_is(theirs: np.ufunc, source: np.dtype[Any], dtype: np.dtype[Any]) -> bool:
+    """Whether `dtype` is NumPy's own choice, and `_fold` needs no other step for any shape."""
+    is_ordered = theirs is np.multiply and dtype.kind in "fc"
+    has_steps = is_ordered or dtype == np.float16 or (source.kind == "c" and source != dtype)
+    return not has_steps and theirs.reduce(np.ones(1, source)).dtype == dtype
+
+
 def _scanned(theirs: np.ufunc, a: ndarray, axis: int, dtype: np.dtype[Any]) -> ndarray:
     if theirs is np.power and dtype.kind == "i":
         raise NotOnDevice("a negative power must raise")
@@ -135,6 +142,10 @@ def reduce(
     where: Any = True,
 ) -> Any:
     a, out = as_array(array), _single(out)
+    known = OURS_FOR[theirs]._known
+    is_plain = out is None and initial is _UNSET and where is True and type(keepdims) is bool
+    if is_plain and (result := known.reduce(a, axis, dtype, keepdims)) is not None:
+        return result
     dtype = _working_type(dtype, out, theirs, a)
     start = initial.get()[()] if isinstance(initial, ndarray) else initial
     is_masked = where is not True and where is not _UNSET
@@ -164,6 +175,8 @@ def reduce(
             result = _multiplied(a, axes, element, start)
         else:
             result = _fold(theirs, a, axes, element)
+            if is_plain and _is_folded_as_it_is(theirs, a.dtype, element):
+                known.remember_reduction(a, identity)
             result = OURS_FOR[theirs](start, result) if has_start else result
     elif has_start or is_masked or len(axes) != 1:
         raise NotOnDevice("pyker lacks this form of it")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pyker._array.ndarray import ndarray
+from pyker._array.records import RecordArray
 from pyker._base.float_traps import is_trapping
 from pyker._interop.dask_chunks import dask_array_among
 from pyker._interop.foreign import is_foreign
@@ -87,13 +88,13 @@ def binary(ufunc: np.ufunc, left: Any, right: Any, other: Any) -> Any:
 
 
 def in_place(ufunc: np.ufunc, target: ndarray, other: Any) -> Any:
+    if isinstance(target, RecordArray):
+        return target._refuse()
     if target._stands_for_scalar():
         return binary(ufunc, target, other, other)
-    if ufunc is np.matmul:
-        return OURS_FOR[ufunc](target, other, out=target)
     if ufunc is np.power and (function := _short_cut(target, other)) is not None:
         return function(target, out=target)
-    return OURS_FOR[ufunc]._update(target, other)
+    return OURS_FOR[ufunc](target, other, out=target)
 
 
 def array_ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:

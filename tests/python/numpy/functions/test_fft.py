@@ -85,6 +85,7 @@ def test_irfft_ignores_imaginary_parts_that_no_real_signal_has(length, axis):
     check(f"xp.fft.irfft(z, {length}, {axis})", z=z)
 
 
+@pytest.mark.opencl
 def test_a_contiguous_array_takes_one_launch_an_axis_and_nothing_else():
     z = pk.asarray(COMPLEX)
     for function in xp.fft.fft2, xp.fft.ifft2:
@@ -110,6 +111,7 @@ def test_on_a_queue():
     assert_same(xp.fft.ifft2(spectrum), COMPLEX)
 
 
+@pytest.mark.opencl
 def test_without_memory():
     z = pk.asarray(COMPLEX)
     device = z.device
@@ -121,6 +123,7 @@ def test_without_memory():
     assert_same(z, COMPLEX)
 
 
+@pytest.mark.opencl
 def test_a_second_process_builds_nothing_and_neither_prints(tmp_path):
     code = (
         "import numpy as np, pyker as pk\n"

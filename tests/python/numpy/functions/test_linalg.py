@@ -96,6 +96,7 @@ def test_results_have_numpys_fields():
         assert isinstance(xp.linalg.eigh(s).eigenvectors, pk.ndarray)
 
 
+@pytest.mark.opencl
 def test_a_nan_spreads_and_is_no_error():
     a = pk.asarray([[[0, 1], [np.nan, 1]], [[1, 0], [0, 2]]])
     np.testing.assert_array_equal(xp.linalg.det(a).get(), [np.nan, 2])

@@ -1,7 +1,6 @@
 """Arrays made from formulas: ranges, grids, special matrices, and arrays like others."""
 
 import numpy as np
-import pyker as pk
 import pyker.numpy as xp
 import pytest
 from arranging_rows import check_fails, check_works, rows

@@ -32,6 +32,7 @@ def test_a_masked_scalar_keeps_its_mask_in_a_ufunc():
         assert xp.add(pk.asarray(M), np.ma.masked).mask.all()
 
 
+@pytest.mark.opencl
 def test_nditer_refuses_to_write_to_a_copy():
     assert [float(x) for x in xp.nditer(pk.asarray(M))] == [1, 2, 3, 4]
     with pytest.raises(ValueError, match="read-only"):
@@ -66,6 +67,7 @@ def test_a_kernel_takes_an_element_as_a_number():
     assert out.tolist() == [10]
 
 
+@pytest.mark.opencl
 def test_exact_arithmetic_on_scalars_that_are_read_needs_no_kernel():
     def steps(a):
         x, y = a[0, 1], a[1, 0]

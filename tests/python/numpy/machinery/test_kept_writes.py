@@ -65,6 +65,7 @@ def test_buffers_and_unaligned_arrays_are_viewed_too():
         xp.ravel(np.frombuffer(bytes(16)))[0] = 1
 
 
+@pytest.mark.opencl
 def test_another_library_cannot_write_to_a_copy():
     a = pk.asarray(np.arange(5.0))
     with pytest.raises(ValueError, match="read-only"):

@@ -41,9 +41,10 @@ def on_the_native_device():
 )
 def test_no_kernel_transfer_or_fallback(text):
     ours = {name: pk.asarray(a) for name, a in ARRAYS.items()}
-    with counting() as counts:
+    with counting() as counts, pk.profile() as profile:
         results = eval(text, {"xp": xp, **ours})
-    assert not any(vars(counts).values())
+    assert vars(counts).pop("launches") >= len(results) and not any(vars(counts).values())
+    assert not any(record.name.startswith(("store_", "fold_")) for record in profile.records)
     assert all(each.device is ours["m"].device for each in results if isinstance(each, pk.ndarray))
     assert_same(results, eval(text, {"xp": np, **ARRAYS}))
 

@@ -104,6 +104,7 @@ def test_the_fallback_gives_numpys_answer(text):
     check(text, may_fall_back=True, **ARRAYS)
 
 
+@pytest.mark.opencl
 def test_the_fallback_warns_once_at_the_callers_line():
     x = pk.asarray([1.0, 2.0, 4.0])
     with warnings.catch_warnings(record=True) as caught, counting() as counts:
@@ -114,6 +115,7 @@ def test_the_fallback_warns_once_at_the_callers_line():
     assert "polyfit" in str(caught[0].message) and counts.fallbacks == 1
 
 
+@pytest.mark.opencl
 def test_a_view_that_the_fallback_cannot_give_is_read_only():
     x = pk.asarray(np.arange(8.0))
     with left_to_numpy():
@@ -166,6 +168,7 @@ def test_a_host_array_is_shared(share):
     assert view.tolist() == [[51, 6], [2, 5], [1, 4]]
 
 
+@pytest.mark.opencl
 def test_a_device_array_is_copied():
     x = pk.asarray([1, 2])
     for copied in np.array(x), np.from_dlpack(x, copy=True), x.get(), np.array(x[0]):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyker import _native
+from pyker._algorithms.launching import by_numpy
 from pyker._array.allocation import empty, zeros
 from pyker._array.device_fallback import moved_to
 from pyker._array.ndarray import memory_order, ndarray
@@ -111,7 +112,8 @@ def _by_numpy(x: ndarray, step: Transform, dtype: np.dtype[Any], device: Device)
     result = _permuted(packed, [order.index(axis) for axis in range(x.ndim)])
     with np.errstate(all="ignore"):
         source = np.asarray(x, dtype if x.dtype.kind == "c" else _REAL_FOR[dtype])
-        (inverse if step.is_inverse else forward)(source, step.length, step.axis, norm, result._host_view())
+        transform = inverse if step.is_inverse else forward
+        by_numpy("fft", device, transform, source, step.length, step.axis, norm, result._host_view())
     return result
 
 
