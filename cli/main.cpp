@@ -67,7 +67,7 @@ CLI::App* add_import(CLI::App& app, ImportRequest& request) {
 
 int dispatch(const std::vector<std::string>& arguments, const aot::SourceDecoder& decode, std::ostream& out,
              std::ostream& err) {
-  CLI::App app("Compiles Python kernels to OpenCL C.", "pyker");
+  CLI::App app("Compiles Python kernels to OpenCL C, and for the CPU.", "pyker");
   app.set_version_flag("--version", "pyker " PYKER_VERSION, "Print the version and exit");
   app.require_subcommand(0, 1);
   CompileRequest request;
