@@ -100,8 +100,6 @@ struct EntryPoint {
   std::int64_t local_bytes = 0;
   /// The kernel loops, so it may take long, and its NDRange may be enqueued in chunks with offsets.
   bool may_split = false;
-  /// On the native device, an interrupt may end it midway.
-  bool is_interruptible = true;
 };
 
 /// How values reach the host from `print` and from a task's `return`: see docs/reference/manifest.md.

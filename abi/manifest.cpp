@@ -407,10 +407,8 @@ NativeCode read_native_code(std::string_view json, const PackagedKernel& kernel)
   for (const Specialisation& specialisation : kernel.specialisations) {
     const Value own = specialisations.item(code.size());
     code.push_back(own["entry_points"].list([&](const Value& item) {
-      NativeEntryPoint read{read_entry_point(item, specialisation.signature.arguments, true),
-                            item["llvm_ir"].text()};
-      read.entry_point.is_interruptible = item["is_interruptible"].boolean();
-      return read;
+      return NativeEntryPoint{read_entry_point(item, specialisation.signature.arguments, true),
+                              item["llvm_ir"].text()};
     }));
   }
   return code;

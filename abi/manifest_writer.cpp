@@ -57,7 +57,6 @@ class SpecialisationWriter {
 
   Json write(const NativeEntryPoint& native) const {
     Json json = entry_point(native.entry_point, true);
-    json["is_interruptible"] = native.entry_point.is_interruptible;
     json["llvm_ir"] = native.llvm_ir;
     return json;
   }

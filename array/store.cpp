@@ -7,6 +7,7 @@
 #include "array/host_evaluator.h"
 #include "array/interpreter.h"
 #include "array/lazy_graph.h"
+#include "runtime/embedder.h"
 #include "runtime/fallback.h"
 #include "runtime/host_array.h"
 
@@ -48,7 +49,9 @@ Transposition find_transposition(const Program& program, const Shape& shape) {
   return found;
 }
 
-void store(Program program, Array out, const Settings& settings) {
+enum class Into : std::uint8_t { NewMemory, UsersArray };
+
+void store(Program program, Array out, Into into, const Settings& settings) {
   if (out.layout.size() == 0) return;
   for (const Operand& input : program.inputs) {
     if (input.storage) input.storage->materialise();
@@ -59,6 +62,9 @@ void store(Program program, Array out, const Settings& settings) {
     note_device(settings.device());
   } else {
     const Loops loops = arrange(program, {&out.layout}, has_wide_groups(settings.device()));
+    // Half an assignment would leave neither the old values nor the new.
+    std::optional<runtime::UninterruptedLaunches> uninterrupted;
+    if (into == Into::UsersArray) uninterrupted.emplace();
     if (launch(program, out.layout.shape, loops, {&out, 1}, settings)) return;
   }
   out.storage->prepare_for_write();
@@ -79,7 +85,7 @@ Array compute(Program program, const Layout& layout, Settings settings) {
   Array result = allocate(settings.devices, layout);
   settings.devices.erase(settings.devices.begin(),
                          std::ranges::find(settings.devices, &result.storage->device()));
-  store(std::move(program), result, settings);
+  store(std::move(program), result, Into::NewMemory, settings);
   return result;
 }
 
@@ -151,11 +157,11 @@ void assign(const Array& target, const Expression& expression) {
     Program program = fuse(expression, layout.dtype);
     if (node_of(target.storage) == nullptr && !target.storage->has_readers() &&
         !reads_elsewhere_in(program, target)) {
-      return store(std::move(program), target, settings);
+      return store(std::move(program), target, Into::UsersArray, settings);
     }
     // New memory for the target lets its readers stay lazy, and needs no copy afterwards.
     if (const std::optional<Array> fresh = try_allocate(settings.device(), layout)) {
-      store(std::move(program), *fresh, settings);
+      store(std::move(program), *fresh, Into::NewMemory, settings);
       return replace_contents(target.storage, fresh->storage);
     }
   }
@@ -166,7 +172,7 @@ void assign(const Array& target, const Expression& expression) {
                                                runtime::memory_order(std::array{&layout}, layout.rank()));
     program = fuse(Expression::copy_of(compute(std::move(program), dense, settings), settings), layout.dtype);
   }
-  store(std::move(program), target, settings);
+  store(std::move(program), target, Into::UsersArray, settings);
 }
 
 std::string explain(const Array& array) {

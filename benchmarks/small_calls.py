@@ -23,7 +23,8 @@ import time
 import pyker as pk, pyker.numpy as xp
 a, b = xp.linspace(1, 2, 20_000), xp.ones(20_000)
 pk.eval(a, b)
-for text in "a * b + 2 * xp.sin(a) - b / 3", "xp.exp(-a * a) / b", "a[1:] - a[:-1]", "(a * a + 1).sum()", "a ** 1.7":
+texts = "a * b + 2 * xp.sin(a) - b / 3", "xp.exp(-a * a) / b", "a[1:] - a[:-1]", "a ** 1.7"
+for text in *texts, "(a * a + 1).sum()":
     start = time.perf_counter()
     pk.eval(eval(text))
     pk.synchronize()

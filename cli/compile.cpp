@@ -83,8 +83,8 @@ std::map<std::string, std::string> package_files(const std::string& source_name,
         "note: write its many different indices as a loop, or call it by import");
   }
   const aot::NativeFiles native_files(files[aot::kManifestFile]);
-  for (const auto& [cl_file, json] : native_code)
-    files[aot::native_file_name(cl_file)] = native_files.write(cl_file, files[cl_file], json);
+  for (const auto& [source_file, json] : native_code)
+    files[aot::native_file_name(source_file)] = native_files.write(source_file, files[source_file], json);
   if (emits_c) {
     aot::CLaunchers in_c = aot::write_c_launchers(manifest, launchers);
     files[aot::c_package_name(source_name) + ".h"] = std::move(in_c.header);

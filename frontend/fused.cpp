@@ -141,7 +141,6 @@ ir::Module lower_fused_kernel(const FusedKernel& kernel, const Options& options)
   lower_loops(session, kernel, {});
   if (!session.errors.empty()) throw CompileError(session.errors);
   session.module.name = kernel.loops;
-  session.module.is_interruptible = false;
   return std::move(session.module);
 }
 

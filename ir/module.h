@@ -109,8 +109,6 @@ struct Module {
   int partials = -1;
   /// A work-item is an iteration of a loop whose atomic operations all commute, and which sees no ids.
   bool is_loop = false;
-  /// Not so for an array expression, whose operands may be gone or half overwritten by then.
-  bool is_interruptible = true;
   int label_count = 0;
   /// Keeps the text that spans point at alive.
   std::vector<SourceFilePtr> files;

@@ -7,7 +7,7 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumP
 
 # NOMINSIZE: the call path is in these files, so they are optimised for speed.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/*.cpp)
-nanobind_add_module(_native NB_STATIC NOSTRIP NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(_native NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 pyker_configure(_native)
 target_link_libraries(_native PRIVATE pyker_array pyker_cli random123 Python::NumPy)
 install(TARGETS _native LIBRARY DESTINATION pyker)

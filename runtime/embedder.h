@@ -74,4 +74,18 @@ class BlockingSection {
   void* state_;
 };
 
+/// While one lives, an interrupt does not end this thread's launches midway.
+class UninterruptedLaunches {
+ public:
+  UninterruptedLaunches() { ++depth_; }
+  ~UninterruptedLaunches() { --depth_; }
+  UninterruptedLaunches(const UninterruptedLaunches&) = delete;
+  UninterruptedLaunches& operator=(const UninterruptedLaunches&) = delete;
+
+  static bool are_wanted() { return depth_ > 0; }
+
+ private:
+  static inline thread_local int depth_ = 0;
+};
+
 }  // namespace pyker::runtime

@@ -45,8 +45,12 @@ struct MemoryPool::Recycler {
     if (!may_reuse) return;
     pool.idle_.emplace(size, IdleBuffer{std::move(freed), ++pool.frees_});
     pool.usage_.idle_bytes += size;
-    pool.evict_down_to(std::clamp<std::int64_t>(pool.capacity() - pool.usage_.live_bytes, 0,
-                                                pool.backend_.device().memory_bytes / 4));
+    const Device& device = pool.backend_.device();
+    const std::int64_t live = pool.usage_.live_bytes;
+    std::int64_t most = device.memory_bytes / 4;
+    // NumPy cannot ask for it back, and the process may be allowed far less than the machine has.
+    if (device.uses_cpu_cores) most = std::min(most, live + kAlwaysKeptBytes);
+    pool.evict_down_to(std::clamp<std::int64_t>(pool.capacity() - live, 0, most));
   }
 };
 
@@ -70,6 +74,11 @@ Buffer MemoryPool::allocate(std::int64_t bytes) {
     throw OutOfMemory(
         fmt::format("cannot allocate {} bytes on {}: pyker is using {} of the {} that memory_limit allows",
                     bytes, device.name, usage().live_bytes, limit_.load()));
+  }
+  if (!memory && device.is_native()) {
+    throw OutOfMemory(
+        fmt::format("cannot allocate {} bytes on {}: pyker is using {} MiB, and the system gives no more",
+                    bytes, device.name, usage().live_bytes / kMiB));
   }
   if (!memory) {
     throw OutOfMemory(

@@ -72,7 +72,6 @@ std::string emit(ir::Module module, FloatRules rules, abi::EntryPoint& entry) {
   for (const std::string& declaration : declarations) text += declaration;
 
   entry.name = module.name;
-  entry.is_interruptible = module.is_interruptible;
   entry.parameters = interface.parameters();
   entry.error_sites = module.error_sites;
   for (const ir::Expr& size : module.global_size) entry.global_size.push_back(ir::to_formula(size));

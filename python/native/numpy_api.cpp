@@ -41,10 +41,16 @@ nb::object numpy_view(const runtime::HostArray& array, nb::object owner) {
                            reinterpret_cast<const npy_intp*>(layout.shape.data()),
                            reinterpret_cast<const npy_intp*>(layout.strides.data()),
                            array.data + layout.offset, array.writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
-  if (owner.is_valid() &&
-      PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(view.ptr()), owner.release().ptr()) != 0)
+  if (owner.is_valid() && PyArray_SetBaseObject(as_numpy(view), owner.release().ptr()) != 0)
     throw nb::python_error();
   return view;
+}
+
+nb::object owning_numpy_view(runtime::HostArray array) {
+  auto held = std::make_unique<runtime::HostArray>(std::move(array));
+  const nb::capsule owner(held.get(),
+                          [](void* own) noexcept { delete static_cast<runtime::HostArray*>(own); });
+  return numpy_view(*held.release(), owner);
 }
 
 nb::object to_number(abi::Scalar value, bool is_weak) {

@@ -131,7 +131,7 @@ class NativeBackend final : public Backend {
     Job job;
     job.kernel = own.kernel;
     job.group_seconds = &own.group_seconds;
-    job.is_interruptible = entry_point.is_interruptible;
+    job.is_interruptible = !UninterruptedLaunches::are_wanted();
     job.groups = sizes.global.product() / sizes.local.product();
     job.slots.assign(entry_point.parameters.size(), 0);
     std::size_t next_scratch = facts.arguments.size();

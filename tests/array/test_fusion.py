@@ -32,7 +32,7 @@ def test_an_expression_waits_and_is_one_kernel():
 
 
 def test_a_gather_and_a_reduction_fuse():
-    a = line()
+    a = pk.asarray(np.arange(20_000.0))  # The native device leaves a small gather to NumPy.
     with counting() as counts:
         assert (a[[1, 2, 2]] * 2).sum().item() == 10
     assert counts.launches == 1

@@ -40,6 +40,24 @@ def test_in_a_loop(tmp_path, dtype):
         assert_as_good_as_pow(got, bases, exponent)
 
 
+@pytest.mark.parametrize(
+    "base", ["1 / r", "r - 3", "-r", "i + r * r", "float(r) + 1", "np.float32(r) * 2.0", "i / 2"]
+)
+def test_of_any_base(tmp_path, base):
+    text = f"""import numpy as np, pyker as pk
+@pk.offload
+def cubes(x, out):
+    for i in pk.prange(len(x)):
+        r = x[i]
+        out[i] = ({base}) ** 3"""
+    cubes, x, out = import_text(tmp_path / "cubes.py", text).cubes, np.arange(1.0, 9), np.empty(8)
+    cubes(x, out)
+    assert "pow" not in cubes.source(x, out)
+    np.testing.assert_allclose(
+        out, [eval(base, {"np": np, "i": i, "r": r}) ** 3 for i, r in enumerate(x)], 1e-14
+    )
+
+
 @pytest.mark.parametrize("exponent", [3, -6, 2.5])
 def test_of_an_array(exponent):
     x = bases_for(exponent, np.float64)

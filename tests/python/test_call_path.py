@@ -11,8 +11,11 @@ QUICK = """
 a + b; 2 * a; a / 3; k // 2; k & 1; 1 << k; a < b; k == 3; -a; abs(a); ~k; a ** 2; a ** 1.7; a[0] @ b[0]
 a[1]; a[1, 2]; a[..., None]; a[::-1, 1:]; a[1, ..., 2]; a.sum(); a.max(0); k.sum(axis=-1, keepdims=True)
 k.min((0, 1)); k.prod(); (k > 1).any(); (k > 1).all(1); float(a[0, 1]); int(k.sum()); bool(a[0, 0] > 2)
+a[k > 5]; a[[2, 0]]; a[k[0, :2], 1:]; a[k[0, 0], k[0, 1]]; a[:, k[0] % 4]; a[0, :3] @ b[:, 1]
+a.mean(); a.mean(0); a.mean(axis=(0, 1), keepdims=True)
 """
 UPDATES = ["a += b", "a *= 2", "k >>= 1", "a[0] = 1", "a[1:] = b[:-1]", "a[0, 1] = k[1, 1]", "k[:, 0] = 7"]
+UPDATES += ["a[k > 5] = 0", "a[k > 5] += 1", "a[[0, 2]] = a[:2]", "k[k[0, :2], k[0, 1:3]] = k[0, 0]"]
 
 
 def arrays():
@@ -66,6 +69,12 @@ def test_an_update(text):
         "a[0] @ b[0]; a[0] @ b[:, 0]",
         "a @ b.T, a[:, ::2] @ b.T[::2], a.T @ b[:, 0], (a + 1j) @ (b.T - 2j)",
         "int(a[0, 0] * np.inf)",
+        "a[k[0]]",
+        "a[k[0]] = 1",
+        "a[k > 5] = b[0]",
+        "k[k > 5] = 2**63",
+        "row = a[k[0, 0]]; row[0] = 9",
+        "before = a + 1; a[k > 5] = 0; picked = b[k > 5]; b[...] = 0; before, picked",
     ],
 )
 def test_known_types_change_no_answer_and_no_error(text):
@@ -128,7 +137,8 @@ def test_hand_written_opencl_c_takes_one_frame():
         "  a[get_global_id(0)] = by * k[get_global_id(0)] + more; }"
     ).scale
     a, k, room = pk.zeros(4, np.float32), pk.asarray(np.arange(8, dtype=np.int32)), pk.LocalMemory(8)
-    scale(a, k, 1, 0, room, global_work_size=4)
+    for _ in range(2):
+        scale(a, k, 1, 0, room, global_work_size=4)
     with frames_of_pyker() as frames:
         scale(a, k, 0.5, 255, room, global_work_size=4)
     assert frames == ["__call__"] and a.tolist() == [255, 255.5, 256, 256.5]

@@ -68,9 +68,8 @@ Expr numpy_power(Code& code, const Expr& base, Expr exponent) {
     const Expr factor = code.cheap(base, "base");
     return ir::binary(Op::Multiply, factor, factor);
   }
-  // So that `expand_powers` may repeat it.
   if (abi::is_float(type) && ir::is_constant(exponent))
-    return ir::binary(Op::Power, code.cheap(base, "base"), exponent);
+    return ir::binary(Op::Power, base_of_power(code, base, exponent), exponent);
   if (abi::is_signed(type)) {
     exponent = code.cheap(exponent, "exponent");
     code.check(ir::binary(Op::GreaterEqual, exponent, zero(type)), "ValueError",

@@ -54,7 +54,7 @@ bool power_may_overflow(const Expr& base, const Expr& exponent) {
 Expr checked_power(Code& code, Expr base, Expr exponent, const char* zero_error,
                    const char* complex_message) {
   const bool may_overflow = power_may_overflow(base, exponent);
-  base = code.cheap(base, "base");
+  base = base_of_power(code, base, exponent);
   exponent = code.cheap(exponent, "exponent");
   raise_if(code,
            both(compared(Op::Equal, base, 0), both(compared(Op::Less, exponent, 0), is_finite(exponent))),
@@ -104,6 +104,12 @@ Expr call_math(Code& code, const abi::Builtin& function, std::vector<Expr> argum
   Expr value = in_range(code, result(), arguments);
   if (spelling == "fma") raise_if(code, both(call("isnan", value), has_no_nan));
   return value;
+}
+
+Expr base_of_power(Code& code, const Expr& base, const Expr& exponent) {
+  const Expr narrow = ir::before_widening(base);
+  if (!ir::is_constant(exponent) || base->uniform || narrow->size == 1) return code.cheap(base, "base");
+  return ir::cast(ir::element_of(base), code.let("base", narrow));
 }
 
 Expr python_float_power(Code& code, Expr base, Expr exponent) {

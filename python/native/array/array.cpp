@@ -35,11 +35,9 @@ nb::object borrow_regular(nb::handle source, nb::handle device) {
 
 /// A NumPy array, which keeps the memory alive and on the host.
 nb::object lend(const Array& array) {
-  auto lent = std::make_unique<runtime::HostArray>(array.lend());
-  lent->writable = lent->writable && !array.is_scalar;
-  const nb::capsule owner(lent.get(),
-                          [](void* held) noexcept { delete static_cast<runtime::HostArray*>(held); });
-  return numpy_view(*lent.release(), owner);
+  runtime::HostArray lent = array.lend();
+  lent.writable = lent.writable && !array.is_scalar;
+  return owning_numpy_view(std::move(lent));
 }
 
 nb::object view_with(const Array& array, abi::Layout layout) {

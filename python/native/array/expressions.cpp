@@ -5,6 +5,7 @@
 #include "array/lazy_graph.h"
 #include "array/store.h"
 #include "python/native/array/array.h"
+#include "python/native/array/numpy_calls.h"
 #include "python/native/bindings.h"
 #include "python/native/call/device_choice.h"
 #include "python/native/call/library_call.h"
@@ -182,6 +183,11 @@ void bind_expressions(nb::module_& module) {
   });
   module.def("as_launch", [](const nb::str& name, const runtime::Device& device, const nb::callable& work) {
     return device.is_native() ? as_launch(to_string(name), device, work) : work();
+  });
+  module.attr("FEW_ELEMENTS") = kFewElements;
+  module.def("read_by_numpy", [](const nb::str& name, nb::handle function, const nb::tuple& args,
+                                 const nb::dict& keywords, std::int64_t most_elements) {
+    return or_none(read_by_numpy(to_string(name), function, args, keywords, most_elements));
   });
   module.def("positions", positions, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("gather", gather);

@@ -1,5 +1,7 @@
 // The operators and the commonest methods of pk.ndarray. Each does the usual cases here, with no Python, and
 // leaves all others, errors included, to its namesake in pyker._array.forwarding.GENERAL_METHODS.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
@@ -7,6 +9,7 @@
 #include "array/store.h"
 #include "python/native/array/array.h"
 #include "python/native/array/expressions.h"
+#include "python/native/array/numpy_calls.h"
 #include "python/native/call/library_call.h"
 #include "python/native/numpy_api.h"
 
@@ -50,7 +53,7 @@ void define_binary(nb::class_<Array>& type, const char* name, Quick quick) {
 }
 
 const char* special(const char* prefix, const char* operation) {
-  return lasting(std::string("__") + prefix + operation + "__").data();
+  return lasting(fmt::format("__{}{}__", prefix, operation)).data();
 }
 
 void define_comparison(nb::class_<Array>& type, const char* operation, const char* ufunc) {
@@ -90,7 +93,10 @@ nb::object power(nb::handle base, nb::handle exponent) {
 nb::object multiply_by_numpy(const Array& left, const Array& right, const array::Settings& settings) {
   const runtime::Device& device = settings.device();
   for (const Array* operand : {&left, &right}) {
-    if (&operand->storage->device() != &device || !runtime::is_dense(operand->layout)) return {};
+    const abi::Layout& layout = operand->layout;
+    // NumPy multiplies a matrix with gaps without BLAS.
+    const bool is_quick = layout.rank() == 1 || layout.size() <= kFewElements || runtime::is_dense(layout);
+    if (&operand->storage->device() != &device || !is_quick) return {};
   }
   runtime::Shape shape(left.layout.shape.begin(), left.layout.shape.end() - 1);
   shape.insert(shape.end(), right.layout.shape.begin() + 1, right.layout.shape.end());
@@ -136,8 +142,10 @@ bool has_ellipsis(nb::handle key) {
 Loop copying(DType from, DType to) { return {.inputs = {from}, .output = to}; }
 
 nb::object get_item(nb::handle self, nb::handle key) {
-  std::optional<Array> view = array_of(self).is_scalar ? std::nullopt : basic_view(array_of(self), key);
-  if (!view) return {};
+  static const nb::handle getitem = nb::object(nb::module_::import_("operator").attr("getitem")).release();
+  if (array_of(self).is_scalar) return {};
+  std::optional<Array> view = basic_view(array_of(self), key);
+  if (!view) return read_by_numpy("getitem", getitem, nb::make_tuple(self, key), {}, kFewElements);
   if (view->layout.rank() > 0 || has_ellipsis(key)) return to_python(std::move(*view));
   // An element is a snapshot.
   const Value element{.kind = Value::Kind::Array, .type = {view->layout.dtype, 0}, .device_array = &*view};
@@ -149,18 +157,22 @@ bool set_item(nb::handle self, nb::handle key, nb::handle assigned) {
   const Array& array = array_of(self);
   if (array.is_scalar || array.is_read_only || is_trapping()) return false;
   const std::optional<Array> view = basic_view(array, key);
-  if (!view) return false;
   const Value value = classify_operand(nb::borrow(assigned));
   const DType dtype = array.layout.dtype;
   DType from = dtype;
   if (const Array* source = value.device_array) {
     from = source->layout.dtype;
     const bool always_fits = from == dtype || (abi::is_float(dtype) && !abi::is_complex(from));
-    const bool may_be_a_swap =
-        PyLong_CheckExact(key.ptr()) && view->layout.rank() > 0 && overlaps(array, *source);
-    if (!always_fits || may_be_a_swap || source->layout.rank() > view->layout.rank()) return false;
+    if (!always_fits) return false;
   } else if (value.kind != Value::Kind::Number || (!value.type.weak && value.type.dtype != dtype)) {
     return false;
+  }
+  // NumPy warns of a conversion's overflow only after it has written.
+  if (!view) return from == dtype && set_item_by_numpy(self, key, assigned);
+  if (const Array* source = value.device_array) {
+    const bool may_be_a_swap =
+        PyLong_CheckExact(key.ptr()) && view->layout.rank() > 0 && overlaps(array, *source);
+    if (may_be_a_swap || source->layout.rank() > view->layout.rank()) return false;
   }
   const Value target{.kind = Value::Kind::Array, .object = nb::borrow(self), .device_array = &*view};
   return apply_into(copying(from, dtype), {&value, 1}, target).is_valid();
@@ -183,10 +195,19 @@ void define_conversion(nb::class_<Array>& type, const char* name, PyObject* (*co
   });
 }
 
+nb::object mean(const Value& source, nb::handle axis, bool keeps_axes) {
+  static const KnownTypes& add = KnownTypes::of("add");
+  if (source.type.dtype != DType::Float32 && source.type.dtype != DType::Float64) return {};
+  const nb::object total = add.reduce(source, axis, nb::none(), keeps_axes);
+  if (!total.is_valid()) return {};
+  const nb::int_ count(source.device_array->layout.size() / array_of(total).layout.size());
+  return total / count;
+}
+
 /// Takes an axis, by position or by name, and `keepdims`.
-void define_reduction(nb::class_<Array>& type, const char* name, const char* ufunc) {
-  const auto quick = [known = &KnownTypes::of(ufunc)](nb::handle self, const nb::args& args,
-                                                      const nb::kwargs& kwargs) {
+template <typename Reduce>
+void define_reduction(nb::class_<Array>& type, const char* name, Reduce reduce) {
+  const auto quick = [reduce](nb::handle self, const nb::args& args, const nb::kwargs& kwargs) {
     nb::handle axis = args.size() == 1 ? args[0] : nb::none();
     bool keeps_axes = false;
     for (const auto& [keyword, value] : kwargs) {
@@ -199,7 +220,7 @@ void define_reduction(nb::class_<Array>& type, const char* name, const char* ufu
         return nb::object();
       }
     }
-    return known->reduce(classify_operand(nb::borrow(self)), axis, nb::none(), keeps_axes);
+    return reduce(classify_operand(nb::borrow(self)), axis, keeps_axes);
   };
   type.def(
       name,
@@ -207,7 +228,7 @@ void define_reduction(nb::class_<Array>& type, const char* name, const char* ufu
         nb::object result = args.size() <= 1 && is_usual(self) ? quick(self, args, kwargs) : nb::object();
         return result.is_valid() ? result : general(name)(self, *args, **kwargs);
       },
-      lasting(std::string("As `numpy.ndarray.") + name + "`.").data());
+      lasting(fmt::format("As `numpy.ndarray.{}`.", name)).data());
 }
 
 }  // namespace
@@ -244,8 +265,13 @@ void define_methods(nb::class_<Array>& type) {
                                          {"min", "minimum"},
                                          {"max", "maximum"},
                                          {"any", "logical_or"},
-                                         {"all", "logical_and"}})
-    define_reduction(type, name, ufunc);
+                                         {"all", "logical_and"}}) {
+    define_reduction(type, name,
+                     [known = &KnownTypes::of(ufunc)](const Value& source, nb::handle axis, bool keeps_axes) {
+                       return known->reduce(source, axis, nb::none(), keeps_axes);
+                     });
+  }
+  define_reduction(type, "mean", mean);
   define_binary(type, "__pow__", power);
   define_binary(type, "__matmul__", matrix_product);
   define_binary(type, "__getitem__", get_item);

@@ -11,8 +11,6 @@ namespace {
 
 constexpr unsigned kWarnsOnWrite = 1U << 31U;
 
-PyArrayObject* as_numpy(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
-
 bool is_instance(nb::handle object, nb::handle type) {
   return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(type.ptr()));
 }

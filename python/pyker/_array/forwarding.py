@@ -89,7 +89,10 @@ _ARITHMETIC = {
     "lshift": (np.left_shift, op.lshift, op.ilshift),
     "rshift": (np.right_shift, op.rshift, op.irshift),
 }
-_METHODS = "__neg__ __pos__ __abs__ __invert__ __getitem__ __setitem__ __bool__ __int__ __float__ sum prod min max any all"
+_METHODS = """
+    __neg__ __pos__ __abs__ __invert__ __getitem__ __setitem__ __bool__ __int__ __float__
+    sum prod mean min max any all
+"""
 
 # The extension has a method of each of these names for the usual cases, and calls these for all others.
 GENERAL_METHODS = {

@@ -50,7 +50,7 @@ class ndarray(_native.Array):
     _owner: tuple[Callable[[], ndarray | None], str]
     # Set only by `dask_chunks`: why it could not be pickled.
     _failure: Exception
-    # NumPy drops what the buffer protocol raises, and goes on to `__array__`. A kernel's error comes only once.
+    # NumPy drops what the buffer protocol raises, and tries `__array__`. A kernel's error comes only once.
     _unraised: BaseException
     __array_priority__ = 1.0
 
@@ -276,7 +276,7 @@ class ndarray(_native.Array):
 
     argmax, argmin, argsort = map(method, ("argmax", "argmin", "argsort"))
     argpartition, choose, cumprod, cumsum = map(method, ("argpartition", "choose", "cumprod", "cumsum"))
-    diagonal, dot, mean, nonzero = map(method, ("diagonal", "dot", "mean", "nonzero"))
+    diagonal, dot, nonzero = map(method, ("diagonal", "dot", "nonzero"))
     put, ravel, repeat, round = map(method, ("put", "ravel", "repeat", "round"))
     searchsorted, squeeze, std = map(method, ("searchsorted", "squeeze", "std"))
     swapaxes, take, trace, var = map(method, ("swapaxes", "take", "trace", "var"))

@@ -23,7 +23,7 @@ _limits_lock = fork_safe_lock()
 
 
 def devices() -> list[Device]:
-    """Every device, best first: GPUs, the native CPU device, OpenCL's CPU devices, accelerators, then `host`."""
+    """Every device, best first: GPUs, the native CPU device, OpenCL's CPUs, accelerators, then `host`."""
     return _native.devices()
 
 

@@ -32,7 +32,16 @@ def identity() -> str:
     return f"llvmlite {llvmlite.__version__} {_MACHINE.triple} {_PROCESSOR} {_FEATURES.flatten()}"
 
 
+def _require_room(size: int) -> None:
+    """LLVM ends the process if an allocation fails. The trial's pages are never touched."""
+    try:
+        bytes((48 << 20) + 100 * size)
+    except MemoryError:
+        raise MemoryError("there is too little memory to build a kernel for the native device") from None
+
+
 def compile_object(text: str) -> bytes:
+    _require_room(len(text))
     with (
         _LOCK,
         llvm.create_context() as context,
@@ -51,6 +60,7 @@ def compile_object(text: str) -> bytes:
 
 def link(code: bytes, entry: str) -> tuple[int, object]:
     """The address of the function `entry`, and what keeps it in memory."""
+    _require_room(0)
     library = llvm.JITLibraryBuilder().add_object_img(code).add_current_process().export_symbol(entry)
     for name, address in _MATHS.symbols_in(code).items():
         library.import_symbol(name, address)

@@ -28,8 +28,8 @@ _FUNCTIONS = {
     "hypot": _Function("u05"),
     "log1p": _Function("u10", (2.0**126, 2.0**1019)),
 }
-# The best first: the features that each needs, its name in SLEEF, and the bits of a vector. Only with the prefix
-# is no lane's result moved by a large angle in another.
+# The best first: the features that each needs, its name in SLEEF, and the bits of a vector. Only with the
+# prefix is no lane's result moved by a large angle in another.
 _INSTRUCTION_SETS = [
     ({"avx512f"}, "finz", "avx512f", 512),
     ({"avx2", "fma"}, "finz", "avx2", 256),

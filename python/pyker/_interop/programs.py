@@ -143,8 +143,9 @@ def _devices_for(values: Sequence[object], named: DeviceName | None) -> list[_na
     devices = list(dict.fromkeys(found for each in chosen if (found := each._for_opencl)))
     if not devices:
         raise RuntimeError(
-            f"OpenCL C cannot run on the {chosen[0].name}. Choose an OpenCL device; if there is none, install "
-            "your GPU's driver, or PoCL (on Debian or Ubuntu: apt install ocl-icd-libopencl1 pocl-opencl-icd)"
+            f"OpenCL C cannot run on the {chosen[0].name}. Choose an OpenCL device; if there is none, "
+            "install your GPU's driver, or PoCL "
+            "(on Debian or Ubuntu: apt install ocl-icd-libopencl1 pocl-opencl-icd)"
         )
     return devices
 

@@ -102,20 +102,29 @@ class Method:
     """A kernel or an offloaded function that was read from an instance, which is its first argument."""
 
     def __init__(self, kernel: Any, instance: object) -> None:
-        self._kernel = kernel
-        self._instance = instance
+        self.__func__ = kernel
+        self.__self__ = instance
+        self.__name__, self.__qualname__, self.__doc__ = kernel.__name__, kernel.__qualname__, kernel.__doc__
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Method) and self.__func__ is other.__func__ and self.__self__ is other.__self__
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.__func__, id(self.__self__)))
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self._kernel(self._instance, *args, **kwargs)
+        return self.__func__(self.__self__, *args, **kwargs)
 
     def source(self, /, *args: Any, **kwargs: Any) -> str:
-        return cast(str, self._kernel.source(self._instance, *args, **kwargs))
+        return cast(str, self.__func__.source(self.__self__, *args, **kwargs))
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
-        return cast(str, self._kernel.explain(self._instance, *args, **kwargs))
+        return cast(str, self.__func__.explain(self.__self__, *args, **kwargs))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return operator.methodcaller("__get__", self._instance), (self._kernel,)
+        return operator.methodcaller("__get__", self.__self__), (self.__func__,)
 
 
 class Task(Kernel):

@@ -71,7 +71,7 @@ class Rewritten(NamedTuple):
 
 
 class Call:
-    """The rewritten function's `.call`. If that keeps no arrays, this has no state, and serves all its calls."""
+    """The rewritten function's `.call`. If that keeps no arrays, this has no state, and serves all calls."""
 
     UNSET_ERRORS = NameError, AttributeError
     keywords = dict

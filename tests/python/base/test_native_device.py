@@ -184,6 +184,43 @@ def test_too_little_memory_leaves_the_arrays_intact(tmp_path):
     assert printed(tmp_path, code) == ["32768.0"] * 3
 
 
+LIMIT = """
+import resource
+
+def allow(room):
+    used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (-1 if room is None else used + room, -1))
+"""
+
+
+def test_too_little_memory_for_a_build_is_an_error(tmp_path):
+    code = """
+    x = pk.asarray(np.ones(1 << 16))
+    pk.eval(x + 1)
+    y = x * x - 3
+    allow(1 << 20)
+    try:
+        pk.eval(y)
+    except MemoryError as error:
+        allow(None)
+        print(error, y.get().sum())
+    """
+    assert printed(tmp_path, code, LIMIT, PYKER_CACHE_DIR=tmp_path / "cache") == [
+        "there is too little memory to build a kernel for the native device -131072.0"
+    ]
+
+
+def test_freed_arrays_make_room_for_numpy(tmp_path):
+    code = """
+    pk.empty(1)
+    allow(1 << 30)
+    arrays = [pk.empty(100 << 20, np.uint8) for _ in range(8)]
+    del arrays
+    print(np.empty(800 << 20, np.uint8).size >> 20)
+    """
+    assert printed(tmp_path, code, LIMIT) == ["800"]
+
+
 @pytest.mark.parametrize("size", [1 << 20, (33 << 20) + 5])
 def test_a_freed_buffer_is_reused_and_zeroed(size):
     view = np.asarray(pk.empty(size, np.uint8))
@@ -203,6 +240,51 @@ except KeyboardInterrupt:
     print("interrupted", flag)
 """
     assert printed(tmp_path, code, SPIN) == ["interrupted [1]"]
+
+
+INTERRUPT = """
+import os, signal, threading, pyker.numpy as xp
+
+def interrupted(work):
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    try:
+        work()
+        threading.Event().wait(60)
+    except KeyboardInterrupt:
+        return True
+
+def costly(x):
+    for _ in range(12):
+        x = xp.sin(x * 1e30)
+    return x
+"""
+
+
+@pytest.mark.parametrize("axis", [None, 0, 1])
+def test_ctrl_c_ends_a_reduction_that_would_take_hours(tmp_path, axis):
+    code = f"""
+    def total(n):
+        c = pk.asarray(np.ones(n))
+        return costly(c[:, None] + c).sum({axis})
+
+    total(1 << 9)
+    print(interrupted(lambda: total(1 << 17)))
+    """
+    assert printed(tmp_path, code, INTERRUPT) == ["True"]
+
+
+def test_ctrl_c_leaves_no_array_half_written(tmp_path):
+    code = """
+    x, target = pk.asarray(np.full(1 << 21, 0.5)), pk.zeros((1 << 21) + 1)
+    pk.eval(costly(x[: 1 << 13]))
+    target[1:][: 1 << 13] = costly(x[: 1 << 13])
+    target[...] = 0
+    lazy = costly(x)
+    interrupted(lambda: pk.eval(lazy))
+    interrupted(lambda: target.__setitem__(slice(1, None), costly(x)))
+    print(len(np.unique(lazy.get())), len(np.unique(target.get()[1:])))
+    """
+    assert printed(tmp_path, code, INTERRUPT) == ["1 1"]
 
 
 def test_a_long_kernel_releases_the_gil(tmp_path):

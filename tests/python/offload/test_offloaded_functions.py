@@ -8,6 +8,7 @@ import functools
 import pickle
 import traceback
 import types
+import weakref
 
 import cython
 import numba
@@ -150,6 +151,22 @@ class Model(Base):
     def clear(x):
         for i in prange(len(x)):
             x[i] = 0
+
+
+def test_a_bound_method_is_like_pythons():
+    class Grid:
+        @pk.offload
+        def clear(self, a):
+            """Zeroes it."""
+            for i in pk.prange(len(a)):
+                a[i] = 0
+
+    grid, a = Grid(), np.ones(3)
+    assert grid.clear in {grid.clear} and grid.clear != Grid().clear
+    assert (grid.clear.__self__, grid.clear.__func__) == (grid, Grid.clear)
+    assert (grid.clear.__name__, grid.clear.__doc__) == ("clear", "Zeroes it.")
+    weakref.WeakMethod(grid.clear)()(a)
+    assert not a.any()
 
 
 def test_methods_properties_and_attributes():

@@ -12,7 +12,7 @@ import numpy as np
 from pyker._base.float_traps import is_trapping
 from .float_errors import call_trapping
 from .numpy_fallback import on_host
-from .numpy_routes import has_route, is_quicker_in_numpy
+from .numpy_routes import route_for
 from .primitives import NotOnDevice
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -41,13 +41,12 @@ def _accepts(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[s
 
 def with_fallback(function: _Function, name: str, theirs: Any, is_arithmetic: bool = False) -> _Function:
     """`function`, but `theirs` takes the calls that it refuses, that do not fit it, or that are slower."""
-    is_routed = theirs is not None and has_route(name)
+    route = route_for(name, function, theirs)
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        if is_routed and is_quicker_in_numpy(name, args, kwargs) and not is_trapping():
-            with np.errstate(all="ignore"):
-                return on_host(name, getattr(theirs, "_implementation", theirs), args, kwargs, None)
+        if route is not None and (result := route(args, kwargs)) is not None:
+            return result
         try:
             if is_arithmetic and is_trapping():
                 return call_trapping(function, theirs, args, kwargs)

@@ -16,7 +16,6 @@ from pyker._base.float_traps import is_trapping
 from pyker._creation import asarray
 from pyker._interop.foreign import host_copy, is_foreign
 from .nesting import map_nested
-from .numpy_routes import has_route
 from .primitives import assign_all
 
 # Files are on the host, so using it is no fallback.
@@ -136,8 +135,6 @@ def on_host(name: str, function: Callable[..., Any], args: Any, kwargs: Any, rea
     devices = _native.devices_for(plain) if named is None else _native.find_devices(named)
     out = kwargs.get("out")
     outs = set(map(id, out if isinstance(out, tuple) else (out,)))
-    if has_route(name):  # These give an argument back only if it is `out`, which may be passed by position.
-        outs.update(map(id, args))
     result = map_nested(lambda value: copies.upload(value, devices, id(value) in outs), result)
     has_travelled = (copies.arrays or copies.has_uploaded) and not devices[0]._has_addressable_buffers
     if reason is not None and has_travelled and name not in _ABOUT_FILES:

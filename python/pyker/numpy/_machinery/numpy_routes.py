@@ -7,18 +7,15 @@ transforms reach NumPy from their algorithms, which serve the functions that are
 
 from __future__ import annotations
 
-import math
+import functools
+import inspect
+import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from pyker import _native
-from pyker._algorithms.launching import prefers_numpy
-from pyker._array.ndarray import ndarray
-from pyker._interop.foreign import is_foreign
-
-# NumPy is done with this many elements before a function of several kernels has launched them.
-_FEW_ELEMENTS = 1 << 14
 
 _AT_ANY_SIZE = """
     argmax argmin nanargmax nanargmin argpartition convolve correlate
@@ -35,28 +32,34 @@ _WHILE_SMALL = """
     compress extract interp gradient trapezoid unwrap
     concatenate concat stack hstack vstack dstack column_stack append
 """
-_MOST_ELEMENTS: dict[str, float] = {
-    **dict.fromkeys(_WHILE_SMALL.split(), _FEW_ELEMENTS),
-    **dict.fromkeys(_AT_ANY_SIZE.split(), math.inf),
+_MOST_ELEMENTS = {
+    **dict.fromkeys(_WHILE_SMALL.split(), _native.FEW_ELEMENTS),
+    **dict.fromkeys(_AT_ANY_SIZE.split(), sys.maxsize),
 }
+# With one of these, a call writes to an argument or places its result.
+_OWN_OPTIONS = frozenset(["out", "overwrite_input", "device"])
 
 
-def has_route(name: str) -> bool:
-    return name in _MOST_ELEMENTS
+@functools.cache
+def _most_positional(function: Callable[..., Any]) -> int:
+    parameters = list(inspect.signature(function).parameters.values())
+    for place, parameter in enumerate(parameters):
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            return sys.maxsize
+        if parameter.name in _OWN_OPTIONS:
+            return place
+    return len(parameters)
 
 
-def is_quicker_in_numpy(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
-    arrays, elements = [], 0
-    for argument in (*args, *kwargs.values()):
-        if is_foreign(argument):
-            return False
-        for value in argument if type(argument) in (list, tuple) else (argument,):
-            if isinstance(value, ndarray):
-                if type(value) is not ndarray or not value.device._has_addressable_buffers:
-                    return False
-                arrays.append(value)
-            elements += value.size if isinstance(value, ndarray | np.ndarray) else 1
-    if not arrays or elements > _MOST_ELEMENTS[name]:
-        return False
-    device = _native.devices_for(tuple(arrays))[0]
-    return device._runs_compiled_code and prefers_numpy(device)
+def route_for(name: str, ours: Callable[..., Any], theirs: Any) -> Callable[[Any, Any], Any] | None:
+    """A function of a call's arguments and keywords, which gives NumPy's result, or None to leave it to `ours`."""
+    if theirs is None or name not in _MOST_ELEMENTS:
+        return None
+    function = np.errstate(all="ignore")(getattr(theirs, "_implementation", theirs))
+
+    def route(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if len(args) > _most_positional(ours) or not _OWN_OPTIONS.isdisjoint(kwargs):
+            return None
+        return _native.read_by_numpy(name, function, args, kwargs, _MOST_ELEMENTS[name])
+
+    return route

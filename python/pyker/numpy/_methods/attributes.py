@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import operator
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -176,7 +177,8 @@ def flatten(a: ndarray, order: Any = "C") -> Any:
 
 
 def view(a: ndarray, dtype: Any = None, type: Any = None) -> Any:
-    if type not in (None, ndarray):
+    is_subclass = inspect.isclass(dtype) and dtype is not ndarray and issubclass(dtype, ndarray | np.ndarray)
+    if is_subclass or type not in (None, ndarray):
         raise TypeError("a view of a device array is a pk.ndarray: use get() for a NumPy array")
     try:
         element = a.dtype if dtype is None or dtype is ndarray else device_dtype(dtype)

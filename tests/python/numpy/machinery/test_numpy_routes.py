@@ -71,11 +71,23 @@ def test_numpy_makes_no_copy(function):
         "before = k + 1; k.byteswap(inplace=True) is k, before",
         "view = xp.trim_zeros(x[::2]); view[0] = 7",
         "m @= m",
+        "small = m[:3, :3]; xp.linalg.matrix_power(small, 1) is small",
+        "xp.cumsum(x[:9], 0, None, x[9:18]); xp.median(x[:99].copy(), overwrite_input=True)",
+        "xp.histogram(x, xp.linspace(0, 1, 5)), xp.linalg.slogdet(s[:3, :3]).sign, xp.gradient(m[:4, :4])",
         "out = np.empty((2, 2)); xp.dot(m[:2], m[:, :2], out) is out",
     ],
 )
 def test_lazy_arrays_and_writes(text):
     check(text, **ARRAYS)
+
+
+def test_a_view_is_never_of_another_class():
+    class Named(pk.ndarray):
+        pass
+
+    for kind in Named, np.matrix:
+        with pytest.raises(TypeError, match=r"a view of a device array is a pk\.ndarray"):
+            pk.zeros(3).view(kind)
 
 
 def test_operands_and_results_still_fuse_afterwards():
