@@ -52,7 +52,7 @@ def _most_positional(function: Callable[..., Any]) -> int:
 
 
 def route_for(name: str, ours: Callable[..., Any], theirs: Any) -> Callable[[Any, Any], Any] | None:
-    """A function of a call's arguments and keywords, which gives NumPy's result, or None to leave it to `ours`."""
+    """A function of a call's arguments and keywords. It gives NumPy's result, or None to decline."""
     if theirs is None or name not in _MOST_ELEMENTS:
         return None
     function = np.errstate(all="ignore")(getattr(theirs, "_implementation", theirs))
