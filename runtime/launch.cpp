@@ -16,6 +16,8 @@
 namespace pyker::runtime {
 namespace {
 
+thread_local const Device* last_launched_on = nullptr;
+
 Extents evaluate_all(const std::vector<abi::Formula>& formulas, const abi::LaunchFacts& facts) {
   Extents extents;
   for (const abi::Formula& formula : formulas) {
@@ -156,6 +158,7 @@ void Launch::start(Backend& backend, const KernelFunction& function,
     if (sizes.global.has_zero()) return;
     backend.launch(function, *entry_point, facts_, memory.buffers, sizes);
     count(stats.launches);
+    last_launched_on = &device_;
   };
   if (!device_.is_native()) launch(WatchedLaunch(backend, entry_point, memory.inputs, memory.outputs).slot());
   for (std::size_t index = 0; index < arguments_.size(); ++index) {
@@ -253,6 +256,8 @@ void Launch::finish(Backend& backend, PendingErrors* errors_of_this_call) {
   staging_->receive(backend);
   save_new_programs();
 }
+
+const Device* last_launch_device() { return last_launched_on; }
 
 void synchronize() {
   raise_errors_of_this_thread();

@@ -78,6 +78,9 @@ class Launch {
   double kernel_seconds_ = 0;
 };
 
+/// Where the calling thread last started a kernel; null if it has not.
+const Device* last_launch_device();
+
 /// Waits for all started work, and raises the errors of the calling thread's launches.
 void synchronize();
 

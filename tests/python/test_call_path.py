@@ -27,7 +27,8 @@ def arrays():
 def test_an_operation(text):
     names = {name: pk.asarray(each, device="native") for name, each in arrays().items()}
     with pk.use("native"):
-        eval(text, names)
+        for _ in range(2):
+            eval(text, names)
         with frames_of_pyker() as frames:
             got = eval(text, names)
     assert not frames
@@ -39,7 +40,7 @@ def test_an_operation(text):
 @pytest.mark.parametrize("text", UPDATES)
 def test_an_update(text):
     want, got = arrays(), {name: pk.asarray(each, device="native") for name, each in arrays().items()}
-    for names in want, want, got:
+    for names in want, want, want, got, got:
         exec(text, {}, names)
     with frames_of_pyker() as frames:
         exec(text, {}, got)
@@ -84,7 +85,7 @@ def test_known_types_change_no_answer_and_no_error(text):
 
 def test_a_ufunc_takes_one_frame():
     a = pk.asarray([1.0, 4.0])
-    xp.sqrt(a)
+    xp.sqrt(xp.sqrt(a))
     with frames_of_pyker() as frames:
         root = xp.sqrt(a)
     assert frames == ["__call__"] and root.tolist() == [1, 2]
@@ -116,7 +117,8 @@ def corner(x):
 def test_a_loop(function, arguments):
     offloaded = pk.offload(function)
     with pk.use("native"):
-        offloaded(*arguments)
+        for _ in range(2):
+            offloaded(*arguments)
         with frames_of_pyker() as frames:
             got = offloaded(*arguments)
     want = function(*arguments)

@@ -2,7 +2,9 @@
 
 #include "python/native/array/array.h"
 #include "python/native/bindings.h"
+#include "python/native/call/device_choice.h"
 #include "runtime/errors.h"
+#include "runtime/launch.h"
 #include "runtime/launch/message_log.h"
 
 namespace pyker::python {
@@ -99,9 +101,15 @@ nb::list to_list(const std::vector<std::string>& texts) {
 nb::object launch_with_log(const abi::Signature& signature, std::span<runtime::LaunchArgument> arguments,
                            const Trace& trace, const std::function<void()>& launch) {
   nb::object returned = nb::none();
-  runtime::launch_with_log(signature, arguments, launch, [&](runtime::LogWords words) {
-    returned = read_log(words, signature.log, trace);
-  });
+  try {
+    runtime::launch_with_log(signature, arguments, launch, [&](runtime::LogWords words) {
+      returned = read_log(words, signature.log, trace);
+    });
+  } catch (const runtime::KernelError&) {
+    // A call that raises has run somewhere too.
+    if (const runtime::Device* device = runtime::last_launch_device()) set_last_device(*device);
+    throw;
+  }
   return returned;
 }
 

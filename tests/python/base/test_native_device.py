@@ -54,6 +54,14 @@ def test_it_is_the_first_cpu_device():
     assert named == [native, native, pocl] and native.name == "native CPU"
 
 
+@pytest.mark.parametrize("name", ["native", "cpu:0"])
+def test_a_call_that_raises_has_a_last_device(name):
+    add(np.ones(9), np.ones(9), np.ones(9), device="host")
+    with pytest.raises(IndexError):
+        add(np.ones(9), np.ones(5), np.ones(9), device=name)
+    assert pk.last_device() is pk.empty(0, device=name).device
+
+
 def test_nothing_is_loaded_before_it_is_needed(tmp_path):
     code = """
     def show_loaded():
@@ -210,6 +218,27 @@ def test_too_little_memory_for_a_build_is_an_error(tmp_path):
     ]
 
 
+def test_a_kernel_is_linked_though_free_pages_lie_far_apart(tmp_path):
+    code = """
+    import ctypes, mmap
+    x = pk.asarray(np.ones(1 << 13))
+    pk.eval(x + 1)
+    libc, size, apart = ctypes.CDLL(None), ctypes.c_size_t, 3 << 30
+    libc.mmap.restype = ctypes.c_void_p
+
+    def reserve(length):
+        return libc.mmap(None, size(length), 0, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS, -1, size(0))
+
+    start = reserve(40 * apart)
+    while reserve(mmap.PAGESIZE) > start:
+        pass
+    for hole in range(1, 40):
+        libc.munmap(ctypes.c_void_p(start + hole * apart), size(mmap.PAGESIZE))
+    print((np.cos(x - 1) + x**-3).get().sum())
+    """
+    assert printed(tmp_path, code) == ["16384.0"]
+
+
 def test_freed_arrays_make_room_for_numpy(tmp_path):
     code = """
     pk.empty(1)
@@ -317,12 +346,13 @@ def test_it_heeds_the_affinity(tmp_path):
 
 def test_a_forked_child_uses_it_though_the_parent_has_used_opencl(tmp_path):
     code = """
-a, far = pk.asarray(np.ones(1 << 22)), pk.zeros(4, device="cpu:0")
+a, far = pk.asarray(np.ones(1 << 22), device="native"), pk.zeros(4, device="cpu:0")
 add(a, a, a), add(far, far, far)
-pickled, short = pickle.dumps(a), pk.zeros(3)
+pickled, short = pickle.dumps(a), pk.zeros(3, device="native")
+has_gpu = pk.devices()[0].kind == "gpu"
 
 def work():
-    warnings.simplefilter("error")
+    warnings.simplefilter("ignore" if has_gpu else "error")
     add(a, pickle.loads(pickled), a)
     pk.synchronize()
     print(float(a[-1] * 2), pk.last_device().name)
