@@ -26,6 +26,11 @@ def _address(array: np.ndarray | np.generic) -> int:
     return int(array.__array_interface__["data"][0])
 
 
+def _is_writable(array: np.ndarray) -> bool:
+    """`flags.writeable` warns for what `broadcast_arrays` gives."""
+    return not array.__array_interface__["data"][1]
+
+
 def _fields_of(array: Any, copy: np.ndarray) -> list[tuple[np.ndarray, ndarray]]:
     """The arrays of numbers in a host copy, each with the device's."""
     return [(copy, array)] if array.dtype.names is None else list(array._leaves_beside(copy))
@@ -81,7 +86,7 @@ class _HostCopies:
 
     def _is_view_of_argument(self, value: np.ndarray) -> bool:
         """Whether a write to it would reach one of the caller's own arrays or buffers."""
-        return value.flags.writeable and (
+        return _is_writable(value) and (
             isinstance(value.base, memoryview)
             or any(np.may_share_memory(value, each) for each in self._on_host)
         )
@@ -107,7 +112,7 @@ class _HostCopies:
                 if copy.strides == array.strides and array.dtype.names is None:
                     offset = _address(value) - _address(copy)
                     view = array._view(value.shape, value.strides, offset, value.dtype.name)
-                    view._is_read_only = not value.flags.writeable
+                    view._is_read_only = not _is_writable(value)
                     return view
         result = asarray(value, device=devices)
         # A write to it would not reach the array that NumPy's is a view of.
