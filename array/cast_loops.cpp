@@ -62,7 +62,7 @@ To converted(From value) {
     return converted<To>(value.real());
   } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
     if (std::is_same_v<To, std::uint64_t> && value > 0) return saturated<To>(value);
-    using Wide = std::conditional_t<std::numeric_limits<To>::digits < 32, std::int32_t, std::int64_t>;
+    using Wide = std::conditional_t<(std::numeric_limits<To>::digits < 32), std::int32_t, std::int64_t>;
     return static_cast<To>(saturated<Wide>(value));
   } else {
     return static_cast<To>(value);

@@ -14,7 +14,6 @@ namespace pyker::array {
 namespace {
 
 using frontend::FusedStep;
-using runtime::HostArray;
 
 // Beyond this, the steps' results no longer stay in a core's own cache.
 constexpr std::int64_t kMostElements = 4096;

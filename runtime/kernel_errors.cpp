@@ -81,8 +81,7 @@ struct ErrorTracker {
     watch->state = State::Copying;
     watch->command = watch->backend->last_command();
     copying[watch->backend].push_back(watch);
-    const Watch copied = watch;  // `watch` may be an element of `open`.
-    std::erase(open, copied);
+    std::erase(open, Watch(watch));  // A copy, since `watch` may be an element of `open`.
   }
 
   /// Looks at the copies that are known to have arrived.

@@ -38,7 +38,7 @@ bool mark_axes(nb::handle axis, array::Fold::Flags& is_folded) {
   }
   if (!PyTuple_CheckExact(axis.ptr())) return mark(axis);
   const auto axes = nb::borrow<nb::tuple>(axis);
-  return axes.size() > 0 && std::all_of(axes.begin(), axes.end(), mark);
+  return !axes.empty() && std::all_of(axes.begin(), axes.end(), mark);
 }
 
 }  // namespace

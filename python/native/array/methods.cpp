@@ -211,7 +211,7 @@ void define_reduction(nb::class_<Array>& type, const char* name, Reduce reduce) 
     nb::handle axis = args.size() == 1 ? args[0] : nb::none();
     bool keeps_axes = false;
     for (const auto& [keyword, value] : kwargs) {
-      if (args.size() == 0 && PyUnicode_CompareWithASCIIString(keyword.ptr(), "axis") == 0) {
+      if (args.empty() && PyUnicode_CompareWithASCIIString(keyword.ptr(), "axis") == 0) {
         axis = value;
       } else if (PyBool_Check(value.ptr()) &&
                  PyUnicode_CompareWithASCIIString(keyword.ptr(), "keepdims") == 0) {

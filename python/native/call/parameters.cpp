@@ -29,7 +29,7 @@ Parameters::Parameters(nb::handle function, const nb::tuple& annotations, std::s
     names_.push_back(to_string(name_objects_.back()));
     const bool is_const = !annotation.is_none() && nb::cast<bool>(annotation.attr("is_const"));
     const int vector_length = annotation.is_none() ? 0 : nb::cast<int>(annotation.attr("lanes"));
-    marks_ += is_const ? kConstParameter : vector_length > 0 ? kVectorParameter : kPlainParameter;
+    marks_.push_back(is_const ? kConstParameter : vector_length > 0 ? kVectorParameter : kPlainParameter);
     std::optional<Annotation>& slot = annotations_.emplace_back();
     if (annotation.is_none() || is_const) continue;
     const nb::object rank = annotation.attr("rank");

@@ -26,7 +26,7 @@ def _address(array: np.ndarray | np.generic) -> int:
     return int(array.__array_interface__["data"][0])
 
 
-def _is_writable(array: np.ndarray) -> bool:
+def _is_writable(array: np.ndarray | np.generic) -> bool:
     """`flags.writeable` warns for what `broadcast_arrays` gives."""
     return not array.__array_interface__["data"][1]
 
