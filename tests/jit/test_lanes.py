@@ -73,6 +73,23 @@ def test_lanes_give_pythons_answer(function):
     np.testing.assert_array_equal(got, want)
 
 
+def test_an_inner_loop_that_the_driver_can_vectorise_is_left_to_it():
+    @pk.offload
+    def count(table, out):
+        for i in pk.prange(len(table)):
+            found = 0
+            for j in range(table.shape[1]):
+                if 3 < table[i, j] < 7:
+                    found += 1
+            out[i] = found
+
+    table, out = np.tile(N, (512, 1)), np.zeros(512, np.int64)
+    with pk.use(CPU):
+        count(table, out)
+        assert "in vector lanes" not in count.explain(table, out)
+    assert (out == ((N > 3) & (N < 7)).sum()).all()
+
+
 def test_an_error_names_the_value_of_its_lane():
     def stray(x, n, out):
         i = clrt.get_global_id(0)

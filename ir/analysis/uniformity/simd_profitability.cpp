@@ -14,6 +14,14 @@ constexpr std::int64_t kLongestPrivateArray = 256;
 /// A driver takes too long to build more.
 constexpr int kMostNodes = 4000;
 
+/// A counted loop with no other way out, and no float that depends on the order of its iterations.
+bool suits_driver(const Stmt& loop) {
+  return loop.kind == Kind::For && !any_stmt(loop.body, [](const Stmt& stmt) {
+           if (stmt.kind != Kind::Assign) return stmt.kind != Kind::Store && stmt.kind != Kind::If;
+           return abi::is_float(element_of(stmt.targets[0])) && reads(stmt.values[0], stmt.targets[0]);
+         });
+}
+
 /// Rough times for one iteration, in simple scalar operations.
 class CostModel {
  public:
@@ -25,6 +33,8 @@ class CostModel {
   double scalar_cost = 0;
   double vector_cost = 0;
   bool defeats_driver = false;
+  /// An inner loop that the driver can vectorise as it stands would have to gather instead.
+  bool spoils_inner_loop = false;
 
  private:
   static constexpr double kTripCount = 16;
@@ -48,6 +58,11 @@ class CostModel {
           add(node, stmt.kind == Kind::While ? iterations : weight, inner_divergence);
         });
       }
+      spoils_inner_loop =
+          spoils_inner_loop || (suits_driver(stmt) && any_node(stmt.body, [&](const Expr& node) {
+                                  return node->kind == Node::Kind::Load &&
+                                         shapes_.shape_of(node) == Shape::Varying && gathers(node);
+                                }));
       const bool tests = is_loop(stmt) || stmt.kind == Kind::Check;
       defeats_driver = defeats_driver || tests || stmt.kind == Kind::Contribute;
       if (tests || stmt.kind == Kind::If) {
@@ -148,6 +163,7 @@ bool uses_doubles(const Stmt& loop) {
 
 bool is_worth_vectorising(const Module& module, const Stmt& loop, const Target& target) {
   const CostModel costs(module, loop, target);
+  if (costs.spoils_inner_loop && !any_node(loop.body, is_inexact)) return false;
   return costs.defeats_driver && costs.vector_cost < 0.6 * costs.scalar_cost;
 }
 
