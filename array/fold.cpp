@@ -108,6 +108,15 @@ bool arrange(Task& task) {
   return is_fastest;
 }
 
+/// `any` or `all` of stored bools. NumPy's loop stops at the first that decides it.
+bool is_search(const Task& task, const Array& result, const runtime::Device& device) {
+  if (task.program.steps.size() != 1 || result.layout.dtype != DType::Bool || result.layout.size() != 1)
+    return false;
+  const Operand& input = task.program.inputs.front();
+  return input.kind == Operand::Kind::View && may_use_numpy(device) &&
+         input.layout.strides == Layout::contiguous(DType::Bool, input.layout.shape).strides;
+}
+
 Array fold_on_one_device(const Fold& how, const Array& source, const Settings& settings) {
   const DType dtype = how.identity.layout.dtype;
   Shape kept = source.layout.shape;
@@ -119,7 +128,7 @@ Array fold_on_one_device(const Fold& how, const Array& source, const Settings& s
   Task task{fuse(Expression::copy_of(source, settings), dtype),
             runtime::broadcast(result.layout, source.layout.shape)};
   while (true) {
-    if (suits_interpreter(settings, task.result.shape) &&
+    if ((suits_interpreter(settings, task.result.shape) || is_search(task, result, settings.device())) &&
         interpret_fold(task.program, task.result, how, result)) {
       note_device(settings.device());
       return result;

@@ -1,6 +1,7 @@
 """A driver's maths on vectors must agree with its maths on scalars, whatever the other lanes hold."""
 
 import numpy as np
+import pyker as pk
 import pytest
 from helpers import output_of
 
@@ -37,6 +38,15 @@ def mixed_numbers(dtype, count):
         random.choice(edges, count),
     )
     return (np.choose(random.integers(0, 5, count), kinds) * random.choice([1, 1, -1], count)).astype(dtype)
+
+
+def test_the_native_device_overflows_no_earlier_than_numpy():
+    largest = np.full(8192, np.finfo(float).max)
+    x = np.log(largest) - np.linspace(1e-12, 1e-5, largest.size)
+    for function, *operands in (np.exp, x), (np.expm1, x), (np.power, largest, np.ones(largest.size)):
+        with pk.use("native"):
+            got = function(*map(pk.asarray, operands)).get()
+        np.testing.assert_array_max_ulp(got, function(*operands), 4)
 
 
 @pytest.mark.slow

@@ -1,8 +1,11 @@
 """Turns the native device's LLVM IR into machine code for this processor."""
 
+import functools
 import itertools
 import os
 import threading
+import zlib
+from pathlib import Path
 
 import llvmlite
 import llvmlite.binding as llvm
@@ -15,9 +18,8 @@ llvm.initialize_native_asmprinter()
 _FEATURES = llvm.get_host_cpu_features()
 _PROCESSOR = llvm.get_host_cpu_name()
 # The linker maps code and constants apart, and in a crowded process more than 2 GiB may lie between them.
-_CODE_MODEL = "large"
 _MACHINE = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-    _PROCESSOR, _FEATURES.flatten(), opt=2, reloc="static", codemodel=_CODE_MODEL, jit=True
+    _PROCESSOR, _FEATURES.flatten(), opt=2, reloc="static", codemodel="large", jit=True
 )
 _MATHS = vector_maths.Library({name for name, is_present in _FEATURES.items() if is_present})
 _LINKER = llvm.create_lljit_compiler(_MACHINE)
@@ -29,11 +31,11 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release)
 
 
+@functools.cache
 def identity() -> str:
     """All that the machine code for a text depends on."""
-    return (
-        f"llvmlite {llvmlite.__version__} {_MACHINE.triple} {_CODE_MODEL} {_PROCESSOR} {_FEATURES.flatten()}"
-    )
+    recipe = zlib.crc32(Path(__file__).read_bytes() + Path(vector_maths.__file__).read_bytes())
+    return f"llvmlite {llvmlite.__version__} {recipe} {_MACHINE.triple} {_PROCESSOR} {_FEATURES.flatten()}"
 
 
 def _require_room(size: int) -> None:

@@ -15,13 +15,16 @@ class _Function(NamedTuple):
 
     accuracy: str = "u10"
     limits: tuple[float, float] = (math.inf, math.inf)
+    # Whether the limits are for the result, and not the argument.
+    limits_result: bool = False
 
 
 # "u35" is within 3.5 ULPs, and is taken where OpenCL C allows 4. Any other function is the C library's.
 _FUNCTIONS = {
     **dict.fromkeys(["acos", "asin", "atan", "atan2", "cos", "sin", "tan", "tanh"], _Function("u35")),
-    **dict.fromkeys(["atanh", "cbrt", "erf", "exp", "exp2", "expm1"], _Function()),
-    **dict.fromkeys(["log", "log10", "log2", "pow"], _Function()),
+    **dict.fromkeys(["atanh", "cbrt", "erf", "exp2", "log", "log10", "log2"], _Function()),
+    # These overflow a little too early.
+    **dict.fromkeys(["exp", "expm1", "pow"], _Function("u10", (math.inf, 2.0**1023), limits_result=True)),
     **dict.fromkeys(["acosh", "asinh"], _Function("u10", (2.0**63, 2.0**511))),
     **dict.fromkeys(["cosh", "sinh"], _Function("u10", (88.0, 709.0))),
     "erfc": _Function("u15", (9.0, 26.0)),
@@ -89,10 +92,10 @@ class _Definition:
             result = self.let(f"shufflevector {self.type} {result}, {self.type} {wide}, {merged}")
         return result
 
-    def mend_beyond(self, limit: float, result: str) -> str:
+    def mend_beyond(self, limit: float, tested: str, result: str) -> str:
         """Only the lanes beyond the limit change, so that no result depends on its neighbours."""
         mask = f"<{self.lanes} x i1>"
-        size = self.call(self.type, f"llvm.fabs.v{self.lanes}f{self.bits}", self.type, ["%x0"])
+        size = self.call(self.type, f"llvm.fabs.v{self.lanes}f{self.bits}", self.type, [tested])
         is_beyond = self.let(f"fcmp ogt {self.type} {size}, splat ({self.number} {limit:.17e})")
         is_any = self.call("i1", f"llvm.vector.reduce.or.v{self.lanes}i1", mask, [is_beyond])
         self.lines += [
@@ -137,7 +140,9 @@ class Library:
         result = made.by_vectors(
             f"Sleef_{self._prefix}_{made.name}{kind}{width}_{function.accuracy}{self._set}", width
         )
-        made.lines.append(f"ret {made.type} {made.mend_beyond(limit, result) if text else result}")
+        if text:
+            result = made.mend_beyond(limit, result if function.limits_result else "%x0", result)
+        made.lines.append(f"ret {made.type} {result}")
         return text + made.take_function("", "alwaysinline")
 
     def defined_in(self, text: str) -> str:

@@ -81,6 +81,15 @@ def test_lazy_arrays_and_writes(text):
     check(text, **ARRAYS)
 
 
+@pytest.mark.parametrize("place", [None, 0, 19_999])
+def test_any_and_all_of_stored_bools_build_nothing(place):
+    flags = np.arange(20_000).reshape(100, 200) == place
+    few, most = pk.asarray(flags), pk.asarray(~flags)
+    with counting() as counts:
+        assert (bool(few.any()), bool(most.all())) == (place is not None, place is None)
+    assert (counts.launches, counts.compiles) == (2, 0)
+
+
 def test_a_view_is_never_of_another_class():
     class Named(pk.ndarray):
         pass
