@@ -1,4 +1,4 @@
-"""Programs that no pass was tuned on. Each gives one element of a result, for pyker and for Numba alike."""
+"""Further programs. Each gives one element of a result, for pyker and for Numba alike."""
 
 import math
 from typing import Any

@@ -41,7 +41,7 @@ SEPARATE = {
     "start": "from after NumPy's import to a loop's first result, in a fresh process",
     "translate": "a new 50-line kernel becomes OpenCL C",
     "transfers": "a NumPy array to a new device array, and back",
-    "others": "loops that no pass was tuned on",
+    "others": "nine more loops, in float64",
     "powers": "a Lennard-Jones energy, written with **",
     "calls": "loops and lines on few elements",
     "growth": "translating ever larger programs",
