@@ -3,9 +3,7 @@
 import gc
 
 import pyker as pk
-import pytest
-
-cl = pytest.importorskip("pyopencl")
+import pyopencl as cl
 
 
 def test_the_programs_of_functions_that_are_gone_are_freed():
