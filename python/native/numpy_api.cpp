@@ -34,23 +34,21 @@ std::optional<DType> dtype_of(const PyArray_Descr& descriptor) {
   return abi::integer_type(static_cast<int>(descriptor.elsize), PyTypeNum_ISSIGNED(number));
 }
 
-nb::object numpy_view(const runtime::HostArray& array, nb::object owner) {
+nb::object numpy_view(const runtime::HostArray& array) {
   const abi::Layout& layout = array.layout;
-  nb::object view = checked(
-      PyArray_NewFromDescr(&PyArray_Type, PyArray_DescrFromType(type_number_of(layout.dtype)), layout.rank(),
-                           reinterpret_cast<const npy_intp*>(layout.shape.data()),
-                           reinterpret_cast<const npy_intp*>(layout.strides.data()),
-                           array.data + layout.offset, array.writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
-  if (owner.is_valid() && PyArray_SetBaseObject(as_numpy(view), owner.release().ptr()) != 0)
-    throw nb::python_error();
-  return view;
+  return checked(PyArray_NewFromDescr(&PyArray_Type, PyArray_DescrFromType(type_number_of(layout.dtype)),
+                                      layout.rank(), reinterpret_cast<const npy_intp*>(layout.shape.data()),
+                                      reinterpret_cast<const npy_intp*>(layout.strides.data()),
+                                      array.data + layout.offset, array.writable ? NPY_ARRAY_WRITEABLE : 0,
+                                      nullptr));
 }
 
 nb::object owning_numpy_view(runtime::HostArray array) {
   auto held = std::make_unique<runtime::HostArray>(std::move(array));
-  const nb::capsule owner(held.get(),
-                          [](void* own) noexcept { delete static_cast<runtime::HostArray*>(own); });
-  return numpy_view(*held.release(), owner);
+  nb::capsule owner(held.get(), [](void* own) noexcept { delete static_cast<runtime::HostArray*>(own); });
+  nb::object view = numpy_view(*held.release());
+  if (PyArray_SetBaseObject(as_numpy(view), owner.release().ptr()) != 0) throw nb::python_error();
+  return view;
 }
 
 nb::object to_number(abi::Scalar value, bool is_weak) {

@@ -28,8 +28,8 @@ int type_number_of(abi::DType dtype);
 /// Empty if kernels do not have the type.
 std::optional<abi::DType> dtype_of(const PyArray_Descr& descriptor);
 
-/// A NumPy array on that memory, which `owner` must keep alive unless it is null.
-nb::object numpy_view(const runtime::HostArray& array, nb::object owner);
+/// A NumPy array on that memory. Only the second keeps it alive.
+nb::object numpy_view(const runtime::HostArray& array);
 nb::object owning_numpy_view(runtime::HostArray array);
 /// Python's own number if `is_weak`, and else NumPy's. It is no float16.
 nb::object to_number(abi::Scalar value, bool is_weak);

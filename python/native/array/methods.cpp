@@ -20,9 +20,7 @@ using abi::DType;
 using runtime::Array;
 
 /// Not so for records, nor in a kernel that runs as Python, where an array is its NumPy view.
-bool is_usual(nb::handle self) {
-  return self.type().is(bridge().array_class) && nb::inst_ready(self) && !is_running_as_python();
-}
+bool is_usual(nb::handle self) { return is_device_array(self) && !is_running_as_python(); }
 
 const Array& array_of(nb::handle self) { return *nb::inst_ptr<Array>(self); }
 
@@ -105,9 +103,8 @@ nb::object multiply_by_numpy(const Array& left, const Array& right, const array:
   if (&result.storage->device() != &device) return {};
   static const nb::handle matmul = nb::object(nb::module_::import_("numpy").attr("matmul")).release();
   const std::array memory{left.on_host(), right.on_host(), result.on_host()};
-  as_launch("matmul", device, [&] {
-    return matmul(numpy_view(memory[0], {}), numpy_view(memory[1], {}), numpy_view(memory[2], {}));
-  });
+  as_launch("matmul", device,
+            [&] { return matmul(numpy_view(memory[0]), numpy_view(memory[1]), numpy_view(memory[2])); });
   result.is_scalar = shape.empty();
   return to_python(std::move(result));
 }

@@ -14,10 +14,6 @@ namespace {
 
 using runtime::Array;
 
-bool is_device_array(nb::handle value) {
-  return value.type().is(bridge().array_class) && nb::inst_ready(value);
-}
-
 bool is_sequence(nb::handle value) {
   return PyTuple_CheckExact(value.ptr()) || PyList_CheckExact(value.ptr());
 }

@@ -11,6 +11,11 @@ namespace pyker::python {
 /// NumPy is done with this many elements before a function of several kernels has launched them.
 inline constexpr std::int64_t kFewElements = 1 << 14;
 
+/// A pk.ndarray of numbers: neither records nor a subclass.
+inline bool is_device_array(nb::handle value) {
+  return value.type().is(bridge().array_class) && nb::inst_ready(value);
+}
+
 /// The result of a function that only reads its arguments, with device arrays for NumPy's. Null unless the
 /// arguments are plain, have at most `most_elements`, and are for a device whose memory NumPy may use; and if
 /// the result is a view of one.
