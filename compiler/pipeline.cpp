@@ -1,12 +1,8 @@
 #include "compiler/pipeline.h"
 
-#include <fmt/core.h>
-
-#include <chrono>
-#include <cstdio>
-
 #include "codegen/opencl/quirks/table.h"
 #include "compiler/decisions.h"
+#include "compiler/pass_runner.h"
 #include "ir/analysis/usage.h"
 #include "ir/passes/lower/passes.h"
 #include "ir/passes/parallel/passes.h"
@@ -15,47 +11,9 @@
 #include "ir/passes/schedule/unroll_for_registers.h"
 #include "ir/passes/simd/vectorise.h"
 #include "ir/passes/simplify/passes.h"
-#include "ir/print.h"
-#include "ir/verify.h"
 
 namespace pyker::compiler {
 namespace {
-
-#ifdef NDEBUG
-constexpr bool kIsDebugBuild = false;
-#else
-constexpr bool kIsDebugBuild = true;
-#endif
-
-/// Runs passes on one module, and between them does what the settings ask.
-class PassRunner {
- public:
-  PassRunner(ir::Module& module, const abi::PassSettings& settings) : module_(module), settings_(settings) {}
-
-  template <typename Pass, typename... Arguments>
-  void operator()(const char* name, Pass&& pass, Arguments&&... arguments) const {
-    if (!settings_.skipped.empty() && settings_.skipped.contains(name)) return;
-    const auto start = std::chrono::steady_clock::now();
-    pass(module_, std::forward<Arguments>(arguments)...);
-    if (settings_.dumps) {
-      const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
-      std::fputs(
-          fmt::format("# after {} ({:.3f} ms)\n{}\n", name, taken.count(), ir::to_string(module_)).c_str(),
-          stderr);
-    }
-    if (kIsDebugBuild || settings_.verifies) ir::verify(module_, name);
-  }
-
-  void work_around(codegen::Stage stage, const ir::Target& target) const {
-    for (const codegen::Workaround& row : codegen::workarounds()) {
-      if (row.stage == stage && target.has(row.quirk)) (*this)(row.name, row.pass, target);
-    }
-  }
-
- private:
-  ir::Module& module_;
-  const abi::PassSettings& settings_;
-};
 
 ir::ScheduleOptions schedule_options_for(const Tuning& tuning, const abi::PassSettings& settings) {
   if (tuning.target.kind == abi::Target::Any) return {abi::Vectorisation::Never, tuning.width, tuning.target};

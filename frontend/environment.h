@@ -79,7 +79,8 @@ struct Object {
     Tuple,
     /// A dataclass or a named tuple class, called `name`, and known to the environment as `handle`.
     Class,
-    /// An instance of the class `handle`, whose `fields` have the values `elements`.
+    /// An instance of the class `handle`, whose `fields` have the values `elements`. For a whole program,
+    /// `argument` is the instance's own handle.
     Instance,
     /// A NumPy record array with the rank of `type`. Each of its `fields` is an Argument or more Records.
     Records,
@@ -122,6 +123,10 @@ struct Object {
   /// The object is an enum's member, whose `.value` or whose `int(...)` is just its one element.
   bool has_enum_value = false;
   bool has_enum_int = false;
+  /// The Function is a kernel, which a whole program launches.
+  bool is_kernel = false;
+  /// The Unsupported object is a source of random numbers, which the environment knows as `handle`.
+  bool is_generator = false;
   std::vector<UfuncSignature> signatures;
   std::shared_ptr<const ExternDeclaration> declaration;
   ir::Wide large = 0;

@@ -73,24 +73,47 @@ Stmt& Builder::for_loop(Expr counter, Expr start, Expr stop, Expr step, Block bo
 
 void Builder::scope(int label, Block body) { add(Kind::Scope, {}, label).body = std::move(body); }
 
+void Builder::parallel(std::vector<Expr> indices, const std::vector<Expr>& lengths, Block body) {
+  if (indices.empty()) return append(std::move(body));
+  Stmt& stmt = add(Kind::Parallel);
+  for (const Expr& length : lengths) stmt.values.insert(stmt.values.end(), {integer(0), length});
+  stmt.targets = std::move(indices);
+  stmt.body = std::move(body);
+}
+
+void Builder::accumulate(Expr total, AtomicOp op, Expr value) {
+  add(Kind::Accumulate, {std::move(value)}, static_cast<int>(op)).targets = {std::move(total)};
+}
+
+std::vector<Expr> Builder::invoke(abi::HostCall call, std::vector<Expr> words, int results) {
+  call.site = site_at(span);
+  std::vector<Expr> targets(results);
+  for (Expr& target : targets) target = module_.add_variable("word", DType::Int64);
+  add(Kind::Invoke, std::move(words), module_.add_host_call(std::move(call))).targets = targets;
+  return targets;
+}
+
 void Builder::check(Expr condition, std::string exception, std::string message, std::vector<Expr> values) {
   if (is_true(condition)) return;
-  abi::ErrorSite site{std::move(exception), std::move(message)};
-  if (span.file != nullptr) {
-    std::string_view code = span.file->line(span.line);
-    code.remove_prefix(std::min(code.find_first_not_of(" \t"), code.size()));
-    site.file = span.file->path;
-    site.line = span.line;
-    // A long line has many checks, and each would keep all of it.
-    constexpr std::size_t kLongestCode = 400;
-    std::size_t length = std::min(code.size(), kLongestCode);
-    while (length < code.size() && (code[length] & 0xC0) == 0x80) ++length;
-    site.code = code.substr(0, length);
-    if (length < code.size()) site.code += "...";
-  }
-  module_.error_sites.push_back(std::move(site));
+  module_.error_sites.push_back(site_at(span, std::move(exception), std::move(message)));
   values.insert(values.begin(), std::move(condition));
   add(Kind::Check, std::move(values), static_cast<int>(module_.error_sites.size()) - 1);
+}
+
+abi::ErrorSite site_at(const SourceSpan& span, std::string exception, std::string message) {
+  abi::ErrorSite site{std::move(exception), std::move(message)};
+  if (span.file == nullptr) return site;
+  std::string_view code = span.file->line(span.line);
+  code.remove_prefix(std::min(code.find_first_not_of(" \t"), code.size()));
+  site.file = span.file->path;
+  site.line = span.line;
+  // A long line has many checks, and each would keep all of it.
+  constexpr std::size_t kLongestCode = 400;
+  std::size_t length = std::min(code.size(), kLongestCode);
+  while (length < code.size() && (code[length] & 0xC0) == 0x80) ++length;
+  site.code = code.substr(0, length);
+  if (length < code.size()) site.code += "...";
+  return site;
 }
 
 void rewrite_stmts(Module& module, Block& block, const std::function<void(Builder&, Stmt&&)>& replace) {

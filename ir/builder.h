@@ -48,6 +48,11 @@ class Builder {
   void jump_if(Expr condition, Stmt::Kind kind);
   void while_loop(Expr condition, Block body);
   Stmt& for_loop(Expr counter, Expr start, Expr stop, Expr step, Block body);
+  /// Each of the `indices` goes from 0 up to its length. With none, it adds the body itself.
+  void parallel(std::vector<Expr> indices, const std::vector<Expr>& lengths, Block body);
+  void accumulate(Expr total, AtomicOp op, Expr value);
+  /// Gives so many `results`, as new variables.
+  std::vector<Expr> invoke(abi::HostCall call, std::vector<Expr> words, int results);
   void scope(int label, Block body);
   /// Raises `exception` at the current position unless `condition` holds. See abi::ErrorSite for `message`.
   void check(Expr condition, std::string exception, std::string message, std::vector<Expr> values = {});
@@ -59,6 +64,9 @@ class Builder {
   Module& module_;
   Block block_;
 };
+
+/// An error at that position.
+abi::ErrorSite site_at(const SourceSpan& span, std::string exception = {}, std::string message = {});
 
 /// Builder::rebuild, in place, with a builder of its own.
 void rewrite_stmts(Module& module, Block& block, const std::function<void(Builder&, Stmt&&)>& replace);

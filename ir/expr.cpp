@@ -404,4 +404,20 @@ abi::Formula to_formula(const Expr& uniform) {
   return formula;
 }
 
+Expr from_formula(const abi::Formula& formula, const std::function<Expr(const abi::Input&)>& leaf) {
+  using abi::Formula;
+  std::vector<Expr> operands;
+  operands.reserve(formula.operands.size());
+  for (const Formula& operand : formula.operands) operands.push_back(from_formula(operand, leaf));
+  switch (formula.kind) {
+    case Formula::Kind::Constant: return constant(formula.constant);
+    case Formula::Kind::Input: return leaf(formula.input);
+    case Formula::Kind::Operation:
+      return operands.size() == 1 ? unary(formula.op, operands[0]) : binary(formula.op, operands[0], operands[1]);
+    case Formula::Kind::Select: return select(operands[0], operands[1], operands[2]);
+    case Formula::Kind::Cast: return cast(formula.type, operands[0]);
+    default: return call(formula.function, std::move(operands));
+  }
+}
+
 }  // namespace pyker::ir

@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -169,5 +170,7 @@ const Expr& before_widening(const Expr& expr);
 
 /// The formula for a uniform expression.
 abi::Formula to_formula(const Expr& uniform);
+/// The other way, with what `leaf` gives for each input.
+Expr from_formula(const abi::Formula& formula, const std::function<Expr(const abi::Input&)>& leaf);
 
 }  // namespace pyker::ir

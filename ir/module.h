@@ -1,11 +1,13 @@
-// One kernel with all that it calls.
+// One kernel, or one whole program, with all that it calls.
 #pragma once
 
 #include <limits>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "abi/host_program.h"
 #include "abi/launch.h"
 #include "ir/stmt.h"
 
@@ -25,6 +27,7 @@ struct Buffer {
     Local,    // One for each work-group.
     Private,  // One for each work-item.
     Scratch,  // One for the launch, in global memory.
+    Heap,     // All of a whole program's arrays of one element type: see ir/heap.h.
   };
 
   std::string name;
@@ -88,6 +91,11 @@ struct Reduction {
   std::vector<Expr> running;
 };
 
+struct Remark {
+  SourceSpan span;
+  std::string text;
+};
+
 struct Module {
   std::string name;
   SourceSpan span;
@@ -109,6 +117,15 @@ struct Module {
   int partials = -1;
   /// A work-item is an iteration of a loop whose atomic operations all commute, and which sees no ids.
   bool is_loop = false;
+  /// The body runs once, on the host. It allocates arrays, and has Parallel loops at any depth.
+  bool is_program = false;
+  std::vector<abi::HostCall> host_calls;
+  /// The pairs of its arguments that may share memory, the lower first, and the axes of arguments that are known
+  /// to have a unit stride.
+  std::set<std::pair<int, int>> overlaps;
+  std::set<std::pair<int, int>> unit_strides;
+  /// What became of the program's lines, for `explain`.
+  std::vector<Remark> remarks;
   int label_count = 0;
   /// Keeps the text that spans point at alive.
   std::vector<SourceFilePtr> files;
@@ -128,6 +145,11 @@ struct Module {
     buffers.push_back({array_name, element, Buffer::Space::Global, static_cast<int>(arguments.size())});
     arguments.push_back({array_name, {element, rank}});
     return static_cast<int>(buffers.size()) - 1;
+  }
+
+  int add_host_call(abi::HostCall call) {
+    host_calls.push_back(std::move(call));
+    return static_cast<int>(host_calls.size()) - 1;
   }
 
   int add_label() { return label_count++; }

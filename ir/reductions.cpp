@@ -12,11 +12,6 @@ namespace {
 
 using Kind = Reduction::Kind;
 
-Expr from_word(const Expr& word, DType type) {
-  if (type == DType::Float64) return call("as_double", {word});
-  return type == DType::Float32 ? call("as_float", {cast(DType::Int32, word)}) : cast(type, word);
-}
-
 Expr element_of_table(const Module& module, int argument, int row, const Expr& column) {
   const auto buffer = std::ranges::find(module.buffers, argument, &Buffer::argument) - module.buffers.begin();
   const auto stride = [&](int axis) { return input({abi::Input::Kind::Stride, argument, axis}); };
@@ -109,6 +104,11 @@ Expr to_word(const Expr& number) {
   const DType type = element_of(number);
   if (type == DType::Float64) return call("as_long", {number});
   return cast(DType::Int64, abi::is_float(type) ? call("as_int", {cast(DType::Float32, number)}) : number);
+}
+
+Expr from_word(const Expr& word, DType type) {
+  if (type == DType::Float64) return call("as_double", {word});
+  return cast(type, abi::is_float(type) ? call("as_float", {cast(DType::Int32, word)}) : word);
 }
 
 int rows_of_partials(const Module& module) {

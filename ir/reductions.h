@@ -24,6 +24,7 @@ std::vector<Expr> combined(const Reduction& reduction, const std::vector<Expr>& 
 
 /// A number as an int64 from which it can be had back.
 Expr to_word(const Expr& number);
+Expr from_word(const Expr& word, DType type);
 
 /// The rows of the module's array of partial results.
 int rows_of_partials(const Module& module);

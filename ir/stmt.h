@@ -17,7 +17,7 @@ using Block = std::vector<Stmt>;
 struct Stmt {
   enum class Kind : std::uint8_t {
     Assign,  // targets[0] = values[0]
-    Store,   // The element that the Load values[0] names = values[1]. Its `id` may be kStreaming.
+    Store,   // The element that the Load values[0] names = values[1]. Its `id` may be a mark.
     // The AtomicOp `id` on the element that the Load values[0] names, with values[1]; for CompareExchange,
     // values[2] is what it must hold. The old value goes to `targets`, if there is one.
     Atomic,
@@ -28,7 +28,7 @@ struct Stmt {
     For,
     // `body` runs once for each combination of the indices `targets`, in any order, or at once. Index k goes
     // from values[2k] up to values[2k + 1]. If `values` goes on to give a box of indices in the same way,
-    // `orelse` is a faster body that means the same inside that box. All `values` are uniform.
+    // `orelse` is a faster body that means the same inside that box. In a kernel, all `values` are uniform.
     Parallel,
     Break,
     Continue,
@@ -43,10 +43,23 @@ struct Stmt {
     Fence,
     ReadFence,
     WriteFence,
+    // The rest are only in whole programs.
+    // targets[0] is combined with values[0] by the AtomicOp `id`, in any order with its other such updates.
+    // So the iterations of a Parallel may do it to a variable from outside.
+    Accumulate,
+    // targets[0] = the handle of a new array in the heap `id`. `values` pair each length with its axis's order.
+    Allocate,
+    Invoke,  // `targets` = the module's host call `id` (`values`). All are int64 words.
   };
 
   /// See `stream_stores`.
   static constexpr int kStreaming = 1;
+  /// The Store gives its first value to an element of a new array, in a nest that does nothing else.
+  static constexpr int kInitialising = 2;
+
+  /// For a program on an OpenCL device: the loop is all one kernel, or each of its iterations is a work-group's.
+  static constexpr int kOneKernel = 3;
+  static constexpr int kByGroups = 4;
 
   /// What is known or wanted of a For.
   struct Loop {
@@ -57,6 +70,8 @@ struct Stmt {
     bool over_axis = false;
     /// Its iterations are independent, and so many should run at once, in SIMD lanes.
     int lanes = 1;
+    /// In a whole program: the user wrote `prange`.
+    bool is_prange = false;
   };
 
   Kind kind = Kind::Return;

@@ -110,6 +110,7 @@ class Verifier {
     const bool tests = !values.empty() && values[0]->type == Type(DType::Bool);
     switch (stmt.kind) {
       case Kind::Assign:
+      case Kind::Accumulate:
         return require(targets.size() == 1 && values.size() == 1 && targets[0]->type == values[0]->type,
                        "an assignment changes type");
       case Kind::Store:
@@ -132,7 +133,7 @@ class Verifier {
         return require(
             (values.size() == 4 * targets.size() ||
              (values.size() == 2 * targets.size() && stmt.orelse.empty())) &&
-                std::all_of(values.begin(), values.end(), [](const Expr& value) { return value->uniform; }),
+                (module_.is_program || std::ranges::all_of(values, &Node::uniform)),
             "a parallel loop lacks uniform bounds");
       case Kind::Break:
       case Kind::Continue: return require(inside(is_loop), "a break or continue is outside any loop");
@@ -142,6 +143,10 @@ class Verifier {
             "a leave is outside its scope");
       case Kind::Return: return verify_return(stmt);
       case Kind::Call: return verify_call(stmt);
+      case Kind::Invoke:
+        return require(has_row(module_.host_calls, stmt.id) &&
+                           std::ranges::all_of(values, [](const Expr& word) { return word->type == Type(); }),
+                       "a host call takes something other than words");
       case Kind::Contribute:
         return require(has_row(module_.reductions, stmt.id) &&
                            std::ranges::equal(values, module_.reductions[stmt.id].types, {}, element_of),

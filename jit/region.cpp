@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ir/reductions.h"
+#include "jit/placed_arguments.h"
 #include "runtime/errors.h"
 
 namespace pyker::jit {
@@ -14,35 +15,6 @@ using runtime::Array;
 using runtime::LaunchArgument;
 
 constexpr std::size_t kPlansKept = 16;
-
-/// The arguments as they lie in memory, before any is copied or packed for a device.
-class PlacedArguments {
- public:
-  explicit PlacedArguments(std::span<const LaunchArgument> arguments) {
-    layouts_.reserve(arguments.size());  // So that the pointers into it stay good.
-    for (const auto& [scalar, array, host_array] : arguments) {
-      if (host_array != nullptr) {
-        add_on_host(host_array->layout, host_array->data);
-      } else if (array == nullptr) {
-        facts.arguments.push_back({scalar});
-      } else if (const auto memory = array->storage->lent_memory()) {
-        add_on_host(array->layout, memory.get());
-      } else {
-        facts.arguments.push_back({{}, &array->layout, array->storage.get()});
-      }
-    }
-  }
-
-  abi::LaunchFacts facts;
-
- private:
-  void add_on_host(const abi::Layout& layout, const std::byte* start) {
-    layouts_.emplace_back(layout).offset += reinterpret_cast<std::intptr_t>(start);
-    facts.arguments.push_back({{}, &layouts_.back(), this});
-  }
-
-  SmallVector<abi::Layout, 8> layouts_;
-};
 
 /// Enough to keep any device busy, and few enough for one group to combine at once.
 std::int64_t parts_for(const runtime::Extents& counts) {

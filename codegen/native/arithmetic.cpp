@@ -152,6 +152,19 @@ Value operate(Instructions& code, Op op, const Values& operands, FloatRules rule
   return code.binary(opcode, left, right);
 }
 
+Value accumulate(Instructions& code, ir::AtomicOp op, const Value& total, const Value& term) {
+  using ir::AtomicOp;
+  const bool lowers = op == AtomicOp::Min || op == AtomicOp::Minimum;
+  if (op == AtomicOp::Xor) return code.binary("xor", total, term);
+  if (total.type.element == DType::Bool || op == AtomicOp::And || op == AtomicOp::Or)
+    return code.binary(lowers || op == AtomicOp::And ? "and" : "or", total, term);
+  const bool is_float = abi::is_float(total.type.element);
+  if (op == AtomicOp::Add) return code.binary(is_float ? "fadd reassoc" : "add", total, term);
+  if (!is_float) return operate(code, lowers ? Op::Min : Op::Max, {total, term}, {});
+  if (op == AtomicOp::Minimum || op == AtomicOp::Maximum) return code.intrinsic(lowers ? "minimum" : "maximum", {total, term});
+  return code.select(operate(code, lowers ? Op::Less : Op::Greater, {term, total}, {}), term, total);
+}
+
 Value cast(Instructions& code, const Value& value, DType element, bool in_range) {
   const DType from = value.type.element;
   const ir::Type type(element, value.type.lanes);

@@ -5,6 +5,7 @@
 
 #include "codegen/float_rules.h"
 #include "codegen/native/instructions.h"
+#include "ir/stmt.h"
 
 namespace pyker::codegen::native {
 
@@ -16,5 +17,8 @@ Value cast(Instructions& code, const Value& value, abi::DType element, bool in_r
 
 /// A built-in that is no helper. Unless LLVM has it, it is the function of that name in the maths library.
 Value call_builtin(Instructions& code, const abi::Builtin& builtin, const std::vector<Value>& arguments);
+
+/// One step of a reduction, whose order LLVM may change.
+Value accumulate(Instructions& code, ir::AtomicOp op, const Value& total, const Value& term);
 
 }  // namespace pyker::codegen::native

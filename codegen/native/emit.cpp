@@ -5,6 +5,7 @@
 #include "codegen/native/statements.h"
 #include "codegen/native/streams.h"
 #include "codegen/native/work_groups.h"
+#include "ir/passes/parallel/passes.h"
 #include "ir/traverse.h"
 
 namespace pyker::codegen::native {
@@ -35,48 +36,71 @@ std::string parameters_of(const ir::Function& function) {
   return text;
 }
 
-}  // namespace
+/// Stands in a kernel's text for its name.
+constexpr std::string_view kName = "@NAME";
 
-std::string emit(ir::Module module, FloatRules rules, abi::EntryPoint& entry) {
+/// The abi::NativeKernel, with no linkage yet, and after it the function that has its body.
+std::string print_kernel(ir::Module module, FloatRules rules, int launch_rank, std::vector<abi::Parameter>& parameters,
+                         std::set<std::string>& declarations) {
   ir::Function kernel;
-  for (const char* name : {"first", "end"})
-    kernel.parameters.push_back(module.add_variable(name, ir::DType::Int64));
-  loop_over_work_groups(module, entry.launch_rank, kernel.parameters[0], kernel.parameters[1]);
+  for (const char* name : {"first", "end"}) kernel.parameters.push_back(module.add_variable(name, ir::DType::Int64));
+  if (module.is_program) {
+    module.body = ir::take_body_as_iteration(module);
+  } else {
+    loop_over_work_groups(module, launch_rank, kernel.parameters[0], kernel.parameters[1]);
+  }
   kernel.body = std::move(module.body);
 
   Interface interface(module);
-  std::set<std::string> declarations;
   // The body is a function of its own, since only a parameter can be `noalias`.
   const std::string body = print_function(module, kernel, true, rules, interface, declarations);
-  std::string text =
-      fmt::format("define internal void @body({}ptr noalias %context, {}) noinline nounwind {}\n",
-                  interface.declarations(), parameters_of(kernel), body);
   Instructions code(declarations);
-  code.add("call void @body({}ptr %context, i64 %first, i64 %end)", interface.read_slots(code));
+  code.add("call void {}.body({}ptr %context, i64 %first, i64 %end)", kName, interface.read_slots(code));
   const bool streams = ir::any_stmt(kernel.body, is_streaming);
   // Streaming stores are ordered with no others.
   if (streams) code.add("fence seq_cst");
   code.finish("ret void");
-  text += fmt::format("define void @{}(ptr %slots, ptr %context, i64 %first, i64 %end) nounwind {}\n",
-                      abi::kNativeKernelName, code.text());
   for (const ir::Function& helper : module.functions) {
     const std::string name = helper_name(helper);
     if (name.empty()) continue;
-    text += fmt::format("define internal {} @{}({}) nounwind {}\n", type_name(helper.results[0]), name,
-                        parameters_of(helper),
-                        print_function(module, helper, false, {}, interface, declarations));
+    declarations.insert(fmt::format("define internal {} @{}({}) nounwind {}\n", type_name(helper.results[0]), name, parameters_of(helper),
+                                    print_function(module, helper, false, {}, interface, declarations)));
   }
-  if (!module.error_sites.empty()) text += kReport;
-  if (streams) text += kFlushStrip;
-  text += fmt::format("{} = internal constant i64 0\n", kZeros);
-  for (const std::string& declaration : declarations) text += declaration;
+  if (ir::contains(kernel.body, ir::Stmt::Kind::Report)) declarations.emplace(kReport);
+  if (streams) declarations.emplace(kFlushStrip);
+  parameters = interface.parameters();
+  return fmt::format("void {0}(ptr %slots, ptr %context, i64 %first, i64 %end) nounwind {1}\n"
+                     "define internal void {0}.body({2}ptr noalias %context, {3}) noinline nounwind {4}\n",
+                     kName, code.text(), interface.declarations(), parameters_of(kernel), body);
+}
 
-  entry.name = module.name;
-  entry.parameters = interface.parameters();
-  entry.error_sites = module.error_sites;
-  for (const ir::Expr& size : module.global_size) entry.global_size.push_back(ir::to_formula(size));
-  for (const ir::Expr& size : module.local_size) entry.local_size.push_back(ir::to_formula(size));
-  return text.append(kBranchMetadata);
+std::string with_name(std::string text, std::string_view name) {
+  for (std::size_t place = 0; (place = text.find(kName, place)) != std::string::npos;) text.replace(++place, kName.size() - 1, name);
+  return text;
+}
+
+}  // namespace
+
+int ProgramEmitter::add_kernel(ir::Module kernel, std::vector<abi::Parameter>& parameters) {
+  const std::string text = print_kernel(std::move(kernel), rules_, 1, parameters, declarations_);
+  const auto [known, is_new] = kernels_.try_emplace(text, static_cast<int>(kernels_.size()));
+  if (is_new) text_ += "define internal " + with_name(text, kernel_name(known->second));
+  return known->second;
+}
+
+std::string ProgramEmitter::finish(ir::Module host, abi::EntryPoint& entry) {
+  entry.name = host.name;
+  entry.error_sites = host.error_sites;
+  for (const ir::Expr& size : host.global_size) entry.global_size.push_back(ir::to_formula(size));
+  for (const ir::Expr& size : host.local_size) entry.local_size.push_back(ir::to_formula(size));
+  text_ += "define " + with_name(print_kernel(std::move(host), rules_, entry.launch_rank, entry.parameters, declarations_), abi::kNativeKernelName);
+  text_ += fmt::format("{} = internal constant i64 0\n", kZeros);
+  for (const std::string& declaration : declarations_) text_ += declaration;
+  return std::move(text_.append(kBranchMetadata));
+}
+
+std::string emit(ir::Module module, FloatRules rules, abi::EntryPoint& entry) {
+  return ProgramEmitter(rules).finish(std::move(module), entry);
 }
 
 }  // namespace pyker::codegen::native

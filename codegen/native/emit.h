@@ -4,6 +4,8 @@
 // of vectors is declared as `@pyker.NAME.vLANESfBITS`, for whoever compiles the text to define.
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 
 #include "abi/launch.h"
@@ -16,5 +18,23 @@ namespace pyker::codegen::native {
 /// only helpers. The text defines one abi::NativeKernel. `entry` gets the parameters, work sizes and error
 /// sites.
 std::string emit(ir::Module module, FloatRules rules, abi::EntryPoint& entry);
+
+/// Prints a whole program and its native kernels as one text.
+class ProgramEmitter {
+ public:
+  explicit ProgramEmitter(FloatRules rules) : rules_(rules) {}
+
+  /// The kernel is as for `emit`. Gives the number by which a Share calls it, and fills in `parameters`.
+  int add_kernel(ir::Module kernel, std::vector<abi::Parameter>& parameters);
+  /// The text, whose abi::NativeKernel is the host code.
+  std::string finish(ir::Module host, abi::EntryPoint& entry);
+
+ private:
+  FloatRules rules_;
+  std::string text_;
+  std::set<std::string> declarations_;
+  /// By their text.
+  std::map<std::string, int> kernels_;
+};
 
 }  // namespace pyker::codegen::native

@@ -14,6 +14,9 @@ namespace pyker::codegen::native {
 std::string print_function(const ir::Module& module, const ir::Function& function, bool polls,
                            FloatRules rules, Interface& interface, std::set<std::string>& declarations);
 
+/// That of a program's kernel, with no `@`.
+inline std::string kernel_name(int number) { return "kernel" + std::to_string(number); }
+
 /// !0 marks a branch that is rarely taken, and !3 keeps LLVM from enlarging a loop. !5 keeps it from
 /// unrolling one of unknown length, which takes long to build and gains little.
 inline constexpr std::string_view kBranchMetadata = R"(!0 = !{!"branch_weights", i32 1, i32 10000}

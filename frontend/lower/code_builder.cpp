@@ -69,6 +69,10 @@ Value Code::cheap(const Value& value) {
       value, [&](const Expr& leaf, const std::string& suffix) { return cheap(leaf, "value" + suffix); });
 }
 
+Expr Code::kept_if_handle(const Expr& leaf, const std::string& suffix) {
+  return is_in_program() && suffix.ends_with(kHandleSuffix) ? let("array", leaf) : leaf;
+}
+
 Value Code::snapshot(const Value& value, const std::string& name) {
   return detached(materialised(*this, value, name), name);
 }
@@ -129,8 +133,8 @@ Value Code::choose(Expr condition, const std::function<Value()>& if_true,
     condition = let("condition", condition);
   }
   branch(condition, std::move(blocks[0]), std::move(blocks[1]));
-  const Combine pick = [&](const std::vector<Expr>& leaves, const std::string&) {
-    return ir::select(condition, leaves[0], leaves[1]);
+  const Combine pick = [&](const std::vector<Expr>& leaves, const std::string& suffix) {
+    return kept_if_handle(ir::select(condition, leaves[0], leaves[1]), suffix);
   };
   return join(sides, pick);
 }

@@ -29,6 +29,8 @@ class Code : public ir::Builder {
   /// How many times an expression has assigned to a name.
   int assignments = 0;
 
+  bool is_in_program() const { return module().is_program; }
+
   /// What holds a Python float.
   DType python_float_type() const { return options.fastmath.single ? DType::Float32 : DType::Float64; }
 
@@ -41,6 +43,9 @@ class Code : public ir::Builder {
   Expr cheap(const Expr& expr, const std::string& name = "value");
   Number cheap(Number number);
   Value cheap(const Value& value);
+
+  /// A program's passes want a choice between handles to be a variable. `suffix` is as for `map_leaves`.
+  Expr kept_if_handle(const Expr& leaf, const std::string& suffix);
 
   /// A value that later stores and assignments cannot change. Its views still show what is stored.
   Value snapshot(const Value& value, const std::string& name = "value");

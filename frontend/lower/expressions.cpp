@@ -16,6 +16,7 @@
 #include "frontend/lower/values/operators.h"
 #include "frontend/lower/values/sequences.h"
 #include "frontend/lower/values/subscripts.h"
+#include "frontend/program/lists.h"
 
 namespace pyker::frontend {
 namespace {
@@ -72,6 +73,7 @@ Value Expressions::lower(const syntax::Expr& expr) {
 
 Value Expressions::lower_sequence(const syntax::Expr& expr) {
   const AtSpan at(code, expr.span);
+  if (expr.kind == Kind::List && code.is_in_program()) return list_as_tuple(tuple(expr, true).elements);
   if (expr.kind == Kind::List || expr.kind == Kind::Tuple) return tuple(expr, true);
   return expr.kind == Kind::ListComprehension ? generator(expr) : lower(expr);
 }
@@ -132,6 +134,12 @@ Value Expressions::dispatch(const syntax::Expr& expr) {
       return closure(session_.definition_for(
           &expr, [&] { return function_returning("<lambda>", expr.parameters, operands[0]); }));
     case Kind::Generator: return generator(expr);
+    case Kind::List:
+      if (!code.is_in_program()) refuse_unsupported(expr);
+      return make_list(code, tuple(expr, false).elements);
+    case Kind::ListComprehension:
+      if (!code.is_in_program()) refuse_unsupported(expr);
+      return collect(code, generator(expr));
     default: refuse_unsupported(expr);
   }
 }
@@ -251,7 +259,7 @@ Arguments Expressions::arguments_of(const syntax::Expr& call, std::vector<Value>
 }
 
 Value Expressions::call(const syntax::Expr& expr) {
-  refuse_list_methods(expr.operands[0]);
+  if (!code.is_in_program()) refuse_list_methods(expr.operands[0]);
   const std::optional<Value> method = method_of_owned(expr.operands[0]);
   std::vector<Value> earlier{method ? *method : lower(expr.operands[0])};
   if (std::optional<Value> result = call_in_place(expr, earlier[0], method.has_value())) return *result;

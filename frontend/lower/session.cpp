@@ -9,6 +9,8 @@
 #include "frontend/lower/desugar.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/objects/classes.h"
+#include "frontend/program/heap_arrays.h"
+#include "frontend/program/state.h"
 
 namespace pyker::frontend {
 namespace {
@@ -17,6 +19,8 @@ Value argument_value(const Code& code, const Object& object, const std::string& 
   ir::Module& module = code.module();
   if (static_cast<int>(module.arguments.size()) <= object.argument)
     module.arguments.resize(object.argument + 1);
+  // That takes in the arguments which are new.
+  if (code.is_in_program()) code.session.program->environment.facts();
   abi::Argument& argument = module.arguments[object.argument];
   if (argument.name.empty()) argument = {object.name.empty() ? name : object.name, object.type};
   const DType dtype = object.type.dtype;
@@ -24,6 +28,11 @@ Value argument_value(const Code& code, const Object& object, const std::string& 
     const Expr value = ir::input({abi::Input::Kind::Scalar, object.argument}, dtype);
     const bool is_python_float = object.type.weak && abi::is_float(dtype);
     return Number{is_python_float ? ir::cast(code.python_float_type(), value) : value, object.type.weak};
+  }
+  if (code.is_in_program()) {
+    Array array = argument_array(code, object);
+    array.has_named_parts = object.has_named_parts;
+    return Value::of_array(std::move(array));
   }
   auto buffer = std::ranges::find(module.buffers, object.argument, &ir::Buffer::argument);
   if (buffer == module.buffers.end()) {
@@ -55,6 +64,10 @@ Number constant_value(const Code& code, const Object& object) {
 
 Value Session::value_of(const Code& code, const Object& object, const std::string& name) {
   using Kind = Object::Kind;
+  if (program != nullptr && object.is_generator) return Value::of_object(object);
+  // An instance that the program changes is reached as one of an ordinary class is.
+  if (program != nullptr && object.kind == Kind::Instance && program->discoveries.changing_classes.contains(object.handle))
+    return Value::of_object({.kind = Kind::Namespace, .handle = object.argument, .name = name});
   switch (object.kind) {
     case Kind::Unsupported:
       code.refuse(fmt::format("'{}' is {}, which a kernel cannot use", name, object.name), object.note);

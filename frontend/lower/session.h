@@ -18,6 +18,8 @@ struct AlreadyReported {};
 /// The handle of the prelude's functions, which the environment does not know.
 inline constexpr int kPrelude = std::numeric_limits<int>::min();
 
+struct ProgramState;
+
 struct Session {
   Session(Environment& environment, const Options& options) : environment(environment), options(options) {}
 
@@ -55,6 +57,8 @@ struct Session {
 
   Environment& environment;
   Options options;
+  /// Null unless a whole program is being lowered.
+  ProgramState* program = nullptr;
   ir::Module module;
   std::vector<Diagnostic> errors;
   std::multimap<const syntax::Stmt*, Instance> instances;  // By definition.

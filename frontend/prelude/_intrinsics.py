@@ -57,6 +57,11 @@ def on_complex(*names: str) -> Callable[[_Function], _Function]:
     return _adds_rows("on_complex", names)
 
 
+def in_programs(*names: str, **bound: Any) -> Callable[[_Function], _Function]:
+    """As `provides`, but only under `@pk.jit`, and before all else. If it refuses, the others are tried."""
+    return _adds_rows("in_programs", names, **bound)
+
+
 def refuse(message: str, note: str = "") -> NoReturn:
     """A CompileError at the user's call, so it must stand under tests that are decided at compile time."""
     raise TypeError(f"{message}; {note}" if note else message)
@@ -98,3 +103,44 @@ def make_complex(real: Number, imag: Number) -> Number:
 def make_vector(components: tuple[Number, ...]) -> Array:
     """The vector, such as a pk.float4, of these NumPy numbers of one type."""
     return np.array(components).view(Vector)
+
+
+# The rest are for whole programs.
+
+
+def generate(
+    shape: tuple[int, ...], dtype: Value, element: Callable[[tuple[int, ...]], Number], like: Array = None
+) -> Array:
+    """The expression whose element at an index the function gives. Its axes lie in the order of `like`."""
+    array = np.empty(shape, dtype) if like is None else np.empty_like(like, dtype, shape=shape)
+    for index in np.ndindex(shape):
+        array[index] = element(index)
+    return array
+
+
+def fold(a: Array, axes: tuple[int, ...], keepdims: bool, type_: NumberType, operation: str) -> Value:
+    """A reduction in any order. `operation` is "add", "minimum", "maximum", "and_" or "or_"."""
+    function = getattr(np, {"and_": "logical_and", "or_": "logical_or"}.get(operation, operation))
+    return function.reduce(a.astype(type_), axes, type_, keepdims=keepdims)
+
+
+def permuted(a: Array, axes: tuple[int, ...]) -> Array:
+    return a.transpose(axes)
+
+
+def reshaped(a: Array, shape: tuple[int, ...], is_ravel: bool) -> Array:
+    return a.ravel() if is_ravel else a.reshape(shape)
+
+
+def store_product(out: Array, a: Array, b: Array) -> None:
+    np.matmul(a, b, out=out)
+
+
+def assumed(condition: bool) -> bool:
+    """A constant: whether the condition follows from the call's arguments and shapes. That becomes a guard."""
+    return condition
+
+
+def known(number: Number) -> Number:
+    """The number as a constant, behind a guard. It is refused if it depends on the data."""
+    return number

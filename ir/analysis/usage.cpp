@@ -70,10 +70,12 @@ bool reaches(const Module& module, const Block& block, const std::function<bool(
 bool may_change_memory(const Module& module, const Block& block, std::size_t buffers) {
   return reaches(module, block, [&](const Stmt& stmt) {
     if (stmt.kind == Stmt::Kind::Call) return module.functions[stmt.id].external != nullptr;
+    if (stmt.kind == Stmt::Kind::Invoke) return module.host_calls[stmt.id].writes;
     if (!is_write(stmt)) return is_barrier_or_fence(stmt);
+    if (stmt.kind == Stmt::Kind::Store && stmt.id == Stmt::kInitialising) return false;
     const auto id = static_cast<std::size_t>(stmt.values[0]->id);
     // An argument that is first met now may be an older one's memory.
-    return id < buffers || module.buffers[id].space == Buffer::Space::Global;
+    return id < buffers || !module.buffers[id].length;
   });
 }
 

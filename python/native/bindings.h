@@ -14,6 +14,7 @@ void bind_expressions(nb::module_& module);
 void bind_known_types(nb::module_& module);
 void bind_libraries(nb::module_& module);
 void bind_philox(nb::module_& module);
+void bind_jit(nb::module_& module);
 void bind_kernel(nb::module_& module);
 void bind_log(nb::module_& module);
 void bind_vectorize(nb::module_& module);

@@ -90,6 +90,7 @@ NB_MODULE(_native, module) {
   python::bind_libraries(module);
   python::bind_philox(module);
   python::bind_kernel(module);
+  python::bind_jit(module);
   python::bind_log(module);
   python::bind_vectorize(module);
   python::bind_package(module);

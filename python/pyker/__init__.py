@@ -49,7 +49,7 @@ __all__ = [
     "each_device", "empty", "explain", "extern", "float2", "float3", "float4", "float8", "float16", "float32",
     "float32x16", "float64", "from_dlpack", "from_pyopencl", "from_source", "get_cmake_dir", "half2", "half3",
     "half4", "half8", "half16", "int2", "int3", "int4", "int8", "int16", "int32", "int32x8", "int32x16",
-    "int64", "kernel", "last_device", "load_package", "local_array", "long2", "long3", "long4", "long8",
+    "int64", "jit", "kernel", "last_device", "load_package", "local_array", "long2", "long3", "long4", "long8",
     "long16", "memory_limit", "ndarray", "offload", "pndrange", "prange", "private_array", "profile",
     "round_up", "short2", "short3", "short4", "short8", "short16", "stats", "synchronize", "task",
     "to_pyopencl", "uchar2", "uchar3", "uchar4", "uchar8", "uchar16", "uint2", "uint3", "uint4", "uint8",
@@ -69,6 +69,7 @@ if _typing.TYPE_CHECKING:
     from ._interop.programs import Program
     from ._interop.pyopencl_conversions import from_pyopencl, to_pyopencl
     from ._interop.queues import Event, Queue
+    from ._jit import jit
     from ._kernel.externs import extern
     from ._language.kernel_arrays import local_array, private_array
     from ._offload import offload
@@ -96,6 +97,7 @@ else:
         "from_pyopencl": "._interop.pyopencl_conversions",
         "from_source": "._source.from_source",
         "get_cmake_dir": "._base.cmake_dir",
+        "jit": "._jit",
         "local_array": "._language.kernel_arrays",
         "offload": "._offload",
         "private_array": "._language.kernel_arrays",

@@ -17,8 +17,12 @@ from ._base.float_traps import float_error_state, is_trapping, refuse_traps
 from ._base.options import configured_options
 from ._host.array_expressions import store_on_host
 from ._host.launch import run_on_host
-from ._interop.foreign import ForeignArrayError, call_with_foreign_arrays, holds_foreign_arrays
+from ._interop.foreign import ForeignArrayError, call_with_foreign_arrays, holds_foreign_arrays, is_foreign
 from ._interop.pyopencl import device_of_pyopencl
+from ._jit.cost_model import weigh_program
+from ._jit.library import is_numpy_generator, late_library_name, library_object
+from ._jit.objects import add_place, formatted_field, joined_text, named_tuple, with_arrays_changed
+from ._jit.prediction import sample_array, try_call
 from ._kernel.work_sizes import make_binding
 from ._language.work_item import running
 from ._reflection import (

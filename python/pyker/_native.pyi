@@ -246,6 +246,19 @@ class Region:
         /,
     ) -> ReadyLoop | None: ...
 
+class Jit:
+    def __init__(
+        self,
+        function: FunctionType,
+        specialisations: Specialisations,
+        annotations: tuple[None, ...],
+        explicit_mask: int,
+        explicit_bits: int,
+        /,
+    ) -> None: ...
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
+    def _preview(self, /, *args: Any, **kwargs: Any) -> dict[str, Any]: ...
+
 class Rewriting:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
     def _keep(self, original: FunctionType, code: CodeType, made: FunctionType, /) -> None: ...

@@ -20,6 +20,7 @@ from ._annotations import Annotation
 from ._base.errors import check_pickle_format
 from ._base.hooks import reducers
 from ._base.options import Options
+from ._jit import Jitted
 from ._kernel.decorators import Kernel, Task, bound_values, copy_of
 from ._kernel.externs import Declaration, Extern, Parameter
 from ._kernel.work_sizes import make_binding
@@ -38,6 +39,7 @@ _KINDS: dict[str, Any] = {
     "task": Task,
     "kernel": Kernel,
     "offload": Offloaded,
+    "jit": Jitted,
     "vectorize": Vectorized,
     "extern": Extern,
 }

@@ -18,6 +18,7 @@ from ._annotations import SCALAR_TYPES, scalar_type_of
 from ._array.records import RecordArray
 from ._base.dtypes import is_masked
 from ._interop.foreign import ForeignArrayError, is_foreign
+from ._jit import Jitted
 from ._kernel.externs import Extern
 from ._offload import Offloaded
 from ._source.classes import has_fields, own_special_methods
@@ -86,7 +87,7 @@ def sort_of(kind: type) -> int:
         return Sort.DEVICE_RECORDS
     if issubclass(kind, Vectorized):
         return Sort.VECTORIZED
-    if issubclass(kind, Offloaded):
+    if issubclass(kind, Offloaded | Jitted):
         return Sort.OFFLOADED
     if kind.__module__ == "pyker._prelude.philox":
         return Sort.MADE_IN_KERNELS

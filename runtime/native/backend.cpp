@@ -131,7 +131,6 @@ class NativeBackend final : public Backend {
     Job job;
     job.kernel = own.kernel;
     job.group_seconds = &own.group_seconds;
-    job.is_interruptible = !UninterruptedLaunches::are_wanted();
     job.groups = sizes.global.product() / sizes.local.product();
     job.slots.assign(entry_point.parameters.size(), 0);
     std::size_t next_scratch = facts.arguments.size();
@@ -154,13 +153,28 @@ class NativeBackend final : public Backend {
     const CommandId command = ++submitted_;
     is_running = true;
     try {
-      wait_for(command - 1, job.is_interruptible);
+      wait_for(command - 1, !UninterruptedLaunches::are_wanted());
+      LongWork work;
+      job.work = &work;
       threads_->team.run(job);
     } catch (...) {
       retire(command);
       throw;
     }
     retire(command);
+  }
+
+  void run_at_once(Job& job) {
+    CommandId last = completed_;
+    if (job.groups == 1 || !submitted_.compare_exchange_strong(last, last + 1)) return Team(1).run(job);
+    is_running = true;
+    try {
+      threads_->team.run(job);
+    } catch (...) {
+      retire(last + 1);
+      throw;
+    }
+    retire(last + 1);
   }
 
   void finish() override {
@@ -247,5 +261,9 @@ const Device* device() {
   static const Device* const made = make_device();
   return made;
 }
+
+abi::NativeKernel kernel_of(const KernelFunction& function) { return static_cast<const Function&>(function).kernel; }
+
+void run_at_once(const Device& device, Job& job) { static_cast<NativeBackend*>(device.backend)->run_at_once(job); }
 
 }  // namespace pyker::runtime::native

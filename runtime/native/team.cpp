@@ -7,7 +7,6 @@
 #include <thread>
 #include <unsupported/Eigen/CXX11/ThreadPool>
 
-#include "runtime/embedder.h"
 #include "runtime/host_array.h"
 
 namespace pyker::runtime::native {
@@ -19,8 +18,6 @@ using Seconds = std::chrono::duration<float>;
 
 /// Less work than this is done sooner alone.
 constexpr auto kWorthSharing = 8us;
-/// Taking the interpreter's lock back can take milliseconds, so shorter work keeps it.
-constexpr auto kLongWork = 200us;
 /// How long a thread stays awake for the next launch, or for the end of this one.
 constexpr auto kSpinTime = 200us;
 /// Little at first, so that a launch of a few long groups is soon shared.
@@ -108,7 +105,6 @@ class Team::Run final : public Worker {
     } else {
       with_others();
     }
-    released_.reset();
     if (interruption_) std::rethrow_exception(interruption_);
   }
 
@@ -119,7 +115,8 @@ class Team::Run final : public Worker {
 
  private:
   void with_others() {
-    start_ = last_check_ = Clock::now();
+    start_ = Clock::now();
+    job.work->attend(*start_);
     share_if_worth(Seconds(job.group_seconds->load(std::memory_order_relaxed)));
     while (!is_shared_ && claimed < job.groups && !is_cancelled) {
       // In growing steps, which are few for cheap groups, and leave most to others if those turn costly.
@@ -152,15 +149,10 @@ class Team::Run final : public Worker {
 
   void attend() noexcept override {
     const Clock::time_point now = Clock::now();
-    if (!start_) start_ = last_check_ = now;
+    if (!start_) start_ = now;
     try {
       share_if_worth(each_group(now));
-      if (!released_ && now - *start_ > kLongWork) released_.emplace();
-      if (!job.is_interruptible || is_cancelled || now - last_check_ < kInterruptInterval) return;
-      released_.reset();
-      embedder().check_interrupt();
-      released_.emplace();
-      last_check_ = Clock::now();
+      if (!is_cancelled) job.work->attend(now);
     } catch (...) {
       // The kernel's frames cannot be unwound.
       interruption_ = std::current_exception();
@@ -170,9 +162,7 @@ class Team::Run final : public Worker {
 
   Team& team_;
   std::optional<Clock::time_point> start_;
-  Clock::time_point last_check_;
   bool is_shared_ = false;
-  std::optional<BlockingSection> released_;
   std::exception_ptr interruption_;
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "abi/native.h"
+#include "runtime/native/long_work.h"
 #include "support/small_vector.h"
 
 namespace Eigen {
@@ -28,7 +29,7 @@ struct Job {
   Slots slots;
   SmallVector<Workspace, 2> workspaces;
   std::int64_t groups = 0;
-  bool is_interruptible = true;
+  LongWork* work = nullptr;
   /// The kernel's time for a group when it last ran, or 0. It is only a hint.
   std::atomic<float>* group_seconds = nullptr;
 };
@@ -41,8 +42,7 @@ class Team {
   explicit Team(int threads);
   ~Team();
 
-  /// For one thread at a time. Long work lets the embedder's other threads run, and throws if it is
-  /// interrupted. No thread is in the kernel afterwards.
+  /// For one thread at a time. Throws if the work is interrupted. No thread is in the kernel afterwards.
   void run(Job& job);
 
  private:

@@ -45,3 +45,10 @@ def test_one_wrong_element_is_noticed():
         sampled.flat[-1] += abs(result).max()
         with pytest.raises(ValueError, match=r"^1 of \d+ elements"):
             work.check(result, is_ours=True)
+
+
+@pytest.mark.slow
+def test_whole_programs_are_right_and_have_ratios(tmp_path):
+    options = "--device", "native", "--side", "16", "--repeats", "1"
+    _, *rows = output_of(tmp_path, BENCHMARKS / "whole_programs.py", *options).splitlines()
+    assert len(rows) == 7 and all(float(ratio) > 0 for row in rows for ratio in row.split()[-2:])

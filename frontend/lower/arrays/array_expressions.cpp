@@ -5,6 +5,10 @@
 #include "frontend/lower/numbers/complex_numbers.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/values/sequences.h"
+#include "frontend/program/heap_arrays.h"
+#include "frontend/program/lists.h"
+#include "frontend/program/state.h"
+#include "frontend/lower/builtins/library.h"
 
 namespace pyker::frontend {
 namespace {
@@ -37,6 +41,7 @@ bool covers(const Expr& size, const Expr& other, ir::Node::Kind kind) {
 }
 
 Extent broadcast(Code& code, const Extent& first, const Extent& second) {
+  if (code.is_in_program()) return broadcast_extents(code, first, second);
   if (ir::same(first.length, second.length) || ir::integer_value(second.length) == 1) return first;
   if (ir::integer_value(first.length) == 1) return second;
   code.check(binary(Op::Or, binary(Op::Equal, first.length, second.length),
@@ -54,12 +59,18 @@ Extent broadcast(Code& code, const Extent& first, const Extent& second) {
                       : binary(Op::Max, first.limit, second.limit)};
 }
 
-Value expression(const std::vector<Extent>& shape, DType dtype, std::vector<Value> operands,
-                 ElementFunction function) {
+Array expression_layout(const Code& code, const std::vector<Extent>& shape, DType dtype, const std::vector<Value>& operands) {
+  if (code.is_in_program()) return lazy_layout(dtype, shape, common_order(operands, shape.size()));
   Array array = whole_array(Array::kNoBuffer, dtype, shape);
   // An operand with this very length needs no test for broadcasting. One that varies could not be kept here.
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
     array.roots[axis].stride = shape[axis].length->uniform ? shape[axis].length : integer(-1);
+  return array;
+}
+
+Value expression(const Code& code, const std::vector<Extent>& shape, DType dtype, std::vector<Value> operands,
+                 ElementFunction function) {
+  Array array = expression_layout(code, shape, dtype, operands);
   array.function = std::make_shared<const ElementFunction>(std::move(function));
   array.has_named_parts =
       std::ranges::any_of(operands, [](const Value& operand) { return operand.array.has_named_parts; });
@@ -151,7 +162,7 @@ Expr may_clash(const Code& code, const Array& target, const Value& source, bool 
 }
 
 void copy_elements(Code& code, const Array& target, const Value& source) {
-  const Value spread = expression(shape_of(target), target.dtype, {source},
+  const Value spread = expression(code, shape_of(target), target.dtype, {source},
                                   [](Code&, const std::vector<Value>& x) { return x[0]; });
   for_each_index(code, target, [&](const std::vector<Expr>& indices) {
     const Value element =
@@ -162,6 +173,7 @@ void copy_elements(Code& code, const Array& target, const Value& source) {
 
 Value new_temporary(Code& code, const std::string& name, DType dtype, const std::vector<Extent>& shape,
                     const Expr& is_needed) {
+  if (code.is_in_program()) return Value::of_array(allocate(code, name, dtype, shape, c_order(shape.size())));
   const Expr length = ir::select(is_needed, room_for(shape), integer(1));
   Array array =
       whole_array(code.module().add_buffer(name, dtype, ir::Buffer::Space::Private, length), dtype, shape);
@@ -169,18 +181,13 @@ Value new_temporary(Code& code, const std::string& name, DType dtype, const std:
   return Value::of_array(std::move(array));
 }
 
-/// The source without any leading axes that the target lacks, after checking that it fits.
-Value fitted_to(Code& code, const Array& target, Value source) {
-  const auto require = [&](const Expr& length, const Expr& wanted) {
-    if (ir::same(length, wanted)) return;
-    code.check(binary(Op::Or, binary(Op::Equal, length, wanted), is_one(length)), "ValueError",
-               "could not broadcast an axis of length {0} into one of length {1}", {length, wanted});
-  };
-  for (; source.array.rank() > target.rank(); source.array = at_indices(source.array, {integer(0)}))
-    require(source.array.axes[0].length, integer(1));
-  for (int back = 1; back <= source.array.rank(); ++back)
-    require(source.array.axes.end()[-back].length, target.axes.end()[-back].length);
-  return source;
+/// A program's operand with the result's shape. An expression is not computed again for each repeat.
+Value spread_over(Code& code, const Value& operand, const std::vector<Extent>& shape) {
+  Value view = broadcast_view(code, operand, shape);
+  const bool repeats = std::ranges::any_of(view.array.axes, [](const Array::Axis& axis) {
+    return axis.root < 0 && ir::integer_value(axis.length) != 1;
+  });
+  return repeats && operand.array.is_expression() ? broadcast_view(code, copy_to_heap(code, operand), shape) : view;
 }
 
 Value stacked(Code& code, const std::vector<Value>& parts, DType dtype) {
@@ -208,16 +215,24 @@ Value stacked(Code& code, const std::vector<Value>& parts, DType dtype) {
 
 }  // namespace
 
-Value elementwise(Code& code, std::vector<Value> operands, const ElementFunction& function) {
+std::vector<Extent> common_shape(Code& code, const std::vector<Value>& operands) {
   std::vector<Extent> shape;
-  for (Value& operand : operands) {
-    operand = code.cheap(operand);
+  for (const Value& operand : operands) {
     std::vector<Extent> own = operand.is_array() ? shape_of(operand.array) : std::vector<Extent>();
     if (own.size() > shape.size()) shape.insert(shape.begin(), own.begin(), own.end() - std::ssize(shape));
     for (std::ptrdiff_t back = 1; back <= std::ssize(own); ++back)
       shape.end()[-back] = broadcast(code, shape.end()[-back], own.end()[-back]);
   }
-  const Value untyped = expression(shape, DType::Bool, operands, function);
+  return shape;
+}
+
+Value elementwise(Code& code, std::vector<Value> operands, const ElementFunction& function) {
+  for (Value& operand : operands) operand = code.cheap(operand);
+  const std::vector<Extent> shape = common_shape(code, operands);
+  for (Value& operand : operands) {
+    if (code.is_in_program() && operand.is_array()) operand = spread_over(code, operand, shape);
+  }
+  const Value untyped = expression(code, shape, DType::Bool, operands, function);
   if (shape.empty()) return load_element(code, untyped);
   Value sample;
   code.capture([&] {
@@ -226,7 +241,7 @@ Value elementwise(Code& code, std::vector<Value> operands, const ElementFunction
   });
   const auto result = [&](const Value& element, std::optional<std::size_t> index) {
     const DType dtype = element_dtype(code, element);
-    return expression(shape, dtype, operands,
+    return expression(code, shape, dtype, operands,
                       [function, index, dtype](Code& where, const std::vector<Value>& x) {
                         const Value all = function(where, x);
                         return cast_element(where, index ? all.elements[*index] : all, dtype);
@@ -239,25 +254,32 @@ Value elementwise(Code& code, std::vector<Value> operands, const ElementFunction
 }
 
 Value filled(Code& code, const std::vector<Extent>& shape, const Value& value) {
-  return expression(shape, type_of(value).dtype, {code.cheap(value)},
+  return expression(code, shape, type_of(value).dtype, {code.cheap(value)},
                     [](Code&, const std::vector<Value>& x) { return x[0]; });
 }
 
-Value from_indices(Code& code, const Extent& extent, DType dtype, const Value& source,
-                   const ElementFunction& function) {
-  return expression({extent}, dtype, {code.cheap(source), Value::special(Special::Index, {})},
+Value from_function(Code& code, const std::vector<Extent>& shape, DType dtype, const Value& source,
+                    const ElementFunction& function) {
+  return expression(code, shape, dtype, {code.cheap(source), Value::special(Special::Index, {})},
                     [function, dtype](Code& where, const std::vector<Value>& x) {
                       return cast_element(where, function(where, x), dtype);
                     });
 }
 
+Value from_indices(Code& code, const Extent& extent, DType dtype, const Value& source,
+                   const ElementFunction& function) {
+  return from_function(code, {extent}, dtype, source, [function](Code& where, const std::vector<Value>& x) {
+    return function(where, {x[0], x[1].elements[0]});
+  });
+}
+
 Value to_array(Code& code, const Value& value, std::optional<DType> dtype) {
   if (value.is_array()) {
     if (!dtype || dtype == value.array.dtype) return value;
-    return expression(
-        shape_of(value.array), *dtype, {value},
+    return expression(code, shape_of(value.array), *dtype, {value},
         [dtype](Code& where, const std::vector<Value>& x) { return cast_element(where, x[0], *dtype); });
   }
+  if (value.is_special(Special::FixedList)) return to_array(code, with_lists_as_tuples(value), dtype);
   if (value.is_special(Special::Range)) return to_array(code, Value::tuple(unpack(code, value)), dtype);
   const DType type = dtype ? *dtype : dtype_for(code, value);
   if (value.kind == Value::Kind::Tuple) return stacked(code, value.elements, type);
@@ -272,7 +294,21 @@ Value for_each_dtype(Code& code, const Value& value, const std::function<Value(D
                             [&](const std::vector<Value>& x) { return make(type_of(x[0]).dtype); });
 }
 
-void assign_array(Code& code, const Array& target, const Value& value) {
+Value fitted_to(Code& code, const Array& target, Value source) {
+  const auto require = [&](const Expr& length, const Expr& wanted) {
+    if (ir::same(length, wanted) || assume(code, binary(Op::Equal, length, wanted))) return;
+    code.check(binary(Op::Or, binary(Op::Equal, length, wanted), is_one(length)), "ValueError",
+               "could not broadcast an axis of length {0} into one of length {1}", {length, wanted});
+  };
+  for (; source.array.rank() > target.rank(); source.array = at_indices(source.array, {integer(0)}))
+    require(source.array.axes[0].length, integer(1));
+  for (int back = 1; back <= source.array.rank(); ++back)
+    require(source.array.axes.end()[-back].length, target.axes.end()[-back].length);
+  return source;
+}
+
+void assign_array(Code& code, const Array& target, const Value& given) {
+  const Value value = given.is_special(Special::List) ? call_library(code, "numpy.asarray", {{given}}) : with_lists_as_tuples(given);
   if (target.is_expression())
     code.refuse("this array is the result of an expression, so nothing would see the change",
                 "give it a name first");
@@ -281,14 +317,16 @@ void assign_array(Code& code, const Array& target, const Value& value) {
       value.is_array() || value.kind == Value::Kind::Tuple || value.is_special(Special::Range);
   if (!is_sequence || target.rank() == 0) {
     const Value element = converted_for(code, value, target.dtype);
-    return target.rank() == 0 ? store_element(code, target, element)
-                              : copy_elements(code, target, code.cheap(element));
+    if (target.rank() == 0) return store_element(code, target, element);
+    return code.is_in_program() ? fill(code, target, code.cheap(element)) : copy_elements(code, target, code.cheap(element));
   }
   const Value source =
       fitted_to(code, target, value.is_array() ? value : to_array(code, value, target.dtype));
   if (abi::is_complex(source.array.dtype) && !abi::is_complex(target.dtype)) {
     code.refuse("a real array would lose the imaginary parts of this one", "take its .real, or its abs()");
   }
+  // The passes take the copy out where the two sides cannot clash.
+  if (code.is_in_program()) return fill(code, target, broadcast_view(code, copy_to_heap(code, source), shape_of(target)));
   const Expr clashes = may_clash(code, target, source, true);
   const auto by_way_of_copy = [&] {
     const Value copy = new_temporary(code, "copy", target.dtype, shape_of(source.array), clashes);

@@ -10,8 +10,15 @@ namespace pyker::frontend {
 /// If it gives a tuple, so does this.
 Value elementwise(Code& code, std::vector<Value> operands, const ElementFunction& function);
 
+/// The shape that the arrays among the operands broadcast to.
+std::vector<Extent> common_shape(Code& code, const std::vector<Value>& operands);
+
 /// An array of the shape, each of whose elements is `value`, a NumPy number.
 Value filled(Code& code, const std::vector<Extent>& shape, const Value& value);
+
+/// An array whose element at a tuple of indices is `function({source, indices})`, converted to `dtype`.
+Value from_function(Code& code, const std::vector<Extent>& shape, DType dtype, const Value& source,
+                    const ElementFunction& function);
 
 /// A vector whose element `k` is `function({source, k})`, converted to `dtype`.
 Value from_indices(Code& code, const Extent& extent, DType dtype, const Value& source,
@@ -26,6 +33,9 @@ Value for_each_dtype(Code& code, const Value& value, const std::function<Value(D
 
 /// The value, with each expression in it written to a temporary array.
 Value materialised(Code& code, const Value& value, const std::string& name = "temporary");
+
+/// The source without any leading axes that the target lacks, after checking that it fits.
+Value fitted_to(Code& code, const Array& target, Value source);
 
 /// As `target[...] = value`.
 void assign_array(Code& code, const Array& target, const Value& value);

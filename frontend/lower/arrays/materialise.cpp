@@ -2,6 +2,7 @@
 #include <map>
 
 #include "frontend/lower/arrays/array_expressions.h"
+#include "frontend/program/heap_arrays.h"
 
 namespace pyker::frontend {
 namespace {
@@ -16,6 +17,7 @@ class Materialiser {
     if (value.kind == Value::Kind::Choice)
       return code_.for_each_case(
           {value}, [&](const std::vector<Value>& cases) { return materialise(cases[0], place); });
+    if (value.is_array() && code_.is_in_program()) return copy_to_heap(code_, value, name_);
     if (value.is_array()) {
       const std::vector<Extent> shape = shape_of(value.array);
       Array kept =

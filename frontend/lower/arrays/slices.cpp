@@ -1,6 +1,7 @@
 #include "frontend/lower/arrays/slices.h"
 
 #include "frontend/lower/numbers/conversions.h"
+#include "frontend/program/state.h"
 
 namespace pyker::frontend {
 namespace {
@@ -11,6 +12,16 @@ using ir::integer;
 Expr from_start(const Expr& bound, const Expr& length) {
   if (!bound->uniform) return ir::call(ir::builtin("wrap_index"), {bound, length});
   return ir::select(binary(Op::Less, bound, integer(0)), ir::plain_binary(Op::Add, length, bound), bound);
+}
+
+/// What a program assumes that the result of a clamp or a select is.
+Expr usual(const Code& code, const Expr& expr) {
+  if (!code.is_in_program() || !expr->uniform) return expr;
+  const auto& parts = expr->operands;
+  if (expr->kind == ir::Node::Kind::Select) return parts[assume(code, parts[0]) ? 1 : 2];
+  if (!ir::is_operation(expr, {Op::Min, Op::Max})) return expr;
+  const Op wins = expr->op == Op::Min ? Op::LessEqual : Op::GreaterEqual;
+  return parts[assume(code, binary(wins, parts[0], parts[1])) ? 0 : 1];
 }
 
 /// Splits a sum into the part that the host can compute, and the rest.
@@ -63,16 +74,16 @@ SliceOfAxis resolve_slice(Code& code, const Value& slice, const Extent& axis) {
       return is_start ? ir::select(goes_up, integer(0), last) : ir::select(goes_up, length, integer(-1));
     const Expr value = code.cheap(given, is_start ? "start" : "stop");
     const auto known = ir::integer_value(value);
-    const Expr raised = known >= 0 ? value : binary(Op::Max, from_start(value, length), lowest);
+    const Expr raised = known >= 0 ? value : usual(code, binary(Op::Max, usual(code, from_start(value, length)), lowest));
     // Going up, a start beyond the end gives an empty slice as it is.
     return (known && *known < 0) || (is_start && ir::is_true(goes_up)) ? raised
-                                                                       : binary(Op::Min, raised, highest);
+                                                                       : usual(code, binary(Op::Min, raised, highest));
   };
   const Expr start = code.cheap(bound(written[0], true), "start");
   const Expr stop = bound(written[1], false);
   const bool is_whole =
       !written[0] && !written[1] && (ir::integer_value(step) == 1 || ir::integer_value(step) == -1);
-  const Expr count = is_whole ? length : code.cheap(count_steps(start, stop, step), "length");
+  const Expr count = is_whole ? length : code.cheap(usual(code, count_steps(start, stop, step)), "length");
   if (count->uniform) return {start, step, {count, count}};
   return {start,
           step,

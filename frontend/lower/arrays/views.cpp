@@ -3,30 +3,18 @@
 #include <fmt/core.h>
 
 #include <limits>
+#include <span>
 
 #include "frontend/diagnostic.h"
 #include "frontend/lower/arrays/slices.h"
 #include "frontend/lower/budget.h"
 #include "frontend/lower/numbers/complex_numbers.h"
 #include "frontend/lower/numbers/conversions.h"
+#include "frontend/program/state.h"
+#include "ir/traverse.h"
 
 namespace pyker::frontend {
 namespace {
-
-/// The index, checked and counted from the start. `where` says of what, for the message.
-Expr position(Code& code, const Value& index, const Expr& length, const std::string& where) {
-  const Expr value = code.cheap(to_index(code, index, "an array index"), "index");
-  const auto known = ir::integer_value(value);
-  if (code.options.boundscheck && !code.is_prelude) {
-    const Expr not_too_low =
-        known >= 0 ? ir::boolean(true) : ir::binary(Op::GreaterEqual, value, ir::unary(Op::Negate, length));
-    const Expr not_too_high = known && *known < 0 ? ir::boolean(true) : ir::binary(Op::Less, value, length);
-    code.check(ir::binary(Op::And, not_too_low, not_too_high), "IndexError",
-               fmt::format("index {{0}} is out of bounds for {} with size {{1}}", where), {value, length});
-  }
-  if (!known) return ir::call(ir::builtin("wrap_index"), {value, length});
-  return *known < 0 ? ir::binary(Op::Subtract, length, ir::unary(Op::Negate, value)) : value;
-}
 
 void advance(Array& array, const Array::Axis& axis, const Expr& count) {
   if (axis.root < 0) return;
@@ -48,14 +36,16 @@ int axes_left_over(const Code& code, const std::vector<Value>& indices, int rank
 }
 
 Value element_of_operand(Code& code, const Value& operand, const std::vector<Array::RootAxis>& place) {
-  if (operand.is_special(Special::Index)) return python_int(place[0].start);
+  if (operand.is_special(Special::Index))
+    return Value::tuple(ir::transformed(place, [](const Array::RootAxis& root) { return Value(python_int(root.start)); }));
   if (!operand.is_array()) return operand;
   std::vector<Expr> indices;
   const std::size_t skipped = place.size() - operand.array.axes.size();
   for (const Array::Axis& axis : operand.array.axes) {
     const Array::RootAxis& root = place[skipped + indices.size()];
     // The expression's root has, in place of a stride, the length that its operands were broadcast to.
-    const bool is_whole = ir::same(axis.length, root.stride) || ir::integer_value(axis.length) > 1;
+    // A program's operands have been given that length.
+    const bool is_whole = code.is_in_program() || ir::same(axis.length, root.stride) || ir::integer_value(axis.length) > 1;
     indices.push_back(is_whole ? root.start
                       : ir::integer_value(axis.length) == 1
                           ? ir::integer(0)
@@ -123,6 +113,20 @@ Number size_of(const Array& array) {
   return {size, true, std::nullopt, size->uniform ? nullptr : room_for(shape_of(array))};
 }
 
+Expr checked_position(Code& code, const Value& index, const Expr& length, const std::string& where) {
+  const Expr value = code.cheap(to_index(code, index, "an array index"), "index");
+  const auto known = ir::integer_value(value);
+  if (code.options.boundscheck && !code.is_prelude) {
+    const Expr not_too_low =
+        known >= 0 ? ir::boolean(true) : ir::binary(Op::GreaterEqual, value, ir::unary(Op::Negate, length));
+    const Expr not_too_high = known && *known < 0 ? ir::boolean(true) : ir::binary(Op::Less, value, length);
+    code.check(ir::binary(Op::And, not_too_low, not_too_high), "IndexError",
+               fmt::format("index {{0}} is out of bounds for {} with size {{1}}", where), {value, length});
+  }
+  if (!known) return ir::call(ir::builtin("wrap_index"), {value, length});
+  return *known < 0 ? ir::binary(Op::Subtract, length, ir::unary(Op::Negate, value)) : value;
+}
+
 Array index_array(Code& code, Array array, const Value& index, const std::string& name) {
   const std::vector<Value> indices = index.kind == Value::Kind::Tuple ? index.elements : std::vector{index};
   const int left_over = axes_left_over(code, indices, array.rank());
@@ -141,9 +145,9 @@ Array index_array(Code& code, Array array, const Value& index, const std::string
                             ir::binary(Op::Multiply, next->step, slice.step)});
       ++next;
     } else {
-      const auto number =
-          next->root >= 0 && array.buffer != Array::kNoBuffer ? next->root : next - axes.begin();
-      advance(array, *next, position(code, each, next->length, fmt::format("axis {} of {}", number, name)));
+      const bool shows_buffer = next->root >= 0 && array.buffer != Array::kNoBuffer && !array.has_handle;
+      const std::string where = fmt::format("axis {}{}{}", shows_buffer ? next->root : next - axes.begin(), name.empty() ? "" : " of ", name);
+      advance(array, *next, checked_position(code, each, next->length, where));
       ++next;
     }
   }
@@ -158,7 +162,7 @@ Array at_indices(Array array, const std::vector<Expr>& indices) {
 }
 
 Array at_flat_index(Code& code, const Array& array, const Value& index) {
-  Expr rest = position(code, index, size_of(array).expr, "a flat array");
+  Expr rest = checked_position(code, index, size_of(array).expr, "a flat array");
   std::vector<Expr> indices(array.axes.size());
   for (int axis = array.rank() - 1; axis > 0; --axis) {
     rest = code.cheap(rest, "position");
@@ -173,6 +177,8 @@ Value load_element(Code& code, const Value& array) {
   const Array& view = array.array;
   if (view.is_expression()) {
     take_steps(code, std::ssize(array.elements));
+    ProgramState* program = code.session.program;
+    const Nesting nesting(program != nullptr ? &program->element_depth : nullptr);
     std::vector<Value> operands;
     operands.reserve(array.elements.size());
     for (const Value& operand : array.elements)
@@ -206,14 +212,17 @@ Value converted_for(Code& code, const Value& value, DType dtype) {
   });
 }
 
-void store_element(Code& code, const Array& array, const Value& value) {
-  if (value.kind != Value::Kind::Complex) return code.store(element_of(array), value.number.expr);
+void store_element(Code& code, const Array& array, const Value& value, int mark) {
+  const auto store = [&](const Array& view, const Expr& number) {
+    code.add(ir::Stmt::Kind::Store, {element_of(view), number}, mark);
+  };
+  if (value.kind != Value::Kind::Complex) return store(array, value.number.expr);
   // The imaginary part may read the element that the real one replaces.
   const Expr imaginary = code.cheap(value.elements[1].number.expr, "imag");
   Array part = array;
-  code.store(element_of(part), value.elements[0].number.expr);
+  store(part, value.elements[0].number.expr);
   part.part = 1;
-  code.store(element_of(part), imaginary);
+  store(part, imaginary);
 }
 
 Value field_view(const Code& code, const Value& records, const std::string& name) {
@@ -227,11 +236,13 @@ Value field_view(const Code& code, const Value& records, const std::string& name
   // A field's root has the records' axes, and then its own.
   Value view = *whole;
   const Array& outer = records.array;
+  const int skipped = view.array.has_handle ? 1 : 0;
   for (std::size_t axis = 0; axis < outer.roots.size(); ++axis)
-    view.array.roots[axis].start = outer.roots[axis].start;
+    view.array.roots[axis + skipped].start = outer.roots[axis].start;
   auto& axes = view.array.axes;
   axes.erase(axes.begin(), axes.begin() + std::ssize(outer.roots));
   axes.insert(axes.begin(), outer.axes.begin(), outer.axes.end());
+  for (Array::Axis& axis : std::span(axes).first(outer.axes.size())) axis.root += axis.root < 0 ? 0 : skipped;
   return view;
 }
 

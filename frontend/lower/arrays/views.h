@@ -25,6 +25,8 @@ bool shows_root(const Array& array);
 Number length_of(const Array& array, int axis);
 Number size_of(const Array& array);
 
+/// The index, checked and counted from the start. `where` says of what, for the message.
+Expr checked_position(Code& code, const Value& index, const Expr& length, const std::string& where);
 /// `array[index]`, of rank 0 if it is one element. `name` is for messages.
 Array index_array(Code& code, Array array, const Value& index, const std::string& name);
 /// The view at indices along the first axes that are known to be in range.
@@ -38,8 +40,8 @@ Value load_element(Code& code, const Value& array);
 Expr element_of(const Array& array);
 /// The value as `array[i] = value` converts it; a Complex if the array's type is.
 Value converted_for(Code& code, const Value& value, DType dtype);
-/// Stores a value of its type to a view of rank 0.
-void store_element(Code& code, const Array& array, const Value& value);
+/// Stores a value of its type to a view of rank 0. `mark` is the Store's.
+void store_element(Code& code, const Array& array, const Value& value, int mark = 0);
 
 /// A view of one field of some records.
 Value field_view(const Code& code, const Value& records, const std::string& name);

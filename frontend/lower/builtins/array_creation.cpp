@@ -10,6 +10,7 @@
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/values/sequences.h"
 #include "frontend/lower/values/subscripts.h"
+#include "frontend/program/heap_arrays.h"
 
 namespace pyker::frontend {
 namespace {
@@ -21,12 +22,12 @@ std::vector<Extent> shape_given(Code& code, const Value& given) {
   std::vector<Extent> shape;
   for (const Value& size : given.kind == Value::Kind::Tuple ? given.elements : std::vector{given}) {
     const Expr length = code.cheap(to_index(code, size, "an array's length"), "length");
-    if (!length->uniform && !size.number.limit) {
+    if (!length->uniform && !size.number.limit && !code.is_in_program()) {
       code.refuse("the size of this array must be known at launch, and the same for all items",
                   "make it of the largest size that any item needs, and use a slice of it");
     }
     // A length that has a limit is another array's.
-    if (!length->uniform) {
+    if (!length->uniform && size.number.limit) {
       shape.push_back({length, size.number.limit});
       continue;
     }
@@ -35,7 +36,7 @@ std::vector<Extent> shape_given(Code& code, const Value& given) {
     if (!is_natural)
       code.check(ir::binary(Op::GreaterEqual, length, ir::integer(0)), "ValueError",
                  "negative dimensions are not allowed");
-    shape.push_back({length, is_natural ? length : ir::binary(Op::Max, length, ir::integer(0))});
+    shape.push_back(is_natural || code.is_in_program() ? extent_of(length) : Extent{length, ir::binary(Op::Max, length, ir::integer(0))});
   }
   return shape;
 }
@@ -89,9 +90,12 @@ Value full(Call call) {
 }
 
 Value new_like(Call call, const Value& model, const Value& dtype, const Fill& fill) {
-  Array layout = to_array(call.code, model).array;
+  const Value like = to_array(call.code, model);
+  Array layout = like.array;
   layout.dtype = dtype_given(call, dtype).value_or(layout.dtype);
-  return new_array(call, layout, fill);
+  Value array = new_array(call, layout, fill);
+  if (call.code.is_in_program()) set_order(array.array, common_order({like}, layout.axes.size()));
+  return array;
 }
 
 Value like(const Fill& fill, Call call) {
@@ -251,6 +255,7 @@ void add_arrays(LibraryTable& table) {
     table[name] = {std::bind_front(from_shape, fill, false)};
     table[name + "_like"] = {std::bind_front(like, fill)};
   }
+  table["numpy.ndarray"] = table["pyker.ndarray"] = table["numpy.empty"];
   table["numpy.full"] = {full};
   table["numpy.full_like"] = {full_like};
   table["pyker.private_array"] = {std::bind_front(from_shape, std::nullopt, true)};
@@ -264,7 +269,9 @@ void add_arrays(LibraryTable& table) {
   table["ndarray.item"] = {item};
   table["ndarray.copy"] = {[](Call call) {
     call.expect(1);
-    return copy_of(call.code, call.arguments[0]);
+    Value copy = copy_of(call.code, call.arguments[0]);
+    if (call.code.is_in_program()) set_order(copy.array, c_order(copy.array.axes.size()));
+    return copy;
   }};
   table["pyker.prelude.make_vector"] = {[](Call call) {
     Value vector = to_array(call.code, call.arguments[0]);

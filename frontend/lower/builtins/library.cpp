@@ -8,6 +8,8 @@
 #include "frontend/lower/builtins/table.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/objects/classes.h"
+#include "frontend/program/library.h"
+#include "frontend/program/lists.h"
 
 namespace pyker::frontend {
 namespace {
@@ -16,7 +18,7 @@ const LibraryTable& table() {
   static const auto& rows = *[] {
     auto* all = new LibraryTable;
     for (const auto add : {add_python_builtins, add_math, add_ufuncs, add_clrt, add_types, add_arrays,
-                           add_atomics, add_loops, add_constants_and_aliases})
+                           add_atomics, add_loops, add_program_intrinsics, add_constants_and_aliases})
       add(*all);
     return all;
   }();
@@ -35,22 +37,8 @@ const std::vector<std::string>& function_names() {
   return all;
 }
 
-Value call_prelude(Code& code, const syntax::Stmt& definition, const std::string& name, Arguments arguments) {
-  // The decorator that has the name may bind keywords.
-  for (const syntax::Expr& decorator : definition.decorators) {
-    if (std::ranges::count(decorator.operands, name, &syntax::Expr::text) == 0) continue;
-    for (const syntax::Expr& bound : decorator.operands) {
-      if (bound.kind != syntax::Expr::Kind::Keyword) continue;
-      arguments.keywords.push_back(bound.text);
-      arguments.values.push_back(prelude_constant(code, bound.operands[0]));
-    }
-  }
-  Value function = prelude_function(definition);
-  function.object.name = split_module(name).second;
-  return call_function(code, function, std::move(arguments));
-}
-
-Value call_on_cases(Code& code, const std::string& name, const LibraryRow& row, Arguments arguments) {
+/// Unless it `is_serial`, the prelude's loops over whole arrays are not used.
+Value call_on_cases(Code& code, const std::string& name, const LibraryRow& row, Arguments arguments, bool is_serial = true) {
   const auto [module, member] = split_module(name);
   std::vector<Value>& values = arguments.values;
   if (row.special_method != nullptr && !values.empty()) {
@@ -58,6 +46,8 @@ Value call_on_cases(Code& code, const std::string& name, const LibraryRow& row, 
             call_special_method(code, values[0], row.special_method, {values.begin() + 1, values.end()}))
       return *own;
   }
+  if (code.is_in_program() && (row.traits & kNeedsWorkItem) != 0)
+    code.refuse(fmt::format("only a work-item can call {}()", member), "put this in a @pk.kernel, and call that");
   if (code.session.region && (row.traits & kNeedsWorkItem) != 0) {
     code.refuse(fmt::format("a parallel loop has no work-items or groups, so it cannot call {}()", member),
                 "use the loop's variable, or write a @kernel");
@@ -86,7 +76,7 @@ Value call_on_cases(Code& code, const std::string& name, const LibraryRow& row, 
   }
   const LibraryCall call{code, member, values, arguments.keywords};
   if (const std::optional<Value> result = row.lower ? row.lower(call) : std::nullopt) return *result;
-  const syntax::Stmt* definition = ufunc != nullptr ? ufunc : find_in_prelude(PreludeRow::Provides, name);
+  const syntax::Stmt* definition = ufunc != nullptr || !is_serial ? ufunc : find_in_prelude(PreludeRow::Provides, name);
   if (definition == nullptr) refuse_call(code, name, row.lower != nullptr);
   // The prelude asks for the types of its arguments, and expects one answer.
   if (std::ranges::count(values, Value::Kind::Mixed, &Value::kind) == 0)
@@ -155,16 +145,34 @@ bool library_has(const std::string& name) {
 
 bool takes_lists(const Value& callee) {
   return callee.is_object(Object::Kind::Extern) ||
-         (callee.is_object(Object::Kind::Library) &&
+         (callee.is_object(Object::Kind::Library) && !callee.object.name.starts_with("list.") &&
           (library_row(callee.object.name).traits & kShowsLists) == 0);
+}
+
+Value call_prelude(Code& code, const syntax::Stmt& definition, const std::string& name, Arguments arguments) {
+  // The decorator that has the name may bind keywords.
+  for (const syntax::Expr& decorator : definition.decorators) {
+    if (std::ranges::count(decorator.operands, name, &syntax::Expr::text) == 0) continue;
+    for (const syntax::Expr& bound : decorator.operands) {
+      if (bound.kind != syntax::Expr::Kind::Keyword) continue;
+      arguments.keywords.push_back(bound.text);
+      arguments.values.push_back(prelude_constant(code, bound.operands[0]));
+    }
+  }
+  Value function = prelude_function(definition);
+  function.object.name = split_module(name).second;
+  return call_function(code, function, std::move(arguments));
 }
 
 Value call_library(Code& code, const std::string& name, const Arguments& arguments) {
   const LibraryRow& row = library_row(name);
-  if ((row.traits & kTakesChoices) != 0) return call_on_cases(code, name, row, arguments);
-  return code.for_each_case(arguments.values, [&](const std::vector<Value>& cases) {
-    return call_on_cases(code, name, row, {cases, arguments.keywords});
-  });
+  const auto call = [&](std::vector<Value> values) {
+    if (!code.is_in_program()) return call_on_cases(code, name, row, {std::move(values), arguments.keywords});
+    if (takes_lists(Value::library(name))) values = with_lists_as_tuples(Value::tuple(std::move(values))).elements;
+    return call_library_in_program(code, name, {std::move(values), arguments.keywords},
+                                   std::bind_front(call_on_cases, std::ref(code), name, std::cref(row)));
+  };
+  return (row.traits & kTakesChoices) != 0 ? call(arguments.values) : code.for_each_case(arguments.values, call);
 }
 
 std::vector<std::string> library_names(std::string_view module) {

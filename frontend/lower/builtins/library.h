@@ -18,6 +18,9 @@ Value prelude_global(const std::string& name);
 
 Value call_library(Code& code, const std::string& name, const Arguments& arguments);
 
+/// Calls the prelude's function that stands for the dotted name.
+Value call_prelude(Code& code, const syntax::Stmt& definition, const std::string& name, Arguments arguments);
+
 /// The functions that a kernel can call in one module, such as "math".
 std::vector<std::string> library_names(std::string_view module);
 

@@ -26,7 +26,9 @@ Value prange(Call call) {
   }
   if (!bounds.empty() && bounds[0].is_none()) bounds[0] = python_int(0);
   if (bounds.size() > 1 && bounds[1].is_none()) bounds[1] = std::exchange(bounds[0], python_int(0));
-  return call_library(call.code, "builtins.range", {std::move(bounds)});
+  Value range = call_library(call.code, "builtins.range", {std::move(bounds)});
+  if (call.code.is_in_program()) range.object.name = kPrange;
+  return range;
 }
 
 Value pndrange(Call call) {

@@ -14,6 +14,7 @@ using Key = std::pair<PreludeRow, std::string>;
 
 PreludeRow row_of(std::string_view decorator) {
   if (decorator.starts_with("@provides(")) return PreludeRow::Provides;
+  if (decorator.starts_with("@in_programs(")) return PreludeRow::InPrograms;
   return decorator.starts_with("@ufunc(") ? PreludeRow::Ufunc : PreludeRow::OnComplex;
 }
 
@@ -59,7 +60,7 @@ const syntax::Stmt* find_in_prelude(PreludeRow row, const std::string& name) {
 std::vector<std::string> prelude_names() {
   std::vector<std::string> names;
   for (const auto& [key, text] : index()) {
-    if (key.first != PreludeRow::None) names.push_back(key.second);
+    if (key.first != PreludeRow::None && key.first != PreludeRow::InPrograms) names.push_back(key.second);
   }
   return names;
 }

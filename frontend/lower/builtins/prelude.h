@@ -13,12 +13,12 @@ struct Stmt;
 namespace pyker::frontend {
 
 /// The decorator that enters a function under a name; None for the name of its `def`.
-enum class PreludeRow { None, Provides, Ufunc, OnComplex };
+enum class PreludeRow { None, Provides, Ufunc, OnComplex, InPrograms };
 
 /// Null if there is none. It lasts as long as the process.
 const syntax::Stmt* find_in_prelude(PreludeRow row, const std::string& name);
 
-/// The dotted names of all its rows.
+/// The dotted names of all the rows that a kernel can use.
 std::vector<std::string> prelude_names();
 
 // The build generates these.

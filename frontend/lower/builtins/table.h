@@ -67,6 +67,7 @@ void add_types(LibraryTable& table);
 void add_arrays(LibraryTable& table);
 void add_atomics(LibraryTable& table);
 void add_loops(LibraryTable& table);
+void add_program_intrinsics(LibraryTable& table);
 void add_constants_and_aliases(LibraryTable& table);
 
 /// An empty row if there is none.

@@ -84,6 +84,7 @@ bool is_instance(Code& code, const Value& value, const Value& type) {
     code.refuse(fmt::format("in a kernel, isinstance() cannot test for {}", describe(type)),
                 "test for a type of number, a tuple, np.ndarray or a dataclass");
   }
+  if (value.is_list()) return name == "builtins.list";
   if (value.kind == Kind::Tuple) return name == "builtins.tuple";
   if (value.is_special(Special::Range)) return name == "builtins.range";
   if (value.is_special(Special::Slice)) return name == "builtins.slice";

@@ -82,7 +82,10 @@ class Body {
   /// A loop whose body is `consume`.
   void iterate(const syntax::Stmt& stmt, const Value& iterable, const Consumer& consume);
   void count_through(const syntax::Stmt& stmt, const std::vector<Expr>& range, const std::string& name,
-                     const std::function<void(const Expr&)>& iteration);
+                     const std::function<void(const Expr&)>& iteration, bool is_prange = false);
+  /// A program's loops over the axes of a `pndrange` that are left after `indices`.
+  void nest_pranges(const syntax::Stmt& stmt, const std::vector<Value>& lengths, std::vector<Value> indices,
+                    const Consumer& consume);
   void unroll(const syntax::Stmt& stmt, const Sequence& sequence, const Consumer& consume);
   void lower_loop(const syntax::Stmt& stmt, bool endless, const Action& iteration,
                   const std::function<void(ir::Block)>& add_loop);

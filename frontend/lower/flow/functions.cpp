@@ -15,6 +15,7 @@
 #include "frontend/lower/numbers/numba_rules.h"
 #include "frontend/lower/objects/classes.h"
 #include "frontend/lower/values/sequences.h"
+#include "frontend/program/library.h"
 
 namespace pyker::frontend {
 namespace {
@@ -310,6 +311,9 @@ Value call_value(Code& caller, const Value& callee, Arguments arguments) {
     arguments.values.insert(arguments.values.begin(), callee.elements[1]);
     return call_value(caller, callee.elements[0], std::move(arguments));
   }
+  if (caller.is_in_program() && callee.object.is_kernel) return launch_kernel(caller, callee, std::move(arguments));
+  if (caller.is_in_program() && callee.is_object(Object::Kind::Extern))
+    caller.refuse("only a work-item can call OpenCL C", "put this in a @pk.kernel, and call that");
   if (callee.is_object(Object::Kind::Extern)) return call_extern(caller, callee.object, std::move(arguments));
   if (callee.is_object(Object::Kind::Library)) {
     return follows_numba(caller) ? call_library_as_numba(caller, callee.object.name, arguments)

@@ -5,6 +5,8 @@
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/values/assignments.h"
 #include "frontend/lower/values/sequences.h"
+#include "frontend/program/lists.h"
+#include "frontend/program/state.h"
 
 namespace pyker::frontend {
 namespace {
@@ -16,6 +18,12 @@ constexpr std::int64_t kMostUnrolled = 32;
 
 std::string counter_name(const syntax::Expr& target) {
   return target.kind == syntax::Expr::Kind::Name ? target.text : "k";
+}
+
+bool may_break(const syntax::Stmt& loop) {
+  bool found = !loop.orelse.empty();
+  for_each_in_scope(loop.body, [&](const syntax::Stmt& stmt) { found = found || stmt.kind == syntax::Stmt::Kind::Break; });
+  return found;
 }
 
 bool has_many_cases(const Value& value) {
@@ -144,14 +152,29 @@ void Body::lower_for(const syntax::Stmt& stmt) {
   }
   const bool counts = iterable.is_special(Special::Range) && target.kind == syntax::Expr::Kind::Name;
   const Pinning pinning(&bindings_, std::span(&iterable, 1));
-  iterate(stmt, iterable, [&](const Value& item) {
+  const auto consume = [&](const Value& item) {
     if (counts) {
       bindings_.alias(*locals_.find(target.text), item);
     } else if (!attempt([&] { assign_to(expressions_, target, item); })) {
       fail();
     }
     lower(stmt.body);
-  });
+  };
+  if (!code_.is_in_program()) return iterate(stmt, iterable, consume);
+  ir::Block loop = code_.capture([&] { iterate(stmt, iterable, consume); });
+  refuse_resizing(code_, iterable, loop);
+  code_.append(std::move(loop));
+}
+
+void Body::nest_pranges(const syntax::Stmt& stmt, const std::vector<Value>& lengths, std::vector<Value> indices,
+                        const Consumer& consume) {
+  if (indices.size() == lengths.size()) return consume(Value::tuple(std::move(indices)));
+  const auto inner = [&](const Expr& counter) {
+    std::vector<Value> longer = indices;
+    longer.emplace_back(python_int(counter));
+    nest_pranges(stmt, lengths, std::move(longer), consume);
+  };
+  count_through(stmt, {ir::integer(0), lengths[indices.size()].number.expr, ir::integer(1)}, "k", inner, true);
 }
 
 void Body::iterate(const syntax::Stmt& stmt, const Value& iterable, const Consumer& consume) {
@@ -171,8 +194,10 @@ void Body::iterate(const syntax::Stmt& stmt, const Value& iterable, const Consum
   if (iterable.is_special(Special::Range)) {
     const auto& parts = iterable.elements;
     return count_through(stmt, {parts[0].number.expr, parts[1].number.expr, parts[2].number.expr}, name,
-                         [&](const Expr& counter) { consume(python_int(counter)); });
+                         [&](const Expr& counter) { consume(python_int(counter)); }, iterable.object.name == kPrange);
   }
+  if (code_.is_in_program() && iterable.is_special(Special::PndRange) && !iterable.elements.empty() && !may_break(stmt))
+    return nest_pranges(stmt, iterable.elements, {}, consume);
   const Sequence sequence = sequence_of(code_, iterable);
   if (sequence.most && *sequence.most <= kMostUnrolled) return unroll(stmt, sequence, consume);
   count_through(stmt, {ir::integer(0), sequence.count, ir::integer(1)}, "k",
@@ -180,13 +205,15 @@ void Body::iterate(const syntax::Stmt& stmt, const Value& iterable, const Consum
 }
 
 void Body::count_through(const syntax::Stmt& stmt, const std::vector<Expr>& range, const std::string& name,
-                         const std::function<void(const Expr&)>& iteration) {
+                         const std::function<void(const Expr&)>& iteration, bool is_prange) {
   const Expr counter = session_.module.add_variable(name, DType::Int64);
+  const Nesting nesting(is_prange ? &session_.program->prange_depth : nullptr);
   lower_loop(
       stmt, false, [&] { iteration(counter); },
       [&](ir::Block body) {
-        code_.for_loop(counter, range[0], range[1], range[2], std::move(body)).loop.over_axis =
-            code_.is_prelude;
+        ir::Stmt::Loop& loop = code_.for_loop(counter, range[0], range[1], range[2], std::move(body)).loop;
+        loop.over_axis = code_.is_prelude;
+        loop.is_prange = is_prange;
       });
 }
 

@@ -15,6 +15,7 @@
 #include "frontend/lower/values/join.h"
 #include "frontend/lower/values/sequences.h"
 #include "ir/traverse.h"
+#include "frontend/program/host_calls.h"
 
 namespace pyker::frontend {
 
@@ -139,7 +140,7 @@ Value Body::finish_returns(ir::Function& function) {
     for (const Return& each : returns_) {
       code_.span = each.span;
       placeholders_[each.placeholder] = code_.capture([&] {
-        if (!each.value.is_none()) attempt([&] { send_result(code_, each.value); });
+        if (!each.value.is_none()) attempt([&] { (code_.is_in_program() ? return_from_program : send_result)(code_, each.value); });
         code_.add(IrKind::Return);
       });
     }
@@ -245,7 +246,7 @@ void Body::lower_return(const syntax::Stmt& stmt) {
       path && std::ranges::count(lent_, path->local) == 0 &&
       !any_part(bindings_.get(path->local), [](const Value& part) { return part.definition != nullptr; });
   Value value = hands_over ? bindings_.get(path->local) : expressions_.lower(stmt.value);
-  if (is_kernel_ && !value.is_none() && !session_.options.is_task) {
+  if (is_kernel_ && !value.is_none() && !session_.options.is_task && !code_.is_in_program()) {
     code_.refuse("a kernel cannot return a value",
                  "pass an array and store the result in it, or use @pk.task");
   }

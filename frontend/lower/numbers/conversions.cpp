@@ -181,7 +181,7 @@ Expr truth(Code& code, const Value& value) {
   if (value.kind == Value::Kind::Tuple) return ir::boolean(!value.elements.empty());
   if (value.kind == Value::Kind::Complex)
     return ir::binary(Op::Or, truth(code, value.elements[0]), truth(code, value.elements[1]));
-  if (value.is_special(Special::Range)) return truth(code, length(code, value));
+  if (value.is_list() || value.is_special(Special::Range)) return truth(code, length(code, value));
   if (value.is_object(Object::Kind::String)) return ir::boolean(!value.object.name.empty());
   if (value.kind == Value::Kind::Object || value.kind == Value::Kind::Instance)
     return ir::boolean(!value.is_none());

@@ -98,6 +98,11 @@ std::optional<int> shared_temporary(const Value& value, std::span<Value* const> 
 }
 
 void Bindings::store_new_arrays(std::size_t local, Value& value) {
+  // A program's arrays have memory of their own.
+  if (code_.is_in_program()) {
+    value = materialised(code_, value, locals_.name(local));
+    return;
+  }
   if (any_part(value, is_new)) {
     // An element that is yet to be loaded may be in a buffer that is about to be filled. And if only some
     // cases move a name's array, its variables change where they meet.

@@ -55,32 +55,35 @@ class Assigner {
     Value result = augmented_operation(code_, stmt.op, earlier.back(), operand);
     // A view has been updated in place, and its name needs nothing more unless the operand rebound it.
     const bool may_be_rebound = is_local && code_.assignments != assignments;
-    if (!may_be_rebound && result.is_array() && !result.array.is_temporary && same(result, earlier.back()))
+    const bool is_copy = !is_local && target.kind == Kind::Subscript && earlier[0].kind == Value::Kind::Tuple && code_.is_in_program();
+    if (!may_be_rebound && !is_copy && result.is_array() && !result.array.is_temporary && same(result, earlier.back()))
       return true;
     is_local ? assign(target, std::move(result)) : write(target, earlier[0], result);
     return true;
   }
 
  private:
-  /// The view that a subscript names, or a tuple of an instance and an index; an attribute's holder.
+  /// The view that a subscript names, or else a tuple of its base and its index; an attribute's holder.
   Value place_of(const syntax::Expr& target) {
     const AtSpan at(code_, target.span);
     if (target.kind == Kind::Attribute) return expressions_.lower(target.operands[0]);
     std::vector<Value> parts = expressions_.lower_all(target.operands);
-    return special_method(code_, parts[0], "__setitem__") ? Value::tuple(std::move(parts))
+    return has_no_place(code_, parts[0], parts[1]) ? Value::tuple(std::move(parts))
                                                           : place_of_item(code_, parts[0], parts[1]);
   }
 
   Value read(const syntax::Expr& target, const Value& place) {
     if (target.kind == Kind::Attribute) return get_attribute(code_, place, target.text, target.text);
-    return place.kind == Value::Kind::Tuple ? get_item(code_, place.elements[0], place.elements[1])
-                                            : read_place(code_, place);
+    if (place.kind != Value::Kind::Tuple) return read_place(code_, place);
+    const Value item = get_item(code_, place.elements[0], place.elements[1]);
+    // What a mask picks is updated in place, with NumPy's rule for the type.
+    return code_.is_in_program() ? materialised(code_, item) : item;
   }
 
   void write(const syntax::Expr& target, const Value& place, const Value& value) {
     if (target.kind == Kind::Attribute) return set_attribute(code_, place, target.text, value);
     if (place.kind != Value::Kind::Tuple) return write_place(code_, place, value);
-    call_special_method(code_, place.elements[0], "__setitem__", {place.elements[1], value});
+    set_item(code_, place.elements[0], place.elements[1], value);
   }
 
   /// False unless the target is a field of an instance that a local name holds.
@@ -112,7 +115,7 @@ class Assigner {
     // The elements of an array are read before any target is assigned.
     const bool only_names =
         std::ranges::all_of(targets, [](const syntax::Expr& target) { return target.kind == Kind::Name; });
-    if (value.kind != Value::Kind::Tuple &&
+    if (value.kind != Value::Kind::Tuple && !value.is_list() &&
         (!only_names || value.array.is_expression() || value.kind == Value::Kind::Special)) {
       items = code_.snapshot(Value::tuple(std::move(items)), "next").elements;
     }
@@ -135,7 +138,8 @@ bool lower_assignment(Expressions& expressions, const syntax::Stmt& stmt) {
   if (!stmt.value.present()) return true;
   const syntax::Expr& first = stmt.targets[0];
   const bool is_copied = stmt.targets.size() == 1 && (is_pattern(first) || first.kind == Kind::Subscript);
-  Value value = is_copied && stmt.value.kind == Kind::List ? expressions.lower_sequence(stmt.value)
+  const bool may_be_kept = expressions.code.is_in_program() && !is_pattern(first);
+  Value value = is_copied && !may_be_kept && stmt.value.kind == Kind::List ? expressions.lower_sequence(stmt.value)
                                                            : expressions.lower(stmt.value);
   if (is_never_reached(expressions.code, {value})) return false;
   const bool is_chain = stmt.targets.size() > 1;

@@ -133,7 +133,7 @@ Value is_in_range(Code& code, const Value& item, const Value& range) {
 Value membership(Code& code, const Value& item, const Value& holder) {
   if (auto result = call_special_method(code, holder, "__contains__", {item}))
     return python_bool(truth(code, *result));
-  if (holder.kind == Kind::Tuple) return is_in_tuple(code, item, holder.elements);
+  if (holder.kind == Kind::Tuple || holder.is_special(Special::FixedList)) return is_in_tuple(code, item, holder.elements);
   if (holder.is_special(Special::Range)) return is_in_range(code, item, holder);
   if (holder.is_array())
     return python_bool(
@@ -257,7 +257,7 @@ Value compare(Code& code, Operator op, const Value& left, const Value& right) {
     return value.is_array() || (value.is_scalar() && (value.kind == Kind::Mixed || !type_of(value).weak));
   };
   const auto as_operand = [&](const Value& value) {
-    return value.kind == Kind::Tuple ? to_array(code, value) : value;
+    return value.kind == Kind::Tuple || value.is_list() ? to_array(code, value) : value;
   };
   if (left.is_array() || right.is_array() || (is_numpy(left) && right.kind == Kind::Tuple) ||
       (is_numpy(right) && left.kind == Kind::Tuple)) {

@@ -12,6 +12,7 @@
 #include "frontend/lower/numbers/mixed_operands.h"
 #include "frontend/lower/numbers/numba_rules.h"
 #include "frontend/lower/objects/classes.h"
+#include "frontend/program/lists.h"
 
 namespace pyker::frontend {
 namespace {
@@ -55,7 +56,7 @@ Value tuple_operation(Code& code, Operator op, const Value& left, const Value& r
 
 Value array_operation(Code& code, Operator op, Value left, Value right) {
   for (Value* operand : {&left, &right}) {
-    if (operand->kind == Kind::Tuple) *operand = to_array(code, *operand);
+    if (operand->kind == Kind::Tuple || operand->is_list()) *operand = to_array(code, *operand);
   }
   if (op == Operator::MatMul) return call_library(code, "numpy.matmul", {{left, right}});
   // A Python complex on the left of one float64 would be computed as Python's, and could raise.
@@ -105,10 +106,14 @@ Value operation_on(Code& code, Operator op, const Value& left, const Value& righ
         "put the number on the right");
   }
   const auto is_array_like = [](const Value& value) {
-    return value.is_array() || value.is_scalar() || value.kind == Kind::Tuple;
+    return value.is_array() || value.is_scalar() || value.kind == Kind::Tuple || value.is_list();
   };
   if ((left.is_array() || right.is_array()) && is_array_like(left) && is_array_like(right))
     return array_operation(code, op, left, right);
+  if (op == Operator::Add && left.is_list() && right.is_list()) return call_list_method(code, "__add__", {left, right});
+  // With one of NumPy's numbers on the left, a list would become an array.
+  if (op == Operator::Multiply && (left.is_list() || (right.is_list() && left.number.weak)))
+    return call_list_method(code, "__mul__", left.is_list() ? std::vector{left, right} : std::vector{right, left});
   const int tuples = (left.kind == Kind::Tuple ? 1 : 0) + (right.kind == Kind::Tuple ? 1 : 0);
   if ((op == Operator::Add && tuples == 2) || (op == Operator::Multiply && tuples == 1))
     return tuple_operation(code, op, left, right);
@@ -166,22 +171,30 @@ Value binary_operation(Code& code, Operator op, const Value& left, const Value& 
                             [&](const std::vector<Value>& x) { return operation_on(code, op, x[0], x[1]); });
 }
 
+void store_in_place(Code& code, const Value& target, const Value& result, const std::string& operation) {
+  if (!result.is_array() && !result.is_scalar()) code.refuse(fmt::format("{} gives {}", operation, describe(result)));
+  const DType dtype = result.is_array() ? result.array.dtype : type_of(result).dtype;
+  if (!can_cast(dtype, target.array.dtype) || result.array.rank() > target.array.rank()) {
+    code.refuse(fmt::format("{} gives {} of {}, which does not fit in {} of {}", operation, describe(result),
+                            abi::name_of(dtype), describe(target), abi::name_of(target.array.dtype)),
+                "assign the result instead, as in a[:] = a + b");
+  }
+  assign_array(code, target.array, result);
+}
+
 Value augmented_operation(Code& code, Operator op, const Value& left, const Value& right) {
   const bool is_numbas = follows_numba(code);
   if (left.is_scalar()) return (is_numbas ? numba_operation : binary_operation)(code, op, left, right);
   return code.for_each_case({left, right}, [&](const std::vector<Value>& x) {
     if (auto result = call_special_method(code, x[0], method_name(op, "i"), {x[1]})) return *result;
+    if (x[0].is_list()) {
+      if (op != Operator::Add) code.refuse("a kernel can update a list only with +=");
+      call_list_method(code, "extend", x);
+      return x[0];
+    }
     Value result = (is_numbas ? numba_operation : binary_operation)(code, op, x[0], x[1]);
     if (!x[0].is_array() || x[0].array.is_expression()) return result;
-    const Array& target = x[0].array;
-    const DType dtype = result.is_array() ? result.array.dtype : type_of(result).dtype;
-    if (!can_cast(dtype, target.dtype) || result.array.rank() > target.rank()) {
-      code.refuse(
-          fmt::format("{}= gives {} of {}, which does not fit in {} of {}", syntax::spelling(op),
-                      describe(result), abi::name_of(dtype), describe(x[0]), abi::name_of(target.dtype)),
-          "assign the result instead, as in a[:] = a + b");
-    }
-    assign_array(code, target, result);
+    store_in_place(code, x[0], result, fmt::format("{}=", syntax::spelling(op)));
     return x[0];
   });
 }

@@ -16,4 +16,7 @@ Value augmented_operation(Code& code, syntax::Operator op, const Value& left, co
 
 Value comparison(Code& code, syntax::Operator op, const Value& left, const Value& right);
 
+/// Stores the result of an operation, which messages call so, if NumPy would cast it to the array's type.
+void store_in_place(Code& code, const Value& target, const Value& result, const std::string& operation);
+
 }  // namespace pyker::frontend

@@ -11,6 +11,7 @@
 #include "frontend/lower/objects/classes.h"
 #include "frontend/lower/values/operators.h"
 #include "frontend/lower/values/subscripts.h"
+#include "frontend/program/lists.h"
 
 namespace pyker::frontend {
 namespace {
@@ -103,6 +104,7 @@ std::vector<Value> unpack_generator(Code& code, const Value& generator, std::opt
 
 Sequence sequence_of(Code& code, const Value& iterable) {
   if (iterable.kind == Kind::Tuple) return of_tuple(code, iterable.elements);
+  if (iterable.is_list()) return sequence_of_list(code, iterable);
   if (iterable.is_special(Special::Range)) return of_range(code, iterable);
   if (iterable.is_special(Special::PndRange)) return of_indices(code, iterable.elements);
   if (iterable.is_special(Special::Zip)) return of_zip(code, iterable);
@@ -151,7 +153,7 @@ Value length(Code& code, const Value& value) {
     if (sized.array.rank() > 0) return length_of(sized.array, 0);
     if (sized.kind == Kind::Tuple || sized.kind == Kind::Records)
       return python_int(std::ssize(sized.elements));
-    if (sized.is_special(Special::Range) || sized.is_special(Special::Flat))
+    if (sized.is_list() || sized.is_special(Special::Range) || sized.is_special(Special::Flat))
       return python_int(sequence_of(code, sized).count);
     code.refuse(fmt::format("{} has no len()", describe(sized)));
   });

@@ -9,6 +9,9 @@
 #include "frontend/lower/objects/classes.h"
 #include "frontend/lower/values/join.h"
 #include "frontend/lower/values/sequences.h"
+#include "frontend/program/advanced_indexing.h"
+#include "frontend/program/host_calls.h"
+#include "frontend/program/lists.h"
 
 namespace pyker::frontend {
 namespace {
@@ -60,6 +63,7 @@ Value gather(Code& code, const Value& array, const Value& indices) {
 }
 
 std::string name_of(const Code& code, const Value& array) {
+  if (code.is_in_program()) return {};
   if (array.kind == Kind::Records) return "'" + array.object.name + "'";
   return array.array.is_expression() ? "an array"
                                      : "'" + code.module().buffers[array.array.buffer].name + "'";
@@ -116,6 +120,11 @@ Value get_item(Code& code, const Value& base, const Value& index) {
     const Value& holder = cases[0];
     const Value& key = cases[1];
     if (auto result = call_special_method(code, holder, "__getitem__", {key})) return *result;
+    if (code.is_in_program()) {
+      if (holder.is_list()) return call_list_method(code, "__getitem__", cases);
+      if (holder.is_array() && is_advanced_index(key)) return get_by_advanced_index(code, holder, key);
+      if (holder.is_object(Object::Kind::Library)) return call_by_name(code, "operator.getitem", {cases});
+    }
     if (holder.kind == Kind::Tuple && key.is_special(Special::Slice))
       return tuple_slice(code, holder.elements, key);
     if (holder.kind == Kind::Tuple)
@@ -130,6 +139,27 @@ Value get_item(Code& code, const Value& base, const Value& index) {
     const bool keeps_view =
         any_part(key, [](const Value& part) { return part.is_library("builtins.Ellipsis"); });
     return keeps_view ? place : read_place(code, place);
+  });
+}
+
+bool has_no_place(Code& code, const Value& base, const Value& index) {
+  if (special_method(code, base, "__setitem__")) return true;
+  const auto in_any_case = [](const Value& value, auto test) {
+    return value.kind == Kind::Choice ? std::ranges::any_of(value.elements, test) : std::invoke(test, value);
+  };
+  return code.is_in_program() && (in_any_case(base, &Value::is_list) || in_any_case(index, is_advanced_index));
+}
+
+void set_item(Code& code, const Value& base, const Value& index, const Value& value) {
+  if (call_special_method(code, base, "__setitem__", {index, value})) return;
+  code.for_each_case({base, index, value}, [&](const std::vector<Value>& cases) {
+    if (cases[0].is_list()) return call_list_method(code, "__setitem__", cases);
+    if (cases[0].is_array() && is_advanced_index(cases[1])) {
+      set_by_advanced_index(code, cases[0], cases[1], cases[2]);
+    } else {
+      write_place(code, place_of_one(code, cases[0], cases[1]), cases[2]);
+    }
+    return Value::none();
   });
 }
 
@@ -166,12 +196,12 @@ Value pick(Code& code, const std::vector<Value>& elements, const Expr& index) {
     code.refuse(fmt::format("a tuple of {} is too long to index as the kernel runs", elements.size()),
                 "make it a NumPy array");
   }
-  return join(elements, [&](const std::vector<Expr>& leaves, const std::string&) {
+  return join(elements, [&](const std::vector<Expr>& leaves, const std::string& suffix) {
     Expr result = leaves.back();
     for (std::int64_t each = std::ssize(leaves) - 2; each >= 0; --each) {
       result = ir::select(ir::binary(Op::Equal, index, ir::integer(each)), leaves[each], result);
     }
-    return result;
+    return code.kept_if_handle(result, suffix);
   });
 }
 

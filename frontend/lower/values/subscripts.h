@@ -7,6 +7,10 @@ namespace pyker::frontend {
 
 Value get_item(Code& code, const Value& base, const Value& index);
 
+/// Whether `base[index] = value` stores to no view, and so takes `set_item`.
+bool has_no_place(Code& code, const Value& base, const Value& index);
+void set_item(Code& code, const Value& base, const Value& index, const Value& value);
+
 /// The view of an array or of records that `base[index] = ...` stores to.
 Value place_of_item(Code& code, const Value& base, const Value& index);
 /// What reading a place gives: its element if it has rank 0, or else the view itself.

@@ -78,7 +78,7 @@ struct Array {
   /// One of the root's axes. `start` is the view's first index along it, checked and not negative.
   struct RootAxis {
     Expr start;
-    /// These two are uniform.
+    /// These two are uniform. In a whole program, the second is the axis's order: see ir/heap.h.
     Expr limit;
     Expr stride;
   };
@@ -99,6 +99,8 @@ struct Array {
   bool is_temporary = false;
   /// The elements are not set, so there is nothing to copy.
   bool is_empty = false;
+  /// The buffer is a whole program's heap, so the start of the first root is a handle.
+  bool has_handle = false;
 
   int rank() const { return static_cast<int>(axes.size()); }
   bool is_expression() const { return function != nullptr; }
@@ -124,8 +126,11 @@ enum class Special : std::uint8_t {
   Method,           // The function and its first argument.
   FormattedString,  // Strings and FormattedFields.
   FormattedField,   // The value, the format and the conversion.
-  Index,            // An operand that gives an element-wise expression its own index.
+  Index,            // An operand that gives an element-wise expression its own index, as a tuple.
   Recursion,        // What a closure captures in place of itself.
+  // A whole program's lists. `object.handle` numbers the place in the text that made one.
+  FixedList,  // The items, which nothing changes.
+  List,       // None: the start of the one root of `array` is its handle.
 };
 
 struct Value {
@@ -174,6 +179,7 @@ struct Value {
     return is_object(Object::Kind::Library) && object.name == name;
   }
   bool is_special(Special type) const { return kind == Kind::Special && special_type == type; }
+  bool is_list() const { return is_special(Special::FixedList) || is_special(Special::List); }
   /// Whether the value is an instance of a dataclass or of a named tuple class.
   bool has_class() const { return kind != Kind::Object && object.kind == Object::Kind::Class; }
   /// Null if there is none.
@@ -222,6 +228,10 @@ std::string describe(const Value& value);
 bool same(const Value& left, const Value& right);
 /// Whether the two differ only in their own expressions and in their elements.
 bool same_form(const Value& left, const Value& right);
+
+/// In a whole program, the `object.name` of a Range that `prange` gave.
+inline constexpr std::string_view kPrange = "prange";
+inline constexpr std::string_view kHandleSuffix = "_array";
 
 /// The value's own expressions, not those of its elements, each with a suffix for variable names.
 std::vector<std::pair<Expr*, std::string>> own_leaves(Value& value);

@@ -18,6 +18,12 @@ int Assumptions::unlikeliness(const Expr& condition) const {
   return kNever;
 }
 
+std::vector<Expr> Assumptions::conditions_that_hold() const {
+  std::vector<Expr> conditions = granted_;
+  for (const Expr& condition : refused_) conditions.push_back(unary(Op::Not, condition));
+  return conditions;
+}
+
 bool Assumptions::ask(const Expr& condition, bool trusted) {
   if (is_constant(condition)) return is_true(condition);
   if (!available()) return false;

@@ -36,6 +36,8 @@ class Assumptions {
 
   const std::vector<Expr>& granted() const { return granted_; }
   const std::vector<Expr>& refused() const { return refused_; }
+  /// The first, and the negations of the second. A launch of which they all hold would get the same answers.
+  std::vector<Expr> conditions_that_hold() const;
 
  private:
   bool ask(const Expr& condition, bool trusted);

@@ -262,7 +262,22 @@ std::vector<std::pair<Expr, Linear>> RangeWalker::tags_left_by(const Block& loop
   return tags;
 }
 
+void RangeWalker::walk_program_nest(Stmt& stmt) {
+  for (Expr& value : stmt.values) value = rewrite(value);
+  forget_what_changes(stmt.body);
+  for (std::size_t axis = 0; axis < stmt.targets.size(); ++axis) {
+    const Linear begin = ranges.value(stmt.values[2 * axis]);
+    const Linear end = ranges.value(stmt.values[2 * axis + 1]);
+    const Linear index = ranges.anything(DType::Int64);
+    ranges.facts.bound_below(index, begin);
+    ranges.facts.bound_above(index, end - 1);
+    ranges.assign(stmt.targets[axis], index);
+  }
+  walk_aside(stmt.body);
+}
+
 void RangeWalker::walk_parallel(Stmt& stmt) {
+  if (module.is_program) return walk_program_nest(stmt);
   for (std::size_t axis = 0; axis < stmt.targets.size(); ++axis) {
     const Linear begin = ranges.value(stmt.values[2 * axis]);
     const Linear end = ranges.value(stmt.values[2 * axis + 1]);

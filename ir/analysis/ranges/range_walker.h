@@ -45,6 +45,8 @@ class RangeWalker {
   void walk_while(Stmt& stmt);
   void walk_for(Stmt& stmt);
   void walk_parallel(Stmt& stmt);
+  /// Its bounds may vary, and it may accumulate.
+  void walk_program_nest(Stmt& stmt);
 
   Expr rewrite_assuming(const Expr& expr, const Expr& condition, bool truth);
   void set(const Expr& variable, const Linear& value);

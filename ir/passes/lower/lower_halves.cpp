@@ -7,6 +7,7 @@ namespace {
 bool is_half(const Expr& expr) { return element_of(expr) == DType::Float16; }
 
 Expr lower(const Expr& expr) {
+  if (expr->kind == Node::Kind::Host) return expr;
   if (expr->uniform) {
     if (!any_node(expr, is_half)) return expr;
     const Expr wide = is_half(expr) ? cast(DType::Float32, expr) : expr;
@@ -36,7 +37,7 @@ void widen(DType& type) {
 void lower_halves(Module& module) {
   for (Variable& variable : module.variables) widen(variable.type.element);
   for (Buffer& buffer : module.buffers) {
-    if (buffer.space != Buffer::Space::Global) widen(buffer.element);
+    if (buffer.length) widen(buffer.element);
   }
   for (Function& function : module.functions) {
     for (Expr& parameter : function.parameters) parameter = lower(parameter);

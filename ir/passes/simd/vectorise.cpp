@@ -4,6 +4,7 @@
 #include <map>
 
 #include "ir/analysis/uniformity/simd_profitability.h"
+#include "ir/analysis/usage.h"
 #include "ir/passes/lower/passes.h"
 #include "ir/passes/schedule/index_arithmetic.h"
 #include "ir/passes/simd/vector_values.h"
@@ -16,9 +17,18 @@ namespace {
 using Kind = Stmt::Kind;
 using Shape = ShapeAnalysis::Shape;
 
-std::vector<Expr> totals_of(const Module& module) {
+std::vector<Reduction> reductions_in(const Module& module, const Stmt& loop) {
+  const std::map<int, int> assigned = count_assignments(loop.body);
+  std::vector<Reduction> found = module.reductions;
+  std::erase_if(found, [&](const Reduction& each) {
+    return std::ranges::none_of(each.running, [&](const Expr& total) { return assigned.contains(total->id); });
+  });
+  return found;
+}
+
+std::vector<Expr> totals_of(const std::vector<Reduction>& reductions) {
   std::vector<Expr> totals;
-  for (const Reduction& each : module.reductions)
+  for (const Reduction& each : reductions)
     totals.insert(totals.end(), each.running.begin(), each.running.end());
   return totals;
 }
@@ -41,13 +51,14 @@ class Vectoriser {
         loop_(loop),
         lanes_(loop.loop.lanes),
         masks_end_(masks_end),
+        reductions_(reductions_in(module, loop)),
         code_(module, loop.span),
-        analysis_(module, loop, totals_of(module)),
+        analysis_(module, loop, totals_of(reductions_)),
         active_(module.add_variable("active", {DType::Bool, lanes_})),
         values_(code_, analysis_, active_) {}
 
   Block run() {
-    for (const Reduction& reduction : module_.reductions) {
+    for (const Reduction& reduction : reductions_) {
       const std::vector<Expr> identities = identity_of(reduction);
       for (std::size_t index = 0; index < identities.size(); ++index)
         code_.assign(values_.vector(reduction.running[index]), splat(identities[index], lanes_));
@@ -66,7 +77,7 @@ class Vectoriser {
     });
     code_.span = loop_.span;
     code_.for_loop(counter, start, stop, step, std::move(body)).loop = {1, true};
-    for (const Reduction& reduction : module_.reductions) add_up_lanes(reduction);
+    for (const Reduction& reduction : reductions_) add_up_lanes(reduction);
     if (stop != end) add_rest(stop);
     return code_.finish();
   }
@@ -78,7 +89,7 @@ class Vectoriser {
 
   void add_rest(const Expr& start) {
     Substitution kept;
-    for (const Expr& total : totals_of(module_)) kept[total->id] = total;
+    for (const Expr& total : totals_of(reductions_)) kept[total->id] = total;
     Block rest = copy_with_new_names(module_, {loop_}, std::move(kept));
     rest[0].values[0] = start;
     code_.append(std::move(rest));
@@ -208,6 +219,7 @@ class Vectoriser {
   const Stmt& loop_;
   int lanes_;
   bool masks_end_;
+  std::vector<Reduction> reductions_;
   Builder code_;
   ShapeAnalysis analysis_;
   Expr active_;

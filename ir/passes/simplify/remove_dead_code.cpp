@@ -28,12 +28,12 @@ class DeadCode {
   /// A while loop might never end, and then nothing after it may run.
   bool has_effect(const Stmt& stmt) const {
     return stmt.kind == Kind::While || is_write(stmt) || stmt.kind == Kind::Check ||
-           stmt.kind == Kind::Report || stmt.kind == Kind::Contribute || is_barrier_or_fence(stmt) ||
+           stmt.kind == Kind::Report || stmt.kind == Kind::Contribute || stmt.kind == Kind::Invoke || is_barrier_or_fence(stmt) ||
            (stmt.kind == Kind::Call && (has_effect_[stmt.id] || module_.functions[stmt.id].external));
   }
 
   bool matters_itself(const Stmt& stmt) const {
-    if (stmt.kind == Kind::Assign || stmt.kind == Kind::Call) {
+    if (stmt.kind != Kind::For) {
       if (std::ranges::any_of(stmt.targets, [&](const Expr& target) { return needed_[target->id]; }))
         return true;
     }

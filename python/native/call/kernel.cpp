@@ -87,6 +87,7 @@ class Kernel {
   }
 
   const nb::object& function() const { return function_; }
+  bool is_task() const { return (explicit_bits_ & kTaskBit) != 0; }
 
   nb::object call(const nb::args& args, const nb::kwargs& kwargs) {
     if (is_in_host_item) return function_(*args, **kwargs);
@@ -189,7 +190,7 @@ class Kernel {
     for (const Value& parameter : parameters) objects.append(parameter.object);
     const nb::object result = bridge().module.attr("run_on_host")(
         function_, objects, to_python(sizes.global), to_python(sizes.local), to_python(sizes.offset));
-    return (explicit_bits_ & kTaskBit) != 0 ? result : nb::none();
+    return is_task() ? result : nb::none();
   }
 
   nb::object function_;
@@ -209,6 +210,8 @@ nb::object function_of_kernel(nb::handle object) {
   if (!nb::isinstance<Kernel>(object) || !nb::inst_ready(object)) return {};
   return nb::inst_ptr<Kernel>(object)->function();
 }
+
+bool is_task(nb::handle kernel) { return nb::inst_ptr<Kernel>(kernel)->is_task(); }
 
 void bind_kernel(nb::module_& module) {
   static const PyType_Slot slots[] = {{Py_tp_traverse, reinterpret_cast<void*>(&Kernel::traverse)},

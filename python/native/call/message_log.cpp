@@ -25,17 +25,6 @@ nb::object to_numpy(const LoggedValue& value) {
   return array.attr("astype")(to_str(abi::name_of(dtype)));
 }
 
-/// The device has run `__init__` and `__post_init__` already.
-nb::object make_instance(nb::handle type, const std::vector<std::string>& fields, const nb::list& values) {
-  if (PyType_FastSubclass(reinterpret_cast<PyTypeObject*>(type.ptr()), Py_TPFLAGS_TUPLE_SUBCLASS))
-    return nb::handle(&PyTuple_Type).attr("__new__")(type, values);
-  const nb::handle base(&PyBaseObject_Type);
-  const nb::object instance = base.attr("__new__")(type);
-  for (std::size_t index = 0; index < fields.size(); ++index)
-    base.attr("__setattr__")(instance, to_str(fields[index]), values[index]);
-  return instance;
-}
-
 nb::object to_object(const LoggedValue& value, const Trace& trace) {
   const abi::LogValue& description = *value.description;
   nb::list parts;
@@ -91,6 +80,16 @@ nb::object read_words(const nb::list& words, const nb::list& sites, const nb::li
 }
 
 }  // namespace
+
+nb::object make_instance(nb::handle type, const std::vector<std::string>& fields, const nb::list& values) {
+  if (PyType_FastSubclass(reinterpret_cast<PyTypeObject*>(type.ptr()), Py_TPFLAGS_TUPLE_SUBCLASS))
+    return nb::handle(&PyTuple_Type).attr("__new__")(type, values);
+  const nb::handle base(&PyBaseObject_Type);
+  const nb::object instance = base.attr("__new__")(type);
+  for (std::size_t index = 0; index < fields.size(); ++index)
+    base.attr("__setattr__")(instance, to_str(fields[index]), values[index]);
+  return instance;
+}
 
 nb::list to_list(const std::vector<std::string>& texts) {
   nb::list list;

@@ -1,8 +1,11 @@
 #include "python/native/call/specialisations.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "frontend/diagnostic.h"
+#include "runtime/errors.h"
 
 namespace pyker::python {
 namespace {
@@ -45,13 +48,16 @@ std::shared_ptr<const Specialisation> Specialisations::find(const Request& reque
   for (std::size_t index = 0; index < entries_.size(); ++index) {
     std::shared_ptr<const Specialisation> entry = entries_[index];
     if (entry->options != request.options || entry->marks != request.marks) continue;
-    if (!retrace(entry->trace, request.function, request.parameters, arguments)) continue;
+    if (!retrace(entry->trace, request.function, request.parameters, arguments, request.reached)) continue;
     for (const int gap : entry->gaps) arguments.emplace(arguments.begin() + gap);
-    if (!all_hold(entry->guards, arguments)) continue;
+    if (!all_hold(entry->guards, arguments) || (request.accepts && !request.accepts(*entry, arguments))) continue;
     std::rotate(entries_.begin(), entries_.begin() + index, entries_.begin() + index + 1);
     return entry;
   }
   std::shared_ptr<const Specialisation> entry = compile(request, arguments);
+  if (request.accepts && !(retrace(entry->trace, request.function, request.parameters, arguments, request.reached) &&
+                           request.accepts(*entry, arguments)))
+    throw runtime::WrongType(fmt::format("what {}() uses changed while it was compiled", request.kernel_name));
   entries_.insert(entries_.begin(), entry);
   if (entries_.size() > kMaxEntries) {
     const std::shared_ptr<const Specialisation> dropped = std::move(entries_.back());

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "frontend/fused.h"
+#include "jit/program/program.h"
 #include "jit/region.h"
 #include "python/native/reflect/live_environment.h"
 
@@ -16,6 +17,7 @@ namespace pyker::python {
 /// The bits that pyker._base.options gives for frontend::Options.
 using OptionBits = unsigned;
 inline constexpr OptionBits kTaskBit = 1 << 6;
+inline constexpr OptionBits kProgramBit = 1U << 31;
 
 frontend::Options options_from(OptionBits bits);
 /// What `pk.config` has set, unless `explicit_mask` marks it as given by the decorator.
@@ -32,7 +34,9 @@ struct Specialisation {
   /// One of these.
   std::shared_ptr<jit::TunedKernel> kernel;
   std::shared_ptr<jit::Region> region;
+  std::shared_ptr<jit::Program> program;
   frontend::ResultTypes result_types;
+  bool uses_pyker_numpy = false;
 };
 
 /// All that a call's specialisation depends on, besides what can be reached from the function.
@@ -48,6 +52,10 @@ struct Request {
   std::function<void(Specialisation&, LiveEnvironment&, const std::vector<frontend::Object>&)> compile;
   /// How many of the launch's first arguments the caller makes itself.
   std::size_t own_arguments = 0;
+  /// If it is set, it has the last word on a form, given the launch's arguments. It is asked about a new one too.
+  std::function<bool(const Specialisation&, const Values&)> accepts;
+  /// Filled in, unless it is null.
+  Reached* reached = nullptr;
 };
 
 /// Guarded by the GIL.

@@ -44,6 +44,7 @@ Object LiveEnvironment::describe_instance(int step, Origin origin, int depth) {
       .kind = Object::Kind::Instance,
       .handle = describe_part(step, {Route::Kind::Class, step}, ".__class__", Origin::Scope, depth).handle};
   const bool is_tuple = PyTuple_Check(instance.ptr());
+  if (is_for_program_ && !is_tuple) result.argument = handle_of(step);
   for (const nb::handle name : names) {
     const Route route{is_tuple ? Route::Kind::Element : Route::Kind::Attribute, step,
                       static_cast<int>(result.fields.size()), nb::borrow(name)};

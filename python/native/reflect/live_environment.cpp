@@ -111,10 +111,13 @@ LiveEnvironment::LiveEnvironment(nb::handle function, std::string kernel_name, N
 }
 
 Object LiveEnvironment::parameter(int index, const std::string& name, const Value& value, char mark) {
+  is_for_program_ = mark == kProgramInput;
+  if (is_for_program_ && value.kind == Value::Kind::Other && nb::cast<bool>(bridge().module.attr("is_foreign")(value.object)))
+    refuse_argument(kernel_name_, name, value);
   Object object =
       record({.kind = Route::Kind::Parameter, .index = index}, value, {value.object, name, "#" + name},
              mark == kConstParameter ? Origin::ConstArgument
-             : mark == kLoopInput    ? Origin::Field
+             : mark == kLoopInput || is_for_program_ ? Origin::Field
                                      : Origin::Argument,
              0);
   object.has_named_parts = object.has_named_parts || mark == kVectorParameter;
@@ -162,7 +165,14 @@ std::optional<Object> LiveEnvironment::ask(Route route, const std::string& key, 
              value.kind == Value::Kind::Missing ? std::nullopt : std::optional(std::move(object));
 }
 
-Object LiveEnvironment::record(Route route, const Value& value, Reached reached, Origin origin, int depth) {
+Object LiveEnvironment::record(Route route, Value value, Place reached, Origin origin, int depth) {
+  // These are known by name from when they are first met, so that importing pyker need not load them.
+  if (value.kind == Value::Kind::Function || value.kind == Value::Kind::Other || value.kind == Value::Kind::Library) {
+    const nb::object late = bridge().module.attr("late_library_name")(value.object);
+    if (!late.is_none() && value.kind != Value::Kind::Library) add_to_library(value.object, nb::str(late[0]));
+    if (!late.is_none()) value = {Value::Kind::Library, value.object};
+    has_met_pyker_numpy_ = has_met_pyker_numpy_ || (!late.is_none() && nb::cast<bool>(late[1]));
+  }
   if (depth == 0 || route.kind == Route::Kind::Member) parts_ = 0;
   trace_.push_back(step_for(std::move(route), value));
   reached_.push_back(std::move(reached));
@@ -178,7 +188,7 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
     case Value::Kind::Library: return bridge().library.at(value.object.ptr());
     case Value::Kind::Function:
       reached_[step].path += path_of(value.object);
-      return {.kind = Object::Kind::Function, .handle = handle_of(step), .name = name};
+      return {.kind = Object::Kind::Function, .handle = handle_of(step), .name = name, .is_kernel = value.kernel.is_valid()};
     case Value::Kind::String: return {.kind = Object::Kind::String, .name = to_string(value.object)};
     case Value::Kind::Class:
       return {.kind = Object::Kind::Class,
@@ -236,7 +246,7 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
 
 Object LiveEnvironment::describe_part(int step, Route route, const std::string& suffix, Origin origin,
                                       int depth) {
-  const Reached whole = reached_[step];
+  const Place whole = reached_[step];
   const Value part = classify(follow(route, whole.object));
   return record(std::move(route), part, {part.object, whole.name + suffix, whole.path + suffix}, origin,
                 depth + 1);
@@ -306,6 +316,8 @@ Object LiveEnvironment::describe_other(int step) {
     result = {.name = to_string(description[0]),
               .note = to_string(description[1]),
               .is_computed = object.is(nb::handle(Py_NotImplemented))};
+    result.is_generator = nb::cast<bool>(bridge().module.attr("is_numpy_generator")(object));
+    if (result.is_generator) result.handle = handle_of(step);
   }
   const nb::object parts = bridge().module.attr("enum_parts")(object);
   result.has_enum_value = nb::cast<bool>(parts[0]);
@@ -348,6 +360,12 @@ std::vector<std::string> LiveEnvironment::names_in(int handle) {
 std::optional<int> LiveEnvironment::number_for_log() {
   arguments_.emplace_back();
   return static_cast<int>(arguments_.size()) - 1;
+}
+
+Reached LiveEnvironment::reached() const {
+  Reached objects;
+  for (const Place& place : reached_) objects.push_back(place.object);
+  return objects;
 }
 
 int LiveEnvironment::handle_of(int step) {

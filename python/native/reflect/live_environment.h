@@ -42,6 +42,7 @@ enum ParameterMark : char {
   kVectorParameter = 'v',  // Annotated with a vector type.
   kLoopInput = 'i',        // What a parallel loop takes from its function.
   kLoopLength = 'n',       // A length of its pndrange.
+  kProgramInput = 'p',     // An argument of a whole function.
 };
 
 /// A handle is the number of the step that first reached the object.
@@ -75,12 +76,15 @@ class LiveEnvironment final : public frontend::Environment {
   const Values& arguments() const { return arguments_; }
   const std::vector<Guard>& guards() const { return guards_; }
   bool has_promoted() const { return !promoted_.empty(); }
+  bool has_met_pyker_numpy() const { return has_met_pyker_numpy_; }
+  /// The object of each handle.
+  Reached reached() const;
 
  private:
   /// A Field is inside an argument, and is refused only if the kernel reads it.
   enum class Origin : std::uint8_t { Argument, ConstArgument, Field, Scope };
 
-  struct Reached {
+  struct Place {
     nb::object object;
     /// What the user calls it.
     std::string name;
@@ -89,7 +93,7 @@ class LiveEnvironment final : public frontend::Environment {
   };
 
   std::optional<frontend::Object> ask(Route route, const std::string& key, std::string name);
-  frontend::Object record(Route route, const Value& value, Reached reached, Origin origin, int depth);
+  frontend::Object record(Route route, Value value, Place reached, Origin origin, int depth);
   frontend::Object describe(int step, const Value& value, Origin origin, int depth);
   frontend::Object describe_tuple(int step, Origin origin, int depth);
   frontend::Object describe_instance(int step, Origin origin, int depth);
@@ -109,13 +113,15 @@ class LiveEnvironment final : public frontend::Environment {
   std::string kernel_name_;
   NumberHistory& history_;
   Promotion promotion_;
+  bool is_for_program_ = false;
+  bool has_met_pyker_numpy_ = false;
   /// The numbers of the hidden arguments that stand for constants.
   std::set<int> promoted_;
   std::vector<Guard> guards_;
   /// Of the argument or the global that is being described.
   Py_ssize_t parts_ = 0;
   Trace trace_;
-  std::vector<Reached> reached_;  // For each step.
+  std::vector<Place> reached_;  // For each step.
   Values arguments_;
   std::map<std::string, std::optional<frontend::Object>> answers_;
   std::map<std::pair<int, std::string>, std::optional<frontend::Member>> members_;

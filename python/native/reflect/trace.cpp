@@ -93,7 +93,8 @@ Py_ssize_t length_of(const Value& value) {
 }
 
 bool is_as_assumed(const Step& step, const Value& value) {
-  if (value.kind != step.kind || value.type != step.type || value.has_named_parts != step.has_named_parts)
+  if (value.kind != step.kind || value.type != step.type || value.has_named_parts != step.has_named_parts ||
+      value.kernel.is_valid() != step.is_kernel)
     return false;
   if (value.kind == Value::Kind::Number || value.kind == Value::Kind::Array)
     return !step.constant || *step.constant == value.scalar;
@@ -113,6 +114,7 @@ Step step_for(Route route, const Value& value) {
           .type = value.type,
           .length = length_of(value),
           .has_named_parts = value.has_named_parts,
+          .is_kernel = value.kernel.is_valid(),
           .identity = identity_of(value)};
 }
 
@@ -158,9 +160,10 @@ nb::object follow(const Route& route, nb::handle from) {
   }
 }
 
-bool retrace(const Trace& trace, nb::handle function, std::span<const Value> parameters, Values& arguments) {
+bool retrace(const Trace& trace, nb::handle function, std::span<const Value> parameters, Values& arguments, Reached* found) {
   arguments.clear();
-  SmallVector<nb::object, 32> reached;
+  Reached reached;
+  SmallVector<std::pair<std::size_t, nb::object>, 4> kernels;
   for (const Step& step : trace) {
     const Route& route = step.route;
     if (route.kind == Route::Kind::Function) {
@@ -175,22 +178,25 @@ bool retrace(const Trace& trace, nb::handle function, std::span<const Value> par
     Value value;
     if (route.kind == Route::Kind::Parameter) {
       value = parameters[route.index];
-    } else if (nb::object found = follow(route, reached[route.from]);
-               step.kind == Value::Kind::Library && found.is(step.identity)) {
-      value = {Value::Kind::Library, std::move(found)};
+    } else if (nb::object object = follow(route, reached[route.from]);
+               step.kind == Value::Kind::Library && object.is(step.identity)) {
+      value = {Value::Kind::Library, std::move(object)};
     } else {
-      value = classify(std::move(found));
+      value = classify(std::move(object));
     }
     const auto is_at = [&](int earlier) { return value.object.is(reached[earlier]); };
     if (!is_as_assumed(step, value) || (step.same_as >= 0 && !is_at(step.same_as)) ||
         std::ranges::any_of(step.apart_from, is_at)) {
       return false;
     }
+    if (step.is_kernel && found != nullptr) kernels.emplace_back(reached.size(), value.kernel);
     reached.push_back(value.object);
     if (step.kind == Value::Kind::Array || (step.kind == Value::Kind::Number && !step.constant)) {
       arguments.push_back(std::move(value));
     }
   }
+  for (auto& [step, kernel] : kernels) reached[step] = std::move(kernel);
+  if (found != nullptr) *found = std::move(reached);
   return true;
 }
 

@@ -53,6 +53,7 @@ struct Step {
   /// Of a tuple; or the number of attributes that an instance has outside any slots.
   Py_ssize_t length = 0;
   bool has_named_parts = false;
+  bool is_kernel = false;
   /// What `identity_of` gave. A function or an instance is not kept, nor is all that it holds.
   nb::object identity;
   /// An earlier step that must give the very same object, or -1.
@@ -62,11 +63,14 @@ struct Step {
 };
 
 using Trace = std::vector<Step>;
+/// The object of each step, or the kernel whose function that is.
+using Reached = SmallVector<nb::object, 32>;
 
 /// The step that assumes of a later value all that is compiled in of this one, its number aside.
 Step step_for(Route route, const Value& value);
 
-/// If all that `trace` assumes is true of this call, returns true and fills `arguments`.
-bool retrace(const Trace& trace, nb::handle function, std::span<const Value> parameters, Values& arguments);
+/// If all that `trace` assumes is true of this call, returns true and fills `arguments`, and `found` unless
+/// that is null.
+bool retrace(const Trace& trace, nb::handle function, std::span<const Value> parameters, Values& arguments, Reached* found = nullptr);
 
 }  // namespace pyker::python

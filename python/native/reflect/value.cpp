@@ -137,7 +137,9 @@ Value classify_operand(nb::object object) {
     return {Value::Kind::Library, nb::borrow(PyMethod_GET_FUNCTION(raw))};
   if (PyFunction_Check(raw)) return {Value::Kind::Function, std::move(object)};
   if (nb::object function = function_of_kernel(object); function.is_valid()) {
-    return {Value::Kind::Function, std::move(function)};
+    return {.kind = Value::Kind::Function,
+            .object = std::move(function),
+            .kernel = is_task(object) ? nb::object() : object};
   }
   return classify_by_class(std::move(object));
 }

@@ -37,6 +37,8 @@ struct Value {
   const runtime::Array* device_array = nullptr;
   /// As in frontend::Object.
   bool has_named_parts = false;
+  /// The kernel whose function `object` is, unless that is a task.
+  nb::object kernel;
 };
 
 using Values = SmallVector<Value, 8>;

@@ -13,7 +13,7 @@ import numpy as np
 
 from pyker import _native
 from pyker._array.ndarray import ndarray
-from pyker._base.errors import CompileError
+from pyker._base.errors import CompileError, PerformanceWarning, warn_at_caller
 from pyker._base.options import Options
 from pyker._host.launch import in_order_on_host
 from pyker._interop.foreign import adopted, holds_foreign_arrays
@@ -55,6 +55,12 @@ class Rewritten(NamedTuple):
             if hasattr(function, "__wrapped__") and not rewriter.loops:
                 raise TypeError(
                     f"another decorator hides the loops of {function.__name__}: put @pk.offload below it"
+                )
+            if not rewriter.loops:
+                warn_at_caller(
+                    f"{function.__name__} has no prange loop, so @pk.offload leaves all of it to Python. "
+                    "@pk.jit compiles range loops and array statements",
+                    PerformanceWarning,
                 )
             pauses = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(definition))
             keeps_arrays = (

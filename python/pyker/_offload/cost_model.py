@@ -8,7 +8,7 @@ from .calibration import speeds_of
 from .residency import Resident
 
 
-def _in_words(seconds: float) -> str:
+def in_words(seconds: float) -> str:
     if seconds < 1e-3:
         return f"{seconds * 1e6:.3g} µs"
     return f"{seconds * 1e3:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
@@ -40,8 +40,8 @@ class CostModel:
         near_run = here.launch + ready.work * here.operation + to_fetch * there.byte
         copies = to_send * there.byte
         estimate = (
-            f"about {_in_words(far_run + copies)} on {far.name}, {_in_words(copies)} of that for copies, "
-            f"against {_in_words(near_run)} on {near.name}"
+            f"about {in_words(far_run + copies)} on {far.name}, {in_words(copies)} of that for copies, "
+            f"against {in_words(near_run)} on {near.name}"
         )
         if far_run + copies < near_run + self._forgone and far_run < near_run:
             self._forgone = 0.0

@@ -1,0 +1,63 @@
+// From a whole function to machine code and kernels: the order of a program's passes. Needs no device.
+#pragma once
+
+#include <map>
+
+#include "abi/pass_settings.h"
+#include "frontend/program/lower_program.h"
+#include "ir/passes/program/kernels/device.h"
+#include "ir/target.h"
+
+namespace pyker::compiler {
+
+/// A program for one kind of device.
+struct CompiledProgram {
+  /// The host code, and for the native device the kernels too.
+  std::string llvm_ir;
+  abi::EntryPoint entry_point;
+  std::vector<abi::HostCall> calls;
+  /// For the native device, by the number of a Share.
+  std::map<int, abi::SharedKernel> shared_kernels;
+  /// For any other, by the index of a Launch.
+  std::vector<ir::DeviceKernel> kernels;
+  /// The length of the vector that abi::ProgramInput::Words names.
+  int words = 0;
+  std::vector<ir::Remark> remarks;
+};
+
+/// What a call does, as formulas of its arguments.
+struct ProgramWork {
+  /// Simple operations inside Parallels and outside them, and the Parallels that run.
+  abi::Formula parallel;
+  abi::Formula serial;
+  abi::Formula steps;
+};
+
+/// A program for one combination of argument types, and for the calls that pass its guards. Immutable.
+class TypedProgram {
+ public:
+  /// `sample` has all the arguments that the frontend was given.
+  TypedProgram(frontend::LoweredProgram lowered, const abi::LaunchFacts& sample, const frontend::Options& options,
+               abi::PassSettings settings);
+
+  const ir::Module& module() const { return module_; }
+  const frontend::Options& options() const { return options_; }
+  const abi::PassSettings& settings() const { return settings_; }
+  const std::vector<frontend::ProgramAttribute>& attributes() const { return attributes_; }
+  const std::vector<abi::Formula>& guards() const { return guards_; }
+  const ProgramWork& work() const { return work_; }
+
+  CompiledProgram for_native() const;
+  /// See ir::lower_for_device.
+  CompiledProgram for_device(std::int64_t group_size) const;
+
+ private:
+  ir::Module module_;
+  frontend::Options options_;
+  abi::PassSettings settings_;
+  std::vector<frontend::ProgramAttribute> attributes_;
+  std::vector<abi::Formula> guards_;
+  ProgramWork work_;
+};
+
+}  // namespace pyker::compiler

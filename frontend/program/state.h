@@ -1,0 +1,79 @@
+// What the lowering of a whole program keeps beside its Session.
+#pragma once
+
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "frontend/lower/session.h"
+#include "frontend/program/lower_program.h"
+
+namespace pyker::frontend {
+
+/// What a later line can tell about an earlier one. The program is lowered again until this stops growing.
+struct Discoveries {
+  using Forms = std::vector<abi::ValueForm>;
+
+  struct List {
+    bool changes = false;
+    Forms items;
+  };
+  struct Attribute : ProgramAttribute {
+    Forms values;
+  };
+
+  /// By the place in the text that makes them.
+  std::map<std::tuple<const SourceFile*, int, int>, int> list_numbers;
+  std::vector<List> lists;
+  std::vector<Attribute> attributes;
+  /// The dataclasses whose instances from outside are assigned to.
+  std::set<int> changing_classes;
+  bool has_grown = false;
+
+  void add(Forms& forms, abi::ValueForm form) {
+    if (std::ranges::count(forms, form) > 0) return;
+    forms.push_back(std::move(form));
+    has_grown = true;
+  }
+};
+
+struct ProgramState {
+  ProgramEnvironment& environment;
+  Discoveries& discoveries;
+  ir::Assumptions assumptions;
+  /// The `prange` loops, and the elements of expressions, around what is being lowered.
+  int prange_depth = 0;
+  int element_depth = 0;
+};
+
+/// Counts one more level for as long as it lives. The counter may be null.
+class Nesting {
+ public:
+  explicit Nesting(int* depth) : depth_(depth) {
+    if (depth_ != nullptr) ++*depth_;
+  }
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() {
+    if (depth_ != nullptr) --*depth_;
+  }
+
+ private:
+  int* depth_;
+};
+
+/// Whether the program may rely on the condition: it is uniform and holds of the sample call, and so becomes
+/// a guard. Outside a program, only a constant is assumed.
+inline bool assume(const Code& code, const Expr& condition) {
+  ProgramState* program = code.session.program;
+  if (program == nullptr || !condition->uniform) return ir::is_true(condition);
+  return program->assumptions.assume(condition);
+}
+
+/// Stops the lowering of a statement that the next pass will know more about.
+[[noreturn]] inline void start_again(const Code& code) {
+  code.session.program->discoveries.has_grown = true;
+  throw AlreadyReported();
+}
+
+}  // namespace pyker::frontend

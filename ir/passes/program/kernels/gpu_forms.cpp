@@ -1,0 +1,218 @@
+#include "ir/passes/program/kernels/gpu_forms.h"
+
+#include "ir/analysis/program/cost.h"
+#include "ir/builder.h"
+#include "ir/heap.h"
+#include "ir/passes/program/kernels/outline.h"
+#include "ir/passes/program/passes.h"
+#include "ir/passes/program/private_arrays.h"
+#include "ir/passes/schedule/index_arithmetic.h"
+#include "ir/reductions.h"
+#include "ir/traverse.h"
+
+namespace pyker::ir {
+namespace {
+
+using Kind = Stmt::Kind;
+
+/// One work-group does so much in about the time of a launch.
+constexpr double kWorkOfOneGroup = 60'000;
+/// About as many as a large GPU runs at once.
+constexpr double kManyItems = 131'072;
+
+Expr number(double value) { return real(value, DType::Float64); }
+Expr is_below(const Expr& value, double limit) { return binary(Op::Less, value, number(limit)); }
+Expr is_at_least(const Expr& value, double limit) { return binary(Op::GreaterEqual, value, number(limit)); }
+
+template <typename Visit>
+void for_each_outermost_nest(const Block& block, Visit&& visit) {
+  for (const Stmt& stmt : block) {
+    if (stmt.kind == Kind::Parallel) {
+      visit(stmt);
+      continue;
+    }
+    for_each_outermost_nest(stmt.body, visit);
+    for_each_outermost_nest(stmt.orelse, visit);
+  }
+}
+
+class FormAdder {
+ public:
+  FormAdder(Module& module, bool has_parallel_groups)
+      : module_(module), code_(module), dependences_(module), definitions_(dependences_.definitions), has_parallel_groups_(has_parallel_groups) {}
+
+  void run() {
+    add(std::move(module_.body));
+    module_.body = code_.finish();
+  }
+
+ private:
+  /// The position of the first variable that the statement defines, and that was not there before it.
+  int first_of(const Stmt& stmt) const {
+    if (!stmt.targets.empty()) return definitions_.position(stmt.targets[0]);
+    int first = definitions_.next_position();
+    for_each_stmt(stmt.body, [&](const Stmt& inner) {
+      for (const Expr& target : inner.targets) {
+        if (definitions_.position(target) > latest_) first = std::min(first, definitions_.position(target));
+      }
+    });
+    return first;
+  }
+
+  Stmt copy_of(const Stmt& stmt) {
+    const int first = first_of(stmt);
+    Substitution kept;
+    for_each_stmt(stmt.body, [&](const Stmt& inner) {
+      for (const Expr& target : inner.targets) {
+        if (definitions_.position(target) < first) kept[target->id] = target;
+      }
+    });
+    return std::move(copy_with_new_names(module_, {stmt}, std::move(kept))[0]);
+  }
+
+  void add(Block block) {
+    for (Stmt& stmt : block) {
+      code_.span = stmt.span;
+      if (stmt.kind == Kind::Parallel) {
+        add_nest(std::move(stmt));
+      } else if (is_loop(stmt)) {
+        add_loop(std::move(stmt));
+      } else {
+        add_plainly(std::move(stmt));
+      }
+    }
+  }
+
+  void add_plainly(Stmt stmt) {
+    for (const Expr& target : stmt.targets) latest_ = std::max(latest_, definitions_.position(target));
+    for (Block* inner : {&stmt.body, &stmt.orelse}) *inner = code_.capture([&] { add(std::move(*inner)); });
+    code_.append(std::move(stmt));
+  }
+
+  void add_loop(Stmt loop) {
+    const int first = first_of(loop);
+    const Effects effects(module_, loop);
+    const bool has_nests = contains(loop.body, Kind::Parallel);
+    if (effects.has_invoke || effects.has_exit || !(has_nests || contains(loop.body, Kind::Allocate)) ||
+        !can_make_arrays_private(loop.body, dependences_, first))
+      return add_plainly(std::move(loop));
+    Expr work = number(0);
+    double steps = 0;
+    for_each_outermost_nest(loop.body, [&](const Stmt& nest) {
+      work = binary(Op::Add, work, estimate_work({&nest, 1}, definitions_, first));
+      ++steps;
+    });
+    remark(module_, loop.span, "Where its steps are small, it is all one kernel.");
+    Stmt whole = copy_of(loop);
+    whole.id = Stmt::kOneKernel;
+    const Expr is_small = binary(Op::LessEqual, work, number(steps * kWorkOfOneGroup));
+    Block by_steps = code_.capture([&] { add_plainly(std::move(loop)); });
+    code_.branch(is_small, {std::move(whole)}, std::move(by_steps));
+  }
+
+  /// The one inner nest, if it only reduces, has the same lengths in each iteration, and follows plain assignments.
+  const Stmt* lone_reduction(const Stmt& nest, int first) const {
+    const auto inner = std::ranges::find_if(nest.body, [](const Stmt& stmt) { return stmt.kind != Kind::Assign; });
+    if (inner == nest.body.end() || inner->kind != Kind::Parallel || any_stmt(inner->body, is_write) ||
+        contains(inner->body, Kind::Allocate) || std::any_of(inner + 1, nest.body.end(), is_any_loop) ||
+        std::ranges::any_of(inner->values, [&](const Expr& length) { return definitions_.varies_from(length, first); }) ||
+        std::ranges::any_of(nest.values, [](const Expr& length) { return contains(length, Node::Kind::Load); }))
+      return nullptr;
+    return &*inner;
+  }
+
+  /// Two-stage reduction: a first nest gives each result several work-items, or several work-groups.
+  void add_in_parts(const Stmt& nest, std::size_t place, const Expr& outer, bool is_by_groups) {
+    const int first = definitions_.position(nest.targets[0]);
+    const Expr length = definitions_.before(nest.body[place].values[1], first);
+    const Expr wanted = cast(DType::Int64, binary(Op::Divide, number(is_by_groups ? kManyItems / 64 : 2 * kManyItems), binary(Op::Max, outer, number(1))));
+    const Expr run = code_.let("run", binary(Op::Max, binary(Op::FloorDivide, length, binary(Op::Min, plus(wanted, integer(1)), integer(512))),
+                                             integer(is_by_groups ? 1 : 8)));
+    const Expr parts = code_.let("parts", over_rounding_up(length, run));
+    Stmt stages[] = {copy_of(nest), copy_of(nest)};
+    const Expr indices[] = {module_.add_variable("part", DType::Int64), module_.add_variable("part", DType::Int64)};
+    const auto totals = [&](int stage) { return outer_totals(stages[stage].body[place].body); };
+    const std::size_t rank = nest.targets.size();
+    const auto by_axis = [&](const Expr& part, const std::vector<Expr>& others) {
+      std::vector<Expr> pairs{part, integer(static_cast<std::int64_t>(rank) + 1)};
+      for (std::size_t axis = 0; axis < rank; ++axis) pairs.insert(pairs.end(), {others[axis], integer(static_cast<std::int64_t>(rank - axis))});
+      return pairs;
+    };
+    Builder starts(module_, nest.span);
+    Builder stores(module_, nest.span);
+    Builder loads(module_, nest.span);
+    for (std::size_t row = 0; row < totals(0).size(); ++row) {
+      const auto [total, op] = totals(0)[row];
+      const Expr handle = module_.add_variable("parts", DType::Int64);
+      const int heap = heap_of(module_, element_of(total));
+      code_.add(Kind::Allocate, by_axis(parts, lengths_of(nest)), heap).targets = {handle};
+      const auto element = [&, &total = total](int stage) {
+        std::vector<Expr> operands = by_axis(indices[stage], stages[stage].targets);
+        operands.insert(operands.begin(), {handle, integer(0)});
+        return load(heap, total->type, std::move(operands));
+      };
+      starts.assign(total, identity_of(op, element_of(total)));
+      stores.store(element(0), total);
+      loads.accumulate(totals(1)[row].first, op, element(1));
+    }
+    stages[1].body[place] = {Kind::Parallel, nest.span, 0, {}, {indices[1]}, {integer(0), parts}, loads.finish()};
+
+    Stmt inner = std::move(stages[0].body[place]);
+    const Expr step = module_.add_variable("step", DType::Int64);
+    const Expr begin = times(indices[0], run);
+    inner.body.insert(inner.body.begin(), {Kind::Assign, nest.span, 0, {}, {inner.targets[0]}, {plus(begin, step)}});
+    inner.targets[0] = step;
+    inner.values[1] = binary(Op::Min, run, minus(length, begin));
+    starts.append(std::move(inner));
+    starts.append(stores.finish());
+    stages[0].body.resize(place);
+    std::ranges::move(starts.finish(), std::back_inserter(stages[0].body));
+    stages[0].targets.insert(stages[0].targets.begin(), indices[0]);
+    stages[0].values.insert(stages[0].values.begin(), {integer(0), parts});
+    stages[0].id = is_by_groups ? Stmt::kByGroups : 0;
+    code_.append({std::move(stages[0]), std::move(stages[1])});
+  }
+
+  void add_nest(Stmt nest) {
+    const int first = definitions_.position(nest.targets[0]);
+    latest_ = std::max(latest_, first);
+    for_each_stmt(nest.body, [&](const Stmt& stmt) {
+      for (const Expr& target : stmt.targets) latest_ = std::max(latest_, definitions_.position(target));
+    });
+    if (!has_parallel_groups_ || !contains(nest.body, Kind::Parallel) || !outer_totals(nest.body).empty()) return code_.append(std::move(nest));
+    const Expr outer = estimate_iterations(nest, definitions_, first);
+    Expr inner = number(0);
+    for_each_outermost_nest(nest.body, [&](const Stmt& each) { inner = binary(Op::Max, inner, estimate_iterations(each, definitions_, first)); });
+    const Orientation orientation = orientation_of(nest.body, nest.targets.back(), definitions_);
+    const bool is_along_columns = orientation == Orientation::Columns;
+
+    Stmt by_groups = copy_of(nest);
+    by_groups.id = Stmt::kByGroups;
+    // Neighbouring work-items should read neighbouring elements, and there must be enough of them.
+    const Expr suits_groups = binary(Op::Or, binary(Op::And, is_at_least(inner, orientation == Orientation::Rows ? 64 : 256), is_below(outer, is_along_columns ? 2048 : orientation == Orientation::Rows ? 1e18 : kManyItems / 2)),
+                                     binary(Op::And, is_at_least(inner, 8), is_below(outer, 1024)));
+    const Stmt* reduction = lone_reduction(nest, first);
+    const Expr is_worth_parts = binary(Op::And, is_at_least(binary(Op::Multiply, outer, inner), 2 * kManyItems),
+                                       is_along_columns ? binary(Op::And, is_below(outer, kManyItems / 2), is_at_least(inner, 256))
+                                                        : binary(Op::And, is_below(outer, 512), is_at_least(inner, 16384)));
+    Block in_parts;
+    if (reduction != nullptr) in_parts = code_.capture([&] { add_in_parts(nest, reduction - nest.body.data(), outer, !is_along_columns); });
+    Block whole = code_.capture([&] { code_.branch(suits_groups, {std::move(by_groups)}, {std::move(nest)}); });
+    const Expr has_parts = in_parts.empty() ? boolean(false) : is_worth_parts;
+    code_.branch(has_parts, std::move(in_parts), std::move(whole));
+  }
+
+  Module& module_;
+  Builder code_;
+  ProgramDependences dependences_;
+  Definitions& definitions_;
+  bool has_parallel_groups_;
+  /// The position of the last variable so far.
+  int latest_ = -1;
+};
+
+}  // namespace
+
+void add_device_forms(Module& module, bool has_parallel_groups) { FormAdder(module, has_parallel_groups).run(); }
+
+}  // namespace pyker::ir

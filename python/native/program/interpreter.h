@@ -1,0 +1,54 @@
+// What one call of a whole function asks of Python: library calls, lists, attributes and its result.
+#pragma once
+
+#include <vector>
+
+#include "jit/program/execution.h"
+#include "python/native/program/objects.h"
+
+namespace pyker::python {
+
+/// While the function runs, Python sees NumPy's arrays on the native device, and pk.ndarrays on any other.
+class PythonInterpreter final : public jit::Interpreter, ObjectMaker {
+ public:
+  /// All outlive it. The caller gets pk.ndarrays if it `gives_device_arrays`.
+  PythonInterpreter(const Reached& reached, std::span<const Value> arguments, const jit::Execution& execution,
+                    std::span<const frontend::ProgramAttribute> attributes, bool gives_device_arrays);
+
+  void call(const abi::HostCall& call, std::int64_t* words, jit::Heap& heap) override;
+
+  /// Once the function has ended, with or without an error.
+  void set_attributes();
+  nb::object result();
+
+ private:
+  struct Attribute {
+    nb::object value;
+    bool is_assigned = false;
+  };
+
+  std::int64_t word_at(int place, abi::DType /*type*/) override { return words_[place]; }
+  nb::object array_at(const abi::ValueForm& form, int place) override;
+  nb::object list_at(const abi::ValueForm& form, int place) override;
+
+  /// Writes the object's words, and moves on past them. With an unexpected type it gives false.
+  bool take(const abi::ValueForm& form, nb::handle object, const abi::HostCall& call, std::int64_t*& words);
+  bool take_array(const abi::ValueForm& form, nb::handle object, const abi::HostCall& call, std::int64_t*& words);
+  runtime::Array array_of(nb::handle object) const;
+  /// An array as the caller is to have it.
+  nb::object exported_array(nb::handle array) const;
+  nb::object exported(nb::object value) const;
+
+  std::span<const Value> arguments_;
+  const jit::Execution& execution_;
+  std::span<const frontend::ProgramAttribute> attribute_names_;
+  bool is_native_;
+  bool gives_device_arrays_;
+  std::vector<Attribute> attributes_;
+  nb::object result_ = nb::none();
+  /// Of the call in hand.
+  const std::int64_t* words_ = nullptr;
+  jit::Heap* heap_ = nullptr;
+};
+
+}  // namespace pyker::python

@@ -1,0 +1,27 @@
+// Answers a whole function's questions about its call, and about the library's functions that it calls.
+#pragma once
+
+#include <memory>
+
+#include "frontend/program/lower_program.h"
+#include "jit/placed_arguments.h"
+#include "python/native/reflect/live_environment.h"
+
+namespace pyker::python {
+
+/// It learns a result's type by calling NumPy on made-up operands. The call's own result is checked against it.
+class LivePrograms final : public frontend::ProgramEnvironment {
+ public:
+  explicit LivePrograms(LiveEnvironment& environment) : environment_(environment) {}
+
+  const abi::LaunchFacts& facts() override;
+  std::optional<std::string> predict(abi::HostCall& call, const std::vector<frontend::SampleWord>& words) override;
+
+ private:
+  LiveEnvironment& environment_;
+  std::unique_ptr<LaunchArguments> arguments_;
+  std::unique_ptr<jit::PlacedArguments> placed_;
+  abi::LaunchFacts facts_;
+};
+
+}  // namespace pyker::python

@@ -1,0 +1,81 @@
+"""The functions that compiled code knows by name, and calls."""
+
+from __future__ import annotations
+
+import importlib
+import operator
+import pkgutil
+import sys
+from collections.abc import Callable
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_OURS = "pyker.numpy"
+_LATE_MODULES = "numpy.fft", "numpy.random", "numpy.lib.stride_tricks"
+
+
+def _name_in_numpy(value: object) -> str | None:
+    name = getattr(value, "__name__", None)
+    if not isinstance(name, str):
+        return None
+    if isinstance(value, ModuleType):
+        return name if name in _LATE_MODULES else None
+    homes = (
+        home
+        for home in ("numpy", "numpy.linalg", *_LATE_MODULES)
+        if home in sys.modules and vars(sys.modules[home]).get(name) is value
+    )
+    return next((f"{home}.{name}" for home in homes), None)
+
+
+def late_library_name(value: object) -> tuple[str, bool] | None:
+    """NumPy's name for a module or function that is not known from the start, and whether it is ours."""
+    if isinstance(value, ModuleType):
+        name = vars(value).get("__name__", "")
+        if f"{name}.".startswith(f"{_OURS}.") and "._" not in name:
+            return name.removeprefix("pyker."), True
+    elif isinstance(value, FunctionType) or type(value).__module__.startswith(_OURS):
+        home = str(value.__module__)
+        if f"{home}.".startswith(f"{_OURS}.") and "._" not in home:
+            return f"{home.removeprefix('pyker.')}.{vars(value).get('__name__') or value.__name__}", True  # type: ignore[attr-defined]
+        if isinstance(value, FunctionType) and value.__globals__.get("__name__") == f"{_OURS}._namespaces":
+            theirs = _name_in_numpy(getattr(value, "__wrapped__", None))
+            return (theirs, True) if theirs else None
+    # No code of the user's may run, so only NumPy's own objects are asked for their names.
+    home = value.__module__ if isinstance(value, FunctionType) else type(value).__module__
+    is_numpys = isinstance(value, ModuleType) or str(home).startswith(("numpy", "_cython", "builtins"))
+    theirs = _name_in_numpy(value) if is_numpys and not isinstance(value, type) else None
+    return (theirs, False) if theirs and theirs.startswith(_LATE_MODULES) else None
+
+
+def is_numpy_generator(value: object) -> bool:
+    return "numpy.random" in sys.modules and isinstance(value, np.random.Generator | np.random.RandomState)
+
+
+def _method(name: str) -> Callable[..., Any]:
+    return lambda holder, *args, **kwargs: getattr(holder, name)(*args, **kwargs)
+
+
+def _store_product(out: Any, left: Any, right: Any) -> None:
+    np.matmul(left, right, out=out)
+
+
+def _store_product_on_device(out: Any, left: Any, right: Any) -> None:
+    out[...] = left @ right
+
+
+def library_object(name: str, is_for_device: bool) -> Any:
+    """The object with that dotted name, from pyker.numpy if it is for an OpenCL device."""
+    module, _, rest = name.partition(".")
+    if name == "pyker.store_product":
+        return _store_product_on_device if is_for_device else _store_product
+    if module == "generator" or (module == "ndarray" and is_for_device):
+        return _method(rest)
+    if module == "ndarray":
+        return getattr(np.ndarray, rest)
+    if module == "numpy":
+        library = importlib.import_module(_OURS) if is_for_device else np
+        return operator.attrgetter(rest)(library) if rest else library
+    return pkgutil.resolve_name(name)

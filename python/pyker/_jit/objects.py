@@ -1,0 +1,52 @@
+"""Makes and changes the Python objects that compiled code hands over."""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pyker._array.ndarray import ndarray
+
+_CONVERSIONS: dict[str, Callable[[object], object]] = {"": lambda value: value, "r": repr, "s": str, "a": ascii}
+
+
+def formatted_field(value: object, specification: str, conversion: str) -> str:
+    return format(_CONVERSIONS[conversion](value), specification)
+
+
+def joined_text(parts: list[object]) -> str:
+    return "".join(map(str, parts))
+
+
+@functools.cache
+def _result_class(fields: tuple[str, ...]) -> Any:
+    return collections.namedtuple("Result", fields)  # noqa: PYI024
+
+
+def named_tuple(fields: list[str], parts: list[object]) -> Any:
+    """As NumPy gives from `eigh` or `qr`."""
+    return _result_class(tuple(fields))(*parts)
+
+
+def with_arrays_changed(value: Any, change: Callable[[Any], Any]) -> Any:
+    """Lists and instances are the function's own, and change in place, so that two names for one stay so."""
+    if isinstance(value, np.ndarray | ndarray):
+        return change(value)
+    if isinstance(value, tuple):
+        return tuple.__new__(type(value), [with_arrays_changed(part, change) for part in value])
+    if isinstance(value, list):
+        value[:] = [with_arrays_changed(item, change) for item in value]
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+        for field in dataclasses.fields(value):
+            object.__setattr__(value, field.name, with_arrays_changed(getattr(value, field.name), change))
+    return value
+
+
+def add_place(error: BaseException, place: str) -> None:
+    """No frame of the user's function is in the traceback. `add_note` came with Python 3.11."""
+    vars(error).setdefault("__notes__", []).append(place.strip("\n"))
