@@ -38,6 +38,9 @@ void simplify(ir::Module& module, const std::vector<ir::Expr>& guards, const abi
   run("simplify_by_ranges", ir::simplify_by_ranges, assumptions);
   run("narrow_floats", ir::narrow_floats);
   run("number_values", ir::number_values);
+  run("assume_checks", ir::assume_checks, assumptions);
+  run("unify_lengths", ir::unify_lengths, assumptions.conditions_that_hold());
+  run("number_values", ir::number_values);
   run("assume_layouts", ir::assume_layouts, assumptions);
 }
 
@@ -57,7 +60,8 @@ void optimise(ir::Module& module, const abi::PassSettings& settings) {
   changes("predicate_masked_loops", ir::predicate_masked_loops);
   // One that a loop no longer carries, or that has no arrays left, may run in parallel.
   for (int pass = 0; pass < kMostPasses; ++pass) {
-    bool has_changed = changes("inline_producers", ir::inline_producers);
+    bool has_changed = changes("hoist_checks", ir::hoist_checks);
+    has_changed = changes("inline_producers", ir::inline_producers) || has_changed;
     has_changed = changes("unroll_tiny_loops", ir::unroll_tiny_loops) || has_changed;
     while (changes("fuse_loops", ir::fuse_loops)) has_changed = true;
     has_changed = changes("contract_arrays", ir::contract_arrays) || has_changed;

@@ -36,7 +36,7 @@ std::int64_t cut_into_groups(const SharedKernel& kernel, const std::int64_t* wor
   }
   if (cut < 0 || threads == 1 || wanted < 2 || lengths[cut] < 2) return 1;
   std::int64_t chunk = parts_of(lengths[cut], wanted);
-  if (cut == rank - 1 && chunk > 2 * kWholeLines) chunk = parts_of(chunk, kWholeLines) * kWholeLines;
+  if (cut == rank - 1 && chunk >= kWholeLines) chunk = parts_of(chunk, kWholeLines) * kWholeLines;
   slots[kernel.chunk_slots[cut]] = chunk;
   return parts_of(lengths[cut], chunk);
 }
@@ -88,7 +88,7 @@ void Execution::perform(std::int64_t number, std::int64_t* words, abi::NativeKer
   work_.attend(LongWork::Clock::now());
   work_.hold_lock();
   switch (call.kind) {
-    case HostCall::Kind::Argument: words[0] = heap_.add_for_good(arguments_.array(call.index), call.index); break;
+    case HostCall::Kind::Argument: words[0] = heap_.add_for_good(arguments_.array(call.index)); break;
     case HostCall::Kind::Launch: launch(call.index, words); break;
     case HostCall::Kind::Fetch: words[0] = fetch(heap_.at(words[0]).array, words[1]); break;
     default:
@@ -138,7 +138,7 @@ void Execution::run_host_code() {
   if (form_.compiled.words > 0) {
     const runtime::Array vector = runtime::Array::allocate(device_, abi::DType::Int64, {form_.compiled.words});
     if (!device_.is_native()) vector.clear_storage();
-    numbers = heap_.add_for_good(vector, -1);
+    numbers = heap_.add_for_good(vector);
   }
   const std::int64_t error_address = reinterpret_cast<std::intptr_t>(&error_);
   for (const std::int64_t input : {heap_.null_address(), error_address, numbers})

@@ -36,10 +36,9 @@ Heap::Handle Heap::publish(Entry& entry) const {
   return reinterpret_cast<std::intptr_t>(&entry) - null_address();
 }
 
-Heap::Handle Heap::add_for_good(runtime::Array array, int argument) {
+Heap::Handle Heap::add_for_good(runtime::Array array) {
   Entry& entry = entries_.emplace_back();
   entry.array = std::move(array);
-  entry.argument = argument;
   return publish(entry);
 }
 

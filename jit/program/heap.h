@@ -21,8 +21,6 @@ class Heap {
     runtime::Array array;
     /// What the embedder keeps in the place of an array.
     std::shared_ptr<void> object;
-    /// The argument that it is, or -1.
-    int argument = -1;
     /// The heap has allocated its storage.
     bool is_own = false;
     std::uint64_t last_seen = 0;
@@ -38,7 +36,7 @@ class Heap {
   }
 
   /// One that is never collected.
-  Handle add_for_good(runtime::Array array, int argument);
+  Handle add_for_good(runtime::Array array);
   Handle add(runtime::Array array);
   Handle add(std::shared_ptr<void> object);
   /// Uninitialised. `live` has the handles that are still needed. Throws OutOfMemory.

@@ -132,7 +132,12 @@ Orientation orientation_of(const Block& body, const Expr& index, const Definitio
   for_each_stmt(body, [&](const Stmt& loop) {
     if (!is_any_loop(loop)) return;
     for_each_node(loop.body, [&](const Expr& node) {
-      for (int axis = 0; node->kind == Node::Kind::Load && axis < rank_of(node); ++axis) {
+      // An element that is the same all through the loop is loaded once.
+      const auto moves = [&](const Expr& place) {
+        return loop.kind == Kind::While || definitions.varies_from(place, definitions.position(loop.targets[0]));
+      };
+      if (node->kind != Node::Kind::Load || std::ranges::none_of(node->operands, moves)) return;
+      for (int axis = 0; axis < rank_of(node); ++axis) {
         const Expr& place = index_of(node, axis);
         if (found == Orientation::Rows || !definitions.depends_on(place, index)) continue;
         found = order_of(node, axis) == 1 && !contains(place, Node::Kind::Load) ? Orientation::Columns : Orientation::Rows;

@@ -35,7 +35,9 @@ void unify_lengths(Module& module, const std::vector<Expr>& guards) {
       return found != replacements.end() ? found->second : node;
     });
   };
-  for (const Expr& guard : guards) {
+  for (Expr guard : guards) {
+    if (is_operation(guard, Op::Not) && is_operation(guard->operands[0], Op::NotEqual))
+      guard = binary(Op::Equal, guard->operands[0]->operands[0], guard->operands[0]->operands[1]);
     if (!is_operation(guard, Op::Equal) || element_of(guard->operands[0]) != DType::Int64) continue;
     const Affine zero = definitions.affine(replaced(guard->operands[0])) - definitions.affine(replaced(guard->operands[1]));
     const auto is_input = [&](const auto& term) { return definitions.atom(term.first)->kind == Node::Kind::Input; };

@@ -148,6 +148,11 @@ class ValueNumbering {
     if (is_operation(node, {Op::Min, Op::Max}) && difference(operands[0], operands[1]) == 0) return operands[0];
     if (is_operation(node, {Op::Equal, Op::NotEqual})) {
       if (const auto gap = difference(operands[0], operands[1])) return boolean((*gap == 0) == (node->op == Op::Equal));
+      // Such as the lengths of two slices from one place on.
+      if (!node->uniform && element_of(operands[0]) == DType::Int64) {
+        const Expr gap = key_of(binary(Op::Subtract, operands[0], operands[1]));
+        if (gap->uniform) return binary(node->op, gap, integer(0));
+      }
     }
     constexpr int kLargestSought = 32;
     if (element_of(node) != DType::Int64 || node->size > kLargestSought) return node;

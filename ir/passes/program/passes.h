@@ -18,6 +18,9 @@ void unify_lengths(Module& module, const std::vector<Expr>& guards);
 /// Finds the arguments that may overlap one which is written, and those whose fastest axis has a unit stride.
 void assume_layouts(Module& module, Assumptions& assumptions);
 
+/// A check of the arguments' lengths and ints that the sample call passes becomes a guard.
+void assume_checks(Module& module, Assumptions& assumptions);
+
 /// A variable that a loop only adds to, or takes an extreme into, gets Accumulates.
 void recognise_reductions(Module& module);
 
@@ -37,6 +40,9 @@ bool predicate_masked_loops(Module& module);
 
 /// Producer-consumer fusion: computes the elements of a new array where they are read, and drops the array.
 bool inline_producers(Module& module);
+
+/// A check that is the same in each iteration goes before its loop, if nothing that can be seen comes before it.
+bool hoist_checks(Module& module);
 
 /// Unrolls the Parallel loops of a few iterations, so that short vectors can become numbers.
 bool unroll_tiny_loops(Module& module);

@@ -86,14 +86,18 @@ PythonInterpreter::PythonInterpreter(const Reached& reached, std::span<const Val
       gives_device_arrays_(gives_device_arrays),
       attributes_(attributes.size()) {}
 
+std::optional<std::size_t> PythonInterpreter::argument_for(const Array& view) const {
+  for (std::size_t index = 0; index < arguments_.size(); ++index) {
+    if (is_same_view(view, execution_.arguments().array(index))) return index;
+  }
+  return std::nullopt;
+}
+
 nb::object PythonInterpreter::array_at(const ValueForm& form, int place) {
   Array view = heap_->view(form, words_ + place);
-  const jit::Heap::Entry& whole = heap_->at(words_[place]);
-  if (whole.argument >= 0 && is_same_view(view, whole.array)) {
-    const Value& given = arguments_[whole.argument];
-    const bool is_in_place = is_native_ ? given.device_array == nullptr && execution_.arguments().is_in_place(whole.argument)
-                                        : given.device_array != nullptr;
-    if (is_in_place) return given.object;
+  if (const std::optional<std::size_t> index = argument_for(view)) {
+    const bool is_numpys = arguments_[*index].device_array == nullptr;
+    if (is_native_ ? is_numpys && execution_.arguments().is_in_place(*index) : !is_numpys) return arguments_[*index].object;
   }
   return is_native_ ? view_of_storage(view) : to_python(std::move(view));
 }
@@ -104,6 +108,9 @@ nb::object PythonInterpreter::list_at(const ValueForm& /*form*/, int place) {
 
 Array PythonInterpreter::array_of(nb::handle object) const {
   if (const Array* on_device = classify_operand(nb::borrow(object)).device_array) return *on_device;
+  for (std::size_t index = 0; index < arguments_.size(); ++index) {
+    if (arguments_[index].object.is(object) && execution_.arguments().array(index).storage) return execution_.arguments().array(index);
+  }
   const runtime::HostArray host = host_array_of(object);
   const runtime::Device& device = execution_.device();
   if (!is_native_ || !host.is_regular()) {
@@ -193,6 +200,8 @@ void PythonInterpreter::call(const HostCall& call, std::int64_t* words, jit::Hea
       try {
         result = call_in(call)();
       } catch (const nb::python_error& error) {
+        // Before Python 3.12, only this makes the exception's instance.
+        error.what();
         bridge().module.attr("add_place")(error.value(), to_str(abi::describe(call.site, {})));
         throw;
       }
@@ -210,9 +219,7 @@ nb::object PythonInterpreter::exported_array(nb::handle object) const {
   const bool is_numpys = PyArray_Check(object.ptr());
   if (is_numpys && !gives_device_arrays_ && storage_under(object) == nullptr) return nb::borrow(object);
   const Array array = array_of(object);
-  for (std::size_t index = 0; index < arguments_.size(); ++index) {
-    if (is_same_view(array, execution_.arguments().array(index))) return arguments_[index].object;
-  }
+  if (const std::optional<std::size_t> index = argument_for(array)) return arguments_[*index].object;
   if (auto original = execution_.arguments().original_of(array)) return owning_numpy_view(std::move(*original));
   if (gives_device_arrays_) return is_numpys ? to_python(array) : nb::borrow(object);
   return is_numpys ? nb::borrow(object) : owning_numpy_view(array.on_host());

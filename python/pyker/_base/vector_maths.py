@@ -47,6 +47,10 @@ def _lanes(numbers: list[int]) -> str:
     return f"<{len(numbers)} x i32> <{', '.join(f'i32 {number}' for number in numbers)}>"
 
 
+def _literal(number: float) -> str:
+    return f"{number:.17e}"
+
+
 class _Definition:
     """The text of one function, and the declarations that it needs."""
 
@@ -92,20 +96,33 @@ class _Definition:
             result = self.let(f"shufflevector {self.type} {result}, {self.type} {wide}, {merged}")
         return result
 
+    def return_unless_any(self, lanes: str, result: str) -> None:
+        is_any = self.call("i1", f"llvm.vector.reduce.or.v{self.lanes}i1", f"<{self.lanes} x i1>", [lanes])
+        self.lines += [f"br i1 {is_any}, label %mend, label %keep", "keep:", f"ret {self.type} {result}", "mend:"]
+
     def mend_beyond(self, limit: float, tested: str, result: str) -> str:
         """Only the lanes beyond the limit change, so that no result depends on its neighbours."""
         mask = f"<{self.lanes} x i1>"
         size = self.call(self.type, f"llvm.fabs.v{self.lanes}f{self.bits}", self.type, [tested])
-        is_beyond = self.let(f"fcmp ogt {self.type} {size}, splat ({self.number} {limit:.17e})")
-        is_any = self.call("i1", f"llvm.vector.reduce.or.v{self.lanes}i1", mask, [is_beyond])
-        self.lines += [
-            f"br i1 {is_any}, label %mend, label %keep",
-            "keep:",
-            f"ret {self.type} {result}",
-            "mend:",
-        ]
+        is_beyond = self.let(f"fcmp ogt {self.type} {size}, splat ({self.number} {_literal(limit)})")
+        self.return_unless_any(is_beyond, result)
         exact = self.let(f"call {self.type} @{self.symbol}.by_lanes({self.parameters})")
         return self.let(f"select {mask} {is_beyond}, {self.type} {exact}, {self.type} {result}")
+
+    def return_plain_hypot(self) -> tuple[str, str]:
+        """Returns the root of the squares if none has left its range. Gives that root, and the lanes that have."""
+        mask, (x, y) = f"<{self.lanes} x i1>", self.arguments
+        squares = [self.let(f"fmul {self.type} {each}, {each}") for each in (x, y)]
+        total = self.let(f"fadd {self.type} {', '.join(squares)}")
+        root = self.call(self.type, f"llvm.sqrt.v{self.lanes}f{self.bits}", self.type, [total])
+        largest = 2.0**96 if self.bits == 32 else 2.0**960
+        is_large = self.let(f"fcmp ugt {self.type} {total}, splat ({self.number} {_literal(largest)})")
+        is_small = self.let(f"fcmp olt {self.type} {total}, splat ({self.number} {_literal(1 / largest)})")
+        nonzero = [self.let(f"fcmp une {self.type} {each}, zeroinitializer") for each in (x, y)]
+        has_underflowed = self.let(f"and {mask} {is_small}, {self.let(f'or {mask} {nonzero[0]}, {nonzero[1]}')}")
+        is_beyond = self.let(f"or {mask} {is_large}, {has_underflowed}")
+        self.return_unless_any(is_beyond, root)
+        return root, is_beyond
 
     @property
     def symbol(self) -> str:
@@ -137,9 +154,13 @@ class Library:
             text = made.take_function(".by_lanes", "noinline cold")
         width = self._bits // made.bits
         kind = "f" if made.bits == 32 else "d"
+        plain = made.return_plain_hypot() if made.name == "hypot" else None
         result = made.by_vectors(
             f"Sleef_{self._prefix}_{made.name}{kind}{width}_{function.accuracy}{self._set}", width
         )
+        if plain:
+            root, is_beyond = plain
+            result = made.let(f"select <{made.lanes} x i1> {is_beyond}, {made.type} {result}, {made.type} {root}")
         if text:
             result = made.mend_beyond(limit, result if function.limits_result else "%x0", result)
         made.lines.append(f"ret {made.type} {result}")

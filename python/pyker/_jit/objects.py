@@ -15,8 +15,8 @@ from pyker._array.ndarray import ndarray
 _CONVERSIONS: dict[str, Callable[[object], object]] = {"": lambda value: value, "r": repr, "s": str, "a": ascii}
 
 
-def formatted_field(value: object, specification: str, conversion: str) -> str:
-    return format(_CONVERSIONS[conversion](value), specification)
+def formatted_field(value: object, specification: str | None, conversion: str) -> str:
+    return format(_CONVERSIONS[conversion](value), specification or "")
 
 
 def joined_text(parts: list[object]) -> str:

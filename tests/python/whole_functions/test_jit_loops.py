@@ -178,5 +178,5 @@ def test_temporaries_take_no_memory_and_dead_arrays_are_freed():
 
     a = pk.asarray(rng.random(1 << 20))
     want = churn.__wrapped__(a.get())
-    with pk.memory_limit(4 * a.nbytes):
+    with pk.memory_limit(a.device, 4 * a.nbytes):
         assert churn(a) == pytest.approx(want)

@@ -29,25 +29,67 @@ class LoopOrderer {
     const Effects effects(module_, nest.body);
     // In lanes, a failed check would keep the iterations just before it from storing.
     may_use_lanes_ = nest.loop.is_prange || !effects.has_check || !effects.has_visible_write;
-    const Expr index = nest.targets.back();
-    const Orientation orientation = orientation_of(nest.body, index, definitions_);
-    const bool has_few_columns = integer_value(nest.values.back()).value_or(kLanes) < kLanes;
+    const bool has_strips = add_in_best_order(std::move(nest), work);
+    return {code_.finish(), has_strips, goes_across_};
+  }
+
+ private:
+  /// Gives whether it has a form that goes through strips of its last axis.
+  bool add_in_best_order(Stmt nest, const Expr& work) {
+    const bool may_lead = may_use_lanes_ && any_stmt(nest.body, is_any_loop);
+    const bool leads = may_lead && !any_stmt(nest.body, [&](const Stmt& inner) { return walks_along_rows(inner); });
+    const Orientation orientation = orientation_of(nest.body, nest.targets.back(), definitions_);
+    const Expr count = minus(nest.values.back(), nest.values.end()[-2]);
     Block strips;
-    if (orientation == Orientation::Columns && may_use_lanes_ && !has_few_columns) {
+    if (leads && orientation == Orientation::Columns && integer_value(count).value_or(kLanes) >= kLanes) {
       Stmt copy = copy_of(nest);
       if (strip_mine(module_, copy, definitions_)) strips = code_.capture([&] { add_nest(std::move(copy), false); });
     }
     const bool has_strips = !strips.empty();
-    const Expr count = minus(nest.values.back(), nest.values.end()[-2]);
     const Expr is_large = binary(Op::And, binary(Op::GreaterEqual, work, real(kLeastWorkForStrips, DType::Float64)),
                                  binary(Op::GreaterEqual, count, integer(4 * kLanes)));
-    const bool goes_across = any_stmt(nest.body, is_any_loop) && should_go_across(nest.body, orientation);
-    Block plain = code_.capture([&] { add_nest(std::move(nest), goes_across); });
+    const bool goes_across = leads && should_go_across(nest.body, orientation);
+    goes_across_ = goes_across_ || goes_across;
+    Block across;
+    if (may_lead && !goes_across && orientation == Orientation::None && lanes_share_loads(nest))
+      across = code_.capture([&] { add_nest(copy_of(nest), true); });
+    Block plain = code_.capture([&] {
+      Block usual = code_.capture([&] { add_nest(std::move(nest), goes_across); });
+      const Expr fills_lanes = across.empty() ? boolean(false) : binary(Op::GreaterEqual, count, integer(kLanes));
+      code_.branch(fills_lanes, std::move(across), std::move(usual));
+    });
     code_.branch(has_strips ? is_large : boolean(false), std::move(strips), std::move(plain));
-    return {code_.finish(), has_strips};
+    return has_strips;
   }
 
- private:
+  /// Whether each iteration reduces the same elements, as in a sum over all pairs. One pass then serves all lanes.
+  /// A float32 sum would lose too much from left to right.
+  bool lanes_share_loads(const Stmt& nest) const {
+    const int first = definitions_.position(nest.targets[0]);
+    const auto is_obstacle = [&](const Stmt& stmt) {
+      if (stmt.kind == Kind::Accumulate) return element_of(stmt.targets[0]) == DType::Float32;
+      if (!is_any_loop(stmt)) return stmt.kind == Kind::Allocate;
+      return stmt.kind == Kind::While || any_stmt(stmt.body, is_write) ||
+             std::ranges::any_of(stmt.values, [&](const Expr& bound) { return definitions_.varies_from(bound, first); });
+    };
+    return integer_value(nest.values.back()).value_or(kLanes) >= kLanes && !any_stmt(nest.body, is_obstacle);
+  }
+
+  /// Whether it is a nest whose last index only steps to neighbours in memory, so that its lanes need no gather.
+  bool walks_along_rows(const Stmt& nest) const {
+    if (nest.kind != Kind::Parallel || integer_value(nest.values.back()).value_or(kLanes) < kLanes) return false;
+    if (any_stmt(nest.body, is_any_loop)) return orientation_of(nest.body, nest.targets.back(), definitions_) == Orientation::Columns;
+    bool steps = false;
+    bool jumps = false;
+    for_each_node(nest.body, [&](const Expr& node) {
+      for (int axis = 0; node->kind == Node::Kind::Load && axis < rank_of(node); ++axis) {
+        if (!definitions_.depends_on(index_of(node, axis), nest.targets.back())) continue;
+        (order_of(node, axis) == 1 ? steps : jumps) = true;
+      }
+    });
+    return steps && !jumps && !contains(nest.body, Kind::Check);
+  }
+
   Stmt copy_of(const Stmt& nest) {
     Substitution kept;
     for (const auto& [total, op] : outer_totals(nest.body)) kept[total->id] = total;
@@ -58,7 +100,7 @@ class LoopOrderer {
 
   /// Whether the lanes should be neighbouring iterations of the nest, rather than of the loops inside it.
   bool should_go_across(const Block& body, Orientation orientation) const {
-    if (!may_use_lanes_ || contains(body, Kind::Allocate)) return false;
+    if (contains(body, Kind::Allocate)) return false;
     const bool inner_loops_vectorise = !any_stmt(body, [](const Stmt& stmt) {
       return is_loop(stmt) || (stmt.kind == Kind::Parallel && contains(stmt.body, Kind::Check));
     });
@@ -69,7 +111,10 @@ class LoopOrderer {
     for (Stmt& stmt : block) {
       code_.span = stmt.span;
       if (stmt.kind == Kind::Parallel) {
-        add_nest(std::move(stmt), false);
+        const bool has_loops = any_stmt(stmt.body, is_any_loop);
+        const Expr work = has_loops ? estimate_work({&stmt, 1}, definitions_, definitions_.position(stmt.targets[0])) : nullptr;
+        has_loops ? void(add_in_best_order(std::move(stmt), work)) : add_nest(std::move(stmt), false);
+        goes_across_ = false;
         continue;
       }
       for (Block* inner : {&stmt.body, &stmt.orelse}) *inner = code_.capture([&] { add(std::move(*inner)); });
@@ -145,6 +190,7 @@ class LoopOrderer {
   Builder code_;
   Definitions& definitions_;
   bool may_use_lanes_ = true;
+  bool goes_across_ = false;
 };
 
 }  // namespace

@@ -9,6 +9,8 @@ struct CpuLoops {
   Block body;
   /// A work-group is quicker for having a long stretch of the last index.
   bool goes_along_columns = false;
+  /// Its SIMD lanes are neighbouring iterations that have loops inside.
+  bool goes_across = false;
 };
 
 /// The nest as Fors, for a box of its indices that has its own `values`. Each For that should run in SIMD lanes,

@@ -276,6 +276,7 @@ class DeviceLowering {
   }
 
   void add(Block block) {
+    if (block.empty()) return;
     const Substitution outer = fetched_;
     for (Stmt& stmt : block) {
       code_.span = stmt.span;

@@ -18,6 +18,9 @@ using Kind = Stmt::Kind;
 using InputKind = abi::Input::Kind;
 using abi::SharedKernel;
 
+/// Where the lanes have loops inside, fewer iterations take as long.
+constexpr std::int64_t kWholeVectors = 16;
+
 /// Keeps the lanes that pay, and tells the vectoriser their totals. The others' Accumulates are left to LLVM.
 void choose_lanes(Module& kernel, Block& block, const Target& target) {
   for (Stmt& loop : block) {
@@ -97,23 +100,29 @@ class NativeLowering {
     return host_.word_at(plus(times(group, integer(static_cast<std::int64_t>(rows))), integer(static_cast<std::int64_t>(row))));
   }
 
-  /// One work-group's part of the nest.
-  Block add_group(Stmt nest, const std::vector<Expr>& chunks, const Expr& work, SharedKernel& shared) {
+  /// One work-group's part of the nest. Sets the `unit` in which the chunk of the last axis counts.
+  Block add_group(Stmt nest, const std::vector<Expr>& chunks, const Expr& work, SharedKernel& shared, Expr& unit) {
+    const Expr unknown_unit = module_.add_variable("unit", DType::Int64);
+    unit = integer(1);
     const auto totals = outer_totals(nest.body);
     const Expr group = work_item(Query::GlobalId, 0);
-    return code_.capture([&] {
+    Block body = code_.capture([&] {
       for (std::size_t axis = 0; axis < chunks.size(); ++axis) {
         if (!chunks[axis]) continue;
         Expr& length = nest.values[2 * axis + 1];
-        const Expr begin = nest.values[2 * axis] = code_.let("begin", times(group, chunks[axis]));
-        length = code_.let("end", select(binary(Op::Equal, chunks[axis], integer(0)), length, binary(Op::Min, plus(begin, chunks[axis]), length)));
+        const Expr chunk = axis + 1 == chunks.size() ? times(chunks[axis], unknown_unit) : chunks[axis];
+        const Expr begin = nest.values[2 * axis] = code_.let("begin", times(group, chunk));
+        length = code_.let("end", select(binary(Op::Equal, chunks[axis], integer(0)), length, binary(Op::Min, plus(begin, chunk), length)));
       }
       for (const auto& [total, op] : totals) code_.assign(total, identity_of(op, element_of(total)));
       CpuLoops loops = order_loops_for_cpu(module_, std::move(nest), work, dependences_.definitions);
       if (loops.goes_along_columns) shared.groups_per_thread = 2;
+      if (loops.goes_across) unit = integer(kWholeVectors);
       code_.append(std::move(loops.body));
       for (std::size_t row = 0; row < totals.size(); ++row) code_.store(partial(group, totals.size(), row), to_word(totals[row].first));
     });
+    rewrite_values(body, [&](const Expr& value) { return substitute(value, {{unknown_unit->id, unit}}); });
+    return body;
   }
 
   void mark_exclusive(Outliner& outliner, const Effects& effects) const {
@@ -194,7 +203,8 @@ class NativeLowering {
       return lengths.size() > 1 && integer_value(length).value_or(5) <= 4 ? nullptr : code_.let("chunk", integer(0));
     });
     SharedKernel shared{.partials = static_cast<int>(totals.size())};
-    Block body = add_group(std::move(nest), chunks, work, shared);
+    Expr unit;
+    Block body = add_group(std::move(nest), chunks, work, shared, unit);
     widen_sums(module_, body);
 
     const Effects effects(module_, body);
@@ -212,6 +222,7 @@ class NativeLowering {
     code_.span = span;
     std::vector<Expr> words{integer(1), cast(DType::Int64, work)};
     words.insert(words.end(), lengths.begin(), lengths.end());
+    if (integer_value(unit) != 1) words.back() = over_rounding_up(binary(Op::Max, words.back(), integer(0)), unit);
     const auto first_slot = static_cast<int>(words.size());
     shared.chunk_slots.assign(chunks.size(), -1);
     for (const abi::Parameter& parameter : printed.parameters) {

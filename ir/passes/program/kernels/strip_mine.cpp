@@ -16,7 +16,9 @@ namespace {
 using Kind = Stmt::Kind;
 
 /// Long enough for the processor to prefetch, and short enough for the totals to stay in its first cache.
-constexpr std::int64_t kStripLength = 1024;
+constexpr std::int64_t kStripLength = 2048;
+constexpr std::int64_t kJammed = 8;
+constexpr int kMostJammedCost = 12;
 
 bool has_loop(const Stmt& stmt) { return is_any_loop(stmt) || any_stmt(stmt.body, is_any_loop) || any_stmt(stmt.orelse, is_any_loop); }
 
@@ -52,6 +54,42 @@ class StripMiner {
 
  private:
   bool is_shared(const Expr& value) const { return !contains(value, Node::Kind::Load) && !definitions_.depends_on(value, index_); }
+
+  /// Unroll and jam: a few iterations of the loop go through the strip together. So each total is loaded and stored
+  /// less often, and the processor fetches several rows at once.
+  void add_loop(Stmt loop) {
+    const bool is_simple = loop.kind == Kind::For && integer_value(loop.values[2]) == 1 && !loop.body.empty() &&
+                           loop.body.back().kind == Kind::Parallel && cost_of(loop.body) <= kMostJammedCost &&
+                           std::all_of(loop.body.begin(), loop.body.end() - 1, [](const Stmt& stmt) { return stmt.kind == Kind::Assign; });
+    if (!is_simple || contains(loop.body, Kind::Check)) {
+      if (loop.kind == Kind::For && loop.body.size() == 1 && loop.body[0].kind == Kind::For) {
+        Stmt inner = std::move(loop.body[0]);
+        loop.body = code_.capture([&] { add_loop(std::move(inner)); });
+      }
+      return code_.append(std::move(loop));
+    }
+    const Expr count = binary(Op::Max, minus(loop.values[1], loop.values[0]), integer(0));
+    const Expr middle = code_.let("middle", plus(loop.values[0], times(over(count, integer(kJammed)), integer(kJammed))));
+    const Expr first = module_.add_variable("first", DType::Int64);
+    const Expr lane = module_.add_variable("lane", DType::Int64);
+    code_.for_loop(first, loop.values[0], middle, integer(kJammed), code_.capture([&] {
+      Block together;
+      for (std::int64_t step = 0; step < kJammed; ++step) {
+        Substitution names{{loop.targets[0]->id, plus(first, integer(step))}};
+        for (const int total : outer_totals_) names[total] = variable(total, module_.variables[total].type);
+        Block copy = copy_with_new_names(module_, loop.body, std::move(names));
+        Stmt nest = std::move(copy.back());
+        copy.pop_back();
+        code_.append(std::move(copy));
+        rewrite_values(nest.body, [&](const Expr& value) { return substitute(value, {{nest.targets[0]->id, lane}}); });
+        std::ranges::move(nest.body, std::back_inserter(together));
+      }
+      code_.parallel({lane}, {count_}, std::move(together));
+    })).loop = {1, true};
+    loop.values[0] = middle;
+    code_.append(std::move(loop));
+  }
+
   bool is_shared_assignment(const Stmt& stmt) const {
     return stmt.kind == Kind::Assign && definitions_.value_of(stmt.targets[0]) && is_shared(stmt.values[0]);
   }
@@ -75,7 +113,8 @@ class StripMiner {
         for (const int id : *ids) {
           if (!assigned_.contains(id) || arrays_.contains(id)) continue;
           const Expr& value = definitions_.value_of(variable(id, module_.variables[id].type));
-          if (!value) arrays_[id] = module_.add_variable(module_.variables[id].name, DType::Int64);
+          if (!value || definitions_.varies_from(value, definitions_.position(index_) + 1))
+            arrays_[id] = module_.add_variable(module_.variables[id].name, DType::Int64);
         }
       }
       for (const Stmt& stmt : run) {
@@ -122,7 +161,8 @@ class StripMiner {
         block, [&](std::span<Stmt> run) { add_run(run); },
         [&](Stmt& stmt) {
           for (Block* inner : {&stmt.body, &stmt.orelse}) *inner = code_.capture([&] { add(std::move(*inner)); });
-          stmt.kind == Kind::Parallel ? code_.append(as_serial_loops(module_, std::move(stmt))) : code_.append(std::move(stmt));
+          if (stmt.kind == Kind::Parallel) stmt = Stmt(std::move(as_serial_loops(module_, std::move(stmt))[0]));
+          add_loop(std::move(stmt));
         });
   }
 
