@@ -58,7 +58,10 @@ class Binder {
       for (const int operand : step.operands) append({operand});
       append(step.function);
     }
+    const std::span<const int> results(program.results.data(), outs.size() > 1 ? program.results.size() : 0);
+    for (const int step : results) append({step});
     if (!describes) return;
+    kernel.results.assign(results.begin(), results.end());
     kernel.loops = loops.name;
     kernel.steps.assign(program.steps.begin(), program.steps.end());
   }

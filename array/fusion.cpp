@@ -65,6 +65,19 @@ class Fuser {
     return std::move(program_);
   }
 
+  /// If the last does not fit, `results` lacks it, and the program is of no further use.
+  Program run(std::span<const StoragePtr> storages) {
+    for (const StoragePtr& storage : storages) {
+      const Node& node = *node_of(storage);
+      const int step = cast(add_operation(node.expression, node.expression.operands), node.layout.dtype);
+      parameters_ += parameters_for({.layout = node.layout});
+      if (is_full() && !program_.results.empty()) break;
+      program_.results.push_back(step);
+      record({storage.get(), node.layout, {}, step});
+    }
+    return std::move(program_);
+  }
+
  private:
   struct Visit {
     const runtime::Storage* storage;
@@ -73,16 +86,37 @@ class Fuser {
     int step;
   };
 
+  /// A list, for each step, of the steps whose last operand it is.
+  struct Links {
+    int last_user;
+    int earlier_user;
+  };
+
+  /// Only a step with operands can come twice, and its twin is among the users of its last operand.
   int add(FusedStep step) {
-    const auto found = std::ranges::find(program_.steps, step);
-    if (found != program_.steps.end()) return static_cast<int>(found - program_.steps.begin());
+    const int added = static_cast<int>(program_.steps.size());
+    int earlier_user = -1;
+    if (!step.operands.empty()) {
+      int& last_user = links_[step.operands.back()].last_user;
+      for (int user = last_user; user >= 0; user = links_[user].earlier_user) {
+        if (program_.steps[user] == step) return user;
+      }
+      earlier_user = std::exchange(last_user, added);
+    }
+    links_.push_back({-1, earlier_user});
     program_.steps.push_back(std::move(step));
-    return static_cast<int>(program_.steps.size()) - 1;
+    return added;
   }
 
   int add_input(const Operand& operand) {
+    parameters_ += parameters_for(operand);
     program_.inputs.push_back(operand);
     return static_cast<int>(program_.inputs.size()) - 1;
+  }
+
+  void record(Visit visit) {
+    visited_.push_back(visit.storage);
+    visits_.push_back(std::move(visit));
   }
 
   int cast(int step, DType dtype) {
@@ -106,12 +140,21 @@ class Fuser {
     if (operand.kind == Operand::Kind::Number)
       return add({FusedStep::Kind::Number, operand.layout.dtype, add_input(operand)});
     if (operand.kind == Operand::Kind::Position) return add_read(operand, index);
-    for (const Visit& visit : visits_) {
-      if (visit.storage == operand.storage.get() && visit.index == index &&
-          runtime::same_elements(visit.view, operand.layout))
-        return visit.step;
+    for (std::size_t place = visited_.size(); place-- > 0;) {
+      if (visited_[place] != operand.storage.get()) continue;
+      const Visit& visit = visits_[place];
+      if (visit.index == index && runtime::same_elements(visit.view, operand.layout)) return visit.step;
     }
     Node* node = node_of(operand.storage);
+    if (const auto whole = node != nullptr ? node->elements_around(operand.layout) : std::nullopt) {
+      const int elements = add_operand({operand.kind, whole->dtype, operand.storage, *whole}, index);
+      const bool is_real = whole->offset == operand.layout.offset;
+      return add({FusedStep::Kind::Call,
+                  operand.layout.dtype,
+                  -1,
+                  is_real ? kRealPart : kImaginaryPart,
+                  {elements}});
+    }
     std::optional<Operands> seen;
     const Operands* operands =
         node != nullptr && is_worth_fusing(*node) ? &node->expression.operands : nullptr;
@@ -122,7 +165,7 @@ class Fuser {
     if (operands != nullptr) program_.fused.push_back(operand.storage);
     const int step =
         operands != nullptr ? add_operation(node->expression, *operands, index) : add_read(operand, index);
-    visits_.push_back({operand.storage.get(), operand.layout, index, step});
+    record({operand.storage.get(), operand.layout, index, step});
     return step;
   }
 
@@ -135,19 +178,28 @@ class Fuser {
     return add({kind, operand.layout.dtype, add_input(operand), {}, index.value_or(Steps())});
   }
 
+  /// Views that are pushed down can make a program far larger than its graph.
+  bool is_full() const {
+    constexpr std::size_t kMostSteps = 1024;
+    return program_.steps.size() > kMostSteps || parameters_ > most_parameters(settings_.device());
+  }
+
   bool is_worth_fusing(const Node& node) const {
-    constexpr std::size_t kMostSteps = 160;
-    constexpr std::size_t kMostInputs = 64;
     const Settings& own = node.expression.settings;
     if (&own.device() != &settings_.device() || own.fastmath != settings_.fastmath) return false;
-    if (program_.steps.size() > kMostSteps || program_.inputs.size() > kMostInputs) return false;
+    if (is_full()) return false;
     // What one kernel has needed already is likely to be needed again.
     return node.is_formula || node.is_copy() || !node.was_fused;
   }
 
   const Settings& settings_;
   Program program_;
-  SmallVector<Visit, 8> visits_;
+  int parameters_ = 0;
+  /// For each step.
+  SmallVector<Links, 32> links_;
+  SmallVector<Visit, 16> visits_;
+  /// Their storages, packed for the search.
+  SmallVector<const runtime::Storage*, 16> visited_;
 };
 
 /// By how many elements along each axis `view` is moved from `first`, if it is only a few.
@@ -223,6 +275,13 @@ void Program::note_use() const {
 
 Program fuse(const Expression& expression, DType dtype) {
   return Fuser(expression.settings).run(expression, dtype);
+}
+
+Program fuse_together(std::span<const StoragePtr> storages) {
+  const Settings& settings = node_of(storages.front())->expression.settings;
+  Program program = Fuser(settings).run(storages);
+  const std::size_t taken = program.results.size();
+  return taken == storages.size() ? std::move(program) : Fuser(settings).run(storages.first(taken));
 }
 
 void join_shifted_views(Program& program) {

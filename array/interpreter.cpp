@@ -156,6 +156,10 @@ class Interpreter {
       }
       case FusedStep::Kind::Call: break;
     }
+    if (step.function == kRealPart || step.function == kImaginaryPart) {
+      const Elements whole = values_[step.operands[0]];
+      return Elements{whole.start + (step.function == kRealPart ? 0 : abi::size_of(step.dtype)), whole.step};
+    }
     return apply(step, target ? *target : allocate(step.dtype, count_));
   }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 #include "array/fold.h"
@@ -25,6 +26,17 @@ struct InnerLoop {
 /// The program that the array core runs in sets it before any use. `result` is as Expression's.
 inline InnerLoop (*find_inner_loop)(std::string_view function, std::span<const DType> inputs, int result,
                                     DType output) = nullptr;
+
+/// The two may overlap.
+inline void copy_element(DType dtype, const std::byte* source, std::byte* target) {
+  switch (abi::size_of(dtype)) {
+    case 1: std::memmove(target, source, 1); break;
+    case 2: std::memmove(target, source, 2); break;
+    case 4: std::memmove(target, source, 4); break;
+    case 8: std::memmove(target, source, 8); break;
+    default: std::memmove(target, source, 16);
+  }
+}
 
 /// Whether NumPy may do the work of that device in its memory. The private variable PYKER_TUNE forbids it.
 bool may_use_numpy(const runtime::Device& device);

@@ -4,6 +4,7 @@
 #include <deque>
 #include <mutex>
 
+#include "array/materialise.h"
 #include "array/store.h"
 #include "runtime/embedder.h"
 #include "runtime/host_array.h"
@@ -12,8 +13,8 @@
 namespace pyker::array {
 namespace {
 
-// With more operations, a kernel would save little memory traffic, and have too many parameters.
-constexpr int kMostNodes = 40;
+// With more operations, a kernel would save next to no memory traffic, and take long to build.
+constexpr int kMostOperations = 256;
 
 std::recursive_timed_mutex& evaluation_mutex() {
   static std::recursive_timed_mutex& mutex = []() -> auto& {
@@ -31,48 +32,67 @@ bool wait_a_while_for_evaluation() {
   return evaluation_mutex().try_lock_until(std::chrono::system_clock::now() + runtime::kInterruptInterval);
 }
 
-/// Each lazy storage that the expression depends on, after those that it depends on in turn.
-void gather_lazy(const Expression& expression, SmallVector<const StoragePtr*, 16>& found) {
-  for (const Operand& operand : expression.operands) {
-    const Node* node = node_of(operand.storage);
-    const auto is_it = [&](const StoragePtr* other) { return *other == operand.storage; };
-    if (node == nullptr || std::ranges::any_of(found, is_it)) continue;
-    gather_lazy(node->expression, found);
-    found.push_back(&operand.storage);
-  }
+GraphSize exact_size(const Expression& expression) {
+  Subgraph graph;
+  graph.add_operands_of(expression);
+  GraphSize size{static_cast<int>(graph.members.size()) + 1};
+  SmallVector<const Operand*, 16> views;
+  const auto count = [&](const Expression& each) {
+    for (const Operand& operand : each.operands) {
+      if (node_of(operand.storage) != nullptr) continue;
+      const auto is_it = [&](const Operand* other) {
+        return other->storage == operand.storage && runtime::same_elements(other->layout, operand.layout);
+      };
+      if (operand.storage && std::ranges::any_of(views, is_it)) continue;
+      if (operand.storage) views.push_back(&operand);
+      size.parameters += parameters_for(operand);
+    }
+  };
+  count(expression);
+  for (const Subgraph::Member& member : graph.members) count(member.node->expression);
+  return size;
 }
 
-int exact_weight(const Expression& expression) {
-  SmallVector<const StoragePtr*, 16> lazy;
-  gather_lazy(expression, lazy);
-  return static_cast<int>(lazy.size()) + 1;
+/// Whether `copies` times that size would suit one kernel.
+bool fits(GraphSize size, const Expression& expression, int copies = 1) {
+  return copies * size.operations <= kMostOperations &&
+         copies * size.parameters <= most_parameters(expression.settings.device());
 }
 
 /// Cuts at the arrays that have names, if that is enough: then a loop is cut at the same place in each
 /// iteration, and meets the same kernel again.
 void cut_graph(const Expression& expression) {
-  SmallVector<const StoragePtr*, 16> lazy;
-  gather_lazy(expression, lazy);
-  std::vector<StoragePtr> named;
-  for (const StoragePtr* storage : lazy) {
-    const bool is_operand = std::ranges::count(expression.operands, *storage, &Operand::storage) > 0;
-    if (!is_operand && node_of(*storage)->is_held()) named.push_back(*storage);
+  Subgraph graph;
+  graph.add_operands_of(expression);
+  std::vector<StoragePtr> cut;
+  for (const auto& [node, uses] : graph.members) {
+    if (!node->is_held()) continue;
+    StoragePtr storage = node->owner.lock();
+    if (std::ranges::count(expression.operands, storage, &Operand::storage) == 0)
+      cut.push_back(std::move(storage));
   }
-  for (const StoragePtr& storage : named) storage->materialise();
-  if (exact_weight(expression) <= kMostNodes / 2) return;
+  materialise(cut);
+  if (fits(exact_size(expression), expression, 2)) return;
+  cut.clear();
   for (const Operand& operand : expression.operands) {
-    if (operand.storage) operand.storage->materialise();
+    if (operand.storage) cut.push_back(operand.storage);
   }
+  materialise(cut);
 }
 
-int bounded_weight(const Expression& expression) {
-  int weight = 1;
+GraphSize bounded_size(const Expression& expression) {
+  GraphSize size;
   for (const Operand& operand : expression.operands) {
-    if (const Node* node = node_of(operand.storage)) weight += node->weight;
+    const Node* node = node_of(operand.storage);
+    size.operations += node != nullptr ? node->size.operations : 0;
+    size.parameters += node != nullptr ? node->size.parameters : parameters_for(operand);
   }
-  if (weight <= kMostNodes) return weight;
-  if (exact_weight(expression) > kMostNodes) cut_graph(expression);
-  return exact_weight(expression);
+  if (fits(size, expression)) return size;
+  // The sum counts a shared term once for each use.
+  size = exact_size(expression);
+  if (fits(size, expression)) return size;
+  cut_graph(expression);
+  return exact_size(expression);
 }
 
 /// Whether expressions read it so many times over that storing it is cheaper.
@@ -83,9 +103,11 @@ bool is_read_repeatedly(Node& node, const Operand& operand, std::int64_t reads) 
   if (node.is_formula) return false;
   if (reads > kFewElements && reads > 4 * node.layout.size()) return true;
   if (operand.kind == Operand::Kind::View) {
-    const auto is_it = [&](const Layout& other) { return runtime::same_elements(operand.layout, other); };
+    const std::optional<Layout> whole = node.elements_around(operand.layout);
+    const Layout& view = whole ? *whole : operand.layout;
+    const auto is_it = [&](const Layout& other) { return runtime::same_elements(view, other); };
     if (std::ranges::any_of(node.views, is_it)) return false;
-    node.views.push_back(operand.layout);
+    node.views.push_back(view);
   }
   node.elements_read += std::min(reads, node.layout.size());
   return node.views.size() > kMostViews || 2 * node.elements_read > 3 * node.layout.size();
@@ -95,38 +117,89 @@ bool is_read_repeatedly(Node& node, const Operand& operand, std::int64_t reads) 
 /// that outlasts a few allocations is materialised, so that a list of them cannot fill the device.
 class MemoryPressureList {
  public:
-  void note(const std::shared_ptr<Node>& node, std::int64_t bytes) {
-    constexpr std::int64_t kNegligibleBytes = 4 << 10;
-    while (!nodes_.empty() && nodes_.back().node.expired()) nodes_.pop_back();
-    if (node->kept_bytes > 4 * bytes + kNegligibleBytes)
-      nodes_.push_back({node, runtime::Storage::allocations()});
+  static MemoryPressureList& instance() {
+    static MemoryPressureList& list = *new MemoryPressureList;
+    return list;
   }
 
-  void materialise_old() {
+  /// With no `release`, the storage is materialised.
+  void note(const StoragePtr& storage, std::function<void()> release = {}) {
+    const auto is_over = [](const Entry& entry) { return entry.storage.expired(); };
+    while (!entries_.empty() && is_over(entries_.back())) entries_.pop_back();
+    if (entries_.size() > next_sweep_) {
+      std::erase_if(entries_, is_over);
+      next_sweep_ = 2 * entries_.size() + kFirstSweep;
+    }
+    entries_.push_back({storage, std::move(release), runtime::Storage::allocations()});
+  }
+
+  void release_old() {
     constexpr std::uint64_t kMostAllocations = 4;
     const std::uint64_t now = runtime::Storage::allocations();
-    while (!nodes_.empty() &&
-           (nodes_.front().node.expired() || nodes_.front().born + kMostAllocations < now)) {
-      const std::shared_ptr<Node> node = nodes_.front().node.lock();
-      nodes_.pop_front();
-      if (node && node->is_held()) node->run();
+    while (!entries_.empty() &&
+           (entries_.front().storage.expired() || entries_.front().born + kMostAllocations < now)) {
+      const Entry entry = std::move(entries_.front());
+      entries_.pop_front();
+      if (entry.storage.expired()) continue;
+      if (entry.release) {
+        entry.release();
+      } else if (const Node* node = node_of(entry.storage.lock()); node != nullptr && node->is_held()) {
+        materialise(std::array{entry.storage.lock()});
+      }
     }
   }
 
  private:
   struct Entry {
-    std::weak_ptr<Node> node;
+    std::weak_ptr<runtime::Storage> storage;
+    std::function<void()> release;
     std::uint64_t born = 0;
   };
 
-  std::deque<Entry> nodes_;
+  static constexpr std::size_t kFirstSweep = 1024;
+
+  std::deque<Entry> entries_;
+  std::size_t next_sweep_ = kFirstSweep;
 };
+
+/// The operand that a lazy copy of all of it stands for, or else itself.
+const Operand& source_of(const Operand& operand) {
+  const Node* node = node_of(operand.storage);
+  if (node == nullptr || !node->is_copy() || !runtime::same_elements(operand.layout, node->layout))
+    return operand;
+  const Operand& source = node->expression.operands.front();
+  const DType dtype = node->layout.dtype;
+  const bool is_plain =
+      source.kind == operand.kind && source.layout.dtype == dtype && source.taken_as == dtype;
+  return is_plain ? source_of(source) : operand;
+}
+
+/// It gives up after `budget` operands.
+bool are_equal(const Operand& one, const Operand& other, int& budget) {
+  const Operand& first = source_of(one);
+  const Operand& second = source_of(other);
+  if (--budget < 0 || first.kind != second.kind || !runtime::same_elements(first.layout, second.layout))
+    return false;
+  if (first.storage == second.storage)
+    return first.real == second.real && first.imaginary == second.imaginary;
+  const Node* left = node_of(first.storage);
+  const Node* right = node_of(second.storage);
+  if (left == nullptr || right == nullptr || !runtime::same_elements(left->layout, right->layout))
+    return false;
+  const Expression& a = left->expression;
+  const Expression& b = right->expression;
+  return a.function == b.function && a.result == b.result && a.settings.devices == b.settings.devices &&
+         a.settings.fastmath == b.settings.fastmath &&
+         std::ranges::equal(a.operands, b.operands, [&](const Operand& x, const Operand& y) {
+           return x.taken_as == y.taken_as && are_equal(x, y, budget);
+         });
+}
 
 void gather_held_readers(const runtime::Storage& storage, std::vector<const Node*>& seen,
                          std::vector<StoragePtr>& held) {
   for (const std::weak_ptr<runtime::LazyValue>& reader : storage.readers()) {
     const auto* node = static_cast<const Node*>(reader.lock().get());
-    if (node == nullptr || node->owner.expired()) continue;
+    if (node == nullptr || node_of(node->owner.lock()) != node) continue;
     if (node->uses_by_nodes() > 0) {
       if (std::ranges::count(seen, node) > 0) continue;
       seen.push_back(node);
@@ -141,6 +214,16 @@ void gather_held_readers(const runtime::Storage& storage, std::vector<const Node
 
 }  // namespace
 
+int parameters_for(const Operand& operand) {
+  if (operand.kind == Operand::Kind::Number) return abi::is_complex(operand.layout.dtype) ? 2 : 1;
+  return 2 + operand.layout.rank();
+}
+
+int most_parameters(const runtime::Device& device) {
+  constexpr int kForLoops = 16;
+  return static_cast<int>(std::clamp<std::int64_t>(device.max_parameter_bytes, 1024, 4096) / 8) - kForLoops;
+}
+
 Node::Node(Expression&& value, Layout dense) : expression(std::move(value)), layout(std::move(dense)) {
   for (const Operand& operand : expression.operands) {
     Node* node = node_of(operand.storage);
@@ -152,7 +235,7 @@ Node::Node(Expression&& value, Layout dense) : expression(std::move(value)), lay
   }
   // Any more, and it would be worth storing.
   constexpr int kLongestFormula = 6;
-  is_formula = is_formula && exact_weight(expression) <= kLongestFormula;
+  is_formula = is_formula && exact_size(expression).operations <= kLongestFormula;
 }
 
 Node::~Node() {
@@ -161,19 +244,62 @@ Node::~Node() {
   }
 }
 
+std::optional<Layout> Node::elements_around(const Layout& parts) const {
+  const int bytes = abi::size_of(layout.dtype);
+  if (!abi::is_complex(layout.dtype) || parts.dtype != abi::part_of(layout.dtype) ||
+      std::ranges::any_of(parts.strides, [&](std::int64_t stride) { return stride % bytes != 0; }))
+    return std::nullopt;
+  return Layout{layout.dtype, parts.offset - parts.offset % bytes, parts.shape, parts.strides};
+}
+
+void Node::redefine(Expression&& equal) {
+  const Expression old = std::exchange(expression, std::move(equal));
+  for (const Operand& operand : old.operands) {
+    if (Node* node = node_of(operand.storage)) --node->uses_;
+  }
+}
+
 void Node::run() {
   const Evaluation evaluation;
   const StoragePtr storage = owner.lock();
-  if (node_of(storage) == this) storage->fulfil(*compute(expression, layout).storage);
+  if (node_of(storage) == this) materialise_with_siblings({&storage, 1});
 }
 
 void Node::run_before_write() {
   const Evaluation evaluation;
+  if (owner.expired() || is_being_assigned) return;
   // A temporary is better fused into the arrays that need it, and then it is gone.
-  if (!is_held() && !owner.expired()) {
-    for (const StoragePtr& reader : held_readers(*owner.lock())) reader->materialise();
+  if (!is_held()) {
+    std::vector<StoragePtr> readers = held_readers(*owner.lock());
+    const bool is_spared = std::erase_if(readers, [](const StoragePtr& reader) {
+                             return node_of(reader)->is_being_assigned;
+                           }) > 0;
+    materialise(readers);
+    if (is_spared) return;
   }
-  run();
+  if (const StoragePtr storage = owner.lock(); node_of(storage) == this) materialise({&storage, 1});
+}
+
+Subgraph::Subgraph() {
+  static std::uint64_t last_id = 0;
+  id_ = ++last_id;
+}
+
+void Subgraph::add(Node& node) {
+  if (contains(node)) return;
+  add_operands_of(node.expression);
+  node.subgraph_ = id_;
+  node.place_ = static_cast<int>(members.size());
+  members.push_back({&node});
+}
+
+void Subgraph::add_operands_of(const Expression& expression) {
+  for (const Operand& operand : expression.operands) {
+    Node* node = node_of(operand.storage);
+    if (node == nullptr) continue;
+    add(*node);
+    ++members[node->place_].uses;
+  }
 }
 
 Node* node_of(const StoragePtr& storage) {
@@ -184,7 +310,7 @@ void materialise_costly_operands(const Expression& expression) {
   for (const Operand& operand : expression.operands) {
     Node* node = node_of(operand.storage);
     if (node != nullptr && is_read_repeatedly(*node, operand, Layout{.shape = expression.shape}.size()))
-      operand.storage->materialise();
+      materialise({&operand.storage, 1});
   }
 }
 
@@ -197,12 +323,12 @@ Array defer(Expression&& expression, Layout layout) {
     const Evaluation evaluation;
     return compute(expression, layout);
   }
-  static MemoryPressureList& pressure = *new MemoryPressureList;
-  pressure.materialise_old();
+  MemoryPressureList& pressure = MemoryPressureList::instance();
+  pressure.release_old();
   materialise_costly_operands(expression);
-  const int weight = bounded_weight(expression);
+  const GraphSize size = bounded_size(expression);
   const auto node = std::make_shared<Node>(std::move(expression), layout);
-  node->weight = weight;
+  node->size = size;
   const std::int64_t bytes = layout.extent().end;
   Array result{std::make_shared<runtime::Storage>(node->expression.settings.device(), bytes, node),
                std::move(layout)};
@@ -210,7 +336,8 @@ Array defer(Expression&& expression, Layout layout) {
   for (const Operand& operand : node->expression.operands) {
     if (operand.storage) operand.storage->add_reader(node);
   }
-  pressure.note(node, bytes);
+  constexpr std::int64_t kNegligibleBytes = 4 << 10;
+  if (node->kept_bytes > 4 * bytes + kNegligibleBytes) pressure.note(result.storage);
   return result;
 }
 
@@ -219,6 +346,21 @@ std::vector<StoragePtr> held_readers(const runtime::Storage& storage) {
   std::vector<StoragePtr> held;
   gather_held_readers(storage, seen, held);
   return held;
+}
+
+void release_when_old(const StoragePtr& storage, std::function<void()> release) {
+  MemoryPressureList::instance().note(storage, std::move(release));
+}
+
+Array original_of(const Array& array) {
+  const Operand given = Operand::of(array);
+  const Operand& found = source_of(given);
+  return {found.storage, found.layout, true};
+}
+
+bool have_same_values(const Array& first, const Array& second) {
+  int budget = 4 * kMostOperations;
+  return are_equal(Operand::of(first), Operand::of(second), budget);
 }
 
 void replace_contents(const StoragePtr& storage, const StoragePtr& fresh) {

@@ -5,14 +5,28 @@
 // threads from evaluating while a build or a wait has released that lock.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "array/expression.h"
 
 namespace pyker::array {
 
-class Node final : public runtime::LazyValue {
+/// What the kernel for an expression would hold.
+struct GraphSize {
+  int operations = 1;
+  /// Of 8 bytes each.
+  int parameters = 0;
+};
+
+/// How many parameters a kernel may take for one operand.
+int parameters_for(const Operand& operand);
+/// How many the inputs and the results of one kernel may have together.
+int most_parameters(const runtime::Device& device);
+
+class Node final : public runtime::LazyValue, public std::enable_shared_from_this<Node> {
  public:
   Node(Expression&& expression, Layout layout);
   ~Node() override;
@@ -25,24 +39,58 @@ class Node final : public runtime::LazyValue {
   /// Whether the node is one view, perhaps converted.
   bool is_copy() const { return expression.function.empty() && expression.operands.size() == 1; }
   int uses_by_nodes() const { return uses_; }
+  /// For a view of the real or the imaginary parts of its elements, the view of those elements.
+  std::optional<Layout> elements_around(const Layout& parts) const;
+  /// Replaces the expression with one that has the same value, and no lazy operand.
+  void redefine(Expression&& equal);
 
   Expression expression;
   /// Dense, and all of its storage.
   const Layout layout;
-  /// At least the number of lazy nodes that it depends on, itself included.
-  int weight = 1;
+  /// An upper bound, for itself and the lazy nodes that it depends on.
+  GraphSize size;
   /// The size of all the arrays that it keeps alive.
   std::int64_t kept_bytes = 0;
   /// A formula reads no array, so evaluating it again costs next to nothing.
   bool is_formula = true;
   bool was_fused = false;
+  /// An assignment is writing its value over its own operands, and will redefine it.
+  bool is_being_assigned = false;
   /// The different views of it that expressions have taken.
   SmallVector<Layout, 1> views;
   /// How many elements those views and any gathers read.
   std::int64_t elements_read = 0;
 
  private:
+  friend class Subgraph;
+
   int uses_ = 0;
+  /// The last Subgraph that took it in, and its place there.
+  std::uint64_t subgraph_ = 0;
+  int place_ = 0;
+};
+
+/// Lazy nodes with all those that they depend on, each after its operands. It is valid until another is
+/// made, or anything is materialised.
+class Subgraph {
+ public:
+  struct Member {
+    Node* node = nullptr;
+    /// By the members, and by the expressions that were added.
+    int uses = 0;
+  };
+
+  Subgraph();
+
+  void add(Node& node);
+  void add_operands_of(const Expression& expression);
+  bool contains(const Node& node) const { return node.subgraph_ == id_; }
+  static int place_of(const Node& member) { return member.place_; }
+
+  SmallVector<Member, 32> members;
+
+ private:
+  std::uint64_t id_;
 };
 
 /// Null unless the storage is lazy.
@@ -57,6 +105,15 @@ void materialise_costly_operands(const Expression& expression);
 
 /// The lazy storages that depend on `storage`, and that something outside the graph refers to.
 std::vector<StoragePtr> held_readers(const runtime::Storage& storage);
+
+/// Calls `release` once a few more arrays have been allocated, if `storage` is still alive then.
+void release_when_old(const StoragePtr& storage, std::function<void()> release);
+
+/// The array itself, or that of which it is a lazy copy. The caller reads it before anything is written.
+Array original_of(const Array& array);
+
+/// Whether the two are sure to have the same elements now, by being the same view or the same expression.
+bool have_same_values(const Array& first, const Array& second);
 
 /// Gives `storage` the contents of `fresh`. Its lazy readers keep the old ones.
 void replace_contents(const StoragePtr& storage, const StoragePtr& fresh);

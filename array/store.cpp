@@ -7,6 +7,7 @@
 #include "array/host_evaluator.h"
 #include "array/interpreter.h"
 #include "array/lazy_graph.h"
+#include "array/materialise.h"
 #include "runtime/embedder.h"
 #include "runtime/fallback.h"
 #include "runtime/host_array.h"
@@ -51,22 +52,36 @@ Transposition find_transposition(const Program& program, const Shape& shape) {
 
 enum class Into : std::uint8_t { NewMemory, UsersArray };
 
-void store(Program program, Array out, Into into, const Settings& settings) {
-  if (out.layout.size() == 0) return;
+void materialise_inputs(const Program& program) {
+  SmallVector<StoragePtr, 4> lazy;
   for (const Operand& input : program.inputs) {
-    if (input.storage) input.storage->materialise();
+    if (node_of(input.storage) != nullptr) lazy.push_back(input.storage);
   }
-  if (suits_interpreter(settings, out.layout.shape) && interpret(program, out))
-    return note_device(settings.device());
+  materialise(lazy);
+}
+
+/// Returns false if only the host can do it. The axes of the program and the `outs` change together.
+bool store_by_kernel(Program& program, std::span<Array> outs, Into into, const Settings& settings) {
   if (!settings.device().runs_compiled_code) {
     note_device(settings.device());
-  } else {
-    const Loops loops = arrange(program, {&out.layout}, has_wide_groups(settings.device()));
-    // Half an assignment would leave neither the old values nor the new.
-    std::optional<runtime::UninterruptedLaunches> uninterrupted;
-    if (into == Into::UsersArray) uninterrupted.emplace();
-    if (launch(program, out.layout.shape, loops, {&out, 1}, settings)) return;
+    return false;
   }
+  Layouts layouts;
+  for (Array& out : outs) layouts.push_back(&out.layout);
+  const Loops loops = arrange(program, layouts, has_wide_groups(settings.device()));
+  // Half an assignment would leave neither the old values nor the new.
+  std::optional<runtime::UninterruptedLaunches> uninterrupted;
+  if (into == Into::UsersArray) uninterrupted.emplace();
+  return launch(program, outs.front().layout.shape, loops, outs, settings);
+}
+
+void store(Program&& program, const Array& target, Into into, const Settings& settings) {
+  if (target.layout.size() == 0) return;
+  materialise_inputs(program);
+  if (suits_interpreter(settings, target.layout.shape) && interpret(program, target))
+    return note_device(settings.device());
+  Array out = target;
+  if (store_by_kernel(program, {&out, 1}, into, settings)) return;
   out.storage->prepare_for_write();
   evaluate_on_host(program, out);
 }
@@ -81,7 +96,7 @@ bool is_all_of_storage(const Array& array) {
          array.layout.size() * abi::size_of(array.layout.dtype) == array.storage->bytes();
 }
 
-Array compute(Program program, const Layout& layout, Settings settings) {
+Array compute(Program&& program, const Layout& layout, Settings settings) {
   Array result = allocate(settings.devices, layout);
   settings.devices.erase(settings.devices.begin(),
                          std::ranges::find(settings.devices, &result.storage->device()));
@@ -89,7 +104,48 @@ Array compute(Program program, const Layout& layout, Settings settings) {
   return result;
 }
 
-/// Empty if the device has no room.
+/// The lazy array that the expression stores as it is, if a view of the target can stand for it afterwards.
+Node* value_assigned(const Array& target, const Expression& expression) {
+  const Operand& source = expression.operands.front();
+  Node* node = node_of(source.storage);
+  if (node == nullptr || !expression.function.empty() || source.kind != Operand::Kind::View ||
+      source.taken_as != target.layout.dtype || node->layout.dtype != target.layout.dtype ||
+      !runtime::same_elements(source.layout, node->layout))
+    return nullptr;
+  const bool is_distinct = runtime::packed_layout(target.layout).extent().end == source.storage->bytes() &&
+                           !runtime::may_overlap_itself(target.layout);
+  return is_distinct ? node : nullptr;
+}
+
+/// In `a[1:] = a[1:] * 2`, the program still holds the right side, whose operand is about to change. Rather
+/// than be materialised first, it becomes a lazy copy of the elements that it was stored in.
+class AssignedValue {
+ public:
+  AssignedValue(Node& node, const Array& target)
+      : storage_(node.owner.lock()), target_(target), writes_(target.storage->write_count()) {
+    node.is_being_assigned = true;
+  }
+  AssignedValue(const AssignedValue&) = delete;
+  AssignedValue& operator=(const AssignedValue&) = delete;
+
+  /// An exception may have come before the write, or after it.
+  ~AssignedValue() {
+    Node* node = node_of(storage_);
+    if (node == nullptr) return;
+    node->is_being_assigned = false;
+    if (target_.storage->write_count() == writes_) return;
+    node->redefine(Expression::copy_of(target_, node->expression.settings));
+    target_.storage->add_reader(node->shared_from_this());
+  }
+
+ private:
+  StoragePtr storage_;
+  const Array& target_;
+  std::uint64_t writes_;
+};
+
+}  // namespace
+
 std::optional<Array> try_allocate(const runtime::Device& device, const Layout& layout) {
   try {
     return allocate({&device}, layout);
@@ -97,8 +153,6 @@ std::optional<Array> try_allocate(const runtime::Device& device, const Layout& l
     return std::nullopt;
   }
 }
-
-}  // namespace
 
 Array allocate(const runtime::DeviceList& devices, const Layout& layout) {
   return runtime::on_first_able(devices, "an array", [&](const runtime::Device& device) {
@@ -117,6 +171,7 @@ Loops arrange(Program& program, const Layouts& outs, bool may_tile) {
   }
   // Left to itself, a GPU's work-item takes a run along the last axis but one, which serves inputs of both
   // kinds. A CPU's schedule makes its own tiles.
+  if (outs.size() > 1) return {"store_tuples", {}, items_for(out.shape)};
   if (across.axis < 0 || !may_tile || !across.is_whole) return {"store_elements", {}, items_for(out.shape)};
   Shape blocks = out.shape;
   for (std::int64_t& length : std::span(blocks).last(2)) length = divide_rounding_up(length, kSide);
@@ -142,6 +197,17 @@ Array compute(const Expression& expression, const Layout& layout) {
   return compute(layout.size() > 0 ? fuse(expression, layout.dtype) : Program{}, layout, expression.settings);
 }
 
+void store_into_new(Program program, std::span<const Array> outs, const Settings& settings) {
+  materialise_inputs(program);
+  std::vector<Array> arranged(outs.begin(), outs.end());
+  if (store_by_kernel(program, arranged, Into::NewMemory, settings)) return;
+  for (std::size_t place = 0; place < arranged.size(); ++place) {
+    Program part = program;
+    part.steps.resize(program.results[place] + 1);
+    evaluate_on_host(part, arranged[place]);
+  }
+}
+
 void assign(const Array& target, const Expression& expression) {
   const Layout& layout = target.layout;
   const Settings& settings = expression.settings;
@@ -164,6 +230,14 @@ void assign(const Array& target, const Expression& expression) {
       store(std::move(program), *fresh, Into::NewMemory, settings);
       return replace_contents(target.storage, fresh->storage);
     }
+  }
+  target.storage->materialise();
+  std::optional<AssignedValue> value;
+  if (target.storage->has_readers()) {
+    std::vector<StoragePtr> readers = held_readers(*target.storage);
+    Node* node = value_assigned(target, expression);
+    if (node != nullptr && std::erase(readers, first.storage) > 0) value.emplace(*node, target);
+    materialise(readers);
   }
   target.storage->prepare_for_write();
   Program program = fuse(expression, layout.dtype);

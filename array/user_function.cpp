@@ -29,7 +29,6 @@ bool store_results(UserFunction& function, Expression call, std::vector<Array> t
   // The tiles of a transposition would put a barrier after the user's code.
   Loops loops = arrange(program, layouts, false);
   loops.user_function = &function;
-  if (targets.size() > 1) loops.name = "store_tuples";
   return launch(std::move(program), targets[0].layout.shape, loops, targets, call.settings);
 }
 

@@ -60,12 +60,12 @@ Value lower_step(Code& code, const FusedStep& step, const std::vector<Value>& in
   return step.id < 0 ? result : result.elements.at(step.id);
 }
 
-Value lower_steps(Code& code, const std::vector<FusedStep>& steps, const std::vector<Value>& inputs,
+Value lower_steps(Code& code, const FusedKernel& kernel, const std::vector<Value>& inputs,
                   const Value& place) {
   std::vector<Expr> index;
   for (const Value& each : place.elements) index.push_back(code.cheap(to_index(code, each, "an index")));
   std::vector<Value> values;
-  for (const FusedStep& step : steps) {
+  for (const FusedStep& step : kernel.steps) {
     Value value = lower_step(code, step, inputs, values, index);
     const bool is_as_given = step.kind == FusedStep::Kind::Number || step.function == kUserFunction;
     if (!is_as_given &&
@@ -73,7 +73,11 @@ Value lower_steps(Code& code, const std::vector<FusedStep>& steps, const std::ve
       value = call_value(code, numpy_type(step.dtype), {{value}});
     values.push_back(code.cheap(value));
   }
-  return values.back();
+  if (kernel.results.empty()) return values.back();
+  std::vector<Value> results;
+  results.reserve(kernel.results.size());
+  for (const int step : kernel.results) results.push_back(values[step]);
+  return Value::tuple(std::move(results));
 }
 
 /// `span` is where errors are reported.
@@ -90,7 +94,7 @@ void lower_loops(Session& session, const FusedKernel& kernel, const SourceSpan& 
   const std::vector<Value> arguments = values_of(kernel.arguments);
   const std::vector<Value> inputs = values_of(kernel.inputs);
   session.fused_element = [&](Code& code, const Value& index) {
-    return lower_steps(code, kernel.steps, inputs, index);
+    return lower_steps(code, kernel, inputs, index);
   };
   session.call_stack.emplace_back(definition, "");
   session.module.body = lower_kernel_body(session, kPrelude, session.desugared(*definition), arguments, span);

@@ -43,8 +43,9 @@ struct FusedKernel {
   /// A function of the prelude, and its arguments.
   std::string loops;
   std::vector<Object> arguments;
-  /// The last one is the expression's value.
   std::vector<FusedStep> steps;
+  /// The steps whose tuple is the expression's value. If there are none, it is the last step's.
+  std::vector<int> results;
   std::vector<Object> inputs;
 };
 

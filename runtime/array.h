@@ -1,6 +1,7 @@
 // Arrays that live on a device.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -114,6 +115,15 @@ class Storage {
 
   /// Null once it has its contents.
   LazyValue* definition() const { return definition_.get(); }
+  /// The native device on which this thread may use the bytes at once, at `address`. Null if they are
+  /// elsewhere, or lazy, or if a kernel, an error or another library has first to be waited for.
+  const Device* idle_native_device() const {
+    const Device* device = place_.device;
+    const bool is_ready = !definition_ && device->is_native() && external_users_.empty() &&
+                          device->backend->is_idle() && errors_.watches.empty();
+    return is_ready ? device : nullptr;
+  }
+  std::byte* address() const { return place_.address(); }
   /// Runs its definition, if it has one.
   void materialise();
   /// Ends its definition, and takes the contents of `result`, which is as large.
@@ -157,12 +167,20 @@ enum class Order : std::uint8_t { C, Fortran };
 /// Throws as Array::allocate does.
 abi::Layout layout_for_new_array(const Device& device, abi::DType dtype, abi::Shape shape, Order order);
 
+/// A scalar that is held by value, for a device that would otherwise store it.
+struct Immediate {
+  const Device* device = nullptr;
+  alignas(8) std::array<std::byte, 16> bytes{};
+};
+
 struct Array {
   std::shared_ptr<Storage> storage;
   abi::Layout layout;
   bool is_read_only = false;
   /// The array has rank 0, and stands for a NumPy scalar.
   bool is_scalar = false;
+  /// For the embedder, which gives such an array a storage before the runtime sees it.
+  Immediate immediate;
 
   /// Uninitialised. Throws std::invalid_argument for a negative length, and OutOfMemory.
   static Array allocate(const Device& device, abi::DType dtype, abi::Shape shape, Order order = Order::C);

@@ -56,6 +56,8 @@ struct Device {
   std::int64_t max_group_size = 1;
   std::vector<std::int64_t> max_group_shape{1, 1, 1};
   std::int64_t local_memory_bytes = 0;
+  /// Of all a kernel's parameters together.
+  std::int64_t max_parameter_bytes = 4096;
 
   /// Otherwise the embedder runs its work, as Python and with NumPy.
   bool runs_compiled_code = false;

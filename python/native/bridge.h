@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "frontend/environment.h"
+#include "runtime/array.h"
 
 namespace pyker::python {
 
@@ -58,4 +59,23 @@ inline nb::object interned(const std::string& name) {
   return nb::steal(PyUnicode_InternFromString(name.c_str()));
 }
 
+/// Gives a storage to a pk.ndarray that has none yet: an immediate scalar, or a lazy selection.
+void resolve_array(nb::handle array);
+/// The array of an initialised pk.ndarray, with a storage. Casts and `classify` go through this.
+inline runtime::Array& resolved(nb::handle array) {
+  runtime::Array& own = *nb::inst_ptr<runtime::Array>(array);
+  if (!own.storage) resolve_array(array);
+  return own;
+}
+
 }  // namespace pyker::python
+
+template <>
+struct nanobind::detail::type_caster<pyker::runtime::Array> : type_caster_base<pyker::runtime::Array> {
+  template <typename Flags>
+  bool from_python(handle source, Flags flags, cleanup_list* cleanup) {
+    if (!type_caster_base::from_python(source, flags, cleanup)) return false;
+    if (!source.is_none() && inst_ready(source)) pyker::python::resolved(source);
+    return true;
+  }
+};

@@ -4,6 +4,7 @@
 
 from ._array.forwarding import GENERAL_METHODS
 from ._array.ndarray import ndarray
+from ._array.tiny_steps import sample_tiny_steps
 from ._base.devices import chosen_devices
 from ._base.errors import (
     CompileError,

@@ -148,6 +148,8 @@ Device describe_device(cl_device_id id) {
 
   device.has_float64 = property<cl_device_fp_config>(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
   device.local_memory_bytes = static_cast<std::int64_t>(property<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE));
+  device.max_parameter_bytes =
+      static_cast<std::int64_t>(property<std::size_t>(id, CL_DEVICE_MAX_PARAMETER_SIZE));
   device.has_64_bit_atomics =
       text(CL_DEVICE_EXTENSIONS).find("cl_khr_int64_base_atomics") != std::string::npos;
   device.has_slow_float64 = has_slow_float64(device);

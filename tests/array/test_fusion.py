@@ -11,7 +11,7 @@ import pyker as pk
 import pyker.numpy as xp
 import pytest
 from helpers import counting, output_of
-from like_numpy import assert_same
+from like_numpy import assert_same, check
 from oclgrind import run_under_oclgrind
 from pyker import bind, clrt, kernel
 
@@ -78,7 +78,130 @@ def test_a_long_chain_is_cut_into_the_same_few_kernels():
         for step in range(3000):
             x = x - step
         assert x[0].item() == -sum(range(3000))
-    assert counts.compiles <= 3 and 3000 / 50 < counts.launches < 3000 / 10
+    assert counts.compiles <= 3 and 3000 / 300 < counts.launches < 3000 / 50
+
+
+def shared_terms(x, y):
+    terms = [x * y + k for k in range(1, 9)]
+    for _ in range(6):
+        terms = [a * b / (a + b) + x for a, b in zip(terms, terms[1:] + terms[:1], strict=True)]
+    return sum(terms)
+
+
+@pytest.mark.parametrize("size", [100, 4096, 10_000])
+def test_a_formula_of_hundreds_of_operations_is_one_kernel(size):
+    x = np.linspace(0, 1, size)
+    ours = pk.asarray(x), pk.asarray(x + 1)
+    with counting() as counts:
+        got = shared_terms(*ours).get()
+    assert counts.launches == 1
+    np.testing.assert_array_equal(got, shared_terms(x, x + 1))
+
+
+def test_a_loop_with_several_variables_stops_building():
+    def advance(x, v, steps):
+        for _ in range(steps):
+            force = -x - 0.1 * v
+            v = v + 0.01 * force
+            x = x + 0.01 * v
+        return x, v
+
+    start = np.linspace(0, 1, 5000)
+    with counting() as counts:
+        got = advance(pk.asarray(start), pk.asarray(start), 1500)
+        pk.eval(*got)
+    assert counts.compiles <= 6 and counts.launches < 150
+    assert_same(got, advance(start, start, 1500), exact=True)
+
+
+def test_a_sum_at_each_step_does_not_make_the_kernel_grow():
+    x, totals = line(5000), []
+    with counting() as counts:
+        for _ in range(30):
+            x = (x * 3 + 1) % 1001
+            totals.append(x.sum())
+    assert counts.compiles <= 6 and counts.launches <= 3 * 30
+    assert totals[-1] == x.get().sum()
+
+
+def test_arrays_of_one_shape_are_evaluated_by_one_kernel():
+    x = np.linspace(0, 1, 10_000).reshape(100, 100)
+
+    def results(xp, x):
+        angle = xp.exp(x) * 3
+        return xp.sin(angle), xp.cos(angle).astype("f4"), angle > 5, x + 1j, angle, x[0] * 2
+
+    got = results(xp, pk.asarray(x))
+    with counting() as counts:
+        pk.eval(*got, got[0], got[1][::2])
+    assert counts.launches == 2
+    assert_same(got, results(np, x))
+
+
+def test_many_results_and_layouts_at_once():
+    text = "r = [a * k + b for k in range(40)] + [a.T + 1, (a * b).T - a, xp.roll(a * b, 1)]; done(*r); r"
+    a = np.arange(6400).reshape(80, 80)
+    check(text, a=a, b=a.T.copy(), done=lambda *r: isinstance(r[0], np.ndarray) or pk.eval(*r))
+
+
+def test_an_array_that_shares_work_is_stored_by_the_same_kernel():
+    x = np.linspace(0, 1, 10_000)
+    angle = xp.exp(pk.asarray(x)) * 3
+    sine, cosine, unrelated = xp.sin(angle), xp.cos(angle), pk.asarray(x) + 1
+    with counting() as counts:
+        got = sine.get(), cosine.get()
+    assert counts.launches == 1 and pk.explain(unrelated).startswith("Lazy")
+    assert_same(tuple(map(pk.asarray, got)), (np.sin(np.exp(x) * 3), np.cos(np.exp(x) * 3)))
+
+
+def test_an_array_that_is_needed_again_takes_one_more_kernel():
+    a = line(10_000)
+    b = ((a * 2 + 1) * a - 3) // 2
+    largest = b.max()
+    with counting() as counts:
+        got = (b - largest).get()
+    assert counts.launches == 1 and pk.explain(b).startswith("Nothing")
+    assert got[-1] == 0 and got[0] == -2 - largest.item()
+
+
+def test_results_stay_lazy_if_there_is_no_room_for_them():
+    a = line(1 << 18)
+    shared = a * 2
+    first, second = shared + 1, shared + 2
+    with pk.memory_limit(a.device, 0), pytest.raises(MemoryError):
+        pk.eval(first, second)
+    assert (first[3].item(), second[3].item()) == (7, 8)
+
+
+@pytest.mark.parametrize("size", [10, 10_000])
+def test_an_update_of_a_part_is_one_kernel_and_keeps_the_value(size):
+    def update(a):
+        value = a[1:] * 2 + 1
+        later = value - 1
+        with counting() as counts:
+            a[1:] = value
+        a[2:] = 0
+        return (value, later, a), counts
+
+    got, counts = update(line(size))
+    assert counts.launches == 1
+    assert_same(got, update(np.arange(size))[0])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "v = a[:-1] * 2; a[1:] = v; v",
+        "v = a[1:] * 2; w = v + a[1:]; a[1:] = v; v, w",
+        "t = a[1:] + 1; v = t * t; a[1:] = v; t, v",
+        "v = a[1:] / 2; a[1:] = v; v",
+        "v = a[:4] + 1; xp.lib.stride_tricks.as_strided(a, (4,), (0,))[...] = v * 0 + v[0]; v",
+        "v = a[1:] * 2; a[1:] = v; v[0] = -1; a += 1; v",
+    ],
+)
+@pytest.mark.parametrize("size", [10, 10_000])
+def test_an_assigned_value_outlives_its_operands(text, size):
+    check(text, exact=True, a=np.arange(size))
 
 
 def test_a_graph_that_branches_does_not_grow_exponentially():

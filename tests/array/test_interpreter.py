@@ -10,6 +10,7 @@ TEXTS = [
     "a * b + 2 * xp.sin(a) - b / 3",
     "a[::-2, 1::3].T * 2 + 1j",
     "xp.where(a > 0.5, k, b[0]).astype('f4')",
+    "z = a + b * 1j; z.real * z[::-1].imag, z.imag[k[0] % 2], z.view('f8')[:, 1:4], (z * 2).imag.sum()",
     "divmod(k, 7)[1] + xp.frexp(a)[1]",
     "a[k % len(a), 1] + xp.arange(k.size).reshape(k.shape)",
     "a.copy(order='F')[None] + b[:2, None]",

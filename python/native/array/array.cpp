@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "array/lazy_graph.h"
+#include "array/materialise.h"
 #include "array/scalar_reads.h"
 #include "array/store.h"
+#include "python/native/array/immediates.h"
 #include "python/native/bindings.h"
 #include "python/native/call/device_choice.h"
 #include "python/native/numpy_api.h"
@@ -57,21 +59,6 @@ nb::object view(const Array& array, const nb::tuple& shape, const nb::tuple& str
   return view_with(array, std::move(layout));
 }
 
-std::optional<runtime::Subscript> to_subscript(nb::handle item) {
-  using Kind = runtime::Subscript::Kind;
-  if (item.is_none()) return {{Kind::NewAxis}};
-  if (item.ptr() == Py_Ellipsis) return {{Kind::Ellipsis}};
-  if (PySlice_Check(item.ptr())) {
-    Py_ssize_t start = 0, stop = 0, step = 0;
-    if (PySlice_Unpack(item.ptr(), &start, &stop, &step) != 0) throw nb::python_error();
-    return {{Kind::Slice, start, stop, step}};
-  }
-  if (!PyLong_CheckExact(item.ptr())) return std::nullopt;
-  const Py_ssize_t value = PyNumber_AsSsize_t(item.ptr(), PyExc_IndexError);
-  if (PyErr_Occurred() != nullptr) throw nb::python_error();
-  return {{Kind::Integer, value}};
-}
-
 nb::object reshaped(const Array& array, const nb::tuple& shape) {
   std::optional<abi::Layout> layout = runtime::reshape(array.layout, to_shape(shape));
   return layout ? view_with(array, std::move(*layout)) : nb::none();
@@ -94,24 +81,33 @@ PyObject* raise_for_concatenation(PyObject* /*array*/, PyObject* /*other*/) {
   return nullptr;
 }
 
-/// Without this slot `operator.concat` adds, and Python empties it in a class that defines `__add__`.
+/// Without these slots `operator.concat` adds, and Python changes them in a class that has `__add__`.
 void refuse_concatenation(const nb::type_object& array_class) {
-  reinterpret_cast<PyTypeObject*>(array_class.ptr())->tp_as_sequence->sq_concat = raise_for_concatenation;
+  PySequenceMethods& slots = *reinterpret_cast<PyTypeObject*>(array_class.ptr())->tp_as_sequence;
+  slots.sq_concat = slots.sq_inplace_concat = raise_for_concatenation;
+}
+
+/// For what is known of an array that has no storage yet.
+const Array& as_it_is(nb::handle array) {
+  if (!nb::isinstance<Array>(array) || !nb::inst_ready(array))
+    throw runtime::WrongType("expected an array of numbers");
+  return unresolved(array);
+}
+
+void evaluate(const nb::list& arrays) {
+  std::vector<array::StoragePtr> storages;
+  for (const nb::handle each : arrays) {
+    if (!is_immediate(as_it_is(each))) storages.push_back(resolved(each).storage);
+  }
+  array::materialise_with_siblings(storages);
+}
+
+/// Python gives it its `_selection`.
+nb::object lazy_selection(const Array& values, int rank) {
+  return to_python({.layout = {values.layout.dtype, 0, runtime::Shape(rank), runtime::Shape(rank)}});
 }
 
 }  // namespace
-
-std::optional<Array> basic_view(const Array& array, nb::handle key) {
-  SmallVector<runtime::Subscript, 4> subscripts;
-  const bool is_tuple = PyTuple_Check(key.ptr());
-  for (Py_ssize_t place = 0; place < (is_tuple ? PyTuple_GET_SIZE(key.ptr()) : 1); ++place) {
-    const std::optional<runtime::Subscript> subscript =
-        to_subscript(is_tuple ? PyTuple_GET_ITEM(key.ptr(), place) : key);
-    if (!subscript) return std::nullopt;
-    subscripts.push_back(*subscript);
-  }
-  return Array{array.storage, runtime::index(array.layout, subscripts), array.is_read_only};
-}
 
 bool overlaps(const Array& array, const Array& other) {
   const std::shared_ptr<std::byte> memory = array.storage->lent_memory();
@@ -167,8 +163,9 @@ runtime::Shape to_shape(nb::handle lengths) {
 abi::DType to_dtype(nb::handle name) { return abi::dtype_named(to_string(name)).value(); }
 
 void bind_array(nb::module_& module) {
-  static const PyType_Slot slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)}, {0, nullptr}};
-  nb::class_<Array> type(module, "Array", nb::type_slots(slots));
+  std::vector<PyType_Slot> slots = operator_slots();
+  slots.insert(slots.end(), {{Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)}, {0, nullptr}});
+  nb::class_<Array> type(module, "Array", nb::type_slots(slots.data()));
   type.def("__init__", construct, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def_prop_ro("shape", [](const Array& array) { return to_tuple(array.layout.shape); })
       .def_prop_ro(
@@ -177,14 +174,17 @@ void bind_array(nb::module_& module) {
       .def_prop_ro(
           "size", [](const Array& array) { return array.layout.size(); }, "The number of elements.")
       .def_prop_ro(
-          "ndim", [](const Array& array) { return array.layout.rank(); }, "The number of axes.")
+          "ndim", [](nb::handle self) { return as_it_is(self).layout.rank(); }, "The number of axes.")
       .def_prop_ro(
-          "itemsize", [](const Array& array) { return abi::size_of(array.layout.dtype); },
+          "itemsize", [](nb::handle self) { return abi::size_of(as_it_is(self).layout.dtype); },
           "The bytes of one element.")
       .def_prop_ro(
           "device", [](const Array& array) { return to_python(array.storage->device()); },
           "The device that holds it.")
-      .def_prop_ro("_dtype_number", [](const Array& array) { return static_cast<int>(array.layout.dtype); })
+      .def_prop_ro("_dtype_number",
+                   [](nb::handle self) { return static_cast<int>(as_it_is(self).layout.dtype); })
+      .def_prop_ro("_is_selection",
+                   [](nb::handle self) { return nb::inst_ready(self) && is_selection(unresolved(self)); })
       .def_prop_ro("_offset", [](const Array& array) { return array.layout.offset; })
       .def_prop_ro("_is_dense", [](const Array& array) { return runtime::is_dense(array.layout); })
       .def_prop_ro("_is_shared", [](const Array& array) { return array.storage->lent_memory() != nullptr; })
@@ -192,7 +192,9 @@ void bind_array(nb::module_& module) {
                    [](const Array& array) { return array.storage->has_external_users(); })
       .def_prop_ro("_write_count", [](const Array& array) { return array.storage->write_count(); })
       .def_rw("_is_read_only", &Array::is_read_only)
-      .def_rw("_is_scalar", &Array::is_scalar)
+      .def_prop_rw(
+          "_is_scalar", [](nb::handle self) { return as_it_is(self).is_scalar; },
+          [](Array& array, bool is_scalar) { array.is_scalar = is_scalar; })
       .def("__len__", length)
       .def("_clear", &Array::clear_storage)
       .def("_copy_from",
@@ -208,12 +210,28 @@ void bind_array(nb::module_& module) {
           nb::arg().none())
       .def("_reshaped", reshaped)
       .def("_become", [](Array& array, const Array& other) { array = other; })
+      .def("_resolve_as",
+           [](nb::handle self, const Array& selected) {
+             if (is_selection(as_it_is(self))) unresolved(self) = selected;
+           })
       .def("_overlaps", overlaps)
+      .def("_original", [](const Array& array) { return to_python(array::original_of(array)); })
+      .def("_has_values_of", array::have_same_values)
+      .def("_release_when_old",
+           [](const Array& array, const nb::callable& release) {
+             array::release_when_old(array.storage, release);
+           })
       .def("_evaluate", [](const Array& array) { array.storage->materialise(); })
       .def("_prepare_for_write", [](const Array& array) { array.storage->prepare_for_write(); })
       .def("_explain", [](const Array& array) { return to_str(array::explain(array)); })
       .def("_host_view", lend);
-  define_methods(type);
+  define_reductions(type);
+  module.def("evaluate", evaluate);
+  module.def("lazy_selection", lazy_selection);
+  module.def(
+      "matrix_product",
+      [](nb::handle left, nb::handle right) { return or_none(matrix_product(left, right)); },
+      nb::arg().none(), nb::arg().none());
   module.def("refuse_concatenation", refuse_concatenation);
   module.def("borrow", borrow_regular, nb::arg(), nb::arg().none());
 }

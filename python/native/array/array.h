@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "array/expression.h"
 #include "python/native/reflect/value.h"
@@ -20,7 +21,19 @@ abi::DType to_dtype(nb::handle name);
 void install_host_evaluator();
 void install_inner_loops();
 
-void define_methods(nb::class_<runtime::Array>& type);
+/// The operators, subscripts and conversions of the class, and its commonest methods. Each does the usual
+/// cases with no Python, and leaves all others, errors included, to `general_method`.
+std::vector<PyType_Slot> operator_slots();
+void define_reductions(nb::class_<runtime::Array>& type);
+/// From pyker._array.forwarding.GENERAL_METHODS.
+inline nb::object general_method(const char* name) { return bridge().general_methods[name]; }
+/// Not so for records, nor in a kernel that runs as Python, where an array is its NumPy view.
+bool is_usual(nb::handle array);
+
+/// These give null or false for a case that is not usual.
+nb::object get_item(nb::handle self, nb::handle key);
+bool set_item(nb::handle self, nb::handle key, nb::handle assigned);
+nb::object matrix_product(nb::handle left, nb::handle right);
 
 /// The view for a key of ints, slices, None and `...`; empty for any other key.
 std::optional<runtime::Array> basic_view(const runtime::Array& array, nb::handle key);

@@ -5,7 +5,9 @@
 #include "array/lazy_graph.h"
 #include "array/store.h"
 #include "python/native/array/array.h"
+#include "python/native/array/immediates.h"
 #include "python/native/array/numpy_calls.h"
+#include "python/native/array/tiny_steps.h"
 #include "python/native/bindings.h"
 #include "python/native/call/device_choice.h"
 #include "python/native/call/library_call.h"
@@ -44,6 +46,7 @@ Array defer(Expression&& expression, nb::handle order) {
   abi::Layout layout = order.is_none() ? expression.natural_layout()
                                        : runtime::dense_layout(expression.dtype, expression.shape,
                                                                runtime::Axes(axes.begin(), axes.end()));
+  TinySteps::note(expression.settings.device(), layout.size());
   return array::defer(std::move(expression), std::move(layout));
 }
 
@@ -130,6 +133,7 @@ nb::object apply_into(const Loop& loop, std::span<const Value> operands, const V
                                 " into shape " + runtime::to_string(out.layout.shape));
   }
   expression.broadcast_operands();
+  TinySteps::note(expression.settings.device(), out.layout.size());
   array::assign(out, expression);
   return target.object;
 }
@@ -142,24 +146,9 @@ Values classify_all(nb::handle operands) {
 }
 
 std::optional<Operand> number_as(const Value& value, DType dtype) {
-  const DType part = abi::part_of(dtype);
-  abi::Scalar real = value.scalar;
-  abi::Scalar imaginary = abi::Scalar::real(0);
-  if (value.kind == Value::Kind::Complex) {
-    const Py_complex parts = PyComplex_AsCComplex(value.object.ptr());
-    if (PyErr_Occurred() != nullptr) throw nb::python_error();
-    if (!abi::is_complex(dtype)) return std::nullopt;
-    real = abi::Scalar::real(parts.real);
-    imaginary = abi::Scalar::real(parts.imag);
-  } else if (value.kind != Value::Kind::Number) {
-    return std::nullopt;
-  } else if (real.type() != dtype && !(abi::is_float(part) && part != DType::Float16)) {
-    const bool is_kept = !abi::is_float(real.type()) && !abi::is_float(part) &&
-                         real.cast(part).as_real() == real.as_real() &&
-                         real.cast(part).cast(real.type()) == real;
-    if (!is_kept) return std::nullopt;
-  }
-  return Operand{Operand::Kind::Number, dtype, nullptr, {dtype}, real.cast(part), imaginary.cast(part)};
+  const std::optional<std::array<abi::Scalar, 2>> parts = parts_as(value, dtype);
+  if (!parts) return std::nullopt;
+  return Operand{Operand::Kind::Number, dtype, nullptr, {dtype}, (*parts)[0], (*parts)[1]};
 }
 
 void bind_expressions(nb::module_& module) {

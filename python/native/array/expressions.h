@@ -1,11 +1,12 @@
 // Python's operands become the array core's expressions. Types are resolved in pyker/numpy, by NumPy's rules.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include "array/fold.h"
+#include "array/interpreter.h"
 #include "python/native/reflect/value.h"
 
 namespace pyker::python {
@@ -29,7 +30,7 @@ nb::object apply(const Loop& loop, std::span<const Value> operands);
 nb::object apply_into(const Loop& loop, std::span<const Value> operands, const Value& target);
 
 /// What NumPy has made of the types that one ufunc has met, so that they need no Python the next time. Each
-/// method gives null for any others.
+/// method gives null for any others. The operands may come from `classify_quickly`.
 class KnownTypes {
  public:
   /// By the ufunc's name in NumPy. It lasts for ever.
@@ -50,12 +51,16 @@ class KnownTypes {
     std::int64_t key = 0;
     Loop loop;
     bool may_update = false;
+    /// For scalars. It has no function if they need a kernel.
+    array::InnerLoop inner_loop;
   };
 
   const Entry* find(std::span<const Value> operands) const;
+  static nb::object apply_to_scalars(const Entry& entry, std::span<const Value> operands);
 
   std::string_view function_;
-  std::vector<Entry> entries_;
+  /// Each lasts for ever, since other threads may add to them during a wait.
+  std::vector<std::shared_ptr<Entry>> entries_;
   std::vector<std::pair<abi::DType, array::Operand>> identities_;
 };
 

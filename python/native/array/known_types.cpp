@@ -3,24 +3,25 @@
 
 #include "python/native/array/array.h"
 #include "python/native/array/expressions.h"
+#include "python/native/array/immediates.h"
+#include "python/native/array/numpy_calls.h"
+#include "python/native/array/tiny_steps.h"
 #include "python/native/bindings.h"
 #include "python/native/numpy_api.h"
 
 namespace pyker::python {
 namespace {
 
-/// Equal for operands of the same types. It is 0 unless all are numbers or device arrays, with one of those.
+/// Equal for operands of the same types. It is 0 unless all are numbers or device arrays.
 std::int64_t key_of(std::span<const Value> operands) {
   std::int64_t key = 1;
-  bool has_array = false;
   for (const Value& value : operands) {
-    has_array = has_array || value.device_array != nullptr;
     if (value.device_array == nullptr && value.kind != Value::Kind::Number &&
         value.kind != Value::Kind::Complex)
       return 0;
     key = key << 6 | static_cast<int>(value.type.dtype) << 1 | static_cast<int>(value.type.weak);
   }
-  return has_array && operands.size() <= 8 ? key : 0;
+  return operands.size() <= 8 ? key : 0;
 }
 
 /// False for anything that is unusual, or wrong.
@@ -52,18 +53,45 @@ KnownTypes& KnownTypes::of(const std::string& name) {
 
 const KnownTypes::Entry* KnownTypes::find(std::span<const Value> operands) const {
   const auto found = std::ranges::find(entries_, key_of(operands), &Entry::key);
-  return found == entries_.end() || is_trapping() ? nullptr : &*found;
+  return found == entries_.end() || is_trapping() ? nullptr : found->get();
 }
 
-// These work on a copy of the entry, since other threads may add to them during a wait.
+nb::object KnownTypes::apply_to_scalars(const Entry& entry, std::span<const Value> operands) {
+  const auto ours = std::ranges::find_if(operands, is_device_array, &Value::object);
+  if (ours == operands.end() || entry.inner_loop.function == nullptr) return {};
+  const runtime::Device* device = direct_device(unresolved(ours->object));
+  if (device == nullptr) return {};
+  // Apart, or NumPy would take them to overlap, and choose a loop that rounds otherwise.
+  struct alignas(128) Element {
+    std::array<std::byte, 16> bytes;
+  };
+  std::array<Element, 4> elements;
+  std::array<char*, 4> starts{};
+  std::array<std::intptr_t, 4> steps{};
+  for (std::size_t place = 0; place <= operands.size(); ++place) {
+    const bool is_input = place < operands.size();
+    const abi::DType dtype = is_input ? entry.loop.inputs[place] : entry.loop.output;
+    if (is_input && !store_as(operands[place], dtype, elements[place].bytes.data())) return {};
+    starts[place] = reinterpret_cast<char*>(elements[place].bytes.data());
+    steps[place] = abi::size_of(dtype);
+  }
+  const std::intptr_t count = 1;
+  entry.inner_loop.function(starts.data(), &count, steps.data(), entry.inner_loop.data);
+  nb::object result = make_immediate(*device, entry.loop.output, elements[operands.size()].bytes.data());
+  TinySteps::note_scalar();
+  return result;
+}
+
 nb::object KnownTypes::apply(std::span<const Value> operands) const {
   const Entry* entry = find(operands);
-  return entry != nullptr ? python::apply(Loop(entry->loop), operands) : nb::object();
+  if (entry == nullptr) return {};
+  const bool has_array = std::ranges::any_of(operands, &Value::device_array);
+  return has_array ? python::apply(entry->loop, operands) : apply_to_scalars(*entry, operands);
 }
 
 nb::object KnownTypes::update(std::span<const Value> operands) const {
   const Entry* entry = find(operands);
-  return entry != nullptr && entry->may_update ? apply_into(Loop(entry->loop), operands, operands.front())
+  return entry != nullptr && entry->may_update ? apply_into(entry->loop, operands, operands.front())
                                                : nb::object();
 }
 
@@ -84,6 +112,7 @@ nb::object KnownTypes::reduce(const Value& source, nb::handle axis, nb::handle d
   const array::Settings settings = settings_for({&source, 1});
   // Only Python can carry on with the host.
   if (!std::ranges::all_of(settings.devices, &runtime::Device::runs_compiled_code)) return {};
+  TinySteps::note(settings.device(), array->layout.size());
   runtime::Array result = array::fold(how, *array, settings).value();
   for (int place = result.layout.rank() - 1; place >= 0 && !keeps_axes; --place) {
     if (!how.is_folded[place]) continue;
@@ -98,8 +127,14 @@ void KnownTypes::remember(std::span<const Value> operands, const Loop& loop, boo
   const std::int64_t key = key_of(operands);
   if (key == 0) return;
   auto found = std::ranges::find(entries_, key, &Entry::key);
-  if (found == entries_.end()) found = entries_.insert(found, {key, loop});
-  found->may_update = found->may_update || may_update;
+  if (found != entries_.end()) {
+    (*found)->may_update = (*found)->may_update || may_update;
+    return;
+  }
+  auto entry = std::make_shared<Entry>(Entry{key, loop, may_update});
+  if (loop.output != abi::DType::Float16 && std::ranges::count(loop.inputs, abi::DType::Float16) == 0)
+    entry->inner_loop = array::find_inner_loop(loop.function, loop.inputs, loop.result, loop.output);
+  entries_.push_back(std::move(entry));
 }
 
 void KnownTypes::remember_reduction(abi::DType source, const Value& identity) {
@@ -112,8 +147,12 @@ void bind_known_types(nb::module_& module) {
       .def_static(
           "of", [](const nb::str& name) { return &KnownTypes::of(to_string(name)); },
           nb::rv_policy::reference)
-      .def("apply", [](const KnownTypes& known,
-                       const nb::tuple& operands) { return or_none(known.apply(classify_all(operands))); })
+      .def("apply",
+           [](const KnownTypes& known, const nb::tuple& operands) {
+             SmallVector<Value, 3> values;
+             for (const nb::handle operand : operands) values.push_back(classify_quickly(operand));
+             return or_none(known.apply(values));
+           })
       .def(
           "reduce",
           [](const KnownTypes& known, nb::object source, nb::handle axis, nb::handle dtype, bool keeps_axes) {

@@ -6,6 +6,7 @@
 #include "array/store.h"
 #include "python/native/array/array.h"
 #include "python/native/array/expressions.h"
+#include "python/native/array/immediates.h"
 #include "python/native/call/library_call.h"
 #include "python/native/numpy_api.h"
 
@@ -40,7 +41,8 @@ class NumpyCall {
     }
     std::int64_t elements = 1;
     if (is_device_array(value)) {
-      const Array& array = *nb::inst_ptr<Array>(value);
+      if (is_selection(unresolved(value))) return false;
+      const Array& array = resolved(value);
       if (!array.storage->device().has_addressable_buffers) return false;
       arrays_.push_back(classify_operand(nb::borrow(value)));
       elements = array.layout.size();

@@ -120,7 +120,7 @@ Value classify_operand(nb::object object) {
   if (PyLong_CheckExact(raw)) return classify_int(std::move(object));
   if (PyBool_Check(raw)) return number(std::move(object), abi::Scalar::boolean(raw == Py_True), true);
   if (is_instance(object, device_array_type) && nb::inst_ready(object)) {
-    const auto* array = nb::inst_ptr<runtime::Array>(object);
+    const runtime::Array* array = &resolved(object);
     return {Value::Kind::Array, std::move(object), {array->layout.dtype, array->layout.rank()}, {}, array};
   }
   if (is_instance(object, bridge().numpy_array)) return classify_numpy_array(std::move(object));

@@ -61,7 +61,7 @@ def empty(
         return RecordArray._of(
             lengths, element, order, lambda field: empty(lengths, field, order, device=device)
         )
-    array = ndarray.__new__(ndarray)
+    array = _native.Array.__new__(ndarray)
     _native.Array.__init__(array, lengths, dtype_name(element), order == "F", device)
     return array
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyker import _native
 from .ndarray import ndarray
 
 
@@ -12,9 +13,12 @@ def _checked(name: str, array: object) -> ndarray:
 
 
 def eval(*arrays: ndarray) -> None:
-    """Start the work that these arrays are waiting for. It does not wait."""
-    for array in [_checked("eval", each) for each in arrays]:
-        array._evaluate()
+    """Start evaluating these arrays, with one kernel for those of one shape. It does not wait."""
+    checked = [_checked("eval", each) for each in arrays]
+    _native.evaluate([array for array in checked if array.dtype.names is None])
+    for records in checked:
+        if records.dtype.names is not None:
+            records._evaluate()
 
 
 def explain(array: ndarray, /) -> str:

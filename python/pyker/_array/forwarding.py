@@ -90,7 +90,8 @@ _ARITHMETIC = {
     "rshift": (np.right_shift, op.rshift, op.irshift),
 }
 _METHODS = """
-    __neg__ __pos__ __abs__ __invert__ __getitem__ __setitem__ __bool__ __int__ __float__
+    __neg__ __pos__ __abs__ __invert__ __getitem__ __setitem__ __delitem__
+    __bool__ __int__ __float__ __index__
     sum prod mean min max any all
 """
 
@@ -101,7 +102,9 @@ GENERAL_METHODS = {
     **{f"__i{name}__": in_place(ufunc, update) for name, (ufunc, _, update) in _ARITHMETIC.items()},
     **{name: method(name) for name in _METHODS.split()},
     "__pow__": binary(np.power, op.pow),
+    "__rpow__": reflected(np.power, op.pow),
     "__matmul__": binary(np.matmul, op.matmul),
+    "__rmatmul__": reflected(np.matmul, op.matmul),
     "__eq__": binary(np.equal, op.eq),
     "__ne__": binary(np.not_equal, op.ne),
     "__lt__": binary(np.less, op.lt),

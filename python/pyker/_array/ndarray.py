@@ -42,20 +42,35 @@ def memory_order(array: Any) -> list[int]:
 
 
 class ndarray(_native.Array):
-    """A NumPy array on a device. `pk.asarray` and the functions of `pyker.numpy` make one."""
+    """A NumPy array on a device. `pk.asarray` and `pyker.numpy` make one, and so does calling the class."""
 
     __module__ = "pyker"
-    __slots__ = ("__weakref__", "_failure", "_owner", "_unraised")
+    __slots__ = ("__weakref__", "_failure", "_owner", "_selection", "_unraised")
     # Set only for a field: its records, weakly, and its name.
     _owner: tuple[Callable[[], ndarray | None], str]
+    # Set only while `_is_selection`: what will give it its elements.
+    _selection: Any
     # Set only by `dask_chunks`: why it could not be pickled.
     _failure: Exception
     # NumPy drops what the buffer protocol raises, and tries `__array__`. A kernel's error comes only once.
     _unraised: BaseException
     __array_priority__ = 1.0
 
+    def __new__(
+        cls,
+        shape: Any,
+        dtype: DTypeLike | None = None,
+        buffer: Any = None,
+        offset: int = 0,
+        strides: Any = None,
+        order: Any = None,
+    ) -> Any:
+        if cls is not ndarray:
+            raise TypeError("a subclass of pk.ndarray cannot be made: hold an array in an attribute instead")
+        return array_operations["__new__"](shape, dtype, buffer, offset, strides, order)
+
     def __init__(self, *args: object, **kwargs: object) -> None:
-        raise TypeError("make a pk.ndarray with pk.asarray, pk.empty or pk.zeros")
+        """`__new__` has made it."""
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -257,13 +272,12 @@ class ndarray(_native.Array):
             return array_operations["__getattr__"](self, name)
 
     # The extension has the other operators, and the commonest methods.
-    __delitem__, __contains__ = map(method, ("__delitem__", "__contains__"))
+    __contains__ = method("__contains__")
     __repr__, __str__, __format__ = map(method, ("__repr__", "__str__", "__format__"))
-    __complex__, __index__, __hash__ = map(method, ("__complex__", "__index__", "__hash__"))
+    __complex__, __hash__ = map(method, ("__complex__", "__hash__"))
     __round__, __trunc__, item = map(method, ("__round__", "__trunc__", "item"))
 
-    __rpow__, __ipow__ = reflected(np.power, op.pow), in_place(np.power, op.ipow)
-    __rmatmul__, __imatmul__ = reflected(np.matmul, op.matmul), in_place(np.matmul, op.imatmul)
+    __ipow__, __imatmul__ = in_place(np.power, op.ipow), in_place(np.matmul, op.imatmul)
     __divmod__, __rdivmod__ = binary(np.divmod, divmod), reflected(np.divmod, divmod)
 
     T, mT = map(view_property, ("T", "mT"))

@@ -55,7 +55,7 @@ class RecordArray(ndarray):
         cls, shape: tuple[int, ...], dtype: np.dtype[Any], order: Literal["C", "F"], allocate: _Allocator
     ) -> RecordArray:
         _check_fields(dtype)
-        records = cls.__new__(cls)
+        records = _native.Array.__new__(cls)
         records._shape, records._order = shape, order
         records._dtype = dtype
         records._fields = {name: allocate(dtype[name]) for name in dtype.names or ()}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import operator
 from typing import Any
 
 import numpy as np
@@ -10,16 +12,19 @@ from pyker import _creation
 from pyker._array import allocation
 from pyker._array.ndarray import memory_order, ndarray
 from pyker._base.devices import DeviceName
+from pyker._base.dtypes import NAME_OF
 from pyker._interop.foreign import is_foreign
-from .._machinery.dispatch import implements
+from .._machinery.dispatch import FUNCTIONS, implements
 from .._machinery.primitives import (
     NotOnDevice,
     as_array,
+    as_viewable,
     converted,
     device_dtype,
     filled,
     holds_arrays,
     stacked_as,
+    strided,
 )
 from .._machinery.views import broadcast_to, is_contiguous, order_letter
 
@@ -44,6 +49,27 @@ def _storable(dtype: Any) -> np.dtype[Any]:
 @implements("empty")
 def empty(shape: Any, dtype: Any = None, order: Any = "C", *, device: DeviceName | None = None) -> ndarray:
     return allocation.empty(shape, _storable(dtype), order_letter(order, "CF"), device=device)
+
+
+def new_array(shape: Any, dtype: Any, buffer: Any, offset: Any, strides: Any, order: Any) -> Any:
+    """`ndarray(...)`"""
+    if buffer is None and strides is None:
+        return FUNCTIONS["empty"](shape, dtype, order)
+    if not isinstance(buffer, ndarray):
+        theirs = np.ndarray(shape, dtype, buffer, offset, strides, order)
+        if buffer is not None:
+            with contextlib.suppress(NotOnDevice):
+                return as_viewable(theirs)
+            return theirs
+        buffer, offset = empty(theirs.nbytes, np.uint8), 0
+    if not (is_contiguous(buffer, "C") or is_contiguous(buffer, "F")):
+        raise ValueError("the buffer of an array must be contiguous")
+    element = device_dtype(dtype)
+    # NumPy checks the request against a block that is as large, whose pages are never touched.
+    model = np.ndarray(shape, element, np.empty(buffer.nbytes, np.uint8), offset, strides, order)
+    return strided(buffer, buffer.shape, buffer.strides)._view(
+        model.shape, model.strides, operator.index(offset), NAME_OF[element]
+    )
 
 
 @implements("zeros")

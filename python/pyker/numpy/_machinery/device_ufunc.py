@@ -27,6 +27,7 @@ from .primitives import (
     is_python_number,
     strided,
 )
+from .selections import map_selections, selection_of, update_selection
 from .views import broadcast_to, order_letter
 
 _COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
@@ -72,10 +73,21 @@ class Ufunc:
             return result
         if is_trapping():
             return call_trapping(self, self._theirs, operands, options)
+        if (result := self._on_selections(operands, options)) is not None:
+            return result
         try:
             return self._call(operands, dict(options))
         except NotOnDevice as refusal:
             return on_host(self.__name__, self._theirs, operands, options, str(refusal))
+
+    def _on_selections(self, operands: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        if len(operands) != self._theirs.nin or not any(map(selection_of, operands)):
+            return None
+        if not options:
+            return map_selections(self, operands)
+        out = options.get("out") if len(options) == 1 else None
+        out = out[0] if isinstance(out, tuple) and len(out) == 1 else out
+        return out if update_selection(self, operands, out) else None
 
     def _call(self, given: tuple[Any, ...], options: dict[str, Any]) -> Any:
         theirs = self._theirs

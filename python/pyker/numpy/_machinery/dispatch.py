@@ -14,6 +14,7 @@ from .float_errors import call_trapping
 from .numpy_fallback import on_host
 from .numpy_routes import route_for
 from .primitives import NotOnDevice
+from .selections import selection_route
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -41,7 +42,7 @@ def _accepts(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[s
 
 def with_fallback(function: _Function, name: str, theirs: Any, is_arithmetic: bool = False) -> _Function:
     """`function`, but `theirs` takes the calls that it refuses, that do not fit it, or that are slower."""
-    route = route_for(name, function, theirs)
+    route = route_for(name, function, theirs) or selection_route(name, function)
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:

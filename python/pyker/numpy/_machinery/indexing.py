@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyker._algorithms.scan.compaction import flat_nonzero
 from pyker._algorithms.scatter import scatter
 from pyker._array.allocation import MAX_RANK
 from pyker._array.ndarray import ndarray
@@ -31,6 +30,7 @@ from .primitives import (
     strided,
     unchecked,
 )
+from .selections import may_select_lazily, select, true_places, unravelled, values_selected_by
 from .views import broadcast_to, reshape
 
 _ALL = slice(None)
@@ -92,10 +92,7 @@ def _check_mask(mask: Any, lengths: tuple[int, ...], first_axis: int) -> None:
 def _true_places(mask: Any, beside: ndarray) -> list[ndarray]:
     if isinstance(mask, np.ndarray):
         return [as_array(each, beside) for each in np.nonzero(np.atleast_1d(mask))]
-    places = [flat_nonzero(*materialised(reshape(mask, -1)))]
-    for length in mask.shape[:0:-1]:
-        places[:1] = divmod(places[0], length)
-    return places
+    return unravelled(true_places(mask), mask.shape)
 
 
 def _select(a: ndarray, items: tuple[Any, ...]) -> _Selection:
@@ -185,6 +182,16 @@ def _with_one_mask_axis(a: ndarray, items: tuple[Any, ...]) -> tuple[ndarray, tu
     return a, items
 
 
+def _by_leading_mask(a: ndarray, items: tuple[Any, ...]) -> tuple[ndarray, Any] | None:
+    """A view and a mask of its leading axes that select what the items do, as for `a[0, mask, 1:]`."""
+    place = next((k for k, item in enumerate(items) if not isinstance(item, int)), 0)
+    mask, rest = items[place], items[place + 1 :]
+    if not _is_mask(mask) or any(map(_is_array, rest)):
+        return None
+    view = a._basic_view((*items[:place], *[_ALL] * mask.ndim, *rest))
+    return (view, mask) if view is not None and mask.shape == view.shape[: mask.ndim] else None
+
+
 def _has_ellipsis(key: Any) -> bool:
     return key is ... or (isinstance(key, tuple) and any(item is ... for item in key))
 
@@ -196,6 +203,8 @@ def getitem(a: ndarray, key: Any) -> ndarray:
     if result is None:
         items = _items(key)
         result = a._basic_view(items)
+    if result is None and (masked := _by_leading_mask(a, items)) is not None and may_select_lazily(*masked):
+        return select(*masked)
     if result is None:
         selection = _select(*_with_one_mask_axis(a, items))
         result = gather(selection.view, selection.indices)
@@ -273,6 +282,10 @@ def _refuse_compiled_swap(a: ndarray, row: ndarray, value: ndarray) -> None:
     )
 
 
+def _assign_where(a: ndarray, mask: Any, value: Any) -> None:
+    assign(a, value, as_array(mask, a)[(..., *[None] * (a.ndim - mask.ndim))])
+
+
 def setitem(a: ndarray, key: Any, value: Any) -> None:
     if a._is_scalar:
         raise TypeError("an element or a full reduction is a scalar, and cannot be assigned to")
@@ -289,13 +302,18 @@ def setitem(a: ndarray, key: Any, value: Any) -> None:
         if type(key) is int and view.ndim and type(value) is ndarray:
             _refuse_compiled_swap(a, view, value)
         return assign(view, value)
-    value, (mask, *rest) = as_value_for(a, unchecked(value)), items
-    if not rest and _is_mask(mask) and mask.shape == a.shape[: mask.ndim]:
-        if mask.ndim == a.ndim and value.ndim > 1:
+    masked = _by_leading_mask(a, items)
+    whole = None if masked is None else values_selected_by(value, masked[1], masked[0])
+    if masked is not None and whole is not None and _has_distinct_elements(masked[0]):
+        return _assign_where(*masked, whole)
+    value = as_value_for(a, unchecked(value))
+    if masked is not None:
+        view, mask = masked
+        if len(items) == 1 and mask.ndim == a.ndim and value.ndim > 1:
             raise TypeError(f"a mask takes a value of 0 or 1 dimensions, not of {value.ndim}")
-        if value.size == 1 and _has_distinct_elements(a):
-            number = value if value.ndim == 0 else reshape(value, ())
-            return assign(a, number, as_array(mask, a)[(..., *[None] * (a.ndim - mask.ndim))])
+        # The same for each selected element or row.
+        if (value.size == 1 or value.ndim <= view.ndim - mask.ndim) and _has_distinct_elements(view):
+            return _assign_where(view, mask, reshape(value, ()) if value.size == 1 and value.ndim else value)
     target, places, is_unique = places_of(a, items)
     values = converted(_fitted(value, places.shape, a), a.dtype, range(places.ndim))
     if places.size:

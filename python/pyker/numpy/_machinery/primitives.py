@@ -254,7 +254,7 @@ def assign(target: ndarray, value: Any, where: ndarray | None = None) -> None:
         value = strided(value, value.shape[extra:], value.strides[extra:])
     if where is None:
         _native.apply_into(_cast_loop(value.dtype, target.dtype), (value,), target)
-    elif target._shares_with_numpy():
+    elif target._is_shared or not target._devices[0]._runs_compiled_code:
         with np.errstate(all="ignore"):
             np.copyto(target._host_view(), np.asarray(value), "unsafe", where.get())
     else:

@@ -1,6 +1,6 @@
 """The methods, attributes and operators of `pk.ndarray`."""
 
-from .._functions import array_api, ufuncs
+from .._functions import array_api, creation, ufuncs
 from .._machinery import indexing, views
 from .._machinery.dispatch import FUNCTIONS
 from . import attributes, conversions, operators, printing
@@ -10,6 +10,7 @@ OPERATIONS = FUNCTIONS | {
     "__array_function__": operators.array_function,
     "__array_namespace__": array_api.namespace,
     "__array_ufunc__": operators.array_ufunc,
+    "__new__": creation.new_array,
     "binary": operators.binary,
     "in_place": operators.in_place,
     "__neg__": ufuncs.negative,

@@ -25,6 +25,7 @@ from .._machinery.primitives import (
     part_of,
     unchecked,
 )
+from .._machinery.selections import map_selections, view_selection
 
 
 class Flags:
@@ -124,12 +125,12 @@ def matrix_transpose(a: ndarray) -> ndarray:
 
 
 def real(a: ndarray) -> ndarray:
-    return part_of(a, 0) if a.dtype.kind == "c" else a
+    return view_selection(a, lambda x: part_of(x, 0)) if a.dtype.kind == "c" else a
 
 
 def imag(a: ndarray) -> ndarray:
     if a.dtype.kind == "c":
-        return part_of(a, 1)
+        return view_selection(a, lambda x: part_of(x, 1))
     zeros = filled(a.shape, a.dtype.type(0), None, a._devices)
     zeros._is_read_only, zeros._is_scalar = True, a._is_scalar
     return zeros
@@ -138,6 +139,8 @@ def imag(a: ndarray) -> ndarray:
 def astype(
     a: ndarray, dtype: Any, order: Any = "K", casting: Any = "unsafe", subok: bool = True, copy: bool = True
 ) -> Any:
+    if copy is True and (selected := map_selections(astype, (a, dtype, order, casting))) is not None:
+        return selected
     try:
         return as_type(as_array(a), dtype, order, casting, copy)
     except NotOnDevice as refusal:
