@@ -46,6 +46,8 @@ struct Operand {
   abi::Scalar imaginary;
   /// The Number is one of Python's, which only a user's function is given.
   bool is_weak = false;
+  /// The Number was an array's element, so no kernel is built for its value.
+  bool is_data = false;
 };
 
 using Operands = SmallVector<Operand, 3>;

@@ -108,6 +108,13 @@ bool arrange(Task& task) {
   return is_fastest;
 }
 
+bool folds_fastest_axis(const Task& task) {
+  const runtime::Axes order = order_of_inputs(task.program, task.result.rank());
+  const auto fastest =
+      std::find_if(order.rbegin(), order.rend(), [&](int axis) { return task.result.shape[axis] > 1; });
+  return fastest == order.rend() || task.result.strides[*fastest] == 0;
+}
+
 /// `any` or `all` of stored bools. NumPy's loop stops at the first that decides it.
 bool is_search(const Task& task, const Array& result, const runtime::Device& device) {
   if (task.program.steps.size() != 1 || result.layout.dtype != DType::Bool || result.layout.size() != 1)
@@ -129,7 +136,7 @@ Array fold_on_one_device(const Fold& how, const Array& source, const Settings& s
             runtime::broadcast(result.layout, source.layout.shape)};
   while (true) {
     if ((suits_interpreter(settings, task.result.shape) || is_search(task, result, settings.device())) &&
-        interpret_fold(task.program, task.result, how, result)) {
+        interpret_fold(task.program, task.result, how, result, folds_fastest_axis(task))) {
       note_device(settings.device());
       return result;
     }

@@ -23,8 +23,8 @@ std::int64_t product(std::span<const std::int64_t> lengths) {
 /// Such a number is compiled in, so that its power becomes a product.
 bool is_small_exponent(const Program& program, const Operand& input) {
   const DType type = input.layout.dtype;
-  if (input.kind != Operand::Kind::Number || (type != DType::Float32 && type != DType::Float64) ||
-      !ir::is_small_exponent(input.real.as_real()))
+  if (input.kind != Operand::Kind::Number || input.is_data ||
+      (type != DType::Float32 && type != DType::Float64) || !ir::is_small_exponent(input.real.as_real()))
     return false;
   return std::ranges::any_of(program.steps, [&](const frontend::FusedStep& step) {
     if (step.function != "numpy.power" && step.function != "numpy.float_power") return false;

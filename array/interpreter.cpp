@@ -122,12 +122,25 @@ class Interpreter {
 
   /// The last step's values, which may be left in `target`. Empty if NumPy lacks a loop.
   std::optional<Elements> run(std::optional<Elements> target) {
-    for (const FusedStep& step : program_.steps) {
+    const int count = static_cast<int>(program_.steps.size());
+    SmallVector<int, 32> last_use(count);
+    for (int place = 0; place < count; ++place) {
+      for (const int operand : program_.steps[place].operands) last_use[operand] = place;
+    }
+    for (int place = 0; place < count; ++place) {
+      const FusedStep& step = program_.steps[place];
       if (step.dtype == DType::Float16) return std::nullopt;
-      const std::optional<Elements> value =
-          evaluate(step, &step == &program_.steps.back() ? target : std::nullopt);
+      const std::optional<Elements> value = evaluate(step, place + 1 == count ? target : std::nullopt);
       if (!value) return std::nullopt;
       values_.push_back(*value);
+      for (const int operand : step.operands) {
+        // A part is a view of its operand's buffer.
+        if (is_part(step)) last_use[operand] = count;
+        const FusedStep& used = program_.steps[operand];
+        if (last_use[operand] != place || used.kind != FusedStep::Kind::Call || is_part(used)) continue;
+        last_use[operand] = count;
+        spare_.emplace_back(abi::size_of(used.dtype), values_[operand]);
+      }
     }
     return values_.back();
   }
@@ -156,11 +169,26 @@ class Interpreter {
       }
       case FusedStep::Kind::Call: break;
     }
-    if (step.function == kRealPart || step.function == kImaginaryPart) {
+    if (is_part(step)) {
       const Elements whole = values_[step.operands[0]];
       return Elements{whole.start + (step.function == kRealPart ? 0 : abi::size_of(step.dtype)), whole.step};
     }
-    return apply(step, target ? *target : allocate(step.dtype, count_));
+    return apply(step, target ? *target : buffer_for(step.dtype));
+  }
+
+  static bool is_part(const FusedStep& step) {
+    return step.function == kRealPart || step.function == kImaginaryPart;
+  }
+
+  /// One that is done with is likely to be in the cache still.
+  Elements buffer_for(DType dtype) {
+    for (auto spare = spare_.end(); spare != spare_.begin();) {
+      if ((--spare)->first != abi::size_of(dtype)) continue;
+      const Elements found = spare->second;
+      spare_.erase(spare);
+      return found;
+    }
+    return allocate(dtype, count_);
   }
 
   Elements number(const Operand& operand) {
@@ -242,7 +270,9 @@ class Interpreter {
   std::span<std::byte* const> memory_;
   std::int64_t count_;
   SmallVector<Layout, 8> layouts_;
-  SmallVector<Elements, 16> values_;
+  SmallVector<Elements, 32> values_;
+  /// With the bytes of an element.
+  SmallVector<std::pair<int, Elements>, 8> spare_;
   std::pmr::monotonic_buffer_resource arena_{scratch().data(), scratch().size()};
 };
 
@@ -279,15 +309,18 @@ bool interpret(const Program& program, const Array& out) {
   return true;
 }
 
-bool interpret_fold(const Program& program, const Layout& spread, const Fold& how, const Array& result) {
+bool interpret_fold(const Program& program, const Layout& spread, const Fold& how, const Array& result,
+                    bool folds_fastest_axis) {
   const DType dtype = result.layout.dtype;
   const InnerLoop loop = find_inner_loop(how.function, std::array{dtype, dtype}, -1, dtype);
   Memory memory(program, result);
   if (loop.function == nullptr || !memory.are_usable) return false;
   const std::int64_t results = result.layout.size();
   const std::int64_t length = spread.size() / results;
-  // The longer of the two goes inside. Then a sum is either pairwise or short.
-  const bool is_by_rows = length >= results;
+  // As in NumPy, a sum is pairwise only along the fastest axis, where a short one is from left to right too.
+  constexpr std::int64_t kShortestPairwise = 8;
+  const bool is_by_rows =
+      results == 1 || (folds_fastest_axis && length >= std::min(results, kShortestPairwise));
   runtime::Axes kept;
   runtime::Axes folded;
   for (int axis = 0; axis < spread.rank(); ++axis)
@@ -310,6 +343,14 @@ bool interpret_fold(const Program& program, const Layout& spread, const Fold& ho
   static const std::string kName = "fold_serially";
   memory.finish(program, kName);
   return true;
+}
+
+std::optional<abi::Scalar> interpret_scalar(const Program& program, const Shape& shape,
+                                            std::span<std::byte* const> memory) {
+  const DType dtype = program.steps.back().dtype;
+  Interpreter interpreter(program, memory, Layout::contiguous(dtype, shape), std::array{runtime::Axes{}});
+  const std::optional<Elements> value = interpreter.run(std::nullopt);
+  return value ? std::optional(abi::Scalar::load(value->start, dtype)) : std::nullopt;
 }
 
 }  // namespace pyker::array

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 
 #include "array/fold.h"
@@ -45,6 +46,12 @@ bool suits_interpreter(const Settings& settings, const Shape& shape);
 /// Both return false, having written nothing, if a kernel must do it. The caller holds an Evaluation.
 bool interpret(const Program& program, const Array& out);
 /// `result` is new and dense, and `spread` is that with the program's shape: a folded axis has the stride 0.
-bool interpret_fold(const Program& program, const Layout& spread, const Fold& how, const Array& result);
+bool interpret_fold(const Program& program, const Layout& spread, const Fold& how, const Array& result,
+                    bool folds_fastest_axis);
+
+/// For a real result, and a shape of one element. The inputs' layouts count from `memory`. Empty if NumPy
+/// lacks a loop.
+std::optional<abi::Scalar> interpret_scalar(const Program& program, const Shape& shape,
+                                            std::span<std::byte* const> memory);
 
 }  // namespace pyker::array

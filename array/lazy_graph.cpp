@@ -200,6 +200,9 @@ void gather_held_readers(const runtime::Storage& storage, std::vector<const Node
   for (const std::weak_ptr<runtime::LazyValue>& reader : storage.readers()) {
     const auto* node = static_cast<const Node*>(reader.lock().get());
     if (node == nullptr || node_of(node->owner.lock()) != node) continue;
+    // It may have been redefined since.
+    const auto is_it = [&](const Operand& operand) { return operand.storage.get() == &storage; };
+    if (std::ranges::none_of(node->expression.operands, is_it)) continue;
     if (node->uses_by_nodes() > 0) {
       if (std::ranges::count(seen, node) > 0) continue;
       seen.push_back(node);
@@ -267,7 +270,8 @@ void Node::run() {
 
 void Node::run_before_write() {
   const Evaluation evaluation;
-  if (owner.expired() || is_being_assigned) return;
+  const auto is_array = [](const Operand& operand) { return operand.storage != nullptr; };
+  if (owner.expired() || is_being_assigned || std::ranges::none_of(expression.operands, is_array)) return;
   // A temporary is better fused into the arrays that need it, and then it is gone.
   if (!is_held()) {
     std::vector<StoragePtr> readers = held_readers(*owner.lock());

@@ -1,9 +1,11 @@
 #include "array/scalar_reads.h"
 
 #include <algorithm>
+#include <cstring>
+#include <optional>
 #include <set>
 
-#include "array/host_evaluator.h"
+#include "array/host_cache.h"
 #include "array/interpreter.h"
 #include "array/lazy_graph.h"
 #include "array/store.h"
@@ -19,20 +21,16 @@ bool is_same_everywhere(const frontend::FusedStep& step, const Program& program)
       "numpy.less_equal", "numpy.greater",     "numpy.greater_equal", "numpy.logical_and",
       "numpy.logical_or", "numpy.logical_not", "numpy.bitwise_and",   "numpy.bitwise_or",
       "numpy.invert",     "numpy.where",       "numpy.isnan",         "numpy.isinf",
-      "numpy.isfinite"};
+      "numpy.isfinite",   "numpy.bitwise_xor", "numpy.logical_xor",   "numpy.left_shift",
+      "numpy.right_shift"};
   using Kind = frontend::FusedStep::Kind;
-  if (abi::is_complex(step.dtype) || step.kind == Kind::Gather) return false;
+  if (abi::is_complex(step.dtype) || step.dtype == DType::Float16 || step.kind == Kind::Gather) return false;
   if (step.kind == Kind::Cast)
     return !abi::is_integer(step.dtype) || !abi::is_float(program.steps[step.operands[0]].dtype);
   return step.kind != Kind::Call || kExact.contains(step.function);
 }
 
-Array on_host(DType dtype, const Shape& shape) {
-  return Array::allocate(runtime::host_device(), dtype, shape);
-}
-
-}  // namespace
-
+/// The array itself; or, for a lazy copy of one element, that element.
 Array readable(const Array& array) {
   const Node* node = node_of(array.storage);
   if (node == nullptr || !node->is_copy() || node->layout.size() != 1 || array.layout.size() != 1)
@@ -46,30 +44,105 @@ Array readable(const Array& array) {
   return readable(element);
 }
 
-void evaluate_scalar_on_host(const Array& array) {
-  const Node* node = node_of(array.storage);
-  if (node == nullptr || node->layout.size() != 1 || readable(array).storage != array.storage) return;
-  if (may_use_numpy(node->expression.settings.device())) return;
-  const Evaluation evaluation;
-  if (node_of(array.storage) != node || node->expression.settings.fastmath != frontend::FastMath{}) return;
-  Program program = fuse(node->expression, node->layout.dtype);
+enum class Waiting : std::uint8_t { Allowed, Forbidden };
+
+std::optional<abi::Scalar> evaluate_scalar(const Expression& expression, DType dtype, Waiting waiting);
+
+/// The value of a lazy array of one element, which from then on is defined as that number. So it needs no
+/// memory, and a kernel takes it as an argument.
+std::optional<abi::Scalar> fold_to_constant(const StoragePtr& storage, Waiting waiting) {
+  Node* lazy = node_of(storage);
+  if (lazy == nullptr || lazy->layout.size() != 1) return std::nullopt;
+  const std::shared_ptr<Node> node = lazy->shared_from_this();
+  const std::optional<abi::Scalar> value = evaluate_scalar(node->expression, node->layout.dtype, waiting);
+  if (!value || node_of(storage) != node.get()) return value;
+  Operand number = Operand::number(*value);
+  number.is_data = true;
+  node->redefine({.dtype = value->type(),
+                  .operands = {number},
+                  .shape = node->layout.shape,
+                  .settings = node->expression.settings});
+  return value;
+}
+
+/// The caller holds an Evaluation.
+std::optional<abi::Scalar> evaluate_scalar(const Expression& expression, DType dtype, Waiting waiting) {
+  if (may_use_numpy(expression.settings.device()) || expression.settings.fastmath != frontend::FastMath{})
+    return std::nullopt;
+  const Shape shape = expression.shape;
+  Program program = fuse(expression, dtype);
   if (!std::ranges::all_of(program.steps,
                            [&](const auto& step) { return is_same_everywhere(step, program); }))
-    return;
-  program.note_use();
+    return std::nullopt;
+  SmallVector<std::int64_t, 8> elements(program.inputs.size());
+  SmallVector<std::byte*, 8> memory;
   for (Operand& input : program.inputs) {
+    auto* element = memory.emplace_back(reinterpret_cast<std::byte*>(&elements[memory.size()]));
     if (!input.storage) continue;
     const Array source{input.storage, input.layout};
-    const Array copy = on_host(input.layout.dtype, input.layout.shape);
-    evaluate_scalar_on_host(source);
-    readable(source).copy_to(copy.on_host());
-    input = Operand::of(copy);
+    input.layout.offset = 0;
+    if (waiting == Waiting::Allowed) {
+      read(source, {element, input.layout});
+    } else if (const Node* node = node_of(source.storage)) {
+      const std::optional<abi::Scalar> value =
+          node->layout.dtype == input.layout.dtype ? fold_to_constant(source.storage, waiting) : std::nullopt;
+      if (!value) return std::nullopt;
+      value->store(element);
+    } else if (const std::byte* cached = find_cached(source)) {
+      copy_element(input.layout.dtype, cached, element);
+    } else {
+      return std::nullopt;
+    }
   }
-  const Array value = on_host(node->layout.dtype, node->layout.shape);
-  evaluate_on_host(program, value);
-  const Array result = allocate(node->expression.settings.devices, node->layout);
-  result.copy_from(value.on_host());
-  array.storage->fulfil(*result.storage);
+  // The next read of what it has fused must not go as deep.
+  if (waiting == Waiting::Allowed) program.note_use();
+  return interpret_scalar(program, shape, memory);
+}
+
+void read_stored(const Array& array, const runtime::HostArray& target) {
+  array.storage->materialise();
+  const bool matches = target.layout.dtype == array.layout.dtype && target.layout.shape == array.layout.shape;
+  matches&& suits_host_cache(array) ? read_through_cache(array, target) : array.copy_to(target);
+}
+
+}  // namespace
+
+void read(const Array& array, const runtime::HostArray& target) {
+  const Node* node = node_of(array.storage);
+  if (node == nullptr || node->layout.size() != 1 || array.layout.size() != 1 ||
+      node->layout.dtype != array.layout.dtype)
+    return read_stored(array, target);
+  // Another thread must not write to the array that a lazy element is being read from.
+  const Evaluation evaluation;
+  if (const std::optional<abi::Scalar> value = fold_to_constant(array.storage, Waiting::Allowed)) {
+    std::int64_t bytes = 0;
+    value->store(&bytes);
+    runtime::copy_elements({reinterpret_cast<std::byte*>(&bytes), array.layout}, target);
+    return;
+  }
+  read_stored(readable(array), target);
+}
+
+bool assign_known_element(const Array& target, const Expression& expression) {
+  if (target.layout.size() != 1 || &target.storage->device() != &expression.settings.device() ||
+      find_cached(target) == nullptr)
+    return false;
+  const Evaluation evaluation;
+  const DType dtype = target.layout.dtype;
+  const std::optional<abi::Scalar> value = evaluate_scalar(expression, dtype, Waiting::Forbidden);
+  const std::byte* old = find_cached(target);
+  if (!value || old == nullptr) return false;
+  std::int64_t bytes = 0;
+  value->store(&bytes);
+  if (std::memcmp(old, &bytes, abi::size_of(dtype)) == 0) return true;
+  for (const StoragePtr& reader : held_readers(*target.storage)) fold_to_constant(reader, Waiting::Forbidden);
+  const std::uint64_t writes = target.storage->write_count();
+  assign(target, {.dtype = dtype,
+                  .operands = {Operand::number(*value)},
+                  .shape = target.layout.shape,
+                  .settings = expression.settings});
+  write_through_cache(target, reinterpret_cast<std::byte*>(&bytes), writes);
+  return true;
 }
 
 }  // namespace pyker::array

@@ -1,15 +1,16 @@
-// Short cuts for reading one element. The host is about to wait for it anyway, and they save building a
-// kernel.
+// Short cuts for single elements. The host is about to wait for one anyway, and they save building a kernel.
+// The host computes only what is sure to get the bits that the device would.
 #pragma once
 
 #include "array/expression.h"
 
 namespace pyker::array {
 
-/// The array itself; or, for a lazy copy of one element, that element.
-Array readable(const Array& array);
+/// As `Array::copy_to`, but a lazy scalar needs no launch, and few elements may come from the host's cache.
+void read(const Array& array, const runtime::HostArray& target);
 
-/// Has the host evaluate a lazy array of one element, if it is sure to get the bits that the device would.
-void evaluate_scalar_on_host(const Array& array);
+/// Does an `assign` of one element, if the host has the old value and can compute the new with no wait. Then
+/// it still has the array's elements afterwards. Returns false if it has done nothing.
+bool assign_known_element(const Array& target, const Expression& expression);
 
 }  // namespace pyker::array

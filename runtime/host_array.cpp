@@ -55,16 +55,19 @@ void copy_along(std::span<const Step> steps, const std::byte* source, std::byte*
     std::memcpy(destination, source, count * kBytes);
     return;
   }
+  if (steps.size() == 1 && swap == 0) {
+    for (std::int64_t index = 0; index < count; ++index)
+      std::memcpy(destination + index * destination_stride, source + index * source_stride, kBytes);
+    return;
+  }
   for (std::int64_t index = 0; index < count; ++index) {
     const std::byte* from = source + index * source_stride;
     std::byte* to = destination + index * destination_stride;
     if (steps.size() > 1) {
       copy_along<kBytes>(steps.first(steps.size() - 1), from, to, swap);
-    } else if (swap > 0) {
+    } else {
       for (int part = 0; part < kBytes; part += swap)
         std::reverse_copy(from + part, from + part + swap, to + part);
-    } else {
-      std::memcpy(to, from, kBytes);
     }
   }
 }

@@ -13,11 +13,10 @@ frontend::Object library_object(nb::handle dotted_name) {
   return {.kind = frontend::Object::Kind::Library, .name = to_string(dotted_name)};
 }
 
-Bridge& the_bridge() {
-  // No guarded static: importing can release the GIL, and a thread that waits on the guard would hold it.
-  static Bridge* instance = nullptr;
-  if (instance != nullptr) return *instance;
+// No guarded static: importing can release the GIL, and a thread that waits on the guard would hold it.
+Bridge* instance = nullptr;
 
+[[gnu::noinline]] Bridge& make_bridge() {
   const nb::object module = nb::module_::import_("pyker._bridge");
   import_numpy_api();
   const nb::object numpy = nb::module_::import_("numpy");
@@ -35,6 +34,8 @@ Bridge& the_bridge() {
   if (instance == nullptr) instance = made.release();
   return *instance;
 }
+
+Bridge& the_bridge() { return instance != nullptr ? *instance : make_bridge(); }
 
 }  // namespace
 
@@ -60,6 +61,7 @@ bool is_trapping() {
 }
 
 bool is_running_as_python() {
+  if (!has_run_as_python) return false;
   static const nb::handle name = interned("item").release();
   return !bridge().running.attr(name).is_none();
 }

@@ -47,6 +47,8 @@ nb::object value_of(nb::handle context_variable);
 bool is_trapping();
 /// Whether this thread is in a kernel or a parallel loop that the host is running.
 bool is_running_as_python();
+/// Until some thread has been, that needs no look-up.
+inline bool has_run_as_python = false;
 
 /// Takes what a call of Python's C API has given, and throws its error for null.
 nb::object checked(PyObject* result);

@@ -117,16 +117,6 @@ bool overlaps(const Array& array, const Array& other) {
       runtime::HostArray{others.get(), other.layout}.addresses());
 }
 
-void copy_to(const Array& array, const runtime::HostArray& target) {
-  if (array::node_of(array.storage) == nullptr) return array.copy_to(target);
-  array::evaluate_scalar_on_host(array);
-  const Array source = array::readable(array);
-  // Another thread must not write to the array that a lazy element is being read from.
-  std::optional<array::Evaluation> evaluation;
-  if (source.storage != array.storage) evaluation.emplace();
-  (evaluation ? array::readable(array) : array).copy_to(target);
-}
-
 Array borrow(runtime::HostArray host, const runtime::Device& borrower) {
   const abi::ByteRange extent = host.layout.extent();
   host.layout.offset -= extent.begin;
@@ -199,7 +189,8 @@ void bind_array(nb::module_& module) {
       .def("_clear", &Array::clear_storage)
       .def("_copy_from",
            [](const Array& array, nb::handle source) { array.copy_from(host_array_of(source)); })
-      .def("_copy_to", [](const Array& array, nb::handle target) { copy_to(array, host_array_of(target)); })
+      .def("_copy_to",
+           [](const Array& array, nb::handle target) { array::read(array, host_array_of(target)); })
       .def("_view", view, nb::arg(), nb::arg(), nb::arg(), nb::arg().none() = nb::none())
       .def(
           "_basic_view",
@@ -225,7 +216,8 @@ void bind_array(nb::module_& module) {
       .def("_prepare_for_write", [](const Array& array) { array.storage->prepare_for_write(); })
       .def("_explain", [](const Array& array) { return to_str(array::explain(array)); })
       .def("_host_view", lend);
-  define_reductions(type);
+  define_reductions(type, module);
+  module.def("expect_python_kernels", [] { has_run_as_python = true; });
   module.def("evaluate", evaluate);
   module.def("lazy_selection", lazy_selection);
   module.def(

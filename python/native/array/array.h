@@ -24,7 +24,7 @@ void install_inner_loops();
 /// The operators, subscripts and conversions of the class, and its commonest methods. Each does the usual
 /// cases with no Python, and leaves all others, errors included, to `general_method`.
 std::vector<PyType_Slot> operator_slots();
-void define_reductions(nb::class_<runtime::Array>& type);
+void define_reductions(nb::class_<runtime::Array>& type, nb::module_& module);
 /// From pyker._array.forwarding.GENERAL_METHODS.
 inline nb::object general_method(const char* name) { return bridge().general_methods[name]; }
 /// Not so for records, nor in a kernel that runs as Python, where an array is its NumPy view.
@@ -39,8 +39,6 @@ nb::object matrix_product(nb::handle left, nb::handle right);
 std::optional<runtime::Array> basic_view(const runtime::Array& array, nb::handle key);
 /// Whether their extents meet.
 bool overlaps(const runtime::Array& array, const runtime::Array& other);
-/// As `Array::copy_to`, but a lazy scalar needs no launch.
-void copy_to(const runtime::Array& array, const runtime::HostArray& target);
 
 /// An array on memory in the machine's byte order. Kernels treat it as a NumPy argument.
 runtime::Array borrow(runtime::HostArray host, const runtime::Device& borrower);

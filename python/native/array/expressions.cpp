@@ -3,6 +3,7 @@
 #include <set>
 
 #include "array/lazy_graph.h"
+#include "array/scalar_reads.h"
 #include "array/store.h"
 #include "python/native/array/array.h"
 #include "python/native/array/immediates.h"
@@ -70,20 +71,6 @@ nb::object positions(const nb::tuple& shape, const nb::tuple& steps, std::int64_
                          nb::none()));
 }
 
-/// The table, and then its indices.
-nb::object gather(const nb::tuple& operands) {
-  const Values values = classify_all(operands);
-  const DType dtype = values.front().type.dtype;
-  Expression expression{.dtype = dtype, .settings = settings_for(values)};
-  for (const Value& value : values) {
-    expression.operands.push_back(value.device_array != nullptr ? Operand::of(*value.device_array)
-                                                                : number_as(value, DType::Int64).value());
-    expression.operands.back().taken_as = DType::Int64;
-  }
-  expression.operands.front().kind = Operand::Kind::Table;
-  return to_python(defer(std::move(expression), nb::none()));
-}
-
 /// None if the host must do it.
 nb::object fold(const nb::str& function, nb::handle source, nb::handle identity, const nb::tuple& axes) {
   const Values values{classify_operand(nb::borrow(source)), classify_operand(nb::borrow(identity))};
@@ -104,8 +91,9 @@ std::string_view lasting(std::string text) {
 
 array::Settings settings_for(std::span<const Value> operands, nb::handle device) {
   const nb::object configured = value_of(bridge().configured_options);
+  static const frontend::FastMath kByDefault = options_from(0).fastmath;
   return {choose_devices(device, operands).devices,
-          options_from(configured.is_valid() ? nb::cast<OptionBits>(configured) : 0).fastmath};
+          configured.is_valid() ? options_from(nb::cast<OptionBits>(configured)).fastmath : kByDefault};
 }
 
 nb::object apply(const Loop& loop, std::span<const Value> operands) {
@@ -134,8 +122,19 @@ nb::object apply_into(const Loop& loop, std::span<const Value> operands, const V
   }
   expression.broadcast_operands();
   TinySteps::note(expression.settings.device(), out.layout.size());
-  array::assign(out, expression);
+  if (!array::assign_known_element(out, expression)) array::assign(out, expression);
   return target.object;
+}
+
+nb::object gather(std::span<const Value> operands) {
+  Expression expression{.dtype = operands.front().type.dtype, .settings = settings_for(operands)};
+  for (const Value& value : operands) {
+    expression.operands.push_back(value.device_array != nullptr ? Operand::of(*value.device_array)
+                                                                : number_as(value, DType::Int64).value());
+    expression.operands.back().taken_as = DType::Int64;
+  }
+  expression.operands.front().kind = Operand::Kind::Table;
+  return to_python(defer(std::move(expression), nb::none()));
 }
 
 Values classify_all(nb::handle operands) {
@@ -179,7 +178,7 @@ void bind_expressions(nb::module_& module) {
     return or_none(read_by_numpy(to_string(name), function, args, keywords, most_elements));
   });
   module.def("positions", positions, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
-  module.def("gather", gather);
+  module.def("gather", [](const nb::tuple& operands) { return gather(classify_all(operands)); });
   module.def("fold", fold);
   module.def(
       "devices_for",

@@ -29,6 +29,9 @@ array::Settings settings_for(std::span<const Value> operands, nb::handle device 
 nb::object apply(const Loop& loop, std::span<const Value> operands);
 nb::object apply_into(const Loop& loop, std::span<const Value> operands, const Value& target);
 
+/// The operands are the table, and then an index for each axis, which is in range and not negative.
+nb::object gather(std::span<const Value> operands);
+
 /// What NumPy has made of the types that one ufunc has met, so that they need no Python the next time. Each
 /// method gives null for any others. The operands may come from `classify_quickly`.
 class KnownTypes {
@@ -39,6 +42,8 @@ class KnownTypes {
   nb::object apply(std::span<const Value> operands) const;
   /// The first operand is also the target.
   nb::object update(std::span<const Value> operands) const;
+  /// The target has the type of the result.
+  nb::object apply_into(std::span<const Value> operands, const Value& target) const;
   /// `axis` is None, an int or a tuple, and `dtype` None or a dtype.
   nb::object reduce(const Value& source, nb::handle axis, nb::handle dtype, bool keeps_axes) const;
 

@@ -24,23 +24,27 @@ bool is_chosen(const runtime::Device& device) {
 }
 
 /// Making and freeing an object costs more than the arithmetic, so one that nothing else holds is used again.
-nb::object spare_scalar() {
-  static auto& pool = *new std::array<nb::object, 16>;
-  static std::size_t next = 0;
-  constexpr int kTries = 4;
-  for (int tried = 0; tried < kTries; ++tried) {
-    const nb::object& candidate = pool[next = (next + 1) % pool.size()];
-    if (!candidate.is_valid() || Py_REFCNT(candidate.ptr()) != 1 || !is_immediate(unresolved(candidate)))
-      continue;
-    const auto* start = reinterpret_cast<const char*>(candidate.ptr());
-    if (*reinterpret_cast<PyObject* const*>(start + Py_TYPE(candidate.ptr())->tp_weaklistoffset) == nullptr)
-      return candidate;
+class ScalarPool {
+ public:
+  /// Null if all that it looks at are in use.
+  PyObject* find_spare() {
+    constexpr int kTries = 4;
+    for (int tried = 0; tried < kTries; ++tried) {
+      PyObject* candidate = scalars_[next_ = (next_ + 1) % scalars_.size()];
+      if (candidate == nullptr || Py_REFCNT(candidate) != 1 || !is_immediate(unresolved(candidate))) continue;
+      const auto* start = reinterpret_cast<const char*>(candidate);
+      if (*reinterpret_cast<PyObject* const*>(start + Py_TYPE(candidate)->tp_weaklistoffset) == nullptr)
+        return candidate;
+    }
+    return nullptr;
   }
-  nb::object made = to_python({.is_scalar = true});
-  // Dropping the old one may run other code, so that comes last.
-  const nb::object old = std::exchange(pool[next], made);
-  return made;
-}
+
+  void add(nb::handle scalar) { nb::steal(std::exchange(scalars_[next_], scalar.inc_ref().ptr())); }
+
+ private:
+  std::array<PyObject*, 16> scalars_{};
+  std::size_t next_ = 0;
+};
 
 }  // namespace
 
@@ -53,14 +57,22 @@ const runtime::Device* direct_device(const Array& array) {
 }
 
 nb::object make_immediate(const runtime::Device& device, DType dtype, const std::byte* element) {
-  // Making an object may run the collector, and so any code.
-  runtime::Immediate value{&device};
-  array::copy_element(dtype, element, value.bytes.data());
-  nb::object scalar = spare_scalar();
-  Array& array = unresolved(scalar);
-  array.layout.dtype = dtype;
-  array.immediate = value;
-  return scalar;
+  static ScalarPool pool;
+  const auto fill = [&](Array& scalar) {
+    scalar.layout.dtype = dtype;
+    scalar.immediate.device = &device;
+    array::copy_element(dtype, element, scalar.immediate.bytes.data());
+  };
+  if (PyObject* spare = pool.find_spare()) {
+    fill(unresolved(spare));
+    return nb::borrow(spare);
+  }
+  // The element is read first, since making an object may run the collector, and so any code.
+  Array scalar{.is_scalar = true};
+  fill(scalar);
+  nb::object made = to_python(std::move(scalar));
+  pool.add(made);
+  return made;
 }
 
 void resolve_array(nb::handle object) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "array/lazy_graph.h"
+#include "array/scalar_reads.h"
 #include "python/native/array/array.h"
 #include "python/native/array/expressions.h"
 #include "python/native/array/immediates.h"
@@ -21,12 +22,12 @@ std::span<PyObject* const> items_of(const nb::handle& key, PyObject*& lone) {
   return {&PyTuple_GET_ITEM(lone, 0), static_cast<std::size_t>(PyTuple_GET_SIZE(lone))};
 }
 
-/// Of Python's int, or of an integer scalar that needs no wait.
+/// Of Python's int, or of an integer scalar, which it waits for.
 std::optional<std::int64_t> integer_in(nb::handle item) {
   const auto is_our_integer = [&] {
     if (!is_device_array(item)) return false;
     const Array& array = unresolved(item);
-    return array.is_scalar && abi::is_integer(array.layout.dtype) && direct_device(array) != nullptr;
+    return array.is_scalar && abi::is_integer(array.layout.dtype);
   };
   if (PyLong_CheckExact(item.ptr())) {
     int overflow = 0;
@@ -59,10 +60,10 @@ std::optional<runtime::Subscript> to_subscript(nb::handle item) {
 std::optional<std::int64_t> offset_of_element(const abi::Layout& layout, nb::handle key) {
   PyObject* lone = nullptr;
   const std::span<PyObject* const> items = items_of(key, lone);
-  if (items.size() != layout.shape.size()) return std::nullopt;
+  const auto is_slice = [](PyObject* item) { return PySlice_Check(item); };
+  if (items.size() != layout.shape.size() || std::ranges::any_of(items, is_slice)) return std::nullopt;
   std::int64_t offset = layout.offset;
   for (int axis = 0; axis < layout.rank(); ++axis) {
-    if (PySlice_Check(items[axis])) return std::nullopt;
     const std::optional<std::int64_t> index = integer_in(items[axis]);
     const std::int64_t length = layout.shape[axis];
     if (!index || *index < -length || *index >= length) return std::nullopt;
@@ -79,8 +80,9 @@ bool has_ellipsis(nb::handle key) {
 Loop copying(DType from, DType to) { return {.inputs = {from}, .output = to}; }
 
 bool store_element(const Array& array, nb::handle key, const Value& number) {
+  if (direct_device(array) == nullptr) return false;
   const std::optional<std::int64_t> offset = offset_of_element(array.layout, key);
-  if (!offset || direct_device(array) == nullptr) return false;
+  if (!offset) return false;
   // Another thread may be giving the array new memory.
   const array::Evaluation evaluation;
   array.storage->prepare_for_write();
@@ -89,6 +91,26 @@ bool store_element(const Array& array, nb::handle key, const Value& number) {
     return false;
   array.storage->record_write();
   return true;
+}
+
+/// `vector[indices]`, for few indices. The host looks at their range, which takes no kernel.
+nb::object gather_few(nb::handle self, nb::handle key) {
+  constexpr std::int64_t kMostIndices = 1024;
+  if (!is_device_array(key) || is_selection(unresolved(key)) || is_trapping()) return {};
+  const Array& table = resolved(self);
+  const abi::Layout layout = unresolved(key).layout;
+  if (table.layout.rank() != 1 || layout.rank() != 1 || !abi::is_integer(layout.dtype) ||
+      layout.size() > kMostIndices)
+    return {};
+  const int bytes = abi::size_of(layout.dtype);
+  SmallVector<std::int64_t, 32> copy(layout.size());
+  auto* first = reinterpret_cast<std::byte*>(copy.data());
+  array::read(resolved(key), {first, abi::Layout::contiguous(layout.dtype, layout.shape)});
+  for (std::int64_t place = 0; place < layout.size(); ++place) {
+    const std::int64_t index = abi::Scalar::load(first + place * bytes, layout.dtype).as_integer();
+    if (index < 0 || index >= table.layout.shape[0]) return {};
+  }
+  return gather(std::array{classify_quickly(self), classify_quickly(key)});
 }
 
 }  // namespace
@@ -116,7 +138,10 @@ nb::object get_item(nb::handle self, nb::handle key) {
     }
   }
   std::optional<Array> view = basic_view(array, key);
-  if (!view) return read_by_numpy("getitem", getitem, nb::make_tuple(self, key), {}, kFewElements);
+  if (!view) {
+    if (nb::object gathered = gather_few(self, key); gathered.is_valid()) return gathered;
+    return read_by_numpy("getitem", getitem, nb::make_tuple(self, key), {}, kFewElements);
+  }
   if (view->layout.rank() > 0 || has_ellipsis(key)) return to_python(std::move(*view));
   // An element is a snapshot.
   const Value element{.kind = Value::Kind::Array, .type = {view->layout.dtype, 0}, .device_array = &*view};
@@ -147,6 +172,8 @@ bool set_item(nb::handle self, nb::handle key, nb::handle assigned) {
   // NumPy warns of a conversion's overflow only after it has written.
   if (!view) return from == dtype && set_item_by_numpy(self, key, assigned);
   if (const Array* source = value.device_array) {
+    // As after `a[key] += b`.
+    if (source->storage == view->storage && runtime::same_elements(source->layout, view->layout)) return true;
     const bool may_be_a_swap = !PyTuple_Check(key.ptr()) && !PySlice_Check(key.ptr()) &&
                                view->layout.rank() > 0 && overlaps(array, *source);
     if (may_be_a_swap || source->layout.rank() > view->layout.rank()) return false;

@@ -91,8 +91,16 @@ nb::object KnownTypes::apply(std::span<const Value> operands) const {
 
 nb::object KnownTypes::update(std::span<const Value> operands) const {
   const Entry* entry = find(operands);
-  return entry != nullptr && entry->may_update ? apply_into(entry->loop, operands, operands.front())
+  return entry != nullptr && entry->may_update ? python::apply_into(entry->loop, operands, operands.front())
                                                : nb::object();
+}
+
+nb::object KnownTypes::apply_into(std::span<const Value> operands, const Value& target) const {
+  const Entry* entry = find(operands);
+  const runtime::Array* out = target.device_array;
+  if (entry == nullptr || out == nullptr || out->is_scalar || out->layout.dtype != entry->loop.output)
+    return {};
+  return python::apply_into(entry->loop, operands, target);
 }
 
 nb::object KnownTypes::reduce(const Value& source, nb::handle axis, nb::handle dtype, bool keeps_axes) const {
@@ -152,6 +160,15 @@ void bind_known_types(nb::module_& module) {
              SmallVector<Value, 3> values;
              for (const nb::handle operand : operands) values.push_back(classify_quickly(operand));
              return or_none(known.apply(values));
+           })
+      .def("apply_into",
+           [](const KnownTypes& known, const nb::tuple& arguments, const nb::dict& options) {
+             SmallVector<Value, 3> values;
+             for (const nb::handle each : arguments) values.push_back(classify_quickly(each));
+             if (options.size() == 1 && options.contains("out"))
+               values.push_back(classify_quickly(options["out"]));
+             if (values.size() != arguments.size() + options.size() || values.size() < 2) return or_none({});
+             return or_none(known.apply_into(std::span(values).first(values.size() - 1), values.back()));
            })
       .def(
           "reduce",

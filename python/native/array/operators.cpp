@@ -1,8 +1,10 @@
 // The slots of the array class. Python calls them with no look-up, and makes the special methods from them.
 #include <array>
 #include <exception>
+#include <unordered_map>
 #include <utility>
 
+#include "array/scalar_reads.h"
 #include "python/native/array/array.h"
 #include "python/native/array/expressions.h"
 #include "python/native/array/immediates.h"
@@ -143,6 +145,23 @@ PyObject* power(PyObject* base, PyObject* exponent, PyObject* modulus) noexcept 
   });
 }
 
+/// Null unless it is one of NumPy's own ufuncs.
+const KnownTypes* known_types_of(nb::handle ufunc) {
+  // No guarded static: importing can release the GIL.
+  static std::unordered_map<PyObject*, const KnownTypes*>* all = nullptr;
+  if (all == nullptr) {
+    const nb::module_ numpy = nb::module_::import_("numpy");
+    auto* made = new std::unordered_map<PyObject*, const KnownTypes*>;
+    for (const nb::handle each : nb::borrow<nb::dict>(numpy.attr("__dict__")).values()) {
+      if (each.type().is(numpy.attr("ufunc")))
+        made->emplace(each.inc_ref().ptr(), &KnownTypes::of(to_string(each.attr("__name__"))));
+    }
+    all = made;
+  }
+  const auto found = all->find(ufunc.ptr());
+  return found != all->end() ? found->second : nullptr;
+}
+
 PyObject* multiply_matrices(PyObject* left, PyObject* right) noexcept {
   return call_binary(left, right, "__matmul__", "__rmatmul__", [&] { return matrix_product(left, right); });
 }
@@ -163,6 +182,22 @@ int assign_subscript(PyObject* self, PyObject* key, PyObject* value) noexcept {
   });
 }
 
+/// `__array_ufunc__`, by which NumPy's own scalars and ufuncs hand over each operation.
+PyObject* call_ufunc(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
+                     PyObject* keywords) noexcept {
+  return guarded([&] {
+    const bool is_plain = keywords == nullptr && count > 2 && count <= 4 && PyUnicode_Check(arguments[1]) &&
+                          PyUnicode_CompareWithASCIIString(arguments[1], "__call__") == 0;
+    if (const KnownTypes* known = is_plain && is_usual(self) ? known_types_of(arguments[0]) : nullptr) {
+      const std::array<Value, 2> operands = operands_of(arguments[2], count == 4 ? arguments[3] : Py_None);
+      if (nb::object result = known->apply(std::span(operands).first(count - 2)); result.is_valid())
+        return result;
+    }
+    const nb::object general = checked(PyMethod_New(general_method("__array_ufunc__").ptr(), self));
+    return checked(PyObject_Vectorcall(general.ptr(), arguments, count, keywords));
+  });
+}
+
 /// The element of a real array of rank 0.
 std::optional<abi::Scalar> element_of(nb::handle self) {
   if (!is_device_array(self)) return std::nullopt;
@@ -172,7 +207,7 @@ std::optional<abi::Scalar> element_of(nb::handle self) {
   if (is_immediate(array)) return abi::Scalar::load(first_element(array), dtype);
   if (is_running_as_python()) return std::nullopt;
   std::int64_t bytes = 0;
-  copy_to(array, {.data = reinterpret_cast<std::byte*>(&bytes), .layout = {dtype}});
+  array::read(array, {.data = reinterpret_cast<std::byte*>(&bytes), .layout = {dtype}});
   return abi::Scalar::load(&bytes, dtype);
 }
 
@@ -230,6 +265,10 @@ std::vector<PyType_Slot> operator_slots() {
   add(Py_nb_int, to_int);
   add(Py_nb_index, to_index);
   add(Py_nb_bool, to_bool);
+  static std::array<PyMethodDef, 2> methods{
+      {{"__array_ufunc__", reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(call_ufunc)),
+        METH_FASTCALL | METH_KEYWORDS, nullptr}}};
+  add(Py_tp_methods, methods.data());
   return slots;
 }
 

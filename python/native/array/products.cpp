@@ -65,13 +65,40 @@ nb::object multiply_small(const Array& left, const Array& right, const runtime::
   return result.storage ? to_python(std::move(result)) : make_immediate(device, dtype, scalar.bytes.data());
 }
 
+/// Some versions of NumPy keep from BLAS any matrix that has neither whole rows nor whole columns.
+bool suits_blas(const abi::Layout& matrix) {
+  const int bytes = abi::size_of(matrix.dtype);
+  const auto lies_along = [&](int axis) {
+    return matrix.strides[axis] == bytes && matrix.strides[1 - axis] >= bytes * matrix.shape[axis];
+  };
+  return lies_along(0) || lies_along(1);
+}
+
+/// As a sum of products, which is one kernel with what the operands are made of.
+nb::object multiply_fused(const Array& left, const Array& right) {
+  static const KnownTypes& multiply = KnownTypes::of("multiply");
+  static const KnownTypes& add = KnownTypes::of("add");
+  const int summed = left.layout.rank() - 1;
+  Array rows = left;
+  if (right.layout.rank() == 2) {
+    rows.layout.shape.push_back(1);
+    rows.layout.strides.push_back(0);
+  }
+  const auto operand = [](const Array& array) {
+    return Value{.kind = Value::Kind::Array,
+                 .type = {array.layout.dtype, array.layout.rank()},
+                 .device_array = &array};
+  };
+  const nb::object products = multiply.apply(std::array{operand(rows), operand(right)});
+  return add.reduce(classify_operand(products), nb::int_(summed), nb::none(), false);
+}
+
 /// BLAS works in the arrays' own memory.
 nb::object multiply_by_numpy(const Array& left, const Array& right, const array::Settings& settings) {
   const runtime::Device& device = settings.device();
   for (const Array* operand : {&left, &right}) {
     const abi::Layout& layout = operand->layout;
-    // NumPy multiplies a matrix with gaps without BLAS.
-    const bool is_quick = layout.rank() == 1 || layout.size() <= kFewElements || runtime::is_dense(layout);
+    const bool is_quick = layout.rank() == 1 || layout.size() <= kFewElements || suits_blas(layout);
     if (&operand->storage->device() != &device || !is_quick) return {};
   }
   const runtime::Shape shape = product_shape(left.layout, right.layout);
@@ -89,8 +116,6 @@ nb::object multiply_by_numpy(const Array& left, const Array& right, const array:
 }  // namespace
 
 nb::object matrix_product(nb::handle first, nb::handle second) {
-  static const KnownTypes& multiply = KnownTypes::of("multiply");
-  static const KnownTypes& add = KnownTypes::of("add");
   if (!is_usual(first) || !is_device_array(second) || is_trapping()) return {};
   const DType dtype = unresolved(first).layout.dtype;
   const auto suits = [&](const abi::Layout& layout) {
@@ -107,6 +132,10 @@ nb::object matrix_product(nb::handle first, nb::handle second) {
   const std::int64_t products = left.layout.size() * (right.layout.rank() == 2 ? right.layout.shape[1] : 1);
   // An outer product is better fused.
   if (depth != right.layout.shape.front() || (!are_vectors && (depth == 1 || products == 0))) return {};
+  if (products <= kFewElements && array::may_use_numpy(left.storage->device())) {
+    left.storage->materialise();
+    right.storage->materialise();
+  }
   if (const runtime::Device* device = direct_device(left);
       device != nullptr && device == direct_device(right) && products <= kFewElements &&
       !runtime::is_profiling()) {
@@ -122,8 +151,11 @@ nb::object matrix_product(nb::handle first, nb::handle second) {
     TinySteps::note(settings.device(), products);
     return multiply_by_numpy(left, right, settings);
   }
-  if (!are_vectors || !settings.device().runs_compiled_code) return {};
-  return add.reduce(classify_operand(multiply.apply(operands)), nb::none(), nb::none(), false);
+  // A larger result is for the tiles of the matrix algorithm.
+  constexpr std::int64_t kSmallMatrix = 64;
+  const bool is_better_fused =
+      left.layout.rank() == 1 || right.layout.rank() == 1 || products <= kSmallMatrix * depth;
+  return is_better_fused && settings.device().runs_compiled_code ? multiply_fused(left, right) : nb::object();
 }
 
 }  // namespace pyker::python

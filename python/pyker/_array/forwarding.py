@@ -76,6 +76,13 @@ def in_place(ufunc: np.ufunc, operator: _Function) -> _Function:
     return call
 
 
+def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+    if running.item is None:
+        return array_operations["__array_ufunc__"](ufunc, method, inputs, options)
+    convert = running.item.group.memory.convert
+    return getattr(ufunc, method)(*convert(inputs), **{key: convert(options[key]) for key in options})
+
+
 _ARITHMETIC = {
     "add": (np.add, op.add, op.iadd),
     "sub": (np.subtract, op.sub, op.isub),
@@ -101,6 +108,7 @@ GENERAL_METHODS = {
     **{f"__r{name}__": reflected(ufunc, plain) for name, (ufunc, plain, _) in _ARITHMETIC.items()},
     **{f"__i{name}__": in_place(ufunc, update) for name, (ufunc, _, update) in _ARITHMETIC.items()},
     **{name: method(name) for name in _METHODS.split()},
+    "__array_ufunc__": _array_ufunc,
     "__pow__": binary(np.power, op.pow),
     "__rpow__": reflected(np.power, op.pow),
     "__matmul__": binary(np.matmul, op.matmul),

@@ -169,12 +169,6 @@ class ndarray(_native.Array):
         copy.flags.writeable = self._stands_for_scalar()
         return copy
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        if running.item is None:
-            return array_operations["__array_ufunc__"](ufunc, method, inputs, options)
-        convert = running.item.group.memory.convert
-        return getattr(ufunc, method)(*convert(inputs), **{key: convert(options[key]) for key in options})
-
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
         return array_operations["__array_function__"](function, types, args, kwargs)
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from _thread import _local
 from typing import Any, NamedTuple, TypeAlias
 
+from pyker import _native
+
 Sizes: TypeAlias = tuple[int, ...]
 
 
@@ -40,6 +42,11 @@ def _show(ids: Sizes) -> str:
 
 class _Running(_local):
     item: WorkItem | None = None
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if value is not None:
+            _native.expect_python_kernels()
+        super().__setattr__(name, value)
 
 
 running = _Running()

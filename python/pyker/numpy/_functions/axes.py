@@ -112,7 +112,9 @@ def matrix_transpose(x: Any, /) -> ndarray:
 @implements("flip")
 def flip(m: Any, axis: Any = None) -> ndarray:
     x = as_viewable(m)
-    axes = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim)
+    if axis is None:
+        return x[(slice(None, None, -1),) * x.ndim]
+    axes = normalize_axis_tuple(axis, x.ndim)
     return x[tuple(slice(None, None, -1 if k in axes else 1) for k in range(x.ndim))]
 
 

@@ -71,6 +71,8 @@ class Ufunc:
     def __call__(self, /, *operands: Any, **options: Any) -> Any:
         if not options and (result := self._known.apply(operands)) is not None:
             return result
+        if (result := self._known.apply_into(operands, options)) is not None:
+            return result
         if is_trapping():
             return call_trapping(self, self._theirs, operands, options)
         if (result := self._on_selections(operands, options)) is not None:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from pyker import _native
 from pyker._base.float_traps import is_trapping
 from .float_errors import call_trapping
 from .numpy_fallback import on_host
@@ -40,14 +41,25 @@ def _accepts(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[s
     return True
 
 
+def _extension_route(name: str) -> Callable[[Any, Any], Any] | None:
+    """As `route_for`, for the functions whose usual cases the extension does with no Python."""
+    if name in ("dot", "matmul"):
+        return lambda args, kwargs: None if kwargs or len(args) != 2 else _native.matrix_product(*args)
+    if name in ("sum", "prod", "min", "max", "any", "all", "mean"):
+        return functools.partial(_native.reduce_quickly, name)
+    return None
+
+
 def with_fallback(function: _Function, name: str, theirs: Any, is_arithmetic: bool = False) -> _Function:
     """`function`, but `theirs` takes the calls that it refuses, that do not fit it, or that are slower."""
-    route = route_for(name, function, theirs) or selection_route(name, function)
+    found = _extension_route(name), route_for(name, function, theirs), selection_route(name, function)
+    routes = [route for route in found if route is not None]
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        if route is not None and (result := route(args, kwargs)) is not None:
-            return result
+        for route in routes:
+            if (result := route(args, kwargs)) is not None:
+                return result
         try:
             if is_arithmetic and is_trapping():
                 return call_trapping(function, theirs, args, kwargs)

@@ -62,8 +62,4 @@ def route_for(name: str, ours: Callable[..., Any], theirs: Any) -> Callable[[Any
             return None
         return _native.read_by_numpy(name, function, args, kwargs, _MOST_ELEMENTS[name])
 
-    def product_route(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        product = _native.matrix_product(*args) if len(args) == 2 and not kwargs else None
-        return route(args, kwargs) if product is None else product
-
-    return product_route if name in ("dot", "matmul") else route
+    return route
