@@ -224,6 +224,35 @@ class ArrayMachine(RuleBasedStateMachine):
         for a in self.target(data):
             a[a > limit] = a[a > limit] - 1 if is_update else limit
 
+    @rule(data=DATA, limit=NUMBERS, writes_between=st.booleans(), keeps=st.booleans())
+    def update_selection(self, data, limit, writes_between, keeps):
+        target = self.target(data, 1)
+        mask = both(lambda _, a: a > limit, target)
+        other = both(lambda m, a, x: m.broadcast_to(x, a.shape), target, self.operand(data, target[0].shape))
+        selected = both(lambda _, a, b, mask: a[mask] - b[mask], target, other, mask)
+        if writes_between:
+            self.assign(data)
+        both(lambda _, s: operator.isub(s, limit), selected)
+        both(lambda _, *xs: operator.setitem(*xs), target, mask, selected)
+        if keeps:
+            self.pairs += [selected, same_layout(*both(lambda _, mask: mask.astype(self.dtype), mask))]
+
+    @rule(data=DATA)
+    def assign_and_keep(self, data):
+        target = self.target(data, 1)
+        value = self.difference(data, target)
+        both(lambda _, a, x: operator.setitem(a, ..., x), target, value)
+        self.keep(value)
+
+    @rule(data=DATA)
+    def update_element(self, data):
+        target = self.target(data, 1)
+        if target[0].size:
+            first, second = (tuple(data.draw(st.integers(-n, n - 1)) for n in target[0].shape) for _ in "ij")
+            for a in target:
+                if a[first] > a[second]:
+                    a[first] -= a[second]
+
     @rule(data=DATA, accumulates=st.booleans())
     def assign_by_index(self, data, accumulates):
         target = self.target(data, 1)
@@ -263,6 +292,10 @@ class ArrayMachine(RuleBasedStateMachine):
     def evaluate(self, data, reads):
         pair = self.pick(data)
         self.compare(pair) if reads else pk.eval(pair[1])
+
+    @rule(count=st.integers(2, 6))
+    def evaluate_newest(self, count):
+        pk.eval(*(got for _, got in self.pairs[-count:]))
 
     @rule(data=DATA)
     def to_other_device(self, data):
