@@ -59,6 +59,7 @@ struct Settings {
   frontend::FastMath fastmath;
 
   const runtime::Device& device() const { return *devices.front(); }
+  bool operator==(const Settings&) const = default;
 };
 
 struct Expression {

@@ -78,6 +78,14 @@ class Fuser {
     return std::move(program_);
   }
 
+  std::optional<Program> run(const Expression& expression, DType dtype,
+                             std::span<const StoragePtr> storages) {
+    program_.results.push_back(cast(add_operation(expression, expression.operands), dtype));
+    parameters_ += parameters_for({.layout = {dtype, 0, expression.shape}});
+    Program program = run(storages);
+    return program.results.size() > storages.size() ? std::optional(std::move(program)) : std::nullopt;
+  }
+
  private:
   struct Visit {
     const runtime::Storage* storage;
@@ -282,6 +290,11 @@ Program fuse_together(std::span<const StoragePtr> storages) {
   Program program = Fuser(settings).run(storages);
   const std::size_t taken = program.results.size();
   return taken == storages.size() ? std::move(program) : Fuser(settings).run(storages.first(taken));
+}
+
+std::optional<Program> fuse_together(const Expression& expression, DType dtype,
+                                     std::span<const StoragePtr> storages) {
+  return Fuser(expression.settings).run(expression, dtype, storages);
 }
 
 void join_shifted_views(Program& program) {

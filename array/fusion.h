@@ -1,6 +1,9 @@
 // Flattens an expression, with the lazy ones under it, into the steps of one kernel.
 #pragma once
 
+#include <optional>
+#include <span>
+
 #include "array/expression.h"
 #include "frontend/fused.h"
 
@@ -33,6 +36,10 @@ Program fuse(const Expression& expression, DType dtype);
 /// The results are the lazy storages, which have one shape and come after their operands. It takes as many
 /// as one kernel has the parameters for, and at least the first.
 Program fuse_together(std::span<const StoragePtr> storages);
+
+/// The same, with the expression as the first result. Empty unless all of them fit.
+std::optional<Program> fuse_together(const Expression& expression, DType dtype,
+                                     std::span<const StoragePtr> storages);
 
 /// Makes one input of views that lie a few elements apart, as a stencil's do, so that loads can be reused.
 void join_shifted_views(Program& program);

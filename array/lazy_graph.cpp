@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <deque>
+#include <memory_resource>
 #include <mutex>
+#include <unordered_set>
 
 #include "array/materialise.h"
 #include "array/store.h"
@@ -188,14 +190,13 @@ bool are_equal(const Operand& one, const Operand& other, int& budget) {
     return false;
   const Expression& a = left->expression;
   const Expression& b = right->expression;
-  return a.function == b.function && a.result == b.result && a.settings.devices == b.settings.devices &&
-         a.settings.fastmath == b.settings.fastmath &&
+  return a.function == b.function && a.result == b.result && a.settings == b.settings &&
          std::ranges::equal(a.operands, b.operands, [&](const Operand& x, const Operand& y) {
            return x.taken_as == y.taken_as && are_equal(x, y, budget);
          });
 }
 
-void gather_held_readers(const runtime::Storage& storage, std::vector<const Node*>& seen,
+void gather_held_readers(const runtime::Storage& storage, std::pmr::unordered_set<const Node*>& seen,
                          std::vector<StoragePtr>& held) {
   for (const std::weak_ptr<runtime::LazyValue>& reader : storage.readers()) {
     const auto* node = static_cast<const Node*>(reader.lock().get());
@@ -203,10 +204,7 @@ void gather_held_readers(const runtime::Storage& storage, std::vector<const Node
     // It may have been redefined since.
     const auto is_it = [&](const Operand& operand) { return operand.storage.get() == &storage; };
     if (std::ranges::none_of(node->expression.operands, is_it)) continue;
-    if (node->uses_by_nodes() > 0) {
-      if (std::ranges::count(seen, node) > 0) continue;
-      seen.push_back(node);
-    }
+    if (!seen.insert(node).second) continue;
     if (node->is_held()) {
       held.push_back(node->owner.lock());
     } else {
@@ -346,7 +344,9 @@ Array defer(Expression&& expression, Layout layout) {
 }
 
 std::vector<StoragePtr> held_readers(const runtime::Storage& storage) {
-  std::vector<const Node*> seen;
+  std::array<std::byte, 1024> room;
+  std::pmr::monotonic_buffer_resource arena(room.data(), room.size());
+  std::pmr::unordered_set<const Node*> seen(&arena);
   std::vector<StoragePtr> held;
   gather_held_readers(storage, seen, held);
   return held;

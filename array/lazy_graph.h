@@ -54,7 +54,7 @@ class Node final : public runtime::LazyValue, public std::enable_shared_from_thi
   /// A formula reads no array, so evaluating it again costs next to nothing.
   bool is_formula = true;
   bool was_fused = false;
-  /// An assignment is writing its value over its own operands, and will redefine it.
+  /// An assignment is writing over its operands, and will see to its value.
   bool is_being_assigned = false;
   /// The different views of it that expressions have taken.
   SmallVector<Layout, 1> views;

@@ -18,10 +18,9 @@ using Storages = SmallVector<StoragePtr, 4>;
 bool is_cheap_to_repeat(const Node& node) { return node.is_formula || node.is_copy(); }
 
 bool may_share_kernel(const Node& first, const Node& second) {
-  const Settings& ours = first.expression.settings;
-  const Settings& theirs = second.expression.settings;
-  if (first.layout.shape != second.layout.shape || ours.devices != theirs.devices ||
-      ours.fastmath != theirs.fastmath || suits_interpreter(ours, first.layout.shape))
+  const Settings& settings = first.expression.settings;
+  if (first.layout.shape != second.layout.shape || settings != second.expression.settings ||
+      suits_interpreter(settings, first.layout.shape))
     return false;
   const int rank = first.layout.rank();
   return runtime::memory_order(std::array{&first.layout}, rank) ==
@@ -86,11 +85,14 @@ void materialise_together(Storages group) {
   group.resize(program.results.size());
   std::vector<Array> outs;
   for (const StoragePtr& storage : group) {
-    std::optional<Array> out = try_allocate(settings.device(), node_of(storage)->layout);
+    // Allocation may run the collector, and so any code.
+    const Node* node = node_of(storage);
+    std::optional<Array> out =
+        node != nullptr ? try_allocate(settings.device(), Layout(node->layout)) : std::nullopt;
     if (!out) return;
     outs.push_back(std::move(*out));
   }
-  store_into_new(std::move(program), outs, settings);
+  store_together(std::move(program), outs, Into::NewMemory, settings);
   for (std::size_t place = 0; place < group.size(); ++place) {
     if (node_of(group[place]) != nullptr) group[place]->fulfil(*outs[place].storage);
   }

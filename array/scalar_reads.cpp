@@ -5,10 +5,10 @@
 #include <optional>
 #include <set>
 
+#include "array/assign.h"
 #include "array/host_cache.h"
 #include "array/interpreter.h"
 #include "array/lazy_graph.h"
-#include "array/store.h"
 
 namespace pyker::array {
 namespace {

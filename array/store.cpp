@@ -10,7 +10,6 @@
 #include "array/materialise.h"
 #include "runtime/embedder.h"
 #include "runtime/fallback.h"
-#include "runtime/host_array.h"
 
 namespace pyker::array {
 namespace {
@@ -50,8 +49,6 @@ Transposition find_transposition(const Program& program, const Shape& shape) {
   return found;
 }
 
-enum class Into : std::uint8_t { NewMemory, UsersArray };
-
 void materialise_inputs(const Program& program) {
   SmallVector<StoragePtr, 4> lazy;
   for (const Operand& input : program.inputs) {
@@ -75,6 +72,8 @@ bool store_by_kernel(Program& program, std::span<Array> outs, Into into, const S
   return launch(program, outs.front().layout.shape, loops, outs, settings);
 }
 
+}  // namespace
+
 void store(Program&& program, const Array& target, Into into, const Settings& settings) {
   if (target.layout.size() == 0) return;
   materialise_inputs(program);
@@ -86,16 +85,6 @@ void store(Program&& program, const Array& target, Into into, const Settings& se
   evaluate_on_host(program, out);
 }
 
-bool reads_elsewhere_in(const Program& program, const Array& target) {
-  return std::ranges::any_of(program.inputs,
-                             [&](const Operand& input) { return array::reads_elsewhere_in(input, target); });
-}
-
-bool is_all_of_storage(const Array& array) {
-  return array.layout.offset == 0 && runtime::is_dense(array.layout) &&
-         array.layout.size() * abi::size_of(array.layout.dtype) == array.storage->bytes();
-}
-
 Array compute(Program&& program, const Layout& layout, Settings settings) {
   Array result = allocate(settings.devices, layout);
   settings.devices.erase(settings.devices.begin(),
@@ -103,48 +92,6 @@ Array compute(Program&& program, const Layout& layout, Settings settings) {
   store(std::move(program), result, Into::NewMemory, settings);
   return result;
 }
-
-/// The lazy array that the expression stores as it is, if a view of the target can stand for it afterwards.
-Node* value_assigned(const Array& target, const Expression& expression) {
-  const Operand& source = expression.operands.front();
-  Node* node = node_of(source.storage);
-  if (node == nullptr || !expression.function.empty() || source.kind != Operand::Kind::View ||
-      source.taken_as != target.layout.dtype || node->layout.dtype != target.layout.dtype ||
-      !runtime::same_elements(source.layout, node->layout))
-    return nullptr;
-  const bool is_distinct = runtime::packed_layout(target.layout).extent().end == source.storage->bytes() &&
-                           !runtime::may_overlap_itself(target.layout);
-  return is_distinct ? node : nullptr;
-}
-
-/// In `a[1:] = a[1:] * 2`, the program still holds the right side, whose operand is about to change. Rather
-/// than be materialised first, it becomes a lazy copy of the elements that it was stored in.
-class AssignedValue {
- public:
-  AssignedValue(Node& node, const Array& target)
-      : storage_(node.owner.lock()), target_(target), writes_(target.storage->write_count()) {
-    node.is_being_assigned = true;
-  }
-  AssignedValue(const AssignedValue&) = delete;
-  AssignedValue& operator=(const AssignedValue&) = delete;
-
-  /// An exception may have come before the write, or after it.
-  ~AssignedValue() {
-    Node* node = node_of(storage_);
-    if (node == nullptr) return;
-    node->is_being_assigned = false;
-    if (target_.storage->write_count() == writes_) return;
-    node->redefine(Expression::copy_of(target_, node->expression.settings));
-    target_.storage->add_reader(node->shared_from_this());
-  }
-
- private:
-  StoragePtr storage_;
-  const Array& target_;
-  std::uint64_t writes_;
-};
-
-}  // namespace
 
 std::optional<Array> try_allocate(const runtime::Device& device, const Layout& layout) {
   try {
@@ -180,73 +127,20 @@ Loops arrange(Program& program, const Layouts& outs, bool may_tile) {
           groups_of_items(Layout{.shape = blocks}.size())};
 }
 
-bool reads_elsewhere_in(const Operand& input, const Array& target) {
-  if (!input.storage) return false;
-  // Two storages may have borrowed the same memory.
-  const std::shared_ptr<std::byte> memory = input.storage->lent_memory();
-  const std::shared_ptr<std::byte> target_memory = target.storage->lent_memory();
-  if (input.storage != target.storage && !(memory && target_memory)) return false;
-  const runtime::HostArray read{memory.get(), input.layout};
-  // A launch packs an irregular array once for each time that it is passed.
-  const bool is_in_place = input.kind == Operand::Kind::View && memory == target_memory &&
-                           runtime::same_elements(input.layout, target.layout) && read.is_regular();
-  return !is_in_place && runtime::may_share_bytes(read, {target_memory.get(), target.layout});
-}
-
 Array compute(const Expression& expression, const Layout& layout) {
   return compute(layout.size() > 0 ? fuse(expression, layout.dtype) : Program{}, layout, expression.settings);
 }
 
-void store_into_new(Program program, std::span<const Array> outs, const Settings& settings) {
+void store_together(Program program, std::span<const Array> outs, Into into, const Settings& settings) {
   materialise_inputs(program);
   std::vector<Array> arranged(outs.begin(), outs.end());
-  if (store_by_kernel(program, arranged, Into::NewMemory, settings)) return;
-  for (std::size_t place = 0; place < arranged.size(); ++place) {
+  if (store_by_kernel(program, arranged, into, settings)) return;
+  for (std::size_t place = arranged.size(); place-- > 0;) {
     Program part = program;
     part.steps.resize(program.results[place] + 1);
+    arranged[place].storage->prepare_for_write();
     evaluate_on_host(part, arranged[place]);
   }
-}
-
-void assign(const Array& target, const Expression& expression) {
-  const Layout& layout = target.layout;
-  const Settings& settings = expression.settings;
-  if (layout.size() == 0) return;
-  const Operand& first = expression.operands.front();
-  if (expression.function.empty() && first.kind == Operand::Kind::View && first.storage == target.storage &&
-      first.taken_as == layout.dtype && runtime::same_elements(first.layout, layout)) {
-    return;
-  }
-  const Evaluation evaluation;
-  materialise_costly_operands(expression);
-  if (is_all_of_storage(target) && !target.storage->is_shared()) {
-    Program program = fuse(expression, layout.dtype);
-    if (node_of(target.storage) == nullptr && !target.storage->has_readers() &&
-        !reads_elsewhere_in(program, target)) {
-      return store(std::move(program), target, Into::UsersArray, settings);
-    }
-    // New memory for the target lets its readers stay lazy, and needs no copy afterwards.
-    if (const std::optional<Array> fresh = try_allocate(settings.device(), layout)) {
-      store(std::move(program), *fresh, Into::NewMemory, settings);
-      return replace_contents(target.storage, fresh->storage);
-    }
-  }
-  target.storage->materialise();
-  std::optional<AssignedValue> value;
-  if (target.storage->has_readers()) {
-    std::vector<StoragePtr> readers = held_readers(*target.storage);
-    Node* node = value_assigned(target, expression);
-    if (node != nullptr && std::erase(readers, first.storage) > 0) value.emplace(*node, target);
-    materialise(readers);
-  }
-  target.storage->prepare_for_write();
-  Program program = fuse(expression, layout.dtype);
-  if (reads_elsewhere_in(program, target)) {
-    const Layout dense = runtime::dense_layout(layout.dtype, layout.shape,
-                                               runtime::memory_order(std::array{&layout}, layout.rank()));
-    program = fuse(Expression::copy_of(compute(std::move(program), dense, settings), settings), layout.dtype);
-  }
-  store(std::move(program), target, Into::UsersArray, settings);
 }
 
 std::string explain(const Array& array) {

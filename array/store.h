@@ -18,18 +18,17 @@ std::optional<Array> try_allocate(const runtime::Device& device, const Layout& l
 /// Arranges the axes of the program and of the `outs` for the loops that suit them. `may_tile` is for a GPU.
 Loops arrange(Program& program, const Layouts& outs, bool may_tile);
 
-/// Whether writing an element of `target` could change one of `input` that another index has still to read.
-bool reads_elsewhere_in(const Operand& input, const Array& target);
+// The caller of each of these four holds an Evaluation.
 
-/// A new array with the dense `layout`. The caller holds an Evaluation.
+/// A new array with the dense `layout`.
 Array compute(const Expression& expression, const Layout& layout);
+Array compute(Program&& program, const Layout& layout, Settings settings);
 
-/// Stores each of the program's results in a new array. The caller holds an Evaluation.
-void store_into_new(Program program, std::span<const Array> outs, const Settings& settings);
+enum class Into : std::uint8_t { NewMemory, UsersArray };
 
-/// `target[...] = expression`, which has the target's shape. It is as if all were read before any is written,
-/// and lazy readers of the target keep their values.
-void assign(const Array& target, const Expression& expression);
+void store(Program&& program, const Array& target, Into into, const Settings& settings);
+/// Each of the program's results has its out. Only the first may be an array that the program reads.
+void store_together(Program program, std::span<const Array> outs, Into into, const Settings& settings);
 
 /// What evaluating a lazy array would do; empty for any other.
 std::string explain(const Array& array);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "array/assign.h"
 #include "array/lazy_graph.h"
 #include "array/store.h"
 

@@ -217,6 +217,7 @@ void bind_array(nb::module_& module) {
       .def("_explain", [](const Array& array) { return to_str(array::explain(array)); })
       .def("_host_view", lend);
   define_reductions(type, module);
+  define_views(type, module);
   module.def("expect_python_kernels", [] { has_run_as_python = true; });
   module.def("evaluate", evaluate);
   module.def("lazy_selection", lazy_selection);

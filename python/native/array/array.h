@@ -25,6 +25,7 @@ void install_inner_loops();
 /// cases with no Python, and leaves all others, errors included, to `general_method`.
 std::vector<PyType_Slot> operator_slots();
 void define_reductions(nb::class_<runtime::Array>& type, nb::module_& module);
+void define_views(nb::class_<runtime::Array>& type, nb::module_& module);
 /// From pyker._array.forwarding.GENERAL_METHODS.
 inline nb::object general_method(const char* name) { return bridge().general_methods[name]; }
 /// Not so for records, nor in a kernel that runs as Python, where an array is its NumPy view.

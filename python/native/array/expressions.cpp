@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "array/assign.h"
 #include "array/lazy_graph.h"
 #include "array/scalar_reads.h"
-#include "array/store.h"
 #include "python/native/array/array.h"
 #include "python/native/array/immediates.h"
 #include "python/native/array/numpy_calls.h"

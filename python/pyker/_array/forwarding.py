@@ -99,7 +99,7 @@ _ARITHMETIC = {
 _METHODS = """
     __neg__ __pos__ __abs__ __invert__ __getitem__ __setitem__ __delitem__
     __bool__ __int__ __float__ __index__
-    sum prod mean min max any all
+    sum prod mean min max any all copy reshape
 """
 
 # The extension has a method of each of these names for the usual cases, and calls these for all others.
@@ -109,6 +109,7 @@ GENERAL_METHODS = {
     **{f"__i{name}__": in_place(ufunc, update) for name, (ufunc, _, update) in _ARITHMETIC.items()},
     **{name: method(name) for name in _METHODS.split()},
     "__array_ufunc__": _array_ufunc,
+    "T": view_property("T").fget,
     "__pow__": binary(np.power, op.pow),
     "__rpow__": reflected(np.power, op.pow),
     "__matmul__": binary(np.matmul, op.matmul),

@@ -117,7 +117,7 @@ class ndarray(_native.Array):
     @property
     def _devices(self) -> list[_native.Device]:
         """Where work on it may run, in order."""
-        return _native.devices_for((self,)) if self.dtype.names is None else [self.device]
+        return _native.devices_for((self,)) if type(self) is ndarray else [self.device]
 
     def _stands_for_scalar(self) -> bool:
         return self.dtype.names is None and self._is_scalar
@@ -274,12 +274,12 @@ class ndarray(_native.Array):
     __ipow__, __imatmul__ = in_place(np.power, op.ipow), in_place(np.matmul, op.imatmul)
     __divmod__, __rdivmod__ = binary(np.divmod, divmod), reflected(np.divmod, divmod)
 
-    T, mT = map(view_property, ("T", "mT"))
+    mT = view_property("mT")
     real, imag, flat = map(assignable_view_property, ("real", "imag", "flat"))
 
     astype, compress, conj, conjugate = map(method, ("astype", "compress", "conj", "conjugate"))
-    copy, fill, flatten, partition = map(method, ("copy", "fill", "flatten", "partition"))
-    reshape, sort, tolist, transpose = map(method, ("reshape", "sort", "tolist", "transpose"))
+    fill, flatten, partition = map(method, ("fill", "flatten", "partition"))
+    sort, tolist, transpose = map(method, ("sort", "tolist", "transpose"))
     clip, setflags, tobytes, view = map(method, ("clip", "setflags", "tobytes", "view"))
 
     argmax, argmin, argsort = map(method, ("argmax", "argmin", "argsort"))

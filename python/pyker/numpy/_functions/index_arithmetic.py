@@ -52,8 +52,8 @@ def at_axis(axis: int, key: Any) -> tuple[Any, ...]:
 
 def coordinate(shape: Sequence[int], axis: int, device: Any, start: int = 0) -> ndarray:
     """`start` plus the index along one axis of `shape`. The other axes have length 1."""
-    rank = len(shape)
-    lengths, steps = with_length((1,) * rank, axis, shape[axis]), with_length((0,) * rank, axis, 1)
+    lengths, steps = [1] * len(shape), [0] * len(shape)
+    lengths[axis], steps[axis] = shape[axis], 1
     return positions(lengths, steps, start, device)
 
 
@@ -76,8 +76,10 @@ def remapped(a: ndarray, sources: Mapping[int, ndarray]) -> ndarray:
     """A new array that reads some axes of `a` at valid indices, which have `a`'s rank."""
     if not sources:
         return a.copy()
-    indices = (sources[k] if k in sources else coordinate(a.shape, k, a._devices) for k in range(a.ndim))
-    return gather(a, tuple(indices))
+    shape, device = a.shape, a._devices
+    return gather(
+        a, [sources[k] if k in sources else coordinate(shape, k, device) for k in range(len(shape))]
+    )
 
 
 def taken(a: ndarray, indices: ndarray, axis: int) -> ndarray:

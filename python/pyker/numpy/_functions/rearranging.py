@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
+from pyker import _native
+from pyker._algorithms.launching import prefers_numpy
 from pyker._algorithms.sort import binary_search
 from pyker._array.ndarray import ndarray
 from .._machinery.dispatch import implements
@@ -52,7 +55,7 @@ def tile(A: Any, reps: Any) -> ndarray:
 
 
 @implements("repeat")
-def repeat(a: Any, repeats: Any, axis: int | None = None) -> ndarray:
+def repeat(a: Any, repeats: Any, axis: int | None = None) -> Any:
     x = as_array(a, on_device(repeats))
     x, axis = with_axis(with_rank(x, 1), axis)
     counts, length = index_values(repeats, "repeats"), x.shape[axis]
@@ -64,6 +67,9 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> ndarray:
         count = counts.item() if counts.size else 0
         narrow, wide = with_length(x.shape, axis, length, 1), with_length(x.shape, axis, length, count)
         return _stretched(x, narrow, wide, with_length(x.shape, axis, length * count))
+    # NumPy copies runs, where a kernel would search for each element.
+    if (result := _native.read_by_numpy("repeat", np.repeat, (x, counts, axis), {}, sys.maxsize)) is not None:
+        return result
     ends = counts.cumsum()
     ends, places = materialised(as_array(ends, x), flat_positions((int(ends[-1]),), x._devices))
     return taken(x, binary_search.searchsorted(ends, places, True) if places.size else places, axis)
@@ -83,7 +89,7 @@ def resize(a: Any, new_shape: Any) -> ndarray:
 
 
 def _rolled(x: ndarray, shifts: Sequence[int]) -> ndarray:
-    if x.flags.fnc:
+    if x.ndim > 1 and x.flags.fnc:
         return _rolled(x.T, shifts[::-1]).T
     sources = {}
     for axis, (shift, length) in enumerate(zip(shifts, x.shape, strict=True)):
@@ -98,6 +104,8 @@ def roll(a: Any, shift: Any, axis: Any = None) -> ndarray:
     x = as_array(a)
     if axis is None:
         return roll(x, shift, 0) if x.ndim == 1 else roll(x.reshape(x.size), shift, 0).reshape(x.shape)
+    if type(shift) is int and type(axis) is int:
+        return _rolled(x, with_length([0] * x.ndim, normalize_axis_index(axis, x.ndim), shift))
     axes = normalize_axis_tuple(axis, x.ndim, allow_duplicate=True)
     given = np.asarray(host_value(shift))
     if given.ndim > 1 or (1 not in (given.size, len(axes)) and given.size != len(axes)):
@@ -132,6 +140,8 @@ def _padded(x: ndarray, widths: Any, mode: str, constants: Any) -> ndarray:
 def _padded_in_order(x: ndarray, widths: Any, mode: str, constants: Any, axes: range) -> ndarray:
     """A corner gets the constant of its axis that is last in `axes`."""
     shape = tuple(length + sum(pair) for length, pair in zip(x.shape, widths, strict=True))
+    if x.size > _native.FEW_ELEMENTS and prefers_numpy(x._devices[0]):
+        return _padded_by_blocks(x, shape, widths, mode, constants, axes)
     indices = {k: coordinate(shape, k, x._devices, -widths[k][0]) for k in axes if any(widths[k])}
     if x.size:
         result = remapped(
@@ -144,6 +154,32 @@ def _padded_in_order(x: ndarray, widths: Any, mode: str, constants: Any, axes: r
             before, after = constants[axis]
             result = ufuncs.choose_between(index >= x.shape[axis], after, result)
             result = ufuncs.choose_between(index < 0, before, result)
+    return result
+
+
+def _padded_by_blocks(
+    x: ndarray, shape: tuple[int, ...], widths: Any, mode: str, constants: Any, axes: range
+) -> ndarray:
+    """A copy, and then each border. That does not fuse, but a CPU copies far faster than it gathers."""
+    result = empty(shape, x.dtype, device=x._devices)
+    done = [slice(before, before + length) for (before, _), length in zip(widths, x.shape, strict=True)]
+    result[tuple(done)] = x
+    for axis in axes:
+        inside, length, (before, after) = result[tuple(done)], x.shape[axis], widths[axis]
+        for start, count, constant in zip(
+            (0, before + length), (before, after), constants[axis], strict=True
+        ):
+            if count == 0:
+                continue
+            done[axis] = slice(start, start + count)
+            if mode == "constant":
+                result[tuple(done)] = constant
+            else:
+                index = coordinate(with_length(x.shape, axis, count), axis, x._devices, start - before)
+                result[tuple(done)] = remapped(
+                    inside, {axis: _pad_source(mode, index, length, max(before, after))}
+                )
+        done[axis] = slice(None)
     return result
 
 

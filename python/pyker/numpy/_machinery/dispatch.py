@@ -43,8 +43,9 @@ def _accepts(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[s
 
 def _extension_route(name: str) -> Callable[[Any, Any], Any] | None:
     """As `route_for`, for the functions whose usual cases the extension does with no Python."""
-    if name in ("dot", "matmul"):
-        return lambda args, kwargs: None if kwargs or len(args) != 2 else _native.matrix_product(*args)
+    if name in ("dot", "matmul", "reshape"):
+        quick = _native.reshape_quickly if name == "reshape" else _native.matrix_product
+        return lambda args, kwargs: None if kwargs or len(args) != 2 else quick(*args)
     if name in ("sum", "prod", "min", "max", "any", "all", "mean"):
         return functools.partial(_native.reduce_quickly, name)
     return None

@@ -20,8 +20,10 @@ from pyker import _native
 _AT_ANY_SIZE = """
     argmax argmin nanargmax nanargmin argpartition convolve correlate
     median nanmedian quantile nanquantile percentile nanpercentile
-    isin bincount histogram histogram2d nonzero flatnonzero argwhere repeat insert delete pad
+    isin bincount histogram histogram2d insert delete
 """
+# NumPy's result has to be copied, which past this size costs more than setting up the kernels.
+_WHILE_MIDDLING = "nonzero flatnonzero argwhere repeat pad"
 _WHILE_SMALL = """
     matmul dot vdot inner vecdot matvec vecmat tensordot cross trace
     linalg.solve linalg.inv linalg.det linalg.slogdet linalg.cholesky linalg.matrix_power linalg.norm
@@ -34,6 +36,7 @@ _WHILE_SMALL = """
 """
 _MOST_ELEMENTS = {
     **dict.fromkeys(_WHILE_SMALL.split(), _native.FEW_ELEMENTS),
+    **dict.fromkeys(_WHILE_MIDDLING.split(), 16 * _native.FEW_ELEMENTS),
     **dict.fromkeys(_AT_ANY_SIZE.split(), sys.maxsize),
 }
 # With one of these, a call writes to an argument or places its result.

@@ -9,6 +9,8 @@ from pyker._array.ndarray import ndarray
 from pyker._interop.foreign import is_foreign
 from .primitives import as_array, device_dtype, is_python_number, where_loop
 
+_KNOWN_CHOICES = _native.KnownTypes.of("where")
+
 
 def as_operands(values: tuple[Any, ...], beside: Any = None) -> tuple[Any, ...]:
     """Device arrays, NumPy scalars, and Python's numbers, which stay weak."""
@@ -40,9 +42,13 @@ def as_numbers_of(operands: tuple[Any, ...], dtypes: Any) -> tuple[Any, ...]:
 
 def choose_between(condition: Any, x: Any, y: Any) -> ndarray:
     """`np.where(condition, x, y)`"""
+    if (result := _KNOWN_CHOICES.apply((condition, x, y))) is not None:
+        result._is_scalar = False
+        return result
     operands = as_operands((condition, x, y))
     dtype = np.result_type(*(getattr(side, "dtype", side) for side in operands[1:]))
     loop = where_loop(device_dtype(dtype))
+    _KNOWN_CHOICES.remember(operands, loop, False)
     result = _native.apply_as(loop, operands, (), None, None)
     if result is None:
         # Whether a Python int that does not fit wraps or raises depends on NumPy's version.

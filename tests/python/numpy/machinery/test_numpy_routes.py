@@ -153,3 +153,18 @@ def test_a_large_partition(axis):
     np.testing.assert_array_equal(got.take(range(71), axis).max(axis), np.sort(M.T, axis).take(70, axis))
     np.testing.assert_array_equal(got.take(70, axis), np.sort(M.T, axis).take(70, axis))
     assert_same(a, M)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "xp.pad(a, ((1, 2), (0, 3)), constant_values=((4, 5), (6, 7)))",
+        "xp.pad(a.T, ((2, 0), (1, 3)), constant_values=((4, 5), (6, 7)))",
+        "[xp.pad(a, ((3, 1), (2, 4)), mode) for mode in ('edge', 'wrap', 'reflect', 'symmetric')]",
+        "[xp.pad(a.reshape(3, -1), ((7, 8), (0, 1)), mode) for mode in ('wrap', 'reflect', 'symmetric')]",
+        "xp.repeat(a, 2, 1), xp.repeat(a, a[0] % 3, 1), xp.repeat(a, np.arange(600) % 2, 0)",
+        "xp.nonzero(a % 7), xp.flatnonzero(a % 5 == 0), xp.argwhere(a.T % 9 == 0)",
+    ],
+)
+def test_kernels_take_over_where_numpys_result_would_be_a_large_copy(text):
+    check(text, "native", a=np.arange(300_000).reshape(600, 500))

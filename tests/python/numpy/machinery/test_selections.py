@@ -38,6 +38,8 @@ UPDATES = [
     "a[rows, 1] = b[rows, 0] * 2",
     "a[rows] = b[0]",
     "m[m] = a[m] > 0",
+    "a[rows, 1] += 1",
+    "v = a[1:]; v[v > 0] = 1 / v[v > 0]",
 ]
 
 
