@@ -116,7 +116,8 @@ bool is_read_repeatedly(Node& node, const Operand& operand, std::int64_t reads) 
 }
 
 /// Lazy arrays that keep far more memory alive than they would take, as an element does of its array. One
-/// that outlasts a few allocations is materialised, so that a list of them cannot fill the device.
+/// that outlasts a few allocations of that size is materialised, so that a list of them cannot fill the
+/// device.
 class MemoryPressureList {
  public:
   static MemoryPressureList& instance() {
@@ -132,14 +133,16 @@ class MemoryPressureList {
       std::erase_if(entries_, is_over);
       next_sweep_ = 2 * entries_.size() + kFirstSweep;
     }
-    entries_.push_back({storage, std::move(release), runtime::Storage::allocations()});
+    constexpr std::uint64_t kMostAllocations = 4;
+    const Node* node = node_of(storage);
+    const std::int64_t held = std::max(storage->bytes(), node != nullptr ? node->largest_kept_bytes : 0);
+    entries_.push_back(
+        {storage, std::move(release), runtime::Storage::allocated_bytes() + kMostAllocations * held});
   }
 
   void release_old() {
-    constexpr std::uint64_t kMostAllocations = 4;
-    const std::uint64_t now = runtime::Storage::allocations();
-    while (!entries_.empty() &&
-           (entries_.front().storage.expired() || entries_.front().born + kMostAllocations < now)) {
+    const std::uint64_t now = runtime::Storage::allocated_bytes();
+    while (!entries_.empty() && (entries_.front().storage.expired() || entries_.front().deadline < now)) {
       const Entry entry = std::move(entries_.front());
       entries_.pop_front();
       if (entry.storage.expired()) continue;
@@ -155,7 +158,7 @@ class MemoryPressureList {
   struct Entry {
     std::weak_ptr<runtime::Storage> storage;
     std::function<void()> release;
-    std::uint64_t born = 0;
+    std::uint64_t deadline = 0;
   };
 
   static constexpr std::size_t kFirstSweep = 1024;
@@ -232,6 +235,8 @@ Node::Node(Expression&& value, Layout dense) : expression(std::move(value)), lay
     if (!operand.storage) continue;
     kept_bytes = std::min(kept_bytes + (node != nullptr ? node->kept_bytes : operand.storage->bytes()),
                           abi::kSizeLimit);
+    largest_kept_bytes =
+        std::max(largest_kept_bytes, node != nullptr ? node->largest_kept_bytes : operand.storage->bytes());
     is_formula = is_formula && node != nullptr && node->is_formula;
   }
   // Any more, and it would be worth storing.

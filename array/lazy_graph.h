@@ -51,6 +51,7 @@ class Node final : public runtime::LazyValue, public std::enable_shared_from_thi
   GraphSize size;
   /// The size of all the arrays that it keeps alive.
   std::int64_t kept_bytes = 0;
+  std::int64_t largest_kept_bytes = 0;
   /// A formula reads no array, so evaluating it again costs next to nothing.
   bool is_formula = true;
   bool was_fused = false;
@@ -106,7 +107,7 @@ void materialise_costly_operands(const Expression& expression);
 /// The lazy storages that depend on `storage`, and that something outside the graph refers to.
 std::vector<StoragePtr> held_readers(const runtime::Storage& storage);
 
-/// Calls `release` once a few more arrays have been allocated, if `storage` is still alive then.
+/// Calls `release` once a few times as much as it holds has been allocated, if `storage` is still alive then.
 void release_when_old(const StoragePtr& storage, std::function<void()> release);
 
 /// The array itself, or that of which it is a lazy copy. The caller reads it before anything is written.

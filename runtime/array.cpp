@@ -13,12 +13,13 @@
 namespace pyker::runtime {
 namespace {
 
-std::atomic<std::uint64_t> allocation_count{0};
+std::atomic<std::uint64_t> bytes_so_far{0};
 
 Storage::Place allocate_on(const Device& device, std::int64_t bytes) {
-  ++allocation_count;
   // Even an empty array has room for one element, so that a kernel is always given a real buffer.
-  return {&device, backend_of(device).allocate(bytes > 0 ? bytes : 8)};
+  Storage::Place place{&device, backend_of(device).allocate(bytes > 0 ? bytes : 8)};
+  bytes_so_far += bytes;
+  return place;
 }
 
 void copy(CopyDirection direction, const Storage::Place& place, abi::ByteRange range, std::byte* memory) {
@@ -78,7 +79,7 @@ Storage::Storage(const Device& device, std::int64_t bytes, Buffer buffer,
       kept_users_{std::move(external)},
       external_users_{kept_users_.front()} {}
 
-std::uint64_t Storage::allocations() { return allocation_count; }
+std::uint64_t Storage::allocated_bytes() { return bytes_so_far; }
 
 const Device& Storage::device() const {
   const std::lock_guard lock(mutex_);

@@ -65,8 +65,8 @@ class Storage {
   /// Device memory that `external` may use for as long as the storage lives.
   Storage(const Device& device, std::int64_t bytes, Buffer buffer, std::shared_ptr<ExternalUser> external);
 
-  /// How many storages have been given memory in this process.
-  static std::uint64_t allocations();
+  /// All the bytes that storages have been given in this process.
+  static std::uint64_t allocated_bytes();
 
   std::int64_t bytes() const { return bytes_; }
   const Device& device() const;

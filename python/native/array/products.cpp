@@ -2,6 +2,7 @@
 #include <array>
 
 #include "array/interpreter.h"
+#include "array/lazy_graph.h"
 #include "array/store.h"
 #include "python/native/array/array.h"
 #include "python/native/array/expressions.h"
@@ -144,9 +145,16 @@ nb::object matrix_product(nb::handle first, nb::handle second) {
       return product;
     }
   }
-  if (depth == 0) return {};
   const std::array operands{classify_quickly(first), classify_quickly(second)};
   const array::Settings settings = settings_for(operands);
+  if (depth == 0) {
+    const array::Operand zero{
+        array::Operand::Kind::Number, dtype, nullptr, {dtype}, abi::Scalar::real(0, part),
+        abi::Scalar::real(0, part)};
+    Array result = array::defer({.dtype = dtype, .operands = {zero}, .settings = settings}, {dtype});
+    result.is_scalar = true;
+    return to_python(std::move(result));
+  }
   if (array::may_use_numpy(settings.device())) {
     TinySteps::note(settings.device(), products);
     return multiply_by_numpy(left, right, settings);

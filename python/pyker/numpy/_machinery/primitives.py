@@ -21,6 +21,8 @@ from pyker._interop.pyopencl import is_pyopencl_array
 from .float_errors import check_cast
 
 _PYTHON_NUMBERS = frozenset((bool, int, float, complex))
+_UINT64 = np.dtype(np.uint64)
+_FEW_INDICES = 1024  # Reading them takes no longer than a kernel would.
 
 
 class NotOnDevice(TypeError):
@@ -150,6 +152,12 @@ def checked_indices(indices: Any, length: int, axis: int, beside: ndarray | None
     """As int64, with negative ones wrapped. It waits, so as to raise IndexError from this line."""
     indices = as_either_array(indices, beside)
     indices = indices if indices.dtype == np.int64 else indices.astype(np.int64)
+    if isinstance(indices, ndarray) and indices.size:
+        # As unsigned, a negative index is larger than any other, so the usual case takes one look.
+        is_few = indices.size <= _FEW_INDICES
+        largest = indices.get().view(np.uint64).max() if is_few else converted(indices, _UINT64).max()
+        if int(largest) < length:
+            return indices
     low, high = (indices.min(), indices.max()) if indices.size else (0, -1)
     low, high = int(low), int(high)
     if low < -length or high >= length:

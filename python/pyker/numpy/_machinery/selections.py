@@ -30,9 +30,12 @@ class Mask:
     """A snapshot of a mask, which the selections by it share."""
 
     _newest: Callable[[], Mask | None] = staticmethod(lambda: None)
+    # The last array of flags whose places were found, while it lives: its count of writes, and those places.
+    _counted: tuple[Callable[[], ndarray | None], int, ndarray] | None = None
 
     def __init__(self, flags: ndarray) -> None:
         self.flags = converted(flags, flags.dtype)
+        self._source = weakref.ref(flags)
         self._places: ndarray | None = None
 
     @classmethod
@@ -48,11 +51,28 @@ class Mask:
         flags: ndarray = self.flags[(..., *[None] * (rank - self.flags.ndim))]
         return flags
 
+    def _find_places(self) -> Any:
+        source = self._source()
+        if source is None or not self.flags._has_values_of(source):
+            return true_places(self.flags)
+        reference, writes, places = Mask._counted or (lambda: None, 0, None)
+        if reference() is not source or writes != source._write_count:
+            places = true_places(self.flags)
+            writes = source._write_count
+            if self.flags._has_values_of(source):
+                Mask._counted = weakref.ref(source, Mask._forget), writes, places
+        return places
+
+    @classmethod
+    def _forget(cls, reference: object) -> None:
+        if cls._counted is not None and cls._counted[0] is reference:
+            cls._counted = None
+
     def take_from(self, values: ndarray) -> ndarray:
         """`values[mask]`. It waits for the count, and only the selected elements are ever evaluated."""
         rank = self.flags.ndim
         if self._places is None:
-            self._places = true_places(self.flags)
+            self._places = self._find_places()
         places, rest = self._places, values.shape[rank:]
         if (flat := values._reshaped((self.flags.size, *rest))) is not None:
             values, indices = flat, [places]

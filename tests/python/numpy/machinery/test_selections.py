@@ -66,6 +66,9 @@ def test_a_masked_update_is_one_kernel_and_does_not_wait(text):
         "s = a[a > 0]; a[a > 1] = s",
         "a[a > 0] = b[b > 0]",
         "a[m] + b[~m]",
+        "r = [a[m].copy(), b[m].copy()]; m[0] = ~m[0]; r.append(a[m].copy()); m &= a > 0; r, a[m].copy()",
+        "s = a[m]; r = a[m].copy(); m[...] = a > 0; r, b[m].copy(), s.copy(), a[m].copy()",
+        "r = a[m].copy(); m.T[1] = True; r, a[m].copy()",
         # Source and target overlap.
         "a[1:][m[1:]] = a[:-1][m[1:]] + 1",
         "a[::-1][m] += a[m]",
@@ -147,11 +150,26 @@ def test_a_selection_keeps_its_device():
 def test_selections_do_not_keep_their_sources_alive():
     size = 1 << 18
     mask, kept = xp.arange(size) < 2, []
-    with pk.memory_limit(mask.device, 2**30):
-        for step in range(40):
-            kept.append(pk.asarray(np.full(size, step))[mask])
+    for step in range(40):
+        kept.append(pk.asarray(np.full(size, step))[mask])
     assert sum(each._is_selection for each in kept) < 10
     assert [each.tolist() for each in kept] == [[step, step] for step in range(40)]
+
+
+def test_small_allocations_leave_a_selection_lazy():
+    a = pk.asarray(arrays()["a"])
+    selected = a[a > 0]
+    for _ in range(20):
+        selected = selected - a.mean()
+    assert selected._is_selection
+
+
+def test_selections_by_one_mask_count_it_once():
+    a, mask = (pk.asarray(arrays()[name]) for name in "am")
+    first = len(a[mask])
+    with counting() as counts:
+        assert len((a + 1)[mask]) == first
+    assert counts.launches == counts.bytes_to_host == 0
 
 
 def test_a_dropped_selection_needs_no_collector():
