@@ -35,6 +35,13 @@ def check_mixed_layouts(dtype):
     check_exactly("a += b.T[::-1]", dtype, a=(129, 131), b=(131, 129))
 
 
+def check_several_results(dtype):
+    check_exactly(
+        "t = a * b; r = t + a, t > a, (t + b).T; xp.stack([r[0], r[1], r[2].T])", dtype, a=(67, 71), b=(71,)
+    )
+    check_exactly("v = a[:, 1:]; v[v != 0] += v[v != 0]", dtype, a=(131, 131))
+
+
 def check_row_folds(dtype):
     check_exactly("a.sum(1)", dtype, a=(11, 803))
 

@@ -327,6 +327,7 @@ LOOPS = """
     check_high_rank({1!r})
     print(check_transposition({2!r}))
     check_mixed_layouts({3!r})
+    check_several_results({1!r})
     check_row_folds({0!r})
     check_long_fold({1!r})
     check_column_folds({2!r})

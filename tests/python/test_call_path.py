@@ -13,6 +13,7 @@ a[1]; a[1, 2]; a[..., None]; a[::-1, 1:]; a[1, ..., 2]; a.sum(); a.max(0); k.sum
 k.min((0, 1)); k.prod(); (k > 1).any(); (k > 1).all(1); float(a[0, 1]); int(k.sum()); bool(a[0, 0] > 2)
 a[k > 5]; a[[2, 0]]; a[k[0, :2], 1:]; a[k[0, 0], k[0, 1]]; a[:, k[0] % 4]; a[0, :3] @ b[:, 1]
 a.mean(); a.mean(0); a.mean(axis=(0, 1), keepdims=True)
+a.T; a.copy(); a.reshape(2, -1); a.reshape((12,)); a[0][k[0] - 1]; a[0, 0] * b[1, 1]; 2.0 ** a; a.T @ b
 """
 UPDATES = ["a += b", "a *= 2", "k >>= 1", "a[0] = 1", "a[1:] = b[:-1]", "a[0, 1] = k[1, 1]", "k[:, 0] = 7"]
 UPDATES += ["a[k > 5] = 0", "a[k > 5] += 1", "a[[0, 2]] = a[:2]", "k[k[0, :2], k[0, 1:3]] = k[0, 0]"]
@@ -75,12 +76,32 @@ def test_an_update(text):
         "a[k > 5] = b[0]",
         "k[k > 5] = 2**63",
         "row = a[k[0, 0]]; row[0] = 9",
+        "a.reshape(5, -1)",
+        "a.reshape(-1, -1)",
+        "a.reshape(2**70)",
+        "a.T.reshape(-1), a[:0].reshape(0, 3), a.reshape(-2, 6), a.reshape([6, 2]), a.T.copy().strides",
+        "xp.add(a, b, a), xp.add(a, 1, out=b), xp.less(a, b, k), np.multiply(a[0], 2, out=b)",
+        "xp.add(a, b, k)",
+        "xp.add(a, b, a[0])",
+        "xp.add(a[0, 0], 1, a[1, 1])",
+        "xp.where(k > 3, k, 0.5), xp.where(k[0, 0] > 3, 1, a[0, 0])",
+        "xp.where(k, 2**40, k.astype('i1') * 1.0), xp.where(a, 1, 2**63), xp.where(0.5, k, True)",
+        "a[0][k[0] - 3], a[0][k[0, :0]]",
+        "a[0][k[0]]",
         "before = a + 1; a[k > 5] = 0; picked = b[k > 5]; b[...] = 0; before, picked",
     ],
 )
 def test_known_types_change_no_answer_and_no_error(text):
     for _ in range(2):
         check(text, **arrays())
+
+
+def test_an_update_is_quick_after_the_plain_operation():
+    a, scale = pk.asarray(np.ones(3, "f4"), device="native"), np.float32(2)
+    a * scale, scale * a
+    with frames_of_pyker() as frames:
+        a *= scale * a
+    assert not frames and a.tolist() == [2, 2, 2]
 
 
 def test_a_ufunc_takes_one_frame():

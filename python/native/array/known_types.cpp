@@ -91,8 +91,9 @@ nb::object KnownTypes::apply(std::span<const Value> operands) const {
 
 nb::object KnownTypes::update(std::span<const Value> operands) const {
   const Entry* entry = find(operands);
-  return entry != nullptr && entry->may_update ? python::apply_into(entry->loop, operands, operands.front())
-                                               : nb::object();
+  if (entry == nullptr || (!entry->may_update && operands.front().type.dtype != entry->loop.output))
+    return {};
+  return python::apply_into(entry->loop, operands, operands.front());
 }
 
 nb::object KnownTypes::apply_into(std::span<const Value> operands, const Value& target) const {
