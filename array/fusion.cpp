@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "array/lazy_graph.h"
+#include "support/stack.h"
 
 namespace pyker::array {
 namespace {
@@ -136,9 +137,12 @@ class Fuser {
   int add_operation(const Expression& expression, const Operands& operands, const Index& index = {}) {
     const bool is_gather = operands.front().kind == Operand::Kind::Table;
     Steps values;
+    ++depth_;
     for (const Operand& operand : std::span(operands).subspan(is_gather ? 1 : 0))
       values.push_back(cast(add_operand(operand, index), operand.taken_as));
-    if (is_gather) return add_operand(operands.front(), values);
+    const int gathered = is_gather ? add_operand(operands.front(), values) : -1;
+    --depth_;
+    if (is_gather) return gathered;
     if (expression.function.empty()) return cast(values[0], expression.dtype);
     return add({FusedStep::Kind::Call, expression.dtype, expression.result, expression.function, values});
   }
@@ -195,7 +199,9 @@ class Fuser {
   bool is_worth_fusing(const Node& node) const {
     const Settings& own = node.expression.settings;
     if (&own.device() != &settings_.device() || own.fastmath != settings_.fastmath) return false;
-    if (is_full()) return false;
+    // What is left lazy is materialised first, from a shallower place.
+    constexpr int kAlwaysFusedDepth = 16;
+    if (is_full() || (depth_ > kAlwaysFusedDepth && !has_stack_room())) return false;
     // What one kernel has needed already is likely to be needed again.
     return node.is_formula || node.is_copy() || !node.was_fused;
   }
@@ -203,6 +209,7 @@ class Fuser {
   const Settings& settings_;
   Program program_;
   int parameters_ = 0;
+  int depth_ = 0;
   /// For each step.
   SmallVector<Links, 32> links_;
   SmallVector<Visit, 16> visits_;

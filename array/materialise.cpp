@@ -36,7 +36,7 @@ SmallVector<Node*, 4> add_siblings(Subgraph& graph, std::span<Node* const> roots
     for (const StoragePtr& reader : held_readers(*node->owner.lock())) {
       Node* sibling = node_of(reader);
       const auto suits = [&](const Node* root) { return may_share_kernel(*root, *sibling); };
-      if (!graph.contains(*sibling) && siblings.size() + 1 < kMostResults &&
+      if (!graph.contains(*sibling) && !is_cheap_to_repeat(*sibling) && siblings.size() + 1 < kMostResults &&
           std::ranges::count(siblings, sibling) == 0 && std::ranges::any_of(roots, suits))
         siblings.push_back(sibling);
     }

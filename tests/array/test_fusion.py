@@ -207,6 +207,25 @@ def test_an_assigned_value_outlives_its_operands(text, size):
     check(text, exact=True, a=np.arange(size))
 
 
+def test_a_long_chain_fits_a_small_stack(tmp_path):
+    code = """
+        import threading
+        import numpy as np
+        import pyker as pk
+
+        def work(x):
+            for _ in range(250):
+                x = -x[::-1]
+            print(x.get()[1])
+
+        start = pk.asarray(np.arange(10))
+        pk.eval(-start)
+        threading.stack_size(192 << 10)
+        threading.Thread(target=work, args=(start,)).start()
+    """
+    assert output_of(tmp_path, code=code, PYKER_DEVICE="native").strip() == "1"
+
+
 def test_a_graph_that_branches_does_not_grow_exponentially():
     got, want = line(70), np.arange(70)
     with counting() as counts:

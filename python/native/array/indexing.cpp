@@ -174,8 +174,8 @@ bool set_item(nb::handle self, nb::handle key, nb::handle assigned) {
   if (const Array* source = value.device_array) {
     // As after `a[key] += b`.
     if (source->storage == view->storage && runtime::same_elements(source->layout, view->layout)) return true;
-    const bool may_be_a_swap = !PyTuple_Check(key.ptr()) && !PySlice_Check(key.ptr()) &&
-                               view->layout.rank() > 0 && overlaps(array, *source);
+    const bool may_be_a_swap =
+        PyLong_CheckExact(key.ptr()) && view->layout.rank() > 0 && overlaps(array, *source);
     if (may_be_a_swap || source->layout.rank() > view->layout.rank()) return false;
   }
   const Value target{.kind = Value::Kind::Array, .object = nb::borrow(self), .device_array = &*view};
