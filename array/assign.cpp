@@ -4,7 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include "array/interpreter.h"
 #include "array/lazy_graph.h"
 #include "array/materialise.h"
 #include "array/store.h"
@@ -82,9 +81,7 @@ bool store_with_readers(const Array& target, const Expression& expression, std::
     const Node& node = *node_of(reader);
     return node.layout.shape == target.layout.shape && node.expression.settings == settings;
   };
-  if (readers.size() > kMostReaders || suits_interpreter(settings, target.layout.shape) ||
-      !std::ranges::all_of(readers, suits))
-    return false;
+  if (readers.size() > kMostReaders || !std::ranges::all_of(readers, suits)) return false;
   std::optional<Program> program = fuse_together(expression, target.layout.dtype, readers);
   if (!program || reads_elsewhere_in(*program, target)) return false;
   std::vector<Array> outs{target};

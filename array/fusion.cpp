@@ -1,6 +1,7 @@
 #include "array/fusion.h"
 
 #include <algorithm>
+#include <limits>
 #include <optional>
 
 #include "array/lazy_graph.h"
@@ -58,7 +59,11 @@ using Index = std::optional<Steps>;
 
 class Fuser {
  public:
-  explicit Fuser(const Settings& settings) : settings_(settings) {}
+  explicit Fuser(const Settings& settings, int most_depth = std::numeric_limits<int>::max())
+      : settings_(settings), most_depth_(most_depth) {}
+
+  bool has_too_many_parameters() const { return parameters_ > most_parameters(settings_.device()); }
+  int deepest() const { return deepest_; }
 
   Program run(const Expression& expression, DType dtype) {
     const int last = cast(add_operation(expression, expression.operands), dtype);
@@ -72,7 +77,7 @@ class Fuser {
       const Node& node = *node_of(storage);
       const int step = cast(add_operation(node.expression, node.expression.operands), node.layout.dtype);
       parameters_ += parameters_for({.layout = node.layout});
-      if (is_full() && !program_.results.empty()) break;
+      if (is_full()) break;
       program_.results.push_back(step);
       record({storage.get(), node.layout, {}, step});
     }
@@ -137,7 +142,7 @@ class Fuser {
   int add_operation(const Expression& expression, const Operands& operands, const Index& index = {}) {
     const bool is_gather = operands.front().kind == Operand::Kind::Table;
     Steps values;
-    ++depth_;
+    deepest_ = std::max(deepest_, ++depth_);
     for (const Operand& operand : std::span(operands).subspan(is_gather ? 1 : 0))
       values.push_back(cast(add_operand(operand, index), operand.taken_as));
     const int gathered = is_gather ? add_operand(operands.front(), values) : -1;
@@ -193,7 +198,7 @@ class Fuser {
   /// Views that are pushed down can make a program far larger than its graph.
   bool is_full() const {
     constexpr std::size_t kMostSteps = 1024;
-    return program_.steps.size() > kMostSteps || parameters_ > most_parameters(settings_.device());
+    return program_.steps.size() > kMostSteps || has_too_many_parameters();
   }
 
   bool is_worth_fusing(const Node& node) const {
@@ -201,15 +206,17 @@ class Fuser {
     if (&own.device() != &settings_.device() || own.fastmath != settings_.fastmath) return false;
     // What is left lazy is materialised first, from a shallower place.
     constexpr int kAlwaysFusedDepth = 16;
-    if (is_full() || (depth_ > kAlwaysFusedDepth && !has_stack_room())) return false;
+    if (is_full() || depth_ >= most_depth_ || (depth_ > kAlwaysFusedDepth && !has_stack_room())) return false;
     // What one kernel has needed already is likely to be needed again.
     return node.is_formula || node.is_copy() || !node.was_fused;
   }
 
   const Settings& settings_;
+  int most_depth_;
   Program program_;
   int parameters_ = 0;
   int depth_ = 0;
+  int deepest_ = 0;
   /// For each step.
   SmallVector<Links, 32> links_;
   SmallVector<Visit, 16> visits_;
@@ -289,7 +296,12 @@ void Program::note_use() const {
 }
 
 Program fuse(const Expression& expression, DType dtype) {
-  return Fuser(expression.settings).run(expression, dtype);
+  for (int most_depth = std::numeric_limits<int>::max();;) {
+    Fuser fuser(expression.settings, most_depth);
+    Program program = fuser.run(expression, dtype);
+    if (!fuser.has_too_many_parameters() || fuser.deepest() == 1) return program;
+    most_depth = fuser.deepest() / 2;
+  }
 }
 
 Program fuse_together(std::span<const StoragePtr> storages) {

@@ -34,7 +34,7 @@ struct Program {
 Program fuse(const Expression& expression, DType dtype);
 
 /// The results are the lazy storages, which have one shape and come after their operands. It takes as many
-/// as one kernel has the parameters for, and at least the first.
+/// as one kernel has the parameters for, which may be none.
 Program fuse_together(std::span<const StoragePtr> storages);
 
 /// The same, with the expression as the first result. Empty unless all of them fit.

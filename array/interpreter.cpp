@@ -53,36 +53,54 @@ void copy_each(Elements target, std::int64_t count, DType dtype, const Source& s
   }
 }
 
+/// Unless the values are there already.
+void unpack(Elements values, std::byte* memory, const Layout& layout) {
+  const Elements target{memory + layout.offset, layout.strides[0]};
+  const int bytes = abi::size_of(layout.dtype);
+  if (layout.rank() > 1) {
+    Layout source = Layout::contiguous(layout.dtype, layout.shape);
+    for (std::int64_t& stride : source.strides) stride = stride / bytes * values.step;
+    runtime::copy_elements({values.start, source}, {memory, layout});
+  } else if (values.step == bytes && target.step == bytes) {
+    if (values.start != target.start) std::memmove(target.start, values.start, layout.size() * bytes);
+  } else if (values.start != target.start || values.step != target.step) {
+    copy_each(target, layout.size(), layout.dtype, [&](std::int64_t at) { return values.at(at); });
+  }
+}
+
 /// The memory of a program's arrays, once nothing else is working on it.
 class Memory {
  public:
-  Memory(const Program& program, const Array& out) : out_(out) {
+  Memory(const Program& program, std::span<const Array> outs) : outs_(outs) {
     for (const Operand& input : program.inputs) {
       if (input.storage) input.storage->materialise();
     }
-    out.storage->prepare_for_write();
-    is_out_shared_ = out.storage->is_shared();
+    for (const Array& out : outs) out.storage->prepare_for_write();
+    is_out_shared_ = outs.front().storage->is_shared();
     for (const Operand& input : program.inputs) {
       inputs.push_back(input.storage ? reach(*input.storage, input.layout) : nullptr);
       if (input.storage) errors_.push_back(&input.storage->errors());
     }
-    output = reach(*out.storage, out.layout);
+    for (const Array& out : outs) outputs.push_back(reach(*out.storage, out.layout));
     if (runtime::is_profiling()) stopwatch_.emplace();
   }
 
   /// Accounts for the work as for a launch.
   void finish(const Program& program, const std::string& name) {
     program.note_use();
-    out_.storage->record_write();
-    runtime::inherit_errors(errors_, std::array{&out_.storage->errors()});
+    for (const Array& out : outs_) {
+      out.storage->record_write();
+      runtime::inherit_errors(errors_, std::array{&out.storage->errors()});
+    }
     runtime::count(runtime::stats.launches);
-    if (stopwatch_) stopwatch_->report(runtime::Activity::Kernel, name, out_.storage->device(), bytes_);
-    if (is_out_shared_) runtime::raise_pending(out_.storage->errors(), nullptr);
+    runtime::Storage& first = *outs_.front().storage;
+    if (stopwatch_) stopwatch_->report(runtime::Activity::Kernel, name, first.device(), bytes_);
+    if (is_out_shared_) runtime::raise_pending(first.errors(), nullptr);
   }
 
   bool are_usable = true;
   SmallVector<std::byte*, 8> inputs;
-  std::byte* output = nullptr;
+  SmallVector<std::byte*, 2> outputs;
 
  private:
   std::byte* reach(runtime::Storage& storage, const Layout& layout) {
@@ -97,7 +115,7 @@ class Memory {
     return start;
   }
 
-  const Array& out_;
+  std::span<const Array> outs_;
   bool is_out_shared_ = false;
   std::int64_t bytes_ = 0;
   SmallVector<runtime::Storage::Place, 8> held_;
@@ -107,17 +125,16 @@ class Memory {
 
 class Interpreter {
  public:
-  /// `groups` arrange the axes of `index`, and of the inputs with it, as in `merge_axes`.
-  Interpreter(const Program& program, std::span<std::byte* const> memory, Layout index,
+  /// `groups` arrange the axes of the `indices`, and of the inputs with them, as in `merge_axes`.
+  Interpreter(const Program& program, std::span<std::byte* const> memory, Layouts indices,
               std::span<const runtime::Axes> groups)
-      : index(std::move(index)), program_(program), memory_(memory), count_(this->index.size()) {
-    SmallVector<Layout*, 8> varying{&this->index};
+      : program_(program), memory_(memory), count_(indices.front()->size()) {
     layouts_.reserve(program.inputs.size());
     for (const Operand& input : program.inputs) {
       layouts_.push_back(input.layout);
-      if (input.varies()) varying.push_back(&layouts_.back());
+      if (input.varies()) indices.push_back(&layouts_.back());
     }
-    if (this->index.rank() != 1 || groups.size() != 1) runtime::merge_axes(varying, groups);
+    if (indices.front()->rank() != 1 || groups.size() != 1) runtime::merge_axes(indices, groups);
   }
 
   /// The last step's values, which may be left in `target`. Empty if NumPy lacks a loop.
@@ -127,6 +144,7 @@ class Interpreter {
     for (int place = 0; place < count; ++place) {
       for (const int operand : program_.steps[place].operands) last_use[operand] = place;
     }
+    for (const int result : program_.results) last_use[result] = count;
     for (int place = 0; place < count; ++place) {
       const FusedStep& step = program_.steps[place];
       if (step.dtype == DType::Float16) return std::nullopt;
@@ -150,8 +168,7 @@ class Interpreter {
     return {static_cast<std::byte*>(arena_.allocate(count * bytes, 64)), count == 1 ? 0 : bytes};
   }
 
-  /// The layout that it was given, in the axes that it goes through.
-  Layout index;
+  Elements values_of(int step) const { return values_[step]; }
 
  private:
   std::optional<Elements> evaluate(const FusedStep& step, std::optional<Elements> target) {
@@ -287,23 +304,23 @@ bool suits_interpreter(const Settings& settings, const Shape& shape) {
   return may_use_numpy(settings.device()) && Layout{.shape = shape}.size() <= kMostElements;
 }
 
-bool interpret(const Program& program, const Array& out) {
-  Memory memory(program, out);
+bool interpret(const Program& program, std::span<const Array> outs) {
+  Memory memory(program, outs);
   if (!memory.are_usable) return false;
-  Interpreter interpreter(program, memory.inputs, out.layout,
-                          std::array{runtime::memory_order(std::array{&out.layout}, out.layout.rank())});
-  const Layout& layout = interpreter.index;
-  const Elements target{memory.output + layout.offset, layout.strides[0]};
-  const std::optional<Elements> values =
-      interpreter.run(layout.rank() == 1 ? std::optional(target) : std::nullopt);
-  if (!values) return false;
-  if (layout.rank() > 1) {
-    Layout source = Layout::contiguous(layout.dtype, layout.shape);
-    for (std::int64_t& stride : source.strides) stride = stride / abi::size_of(layout.dtype) * values->step;
-    runtime::copy_elements({values->start, source}, {memory.output, layout});
-  } else if (values->start != target.start || values->step != target.step) {
-    copy_each(target, layout.size(), layout.dtype, [&](std::int64_t at) { return values->at(at); });
-  }
+  SmallVector<Layout, 2> layouts;
+  for (const Array& out : outs) layouts.push_back(out.layout);
+  Layouts arranged;
+  for (Layout& layout : layouts) arranged.push_back(&layout);
+  const Layout& first = layouts.front();
+  Interpreter interpreter(program, memory.inputs, std::move(arranged),
+                          std::array{runtime::memory_order(std::array{&first}, first.rank())});
+  const bool is_direct = outs.size() == 1 && first.rank() == 1;
+  const std::optional<Elements> last = interpreter.run(
+      is_direct ? std::optional(Elements{memory.outputs[0] + first.offset, first.strides[0]}) : std::nullopt);
+  if (!last) return false;
+  for (std::size_t place = outs.size(); place-- > 0;)
+    unpack(outs.size() > 1 ? interpreter.values_of(program.results[place]) : *last, memory.outputs[place],
+           layouts[place]);
   static const std::string kName = "store_elements";
   memory.finish(program, kName);
   return true;
@@ -313,7 +330,7 @@ bool interpret_fold(const Program& program, const Layout& spread, const Fold& ho
                     bool folds_fastest_axis) {
   const DType dtype = result.layout.dtype;
   const InnerLoop loop = find_inner_loop(how.function, std::array{dtype, dtype}, -1, dtype);
-  Memory memory(program, result);
+  Memory memory(program, {&result, 1});
   if (loop.function == nullptr || !memory.are_usable) return false;
   const std::int64_t results = result.layout.size();
   const std::int64_t length = spread.size() / results;
@@ -327,11 +344,12 @@ bool interpret_fold(const Program& program, const Layout& spread, const Fold& ho
     (spread.strides[axis] != 0 && spread.shape[axis] > 1 ? kept : folded).push_back(axis);
   std::ranges::sort(kept, std::greater(), [&](int axis) { return spread.strides[axis]; });
   const std::array groups = is_by_rows ? std::array{kept, folded} : std::array{folded, kept};
-  Interpreter interpreter(program, memory.inputs, spread, std::span(groups).last(kept.empty() ? 1 : 2));
+  Layout index = spread;
+  Interpreter interpreter(program, memory.inputs, {&index}, std::span(groups).last(kept.empty() ? 1 : 2));
   const std::optional<Elements> values = interpreter.run(std::nullopt);
   if (!values) return false;
 
-  const Elements totals{memory.output, abi::size_of(dtype)};
+  const Elements totals{memory.outputs[0], abi::size_of(dtype)};
   how.identity.real.store(totals.start);
   if (abi::is_complex(dtype)) how.identity.imaginary.store(totals.start + totals.step / 2);
   copy_each(totals, results, dtype, [&](std::int64_t /*at*/) { return totals.start; });
@@ -348,7 +366,8 @@ bool interpret_fold(const Program& program, const Layout& spread, const Fold& ho
 std::optional<abi::Scalar> interpret_scalar(const Program& program, const Shape& shape,
                                             std::span<std::byte* const> memory) {
   const DType dtype = program.steps.back().dtype;
-  Interpreter interpreter(program, memory, Layout::contiguous(dtype, shape), std::array{runtime::Axes{}});
+  Layout index = Layout::contiguous(dtype, shape);
+  Interpreter interpreter(program, memory, {&index}, std::array{runtime::Axes{}});
   const std::optional<Elements> value = interpreter.run(std::nullopt);
   return value ? std::optional(abi::Scalar::load(value->start, dtype)) : std::nullopt;
 }

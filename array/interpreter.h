@@ -44,7 +44,8 @@ bool may_use_numpy(const runtime::Device& device);
 bool suits_interpreter(const Settings& settings, const Shape& shape);
 
 /// Both return false, having written nothing, if a kernel must do it. The caller holds an Evaluation.
-bool interpret(const Program& program, const Array& out);
+/// With several `outs`, only the first may be an array that the program reads.
+bool interpret(const Program& program, std::span<const Array> outs);
 /// `result` is new and dense, and `spread` is that with the program's shape: a folded axis has the stride 0.
 bool interpret_fold(const Program& program, const Layout& spread, const Fold& how, const Array& result,
                     bool folds_fastest_axis);

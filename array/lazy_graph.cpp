@@ -15,9 +15,6 @@
 namespace pyker::array {
 namespace {
 
-// With more operations, a kernel would save next to no memory traffic, and take long to build.
-constexpr int kMostOperations = 256;
-
 std::recursive_timed_mutex& evaluation_mutex() {
   static std::recursive_timed_mutex& mutex = []() -> auto& {
     // A child may inherit it from a thread that it lacks.
@@ -32,69 +29,6 @@ bool wait_a_while_for_evaluation() {
   const runtime::BlockingSection section;
   // ThreadSanitizer does not see a lock that is timed by the steady clock.
   return evaluation_mutex().try_lock_until(std::chrono::system_clock::now() + runtime::kInterruptInterval);
-}
-
-GraphSize exact_size(const Expression& expression) {
-  Subgraph graph;
-  graph.add_operands_of(expression);
-  GraphSize size{static_cast<int>(graph.members.size()) + 1};
-  SmallVector<const Operand*, 16> views;
-  const auto count = [&](const Expression& each) {
-    for (const Operand& operand : each.operands) {
-      if (node_of(operand.storage) != nullptr) continue;
-      const auto is_it = [&](const Operand* other) {
-        return other->storage == operand.storage && runtime::same_elements(other->layout, operand.layout);
-      };
-      if (operand.storage && std::ranges::any_of(views, is_it)) continue;
-      if (operand.storage) views.push_back(&operand);
-      size.parameters += parameters_for(operand);
-    }
-  };
-  count(expression);
-  for (const Subgraph::Member& member : graph.members) count(member.node->expression);
-  return size;
-}
-
-/// Whether `copies` times that size would suit one kernel.
-bool fits(GraphSize size, const Expression& expression, int copies = 1) {
-  return copies * size.operations <= kMostOperations &&
-         copies * size.parameters <= most_parameters(expression.settings.device());
-}
-
-/// Cuts at the arrays that have names, if that is enough: then a loop is cut at the same place in each
-/// iteration, and meets the same kernel again.
-void cut_graph(const Expression& expression) {
-  Subgraph graph;
-  graph.add_operands_of(expression);
-  std::vector<StoragePtr> cut;
-  for (const auto& [node, uses] : graph.members) {
-    if (!node->is_held()) continue;
-    StoragePtr storage = node->owner.lock();
-    if (std::ranges::count(expression.operands, storage, &Operand::storage) == 0)
-      cut.push_back(std::move(storage));
-  }
-  materialise(cut);
-  if (fits(exact_size(expression), expression, 2)) return;
-  cut.clear();
-  for (const Operand& operand : expression.operands) {
-    if (operand.storage) cut.push_back(operand.storage);
-  }
-  materialise(cut);
-}
-
-GraphSize bounded_size(const Expression& expression) {
-  GraphSize size;
-  for (const Operand& operand : expression.operands) {
-    const Node* node = node_of(operand.storage);
-    size.operations += node != nullptr ? node->size.operations : 0;
-    size.parameters += node != nullptr ? node->size.parameters : parameters_for(operand);
-  }
-  if (fits(size, expression)) return size;
-  // The sum counts a shared term once for each use.
-  size = exact_size(expression);
-  if (fits(size, expression)) return size;
-  cut_graph(expression);
-  return exact_size(expression);
 }
 
 /// Whether expressions read it so many times over that storing it is cheaper.
@@ -113,6 +47,11 @@ bool is_read_repeatedly(Node& node, const Operand& operand, std::int64_t reads) 
   }
   node.elements_read += std::min(reads, node.layout.size());
   return node.views.size() > kMostViews || 2 * node.elements_read > 3 * node.layout.size();
+}
+
+bool keeps_too_much(std::int64_t kept_bytes, const Node& node) {
+  constexpr std::int64_t kNegligibleBytes = 4 << 10;
+  return kept_bytes > 4 * node.layout.extent().end + kNegligibleBytes;
 }
 
 /// Lazy arrays that keep far more memory alive than they would take, as an element does of its array. One
@@ -142,16 +81,20 @@ class MemoryPressureList {
 
   void release_old() {
     const std::uint64_t now = runtime::Storage::allocated_bytes();
+    std::vector<StoragePtr> due;
     while (!entries_.empty() && (entries_.front().storage.expired() || entries_.front().deadline < now)) {
       const Entry entry = std::move(entries_.front());
       entries_.pop_front();
       if (entry.storage.expired()) continue;
       if (entry.release) {
         entry.release();
-      } else if (const Node* node = node_of(entry.storage.lock()); node != nullptr && node->is_held()) {
-        materialise(std::array{entry.storage.lock()});
+      } else if (Node* node = node_of(entry.storage.lock());
+                 node != nullptr && node->is_held() &&
+                 keeps_too_much(exact_kept_bytes(node->expression), *node)) {
+        due.push_back(entry.storage.lock());
       }
     }
+    materialise(due);
   }
 
  private:
@@ -218,17 +161,9 @@ void gather_held_readers(const runtime::Storage& storage, std::pmr::unordered_se
 
 }  // namespace
 
-int parameters_for(const Operand& operand) {
-  if (operand.kind == Operand::Kind::Number) return abi::is_complex(operand.layout.dtype) ? 2 : 1;
-  return 2 + operand.layout.rank();
-}
-
-int most_parameters(const runtime::Device& device) {
-  constexpr int kForLoops = 16;
-  return static_cast<int>(std::clamp<std::int64_t>(device.max_parameter_bytes, 1024, 4096) / 8) - kForLoops;
-}
-
 Node::Node(Expression&& value, Layout dense) : expression(std::move(value)), layout(std::move(dense)) {
+  static std::uint64_t last_serial = 0;
+  serial = ++last_serial;
   for (const Operand& operand : expression.operands) {
     Node* node = node_of(operand.storage);
     if (node != nullptr) ++node->uses_;
@@ -240,8 +175,11 @@ Node::Node(Expression&& value, Layout dense) : expression(std::move(value)), lay
     is_formula = is_formula && node != nullptr && node->is_formula;
   }
   // Any more, and it would be worth storing.
-  constexpr int kLongestFormula = 6;
-  is_formula = is_formula && exact_size(expression).operations <= kLongestFormula;
+  constexpr std::size_t kLongestFormula = 6;
+  if (!is_formula) return;
+  Subgraph graph;
+  graph.add_operands_of(expression);
+  is_formula = graph.members.size() < kLongestFormula;
 }
 
 Node::~Node() {
@@ -343,8 +281,7 @@ Array defer(Expression&& expression, Layout layout) {
   for (const Operand& operand : node->expression.operands) {
     if (operand.storage) operand.storage->add_reader(node);
   }
-  constexpr std::int64_t kNegligibleBytes = 4 << 10;
-  if (node->kept_bytes > 4 * bytes + kNegligibleBytes) pressure.note(result.storage);
+  if (keeps_too_much(node->kept_bytes, *node)) pressure.note(result.storage);
   return result;
 }
 
@@ -368,7 +305,7 @@ Array original_of(const Array& array) {
 }
 
 bool have_same_values(const Array& first, const Array& second) {
-  int budget = 4 * kMostOperations;
+  int budget = 1024;
   return are_equal(Operand::of(first), Operand::of(second), budget);
 }
 

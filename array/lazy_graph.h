@@ -11,20 +11,9 @@
 #include <vector>
 
 #include "array/expression.h"
+#include "array/graph_size.h"
 
 namespace pyker::array {
-
-/// What the kernel for an expression would hold.
-struct GraphSize {
-  int operations = 1;
-  /// Of 8 bytes each.
-  int parameters = 0;
-};
-
-/// How many parameters a kernel may take for one operand.
-int parameters_for(const Operand& operand);
-/// How many the inputs and the results of one kernel may have together.
-int most_parameters(const runtime::Device& device);
 
 class Node final : public runtime::LazyValue, public std::enable_shared_from_this<Node> {
  public:
@@ -49,7 +38,9 @@ class Node final : public runtime::LazyValue, public std::enable_shared_from_thi
   const Layout layout;
   /// An upper bound, for itself and the lazy nodes that it depends on.
   GraphSize size;
-  /// The size of all the arrays that it keeps alive.
+  /// Greater for a node that was made later.
+  std::uint64_t serial = 0;
+  /// The size of all the arrays that it keeps alive, each as often as it is used.
   std::int64_t kept_bytes = 0;
   std::int64_t largest_kept_bytes = 0;
   /// A formula reads no array, so evaluating it again costs next to nothing.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "array/interpreter.h"
 #include "array/lazy_graph.h"
 #include "array/store.h"
 
@@ -18,9 +17,7 @@ using Storages = SmallVector<StoragePtr, 4>;
 bool is_cheap_to_repeat(const Node& node) { return node.is_formula || node.is_copy(); }
 
 bool may_share_kernel(const Node& first, const Node& second) {
-  const Settings& settings = first.expression.settings;
-  if (first.layout.shape != second.layout.shape || settings != second.expression.settings ||
-      suits_interpreter(settings, first.layout.shape))
+  if (first.layout.shape != second.layout.shape || first.expression.settings != second.expression.settings)
     return false;
   const int rank = first.layout.rank();
   return runtime::memory_order(std::array{&first.layout}, rank) ==
@@ -82,6 +79,7 @@ Storages choose_results(std::span<const StoragePtr> wanted, bool adds_siblings) 
 void materialise_together(Storages group) {
   const Settings settings = node_of(group.front())->expression.settings;
   Program program = fuse_together(group);
+  if (program.results.size() < 2) return;
   group.resize(program.results.size());
   std::vector<Array> outs;
   for (const StoragePtr& storage : group) {

@@ -77,7 +77,7 @@ bool store_by_kernel(Program& program, std::span<Array> outs, Into into, const S
 void store(Program&& program, const Array& target, Into into, const Settings& settings) {
   if (target.layout.size() == 0) return;
   materialise_inputs(program);
-  if (suits_interpreter(settings, target.layout.shape) && interpret(program, target))
+  if (suits_interpreter(settings, target.layout.shape) && interpret(program, {&target, 1}))
     return note_device(settings.device());
   Array out = target;
   if (store_by_kernel(program, {&out, 1}, into, settings)) return;
@@ -133,6 +133,8 @@ Array compute(const Expression& expression, const Layout& layout) {
 
 void store_together(Program program, std::span<const Array> outs, Into into, const Settings& settings) {
   materialise_inputs(program);
+  if (suits_interpreter(settings, outs.front().layout.shape) && interpret(program, outs))
+    return note_device(settings.device());
   std::vector<Array> arranged(outs.begin(), outs.end());
   if (store_by_kernel(program, arranged, into, settings)) return;
   for (std::size_t place = arranged.size(); place-- > 0;) {

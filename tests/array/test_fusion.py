@@ -98,6 +98,19 @@ def test_a_formula_of_hundreds_of_operations_is_one_kernel(size):
     np.testing.assert_array_equal(got, shared_terms(x, x + 1))
 
 
+def test_long_expressions_that_meet_share_out_their_numbers():
+    def total(x):
+        chains = [x] * 6
+        for k in range(90):
+            chains = [each + (k + place) for place, each in enumerate(chains)]
+        return sum(chains)
+
+    with counting() as counts:
+        got = total(line(5000)).get()
+    assert 1 < counts.launches < 20
+    np.testing.assert_array_equal(got, total(np.arange(5000)))
+
+
 def test_a_loop_with_several_variables_stops_building():
     def advance(x, v, steps):
         for _ in range(steps):
@@ -112,6 +125,25 @@ def test_a_loop_with_several_variables_stops_building():
         pk.eval(*got)
     assert counts.compiles <= 6 and counts.launches < 150
     assert_same(got, advance(start, start, 1500), exact=True)
+
+
+def test_a_loop_of_many_statements_is_cut_at_one_of_them():
+    def advance(xp, v, m, h):
+        for _ in range(300):
+            am, bm = 0.1 * (v + 40) / (1 + abs(v + 40) / 10), 4 / (1 + (v + 65) ** 2)
+            ah, bh = 0.07 * xp.sqrt(abs(v) / 20), 1 / (1 + abs(v + 35) / 10)
+            current = 120 * m * h * (v - 50) + 0.3 * (v + 54)
+            m = m + 0.01 * (am * (1 - m) - bm * m)
+            h = h + 0.01 * (ah * (1 - h) - bh * h)
+            v = v - 0.001 * current
+        return v, m, h
+
+    start = [np.linspace(0, 1, 5000)] * 3
+    with counting() as counts:
+        got = advance(xp, *map(pk.asarray, start))
+        pk.eval(*got)
+    assert counts.compiles <= 6
+    assert_same(got, advance(np, *start), exact=True)
 
 
 def test_a_sum_at_each_step_does_not_make_the_kernel_grow():
@@ -138,9 +170,10 @@ def test_arrays_of_one_shape_are_evaluated_by_one_kernel():
     assert_same(got, results(np, x))
 
 
-def test_many_results_and_layouts_at_once():
+@pytest.mark.parametrize("side", [7, 80])
+def test_many_results_and_layouts_at_once(side):
     text = "r = [a * k + b for k in range(40)] + [a.T + 1, (a * b).T - a, xp.roll(a * b, 1)]; done(*r); r"
-    a = np.arange(6400).reshape(80, 80)
+    a = np.arange(side * side).reshape(side, side)
     check(text, a=a, b=a.T.copy(), done=lambda *r: isinstance(r[0], np.ndarray) or pk.eval(*r))
 
 
@@ -286,6 +319,16 @@ def test_threads_share_pending_arrays():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, [source + 1] * 4))
     assert total.tolist() == [200] * 10
+
+
+def test_a_running_total_does_not_keep_its_terms():
+    size = 1 << 20
+    total = pk.zeros(size)
+    with pk.memory_limit(total.device, 40 * 8 * size), counting() as counts:
+        for step in range(120):
+            total = total * 0.5 + pk.asarray(np.full(size, float(step)))
+        last = total[0].item()
+    assert last == pytest.approx(2 * 118) and counts.compiles <= 6 and counts.fallbacks == 0
 
 
 def test_memory_stays_flat(tmp_path):
