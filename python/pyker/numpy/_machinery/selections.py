@@ -262,14 +262,15 @@ def reduce_selection(function: Callable[..., Any], neutral: int, a: Any) -> Any:
 def average_selection(a: Any) -> Any:
     """The mean of floats. It waits for their count, since NumPy warns if there are none."""
     selection = selection_of(a)
-    if selection is None or is_trapping() or a.dtype.char not in "fdFD":
+    if selection is None or is_trapping() or a.dtype.char not in "fd":
         return None
-    values, flags = selection.values, selection.mask.flags
-    # Two kernels might round a lazy mask differently.
-    (flags,) = materialised(flags._original())
-    count = int(flags.sum()) * (values.size // flags.size)
-    spread = flags[(..., *[None] * (values.ndim - flags.ndim))]
-    return choose_between(spread, values, values.dtype.type(0)).sum() / count if count else None
+    values = selection.values
+    if values.size > 2 ** (np.finfo(a.dtype).nmant + 1):
+        return None
+    # The imaginary parts count the elements, exactly and in the same pass.
+    total = choose_between(selection.mask.spread(values.ndim), values + 1j, 0).sum()
+    count = total.imag.item()
+    return total.real / count if count else None
 
 
 _ELEMENTWISE = {"where": 3, "clip": 3, "round": 2, "around": 2, "isclose": 2}

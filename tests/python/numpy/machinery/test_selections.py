@@ -110,6 +110,7 @@ def test_a_masked_update_is_one_kernel_and_does_not_wait(text):
         # Reductions.
         "a[m].sum(), xp.sum(k[rows]), m[m].sum(), a[m].mean(), a[rows].mean(), k[m].mean(), a[rows].sum(0)",
         "a[a == 0].any(), a[a != 0].all(), xp.count_nonzero(a[m]), a[a > 99].sum(), a[a > 99].all()",
+        "a.astype('f4')[m].mean(), z[m].mean(), (1 / a)[m].mean(), (1 / a)[a != 0].mean(), (0 / a)[m].mean()",
         "(1 / a)[a != 0].sum(), a[m].min()",
     ],
 )
