@@ -46,6 +46,8 @@ struct Operand {
   abi::Scalar imaginary;
   /// The Number is one of Python's, which only a user's function is given.
   bool is_weak = false;
+  /// The Number was an array's element, so no kernel is built for its value.
+  bool is_data = false;
 };
 
 using Operands = SmallVector<Operand, 3>;
@@ -57,6 +59,7 @@ struct Settings {
   frontend::FastMath fastmath;
 
   const runtime::Device& device() const { return *devices.front(); }
+  bool operator==(const Settings&) const = default;
 };
 
 struct Expression {

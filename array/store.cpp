@@ -7,9 +7,9 @@
 #include "array/host_evaluator.h"
 #include "array/interpreter.h"
 #include "array/lazy_graph.h"
+#include "array/materialise.h"
 #include "runtime/embedder.h"
 #include "runtime/fallback.h"
-#include "runtime/host_array.h"
 
 namespace pyker::array {
 namespace {
@@ -49,39 +49,43 @@ Transposition find_transposition(const Program& program, const Shape& shape) {
   return found;
 }
 
-enum class Into : std::uint8_t { NewMemory, UsersArray };
-
-void store(Program program, Array out, Into into, const Settings& settings) {
-  if (out.layout.size() == 0) return;
+void materialise_inputs(const Program& program) {
+  SmallVector<StoragePtr, 4> lazy;
   for (const Operand& input : program.inputs) {
-    if (input.storage) input.storage->materialise();
+    if (node_of(input.storage) != nullptr) lazy.push_back(input.storage);
   }
-  if (suits_interpreter(settings, out.layout.shape) && interpret(program, out))
-    return note_device(settings.device());
+  materialise(lazy);
+}
+
+/// Returns false if only the host can do it. The axes of the program and the `outs` change together.
+bool store_by_kernel(Program& program, std::span<Array> outs, Into into, const Settings& settings) {
   if (!settings.device().runs_compiled_code) {
     note_device(settings.device());
-  } else {
-    const Loops loops = arrange(program, {&out.layout}, has_wide_groups(settings.device()));
-    // Half an assignment would leave neither the old values nor the new.
-    std::optional<runtime::UninterruptedLaunches> uninterrupted;
-    if (into == Into::UsersArray) uninterrupted.emplace();
-    if (launch(program, out.layout.shape, loops, {&out, 1}, settings)) return;
+    return false;
   }
+  Layouts layouts;
+  for (Array& out : outs) layouts.push_back(&out.layout);
+  const Loops loops = arrange(program, layouts, has_wide_groups(settings.device()));
+  // Half an assignment would leave neither the old values nor the new.
+  std::optional<runtime::UninterruptedLaunches> uninterrupted;
+  if (into == Into::UsersArray) uninterrupted.emplace();
+  return launch(program, outs.front().layout.shape, loops, outs, settings);
+}
+
+}  // namespace
+
+void store(Program&& program, const Array& target, Into into, const Settings& settings) {
+  if (target.layout.size() == 0) return;
+  materialise_inputs(program);
+  if (suits_interpreter(settings, target.layout.shape) && interpret(program, {&target, 1}))
+    return note_device(settings.device());
+  Array out = target;
+  if (store_by_kernel(program, {&out, 1}, into, settings)) return;
   out.storage->prepare_for_write();
   evaluate_on_host(program, out);
 }
 
-bool reads_elsewhere_in(const Program& program, const Array& target) {
-  return std::ranges::any_of(program.inputs,
-                             [&](const Operand& input) { return array::reads_elsewhere_in(input, target); });
-}
-
-bool is_all_of_storage(const Array& array) {
-  return array.layout.offset == 0 && runtime::is_dense(array.layout) &&
-         array.layout.size() * abi::size_of(array.layout.dtype) == array.storage->bytes();
-}
-
-Array compute(Program program, const Layout& layout, Settings settings) {
+Array compute(Program&& program, const Layout& layout, Settings settings) {
   Array result = allocate(settings.devices, layout);
   settings.devices.erase(settings.devices.begin(),
                          std::ranges::find(settings.devices, &result.storage->device()));
@@ -89,7 +93,6 @@ Array compute(Program program, const Layout& layout, Settings settings) {
   return result;
 }
 
-/// Empty if the device has no room.
 std::optional<Array> try_allocate(const runtime::Device& device, const Layout& layout) {
   try {
     return allocate({&device}, layout);
@@ -97,8 +100,6 @@ std::optional<Array> try_allocate(const runtime::Device& device, const Layout& l
     return std::nullopt;
   }
 }
-
-}  // namespace
 
 Array allocate(const runtime::DeviceList& devices, const Layout& layout) {
   return runtime::on_first_able(devices, "an array", [&](const runtime::Device& device) {
@@ -117,6 +118,7 @@ Loops arrange(Program& program, const Layouts& outs, bool may_tile) {
   }
   // Left to itself, a GPU's work-item takes a run along the last axis but one, which serves inputs of both
   // kinds. A CPU's schedule makes its own tiles.
+  if (outs.size() > 1) return {"store_tuples", {}, items_for(out.shape)};
   if (across.axis < 0 || !may_tile || !across.is_whole) return {"store_elements", {}, items_for(out.shape)};
   Shape blocks = out.shape;
   for (std::int64_t& length : std::span(blocks).last(2)) length = divide_rounding_up(length, kSide);
@@ -125,54 +127,22 @@ Loops arrange(Program& program, const Layouts& outs, bool may_tile) {
           groups_of_items(Layout{.shape = blocks}.size())};
 }
 
-bool reads_elsewhere_in(const Operand& input, const Array& target) {
-  if (!input.storage) return false;
-  // Two storages may have borrowed the same memory.
-  const std::shared_ptr<std::byte> memory = input.storage->lent_memory();
-  const std::shared_ptr<std::byte> target_memory = target.storage->lent_memory();
-  if (input.storage != target.storage && !(memory && target_memory)) return false;
-  const runtime::HostArray read{memory.get(), input.layout};
-  // A launch packs an irregular array once for each time that it is passed.
-  const bool is_in_place = input.kind == Operand::Kind::View && memory == target_memory &&
-                           runtime::same_elements(input.layout, target.layout) && read.is_regular();
-  return !is_in_place && runtime::may_share_bytes(read, {target_memory.get(), target.layout});
-}
-
 Array compute(const Expression& expression, const Layout& layout) {
   return compute(layout.size() > 0 ? fuse(expression, layout.dtype) : Program{}, layout, expression.settings);
 }
 
-void assign(const Array& target, const Expression& expression) {
-  const Layout& layout = target.layout;
-  const Settings& settings = expression.settings;
-  if (layout.size() == 0) return;
-  const Operand& first = expression.operands.front();
-  if (expression.function.empty() && first.kind == Operand::Kind::View && first.storage == target.storage &&
-      first.taken_as == layout.dtype && runtime::same_elements(first.layout, layout)) {
-    return;
+void store_together(Program program, std::span<const Array> outs, Into into, const Settings& settings) {
+  materialise_inputs(program);
+  if (suits_interpreter(settings, outs.front().layout.shape) && interpret(program, outs))
+    return note_device(settings.device());
+  std::vector<Array> arranged(outs.begin(), outs.end());
+  if (store_by_kernel(program, arranged, into, settings)) return;
+  for (std::size_t place = arranged.size(); place-- > 0;) {
+    Program part = program;
+    part.steps.resize(program.results[place] + 1);
+    arranged[place].storage->prepare_for_write();
+    evaluate_on_host(part, arranged[place]);
   }
-  const Evaluation evaluation;
-  materialise_costly_operands(expression);
-  if (is_all_of_storage(target) && !target.storage->is_shared()) {
-    Program program = fuse(expression, layout.dtype);
-    if (node_of(target.storage) == nullptr && !target.storage->has_readers() &&
-        !reads_elsewhere_in(program, target)) {
-      return store(std::move(program), target, Into::UsersArray, settings);
-    }
-    // New memory for the target lets its readers stay lazy, and needs no copy afterwards.
-    if (const std::optional<Array> fresh = try_allocate(settings.device(), layout)) {
-      store(std::move(program), *fresh, Into::NewMemory, settings);
-      return replace_contents(target.storage, fresh->storage);
-    }
-  }
-  target.storage->prepare_for_write();
-  Program program = fuse(expression, layout.dtype);
-  if (reads_elsewhere_in(program, target)) {
-    const Layout dense = runtime::dense_layout(layout.dtype, layout.shape,
-                                               runtime::memory_order(std::array{&layout}, layout.rank()));
-    program = fuse(Expression::copy_of(compute(std::move(program), dense, settings), settings), layout.dtype);
-  }
-  store(std::move(program), target, Into::UsersArray, settings);
 }
 
 std::string explain(const Array& array) {

@@ -2,10 +2,13 @@
 
 #include <set>
 
+#include "array/assign.h"
 #include "array/lazy_graph.h"
-#include "array/store.h"
+#include "array/scalar_reads.h"
 #include "python/native/array/array.h"
+#include "python/native/array/immediates.h"
 #include "python/native/array/numpy_calls.h"
+#include "python/native/array/tiny_steps.h"
 #include "python/native/bindings.h"
 #include "python/native/call/device_choice.h"
 #include "python/native/call/library_call.h"
@@ -44,6 +47,7 @@ Array defer(Expression&& expression, nb::handle order) {
   abi::Layout layout = order.is_none() ? expression.natural_layout()
                                        : runtime::dense_layout(expression.dtype, expression.shape,
                                                                runtime::Axes(axes.begin(), axes.end()));
+  TinySteps::note(expression.settings.device(), layout.size());
   return array::defer(std::move(expression), std::move(layout));
 }
 
@@ -67,20 +71,6 @@ nb::object positions(const nb::tuple& shape, const nb::tuple& steps, std::int64_
                          nb::none()));
 }
 
-/// The table, and then its indices.
-nb::object gather(const nb::tuple& operands) {
-  const Values values = classify_all(operands);
-  const DType dtype = values.front().type.dtype;
-  Expression expression{.dtype = dtype, .settings = settings_for(values)};
-  for (const Value& value : values) {
-    expression.operands.push_back(value.device_array != nullptr ? Operand::of(*value.device_array)
-                                                                : number_as(value, DType::Int64).value());
-    expression.operands.back().taken_as = DType::Int64;
-  }
-  expression.operands.front().kind = Operand::Kind::Table;
-  return to_python(defer(std::move(expression), nb::none()));
-}
-
 /// None if the host must do it.
 nb::object fold(const nb::str& function, nb::handle source, nb::handle identity, const nb::tuple& axes) {
   const Values values{classify_operand(nb::borrow(source)), classify_operand(nb::borrow(identity))};
@@ -101,8 +91,9 @@ std::string_view lasting(std::string text) {
 
 array::Settings settings_for(std::span<const Value> operands, nb::handle device) {
   const nb::object configured = value_of(bridge().configured_options);
+  static const frontend::FastMath kByDefault = options_from(0).fastmath;
   return {choose_devices(device, operands).devices,
-          options_from(configured.is_valid() ? nb::cast<OptionBits>(configured) : 0).fastmath};
+          configured.is_valid() ? options_from(nb::cast<OptionBits>(configured)).fastmath : kByDefault};
 }
 
 nb::object apply(const Loop& loop, std::span<const Value> operands) {
@@ -130,8 +121,20 @@ nb::object apply_into(const Loop& loop, std::span<const Value> operands, const V
                                 " into shape " + runtime::to_string(out.layout.shape));
   }
   expression.broadcast_operands();
-  array::assign(out, expression);
+  TinySteps::note(expression.settings.device(), out.layout.size());
+  if (!array::assign_known_element(out, expression)) array::assign(out, expression);
   return target.object;
+}
+
+nb::object gather(std::span<const Value> operands) {
+  Expression expression{.dtype = operands.front().type.dtype, .settings = settings_for(operands)};
+  for (const Value& value : operands) {
+    expression.operands.push_back(value.device_array != nullptr ? Operand::of(*value.device_array)
+                                                                : number_as(value, DType::Int64).value());
+    expression.operands.back().taken_as = DType::Int64;
+  }
+  expression.operands.front().kind = Operand::Kind::Table;
+  return to_python(defer(std::move(expression), nb::none()));
 }
 
 Values classify_all(nb::handle operands) {
@@ -142,24 +145,9 @@ Values classify_all(nb::handle operands) {
 }
 
 std::optional<Operand> number_as(const Value& value, DType dtype) {
-  const DType part = abi::part_of(dtype);
-  abi::Scalar real = value.scalar;
-  abi::Scalar imaginary = abi::Scalar::real(0);
-  if (value.kind == Value::Kind::Complex) {
-    const Py_complex parts = PyComplex_AsCComplex(value.object.ptr());
-    if (PyErr_Occurred() != nullptr) throw nb::python_error();
-    if (!abi::is_complex(dtype)) return std::nullopt;
-    real = abi::Scalar::real(parts.real);
-    imaginary = abi::Scalar::real(parts.imag);
-  } else if (value.kind != Value::Kind::Number) {
-    return std::nullopt;
-  } else if (real.type() != dtype && !(abi::is_float(part) && part != DType::Float16)) {
-    const bool is_kept = !abi::is_float(real.type()) && !abi::is_float(part) &&
-                         real.cast(part).as_real() == real.as_real() &&
-                         real.cast(part).cast(real.type()) == real;
-    if (!is_kept) return std::nullopt;
-  }
-  return Operand{Operand::Kind::Number, dtype, nullptr, {dtype}, real.cast(part), imaginary.cast(part)};
+  const std::optional<std::array<abi::Scalar, 2>> parts = parts_as(value, dtype);
+  if (!parts) return std::nullopt;
+  return Operand{Operand::Kind::Number, dtype, nullptr, {dtype}, (*parts)[0], (*parts)[1]};
 }
 
 void bind_expressions(nb::module_& module) {
@@ -190,7 +178,7 @@ void bind_expressions(nb::module_& module) {
     return or_none(read_by_numpy(to_string(name), function, args, keywords, most_elements));
   });
   module.def("positions", positions, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
-  module.def("gather", gather);
+  module.def("gather", [](const nb::tuple& operands) { return gather(classify_all(operands)); });
   module.def("fold", fold);
   module.def(
       "devices_for",

@@ -1,11 +1,12 @@
 // Python's operands become the array core's expressions. Types are resolved in pyker/numpy, by NumPy's rules.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include "array/fold.h"
+#include "array/interpreter.h"
 #include "python/native/reflect/value.h"
 
 namespace pyker::python {
@@ -28,8 +29,11 @@ array::Settings settings_for(std::span<const Value> operands, nb::handle device 
 nb::object apply(const Loop& loop, std::span<const Value> operands);
 nb::object apply_into(const Loop& loop, std::span<const Value> operands, const Value& target);
 
+/// The operands are the table, and then an index for each axis, which is in range and not negative.
+nb::object gather(std::span<const Value> operands);
+
 /// What NumPy has made of the types that one ufunc has met, so that they need no Python the next time. Each
-/// method gives null for any others.
+/// method gives null for any others. The operands may come from `classify_quickly`.
 class KnownTypes {
  public:
   /// By the ufunc's name in NumPy. It lasts for ever.
@@ -38,6 +42,8 @@ class KnownTypes {
   nb::object apply(std::span<const Value> operands) const;
   /// The first operand is also the target.
   nb::object update(std::span<const Value> operands) const;
+  /// The target has the type of the result.
+  nb::object apply_into(std::span<const Value> operands, const Value& target) const;
   /// `axis` is None, an int or a tuple, and `dtype` None or a dtype.
   nb::object reduce(const Value& source, nb::handle axis, nb::handle dtype, bool keeps_axes) const;
 
@@ -50,12 +56,16 @@ class KnownTypes {
     std::int64_t key = 0;
     Loop loop;
     bool may_update = false;
+    /// For scalars. It has no function if they need a kernel.
+    array::InnerLoop inner_loop;
   };
 
   const Entry* find(std::span<const Value> operands) const;
+  static nb::object apply_to_scalars(const Entry& entry, std::span<const Value> operands);
 
   std::string_view function_;
-  std::vector<Entry> entries_;
+  /// Each lasts for ever, since other threads may add to them during a wait.
+  std::vector<std::shared_ptr<Entry>> entries_;
   std::vector<std::pair<abi::DType, array::Operand>> identities_;
 };
 

@@ -76,6 +76,13 @@ def in_place(ufunc: np.ufunc, operator: _Function) -> _Function:
     return call
 
 
+def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+    if running.item is None:
+        return array_operations["__array_ufunc__"](ufunc, method, inputs, options)
+    convert = running.item.group.memory.convert
+    return getattr(ufunc, method)(*convert(inputs), **{key: convert(options[key]) for key in options})
+
+
 _ARITHMETIC = {
     "add": (np.add, op.add, op.iadd),
     "sub": (np.subtract, op.sub, op.isub),
@@ -90,8 +97,9 @@ _ARITHMETIC = {
     "rshift": (np.right_shift, op.rshift, op.irshift),
 }
 _METHODS = """
-    __neg__ __pos__ __abs__ __invert__ __getitem__ __setitem__ __bool__ __int__ __float__
-    sum prod mean min max any all
+    __neg__ __pos__ __abs__ __invert__ __getitem__ __setitem__ __delitem__
+    __bool__ __int__ __float__ __index__
+    sum prod mean min max any all copy reshape
 """
 
 # The extension has a method of each of these names for the usual cases, and calls these for all others.
@@ -100,8 +108,12 @@ GENERAL_METHODS = {
     **{f"__r{name}__": reflected(ufunc, plain) for name, (ufunc, plain, _) in _ARITHMETIC.items()},
     **{f"__i{name}__": in_place(ufunc, update) for name, (ufunc, _, update) in _ARITHMETIC.items()},
     **{name: method(name) for name in _METHODS.split()},
+    "__array_ufunc__": _array_ufunc,
+    "T": view_property("T").fget,
     "__pow__": binary(np.power, op.pow),
+    "__rpow__": reflected(np.power, op.pow),
     "__matmul__": binary(np.matmul, op.matmul),
+    "__rmatmul__": reflected(np.matmul, op.matmul),
     "__eq__": binary(np.equal, op.eq),
     "__ne__": binary(np.not_equal, op.ne),
     "__lt__": binary(np.less, op.lt),

@@ -42,20 +42,35 @@ def memory_order(array: Any) -> list[int]:
 
 
 class ndarray(_native.Array):
-    """A NumPy array on a device. `pk.asarray` and the functions of `pyker.numpy` make one."""
+    """A NumPy array on a device. `pk.asarray` and `pyker.numpy` make one, and so does calling the class."""
 
     __module__ = "pyker"
-    __slots__ = ("__weakref__", "_failure", "_owner", "_unraised")
+    __slots__ = ("__weakref__", "_failure", "_owner", "_selection", "_unraised")
     # Set only for a field: its records, weakly, and its name.
     _owner: tuple[Callable[[], ndarray | None], str]
+    # Set only while `_is_selection`: what will give it its elements.
+    _selection: Any
     # Set only by `dask_chunks`: why it could not be pickled.
     _failure: Exception
     # NumPy drops what the buffer protocol raises, and tries `__array__`. A kernel's error comes only once.
     _unraised: BaseException
     __array_priority__ = 1.0
 
+    def __new__(
+        cls,
+        shape: Any,
+        dtype: DTypeLike | None = None,
+        buffer: Any = None,
+        offset: int = 0,
+        strides: Any = None,
+        order: Any = None,
+    ) -> Any:
+        if cls is not ndarray:
+            raise TypeError("a subclass of pk.ndarray cannot be made: hold an array in an attribute instead")
+        return array_operations["__new__"](shape, dtype, buffer, offset, strides, order)
+
     def __init__(self, *args: object, **kwargs: object) -> None:
-        raise TypeError("make a pk.ndarray with pk.asarray, pk.empty or pk.zeros")
+        """`__new__` has made it."""
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -102,7 +117,7 @@ class ndarray(_native.Array):
     @property
     def _devices(self) -> list[_native.Device]:
         """Where work on it may run, in order."""
-        return _native.devices_for((self,)) if self.dtype.names is None else [self.device]
+        return _native.devices_for((self,)) if type(self) is ndarray else [self.device]
 
     def _stands_for_scalar(self) -> bool:
         return self.dtype.names is None and self._is_scalar
@@ -153,12 +168,6 @@ class ndarray(_native.Array):
         copy = self.get()
         copy.flags.writeable = self._stands_for_scalar()
         return copy
-
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        if running.item is None:
-            return array_operations["__array_ufunc__"](ufunc, method, inputs, options)
-        convert = running.item.group.memory.convert
-        return getattr(ufunc, method)(*convert(inputs), **{key: convert(options[key]) for key in options})
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
         return array_operations["__array_function__"](function, types, args, kwargs)
@@ -257,21 +266,20 @@ class ndarray(_native.Array):
             return array_operations["__getattr__"](self, name)
 
     # The extension has the other operators, and the commonest methods.
-    __delitem__, __contains__ = map(method, ("__delitem__", "__contains__"))
+    __contains__ = method("__contains__")
     __repr__, __str__, __format__ = map(method, ("__repr__", "__str__", "__format__"))
-    __complex__, __index__, __hash__ = map(method, ("__complex__", "__index__", "__hash__"))
+    __complex__, __hash__ = map(method, ("__complex__", "__hash__"))
     __round__, __trunc__, item = map(method, ("__round__", "__trunc__", "item"))
 
-    __rpow__, __ipow__ = reflected(np.power, op.pow), in_place(np.power, op.ipow)
-    __rmatmul__, __imatmul__ = reflected(np.matmul, op.matmul), in_place(np.matmul, op.imatmul)
+    __ipow__, __imatmul__ = in_place(np.power, op.ipow), in_place(np.matmul, op.imatmul)
     __divmod__, __rdivmod__ = binary(np.divmod, divmod), reflected(np.divmod, divmod)
 
-    T, mT = map(view_property, ("T", "mT"))
+    mT = view_property("mT")
     real, imag, flat = map(assignable_view_property, ("real", "imag", "flat"))
 
     astype, compress, conj, conjugate = map(method, ("astype", "compress", "conj", "conjugate"))
-    copy, fill, flatten, partition = map(method, ("copy", "fill", "flatten", "partition"))
-    reshape, sort, tolist, transpose = map(method, ("reshape", "sort", "tolist", "transpose"))
+    fill, flatten, partition = map(method, ("fill", "flatten", "partition"))
+    sort, tolist, transpose = map(method, ("sort", "tolist", "transpose"))
     clip, setflags, tobytes, view = map(method, ("clip", "setflags", "tobytes", "view"))
 
     argmax, argmin, argsort = map(method, ("argmax", "argmin", "argsort"))
