@@ -75,7 +75,8 @@ struct HostCall {
     Return,          // The function's result is `arguments[0]`.
     ReadAttribute,   // Gives the program's attribute `index`.
     WriteAttribute,  // Sets it to `arguments[0]`.
-    // Launches the kernel `index`. It takes the global size, the local size or 0, and a word for each argument.
+    // Launches the kernel `index`. It takes the global size, the local size or 0, and a word for each
+    // argument.
     Launch,
     // Shares the native kernel `index` between threads: see SharedKernel.
     Share,
@@ -97,8 +98,8 @@ struct HostCall {
   bool is_pure = false;
   /// The program may store to an array in the result.
   bool result_is_written = false;
-  /// If it is not negative, the call's words end with so many handles: of all the arrays that are still needed,
-  /// apart from arguments. The runtime may free the others.
+  /// If it is not negative, the call's words end with so many handles: of all the arrays that are still
+  /// needed, apart from arguments. The runtime may free the others.
   int live_handles = -1;
   /// The place of the first of those. For a Share, it is that of the first slot.
   int last_words = 0;
@@ -130,16 +131,17 @@ struct SharedKernel {
   int groups_per_thread = 16;
 };
 
-/// The program's scalar arguments after the function's own, in this order. The first two are addresses. The third is the
-/// handle of an int64 vector: for the partial results of native kernels, or else for the numbers that stay on the
-/// device.
+/// The program's scalar arguments after the function's own, in this order. The first two are addresses. The
+/// third is the handle of an int64 vector: for the partial results of native kernels, or else for the numbers
+/// that stay on the device.
 enum class ProgramInput : std::uint8_t { NullHeader, ErrorRecord, Words };
 inline constexpr int kProgramInputs = 3;
 
 struct ProgramContext : NativeContext {
   /// Makes the program's HostCall numbered `call`. `kernel` is for a Share. After a failure, the site of the
   /// error record is not 0.
-  void (*invoke)(ProgramContext* context, std::int64_t call, std::int64_t* words, NativeKernel kernel) = nullptr;
+  void (*invoke)(ProgramContext* context, std::int64_t call, std::int64_t* words,
+                 NativeKernel kernel) = nullptr;
 };
 
 }  // namespace pyker::abi

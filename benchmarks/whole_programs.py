@@ -10,10 +10,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy
-from timing import Contender, duration, race
-
 import pyker as pk
 import pyker.numpy
+
+from timing import Contender, duration, race
 
 
 def gray_scott(np: Any, u: Any, v: Any) -> Any:
@@ -23,7 +23,10 @@ def gray_scott(np: Any, u: Any, v: Any) -> Any:
 
     for _ in range(50):
         reaction = u * v * v
-        u, v = u + 0.16 * laplacian(u) - reaction + 0.035 * (1 - u), v + 0.08 * laplacian(v) + reaction - 0.1 * v
+        u, v = (
+            u + 0.16 * laplacian(u) - reaction + 0.035 * (1 - u),
+            v + 0.08 * laplacian(v) + reaction - 0.1 * v,
+        )
     return u
 
 
@@ -129,7 +132,9 @@ def main() -> None:
             operands = [0.5 * random.random(shape) for shape in shapes(options.side)]
             seconds, *ratios = compare(program, operands, peer, options.repeats)
             rows.append(ratios)
-            print(f"{program.__name__:24}{duration(seconds):>12}" + "".join(f"{each:10.3f}" for each in ratios))
+            print(
+                f"{program.__name__:24}{duration(seconds):>12}" + "".join(f"{each:10.3f}" for each in ratios)
+            )
     means = map(statistics.geometric_mean, zip(*rows, strict=True))
     print(f"{'geometric mean':36}" + "".join(f"{each:10.3f}" for each in means))
 

@@ -56,7 +56,8 @@ void optimise(ir::Module& module, const abi::PassSettings& settings) {
   };
   constexpr int kMostPasses = 8;
   // Equal arrays make equal masks, and those equal indices.
-  for (int pass = 0; pass < kMostPasses && changes("eliminate_common_arrays", ir::eliminate_common_arrays);) ++pass;
+  for (int pass = 0; pass < kMostPasses && changes("eliminate_common_arrays", ir::eliminate_common_arrays);)
+    ++pass;
   changes("predicate_masked_loops", ir::predicate_masked_loops);
   // One that a loop no longer carries, or that has no arrays left, may run in parallel.
   for (int pass = 0; pass < kMostPasses; ++pass) {
@@ -80,7 +81,9 @@ void lower_for_llvm(ir::Module& module, const frontend::Options& options, const 
   unverified.verifies = false;
   const PassRunner run(module, unverified);
   run("expand_powers", ir::expand_powers, true);
-  run("lower_checks", [](ir::Module& same) { ir::replace_checks(same, same.body, [](ir::Builder& code) { code.add(Kind::Return); }); });
+  run("lower_checks", [](ir::Module& same) {
+    ir::replace_checks(same, same.body, [](ir::Builder& code) { code.add(Kind::Return); });
+  });
   run("lower_arithmetic", [&](ir::Module& same) { ir::lower_arithmetic(same, options.fastmath.native); });
   run("vectorise", ir::vectorise, true);
   for (ir::Buffer& buffer : module.buffers) {
@@ -89,24 +92,31 @@ void lower_for_llvm(ir::Module& module, const frontend::Options& options, const 
   run("define_helpers", ir::define_helpers);
 }
 
-void finish(ir::Module host, codegen::native::ProgramEmitter& emitter, const TypedProgram& program, CompiledProgram& compiled) {
+void finish(ir::Module host, codegen::native::ProgramEmitter& emitter, const TypedProgram& program,
+            CompiledProgram& compiled) {
   lower_for_llvm(host, program.options(), program.settings());
   compiled.calls = host.host_calls;
   compiled.remarks = host.remarks;
   compiled.llvm_ir = emitter.finish(std::move(host), compiled.entry_point);
 }
 
-codegen::FloatRules float_rules(const frontend::Options& options) { return {options.fastmath.contract, options.fastmath.reassociate}; }
+codegen::FloatRules float_rules(const frontend::Options& options) {
+  return {options.fastmath.contract, options.fastmath.reassociate};
+}
 
 }  // namespace
 
-TypedProgram::TypedProgram(frontend::LoweredProgram lowered, const abi::LaunchFacts& sample, const frontend::Options& options,
-                           abi::PassSettings settings)
-    : module_(std::move(lowered.module)), options_(options), settings_(std::move(settings)), attributes_(std::move(lowered.attributes)) {
+TypedProgram::TypedProgram(frontend::LoweredProgram lowered, const abi::LaunchFacts& sample,
+                           const frontend::Options& options, abi::PassSettings settings)
+    : module_(std::move(lowered.module)),
+      options_(options),
+      settings_(std::move(settings)),
+      attributes_(std::move(lowered.attributes)) {
   module_.arguments.resize(sample.arguments.size());
   ir::Assumptions assumptions(&sample, {});
   simplify(module_, lowered.guards, settings_, assumptions);
   optimise(module_, settings_);
+  ir::remark_on_steps(module_);
   guards_ = ir::transformed(lowered.guards, ir::to_formula);
   for (const ir::Expr& guard : assumptions.conditions_that_hold()) guards_.push_back(ir::to_formula(guard));
   const ir::WorkShares shares = ir::estimate_shares(module_);
@@ -118,25 +128,33 @@ CompiledProgram TypedProgram::for_native() const {
   ir::Module host = module_;
   codegen::native::ProgramEmitter emitter(float_rules(options_));
   CompiledProgram compiled;
-  compiled.shared_kernels = ir::lower_for_native(host, codegen::target_for(abi::Target::Cpu, abi::Driver::Native), [&](ir::Module kernel) {
-    if (settings_.dumps) kernel.error_sites = module_.error_sites;
-    lower_for_llvm(kernel, options_, settings_);
-    ir::PrintedKernel printed;
-    printed.number = emitter.add_kernel(std::move(kernel), printed.parameters);
-    return printed;
-  });
+  compiled.shared_kernels = ir::lower_for_native(
+      host, codegen::target_for(abi::Target::Cpu, abi::Driver::Native), [&](ir::Module kernel) {
+        if (settings_.dumps) kernel.error_sites = module_.error_sites;
+        lower_for_llvm(kernel, options_, settings_);
+        ir::PrintedKernel printed;
+        printed.number = emitter.add_kernel(std::move(kernel), printed.parameters);
+        return printed;
+      });
   for (const auto& [call, kernel] : compiled.shared_kernels)
-    compiled.words = std::max(compiled.words, kernel.partials * static_cast<int>(abi::SharedKernel::kMostGroups));
+    compiled.words =
+        std::max(compiled.words, kernel.partials * static_cast<int>(abi::SharedKernel::kMostGroups));
   finish(std::move(host), emitter, *this, compiled);
   return compiled;
 }
 
-CompiledProgram TypedProgram::for_device(std::int64_t group_size) const {
+CompiledProgram TypedProgram::for_device(const ir::DeviceTraits& device) const {
   ir::Module host = module_;
   const PassRunner run(host, settings_);
-  run("add_device_forms", ir::add_device_forms, group_size > 1);
+  if (device.group_size > 1) {
+    run("parallelise_scatters", ir::parallelise_scatters);
+    run("number_values", ir::number_values);
+    run("collapse_nests", ir::collapse_nests);
+    run("number_values", ir::number_values);
+  }
+  run("add_device_forms", ir::add_device_forms, device);
   run("number_values", ir::number_values);
-  ir::DeviceProgram lowered = ir::lower_for_device(host, group_size);
+  ir::DeviceProgram lowered = ir::lower_for_device(host, device);
   CompiledProgram compiled{.kernels = std::move(lowered.kernels), .words = lowered.words};
   codegen::native::ProgramEmitter emitter(float_rules(options_));
   finish(std::move(host), emitter, *this, compiled);

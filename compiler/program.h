@@ -37,8 +37,8 @@ struct ProgramWork {
 class TypedProgram {
  public:
   /// `sample` has all the arguments that the frontend was given.
-  TypedProgram(frontend::LoweredProgram lowered, const abi::LaunchFacts& sample, const frontend::Options& options,
-               abi::PassSettings settings);
+  TypedProgram(frontend::LoweredProgram lowered, const abi::LaunchFacts& sample,
+               const frontend::Options& options, abi::PassSettings settings);
 
   const ir::Module& module() const { return module_; }
   const frontend::Options& options() const { return options_; }
@@ -48,8 +48,7 @@ class TypedProgram {
   const ProgramWork& work() const { return work_; }
 
   CompiledProgram for_native() const;
-  /// See ir::lower_for_device.
-  CompiledProgram for_device(std::int64_t group_size) const;
+  CompiledProgram for_device(const ir::DeviceTraits& device) const;
 
  private:
   ir::Module module_;

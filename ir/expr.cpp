@@ -413,7 +413,8 @@ Expr from_formula(const abi::Formula& formula, const std::function<Expr(const ab
     case Formula::Kind::Constant: return constant(formula.constant);
     case Formula::Kind::Input: return leaf(formula.input);
     case Formula::Kind::Operation:
-      return operands.size() == 1 ? unary(formula.op, operands[0]) : binary(formula.op, operands[0], operands[1]);
+      return operands.size() == 1 ? unary(formula.op, operands[0])
+                                  : binary(formula.op, operands[0], operands[1]);
     case Formula::Kind::Select: return select(operands[0], operands[1], operands[2]);
     case Formula::Kind::Cast: return cast(formula.type, operands[0]);
     default: return call(formula.function, std::move(operands));

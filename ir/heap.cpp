@@ -24,7 +24,8 @@ Expr with_handle(const Expr& load, Expr handle) {
 std::vector<Expr> lengths_of(const Stmt& stmt) {
   const bool allocates = stmt.kind == Stmt::Kind::Allocate;
   std::vector<Expr> lengths(allocates ? stmt.values.size() / 2 : stmt.targets.size());
-  for (std::size_t axis = 0; axis < lengths.size(); ++axis) lengths[axis] = stmt.values[2 * axis + (allocates ? 0 : 1)];
+  for (std::size_t axis = 0; axis < lengths.size(); ++axis)
+    lengths[axis] = stmt.values[2 * axis + (allocates ? 0 : 1)];
   return lengths;
 }
 

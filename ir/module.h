@@ -120,8 +120,8 @@ struct Module {
   /// The body runs once, on the host. It allocates arrays, and has Parallel loops at any depth.
   bool is_program = false;
   std::vector<abi::HostCall> host_calls;
-  /// The pairs of its arguments that may share memory, the lower first, and the axes of arguments that are known
-  /// to have a unit stride.
+  /// The pairs of its arguments that may share memory, the lower first, and the axes of arguments that are
+  /// known to have a unit stride.
   std::set<std::pair<int, int>> overlaps;
   std::set<std::pair<int, int>> unit_strides;
   /// What became of the program's lines, for `explain`.

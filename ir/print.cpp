@@ -64,7 +64,11 @@ class Printer {
       arguments += fmt::format("{}{}: {}", arguments.empty() ? "" : ", ", argument.name,
                                abi::to_string(argument.type));
     }
-    text_ += fmt::format("{} {}({}):\n", module_.is_program ? "program" : module_.is_loop ? "loop" : "kernel", module_.name, arguments);
+    text_ += fmt::format("{} {}({}):\n",
+                         module_.is_program ? "program"
+                         : module_.is_loop  ? "loop"
+                                            : "kernel",
+                         module_.name, arguments);
     for (const Buffer& buffer : module_.buffers) {
       constexpr const char* kSpaces[] = {"global", "local", "private", "scratch"};
       if (buffer.exclusive) text_ += fmt::format("  exclusive {}\n", buffer.name);
@@ -182,14 +186,18 @@ class Printer {
       case Kind::Report: return fmt::format("report {}({})", module_.error_sites[stmt.id].exception, values);
       case Kind::Contribute:
         return fmt::format("contribute {}({})", module_.reductions[stmt.id].name, values);
-      case Kind::Accumulate: return fmt::format("accumulate {} {} {}", targets, kAtomicNames[stmt.id], values);
-      case Kind::Allocate: return fmt::format("{} = allocate {}({})", targets, module_.buffers[stmt.id].name, values);
+      case Kind::Accumulate:
+        return fmt::format("accumulate {} {} {}", targets, kAtomicNames[stmt.id], values);
+      case Kind::Allocate:
+        return fmt::format("{} = allocate {}({})", targets, module_.buffers[stmt.id].name, values);
       case Kind::Invoke: {
         constexpr std::array kNames{"argument",        "allocate", "library", "return", "read_attribute",
                                     "write_attribute", "launch",   "share",   "fetch"};
         const abi::HostCall& call = module_.host_calls[stmt.id];
-        return fmt::format("{}{}{} {}({})", targets, targets.empty() ? "" : " = ", kNames[static_cast<int>(call.kind)],
-                           call.kind == abi::HostCall::Kind::Library ? call.arguments[0].text : std::to_string(call.index), values);
+        return fmt::format(
+            "{}{}{} {}({})", targets, targets.empty() ? "" : " = ", kNames[static_cast<int>(call.kind)],
+            call.kind == abi::HostCall::Kind::Library ? call.arguments[0].text : std::to_string(call.index),
+            values);
       }
       case Kind::Barrier: return fmt::format("barrier {}", stmt.id);
       default: return fmt::format("fence {}", stmt.id);

@@ -47,7 +47,8 @@ struct Stmt {
     // targets[0] is combined with values[0] by the AtomicOp `id`, in any order with its other such updates.
     // So the iterations of a Parallel may do it to a variable from outside.
     Accumulate,
-    // targets[0] = the handle of a new array in the heap `id`. `values` pair each length with its axis's order.
+    // targets[0] = the handle of a new array in the heap `id`. `values` pair each length with its axis's
+    // order.
     Allocate,
     Invoke,  // `targets` = the module's host call `id` (`values`). All are int64 words.
   };
@@ -57,7 +58,8 @@ struct Stmt {
   /// The Store gives its first value to an element of a new array, in a nest that does nothing else.
   static constexpr int kInitialising = 2;
 
-  /// For a program on an OpenCL device: the loop is all one kernel, or each of its iterations is a work-group's.
+  /// For a program on an OpenCL device: the loop is all one kernel, or each of its iterations is a
+  /// work-group's.
   static constexpr int kOneKernel = 3;
   static constexpr int kByGroups = 4;
 
@@ -107,6 +109,8 @@ inline constexpr std::array<std::string_view, 12> kAtomicNames{
 
 inline constexpr int kLocalFence = 1;
 inline constexpr int kGlobalFence = 2;
+/// Alone, for a Fence that other work-groups can rely on. It is only for NVIDIA's driver.
+inline constexpr int kDeviceFence = 4;
 
 inline bool is_loop(const Stmt& stmt) {
   return stmt.kind == Stmt::Kind::While || stmt.kind == Stmt::Kind::For;

@@ -130,11 +130,10 @@ class Verifier {
                                        [&](const Expr& value) { return value->type == targets[0]->type; }),
                        "a loop's range does not match its counter");
       case Kind::Parallel:
-        return require(
-            (values.size() == 4 * targets.size() ||
-             (values.size() == 2 * targets.size() && stmt.orelse.empty())) &&
-                (module_.is_program || std::ranges::all_of(values, &Node::uniform)),
-            "a parallel loop lacks uniform bounds");
+        return require((values.size() == 4 * targets.size() ||
+                        (values.size() == 2 * targets.size() && stmt.orelse.empty())) &&
+                           (module_.is_program || std::ranges::all_of(values, &Node::uniform)),
+                       "a parallel loop lacks uniform bounds");
       case Kind::Break:
       case Kind::Continue: return require(inside(is_loop), "a break or continue is outside any loop");
       case Kind::Leave:

@@ -67,6 +67,9 @@ struct Device {
   bool uses_cpu_cores = false;
   /// The work-items of a group run side by side, so large groups and local memory are worth using.
   bool has_parallel_groups = false;
+  /// A work-group on each compute unit is sure to run at once, and a kernel can make its stores visible to
+  /// all.
+  bool has_resident_groups = false;
   /// The process can read and write its buffers directly.
   bool has_addressable_buffers = false;
   /// The device can work on the process's own memory, with no copy.

@@ -161,7 +161,8 @@ Value accumulate(Instructions& code, ir::AtomicOp op, const Value& total, const 
   const bool is_float = abi::is_float(total.type.element);
   if (op == AtomicOp::Add) return code.binary(is_float ? "fadd reassoc" : "add", total, term);
   if (!is_float) return operate(code, lowers ? Op::Min : Op::Max, {total, term}, {});
-  if (op == AtomicOp::Minimum || op == AtomicOp::Maximum) return code.intrinsic(lowers ? "minimum" : "maximum", {total, term});
+  if (op == AtomicOp::Minimum || op == AtomicOp::Maximum)
+    return code.intrinsic(lowers ? "minimum" : "maximum", {total, term});
   return code.select(operate(code, lowers ? Op::Less : Op::Greater, {term, total}, {}), term, total);
 }
 

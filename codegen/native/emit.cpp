@@ -40,10 +40,11 @@ std::string parameters_of(const ir::Function& function) {
 constexpr std::string_view kName = "@NAME";
 
 /// The abi::NativeKernel, with no linkage yet, and after it the function that has its body.
-std::string print_kernel(ir::Module module, FloatRules rules, int launch_rank, std::vector<abi::Parameter>& parameters,
-                         std::set<std::string>& declarations) {
+std::string print_kernel(ir::Module module, FloatRules rules, int launch_rank,
+                         std::vector<abi::Parameter>& parameters, std::set<std::string>& declarations) {
   ir::Function kernel;
-  for (const char* name : {"first", "end"}) kernel.parameters.push_back(module.add_variable(name, ir::DType::Int64));
+  for (const char* name : {"first", "end"})
+    kernel.parameters.push_back(module.add_variable(name, ir::DType::Int64));
   if (module.is_program) {
     module.body = ir::take_body_as_iteration(module);
   } else {
@@ -63,19 +64,22 @@ std::string print_kernel(ir::Module module, FloatRules rules, int launch_rank, s
   for (const ir::Function& helper : module.functions) {
     const std::string name = helper_name(helper);
     if (name.empty()) continue;
-    declarations.insert(fmt::format("define internal {} @{}({}) nounwind {}\n", type_name(helper.results[0]), name, parameters_of(helper),
+    declarations.insert(fmt::format("define internal {} @{}({}) nounwind {}\n", type_name(helper.results[0]),
+                                    name, parameters_of(helper),
                                     print_function(module, helper, false, {}, interface, declarations)));
   }
   if (ir::contains(kernel.body, ir::Stmt::Kind::Report)) declarations.emplace(kReport);
   if (streams) declarations.emplace(kFlushStrip);
   parameters = interface.parameters();
-  return fmt::format("void {0}(ptr %slots, ptr %context, i64 %first, i64 %end) nounwind {1}\n"
-                     "define internal void {0}.body({2}ptr noalias %context, {3}) noinline nounwind {4}\n",
-                     kName, code.text(), interface.declarations(), parameters_of(kernel), body);
+  return fmt::format(
+      "void {0}(ptr %slots, ptr %context, i64 %first, i64 %end) nounwind {1}\n"
+      "define internal void {0}.body({2}ptr noalias %context, {3}) noinline nounwind {4}\n",
+      kName, code.text(), interface.declarations(), parameters_of(kernel), body);
 }
 
 std::string with_name(std::string text, std::string_view name) {
-  for (std::size_t place = 0; (place = text.find(kName, place)) != std::string::npos;) text.replace(++place, kName.size() - 1, name);
+  for (std::size_t place = 0; (place = text.find(kName, place)) != std::string::npos;)
+    text.replace(++place, kName.size() - 1, name);
   return text;
 }
 
@@ -93,7 +97,9 @@ std::string ProgramEmitter::finish(ir::Module host, abi::EntryPoint& entry) {
   entry.error_sites = host.error_sites;
   for (const ir::Expr& size : host.global_size) entry.global_size.push_back(ir::to_formula(size));
   for (const ir::Expr& size : host.local_size) entry.local_size.push_back(ir::to_formula(size));
-  text_ += "define " + with_name(print_kernel(std::move(host), rules_, entry.launch_rank, entry.parameters, declarations_), abi::kNativeKernelName);
+  text_ += "define " + with_name(print_kernel(std::move(host), rules_, entry.launch_rank, entry.parameters,
+                                              declarations_),
+                                 abi::kNativeKernelName);
   text_ += fmt::format("{} = internal constant i64 0\n", kZeros);
   for (const std::string& declaration : declarations_) text_ += declaration;
   return std::move(text_.append(kBranchMetadata));

@@ -121,7 +121,12 @@ Element ExpressionPrinter::element(const Expr& load) {
   const std::vector<Expr>& operands = load->operands;
   // A program's host code has the address in place of the handle, whose stride is 0.
   const bool has_address = module_.buffers[load->id].space == ir::Buffer::Space::Heap;
-  Element element{has_address ? code_.let("inttoptr {} to ptr", print(operands[0]).typed()) : interface_.buffer(load->id, code_), module_.buffers[load->id].element, load->type, {}, load->part};
+  Element element{has_address ? code_.let("inttoptr {} to ptr", print(operands[0]).typed())
+                              : interface_.buffer(load->id, code_),
+                  module_.buffers[load->id].element,
+                  load->type,
+                  {},
+                  load->part};
   if (load->type.lanes > 1) {
     element.places = widened_lanes(operands[0]);
     element.mask = print(operands[1]);

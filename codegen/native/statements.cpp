@@ -77,7 +77,8 @@ class FunctionPrinter {
     code_.store(fuel_, code_.load(kept_fuel, DType::Int64));
     std::size_t most_words = 0;
     ir::for_each_stmt(function.body, [&](const Stmt& stmt) {
-      if (stmt.kind == Kind::Invoke) most_words = std::max({most_words, stmt.values.size(), stmt.targets.size(), std::size_t{1}});
+      if (stmt.kind == Kind::Invoke)
+        most_words = std::max({most_words, stmt.values.size(), stmt.targets.size(), std::size_t{1}});
     });
     if (most_words > 0) words_ = code_.allocate(fmt::format("[{} x i64]", most_words));
     print(function.body);
@@ -143,12 +144,15 @@ class FunctionPrinter {
   /// In a form that LLVM knows for a reduction.
   void print_accumulation(const Stmt& stmt) {
     const Value term = expressions_.print(stmt.values[0]);
-    expressions_.assign(stmt.targets[0], accumulate(code_, static_cast<ir::AtomicOp>(stmt.id), expressions_.print(stmt.targets[0]), term));
+    expressions_.assign(stmt.targets[0], accumulate(code_, static_cast<ir::AtomicOp>(stmt.id),
+                                                    expressions_.print(stmt.targets[0]), term));
   }
 
   void print_host_call(const Stmt& stmt) {
     const std::vector<Value> values = expressions_.print(stmt.values);
-    const auto word = [&](std::size_t place) { return code_.let("getelementptr i64, ptr {}, i64 {}", words_, place); };
+    const auto word = [&](std::size_t place) {
+      return code_.let("getelementptr i64, ptr {}, i64 {}", words_, place);
+    };
     for (std::size_t place = 0; place < values.size(); ++place) code_.store(word(place), values[place]);
     const abi::HostCall& call = module_.host_calls[stmt.id];
     const bool shares = call.kind == abi::HostCall::Kind::Share;
@@ -157,20 +161,25 @@ class FunctionPrinter {
     if (shares) {
       const std::string alone = code_.new_label();
       const std::string with_others = code_.new_label();
-      code_.branch(code_.compare("icmp slt", values[abi::SharedKernel::kWorkWord], whole(abi::SharedKernel::kLeastSharedWork, DType::Int64)),
+      code_.branch(code_.compare("icmp slt", values[abi::SharedKernel::kWorkWord],
+                                 whole(abi::SharedKernel::kLeastSharedWork, DType::Int64)),
                    alone, with_others);
       code_.start(alone);
       code_.add("call void {}(ptr {}, ptr %context, i64 0, i64 1)", kernel, word(call.last_words));
       code_.jump(done);
       code_.start(with_others);
     }
-    const std::string invoke = code_.let("load ptr, ptr {}", code_.let("getelementptr {{ptr, i64, ptr}}, ptr %context, i32 0, i32 2"));
+    const std::string invoke = code_.let(
+        "load ptr, ptr {}", code_.let("getelementptr {{ptr, i64, ptr}}, ptr %context, i32 0, i32 2"));
     code_.add("call void {}(ptr %context, i64 {}, ptr {}, ptr {}) nounwind", invoke, stmt.id, words_, kernel);
     code_.start(done);
     const std::string goes_on = code_.new_label();
-    code_.branch(code_.compare("icmp ne", code_.load(interface_.error_slot(), DType::Int32), whole(0, DType::Int32)), "exit", goes_on, kRarely);
+    code_.branch(
+        code_.compare("icmp ne", code_.load(interface_.error_slot(), DType::Int32), whole(0, DType::Int32)),
+        "exit", goes_on, kRarely);
     code_.start(goes_on);
-    for (std::size_t place = 0; place < stmt.targets.size(); ++place) expressions_.assign(stmt.targets[place], code_.load(word(place), DType::Int64));
+    for (std::size_t place = 0; place < stmt.targets.size(); ++place)
+      expressions_.assign(stmt.targets[place], code_.load(word(place), DType::Int64));
   }
 
   void print_if(const Stmt& stmt) {

@@ -122,7 +122,9 @@ class BodyPrinter {
                            context_.interface.error_slot(), stmt.id + 1, value(0), value(1));
       }
       case Kind::Barrier: return fmt::format("barrier({});", fence_flags(stmt.id));
-      case Kind::Fence: return fmt::format("mem_fence({});", fence_flags(stmt.id));
+      case Kind::Fence:
+        if (stmt.id == ir::kDeviceFence) return R"(asm volatile("membar.gl;" ::: "memory");)";
+        return fmt::format("mem_fence({});", fence_flags(stmt.id));
       case Kind::ReadFence: return fmt::format("read_mem_fence({});", fence_flags(stmt.id));
       case Kind::WriteFence: return fmt::format("write_mem_fence({});", fence_flags(stmt.id));
       default: throw ir::InternalError("a statement was not lowered before printing");

@@ -66,7 +66,8 @@ Value Session::value_of(const Code& code, const Object& object, const std::strin
   using Kind = Object::Kind;
   if (program != nullptr && object.is_generator) return Value::of_object(object);
   // An instance that the program changes is reached as one of an ordinary class is.
-  if (program != nullptr && object.kind == Kind::Instance && program->discoveries.changing_classes.contains(object.handle))
+  if (program != nullptr && object.kind == Kind::Instance &&
+      program->discoveries.changing_classes.contains(object.handle))
     return Value::of_object({.kind = Kind::Namespace, .handle = object.argument, .name = name});
   switch (object.kind) {
     case Kind::Unsupported:

@@ -137,7 +137,7 @@ def store_product(out: Array, a: Array, b: Array) -> None:
 
 
 def assumed(condition: bool) -> bool:
-    """A constant: whether the condition follows from the call's arguments and shapes. That becomes a guard."""
+    """A constant: whether the condition follows from the call's numbers and shapes. That becomes a guard."""
     return condition
 
 

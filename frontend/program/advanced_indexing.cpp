@@ -11,10 +11,13 @@ namespace {
 
 using Form = abi::ValueForm::Kind;
 
-bool is_mask(const Value& value) { return value.array.dtype == DType::Bool && value.array.rank() > 0 && value.is_array(); }
+bool is_mask(const Value& value) {
+  return value.array.dtype == DType::Bool && value.array.rank() > 0 && value.is_array();
+}
 
 bool is_sequence(const Value& item) {
-  return item.is_array() || item.is_list() || item.kind == Value::Kind::Tuple || item.is_special(Special::Range);
+  return item.is_array() || item.is_list() || item.kind == Value::Kind::Tuple ||
+         item.is_special(Special::Range);
 }
 
 std::vector<Value> items_of(const Value& index) {
@@ -28,7 +31,8 @@ std::vector<Value> true_indices(Code& code, const Value& mask) {
   call.is_pure = true;
   // A copy, since the passes may come to read the mask in place of the indices, after it has changed.
   std::vector<Value> indices =
-      call_host(code, std::move(call), {Value::library("numpy.nonzero"), copy_to_heap(code, mask, "mask")}).elements;
+      call_host(code, std::move(call), {Value::library("numpy.nonzero"), copy_to_heap(code, mask, "mask")})
+          .elements;
   for (Value& each : indices) each.array.axes[0].length = indices[0].array.axes[0].length;
   return indices;
 }
@@ -81,9 +85,10 @@ bool can_gather(const std::vector<Value>& items) {
 }
 
 Gather plan_gather(Code& code, const Value& array, const std::vector<Value>& items) {
-  Gather gather{array, static_cast<int>(std::ranges::find_if_not(items, [](const Value& item) {
-                                          return item.is_special(Special::Slice);
-                                        }) - items.begin())};
+  Gather gather{
+      array, static_cast<int>(std::ranges::find_if_not(
+                                  items, [](const Value& item) { return item.is_special(Special::Slice); }) -
+                              items.begin())};
   std::vector<Value> basic;
   for (const Value& item : items) {
     const Value whole = Value::special(Special::Slice, {Value::none(), Value::none(), Value::none()});
@@ -96,13 +101,16 @@ Gather plan_gather(Code& code, const Value& array, const std::vector<Value>& ite
       const Expr& length = gather.view.array.axes[gather.first + gather.indices.size() + axis].length;
       const Expr& given = item.array.axes[axis].length;
       if (ir::same(length, given) || assume(code, ir::binary(Op::Equal, length, given))) continue;
-      code.check(ir::binary(Op::Equal, length, given), "IndexError",
-                 "boolean index did not match indexed array: an axis has the size {0}, but the mask's has {1}",
-                 {length, given});
+      code.check(
+          ir::binary(Op::Equal, length, given), "IndexError",
+          "boolean index did not match indexed array: an axis has the size {0}, but the mask's has {1}",
+          {length, given});
     }
-    std::ranges::move(is_mask(item) ? true_indices(code, item) : std::vector{item}, std::back_inserter(gather.indices));
+    std::ranges::move(is_mask(item) ? true_indices(code, item) : std::vector{item},
+                      std::back_inserter(gather.indices));
   }
-  gather.is_masked = std::ranges::count_if(items, &Value::is_array) == 1 && std::ranges::any_of(items, is_mask);
+  gather.is_masked =
+      std::ranges::count_if(items, &Value::is_array) == 1 && std::ranges::any_of(items, is_mask);
   const std::vector<Extent> shape = common_shape(code, gather.indices);
   for (Value& each : gather.indices) each = broadcast_view(code, each, shape);
   return gather;
@@ -110,7 +118,8 @@ Gather plan_gather(Code& code, const Value& array, const std::vector<Value>& ite
 
 std::vector<Value> with_lists_as_arrays(Code& code, std::vector<Value> items) {
   for (Value& item : items) {
-    if (item.is_special(Special::FixedList) && !item.elements.empty()) item = to_array(code, with_lists_as_tuples(item));
+    if (item.is_special(Special::FixedList) && !item.elements.empty())
+      item = to_array(code, with_lists_as_tuples(item));
   }
   return items;
 }
@@ -125,33 +134,39 @@ Value get_by_advanced_index(Code& code, const Value& array, const Value& index) 
   const Gather gather = plan_gather(code, array, items);
   std::vector<Value> sources = gather.indices;
   sources.push_back(gather.view);
-  return from_function(code, gather.shape(), array.array.dtype, Value::tuple(std::move(sources)),
-                       [first = gather.first, is_masked = gather.is_masked](Code& where, const std::vector<Value>& x) {
-                         const std::vector<Value>& parts = x[0].elements;
-                         const Gather own{parts.back(), first, {parts.begin(), parts.end() - 1}, is_masked};
-                         const auto place = ir::transformed(x[1].elements, [](const Value& each) { return each.number.expr; });
-                         return load_element(where, own.at(where, place));
-                       });
+  return from_function(
+      code, gather.shape(), array.array.dtype, Value::tuple(std::move(sources)),
+      [first = gather.first, is_masked = gather.is_masked](Code& where, const std::vector<Value>& x) {
+        const std::vector<Value>& parts = x[0].elements;
+        const Gather own{parts.back(), first, {parts.begin(), parts.end() - 1}, is_masked};
+        const auto place = ir::transformed(x[1].elements, [](const Value& each) { return each.number.expr; });
+        return load_element(where, own.at(where, place));
+      });
 }
 
 void set_by_advanced_index(Code& code, const Value& array, const Value& index, const Value& value) {
   const std::vector<Value> items = with_lists_as_arrays(code, items_of(index));
   // Where indices may repeat, the order of the stores matters.
-  if (!can_gather(items) || std::ranges::count_if(items, &Value::is_array) > 1 || std::ranges::none_of(items, is_mask) ||
-      !(value.is_scalar() || value.is_array())) {
+  if (!can_gather(items) || std::ranges::count_if(items, &Value::is_array) > 1 ||
+      std::ranges::none_of(items, is_mask) || !(value.is_scalar() || value.is_array())) {
     call_by_name(code, "operator.setitem", {{array, index, value}});
     return;
   }
   const Value target = materialised(code, array);
-  const Value given = value.is_array() ? copy_to_heap(code, value) : code.cheap(converted_for(code, value, target.array.dtype));
+  const Value given = value.is_array() ? copy_to_heap(code, value)
+                                       : code.cheap(converted_for(code, value, target.array.dtype));
   const Gather gather = plan_gather(code, target, items);
   const std::vector<Extent> shape = gather.shape();
-  const Value source = given.is_array()
-                           ? broadcast_view(code, fitted_to(code, lazy_layout(target.array.dtype, shape, c_order(shape.size())), given), shape)
-                           : given;
+  const Value source =
+      given.is_array()
+          ? broadcast_view(
+                code, fitted_to(code, lazy_layout(target.array.dtype, shape, c_order(shape.size())), given),
+                shape)
+          : given;
   std::vector<Expr> place(shape.size());
   for_each_in_parallel(code, shape, slowest_first(c_order(shape.size())), place, [&] {
-    const Value element = source.is_array() ? load_element(code, Value::of_array(at_indices(source.array, place))) : source;
+    const Value element =
+        source.is_array() ? load_element(code, Value::of_array(at_indices(source.array, place))) : source;
     store_element(code, gather.at(code, place).array, cast_element(code, element, target.array.dtype));
   });
 }

@@ -23,7 +23,8 @@ int number_of(const Code& code, const Value& holder, const std::string& name) {
 void write(Code& code, int number, const Value& value, bool is_assignment) {
   if (any_part(value, [](const Value& part) { return part.is_special(Special::FixedList); }))
     code.refuse("a kernel cannot keep a list in an attribute", "use a tuple, or an array");
-  call_host(code, {.kind = CallKind::WriteAttribute, .index = number, .writes = is_assignment, .keeps = true}, {value});
+  call_host(code, {.kind = CallKind::WriteAttribute, .index = number, .writes = is_assignment, .keeps = true},
+            {value});
   Discoveries& known = code.session.program->discoveries;
   for (abi::ValueForm& form : returning_forms(code.module().host_calls.back().arguments[0]))
     known.add(known.attributes[number].values, std::move(form));

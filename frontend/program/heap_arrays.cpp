@@ -24,7 +24,8 @@ bool is_one(const Expr& length) { return ir::integer_value(length) == 1; }
 
 AxisOrder from_slowest_first(const std::vector<int>& axes) {
   AxisOrder order(axes.size());
-  for (std::size_t place = 0; place < axes.size(); ++place) order[axes[place]] = static_cast<int>(axes.size() - place);
+  for (std::size_t place = 0; place < axes.size(); ++place)
+    order[axes[place]] = static_cast<int>(axes.size() - place);
   return order;
 }
 
@@ -64,7 +65,8 @@ AxisOrder c_order(std::size_t rank) { return agreed_order({}, rank); }
 
 AxisOrder order_of(const Array& array) {
   return ir::transformed(array.axes, [&](const Array::Axis& axis) {
-    if (axis.root < 0 || is_one(axis.length) || is_one(axis.limit) || ir::integer_value(axis.step) == 0) return 0;
+    if (axis.root < 0 || is_one(axis.length) || is_one(axis.limit) || ir::integer_value(axis.step) == 0)
+      return 0;
     return static_cast<int>(*ir::integer_value(array.roots[axis.root].stride));
   });
 }
@@ -82,12 +84,14 @@ AxisOrder common_order(const std::vector<Value>& operands, std::size_t rank) {
 std::vector<int> slowest_first(const AxisOrder& order) {
   const AxisOrder whole = agreed_order({order}, order.size());
   std::vector<int> axes(order.size());
-  for (std::size_t axis = 0; axis < order.size(); ++axis) axes[order.size() - whole[axis]] = static_cast<int>(axis);
+  for (std::size_t axis = 0; axis < order.size(); ++axis)
+    axes[order.size() - whole[axis]] = static_cast<int>(axis);
   return axes;
 }
 
 void set_order(Array& expression, const AxisOrder& order) {
-  for (std::size_t axis = 0; axis < order.size(); ++axis) expression.roots[axis].stride = integer(order[axis]);
+  for (std::size_t axis = 0; axis < order.size(); ++axis)
+    expression.roots[axis].stride = integer(order[axis]);
 }
 
 Extent extent_of(const Expr& length) { return {length, length->uniform ? length : integer(abi::kSizeLimit)}; }
@@ -138,7 +142,8 @@ Array argument_array(const Code& code, const Object& argument) {
     shape.push_back(extent_of(is_built_in ? integer(now) : length));
     if (now == 1) continue;
     for (int other = 0; other < rank; ++other) {
-      const auto is_inside = std::pair(std::abs(layout.strides[other]), axis) <= std::pair(std::abs(layout.strides[axis]), other);
+      const auto is_inside = std::pair(std::abs(layout.strides[other]), axis) <=
+                             std::pair(std::abs(layout.strides[axis]), other);
       if (layout.strides[axis] != 0 && is_inside) ++vote[axis];
     }
   }
@@ -151,7 +156,8 @@ Array argument_array(const Code& code, const Object& argument) {
       if (!is_one(shape[later].length)) assume(code, binary(Op::GreaterEqual, size(axis), size(later)));
     }
   }
-  return heap_array(code, ir::argument_handle(argument.argument), argument.type.dtype, shape, with_ones_outermost(agreed_order({vote}, rank), shape));
+  return heap_array(code, ir::argument_handle(argument.argument), argument.type.dtype, shape,
+                    with_ones_outermost(agreed_order({vote}, rank), shape));
 }
 
 Value copy_to_heap(Code& code, const Value& source, const std::string& name) {
@@ -216,7 +222,9 @@ void fill(Code& code, const Array& target, const Value& source, bool is_new) {
   for_each_in_parallel(code, shape_of(target), slowest_first(order_of(target)), indices, [&] {
     const Value element = cast_element(
         code,
-        source.is_array() ? load_element(code, Value::of_array(at_indices(source.array, indices), source.elements)) : source,
+        source.is_array()
+            ? load_element(code, Value::of_array(at_indices(source.array, indices), source.elements))
+            : source,
         target.dtype);
     store_element(code, at_indices(target, indices), element, is_new ? ir::Stmt::kInitialising : 0);
   });

@@ -93,7 +93,8 @@ class Unpacker {
       case Form::List: break;
       default: code_.refuse("a kernel cannot take this kind of value back from a list or an attribute");
     }
-    std::vector<Value> parts = ir::transformed(form.parts, [&](const ValueForm& part) { return unpack(part); });
+    std::vector<Value> parts =
+        ir::transformed(form.parts, [&](const ValueForm& part) { return unpack(part); });
     if (form.kind == Form::List) return fixed_list(std::move(parts), kUnknownList);
     Value tuple = Value::tuple(std::move(parts));
     tuple.fields = form.fields;
@@ -106,18 +107,22 @@ class Unpacker {
   Value unpack_number(abi::ArgumentType type) {
     const DType stored = abi::part_of(type.dtype);
     const DType held = type.weak && abi::is_float(stored) ? code_.python_float_type() : stored;
-    const auto part = [&] { return Number{code_.let("value", ir::cast(held, ir::from_word(next(), stored))), type.weak}; };
+    const auto part = [&] {
+      return Number{code_.let("value", ir::cast(held, ir::from_word(next(), stored))), type.weak};
+    };
     const Number real = part();
     return abi::is_complex(type.dtype) ? Value::complex(real, part()) : Value(real);
   }
 
   Value unpack_choice(const ValueForm& form) {
     const Expr number = next();
-    const std::vector<Value> cases = ir::transformed(form.parts, [&](const ValueForm& part) { return unpack(part); });
+    const std::vector<Value> cases =
+        ir::transformed(form.parts, [&](const ValueForm& part) { return unpack(part); });
     Value chosen = cases[0];
     for (std::int64_t index = 1; index < std::ssize(cases); ++index) {
       chosen = code_.choose(
-          ir::binary(Op::Equal, number, ir::integer(index)), [&] { return cases[index]; }, [&] { return chosen; });
+          ir::binary(Op::Equal, number, ir::integer(index)), [&] { return cases[index]; },
+          [&] { return chosen; });
     }
     return chosen;
   }
@@ -134,7 +139,8 @@ std::vector<Expr> pack_arguments(Code& code, abi::HostCall& call, const std::vec
 }
 
 Value add_call(Code& code, const abi::HostCall& call, std::vector<Expr> words) {
-  return Unpacker(code, code.invoke(call, std::move(words), call.result.count_words(false))).unpack(call.result);
+  return Unpacker(code, code.invoke(call, std::move(words), call.result.count_words(false)))
+      .unpack(call.result);
 }
 
 SampleWord sample_of(const Code& code, const Expr& word) {
@@ -160,13 +166,15 @@ ValueForm pack(Code& code, const Value& value, std::vector<Expr>& words) {
   if (value.is_special(Special::List)) {
     words.push_back(value.array.roots[0].start);
     const int number = value.object.handle;
-    return {.kind = Form::Object, .id = number, .parts = code.session.program->discoveries.lists[number].items};
+    return {
+        .kind = Form::Object, .id = number, .parts = code.session.program->discoveries.lists[number].items};
   }
   if (value.kind == Kind::Undefined || value.kind == Kind::Unset) return {};
   if (auto form = value.kind == Kind::Object ? form_of_object(value) : std::nullopt) return *form;
   const std::optional<Form> kind = kind_of_holder(value);
   if (!kind) code.refuse(fmt::format("a kernel cannot hand {} to Python", describe(value)));
-  ValueForm form{.kind = *kind, .id = *kind == Form::Instance ? value.object.handle : 0, .fields = value.fields};
+  ValueForm form{
+      .kind = *kind, .id = *kind == Form::Instance ? value.object.handle : 0, .fields = value.fields};
   for (const Value& element : value.elements) form.parts.push_back(pack(code, element, words));
   return form;
 }
@@ -174,13 +182,15 @@ ValueForm pack(Code& code, const Value& value, std::vector<Expr>& words) {
 std::vector<ValueForm> returning_forms(const ValueForm& outgoing) {
   std::vector<ValueForm> forms;
   if (outgoing.kind == Form::Choice) {
-    for (const ValueForm& part : outgoing.parts) std::ranges::move(returning_forms(part), std::back_inserter(forms));
+    for (const ValueForm& part : outgoing.parts)
+      std::ranges::move(returning_forms(part), std::back_inserter(forms));
     return forms;
   }
   ValueForm form = outgoing;
   if (form.kind == Form::Object) form.parts.clear();
   for (ValueForm& part : form.parts) part = one_of(returning_forms(part));
-  if (form.kind == Form::Array) form = {.kind = Form::Array, .type = form.type, .order = c_order(form.type.rank)};
+  if (form.kind == Form::Array)
+    form = {.kind = Form::Array, .type = form.type, .order = c_order(form.type.rank)};
   return {form};
 }
 

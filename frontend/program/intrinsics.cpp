@@ -31,9 +31,11 @@ std::vector<Extent> shape_in(Call call, const Value& tuple) {
 }
 
 Value generate(Call call) {
-  Value result = from_function(call.code, shape_in(call, call.arguments[0]), *dtype_of(call.arguments[1]), call.arguments[2],
-                               [](Code& where, const std::vector<Value>& x) { return call_function(where, x[0], {{x[1]}}); });
-  if (call.arguments.size() > 3) set_order(result.array, common_order({call.arguments[3]}, result.array.rank()));
+  Value result = from_function(
+      call.code, shape_in(call, call.arguments[0]), *dtype_of(call.arguments[1]), call.arguments[2],
+      [](Code& where, const std::vector<Value>& x) { return call_function(where, x[0], {{x[1]}}); });
+  if (call.arguments.size() > 3)
+    set_order(result.array, common_order({call.arguments[3]}, result.array.rank()));
   return result;
 }
 
@@ -43,8 +45,8 @@ Value fold(Call call) {
   const std::vector<int> folded = constants_in(call, call.arguments[1]);
   const bool keeps_axes = ir::is_true(call.arguments[2].number.expr);
   const DType type = *dtype_of(call.arguments[3]);
-  const auto op = static_cast<ir::AtomicOp>(std::ranges::find(ir::kAtomicNames, call.arguments[4].object.name) -
-                                            ir::kAtomicNames.begin());
+  const auto op = static_cast<ir::AtomicOp>(
+      std::ranges::find(ir::kAtomicNames, call.arguments[4].object.name) - ir::kAtomicNames.begin());
   const std::vector<Extent> shape = shape_of(source.array);
   std::vector<int> outer = slowest_first(order_of(source.array));
   std::vector<int> inner = outer;
@@ -60,9 +62,11 @@ Value fold(Call call) {
     for (Expr& total : totals) total = code.let("total", start);
     for_each_in_parallel(code, shape, inner, indices, [&] {
       const Value element = cast_element(
-          code, load_element(code, Value::of_array(at_indices(source.array, indices), source.elements)), type);
+          code, load_element(code, Value::of_array(at_indices(source.array, indices), source.elements)),
+          type);
       for (std::size_t place = 0; place < totals.size(); ++place)
-        code.accumulate(totals[place], op, (totals.size() > 1 ? element.elements[place] : element).number.expr);
+        code.accumulate(totals[place], op,
+                        (totals.size() > 1 ? element.elements[place] : element).number.expr);
     });
     return totals.size() > 1 ? Value::complex({totals[0]}, {totals[1]}) : Value(Number{totals[0]});
   };
@@ -75,7 +79,8 @@ Value fold(Call call) {
     model.axes[axis] = {integer(1), integer(1), -1, integer(1)};
     if (!keeps_axes) model.axes.erase(model.axes.begin() + axis);
   }
-  const Array result = allocate(code, "totals", type, shape_of(model), common_order({Value::of_array(model)}, model.rank()));
+  const Array result =
+      allocate(code, "totals", type, shape_of(model), common_order({Value::of_array(model)}, model.rank()));
   for_each_in_parallel(code, shape, outer, indices, [&] {
     const Value total = fold_one();
     std::vector<Expr> place;
@@ -107,9 +112,10 @@ Value reshaped(Call call) {
                                      .order = c_order(given.size())});
   host.sharing = abi::HostCall::Sharing::Arguments;
   const bool is_ravel = ir::is_true(call.arguments[2].number.expr);
-  Value result = call_host(code, std::move(host),
-                           is_ravel ? std::vector{Value::library("ndarray.ravel"), source}
-                                    : std::vector{Value::library("ndarray.reshape"), source, call.arguments[1]});
+  Value result =
+      call_host(code, std::move(host),
+                is_ravel ? std::vector{Value::library("ndarray.ravel"), source}
+                         : std::vector{Value::library("ndarray.reshape"), source, call.arguments[1]});
   Expr others = integer(1);
   std::vector<std::size_t> unknown;
   for (std::size_t axis = 0; axis < given.size(); ++axis) {
@@ -133,8 +139,10 @@ Value assumed(Call call) {
 
 Value known(Call call) {
   const Value& value = call.arguments[0];
-  if (value.kind != Value::Kind::Number || !value.number.expr->uniform) call.code.refuse("this must be known at the call");
-  const Expr now = ir::constant(abi::evaluate(ir::to_formula(value.number.expr), call.code.session.program->environment.facts()));
+  if (value.kind != Value::Kind::Number || !value.number.expr->uniform)
+    call.code.refuse("this must be known at the call");
+  const Expr now = ir::constant(
+      abi::evaluate(ir::to_formula(value.number.expr), call.code.session.program->environment.facts()));
   assume(call.code, ir::binary(Op::Equal, value.number.expr, now));
   return Number{now, value.number.weak};
 }

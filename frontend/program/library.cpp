@@ -29,7 +29,8 @@ bool suits_serial_code(const Code& code, const std::string& name, const std::vec
   const std::string_view member = split_module(name).second;
   if (is_among(" cross fill allclose diff ", member)) return true;
   const std::size_t point = member == "searchsorted" || member == "polyval" ? 1 : 0;
-  return is_among(" searchsorted polyval interp round ", member) && point < values.size() && values[point].is_scalar();
+  return is_among(" searchsorted polyval interp round ", member) && point < values.size() &&
+         values[point].is_scalar();
 }
 
 /// Empty if the lowering refuses. Nothing is then added, and `first_refusal` is kept.
@@ -49,7 +50,8 @@ std::optional<Value> attempt(Code& code, std::exception_ptr& first_refusal, cons
 
 /// Takes the array that a ufunc is to store to out of the arguments, if that could be the last of them.
 std::optional<Value> take_out(const std::string& name, Arguments& arguments) {
-  const bool is_ufunc = (library_row(name).traits & kElementwise) != 0 || find_in_prelude(PreludeRow::Ufunc, name) != nullptr;
+  const bool is_ufunc =
+      (library_row(name).traits & kElementwise) != 0 || find_in_prelude(PreludeRow::Ufunc, name) != nullptr;
   const bool is_named = arguments.keywords == std::vector<std::string>{"out"};
   if (!is_ufunc || arguments.values.size() < 2 || !(is_named || arguments.keywords.empty()) ||
       !arguments.values.back().array.has_handle)
@@ -70,8 +72,10 @@ std::optional<Value> call_builtin(Code& code, const std::string& name, const Arg
     return call_host(code, std::move(call), all);
   }
   if (!arguments.keywords.empty()) return std::nullopt;
-  if (name.starts_with("list.")) return call_list_method(code, std::string(split_module(name).second), values);
-  if (name == "builtins.list" && values.size() < 2) return values.empty() ? make_list(code, {}) : collect(code, values[0]);
+  if (name.starts_with("list."))
+    return call_list_method(code, std::string(split_module(name).second), values);
+  if (name == "builtins.list" && values.size() < 2)
+    return values.empty() ? make_list(code, {}) : collect(code, values[0]);
   // These two give views.
   if ((name == "numpy.real" || name == "numpy.imag") && values.size() == 1 && values[0].is_array())
     return get_attribute(code, values[0], std::string(split_module(name).second), name);
@@ -80,7 +84,8 @@ std::optional<Value> call_builtin(Code& code, const std::string& name, const Arg
 
 }  // namespace
 
-Value call_library_in_program(Code& code, const std::string& name, Arguments arguments, const InlineCall& call_inline) {
+Value call_library_in_program(Code& code, const std::string& name, Arguments arguments,
+                              const InlineCall& call_inline) {
   if (std::optional<Value> result = call_builtin(code, name, arguments)) return *result;
   if (!is_numpys(name)) return call_inline(arguments, true);
   std::exception_ptr refusal;
@@ -110,7 +115,9 @@ Value call_library_in_program(Code& code, const std::string& name, Arguments arg
 
 bool is_array_method(const std::string& name) {
   return is_among(
-      " argpartition argsort choose compress diagonal nonzero partition put repeat reshape squeeze swapaxes take ", name);
+      " argpartition argsort choose compress diagonal nonzero partition put repeat reshape squeeze swapaxes "
+      "take ",
+      name);
 }
 
 Value launch_kernel(Code& code, const Value& kernel, Arguments arguments) {

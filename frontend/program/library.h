@@ -10,7 +10,8 @@ namespace pyker::frontend {
 /// Lowers a call as a kernel would. With `is_serial`, it may be as a work-item's own loops.
 using InlineCall = std::function<Value(const Arguments&, bool is_serial)>;
 
-Value call_library_in_program(Code& code, const std::string& name, Arguments arguments, const InlineCall& call_inline);
+Value call_library_in_program(Code& code, const std::string& name, Arguments arguments,
+                              const InlineCall& call_inline);
 
 /// Whether NumPy's arrays have a method of that name which a program can call.
 bool is_array_method(const std::string& name);

@@ -23,15 +23,16 @@ using Sharing = abi::HostCall::Sharing;
 constexpr std::string_view kListName = "list";
 
 bool resizes(std::string_view method) {
-  return method == "append" || method == "insert" || method == "extend" || method == "pop" || method == "clear";
+  return method == "append" || method == "insert" || method == "extend" || method == "pop" ||
+         method == "clear";
 }
 
 Discoveries& discoveries(const Code& code) { return code.session.program->discoveries; }
 
 int number_of_this_place(const Code& code) {
   Discoveries& known = discoveries(code);
-  const auto [entry, is_new] = known.list_numbers.try_emplace({code.span.file, code.span.line, code.span.column},
-                                                              static_cast<int>(known.lists.size()));
+  const auto [entry, is_new] = known.list_numbers.try_emplace(
+      {code.span.file, code.span.line, code.span.column}, static_cast<int>(known.lists.size()));
   if (is_new) known.lists.emplace_back();
   return entry->second;
 }
@@ -66,7 +67,8 @@ ValueForm item_form(const Code& code, int number) {
 }
 
 /// The call's index is the number of a list that it resizes, from 1.
-Value call_python(Code& code, const std::string& name, std::vector<Value> arguments, ValueForm result, int resized = 0) {
+Value call_python(Code& code, const std::string& name, std::vector<Value> arguments, ValueForm result,
+                  int resized = 0) {
   arguments.insert(arguments.begin(), Value::library(name));
   abi::HostCall call = library_call(std::move(result));
   call.index = resized;
@@ -86,8 +88,8 @@ Value call_on_fixed_list(Code& code, const std::string& name, const std::vector<
   }
   const bool joins = name == "__add__" && arguments[1].is_special(Special::FixedList);
   if (joins || (name == "__mul__" && ir::is_constant(to_index(code, arguments[1], "a count of repeats")))) {
-    const Value result = binary_operation(code, joins ? syntax::Operator::Add : syntax::Operator::Multiply, items,
-                                          joins ? Value::tuple(arguments[1].elements) : arguments[1]);
+    const Value result = binary_operation(code, joins ? syntax::Operator::Add : syntax::Operator::Multiply,
+                                          items, joins ? Value::tuple(arguments[1].elements) : arguments[1]);
     return fixed_list(result.elements, number);
   }
   if (number == kUnknownList)
@@ -136,7 +138,8 @@ Value collect(Code& code, const Value& iterable) {
     }
   }
   const Value list = make_list(code, {});
-  call_function(code, prelude_function(*find_in_prelude(PreludeRow::None, "append_each")), {{list, iterable}});
+  call_function(code, prelude_function(*find_in_prelude(PreludeRow::None, "append_each")),
+                {{list, iterable}});
   return list;
 }
 
@@ -151,7 +154,8 @@ bool is_list_as_tuple(const Value& value) {
 }
 
 Value with_lists_as_tuples(Value value) {
-  if (value.is_special(Special::FixedList)) value = list_as_tuple(std::move(value.elements), value.object.handle);
+  if (value.is_special(Special::FixedList))
+    value = list_as_tuple(std::move(value.elements), value.object.handle);
   if (value.kind != Value::Kind::Tuple && value.kind != Value::Kind::Choice) return value;
   for (Value& element : value.elements) element = with_lists_as_tuples(std::move(element));
   return value;
@@ -169,7 +173,8 @@ Value call_list_method(Code& code, const std::string& name, std::vector<Value> a
   if (name == "__add__" && !arguments[1].is_list()) code.refuse("only a list can be added to a list");
   if (name == "extend" && arguments.size() == 2 && !arguments[1].is_list())
     arguments[1] = collect(code, arguments[1]);
-  if (name == "append" || name == "insert" || name == "__setitem__") note_item(code, number, arguments.back());
+  if (name == "append" || name == "insert" || name == "__setitem__")
+    note_item(code, number, arguments.back());
   if (name == "extend" || name == "__add__") note_items(code, number, arguments.back());
   ValueForm result;
   if (name == "__len__") {

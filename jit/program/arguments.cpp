@@ -32,7 +32,8 @@ abi::Layout with_whole_strides(abi::Layout layout) {
 
 Array borrowed(const HostArray& host, const runtime::Device& device) {
   const abi::ByteRange extent = host.layout.extent();
-  Array array{std::make_shared<runtime::Storage>(device, extent.length(), std::shared_ptr<std::byte>(host.owner, host.lowest_byte())),
+  Array array{std::make_shared<runtime::Storage>(device, extent.length(),
+                                                 std::shared_ptr<std::byte>(host.owner, host.lowest_byte())),
               with_whole_strides(host.layout), !host.writable};
   array.layout.offset -= extent.begin;
   return array;
@@ -76,16 +77,20 @@ void ProgramArguments::check(std::size_t index) const {
   if (host != nullptr ? !host->writable : array->is_read_only)
     throw std::invalid_argument(fmt::format("the function writes to '{}', which is read-only", name));
   if (repeats_elements(layout))
-    throw std::invalid_argument(fmt::format("the function writes to '{}', which overlaps itself: pass a copy", name));
+    throw std::invalid_argument(
+        fmt::format("the function writes to '{}', which overlaps itself: pass a copy", name));
   for (std::size_t other = 0; host != nullptr && other < given_.size(); ++other) {
     const HostArray* second = given_[other].host_array;
-    if (other == index || second == nullptr || !uses_[other].read || !runtime::may_share_bytes(*host, *second)) continue;
-    const bool is_alike = host->layout.dtype == second->layout.dtype && host->is_regular() && second->is_regular();
+    if (other == index || second == nullptr || !uses_[other].read ||
+        !runtime::may_share_bytes(*host, *second))
+      continue;
+    const bool is_alike =
+        host->layout.dtype == second->layout.dtype && host->is_regular() && second->is_regular();
     if (is_alike || !runtime::shares_bytes(*host, *second)) continue;
-    throw std::invalid_argument(
-        fmt::format("'{}' and '{}' share memory that the function writes, but their dtypes or alignments differ. "
-                    "Pass a copy of one of them",
-                    name, uses_[other].name));
+    throw std::invalid_argument(fmt::format(
+        "'{}' and '{}' share memory that the function writes, but their dtypes or alignments differ. "
+        "Pass a copy of one of them",
+        name, uses_[other].name));
   }
 }
 
@@ -136,7 +141,10 @@ void ProgramArguments::write_back() const {
 std::optional<HostArray> ProgramArguments::original_of(const Array& view) const {
   const auto found = std::ranges::find(regions_, view.storage.get(), &Region::storage);
   if (found == regions_.end()) return std::nullopt;
-  return HostArray{.data = found->memory.data, .layout = view.layout, .writable = !view.is_read_only, .owner = found->memory.owner};
+  return HostArray{.data = found->memory.data,
+                   .layout = view.layout,
+                   .writable = !view.is_read_only,
+                   .owner = found->memory.owner};
 }
 
 }  // namespace pyker::jit

@@ -22,12 +22,14 @@ std::int64_t parts_of(std::int64_t whole, std::int64_t part) { return (whole + p
 
 /// Cuts one axis, and gives the number of groups. That of a reduction does not depend on the threads, so
 /// neither does its result.
-std::int64_t cut_into_groups(const SharedKernel& kernel, const std::int64_t* words, std::int64_t* slots, std::int64_t threads) {
+std::int64_t cut_into_groups(const SharedKernel& kernel, const std::int64_t* words, std::int64_t* slots,
+                             std::int64_t threads) {
   constexpr std::int64_t kThreadsForReductions = 16;
   constexpr std::int64_t kWholeLines = 16;
   if (kernel.partials > 0) threads = kThreadsForReductions;
-  const std::int64_t wanted = std::min({threads * kernel.groups_per_thread, SharedKernel::kMostGroups,
-                                        words[SharedKernel::kWorkWord] / (SharedKernel::kLeastSharedWork / 4)});
+  const std::int64_t wanted =
+      std::min({threads * kernel.groups_per_thread, SharedKernel::kMostGroups,
+                words[SharedKernel::kWorkWord] / (SharedKernel::kLeastSharedWork / 4)});
   const std::int64_t* lengths = words + SharedKernel::kFirstLengthWord;
   const auto rank = static_cast<int>(kernel.chunk_slots.size());
   int cut = -1;
@@ -68,7 +70,8 @@ std::int64_t Execution::on_poll(abi::NativeContext* context) noexcept {
   return execution.failure_ ? 0 : kFuel;
 }
 
-void Execution::on_invoke(abi::ProgramContext* context, std::int64_t number, std::int64_t* words, abi::NativeKernel kernel) noexcept {
+void Execution::on_invoke(abi::ProgramContext* context, std::int64_t number, std::int64_t* words,
+                          abi::NativeKernel kernel) noexcept {
   auto& execution = *static_cast<Execution*>(context);
   try {
     execution.perform(number, words, kernel);
@@ -84,7 +87,8 @@ void Execution::perform(std::int64_t number, std::int64_t* words, abi::NativeKer
     words[0] = heap_.allocate(layout_for(call.result, {words, call.result.order.size()}), live);
     return;
   }
-  if (call.kind == HostCall::Kind::Share) return share(*form_.shared[number], words, words + call.last_words, kernel);
+  if (call.kind == HostCall::Kind::Share)
+    return share(*form_.shared[number], words, words + call.last_words, kernel);
   work_.attend(LongWork::Clock::now());
   work_.hold_lock();
   switch (call.kind) {
@@ -94,15 +98,19 @@ void Execution::perform(std::int64_t number, std::int64_t* words, abi::NativeKer
     default:
       if (call.live_handles >= 0 && call.result.kind != abi::ValueForm::Kind::None) heap_.keep_only(live);
       interpreter_->call(call, words, heap_);
-      has_unread_checks_ = has_unread_checks_ || (call.kind == HostCall::Kind::Library && device_.runs_opencl);
+      has_unread_checks_ =
+          has_unread_checks_ || (call.kind == HostCall::Kind::Library && device_.runs_opencl);
   }
 }
 
-void Execution::share(Program::Shared& shared, std::int64_t* words, std::int64_t* slots, abi::NativeKernel kernel) {
+void Execution::share(Program::Shared& shared, std::int64_t* words, std::int64_t* slots,
+                      abi::NativeKernel kernel) {
   runtime::native::Job job{.kernel = kernel, .work = &work_, .group_seconds = &shared.group_seconds};
-  job.groups = words[SharedKernel::kGroupsWord] = cut_into_groups(shared.kernel, words, slots, device_.compute_units);
+  job.groups = words[SharedKernel::kGroupsWord] =
+      cut_into_groups(shared.kernel, words, slots, device_.compute_units);
   job.slots.assign(slots, slots + shared.kernel.slots);
-  for (const int slot : shared.kernel.workspace_slots) job.workspaces.push_back({static_cast<std::size_t>(slot), slots[slot]});
+  for (const int slot : shared.kernel.workspace_slots)
+    job.workspaces.push_back({static_cast<std::size_t>(slot), slots[slot]});
   runtime::native::run_at_once(device_, job);
 }
 
@@ -117,10 +125,13 @@ void Execution::launch(int index, const std::int64_t* words) {
   SmallVector<runtime::LaunchArgument, 16> arguments;
   for (const abi::Argument& argument : kernel.signature().arguments) {
     const std::int64_t word = *words++;
-    arguments.push_back(argument.type.is_array() ? runtime::LaunchArgument{.array = &heap_.at(word).array}
-                                                 : runtime::LaunchArgument{abi::Scalar::load(&word, argument.type.dtype)});
+    arguments.push_back(argument.type.is_array()
+                            ? runtime::LaunchArgument{.array = &heap_.at(word).array}
+                            : runtime::LaunchArgument{abi::Scalar::load(&word, argument.type.dtype)});
   }
-  kernel.launch({arguments, sizes, devices_, name_});
+  // Its groups may wait for each other, which another device might not allow.
+  const bool stays = sizes.local.given() && device_.has_resident_groups;
+  kernel.launch({arguments, sizes, stays ? devices_.first(1) : devices_, name_});
   has_unread_checks_ = has_unread_checks_ || form_.compiled.kernels[index].has_checks;
 }
 
@@ -136,7 +147,8 @@ std::int64_t Execution::fetch(const runtime::Array& vector, std::int64_t index) 
 void Execution::run_host_code() {
   Heap::Handle numbers = 0;
   if (form_.compiled.words > 0) {
-    const runtime::Array vector = runtime::Array::allocate(device_, abi::DType::Int64, {form_.compiled.words});
+    const runtime::Array vector =
+        runtime::Array::allocate(device_, abi::DType::Int64, {form_.compiled.words});
     if (!device_.is_native()) vector.clear_storage();
     numbers = heap_.add_for_good(vector);
   }
@@ -150,10 +162,11 @@ void Execution::run_host_code() {
     if (is_value) abi::evaluate(parameter.value, facts_).store(&slots.back());
   }
   const runtime::Stopwatch stopwatch;
-  runtime::native::kernel_of(*form_.host_code)(slots.data(), this, 0, 1);
+  runtime::native::kernel_of (*form_.host_code)(slots.data(), this, 0, 1);
   work_.hold_lock();
   runtime::count(runtime::stats.launches);
-  if (device_.is_native() && runtime::is_profiling()) stopwatch.report(runtime::Activity::Kernel, name_, device_, 0);
+  if (device_.is_native() && runtime::is_profiling())
+    stopwatch.report(runtime::Activity::Kernel, name_, device_, 0);
 }
 
 void Execution::run(Interpreter& interpreter) {

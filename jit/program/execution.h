@@ -20,8 +20,8 @@ class Interpreter {
 
 class Execution : abi::ProgramContext {
  public:
-  /// The first of the devices is the program's, and the others are for the kernels that it cannot run. All run
-  /// compiled code. `facts` are those of the arguments. A DeviceUnable means that nothing has started.
+  /// The first of the devices is the program's, and the others are for the kernels that it cannot run. All
+  /// run compiled code. `facts` are those of the arguments. A DeviceUnable means that nothing has started.
   Execution(Program& program, std::span<const runtime::Device* const> devices,
             std::span<const runtime::LaunchArgument> arguments, abi::LaunchFacts facts);
 
@@ -34,7 +34,8 @@ class Execution : abi::ProgramContext {
 
  private:
   static std::int64_t on_poll(abi::NativeContext* context) noexcept;
-  static void on_invoke(abi::ProgramContext* context, std::int64_t number, std::int64_t* words, abi::NativeKernel kernel) noexcept;
+  static void on_invoke(abi::ProgramContext* context, std::int64_t number, std::int64_t* words,
+                        abi::NativeKernel kernel) noexcept;
 
   /// Machine code cannot be unwound, so it is told to return.
   void fail();

@@ -31,7 +31,8 @@ Heap::Handle Heap::publish(Entry& entry) const {
   if (const abi::Layout& layout = entry.array.layout; entry.array.storage && device_.is_native()) {
     if (!entry.is_own) entry.header.first_element = entry.array.storage->place().address() + layout.offset;
     const int shift = std::countr_zero(static_cast<unsigned>(abi::size_of(layout.dtype)));
-    for (int axis = 0; axis < layout.rank(); ++axis) entry.header.strides[axis] = layout.strides[axis] >> shift;
+    for (int axis = 0; axis < layout.rank(); ++axis)
+      entry.header.strides[axis] = layout.strides[axis] >> shift;
   }
   return reinterpret_cast<std::intptr_t>(&entry) - null_address();
 }
@@ -130,7 +131,8 @@ runtime::Array Heap::view(const abi::ValueForm& form, const std::int64_t* words)
   const runtime::Array& whole = at(*words++).array;
   runtime::Array part{whole.storage, {form.type.dtype, whole.layout.offset}, whole.is_read_only};
   abi::Layout& layout = part.layout;
-  if (form.type.dtype != whole.layout.dtype) layout.offset += std::int64_t{form.part} * abi::size_of(form.type.dtype);
+  if (form.type.dtype != whole.layout.dtype)
+    layout.offset += std::int64_t{form.part} * abi::size_of(form.type.dtype);
   for (const std::int64_t stride : whole.layout.strides) layout.offset += *words++ * stride;
   for (const int axis : form.axes) {
     layout.shape.push_back(words[0]);

@@ -10,10 +10,14 @@
 namespace pyker::jit {
 namespace {
 
-std::int64_t group_size_for(const runtime::Device& device) {
-  constexpr std::uint64_t kLargest = 256;
-  if (runtime::target_for(device) != abi::Target::Gpu) return 1;
-  return static_cast<std::int64_t>(std::min(std::bit_floor(static_cast<std::uint64_t>(device.max_group_size)), kLargest));
+ir::DeviceTraits traits_of(const runtime::Device& device) {
+  constexpr std::uint64_t kLargestGroup = 256;
+  ir::DeviceTraits traits{.has_watchdog = device.has_watchdog};
+  if (runtime::target_for(device) != abi::Target::Gpu) return traits;
+  traits.group_size = static_cast<std::int64_t>(
+      std::min(std::bit_floor(static_cast<std::uint64_t>(device.max_group_size)), kLargestGroup));
+  if (device.has_resident_groups) traits.resident_groups = std::min(device.compute_units, traits.group_size);
+  return traits;
 }
 
 compiler::TypedKernel typed_kernel(const compiler::TypedProgram& program, ir::Module kernel) {
@@ -26,10 +30,10 @@ compiler::TypedKernel typed_kernel(const compiler::TypedProgram& program, ir::Mo
 }  // namespace
 
 Program::Form& Program::form_for(const runtime::Device& device) {
-  const std::int64_t group_size = device.is_native() ? 0 : group_size_for(device);
+  const auto traits = device.is_native() ? std::nullopt : std::optional(traits_of(device));
   const std::lock_guard lock(mutex_);
-  if (const auto known = forms_.find(group_size); known != forms_.end()) return known->second;
-  Form form{group_size == 0 ? typed_.for_native() : typed_.for_device(group_size)};
+  if (const auto known = forms_.find(traits); known != forms_.end()) return known->second;
+  Form form{traits ? typed_.for_device(*traits) : typed_.for_native()};
   form.shared.resize(form.compiled.calls.size());
   for (const auto& [call, kernel] : form.compiled.shared_kernels) {
     form.shared[call] = std::make_unique<Shared>();
@@ -37,8 +41,9 @@ Program::Form& Program::form_for(const runtime::Device& device) {
   }
   for (ir::DeviceKernel& kernel : form.compiled.kernels)
     form.kernels.push_back(std::make_unique<TunedKernel>(typed_kernel(typed_, std::move(kernel.module))));
-  form.calls_library = std::ranges::count(form.compiled.calls, abi::HostCall::Kind::Library, &abi::HostCall::kind) > 0;
-  return forms_[group_size] = std::move(form);
+  form.calls_library =
+      std::ranges::count(form.compiled.calls, abi::HostCall::Kind::Library, &abi::HostCall::kind) > 0;
+  return forms_[traits] = std::move(form);
 }
 
 const Program::Form& Program::built_for(const runtime::Device& device) {
@@ -46,17 +51,20 @@ const Program::Form& Program::built_for(const runtime::Device& device) {
   // The embedder's lock guards it.
   if (form.host_code) return form;
   const runtime::Device* native = runtime::native::device();
-  if (native == nullptr) throw runtime::DeviceError("a whole function needs the native device for its host code");
+  if (native == nullptr)
+    throw runtime::DeviceError("a whole function needs the native device for its host code");
   auto loaded = runtime::load_kernel(*native, form.compiled.llvm_ir, form.compiled.entry_point, "");
   if (!form.host_code) form.host_code = std::move(loaded);
   return form;
 }
 
 std::string Program::source_for(const runtime::Device& device) const {
-  const ir::Target target = codegen::target_for(runtime::target_for(device), device.runs_opencl ? device.vendor : abi::Driver::Unknown);
+  const ir::Target target = codegen::target_for(runtime::target_for(device),
+                                                device.runs_opencl ? device.vendor : abi::Driver::Unknown);
   std::string source;
-  for (ir::DeviceKernel& kernel : typed_.for_device(group_size_for(device)).kernels)
-    source += typed_kernel(typed_, std::move(kernel.module)).tune_for_any_launch(target, kernel.rank).source + "\n";
+  for (ir::DeviceKernel& kernel : typed_.for_device(traits_of(device)).kernels)
+    source +=
+        typed_kernel(typed_, std::move(kernel.module)).tune_for_any_launch(target, kernel.rank).source + "\n";
   return source;
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "compiler/program.h"
 #include "jit/tuned_kernel.h"
@@ -45,8 +46,8 @@ class Program {
  private:
   compiler::TypedProgram typed_;
   std::mutex mutex_;
-  /// By the size of a work-group, or 0 for the native device.
-  std::map<std::int64_t, Form> forms_;
+  /// The native device has no traits.
+  std::map<std::optional<ir::DeviceTraits>, Form> forms_;
 };
 
 }  // namespace pyker::jit

@@ -49,12 +49,12 @@ __all__ = [
     "each_device", "empty", "explain", "extern", "float2", "float3", "float4", "float8", "float16", "float32",
     "float32x16", "float64", "from_dlpack", "from_pyopencl", "from_source", "get_cmake_dir", "half2", "half3",
     "half4", "half8", "half16", "int2", "int3", "int4", "int8", "int16", "int32", "int32x8", "int32x16",
-    "int64", "jit", "kernel", "last_device", "load_package", "local_array", "long2", "long3", "long4", "long8",
-    "long16", "memory_limit", "ndarray", "offload", "pndrange", "prange", "private_array", "profile",
-    "round_up", "short2", "short3", "short4", "short8", "short16", "stats", "synchronize", "task",
-    "to_pyopencl", "uchar2", "uchar3", "uchar4", "uchar8", "uchar16", "uint2", "uint3", "uint4", "uint8",
-    "uint16", "uint32", "uint32x8", "uint32x16", "uint64", "ulong2", "ulong3", "ulong4", "ulong8", "ulong16",
-    "use", "ushort2", "ushort3", "ushort4", "ushort8", "ushort16", "vectorize", "zeros",
+    "int64", "jit", "kernel", "last_device", "load_package", "local_array", "long2", "long3", "long4",
+    "long8", "long16", "memory_limit", "ndarray", "offload", "pndrange", "prange", "private_array",
+    "profile", "round_up", "short2", "short3", "short4", "short8", "short16", "stats", "synchronize",
+    "task", "to_pyopencl", "uchar2", "uchar3", "uchar4", "uchar8", "uchar16", "uint2", "uint3", "uint4",
+    "uint8", "uint16", "uint32", "uint32x8", "uint32x16", "uint64", "ulong2", "ulong3", "ulong4", "ulong8",
+    "ulong16", "use", "ushort2", "ushort3", "ushort4", "ushort8", "ushort16", "vectorize", "zeros",
 ]
 # fmt: on
 

@@ -262,8 +262,12 @@ const Device* device() {
   return made;
 }
 
-abi::NativeKernel kernel_of(const KernelFunction& function) { return static_cast<const Function&>(function).kernel; }
+abi::NativeKernel kernel_of(const KernelFunction& function) {
+  return static_cast<const Function&>(function).kernel;
+}
 
-void run_at_once(const Device& device, Job& job) { static_cast<NativeBackend*>(device.backend)->run_at_once(job); }
+void run_at_once(const Device& device, Job& job) {
+  static_cast<NativeBackend*>(device.backend)->run_at_once(job);
+}
 
 }  // namespace pyker::runtime::native

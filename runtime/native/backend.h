@@ -12,8 +12,8 @@ const Device* device();
 /// The machine code of a function that a native device has built.
 abi::NativeKernel kernel_of(const KernelFunction& function);
 
-/// Runs the job without a wait for earlier commands, and so without the embedder's lock. If there are any, they
-/// have the other threads.
+/// Runs the job without a wait for earlier commands, and so without the embedder's lock. If there are any,
+/// they have the other threads.
 void run_at_once(const Device& device, Job& job);
 
 }  // namespace pyker::runtime::native

@@ -154,6 +154,7 @@ Device describe_device(cl_device_id id) {
       text(CL_DEVICE_EXTENSIONS).find("cl_khr_int64_base_atomics") != std::string::npos;
   device.has_slow_float64 = has_slow_float64(device);
   device.has_watchdog = has_watchdog(device);
+  device.has_resident_groups = device.vendor == abi::Driver::Nvidia;
   // A simulator divides with the host's instructions, whatever it reports.
   device.has_exact_division =
       is_simulator(id) || (property<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG) &

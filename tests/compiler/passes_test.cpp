@@ -182,8 +182,11 @@ TEST(Passes, EachHasCases) {
   std::set<fs::path> covered{"parallel_nest", "vector_values", "table"};  // These are no passes.
   for (const fs::path& file : files_under("tests", ".ir")) covered.insert(file.stem());
   for (const char* folder : {"ir/passes", "codegen/opencl/quirks"}) {
-    for (const fs::path& file : files_under(folder, ".cpp"))
-      EXPECT_TRUE(covered.contains(file.stem())) << file;
+    for (const fs::path& file : files_under(folder, ".cpp")) {
+      // Those of whole programs start from Python, in test_program_passes.py.
+      const bool is_for_programs = file.generic_string().find("ir/passes/program/") != std::string::npos;
+      EXPECT_TRUE(is_for_programs || covered.contains(file.stem())) << file;
+    }
   }
 }
 

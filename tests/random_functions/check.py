@@ -6,8 +6,8 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-
 import pyker as pk
+
 from .statements import Function
 
 
@@ -62,7 +62,10 @@ def _compare(function, seed):
         np.testing.assert_array_equal(ours, theirs, f"value {place}", strict=True)
     for ours, theirs in zip(got, want, strict=True):
         if isinstance(theirs, np.ndarray):
-            shared = [[np.shares_memory(one, each) for each in given[:9]] for one, given in ((ours, compiled), (theirs, plain))]
+            shared = [
+                [np.shares_memory(one, each) for each in given[:9]]
+                for one, given in ((ours, compiled), (theirs, plain))
+            ]
             assert shared[0] == shared[1], "a result shares other memory than in Python"
     return "agrees"
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Length(NamedTuple):
-    """That of an axis called `size`, less `trim`. With a `counter`, it is the part before that or after it."""
+    """That of an axis called `size`, less `trim`; or the part before or after a `counter`."""
 
     size: str
     trim: int = 0
@@ -74,8 +74,16 @@ class Expressions:
     def slice_for(self, length):
         if length.counter:
             name = length.counter
-            return f"{name} + 1:" if length.is_after else self.pick(f":{name}", f":{name}", f"{length.size} - {name}:")
-        return self.pick(*[(":", ":", ":", ":", "::-1"), ("1:", ":-1", "1:", ":-1", ":0:-1"), ("1:-1", "2:", ":-2")][length.trim])
+            return (
+                f"{name} + 1:"
+                if length.is_after
+                else self.pick(f":{name}", f":{name}", f"{length.size} - {name}:")
+            )
+        return self.pick(
+            *[(":", ":", ":", ":", "::-1"), ("1:", ":-1", "1:", ":-1", ":0:-1"), ("1:-1", "2:", ":-2")][
+                length.trim
+            ]
+        )
 
     def view(self, shape, kind):
         """Of a variable, with just that shape. None if there is none."""
@@ -118,7 +126,8 @@ class Expressions:
 
     def mask(self, shape, depth=1):
         kind = self.pick("f", "i")
-        test = f"({self.array(shape, kind, depth - 1)} {self.pick('>', '<', '>=', '!=')} {self.operand(shape, kind, depth)})"
+        left, right = self.array(shape, kind, depth - 1), self.operand(shape, kind, depth)
+        test = f"({left} {self.pick('>', '<', '>=', '!=')} {right})"
         if depth > 0 and self.chance(0.2):
             return self.pick(f"(~{test})", lambda: f"({test} {self.pick('&', '|')} {self.mask(shape, 0)})")
         return test
@@ -179,7 +188,9 @@ class Expressions:
             lambda: f"np.dot({factor(along)}, {factor(along, own)})",
         ]
         if own.size == "N":
-            choices.append(lambda: f"{self.array((Length('N'),), kind, depth - 1)}[places[{self.slice_for(own)}]]")
+            choices.append(
+                lambda: f"{self.array((Length('N'),), kind, depth - 1)}[places[{self.slice_for(own)}]]"
+            )
         return self.pick(*choices)
 
     def small(self, text):

@@ -34,12 +34,20 @@ class Function(Expressions):
 
     def bounded(self, text):
         """So that no value grows from one iteration to the next."""
-        return text if not self.loops and self.chance(0.6) else self.pick(f"{text} % 23", f"np.minimum(np.abs({text}), 19)")
+        return (
+            text
+            if not self.loops and self.chance(0.6)
+            else self.pick(f"{text} % 23", f"np.minimum(np.abs({text}), 19)")
+        )
 
     def block(self, count):
         for _ in range(count):
             if len(self.counters) > 1:
-                self.pick(*[self.store_element] * 4, self.assign_number, self.branch if self.depth < 5 else self.store_element)
+                self.pick(
+                    *[self.store_element] * 4,
+                    self.assign_number,
+                    self.branch if self.depth < 5 else self.store_element,
+                )
                 continue
             nested = [self.counted_loop] * 3 + [self.time_loop] * 2 + [self.branch] if self.depth < 3 else []
             self.pick(
@@ -77,13 +85,21 @@ class Function(Expressions):
         self.arrays[name] = Array(tuple(length.size for length in shape), "f")
 
     def rebind(self):
-        name = self.pick(*[name for name, array in self.arrays.items() if len(array.sizes) == 1 or not self.counters])
+        name = self.pick(
+            *[name for name, array in self.arrays.items() if len(array.sizes) == 1 or not self.counters]
+        )
         sizes, kind = array = self.arrays[name]
         twins = [other for other, each in self.arrays.items() if each == array and other != name]
         value = self.bounded(self.array(tuple(map(Length, sizes)), kind, 2))
         if twins and self.chance(0.5):
             twin = self.pick(*twins)
-            self.add(self.pick(f"{name}, {twin} = {twin}, {name}", f"{name}, {twin} = {value}, {name}", f"{name} = {twin}"))
+            self.add(
+                self.pick(
+                    f"{name}, {twin} = {twin}, {name}",
+                    f"{name}, {twin} = {value}, {name}",
+                    f"{name} = {twin}",
+                )
+            )
         else:
             self.add(f"{name} = {value}")
 
@@ -93,12 +109,15 @@ class Function(Expressions):
         return (view, kind) if view else (self.view(shape, "f"), "f")
 
     def store(self, place, value):
-        self.add(self.pick(f"{place} = {self.bounded(value)}", f"{place} {self.pick('+=', '-=')} {value} % 3"))
+        self.add(
+            self.pick(f"{place} = {self.bounded(value)}", f"{place} {self.pick('+=', '-=')} {value} % 3")
+        )
 
     def store_view(self):
         shape = self.own_shape()
         view, kind = self.target(shape)
-        self.store(view if view.endswith("]") else f"{view}[...]", self.operand(shape, kind, 3))
+        # NumPy copies a vector onto one that overlaps it with another step in place, and reads what it wrote.
+        self.store(view if view.endswith("]") else f"{view}[...]", f"({self.operand(shape, kind, 3)} + 0)")
 
     def store_masked(self):
         shape = self.own_shape()
@@ -134,7 +153,13 @@ class Function(Expressions):
         known = [name for name, own in self.numbers.items() if own == kind]
         if known and self.chance(0.6):
             name, convert = self.pick(*known), _CONVERSIONS[kind]
-            self.add(self.pick(f"{name} += {value} % 3", f"{name} = max({name}, {convert}({value} % 29))", f"{name} = {convert}({value} % 11)"))
+            self.add(
+                self.pick(
+                    f"{name} += {value} % 3",
+                    f"{name} = max({name}, {convert}({value} % 29))",
+                    f"{name} = {convert}({value} % 11)",
+                )
+            )
         else:
             name = self.new_name("x")
             self.add(f"{name} = {_CONVERSIONS[kind]}({value} % 13)")
@@ -157,7 +182,11 @@ class Function(Expressions):
     def counted_loop(self):
         name, size = self.new_name("i"), self.pick("N", "N", "M")
         # Now and then it runs past the end.
-        bounds, margin = self.pick(*[(size, 0), (f"1, {size} - 1", 1)] * 12, *[(f"{size} - 2, 0, -1", 1), (f"0, {size}, 2", 0)] * 3, (f"{size} + 1", 0))
+        bounds, margin = self.pick(
+            *[(size, 0), (f"1, {size} - 1", 1)] * 12,
+            *[(f"{size} - 2, 0, -1", 1), (f"0, {size}, 2", 0)] * 3,
+            (f"{size} + 1", 0),
+        )
 
         def body():
             self.counters[name] = Counter(size, margin)

@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "frontend/lower/builtins/library.h"
 #include "frontend/lower/numbers/complex_numbers.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/values/sequences.h"
 #include "frontend/program/heap_arrays.h"
 #include "frontend/program/lists.h"
 #include "frontend/program/state.h"
-#include "frontend/lower/builtins/library.h"
 
 namespace pyker::frontend {
 namespace {
@@ -59,7 +59,8 @@ Extent broadcast(Code& code, const Extent& first, const Extent& second) {
                       : binary(Op::Max, first.limit, second.limit)};
 }
 
-Array expression_layout(const Code& code, const std::vector<Extent>& shape, DType dtype, const std::vector<Value>& operands) {
+Array expression_layout(const Code& code, const std::vector<Extent>& shape, DType dtype,
+                        const std::vector<Value>& operands) {
   if (code.is_in_program()) return lazy_layout(dtype, shape, common_order(operands, shape.size()));
   Array array = whole_array(Array::kNoBuffer, dtype, shape);
   // An operand with this very length needs no test for broadcasting. One that varies could not be kept here.
@@ -187,7 +188,8 @@ Value spread_over(Code& code, const Value& operand, const std::vector<Extent>& s
   const bool repeats = std::ranges::any_of(view.array.axes, [](const Array::Axis& axis) {
     return axis.root < 0 && ir::integer_value(axis.length) != 1;
   });
-  return repeats && operand.array.is_expression() ? broadcast_view(code, copy_to_heap(code, operand), shape) : view;
+  return repeats && operand.array.is_expression() ? broadcast_view(code, copy_to_heap(code, operand), shape)
+                                                  : view;
 }
 
 Value stacked(Code& code, const std::vector<Value>& parts, DType dtype) {
@@ -276,7 +278,8 @@ Value from_indices(Code& code, const Extent& extent, DType dtype, const Value& s
 Value to_array(Code& code, const Value& value, std::optional<DType> dtype) {
   if (value.is_array()) {
     if (!dtype || dtype == value.array.dtype) return value;
-    return expression(code, shape_of(value.array), *dtype, {value},
+    return expression(
+        code, shape_of(value.array), *dtype, {value},
         [dtype](Code& where, const std::vector<Value>& x) { return cast_element(where, x[0], *dtype); });
   }
   if (value.is_special(Special::FixedList)) return to_array(code, with_lists_as_tuples(value), dtype);
@@ -308,7 +311,8 @@ Value fitted_to(Code& code, const Array& target, Value source) {
 }
 
 void assign_array(Code& code, const Array& target, const Value& given) {
-  const Value value = given.is_special(Special::List) ? call_library(code, "numpy.asarray", {{given}}) : with_lists_as_tuples(given);
+  const Value value = given.is_special(Special::List) ? call_library(code, "numpy.asarray", {{given}})
+                                                      : with_lists_as_tuples(given);
   if (target.is_expression())
     code.refuse("this array is the result of an expression, so nothing would see the change",
                 "give it a name first");
@@ -318,7 +322,8 @@ void assign_array(Code& code, const Array& target, const Value& given) {
   if (!is_sequence || target.rank() == 0) {
     const Value element = converted_for(code, value, target.dtype);
     if (target.rank() == 0) return store_element(code, target, element);
-    return code.is_in_program() ? fill(code, target, code.cheap(element)) : copy_elements(code, target, code.cheap(element));
+    return code.is_in_program() ? fill(code, target, code.cheap(element))
+                                : copy_elements(code, target, code.cheap(element));
   }
   const Value source =
       fitted_to(code, target, value.is_array() ? value : to_array(code, value, target.dtype));
@@ -326,7 +331,8 @@ void assign_array(Code& code, const Array& target, const Value& given) {
     code.refuse("a real array would lose the imaginary parts of this one", "take its .real, or its abs()");
   }
   // The passes take the copy out where the two sides cannot clash.
-  if (code.is_in_program()) return fill(code, target, broadcast_view(code, copy_to_heap(code, source), shape_of(target)));
+  if (code.is_in_program())
+    return fill(code, target, broadcast_view(code, copy_to_heap(code, source), shape_of(target)));
   const Expr clashes = may_clash(code, target, source, true);
   const auto by_way_of_copy = [&] {
     const Value copy = new_temporary(code, "copy", target.dtype, shape_of(source.array), clashes);

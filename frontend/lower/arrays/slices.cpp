@@ -74,10 +74,12 @@ SliceOfAxis resolve_slice(Code& code, const Value& slice, const Extent& axis) {
       return is_start ? ir::select(goes_up, integer(0), last) : ir::select(goes_up, length, integer(-1));
     const Expr value = code.cheap(given, is_start ? "start" : "stop");
     const auto known = ir::integer_value(value);
-    const Expr raised = known >= 0 ? value : usual(code, binary(Op::Max, usual(code, from_start(value, length)), lowest));
+    const Expr raised =
+        known >= 0 ? value : usual(code, binary(Op::Max, usual(code, from_start(value, length)), lowest));
     // Going up, a start beyond the end gives an empty slice as it is.
-    return (known && *known < 0) || (is_start && ir::is_true(goes_up)) ? raised
-                                                                       : usual(code, binary(Op::Min, raised, highest));
+    return (known && *known < 0) || (is_start && ir::is_true(goes_up))
+               ? raised
+               : usual(code, binary(Op::Min, raised, highest));
   };
   const Expr start = code.cheap(bound(written[0], true), "start");
   const Expr stop = bound(written[1], false);

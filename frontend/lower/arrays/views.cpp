@@ -37,7 +37,8 @@ int axes_left_over(const Code& code, const std::vector<Value>& indices, int rank
 
 Value element_of_operand(Code& code, const Value& operand, const std::vector<Array::RootAxis>& place) {
   if (operand.is_special(Special::Index))
-    return Value::tuple(ir::transformed(place, [](const Array::RootAxis& root) { return Value(python_int(root.start)); }));
+    return Value::tuple(
+        ir::transformed(place, [](const Array::RootAxis& root) { return Value(python_int(root.start)); }));
   if (!operand.is_array()) return operand;
   std::vector<Expr> indices;
   const std::size_t skipped = place.size() - operand.array.axes.size();
@@ -45,7 +46,8 @@ Value element_of_operand(Code& code, const Value& operand, const std::vector<Arr
     const Array::RootAxis& root = place[skipped + indices.size()];
     // The expression's root has, in place of a stride, the length that its operands were broadcast to.
     // A program's operands have been given that length.
-    const bool is_whole = code.is_in_program() || ir::same(axis.length, root.stride) || ir::integer_value(axis.length) > 1;
+    const bool is_whole =
+        code.is_in_program() || ir::same(axis.length, root.stride) || ir::integer_value(axis.length) > 1;
     indices.push_back(is_whole ? root.start
                       : ir::integer_value(axis.length) == 1
                           ? ir::integer(0)
@@ -146,7 +148,8 @@ Array index_array(Code& code, Array array, const Value& index, const std::string
       ++next;
     } else {
       const bool shows_buffer = next->root >= 0 && array.buffer != Array::kNoBuffer && !array.has_handle;
-      const std::string where = fmt::format("axis {}{}{}", shows_buffer ? next->root : next - axes.begin(), name.empty() ? "" : " of ", name);
+      const std::string where = fmt::format("axis {}{}{}", shows_buffer ? next->root : next - axes.begin(),
+                                            name.empty() ? "" : " of ", name);
       advance(array, *next, checked_position(code, each, next->length, where));
       ++next;
     }

@@ -36,7 +36,9 @@ std::vector<Extent> shape_given(Code& code, const Value& given) {
     if (!is_natural)
       code.check(ir::binary(Op::GreaterEqual, length, ir::integer(0)), "ValueError",
                  "negative dimensions are not allowed");
-    shape.push_back(is_natural || code.is_in_program() ? extent_of(length) : Extent{length, ir::binary(Op::Max, length, ir::integer(0))});
+    shape.push_back(is_natural || code.is_in_program()
+                        ? extent_of(length)
+                        : Extent{length, ir::binary(Op::Max, length, ir::integer(0))});
   }
   return shape;
 }

@@ -38,7 +38,8 @@ const std::vector<std::string>& function_names() {
 }
 
 /// Unless it `is_serial`, the prelude's loops over whole arrays are not used.
-Value call_on_cases(Code& code, const std::string& name, const LibraryRow& row, Arguments arguments, bool is_serial = true) {
+Value call_on_cases(Code& code, const std::string& name, const LibraryRow& row, Arguments arguments,
+                    bool is_serial = true) {
   const auto [module, member] = split_module(name);
   std::vector<Value>& values = arguments.values;
   if (row.special_method != nullptr && !values.empty()) {
@@ -47,7 +48,8 @@ Value call_on_cases(Code& code, const std::string& name, const LibraryRow& row, 
       return *own;
   }
   if (code.is_in_program() && (row.traits & kNeedsWorkItem) != 0)
-    code.refuse(fmt::format("only a work-item can call {}()", member), "put this in a @pk.kernel, and call that");
+    code.refuse(fmt::format("only a work-item can call {}()", member),
+                "put this in a @pk.kernel, and call that");
   if (code.session.region && (row.traits & kNeedsWorkItem) != 0) {
     code.refuse(fmt::format("a parallel loop has no work-items or groups, so it cannot call {}()", member),
                 "use the loop's variable, or write a @kernel");
@@ -76,7 +78,8 @@ Value call_on_cases(Code& code, const std::string& name, const LibraryRow& row, 
   }
   const LibraryCall call{code, member, values, arguments.keywords};
   if (const std::optional<Value> result = row.lower ? row.lower(call) : std::nullopt) return *result;
-  const syntax::Stmt* definition = ufunc != nullptr || !is_serial ? ufunc : find_in_prelude(PreludeRow::Provides, name);
+  const syntax::Stmt* definition =
+      ufunc != nullptr || !is_serial ? ufunc : find_in_prelude(PreludeRow::Provides, name);
   if (definition == nullptr) refuse_call(code, name, row.lower != nullptr);
   // The prelude asks for the types of its arguments, and expects one answer.
   if (std::ranges::count(values, Value::Kind::Mixed, &Value::kind) == 0)
@@ -168,11 +171,13 @@ Value call_library(Code& code, const std::string& name, const Arguments& argumen
   const LibraryRow& row = library_row(name);
   const auto call = [&](std::vector<Value> values) {
     if (!code.is_in_program()) return call_on_cases(code, name, row, {std::move(values), arguments.keywords});
-    if (takes_lists(Value::library(name))) values = with_lists_as_tuples(Value::tuple(std::move(values))).elements;
+    if (takes_lists(Value::library(name)))
+      values = with_lists_as_tuples(Value::tuple(std::move(values))).elements;
     return call_library_in_program(code, name, {std::move(values), arguments.keywords},
                                    std::bind_front(call_on_cases, std::ref(code), name, std::cref(row)));
   };
-  return (row.traits & kTakesChoices) != 0 ? call(arguments.values) : code.for_each_case(arguments.values, call);
+  return (row.traits & kTakesChoices) != 0 ? call(arguments.values)
+                                           : code.for_each_case(arguments.values, call);
 }
 
 std::vector<std::string> library_names(std::string_view module) {

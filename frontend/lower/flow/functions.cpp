@@ -311,7 +311,8 @@ Value call_value(Code& caller, const Value& callee, Arguments arguments) {
     arguments.values.insert(arguments.values.begin(), callee.elements[1]);
     return call_value(caller, callee.elements[0], std::move(arguments));
   }
-  if (caller.is_in_program() && callee.object.is_kernel) return launch_kernel(caller, callee, std::move(arguments));
+  if (caller.is_in_program() && callee.object.is_kernel)
+    return launch_kernel(caller, callee, std::move(arguments));
   if (caller.is_in_program() && callee.is_object(Object::Kind::Extern))
     caller.refuse("only a work-item can call OpenCL C", "put this in a @pk.kernel, and call that");
   if (callee.is_object(Object::Kind::Extern)) return call_extern(caller, callee.object, std::move(arguments));

@@ -22,7 +22,8 @@ std::string counter_name(const syntax::Expr& target) {
 
 bool may_break(const syntax::Stmt& loop) {
   bool found = !loop.orelse.empty();
-  for_each_in_scope(loop.body, [&](const syntax::Stmt& stmt) { found = found || stmt.kind == syntax::Stmt::Kind::Break; });
+  for_each_in_scope(
+      loop.body, [&](const syntax::Stmt& stmt) { found = found || stmt.kind == syntax::Stmt::Kind::Break; });
   return found;
 }
 
@@ -166,15 +167,16 @@ void Body::lower_for(const syntax::Stmt& stmt) {
   code_.append(std::move(loop));
 }
 
-void Body::nest_pranges(const syntax::Stmt& stmt, const std::vector<Value>& lengths, std::vector<Value> indices,
-                        const Consumer& consume) {
+void Body::nest_pranges(const syntax::Stmt& stmt, const std::vector<Value>& lengths,
+                        std::vector<Value> indices, const Consumer& consume) {
   if (indices.size() == lengths.size()) return consume(Value::tuple(std::move(indices)));
   const auto inner = [&](const Expr& counter) {
     std::vector<Value> longer = indices;
     longer.emplace_back(python_int(counter));
     nest_pranges(stmt, lengths, std::move(longer), consume);
   };
-  count_through(stmt, {ir::integer(0), lengths[indices.size()].number.expr, ir::integer(1)}, "k", inner, true);
+  count_through(stmt, {ir::integer(0), lengths[indices.size()].number.expr, ir::integer(1)}, "k", inner,
+                true);
 }
 
 void Body::iterate(const syntax::Stmt& stmt, const Value& iterable, const Consumer& consume) {
@@ -193,10 +195,12 @@ void Body::iterate(const syntax::Stmt& stmt, const Value& iterable, const Consum
   const std::string name = counter_name(stmt.targets[0]);
   if (iterable.is_special(Special::Range)) {
     const auto& parts = iterable.elements;
-    return count_through(stmt, {parts[0].number.expr, parts[1].number.expr, parts[2].number.expr}, name,
-                         [&](const Expr& counter) { consume(python_int(counter)); }, iterable.object.name == kPrange);
+    return count_through(
+        stmt, {parts[0].number.expr, parts[1].number.expr, parts[2].number.expr}, name,
+        [&](const Expr& counter) { consume(python_int(counter)); }, iterable.object.name == kPrange);
   }
-  if (code_.is_in_program() && iterable.is_special(Special::PndRange) && !iterable.elements.empty() && !may_break(stmt))
+  if (code_.is_in_program() && iterable.is_special(Special::PndRange) && !iterable.elements.empty() &&
+      !may_break(stmt))
     return nest_pranges(stmt, iterable.elements, {}, consume);
   const Sequence sequence = sequence_of(code_, iterable);
   if (sequence.most && *sequence.most <= kMostUnrolled) return unroll(stmt, sequence, consume);

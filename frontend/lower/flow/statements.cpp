@@ -14,8 +14,8 @@
 #include "frontend/lower/values/assignments.h"
 #include "frontend/lower/values/join.h"
 #include "frontend/lower/values/sequences.h"
-#include "ir/traverse.h"
 #include "frontend/program/host_calls.h"
+#include "ir/traverse.h"
 
 namespace pyker::frontend {
 
@@ -140,7 +140,8 @@ Value Body::finish_returns(ir::Function& function) {
     for (const Return& each : returns_) {
       code_.span = each.span;
       placeholders_[each.placeholder] = code_.capture([&] {
-        if (!each.value.is_none()) attempt([&] { (code_.is_in_program() ? return_from_program : send_result)(code_, each.value); });
+        if (!each.value.is_none())
+          attempt([&] { (code_.is_in_program() ? return_from_program : send_result)(code_, each.value); });
         code_.add(IrKind::Return);
       });
     }

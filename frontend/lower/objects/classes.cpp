@@ -274,7 +274,8 @@ void set_field(Code& code, Value& instance, const std::string& name, Value value
                             info.is_tuple ? "x._replace(" : "dataclasses.replace(x, ", name));
   }
   if (!instance.is_owned) {
-    if (code.is_in_program() && code.session.program->discoveries.changing_classes.insert(instance.object.handle).second)
+    if (code.is_in_program() &&
+        code.session.program->discoveries.changing_classes.insert(instance.object.handle).second)
       start_again(code);
     code.refuse(
         "a kernel can assign to a field only of an instance that it has made, and that has only one name",

@@ -55,8 +55,10 @@ class Assigner {
     Value result = augmented_operation(code_, stmt.op, earlier.back(), operand);
     // A view has been updated in place, and its name needs nothing more unless the operand rebound it.
     const bool may_be_rebound = is_local && code_.assignments != assignments;
-    const bool is_copy = !is_local && target.kind == Kind::Subscript && earlier[0].kind == Value::Kind::Tuple && code_.is_in_program();
-    if (!may_be_rebound && !is_copy && result.is_array() && !result.array.is_temporary && same(result, earlier.back()))
+    const bool is_copy = !is_local && target.kind == Kind::Subscript &&
+                         earlier[0].kind == Value::Kind::Tuple && code_.is_in_program();
+    if (!may_be_rebound && !is_copy && result.is_array() && !result.array.is_temporary &&
+        same(result, earlier.back()))
       return true;
     is_local ? assign(target, std::move(result)) : write(target, earlier[0], result);
     return true;
@@ -69,7 +71,7 @@ class Assigner {
     if (target.kind == Kind::Attribute) return expressions_.lower(target.operands[0]);
     std::vector<Value> parts = expressions_.lower_all(target.operands);
     return has_no_place(code_, parts[0], parts[1]) ? Value::tuple(std::move(parts))
-                                                          : place_of_item(code_, parts[0], parts[1]);
+                                                   : place_of_item(code_, parts[0], parts[1]);
   }
 
   Value read(const syntax::Expr& target, const Value& place) {
@@ -139,8 +141,9 @@ bool lower_assignment(Expressions& expressions, const syntax::Stmt& stmt) {
   const syntax::Expr& first = stmt.targets[0];
   const bool is_copied = stmt.targets.size() == 1 && (is_pattern(first) || first.kind == Kind::Subscript);
   const bool may_be_kept = expressions.code.is_in_program() && !is_pattern(first);
-  Value value = is_copied && !may_be_kept && stmt.value.kind == Kind::List ? expressions.lower_sequence(stmt.value)
-                                                           : expressions.lower(stmt.value);
+  Value value = is_copied && !may_be_kept && stmt.value.kind == Kind::List
+                    ? expressions.lower_sequence(stmt.value)
+                    : expressions.lower(stmt.value);
   if (is_never_reached(expressions.code, {value})) return false;
   const bool is_chain = stmt.targets.size() > 1;
   if (is_chain || (is_pattern(first) && may_disturb(first, stmt.value)))

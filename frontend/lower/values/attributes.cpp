@@ -103,7 +103,8 @@ Value numeric_attribute(Code& code, const Value& holder, const std::string& name
   }
   if (const auto components = components_of(holder, name)) return swizzle(code, holder, *components);
   const std::string method = (type.weak ? "number." : "ndarray.") + name;
-  if (library_has(method) || (is_array && code.is_in_program() && is_array_method(name))) return Value::special(Special::Method, {Value::library(method), holder});
+  if (library_has(method) || (is_array && code.is_in_program() && is_array_method(name)))
+    return Value::special(Special::Method, {Value::library(method), holder});
   std::vector<std::string> names = library_names(type.weak ? "number" : "ndarray");
   names.insert(names.end(), {"shape", "size", "ndim", "dtype", "real", "imag", "flat", "itemsize"});
   const std::string nearest = note_on_missing(type.weak ? "number" : "ndarray", name, names);
@@ -121,8 +122,10 @@ Value attribute_of_one(Code& code, const Value& holder, const std::string& name,
         {holder}, [&](const std::vector<Value>& forms) { return numeric_attribute(code, forms[0], name); });
   }
   if (holder.is_array() || holder.is_scalar()) return numeric_attribute(code, holder, name);
-  if (holder.is_list() && is_list_method(name)) return Value::special(Special::Method, {Value::library("list." + name), holder});
-  if (holder.object.is_generator) return Value::special(Special::Method, {Value::library("generator." + name), holder});
+  if (holder.is_list() && is_list_method(name))
+    return Value::special(Special::Method, {Value::library("list." + name), holder});
+  if (holder.object.is_generator)
+    return Value::special(Special::Method, {Value::library("generator." + name), holder});
   // The named tuples that NumPy gives.
   if (const Value* field = holder.kind == Kind::Tuple ? holder.field(name) : nullptr) return *field;
   if (holder.is_library("pyker") && name == "random")
@@ -145,7 +148,8 @@ Value attribute_of_one(Code& code, const Value& holder, const std::string& name,
                           : holder.kind == Kind::Tuple ? "compute it before the call, and keep it in a global"
                                                        : "");
   }
-  if (auto assigned = code.is_in_program() ? read_assigned_attribute(code, holder, name) : std::nullopt) return *assigned;
+  if (auto assigned = code.is_in_program() ? read_assigned_attribute(code, holder, name) : std::nullopt)
+    return *assigned;
   Environment& environment = code.session.environment;
   const std::optional<Object> object = environment.attribute(holder.object.handle, name);
   if (!object)

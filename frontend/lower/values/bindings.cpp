@@ -4,8 +4,8 @@
 #include <set>
 
 #include "frontend/lower/values/join.h"
-#include "ir/traverse.h"
 #include "frontend/program/state.h"
+#include "ir/traverse.h"
 
 namespace pyker::frontend {
 
@@ -67,9 +67,11 @@ Bindings::State Bindings::merge(const std::vector<const State*>& paths, const Lo
     const Combine in_variable = [&](const std::vector<Expr>& leaves, const std::string& suffix) {
       // A program's arrays mostly keep their lengths from one iteration to the next.
       const auto is_as_last = [&](const Expr& leaf) {
-        return leaf->uniform && (ir::same(leaf, leaves.back()) || assume(code_, ir::binary(Op::Equal, leaf, leaves.back())));
+        return leaf->uniform &&
+               (ir::same(leaf, leaves.back()) || assume(code_, ir::binary(Op::Equal, leaf, leaves.back())));
       };
-      if (code_.is_in_program() && suffix.find("_shape") != std::string::npos && std::ranges::all_of(leaves, is_as_last))
+      if (code_.is_in_program() && suffix.find("_shape") != std::string::npos &&
+          std::ranges::all_of(leaves, is_as_last))
         return leaves.back();
       Expr variable = variable_for(local, suffix, leaves.front()->type);
       for (std::size_t path = 0; path < paths.size(); ++path)

@@ -133,7 +133,8 @@ Value is_in_range(Code& code, const Value& item, const Value& range) {
 Value membership(Code& code, const Value& item, const Value& holder) {
   if (auto result = call_special_method(code, holder, "__contains__", {item}))
     return python_bool(truth(code, *result));
-  if (holder.kind == Kind::Tuple || holder.is_special(Special::FixedList)) return is_in_tuple(code, item, holder.elements);
+  if (holder.kind == Kind::Tuple || holder.is_special(Special::FixedList))
+    return is_in_tuple(code, item, holder.elements);
   if (holder.is_special(Special::Range)) return is_in_range(code, item, holder);
   if (holder.is_array())
     return python_bool(

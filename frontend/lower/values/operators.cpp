@@ -110,10 +110,12 @@ Value operation_on(Code& code, Operator op, const Value& left, const Value& righ
   };
   if ((left.is_array() || right.is_array()) && is_array_like(left) && is_array_like(right))
     return array_operation(code, op, left, right);
-  if (op == Operator::Add && left.is_list() && right.is_list()) return call_list_method(code, "__add__", {left, right});
+  if (op == Operator::Add && left.is_list() && right.is_list())
+    return call_list_method(code, "__add__", {left, right});
   // With one of NumPy's numbers on the left, a list would become an array.
   if (op == Operator::Multiply && (left.is_list() || (right.is_list() && left.number.weak)))
-    return call_list_method(code, "__mul__", left.is_list() ? std::vector{left, right} : std::vector{right, left});
+    return call_list_method(code, "__mul__",
+                            left.is_list() ? std::vector{left, right} : std::vector{right, left});
   const int tuples = (left.kind == Kind::Tuple ? 1 : 0) + (right.kind == Kind::Tuple ? 1 : 0);
   if ((op == Operator::Add && tuples == 2) || (op == Operator::Multiply && tuples == 1))
     return tuple_operation(code, op, left, right);
@@ -172,7 +174,8 @@ Value binary_operation(Code& code, Operator op, const Value& left, const Value& 
 }
 
 void store_in_place(Code& code, const Value& target, const Value& result, const std::string& operation) {
-  if (!result.is_array() && !result.is_scalar()) code.refuse(fmt::format("{} gives {}", operation, describe(result)));
+  if (!result.is_array() && !result.is_scalar())
+    code.refuse(fmt::format("{} gives {}", operation, describe(result)));
   const DType dtype = result.is_array() ? result.array.dtype : type_of(result).dtype;
   if (!can_cast(dtype, target.array.dtype) || result.array.rank() > target.array.rank()) {
     code.refuse(fmt::format("{} gives {} of {}, which does not fit in {} of {}", operation, describe(result),

@@ -147,7 +147,8 @@ bool has_no_place(Code& code, const Value& base, const Value& index) {
   const auto in_any_case = [](const Value& value, auto test) {
     return value.kind == Kind::Choice ? std::ranges::any_of(value.elements, test) : std::invoke(test, value);
   };
-  return code.is_in_program() && (in_any_case(base, &Value::is_list) || in_any_case(index, is_advanced_index));
+  return code.is_in_program() &&
+         (in_any_case(base, &Value::is_list) || in_any_case(index, is_advanced_index));
 }
 
 void set_item(Code& code, const Value& base, const Value& index, const Value& value) {

@@ -11,9 +11,9 @@ namespace {
 using Kind = Value::Kind;
 
 /// In the order of Special.
-constexpr std::array kSpecialNames{"range",     "slice",    "zip",      "enumerate", "reversed",
-                                   "generator", "pndrange", "flat",     "method",    "formatted string",
-                                   "field",     "index",    "recursion", "list", "list"};
+constexpr std::array kSpecialNames{"range",     "slice",    "zip",       "enumerate", "reversed",
+                                   "generator", "pndrange", "flat",      "method",    "formatted string",
+                                   "field",     "index",    "recursion", "list",      "list"};
 
 bool same_object(const Value& left, const Value& right) {
   const Object& first = left.object;
@@ -29,7 +29,9 @@ bool same_object(const Value& left, const Value& right) {
     case Object::Kind::DType:
     case Object::Kind::TypeLimits: return first.type == second.type;
     case Object::Kind::Extern: return first.name == second.name && *first.declaration == *second.declaration;
-    default: return first.name == second.name && ((!left.is_list() && !first.is_generator) || first.handle == second.handle);
+    default:
+      return first.name == second.name &&
+             ((!left.is_list() && !first.is_generator) || first.handle == second.handle);
   }
 }
 
@@ -186,8 +188,9 @@ std::vector<std::pair<Expr*, std::string>> own_leaves(Value& value) {
   if (value.mixed.exact) leaves.emplace_back(&value.mixed.exact, "_exact");
   Array& array = value.array;
   for (std::size_t axis = 0; axis < array.roots.size(); ++axis)
-    leaves.emplace_back(&array.roots[axis].start,
-                        axis == 0 && array.has_handle ? std::string(kHandleSuffix) : "_index" + std::to_string(axis));
+    leaves.emplace_back(&array.roots[axis].start, axis == 0 && array.has_handle
+                                                      ? std::string(kHandleSuffix)
+                                                      : "_index" + std::to_string(axis));
   for (std::size_t axis = 0; axis < array.axes.size(); ++axis) {
     leaves.emplace_back(&array.axes[axis].length, "_shape" + std::to_string(axis));
     leaves.emplace_back(&array.axes[axis].step, "_step" + std::to_string(axis));

@@ -127,7 +127,11 @@ def concatenate_arrays(arrays: Value, axis: int = 0) -> Array:
         if each.ndim != first.ndim:
             refuse("these arrays differ in rank")
         for k in tuple(range(first.ndim)):
-            if k != along and not assumed(each.shape[k] == first.shape[k]) and each.shape[k] != first.shape[k]:
+            if (
+                k != along
+                and not assumed(each.shape[k] == first.shape[k])
+                and each.shape[k] != first.shape[k]
+            ):
                 raise ValueError("the arrays to join must have the same lengths along their other axes")
         type_, total = np.result_type(type_, each.dtype), total + each.shape[along]
     joined = np.empty((*first.shape[:along], total, *first.shape[along + 1 :]), type_)

@@ -35,7 +35,8 @@ bool Aliases::join(State& state, const State& other) {
   if (other.empty()) return false;
   bool has_grown = state.empty();
   state.resize(other.size());
-  for (std::size_t handle = 0; handle < other.size(); ++handle) has_grown = state[handle].add_all(other[handle]) || has_grown;
+  for (std::size_t handle = 0; handle < other.size(); ++handle)
+    has_grown = state[handle].add_all(other[handle]) || has_grown;
   return has_grown;
 }
 
@@ -100,7 +101,8 @@ void Aliases::walk_loop(const Stmt& loop, State& state) {
 
 void Aliases::walk(const Block& block, State& state) {
   const auto matters = [&](const Stmt& stmt) {
-    return is_jump(stmt) || stmt.kind == Kind::Invoke || (!stmt.targets.empty() && is_handle(stmt.targets[0]));
+    return is_jump(stmt) || stmt.kind == Kind::Invoke ||
+           (!stmt.targets.empty() && is_handle(stmt.targets[0]));
   };
   for (const Stmt& stmt : block) {
     if (state.empty()) return;

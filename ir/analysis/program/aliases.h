@@ -12,7 +12,9 @@ class Aliases {
  public:
   explicit Aliases(const Module& module);
 
-  bool is_handle(const Expr& expr) const { return expr->kind == Node::Kind::Variable && numbers_.contains(expr->id); }
+  bool is_handle(const Expr& expr) const {
+    return expr->kind == Node::Kind::Variable && numbers_.contains(expr->id);
+  }
   /// At a place where both can be read.
   bool may_alias(const Expr& first, const Expr& second) const;
 

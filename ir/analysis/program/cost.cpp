@@ -17,7 +17,8 @@ int cost_of(const Expr& expr) {
   int cost = 0;
   for (const Expr& operand : expr->operands) cost += cost_of(operand);
   if (is_inexact(expr)) return cost + 24;
-  if (is_operation(expr, {Op::Divide, Op::FloorDivide, Op::Modulo}) || (expr->kind == Node::Kind::Call && expr->builtin->spelling == "sqrt"))
+  if (is_operation(expr, {Op::Divide, Op::FloorDivide, Op::Modulo}) ||
+      (expr->kind == Node::Kind::Call && expr->builtin->spelling == "sqrt"))
     return cost + 6;
   const bool is_free = expr->operands.empty() || expr->kind == Node::Kind::Cast ||
                        (expr->kind != Node::Kind::Load && element_of(expr) == DType::Int64);
@@ -51,12 +52,17 @@ Expr work_of_call(const abi::HostCall& call, const Stmt& stmt, Definitions& defi
     place += form.count_words(true);
   }
   Expr work = number(0);
-  for (const Expr& size : sizes) work = binary(Op::Add, work, binary(Op::Multiply, size, number(kOperationsPerElement)));
-  return call.arguments[0].text == "pyker.store_product" ? binary(Op::Multiply, sizes[0], last_lengths[1]) : work;
+  for (const Expr& size : sizes)
+    work = binary(Op::Add, work, binary(Op::Multiply, size, number(kOperationsPerElement)));
+  return call.arguments[0].text == "pyker.store_product" ? binary(Op::Multiply, sizes[0], last_lengths[1])
+                                                         : work;
 }
 
-void add_shares(const Module& module, const Block& block, const Expr& times, Definitions& definitions, WorkShares& shares) {
-  const auto add = [&](Expr& share, const Expr& more) { share = binary(Op::Add, share, binary(Op::Multiply, times, more)); };
+void add_shares(const Module& module, const Block& block, const Expr& times, Definitions& definitions,
+                WorkShares& shares) {
+  const auto add = [&](Expr& share, const Expr& more) {
+    share = binary(Op::Add, share, binary(Op::Multiply, times, more));
+  };
   double serial = 0;
   for (const Stmt& stmt : block) {
     if (stmt.kind == Kind::Parallel) {
@@ -71,7 +77,8 @@ void add_shares(const Module& module, const Block& block, const Expr& times, Def
       continue;
     }
     serial += own_cost(stmt);
-    const Expr inner = is_loop(stmt) ? binary(Op::Multiply, times, estimate_iterations(stmt, definitions, 0)) : times;
+    const Expr inner =
+        is_loop(stmt) ? binary(Op::Multiply, times, estimate_iterations(stmt, definitions, 0)) : times;
     add_shares(module, stmt.body, inner, definitions, shares);
     add_shares(module, stmt.orelse, inner, definitions, shares);
   }
@@ -103,7 +110,8 @@ Expr estimate_iterations(const Stmt& loop, Definitions& definitions, int first) 
     return loop.loop.direction > 0 ? count(values[0], values[1]) : count(values[1], values[0]);
   if (loop.kind != Kind::Parallel) return number(kGuessedIterations);
   Expr total = count(values[0], values[1]);
-  for (std::size_t place = 2; place < values.size(); place += 2) total = binary(Op::Multiply, total, count(values[place], values[place + 1]));
+  for (std::size_t place = 2; place < values.size(); place += 2)
+    total = binary(Op::Multiply, total, count(values[place], values[place + 1]));
   return total;
 }
 
@@ -118,7 +126,8 @@ Expr estimate_work(std::span<const Stmt> statements, Definitions& definitions, i
         add(stmt.orelse);
         continue;
       }
-      const Expr work = binary(Op::Multiply, estimate_iterations(stmt, definitions, first), estimate_work(stmt.body, definitions, first));
+      const Expr work = binary(Op::Multiply, estimate_iterations(stmt, definitions, first),
+                               estimate_work(stmt.body, definitions, first));
       loops = loops ? binary(Op::Add, loops, work) : work;
     }
   };
@@ -134,13 +143,15 @@ Orientation orientation_of(const Block& body, const Expr& index, const Definitio
     for_each_node(loop.body, [&](const Expr& node) {
       // An element that is the same all through the loop is loaded once.
       const auto moves = [&](const Expr& place) {
-        return loop.kind == Kind::While || definitions.varies_from(place, definitions.position(loop.targets[0]));
+        return loop.kind == Kind::While ||
+               definitions.varies_from(place, definitions.position(loop.targets[0]));
       };
       if (node->kind != Node::Kind::Load || std::ranges::none_of(node->operands, moves)) return;
       for (int axis = 0; axis < rank_of(node); ++axis) {
         const Expr& place = index_of(node, axis);
         if (found == Orientation::Rows || !definitions.depends_on(place, index)) continue;
-        found = order_of(node, axis) == 1 && !contains(place, Node::Kind::Load) ? Orientation::Columns : Orientation::Rows;
+        found = order_of(node, axis) == 1 && !contains(place, Node::Kind::Load) ? Orientation::Columns
+                                                                                : Orientation::Rows;
       }
     });
   });

@@ -11,7 +11,8 @@ constexpr Wide kLargestFactor = Wide{1} << 31;
 
 bool is_small(const Affine& form) {
   return magnitude(form.constant) < kLargestFactor * kLargestFactor &&
-         std::ranges::all_of(form.terms, [](const auto& term) { return magnitude(term.second) < kLargestFactor; });
+         std::ranges::all_of(form.terms,
+                             [](const auto& term) { return magnitude(term.second) < kLargestFactor; });
 }
 
 }  // namespace
@@ -52,7 +53,8 @@ Affine Definitions::affine(const Expr& expr) {
     }
     return *entry(expr).affine;
   }
-  if (element_of(expr) == DType::Int64 && is_operation(expr, {Op::Add, Op::Subtract, Op::Multiply, Op::Negate})) {
+  if (element_of(expr) == DType::Int64 &&
+      is_operation(expr, {Op::Add, Op::Subtract, Op::Multiply, Op::Negate})) {
     const Affine left = affine(expr->operands.front());
     const Affine right = expr->op == Op::Negate ? Affine() : affine(expr->operands[1]);
     std::optional<Affine> form;
@@ -71,15 +73,18 @@ Affine Definitions::affine(const Expr& expr) {
 Expr Definitions::expression_of(const Affine& form) const {
   Expr sum = integer(0);
   for (const auto& [symbol, factor] : form.terms)
-    sum = binary(Op::Add, sum, binary(Op::Multiply, atom(symbol), integer(static_cast<std::int64_t>(factor))));
+    sum =
+        binary(Op::Add, sum, binary(Op::Multiply, atom(symbol), integer(static_cast<std::int64_t>(factor))));
   return binary(Op::Add, sum, integer(static_cast<std::int64_t>(form.constant)));
 }
 
 bool Definitions::varies_from(const Expr& expr, int first) const {
   if (expr->uniform) return false;
-  if (is_variable(expr)) return position(expr) >= first && (!value_of(expr) || varies_from(value_of(expr), first));
-  return expr->kind == Node::Kind::Load ||
-         std::ranges::any_of(expr->operands, [&](const Expr& operand) { return varies_from(operand, first); });
+  if (is_variable(expr))
+    return position(expr) >= first && (!value_of(expr) || varies_from(value_of(expr), first));
+  return expr->kind == Node::Kind::Load || std::ranges::any_of(expr->operands, [&](const Expr& operand) {
+           return varies_from(operand, first);
+         });
 }
 
 bool Definitions::depends_on(const Expr& expr, const Expr& variable) const {
@@ -88,14 +93,17 @@ bool Definitions::depends_on(const Expr& expr, const Expr& variable) const {
     if (position(expr) <= position(variable)) return expr->id == variable->id;
     return value_of(expr) ? depends_on(value_of(expr), variable) : !range_of(expr);
   }
-  return std::ranges::any_of(expr->operands, [&](const Expr& operand) { return depends_on(operand, variable); });
+  return std::ranges::any_of(expr->operands,
+                             [&](const Expr& operand) { return depends_on(operand, variable); });
 }
 
 Expr Definitions::before(const Expr& expr, int first) const {
   if (is_variable(expr)) return position(expr) < first ? expr : before(value_of(expr), first);
   const Expr moved = map_operands(expr, [&](const Expr& operand) { return before(operand, first); });
   // There the divisor may not have been checked.
-  return is_operation(moved, {Op::FloorDivide, Op::Modulo}) ? binary(moved->op, moved->operands[0], moved->operands[1]) : moved;
+  return is_operation(moved, {Op::FloorDivide, Op::Modulo})
+             ? binary(moved->op, moved->operands[0], moved->operands[1])
+             : moved;
 }
 
 Expr Definitions::bound(const Expr& expr, int first, bool is_upper) {
@@ -119,7 +127,8 @@ Expr Definitions::bound_of_atom(const Expr& atom, int first, bool is_upper) {
     return bound(binary(Op::Subtract, range->stop, integer(range->direction)), first, is_upper);
   }
   const bool selects = atom->kind == Node::Kind::Select;
-  if (element_of(atom) != DType::Int64 || (!selects && !is_operation(atom, {Op::Min, Op::Max}))) return nullptr;
+  if (element_of(atom) != DType::Int64 || (!selects && !is_operation(atom, {Op::Min, Op::Max})))
+    return nullptr;
   const Expr one = bound(atom->operands.end()[-2], first, is_upper);
   const Expr other = bound(atom->operands.back(), first, is_upper);
   const Op outer = is_upper ? Op::Max : Op::Min;

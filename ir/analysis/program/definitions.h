@@ -42,7 +42,8 @@ class Definitions {
   Expr expression_of(const Affine& form) const;
   const Expr& atom(int symbol) const { return atoms_[symbol]; }
 
-  /// Whether the value reads memory, or a variable from the position `first` on that holds no plain expression.
+  /// Whether the value reads memory, or a variable from the position `first` on that holds no plain
+  /// expression.
   bool varies_from(const Expr& expr, int first) const;
   /// Whether the value follows the variable, through the definitions.
   bool depends_on(const Expr& expr, const Expr& variable) const;

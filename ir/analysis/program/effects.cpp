@@ -35,7 +35,8 @@ class System {
     std::vector<Constraint> constraints;
     for (const std::vector<Relation>* relations : {&relations_, &more}) {
       for (const Relation& relation : *relations) {
-        Constraint& row = constraints.emplace_back(Constraint{std::vector<Wide>(count_), relation.form.constant, relation.is_equation});
+        Constraint& row = constraints.emplace_back(
+            Constraint{std::vector<Wide>(count_), relation.form.constant, relation.is_equation});
         for (const auto& [symbol, factor] : relation.form.terms) row.coefficients[symbol] = factor;
       }
     }
@@ -47,7 +48,8 @@ class System {
   Affine unknown(int symbol, int side) {
     const Expr atom = definitions_.atom(symbol);
     if (contains(atom, Node::Kind::Load)) return Affine::of_symbol(count_++);
-    const auto [known, is_new] = unknowns_.try_emplace({symbol, definitions_.varies_from(atom, first_) ? side : 0}, count_);
+    const auto [known, is_new] =
+        unknowns_.try_emplace({symbol, definitions_.varies_from(atom, first_) ? side : 0}, count_);
     const Affine own = Affine::of_symbol(known->second);
     if (!is_new) return own;
     ++count_;
@@ -65,10 +67,13 @@ class System {
   /// A loop from 0 to `max(n, 0)` runs only if that is `n`.
   Expr unclamped(const Definitions::Range& range) {
     const Affine form = definitions_.affine(range.stop);
-    if (integer_value(range.start) != 0 || form.terms.size() != 1 || !(form == Affine::of_symbol(form.terms.begin()->first)))
+    if (integer_value(range.start) != 0 || form.terms.size() != 1 ||
+        !(form == Affine::of_symbol(form.terms.begin()->first)))
       return range.stop;
     const Expr& atom = definitions_.atom(form.terms.begin()->first);
-    return range.direction > 0 && is_operation(atom, Op::Max) && integer_value(atom->operands[1]) == 0 ? atom->operands[0] : range.stop;
+    return range.direction > 0 && is_operation(atom, Op::Max) && integer_value(atom->operands[1]) == 0
+               ? atom->operands[0]
+               : range.stop;
   }
 
   Definitions& definitions_;
@@ -89,7 +94,8 @@ bool has_exit(std::span<const Stmt> statements) {
   return std::ranges::any_of(statements, [&](const Stmt& stmt) { return exits(stmt, false, scopes); });
 }
 
-Effects::Effects(const Module& module, std::span<const Stmt> statements) : has_exit(ir::has_exit(statements)) {
+Effects::Effects(const Module& module, std::span<const Stmt> statements)
+    : has_exit(ir::has_exit(statements)) {
   const auto add = [&](const Stmt& stmt) {
     for (const Expr& target : stmt.targets) assigned.insert(target->id);
     has_check = has_check || stmt.kind == Kind::Check;
@@ -120,15 +126,19 @@ IndexPairs paired(const std::vector<Expr>& first, const std::vector<Expr>& secon
   return pairs;
 }
 
-bool ProgramDependences::is_solvable(const ElementAccess& one, const ElementAccess& other, int first, const IndexPairs& indices) {
+bool ProgramDependences::is_solvable(const ElementAccess& one, const ElementAccess& other, int first,
+                                     const IndexPairs& indices) {
   if (!one.is_write && !other.is_write) return false;
   // Most words of a host call are no handles.
-  if ((!one.element && !aliases.is_handle(one.handle)) || (!other.element && !aliases.is_handle(other.handle))) return false;
+  if ((!one.element && !aliases.is_handle(one.handle)) ||
+      (!other.element && !aliases.is_handle(other.handle)))
+    return false;
   if (!aliases.may_alias(one.handle, other.handle)) return false;
   if (!one.element || !other.element || !same(one.handle, other.handle)) return true;
   System system(definitions, first);
   for (int axis = 0; axis < rank_of(one.element); ++axis)
-    system.add(equal(system.value(index_of(one.element, axis), 0), system.value(index_of(other.element, axis), 1)));
+    system.add(
+        equal(system.value(index_of(one.element, axis), 0), system.value(index_of(other.element, axis), 1)));
   if (indices.empty()) return system.is_solvable({});
   return std::ranges::any_of(indices, [&](const auto& pair) {
     const Affine left = system.value(pair.first, 0);
@@ -143,7 +153,8 @@ bool ProgramDependences::may_conflict(const ElementAccess& one, const ElementAcc
 
 bool ProgramDependences::may_conflict(const Effects& one, const Effects& other, int first) {
   return std::ranges::any_of(one.accesses, [&](const ElementAccess& left) {
-    return std::ranges::any_of(other.accesses, [&](const ElementAccess& right) { return may_conflict(left, right, first); });
+    return std::ranges::any_of(other.accesses,
+                               [&](const ElementAccess& right) { return may_conflict(left, right, first); });
   });
 }
 
@@ -152,12 +163,14 @@ bool ProgramDependences::may_conflict_across(const ElementAccess& one, const Ele
   return is_solvable(one, other, first, indices);
 }
 
-std::optional<ElementAccess> ProgramDependences::find_conflict_across(const Effects& one, const Effects& other, int first,
+std::optional<ElementAccess> ProgramDependences::find_conflict_across(const Effects& one,
+                                                                      const Effects& other, int first,
                                                                       const IndexPairs& indices) {
   for (const ElementAccess& left : one.accesses) {
     if (one.assigned.contains(left.handle->id)) continue;
     for (const ElementAccess& right : other.accesses) {
-      if (!other.assigned.contains(right.handle->id) && may_conflict_across(left, right, first, indices)) return left.is_write ? left : right;
+      if (!other.assigned.contains(right.handle->id) && may_conflict_across(left, right, first, indices))
+        return left.is_write ? left : right;
     }
   }
   return std::nullopt;
@@ -165,7 +178,8 @@ std::optional<ElementAccess> ProgramDependences::find_conflict_across(const Effe
 
 bool ProgramDependences::commute(const Effects& earlier, const Effects& later, int first) {
   if (earlier.has_exit || later.has_exit) return false;
-  if (share_any(earlier.assigned, later.read) || share_any(later.assigned, earlier.read) || share_any(later.assigned, earlier.assigned))
+  if (share_any(earlier.assigned, later.read) || share_any(later.assigned, earlier.read) ||
+      share_any(later.assigned, earlier.assigned))
     return false;
   const auto may_raise = [](const Effects& each) { return each.has_check || each.has_invoke; };
   const auto is_seen = [&](const Effects& each) { return may_raise(each) || each.has_visible_write; };

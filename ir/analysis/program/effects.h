@@ -49,7 +49,8 @@ class ProgramDependences {
   bool may_conflict(const ElementAccess& one, const ElementAccess& other, int first);
   bool may_conflict(const Effects& one, const Effects& other, int first);
   /// The same, while the indices of some pair differ.
-  bool may_conflict_across(const ElementAccess& one, const ElementAccess& other, int first, const IndexPairs& indices);
+  bool may_conflict_across(const ElementAccess& one, const ElementAccess& other, int first,
+                           const IndexPairs& indices);
 
   /// The first pair of accesses that do, if any. Arrays that are allocated from `first` on are not shared.
   std::optional<ElementAccess> find_conflict_across(const Effects& one, const Effects& other, int first,
@@ -62,7 +63,8 @@ class ProgramDependences {
   Definitions definitions;
 
  private:
-  bool is_solvable(const ElementAccess& one, const ElementAccess& other, int first, const IndexPairs& indices);
+  bool is_solvable(const ElementAccess& one, const ElementAccess& other, int first,
+                   const IndexPairs& indices);
 };
 
 }  // namespace pyker::ir

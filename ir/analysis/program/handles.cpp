@@ -21,7 +21,8 @@ void find_handles(const abi::ValueForm& form, const Expr* words, std::vector<Exp
 }  // namespace
 
 std::vector<Expr> new_handles(const Module& module, const Stmt& stmt) {
-  if (stmt.kind != Stmt::Kind::Invoke) return stmt.kind == Stmt::Kind::Allocate ? stmt.targets : std::vector<Expr>();
+  if (stmt.kind != Stmt::Kind::Invoke)
+    return stmt.kind == Stmt::Kind::Allocate ? stmt.targets : std::vector<Expr>();
   const HostCall& call = module.host_calls[stmt.id];
   if (call.kind == HostCall::Kind::Argument || call.kind == HostCall::Kind::Allocate) return stmt.targets;
   std::vector<Expr> handles;
@@ -42,7 +43,8 @@ Handles::Handles(const Module& module) : module_(module) {
   for_each_stmt(module.body, [&](const Stmt& stmt) {
     for (const Expr& handle : new_handles(module, stmt)) sources_[handle->id].insert(&stmt);
     if (stmt.kind != Stmt::Kind::Assign) return;
-    for (const Expr& from : copied_variables(stmt.values[0])) copies.emplace_back(from->id, stmt.targets[0]->id);
+    for (const Expr& from : copied_variables(stmt.values[0]))
+      copies.emplace_back(from->id, stmt.targets[0]->id);
   });
   for (bool has_grown = true; std::exchange(has_grown, false);) {
     for (const auto& [from, to] : copies) {

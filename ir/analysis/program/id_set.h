@@ -9,7 +9,9 @@ namespace pyker::ir {
 /// A set of small numbers, such as the ids of variables.
 class IdSet {
  public:
-  bool contains(int id) const { return word_of(id) < words_.size() && (words_[word_of(id)] & bit_of(id)) != 0; }
+  bool contains(int id) const {
+    return word_of(id) < words_.size() && (words_[word_of(id)] & bit_of(id)) != 0;
+  }
   void insert(int id) {
     if (word_of(id) >= words_.size()) words_.resize(word_of(id) + 1);
     words_[word_of(id)] |= bit_of(id);

@@ -134,7 +134,8 @@ bool can_vectorise(const Module& module, const Stmt& loop) {
     if (node->kind != Node::Kind::Load) return false;
     const Buffer& buffer = module.buffers[node->id];
     if (buffer.element == DType::Float16) return true;
-    if (buffer.space != Buffer::Space::Private) return buffer.space != Buffer::Space::Global && !buffer.exclusive;
+    if (buffer.space != Buffer::Space::Private)
+      return buffer.space != Buffer::Space::Global && !buffer.exclusive;
     return integer_value(buffer.length).value_or(kLongestPrivateArray + 1) > kLongestPrivateArray;
   };
   int nodes = 0;

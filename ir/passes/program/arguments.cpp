@@ -39,11 +39,15 @@ void unify_lengths(Module& module, const std::vector<Expr>& guards) {
     if (is_operation(guard, Op::Not) && is_operation(guard->operands[0], Op::NotEqual))
       guard = binary(Op::Equal, guard->operands[0]->operands[0], guard->operands[0]->operands[1]);
     if (!is_operation(guard, Op::Equal) || element_of(guard->operands[0]) != DType::Int64) continue;
-    const Affine zero = definitions.affine(replaced(guard->operands[0])) - definitions.affine(replaced(guard->operands[1]));
-    const auto is_input = [&](const auto& term) { return definitions.atom(term.first)->kind == Node::Kind::Input; };
+    const Affine zero =
+        definitions.affine(replaced(guard->operands[0])) - definitions.affine(replaced(guard->operands[1]));
+    const auto is_input = [&](const auto& term) {
+      return definitions.atom(term.first)->kind == Node::Kind::Input;
+    };
     // A length is replaced, so that no int of the user's comes to overflow otherwise.
     const auto pivot = std::find_if(zero.terms.rbegin(), zero.terms.rend(), [&](const auto& term) {
-      return definitions.atom(term.first)->input.kind == InputKind::Shape && (term.second == 1 || term.second == -1);
+      return definitions.atom(term.first)->input.kind == InputKind::Shape &&
+             (term.second == 1 || term.second == -1);
     });
     if (pivot == zero.terms.rend() || !std::ranges::all_of(zero.terms, is_input)) continue;
     const Expr old = definitions.atom(pivot->first);
@@ -58,7 +62,8 @@ void assume_layouts(Module& module, Assumptions& assumptions) {
   const Handles handles(module);
   const std::set<const Stmt*> written = handles.written();
   const auto argument_of = [&](const Stmt* source) {
-    const bool is_argument = source->kind == Stmt::Kind::Invoke && module.host_calls[source->id].kind == HostCall::Kind::Argument;
+    const bool is_argument =
+        source->kind == Stmt::Kind::Invoke && module.host_calls[source->id].kind == HostCall::Kind::Argument;
     return is_argument ? module.host_calls[source->id].index : -1;
   };
   std::vector<int> used;
@@ -70,7 +75,8 @@ void assume_layouts(Module& module, Assumptions& assumptions) {
     for (const int other : used) {
       const auto [low, high] = std::minmax(argument, other);
       const Expr overlap = input({InputKind::Overlap, low, high}, DType::Bool);
-      if ((module.arguments[low].written || module.arguments[high].written) && !assumptions.assume(unary(Op::Not, overlap)))
+      if ((module.arguments[low].written || module.arguments[high].written) &&
+          !assumptions.assume(unary(Op::Not, overlap)))
         module.overlaps.emplace(low, high);
     }
     used.push_back(argument);
@@ -82,8 +88,9 @@ void assume_layouts(Module& module, Assumptions& assumptions) {
       for (int axis = 0; argument >= 0 && axis < rank_of(node); ++axis) {
         if (order_of(node, axis) != 1) continue;
         // An axis with one element may have any stride, and no valid index can tell.
-        const Expr is_unit = binary(Op::Or, binary(Op::Equal, input({InputKind::Stride, argument, axis}), integer(1)),
-                                    binary(Op::LessEqual, input({InputKind::Shape, argument, axis}), integer(1)));
+        const Expr is_unit =
+            binary(Op::Or, binary(Op::Equal, input({InputKind::Stride, argument, axis}), integer(1)),
+                   binary(Op::LessEqual, input({InputKind::Shape, argument, axis}), integer(1)));
         if (assumptions.assume(is_unit)) module.unit_strides.emplace(argument, axis);
       }
     }

@@ -17,15 +17,19 @@ class Matcher {
   bool match(const Stmt& first, const Stmt& second) {
     // Where the first passes its checks, so does the second.
     const bool has_own_id = first.kind == Kind::Check || first.kind == Kind::Invoke;
-    if (first.kind != second.kind || (!has_own_id && first.id != second.id) || first.targets.size() != second.targets.size() ||
-        !std::ranges::equal(first.values, second.values, [&](const Expr& one, const Expr& other) { return same(one, substitute(other, names_)); }))
+    if (first.kind != second.kind || (!has_own_id && first.id != second.id) ||
+        first.targets.size() != second.targets.size() ||
+        !std::ranges::equal(first.values, second.values, [&](const Expr& one, const Expr& other) {
+          return same(one, substitute(other, names_));
+        }))
       return false;
     for (std::size_t place = 0; place < first.targets.size(); ++place) {
       const Expr& known = names_.try_emplace(second.targets[place]->id, first.targets[place]).first->second;
       if (!same(known, first.targets[place]) || known->type != second.targets[place]->type) return false;
     }
     const auto match_one = [&](const Stmt& one, const Stmt& other) { return match(one, other); };
-    return std::ranges::equal(first.body, second.body, match_one) && std::ranges::equal(first.orelse, second.orelse, match_one);
+    return std::ranges::equal(first.body, second.body, match_one) &&
+           std::ranges::equal(first.orelse, second.orelse, match_one);
   }
 
  private:
@@ -44,21 +48,26 @@ class Eliminator {
       Stmt& stmt = block[place];
       if (!replacements.empty()) {
         for (Expr& value : stmt.values) value = substitute(value, replacements);
-        for (Block* inner : {&stmt.body, &stmt.orelse}) rewrite_values(*inner, [&](const Expr& value) { return substitute(value, replacements); });
+        for (Block* inner : {&stmt.body, &stmt.orelse})
+          rewrite_values(*inner, [&](const Expr& value) { return substitute(value, replacements); });
       }
       std::optional<Candidate> own = candidate_at(block, place);
       if (!own) {
         forget_what_changes(stmt, available);
         continue;
       }
-      const auto twin = std::ranges::find_if(available, [&](const Candidate& each) { return are_alike(each, *own); });
+      const auto twin =
+          std::ranges::find_if(available, [&](const Candidate& each) { return are_alike(each, *own); });
       if (twin == available.end()) {
         available.push_back(std::move(*own));
         continue;
       }
-      for (std::size_t index = 0; index < own->head->targets.size(); ++index) replacements[own->head->targets[index]->id] = twin->head->targets[index];
+      for (std::size_t index = 0; index < own->head->targets.size(); ++index)
+        replacements[own->head->targets[index]->id] = twin->head->targets[index];
       dropped.insert(place);
-      if (own->head != own->work) remark(module_, stmt.span, fmt::format("An array that line {} has computed is used again.", twin->work->span.line));
+      if (own->head != own->work)
+        remark(module_, stmt.span,
+               fmt::format("An array that line {} has computed is used again.", twin->work->span.line));
     }
     for (const std::size_t place : dropped) block[place] = {Kind::If, {}, 0, {}, {}, {boolean(false)}};
     return !dropped.empty();
@@ -74,9 +83,11 @@ class Eliminator {
 
   std::optional<Candidate> candidate_at(const Block& block, std::size_t place) const {
     const Stmt& stmt = block[place];
-    if (stmt.kind == Kind::Invoke && module_.host_calls[stmt.id].is_pure) return Candidate{&stmt, &stmt, {module_, stmt}};
+    if (stmt.kind == Kind::Invoke && module_.host_calls[stmt.id].is_pure)
+      return Candidate{&stmt, &stmt, {module_, stmt}};
     const std::optional<Producer> producer = producer_at(block, place);
-    if (!producer || !is_only_read(module_, std::span(block).subspan(place + 1), producer->handle, true)) return std::nullopt;
+    if (!producer || !is_only_read(module_, std::span(block).subspan(place + 1), producer->handle, true))
+      return std::nullopt;
     return Candidate{&block[producer->allocation], &stmt, {module_, stmt}};
   }
 
@@ -94,11 +105,13 @@ class Eliminator {
     const Effects effects(module_, stmt);
     std::set<int> attributes;
     for_each_stmt_in({&stmt, 1}, [&](const Stmt& each) {
-      if (each.kind == Kind::Invoke && module_.host_calls[each.id].kind == abi::HostCall::Kind::WriteAttribute)
+      if (each.kind == Kind::Invoke &&
+          module_.host_calls[each.id].kind == abi::HostCall::Kind::WriteAttribute)
         attributes.insert(module_.host_calls[each.id].index);
     });
     std::erase_if(available, [&](const Candidate& each) {
-      if (each.head->kind == Kind::Invoke && module_.host_calls[each.head->id].kind == abi::HostCall::Kind::ReadAttribute)
+      if (each.head->kind == Kind::Invoke &&
+          module_.host_calls[each.head->id].kind == abi::HostCall::Kind::ReadAttribute)
         return attributes.contains(module_.host_calls[each.head->id].index);
       return std::ranges::any_of(each.effects.accesses, [&](const ElementAccess& read) {
         return !read.is_write && std::ranges::any_of(effects.accesses, [&](const ElementAccess& other) {

@@ -65,10 +65,12 @@ class Fuser {
     if (!any_stmt(first.body, is_any_loop) && !any_stmt(second.body, is_any_loop)) return is_same_rank;
     const Orientation left = orientation_of(first.body, first.targets.back(), dependences_.definitions);
     const Orientation right = orientation_of(second.body, second.targets.back(), dependences_.definitions);
-    if (is_same_rank) return left == Orientation::None || right == Orientation::None || (left == right && shares_array);
+    if (is_same_rank)
+      return left == Orientation::None || right == Orientation::None || (left == right && shares_array);
     // A row that one nest has reduced is still in the cache for the other.
     const bool is_first_shorter = first.targets.size() < second.targets.size();
-    return shares_array && (is_first_shorter ? left : right) == Orientation::Rows && contains((is_first_shorter ? first : second).body, Kind::Parallel) &&
+    return shares_array && (is_first_shorter ? left : right) == Orientation::Rows &&
+           contains((is_first_shorter ? first : second).body, Kind::Parallel) &&
            (is_first_shorter ? right : left) == Orientation::None;
   }
 
@@ -84,9 +86,12 @@ class Fuser {
     const Effects other(module_, second);
     if (!pays(first, one, second, other) || (other.has_check && one.has_visible_write)) return std::nullopt;
     const int start = dependences_.definitions.position(first.targets[0]);
-    const auto prefix = [&](const Stmt& nest) { return std::vector(nest.targets.begin(), nest.targets.begin() + static_cast<std::ptrdiff_t>(rank)); };
+    const auto prefix = [&](const Stmt& nest) {
+      return std::vector(nest.targets.begin(), nest.targets.begin() + static_cast<std::ptrdiff_t>(rank));
+    };
     const auto is_in_both = [&](int id) { return other.assigned.contains(id); };
-    if (std::ranges::any_of(one.assigned, is_in_both) || dependences_.find_conflict_across(one, other, start, paired(prefix(first), prefix(second))))
+    if (std::ranges::any_of(one.assigned, is_in_both) ||
+        dependences_.find_conflict_across(one, other, start, paired(prefix(first), prefix(second))))
       return std::nullopt;
 
     // What stands between the two goes before both, or else after.
@@ -95,13 +100,15 @@ class Fuser {
     std::vector<Effects> passed{one};
     for (std::size_t place = earlier + 1; place < later; ++place) {
       Effects own(module_, block[place]);
-      const bool can_hoist = std::ranges::all_of(passed, [&](const Effects& each) { return dependences_.commute(each, own, start); });
+      const bool can_hoist = std::ranges::all_of(
+          passed, [&](const Effects& each) { return dependences_.commute(each, own, start); });
       if (!can_hoist && !dependences_.commute(own, other, start)) return std::nullopt;
       (can_hoist ? hoisted : sunk).push_back(place);
       if (!can_hoist) passed.push_back(std::move(own));
     }
 
-    if (first.span.line != second.span.line) remark(module_, second.span, fmt::format("It shares a loop with line {}.", first.span.line));
+    if (first.span.line != second.span.line)
+      remark(module_, second.span, fmt::format("It shares a loop with line {}.", first.span.line));
     first.loop.is_prange = first.loop.is_prange && second.loop.is_prange;
     split_nest(first, rank);
     split_nest(second, rank);
@@ -110,7 +117,8 @@ class Fuser {
     // New names, since the analysis knows the old ones by the old indices.
     for_each_stmt(second.body, [&](const Stmt& stmt) {
       for (const Expr& target : stmt.targets) {
-        if (dependences_.definitions.position(target) < dependences_.definitions.position(second.targets[0])) indices[target->id] = target;
+        if (dependences_.definitions.position(target) < dependences_.definitions.position(second.targets[0]))
+          indices[target->id] = target;
       }
     });
     Block added = copy_with_new_names(module_, std::move(second.body), indices);

@@ -1,4 +1,5 @@
-// A check in a loop keeps it from running in parallel or in lanes, and one between two loops keeps them apart.
+// A check in a loop keeps it from running in parallel or in lanes, and one between two loops keeps them
+// apart.
 #include "ir/analysis/program/effects.h"
 #include "ir/builder.h"
 #include "ir/heap.h"
@@ -21,9 +22,11 @@ std::optional<Stmt> as_check(const Stmt& stmt) {
 }
 
 Expr has_iterations(const Stmt& loop) {
-  if (loop.kind == Kind::For) return binary(loop.loop.direction > 0 ? Op::Less : Op::Greater, loop.values[0], loop.values[1]);
+  if (loop.kind == Kind::For)
+    return binary(loop.loop.direction > 0 ? Op::Less : Op::Greater, loop.values[0], loop.values[1]);
   Expr has_any = boolean(true);
-  for (const Expr& length : lengths_of(loop)) has_any = binary(Op::And, has_any, binary(Op::Greater, length, integer(0)));
+  for (const Expr& length : lengths_of(loop))
+    has_any = binary(Op::And, has_any, binary(Op::Greater, length, integer(0)));
   return has_any;
 }
 
@@ -33,7 +36,8 @@ void assume_checks(Module& module, Assumptions& assumptions) {
   rewrite_stmts(module, module.body, [&](Builder& code, Stmt&& stmt) {
     const std::optional<Stmt> check = as_check(stmt);
     const auto is_float = [](const Expr& node) { return abi::is_float(element_of(node)); };
-    if (!check || !check->values[0]->uniform || any_node(check->values[0], is_float) || !assumptions.assume(check->values[0]))
+    if (!check || !check->values[0]->uniform || any_node(check->values[0], is_float) ||
+        !assumptions.assume(check->values[0]))
       code.append(std::move(stmt));
   });
 }
@@ -42,7 +46,8 @@ bool hoist_checks(Module& module) {
   const Definitions definitions(module.body);
   bool has_changed = false;
   rewrite_stmts(module, module.body, [&](Builder& code, Stmt&& loop) {
-    if (loop.kind != Kind::Parallel && (loop.kind != Kind::For || loop.loop.direction == 0)) return code.append(std::move(loop));
+    if (loop.kind != Kind::Parallel && (loop.kind != Kind::For || loop.loop.direction == 0))
+      return code.append(std::move(loop));
     const int first = definitions.position(loop.targets[0]);
     const auto varies = [&](const Expr& value) { return definitions.varies_from(value, first); };
     for (auto stmt = loop.body.begin(); stmt != loop.body.end();) {
@@ -55,7 +60,9 @@ bool hoist_checks(Module& module) {
         continue;
       }
       const Effects effects(module, *stmt++);
-      if (effects.has_visible_write || effects.has_invoke || effects.has_exit || (effects.has_check && loop.kind == Kind::For)) break;
+      if (effects.has_visible_write || effects.has_invoke || effects.has_exit ||
+          (effects.has_check && loop.kind == Kind::For))
+        break;
     }
     code.append(std::move(loop));
   });

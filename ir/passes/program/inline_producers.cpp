@@ -26,7 +26,8 @@ class Inliner {
         dependences_(dependences),
         nest_(nest),
         producer_(std::move(producer)),
-        body_(nest.body[0].kind == Kind::If && nest.body[0].id == Stmt::kInitialising ? nest.body[0].body : nest.body),
+        body_(nest.body[0].kind == Kind::If && nest.body[0].id == Stmt::kInitialising ? nest.body[0].body
+                                                                                      : nest.body),
         effects_(module, body_),
         first_(dependences.definitions.position(nest.targets[0])) {
     std::erase_if(effects_.accesses, std::mem_fn(&ElementAccess::is_write));
@@ -47,18 +48,26 @@ class Inliner {
     }
     for (auto& [stmt, block] : changed) {
       if (stmt->span.line != nest_.span.line)
-        remark(module_, nest_.span, fmt::format("It is fused into line {}, and takes no memory.", stmt->span.line));
+        remark(module_, nest_.span,
+               fmt::format("It is fused into line {}, and takes no memory.", stmt->span.line));
       // A branch that always runs keeps the places of the block's statements, and value numbering removes it.
-      *stmt = block.size() == 1 ? std::move(block[0]) : Stmt{Kind::If, stmt->span, 0, {}, {}, {boolean(true)}, std::move(block)};
+      *stmt = block.size() == 1 ? std::move(block[0])
+                                : Stmt{Kind::If, stmt->span, 0, {}, {}, {boolean(true)}, std::move(block)};
     }
     return true;
   }
 
  private:
-  bool is_use(const Expr& node) const { return node->kind == Node::Kind::Load && same(handle_of(node), producer_.handle); }
-  bool has_use(const Expr& expr) const { return any_node(expr, [&](const Expr& node) { return is_use(node); }); }
+  bool is_use(const Expr& node) const {
+    return node->kind == Node::Kind::Load && same(handle_of(node), producer_.handle);
+  }
+  bool has_use(const Expr& expr) const {
+    return any_node(expr, [&](const Expr& node) { return is_use(node); });
+  }
   bool uses_array(const Stmt& stmt) const {
-    const auto uses = [&](const Stmt& each) { return std::ranges::any_of(each.values, [&](const Expr& value) { return has_use(value); }); };
+    const auto uses = [&](const Stmt& each) {
+      return std::ranges::any_of(each.values, [&](const Expr& value) { return has_use(value); });
+    };
     return uses(stmt) || any_stmt(stmt.body, uses) || any_stmt(stmt.orelse, uses);
   }
 
@@ -70,18 +79,23 @@ class Inliner {
   }
 
   void note_use(const Expr& element) {
-    const auto is_same = [&](const Expr& other) { return std::ranges::equal(other->operands, element->operands, same); };
+    const auto is_same = [&](const Expr& other) {
+      return std::ranges::equal(other->operands, element->operands, same);
+    };
     if (std::ranges::none_of(uses_, is_same)) uses_.push_back(element);
     std::size_t counters = 0;
     for (const Stmt* loop : loops_) {
       counters += loop->targets.size();
-      is_repeated_ = is_repeated_ || loop->kind == Kind::While || (loop->kind == Kind::For && loop == loops_[0]);
-      for (const Expr& counter : loop->targets) is_repeated_ = is_repeated_ || !dependences_.definitions.depends_on(element, counter);
+      is_repeated_ =
+          is_repeated_ || loop->kind == Kind::While || (loop->kind == Kind::For && loop == loops_[0]);
+      for (const Expr& counter : loop->targets)
+        is_repeated_ = is_repeated_ || !dependences_.definitions.depends_on(element, counter);
     }
     is_repeated_ = is_repeated_ || counters > nest_.targets.size();
   }
 
-  /// Whether each use comes before anything that disturbs the nest. In a Parallel, that is in its own iteration.
+  /// Whether each use comes before anything that disturbs the nest. In a Parallel, that is in its own
+  /// iteration.
   bool check_uses(std::span<const Stmt> block) {
     for (const Stmt& stmt : block) {
       if (!uses_array(stmt)) {
@@ -109,19 +123,25 @@ class Inliner {
     const bool has_loop = any_stmt(body_, is_any_loop);
     if (!has_loop && cost <= parts && !effects_.has_check) return true;
     const int more_uses = static_cast<int>(uses_.size()) - 1;
-    return !is_repeated_ && cost <= kMostAddedCost && (more_uses <= 0 || (!has_loop && more_uses * cost <= kMostRepeatedCost * parts));
+    return !is_repeated_ && cost <= kMostAddedCost &&
+           (more_uses <= 0 || (!has_loop && more_uses * cost <= kMostRepeatedCost * parts));
   }
 
   /// Whether no iteration of a Parallel now reads what another stores.
   bool stays_parallel(const Block& block) {
     return std::ranges::all_of(block, [&](const Stmt& stmt) {
-      if (stmt.kind != Kind::Parallel) return is_loop(stmt) || (stays_parallel(stmt.body) && stays_parallel(stmt.orelse));
+      if (stmt.kind != Kind::Parallel)
+        return is_loop(stmt) || (stays_parallel(stmt.body) && stays_parallel(stmt.orelse));
       const Effects effects(module_, stmt.body);
       Effects reads = effects;
       std::erase_if(reads.accesses, [&](const ElementAccess& access) {
-        return access.is_write || std::ranges::none_of(effects_.accesses, [&](const ElementAccess& own) { return same(own.handle, access.handle); });
+        return access.is_write || std::ranges::none_of(effects_.accesses, [&](const ElementAccess& own) {
+                 return same(own.handle, access.handle);
+               });
       });
-      return !dependences_.find_conflict_across(effects, reads, dependences_.definitions.position(stmt.targets[0]), paired(stmt.targets, stmt.targets));
+      return !dependences_.find_conflict_across(effects, reads,
+                                                dependences_.definitions.position(stmt.targets[0]),
+                                                paired(stmt.targets, stmt.targets));
     });
   }
 
@@ -137,7 +157,8 @@ class Inliner {
       }
       for (Stmt& stmt : copy_with_new_names(module_, body_, indices)) {
         if (stmt.kind == Kind::Store) {
-          parts[stmt.values[0]->part] = code.let(module_.variables[producer_.handle->id].name, stmt.values[1]);
+          parts[stmt.values[0]->part] =
+              code.let(module_.variables[producer_.handle->id].name, stmt.values[1]);
         } else {
           code.append(std::move(stmt));
         }
@@ -154,7 +175,9 @@ class Inliner {
     std::vector<Expr> operands;
     for (const Expr& operand : expr->operands) {
       const bool is_second_side = operands.size() == 2 || is_operation(expr, Op::Or);
-      const Expr condition = !is_lazy(expr) || operands.empty() ? boolean(true) : is_second_side ? unary(Op::Not, operands[0]) : operands[0];
+      const Expr condition = !is_lazy(expr) || operands.empty() ? boolean(true)
+                             : is_second_side                   ? unary(Op::Not, operands[0])
+                                                                : operands[0];
       operands.push_back(rewritten(code, operand, binary(Op::And, guard, condition), computed));
     }
     const Expr node = with_operands(expr, std::move(operands));
@@ -170,7 +193,8 @@ class Inliner {
     for (Stmt& stmt : block) {
       code.span = stmt.span;
       for (Expr& value : stmt.values) value = rewritten(code, value, boolean(true), computed);
-      for (Block* inner : {&stmt.body, &stmt.orelse}) *inner = code.capture([&] { add(code, std::move(*inner), computed); });
+      for (Block* inner : {&stmt.body, &stmt.orelse})
+        *inner = code.capture([&] { add(code, std::move(*inner), computed); });
       code.append(std::move(stmt));
     }
   }
@@ -200,7 +224,9 @@ bool inline_producers(Module& module) {
     // From the end, so that the copy before an assignment goes first, and uses are counted as they will be.
     for (std::size_t place = block.size(); place-- > 0;) {
       const std::optional<Producer> producer = producer_at(block, place);
-      if (!producer || !Inliner(module, dependences, block[place], *producer).try_on(std::span(block).subspan(place + 1))) continue;
+      if (!producer ||
+          !Inliner(module, dependences, block[place], *producer).try_on(std::span(block).subspan(place + 1)))
+        continue;
       block.erase(block.begin() + static_cast<std::ptrdiff_t>(place));
       has_changed = true;
     }

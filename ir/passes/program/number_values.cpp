@@ -20,7 +20,8 @@ void drop_last_leaves(Block& block, int label) {
   drop_last_leaves(last.orelse, label);
 }
 
-/// What follows a branch that always jumps becomes its other side, so that an early return is a last statement.
+/// What follows a branch that always jumps becomes its other side, so that an early return is a last
+/// statement.
 void nest_after_jumps(Block& block) {
   for (auto stmt = block.begin(); stmt != block.end(); ++stmt) {
     if (is_jump(*stmt)) return void(block.erase(stmt + 1, block.end()));
@@ -78,7 +79,11 @@ std::vector<bool> find_carriers(const Module& module) {
 class ValueNumbering {
  public:
   explicit ValueNumbering(Module& module)
-      : module_(module), code_(module), carries_(find_carriers(module)), is_set_(carries_.size()), current_(carries_.size()) {}
+      : module_(module),
+        code_(module),
+        carries_(find_carriers(module)),
+        is_set_(carries_.size()),
+        current_(carries_.size()) {}
 
   void run() {
     add(std::move(module_.body));
@@ -92,7 +97,9 @@ class ValueNumbering {
     int epoch = 0;
   };
 
-  void set(int variable, Expr value) { undo_.emplace_back(variable, std::exchange(current_[variable], std::move(value))); }
+  void set(int variable, Expr value) {
+    undo_.emplace_back(variable, std::exchange(current_[variable], std::move(value)));
+  }
 
   Expr fresh(const Expr& variable) {
     const Variable old = module_.variables[variable->id];
@@ -132,7 +139,8 @@ class ValueNumbering {
     if (key->operands.empty()) return key;
     const auto found = available_.find(key);
     if (found == available_.end()) return nullptr;
-    return found->second.epoch == epoch_ || !contains(expr, Node::Kind::Load) ? found->second.variable : nullptr;
+    return found->second.epoch == epoch_ || !contains(expr, Node::Kind::Load) ? found->second.variable
+                                                                              : nullptr;
   }
 
   void remember(const Expr& expr, const Expr& holder) {
@@ -144,10 +152,14 @@ class ValueNumbering {
   Expr simplified(const Expr& node) {
     const auto& operands = node->operands;
     if (operands.empty() || node->kind == Node::Kind::Host) return node;
-    if (node->kind == Node::Kind::Select && difference(operands[1], operands[2]) == 0 && !contains(node, Node::Kind::Load)) return operands[1];
-    if (is_operation(node, {Op::Min, Op::Max}) && difference(operands[0], operands[1]) == 0) return operands[0];
+    if (node->kind == Node::Kind::Select && difference(operands[1], operands[2]) == 0 &&
+        !contains(node, Node::Kind::Load))
+      return operands[1];
+    if (is_operation(node, {Op::Min, Op::Max}) && difference(operands[0], operands[1]) == 0)
+      return operands[0];
     if (is_operation(node, {Op::Equal, Op::NotEqual})) {
-      if (const auto gap = difference(operands[0], operands[1])) return boolean((*gap == 0) == (node->op == Op::Equal));
+      if (const auto gap = difference(operands[0], operands[1]))
+        return boolean((*gap == 0) == (node->op == Op::Equal));
       // Such as the lengths of two slices from one place on.
       if (!node->uniform && element_of(operands[0]) == DType::Int64) {
         const Expr gap = key_of(binary(Op::Subtract, operands[0], operands[1]));
@@ -176,7 +188,8 @@ class ValueNumbering {
     constexpr int kLargestRepeated = 24;
     const Expr& target = stmt.targets[0];
     const Expr& value = stmt.values[0];
-    if ((value->operands.empty() && value->kind != Node::Kind::Load) || (value->uniform && value->size <= kLargestRepeated))
+    if ((value->operands.empty() && value->kind != Node::Kind::Load) ||
+        (value->uniform && value->size <= kLargestRepeated))
       return bind(target, value);
     if (const Expr known = find(value)) return bind(target, known);
     const Expr holder = carries_[target->id] ? fresh(target) : target;
@@ -192,7 +205,8 @@ class ValueNumbering {
 
   void add_simple(Stmt stmt) {
     if (stmt.kind == Kind::Check) {
-      if (is_true(stmt.values[0]) || (!is_constant(stmt.values[0]) && find(stmt.values[0]) == passed_)) return;
+      if (is_true(stmt.values[0]) || (!is_constant(stmt.values[0]) && find(stmt.values[0]) == passed_))
+        return;
       if (!stmt.values[0]->operands.empty()) remember(stmt.values[0], passed_);
     }
     if (changes_memory(stmt)) ++epoch_;
@@ -229,7 +243,8 @@ class ValueNumbering {
       }
       if (!loop.targets.empty()) return false;
     } else {
-      if (loop.kind != Kind::For || loop.loop.direction == 0 || difference(loop.values[1], loop.values[0]) != loop.loop.direction ||
+      if (loop.kind != Kind::For || loop.loop.direction == 0 ||
+          difference(loop.values[1], loop.values[0]) != loop.loop.direction ||
           jumps_in_loop(loop.body, Kind::Break) || jumps_in_loop(loop.body, Kind::Continue))
         return false;
       add_assignment({Kind::Assign, loop.span, 0, {}, loop.targets, {loop.values[0]}});
@@ -239,7 +254,8 @@ class ValueNumbering {
   }
 
   void add_compound(Stmt stmt) {
-    if (stmt.kind == Kind::If && is_constant(stmt.values[0])) return add(std::move(is_true(stmt.values[0]) ? stmt.body : stmt.orelse));
+    if (stmt.kind == Kind::If && is_constant(stmt.values[0]))
+      return add(std::move(is_true(stmt.values[0]) ? stmt.body : stmt.orelse));
     if (add_if_single(stmt)) return;
     const bool repeats = is_loop(stmt) || stmt.kind == Kind::Parallel;
     std::map<int, Expr> assigned;
@@ -247,7 +263,8 @@ class ValueNumbering {
       for_each_stmt(*block, [&](const Stmt& inner) {
         if (repeats && changes_memory(inner)) ++epoch_;
         for (const Expr& target : inner.targets) {
-          if (carries_[target->id] && inner.kind != Kind::For && inner.kind != Kind::Parallel) assigned.emplace(target->id, target);
+          if (carries_[target->id] && inner.kind != Kind::For && inner.kind != Kind::Parallel)
+            assigned.emplace(target->id, target);
         }
       });
     }
@@ -280,9 +297,11 @@ class ValueNumbering {
       for (Expr& value : stmt.values) {
         // The element that is stored to is not read.
         const bool is_place = is_write(stmt) && &value == stmt.values.data();
-        value = is_place ? map_operands(value, [&](const Expr& operand) { return rewrite(operand); }) : rewrite(value);
+        value = is_place ? map_operands(value, [&](const Expr& operand) { return rewrite(operand); })
+                         : rewrite(value);
       }
-      const bool is_compound = is_loop(stmt) || stmt.kind == Kind::Parallel || stmt.kind == Kind::If || stmt.kind == Kind::Scope;
+      const bool is_compound =
+          is_loop(stmt) || stmt.kind == Kind::Parallel || stmt.kind == Kind::If || stmt.kind == Kind::Scope;
       if (stmt.kind == Kind::Assign) {
         add_assignment(stmt);
       } else {

@@ -24,8 +24,8 @@ void assume_checks(Module& module, Assumptions& assumptions);
 /// A variable that a loop only adds to, or takes an extreme into, gets Accumulates.
 void recognise_reductions(Module& module);
 
-/// Value numbering: leaves the form that ir/analysis/program/definitions.h describes, with no copies, no value
-/// computed twice and no dead code. A While's test is inside its body.
+/// Value numbering: leaves the form that ir/analysis/program/definitions.h describes, with no copies, no
+/// value computed twice and no dead code. A While's test is inside its body.
 void number_values(Module& module);
 
 /// Removes the statements that have no use, and the stores to arrays that nothing reads.
@@ -34,14 +34,15 @@ void remove_dead_statements(Module& module);
 /// Common subexpression elimination, for new arrays and for pure host calls.
 bool eliminate_common_arrays(Module& module);
 
-/// Where the elements that a mask picks are only worked on one by one, the loops go over the mask instead, and
-/// nothing is compacted.
+/// Where the elements that a mask picks are only worked on one by one, the loops go over the mask instead,
+/// and nothing is compacted.
 bool predicate_masked_loops(Module& module);
 
 /// Producer-consumer fusion: computes the elements of a new array where they are read, and drops the array.
 bool inline_producers(Module& module);
 
-/// A check that is the same in each iteration goes before its loop, if nothing that can be seen comes before it.
+/// A check that is the same in each iteration goes before its loop, if nothing that can be seen comes before
+/// it.
 bool hoist_checks(Module& module);
 
 /// Unrolls the Parallel loops of a few iterations, so that short vectors can become numbers.
@@ -53,6 +54,10 @@ bool promote_reductions(Module& module);
 /// A For whose iterations are independent becomes a Parallel. Each other For of the user's gets a remark.
 bool parallelise_loops(Module& module);
 
+/// The same for those whose iterations only meet where they add to an element, which becomes atomic. That
+/// pays on a GPU alone.
+bool parallelise_scatters(Module& module);
+
 /// Loop interchange: a For around one Parallel goes inside it, if each index keeps to its own elements.
 bool sink_serial_loops(Module& module);
 
@@ -62,12 +67,15 @@ bool collapse_nests(Module& module);
 /// Loop fusion, for neighbouring Parallels of the same lengths.
 bool fuse_loops(Module& module);
 
-/// Array contraction: an array of which each iteration of a loop uses only its own part becomes that part, and
-/// one whose indices are all constants becomes variables.
+/// Array contraction: an array of which each iteration of a loop uses only its own part becomes that part,
+/// and one whose indices are all constants becomes variables.
 bool contract_arrays(Module& module);
 
 /// Turns a Parallel statement into nested Fors, in its order. Those inside it stay.
 Block as_serial_loops(Module& module, Stmt parallel);
+
+/// Remarks on what is left: the library's calls, the arrays and the array statements.
+void remark_on_steps(Module& module);
 
 /// Adds a line for `explain`, unless it is there.
 void remark(Module& module, const SourceSpan& span, std::string text);

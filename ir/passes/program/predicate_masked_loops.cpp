@@ -1,5 +1,5 @@
-#include "ir/analysis/program/handles.h"
 #include "ir/analysis/program/definitions.h"
+#include "ir/analysis/program/handles.h"
 #include "ir/builder.h"
 #include "ir/heap.h"
 #include "ir/passes/program/passes.h"
@@ -15,14 +15,19 @@ using Kind = Stmt::Kind;
 int place_of(const std::vector<Expr>& exprs, const Expr& wanted) {
   const auto is_wanted = std::bind_front(same, wanted);
   const auto count = std::ranges::count_if(exprs, is_wanted);
-  return count == 1 ? static_cast<int>(std::ranges::find_if(exprs, is_wanted) - exprs.begin()) : count == 0 ? -1 : -2;
+  return count == 1   ? static_cast<int>(std::ranges::find_if(exprs, is_wanted) - exprs.begin())
+         : count == 0 ? -1
+                      : -2;
 }
 
 /// One call of `nonzero`, on all of a new mask. The arrays that have its count as a length are "packed".
 class Compaction {
  public:
   Compaction(Module& module, const Stmt& call)
-      : module_(module), form_(module.host_calls[call.id].arguments[1]), mask_(call.values[0]), count_(call.targets[1]) {
+      : module_(module),
+        form_(module.host_calls[call.id].arguments[1]),
+        mask_(call.values[0]),
+        count_(call.targets[1]) {
     const std::size_t rank = form_.order.size();
     for (std::size_t axis = 0; axis < rank; ++axis) {
       lengths_.push_back(call.values[1 + rank + 2 * axis]);
@@ -43,10 +48,12 @@ class Compaction {
       }
       for (const Expr& value : stmt.values) {
         for_each_node(value, [&](const Expr& node) {
-          if (is_variable(node) && (places_.contains(node->id) || packed_.contains(node->id) || index_arrays_.contains(node->id)))
+          if (is_variable(node) &&
+              (places_.contains(node->id) || packed_.contains(node->id) || index_arrays_.contains(node->id)))
             ++loose_uses;
           const int axis = packed_axis(node);
-          if (axis >= 0 && is_variable(index_of(node, axis)) && places_.contains(index_of(node, axis)->id)) loose_uses -= 2;
+          if (axis >= 0 && is_variable(index_of(node, axis)) && places_.contains(index_of(node, axis)->id))
+            loose_uses -= 2;
         });
       }
     });
@@ -60,14 +67,16 @@ class Compaction {
       if (stmt.kind == Kind::Allocate && packed_.contains(stmt.targets[0]->id))
         stmt.values = expanded(stmt.values, packed_[stmt.targets[0]->id], lengths_);
       for (std::size_t axis = 0; stmt.kind == Kind::Parallel && axis < stmt.targets.size(); ++axis) {
-        if (places_.contains(stmt.targets[axis]->id)) go_over_mask(stmt, axis, places_[stmt.targets[axis]->id]);
+        if (places_.contains(stmt.targets[axis]->id))
+          go_over_mask(stmt, axis, places_[stmt.targets[axis]->id]);
       }
     });
     Builder code(module_, span);
     const Expr total = code.let("count", integer(0));
     const std::vector<Expr> indices = new_indices();
-    code.parallel(slowest_first(indices), slowest_first(lengths_),
-                  code.capture([&] { code.accumulate(total, AtomicOp::Add, cast(DType::Int64, mask_at(indices))); }));
+    code.parallel(slowest_first(indices), slowest_first(lengths_), code.capture([&] {
+      code.accumulate(total, AtomicOp::Add, cast(DType::Int64, mask_at(indices)));
+    }));
     code.assign(count_, total);
     code.append(std::move(rest));
     return code.finish();
@@ -87,23 +96,28 @@ class Compaction {
 
   std::vector<Expr> slowest_first(const std::vector<Expr>& by_axis) const {
     std::vector<Expr> sorted(by_axis.size());
-    for (std::size_t axis = 0; axis < sorted.size(); ++axis) sorted[sorted.size() - form_.order[axis]] = by_axis[axis];
+    for (std::size_t axis = 0; axis < sorted.size(); ++axis)
+      sorted[sorted.size() - form_.order[axis]] = by_axis[axis];
     return sorted;
   }
 
   Expr mask_at(const std::vector<Expr>& indices) const {
     std::vector<Expr> operands{mask_, integer(0)};
-    for (std::size_t axis = 0; axis < indices.size(); ++axis) operands.insert(operands.end(), {indices[axis], integer(form_.order[axis])});
+    for (std::size_t axis = 0; axis < indices.size(); ++axis)
+      operands.insert(operands.end(), {indices[axis], integer(form_.order[axis])});
     return load(heap_of(module_, DType::Bool), DType::Bool, std::move(operands));
   }
 
   /// Pairs of a number and an order, with the mask's axes in place of one.
-  std::vector<Expr> expanded(std::span<const Expr> pairs, std::size_t packed, const std::vector<Expr>& numbers) const {
+  std::vector<Expr> expanded(std::span<const Expr> pairs, std::size_t packed,
+                             const std::vector<Expr>& numbers) const {
     const std::int64_t own = *integer_value(pairs[2 * packed + 1]);
     std::vector<Expr> result;
     for (std::size_t axis = 0; 2 * axis < pairs.size(); ++axis) {
       const std::int64_t order = *integer_value(pairs[2 * axis + 1]);
-      if (axis != packed) result.insert(result.end(), {pairs[2 * axis], integer(order > own ? order + std::ssize(numbers) - 1 : order)});
+      if (axis != packed)
+        result.insert(result.end(),
+                      {pairs[2 * axis], integer(order > own ? order + std::ssize(numbers) - 1 : order)});
       for (std::size_t inner = 0; axis == packed && inner < numbers.size(); ++inner)
         result.insert(result.end(), {numbers[inner], integer(own + form_.order[inner] - 1)});
     }
@@ -128,8 +142,9 @@ class Compaction {
     replace(counters, slowest_first(indices));
     replace(lengths, slowest_first(lengths_));
     Builder code(module_, nest.span);
-    code.parallel(std::move(counters), lengths,
-                  code.capture([&] { code.add(Kind::If, {mask_at(indices)}, Stmt::kInitialising).body = std::move(nest.body); }));
+    code.parallel(std::move(counters), lengths, code.capture([&] {
+      code.add(Kind::If, {mask_at(indices)}, Stmt::kInitialising).body = std::move(nest.body);
+    }));
     nest = std::move(code.finish().front());
   }
 
@@ -148,7 +163,8 @@ class Compaction {
 bool is_compaction(const Module& module, const Stmt& stmt) {
   if (stmt.kind != Kind::Invoke) return false;
   const abi::HostCall& call = module.host_calls[stmt.id];
-  return call.is_pure && call.kind == abi::HostCall::Kind::Library && call.arguments[0].text == "numpy.nonzero";
+  return call.is_pure && call.kind == abi::HostCall::Kind::Library &&
+         call.arguments[0].text == "numpy.nonzero";
 }
 
 }  // namespace
@@ -161,7 +177,8 @@ bool predicate_masked_loops(Module& module) {
       const SourceSpan span = block[place].span;
       Compaction compaction(module, block[place]);
       if (!compaction.can_predicate(std::span(block).subspan(place + 1))) continue;
-      Block rest = compaction.predicated({std::make_move_iterator(block.begin() + place + 1), std::make_move_iterator(block.end())}, span);
+      Block rest = compaction.predicated(
+          {std::make_move_iterator(block.begin() + place + 1), std::make_move_iterator(block.end())}, span);
       block.erase(block.begin() + place, block.end());
       std::ranges::move(rest, std::back_inserter(block));
       remark(module, span, "The mask is tested element by element, so nothing is compacted.");

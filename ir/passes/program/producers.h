@@ -21,7 +21,8 @@ struct Producer {
 std::optional<Producer> producer_at(const Block& block, std::size_t place);
 
 /// Whether the statements only load from the array. With `allows_pure_calls`, those may take it too.
-bool is_only_read(const Module& module, std::span<const Stmt> statements, const Expr& handle, bool allows_pure_calls = false);
+bool is_only_read(const Module& module, std::span<const Stmt> statements, const Expr& handle,
+                  bool allows_pure_calls = false);
 
 /// Visits the statements, and all those inside them.
 template <typename Visit>
@@ -38,7 +39,8 @@ template <typename Change>
 bool change_blocks(Block& block, Change&& change) {
   bool has_changed = false;
   for (Stmt& stmt : block) {
-    for (Block* inner : {&stmt.body, &stmt.orelse}) has_changed = (!inner->empty() && change_blocks(*inner, change)) || has_changed;
+    for (Block* inner : {&stmt.body, &stmt.orelse})
+      has_changed = (!inner->empty() && change_blocks(*inner, change)) || has_changed;
   }
   return change(block) || has_changed;
 }

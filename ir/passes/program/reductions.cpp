@@ -4,38 +4,13 @@
 #include "ir/builder.h"
 #include "ir/heap.h"
 #include "ir/passes/program/passes.h"
+#include "ir/passes/program/updates.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
 namespace {
 
 using Kind = Stmt::Kind;
-
-struct Update {
-  AtomicOp op;
-  Expr term;
-};
-
-/// What `value` does to `total`, if it combines that with a term which does not read it.
-std::optional<Update> update_of(const Expr& total, const Expr& value) {
-  if (value->kind != Node::Kind::Operation || value->operands.size() != 2) return std::nullopt;
-  static const std::map<Op, AtomicOp> kOperations{{Op::Add, AtomicOp::Add},    {Op::Subtract, AtomicOp::Add}, {Op::Min, AtomicOp::Min},
-                                                  {Op::Max, AtomicOp::Max},    {Op::BitAnd, AtomicOp::And},   {Op::BitOr, AtomicOp::Or},
-                                                  {Op::BitXor, AtomicOp::Xor}};
-  const auto op = kOperations.find(value->op);
-  if (op == kOperations.end()) return std::nullopt;
-  const auto reads_total = [&](const Expr& expr) { return any_node(expr, [&](const Expr& node) { return same(node, total); }); };
-  const Expr &left = value->operands[0], &right = value->operands[1];
-  // Python's min and max keep a NaN on the left, and pass over one on the right.
-  const bool commutes = value->op != Op::Subtract && (value->op == Op::Add || !abi::is_float(element_of(value)));
-  if (same(right, total) && commutes && !reads_total(left)) return Update{op->second, left};
-  if (reads_total(right)) return std::nullopt;
-  const Expr term = value->op == Op::Subtract ? unary(Op::Negate, right) : right;
-  if (same(left, total)) return Update{op->second, term};
-  const std::optional<Update> inner = op->second == AtomicOp::Add ? update_of(total, left) : std::nullopt;
-  if (!inner || inner->op != AtomicOp::Add) return std::nullopt;
-  return Update{AtomicOp::Add, binary(Op::Add, inner->term, term)};
-}
 
 void recognise_in(Stmt& loop) {
   struct Candidate {
@@ -71,7 +46,8 @@ Stmt* find_promotable(const Module& module, Stmt& loop, ProgramDependences& depe
   const int first = dependences.definitions.position(loop.targets[0]);
   std::optional<Effects> effects;
   for (Stmt& store : loop.body) {
-    if (store.kind != Kind::Store || dependences.definitions.varies_from(handle_of(store.values[0]), first)) continue;
+    if (store.kind != Kind::Store || dependences.definitions.varies_from(handle_of(store.values[0]), first))
+      continue;
     const Expr& element = store.values[0];
     const auto varies = [&](const Expr& index) { return dependences.definitions.varies_from(index, first); };
     if (std::ranges::any_of(element->operands, varies) || !update_of(element, store.values[1]) ||
@@ -81,7 +57,8 @@ Stmt* find_promotable(const Module& module, Stmt& loop, ProgramDependences& depe
     if (effects->has_check || effects->has_invoke || effects->has_exit) return nullptr;
     const ElementAccess write{handle_of(element), element, true, &store};
     const auto clashes = [&](const ElementAccess& other) {
-      return !(other.stmt == &store && same(other.element, element)) && dependences.may_conflict(write, other, first);
+      return !(other.stmt == &store && same(other.element, element)) &&
+             dependences.may_conflict(write, other, first);
     };
     if (std::ranges::none_of(effects->accesses, clashes)) return &store;
   }
@@ -89,6 +66,30 @@ Stmt* find_promotable(const Module& module, Stmt& loop, ProgramDependences& depe
 }
 
 }  // namespace
+
+std::optional<Update> update_of(const Expr& total, const Expr& value) {
+  if (value->kind != Node::Kind::Operation || value->operands.size() != 2) return std::nullopt;
+  static const std::map<Op, AtomicOp> kOperations{{Op::Add, AtomicOp::Add},    {Op::Subtract, AtomicOp::Add},
+                                                  {Op::Min, AtomicOp::Min},    {Op::Max, AtomicOp::Max},
+                                                  {Op::BitAnd, AtomicOp::And}, {Op::BitOr, AtomicOp::Or},
+                                                  {Op::BitXor, AtomicOp::Xor}};
+  const auto op = kOperations.find(value->op);
+  if (op == kOperations.end()) return std::nullopt;
+  const auto reads_total = [&](const Expr& expr) {
+    return any_node(expr, [&](const Expr& node) { return same(node, total); });
+  };
+  const Expr &left = value->operands[0], &right = value->operands[1];
+  // Python's min and max keep a NaN on the left, and pass over one on the right.
+  const bool commutes =
+      value->op != Op::Subtract && (value->op == Op::Add || !abi::is_float(element_of(value)));
+  if (same(right, total) && commutes && !reads_total(left)) return Update{op->second, left};
+  if (reads_total(right)) return std::nullopt;
+  const Expr term = value->op == Op::Subtract ? unary(Op::Negate, right) : right;
+  if (same(left, total)) return Update{op->second, term};
+  const std::optional<Update> inner = op->second == AtomicOp::Add ? update_of(total, left) : std::nullopt;
+  if (!inner || inner->op != AtomicOp::Add) return std::nullopt;
+  return Update{AtomicOp::Add, binary(Op::Add, inner->term, term)};
+}
 
 void recognise_reductions(Module& module) {
   for_each_stmt(module.body, [](Stmt& stmt) {
@@ -100,13 +101,16 @@ bool promote_reductions(Module& module) {
   ProgramDependences dependences(module);
   bool has_changed = false;
   rewrite_stmts(module, module.body, [&](Builder& code, Stmt&& loop) {
-    const bool is_candidate = loop.kind == Kind::For && loop.loop.direction != 0 && !any_stmt(loop.body, is_any_loop);
+    const bool is_candidate =
+        loop.kind == Kind::For && loop.loop.direction != 0 && !any_stmt(loop.body, is_any_loop);
     Stmt* store = is_candidate ? find_promotable(module, loop, dependences) : nullptr;
     if (store == nullptr) return code.append(std::move(loop));
     has_changed = true;
     const Update update = *update_of(store->values[0], store->values[1]);
-    const Expr element = dependences.definitions.before(store->values[0], dependences.definitions.position(loop.targets[0]));
-    const Expr runs = binary(loop.loop.direction > 0 ? Op::Less : Op::Greater, loop.values[0], loop.values[1]);
+    const Expr element =
+        dependences.definitions.before(store->values[0], dependences.definitions.position(loop.targets[0]));
+    const Expr runs =
+        binary(loop.loop.direction > 0 ? Op::Less : Op::Greater, loop.values[0], loop.values[1]);
     // With no iteration, the element need not exist.
     code.branch(runs, code.capture([&] {
       const Expr total = code.let("total", element);

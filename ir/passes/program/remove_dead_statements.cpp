@@ -16,7 +16,8 @@ bool remove_unread_stores(Module& module, Block& block, const std::set<int>& unr
                               handle_of(stmt.values[0])->kind == Node::Kind::Variable;
                      }) > 0;
   for (Stmt& stmt : block) {
-    for (Block* inner : {&stmt.body, &stmt.orelse}) has_removed = remove_unread_stores(module, *inner, unread) || has_removed;
+    for (Block* inner : {&stmt.body, &stmt.orelse})
+      has_removed = remove_unread_stores(module, *inner, unread) || has_removed;
   }
   return has_removed;
 }
@@ -24,7 +25,8 @@ bool remove_unread_stores(Module& module, Block& block, const std::set<int>& unr
 std::set<int> unread_arrays(const Module& module) {
   std::vector<int> reads = count_reads(module);
   for_each_stmt(module.body, [&](const Stmt& stmt) {
-    if (stmt.kind == Kind::Store && handle_of(stmt.values[0])->kind == Node::Kind::Variable) --reads[handle_of(stmt.values[0])->id];
+    if (stmt.kind == Kind::Store && handle_of(stmt.values[0])->kind == Node::Kind::Variable)
+      --reads[handle_of(stmt.values[0])->id];
   });
   std::set<int> unread;
   for_each_stmt(module.body, [&](const Stmt& stmt) {

@@ -21,7 +21,8 @@ std::vector<Reduction> reductions_in(const Module& module, const Stmt& loop) {
   const std::map<int, int> assigned = count_assignments(loop.body);
   std::vector<Reduction> found = module.reductions;
   std::erase_if(found, [&](const Reduction& each) {
-    return std::ranges::none_of(each.running, [&](const Expr& total) { return assigned.contains(total->id); });
+    return std::ranges::none_of(each.running,
+                                [&](const Expr& total) { return assigned.contains(total->id); });
   });
   return found;
 }

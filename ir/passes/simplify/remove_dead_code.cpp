@@ -28,7 +28,8 @@ class DeadCode {
   /// A while loop might never end, and then nothing after it may run.
   bool has_effect(const Stmt& stmt) const {
     return stmt.kind == Kind::While || is_write(stmt) || stmt.kind == Kind::Check ||
-           stmt.kind == Kind::Report || stmt.kind == Kind::Contribute || stmt.kind == Kind::Invoke || is_barrier_or_fence(stmt) ||
+           stmt.kind == Kind::Report || stmt.kind == Kind::Contribute || stmt.kind == Kind::Invoke ||
+           is_barrier_or_fence(stmt) ||
            (stmt.kind == Kind::Call && (has_effect_[stmt.id] || module_.functions[stmt.id].external));
   }
 

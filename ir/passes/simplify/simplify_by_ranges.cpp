@@ -103,7 +103,8 @@ class Simplifier : public RangeWalker {
       case Op::Min:
       case Op::Max: {
         // A slice's bounds are clamped to its axis, and seldom lie outside it.
-        if (module.is_program && facts.prove_or_assume(node->op == Op::Min ? right - left : left - right)) return first;
+        if (module.is_program && facts.prove_or_assume(node->op == Op::Min ? right - left : left - right))
+          return first;
         const auto first_is_less = either(right - left, left - right);
         return !first_is_less ? node : node->operands[*first_is_less == (node->op == Op::Min) ? 0 : 1];
       }

@@ -16,7 +16,8 @@ nb::list to_list(const std::vector<std::string>& texts);
 nb::object launch_with_log(const abi::Signature& signature, std::span<runtime::LaunchArgument> arguments,
                            const Trace& trace, const std::function<void()>& launch);
 
-/// An instance of a dataclass or a named tuple, whose `__init__` and `__post_init__` a device has run already.
+/// An instance of a dataclass or a named tuple, whose `__init__` and `__post_init__` a device has run
+/// already.
 nb::object make_instance(nb::handle type, const std::vector<std::string>& fields, const nb::list& values);
 
 }  // namespace pyker::python

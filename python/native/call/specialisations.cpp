@@ -50,14 +50,17 @@ std::shared_ptr<const Specialisation> Specialisations::find(const Request& reque
     if (entry->options != request.options || entry->marks != request.marks) continue;
     if (!retrace(entry->trace, request.function, request.parameters, arguments, request.reached)) continue;
     for (const int gap : entry->gaps) arguments.emplace(arguments.begin() + gap);
-    if (!all_hold(entry->guards, arguments) || (request.accepts && !request.accepts(*entry, arguments))) continue;
+    if (!all_hold(entry->guards, arguments) || (request.accepts && !request.accepts(*entry, arguments)))
+      continue;
     std::rotate(entries_.begin(), entries_.begin() + index, entries_.begin() + index + 1);
     return entry;
   }
   std::shared_ptr<const Specialisation> entry = compile(request, arguments);
-  if (request.accepts && !(retrace(entry->trace, request.function, request.parameters, arguments, request.reached) &&
-                           request.accepts(*entry, arguments)))
-    throw runtime::WrongType(fmt::format("what {}() uses changed while it was compiled", request.kernel_name));
+  if (request.accepts &&
+      !(retrace(entry->trace, request.function, request.parameters, arguments, request.reached) &&
+        request.accepts(*entry, arguments)))
+    throw runtime::WrongType(
+        fmt::format("what {}() uses changed while it was compiled", request.kernel_name));
   entries_.insert(entries_.begin(), entry);
   if (entries_.size() > kMaxEntries) {
     const std::shared_ptr<const Specialisation> dropped = std::move(entries_.back());

@@ -52,7 +52,8 @@ struct Request {
   std::function<void(Specialisation&, LiveEnvironment&, const std::vector<frontend::Object>&)> compile;
   /// How many of the launch's first arguments the caller makes itself.
   std::size_t own_arguments = 0;
-  /// If it is set, it has the last word on a form, given the launch's arguments. It is asked about a new one too.
+  /// If it is set, it has the last word on a form, given the launch's arguments. It is asked about a new one
+  /// too.
   std::function<bool(const Specialisation&, const Values&)> accepts;
   /// Filled in, unless it is null.
   Reached* reached = nullptr;

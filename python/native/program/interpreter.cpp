@@ -23,8 +23,10 @@ constexpr const char* kStorageCapsule = "pyker storage";
 
 /// The storage is addressable.
 nb::object view_of_storage(const Array& array) {
-  nb::capsule owner(new SharedStorage(array.storage), kStorageCapsule, [](void* own) noexcept { delete static_cast<SharedStorage*>(own); });
-  nb::object view = numpy_view({.data = array.storage->place().address(), .layout = array.layout, .writable = !array.is_read_only});
+  nb::capsule owner(new SharedStorage(array.storage), kStorageCapsule,
+                    [](void* own) noexcept { delete static_cast<SharedStorage*>(own); });
+  nb::object view = numpy_view(
+      {.data = array.storage->place().address(), .layout = array.layout, .writable = !array.is_read_only});
   if (PyArray_SetBaseObject(as_numpy(view), owner.release().ptr()) != 0) throw nb::python_error();
   return view;
 }
@@ -60,7 +62,8 @@ bool take_number(abi::ArgumentType type, nb::handle object, std::int64_t*& words
   if (value.kind == Value::Kind::Number) {
     put(value.scalar);
   } else {
-    for (const char* part : {"real", "imag"}) put(abi::Scalar::real(PyFloat_AsDouble(value.object.attr(part).ptr())));
+    for (const char* part : {"real", "imag"})
+      put(abi::Scalar::real(PyFloat_AsDouble(value.object.attr(part).ptr())));
   }
   return true;
 }
@@ -68,7 +71,8 @@ bool take_number(abi::ArgumentType type, nb::handle object, std::int64_t*& words
 /// A library on a device gives NumPy's number where NumPy gives Python's, and an array of rank 0 for either.
 nb::object as_number_of(abi::ArgumentType type, nb::handle object) {
   const Value value = classify_operand(nb::borrow(object));
-  const bool is_close = value.type.dtype == type.dtype && value.kind != Value::Kind::Other && value.type.rank <= 0;
+  const bool is_close =
+      value.type.dtype == type.dtype && value.kind != Value::Kind::Other && value.type.rank <= 0;
   if (!is_close || value.type == type) return value.object;
   const nb::object number = nb::module_::import_("numpy").attr("asarray")(object)[nb::tuple()];
   return type.weak ? number.attr("item")() : number;
@@ -76,8 +80,10 @@ nb::object as_number_of(abi::ArgumentType type, nb::handle object) {
 
 }  // namespace
 
-PythonInterpreter::PythonInterpreter(const Reached& reached, std::span<const Value> arguments, const jit::Execution& execution,
-                                     std::span<const frontend::ProgramAttribute> attributes, bool gives_device_arrays)
+PythonInterpreter::PythonInterpreter(const Reached& reached, std::span<const Value> arguments,
+                                     const jit::Execution& execution,
+                                     std::span<const frontend::ProgramAttribute> attributes,
+                                     bool gives_device_arrays)
     : ObjectMaker(reached, !execution.device().is_native()),
       arguments_(arguments),
       execution_(execution),
@@ -97,7 +103,8 @@ nb::object PythonInterpreter::array_at(const ValueForm& form, int place) {
   Array view = heap_->view(form, words_ + place);
   if (const std::optional<std::size_t> index = argument_for(view)) {
     const bool is_numpys = arguments_[*index].device_array == nullptr;
-    if (is_native_ ? is_numpys && execution_.arguments().is_in_place(*index) : !is_numpys) return arguments_[*index].object;
+    if (is_native_ ? is_numpys && execution_.arguments().is_in_place(*index) : !is_numpys)
+      return arguments_[*index].object;
   }
   return is_native_ ? view_of_storage(view) : to_python(std::move(view));
 }
@@ -109,7 +116,8 @@ nb::object PythonInterpreter::list_at(const ValueForm& /*form*/, int place) {
 Array PythonInterpreter::array_of(nb::handle object) const {
   if (const Array* on_device = classify_operand(nb::borrow(object)).device_array) return *on_device;
   for (std::size_t index = 0; index < arguments_.size(); ++index) {
-    if (arguments_[index].object.is(object) && execution_.arguments().array(index).storage) return execution_.arguments().array(index);
+    if (arguments_[index].object.is(object) && execution_.arguments().array(index).storage)
+      return execution_.arguments().array(index);
   }
   const runtime::HostArray host = host_array_of(object);
   const runtime::Device& device = execution_.device();
@@ -125,7 +133,8 @@ Array PythonInterpreter::array_of(nb::handle object) const {
   return view;
 }
 
-bool PythonInterpreter::take_array(const ValueForm& form, nb::handle object, const HostCall& call, std::int64_t*& words) {
+bool PythonInterpreter::take_array(const ValueForm& form, nb::handle object, const HostCall& call,
+                                   std::int64_t*& words) {
   const Value value = classify_operand(nb::borrow(object));
   if (value.kind != Value::Kind::Array || value.type != form.type) return false;
   Array array = array_of(object);
@@ -136,11 +145,13 @@ bool PythonInterpreter::take_array(const ValueForm& form, nb::handle object, con
   }
   const bool is_new = call.sharing == HostCall::Sharing::Nothing;
   const auto is_under = [&](const Value& argument) { return argument.object.is(object); };
-  const bool is_shared = (is_native_ && storage_under(object) != nullptr) || std::ranges::any_of(arguments_, is_under);
+  const bool is_shared =
+      (is_native_ && storage_under(object) != nullptr) || std::ranges::any_of(arguments_, is_under);
   if (is_native_ && is_new && (is_shared || !has_unit_stride(array.layout, form.order))) {
     // The machine code relies on what was predicted.
     abi::Layout layout = jit::layout_for(form, array.layout.shape);
-    const Array copy{std::make_shared<runtime::Storage>(execution_.device(), layout.extent().end), std::move(layout)};
+    const Array copy{std::make_shared<runtime::Storage>(execution_.device(), layout.extent().end),
+                     std::move(layout)};
     copy.copy_from(array.on_host());
     array = copy;
   }
@@ -152,14 +163,16 @@ bool PythonInterpreter::take_array(const ValueForm& form, nb::handle object, con
   return true;
 }
 
-bool PythonInterpreter::take(const ValueForm& form, nb::handle object, const HostCall& call, std::int64_t*& words) {
+bool PythonInterpreter::take(const ValueForm& form, nb::handle object, const HostCall& call,
+                             std::int64_t*& words) {
   switch (form.kind) {
     case Form::None: return object.is_none();
     case Form::Text: return nb::isinstance<nb::str>(object) && to_string(object) == form.text;
     case Form::DType: return object.equal(make(form, 0));
     case Form::Number:
       return take_number(form.type, object, words) ||
-             (!is_native_ && call.sharing != HostCall::Sharing::Anything && take_number(form.type, as_number_of(form.type, object), words));
+             (!is_native_ && call.sharing != HostCall::Sharing::Anything &&
+              take_number(form.type, as_number_of(form.type, object), words));
     case Form::Array: return take_array(form, object, call, words);
     case Form::Object:
       if (!PyList_CheckExact(object.ptr())) return false;
@@ -178,7 +191,8 @@ bool PythonInterpreter::take(const ValueForm& form, nb::handle object, const Hos
     }
     default: break;
   }
-  if ((!PyTuple_Check(object.ptr()) && !PyList_Check(object.ptr())) || nb::len(object) != form.parts.size()) return false;
+  if ((!PyTuple_Check(object.ptr()) && !PyList_Check(object.ptr())) || nb::len(object) != form.parts.size())
+    return false;
   for (std::size_t index = 0; index < form.parts.size(); ++index) {
     if (!take(form.parts[index], nb::object(object[index]), call, words)) return false;
   }
@@ -195,10 +209,9 @@ void PythonInterpreter::call(const HostCall& call, std::int64_t* words, jit::Hea
     case HostCall::Kind::ReadAttribute:
       result = attributes_[call.index].value;
       if (result.is_valid()) break;
-      throw runtime::KernelError("AttributeError", fmt::format("the object has no attribute '{}' yet", attribute_names_[call.index].name));
-    default:
-      try {
-        result = call_in(call)();
+      throw runtime::KernelError("AttributeError", fmt::format("the object has no attribute '{}' yet",
+                                                               attribute_names_[call.index].name));
+    default: try { result = call_in(call)();
       } catch (const nb::python_error& error) {
         // Before Python 3.12, only this makes the exception's instance.
         error.what();
@@ -209,7 +222,9 @@ void PythonInterpreter::call(const HostCall& call, std::int64_t* words, jit::Hea
   if (call.result.kind == Form::None && call.kind == HostCall::Kind::Library) return;
   if (take(call.result, result, call, words)) return;
   abi::ErrorSite site = call.site;
-  site.message = "the type of this result depends on the data, which @pk.jit cannot follow: compute it outside the function";
+  site.message =
+      "the type of this result depends on the data, which @pk.jit cannot follow: compute it outside the "
+      "function";
   throw runtime::KernelError("TypeError", abi::describe(site, {}));
 }
 
@@ -220,22 +235,26 @@ nb::object PythonInterpreter::exported_array(nb::handle object) const {
   if (is_numpys && !gives_device_arrays_ && storage_under(object) == nullptr) return nb::borrow(object);
   const Array array = array_of(object);
   if (const std::optional<std::size_t> index = argument_for(array)) return arguments_[*index].object;
-  if (auto original = execution_.arguments().original_of(array)) return owning_numpy_view(std::move(*original));
+  if (auto original = execution_.arguments().original_of(array))
+    return owning_numpy_view(std::move(*original));
   if (gives_device_arrays_) return is_numpys ? to_python(array) : nb::borrow(object);
   return is_numpys ? nb::borrow(object) : owning_numpy_view(array.on_host());
 }
 
 nb::object PythonInterpreter::exported(nb::object value) const {
   if (PyArray_Check(value.ptr()) || nb::isinstance<Array>(value)) return exported_array(value);
-  if (PyFloat_CheckExact(value.ptr()) || value.is_none() || PyArray_IsScalar(value.ptr(), Generic)) return value;
+  if (PyFloat_CheckExact(value.ptr()) || value.is_none() || PyArray_IsScalar(value.ptr(), Generic))
+    return value;
   if (is_native_ && !gives_device_arrays_ && execution_.arguments().are_all_in_place()) return value;
-  return bridge().module.attr("with_arrays_changed")(value, nb::cpp_function([this](nb::handle array) { return exported_array(array); }));
+  return bridge().module.attr("with_arrays_changed")(
+      value, nb::cpp_function([this](nb::handle array) { return exported_array(array); }));
 }
 
 void PythonInterpreter::set_attributes() {
   for (std::size_t index = 0; index < attributes_.size(); ++index) {
     const auto& [holder, name] = attribute_names_[index];
-    if (attributes_[index].is_assigned) nb::setattr(reached()[holder], to_str(name), exported(attributes_[index].value));
+    if (attributes_[index].is_assigned)
+      nb::setattr(reached()[holder], to_str(name), exported(attributes_[index].value));
   }
 }
 

@@ -33,7 +33,8 @@ class PythonInterpreter final : public jit::Interpreter, ObjectMaker {
 
   /// Writes the object's words, and moves on past them. With an unexpected type it gives false.
   bool take(const abi::ValueForm& form, nb::handle object, const abi::HostCall& call, std::int64_t*& words);
-  bool take_array(const abi::ValueForm& form, nb::handle object, const abi::HostCall& call, std::int64_t*& words);
+  bool take_array(const abi::ValueForm& form, nb::handle object, const abi::HostCall& call,
+                  std::int64_t*& words);
   /// The argument that the view is all of, if any.
   std::optional<std::size_t> argument_for(const runtime::Array& view) const;
   runtime::Array array_of(nb::handle object) const;

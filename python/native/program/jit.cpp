@@ -50,21 +50,25 @@ struct Prepared {
 
   bool gives_device_arrays() const {
     const auto is_array = [](const Value& argument) { return argument.kind == Value::Kind::Array; };
-    return std::ranges::any_of(arguments, [](const Value& argument) { return argument.device_array != nullptr; }) ||
+    return std::ranges::any_of(arguments,
+                               [](const Value& argument) { return argument.device_array != nullptr; }) ||
            (entry->uses_pyker_numpy && std::ranges::none_of(arguments, is_array));
   }
 };
 
-/// Moves the native device to the front if no device is named, and the work is too small or too serial for the
-/// first. Gives the reason for the first.
+/// Moves the native device to the front if no device is named, and the work is too small or too serial for
+/// the first. Gives the reason for the first.
 std::string weigh_devices(const Prepared& call, DeviceChoice& choice) {
   // Any device takes longer to start.
   constexpr double kTinyWork = 1e5;
   const auto native = std::ranges::find_if(choice.devices, &runtime::Device::is_native);
-  const bool is_open = choice.reason == Reason::Default || (choice.reason == Reason::Operands && !runtime::default_devices_are_named());
+  const bool is_open = choice.reason == Reason::Default ||
+                       (choice.reason == Reason::Operands && !runtime::default_devices_are_named());
   if (!is_open || native == choice.devices.end() || native == choice.devices.begin()) return "";
   const compiler::TypedProgram& program = call.entry->program->typed();
-  const auto estimate = [&](const abi::Formula& formula) { return abi::evaluate(formula, call.placed->facts).as_real(); };
+  const auto estimate = [&](const abi::Formula& formula) {
+    return abi::evaluate(formula, call.placed->facts).as_real();
+  };
   const double parallel = estimate(program.work().parallel);
   const double serial = estimate(program.work().serial);
   std::int64_t on_host = 0;
@@ -73,12 +77,14 @@ std::string weigh_devices(const Prepared& call, DeviceChoice& choice) {
     const abi::Argument& use = program.module().arguments[index];
     if (!use.read) continue;
     const std::int64_t bytes = call.placed->facts.arguments[index].layout->extent().length();
-    call.arguments[index].device_array == nullptr ? on_host += bytes * (use.written ? 2 : 1) : on_device += 2 * bytes;
+    call.arguments[index].device_array == nullptr ? on_host += bytes * (use.written ? 2 : 1)
+                                                  : on_device += 2 * bytes;
   }
   std::string reason = "the work is too small to repay another device";
   if (parallel + serial >= kTinyWork || on_device > 0) {
-    const nb::object verdict = bridge().module.attr("weigh_program")(to_python(*choice.devices.front()), to_python(**native), parallel, serial,
-                                                                    estimate(program.work().steps), on_host, on_device);
+    const nb::object verdict = bridge().module.attr("weigh_program")(
+        to_python(*choice.devices.front()), to_python(**native), parallel, serial,
+        estimate(program.work().steps), on_host, on_device);
     reason = to_string(verdict[1]);
     if (nb::cast<bool>(verdict[0])) return reason;
   }
@@ -88,7 +94,8 @@ std::string weigh_devices(const Prepared& call, DeviceChoice& choice) {
 
 class Jit {
  public:
-  Jit(nb::object function, nb::object specialisations, const nb::tuple& annotations, OptionBits explicit_mask, OptionBits explicit_bits)
+  Jit(nb::object function, nb::object specialisations, const nb::tuple& annotations, OptionBits explicit_mask,
+      OptionBits explicit_bits)
       : function_(std::move(function)),
         code_(function_.attr("__code__")),
         name_(to_string(function_.attr("__name__"))),
@@ -129,7 +136,8 @@ class Jit {
     const runtime::Device& device = *choice.devices.front();
     jit::Program& program = *call.entry->program;
     nb::list remarks;
-    const auto& made = device.runs_compiled_code ? program.form_for(device).compiled.remarks : program.typed().module().remarks;
+    const auto& made = device.runs_compiled_code ? program.form_for(device).compiled.remarks
+                                                 : program.typed().module().remarks;
     for (const auto& [span, text] : made) {
       if (span.file == nullptr) continue;
       const abi::ErrorSite place = ir::site_at(span);
@@ -139,7 +147,8 @@ class Jit {
     fields["device"] = to_python(device);
     fields["reason"] = to_str(weighed.empty() ? explain(choice.reason) : weighed);
     fields["remarks"] = remarks;
-    fields["source"] = nb::cpp_function([entry = call.entry, &device] { return to_str(entry->program->source_for(device)); });
+    fields["source"] = nb::cpp_function(
+        [entry = call.entry, &device] { return to_str(entry->program->source_for(device)); });
     return fields;
   }
 
@@ -153,10 +162,12 @@ class Jit {
  private:
   Values match(const nb::args& args, const nb::kwargs& kwargs) const {
     if (PyFunction_GET_CODE(function_.ptr()) != code_.ptr())
-      throw runtime::WrongType(fmt::format("the code of {}() was replaced after it was decorated: apply @pk.jit again", name_));
+      throw runtime::WrongType(
+          fmt::format("the code of {}() was replaced after it was decorated: apply @pk.jit again", name_));
     for (const auto& [name, value] : kwargs) {
       if (std::ranges::count(parameters_.names(), to_string(name)) == 0)
-        throw runtime::WrongType(fmt::format("{}() got an unexpected keyword argument '{}'", name_, to_string(name)));
+        throw runtime::WrongType(
+            fmt::format("{}() got an unexpected keyword argument '{}'", name_, to_string(name)));
     }
     LaunchKeywords none;
     return parameters_.match(function_, args, kwargs, none);
@@ -166,8 +177,10 @@ class Jit {
     const auto compile = [](Specialisation& entry, LiveEnvironment& environment, const auto& objects) {
       LivePrograms programs(environment);
       const frontend::Options options = options_from(entry.options);
-      frontend::LoweredProgram lowered = frontend::lower_program(environment, programs, LiveEnvironment::kKernel, objects, options);
-      entry.program = std::make_shared<jit::Program>(compiler::TypedProgram(std::move(lowered), programs.facts(), options, runtime::pass_settings()));
+      frontend::LoweredProgram lowered =
+          frontend::lower_program(environment, programs, LiveEnvironment::kKernel, objects, options);
+      entry.program = std::make_shared<jit::Program>(
+          compiler::TypedProgram(std::move(lowered), programs.facts(), options, runtime::pass_settings()));
       entry.uses_pyker_numpy = environment.has_met_pyker_numpy();
     };
     call.entry = specialisations_.find({.function = function_,
@@ -183,7 +196,8 @@ class Jit {
   }
 
   static nb::object run(const Prepared& call, jit::Execution& execution, const runtime::DeviceList& devices) {
-    PythonInterpreter interpreter(call.reached, call.arguments, execution, call.entry->program->typed().attributes(), call.gives_device_arrays());
+    PythonInterpreter interpreter(call.reached, call.arguments, execution,
+                                  call.entry->program->typed().attributes(), call.gives_device_arrays());
     std::optional<UsedDevices> used;
     if (execution.form().calls_library) used.emplace(devices);
     set_last_device(execution.device());
@@ -212,7 +226,8 @@ class Jit {
 }  // namespace
 
 void bind_jit(nb::module_& module) {
-  static const PyType_Slot slots[] = {{Py_tp_traverse, reinterpret_cast<void*>(&Jit::traverse)}, {0, nullptr}};
+  static const PyType_Slot slots[] = {{Py_tp_traverse, reinterpret_cast<void*>(&Jit::traverse)},
+                                      {0, nullptr}};
   nb::class_<Jit>(module, "Jit", nb::type_slots(slots))
       .def(nb::init<nb::object, nb::object, const nb::tuple&, OptionBits, OptionBits>())
       .def("__call__", accepting_foreign_arrays<Jit, &Jit::call>)

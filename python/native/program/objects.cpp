@@ -27,8 +27,9 @@ nb::object ObjectMaker::make_number(abi::ArgumentType type, int place) {
     return abi::Scalar::load(&word, stored);
   };
   if (stored == type.dtype) return to_number(part(0), type.weak);
-  const nb::object number = abi::is_complex(type.dtype) ? checked(PyComplex_FromDoubles(part(0).as_real(), part(1).as_real()))
-                                                        : nb::object(nb::float_(part(0).as_real()));
+  const nb::object number = abi::is_complex(type.dtype)
+                                ? checked(PyComplex_FromDoubles(part(0).as_real(), part(1).as_real()))
+                                : nb::object(nb::float_(part(0).as_real()));
   return type.weak ? number : library_object("numpy." + std::string(abi::name_of(type.dtype)))(number);
 }
 
@@ -42,7 +43,8 @@ nb::object ObjectMaker::make_holder(const ValueForm& form, const nb::list& parts
     case Form::Field: return bridge().module.attr("formatted_field")(*parts);
     default: break;
   }
-  return form.fields.empty() ? nb::tuple(parts) : bridge().module.attr("named_tuple")(to_list(form.fields), parts);
+  return form.fields.empty() ? nb::tuple(parts)
+                             : bridge().module.attr("named_tuple")(to_list(form.fields), parts);
 }
 
 nb::object ObjectMaker::make(const ValueForm& form, int place) {
@@ -52,7 +54,8 @@ nb::object ObjectMaker::make(const ValueForm& form, int place) {
     case Form::Array: return array_at(form, place);
     case Form::Object: return list_at(form, place);
     case Form::Text: return to_str(form.text);
-    case Form::DType: return nb::steal(reinterpret_cast<PyObject*>(PyArray_DescrFromType(type_number_of(form.type.dtype))));
+    case Form::DType:
+      return nb::steal(reinterpret_cast<PyObject*>(PyArray_DescrFromType(type_number_of(form.type.dtype))));
     case Form::Library: return library_object(form.text);
     case Form::Outside: return reached_[form.id];
     case Form::Choice: {
@@ -74,7 +77,8 @@ nb::object ObjectMaker::value_in(const abi::HostCall& call) { return make(call.a
 
 PythonCall ObjectMaker::call_in(const abi::HostCall& call) {
   const auto positional = std::ssize(call.arguments) - 1 - std::ssize(call.keywords);
-  PythonCall made{make(call.arguments[0], 0), nb::steal<nb::tuple>(checked(PyTuple_New(positional)).release())};
+  PythonCall made{make(call.arguments[0], 0),
+                  nb::steal<nb::tuple>(checked(PyTuple_New(positional)).release())};
   int place = 0;
   for (std::ptrdiff_t index = 0; index + 1 < std::ssize(call.arguments); ++index) {
     const ValueForm& form = call.arguments[index + 1];

@@ -26,8 +26,10 @@ class ObjectMaker {
   PythonCall call_in(const abi::HostCall& call);
 
  protected:
-  /// `reached` has what the environment knows by each handle. The library is pyker.numpy if it is `for_device`.
-  ObjectMaker(const Reached& reached, bool is_for_device) : reached_(reached), is_for_device_(is_for_device) {}
+  /// `reached` has what the environment knows by each handle. The library is pyker.numpy if it is
+  /// `for_device`.
+  ObjectMaker(const Reached& reached, bool is_for_device)
+      : reached_(reached), is_for_device_(is_for_device) {}
 
   /// These take the place of the form's first word.
   virtual std::int64_t word_at(int place, abi::DType type) = 0;

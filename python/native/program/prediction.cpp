@@ -33,7 +33,8 @@ class SampleMaker final : public ObjectMaker {
   SampleMaker(const Reached& reached, const std::vector<SampleWord>& words, Trial trial, int filling)
       : ObjectMaker(reached, false), words_(words), trial_(trial), filling_(filling) {
     for (const SampleWord& word : words) {
-      if (word.is_constant && *word.value > 0 && *word.value < kLargestKept) kept_ = std::max(kept_, *word.value + 1);
+      if (word.is_constant && *word.value > 0 && *word.value < kLargestKept)
+        kept_ = std::max(kept_, *word.value + 1);
     }
     for (const SampleWord& word : words) {
       if (word.value && !word.is_constant && *word.value > kept_) large_.insert(*word.value);
@@ -46,13 +47,15 @@ class SampleMaker final : public ObjectMaker {
   std::int64_t integer_at(int place, std::int64_t unknown) const {
     if (place < 0 || !words_[place].value) return unknown;
     const auto found = large_.find(*words_[place].value);
-    return trial_.shrinks && found != large_.end() ? kept_ + 1 + std::distance(large_.begin(), found) : *words_[place].value;
+    return trial_.shrinks && found != large_.end() ? kept_ + 1 + std::distance(large_.begin(), found)
+                                                   : *words_[place].value;
   }
 
   std::int64_t unknown_length() const {
     if (trial_.length > 0) return trial_.length;
     std::int64_t longest = 1;
-    for (int place = 0; place < std::ssize(words_); ++place) longest = std::max(longest, std::min(integer_at(place, 0), abi::kSizeLimit >> 24));
+    for (int place = 0; place < std::ssize(words_); ++place)
+      longest = std::max(longest, std::min(integer_at(place, 0), abi::kSizeLimit >> 24));
     return longest;
   }
 
@@ -70,9 +73,12 @@ class SampleMaker final : public ObjectMaker {
     for (int axis = 0; axis < form.type.rank; ++axis) {
       const int length = place < 0 ? -1 : place + 1 + static_cast<int>(form.order.size()) + 2 * axis;
       shape.push_back(std::max<std::int64_t>(integer_at(length, unknown_length()), 0));
-      order.append(place < 0 ? form.order[axis] : form.axes[axis] < 0 ? abi::kMostAxes : form.order[form.axes[axis]]);
+      order.append(place < 0             ? form.order[axis]
+                   : form.axes[axis] < 0 ? abi::kMostAxes
+                                         : form.order[form.axes[axis]]);
     }
-    return bridge().module.attr("sample_array")(to_str(abi::name_of(form.type.dtype)), to_tuple(shape), order, filling_);
+    return bridge().module.attr("sample_array")(to_str(abi::name_of(form.type.dtype)), to_tuple(shape), order,
+                                                filling_);
   }
 
   nb::object list_at(const ValueForm& form, int /*place*/) override {
@@ -101,16 +107,20 @@ std::vector<int> order_in_memory(nb::handle array) {
   std::vector<int> axes(PyArray_NDIM(as_numpy(array)));
   std::iota(axes.begin(), axes.end(), 0);
   if (PyArray_IS_C_CONTIGUOUS(as_numpy(array)) == 0)
-    std::ranges::stable_sort(axes, std::greater(), [&](int axis) { return std::pair(lengths[axis] == 1, std::abs(strides[axis])); });
+    std::ranges::stable_sort(axes, std::greater(), [&](int axis) {
+      return std::pair(lengths[axis] == 1, std::abs(strides[axis]));
+    });
   std::vector<int> order(axes.size());
-  for (std::size_t place = 0; place < axes.size(); ++place) order[axes[place]] = static_cast<int>(axes.size() - place);
+  for (std::size_t place = 0; place < axes.size(); ++place)
+    order[axes[place]] = static_cast<int>(axes.size() - place);
   return order;
 }
 
 std::optional<ValueForm> form_of(nb::handle object) {
   const Value value = classify_operand(nb::borrow(object));
   if (value.kind == Value::Kind::None) return ValueForm{};
-  if (value.kind == Value::Kind::Number || value.kind == Value::Kind::Complex) return ValueForm{Form::Number, value.type};
+  if (value.kind == Value::Kind::Number || value.kind == Value::Kind::Complex)
+    return ValueForm{Form::Number, value.type};
   if (value.kind == Value::Kind::Array && value.device_array == nullptr)
     return ValueForm{.kind = Form::Array, .type = value.type, .order = order_in_memory(object)};
   if (PyArray_DescrCheck(object.ptr())) {
@@ -119,7 +129,8 @@ std::optional<ValueForm> form_of(nb::handle object) {
   }
   if (!PyTuple_Check(object.ptr()) && !PyList_CheckExact(object.ptr())) return std::nullopt;
   ValueForm form{PyTuple_Check(object.ptr()) ? Form::Tuple : Form::List};
-  for (const nb::handle name : nb::getattr(object, "_fields", nb::tuple())) form.fields.push_back(to_string(name));
+  for (const nb::handle name : nb::getattr(object, "_fields", nb::tuple()))
+    form.fields.push_back(to_string(name));
   for (const nb::handle item : object) {
     std::optional<ValueForm> part = form_of(item);
     if (!part) return std::nullopt;
@@ -140,7 +151,8 @@ const abi::LaunchFacts& LivePrograms::facts() {
 }
 
 std::optional<std::string> LivePrograms::predict(abi::HostCall& call, const std::vector<SampleWord>& words) {
-  constexpr Trial kTrials[] = {{true, 0, 1}, {true, 3, 0}, {true, 2, 1}, {true, 1, 0}, {false, 0, 1}, {false, 2, 0}};
+  constexpr Trial kTrials[] = {{true, 0, 1}, {true, 3, 0},  {true, 2, 1},
+                               {true, 1, 0}, {false, 0, 1}, {false, 2, 0}};
   constexpr int kFillings = 3;
   const Reached reached = environment_.reached();
   std::vector<ValueForm> forms;
@@ -151,15 +163,19 @@ std::optional<std::string> LivePrograms::predict(abi::HostCall& call, const std:
       nb::object outcome;
       try {
         const PythonCall sample = SampleMaker(reached, words, trial, filling).call_in(call);
-        outcome = bridge().module.attr("try_call")(to_str(call.arguments[0].text), sample.function, sample.args, sample.kwargs);
+        outcome = bridge().module.attr("try_call")(to_str(call.arguments[0].text), sample.function,
+                                                   sample.args, sample.kwargs);
       } catch (const nb::python_error& error) {
         if (!error.matches(PyExc_Exception)) throw;
-        if (obstacle.empty() || (!trial.shrinks && trial.length == 0)) obstacle = to_string(nb::str(error.value()));
+        if (obstacle.empty() || (!trial.shrinks && trial.length == 0))
+          obstacle = to_string(nb::str(error.value()));
         continue;
       }
       const nb::object result = outcome.attr("result");
       const std::optional<ValueForm> form = form_of(result);
-      if (!form) return fmt::format("it gives a {}, and only numbers, arrays and tuples of them can be used", Py_TYPE(result.ptr())->tp_name);
+      if (!form)
+        return fmt::format("it gives a {}, and only numbers, arrays and tuples of them can be used",
+                           Py_TYPE(result.ptr())->tp_name);
       if (std::ranges::count(forms, *form) == 0) forms.push_back(*form);
       call.writes = call.writes || nb::cast<bool>(outcome.attr("writes"));
       call.is_pure = nb::cast<bool>(outcome.attr("is_pure")) && !call.writes;

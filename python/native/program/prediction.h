@@ -9,13 +9,15 @@
 
 namespace pyker::python {
 
-/// It learns a result's type by calling NumPy on made-up operands. The call's own result is checked against it.
+/// It learns a result's type by calling NumPy on made-up operands. The call's own result is checked against
+/// it.
 class LivePrograms final : public frontend::ProgramEnvironment {
  public:
   explicit LivePrograms(LiveEnvironment& environment) : environment_(environment) {}
 
   const abi::LaunchFacts& facts() override;
-  std::optional<std::string> predict(abi::HostCall& call, const std::vector<frontend::SampleWord>& words) override;
+  std::optional<std::string> predict(abi::HostCall& call,
+                                     const std::vector<frontend::SampleWord>& words) override;
 
  private:
   LiveEnvironment& environment_;

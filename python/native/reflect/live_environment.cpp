@@ -112,13 +112,14 @@ LiveEnvironment::LiveEnvironment(nb::handle function, std::string kernel_name, N
 
 Object LiveEnvironment::parameter(int index, const std::string& name, const Value& value, char mark) {
   is_for_program_ = mark == kProgramInput;
-  if (is_for_program_ && value.kind == Value::Kind::Other && nb::cast<bool>(bridge().module.attr("is_foreign")(value.object)))
+  if (is_for_program_ && value.kind == Value::Kind::Other &&
+      nb::cast<bool>(bridge().module.attr("is_foreign")(value.object)))
     refuse_argument(kernel_name_, name, value);
   Object object =
       record({.kind = Route::Kind::Parameter, .index = index}, value, {value.object, name, "#" + name},
-             mark == kConstParameter ? Origin::ConstArgument
+             mark == kConstParameter                 ? Origin::ConstArgument
              : mark == kLoopInput || is_for_program_ ? Origin::Field
-                                     : Origin::Argument,
+                                                     : Origin::Argument,
              0);
   object.has_named_parts = object.has_named_parts || mark == kVectorParameter;
   return object;
@@ -167,7 +168,8 @@ std::optional<Object> LiveEnvironment::ask(Route route, const std::string& key, 
 
 Object LiveEnvironment::record(Route route, Value value, Place reached, Origin origin, int depth) {
   // These are known by name from when they are first met, so that importing pyker need not load them.
-  if (value.kind == Value::Kind::Function || value.kind == Value::Kind::Other || value.kind == Value::Kind::Library) {
+  if (value.kind == Value::Kind::Function || value.kind == Value::Kind::Other ||
+      value.kind == Value::Kind::Library) {
     const nb::object late = bridge().module.attr("late_library_name")(value.object);
     if (!late.is_none() && value.kind != Value::Kind::Library) add_to_library(value.object, nb::str(late[0]));
     if (!late.is_none()) value = {Value::Kind::Library, value.object};
@@ -188,7 +190,10 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
     case Value::Kind::Library: return bridge().library.at(value.object.ptr());
     case Value::Kind::Function:
       reached_[step].path += path_of(value.object);
-      return {.kind = Object::Kind::Function, .handle = handle_of(step), .name = name, .is_kernel = value.kernel.is_valid()};
+      return {.kind = Object::Kind::Function,
+              .handle = handle_of(step),
+              .name = name,
+              .is_kernel = value.kernel.is_valid()};
     case Value::Kind::String: return {.kind = Object::Kind::String, .name = to_string(value.object)};
     case Value::Kind::Class:
       return {.kind = Object::Kind::Class,

@@ -160,7 +160,8 @@ nb::object follow(const Route& route, nb::handle from) {
   }
 }
 
-bool retrace(const Trace& trace, nb::handle function, std::span<const Value> parameters, Values& arguments, Reached* found) {
+bool retrace(const Trace& trace, nb::handle function, std::span<const Value> parameters, Values& arguments,
+             Reached* found) {
   arguments.clear();
   Reached reached;
   SmallVector<std::pair<std::size_t, nb::object>, 4> kernels;

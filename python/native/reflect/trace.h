@@ -71,6 +71,7 @@ Step step_for(Route route, const Value& value);
 
 /// If all that `trace` assumes is true of this call, returns true and fills `arguments`, and `found` unless
 /// that is null.
-bool retrace(const Trace& trace, nb::handle function, std::span<const Value> parameters, Values& arguments, Reached* found = nullptr);
+bool retrace(const Trace& trace, nb::handle function, std::span<const Value> parameters, Values& arguments,
+             Reached* found = nullptr);
 
 }  // namespace pyker::python

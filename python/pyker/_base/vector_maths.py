@@ -98,7 +98,12 @@ class _Definition:
 
     def return_unless_any(self, lanes: str, result: str) -> None:
         is_any = self.call("i1", f"llvm.vector.reduce.or.v{self.lanes}i1", f"<{self.lanes} x i1>", [lanes])
-        self.lines += [f"br i1 {is_any}, label %mend, label %keep", "keep:", f"ret {self.type} {result}", "mend:"]
+        self.lines += [
+            f"br i1 {is_any}, label %mend, label %keep",
+            "keep:",
+            f"ret {self.type} {result}",
+            "mend:",
+        ]
 
     def mend_beyond(self, limit: float, tested: str, result: str) -> str:
         """Only the lanes beyond the limit change, so that no result depends on its neighbours."""
@@ -110,7 +115,7 @@ class _Definition:
         return self.let(f"select {mask} {is_beyond}, {self.type} {exact}, {self.type} {result}")
 
     def return_plain_hypot(self) -> tuple[str, str]:
-        """Returns the root of the squares if none has left its range. Gives that root, and the lanes that have."""
+        """Returns the plain root if no square has left its range. Gives it, and the lanes where one has."""
         mask, (x, y) = f"<{self.lanes} x i1>", self.arguments
         squares = [self.let(f"fmul {self.type} {each}, {each}") for each in (x, y)]
         total = self.let(f"fadd {self.type} {', '.join(squares)}")
@@ -119,7 +124,9 @@ class _Definition:
         is_large = self.let(f"fcmp ugt {self.type} {total}, splat ({self.number} {_literal(largest)})")
         is_small = self.let(f"fcmp olt {self.type} {total}, splat ({self.number} {_literal(1 / largest)})")
         nonzero = [self.let(f"fcmp une {self.type} {each}, zeroinitializer") for each in (x, y)]
-        has_underflowed = self.let(f"and {mask} {is_small}, {self.let(f'or {mask} {nonzero[0]}, {nonzero[1]}')}")
+        has_underflowed = self.let(
+            f"and {mask} {is_small}, {self.let(f'or {mask} {nonzero[0]}, {nonzero[1]}')}"
+        )
         is_beyond = self.let(f"or {mask} {is_large}, {has_underflowed}")
         self.return_unless_any(is_beyond, root)
         return root, is_beyond
@@ -160,7 +167,9 @@ class Library:
         )
         if plain:
             root, is_beyond = plain
-            result = made.let(f"select <{made.lanes} x i1> {is_beyond}, {made.type} {result}, {made.type} {root}")
+            result = made.let(
+                f"select <{made.lanes} x i1> {is_beyond}, {made.type} {result}, {made.type} {root}"
+            )
         if text:
             result = made.mend_beyond(limit, result if function.limits_result else "%x0", result)
         made.lines.append(f"ret {made.type} {result}")

@@ -4,7 +4,7 @@ from pyker._native import Device
 from pyker._offload.calibration import speeds_of
 from pyker._offload.cost_model import in_words
 
-# One work-item of a GPU, which waits for memory at most steps. Calibration measures only all of them together.
+# One work-item of a GPU, which mostly waits for memory. Calibration measures only all of them together.
 _LONE_OPERATION = 5e-8
 # Arrays that are on a GPU stay there unless the guesses at a program's work would have to be far out.
 _WORTH_LEAVING = 2e-2

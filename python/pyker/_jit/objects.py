@@ -12,7 +12,12 @@ import numpy as np
 
 from pyker._array.ndarray import ndarray
 
-_CONVERSIONS: dict[str, Callable[[object], object]] = {"": lambda value: value, "r": repr, "s": str, "a": ascii}
+_CONVERSIONS: dict[str, Callable[[object], object]] = {
+    "": lambda value: value,
+    "r": repr,
+    "s": str,
+    "a": ascii,
+}
 
 
 def formatted_field(value: object, specification: str | None, conversion: str) -> str:
@@ -25,7 +30,7 @@ def joined_text(parts: list[object]) -> str:
 
 @functools.cache
 def _result_class(fields: tuple[str, ...]) -> Any:
-    return collections.namedtuple("Result", fields)  # noqa: PYI024
+    return collections.namedtuple("Result", fields)
 
 
 def named_tuple(fields: list[str], parts: list[object]) -> Any:

@@ -15,18 +15,54 @@ from .library import is_numpy_generator
 
 # A trial of one of these would be noticed.
 _REFUSED = frozenset(
-    "dump errstate fromfile fromregex genfromtxt info load loadtxt memmap printoptions save "
-    "savetxt savez savez_compressed set_printoptions setbufsize seterr seterrcall setflags show_config "
-    "show_runtime test tofile".split()
+    [
+        "dump",
+        "errstate",
+        "fromfile",
+        "fromregex",
+        "genfromtxt",
+        "info",
+        "load",
+        "loadtxt",
+        "memmap",
+        "printoptions",
+        "save",
+        "savetxt",
+        "savez",
+        "savez_compressed",
+        "set_printoptions",
+        "setbufsize",
+        "seterr",
+        "seterrcall",
+        "setflags",
+        "show_config",
+        "show_runtime",
+        "test",
+        "tofile",
+    ]
 )
 # These write even to a read-only array, or find out only from the data that they will.
-_WRITERS = frozenset("at nan_to_num shuffle".split())
+_WRITERS = frozenset(["at", "nan_to_num", "shuffle"])
 # Whether these give a view depends on strides or lengths.
 _MAY_SHARE = frozenset(
-    "asanyarray asarray asarray_chkfinite ascontiguousarray asfortranarray broadcast_arrays diff einsum "
-    "matrix_power ravel real_if_close require reshape trim_zeros".split()
+    [
+        "asanyarray",
+        "asarray",
+        "asarray_chkfinite",
+        "ascontiguousarray",
+        "asfortranarray",
+        "broadcast_arrays",
+        "diff",
+        "einsum",
+        "matrix_power",
+        "ravel",
+        "real_if_close",
+        "require",
+        "reshape",
+        "trim_zeros",
+    ]
 )
-_MAY_BE_COMPLEX = frozenset("eig eigvals real_if_close roots".split())
+_MAY_BE_COMPLEX = frozenset(["eig", "eigvals", "real_if_close", "roots"])
 
 
 class Outcome(NamedTuple):
@@ -67,17 +103,19 @@ def _arrays_in(value: object) -> Iterator[np.ndarray]:
 
 @contextlib.contextmanager
 def _unnoticed(name: str) -> Iterator[None]:
-    state = np.random.get_state(legacy=False) if name.startswith("numpy.random.") else None  # noqa: NPY002
+    state = np.random.get_state(legacy=False) if name.startswith("numpy.random.") else None
     try:
         with np.errstate(all="ignore"), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             yield
     finally:
         if state is not None:
-            np.random.set_state(state)  # noqa: NPY002
+            np.random.set_state(state)
 
 
-def try_call(name: str, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Outcome:
+def try_call(
+    name: str, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Outcome:
     last = name.rpartition(".")[2]
     if last in _REFUSED or name == "ndarray.resize":
         raise TypeError("it works on files or settings, or changes an array's size")

@@ -4,10 +4,9 @@ import copy
 import dataclasses
 
 import numpy as np
+import pyker as pk
 import pytest
 from helpers import counting
-
-import pyker as pk
 
 rng = np.random.default_rng(0)
 
@@ -42,7 +41,7 @@ def assert_like_python(function, *args, rtol=1e-9, make=copy.deepcopy):
 def assert_raises_like_python(function, *args):
     """It raises the same class of error, after the same writes. Gives the error."""
     plain, compiled = copy.deepcopy(args), copy.deepcopy(args)
-    with pytest.raises(Exception) as wanted:  # noqa: PT011
+    with pytest.raises(Exception) as wanted:
         function(*plain)
     with pytest.raises(wanted.type) as raised:
         pk.jit(function)(*compiled)

@@ -3,10 +3,9 @@
 import warnings
 
 import numpy as np
+import pyker as pk
 import pytest
 from like_whole import assert_like_python, cases, lambdas, rng
-
-import pyker as pk
 
 
 def shift_onto_itself(a, b):
@@ -93,7 +92,12 @@ LAYOUTS = {
 @VECTORS
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_statements_see_memory_as_python_does(function, layout):
-    if layout == "byte-swapped" and function in (out_arguments, swaps_and_rebinds, masks, indices_from_the_data):
+    if layout == "byte-swapped" and function in (
+        out_arguments,
+        swaps_and_rebinds,
+        masks,
+        indices_from_the_data,
+    ):
         function = shift_onto_itself  # The others give NumPy's byte order to their results.
     assert_like_python(function, rng.random(60_000), make=lambda args: LAYOUTS[layout](args[0].copy()))
 
@@ -101,16 +105,51 @@ def test_statements_see_memory_as_python_does(function, layout):
 @lambdas(
     sums=lambda m: (m.sum(), m.sum(axis=0), np.sum(m * m, axis=1, keepdims=True), m.prod(0)),
     extremes=lambda m: (m.max(), m.min(axis=0), np.argmax(m), m.argmin(axis=1), np.ptp(m)),
-    moments=lambda m: (m.mean(), m.std(), m.var(axis=0, ddof=1), np.linalg.norm(m), np.linalg.norm(m, axis=1)),
+    moments=lambda m: (
+        m.mean(),
+        m.std(),
+        m.var(axis=0, ddof=1),
+        np.linalg.norm(m),
+        np.linalg.norm(m, axis=1),
+    ),
     truth=lambda m: ((m > 0.5).any(), (m > 0.1).all(axis=1), np.count_nonzero(m > 0.3), (m > 0.3).sum()),
-    products=lambda m: (m @ m.T, m @ m[0], m[:, 0] @ m, np.dot(m[0], m[1]), np.outer(m[0], m[1]), np.trace(m)),
-    rearranged=lambda m: (np.roll(m, 3, axis=1) + m, np.flip(m, 0) * 2, m.T.copy(), m.reshape(-1, 2), m.ravel()),
+    products=lambda m: (
+        m @ m.T,
+        m @ m[0],
+        m[:, 0] @ m,
+        np.dot(m[0], m[1]),
+        np.outer(m[0], m[1]),
+        np.trace(m),
+    ),
+    rearranged=lambda m: (
+        np.roll(m, 3, axis=1) + m,
+        np.flip(m, 0) * 2,
+        m.T.copy(),
+        m.reshape(-1, 2),
+        m.ravel(),
+    ),
     joined=lambda m: (np.concatenate([m, m]), np.stack((m, 2 * m), axis=-1), np.hstack([m[0], m[1]])),
-    made=lambda m: (np.zeros(m.shape), np.ones_like(m), np.full((2, 3), m[0, 0]), np.eye(3), np.arange(len(m))),
+    made=lambda m: (
+        np.zeros(m.shape),
+        np.ones_like(m),
+        np.full((2, 3), m[0, 0]),
+        np.eye(3),
+        np.arange(len(m)),
+    ),
     spaced=lambda m: (np.linspace(0, 1, len(m)), np.arange(0, 1, 0.25), np.meshgrid(m[0], m[:, 0])[1] * 1),
     called=lambda m: (np.sort(m), np.cumsum(m, axis=0), np.median(m), np.diff(m), np.argsort(m[0])),
-    from_the_data=lambda m: (np.nonzero(m > 0.9), np.unique((m * 4).astype(np.int32)), np.histogram(m[0], 4)[0]),
-    others=lambda m: (np.pad(m, 1), np.tile(m[0], 2), np.einsum("ij,ij->j", m, m), np.triu(m), np.clip(m, 0.2, 0.6)),
+    from_the_data=lambda m: (
+        np.nonzero(m > 0.9),
+        np.unique((m * 4).astype(np.int32)),
+        np.histogram(m[0], 4)[0],
+    ),
+    others=lambda m: (
+        np.pad(m, 1),
+        np.tile(m[0], 2),
+        np.einsum("ij,ij->j", m, m),
+        np.triu(m),
+        np.clip(m, 0.2, 0.6),
+    ),
     transforms=lambda m: np.fft.ifft2(np.fft.fft2(m) * 2).real + 1,
     solved=lambda m: np.linalg.solve(m.T @ m + np.eye(m.shape[1], dtype=m.dtype), m[0]),
 )
@@ -139,6 +178,15 @@ def test_complex_arrays_and_their_parts():
         return np.abs(z * z.conj()).sum(), z.sum(), z[0]
 
     assert_like_python(function, rng.random(50) + 1j)
+
+
+def test_an_array_that_a_loop_carries_in_several_layouts():
+    def function(m, steps):
+        for _ in range(steps):
+            m = np.abs((m[:, ::-1] - m).copy())
+        return m[1]
+
+    assert_like_python(function, rng.random((9, 9)).T, 2)
 
 
 def test_empty_arrays():

@@ -3,11 +3,10 @@
 import inspect
 
 import numpy as np
+import pyker as pk
 import pytest
 from helpers import output_of
 from like_whole import assert_raises_like_python, cases
-
-import pyker as pk
 
 
 def past_the_end(a):

@@ -1,11 +1,10 @@
 """Loops under `pk.jit`: those that may run in parallel do, and the others keep their order."""
 
 import numpy as np
+import pyker as pk
 import pytest
 from helpers import counting
 from like_whole import assert_like_python, cases, rng
-
-import pyker as pk
 
 
 def independent(a, m):

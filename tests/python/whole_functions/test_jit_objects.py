@@ -5,13 +5,12 @@ import pickle
 from typing import NamedTuple
 
 import numpy as np
+import pyker as pk
+import pyker.numpy as xp
 import pytest
 from helpers import add
 from like_whole import assert_like_python, cases, rng
 from numpy.fft import rfft
-
-import pyker as pk
-import pyker.numpy as xp
 from pyker.numpy import linalg, sqrt
 
 
@@ -144,8 +143,8 @@ def test_random_numbers_are_numpys_own():
     assert_like_python(noisy, np.zeros(5), np.random.default_rng(3))
 
     def legacy(n):
-        np.random.seed(4)  # noqa: NPY002
-        return np.random.rand(n) - np.random.rand(n)  # noqa: NPY002
+        np.random.seed(4)
+        return np.random.rand(n) - np.random.rand(n)
 
     assert_like_python(legacy, 5)
 

@@ -22,7 +22,8 @@ constexpr double kLeastWorkForStrips = 4e6;
 
 class LoopOrderer {
  public:
-  LoopOrderer(Module& module, Definitions& definitions) : module_(module), code_(module), definitions_(definitions) {}
+  LoopOrderer(Module& module, Definitions& definitions)
+      : module_(module), code_(module), definitions_(definitions) {}
 
   CpuLoops run(Stmt nest, const Expr& work) {
     code_.span = nest.span;
@@ -37,17 +38,20 @@ class LoopOrderer {
   /// Gives whether it has a form that goes through strips of its last axis.
   bool add_in_best_order(Stmt nest, const Expr& work) {
     const bool may_lead = may_use_lanes_ && any_stmt(nest.body, is_any_loop);
-    const bool leads = may_lead && !any_stmt(nest.body, [&](const Stmt& inner) { return walks_along_rows(inner); });
+    const bool leads =
+        may_lead && !any_stmt(nest.body, [&](const Stmt& inner) { return walks_along_rows(inner); });
     const Orientation orientation = orientation_of(nest.body, nest.targets.back(), definitions_);
     const Expr count = minus(nest.values.back(), nest.values.end()[-2]);
     Block strips;
     if (leads && orientation == Orientation::Columns && integer_value(count).value_or(kLanes) >= kLanes) {
       Stmt copy = copy_of(nest);
-      if (strip_mine(module_, copy, definitions_)) strips = code_.capture([&] { add_nest(std::move(copy), false); });
+      if (strip_mine(module_, copy, definitions_))
+        strips = code_.capture([&] { add_nest(std::move(copy), false); });
     }
     const bool has_strips = !strips.empty();
-    const Expr is_large = binary(Op::And, binary(Op::GreaterEqual, work, real(kLeastWorkForStrips, DType::Float64)),
-                                 binary(Op::GreaterEqual, count, integer(4 * kLanes)));
+    const Expr is_large =
+        binary(Op::And, binary(Op::GreaterEqual, work, real(kLeastWorkForStrips, DType::Float64)),
+               binary(Op::GreaterEqual, count, integer(4 * kLanes)));
     const bool goes_across = leads && should_go_across(nest.body, orientation);
     goes_across_ = goes_across_ || goes_across;
     Block across;
@@ -55,30 +59,35 @@ class LoopOrderer {
       across = code_.capture([&] { add_nest(copy_of(nest), true); });
     Block plain = code_.capture([&] {
       Block usual = code_.capture([&] { add_nest(std::move(nest), goes_across); });
-      const Expr fills_lanes = across.empty() ? boolean(false) : binary(Op::GreaterEqual, count, integer(kLanes));
+      const Expr fills_lanes =
+          across.empty() ? boolean(false) : binary(Op::GreaterEqual, count, integer(kLanes));
       code_.branch(fills_lanes, std::move(across), std::move(usual));
     });
     code_.branch(has_strips ? is_large : boolean(false), std::move(strips), std::move(plain));
     return has_strips;
   }
 
-  /// Whether each iteration reduces the same elements, as in a sum over all pairs. One pass then serves all lanes.
-  /// A float32 sum would lose too much from left to right.
+  /// Whether each iteration reduces the same elements, as in a sum over all pairs. One pass then serves all
+  /// lanes. A float32 sum would lose too much from left to right.
   bool lanes_share_loads(const Stmt& nest) const {
     const int first = definitions_.position(nest.targets[0]);
     const auto is_obstacle = [&](const Stmt& stmt) {
       if (stmt.kind == Kind::Accumulate) return element_of(stmt.targets[0]) == DType::Float32;
       if (!is_any_loop(stmt)) return stmt.kind == Kind::Allocate;
       return stmt.kind == Kind::While || any_stmt(stmt.body, is_write) ||
-             std::ranges::any_of(stmt.values, [&](const Expr& bound) { return definitions_.varies_from(bound, first); });
+             std::ranges::any_of(stmt.values,
+                                 [&](const Expr& bound) { return definitions_.varies_from(bound, first); });
     };
     return integer_value(nest.values.back()).value_or(kLanes) >= kLanes && !any_stmt(nest.body, is_obstacle);
   }
 
-  /// Whether it is a nest whose last index only steps to neighbours in memory, so that its lanes need no gather.
+  /// Whether it is a nest whose last index only steps to neighbours in memory, so that its lanes need no
+  /// gather.
   bool walks_along_rows(const Stmt& nest) const {
-    if (nest.kind != Kind::Parallel || integer_value(nest.values.back()).value_or(kLanes) < kLanes) return false;
-    if (any_stmt(nest.body, is_any_loop)) return orientation_of(nest.body, nest.targets.back(), definitions_) == Orientation::Columns;
+    if (nest.kind != Kind::Parallel || integer_value(nest.values.back()).value_or(kLanes) < kLanes)
+      return false;
+    if (any_stmt(nest.body, is_any_loop))
+      return orientation_of(nest.body, nest.targets.back(), definitions_) == Orientation::Columns;
     bool steps = false;
     bool jumps = false;
     for_each_node(nest.body, [&](const Expr& node) {
@@ -112,7 +121,9 @@ class LoopOrderer {
       code_.span = stmt.span;
       if (stmt.kind == Kind::Parallel) {
         const bool has_loops = any_stmt(stmt.body, is_any_loop);
-        const Expr work = has_loops ? estimate_work({&stmt, 1}, definitions_, definitions_.position(stmt.targets[0])) : nullptr;
+        const Expr work =
+            has_loops ? estimate_work({&stmt, 1}, definitions_, definitions_.position(stmt.targets[0]))
+                      : nullptr;
         has_loops ? void(add_in_best_order(std::move(stmt), work)) : add_nest(std::move(stmt), false);
         goes_across_ = false;
         continue;
@@ -130,25 +141,32 @@ class LoopOrderer {
     if (nest.targets.size() > 1) {
       nest.targets.erase(nest.targets.begin());
       nest.values.erase(nest.values.begin(), nest.values.begin() + 2);
-      code_.for_loop(index, begin, end, integer(1), code_.capture([&] { add_nest(std::move(nest), goes_across); }));
+      code_.for_loop(index, begin, end, integer(1),
+                     code_.capture([&] { add_nest(std::move(nest), goes_across); }));
       return;
     }
     if (!any_stmt(nest.body, is_any_loop)) return add_innermost(index, begin, end, std::move(nest.body));
-    goes_across ? serialise_nests(module_, nest.body) : void(nest.body = code_.capture([&] { add(std::move(nest.body)); }));
-    code_.for_loop(index, begin, end, integer(1), std::move(nest.body)).loop.lanes = goes_across ? lanes_for(end) : 1;
+    goes_across ? serialise_nests(module_, nest.body)
+                : void(nest.body = code_.capture([&] { add(std::move(nest.body)); }));
+    code_.for_loop(index, begin, end, integer(1), std::move(nest.body)).loop.lanes =
+        goes_across ? lanes_for(end) : 1;
   }
 
   static int lanes_for(const Expr& end) { return integer_value(end).value_or(kLanes) <= 4 ? 4 : kLanes; }
 
   /// The number that `node` wraps into an axis, if that is the index plus something fixed.
   Expr wrapped_by(const Expr& node, const Expr& index) {
-    const bool wraps = is_operation(node, Op::Modulo) || (node->kind == Node::Kind::Call && node->builtin->spelling == "wrap_index");
+    const bool wraps = is_operation(node, Op::Modulo) ||
+                       (node->kind == Node::Kind::Call && node->builtin->spelling == "wrap_index");
     if (!wraps || element_of(node) != DType::Int64) return nullptr;
     const int first = definitions_.position(index);
-    const Expr rest = definitions_.expression_of(definitions_.affine(node->operands[0]) - definitions_.affine(index));
-    if (definitions_.varies_from(rest, first) || definitions_.varies_from(node->operands[1], first)) return nullptr;
+    const Expr rest =
+        definitions_.expression_of(definitions_.affine(node->operands[0]) - definitions_.affine(index));
+    if (definitions_.varies_from(rest, first) || definitions_.varies_from(node->operands[1], first))
+      return nullptr;
     // A small modulus would leave runs of a few elements.
-    if (node->kind == Node::Kind::Operation && integer_value(node->operands[1]).value_or(kLanes) < kLanes) return nullptr;
+    if (node->kind == Node::Kind::Operation && integer_value(node->operands[1]).value_or(kLanes) < kLanes)
+      return nullptr;
     return definitions_.before(rest, first);
   }
 
@@ -167,10 +185,13 @@ class LoopOrderer {
         const Expr length = definitions_.before(node->operands[1], definitions_.position(index));
         const Expr unwrapped = code_.let("unwrapped", binary(Op::Add, from, rest));
         const bool is_modulo = node->kind == Node::Kind::Operation;
-        const Expr first = code_.let("wrapped", is_modulo ? binary(Op::Modulo, unwrapped, length) : with_operands(node, {unwrapped, length}));
+        const Expr first = code_.let("wrapped", is_modulo ? binary(Op::Modulo, unwrapped, length)
+                                                          : with_operands(node, {unwrapped, length}));
         const Expr steps = is_modulo ? binary(Op::Subtract, length, first)
-                                     : select(binary(Op::Less, unwrapped, integer(0)), unary(Op::Negate, unwrapped), minus(end, from));
-        to = code_.let("to", plus(from, binary(Op::Min, minus(to, from), binary(Op::Max, steps, integer(1)))));
+                                     : select(binary(Op::Less, unwrapped, integer(0)),
+                                              unary(Op::Negate, unwrapped), minus(end, from));
+        to =
+            code_.let("to", plus(from, binary(Op::Min, minus(to, from), binary(Op::Max, steps, integer(1)))));
         return known = plus(index, code_.let("shift", binary(Op::Subtract, first, from)));
       });
     });

@@ -13,9 +13,9 @@ struct CpuLoops {
   bool goes_across = false;
 };
 
-/// The nest as Fors, for a box of its indices that has its own `values`. Each For that should run in SIMD lanes,
-/// if that turns out to pay, has its `lanes`. `work` is an estimate for the whole nest. Its new variables are
-/// added to the definitions.
+/// The nest as Fors, for a box of its indices that has its own `values`. Each For that should run in SIMD
+/// lanes, if that turns out to pay, has its `lanes`. `work` is an estimate for the whole nest. Its new
+/// variables are added to the definitions.
 CpuLoops order_loops_for_cpu(Module& module, Stmt nest, const Expr& work, Definitions& definitions);
 
 }  // namespace pyker::ir

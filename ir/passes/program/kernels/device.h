@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/module.h"
+#include "ir/passes/program/kernels/device_traits.h"
 
 namespace pyker::ir {
 
@@ -20,7 +21,6 @@ struct DeviceProgram {
 };
 
 /// Leaves the program no Parallel, no Load and no Allocate. Needs the form that `number_values` leaves.
-/// `group_size` is a power of two: 1 for a device on which work-groups gain nothing.
-DeviceProgram lower_for_device(Module& module, std::int64_t group_size);
+DeviceProgram lower_for_device(Module& module, const DeviceTraits& device);
 
 }  // namespace pyker::ir

@@ -38,8 +38,12 @@ void for_each_outermost_nest(const Block& block, Visit&& visit) {
 
 class FormAdder {
  public:
-  FormAdder(Module& module, bool has_parallel_groups)
-      : module_(module), code_(module), dependences_(module), definitions_(dependences_.definitions), has_parallel_groups_(has_parallel_groups) {}
+  FormAdder(Module& module, const DeviceTraits& device)
+      : module_(module),
+        code_(module),
+        dependences_(module),
+        definitions_(dependences_.definitions),
+        device_(device) {}
 
   void run() {
     add(std::move(module_.body));
@@ -93,30 +97,32 @@ class FormAdder {
     const int first = first_of(loop);
     const Effects effects(module_, loop);
     const bool has_nests = contains(loop.body, Kind::Parallel);
-    if (effects.has_invoke || effects.has_exit || !(has_nests || contains(loop.body, Kind::Allocate)) ||
+    if (effects.has_invoke || effects.has_exit || device_.has_watchdog ||
+        !(has_nests || contains(loop.body, Kind::Allocate)) ||
         !can_make_arrays_private(loop.body, dependences_, first))
       return add_plainly(std::move(loop));
-    Expr work = number(0);
-    double steps = 0;
-    for_each_outermost_nest(loop.body, [&](const Stmt& nest) {
-      work = binary(Op::Add, work, estimate_work({&nest, 1}, definitions_, first));
-      ++steps;
-    });
     remark(module_, loop.span, "Where its steps are small, it is all one kernel.");
     Stmt whole = copy_of(loop);
     whole.id = Stmt::kOneKernel;
-    const Expr is_small = binary(Op::LessEqual, work, number(steps * kWorkOfOneGroup));
+    const Expr is_small = is_below(work_of_one_step(loop, definitions_, first),
+                                   can_share_between_groups(loop, device_)
+                                       ? kWorkOfOneGroup * static_cast<double>(device_.resident_groups) / 2
+                                       : kWorkOfOneGroup);
     Block by_steps = code_.capture([&] { add_plainly(std::move(loop)); });
     code_.branch(is_small, {std::move(whole)}, std::move(by_steps));
   }
 
-  /// The one inner nest, if it only reduces, has the same lengths in each iteration, and follows plain assignments.
+  /// The one inner nest, if it only reduces, has the same lengths in each iteration, and follows plain
+  /// assignments.
   const Stmt* lone_reduction(const Stmt& nest, int first) const {
-    const auto inner = std::ranges::find_if(nest.body, [](const Stmt& stmt) { return stmt.kind != Kind::Assign; });
+    const auto inner =
+        std::ranges::find_if(nest.body, [](const Stmt& stmt) { return stmt.kind != Kind::Assign; });
     if (inner == nest.body.end() || inner->kind != Kind::Parallel || any_stmt(inner->body, is_write) ||
         contains(inner->body, Kind::Allocate) || std::any_of(inner + 1, nest.body.end(), is_any_loop) ||
-        std::ranges::any_of(inner->values, [&](const Expr& length) { return definitions_.varies_from(length, first); }) ||
-        std::ranges::any_of(nest.values, [](const Expr& length) { return contains(length, Node::Kind::Load); }))
+        std::ranges::any_of(inner->values,
+                            [&](const Expr& length) { return definitions_.varies_from(length, first); }) ||
+        std::ranges::any_of(nest.values,
+                            [](const Expr& length) { return contains(length, Node::Kind::Load); }))
       return nullptr;
     return &*inner;
   }
@@ -125,17 +131,23 @@ class FormAdder {
   void add_in_parts(const Stmt& nest, std::size_t place, const Expr& outer, bool is_by_groups) {
     const int first = definitions_.position(nest.targets[0]);
     const Expr length = definitions_.before(nest.body[place].values[1], first);
-    const Expr wanted = cast(DType::Int64, binary(Op::Divide, number(is_by_groups ? kManyItems / 64 : 2 * kManyItems), binary(Op::Max, outer, number(1))));
-    const Expr run = code_.let("run", binary(Op::Max, binary(Op::FloorDivide, length, binary(Op::Min, plus(wanted, integer(1)), integer(512))),
+    const Expr wanted =
+        cast(DType::Int64, binary(Op::Divide, number(is_by_groups ? kManyItems / 64 : 2 * kManyItems),
+                                  binary(Op::Max, outer, number(1))));
+    const Expr run = code_.let("run", binary(Op::Max,
+                                             binary(Op::FloorDivide, length,
+                                                    binary(Op::Min, plus(wanted, integer(1)), integer(512))),
                                              integer(is_by_groups ? 1 : 8)));
     const Expr parts = code_.let("parts", over_rounding_up(length, run));
     Stmt stages[] = {copy_of(nest), copy_of(nest)};
-    const Expr indices[] = {module_.add_variable("part", DType::Int64), module_.add_variable("part", DType::Int64)};
+    const Expr indices[] = {module_.add_variable("part", DType::Int64),
+                            module_.add_variable("part", DType::Int64)};
     const auto totals = [&](int stage) { return outer_totals(stages[stage].body[place].body); };
     const std::size_t rank = nest.targets.size();
     const auto by_axis = [&](const Expr& part, const std::vector<Expr>& others) {
       std::vector<Expr> pairs{part, integer(static_cast<std::int64_t>(rank) + 1)};
-      for (std::size_t axis = 0; axis < rank; ++axis) pairs.insert(pairs.end(), {others[axis], integer(static_cast<std::int64_t>(rank - axis))});
+      for (std::size_t axis = 0; axis < rank; ++axis)
+        pairs.insert(pairs.end(), {others[axis], integer(static_cast<std::int64_t>(rank - axis))});
       return pairs;
     };
     Builder starts(module_, nest.span);
@@ -155,12 +167,14 @@ class FormAdder {
       stores.store(element(0), total);
       loads.accumulate(totals(1)[row].first, op, element(1));
     }
-    stages[1].body[place] = {Kind::Parallel, nest.span, 0, {}, {indices[1]}, {integer(0), parts}, loads.finish()};
+    stages[1].body[place] = {Kind::Parallel,      nest.span,     0, {}, {indices[1]},
+                             {integer(0), parts}, loads.finish()};
 
     Stmt inner = std::move(stages[0].body[place]);
     const Expr step = module_.add_variable("step", DType::Int64);
     const Expr begin = times(indices[0], run);
-    inner.body.insert(inner.body.begin(), {Kind::Assign, nest.span, 0, {}, {inner.targets[0]}, {plus(begin, step)}});
+    inner.body.insert(inner.body.begin(),
+                      {Kind::Assign, nest.span, 0, {}, {inner.targets[0]}, {plus(begin, step)}});
     inner.targets[0] = step;
     inner.values[1] = binary(Op::Min, run, minus(length, begin));
     starts.append(std::move(inner));
@@ -179,25 +193,37 @@ class FormAdder {
     for_each_stmt(nest.body, [&](const Stmt& stmt) {
       for (const Expr& target : stmt.targets) latest_ = std::max(latest_, definitions_.position(target));
     });
-    if (!has_parallel_groups_ || !contains(nest.body, Kind::Parallel) || !outer_totals(nest.body).empty()) return code_.append(std::move(nest));
+    if (device_.group_size == 1 || !contains(nest.body, Kind::Parallel) || !outer_totals(nest.body).empty())
+      return code_.append(std::move(nest));
     const Expr outer = estimate_iterations(nest, definitions_, first);
     Expr inner = number(0);
-    for_each_outermost_nest(nest.body, [&](const Stmt& each) { inner = binary(Op::Max, inner, estimate_iterations(each, definitions_, first)); });
+    for_each_outermost_nest(nest.body, [&](const Stmt& each) {
+      inner = binary(Op::Max, inner, estimate_iterations(each, definitions_, first));
+    });
     const Orientation orientation = orientation_of(nest.body, nest.targets.back(), definitions_);
     const bool is_along_columns = orientation == Orientation::Columns;
 
     Stmt by_groups = copy_of(nest);
     by_groups.id = Stmt::kByGroups;
     // Neighbouring work-items should read neighbouring elements, and there must be enough of them.
-    const Expr suits_groups = binary(Op::Or, binary(Op::And, is_at_least(inner, orientation == Orientation::Rows ? 64 : 256), is_below(outer, is_along_columns ? 2048 : orientation == Orientation::Rows ? 1e18 : kManyItems / 2)),
-                                     binary(Op::And, is_at_least(inner, 8), is_below(outer, 1024)));
+    const Expr suits_groups =
+        binary(Op::Or,
+               binary(Op::And, is_at_least(inner, orientation == Orientation::Rows ? 64 : 256),
+                      is_below(outer, is_along_columns                   ? 2048
+                                      : orientation == Orientation::Rows ? 1e18
+                                                                         : kManyItems / 2)),
+               binary(Op::And, is_at_least(inner, 8), is_below(outer, 1024)));
     const Stmt* reduction = lone_reduction(nest, first);
-    const Expr is_worth_parts = binary(Op::And, is_at_least(binary(Op::Multiply, outer, inner), 2 * kManyItems),
-                                       is_along_columns ? binary(Op::And, is_below(outer, kManyItems / 2), is_at_least(inner, 256))
-                                                        : binary(Op::And, is_below(outer, 512), is_at_least(inner, 16384)));
+    const Expr is_worth_parts =
+        binary(Op::And, is_at_least(binary(Op::Multiply, outer, inner), 2 * kManyItems),
+               is_along_columns ? binary(Op::And, is_below(outer, kManyItems / 2), is_at_least(inner, 256))
+                                : binary(Op::And, is_below(outer, 512), is_at_least(inner, 16384)));
     Block in_parts;
-    if (reduction != nullptr) in_parts = code_.capture([&] { add_in_parts(nest, reduction - nest.body.data(), outer, !is_along_columns); });
-    Block whole = code_.capture([&] { code_.branch(suits_groups, {std::move(by_groups)}, {std::move(nest)}); });
+    if (reduction != nullptr)
+      in_parts =
+          code_.capture([&] { add_in_parts(nest, reduction - nest.body.data(), outer, !is_along_columns); });
+    Block whole =
+        code_.capture([&] { code_.branch(suits_groups, {std::move(by_groups)}, {std::move(nest)}); });
     const Expr has_parts = in_parts.empty() ? boolean(false) : is_worth_parts;
     code_.branch(has_parts, std::move(in_parts), std::move(whole));
   }
@@ -206,13 +232,38 @@ class FormAdder {
   Builder code_;
   ProgramDependences dependences_;
   Definitions& definitions_;
-  bool has_parallel_groups_;
+  DeviceTraits device_;
   /// The position of the last variable so far.
   int latest_ = -1;
 };
 
 }  // namespace
 
-void add_device_forms(Module& module, bool has_parallel_groups) { FormAdder(module, has_parallel_groups).run(); }
+void add_device_forms(Module& module, const DeviceTraits& device) { FormAdder(module, device).run(); }
+
+bool can_share_between_groups(const Stmt& loop, const DeviceTraits& device) {
+  return device.resident_groups > 1 && contains(loop.body, Kind::Parallel) &&
+         !contains(loop.body, Kind::Check);
+}
+
+Expr work_of_one_step(const Stmt& loop, Definitions& definitions, int first) {
+  Expr work = number(0);
+  Expr steps = number(0);
+  const std::function<void(const Block&, const Expr&)> add = [&](const Block& block, const Expr& times) {
+    for (const Stmt& stmt : block) {
+      if (stmt.kind == Kind::Parallel) {
+        work =
+            binary(Op::Add, work, binary(Op::Multiply, times, estimate_work({&stmt, 1}, definitions, first)));
+        steps = binary(Op::Add, steps, times);
+        continue;
+      }
+      add(stmt.body,
+          is_loop(stmt) ? binary(Op::Multiply, times, estimate_iterations(stmt, definitions, first)) : times);
+      add(stmt.orelse, times);
+    }
+  };
+  add(loop.body, number(1));
+  return binary(Op::Divide, work, binary(Op::Max, steps, number(1)));
+}
 
 }  // namespace pyker::ir

@@ -27,7 +27,8 @@ void for_each_host_stmt(Block& block, Visit&& visit) {
 
 HostCall allocation_call(const Module& module, const Stmt& allocation) {
   HostCall call{.kind = HostCall::Kind::Allocate, .site = site_at(allocation.span)};
-  call.result = {abi::ValueForm::Kind::Array, {module.buffers[allocation.id].element, static_cast<int>(allocation.values.size() / 2)}};
+  call.result = {abi::ValueForm::Kind::Array,
+                 {module.buffers[allocation.id].element, static_cast<int>(allocation.values.size() / 2)}};
   for (std::size_t place = 1; place < allocation.values.size(); place += 2)
     call.result.order.push_back(static_cast<int>(*integer_value(allocation.values[place])));
   return call;
@@ -35,13 +36,15 @@ HostCall allocation_call(const Module& module, const Stmt& allocation) {
 
 /// The axis of the source's array that is known to have a unit stride, or -1.
 int unit_axis_of(const Module& module, const Stmt& source) {
-  const HostCall call = source.kind == Kind::Allocate ? allocation_call(module, source) : module.host_calls[source.id];
+  const HostCall call =
+      source.kind == Kind::Allocate ? allocation_call(module, source) : module.host_calls[source.id];
   if (call.kind == HostCall::Kind::Argument) {
     const auto found = module.unit_strides.lower_bound({call.index, 0});
     return found != module.unit_strides.end() && found->first == call.index ? found->second : -1;
   }
   // The runtime sees to it that a new array has the order that was predicted.
-  const abi::ValueForm& form = call.result.kind == abi::ValueForm::Kind::Tuple && call.is_pure ? call.result.parts[0] : call.result;
+  const abi::ValueForm& form =
+      call.result.kind == abi::ValueForm::Kind::Tuple && call.is_pure ? call.result.parts[0] : call.result;
   if (call.sharing != HostCall::Sharing::Nothing || form.order.empty()) return -1;
   return static_cast<int>(std::ranges::find(form.order, 1) - form.order.begin());
 }
@@ -49,15 +52,18 @@ int unit_axis_of(const Module& module, const Stmt& source) {
 }  // namespace
 
 void add_program_inputs(Module& module) {
-  for (const char* name : {"null_header", "error_record", "numbers"}) module.arguments.push_back({name, {DType::Int64}});
+  for (const char* name : {"null_header", "error_record", "numbers"})
+    module.arguments.push_back({name, {DType::Int64}});
 }
 
 Expr program_input(const Module& module, abi::ProgramInput which) {
-  return input({abi::Input::Kind::Scalar, static_cast<int>(module.arguments.size()) - abi::kProgramInputs + static_cast<int>(which)});
+  return input({abi::Input::Kind::Scalar,
+                static_cast<int>(module.arguments.size()) - abi::kProgramInputs + static_cast<int>(which)});
 }
 
 Expr word_at(Module& module, const Expr& index) {
-  return load(heap_of(module, DType::Int64), DType::Int64, {program_input(module, abi::ProgramInput::Words), integer(0), index, integer(1)});
+  return load(heap_of(module, DType::Int64), DType::Int64,
+              {program_input(module, abi::ProgramInput::Words), integer(0), index, integer(1)});
 }
 
 void call_runtime_for_memory(Module& module) {
@@ -80,7 +86,8 @@ void call_runtime_for_memory(Module& module) {
       }
       call.last_words = static_cast<int>(stmt.values.size());
       for (const int id : live.members()) {
-        if (handles.is_handle(id) && !arguments.contains(id)) stmt.values.push_back(variable(id, DType::Int64));
+        if (handles.is_handle(id) && !arguments.contains(id))
+          stmt.values.push_back(variable(id, DType::Int64));
       }
       call.live_handles = static_cast<int>(stmt.values.size()) - call.last_words;
     }
@@ -115,14 +122,16 @@ void HostCode::finish() {
   rewrite_nodes(module_.body, [&](const Expr& node) {
     if (node->kind != Node::Kind::Load) return node;
     std::vector<Expr> operands{address_of(handle_of(node)), integer(0)};
-    for (int axis = 0; axis < rank_of(node); ++axis) operands.insert(operands.end(), {index_of(node, axis), stride_of(handle_of(node), axis)});
+    for (int axis = 0; axis < rank_of(node); ++axis)
+      operands.insert(operands.end(), {index_of(node, axis), stride_of(handle_of(node), axis)});
     return with_operands(node, std::move(operands));
   });
   const auto read_header = [&](Builder& code, const Expr& handle, int key) {
     if (!fields_.contains(key)) return;
     const Expr header = binary(Op::Add, input(abi::ProgramInput::NullHeader), handle);
     for (const auto& [number, variable] : fields_[key])
-      code.assign(variable, load(heap_of(module_, DType::Int64), DType::Int64, {header, integer(0), integer(number), integer(1)}));
+      code.assign(variable, load(heap_of(module_, DType::Int64), DType::Int64,
+                                 {header, integer(0), integer(number), integer(1)}));
   };
   rewrite_stmts(module_, module_.body, [&](Builder& code, Stmt&& stmt) {
     const std::vector<Expr> targets = stmt.targets;

@@ -28,7 +28,9 @@ class HostCode {
   bool has_unit_stride(const Expr& handle, int axis) const;
   /// Variables that `finish` sets.
   Expr address_of(const Expr& handle) { return field(handle, 0); }
-  Expr stride_of(const Expr& handle, int axis) { return has_unit_stride(handle, axis) ? integer(1) : field(handle, 1 + axis); }
+  Expr stride_of(const Expr& handle, int axis) {
+    return has_unit_stride(handle, axis) ? integer(1) : field(handle, 1 + axis);
+  }
 
   /// Gives each Load its array's address in place of the handle, and its true strides.
   void finish();

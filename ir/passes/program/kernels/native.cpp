@@ -27,9 +27,12 @@ void choose_lanes(Module& kernel, Block& block, const Target& target) {
     if (loop.loop.lanes > 1) {
       Stmt lowered = loop;
       lower_accumulations(kernel, lowered.body);
-      if (can_vectorise(kernel, lowered) && (any_node(loop.body, is_inexact) || is_worth_vectorising(kernel, lowered, target))) {
+      if (can_vectorise(kernel, lowered) &&
+          (any_node(loop.body, is_inexact) || is_worth_vectorising(kernel, lowered, target))) {
         for (const auto& [total, op] : outer_totals(loop.body)) {
-          const auto is_known = [&total = total](const Reduction& each) { return same(each.running[0], total); };
+          const auto is_known = [&total = total](const Reduction& each) {
+            return same(each.running[0], total);
+          };
           if (std::ranges::none_of(kernel.reductions, is_known))
             kernel.reductions.push_back({"total", Reduction::Kind::Fold, op, {element_of(total)}, {total}});
         }
@@ -43,16 +46,19 @@ void choose_lanes(Module& kernel, Block& block, const Target& target) {
   }
 }
 
-/// NumPy adds along a row in pairs, and a float32 would lose far more from left to right. Down a column it goes
-/// in order, and so do we.
+/// NumPy adds along a row in pairs, and a float32 would lose far more from left to right. Down a column it
+/// goes in order, and so do we.
 void widen_sums(Module& module, Block& block) {
   Substitution wide;
   const std::function<void(const Block&)> find = [&](const Block& statements) {
     for (const Stmt& stmt : statements) {
-      const auto is_sum = [](const Expr& total, AtomicOp op) { return op == AtomicOp::Add && element_of(total) == DType::Float32; };
+      const auto is_sum = [](const Expr& total, AtomicOp op) {
+        return op == AtomicOp::Add && element_of(total) == DType::Float32;
+      };
       if (stmt.kind == Kind::For && (stmt.loop.lanes > 1 || !any_stmt(stmt.body, is_loop))) {
         for (const auto& [total, op] : outer_totals(stmt.body)) {
-          if (is_sum(total, op) && !wide.contains(total->id)) wide[total->id] = module.add_variable(module.variables[total->id].name, DType::Float64);
+          if (is_sum(total, op) && !wide.contains(total->id))
+            wide[total->id] = module.add_variable(module.variables[total->id].name, DType::Float64);
         }
         continue;
       }
@@ -63,7 +69,9 @@ void widen_sums(Module& module, Block& block) {
   find(block);
   for_each_stmt(block, [&](Stmt& stmt) {
     for (Expr& value : stmt.values) {
-      value = rewrite_nodes(value, [&](const Expr& node) { return is_variable(node) && wide.contains(node->id) ? cast(DType::Float32, wide[node->id]) : node; });
+      value = rewrite_nodes(value, [&](const Expr& node) {
+        return is_variable(node) && wide.contains(node->id) ? cast(DType::Float32, wide[node->id]) : node;
+      });
     }
     if (stmt.targets.empty() || !wide.contains(stmt.targets[0]->id)) return;
     stmt.targets[0] = wide[stmt.targets[0]->id];
@@ -97,11 +105,13 @@ class NativeLowering {
   }
 
   Expr partial(const Expr& group, std::size_t rows, std::size_t row) const {
-    return host_.word_at(plus(times(group, integer(static_cast<std::int64_t>(rows))), integer(static_cast<std::int64_t>(row))));
+    return host_.word_at(plus(times(group, integer(static_cast<std::int64_t>(rows))),
+                              integer(static_cast<std::int64_t>(row))));
   }
 
   /// One work-group's part of the nest. Sets the `unit` in which the chunk of the last axis counts.
-  Block add_group(Stmt nest, const std::vector<Expr>& chunks, const Expr& work, SharedKernel& shared, Expr& unit) {
+  Block add_group(Stmt nest, const std::vector<Expr>& chunks, const Expr& work, SharedKernel& shared,
+                  Expr& unit) {
     const Expr unknown_unit = module_.add_variable("unit", DType::Int64);
     unit = integer(1);
     const auto totals = outer_totals(nest.body);
@@ -112,14 +122,16 @@ class NativeLowering {
         Expr& length = nest.values[2 * axis + 1];
         const Expr chunk = axis + 1 == chunks.size() ? times(chunks[axis], unknown_unit) : chunks[axis];
         const Expr begin = nest.values[2 * axis] = code_.let("begin", times(group, chunk));
-        length = code_.let("end", select(binary(Op::Equal, chunks[axis], integer(0)), length, binary(Op::Min, plus(begin, chunk), length)));
+        length = code_.let("end", select(binary(Op::Equal, chunks[axis], integer(0)), length,
+                                         binary(Op::Min, plus(begin, chunk), length)));
       }
       for (const auto& [total, op] : totals) code_.assign(total, identity_of(op, element_of(total)));
       CpuLoops loops = order_loops_for_cpu(module_, std::move(nest), work, dependences_.definitions);
       if (loops.goes_along_columns) shared.groups_per_thread = 2;
       if (loops.goes_across) unit = integer(kWholeVectors);
       code_.append(std::move(loops.body));
-      for (std::size_t row = 0; row < totals.size(); ++row) code_.store(partial(group, totals.size(), row), to_word(totals[row].first));
+      for (std::size_t row = 0; row < totals.size(); ++row)
+        code_.store(partial(group, totals.size(), row), to_word(totals[row].first));
     });
     rewrite_values(body, [&](const Expr& value) { return substitute(value, {{unknown_unit->id, unit}}); });
     return body;
@@ -134,24 +146,29 @@ class NativeLowering {
       const auto clashes = [&](const Buffer& other) {
         if (buffer.length || other.length || &other == &buffer) return false;
         const Expr &one = outliner.arguments[buffer.argument], &two = outliner.arguments[other.argument];
-        return is_variable(one) && is_variable(two) && (written.contains(one->id) || written.contains(two->id)) && dependences_.aliases.may_alias(one, two);
+        return is_variable(one) && is_variable(two) &&
+               (written.contains(one->id) || written.contains(two->id)) &&
+               dependences_.aliases.may_alias(one, two);
       };
       buffer.exclusive = std::ranges::none_of(outliner.kernel.buffers, clashes);
     }
   }
 
-  /// Builds in the unit strides that are known. For those that are only likely, and for lengths that are likely not
-  /// to broadcast, the kernel gets a second body.
+  /// Builds in the unit strides that are known. For those that are only likely, and for lengths that are
+  /// likely not to broadcast, the kernel gets a second body.
   void specialise_strides(Outliner& outliner) const {
     Module& kernel = outliner.kernel;
     ExprMap<bool> is_sure;
     for (const auto& [argument, axis] : outliner.fastest_axes)
-      is_sure[input({InputKind::Stride, argument, axis})] = host_.has_unit_stride(outliner.arguments[argument], axis);
+      is_sure[input({InputKind::Stride, argument, axis})] =
+          host_.has_unit_stride(outliner.arguments[argument], axis);
     for_each_node(kernel.body, [&](const Expr& node) {
-      for (std::size_t place = 0; node->kind == Node::Kind::Load && place < node->operands.size(); place += 2) {
+      for (std::size_t place = 0; node->kind == Node::Kind::Load && place < node->operands.size();
+           place += 2) {
         if (!is_sure.contains(node->operands[place + 1])) continue;
         for_each_node(node->operands[place], [&](const Expr& leaf) {
-          if (leaf->kind == Node::Kind::Input && leaf->input.kind == InputKind::Scalar && is_broadcast_step(outliner.arguments[leaf->input.argument]))
+          if (leaf->kind == Node::Kind::Input && leaf->input.kind == InputKind::Scalar &&
+              is_broadcast_step(outliner.arguments[leaf->input.argument]))
             is_sure.emplace(leaf, false);
         });
       }
@@ -177,15 +194,19 @@ class NativeLowering {
 
   bool is_broadcast_step(const Expr& argument) const {
     const Expr& value = is_variable(argument) ? dependences_.definitions.value_of(argument) : nullptr;
-    return value && value->kind == Node::Kind::Select && integer_value(value->operands[1]) == 1 && integer_value(value->operands[2]) == 0;
+    return value && value->kind == Node::Kind::Select && integer_value(value->operands[1]) == 1 &&
+           integer_value(value->operands[2]) == 0;
   }
 
   Expr slot_for(const abi::Parameter& parameter, const std::vector<Expr>& arguments) {
-    if (parameter.kind == abi::Parameter::Kind::Buffer) return host_.address_of(arguments[parameter.argument]);
+    if (parameter.kind == abi::Parameter::Kind::Buffer)
+      return host_.address_of(arguments[parameter.argument]);
     if (parameter.kind == abi::Parameter::Kind::ErrorSlot) return host_.input(abi::ProgramInput::ErrorRecord);
     return to_word(from_formula(parameter.value, [&](const abi::Input& leaf) {
       const Expr& argument = arguments[leaf.argument];
-      return leaf.kind == InputKind::Scalar ? argument : leaf.kind == InputKind::Offset ? integer(0) : host_.stride_of(argument, leaf.axis);
+      return leaf.kind == InputKind::Scalar   ? argument
+             : leaf.kind == InputKind::Offset ? integer(0)
+                                              : host_.stride_of(argument, leaf.axis);
     }));
   }
 
@@ -194,13 +215,15 @@ class NativeLowering {
     const int first = dependences_.definitions.position(nest.targets[0]);
     const auto totals = outer_totals(nest.body);
     const std::vector<Expr> lengths = transformed(lengths_of(nest), [&](const Expr& length) {
-      return length->operands.empty() && length->kind != Node::Kind::Load ? length : code_.let("length", length);
+      return length->operands.empty() && length->kind != Node::Kind::Load ? length
+                                                                          : code_.let("length", length);
     });
     for (std::size_t axis = 0; axis < lengths.size(); ++axis) nest.values[2 * axis + 1] = lengths[axis];
     const Expr work = code_.let("work", estimate_work({&nest, 1}, dependences_.definitions, first));
     // A short row stays whole, so that its loop is unrolled.
     const std::vector<Expr> chunks = transformed(lengths, [&](const Expr& length) {
-      return lengths.size() > 1 && integer_value(length).value_or(5) <= 4 ? nullptr : code_.let("chunk", integer(0));
+      return lengths.size() > 1 && integer_value(length).value_or(5) <= 4 ? nullptr
+                                                                          : code_.let("chunk", integer(0));
     });
     SharedKernel shared{.partials = static_cast<int>(totals.size())};
     Expr unit;
@@ -222,7 +245,8 @@ class NativeLowering {
     code_.span = span;
     std::vector<Expr> words{integer(1), cast(DType::Int64, work)};
     words.insert(words.end(), lengths.begin(), lengths.end());
-    if (integer_value(unit) != 1) words.back() = over_rounding_up(binary(Op::Max, words.back(), integer(0)), unit);
+    if (integer_value(unit) != 1)
+      words.back() = over_rounding_up(binary(Op::Max, words.back(), integer(0)), unit);
     const auto first_slot = static_cast<int>(words.size());
     shared.chunk_slots.assign(chunks.size(), -1);
     for (const abi::Parameter& parameter : printed.parameters) {
@@ -233,15 +257,22 @@ class NativeLowering {
       ++shared.slots;
     }
     // Only the runtime can give it memory.
-    if (!shared.workspace_slots.empty()) words[SharedKernel::kWorkWord] = binary(Op::Max, words[SharedKernel::kWorkWord], integer(SharedKernel::kLeastSharedWork));
-    const Expr groups = code_.invoke({.kind = abi::HostCall::Kind::Share, .index = printed.number, .last_words = first_slot}, std::move(words), 1)[0];
+    if (!shared.workspace_slots.empty())
+      words[SharedKernel::kWorkWord] =
+          binary(Op::Max, words[SharedKernel::kWorkWord], integer(SharedKernel::kLeastSharedWork));
+    const Expr groups =
+        code_.invoke({.kind = abi::HostCall::Kind::Share, .index = printed.number, .last_words = first_slot},
+                     std::move(words), 1)[0];
     shared_[static_cast<int>(module_.host_calls.size()) - 1] = std::move(shared);
     if (totals.empty()) return;
     const Expr group = code_.let("group", integer(0));
     code_.while_loop(binary(Op::Less, group, groups), code_.capture([&] {
       for (std::size_t row = 0; row < totals.size(); ++row) {
         const auto& [total, op] = totals[row];
-        code_.assign(total, combined(op, total, code_.let("part", from_word(partial(group, totals.size(), row), element_of(total)))));
+        code_.assign(
+            total,
+            combined(op, total,
+                     code_.let("part", from_word(partial(group, totals.size(), row), element_of(total)))));
       }
       code_.assign(group, plus(group, integer(1)));
     }));
@@ -258,7 +289,8 @@ class NativeLowering {
 
 }  // namespace
 
-std::map<int, SharedKernel> lower_for_native(Module& module, const Target& target, const KernelPrinter& print) {
+std::map<int, SharedKernel> lower_for_native(Module& module, const Target& target,
+                                             const KernelPrinter& print) {
   call_runtime_for_memory(module);
   return NativeLowering(module, target, print).run();
 }

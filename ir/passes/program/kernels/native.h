@@ -20,8 +20,9 @@ struct PrintedKernel {
 /// work-items is the work-groups of abi::SharedKernel.
 using KernelPrinter = std::function<PrintedKernel(Module kernel)>;
 
-/// Leaves the program no Parallel and no Allocate, and each Load with an address in place of its handle. Gives what
-/// the runtime needs for each Share, by the call's number.
-std::map<int, abi::SharedKernel> lower_for_native(Module& module, const Target& target, const KernelPrinter& print);
+/// Leaves the program no Parallel and no Allocate, and each Load with an address in place of its handle.
+/// Gives what the runtime needs for each Share, by the call's number.
+std::map<int, abi::SharedKernel> lower_for_native(Module& module, const Target& target,
+                                                  const KernelPrinter& print);
 
 }  // namespace pyker::ir

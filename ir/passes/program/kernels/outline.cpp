@@ -24,7 +24,8 @@ std::vector<std::pair<Expr, AtomicOp>> outer_totals(const Block& block) {
   return totals;
 }
 
-void assign_indices(Builder& code, std::span<const Expr> indices, const std::vector<Expr>& lengths, Expr position) {
+void assign_indices(Builder& code, std::span<const Expr> indices, const std::vector<Expr>& lengths,
+                    Expr position) {
   for (std::size_t axis = indices.size(); axis-- > 1;) {
     const Expr rest = code.let("row", over(position, lengths[axis]));
     code.assign(indices[axis], modulo(position, lengths[axis]));
@@ -38,13 +39,15 @@ void lower_accumulations(Module& module, Block& block) {
     if (stmt.kind != Kind::Accumulate) return code.append(std::move(stmt));
     const auto op = static_cast<AtomicOp>(stmt.id);
     const bool reads_twice = op == AtomicOp::Minimum || op == AtomicOp::Maximum;
-    code.assign(stmt.targets[0], combined(op, stmt.targets[0], reads_twice ? code.let("term", stmt.values[0]) : stmt.values[0]));
+    code.assign(stmt.targets[0], combined(op, stmt.targets[0],
+                                          reads_twice ? code.let("term", stmt.values[0]) : stmt.values[0]));
   });
 }
 
 void serialise_nests(Module& module, Block& block) {
   rewrite_stmts(module, block, [&](Builder& code, Stmt&& stmt) {
-    stmt.kind == Kind::Parallel ? code.append(as_serial_loops(module, std::move(stmt))) : code.append(std::move(stmt));
+    stmt.kind == Kind::Parallel ? code.append(as_serial_loops(module, std::move(stmt)))
+                                : code.append(std::move(stmt));
   });
 }
 
@@ -60,10 +63,11 @@ Expr Outliner::capture(const Expr& value) {
   if (is_constant(value)) return value;
   Expr& known = inputs_[value];
   if (known) return known;
-  const std::string name = is_variable(value)                                ? program_.variables[value->id].name
-                           : value->kind != Node::Kind::Input                ? "value"
-                           : value->input.kind == abi::Input::Kind::Scalar ? program_.arguments[value->input.argument].name
-                                                                           : "length";
+  const std::string name = is_variable(value)                 ? program_.variables[value->id].name
+                           : value->kind != Node::Kind::Input ? "value"
+                           : value->input.kind == abi::Input::Kind::Scalar
+                               ? program_.arguments[value->input.argument].name
+                               : "length";
   kernel.arguments.push_back({name, {element_of(value)}});
   arguments.push_back(value);
   return known = input({abi::Input::Kind::Scalar, static_cast<int>(arguments.size()) - 1}, element_of(value));
@@ -74,7 +78,8 @@ int Outliner::capture_array(const Expr& handle, DType element, int rank) {
   const auto [known, is_new] = buffers_.try_emplace(is_variable(handle) ? handle->id : -1);
   if (!is_new) return known->second;
   arguments.push_back(handle);
-  return known->second = kernel.add_array(is_variable(handle) ? program_.variables[handle->id].name : "numbers", element, rank);
+  return known->second = kernel.add_array(
+             is_variable(handle) ? program_.variables[handle->id].name : "numbers", element, rank);
 }
 
 void Outliner::allocate(const Stmt& stmt) {
@@ -85,16 +90,19 @@ void Outliner::allocate(const Stmt& stmt) {
     for (std::size_t axis = 0; axis < lengths.size(); ++axis) {
       if (integer_value(stmt.values[2 * axis + 1]) != order) continue;
       array.strides[axis] = room;
-      room = bounded_product(room, capture(binary(Op::Max, dependences_.definitions.upper_bound(lengths[axis], first_), integer(1))));
+      room = bounded_product(
+          room,
+          capture(binary(Op::Max, dependences_.definitions.upper_bound(lengths[axis], first_), integer(1))));
     }
   }
   const Buffer::Space space = nest_depth_ > 0 ? inner_space : outer_space;
-  if (space == Buffer::Space::Scratch) {
+  if (space == Buffer::Space::Scratch && !groups_share_scratch) {
     array.part_length = room;
     room = bounded_product(room, input({abi::Input::Kind::GroupCount}));
   }
   const DType element = program_.buffers[stmt.id].element;
-  array.buffer = kernel.add_buffer(program_.variables[stmt.targets[0]->id].name, element == DType::Float16 ? DType::Float32 : element, space, room);
+  array.buffer = kernel.add_buffer(program_.variables[stmt.targets[0]->id].name,
+                                   element == DType::Float16 ? DType::Float32 : element, space, room);
   own_arrays_[stmt.targets[0]->id] = std::move(array);
 }
 
@@ -102,21 +110,24 @@ Expr Outliner::convert_load(const Expr& node) {
   const Expr& handle = handle_of(node);
   const auto own = is_variable(handle) ? own_arrays_.find(handle->id) : own_arrays_.end();
   const bool is_own = own != own_arrays_.end();
-  const int buffer = is_own ? own->second.buffer : capture_array(handle, program_.buffers[node->id].element, rank_of(node));
+  const int buffer =
+      is_own ? own->second.buffer : capture_array(handle, program_.buffers[node->id].element, rank_of(node));
   const int argument = kernel.buffers[buffer].argument;
   std::vector<Expr> operands;
   if (is_own && own->second.part_length) operands = {work_item(Query::GroupId, 0), own->second.part_length};
   for (int axis = 0; axis < rank_of(node); ++axis) {
     if (!is_own && order_of(node, axis) == 1) fastest_axes.emplace(argument, axis);
     operands.push_back(convert(index_of(node, axis)));
-    operands.push_back(is_own ? own->second.strides[axis] : input({abi::Input::Kind::Stride, argument, axis}));
+    operands.push_back(is_own ? own->second.strides[axis]
+                              : input({abi::Input::Kind::Stride, argument, axis}));
   }
   return load(buffer, node->type, std::move(operands), node->part);
 }
 
 Expr Outliner::convert(const Expr& expr) {
   if (expr->kind == Node::Kind::Load) return convert_load(expr);
-  if (expr->kind == Node::Kind::Input || expr->kind == Node::Kind::Host || (is_variable(expr) && !own_.contains(expr->id)))
+  if (expr->kind == Node::Kind::Input || expr->kind == Node::Kind::Host ||
+      (is_variable(expr) && !own_.contains(expr->id)))
     return capture(expr);
   if (!is_variable(expr)) return map_operands(expr, [&](const Expr& operand) { return convert(operand); });
   Expr& known = variables_[expr->id];
@@ -133,7 +144,11 @@ Block Outliner::convert(const Block& block) {
       continue;
     }
     const auto convert_one = [&](const Expr& expr) { return convert(expr); };
-    Stmt copy{stmt.kind, stmt.span, stmt.kind == Kind::Store ? 0 : stmt.id, stmt.loop, transformed(stmt.targets, convert_one),
+    Stmt copy{stmt.kind,
+              stmt.span,
+              stmt.kind == Kind::Store ? 0 : stmt.id,
+              stmt.loop,
+              transformed(stmt.targets, convert_one),
               transformed(stmt.values, convert_one)};
     nest_depth_ += stmt.kind == Kind::Parallel ? 1 : 0;
     copy.body = convert(stmt.body);

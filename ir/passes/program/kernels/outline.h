@@ -14,15 +14,16 @@ namespace pyker::ir {
 std::vector<std::pair<Expr, AtomicOp>> outer_totals(const Block& block);
 
 /// Gives the indices the values that they have at that position in a box, whose first `lengths` are theirs.
-void assign_indices(Builder& code, std::span<const Expr> indices, const std::vector<Expr>& lengths, Expr position);
+void assign_indices(Builder& code, std::span<const Expr> indices, const std::vector<Expr>& lengths,
+                    Expr position);
 
 /// Turns each Accumulate into an Assign.
 void lower_accumulations(Module& module, Block& block);
 /// Turns each Parallel into Fors.
 void serialise_nests(Module& module, Block& block);
 
-/// What the statements read from outside becomes the kernel's arguments, and what they allocate its own buffers.
-/// Parallels and Accumulates stay as they are.
+/// What the statements read from outside becomes the kernel's arguments, and what they allocate its own
+/// buffers. Parallels and Accumulates stay as they are.
 class Outliner {
  public:
   /// The statements come at the position `first`, and assign the variables `own`.
@@ -40,10 +41,11 @@ class Outliner {
   std::vector<Expr> arguments;
   /// The axes of its arguments that are the fastest in memory.
   std::set<std::pair<int, int>> fastest_axes;
-  /// Where the arrays lie that are allocated outside any Parallel, and those inside. A Scratch has a part for each
-  /// work-group.
+  /// Where the arrays lie that are allocated outside any Parallel, and those inside. A Scratch has a part for
+  /// each work-group, unless they share it.
   Buffer::Space outer_space = Buffer::Space::Private;
   Buffer::Space inner_space = Buffer::Space::Private;
+  bool groups_share_scratch = false;
 
  private:
   struct OwnArray {

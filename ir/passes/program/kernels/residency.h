@@ -7,7 +7,8 @@
 
 namespace pyker::ir {
 
-/// A number is on the device if it comes from an array, or from one that is, unless the host needs it as a length.
+/// A number is on the device if it comes from an array, or from one that is, unless the host needs it as a
+/// length.
 class Residency {
  public:
   Residency(const Module& module, const Aliases& aliases);
@@ -15,8 +16,8 @@ class Residency {
   bool is_on_device(int variable) const { return on_device_.contains(variable); }
   void put_on_device(int variable) { on_device_.insert(variable); }
 
-  /// Whether all of a statement that is no Parallel goes into a kernel. Otherwise the host runs it, and the same
-  /// is asked of those inside it.
+  /// Whether all of a statement that is no Parallel goes into a kernel. Otherwise the host runs it, and the
+  /// same is asked of those inside it.
   bool runs_on_device(const Stmt& stmt) const;
 
  private:

@@ -20,7 +20,9 @@ constexpr std::int64_t kStripLength = 2048;
 constexpr std::int64_t kJammed = 8;
 constexpr int kMostJammedCost = 12;
 
-bool has_loop(const Stmt& stmt) { return is_any_loop(stmt) || any_stmt(stmt.body, is_any_loop) || any_stmt(stmt.orelse, is_any_loop); }
+bool has_loop(const Stmt& stmt) {
+  return is_any_loop(stmt) || any_stmt(stmt.body, is_any_loop) || any_stmt(stmt.orelse, is_any_loop);
+}
 
 class StripMiner {
  public:
@@ -32,8 +34,10 @@ class StripMiner {
   bool can_distribute(const Block& block) {
     return std::ranges::all_of(block, [&](const Stmt& stmt) {
       if (stmt.kind == Kind::Allocate || has_exit({&stmt, 1})) return false;
-      if (!has_loop(stmt)) return !contains(stmt.body, Kind::Allocate) && !contains(stmt.orelse, Kind::Allocate);
-      return stmt.kind != Kind::While && stmt.kind != Kind::Scope && std::ranges::all_of(stmt.values, [&](const Expr& value) { return is_shared(value); }) &&
+      if (!has_loop(stmt))
+        return !contains(stmt.body, Kind::Allocate) && !contains(stmt.orelse, Kind::Allocate);
+      return stmt.kind != Kind::While && stmt.kind != Kind::Scope &&
+             std::ranges::all_of(stmt.values, [&](const Expr& value) { return is_shared(value); }) &&
              can_distribute(stmt.body) && can_distribute(stmt.orelse);
     });
   }
@@ -44,23 +48,32 @@ class StripMiner {
     count_runs(body);
     Block distributed = code_.capture([&] { add(std::move(body)); });
     for (const auto& [id, array] : arrays_)
-      code_.add(Kind::Allocate, {integer(kStripLength), integer(1)}, heap_of(module_, module_.variables[id].type.element)).targets = {array};
-    code_.for_loop(first_, begin, end, integer(kStripLength), code_.capture([&] {
-      code_.assign(count_, binary(Op::Min, minus(end, first_), integer(kStripLength)));
-      code_.append(std::move(distributed));
-    })).loop = {1, true};
+      code_
+          .add(Kind::Allocate, {integer(kStripLength), integer(1)},
+               heap_of(module_, module_.variables[id].type.element))
+          .targets = {array};
+    code_
+        .for_loop(first_, begin, end, integer(kStripLength), code_.capture([&] {
+          code_.assign(count_, binary(Op::Min, minus(end, first_), integer(kStripLength)));
+          code_.append(std::move(distributed));
+        }))
+        .loop = {1, true};
     return code_.finish();
   }
 
  private:
-  bool is_shared(const Expr& value) const { return !contains(value, Node::Kind::Load) && !definitions_.depends_on(value, index_); }
+  bool is_shared(const Expr& value) const {
+    return !contains(value, Node::Kind::Load) && !definitions_.depends_on(value, index_);
+  }
 
-  /// Unroll and jam: a few iterations of the loop go through the strip together. So each total is loaded and stored
-  /// less often, and the processor fetches several rows at once.
+  /// Unroll and jam: a few iterations of the loop go through the strip together. So each total is loaded and
+  /// stored less often, and the processor fetches several rows at once.
   void add_loop(Stmt loop) {
-    const bool is_simple = loop.kind == Kind::For && integer_value(loop.values[2]) == 1 && !loop.body.empty() &&
-                           loop.body.back().kind == Kind::Parallel && cost_of(loop.body) <= kMostJammedCost &&
-                           std::all_of(loop.body.begin(), loop.body.end() - 1, [](const Stmt& stmt) { return stmt.kind == Kind::Assign; });
+    const bool is_simple = loop.kind == Kind::For && integer_value(loop.values[2]) == 1 &&
+                           !loop.body.empty() && loop.body.back().kind == Kind::Parallel &&
+                           cost_of(loop.body) <= kMostJammedCost &&
+                           std::all_of(loop.body.begin(), loop.body.end() - 1,
+                                       [](const Stmt& stmt) { return stmt.kind == Kind::Assign; });
     if (!is_simple || contains(loop.body, Kind::Check)) {
       if (loop.kind == Kind::For && loop.body.size() == 1 && loop.body[0].kind == Kind::For) {
         Stmt inner = std::move(loop.body[0]);
@@ -69,23 +82,29 @@ class StripMiner {
       return code_.append(std::move(loop));
     }
     const Expr count = binary(Op::Max, minus(loop.values[1], loop.values[0]), integer(0));
-    const Expr middle = code_.let("middle", plus(loop.values[0], times(over(count, integer(kJammed)), integer(kJammed))));
+    const Expr middle =
+        code_.let("middle", plus(loop.values[0], times(over(count, integer(kJammed)), integer(kJammed))));
     const Expr first = module_.add_variable("first", DType::Int64);
     const Expr lane = module_.add_variable("lane", DType::Int64);
-    code_.for_loop(first, loop.values[0], middle, integer(kJammed), code_.capture([&] {
-      Block together;
-      for (std::int64_t step = 0; step < kJammed; ++step) {
-        Substitution names{{loop.targets[0]->id, plus(first, integer(step))}};
-        for (const int total : outer_totals_) names[total] = variable(total, module_.variables[total].type);
-        Block copy = copy_with_new_names(module_, loop.body, std::move(names));
-        Stmt nest = std::move(copy.back());
-        copy.pop_back();
-        code_.append(std::move(copy));
-        rewrite_values(nest.body, [&](const Expr& value) { return substitute(value, {{nest.targets[0]->id, lane}}); });
-        std::ranges::move(nest.body, std::back_inserter(together));
-      }
-      code_.parallel({lane}, {count_}, std::move(together));
-    })).loop = {1, true};
+    code_
+        .for_loop(first, loop.values[0], middle, integer(kJammed), code_.capture([&] {
+          Block together;
+          for (std::int64_t step = 0; step < kJammed; ++step) {
+            Substitution names{{loop.targets[0]->id, plus(first, integer(step))}};
+            for (const int total : outer_totals_)
+              names[total] = variable(total, module_.variables[total].type);
+            Block copy = copy_with_new_names(module_, loop.body, std::move(names));
+            Stmt nest = std::move(copy.back());
+            copy.pop_back();
+            code_.append(std::move(copy));
+            rewrite_values(nest.body, [&](const Expr& value) {
+              return substitute(value, {{nest.targets[0]->id, lane}});
+            });
+            std::ranges::move(nest.body, std::back_inserter(together));
+          }
+          code_.parallel({lane}, {count_}, std::move(together));
+        }))
+        .loop = {1, true};
     loop.values[0] = middle;
     code_.append(std::move(loop));
   }
@@ -132,12 +151,14 @@ class StripMiner {
 
   void add_run(std::span<Stmt> run) {
     Block own;
-    for (Stmt& stmt : run) is_shared_assignment(stmt) ? code_.append(std::move(stmt)) : own.push_back(std::move(stmt));
+    for (Stmt& stmt : run)
+      is_shared_assignment(stmt) ? code_.append(std::move(stmt)) : own.push_back(std::move(stmt));
     if (own.empty()) return;
     const Expr lane = module_.add_variable("lane", DType::Int64);
     const std::set<int> here = Effects(module_, own).assigned;
     const auto element = [&](const Expr& variable) {
-      return load(heap_of(module_, element_of(variable)), variable->type, {arrays_.at(variable->id), integer(0), lane, integer(1)});
+      return load(heap_of(module_, element_of(variable)), variable->type,
+                  {arrays_.at(variable->id), integer(0), lane, integer(1)});
     };
     const std::function<Expr(const Expr&)> in_lane = [&](const Expr& node) {
       if (!is_variable(node)) return node;
@@ -151,7 +172,9 @@ class StripMiner {
       for (Expr& value : stmt.values) value = rewrite_nodes(value, in_lane);
       if (stmt.targets.empty() || !arrays_.contains(stmt.targets[0]->id)) return code.append(std::move(stmt));
       const Expr kept = element(stmt.targets[0]);
-      code.store(kept, stmt.kind == Kind::Assign ? stmt.values[0] : combined(static_cast<AtomicOp>(stmt.id), kept, code.let("term", stmt.values[0])));
+      code.store(kept, stmt.kind == Kind::Assign ? stmt.values[0]
+                                                 : combined(static_cast<AtomicOp>(stmt.id), kept,
+                                                            code.let("term", stmt.values[0])));
     });
     code_.parallel({lane}, {count_}, std::move(own));
   }
@@ -160,8 +183,10 @@ class StripMiner {
     split(
         block, [&](std::span<Stmt> run) { add_run(run); },
         [&](Stmt& stmt) {
-          for (Block* inner : {&stmt.body, &stmt.orelse}) *inner = code_.capture([&] { add(std::move(*inner)); });
-          if (stmt.kind == Kind::Parallel) stmt = Stmt(std::move(as_serial_loops(module_, std::move(stmt))[0]));
+          for (Block* inner : {&stmt.body, &stmt.orelse})
+            *inner = code_.capture([&] { add(std::move(*inner)); });
+          if (stmt.kind == Kind::Parallel)
+            stmt = Stmt(std::move(as_serial_loops(module_, std::move(stmt))[0]));
           add_loop(std::move(stmt));
         });
   }

@@ -6,8 +6,8 @@
 namespace pyker::ir {
 
 /// Cuts the nest's last index into strips, and moves the loop over a strip inside the other loops. What an
-/// iteration keeps across those goes into an array. Returns false, and changes nothing, if their bounds follow
-/// the index.
+/// iteration keeps across those goes into an array. Returns false, and changes nothing, if their bounds
+/// follow the index.
 bool strip_mine(Module& module, Stmt& nest, Definitions& definitions);
 
 }  // namespace pyker::ir
