@@ -10,6 +10,7 @@
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/objects/classes.h"
 #include "frontend/program/heap_arrays.h"
+#include "frontend/program/lists.h"
 #include "frontend/program/state.h"
 
 namespace pyker::frontend {
@@ -94,6 +95,8 @@ Value Session::value_of(const Code& code, const Object& object, const std::strin
             : value_of(code, element,
                        is_field ? name + "." + object.fields[index] : fmt::format("{}[{}]", name, index)));
   }
+  if (object.kind == Kind::Tuple && object.handle == kOutsideList)
+    return fixed_list(std::move(value.elements), kUnknownList);
   if (object.kind == Kind::Instance) {
     const ClassInfo& info = class_info(object.handle);
     value.kind = info.is_tuple ? Value::Kind::Tuple : Value::Kind::Instance;

@@ -11,6 +11,7 @@
 #include "frontend/program/host_calls.h"
 #include "frontend/program/lists.h"
 #include "frontend/program/state.h"
+#include "frontend/program/texts.h"
 
 namespace pyker::frontend {
 namespace {
@@ -72,6 +73,13 @@ std::optional<Value> call_builtin(Code& code, const std::string& name, const Arg
     return call_host(code, std::move(call), all);
   }
   if (!arguments.keywords.empty()) return std::nullopt;
+  if (name == "builtins.str.format")
+    return formatted_by(code, kByFormat, values[0], Value::tuple({values.begin() + 1, values.end()}));
+  if (name == "builtins.sorted" && values.size() == 1) {
+    const Value list = collect(code, values[0]);
+    call_list_method(code, "sort", {list});
+    return list;
+  }
   if (name.starts_with("list."))
     return call_list_method(code, std::string(split_module(name).second), values);
   if (name == "builtins.list" && values.size() < 2)

@@ -93,7 +93,8 @@ Value call_on_fixed_list(Code& code, const std::string& name, const std::vector<
     return fixed_list(result.elements, number);
   }
   if (number == kUnknownList)
-    code.refuse("a kernel can change only a list that it has made", "copy it first, with list(...)");
+    code.refuse("a kernel can change only a list that it has made",
+                "return the new items and add them after the call, or change a copy: list(...)");
   discoveries(code).lists[number].changes = true;
   start_again(code);
 }

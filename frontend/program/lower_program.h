@@ -31,6 +31,12 @@ class ProgramEnvironment {
   virtual std::optional<std::string> predict(abi::HostCall& call, const std::vector<SampleWord>& words) = 0;
 };
 
+/// The handle of an Object::Kind::Tuple that stands for a list.
+inline constexpr int kOutsideList = -1;
+
+/// A dict is a Namespace, and the attribute for its item has this before the key.
+inline constexpr char kItemMark = '[';
+
 /// An attribute of an object from outside that the program assigns to.
 struct ProgramAttribute {
   int holder = 0;

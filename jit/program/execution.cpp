@@ -43,6 +43,12 @@ std::int64_t cut_into_groups(const SharedKernel& kernel, const std::int64_t* wor
   return parts_of(lengths[cut], chunk);
 }
 
+bool gives_handle(const abi::ValueForm& form) {
+  using Form = abi::ValueForm::Kind;
+  return form.kind == Form::Array || form.kind == Form::Object ||
+         std::ranges::any_of(form.parts, gives_handle);
+}
+
 }  // namespace
 
 Execution::Execution(Program& program, std::span<const runtime::Device* const> devices,
@@ -89,14 +95,16 @@ void Execution::perform(std::int64_t number, std::int64_t* words, abi::NativeKer
   }
   if (call.kind == HostCall::Kind::Share)
     return share(*form_.shared[number], words, words + call.last_words, kernel);
-  work_.attend(LongWork::Clock::now());
+  // A list's methods take less time than a look at the clock, and the loop around them polls.
+  const bool is_quick = call.kind == HostCall::Kind::Library && call.sharing == HostCall::Sharing::Anything;
+  if (!is_quick) work_.attend(LongWork::Clock::now());
   work_.hold_lock();
   switch (call.kind) {
     case HostCall::Kind::Argument: words[0] = heap_.add_for_good(arguments_.array(call.index)); break;
     case HostCall::Kind::Launch: launch(call.index, words); break;
     case HostCall::Kind::Fetch: words[0] = fetch(heap_.at(words[0]).array, words[1]); break;
     default:
-      if (call.live_handles >= 0 && call.result.kind != abi::ValueForm::Kind::None) heap_.keep_only(live);
+      if (call.live_handles >= 0 && gives_handle(call.result)) heap_.keep_only(live);
       interpreter_->call(call, words, heap_);
       has_unread_checks_ =
           has_unread_checks_ || (call.kind == HostCall::Kind::Library && device_.runs_opencl);

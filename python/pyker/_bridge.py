@@ -14,7 +14,7 @@ from ._base.errors import (
     kernel_exception,
     warn_at_caller,
 )
-from ._base.float_traps import float_error_state, is_trapping, refuse_traps
+from ._base.float_traps import IGNORING_ALL, float_error_state, is_trapping, refuse_traps
 from ._base.options import configured_options
 from ._host.array_expressions import store_on_host
 from ._host.launch import run_on_host

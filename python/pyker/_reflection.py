@@ -108,8 +108,10 @@ def names_in(holder: object) -> list[str]:
     return [name for name in names if isinstance(name, str) and not name.startswith("__")]
 
 
-def is_namespace(value: object) -> bool:
-    """Whether a kernel may read attributes of it."""
+def is_namespace(value: object, is_for_program: bool) -> bool:
+    """Whether a kernel may read attributes of it. A whole function may also index a dict, and call an object."""
+    if is_for_program and type(value) is dict:
+        return True
     if isinstance(value, ModuleType | type):
         return True
     is_data = isinstance(
@@ -117,7 +119,8 @@ def is_namespace(value: object) -> bool:
     )
     library = type(value).__module__.partition(".")[0]
     is_builtin = library in ("builtins", "numpy", "pyker")
-    return not (callable(value) or is_data or is_builtin or is_foreign(value))
+    is_function = callable(value) and not (is_for_program and isinstance(type(value).__call__, FunctionType))
+    return not (is_function or is_data or is_builtin or is_foreign(value))
 
 
 def mangled(holder: object, name: str) -> str:
@@ -190,7 +193,9 @@ def describe_unusable(value: object) -> tuple[str, str]:
     if isinstance(value, enum.Enum):
         return f"a member of the enum {kind.__name__}", "write .value after its name"
     if _draws_numbers(value):
-        advice = "give each item a generator of its own: rng = pk.random.stream(seed, i)"
+        advice = (
+            "give each item a generator of its own: rng = pk.random.stream(seed, i); @pk.jit takes np.random"
+        )
         return "a source of random numbers", advice
     if isinstance(value, int | float):
         return name, f"convert it with {'int' if isinstance(value, int) else 'float'}()"

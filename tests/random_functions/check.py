@@ -2,6 +2,7 @@
 
 import importlib.util
 import tempfile
+import time
 import warnings
 from pathlib import Path
 
@@ -81,7 +82,9 @@ def check(seed):
         return _compare(_load(text_of(seed), folder), seed)
 
 
-def report(seed):
+def report(seed, deadline):
+    if time.time() > deadline:
+        return "is left out", ""
     try:
         return check(seed), ""
     except Exception as error:

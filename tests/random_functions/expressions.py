@@ -152,6 +152,7 @@ class Expressions:
             lambda: f"np.where({self.mask(shape, depth - 1)}, {inner()}, {other()})",
             lambda: self.pick(f"np.abs({inner()})", f"(-{inner()})", f"{inner()}.copy()"),
             lambda: self.rearranged(inner(), len(shape)),
+            lambda: f"sum({inner()} * factor for factor in range(2))" if depth == 1 else inner(),
             lambda: self.contracted(shape, kind, depth),
             lambda: self.contracted(shape, kind, depth),
         )

@@ -91,6 +91,8 @@ class Function(Expressions):
         sizes, kind = array = self.arrays[name]
         twins = [other for other, each in self.arrays.items() if each == array and other != name]
         value = self.bounded(self.array(tuple(map(Length, sizes)), kind, 2))
+        if self.chance(0.3):
+            value = f"({value})[::-1]" if len(sizes) == 1 else f"({value}).T.copy().T"
         if twins and self.chance(0.5):
             twin = self.pick(*twins)
             self.add(

@@ -22,6 +22,8 @@ class ErrorMessage {
   void add(const Value& value, const std::string& format = {}) {
     if (value.is_object(Object::Kind::String)) return add_text(value.object.name);
     if (value.is_special(Special::FormattedField)) {
+      if (value.elements[1].is_object(Object::Kind::String))
+        code_.refuse("an error's message cannot be formatted this way", "use an f-string");
       // NumPy's floats are formatted as Python's, unless a conversion asks for their own text.
       Value shown = value.elements[0];
       if (shown.kind == Value::Kind::Number && abi::is_float(shown.number.dtype()) &&

@@ -14,6 +14,7 @@
 #include "frontend/lower/flow/statements.h"
 #include "frontend/lower/numbers/numba_rules.h"
 #include "frontend/lower/objects/classes.h"
+#include "frontend/lower/values/attributes.h"
 #include "frontend/lower/values/sequences.h"
 #include "frontend/program/library.h"
 
@@ -324,6 +325,9 @@ Value call_value(Code& caller, const Value& callee, Arguments arguments) {
   if (callee.is_object(Object::Kind::Class)) return construct_instance(caller, callee, std::move(arguments));
   const std::optional<Value> method = special_method(caller, callee, "__call__");
   if (callee.is_object(Object::Kind::Namespace)) {
+    if (caller.is_in_program() && caller.session.environment.method_of(callee.object.handle, "__call__"))
+      return call_value(caller, get_attribute(caller, callee, "__call__", callee.object.name),
+                        std::move(arguments));
     caller.refuse(fmt::format("a kernel cannot call '{}'", callee.object.name),
                   "of classes, it can make dataclasses and named tuples; in place of an iterator, such as "
                   "those of itertools, write for loops");

@@ -37,6 +37,19 @@ void add_error(std::vector<Diagnostic>& errors, const Diagnostic& error) {
   throw LimitError(errors);
 }
 
+/// Whether it is `with np.errstate(...)`, and asks for no error. There are no floating-point warnings anyway.
+bool only_silences_warnings(Expressions& expressions, const syntax::Stmt& with) {
+  using Form = syntax::Expr::Kind;
+  const syntax::Expr& context = with.targets[0];
+  const auto is_quiet = [](const syntax::Expr& argument) {
+    return argument.kind == Form::Keyword && argument.operands[0].kind == Form::String &&
+           (argument.operands[0].text == "ignore" || argument.operands[0].text == "warn");
+  };
+  return with.targets.size() == 2 && !with.targets[1].present() && context.kind == Form::Call &&
+         std::all_of(context.operands.begin() + 1, context.operands.end(), is_quiet) &&
+         expressions.lower(context.operands[0]).is_library("numpy.errstate");
+}
+
 }  // namespace
 
 Body::Body(Session& session, int handle, const syntax::Stmt& definition,
@@ -234,6 +247,15 @@ void Body::lower(const syntax::Stmt& stmt) {
       lower_raise(expressions_, stmt);
       reachable_ = false;
       return;
+    case Kind::Global: {
+      // A name that the function binds counts as a local.
+      const auto is_bound = [&](const syntax::Expr& name) { return locals_.find(name.text).has_value(); };
+      if (!code_.is_in_program() || std::ranges::any_of(stmt.targets, is_bound)) refuse_unsupported(stmt);
+      return;
+    }
+    case Kind::With:
+      if (!code_.is_in_program() || !only_silences_warnings(expressions_, stmt)) refuse_unsupported(stmt);
+      return lower(stmt.body);
     default: refuse_unsupported(stmt);
   }
 }

@@ -124,6 +124,8 @@ Value attribute_of_one(Code& code, const Value& holder, const std::string& name,
   if (holder.is_array() || holder.is_scalar()) return numeric_attribute(code, holder, name);
   if (holder.is_list() && is_list_method(name))
     return Value::special(Special::Method, {Value::library("list." + name), holder});
+  if (code.is_in_program() && holder.is_object(Object::Kind::String) && name == "format")
+    return Value::special(Special::Method, {Value::library("builtins.str.format"), holder});
   if (holder.object.is_generator)
     return Value::special(Special::Method, {Value::library("generator." + name), holder});
   // The named tuples that NumPy gives.

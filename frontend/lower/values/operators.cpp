@@ -13,6 +13,7 @@
 #include "frontend/lower/numbers/numba_rules.h"
 #include "frontend/lower/objects/classes.h"
 #include "frontend/program/lists.h"
+#include "frontend/program/texts.h"
 
 namespace pyker::frontend {
 namespace {
@@ -119,6 +120,8 @@ Value operation_on(Code& code, Operator op, const Value& left, const Value& righ
   const int tuples = (left.kind == Kind::Tuple ? 1 : 0) + (right.kind == Kind::Tuple ? 1 : 0);
   if ((op == Operator::Add && tuples == 2) || (op == Operator::Multiply && tuples == 1))
     return tuple_operation(code, op, left, right);
+  if (op == Operator::Modulo && left.is_object(Object::Kind::String) && code.is_in_program())
+    return formatted_by(code, kByPercent, left, right);
   if (op == Operator::Add && left.is_object(Object::Kind::String) && right.is_object(Object::Kind::String)) {
     constexpr std::size_t kLongestString = 65'536;
     if (left.object.name.size() + right.object.name.size() > kLongestString)

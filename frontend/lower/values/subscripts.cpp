@@ -7,11 +7,13 @@
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/numbers/numba_rules.h"
 #include "frontend/lower/objects/classes.h"
+#include "frontend/lower/values/attributes.h"
 #include "frontend/lower/values/join.h"
 #include "frontend/lower/values/sequences.h"
 #include "frontend/program/advanced_indexing.h"
 #include "frontend/program/host_calls.h"
 #include "frontend/program/lists.h"
+#include "frontend/program/lower_program.h"
 
 namespace pyker::frontend {
 namespace {
@@ -113,6 +115,10 @@ void write_records(Code& code, const Value& place, const Value& value) {
     write_place(code, field_view(code, place, place.fields[index]), parts[index]);
 }
 
+bool is_item_of_dict(const Value& holder, const Value& key) {
+  return holder.is_object(Object::Kind::Namespace) && key.is_object(Object::Kind::String);
+}
+
 }  // namespace
 
 Value get_item(Code& code, const Value& base, const Value& index) {
@@ -123,6 +129,9 @@ Value get_item(Code& code, const Value& base, const Value& index) {
     if (code.is_in_program()) {
       if (holder.is_list()) return call_list_method(code, "__getitem__", cases);
       if (holder.is_array() && is_advanced_index(key)) return get_by_advanced_index(code, holder, key);
+      if (is_item_of_dict(holder, key))
+        return get_attribute(code, holder, kItemMark + key.object.name,
+                             fmt::format("{}['{}']", holder.object.name, key.object.name));
       if (holder.is_object(Object::Kind::Library)) return call_by_name(code, "operator.getitem", {cases});
     }
     if (holder.kind == Kind::Tuple && key.is_special(Special::Slice))
@@ -147,15 +156,17 @@ bool has_no_place(Code& code, const Value& base, const Value& index) {
   const auto in_any_case = [](const Value& value, auto test) {
     return value.kind == Kind::Choice ? std::ranges::any_of(value.elements, test) : std::invoke(test, value);
   };
-  return code.is_in_program() &&
-         (in_any_case(base, &Value::is_list) || in_any_case(index, is_advanced_index));
+  return code.is_in_program() && (in_any_case(base, &Value::is_list) || is_item_of_dict(base, index) ||
+                                  in_any_case(index, is_advanced_index));
 }
 
 void set_item(Code& code, const Value& base, const Value& index, const Value& value) {
   if (call_special_method(code, base, "__setitem__", {index, value})) return;
   code.for_each_case({base, index, value}, [&](const std::vector<Value>& cases) {
     if (cases[0].is_list()) return call_list_method(code, "__setitem__", cases);
-    if (cases[0].is_array() && is_advanced_index(cases[1])) {
+    if (is_item_of_dict(cases[0], cases[1])) {
+      set_attribute(code, cases[0], kItemMark + cases[1].object.name, cases[2]);
+    } else if (cases[0].is_array() && is_advanced_index(cases[1])) {
       set_by_advanced_index(code, cases[0], cases[1], cases[2]);
     } else {
       write_place(code, place_of_one(code, cases[0], cases[1]), cases[2]);

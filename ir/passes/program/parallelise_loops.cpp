@@ -78,7 +78,7 @@ class Paralleliser {
     closed[0].values.clear();
     if (has_exit(closed) || jumps_in_loop(loop.body, Kind::Break)) return "it may end early";
     Effects effects(module_, loop.body);
-    if (effects.has_invoke) return "it calls a library";
+    if (effects.has_invoke) return "it calls the library, or uses a list or an attribute that changes";
     if (!loop.loop.is_prange && any_stmt(loop.body, [&](const Stmt& stmt) { return raises(stmt); }))
       return "it may raise";
     if (const int carried = find_carried(loop, effects); carried >= 0)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "python/native/array/array.h"
 #include "python/native/numpy_api.h"
@@ -50,6 +51,10 @@ bool has_unit_stride(const abi::Layout& layout, const std::vector<int>& order) {
 }
 
 bool take_number(abi::ArgumentType type, nb::handle object, std::int64_t*& words) {
+  if (type.weak && type.dtype == DType::Float64 && PyFloat_CheckExact(object.ptr())) {
+    *words++ = std::bit_cast<std::int64_t>(PyFloat_AS_DOUBLE(object.ptr()));
+    return true;
+  }
   const Value value = classify(nb::borrow(object));
   const bool is_number = value.kind == Value::Kind::Number || value.kind == Value::Kind::Complex;
   if (!is_number || value.type != type) return false;
@@ -199,6 +204,25 @@ bool PythonInterpreter::take(const ValueForm& form, nb::handle object, const Hos
   return true;
 }
 
+nb::object PythonInterpreter::call_list_method(const HostCall& call) {
+  constexpr std::string_view kPrefix = "builtins.list.";
+  const std::vector<ValueForm>& forms = call.arguments;
+  if (!forms[0].text.starts_with(kPrefix) || forms[1].kind != Form::Object) return {};
+  const std::string_view method = std::string_view(forms[0].text).substr(kPrefix.size());
+  auto* list = static_cast<PyObject*>(heap_->at(words_[0]).object.get());
+  const Py_ssize_t length = PyList_GET_SIZE(list);
+  if (method == "__len__") return nb::int_(length);
+  if (method == "append" && forms.size() == 3)
+    return PyList_Append(list, make(forms[2], 1).ptr()) == 0 ? nb::none() : checked(nullptr);
+  if (forms.size() < 3 || forms[2].kind != Form::Number || forms[2].type.dtype != DType::Int64) return {};
+  const std::int64_t index = words_[1] < 0 ? words_[1] + length : words_[1];
+  if (index < 0 || index >= length) return {};
+  if (method == "__getitem__") return nb::borrow(PyList_GET_ITEM(list, index));
+  if (method != "__setitem__") return {};
+  PyList_SetItem(list, index, make(forms[3], 2).release().ptr());
+  return nb::none();
+}
+
 void PythonInterpreter::call(const HostCall& call, std::int64_t* words, jit::Heap& heap) {
   words_ = words;
   heap_ = &heap;
@@ -211,7 +235,10 @@ void PythonInterpreter::call(const HostCall& call, std::int64_t* words, jit::Hea
       if (result.is_valid()) break;
       throw runtime::KernelError("AttributeError", fmt::format("the object has no attribute '{}' yet",
                                                                attribute_names_[call.index].name));
-    default: try { result = call_in(call)();
+    default:
+      try {
+        result = call_list_method(call);
+        if (!result.is_valid()) result = call_in(call)();
       } catch (const nb::python_error& error) {
         // Before Python 3.12, only this makes the exception's instance.
         error.what();
@@ -253,8 +280,13 @@ nb::object PythonInterpreter::exported(nb::object value) const {
 void PythonInterpreter::set_attributes() {
   for (std::size_t index = 0; index < attributes_.size(); ++index) {
     const auto& [holder, name] = attribute_names_[index];
-    if (attributes_[index].is_assigned)
-      nb::setattr(reached()[holder], to_str(name), exported(attributes_[index].value));
+    if (!attributes_[index].is_assigned) continue;
+    const nb::object value = exported(attributes_[index].value);
+    if (name.starts_with(frontend::kItemMark)) {
+      reached()[holder][to_str(name.substr(1))] = value;
+    } else {
+      nb::setattr(reached()[holder], to_str(name), value);
+    }
   }
 }
 

@@ -31,6 +31,8 @@ class PythonInterpreter final : public jit::Interpreter, ObjectMaker {
   nb::object array_at(const abi::ValueForm& form, int place) override;
   nb::object list_at(const abi::ValueForm& form, int place) override;
 
+  /// The commonest, with no call of Python. Null for any other, and where it would raise.
+  nb::object call_list_method(const abi::HostCall& call);
   /// Writes the object's words, and moves on past them. With an unexpected type it gives false.
   bool take(const abi::ValueForm& form, nb::handle object, const abi::HostCall& call, std::int64_t*& words);
   bool take_array(const abi::ValueForm& form, nb::handle object, const abi::HostCall& call,

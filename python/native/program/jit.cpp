@@ -22,16 +22,17 @@ namespace {
 
 using Reason = DeviceChoice::Reason;
 
-/// `pk.use`, for the library's functions and the kernels that a function calls.
-class UsedDevices {
+/// Sets a context variable for as long as it lives.
+class ContextSetting {
  public:
-  explicit UsedDevices(const runtime::DeviceList& devices)
-      : token_(checked(PyContextVar_Set(bridge().chosen_devices.ptr(), to_list(devices).ptr()))) {}
-  UsedDevices(const UsedDevices&) = delete;
-  UsedDevices& operator=(const UsedDevices&) = delete;
-  ~UsedDevices() { PyContextVar_Reset(bridge().chosen_devices.ptr(), token_.ptr()); }
+  ContextSetting(nb::handle variable, nb::handle value)
+      : variable_(variable), token_(checked(PyContextVar_Set(variable.ptr(), value.ptr()))) {}
+  ContextSetting(const ContextSetting&) = delete;
+  ContextSetting& operator=(const ContextSetting&) = delete;
+  ~ContextSetting() { PyContextVar_Reset(variable_.ptr(), token_.ptr()); }
 
  private:
+  nb::handle variable_;
   nb::object token_;
 };
 
@@ -198,8 +199,13 @@ class Jit {
   static nb::object run(const Prepared& call, jit::Execution& execution, const runtime::DeviceList& devices) {
     PythonInterpreter interpreter(call.reached, call.arguments, execution,
                                   call.entry->program->typed().attributes(), call.gives_device_arrays());
-    std::optional<UsedDevices> used;
-    if (execution.form().calls_library) used.emplace(devices);
+    // What the function calls runs on its device, and gives no more warnings than what is compiled in.
+    std::optional<ContextSetting> used;
+    std::optional<ContextSetting> quiet;
+    if (execution.form().calls_library) {
+      used.emplace(bridge().chosen_devices, to_list(devices));
+      quiet.emplace(bridge().float_error_state, bridge().module.attr("IGNORING_ALL"));
+    }
     set_last_device(execution.device());
     try {
       execution.run(interpreter);

@@ -7,6 +7,7 @@
 
 #include "frontend/limits.h"
 #include "frontend/lower/numbers/conversions.h"
+#include "frontend/program/lower_program.h"
 #include "python/native/reflect/function_source.h"
 #include "runtime/errors.h"
 
@@ -137,6 +138,12 @@ std::optional<Object> LiveEnvironment::lookup(int function, const std::string& n
 }
 
 std::optional<Object> LiveEnvironment::attribute(int holder, const std::string& name) {
+  if (name.starts_with(frontend::kItemMark)) {
+    if (!PyDict_CheckExact(reached_.at(holder).object.ptr()))
+      return Object{.name = "an item of an object that is no plain dict", .is_computed = true};
+    return ask({Route::Kind::Item, holder, 0, interned(name.substr(1))}, name,
+               fmt::format("{}['{}']", reached_.at(holder).name, name.substr(1)));
+  }
   const bool is_private = name.starts_with("__") && !name.ends_with("__");
   const std::string stored =
       is_private ? to_string(bridge().module.attr("mangled")(reached_.at(holder).object, to_str(name)))
@@ -227,7 +234,8 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
         refuse_argument(kernel_name_, name, value);
       if (nb::cast<bool>(bridge().module.attr("is_numba_function")(value.object)))
         return describe_numba_function(step, origin, depth);
-      return describe_other(step);
+      if (!is_for_program_ || !PyList_CheckExact(value.object.ptr())) return describe_other(step);
+      return describe_tuple(step, origin, depth);
     case Value::Kind::Number:
       if (origin == Origin::Argument || origin == Origin::Field) break;
       if (origin == Origin::Scope && should_promote(reached_[step].path, value)) {
@@ -281,6 +289,7 @@ Object LiveEnvironment::describe_tuple(int step, Origin origin, int depth) {
   }
   if (!has_room_for(trace_[step].length)) return too_large();
   Object result{.kind = Object::Kind::Tuple, .name = reached_[step].name};
+  if (PyList_Check(reached_[step].object.ptr())) result.handle = frontend::kOutsideList;
   for (int index = 0; index < trace_[step].length; ++index)
     result.elements.push_back(
         describe_part(step, {Route::Kind::Element, step, index}, fmt::format("[{}]", index), origin, depth));
@@ -311,7 +320,7 @@ Object LiveEnvironment::describe_numba_function(int step, Origin origin, int dep
 Object LiveEnvironment::describe_other(int step) {
   const nb::object object = reached_[step].object;
   Object result;
-  if (nb::cast<bool>(bridge().module.attr("is_namespace")(object))) {
+  if (nb::cast<bool>(bridge().module.attr("is_namespace")(object, is_for_program_))) {
     result = {.kind = Object::Kind::Namespace,
               .handle = handle_of(step),
               .name = reached_[step].name,

@@ -86,6 +86,8 @@ nb::object identity_of(const Value& value) {
 
 Py_ssize_t length_of(const Value& value) {
   if (value.kind == Value::Kind::Tuple) return PyTuple_GET_SIZE(value.object.ptr());
+  if (value.kind == Value::Kind::Other && PyList_CheckExact(value.object.ptr()))
+    return PyList_GET_SIZE(value.object.ptr());
   if (value.kind != Value::Kind::Instance) return 0;
   const nb::object attributes = nb::steal(PyObject_GenericGetDict(value.object.ptr(), nullptr));
   if (!attributes.is_valid()) PyErr_Clear();
@@ -122,7 +124,7 @@ nb::object follow(const Route& route, nb::handle from) {
   PyObject* const raw = from.ptr();
   switch (route.kind) {
     case Route::Kind::Fixed: return route.name;
-    case Route::Kind::Element: return nb::borrow(PyTuple_GET_ITEM(raw, route.index));
+    case Route::Kind::Element: return nb::borrow(PySequence_Fast_GET_ITEM(raw, route.index));
     case Route::Kind::Cell: {
       PyObject* const cell = PyTuple_GET_ITEM(PyFunction_GET_CLOSURE(raw), route.index);
       return nb::steal(PyCell_Get(cell));

@@ -11,6 +11,8 @@ from .errors import CompileError
 # Not set until a program changes NumPy's defaults.
 float_error_state = _extobj_contextvar
 TRAPS = frozenset(("raise", "call", "log"))
+with np.errstate(all="ignore"):
+    IGNORING_ALL = float_error_state.get()
 
 
 @functools.lru_cache(maxsize=16)

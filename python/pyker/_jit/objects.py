@@ -20,7 +20,10 @@ _CONVERSIONS: dict[str, Callable[[object], object]] = {
 }
 
 
-def formatted_field(value: object, specification: str | None, conversion: str) -> str:
+def formatted_field(value: Any, specification: str | None, conversion: str) -> str:
+    """The conversion may also say that the specification is a whole pattern, for `%` or for `format`."""
+    if specification is not None and conversion in ("%", "format"):
+        return str(specification % value if conversion == "%" else specification.format(*value))
     return format(_CONVERSIONS[conversion](value), specification or "")
 
 

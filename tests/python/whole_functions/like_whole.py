@@ -16,6 +16,8 @@ def assert_same(got, want, rtol):
     if isinstance(want, tuple | list):
         for ours, theirs in zip(got, want, strict=True):
             assert_same(ours, theirs, rtol)
+    elif isinstance(want, dict):
+        assert_same(list(got.items()), list(want.items()), rtol)
     elif isinstance(want, np.ndarray | np.generic | int | float | complex):
         np.testing.assert_allclose(got, want, rtol=rtol, atol=rtol * 1e-3, strict=True)
     elif isinstance(want, np.random.Generator):

@@ -106,7 +106,17 @@ def has_a_dict(a):
     return {"a": a}
 
 
-@cases(reads_a_file, has_a_dict)
+def sets_a_global(a):
+    global LAST
+    LAST = a
+
+
+def traps_errors(a):
+    with np.errstate(all="raise"):
+        return 1 / a
+
+
+@cases(reads_a_file, has_a_dict, sets_a_global, traps_errors)
 def test_what_cannot_be_compiled_is_refused_before_it_runs(function):
     a = np.ones(3)
     with pytest.raises(pk.CompileError) as raised:

@@ -95,7 +95,27 @@ def parallel_loops_in_a_time_loop(a, m):
         a = m[0] + 1
 
 
+def a_number_becomes_an_array(a, m):
+    total = 0.0
+    for i in range(3):
+        total += m[i]
+    return total, sum(a * k for k in range(3))
+
+
+def layouts_change(a, m):
+    column = m[:, :1]
+    for _ in range(2):
+        column = column + np.sort(column, axis=0)
+        m += m * 2
+        m = (m + 1).T
+        a += a * np.fft.fft(a / len(a)).real
+        a = np.fft.fft(a / len(a)).real
+    return column, m, a
+
+
 @cases(
+    a_number_becomes_an_array,
+    layouts_change,
     independent,
     running_sum,
     prange_that_is_not_parallel,

@@ -111,6 +111,35 @@ def test_dataclasses_and_named_tuples_come_and_go():
     assert_like_python(move, Particles(rng.random(5)), Span(0.5, rng.random(3)))
 
 
+class Spring:
+    def __init__(self):
+        self.stiffness, self.order = 3.0, [2, 0, 1]
+
+    def __call__(self, x):
+        return -self.stiffness * x[self.order]
+
+
+def test_dicts_lists_and_callable_objects_from_outside():
+    def step(state, force, weights):
+        global SCALE
+        for k in range(len(weights)):
+            state["x"] = state["x"] + weights[k] * force(state["x"]) * SCALE
+            state["steps"] += 1
+        state["sorted"] = sorted(weights)[0]
+
+    assert_like_python(step, {"x": rng.random(3), "steps": 0}, Spring(), [0.2, 0.1])
+    first = pk.jit(lambda items: items[0] + len(items))
+    assert [first([1, 2]), first([5, 2]), first([5, 2, 3]), first([0.5])] == [3, 7, 8, 1.5]
+
+
+def test_float_errors_may_be_silenced():
+    def ratio(a):
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return a / a, np.cumsum(1 / a - 1 / a[::-1])
+
+    assert_like_python(ratio, np.array([0.0, 2, 0]))
+
+
 def test_it_calls_kernels_tasks_and_other_compiled_functions():
     inner = pk.jit(lambda a: a + 1)
 
@@ -154,6 +183,7 @@ def test_print_comes_in_order(capsys):
         for step in range(2):
             a += 1
             print(f"step {step}: {a.sum():.2f}", a, sep=" | ")
+            print("%d and %.1f" % (step, a[0]), "%s" % a, "{} {:g}".format(a, a[1]))  # noqa: UP031, UP032
 
     talk(np.zeros(2))
     want = capsys.readouterr().out

@@ -75,7 +75,7 @@ Expr Outliner::capture(const Expr& value) {
 
 int Outliner::capture_array(const Expr& handle, DType element, int rank) {
   // The Words input is the one handle that is no variable.
-  const auto [known, is_new] = buffers_.try_emplace(is_variable(handle) ? handle->id : -1);
+  const auto [known, is_new] = buffers_.try_emplace({is_variable(handle) ? handle->id : -1, element, rank});
   if (!is_new) return known->second;
   arguments.push_back(handle);
   return known->second = kernel.add_array(

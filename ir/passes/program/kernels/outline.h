@@ -3,6 +3,7 @@
 
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "ir/analysis/program/effects.h"
 #include "ir/builder.h"
@@ -64,7 +65,8 @@ class Outliner {
   std::set<int> own_;
   int nest_depth_ = 0;
   std::map<int, Expr> variables_;
-  std::map<int, int> buffers_;
+  /// By handle, type and rank: one variable may hold arrays of several kinds in turn.
+  std::map<std::tuple<int, DType, int>, int> buffers_;
   std::map<int, OwnArray> own_arrays_;
   ExprMap<Expr> inputs_;
 };

@@ -13,10 +13,10 @@ OPTIMISED, NATIVE, GPU = "optimised", "native", "gpu"
 # By a pass's file: the body of `function(a, b, m, n)`, the stage, and the count of each pattern there.
 CASES = {
     "arguments": ("return a + b", OPTIMISED, {r"= argument ": 2, r"b\.shape|a\.shape": 3, "check": 0}),
-    "number_values": ("return (a[0] + n) * (a[0] + n)", OPTIMISED, {r"float64\[a ": 1}),
+    "number_values": ("x = a[0] + n; y = a[0] + n; return x * y", OPTIMISED, {r"float64\[a ": 1}),
     "remove_dead_statements": ("c = np.exp(a); c[0] = 1; return n", OPTIMISED, {"allocate|parallel": 0}),
     "inline_producers": ("c = a * 2; d = c + 1; return d[1:] - d[:-1]", OPTIMISED, {"parallel": 1}),
-    "producers": ("c = a * 2; a[0] = 1; return c + b", OPTIMISED, {"allocate": 2}),
+    "producers": ("c = a * 2; a[0] = 1; return c + a[::-1]", OPTIMISED, {"allocate": 2}),
     "eliminate_common_arrays": ("return np.sort(a) + np.sort(a)", OPTIMISED, {"library": 1}),
     "predicate_masked_loops": ("a[a > 0] = 1 / a[a > 0]", OPTIMISED, {"allocate|library": 0, "parallel": 1}),
     "fuse_loops": ("a += 1; b *= a; return b.sum()", OPTIMISED, {"parallel": 1}),
@@ -43,7 +43,7 @@ CASES = {
     ),
     "native": ("return a.sum()", NATIVE, {r"= share ": 1, "while": 1}),
     "host_code": ("c = np.sort(a); return np.sort(c) + c", NATIVE, {r"numpy\.sort\(.*, word\)": 1}),
-    "outline": ("a += n", NATIVE, {r"kernel function\(.*n: int64.*a: float64\[:\]": 1}),
+    "outline": ("a += n", NATIVE, {r"kernel function\(.*a: float64\[:\], n: int64": 1}),
     "cpu_loops": ("return np.roll(a, n) + b", NATIVE, {r"while from": 1}),
     "strip_mine": ("return m.sum(axis=0)", NATIVE, {r"for strip": 1, r"for first.*, 8\)": 1}),
     "device": ("a /= a.sum()", GPU, {"kernel void": 3}),
@@ -52,7 +52,7 @@ CASES = {
     "cooperate": (
         "for _ in range(n):\n        a[1:] = b[:-1]\n        b[1:] = a[:-1]",
         GPU,
-        {"kernel void": 3, r"barrier\(": 2},
+        {"kernel void": 3, "CLK_GLOBAL_MEM_FENCE": 2},
     ),
 }
 SCRIPT = """
