@@ -129,7 +129,8 @@ bool are_equal(const Operand& one, const Operand& other, int& budget) {
   if (--budget < 0 || first.kind != second.kind || !runtime::same_elements(first.layout, second.layout))
     return false;
   if (first.storage == second.storage)
-    return first.real == second.real && first.imaginary == second.imaginary;
+    return first.real == second.real &&
+           (!abi::is_complex(first.layout.dtype) || first.imaginary == second.imaginary);
   const Node* left = node_of(first.storage);
   const Node* right = node_of(second.storage);
   if (left == nullptr || right == nullptr || !runtime::same_elements(left->layout, right->layout))

@@ -118,6 +118,13 @@ def test_a_selection_gives_numpys_answer(text):
     check_both(text)
 
 
+def test_masks_match_though_their_numbers_had_different_types():
+    a = pk.asarray(arrays()["a"])
+    with counting() as counts:
+        a[a > 0] = a[a > np.float64(0)] * a[a > 0.0]
+    assert counts.launches == 1
+
+
 def test_the_mean_of_nothing_warns():
     a = pk.asarray(arrays()["a"])
     with pytest.warns(RuntimeWarning, match="empty"):
