@@ -61,7 +61,7 @@ void add_other_variables(Subgraph& graph, const Expression& expression) {
     const auto [node, uses] = graph.members[place];
     if (uses >= node->uses_by_nodes() || node->is_formula) continue;
     for (const StoragePtr& reader : held_readers(*node->owner.lock())) {
-      if (std::ssize(graph.members) > 2 * kMostOperations) return;
+      if (std::ssize(graph.members) > std::ptrdiff_t{2} * kMostOperations) return;
       Node& other = *node_of(reader);
       if (other.layout.shape == expression.shape) graph.add(other);
     }

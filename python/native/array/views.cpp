@@ -44,14 +44,13 @@ nb::object reshaped(nb::handle self, nb::handle lengths) {
 
 nb::object reshape(nb::handle self, const nb::args& args, const nb::kwargs& kwargs) {
   const bool has_tuple = args.size() == 1 && PyTuple_CheckExact(args[0].ptr());
-  nb::object view = args.empty() || kwargs.size() > 0
-                        ? nb::object()
-                        : reshaped(self, has_tuple ? args[0] : nb::handle(args));
+  nb::object view =
+      args.empty() || !kwargs.empty() ? nb::object() : reshaped(self, has_tuple ? args[0] : nb::handle(args));
   return view.is_valid() ? view : general_method("reshape")(self, *args, **kwargs);
 }
 
 nb::object copy(nb::handle self, const nb::args& args, const nb::kwargs& kwargs) {
-  if (!args.empty() || kwargs.size() > 0 || !is_usual_array(self) || is_trapping())
+  if (!args.empty() || !kwargs.empty() || !is_usual_array(self) || is_trapping())
     return general_method("copy")(self, *args, **kwargs);
   const Array& array = resolved(self);
   array::Expression expression =
