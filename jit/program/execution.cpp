@@ -43,6 +43,13 @@ std::int64_t cut_into_groups(const SharedKernel& kernel, const std::int64_t* wor
   return parts_of(lengths[cut], chunk);
 }
 
+bool uses_blas(const HostCall& call) {
+  const std::string_view name =
+      call.arguments.empty() ? std::string_view() : std::string_view(call.arguments[0].text);
+  return name == "pyker.store_product" || name == "numpy.matmul" || name == "numpy.dot" ||
+         name.starts_with("numpy.linalg.");
+}
+
 bool gives_handle(const abi::ValueForm& form) {
   using Form = abi::ValueForm::Kind;
   return form.kind == Form::Array || form.kind == Form::Object ||
@@ -106,6 +113,7 @@ void Execution::perform(std::int64_t number, std::int64_t* words, abi::NativeKer
     default:
       if (call.live_handles >= 0 && gives_handle(call.result)) heap_.keep_only(live);
       interpreter_->call(call, words, heap_);
+      if (uses_blas(call)) last_use_of_blas_ = LongWork::Clock::now();
       has_unread_checks_ =
           has_unread_checks_ || (call.kind == HostCall::Kind::Library && device_.runs_opencl);
   }
@@ -116,10 +124,15 @@ void Execution::share(Program::Shared& shared, std::int64_t* words, std::int64_t
   runtime::native::Job job{.kernel = kernel, .work = &work_, .group_seconds = &shared.group_seconds};
   job.groups = words[SharedKernel::kGroupsWord] =
       cut_into_groups(shared.kernel, words, slots, device_.compute_units);
+  // BLAS's threads spin on after a call. One of ours that shared a core with them would hold up a short job.
+  constexpr std::chrono::milliseconds kSpinOfBlas{100};
+  constexpr std::int64_t kShortWork = 1 << 23;
+  const bool stays_alone = last_use_of_blas_ && words[SharedKernel::kWorkWord] < kShortWork &&
+                           LongWork::Clock::now() - *last_use_of_blas_ < kSpinOfBlas;
   job.slots.assign(slots, slots + shared.kernel.slots);
   for (const int slot : shared.kernel.workspace_slots)
     job.workspaces.push_back({static_cast<std::size_t>(slot), slots[slot]});
-  runtime::native::run_at_once(device_, job);
+  stays_alone ? runtime::native::Team(1).run(job) : runtime::native::run_at_once(device_, job);
 }
 
 void Execution::launch(int index, const std::int64_t* words) {

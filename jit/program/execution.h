@@ -57,6 +57,7 @@ class Execution : abi::ProgramContext {
   abi::ErrorRecord error_;
   std::exception_ptr failure_;
   bool has_unread_checks_ = false;
+  std::optional<runtime::native::LongWork::Clock::time_point> last_use_of_blas_;
 };
 
 }  // namespace pyker::jit
