@@ -170,8 +170,10 @@ Value Code::for_each_case(const std::vector<Value>& operands, const ValueFunctio
     } catch (const LimitError&) {
       throw;
     } catch (const CompileError& error) {
-      if (!value.is_none() && !(any_may_fail && dynamic_cast<const MissingAttribute*>(&error) != nullptr))
-        throw;
+      // Such as a sum of arrays that starts as 0, on the path where none has been added.
+      const bool is_stand_in = value.is_none() || (is_in_program() && value.is_scalar() &&
+                                                   std::ranges::any_of(choice.elements, &Value::is_array));
+      if (!is_stand_in && !(any_may_fail && dynamic_cast<const MissingAttribute*>(&error) != nullptr)) throw;
       refusal = error;
       check(ir::boolean(false), any_may_fail ? "AttributeError" : "TypeError",
             error.diagnostics().front().message);

@@ -150,13 +150,6 @@ SampleWord sample_of(const Code& code, const Expr& word) {
   return {abi::evaluate(ir::to_formula(word), facts).as_integer(), ir::is_constant(word)};
 }
 
-/// `values` start with the function.
-bool has_number_for_array(const std::string& name, const std::vector<Value>& values) {
-  const std::size_t last = name == "numpy.matmul" ? 2 : 1;
-  return name.starts_with("numpy.") && !name.starts_with("numpy.random.") && values.size() > last &&
-         (values[1].is_scalar() || values[last].is_scalar());
-}
-
 }  // namespace
 
 ValueForm pack(Code& code, const Value& value, std::vector<Expr>& words) {
@@ -218,14 +211,8 @@ Value call_by_name(Code& code, const std::string& name, const Arguments& argumen
     abi::HostCall call{.keywords = arguments.keywords};
     std::vector<Expr> words = pack_arguments(code, call, values);
     const auto samples = ir::transformed(words, [&](const Expr& word) { return sample_of(code, word); });
-    const auto obstacle = code.session.program->environment.predict(call, samples);
-    if (obstacle && has_number_for_array(name, values)) {
-      // Such as a sum that starts as 0, on the path where no array has been added. NumPy says what is wrong.
-      add_call(code, {.arguments = call.arguments, .keywords = call.keywords}, std::move(words));
-      code.check(ir::boolean(false), "TypeError", "@pk.jit cannot tell the type of this result");
-      return Value::of_kind(Kind::Undefined);
-    }
-    if (obstacle) code.refuse(fmt::format("a kernel cannot call '{}' here: {}", name, *obstacle));
+    if (const auto obstacle = code.session.program->environment.predict(call, samples))
+      code.refuse(fmt::format("a kernel cannot call '{}' here: {}", name, *obstacle));
     return add_call(code, call, std::move(words));
   });
 }

@@ -99,7 +99,8 @@ def a_number_becomes_an_array(a, m):
     total = 0.0
     for i in range(3):
         total += m[i]
-    return total, sum(a * k for k in range(3))
+    nothing = sum(a for _ in range(len(a) - len(m)))
+    return np.sort(total), sum(a * k for k in range(3))[1:], np.sum(nothing)
 
 
 def layouts_change(a, m):
