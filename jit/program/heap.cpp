@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <bit>
 
+#include "runtime/memory_pool.h"
 #include "runtime/views.h"
 
 namespace pyker::jit {
 namespace {
 
 constexpr std::int64_t kSmallBytes = std::int64_t{64} << 10;
+constexpr std::int64_t kHugeBytes = std::int64_t{32} << 20;
 constexpr std::int64_t kLeastBytes = 256;
 constexpr std::size_t kMostSpares = 64;
 
@@ -117,6 +119,10 @@ void Heap::collect(std::span<const Handle> live) {
 void Heap::drop_large_spares() {
   std::erase_if(spares_, [&](Entry* spare) {
     const bool is_large = spare->array.storage->bytes() > kSmallBytes;
+    const runtime::Storage& storage = *spare->array.storage;
+    // Kept in the pool beside the next array, it would raise the peak.
+    if (device_.uses_cpu_cores && storage.bytes() >= kHugeBytes)
+      runtime::MemoryPool::never_reuse(storage.place().buffer);
     if (is_large) release(*spare);
     return is_large;
   });

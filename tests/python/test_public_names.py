@@ -86,7 +86,14 @@ def test_objects_show_only_what_the_manual_or_their_model_has():
         (pk.CompileError(""), Exception),
         (DevicePlugin(), WorkerPlugin),
     ]
-    alone = [pk.kernel(same), pk.task(same), pk.offload(same), pk.kernel(same).__get__(0), pk.profile()]
+    alone = [
+        pk.kernel(same),
+        pk.task(same),
+        pk.offload(same),
+        pk.jit(same),
+        pk.kernel(same).__get__(0),
+        pk.profile(),
+    ]
     alone += [pk.devices()[0], pk.Queue(), pk.Event, program, program["idle"], pk.LocalMemory(1)]
     alone += [pk.float32, pk.float4, xp.r_]
     for each, *models in [*with_models, *zip(alone)]:

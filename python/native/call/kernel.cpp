@@ -12,6 +12,7 @@
 #include "python/native/call/parameters.h"
 #include "python/native/call/preview.h"
 #include "python/native/call/specialisations.h"
+#include "python/native/program/hidden_arrays.h"
 #include "runtime/errors.h"
 #include "runtime/launch/pass_settings.h"
 
@@ -105,6 +106,7 @@ class Kernel {
       runtime::check_work_sizes(sizes, false, name_);
       return run_on_host(choice, parameters, sizes);
     }
+    RunningProgram::refuse_hidden_arrays(entry->trace, arguments, entry->kernel->signature().arguments);
     const DeviceChoice choice = choose_devices(keywords.device, arguments);
     const runtime::WorkSizes sizes = work_sizes(keywords, parameters);
     LaunchArguments passed(arguments);

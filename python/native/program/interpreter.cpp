@@ -236,6 +236,7 @@ void PythonInterpreter::call(const HostCall& call, std::int64_t* words, jit::Hea
       throw runtime::KernelError("AttributeError", fmt::format("the object has no attribute '{}' yet",
                                                                attribute_names_[call.index].name));
     default:
+      if (std::ranges::count(call.arguments, Form::Outside, &ValueForm::kind) > 0) set_attributes(false);
       try {
         result = call_list_method(call);
         if (!result.is_valid()) result = call_in(call)();
@@ -277,11 +278,11 @@ nb::object PythonInterpreter::exported(nb::object value) const {
       value, nb::cpp_function([this](nb::handle array) { return exported_array(array); }));
 }
 
-void PythonInterpreter::set_attributes() {
+void PythonInterpreter::set_attributes(bool has_ended) {
   for (std::size_t index = 0; index < attributes_.size(); ++index) {
     const auto& [holder, name] = attribute_names_[index];
     if (!attributes_[index].is_assigned) continue;
-    const nb::object value = exported(attributes_[index].value);
+    const nb::object value = has_ended ? exported(attributes_[index].value) : attributes_[index].value;
     if (name.starts_with(frontend::kItemMark)) {
       reached()[holder][to_str(name.substr(1))] = value;
     } else {

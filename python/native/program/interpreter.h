@@ -17,8 +17,8 @@ class PythonInterpreter final : public jit::Interpreter, ObjectMaker {
 
   void call(const abi::HostCall& call, std::int64_t* words, jit::Heap& heap) override;
 
-  /// Once the function has ended, with or without an error.
-  void set_attributes();
+  /// Once the function has ended, with or without an error, and before a kernel may look at them.
+  void set_attributes(bool has_ended = true);
   nb::object result();
 
  private:

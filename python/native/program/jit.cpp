@@ -11,6 +11,7 @@
 #include "python/native/call/foreign_arrays.h"
 #include "python/native/call/parameters.h"
 #include "python/native/call/specialisations.h"
+#include "python/native/program/hidden_arrays.h"
 #include "python/native/program/interpreter.h"
 #include "python/native/program/prediction.h"
 #include "runtime/errors.h"
@@ -206,6 +207,7 @@ class Jit {
       used.emplace(bridge().chosen_devices, to_list(devices));
       quiet.emplace(bridge().float_error_state, bridge().module.attr("IGNORING_ALL"));
     }
+    const RunningProgram running(call.arguments, call.entry->program->typed().module().arguments);
     set_last_device(execution.device());
     try {
       execution.run(interpreter);

@@ -163,6 +163,32 @@ def test_it_calls_kernels_tasks_and_other_compiled_functions():
     assert (b.tolist(), head) == ([2, 6, 10, 14], 2)
 
 
+def test_a_kernel_sees_what_the_function_has_set_or_is_refused():
+    particles, shared = Particles(np.zeros(3)), np.zeros(3)
+
+    @pk.kernel
+    @pk.bind("global_work_size", "3")
+    def gather(out):
+        i = pk.clrt.get_global_id(0)
+        out[i] = particles.steps + shared[i]
+
+    @pk.jit
+    def count(out):
+        particles.steps = 4
+        gather(out)
+
+    @pk.jit
+    def change(out):
+        shared[:] = 1
+        gather(out)
+
+    out = np.zeros(3)
+    count(out)
+    assert out.tolist() == [4, 4, 4]
+    with pytest.raises(ValueError, match="'shared' from outside"):
+        change(out)
+
+
 def test_random_numbers_are_numpys_own():
     def noisy(a, generator):
         for _ in range(3):
