@@ -44,6 +44,18 @@ ValueForm pack_choice(Code& code, const Value& value, std::vector<Expr>& words) 
   return form;
 }
 
+/// A list may hold itself.
+constexpr int kDeepestList = 4;
+
+ValueForm form_of_list(const Code& code, int number, int depth) {
+  ValueForm form{.kind = Form::Object, .id = number};
+  if (depth > 0) form.parts = code.session.program->discoveries.lists[number].items;
+  for (ValueForm& item : form.parts) {
+    if (item.kind == Form::Object) item = form_of_list(code, item.id, depth - 1);
+  }
+  return form;
+}
+
 std::optional<ValueForm> form_of_object(const Value& value) {
   const Object& object = value.object;
   if (object.is_generator || object.is_kernel) return ValueForm{.kind = Form::Outside, .id = object.handle};
@@ -146,6 +158,8 @@ Value add_call(Code& code, const abi::HostCall& call, std::vector<Expr> words) {
 SampleWord sample_of(const Code& code, const Expr& word) {
   // The bits of a float are no formula, and no type depends on them.
   if (!word->uniform) return {};
+  if (word->kind == ir::Node::Kind::Input && word->input.kind == abi::Input::Kind::Offset)
+    return {};  // A handle.
   const abi::LaunchFacts& facts = code.session.program->environment.facts();
   return {abi::evaluate(ir::to_formula(word), facts).as_integer(), ir::is_constant(word)};
 }
@@ -166,8 +180,7 @@ ValueForm pack(Code& code, const Value& value, std::vector<Expr>& words) {
   if (value.is_special(Special::List)) {
     words.push_back(value.array.roots[0].start);
     const int number = value.object.handle;
-    return {
-        .kind = Form::Object, .id = number, .parts = code.session.program->discoveries.lists[number].items};
+    return form_of_list(code, number, kDeepestList);
   }
   if (value.kind == Kind::Undefined || value.kind == Kind::Unset) return {};
   if (auto form = value.kind == Kind::Object ? form_of_object(value) : std::nullopt) return *form;

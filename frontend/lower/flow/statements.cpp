@@ -253,6 +253,13 @@ void Body::lower(const syntax::Stmt& stmt) {
       if (!code_.is_in_program() || std::ranges::any_of(stmt.targets, is_bound)) refuse_unsupported(stmt);
       return;
     }
+    case Kind::Delete:
+      for (const syntax::Expr& target : stmt.targets) {
+        const auto local = target.kind == syntax::Expr::Kind::Name ? locals_.find(target.text) : std::nullopt;
+        if (!code_.is_in_program() || !local) refuse_unsupported(stmt);
+        bindings_.alias(*local, Value::of_kind(Value::Kind::Unset));
+      }
+      return;
     case Kind::With:
       if (!code_.is_in_program() || !only_silences_warnings(expressions_, stmt)) refuse_unsupported(stmt);
       return lower(stmt.body);

@@ -149,9 +149,12 @@ bool PythonInterpreter::take_array(const ValueForm& form, nb::handle object, con
     array.on_host();
   }
   const bool is_new = call.sharing == HostCall::Sharing::Nothing;
-  const auto is_under = [&](const Value& argument) { return argument.object.is(object); };
-  const bool is_shared =
-      (is_native_ && storage_under(object) != nullptr) || std::ranges::any_of(arguments_, is_under);
+  const auto is_under = [&](const Value& argument) {
+    return PyArray_Check(argument.object.ptr()) &&
+           runtime::may_share_bytes(host_array_of(argument.object), host_array_of(object));
+  };
+  const bool is_shared = is_native_ && is_new && value.device_array == nullptr &&
+                         (storage_under(object) != nullptr || std::ranges::any_of(arguments_, is_under));
   if (is_native_ && is_new && (is_shared || !has_unit_stride(array.layout, form.order))) {
     // The machine code relies on what was predicted.
     abi::Layout layout = jit::layout_for(form, array.layout.shape);

@@ -22,7 +22,7 @@ using Form = ValueForm::Kind;
 struct Trial {
   /// Long lengths and large ints shrink, but keep their order.
   bool shrinks;
-  /// For a length that only the data tell; 0 for the longest of the others.
+  /// For a length that only the data tell; 0 for the longest of the others, and -1 for the next.
   std::int64_t length;
   /// For such an int.
   std::int64_t integer;
@@ -53,10 +53,10 @@ class SampleMaker final : public ObjectMaker {
 
   std::int64_t unknown_length() const {
     if (trial_.length > 0) return trial_.length;
-    std::int64_t longest = 1;
+    std::set<std::int64_t, std::greater<>> known{1};
     for (int place = 0; place < std::ssize(words_); ++place)
-      longest = std::max(longest, std::min(integer_at(place, 0), abi::kSizeLimit >> 24));
-    return longest;
+      known.insert(std::clamp<std::int64_t>(integer_at(place, 1), 1, abi::kSizeLimit >> 24));
+    return *std::next(known.begin(), std::min(-trial_.length, std::ssize(known) - 1));
   }
 
   std::int64_t word_at(int place, DType type) override {
@@ -87,7 +87,6 @@ class SampleMaker final : public ObjectMaker {
     const auto count = form.parts.empty() ? 0 : std::max(unknown_length(), std::ssize(form.parts));
     for (std::int64_t index = 0; index < count; ++index) {
       const ValueForm& item = form.parts[index % form.parts.size()];
-      // A list that it holds has no items to go by.
       items.append(make(item, kNowhere));
     }
     return items;
@@ -151,7 +150,7 @@ const abi::LaunchFacts& LivePrograms::facts() {
 }
 
 std::optional<std::string> LivePrograms::predict(abi::HostCall& call, const std::vector<SampleWord>& words) {
-  constexpr Trial kTrials[] = {{true, 0, 1}, {true, 3, 0},  {true, 2, 1},
+  constexpr Trial kTrials[] = {{true, 0, 1}, {true, -1, 1}, {true, 3, 0}, {true, 2, 1},
                                {true, 1, 0}, {false, 0, 1}, {false, 2, 0}};
   constexpr int kFillings = 3;
   const Reached reached = environment_.reached();

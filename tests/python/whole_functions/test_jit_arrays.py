@@ -189,6 +189,14 @@ def test_an_array_that_a_loop_carries_in_several_layouts():
     assert_like_python(function, rng.random((9, 9)).T, 2)
 
 
+def test_results_of_several_ranks_and_lengths_that_only_the_data_tell():
+    def function(m, v):
+        values, vectors = np.linalg.eigh(m @ m.T)
+        return values * 2, np.abs(vectors), np.interp(m[0], np.sort(v), v)
+
+    assert_like_python(function, rng.random((5, 9)), rng.random(6), rtol=1e-6)
+
+
 def test_empty_arrays():
     assert_like_python(lambda a: (a + 1, a.sum(), a[a > 0], a.sum(axis=0)), np.zeros((0, 7)))
 

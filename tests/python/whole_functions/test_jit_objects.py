@@ -43,6 +43,14 @@ def ints_in_a_list(a):
     return a[np.array(places)], places
 
 
+def lists_in_a_list(a):
+    grid = [[i * j for j in range(3)] for i in range(len(a))]
+    grid[1][2] = 7
+    table = np.array(grid)
+    del grid
+    return table
+
+
 def nested_helpers(a):
     def scaled(x, by=2):
         return x * by + a[0]
@@ -54,7 +62,15 @@ def by_other_names(a):
     return np.abs(rfft(a))
 
 
-@cases(numbers_in_a_list, arrays_in_a_list, comprehensions, ints_in_a_list, nested_helpers, by_other_names)
+@cases(
+    numbers_in_a_list,
+    arrays_in_a_list,
+    comprehensions,
+    ints_in_a_list,
+    lists_in_a_list,
+    nested_helpers,
+    by_other_names,
+)
 def test_values_are_pythons(function):
     assert_like_python(function, np.linspace(0, 1, 12))
 

@@ -43,8 +43,10 @@ int unit_axis_of(const Module& module, const Stmt& source) {
     return found != module.unit_strides.end() && found->first == call.index ? found->second : -1;
   }
   // The runtime sees to it that a new array has the order that was predicted.
+  const std::vector<abi::ValueForm>& parts = call.result.parts;
+  const auto is_as_first = [&](const abi::ValueForm& part) { return part == parts[0]; };
   const abi::ValueForm& form =
-      call.result.kind == abi::ValueForm::Kind::Tuple && call.is_pure ? call.result.parts[0] : call.result;
+      !parts.empty() && std::ranges::all_of(parts, is_as_first) ? parts[0] : call.result;
   if (call.sharing != HostCall::Sharing::Nothing || form.order.empty()) return -1;
   return static_cast<int>(std::ranges::find(form.order, 1) - form.order.begin());
 }
