@@ -55,7 +55,7 @@ AxisOrder agreed_order(const std::vector<AxisOrder>& votes, std::size_t rank) {
 /// An axis of one element is the slowest, so that the fastest is one that has a unit stride.
 AxisOrder with_ones_outermost(const AxisOrder& order, const std::vector<Extent>& shape) {
   std::vector<int> axes = slowest_first(order);
-  std::ranges::stable_partition(axes, [&](int axis) { return is_one(shape[axis].length); });
+  std::stable_partition(axes.begin(), axes.end(), [&](int axis) { return is_one(shape[axis].length); });
   return from_slowest_first(axes);
 }
 

@@ -1,5 +1,3 @@
-#include <ranges>
-
 #include "ir/analysis/program/cost.h"
 #include "ir/analysis/program/definitions.h"
 #include "ir/builder.h"
@@ -97,8 +95,8 @@ bool sink_allocation(Block& block, std::size_t place, const Uses& uses) {
                         std::ranges::all_of(uses.elements, [&](const Expr& element) {
                           return same(index_of(element, axis), index);
                         });
-    const auto is_earlier_axis = [&](int other) { return same(index_of(uses.elements[0], other), index); };
-    if (is_own && std::ranges::none_of(std::views::iota(0, axis), is_earlier_axis)) {
+    const std::vector<Expr> indices = indices_of(uses.elements[0]);
+    if (is_own && std::none_of(indices.begin(), indices.begin() + axis, std::bind_front(same, index))) {
       ++dropped;
     } else {
       kept.push_back(axis);

@@ -1,4 +1,5 @@
 // Unrolling, interchange and collapsing.
+#include <cmath>
 #include <numeric>
 
 #include "ir/analysis/program/cost.h"

@@ -202,7 +202,7 @@ class Cooperation {
     };
     Substitution own_shares;
     for (auto& [total, op] : totals) {
-      const Expr share = shares.at(total->id);
+      const Expr& share = shares.at(total->id);
       total = code_.let("subtotal", identity_of(op, element_of(total)));
       own_shares[total->id] = share;
     }

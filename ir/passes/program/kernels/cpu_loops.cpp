@@ -51,7 +51,7 @@ class LoopOrderer {
     const bool has_strips = !strips.empty();
     const Expr is_large =
         binary(Op::And, binary(Op::GreaterEqual, work, real(kLeastWorkForStrips, DType::Float64)),
-               binary(Op::GreaterEqual, count, integer(4 * kLanes)));
+               binary(Op::GreaterEqual, count, integer(std::int64_t{4} * kLanes)));
     const bool goes_across = leads && should_go_across(nest.body, orientation);
     goes_across_ = goes_across_ || goes_across;
     Block across;
