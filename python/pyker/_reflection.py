@@ -109,7 +109,7 @@ def names_in(holder: object) -> list[str]:
 
 
 def is_namespace(value: object, is_for_program: bool) -> bool:
-    """Whether a kernel may read attributes of it. A whole function may also index a dict, and call an object."""
+    """Whether a kernel may read attributes of it. A whole function also takes dicts and callables."""
     if is_for_program and type(value) is dict:
         return True
     if isinstance(value, ModuleType | type):

@@ -26,9 +26,8 @@ def test_with_no_device_named_only_large_parallel_work_goes_to_a_gpu(tmp_path):
                 x[i] += x[i - 1]
 
         few, many = np.ones(100), np.ones(10**6)
-        for function, x in [
-            (parallel, few), (parallel, many), (serial, many), (parallel, pk.asarray(few)), (serial, pk.asarray(many))
-        ]:
+        calls = [(parallel, few), (parallel, many), (serial, many)]
+        for function, x in [*calls, (parallel, pk.asarray(few)), (serial, pk.asarray(many))]:
             reason = function.explain(x).partition("because ")[2].partition("\\n")[0].partition(":")[0]
             function(x)
             print(pk.last_device().kind, reason.rstrip("."))

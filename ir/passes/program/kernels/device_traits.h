@@ -14,7 +14,7 @@ struct DeviceTraits {
   /// A kernel must not run for long.
   bool has_watchdog = false;
 
-  auto operator<=>(const DeviceTraits&) const = default;
+  auto operator<=>(const DeviceTraits&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 }  // namespace pyker::ir
