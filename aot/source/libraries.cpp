@@ -31,7 +31,8 @@ constexpr std::string_view kPyker =
     "clrt "
     "config const devices each_device empty explain extern from_dlpack from_pyopencl from_source "
     "get_cmake_dir "
-    "kernel last_device load_package memory_limit ndarray offload profile stats synchronize task to_pyopencl "
+    "jit kernel last_device load_package memory_limit ndarray offload profile stats synchronize task "
+    "to_pyopencl "
     "use vectorize zeros ";
 
 }  // namespace

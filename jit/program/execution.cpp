@@ -135,6 +135,16 @@ void Execution::share(Program::Shared& shared, std::int64_t* words, std::int64_t
   stays_alone ? runtime::native::Team(1).run(job) : runtime::native::run_at_once(device_, job);
 }
 
+const runtime::Array& Execution::array_for(Heap::Handle handle, abi::ArgumentType type) {
+  const auto fits = [&](const runtime::Array& array) {
+    return array.storage && array.layout.dtype == type.dtype && array.layout.rank() == type.rank;
+  };
+  if (const runtime::Array& array = heap_.at(handle).array; fits(array)) return array;
+  const auto known = std::ranges::find_if(stand_ins_, fits);
+  if (known != stand_ins_.end()) return *known;
+  return stand_ins_.emplace_back(runtime::Array::allocate(device_, type.dtype, abi::Shape(type.rank, 1)));
+}
+
 void Execution::launch(int index, const std::int64_t* words) {
   TunedKernel& kernel = *form_.kernels[index];
   runtime::WorkSizes sizes;
@@ -147,7 +157,7 @@ void Execution::launch(int index, const std::int64_t* words) {
   for (const abi::Argument& argument : kernel.signature().arguments) {
     const std::int64_t word = *words++;
     arguments.push_back(argument.type.is_array()
-                            ? runtime::LaunchArgument{.array = &heap_.at(word).array}
+                            ? runtime::LaunchArgument{.array = &array_for(word, argument.type)}
                             : runtime::LaunchArgument{abi::Scalar::load(&word, argument.type.dtype)});
   }
   // Its groups may wait for each other, which another device might not allow.

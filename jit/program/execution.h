@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <list>
 
 #include "jit/program/arguments.h"
 #include "jit/program/heap.h"
@@ -41,6 +42,8 @@ class Execution : abi::ProgramContext {
   void fail();
   void perform(std::int64_t number, std::int64_t* words, abi::NativeKernel kernel);
   void share(Program::Shared& shared, std::int64_t* words, std::int64_t* slots, abi::NativeKernel kernel);
+  /// A kernel may take an array for a path that this call does not go, whose handle is then null or stale.
+  const runtime::Array& array_for(Heap::Handle handle, abi::ArgumentType type);
   void launch(int index, const std::int64_t* words);
   std::int64_t fetch(const runtime::Array& vector, std::int64_t index);
   void run_host_code();
@@ -53,6 +56,7 @@ class Execution : abi::ProgramContext {
   ProgramArguments arguments_;
   runtime::native::LongWork work_;
   Heap heap_{device_, work_};
+  std::list<runtime::Array> stand_ins_;
   Interpreter* interpreter_ = nullptr;
   abi::ErrorRecord error_;
   std::exception_ptr failure_;

@@ -103,6 +103,13 @@ def a_number_becomes_an_array(a, m):
     return np.sort(total), sum(a * k for k in range(3))[1:], np.sum(nothing)
 
 
+def a_loop_that_may_not_run(a, m):
+    row = m[-1]
+    for _ in range(len(a) - len(m)):
+        row = (row + 1)[::-1]
+    m[0, 0] = row[1]
+
+
 def layouts_change(a, m):
     column = m[:, :1]
     for _ in range(2):
@@ -116,6 +123,7 @@ def layouts_change(a, m):
 
 @cases(
     a_number_becomes_an_array,
+    a_loop_that_may_not_run,
     layouts_change,
     independent,
     running_sum,
