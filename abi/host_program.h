@@ -84,8 +84,12 @@ struct HostCall {
   };
   /// What the arrays in the result may share memory with.
   enum class Sharing : std::uint8_t { Nothing, Arguments, Anything };
+  /// A Library call that can mostly do without Python: a list's method with an int64 for any index, or a
+  /// random int64 or float64 whose parameters are such numbers.
+  enum class Shortcut : std::uint8_t { None, Length, Append, Pop, GetItem, SetItem, Draw };
 
   Kind kind = Kind::Library;
+  Shortcut shortcut = Shortcut::None;
   int index = 0;
   std::vector<ValueForm> arguments;
   std::vector<std::string> keywords;

@@ -8,6 +8,7 @@
 #include "ir/passes/program/kernels/gpu_forms.h"
 #include "ir/passes/program/kernels/host_code.h"
 #include "ir/passes/program/kernels/native.h"
+#include "ir/passes/program/kernels/split_reductions.h"
 #include "ir/passes/program/passes.h"
 #include "ir/passes/simd/vectorise.h"
 #include "ir/passes/simplify/passes.h"
@@ -17,6 +18,10 @@ namespace pyker::compiler {
 namespace {
 
 using Kind = ir::Stmt::Kind;
+
+/// A product with fewer takes less time than the call.
+constexpr double kFewestTermsForBlas = 1 << 20;
+constexpr double kFewestTermsForTiles = 1 << 26;
 
 void simplify(ir::Module& module, const std::vector<ir::Expr>& guards, const abi::PassSettings& settings,
               ir::Assumptions& assumptions) {
@@ -126,6 +131,11 @@ TypedProgram::TypedProgram(frontend::LoweredProgram lowered, const abi::LaunchFa
 
 CompiledProgram TypedProgram::for_native() const {
   ir::Module host = module_;
+  const PassRunner run(host, settings_);
+  run("recognise_products", ir::recognise_products, kFewestTermsForBlas);
+  run("number_values", ir::number_values);
+  run("split_tall_reductions", ir::split_tall_reductions);
+  run("number_values", ir::number_values);
   codegen::native::ProgramEmitter emitter(float_rules(options_));
   CompiledProgram compiled;
   compiled.shared_kernels = ir::lower_for_native(
@@ -153,6 +163,9 @@ CompiledProgram TypedProgram::for_device(const ir::DeviceTraits& device) const {
     run("number_values", ir::number_values);
   }
   run("add_device_forms", ir::add_device_forms, device);
+  run("number_values", ir::number_values);
+  // Only now, since a loop that calls the library cannot be one kernel.
+  run("recognise_products", ir::recognise_products, kFewestTermsForTiles);
   run("number_values", ir::number_values);
   ir::DeviceProgram lowered = ir::lower_for_device(host, device);
   CompiledProgram compiled{.kernels = std::move(lowered.kernels), .words = lowered.words};

@@ -136,6 +136,14 @@ def store_product(out: Array, a: Array, b: Array) -> None:
     np.matmul(a, b, out=out)
 
 
+def einsum_labels(subscripts: str, ranks: tuple[int, ...]) -> tuple[tuple[tuple[int, ...], ...], int, int]:
+    """A number for each axis of each operand, how many of those the result keeps, and how many there are.
+
+    The result's come first, in its order. Only compiled code has this.
+    """
+    raise NotImplementedError
+
+
 def assumed(condition: bool) -> bool:
     """A constant: whether the condition follows from the call's numbers and shapes. That becomes a guard."""
     return condition

@@ -52,14 +52,13 @@ AxisOrder agreed_order(const std::vector<AxisOrder>& votes, std::size_t rank) {
   return from_slowest_first({fastest_first.rbegin(), fastest_first.rend()});
 }
 
-/// An axis of one element is the slowest, so that the fastest is one that has a unit stride.
+}  // namespace
+
 AxisOrder with_ones_outermost(const AxisOrder& order, const std::vector<Extent>& shape) {
   std::vector<int> axes = slowest_first(order);
   std::stable_partition(axes.begin(), axes.end(), [&](int axis) { return is_one(shape[axis].length); });
   return from_slowest_first(axes);
 }
-
-}  // namespace
 
 AxisOrder c_order(std::size_t rank) { return agreed_order({}, rank); }
 

@@ -12,6 +12,8 @@ AxisOrder c_order(std::size_t rank);
 AxisOrder order_of(const Array& array);
 /// The order that NumPy gives the result of an element-wise operation on the arrays among `operands`.
 AxisOrder common_order(const std::vector<Value>& operands, std::size_t rank);
+/// An axis of one element is the slowest, so that the fastest is one that has a unit stride.
+AxisOrder with_ones_outermost(const AxisOrder& order, const std::vector<Extent>& shape);
 /// The axes, from the slowest in memory.
 std::vector<int> slowest_first(const AxisOrder& order);
 

@@ -4,10 +4,12 @@
 
 #include <span>
 
+#include "frontend/lower/builtins/names.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/values/join.h"
 #include "frontend/program/heap_arrays.h"
 #include "frontend/program/lists.h"
+#include "frontend/program/result_shapes.h"
 #include "frontend/program/state.h"
 #include "ir/reductions.h"
 #include "ir/traverse.h"
@@ -150,7 +152,30 @@ std::vector<Expr> pack_arguments(Code& code, abi::HostCall& call, const std::vec
   return words;
 }
 
-Value add_call(Code& code, const abi::HostCall& call, std::vector<Expr> words) {
+abi::HostCall::Shortcut shortcut_for(const abi::HostCall& call) {
+  using enum abi::HostCall::Shortcut;
+  if (call.kind != abi::HostCall::Kind::Library || !call.keywords.empty()) return None;
+  const std::span<const ValueForm> forms = call.arguments;
+  const auto is_index = [](const ValueForm& form) {
+    return form.kind == Form::Number && form.type.dtype == DType::Int64;
+  };
+  const auto is_usual = [&](const ValueForm& form) {
+    return is_index(form) || (form.kind == Form::Number && form.type.dtype == DType::Float64);
+  };
+  const auto [module, method] = split_module(forms[0].text);
+  if (module == "numpy.random" || module == "generator") {
+    const bool are_usual = std::ranges::all_of(forms.subspan(module == "generator" ? 2 : 1), is_usual);
+    return are_usual && is_usual(call.result) ? Draw : None;
+  }
+  if (module != "builtins.list" || forms[1].kind != Form::Object) return None;
+  if (forms.size() == 2) return method == "__len__" ? Length : method == "pop" ? Pop : None;
+  if (forms.size() == 3 && method == "append") return Append;
+  if (!is_index(forms[2])) return None;
+  return method == "__getitem__" ? GetItem : method == "__setitem__" ? SetItem : None;
+}
+
+Value add_call(Code& code, abi::HostCall call, std::vector<Expr> words) {
+  call.shortcut = shortcut_for(call);
   return Unpacker(code, code.invoke(call, std::move(words), call.result.count_words(false)))
       .unpack(call.result);
 }
@@ -213,20 +238,25 @@ ValueForm one_of(std::vector<ValueForm> forms) {
 
 Value call_host(Code& code, abi::HostCall call, const std::vector<Value>& arguments) {
   std::vector<Expr> words = pack_arguments(code, call, arguments);
-  return add_call(code, call, std::move(words));
+  return add_call(code, std::move(call), std::move(words));
 }
 
 abi::HostCall library_call(ValueForm result) { return {.result = std::move(result)}; }
 
 Value call_by_name(Code& code, const std::string& name, const Arguments& arguments) {
   return code.for_each_form(arguments.values, [&](std::vector<Value> values) {
+    const std::vector<Extent> shape = shape_of_result(code, name, {values, arguments.keywords});
     values.insert(values.begin(), Value::library(name));
     abi::HostCall call{.keywords = arguments.keywords};
     std::vector<Expr> words = pack_arguments(code, call, values);
     const auto samples = ir::transformed(words, [&](const Expr& word) { return sample_of(code, word); });
     if (const auto obstacle = code.session.program->environment.predict(call, samples))
       code.refuse(fmt::format("a kernel cannot call '{}' here: {}", name, *obstacle));
-    return add_call(code, call, std::move(words));
+    if (call.result.kind != Form::Array || call.result.type.rank != std::ssize(shape))
+      return add_call(code, std::move(call), std::move(words));
+    call.result.order = with_ones_outermost(call.result.order, shape);
+    const Expr handle = code.invoke(call, std::move(words), call.result.count_words(false))[0];
+    return Value::of_array(heap_array(code, handle, call.result.type.dtype, shape, call.result.order));
   });
 }
 

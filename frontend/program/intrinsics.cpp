@@ -4,6 +4,7 @@
 #include "frontend/lower/builtins/library.h"
 #include "frontend/lower/builtins/table.h"
 #include "frontend/lower/numbers/conversions.h"
+#include "frontend/program/einsum_labels.h"
 #include "frontend/program/heap_arrays.h"
 #include "frontend/program/host_calls.h"
 #include "frontend/program/state.h"
@@ -147,6 +148,11 @@ Value known(Call call) {
   return Number{now, value.number.weak};
 }
 
+Value labels_for_einsum(Call call) {
+  if (!call.arguments[0].is_object(Object::Kind::String)) call.code.refuse("the subscripts must be a string");
+  return einsum_labels(call.code, call.arguments[0].object.name, constants_in(call, call.arguments[1]));
+}
+
 Value store_product(Call call) {
   abi::HostCall host = library_call();
   host.writes = true;
@@ -164,6 +170,7 @@ void add_program_intrinsics(LibraryTable& table) {
   table["pyker.prelude.reshaped"] = {reshaped};
   table["pyker.prelude.assumed"] = {assumed};
   table["pyker.prelude.known"] = {known};
+  table["pyker.prelude.einsum_labels"] = {labels_for_einsum};
   table["pyker.prelude.store_product"] = {store_product};
 }
 

@@ -16,6 +16,11 @@
 namespace pyker::frontend {
 namespace {
 
+/// Those functions of Python's `random` that change no list, and give none.
+constexpr std::string_view kPythonDraws =
+    " betavariate choice expovariate gammavariate gauss lognormvariate normalvariate paretovariate randint "
+    "random randrange seed triangular uniform vonmisesvariate weibullvariate ";
+
 bool is_among(std::string_view names, std::string_view name) {
   return names.find(" " + std::string(name) + " ") != std::string_view::npos;
 }
@@ -95,6 +100,8 @@ std::optional<Value> call_builtin(Code& code, const std::string& name, const Arg
 Value call_library_in_program(Code& code, const std::string& name, Arguments arguments,
                               const InlineCall& call_inline) {
   if (std::optional<Value> result = call_builtin(code, name, arguments)) return *result;
+  if (const auto [module, member] = split_module(name); module == "random" && is_among(kPythonDraws, member))
+    return call_by_name(code, name, arguments);
   if (!is_numpys(name)) return call_inline(arguments, true);
   std::exception_ptr refusal;
   if (const syntax::Stmt* definition = find_in_prelude(PreludeRow::InPrograms, name)) {

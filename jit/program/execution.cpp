@@ -95,6 +95,11 @@ void Execution::on_invoke(abi::ProgramContext* context, std::int64_t number, std
 
 void Execution::perform(std::int64_t number, std::int64_t* words, abi::NativeKernel kernel) {
   const HostCall& call = form_.compiled.calls[number];
+  if (call.shortcut != HostCall::Shortcut::None) {
+    // It takes less time than a look at the clock, and the loop around it polls.
+    work_.hold_lock();
+    if (interpreter_->try_shortcut(call, words, heap_)) return;
+  }
   const std::span<const Heap::Handle> live(words + call.last_words, std::max(call.live_handles, 0));
   if (call.kind == HostCall::Kind::Allocate) {
     words[0] = heap_.allocate(layout_for(call.result, {words, call.result.order.size()}), live);
@@ -102,9 +107,7 @@ void Execution::perform(std::int64_t number, std::int64_t* words, abi::NativeKer
   }
   if (call.kind == HostCall::Kind::Share)
     return share(*form_.shared[number], words, words + call.last_words, kernel);
-  // A list's methods take less time than a look at the clock, and the loop around them polls.
-  const bool is_quick = call.kind == HostCall::Kind::Library && call.sharing == HostCall::Sharing::Anything;
-  if (!is_quick) work_.attend(LongWork::Clock::now());
+  work_.attend(LongWork::Clock::now());
   work_.hold_lock();
   switch (call.kind) {
     case HostCall::Kind::Argument: words[0] = heap_.add_for_good(arguments_.array(call.index)); break;

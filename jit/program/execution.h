@@ -17,6 +17,8 @@ class Interpreter {
 
   /// A Library call, a Return, or one for an attribute. It leaves the result in `words`.
   virtual void call(const abi::HostCall& call, std::int64_t* words, Heap& heap) = 0;
+  /// The same for a call that has a shortcut. Gives false, and does nothing, if that will not do this time.
+  virtual bool try_shortcut(const abi::HostCall& call, std::int64_t* words, Heap& heap) = 0;
 };
 
 class Execution : abi::ProgramContext {

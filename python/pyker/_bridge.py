@@ -24,6 +24,7 @@ from ._jit.cost_model import weigh_program
 from ._jit.library import is_numpy_generator, late_library_name, library_object
 from ._jit.objects import add_place, formatted_field, joined_text, named_tuple, with_arrays_changed
 from ._jit.prediction import sample_array, try_call
+from ._jit.samplers import find_sampler
 from ._kernel.work_sizes import make_binding
 from ._language.work_item import running
 from ._reflection import (

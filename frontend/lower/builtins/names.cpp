@@ -150,7 +150,7 @@ void refuse_call(const Code& code, const std::string& name, bool is_known) {
                          : note_on_missing(module, std::string(member), library_names(module));
   if (module == "pyker.clrt" && member.starts_with("atom"))
     note = "use pk.atomic, as in pk.atomic.add(a, index, value)";
-  if (module == "numpy.random")
+  if (module == "numpy.random" || (module == "random" && !code.is_in_program()))
     note = "give each item a generator of its own: rng = pk.random.stream(seed, i)";
   code.refuse(fmt::format("a kernel cannot call '{}'", module == "builtins" ? member : name), note);
 }

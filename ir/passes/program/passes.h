@@ -71,6 +71,10 @@ bool fuse_loops(Module& module);
 /// and one whose indices are all constants becomes variables.
 bool contract_arrays(Module& module);
 
+/// A nest whose inner loop sums the products of a row's and a column's factors calls the library's product
+/// of matrices instead, where it has that many terms.
+void recognise_products(Module& module, double fewest_terms);
+
 /// Turns a Parallel statement into nested Fors, in its order. Those inside it stay.
 Block as_serial_loops(Module& module, Stmt parallel);
 

@@ -7,6 +7,7 @@
 
 #include "python/native/array/array.h"
 #include "python/native/numpy_api.h"
+#include "python/native/program/list_calls.h"
 #include "runtime/errors.h"
 #include "runtime/views.h"
 
@@ -207,23 +208,12 @@ bool PythonInterpreter::take(const ValueForm& form, nb::handle object, const Hos
   return true;
 }
 
-nb::object PythonInterpreter::call_list_method(const HostCall& call) {
-  constexpr std::string_view kPrefix = "builtins.list.";
-  const std::vector<ValueForm>& forms = call.arguments;
-  if (!forms[0].text.starts_with(kPrefix) || forms[1].kind != Form::Object) return {};
-  const std::string_view method = std::string_view(forms[0].text).substr(kPrefix.size());
-  auto* list = static_cast<PyObject*>(heap_->at(words_[0]).object.get());
-  const Py_ssize_t length = PyList_GET_SIZE(list);
-  if (method == "__len__") return nb::int_(length);
-  if (method == "append" && forms.size() == 3)
-    return PyList_Append(list, make(forms[2], 1).ptr()) == 0 ? nb::none() : checked(nullptr);
-  if (forms.size() < 3 || forms[2].kind != Form::Number || forms[2].type.dtype != DType::Int64) return {};
-  const std::int64_t index = words_[1] < 0 ? words_[1] + length : words_[1];
-  if (index < 0 || index >= length) return {};
-  if (method == "__getitem__") return nb::borrow(PyList_GET_ITEM(list, index));
-  if (method != "__setitem__") return {};
-  PyList_SetItem(list, index, make(forms[3], 2).release().ptr());
-  return nb::none();
+bool PythonInterpreter::try_shortcut(const HostCall& call, std::int64_t* words, jit::Heap& heap) {
+  if (call.shortcut != HostCall::Shortcut::Draw)
+    return try_list_call(call, static_cast<PyObject*>(heap.at(words[0]).object.get()), words);
+  const bool is_method = call.arguments.size() > 1 && call.arguments[1].kind == Form::Outside;
+  const nb::handle generator = is_method ? reached()[call.arguments[1].id].ptr() : Py_None;
+  return samplers_.try_emplace(&call, call, generator).first->second.try_draw(words);
 }
 
 void PythonInterpreter::call(const HostCall& call, std::int64_t* words, jit::Heap& heap) {
@@ -241,8 +231,7 @@ void PythonInterpreter::call(const HostCall& call, std::int64_t* words, jit::Hea
     default:
       if (std::ranges::count(call.arguments, Form::Outside, &ValueForm::kind) > 0) set_attributes(false);
       try {
-        result = call_list_method(call);
-        if (!result.is_valid()) result = call_in(call)();
+        result = call_in(call)();
       } catch (const nb::python_error& error) {
         // Before Python 3.12, only this makes the exception's instance.
         error.what();

@@ -1,10 +1,12 @@
 // What one call of a whole function asks of Python: library calls, lists, attributes and its result.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "jit/program/execution.h"
 #include "python/native/program/objects.h"
+#include "python/native/program/sampler.h"
 
 namespace pyker::python {
 
@@ -16,6 +18,7 @@ class PythonInterpreter final : public jit::Interpreter, ObjectMaker {
                     std::span<const frontend::ProgramAttribute> attributes, bool gives_device_arrays);
 
   void call(const abi::HostCall& call, std::int64_t* words, jit::Heap& heap) override;
+  bool try_shortcut(const abi::HostCall& call, std::int64_t* words, jit::Heap& heap) override;
 
   /// Once the function has ended, with or without an error, and before a kernel may look at them.
   void set_attributes(bool has_ended = true);
@@ -31,8 +34,6 @@ class PythonInterpreter final : public jit::Interpreter, ObjectMaker {
   nb::object array_at(const abi::ValueForm& form, int place) override;
   nb::object list_at(const abi::ValueForm& form, int place) override;
 
-  /// The commonest, with no call of Python. Null for any other, and where it would raise.
-  nb::object call_list_method(const abi::HostCall& call);
   /// Writes the object's words, and moves on past them. With an unexpected type it gives false.
   bool take(const abi::ValueForm& form, nb::handle object, const abi::HostCall& call, std::int64_t*& words);
   bool take_array(const abi::ValueForm& form, nb::handle object, const abi::HostCall& call,
@@ -50,6 +51,7 @@ class PythonInterpreter final : public jit::Interpreter, ObjectMaker {
   bool is_native_;
   bool gives_device_arrays_;
   std::vector<Attribute> attributes_;
+  std::map<const abi::HostCall*, Sampler> samplers_;
   nb::object result_ = nb::none();
   /// Of the call in hand.
   const std::int64_t* words_ = nullptr;

@@ -24,7 +24,7 @@ struct Trial {
   bool shrinks;
   /// For a length that only the data tell; 0 for the longest of the others, and -1 for the next.
   std::int64_t length;
-  /// For such an int.
+  /// For such an int; if it is negative, they and the floats rise from 1, as the ends of a range must.
   std::int64_t integer;
 };
 
@@ -60,10 +60,11 @@ class SampleMaker final : public ObjectMaker {
   }
 
   std::int64_t word_at(int place, DType type) override {
-    if (!abi::is_float(type)) return integer_at(place, type == DType::Bool ? 0 : trial_.integer);
+    if (type == DType::Bool) return integer_at(place, 0);
+    if (!abi::is_float(type)) return integer_at(place, trial_.integer < 0 ? ++integers_ : trial_.integer);
     // They rise, as the ends of a range must.
     std::int64_t word = 0;
-    abi::Scalar::real(1 - 1.0 / (2 + floats_++), type).store(&word);
+    abi::Scalar::real(trial_.integer < 0 ? ++integers_ + 0.5 : 1 - 1.0 / (2 + floats_++), type).store(&word);
     return word;
   }
 
@@ -98,6 +99,7 @@ class SampleMaker final : public ObjectMaker {
   std::int64_t kept_ = 4;
   std::set<std::int64_t> large_;
   int floats_ = 0;
+  int integers_ = 0;
 };
 
 std::vector<int> order_in_memory(nb::handle array) {
@@ -150,8 +152,8 @@ const abi::LaunchFacts& LivePrograms::facts() {
 }
 
 std::optional<std::string> LivePrograms::predict(abi::HostCall& call, const std::vector<SampleWord>& words) {
-  constexpr Trial kTrials[] = {{true, 0, 1}, {true, -1, 1}, {true, 3, 0}, {true, 2, 1},
-                               {true, 1, 0}, {false, 0, 1}, {false, 2, 0}};
+  constexpr Trial kTrials[] = {{true, 0, 1}, {true, -1, 1}, {true, 3, 0},  {true, 2, 1},
+                               {true, 1, 0}, {true, 0, -1}, {false, 0, 1}, {false, 2, 0}};
   constexpr int kFillings = 3;
   const Reached reached = environment_.reached();
   std::vector<ValueForm> forms;

@@ -5,13 +5,18 @@ from __future__ import annotations
 import importlib
 import operator
 import pkgutil
+import random
+import re
 import sys
 from collections.abc import Callable
-from types import FunctionType, ModuleType
+from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from pyker._base.devices import use
+
+_LARGE_SIGNAL = 1 << 17
 _OURS = "pyker.numpy"
 _LATE_MODULES = "numpy.fft", "numpy.random", "numpy.lib.stride_tricks"
 
@@ -30,8 +35,19 @@ def _name_in_numpy(value: object) -> str | None:
     return next((f"{home}.{name}" for home in homes), None)
 
 
+def _name_in_random(value: object) -> str | None:
+    """Python's own `random`, or one of its functions, which are methods of one generator."""
+    if value is random:
+        return "random"
+    is_method = isinstance(value, MethodType | BuiltinMethodType)
+    name = value.__name__ if is_method else ""  # type: ignore[attr-defined]
+    return f"random.{name}" if vars(random).get(name, random) is value else None
+
+
 def late_library_name(value: object) -> tuple[str, bool] | None:
-    """NumPy's name for a module or function that is not known from the start, and whether it is ours."""
+    """The dotted name of a module or function that is not known from the start, and whether it is ours."""
+    if name_in_random := _name_in_random(value):
+        return name_in_random, False
     if isinstance(value, ModuleType):
         name = vars(value).get("__name__", "")
         if f"{name}.".startswith(f"{_OURS}.") and "._" not in name:
@@ -66,6 +82,21 @@ def _store_product_on_device(out: Any, left: Any, right: Any) -> None:
     out[...] = left @ right
 
 
+def _transform(name: str) -> Callable[..., Any]:
+    """NumPy's FFTs keep to one thread, and ours share the lines of a large array between the cores."""
+    theirs = getattr(np.fft, name)
+
+    def transform(*args: Any, **kwargs: Any) -> Any:
+        signal = args[0] if args else None
+        is_large = isinstance(signal, np.ndarray) and signal.ndim > 1 and signal.size >= _LARGE_SIGNAL
+        if not is_large or "out" in kwargs or len(args) > 4:
+            return theirs(*args, **kwargs)
+        with use("native"):
+            return np.asarray(getattr(importlib.import_module(_OURS).fft, name)(*args, **kwargs))
+
+    return transform
+
+
 def library_object(name: str, is_for_device: bool) -> Any:
     """The object with that dotted name, from pyker.numpy if it is for an OpenCL device."""
     module, _, rest = name.partition(".")
@@ -75,6 +106,8 @@ def library_object(name: str, is_for_device: bool) -> Any:
         return _method(rest)
     if module == "ndarray":
         return getattr(np.ndarray, rest)
+    if not is_for_device and re.fullmatch(r"numpy\.fft\.i?r?fft[2n]?", name):
+        return _transform(rest.removeprefix("fft."))
     if module == "numpy":
         library = importlib.import_module(_OURS) if is_for_device else np
         return operator.attrgetter(rest)(library) if rest else library

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import math
+import random
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -104,6 +105,7 @@ def _arrays_in(value: object) -> Iterator[np.ndarray]:
 @contextlib.contextmanager
 def _unnoticed(name: str) -> Iterator[None]:
     state = np.random.get_state(legacy=False) if name.startswith("numpy.random.") else None
+    pythons = random.getstate() if name.startswith("random.") else None
     try:
         with np.errstate(all="ignore"), warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -111,6 +113,8 @@ def _unnoticed(name: str) -> Iterator[None]:
     finally:
         if state is not None:
             np.random.set_state(state)
+        if pythons is not None:
+            random.setstate(pythons)
 
 
 def try_call(
@@ -139,5 +143,5 @@ def try_call(
         for place, one in enumerate(results)
         for other in (*operands, *results[:place])
     )
-    is_random = name.startswith(("numpy.random.", "generator."))
+    is_random = name.startswith(("numpy.random.", "random.", "generator."))
     return Outcome(result, writes, shares, not is_random, last in _MAY_BE_COMPLEX)

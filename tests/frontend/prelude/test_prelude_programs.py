@@ -26,6 +26,7 @@ GROUPS = {
     "np.expand_dims(m, -1); np.flip(m); np.flipud(k); np.fliplr(m)",
     "rolls": "np.roll(v, 9); np.roll(m, (1, -2), (0, 1)); np.triu(m, 1); np.tril(k, -1); "
     "np.round(m, 1); v.round()",
+    "contractions": "np.einsum('ij,kj', m, k); np.dot(v, k[:, :, None]); k[:, None] @ m[:, :, None]",
     "joins": "np.concatenate((m, k), 1); np.concat((v, w)); np.stack((v, w), 1); np.hstack((v, w)); "
     "np.vstack((m, v)); np.column_stack((v, m.T))",
     "creation": "np.eye(3, 4, 1, np.int8); np.identity(2); np.linspace(0, 1, 5, False); "

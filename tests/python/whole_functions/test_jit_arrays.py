@@ -234,3 +234,13 @@ def test_device_arrays_give_device_arrays_and_see_lazy_work():
     assert isinstance(more, pk.ndarray)
     assert (total, more.tolist()) == (21, [2, 3, 4, 5, 6, 7])
     assert (before[0], after[0], a[0]) == (0, 2, 100)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_large_transforms_are_shared_between_threads(order):
+    def filtered(a):
+        spectrum = np.fft.fftn(a) * (a > 0.5)
+        return np.fft.ifft2(spectrum).real + np.fft.irfft(np.fft.rfft(a, axis=0), len(a), 0)
+
+    a = np.asarray(rng.random((301, 520)), order=order)
+    np.testing.assert_allclose(pk.jit(filtered)(a), filtered(a), atol=1e-9)

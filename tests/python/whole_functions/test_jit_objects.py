@@ -205,21 +205,6 @@ def test_a_kernel_sees_what_the_function_has_set_or_is_refused():
         change(out)
 
 
-def test_random_numbers_are_numpys_own():
-    def noisy(a, generator):
-        for _ in range(3):
-            a += generator.normal(0, 0.1, a.shape) + generator.random()
-        return generator.integers(0, 9, 4)
-
-    assert_like_python(noisy, np.zeros(5), np.random.default_rng(3))
-
-    def legacy(n):
-        np.random.seed(4)
-        return np.random.rand(n) - np.random.rand(n)
-
-    assert_like_python(legacy, 5)
-
-
 def test_print_comes_in_order(capsys):
     def talk(a):
         for step in range(2):
@@ -266,3 +251,15 @@ def test_it_is_pickled_by_value():
 def test_the_host_runs_it_as_python():
     with pk.use("host"):
         assert pk.jit(lambda a: {"sum": a.sum()})(np.ones(3)) == {"sum": 3}
+
+
+def test_a_list_keeps_the_type_of_each_number():
+    def churn(a, counts):
+        items = [0] * len(a)
+        for i in range(len(a)):
+            items[i - 3] = a[i] if i % 2 else counts[i]
+            items.append(i / 2 if i % 3 else i)
+            items.append(np.float32(items[i]))
+        return items.pop(), items.pop(), items[-len(items)], items
+
+    assert_like_python(churn, rng.random(9), np.arange(9))

@@ -19,6 +19,8 @@ using Kind = Stmt::Kind;
 constexpr int kLanes = 16;
 /// With less work, the rows that SIMD lanes walk down are in the cache anyway.
 constexpr double kLeastWorkForStrips = 4e6;
+constexpr std::int64_t kJammed = 4;
+constexpr int kMostJammedCost = 16;
 
 class LoopOrderer {
  public:
@@ -58,7 +60,10 @@ class LoopOrderer {
     if (may_lead && !goes_across && orientation == Orientation::None && lanes_share_loads(nest))
       across = code_.capture([&] { add_nest(copy_of(nest), true); });
     Block plain = code_.capture([&] {
-      Block usual = code_.capture([&] { add_nest(std::move(nest), goes_across); });
+      Block usual = code_.capture([&] {
+        const bool jams = !goes_across && orientation == Orientation::Rows && reduces_rows(nest);
+        jams ? add_jammed(std::move(nest)) : add_nest(std::move(nest), goes_across);
+      });
       const Expr fills_lanes =
           across.empty() ? boolean(false) : binary(Op::GreaterEqual, count, integer(kLanes));
       code_.branch(fills_lanes, std::move(across), std::move(usual));
@@ -97,6 +102,58 @@ class LoopOrderer {
       }
     });
     return steps && !jumps && !contains(nest.body, Kind::Check);
+  }
+
+  /// Whether all its inner loops are cheap reductions, of the same length in each iteration.
+  bool reduces_rows(const Stmt& nest) const {
+    const int first = definitions_.position(nest.targets[0]);
+    const auto is_obstacle = [&](const Stmt& stmt) {
+      if (stmt.kind != Kind::Parallel) return stmt.kind == Kind::Allocate || !stmt.body.empty();
+      const auto varies = [&](const Expr& bound) { return definitions_.varies_from(bound, first); };
+      const auto is_plain = [](const Stmt& inner) {
+        return inner.kind == Kind::Assign || inner.kind == Kind::Accumulate;
+      };
+      return stmt.targets.size() > 1 || std::ranges::any_of(stmt.values, varies) ||
+             integer_value(stmt.values[1]).has_value() || !std::ranges::all_of(stmt.body, is_plain);
+    };
+    return cost_of(nest.body) <= kMostJammedCost && !contains(nest.body, Kind::Check) &&
+           !contains(nest.body, Kind::If) && std::ranges::none_of(nest.body, is_obstacle);
+  }
+
+  /// Unroll and jam: a few rows go through their loops together, so the processor fetches them all at once.
+  void add_jammed(Stmt nest) {
+    const Expr begin = nest.values.end()[-2];
+    const Expr groups = over(binary(Op::Max, minus(nest.values.back(), begin), integer(0)), integer(kJammed));
+    Stmt jammed = copy_of(nest);
+    const Expr group = jammed.targets.back();
+    const Block row = std::exchange(jammed.body, {});
+    std::vector<Block> rows;
+    for (std::int64_t step = 0; step < kJammed; ++step) {
+      Substitution names{{group->id, plus(plus(begin, times(group, integer(kJammed))), integer(step))}};
+      for (const auto& [total, op] : outer_totals(row)) names[total->id] = total;
+      rows.push_back(copy_with_new_names(module_, row, std::move(names)));
+    }
+    for (std::size_t place = 0; place < row.size(); ++place) {
+      jammed.body.push_back(std::move(rows[0][place]));
+      for (Block& other : std::span(rows).subspan(1)) {
+        Stmt& stmt = other[place];
+        if (stmt.kind != Kind::Parallel) {
+          jammed.body.push_back(std::move(stmt));
+          continue;
+        }
+        Stmt& loop = jammed.body.back();
+        rewrite_values(stmt.body, [&](const Expr& value) {
+          return substitute(value, {{stmt.targets[0]->id, loop.targets[0]}});
+        });
+        std::ranges::move(stmt.body, std::back_inserter(loop.body));
+      }
+    }
+    definitions_.add(jammed.body);
+    jammed.values.end()[-2] = integer(0);
+    jammed.values.back() = groups;
+    add_nest(std::move(jammed), false);
+    nest.values.end()[-2] = plus(begin, times(groups, integer(kJammed)));
+    add_nest(std::move(nest), false);
   }
 
   Stmt copy_of(const Stmt& nest) {

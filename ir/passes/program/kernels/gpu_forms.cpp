@@ -4,6 +4,7 @@
 #include "ir/builder.h"
 #include "ir/heap.h"
 #include "ir/passes/program/kernels/outline.h"
+#include "ir/passes/program/kernels/split_reductions.h"
 #include "ir/passes/program/passes.h"
 #include "ir/passes/program/private_arrays.h"
 #include "ir/passes/schedule/index_arithmetic.h"
@@ -112,81 +113,6 @@ class FormAdder {
     code_.branch(is_small, {std::move(whole)}, std::move(by_steps));
   }
 
-  /// The one inner nest, if it only reduces, has the same lengths in each iteration, and follows plain
-  /// assignments.
-  const Stmt* lone_reduction(const Stmt& nest, int first) const {
-    const auto inner =
-        std::ranges::find_if(nest.body, [](const Stmt& stmt) { return stmt.kind != Kind::Assign; });
-    if (inner == nest.body.end() || inner->kind != Kind::Parallel || any_stmt(inner->body, is_write) ||
-        contains(inner->body, Kind::Allocate) || std::any_of(inner + 1, nest.body.end(), is_any_loop) ||
-        std::ranges::any_of(inner->values,
-                            [&](const Expr& length) { return definitions_.varies_from(length, first); }) ||
-        std::ranges::any_of(nest.values,
-                            [](const Expr& length) { return contains(length, Node::Kind::Load); }))
-      return nullptr;
-    return &*inner;
-  }
-
-  /// Two-stage reduction: a first nest gives each result several work-items, or several work-groups.
-  void add_in_parts(const Stmt& nest, std::size_t place, const Expr& outer, bool is_by_groups) {
-    const int first = definitions_.position(nest.targets[0]);
-    const Expr length = definitions_.before(nest.body[place].values[1], first);
-    const Expr wanted =
-        cast(DType::Int64, binary(Op::Divide, number(is_by_groups ? kManyItems / 64 : 2 * kManyItems),
-                                  binary(Op::Max, outer, number(1))));
-    const Expr run = code_.let("run", binary(Op::Max,
-                                             binary(Op::FloorDivide, length,
-                                                    binary(Op::Min, plus(wanted, integer(1)), integer(512))),
-                                             integer(is_by_groups ? 1 : 8)));
-    const Expr parts = code_.let("parts", over_rounding_up(length, run));
-    Stmt stages[] = {copy_of(nest), copy_of(nest)};
-    const Expr indices[] = {module_.add_variable("part", DType::Int64),
-                            module_.add_variable("part", DType::Int64)};
-    const auto totals = [&](int stage) { return outer_totals(stages[stage].body[place].body); };
-    const std::size_t rank = nest.targets.size();
-    const auto by_axis = [&](const Expr& part, const std::vector<Expr>& others) {
-      std::vector<Expr> pairs{part, integer(static_cast<std::int64_t>(rank) + 1)};
-      for (std::size_t axis = 0; axis < rank; ++axis)
-        pairs.insert(pairs.end(), {others[axis], integer(static_cast<std::int64_t>(rank - axis))});
-      return pairs;
-    };
-    Builder starts(module_, nest.span);
-    Builder stores(module_, nest.span);
-    Builder loads(module_, nest.span);
-    for (std::size_t row = 0; row < totals(0).size(); ++row) {
-      const auto [total, op] = totals(0)[row];
-      const Expr handle = module_.add_variable("parts", DType::Int64);
-      const int heap = heap_of(module_, element_of(total));
-      code_.add(Kind::Allocate, by_axis(parts, lengths_of(nest)), heap).targets = {handle};
-      const auto element = [&, &total = total](int stage) {
-        std::vector<Expr> operands = by_axis(indices[stage], stages[stage].targets);
-        operands.insert(operands.begin(), {handle, integer(0)});
-        return load(heap, total->type, std::move(operands));
-      };
-      starts.assign(total, identity_of(op, element_of(total)));
-      stores.store(element(0), total);
-      loads.accumulate(totals(1)[row].first, op, element(1));
-    }
-    stages[1].body[place] = {Kind::Parallel,      nest.span,     0, {}, {indices[1]},
-                             {integer(0), parts}, loads.finish()};
-
-    Stmt inner = std::move(stages[0].body[place]);
-    const Expr step = module_.add_variable("step", DType::Int64);
-    const Expr begin = times(indices[0], run);
-    inner.body.insert(inner.body.begin(),
-                      {Kind::Assign, nest.span, 0, {}, {inner.targets[0]}, {plus(begin, step)}});
-    inner.targets[0] = step;
-    inner.values[1] = binary(Op::Min, run, minus(length, begin));
-    starts.append(std::move(inner));
-    starts.append(stores.finish());
-    stages[0].body.resize(place);
-    std::ranges::move(starts.finish(), std::back_inserter(stages[0].body));
-    stages[0].targets.insert(stages[0].targets.begin(), indices[0]);
-    stages[0].values.insert(stages[0].values.begin(), {integer(0), parts});
-    stages[0].id = is_by_groups ? Stmt::kByGroups : 0;
-    code_.append({std::move(stages[0]), std::move(stages[1])});
-  }
-
   void add_nest(Stmt nest) {
     const int first = definitions_.position(nest.targets[0]);
     latest_ = std::max(latest_, first);
@@ -213,15 +139,18 @@ class FormAdder {
                                       : orientation == Orientation::Rows ? 1e18
                                                                          : kManyItems / 2)),
                binary(Op::And, is_at_least(inner, 8), is_below(outer, 1024)));
-    const Stmt* reduction = lone_reduction(nest, first);
+    const Stmt* reduction = lone_reduction(nest, definitions_);
     const Expr is_worth_parts =
         binary(Op::And, is_at_least(binary(Op::Multiply, outer, inner), 2 * kManyItems),
                is_along_columns ? binary(Op::And, is_below(outer, kManyItems / 2), is_at_least(inner, 256))
                                 : binary(Op::And, is_below(outer, 512), is_at_least(inner, 16384)));
     Block in_parts;
-    if (reduction != nullptr)
-      in_parts =
-          code_.capture([&] { add_in_parts(nest, reduction - nest.body.data(), outer, !is_along_columns); });
+    if (reduction != nullptr) {
+      const Expr wanted = binary(Op::Divide, number(is_along_columns ? 2 * kManyItems : kManyItems / 64),
+                                 binary(Op::Max, outer, number(1)));
+      in_parts = split_reduction(module_, nest, definitions_, wanted, is_along_columns ? 8 : 1,
+                                 is_along_columns ? 0 : Stmt::kByGroups);
+    }
     Block whole =
         code_.capture([&] { code_.branch(suits_groups, {std::move(by_groups)}, {std::move(nest)}); });
     const Expr has_parts = in_parts.empty() ? boolean(false) : is_worth_parts;

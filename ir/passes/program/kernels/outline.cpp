@@ -126,6 +126,9 @@ Expr Outliner::convert_load(const Expr& node) {
 
 Expr Outliner::convert(const Expr& expr) {
   if (expr->kind == Node::Kind::Load) return convert_load(expr);
+  // A division may trap, so no compiler takes it out of a loop. The host makes it, whatever the divisor is.
+  if (expr->uniform && is_operation(expr, {Op::FloorDivide, Op::Modulo}) && !abi::is_float(element_of(expr)))
+    return capture(dependences_.definitions.before(expr, first_));
   if (expr->kind == Node::Kind::Input || expr->kind == Node::Kind::Host ||
       (is_variable(expr) && !own_.contains(expr->id)))
     return capture(expr);

@@ -45,7 +45,17 @@ CASES = {
     "host_code": ("c = np.sort(a); return np.sort(c) + c", NATIVE, {r"numpy\.sort\(.*, word\)": 1}),
     "outline": ("a += n", NATIVE, {r"kernel function\(.*a: float64\[:\], n: int64": 1}),
     "cpu_loops": ("return np.roll(a, n) + b", NATIVE, {r"while from": 1}),
-    "strip_mine": ("return m.sum(axis=0)", NATIVE, {r"for strip": 1, r"for first.*, 8\)": 1}),
+    "strip_mine": (
+        "return m.sum(axis=0, dtype=np.float32)",
+        NATIVE,
+        {r"for strip": 1, r"for first.*, 8\)": 1},
+    ),
+    "recognise_products": (
+        "return np.sum(m[:, None] * m, axis=2)",
+        NATIVE,
+        {r"library pyker\.store_product": 1},
+    ),
+    "split_reductions": ("return m.max(axis=0)", NATIVE, {r"= share ": 3}),
     "device": ("a /= a.sum()", GPU, {"kernel void": 3}),
     "residency": ("a[0] = b[1] + 1\n    b[2] = a[0] * 2", GPU, {"kernel void": 1}),
     "gpu_forms": ("return m.sum(axis=1)", GPU, {"kernel void": 4}),

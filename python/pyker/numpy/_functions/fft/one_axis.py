@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +18,8 @@ from ..._machinery.primitives import NotOnDevice, assign, converted, part_of, st
 from ..index_arithmetic import at_axis, with_length
 from .plan_check import by_vkfft
 
+# Fewer do not repay its start.
+_ELEMENTS_OF_THREAD = 1 << 16
 _REAL_FOR: dict[np.dtype[Any], np.dtype[Any]] = {
     np.dtype(np.complex64): np.dtype(np.float32),
     np.dtype(np.complex128): np.dtype(np.float64),
@@ -103,6 +107,27 @@ def _to_real(x: ndarray, step: Transform, dtype: np.dtype[Any], device: Device, 
     return converted(part_of(_complex(whole, step, dtype, device, True), 0), _REAL_FOR[dtype])
 
 
+def _in_threads(
+    transform: Callable[[np.ndarray, np.ndarray], None],
+    source: np.ndarray,
+    out: np.ndarray,
+    axis: int,
+    cores: int,
+) -> None:
+    across = max(range(out.ndim), key=lambda other: (other != axis, out.shape[other]))
+    parts = min(cores, out.shape[across], out.size // _ELEMENTS_OF_THREAD)
+    if across == axis or parts < 2:
+        return transform(source, out)
+    first, *others = zip(
+        np.array_split(source, parts, across), np.array_split(out, parts, across), strict=True
+    )
+    with ThreadPoolExecutor(parts - 1) as pool:
+        started = [pool.submit(transform, *part) for part in others]
+        transform(*first)
+    for each in started:
+        each.result()
+
+
 def _by_numpy(x: ndarray, step: Transform, dtype: np.dtype[Any], device: Device) -> ndarray:
     forward, inverse = (np.fft.rfft, np.fft.irfft) if step.is_real else (np.fft.fft, np.fft.ifft)
     norm: Any = "forward" if step.is_inverse and not step.divides_by_length else "backward"
@@ -112,8 +137,14 @@ def _by_numpy(x: ndarray, step: Transform, dtype: np.dtype[Any], device: Device)
     result = _permuted(packed, [order.index(axis) for axis in range(x.ndim)])
     with np.errstate(all="ignore"):
         source = np.asarray(x, dtype if x.dtype.kind == "c" else _REAL_FOR[dtype])
-        transform = inverse if step.is_inverse else forward
-        by_numpy("fft", device, transform, source, step.length, step.axis, norm, result._host_view())
+
+    def transform(lines: np.ndarray, out: np.ndarray) -> None:
+        with np.errstate(all="ignore"):
+            (inverse if step.is_inverse else forward)(lines, step.length, step.axis, norm, out)
+
+    by_numpy(
+        "fft", device, _in_threads, transform, source, result._host_view(), step.axis, device.compute_units
+    )
     return result
 
 
