@@ -162,6 +162,8 @@ CompiledProgram TypedProgram::for_device(const ir::DeviceTraits& device) const {
     run("collapse_nests", ir::collapse_nests);
     run("number_values", ir::number_values);
   }
+  run("sink_returns", ir::sink_returns);
+  run("number_values", ir::number_values);
   run("add_device_forms", ir::add_device_forms, device);
   run("number_values", ir::number_values);
   // Only now, since a loop that calls the library cannot be one kernel.

@@ -152,6 +152,8 @@ class ValueNumbering {
   Expr simplified(const Expr& node) {
     const auto& operands = node->operands;
     if (operands.empty() || node->kind == Node::Kind::Host) return node;
+    // A name that has no array yet is only used on a path that is not taken.
+    if (node->kind == Node::Kind::Load && is_constant(operands[0])) return cast(element_of(node), integer(0));
     if (node->kind == Node::Kind::Select && difference(operands[1], operands[2]) == 0 &&
         !contains(node, Node::Kind::Load))
       return operands[1];
@@ -209,6 +211,7 @@ class ValueNumbering {
         return;
       if (!stmt.values[0]->operands.empty()) remember(stmt.values[0], passed_);
     }
+    if (is_write(stmt) && is_constant(stmt.values[0])) return;
     if (changes_memory(stmt)) ++epoch_;
     if (stmt.kind == Kind::Accumulate) {
       set(stmt.targets[0]->id, nullptr);

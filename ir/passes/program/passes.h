@@ -71,6 +71,9 @@ bool fuse_loops(Module& module);
 /// and one whose indices are all constants becomes variables.
 bool contract_arrays(Module& module);
 
+/// A loop that returns breaks instead, and the return follows it. So the loop may become a kernel.
+void sink_returns(Module& module);
+
 /// A nest whose inner loop sums the products of a row's and a column's factors calls the library's product
 /// of matrices instead, where it has that many terms.
 void recognise_products(Module& module, double fewest_terms);

@@ -1,12 +1,13 @@
 #include "ir/passes/program/kernels/gpu_forms.h"
 
 #include "ir/analysis/program/cost.h"
+#include "ir/analysis/program/liveness.h"
 #include "ir/builder.h"
 #include "ir/heap.h"
 #include "ir/passes/program/kernels/outline.h"
+#include "ir/passes/program/kernels/rotate_buffers.h"
 #include "ir/passes/program/kernels/split_reductions.h"
 #include "ir/passes/program/passes.h"
-#include "ir/passes/program/private_arrays.h"
 #include "ir/passes/schedule/index_arithmetic.h"
 #include "ir/reductions.h"
 #include "ir/traverse.h"
@@ -44,6 +45,7 @@ class FormAdder {
         code_(module),
         dependences_(module),
         definitions_(dependences_.definitions),
+        liveness_(module),
         device_(device) {}
 
   void run() {
@@ -64,15 +66,15 @@ class FormAdder {
     return first;
   }
 
-  Stmt copy_of(const Stmt& stmt) {
-    const int first = first_of(stmt);
+  /// Only the variables from the position `first` on get new names.
+  Block copy_of(Block block, int first) {
     Substitution kept;
-    for_each_stmt(stmt.body, [&](const Stmt& inner) {
+    for_each_stmt(block, [&](const Stmt& inner) {
       for (const Expr& target : inner.targets) {
         if (definitions_.position(target) < first) kept[target->id] = target;
       }
     });
-    return std::move(copy_with_new_names(module_, {stmt}, std::move(kept))[0]);
+    return copy_with_new_names(module_, std::move(block), std::move(kept));
   }
 
   void add(Block block) {
@@ -81,7 +83,8 @@ class FormAdder {
       if (stmt.kind == Kind::Parallel) {
         add_nest(std::move(stmt));
       } else if (is_loop(stmt)) {
-        add_loop(std::move(stmt));
+        const IdSet& live = liveness_.live_at(stmt);
+        add_loop(std::move(stmt), live);
       } else {
         add_plainly(std::move(stmt));
       }
@@ -94,23 +97,22 @@ class FormAdder {
     code_.append(std::move(stmt));
   }
 
-  void add_loop(Stmt loop) {
+  void add_loop(Stmt loop, const IdSet& live) {
     const int first = first_of(loop);
     const Effects effects(module_, loop);
     const bool has_nests = contains(loop.body, Kind::Parallel);
-    if (effects.has_invoke || effects.has_exit || device_.has_watchdog ||
-        !(has_nests || contains(loop.body, Kind::Allocate)) ||
-        !can_make_arrays_private(loop.body, dependences_, first))
-      return add_plainly(std::move(loop));
+    const bool may_be_kernel = !effects.has_invoke && !effects.has_exit && !device_.has_watchdog &&
+                               (has_nests || contains(loop.body, Kind::Allocate));
+    Block whole = may_be_kernel ? rotate_buffers(module_, loop, first, live, dependences_) : Block();
+    if (whole.empty()) return add_plainly(std::move(loop));
+    whole = copy_of(std::move(whole), first);
     remark(module_, loop.span, "Where its steps are small, it is all one kernel.");
-    Stmt whole = copy_of(loop);
-    whole.id = Stmt::kOneKernel;
     const Expr is_small = is_below(work_of_one_step(loop, definitions_, first),
                                    can_share_between_groups(loop, device_)
                                        ? kWorkOfOneGroup * static_cast<double>(device_.resident_groups) / 2
                                        : kWorkOfOneGroup);
     Block by_steps = code_.capture([&] { add_plainly(std::move(loop)); });
-    code_.branch(is_small, {std::move(whole)}, std::move(by_steps));
+    code_.branch(is_small, std::move(whole), std::move(by_steps));
   }
 
   void add_nest(Stmt nest) {
@@ -129,7 +131,7 @@ class FormAdder {
     const Orientation orientation = orientation_of(nest.body, nest.targets.back(), definitions_);
     const bool is_along_columns = orientation == Orientation::Columns;
 
-    Stmt by_groups = copy_of(nest);
+    Stmt by_groups = std::move(copy_of({nest}, first)[0]);
     by_groups.id = Stmt::kByGroups;
     // Neighbouring work-items should read neighbouring elements, and there must be enough of them.
     const Expr suits_groups =
@@ -161,6 +163,7 @@ class FormAdder {
   Builder code_;
   ProgramDependences dependences_;
   Definitions& definitions_;
+  Liveness liveness_;
   DeviceTraits device_;
   /// The position of the last variable so far.
   int latest_ = -1;

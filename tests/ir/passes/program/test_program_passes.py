@@ -59,6 +59,16 @@ CASES = {
     "device": ("a /= a.sum()", GPU, {"kernel void": 3}),
     "residency": ("a[0] = b[1] + 1\n    b[2] = a[0] * 2", GPU, {"kernel void": 1}),
     "gpu_forms": ("return m.sum(axis=1)", GPU, {"kernel void": 4}),
+    "sink_returns": (
+        "for _ in range(n):\n        a += b\n        if a[0] > 5:\n            return a",
+        GPU,
+        {"returns = true": 1},
+    ),
+    "rotate_buffers": (
+        "for _ in range(n):\n        a, b = a[::-1] + b, a\n    return a",
+        GPU,
+        {"kernel void": 2, r"spare\w*\[.*\] = ": 3},
+    ),
     "cooperate": (
         "for _ in range(n):\n        a[1:] = b[:-1]\n        b[1:] = a[:-1]",
         GPU,
