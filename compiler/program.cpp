@@ -38,6 +38,7 @@ void simplify(ir::Module& module, const std::vector<ir::Expr>& guards, const abi
   // Before and after value numbering, which makes more lengths equal, but hides the form of an update.
   run("simplify_by_ranges", ir::simplify_by_ranges, assumptions);
   run("remove_dead_code", ir::remove_dead_code);
+  run("expose_flags_and_extremes", ir::expose_flags_and_extremes);
   run("recognise_reductions", ir::recognise_reductions);
   run("number_values", ir::number_values);
   run("simplify_by_ranges", ir::simplify_by_ranges, assumptions);
@@ -120,12 +121,15 @@ TypedProgram::TypedProgram(frontend::LoweredProgram lowered, const abi::LaunchFa
   module_.arguments.resize(sample.arguments.size());
   ir::Assumptions assumptions(&sample, {});
   simplify(module_, lowered.guards, settings_, assumptions);
+  const ir::Expr pranges = ir::estimate_prange_starts(module_);
   optimise(module_, settings_);
   ir::remark_on_steps(module_);
   guards_ = ir::transformed(lowered.guards, ir::to_formula);
   for (const ir::Expr& guard : assumptions.conditions_that_hold()) guards_.push_back(ir::to_formula(guard));
   const ir::WorkShares shares = ir::estimate_shares(module_);
-  work_ = {ir::to_formula(shares.parallel), ir::to_formula(shares.serial), ir::to_formula(shares.steps)};
+  work_ = {ir::to_formula(shares.parallel), ir::to_formula(shares.serial), ir::to_formula(shares.steps),
+           ir::to_formula(pranges)};
+  serial_part_ = ir::find_serial_part(module_);
   ir::add_program_inputs(module_);
 }
 

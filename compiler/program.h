@@ -5,6 +5,7 @@
 
 #include "abi/pass_settings.h"
 #include "frontend/program/lower_program.h"
+#include "ir/analysis/program/serial_part.h"
 #include "ir/passes/program/kernels/device.h"
 #include "ir/target.h"
 
@@ -31,6 +32,8 @@ struct ProgramWork {
   abi::Formula parallel;
   abi::Formula serial;
   abi::Formula steps;
+  /// As the function is written.
+  abi::Formula pranges;
 };
 
 /// A program for one combination of argument types, and for the calls that pass its guards. Immutable.
@@ -46,6 +49,7 @@ class TypedProgram {
   const std::vector<frontend::ProgramAttribute>& attributes() const { return attributes_; }
   const std::vector<abi::Formula>& guards() const { return guards_; }
   const ProgramWork& work() const { return work_; }
+  const ir::SerialPart& serial_part() const { return serial_part_; }
 
   CompiledProgram for_native() const;
   CompiledProgram for_device(const ir::DeviceTraits& device) const;
@@ -57,6 +61,7 @@ class TypedProgram {
   std::vector<frontend::ProgramAttribute> attributes_;
   std::vector<abi::Formula> guards_;
   ProgramWork work_;
+  ir::SerialPart serial_part_;
 };
 
 }  // namespace pyker::compiler

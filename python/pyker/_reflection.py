@@ -193,7 +193,10 @@ def describe_unusable(value: object) -> tuple[str, str]:
     if isinstance(value, enum.Enum):
         return f"a member of the enum {kind.__name__}", "write .value after its name"
     if _draws_numbers(value):
-        advice = "give each item a generator of its own: rng = pk.random.stream(seed, i); @pk.jit takes random and np.random"
+        advice = (
+            "give each item a generator of its own: rng = pk.random.stream(seed, i); "
+            "@pk.jit takes random and np.random"
+        )
         return "a source of random numbers", advice
     if isinstance(value, int | float):
         return name, f"convert it with {'int' if isinstance(value, int) else 'float'}()"

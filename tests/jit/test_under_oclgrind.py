@@ -78,3 +78,8 @@ def test_random_stencils():
         TESTS, "jit/random_stencils.py", "0:8", PYKER_TUNE="gpu", PYKER_LANES="always"
     )
     assert re.fullmatch(r"8 agree, [1-9]\d* of them in vectors", printed)
+
+
+@pytest.mark.slow
+def test_time_loops_inside_one_kernel():
+    assert_pass(["python/whole_functions/test_jit_time_loops.py"], "test", "gpu", CHECKS)

@@ -216,16 +216,22 @@ void add_number_methods(LibraryTable& table) {
 }  // namespace
 
 Value extreme(Code& code, Op op, const Value& first, const Value& second) {
+  const auto choose = [&](const Value& one, const Value& other) {
+    const Value kept = code.cheap(one);
+    const Value rival = code.cheap(other);
+    const Value beats = comparison(code, op == Op::Min ? Operator::Less : Operator::Greater, rival, kept);
+    return code.choose(
+        truth(code, beats), [&] { return Value(rival); }, [&] { return Value(kept); });
+  };
+  // One choice for all the types is what a program's passes can see to be a reduction.
+  if (code.is_in_program() && first.kind == Value::Kind::Mixed && second.is_numeric())
+    return choose(first, second);
   return code.for_each_type({first, second}, [&](const Numbers& numbers) -> Value {
     if (numbers[0].type() == numbers[1].type() && abi::accepts(op, numbers[0].dtype()) && !numbers[0].huge &&
         !numbers[1].huge) {
       return Number{ir::binary(op, numbers[0].expr, numbers[1].expr), numbers[0].weak};
     }
-    const Value kept = code.cheap(numbers[0]);
-    const Value rival = code.cheap(numbers[1]);
-    const Value beats = comparison(code, op == Op::Min ? Operator::Less : Operator::Greater, rival, kept);
-    return code.choose(
-        beats.number.expr, [&] { return Value(rival); }, [&] { return Value(kept); });
+    return choose(numbers[0], numbers[1]);
   });
 }
 

@@ -85,7 +85,28 @@ void add_shares(const Module& module, const Block& block, const Expr& times, Def
   if (serial > 0) add(shares.serial, number(serial));
 }
 
+Expr prange_starts(const Block& block, Definitions& definitions) {
+  Expr total = number(0);
+  for (const Stmt& stmt : block) {
+    if (stmt.kind == Kind::For && stmt.loop.is_prange) {
+      total = binary(Op::Add, total, number(1));
+      continue;
+    }
+    const Expr inner =
+        binary(Op::Add, prange_starts(stmt.body, definitions), prange_starts(stmt.orelse, definitions));
+    if (is_constant(inner) && inner->constant.as_real() == 0) continue;
+    const Expr times = is_loop(stmt) ? estimate_iterations(stmt, definitions, 0) : number(1);
+    total = binary(Op::Add, total, binary(Op::Multiply, times, inner));
+  }
+  return total;
+}
+
 }  // namespace
+
+Expr estimate_prange_starts(const Module& program) {
+  Definitions definitions(program.body);
+  return prange_starts(program.body, definitions);
+}
 
 WorkShares estimate_shares(const Module& program) {
   Definitions definitions(program.body);

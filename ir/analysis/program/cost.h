@@ -26,6 +26,9 @@ struct WorkShares {
 
 WorkShares estimate_shares(const Module& program);
 
+/// The times that an outermost `prange` loop is started, likewise. It must still be a For.
+Expr estimate_prange_starts(const Module& program);
+
 inline bool is_any_loop(const Stmt& stmt) { return is_loop(stmt) || stmt.kind == Stmt::Kind::Parallel; }
 
 /// How the loads and stores inside the inner loops of a nest move with one of its indices.

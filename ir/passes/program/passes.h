@@ -21,6 +21,10 @@ void assume_layouts(Module& module, Assumptions& assumptions);
 /// A check of the arguments' lengths and ints that the sample call passes becomes a guard.
 void assume_checks(Module& module, Assumptions& assumptions);
 
+/// `if x > m: m = x` becomes `m = max(m, x)`, and a variable that a loop only sets to one constant is set
+/// after it.
+void expose_flags_and_extremes(Module& module);
+
 /// A variable that a loop only adds to, or takes an extreme into, gets Accumulates.
 void recognise_reductions(Module& module);
 

@@ -12,35 +12,6 @@ namespace {
 
 using Kind = Stmt::Kind;
 
-void recognise_in(Stmt& loop) {
-  struct Candidate {
-    int updates = 0;
-    std::set<AtomicOp> ops;
-    bool is_assigned_otherwise = false;
-  };
-  std::map<int, Candidate> candidates;
-  for_each_stmt(loop.body, [&](const Stmt& stmt) {
-    const auto update = stmt.kind == Kind::Assign ? update_of(stmt.targets[0], stmt.values[0]) : std::nullopt;
-    for (const Expr& target : stmt.targets) {
-      Candidate& candidate = candidates[target->id];
-      candidate.is_assigned_otherwise = candidate.is_assigned_otherwise || !update;
-      if (!update) continue;
-      ++candidate.updates;
-      candidate.ops.insert(update->op);
-    }
-  });
-  for_each_node(loop.body, [&](const Expr& node) {
-    if (is_variable(node) && candidates.contains(node->id)) --candidates[node->id].updates;
-  });
-  for_each_stmt(loop.body, [&](Stmt& stmt) {
-    if (stmt.kind != Kind::Assign) return;
-    const Candidate& candidate = candidates[stmt.targets[0]->id];
-    if (candidate.is_assigned_otherwise || candidate.updates != 0 || candidate.ops.size() != 1) return;
-    const Update update = *update_of(stmt.targets[0], stmt.values[0]);
-    stmt = {Kind::Accumulate, stmt.span, static_cast<int>(update.op), {}, stmt.targets, {update.term}};
-  });
-}
-
 /// The store at the top of the loop's body that can be promoted, if any.
 Stmt* find_promotable(const Module& module, Stmt& loop, ProgramDependences& dependences) {
   const int first = dependences.definitions.position(loop.targets[0]);
@@ -63,6 +34,58 @@ Stmt* find_promotable(const Module& module, Stmt& loop, ProgramDependences& depe
     if (std::ranges::none_of(effects->accesses, clashes)) return &store;
   }
   return nullptr;
+}
+
+/// np.maximum(total, x) is `select(total > x or isnan(total), total, x)`.
+std::optional<Update> numpy_extreme_in(const Expr& total, const Expr& choice) {
+  const Expr& term = choice->operands[2];
+  if (!abi::is_float(element_of(total)) || !same(choice->operands[1], total) || reads(term, total))
+    return std::nullopt;
+  for (const auto& [order, op] : {std::pair(Op::Greater, AtomicOp::Maximum), {Op::Less, AtomicOp::Minimum}}) {
+    if (same(choice->operands[0], binary(Op::Or, binary(order, total, term), call("isnan", {total}))))
+      return Update{op, term};
+  }
+  return std::nullopt;
+}
+
+/// Besides those that an element in memory may have.
+std::optional<Update> update_of_variable(const Stmt& assignment) {
+  if (assignment.kind != Kind::Assign) return std::nullopt;
+  const Expr &total = assignment.targets[0], &value = assignment.values[0];
+  if (value->kind == Node::Kind::Select) return numpy_extreme_in(total, value);
+  if (!is_operation(value, Op::And) && !is_operation(value, Op::Or)) return update_of(total, value);
+  if (!same(value->operands[0], total) || reads(value->operands[1], total)) return std::nullopt;
+  return Update{value->op == Op::And ? AtomicOp::And : AtomicOp::Or, value->operands[1]};
+}
+
+void recognise_in(Stmt& loop) {
+  struct Candidate {
+    /// Other than those that its updates make.
+    int reads = 0;
+    std::set<AtomicOp> ops;
+    bool is_assigned_otherwise = false;
+  };
+  std::map<int, Candidate> candidates;
+  for_each_stmt(loop.body, [&](const Stmt& stmt) {
+    const auto update = update_of_variable(stmt);
+    for (const Expr& target : stmt.targets) {
+      Candidate& candidate = candidates[target->id];
+      candidate.is_assigned_otherwise = candidate.is_assigned_otherwise || !update;
+      if (!update) continue;
+      for_each_node(stmt.values[0], [&](const Expr& node) { candidate.reads -= same(node, target) ? 1 : 0; });
+      candidate.ops.insert(update->op);
+    }
+  });
+  for_each_node(loop.body, [&](const Expr& node) {
+    if (is_variable(node) && candidates.contains(node->id)) ++candidates[node->id].reads;
+  });
+  for_each_stmt(loop.body, [&](Stmt& stmt) {
+    if (stmt.kind != Kind::Assign) return;
+    const Candidate& candidate = candidates[stmt.targets[0]->id];
+    if (candidate.is_assigned_otherwise || candidate.reads != 0 || candidate.ops.size() != 1) return;
+    const Update update = *update_of_variable(stmt);
+    stmt = {Kind::Accumulate, stmt.span, static_cast<int>(update.op), {}, stmt.targets, {update.term}};
+  });
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // The call of a `@pk.jit` function.
 #include <fmt/core.h>
+#include <nanobind/stl/vector.h>
 
 #include <algorithm>
 
@@ -17,6 +18,7 @@
 #include "runtime/errors.h"
 #include "runtime/fallback.h"
 #include "runtime/launch/pass_settings.h"
+#include "runtime/native/backend.h"
 
 namespace pyker::python {
 namespace {
@@ -50,6 +52,8 @@ struct Prepared {
     return runtime::all_hold(candidate.program->typed().guards(), placed->facts);
   }
 
+  double estimate(const abi::Formula& work) const { return abi::evaluate(work, placed->facts).as_real(); }
+
   bool gives_device_arrays() const {
     const auto is_array = [](const Value& argument) { return argument.kind == Value::Kind::Array; };
     return std::ranges::any_of(arguments,
@@ -68,11 +72,8 @@ std::string weigh_devices(const Prepared& call, DeviceChoice& choice) {
                        (choice.reason == Reason::Operands && !runtime::default_devices_are_named());
   if (!is_open || native == choice.devices.end() || native == choice.devices.begin()) return "";
   const compiler::TypedProgram& program = call.entry->program->typed();
-  const auto estimate = [&](const abi::Formula& formula) {
-    return abi::evaluate(formula, call.placed->facts).as_real();
-  };
-  const double parallel = estimate(program.work().parallel);
-  const double serial = estimate(program.work().serial);
+  const double parallel = call.estimate(program.work().parallel);
+  const double serial = call.estimate(program.work().serial);
   std::int64_t on_host = 0;
   std::int64_t on_device = 0;
   for (std::size_t index = 0; index < call.arguments.size(); ++index) {
@@ -86,7 +87,7 @@ std::string weigh_devices(const Prepared& call, DeviceChoice& choice) {
   if (parallel + serial >= kTinyWork || on_device > 0) {
     const nb::object verdict = bridge().module.attr("weigh_program")(
         to_python(*choice.devices.front()), to_python(**native), parallel, serial,
-        estimate(program.work().steps), on_host, on_device);
+        call.estimate(program.work().steps), on_host, on_device);
     reason = to_string(verdict[1]);
     if (nb::cast<bool>(verdict[0])) return reason;
   }
@@ -152,6 +153,23 @@ class Jit {
     fields["source"] = nb::cpp_function(
         [entry = call.entry, &device] { return to_str(entry->program->source_for(device)); });
     return fields;
+  }
+
+  /// The fields of pyker._offload.time_loops.Survey; None unless all the devices to try can run it.
+  nb::object survey(const nb::args& args) {
+    const auto can_run = [](std::span<const Value> operands) {
+      return std::ranges::all_of(choose_devices({}, operands).devices, &runtime::Device::runs_compiled_code);
+    };
+    const Values parameters = match(args, nb::kwargs());
+    if (runtime::native::device() == nullptr || !can_run(parameters)) return nb::none();
+    Prepared call;
+    prepare(parameters, call);
+    if (!can_run(call.arguments)) return nb::none();
+    const compiler::TypedProgram& program = call.entry->program->typed();
+    const ir::SerialPart& serial = program.serial_part();
+    return nb::make_tuple(call.estimate(program.work().pranges), call.estimate(program.work().parallel),
+                          !serial.has_prange && !serial.needs_python,
+                          serial.allocates && call.gives_device_arrays(), serial.lines_that_may_overflow);
   }
 
   /// As a kernel does.
@@ -239,7 +257,8 @@ void bind_jit(nb::module_& module) {
   nb::class_<Jit>(module, "Jit", nb::type_slots(slots))
       .def(nb::init<nb::object, nb::object, const nb::tuple&, OptionBits, OptionBits>())
       .def("__call__", accepting_foreign_arrays<Jit, &Jit::call>)
-      .def("_preview", &Jit::preview);
+      .def("_preview", &Jit::preview)
+      .def("_survey", &Jit::survey);
 }
 
 }  // namespace pyker::python

@@ -25,9 +25,16 @@ class Options(NamedTuple):
     mask: int
     bits: int
 
-    def has_native_maths(self) -> bool:
+    def _in_force(self) -> int:
         """With the calling thread's defaults."""
-        return bool((configured_options.get(0) & ~self.mask | self.bits) & _FASTMATH["native"])
+        return configured_options.get(0) & ~self.mask | self.bits
+
+    def has_native_maths(self) -> bool:
+        return bool(self._in_force() & _FASTMATH["native"])
+
+    def are_exact(self) -> bool:
+        """Whether code keeps Python's arithmetic and checks."""
+        return not self._in_force() & (_ALL_FASTMATH | _NO_BOUNDSCHECK)
 
     def for_task(self) -> Options:
         return Options(self.mask | _TASK, self.bits | _TASK)

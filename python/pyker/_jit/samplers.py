@@ -44,7 +44,7 @@ def _address_of(symbol: str) -> int | None:
 
 
 def find_sampler(name: str, generator: Any, count: int, are_integers: bool) -> tuple[int, Any, Any] | None:
-    """For a call with so many numbers: its kind of parameters, the function's address, and the bit generator."""
+    """The kind of parameters, the C function's address and the bit generator, given `count` numbers."""
     if generator is None:
         methods, bits = _LEGACY, np.random.get_bit_generator()
     elif type(generator) is np.random.RandomState:

@@ -28,6 +28,7 @@ from .residency import Resident
 from .results import OrderMatters, may_need_order, read_results
 from .retries import is_from_an_iteration, run_in_halves, save_written
 from .rewriting import CALL, COUNTER, REST, LoopRewriter, Site, compiled, definition_of, own_nodes
+from .time_loops import TimeLoop, bypass_time_loops
 
 _UNSET = object()
 # It follows the marks of a loop's bounds.
@@ -44,6 +45,7 @@ class Rewritten(NamedTuple):
     cells: tuple[int, ...]
     # Whether it tells of each use of a value between its loops.
     keeps_arrays: bool
+    time_loops: list[TimeLoop]
 
     @staticmethod
     def of(function: FunctionType) -> Rewritten:
@@ -66,13 +68,15 @@ class Rewritten(NamedTuple):
             keeps_arrays = (
                 may_run_twice(definition, rewriter) and not pauses and type(definition) is ast.FunctionDef
             )
+            time_loops = []
             if keeps_arrays:
                 instrument(definition, rewriter)
+                time_loops = bypass_time_loops(definition, function, rewriter.sites)
             code = compiled(definition, function)
             cells = tuple(
                 -1 if name == CALL else original.co_freevars.index(name) for name in code.co_freevars
             )
-            record.offloaded = code, rewriter.sites, cells, keeps_arrays
+            record.offloaded = code, rewriter.sites, cells, keeps_arrays, time_loops
         return Rewritten(original, *record.offloaded)
 
 
@@ -121,6 +125,19 @@ class Call:
         if not is_parallel or 0 in iterations.counts:
             return {REST: iterations.serial}
         return Loop(self, self.rewritten.sites[number], iterations, holders).run(inputs)
+
+    def run_whole(self, number: int, local_values: dict[str, Any]) -> dict[str, Any] | None:
+        """What a time loop leaves in its names; None if Python is to run it."""
+        loop = self.rewritten.time_loops[number]
+        # None stands for a name that is not set, on the way in and out.
+        values = [local_values.get(name) for name in loop.inputs]
+        program = loop.compiled(self.original, self.options, values) if running.item is None else None
+        return None if program is None else self.perform_whole(loop, program, values)
+
+    def perform_whole(self, loop: TimeLoop, program: _native.Jit, values: list[Any]) -> dict[str, Any] | None:
+        self.resident.release_all()
+        results = zip(loop.outputs, program(*values), strict=True)
+        return {name: value for name, value in results if value is not None}
 
     def perform(self, loop: Loop, ready: _native.ReadyLoop | None) -> dict[str, Any] | None:
         """What the loop leaves in its names; None if it is still to run, on the host."""

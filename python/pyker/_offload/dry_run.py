@@ -14,6 +14,7 @@ from pyker._base.options import Options
 from pyker._kernel.explain import Preview, explain
 from .call import Call, Loop, Rewritten
 from .results import stand_in_results
+from .time_loops import TimeLoop
 
 # A loop that waits for a reduction to change would never end.
 _MOST_VISITS = 100
@@ -29,8 +30,12 @@ class DryRun(Call):
         self.regions = [SimpleNamespace(run=lambda *arguments: None)] * len(rewritten.sites)
         # By line; None for the host.
         self.previews: dict[int, Preview | None] = {}
+        self._whole_lines: set[int] = set()
         self._visits: collections.Counter[int] = collections.Counter()
         self.obstacle = "these arguments do not lead to it, or it has no iterations"
+
+    def perform_whole(self, loop: TimeLoop, program: _native.Jit, values: list[Any]) -> None:
+        self._whole_lines.add(loop.line)
 
     def perform(self, loop: Loop, ready: _native.ReadyLoop | None) -> dict[str, Any]:
         line = loop.site.line
@@ -70,6 +75,10 @@ class DryRun(Call):
     def explanation(self) -> str:
         texts = [
             f"{name} {part}" if isinstance(part, str) else explain(name, part) for name, part in self._parts()
+        ]
+        texts += [
+            f"{self._name(line)} has small steps, so it is compiled whole, as by @pk.jit."
+            for line in sorted(self._whole_lines)
         ]
         return (
             "\n\n".join(texts)

@@ -69,10 +69,10 @@ def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
             waiting += ast.iter_child_nodes(child)
 
 
-def _looked_up(name: ast.expr, function: FunctionType) -> object:
+def looked_up(name: ast.expr, function: FunctionType) -> object:
     """What a global or a module's attribute is now; None if that is not known."""
     if isinstance(name, ast.Attribute):
-        holder = _looked_up(name.value, function)
+        holder = looked_up(name.value, function)
         return vars(holder).get(name.attr) if isinstance(holder, ModuleType) else None
     code = function.__code__
     if not isinstance(name, ast.Name) or name.id in (*code.co_varnames, *code.co_cellvars):
@@ -160,7 +160,7 @@ class LoopRewriter(Transformer):
         call = loop.iter
         if not isinstance(call, ast.Call):
             return self.generic_visit(loop)
-        callee = _looked_up(call.func, self._function)
+        callee = looked_up(call.func, self._function)
         is_parallel = reader_for(callee) is not None or getattr(call.func, "attr", "") in (
             "prange",
             "pndrange",

@@ -9,6 +9,7 @@
 #include "ir/passes/program/kernels/outline.h"
 #include "ir/passes/program/kernels/strip_mine.h"
 #include "ir/passes/schedule/index_arithmetic.h"
+#include "ir/reductions.h"
 #include "ir/traverse.h"
 
 namespace pyker::ir {
@@ -21,6 +22,7 @@ constexpr int kLanes = 16;
 constexpr double kLeastWorkForStrips = 4e6;
 constexpr std::int64_t kJammed = 4;
 constexpr int kMostJammedCost = 16;
+constexpr int kMostSelectedCost = 16;
 
 class LoopOrderer {
  public:
@@ -227,8 +229,25 @@ class LoopOrderer {
     return definitions_.before(rest, first);
   }
 
+  /// If-conversion: LLVM vectorises few reductions that stand in a branch.
+  void select_terms(Block& body) {
+    rewrite_stmts(module_, body, [](Builder& code, Stmt&& stmt) {
+      const auto accumulates = [](const Stmt& inner) { return inner.kind == Kind::Accumulate; };
+      if (stmt.kind != Kind::If || !stmt.orelse.empty() || !std::ranges::all_of(stmt.body, accumulates) ||
+          cost_of(stmt.body) > kMostSelectedCost)
+        return code.append(std::move(stmt));
+      const Expr condition = code.let("condition", stmt.values[0]);
+      for (Stmt& each : stmt.body) {
+        const Expr nothing = identity_of(static_cast<AtomicOp>(each.id), element_of(each.targets[0]));
+        each.values[0] = select(condition, each.values[0], nothing);
+      }
+      code.append(std::move(stmt.body));
+    });
+  }
+
   /// Index-set splitting: between two places where an index wraps round its axis, it only steps.
   void add_innermost(const Expr& index, const Expr& begin, const Expr& end, Block body) {
+    select_terms(body);
     const int lanes = may_use_lanes_ && any_node(body, is_inexact) ? lanes_for(end) : 1;
     const Expr from = module_.add_variable("from", DType::Int64);
     Expr to = end;

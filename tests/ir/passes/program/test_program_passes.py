@@ -31,6 +31,11 @@ CASES = {
         OPTIMISED,
         {"accumulate": 1, "parallel": 1},
     ),
+    "flags_and_extremes": (
+        "top = 0.0\n    for x in a:\n        top = max(top, x)\n    return top",
+        OPTIMISED,
+        {"accumulate": 2, "parallel": 1},
+    ),
     "parallelise_loops": (
         "for i in range(len(a)):\n        a[i] = i\n    for i in range(1, len(b)):\n        b[i] += b[i - 1]",
         OPTIMISED,
