@@ -1,10 +1,12 @@
 """Turns the native device's LLVM IR into machine code for this processor."""
 
+import contextlib
 import functools
 import itertools
 import os
 import threading
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import llvmlite
@@ -46,6 +48,19 @@ def _require_room(size: int) -> None:
         raise MemoryError("there is too little memory to build a kernel for the native device") from None
 
 
+@contextlib.contextmanager
+def _reloading_neighbours() -> Iterator[None]:
+    """LLVM would carry `a[i + 1]` over as the next `a[i]`, and then often fail to vectorise the stencil.
+
+    The option is the whole process's, so it is put back for Numba.
+    """
+    llvm.set_option("pyker", "-enable-load-in-loop-pre=false")
+    try:
+        yield
+    finally:
+        llvm.set_option("pyker", "-enable-load-in-loop-pre=true")
+
+
 def compile_object(text: str) -> bytes:
     _require_room(len(text))
     with (
@@ -57,6 +72,7 @@ def compile_object(text: str) -> bytes:
         module.data_layout = str(_MACHINE.target_data)
         module.verify()
         with (
+            _reloading_neighbours(),
             llvm.create_pipeline_tuning_options(2) as options,
             llvm.create_pass_builder(_MACHINE, options) as builder,
         ):
