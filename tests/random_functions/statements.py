@@ -19,10 +19,11 @@ class Function(Expressions):
     def text(self, name):
         self.add("N, M = p.shape")
         self.add("history = []")
+        self.add(f"top, total, seen = {self.pick('0.0', '-9', 's')}, {self.pick('0', '0.0')}, False")
         self.block(self.random.randint(2, 5))
         made = [name for name in (*self.arrays, *self.numbers) if name[-1].isdigit()]
         kept = [name for name in made if self.chance(0.5)]
-        self.add(f"return {', '.join([*kept, 's', 'history'])}")
+        self.add(f"return {', '.join([*kept, 's', 'history', 'top', 'total', 'seen'])}")
         return f"def {name}({PARAMETERS}):\n" + "".join(self.lines)
 
     def add(self, line):
@@ -46,6 +47,7 @@ class Function(Expressions):
                 self.pick(
                     *[self.store_element] * 4,
                     self.assign_number,
+                    self.track,
                     self.branch if self.depth < 5 else self.store_element,
                 )
                 continue
@@ -54,6 +56,7 @@ class Function(Expressions):
                 *[self.define, self.store_view] * 4,
                 *[self.store_element] * (1 + 6 * len(self.counters)),
                 *[self.rebind, self.store_masked, self.assign_number] * 2,
+                *[self.track] * (3 * self.loops),
                 self.alias,
                 self.scatter,
                 self.remember,
@@ -166,6 +169,20 @@ class Function(Expressions):
             name = self.new_name("x")
             self.add(f"{name} = {_CONVERSIONS[kind]}({value} % 13)")
             self.numbers[name] = kind
+
+    def track(self):
+        """An extreme, a sum or a flag, whose type depends on the path."""
+        value, order = f"np.float64({self.number('f', 1, False)} % 17 - 8)", self.pick(">", ">", ">=", "<")
+        self.add(
+            self.pick(
+                f"top = {self.pick('max', 'max', 'min', 'np.maximum')}(top, {value})",
+                f"top = {value} if {value} {order} top else top",
+                f"if {value} {order} top: top = {value}",
+                f"if {value} {order} top: top, seen = {value}, {self.chance(0.8)}",
+                f"if {self.condition()}: {self.pick('seen = True', f'total += {value}', 'top = 0.0')}",
+                f"if seen: {self.element('f')} = top",
+            )
+        )
 
     def remember(self):
         self.add(f"history.append(float({self.number('f', 1)}))")
