@@ -1,6 +1,7 @@
 """Views, array expressions and numbers, as text."""
 
 import itertools
+import re
 from typing import NamedTuple
 
 
@@ -40,6 +41,8 @@ class Expressions:
         }
         self.numbers = {"s": "f"}
         self.counters = {}
+        # Expressions of the arguments alone, by shape and kind, to be used again.
+        self.seen = {}
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -135,7 +138,15 @@ class Expressions:
     def array(self, shape, kind, depth):
         if depth <= 0 or self.chance(0.15):
             return self.leaf(shape, kind)
+        seen = self.seen.setdefault((shape, kind), [])
+        if seen and self.chance(0.25):
+            return self.pick(*seen)
+        text = self.new_array(shape, kind, depth)
+        if not re.search(r"\b[a-z]+\d+\b", text.replace("int64", "")):
+            seen.append(text)
+        return text
 
+    def new_array(self, shape, kind, depth):
         def inner(own=shape):
             return self.array(own, kind, depth - 1)
 
@@ -152,6 +163,8 @@ class Expressions:
             lambda: f"np.where({self.mask(shape, depth - 1)}, {inner()}, {other()})",
             lambda: self.pick(f"np.abs({inner()})", f"(-{inner()})", f"{inner()}.copy()"),
             lambda: self.rearranged(inner(), len(shape)),
+            lambda: self.by_the_library(inner(), kind, len(shape)),
+            lambda: f"({inner()} if {self.element('f')} > 0 else {inner()})",
             lambda: f"sum({inner()} * factor for factor in range(2))" if depth == 1 else inner(),
             lambda: self.contracted(shape, kind, depth),
             lambda: self.contracted(shape, kind, depth),
@@ -164,6 +177,18 @@ class Expressions:
             f"np.flip({text}, {axis})",
             f"np.cumsum({self.small(text)}, axis={axis})",
             f"np.sort({text}, axis={axis})",
+        )
+
+    def by_the_library(self, text, kind, rank):
+        """Some give a view, and some a new array."""
+        zero = "0.0" if kind == "f" else "0"
+        return self.pick(
+            f"np.squeeze({text}[None], 0)",
+            f"np.swapaxes({text}, 0, {rank - 1}).T",
+            f"np.tile({text}, 1)",
+            f"np.pad({text}, 1)[{', '.join(['2:'] * rank)}]",
+            f"(np.argsort({text}, kind='stable') + {zero})",
+            f"np.argsort({text}, kind='stable')" if kind == "i" else f"np.ascontiguousarray({text} + 0)",
         )
 
     def contracted(self, shape, kind, depth):

@@ -59,6 +59,7 @@ class Function(Expressions):
                 *[self.track] * (3 * self.loops),
                 self.alias,
                 self.scatter,
+                self.store_by_indices,
                 self.remember,
                 *nested,
             )
@@ -79,7 +80,7 @@ class Function(Expressions):
 
     def define(self):
         shape, kind, name = self.own_shape(True), self.kind(), self.new_name("t")
-        self.add(f"{name} = {self.bounded(self.array(shape, kind, 2))}")
+        self.add(f"{name} = {self.bounded(self.array(shape, kind, self.pick(1, 2)))}")
         self.arrays[name] = Array(tuple(length.size for length in shape), kind)
 
     def alias(self):
@@ -138,6 +139,13 @@ class Function(Expressions):
             lambda: f"{self.array(shape, kind, 1)}[{mask}]",
         )
         self.store(f"{view}[{mask}]", value)
+
+    def store_by_indices(self):
+        shape, name = self.shape(1), self.new_name("found")
+        self.add(f"{name} = np.{self.pick('nonzero', 'where')}({self.mask(shape)})[0]")
+        self.add(self.pick("pass", "pass", f"{name} -= 1", f"{name}[::2] = 0"))
+        view, kind = self.target(shape)
+        self.store(f"{view}[{name}]", f"{self.array(shape, kind, 1)}[{name}]")
 
     def scatter(self):
         shape = (Length("N"),)

@@ -83,11 +83,14 @@ class Eliminator {
 
   std::optional<Candidate> candidate_at(const Block& block, std::size_t place) const {
     const Stmt& stmt = block[place];
-    if (stmt.kind == Kind::Invoke && module_.host_calls[stmt.id].is_pure)
+    const std::span<const Stmt> rest = std::span(block).subspan(place + 1);
+    if (stmt.kind == Kind::Invoke && module_.host_calls[stmt.id].is_pure) {
+      const bool makes_arrays = module_.host_calls[stmt.id].kind == abi::HostCall::Kind::Library;
+      if (makes_arrays && !results_are_only_read(module_, rest, stmt)) return std::nullopt;
       return Candidate{&stmt, &stmt, {module_, stmt}};
+    }
     const std::optional<Producer> producer = producer_at(block, place);
-    if (!producer || !is_only_read(module_, std::span(block).subspan(place + 1), producer->handle, true))
-      return std::nullopt;
+    if (!producer || !is_only_read(module_, rest, producer->handle, true)) return std::nullopt;
     return Candidate{&block[producer->allocation], &stmt, {module_, stmt}};
   }
 

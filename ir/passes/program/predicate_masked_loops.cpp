@@ -46,6 +46,7 @@ class Compaction {
         if (axis >= 0 && stmt.kind == Kind::Allocate) packed_[stmt.targets[0]->id] = axis;
         if (axis >= 0 && stmt.kind == Kind::Parallel) places_[stmt.targets[axis]->id];
       }
+      if (is_write(stmt) && index_arrays_.contains(handle_of(stmt.values[0])->id)) is_plain = false;
       for (const Expr& value : stmt.values) {
         for_each_node(value, [&](const Expr& node) {
           if (is_variable(node) &&

@@ -1,6 +1,7 @@
 #include "ir/passes/program/producers.h"
 
 #include "ir/analysis/program/effects.h"
+#include "ir/analysis/program/handles.h"
 #include "ir/builder.h"
 #include "ir/heap.h"
 #include "ir/passes/program/passes.h"
@@ -55,7 +56,13 @@ bool is_only_read(const Module& module, std::span<const Stmt> statements, const 
                   bool allows_pure_calls) {
   int other_uses = 0;
   for_each_stmt_in(statements, [&](const Stmt& stmt) {
-    if (allows_pure_calls && stmt.kind == Kind::Invoke && module.host_calls[stmt.id].is_pure) return;
+    if (allows_pure_calls && stmt.kind == Kind::Invoke && module.host_calls[stmt.id].is_pure) {
+      const bool may_give_view =
+          module.host_calls[stmt.id].sharing != abi::HostCall::Sharing::Nothing &&
+          std::ranges::any_of(stmt.values, [&](const Expr& word) { return reads(word, handle); });
+      other_uses += may_give_view && !results_are_only_read(module, statements, stmt) ? 1 : 0;
+      return;
+    }
     if (is_write(stmt) && same(handle_of(stmt.values[0]), handle)) ++other_uses;
     for (const Expr& value : stmt.values) {
       for_each_node(value, [&](const Expr& node) {
@@ -65,6 +72,12 @@ bool is_only_read(const Module& module, std::span<const Stmt> statements, const 
     }
   });
   return other_uses == 0;
+}
+
+bool results_are_only_read(const Module& module, std::span<const Stmt> statements, const Stmt& call) {
+  return std::ranges::all_of(new_handles(module, call), [&](const Expr& handle) {
+    return is_only_read(module, statements, handle, true);
+  });
 }
 
 Block as_serial_loops(Module& module, Stmt parallel) {

@@ -20,9 +20,13 @@ struct Producer {
 /// Empty unless the statement at `place` is one, and its array is allocated in the same block.
 std::optional<Producer> producer_at(const Block& block, std::size_t place);
 
-/// Whether the statements only load from the array. With `allows_pure_calls`, those may take it too.
+/// Whether the statements only load from the array. With `allows_pure_calls`, those may take it too, if any
+/// view that they give is only read.
 bool is_only_read(const Module& module, std::span<const Stmt> statements, const Expr& handle,
                   bool allows_pure_calls = false);
+
+/// The same, for each array that a call gives, with pure calls allowed.
+bool results_are_only_read(const Module& module, std::span<const Stmt> statements, const Stmt& call);
 
 /// Visits the statements, and all those inside them.
 template <typename Visit>

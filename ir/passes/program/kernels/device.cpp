@@ -62,10 +62,32 @@ class DeviceLowering {
                      element_of(variable));
   }
 
+  /// A choice between handles, with the place of each among `handles` instead of it.
+  static Expr numbered(const Expr& choice, std::vector<Expr>& handles) {
+    if (choice->kind == Node::Kind::Select) {
+      const Expr if_true = numbered(choice->operands[1], handles);
+      return select(choice->operands[0], if_true, numbered(choice->operands[2], handles));
+    }
+    handles.push_back(choice);
+    return integer(std::ssize(handles) - 1);
+  }
+
+  /// A kernel knows no handles, so it only says which.
+  Expr choose_on_host(const Expr& choice) {
+    std::vector<Expr> handles;
+    const Expr number = on_host(numbered(choice, handles));
+    Expr chosen = handles[0];
+    for (std::int64_t place = 1; place < std::ssize(handles); ++place)
+      chosen = select(binary(Op::Equal, number, integer(place)), handles[place], chosen);
+    return chosen;
+  }
+
   /// The value as the host has it, after a wait if it takes the device's memory or its numbers.
   Expr on_host(const Expr& expr) {
     Expr value = substitute(expr, fetched_);
     if (contains(value, Node::Kind::Load)) {
+      const auto is_handle = [&](const Expr& each) { return dependences_.aliases.is_handle(each); };
+      if (std::ranges::any_of(copied_variables(value), is_handle)) return choose_on_host(value);
       const Expr holder = module_.add_variable("value", value->type);
       residency_.put_on_device(holder->id);
       section_.push_back({Kind::Assign, code_.span, 0, {}, {holder}, {value}});
