@@ -75,6 +75,8 @@ struct HostCall {
     Return,          // The function's result is `arguments[0]`.
     ReadAttribute,   // Gives the program's attribute `index`.
     WriteAttribute,  // Sets it to `arguments[0]`.
+    // Gives the list that the environment knows as `index`. If it `keeps`, the program may append arrays.
+    OutsideList,
     // Launches the kernel `index`. It takes the global size, the local size or 0, and a word for each
     // argument.
     Launch,

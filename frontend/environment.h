@@ -211,6 +211,9 @@ class Environment {
   /// The Namespace of `pyker.random`, which is written in the kernel language.
   virtual Object random_module() { return {.name = "a module"}; }
 
+  /// For an import inside a whole function. Empty if there is no such module.
+  virtual std::optional<Object> import_module(const std::string& /*name*/) { return std::nullopt; }
+
   /// The names that a function can see, or the attributes of anything else, from which to suggest one.
   virtual std::vector<std::string> names_in(int /*handle*/) { return {}; }
 

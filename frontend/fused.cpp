@@ -84,7 +84,7 @@ Value lower_steps(Code& code, const FusedKernel& kernel, const std::vector<Value
 void lower_loops(Session& session, const FusedKernel& kernel, const SourceSpan& span) {
   const syntax::Stmt* definition = find_in_prelude(PreludeRow::None, kernel.loops);
   ir::expect(definition != nullptr, "the prelude lacks the loops of an array kernel");
-  const Code outside(session, true);
+  Code outside(session, true);
   const auto values_of = [&](const std::vector<Object>& objects) {
     std::vector<Value> values;
     values.reserve(objects.size());

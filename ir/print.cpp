@@ -191,8 +191,8 @@ class Printer {
       case Kind::Allocate:
         return fmt::format("{} = allocate {}({})", targets, module_.buffers[stmt.id].name, values);
       case Kind::Invoke: {
-        constexpr std::array kNames{"argument",        "allocate", "library", "return", "read_attribute",
-                                    "write_attribute", "launch",   "share",   "fetch"};
+        constexpr std::array kNames{"argument",        "allocate",     "library", "return", "read_attribute",
+                                    "write_attribute", "outside_list", "launch",  "share",  "fetch"};
         const abi::HostCall& call = module_.host_calls[stmt.id];
         return fmt::format(
             "{}{}{} {}({})", targets, targets.empty() ? "" : " = ", kNames[static_cast<int>(call.kind)],

@@ -75,7 +75,12 @@ Value Expressions::lower_sequence(const syntax::Expr& expr) {
   const AtSpan at(code, expr.span);
   if (expr.kind == Kind::List && code.is_in_program()) return list_as_tuple(tuple(expr, true).elements);
   if (expr.kind == Kind::List || expr.kind == Kind::Tuple) return tuple(expr, true);
-  return expr.kind == Kind::ListComprehension ? generator(expr) : lower(expr);
+  if (expr.kind != Kind::ListComprehension) return lower(expr);
+  return code.is_in_program() && !code.is_prelude ? with_effects_done(generator(expr)) : generator(expr);
+}
+
+Value Expressions::lower_kept(const syntax::Expr& expr) {
+  return expr.kind == Kind::ListComprehension && code.is_in_program() ? lower(expr) : lower_sequence(expr);
 }
 
 Value Expressions::dispatch(const syntax::Expr& expr) {
@@ -108,7 +113,7 @@ Value Expressions::dispatch(const syntax::Expr& expr) {
     }
     case Kind::Attribute: return attribute(expr);
     case Kind::Subscript: {
-      std::vector<Value> base{lower_sequence(operands[0])};
+      std::vector<Value> base{lower_kept(operands[0])};
       const Value index = code.after(base, [&] { return lower(operands[1]); });
       if (is_never_reached(code, {base[0], index})) return Value::of_kind(Value::Kind::Undefined);
       return get_item(code, base[0], index);
@@ -267,10 +272,16 @@ Value Expressions::call(const syntax::Expr& expr) {
     if (auto value = enum_part(expr.operands[1], &Object::has_enum_int)) return *value;
   }
   const Value& function = earlier[0].is_special(Special::Method) ? earlier[0].elements[0] : earlier[0];
-  const bool takes_sequences = takes_lists(function);
+  const bool keeps_iterables = function.is_library("builtins.zip") ||
+                               function.is_library("builtins.enumerate") ||
+                               function.is_library("builtins.reversed");
+  const bool takes_sequences = takes_lists(function) && !(keeps_iterables && code.is_in_program());
+  const bool may_stop_early = function.is_library("builtins.any") || function.is_library("builtins.all");
   const int assignments = code.assignments;
   Arguments arguments = arguments_of(expr, earlier, takes_sequences);
   if (is_never_reached(code, arguments.values)) return Value::of_kind(Value::Kind::Undefined);
+  if (may_stop_early && expr.operands.size() == 2 && expr.operands[1].kind == Kind::ListComprehension)
+    arguments.values[0] = with_effects_done(arguments.values[0]);
   if (code.assignments != assignments) {
     std::vector<std::size_t> reading;
     capture(earlier[0], reading);

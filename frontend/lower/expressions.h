@@ -32,6 +32,8 @@ class Expressions {
   Value lower(const syntax::Expr& expr);
   /// Where nothing can change or keep it, a list is as good as a tuple, and its comprehension as a generator.
   Value lower_sequence(const syntax::Expr& expr);
+  /// The same, for one whose items are taken later, or in any order. A program makes the list.
+  Value lower_kept(const syntax::Expr& expr);
   /// Whether the expression is true.
   Expr condition(const syntax::Expr& expr);
   /// From left to right.
@@ -79,6 +81,10 @@ class Expressions {
   Value boolean(const syntax::Expr& expr, std::size_t first, bool as_bool);
   Value chain(const syntax::Expr& expr, std::size_t first, Value left, bool as_bool);
   Value generator(const syntax::Expr& expr);
+  /// The list that a comprehension's generator stands for.
+  Value all_items(const Value& generator);
+  /// The same, but only if the time at which its items are made could show.
+  Value with_effects_done(const Value& items);
 
   /// Reads the path, after which the instances at its end have more than one name.
   Value share(const FieldPath& path, Sharing cause = Sharing::Name);

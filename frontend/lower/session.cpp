@@ -61,9 +61,19 @@ Number constant_value(const Code& code, const Object& object) {
   return {ir::constant(is_float ? object.constant.cast(code.python_float_type()) : object.constant), true};
 }
 
+/// What a tuple from outside stands for in a program.
+Value stand_in(Code& code, const Object& object, std::vector<Value> parts) {
+  if (object.handle == kChangingList) return outside_list(code, object.argument);
+  if (object.handle != kOutsideList)
+    return Value::special(object.handle == kOutsideSlice ? Special::Slice : Special::Range, std::move(parts));
+  Value list = fixed_list(std::move(parts), kUnknownList);
+  list.object.argument = object.argument;
+  return list;
+}
+
 }  // namespace
 
-Value Session::value_of(const Code& code, const Object& object, const std::string& name) {
+Value Session::value_of(Code& code, const Object& object, const std::string& name) {
   using Kind = Object::Kind;
   if (program != nullptr && object.is_generator) return Value::of_object(object);
   // An instance that the program changes is reached as one of an ordinary class is.
@@ -95,8 +105,8 @@ Value Session::value_of(const Code& code, const Object& object, const std::strin
             : value_of(code, element,
                        is_field ? name + "." + object.fields[index] : fmt::format("{}[{}]", name, index)));
   }
-  if (object.kind == Kind::Tuple && object.handle == kOutsideList)
-    return fixed_list(std::move(value.elements), kUnknownList);
+  if (object.kind == Kind::Tuple && object.handle < 0)
+    return stand_in(code, object, std::move(value.elements));
   if (object.kind == Kind::Instance) {
     const ClassInfo& info = class_info(object.handle);
     value.kind = info.is_tuple ? Value::Kind::Tuple : Value::Kind::Instance;

@@ -44,7 +44,7 @@ struct Session {
   using Activation = std::pair<const syntax::Stmt*, std::string>;
 
   /// The value for an object from outside. `name` is how the code refers to it.
-  Value value_of(const Code& code, const Object& object, const std::string& name);
+  Value value_of(Code& code, const Object& object, const std::string& name);
 
   /// The definition of a function, whose file the module then keeps alive.
   const syntax::Stmt& definition_of(int handle, const SourceSpan& use);

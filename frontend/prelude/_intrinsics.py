@@ -136,6 +136,11 @@ def store_product(out: Array, a: Array, b: Array) -> None:
     np.matmul(a, b, out=out)
 
 
+def drawn_places(name: str, count: int, k: int, **weights: Value) -> Array:
+    """The places that Python's `random.<name>` takes from so many items. Only compiled code has this."""
+    raise NotImplementedError
+
+
 def einsum_labels(subscripts: str, ranks: tuple[int, ...]) -> tuple[tuple[tuple[int, ...], ...], int, int]:
     """A number for each axis of each operand, how many of those the result keeps, and how many there are.
 

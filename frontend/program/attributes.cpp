@@ -4,6 +4,7 @@
 
 #include "frontend/lower/objects/classes.h"
 #include "frontend/program/host_calls.h"
+#include "frontend/program/lists.h"
 #include "frontend/program/state.h"
 
 namespace pyker::frontend {
@@ -21,8 +22,9 @@ int number_of(const Code& code, const Value& holder, const std::string& name) {
 
 /// The call `writes` unless it only gives the attribute the value that it has.
 void write(Code& code, int number, const Value& value, bool is_assignment) {
-  if (any_part(value, [](const Value& part) { return part.is_special(Special::FixedList); }))
-    code.refuse("a kernel cannot keep a list in an attribute", "use a tuple, or an array");
+  for_each_part(value, [&](const Value& part) {
+    if (part.is_special(Special::FixedList)) let_change(code, part);
+  });
   call_host(code, {.kind = CallKind::WriteAttribute, .index = number, .writes = is_assignment, .keeps = true},
             {value});
   Discoveries& known = code.session.program->discoveries;

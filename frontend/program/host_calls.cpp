@@ -36,7 +36,10 @@ ValueForm pack_array(Code& code, const Value& value, std::vector<Expr>& words) {
 }
 
 ValueForm pack_choice(Code& code, const Value& value, std::vector<Expr>& words) {
-  const auto cases = cases_of(materialised(code, value));
+  const Value stored = materialised(code, value);
+  // Expressions that differ may give arrays that are alike.
+  if (stored.kind != value.kind) return pack(code, stored, words);
+  const auto cases = cases_of(stored);
   Expr number = ir::integer(0);
   for (std::int64_t index = 1; index < std::ssize(cases); ++index)
     number = ir::select(cases[index].first, ir::integer(index), number);
@@ -163,7 +166,7 @@ abi::HostCall::Shortcut shortcut_for(const abi::HostCall& call) {
     return is_index(form) || (form.kind == Form::Number && form.type.dtype == DType::Float64);
   };
   const auto [module, method] = split_module(forms[0].text);
-  if (module == "numpy.random" || module == "generator") {
+  if (module == "numpy.random" || module == "generator" || module == "random") {
     const bool are_usual = std::ranges::all_of(forms.subspan(module == "generator" ? 2 : 1), is_usual);
     return are_usual && is_usual(call.result) ? Draw : None;
   }
@@ -245,6 +248,7 @@ abi::HostCall library_call(ValueForm result) { return {.result = std::move(resul
 
 Value call_by_name(Code& code, const std::string& name, const Arguments& arguments) {
   return code.for_each_form(arguments.values, [&](std::vector<Value> values) {
+    for (const Value& value : values) require_readable(code, value);
     const std::vector<Extent> shape = shape_of_result(code, name, {values, arguments.keywords});
     values.insert(values.begin(), Value::library(name));
     abi::HostCall call{.keywords = arguments.keywords};

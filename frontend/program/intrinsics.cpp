@@ -161,6 +161,15 @@ Value store_product(Call call) {
   return call_host(call.code, std::move(host), values);
 }
 
+Value drawn_places(Call call) {
+  abi::HostCall host =
+      library_call({.kind = abi::ValueForm::Kind::Array, .type = {DType::Int64, 1}, .order = {1}});
+  host.keywords = call.keywords;
+  std::vector<Value> values = call.arguments;
+  values.insert(values.begin(), Value::library("random.drawn_places"));
+  return call_host(call.code, std::move(host), values);
+}
+
 }  // namespace
 
 void add_program_intrinsics(LibraryTable& table) {
@@ -171,6 +180,7 @@ void add_program_intrinsics(LibraryTable& table) {
   table["pyker.prelude.assumed"] = {assumed};
   table["pyker.prelude.known"] = {known};
   table["pyker.prelude.einsum_labels"] = {labels_for_einsum};
+  table["pyker.prelude.drawn_places"] = {drawn_places};
   table["pyker.prelude.store_product"] = {store_product};
 }
 

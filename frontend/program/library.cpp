@@ -18,7 +18,8 @@ namespace {
 
 /// Those functions of Python's `random` that change no list, and give none.
 constexpr std::string_view kPythonDraws =
-    " betavariate choice expovariate gammavariate gauss lognormvariate normalvariate paretovariate randint "
+    " betavariate choice expovariate gammavariate gauss getrandbits lognormvariate normalvariate "
+    "paretovariate randint "
     "random randrange seed triangular uniform vonmisesvariate weibullvariate ";
 
 bool is_among(std::string_view names, std::string_view name) {
@@ -100,9 +101,8 @@ std::optional<Value> call_builtin(Code& code, const std::string& name, const Arg
 Value call_library_in_program(Code& code, const std::string& name, Arguments arguments,
                               const InlineCall& call_inline) {
   if (std::optional<Value> result = call_builtin(code, name, arguments)) return *result;
-  if (const auto [module, member] = split_module(name); module == "random" && is_among(kPythonDraws, member))
-    return call_by_name(code, name, arguments);
-  if (!is_numpys(name)) return call_inline(arguments, true);
+  const auto [module, member] = split_module(name);
+  if (!is_numpys(name) && module != "random") return call_inline(arguments, true);
   std::exception_ptr refusal;
   if (const syntax::Stmt* definition = find_in_prelude(PreludeRow::InPrograms, name)) {
     const auto lower = [&] {
@@ -112,6 +112,9 @@ Value call_library_in_program(Code& code, const std::string& name, Arguments arg
     };
     if (std::optional<Value> result = attempt(code, refusal, lower)) return *result;
   }
+  if (module == "random" && is_among(kPythonDraws, member)) return call_by_name(code, name, arguments);
+  if (refusal && (module == "random" || name == "ndarray.tolist")) std::rethrow_exception(refusal);
+  if (module == "random") return call_inline(arguments, true);
   const bool is_serial = suits_serial_code(code, name, arguments.values);
   if (std::optional<Value> result = attempt(code, refusal, [&] { return call_inline(arguments, is_serial); }))
     return *result;
@@ -131,7 +134,7 @@ Value call_library_in_program(Code& code, const std::string& name, Arguments arg
 bool is_array_method(const std::string& name) {
   return is_among(
       " argpartition argsort choose compress diagonal nonzero partition put repeat reshape squeeze swapaxes "
-      "take ",
+      "take tolist ",
       name);
 }
 

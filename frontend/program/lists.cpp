@@ -18,13 +18,12 @@ namespace {
 
 using abi::ValueForm;
 using Form = ValueForm::Kind;
-using Sharing = abi::HostCall::Sharing;
 
 constexpr std::string_view kListName = "list";
 
 bool resizes(std::string_view method) {
   return method == "append" || method == "insert" || method == "extend" || method == "pop" ||
-         method == "clear";
+         method == "clear" || method == "remove";
 }
 
 Discoveries& discoveries(const Code& code) { return code.session.program->discoveries; }
@@ -41,8 +40,7 @@ void note_item(Code& code, int number, const Value& item) {
   // The list would hold a copy of one that is just its items.
   for_each_part(item, [&](const Value& part) {
     if (!part.is_special(Special::FixedList) || part.object.handle == kUnknownList) return;
-    discoveries(code).lists[part.object.handle].changes = true;
-    start_again(code);
+    let_change(code, part);
   });
   std::vector<Expr> words;
   ValueForm outgoing;
@@ -72,7 +70,7 @@ Value call_python(Code& code, const std::string& name, std::vector<Value> argume
   arguments.insert(arguments.begin(), Value::library(name));
   abi::HostCall call = library_call(std::move(result));
   call.index = resized;
-  call.sharing = Sharing::Anything;
+  call.sharing = abi::HostCall::Sharing::Anything;
   call.keeps = true;
   return call_host(code, std::move(call), arguments);
 }
@@ -92,14 +90,54 @@ Value call_on_fixed_list(Code& code, const std::string& name, const std::vector<
                                           items, joins ? Value::tuple(arguments[1].elements) : arguments[1]);
     return fixed_list(result.elements, number);
   }
-  if (number == kUnknownList)
-    code.refuse("a kernel can change only a list that it has made",
-                "return the new items and add them after the call, or change a copy: list(...)");
-  discoveries(code).lists[number].changes = true;
-  start_again(code);
+  let_change(code, arguments[0]);
+}
+
+bool holds_only_numbers(const ValueForm& form) {
+  return form.kind == Form::Number || ((form.kind == Form::Tuple || form.kind == Form::Choice) &&
+                                       std::ranges::all_of(form.parts, holds_only_numbers));
 }
 
 }  // namespace
+
+void let_change(const Code& code, const Value& list) {
+  if (list.object.handle != kUnknownList) {
+    discoveries(code).lists[list.object.handle].changes = true;
+    start_again(code);
+  }
+  // The environment then starts again, so this is not seen.
+  if (list.object.argument != 0) code.session.program->environment.let_list_change(list.object.argument);
+  code.refuse("a kernel cannot change this list", "change a copy: list(...)");
+}
+
+Value outside_list(Code& code, int handle) {
+  Discoveries& known = discoveries(code);
+  const auto [entry, is_new] =
+      known.list_numbers.try_emplace({nullptr, handle, 0}, static_cast<int>(known.lists.size()));
+  const int number = entry->second;
+  if (is_new) known.lists.push_back({true, code.session.program->environment.items_of_list(handle), true});
+  return call_host(code,
+                   {.kind = abi::HostCall::Kind::OutsideList,
+                    .index = handle,
+                    .result = {.kind = Form::Object, .id = number},
+                    .sharing = abi::HostCall::Sharing::Anything,
+                    .keeps = !std::ranges::all_of(known.lists[number].items, holds_only_numbers),
+                    .is_pure = true},
+                   {});
+}
+
+void require_readable(const Code& code, const Value& value) {
+  for_each_part(value, [&](const Value& part) {
+    if (!part.is_special(Special::List)) return;
+    const Discoveries::List& list = discoveries(code).lists[part.object.handle];
+    // Its arrays could be the arguments under other names.
+    if (list.is_outside && !std::ranges::all_of(list.items, holds_only_numbers))
+      code.refuse(
+          "this list from outside changes or is long, and holds more than numbers, so a kernel can only "
+          "append to it",
+          "keep the items that are read in an array, or in a list that the function makes");
+  });
+}
 
 Value fixed_list(std::vector<Value> items, int number) {
   Value list = Value::special(Special::FixedList, std::move(items));
@@ -118,7 +156,7 @@ Value changing_list(const Expr& handle, int number) {
 Value make_list(Code& code, std::vector<Value> items) {
   const int number = number_of_this_place(code);
   Value list = fixed_list(materialised(code, Value::tuple(std::move(items))).elements, number);
-  disown(list, frontend::Sharing::Name);
+  disown(list, Sharing::Name);
   if (!discoveries(code).lists[number].changes) return list;
   note_items(code, number, list);
   return call_python(code, "builtins.list", {list}, {.kind = Form::Object, .id = number});
@@ -163,7 +201,8 @@ Value with_lists_as_tuples(Value value) {
 }
 
 bool is_list_method(const std::string& name) {
-  return resizes(name) || name == "copy" || name == "reverse" || name == "sort";
+  return resizes(name) || name == "copy" || name == "reverse" || name == "sort" || name == "index" ||
+         name == "count";
 }
 
 Value call_list_method(Code& code, const std::string& name, std::vector<Value> arguments) {
@@ -178,8 +217,11 @@ Value call_list_method(Code& code, const std::string& name, std::vector<Value> a
     note_item(code, number, arguments.back());
   if (name == "extend" || name == "__add__") note_items(code, number, arguments.back());
   ValueForm result;
-  if (name == "__len__") {
-    result = {Form::Number, {DType::Int64, abi::ArgumentType::kScalar, true}};
+  if (name != "append" && name != "extend" && name != "__len__") require_readable(code, arguments[0]);
+  if (arguments.size() > 1) require_readable(code, arguments.back());
+  if (name == "__len__" || name == "index" || name == "count" || name == "__contains__") {
+    result = {Form::Number,
+              {name == "__contains__" ? DType::Bool : DType::Int64, abi::ArgumentType::kScalar, true}};
   } else if (name == "copy" || name == "__add__" || name == "__mul__" || has_slice) {
     result = {.kind = Form::Object, .id = number};
   } else if (name == "pop" || name == "__getitem__") {

@@ -7,7 +7,8 @@
 
 namespace pyker::frontend {
 
-/// The number of a list that the program's own text did not make.
+/// The number of a list that the program's own text did not make. One from outside has the environment's
+/// handle as its `object.argument`.
 inline constexpr int kUnknownList = -1;
 
 Value fixed_list(std::vector<Value> items, int number);
@@ -22,6 +23,13 @@ Value list_as_tuple(std::vector<Value> items, int number = kUnknownList);
 bool is_list_as_tuple(const Value& value);
 /// The value, with such a tuple for any FixedList that it is or has.
 Value with_lists_as_tuples(Value value);
+
+/// Lowers the program again, with that FixedList as one of Python's own.
+[[noreturn]] void let_change(const Code& code, const Value& list);
+/// The list that the environment knows as `handle`, and whose items it has not given.
+Value outside_list(Code& code, int handle);
+/// Refuses a value that has such a list, unless that holds only numbers.
+void require_readable(const Code& code, const Value& value);
 
 bool is_list_method(const std::string& name);
 /// The list is the first argument. `name` may be that of an operator's method too, such as "__getitem__".

@@ -66,8 +66,9 @@ LoweredProgram lower_program(Environment& environment, ProgramEnvironment& progr
     }
     if (std::exchange(discoveries.has_grown, false)) {
       if (pass < kMostPasses) continue;
-      refuse(session.definition_of(function, {}).span, "the types in this function's lists never converge",
-             "keep numbers, arrays or tuples of one kind in each list");
+      refuse(session.definition_of(function, {}).span,
+             "the types in this function's lists or attributes never converge",
+             "keep numbers, tuples, or arrays of one rank in each");
     }
     lowered.attributes.assign(discoveries.attributes.begin(), discoveries.attributes.end());
     lowered.guards = state.assumptions.conditions_that_hold();

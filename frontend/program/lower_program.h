@@ -29,10 +29,18 @@ class ProgramEnvironment {
   virtual const abi::LaunchFacts& facts() = 0;
   /// Fills in the result of a Library call, and what it does to its arrays. Gives the reason if it cannot.
   virtual std::optional<std::string> predict(abi::HostCall& call, const std::vector<SampleWord>& words) = 0;
+  /// The compilation is to start again, with the list `handle` as a kChangingList.
+  virtual void let_list_change(int handle) = 0;
+  /// The forms of the items that a kChangingList has now. One that is no number or tuple is None.
+  virtual std::vector<abi::ValueForm> items_of_list(int handle) = 0;
 };
 
-/// The handle of an Object::Kind::Tuple that stands for a list.
+/// The handles of an Object::Kind::Tuple that stands for something else. A list's `argument` is its own
+/// handle.
 inline constexpr int kOutsideList = -1;
+inline constexpr int kChangingList = -2;  // It has no `elements`.
+inline constexpr int kOutsideSlice = -3;
+inline constexpr int kOutsideRange = -4;
 
 /// A dict is a Namespace, and the attribute for its item has this before the key.
 inline constexpr char kItemMark = '[';

@@ -17,12 +17,13 @@ struct Discoveries {
   struct List {
     bool changes = false;
     Forms items;
+    bool is_outside = false;
   };
   struct Attribute : ProgramAttribute {
     Forms values;
   };
 
-  /// By the place in the text that makes them.
+  /// By the place in the text that makes them. For one from outside, the line is its handle.
   std::map<std::tuple<const SourceFile*, int, int>, int> list_numbers;
   std::vector<List> lists;
   std::vector<Attribute> attributes;

@@ -149,6 +149,7 @@ bool library_has(const std::string& name) {
 bool takes_lists(const Value& callee) {
   return callee.is_object(Object::Kind::Extern) ||
          (callee.is_object(Object::Kind::Library) && !callee.object.name.starts_with("list.") &&
+          !callee.object.name.starts_with("random.") &&
           (library_row(callee.object.name).traits & kShowsLists) == 0);
 }
 

@@ -125,8 +125,9 @@ Value library_value(const Code& code, std::string name) {
 Value prelude_global(const std::string& name) {
   if (const syntax::Stmt* definition = find_in_prelude(PreludeRow::None, name))
     return prelude_function(*definition);
-  static const std::map<std::string_view, const char*> kModules{
-      {"clrt", "pyker.clrt"}, {"cmath", "cmath"}, {"math", "math"}, {"np", "numpy"}, {"pk", "pyker"}};
+  static const std::map<std::string_view, const char*> kModules{{"clrt", "pyker.clrt"}, {"cmath", "cmath"},
+                                                                {"math", "math"},       {"np", "numpy"},
+                                                                {"pk", "pyker"},        {"random", "random"}};
   if (const auto found = kModules.find(name); found != kModules.end()) return Value::library(found->second);
   const std::string intrinsic = "pyker.prelude." + name;
   return Value::library(library_row(intrinsic).lower ? intrinsic : "builtins." + name);

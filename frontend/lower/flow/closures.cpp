@@ -6,6 +6,7 @@
 #include "frontend/lower/desugar.h"
 #include "frontend/lower/expressions.h"
 #include "frontend/lower/values/sequences.h"
+#include "frontend/program/lists.h"
 #include "ir/analysis/usage.h"
 
 namespace pyker::frontend {
@@ -14,13 +15,22 @@ using Kind = syntax::Expr::Kind;
 
 namespace {
 
-/// Whether going through the generator could change an array that exists already.
-bool may_store(Code& code, const Value& generator) {
+/// Whether it draws a random number, prints, or changes a list or an attribute.
+bool is_seen_by_python(const ir::Module& module, const ir::Stmt& stmt) {
+  if (stmt.kind != ir::Stmt::Kind::Invoke) return false;
+  const abi::HostCall& call = module.host_calls[stmt.id];
+  return !call.is_pure && call.shortcut != abi::HostCall::Shortcut::Length &&
+         call.shortcut != abi::HostCall::Shortcut::GetItem;
+}
+
+/// Whether going through the generator could change an array that exists already, or anything of Python's.
+bool has_effects(Code& code, const Value& generator) {
   const std::size_t buffers = code.module().buffers.size();
   const Value go_through = prelude_function(*find_in_prelude(PreludeRow::None, "go_through"));
   try {
     const ir::Block trial = code.capture([&] { call_function(code, go_through, {{generator}}); });
-    return ir::may_change_memory(code.module(), trial, buffers);
+    return ir::may_change_memory(code.module(), trial, buffers) ||
+           ir::reaches(code.module(), trial, std::bind_front(is_seen_by_python, std::cref(code.module())));
   } catch (const LimitError&) {
     throw;
   } catch (const CompileError&) {
@@ -118,9 +128,20 @@ Value Expressions::generator(const syntax::Expr& expr) {
   Value& source = generator.elements[kSource];
   // The items of an expression must not see what is stored for earlier ones.
   if (!code.is_prelude && any_part(source, [](const Value& part) { return part.array.is_expression(); }) &&
-      may_store(code, generator))
+      has_effects(code, generator))
     source = materialised(code, source);
+  const bool has_lazy_list =
+      clause.operands[1].kind == Kind::ListComprehension && source.is_special(Special::Generator);
+  if (has_lazy_list && has_effects(code, generator)) source = all_items(source);
   return generator;
+}
+
+Value Expressions::all_items(const Value& generator) {
+  return code.is_in_program() ? collect(code, generator) : Value::tuple(unpack(code, generator));
+}
+
+Value Expressions::with_effects_done(const Value& items) {
+  return items.is_special(Special::Generator) && has_effects(code, items) ? all_items(items) : items;
 }
 
 }  // namespace pyker::frontend

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "frontend/limits.h"
 #include "frontend/lower/builtins/names.h"
 #include "frontend/lower/numbers/conversions.h"
+#include "frontend/program/host_calls.h"
 #include "support/words.h"
 
 namespace pyker::frontend {
@@ -80,28 +82,26 @@ class ErrorMessage {
   std::vector<Expr> values_;
 };
 
-}  // namespace
-
-void lower_assert(Expressions& expressions, const syntax::Stmt& stmt) {
+/// Lowers `in_compiled_code`. Where a program cannot, it has Python raise what `exception` gives.
+template <typename Lower, typename Describe>
+void or_in_python(Expressions& expressions, const Lower& in_compiled_code, const Describe& exception) {
   Code& code = expressions.code;
-  const bool has_message = !stmt.targets.empty() && stmt.targets[0].present();
-  const Expr holds = expressions.condition(stmt.value);
-  if (ir::is_true(holds)) return;
-  ErrorMessage message(code);
-  // Python works the message out only on failure.
+  if (!code.is_in_program()) return in_compiled_code();
   const Bindings::State before = expressions.bindings.state;
-  ir::Block preparation = code.capture([&] {
-    message.add(has_message ? expressions.lower(stmt.targets[0]) : Value::string("assertion failed"));
-  });
-  expressions.bindings.state = before;
-  if (preparation.empty()) return message.check(holds, "AssertionError");
-  code.branch(ir::unary(Op::Not, holds), code.capture([&] {
-    code.append(std::move(preparation));
-    message.check(ir::boolean(false), "AssertionError");
-  }));
+  try {
+    return code.append(code.capture(in_compiled_code));
+  } catch (const LimitError&) {
+    throw;
+  } catch (const CompileError&) {
+    expressions.bindings.state = before;
+  }
+  std::vector<Value> arguments = exception();
+  arguments.insert(arguments.begin(), Value::library("pyker.raise"));
+  call_host(code, library_call(), arguments);
+  code.check(ir::boolean(false), "RuntimeError", "the error was not raised");
 }
 
-void lower_raise(Expressions& expressions, const syntax::Stmt& stmt) {
+void raise_in_compiled_code(Expressions& expressions, const syntax::Stmt& stmt) {
   constexpr std::string_view kExceptions =
       " ArithmeticError AssertionError AttributeError Exception FloatingPointError IndexError LookupError "
       "NotImplementedError OverflowError RuntimeError TypeError ValueError ZeroDivisionError ";
@@ -119,6 +119,45 @@ void lower_raise(Expressions& expressions, const syntax::Stmt& stmt) {
   message.add(is_call && stmt.value.operands.size() == 2 ? expressions.lower(stmt.value.operands[1])
                                                          : Value::string("raised by a kernel"));
   message.check(ir::boolean(false), std::string(name));
+}
+
+}  // namespace
+
+void lower_assert(Expressions& expressions, const syntax::Stmt& stmt) {
+  Code& code = expressions.code;
+  const bool has_message = !stmt.targets.empty() && stmt.targets[0].present();
+  const Expr holds = expressions.condition(stmt.value);
+  if (ir::is_true(holds)) return;
+  // Python works the message out only on failure.
+  const Bindings::State before = expressions.bindings.state;
+  const auto text = [&] {
+    return has_message ? expressions.lower(stmt.targets[0]) : Value::string("assertion failed");
+  };
+  const auto check = [&] {
+    ErrorMessage message(code);
+    message.add(text());
+    message.check(ir::boolean(false), "AssertionError");
+  };
+  ir::Block failure = code.capture([&] {
+    or_in_python(expressions, check, [&] {
+      return std::vector{Value::library("builtins.AssertionError"), text()};
+    });
+  });
+  expressions.bindings.state = before;
+  if (failure.size() != 1) return code.branch(ir::unary(Op::Not, holds), std::move(failure));
+  failure[0].values[0] = holds;
+  code.append(std::move(failure));
+}
+
+void lower_raise(Expressions& expressions, const syntax::Stmt& stmt) {
+  or_in_python(
+      expressions, [&] { raise_in_compiled_code(expressions, stmt); },
+      [&] {
+        if (!stmt.targets.empty() && stmt.targets[0].present())
+          expressions.code.refuse("a kernel cannot raise 'from' a cause");
+        return expressions.lower_all(stmt.value.kind == Kind::Call ? stmt.value.operands
+                                                                   : std::vector{stmt.value});
+      });
 }
 
 }  // namespace pyker::frontend

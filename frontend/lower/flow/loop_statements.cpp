@@ -106,7 +106,7 @@ Value Body::iterable_of(const syntax::Stmt& stmt) {
     if (session_.loop_depth > 0 && !is_range && mentions(stmt.value, locals_.name(local)))
       bindings_.set_aside(local);
   }
-  Value iterable = expressions_.lower_sequence(stmt.value);
+  Value iterable = expressions_.lower_kept(stmt.value);
   if (!code_.is_prelude) {
     if (any_part(iterable, [](const Value& part) { return part.is_special(Special::Generator); })) {
       code_.refuse("in a kernel, a for loop cannot go through a generator or a comprehension",

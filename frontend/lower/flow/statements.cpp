@@ -8,6 +8,7 @@
 #include "frontend/lower/device_log.h"
 #include "frontend/lower/flow/body.h"
 #include "frontend/lower/flow/exceptions.h"
+#include "frontend/lower/flow/imports.h"
 #include "frontend/lower/hidden_arguments.h"
 #include "frontend/lower/numbers/numba_rules.h"
 #include "frontend/lower/unsupported.h"
@@ -71,7 +72,7 @@ LoweredFunction Body::run(const std::vector<Value>& arguments, const std::vector
   for (std::size_t local = 0; local < arguments.size(); ++local) {
     bindings_.alias(
         local, map_leaves(arguments[local], [&](const Expr& leaf, const std::string& suffix) {
-          if (leaf->uniform) return leaf;
+          if (leaf->uniform || (is_kernel_ && code_.is_in_program())) return leaf;
           return lowered.function.parameters.emplace_back(bindings_.variable_for(local, suffix, leaf->type));
         }));
   }
@@ -260,6 +261,8 @@ void Body::lower(const syntax::Stmt& stmt) {
         bindings_.alias(*local, Value::of_kind(Value::Kind::Unset));
       }
       return;
+    case Kind::Import:
+    case Kind::ImportFrom: return lower_import(expressions_, stmt);
     case Kind::With:
       if (!code_.is_in_program() || !only_silences_warnings(expressions_, stmt)) refuse_unsupported(stmt);
       return lower(stmt.body);

@@ -11,6 +11,7 @@
 #include "frontend/lower/objects/classes.h"
 #include "frontend/lower/values/operators.h"
 #include "frontend/lower/values/sequences.h"
+#include "frontend/program/lists.h"
 
 namespace pyker::frontend {
 namespace {
@@ -135,6 +136,7 @@ Value membership(Code& code, const Value& item, const Value& holder) {
     return python_bool(truth(code, *result));
   if (holder.kind == Kind::Tuple || holder.is_special(Special::FixedList))
     return is_in_tuple(code, item, holder.elements);
+  if (holder.is_special(Special::List)) return call_list_method(code, "__contains__", {holder, item});
   if (holder.is_special(Special::Range)) return is_in_range(code, item, holder);
   if (holder.is_array())
     return python_bool(

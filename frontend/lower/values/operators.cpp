@@ -57,6 +57,8 @@ Value tuple_operation(Code& code, Operator op, const Value& left, const Value& r
 
 Value array_operation(Code& code, Operator op, Value left, Value right) {
   for (Value* operand : {&left, &right}) {
+    if (code.is_in_program() && (operand->is_special(Special::Range) || operand->is_special(Special::List)))
+      *operand = call_library(code, "numpy.array", {{*operand}});
     if (operand->kind == Kind::Tuple || operand->is_list()) *operand = to_array(code, *operand);
   }
   if (op == Operator::MatMul) return call_library(code, "numpy.matmul", {{left, right}});
@@ -106,8 +108,9 @@ Value operation_on(Code& code, Operator op, const Value& left, const Value& righ
         fmt::format("with {} on the left, NumPy would make an array of {}", describe(left), describe(right)),
         "put the number on the right");
   }
-  const auto is_array_like = [](const Value& value) {
-    return value.is_array() || value.is_scalar() || value.kind == Kind::Tuple || value.is_list();
+  const auto is_array_like = [&](const Value& value) {
+    return value.is_array() || value.is_scalar() || value.kind == Kind::Tuple || value.is_list() ||
+           (code.is_in_program() && value.is_special(Special::Range));
   };
   if ((left.is_array() || right.is_array()) && is_array_like(left) && is_array_like(right))
     return array_operation(code, op, left, right);

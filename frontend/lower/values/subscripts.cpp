@@ -132,6 +132,9 @@ Value get_item(Code& code, const Value& base, const Value& index) {
       if (is_item_of_dict(holder, key))
         return get_attribute(code, holder, kItemMark + key.object.name,
                              fmt::format("{}['{}']", holder.object.name, key.object.name));
+      if (holder.is_object(Object::Kind::Namespace))
+        code.refuse("a kernel can index a dict or an object only by a constant string",
+                    "keep the values in an array");
       if (holder.is_object(Object::Kind::Library)) return call_by_name(code, "operator.getitem", {cases});
     }
     if (holder.kind == Kind::Tuple && key.is_special(Special::Slice))

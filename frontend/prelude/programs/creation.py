@@ -78,3 +78,10 @@ def parallel_round(a: Array, decimals: int = 0) -> Array:
 def append_each(items: list[Value], values: Value) -> None:
     for value in values:
         items.append(value)
+
+
+@in_programs("ndarray.tolist")
+def items_as_list(a: Array) -> list[Value]:
+    if a.ndim != 1:
+        refuse("this takes a vector")
+    return [each.item() for each in a]

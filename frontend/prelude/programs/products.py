@@ -14,7 +14,7 @@ from .._intrinsics import (
     refuse,
     store_product,
 )
-from ..linear_algebra import check_inner_sizes, product_type, term
+from ..linear_algebra import as_operand, check_inner_sizes, product_type, term
 from ..number_types import is_number, widened
 from .reductions import folded_count, in_type, require_array
 
@@ -129,7 +129,7 @@ def parallel_matmul(a: Value, b: Value) -> Value:
 @in_programs("numpy.dot", "ndarray.dot")
 def parallel_dot(a: Value, b: Value) -> Value:
     if is_number(a) or is_number(b):
-        return np.multiply(a, b)
+        return as_operand(a) * as_operand(b)
     require_array(a)
     require_array(b)
     if a.ndim == 0 or b.ndim <= 2:

@@ -91,6 +91,8 @@ def flip_array(m: Array, axis: Value = None) -> Array:
 @in_programs("numpy.roll")
 def roll_array(a: Array, shift: Value, axis: Value = None) -> Array:
     axes = folded_axes(a, axis)
+    if isinstance(shift, np.ndarray) and shift.ndim == 1 and assumed(len(shift) == len(axes)):
+        shift = tuple(shift[k] for k in range(len(axes)))
     shifts = shift if isinstance(shift, tuple) else (shift,) * len(axes)
     if (axis is None and a.ndim != 1) or len(shifts) != len(axes):
         refuse("this takes a shift for each axis")

@@ -1,4 +1,6 @@
+#include "ir/analysis/usage.h"
 #include "ir/builder.h"
+#include "ir/heap.h"
 #include "ir/passes/program/passes.h"
 #include "ir/traverse.h"
 
@@ -29,11 +31,20 @@ void break_for_returns(Module& module, Block& block, Builder& before, Builder& a
 }  // namespace
 
 void sink_returns(Module& module) {
+  const std::map<int, int> assignments = count_assignments(module.body);
   rewrite_stmts(module, module.body, [&](Builder& code, Stmt&& loop) {
     Builder after(module, loop.span);
     if (is_loop(loop)) break_for_returns(module, loop.body, code, after);
+    Block returns = after.finish();
+    // The loop's own variables that are now read after it need a value on every path.
+    std::map<int, int> own = returns.empty() ? std::map<int, int>() : count_assignments({loop});
+    for_each_node(returns, [&](const Expr& node) {
+      const auto in_all = is_variable(node) ? assignments.find(node->id) : assignments.end();
+      if (in_all != assignments.end() && std::exchange(own[node->id], 0) >= in_all->second)
+        code.assign(node, cast(element_of(node), integer(0)));
+    });
     code.append(std::move(loop));
-    code.append(after.finish());
+    code.append(std::move(returns));
   });
 }
 

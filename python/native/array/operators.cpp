@@ -189,7 +189,11 @@ PyObject* call_ufunc(PyObject* self, PyObject* const* arguments, Py_ssize_t coun
     const bool is_plain = keywords == nullptr && count > 2 && count <= 4 && PyUnicode_Check(arguments[1]) &&
                           PyUnicode_CompareWithASCIIString(arguments[1], "__call__") == 0;
     if (const KnownTypes* known = is_plain && is_usual(self) ? known_types_of(arguments[0]) : nullptr) {
-      const std::array<Value, 2> operands = operands_of(arguments[2], count == 4 ? arguments[3] : Py_None);
+      // A comparison hands NumPy's scalar over as an array of rank 0.
+      const bool is_wrapped = PyArray_CheckExact(arguments[2]) && PyArray_NDIM(as_numpy(arguments[2])) == 0;
+      const nb::object first =
+          is_wrapped ? nb::object(nb::handle(arguments[2])[nb::tuple()]) : nb::borrow(arguments[2]);
+      const std::array<Value, 2> operands = operands_of(first, count == 4 ? arguments[3] : Py_None);
       if (nb::object result = known->apply(std::span(operands).first(count - 2)); result.is_valid())
         return result;
     }

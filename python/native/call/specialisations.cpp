@@ -71,10 +71,10 @@ std::shared_ptr<const Specialisation> Specialisations::find(const Request& reque
 
 std::shared_ptr<const Specialisation> Specialisations::compile(const Request& request, Values& arguments) {
   // Code that needs a number at compile time, such as an axis, must still compile after that has changed.
-  for (auto promotion = Promotion::All;;
-       promotion = promotion == Promotion::All ? Promotion::Floats : Promotion::None) {
+  auto promotion = Promotion::All;
+  for (ChangingLists changing_lists;;) {
     LiveEnvironment environment(request.function, request.kernel_name, history_, promotion,
-                                request.own_arguments);
+                                request.own_arguments, changing_lists);
     std::vector<frontend::Object> objects;
     for (std::size_t index = 0; index < request.parameters.size(); ++index) {
       objects.push_back(environment.parameter(static_cast<int>(index), request.parameter_names[index],
@@ -91,7 +91,12 @@ std::shared_ptr<const Specialisation> Specialisations::compile(const Request& re
       }
       return std::make_shared<Specialisation>(std::move(entry));
     } catch (const frontend::CompileError&) {
+      if (environment.changing_lists() != changing_lists) {
+        changing_lists = environment.changing_lists();
+        continue;
+      }
       if (!environment.has_promoted()) throw;
+      promotion = promotion == Promotion::All ? Promotion::Floats : Promotion::None;
     }
   }
 }

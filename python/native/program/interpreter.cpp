@@ -223,6 +223,10 @@ void PythonInterpreter::call(const HostCall& call, std::int64_t* words, jit::Hea
   switch (call.kind) {
     case HostCall::Kind::Return: result_ = value_in(call); return;
     case HostCall::Kind::WriteAttribute: attributes_[call.index] = {value_in(call), call.writes}; return;
+    case HostCall::Kind::OutsideList:
+      result = reached()[call.index];
+      if (call.keeps) first_lengths_.try_emplace(result.ptr(), nb::len(result));
+      break;
     case HostCall::Kind::ReadAttribute:
       result = attributes_[call.index].value;
       if (result.is_valid()) break;
@@ -266,8 +270,10 @@ nb::object PythonInterpreter::exported(nb::object value) const {
   if (PyFloat_CheckExact(value.ptr()) || value.is_none() || PyArray_IsScalar(value.ptr(), Generic))
     return value;
   if (is_native_ && !gives_device_arrays_ && execution_.arguments().are_all_in_place()) return value;
+  nb::set outside;
+  for (const auto& [list, length] : first_lengths_) outside.add(reinterpret_cast<std::uintptr_t>(list));
   return bridge().module.attr("with_arrays_changed")(
-      value, nb::cpp_function([this](nb::handle array) { return exported_array(array); }));
+      value, nb::cpp_function([this](nb::handle array) { return exported_array(array); }), outside);
 }
 
 void PythonInterpreter::set_attributes(bool has_ended) {
@@ -280,6 +286,14 @@ void PythonInterpreter::set_attributes(bool has_ended) {
     } else {
       nb::setattr(reached()[holder], to_str(name), value);
     }
+  }
+}
+
+void PythonInterpreter::finish() {
+  set_attributes(true);
+  for (const auto& [list, length] : first_lengths_) {
+    const auto items = nb::borrow<nb::list>(list);
+    for (std::size_t index = length; index < items.size(); ++index) items[index] = exported(items[index]);
   }
 }
 

@@ -20,8 +20,8 @@ class PythonInterpreter final : public jit::Interpreter, ObjectMaker {
   void call(const abi::HostCall& call, std::int64_t* words, jit::Heap& heap) override;
   bool try_shortcut(const abi::HostCall& call, std::int64_t* words, jit::Heap& heap) override;
 
-  /// Once the function has ended, with or without an error, and before a kernel may look at them.
-  void set_attributes(bool has_ended = true);
+  /// Brings attributes and lists up to date, once the function has ended, with or without an error.
+  void finish();
   nb::object result();
 
  private:
@@ -41,6 +41,8 @@ class PythonInterpreter final : public jit::Interpreter, ObjectMaker {
   /// The argument that the view is all of, if any.
   std::optional<std::size_t> argument_for(const runtime::Array& view) const;
   runtime::Array array_of(nb::handle object) const;
+  /// Before the end, that is so that a kernel may look at them.
+  void set_attributes(bool has_ended);
   /// An array as the caller is to have it.
   nb::object exported_array(nb::handle array) const;
   nb::object exported(nb::object value) const;
@@ -51,6 +53,8 @@ class PythonInterpreter final : public jit::Interpreter, ObjectMaker {
   bool is_native_;
   bool gives_device_arrays_;
   std::vector<Attribute> attributes_;
+  /// Of the lists from outside that may get arrays.
+  std::map<PyObject*, std::size_t> first_lengths_;
   std::map<const abi::HostCall*, Sampler> samplers_;
   nb::object result_ = nb::none();
   /// Of the call in hand.

@@ -230,10 +230,10 @@ class Jit {
     try {
       execution.run(interpreter);
     } catch (...) {
-      interpreter.set_attributes();
+      interpreter.finish();
       throw;
     }
-    interpreter.set_attributes();
+    interpreter.finish();
     set_last_device(execution.device());
     return interpreter.result();
   }

@@ -26,6 +26,8 @@ struct Trial {
   std::int64_t length;
   /// For such an int; if it is negative, they and the floats rise from 1, as the ends of a range must.
   std::int64_t integer;
+  /// The sample call's lengths and ints count as such too, since it may not come to this call.
+  bool ignores_sample = false;
 };
 
 class SampleMaker final : public ObjectMaker {
@@ -45,7 +47,8 @@ class SampleMaker final : public ObjectMaker {
   static constexpr std::int64_t kLargestKept = 64;
 
   std::int64_t integer_at(int place, std::int64_t unknown) const {
-    if (place < 0 || !words_[place].value) return unknown;
+    if (place < 0 || !words_[place].value || (trial_.ignores_sample && !words_[place].is_constant))
+      return unknown;
     const auto found = large_.find(*words_[place].value);
     return trial_.shrinks && found != large_.end() ? kept_ + 1 + std::distance(large_.begin(), found)
                                                    : *words_[place].value;
@@ -107,7 +110,8 @@ std::vector<int> order_in_memory(nb::handle array) {
   const npy_intp* lengths = PyArray_DIMS(as_numpy(array));
   std::vector<int> axes(PyArray_NDIM(as_numpy(array)));
   std::iota(axes.begin(), axes.end(), 0);
-  if (PyArray_IS_C_CONTIGUOUS(as_numpy(array)) == 0)
+  const auto is_broadcast = [&](int axis) { return strides[axis] == 0 && lengths[axis] > 1; };
+  if (PyArray_IS_C_CONTIGUOUS(as_numpy(array)) == 0 && std::ranges::none_of(axes, is_broadcast))
     std::ranges::stable_sort(axes, std::greater(), [&](int axis) {
       return std::pair(lengths[axis] == 1, std::abs(strides[axis]));
     });
@@ -151,9 +155,21 @@ const abi::LaunchFacts& LivePrograms::facts() {
   return facts_;
 }
 
+std::vector<ValueForm> LivePrograms::items_of_list(int handle) {
+  const Reached reached = environment_.reached();
+  std::vector<ValueForm> forms;
+  for (const nb::handle item : reached[handle]) {
+    const bool is_holder = PyList_Check(item.ptr()) || PyArray_Check(item.ptr());
+    ValueForm form = is_holder ? ValueForm{} : form_of(item).value_or(ValueForm{});
+    if (std::ranges::count(forms, form) == 0) forms.push_back(std::move(form));
+  }
+  return forms;
+}
+
 std::optional<std::string> LivePrograms::predict(abi::HostCall& call, const std::vector<SampleWord>& words) {
-  constexpr Trial kTrials[] = {{true, 0, 1}, {true, -1, 1}, {true, 3, 0},  {true, 2, 1},
-                               {true, 1, 0}, {true, 0, -1}, {false, 0, 1}, {false, 2, 0}};
+  constexpr Trial kTrials[] = {{true, 0, 1},       {true, -1, 1},      {true, 3, 0},  {true, 2, 1},
+                               {true, 1, 0},       {true, 0, -1},      {false, 0, 1}, {false, 2, 0},
+                               {true, 3, 1, true}, {true, 3, -1, true}};
   constexpr int kFillings = 3;
   const Reached reached = environment_.reached();
   std::vector<ValueForm> forms;

@@ -9,6 +9,12 @@ using abi::DType;
 
 Sampler::Sampler(const abi::HostCall& call, nb::handle generator)
     : given_(std::span(call.arguments).subspan(generator.is_none() ? 1 : 2)) {
+  if (const std::string& name = call.arguments[0].text;
+      name == "random.random" || name == "random.getrandbits") {
+    python_method_ = bridge().module.attr("library_object")(to_str(name), false);
+    return;
+  }
+  if (call.arguments[0].text.starts_with("random.")) return;
   const auto is_integer = [](const abi::ValueForm& form) { return form.type.dtype == DType::Int64; };
   const nb::object found = bridge().module.attr("find_sampler")(
       to_str(call.arguments[0].text), generator, given_.size(), std::ranges::all_of(given_, is_integer));
@@ -27,7 +33,19 @@ Result Sampler::draw(Arguments... arguments) const {
   return reinterpret_cast<Result (*)(void*, Arguments...)>(function_)(state_, arguments...);
 }
 
+bool Sampler::try_draw_in_python(std::int64_t* words) const {
+  constexpr std::int64_t kMostBits = 63;
+  if (given_.empty()) {
+    words[0] = std::bit_cast<std::int64_t>(nb::cast<double>(python_method_()));
+    return true;
+  }
+  if (given_[0].type.dtype != DType::Int64 || words[0] < 0 || words[0] > kMostBits) return false;
+  words[0] = nb::cast<std::int64_t>(python_method_(words[0]));
+  return true;
+}
+
 bool Sampler::try_draw(std::int64_t* words) const {
+  if (python_method_.is_valid()) return try_draw_in_python(words);
   if (function_ == nullptr) return false;
   acquire_();
   const bool has_drawn = try_draw_under_lock(words);

@@ -1,4 +1,5 @@
-// Single random numbers from NumPy's own C functions, which take a hundredth of the time of its methods.
+// Single random numbers from NumPy's own C functions, which take a hundredth of the time of its methods, and
+// from Python's generator.
 #pragma once
 
 #include "abi/host_program.h"
@@ -21,6 +22,7 @@ class Sampler {
 
   template <typename Result, typename... Arguments>
   Result draw(Arguments... arguments) const;
+  bool try_draw_in_python(std::int64_t* words) const;
   bool try_draw_under_lock(std::int64_t* words) const;
 
   std::span<const abi::ValueForm> given_;
@@ -31,6 +33,8 @@ class Sampler {
   nb::object acquire_;
   nb::object release_;
   nb::object owner_;
+  /// `random.random` or `random.getrandbits`.
+  nb::object python_method_;
 };
 
 }  // namespace pyker::python

@@ -102,10 +102,12 @@ abi::LaunchFacts scalar_facts(std::span<const Value> arguments) {
 }
 
 LiveEnvironment::LiveEnvironment(nb::handle function, std::string kernel_name, NumberHistory& history,
-                                 Promotion promotion, std::size_t first_argument)
+                                 Promotion promotion, std::size_t first_argument,
+                                 const ChangingLists& changing_lists)
     : kernel_name_(std::move(kernel_name)),
       history_(history),
       promotion_(promotion),
+      changing_lists_(changing_lists),
       arguments_(first_argument) {
   trace_.push_back({.kind = Value::Kind::Function});
   reached_.push_back({nb::borrow(function), kernel_name_, ""});
@@ -234,8 +236,10 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
         refuse_argument(kernel_name_, name, value);
       if (nb::cast<bool>(bridge().module.attr("is_numba_function")(value.object)))
         return describe_numba_function(step, origin, depth);
-      if (!is_for_program_ || !PyList_CheckExact(value.object.ptr())) return describe_other(step);
-      return describe_tuple(step, origin, depth);
+      if (is_for_program_ && PyList_CheckExact(value.object.ptr())) return describe_list(step, origin, depth);
+      if (is_for_program_ && (PySlice_Check(value.object.ptr()) || PyRange_Check(value.object.ptr())))
+        return describe_bounds(step, origin, depth);
+      return describe_other(step);
     case Value::Kind::Number:
       if (origin == Origin::Argument || origin == Origin::Field) break;
       if (origin == Origin::Scope && should_promote(reached_[step].path, value)) {
@@ -289,10 +293,33 @@ Object LiveEnvironment::describe_tuple(int step, Origin origin, int depth) {
   }
   if (!has_room_for(trace_[step].length)) return too_large();
   Object result{.kind = Object::Kind::Tuple, .name = reached_[step].name};
-  if (PyList_Check(reached_[step].object.ptr())) result.handle = frontend::kOutsideList;
   for (int index = 0; index < trace_[step].length; ++index)
     result.elements.push_back(
         describe_part(step, {Route::Kind::Element, step, index}, fmt::format("[{}]", index), origin, depth));
+  return result;
+}
+
+Object LiveEnvironment::describe_list(int step, Origin origin, int depth) {
+  const nb::handle list = reached_[step].object;
+  // Only a list that changes has to be told from the others.
+  const int own = changing_lists_.empty() ? step : handle_of(step);
+  if (!changing_lists_.contains(list.ptr()) && trace_[step].length <= frontend::kMostValueParts) {
+    Object fixed = describe_tuple(step, origin, depth);
+    fixed.handle = frontend::kOutsideList;
+    fixed.argument = own;
+    return fixed;
+  }
+  trace_[step].length = Step::kAnyLength;
+  return {.kind = Object::Kind::Tuple, .argument = own, .handle = frontend::kChangingList};
+}
+
+Object LiveEnvironment::describe_bounds(int step, Origin origin, int depth) {
+  const bool is_slice = PySlice_Check(reached_[step].object.ptr());
+  Object result{.kind = Object::Kind::Tuple,
+                .handle = is_slice ? frontend::kOutsideSlice : frontend::kOutsideRange};
+  for (const std::string part : {"start", "stop", "step"})
+    result.elements.push_back(
+        describe_part(step, {Route::Kind::Part, step, 0, interned(part)}, "." + part, origin, depth));
   return result;
 }
 
@@ -362,6 +389,14 @@ std::optional<abi::Scalar> LiveEnvironment::specialise_on(const abi::Formula& fo
 Object LiveEnvironment::random_module() {
   return ask({Route::Kind::Fixed, kKernel, 0, nb::module_::import_("pyker.random")}, "@random", "pk.random")
       .value();
+}
+
+std::optional<Object> LiveEnvironment::import_module(const std::string& name) {
+  const nb::object module = nb::steal(PyImport_ImportModule(name.c_str()));
+  if (module.is_valid()) return ask({Route::Kind::Fixed, kKernel, 0, module}, "@import " + name, name);
+  if (PyErr_ExceptionMatches(PyExc_ImportError) == 0) throw nb::python_error();
+  PyErr_Clear();
+  return std::nullopt;
 }
 
 std::vector<std::string> LiveEnvironment::names_in(int handle) {

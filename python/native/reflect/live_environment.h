@@ -45,13 +45,16 @@ enum ParameterMark : char {
   kProgramInput = 'p',     // An argument of a whole function.
 };
 
+/// Those that a whole function changes. They are alive for as long as it is being compiled.
+using ChangingLists = std::set<PyObject*>;
+
 /// A handle is the number of the step that first reached the object.
 class LiveEnvironment final : public frontend::Environment {
  public:
   static constexpr int kKernel = 0;
 
   LiveEnvironment(nb::handle function, std::string kernel_name, NumberHistory& history, Promotion promotion,
-                  std::size_t first_argument);
+                  std::size_t first_argument, const ChangingLists& changing_lists);
 
   /// `mark` is a ParameterMark. Raises TypeError or OverflowError if a kernel cannot take the value.
   frontend::Object parameter(int index, const std::string& name, const Value& value, char mark);
@@ -70,7 +73,10 @@ class LiveEnvironment final : public frontend::Environment {
   frontend::Object random_module() override;
   std::vector<std::string> names_in(int handle) override;
   std::optional<int> number_for_log() override;
+  std::optional<frontend::Object> import_module(const std::string& name) override;
 
+  void let_list_change(int handle) { changing_lists_.insert(reached_.at(handle).object.ptr()); }
+  const ChangingLists& changing_lists() const { return changing_lists_; }
   const Trace& trace() const { return trace_; }
   /// Those before `first_argument` are Missing, and so is any log.
   const Values& arguments() const { return arguments_; }
@@ -96,6 +102,8 @@ class LiveEnvironment final : public frontend::Environment {
   frontend::Object record(Route route, Value value, Place reached, Origin origin, int depth);
   frontend::Object describe(int step, const Value& value, Origin origin, int depth);
   frontend::Object describe_tuple(int step, Origin origin, int depth);
+  frontend::Object describe_list(int step, Origin origin, int depth);
+  frontend::Object describe_bounds(int step, Origin origin, int depth);
   frontend::Object describe_instance(int step, Origin origin, int depth);
   frontend::Object describe_records(int step, const Value& value, int depth);
   /// Follows a route from the object of `step`, whose name and path get `suffix`.
@@ -113,6 +121,7 @@ class LiveEnvironment final : public frontend::Environment {
   std::string kernel_name_;
   NumberHistory& history_;
   Promotion promotion_;
+  ChangingLists changing_lists_;
   bool is_for_program_ = false;
   bool has_met_pyker_numpy_ = false;
   /// The numbers of the hidden arguments that stand for constants.

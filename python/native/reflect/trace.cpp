@@ -104,7 +104,7 @@ bool is_as_assumed(const Step& step, const Value& value) {
   const bool may_be_equal = value.kind == Value::Kind::String || value.kind == Value::Kind::Records ||
                             (value.kind == Value::Kind::Other && PyLong_CheckExact(identity.ptr()) &&
                              PyLong_CheckExact(step.identity.ptr()));
-  return length_of(value) == step.length &&
+  return (step.length == Step::kAnyLength || length_of(value) == step.length) &&
          (identity.is(step.identity) || (may_be_equal && identity.equal(step.identity)));
 }
 
@@ -178,14 +178,13 @@ bool retrace(const Trace& trace, nb::handle function, std::span<const Value> par
       if (!reached.emplace_back(follow(route, reached[route.from])).equal(step.identity)) return false;
       continue;
     }
-    Value value;
-    if (route.kind == Route::Kind::Parameter) {
-      value = parameters[route.index];
-    } else if (nb::object object = follow(route, reached[route.from]);
-               step.kind == Value::Kind::Library && object.is(step.identity)) {
-      value = {Value::Kind::Library, std::move(object)};
-    } else {
-      value = classify(std::move(object));
+    const bool is_parameter = route.kind == Route::Kind::Parameter;
+    Value value =
+        is_parameter ? parameters[route.index] : Value{.object = follow(route, reached[route.from])};
+    if (step.kind == Value::Kind::Library && value.object.is(step.identity)) {
+      value.kind = Value::Kind::Library;
+    } else if (!is_parameter) {
+      value = classify(std::move(value.object));
     }
     const auto is_at = [&](int earlier) { return value.object.is(reached[earlier]); };
     if (!is_as_assumed(step, value) || (step.same_as >= 0 && !is_at(step.same_as)) ||

@@ -45,6 +45,8 @@ struct Route {
 nb::object follow(const Route& route, nb::handle from);
 
 struct Step {
+  static constexpr Py_ssize_t kAnyLength = -1;
+
   Route route;
   Value::Kind kind = Value::Kind::Missing;
   /// Of a number or an array. Unless it has a `constant`, it is the next argument of the launch.

@@ -10,7 +10,7 @@ import re
 import sys
 from collections.abc import Callable
 from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -82,6 +82,20 @@ def _store_product_on_device(out: Any, left: Any, right: Any) -> None:
     out[...] = left @ right
 
 
+def _raise(kind: type[BaseException] | BaseException, *args: Any) -> NoReturn:
+    raise kind if isinstance(kind, BaseException) else kind(*args)
+
+
+def _drawn_places(name: str, count: int, k: int, **weights: Any) -> np.ndarray:
+    """The places that Python's `sample`, `choices` or `shuffle` takes from any sequence of that length."""
+    if name == "shuffle":
+        random.shuffle(places := list(range(count)))
+    else:
+        given = {key: list(np.asarray(value)) for key, value in weights.items() if value is not None}
+        places = getattr(random, name)(range(count), k=k, **given)
+    return np.array(places, np.int64)
+
+
 def _transform(name: str) -> Callable[..., Any]:
     """NumPy's FFTs keep to one thread, and ours share the lines of a large array between the cores."""
     theirs = getattr(np.fft, name)
@@ -97,9 +111,14 @@ def _transform(name: str) -> Callable[..., Any]:
     return transform
 
 
+_OWN = {"pyker.raise": _raise, "random.drawn_places": _drawn_places}
+
+
 def library_object(name: str, is_for_device: bool) -> Any:
     """The object with that dotted name, from pyker.numpy if it is for an OpenCL device."""
     module, _, rest = name.partition(".")
+    if name in _OWN:
+        return _OWN[name]
     if name == "pyker.store_product":
         return _store_product_on_device if is_for_device else _store_product
     if module == "generator" or (module == "ndarray" and is_for_device):

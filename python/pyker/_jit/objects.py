@@ -41,17 +41,22 @@ def named_tuple(fields: list[str], parts: list[object]) -> Any:
     return _result_class(tuple(fields))(*parts)
 
 
-def with_arrays_changed(value: Any, change: Callable[[Any], Any]) -> Any:
-    """Lists and instances are the function's own, and change in place, so that two names for one stay so."""
+def with_arrays_changed(value: Any, change: Callable[[Any], Any], outside: set[int]) -> Any:
+    """Lists and instances change in place, so that two names for one stay so.
+
+    `outside` has the ids of the lists that are not the function's own, and are passed over.
+    """
     if isinstance(value, np.ndarray | ndarray):
         return change(value)
     if isinstance(value, tuple):
-        return tuple.__new__(type(value), [with_arrays_changed(part, change) for part in value])
-    if isinstance(value, list):
-        value[:] = [with_arrays_changed(item, change) for item in value]
+        return tuple.__new__(type(value), [with_arrays_changed(part, change, outside) for part in value])
+    if isinstance(value, list) and id(value) not in outside:
+        value[:] = [with_arrays_changed(item, change, outside) for item in value]
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
         for field in dataclasses.fields(value):
-            object.__setattr__(value, field.name, with_arrays_changed(getattr(value, field.name), change))
+            object.__setattr__(
+                value, field.name, with_arrays_changed(getattr(value, field.name), change, outside)
+            )
     return value
 
 

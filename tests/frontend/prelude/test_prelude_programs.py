@@ -32,8 +32,8 @@ GROUPS = {
     "creation": "np.eye(3, 4, 1, np.int8); np.identity(2); np.linspace(0, 1, 5, False); "
     "np.meshgrid(v, w[:3])[1]",
 }
-# The library makes these views, since only the strides tell whether they must be copies.
-RESHAPES = "m.reshape(-1, 3); np.reshape(k, (3, 2, 5)); np.ravel(m.T); k.ravel(); m.flatten()"
+# The library makes these views, since only the strides tell whether they must be copies. Python makes lists.
+RESHAPES = "m.reshape(-1, 3); np.reshape(k, (3, 2, 5)); np.ravel(m.T); k.ravel(); m.flatten(); v.tolist()"
 
 
 @pytest.mark.parametrize("calls", [*GROUPS.values(), RESHAPES], ids=[*GROUPS, "reshapes"])

@@ -6,7 +6,7 @@ from random import gauss
 import numpy as np
 import pyker as pk
 import pytest
-from like_whole import assert_like_python, assert_raises_like_python, lambdas
+from like_whole import assert_like_python, assert_raises_like_python, assert_same, lambdas
 
 
 def test_arrays_from_a_generator_and_from_the_module():
@@ -98,3 +98,27 @@ def test_compiling_draws_nothing():
 def test_a_kernel_is_told_of_its_own_streams():
     with pytest.raises(pk.CompileError, match=r"pk\.random\.stream"):
         pk.task(lambda: random.random())()
+
+
+def shuffled(n):
+    order, values = list(range(n)), np.arange(n) * 0.5
+    random.shuffle(order)
+    random.shuffle(values)
+    return order, values
+
+
+@lambdas(
+    integers=lambda n: [random.randint(-k, 2**k) + random.randrange(k + 1) for k in range(n)],
+    with_a_step=lambda n: random.randrange(0, n, 3),
+    uniform=lambda n: [random.uniform(k, 2.5) for k in range(n)],
+    sample=lambda n: (random.sample(range(n), 2), random.sample([0.5 * k for k in range(n)], n - 1)),
+    choices=lambda n: (random.choices([-1, 1], k=n), random.choices(range(n), np.arange(n) + 1.0, k=3)),
+    shuffle=shuffled,
+    all_of_a_list=lambda n: any([random.random() < 2 for _ in range(n)]),
+    lists_in_order=lambda n: np.dot([random.random() for _ in range(n)], [random.random() for _ in range(n)]),
+)
+def test_pythons_generator_gives_the_same_and_ends_the_same(function):
+    random.seed(1)
+    want = function(40), random.getstate()
+    random.seed(1)
+    assert_same((pk.jit(function)(40), random.getstate()), want, 1e-12)

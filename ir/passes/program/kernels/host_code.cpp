@@ -80,7 +80,8 @@ void call_runtime_for_memory(Module& module) {
     if (call.kind == HostCall::Kind::Argument) arguments.insert(stmt.targets[0]->id);
     call.result_is_written = written.contains(&stmt);
     if (stmt.kind == Kind::Allocate) stmt.values = lengths_of(stmt);
-    if (call.kind == HostCall::Kind::Allocate || call.kind == HostCall::Kind::Library) {
+    if (call.kind == HostCall::Kind::Allocate || call.kind == HostCall::Kind::Library ||
+        call.kind == HostCall::Kind::OutsideList) {
       IdSet live = liveness.live_at(stmt);
       for (const Expr& target : stmt.targets) live.erase(target->id);
       for (const Expr& word : stmt.values) {
