@@ -1,6 +1,6 @@
+#include "ir/analysis/program/definitions.h"
 #include "ir/analysis/usage.h"
 #include "ir/builder.h"
-#include "ir/heap.h"
 #include "ir/passes/program/passes.h"
 #include "ir/traverse.h"
 
