@@ -9,20 +9,29 @@ namespace {
 
 using Kind = Stmt::Kind;
 
-/// `after` gets the returns of the block, each behind a flag that `before` clears.
-void break_for_returns(Module& module, Block& block, Builder& before, Builder& after) {
+/// `after` gets the returns of the block, each behind a flag that `before` clears. `own` has the loop's
+/// variables.
+void break_for_returns(Module& module, Block& block, const std::map<int, int>& own, Builder& before,
+                       Builder& after) {
   for (Stmt& stmt : block) {
     if (stmt.kind != Kind::If && stmt.kind != Kind::Scope) continue;
-    break_for_returns(module, stmt.body, before, after);
-    break_for_returns(module, stmt.orelse, before, after);
+    break_for_returns(module, stmt.body, own, before, after);
+    break_for_returns(module, stmt.orelse, own, before, after);
   }
   if (block.empty() || block.back().kind != Kind::Return) return;
   const bool has_result = block.size() > 1 && block.end()[-2].kind == Kind::Invoke;
   const auto first = block.end() - (has_result ? 2 : 1);
-  Builder leave(module, block.back().span);
-  const Expr returns = before.let("returns", boolean(false));
-  after.branch(returns, {first, block.end()});
+  Block ending(first, block.end());
   block.erase(first, block.end());
+  Builder leave(module, ending.back().span);
+  Substitution carried;
+  for_each_node(ending, [&](const Expr& node) {
+    if (!is_variable(node) || !own.contains(node->id) || carried.contains(node->id)) return;
+    leave.assign(carried[node->id] = before.let("result", cast(element_of(node), integer(0))), node);
+  });
+  rewrite_values(ending, [&](const Expr& value) { return substitute(value, carried); });
+  const Expr returns = before.let("returns", boolean(false));
+  after.branch(returns, std::move(ending));
   leave.assign(returns, boolean(true));
   leave.add(Kind::Break);
   std::ranges::move(leave.finish(), std::back_inserter(block));
@@ -31,20 +40,12 @@ void break_for_returns(Module& module, Block& block, Builder& before, Builder& a
 }  // namespace
 
 void sink_returns(Module& module) {
-  const std::map<int, int> assignments = count_assignments(module.body);
   rewrite_stmts(module, module.body, [&](Builder& code, Stmt&& loop) {
     Builder after(module, loop.span);
-    if (is_loop(loop)) break_for_returns(module, loop.body, code, after);
-    Block returns = after.finish();
-    // The loop's own variables that are now read after it need a value on every path.
-    std::map<int, int> own = returns.empty() ? std::map<int, int>() : count_assignments({loop});
-    for_each_node(returns, [&](const Expr& node) {
-      const auto in_all = is_variable(node) ? assignments.find(node->id) : assignments.end();
-      if (in_all != assignments.end() && std::exchange(own[node->id], 0) >= in_all->second)
-        code.assign(node, cast(element_of(node), integer(0)));
-    });
+    if (is_loop(loop) && contains(loop.body, Kind::Return))
+      break_for_returns(module, loop.body, count_assignments({loop}), code, after);
     code.append(std::move(loop));
-    code.append(std::move(returns));
+    code.append(after.finish());
   });
 }
 
