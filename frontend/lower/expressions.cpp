@@ -17,6 +17,7 @@
 #include "frontend/lower/values/sequences.h"
 #include "frontend/lower/values/subscripts.h"
 #include "frontend/program/lists.h"
+#include "frontend/program/texts.h"
 
 namespace pyker::frontend {
 namespace {
@@ -106,8 +107,10 @@ Value Expressions::dispatch(const syntax::Expr& expr) {
     case Kind::FormattedValue: {
       Value field = Value::special(Special::FormattedField, lower_all(operands));
       // The text is made now, so it must not show later stores.
-      if (field.elements[0].is_array())
-        field.elements[0] = call_library(code, "ndarray.copy", {{field.elements[0]}});
+      Value& shown = field.elements[0];
+      shown = code.is_in_program() ? as_it_is_now(code, shown)
+              : shown.is_array()   ? call_library(code, "ndarray.copy", {{shown}})
+                                   : shown;
       field.elements.push_back(Value::string(expr.text));
       return field;
     }

@@ -118,6 +118,11 @@ def generate(
     return array
 
 
+def allocated_like(shape: tuple[int, ...], type_: NumberType, arrays: tuple[Array, ...]) -> Array:
+    """A new array, whose axes lie in memory in the order that those of the `arrays` agree on."""
+    return np.empty_like(arrays[0], type_, shape=shape)
+
+
 def fold(a: Array, axes: tuple[int, ...], keepdims: bool, type_: NumberType, operation: str) -> Value:
     """A reduction in any order. `operation` is "add", "minimum", "maximum", "and_" or "or_"."""
     function = getattr(np, {"and_": "logical_and", "or_": "logical_or"}.get(operation, operation))

@@ -53,6 +53,18 @@ struct Gather {
     return result;
   }
 
+  /// NumPy puts the axes of the indices outermost in memory, and keeps the order of the others.
+  AxisOrder order() const {
+    AxisOrder result = common_order({view}, view.array.axes.size());
+    const auto place = result.erase(result.begin() + first, result.begin() + first + std::ssize(indices));
+    AxisOrder own = common_order(indices, indices[0].array.axes.size());
+    for (int& each : own) each += view.array.rank();
+    result.insert(place, own.begin(), own.end());
+    return ir::transformed(result, [&](int each) {
+      return static_cast<int>(std::ranges::count_if(result, [&](int other) { return other <= each; }));
+    });
+  }
+
   /// The view of rank 0 for one index of the result.
   Value at(Code& code, std::vector<Expr> place) const {
     const auto begin = place.begin() + first;
@@ -134,7 +146,7 @@ Value get_by_advanced_index(Code& code, const Value& array, const Value& index) 
   const Gather gather = plan_gather(code, array, items);
   std::vector<Value> sources = gather.indices;
   sources.push_back(gather.view);
-  return from_function(
+  Value result = from_function(
       code, gather.shape(), array.array.dtype, Value::tuple(std::move(sources)),
       [first = gather.first, is_masked = gather.is_masked](Code& where, const std::vector<Value>& x) {
         const std::vector<Value>& parts = x[0].elements;
@@ -142,6 +154,8 @@ Value get_by_advanced_index(Code& code, const Value& array, const Value& index) 
         const auto place = ir::transformed(x[1].elements, [](const Value& each) { return each.number.expr; });
         return load_element(where, own.at(where, place));
       });
+  set_order(result.array, gather.order());
+  return result;
 }
 
 void set_by_advanced_index(Code& code, const Value& array, const Value& index, const Value& value) {

@@ -248,14 +248,24 @@ abi::HostCall library_call(ValueForm result) { return {.result = std::move(resul
 
 Value call_by_name(Code& code, const std::string& name, const Arguments& arguments) {
   return code.for_each_form(arguments.values, [&](std::vector<Value> values) {
-    for (const Value& value : values) require_readable(code, value);
+    for (const Value& value : values) {
+      require_readable(code, value);
+      if (name.ends_with(".shuffle") && is_list_as_tuple(value)) let_change(code, value);
+    }
+    const bool takes_list =
+        any_part(Value::tuple(values), [](const Value& part) { return part.is_special(Special::List); });
+    Discoveries& known = code.session.program->discoveries;
+    known.foresees_odd_lists = known.foresees_odd_lists || (takes_list && !known.ignores_odd_lists);
     const std::vector<Extent> shape = shape_of_result(code, name, {values, arguments.keywords});
     values.insert(values.begin(), Value::library(name));
     abi::HostCall call{.keywords = arguments.keywords};
     std::vector<Expr> words = pack_arguments(code, call, values);
     const auto samples = ir::transformed(words, [&](const Expr& word) { return sample_of(code, word); });
-    if (const auto obstacle = code.session.program->environment.predict(call, samples))
+    if (const auto obstacle =
+            code.session.program->environment.predict(call, samples, takes_list && !known.ignores_odd_lists))
       code.refuse(fmt::format("a kernel cannot call '{}' here: {}", name, *obstacle));
+    // The same list may hold other things by the next call.
+    call.is_pure = call.is_pure && !takes_list;
     if (call.result.kind != Form::Array || call.result.type.rank != std::ssize(shape))
       return add_call(code, std::move(call), std::move(words));
     call.result.order = with_ones_outermost(call.result.order, shape);
@@ -265,7 +275,12 @@ Value call_by_name(Code& code, const std::string& name, const Arguments& argumen
 }
 
 void return_from_program(Code& code, const Value& value) {
-  call_host(code, {.kind = abi::HostCall::Kind::Return, .keeps = true}, {value});
+  Value result = value;
+  for_each_part(result, [](Value& part) {
+    if (part.is_special(Special::FixedList) && part.object.argument != 0)
+      part = Value::of_object({.kind = Object::Kind::Namespace, .handle = part.object.argument});
+  });
+  call_host(code, {.kind = abi::HostCall::Kind::Return, .keeps = true}, {result});
 }
 
 }  // namespace pyker::frontend

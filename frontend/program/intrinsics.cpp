@@ -40,6 +40,12 @@ Value generate(Call call) {
   return result;
 }
 
+Value allocated_like(Call call) {
+  const std::vector<Extent> shape = shape_in(call, call.arguments[0]);
+  return Value::of_array(allocate(call.code, "joined", *dtype_of(call.arguments[1]), shape,
+                                  common_order(call.arguments[2].elements, shape.size())));
+}
+
 Value fold(Call call) {
   Code& code = call.code;
   const Value& source = call.arguments[0];
@@ -174,6 +180,7 @@ Value drawn_places(Call call) {
 
 void add_program_intrinsics(LibraryTable& table) {
   table["pyker.prelude.generate"] = {generate};
+  table["pyker.prelude.allocated_like"] = {allocated_like};
   table["pyker.prelude.fold"] = {fold};
   table["pyker.prelude.permuted"] = {permuted};
   table["pyker.prelude.reshaped"] = {reshaped};

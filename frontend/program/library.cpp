@@ -78,14 +78,20 @@ std::optional<Value> call_builtin(Code& code, const std::string& name, const Arg
     all.insert(all.begin(), Value::library(name));
     return call_host(code, std::move(call), all);
   }
+  const bool sorts = name == "builtins.sorted" || name == "list.sort";
+  if (sorts && values.size() == 1 + arguments.keywords.size() &&
+      std::ranges::all_of(arguments.keywords,
+                          [](const std::string& keyword) { return keyword == "reverse"; })) {
+    std::vector<Value> all = values;
+    if (name != "list.sort") all[0] = collect(code, all[0]);
+    call_list_method(code, "sort", all);
+    return name == "list.sort" ? Value::none() : all[0];
+  }
+  if (sorts)
+    code.refuse("a kernel can sort a list only with the keyword 'reverse'", "use np.argsort of the keys");
   if (!arguments.keywords.empty()) return std::nullopt;
   if (name == "builtins.str.format")
     return formatted_by(code, kByFormat, values[0], Value::tuple({values.begin() + 1, values.end()}));
-  if (name == "builtins.sorted" && values.size() == 1) {
-    const Value list = collect(code, values[0]);
-    call_list_method(code, "sort", {list});
-    return list;
-  }
   if (name.starts_with("list."))
     return call_list_method(code, std::string(split_module(name).second), values);
   if (name == "builtins.list" && values.size() < 2)

@@ -39,7 +39,9 @@ int number_of_this_place(const Code& code) {
 void note_item(Code& code, int number, const Value& item) {
   // The list would hold a copy of one that is just its items.
   for_each_part(item, [&](const Value& part) {
-    if (!part.is_special(Special::FixedList) || part.object.handle == kUnknownList) return;
+    if (!part.is_special(Special::FixedList) ||
+        (part.object.handle == kUnknownList && part.object.argument == 0))
+      return;
     let_change(code, part);
   });
   std::vector<Expr> words;
@@ -58,18 +60,13 @@ void note_items(Code& code, int number, const Value& items) {
     discoveries(code).add(discoveries(code).lists[number].items, std::move(form));
 }
 
-ValueForm item_form(const Code& code, int number) {
-  const Discoveries::Forms& items = discoveries(code).lists[number].items;
-  if (items.empty()) code.refuse("nothing is ever put in this list");
-  return one_of(items);
-}
-
 /// The call's index is the number of a list that it resizes, from 1.
 Value call_python(Code& code, const std::string& name, std::vector<Value> arguments, ValueForm result,
                   int resized = 0) {
   arguments.insert(arguments.begin(), Value::library(name));
   abi::HostCall call = library_call(std::move(result));
   call.index = resized;
+  if (name == "builtins.list.sort" && arguments.size() > 2) call.keywords = {"reverse"};
   call.sharing = abi::HostCall::Sharing::Anything;
   call.keeps = true;
   return call_host(code, std::move(call), arguments);
@@ -79,18 +76,31 @@ Value call_on_fixed_list(Code& code, const std::string& name, const std::vector<
   const Value items = Value::tuple(arguments[0].elements);
   const int number = arguments[0].object.handle;
   if (name == "__len__") return length(code, items);
-  if (name == "copy") return arguments[0];
+  const auto new_list = [&](const Value& tuple) {
+    return number == kUnknownList ? make_list(code, tuple.elements) : fixed_list(tuple.elements, number);
+  };
+  if (name == "copy") return new_list(items);
   if (name == "__getitem__") {
     const Value item = get_item(code, items, arguments[1]);
-    return arguments[1].is_special(Special::Slice) ? fixed_list(item.elements, number) : item;
+    return arguments[1].is_special(Special::Slice) ? new_list(item) : item;
   }
   const bool joins = name == "__add__" && arguments[1].is_special(Special::FixedList);
   if (joins || (name == "__mul__" && ir::is_constant(to_index(code, arguments[1], "a count of repeats")))) {
     const Value result = binary_operation(code, joins ? syntax::Operator::Add : syntax::Operator::Multiply,
                                           items, joins ? Value::tuple(arguments[1].elements) : arguments[1]);
-    return fixed_list(result.elements, number);
+    return new_list(result);
   }
   let_change(code, arguments[0]);
+}
+
+/// Python finds one if it is the very same object, which the list's copy never is.
+void refuse_nan(Code& code, const Value& wanted) {
+  for_each_part(wanted, [&](const Value& part) {
+    if (!part.is_numeric()) return;
+    code.check(ir::unary(Op::Not,
+                         code.for_each_type(part, [](const Number& number) { return is_nan(number.expr); })),
+               "ValueError", "whether a list has a NaN depends on which object it is: use math.isnan");
+  });
 }
 
 bool holds_only_numbers(const ValueForm& form) {
@@ -193,8 +203,11 @@ bool is_list_as_tuple(const Value& value) {
 }
 
 Value with_lists_as_tuples(Value value) {
-  if (value.is_special(Special::FixedList))
+  if (value.is_special(Special::FixedList)) {
+    const int from_outside = value.object.argument;
     value = list_as_tuple(std::move(value.elements), value.object.handle);
+    value.object.argument = from_outside;
+  }
   if (value.kind != Value::Kind::Tuple && value.kind != Value::Kind::Choice) return value;
   for (Value& element : value.elements) element = with_lists_as_tuples(std::move(element));
   return value;
@@ -216,6 +229,8 @@ Value call_list_method(Code& code, const std::string& name, std::vector<Value> a
   if (name == "append" || name == "insert" || name == "__setitem__")
     note_item(code, number, arguments.back());
   if (name == "extend" || name == "__add__") note_items(code, number, arguments.back());
+  if (name == "__contains__" || name == "count" || name == "index" || name == "remove")
+    refuse_nan(code, arguments.back());
   ValueForm result;
   if (name != "append" && name != "extend" && name != "__len__") require_readable(code, arguments[0]);
   if (arguments.size() > 1) require_readable(code, arguments.back());
@@ -225,7 +240,12 @@ Value call_list_method(Code& code, const std::string& name, std::vector<Value> a
   } else if (name == "copy" || name == "__add__" || name == "__mul__" || has_slice) {
     result = {.kind = Form::Object, .id = number};
   } else if (name == "pop" || name == "__getitem__") {
-    result = item_form(code, number);
+    const Discoveries::Forms& items = discoveries(code).lists[number].items;
+    if (items.empty()) {
+      code.check(ir::boolean(false), "IndexError", "the list is empty");
+      return Value::of_kind(Value::Kind::Undefined);
+    }
+    result = one_of(items);
   }
   return call_python(code, "builtins.list." + name, std::move(arguments), std::move(result),
                      resizes(name) ? number + 1 : 0);

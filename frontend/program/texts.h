@@ -9,7 +9,10 @@ namespace pyker::frontend {
 inline constexpr std::string_view kByPercent = "%";
 inline constexpr std::string_view kByFormat = "format";
 
+/// A text is made only when it is used, and must not show what has changed by then.
+Value as_it_is_now(Code& code, const Value& shown);
+
 /// A formatted string of one field, with `pattern` as its format.
-Value formatted_by(Code& code, std::string_view way, const Value& pattern, Value value);
+Value formatted_by(Code& code, std::string_view way, const Value& pattern, const Value& shown);
 
 }  // namespace pyker::frontend

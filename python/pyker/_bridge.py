@@ -21,8 +21,15 @@ from ._host.launch import run_on_host
 from ._interop.foreign import ForeignArrayError, call_with_foreign_arrays, holds_foreign_arrays, is_foreign
 from ._interop.pyopencl import device_of_pyopencl
 from ._jit.cost_model import weigh_program
-from ._jit.library import is_numpy_generator, late_library_name, library_object
-from ._jit.objects import add_place, formatted_field, joined_text, named_tuple, with_arrays_changed
+from ._jit.library import is_random_generator, late_library_name, library_object
+from ._jit.objects import (
+    add_place,
+    formatted_field,
+    joined_text,
+    named_tuple,
+    sees_attributes_of,
+    with_arrays_changed,
+)
 from ._jit.prediction import sample_array, try_call
 from ._jit.samplers import find_sampler
 from ._kernel.work_sizes import make_binding

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "frontend/lower/builtins/prelude.h"
+#include "frontend/lower/flow/functions.h"
 #include "frontend/lower/numbers/python_ints.h"
 #include "frontend/lower/objects/classes.h"
 #include "frontend/lower/values/join.h"
@@ -185,6 +187,10 @@ Expr truth(Code& code, const Value& value) {
   if (value.is_object(Object::Kind::String)) return ir::boolean(!value.object.name.empty());
   if (value.kind == Value::Kind::Object || value.kind == Value::Kind::Instance)
     return ir::boolean(!value.is_none());
+  if (value.is_array() && code.is_in_program())
+    return truth(
+        code,
+        call_function(code, prelude_function(*find_in_prelude(PreludeRow::None, "only_element")), {{value}}));
   if (!value.is_numeric()) {
     code.refuse(fmt::format("{} is neither true nor false in a kernel", describe(value)),
                 value.is_array() ? "use .any() or .all(), or test one element" : "");

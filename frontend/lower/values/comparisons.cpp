@@ -256,6 +256,8 @@ Value compare(Code& code, Operator op, const Value& left, const Value& right) {
   }
   if (left.is_scalar() && right.is_scalar()) return complex_operation(code, op, left, right);
   if (auto result = compare_by_classes(code, op, left, right)) return *result;
+  if (left.is_special(Special::FixedList) && right.is_special(Special::FixedList))
+    return compare_tuples(code, op, left.elements, right.elements);
   const auto is_numpy = [](const Value& value) {
     return value.is_array() || (value.is_scalar() && (value.kind == Kind::Mixed || !type_of(value).weak));
   };

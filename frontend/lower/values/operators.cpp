@@ -196,7 +196,8 @@ Value augmented_operation(Code& code, Operator op, const Value& left, const Valu
   if (left.is_scalar()) return (is_numbas ? numba_operation : binary_operation)(code, op, left, right);
   return code.for_each_case({left, right}, [&](const std::vector<Value>& x) {
     if (auto result = call_special_method(code, x[0], method_name(op, "i"), {x[1]})) return *result;
-    if (x[0].is_list()) {
+    // An array's reflected operator goes before the list's own.
+    if (x[0].is_list() && !x[1].is_array()) {
       if (op != Operator::Add) code.refuse("a kernel can update a list only with +=");
       call_list_method(code, "extend", x);
       return x[0];

@@ -31,7 +31,8 @@ bool same_object(const Value& left, const Value& right) {
     case Object::Kind::Extern: return first.name == second.name && *first.declaration == *second.declaration;
     default:
       return first.name == second.name &&
-             ((!left.is_list() && !first.is_generator) || first.handle == second.handle);
+             ((!left.is_list() && !first.is_generator) ||
+              (first.handle == second.handle && first.argument == second.argument));
   }
 }
 

@@ -75,6 +75,13 @@ def parallel_round(a: Array, decimals: int = 0) -> Array:
     return generate(a.shape, a.dtype, lambda index: np.round(stored[index], decimals), a)
 
 
+def only_element(a: Array) -> Number:
+    """It has the array's truth."""
+    if a.size != 1:
+        raise ValueError("an array is true or false only if it has one element: use a.any() or a.all()")
+    return a[(0,) * a.ndim]
+
+
 def append_each(items: list[Value], values: Value) -> None:
     for value in values:
         items.append(value)

@@ -2,7 +2,18 @@
 
 import numpy as np
 
-from .._intrinsics import Array, Value, assumed, generate, in_programs, known, permuted, refuse, reshaped
+from .._intrinsics import (
+    Array,
+    Value,
+    allocated_like,
+    assumed,
+    generate,
+    in_programs,
+    known,
+    permuted,
+    refuse,
+    reshaped,
+)
 from ..number_types import whole
 from .reductions import constant_axis, folded_axes, require_array
 
@@ -136,7 +147,7 @@ def concatenate_arrays(arrays: Value, axis: int = 0) -> Array:
             ):
                 raise ValueError("the arrays to join must have the same lengths along their other axes")
         type_, total = np.result_type(type_, each.dtype), total + each.shape[along]
-    joined = np.empty((*first.shape[:along], total, *first.shape[along + 1 :]), type_)
+    joined = allocated_like((*first.shape[:along], total, *first.shape[along + 1 :]), type_, arrays)
     start = 0
     for each in arrays:
         joined[(*(slice(None),) * along, slice(start, start + each.shape[along]))] = each

@@ -112,7 +112,19 @@ nb::object PythonInterpreter::array_at(const ValueForm& form, int place) {
     if (is_native_ ? is_numpys && execution_.arguments().is_in_place(*index) : !is_numpys)
       return arguments_[*index].object;
   }
-  return is_native_ ? view_of_storage(view) : to_python(std::move(view));
+  const auto make = [&] { return is_native_ ? view_of_storage(view) : to_python(view); };
+  if (!hands_over_) return make();
+  // The caller should get one object for one array.
+  const auto is_it = [&](nb::handle other) {
+    return other.is_valid() &&
+           (PyArray_Check(other.ptr()) ? storage_under(other) != nullptr : nb::isinstance<Array>(other)) &&
+           is_same_view(array_of(other), view);
+  };
+  for (const Attribute& attribute : attributes_) {
+    if (is_it(attribute.value)) return attribute.value;
+  }
+  const auto returned = std::ranges::find_if(returned_, is_it);
+  return returned != returned_.end() ? *returned : returned_.emplace_back(make());
 }
 
 nb::object PythonInterpreter::list_at(const ValueForm& /*form*/, int place) {
@@ -156,12 +168,16 @@ bool PythonInterpreter::take_array(const ValueForm& form, nb::handle object, con
   };
   const bool is_shared = is_native_ && is_new && value.device_array == nullptr &&
                          (storage_under(object) != nullptr || std::ranges::any_of(arguments_, is_under));
-  if (is_native_ && is_new && (is_shared || !has_unit_stride(array.layout, form.order))) {
-    // The machine code relies on what was predicted.
+  if (is_new && (is_shared || !has_unit_stride(array.layout, form.order))) {
+    // The machine code relies on what was predicted, and NumPy's order decides what is a view later on.
     abi::Layout layout = jit::layout_for(form, array.layout.shape);
     const Array copy{std::make_shared<runtime::Storage>(execution_.device(), layout.extent().end),
                      std::move(layout)};
-    copy.copy_from(array.on_host());
+    if (is_native_) {
+      copy.copy_from(array.on_host());
+    } else {
+      to_python(copy)[nb::ellipsis()] = to_python(array);
+    }
     array = copy;
   }
   if (array.is_read_only && call.result_is_written && call.sharing != HostCall::Sharing::Anything)
@@ -219,6 +235,8 @@ bool PythonInterpreter::try_shortcut(const HostCall& call, std::int64_t* words, 
 void PythonInterpreter::call(const HostCall& call, std::int64_t* words, jit::Heap& heap) {
   words_ = words;
   heap_ = &heap;
+  hands_over_ = call.kind == HostCall::Kind::Return || call.kind == HostCall::Kind::WriteAttribute;
+  returned_.clear();
   nb::object result;
   switch (call.kind) {
     case HostCall::Kind::Return: result_ = value_in(call); return;
@@ -261,8 +279,11 @@ nb::object PythonInterpreter::exported_array(nb::handle object) const {
   if (const std::optional<std::size_t> index = argument_for(array)) return arguments_[*index].object;
   if (auto original = execution_.arguments().original_of(array))
     return owning_numpy_view(std::move(*original));
-  if (gives_device_arrays_) return is_numpys ? to_python(array) : nb::borrow(object);
-  return is_numpys ? nb::borrow(object) : owning_numpy_view(array.on_host());
+  if (gives_device_arrays_ != is_numpys) return nb::borrow(object);
+  auto& [kept_alive, converted] = converted_[object.ptr()];
+  if (!converted.is_valid()) converted = is_numpys ? to_python(array) : owning_numpy_view(array.on_host());
+  kept_alive = nb::borrow(object);
+  return converted;
 }
 
 nb::object PythonInterpreter::exported(nb::object value) const {

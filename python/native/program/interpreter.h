@@ -57,7 +57,11 @@ class PythonInterpreter final : public jit::Interpreter, ObjectMaker {
   std::map<PyObject*, std::size_t> first_lengths_;
   std::map<const abi::HostCall*, Sampler> samplers_;
   nb::object result_ = nb::none();
+  /// Each array that has been exported as the other kind, and that.
+  mutable std::map<PyObject*, std::pair<nb::object, nb::object>> converted_;
   /// Of the call in hand.
+  bool hands_over_ = false;
+  std::vector<nb::object> returned_;
   const std::int64_t* words_ = nullptr;
   jit::Heap* heap_ = nullptr;
 };

@@ -15,6 +15,7 @@
 #include "python/native/program/hidden_arrays.h"
 #include "python/native/program/interpreter.h"
 #include "python/native/program/prediction.h"
+#include "python/native/program/shared_attributes.h"
 #include "runtime/errors.h"
 #include "runtime/fallback.h"
 #include "runtime/launch/pass_settings.h"
@@ -199,6 +200,7 @@ class Jit {
       const frontend::Options options = options_from(entry.options);
       frontend::LoweredProgram lowered =
           frontend::lower_program(environment, programs, LiveEnvironment::kKernel, objects, options);
+      refuse_shared_attributes(lowered, environment);
       entry.program = std::make_shared<jit::Program>(
           compiler::TypedProgram(std::move(lowered), programs.facts(), options, runtime::pass_settings()));
       entry.uses_pyker_numpy = environment.has_met_pyker_numpy();

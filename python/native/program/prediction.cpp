@@ -28,6 +28,8 @@ struct Trial {
   std::int64_t integer;
   /// The sample call's lengths and ints count as such too, since it may not come to this call.
   bool ignores_sample = false;
+  /// Unless it is empty, a list has only its type with this number, or for -1 no items.
+  std::optional<int> only_type;
 };
 
 class SampleMaker final : public ObjectMaker {
@@ -88,9 +90,10 @@ class SampleMaker final : public ObjectMaker {
   nb::object list_at(const ValueForm& form, int /*place*/) override {
     constexpr int kNowhere = -(1 << 20);
     nb::list items;
-    const auto count = form.parts.empty() ? 0 : std::max(unknown_length(), std::ssize(form.parts));
+    const auto count =
+        form.parts.empty() || trial_.only_type == -1 ? 0 : std::max(unknown_length(), std::ssize(form.parts));
     for (std::int64_t index = 0; index < count; ++index) {
-      const ValueForm& item = form.parts[index % form.parts.size()];
+      const ValueForm& item = form.parts[trial_.only_type.value_or(index) % form.parts.size()];
       items.append(make(item, kNowhere));
     }
     return items;
@@ -144,6 +147,31 @@ std::optional<ValueForm> form_of(nb::handle object) {
   return form;
 }
 
+nb::object try_on_samples(const abi::HostCall& call, SampleMaker samples) {
+  const PythonCall sample = samples.call_in(call);
+  return bridge().module.attr("try_call")(to_str(call.arguments[0].text), sample.function, sample.args,
+                                          sample.kwargs);
+}
+
+void add_forms_for_odd_lists(const abi::HostCall& call, const Reached& reached,
+                             const std::vector<SampleWord>& words, Trial trial,
+                             std::vector<ValueForm>& forms) {
+  std::size_t most_types = 0;
+  for (const ValueForm& argument : call.arguments)
+    most_types = std::max(most_types, argument.kind == Form::Object ? argument.parts.size() : 0);
+  for (int type = -1; std::cmp_less(type, most_types > 1 ? most_types : 0); ++type) {
+    trial.only_type = type;
+    try {
+      const std::optional<ValueForm> form =
+          form_of(try_on_samples(call, {reached, words, trial, 0}).attr("result"));
+      if (form && std::ranges::count(forms, *form) == 0) forms.push_back(*form);
+    } catch (const nb::python_error& error) {
+      // So will the call itself, for such a list.
+      if (!error.matches(PyExc_Exception)) throw;
+    }
+  }
+}
+
 }  // namespace
 
 const abi::LaunchFacts& LivePrograms::facts() {
@@ -166,7 +194,8 @@ std::vector<ValueForm> LivePrograms::items_of_list(int handle) {
   return forms;
 }
 
-std::optional<std::string> LivePrograms::predict(abi::HostCall& call, const std::vector<SampleWord>& words) {
+std::optional<std::string> LivePrograms::predict(abi::HostCall& call, const std::vector<SampleWord>& words,
+                                                 bool with_odd_lists) {
   constexpr Trial kTrials[] = {{true, 0, 1},       {true, -1, 1},      {true, 3, 0},  {true, 2, 1},
                                {true, 1, 0},       {true, 0, -1},      {false, 0, 1}, {false, 2, 0},
                                {true, 3, 1, true}, {true, 3, -1, true}};
@@ -179,9 +208,7 @@ std::optional<std::string> LivePrograms::predict(abi::HostCall& call, const std:
     for (int filling = 0; filling < kFillings; ++filling) {
       nb::object outcome;
       try {
-        const PythonCall sample = SampleMaker(reached, words, trial, filling).call_in(call);
-        outcome = bridge().module.attr("try_call")(to_str(call.arguments[0].text), sample.function,
-                                                   sample.args, sample.kwargs);
+        outcome = try_on_samples(call, {reached, words, trial, filling});
       } catch (const nb::python_error& error) {
         if (!error.matches(PyExc_Exception)) throw;
         if (obstacle.empty() || (!trial.shrinks && trial.length == 0))
@@ -200,6 +227,7 @@ std::optional<std::string> LivePrograms::predict(abi::HostCall& call, const std:
       if (!nb::cast<bool>(outcome.attr("depends_on_data"))) break;
     }
     if (forms.empty()) continue;
+    if (with_odd_lists) add_forms_for_odd_lists(call, reached, words, trial, forms);
     call.result = forms.size() == 1 ? forms[0] : ValueForm{.kind = Form::Choice, .parts = std::move(forms)};
     return std::nullopt;
   }

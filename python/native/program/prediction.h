@@ -16,8 +16,8 @@ class LivePrograms final : public frontend::ProgramEnvironment {
   explicit LivePrograms(LiveEnvironment& environment) : environment_(environment) {}
 
   const abi::LaunchFacts& facts() override;
-  std::optional<std::string> predict(abi::HostCall& call,
-                                     const std::vector<frontend::SampleWord>& words) override;
+  std::optional<std::string> predict(abi::HostCall& call, const std::vector<frontend::SampleWord>& words,
+                                     bool with_odd_lists) override;
   void let_list_change(int handle) override { environment_.let_list_change(handle); }
   std::vector<abi::ValueForm> items_of_list(int handle) override;
 

@@ -19,6 +19,12 @@ bool is_storage(nb::handle member) {
          std::string_view(Py_TYPE(member.ptr())->tp_name).ends_with("collections._tuplegetter");
 }
 
+/// Such as SimpleNamespace's `__setattr__`, a slot wrapper which is `object`'s under another name.
+bool only_stores(nb::handle wrapper) {
+  return reinterpret_cast<PyWrapperDescrObject*>(wrapper.ptr())->d_wrapped ==
+         reinterpret_cast<void*>(PyObject_GenericSetAttr);
+}
+
 bool is_built_in(nb::handle member) {
   PyObject* const raw = member.ptr();
   const auto* owner = PyCFunction_Check(raw) ? reinterpret_cast<PyTypeObject*>(PyCFunction_GET_SELF(raw))
@@ -129,7 +135,8 @@ std::optional<Member> LiveEnvironment::method_of(int holder, const std::string& 
   const std::optional<Member> found = member(step, name);
   // Such as SimpleNamespace's __eq__. Those of `object` go by identity, as a kernel does.
   const nb::object raw = nb::getattr(instance.type(), name.c_str(), nb::none());
-  if (Py_IS_TYPE(raw.ptr(), &PyWrapperDescr_Type) && PyDescr_TYPE(raw.ptr()) != &PyBaseObject_Type)
+  if (Py_IS_TYPE(raw.ptr(), &PyWrapperDescr_Type) && PyDescr_TYPE(raw.ptr()) != &PyBaseObject_Type &&
+      !only_stores(raw))
     return found;
   const bool runs_code =
       found && (found->kind == Member::Kind::Method || found->kind == Member::Kind::Property);

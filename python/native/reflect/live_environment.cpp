@@ -347,7 +347,8 @@ Object LiveEnvironment::describe_numba_function(int step, Origin origin, int dep
 Object LiveEnvironment::describe_other(int step) {
   const nb::object object = reached_[step].object;
   Object result;
-  if (nb::cast<bool>(bridge().module.attr("is_namespace")(object, is_for_program_))) {
+  const bool is_generator = nb::cast<bool>(bridge().module.attr("is_random_generator")(object));
+  if (!is_generator && nb::cast<bool>(bridge().module.attr("is_namespace")(object, is_for_program_))) {
     result = {.kind = Object::Kind::Namespace,
               .handle = handle_of(step),
               .name = reached_[step].name,
@@ -357,7 +358,7 @@ Object LiveEnvironment::describe_other(int step) {
     result = {.name = to_string(description[0]),
               .note = to_string(description[1]),
               .is_computed = object.is(nb::handle(Py_NotImplemented))};
-    result.is_generator = nb::cast<bool>(bridge().module.attr("is_numpy_generator")(object));
+    result.is_generator = is_generator;
     if (result.is_generator) result.handle = handle_of(step);
   }
   const nb::object parts = bridge().module.attr("enum_parts")(object);

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import operator
 import pkgutil
@@ -66,12 +67,21 @@ def late_library_name(value: object) -> tuple[str, bool] | None:
     return (theirs, False) if theirs and theirs.startswith(_LATE_MODULES) else None
 
 
-def is_numpy_generator(value: object) -> bool:
+def is_random_generator(value: object) -> bool:
+    if type(value) is random.Random:
+        return True
     return "numpy.random" in sys.modules and isinstance(value, np.random.Generator | np.random.RandomState)
 
 
 def _method(name: str) -> Callable[..., Any]:
     return lambda holder, *args, **kwargs: getattr(holder, name)(*args, **kwargs)
+
+
+def _draw_for_device(name: str, generator: Any, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
+    if out is None:
+        return getattr(generator, name)(*args, **kwargs)
+    out[...] = getattr(generator, name)(*args, out=out.get(), **kwargs)
+    return out
 
 
 def _store_product(out: Any, left: Any, right: Any) -> None:
@@ -121,6 +131,8 @@ def library_object(name: str, is_for_device: bool) -> Any:
         return _OWN[name]
     if name == "pyker.store_product":
         return _store_product_on_device if is_for_device else _store_product
+    if module == "generator" and is_for_device:
+        return functools.partial(_draw_for_device, rest)
     if module == "generator" or (module == "ndarray" and is_for_device):
         return _method(rest)
     if module == "ndarray":

@@ -6,6 +6,7 @@ import collections
 import dataclasses
 import functools
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,17 @@ def with_arrays_changed(value: Any, change: Callable[[Any], Any], outside: set[i
                 value, field.name, with_arrays_changed(getattr(value, field.name), change, outside)
             )
     return value
+
+
+def sees_attributes_of(reader: object, holder: object) -> bool:
+    """A function stands for its globals."""
+
+    def namespace_of(each: object) -> object:
+        return each if isinstance(each, dict) else getattr(each, "__dict__", each)
+
+    own = reader.__globals__ if isinstance(reader, FunctionType) else namespace_of(reader)
+    lineage = (reader if isinstance(reader, type) else type(reader)).__mro__
+    return own is namespace_of(holder) or any(holder is each for each in lineage)
 
 
 def add_place(error: BaseException, place: str) -> None:

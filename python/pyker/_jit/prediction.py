@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .library import is_numpy_generator
+from .library import is_random_generator
 
 # A trial of one of these would be noticed.
 _REFUSED = frozenset(
@@ -123,7 +123,7 @@ def try_call(
     last = name.rpartition(".")[2]
     if last in _REFUSED or name == "ndarray.resize":
         raise TypeError("it works on files or settings, or changes an array's size")
-    args = tuple(copy.deepcopy(each) if is_numpy_generator(each) else each for each in args)
+    args = tuple(copy.deepcopy(each) if is_random_generator(each) else each for each in args)
     operands = list(_arrays_in([args, list(kwargs.values())]))
     writes = last in _WRITERS and (last != "nan_to_num" or len(args) > 1 or "copy" in kwargs)
     writes = writes or "out" in kwargs or "overwrite_input" in kwargs

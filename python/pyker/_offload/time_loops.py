@@ -93,6 +93,14 @@ def _is_counter(statement: ast.AST) -> bool:
     return False
 
 
+def _may_change_type(node: ast.AST) -> bool:
+    """Python gives a float for `2 ** -1`, and a complex for a negative base's root. Compiled code raises."""
+    match node:
+        case ast.BinOp(op=ast.Pow(), right=exponent) | ast.AugAssign(op=ast.Pow(), value=exponent):
+            return not (isinstance(exponent, ast.Constant) and isinstance(exponent.value, int))
+    return False
+
+
 class _Finder:
     def __init__(self, function: FunctionType, sites: list[Site]) -> None:
         self._function = function
@@ -145,32 +153,41 @@ class _Finder:
                 return self._is_plain_callee(node.func) and all(map(self._is_private, node.args))
             case ast.Constant(value=value):
                 return isinstance(value, int | float | complex)
+        if _may_change_type(node):
+            return False
         operands = (child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr))
         return isinstance(node, _OPERATIONS) and all(map(self._is_private, operands))
 
-    def _has_plain_calls(self, *parts: ast.AST) -> bool:
-        calls = (node for part in parts for node in ast.walk(part) if isinstance(node, ast.Call))
-        return all(self._is_plain_callee(call.func) for call in calls)
+    def _has_plain_operations(self, *parts: ast.AST) -> bool:
+        nodes = [node for part in parts for node in ast.walk(part)]
+        callees = (node.func for node in nodes if isinstance(node, ast.Call))
+        return all(map(self._is_plain_callee, callees)) and not any(map(_may_change_type, nodes))
 
     def _is_plain(self, statement: ast.stmt) -> bool:
         match statement:
             case ast.For(iter=ast.Call(keywords=[]) as call, orelse=[]) if site := self._site_of(statement):
                 sets_only_locals = not (site.assigned_attributes or site.assigned_globals)
                 return (
-                    sets_only_locals and not site.region.is_conditional and self._has_plain_calls(*call.args)
+                    sets_only_locals
+                    and not site.region.is_conditional
+                    and self._has_plain_operations(*call.args)
                 )
             case ast.For(target=ast.Name(), iter=ast.Call() as call):
-                is_plain = self._has_plain_calls(call)
+                is_plain = self._has_plain_operations(call)
             case ast.While(test=test) | ast.If(test=test):
                 is_plain = self._is_private(test)
             case ast.Assign(targets=[ast.Subscript()]) | ast.AugAssign(target=ast.Subscript()):
-                return self._has_plain_calls(statement)
+                return self._has_plain_operations(statement)
             case ast.Assign(targets=targets, value=value):
                 return all(map(self._is_private, [*targets, value]))
             case ast.AugAssign(target=target, value=value):
-                return self._is_private(target) and self._is_private(value)
+                return (
+                    not _may_change_type(statement) and self._is_private(target) and self._is_private(value)
+                )
             case ast.Expr(value=ast.Call(func=callee, args=args, keywords=[])):
-                return looked_up(callee, self._function) is builtins.print and self._has_plain_calls(*args)
+                return looked_up(callee, self._function) is builtins.print and self._has_plain_operations(
+                    *args
+                )
             case _:
                 return isinstance(statement, ast.Break | ast.Continue | ast.Pass)
         return is_plain and all(map(self._is_plain, [*statement.body, *statement.orelse]))

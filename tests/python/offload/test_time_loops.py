@@ -135,6 +135,16 @@ def test_an_int_between_the_loops_has_no_limit():
     assert launches_of(triples) >= STEPS
 
 
+def test_a_power_between_the_loops_may_change_its_type():
+    def halves(u, v, steps):
+        for step in range(steps):
+            rate = 2**-step
+            for i in prange(len(u)):
+                u[i] += rate
+
+    assert launches_of(halves) >= STEPS
+
+
 def test_options_do_not_reach_the_lines_between_the_loops():
     @pk.offload(boundscheck=False)
     def records(u, history, steps):

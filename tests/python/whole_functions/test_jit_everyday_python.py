@@ -1,6 +1,7 @@
 """Python as it stands in people's scripts, round their NumPy."""
 
 import random
+import sys
 
 import numpy as np
 import pyker as pk
@@ -142,3 +143,117 @@ def test_any_error_can_be_raised(function):
     with pytest.raises(type(error)) as wanted:
         function(x)
     assert error.args == wanted.value.args
+
+
+def sums_a_list_of_arrays(x):
+    parts = []
+    parts.append(x)
+    before = np.sum(parts)
+    x += 1
+    return before, np.sum(parts)
+
+
+def adds_an_array_to_a_list(x):
+    place = [0.0, 0.0]
+    place += x[:2]
+    return place
+
+
+def sorts_downwards(x):
+    items = x.tolist()
+    items.sort(reverse=True)
+    return items, sorted(items, reverse=False), [len(x), 7] == [6, 7]
+
+
+def finds_peaks(x):
+    peaks, levels = [], [0]
+    for i in range(len(x)):
+        if x[i] > 1:
+            peaks.append(i)
+            levels.append(x[i])
+    return np.array(peaks), np.array(levels)
+
+
+def indexes_by_peaks(x):
+    return x[np.array([i for i in range(len(x)) if x[i] >= 0])]
+
+
+@cases(sums_a_list_of_arrays, adds_an_array_to_a_list, sorts_downwards, finds_peaks, indexes_by_peaks)
+@pytest.mark.parametrize("scale", [1, 9])
+def test_lists(function, scale):
+    assert_like_python(function, scale * rng.random(6))
+
+
+def test_a_nan_is_not_looked_for_in_a_list():
+    with pytest.raises(ValueError, match="which object"):
+        pk.jit(lambda x: x[0] in x.tolist())(np.array([np.nan]))
+
+
+def test_only_an_array_of_one_element_is_true_or_false():
+    def sign(x):
+        return 1 if x[0] > 0 else -1
+
+    assert_like_python(sign, np.ones((5, 1)))
+    assert_raises_like_python(sign, np.ones((5, 7)))
+
+
+def test_one_array_comes_back_as_one_object():
+    def step(state):
+        state.u = state.v = state.u * 2
+        later = state.u + 1
+        return state.u, later, later
+
+    state = State(np.ones(5))
+    u, first, second = pk.jit(step)(state)
+    assert u is state.u is state.v and first is second
+
+
+class Clock:
+    time = 0.0
+
+
+def through_an_instance(clock):
+    Clock.time += 0.5
+    return clock.time
+
+
+def through_its_dict(clock, attributes):
+    clock.time += 0.5
+    return attributes["time"]
+
+
+def through_its_module(module):
+    module.ODD = 1
+    return len(ODD)
+
+
+def test_an_attribute_that_is_assigned_is_not_reached_in_two_ways():
+    clock = Clock()
+    clock.time = 1.0
+    calls = [
+        (through_an_instance, Clock()),
+        (through_its_dict, clock, vars(clock)),
+        (through_its_module, sys.modules[__name__]),
+    ]
+    for function, *arguments in calls:
+        with pytest.raises(pk.CompileError, match="also reaches it in another way"):
+            pk.jit(function)(*arguments)
+    assert Clock.time == 0
+
+
+@lambdas(
+    columns=lambda m, k: m[0][:, k],
+    rows_of_a_transpose=lambda m, k: m.T[k],
+    middle=lambda m, k: m[:, k],
+    middle_of_a_transpose=lambda m, k: m.T[:, k],
+    two_axes=lambda m, k: m[:, k, k],
+    matrix_of_indices=lambda m, k: m[:, :, np.add.outer(k, k) % 5],
+    mask=lambda m, k: m[:, m[0, :, 0] >= 0] * 2,
+    stacked_transposes=lambda m, k: np.vstack((m[0].T, m[1].T)),
+    stacked_both_ways=lambda m, k: np.hstack((m[0].T, m[1].T.copy())),
+    sorted_transpose=lambda m, k: np.sort(m[0].T, axis=0),
+)
+def test_the_order_in_memory_is_numpys(function):
+    assert_like_python(
+        lambda m, k: function(m, k).ravel("K"), rng.random((5, 6, 7)), np.array([0, 2, 3, 4, 1])
+    )

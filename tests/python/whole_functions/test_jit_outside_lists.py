@@ -1,5 +1,7 @@
 """Lists that a whole function is given, and changes."""
 
+import types
+
 import numpy as np
 import pyker as pk
 import pytest
@@ -51,7 +53,36 @@ def edits(sim):
     sim.history.sort()
 
 
-@cases(records, reads_back, records_pairs, keeps_snapshots, starts_afresh, edits)
+def averages_twice(sim):
+    before = np.mean(sim.history)
+    sim.history.append(9.0)
+    return before, np.mean(sim.history)
+
+
+def describes_it(sim):
+    text = f"{sim.history} and {[sim.u]}"
+    sim.history.append(9.0)
+    sim.u[0] = 5
+    return text
+
+
+def changes_a_copy(sim):
+    other = sim.history.copy()
+    other.append(1.0)
+    return other, sim.history[:1] + other
+
+
+@cases(
+    averages_twice,
+    describes_it,
+    changes_a_copy,
+    records,
+    reads_back,
+    records_pairs,
+    keeps_snapshots,
+    starts_afresh,
+    edits,
+)
 def test_the_list_ends_as_in_python(function):
     assert_like_python(function, Simulation([3.0, 1.0, 2.0]))
 
@@ -106,3 +137,31 @@ def test_arrays_are_not_read_back():
     u = np.ones(3)
     with pytest.raises(pk.CompileError, match="can only append"):
         pk.jit(doubles)([u], u)
+
+
+def test_a_list_that_is_returned_is_the_same_list():
+    first, second = [1.0, 2.0], [3.0, 4.0]
+    choose = pk.jit(lambda first, second, x: first if x[0] > 0 else second)
+    assert choose(first, second, np.ones(1)) is first
+    assert choose(first, second, np.zeros(1)) is second
+
+
+def test_numpy_shuffles_it():
+    def shuffles(generator, given):
+        own = list(range(8))
+        generator.shuffle(own)
+        generator.shuffle(given)
+        return own
+
+    assert_like_python(shuffles, np.random.default_rng(0), [1, 2, 3, 4, 5])
+
+
+def test_an_attribute_takes_another_list():
+    def rebinds(state):
+        state.best = state.now
+        state.best[0] += 1
+        return state.now[0]
+
+    state = types.SimpleNamespace(best=[], now=[1.0, 2.0])
+    assert pk.jit(rebinds)(state) == 2
+    assert state.best is state.now

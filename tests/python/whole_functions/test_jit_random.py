@@ -122,3 +122,14 @@ def test_pythons_generator_gives_the_same_and_ends_the_same(function):
     want = function(40), random.getstate()
     random.seed(1)
     assert_same((pk.jit(function)(40), random.getstate()), want, 1e-12)
+
+
+def test_an_instance_of_pythons_generator():
+    def draws(source):
+        return [source.random() + source.randint(0, 5) for _ in range(3)]
+
+    assert pk.jit(draws)(random.Random(0)) == draws(random.Random(0))
+
+
+def test_a_generator_fills_an_array():
+    assert_like_python(lambda generator, a: generator.random(out=a), np.random.default_rng(0), np.zeros(5))
