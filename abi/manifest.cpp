@@ -303,7 +303,7 @@ Log read_log(const Value& value, const std::vector<Argument>& arguments) {
   return log;
 }
 
-Specialisation read_specialisation(const Value& value) {
+Specialisation read_specialisation(const Value& value, bool has_tuned_file) {
   Specialisation result;
   result.signature.arguments = value["arguments"].list(read_argument);
   result.signature.keeps_work_sizes = value["keeps_work_sizes"].boolean();
@@ -327,16 +327,31 @@ Specialisation read_specialisation(const Value& value) {
       value["entry_points"].list([&](const Value& item) { return read_entry_point(item, arguments, false); });
   value["entry_points"].require(!result.entry_points.empty() && result.entry_points[0].guards.empty(),
                                 "must begin with an entry point that has no guards");
+  if (!has_tuned_file) return result;
+  value["entry_points"].require(result.entry_points.size() == 1, "must have only the plain entry point");
+  std::ranges::move(value["tuned_entry_points"].list(
+                        [&](const Value& item) { return read_entry_point(item, arguments, false); }),
+                    std::back_inserter(result.entry_points));
   return result;
+}
+
+bool is_cl_file(std::string_view name) {
+  return name.ends_with(".cl") && name.find_first_of("/\\") == std::string_view::npos;
 }
 
 PackagedKernel read_kernel(const Value& value) {
   PackagedKernel kernel;
   kernel.name = value["name"].name();
   kernel.file = value["file"].name();
-  value["file"].require(kernel.file.ends_with(".cl") && kernel.file.find_first_of("/\\") == std::string::npos,
-                        "must name a .cl file in the manifest's own folder");
-  kernel.specialisations = value["specialisations"].list(read_specialisation);
+  value["file"].require(is_cl_file(kernel.file), "must name a .cl file in the manifest's own folder");
+  if (value.json().contains("tuned_file")) {
+    kernel.tuned_file = value["tuned_file"].name();
+    const std::string_view name = std::string_view(kernel.tuned_file).substr(kernel.tuned_file.find('/') + 1);
+    value["tuned_file"].require(is_cl_file(name) && kernel.tuned_file == tuned_file_for(std::string(name)),
+                                "must name a .cl file in the folder 'tuned'");
+  }
+  kernel.specialisations = value["specialisations"].list(
+      [&](const Value& item) { return read_specialisation(item, !kernel.tuned_file.empty()); });
   value["specialisations"].require(!kernel.specialisations.empty(), "is empty");
   return kernel;
 }

@@ -38,7 +38,13 @@ struct PackagedKernel {
   std::string name;
   std::string file;  // The name of its .cl file, beside the manifest.
   std::vector<Specialisation> specialisations;
+  /// Unless it is empty, all entry points but the plain ones are in this file instead.
+  std::string tuned_file;
 };
+
+inline constexpr std::string_view kTunedFolder = "tuned";
+
+inline std::string tuned_file_for(const std::string& file) { return std::string(kTunedFolder) + "/" + file; }
 
 struct Manifest {
   std::string generator;  // "pyker" and its version.

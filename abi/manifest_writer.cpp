@@ -145,7 +145,7 @@ class SpecialisationWriter {
 enum class Spread : std::uint8_t { OneLine, LineForEachItem, Full };
 
 Spread spread_of(std::string_view key) {
-  if (key == "kernels" || key == "loops" || key == "specialisations" || key == "entry_points")
+  if (key == "kernels" || key == "loops" || key == "specialisations" || key.ends_with("entry_points"))
     return Spread::Full;
   const bool is_table = key == "arguments" || key == "guards" || key == "parameters" || key == "error_sites";
   return is_table ? Spread::LineForEachItem : Spread::OneLine;
@@ -172,10 +172,20 @@ void print(const Json& json, Spread spread, std::size_t indent, std::string& tex
 }
 
 Json kernel_json(const PackagedKernel& kernel) {
-  const auto write = [](const Specialisation& item) { return SpecialisationWriter(item).write(); };
-  return {{"name", kernel.name},
-          {"file", kernel.file},
-          {"specialisations", list_of(kernel.specialisations, write)}};
+  const auto write = [&](const Specialisation& item) {
+    Json json = SpecialisationWriter(item).write();
+    if (kernel.tuned_file.empty()) return json;
+    // Under a key of their own, so that a host which knows only `file` finds all that it is told of there.
+    Json all = std::move(json["entry_points"]);
+    json["entry_points"] = Json::array({std::move(all[0])});
+    all.erase(0);
+    json["tuned_entry_points"] = std::move(all);
+    return json;
+  };
+  Json json{{"name", kernel.name}, {"file", kernel.file}};
+  if (!kernel.tuned_file.empty()) json["tuned_file"] = kernel.tuned_file;
+  json["specialisations"] = list_of(kernel.specialisations, write);
+  return json;
 }
 
 bool divides_integers(const Formula& formula) {

@@ -39,8 +39,8 @@ install(TARGETS pyker EXPORT pyker
   INCLUDES DESTINATION ${include_folder})
 install(FILES include/pyker.h DESTINATION ${include_folder})
 
-# The library asks nothing of its users, so the exported target is the whole of the package.
-install(EXPORT pyker NAMESPACE pyker:: FILE pykerConfig.cmake DESTINATION ${library_folder}/cmake/pyker)
-export(EXPORT pyker NAMESPACE pyker:: FILE ${built_package}/pykerConfig.cmake)
+install(EXPORT pyker NAMESPACE pyker:: FILE pykerTargets.cmake DESTINATION ${library_folder}/cmake/pyker)
+export(EXPORT pyker NAMESPACE pyker:: FILE ${built_package}/pykerTargets.cmake)
+configure_file(pykerConfig.cmake ${built_package}/pykerConfig.cmake COPYONLY)
 write_basic_package_version_file(${built_package}/pykerConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${built_package}/pykerConfigVersion.cmake DESTINATION ${library_folder}/cmake/pyker)
+install(FILES pykerConfig.cmake ${built_package}/pykerConfigVersion.cmake DESTINATION ${library_folder}/cmake/pyker)

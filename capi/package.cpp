@@ -21,13 +21,21 @@ std::string read_file(const std::string& path) {
   throw Failure(PYKER_PACKAGE_ERROR, fmt::format("cannot read {}: {}", path, reason));
 }
 
-LoadedKernel load_kernel(abi::PackagedKernel kernel, const std::string& path) {
+runtime::SourceOnDisk read_source(const std::filesystem::path& path) {
+  return {path.string(), read_file(path.string())};
+}
+
+LoadedKernel load_kernel(abi::PackagedKernel kernel, const std::filesystem::path& folder) {
   LoadedKernel loaded;
   for (const abi::Specialisation& specialisation : kernel.specialisations) {
     const std::vector<abi::LogSite> sites = abi::read_log_sites(specialisation.signature.log);
     loaded.messages.push_back({sites, abi::unprintable_part(sites), abi::flatten_results(sites)});
   }
-  loaded.launcher = std::make_unique<runtime::PackagedKernel>(std::move(kernel), path, read_file(path));
+  runtime::SourceOnDisk plain = read_source(folder / path_of(kernel.file));
+  const std::filesystem::path tuned = folder / path_of(kernel.tuned_file);
+  loaded.launcher = std::make_unique<runtime::PackagedKernel>(
+      std::move(kernel), std::move(plain),
+      is_regular_file(tuned) ? read_source(tuned) : runtime::SourceOnDisk());
   return loaded;
 }
 
@@ -41,8 +49,7 @@ pyker_status pyker_package_load(const char* folder, pyker_package** package) {
     try {
       for (abi::PackagedKernel& kernel : abi::read_manifest(read_file(manifest)).kernels) {
         const std::string name = kernel.name;
-        const std::string path = (path_of(folder) / path_of(kernel.file)).string();
-        loaded->kernels.emplace(name, load_kernel(std::move(kernel), path));
+        loaded->kernels.emplace(name, load_kernel(std::move(kernel), path_of(folder)));
       }
     } catch (const abi::ManifestError& error) {
       throw abi::ManifestError(fmt::format("{}: {}", manifest, error.what()));

@@ -10,6 +10,7 @@
 #include "aot/errors.h"
 #include "aot/files.h"
 #include "aot/package/c_launchers.h"
+#include "aot/package/depfile.h"
 #include "aot/package/folder.h"
 #include "aot/package/native_files.h"
 #include "aot/specialise_loop.h"
@@ -43,7 +44,7 @@ std::string file_name_for(const std::string& kernel, std::set<std::string>& take
 
 std::map<std::string, std::string> package_files(const std::string& source_name,
                                                  const std::vector<aot::SpecialisedKernel>& kernels,
-                                                 bool emits_c, aot::Report& report) {
+                                                 const CompileRequest& request, aot::Report& report) {
   std::map<std::string, std::string> files;
   abi::Manifest manifest{"pyker " PYKER_VERSION, source_name, {}};
   std::vector<aot::Launcher> launchers;
@@ -52,9 +53,9 @@ std::map<std::string, std::string> package_files(const std::string& source_name,
   for (const auto& [launcher, versions, took_defaults, is_loop] : kernels) {
     std::vector<compiler::FileRequest> requests;
     for (const auto& [typed, description] : versions) {
-      requests.push_back({&typed, static_cast<int>(description.global_work_size.size())});
+      requests.push_back({&typed, static_cast<int>(description.global_work_size.size()), &description});
     }
-    compiler::CompiledFile compiled = compiler::compile_file(requests);
+    compiler::CompiledFile compiled = compiler::compile_file(requests, !request.is_plain);
     abi::PackagedKernel& packaged = (is_loop ? manifest.loops : manifest.kernels).emplace_back();
     packaged.name = launcher.name;
     packaged.file = file_name_for(launcher.name, taken);
@@ -62,11 +63,17 @@ std::map<std::string, std::string> package_files(const std::string& source_name,
       packaged.specialisations.emplace_back(versions[index].description).entry_points =
           std::move(compiled.entry_points[index]);
     }
+    if (!request.is_plain) {
+      packaged.tuned_file = abi::tuned_file_for(packaged.file);
+      files[packaged.tuned_file] =
+          runtime::tuned_file_heading(compiled.source) + "\n" + compiled.tuned_source;
+    }
     files[packaged.file] = std::move(compiled.source);
     // A loop is for other hosts to call, and they have only OpenCL.
     if (is_loop) continue;
     launchers.push_back(launcher);
-    if (const auto code = compiler::compile_natively(requests))
+    for (const auto& version : versions) launchers.back().signatures.push_back(version.description.signature);
+    if (const auto code = request.is_plain ? std::nullopt : compiler::compile_natively(requests))
       native_code[packaged.file] = abi::write_native_code(*code, packaged);
   }
   files[aot::kLauncherFile] = aot::write_launchers(source_name, launchers);
@@ -85,7 +92,7 @@ std::map<std::string, std::string> package_files(const std::string& source_name,
   const aot::NativeFiles native_files(files[aot::kManifestFile]);
   for (const auto& [source_file, json] : native_code)
     files[aot::native_file_name(source_file)] = native_files.write(source_file, files[source_file], json);
-  if (emits_c) {
+  if (request.emit == "c") {
     aot::CLaunchers in_c = aot::write_c_launchers(manifest, launchers);
     files[aot::c_package_name(source_name) + ".h"] = std::move(in_c.header);
     files[aot::c_package_name(source_name) + ".c"] = std::move(in_c.source);
@@ -154,6 +161,41 @@ std::vector<aot::SpecialisedKernel> specialise_all(aot::FileEnvironment& environ
   return kernels;
 }
 
+fs::path folder_for(const CompileRequest& request) {
+  return request.output.empty() ? aot::default_package_folder(system::path_of(request.input))
+                                : system::path_of(request.output);
+}
+
+/// Writes the package, or compares it with the one that is there. Gives what to print, with `summary` if it
+/// wrote.
+std::string deliver(const CompileRequest& request, const std::map<std::string, std::string>& files,
+                    const std::vector<fs::path>& sources, const std::string& summary, aot::Report& report) {
+  const fs::path folder = folder_for(request);
+  const std::string checked = request.checks ? check_package(files) : "";
+  if (request.only_compares) {
+    const std::vector<std::string> outdated = aot::outdated_files(folder, files);
+    if (outdated.empty()) return folder.string() + " is up to date\n" + checked;
+    throw aot::FileError(
+        fmt::format("{} is out of date in {}\nnote: run the same command without --up-to-date",
+                    folder.string(), join(outdated)));
+  }
+  if (const auto copy = aot::write_package(folder, files, request.replaces_edits))
+    report.add_note(aot::describe_backup(*copy));
+  if (!request.depfile.empty())
+    aot::write_file(system::path_of(request.depfile),
+                    aot::depfile_text(folder / aot::kManifestFile, sources));
+  return "wrote " + folder.string() + "\n" + summary + checked;
+}
+
+/// A depfile must replace nothing of the user's, nor stand in the way of the next package.
+void check_depfile(const CompileRequest& request) {
+  const fs::path path = system::path_of(request.depfile);
+  if (path.extension() != ".d") throw aot::UsageError("the name of a depfile must end in .d");
+  const fs::path folder = folder_for(request);
+  if (*fs::proximate(path, folder).begin() != "..")
+    throw aot::UsageError("a depfile must lie outside the package's folder");
+}
+
 }  // namespace
 
 bool compile(const CompileRequest& request, const aot::SourceDecoder& decode, std::ostream& out,
@@ -168,6 +210,9 @@ bool compile(const CompileRequest& request, const aot::SourceDecoder& decode, st
     throw aot::UsageError("--emit ir prints its result, so it takes no -o");
   if (emits_ir && request.checks)
     throw aot::UsageError("--emit ir makes no OpenCL C, so it takes no --check");
+  if (emits_ir && (request.only_compares || !request.depfile.empty()))
+    throw aot::UsageError("--emit ir writes no package, so it takes no --up-to-date or --depfile");
+  if (!request.depfile.empty()) check_depfile(request);
   const fs::path input = system::path_of(request.input);
   if (std::error_code ignored; fs::is_directory(input, ignored)) {
     throw aot::FileError(fmt::format("{} is a folder; name a Python file", request.input));
@@ -176,11 +221,13 @@ bool compile(const CompileRequest& request, const aot::SourceDecoder& decode, st
   aot::Report report;
   std::string result;
   std::map<std::string, std::string> files;
+  std::vector<fs::path> sources;
   report.attempt([&] {
     aot::FileEnvironment environment(input, decode);
     const std::vector<aot::SpecialisedKernel> kernels = specialise_all(environment, flags, report);
     if (report.has_errors()) return;
-    if (!emits_ir) files = package_files(input.filename().string(), kernels, request.emit == "c", report);
+    sources = environment.paths();
+    if (!emits_ir) files = package_files(input.filename().string(), kernels, request, report);
     for (const aot::SpecialisedKernel& kernel : kernels) {
       for (const auto& [typed, description] : kernel.versions) {
         result += (emits_ir ? typed.listing()
@@ -189,17 +236,8 @@ bool compile(const CompileRequest& request, const aot::SourceDecoder& decode, st
       }
     }
   });
-  if (!report.has_errors()) {
-    if (!emits_ir) {
-      const fs::path folder =
-          request.output.empty() ? aot::default_package_folder(input) : system::path_of(request.output);
-      if (request.checks) result += check_package(files);
-      if (const auto copy = aot::write_package(folder, files, request.replaces_edits))
-        report.add_note(aot::describe_backup(*copy));
-      out << "wrote " << folder.string() << "\n";
-    }
-    out << result << std::flush;
-  }
+  if (!report.has_errors())
+    out << (emits_ir ? result : deliver(request, files, sources, result, report)) << std::flush;
   err << report.render(input.parent_path());
   return !report.has_errors();
 }

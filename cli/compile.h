@@ -12,10 +12,13 @@ namespace pyker::cli {
 struct CompileRequest {
   std::string input;
   std::string output;  // Empty for the folder beside the input.
+  std::string depfile;
   std::vector<std::string> dtypes;
   std::vector<std::string> signatures;
   std::string emit = "cl";
   bool checks = false;
+  bool is_plain = false;
+  bool only_compares = false;
   bool replaces_edits = false;
 };
 

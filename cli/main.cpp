@@ -39,7 +39,17 @@ CLI::App* add_compile(CLI::App& app, CompileRequest& request) {
                    "cl writes the package (default); c adds launchers in C; ir prints the typed IR")
       ->type_name("cl|c|ir")
       ->check(CLI::IsMember({"cl", "c", "ir"}).description(""));
+  command->add_flag("--plain", request.is_plain,
+                    "Write only the readable entry points: no tuned or native code");
   command->add_flag("--check", request.checks, "Have Clang validate the output as OpenCL C 1.2");
+  CLI::Option* depfile = command
+                             ->add_option("--depfile", request.depfile,
+                                          "Write the files that were read, as a rule for Make or Ninja")
+                             ->type_name("FILE")
+                             ->check(not_empty);
+  command
+      ->add_flag("--up-to-date", request.only_compares, "Write nothing, and fail if the package would change")
+      ->excludes(depfile);
   command->add_flag("--force", request.replaces_edits, "Replace the package even if it has been edited");
   return command;
 }

@@ -1,6 +1,7 @@
 #include "compiler/pipeline.h"
 
 #include "codegen/opencl/quirks/table.h"
+#include "codegen/opencl/readable.h"
 #include "compiler/decisions.h"
 #include "compiler/pass_runner.h"
 #include "ir/analysis/usage.h"
@@ -107,7 +108,11 @@ Outcome finish(ir::Module& module, const Tuning& tuning, const frontend::Options
   run("place_private_arrays", ir::place_private_arrays, target.kind, assumptions);
   run.work_around(codegen::Stage::BeforeHoisting, target);
   // Before the lowerings, whose results the host could not evaluate.
-  run("hoist_to_host", ir::hoist_to_host, is_tuned ? ir::Hoist::Everything : ir::Hoist::Floats);
+  if (tuning.is_readable) {
+    run("take_only_arguments", codegen::take_only_arguments);
+  } else {
+    run("hoist_to_host", ir::hoist_to_host, is_tuned ? ir::Hoist::Everything : ir::Hoist::Floats);
+  }
   outcome.needless_doubles = describe_doubles(module);
   if (!outcome.needless_doubles.empty()) outcome.decisions.push_back(outcome.needless_doubles);
   if (!may_reduce) run("lower_checks", ir::lower_checks);
@@ -118,6 +123,7 @@ Outcome finish(ir::Module& module, const Tuning& tuning, const frontend::Options
   run("vectorise", ir::vectorise, settings.vectorisation == abi::Vectorisation::IfLegal);
   if (target.is_native) run("stream_stores", ir::stream_stores, assumptions);
   run.work_around(codegen::Stage::BeforeHelpers, target);
+  if (tuning.is_readable) run("restore_names", codegen::restore_names);
   run("define_helpers", ir::define_helpers);
   return outcome;
 }

@@ -21,6 +21,8 @@ struct Tuning {
   bool keeps_work_sizes = false;
   /// Unless it is 0, it overrides PassSettings::width.
   int width = 0;
+  /// The plain entry point of a package, which people read and call.
+  bool is_readable = false;
 };
 
 struct Outcome {

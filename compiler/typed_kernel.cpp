@@ -8,9 +8,11 @@
 #include "codegen/native/emit.h"
 #include "codegen/opencl/emit.h"
 #include "codegen/opencl/quirks/table.h"
+#include "compiler/call_comment.h"
 #include "compiler/typical_launch.h"
 #include "frontend/limits.h"
 #include "frontend/lower.h"
+#include "frontend/syntax/comments.h"
 #include "ir/analysis/code_size.h"
 #include "ir/analysis/usage.h"
 #include "ir/print.h"
@@ -46,7 +48,7 @@ class Draft {
  public:
   /// The passes may assume what holds of `sample`, if any, or with `is_for_typical` of a typical launch.
   Draft(const TypedKernel& kernel, const ir::Target& target, int rank, const abi::LaunchFacts* sample,
-        bool is_for_typical = false, int width = 0)
+        bool is_for_typical = false, int width = 0, bool is_readable = false)
       : kernel_(kernel), target_(target) {
     kernel.require_stack();
     module_ = kernel.module();
@@ -57,8 +59,8 @@ class Draft {
     ir::Assumptions assumptions(is_tuned ? sample : nullptr, {&typical.facts, &less_typical.facts});
     const bool is_scheduled = is_tuned || !module_.reductions.empty();
     const bool keeps_work_sizes = kernel.signature().keeps_work_sizes;
-    variant = {finish(module_, {target, rank, keeps_work_sizes, width}, kernel.options(), kernel.settings(),
-                      assumptions)};
+    variant = {finish(module_, {target, rank, keeps_work_sizes, width, is_readable}, kernel.options(),
+                      kernel.settings(), assumptions)};
     if (keeps_work_sizes || !is_scheduled) {
       variant.decisions.insert(
           variant.decisions.begin(),
@@ -155,42 +157,55 @@ Variant TypedKernel::tune_for_any_launch(const ir::Target& target, int rank) con
   return Draft(*this, target, rank, nullptr).print();
 }
 
-CompiledFile compile_file(const std::vector<FileRequest>& requests) {
+CompiledFile compile_file(const std::vector<FileRequest>& requests, bool tunes) {
+  CommentsByFile comments;
   std::deque<std::deque<Draft>> drafts(requests.size());
-  std::vector<codegen::Unit> units;
+  std::vector<codegen::Unit> plain_units;
+  std::vector<codegen::Unit> tuned_units;
   const auto add = [&](std::size_t owner, abi::Target kind, bool is_for_typical, const std::string& suffix) {
-    const TypedKernel& kernel = *requests[owner].kernel;
-    const int rank =
-        requests[owner].launch_rank > 0 ? requests[owner].launch_rank : ir::axes_read(kernel.module());
+    const FileRequest& request = requests[owner];
+    const TypedKernel& kernel = *request.kernel;
+    const int rank = request.launch_rank > 0 ? request.launch_rank : ir::axes_read(kernel.module());
+    const bool is_plain = kind == abi::Target::Any;
     // The file may meet any driver.
-    Draft& draft =
-        drafts[owner].emplace_back(kernel, codegen::target_for(kind), rank, nullptr, is_for_typical);
-    codegen::Unit& unit = units.emplace_back(
-        draft.unit(type_suffix(kernel.signature(), requests[0].kernel->signature()) + suffix));
-    if (kernel.module().is_loop && units.size() == 1) {
-      unit.comment.emplace_back(
-          "A parallel loop. The global size is its number of iterations, and the caller must see");
-      unit.comment.emplace_back(
-          "that they are independent, as they are for large arrays that do not overlap.");
+    Draft& draft = drafts[owner].emplace_back(kernel, codegen::target_for(kind), rank, nullptr,
+                                              is_for_typical, 0, is_plain);
+    codegen::Unit& unit = (is_plain ? plain_units : tuned_units)
+                              .emplace_back(draft.unit(
+                                  type_suffix(kernel.signature(), requests[0].kernel->signature()) + suffix));
+    if (is_plain) {
+      unit.comments = &comments;
+      unit.describe_call = [&] {
+        return describe_call(draft.variant.entry_point, *request.description, kernel.module());
+      };
+      return;
     }
-    if (kind == abi::Target::Any) return;
     unit.optional = true;
     unit.comment.insert(unit.comment.end(), draft.variant.decisions.begin(), draft.variant.decisions.end());
     unit.comment.emplace_back("manifest.json has its guards and its work sizes.");
   };
-  for (std::size_t owner = 0; owner < requests.size(); ++owner) add(owner, abi::Target::Any, false, "");
   for (std::size_t owner = 0; owner < requests.size(); ++owner) {
+    const TypedKernel& kernel = *requests[owner].kernel;
+    for (const SourceFilePtr& file : kernel.module().files) {
+      if (!comments.contains(file.get())) comments[file.get()] = syntax::comments_in(*file);
+    }
+    add(owner, abi::Target::Any, false, "");
+    if (!tunes) continue;
+    const bool has_python_float = std::ranges::any_of(
+        kernel.signature().arguments,
+        [](const abi::Argument& each) { return each.type.weak && abi::is_float(each.type.dtype); });
     for (const auto& [kind, suffix] : {std::pair{abi::Target::Cpu, "_cpu"}, {abi::Target::Gpu, "_gpu"}}) {
-      // Without guards, and with the work sizes as bound, there would be nothing to gain on the plain one.
-      const TypedKernel& kernel = *requests[owner].kernel;
-      if (!kernel.signature().keeps_work_sizes ||
+      // Without guards, and with the work sizes as bound, the only gain on the plain one is that the host
+      // computes the doubles.
+      if (!kernel.signature().keeps_work_sizes || has_python_float ||
           (kind == abi::Target::Cpu && ir::has_barrier(kernel.module())))
         add(owner, kind, false, std::string(suffix) + "_general");
       add(owner, kind, true, suffix);
     }
   }
 
-  CompiledFile file{codegen::emit(units, float_rules(*requests[0].kernel))};
+  const codegen::FloatRules rules = float_rules(*requests[0].kernel);
+  CompiledFile file{codegen::emit(plain_units, rules), tunes ? codegen::emit(tuned_units, rules) : ""};
   for (std::deque<Draft>& own : drafts) {
     auto& entry_points = file.entry_points.emplace_back();
     for (Draft& draft : own) entry_points.push_back(std::move(draft.variant.entry_point));

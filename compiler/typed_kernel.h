@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "abi/launch.h"
+#include "abi/manifest.h"
 #include "compiler/pipeline.h"
 #include "frontend/environment.h"
 
@@ -78,15 +78,20 @@ struct FileRequest {
   const TypedKernel* kernel = nullptr;
   /// The number of dimensions that the tuned entry points serve; 0 to go by the ids that the kernel reads.
   int launch_rank = 0;
+  /// With the bound work sizes.
+  const abi::Specialisation* description = nullptr;
 };
 
 struct CompiledFile {
+  /// With the plain entry points, and with the others.
   std::string source;
+  std::string tuned_source;
   /// Each request's entry points, in the order that abi::Specialisation describes.
   std::vector<std::vector<abi::EntryPoint>> entry_points;
 };
 
-/// The .cl file for the specialisations of one kernel, tuned for the likeliest launches on CPUs and GPUs.
-CompiledFile compile_file(const std::vector<FileRequest>& requests);
+/// The .cl files for the specialisations of one kernel. If it `tunes`, that is for the likeliest launches on
+/// CPUs and GPUs.
+CompiledFile compile_file(const std::vector<FileRequest>& requests, bool tunes);
 
 }  // namespace pyker::compiler

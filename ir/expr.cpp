@@ -32,7 +32,8 @@ Expr share(Node node) { return std::make_shared<const Node>(std::move(node)); }
 Expr fold(Node node) {
   Expr expr = share(std::move(node));
   if (!expr->uniform || !std::all_of(expr->operands.begin(), expr->operands.end(), is_constant)) return expr;
-  return constant(abi::evaluate(to_formula(expr), {}));
+  const Expr value = constant(abi::evaluate(to_formula(expr), {}));
+  return expr->name.empty() ? value : named(value, expr->name);
 }
 
 Expr across_lanes(LaneOp op, Type type, std::vector<Expr> operands) {

@@ -69,6 +69,8 @@ struct Function {
   /// Set for a helper: it is what Call nodes of this built-in mean, on the type of its parameters.
   const Builtin* builtin = nullptr;
   std::string comment;
+  /// Of the user's `def`.
+  SourceSpan span;
 };
 
 /// Values that the iterations of a loop contribute, and that may be combined in any order.

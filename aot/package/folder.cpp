@@ -58,7 +58,9 @@ std::set<fs::path> own_files(const fs::path& folder) {
   try {
     const abi::Manifest manifest = abi::read_manifest(read_file(folder / kManifestFile));
     for (const auto* list : {&manifest.kernels, &manifest.loops}) {
-      for (const abi::PackagedKernel& kernel : *list) files.insert(system::path_of(kernel.file));
+      for (const abi::PackagedKernel& kernel : *list)
+        files.insert({system::path_of(kernel.file), system::path_of(kernel.tuned_file)});
+      files.erase("");
     }
     for (const abi::PackagedKernel& kernel : manifest.kernels) {
       // A damaged one may have lost its mark, and --force must still replace it.
@@ -84,7 +86,7 @@ void check_replaceable(const fs::path& folder) {
     const fs::path name = entry.path().lexically_relative(folder);
     const bool is_bytecode = name.parent_path() == "__pycache__" && name.extension() == ".pyc";
     const bool is_own = entry.is_directory()
-                            ? name == "__pycache__" || name == kNativeFolder
+                            ? name == "__pycache__" || name == kNativeFolder || name == abi::kTunedFolder
                             : is_bytecode || own.contains(name) || name.filename() == ".DS_Store";
     if (!is_own || entry.is_symlink())
       keep(folder, fmt::format("it holds {}, which pyker did not write", name.generic_string()));
@@ -137,6 +139,17 @@ fs::path default_package_folder(const fs::path& input) {
     if (!syntax::is_name_character(character)) character = '_';
   }
   return input.parent_path() / system::path_of(name[0] >= '0' && name[0] <= '9' ? "_" + name : name);
+}
+
+std::vector<std::string> outdated_files(const fs::path& folder, std::map<std::string, std::string> files) {
+  add_checksums(files);
+  std::vector<std::string> outdated;
+  for (const auto& [name, contents] : files) {
+    const fs::path path = folder / system::path_of(name);
+    if (!fs::is_regular_file(path) || !has_checksum(checksum_line(name, contents), name, read_file(path)))
+      outdated.push_back(name);
+  }
+  return outdated;
 }
 
 std::optional<fs::path> write_package(const fs::path& folder, std::map<std::string, std::string> files,

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace pyker::aot {
 
@@ -21,5 +22,9 @@ std::filesystem::path default_package_folder(const std::filesystem::path& input)
 std::optional<std::filesystem::path> write_package(const std::filesystem::path& folder,
                                                    std::map<std::string, std::string> files,
                                                    bool replaces_edits);
+
+/// Those of `files` that `folder` lacks, or holds otherwise than `write_package` would leave them.
+std::vector<std::string> outdated_files(const std::filesystem::path& folder,
+                                        std::map<std::string, std::string> files);
 
 }  // namespace pyker::aot

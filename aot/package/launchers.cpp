@@ -17,11 +17,11 @@ namespace {
 
 using Kind = syntax::Parameter::Kind;
 
-// The fields are the names of the function, of NumPy, of the built-ins and of pyker, any of which a kernel
-// may hide.
+// The fields are the names of the function, of NumPy, of the built-ins, of pyker and of `typing`, any of
+// which a kernel may hide.
 constexpr const char* kConverter = R"(
 
-def {0}(kind, value):
+def {0}(kind: {4}.Any, value: {4}.Any) -> {4}.Any:
     """Give a number its annotated type, unless it is of a wider kind."""
     if value.__class__ is kind:
         return value
@@ -47,7 +47,10 @@ class LauncherWriter {
 
   std::string write(const std::string& source_name) {
     const std::string os = private_name("os");
-    const std::string pyker = private_name("pyker");
+    const std::string& pyker = pyker_ = private_name("pyker");
+    typing_ = private_name("typing");
+    array_ = private_name("NDArray");
+    sizes_ = private_name("Sizes");
     const std::string kernels = private_name("kernels");
     std::vector<std::string> exported;
     std::string handles;
@@ -60,13 +63,15 @@ class LauncherWriter {
     }
     std::string text = fmt::format("{}\n# ruff: noqa\n# fmt: off\n{}\n\n", kLauncherMark,
                                    docstring("Launchers for the kernels of " + source_name + "."));
-    if (!converter_.empty()) {
-      text += fmt::format("import builtins as {}\n", builtins());
-      functions.insert(0, fmt::format(kConverter, converter_, numpy(), builtins(), pyker));
-    }
-    text += fmt::format("import os as {}\n\n", os);
-    if (!numpy_.empty()) text += fmt::format("import numpy as {}\n", numpy_);
-    text += fmt::format("import pyker as {}\n\n__all__ = [{}]\n\n", pyker, join(exported));
+    if (!converter_.empty())
+      functions.insert(0, fmt::format(kConverter, converter_, numpy(), builtins(), pyker, typing_));
+    const std::string aliases =
+        fmt::format("{0}: {1}.TypeAlias = {2} | {1}.Sequence[{2}] | None\n", sizes_, typing_, builtin("int"));
+    if (!builtins_.empty()) text += fmt::format("import builtins as {}\n", builtins_);
+    text += fmt::format("import os as {}\nimport typing as {}\n\nimport numpy as {}\nimport pyker as {}\n",
+                        os, typing_, numpy(), pyker);
+    text += fmt::format("from numpy.typing import NDArray as {}\n\n__all__ = [{}]\n\n{}\n", array_,
+                        join(exported), aliases);
     text += fmt::format("{} = {}.load_package({}.path.dirname(__file__))\n", kernels, pyker, os);
     return text + handles + functions;
   }
@@ -105,6 +110,27 @@ class LauncherWriter {
     return number.type.weak ? text : fmt::format("{}.{}({})", numpy(), abi::to_string(number.type), text);
   }
 
+  std::string builtin(const std::string& name) {
+    return taken_.contains(name) ? builtins() + "." + name : name;
+  }
+
+  /// All that the parameter takes.
+  std::string annotation(const Launcher& launcher, std::size_t index) {
+    std::vector<std::string> options;
+    const auto add = [&](const std::string& option) {
+      if (std::ranges::count(options, option) == 0) options.push_back(option);
+    };
+    for (const abi::Signature& signature : launcher.signatures) {
+      const abi::ArgumentType type = signature.arguments[index].type;
+      const std::string numpys = fmt::format("{}.{}", numpy(), abi::to_string({type.dtype}));
+      if (type.is_array()) add(pyker_ + ".ndarray");
+      if (!type.is_array() && (type.weak || launcher.annotations[index]))
+        add(builtin(type.dtype == abi::DType::Bool ? "bool" : abi::is_float(type.dtype) ? "float" : "int"));
+      if (!type.weak) add(type.is_array() ? fmt::format("{}[{}]", array_, numpys) : numpys);
+    }
+    return join(options, " | ");
+  }
+
   std::string function(const Launcher& launcher, const std::string& handle) {
     const std::vector<syntax::Parameter>& parameters = launcher.definition->parameters;
     std::vector<std::string> header;
@@ -117,7 +143,8 @@ class LauncherWriter {
       const syntax::Parameter& parameter = parameters[index];
       if (parameter.kind == Kind::KeywordOnly) begin_keywords();
       const auto& fallback = launcher.defaults[index];
-      header.push_back(parameter.name + (fallback ? "=" + literal(*fallback) : ""));
+      header.push_back(parameter.name + ": " + annotation(launcher, index) +
+                       (fallback ? " = " + literal(*fallback) : ""));
       arguments.push_back(parameter.name);
       const bool is_last_of_kind =
           index + 1 == parameters.size() || parameters[index + 1].kind != parameter.kind;
@@ -129,12 +156,14 @@ class LauncherWriter {
       if (std::ranges::find(arguments, keyword) != arguments.end()) continue;
       if (launcher.is_task && keyword != "device") continue;
       begin_keywords();
-      header.push_back(fmt::format("{}=None", keyword));
+      header.push_back(
+          fmt::format("{}: {} = None", keyword, keyword == "device" ? typing_ + ".Any" : sizes_));
       keywords.emplace_back(keyword);
       forwarded.push_back(fmt::format("{0}={0}", keyword));
     }
 
-    std::string text = fmt::format("def {}({}):\n", launcher.name, join(header));
+    std::string text = fmt::format("def {}(\n    {},\n) -> {}:\n", launcher.name, join(header, ",\n    "),
+                                   launcher.is_task ? typing_ + ".Any" : "None");
     const syntax::Stmt& first = launcher.definition->body.front();
     if (first.kind == syntax::Stmt::Kind::Expression && first.value.kind == syntax::Expr::Kind::String) {
       text += "    " + docstring(first.value.text) + "\n";
@@ -146,16 +175,21 @@ class LauncherWriter {
       text += fmt::format("    {0} = {1}({2}.{3}, {0})\n", arguments[index], converter_,
                           type->weak ? builtins() : numpy(), abi::to_string(*type));
     }
-    if (!keywords.empty()) {
-      // Passing no keywords saves the common call a dictionary.
-      text += fmt::format("    if {} is None:\n        return {}({})\n", join(keywords, " is "), handle,
-                          join(arguments));
-    }
-    return text + fmt::format("    return {}(\n        {},\n    )\n", handle, join(forwarded, ",\n        "));
+    const std::string call = (launcher.is_task ? "return " : "") + handle;
+    if (keywords.empty()) return text + fmt::format("    {}({})\n", call, join(arguments));
+    // Passing no keywords saves the common call a dictionary.
+    text +=
+        fmt::format("    if {} is None:\n        {}({})\n", join(keywords, " is "), call, join(arguments));
+    return text + fmt::format("    else:\n        {}(\n            {},\n        )\n", call,
+                              join(forwarded, ",\n            "));
   }
 
   const std::vector<Launcher>& launchers_;
   std::set<std::string> taken_;
+  std::string pyker_;
+  std::string typing_;
+  std::string array_;
+  std::string sizes_;
   // Empty until they are needed.
   std::string numpy_;
   std::string builtins_;

@@ -21,6 +21,8 @@ struct Launcher {
   std::vector<std::optional<frontend::Object>> defaults;
   std::vector<std::optional<abi::ArgumentType>> annotations;
   bool is_task = false;
+  /// Those that it was compiled for.
+  std::vector<abi::Signature> signatures;
 };
 
 std::string write_launchers(const std::string& source_name, const std::vector<Launcher>& launchers);

@@ -41,6 +41,7 @@ class FileEnvironment final : public frontend::Environment {
   std::vector<std::string> names_in(int handle) override;
 
   const SourceModule& input() const { return modules_.input(); }
+  std::vector<std::filesystem::path> paths() const { return modules_.paths(); }
 
   /// The globals of `module` just before its statement at `position`.
   int scope_at(const SourceModule& module, int position);

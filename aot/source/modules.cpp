@@ -208,6 +208,13 @@ const SourceModule* Modules::find(fs::path folder, std::string_view dotted_name)
   return &loaded_.try_emplace(folder, folder, true, syntax::parse_module("", "")).first->second;
 }
 
+std::vector<fs::path> Modules::paths() const {
+  std::vector<fs::path> all;
+  all.reserve(loaded_.size());
+  for (const auto& [path, module] : loaded_) all.push_back(path);
+  return all;
+}
+
 const SourceModule* Modules::load(const fs::path& path, bool is_package) {
   if (const auto found = loaded_.find(path); found != loaded_.end()) return &found->second;
   auto tree = parse(path, path.lexically_relative(folder_).generic_string());

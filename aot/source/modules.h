@@ -37,6 +37,9 @@ class Modules {
 
   const SourceModule& input() const { return *input_; }
 
+  /// The files that have been read.
+  std::vector<std::filesystem::path> paths() const;
+
   /// The user's module that `importer` calls `name`, which may start with dots; null if there is none.
   const SourceModule* import(const SourceModule& importer, const std::string& name);
   const SourceModule* submodule(const SourceModule& package, const std::string& name);

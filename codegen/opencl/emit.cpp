@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "codegen/opencl/externs.h"
+#include "codegen/opencl/readable.h"
 #include "codegen/opencl/statements.h"
 #include "ir/traverse.h"
 #include "support/words.h"
@@ -18,17 +19,48 @@ using abi::DType;
 
 constexpr std::size_t kLineWidth = 110;
 
+constexpr std::string_view kConventions =
+    "//\n"
+    "// A kernel takes its Python parameters in order. An array is its buffer, then the offset of its\n"
+    "// first element, its lengths and its strides, all in elements. Last comes `error`, a buffer of 24\n"
+    "// zero bytes: if a check fails, its first int is that check's number, and results are not valid.\n";
+
+/// What the drivers' workarounds leave in the code, and the reason for each.
+constexpr std::pair<std::string_view, std::string_view> kOddities[] = {
+    {"get_work_dim() >> 2", "is 0, and keeps NVIDIA's compiler from a wrong rewrite"},
+    {"get_global_id(0) < 0", "never holds, and keeps PoCL from running a statement twice"}};
+
+/// What a file of plain entry points says before them.
+std::string preface_for(const std::string& kernels, const std::set<std::string>& capitals) {
+  std::string text(kConventions);
+  for (const auto& [code, reason] : kOddities) {
+    if (kernels.find(code) != std::string::npos) text += fmt::format("// `{}` {}.\n", code, reason);
+  }
+  if (!capitals.empty()) text += "\n// A driver may have macros of these names.\n";
+  for (const std::string& name : capitals) text += "#undef " + name + "\n";
+  return text;
+}
+
+std::string comment_lines(const std::vector<std::string>& texts) {
+  std::string lines;
+  for (const std::string& text : texts) lines += join(wrapped_comment(text, 0), "\n") + "\n";
+  return lines;
+}
+
 /// `heading(parameters)`, with a line for each array where one line is not enough.
-std::string signature(const std::string& heading, const std::vector<Interface::Entry>& parameters) {
+std::string signature(const std::string& heading, const std::vector<Interface::Entry>& parameters,
+                      bool is_readable) {
+  // A prototype has one more letter.
+  const std::size_t width = is_readable ? kReadableWidth - 1 : kLineWidth;
   const std::string one_line =
       join(ir::transformed(parameters, [](const auto& each) { return each.declaration; }));
-  if (heading.size() + one_line.size() + 2 <= kLineWidth)
+  if (heading.size() + one_line.size() + 2 <= width)
     return fmt::format("{}({})", heading, one_line.empty() ? "void" : one_line);
   std::string text = heading + "(";
   std::size_t line_start = 0;
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     const Interface::Entry& entry = parameters[index];
-    const bool is_too_long = text.size() - line_start + entry.declaration.size() + 2 > kLineWidth;
+    const bool is_too_long = text.size() - line_start + entry.declaration.size() + 2 > width;
     if (index == 0 || entry.group != parameters[index - 1].group || is_too_long) {
       line_start = text.size();
       text += "\n   ";
@@ -89,12 +121,16 @@ class ProgramPrinter {
       const std::string_view path = origin.file->path;
       source += " from " + comment_text(path.substr(path.find_last_of("/\\") + 1));
     }
-    source += ". OpenCL C 1.2.\n\n";
+    source += ". OpenCL C 1.2.\n";
+    std::string kernels;
+    for (const Unit& unit : units)
+      kernels += print(unit, units.size() > 1 || unit.optional || unit.comments != nullptr);
+    if (units.front().comments != nullptr) source += preface_for(kernels, capitals_);
+    source += "\n";
     source += rules.contract ? "#pragma OPENCL FP_CONTRACT ON\n"
                              : "// As in Python, a * b + c rounds twice.\n#pragma OPENCL FP_CONTRACT OFF\n";
     if (rules.reassociate) source += "#if __clang_major__ >= 11\n#pragma clang fp reassociate(on)\n#endif\n";
-    for (const Unit& unit : units) source += print(unit, units.size() > 1);
-    return source + helpers_.definitions() + externs_.definitions();
+    return source + kernels + helpers_.definitions() + externs_.definitions();
   }
 
  private:
@@ -106,16 +142,20 @@ class ProgramPrinter {
     return name;
   }
 
-  std::string print(const Unit& unit, bool shares_file) {
+  std::string print(const Unit& unit, bool is_packaged) {
     abi::EntryPoint& entry = unit.entry;
     const ir::Module& module = unit.module;
     note_capabilities(module, entry);
+    const auto has_doubles = [](const abi::Argument& argument) {
+      return abi::part_of(argument.type.dtype) == DType::Float64 && !argument.type.weak;
+    };
+    entry.needs_float64 |= unit.comments != nullptr && std::ranges::any_of(module.arguments, has_doubles);
     entry.error_sites = module.error_sites;
     entry.global_size = ir::transformed(module.global_size, ir::to_formula);
     entry.local_size = ir::transformed(module.local_size, ir::to_formula);
     entry.build_options = "-w";
     if (entry.needs_exact_division) entry.build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
-    std::string condition = shares_file && entry.needs_float64 ? "cl_khr_fp64" : "";
+    std::string condition = is_packaged && entry.needs_float64 ? "cl_khr_fp64" : "";
     if (unit.optional) {
       condition = "PYKER_WITH_" + entry.name;
       entry.build_options += " -D " + condition;
@@ -124,11 +164,10 @@ class ProgramPrinter {
         (entry.needs_64_bit_atomics ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "") +
         functions_of(unit, entry, condition);
     check_brackets(text, module);
-    if (shares_file && !unit.optional && unit.target.has(ir::Quirk::MiscompilesConditionalBarriers) &&
+    if (is_packaged && !unit.optional && unit.target.has(ir::Quirk::MiscompilesConditionalBarriers) &&
         has_conditional_barrier(module)) {
       text =
-          "// PoCL miscompiles barriers in loops and under conditions, so there, take an entry point for "
-          "CPUs.\n"
+          "// PoCL miscompiles barriers in loops and under conditions, so there, take a tuned entry point.\n"
           "#ifndef POCL_DEVICE_ADDRESS_BITS\n" +
           text + "#endif\n";
     }
@@ -145,12 +184,18 @@ class ProgramPrinter {
                      : function_name(function.name + unit.suffix);
         });
     Names names = file_names_;
+    if (unit.comments != nullptr) names.allow_capitals(capitals_);
     // A variable may have a kernel's name, as no kernel is ever called.
     for (const std::string& kernel : kernel_names_) names.release(kernel);
-    const Interface interface(module, names);
+    const bool is_readable = unit.comments != nullptr;
+    const Interface interface(module, names, is_readable);
     entry.local_bytes = interface.local_bytes();
     ExpressionPrinter expressions(module, interface, unit.target, helpers_);
-    const ModuleContext context{module, interface, helpers_, expressions, function_names};
+    const ModuleContext context{module, interface, helpers_, expressions, function_names, unit.comments};
+    const auto docstring_of = [&](const SourceSpan& definition) {
+      return is_readable ? CommentCursor(*unit.comments).docstring_of(definition)
+                         : std::vector<std::string>();
+    };
 
     for (int id = 0; id < std::ssize(module.functions); ++id) {
       if (module.functions[id].builtin == nullptr || helpers_.has(function_names[id])) continue;
@@ -167,14 +212,20 @@ class ProgramPrinter {
       if (module.functions[id].external) {
         externs_.add(module, id, interface, heading.substr(0, heading.find('(')), condition);
       } else {
-        functions += fmt::format("\n{}\n{{\n{}}}\n", heading, body);
+        functions += fmt::format("\n{}{}\n{{\n{}}}\n", comment_lines(docstring_of(module.functions[id].span)),
+                                 heading, body);
       }
     }
-    std::string kernel;
-    for (const std::string& sentence : unit.comment) kernel += "// " + comment_text(sentence) + "\n";
     const std::vector<Interface::Entry> parameters = interface.entries();
     for (const Interface::Entry& each : parameters) entry.parameters.push_back(each.parameter);
-    kernel += signature("kernel void " + entry.name, parameters) + "\n{\n";
+    std::string kernel;
+    if (is_readable) {
+      kernel = comment_lines(unit.comment) + comment_lines(docstring_of(module.span)) +
+               comment_lines(unit.describe_call());
+    } else {
+      for (const std::string& sentence : unit.comment) kernel += "// " + comment_text(sentence) + "\n";
+    }
+    kernel += signature("kernel void " + entry.name, parameters, is_readable) + "\n{\n";
     const std::vector<std::string> prologue = interface.prologue();
     for (const std::string& line : prologue) kernel += "    " + line + "\n";
     kernel += (prologue.empty() ? "" : "\n") + print_body(context, module.body, {}, {}, names) + "}\n";
@@ -199,12 +250,14 @@ class ProgramPrinter {
     }
     for (Interface::Entry& entry : context.interface.entries_for(id)) parameters.push_back(std::move(entry));
     const std::string result = function.results.empty() ? "void" : type_name(function.results[0]);
-    return {signature(fmt::format("static {} {}", result, context.function_names[id]), parameters),
+    return {signature(fmt::format("static {} {}", result, context.function_names[id]), parameters,
+                      context.comments != nullptr),
             print_body(context, function.body, function.parameters, outputs, std::move(names))};
   }
 
   std::vector<std::string> kernel_names_;
   Names file_names_;
+  std::set<std::string> capitals_;
   std::set<std::string> users_names_;
   Helpers helpers_;
   Externs externs_;

@@ -1,6 +1,7 @@
 // Prints lowered IR as OpenCL C 1.2, and describes how to launch it.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "codegen/float_rules.h"
 #include "ir/module.h"
 #include "ir/target.h"
+#include "support/comments.h"
 
 namespace pyker::codegen {
 
@@ -24,6 +26,10 @@ struct Unit {
   std::vector<std::string> comment;
   /// An optional kernel is compiled only under its own build options, so no host waits for it in vain.
   bool optional = false;
+  /// Set for the entry point that people read and call, as is `describe_call`. That gives more sentences for
+  /// the comment, once `entry` is filled in.
+  const CommentsByFile* comments = nullptr;
+  std::function<std::vector<std::string>()> describe_call;
 };
 
 /// Throws std::length_error if the text would be nested too deeply for a driver.

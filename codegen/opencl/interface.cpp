@@ -49,14 +49,22 @@ const abi::Input* input_of(const ir::Expr& value) {
 
 }  // namespace
 
-Interface::Interface(const ir::Module& module, Names& names)
+Interface::Interface(const ir::Module& module, Names& names, bool is_complete)
     : module_(module), buffer_names_(module.buffers.size()) {
   ir::for_each_body(module, [&](const ir::Block& body) { used_by_.push_back(add_needs_of(body)); });
+  if (is_complete) add_unused();
   order_.resize(needs_.size());
   std::iota(order_.begin(), order_.end(), 0);
   std::ranges::stable_sort(order_, {}, [&](std::size_t place) { return rank_of(needs_[place]); });
   const std::vector<ir::BufferUse> uses = ir::buffer_uses(module);
-  for (const std::size_t place : order_) {
+  // Python's parameters choose their names first.
+  std::vector<std::size_t> by_claim = order_;
+  std::ranges::stable_partition(by_claim, [&](std::size_t place) {
+    const auto [argument, part, axis] = rank_of(needs_[place]);
+    return argument < std::ssize(module.arguments) &&
+           (part == -2 || part == static_cast<int>(InputKind::Scalar));
+  });
+  for (const std::size_t place : by_claim) {
     Need& need = needs_[place];
     describe(need, names, need.buffer >= 0 && uses[need.buffer].written);
     const int argument = std::get<0>(rank_of(need));
@@ -89,6 +97,31 @@ std::vector<std::size_t> Interface::add_needs_of(const ir::Block& body) {
   std::ranges::sort(used);
   used.erase(std::unique(used.begin(), used.end()), used.end());
   return used;
+}
+
+void Interface::add_unused() {
+  for (int index = 0; index < std::ssize(module_.arguments); ++index) {
+    const abi::ArgumentType type = module_.arguments[index].type;
+    if (!type.is_array()) {
+      const auto is_own = [&](const Need& need) { return need.value && std::get<0>(rank_of(need)) == index; };
+      const ir::Expr value = ir::input({InputKind::Scalar, index}, type.dtype);
+      // So that it does not take a device with doubles.
+      const bool narrows = type.dtype == ir::DType::Float16 || (type.weak && abi::is_float(type.dtype));
+      if (std::ranges::none_of(needs_, is_own))
+        add(-1, narrows ? ir::on_host(ir::cast(ir::DType::Float32, value)) : value);
+      continue;
+    }
+    const auto is_own = [&](const ir::Buffer& buffer) { return !buffer.length && buffer.argument == index; };
+    const auto buffer = std::ranges::find_if(module_.buffers, is_own);
+    if (buffer == module_.buffers.end()) continue;
+    add(static_cast<int>(buffer - module_.buffers.begin()), nullptr);
+    add(-1, offset_of(*buffer));
+    for (int axis = 0; axis < type.rank; ++axis) {
+      add(-1, ir::input({InputKind::Shape, index, axis}));
+      add(-1, ir::input({InputKind::Stride, index, axis}));
+    }
+  }
+  add(-1, nullptr);
 }
 
 std::tuple<int, int, int> Interface::rank_of(const Need& need) const {

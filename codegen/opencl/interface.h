@@ -22,8 +22,9 @@ class Interface {
     int group = -1;
   };
 
-  /// Takes the parameters' names from `names`.
-  Interface(const ir::Module& module, Names& names);
+  /// Takes the parameters' names from `names`. If it `is_complete`, the kernel takes each argument, all of
+  /// each layout and the error slot, used or not.
+  Interface(const ir::Module& module, Names& names, bool is_complete = false);
 
   /// The kernel function's parameters: each argument's in turn, the host's values, and the error slot.
   std::vector<Entry> entries() const;
@@ -51,6 +52,7 @@ class Interface {
   std::size_t add(int buffer, const ir::Expr& value);
   /// Adds what the next function's body needs, or the kernel's, and gives its places.
   std::vector<std::size_t> add_needs_of(const ir::Block& body);
+  void add_unused();
   /// What orders the parameters. It starts with the argument that the need tells about.
   std::tuple<int, int, int> rank_of(const Need& need) const;
   /// A buffer that the kernel declares, rather than takes.

@@ -46,6 +46,15 @@ bool may_be_macro(std::string_view name) {
   return is_long_capitals || starts_with_any(name, families);
 }
 
+/// Whether it is in capitals, and is no macro that the standard gives or that generated code needs.
+bool may_be_undefined(std::string_view name) {
+  static const Words words = split("NAN INFINITY MAXFLOAT NULL");
+  static const Words families = split(
+      "CL_ CLK_ M_ FLT_ DBL_ HALF_ FP_ HUGE_ CHAR_ SCHAR_ UCHAR_ SHRT_ USHRT_ INT_ UINT_ LONG_ ULONG_ POCL_ "
+      "PYKER_");
+  return is_upper(name[0]) && may_be_macro(name) && !words.contains(name) && !starts_with_any(name, families);
+}
+
 /// Keywords, and the functions that generated code calls.
 bool is_reserved(std::string_view name) {
   static const Words words = split(
@@ -129,7 +138,9 @@ std::string identifier_like(std::string_view wanted) {
 
 std::string Names::take(std::string_view wanted, Use use) {
   std::string stem = identifier_like(wanted);
+  const bool keeps_capitals = capitals_ != nullptr && use != Use::Function && may_be_undefined(stem);
   const auto is_unusable = [&](std::string_view name) {
+    if (keeps_capitals) return false;
     return is_reserved(name) || (use == Use::Function && is_other_function(name));
   };
   if (is_unusable(stem)) stem += use == Use::Function ? "_fn" : "_var";
@@ -141,6 +152,7 @@ std::string Names::take(std::string_view wanted, Use use) {
     while (is_taken(name)) name = fmt::format("{}_{}", stem, number++);
   }
   taken_.insert(name);
+  if (keeps_capitals) capitals_->insert(name);
   return name;
 }
 
@@ -157,6 +169,7 @@ void Names::release(const std::string& name) {
 Names Names::inner_scope() const {
   Names inner;
   inner.outer_ = this;
+  inner.capitals_ = capitals_;
   return inner;
 }
 
@@ -166,9 +179,13 @@ bool Names::is_taken(const std::string& name) const {
 
 std::string comment_text(std::string_view text) {
   std::string safe = in_ascii(text);
-  // A backslash, or the trigraph for one, could join the next line to the comment.
+  // A backslash, or the trigraph for one, could join the next line to the comment. And a reader may put
+  // the code in a block comment.
   std::ranges::replace_if(
-      safe, [](char letter) { return letter < ' ' || letter > '~' || letter == '\\' || letter == '?'; }, '_');
+      safe, [](char letter) { return letter < ' ' || letter > '~' || letter == '\\'; }, '_');
+  for (const std::string_view pair : {"??", "*/"}) {
+    for (std::size_t place = 0; (place = safe.find(pair, place)) != std::string::npos;) safe[++place] = '_';
+  }
   return safe;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -18,6 +19,8 @@ class Names {
   /// An identifier as close to `wanted` as can be.
   std::string take(std::string_view wanted, Use use = Use::Variable);
   /// Only a name that this very scope took.
+  /// From now on a variable may have a name in capitals, which is added to `taken` for the file to `#undef`.
+  void allow_capitals(std::set<std::string>& taken) { capitals_ = &taken; }
   void release(const std::string& name);
 
   /// This must outlive the result, and not change meanwhile.
@@ -26,6 +29,7 @@ class Names {
  private:
   bool is_taken(const std::string& name) const;
 
+  std::set<std::string>* capitals_ = nullptr;
   const Names* outer_ = nullptr;
   std::unordered_set<std::string> taken_;
   /// A number for each stem, below which all its numbered forms are taken.

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "codegen/opencl/declarations.h"
+#include "codegen/opencl/readable.h"
 #include "ir/internal_error.h"
 #include "ir/traverse.h"
 #include "support/words.h"
@@ -32,7 +33,9 @@ class BodyPrinter {
         expressions_(context.expressions),
         declarations_(std::move(declarations)),
         outputs_(outputs),
-        names_(std::move(names)) {}
+        names_(std::move(names)) {
+    if (context.comments != nullptr) comments_.emplace(*context.comments);
+  }
 
   std::string run(const ir::Block& body) {
     may_be_unset_ = read_before_set(body, declarations_);
@@ -41,7 +44,18 @@ class BodyPrinter {
   }
 
  private:
-  void line(const std::string& text) { text_ += std::string(4 * depth_, ' ') + text + "\n"; }
+  void add_lines(const std::vector<std::string>& lines) {
+    for (const std::string& each : lines) text_ += std::string(4 * depth_, ' ') + each + "\n";
+  }
+
+  void line(const std::string& text) {
+    add_lines(comments_ ? wrapped_code(text, 4 * depth_) : std::vector{text});
+  }
+
+  void print_comments(const Stmt& stmt) {
+    if (!comments_) return;
+    for (const std::string& text : comments_->up_to(stmt.span)) add_lines(wrapped_comment(text, 4 * depth_));
+  }
 
   /// Gives the variable a name until the end of the current block, and returns its declaration.
   std::string declare(const Expr& variable) {
@@ -57,7 +71,10 @@ class BodyPrinter {
   void print(const ir::Block& block) {
     const std::size_t outer = in_scope_.size();
     ++depth_;
-    for (const Stmt& stmt : block) print(stmt, declare_before(stmt));
+    for (const Stmt& stmt : block) {
+      print_comments(stmt);
+      print(stmt, declare_before(stmt));
+    }
     --depth_;
     close_scope(outer);
   }
@@ -143,8 +160,16 @@ class BodyPrinter {
     if (stmt.orelse.empty() && !body.empty() && ir::is_jump(body.back()) && body.back().values.size() <= 1) {
       if (body.size() == 1) return line(heading + simple(body[0]));
       if (body.size() == 2 && body[0].kind == Kind::Report) {
-        return line(fmt::format("{}{{ {} {} }}  // {}", heading, simple(body[0]), simple(body[1]),
-                                context_.module.error_sites[body[0].id].exception));
+        const std::string check =
+            fmt::format("{}{{ {} {} }}  // {}", heading, simple(body[0]), simple(body[1]),
+                        context_.module.error_sites[body[0].id].exception);
+        if (!comments_ || 4 * depth_ + check.size() <= kReadableWidth) return line(check);
+        line(heading + "{");
+        ++depth_;
+        add_lines({"// " + context_.module.error_sites[body[0].id].exception});
+        for (const Stmt& each : body) line(simple(each));
+        --depth_;
+        return line("}");
       }
     }
     line(heading + "{");
@@ -230,6 +255,7 @@ class BodyPrinter {
   Names names_;
   std::vector<std::string> in_scope_;
   std::map<int, std::string> labels_;
+  std::optional<CommentCursor> comments_;
   std::size_t depth_ = 0;
   std::string text_;
 };

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "codegen/opencl/expressions.h"
+#include "support/comments.h"
 
 namespace pyker::codegen {
 
@@ -15,6 +16,8 @@ struct ModuleContext {
   Helpers& helpers;
   ExpressionPrinter& expressions;
   const std::vector<std::string>& function_names;
+  /// Null unless the code is for people to read.
+  const CommentsByFile* comments;
 };
 
 /// The statements, indented one level. The parameters have their names already. A function returns its first

@@ -83,7 +83,11 @@ Value Session::value_of(Code& code, const Object& object, const std::string& nam
   switch (object.kind) {
     case Kind::Unsupported:
       code.refuse(fmt::format("'{}' is {}, which a kernel cannot use", name, object.name), object.note);
-    case Kind::Constant: return constant_value(code, object);
+    case Kind::Constant: {
+      Number number = constant_value(code, object);
+      number.expr = ir::named(number.expr, name);
+      return number;
+    }
     case Kind::LargeInt: return wide_constant(object.large);
     case Kind::Argument: return argument_value(code, object, name);
     case Kind::Library: return library_value(code, object.name);

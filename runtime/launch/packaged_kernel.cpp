@@ -1,6 +1,7 @@
 #include "runtime/launch/packaged_kernel.h"
 
 #include <fmt/core.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <utility>
@@ -35,6 +36,14 @@ std::string describe_call(const std::string& name, const abi::Signature& signatu
   for (const abi::Argument& argument : callers_arguments(signature))
     list += fmt::format("{}{}: {}", list.empty() ? "" : ", ", argument.name, abi::to_string(argument.type));
   return fmt::format("{}({})", name, list);
+}
+
+std::string tuned_file_heading(std::string_view plain_source) {
+  // Git may change line ends.
+  std::string text(plain_source);
+  std::erase(text, '\r');
+  return fmt::format("// Tuned from the plain file with the checksum {:016x}.",
+                     XXH64(text.data(), text.size(), 0));
 }
 
 class PackagedKernel::Specialisation final : public Launchable {
@@ -96,11 +105,14 @@ class PackagedKernel::Specialisation final : public Launchable {
     const auto add = [&](const abi::EntryPoint& entry_point, std::shared_ptr<const std::string> llvm_ir) {
       if (entry_point.target != abi::Target::Any && entry_point.target != target) return;
       if (entry_point.launch_rank != 0 && entry_point.launch_rank != facts.rank) return;
+      const bool is_apart = !llvm_ir && !kernel_.description_.tuned_file.empty() &&
+                            &entry_point != description_.entry_points.data();
+      if (is_apart && !kernel_.tuned_source_) return;
       Implementation& added = *known.emplace_back(std::make_unique<Implementation>());
       added.entry_point = std::make_shared<const abi::EntryPoint>(entry_point);
-      added.source = kernel_.source_;
+      added.source = is_apart ? kernel_.tuned_source_ : kernel_.source_;
       added.llvm_ir = std::move(llvm_ir);
-      added.file = kernel_.path_;
+      added.file = is_apart ? kernel_.tuned_path_ : kernel_.path_;
     };
     if (known.empty() && device.runs_opencl) {
       for (const abi::EntryPoint& entry_point : description_.entry_points) add(entry_point, nullptr);
@@ -120,12 +132,15 @@ class PackagedKernel::Specialisation final : public Launchable {
   const abi::Specialisation& description_;
 };
 
-PackagedKernel::PackagedKernel(abi::PackagedKernel kernel, std::string path, std::string source,
+PackagedKernel::PackagedKernel(abi::PackagedKernel kernel, SourceOnDisk plain, SourceOnDisk tuned,
                                NativeFile native)
     : description_(std::move(kernel)),
-      path_(std::move(path)),
-      source_(std::make_shared<const std::string>(std::move(source))),
+      path_(std::move(plain.path)),
+      source_(std::make_shared<const std::string>(std::move(plain.text))),
+      tuned_path_(std::move(tuned.path)),
       native_(std::move(native)) {
+  if (tuned.text.find(tuned_file_heading(*source_)) != std::string::npos)
+    tuned_source_ = std::make_shared<const std::string>(std::move(tuned.text));
   for (std::size_t number = 0; number < description_.specialisations.size(); ++number)
     specialisations_.push_back(std::make_unique<Specialisation>(*this, number));
 }

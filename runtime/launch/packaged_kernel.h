@@ -27,10 +27,18 @@ struct NativeFile {
   bool is_damaged = false;
 };
 
+/// What a kernel's tuned file starts with. It has a checksum of the plain file, whose edits it would lack.
+std::string tuned_file_heading(std::string_view plain_source);
+
+struct SourceOnDisk {
+  std::string path;
+  std::string text;
+};
+
 class PackagedKernel {
  public:
-  /// `source` is the text of the kernel's .cl file, which is at `path`.
-  PackagedKernel(abi::PackagedKernel kernel, std::string path, std::string source, NativeFile native = {});
+  /// If `tuned` is empty, or was not made with `plain`, none of its entry points is used.
+  PackagedKernel(abi::PackagedKernel kernel, SourceOnDisk plain, SourceOnDisk tuned, NativeFile native = {});
   ~PackagedKernel();
   PackagedKernel(const PackagedKernel&) = delete;
   PackagedKernel& operator=(const PackagedKernel&) = delete;
@@ -52,6 +60,9 @@ class PackagedKernel {
   abi::PackagedKernel description_;
   std::string path_;
   std::shared_ptr<const std::string> source_;
+  std::string tuned_path_;
+  /// Null if it is not to be used.
+  std::shared_ptr<const std::string> tuned_source_;
   NativeFile native_;
   std::vector<std::unique_ptr<Specialisation>> specialisations_;
 };

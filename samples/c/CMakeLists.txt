@@ -4,16 +4,7 @@ cmake_minimum_required(VERSION 3.22)
 project(heat LANGUAGES C)
 
 find_package(pyker REQUIRED)
-find_program(PYKER_COMMAND pyker REQUIRED)
 
-set(package ${CMAKE_CURRENT_BINARY_DIR}/heat_cl)
-add_custom_command(
-  OUTPUT ${package}/heat_cl.c ${package}/heat_cl.h
-  COMMAND ${PYKER_COMMAND} compile ${CMAKE_CURRENT_SOURCE_DIR}/heat.py --emit c -o ${package}
-  DEPENDS heat.py
-  VERBATIM)
-
-add_executable(heat main.c ${package}/heat_cl.c)
+add_executable(heat main.c)
 target_compile_features(heat PRIVATE c_std_99)
-target_include_directories(heat PRIVATE ${package})
-target_link_libraries(heat PRIVATE pyker::pyker)
+pyker_compile(heat heat.py)

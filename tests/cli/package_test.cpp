@@ -20,7 +20,8 @@ TEST_F(Package, ReplacesItsOwnFolderWithStaleFilesGone) {
   std::string names;
   for (const auto& [name, contents] : snapshot()) names += name + " ";
   EXPECT_EQ(names,
-            "k.py k_cl k_cl/__init__.py k_cl/manifest.json k_cl/native k_cl/native/two.txt k_cl/two.cl ");
+            "k.py k_cl k_cl/__init__.py k_cl/manifest.json k_cl/native k_cl/native/two.txt k_cl/tuned "
+            "k_cl/tuned/two.cl k_cl/two.cl ");
 }
 
 TEST_F(Package, AFailureReportsEachErrorOnceAndChangesNothing) {

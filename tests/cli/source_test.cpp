@@ -254,7 +254,7 @@ TEST_F(Source, AKernelCanBeMadeByACall) {
           "two = fast(f)\nalias = one\nresult = one(np.zeros(3))"),
       0)
       << err;
-  EXPECT_EQ(snapshot("k_cl").size(), 7U);  // With native/, and its two files.
+  EXPECT_EQ(snapshot("k_cl").size(), 10U);  // With native/, and its two files.
   EXPECT_TRUE(std::filesystem::exists("k_cl/two.cl"));
   EXPECT_EQ(first_specialisation().global_work_size.at(0).constant.as_integer(), 3);
 }

@@ -49,9 +49,9 @@ def test_every_expected_file_is_opencl_c_1_2(tmp_path: Path, expected: Path) -> 
 def test_doubles_and_loops_are_checked(tmp_path: Path) -> None:
     (tmp_path / "k.py").write_text(ADD_SCRIPT + LOOP)
     said = output_of(tmp_path, *CHECK, "k.py")
-    texts = [path.read_text() for path in (tmp_path / "k_cl").glob("*.cl")]
+    texts = [path.read_text() for path in (tmp_path / "k_cl").rglob("*.cl")]
     count = len(re.findall(r"^(?:__)?kernel\b", "".join(texts), re.MULTILINE))
-    assert len(texts) == 2 and f"checked {count} entry points" in said
+    assert len(texts) == 4 and f"checked {count} entry points" in said
 
 
 @pytest.mark.slow

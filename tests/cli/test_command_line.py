@@ -108,7 +108,8 @@ SCALE = 3
 """
     k = load(compile_text(tmp_path, text, name='a"""\\b.py')).k
     assert inspect.cleandoc(k.__doc__) == inspect.cleandoc(words)
-    assert str(inspect.signature(k)).startswith(
+    untyped = [each.replace(annotation=each.empty) for each in inspect.signature(k).parameters.values()]
+    assert str(inspect.Signature(untyped)).startswith(
         "(out, /, x=2.0, y=0.1, *, low=-inf, on=True, n=np.uint8(200), "
     )
     out = np.zeros(1, np.float32)

@@ -67,7 +67,8 @@ Body::Body(Session& session, int handle, const syntax::Stmt& definition,
 LoweredFunction Body::run(const std::vector<Value>& arguments, const std::vector<std::size_t>& lent,
                           const SourceSpan& call) {
   lent_ = lent;
-  LoweredFunction lowered{{definition_.name}};
+  LoweredFunction lowered{
+      {.name = definition_.name, .span = code_.is_prelude ? SourceSpan() : definition_.span}};
   code_.span = code_.is_prelude ? call : definition_.span;
   for (std::size_t local = 0; local < arguments.size(); ++local) {
     bindings_.alias(
@@ -178,6 +179,7 @@ Value Body::finish_returns(ir::Function& function) {
   for (const Expr& each : results) function.results.push_back(each->type);
   for (std::size_t path = 0; path < returns_.size(); ++path) {
     placeholders_[returns_[path].placeholder] = code_.capture([&] {
+      const AtSpan at(code_, returns_[path].span);
       ir::Stmt& stmt = code_.add(IrKind::Return);
       for (const Expr& each : results) stmt.values.push_back(ir::substitute(each, by_path[path]));
     });

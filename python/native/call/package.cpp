@@ -49,13 +49,17 @@ nb::object call(runtime::PackagedKernel& kernel, const nb::args& args, const nb:
 
 std::string_view text_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
-/// Nothing if the file is missing.
-std::optional<nb::bytes> read_if_present(const nb::callable& read, const std::string& name) {
+runtime::SourceOnDisk read_file(const nb::callable& read, const std::string& name) {
+  const nb::object file = read(to_str(name));
+  return {to_string(file[0]), std::string(text_of(nb::cast<nb::bytes>(file[1])))};
+}
+
+/// Its path is empty if the file is missing.
+runtime::SourceOnDisk read_if_present(const nb::callable& read, const std::string& name) {
   try {
-    return nb::cast<nb::bytes>(read(to_str(name))[1]);
+    return name.empty() ? runtime::SourceOnDisk() : read_file(read, name);
   } catch (const nb::python_error& error) {
-    if (error.matches(PyExc_FileNotFoundError) || error.matches(PyExc_NotADirectoryError))
-      return std::nullopt;
+    if (error.matches(PyExc_FileNotFoundError) || error.matches(PyExc_NotADirectoryError)) return {};
     throw;
   }
 }
@@ -65,15 +69,16 @@ nb::dict load_kernels(const nb::bytes& manifest, const nb::callable& read) {
   nb::dict kernels;
   const aot::NativeFiles native_files(text_of(manifest));
   for (abi::PackagedKernel& kernel : abi::read_manifest(text_of(manifest)).kernels) {
-    const nb::object file = read(to_str(kernel.file));
-    const auto source = nb::cast<nb::bytes>(file[1]);
-    const std::optional<nb::bytes> stored = read_if_present(read, aot::native_file_name(kernel.file));
-    runtime::NativeFile native = native_files.open(kernel.file, text_of(source),
-                                                   stored ? std::optional(text_of(*stored)) : std::nullopt);
+    runtime::SourceOnDisk plain = read_file(read, kernel.file);
+    runtime::SourceOnDisk tuned = read_if_present(read, kernel.tuned_file);
+    const runtime::SourceOnDisk stored = read_if_present(read, aot::native_file_name(kernel.file));
+    runtime::NativeFile native =
+        native_files.open(kernel.file, plain.text,
+                          stored.path.empty() ? std::nullopt : std::optional<std::string_view>(stored.text));
     const nb::str name = to_str(kernel.name);
-    kernels[name] = nb::cast(new runtime::PackagedKernel(std::move(kernel), to_string(file[0]),
-                                                         std::string(text_of(source)), std::move(native)),
-                             nb::rv_policy::take_ownership);
+    kernels[name] = nb::cast(
+        new runtime::PackagedKernel(std::move(kernel), std::move(plain), std::move(tuned), std::move(native)),
+        nb::rv_policy::take_ownership);
   }
   return kernels;
 }

@@ -1,0 +1,169 @@
+#include "compiler/call_comment.h"
+
+#include <fmt/core.h>
+
+#include "abi/manifest_words.h"
+#include "ir/analysis/usage.h"
+#include "ir/traverse.h"
+#include "support/words.h"
+
+namespace pyker::compiler {
+namespace {
+
+using abi::Formula;
+using abi::Op;
+using InputKind = abi::Input::Kind;
+using ParameterKind = abi::Parameter::Kind;
+
+const Formula& without_casts(const Formula& formula) {
+  return formula.kind == Formula::Kind::Cast ? without_casts(formula.operands[0]) : formula;
+}
+
+bool is_of_argument(const Formula& formula) {
+  return formula.kind == Formula::Kind::Input && formula.input.kind <= InputKind::Offset;
+}
+
+/// A bound size is -1 where Python would raise, which a caller need not be told.
+const Formula& without_errors(const Formula& size) {
+  const auto is_error = [](const Formula& part) {
+    return part.kind == Formula::Kind::Constant && part.constant.as_real() == -1;
+  };
+  if (size.kind != Formula::Kind::Select) return size;
+  return is_error(size.operands[2])   ? without_errors(size.operands[1])
+         : is_error(size.operands[1]) ? without_errors(size.operands[2])
+                                      : size;
+}
+
+class Describer {
+ public:
+  Describer(const abi::EntryPoint& entry, const abi::Specialisation& description)
+      : entry_(entry), description_(description), signature_(description.signature) {}
+
+  std::vector<std::string> run(const ir::Module& module) const {
+    std::vector<std::string> paragraphs = work_sizes(module);
+    if (module.is_loop) {
+      paragraphs.emplace_back(
+          "This is a parallel loop, whose iterations are independent if its arrays do not overlap.");
+    }
+    for (const auto& [first, second] : description_.distinct_arrays) {
+      paragraphs.push_back(fmt::format("{} and {} must be different arrays.",
+                                       signature_.arguments[first].name, signature_.arguments[second].name));
+    }
+    for (const abi::Parameter& parameter : entry_.parameters) {
+      if (std::string note = note_on(parameter); !note.empty()) paragraphs.push_back(std::move(note));
+    }
+    paragraphs.push_back(fmt::format("Build options: {}", entry_.build_options));
+    return paragraphs;
+  }
+
+ private:
+  std::vector<std::string> work_sizes(const ir::Module& module) const {
+    if (!entry_.global_size.empty()) {
+      return {"Below, global_size has the numbers of iterations.",
+              "Global size: " + sizes(entry_.global_size, ""),
+              "Local size: " + sizes(entry_.local_size, "any")};
+    }
+    const std::string items =
+        description_.needs_single_item ? "(1,)"
+        : module.is_loop               ? "the numbers of iterations"
+                         : fmt::format("yours to choose, in {} or more dimensions", ir::axes_read(module));
+    std::vector<std::string> lines{"Global size: " + sizes(description_.global_work_size, items)};
+    if (signature_.keeps_work_sizes)
+      lines.push_back("Local size: " + sizes(description_.local_work_size, "yours to choose"));
+    if (!description_.global_work_offset.empty())
+      lines.push_back("Global offset: " + sizes(description_.global_work_offset, ""));
+    return lines;
+  }
+
+  /// Empty for one that is as the top of the file says.
+  std::string note_on(const abi::Parameter& parameter) const {
+    switch (parameter.kind) {
+      case ParameterKind::Local:
+        return fmt::format("{} is local memory of {} bytes.", parameter.name, text_of(parameter.value));
+      case ParameterKind::Scratch:
+        return fmt::format("{} is a spare buffer of {} bytes.", parameter.name, text_of(parameter.value));
+      case ParameterKind::Value:
+        return is_of_argument(without_casts(parameter.value))
+                   ? ""
+                   : fmt::format("{} is {}.", parameter.name, text_of(parameter.value));
+      case ParameterKind::Buffer:
+        if (parameter.argument != signature_.log.argument) return {};
+        return fmt::format("{} is an array of {} zeros, for what it prints or returns.", parameter.name,
+                           signature_.log.words);
+      default: return {};
+    }
+  }
+
+  std::string sizes(const std::vector<Formula>& formulas, const std::string& otherwise) const {
+    const auto texts =
+        ir::transformed(formulas, [&](const Formula& each) { return text_of(without_errors(each)); });
+    return texts.empty() ? otherwise : fmt::format("({}{})", join(texts), texts.size() == 1 ? "," : "");
+  }
+
+  std::string name_of(const abi::Input& input) const {
+    for (const abi::Parameter& parameter : entry_.parameters) {
+      const Formula& value = without_casts(parameter.value);
+      if (parameter.kind == ParameterKind::Value && is_of_argument(value) && value.input == input)
+        return parameter.name;
+    }
+    const std::string_view word = abi::manifest_words::kInputs[static_cast<std::size_t>(input.kind)];
+    if (input.kind == InputKind::Size) {
+      std::vector<std::string> lengths(signature_.arguments[input.argument].type.rank);
+      for (int axis = 0; axis < std::ssize(lengths); ++axis)
+        lengths[axis] = name_of({InputKind::Shape, input.argument, axis});
+      return lengths.empty() ? "1" : lengths.size() == 1 ? lengths[0] : "(" + join(lengths, " * ") + ")";
+    }
+    if (abi::manifest_words::names_argument(input.kind))
+      return fmt::format("{}({})", word, signature_.arguments[input.argument].name);
+    return abi::manifest_words::has_axis(input.kind) ? fmt::format("{}[{}]", word, input.axis)
+                                                     : std::string(word);
+  }
+
+  std::string operand(const Formula& formula) const {
+    const bool is_compound = formula.kind == Formula::Kind::Select ||
+                             (formula.kind == Formula::Kind::Operation && !is_function(formula.op));
+    return is_compound ? "(" + text_of(formula) + ")" : text_of(formula);
+  }
+
+  static bool is_function(Op op) { return op == Op::Min || op == Op::Max || op == Op::Abs; }
+
+  std::string text_of(const Formula& formula) const {
+    const std::vector<Formula>& parts = formula.operands;
+    const auto call = [&](std::string_view function) {
+      return fmt::format("{}({})", function,
+                         join(ir::transformed(parts, [&](const Formula& part) { return text_of(part); })));
+    };
+    switch (formula.kind) {
+      case Formula::Kind::Constant: return abi::manifest_words::constant_text(formula.constant);
+      case Formula::Kind::Input: return name_of(formula.input);
+      case Formula::Kind::Select:
+        return fmt::format("{} if {} else {}", operand(parts[1]), operand(parts[0]), operand(parts[2]));
+      case Formula::Kind::Cast:
+        return call(abi::is_float(formula.type)        ? "float"
+                    : formula.type == abi::DType::Bool ? "bool"
+                                                       : "int");
+      case Formula::Kind::Math:
+        return formula.function == abi::kTrueDivide
+                   ? fmt::format("({} / {})", operand(parts[0]), operand(parts[1]))
+                   : call(formula.function);
+      default: break;
+    }
+    const std::string_view symbol = abi::name_of(formula.op);
+    if (is_function(formula.op)) return call(symbol);
+    if (parts.size() == 2) return fmt::format("{} {} {}", operand(parts[0]), symbol, operand(parts[1]));
+    return (formula.op == Op::Negate ? "-" : formula.op == Op::Not ? "not " : "~") + operand(parts[0]);
+  }
+
+  const abi::EntryPoint& entry_;
+  const abi::Specialisation& description_;
+  const abi::Signature& signature_;
+};
+
+}  // namespace
+
+std::vector<std::string> describe_call(const abi::EntryPoint& entry, const abi::Specialisation& description,
+                                       const ir::Module& module) {
+  return Describer(entry, description).run(module);
+}
+
+}  // namespace pyker::compiler
