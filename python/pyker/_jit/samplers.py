@@ -46,7 +46,7 @@ def _address_of(symbol: str) -> int | None:
 def find_sampler(name: str, generator: Any, count: int, are_integers: bool) -> tuple[int, Any, Any] | None:
     """The kind of parameters, the C function's address and the bit generator, given `count` numbers."""
     if generator is None:
-        methods, bits = _LEGACY, np.random.get_bit_generator()
+        methods, bits = _LEGACY, np.random.get_bit_generator()  # type: ignore[attr-defined]
     elif type(generator) is np.random.RandomState:
         methods, bits = _LEGACY, generator._bit_generator
     elif type(generator) is np.random.Generator:

@@ -132,12 +132,14 @@ class Call:
         # None stands for a name that is not set, on the way in and out.
         values = [local_values.get(name) for name in loop.inputs]
         program = loop.compiled(self.original, self.options, values) if running.item is None else None
-        return None if program is None else self.perform_whole(loop, program, values)
+        results = None if program is None else self.perform_whole(loop, program, values)
+        if results is None:
+            return None
+        return {name: value for name, value in results.items() if value is not None or name in local_values}
 
     def perform_whole(self, loop: TimeLoop, program: _native.Jit, values: list[Any]) -> dict[str, Any] | None:
         self.resident.release_all()
-        results = zip(loop.outputs, program(*values), strict=True)
-        return {name: value for name, value in results if value is not None}
+        return dict(zip(loop.outputs, program(*values), strict=True))
 
     def perform(self, loop: Loop, ready: _native.ReadyLoop | None) -> dict[str, Any] | None:
         """What the loop leaves in its names; None if it is still to run, on the host."""

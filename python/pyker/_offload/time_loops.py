@@ -118,10 +118,10 @@ class _Finder:
         while waiting:
             if (each := waiting.pop()) is not but:
                 yield each
-                is_parallel = isinstance(each, ast.For) and self._site_of(each)
-                waiting += (
-                    [each.target, each.iter, *each.orelse] if is_parallel else ast.iter_child_nodes(each)
-                )  # type: ignore[attr-defined]
+                if isinstance(each, ast.For) and self._site_of(each):
+                    waiting += [each.target, each.iter, *each.orelse]
+                else:
+                    waiting += ast.iter_child_nodes(each)
 
     def _names(self, nodes: Iterator[ast.AST]) -> tuple[set[str], set[str]]:
         """Those that are read, and those that are set."""
