@@ -59,7 +59,7 @@ Interface::Interface(const ir::Module& module, Names& names, bool is_complete)
   const std::vector<ir::BufferUse> uses = ir::buffer_uses(module);
   // Python's parameters choose their names first.
   std::vector<std::size_t> by_claim = order_;
-  std::ranges::stable_partition(by_claim, [&](std::size_t place) {
+  std::stable_partition(by_claim.begin(), by_claim.end(), [&](std::size_t place) {
     const auto [argument, part, axis] = rank_of(needs_[place]);
     return argument < std::ssize(module.arguments) &&
            (part == -2 || part == static_cast<int>(InputKind::Scalar));

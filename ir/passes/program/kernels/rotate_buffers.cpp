@@ -117,8 +117,8 @@ class BufferRotation {
     for (std::vector<int> waiting{id}; !waiting.empty();) {
       const auto [begin, end] = copies_.equal_range(waiting.back());
       waiting.pop_back();
-      for (const auto& [from, to] : std::ranges::subrange(begin, end)) {
-        if (reached.insert(to).second) waiting.push_back(to);
+      for (auto copy = begin; copy != end; ++copy) {
+        if (reached.insert(copy->second).second) waiting.push_back(copy->second);
       }
     }
     return reached;
