@@ -62,3 +62,13 @@ def test_a_write_reaches_one_of_them(function, make):
 def test_two_results_share_no_memory(make):
     first, second = assert_like_python(lambda a: (make(a), make(a)), np.append(rng.random(11), 0.75))
     assert not np.shares_memory(first, second)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_data_choose_between_two_kinds_of_view(sign):
+    def scatters(a, k, w, places):
+        k = (w[::-1, len(a) % 3] if a[0] > 0 else np.pad(k, 1)[2:])[::-1]
+        np.add.at(a, places, (a[::-1] - k[::-1] * 1.0) % 3)
+
+    k = np.arange(7)
+    assert_like_python(scatters, sign * (1 + rng.random(7)), k, np.outer(k, k), k[::-1])

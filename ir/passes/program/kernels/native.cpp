@@ -168,7 +168,7 @@ class NativeLowering {
         if (!is_sure.contains(node->operands[place + 1])) continue;
         for_each_node(node->operands[place], [&](const Expr& leaf) {
           if (leaf->kind == Node::Kind::Input && leaf->input.kind == InputKind::Scalar &&
-              is_broadcast_step(outliner.arguments[leaf->input.argument]))
+              element_of(leaf) == DType::Int64 && is_broadcast_step(outliner.arguments[leaf->input.argument]))
             is_sure.emplace(leaf, false);
         });
       }
