@@ -42,7 +42,8 @@ def test_every_expected_file_is_opencl_c_1_2(tmp_path: Path, expected: Path) -> 
     said = output_of(
         EXPECTED, *CHECK, f"{expected.stem}.py", "--dtype", "float32", "-o", tmp_path, **NO_OPENCL
     )
-    count = len(re.findall(rb"^(?:__)?kernel\b", expected.read_bytes(), re.MULTILINE))
+    both = expected.read_bytes() + (EXPECTED / "tuned" / expected.name).read_bytes()
+    count = len(re.findall(rb"^(?:__)?kernel\b", both, re.MULTILINE))
     assert count > 1 and said.endswith(f"checked {count} entry points as OpenCL C 1.2")
 
 
