@@ -58,9 +58,10 @@ std::set<fs::path> own_files(const fs::path& folder) {
   try {
     const abi::Manifest manifest = abi::read_manifest(read_file(folder / kManifestFile));
     for (const auto* list : {&manifest.kernels, &manifest.loops}) {
-      for (const abi::PackagedKernel& kernel : *list)
-        files.insert({system::path_of(kernel.file), system::path_of(kernel.tuned_file)});
-      files.erase("");
+      for (const abi::PackagedKernel& kernel : *list) {
+        files.insert(system::path_of(kernel.file));
+        if (!kernel.tuned_file.empty()) files.insert(system::path_of(kernel.tuned_file));
+      }
     }
     for (const abi::PackagedKernel& kernel : manifest.kernels) {
       // A damaged one may have lost its mark, and --force must still replace it.

@@ -18,9 +18,9 @@ class Names {
 
   /// An identifier as close to `wanted` as can be.
   std::string take(std::string_view wanted, Use use = Use::Variable);
-  /// Only a name that this very scope took.
   /// From now on a variable may have a name in capitals, which is added to `taken` for the file to `#undef`.
   void allow_capitals(std::set<std::string>& taken) { capitals_ = &taken; }
+  /// Only a name that this very scope took.
   void release(const std::string& name);
 
   /// This must outlive the result, and not change meanwhile.

@@ -29,7 +29,7 @@ class BufferRotation {
     }
     Block start;
     for_each_stmt(loop_.body, [&](const Stmt& stmt) {
-      if (stmt.kind == Kind::Allocate && copied_.contains(stmt.targets[0]->id)) add_spares(stmt, start);
+      if (stmt.kind == Kind::Allocate && copies_.contains(stmt.targets[0]->id)) add_spares(stmt, start);
     });
     for (const Expr& handle : fixed_) name_for(handle).choices = {add_array(handle)};
     for (auto& [id, name] : names_) {
@@ -104,8 +104,9 @@ class BufferRotation {
     for (const Expr& source : copied_variables(assignment.values[0])) {
       if (unsteady_.contains(source->id)) return false;
       if (!dependences_.aliases.is_handle(source)) continue;
+      const bool is_first_copy = !copies_.contains(source->id);
       copies_.emplace(source->id, target->id);
-      if (copied_.insert(source->id).second && !assigned_.contains(source->id) &&
+      if (is_first_copy && !assigned_.contains(source->id) &&
           dependences_.definitions.position(source) < first_)
         fixed_.push_back(source);
     }
@@ -202,7 +203,6 @@ class BufferRotation {
   /// These are all by the ids of handles.
   std::map<int, Name> names_;
   std::multimap<int, int> copies_;
-  std::set<int> copied_;
   std::set<int> assigned_;
   std::set<int> unsteady_;
   /// The handles from before the loop that it only copies.
