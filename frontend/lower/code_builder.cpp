@@ -30,6 +30,14 @@ void refuse_many_arrays(const Code& code, const std::vector<Value>& operands) {
   }
 }
 
+/// As with a sum of arrays that starts as 0, or with what is made from one. Code seldom suits both ranks.
+bool varies_in_rank(const Value& value, const Value& choice) {
+  return std::ranges::any_of(choice.elements, [&](const Value& each) {
+    return each.is_array() &&
+           (value.is_scalar() || (value.is_array() && value.array.rank() != each.array.rank()));
+  });
+}
+
 }  // namespace
 
 Code::Code(Session& session, bool is_prelude)
@@ -170,9 +178,7 @@ Value Code::for_each_case(const std::vector<Value>& operands, const ValueFunctio
     } catch (const LimitError&) {
       throw;
     } catch (const CompileError& error) {
-      // Such as a sum of arrays that starts as 0, on the path where none has been added.
-      const bool is_stand_in = value.is_none() || (is_in_program() && value.is_scalar() &&
-                                                   std::ranges::any_of(choice.elements, &Value::is_array));
+      const bool is_stand_in = value.is_none() || (is_in_program() && varies_in_rank(value, choice));
       if (!is_stand_in && !(any_may_fail && dynamic_cast<const MissingAttribute*>(&error) != nullptr)) throw;
       refusal = error;
       check(ir::boolean(false), any_may_fail ? "AttributeError" : "TypeError",

@@ -164,4 +164,5 @@ def test_a_long_loop_lets_threads_run_and_can_be_interrupted(tmp_path):
             print("stopped")
         spin(a, 1)
     """
-    assert output_of(tmp_path, code=code) == "stopped"
+    # On a GPU with no watchdog the loop would be one kernel, which nothing can stop.
+    assert output_of(tmp_path, code=code, PYKER_WATCHDOG="on") == "stopped"

@@ -257,3 +257,13 @@ def test_the_order_in_memory_is_numpys(function):
     assert_like_python(
         lambda m, k: function(m, k).ravel("K"), rng.random((5, 6, 7)), np.array([0, 2, 3, 4, 1])
     )
+
+
+def test_what_is_made_from_a_sum_of_arrays_has_its_axes():
+    def function(w, count):
+        running = np.cumsum(sum(w * factor for factor in range(count)), axis=0)
+        row = np.dot(sum(w[0] * factor for factor in range(count)), w.T)
+        row[1:][row[1:] > row[:-1]] = 0
+        return running[1:, 1], row
+
+    assert_like_python(function, np.arange(12.0).reshape(4, 3), 3)
