@@ -42,6 +42,23 @@ runtime::Axes order_of_inputs(const Program& program, int rank) {
   return runtime::memory_order(largest, rank);
 }
 
+/// The loops by which teams of a GPU's work-items fold `parts` of the `folded` axes for each of `count`
+/// results.
+Loops loops_for_teams(const Fold& how, const Shape& folded, std::int64_t count, std::int64_t& parts) {
+  const std::int64_t length = Layout{.shape = folded}.size();
+  const std::int64_t team = length >= 8 * kGroupItems ? kGroupItems : 32;
+  const std::int64_t run = team * kLongestRun;
+  parts = divide_rounding_up(length, run);
+  return {"fold_in_groups",
+          {{.kind = LoopArgument::Kind::Function, .function = how.function},
+           {.kind = LoopArgument::Kind::Number, .number = &how.identity},
+           {.kind = LoopArgument::Kind::Shape, .shape = folded},
+           LoopArgument::constant(run),
+           LoopArgument::constant(team),
+           LoopArgument::constant(kGroupItems)},
+          groups_of_items(divide_rounding_up(count * parts * team, kGroupItems))};
+}
+
 /// `shape` is the results', and then the folded axis. `is_contiguous` if that is the fastest in memory.
 Plan plan_for(const Fold& how, const Shape& shape, bool is_contiguous, const runtime::Device& device) {
   const std::int64_t length = shape.back();
@@ -62,15 +79,12 @@ Plan plan_for(const Fold& how, const Shape& shape, bool is_contiguous, const run
   const bool is_tiny = length <= kLongestRun && count * length <= kLongestRun * kLongRow;
   if (is_contiguous && length >= kLongRow && !is_tiny) {
     plan.has_parts_first = false;
-    // SIMD lanes on a CPU, and work-items on a GPU.
-    const std::int64_t width = is_gpu && length >= 8 * kGroupItems ? kGroupItems : 32;
-    const std::int64_t run = width * kLongestRun;
     if (is_gpu) {
-      choose("fold_in_groups", run, {constant(run), constant(width), constant(kGroupItems)});
-      plan.loops.sizes = groups_of_items(divide_rounding_up(count * plan.parts * width, kGroupItems));
+      plan.loops = loops_for_teams(how, {length}, count, plan.parts);
       return plan;
     }
-    choose("fold_in_lanes", run, {constant(run), constant(width)});
+    constexpr std::int64_t kLanes = 32;
+    choose("fold_in_lanes", kLanes * kLongestRun, {constant(kLanes * kLongestRun), constant(kLanes)});
     plan.loops.has_long_items = true;
   } else if (!is_gpu && !is_contiguous && results.back() >= 16 && !is_tiny) {
     constexpr std::int64_t kWidth = 4096;
@@ -80,7 +94,7 @@ Plan plan_for(const Fold& how, const Shape& shape, bool is_contiguous, const run
   } else {
     // A GPU needs many work-items, and where there are few results, parts interleave so that loads coalesce.
     const bool needs_items = is_gpu && !is_tiny && count * length < kLongestRun * (1 << 16);
-    const std::int64_t run = needs_items && length > 32 ? 32 : kLongestRun;
+    const std::int64_t run = needs_items && length > kLongestRun ? 32 : kLongestRun;
     const bool interleaves = is_gpu && count < 32;
     const std::int64_t parts = divide_rounding_up(length, run);
     choose("fold_serially", run,
@@ -106,6 +120,36 @@ bool arrange(Task& task) {
   for (int axis = 0; axis < result.rank(); ++axis) groups[axis == chosen ? 1 : 0].push_back(axis);
   runtime::merge_axes(layouts, groups);
   return is_fastest;
+}
+
+/// On a GPU, a second launch takes longer than loads that do not coalesce, if they are few.
+bool is_worth_one_launch(const Task& task, const Array& result, const runtime::Device& device) {
+  constexpr std::int64_t kFewLoads = 1 << 20;
+  const std::int64_t count = result.layout.size();
+  const std::int64_t length = task.result.size() / count;
+  const bool has_several_axes = length > task.result.shape.back();
+  return has_wide_groups(device) && (has_several_axes || length > kLongestRun) &&
+         length <= kGroupItems * kLongestRun && count * std::max(length, kLongRow) <= kFewLoads;
+}
+
+void fold_in_one_launch(const Fold& how, Task task, const Array& result, const Settings& settings) {
+  std::array<runtime::Axes, 2> groups;
+  for (int axis = 0; axis < task.result.rank(); ++axis)
+    groups[task.result.strides[axis] == 0 ? 1 : 0].push_back(axis);
+  runtime::merge_axes(task.program.layouts({&task.result}), groups);
+  const Shape shape = task.result.shape;
+  Shape folded;
+  while (task.result.size() > result.layout.size()) {
+    folded.insert(folded.begin(), task.result.shape.back());
+    task.result.shape.pop_back();
+    task.result.strides.pop_back();
+  }
+  std::int64_t parts = 1;
+  const Loops loops = loops_for_teams(how, folded, result.layout.size(), parts);
+  task.result.shape.push_back(parts);
+  task.result.strides.push_back(0);
+  const Array out{result.storage, task.result};
+  launch(std::move(task.program), shape, loops, {&out, 1}, settings);
 }
 
 bool folds_fastest_axis(const Task& task) {
@@ -141,6 +185,10 @@ Array fold_on_one_device(const Fold& how, const Array& source, const Settings& s
       return result;
     }
     const bool is_contiguous = arrange(task);
+    if (is_worth_one_launch(task, result, settings.device())) {
+      fold_in_one_launch(how, std::move(task), result, settings);
+      return result;
+    }
     const Shape shape = task.result.shape;
     const int last = task.result.rank() - 1;
     const Plan plan = plan_for(how, shape, is_contiguous, settings.device());

@@ -188,10 +188,16 @@ void throw_if_any(const std::vector<KernelError>& errors) {
   throw KernelError(errors.front().exception(), message);
 }
 
+/// Both are sorted by age, so that the first error to be raised is the cause of the others.
+void merge_into(std::vector<Watch>& watches, std::span<const Watch> more) {
+  const auto added = watches.insert(watches.end(), more.begin(), more.end());
+  std::ranges::inplace_merge(watches, added, {}, &ErrorWatch::serial);
+}
+
 /// Drops what needs no more watching, and any duplicates.
 void prune(std::vector<Watch>& watches) {
-  // By age, so that the first error to be raised is the cause of the others.
-  std::ranges::sort(watches, {}, &ErrorWatch::serial);
+  if (!std::ranges::is_sorted(watches, {}, &ErrorWatch::serial))
+    std::ranges::sort(watches, {}, &ErrorWatch::serial);
   watches.erase(std::unique(watches.begin(), watches.end()), watches.end());
   std::ptrdiff_t failures = 0;
   std::erase_if(watches, [&](const Watch& watch) {
@@ -206,9 +212,9 @@ void pass_on(std::span<PendingErrors* const> inputs, const Watch* own,
     std::vector<Watch>& watches = output->watches;
     const std::size_t before = watches.size();
     for (const PendingErrors* input : inputs) {
-      if (input != output) watches.insert(watches.end(), input->watches.begin(), input->watches.end());
+      if (input != output) merge_into(watches, input->watches);
     }
-    if (own != nullptr && (watches.empty() || watches.back() != *own)) watches.push_back(*own);
+    if (own != nullptr && (watches.empty() || watches.back() != *own)) merge_into(watches, {own, 1});
     if (watches.size() != before) prune(watches);
   }
 }
@@ -272,7 +278,7 @@ void note_outcome(const abi::ErrorRecord& record, const std::shared_ptr<const ab
 void share_errors(PendingErrors& first, PendingErrors& second) {
   const std::lock_guard lock(tracker().mutex);
   if (first.watches.empty() && second.watches.empty()) return;
-  first.watches.insert(first.watches.end(), second.watches.begin(), second.watches.end());
+  merge_into(first.watches, second.watches);
   prune(first.watches);
   second.watches = first.watches;
 }

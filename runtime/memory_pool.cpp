@@ -27,7 +27,9 @@ std::int64_t size_to_allocate(const Device& device, std::int64_t bytes) {
 
 std::int64_t size_class(std::int64_t bytes) {
   const auto magnitude = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
-  const std::int64_t step = std::clamp<std::int64_t>(magnitude / 64, 64, 2 * kMiB);
+  // Few classes for small buffers let a loop over growing slices reuse them.
+  const std::int64_t step =
+      std::clamp<std::int64_t>(magnitude / (magnitude < kMiB / 4 ? 4 : 64), 64, 2 * kMiB);
   return std::max<std::int64_t>((bytes + step - 1) / step, 1) * step;
 }
 

@@ -16,7 +16,7 @@ constexpr std::int64_t in_whole_words(std::int64_t bytes) {
   return (bytes + kAtomicWord - 1) / kAtomicWord * kAtomicWord;
 }
 
-/// The size allocated for a request: above 4 KiB, at most 1/64 more, and never more than 2 MiB more.
+/// The size allocated for a request: at most a quarter more, from 256 KiB on 1/64, and never over 2 MiB more.
 std::int64_t size_class(std::int64_t bytes);
 
 class MemoryPool {

@@ -3,19 +3,25 @@
 This file is a part of the prelude. No array is empty, and the axes are in the order of memory.
 """
 
-import math
-
 import pyker as pk
 from pyker import clrt
 
 from ._intrinsics import Array, Number, Value, fused_element
 
 
+def size_of(shape: Value) -> int:
+    """It cannot be zero or raise. So a kernel needs no check, and its launch no error slot."""
+    size = 1
+    for length in shape:
+        size *= length
+    return max(size, 1)
+
+
 def index_of_flat(flat: int, shape: Value) -> Value:
     if len(shape) == 0:
         return ()
-    inner = tuple(flat // math.prod(shape[k + 1 :]) % shape[k] for k in range(1, len(shape)))
-    return (flat // math.prod(shape[1:]), *inner)
+    inner = tuple(flat // size_of(shape[k + 1 :]) % max(shape[k], 1) for k in range(1, len(shape)))
+    return (flat // size_of(shape[1:]), *inner)
 
 
 def index_of_item(rank_of: Array) -> Value:
@@ -63,7 +69,7 @@ def fold_in_order(out: Array, fold: Value, start: Value, rows: Value, columns: V
     """`out[row, part]` is the left fold of a run of a row. The expression's shape is `rows + columns`."""
     row, part = index_of_item(out)
     outer, k = index_of_flat(row, rows), part * run
-    stop = min(k + run, math.prod(columns))
+    stop = min(k + run, size_of(columns))
     # The first element meets the function in its own type, rather than the result's.
     first = fused_element((*outer, *index_of_flat(k, columns)))
     if start is not None:
@@ -89,7 +95,7 @@ def fold_serially(
     place = index_of_item(out)
     first = place[0] * spacing
     total = start
-    for i in range(min(run, (length - first + step - 1) // step)):
+    for i in range(min(run, (length - first + step - 1) // max(step, 1))):
         total = fold(total, fused_element((*place[1:], first + i * step)))
     out[place] = total
 
@@ -132,24 +138,27 @@ def fold_in_lanes(out: Array, fold: Value, start: Number, length: int, run: int,
 
 
 def fold_in_groups(
-    out: Array, fold: Value, start: Number, length: int, run: int, team: int, items: int
+    out: Array, fold: Value, start: Number, folded: Value, run: int, team: int, items: int
 ) -> None:
-    """A `team` within a GPU's work-group folds a contiguous part, each with eight loads in flight."""
+    """A `team` within a GPU's work-group folds a contiguous part, each with eight loads in flight.
+
+    The `folded` axes, of which there may be several, count as one.
+    """
     item = clrt.get_local_id(0)
     member = item % team
     result = clrt.get_group_id(0) * (items // team) + item // team
     place = index_of_flat(min(result, out.size - 1), out.shape)
     first = place[-1] * run
-    count = min(run, length - first)
+    count = min(run, size_of(folded) - first)
     iterations = count // (8 * team)
     total = start
     for i in range(iterations):
         k = first + i * 8 * team + member
-        x = tuple(fused_element((*place[:-1], k + j * team)) for j in range(8))
+        x = tuple(fused_element((*place[:-1], *index_of_flat(k + j * team, folded))) for j in range(8))
         low, high = fold(fold(x[0], x[1]), fold(x[2], x[3])), fold(fold(x[4], x[5]), fold(x[6], x[7]))
         total = fold(total, fold(low, high))
     for k in range(first + iterations * 8 * team + member, first + count, team):
-        total = fold(total, fused_element((*place[:-1], k)))
+        total = fold(total, fused_element((*place[:-1], *index_of_flat(k, folded))))
     totals = pk.local_array(items, out.dtype)
     half = team // 2
     while half > 0:

@@ -52,7 +52,14 @@ def check_long_fold(dtype):
 
 def check_column_folds(dtype):
     check_exactly("a.max(0)", dtype, a=(131, 67) if dtype != "int8" else (19, 531))
+    check_exactly("a.max(0)", dtype, a=(300, 3500))
+
+
+def check_small_folds_of_several_axes(dtype):
+    check_exactly("(a[:, 1:6, 2:7, :, None] * b).sum((1, 2, 3))", dtype, a=(3, 9, 9, 4), b=(5, 5, 4, 6))
+    check_exactly("a[1:, ::2, 1:].max()", dtype, a=(31, 40, 9))
 
 
 def check_narrow_folds(dtype):
+    check_exactly("a.sum((0, 2))", dtype, a=(3001, 50, 7))
     check_exactly("a.sum((0, 2))", dtype, a=(301, 5, 7))

@@ -31,6 +31,11 @@ def test_an_expression_waits_and_is_one_kernel():
     assert (written.launches, read.launches) == (0, 1)
 
 
+def test_a_kernel_of_many_axes_has_no_checks():
+    a = pk.zeros((3, 4, 5, 6, 7), device="cpu:0")
+    assert "No check is left" in pk.explain(a[1:, 1:, 1:, 1:, 1:] + 1)
+
+
 def test_a_gather_and_a_reduction_fuse():
     a = pk.asarray(np.arange(20_000.0))  # The native device leaves a small gather to NumPy.
     with counting() as counts:
@@ -393,6 +398,7 @@ LOOPS = """
     check_row_folds({0!r})
     check_long_fold({1!r})
     check_column_folds({2!r})
+    check_small_folds_of_several_axes({3!r})
     check_narrow_folds({3!r})
 """
 TRANSPOSING_LOOP = {"cpu": "into tiles", "gpu": "store_through_tiles"}

@@ -14,7 +14,7 @@ TEST(SizeClass, WastesAlmostNothing) {
   for (std::int64_t bytes = 1; bytes < std::int64_t{1} << 40; bytes += bytes / 7 + 1) {
     const std::int64_t waste = size_class(bytes) - bytes;
     EXPECT_GE(waste, 0);
-    EXPECT_LE(waste, std::clamp<std::int64_t>(bytes / 64, 64, 2 << 20)) << bytes;
+    EXPECT_LE(waste, std::clamp<std::int64_t>(bytes / (bytes < 256 << 10 ? 4 : 64), 64, 2 << 20)) << bytes;
   }
 }
 
