@@ -33,6 +33,7 @@ _CACHED_BYTES = 1 << 22  # One thread updates a target up to this size as quickl
 _BATCH = 512  # The places that a CPU's item sifts at a time.
 _AHEAD = 8  # The loads that a GPU's item has in flight.
 _LOCAL_BINS = 4096
+_LOCAL_SUMS = 4000  # As many doubles as any device's local memory holds.
 _ATOMICS: dict[np.ufunc, Any] = {
     np.add: atomic.add,
     np.subtract: atomic.sub,
@@ -172,6 +173,22 @@ def _count_locally(places: Any, run: int, copies: int, out: Any) -> None:
             atomic.add(out, k, np.int64(total))
 
 
+@exact_kernel
+def _weigh_locally(places: Any, weights: Any, run: int, copies: int, out: Any) -> None:
+    """As `_count_locally`, but each group has a row of `out`, since atomic sums of floats queue up."""
+    bins = local_array(_LOCAL_SUMS, np.float64)
+    part, lid, length = clrt.get_group_id(0), clrt.get_local_id(0), out.shape[1]
+    for k in range(lid, length * copies, GROUP):
+        bins[k] = 0
+    local_barrier()
+    copy = lid % copies
+    for k in range(part * run + lid, min((part + 1) * run, len(places)), GROUP):
+        atomic.add(bins, places[k] * copies + copy, weights[k])
+    local_barrier()
+    for k in range(lid, length, GROUP):
+        out[part, k] = bins[k * copies : (k + 1) * copies].sum()
+
+
 def _is_serial(target: ndarray, places: ndarray) -> bool:
     """Whether one item should do all. Where the target has no stride, even different places are one."""
     if target.strides[0] == 0:
@@ -263,4 +280,18 @@ def count(places: ndarray, length: int) -> ndarray:
         launch_groups(_count_locally, device, parts, places, run, min(_LOCAL_BINS // length, 32), out)
     else:
         _count_atomically(places, out, global_work_size=size, device=device)
+    return out
+
+
+@with_device_fallback
+def weigh_in_parts(places: ndarray, weights: ndarray, length: int) -> ndarray:
+    """Rows of float64 that add up to the total weight at each of `range(length)`."""
+    device = places.device
+    if places.size == 0 or length > _LOCAL_SUMS or not wants_gpu_form(device):
+        out = zeros((1, length), np.float64, device=device)
+        scatter_with(np.add, out[0], places, weights)
+        return out
+    parts, run = split_range(places.size, busy_groups(device) // 2, 16 * GROUP)
+    out = empty((parts, length), np.float64, device=device)
+    launch_groups(_weigh_locally, device, parts, places, weights, run, min(_LOCAL_SUMS // length, 32), out)
     return out

@@ -13,7 +13,7 @@ from pyker._algorithms import launching
 from pyker._algorithms.linalg.matmul import matmul
 from pyker._algorithms.scan.compaction import flat_nonzero
 from pyker._algorithms.scan.inclusive import scan
-from pyker._algorithms.scatter import count, scatter, scatter_with
+from pyker._algorithms.scatter import count, scatter, scatter_with, weigh_in_parts
 from pyker._algorithms.sort import radix_sort_gpu
 from pyker._algorithms.sort.binary_search import searchsorted
 from pyker._algorithms.sort.row_sort import argsort, sort
@@ -156,6 +156,13 @@ def check_dtype(dtype):
 @pytest.fixture(params=["cpu", "gpu"])
 def form(request, monkeypatch):
     monkeypatch.setattr(launching, "_FORCED_FORM", request.param)
+
+
+@pytest.mark.parametrize(("length", "size"), [(1, 10), (100, 50_000), (4000, 9000), (4001, 100), (5, 0)])
+def test_weights_at_places(form, length, size):
+    places, weights = np.random.default_rng(0).integers(0, length, size), numbers(size, "float64")
+    parts = weigh_in_parts(pk.asarray(places), pk.asarray(weights), length)
+    assert_same(parts.sum(0), np.bincount(places, weights, length).astype(np.float64))
 
 
 def test_on_the_host():

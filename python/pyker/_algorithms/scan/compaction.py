@@ -1,7 +1,7 @@
 """Stream compaction: finding the true elements of a mask.
 
-The mask is cut into runs. With `counts`, a kernel stores how many each run has at `starts[part]`. Without, it
-stores their positions in `out`, from `starts[part]` on.
+The mask is cut into runs. With `counts`, a kernel stores how many each run has at `sizes[part]`. Without, it
+stores their positions in `out`, after those of the earlier runs.
 """
 
 from typing import Any
@@ -33,10 +33,10 @@ _BLOCK = 128  # A CPU counts this many in bytes, and skips them if none is true.
 
 
 @exact_kernel
-def _compact_runs(mask: Any, run: int, counts: bool, starts: Any, out: Any) -> None:
+def _compact_runs(mask: Any, run: int, counts: bool, sizes: Any, out: Any) -> None:
     part = clrt.get_global_id(0)
     stop = min((part + 1) * run, len(mask))
-    slot = np.uint64(0) if counts else np.uint64(starts[part])
+    slot = np.uint64(0) if counts else np.uint64(sizes[:part].sum())
     for start in range(part * run, stop, _BLOCK):
         found = np.uint8(0)
         for k in range(start, min(start + _BLOCK, stop)):
@@ -49,17 +49,19 @@ def _compact_runs(mask: Any, run: int, counts: bool, starts: Any, out: Any) -> N
             position += 1
         slot = end
     if counts:
-        starts[part] = np.int64(slot)
+        sizes[part] = np.int64(slot)
 
 
 @exact_kernel
-def _compact_tiles(mask: Any, run: int, counts: bool, starts: Any, out: Any) -> None:
+def _compact_tiles(mask: Any, run: int, counts: bool, sizes: Any, out: Any) -> None:
     flags = local_array(_TILE, np.uint8)
     places = local_array(_TILE, np.uint16)
     totals = local_array(GROUP, np.int32)
     part, lid = clrt.get_group_id(0), clrt.get_local_id(0)
     stop = min((part + 1) * run, len(mask))
-    done = np.int64(0) if counts else starts[part]
+    earlier = local_array(GROUP, np.int64)
+    scan_group(np.add, np.int64(0) if counts else sizes[lid:part:GROUP].sum(), GROUP, earlier)
+    done = earlier[GROUP - 1]
     for start in range(part * run, stop, _TILE):
         for j in range(_SHARE):
             k = j * GROUP + lid
@@ -80,7 +82,7 @@ def _compact_tiles(mask: Any, run: int, counts: bool, starts: Any, out: Any) -> 
                 out[done + k] = start + int(places[k])
         done += total
     if counts and lid == 0:
-        starts[part] = done
+        sizes[part] = done
 
 
 @with_device_fallback
@@ -99,9 +101,7 @@ def flat_nonzero(mask: ndarray) -> ndarray:
     found = empty(parts, np.int64, device=device)
     # An `out` of its own, though none is written, lets both passes share a build.
     launch(kernel, device, parts, mask, run, True, found, empty(2, np.int64, device=device))
-    sizes = found.get()
-    out = empty(sizes.sum(), np.int64, device=device)
+    out = empty(found.get().sum(), np.int64, device=device)
     if out.size:
-        starts = sizes.cumsum() - sizes
-        launch(kernel, device, parts, mask, run, False, asarray(starts, device=device), out)
+        launch(kernel, device, parts, mask, run, False, found, out)
     return out

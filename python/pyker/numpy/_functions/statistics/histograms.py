@@ -27,6 +27,10 @@ def _totals(places: ndarray, length: int, weights: ndarray | None, dtype: Any = 
         return scatter.count(materialised(places)[0], length)
     if weights.dtype.kind == "c":
         return complex_from(_totals(places, length, weights.real), _totals(places, length, weights.imag))
+    if dtype is np.float64:
+        places, weights = materialised(places, cast(weights, dtype))
+        parts = scatter.weigh_in_parts(places, weights, length)
+        return sum_(parts, axis=0) if len(parts) > 1 else parts[0]
     totals = zeros(length, dtype, device=places._devices)
     ufuncs.add.at(totals, places, cast(weights, dtype))
     return totals
