@@ -80,6 +80,8 @@ struct Device {
   bool has_float64 = true;
   /// Float64 arithmetic is many times slower than float32.
   bool has_slow_float64 = false;
+  /// The rows of the widest float64 product that PTX's `mma` takes, where that is fast. Otherwise 0.
+  int matrix_unit_rows = 0;
   /// The device can round float32 division and square roots correctly.
   bool has_exact_division = true;
   Quirks quirks;

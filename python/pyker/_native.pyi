@@ -25,6 +25,7 @@ class Device:
     _label: Final[str]
     _max_group_size: Final[int]
     _local_memory_bytes: Final[int]
+    _matrix_unit_rows: Final[int]
     _runs_compiled_code: Final[bool]
     _runs_opencl: Final[bool]
     _for_opencl: Final[Device | None]

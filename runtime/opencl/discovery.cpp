@@ -72,11 +72,13 @@ void apply_overrides(Device& device) {
   if (pretends("no-exact-division")) device.has_exact_division = false;
 }
 
+// The parts of the compute capability.
+constexpr cl_device_info kNvidiaMajor = 0x4000;
+constexpr cl_device_info kNvidiaMinor = 0x4001;
+
 /// OpenCL cannot be asked this. Among GPUs, only those made for data centres have fast doubles.
 bool has_slow_float64(const Device& device) {
   if (device.kind != DeviceKind::Gpu) return false;
-  constexpr cl_device_info kNvidiaMajor = 0x4000;
-  constexpr cl_device_info kNvidiaMinor = 0x4001;
   const auto id = static_cast<cl_device_id>(device.handle);
   if (device.vendor == abi::Driver::Nvidia) {
     const auto major = property<cl_uint>(id, kNvidiaMajor);
@@ -85,6 +87,12 @@ bool has_slow_float64(const Device& device) {
   constexpr std::string_view kFast[] = {"gfx906", "gfx908", "gfx90a", "gfx94", "gfx95", "GPU Max"};
   return std::ranges::none_of(
       kFast, [&](std::string_view part) { return device.name.find(part) != std::string::npos; });
+}
+
+int matrix_unit_rows(const Device& device) {
+  if (device.vendor != abi::Driver::Nvidia || has_slow_float64(device)) return 0;
+  const auto major = property<cl_uint>(static_cast<cl_device_id>(device.handle), kNvidiaMajor);
+  return major >= 9 ? 16 : major == 8 ? 8 : 0;
 }
 
 bool has_watchdog(const Device& device) {
@@ -153,6 +161,7 @@ Device describe_device(cl_device_id id) {
   device.has_64_bit_atomics =
       text(CL_DEVICE_EXTENSIONS).find("cl_khr_int64_base_atomics") != std::string::npos;
   device.has_slow_float64 = has_slow_float64(device);
+  device.matrix_unit_rows = matrix_unit_rows(device);
   device.has_watchdog = has_watchdog(device);
   device.has_resident_groups = device.vendor == abi::Driver::Nvidia;
   // A simulator divides with the host's instructions, whatever it reports.

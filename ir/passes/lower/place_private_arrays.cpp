@@ -93,6 +93,10 @@ void place_private_arrays(Module& module, abi::Target target, Assumptions& assum
     }
     if (!uses[id].read && !uses[id].written) continue;
     Buffer& buffer = module.buffers[id];
+    // Such as a vector's temporaries, which end up in registers however many there are.
+    constexpr std::int64_t kTinyBytes = 32;
+    if (integer_value(buffer.length).value_or(kTinyBytes + 1) <= kTinyBytes / abi::size_of(buffer.element))
+      continue;
     if (const std::int64_t capacity = capacity_for(buffer, room, is_roomy, assumptions); capacity > 0) {
       buffer.length = integer(capacity);
       room -= capacity * abi::size_of(buffer.element);

@@ -206,6 +206,7 @@ void bind_devices(nb::module_& module) {
       .def_ro("_max_group_size", &Device::max_group_size)
       .def_prop_ro("_label", [](const Device& device) { return to_str(device.label); })
       .def_ro("_local_memory_bytes", &Device::local_memory_bytes)
+      .def_ro("_matrix_unit_rows", &Device::matrix_unit_rows)
       .def_ro("_runs_compiled_code", &Device::runs_compiled_code)
       .def_ro("_runs_opencl", &Device::runs_opencl)
       .def_prop_ro("_for_opencl",

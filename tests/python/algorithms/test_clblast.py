@@ -74,7 +74,7 @@ def test_the_setting(monkeypatch, setting, dtype, is_used):
     ],
 )
 def test_the_rule(kind, dtype, sizes, is_used):
-    (m, k, n), device = sizes, SimpleNamespace(_has_parallel_groups=kind == "gpu")
+    (m, k, n), device = sizes, SimpleNamespace(_has_parallel_groups=kind == "gpu", _matrix_unit_rows=0)
     a, out = (SimpleNamespace(device=device, dtype=np.dtype(dtype), shape=(1, m, width)) for width in (k, n))
     assert matmul_clblast._is_faster(a, out) == is_used
 

@@ -135,10 +135,15 @@ def _factor_in_item(panels: Any, jobs: int, out: Any) -> None:
                 out[matrix, i if i < width else i + skipped, k] = columns[k, i] if k <= i else zero
 
 
+def _share_for(a: ndarray, width: int) -> int:
+    """The rows below the top square that a GPU's group has room for; 0 if too few."""
+    return next((n for n in (width, ceil_divide(width, 4)) if fits_locally(a, (width + n) * (width + 2))), 0)
+
+
 def _factor_panels(panels: ndarray, out: ndarray) -> None:
     device, (count, height, width) = panels.device, panels.shape
     if wants_gpu_form(device):
-        share = width if height > width else 0
+        share = 0 if height == width else _share_for(panels, width)
         jobs = count * _jobs_for_each(height, width, share)
         launch_rows(_factor_in_group, device, jobs, width + share, panels, share, out)
     else:
@@ -152,7 +157,7 @@ def _panel_width(a: ndarray) -> int:
         return min(n, _CPU_WIDTH)
     if n <= _LARGEST_IN_GROUP and fits_locally(a, n * (n + 2)):
         return n
-    return next((w for w in _GPU_WIDTHS if w < n and fits_locally(a, 2 * w * (w + 2))), _GPU_WIDTHS[-1])
+    return next((w for w in _GPU_WIDTHS if w < n and _share_for(a, w)), _GPU_WIDTHS[-1])
 
 
 def _factor_blocked(a: ndarray, width: int) -> ndarray:

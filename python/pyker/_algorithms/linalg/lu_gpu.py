@@ -19,6 +19,7 @@ _COLUMNS = GROUP // WIDTH  # Those that a group solves for.
 # tall panel gets a wide group. A group has the square of its side in items.
 _STEPS = (0, 1, 2, 3)
 _SIDE, _WIDE_SIDE = 16, 32
+_ALL_COLUMNS = tuple(range(WIDTH))  # A loop over a tuple is unrolled.
 
 
 def _rows_at_once(side: int) -> int:
@@ -109,6 +110,44 @@ def _factor_panels(panels: Any, orders: Any, side: const, pivots: Any) -> None:
         full_barrier()
 
 
+@exact_kernel
+def _factor_short_panels(panels: Any, orders: Any, pivots: Any) -> None:
+    """An item keeps a row in registers, and rotates it so that the current column always comes first."""
+    matrix, lid = clrt.get_group_id(0), clrt.get_local_id(0)
+    panel, (width, height) = panels[matrix], panels.shape[1:]
+    held, pivot_row = private_array(WIDTH, panel.dtype), local_array(WIDTH, panel.dtype)
+    weights, rows = local_array(2 * GROUP, real_type(panel)), local_array(2 * GROUP, np.uint32)
+    for j in _ALL_COLUMNS:
+        held[j] = panel[min(j, width - 1), min(lid, height - 1)]
+    place = np.uint32(lid)
+    for k in range(width):
+        weights[lid], rows[lid] = weight(held[0]) if k <= place < height else -1, place
+        local_barrier()
+        role = (lid + k) % GROUP
+        if role < _SIDE:
+            weights[GROUP + role * _SIDE], rows[GROUP + role * _SIDE] = _best_of(weights, rows, role, _SIDE)
+        local_barrier()
+        chosen = _best_of(weights, rows, GROUP, _SIDE)[1]
+        if place == chosen:
+            for j in _ALL_COLUMNS:
+                pivot_row[j] = held[j]
+            pivots[matrix, k] = held[0] if chosen == k else -held[0]
+        local_barrier()
+        place = np.uint32(k) if place == chosen else chosen if place == k else place
+        factor = multiplier(held[0], pivot_row[0]) if place > k else held[0]
+        for j in _ALL_COLUMNS[1:]:
+            # Outside the choice, the columns' loads and products overlap.
+            updated = held[j] - factor * pivot_row[j]
+            held[j - 1] = updated if (place > k) & (j < WIDTH - k) else held[j]
+        held[WIDTH - 1] = factor
+    full_barrier()
+    if lid < height:
+        orders[matrix, place] = lid
+        for j in _ALL_COLUMNS:
+            if (j + width) % WIDTH < width:
+                panel[(j + width) % WIDTH, place] = held[j]
+
+
 def _own_element(columns: Any) -> tuple[int, int, int]:
     """This item's matrix, column and row."""
     matrix, block = divmod(clrt.get_group_id(0), ceil_divide(columns.shape[1], _COLUMNS))
@@ -166,6 +205,8 @@ def _groups_for(columns: ndarray) -> int:
 
 def factor_panels(panels: ndarray, order: ndarray, pivots: ndarray) -> None:
     device, (count, _, height), wide = panels.device, panels.shape, _WIDE_SIDE**2
+    if height <= GROUP:
+        return launch_groups(_factor_short_panels, device, count, panels, order, pivots)
     # The kernel's square and row of elements, and its weights and row numbers.
     local_bytes = (WIDTH + 1) * WIDTH * panels.itemsize + 2 * wide * (
         np.finfo(panels.dtype).dtype.itemsize + 4

@@ -20,7 +20,7 @@ from ..launching import (
     split_range,
     wants_gpu_form,
 )
-from . import matmul_clblast
+from . import matmul_clblast, matmul_few_rows, matmul_matrix_units
 from .matmul_cpu import multiply_blocks
 from .matmul_gpu import multiply_tiles
 from .matmul_parts import Mode, most_parts, product_kernel, sum_type, summed_into
@@ -77,8 +77,13 @@ def _is_small(a: ndarray, out: ndarray) -> bool:
 
 
 def _multiply(a: ndarray, b: ndarray, mode: Mode, out: ndarray) -> None:
-    if _is_small(a, out):
-        _multiply_small(a, b, "store" if mode == "store" else "subtract", out)
+    whole_mode: Mode = "store" if mode == "store" else "subtract"
+    if wants_gpu_form(a.device) and matmul_few_rows.suits(b, out):
+        matmul_few_rows.multiply_few_rows(a, b, whole_mode, out)
+    elif _is_small(a, out):
+        _multiply_small(a, b, whole_mode, out)
+    elif matmul_matrix_units.suits(a):
+        matmul_matrix_units.multiply_tiles(a, b, mode, out)
     elif wants_gpu_form(a.device):
         multiply_tiles(a, b, mode, out)
     else:

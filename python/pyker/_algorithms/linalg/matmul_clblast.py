@@ -12,12 +12,17 @@ _LEAST_SIDE = 2000
 
 
 def _is_faster(a: ndarray, out: ndarray) -> bool:
-    """CLBlast gains a tenth on large complex128 products on a GPU, and loses the rest.
+    """CLBlast gains a tenth on large complex128 products on a GPU with no matrix units, and loses the rest.
 
     It takes a stack one matrix at a time, and never splits the shared axis, so each side must be long.
     """
     is_large = min(*a.shape[1:], out.shape[2]) >= _LEAST_SIDE
-    return is_large and a.dtype == np.complex128 and a.device._has_parallel_groups
+    return (
+        is_large
+        and a.dtype == np.complex128
+        and a.device._has_parallel_groups
+        and not a.device._matrix_unit_rows
+    )
 
 
 def is_chosen(a: ndarray, out: ndarray) -> bool:

@@ -11,7 +11,16 @@ from pyker._language.kernel_arrays import local_array, private_array
 from ..collectives import local_barrier
 from ..launching import GROUP, busy_groups, ceil_divide, launch_groups, split_range
 from .factorisation import fits_locally
-from .matmul_parts import Mode, locate, most_parts, product_kernel, sum_type, summed_into
+from .matmul_parts import (
+    Mode,
+    lie_along_depth,
+    locate,
+    most_parts,
+    product_kernel,
+    store_sums,
+    sum_type,
+    summed_into,
+)
 
 _SIDE = 16  # The items along each side of a tile.
 _LARGE = 8 * _SIDE  # The side of a tile for matrices that are at least so large.
@@ -105,18 +114,9 @@ def _multiply_tiles(
         _stage(b_held, b_layout, b_tiles[iteration + 1 & 1])
         local_barrier()
     _add_products(a_tiles[iterations & 1], b_tiles[iterations & 1], sums)
-    if mode != "store":
-        # All the loads come first, or each would wait for the store before it.
-        for i in range(reach):
-            for j in range(reach):
-                row, column = top + _own(y, i), left + _own(x, j)
-                if own_top <= row < out.shape[2] and own_left <= column < out.shape[3]:
-                    sums[i, j] = out[batch, part, row, column] - sums[i, j]
-    for i in range(reach):
-        for j in range(reach):
-            row, column = top + _own(y, i), left + _own(x, j)
-            if own_top <= row < out.shape[2] and own_left <= column < out.shape[3]:
-                out[batch, part, row, column] = sums[i, j]
+    store_sums(
+        sums, lambda i, j: (top + _own(y, i), left + _own(x, j)), own_top, own_left, mode, out[batch, part]
+    )
 
 
 def multiply_tiles(a: ndarray, b: ndarray, mode: Mode, out: ndarray) -> None:
@@ -131,7 +131,7 @@ def multiply_tiles(a: ndarray, b: ndarray, mode: Mode, out: ndarray) -> None:
     parts, depth = split_range(
         a.shape[2], min(most_parts(a, mode), busy_groups(device) // (4 * tiles)), steps
     )
-    along_depth = abs(a.strides[2]) <= abs(a.strides[1]), abs(b.strides[1]) < abs(b.strides[2])
+    along_depth = lie_along_depth(a, b)
     with summed_into(out, parts) as sums:
         launch_groups(
             _multiply_tiles, device, tiles * parts, a, b, depth, *along_depth, reach, steps, mode, sums

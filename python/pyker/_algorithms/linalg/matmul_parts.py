@@ -43,6 +43,22 @@ def locate(number: int, out: Any, height: int, width: int) -> tuple[int, int, in
     return batch, part, down * height, across * width
 
 
+def store_sums(sums: Any, element_of: Any, top: int, left: int, mode: Mode, out: Any) -> None:
+    """Puts `sums[i, j]` at `element_of(i, j)`, unless that is above `top`, before `left`, or past an edge."""
+    if mode != "store":
+        # All the loads come first, or each would wait for the store before it.
+        for i in range(sums.shape[0]):
+            for j in range(sums.shape[1]):
+                row, column = element_of(i, j)
+                if top <= row < out.shape[0] and left <= column < out.shape[1]:
+                    sums[i, j] = out[row, column] - sums[i, j]
+    for i in range(sums.shape[0]):
+        for j in range(sums.shape[1]):
+            row, column = element_of(i, j)
+            if top <= row < out.shape[0] and left <= column < out.shape[1]:
+                out[row, column] = sums[i, j]
+
+
 @tuned_kernel
 def _add_parts(sums: Any, out: Any) -> None:
     batch, element = divmod(clrt.get_global_id(0), out.shape[1])
@@ -50,6 +66,11 @@ def _add_parts(sums: Any, out: Any) -> None:
     for part in range(1, sums.shape[1]):
         total += sums[batch, part, element]
     out[batch, element] = total
+
+
+def lie_along_depth(a: ndarray, b: ndarray) -> tuple[bool, bool]:
+    """Whether each operand's shorter stride is along the shared axis."""
+    return abs(a.strides[2]) <= abs(a.strides[1]), abs(b.strides[1]) < abs(b.strides[2])
 
 
 def most_parts(a: ndarray, mode: Mode) -> int:

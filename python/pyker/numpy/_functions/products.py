@@ -57,8 +57,10 @@ def matrix_products(a: ndarray, b: ndarray) -> ndarray:
     """`a @ b` for stacks of matrices that have one dtype and are known to fit."""
     if _is_better_fused(a, b):
         return sum_of_products(a[..., None], b[..., None, :, :], (-2,))
-    stack_shape = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
     a, b = materialised(a, b)
+    if a.ndim == b.ndim == 2:
+        return matmul_algorithm.matmul(a[None], b[None]).reshape(a.shape[0], b.shape[1])
+    stack_shape = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
     flat = [
         broadcast_to(x, stack_shape + x.shape[-2:]).reshape(math.prod(stack_shape), *x.shape[-2:])
         for x in (a, b)
@@ -68,6 +70,8 @@ def matrix_products(a: ndarray, b: ndarray) -> ndarray:
 
 def _of_one_dtype(x1: Any, x2: Any, dtype: Any = None) -> list[ndarray]:
     operands = as_arrays(x1, x2)
+    if dtype is None and operands[0].dtype == operands[1].dtype and operands[0].dtype.kind in "fc":
+        return list(operands)
     if dtype is None:
         dtype = result_dtype(*operands)
     return [x.astype(device_dtype(dtype), casting="same_kind", copy=False) for x in operands]
@@ -98,6 +102,8 @@ def _checked_products(name: str, a: ndarray, b: ndarray, a_is_vector: bool, b_is
             f"{name}: shapes {a.shape} and {b.shape} do not fit: "
             f"it would pair {left.shape[-1]} elements with {right.shape[-2]}"
         )
+    if a.ndim == b.ndim == 2 and not (a_is_vector or b_is_vector):
+        return matrix_products(a, b)
     shape = stack_shape_of(name, a, b, left.shape[:-2], right.shape[:-2])
     rows, columns = () if a_is_vector else a.shape[-2:-1], () if b_is_vector else b.shape[-1:]
     return matrix_products(left, right).reshape(shape + rows + columns)
