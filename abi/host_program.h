@@ -102,6 +102,8 @@ struct HostCall {
   bool keeps = false;
   /// It has no effect, and equal operands give equal results.
   bool is_pure = false;
+  /// Its result's type is a prediction that other code may rest on, so it must run even if nothing reads it.
+  bool is_predicted = false;
   /// The program may store to an array in the result.
   bool result_is_written = false;
   /// If it is not negative, the call's words end with so many handles: of all the arrays that are still

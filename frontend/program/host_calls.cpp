@@ -255,14 +255,15 @@ Value call_by_name(Code& code, const std::string& name, const Arguments& argumen
     const bool takes_list =
         any_part(Value::tuple(values), [](const Value& part) { return part.is_special(Special::List); });
     Discoveries& known = code.session.program->discoveries;
-    const bool with_odd_lists = takes_list && !known.ignores_odd_lists;
-    known.foresees_odd_lists |= with_odd_lists;
+    const bool with_odd_cases = (takes_list || name.ends_with(".squeeze")) && !known.ignores_odd_cases;
+    known.foresees_odd_cases |= with_odd_cases;
     const std::vector<Extent> shape = shape_of_result(code, name, {values, arguments.keywords});
     values.insert(values.begin(), Value::library(name));
     abi::HostCall call{.keywords = arguments.keywords};
+    call.is_predicted = true;
     std::vector<Expr> words = pack_arguments(code, call, values);
     const auto samples = ir::transformed(words, [&](const Expr& word) { return sample_of(code, word); });
-    if (const auto obstacle = code.session.program->environment.predict(call, samples, with_odd_lists))
+    if (const auto obstacle = code.session.program->environment.predict(call, samples, with_odd_cases))
       code.refuse(fmt::format("a kernel cannot call '{}' here: {}", name, *obstacle));
     // The same list may hold other things by the next call.
     call.is_pure = call.is_pure && !takes_list;

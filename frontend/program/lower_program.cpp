@@ -62,8 +62,8 @@ LoweredProgram lower_program(Environment& environment, ProgramEnvironment& progr
     try {
       lowered.module = lower_once(session, function, arguments);
     } catch (const CompileError& error) {
-      if (!discoveries.has_grown && std::exchange(discoveries.foresees_odd_lists, false))
-        discoveries.ignores_odd_lists = discoveries.has_grown = true;
+      if (!discoveries.has_grown && std::exchange(discoveries.foresees_odd_cases, false))
+        discoveries.ignores_odd_cases = discoveries.has_grown = true;
       if (!discoveries.has_grown) refuse_program(error.diagnostics());
     }
     if (std::exchange(discoveries.has_grown, false)) {

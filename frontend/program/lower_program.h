@@ -28,9 +28,10 @@ class ProgramEnvironment {
   /// same object.
   virtual const abi::LaunchFacts& facts() = 0;
   /// Fills in the result of a Library call, and what it does to its arrays. Gives the reason if it cannot.
-  /// `with_odd_lists` adds the results for lists that are empty, or have only one of their types.
+  /// `with_odd_cases` adds the results for lists that are empty or have only one of their types, and for
+  /// lengths from the data that are 1.
   virtual std::optional<std::string> predict(abi::HostCall& call, const std::vector<SampleWord>& words,
-                                             bool with_odd_lists) = 0;
+                                             bool with_odd_cases) = 0;
   /// The compilation is to start again, with the list `handle` as a kChangingList.
   virtual void let_list_change(int handle) = 0;
   /// The forms of the items that a kChangingList has now. One that is no number or tuple is None.

@@ -49,11 +49,14 @@ std::vector<Extent> shape_of_result(Code& code, const std::string& name, const A
   const auto [module, member] = split_module(name);
   if (module == "numpy.random" || module == "generator")
     return shape_of_draws(code, member, arguments, module == "generator" ? 1 : 0);
+  const std::vector<Value>& values = arguments.values;
+  if (name == "numpy.linalg.solve" && arguments.keywords.empty() && values.size() == 2 &&
+      values[0].is_array() && values[0].array.rank() == 2 && values[1].is_array())
+    return shape_of(values[1].array);
   const auto names_axes = [](const std::string& keyword) { return keyword == "axis" || keyword == "axes"; };
-  const bool keeps_shape =
-      kKeepingShape.contains(name) && arguments.values.size() == 1 + arguments.keywords.size() &&
-      std::ranges::all_of(arguments.keywords, names_axes) && arguments.values[0].is_array();
-  return keeps_shape ? shape_of(arguments.values[0].array) : std::vector<Extent>();
+  const bool keeps_shape = kKeepingShape.contains(name) && values.size() == 1 + arguments.keywords.size() &&
+                           std::ranges::all_of(arguments.keywords, names_axes) && values[0].is_array();
+  return keeps_shape ? shape_of(values[0].array) : std::vector<Extent>();
 }
 
 }  // namespace pyker::frontend

@@ -29,10 +29,10 @@ struct Discoveries {
   std::vector<Attribute> attributes;
   /// The dataclasses whose instances from outside are assigned to.
   std::set<int> changing_classes;
-  /// Whether a call's result is also compiled for a list that is empty, or lacks some of its types. That is
-  /// given up if the code after it does not suit them all.
-  bool foresees_odd_lists = false;
-  bool ignores_odd_lists = false;
+  /// Whether a call's result is also compiled for a list that is empty or lacks some of its types, and for a
+  /// squeezed length of 1. That is given up if the code after it does not suit them all.
+  bool foresees_odd_cases = false;
+  bool ignores_odd_cases = false;
   bool has_grown = false;
 
   void add(Forms& forms, abi::ValueForm form) {

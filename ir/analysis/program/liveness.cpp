@@ -55,7 +55,8 @@ bool Liveness::flow(const Stmt& stmt, IdSet& live, Exits exits) {
   }
   if (stmt.kind == Kind::Allocate || stmt.kind == Kind::Invoke) live_at_[&stmt].add_all(live);
   const bool is_pure = stmt.kind == Kind::Assign || stmt.kind == Kind::Allocate ||
-                       (stmt.kind == Kind::Invoke && module_.host_calls[stmt.id].is_pure);
+                       (stmt.kind == Kind::Invoke && module_.host_calls[stmt.id].is_pure &&
+                        !module_.host_calls[stmt.id].is_predicted);
   bool is_needed = !is_pure;
   for (const Expr& target : stmt.targets) {
     is_needed = is_needed || live.contains(target->id);

@@ -58,7 +58,8 @@ class SampleMaker final : public ObjectMaker {
 
   std::int64_t unknown_length() const {
     if (trial_.length > 0) return trial_.length;
-    std::set<std::int64_t, std::greater<>> known{1};
+    // A length of 1 is the odd case: it broadcasts, and is squeezed out.
+    std::set<std::int64_t, std::greater<>> known{2};
     for (int place = 0; place < std::ssize(words_); ++place)
       known.insert(std::clamp<std::int64_t>(integer_at(place, 1), 1, abi::kSizeLimit >> 24));
     return *std::next(known.begin(), std::min(-trial_.length, std::ssize(known) - 1));
@@ -153,20 +154,23 @@ nb::object try_on_samples(const abi::HostCall& call, SampleMaker samples) {
                                           sample.kwargs);
 }
 
-void add_forms_for_odd_lists(const abi::HostCall& call, const Reached& reached,
+void add_forms_for_odd_cases(const abi::HostCall& call, const Reached& reached,
                              const std::vector<SampleWord>& words, Trial trial,
                              std::vector<ValueForm>& forms) {
   std::size_t most_types = 0;
   for (const ValueForm& argument : call.arguments)
     most_types = std::max(most_types, argument.kind == Form::Object ? argument.parts.size() : 0);
-  for (int type = -1; std::cmp_less(type, most_types > 1 ? most_types : 0); ++type) {
-    trial.only_type = type;
+  std::vector<Trial> odd_trials;
+  for (int type = -1; std::cmp_less(type, most_types > 1 ? most_types : 0); ++type)
+    odd_trials.emplace_back(trial).only_type = type;
+  if (call.arguments[0].text.ends_with(".squeeze")) odd_trials.emplace_back(trial).length = 1;
+  for (const Trial& odd : odd_trials) {
     try {
       const std::optional<ValueForm> form =
-          form_of(try_on_samples(call, {reached, words, trial, 0}).attr("result"));
+          form_of(try_on_samples(call, {reached, words, odd, 0}).attr("result"));
       if (form && std::ranges::count(forms, *form) == 0) forms.push_back(*form);
     } catch (const nb::python_error& error) {
-      // So will the call itself, for such a list.
+      // So will the call itself, for such operands.
       if (!error.matches(PyExc_Exception)) throw;
     }
   }
@@ -195,11 +199,11 @@ std::vector<ValueForm> LivePrograms::items_of_list(int handle) {
 }
 
 std::optional<std::string> LivePrograms::predict(abi::HostCall& call, const std::vector<SampleWord>& words,
-                                                 bool with_odd_lists) {
+                                                 bool with_odd_cases) {
   constexpr Trial kTrials[] = {{true, 0, 1},       {true, -1, 1},      {true, 3, 0},  {true, 2, 1},
                                {true, 1, 0},       {true, 0, -1},      {false, 0, 1}, {false, 2, 0},
                                {true, 3, 1, true}, {true, 3, -1, true}};
-  constexpr int kFillings = 3;
+  constexpr int kFillings = 4;
   const Reached reached = environment_.reached();
   std::vector<ValueForm> forms;
   std::string obstacle;
@@ -227,7 +231,7 @@ std::optional<std::string> LivePrograms::predict(abi::HostCall& call, const std:
       if (!nb::cast<bool>(outcome.attr("depends_on_data"))) break;
     }
     if (forms.empty()) continue;
-    if (with_odd_lists) add_forms_for_odd_lists(call, reached, words, trial, forms);
+    if (with_odd_cases) add_forms_for_odd_cases(call, reached, words, trial, forms);
     call.result = forms.size() == 1 ? forms[0] : ValueForm{.kind = Form::Choice, .parts = std::move(forms)};
     return std::nullopt;
   }

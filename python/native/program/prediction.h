@@ -17,7 +17,7 @@ class LivePrograms final : public frontend::ProgramEnvironment {
 
   const abi::LaunchFacts& facts() override;
   std::optional<std::string> predict(abi::HostCall& call, const std::vector<frontend::SampleWord>& words,
-                                     bool with_odd_lists) override;
+                                     bool with_odd_cases) override;
   void let_list_change(int handle) override { environment_.let_list_change(handle); }
   std::vector<abi::ValueForm> items_of_list(int handle) override;
 

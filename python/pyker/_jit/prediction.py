@@ -64,6 +64,7 @@ _MAY_SHARE = frozenset(
     ]
 )
 _MAY_BE_COMPLEX = frozenset(["eig", "eigvals", "real_if_close", "roots"])
+_IDENTITY = 3
 
 
 class Outcome(NamedTuple):
@@ -78,12 +79,15 @@ def sample_array(dtype: str, shape: tuple[int, ...], order: list[int], filling: 
     """The axes lie in that `order`, from 1 for the fastest.
 
     The first filling suits most functions: a matrix is positive definite, and a vector rises. Integers are
-    then 0 in the second, as indices must be, and a float matrix has complex eigenvalues.
+    then 0 in the second, as indices must be, and a float matrix has complex eigenvalues. In the last, a
+    matrix of any type is the identity.
     """
     slowest_first = sorted(range(len(shape)), key=lambda axis: -order[axis])
     array = np.empty([shape[axis] for axis in slowest_first], dtype).transpose(np.argsort(slowest_first))
     size = math.prod(shape)
-    if array.dtype.kind in "biu":
+    if filling == _IDENTITY:
+        array[...] = np.eye(*shape[-2:]) if len(shape) > 1 else 1
+    elif array.dtype.kind in "biu":
         array[...] = (np.arange(size).reshape(shape) % shape[-1] if shape else 1, 0, 1)[filling]
     elif len(shape) < 2:
         rising = np.arange(1, size + 1).reshape(shape)
@@ -144,4 +148,5 @@ def try_call(
         for other in (*operands, *results[:place])
     )
     is_random = name.startswith(("numpy.random.", "random.", "generator."))
-    return Outcome(result, writes, shares, not is_random, last in _MAY_BE_COMPLEX)
+    may_be_complex = last in _MAY_BE_COMPLEX or name.startswith("numpy.emath.")
+    return Outcome(result, writes, shares, not is_random, may_be_complex)

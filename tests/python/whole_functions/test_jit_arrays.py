@@ -244,3 +244,24 @@ def test_large_transforms_are_shared_between_threads(order):
 
     a = np.asarray(rng.random((301, 520)), order=order)
     np.testing.assert_allclose(pk.jit(filtered)(a), filtered(a), atol=1e-9)
+
+
+@pytest.mark.parametrize("hits", [0, 1, 4])
+@lambdas(
+    ndim=lambda x: x[x > 0].squeeze().ndim,
+    size=lambda x: x[x > 0].squeeze().size,
+    shape=lambda x: x[x > 0].squeeze().shape,
+    dtype=lambda x: np.zeros(2, np.emath.sqrt(-x).dtype),
+)
+def test_a_type_that_the_data_decide_is_followed(function, hits):
+    assert_like_python(function, np.where(np.arange(6) < hits, 1.0, -1.0))
+
+
+@lambdas(
+    inverse=lambda x: np.linalg.inv(x.T @ x),
+    cholesky=lambda x: np.linalg.cholesky(x.T @ x),
+    squeezed_solution=lambda x: np.linalg.solve(x.T @ x, x[1:3, :1]).squeeze(),
+    squeezed_vector=lambda x: abs(np.linalg.eigh(x.T @ x)[1][:, 0].squeeze()[1]),
+)
+def test_linear_algebra_of_integer_matrices(function):
+    assert_like_python(function, np.array([[1, 0], [1, 1], [1, 2], [1, 3], [1, 5]]))

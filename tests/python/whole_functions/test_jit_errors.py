@@ -166,3 +166,21 @@ def test_a_long_loop_lets_threads_run_and_can_be_interrupted(tmp_path):
     """
     # On a GPU with no watchdog the loop would be one kernel, which nothing can stop.
     assert output_of(tmp_path, code=code, PYKER_WATCHDOG="on") == "stopped"
+
+
+def test_a_predicted_type_is_checked_though_only_its_rank_is_used():
+    def rank_of_zeros(a):
+        shape = list(a.shape)
+        shape[1] *= 2
+        return np.zeros(shape).ndim
+
+    with pytest.raises(TypeError, match="depends on the data"):
+        pk.jit(rank_of_zeros)(np.ones((6, 5, 2)))
+
+
+def test_a_called_function_raises_though_its_result_is_unused():
+    def require_definite(a):
+        np.linalg.cholesky(a)
+        a[0, 0] = 1
+
+    assert_raises_like_python(require_definite, -np.eye(3))
