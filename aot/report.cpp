@@ -32,6 +32,11 @@ void Report::add_note(std::string note) {
   if (std::ranges::find(notes_, note) == notes_.end()) notes_.push_back(std::move(note));
 }
 
+void Report::add_all(const Report& other) {
+  add_errors(other.errors_);
+  for (const std::string& note : other.notes_) add_note(note);
+}
+
 void Report::throw_errors() const {
   if (has_errors()) throw frontend::CompileError(errors_);
 }

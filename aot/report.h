@@ -15,6 +15,7 @@ class Report {
   /// has met the same fault.
   void add_errors(const std::vector<frontend::Diagnostic>& errors);
   void add_note(std::string note);
+  void add_all(const Report& other);
 
   /// Runs `action`, and keeps its CompileError if it throws one. Returns whether it succeeded.
   template <typename Action>

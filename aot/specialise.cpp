@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "compiler/packaged_races.h"
 #include "frontend/limits.h"
@@ -43,34 +44,47 @@ void guard_against_races(compiler::TypedKernel& kernel, abi::Specialisation& des
 
 class Specialiser {
  public:
-  Specialiser(FileEnvironment& environment, const KernelDefinition& kernel, Report& report)
-      : environment_(environment), kernel_(kernel), report_(report), chooser_(environment, kernel, report) {}
+  Specialiser(const KernelDefinition& kernel, const TypeChooser& chooser, const CallMaker& make_call,
+              Report& report)
+      : kernel_(kernel), chooser_(chooser), make_call_(make_call), report_(report) {}
 
   SpecialisedKernel run(const TypeFlags& flags) {
     for (const GivenSignature& signature : flags.signatures) {
       if (signature.kernel == kernel_.name) add(chooser_.complete(signature), report_);
     }
     if (tried_.empty()) add_inferred(flags);
-    result_.launcher = {kernel_.name, kernel_.definition, chooser_.defaults(), chooser_.annotations(),
-                        kernel_.options.is_task};
+    result_.launcher = {kernel_.name,           kernel_.name, kernel_.definition,     chooser_.defaults(),
+                        chooser_.annotations(), positions_,   kernel_.options.is_task};
     return std::move(result_);
   }
 
  private:
   std::optional<TypedVersion> lower(const Types& types, Report& errors) {
-    std::vector<Object> arguments;
-    for (int index = 0; index < std::ssize(types); ++index) {
-      arguments.push_back({.kind = Object::Kind::Argument,
-                           .type = types[index],
-                           .argument = index,
-                           .name = kernel_.definition->parameters[index].name});
-    }
+    const Call call = make_call_(types);
+    positions_.clear();
+    for (const Object& argument : call.arguments)
+      positions_.push_back(argument.kind == Object::Kind::Argument ? argument.argument : -1);
     abi::Specialisation description;
     std::optional<compiler::TypedKernel> typed;
     const bool has_sizes =
-        errors.attempt([&] { lower_bound_sizes(environment_, kernel_, arguments, description); });
+        errors.attempt([&] { lower_bound_sizes(*call.environment, kernel_, call.arguments, description); });
     try {
-      typed.emplace(environment_, kernel_.function, arguments, kernel_.options, runtime::pass_settings());
+      ir::Module module =
+          frontend::lower_kernel(*call.environment, kernel_.function, call.arguments, kernel_.options);
+      for (const Object& table : call.tables) {
+        module.arguments.resize(std::max<std::size_t>(module.arguments.size(), table.argument + 1));
+        module.arguments[table.argument] = {table.name, table.type};
+      }
+      make_names_distinct(module.arguments);
+      typed.emplace(std::move(module), kernel_.options, runtime::pass_settings(), true);
+      for (const Object& table : call.tables) {
+        if (!typed->signature().arguments[table.argument].written) continue;
+        frontend::refuse(
+            kernel_.definition->span,
+            fmt::format("a package holds a copy of the global array '{}', so a kernel cannot write to it",
+                        table.name),
+            "pass it as an argument");
+      }
       refuse_instances_in_log(typed->signature().log, *kernel_.definition);
       if (has_sizes) guard_against_races(*typed, description);
     } catch (const frontend::LimitError&) {
@@ -96,9 +110,12 @@ class Specialiser {
 
   void add_inferred(const TypeFlags& flags) {
     if (!chooser_.obstacle().empty()) {
-      report_.add_note(
-          fmt::format("{} (line {}) is not compiled: {}, and a package takes only arrays and numbers",
-                      kernel_.name, kernel_.definition->span.line, chooser_.obstacle()));
+      report_.add_errors(
+          {{kernel_.definition->span,
+            fmt::format("the types of {} are not known: {}", kernel_.name, chooser_.obstacle()),
+            {"annotate the parameter: with its dataclass, NDArray[a record dtype], tuple[...] or "
+             "Literal[...]",
+             "or name the other kernels with --only"}}});
       return;
     }
     result_.took_default_dtypes = flags.dtypes.empty() && chooser_.needs_dtype();
@@ -173,20 +190,51 @@ class Specialiser {
     bool has_compiled = false;
   };
 
-  FileEnvironment& environment_;
   const KernelDefinition& kernel_;
+  const TypeChooser& chooser_;
+  const CallMaker& make_call_;
   Report& report_;
-  TypeChooser chooser_;
+  std::vector<int> positions_;
   std::vector<Attempt> tried_;
   SpecialisedKernel result_;
 };
 
 }  // namespace
 
+void make_names_distinct(std::vector<abi::Argument>& arguments) {
+  std::set<std::string> taken;
+  for (abi::Argument& argument : arguments) {
+    const std::string stem = argument.name.empty() ? "unused" : argument.name;
+    argument.name = stem;
+    for (int count = 2; !taken.insert(argument.name).second; ++count)
+      argument.name = fmt::format("{}_{}", stem, count);
+  }
+}
+
+SpecialisedKernel specialise(const KernelDefinition& kernel, const TypeChooser& chooser,
+                             const CallMaker& make_call, const TypeFlags& flags, Report& report) {
+  SpecialisedKernel result;
+  report.attempt([&] { result = Specialiser(kernel, chooser, make_call, report).run(flags); });
+  return result;
+}
+
 SpecialisedKernel specialise(FileEnvironment& environment, const KernelDefinition& kernel,
                              const TypeFlags& flags, Report& report) {
+  const auto make_call = [&](const Types& types) {
+    Call call{{std::shared_ptr<void>(), &environment}};
+    for (int index = 0; index < std::ssize(types); ++index) {
+      call.arguments.push_back({.kind = Object::Kind::Argument,
+                                .type = types[index],
+                                .argument = index,
+                                .name = kernel.definition->parameters[index].name});
+    }
+    return call;
+  };
   SpecialisedKernel result;
-  report.attempt([&] { result = Specialiser(environment, kernel, report).run(flags); });
+  report.attempt([&] {
+    const TypeChooser chooser(environment, kernel, read_declarations(environment, kernel, report));
+    result = specialise(kernel, chooser, make_call, flags, report);
+  });
   return result;
 }
 

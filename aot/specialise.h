@@ -1,6 +1,7 @@
 // Takes a kernel through the frontend, once for each combination of argument types.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "aot/package/launchers.h"
@@ -31,9 +32,25 @@ struct SpecialisedKernel {
   bool is_loop = false;
 };
 
-/// Errors go to `report`, and the result is then incomplete. It has no versions if the kernel is left out.
-/// Throws UsageError for an unsuitable signature.
+/// What the frontend is given for one combination of types.
+struct Call {
+  std::shared_ptr<frontend::Environment> environment;
+  std::vector<frontend::Object> arguments;
+  /// The Arguments that follow those of the parameters.
+  std::vector<frontend::Object> tables;
+};
+
+using CallMaker = std::function<Call(const Types&)>;
+
+/// Errors go to `report`, and the result is then incomplete. Throws UsageError for an unsuitable signature.
+SpecialisedKernel specialise(const KernelDefinition& kernel, const TypeChooser& chooser,
+                             const CallMaker& make_call, const TypeFlags& flags, Report& report);
+
+/// The same, from the file's text alone.
 SpecialisedKernel specialise(FileEnvironment& environment, const KernelDefinition& kernel,
                              const TypeFlags& flags, Report& report);
+
+/// A manifest knows arguments by their names.
+void make_names_distinct(std::vector<abi::Argument>& arguments);
 
 }  // namespace pyker::aot

@@ -91,11 +91,11 @@ TypedVersion version_for(FileEnvironment& environment, const LoopDefinition& loo
 
 SpecialisedKernel specialise_loop(FileEnvironment& environment, const LoopDefinition& loop,
                                   const TypeFlags& flags, Report& report) {
-  SpecialisedKernel result{{loop.outline.name}};
+  SpecialisedKernel result{{.name = loop.outline.name, .kernel = loop.outline.name}};
   result.is_loop = true;
   std::string reason;
   report.attempt([&] {
-    const TypeChooser chooser(environment, loop.kernel, report);
+    const TypeChooser chooser(environment, loop.kernel, read_declarations(environment, loop.kernel, report));
     reason = chooser.obstacle();
     std::vector<Types> wanted;
     for (const GivenSignature& signature : flags.signatures) {

@@ -1,4 +1,4 @@
-// Launching a package's kernels and tasks.
+// Launching a package's kernels, tasks and functions.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,6 +11,7 @@
 #include "runtime/embedder.h"
 #include "runtime/errors.h"
 #include "runtime/launch/message_log.h"
+#include "runtime/launch/packaged_program.h"
 
 using namespace pyker;
 using namespace pyker::capi;
@@ -161,7 +162,66 @@ pyker_launch_options read_options(const pyker_launch_options* options) {
   return options != nullptr ? read_struct(*options) : pyker_launch_options{};
 }
 
+pyker_launch_options read_options_without_sizes(const pyker_launch_options* options, std::string_view kind) {
+  const pyker_launch_options given = read_options(options);
+  if (given.global_work_size.rank != 0 || given.local_work_size.rank != 0 ||
+      given.global_work_offset.rank != 0)
+    throw std::invalid_argument(fmt::format("a {} runs once, so it takes no work sizes", kind));
+  return given;
+}
+
+pyker_value value_of(runtime::ProgramValue result) {
+  if (result.type.is_array()) return pyker_array_value(new pyker_array{std::move(result.array)});
+  const pyker_value_kind kind = result.type.weak ? PYKER_VALUE_PYTHON : PYKER_VALUE_NUMPY;
+  const pyker_dtype dtype = constant_for(result.type.dtype);
+  return abi::is_float(result.type.dtype) ? pyker_real_value(kind, dtype, result.number.as_real())
+                                          : pyker_integer_value(kind, dtype, result.number.as_integer());
+}
+
+void run_function(const pyker_package* package, const abi::PackagedProgram& function,
+                  const Arguments& arguments, const pyker_device* named, std::span<pyker_value> results) {
+  const abi::ProgramSpecialisation& program = runtime::match(function, arguments.types);
+  for (const abi::Step& step : program.steps) {
+    if (results.empty() || step.results.empty() || step.results.size() == results.size()) continue;
+    throw runtime::WrongType(fmt::format("result_count is {}, but for {}() it must be {}", results.size(),
+                                         function.name, step.results.size()));
+  }
+  const runtime::DeviceList devices = choose_devices(named, arguments, function.name);
+  const auto device = std::ranges::find_if(devices, &runtime::Device::runs_opencl);
+  if (device == devices.end()) throw runtime::DeviceError(function.name + "() needs an OpenCL device");
+  auto returned = runtime::run_program(
+      program, arguments.values, **device, [&](const std::string& name) -> auto& {
+        return *find_kernel(package, name.c_str()).launcher;
+      });
+  if (!returned) {
+    throw Failure(
+        PYKER_UNSUPPORTED,
+        fmt::format("{}() was not compiled for arrays that share memory, that are broadcast or transposed, "
+                    "or whose shapes do not suit each other",
+                    function.name));
+  }
+  if (results.empty()) return;
+  if (returned->empty()) throw Failure(PYKER_RETURNED_NONE, function.name + "() returned None");
+  std::ranges::transform(*returned, results.begin(), value_of);
+}
+
 }  // namespace
+
+pyker_status pyker_run_function(const pyker_package* package, const char* function,
+                                const pyker_value* arguments, size_t argument_count,
+                                const pyker_launch_options* options, pyker_value* results,
+                                size_t result_count) {
+  return guarded(__func__, [&] {
+    const auto& programs = required(package, "package").programs;
+    const std::string name = &required(function, "the function's name");
+    const auto found = std::ranges::find(programs, name, &abi::PackagedProgram::name);
+    if (found == programs.end())
+      throw std::invalid_argument(fmt::format("the package has no function called '{}' for C", name));
+    if (result_count > 0) required(results, "results");
+    run_function(package, *found, {arguments, argument_count, name},
+                 read_options_without_sizes(options, "function").device, {results, result_count});
+  });
+}
 
 pyker_status pyker_launch(const pyker_package* package, const char* kernel, const pyker_value* arguments,
                           size_t argument_count, const pyker_launch_options* options) {
@@ -176,10 +236,7 @@ pyker_status pyker_run_task(const pyker_package* package, const char* task, cons
                             size_t result_count) {
   return guarded(__func__, [&] {
     const LoadedKernel& loaded = find_kernel(package, task);
-    const pyker_launch_options given = read_options(options);
-    if (given.global_work_size.rank != 0 || given.local_work_size.rank != 0 ||
-        given.global_work_offset.rank != 0)
-      throw std::invalid_argument("a task runs once, so it takes no work sizes");
+    const pyker_launch_options given = read_options_without_sizes(options, "task");
     if (result_count > 0) required(results, "results");
     launch(loaded, {arguments, argument_count, loaded.launcher->name()}, given, {results, result_count});
   });

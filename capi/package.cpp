@@ -51,6 +51,8 @@ pyker_status pyker_package_load(const char* folder, pyker_package** package) {
         const std::string name = kernel.name;
         loaded->kernels.emplace(name, load_kernel(std::move(kernel), path_of(folder)));
       }
+      if (const auto programs = path_of(folder) / abi::kProgramsFile; is_regular_file(programs))
+        loaded->programs = abi::read_programs(read_file(programs.string()));
     } catch (const abi::ManifestError& error) {
       throw abi::ManifestError(fmt::format("{}: {}", manifest, error.what()));
     }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "abi/log_sites.h"
+#include "abi/packaged_program.h"
 #include "pyker.h"
 #include "runtime/launch/packaged_kernel.h"
 
@@ -29,4 +30,5 @@ struct LoadedKernel {
 
 struct pyker_package {
   std::map<std::string, pyker::capi::LoadedKernel, std::less<>> kernels;
+  std::vector<pyker::abi::PackagedProgram> programs;
 };

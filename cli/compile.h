@@ -15,6 +15,8 @@ struct CompileRequest {
   std::string depfile;
   std::vector<std::string> dtypes;
   std::vector<std::string> signatures;
+  std::vector<std::string> only;
+  bool imports = false;
   std::string emit = "cl";
   bool checks = false;
   bool is_plain = false;
@@ -23,7 +25,7 @@ struct CompileRequest {
 };
 
 /// Returns whether the input was free of errors, which go to `err`. Throws UsageError and FileError.
-bool compile(const CompileRequest& request, const aot::SourceDecoder& decode, std::ostream& out,
-             std::ostream& err);
+bool compile(const CompileRequest& request, const aot::SourceDecoder& decode, const aot::LiveLoader& load,
+             std::ostream& out, std::ostream& err);
 
 }  // namespace pyker::cli

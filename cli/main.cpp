@@ -18,8 +18,7 @@ constexpr int kWrongCall = 2;
 std::string not_empty(const std::string& name) { return name.empty() ? "the name is empty" : ""; }
 
 CLI::App* add_compile(CLI::App& app, CompileRequest& request) {
-  CLI::App* command =
-      app.add_subcommand("compile", "Compile a file's kernels to OpenCL C, without running the file");
+  CLI::App* command = app.add_subcommand("compile", "Compile a file's kernels to OpenCL C");
   command->add_option("FILE", request.input, "A Python file")->required()->type_name("")->check(not_empty);
   command->add_option("-o,--output", request.output, "The package's folder (default: STEM_cl beside FILE)")
       ->type_name("DIR")
@@ -39,6 +38,10 @@ CLI::App* add_compile(CLI::App& app, CompileRequest& request) {
                    "cl writes the package (default); c adds launchers in C; ir prints the typed IR")
       ->type_name("cl|c|ir")
       ->check(CLI::IsMember({"cl", "c", "ir"}).description(""));
+  command->add_option("--only", request.only, "Compile just this kernel, function or class; repeatable")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  command->add_flag("--import", request.imports, "Run the file, for the values that only running can know");
   command->add_flag("--plain", request.is_plain,
                     "Write only the readable entry points: no tuned or native code");
   command->add_flag("--check", request.checks, "Have Clang validate the output as OpenCL C 1.2");
@@ -75,8 +78,8 @@ CLI::App* add_import(CLI::App& app, ImportRequest& request) {
   return command;
 }
 
-int dispatch(const std::vector<std::string>& arguments, const aot::SourceDecoder& decode, std::ostream& out,
-             std::ostream& err) {
+int dispatch(const std::vector<std::string>& arguments, const aot::SourceDecoder& decode,
+             const aot::LiveLoader& load, std::ostream& out, std::ostream& err) {
   CLI::App app("Compiles Python kernels to OpenCL C, and for the CPU.", "pyker");
   app.set_version_flag("--version", "pyker " PYKER_VERSION, "Print the version and exit");
   app.require_subcommand(0, 1);
@@ -97,7 +100,7 @@ int dispatch(const std::vector<std::string>& arguments, const aot::SourceDecoder
     throw aot::UsageError(std::string(error.what()) + "\nnote: see pyker " + command + "--help");
   }
 
-  if (compile_command->parsed()) return compile(request, decode, out, err) ? kSuccess : kBadInput;
+  if (compile_command->parsed()) return compile(request, decode, load, out, err) ? kSuccess : kBadInput;
   if (import_command->parsed()) return import_opencl_c(import_request, out, err) ? kSuccess : kBadInput;
   if (doctor->parsed()) return kWantsDoctor;
   if (devices->parsed()) {
@@ -116,9 +119,9 @@ int dispatch(const std::vector<std::string>& arguments, const aot::SourceDecoder
 }  // namespace
 
 int run(const std::vector<std::string>& arguments, const aot::SourceDecoder& decode, std::ostream& out,
-        std::ostream& err) {
+        std::ostream& err, const aot::LiveLoader& load) {
   try {
-    return dispatch(arguments, decode, out, err);
+    return dispatch(arguments, decode, load, out, err);
   } catch (const std::exception& error) {
     err << "pyker: error: " << error.what() << "\n";
     return dynamic_cast<const aot::UsageError*>(&error) != nullptr ? kWrongCall : kBadInput;

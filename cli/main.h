@@ -15,6 +15,6 @@ inline constexpr int kWantsDoctor = -1;
 /// Runs the command with `arguments`, which do not include the program's name. Returns the exit status:
 /// 0, 1 for errors in the input, or 2 for a wrong call.
 int run(const std::vector<std::string>& arguments, const aot::SourceDecoder& decode, std::ostream& out,
-        std::ostream& err);
+        std::ostream& err, const aot::LiveLoader& load = {});
 
 }  // namespace pyker::cli

@@ -47,7 +47,6 @@ void simplify(ir::Module& module, const std::vector<ir::Expr>& guards, const abi
   run("assume_checks", ir::assume_checks, assumptions);
   run("unify_lengths", ir::unify_lengths, assumptions.conditions_that_hold());
   run("number_values", ir::number_values);
-  run("assume_layouts", ir::assume_layouts, assumptions);
 }
 
 void optimise(ir::Module& module, const abi::PassSettings& settings) {
@@ -113,19 +112,26 @@ codegen::FloatRules float_rules(const frontend::Options& options) {
 }  // namespace
 
 TypedProgram::TypedProgram(frontend::LoweredProgram lowered, const abi::LaunchFacts& sample,
-                           const frontend::Options& options, abi::PassSettings settings)
+                           const frontend::Options& options, abi::PassSettings settings, bool is_real)
     : module_(std::move(lowered.module)),
       options_(options),
       settings_(std::move(settings)),
       attributes_(std::move(lowered.attributes)) {
   module_.arguments.resize(sample.arguments.size());
-  ir::Assumptions assumptions(&sample, {});
+  ir::Assumptions assumptions(is_real ? &sample : nullptr, {});
   simplify(module_, lowered.guards, settings_, assumptions);
+  ir::Assumptions of_layouts(&sample, {});
+  PassRunner(module_, settings_)("assume_layouts", ir::assume_layouts, is_real ? assumptions : of_layouts);
+  if (!is_real) module_.unit_strides.clear();
   const ir::Expr pranges = ir::estimate_prange_starts(module_);
   optimise(module_, settings_);
   ir::remark_on_steps(module_);
   guards_ = ir::transformed(lowered.guards, ir::to_formula);
   for (const ir::Expr& guard : assumptions.conditions_that_hold()) guards_.push_back(ir::to_formula(guard));
+  for (const ir::Expr& guard : of_layouts.granted()) {
+    const bool is_of_overlap = ir::is_operation(guard, abi::Op::Not);
+    if (is_of_overlap) guards_.push_back(ir::to_formula(guard));
+  }
   const ir::WorkShares shares = ir::estimate_shares(module_);
   work_ = {ir::to_formula(shares.parallel), ir::to_formula(shares.serial), ir::to_formula(shares.steps),
            ir::to_formula(pranges)};
@@ -178,6 +184,14 @@ CompiledProgram TypedProgram::for_device(const ir::DeviceTraits& device) const {
   codegen::native::ProgramEmitter emitter(float_rules(options_));
   finish(std::move(host), emitter, *this, compiled);
   return compiled;
+}
+
+ir::DeviceProgram TypedProgram::for_package(ir::Module& host) const {
+  host = module_;
+  const PassRunner run(host, settings_);
+  run("sink_returns", ir::sink_returns);
+  run("number_values", ir::number_values);
+  return ir::lower_for_device(host, {.has_watchdog = true});
 }
 
 }  // namespace pyker::compiler

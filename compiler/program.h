@@ -39,9 +39,10 @@ struct ProgramWork {
 /// A program for one combination of argument types, and for the calls that pass its guards. Immutable.
 class TypedProgram {
  public:
-  /// `sample` has all the arguments that the frontend was given.
+  /// `sample` has all the arguments that the frontend was given. Unless it `is_real`, no more is assumed of
+  /// it than that arrays do not overlap.
   TypedProgram(frontend::LoweredProgram lowered, const abi::LaunchFacts& sample,
-               const frontend::Options& options, abi::PassSettings settings);
+               const frontend::Options& options, abi::PassSettings settings, bool is_real = true);
 
   const ir::Module& module() const { return module_; }
   const frontend::Options& options() const { return options_; }
@@ -53,6 +54,8 @@ class TypedProgram {
 
   CompiledProgram for_native() const;
   CompiledProgram for_device(const ir::DeviceTraits& device) const;
+  /// For any OpenCL device, with no use of our library's kernels. `host` is left with the host's part.
+  ir::DeviceProgram for_package(ir::Module& host) const;
 
  private:
   ir::Module module_;

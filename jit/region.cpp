@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "ir/reductions.h"
-#include "jit/placed_arguments.h"
 #include "runtime/errors.h"
+#include "runtime/launch/placed_arguments.h"
 
 namespace pyker::jit {
 namespace {
@@ -156,7 +156,7 @@ std::shared_ptr<Region::Form> Region::form_for(const compiler::Strategy& strateg
 }
 
 Region::Plan Region::plan(std::span<const LaunchArgument> arguments, const runtime::Extents& counts) {
-  PlacedArguments placed(arguments);
+  runtime::PlacedArguments placed(arguments);
   placed.facts.rank = counts.rank;
   // Its length has no bearing on the result, so long as a message may fit.
   static const abi::Layout kLog = abi::Layout::contiguous(abi::DType::Int64, {std::int64_t{1} << 30});

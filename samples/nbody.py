@@ -13,7 +13,7 @@ SOFTENING = 0.1  # It keeps the force finite when two stars meet.
 
 @kernel
 @bind("global_work_size", "len(stars)")
-def kick(stars, dt: float):
+def kick(stars: NDArray[STAR], dt: float):
     star = stars[clrt.get_global_id(0)]
     here, acceleration = pk.float3(star["position"]), pk.float3()
     for other in stars:
@@ -25,7 +25,7 @@ def kick(stars, dt: float):
 
 @kernel
 @bind("global_work_size", "len(stars)")
-def drift(stars, dt: float):
+def drift(stars: NDArray[STAR], dt: float):
     star = stars[clrt.get_global_id(0)]
     star["position"] += star["velocity"] * dt
 

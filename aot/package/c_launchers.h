@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "abi/manifest.h"
+#include "abi/packaged_program.h"
 #include "aot/package/launchers.h"
 
 namespace pyker::aot {
@@ -24,7 +24,9 @@ struct CLaunchers {
   std::vector<std::string> notes;
 };
 
-/// There is one of `launchers` for each of the manifest's kernels.
-CLaunchers write_c_launchers(const abi::Manifest& manifest, const std::vector<Launcher>& launchers);
+/// `program_launchers` has one for each of the `programs`.
+CLaunchers write_c_launchers(const std::string& source_name, const std::vector<Launcher>& launchers,
+                             const std::vector<Launcher>& program_launchers,
+                             const std::vector<abi::PackagedProgram>& programs);
 
 }  // namespace pyker::aot

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "abi/manifest.h"
+#include "abi/packaged_program.h"
 #include "aot/checksums.h"
 #include "aot/errors.h"
 #include "aot/files.h"
@@ -75,6 +76,11 @@ std::set<fs::path> own_files(const fs::path& folder) {
     keep(folder, fmt::format("cannot tell whether pyker wrote it, since {}", error.what()));
   }
   add_if_marked(kLauncherFile, kLauncherMark);
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    const fs::path name = entry.path().lexically_relative(folder);
+    const bool may_be_own = name.parent_path() == kCarriedFolder || name == abi::kProgramsFile;
+    if (may_be_own && lists_checksum(launchers, name.generic_string())) files.insert(name);
+  }
   return files;
 }
 
@@ -85,10 +91,14 @@ void check_replaceable(const fs::path& folder) {
   const std::set<fs::path> own = own_files(folder);
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     const fs::path name = entry.path().lexically_relative(folder);
-    const bool is_bytecode = name.parent_path() == "__pycache__" && name.extension() == ".pyc";
-    const bool is_own = entry.is_directory()
-                            ? name == "__pycache__" || name == kNativeFolder || name == abi::kTunedFolder
-                            : is_bytecode || own.contains(name) || name.filename() == ".DS_Store";
+    const auto is_cache = [](const fs::path& path) {
+      return path == "__pycache__" || path == fs::path(kCarriedFolder) / "__pycache__";
+    };
+    const bool is_bytecode = is_cache(name.parent_path()) && name.extension() == ".pyc";
+    const bool is_own =
+        entry.is_directory()
+            ? is_cache(name) || name == kCarriedFolder || name == kNativeFolder || name == abi::kTunedFolder
+            : is_bytecode || own.contains(name) || name.filename() == ".DS_Store";
     if (!is_own || entry.is_symlink())
       keep(folder, fmt::format("it holds {}, which pyker did not write", name.generic_string()));
   }

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "aot/launch_keywords.h"
@@ -30,7 +31,7 @@ def {0}(kind: {4}.Any, value: {4}.Any) -> {4}.Any:
 
         value = value.get()[()] if isscalar(value) else value
     number = value.item() if {2}.isinstance(value, {1}.generic) else value
-    fits = {2}.isinstance(number, {2}.int | {2}.float) and {1}.result_type(kind, number) == kind
+    fits = {2}.isinstance(number, {2}.int | {2}.float | {2}.complex) and {1}.result_type(kind, number) == kind
     if not fits:
         return value
     return kind(number if {2}.issubclass(kind, {1}.integer) else value)
@@ -38,7 +39,9 @@ def {0}(kind: {4}.Any, value: {4}.Any) -> {4}.Any:
 
 class LauncherWriter {
  public:
-  explicit LauncherWriter(const std::vector<Launcher>& launchers) : launchers_(launchers) {
+  LauncherWriter(const std::vector<Launcher>& launchers, const CarriedPython& carried)
+      : launchers_(launchers), carried_(carried), taken_(carried.exports.begin(), carried.exports.end()) {
+    taken_.emplace(kCarriedFolder);
     for (const Launcher& launcher : launchers) {
       taken_.insert(launcher.name);
       for (const auto& parameter : launcher.definition->parameters) taken_.insert(parameter.name);
@@ -55,11 +58,18 @@ class LauncherWriter {
     std::vector<std::string> exported;
     std::string handles;
     std::string functions;
-    for (const Launcher& launcher : launchers_) {
-      const std::string handle = private_name("launch_" + launcher.name);
-      exported.push_back('"' + launcher.name + '"');
-      handles += fmt::format("{} = {}[\"{}\"]\n", handle, kernels, launcher.name);
-      functions += "\n\n" + function(launcher, handle);
+    for (auto first = launchers_.begin(), last = first; first != launchers_.end(); first = last) {
+      std::vector<std::string> own;
+      for (; last != launchers_.end() && last->name == first->name; ++last) {
+        own.push_back(private_name("launch_" + last->name));
+        handles += fmt::format("{} = {}[\"{}\"]\n", own.back(), kernels, last->kernel);
+      }
+      exported.push_back('"' + first->name + '"');
+      functions += "\n\n" + function({first, last}, own);
+    }
+    for (const std::string& name : carried_.exports) {
+      exported.push_back('"' + name + '"');
+      imports_ += fmt::format("from .{} import {}\n", carried_.module, name);
     }
     std::string text = fmt::format("{}\n# ruff: noqa\n# fmt: off\n{}\n\n", kLauncherMark,
                                    docstring("Launchers for the kernels of " + source_name + "."));
@@ -70,8 +80,8 @@ class LauncherWriter {
     if (!builtins_.empty()) text += fmt::format("import builtins as {}\n", builtins_);
     text += fmt::format("import os as {}\nimport typing as {}\n\nimport numpy as {}\nimport pyker as {}\n",
                         os, typing_, numpy(), pyker);
-    text += fmt::format("from numpy.typing import NDArray as {}\n\n__all__ = [{}]\n\n{}\n", array_,
-                        join(exported), aliases);
+    text += fmt::format("from numpy.typing import NDArray as {}\n{}\n__all__ = [{}]\n\n{}\n", array_,
+                        imports_.empty() ? "" : "\n" + imports_, join(exported), aliases);
     text += fmt::format("{} = {}.load_package({}.path.dirname(__file__))\n", kernels, pyker, os);
     return text + handles + functions;
   }
@@ -94,7 +104,16 @@ class LauncherWriter {
     return builtins_;
   }
 
+  std::string carried_value(const std::string& name) {
+    std::string& own = carried_names_[name];
+    if (!own.empty()) return own;
+    own = private_name(name.substr(name.starts_with('_') ? 1 : 0));
+    imports_ += fmt::format("from .{} import {} as {}\n", carried_.module, name, own);
+    return own;
+  }
+
   std::string literal(const frontend::Object& number) {
+    if (number.kind == frontend::Object::Kind::String) return carried_value(number.name);
     const abi::Scalar& value = number.constant;
     std::string text = std::to_string(value.as_integer());
     if (value.type() == abi::DType::Bool) {
@@ -115,13 +134,20 @@ class LauncherWriter {
   }
 
   /// All that the parameter takes.
-  std::string annotation(const Launcher& launcher, std::size_t index) {
+  std::string annotation(std::span<const Launcher> forms, std::size_t index) {
+    const Launcher& launcher = forms[0];
+    std::vector<abi::ArgumentType> types;
+    for (const Launcher& form : forms) {
+      // The caller's class need only be like the one that it was compiled for.
+      if (form.positions[index] < 0) return typing_ + ".Any";
+      for (const abi::Signature& signature : form.signatures)
+        types.push_back(signature.arguments[form.positions[index]].type);
+    }
     std::vector<std::string> options;
     const auto add = [&](const std::string& option) {
       if (std::ranges::count(options, option) == 0) options.push_back(option);
     };
-    for (const abi::Signature& signature : launcher.signatures) {
-      const abi::ArgumentType type = signature.arguments[index].type;
+    for (const abi::ArgumentType type : types) {
       const std::string numpys = fmt::format("{}.{}", numpy(), abi::to_string({type.dtype}));
       if (type.is_array()) add(pyker_ + ".ndarray");
       if (!type.is_array() && (type.weak || launcher.annotations[index]))
@@ -131,7 +157,23 @@ class LauncherWriter {
     return join(options, " | ");
   }
 
-  std::string function(const Launcher& launcher, const std::string& handle) {
+  /// The lines that launch one form, each after `margin`.
+  std::string launch(const Launcher& form, const std::string& handle, std::vector<std::string> arguments,
+                     const std::vector<std::string>& keywords, const std::string& margin) {
+    if (!form.test.empty() || !form.leaves.empty()) arguments = form.leaves;
+    for (const Table& table : form.tables) arguments.push_back(carried_value(table.carried_name));
+    const std::string call = (form.is_task ? "return " : "") + handle;
+    if (keywords.empty()) return fmt::format("{}{}({})\n", margin, call, join(arguments));
+    // Passing no keywords saves the common call a dictionary.
+    const std::string text = fmt::format("{0}if {1} is None:\n{0}    {2}({3})\n", margin,
+                                         join(keywords, " is "), call, join(arguments));
+    for (const std::string& keyword : keywords) arguments.push_back(fmt::format("{0}={0}", keyword));
+    return text + fmt::format("{0}else:\n{0}    {1}(\n{0}        {2},\n{0}    )\n", margin, call,
+                              join(arguments, ",\n        " + margin));
+  }
+
+  std::string function(std::span<const Launcher> forms, const std::vector<std::string>& handles) {
+    const Launcher& launcher = forms[0];
     const std::vector<syntax::Parameter>& parameters = launcher.definition->parameters;
     std::vector<std::string> header;
     std::vector<std::string> arguments;
@@ -143,7 +185,7 @@ class LauncherWriter {
       const syntax::Parameter& parameter = parameters[index];
       if (parameter.kind == Kind::KeywordOnly) begin_keywords();
       const auto& fallback = launcher.defaults[index];
-      header.push_back(parameter.name + ": " + annotation(launcher, index) +
+      header.push_back(parameter.name + ": " + annotation(forms, index) +
                        (fallback ? " = " + literal(*fallback) : ""));
       arguments.push_back(parameter.name);
       const bool is_last_of_kind =
@@ -151,7 +193,6 @@ class LauncherWriter {
       if (parameter.kind == Kind::PositionalOnly && is_last_of_kind) header.emplace_back("/");
     }
     std::vector<std::string> keywords;
-    std::vector<std::string> forwarded = arguments;
     for (const std::string_view keyword : kLaunchKeywords) {
       if (std::ranges::find(arguments, keyword) != arguments.end()) continue;
       if (launcher.is_task && keyword != "device") continue;
@@ -159,7 +200,6 @@ class LauncherWriter {
       header.push_back(
           fmt::format("{}: {} = None", keyword, keyword == "device" ? typing_ + ".Any" : sizes_));
       keywords.emplace_back(keyword);
-      forwarded.push_back(fmt::format("{0}={0}", keyword));
     }
 
     std::string text = fmt::format("def {}(\n    {},\n) -> {}:\n", launcher.name, join(header, ",\n    "),
@@ -175,17 +215,33 @@ class LauncherWriter {
       text += fmt::format("    {0} = {1}({2}.{3}, {0})\n", arguments[index], converter_,
                           type->weak ? builtins() : numpy(), abi::to_string(*type));
     }
-    const std::string call = (launcher.is_task ? "return " : "") + handle;
-    if (keywords.empty()) return text + fmt::format("    {}({})\n", call, join(arguments));
-    // Passing no keywords saves the common call a dictionary.
-    text +=
-        fmt::format("    if {} is None:\n        {}({})\n", join(keywords, " is "), call, join(arguments));
-    return text + fmt::format("    else:\n        {}(\n            {},\n        )\n", call,
-                              join(forwarded, ",\n            "));
+    if (launcher.test.empty() && forms.size() == 1)
+      return text + launch(launcher, handles[0], arguments, keywords, "    ");
+    // One with no test takes whatever is left.
+    std::vector<std::string> tests;
+    std::string otherwise;
+    for (std::size_t index = 0; index < forms.size(); ++index) {
+      const std::string lines = launch(forms[index], handles[index], arguments, keywords, "        ");
+      if (forms[index].test.empty()) {
+        otherwise = lines;
+        continue;
+      }
+      text += fmt::format("    {} {}:\n{}", tests.empty() ? "if" : "elif", forms[index].test, lines);
+      tests.push_back(forms[index].test);
+    }
+    if (otherwise.empty()) {
+      const std::string message =
+          fmt::format("{}() was compiled only for:\n  {}", launcher.name, join(tests, "\n  "));
+      otherwise = fmt::format("        raise {}.TypeError({})\n", builtins(), string_literal(message));
+    }
+    return text + "    else:\n" + otherwise;
   }
 
   const std::vector<Launcher>& launchers_;
+  const CarriedPython& carried_;
   std::set<std::string> taken_;
+  std::map<std::string, std::string> carried_names_;
+  std::string imports_;
   std::string pyker_;
   std::string typing_;
   std::string array_;
@@ -198,8 +254,9 @@ class LauncherWriter {
 
 }  // namespace
 
-std::string write_launchers(const std::string& source_name, const std::vector<Launcher>& launchers) {
-  return LauncherWriter(launchers).write(source_name);
+std::string write_launchers(const std::string& source_name, const std::vector<Launcher>& launchers,
+                            const CarriedPython& carried) {
+  return LauncherWriter(launchers, carried).write(source_name);
 }
 
 }  // namespace pyker::aot

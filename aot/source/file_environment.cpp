@@ -100,14 +100,6 @@ int FileEnvironment::final_scope(int scope) {
   return scope_at(*scopes_[scope].module, scopes_[scope].module->end());
 }
 
-std::optional<Object> FileEnvironment::resolve(ScopedExpr name) {
-  const Expr& expression = *name.expression;
-  if (expression.kind == Expr::Kind::Name) return lookup(name.scope, expression.text);
-  if (expression.kind != Expr::Kind::Attribute) return std::nullopt;
-  const std::optional<Object> holder = resolve({expression.operands.data(), name.scope});
-  return holder ? attribute_of(*holder, expression.text) : std::nullopt;
-}
-
 std::string FileEnvironment::library_name(ScopedExpr name) {
   const std::optional<Object> object = resolve(name);
   return object && object->kind == Object::Kind::Library ? object->name : "";
@@ -163,24 +155,6 @@ void FileEnvironment::refuse_user_calls(ScopedExpr value) {
     if (callee && callee->kind != Object::Kind::Function) return;
     frontend::refuse(part.span, "this call would have to be run", "`pyker compile` does not run the file");
   });
-}
-
-std::optional<Object> FileEnvironment::attribute_of(const Object& holder, const std::string& name) {
-  using Kind = Object::Kind;
-  if (holder.kind == Kind::Namespace) return attribute(holder.handle, name);
-  if (holder.kind != Kind::Library && holder.kind != Kind::DType && holder.kind != Kind::TypeLimits)
-    return std::nullopt;
-  // The frontend knows the libraries' constants, and their other names for types.
-  const Expr access{.kind = Expr::Kind::Attribute,
-                    .text = name,
-                    .operands = {{.kind = Expr::Kind::Name, .text = "holder"}}};
-  try {
-    return frontend::evaluate_constant(*this, scope_at(input(), 0), access, {{"holder", holder}});
-  } catch (const frontend::CompileError&) {
-    // The frontend will say what is wrong with this name if a kernel uses it.
-    if (holder.kind != Kind::Library) return std::nullopt;
-    return Object{.kind = Kind::Library, .name = holder.name + "." + name};
-  }
 }
 
 }  // namespace pyker::aot

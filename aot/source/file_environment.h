@@ -10,16 +10,11 @@
 
 #include "aot/source/classes.h"
 #include "aot/source/modules.h"
+#include "aot/source/names.h"
 #include "frontend/environment.h"
 #include "support/system_files.h"
 
 namespace pyker::aot {
-
-/// An expression, with the handle of the scope that it is evaluated in.
-struct ScopedExpr {
-  const syntax::Expr* expression = nullptr;
-  int scope = 0;
-};
 
 /// A handle stands for a scope: the globals of a module as some statement sees them, or as its functions do.
 class FileEnvironment final : public frontend::Environment {
@@ -55,8 +50,7 @@ class FileEnvironment final : public frontend::Environment {
   /// A handle for a definition that is not in the file, as if it were made in `scope`. It must outlive this.
   int add_placeholder(const syntax::Stmt& definition, int scope);
 
-  /// What a name or a chain of attributes stands for; empty for any other expression.
-  std::optional<Object> resolve(ScopedExpr name);
+  std::optional<Object> resolve(ScopedExpr name) { return aot::resolve(*this, name); }
   /// The dotted name of the Library object that `name` stands for, or else empty.
   std::string library_name(ScopedExpr name);
   /// The library name of a decorator, or of what it calls.
@@ -94,7 +88,9 @@ class FileEnvironment final : public frontend::Environment {
   /// expression.
   void evaluate_names(ScopedExpr value);
   Object import(const SourceModule& importer, const Binding& binding);
-  std::optional<Object> attribute_of(const Object& holder, const std::string& name);
+  std::optional<Object> attribute_of(const Object& holder, const std::string& name) {
+    return aot::attribute_of(*this, scope_at(input(), 0), holder, name);
+  }
   std::optional<Object> decorated_by_call(ScopedExpr call);
   Object decorate(Scope function, ScopedExpr decorator);
   Object add_function(Scope function);

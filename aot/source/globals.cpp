@@ -28,11 +28,9 @@ Object unsupported(std::string what, std::string note) {
 }
 
 Object needs_running(const syntax::Stmt& statement, std::string_view reason) {
-  return unsupported(
-      "a global that only running the file would determine",
-      fmt::format("line {} of {} {}. `pyker compile` does not run the file: assign a constant at "
-                  "module level, or pass the value as an argument",
-                  statement.span.line, statement.span.file->path, reason));
+  return unsupported("a global that only running the file would determine",
+                     fmt::format("line {} of {} {}. `pyker compile` runs the file only with --import",
+                                 statement.span.line, statement.span.file->path, reason));
 }
 
 int count_parts(const Object& object) {

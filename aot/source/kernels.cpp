@@ -161,13 +161,7 @@ class DecoratorReader {
     const auto [written, scope] = environment_.expand_alias(value);
     const auto& parameters = kernel_.definition->parameters;
     if (written->kind == Expr::Kind::String) {
-      try {
-        size.parsed_string = syntax::parse_expression(kStringPath, written->text);
-      } catch (const CompileError& error) {
-        rethrow_at(error, size.place);
-      }
-      size.value = {&size.parsed_string->body[0].value, kernel_.function};
-      for (const syntax::Parameter& parameter : parameters) size.parameters.push_back(parameter.name);
+      size = size_from_text(kernel_, written->text, size.place);
       for (const auto& [name, meaning] : {std::pair{"round_up", "pyker.round_up"}, {"pk", "pyker"}}) {
         if (std::ranges::count(size.parameters, name) != 0 || environment_.lookup(kernel_.function, name))
           continue;
@@ -223,33 +217,78 @@ bool makes_kernel(FileEnvironment& environment, const std::string& name, const B
          std::ranges::any_of(environment.decorators(result.handle), is_kernel);
 }
 
-void note_left_out(FileEnvironment& environment, const std::set<const Stmt*>& used, Report& report) {
-  const SourceModule& module = environment.input();
-  for (int position = 0; position < module.end(); ++position) {
-    const Stmt& outer = module.tree->body[position];
-    for_each_statement(outer, true, [&](const Stmt& statement) {
-      if (statement.kind != Stmt::Kind::FunctionDef || used.contains(&statement)) return;
-      const int scope = environment.scope_at(module, &statement == &outer ? position : module.end());
-      const auto has = [&](std::string_view name) {
-        return std::ranges::any_of(statement.decorators, [&](const Expr& e) {
-          return environment.decorator_name({&e, scope}) == name;
-        });
-      };
-      const char* reason =
-          has("pyker.kernel") || has("pyker.task")
-              ? &statement == &outer ? "its name is bound again" : "it is not defined at module level"
-          : has("pyker.bind") ? "it has @bind but no @kernel"
-                              : nullptr;
-      if (reason == nullptr) return;
-      report.add_note(
-          fmt::format("{} (line {}) is not compiled: {}", statement.name, statement.span.line, reason));
-    });
-  }
+bool needs_live_object(std::string_view decorator) {
+  return decorator == "pyker.jit" || decorator == "pyker.offload" || decorator == "pyker.vectorize";
+}
+
+template <typename Test>
+bool has_decorator(FileEnvironment& environment, const Stmt& definition, int scope, const Test& test) {
+  return definition.kind == Stmt::Kind::FunctionDef &&
+         std::ranges::any_of(definition.decorators, [&](const Expr& each) {
+           return test(environment.decorator_name({&each, scope}));
+         });
 }
 
 }  // namespace
 
-std::vector<KernelDefinition> find_kernels(FileEnvironment& environment, Report& report) {
+std::vector<std::pair<std::string, SourceSpan>> find_live_globals(FileEnvironment& environment) {
+  const SourceModule& module = environment.input();
+  std::vector<std::pair<std::string, SourceSpan>> found;
+  for (const auto& [name, history] : module.bindings.by_name()) {
+    const Binding& binding = history.back();
+    const int scope = environment.scope_at(module, binding.position);
+    const auto is_compiled_method = [&](const Stmt& member) {
+      return has_decorator(environment, member, scope, needs_live_object) ||
+             has_decorator(environment, member, scope, is_kernel_decorator);
+    };
+    bool is_live = binding.kind == Binding::Kind::Class
+                       ? std::ranges::any_of(binding.statement->body, is_compiled_method)
+                       : binding.kind == Binding::Kind::Function &&
+                             has_decorator(environment, *binding.statement, scope, needs_live_object);
+    for (const Expr* call = binding.value; call != nullptr && call->kind == Expr::Kind::Call;
+         call = call->operands.data())
+      is_live = is_live || needs_live_object(environment.decorator_name({call, scope}));
+    if (is_live) found.emplace_back(name, binding.statement->span);
+  }
+  return found;
+}
+
+void report_left_out(FileEnvironment& environment, const std::vector<KernelDefinition>& kernels,
+                     Report& report) {
+  const SourceModule& module = environment.input();
+  std::set<const Stmt*> used;
+  for (const KernelDefinition& kernel : kernels) {
+    used.insert({kernel.definition, module.bindings.by_name().at(kernel.name).back().statement});
+  }
+  for (int position = 0; position < module.end(); ++position) {
+    const Stmt& outer = module.tree->body[position];
+    for (const Stmt& member : outer.body) {
+      if (outer.kind == Stmt::Kind::ClassDef) used.insert(&member);
+    }
+    for_each_statement(outer, true, [&](const Stmt& statement) {
+      if (used.contains(&statement)) return;
+      const bool is_global = &statement == &outer;
+      const int scope = environment.scope_at(module, is_global ? position : module.end());
+      const bool is_kernel = has_decorator(environment, statement, scope, is_kernel_decorator);
+      const auto is_whole = [](std::string_view name) {
+        return name == "pyker.jit" || name == "pyker.offload";
+      };
+      const auto is_bind = [](std::string_view name) { return name == "pyker.bind"; };
+      if (!is_global && (is_kernel || has_decorator(environment, statement, scope, is_whole))) {
+        report.add_errors(
+            {{statement.span,
+              fmt::format("'{}' is not defined at module level, so only running the file would make it",
+                          statement.name),
+              {"run the file with --import, or name the kernels that you want with --only"}}});
+      } else if (is_kernel || has_decorator(environment, statement, scope, is_bind)) {
+        report.add_note(fmt::format("{} (line {}) is not compiled: {}", statement.name, statement.span.line,
+                                    is_kernel ? "its name is bound again" : "it has @bind but no @kernel"));
+      }
+    });
+  }
+}
+
+std::vector<KernelDefinition> find_kernels(FileEnvironment& environment) {
   const SourceModule& module = environment.input();
   std::vector<std::pair<const Binding*, std::string>> candidates;
   for (const auto& [name, history] : module.bindings.by_name()) {
@@ -258,9 +297,9 @@ std::vector<KernelDefinition> find_kernels(FileEnvironment& environment, Report&
   std::ranges::stable_sort(candidates, {}, [](const auto& candidate) { return candidate.first->position; });
 
   std::vector<KernelDefinition> kernels;
-  std::set<const Stmt*> used;
   for (const auto& [binding, name] : candidates) {
-    used.insert(binding->statement);
+    KernelDefinition& kernel = kernels.emplace_back(KernelDefinition{name});
+    Report& report = kernel.errors;
     const Object object = *environment.lookup(environment.scope_at(module, binding->position + 1), name);
     if (object.kind != Object::Kind::Function) {
       report.add_errors({{binding->statement->span,
@@ -268,11 +307,8 @@ std::vector<KernelDefinition> find_kernels(FileEnvironment& environment, Report&
                           {object.note}}});
       continue;
     }
-    KernelDefinition& kernel = kernels.emplace_back();
-    kernel.name = name;
     kernel.function = object.handle;
     kernel.definition = environment.source(object.handle, {}).definition;
-    used.insert(kernel.definition);
     DecoratorReader reader(environment, kernel);
     for (const ScopedExpr& decorator : environment.decorators(object.handle)) {
       report.attempt([&] { reader.read(decorator); });
@@ -283,7 +319,6 @@ std::vector<KernelDefinition> find_kernels(FileEnvironment& environment, Report&
             {{size->place, "a task runs once, so it has no work sizes", {"remove @bind, or use @kernel"}}});
     }
   }
-  note_left_out(environment, used, report);
   return kernels;
 }
 
@@ -295,7 +330,20 @@ frontend::Options read_offload_options(FileEnvironment& environment, const Stmt&
   return kernel.options;
 }
 
-void lower_bound_sizes(FileEnvironment& environment, const KernelDefinition& kernel,
+BoundSize size_from_text(const KernelDefinition& kernel, const std::string& text, const SourceSpan& place) {
+  BoundSize size{.place = place};
+  try {
+    size.parsed_string = syntax::parse_expression(kStringPath, text);
+  } catch (const CompileError& error) {
+    rethrow_at(error, place);
+  }
+  size.value = {&size.parsed_string->body[0].value, kernel.function};
+  for (const syntax::Parameter& parameter : kernel.definition->parameters)
+    size.parameters.push_back(parameter.name);
+  return size;
+}
+
+void lower_bound_sizes(frontend::Environment& environment, const KernelDefinition& kernel,
                        const std::vector<Object>& arguments, abi::Specialisation& result) {
   const std::array outputs{&result.global_work_size, &result.local_work_size, &result.global_work_offset};
   if (kernel.options.is_task) {
@@ -307,9 +355,9 @@ void lower_bound_sizes(FileEnvironment& environment, const KernelDefinition& ker
     if (!kernel.sizes[which]) continue;
     const BoundSize& size = *kernel.sizes[which];
     std::vector<frontend::NamedObject> locals = size.constants;
-    for (const Object& argument : arguments) {
-      if (std::ranges::count(size.parameters, argument.name) != 0)
-        locals.push_back({argument.name, argument});
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+      const std::string& name = kernel.definition->parameters[index].name;
+      if (std::ranges::count(size.parameters, name) != 0) locals.push_back({name, arguments[index]});
     }
     errors.attempt([&] {
       std::vector<abi::Formula>& formulas = *outputs[which];

@@ -35,18 +35,31 @@ struct KernelDefinition {
   frontend::Options options;
   /// In the order of kWorkSizeNames.
   std::array<std::optional<BoundSize>, 3> sizes;
+  /// What the text leaves unclear or has wrong. `definition` may then be null.
+  Report errors;
 };
 
-/// The kernels that importing the input would leave among its globals, in the order of the file. Errors in
-/// their decorators, and notes on the kernels that are left out, go to `report`.
-std::vector<KernelDefinition> find_kernels(FileEnvironment& environment, Report& report);
+/// The kernels that importing the input would leave among its globals, in the order of the file.
+std::vector<KernelDefinition> find_kernels(FileEnvironment& environment);
+
+/// The globals that are whole functions, offloaded or vectorized ones, or classes with such methods or with
+/// kernels: all for which a package needs live objects.
+std::vector<std::pair<std::string, SourceSpan>> find_live_globals(FileEnvironment& environment);
+
+/// Reports the decorated definitions that are neither among `kernels` nor at module level. Those
+/// that only running the file would make are errors.
+void report_left_out(FileEnvironment& environment, const std::vector<KernelDefinition>& kernels,
+                     Report& report);
+
+/// For an expression of the kernel's parameters. Throws frontend::CompileError, at `place`.
+BoundSize size_from_text(const KernelDefinition& kernel, const std::string& text, const SourceSpan& place);
 
 /// The options of `@offload`, or of a call of it. Throws frontend::CompileError.
 frontend::Options read_offload_options(FileEnvironment& environment, const syntax::Stmt& function,
                                        ScopedExpr decorator);
 
 /// Fills in the bound work sizes of `result`. Throws frontend::CompileError.
-void lower_bound_sizes(FileEnvironment& environment, const KernelDefinition& kernel,
+void lower_bound_sizes(frontend::Environment& environment, const KernelDefinition& kernel,
                        const std::vector<frontend::Object>& arguments, abi::Specialisation& result);
 
 }  // namespace pyker::aot

@@ -51,6 +51,7 @@ class LoopFinder {
           is_loop ? environment_.library_name({stmt.value.operands.data(), final_scope()}) : "";
       if (callee.ends_with(".prange") || callee == "pyker.pndrange") {
         LoopDefinition loop{frontend::outline_loop({environment_.input().tree, &function_}, stmt.span.line)};
+        loop.outline.name = fmt::format("{}_loop{}", function_.name, ++count_);
         loop.is_pndrange = callee == "pyker.pndrange";
         const std::string reason = obstacle.empty() ? describe(stmt, loop) : obstacle;
         reason.empty() ? found.push_back(std::move(loop)) : note_left_out(loop.outline, reason, report_);
@@ -173,20 +174,23 @@ class LoopFinder {
   int scope_;
   frontend::Options options_;
   Report& report_;
+  int count_ = 0;
 };
 
 }  // namespace
 
 void note_left_out(const frontend::Outline& loop, const std::string& reason, Report& report) {
-  report.add_note(fmt::format("the loop on line {} of {} is not compiled: {}", loop.loop.span.line,
+  report.add_note(fmt::format("the loop on line {} of {} has no .cl file of its own: {}", loop.loop.span.line,
                               loop.source.definition->name, reason));
 }
 
-std::vector<LoopDefinition> find_loops(FileEnvironment& environment, Report& report) {
+std::vector<LoopDefinition> find_loops(FileEnvironment& environment, const std::vector<std::string>& only,
+                                       Report& report) {
   const SourceModule& module = environment.input();
   std::vector<LoopDefinition> loops;
   for (int position = 0; position < module.end(); ++position) {
     const Stmt& outer = module.tree->body[position];
+    if (!only.empty() && std::ranges::count(only, outer.name) == 0) continue;
     for_each_statement(outer, true, [&](const Stmt& function) {
       const int scope = environment.scope_at(module, &function == &outer ? position : module.end());
       for (const Expr& decorator : function.decorators) {

@@ -20,8 +20,10 @@ struct LoopDefinition {
   bool is_pndrange = false;
 };
 
-/// In the order of the file. Errors, and notes on the loops that are left out, go to `report`.
-std::vector<LoopDefinition> find_loops(FileEnvironment& environment, Report& report);
+/// In the order of the file, and unless `only` is empty, of those functions. Errors, and notes on the loops
+/// that get no file, go to `report`.
+std::vector<LoopDefinition> find_loops(FileEnvironment& environment, const std::vector<std::string>& only,
+                                       Report& report);
 
 void note_left_out(const frontend::Outline& loop, const std::string& reason, Report& report);
 

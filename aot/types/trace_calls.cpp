@@ -60,7 +60,8 @@ int axes_implied(const syntax::Expr& call, std::size_t place) {
 std::optional<Object> Tracer::resolve(const Expr& name, const Frame& frame) {
   const Expr* root = &name;
   while (root->kind == Expr::Kind::Attribute) root = root->operands.data();
-  return frame.variables.contains(root->text) ? std::nullopt : environment_.resolve({&name, frame.scope});
+  return frame.variables.contains(root->text) ? std::nullopt
+                                              : aot::resolve(environment_, {&name, frame.scope});
 }
 
 Flow Tracer::outside(const Expr& name, const Frame& frame) {

@@ -285,7 +285,7 @@ Flow Tracer::trace_subscript(const Expr& expression, Frame& frame) {
   return item_of(base, taken + implied, added + implied);
 }
 
-std::vector<Usage> infer_usage(FileEnvironment& environment, const KernelDefinition& kernel) {
+std::vector<Usage> infer_usage(frontend::Environment& environment, const KernelDefinition& kernel) {
   return Tracer(environment, kernel).run();
 }
 

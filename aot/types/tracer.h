@@ -16,7 +16,7 @@ std::optional<int> small_literal(const syntax::Expr& expression);
 
 class Tracer {
  public:
-  Tracer(FileEnvironment& environment, const KernelDefinition& kernel)
+  Tracer(frontend::Environment& environment, const KernelDefinition& kernel)
       : environment_(environment), kernel_(kernel), evidence_(kernel.definition->parameters) {}
 
   std::vector<Usage> run() &&;
@@ -77,7 +77,7 @@ class Tracer {
   std::optional<Flow> call_on_arrays(std::string_view function, const Arguments& arguments,
                                      std::size_t first_written);
 
-  FileEnvironment& environment_;
+  frontend::Environment& environment_;
   const KernelDefinition& kernel_;
   Evidence evidence_;
   /// A closure may outlive the call that made it.

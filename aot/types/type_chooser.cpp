@@ -33,27 +33,41 @@ std::optional<frontend::Object> read_default(FileEnvironment& environment, int f
 
 }  // namespace
 
-TypeChooser::TypeChooser(FileEnvironment& environment, const KernelDefinition& kernel, Report& report)
-    : kernel_(kernel) {
-  const std::vector<Usage> usages = infer_usage(environment, kernel);
+std::vector<Declaration> read_declarations(FileEnvironment& environment, const KernelDefinition& kernel,
+                                           Report& report) {
+  using Kind = syntax::Parameter::Kind;
+  std::vector<Declaration> declarations;
   Report errors;
-  for (std::size_t index = 0; index < usages.size(); ++index) {
-    const syntax::Parameter& parameter = kernel.definition->parameters[index];
-    defaults_.emplace_back();
+  for (const syntax::Parameter& parameter : kernel.definition->parameters) {
+    Declaration& declared = declarations.emplace_back();
     // The body can be checked without the default, so that its errors are reported too.
-    report.attempt([&] { defaults_.back() = read_default(environment, kernel.function, parameter); });
-    errors.attempt([&] { add(environment, parameter, usages[index]); });
+    report.attempt([&] { declared.fallback = read_default(environment, kernel.function, parameter); });
+    errors.attempt([&] {
+      if (parameter.kind == Kind::VarPositional || parameter.kind == Kind::VarKeyword)
+        refuse(parameter.span, "a kernel cannot take a variable number of arguments", "name each parameter");
+      declared.annotation = read_annotation(environment, kernel.function, parameter);
+    });
   }
   errors.throw_errors();
+  return declarations;
 }
 
-void TypeChooser::add(FileEnvironment& environment, const syntax::Parameter& parameter, const Usage& usage) {
-  using Kind = syntax::Parameter::Kind;
-  if (parameter.kind == Kind::VarPositional || parameter.kind == Kind::VarKeyword) {
-    refuse(parameter.span, "a kernel cannot take a variable number of arguments", "name each parameter");
+TypeChooser::TypeChooser(frontend::Environment& environment, const KernelDefinition& kernel,
+                         const std::vector<Declaration>& declarations)
+    : kernel_(kernel) {
+  const std::vector<Usage> usages = infer_usage(environment, kernel);
+  for (std::size_t index = 0; index < usages.size(); ++index)
+    add(kernel.definition->parameters[index], declarations.at(index), usages[index]);
+}
+
+void TypeChooser::add(const syntax::Parameter& parameter, const Declaration& declaration,
+                      const Usage& usage) {
+  const auto& [annotation, fallback, has_example] = declaration;
+  defaults_.push_back(fallback);
+  if (has_example) {
+    choices_.push_back({.fixed = kBool});
+    return;
   }
-  const std::optional<frontend::Object>& fallback = defaults_.back();
-  const Annotation annotation = read_annotation(environment, kernel_.function, parameter);
   Choice& choice = choices_.emplace_back(Choice{annotation.type, annotation.type});
   if (annotation.is_array || usage.is_array) choice.rank = usage.rank.value_or(1);
   if (annotation.is_const) constants_.push_back(parameter.name);

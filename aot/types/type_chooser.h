@@ -12,10 +12,23 @@ namespace pyker::aot {
 
 using Types = std::vector<abi::ArgumentType>;
 
+/// What the definition says of a parameter.
+struct Declaration {
+  Annotation annotation;
+  /// A Constant.
+  std::optional<frontend::Object> fallback;
+  /// It has a made-up value of its own, so its place among Types means nothing.
+  bool has_example = false;
+};
+
+/// Throws CompileError for a parameter that the text does not describe. A bad default goes to `report`.
+std::vector<Declaration> read_declarations(FileEnvironment& environment, const KernelDefinition& kernel,
+                                           Report& report);
+
 class TypeChooser {
  public:
-  /// Throws CompileError for a parameter that a compiled package cannot have. A bad default goes to `report`.
-  TypeChooser(FileEnvironment& environment, const KernelDefinition& kernel, Report& report);
+  TypeChooser(frontend::Environment& environment, const KernelDefinition& kernel,
+              const std::vector<Declaration>& declarations);
 
   /// Throws UsageError if the signature does not suit the kernel.
   Types complete(const GivenSignature& signature) const;
@@ -50,7 +63,7 @@ class TypeChooser {
     bool is_mask = false;
   };
 
-  void add(FileEnvironment& environment, const syntax::Parameter& parameter, const Usage& usage);
+  void add(const syntax::Parameter& parameter, const Declaration& declaration, const Usage& usage);
 
   const KernelDefinition& kernel_;
   std::vector<Choice> choices_;

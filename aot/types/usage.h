@@ -29,6 +29,6 @@ struct Usage {
 };
 
 /// One for each parameter.
-std::vector<Usage> infer_usage(FileEnvironment& environment, const KernelDefinition& kernel);
+std::vector<Usage> infer_usage(frontend::Environment& environment, const KernelDefinition& kernel);
 
 }  // namespace pyker::aot

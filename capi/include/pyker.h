@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 /* Rises with each addition to this header. */
-#define PYKER_API_VERSION 1
+#define PYKER_API_VERSION 2
 
 #if defined(__GNUC__)
 #define PYKER_API __attribute__((visibility("default")))
@@ -297,6 +297,14 @@ PYKER_API pyker_status pyker_run_task(const pyker_package* package, const char* 
                                       const pyker_value* arguments, size_t argument_count,
                                       const pyker_launch_options* options, pyker_value* results,
                                       size_t result_count);
+
+/* The same for a @pk.jit function, from a package that was compiled with --emit c. It runs on one device, and
+ * waits for its kernels' errors. An array among the results is a new handle, which the caller releases.
+ * Since version 2. */
+PYKER_API pyker_status pyker_run_function(const pyker_package* package, const char* function,
+                                          const pyker_value* arguments, size_t argument_count,
+                                          const pyker_launch_options* options, pyker_value* results,
+                                          size_t result_count);
 
 #ifdef __cplusplus
 }

@@ -112,7 +112,8 @@ Gather plan_gather(Code& code, const Value& array, const std::vector<Value>& ite
     for (int axis = 0; is_mask(item) && axis < item.array.rank(); ++axis) {
       const Expr& length = gather.view.array.axes[gather.first + gather.indices.size() + axis].length;
       const Expr& given = item.array.axes[axis].length;
-      if (ir::same(length, given) || assume(code, ir::binary(Op::Equal, length, given))) continue;
+      if (ir::same(length, given) || assume_equal_lengths(code, ir::binary(Op::Equal, length, given)))
+        continue;
       code.check(
           ir::binary(Op::Equal, length, given), "IndexError",
           "boolean index did not match indexed array: an axis has the size {0}, but the mask's has {1}",

@@ -135,7 +135,7 @@ Array argument_array(const Code& code, const Object& argument) {
     const Expr length = along(InputKind::Shape, axis);
     const std::int64_t now = layout.shape[axis];
     const std::int64_t longest_built_in = rank < 2 ? 0 : axis == rank - 1 ? kLongestShortRow : 1;
-    const bool is_built_in = longest_built_in > 0 &&
+    const bool is_built_in = longest_built_in > 0 && !code.session.program->environment.is_made_up() &&
                              assume(code, binary(Op::LessEqual, length, integer(longest_built_in))) &&
                              assume(code, equals(length, integer(now)));
     shape.push_back(extent_of(is_built_in ? integer(now) : length));
@@ -172,7 +172,7 @@ Extent broadcast_extents(Code& code, const Extent& first, const Extent& second) 
   if (is_one(second.length)) return first;
   if (is_one(first.length)) return second;
   const Expr are_equal = equals(first.length, second.length);
-  if (assume(code, are_equal)) return ir::is_constant(second.length) ? second : first;
+  if (assume_equal_lengths(code, are_equal)) return ir::is_constant(second.length) ? second : first;
   if (are_equal->uniform && assume(code, equals(second.length, one))) return first;
   if (are_equal->uniform && assume(code, equals(first.length, one))) return second;
   code.check(binary(Op::Or, are_equal, binary(Op::Or, equals(first.length, one), equals(second.length, one))),
@@ -191,7 +191,7 @@ Value broadcast_view(Code& code, Value array, const std::vector<Extent>& shape) 
   for (std::size_t place = 0; place < shape.size(); ++place) {
     Array::Axis& axis = axes[place];
     const Expr is_whole = equals(axis.length, shape[place].length);
-    if (is_one(axis.length) || (is_whole->uniform && !assume(code, is_whole))) {
+    if (is_one(axis.length) || (is_whole->uniform && !assume_equal_lengths(code, is_whole))) {
       axis.root = -1;
     } else if (!is_whole->uniform) {
       axis.step = code.let("step", ir::select(is_whole, axis.step, integer(0)));

@@ -55,7 +55,10 @@ LoweredProgram lower_program(Environment& environment, ProgramEnvironment& progr
   constexpr int kMostPasses = 32;
   Discoveries discoveries;
   for (int pass = 1;; ++pass) {
-    ProgramState state{program_environment, discoveries, {&program_environment.facts(), {}}};
+    const abi::LaunchFacts* sample = &program_environment.facts();
+    ProgramState state{program_environment,
+                       discoveries,
+                       {sample, std::vector(program_environment.is_made_up() ? 1 : 0, sample)}};
     Session session(environment, options);
     session.program = &state;
     LoweredProgram lowered;

@@ -27,6 +27,8 @@ class ProgramEnvironment {
   /// Those of the sample call, with all the arguments that the environment has given so far. It is always the
   /// same object.
   virtual const abi::LaunchFacts& facts() = 0;
+  /// Whether the sample call is only an example of the types, so that its lengths mean nothing.
+  virtual bool is_made_up() const = 0;
   /// Fills in the result of a Library call, and what it does to its arrays. Gives the reason if it cannot.
   /// `with_odd_cases` adds the results for lists that are empty or have only one of their types, and for
   /// lengths from the data that are 1.

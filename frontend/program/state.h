@@ -75,6 +75,13 @@ inline bool assume(const Code& code, const Expr& condition) {
   return program->assumptions.assume(condition);
 }
 
+/// The same for two lengths, which a made-up sample is no reason to doubt.
+inline bool assume_equal_lengths(const Code& code, const Expr& are_equal) {
+  ProgramState* program = code.session.program;
+  if (program == nullptr || !are_equal->uniform) return ir::is_true(are_equal);
+  return program->assumptions.assume_no_error(are_equal);
+}
+
 /// Stops the lowering of a statement that the next pass will know more about.
 [[noreturn]] inline void start_again(const Code& code) {
   code.session.program->discoveries.has_grown = true;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "frontend/diagnostic.h"
 #include "frontend/syntax/tokens.h"
 
 namespace pyker::syntax {
@@ -42,7 +43,15 @@ void add_comments(std::string_view gap, const Token& statement, Comments& commen
 }  // namespace
 
 Comments comments_in(const SourceFile& file) {
-  std::vector<Token> tokens = tokenize({file.path, file.text, file.first_line}, Extent::File).tokens;
+  std::vector<Token> tokens;
+  try {
+    // Text that starts further down is one function's.
+    tokens = tokenize({file.path, file.text, file.first_line},
+                      file.first_line > 1 ? Extent::Definition : Extent::File)
+                 .tokens;
+  } catch (const frontend::CompileError&) {
+    return {};  // The lines of a lambda may hold part of a statement.
+  }
   std::erase_if(tokens, [](const Token& token) { return token.kind == Token::Kind::Newline; });
   Comments comments;
   const Token* statement = nullptr;

@@ -145,6 +145,9 @@ ConcreteTree::~ConcreteTree() { ts_tree_cursor_delete(&cursor_); }
 void ConcreteTree::respell() {
   int opener = 0;
   int pattern_end = 0;
+  // Inside type parameters, how many brackets are open. The grammar lacks their defaults.
+  int open = 0;
+  bool is_in_default = false;
   for (int index = 0; index < token_count(); ++index) {
     const Token& current = tokens_[index];
     if (index < pattern_end) {
@@ -160,6 +163,12 @@ void ConcreteTree::respell() {
     } else if (current.is("import")) {
       opener = index;
     }
+    const bool declares = index > 1 && (token(index - 2).is_any({"def", "class"}) ||
+                                        (index - 2 == opener && token(opener).text == "type"));
+    if (open == 1) is_in_default = (is_in_default || current.is("=")) && !current.is_any({",", "]"});
+    if (open > 0 || (declares && current.is("[") && token(index - 1).kind == Token::Kind::Name))
+      open += current.is_any({"(", "[", "{"}) ? 1 : current.is_any({")", "]", "}"}) ? -1 : 0;
+    if (is_in_default) continue;
     const std::string_view spelling =
         spelling_for(tokens_[opener], token(index - 1), current, token(index + 1));
     if (spelling.empty()) shown_[index] = Shown::Not;

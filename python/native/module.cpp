@@ -6,6 +6,7 @@
 #include "frontend/lower/builtins/library.h"
 #include "python/native/bindings.h"
 #include "python/native/call/message_log.h"
+#include "python/native/compile/live_file.h"
 #include "runtime/binary_cache.h"
 #include "runtime/launch.h"
 #include "runtime/opencl/discovery.h"
@@ -40,7 +41,7 @@ nb::tuple run_command(const nb::list& arguments) {
   }
   std::ostringstream out;
   std::ostringstream err;
-  const int status = cli::run(words, decode_source, out, err);
+  const int status = cli::run(words, decode_source, out, err, load_live_file);
   return nb::make_tuple(status, to_str(out.view()), to_str(err.view()));
 }
 

@@ -124,7 +124,8 @@ def _enclosing_locals(function: FunctionType) -> dict[str, Any]:
     return {}
 
 
-def _evaluate(text: str, function: FunctionType) -> object:
+def enclosing_names(function: FunctionType) -> dict[str, Any]:
+    """All that the function's annotations can name."""
     names = _enclosing_locals(function)
     for name, cell in closure_cells(function).items():
         try:
@@ -132,16 +133,20 @@ def _evaluate(text: str, function: FunctionType) -> object:
         except ValueError:  # Not assigned yet.
             continue
     package = sys.modules["pyker"]
+    return {"pk": package, "pyker": package, "np": np, **function.__globals__, **names}
+
+
+def _evaluate(text: str, function: FunctionType) -> object:
     try:
-        return eval(text, {"pk": package, "pyker": package, "np": np, **function.__globals__}, names)
+        return eval(text, enclosing_names(function))
     except Exception as error:
         # Other annotations are for other tools, and need not make sense at run time.
-        if isinstance(error, AnnotationError) or getattr(error, "obj", None) is package:
+        if isinstance(error, AnnotationError) or getattr(error, "obj", None) is sys.modules["pyker"]:
             raise
         return None
 
 
-def _interpret(annotation: object, function: FunctionType) -> Annotation | None:
+def interpret_annotation(annotation: object, function: FunctionType) -> Annotation | None:
     for _ in range(2):  # A quoted annotation that is postponed too is a string in a string.
         if isinstance(annotation, str):
             annotation = _evaluate(annotation, function)
@@ -157,7 +162,7 @@ def _interpret(annotation: object, function: FunctionType) -> Annotation | None:
 def read_annotations(function: FunctionType, parameters: tuple[str, ...]) -> tuple[Annotation | None, ...]:
     """Each parameter's annotation, if that is one of pyker's."""
     written = function.__annotations__
-    found = {name: _interpret(written.get(name), function) for name in parameters}
+    found = {name: interpret_annotation(written.get(name), function) for name in parameters}
     if vectors := [name for name, annotation in found.items() if annotation and annotation.lanes]:
         vector_parameters[function] = vectors
     return tuple(found.values())

@@ -17,6 +17,7 @@ from . import atomic, clrt
 from ._annotations import SCALAR_TYPES, scalar_type_of
 from ._array.records import RecordArray
 from ._base.dtypes import is_masked
+from ._base.errors import Unsure
 from ._interop.foreign import ForeignArrayError, is_foreign
 from ._jit import Jitted
 from ._kernel.externs import Extern
@@ -179,6 +180,8 @@ def describe_unusable(value: object) -> tuple[str, str]:
     name = _with_article(kind.__name__)
     if value is NotImplemented:
         return "an attribute that takes code to compute", "read it before the call, and pass its value"
+    if isinstance(value, Unsure):
+        return "a global that only running the file would determine", value.reason
     if isinstance(value, np.ndarray):
         return _describe_array(value)
     if is_foreign(value):

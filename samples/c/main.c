@@ -60,6 +60,13 @@ int main(int count, char** words) {
   check(heat_cl_hottest(package, column, &row, &temperature, NULL));
   printf("hottest in column 5: %.6f, in row %d\n", temperature, (int)row);
 
+  /* A whole solver, written with NumPy, takes the plate on to its steady state. */
+  int64_t sweeps;
+  float change;
+  check(heat_cl_settle(package, last, 1e-2, &sweeps, &change, NULL));
+  check(pyker_array_copy(on_host, last));
+  printf("settled after %d sweeps: %.4f\n", (int)sweeps, heat[kRows / 2][kColumns / 2]);
+
   /* A mistake: the kernel reads beyond a plate that is no larger than its result. */
   pyker_status status = heat_cl_spread(package, plates[0], plates[1], 0.25F, NULL);
   if (status == PYKER_OK) status = pyker_synchronize();

@@ -88,15 +88,67 @@ def test_the_sample_gives_numpys_answer(sample: Path) -> None:
     lines = run(sample / "heat", sample / "heat_cl", os.environ["PYKER_DEVICE"]).stdout.splitlines()
     assert lines[1] == f"centre: {heat[16, 24]:.6f}"
     assert lines[2] == f"hottest in column 5: {heat[:, 5].max():.6f}, in row {heat[:, 5].argmax()}"
-    assert lines[3].startswith("IndexError: index ")
-    assert re.match(r"  at .*heat\.py:\d+: ", lines[4])
+    sweeps, _ = runpy.run_path(str(ROOT / "samples/c/heat.py"))["settle"].__wrapped__(heat, 1e-2)
+    assert lines[3] == f"settled after {sweeps} sweeps: {heat[16, 24]:.4f}"
+    assert lines[4].startswith("IndexError: index ")
+    assert re.match(r"  at .*heat\.py:\d+: ", lines[5])
+
+
+def test_whole_functions_and_tables_need_no_python(tmp_path: Path, library: Path) -> None:
+    text = """
+import numpy as np
+WEIGHTS = np.array([1.0, 10.0, 100.0])
+@task
+def weight(i: int):
+    return WEIGHTS[i]
+@pk.jit
+def grow(a: pk.float64[:], steps: int, limit: float):
+    for step in range(steps, 0, -1):
+        if step == 2:
+            continue
+        a = a * WEIGHTS
+        if a.sum() > limit:
+            break
+    return a[::-1], 6 // steps
+@pk.jit
+def add(a: pk.float64[:], b: pk.float64[:]):
+    a += b
+@pk.jit
+def ordered(a: pk.float64[:]):
+    return np.sort(a)
+"""
+    assert "ordered has no launcher in C" in emit(tmp_path, text)
+    body = r"""
+  double data[] = {1, 2, 3}, got[3], one;
+  int64_t three = 3, quotient;
+  pyker_array *a, *out, *grown;
+  pyker_array_wrap_host(data, PYKER_FLOAT64, 1, &three, &a);
+  pyker_array_wrap_host(got, PYKER_FLOAT64, 1, &three, &out);
+  for (int limit = 1; limit <= 1000000; limit *= 1000000) {
+    OK(k_cl_grow(p, a, 3, limit, &grown, &quotient, NULL));
+    OK(pyker_array_copy(out, grown));
+    printf("%g %g %g %d\n", got[0], got[1], got[2], (int)quotient);
+    pyker_array_release(grown);
+    if (limit > 1) break;
+  }
+  if (k_cl_grow(p, a, 0, 1, NULL, NULL, NULL) == PYKER_KERNEL_ERROR) puts(pyker_error_exception());
+  if (k_cl_weight(p, 2, &one, NULL) == PYKER_OK) printf("%g\n", one);
+  if (k_cl_add(p, a, a, NULL) == PYKER_UNSUPPORTED) puts("shared");
+  if (k_cl_add(p, a, out, NULL) == PYKER_OK) printf("%g\n", data[1]);
+  pyker_array_release(a);
+  pyker_array_release(out);
+"""
+    lines = run_in_c(tmp_path / "package", library, body).stdout.splitlines()
+    assert lines == ["300 20 1 2", "30000 200 1 2", "ZeroDivisionError", "100", "shared", "202"]
 
 
 def test_the_library_has_its_header_s_functions_and_no_python(sample: Path, library: Path) -> None:
     assert "python" not in re.sub(r"=>.*", "", run("ldd", sample / "heat").stdout).lower()
     declared = re.findall(r"^PYKER_API .*?(\w+)\(", (ROOT / "capi/include/pyker.h").read_text(), re.MULTILINE)
     exported = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", library).stdout.split()
-    assert {name for name in exported if name != "PYKER_1"} == {f"{name}@@PYKER_1" for name in declared}
+    later = {"pyker_run_function": 2}
+    versioned = {f"{name}@@PYKER_{later.get(name, 1)}" for name in declared}
+    assert {name for name in exported if not name.startswith("PYKER_")} == versioned
     assert not re.search(r"\b_?Py[A-Z_]", run("nm", "--dynamic", "--undefined-only", library).stdout)
 
 

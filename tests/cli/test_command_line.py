@@ -187,13 +187,13 @@ def test_numpys_star_import_replaces_pykers_names_but_not_dataclass(tmp_path):
     )
 
 
-@pytest.mark.parametrize(("second", "unread"), [('"l->l"', "l"), ('"f8(real)"', "real"), ("(float,)", "?")])
-def test_a_signature_is_refused_only_if_a_call_reaches_it(tmp_path, second, unread):
+@pytest.mark.parametrize(("second", "error"), [('"l->l"', "no signature of 'f' takes"), ("(float,)", "")])
+def test_signatures_are_read_as_by_import(tmp_path, second, error):
     text = f'@pk.vectorize(["f4(float32)", {second}])\ndef f(x): return x\n@kernel\ndef k(a): a[0] = f(a[0])'
     (tmp_path / "k.py").write_text(IMPORTS + text)
     assert pyker("compile", tmp_path / "k.py", "--emit", "ir", "--dtype", "float32").returncode == 0
-    errors = pyker("compile", tmp_path / "k.py", "--emit", "ir", "--dtype", "float64").stderr
-    assert f"cannot read '{unread}' in the signature" in errors
+    done = pyker("compile", tmp_path / "k.py", "--emit", "ir", "--dtype", "float64")
+    assert (done.returncode, error in done.stderr) == (bool(error), True)
 
 
 def test_a_stored_version_1_package_still_runs(c_host):

@@ -48,10 +48,15 @@ def test_writes_what_it_can_and_names_the_rest(tmp_path):
         done = compiled(tmp_path, LOOPS)
         assert done.returncode == 0, done.stderr
     files = sorted(path.name for path in (tmp_path / "loops_cl").glob("*.cl"))
-    assert files == ["dot_line7.cl", "steps_line14.cl", "steps_line19.cl"]
-    assert "line 17 of steps is not compiled: 'unknown' is neither an unchanged parameter" in done.stderr
-    assert "line 21 of steps is not compiled: whether its iterations are independent" in done.stderr
-    assert "line 27 of step is not compiled" in done.stderr
+    assert files == ["dot_loop1.cl", "steps_loop1.cl", "steps_loop3.cl"]
+    assert (
+        "line 17 of steps has no .cl file of its own: 'unknown' is neither an unchanged parameter"
+        in done.stderr
+    )
+    assert (
+        "line 21 of steps has no .cl file of its own: whether its iterations are independent" in done.stderr
+    )
+    assert "line 27 of step has no .cl file of its own" in done.stderr
 
 
 def test_the_files_run_from_the_manifest(tmp_path):
@@ -65,9 +70,9 @@ def test_the_files_run_from_the_manifest(tmp_path):
     kernels = pk.load_package(path.parent)
 
     a, parts = np.arange(1000, dtype=np.float32), np.zeros((2, 16), np.int64)
-    kernels["dot_line7"](a, np.ones_like(a), 0.0, parts, global_work_size=1000)
+    kernels["dot_loop1"](a, np.ones_like(a), 0.0, parts, global_work_size=1000)
     assert parts[1, : parts[0, 0]].astype(np.int32).view(np.float32).sum() == a.sum()
-    kernels["steps_line19"](a, 1, global_work_size=2)
+    kernels["steps_loop3"](a, 1, global_work_size=2)
     assert a[:6].tolist() == [0, 2, 2, 4, 4, 5]
 
 
@@ -94,5 +99,5 @@ def f(u, v, k: int):
         u[i, 0] = k
 """
     done = compiled(tmp_path, text)
-    assert "f_line6(m: int, u: float32[:, :], v: float32[:, :])" in done.stdout
-    assert "line 10 of f is not compiled: 'k' is neither" in done.stderr
+    assert "f_loop1(m: int, u: float32[:, :], v: float32[:, :])" in done.stdout
+    assert "line 10 of f has no .cl file of its own: 'k' is neither" in done.stderr

@@ -77,8 +77,9 @@ def test_a_race_in_a_kernel_is_an_error(tmp_path):
     ("operator", "reason", "option"),
     [("=", "indices from the data", "check_races=False"), ("*=", "may overflow", "fastmath={'reassociate'}")],
 )
-def test_a_loop_that_needs_an_inspector_is_left_out(tmp_path, operator, reason, option):
+def test_a_loop_that_needs_an_inspector_has_no_file_of_its_own(tmp_path, operator, reason, option):
     done = compiled(tmp_path, LOOP.format("", operator))
-    assert done.returncode == 1 and reason in done.stderr
+    assert done.returncode == 0 and reason in done.stderr
+    assert not (tmp_path / "k_cl/f_loop1.cl").exists()
     assert compiled(tmp_path, LOOP.format(option, operator)).returncode == 0
-    assert (tmp_path / "k_cl/f_line5.cl").exists()
+    assert (tmp_path / "k_cl/f_loop1.cl").exists()

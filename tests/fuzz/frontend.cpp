@@ -21,7 +21,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::ostringstream ignored;
   try {
     pyker::cli::compile({.input = input, .dtypes = {kDtypes[size % kDtypes.size()]}, .emit = "c"},
-                        std::identity(), ignored, ignored);
+                        std::identity(), {}, ignored, ignored);
   } catch (const std::length_error& error) {
     if (std::string_view(error.what()).find("drivers refuse") == std::string_view::npos) throw;
   }

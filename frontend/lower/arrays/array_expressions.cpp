@@ -299,7 +299,7 @@ Value for_each_dtype(Code& code, const Value& value, const std::function<Value(D
 
 Value fitted_to(Code& code, const Array& target, Value source) {
   const auto require = [&](const Expr& length, const Expr& wanted) {
-    if (ir::same(length, wanted) || assume(code, binary(Op::Equal, length, wanted))) return;
+    if (ir::same(length, wanted) || assume_equal_lengths(code, binary(Op::Equal, length, wanted))) return;
     code.check(binary(Op::Or, binary(Op::Equal, length, wanted), is_one(length)), "ValueError",
                "could not broadcast an axis of length {0} into one of length {1}", {length, wanted});
   };

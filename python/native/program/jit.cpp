@@ -6,7 +6,6 @@
 
 #include "frontend/diagnostic.h"
 #include "ir/builder.h"
-#include "jit/placed_arguments.h"
 #include "python/native/bindings.h"
 #include "python/native/call/device_choice.h"
 #include "python/native/call/foreign_arrays.h"
@@ -19,6 +18,7 @@
 #include "runtime/errors.h"
 #include "runtime/fallback.h"
 #include "runtime/launch/pass_settings.h"
+#include "runtime/launch/placed_arguments.h"
 #include "runtime/native/backend.h"
 
 namespace pyker::python {
@@ -46,7 +46,7 @@ struct Prepared {
   Values arguments;
   Reached reached;
   std::optional<LaunchArguments> passed;
-  std::optional<jit::PlacedArguments> placed;
+  std::optional<runtime::PlacedArguments> placed;
 
   bool passes_guards(const Specialisation& candidate, const Values& values) {
     placed.emplace(passed.emplace(values).all());

@@ -181,7 +181,7 @@ void add_forms_for_odd_cases(const abi::HostCall& call, const Reached& reached,
 const abi::LaunchFacts& LivePrograms::facts() {
   if (!placed_ || facts_.arguments.size() != environment_.arguments().size()) {
     arguments_ = std::make_unique<LaunchArguments>(environment_.arguments());
-    placed_ = std::make_unique<jit::PlacedArguments>(arguments_->all());
+    placed_ = std::make_unique<runtime::PlacedArguments>(arguments_->all());
     facts_ = placed_->facts;
   }
   return facts_;

@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "frontend/program/lower_program.h"
-#include "jit/placed_arguments.h"
 #include "python/native/reflect/live_environment.h"
+#include "runtime/launch/placed_arguments.h"
 
 namespace pyker::python {
 
@@ -13,9 +13,11 @@ namespace pyker::python {
 /// it.
 class LivePrograms final : public frontend::ProgramEnvironment {
  public:
-  explicit LivePrograms(LiveEnvironment& environment) : environment_(environment) {}
+  explicit LivePrograms(LiveEnvironment& environment, bool is_made_up = false)
+      : environment_(environment), is_made_up_(is_made_up) {}
 
   const abi::LaunchFacts& facts() override;
+  bool is_made_up() const override { return is_made_up_; }
   std::optional<std::string> predict(abi::HostCall& call, const std::vector<frontend::SampleWord>& words,
                                      bool with_odd_cases) override;
   void let_list_change(int handle) override { environment_.let_list_change(handle); }
@@ -23,8 +25,9 @@ class LivePrograms final : public frontend::ProgramEnvironment {
 
  private:
   LiveEnvironment& environment_;
+  bool is_made_up_;
   std::unique_ptr<LaunchArguments> arguments_;
-  std::unique_ptr<jit::PlacedArguments> placed_;
+  std::unique_ptr<runtime::PlacedArguments> placed_;
   abi::LaunchFacts facts_;
 };
 

@@ -13,9 +13,10 @@ std::string normalise(std::string_view name) {
 
 }  // namespace
 
-frontend::FunctionSource source_of(nb::handle function, const SourceSpan& use) {
+frontend::FunctionSource source_of(nb::handle function, const SourceSpan& use, nb::handle file_name) {
   const nb::object found = bridge().module.attr("find_source")(function);
-  const std::string path = to_string(found.attr("path"));
+  const std::string path =
+      to_string(file_name.is_valid() ? file_name(found.attr("path")) : found.attr("path"));
   const int line = nb::cast<int>(found.attr("line"));
   if (const std::string problem = to_string(found.attr("problem")); !problem.empty()) {
     const SourceFile unknown{path, "", line};

@@ -7,6 +7,6 @@
 namespace pyker::python {
 
 /// Throws CompileError, at `use` if that has a file, if the function's source cannot be had.
-frontend::FunctionSource source_of(nb::handle function, const SourceSpan& use);
+frontend::FunctionSource source_of(nb::handle function, const SourceSpan& use, nb::handle file_name = {});
 
 }  // namespace pyker::python

@@ -62,17 +62,17 @@ std::vector<abi::DType> dtypes_of(nb::handle dtypes) {
 }
 
 /// From a Declaration of pyker._kernel.externs.
-Object extern_of(nb::handle given) {
+Object extern_of(nb::handle given, const PackageScope* package) {
   const auto parameter = [](nb::handle each) -> frontend::ExternDeclaration::Parameter {
     return {to_string(each.attr("name")),
             {dtype_of(each.attr("dtype")), nb::cast<int>(each.attr("length"))},
             nb::cast<bool>(each.attr("is_array"))};
   };
-  auto declaration = std::make_shared<frontend::ExternDeclaration>(
-      frontend::ExternDeclaration{.c_name = to_string(given.attr("c_name")),
-                                  .file = to_string(given.attr("file")),
-                                  .line = nb::cast<int>(given.attr("line")),
-                                  .text = to_string(given.attr("text"))});
+  auto declaration = std::make_shared<frontend::ExternDeclaration>(frontend::ExternDeclaration{
+      .c_name = to_string(given.attr("c_name")),
+      .file = to_string(package != nullptr ? package->file_name(given.attr("file")) : given.attr("file")),
+      .line = nb::cast<int>(given.attr("line")),
+      .text = to_string(given.attr("text"))});
   for (const nb::handle each : given.attr("parameters")) declaration->parameters.push_back(parameter(each));
   if (const nb::object result = given.attr("result"); !result.is_none())
     declaration->result = parameter(result);
@@ -130,10 +130,32 @@ Object LiveEnvironment::parameter(int index, const std::string& name, const Valu
 
 frontend::FunctionSource LiveEnvironment::source(int function, const SourceSpan& use) {
   if (const auto found = sources_.find(function); found != sources_.end()) return found->second;
-  return sources_[function] = source_of(reached_.at(function).object, use);
+  return sources_[function] =
+             source_of(reached_.at(function).object, use, package_ ? package_->file_name : nb::object());
+}
+
+std::vector<Object> LiveEnvironment::compile_for_package(std::shared_ptr<PackageScope> scope) {
+  package_ = std::move(scope);
+  std::vector<Object> tables;
+  for (const PackageScope::Table& table : package_->tables) tables.push_back(table_for(table));
+  return tables;
+}
+
+Object LiveEnvironment::table_for(const PackageScope::Table& table) {
+  const auto [number, is_new] = table_numbers_.try_emplace(table.path, static_cast<int>(arguments_.size()));
+  if (is_new) arguments_.push_back(table.value);
+  if (std::ranges::count(package_->tables, table.path, &PackageScope::Table::path) == 0)
+    package_->tables.push_back(table);
+  return {.kind = Object::Kind::Argument,
+          .type = table.value.type,
+          .argument = number->second,
+          .name = table.name,
+          .has_named_parts = table.value.has_named_parts};
 }
 
 std::optional<Object> LiveEnvironment::lookup(int function, const std::string& name) {
+  if (package_ && function == kKernel && package_->names.contains(name.c_str()))
+    return ask({Route::Kind::Fixed, kKernel, 0, package_->names[name.c_str()]}, "@" + name, name);
   const int cell = position_in(code_of(reached_.at(function).object).attr("co_freevars"), name);
   return ask({cell >= 0 ? Route::Kind::Cell : Route::Kind::Global, function, cell, interned(name)},
              "/" + name, name);
@@ -229,7 +251,7 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
     }
     case Value::Kind::Other:
       if (nb::cast<bool>(bridge().module.attr("is_extern")(value.object)))
-        return extern_of(setting(step, "_declaration"));
+        return extern_of(setting(step, "_declaration"), package_.get());
       if (const auto large = origin == Origin::Argument ? std::nullopt : large_int(value.object))
         return {.kind = Object::Kind::LargeInt, .name = name, .large = *large};
       if (origin == Origin::Argument || origin == Origin::ConstArgument)
@@ -249,6 +271,7 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
       trace_[step].constant = value.scalar;
       return {.kind = Object::Kind::Constant, .type = value.type, .constant = value.scalar, .name = name};
     case Value::Kind::Array:
+      if (package_) return table_for({reached_[step].path, name, value});
       if (origin != Origin::ConstArgument) break;
       throw runtime::WrongType(
           fmt::format("{}(): '{}' is annotated pk.const, so it cannot be an array", kernel_name_, name));

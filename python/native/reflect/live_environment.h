@@ -48,6 +48,22 @@ enum ParameterMark : char {
 /// Those that a whole function changes. They are alive for as long as it is being compiled.
 using ChangingLists = std::set<PyObject*>;
 
+/// What a kernel's environments share while it is compiled for a package.
+struct PackageScope {
+  struct Table {
+    std::string path;
+    std::string name;
+    Value value;
+  };
+
+  /// The global arrays that have been met. They are the arguments that follow the parameters.
+  std::vector<Table> tables;
+  /// Names that the kernel's work sizes have, besides its own.
+  nb::dict names;
+  /// Gives a file's name in the output.
+  nb::object file_name;
+};
+
 /// A handle is the number of the step that first reached the object.
 class LiveEnvironment final : public frontend::Environment {
  public:
@@ -58,6 +74,9 @@ class LiveEnvironment final : public frontend::Environment {
 
   /// `mark` is a ParameterMark. Raises TypeError or OverflowError if a kernel cannot take the value.
   frontend::Object parameter(int index, const std::string& name, const Value& value, char mark);
+
+  /// To be called after the last `parameter`. Gives the Argument of each table that is known so far.
+  std::vector<frontend::Object> compile_for_package(std::shared_ptr<PackageScope> scope);
 
   frontend::FunctionSource source(int function, const SourceSpan& use) override;
   std::optional<frontend::Object> lookup(int function, const std::string& name) override;
@@ -117,6 +136,7 @@ class LiveEnvironment final : public frontend::Environment {
   static frontend::Object too_large();
   bool should_promote(const std::string& path, const Value& value);
   int handle_of(int step);
+  frontend::Object table_for(const PackageScope::Table& table);
 
   std::string kernel_name_;
   NumberHistory& history_;
@@ -135,6 +155,8 @@ class LiveEnvironment final : public frontend::Environment {
   std::map<std::string, std::optional<frontend::Object>> answers_;
   std::map<std::pair<int, std::string>, std::optional<frontend::Member>> members_;
   std::map<int, frontend::FunctionSource> sources_;
+  std::shared_ptr<PackageScope> package_;
+  std::map<std::string, int> table_numbers_;
 };
 
 }  // namespace pyker::python

@@ -21,6 +21,13 @@ class DeviceUnableError(RuntimeError):
     """The work has not started: the device lacks something that it needs, or could not build it."""
 
 
+class Unsure:
+    """Stands for a global that `pyker compile` would have to run the file to know."""
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+
+
 class FallbackWarning(RuntimeWarning):
     """Work ran on another device than the first choice."""
 

@@ -36,6 +36,15 @@ class Options(NamedTuple):
         """Whether code keeps Python's arithmetic and checks."""
         return not self._in_force() & (_ALL_FASTMATH | _NO_BOUNDSCHECK)
 
+    def as_keywords(self) -> dict[str, object]:
+        """Those of `jit` and `offload` that were given."""
+        given = {
+            "fastmath": (_ALL_FASTMATH, [flag for flag, bit in _FASTMATH.items() if self.bits & bit]),
+            "boundscheck": (_NO_BOUNDSCHECK, not self.bits & _NO_BOUNDSCHECK),
+            "check_races": (_CHECK_RACES, bool(self.bits & _CHECK_RACES)),
+        }
+        return {name: value for name, (bits, value) in given.items() if self.mask & bits}
+
     def for_task(self) -> Options:
         return Options(self.mask | _TASK, self.bits | _TASK)
 

@@ -86,7 +86,7 @@ def sample_array(dtype: str, shape: tuple[int, ...], order: list[int], filling: 
     array = np.empty([shape[axis] for axis in slowest_first], dtype).transpose(np.argsort(slowest_first))
     size = math.prod(shape)
     if filling == _IDENTITY:
-        array[...] = np.eye(*shape[-2:]) if len(shape) > 1 else 1
+        array[...] = np.eye(shape[-2], shape[-1]) if len(shape) > 1 else 1
     elif array.dtype.kind in "biu":
         array[...] = (np.arange(size).reshape(shape) % shape[-1] if shape else 1, 0, 1)[filling]
     elif len(shape) < 2:
@@ -96,6 +96,11 @@ def sample_array(dtype: str, shape: tuple[int, ...], order: list[int], filling: 
         rows, columns = np.indices(shape[-2:], sparse=True)
         array[...] = (0.125 + (rows == columns), np.sign(rows - columns) + (rows == columns), 1)[filling]
     return array
+
+
+def has_outside_effects(name: str) -> bool:
+    """Whether NumPy's function of that name works on files or settings."""
+    return name in _REFUSED
 
 
 def _arrays_in(value: object) -> Iterator[np.ndarray]:

@@ -5,11 +5,11 @@
 
 #include "runtime/launch.h"
 
-namespace pyker::jit {
+namespace pyker::runtime {
 
 class PlacedArguments {
  public:
-  explicit PlacedArguments(std::span<const runtime::LaunchArgument> arguments) {
+  explicit PlacedArguments(std::span<const LaunchArgument> arguments) {
     layouts_.reserve(arguments.size());  // So that the pointers into it stay good.
     for (const auto& [scalar, array, host_array] : arguments) {
       if (host_array != nullptr) {
@@ -37,4 +37,4 @@ class PlacedArguments {
   SmallVector<abi::Layout, 8> layouts_;
 };
 
-}  // namespace pyker::jit
+}  // namespace pyker::runtime

@@ -1,0 +1,379 @@
+"""The Python that a package carries: definitions as they were written, and the values of their globals."""
+
+from __future__ import annotations
+
+import ast
+import copy
+import enum
+import io
+import math
+import pickle
+import sys
+from collections.abc import Mapping
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from pyker._annotations import vector_name
+from pyker._array.ndarray import ndarray
+from pyker._base.errors import Unsure
+from pyker._jit import Jitted
+from pyker._offload import Offloaded
+from pyker._source.function_text import matching_text
+from pyker._source.introspection import closure_cells
+from pyker._vectors import Vector
+from .errors import Refusal
+from .sources import DEFINITIONS, SourceFile, Sources, Statement, globals_read_by, name_bound_by
+
+FOLDER = "_python"
+_LONGEST_LITERAL = 64
+_UNCHECKED = "\n".join(f"# {mark}" for mark in ("ruff: noqa", "mypy: ignore-errors", "fmt: off"))
+_PUBLIC_HOMES = "builtins", "math", "numpy", "pyker", "pyker.clrt", "pyker.atomic", "pyker.numpy"
+_VALUES = bool, int, float, complex, str, bytes, type(None), np.generic, np.dtype, range, slice
+_INSTANCE = """def {0}(kind, fields):
+    made = {1}.object.__new__(kind)
+    for name, value in fields.items():
+        {1}.object.__setattr__(made, name, value)
+    return made"""
+
+
+class _Module:
+    """The carried copy of one of the user's modules."""
+
+    def __init__(self, file: SourceFile, names: dict[str, Any], stem: str) -> None:
+        self.file, self.names, self.stem = file, names, stem
+        self.carried: set[str] = set()
+        self.heading: list[str] = []
+        # With the lines that they come from.
+        self.statements: dict[str, float] = {}
+        self._own_names: dict[str, str] = {}
+
+    def own_name(self, word: str) -> str:
+        """One that the user's code does not have."""
+        name = "_" + word
+        while name in self.file.text:
+            name += "_"
+        return name
+
+    def helper(self, word: str, definition: str) -> str:
+        """The name that `definition` gives to its `{}`, at the top of the file."""
+        if word not in self._own_names:
+            self._own_names[word] = self.own_name(word)
+            self.heading.append(definition.replace("{}", self._own_names[word], 1))
+        return self._own_names[word]
+
+    def library(self, name: str) -> str:
+        return self.helper(name.replace(".", "_"), f"import {name} as {{}}")
+
+    def line_of(self, name: str) -> int:
+        binding = self.file.last_binding(name)
+        return binding.lines[0] if binding else 0
+
+    def text(self) -> str:
+        note = f"# Copied from {self.file.shown!r} by `pyker compile`.\n{_UNCHECKED}"
+        parts = [note, "from __future__ import annotations", *self.heading]
+        parts += sorted(self.statements, key=self.statements.__getitem__)
+        return "".join(f"\n\n{part}\n\n\n" if "\n" in part else f"{part}\n" for part in parts).strip() + "\n"
+
+
+class Carrier:
+    def __init__(self, sources: Sources, modules: Mapping[str, ModuleType]) -> None:
+        self._sources = sources
+        self._modules: dict[str, _Module] = {}
+        for name, module in sorted(modules.items()):
+            if file := sources.find(name):
+                stem = "".join(each if each.isalnum() and each.isascii() else "_" for each in name)
+                while f"copy_of_{stem}".lower() in (each.stem.lower() for each in self._modules.values()):
+                    stem += "_"
+                self._modules[name] = _Module(file, vars(module), f"copy_of_{stem}")
+        self.input = self._modules[sources.input.name]
+        self._attributes: set[str] = set()
+        self._whole_modules: list[_Module] = []
+        # What can change must be made once, or the copies would drift apart.
+        self._made: list[object] = []
+        self._arrays: dict[str, bytes] = {}
+        self._makers = 0
+
+    def add_global(self, name: str) -> None:
+        self._carry(self.input, name)
+
+    def add_value(self, value: object, word: str) -> str:
+        """Gives its name in the input's copy."""
+        text = self._expression(self.input, value, math.inf)
+        if text.isidentifier() and text in self.input.carried:
+            return text
+        name = self.input.own_name(f"{word}_{len(self.input.statements)}")
+        self.input.statements[f"{name} = {text}"] = math.inf
+        return name
+
+    def files(self) -> dict[str, bytes]:
+        while waiting := [
+            (module, name)
+            for module in self._whole_modules
+            for name in sorted(self._attributes & set(module.names) - module.carried)
+            if not name.startswith("__")
+        ]:
+            for module, name in waiting:
+                self._carry(module, name)
+        used = [
+            each
+            for each in self._modules.values()
+            if each.statements or each.heading or each in self._whole_modules
+        ]
+        files = {f"{each.stem}.py": each.text().encode() for each in used} | self._arrays
+        return {f"{FOLDER}/{name}": contents for name, contents in files.items()} | (
+            {f"{FOLDER}/__init__.py": b""} if files else {}
+        )
+
+    def _carry(self, module: _Module, name: str) -> None:
+        if name in module.carried or name not in module.names or name in ("__name__", "__builtins__"):
+            return
+        module.carried.add(name)
+        value, binding = module.names[name], module.file.last_binding(name)
+        try:
+            if binding and binding.is_import and not self._sources.imported_by(module.file, binding):
+                node: Any = copy.copy(binding.node)
+                node.names = [alias for alias in node.names if name_bound_by(alias) == name]
+                module.statements[ast.unparse(node)] = 0
+            elif binding and self._is_defined_by(module, binding, value):
+                self._carry_definition(module, binding, value)
+            else:
+                line = module.line_of(name)
+                module.statements[f"{name} = {self._expression(module, value, line)}"] = line
+        except Refusal as refusal:
+            if refusal.path:
+                raise
+            message = f"a package cannot carry '{name}': {refusal.message}"
+            raise Refusal(
+                message, refusal.note, module.file.shown, module.line_of(name), module.file.text
+            ) from None
+
+    @staticmethod
+    def _is_defined_by(module: _Module, binding: Statement, value: Any) -> bool:
+        if not isinstance(binding.node, DEFINITIONS) or isinstance(value, Unsure):
+            return False
+        if isinstance(value, type):
+            return (value.__module__, value.__qualname__) == (module.file.name, binding.node.name)
+        function = getattr(value, "__wrapped__", value)
+        is_own = isinstance(function, FunctionType) and function.__globals__ is module.names
+        return is_own and function.__code__.co_firstlineno in binding.lines
+
+    def _carry_uses(self, module: _Module, statement: Statement, reads: set[str]) -> None:
+        if self._sources.imported_by(module.file, statement):
+            raise Refusal("it imports one of your modules as it runs", "import that at the top of the file")
+        self._attributes |= statement.attributes
+        for name in sorted(reads):
+            self._carry(module, name)
+
+    def _carry_definition(self, module: _Module, binding: Statement, value: Any) -> None:
+        """Its decorators and defaults are evaluated again, so their names must still mean the same."""
+        later = sorted(name for name in binding.reads_at_once if module.line_of(name) > binding.lines[0])
+        if later:
+            raise Refusal(f"its definition uses '{later[0]}', which is bound again later")
+        lines = module.file.text.split("\n")[binding.lines[0] - 1 : binding.lines[-1]]
+        module.statements["\n".join(lines) + "\n" * (len(lines) == 1)] = binding.lines[0]
+        # Annotations are not evaluated, unless pyker asks for them.
+        known = {name for name in binding.reads if not isinstance(module.names.get(name), Unsure)}
+        self._carry_uses(module, binding, known | binding.reads_in_code)
+        if isinstance(value, type) and not issubclass(value, tuple | enum.Enum):
+            for name in sorted(self._assigned_attributes() & set(vars(value))):
+                if not hasattr(attribute := vars(value)[name], "__get__"):
+                    text = self._expression(module, attribute, math.inf)
+                    module.statements[f"{value.__name__}.{name} = {text}"] = math.inf
+
+    def _assigned_attributes(self) -> set[str]:
+        parts = (
+            part for each in self._modules.values() for line in each.file.statements for part in line.parts
+        )
+        return {
+            part.attr for part in parts if isinstance(part, ast.Attribute) and isinstance(part.ctx, ast.Store)
+        }
+
+    def _from(self, user: _Module, home: _Module, name: str) -> str:
+        return name if home is user else f"{self._module_name(user, home)}.{name}"
+
+    @staticmethod
+    def _module_name(user: _Module, home: _Module) -> str:
+        return user.helper(home.stem, f"from . import {home.stem} as {{}}")
+
+    def _known_name(self, user: _Module, value: object, line: float) -> str | None:
+        """The first global that holds the object, if that is bound by then."""
+        for home in sorted(self._modules.values(), key=lambda each: each is user):
+            for name in sorted(
+                (name for name, each in home.names.items() if each is value), key=home.line_of
+            ):
+                binding = home.file.last_binding(name)
+                is_earlier = home.line_of(name) < line if home is user else self._imports(user, home)
+                if binding and not binding.is_import and is_earlier:
+                    self._carry(home, name)
+                    return self._from(user, home, name)
+        return None
+
+    def _imports(self, user: _Module, home: _Module) -> bool:
+        return home.file in self._sources.all(user.file)
+
+    def _expression(self, user: _Module, value: Any, line: float) -> str:
+        if isinstance(value, Unsure):
+            raise Refusal("only running the file would tell its value", value.reason)
+        if (
+            isinstance(value, _VALUES)
+            and not isinstance(value, np.void)
+            and type(value).__module__ not in self._modules
+        ):
+            return self._plain_value(user, value)
+        if isinstance(value, ModuleType):
+            home = self._modules.get(value.__name__)
+            self._whole_modules += filter(None, [home])
+            return self._module_name(user, home) if home else user.library(value.__name__)
+        if named := self._library_name(user, value) or self._known_name(user, value, line):
+            return named
+        kind = type(value)
+        if isinstance(value, enum.Enum) and kind.__module__ in self._modules:
+            return f"{self._expression(user, kind, line)}({self._expression(user, value.value, line)})"
+        is_frozen = getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
+        if not (is_frozen or isinstance(value, tuple | frozenset)):
+            self._claim(value)
+        if isinstance(value, np.ndarray | ndarray):
+            return self._array(user, value)
+        if isinstance(value, FunctionType | Jitted | Offloaded):
+            return self._function(user, value, line)
+        return self._holder(user, value, line)
+
+    def _claim(self, value: object) -> None:
+        for other in self._made:
+            are_arrays = isinstance(value, np.ndarray) and isinstance(other, np.ndarray)
+            if other is value or (are_arrays and np.shares_memory(value, other)):
+                raise Refusal("it shares an object or memory with another value", "give each a copy")
+        self._made.append(value)
+
+    def _plain_value(self, user: _Module, value: Any) -> str:
+        if isinstance(value, np.bool_ | np.number) and value.dtype.char not in "gG":
+            name = "bool_" if value.dtype == bool else value.dtype.name
+            return f"{user.library('numpy')}.{name}({self._plain_value(user, value.item())})"
+        if type(value) is float and not math.isfinite(value):
+            return f"{'-' * (math.copysign(1, value) < 0)}{user.library('math')}.{abs(value)}"
+        if type(value) is complex:
+            parts = ", ".join(self._plain_value(user, part) for part in (value.real, value.imag))
+            return f"{user.library('builtins')}.complex({parts})"
+        if type(value) in (bool, int, float, str, bytes, type(None)):
+            return repr(value)
+        return self._pickled(user, value)
+
+    def _library_name(self, user: _Module, value: Any) -> str | None:
+        own_home = str(getattr(value, "__module__", ""))
+        if own_home in self._modules or isinstance(value, tuple | list | dict | np.ndarray):
+            return None
+        for home in (*_PUBLIC_HOMES, own_home):
+            names = [name for name, each in vars(sys.modules.get(home, math)).items() if each is value]
+            if names:
+                return f"{user.library(home if home in sys.modules else 'math')}.{min(names)}"
+        return None
+
+    def _array(self, user: _Module, array: Any) -> str:
+        if isinstance(array, ndarray):
+            return f"{user.library('pyker')}.asarray({self._array(user, array.get())})"
+        numpy = user.library("numpy")
+        if type(array) is Vector and array.ndim == 1:
+            lanes = ", ".join(self._plain_value(user, each) for each in array.tolist())
+            return f"{user.library('pyker')}.{vector_name(array.dtype.name, len(array))}({lanes})"
+        if type(array) not in (np.ndarray, np.recarray) or array.dtype.hasobject:
+            return self._pickled(user, array)
+        if (
+            array.dtype.char in "?bhilqBHILQefdFD"
+            and 0 < array.size <= _LONGEST_LITERAL
+            and array.flags.c_contiguous
+        ):
+            items = ", ".join(self._plain_value(user, each) for each in array.ravel().tolist())
+            shaped = f".reshape({array.shape})" * (array.ndim != 1)
+            return f"{numpy}.array([{items}], {array.dtype.name!r}){shaped}"
+        name, file = f"array_{len(self._arrays)}.npy", io.BytesIO()
+        np.save(file, array)
+        self._arrays[name] = file.getvalue()
+        loaded = f"{numpy}.load({user.library('pathlib')}.Path(__file__).with_name({name!r}))"
+        return loaded + f".view({numpy}.recarray)" * (type(array) is np.recarray)
+
+    def _function(self, user: _Module, value: Any, line: float) -> str:
+        """One that no `def` at module level has named: a maker takes its closure and its defaults."""
+        if not isinstance(value, FunctionType):
+            decorator = f"{user.library('pyker')}.{'jit' if isinstance(value, Jitted) else 'offload'}"
+            keywords = ", ".join(f"{name}={given!r}" for name, given in value._options.as_keywords().items())
+            return f"{decorator}({keywords})({self._expression(user, value._function, line)})"
+        home = self._modules.get(value.__globals__.get("__name__", ""))
+        text = matching_text(value)
+        found = text and text.definition_of(value.__code__)
+        if not home or not found or any(isinstance(part, ast.Nonlocal) for part in ast.walk(found)):
+            raise Refusal(f"{value.__name__} is no plain function of your own modules")
+        node: Any = copy.deepcopy(found)
+        name = getattr(node, "name", "")
+        given = {key: cell.cell_contents for key, cell in closure_cells(value).items()}
+        given = {key: each for key, each in given.items() if not (key == name and each is value)}
+
+        def passed(default: object) -> ast.Name:
+            given[parameter := home.own_name(f"default_{len(given)}")] = default
+            return ast.Name(parameter, ast.Load())
+
+        by_keyword = value.__kwdefaults__ or {}
+        node.args.defaults = [passed(each) for each in value.__defaults__ or ()]
+        node.args.kw_defaults = [
+            passed(by_keyword[each.arg]) if each.arg in by_keyword else None for each in node.args.kwonlyargs
+        ]
+        node.decorator_list = []
+        self._makers += 1
+        maker: Any = ast.parse(
+            f"def {home.own_name(f'make_{self._makers}')}({', '.join(given)}): return {name}"
+        ).body[0]
+        if name:
+            maker.body.insert(0, node)
+        else:
+            maker.body[0].value = node
+        home.heading.append(ast.unparse(maker))
+        self._carry_uses(home, Statement(maker), globals_read_by(value.__code__))
+        arguments = ", ".join(self._expression(user, each, line) for each in given.values())
+        return f"{self._from(user, home, maker.name)}({arguments})"
+
+    def _holder(self, user: _Module, value: Any, line: float) -> str:
+        kind = type(value)
+
+        def listed(items: Any) -> str:
+            return ", ".join(self._expression(user, item, line) for item in items)
+
+        def paired(items: Any) -> str:
+            return "{" + ", ".join(f"{listed([key])}: {listed([item])}" for key, item in items.items()) + "}"
+
+        if kind is tuple:
+            return f"({listed(value)}{',' * (len(value) == 1)})"
+        if kind is list:
+            return f"[{listed(value)}]"
+        if kind is dict:
+            return paired(value)
+        if kind in (set, frozenset):
+            return f"{user.library('builtins')}.{kind.__name__}([{listed(sorted(value, key=repr))}])"
+        if kind.__module__ in self._modules and hasattr(kind, "_fields") and isinstance(value, tuple):
+            return f"{listed([kind])}._make([{listed(value)}])"
+        if all(
+            base is object or base.__module__ in (*self._modules, "abc", "typing") for base in kind.__mro__
+        ):
+            slots = [name for base in kind.__mro__ for name in vars(base).get("__slots__", ())]
+            fields = {
+                name: getattr(value, name) for name in slots if name[:2] != "__" and hasattr(value, name)
+            }
+            maker = user.helper("instance", _INSTANCE.format("{}", user.library("builtins")))
+            return f"{maker}({listed([kind])}, {paired(fields | getattr(value, '__dict__', {}))})"
+        return self._pickled(user, value)
+
+    def _pickled(self, user: _Module, value: object) -> str:
+        """For the objects of libraries."""
+        own_modules = self._modules
+
+        class Pickler(pickle.Pickler):
+            def persistent_id(self, part: Any) -> None:
+                if str(getattr(part, "__module__", "")) in own_modules:
+                    raise pickle.PicklingError("it holds one of your own objects")
+
+        file = io.BytesIO()
+        try:
+            Pickler(file, 4).dump(value)
+        except (pickle.PicklingError, TypeError, AttributeError) as error:
+            raise Refusal(f"its {type(value).__name__} cannot be stored: {error}") from None
+        return f"{user.library('pickle')}.loads({file.getvalue()!r})"
