@@ -194,7 +194,7 @@ class FileSpecialiser {
     if (names_.empty() && !report_.has_errors()) {
       frontend::refuse({&whole}, "the file has no kernels",
                        "those are the functions at module level with pyker's @kernel, @task, @jit, @offload "
-                       "or @vectorize");
+                       "or @vectorize. If only running the file makes them, use --import");
     }
     for (const std::string& name : request_.only) require_name("--only", name);
     for (const GivenSignature& signature : request_.types.signatures)

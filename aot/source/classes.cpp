@@ -300,8 +300,8 @@ Object read_class(FileEnvironment& environment, const Stmt& definition, int scop
   } catch (const frontend::CompileError& error) {
     const frontend::Diagnostic& reason = error.diagnostics()[0];
     return {.name = "a class that only running the file would determine",
-            .note = fmt::format("at line {} of {}, it {}. `pyker compile` does not run the file", reason.line,
-                                reason.file, reason.message)};
+            .note = fmt::format("at line {} of {}, it {}. `pyker compile` runs the file only with --import",
+                                reason.line, reason.file, reason.message)};
   }
 }
 

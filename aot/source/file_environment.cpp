@@ -153,7 +153,8 @@ void FileEnvironment::refuse_user_calls(ScopedExpr value) {
     if (part.kind != Expr::Kind::Call) return;
     const std::optional<Object> callee = resolve({part.operands.data(), value.scope});
     if (callee && callee->kind != Object::Kind::Function) return;
-    frontend::refuse(part.span, "this call would have to be run", "`pyker compile` does not run the file");
+    frontend::refuse(part.span, "this call would have to be run",
+                     "`pyker compile` runs the file only with --import");
   });
 }
 

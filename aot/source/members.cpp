@@ -18,7 +18,8 @@ std::optional<Member> FileEnvironment::member(int handle, const std::string& nam
   if ((found == nullptr && !is_special) || !may_change)
     return found != nullptr ? std::optional(*found) : std::nullopt;
   const std::string note = fmt::format(
-      "an attribute called '{}' may be assigned to, and `pyker compile` does not run the file", name);
+      "an attribute called '{}' may be assigned to, and `pyker compile` runs the file only with --import",
+      name);
   // The frontend would take a special method that it cannot use to be absent.
   if (is_special)
     frontend::refuse(type.definition->span, "only running the file would determine this class", note);
@@ -35,10 +36,11 @@ void FileEnvironment::hide_changeable_fields(Object& value) const {
   if (value.kind != Object::Kind::Instance || classes_.at(value.handle).info.is_frozen) return;
   for (std::size_t index = 0; index < value.fields.size(); ++index) {
     if (!modules_.may_change_member(value.fields[index], true)) continue;
-    value.elements[index] = {.name = "a field that only running the file would determine",
-                             .note =
-                                 "the file may assign to it, and `pyker compile` does not run the file: use "
-                                 "@dataclass(frozen=True)"};
+    value.elements[index] = {
+        .name = "a field that only running the file would determine",
+        .note =
+            "the file may assign to it, and `pyker compile` runs the file only with --import: use "
+            "@dataclass(frozen=True)"};
   }
 }
 

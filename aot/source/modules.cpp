@@ -100,7 +100,8 @@ std::set<const SourceModule*> Modules::imports_of(const SourceModule& module) {
 }
 
 void Modules::refuse_patched_libraries_and_functions() const {
-  constexpr const char* kNote = "`pyker compile` does not run the file: give the new value a name of its own";
+  constexpr const char* kNote =
+      "`pyker compile` runs the file only with --import: give the new value a name of its own";
   for (const auto& [path, module] : loaded_) {
     const Mutations& mutations = module.mutations;
     if (mutations.function_change != nullptr)

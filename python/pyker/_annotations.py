@@ -16,6 +16,17 @@ class AnnotationError(TypeError):
     """One of pyker's own annotations is misspelt."""
 
 
+class Alternatives(tuple[Any, ...]):
+    """What `|` makes of our types. It asks nothing of a call, and tells `pyker compile` what to expect."""
+
+    def __or__(self, other: object) -> Alternatives:
+        return Alternatives((*self, other))
+
+
+def _either(one: object, other: object) -> Alternatives:
+    return Alternatives((one, other))
+
+
 class Annotation(NamedTuple):
     """What an annotation asks of an argument. `pk.const` asks that its value be compiled in."""
 
@@ -25,6 +36,9 @@ class Annotation(NamedTuple):
     scalar_class: type | None = None
     is_const: bool = False
     lanes: int = 0  # If the last axis is a vector, its length.
+
+    def __or__(self, other: object) -> Alternatives:
+        return _either(self, other)
 
     def __repr__(self) -> str:
         if self.is_const:
@@ -57,6 +71,8 @@ class ScalarType:
 
     def __getitem__(self, axes: slice | tuple[slice, ...]) -> Any:
         return Annotation(self._annotation.dtype, count_axes(self, axes))
+
+    __or__ = __ror__ = _either
 
     def __repr__(self) -> str:
         return f"pyker.{self._name}"

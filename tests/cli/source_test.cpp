@@ -100,7 +100,7 @@ TEST_F(Source, AnyModuleThatIsImportedMayChangeAnother) {
         "import sys\nsys.modules['config'].N = 5", "__import__('config').N = 5",
         "import config\ndel config.N", "import config\nexec('config.N = 5')"}) {
     EXPECT_EQ(after(change), "refused") << change;
-    EXPECT_TRUE(said("does not run the file")) << change;
+    EXPECT_TRUE(said("runs the file only with --import")) << change;
   }
   for (const char* harmless : {"import config\nconfig.M = config.N", "import config\nprint(config)",
                                "import config\ndef f(args): args.N = config.N; return vars(args)"}) {
@@ -114,7 +114,7 @@ TEST_F(Source, TheInputsPackageRunsBeforeIt) {
   aot::write_file("app/__init__.py", "from . import config\nconfig.N = 5\n");
   aot::write_file("app/k.py", kImports + "from .config import N\n@pk.task\ndef k(): return N\n");
   EXPECT_EQ(pyker({"compile", "app/k.py"}), 1);
-  EXPECT_TRUE(said("does not run the file"));
+  EXPECT_TRUE(said("runs the file only with --import"));
 }
 
 TEST_F(Source, AGlobalMayChangeThroughReflection) {
@@ -161,7 +161,7 @@ TEST_F(Source, AnInstanceOrAClassThatMayChangeIsNeverGuessed) {
   for (const char* change : {"p.x = 4", "q = p\nq.x += 1", "def f(v): v.x = 4", "setattr(p, input(), 4)",
                              "vars(p).update(x=4)", "P.K = 2", "p.K = 2"}) {
     EXPECT_EQ(size_of(before + change, "'p.x + p.K'"), "refused") << change;
-    EXPECT_TRUE(said("does not run the file")) << change;
+    EXPECT_TRUE(said("runs the file only with --import")) << change;
   }
 }
 
@@ -277,8 +277,7 @@ TEST_F(Source, KernelsThatAreLeftOutAreNamed) {
   EXPECT_EQ(
       compile("def make():\n @kernel\n def inner(a): pass\n@bind('global_work_size', 1)\ndef half(a): pass"),
       1);
-  EXPECT_TRUE(said("k.py: error: the file has no kernels"));
-  EXPECT_TRUE(said("inner (line 5) is not compiled"));
+  EXPECT_TRUE(said("error: 'inner' is not defined at module level"));
   EXPECT_TRUE(said("half (line 7) is not compiled"));
 }
 

@@ -274,3 +274,92 @@ def test_newer_syntax_elsewhere_is_accepted(project):
         + "    type A[T = int] = list[T]\n"
     )
     assert done.returncode == 0, done.stderr
+
+
+IN_ANOTHER_MODULE = [
+    "import config\nconfig.N = 5",
+    "import config as c\nc.N += 4",
+    "import config\ndef tune(m): m.N = 5\ntune(config)",
+    "import config\nvars(config).update(N=5)",
+    "import config\nconfig.__dict__['N'] = 5",
+    "import config, sys\nsys.modules['config'].N = 5",
+    "__import__('config').N = 5",
+    "import config\nexec('config.N = 5')",
+]
+HOLDER = "@dataclass\nclass P:\n x: int\n K = 1\nclass Q(P): pass\np = Q(0)\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "value", "local"),
+    [
+        *(("import local, config", "config.N", change) for change in IN_ANOTHER_MODULE),
+        *(("if 1: import local\nfrom config import N", "N", change) for change in IN_ANOTHER_MODULE[::3]),
+        *(
+            (HOLDER + change, "p.x + p.K", "")
+            for change in ["p.x = 4", "q = p\nq.x += 4", "P.K = 5", "p.K = 5", "vars(p).update(x=4)"]
+        ),
+        ("N = 1\nfrom local import *", "N", "__all__ = []\nN = 5\n__all__.append('N')"),
+        ("N = 1\nprint(N := 5)", "N", ""),
+        ("it = iter(range(7))\nseen = 1 in it\nN = len(list(it))", "N", ""),
+        ("T = np.zeros(1)\nput = T.fill\nput(5)", "T[0]", ""),
+        ("T = np.zeros(1)\nboth = (T, 1)\nT[0] = 5", "both[0][0]", ""),
+        ("T = np.zeros(1)\n_ = T.fill(5)", "T[0]", ""),
+        ("T = np.zeros(1)\ndef note(f):\n T[0] = 5\n@note\ndef other(): pass", "T[0]", ""),
+        ("T = np.zeros(1)\nclass Filler:\n T[0] = 5", "T[0]", ""),
+        ("import local\nfrom config import T", "T[0]", "from config import T as U\nU += 5"),
+    ],
+)
+def test_a_change_is_seen_or_refused(project, before, value, local):
+    (project.folder / "config.py").write_text("import numpy\nN = 1\nT = numpy.zeros(1)\n")
+    (project.folder / "local.py").write_text(local)
+    done = project.compile(f"{before}\n@pk.task\ndef read():\n    return {value}\n")
+    if done.returncode == 0:
+        assert importlib.import_module(project.package.name).read() == 5
+    else:
+        assert (done.returncode, "--import" in done.stderr) == (1, True), done.stderr
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "class C:\n W = np.zeros(1)\nfor i in [0]: C.W[i] = 5\ndef read(): return C.W[0]",
+        "class C:\n options = {'g': 1}\nC.options['g'] = 5\ndef read(): return C.options['g']",
+        "class C:\n W = np.loadtxt(__file__ + '.txt')\ndef read(): return C.W[1]",
+        "class C:\n def g(): return 1\ndef other(): return 5\nC.g = other\ndef read(): return C.g()",
+        "@dataclass\nclass C:\n g: int = 5\nC.g = 1\ndef read(): return C().g * C.g",
+        "def read(w=np.zeros(1)): return w[0]\nread.__defaults__[0][0] = 5",
+        "G = 5\ndef read(g=G): return g\nG = 1",
+        "L = []\ndef note(f):\n L.append(1)\n return f\n@note\ndef read(): return len(L) + 4",
+        "import sys\nsys.path.insert(0, __file__ + '.lib')\nfrom elsewhere import read",
+    ],
+)
+def test_a_function_is_carried_as_the_import_left_it(project, before):
+    numbers_file, library = (
+        project.folder / f"{project.name}.py.txt",
+        project.folder / f"{project.name}.py.lib",
+    )
+    numbers_file.write_text("1 5")
+    library.mkdir()
+    (library / "elsewhere.py").write_text("def read(): return 5")
+    done = project.compile(f"{before}\n@pk.jit\ndef whole():\n    return read()\n", "--import")
+    assert done.returncode == 0, done.stderr
+    numbers_file.unlink()
+    assert importlib.import_module(project.package.name).whole() == 5
+
+
+def test_a_launcher_refuses_a_class_that_is_not_as_it_was_compiled(project):
+    source, package = project.load("""
+        @dataclass
+        class G:
+            x: float
+            c = 2
+
+        @pk.task
+        def get(g: G, w: pk.float64[:] | None = None):
+            return g.x * g.c
+    """)
+    g = source.G(1.0)
+    assert package.get(g) == package.get(g, np.zeros(1)) == 2
+    g.c = 7
+    with pytest.raises(TypeError, match=r"g\.c == 2"):
+        package.get(g)

@@ -2,7 +2,6 @@
 
 import contextlib
 import importlib.util
-import runpy
 import sys
 from pathlib import Path
 
@@ -26,10 +25,12 @@ def sample(name, packages=None):
     finally:
         del sys.modules[name]
     if packages:
-        launchers = runpy.run_path(str(packages / f"{name}_cl/__init__.py"))
-        kernels = [key for key, value in vars(module).items() if hasattr(value, "source")]
-        assert kernels
-        vars(module).update({key: launchers[key] for key in kernels})
+        sys.path.append(str(packages))
+        package = importlib.import_module(f"{name}_cl")
+        sys.path.pop()
+        kernels = {key for key, value in vars(module).items() if hasattr(value, "source")}
+        assert kernels <= set(package.__all__)
+        vars(module).update({key: getattr(package, key) for key in package.__all__})
     before = pk.stats().launches
     yield module
     assert pk.stats().launches > before
@@ -198,9 +199,8 @@ CHECKS = {
     "cython_julia": check_cython_julia,
     "dask_stencil": check_dask_stencil,
 }
-# These take records or dataclasses, which `pyker compile` cannot be told about.
-LEFT_OUT = "nbody", "raytracer"
-COMPILED = ["kernels", "image_filters", "mandelbrot", "laplace", "matmul", "histogram"]
+# The others have only arrays.
+COMPILED = [name for name in CHECKS if name not in ("heat_flow", "lattice_boltzmann")]
 
 if __name__ == "__main__":
     for name, check in CHECKS.items():

@@ -8,7 +8,7 @@ import sample_checks
 from helpers import output_of, run_python
 from oclgrind import TUNINGS, run_under_oclgrind, run_with_lanes
 from PIL import Image
-from sample_checks import CHECKS, COMPILED, LEFT_OUT, SAMPLES, sample
+from sample_checks import CHECKS, COMPILED, SAMPLES, sample
 
 
 @pytest.fixture(scope="module")
@@ -31,14 +31,6 @@ def test_sample_agrees_with_its_reference(name, way, request):
     with sample(name, request.getfixturevalue("packages") if way == "launchers" else None) as module:
         for rows, columns in (3, 4), (67, 131):
             CHECKS[name](module, rows, columns)
-
-
-@pytest.mark.parametrize("name", LEFT_OUT)
-def test_compile_says_why_it_leaves_each_kernel_out(tmp_path, name):
-    source = SAMPLES / f"{name}.py"
-    done = run_python(tmp_path, "-m", "pyker", "compile", source, "-o", "package")
-    reasons = re.findall(r"is not compiled: .* takes only arrays and numbers", done.stderr)
-    assert done.returncode == 1 and len(reasons) == source.read_text().count("@kernel")
 
 
 @pytest.mark.slow

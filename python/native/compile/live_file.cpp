@@ -178,7 +178,7 @@ class Definer : public std::enable_shared_from_this<Definer> {
     };
     for (const PackageScope::Table& table : scope_->tables) {
       const nb::object array = nb::module_::import_("numpy").attr("asarray")(table.value.object);
-      aot::Table& copy = launcher.tables.emplace_back(carry(table.value.object, "table"));
+      aot::Table& copy = launcher.tables.emplace_back(aot::Table{carry(table.value.object, "table")});
       for (const nb::handle length : array.attr("shape"))
         copy.shape.push_back(nb::cast<std::int64_t>(length));
       copy.bytes =

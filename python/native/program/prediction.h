@@ -14,7 +14,9 @@ namespace pyker::python {
 class LivePrograms final : public frontend::ProgramEnvironment {
  public:
   explicit LivePrograms(LiveEnvironment& environment, bool is_made_up = false)
-      : environment_(environment), is_made_up_(is_made_up) {}
+      : environment_(environment), is_made_up_(is_made_up) {
+    environment.serve_program();
+  }
 
   const abi::LaunchFacts& facts() override;
   bool is_made_up() const override { return is_made_up_; }

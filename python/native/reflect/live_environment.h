@@ -94,6 +94,8 @@ class LiveEnvironment final : public frontend::Environment {
   std::optional<int> number_for_log() override;
   std::optional<frontend::Object> import_module(const std::string& name) override;
 
+  /// A whole function may use lists and dicts, even if it has no parameter to say that it is one.
+  void serve_program() { is_for_program_ = true; }
   void let_list_change(int handle) { changing_lists_.insert(reached_.at(handle).object.ptr()); }
   const ChangingLists& changing_lists() const { return changing_lists_; }
   const Trace& trace() const { return trace_; }

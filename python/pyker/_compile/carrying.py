@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import copy
 import enum
 import io
@@ -19,16 +20,20 @@ from pyker._annotations import vector_name
 from pyker._array.ndarray import ndarray
 from pyker._base.errors import Unsure
 from pyker._jit import Jitted
+from pyker._kernel.decorators import Kernel
 from pyker._offload import Offloaded
 from pyker._source.function_text import matching_text
 from pyker._source.introspection import closure_cells
+from pyker._source.parsing import parse
+from pyker._vectorize.decorator import Vectorized
 from pyker._vectors import Vector
+from .definitions import frozen_text, has_plain_decorators, later_attributes
 from .errors import Refusal
-from .sources import DEFINITIONS, SourceFile, Sources, Statement, globals_read_by, name_bound_by
+from .module_copy import ModuleCopy
+from .sources import DEFINITIONS, Sources, Statement, globals_read_by, name_bound_by
 
 FOLDER = "_python"
 _LONGEST_LITERAL = 64
-_UNCHECKED = "\n".join(f"# {mark}" for mark in ("ruff: noqa", "mypy: ignore-errors", "fmt: off"))
 _PUBLIC_HOMES = "builtins", "math", "numpy", "pyker", "pyker.clrt", "pyker.atomic", "pyker.numpy"
 _VALUES = bool, int, float, complex, str, bytes, type(None), np.generic, np.dtype, range, slice
 _INSTANCE = """def {0}(kind, fields):
@@ -38,69 +43,50 @@ _INSTANCE = """def {0}(kind, fields):
     return made"""
 
 
-class _Module:
-    """The carried copy of one of the user's modules."""
-
-    def __init__(self, file: SourceFile, names: dict[str, Any], stem: str) -> None:
-        self.file, self.names, self.stem = file, names, stem
-        self.carried: set[str] = set()
-        self.heading: list[str] = []
-        # With the lines that they come from.
-        self.statements: dict[str, float] = {}
-        self._own_names: dict[str, str] = {}
-
-    def own_name(self, word: str) -> str:
-        """One that the user's code does not have."""
-        name = "_" + word
-        while name in self.file.text:
-            name += "_"
-        return name
-
-    def helper(self, word: str, definition: str) -> str:
-        """The name that `definition` gives to its `{}`, at the top of the file."""
-        if word not in self._own_names:
-            self._own_names[word] = self.own_name(word)
-            self.heading.append(definition.replace("{}", self._own_names[word], 1))
-        return self._own_names[word]
-
-    def library(self, name: str) -> str:
-        return self.helper(name.replace(".", "_"), f"import {name} as {{}}")
-
-    def line_of(self, name: str) -> int:
-        binding = self.file.last_binding(name)
-        return binding.lines[0] if binding else 0
-
-    def text(self) -> str:
-        note = f"# Copied from {self.file.shown!r} by `pyker compile`.\n{_UNCHECKED}"
-        parts = [note, "from __future__ import annotations", *self.heading]
-        parts += sorted(self.statements, key=self.statements.__getitem__)
-        return "".join(f"\n\n{part}\n\n\n" if "\n" in part else f"{part}\n" for part in parts).strip() + "\n"
-
-
 class Carrier:
     def __init__(self, sources: Sources, modules: Mapping[str, ModuleType]) -> None:
         self._sources = sources
-        self._modules: dict[str, _Module] = {}
+        self._modules: dict[str, ModuleCopy] = {}
         for name, module in sorted(modules.items()):
             if file := sources.find(name):
                 stem = "".join(each if each.isalnum() and each.isascii() else "_" for each in name)
                 while f"copy_of_{stem}".lower() in (each.stem.lower() for each in self._modules.values()):
                     stem += "_"
-                self._modules[name] = _Module(file, vars(module), f"copy_of_{stem}")
+                self._modules[name] = ModuleCopy(file, vars(module), f"copy_of_{stem}")
         self.input = self._modules[sources.input.name]
         self._attributes: set[str] = set()
-        self._whole_modules: list[_Module] = []
+        self._whole_modules: list[ModuleCopy] = []
         # What can change must be made once, or the copies would drift apart.
         self._made: list[object] = []
         self._arrays: dict[str, bytes] = {}
         self._makers = 0
 
     def add_global(self, name: str) -> None:
-        self._carry(self.input, name)
+        """If it is refused, nothing of it stays."""
+        before = [(each, each.state()) for each in self._modules.values()]
+        own = {
+            key: copy.copy(vars(self)[key]) for key in ("_attributes", "_whole_modules", "_made", "_arrays")
+        }
+        try:
+            self._carry(self.input, name)
+        except Refusal:
+            for holder, state in (*before, (self, own)):
+                vars(holder).update(state)
+            raise
+
+    def _class_attribute(self, value: object) -> str | None:
+        """A function may change a class's array, so a kernel must get that very one."""
+        for name, holder in self.input.names.items():
+            for attribute, each in vars(holder).items() if isinstance(holder, type) else ():
+                if each is value and isinstance(value, np.ndarray):
+                    with contextlib.suppress(Refusal):
+                        self.add_global(name)
+                        return f"{name}.{attribute}"
+        return None
 
     def add_value(self, value: object, word: str) -> str:
         """Gives its name in the input's copy."""
-        text = self._expression(self.input, value, math.inf)
+        text = self._class_attribute(value) or self._expression(self.input, value, math.inf)
         if text.isidentifier() and text in self.input.carried:
             return text
         name = self.input.own_name(f"{word}_{len(self.input.statements)}")
@@ -126,7 +112,7 @@ class Carrier:
             {f"{FOLDER}/__init__.py": b""} if files else {}
         )
 
-    def _carry(self, module: _Module, name: str) -> None:
+    def _carry(self, module: ModuleCopy, name: str) -> None:
         if name in module.carried or name not in module.names or name in ("__name__", "__builtins__"):
             return
         module.carried.add(name)
@@ -150,8 +136,10 @@ class Carrier:
             ) from None
 
     @staticmethod
-    def _is_defined_by(module: _Module, binding: Statement, value: Any) -> bool:
+    def _is_defined_by(module: ModuleCopy, binding: Statement, value: Any) -> bool:
         if not isinstance(binding.node, DEFINITIONS) or isinstance(value, Unsure):
+            return False
+        if not has_plain_decorators(binding.node, module.names):
             return False
         if isinstance(value, type):
             return (value.__module__, value.__qualname__) == (module.file.name, binding.node.name)
@@ -159,45 +147,38 @@ class Carrier:
         is_own = isinstance(function, FunctionType) and function.__globals__ is module.names
         return is_own and function.__code__.co_firstlineno in binding.lines
 
-    def _carry_uses(self, module: _Module, statement: Statement, reads: set[str]) -> None:
+    def _carry_uses(self, module: ModuleCopy, statement: Statement, reads: set[str]) -> None:
         if self._sources.imported_by(module.file, statement):
             raise Refusal("it imports one of your modules as it runs", "import that at the top of the file")
         self._attributes |= statement.attributes
         for name in sorted(reads):
             self._carry(module, name)
 
-    def _carry_definition(self, module: _Module, binding: Statement, value: Any) -> None:
-        """Its decorators and defaults are evaluated again, so their names must still mean the same."""
-        later = sorted(name for name in binding.reads_at_once if module.line_of(name) > binding.lines[0])
-        if later:
-            raise Refusal(f"its definition uses '{later[0]}', which is bound again later")
-        lines = module.file.text.split("\n")[binding.lines[0] - 1 : binding.lines[-1]]
-        module.statements["\n".join(lines) + "\n" * (len(lines) == 1)] = binding.lines[0]
-        # Annotations are not evaluated, unless pyker asks for them.
-        known = {name for name in binding.reads if not isinstance(module.names.get(name), Unsure)}
-        self._carry_uses(module, binding, known | binding.reads_in_code)
-        if isinstance(value, type) and not issubclass(value, tuple | enum.Enum):
-            for name in sorted(self._assigned_attributes() & set(vars(value))):
-                if not hasattr(attribute := vars(value)[name], "__get__"):
-                    text = self._expression(module, attribute, math.inf)
-                    module.statements[f"{value.__name__}.{name} = {text}"] = math.inf
-
-    def _assigned_attributes(self) -> set[str]:
-        parts = (
-            part for each in self._modules.values() for line in each.file.statements for part in line.parts
+    def _carry_definition(self, module: ModuleCopy, binding: Statement, value: Any) -> None:
+        line = binding.lines[0]
+        text = frozen_text(
+            binding, module.file.text, value, module.names, lambda each: self._expression(module, each, line)
         )
-        return {
-            part.attr for part in parts if isinstance(part, ast.Attribute) and isinstance(part.ctx, ast.Store)
-        }
+        frozen = Statement(parse(text).body[0])
+        if later := sorted(name for name in frozen.reads_at_once if module.line_of(name) > line):
+            raise Refusal(f"its definition uses '{later[0]}', which is bound again later")
+        module.statements[text + "\n" * ("\n" not in text)] = line
+        # Annotations are not evaluated, unless pyker asks for them.
+        known = {name for name in frozen.reads if not isinstance(module.names.get(name), Unsure)}
+        self._carry_uses(module, binding, known | frozen.reads_in_code)
+        if isinstance(binding.node, ast.ClassDef):
+            for name, attribute in later_attributes(binding.node, value).items():
+                assignment = f"{value.__name__}.{name} = {self._expression(module, attribute, math.inf)}"
+                module.statements[assignment] = math.inf
 
-    def _from(self, user: _Module, home: _Module, name: str) -> str:
+    def _from(self, user: ModuleCopy, home: ModuleCopy, name: str) -> str:
         return name if home is user else f"{self._module_name(user, home)}.{name}"
 
     @staticmethod
-    def _module_name(user: _Module, home: _Module) -> str:
+    def _module_name(user: ModuleCopy, home: ModuleCopy) -> str:
         return user.helper(home.stem, f"from . import {home.stem} as {{}}")
 
-    def _known_name(self, user: _Module, value: object, line: float) -> str | None:
+    def _known_name(self, user: ModuleCopy, value: object, line: float) -> str | None:
         """The first global that holds the object, if that is bound by then."""
         for home in sorted(self._modules.values(), key=lambda each: each is user):
             for name in sorted(
@@ -210,10 +191,10 @@ class Carrier:
                     return self._from(user, home, name)
         return None
 
-    def _imports(self, user: _Module, home: _Module) -> bool:
+    def _imports(self, user: ModuleCopy, home: ModuleCopy) -> bool:
         return home.file in self._sources.all(user.file)
 
-    def _expression(self, user: _Module, value: Any, line: float) -> str:
+    def _expression(self, user: ModuleCopy, value: Any, line: float) -> str:
         if isinstance(value, Unsure):
             raise Refusal("only running the file would tell its value", value.reason)
         if (
@@ -229,6 +210,10 @@ class Carrier:
         if named := self._library_name(user, value) or self._known_name(user, value, line):
             return named
         kind = type(value)
+        if isinstance(value, type | Kernel | Vectorized):
+            raise Refusal(
+                f"{value.__name__} must be defined earlier, at module level, with no decorator of yours"
+            )
         if isinstance(value, enum.Enum) and kind.__module__ in self._modules:
             return f"{self._expression(user, kind, line)}({self._expression(user, value.value, line)})"
         is_frozen = getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
@@ -247,7 +232,7 @@ class Carrier:
                 raise Refusal("it shares an object or memory with another value", "give each a copy")
         self._made.append(value)
 
-    def _plain_value(self, user: _Module, value: Any) -> str:
+    def _plain_value(self, user: ModuleCopy, value: Any) -> str:
         if isinstance(value, np.bool_ | np.number) and value.dtype.char not in "gG":
             name = "bool_" if value.dtype == bool else value.dtype.name
             return f"{user.library('numpy')}.{name}({self._plain_value(user, value.item())})"
@@ -260,7 +245,7 @@ class Carrier:
             return repr(value)
         return self._pickled(user, value)
 
-    def _library_name(self, user: _Module, value: Any) -> str | None:
+    def _library_name(self, user: ModuleCopy, value: Any) -> str | None:
         own_home = str(getattr(value, "__module__", ""))
         if own_home in self._modules or isinstance(value, tuple | list | dict | np.ndarray):
             return None
@@ -270,7 +255,7 @@ class Carrier:
                 return f"{user.library(home if home in sys.modules else 'math')}.{min(names)}"
         return None
 
-    def _array(self, user: _Module, array: Any) -> str:
+    def _array(self, user: ModuleCopy, array: Any) -> str:
         if isinstance(array, ndarray):
             return f"{user.library('pyker')}.asarray({self._array(user, array.get())})"
         numpy = user.library("numpy")
@@ -288,12 +273,12 @@ class Carrier:
             shaped = f".reshape({array.shape})" * (array.ndim != 1)
             return f"{numpy}.array([{items}], {array.dtype.name!r}){shaped}"
         name, file = f"array_{len(self._arrays)}.npy", io.BytesIO()
-        np.save(file, array)
+        np.save(file, array.copy("K"))
         self._arrays[name] = file.getvalue()
         loaded = f"{numpy}.load({user.library('pathlib')}.Path(__file__).with_name({name!r}))"
         return loaded + f".view({numpy}.recarray)" * (type(array) is np.recarray)
 
-    def _function(self, user: _Module, value: Any, line: float) -> str:
+    def _function(self, user: ModuleCopy, value: Any, line: float) -> str:
         """One that no `def` at module level has named: a maker takes its closure and its defaults."""
         if not isinstance(value, FunctionType):
             decorator = f"{user.library('pyker')}.{'jit' if isinstance(value, Jitted) else 'offload'}"
@@ -302,7 +287,12 @@ class Carrier:
         home = self._modules.get(value.__globals__.get("__name__", ""))
         text = matching_text(value)
         found = text and text.definition_of(value.__code__)
-        if not home or not found or any(isinstance(part, ast.Nonlocal) for part in ast.walk(found)):
+        if (
+            set(vars(value)) - {"__wrapped__"}
+            or not home
+            or not found
+            or any(isinstance(part, ast.Nonlocal) for part in ast.walk(found))
+        ):
             raise Refusal(f"{value.__name__} is no plain function of your own modules")
         node: Any = copy.deepcopy(found)
         name = getattr(node, "name", "")
@@ -332,7 +322,7 @@ class Carrier:
         arguments = ", ".join(self._expression(user, each, line) for each in given.values())
         return f"{self._from(user, home, maker.name)}({arguments})"
 
-    def _holder(self, user: _Module, value: Any, line: float) -> str:
+    def _holder(self, user: ModuleCopy, value: Any, line: float) -> str:
         kind = type(value)
 
         def listed(items: Any) -> str:
@@ -362,7 +352,7 @@ class Carrier:
             return f"{maker}({listed([kind])}, {paired(fields | getattr(value, '__dict__', {}))})"
         return self._pickled(user, value)
 
-    def _pickled(self, user: _Module, value: object) -> str:
+    def _pickled(self, user: ModuleCopy, value: object) -> str:
         """For the objects of libraries."""
         own_modules = self._modules
 

@@ -7,6 +7,7 @@ import contextlib
 import dataclasses
 import inspect
 import itertools
+import math
 import sys
 import types
 import typing
@@ -16,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyker._annotations import Annotation, enclosing_names, interpret_annotation, scalar_type_of
+from pyker._annotations import Alternatives, Annotation, enclosing_names, interpret_annotation, scalar_type_of
 from pyker._array.ndarray import ndarray
 from pyker._base.errors import Unsure
 from pyker._source.classes import field_names, has_fields
@@ -86,6 +87,8 @@ def _is_array_hint(hint: Any) -> bool:
 
 
 def _options_of(hint: Any) -> Sequence[Any]:
+    if isinstance(hint, Alternatives):
+        return [type(None) if each is None else each for each in hint]
     is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
     return typing.get_args(hint) if is_union else [hint]
 
@@ -258,6 +261,18 @@ def _parts_of(value: Any, path: str) -> Iterator[tuple[Any, str]]:
         yield from ((item, f"{path}[{index}]") for index, item in enumerate(value))
 
 
+def _tests_of_class(instance: Any, path: str) -> Iterator[str]:
+    """What is compiled in must still be so: the order of a tuple's fields, and the class's constants."""
+    fields = field_names(instance)
+    if isinstance(instance, tuple):
+        yield f"{path}._fields == {tuple(fields)!r}"
+    for name in dir(type(instance)):
+        constant = inspect.getattr_static(type(instance), name)
+        is_plain = type(constant) in (bool, int, str) or (type(constant) is float and math.isfinite(constant))
+        if is_plain and name not in fields and not name.startswith("__"):
+            yield f"{path}.{name} == {constant!r}"
+
+
 def flatten(value: Any, path: str) -> Flat:
     """In the order in which the extension numbers them. No built-in is named, since a kernel may hide it."""
     is_array = isinstance(value, np.ndarray | ndarray)
@@ -270,7 +285,9 @@ def flatten(value: Any, path: str) -> Flat:
         return Flat([kind] if value == _OTHER_TEXT else [kind, f"{path} == {value!r}"], [], [])
     if isinstance(value, np.ndarray):
         tests = [f"{path}.dtype.names == {value.dtype.names!r}"]
-    elif has_fields(type(value)) or isinstance(value, complex | np.complexfloating):
+    elif has_fields(type(value)):
+        tests = [kind, *_tests_of_class(value, path)]
+    elif isinstance(value, complex | np.complexfloating):
         tests = [kind]
     elif type(value) is tuple:
         tests = [kind, f"{path}.__len__() == {len(value)}"]

@@ -5,8 +5,10 @@ from __future__ import annotations
 import importlib
 import importlib.machinery
 import importlib.util
+import os
 import sys
 import traceback
+from pathlib import Path
 from types import ModuleType
 
 from .errors import Refusal
@@ -27,6 +29,7 @@ def _execute(sources: Sources) -> None:
 
 def import_file(sources: Sources) -> dict[str, ModuleType]:
     """The user's modules, by name."""
+    libraries = set(sys.path) - {str(sources.root), str(sources.folder)}
     sys.path[:0] = dict.fromkeys([str(sources.root), str(sources.folder)])
     sys.argv = [str(sources.input.path)]
     try:
@@ -36,9 +39,12 @@ def import_file(sources: Sources) -> dict[str, ModuleType]:
         own = [frame for frame in frames if frame.filename.startswith(str(sources.root))]
         place = (sources.shown(own[-1].filename), own[-1].lineno or 0) if own else (sources.input.shown, 0)
         raise Refusal(f"importing the file raised {type(error).__name__}: {error}", "", *place) from None
+    # The file may have added folders of its own.
+    sources.folders = [Path(os.path.abspath(each)) for each in sys.path if each not in libraries]
     modules = {}
     for name, module in sys.modules.copy().items():
-        path = getattr(module, "__dict__", {}).get("__file__")
-        if path and path.startswith(str(sources.root)) and (file := sources.find(name)):
-            modules[name] = module if str(file.path) == path else None
-    return {name: module for name, module in modules.items() if module}
+        path = os.path.abspath(getattr(module, "__dict__", {}).get("__file__") or "/")
+        is_near = any(Path(path).is_relative_to(folder) for folder in sources.folders)
+        if is_near and (file := sources.find(name)) and str(file.path) == path:
+            modules[name] = module
+    return modules

@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from pyker._base.errors import Unsure
+from pyker._source.classes import field_names
 from pyker._source.function_text import adopt
 from pyker._source.matching import Text
 from .errors import IMPORT_ADVICE
@@ -42,32 +43,43 @@ _PLAIN = (
 )
 
 
-def _can_change(value: object, stored: set[str]) -> bool:
-    """`stored` has the names of the attributes that may be assigned to."""
-    parts: Iterable[object]
+def _parts_unless_changeable(value: Any, stored: set[str]) -> Iterable[object] | None:
     if isinstance(value, _PLAIN):
-        return isinstance(value, np.void)
+        return None if isinstance(value, np.void) else ()
     if isinstance(value, type):
-        own = {name: each for name, each in vars(value).items() if not name.startswith("_")}
-        is_users = value.__module__.partition(".")[0] not in LIBRARIES
-        data = [each for each in own.values() if not hasattr(each, "__get__")]
-        return is_users and (bool(stored & set(own)) or any(_can_change(each, stored) for each in data))
+        if _is_ours(value):
+            return ()
+        own = {name: each for name, each in vars(value).items() if not name.startswith("__")}
+        data = [each for name, each in own.items() if not (name[0] == "_" or hasattr(each, "__get__"))]
+        return None if stored & set(own) else [*data, *value.__bases__]
     if isinstance(value, tuple | frozenset):
-        parts = value
-    elif dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value)]
-        if not value.__dataclass_params__.frozen and stored & set(names):  # type: ignore[union-attr]
+        return [*value, type(value)]
+    if dataclasses.is_dataclass(value):
+        is_assigned = stored and not value.__dataclass_params__.frozen  # type: ignore[union-attr]
+        return None if is_assigned else [*(getattr(value, name) for name in field_names(value)), type(value)]
+    function: Any = getattr(value, "__wrapped__", value)
+    if isinstance(function, FunctionType):
+        return [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    return () if _is_ours(value) or type(value).__module__.startswith(("pyker", "typing")) else None
+
+
+def _can_change(value: object, stored: set[str], is_only_read: bool) -> bool:
+    """`stored` has the attributes that may be assigned to. Even a read changes an iterator."""
+    waiting: list[Any] = [value]
+    seen = {id(value)}
+    for each in waiting:
+        parts = _parts_unless_changeable(each, stored)
+        if is_only_read and type(each) in (np.ndarray, list, set, dict):
+            parts = (
+                ()
+                if isinstance(each, np.ndarray)
+                else list(each.values() if isinstance(each, dict) else each)
+            )
+        if parts is None:
             return True
-        parts = [getattr(value, name, None) for name in names]
-    elif callable(value):
-        function: Any = getattr(value, "__wrapped__", value)
-        is_plain = isinstance(function, FunctionType)
-        parts = (
-            [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()] if is_plain else ()
-        )
-    else:
-        return type(value).__module__.partition(".")[0] not in ("pyker", "typing")
-    return any(_can_change(part, stored) for part in parts)
+        waiting += {id(part): part for part in parts if id(part) not in seen}.values()
+        seen.update(map(id, parts))
+    return False
 
 
 def _only_binds(node: ast.stmt) -> bool:
@@ -98,7 +110,9 @@ def _part_that_acts(node: ast.stmt) -> Statement | None:
     if isinstance(node, ast.ClassDef):
         bases = ast.copy_location(ast.Expr(ast.Tuple([*node.bases, *node.decorator_list], ast.Load())), node)
         parts = filter(None, map(_part_that_acts, node.body))
-        whole = ast.copy_location(ast.If(bases.value, [bases, *(each.node for each in parts)], []), node)  # type: ignore[assignment]
+        whole = ast.copy_location(
+            ast.If(ast.Constant(True), [bases, *(each.node for each in parts)], []), node
+        )  # type: ignore[assignment]
         return Statement(ast.fix_missing_locations(whole))
     is_idle = _only_binds(node) and not isinstance(node, ast.AugAssign)
     return None if is_idle and not any(type(part) is ast.Call for part in ast.walk(node)) else Statement(node)
@@ -110,7 +124,10 @@ class _Skimmer:
         self.modules: dict[str, ModuleType] = {}
         # By name, across all the modules: the statements so far that bind it.
         self._bindings: dict[str, list[tuple[SourceFile, Statement]]] = {}
-        self._needed = self._find_needed(set(wanted))
+        self._has_other_path = False
+        self._needed = self._find_needed({*wanted, "__all__"})
+        # Names that skipped code may have set in a module which was not loaded yet, with the reason.
+        self._set_early: dict[str, str] = {}
 
     def _find_needed(self, names: set[str]) -> set[Statement]:
         waiting = [
@@ -144,9 +161,11 @@ class _Skimmer:
         importer = self._sources.find(scope["__name__"]) if level else None
         name = importer.absolute_name(name, level) if importer else name
         if self._sources.find(name) is None:
-            if name.partition(".")[0] not in LIBRARIES:
+            if name.partition(".")[0] not in (*LIBRARIES, "random"):
                 raise NeedsRunningError(f"imports {name}")
             return __import__(name, fromlist=members)
+        if self._has_other_path and not level and name not in self.modules:
+            raise NeedsRunningError(f"imports {name} after sys.path has changed")
         for member in members or ():
             if member not in vars(self.load(name)) and self._sources.find(f"{name}.{member}"):
                 self.load(f"{name}.{member}")
@@ -166,6 +185,8 @@ class _Skimmer:
             text = Text(file.text, is_trusted=True)
             for statement in file.statements:
                 self._take(file, statement, text)
+        for early in self._set_early.keys() & vars(module):
+            vars(module)[early] = Unsure(self._set_early[early])
         if holder:
             setattr(holder, last, module)
         return module
@@ -186,8 +207,10 @@ class _Skimmer:
         except Exception as error:
             reason = str(error) if isinstance(error, NeedsRunningError) else f"raises {error!r}"
             unsure = Unsure(f"line {node.lineno} of {file.shown} {reason}; {IMPORT_ADVICE}")
-            if acting := _part_that_acts(node):
-                self._skip(file, acting, f"line {node.lineno} of {file.shown} may change it; {IMPORT_ADVICE}")
+            acting = _part_that_acts(node)
+            doubt = f"line {node.lineno} of {file.shown} may change it; {IMPORT_ADVICE}"
+            if not statement.is_import:
+                self._skip(file, acting or statement, doubt, is_only_read=acting is None)
             kept = {name for name, value in names.items() if name.startswith("__") or _is_ours(value)}
             names.update(
                 dict.fromkeys(set(names) - kept if "*" in statement.binds else statement.binds, unsure)
@@ -231,32 +254,43 @@ class _Skimmer:
             ]
             words |= statement.reads | statement.attributes
             for other in self._sources.imported_by(home, statement):
-                found += [(other, each) for each in other.statements if other.name not in self.modules]
+                if other.name not in self.modules:
+                    self.load(other.name)
+                    found += [(other, each) for each in other.statements]
             reached += [each for each in found if each not in reached]
         return [statement for _, statement in reached], words
 
-    def _skip(self, file: SourceFile, acting: Statement, reason: str) -> None:
+    def _skip(self, file: SourceFile, acting: Statement, reason: str, is_only_read: bool) -> None:
         statements, words = self._reach(file, acting)
         parts = [part for each in statements for part in each.parts]
         stored = {
             part.attr for part in parts if type(part) is ast.Attribute and type(part.ctx) is not ast.Load
         }
-        rebound = stored | {name for part in parts if isinstance(part, ast.Global) for name in part.names}
+        rebound = {name for part in parts if isinstance(part, ast.Global) for name in part.names}
+        holders = (
+            part for part in parts if isinstance(part, ast.Attribute) and not isinstance(part.ctx, ast.Load)
+        )
+        rebound |= {part.attr for part in holders if getattr(part.value, "id", "") != "self"}
+        if {"sys", "path"} <= words and "append" not in words:
+            self._has_other_path = True
+        if words & {"__import__", "import_module"}:
+            self._set_early |= dict.fromkeys(rebound, reason)
         found = [
             (vars(module), name, value)
             for module in self.modules.values()
             for name, value in vars(module).items()
-            if not (name.startswith("__") or _is_ours(value) or isinstance(value, Unsure))
+            if (name == "__all__" or not name.startswith("__"))
+            and not (_is_ours(value) or isinstance(value, Unsure))
         ]
-        changing = {name for _, name, value in found if _can_change(value, stored)}
+        changing = {name for _, name, value in found if _can_change(value, stored, is_only_read)}
         changed = changing & words
         # A value that was made from one of those may share its memory.
         for name, bindings in self._bindings.items():
-            made = (each for _, each in bindings if not isinstance(each.node, DEFINITIONS))
+            made = (each for _, each in bindings if not isinstance(each.node, ast.FunctionDef))
             if name in changing and any((each.reads | each.attributes) & changed for each in made):
                 changed.add(name)
         for scope, name, _ in found:
-            if words & _REFLECTION or name in rebound or name in changed:
+            if (words & _REFLECTION and not is_only_read) or name in rebound or name in changed:
                 scope[name] = Unsure(reason)
 
 

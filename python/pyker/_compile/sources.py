@@ -161,12 +161,14 @@ class Sources:
         while (self.root / "__init__.py").is_file() and self.root != self.root.parent:
             names.insert(0, self.root.name)
             self.root = self.root.parent
+        # Where its imports are looked for.
+        self.folders = [self.root, self.folder]
         self.input = SourceFile(".".join(names), path, path.name, spans)
         self._files: dict[str, SourceFile | None] = {self.input.name: self.input}
 
     def find(self, name: str) -> SourceFile | None:
         if name not in self._files:
-            stems = [folder.joinpath(*name.split(".")) for folder in (self.root, self.folder)]
+            stems = [folder.joinpath(*name.split(".")) for folder in self.folders]
             paths = (path for stem in stems for path in (stem / "__init__.py", stem.with_suffix(".py")))
             is_library = name.partition(".")[0] in ("", "numpy", "pyker", *sys.builtin_module_names)
             path = None if is_library else next(filter(Path.is_file, paths), None)
@@ -197,6 +199,6 @@ class Sources:
         """A file's name in the output, which must not depend on where the input lies."""
         if not os.path.isabs(path):
             return path
-        if Path(path).is_relative_to(self.root):
+        if any(Path(os.path.abspath(path)).is_relative_to(folder) for folder in self.folders):
             return Path(os.path.relpath(path, self.folder)).as_posix()
         return "/".join(Path(path).parts[-2:])

@@ -1,0 +1,1 @@
+"""Random kernels and functions through their packages: `python -m random_packages`."""
