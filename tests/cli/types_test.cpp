@@ -166,14 +166,16 @@ TEST_F(Types, ComplexScalarsAndVectorsAreRefused) {
   EXPECT_TRUE(said("complex scalar"));
 }
 
-TEST_F(Types, AKernelThatTakesMoreThanArraysAndNumbersIsLeftOut) {
+TEST_F(Types, AKernelWhoseTypesAreUnknownIsAnErrorUnlessOthersAreNamed) {
   for (const std::string kernel :
        {"k(a, p: P): pass", "k(a, p): a[0] = p.x", "k(a, p): a[0] = p[0]['x']", "k(a, p): a[0] = p[0].x",
         "k(a, p): a[0] = p(1)", "k(a, p): a[0] = p == 'wrap'"}) {
     const std::string text =
         "import dataclasses\n@dataclasses.dataclass\nclass P: x: int\n@kernel\ndef " + kernel;
-    EXPECT_EQ(signatures(text + "\n@kernel\ndef other(a): a[0] = 1"), "other(a: float32[:])") << kernel;
-    EXPECT_TRUE(said("k (line 7) is not compiled")) << kernel;
+    const std::string both = text + "\n@kernel\ndef other(a): a[0] = 1";
+    EXPECT_EQ(compile(both), 1);
+    EXPECT_TRUE(said("the types of k are not known")) << kernel;
+    EXPECT_EQ(compile(both, {"--only", "other"}), 0) << err;
     EXPECT_EQ(compile(text), 1) << kernel;
   }
   EXPECT_EQ(compile("@kernel\ndef k(a): a[0] = a.szie"), 1);

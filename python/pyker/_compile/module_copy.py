@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import itertools
 from typing import Any
 
 from .sources import SourceFile
@@ -49,4 +50,7 @@ class ModuleCopy:
         note = f"# Copied from {self.file.shown!r} by `pyker compile`.\n{_UNCHECKED}"
         parts = [note, "from __future__ import annotations", *self.heading]
         parts += sorted(self.statements, key=self.statements.__getitem__)
-        return "".join(f"\n\n{part}\n\n\n" if "\n" in part else f"{part}\n" for part in parts).strip() + "\n"
+        text = parts[0]
+        for previous, part in itertools.pairwise(parts):
+            text += ("\n\n\n" if "\n" in previous + part else "\n") + part.rstrip("\n")
+        return text + "\n"
