@@ -214,7 +214,14 @@ void make_names_distinct(std::vector<abi::Argument>& arguments) {
 SpecialisedKernel specialise(const KernelDefinition& kernel, const TypeChooser& chooser,
                              const CallMaker& make_call, const TypeFlags& flags, Report& report) {
   SpecialisedKernel result;
-  report.attempt([&] { result = Specialiser(kernel, chooser, make_call, report).run(flags); });
+  report.attempt([&] {
+    try {
+      result = Specialiser(kernel, chooser, make_call, report).run(flags);
+    } catch (const frontend::LimitError&) {
+      result.is_beyond_limits = true;
+      throw;
+    }
+  });
   return result;
 }
 

@@ -30,6 +30,8 @@ struct SpecialisedKernel {
   std::vector<TypedVersion> versions;
   bool took_default_dtypes = false;
   bool is_loop = false;
+  /// Live objects would do no better.
+  bool is_beyond_limits = false;
 };
 
 /// What the frontend is given for one combination of types.

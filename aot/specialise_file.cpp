@@ -80,7 +80,7 @@ class FileSpecialiser {
       Report own = kernel.errors;
       SpecialisedKernel result;
       if (kernel.definition != nullptr) result = specialise(*text_, kernel, request_.types, own);
-      if (own.has_errors()) {
+      if (own.has_errors() && !result.is_beyond_limits) {
         wanted_[kernel.name] = own;
         continue;
       }

@@ -162,10 +162,10 @@ CompiledFile compile_file(const std::vector<FileRequest>& requests, bool tunes) 
   std::deque<std::deque<Draft>> drafts(requests.size());
   std::vector<codegen::Unit> plain_units;
   std::vector<codegen::Unit> tuned_units;
-  const auto add = [&](std::size_t owner, abi::Target kind, bool is_for_typical, const std::string& suffix) {
+  const auto add = [&](std::size_t owner, abi::Target kind, bool is_for_typical, const std::string& suffix,
+                       int rank) {
     const FileRequest& request = requests[owner];
     const TypedKernel& kernel = *request.kernel;
-    const int rank = request.launch_rank > 0 ? request.launch_rank : ir::axes_read(kernel.module());
     const bool is_plain = kind == abi::Target::Any;
     // The file may meet any driver.
     Draft& draft = drafts[owner].emplace_back(kernel, codegen::target_for(kind), rank, nullptr,
@@ -189,8 +189,14 @@ CompiledFile compile_file(const std::vector<FileRequest>& requests, bool tunes) 
     for (const SourceFilePtr& file : kernel.module().files) {
       if (!comments.contains(file.get())) comments[file.get()] = syntax::comments_in(*file);
     }
-    add(owner, abi::Target::Any, false, "");
+    const int bound_rank = requests[owner].launch_rank;
+    const int rank = bound_rank > 0 ? bound_rank : ir::axes_read(kernel.module());
+    add(owner, abi::Target::Any, false, "", rank);
     if (!tunes) continue;
+    // A CPU must not be left with the plain one's barriers, whatever sizes the caller gives.
+    for (int other = 1; other <= abi::kMaxLaunchRank && ir::has_barrier(kernel.module()); ++other) {
+      if (other != rank) add(owner, abi::Target::Cpu, false, fmt::format("_cpu_general_{}d", other), other);
+    }
     const bool has_python_float = std::ranges::any_of(
         kernel.signature().arguments,
         [](const abi::Argument& each) { return each.type.weak && abi::is_float(each.type.dtype); });
@@ -199,8 +205,8 @@ CompiledFile compile_file(const std::vector<FileRequest>& requests, bool tunes) 
       // computes the doubles.
       if (!kernel.signature().keeps_work_sizes || has_python_float ||
           (kind == abi::Target::Cpu && ir::has_barrier(kernel.module())))
-        add(owner, kind, false, std::string(suffix) + "_general");
-      add(owner, kind, true, suffix);
+        add(owner, kind, false, std::string(suffix) + "_general", rank);
+      add(owner, kind, true, suffix, rank);
     }
   }
 

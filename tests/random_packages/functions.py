@@ -30,7 +30,7 @@ def _library():
     folder = Path(pk.get_cmake_dir())
     settings = "".join(path.read_text(encoding="utf-8") for path in folder.glob("*.cmake"))
     (location,) = re.findall(r'IMPORTED_LOCATION\w* "(.+)"', settings)
-    return ctypes.CDLL(location.replace("${_IMPORT_PREFIX}", str(folder.parents[2])))
+    return ctypes.CDLL(location if Path(location).is_file() else str(folder.parents[1] / Path(location).name))
 
 
 def _wrap(library, array):
