@@ -4,6 +4,140 @@
 // As in Python, a * b + c rounds twice.
 #pragma OPENCL FP_CONTRACT OFF
 
+#ifdef PYKER_WITH_group_sums_cpu_general_2d
+static long wrapping_add(long x, long y);
+static void report_error(global int* error, int site, long first, long second);
+
+// group_sums(work: float32[:], out: float32[:])
+// The work sizes are kept as bound, because the kernel can observe its work-group.
+// One thread runs a whole group, as a loop over its items between barriers.
+// All strides are read at each launch for out, work.
+// Addresses are 64-bit for out, work.
+// The pointers are not restrict: arrays may overlap, or items wait for each other.
+// Checks stay in the kernel for lines 12, 16.
+// manifest.json has its guards and its work sizes.
+kernel void group_sums_cpu_general_2d(
+    global float* work, long work_offset, long work_size, long work_stride,
+    global float* out, long out_offset, long out_size, long out_stride,
+    long chunk, long total, long group_count0, long global_offset0, long local_size0, int local_size1,
+    int local_size0_2, long step, global int* error)
+{
+    work += work_offset;
+    out += out_offset;
+
+    if ((long)get_global_id(0) < 0) return;
+    long position = (long)get_global_id(0) * chunk;
+    long stop = min(position + chunk, total);
+    for (long group = position; group < stop; group++) {
+        long step_2 = 0;
+        long group0 = group % group_count0;
+        long first0 = global_offset0 + group0 * local_size0;
+        long step_before = step_2;
+        for (int item1 = 0; item1 < local_size1; item1++) {
+            for (int item0 = 0; item0 < local_size0_2; item0++) {
+                long step_3 = step_before;
+                step_3 = step;
+                step_2 = step_3;
+            }
+        }
+        while (step_2 > 0) {
+            for (int item1 = 0; item1 < local_size1; item1++) {
+                for (int item0 = 0; item0 < local_size0_2; item0++) {
+                    long i = first0 + item0;
+                    if (item0 < step_2) {
+                        if (i >= work_size) { report_error(error, 1, i, work_size); return; }  // IndexError
+                        if (wrapping_add(i, step_2) < i) { report_error(error, 2, 0, 0); return; }  // OverflowError
+                        if (i + step_2 >= work_size) { report_error(error, 1, i + step_2, work_size); return; }  // IndexError
+                        work[i * work_stride] += work[(i + step_2) * work_stride];
+                    }
+                }
+            }
+            step_2 /= 2;
+        }
+        for (int item1 = 0; item1 < local_size1; item1++) {
+            for (int item0 = 0; item0 < local_size0_2; item0++) {
+                long i = first0 + item0;
+                if ((long)item0 == 0) {
+                    if (i >= work_size) { report_error(error, 3, i, work_size); return; }  // IndexError
+                    if (group0 >= out_size) { report_error(error, 4, group0, out_size); return; }  // IndexError
+                    out[group0 * out_stride] = work[i * work_stride];
+                }
+            }
+        }
+    }
+}
+#endif
+
+#ifdef PYKER_WITH_group_sums_cpu_general_3d
+static long wrapping_add(long x, long y);
+static void report_error(global int* error, int site, long first, long second);
+
+// group_sums(work: float32[:], out: float32[:])
+// The work sizes are kept as bound, because the kernel can observe its work-group.
+// One thread runs a whole group, as a loop over its items between barriers.
+// All strides are read at each launch for out, work.
+// Addresses are 64-bit for out, work.
+// The pointers are not restrict: arrays may overlap, or items wait for each other.
+// Checks stay in the kernel for lines 12, 16.
+// manifest.json has its guards and its work sizes.
+kernel void group_sums_cpu_general_3d(
+    global float* work, long work_offset, long work_size, long work_stride,
+    global float* out, long out_offset, long out_size, long out_stride,
+    long chunk, long total, long group_count0, long global_offset0, long local_size0, int local_size2,
+    int local_size1, int local_size0_2, long step, global int* error)
+{
+    work += work_offset;
+    out += out_offset;
+
+    if ((long)get_global_id(0) < 0) return;
+    long position = (long)get_global_id(0) * chunk;
+    long stop = min(position + chunk, total);
+    for (long group = position; group < stop; group++) {
+        long step_2 = 0;
+        long group0 = group % group_count0;
+        long first0 = global_offset0 + group0 * local_size0;
+        long step_before = step_2;
+        for (int item2 = 0; item2 < local_size2; item2++) {
+            for (int item1 = 0; item1 < local_size1; item1++) {
+                for (int item0 = 0; item0 < local_size0_2; item0++) {
+                    long step_3 = step_before;
+                    step_3 = step;
+                    step_2 = step_3;
+                }
+            }
+        }
+        while (step_2 > 0) {
+            for (int item2 = 0; item2 < local_size2; item2++) {
+                for (int item1 = 0; item1 < local_size1; item1++) {
+                    for (int item0 = 0; item0 < local_size0_2; item0++) {
+                        long i = first0 + item0;
+                        if (item0 < step_2) {
+                            if (i >= work_size) { report_error(error, 1, i, work_size); return; }  // IndexError
+                            if (wrapping_add(i, step_2) < i) { report_error(error, 2, 0, 0); return; }  // OverflowError
+                            if (i + step_2 >= work_size) { report_error(error, 1, i + step_2, work_size); return; }  // IndexError
+                            work[i * work_stride] += work[(i + step_2) * work_stride];
+                        }
+                    }
+                }
+            }
+            step_2 /= 2;
+        }
+        for (int item2 = 0; item2 < local_size2; item2++) {
+            for (int item1 = 0; item1 < local_size1; item1++) {
+                for (int item0 = 0; item0 < local_size0_2; item0++) {
+                    long i = first0 + item0;
+                    if ((long)item0 == 0) {
+                        if (i >= work_size) { report_error(error, 3, i, work_size); return; }  // IndexError
+                        if (group0 >= out_size) { report_error(error, 4, group0, out_size); return; }  // IndexError
+                        out[group0 * out_stride] = work[i * work_stride];
+                    }
+                }
+            }
+        }
+    }
+}
+#endif
+
 #ifdef PYKER_WITH_group_sums_cpu_general
 static long wrapping_add(long x, long y);
 static void report_error(global int* error, int site, long first, long second);
