@@ -94,7 +94,7 @@ def _is_librarys(callee: object) -> bool:
 def check_callee(own_modules: Container[str], callee: object, is_in_function: bool) -> object:
     """The user's classes can be used, but a top-level statement cannot call the user's functions."""
     function = callee.__func__ if isinstance(callee, MethodType) else callee
-    if isinstance(function, FunctionType) and CHECK in function.__builtins__:  # type: ignore[attr-defined]
+    if isinstance(function, FunctionType) and CHECK in function.__builtins__:
         is_allowed = (is_in_function or function is not callee) and function.__name__ != "<lambda>"
     else:
         is_allowed = (isinstance(callee, type) and callee.__module__ in own_modules) or _is_librarys(callee)
