@@ -26,21 +26,33 @@ from pyker._source.function_text import matching_text
 from pyker._source.introspection import closure_cells
 from pyker._source.parsing import parse
 from pyker._vectorize.decorator import Vectorized
+from pyker._vectorize.signatures import Signature
 from pyker._vectors import Vector
 from .definitions import frozen_text, has_plain_decorators, later_attributes
 from .errors import Refusal
 from .module_copy import ModuleCopy
+from .settings import SETTINGS
 from .sources import DEFINITIONS, Sources, Statement, globals_read_by, name_bound_by
 
 FOLDER = "_python"
 _LONGEST_LITERAL = 64
 _PUBLIC_HOMES = "builtins", "math", "numpy", "pyker", "pyker.clrt", "pyker.atomic", "pyker.numpy"
+# Their functions are methods of one generator, which a pickle would copy.
+_GENERATOR_HOMES = "random", "numpy.random", "numpy.random.mtrand"
 _VALUES = bool, int, float, complex, str, bytes, type(None), np.generic, np.dtype, range, slice
+_DECORATED = Jitted, Offloaded, Vectorized
 _INSTANCE = """def {0}(kind, fields):
     made = {1}.object.__new__(kind)
     for name, value in fields.items():
         {1}.object.__setattr__(made, name, value)
     return made"""
+
+
+def _written(signature: Signature) -> str:
+    """Only NumPy's letters, whose sizes vary with the system, can name several outputs."""
+    if len(signature.outputs) > 1:
+        return "->".join("".join(dtype.char for dtype in dtypes) for dtypes in signature)
+    return "".join(map(str, signature.outputs)) + str(signature)
 
 
 class Carrier:
@@ -60,6 +72,9 @@ class Carrier:
         self._made: list[object] = []
         self._arrays: dict[str, bytes] = {}
         self._makers = 0
+        # By identity, and kept alive: each form of a kernel asks for the same defaults and tables.
+        self._values: dict[int, tuple[object, str]] = {}
+        self._exports_functions = False
 
     def add_global(self, name: str) -> None:
         """If it is refused, nothing of it stays."""
@@ -73,6 +88,9 @@ class Carrier:
             for holder, state in (*before, (self, own)):
                 vars(holder).update(state)
             raise
+        value = self.input.names.get(name)
+        for each in vars(value).values() if isinstance(value, type) else [value]:
+            self._exports_functions |= isinstance(getattr(each, "__func__", each), _DECORATED)
 
     def _class_attribute(self, value: object) -> str | None:
         """A function may change a class's array, so a kernel must get that very one."""
@@ -86,12 +104,22 @@ class Carrier:
 
     def add_value(self, value: object, word: str) -> str:
         """Gives its name in the input's copy."""
-        text = self._class_attribute(value) or self._expression(self.input, value, math.inf)
-        if text.isidentifier() and text in self.input.carried:
-            return text
-        name = self.input.own_name(f"{word}_{len(self.input.statements)}")
-        self.input.statements[f"{name} = {text}"] = math.inf
-        return name
+        if id(value) not in self._values:
+            name = text = self._class_attribute(value) or self._expression(self.input, value, math.inf)
+            if text not in self.input.carried:
+                name = self.input.own_name(f"{word}_{len(self.input.statements)}")
+                self.input.statements[f"{name} = {text}"] = math.inf
+            self._values[id(value)] = value, name
+        return self._values[id(value)][1]
+
+    def _check_settings(self, copies: list[ModuleCopy]) -> None:
+        if not (self._exports_functions and self._sources.changed_settings):
+            return
+        nodes = (node for each in copies for node in parse(each.text()).body)
+        names = {name for node in nodes for name in Statement(node).dotted_names}
+        for setting in SETTINGS:
+            if (refusal := self._sources.changed_settings.get(setting.what)) and setting.is_used_by(names):
+                raise refusal
 
     def files(self) -> dict[str, bytes]:
         while waiting := [
@@ -107,6 +135,7 @@ class Carrier:
             for each in self._modules.values()
             if each.statements or each.heading or each in self._whole_modules
         ]
+        self._check_settings(used)
         files = {f"{each.stem}.py": each.text().encode() for each in used} | self._arrays
         return {f"{FOLDER}/{name}": contents for name, contents in files.items()} | (
             {f"{FOLDER}/__init__.py": b""} if files else {}
@@ -210,7 +239,7 @@ class Carrier:
         if named := self._library_name(user, value) or self._known_name(user, value, line):
             return named
         kind = type(value)
-        if isinstance(value, type | Kernel | Vectorized):
+        if isinstance(value, type | Kernel):
             raise Refusal(
                 f"{value.__name__} must be defined earlier, at module level, with no decorator of yours"
             )
@@ -221,7 +250,7 @@ class Carrier:
             self._claim(value)
         if isinstance(value, np.ndarray | ndarray):
             return self._array(user, value)
-        if isinstance(value, FunctionType | Jitted | Offloaded):
+        if isinstance(value, (FunctionType, *_DECORATED)):
             return self._function(user, value, line)
         return self._holder(user, value, line)
 
@@ -249,7 +278,7 @@ class Carrier:
         own_home = str(getattr(value, "__module__", ""))
         if own_home in self._modules or isinstance(value, tuple | list | dict | np.ndarray):
             return None
-        for home in (*_PUBLIC_HOMES, own_home):
+        for home in (*_PUBLIC_HOMES, own_home, *_GENERATOR_HOMES):
             names = [name for name, each in vars(sys.modules.get(home, math)).items() if each is value]
             if names:
                 return f"{user.library(home if home in sys.modules else 'math')}.{min(names)}"
@@ -278,12 +307,20 @@ class Carrier:
         loaded = f"{numpy}.load({user.library('pathlib')}.Path(__file__).with_name({name!r}))"
         return loaded + f".view({numpy}.recarray)" * (type(array) is np.recarray)
 
+    def _decorator(self, user: ModuleCopy, value: Any, line: float) -> str:
+        if isinstance(value, Vectorized):
+            signatures, options, identity, reorderable = value._settings
+            name, given = "vectorize", [repr([_written(each) for each in signatures])]
+            given += [f"identity={self._expression(user, identity, line)}", f"reorderable={reorderable}"]
+        else:
+            name, given, options = "jit" if isinstance(value, Jitted) else "offload", [], value._options
+        given += [f"{keyword}={each!r}" for keyword, each in options.as_keywords().items()]
+        return f"{user.library('pyker')}.{name}({', '.join(given)})"
+
     def _function(self, user: ModuleCopy, value: Any, line: float) -> str:
         """One that no `def` at module level has named: a maker takes its closure and its defaults."""
         if not isinstance(value, FunctionType):
-            decorator = f"{user.library('pyker')}.{'jit' if isinstance(value, Jitted) else 'offload'}"
-            keywords = ", ".join(f"{name}={given!r}" for name, given in value._options.as_keywords().items())
-            return f"{decorator}({keywords})({self._expression(user, value._function, line)})"
+            return f"{self._decorator(user, value, line)}({self._expression(user, value.__wrapped__, line)})"
         home = self._modules.get(value.__globals__.get("__name__", ""))
         text = matching_text(value)
         found = text and text.definition_of(value.__code__)

@@ -21,6 +21,7 @@ from pyker._annotations import Alternatives, Annotation, enclosing_names, interp
 from pyker._array.ndarray import ndarray
 from pyker._base.errors import Unsure
 from pyker._source.classes import field_names, has_fields
+from pyker._source.function_text import matching_text
 from .errors import Refusal
 
 _LENGTH = 64
@@ -163,12 +164,9 @@ class Examples:
 
     def _texts_compared_with(self, name: str) -> list[Choice]:
         """If that is all that is done with the parameter, any other string behaves alike."""
-        code = self._function.__code__
-        definitions = (part for part in self._parts if isinstance(part, ast.FunctionDef))
-        own = [
-            each for each in definitions if each.name == code.co_name and each.lineno >= code.co_firstlineno
-        ]
-        parts = list(ast.walk(min(own, key=lambda each: each.lineno))) if own else []
+        source = matching_text(self._function)
+        definition = source.definition_of(self._function.__code__) if source else None
+        parts = list(ast.walk(definition)) if definition else []
         texts: list[object] = []
         tests = 0
         for part in parts:

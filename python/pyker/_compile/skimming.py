@@ -10,9 +10,11 @@ import builtins
 import dataclasses
 import enum
 import functools
+import re
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.machinery import PathFinder
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -24,9 +26,12 @@ from pyker._source.function_text import adopt
 from pyker._source.matching import Text
 from .errors import IMPORT_ADVICE
 from .harmless import CHECK, LIBRARIES, NeedsRunningError, check_callee, compile_harmless
+from .settings import SETTINGS
 from .sources import DEFINITIONS, SourceFile, Sources, Statement
 
 _REFLECTION = frozenset(["__dict__", "delattr", "eval", "exec", "globals", "modules", "setattr", "vars"])
+# A use of `sys.path`. A group matches if the use can only add to its end.
+_PATH = re.compile(r"(?<!\bos)\.(?:meta_)?path\b(\.append\()?|\b(addsitedir)\b")
 _PLAIN = (
     int,
     float,
@@ -124,7 +129,10 @@ class _Skimmer:
         self.modules: dict[str, ModuleType] = {}
         # By name, across all the modules: the statements so far that bind it.
         self._bindings: dict[str, list[tuple[SourceFile, Statement]]] = {}
-        self._has_other_path = False
+        # Whether skipped code may have put folders before, or after, those of `sys.path`.
+        self._has_earlier_path = self._has_later_path = False
+        # The top-level modules that were surely imported while their files were not in doubt.
+        self._imported = {sources.input.name.partition(".")[0]}
         self._needed = self._find_needed({*wanted, "__all__"})
         # Names that skipped code may have set in a module which was not loaded yet, with the reason.
         self._set_early: dict[str, str] = {}
@@ -155,6 +163,14 @@ class _Skimmer:
                 names |= each.reads
                 attributes |= each.attributes
 
+    def _may_lie_elsewhere(self, name: str) -> bool:
+        path, folder = self._sources.search(name), self._sources.folder
+        if self._has_earlier_path or self._sources.root == folder or not (path and folder in path.parents):
+            return self._has_earlier_path
+        # Python does not look beside a module of a package, so there any other folder comes first.
+        origin = getattr(PathFinder.find_spec(name), "origin", None)
+        return self._has_later_path or origin not in (None, str(path))
+
     def _import(
         self, name: str, scope: Any = None, _: Any = None, members: Sequence[str] = (), level: int = 0
     ) -> Any:
@@ -164,13 +180,15 @@ class _Skimmer:
             if name.partition(".")[0] not in (*LIBRARIES, "random"):
                 raise NeedsRunningError(f"imports {name}")
             return __import__(name, fromlist=members)
-        if self._has_other_path and not level and name not in self.modules:
-            raise NeedsRunningError(f"imports {name} after sys.path has changed")
+        top = name.partition(".")[0]
+        if top not in self._imported and self._may_lie_elsewhere(top):
+            raise NeedsRunningError(f"imports {name}, which another folder of sys.path may have")
+        self._imported.add(top)
         for member in members or ():
             if member not in vars(self.load(name)) and self._sources.find(f"{name}.{member}"):
                 self.load(f"{name}.{member}")
         module = self.load(name)
-        return module if members else self.load(name.partition(".")[0])
+        return module if members else self.load(top)
 
     def load(self, name: str) -> ModuleType:
         parent, _, last = name.rpartition(".")
@@ -243,6 +261,7 @@ class _Skimmer:
     def _reach(self, file: SourceFile, start: Statement) -> tuple[list[Statement], set[str]]:
         """The statements whose code or values it can get at, and the names in them."""
         reached = [(file, start)]
+        seen = set(reached)
         words: set[str] = set()
         for home, statement in reached:
             if _is_kernel(statement.node):
@@ -255,43 +274,66 @@ class _Skimmer:
             words |= statement.reads | statement.attributes
             for other in self._sources.imported_by(home, statement):
                 if other.name not in self.modules:
+                    imported = set(self._imported)
                     self.load(other.name)
+                    self._imported = imported  # That import may never run.
                     found += [(other, each) for each in other.statements]
-            reached += [each for each in found if each not in reached]
+            reached += [each for each in dict.fromkeys(found) if each not in seen]
+            seen.update(found)
         return [statement for _, statement in reached], words
+
+    def _note_process_changes(self, file: SourceFile, line: int, names: set[str]) -> None:
+        if any(re.search(r"\b(sys|addsitedir)\b", name) for name in names):
+            for found in filter(None, map(_PATH.search, names)):
+                self._has_later_path = True
+                self._has_earlier_path |= not any(found.groups())
+        for setting in SETTINGS:
+            if setting.is_set_by(names):
+                refusal = setting.refusal(file, line, is_sure=False)
+                self._sources.changed_settings.setdefault(setting.what, refusal)
+
+    def _made_from(self, names: set[str]) -> set[str]:
+        """The names whose values may share memory with theirs."""
+        return {
+            name
+            for name, bindings in self._bindings.items()
+            for _, each in bindings
+            if not isinstance(each.node, ast.FunctionDef)
+            and not (names.isdisjoint(each.reads) and names.isdisjoint(each.attributes))
+        }
 
     def _skip(self, file: SourceFile, acting: Statement, reason: str, is_only_read: bool) -> None:
         statements, words = self._reach(file, acting)
+        if not is_only_read:
+            names = {name for each in statements if not _is_kernel(each.node) for name in each.dotted_names}
+            self._note_process_changes(file, acting.node.lineno, names)
         parts = [part for each in statements for part in each.parts]
-        stored = {
-            part.attr for part in parts if type(part) is ast.Attribute and type(part.ctx) is not ast.Load
-        }
-        rebound = {name for part in parts if isinstance(part, ast.Global) for name in part.names}
-        holders = (
-            part for part in parts if isinstance(part, ast.Attribute) and not isinstance(part.ctx, ast.Load)
-        )
-        rebound |= {part.attr for part in holders if getattr(part.value, "id", "") != "self"}
-        if {"sys", "path"} <= words and "append" not in words:
-            self._has_other_path = True
+        stores = [part for part in parts if type(part) is ast.Attribute and type(part.ctx) is not ast.Load]
+        stored = {part.attr for part in stores}
+        doubted = {name for part in parts if isinstance(part, ast.Global) for name in part.names}
+        doubted |= {part.attr for part in stores if getattr(part.value, "id", "") != "self"}
         if words & {"__import__", "import_module"}:
-            self._set_early |= dict.fromkeys(rebound, reason)
-        found = [
-            (vars(module), name, value)
-            for module in self.modules.values()
-            for name, value in vars(module).items()
-            if (name == "__all__" or not name.startswith("__"))
-            and not (_is_ours(value) or isinstance(value, Unsure))
-        ]
-        changing = {name for _, name, value in found if _can_change(value, stored, is_only_read)}
-        changed = changing & words
-        # A value that was made from one of those may share its memory.
-        for name, bindings in self._bindings.items():
-            made = (each for _, each in bindings if not isinstance(each.node, ast.FunctionDef))
-            if name in changing and any((each.reads | each.attributes) & changed for each in made):
-                changed.add(name)
-        for scope, name, _ in found:
-            if (words & _REFLECTION and not is_only_read) or name in rebound or name in changed:
-                scope[name] = Unsure(reason)
+            self._set_early |= dict.fromkeys(doubted, reason)
+
+        def known(names: set[str]) -> Iterator[tuple[dict[str, Any], str]]:
+            for scope in map(vars, self.modules.values()):
+                for name in scope.keys() & names:
+                    is_users = name == "__all__" or not name.startswith("__")
+                    if is_users and not (_is_ours(scope[name]) or isinstance(scope[name], Unsure)):
+                        yield scope, name
+
+        tried: set[str] = set()
+        suspects = words
+        while changed := {
+            name for scope, name in known(suspects) if _can_change(scope[name], stored, is_only_read)
+        }:
+            doubted |= changed
+            tried |= suspects
+            suspects = self._made_from(changed) - tried
+        if words & _REFLECTION and not is_only_read:
+            doubted = {name for module in self.modules.values() for name in vars(module)}
+        for scope, name in known(doubted):
+            scope[name] = Unsure(reason)
 
 
 def _is_ours(value: object) -> bool:

@@ -57,6 +57,18 @@ def _is_main_guard(node: ast.stmt) -> bool:
     return isinstance(node, ast.If) and ast.unparse(node.test) in guards
 
 
+def _dotted_name(node: ast.expr) -> str:
+    if isinstance(node, ast.Attribute):
+        return f"{_dotted_name(node.value)}.{node.attr}"
+    if isinstance(node, ast.Call):
+        given = (
+            getattr(each, "value", None) for each in (*node.args, *(each.value for each in node.keywords))
+        )
+        shown = (repr(each) if isinstance(each, str) and each.isidentifier() else "?" for each in given)
+        return f"{_dotted_name(node.func)}({','.join(shown)})"
+    return "format" if isinstance(node, ast.FormattedValue) else getattr(node, "id", "")
+
+
 class Statement:
     def __init__(self, node: ast.stmt) -> None:
         self.node = node
@@ -102,6 +114,21 @@ class Statement:
         """All that it may take from another module."""
         imported = {part.name for part in self.parts if isinstance(part, ast.alias)}
         return imported | {part.attr for part in self.parts if isinstance(part, ast.Attribute)}
+
+    @functools.cached_property
+    def dotted_names(self) -> set[str]:
+        """Whole chains, with the words that calls are given: "np.seterr('raise',?)", "import sys.path"."""
+        inner = {part.value for part in self.parts if isinstance(part, ast.Attribute)}
+        inner |= {part.func for part in self.parts if isinstance(part, ast.Call)}
+        names = {
+            _dotted_name(part) for part in self.parts if isinstance(part, ast.expr) and part not in inner
+        }
+        for part in self.parts:
+            if isinstance(part, ast.Import):
+                names.update(f"import {alias.name}" for alias in part.names)
+            elif isinstance(part, ast.ImportFrom) and not part.level:
+                names.update(f"import {part.module}.{alias.name}" for alias in part.names)
+        return names
 
 
 def _with_stand_in(lines: list[str], span: tuple[int, int]) -> list[str]:
@@ -165,13 +192,23 @@ class Sources:
         self.folders = [self.root, self.folder]
         self.input = SourceFile(".".join(names), path, path.name, spans)
         self._files: dict[str, SourceFile | None] = {self.input.name: self.input}
+        # What importing the input changes in the process, each with the error for a function that needs it.
+        self.changed_settings: dict[str, Refusal] = {}
+
+    def add(self, name: str, path: Path) -> None:
+        """Running has shown where the module lies, which a search may no longer tell."""
+        if name != self.input.name:
+            self._files[name] = SourceFile(name, path, self.shown(str(path)))
+
+    def search(self, name: str) -> Path | None:
+        stems = [folder.joinpath(*name.split(".")) for folder in self.folders]
+        paths = (path for stem in stems for path in (stem / "__init__.py", stem.with_suffix(".py")))
+        is_library = name.partition(".")[0] in ("", "numpy", "pyker", *sys.builtin_module_names)
+        return None if is_library else next(filter(Path.is_file, paths), None)
 
     def find(self, name: str) -> SourceFile | None:
         if name not in self._files:
-            stems = [folder.joinpath(*name.split(".")) for folder in self.folders]
-            paths = (path for stem in stems for path in (stem / "__init__.py", stem.with_suffix(".py")))
-            is_library = name.partition(".")[0] in ("", "numpy", "pyker", *sys.builtin_module_names)
-            path = None if is_library else next(filter(Path.is_file, paths), None)
+            path = self.search(name)
             self._files[name] = SourceFile(name, path, self.shown(str(path))) if path else None
         return self._files[name]
 
