@@ -41,6 +41,24 @@ struct Parameter {
     ErrorSlot,  // A buffer that holds one zeroed ErrorRecord.
     Local,      // `value` bytes of local memory, for elements of the type `element`.
     Scratch,    // A buffer of `value` bytes with any contents, likewise.
+    Struct,     // A struct that holds the `value` of each member.
+    Records,    // A buffer of structs in C order, which hold the elements of each member's `argument`.
+  };
+
+  struct Member {
+    /// In bytes, from the start of the struct.
+    std::int64_t offset = 0;
+    Formula value;
+    int argument = 0;
+    /// The array's last axes, which lie inside one struct.
+    std::vector<std::int64_t> lengths;
+  };
+
+  /// A struct's type.
+  struct Layout {
+    std::string name;
+    std::int64_t bytes = 0;
+    std::vector<Member> members;
   };
 
   Kind kind = Kind::Value;
@@ -48,6 +66,7 @@ struct Parameter {
   int argument = 0;
   Formula value;
   DType element = DType::UInt8;
+  Layout layout;
 };
 
 /// The contents of the error slot. The first item to fail claims it by compare-and-swap on `site`.

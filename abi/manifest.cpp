@@ -9,6 +9,31 @@ namespace {
 
 using namespace json_reading;
 
+Parameter::Layout read_layout(const Value& value, const std::vector<Argument>& arguments, bool is_records) {
+  constexpr int kMostBytes = 1 << 30;
+  Parameter::Layout layout{value["struct"].name(), value["bytes"].integer(kMostBytes)};
+  std::set<std::int64_t> ranks;
+  layout.members = value["members"].list([&](const Value& item) {
+    Parameter::Member member{item["offset"].integer(kMostBytes)};
+    if (is_records) {
+      member.argument = argument_number(item["argument"], arguments, true);
+      member.lengths = item["lengths"].list(
+          [&](const Value& length) -> std::int64_t { return length.integer(kMostBytes); });
+      ranks.insert(arguments[member.argument].type.rank - std::ssize(member.lengths));
+    } else {
+      member.value = FormulaReader{arguments}.read(item["value"]);
+      item.require(member.value.type != DType::Float16, "cannot be a float16");
+    }
+    std::int64_t bytes = size_of(is_records ? arguments[member.argument].type.dtype : member.value.type);
+    for (const std::int64_t length : member.lengths) bytes = std::min(bytes, layout.bytes + 1) * length;
+    item.require(bytes > 0 && member.offset + bytes <= layout.bytes, "must lie inside its struct");
+    return member;
+  });
+  value["members"].require(is_records ? ranks.size() == 1 && *ranks.begin() >= 0 : !layout.members.empty(),
+                           "must be the fields of one struct");
+  return layout;
+}
+
 /// A native parameter has no name, and no type in OpenCL C.
 Parameter read_parameter(const Value& value, const std::vector<Argument>& arguments, bool is_native) {
   Parameter parameter{value["kind"].one_of<Parameter::Kind>(words::kParameterKinds)};
@@ -19,6 +44,11 @@ Parameter read_parameter(const Value& value, const std::vector<Argument>& argume
     case Parameter::Kind::Value: parameter.value = FormulaReader{arguments}.read(value["value"]); break;
     case Parameter::Kind::ErrorSlot:
       value.require(value["bytes"].json() == sizeof(ErrorRecord), "gives the error slot the wrong size");
+      break;
+    case Parameter::Kind::Struct:
+    case Parameter::Kind::Records:
+      value.require(!is_native, "cannot be a struct");
+      parameter.layout = read_layout(value, arguments, parameter.kind == Parameter::Kind::Records);
       break;
     default:
       parameter.element = value["dtype"].dtype();
@@ -86,6 +116,8 @@ Specialisation read_specialisation(const Value& value, bool has_tuned_file) {
   }
   if (value.json().contains("needs_single_item"))
     result.needs_single_item = value["needs_single_item"].boolean();
+  if (value.json().contains("refuses_float_traps"))
+    result.refuses_float_traps = value["refuses_float_traps"].boolean();
   const FormulaReader reader{arguments};
   result.global_work_size = reader.sizes(value["global_work_size"]);
   result.local_work_size = reader.sizes(value["local_work_size"]);

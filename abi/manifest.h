@@ -32,6 +32,8 @@ struct Specialisation {
   std::vector<std::array<int, 2>> distinct_arrays;
   /// Several items would race, whatever the arguments.
   bool needs_single_item = false;
+  /// Python's launcher refuses it where NumPy is set to act on floating-point errors, as the import does.
+  bool refuses_float_traps = false;
 };
 
 struct PackagedKernel {

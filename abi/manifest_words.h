@@ -11,8 +11,8 @@ namespace pyker::abi::manifest_words {
 
 // Each is in the order of its enumeration: Target, Parameter::Kind and Input::Kind.
 inline constexpr std::array<std::string_view, 3> kTargets{"any", "cpu", "gpu"};
-inline constexpr std::array<std::string_view, 5> kParameterKinds{"buffer", "value", "error_slot", "local",
-                                                                 "scratch"};
+inline constexpr std::array<std::string_view, 7> kParameterKinds{"buffer",  "value",  "error_slot", "local",
+                                                                 "scratch", "struct", "records"};
 inline constexpr std::array<std::string_view, 13> kInputs{
     "scalar",      "shape",         "stride",     "offset",      "size",          "span",          "overlap",
     "global_size", "global_offset", "local_size", "group_count", "compute_units", "max_group_size"};
@@ -32,6 +32,8 @@ inline std::string opencl_type_of(const Parameter& parameter, const std::vector<
       return "global " + std::string(storage_name_of(arguments.at(parameter.argument).type.dtype)) + "*";
     case Parameter::Kind::Local: return "local " + std::string(storage_name_of(parameter.element)) + "*";
     case Parameter::Kind::Scratch: return "global " + std::string(storage_name_of(parameter.element)) + "*";
+    case Parameter::Kind::Struct: return parameter.layout.name;
+    case Parameter::Kind::Records: return "global " + parameter.layout.name + "*";
     default: return "global int*";
   }
 }

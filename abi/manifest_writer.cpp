@@ -30,6 +30,7 @@ class SpecialisationWriter : FormulaWriter {
     for (const auto& [first, second] : specialisation_.distinct_arrays)
       json["distinct_arrays"].push_back(Json::array({arguments_.at(first).name, arguments_.at(second).name}));
     if (specialisation_.needs_single_item) json["needs_single_item"] = true;
+    if (specialisation_.refuses_float_traps) json["refuses_float_traps"] = true;
     if (!specialisation_.results.empty()) json["results"] = specialisation_.results;
     return json;
   }
@@ -66,6 +67,18 @@ class SpecialisationWriter : FormulaWriter {
       case Parameter::Kind::Buffer: json["argument"] = arguments_.at(parameter.argument).name; break;
       case Parameter::Kind::Value: json["value"] = formula(parameter.value); break;
       case Parameter::Kind::ErrorSlot: json["bytes"] = sizeof(ErrorRecord); break;
+      case Parameter::Kind::Struct:
+      case Parameter::Kind::Records:
+        json["struct"] = parameter.layout.name;
+        json["bytes"] = parameter.layout.bytes;
+        json["members"] = list_of(parameter.layout.members, [&](const Parameter::Member& member) -> Json {
+          if (parameter.kind == Parameter::Kind::Struct)
+            return {{"offset", member.offset}, {"value", formula(member.value)}};
+          return {{"offset", member.offset},
+                  {"argument", arguments_.at(member.argument).name},
+                  {"lengths", member.lengths}};
+        });
+        break;
       default: json["dtype"] = name_of(parameter.element); json["bytes"] = formula(parameter.value);
     }
     return json;
@@ -95,8 +108,10 @@ bool divides_integers(const Formula& formula) {
   return formula.function == kTrueDivide || std::ranges::any_of(formula.operands, divides_integers);
 }
 
-/// Whether it has the results of a reduction, a message with an escaped brace, or the host's quotient of
-/// ints.
+bool has_members(const Parameter& parameter) { return !parameter.layout.members.empty(); }
+
+/// Whether it has the results of a reduction, a message with an escaped brace, the host's quotient of ints,
+/// or a struct.
 bool needs_version_2(const PackagedKernel& kernel) {
   for (const Specialisation& specialisation : kernel.specialisations) {
     if (!specialisation.results.empty() && specialisation.results != "[]") return true;
@@ -106,6 +121,7 @@ bool needs_version_2(const PackagedKernel& kernel) {
     }
     for (const EntryPoint& entry : specialisation.entry_points) {
       if (std::ranges::any_of(entry.guards, divides_integers) ||
+          std::ranges::any_of(entry.parameters, has_members) ||
           std::ranges::any_of(entry.parameters, divides_integers, &Parameter::value))
         return true;
       for (const ErrorSite& site : entry.error_sites) {

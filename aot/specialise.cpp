@@ -6,6 +6,7 @@
 #include <set>
 
 #include "compiler/packaged_races.h"
+#include "compiler/structured_kernel.h"
 #include "frontend/limits.h"
 #include "runtime/launch/pass_settings.h"
 
@@ -95,7 +96,25 @@ class Specialiser {
     }
     if (!has_sizes) return std::nullopt;
     description.signature = typed->signature();
-    return TypedVersion{std::move(*typed), std::move(description)};
+    description.refuses_float_traps = !kernel_.options.fastmath.native;
+    std::optional<compiler::TypedKernel> structured = lower_with_structure(types, *typed, description);
+    return TypedVersion{std::move(*typed), std::move(description), std::move(structured)};
+  }
+
+  /// Empty if, for one, the kernel needs a helper's argument to be a constant.
+  std::optional<compiler::TypedKernel> lower_with_structure(const Types& types,
+                                                            const compiler::TypedKernel& typed,
+                                                            const abi::Specialisation& description) const {
+    const Call call = make_call_(types);
+    frontend::Options options = kernel_.options;
+    options.keeps_structure = true;
+    try {
+      return compiler::structured_form(
+          typed, frontend::lower_kernel(*call.environment, kernel_.function, call.arguments, options),
+          description);
+    } catch (const frontend::CompileError&) {
+      return std::nullopt;
+    }
   }
 
   /// Returns whether the kernel is now compiled for `types`.

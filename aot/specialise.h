@@ -23,6 +23,8 @@ struct TypedVersion {
   compiler::TypedKernel kernel;
   /// The manifest's entry, with no entry points yet.
   abi::Specialisation description;
+  /// As in compiler::FileRequest.
+  std::optional<compiler::TypedKernel> structured;
 };
 
 struct SpecialisedKernel {

@@ -34,39 +34,56 @@ const Formula& without_errors(const Formula& size) {
                                       : size;
 }
 
+/// The product in what `ir::bounded_product` has made, whose limit no real launch comes near; else null.
+const Formula* unbounded_product(const Formula& cast) {
+  const Formula& least = cast.operands[0];
+  const bool is_one = least.kind == Formula::Kind::Operation && least.op == Op::Min &&
+                      least.operands[1].constant.as_real() == static_cast<double>(abi::kSizeLimit) &&
+                      least.operands[0].kind == Formula::Kind::Operation &&
+                      least.operands[0].op == Op::Multiply;
+  return is_one ? least.operands.data() : nullptr;
+}
+
 class Describer {
  public:
-  Describer(const abi::EntryPoint& entry, const abi::Specialisation& description)
-      : entry_(entry), description_(description), signature_(description.signature) {}
+  Describer(const abi::EntryPoint& entry, const abi::Specialisation& description, const ir::Module& module)
+      : module_(module), entry_(entry), description_(description), signature_(description.signature) {}
 
-  std::vector<std::string> run(const ir::Module& module) const {
-    std::vector<std::string> paragraphs = work_sizes(module);
-    if (module.is_loop) {
+  std::vector<std::string> run() const {
+    std::vector<std::string> paragraphs = work_sizes();
+    if (module_.is_loop) {
       paragraphs.emplace_back(
           "This is a parallel loop, whose iterations are independent if its arrays do not overlap.");
     }
     for (const auto& [first, second] : description_.distinct_arrays) {
+      if (const ir::Records* own = module_.records_with(first);
+          own != nullptr && own == module_.records_with(second))
+        continue;
       paragraphs.push_back(fmt::format("{} and {} must be different arrays.",
                                        signature_.arguments[first].name, signature_.arguments[second].name));
     }
-    for (const abi::Parameter& parameter : entry_.parameters) {
-      if (std::string note = note_on(parameter); !note.empty()) paragraphs.push_back(std::move(note));
+    for (auto parameter = entry_.parameters.begin(); parameter != entry_.parameters.end(); ++parameter) {
+      if (parameter->kind == ParameterKind::Records) {
+        // Their offset, lengths and strides follow, as any array's do.
+        parameter += 1 + 2 * module_.records_with(parameter->layout.members[0].argument)->rank;
+      } else if (std::string note = note_on(*parameter); !note.empty()) {
+        paragraphs.push_back(std::move(note));
+      }
     }
     paragraphs.push_back(fmt::format("Build options: {}", entry_.build_options));
     return paragraphs;
   }
 
  private:
-  std::vector<std::string> work_sizes(const ir::Module& module) const {
+  std::vector<std::string> work_sizes() const {
     if (!entry_.global_size.empty()) {
-      return {"Below, global_size has the numbers of iterations.",
-              "Global size: " + sizes(entry_.global_size, ""),
+      return {"Global size: " + sizes(entry_.global_size, ""),
               "Local size: " + sizes(entry_.local_size, "any")};
     }
     const std::string items =
         description_.needs_single_item ? "(1,)"
-        : module.is_loop               ? "the numbers of iterations"
-                         : fmt::format("yours to choose, in {} or more dimensions", ir::axes_read(module));
+        : module_.is_loop              ? "the numbers of iterations"
+                          : fmt::format("yours to choose, in {} or more dimensions", ir::axes_read(module_));
     std::vector<std::string> lines{"Global size: " + sizes(description_.global_work_size, items)};
     if (signature_.keeps_work_sizes)
       lines.push_back("Local size: " + sizes(description_.local_work_size, "yours to choose"));
@@ -83,6 +100,15 @@ class Describer {
       case ParameterKind::Scratch:
         return fmt::format("{} is a spare buffer of {} bytes.", parameter.name, text_of(parameter.value));
       case ParameterKind::Value:
+        if (const abi::Input& input = parameter.value.input; parameter.value.kind == Formula::Kind::Input) {
+          if (input.kind == InputKind::GlobalSize)
+            return fmt::format("{} is the number of iterations along axis {}.", parameter.name, input.axis);
+          if (input.kind == InputKind::Overlap) {
+            return fmt::format("{} is 1 if {} and {} may share memory, else 0.", parameter.name,
+                               signature_.arguments[input.argument].name,
+                               signature_.arguments[input.axis].name);
+          }
+        }
         return is_of_argument(without_casts(parameter.value))
                    ? ""
                    : fmt::format("{} is {}.", parameter.name, text_of(parameter.value));
@@ -100,12 +126,20 @@ class Describer {
     return texts.empty() ? otherwise : fmt::format("({}{})", join(texts), texts.size() == 1 ? "," : "");
   }
 
-  std::string name_of(const abi::Input& input) const {
+  std::string name_of(abi::Input input) const {
+    const bool is_length = input.kind == InputKind::Shape;
+    if (const ir::Records* records = is_length ? module_.records_with(input.argument) : nullptr) {
+      const auto field = std::ranges::find(records->fields, input.argument, &ir::Records::Field::argument);
+      if (input.axis >= records->rank) return std::to_string(field->lengths[input.axis - records->rank]);
+      input.argument = records->fields[0].argument;
+    }
     for (const abi::Parameter& parameter : entry_.parameters) {
       const Formula& value = without_casts(parameter.value);
-      if (parameter.kind == ParameterKind::Value && is_of_argument(value) && value.input == input)
+      if (parameter.kind == ParameterKind::Value && value.kind == Formula::Kind::Input &&
+          value.input == input)
         return parameter.name;
     }
+    if (input.kind == InputKind::Scalar) return signature_.arguments[input.argument].name;
     const std::string_view word = abi::manifest_words::kInputs[static_cast<std::size_t>(input.kind)];
     if (input.kind == InputKind::Size) {
       std::vector<std::string> lengths(signature_.arguments[input.argument].type.rank);
@@ -125,6 +159,10 @@ class Describer {
     return is_compound ? "(" + text_of(formula) + ")" : text_of(formula);
   }
 
+  std::string factor(const Formula& real) const {
+    return real.kind == Formula::Kind::Cast ? operand(real.operands[0]) : text_of(real);
+  }
+
   static bool is_function(Op op) { return op == Op::Min || op == Op::Max || op == Op::Abs; }
 
   std::string text_of(const Formula& formula) const {
@@ -139,6 +177,8 @@ class Describer {
       case Formula::Kind::Select:
         return fmt::format("{} if {} else {}", operand(parts[1]), operand(parts[0]), operand(parts[2]));
       case Formula::Kind::Cast:
+        if (const Formula* product = unbounded_product(formula))
+          return fmt::format("{} * {}", factor(product->operands[0]), factor(product->operands[1]));
         return call(abi::is_float(formula.type)        ? "float"
                     : formula.type == abi::DType::Bool ? "bool"
                                                        : "int");
@@ -154,6 +194,7 @@ class Describer {
     return (formula.op == Op::Negate ? "-" : formula.op == Op::Not ? "not " : "~") + operand(parts[0]);
   }
 
+  const ir::Module& module_;
   const abi::EntryPoint& entry_;
   const abi::Specialisation& description_;
   const abi::Signature& signature_;
@@ -163,7 +204,7 @@ class Describer {
 
 std::vector<std::string> describe_call(const abi::EntryPoint& entry, const abi::Specialisation& description,
                                        const ir::Module& module) {
-  return Describer(entry, description).run(module);
+  return Describer(entry, description, module).run();
 }
 
 }  // namespace pyker::compiler

@@ -1,5 +1,6 @@
 #include "compiler/pipeline.h"
 
+#include "codegen/opencl/fewer_statements.h"
 #include "codegen/opencl/quirks/table.h"
 #include "codegen/opencl/readable.h"
 #include "compiler/decisions.h"
@@ -36,7 +37,7 @@ Outcome tune(ir::Module& module, const Tuning& tuning, const abi::PassSettings& 
   // After the strides are known, since they decide the order of the axes.
   if (regroups) run("raise_to_parallel", ir::raise_to_parallel, tuning.launch_rank, assumptions);
   run("simplify_by_ranges", ir::simplify_by_ranges, assumptions);
-  if (regroups) run("peel_interior", ir::peel_interior, assumptions);
+  if (regroups && !tuning.is_readable) run("peel_interior", ir::peel_interior, assumptions);
   run("remove_dead_code", ir::remove_dead_code);
   // Again, now that the types of more sums are known.
   run("narrow_floats", ir::narrow_floats);
@@ -54,10 +55,12 @@ Outcome tune(ir::Module& module, const Tuning& tuning, const abi::PassSettings& 
   }
   if (!regroups) return outcome;
   if (kind == abi::Target::Gpu) run("defer_checks", ir::defer_checks);
-  run("sink_index_wraps", ir::sink_index_wraps);
+  if (!tuning.is_readable) run("sink_index_wraps", ir::sink_index_wraps);
   if (kind == abi::Target::Cpu) run("hoist_invariant_loads", ir::hoist_invariant_loads);
   run("schedule", [&](ir::Module& same) {
-    const auto pass = kind == abi::Target::Gpu ? ir::schedule_for_gpu : ir::schedule_for_cpu;
+    const auto pass = tuning.is_readable         ? ir::schedule_plainly
+                      : kind == abi::Target::Gpu ? ir::schedule_for_gpu
+                                                 : ir::schedule_for_cpu;
     ir::Schedule chosen = pass(same, assumptions, schedule_options_for(tuning, settings));
     decisions.insert(decisions.begin(), std::move(chosen.summary));
     outcome.other_widths = std::move(chosen.other_widths);
@@ -87,11 +90,16 @@ Outcome finish(ir::Module& module, const Tuning& tuning, const frontend::Options
     run("inline_calls", ir::inline_calls);
     run("narrow_floats", ir::narrow_floats);
   }
+  if (tuning.is_readable) run("inline_wrappers", codegen::inline_wrappers);
   // After inlining, so that a caller's mask spares a helper its checks.
   run("check_overflow", ir::check_overflow, assumptions);
   run("simplify_by_signs", ir::simplify_by_signs);
   Outcome outcome = is_tuned ? tune(module, tuning, settings, assumptions) : Outcome{};
   if (!is_tuned) run("simplify_by_ranges", ir::simplify_by_ranges, assumptions);
+  if (tuning.is_readable) {
+    run("fold_known_tests", codegen::fold_known_tests);
+    run("drop_needless_copies", codegen::drop_needless_copies);
+  }
   // With this freedom, a driver may round each variant in its own way.
   if (options.fastmath.contract || options.fastmath.reassociate || options.fastmath.native)
     outcome.other_widths.clear();
@@ -105,6 +113,7 @@ Outcome finish(ir::Module& module, const Tuning& tuning, const frontend::Options
         outcome.decisions.insert(outcome.decisions.begin() + 1, std::move(done));
     });
   }
+  if (tuning.is_readable) run("build_arrays_in_place", codegen::build_arrays_in_place);
   run("place_private_arrays", ir::place_private_arrays, target.kind, assumptions);
   run.work_around(codegen::Stage::BeforeHoisting, target);
   // Before the lowerings, whose results the host could not evaluate.
@@ -123,7 +132,10 @@ Outcome finish(ir::Module& module, const Tuning& tuning, const frontend::Options
   run("vectorise", ir::vectorise, settings.vectorisation == abi::Vectorisation::IfLegal);
   if (target.is_native) run("stream_stores", ir::stream_stores, assumptions);
   run.work_around(codegen::Stage::BeforeHelpers, target);
-  if (tuning.is_readable) run("restore_names", codegen::restore_names);
+  if (tuning.is_readable) {
+    run("restore_names", codegen::restore_names);
+    run("assign_whole_structs", codegen::assign_whole_structs);
+  }
   run("define_helpers", ir::define_helpers);
   return outcome;
 }

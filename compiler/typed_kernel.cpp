@@ -28,12 +28,24 @@ codegen::FloatRules float_rules(const TypedKernel& kernel) {
 
 std::string heading_of(const TypedKernel& kernel) {
   std::vector<std::string> parameters;
-  for (const abi::Argument& argument : kernel.signature().arguments)
-    parameters.push_back(argument.name + ": " + abi::to_string(argument.type));
+  const ir::Module& module = kernel.module();
+  for (int index = 0; index < std::ssize(module.arguments); ++index) {
+    const abi::Argument& argument = module.arguments[index];
+    std::string text = argument.name + ": " + abi::to_string(argument.type);
+    if (const ir::Aggregate* whole = module.aggregate_with(index))
+      text = whole->form.name + ": " + whole->form.type;
+    if (const ir::Records* records = module.records_with(index))
+      text = fmt::format("{}: records[{}]", records->name,
+                         records->rank == 0 ? "()" : join(std::vector<std::string>(records->rank, ":")));
+    const auto buffer = std::ranges::find(module.buffers, index, &ir::Buffer::argument);
+    const bool is_built_in = buffer != module.buffers.end() && !buffer->table.empty();
+    if (!is_built_in && (parameters.empty() || parameters.back() != text))
+      parameters.push_back(std::move(text));
+  }
   return fmt::format("{}({})", kernel.name(), join(parameters));
 }
 
-/// What tells a specialisation's entry points from those of the first in its file.
+/// What tells a specialisation's entry points from those of the first of its name.
 std::string type_suffix(const abi::Signature& signature, const abi::Signature& first) {
   for (std::size_t index = 0; index < std::min(signature.arguments.size(), first.arguments.size()); ++index) {
     const abi::ArgumentType& type = signature.arguments[index].type;
@@ -165,15 +177,21 @@ CompiledFile compile_file(const std::vector<FileRequest>& requests, bool tunes) 
   const auto add = [&](std::size_t owner, abi::Target kind, bool is_for_typical, const std::string& suffix,
                        int rank) {
     const FileRequest& request = requests[owner];
-    const TypedKernel& kernel = *request.kernel;
     const bool is_plain = kind == abi::Target::Any;
+    const TypedKernel& kernel =
+        is_plain && request.structured != nullptr ? *request.structured : *request.kernel;
     // The file may meet any driver.
     Draft& draft = drafts[owner].emplace_back(kernel, codegen::target_for(kind), rank, nullptr,
                                               is_for_typical, 0, is_plain);
-    codegen::Unit& unit = (is_plain ? plain_units : tuned_units)
-                              .emplace_back(draft.unit(
-                                  type_suffix(kernel.signature(), requests[0].kernel->signature()) + suffix));
+    const FileRequest& first = *std::ranges::find(
+        requests, kernel.name(), [](const FileRequest& each) { return each.kernel->name(); });
+    codegen::Unit& unit =
+        (is_plain ? plain_units : tuned_units)
+            .emplace_back(draft.unit(type_suffix(kernel.signature(), first.kernel->signature()) + suffix));
     if (is_plain) {
+      for (const SourceFilePtr& file : kernel.module().files) {
+        if (!comments.contains(file.get())) comments[file.get()] = syntax::comments_in(*file);
+      }
       unit.comments = &comments;
       unit.describe_call = [&] {
         return describe_call(draft.variant.entry_point, *request.description, kernel.module());
@@ -186,9 +204,6 @@ CompiledFile compile_file(const std::vector<FileRequest>& requests, bool tunes) 
   };
   for (std::size_t owner = 0; owner < requests.size(); ++owner) {
     const TypedKernel& kernel = *requests[owner].kernel;
-    for (const SourceFilePtr& file : kernel.module().files) {
-      if (!comments.contains(file.get())) comments[file.get()] = syntax::comments_in(*file);
-    }
     const int bound_rank = requests[owner].launch_rank;
     const int rank = bound_rank > 0 ? bound_rank : ir::axes_read(kernel.module());
     add(owner, abi::Target::Any, false, "", rank);

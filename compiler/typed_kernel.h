@@ -80,6 +80,8 @@ struct FileRequest {
   int launch_rank = 0;
   /// With the bound work sizes.
   const abi::Specialisation* description = nullptr;
+  /// If it is set, the plain entry point comes from this: see compiler/structured_kernel.h.
+  const TypedKernel* structured = nullptr;
 };
 
 struct CompiledFile {

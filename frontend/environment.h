@@ -130,6 +130,13 @@ struct Object {
   std::vector<UfuncSignature> signatures;
   std::shared_ptr<const ExternDeclaration> declaration;
   ir::Wide large = 0;
+  /// The bytes in one of the Records, and where each of their `fields` starts.
+  std::int64_t record_bytes = 0;
+  std::vector<std::int64_t> offsets;
+  /// Of an Argument's last axes, if no launch can change them: those of a field, or all of a package's table.
+  std::vector<std::int64_t> lengths;
+  /// The elements of such a table in C order, if it is short.
+  std::vector<abi::Scalar> table;
 };
 
 struct ClassInfo {

@@ -9,6 +9,7 @@
 #include "frontend/lower/flow/functions.h"
 #include "frontend/lower/flow/statements.h"
 #include "frontend/lower/numbers/conversions.h"
+#include "frontend/lower/values/aggregates.h"
 #include "ir/internal_error.h"
 
 namespace pyker::frontend {
@@ -101,7 +102,9 @@ ir::Module lower_kernel(Environment& environment, int function, const std::vecto
   std::vector<Value> values;
   for (const syntax::Parameter& parameter : definition.parameters) {
     code.span = parameter.span;
-    values.push_back(session.value_of(code, arguments[values.size()], parameter.name));
+    const Object& argument = arguments[values.size()];
+    if (options.keeps_structure) declare_records(session.module, argument, parameter.name);
+    values.push_back(session.value_of(code, argument, parameter.name));
   }
   session.call_stack.emplace_back(&definition, "");
   session.module.body = lower_kernel_body(session, function, definition, values);

@@ -24,6 +24,8 @@ struct Options {
   /// `check_races=False`: no two iterations store through equal indices from the data, and a kernel's items
   /// do not race.
   bool assumes_no_races = false;
+  /// For a package's plain entry point: see frontend/lower/values/aggregates.h.
+  bool keeps_structure = false;
 
   bool operator==(const Options&) const = default;
 };

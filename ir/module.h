@@ -9,6 +9,7 @@
 
 #include "abi/host_program.h"
 #include "abi/launch.h"
+#include "ir/aggregate.h"
 #include "ir/stmt.h"
 
 namespace pyker::ir {
@@ -18,6 +19,8 @@ struct Variable {
   Type type;
   /// The user gave it no name, so an expression reads better in its place.
   bool is_temporary = false;
+  /// The module's aggregate that it is a member of, or -1.
+  int aggregate = -1;
 };
 
 /// Memory that loads and stores can name. Every function of the module sees every buffer and every input.
@@ -37,6 +40,8 @@ struct Buffer {
   Expr length;        // Any other: the uniform number of its elements, at least 1.
   /// Nothing that is stored through one buffer is accessed through another.
   bool exclusive = false;
+  /// Global: unless this is empty, the code holds the array itself, with these elements in C order.
+  std::vector<abi::Scalar> table;
 };
 
 /// A function that the user wrote in OpenCL C.
@@ -71,6 +76,8 @@ struct Function {
   std::string comment;
   /// Of the user's `def`.
   SourceSpan span;
+  /// Unless it is empty, the numbers of these are the results.
+  std::vector<Form> result_forms;
 };
 
 /// Values that the iterations of a loop contribute, and that may be combined in any order.
@@ -128,6 +135,8 @@ struct Module {
   std::set<std::pair<int, int>> unit_strides;
   /// What became of the program's lines, for `explain`.
   std::vector<Remark> remarks;
+  std::vector<Aggregate> aggregates;
+  std::vector<Records> records;
   int label_count = 0;
   /// Keeps the text that spans point at alive.
   std::vector<SourceFilePtr> files;
@@ -152,6 +161,39 @@ struct Module {
   int add_host_call(abi::HostCall call) {
     host_calls.push_back(std::move(call));
     return static_cast<int>(host_calls.size()) - 1;
+  }
+
+  void add_aggregate(Form form, std::vector<Expr> members) {
+    for (const Expr& member : members) {
+      if (member->kind == Node::Kind::Variable)
+        variables[member->id].aggregate = static_cast<int>(aggregates.size());
+    }
+    aggregates.push_back({std::move(form), std::move(members)});
+  }
+
+  /// Null unless the expression is a variable that is a member of one.
+  const Aggregate* aggregate_of(const Expr& expr) const {
+    const int index = expr->kind == Node::Kind::Variable ? variables[expr->id].aggregate : -1;
+    return index < 0 ? nullptr : &aggregates[index];
+  }
+
+  /// Null unless the scalar argument is a member of one.
+  const Aggregate* aggregate_with(int argument) const {
+    const auto is_it = [&](const Expr& member) {
+      return member->kind == Node::Kind::Input && member->input.argument == argument;
+    };
+    for (const Aggregate& each : aggregates) {
+      if (std::ranges::any_of(each.members, is_it)) return &each;
+    }
+    return nullptr;
+  }
+
+  /// Null unless the argument is a field of one.
+  const Records* records_with(int argument) const {
+    for (const Records& each : records) {
+      if (std::ranges::count(each.fields, argument, &Records::Field::argument) > 0) return &each;
+    }
+    return nullptr;
   }
 
   int add_label() { return label_count++; }

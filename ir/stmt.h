@@ -16,7 +16,7 @@ using Block = std::vector<Stmt>;
 
 struct Stmt {
   enum class Kind : std::uint8_t {
-    Assign,  // targets[0] = values[0]
+    Assign,  // targets[0] = values[0]. Just before printing, it may set the members of a struct at once.
     Store,   // The element that the Load values[0] names = values[1]. Its `id` may be a mark.
     // The AtomicOp `id` on the element that the Load values[0] names, with values[1]; for CompareExchange,
     // values[2] is what it must hold. The old value goes to `targets`, if there is one.

@@ -111,7 +111,7 @@ class Verifier {
     switch (stmt.kind) {
       case Kind::Assign:
       case Kind::Accumulate:
-        return require(targets.size() == 1 && values.size() == 1 && targets[0]->type == values[0]->type,
+        return require(!targets.empty() && std::ranges::equal(targets, values, {}, &Node::type, &Node::type),
                        "an assignment changes type");
       case Kind::Store:
         return require(

@@ -94,8 +94,8 @@ class Backend {
     return nullptr;
   }
 
-  /// `buffers` has the arguments', then the scratch buffers in order, then the error slot. Only the native
-  /// device waits.
+  /// `buffers` has the arguments', then those of scratch and of records in order, then the error slot. Only
+  /// the native device waits.
   virtual void launch(const KernelFunction& function, const abi::EntryPoint& entry_point,
                       const abi::LaunchFacts& facts, std::span<const BufferHandle> buffers,
                       const WorkSizes& sizes) = 0;

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "runtime/errors.h"
+#include "runtime/launch/gathered_records.h"
 #include "runtime/launch/staging.h"
 #include "runtime/launch/watchdog_split.h"
 #include "runtime/profiling.h"
@@ -46,6 +47,7 @@ struct Launch::Memory {
   /// As `Backend::launch` takes them.
   SmallVector<BufferHandle, 16> buffers;
   SmallVector<Buffer, 8> held;
+  std::vector<GatheredRecords> records;
   SmallVector<PendingErrors*, 8> inputs;
   SmallVector<PendingErrors*, 8> outputs;
   /// Only for a call that waits.
@@ -134,16 +136,20 @@ void Launch::commit(Backend& backend, const abi::EntryPoint& entry_point, Memory
     if (signature_.arguments[index].read) memory.inputs.push_back(&array->storage->errors());
     if (signature_.arguments[index].written) memory.outputs.push_back(&array->storage->errors());
   }
-  for (const abi::Parameter& parameter : entry_point.parameters) {
-    if (parameter.kind == abi::Parameter::Kind::Scratch)
-      memory.buffers.push_back(memory.held.emplace_back(allocate_scratch(backend, parameter)).get());
-  }
-  memory.buffers.push_back(nullptr);
   if (staging_) {
     staging_->send(backend);
     for (std::size_t index = 0; index < staged_.size(); ++index)
       memory.buffers[staged_[index]] = staging_->buffer(index);
   }
+  for (const abi::Parameter& parameter : entry_point.parameters) {
+    if (parameter.kind == abi::Parameter::Kind::Scratch) {
+      memory.buffers.push_back(memory.held.emplace_back(allocate_scratch(backend, parameter)).get());
+    } else if (parameter.kind == abi::Parameter::Kind::Records) {
+      memory.buffers.push_back(
+          memory.records.emplace_back(backend, parameter, signature_, facts_, memory.buffers).buffer());
+    }
+  }
+  memory.buffers.push_back(nullptr);
   // With no result to read, the error of a launch that only checks its arguments would never come.
   const bool only_checks = memory.outputs.empty() && !entry_point.error_sites.empty();
   if (staging_ || is_shared_ || memory.must_wait || only_checks)
@@ -202,6 +208,7 @@ void Launch::run(const KernelFunction& function, const std::shared_ptr<const abi
       if (split->is_done()) break;
       start(backend, function, entry_point, split->current(), memory);
     }
+    for (const GatheredRecords& records : memory.records) records.scatter();
     if (stopwatch) wait_and_report(*stopwatch, backend, entry_point->name);
     finish(backend, memory.errors_of_this_call ? &*memory.errors_of_this_call : nullptr);
   } catch (const DeviceUnable& error) {

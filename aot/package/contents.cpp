@@ -35,8 +35,10 @@ class PackageWriter {
 
   void add(const SpecialisedKernel& kernel) {
     std::vector<compiler::FileRequest> requests;
-    for (const auto& [typed, description] : kernel.versions)
-      requests.push_back({&typed, static_cast<int>(description.global_work_size.size()), &description});
+    for (const auto& [typed, description, structured] : kernel.versions) {
+      requests.push_back({&typed, static_cast<int>(description.global_work_size.size()), &description,
+                          structured ? &*structured : nullptr});
+    }
     const abi::PackagedKernel packaged = add_file(kernel.launcher.kernel, requests);
     (kernel.is_loop ? manifest_.loops : manifest_.kernels).push_back(packaged);
     // A loop is for other hosts to call, and they have only OpenCL.

@@ -97,14 +97,9 @@ std::optional<Object> FileEnvironment::from_wildcard(const SourceModule& module,
                                                      const std::optional<Object>& before) {
   if (wildcard.kind == Binding::Kind::Star && has_known_exports(wildcard.module)) {
     if (library_exports(wildcard.module, name)) return attribute_of(library(wildcard.module), name);
-    // NumPy's names are all in lower case, and not all of them are known here.
-    const bool may_have_it =
-        wildcard.module == "numpy" && name.size() > 1 && name[0] >= 'a' && name[0] <= 'z';
-    if (!may_have_it || !before) return std::nullopt;
-    const bool makes_classes =
-        before->name.starts_with("dataclasses.") || before->name == "collections.namedtuple";
-    if (before->kind == Object::Kind::Library && makes_classes) return std::nullopt;
-  } else if (wildcard.kind == Binding::Kind::Star) {
+    return std::nullopt;
+  }
+  if (wildcard.kind == Binding::Kind::Star) {
     const SourceModule* other = modules_.import(module, wildcard.module);
     if (const auto takes_it = other != nullptr ? is_public(*other, name) : std::nullopt) {
       // Modules may import each other. A name that has come full circle is not from here.
@@ -179,7 +174,8 @@ Object FileEnvironment::import(const SourceModule& importer, const Binding& bind
     const SourceModule* module = modules_.import(importer, binding.module);
     if (module == nullptr) {
       return unsupported(fmt::format("an import from '{}'", binding.module),
-                         "`pyker compile` follows math, cmath, numpy, pyker and the modules beside the file");
+                         "without --import, `pyker compile` follows math, cmath, numpy, pyker and the "
+                         "modules beside the file, unless sys.path may change");
     }
     holder = {
         .kind = Object::Kind::Namespace, .handle = scope_at(*module, module->end()), .name = binding.module};

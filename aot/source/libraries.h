@@ -21,8 +21,7 @@ bool makes_array(std::string_view dotted_name);
 bool is_builtin(std::string_view name);
 std::vector<std::string> builtin_names();
 
-/// Whether `from module import *` binds `name`. For NumPy, whose names are too many to list, it is true of
-/// those that a kernel can use and those that hide a built-in.
+/// Whether `from module import *` binds `name`.
 bool library_exports(std::string_view module, std::string_view name);
 
 /// Whether libraries commonly have their own version of this built-in.

@@ -53,6 +53,8 @@ Modules::Modules(const fs::path& input, SourceDecoder decode) : decode_(std::mov
     const auto& imported = imports_[module] = imports_of(*module);
     waiting.insert(waiting.end(), imported.begin(), imported.end());
   }
+  may_be_redirected_ = std::ranges::any_of(
+      loaded_, [](const auto& entry) { return entry.second.mutations.may_redirect_imports; });
   refuse_patched_libraries_and_functions();
 }
 
@@ -126,6 +128,7 @@ const SourceModule* Modules::import(const SourceModule& importer, const std::str
     for (std::size_t level = 1; level < dots; ++level) start = start.parent_path();
     return find(start, std::string_view(name).substr(dots));
   }
+  if (may_be_redirected_) return nullptr;
   // If the input lies in a package, Python finds names from above that package. Run as a script, it finds
   // them beside the input.
   fs::path top = folder_;

@@ -40,7 +40,8 @@ class Modules {
   /// The files that have been read.
   std::vector<std::filesystem::path> paths() const;
 
-  /// The user's module that `importer` calls `name`, which may start with dots; null if there is none.
+  /// The user's module that `importer` calls `name`, which may start with dots; null if there is none,
+  /// or if a change of `sys.path` may decide which it is.
   const SourceModule* import(const SourceModule& importer, const std::string& name);
   const SourceModule* submodule(const SourceModule& package, const std::string& name);
   /// What kernels can use of `pyker.random`.
@@ -71,6 +72,7 @@ class Modules {
   std::filesystem::path folder_;
   std::map<std::filesystem::path, SourceModule> loaded_;
   const SourceModule* input_ = nullptr;
+  bool may_be_redirected_ = false;
   /// Not among the loaded ones, since the user's files and it cannot assign to each other's names.
   std::optional<SourceModule> random_;
 };

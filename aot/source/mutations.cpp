@@ -54,6 +54,16 @@ class MutationFinder {
            (found_.imports.contains(root->text) || found_.imports.contains("*"));
   }
 
+  bool is_sys_path(const Expr& name) const {
+    const auto stands_for = [&](const Expr& word, const std::string& dotted_name) {
+      const auto [first, last] = found_.imports.equal_range(word.text);
+      return word.text == dotted_name ||
+             std::any_of(first, last, [&](const auto& each) { return each.second == dotted_name; });
+    };
+    if (name.kind == Expr::Kind::Name) return stands_for(name, "sys.path");
+    return name.text == "path" && stands_for(name.operands[0], "sys");
+  }
+
   void add_store(const Expr& holder, const std::string& name, const Stmt& statement) {
     found_.members.insert(name);
     if (is_imported(holder)) found_.imported_members.try_emplace({holder.text, name}, &statement);
@@ -68,6 +78,8 @@ class MutationFinder {
     }
     const bool opens_any_module = (calls(part, "exec") && operands.size() == 2) ||
                                   (is_name(part) && is_among(" __globals__ f_globals ", part.text));
+    if (is_name(part) && (is_among(" addsitedir meta_path path_hooks ", part.text) || is_sys_path(part)))
+      found_.may_redirect_imports = true;
     const bool is_sys_modules = is_name(part) && part.text == "modules" && is_imported(part);
     if (opens_any_module || is_sys_modules ||
         (is_name(part) && is_among(" __import__ getmodule import_module ", part.text))) {

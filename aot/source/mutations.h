@@ -27,6 +27,8 @@ struct Mutations {
   std::set<std::string> escaping_imports;
   /// The module can get at others that it does not name, as through `sys.modules`.
   bool looks_up_modules = false;
+  /// The module mentions `sys.path`, or another way to change where an import looks.
+  bool may_redirect_imports = false;
   /// The module may assign to attributes that it does not name, as `vars(x).update(...)` does.
   bool changes_unnamed_members = false;
   /// Likewise by `setattr`, which works on a class too.

@@ -11,6 +11,8 @@ namespace {
 
 class Placer {
  public:
+  explicit Placer(const ir::Module& module) : module_(module) {}
+
   Declarations run(const ir::Block& body, const std::vector<ir::Expr>& parameters) {
     for (const ir::Expr& parameter : parameters) declared_elsewhere_.insert(parameter->id);
     visit(body);
@@ -39,7 +41,11 @@ class Placer {
       if (stmt.kind == ir::Stmt::Kind::For) declared_elsewhere_.insert(stmt.targets[0]->id);
       for (const auto* exprs : {&stmt.targets, &stmt.values}) {
         for (const ir::Expr& expr : *exprs)
-          ir::for_each_node(expr, [&](const ir::Expr& node) { note(node); });
+          ir::for_each_node(expr, [&](const ir::Expr& node) {
+            const ir::Aggregate* whole = module_.aggregate_of(node);
+            if (whole == nullptr) return note(node);
+            for (const ir::Expr& member : whole->members) note(member);
+          });
       }
       visit(stmt.body);
       visit(stmt.orelse);
@@ -61,6 +67,7 @@ class Placer {
     home.erase(parting.first, home.end());
   }
 
+  const ir::Module& module_;
   std::vector<Step> path_;
   std::map<int, Home> homes_;
   std::set<int> declared_elsewhere_;
@@ -132,8 +139,9 @@ std::set<int> read_before_set(const ir::Block& body, const Declarations& declara
   return UnsetReads().run(body, declarations);
 }
 
-Declarations place_declarations(const ir::Block& body, const std::vector<ir::Expr>& parameters) {
-  return Placer().run(body, parameters);
+Declarations place_declarations(const ir::Module& module, const ir::Block& body,
+                                const std::vector<ir::Expr>& parameters) {
+  return Placer(module).run(body, parameters);
 }
 
 }  // namespace pyker::codegen

@@ -14,7 +14,9 @@ namespace pyker::codegen {
 using Declarations = std::map<const ir::Stmt*, std::vector<ir::Expr>>;
 
 /// A variable that carries a value from one iteration to the next must be set before the loop.
-Declarations place_declarations(const ir::Block& body, const std::vector<ir::Expr>& parameters);
+/// The members of an aggregate are declared together.
+Declarations place_declarations(const ir::Module& module, const ir::Block& body,
+                                const std::vector<ir::Expr>& parameters);
 
 /// Whether the statement gives the variable its first value, so that it can declare it too.
 bool initialises(const ir::Stmt& stmt, const ir::Expr& variable);

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <stdexcept>
 
 #include "codegen/opencl/externs.h"
+#include "codegen/opencl/nested_calls.h"
 #include "codegen/opencl/readable.h"
 #include "codegen/opencl/statements.h"
 #include "ir/traverse.h"
@@ -35,6 +37,12 @@ std::string preface_for(const std::string& kernels, const std::set<std::string>&
   std::string text(kConventions);
   for (const auto& [code, reason] : kOddities) {
     if (kernels.find(code) != std::string::npos) text += fmt::format("// `{}` {}.\n", code, reason);
+  }
+  if (kernels.find("PYKER_OPAQUE") != std::string::npos) {
+    text += fmt::format(
+        "\n// This is just x, and keeps NVIDIA's compiler from a wrong rewrite.\n#define PYKER_OPAQUE(x) "
+        "((x) ^ ({}))\n",
+        kOpaqueZero);
   }
   if (!capitals.empty()) text += "\n// A driver may have macros of these names.\n";
   for (const std::string& name : capitals) text += "#undef " + name + "\n";
@@ -122,6 +130,8 @@ class ProgramPrinter {
       source += " from " + comment_text(path.substr(path.find_last_of("/\\") + 1));
     }
     source += ". OpenCL C 1.2.\n";
+    if (units.front().comments != nullptr) file_names_.allow_capitals(capitals_);
+    for (const Unit& unit : units) file_scope_.add_module(unit.module);
     std::string kernels;
     for (const Unit& unit : units)
       kernels += print(unit, units.size() > 1 || unit.optional || unit.comments != nullptr);
@@ -130,7 +140,9 @@ class ProgramPrinter {
     source += rules.contract ? "#pragma OPENCL FP_CONTRACT ON\n"
                              : "// As in Python, a * b + c rounds twice.\n#pragma OPENCL FP_CONTRACT OFF\n";
     if (rules.reassociate) source += "#if __clang_major__ >= 11\n#pragma clang fp reassociate(on)\n#endif\n";
-    return source + kernels + helpers_.definitions() + externs_.definitions();
+    source += file_scope_.definitions() + kernels + helpers_.definitions();
+    return (units.front().comments != nullptr ? with_sections_joined(source) : source) +
+           externs_.definitions();
   }
 
  private:
@@ -183,15 +195,21 @@ class ProgramPrinter {
                      ? Helpers::name_of(*function.builtin, function.parameters[0]->type)
                      : function_name(function.name + unit.suffix);
         });
-    Names names = file_names_;
-    if (unit.comments != nullptr) names.allow_capitals(capitals_);
+    Names outer = file_names_;
     // A variable may have a kernel's name, as no kernel is ever called.
-    for (const std::string& kernel : kernel_names_) names.release(kernel);
+    for (const std::string& kernel : kernel_names_) outer.release(kernel);
+    Names names = outer;
     const bool is_readable = unit.comments != nullptr;
-    const Interface interface(module, names, is_readable);
+    const Interface interface(module, names, file_scope_, is_readable);
     entry.local_bytes = interface.local_bytes();
     ExpressionPrinter expressions(module, interface, unit.target, helpers_);
-    const ModuleContext context{module, interface, helpers_, expressions, function_names, unit.comments};
+    const ModuleContext context{module,
+                                interface,
+                                helpers_,
+                                expressions,
+                                function_names,
+                                unit.comments,
+                                is_readable ? find_nested_calls(module) : std::set<const ir::Stmt*>()};
     const auto docstring_of = [&](const SourceSpan& definition) {
       return is_readable ? CommentCursor(*unit.comments).docstring_of(definition)
                          : std::vector<std::string>();
@@ -206,8 +224,19 @@ class ProgramPrinter {
 
     std::string prototypes;
     std::string functions;
+    std::map<std::string, int> by_text;
     for (int id = 0; id < std::ssize(module.functions) && module.functions[id].builtin == nullptr; ++id) {
-      const auto [heading, body] = print_function(context, id, names.inner_scope());
+      const auto [heading, body] = print_function(context, id, outer.inner_scope());
+      // Versions of a function may differ only in what the frontend knew of their arguments.
+      std::string text = module.functions[id].name + heading.substr(heading.find('('));
+      std::erase_if(text, [](char letter) { return letter == ' ' || letter == '\n'; });
+      text += body;
+      if (const auto [twin, is_new] = by_text.try_emplace(text, id);
+          !is_new && !module.functions[id].external &&
+          module.functions[twin->second].results == module.functions[id].results) {
+        function_names[id] = function_names[twin->second];
+        continue;
+      }
       prototypes += heading + ";\n";
       if (module.functions[id].external) {
         externs_.add(module, id, interface, heading.substr(0, heading.find('(')), condition);
@@ -228,35 +257,48 @@ class ProgramPrinter {
     kernel += signature("kernel void " + entry.name, parameters, is_readable) + "\n{\n";
     const std::vector<std::string> prologue = interface.prologue();
     for (const std::string& line : prologue) kernel += "    " + line + "\n";
-    kernel += (prologue.empty() ? "" : "\n") + print_body(context, module.body, {}, {}, names) + "}\n";
+    kernel += (prologue.empty() ? "" : "\n") +
+              print_body(context, module.body, {}, {}, names, {file_scope_, expressions, interface}) + "}\n";
     prototypes = helpers_.take_prototypes() + prototypes;
     return prototypes + (prototypes.empty() ? "" : "\n") + kernel + functions;
   }
 
   /// Its heading and its body.
-  static std::pair<std::string, std::string> print_function(const ModuleContext& context, int id,
-                                                            Names names) {
+  std::pair<std::string, std::string> print_function(const ModuleContext& context, int id, Names names) {
     const ir::Function& function = context.module.functions[id];
+    const std::vector<Interface::Entry> handed = context.interface.entries_for(id);
+    for (const Interface::Entry& entry : handed) names.take(entry.parameter.name);
+    StructValues structs(file_scope_, context.expressions, context.interface);
     std::vector<Interface::Entry> parameters;
-    for (const ir::Expr& parameter : function.parameters) {
-      const std::string name = names.take(context.module.variables[parameter->id].name);
-      context.expressions.variable_names[parameter->id] = name;
-      parameters.push_back({{}, type_name(parameter->type) + " " + name});
-    }
-    std::vector<std::string> outputs;
-    for (std::size_t index = 1; index < function.results.size(); ++index) {
+    std::span<const ir::Expr> variables = function.parameters;
+    for (const ir::Form& form : parameter_forms(context.module, function)) {
+      const std::string name = names.take(form.name);
       parameters.push_back(
-          {{}, type_name(function.results[index]) + "* " + outputs.emplace_back(names.take("result"))});
+          {{}, structs.bind(name, form, variables.first(form.count_numbers())) + " " + name});
+      variables = variables.subspan(form.count_numbers());
     }
-    for (Interface::Entry& entry : context.interface.entries_for(id)) parameters.push_back(std::move(entry));
-    const std::string result = function.results.empty() ? "void" : type_name(function.results[0]);
-    return {signature(fmt::format("static {} {}", result, context.function_names[id]), parameters,
+    Results results{result_forms(function)};
+    std::string returned = "void";
+    std::span<const ir::Type> numbers = function.results;
+    for (const ir::Form& form : results.forms) {
+      const std::string type = structs.type_of(form, numbers.first(form.count_numbers()));
+      numbers = numbers.subspan(form.count_numbers());
+      if (&form == results.forms.data()) {
+        returned = type;
+      } else {
+        parameters.push_back({{}, type + "* " + results.outputs.emplace_back(names.take(form.name))});
+      }
+    }
+    parameters.insert(parameters.end(), handed.begin(), handed.end());
+    return {signature(fmt::format("static {} {}", returned, context.function_names[id]), parameters,
                       context.comments != nullptr),
-            print_body(context, function.body, function.parameters, outputs, std::move(names))};
+            print_body(context, function.body, function.parameters, results, std::move(names),
+                       std::move(structs))};
   }
 
   std::vector<std::string> kernel_names_;
   Names file_names_;
+  FileScope file_scope_{file_names_};
   std::set<std::string> capitals_;
   std::set<std::string> users_names_;
   Helpers helpers_;

@@ -88,6 +88,8 @@ ExpressionPrinter::Text ExpressionPrinter::literal(abi::Scalar value, bool typed
   return {text, text[0] == '-' || text[0] == '(' ? Binding::Unary : Binding::Atom};
 }
 
+std::string bare_literal(abi::Scalar value) { return ExpressionPrinter::literal(value, false).text; }
+
 ExpressionPrinter::Text ExpressionPrinter::exact(const Expr& expr) {
   const auto& operands = expr->operands;
   if (expr->kind == Kind::Lanes || (expr->type.lanes > 1 && expr->kind != Kind::Variable))
@@ -162,6 +164,7 @@ ExpressionPrinter::Text ExpressionPrinter::infix(Op op, const Expr& left, const 
   const auto [first, second] =
       shifts ? std::pair(element_of(left) == DType::Int32 ? loose(left) : exact(left), loose(right))
              : pair(left, right);
+  if (op == Op::BitXor && second.text == kOpaqueZero) return {fmt::format("PYKER_OPAQUE({})", first.text)};
   // The tightness that each side needs. Where C's order surprises people, there are brackets anyway.
   Binding own = Binding::Product;
   Binding for_left = Binding::Product;
@@ -210,7 +213,18 @@ bool ExpressionPrinter::holds_halves(const Expr& load) const {
 
 std::string ExpressionPrinter::element(const Expr& load) {
   const char* part = !abi::is_complex(module_.buffers[load->id].element) ? "" : load->part == 0 ? ".x" : ".y";
-  return fmt::format("{}[{}]{}", interface_.name_of_buffer(load->id), converted(ir::address_of(load)), part);
+  const std::string& array = interface_.name_of_buffer(load->id);
+  const Interface::Field* field = interface_.field_of_buffer(load->id);
+  if (field == nullptr) return fmt::format("{}[{}]{}", array, converted(ir::address_of(load)), part);
+  // Only the strides inside a record are constants.
+  const auto address = [&](bool is_inside) {
+    std::vector<Expr> operands;
+    for (auto index = load->operands.begin(); index != load->operands.end(); index += 2) {
+      if (ir::is_constant(index[1]) == is_inside) operands.insert(operands.end(), index, index + 2);
+    }
+    return "[" + converted(ir::address_of(ir::load(load->id, load->type, std::move(operands)))) + "]";
+  };
+  return array + address(false) + field->path + (field->is_array ? address(true) : "") + part;
 }
 
 std::string ExpressionPrinter::assignment(const Expr& target, const Expr& value) {

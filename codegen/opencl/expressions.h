@@ -9,10 +9,18 @@
 
 namespace pyker::codegen {
 
+/// A driver's workaround in a plain entry point xors numbers with this, which the macro PYKER_OPAQUE does.
+inline constexpr std::string_view kOpaqueZero = "(int)get_work_dim() >> 2";
+
 /// The type of a variable.
 std::string type_name(ir::Type type);
 
+/// A number for where C converts it to its type anyway.
+std::string bare_literal(abi::Scalar value);
+
 class ExpressionPrinter {
+  friend std::string bare_literal(abi::Scalar value);
+
  public:
   ExpressionPrinter(const ir::Module& module, const Interface& interface, const ir::Target& target,
                     Helpers& helpers)

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <tuple>
 
-#include "ir/analysis/usage.h"
 #include "ir/traverse.h"
 
 namespace pyker::codegen {
@@ -34,6 +34,19 @@ const LaunchSize* launch_size_of(const abi::Input& input) {
 
 ir::Expr offset_of(const ir::Buffer& buffer) { return ir::input({InputKind::Offset, buffer.argument}); }
 
+int buffer_of(const ir::Module& module, int argument) {
+  return static_cast<int>(std::ranges::find(module.buffers, argument, &ir::Buffer::argument) -
+                          module.buffers.begin());
+}
+
+/// The offset or a stride of records in C order, which is how a launcher passes them.
+ir::Expr layout_of(const ir::Records& records, const abi::Input& input) {
+  ir::Expr value = ir::integer(input.kind == InputKind::Offset ? 0 : 1);
+  for (int axis = input.axis + 1; axis < records.rank; ++axis)
+    value = ir::binary(abi::Op::Multiply, value, ir::input({InputKind::Shape, input.argument, axis}));
+  return value;
+}
+
 /// Whether the input is an argument's value, or a part of its layout.
 bool describes_argument(const abi::Input& input) {
   constexpr InputKind kKinds[] = {InputKind::Scalar, InputKind::Shape, InputKind::Stride,
@@ -49,7 +62,7 @@ const abi::Input* input_of(const ir::Expr& value) {
 
 }  // namespace
 
-Interface::Interface(const ir::Module& module, Names& names, bool is_complete)
+Interface::Interface(const ir::Module& module, Names& names, FileScope& file, bool is_complete)
     : module_(module), buffer_names_(module.buffers.size()) {
   ir::for_each_body(module, [&](const ir::Block& body) { used_by_.push_back(add_needs_of(body)); });
   if (is_complete) add_unused();
@@ -66,17 +79,40 @@ Interface::Interface(const ir::Module& module, Names& names, bool is_complete)
   });
   for (const std::size_t place : by_claim) {
     Need& need = needs_[place];
-    describe(need, names, need.buffer >= 0 && uses[need.buffer].written);
     const int argument = std::get<0>(rank_of(need));
+    if (const ir::Aggregate* whole = module.aggregate_with(argument); whole != nullptr && need.member.empty())
+      describe_struct(*whole, names, file);
+    if (need.buffer >= 0 && module.records_with(argument) != nullptr) {
+      describe_records(need, uses, names, file);
+    } else if (need.member.empty()) {
+      describe(need, names, need.buffer >= 0 && uses[need.buffer].written);
+    }
     need.entry.group =
         argument < std::ssize(module.arguments) && module.arguments[argument].type.is_array() ? argument : -1;
     if (need.buffer >= 0) buffer_names_[need.buffer] = need.entry.parameter.name;
   }
+  for (int id = 0; id < std::ssize(module.buffers); ++id) {
+    const ir::Buffer& buffer = module.buffers[id];
+    if (!buffer.table.empty() && uses[id].read) buffer_names_[id] = file.name_of_table(buffer);
+    if (fields_.contains(id)) buffer_names_[id] = buffer_names_[first_field_of(id)];
+  }
+}
+
+int Interface::first_field_of(int buffer) const {
+  const ir::Records* records = module_.records_with(module_.buffers[buffer].argument);
+  return records == nullptr ? buffer : buffer_of(module_, records->fields[0].argument);
+}
+
+const Interface::Field* Interface::field_of_buffer(int buffer) const {
+  const auto found = fields_.find(buffer);
+  return found == fields_.end() ? nullptr : &found->second;
 }
 
 std::vector<std::size_t> Interface::add_needs_of(const ir::Block& body) {
   std::vector<std::size_t> used;
-  const auto use_buffer = [&](int id) {
+  const auto use_buffer = [&](int buffer) {
+    if (!module_.buffers[buffer].table.empty()) return;
+    const int id = first_field_of(buffer);
     used.push_back(add(id, nullptr));
     if (module_.buffers[id].space == Space::Global) add(-1, offset_of(module_.buffers[id]));
   };
@@ -113,10 +149,12 @@ void Interface::add_unused() {
     }
     const auto is_own = [&](const ir::Buffer& buffer) { return !buffer.length && buffer.argument == index; };
     const auto buffer = std::ranges::find_if(module_.buffers, is_own);
-    if (buffer == module_.buffers.end()) continue;
-    add(static_cast<int>(buffer - module_.buffers.begin()), nullptr);
+    const int id = static_cast<int>(buffer - module_.buffers.begin());
+    if (buffer == module_.buffers.end() || !buffer->table.empty() || first_field_of(id) != id) continue;
+    add(id, nullptr);
     add(-1, offset_of(*buffer));
-    for (int axis = 0; axis < type.rank; ++axis) {
+    const ir::Records* records = module_.records_with(index);
+    for (int axis = 0; axis < (records != nullptr ? records->rank : type.rank); ++axis) {
       add(-1, ir::input({InputKind::Shape, index, axis}));
       add(-1, ir::input({InputKind::Stride, index, axis}));
     }
@@ -147,7 +185,8 @@ bool Interface::comes_from_host(const ir::Expr& node) const {
 }
 
 const std::string& Interface::parameter_for(const ir::Expr& value) const {
-  return needs_[value_places_.at(value)].entry.parameter.name;
+  const Need& need = needs_[value_places_.at(value)];
+  return need.member.empty() ? need.entry.parameter.name : need.member;
 }
 
 std::size_t Interface::add(int buffer, const ir::Expr& value) {
@@ -155,6 +194,12 @@ std::size_t Interface::add(int buffer, const ir::Expr& value) {
                                         : value_places_.try_emplace(value, needs_.size()).first->second;
   if (place == needs_.size()) needs_.push_back({buffer, value});
   return place;
+}
+
+std::string Interface::name_of_argument(int argument) const {
+  const ir::Records* records = module_.records_with(argument);
+  if (records != nullptr) return records->name;
+  return argument == module_.log.argument ? "messages" : module_.arguments[argument].name;
 }
 
 std::string Interface::name_for(const ir::Expr& value) const {
@@ -169,15 +214,19 @@ std::string Interface::name_for(const ir::Expr& value) const {
     return first_input + (ir::element_of(value) == ir::DType::Bool ? "_test" : "_term");
   }
   if (const LaunchSize* size = launch_size_of(*input)) return fmt::format("{}{}", size->name, input->axis);
+  if (input->kind == InputKind::Overlap)
+    return name_of_argument(input->argument) + "_overlaps_" + name_of_argument(input->axis);
   if (!describes_argument(*input)) return "device_limit";
-  const abi::Argument& argument = module_.arguments[input->argument];
-  const std::string axis = argument.type.rank == 1 ? "" : std::to_string(input->axis);
+  const ir::Records* records = module_.records_with(input->argument);
+  const int rank = records != nullptr ? records->rank : module_.arguments[input->argument].type.rank;
+  const std::string axis = rank == 1 ? "" : std::to_string(input->axis);
+  std::string name = name_of_argument(input->argument);
   switch (input->kind) {
-    case InputKind::Scalar: return argument.name;
-    case InputKind::Shape: return argument.name + (axis.empty() ? "_size" : "_shape" + axis);
-    case InputKind::Stride: return argument.name + "_stride" + axis;
-    case InputKind::Offset: return argument.name + "_offset";
-    default: return argument.name + "_size";
+    case InputKind::Scalar: return name;
+    case InputKind::Shape: return name + (axis.empty() ? "_size" : "_shape" + axis);
+    case InputKind::Stride: return name + "_stride" + axis;
+    case InputKind::Offset: return name + "_offset";
+    default: return name + "_size";
   }
 }
 
@@ -186,7 +235,9 @@ void Interface::describe(Need& need, Names& names, bool written) const {
   std::string type;
   if (need.buffer >= 0) {
     const ir::Buffer& buffer = module_.buffers[need.buffer];
-    parameter = {abi::Parameter::Kind::Buffer, names.take(buffer.name), buffer.argument};
+    parameter = {abi::Parameter::Kind::Buffer,
+                 names.take(buffer.length ? buffer.name : name_of_argument(buffer.argument)),
+                 buffer.argument};
     if (buffer.length) {
       parameter.kind =
           buffer.space == Space::Local ? abi::Parameter::Kind::Local : abi::Parameter::Kind::Scratch;
@@ -203,6 +254,12 @@ void Interface::describe(Need& need, Names& names, bool written) const {
   } else if (need.value) {
     parameter = {abi::Parameter::Kind::Value, names.take(name_for(need.value)), 0,
                  ir::to_formula(need.value)};
+    const abi::Input& input = need.value->input;
+    if (need.value->kind == Kind::Input &&
+        (input.kind == InputKind::Offset || input.kind == InputKind::Stride)) {
+      if (const ir::Records* records = module_.records_with(input.argument))
+        parameter.value = ir::to_formula(layout_of(*records, input));
+    }
     type = abi::storage_name_of(ir::element_of(need.value));
   } else {
     parameter = {abi::Parameter::Kind::ErrorSlot, names.take("error")};
@@ -211,21 +268,66 @@ void Interface::describe(Need& need, Names& names, bool written) const {
   need.entry.declaration = type + " " + parameter.name;
 }
 
-std::vector<Interface::Entry> Interface::entries() const {
-  std::vector<Entry> all;
-  all.reserve(order_.size());
-  for (const std::size_t place : order_) {
-    if (!is_declared(needs_[place])) all.push_back(needs_[place].entry);
+void Interface::describe_records(Need& need, const std::vector<ir::BufferUse>& uses, Names& names,
+                                 FileScope& file) {
+  const ir::Records& records = *module_.records_with(module_.buffers[need.buffer].argument);
+  const StructType& type = file.struct_for(records, module_);
+  abi::Parameter& parameter = need.entry.parameter;
+  parameter = {.kind = abi::Parameter::Kind::Records,
+               .name = names.take(records.name),
+               .layout = {type.name, type.bytes}};
+  bool is_written = false;
+  for (std::size_t index = 0; index < records.fields.size(); ++index) {
+    const ir::Records::Field& field = records.fields[index];
+    const int buffer = buffer_of(module_, field.argument);
+    fields_[buffer] = {type.paths[index], !field.lengths.empty()};
+    parameter.layout.members.push_back({field.offset, {}, field.argument, field.lengths});
+    is_written = is_written || uses[buffer].written;
   }
-  return all;
+  need.entry.declaration =
+      fmt::format("global {}{}* {}", is_written ? "" : "const ", type.name, parameter.name);
+}
+
+void Interface::describe_struct(const ir::Aggregate& whole, Names& names, FileScope& file) {
+  std::vector<std::size_t> places;
+  for (const ir::Expr& member : whole.members) {
+    for (std::size_t place = 0; place < needs_.size(); ++place) {
+      if (std::get<0>(rank_of(needs_[place])) == member->input.argument) places.push_back(place);
+    }
+  }
+  if (places.size() != whole.members.size()) return;
+  const StructType& type = file.struct_for(whole.form, ir::transformed(places, [&](std::size_t place) {
+                                             return ir::element_of(needs_[place].value);
+                                           }));
+  const std::string name = names.take(whole.form.name);
+  Entry& entry = needs_[places[0]].entry;
+  entry = {{.kind = abi::Parameter::Kind::Struct, .name = name, .layout = {type.name, type.bytes}},
+           type.name + " " + name};
+  for (std::size_t index = 0; index < places.size(); ++index) {
+    Need& need = needs_[places[index]];
+    need.member = name + type.paths[index];
+    need.first_member = places[0];
+    entry.parameter.layout.members.push_back({type.offsets[index], ir::to_formula(need.value)});
+  }
+  for (const auto& [path, inner] : type.structs) structs_[name + path] = inner;
+}
+
+std::vector<Interface::Entry> Interface::entries_of(const std::function<bool(std::size_t)>& is_wanted) const {
+  std::vector<Entry> entries;
+  std::set<std::size_t> taken;
+  for (const std::size_t place : order_) {
+    const std::size_t owner = needs_[place].member.empty() ? place : needs_[place].first_member;
+    if (is_wanted(place) && taken.insert(owner).second) entries.push_back(needs_[owner].entry);
+  }
+  return entries;
+}
+
+std::vector<Interface::Entry> Interface::entries() const {
+  return entries_of([&](std::size_t place) { return !is_declared(needs_[place]); });
 }
 
 std::vector<Interface::Entry> Interface::entries_for(int function) const {
-  std::vector<Entry> used;
-  for (const std::size_t place : order_) {
-    if (std::ranges::binary_search(used_by_[function], place)) used.push_back(needs_[place].entry);
-  }
-  return used;
+  return entries_of([&](std::size_t place) { return std::ranges::binary_search(used_by_[function], place); });
 }
 
 std::string Interface::name_of(const ir::Expr& value) const {
@@ -248,7 +350,7 @@ std::vector<std::string> Interface::prologue() const {
   std::vector<std::string> lines;
   for (std::size_t id = 0; id < module_.buffers.size(); ++id) {
     const ir::Buffer& buffer = module_.buffers[id];
-    if (buffer_names_[id].empty()) continue;
+    if (!buffer_places_.contains(static_cast<int>(id))) continue;
     if (buffer.space == Space::Global) {
       lines.push_back(fmt::format("{} += {};", buffer_names_[id], name_of(offset_of(buffer))));
     } else if (is_declared({static_cast<int>(id)})) {

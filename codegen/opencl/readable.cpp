@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <sstream>
 
 #include "codegen/opencl/names.h"
 #include "ir/builder.h"
@@ -34,6 +35,20 @@ bool may_be_undefined(const Expr& node) {
   if (node->kind == Kind::Cast) return abi::is_float(ir::element_of(node->operands[0]));
   const bool divides = ir::is_operation(node, Op::FloorDivide) || ir::is_operation(node, Op::Modulo);
   return divides && ir::integer_value(node->operands[1]).value_or(0) <= 0;
+}
+
+/// `0 < x` as `x > 0`.
+Expr with_constant_last(const Expr& node) {
+  constexpr std::pair<Op, Op> kMirrors[] = {{Op::Less, Op::Greater},
+                                            {Op::LessEqual, Op::GreaterEqual},
+                                            {Op::Equal, Op::Equal},
+                                            {Op::NotEqual, Op::NotEqual}};
+  for (const auto& [one, other] : kMirrors) {
+    if (ir::is_operation(node, {one, other}) && ir::is_constant(node->operands[0]))
+      return ir::named(ir::binary(node->op == one ? other : one, node->operands[1], node->operands[0]),
+                       node->name);
+  }
+  return node;
 }
 
 class NameRestorer {
@@ -72,14 +87,16 @@ std::size_t find_break(const std::string& line, std::size_t room) {
   constexpr std::array<std::string_view, 12> kJoints{"; ",   ", ",  " = ", " ? ", " : ", " || ",
                                                      " && ", " + ", " - ", " * ", " / ", " "};
   constexpr std::size_t kTrailing = 3;
-  constexpr std::array kRanks{0, 1, 20, 2, 2, 3, 4, 5, 5, 6, 6, 40};
+  constexpr std::array kRanks{0, 1, 7, 2, 2, 3, 4, 5, 5, 6, 6, 40};
   constexpr int kRanksInLevel = 8;
   std::size_t best = 0;
   int best_rank = std::numeric_limits<int>::max();
   int depth = 0;
   for (std::size_t place = 0; place < std::min(line.size(), room - 2); ++place) {
     const char letter = line[place];
-    depth += letter == '(' || letter == '[' ? 1 : letter == ')' || letter == ']' ? -1 : 0;
+    depth += std::string_view("([{").find(letter) != std::string::npos   ? 1
+             : std::string_view(")]}").find(letter) != std::string::npos ? -1
+                                                                         : 0;
     for (std::size_t joint = 0; joint < kJoints.size() && place > room / 4; ++joint) {
       const int rank = depth * kRanksInLevel + kRanks[joint];
       if (!std::string_view(line).substr(place).starts_with(kJoints[joint]) || rank > best_rank) continue;
@@ -109,9 +126,19 @@ void take_only_arguments(ir::Module& module) {
       size = ir::plain_binary(Op::Multiply, size, ir::input({InputKind::Shape, node->input.argument, axis}));
     return size;
   });
+  const auto from_arguments = [&](const Expr& node) {
+    if (module.is_loop && is_input(node, InputKind::GlobalOffset)) return ir::integer(0);
+    const bool is_layout = is_input(node, InputKind::Shape) || is_input(node, InputKind::Stride);
+    const ir::Records* records = is_layout ? module.records_with(node->input.argument) : nullptr;
+    return records == nullptr ? node
+                              : ir::input({node->input.kind, records->fields[0].argument, node->input.axis});
+  };
+  ir::rewrite_nodes(module, from_arguments);
+  for (Expr& size : module.global_size) size = ir::rewrite_nodes(size, from_arguments);
 }
 
 void restore_names(ir::Module& module) {
+  ir::rewrite_nodes(module, with_constant_last);
   ir::for_each_body(module, [&](ir::Block& body) { NameRestorer(module).run(body); });
 }
 
@@ -140,6 +167,27 @@ std::vector<std::string> wrapped_comment(const std::string& text, std::size_t in
     rest.erase(0, end + (space == std::string::npos ? 0 : 1));
   } while (!rest.empty());
   return lines;
+}
+
+std::string with_sections_joined(const std::string& text) {
+  constexpr std::string_view kEnd = "#endif\n\n";
+  std::string joined;
+  std::vector<std::string> open;
+  std::string last_closed;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("#if")) open.push_back(line);
+    if (line == "#endif") {
+      last_closed = std::move(open.back());
+      open.pop_back();
+    }
+    if (line == last_closed && joined.ends_with(kEnd)) {
+      joined.replace(joined.size() - kEnd.size(), kEnd.size(), "\n");
+    } else {
+      joined += line + "\n";
+    }
+  }
+  return joined;
 }
 
 std::vector<std::string> CommentCursor::up_to(const SourceSpan& statement) {

@@ -13,7 +13,7 @@ namespace pyker::codegen {
 inline constexpr std::size_t kReadableWidth = 100;
 
 /// In place of `hoist_to_host`: the kernel takes nothing but its arguments and their layouts. A float that is
-/// only used as a float32 is passed as one.
+/// only used as a float32 is passed as one. Records have the layout of their first field.
 void take_only_arguments(ir::Module& module);
 
 /// The user's constants, and locals that follow from the arguments, become variables again.
@@ -24,6 +24,9 @@ std::vector<std::string> wrapped_code(std::string line, std::size_t indent);
 
 /// The text as `//` lines that fit.
 std::vector<std::string> wrapped_comment(const std::string& text, std::size_t indent);
+
+/// The text, with one `#ifdef` for neighbouring sections that have the same.
+std::string with_sections_joined(const std::string& text);
 
 /// Hands out the user's comments as the statements of one function are printed, each once.
 class CommentCursor {

@@ -27,13 +27,14 @@ std::string fence_flags(int flags) {
 
 class BodyPrinter {
  public:
-  BodyPrinter(const ModuleContext& context, Declarations declarations,
-              const std::vector<std::string>& outputs, Names names)
+  BodyPrinter(const ModuleContext& context, Declarations declarations, const Results& results, Names names,
+              StructValues structs)
       : context_(context),
         expressions_(context.expressions),
         declarations_(std::move(declarations)),
-        outputs_(outputs),
-        names_(std::move(names)) {
+        results_(results),
+        names_(std::move(names)),
+        structs_(std::move(structs)) {
     if (context.comments != nullptr) comments_.emplace(*context.comments);
   }
 
@@ -59,9 +60,22 @@ class BodyPrinter {
 
   /// Gives the variable a name until the end of the current block, and returns its declaration.
   std::string declare(const Expr& variable) {
-    const std::string name = names_.take(context_.module.variables[variable->id].name);
-    expressions_.variable_names[variable->id] = in_scope_.emplace_back(name);
-    return type_name(variable->type) + " " + name;
+    const ir::Aggregate whole = whole_of(variable);
+    const std::string name = in_scope_.emplace_back(names_.take(whole.form.name));
+    return structs_.bind(name, whole.form, whole.members) + " " + name;
+  }
+
+  /// The variable in C that this is, or is a member of.
+  ir::Aggregate whole_of(const Expr& variable) const {
+    const ir::Aggregate* whole = context_.module.aggregate_of(variable);
+    return whole != nullptr ? *whole
+                            : ir::Aggregate{{context_.module.variables[variable->id].name}, {variable}};
+  }
+
+  /// Those that stand on the left of the statement's `=`.
+  std::span<const Expr> assigned_by(const Stmt& stmt) const {
+    if (stmt.kind != Kind::Call || stmt.targets.empty()) return stmt.targets;
+    return std::span(stmt.targets).first(result_forms(context_.module.functions[stmt.id])[0].count_numbers());
   }
 
   void close_scope(std::size_t outer) {
@@ -85,10 +99,23 @@ class BodyPrinter {
     if (found == declarations_.end()) return {};
     std::string own;
     for (const Expr& variable : found->second) {
-      if (initialises(stmt, variable)) {
+      const ir::Aggregate whole = whole_of(variable);
+      const std::vector<Expr>& members = whole.members;
+      if (!ir::same(variable, members[0])) continue;
+      const auto is_read = [&](const Expr& member) {
+        return std::ranges::any_of(stmt.values, [&](const Expr& value) { return ir::reads(value, member); });
+      };
+      const auto may_be_unset = [&](const Expr& member) { return may_be_unset_.contains(member->id); };
+      const bool is_set_here =
+          std::ranges::equal(assigned_by(stmt), members, ir::same) &&
+          std::ranges::none_of(members, is_read) &&
+          (stmt.kind != Kind::Call ||
+           result_forms(context_.module.functions[stmt.id])[0].fields == whole.form.fields);
+      if (!is_set_here) {
+        const char* zero = whole.form.is_number() ? " = 0;" : " = {0};";
+        line(declare(variable) + (std::ranges::any_of(members, may_be_unset) ? zero : ";"));
+      } else if (!context_.nested_calls.contains(&stmt)) {
         own = declare(variable);
-      } else {
-        line(declare(variable) + (may_be_unset_.contains(variable->id) ? " = 0;" : ";"));
       }
     }
     return own;
@@ -97,10 +124,7 @@ class BodyPrinter {
   void print(const Stmt& stmt, const std::string& declaration) {
     const auto& values = stmt.values;
     switch (stmt.kind) {
-      case Kind::Assign:
-        return line(declaration.empty()
-                        ? expressions_.assignment(stmt.targets[0], values[0]) + ";"
-                        : fmt::format("{} = {};", declaration, expressions_.converted(values[0])));
+      case Kind::Assign: return print_assignment(stmt, declaration);
       case Kind::Store: return line(expressions_.assignment(values[0], values[1]) + ";");
       case Kind::Atomic: return print_atomic(stmt, declaration);
       case Kind::If: return print_if(stmt);
@@ -113,12 +137,26 @@ class BodyPrinter {
         return line(labels_[stmt.id] + ":;");
       case Kind::Call: return print_call(stmt, declaration);
       case Kind::Return:
-        for (std::size_t index = 1; index < values.size(); ++index) {
-          line(fmt::format("*{} = {};", outputs_[index - 1], expressions_.converted(values[index])));
+        if (gives_outputs(stmt)) {
+          const std::vector<std::string> texts = structs_.texts_of(results_.forms, values);
+          for (std::size_t index = 1; index < texts.size(); ++index)
+            line(fmt::format("*{} = {};", results_.outputs[index - 1], texts[index]));
         }
         [[fallthrough]];
       default: return line(simple(stmt));
     }
+  }
+
+  bool gives_outputs(const Stmt& jump) const {
+    return !jump.values.empty() && jump.values.size() > results_.forms[0].count_numbers();
+  }
+
+  void print_assignment(const Stmt& stmt, const std::string& declaration) {
+    const ir::Form& form = *form_of(context_.module, stmt.targets);
+    if (form.is_number() && declaration.empty())
+      return line(expressions_.assignment(stmt.targets[0], stmt.values[0]) + ";");
+    line(fmt::format("{} = {};", declaration.empty() ? structs_.text_of(form, stmt.targets) : declaration,
+                     structs_.text_of(form, stmt.values)));
   }
 
   /// A statement that fits on a line with others.
@@ -128,8 +166,8 @@ class BodyPrinter {
       case Kind::Continue: return "continue;";
       case Kind::Leave: return fmt::format("goto {};", labels_.at(stmt.id));
       case Kind::Return:
-        return stmt.values.empty() ? "return;"
-                                   : fmt::format("return {};", expressions_.converted(stmt.values[0]));
+        if (stmt.values.empty()) return "return;";
+        return fmt::format("return {};", structs_.texts_of({results_.forms[0]}, stmt.values)[0]);
       case Kind::Report: {
         const auto value = [&](std::size_t index) {
           return index < stmt.values.size() ? expressions_.converted(stmt.values[index]) : "0";
@@ -157,7 +195,7 @@ class BodyPrinter {
   void print_if(const Stmt& stmt) {
     const std::string heading = fmt::format("if ({}) ", expressions_.converted(stmt.values[0]));
     const ir::Block& body = stmt.body;
-    if (stmt.orelse.empty() && !body.empty() && ir::is_jump(body.back()) && body.back().values.size() <= 1) {
+    if (stmt.orelse.empty() && !body.empty() && ir::is_jump(body.back()) && !gives_outputs(body.back())) {
       if (body.size() == 1) return line(heading + simple(body[0]));
       if (body.size() == 2 && body[0].kind == Kind::Report) {
         const std::string check =
@@ -166,8 +204,10 @@ class BodyPrinter {
         if (!comments_ || 4 * depth_ + check.size() <= kReadableWidth) return line(check);
         line(heading + "{");
         ++depth_;
-        add_lines({"// " + context_.module.error_sites[body[0].id].exception});
-        for (const Stmt& each : body) line(simple(each));
+        line(fmt::format("{} {}", simple(body[0]), simple(body[1])));
+        const std::string remark = "  // " + context_.module.error_sites[body[0].id].exception;
+        if (text_.size() - text_.rfind('\n', text_.size() - 2) - 2 + remark.size() <= kReadableWidth)
+          text_.insert(text_.size() - 1, remark);
         --depth_;
         return line("}");
       }
@@ -216,13 +256,25 @@ class BodyPrinter {
   }
 
   void print_call(const Stmt& stmt, const std::string& declaration) {
+    const ir::Function& function = context_.module.functions[stmt.id];
     std::vector<std::string> arguments =
-        ir::transformed(stmt.values, [&](const Expr& value) { return expressions_.converted(value); });
-    for (std::size_t index = 1; index < stmt.targets.size(); ++index)
-      arguments.push_back("&" + expressions_.converted(stmt.targets[index]));
+        structs_.texts_of(parameter_forms(context_.module, function), stmt.values);
+    const std::vector<ir::Form> results = result_forms(function);
+    const std::span<const Expr> assigned = assigned_by(stmt);
+    if (results.size() > 1) {
+      for (const std::string& output : structs_.texts_of({results.begin() + 1, results.end()},
+                                                         std::span(stmt.targets).subspan(assigned.size())))
+        arguments.push_back("&" + output);
+    }
     for (const Interface::Entry& entry : context_.interface.entries_for(stmt.id))
       arguments.push_back(entry.parameter.name);
-    print_result(stmt, declaration, fmt::format("{}({})", context_.function_names[stmt.id], join(arguments)));
+    const std::string call = fmt::format("{}({})", context_.function_names[stmt.id], join(arguments));
+    if (context_.nested_calls.contains(&stmt)) {
+      structs_.bind(call, results[0], assigned);
+    } else {
+      const bool is_named = declaration.empty() && !assigned.empty();
+      print_result(stmt, is_named ? structs_.text_of(results[0], assigned) : declaration, call);
+    }
   }
 
   void print_atomic(const Stmt& stmt, const std::string& declaration) {
@@ -251,8 +303,9 @@ class BodyPrinter {
   ExpressionPrinter& expressions_;
   Declarations declarations_;
   std::set<int> may_be_unset_;
-  const std::vector<std::string>& outputs_;
+  const Results& results_;
   Names names_;
+  StructValues structs_;
   std::vector<std::string> in_scope_;
   std::map<int, std::string> labels_;
   std::optional<CommentCursor> comments_;
@@ -263,9 +316,11 @@ class BodyPrinter {
 }  // namespace
 
 std::string print_body(const ModuleContext& context, const ir::Block& body,
-                       const std::vector<Expr>& parameters, const std::vector<std::string>& outputs,
-                       Names names) {
-  return BodyPrinter(context, place_declarations(body, parameters), outputs, std::move(names)).run(body);
+                       const std::vector<Expr>& parameters, const Results& results, Names names,
+                       StructValues structs) {
+  return BodyPrinter(context, place_declarations(context.module, body, parameters), results, std::move(names),
+                     std::move(structs))
+      .run(body);
 }
 
 }  // namespace pyker::codegen

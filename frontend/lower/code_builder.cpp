@@ -87,7 +87,11 @@ Value Code::snapshot(const Value& value, const std::string& name) {
 
 Value Code::detached(const Value& value, const std::string& name) {
   return map_leaves(value, [&](const Expr& leaf, const std::string& suffix) {
-    return leaf->uniform ? leaf : let(name + suffix, leaf);
+    if (leaf->uniform) return leaf;
+    Expr copy = let(name + suffix, leaf);
+    module().variables[copy->id].is_temporary =
+        options.keeps_structure && leaf->kind == ir::Node::Kind::Variable;
+    return copy;
   });
 }
 

@@ -9,6 +9,7 @@
 #include "frontend/lower/desugar.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/objects/classes.h"
+#include "frontend/lower/values/aggregates.h"
 #include "frontend/program/heap_arrays.h"
 #include "frontend/program/lists.h"
 #include "frontend/program/state.h"
@@ -40,13 +41,17 @@ Value argument_value(const Code& code, const Object& object, const std::string& 
     buffer =
         module.buffers.insert(buffer, {argument.name, dtype, ir::Buffer::Space::Global, object.argument});
   }
+  if (code.options.keeps_structure) buffer->table = object.table;
+  const std::vector<std::int64_t> fixed = fixed_lengths(code, object);
+  const int open_axes = object.type.rank - static_cast<int>(fixed.size());
   std::vector<Extent> shape;
   for (int axis = 0; axis < object.type.rank; ++axis) {
-    const Expr length = ir::input({abi::Input::Kind::Shape, object.argument, axis});
+    const Expr length = axis < open_axes ? ir::input({abi::Input::Kind::Shape, object.argument, axis})
+                                         : ir::integer(fixed[axis - open_axes]);
     shape.push_back({length, length});
   }
   Array array = whole_array(static_cast<int>(buffer - module.buffers.begin()), dtype, shape);
-  for (int axis = 0; axis < object.type.rank; ++axis)
+  for (int axis = 0; axis < open_axes; ++axis)
     array.roots[axis].stride = ir::input({abi::Input::Kind::Stride, object.argument, axis});
   array.has_named_parts = object.has_named_parts;
   return Value::of_array(std::move(array));

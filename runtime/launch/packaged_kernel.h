@@ -48,6 +48,9 @@ class PackagedKernel {
   /// The number of the specialisation for exactly these types. Throws WrongType if there is none.
   std::size_t match(std::span<const abi::ArgumentType> types) const;
 
+  const abi::Specialisation& description_of(std::size_t specialisation) const {
+    return description_.specialisations.at(specialisation);
+  }
   const abi::Signature& signature_of(std::size_t specialisation) const;
 
   /// `arguments` ends with the log, if there is one. Sizes that are not given are the bound ones.

@@ -146,6 +146,8 @@ class NativeBackend final : public Backend {
         case abi::Parameter::Kind::Buffer: pass(buffers[parameter.argument]); break;
         case abi::Parameter::Kind::Scratch: pass(buffers[next_scratch++]); break;
         case abi::Parameter::Kind::ErrorSlot: pass(buffers.back()); break;
+        case abi::Parameter::Kind::Struct:
+        case abi::Parameter::Kind::Records: throw DeviceError("native code takes no struct");
         case abi::Parameter::Kind::Local:
           job.workspaces.push_back({slot, abi::evaluate(parameter.value, facts).as_integer()});
       }

@@ -34,6 +34,11 @@ cl_int set_arguments(const OpenCLKernel& kernel, const abi::EntryPoint& entry_po
       const abi::Scalar value = abi::evaluate(parameter.value, facts);
       value.store(bytes);
       status = kernel.set_value(index++, abi::size_of(value.type()), bytes);
+    } else if (parameter.kind == Kind::Struct) {
+      std::vector<std::byte> bytes(parameter.layout.bytes);
+      for (const abi::Parameter::Member& member : parameter.layout.members)
+        abi::evaluate(member.value, facts).store(&bytes[member.offset]);
+      status = kernel.set_value(index++, bytes.size(), bytes.data());
     } else if (parameter.kind == Kind::Local) {
       status = kernel.set_value(index++, abi::evaluate(parameter.value, facts).as_integer(), nullptr);
     } else if (parameter.kind == Kind::ErrorSlot) {

@@ -28,12 +28,15 @@ bool has_branch(const Module& module, const Block& body) {
          });
 }
 
-/// Those with several addresses in one iteration. The driver may unroll an inner loop.
-std::set<int> buffers_met_twice(const Block& body) {
+/// Those with several addresses in one iteration. The driver may unroll an inner loop, and the fields of
+/// a struct share a pointer.
+std::set<int> buffers_met_twice(const Module& module, const Block& body) {
   std::map<int, Expr> first;
   std::set<int> buffers;
   for_each_node(body, [&](const Expr& node) {
-    if (node->kind == Node::Kind::Load && !same(first.emplace(node->id, node).first->second, node))
+    if (node->kind != Node::Kind::Load) return;
+    if (!same(first.emplace(node->id, node).first->second, node) ||
+        module.records_with(module.buffers[node->id].argument) != nullptr)
       buffers.insert(node->id);
   });
   for_each_stmt(body, [&](const Stmt& inner) {
@@ -48,8 +51,8 @@ std::set<int> buffers_met_twice(const Block& body) {
 class StrideHider {
  public:
   /// `everywhere` counts the assignments of the whole function, with one for each parameter.
-  StrideHider(Stmt& loop, const std::map<int, int>& everywhere, Expr zero)
-      : loop_(loop), zero_(std::move(zero)), buffers_(buffers_met_twice(loop.body)) {
+  StrideHider(const Module& module, Stmt& loop, const std::map<int, int>& everywhere, Expr zero)
+      : loop_(loop), zero_(std::move(zero)), buffers_(buffers_met_twice(module, loop.body)) {
     const std::map<int, int> inside = count_assignments(loop.body);
     if (loop.kind == Stmt::Kind::For) inductions_.insert(loop.targets[0]->id);
     for_each_stmt(loop.body, [&](const Stmt& stmt) {
@@ -170,7 +173,7 @@ void hide_strides(Module& module, const Target& target) {
       // A loop that is unrolled in full leaves no induction variable.
       const bool is_unrolled = stmt.loop.unroll && std::ranges::all_of(stmt.values, is_constant);
       if (is_loop(stmt) && !is_unrolled && has_branch(module, stmt.body))
-        StrideHider(stmt, assignments, opaque_zero(target)).run();
+        StrideHider(module, stmt, assignments, opaque_zero(target)).run();
     });
   };
   for (Function& function : module.functions) hide_in(function.body, function.parameters);

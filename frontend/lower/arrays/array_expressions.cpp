@@ -150,7 +150,11 @@ Expr may_clash(const Code& code, const Array& target, const Value& source, bool 
   if (array.buffer != Array::kNoBuffer) {
     const int first = code.module().buffers[array.buffer].argument;
     const int second = code.module().buffers[target.buffer].argument;
-    if (first < 0 || second < 0) return ir::boolean(false);
+    if (first < 0 || second < 0 || !code.module().buffers[array.buffer].table.empty())
+      return ir::boolean(false);
+    if (const ir::Records* records = code.module().records_with(first);
+        records != nullptr && records == code.module().records_with(second))
+      return ir::boolean(false);
     return ir::input({abi::Input::Kind::Overlap, std::min(first, second), std::max(first, second)},
                      DType::Bool);
   }

@@ -14,6 +14,7 @@
 #include "frontend/lower/flow/statements.h"
 #include "frontend/lower/numbers/numba_rules.h"
 #include "frontend/lower/objects/classes.h"
+#include "frontend/lower/values/aggregates.h"
 #include "frontend/lower/values/attributes.h"
 #include "frontend/lower/values/sequences.h"
 #include "frontend/program/library.h"
@@ -135,8 +136,16 @@ class Call {
     for_each_part(argument, [&](Value& part) {
       if (std::exchange(part.array.is_temporary, false)) temporaries_.push_back(part.array.buffer);
     });
+    const bool is_kept =
+        session_.options.keeps_structure && !is_prelude_ && !definition_.name.starts_with('<');
+    const bool has_only_numbers = !any_part(argument, [](const Value& part) {
+      return part.kind != Value::Kind::Number && part.kind != Value::Kind::Tuple;
+    });
+    Aggregates aggregates(caller_, argument);
     return map_leaves(argument, [&](const Expr& leaf, const std::string&) {
-      if (leaf->uniform) return leaf;
+      const bool is_shared = aggregates.next_is_member() || abi::is_float(ir::element_of(leaf)) ||
+                             (has_only_numbers && !ir::is_constant(leaf));
+      if (leaf->uniform && !(is_kept && is_shared)) return leaf;
       passed.push_back(leaf);
       return ir::variable(-1, leaf->type);
     });

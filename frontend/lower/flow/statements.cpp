@@ -12,6 +12,7 @@
 #include "frontend/lower/hidden_arguments.h"
 #include "frontend/lower/numbers/numba_rules.h"
 #include "frontend/lower/unsupported.h"
+#include "frontend/lower/values/aggregates.h"
 #include "frontend/lower/values/assignments.h"
 #include "frontend/lower/values/join.h"
 #include "frontend/lower/values/sequences.h"
@@ -76,6 +77,7 @@ LoweredFunction Body::run(const std::vector<Value>& arguments, const std::vector
           if (leaf->uniform || (is_kernel_ && code_.is_in_program())) return leaf;
           return lowered.function.parameters.emplace_back(bindings_.variable_for(local, suffix, leaf->type));
         }));
+    Aggregates(code_, arguments[local]).declare(bindings_.get(local), locals_.name(local));
   }
   lower(definition_.body);
   if (reachable_) add_return(Value::none());
@@ -167,15 +169,20 @@ Value Body::finish_returns(ir::Function& function) {
   values.reserve(returns_.size());
   for (const Return& each : returns_) values.push_back(each.value);
   std::vector<ir::Substitution> by_path(values.size());
-  Value result = join(values, [&](const std::vector<Expr>& leaves, const std::string&) {
+  const Combine as_result = [&](const std::vector<Expr>& leaves, const std::string&) {
     Expr placeholder = session_.module.add_variable("result", leaves.front()->type);
     for (std::size_t path = 0; path < leaves.size(); ++path) by_path[path][placeholder->id] = leaves[path];
     return placeholder;
-  });
+  };
+  const Value joined = join(values, as_result);
+  Aggregates aggregates(code_, joined);
   std::vector<Expr> results;
-  map_leaves(result, [&](const Expr& leaf, const std::string&) {
-    return leaf->uniform ? leaf : results.emplace_back(leaf);
+  Value result = map_leaves(joined, [&](const Expr& leaf, const std::string&) {
+    const bool is_member = aggregates.next_is_member();
+    if (!leaf->uniform) return results.emplace_back(leaf);
+    return is_member ? results.emplace_back(as_result(std::vector(values.size(), leaf), "")) : leaf;
   });
+  function.result_forms = aggregates.result_forms(result);
   for (const Expr& each : results) function.results.push_back(each->type);
   for (std::size_t path = 0; path < returns_.size(); ++path) {
     placeholders_[returns_[path].placeholder] = code_.capture([&] {
@@ -330,6 +337,9 @@ LoweredFunction lower_function(Session& session, const Value& function, const sy
   const bool is_short = lowered.function.body.size() <= 2;
   const bool loops =
       std::ranges::any_of(arguments, [](const Value& argument) { return any_part(argument, is_iterator); });
+  if (session.options.keeps_structure && !arguments.empty() && arguments[0].has_class() &&
+      !definition.parameters.empty() && definition.parameters[0].name == "self")
+    lowered.function.name.insert(0, arguments[0].object.name + "_");
   lowered.function.is_inline =
       definition.name.starts_with('<') || (handle == kPrelude && (is_short || loops));
   return lowered;

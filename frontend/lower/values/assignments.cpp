@@ -132,6 +132,17 @@ class Assigner {
   Code& code_;
 };
 
+/// The copies that `x, y = y, x` makes are called `next_x` and `next_y`.
+void name_after_targets(ir::Module& module, const Value& copies, const syntax::Expr& pattern) {
+  if (copies.kind != Value::Kind::Tuple || copies.elements.size() != pattern.operands.size()) return;
+  for (std::size_t index = 0; index < copies.elements.size(); ++index) {
+    const Value& copy = copies.elements[index];
+    if (pattern.operands[index].kind == Kind::Name && copy.kind == Value::Kind::Number &&
+        copy.number.expr->kind == ir::Node::Kind::Variable)
+      module.variables[copy.number.expr->id].name = "next_" + pattern.operands[index].text;
+  }
+}
+
 }  // namespace
 
 bool lower_assignment(Expressions& expressions, const syntax::Stmt& stmt) {
@@ -146,8 +157,10 @@ bool lower_assignment(Expressions& expressions, const syntax::Stmt& stmt) {
                     : expressions.lower(stmt.value);
   if (is_never_reached(expressions.code, {value})) return false;
   const bool is_chain = stmt.targets.size() > 1;
-  if (is_chain || (is_pattern(first) && may_disturb(first, stmt.value)))
+  if (is_chain || (is_pattern(first) && may_disturb(first, stmt.value))) {
     value = expressions.code.snapshot(value, "next");
+    if (!is_chain) name_after_targets(expressions.code.module(), value, first);
+  }
   if (is_chain) disown(value, Sharing::Name);
   for (const syntax::Expr& target : std::span(stmt.targets).first(stmt.targets.size() - 1)) {
     const InFlight in_flight(expressions.bindings, std::span(&value, 1));

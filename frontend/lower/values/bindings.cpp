@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "frontend/lower/values/aggregates.h"
 #include "frontend/lower/values/join.h"
 #include "frontend/program/state.h"
 #include "ir/traverse.h"
@@ -39,12 +40,14 @@ void Bindings::assign(std::size_t local, Value value) {
   // Beyond this, repeating a uniform expression at each use would cost more than a variable does.
   constexpr int kLargestUniform = 100;
   Copies copies;
+  Aggregates aggregates(code_, value);
   alias(local, map_leaves(value, [&](const Expr& leaf, const std::string& suffix) {
-          if (leaf->uniform && leaf->size <= kLargestUniform) {
+          if (!aggregates.next_is_member() && leaf->uniform && leaf->size <= kLargestUniform) {
             return leaf->size == 1 ? leaf : ir::named(leaf, locals_.name(local) + suffix);
           }
           return copies.emplace_back(variable_for(local, suffix, leaf->type), leaf).first;
         }));
+  aggregates.declare(get(local), locals_.name(local));
   copy_all(std::move(copies));
 }
 
@@ -79,6 +82,8 @@ Bindings::State Bindings::merge(const std::vector<const State*>& paths, const Lo
       return variable;
     };
     merged.set(local, std::make_shared<const Value>(join(values, in_variable)));
+    const Value& joined = value_in(merged, local);
+    Aggregates(code_, joined).declare(joined, locals_.name(local));
   }
   copies.clear();
   for (Copies& each : by_path) copies.push_back(code_.capture([&] { copy_all(std::move(each)); }));

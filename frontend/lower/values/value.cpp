@@ -189,9 +189,10 @@ std::vector<std::pair<Expr*, std::string>> own_leaves(Value& value) {
   if (value.mixed.exact) leaves.emplace_back(&value.mixed.exact, "_exact");
   Array& array = value.array;
   for (std::size_t axis = 0; axis < array.roots.size(); ++axis)
-    leaves.emplace_back(&array.roots[axis].start, axis == 0 && array.has_handle
-                                                      ? std::string(kHandleSuffix)
-                                                      : "_index" + std::to_string(axis));
+    leaves.emplace_back(&array.roots[axis].start,
+                        axis == 0 && array.has_handle
+                            ? std::string(kHandleSuffix)
+                            : "_index" + (array.roots.size() > 1 ? std::to_string(axis) : ""));
   for (std::size_t axis = 0; axis < array.axes.size(); ++axis) {
     leaves.emplace_back(&array.axes[axis].length, "_shape" + std::to_string(axis));
     leaves.emplace_back(&array.axes[axis].step, "_step" + std::to_string(axis));

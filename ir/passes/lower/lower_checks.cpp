@@ -54,7 +54,7 @@ void lower_checks(Module& module) {
     rewrite_stmts(module, body, [&](Builder& code, Stmt&& stmt) {
       if (stmt.kind != Kind::Call || !can_fail[stmt.id]) return code.append(std::move(stmt));
       const Expr succeeded =
-          *stmt.targets.insert(stmt.targets.begin(), module.add_variable("ok", DType::Bool));
+          *stmt.targets.insert(stmt.targets.begin(), module.add_variable("ok", DType::Bool, true));
       code.append(std::move(stmt));
       code.branch(unary(Op::Not, succeeded), code.capture([&] { give_up(code); }));
     });
@@ -65,6 +65,7 @@ void lower_checks(Module& module) {
     }));
     if (!can_fail.back()) continue;
     function.results.insert(function.results.begin(), DType::Bool);
+    if (!function.result_forms.empty()) function.result_forms.insert(function.result_forms.begin(), {"ok"});
     for_each_stmt(function.body, [](Stmt& stmt) {
       if (stmt.kind == Kind::Return) stmt.values.insert(stmt.values.begin(), boolean(true));
     });

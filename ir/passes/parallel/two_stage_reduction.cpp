@@ -33,7 +33,7 @@ class TwoStageReduction {
   std::string run() {
     if (module_.reductions.empty() && bins_.empty()) return {};
     const Expr tiles = named(over(module_.global_size[0], integer(group_size_)), "tiles");
-    const Expr parts = named(count_parts(tiles), "parts");
+    const Expr parts = named(count_parts(tiles), "part_count");
     const Expr part = code_.let("part", work_item(group_size_ > 1 ? Query::GroupId : Query::GlobalId, 0));
     local_id_ = group_size_ > 1 ? code_.let("local_id", work_item(Query::LocalId, 0)) : integer(0);
     for (Reduction& reduction : module_.reductions) start(reduction);

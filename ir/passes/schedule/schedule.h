@@ -32,4 +32,7 @@ Schedule schedule_for_gpu(Module& module, Assumptions& assumptions, const Schedu
 /// An item takes a long run of neighbouring elements, in a loop that the driver or `vectorise` can vectorise.
 Schedule schedule_for_cpu(Module& module, Assumptions& assumptions, const ScheduleOptions& options);
 
+/// A work-item for each combination of the indices, in one dimension, as a reader would expect.
+Schedule schedule_plainly(Module& module, Assumptions& assumptions, const ScheduleOptions& options);
+
 }  // namespace pyker::ir

@@ -121,7 +121,7 @@ std::vector<bool> narrowable_variables(const Module& module) {
   std::vector<bool> chosen(module.variables.size());
   for (std::size_t id = 0; id < chosen.size(); ++id) {
     chosen[id] = module.variables[id].type == Type(DType::Float64) && !is_fixed[id] &&
-                 (exact_reads[id] == 0 || !takes_doubles[id]);
+                 module.variables[id].aggregate < 0 && (exact_reads[id] == 0 || !takes_doubles[id]);
   }
   return chosen;
 }

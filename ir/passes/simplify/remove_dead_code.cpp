@@ -50,7 +50,12 @@ class DeadCode {
       keeps = true;
       for (const Expr& value : stmt->values) {
         for_each_node(value, [&](const Expr& node) {
-          if (node->kind == Node::Kind::Variable && !needed_[node->id]) needed_[node->id] = grew_ = true;
+          if (node->kind != Node::Kind::Variable || needed_[node->id]) return;
+          needed_[node->id] = grew_ = true;
+          // A struct is set as a whole.
+          if (const Aggregate* whole = module_.aggregate_of(node)) {
+            for (const Expr& member : whole->members) needed_[member->id] = true;
+          }
         });
       }
     }

@@ -85,7 +85,8 @@ class Simplifier {
     for (Stmt& stmt : block) {
       const bool copies = stmt.kind == Kind::Assign && stmt.values[0]->kind == Node::Kind::Variable &&
                           reads_[stmt.values[0]->id] == 1;
-      if (copies && !output.empty() && output.back().kind == Kind::Call) {
+      if (copies && !output.empty() && output.back().kind == Kind::Call &&
+          module_.functions[output.back().id].result_forms.empty()) {
         auto& targets = output.back().targets;
         const auto place_of = [&](const Expr& variable) {
           return std::ranges::find_if(targets, [&](const Expr& target) { return same(target, variable); });

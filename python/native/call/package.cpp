@@ -2,6 +2,7 @@
 
 #include "aot/package/native_files.h"
 #include "python/native/bindings.h"
+#include "python/native/bridge.h"
 #include "python/native/call/device_choice.h"
 #include "python/native/call/foreign_arrays.h"
 #include "python/native/call/launch_keywords.h"
@@ -37,6 +38,8 @@ nb::object call(runtime::PackagedKernel& kernel, const nb::args& args, const nb:
   }
   const DeviceChoice choice = choose_devices(keywords.device, values);
   const std::size_t specialisation = kernel.match(types);
+  if (is_trapping() && kernel.description_of(specialisation).refuses_float_traps)
+    bridge().module.attr("refuse_traps")();
   const abi::Signature& signature = kernel.signature_of(specialisation);
   values.resize(signature.arguments.size());  // The last may be the log.
   LaunchArguments passed(values);

@@ -66,6 +66,7 @@ class Definer : public std::enable_shared_from_this<Definer> {
   Definer(nb::object file, nb::object entry, Kind kind)
       : file_(std::move(file)), entry_(std::move(entry)), function_(entry_.attr("function")), kind_(kind) {
     scope_->file_name = file_.attr("shown");
+    scope_->embeds_tables = kind_ == Kind::Kernel && nb::cast<bool>(file_.attr("has_only_kernels")());
   }
 
   aot::LiveDefinition define(const std::vector<abi::DType>& dtypes) {

@@ -85,6 +85,27 @@ Object extern_of(nb::handle given, const PackageScope* package) {
           .declaration = std::move(declaration)};
 }
 
+std::vector<std::int64_t> lengths_of(nb::handle shape) {
+  std::vector<std::int64_t> lengths;
+  for (const nb::handle length : shape) lengths.push_back(nb::cast<std::int64_t>(length));
+  return lengths;
+}
+
+void read_short_table(const Value& table, Object& object) {
+  // Every device has room for eight of these in constant memory.
+  constexpr std::int64_t kLongest = 512;
+  const abi::DType dtype = table.type.dtype;
+  if (nb::cast<std::int64_t>(table.object.attr("size")) > kLongest || abi::is_complex(dtype) ||
+      dtype == abi::DType::Float16)
+    return;
+  const nb::object array =
+      nb::module_::import_("numpy").attr("asarray")(table.object, to_str(abi::name_of(dtype)));
+  const auto bytes = nb::cast<nb::bytes>(array.attr("tobytes")());
+  for (std::size_t place = 0; place < bytes.size(); place += abi::size_of(dtype))
+    object.table.push_back(abi::Scalar::load(bytes.c_str() + place, dtype));
+  object.lengths = lengths_of(array.attr("shape"));
+}
+
 bool reads_only(const abi::Formula& formula, const std::set<int>& arguments) {
   if (formula.kind == abi::Formula::Kind::Input)
     return formula.input.kind == abi::Input::Kind::Scalar && arguments.contains(formula.input.argument);
@@ -146,11 +167,13 @@ Object LiveEnvironment::table_for(const PackageScope::Table& table) {
   if (is_new) arguments_.push_back(table.value);
   if (std::ranges::count(package_->tables, table.path, &PackageScope::Table::path) == 0)
     package_->tables.push_back(table);
-  return {.kind = Object::Kind::Argument,
-          .type = table.value.type,
-          .argument = number->second,
-          .name = table.name,
-          .has_named_parts = table.value.has_named_parts};
+  Object object{.kind = Object::Kind::Argument,
+                .type = table.value.type,
+                .argument = number->second,
+                .name = table.name,
+                .has_named_parts = table.value.has_named_parts};
+  if (package_->embeds_tables) read_short_table(table.value, object);
+  return object;
 }
 
 std::optional<Object> LiveEnvironment::lookup(int function, const std::string& name) {
@@ -352,6 +375,11 @@ Object LiveEnvironment::describe_records(int step, const Value& value, int depth
     const std::string& field = result.fields.emplace_back(to_string(name));
     result.elements.push_back(describe_part(step, {Route::Kind::Field, step, 0, nb::borrow(name)},
                                             "." + field, Origin::Field, depth));
+    const nb::object described = value.object.attr("dtype").attr("fields")[name];
+    result.offsets.push_back(nb::cast<std::int64_t>(described[1]));
+    result.record_bytes = nb::cast<std::int64_t>(value.object.attr("dtype").attr("itemsize"));
+    if (result.elements.back().table.empty())
+      result.elements.back().lengths = lengths_of(described[0].attr("shape"));
   }
   return result;
 }

@@ -62,6 +62,8 @@ struct PackageScope {
   nb::dict names;
   /// Gives a file's name in the output.
   nb::object file_name;
+  /// Nothing in the package can change a table, so code may have its elements built in.
+  bool embeds_tables = false;
 };
 
 /// A handle is the number of the step that first reached the object.

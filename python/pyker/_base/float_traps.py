@@ -25,11 +25,11 @@ def is_trapping() -> bool:
     return _has_traps(float_error_state.get())
 
 
-def refuse_traps(function: types.FunctionType) -> None:
+def refuse_traps(function: types.FunctionType | None = None) -> None:
     """pyker's array functions look for the errors of their own kernels, but nothing can for a user's."""
     if not is_trapping():
         return
-    if (function.__module__ or "").startswith("pyker."):
+    if function is not None and (function.__module__ or "").startswith("pyker."):
         return
     traps = ", ".join(f"{error}={action!r}" for error, action in np.geterr().items() if action in TRAPS)
     raise CompileError(

@@ -55,6 +55,15 @@ def _written(signature: Signature) -> str:
     return "".join(map(str, signature.outputs)) + str(signature)
 
 
+def _is_unseeded(seed: np.random.SeedSequence, texts: list[str]) -> bool:
+    """The system gives 128 bits, and a user's own seed of that size stands in the text."""
+    entropy = seed.entropy
+    if not isinstance(entropy, int) or entropy.bit_length() < 100:
+        return False
+    words = " ".join(texts).replace("_", "").lower()
+    return str(entropy) not in words and f"{entropy:x}" not in words
+
+
 class Carrier:
     def __init__(self, sources: Sources, modules: Mapping[str, ModuleType]) -> None:
         self._sources = sources
@@ -392,11 +401,17 @@ class Carrier:
     def _pickled(self, user: ModuleCopy, value: object) -> str:
         """For the objects of libraries."""
         own_modules = self._modules
+        texts = [file.text for name in own_modules if (file := self._sources.find(name))]
 
         class Pickler(pickle.Pickler):
             def persistent_id(self, part: Any) -> None:
                 if str(getattr(part, "__module__", "")) in own_modules:
                     raise pickle.PicklingError("it holds one of your own objects")
+                if isinstance(part, np.random.SeedSequence) and _is_unseeded(part, texts):
+                    raise pickle.PicklingError(
+                        "it has no seed, so every process would repeat one run's numbers. "
+                        "Seed it, or pass it as an argument"
+                    )
 
         file = io.BytesIO()
         try:

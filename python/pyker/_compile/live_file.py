@@ -117,6 +117,9 @@ class LiveFile:
                 found += self._methods_of(name, value)
         return sorted(found, key=lambda entry: self._carrier.input.line_of(entry.holder))
 
+    def has_only_kernels(self) -> bool:
+        return all(entry.kind in ("kernel", "vectorize") for entry in self.entries())
+
     def forms(self, entry: Entry, dtypes: Sequence[str]) -> list[Form]:
         files = filter(None, map(self._sources.find, self._modules))
         trees = [statement.node for file in files for statement in file.statements]

@@ -3,8 +3,10 @@
 // A kernel takes its Python parameters in order. An array is its buffer, then the offset of its
 // first element, its lengths and its strides, all in elements. Last comes `error`, a buffer of 24
 // zero bytes: if a check fails, its first int is that check's number, and results are not valid.
-// `get_work_dim() >> 2` is 0, and keeps NVIDIA's compiler from a wrong rewrite.
 // `get_global_id(0) < 0` never holds, and keeps PoCL from running a statement twice.
+
+// This is just x, and keeps NVIDIA's compiler from a wrong rewrite.
+#define PYKER_OPAQUE(x) ((x) ^ ((int)get_work_dim() >> 2))
 
 // As in Python, a * b + c rounds twice.
 #pragma OPENCL FP_CONTRACT OFF
@@ -33,43 +35,36 @@ kernel void nearest(
 
     if ((long)get_global_id(0) < 0) return;
     if ((long)get_global_id(0) >= points_shape0) {
-        // IndexError
-        report_error(error, 1, get_global_id(0), points_shape0);
-        return;
+        report_error(error, 1, get_global_id(0), points_shape0); return;  // IndexError
     }
     long point_index0 = get_global_id(0);
     long best = 0;
     float least = INFINITY;
     for (long k = 0; k < centres_shape0; k++) {
-        long k_2 = k;
         long centre_index0 = k;
         if (points_shape1 != centres_shape1 && points_shape1 != 1 && centres_shape1 != 1) {
-            // ValueError
-            report_error(error, 2, points_shape1, centres_shape1);
-            return;
+            report_error(error, 2, points_shape1, centres_shape1); return;  // ValueError
         }
         float total_2 = 0.0f;
-        for (long k_3 = 0; k_3 < (points_shape1 == 1 ? centres_shape1 : points_shape1); k_3++) {
+        for (long k_2 = 0; k_2 < (points_shape1 == 1 ? centres_shape1 : points_shape1); k_2++) {
             float value = points[point_index0 * points_stride0
-                    + broadcast_index(k_3, points_shape1) * points_stride1]
-                    - centres[(centre_index0 ^ ((int)get_work_dim() >> 2)) * centres_stride0
-                    + broadcast_index(k_3, centres_shape1) * centres_stride1];
+                    + broadcast_index(k_2, points_shape1) * points_stride1]
+                    - centres[PYKER_OPAQUE(centre_index0) * centres_stride0
+                    + broadcast_index(k_2, centres_shape1) * centres_stride1];
             float value_2 = value * value;
             total_2 += value_2;
         }
         float distance = total_2;
         if (distance < least) {
-            best = k_2;
+            best = k;
             least = distance;
         }
     }
     if (best < -counts_size || best >= counts_size) {
-        // IndexError
-        report_error(error, 3, best, counts_size);
-        return;
+        report_error(error, 3, best, counts_size); return;  // IndexError
     }
     atomic_add(&counts[wrap_index(best, counts_size) * counts_stride], 1);
-    if (0 >= total_size) { report_error(error, 4, 0, total_size); return; }  // IndexError
+    if (total_size <= 0) { report_error(error, 4, 0, total_size); return; }  // IndexError
     atomic_add_global_float(&total[0], least);
 }
 

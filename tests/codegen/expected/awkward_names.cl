@@ -26,24 +26,18 @@ kernel void step_fn(
 
     long long_var = get_global_id(0);
     if (long_var >= local_size) {
-        // IndexError
-        report_error(error, 1, long_var, local_size);
-        return;
+        report_error(error, 1, long_var, local_size); return;  // IndexError
     }
     float M_PI_var = local_var[long_var * local_stride];
     if (long_var >= local_offset_size) {
-        // IndexError
-        report_error(error, 2, long_var, local_offset_size);
-        return;
+        report_error(error, 2, long_var, local_offset_size); return;  // IndexError
     }
     float global_var = dot_fn(M_PI_var, local_offset[long_var * local_offset_stride]);
     float next = global_var + M_PI_var;
     float position = next;
     float chunk = next;
     if (long_var >= grosse_size) {
-        // IndexError
-        report_error(error, 3, long_var, grosse_size);
-        return;
+        report_error(error, 3, long_var, grosse_size); return;  // IndexError
     }
     grosse[long_var * grosse_stride] = position * chunk;
 }

@@ -32,14 +32,11 @@ kernel void divide(
     if (i / 2 > 2147483647) { report_error(error, 2, i / 2, 0); return; }  // OverflowError
     if (n == 0) { report_error(error, 3, 0, 0); return; }  // ZeroDivisionError
     if (modulo(i, n) < -2147483648 || modulo(i, n) > 2147483647) {
-        // OverflowError
-        report_error(error, 2, modulo(i, n), 0);
-        return;
+        report_error(error, 2, modulo(i, n), 0); return;  // OverflowError
     }
     a[i * a_stride] = wrapping_add_int(wrapping_add_int(floor_divide_int(a[i * a_stride], 3)
             + (a[i * a_stride] & 7), (int)(i / 2)), (int)modulo(i, n));
     if (i >= x_size) { report_error(error, 4, i, x_size); return; }  // IndexError
-    if (n == 0) { report_error(error, 5, 0, 0); return; }  // ZeroDivisionError
     x[i * x_stride] = modulo_float(x[i * x_stride], 1.5f) + (float)true_divide(i, n);
 }
 #endif
@@ -81,9 +78,7 @@ static double times_power_of_two_double(double x, double exponent)
 {
     return ldexp(x, (int)clamp(exponent, (double)-4000, (double)4000));
 }
-#endif
 
-#ifdef cl_khr_fp64
 // Python's / on ints, which rounds only once.
 static double true_divide(long x, long y)
 {

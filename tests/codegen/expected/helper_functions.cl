@@ -12,7 +12,7 @@ static long wrap_index(long index, long length);
 static void report_error(global int* error, int site, long first, long second);
 static double length_fn(float x, float y);
 static bool direction(
-    long i, float* result, float* result_2,
+    long i, double shortest, float* result_0, float* result_1,
     global const float* points, long points_shape0, long points_shape1, long points_stride0,
     long points_stride1,
     global int* error);
@@ -30,19 +30,17 @@ kernel void directions(
     points += points_offset;
     out += out_offset;
 
+    double shortest = 1e-06;
     long i = get_global_id(0);
     float direction_0_result;
     float direction_1_result;
-    bool ok = direction(i, &direction_0_result, &direction_1_result, points, points_shape0,
-            points_shape1, points_stride0, points_stride1, error);
-    if (!ok) return;
-    float next_0 = direction_0_result;
-    float next_1 = direction_1_result;
+    if (!direction(i, shortest, &direction_0_result, &direction_1_result, points, points_shape0,
+            points_shape1, points_stride0, points_stride1, error)) return;
     if (i >= out_shape0) { report_error(error, 3, i, out_shape0); return; }  // IndexError
-    if (0 >= out_shape1) { report_error(error, 4, 0, out_shape1); return; }  // IndexError
-    out[i * out_stride0] = next_0;
-    if (1 >= out_shape1) { report_error(error, 4, 1, out_shape1); return; }  // IndexError
-    out[i * out_stride0 + out_stride1] = next_1;
+    if (out_shape1 <= 0) { report_error(error, 4, 0, out_shape1); return; }  // IndexError
+    out[i * out_stride0] = direction_0_result;
+    if (out_shape1 <= 1) { report_error(error, 4, 1, out_shape1); return; }  // IndexError
+    out[i * out_stride0 + out_stride1] = direction_1_result;
 }
 
 static double length_fn(float x, float y)
@@ -51,37 +49,30 @@ static double length_fn(float x, float y)
 }
 
 static bool direction(
-    long i, float* result, float* result_2,
+    long i, double shortest, float* result_0, float* result_1,
     global const float* points, long points_shape0, long points_shape1, long points_stride0,
     long points_stride1,
     global int* error)
 {
-    double shortest = 1e-06;
     if (i < -points_shape0 || i >= points_shape0) {
-        // IndexError
-        report_error(error, 1, i, points_shape0);
-        return false;
+        report_error(error, 1, i, points_shape0); return false;  // IndexError
     }
-    if (0 >= points_shape1) {
-        // IndexError
-        report_error(error, 2, 0, points_shape1);
-        return false;
+    if (points_shape1 <= 0) {
+        report_error(error, 2, 0, points_shape1); return false;  // IndexError
     }
-    if (1 >= points_shape1) {
-        // IndexError
-        report_error(error, 2, 1, points_shape1);
-        return false;
+    if (points_shape1 <= 1) {
+        report_error(error, 2, 1, points_shape1); return false;  // IndexError
     }
     float x = points[wrap_index(i, points_shape0) * points_stride0];
     float y = points[wrap_index(i, points_shape0) * points_stride0 + points_stride1];
     double size = length_fn(x, y);
     if (size < shortest) {
-        *result = x;
-        *result_2 = y;
+        *result_0 = x;
+        *result_1 = y;
         return true;
     }
-    *result = x / (float)size;
-    *result_2 = y / (float)size;
+    *result_0 = x / (float)size;
+    *result_1 = y / (float)size;
     return true;
 }
 #endif

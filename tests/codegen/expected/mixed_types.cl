@@ -28,9 +28,7 @@ kernel void brightest(
     int best_kind = 9;
     for (long column = 0; column < image_shape1; column++) {
         if (row >= image_shape0) {
-            // IndexError
-            report_error(error, 1, row, image_shape0);
-            return;
+            report_error(error, 1, row, image_shape0); return;  // IndexError
         }
         uchar value = image[row * image_stride0 + column * image_stride1];
         if (best_kind == 9 ? value > best : value > (uchar)best) {
@@ -45,9 +43,7 @@ kernel void brightest(
     if (row >= out_size) { report_error(error, 2, row, out_size); return; }  // IndexError
     if (best_kind == 9) {
         if (best < -32768 || best > 32767) {
-            // OverflowError
-            report_error(error, 3, best, 0);
-            return;
+            report_error(error, 3, best, 0); return;  // OverflowError
         }
     }
     out[row * out_stride] = best_kind == 9 ? (short)best : (uchar)best;

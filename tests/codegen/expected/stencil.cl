@@ -25,7 +25,7 @@ kernel void jacobi(
 
     long i = get_global_id(0);
     long j = get_global_id(1);
-    if (0 < i && i < u_shape0 - 1 && 0 < j && j < u_shape1 - 1) {
+    if (i > 0 && i < u_shape0 - 1 && j > 0 && j < u_shape1 - 1) {
         if (i >= out_shape0) { report_error(error, 1, i, out_shape0); return; }  // IndexError
         if (j >= out_shape1) { report_error(error, 2, j, out_shape1); return; }  // IndexError
         out[i * out_stride0 + j * out_stride1] = 0.25f
