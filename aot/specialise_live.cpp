@@ -107,8 +107,13 @@ SpecialisedProgram specialise_program_once(const LiveDefinition& live, const Typ
     for (const Types& types : types_to_try(chooser, kernel.name, flags))
       errors.attempt([&] { add_version(form.lower_program(types), program); });
     // C has no strings or None, by which to choose among the others.
-    if (!program.launcher.signatures.empty() && &form != &live.forms.back() && (&form + 1)->test != form.test)
+    if (!program.launcher.signatures.empty() && &form != &live.forms.back() &&
+        (&form + 1)->test != form.test) {
+      report.add_note(fmt::format(
+          "the .cl file of {} is only for the first of its mixes of strings, classes and Nones{}{}",
+          kernel.name, form.test.empty() ? "" : ": ", form.test));
       break;
+    }
   }
   if (!program.launcher.signatures.empty()) return program;
   std::vector<frontend::Diagnostic> found = errors.errors();

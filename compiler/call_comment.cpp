@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "abi/manifest_words.h"
 #include "ir/analysis/usage.h"
 #include "ir/traverse.h"
@@ -44,14 +47,34 @@ const Formula* unbounded_product(const Formula& cast) {
   return is_one ? least.operands.data() : nullptr;
 }
 
+/// The first few lines that the module's statements come from.
+std::vector<std::string> lines_of_python(const ir::Module& module) {
+  constexpr std::size_t kMost = 4;
+  std::vector<std::string> lines;
+  ir::for_each_stmt(module.body, [&](const ir::Stmt& stmt) {
+    if (stmt.span.file == nullptr || lines.size() == kMost) return;
+    const std::string_view text = stmt.span.file->line(stmt.span.line);
+    const std::string line =
+        fmt::format(">>> {}", text.substr(std::min(text.find_first_not_of(" \t"), text.size())));
+    if (!line.starts_with(">>> def ") && std::ranges::count(lines, line) == 0) lines.push_back(line);
+  });
+  return lines;
+}
+
 class Describer {
  public:
-  Describer(const abi::EntryPoint& entry, const abi::Specialisation& description, const ir::Module& module)
-      : module_(module), entry_(entry), description_(description), signature_(description.signature) {}
+  Describer(const abi::EntryPoint& entry, const abi::Specialisation& description, const ir::Module& module,
+            bool is_step)
+      : is_step_(is_step),
+        module_(module),
+        entry_(entry),
+        description_(description),
+        signature_(description.signature) {}
 
   std::vector<std::string> run() const {
-    std::vector<std::string> paragraphs = work_sizes();
-    if (module_.is_loop) {
+    std::vector<std::string> paragraphs = is_step_ ? lines_of_python(module_) : std::vector<std::string>();
+    std::ranges::move(work_sizes(), std::back_inserter(paragraphs));
+    if (module_.is_loop && !is_step_) {
       paragraphs.emplace_back(
           "This is a parallel loop, whose iterations are independent if its arrays do not overlap.");
     }
@@ -80,9 +103,11 @@ class Describer {
       return {"Global size: " + sizes(entry_.global_size, ""),
               "Local size: " + sizes(entry_.local_size, "any")};
     }
+    const bool has_ids =
+        ir::any_node(module_, [](const ir::Expr& node) { return node->kind == ir::Node::Kind::WorkItem; });
     const std::string items =
-        description_.needs_single_item ? "(1,)"
-        : module_.is_loop              ? "the numbers of iterations"
+        description_.needs_single_item || (is_step_ && !has_ids) ? "(1,)"
+        : module_.is_loop                                        ? "the numbers of iterations"
                           : fmt::format("yours to choose, in {} or more dimensions", ir::axes_read(module_));
     std::vector<std::string> lines{"Global size: " + sizes(description_.global_work_size, items)};
     if (signature_.keeps_work_sizes)
@@ -194,6 +219,7 @@ class Describer {
     return (formula.op == Op::Negate ? "-" : formula.op == Op::Not ? "not " : "~") + operand(parts[0]);
   }
 
+  bool is_step_;
   const ir::Module& module_;
   const abi::EntryPoint& entry_;
   const abi::Specialisation& description_;
@@ -203,8 +229,8 @@ class Describer {
 }  // namespace
 
 std::vector<std::string> describe_call(const abi::EntryPoint& entry, const abi::Specialisation& description,
-                                       const ir::Module& module) {
-  return Describer(entry, description, module).run();
+                                       const ir::Module& module, bool is_step) {
+  return Describer(entry, description, module, is_step).run();
 }
 
 }  // namespace pyker::compiler

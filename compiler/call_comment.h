@@ -11,6 +11,6 @@ namespace pyker::compiler {
 
 /// Its paragraphs. Formulas are Python expressions of the entry point's parameters.
 std::vector<std::string> describe_call(const abi::EntryPoint& entry, const abi::Specialisation& description,
-                                       const ir::Module& module);
+                                       const ir::Module& module, bool is_step);
 
 }  // namespace pyker::compiler

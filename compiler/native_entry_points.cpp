@@ -9,7 +9,9 @@ namespace pyker::compiler {
 std::optional<abi::NativeCode> compile_natively(const std::vector<FileRequest>& requests) {
   const ir::Target target = codegen::target_for(abi::Target::Cpu, abi::Driver::Native);
   abi::NativeCode code;
-  for (const auto& [kernel, bound_rank, description, structured] : requests) {
+  for (const FileRequest& request : requests) {
+    const TypedKernel* kernel = request.kernel;
+    const int bound_rank = request.launch_rank;
     std::vector<Variant> variants;
     // A caller may override the bound sizes with those of any rank, but a task has no such keywords.
     const int highest_rank = kernel->options().is_task ? 1 : abi::kMaxLaunchRank;

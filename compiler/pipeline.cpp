@@ -85,8 +85,10 @@ Outcome finish(ir::Module& module, const Tuning& tuning, const frontend::Options
   const ir::Target& target = tuning.target;
   // Reductions need a schedule, so their plain translation is a CPU's with nothing assumed.
   const bool is_tuned = target.kind != abi::Target::Any || !module.reductions.empty();
-  // The plain entry point keeps the user's functions, unless its group must be able to leave together.
-  if (!module.functions.empty() && (is_tuned || ir::reaches(module, module.body, ir::is_barrier_or_fence))) {
+  // The plain entry point keeps the user's functions, unless its group must be able to leave together, or
+  // its ints would then overflow.
+  if (!module.functions.empty() && (is_tuned || ir::reaches(module, module.body, ir::is_barrier_or_fence) ||
+                                    ir::masks_across_calls(module))) {
     run("inline_calls", ir::inline_calls);
     run("narrow_floats", ir::narrow_floats);
   }

@@ -192,9 +192,16 @@ CompiledFile compile_file(const std::vector<FileRequest>& requests, bool tunes) 
       for (const SourceFilePtr& file : kernel.module().files) {
         if (!comments.contains(file.get())) comments[file.get()] = syntax::comments_in(*file);
       }
+      if (request.is_step && owner == 0) {
+        unit.comment.insert(unit.comment.begin(),
+                            {"These kernels are the steps of one function. They rely on each other and on "
+                             "its guards, so run them by the launcher that `--emit c` writes.",
+                             ""});
+      }
       unit.comments = &comments;
       unit.describe_call = [&] {
-        return describe_call(draft.variant.entry_point, *request.description, kernel.module());
+        return describe_call(draft.variant.entry_point, *request.description, kernel.module(),
+                             request.is_step);
       };
       return;
     }

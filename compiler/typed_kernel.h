@@ -82,6 +82,8 @@ struct FileRequest {
   const abi::Specialisation* description = nullptr;
   /// If it is set, the plain entry point comes from this: see compiler/structured_kernel.h.
   const TypedKernel* structured = nullptr;
+  /// The kernel is one step of a whole function.
+  bool is_step = false;
 };
 
 struct CompiledFile {

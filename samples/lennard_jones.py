@@ -1,5 +1,7 @@
 """Molecular dynamics of a Lennard-Jones fluid. The atoms stay on the device; a step gives two numbers."""
 
+# mypy: disable-error-code="valid-type, index, assignment"
+
 import argparse
 
 import numpy as np
@@ -17,6 +19,12 @@ def pair_terms(squared: float) -> tuple[float, float]:
 
 
 class Evaluator:
+    # `pyker compile` takes the types of its .cl file from these.
+    position: pk.float64[:, :]
+    velocity: pk.float64[:, :]
+    box: float
+    dt: float
+
     def __init__(
         self, position: NDArray[np.float64], velocity: NDArray[np.float64], box: float, dt: float
     ) -> None:

@@ -54,8 +54,8 @@ class PackageWriter {
     std::deque<abi::Specialisation> descriptions;
     std::vector<compiler::FileRequest> requests;
     for (const auto& [name, kernel, rank] : program.kernels)
-      requests.push_back(
-          {&kernel, rank, &descriptions.emplace_back(abi::Specialisation{kernel.signature()})});
+      requests.push_back({&kernel, rank, &descriptions.emplace_back(abi::Specialisation{kernel.signature()}),
+                          nullptr, true});
     if (!requests.empty()) {
       const abi::PackagedKernel all = add_file(program.launcher.name, requests);
       for (std::size_t index = 0; index < requests.size(); ++index)

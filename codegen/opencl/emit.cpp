@@ -33,8 +33,10 @@ constexpr std::pair<std::string_view, std::string_view> kOddities[] = {
     {"get_global_id(0) < 0", "never holds, and keeps PoCL from running a statement twice"}};
 
 /// What a file of plain entry points says before them.
-std::string preface_for(const std::string& kernels, const std::set<std::string>& capitals) {
+std::string preface_for(const std::string& kernels, const std::set<std::string>& capitals, bool has_structs) {
   std::string text(kConventions);
+  if (has_structs)
+    text += "// An instance is a struct, passed by value, and records are an array of structs.\n";
   for (const auto& [code, reason] : kOddities) {
     if (kernels.find(code) != std::string::npos) text += fmt::format("// `{}` {}.\n", code, reason);
   }
@@ -135,7 +137,8 @@ class ProgramPrinter {
     std::string kernels;
     for (const Unit& unit : units)
       kernels += print(unit, units.size() > 1 || unit.optional || unit.comments != nullptr);
-    if (units.front().comments != nullptr) source += preface_for(kernels, capitals_);
+    if (units.front().comments != nullptr)
+      source += preface_for(kernels, capitals_, file_scope_.has_structs());
     source += "\n";
     source += rules.contract ? "#pragma OPENCL FP_CONTRACT ON\n"
                              : "// As in Python, a * b + c rounds twice.\n#pragma OPENCL FP_CONTRACT OFF\n";

@@ -37,6 +37,7 @@ class FileScope {
   const StructType& struct_for(const ir::Records& records, const ir::Module& module);
 
   const std::string& name_of_table(const ir::Buffer& buffer) const { return tables_.at(buffer.name); }
+  bool has_structs() const { return !types_.empty(); }
   const std::string& definitions() const { return definitions_; }
 
  private:

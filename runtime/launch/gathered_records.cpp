@@ -71,25 +71,18 @@ GatheredRecords::GatheredRecords(Backend& backend, const abi::Parameter& paramet
     }
   }
 
-  buffer_ = fields_.empty() ? buffers[first.argument] : fields_.front().buffer;
-  const auto is_in_place = [&](const Field& field) {
-    return field.buffer == buffer_ && field.given.offset == field.in_struct.offset &&
-           field.given.strides == field.in_struct.strides;
-  };
-  if (std::ranges::all_of(fields_, is_in_place)) return;
-
   refuse_aliases(parameter, signature, facts);
+  bytes_ = std::max(bytes_, parameter.layout.bytes);  // No buffer is empty.
   const std::shared_ptr<std::byte> memory = allocate_host_memory(bytes_);
   for (const Field& field : fields_)
     copy_elements(fetch(field.buffer, field.given), {memory.get(), field.in_struct});
   copy_ = backend.allocate(bytes_);
-  buffer_ = copy_.get();
-  backend.copy(CopyDirection::ToDevice, buffer_, 0, memory.get(), bytes_);
+  backend.copy(CopyDirection::ToDevice, buffer(), 0, memory.get(), bytes_);
 }
 
 void GatheredRecords::scatter() const {
-  if (!copy_ || std::ranges::none_of(fields_, &Field::is_written)) return;
-  const HostArray records = fetch(buffer_, abi::Layout::contiguous(abi::DType::UInt8, {bytes_}));
+  if (std::ranges::none_of(fields_, &Field::is_written)) return;
+  const HostArray records = fetch(buffer(), abi::Layout::contiguous(abi::DType::UInt8, {bytes_}));
   for (const Field& field : fields_) {
     if (!field.is_written) continue;
     const HostArray around = fetch(field.buffer, field.given);

@@ -11,14 +11,14 @@ namespace pyker::runtime {
 
 class GatheredRecords {
  public:
-  /// `buffers` has those of the arguments. Unless the fields lie in one of them as the struct has them, they
-  /// are copied by way of the host. Throws std::invalid_argument if they do not suit the struct.
+  /// Copies the fields, by way of the host. `buffers` has those of the arguments. Throws
+  /// std::invalid_argument if they do not suit the struct.
   GatheredRecords(Backend& backend, const abi::Parameter& parameter, const abi::Signature& signature,
                   const abi::LaunchFacts& facts, std::span<const BufferHandle> buffers);
 
-  BufferHandle buffer() const { return buffer_; }
+  BufferHandle buffer() const { return copy_.get(); }
 
-  /// After the kernel: if the records are a copy, its written fields go back.
+  /// After the kernel: the written fields go back.
   void scatter() const;
 
  private:
@@ -35,7 +35,6 @@ class GatheredRecords {
   std::vector<Field> fields_;
   std::int64_t bytes_ = 0;
   Buffer copy_;
-  BufferHandle buffer_ = nullptr;
 };
 
 }  // namespace pyker::runtime

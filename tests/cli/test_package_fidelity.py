@@ -240,3 +240,40 @@ def test_a_change_reaches_a_view_of_a_view(project):
     body = with_function(before, "outer[0]", "jit")
     assert "--import" in project.refusal(body)
     assert project.answer(body, "m.f(0.0)", "--import") == "5.0"
+
+
+def test_a_plain_kernel_does_not_read_a_module_that_the_path_hides(project):
+    project.write("config.py", "N = 1")
+    project.write("lib/config.py", "N = 5")
+    body = """
+        import sys
+        sys.path.insert(0, "lib")
+        import config
+        @pk.task
+        def get():
+            return config.N
+    """
+    assert "--import" in project.refusal(body)
+    assert project.answer(body, "m.get()", "--import") == "5"
+    assert project.answer(body.replace("insert(0, ", "append("), "m.get()") == "1"
+
+
+def test_a_generator_with_no_seed_is_not_frozen(project):
+    body = with_function("RANDOM = np.random.default_rng(SEED)", "RANDOM.random()", "offload")
+    assert "it has no seed" in project.refusal(body.replace("SEED", ""), "--import")
+    assert project.answer(body.replace("SEED", hex(3**75)), "m.f(0.0)", "--import")
+
+
+def test_a_method_of_a_plain_class_has_a_file_if_the_class_annotates_its_attributes(project):
+    body = """
+        class Field:
+            values: pk.float64[:]
+            def __init__(self):
+                self.values = np.ones(3)
+            @pk.jit
+            def total(self):
+                self.values *= 2
+                return self.values.sum()
+    """
+    assert project.answer(body, "m.Field().total()", "--emit", "c") == "6.0"
+    assert "global double* self_values" in (project.root / "package/Field_total.cl").read_text()

@@ -1,5 +1,7 @@
 """The entry point that people read, and call from their own OpenCL host."""
 
+import dataclasses
+import importlib
 import re
 import runpy
 from pathlib import Path
@@ -71,6 +73,16 @@ def entry_points(text):
         yield name, " ".join(line[3:] for line in comment.splitlines()), parameters
 
 
+def c_types(text):
+    """NumPy's type for each of C's, with the file's own structs."""
+    types = dict(C_TYPES)
+    for body, name in re.findall(r"typedef struct \{(.*?)\} (\w+);", text, re.DOTALL):
+        members = re.findall(r"(\w+) (\w+)(?:\[(\d+)\])?;", body)
+        fields = [(member, types[kind], (int(count),) if count else ()) for kind, member, count in members]
+        types[name] = np.dtype(fields, align=True)
+    return types
+
+
 def made_up_arguments(comment):
     random = np.random.default_rng(0)
     for name, rank in re.findall(r"\w+: (\w+)(\[[^]]*\])?", comment[: comment.index(")")]):
@@ -85,7 +97,7 @@ def call_as_the_comment_says(text, name, comment, parameters, arguments):
     values, buffers = [], []
     for each in *arguments, np.zeros(6, np.int32):
         if not isinstance(each, np.ndarray):
-            values.append(each)
+            values.append(dataclasses.astuple(each) if dataclasses.is_dataclass(each) else each)
             continue
         buffers.append((each, cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=each)))
         values += [buffers[-1][1], 0, *each.shape, *(stride // each.itemsize for stride in each.strides)]
@@ -94,8 +106,9 @@ def call_as_the_comment_says(text, name, comment, parameters, arguments):
     values += [
         cl.LocalMemory(eval(size, names)) for size in re.findall(r"local memory of (.*?) bytes", comment)
     ]
+    types = c_types(text)
     values = [
-        C_TYPES[kind](value) if kind in C_TYPES else value
+        np.array(value, types[kind])[()] if kind in types else value
         for (kind, _), value in zip(parameters, [*values, error], strict=True)
     ]
     said = dict(
@@ -109,16 +122,18 @@ def call_as_the_comment_says(text, name, comment, parameters, arguments):
     assert buffers[-1][0][0] == 0
 
 
-def assert_like_the_import(kernel, path):
+def assert_like_the_import(kernel, path, make_arguments=made_up_arguments):
     text = path.read_text()
     found = list(entry_points(text))
     assert found
     for name, comment, parameters in found:
-        ours, theirs = list(made_up_arguments(comment)), list(made_up_arguments(comment))
+        ours, theirs = list(make_arguments(comment)), list(make_arguments(comment))
         kernel(*theirs)
         call_as_the_comment_says(text, name, comment, parameters, ours)
         for got, want in zip(ours, theirs, strict=True):
-            np.testing.assert_allclose(got, want, rtol=1e-5, err_msg=name)
+            if isinstance(got, np.ndarray):
+                for field in got.dtype.names or [...]:
+                    np.testing.assert_allclose(got[field], want[field], rtol=1e-5, err_msg=name)
 
 
 @pytest.mark.parametrize("name", ["bell", "reverse_groups"])
@@ -134,6 +149,25 @@ def test_so_it_is_for_the_samples(tmp_path, name):
     module = import_text(tmp_path / f"plain_{name}.py", (SAMPLES / f"{name}.py").read_text())
     for path in compiled(tmp_path, f"plain_{name}.py", "--plain").glob("*.cl"):
         assert_like_the_import(getattr(module, path.stem), path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "make_arguments"),
+    [
+        ("nbody", lambda module: [module.cluster(20), 0.01]),
+        ("raytracer", lambda module: [module.SCENE, np.zeros((20, 32, 3), np.uint8)]),
+    ],
+)
+def test_so_it_is_for_the_samples_with_structs(tmp_path, monkeypatch, name, make_arguments):
+    source = (SAMPLES / f"{name}.py").read_text()
+    (tmp_path / f"plain_{name}.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module(f"plain_{name}")
+    paths = list(compiled(tmp_path, f"plain_{name}.py", "--plain").glob("*.cl"))
+    assert 0 < sum(path.read_text().count("\n") for path in paths) <= 3 * source.count("\n")
+    for path in paths:
+        assert_like_the_import(getattr(module, path.stem), path, lambda _: make_arguments(module))
 
 
 def test_it_takes_pythons_parameters_under_their_names(own):

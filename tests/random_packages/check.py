@@ -6,7 +6,11 @@ from pathlib import Path
 
 from . import functions, kernels
 
-CHECKS = {"kernels": kernels.check, "functions": functions.check}
+CHECKS = {
+    "kernels": kernels.check,
+    "plain": lambda seed, folder: kernels.check(seed, folder, "--plain"),
+    "functions": functions.check,
+}
 
 
 def report(kind, deadline, seed):

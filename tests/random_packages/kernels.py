@@ -26,7 +26,7 @@ def _outcome(kernel, launch, active):
     return [each for each in arguments if isinstance(each, np.ndarray)]
 
 
-def check(seed, folder):
+def check(seed, folder, *flags):
     program = generate(seed, "small")
     (launch,) = program.launches
     origin = launch.offset if program.relative else (0,) * len(launch.size)
@@ -35,7 +35,7 @@ def check(seed, folder):
     for item in Reference(program.source).expect(launch).passing:
         passing[tuple(np.subtract(item, origin))] = True
     text = annotated(program.source, "main", "@kernel", [*launch.arguments.values(), passing])
-    errors = compile_text(folder, f"kernel_{seed}", IMPORTS + text)
+    errors = compile_text(folder, f"kernel_{seed}", IMPORTS + text, *flags)
     try:
         imported = [
             _outcome(importlib.import_module(f"kernel_{seed}").main, launch, each)
@@ -44,6 +44,8 @@ def check(seed, folder):
     except pk.CompileError:
         return "is refused by import"
     assert not errors, errors
+    if flags and "#ifndef POCL" in (folder / f"kernel_{seed}_cl/main.cl").read_text():
+        return "has a barrier that PoCL miscompiles"
     launcher = importlib.import_module(f"kernel_{seed}_cl").main
     got = _outcome(launcher, launch, passing)
     for ours, theirs in zip(got, imported[0], strict=True):

@@ -16,6 +16,9 @@ void lower_halves(Module& module);
 /// computed exactly, or it gets a Check that raises OverflowError.
 void check_overflow(Module& module, Assumptions& assumptions);
 
+/// Whether one function masks an int that another computes, which is exact only once they are inlined.
+bool masks_across_calls(const Module& module);
+
 /// OpenCL C wants a private array's length to be a constant, and devices have little room for them. So one
 /// that is short gets a constant length, behind a guard, and any other becomes a share of a scratch buffer.
 void place_private_arrays(Module& module, abi::Target target, Assumptions& assumptions);

@@ -94,6 +94,17 @@ def _options_of(hint: Any) -> Sequence[Any]:
     return typing.get_args(hint) if is_union else [hint]
 
 
+def as_dataclass(kind: type) -> type:
+    """A plain class that annotates its attributes, as a dataclass with those fields. Any other as it is."""
+    hints = {
+        name: hint for base in reversed(kind.__mro__) for name, hint in inspect.get_annotations(base).items()
+    }
+    if has_fields(kind) or not hints:
+        return kind
+    body = {"__annotations__": hints, "__module__": kind.__module__}
+    return dataclasses.dataclass(type(kind.__name__, (kind,), body), init=False, repr=False, eq=False)
+
+
 class Examples:
     def __init__(self, function: FunctionType, trees: Sequence[ast.AST], dtypes: Sequence[str]) -> None:
         """`trees` have all the user's code."""
@@ -274,6 +285,8 @@ def _tests_of_class(instance: Any, path: str) -> Iterator[str]:
 def flatten(value: Any, path: str) -> Flat:
     """In the order in which the extension numbers them. No built-in is named, since a kernel may hide it."""
     is_array = isinstance(value, np.ndarray | ndarray)
+    if is_array and not value.dtype.names and value.dtype.char not in "?bhilqBHILQefdFD":
+        return Flat([], [], [])  # No kernel can read it, so it is no argument.
     if isinstance(value, _NUMBERS) or (is_array and not value.dtype.names):
         return Flat([], [path], [f"{value.dtype}{value.ndim}" if is_array else type(value).__name__])
     if value is None:

@@ -20,7 +20,7 @@ from pyker._source.introspection import parameter_names
 from pyker._vectorize.decorator import Vectorized
 from .carrying import FOLDER, Carrier
 from .errors import Refusal
-from .examples import Choice, Examples, flatten
+from .examples import Choice, Examples, as_dataclass, flatten
 from .running import import_file
 from .skimming import skim_file
 from .sources import Sources
@@ -126,9 +126,9 @@ class LiveFile:
         names = parameter_names(entry.function)
         if len(names) != len(inspect.signature(entry.function, follow_wrapped=False).parameters):
             raise Refusal("it takes a variable number of arguments")
-        return [
-            _form_of(choices, names) for choices in Examples(entry.function, trees, dtypes).forms(entry.owner)
-        ]
+        # Only a kernel's launcher would meet an instance. A whole function's is its own Python.
+        owner = as_dataclass(entry.owner) if entry.owner and entry.kind != "kernel" else entry.owner
+        return [_form_of(choices, names) for choices in Examples(entry.function, trees, dtypes).forms(owner)]
 
     def classes_for(self, forms: Sequence[Form]) -> list[str]:
         """The module's classes that a caller needs to make the arguments."""
