@@ -61,6 +61,7 @@ __all__ = [
 if _typing.TYPE_CHECKING:
     from . import atomic, clrt
     from . import random as random
+    from . import scipy as scipy
     from . import sparse as sparse
     from ._array.each_device import each_device
     from ._base.cmake_dir import get_cmake_dir
@@ -104,11 +105,17 @@ else:
         "profile": "._base.profiling",
         "to_pyopencl": "._interop.pyopencl_conversions",
         "vectorize": "._vectorize.decorator",
-        # These are not in __all__, nor `random` and `sparse`: a star import would hide other libraries'.
+        # These are not in __all__, nor are the modules: a star import would hide other libraries'.
         **dict.fromkeys(("arange", "eye", "full", "linspace", "ones"), ".numpy"),
         **dict.fromkeys(("empty_like", "full_like", "ones_like", "zeros_like"), ".numpy"),
     }
-    _MODULES = {"atomic": ".atomic", "clrt": ".clrt", "random": ".random", "sparse": ".sparse"}
+    _MODULES = {
+        "atomic": ".atomic",
+        "clrt": ".clrt",
+        "random": ".random",
+        "scipy": ".scipy",
+        "sparse": ".sparse",
+    }
 
     def __getattr__(name):
         if name in _MODULES:

@@ -48,3 +48,4 @@ from ._reflection import (
 )
 from ._source.classes import describe_class, field_default, field_names
 from ._source.function_text import find_source
+from ._stand_ins import stand_in

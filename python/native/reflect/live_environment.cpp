@@ -273,6 +273,8 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
       return function;
     }
     case Value::Kind::Other:
+      if (!follow({Route::Kind::StandIn}, value.object).is_none())
+        return describe_part(step, {Route::Kind::StandIn, step}, "", Origin::Scope, depth);
       if (nb::cast<bool>(bridge().module.attr("is_extern")(value.object)))
         return extern_of(setting(step, "_declaration"), package_.get());
       if (const auto large = origin == Origin::Argument ? std::nullopt : large_int(value.object))

@@ -152,6 +152,7 @@ nb::object follow(const Route& route, nb::handle from) {
       const nb::object found = bridge().module.attr("field_default")(from, route.name, route.index == 1);
       return nb::len(found) == 0 ? nb::object() : nb::object(found[0]);
     }
+    case Route::Kind::StandIn: return bridge().module.attr("stand_in")(from);
     case Route::Kind::Item: return item_of(raw, route.name);
     case Route::Kind::Subclass: {
       const int answer = PyObject_IsSubclass(route.name.ptr(), raw);

@@ -32,6 +32,7 @@ struct Route {
     Setting,         // `name`, an immutable attribute of one of pyker's own objects, which is compared whole
     Item,            // `name`, in a dictionary
     Subclass,        // Whether the class `name` counts as derived from this one
+    StandIn,         // What compiled code uses in its place: see pyker._stand_ins
   };
 
   Kind kind = Kind::Function;

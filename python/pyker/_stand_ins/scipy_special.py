@@ -1,0 +1,2 @@
+def stand_in(value: object) -> object:
+    return None

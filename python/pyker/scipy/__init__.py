@@ -1,0 +1,1 @@
+"""SciPy's functions, for device arrays and for kernels."""
