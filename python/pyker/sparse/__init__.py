@@ -4,6 +4,7 @@ from __future__ import annotations as _annotations
 
 import abc as _abc
 import contextlib as _contextlib
+import importlib as _importlib
 import operator as _operator
 import typing as _typing
 from typing import Any as _Any
@@ -20,23 +21,37 @@ from pyker._base.dtypes import refuse_masked as _refuse_masked
 from pyker._creation import asarray as _asarray
 from pyker._interop.foreign import is_foreign as _is_foreign
 from pyker.numpy._machinery import primitives as _primitives
-from . import _sources, _sparsity
+from . import _arithmetic, _indexing, _sources, _sparsity
+from ._row import SparseRow as _SparseRow
 
 if _typing.TYPE_CHECKING:
     from numpy.typing import DTypeLike
     from typing_extensions import Self
 
     from pyker._base.devices import DeviceName
+    from . import linalg as linalg
 
-__all__ = ["csc_array", "csr_array", "issparse"]
+__all__ = ["csc_array", "csr_array", "issparse", "linalg"]
 
 _PICKLE_FORMAT = 1
 _THROUGH_SCIPY = "use get(), which gives SciPy's matrix"
 
 
+if not _typing.TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name != "linalg":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}", name=name)
+        return _importlib.import_module(".linalg", __name__)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
 def issparse(x: object) -> bool:
-    """Whether it is one of this module's matrices."""
-    return isinstance(x, _Compressed)
+    """Whether it is one of this module's matrices, or a row of one."""
+    return isinstance(x, _Compressed | _SparseRow)
 
 
 def _is_number(value: object) -> bool:
@@ -262,10 +277,20 @@ class _Compressed(_abc.ABC):
             part(sums)[:] = rows._pattern.multiply(part(rows._data), ones)
         return _primitives.finished(sums if dtype is None else sums.astype(dtype), out)
 
+    def _parts(self, format: str) -> _sources.Parts:
+        """The compressed rows for "csr", and the compressed columns for "csc"."""
+        rows = (self if format == "csr" else self.T).tocsr()
+        return rows._pattern, rows._data
+
+    def _sparse_operand(self, other: _Any) -> _Compressed | None:
+        if _sources.is_scipy_sparse(other):
+            if other.format == "csc":
+                return csr_array(other.T, device=self._data._devices).T
+            return csr_array(other, device=self._data._devices)
+        return other if isinstance(other, _Compressed) else None
+
     def _dense_operand(self, other: _Any) -> _ndarray:
         """On the device, and with the product's dtype."""
-        if issparse(other) or _sources.is_scipy_sparse(other):
-            raise TypeError(f"pyker does not multiply two sparse matrices: {_THROUGH_SCIPY}")
         if not isinstance(other, _ndarray):
             if not _is_foreign(other) and _np.asarray(other).dtype.kind not in "biufc":
                 raise TypeError(f"a sparse matrix is multiplied by an array of numbers, not by {other!r:.60}")
@@ -277,13 +302,24 @@ class _Compressed(_abc.ABC):
         dtype = _np.promote_types(self.dtype, other.dtype)
         return _asarray(other, _np.float32 if dtype == _np.float16 else dtype)
 
-    def __matmul__(self, other: _Any) -> _ndarray:
+    def __matmul__(self, other: _Any) -> _Any:
+        if isinstance(other, _SparseRow):
+            return other.__rmatmul__(self)
+        if (matrix := self._sparse_operand(other)) is not None:
+            if matrix.shape[0] != self.shape[1]:
+                raise ValueError(f"the shapes {self.shape} and {matrix.shape} do not match for a product")
+            factors = [each._parts(self.format) for each in (self, matrix)]
+            return self._of(_Entries(*_arithmetic.product_of(*factors[:: 1 if self.format == "csr" else -1])))
+        if hasattr(other, "matvec"):  # A linear operator.
+            return NotImplemented
         x = self._dense_operand(other)
         if x.shape[0] != self.shape[1]:
             raise ValueError(f"the shapes {self.shape} and {x.shape} do not match for a product")
         return self._times(x)
 
-    def __rmatmul__(self, other: _Any) -> _ndarray:
+    def __rmatmul__(self, other: _Any) -> _Any:
+        if (matrix := self._sparse_operand(other)) is not None:
+            return matrix @ self
         x = self._dense_operand(other)
         if x.shape[-1] != self.shape[0]:
             raise ValueError(f"the shapes {x.shape} and {self.shape} do not match for a product")
@@ -296,7 +332,8 @@ class _Compressed(_abc.ABC):
 
     def matvec(self, x: _Any) -> _ndarray:
         """`self @ x`. With `rmatvec`, it lets SciPy's solvers take the matrix as a linear operator."""
-        return self.__matmul__(x)
+        product: _ndarray = self @ x
+        return product
 
     def rmatvec(self, x: _Any) -> _ndarray:
         """The conjugate transpose times `x`."""
@@ -331,11 +368,53 @@ class _Compressed(_abc.ABC):
         summed.sum_duplicates()
         return summed._with(abs(summed._data))
 
-    __add__ = __radd__ = __sub__ = __rsub__ = _unsupported("addition or subtraction")
+    def _plus(self, other: _Any, is_difference: bool, is_reflected: bool) -> _Any:
+        if isinstance(other, _SparseRow):
+            raise ValueError(f"the shapes {self.shape} and {other.shape} do not match for a sum")
+        if (matrix := self._sparse_operand(other)) is not None:
+            if matrix.shape != self.shape:
+                raise ValueError(f"the shapes {self.shape} and {matrix.shape} do not match for a sum")
+            left, right = (matrix, self) if is_reflected else (self, matrix)
+            parts = _arithmetic.sum_of(left._parts(left.format), right._parts(left.format), is_difference)
+            return left._of(_Entries(*parts))
+        if _is_number(other):
+            if other != 0:
+                raise NotImplementedError("adding a number other than 0 would make a sparse matrix dense")
+            return -self if is_difference and is_reflected else self.copy()
+        if not (isinstance(other, _ndarray | _np.ndarray) or _is_foreign(other)):
+            return NotImplemented
+        dense = _primitives.as_array(other, self._data)
+        if _np.broadcast_shapes(dense.shape, self.shape) != self.shape:
+            raise ValueError(f"the shapes {self.shape} and {dense.shape} do not match for a sum")
+        if not is_difference:
+            return self.toarray() + dense
+        return dense - self.toarray() if is_reflected else self.toarray() - dense
+
+    def __add__(self, other: _Any) -> _Any:
+        return self._plus(other, is_difference=False, is_reflected=False)
+
+    def __radd__(self, other: _Any) -> _Any:
+        return self._plus(other, is_difference=False, is_reflected=True)
+
+    def __sub__(self, other: _Any) -> _Any:
+        return self._plus(other, is_difference=True, is_reflected=False)
+
+    def __rsub__(self, other: _Any) -> _Any:
+        return self._plus(other, is_difference=True, is_reflected=True)
+
+    def __getitem__(self, key: _Any) -> _Any:
+        """A copy of the rows that an integer, a slice, an array of integers or a mask names."""
+        rows = _indexing.chosen_rows(key, self.shape, self._data)
+        chosen = range(rows, rows + 1) if isinstance(rows, int) else rows
+        matrix = csr_array._of(_Entries(*_indexing.rows_of(self._parts("csr"), chosen)))
+        if isinstance(rows, int):
+            return _SparseRow(matrix)
+        return self._of(_Entries(*matrix._parts(self.format)))
+
     __rtruediv__ = _unsupported("being a divisor")
     __pow__ = _unsupported("powers")
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _unsupported("comparisons")
-    __getitem__ = __setitem__ = _unsupported("indexing")
+    __setitem__ = _unsupported("assignment")
     __iter__ = _unsupported("iteration")
 
     def __bool__(self) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -9,9 +10,11 @@ import numpy as np
 
 from pyker import _native
 from pyker._algorithms.sparse.csr import Rows, sparse_product
+from pyker._algorithms.sparse.structure import Csr
 from pyker._array.allocation import zeros
 from pyker._array.device_fallback import moved_to
 from pyker._array.ndarray import ndarray
+from pyker._base.devices import use
 from pyker._creation import asarray
 from pyker._native import Device
 from pyker.numpy._machinery import primitives
@@ -78,6 +81,25 @@ class Pattern:
         # Another matrix may have taken the pattern elsewhere, so it has no say.
         values, dense, indices, _ = _native.on_first_able(_native.devices_for((data, x)), "a product", move)
         return sparse_product(values, indices, self._rows, dense)
+
+
+def with_arrays(
+    what: str, make: Callable[..., tuple[Pattern, ndarray]], *operands: tuple[Pattern, ndarray]
+) -> tuple[Pattern, ndarray]:
+    """Calls `make` with each matrix as a `Csr`, on the first device that can do the work."""
+
+    def attempt(device: Device) -> tuple[Pattern, ndarray]:
+        with use(device):
+            return make(*(Csr(*moved_to(device, (data, own.indices, own.indptr))) for own, data in operands))
+
+    return _native.on_first_able(_native.devices_for(tuple(data for _, data in operands)), what, attempt)
+
+
+def row_starts(lengths: ndarray) -> ndarray:
+    """The int64 `indptr` of rows with these lengths."""
+    starts = zeros(len(lengths) + 1, np.int64, device=lengths._devices)
+    starts[1:] = lengths.cumsum(dtype=np.int64)
+    return starts
 
 
 def summed_at(places: ndarray, values: ndarray, length: int) -> ndarray:
