@@ -11,16 +11,19 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from . import _native
+from ._algorithms.choice import chosen_indices
 from ._algorithms.launching import reshaped
 from ._algorithms.random import (
     BITS,
     EXPONENTIAL,
     NORMAL,
+    SAMPLED,
     UNIFORM,
     Recipe,
     blocks_for,
     fill_floats,
     fill_integers,
+    fill_samples,
 )
 from ._array.allocation import as_shape, empty
 from ._array.ndarray import ndarray
@@ -29,6 +32,7 @@ from ._base.dtypes import Shape
 from ._base.errors import check_pickle_format
 from ._base.options import config
 from ._creation import asarray
+from ._prelude.philox import _MOST_LAM, _beta, _binomial, _poisson, _standard_gamma
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -73,6 +77,27 @@ def _whole(value: Any) -> np.ndarray:
 def _require_scale(scale: Any) -> None:
     if np.any(scale < 0):
         raise ValueError("scale < 0")
+
+
+def _check_out(out: Any, dtype: np.dtype[Any], shape: tuple[int, ...] | None) -> None:
+    if not isinstance(out, ndarray | np.ndarray) or out.dtype != dtype:
+        raise TypeError(f"out must be an array of {dtype}, which is the dtype asked for")
+    if shape not in (None, out.shape):
+        raise ValueError(f"the size {shape} is not the shape of out, {out.shape}")
+
+
+def _doubles(value: Any, name: str) -> Any:
+    """An np.float64, or an array of them."""
+    real = _real(value, name)
+    return np.float64(real) if isinstance(real, float) else real.astype(np.float64, copy=False)
+
+
+def _not_negative(value: Any, name: str) -> Any:
+    """As in NumPy, -0.0 is negative, and no NaN is."""
+    doubles = _doubles(value, name)
+    if np.any(np.signbit(doubles) & ~np.isnan(doubles)):
+        raise ValueError(f"{name} < 0")
+    return doubles
 
 
 class Generator:
@@ -153,6 +178,85 @@ class Generator:
 
         return self._drawn(None if size is None and not shape else shape, element, BITS, fill)
 
+    def lognormal(
+        self, mean: Any = 0.0, sigma: Any = 1.0, size: Shape | None = None, dtype: DTypeLike = np.float64
+    ) -> Any:
+        """The exponentials of normal floats with this mean and standard deviation."""
+        sigma = _real(_not_negative(sigma, "sigma"), "sigma")
+        normal = self._scaled(NORMAL, _real(mean, "mean"), sigma, size, dtype)
+        with np.errstate(all="ignore"), config(fastmath=False):
+            return float(np.exp(normal)) if type(normal) is float else np.exp(normal)
+
+    def standard_gamma(
+        self, shape: Any, size: Shape | None = None, dtype: DTypeLike = np.float64, out: Any = None
+    ) -> Any:
+        """Gamma floats with scale 1. They are computed in float64."""
+        element, shape = _float_type(dtype), _not_negative(shape, "shape")
+        if out is None:
+            return self._sampled(_standard_gamma, element, size, shape)
+        _check_out(out, element, None if size is None else as_shape(size))
+        out[...] = self._sampled(_standard_gamma, element, out.shape, shape)
+        return out
+
+    def gamma(self, shape: Any, scale: Any = 1.0, size: Shape | None = None) -> Any:
+        """Gamma floats with mean `shape * scale`."""
+        shape, scale = _not_negative(shape, "shape"), _real(_not_negative(scale, "scale"), "scale")
+        both = _shape_for(size, shape, scale)
+        return self._sampled(_standard_gamma, np.float64, both or size, shape) * scale
+
+    def beta(self, a: Any, b: Any, size: Shape | None = None) -> Any:
+        """Beta floats with mean `a / (a + b)`."""
+        a, b = _doubles(a, "a"), _doubles(b, "b")
+        for name, value in ("a", a), ("b", b):
+            if np.any(value <= 0):
+                raise ValueError(f"{name} <= 0")
+        return self._sampled(_beta, np.float64, size, a, b)
+
+    def poisson(self, lam: Any = 1.0, size: Shape | None = None) -> Any:
+        """Poisson counts with mean `lam`, as int64."""
+        lam = _doubles(lam, "lam")
+        if not np.all((lam >= 0) & (lam <= _MOST_LAM)):
+            raise ValueError("lam value too large" if np.any(lam > _MOST_LAM) else "lam < 0 or lam is NaN")
+        return self._sampled(_poisson, np.int64, size, lam)
+
+    def binomial(self, n: Any, p: Any, size: Shape | None = None) -> Any:
+        """The numbers of successes in `n` trials, each with probability `p`, as int64."""
+        # As in NumPy, a float is truncated unless it comes in an array.
+        if isinstance(n, ndarray | np.ndarray) and n.ndim:
+            n = n.astype(np.int64, casting="safe", copy=False)
+        else:
+            n = np.asarray(n.item() if isinstance(n, ndarray | np.ndarray) else n, np.int64)[()]
+        p = _doubles(p, "p")
+        if not np.all((p >= 0) & (p <= 1)):
+            raise ValueError("p < 0, p > 1 or p is NaN")
+        if np.any(n < 0):
+            raise ValueError("n < 0")
+        return self._sampled(_binomial, np.int64, size, n, p)
+
+    def choice(
+        self,
+        a: Any,
+        size: Shape | None = None,
+        replace: bool = True,
+        p: Any = None,
+        axis: int = 0,
+        shuffle: bool = True,
+    ) -> Any:
+        """Items of an array along `axis`, or of `arange(a)`, with probabilities `p`, in random order."""
+        items = a if isinstance(a, ndarray) else np.asarray(a)
+        if items.ndim == 0 and not hasattr(items.item(), "__index__"):
+            raise ValueError(f"a must be a sequence or an integer, not {type(a)}")
+        count = items.shape[axis] if items.ndim else operator.index(items.item())
+        shape = () if size is None else as_shape(size)
+        if min(shape, default=0) < 0:
+            raise ValueError("negative dimensions are not allowed")
+        indices = chosen_indices(self, count, math.prod(shape), replace, p).reshape(shape)
+        if size is None:
+            return items.take(int(indices), axis) if items.ndim else int(indices)
+        if items.ndim and items.dtype.kind not in "biufc":
+            return items.take(indices.get(), axis)  # A device holds no text or objects.
+        return asarray(items, device=indices.device).take(indices, axis) if items.ndim else indices
+
     def permutation(self, x: Any, axis: int = 0) -> Any:
         """A shuffled copy of an array, or of `arange(x)`."""
         count = operator.index(x) if np.ndim(x) == 0 else np.shape(x)[axis]
@@ -216,12 +320,22 @@ class Generator:
         if out is None:
             result = self._drawn(shape, element, recipe, fill)
             return float(result) if shape is None and element == np.float64 else result
-        if not isinstance(out, ndarray | np.ndarray) or out.dtype != element:
-            raise TypeError(f"out must be an array of {element}, which is the dtype asked for")
-        if shape not in (None, out.shape):
-            raise ValueError(f"the size {shape} is not the shape of out, {out.shape}")
+        _check_out(out, element, shape)
         out[...] = self._drawn(out.shape, element, recipe, fill)
         return out
+
+    def _sampled(self, sampler: Any, dtype: DTypeLike, size: Shape | None, *parameters: Any) -> Any:
+        shape = _shape_for(size, *parameters)
+
+        def fill(flat: ndarray, start: int) -> None:
+            own = [
+                np.broadcast_to(asarray(each, device=flat.device), shape).ravel() if each.ndim else each
+                for each in parameters
+            ]
+            fill_samples(flat, sampler, self._key, start, *own)
+
+        result = self._drawn(None if size is None and not shape else shape, np.dtype(dtype), SAMPLED, fill)
+        return result.item() if isinstance(result, np.int64 | np.float64) else result
 
     def _scaled(
         self, recipes: dict[int, Recipe], offset: Any, scale: Any, size: Shape | None, dtype: DTypeLike

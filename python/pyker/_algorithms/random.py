@@ -11,7 +11,9 @@ import numpy as np
 
 from pyker import _native, clrt
 from pyker._array.ndarray import ndarray
+from pyker._base.options import config
 from pyker._prelude.philox import (
+    Stream,
     _block,
     _double,
     _double_exponential,
@@ -25,6 +27,7 @@ from pyker._prelude.philox import (
 from .launching import ceil_divide, tuned_kernel
 
 _BLOCKS = 256
+_OWN_STREAMS = 1 << 63  # Far above the numbers of attempts at an integer.
 _HOST_TILES = 64  # At a time, so that NumPy's temporaries stay in the cache.
 
 
@@ -68,6 +71,7 @@ UNIFORM = {4: Recipe(_uniform_singles, 4), 8: Recipe(_uniform_doubles, 2)}
 EXPONENTIAL = {4: Recipe(_exponential_singles, 4), 8: Recipe(_exponential_doubles, 2)}
 NORMAL = {4: Recipe(_normal_singles, 4), 8: Recipe(_normal_doubles, 2)}
 BITS = Recipe(_bits, 2)
+SAMPLED = Recipe(_bits, 1)  # Each value takes the number of a block for a stream of its own.
 
 
 def blocks_for(size: int, recipe: Recipe) -> int:
@@ -86,7 +90,7 @@ def _draw_floats(out: Any, key: Any, start: Any, convert: Any) -> None:
 
 
 def _at(bound: Any, place: int) -> Any:
-    return bound if isinstance(bound, np.uint64) else bound[place]
+    return bound[place] if isinstance(bound, np.ndarray) else bound
 
 
 @tuned_kernel
@@ -102,6 +106,25 @@ def _draw_integers(out: Any, key: Any, start: Any, lows: Any, mosts: Any) -> Non
                 attempt += 1
                 value, rest = _up_to(_bits(*_block(key, position, attempt))[row], most)
             out[place] = out.dtype.type(_at(lows, place) + value)
+
+
+@tuned_kernel
+def _draw_samples(out: Any, key: Any, start: Any, sampler: Any, first: Any, second: Any) -> None:
+    place = clrt.get_global_id(0)
+    rng = Stream(key, start + np.uint64(place), np.uint64(0), np.uint64(0))
+    if second is None:
+        out[place] = sampler(rng, _at(first, place))
+    else:
+        out[place] = sampler(rng, _at(first, place), _at(second, place))
+
+
+class _HostStream(Stream):
+    """Takes its words from Random123 itself, which is also far quicker than Python."""
+
+    def _bits(self) -> Any:
+        block, half = divmod(int(self._drawn), 2)
+        self._drawn += 1
+        return np.frombuffer(_native.philox(int(self._key), block, int(self._lane), 1), "<u8")[half]
 
 
 def _launch(function: Any, out: ndarray, recipe: Recipe, key: int, start: int, *rest: Any) -> None:
@@ -148,3 +171,17 @@ def fill_integers(out: ndarray, lows: np.ndarray, mosts: np.ndarray, key: int, s
             np.copyto(out._host_view()[batch], low + value, "unsafe", is_open)
             is_open &= rest < least_fair
             attempt += 1
+
+
+def fill_samples(out: ndarray, sampler: Any, key: int, start: int, first: Any, second: Any = None) -> None:
+    """By one of the streams' samplers. A parameter is a NumPy number, or a device array as long as `out`."""
+    device, seed, index = out.device, np.uint64(key), np.uint64(_OWN_STREAMS + start)
+    if device._runs_compiled_code:
+        with config(fastmath=False):  # The samplers' loops end on a NaN only if its comparisons are kept.
+            _draw_samples(out, seed, index, sampler, first, second, global_work_size=out.size, device=device)
+        return
+    parameters = [np.broadcast_to(each, out.shape) for each in (first, second) if each is not None]
+    view, zero = out._host_view(), np.uint64(0)
+    with np.errstate(all="ignore"):
+        for place, own in enumerate(zip(*parameters, strict=True)):
+            view[place] = sampler(_HostStream(seed, index + np.uint64(place), zero, zero), *own)
