@@ -25,5 +25,5 @@ from . import (
     ufuncs,
 )
 from .fft import transforms
-from .linalg import einsum, norms, solvers
+from .linalg import decompositions, einsum, least_squares, norms, solvers
 from .statistics import histograms, moments, nan_reductions, quantiles

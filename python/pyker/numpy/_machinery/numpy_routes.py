@@ -27,6 +27,8 @@ _WHILE_MIDDLING = "nonzero flatnonzero argwhere repeat pad"
 _WHILE_SMALL = """
     matmul dot vdot inner vecdot matvec vecmat tensordot cross trace
     linalg.solve linalg.inv linalg.det linalg.slogdet linalg.cholesky linalg.matrix_power linalg.norm
+    linalg.eigh linalg.eigvalsh linalg.svd linalg.svdvals linalg.qr linalg.lstsq linalg.pinv
+    linalg.matrix_rank linalg.cond
     fft.fft fft.ifft fft.rfft fft.irfft fft.fft2 fft.ifft2 fft.rfft2 fft.irfft2
     partition lexsort searchsorted digitize unique
     cumsum cumprod nancumsum nancumprod cumulative_sum cumulative_prod

@@ -65,8 +65,8 @@ xp.linalg.<det | slogdet>(np.diag([1e300, -1e300, 1e-310, <1e-280 | 1e300>]))
 """
 
 THROUGH_THE_HOST = """
-xp.linalg.<eigh | eig | eigvalsh | svd | svdvals | qr | pinv | cond | matrix_rank>(s)
-xp.linalg.lstsq(r[0], v)
+xp.linalg.<eig | eigvals>(s)
+xp.linalg.cond(s, 1)
 """
 
 
@@ -93,7 +93,7 @@ def test_results_have_numpys_fields():
     s = pk.asarray(ARRAYS["s"])
     assert type(xp.linalg.slogdet(s)) is type(np.linalg.slogdet(ARRAYS["s"]))
     with left_to_numpy():
-        assert isinstance(xp.linalg.eigh(s).eigenvectors, pk.ndarray)
+        assert isinstance(xp.linalg.eig(s).eigenvectors, pk.ndarray)
 
 
 @pytest.mark.opencl

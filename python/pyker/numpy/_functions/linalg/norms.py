@@ -1,4 +1,4 @@
-"""The part of `linalg` that needs no factorisation: norms, and chains of products."""
+"""The norms of `linalg`, and its products."""
 
 from __future__ import annotations
 
@@ -11,12 +11,13 @@ from numpy.linalg import LinAlgError
 
 from pyker._array.ndarray import ndarray
 from ..._machinery.dispatch import implements_arithmetic
-from ..._machinery.primitives import NotOnDevice, as_array, as_arrays, as_viewable, finished
+from ..._machinery.primitives import as_array, as_arrays, as_viewable, finished
 from .. import ufuncs
 from ..numeric_helpers import (
     Axes,
     cast,
     inexact_dtype,
+    moved_last,
     real_dtype,
     reduced_axes,
     reduced_shape,
@@ -24,6 +25,7 @@ from ..numeric_helpers import (
 )
 from ..products import cross, dot, outer, sum_of_products, trace
 from ..reductions import max_, min_, sum_
+from .decompositions import svdvals
 
 # For these orders and ranks NumPy takes a dot product, which does not round the squares of float16.
 _BY_DOT = (2, 1), ("fro", 2), ("f", 2)
@@ -50,7 +52,8 @@ def _matrix_norm(x: ndarray, order: Any, axes: tuple[int, ...]) -> ndarray:
     if order in (None, "fro", "f"):
         return _vector_norm(x, 2, axes)
     if order in (2, -2, "nuc"):
-        raise NotOnDevice(f"the norm {order!r} needs singular values")
+        values = svdvals(moved_last(x, *axes))
+        return max_(values, -1, initial=0) if order == 2 else (min_ if order == -2 else sum_)(values, -1)
     if order not in (1, -1, np.inf, -np.inf):
         raise ValueError(f"{order!r} is not a norm of matrices")
     sums = sum_(abs(x), axes[0] if order in (1, -1) else axes[1], keepdims=True)

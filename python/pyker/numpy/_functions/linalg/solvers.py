@@ -17,22 +17,12 @@ from pyker._array.ndarray import ndarray
 from ..._machinery.dispatch import implements_arithmetic
 from ..._machinery.primitives import as_array, as_arrays, as_viewable, finished, materialised, positions
 from ..._machinery.views import broadcast_to
-from ..numeric_helpers import cast, inexact_dtype, moved_last, real_dtype
+from ..numeric_helpers import cast, moved_last, real_dtype
 from ..products import matmul, stack_shape_of
+from .stacks import check_square, factor_dtype, stacked
 
 # NumPy gives this class no public name.
 _SlogdetResult: Any = type(np.linalg.slogdet(np.ones((0, 0))))
-
-
-def _check_square(name: str, a: ndarray) -> None:
-    if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
-        raise LinAlgError(f"{name} needs square matrices, not shape {a.shape}")
-
-
-def _result_dtype(name: str, *arrays: ndarray) -> np.dtype[Any]:
-    if any(a.dtype == np.float16 for a in arrays):
-        raise TypeError(f"{name} does not take float16: convert the array to float32")
-    return np.result_type(*(inexact_dtype(a.dtype) for a in arrays))
 
 
 def _doubled(a: ndarray, dtype: np.dtype[Any]) -> ndarray:
@@ -40,15 +30,11 @@ def _doubled(a: ndarray, dtype: np.dtype[Any]) -> ndarray:
     return cast(a, np.promote_types(dtype, np.float64))
 
 
-def _stacked(a: ndarray) -> ndarray:
-    return a.reshape(math.prod(a.shape[:-2]), *a.shape[-2:])
-
-
 def _square_stack(name: str, a: ndarray) -> tuple[ndarray, np.dtype[Any]]:
     """The matrices to factor, and the type of the result."""
-    _check_square(name, a)
-    dtype = _result_dtype(name, a)
-    return materialised(_stacked(_doubled(a, dtype)))[0], dtype
+    check_square(name, a)
+    dtype = factor_dtype(name, a)
+    return materialised(stacked(_doubled(a, dtype)))[0], dtype
 
 
 def _identities(a: ndarray, dtype: np.dtype[Any]) -> ndarray:
@@ -60,18 +46,18 @@ def _solve_stacks(a: ndarray, b: ndarray, stack_shape: tuple[int, ...]) -> ndarr
     (n, columns), count = b.shape[-2:], math.prod(stack_shape)
     if count > 1 and a.size == n * n:
         # The one matrix is factored once, for all the right-hand sides.
-        beside = _stacked(b).transpose(1, 0, 2).reshape(1, n, count * columns)
+        beside = stacked(b).transpose(1, 0, 2).reshape(1, n, count * columns)
         return (
-            lu.solve(*materialised(_stacked(a), beside)).reshape(n, count, columns).transpose(1, 0, 2).copy()
+            lu.solve(*materialised(stacked(a), beside)).reshape(n, count, columns).transpose(1, 0, 2).copy()
         )
-    return lu.solve(*materialised(*(_stacked(broadcast_to(x, stack_shape + x.shape[-2:])) for x in (a, b))))
+    return lu.solve(*materialised(*(stacked(broadcast_to(x, stack_shape + x.shape[-2:])) for x in (a, b))))
 
 
 @implements_arithmetic("linalg.solve")
 def solve(a: Any, b: Any) -> ndarray:
     a, b = as_arrays(a, b)
-    _check_square("solve", a)
-    dtype = _result_dtype("solve", a, b)
+    check_square("solve", a)
+    dtype = factor_dtype("solve", a, b)
     columns = b[:, None] if b.ndim == 1 else b
     if b.ndim == 0 or columns.shape[-2] != a.shape[-1]:
         raise ValueError(
@@ -139,7 +125,7 @@ def tensorinv(a: Any, ind: int = 2) -> ndarray:
 @implements_arithmetic("linalg.matrix_power")
 def matrix_power(a: Any, n: int) -> ndarray:
     matrix = as_viewable(a) if n == 1 else as_array(a)
-    _check_square("matrix_power", matrix)
+    check_square("matrix_power", matrix)
     n = operator.index(n)
     if n == 0:
         return _identities(matrix, matrix.dtype).copy()
