@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import operator
+import sys
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,8 @@ from .._machinery.float_errors import repeat_with_numpy
 from .._machinery.nesting import map_nested
 from .._machinery.numpy_fallback import on_host
 
+# A higher layer, which is loaded only once a program has imported SciPy's module.
+_SCIPY_SPECIAL = "pyker._stand_ins.scipy_special"
 _USUAL = frozenset((ndarray, float, int, np.ndarray, np.float32, np.float64, bool, complex))
 # NumPy's `**` takes these short cuts too, and they round differently from a power.
 _POWERS = {2: np.square, 0.5: np.sqrt, -1: np.reciprocal, 1: np.positive}
@@ -108,6 +112,10 @@ def array_ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], options:
         if "out" in options:
             (options["out"],) = options["out"]
         return OURS_FOR[theirs](*inputs, **options)
+    if method == "__call__" and "scipy.special" in sys.modules:
+        result = import_module(_SCIPY_SPECIAL).call_on_device(theirs, inputs, options)
+        if result is not None:
+            return result
     return on_host(theirs.__name__, getattr(theirs, method), inputs, options, "pyker lacks it")
 
 
