@@ -47,10 +47,10 @@ __all__ = [
     "asarray", "atomic", "bind", "bool_", "char2", "char3", "char4", "char8", "char16", "clrt", "complex64",
     "complex128", "config", "const", "devices", "double2", "double3", "double4", "double8", "double16",
     "each_device", "empty", "explain", "extern", "float2", "float3", "float4", "float8", "float16", "float32",
-    "float32x16", "float64", "from_dlpack", "from_pyopencl", "from_source", "get_cmake_dir", "half2", "half3",
-    "half4", "half8", "half16", "int2", "int3", "int4", "int8", "int16", "int32", "int32x8", "int32x16",
-    "int64", "jit", "kernel", "last_device", "load_package", "local_array", "long2", "long3", "long4",
-    "long8", "long16", "memory_limit", "ndarray", "offload", "pndrange", "prange", "private_array",
+    "float32x16", "float64", "from_dlpack", "from_pyopencl", "from_source", "get_cmake_dir", "guvectorize",
+    "half2", "half3", "half4", "half8", "half16", "int2", "int3", "int4", "int8", "int16", "int32", "int32x8",
+    "int32x16", "int64", "jit", "kernel", "last_device", "load_package", "local_array", "long2", "long3",
+    "long4", "long8", "long16", "memory_limit", "ndarray", "offload", "pndrange", "prange", "private_array",
     "profile", "round_up", "short2", "short3", "short4", "short8", "short16", "stats", "synchronize",
     "task", "to_pyopencl", "uchar2", "uchar3", "uchar4", "uchar8", "uchar16", "uint2", "uint3", "uint4",
     "uint8", "uint16", "uint32", "uint32x8", "uint32x16", "uint64", "ulong2", "ulong3", "ulong4", "ulong8",
@@ -76,6 +76,7 @@ if _typing.TYPE_CHECKING:
     from ._offload import offload
     from ._source.from_source import from_source
     from ._vectorize.decorator import vectorize
+    from ._vectorize.generalised import guvectorize
     from ._vectors import *  # noqa: F403
     from .numpy import arange as arange
     from .numpy import empty_like as empty_like
@@ -98,6 +99,7 @@ else:
         "from_pyopencl": "._interop.pyopencl_conversions",
         "from_source": "._source.from_source",
         "get_cmake_dir": "._base.cmake_dir",
+        "guvectorize": "._vectorize.generalised",
         "jit": "._jit",
         "local_array": "._language.kernel_arrays",
         "offload": "._offload",

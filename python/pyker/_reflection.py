@@ -28,7 +28,31 @@ from ._vectors import Vector
 
 DTYPES = "bool, the integer types, float16 to float64, complex64 and complex128"
 # No kernel can call these, so a first compilation need not wait for their modules.
-_SLOW_TO_LOAD = "LocalMemory", "Program", "from_pyopencl", "get_cmake_dir", "to_pyopencl"
+_SLOW_TO_LOAD = "LocalMemory", "Program", "from_pyopencl", "get_cmake_dir", "guvectorize", "to_pyopencl"
+
+_CUDA_ADVICE = (
+    "OpenCL has no warps, and no fence or barrier beyond a block: share values through cuda.shared.array and "
+    "cuda.syncthreads(), or launch a second kernel. For arithmetic, use math or clrt, as in clrt.popcount"
+)
+_UFUNC_ADVICE = (
+    "a kernel can call math, clrt and plain Python functions; "
+    "if numba.vectorize made this one, remove its target=, or use pk.vectorize"
+)
+_SIGNATURE_ADVICE = (
+    "remove its locals= or forceobj=, or a signature with more than numbers, arrays and tuples; "
+    "convert with np.float32(x) and the like"
+)
+# By the name of the object's class.
+_NUMBA_ADVICE = {
+    "CPUDispatcher": ("a Numba function that pyker cannot match", _SIGNATURE_ADVICE),
+    "CUDADispatcher": ("a Numba function that pyker cannot match", "remove its decorator"),
+    "DUFunc": ("a Numba function that pyker cannot match", "decorate it with pk.vectorize"),
+    "GUFunc": ("a generalised ufunc of Numba's", "remove its decorator, and call it on each row"),
+    "StencilFunc": (
+        "a Numba stencil that pyker cannot match",
+        "use its arrays only as in a[-1, 0], and give it a neighborhood= if the offsets are not constants",
+    ),
+}
 
 
 def library_objects() -> Iterator[tuple[object, str]]:
@@ -113,6 +137,8 @@ def is_namespace(value: object, is_for_program: bool) -> bool:
     """Whether a kernel may read attributes of it. A whole function also takes dicts and callables."""
     if is_for_program and type(value) is dict:
         return True
+    if _library_advice(value):
+        return False
     if isinstance(value, ModuleType | type):
         return True
     is_data = isinstance(
@@ -135,13 +161,16 @@ def is_extern(value: object) -> bool:
     return type(value) is Extern
 
 
+class NumbaFunction:
+    """A function that is compiled by Numba's rules. The extension reads these names, which are Numba's."""
+
+    def __init__(self, function: FunctionType, options: dict[str, object]) -> None:
+        self.py_func = function
+        self.targetoptions = options
+
+
 def is_numba_function(value: object) -> bool:
-    """One with a signature or `locals` converts its values, which its Python does not."""
-    if type(value).__module__ != "numba.core.registry":
-        return False
-    own = vars(value)
-    is_plain = "py_func" in own and not own.get("locals") and not own["targetoptions"].get("forceobj")
-    return is_plain and getattr(value, "_can_compile", False)
+    return type(value) is NumbaFunction
 
 
 def enum_parts(member: object) -> tuple[bool, bool]:
@@ -174,6 +203,28 @@ def _describe_array(array: np.ndarray) -> tuple[str, str]:
     return f"an array of {array.dtype}", f"kernels have {DTYPES}: convert it with astype"
 
 
+def _library_advice(value: object) -> tuple[str, str] | None:
+    """For the objects of Numba and ctypes that have no stand-in."""
+    kind = value if isinstance(value, type) else type(value)
+    homes = [str(base.__module__) for base in kind.__mro__]
+    if "_ctypes" in homes and "__call__" in dir(kind):
+        return "a C function", "write it in Python, or in OpenCL C under @pk.extern"
+    if "_ctypes" in homes and kind is value:
+        return f"ctypes' class {kind.__name__}", "a kernel can make a dataclass or a tuple in its place"
+    if "_ctypes" in homes:
+        advice = "a kernel takes ctypes' integers, c_bool, c_float and c_double, and structures of those"
+        return f"ctypes' {kind.__name__}", f"{advice}; for an array, pass np.ctypeslib.as_array of it"
+    if not homes[0].startswith(("numba.", "numba_cuda.")):
+        return None
+    if kind.__name__ in _NUMBA_ADVICE:
+        return _NUMBA_ADVICE[kind.__name__]
+    if ".types" in homes[0]:
+        return "a Numba type that is no number", "use a number's type, such as np.float64"
+    if ".cuda" in homes[0] or ".cuda" in str(getattr(value, "__module__", "")):
+        return "a part of numba.cuda that pyker lacks", _CUDA_ADVICE
+    return None
+
+
 def describe_unusable(value: object) -> tuple[str, str]:
     """What it is, with its article, and what to do instead."""
     kind = type(value)
@@ -184,6 +235,8 @@ def describe_unusable(value: object) -> tuple[str, str]:
         return "a global that only running the file would determine", value.reason
     if isinstance(value, np.ndarray):
         return _describe_array(value)
+    if described := _library_advice(value):
+        return described
     if is_foreign(value):
         return f"{name} of another library", "convert it with pk.asarray, or pass it to the call itself"
     if isinstance(value, np.void):
@@ -211,8 +264,12 @@ def describe_unusable(value: object) -> tuple[str, str]:
         return "a method", "use a plain function, and pass it the values that it needs"
     if callable(value):
         if hasattr(kind, "py_func") or kind.__module__.startswith("numba"):
-            return "a Numba function", "remove its signature or its decorator"
-        if isinstance(value, BuiltinFunctionType | np.ufunc):
+            return "a Numba function", "write it as a plain function"
+        if kind.__module__ == "pyker._vectorize.generalised":
+            return "a guvectorized function", "call its __wrapped__ function on each row, with its outputs"
+        if isinstance(value, np.ufunc):
+            return "a compiled function", _UFUNC_ADVICE
+        if isinstance(value, BuiltinFunctionType):
             return "a compiled function", "a kernel can call math, clrt and plain Python functions"
         return f"{name} object", "a kernel can call only plain functions and lambdas"
     return name, "a kernel takes numbers, arrays, None, functions, and tuples and dataclasses of those"

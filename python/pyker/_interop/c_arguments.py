@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import dataclasses
 import itertools
 import operator
@@ -14,7 +15,8 @@ from pyker._array.allocation import empty, upload
 from pyker._array.ndarray import ndarray
 from pyker._base.devices import use
 from pyker._base.dtypes import is_masked
-from .c_types import CType, is_opaque
+from .c_layouts import CTYPES_AGGREGATES, as_it_lies, from_ctypes, suits
+from .c_types import CTYPES_NUMBERS, CType, is_opaque
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,12 +49,6 @@ def _described(value: object) -> str:
     return f"an array of {value.dtype}" if isinstance(value, np.ndarray | ndarray) else repr(value)[:80]
 
 
-def _leaves(dtype: np.dtype[Any]) -> set[np.dtype[Any]]:
-    if dtype.names is None:
-        return {dtype.base.newbyteorder("=")}
-    return {leaf for name in dtype.names for leaf in _leaves(dtype[name].base)}
-
-
 def _numbers(parameter: Parameter, element: np.dtype[Any], values: list[Any]) -> bytes:
     for value in values:
         is_integer = isinstance(value, int | np.integer | np.bool_)
@@ -65,14 +61,21 @@ def _numbers(parameter: Parameter, element: np.dtype[Any], values: list[Any]) ->
 
 
 def _by_value(parameter: Parameter, value: Any) -> bytes:
-    size, element, lanes = parameter.kind
+    size, element, lanes, _ = parameter.kind
+    if isinstance(value, CTYPES_AGGREGATES):
+        if element is None and size in (0, ctypes.sizeof(value)):
+            return bytes(value)
+        value = from_ctypes(value)
+    elif type(value) in CTYPES_NUMBERS:
+        value = CTYPES_NUMBERS[type(value)](value.value)
     if isinstance(value, ndarray) and value.nbytes <= max(size, 16):
         value = value.get()
-    if isinstance(value, np.ndarray) and value.ndim == 0:
-        value = value[()]
+    if isinstance(value, np.ndarray) and (value.ndim == 0 or value.size == lanes == 1):
+        value = value[(0,) * value.ndim]
     if element is None:
         if not isinstance(value, np.generic) or size not in (0, value.nbytes) or not value.dtype.isnative:
-            raise parameter.refusal(f"so it takes a NumPy record{f' of {size} bytes' * bool(size)}")
+            wanted = "a NumPy record or a ctypes structure" + f" of {size} bytes" * bool(size)
+            raise parameter.refusal(f"so it takes {wanted}")
         return value.tobytes()
     if lanes == 1:
         return _numbers(parameter, element, [value])
@@ -88,19 +91,13 @@ def _by_value(parameter: Parameter, value: Any) -> bytes:
 def _check_array(parameter: Parameter, array: Any) -> None:
     if not isinstance(array, np.ndarray | ndarray) or is_masked(array) or array.dtype.hasobject:
         raise parameter.refusal(f"so it takes a plain array, not {type(array).__name__}")
-    size, element, lanes = parameter.kind
+    size, element, lanes, _ = parameter.kind
     dtype, row = array.dtype, array.itemsize * (array.shape[-1] if array.ndim else 1)
-    if element is None:
-        is_raw = dtype == np.uint8 or (array.ndim > 1 and size in (0, row))
-        is_right = is_raw if dtype.names is None and dtype.kind != "V" else size in (0, dtype.itemsize)
-    else:
-        is_complex = dtype.kind == "c" and element.kind == "f" and dtype.itemsize == 2 * element.itemsize
-        is_truth = dtype.kind == "b" and element.itemsize == 1
-        is_whole = dtype.names is None or dtype.itemsize == size
-        is_right = is_complex or is_truth or (_leaves(dtype) == {element} and is_whole)
-    if not is_right:
+    if not suits(parameter.kind, array):
         wanted = f"records of {size} bytes" if element is None else element
-        raise parameter.refusal(f"so it takes an array of {wanted}, not of {dtype}")
+        advice = "convert it with astype, or keep its bytes with view"
+        raise parameter.refusal(f"so it takes an array of {wanted}, not of {dtype}: {advice}")
+    lanes = 1 if dtype == np.uint8 != element else lanes  # Bytes that are read as words have no rows.
     if size and (array.nbytes % size or (lanes > 1 and array.ndim > 1 and row % size)):
         raise parameter.refusal(
             f"which takes {size} bytes, so the shape {array.shape} does not suit it", ValueError
@@ -110,8 +107,8 @@ def _check_array(parameter: Parameter, array: Any) -> None:
         abs(step) for step, length in zip(array.strides, array.shape, strict=True) if length > 1 and step
     ]
     if is_plain and steps[:1] < steps[-1:]:
-        advice = "pass its .T for the memory as it lies, or else a copy in C order"
-        raise parameter.refusal(f"but the array is in Fortran order: {advice}", ValueError)
+        advice = "pass its .T, or a copy in the order that the kernel expects"
+        raise parameter.refusal(f"but the array is a strided view in Fortran order: {advice}", ValueError)
     if not parameter.is_const and is_plain and not array.flags.writeable:
         raise parameter.refusal(
             "but the array is read-only: make the pointer const, or pass a copy", ValueError
@@ -137,8 +134,12 @@ def _overlap(first: Any, second: Any) -> bool:
     return first.dtype.names is None and second.dtype.names is None and bool(first._overlaps(second))
 
 
+def _goes_as_bytes(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind not in "biufc" or dtype.char in "gG"
+
+
 def _copied_to(device: _native.Device, array: Any) -> ndarray:
-    if array.dtype.names is not None:
+    if _goes_as_bytes(array.dtype):
         records = array.get() if isinstance(array, ndarray) else array
         packed = np.ascontiguousarray(records, records.dtype.newbyteorder("="))
         return upload(packed.reshape(-1).view(np.uint8), device)
@@ -151,7 +152,7 @@ def _copied_to(device: _native.Device, array: Any) -> ndarray:
 
 
 def _copy_back(array: Any, copy: ndarray) -> None:
-    if array.dtype.names is None:
+    if not _goes_as_bytes(array.dtype):
         array[...] = copy.get().reshape(array.shape) if isinstance(array, np.ndarray) else copy
         return
     records = copy.get().view(array.dtype.newbyteorder("=")).reshape(array.shape)
@@ -165,7 +166,11 @@ class Arguments:
     """A kernel has only a buffer's start, so any other view, and any NumPy array, goes by way of a copy."""
 
     def __init__(self, parameters: list[Parameter], values: list[Any], device: _native.Device) -> None:
-        pairs = list(zip(parameters, values, strict=True))
+        views = {id(value): as_it_lies(value) for value in values}
+        pairs = [
+            (each, value if each.space == "private" else views[id(value)])
+            for each, value in zip(parameters, values, strict=True)
+        ]
         self.passed: list[Any] = [self._checked(*pair) for pair in pairs]
         arrays = [
             (each, value)

@@ -151,7 +151,7 @@ def _devices_for(values: Sequence[object], named: DeviceName | None) -> list[_na
 
 
 def _plain_type(parameter: Parameter) -> tuple[str | None, int]:
-    size, element, _ = parameter.kind
+    size, element, *_ = parameter.kind
     return None if element is None or parameter.space == "local" else element.name, size
 
 

@@ -19,10 +19,11 @@ from pyker._source.function_text import record_of
 from pyker._source.introspection import has_star_parameters
 from .associativity import is_associative
 from .elementwise import map_elements
+from .numba_options import check_numba_options
 from .operands import as_number, as_operand, is_array, sample_of
 from .reduction import Reduction
 from .scalar_function import ScalarFunction
-from .signatures import Signature, parse_signatures
+from .signatures import Signature, is_signatures, parse_signatures
 
 
 class Vectorized(Picklable):
@@ -134,6 +135,7 @@ def vectorize(
     fastmath: bool | Collection[str] | None = None,
     identity: Any = None,
     reorderable: bool = False,
+    **numba_options: Any,
 ) -> Callable[[Callable[..., Any]], Vectorized]: ...
 def vectorize(
     function_or_signatures: Callable[..., Any] | Sequence[object] | str = (),
@@ -142,17 +144,22 @@ def vectorize(
     fastmath: bool | Collection[str] | None = None,
     identity: Any = None,
     reorderable: bool = False,
+    **numba_options: Any,
 ) -> Vectorized | Callable[[Callable[..., Any]], Vectorized]:
     """Make a function on numbers work on arrays, as a NumPy ufunc does.
 
     `reduce` runs in parallel if the function is plainly associative, or if `reorderable=True` promises that
-    it is. Signatures, such as ["float32(float32, float32)"], limit the types in which it computes.
+    it is. Signatures, such as ["float32(float32, float32)"], limit the types in which it computes. Numba's
+    `nopython`, `target`, `cache`, `forceobj` and `boundscheck` are accepted, and have no effect.
     """
+    check_numba_options("vectorize", numba_options)
     options = parse_options(fastmath, None)
     if not isinstance(reorderable, bool):
         raise TypeError(f"reorderable must be True or False, not {reorderable!r}")
+    if isinstance(identity, str) and identity == "reorderable":  # Numba's way to say so.
+        identity, reorderable = None, True
     identity = None if identity is None else as_number("identity", identity)
-    is_bare = not isinstance(function_or_signatures, str | list | tuple)
+    is_bare = not is_signatures(function_or_signatures)
     signatures = [] if is_bare else parse_signatures(function_or_signatures)  # type: ignore[arg-type]
 
     def decorate(target: object) -> Vectorized:

@@ -10,7 +10,8 @@ import numpy as np
 
 from pyker._base.dtypes import dtype_name
 
-_NUMBA_NAMES = {"boolean": "bool", "float_": "float32"}
+_KIND_RANKS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 2}
+_NUMBA_NAMES = {"boolean": "bool", "float_": "float32", "long_": "long", "uchar": "uint8", "char": "int8"}
 
 
 class Signature(NamedTuple):
@@ -35,13 +36,23 @@ def _split(written: object) -> tuple[Sequence[Any], Sequence[Any]]:
     raise TypeError(f"a signature is written as 'float32(float32, int8)' or 'fb->f', not as {written!r}")
 
 
-def _dtype(name: Any) -> np.dtype[Any]:
+def is_numbas(value: object) -> bool:
+    return type(value).__module__.startswith("numba.")
+
+
+def dtype_for(name: Any) -> np.dtype[Any]:
+    """Given anything that NumPy takes for one, or a type of Numba's or its name."""
+    name = str(name) if is_numbas(name) else name
     return np.dtype(dtype_name(np.dtype(_NUMBA_NAMES.get(name, name) if isinstance(name, str) else name)))
 
 
+def is_signatures(value: object) -> bool:
+    return isinstance(value, str | list | tuple) or (is_numbas(value) and hasattr(value, "return_type"))
+
+
 def parse_signatures(written: Sequence[object] | str) -> list[Signature]:
-    parts = map(_split, [written] if isinstance(written, str) else written)
-    return [Signature(tuple(map(_dtype, inputs)), tuple(map(_dtype, outputs))) for inputs, outputs in parts]
+    parts = map(_split, written if isinstance(written, list | tuple) else [written])
+    return [Signature(*(tuple(map(dtype_for, side)) for side in sides)) for sides in parts]
 
 
 def _accepts(signature: Signature, samples: Sequence[Any], are_weak: bool) -> bool:
@@ -50,6 +61,12 @@ def _accepts(signature: Signature, samples: Sequence[Any], are_weak: bool) -> bo
         np.result_type(sample if are_weak else np.result_type(sample), dtype) == dtype
         for sample, dtype in zip(samples, signature.inputs, strict=True)
     )
+
+
+def with_default_types(samples: Sequence[Any]) -> list[Any]:
+    """As a ufunc sees them: Python's numbers adapt only if none is of a later kind than all the rest."""
+    ranks = [(_KIND_RANKS[np.result_type(x).kind], isinstance(x, np.generic)) for x in samples]
+    return list(samples) if max(ranks)[1] else [np.result_type(x).type(1) for x in samples]
 
 
 def choose_signature(name: str, signatures: list[Signature], samples: Sequence[Any]) -> Signature:

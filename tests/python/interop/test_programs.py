@@ -112,7 +112,7 @@ INTS = np.zeros(8, np.int32)
         ("scale", (floats(), "1"), TypeError, "'by' is real"),
         ("scale", ([1.0], 1), TypeError, "plain array, not list"),
         ("scale", (np.broadcast_to(floats(), (8,)), 1), ValueError, "read-only"),
-        ("scale", (floats().reshape(2, 4).T, 1), ValueError, "Fortran order"),
+        ("scale", (floats().reshape(2, 4).T[1:], 1), ValueError, "Fortran order"),
         ("add", (INTS[1:], INTS, INTS[:-1]), ValueError, "overlaps"),
         ("scalars", (np.zeros(4, np.int64), 128, 0, 0, (1, 2, 3)), OverflowError, "'c' is char"),
         ("scalars", (np.zeros(4, np.int64), 1.5, 0, 0, (1, 2, 3)), TypeError, "1.5"),
