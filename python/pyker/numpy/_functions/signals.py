@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pyker._algorithms import convolution
 from pyker._array.ndarray import ndarray
 from .._machinery.dispatch import implements_arithmetic
 from .._machinery.primitives import (
@@ -96,6 +97,9 @@ def _convolution(signal: ndarray, taps: ndarray, start: int, length: int) -> nda
             return asarray(np.convolve(signal.get(), taps.get(), "valid"), device=signal._devices)
         return asarray(np.convolve(signal.get(), taps.get())[start : start + length], device=signal._devices)
 
+    if convolution.suits_tiles(signal, width, length):
+        signal, taps = materialised(signal, taps)
+        return convolution.correlate(signal, taps[::-1], start - (width - 1), length)
     if is_inside:
         (signal,) = materialised(signal)
         windows = strided(signal, (length, width), signal.strides * 2, read_only=True)
