@@ -18,7 +18,8 @@ def minus_laplacian(rows: int, columns: int) -> csr_array:
     shape = point.size, point.size
     links = csr_array((np.ones(len(here)), (here, neighbour)), shape)
     centres = csr_array((np.full(point.size, 4.0), (point.ravel(), point.ravel())), shape)
-    return centres - links - links.T
+    matrix: csr_array = centres - links - links.T
+    return matrix
 
 
 def solve(density: NDArray[np.float64], spacing: float, tolerance: float = 1e-8) -> NDArray[np.float64]:

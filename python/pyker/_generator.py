@@ -25,6 +25,16 @@ from ._algorithms.random import (
     fill_integers,
     fill_samples,
 )
+from ._algorithms.random_parameters import (
+    as_doubles,
+    check_out,
+    float_type,
+    not_negative,
+    reals,
+    require_scale,
+    shape_for,
+    whole_numbers,
+)
 from ._array.allocation import as_shape, empty
 from ._array.ndarray import ndarray
 from ._base.devices import DeviceName
@@ -38,66 +48,6 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 Seed: TypeAlias = "int | Sequence[int] | np.random.SeedSequence | None"
-
-
-def _float_type(dtype: DTypeLike) -> np.dtype[Any]:
-    if np.dtype(dtype) not in (np.float32, np.float64):
-        raise TypeError(f"random floats are float32 or float64, not {np.dtype(dtype)}")
-    return np.dtype(dtype)
-
-
-def _shape_for(size: Shape | None, *parameters: Any) -> tuple[int, ...]:
-    shapes = [np.shape(each) for each in parameters]
-    if size is None:
-        return np.broadcast_shapes(*shapes)
-    shape = as_shape(size)
-    if np.broadcast_shapes(shape, *shapes) != shape:
-        raise ValueError(
-            f"the size {shape} cannot hold parameters of shapes {' and '.join(map(str, shapes))}"
-        )
-    return shape
-
-
-def _real(value: Any, name: str) -> Any:
-    """A Python float, or an array of real numbers."""
-    array = value if isinstance(value, ndarray) else np.asarray(value)
-    if array.dtype.kind not in "biuf":
-        raise TypeError(f"{name} must be real numbers, not {array.dtype}")
-    return array if array.ndim else float(array)
-
-
-def _whole(value: Any) -> np.ndarray:
-    """As Python's own integers, which hold both 2**64 and -1."""
-    array = np.asarray(value)
-    if array.dtype.kind not in "biuO":
-        raise TypeError(f"the bounds of random integers must be integers, not {array.dtype}")
-    return np.asarray(np.frompyfunc(operator.index, 1, 1)(array.astype(object)), object)
-
-
-def _require_scale(scale: Any) -> None:
-    if np.any(scale < 0):
-        raise ValueError("scale < 0")
-
-
-def _check_out(out: Any, dtype: np.dtype[Any], shape: tuple[int, ...] | None) -> None:
-    if not isinstance(out, ndarray | np.ndarray) or out.dtype != dtype:
-        raise TypeError(f"out must be an array of {dtype}, which is the dtype asked for")
-    if shape not in (None, out.shape):
-        raise ValueError(f"the size {shape} is not the shape of out, {out.shape}")
-
-
-def _doubles(value: Any, name: str) -> Any:
-    """An np.float64, or an array of them."""
-    real = _real(value, name)
-    return np.float64(real) if isinstance(real, float) else real.astype(np.float64, copy=False)
-
-
-def _not_negative(value: Any, name: str) -> Any:
-    """As in NumPy, -0.0 is negative, and no NaN is."""
-    doubles = _doubles(value, name)
-    if np.any(np.signbit(doubles) & ~np.isnan(doubles)):
-        raise ValueError(f"{name} < 0")
-    return doubles
 
 
 class Generator:
@@ -130,9 +80,9 @@ class Generator:
         self, low: Any = 0.0, high: Any = 1.0, size: Shape | None = None, dtype: DTypeLike = np.float64
     ) -> Any:
         """`low + (high - low) * random()`."""
-        low = _real(low, "low")
-        width = _real(high, "high") - low
-        if not np.all(abs(width) <= float(np.finfo(_float_type(dtype)).max)):
+        low = reals(low, "low")
+        width = reals(high, "high") - low
+        if not np.all(abs(width) <= float(np.finfo(float_type(dtype)).max)):
             raise OverflowError(f"high - low is not finite in {np.dtype(dtype)}")
         if np.any(width < 0):
             raise ValueError("high - low < 0")
@@ -142,12 +92,12 @@ class Generator:
         self, loc: Any = 0.0, scale: Any = 1.0, size: Shape | None = None, dtype: DTypeLike = np.float64
     ) -> Any:
         """Normal floats with mean `loc` and standard deviation `scale`."""
-        _require_scale(scale := _real(scale, "scale"))
-        return self._scaled(NORMAL, _real(loc, "loc"), scale, size, dtype)
+        require_scale(scale := reals(scale, "scale"))
+        return self._scaled(NORMAL, reals(loc, "loc"), scale, size, dtype)
 
     def exponential(self, scale: Any = 1.0, size: Shape | None = None, dtype: DTypeLike = np.float64) -> Any:
         """Exponential floats with mean `scale`."""
-        _require_scale(scale := _real(scale, "scale"))
+        require_scale(scale := reals(scale, "scale"))
         return self._scaled(EXPONENTIAL, 0.0, scale, size, dtype)
 
     def integers(
@@ -162,9 +112,13 @@ class Generator:
         element: np.dtype[Any] = np.dtype(dtype)
         if element.kind not in "biu":
             raise TypeError(f"random integers cannot be {element}")
-        first, end = (_whole(0), _whole(low)) if high is None else (_whole(low), _whole(high))
+        first, end = (
+            (whole_numbers(0), whole_numbers(low))
+            if high is None
+            else (whole_numbers(low), whole_numbers(high))
+        )
         last = end if endpoint else end - 1
-        shape = _shape_for(size, first, last)
+        shape = shape_for(size, first, last)
         least, greatest = (0, 1) if element.kind == "b" else (np.iinfo(element).min, np.iinfo(element).max)
         if np.any(first < least) or np.any(last > greatest):
             raise ValueError(f"{'low' if np.any(first < least) else 'high'} is out of bounds for {element}")
@@ -182,8 +136,8 @@ class Generator:
         self, mean: Any = 0.0, sigma: Any = 1.0, size: Shape | None = None, dtype: DTypeLike = np.float64
     ) -> Any:
         """The exponentials of normal floats with this mean and standard deviation."""
-        sigma = _real(_not_negative(sigma, "sigma"), "sigma")
-        normal = self._scaled(NORMAL, _real(mean, "mean"), sigma, size, dtype)
+        sigma = reals(not_negative(sigma, "sigma"), "sigma")
+        normal = self._scaled(NORMAL, reals(mean, "mean"), sigma, size, dtype)
         with np.errstate(all="ignore"), config(fastmath=False):
             return float(np.exp(normal)) if type(normal) is float else np.exp(normal)
 
@@ -191,22 +145,22 @@ class Generator:
         self, shape: Any, size: Shape | None = None, dtype: DTypeLike = np.float64, out: Any = None
     ) -> Any:
         """Gamma floats with scale 1. They are computed in float64."""
-        element, shape = _float_type(dtype), _not_negative(shape, "shape")
+        element, shape = float_type(dtype), not_negative(shape, "shape")
         if out is None:
             return self._sampled(_standard_gamma, element, size, shape)
-        _check_out(out, element, None if size is None else as_shape(size))
+        check_out(out, element, None if size is None else as_shape(size))
         out[...] = self._sampled(_standard_gamma, element, out.shape, shape)
         return out
 
     def gamma(self, shape: Any, scale: Any = 1.0, size: Shape | None = None) -> Any:
         """Gamma floats with mean `shape * scale`."""
-        shape, scale = _not_negative(shape, "shape"), _real(_not_negative(scale, "scale"), "scale")
-        both = _shape_for(size, shape, scale)
+        shape, scale = not_negative(shape, "shape"), reals(not_negative(scale, "scale"), "scale")
+        both = shape_for(size, shape, scale)
         return self._sampled(_standard_gamma, np.float64, both or size, shape) * scale
 
     def beta(self, a: Any, b: Any, size: Shape | None = None) -> Any:
         """Beta floats with mean `a / (a + b)`."""
-        a, b = _doubles(a, "a"), _doubles(b, "b")
+        a, b = as_doubles(a, "a"), as_doubles(b, "b")
         for name, value in ("a", a), ("b", b):
             if np.any(value <= 0):
                 raise ValueError(f"{name} <= 0")
@@ -214,7 +168,7 @@ class Generator:
 
     def poisson(self, lam: Any = 1.0, size: Shape | None = None) -> Any:
         """Poisson counts with mean `lam`, as int64."""
-        lam = _doubles(lam, "lam")
+        lam = as_doubles(lam, "lam")
         if not np.all((lam >= 0) & (lam <= _MOST_LAM)):
             raise ValueError("lam value too large" if np.any(lam > _MOST_LAM) else "lam < 0 or lam is NaN")
         return self._sampled(_poisson, np.int64, size, lam)
@@ -226,7 +180,7 @@ class Generator:
             n = n.astype(np.int64, casting="safe", copy=False)
         else:
             n = np.asarray(n.item() if isinstance(n, ndarray | np.ndarray) else n, np.int64)[()]
-        p = _doubles(p, "p")
+        p = as_doubles(p, "p")
         if not np.all((p >= 0) & (p <= 1)):
             raise ValueError("p < 0, p > 1 or p is NaN")
         if np.any(n < 0):
@@ -310,7 +264,7 @@ class Generator:
     def _floats(
         self, recipes: dict[int, Recipe], size: Shape | None, dtype: DTypeLike, out: Any = None
     ) -> Any:
-        element = _float_type(dtype)
+        element = float_type(dtype)
         recipe = recipes[element.itemsize]
         shape = None if size is None else as_shape(size)
 
@@ -320,12 +274,12 @@ class Generator:
         if out is None:
             result = self._drawn(shape, element, recipe, fill)
             return float(result) if shape is None and element == np.float64 else result
-        _check_out(out, element, shape)
+        check_out(out, element, shape)
         out[...] = self._drawn(out.shape, element, recipe, fill)
         return out
 
     def _sampled(self, sampler: Any, dtype: DTypeLike, size: Shape | None, *parameters: Any) -> Any:
-        shape = _shape_for(size, *parameters)
+        shape = shape_for(size, *parameters)
 
         def fill(flat: ndarray, start: int) -> None:
             own = [
@@ -340,9 +294,9 @@ class Generator:
     def _scaled(
         self, recipes: dict[int, Recipe], offset: Any, scale: Any, size: Shape | None, dtype: DTypeLike
     ) -> Any:
-        shape = _shape_for(size, offset, scale)
+        shape = shape_for(size, offset, scale)
         standard = self._floats(recipes, None if size is None and not shape else shape, dtype)
-        offset, scale = (x if isinstance(x, float) else x.astype(_float_type(dtype)) for x in (offset, scale))
+        offset, scale = (x if isinstance(x, float) else x.astype(float_type(dtype)) for x in (offset, scale))
         with config(fastmath=False):  # A fused multiply-add would give other bits.
             return standard * scale + offset
 

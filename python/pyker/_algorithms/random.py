@@ -11,7 +11,6 @@ import numpy as np
 
 from pyker import _native, clrt
 from pyker._array.ndarray import ndarray
-from pyker._base.options import config
 from pyker._prelude.philox import (
     Stream,
     _block,
@@ -177,8 +176,7 @@ def fill_samples(out: ndarray, sampler: Any, key: int, start: int, first: Any, s
     """By one of the streams' samplers. A parameter is a NumPy number, or a device array as long as `out`."""
     device, seed, index = out.device, np.uint64(key), np.uint64(_OWN_STREAMS + start)
     if device._runs_compiled_code:
-        with config(fastmath=False):  # The samplers' loops end on a NaN only if its comparisons are kept.
-            _draw_samples(out, seed, index, sampler, first, second, global_work_size=out.size, device=device)
+        _draw_samples(out, seed, index, sampler, first, second, global_work_size=out.size, device=device)
         return
     parameters = [np.broadcast_to(each, out.shape) for each in (first, second) if each is not None]
     view, zero = out._host_view(), np.uint64(0)

@@ -310,7 +310,7 @@ class _Compressed(_abc.ABC):
                 raise ValueError(f"the shapes {self.shape} and {matrix.shape} do not match for a product")
             factors = [each._parts(self.format) for each in (self, matrix)]
             return self._of(_Entries(*_arithmetic.product_of(*factors[:: 1 if self.format == "csr" else -1])))
-        if hasattr(other, "matvec"):  # A linear operator.
+        if not isinstance(other, _ndarray) and hasattr(other, "matvec"):  # A linear operator.
             return NotImplemented
         x = self._dense_operand(other)
         if x.shape[0] != self.shape[1]:

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from pyker._algorithms.launching import wants_gpu_form
-from pyker._algorithms.sparse.gustavson import product_by_rows, workspace_rows
+from pyker._algorithms.sparse.by_rows import product_by_rows, sum_by_rows, workspace_rows
 from pyker._algorithms.sparse.structure import Csr, expanded, merged
 from pyker._array.allocation import zeros
 from pyker._array.ndarray import ndarray
+from pyker._native import Device
 from pyker.numpy._machinery import primitives
 from ._sources import Parts, Shape
 from ._sparsity import Pattern, compressed, row_starts, with_arrays
@@ -31,22 +32,34 @@ def _canonical(parts: Parts) -> Parts:
     return compressed(pattern.shape, data, pattern.entry_rows(), pattern.indices, pattern.is_wide)
 
 
-def _without_zeros(shape: Shape, matrix: Csr, is_wide: bool) -> Parts:
+def _wants_cpu_form(device: Device) -> bool:
+    return device._runs_compiled_code and not wants_gpu_form(device)
+
+
+def _without_zeros(matrix: Csr) -> Csr:
     data, indices, indptr = matrix
     (kept,) = data.nonzero()
     if len(kept) < len(data):
         data, indices = primitives.gather(data, [kept]), primitives.gather(indices, [kept])
         indptr = kept.searchsorted(indptr)
         data._evaluate()
-    pattern = Pattern(shape, indices, indptr, data.device, is_wide)
+    return Csr(data, indices, indptr)
+
+
+def _result(shape: Shape, matrix: Csr, left: Parts, right: Parts) -> Parts:
+    data, indices, indptr = matrix
+    pattern = Pattern(shape, indices, indptr, data.device, left[0].is_wide or right[0].is_wide)
     pattern.is_canonical = True
     return pattern, data
 
 
 def sum_of(left: Parts, right: Parts, is_difference: bool) -> Parts:
     def add(a: Csr, b: Csr) -> Parts:
-        matrix = Csr(*merged(a, b, is_difference), a.indptr.astype(np.int64) + b.indptr)
-        return _without_zeros(left[0].shape, matrix, left[0].is_wide or right[0].is_wide)
+        if _wants_cpu_form(a.data.device):
+            matrix = sum_by_rows(a, b, is_difference)
+        else:
+            matrix = _without_zeros(Csr(*merged(a, b, is_difference), a.indptr.astype(np.int64) + b.indptr))
+        return _result(left[0].shape, matrix, left, right)
 
     return with_arrays("a sum", add, *map(_canonical, _promoted(left, right)))
 
@@ -81,10 +94,10 @@ def product_of(left: Parts, right: Parts) -> Parts:
         if not (len(a.data) and len(b.data)):
             indptr: ndarray = zeros(shape[0] + 1, np.int32, device=device)
             matrix = Csr(zeros(0, a.data.dtype, device=device), a.indices[:0], indptr)
-        elif device._runs_compiled_code and not wants_gpu_form(device) and workspace_rows(a, b, shape[1]):
+        elif _wants_cpu_form(device) and workspace_rows(a, b, shape[1]):
             matrix = product_by_rows(a, b, shape[1])
         else:
             matrix = _product_by_sorting(a, b, shape)
-        return _without_zeros(shape, matrix, left[0].is_wide or right[0].is_wide)
+        return _result(shape, _without_zeros(matrix), left, right)
 
     return with_arrays("a product", multiply, *_promoted(left, right))

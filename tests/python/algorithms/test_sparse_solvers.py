@@ -1,5 +1,6 @@
 """pyker.sparse.linalg against SciPy's: the same iterates, the same stops and the same errors."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,8 @@ import pyker as pk
 import pytest
 import scipy.sparse
 import scipy.sparse.linalg as reference
-from helpers import counting, import_text, output_of
+from helpers import counting, import_text
+from oclgrind import run_under_oclgrind
 from PIL import Image
 from pyker.sparse import csr_array, linalg
 
@@ -225,6 +227,21 @@ def test_bad_uses_of_an_operator(on_host, use, error):
             use(module.LinearOperator((3, 2), lambda x: np.ones((3, 2)) @ x))
 
 
+@pytest.mark.slow
+def test_a_gpus_steps_have_no_races(tmp_path):
+    code = """
+        from test_sparse_solvers import *
+
+        for n in 30, 2100:    # One work-group, and two.
+            assert_as_scipy("cg", *problem("cg", n=n), rtol=0.01)
+        print(pk.last_device().name)
+    """
+    folders = Path(__file__).parent, Path(__file__).parents[2], os.environ.get("PYTHONPATH")
+    path, checks = os.pathsep.join(map(str, filter(None, folders))), ("--data-races", "--check-api")
+    name = run_under_oclgrind(tmp_path, code=code, checks=checks, PYKER_TUNE="gpu", PYTHONPATH=path)
+    assert "Oclgrind" in name
+
+
 def test_the_sample_solves_its_equation(tmp_path):
     sample = import_text(tmp_path / "poisson.py", SAMPLE.read_text())
     density = np.random.default_rng(0).normal(size=(9, 14))
@@ -233,8 +250,8 @@ def test_the_sample_solves_its_equation(tmp_path):
     np.testing.assert_allclose(-curvature, density, atol=1e-10)
 
 
-@pytest.mark.slow
-def test_the_sample_writes_its_picture(tmp_path):
-    assert "wrote out/poisson.png" in output_of(tmp_path, SAMPLE, "--side", "40")
-    with Image.open(tmp_path / "out" / "poisson.png") as image:
+def test_the_sample_writes_its_picture(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.argv", ["poisson.py", "--side", "40", "--out", str(tmp_path)])
+    import_text(tmp_path / "poisson.py", SAMPLE.read_text()).main()
+    with Image.open(tmp_path / "poisson.png") as image:
         assert image.size == (40, 40) and len(np.unique(image)) > 10

@@ -60,7 +60,7 @@ def _for_entries(visit: Any, starts: ndarray, entries: range, *arguments: Any) -
         )
 
 
-def _combined(left: Any, right: Any, is_difference: bool) -> Any:
+def combined(left: Any, right: Any, is_difference: bool) -> Any:
     if isinstance(left, np.bool_):
         return left != right if is_difference else left | right
     return left - right if is_difference else left + right
@@ -70,14 +70,14 @@ def _place_left(row: int, k: int, a: Csr, b: Csr, is_difference: bool, data: Any
     column, end = a.indices[k], int(b.indptr[row + 1])
     other = _first_above(b.indices, int(b.indptr[row]), end, int(column) - 1)
     value = b.data[other] if other < end and b.indices[other] == column else data.dtype.type(0)
-    data[k + other], indices[k + other] = _combined(a.data[k], value, is_difference), column
+    data[k + other], indices[k + other] = combined(a.data[k], value, is_difference), column
 
 
 def _place_right(row: int, k: int, a: Csr, b: Csr, is_difference: bool, data: Any, indices: Any) -> None:
     column, start, zero = b.indices[k], int(a.indptr[row]), data.dtype.type(0)
     other = _first_above(a.indices, start, int(a.indptr[row + 1]), int(column))
     is_shared = other > start and a.indices[other - 1] == column
-    data[k + other] = zero if is_shared else _combined(zero, b.data[k], is_difference)
+    data[k + other] = zero if is_shared else combined(zero, b.data[k], is_difference)
     indices[k + other] = column
 
 

@@ -239,7 +239,11 @@ class FromMatrix(LinearOperator):
     def _rmatvec(self, x: ndarray) -> Any:
         return _conjugated(self._transposed @ _conjugated(x))
 
-    _matmat, _rmatmat = _matvec, _rmatvec
+    def _matmat(self, X: ndarray) -> Any:
+        return self._matvec(X)
+
+    def _rmatmat(self, X: ndarray) -> Any:
+        return self._rmatvec(X)
 
 
 def _derived(shape: tuple[int, int], dtype: Any, forward: Product, backward: Product) -> LinearOperator:

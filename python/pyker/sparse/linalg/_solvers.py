@@ -64,7 +64,7 @@ def _stored(linear: LinearOperator | None) -> list[ndarray]:
 
 def _system(A: Any, b: Any, x0: Any, rtol: Any, atol: Any, maxiter: Any, M: Any, is_watched: bool) -> System:
     if M is None and getattr(A, "psolve", None) is not None:
-        M = LinearOperator(A.shape, A.psolve, dtype=A.dtype)  # type: ignore[call-arg, misc]
+        M = LinearOperator(A.shape, A.psolve, dtype=A.dtype)  # type: ignore[misc]
     A, M = aslinearoperator(A), None if M is None else aslinearoperator(M)
     if A.shape[0] != A.shape[1]:
         raise ValueError(f"A must be square, not of shape {A.shape}")
