@@ -20,6 +20,7 @@ from .factorisation import fits_locally, full_barrier, launch_rows
 from .householder import factor_small, qr_form, reflector
 from .matmul import matmul, subtract_product
 from .teams import (
+    TEAM,
     Form,
     double_type,
     exponent_for,
@@ -40,14 +41,16 @@ _AT_ONCE = 4
 _Block = tuple[int, ndarray, ndarray]  # A panel's first row, V and T.
 
 
-def _shared_out(count: int) -> Any:
-    return range(clrt.get_local_id(0), count, clrt.get_local_size(0))
+def _shared_out(count: int, step: int = 0) -> Any:
+    """Roles rotate with the step, since PoCL miscompiles a test after a barrier if it is the same in each."""
+    size = clrt.get_local_size(0)
+    return range((clrt.get_local_id(0) + step * _WIDTH) % size, count, size)
 
 
 @team_kernel
-def _scale_columns(form: const, columns: Any, exponents: Any) -> None:
+def _scale_columns(form: const, team: const, columns: Any, exponents: Any) -> None:
     matrix, j = divmod(clrt.get_group_id(0), columns.shape[1])
-    column, largest, votes = columns[matrix, j], np.float64(0), team_vector(form, GROUP, np.float64)
+    column, largest, votes = columns[matrix, j], np.float64(0), team_vector(form, team, np.float64)
     for i in _shared_out(len(column)):
         largest = max(largest, size_of(column[i]))
     exponent = exponent_for(team_max(form, largest, votes))
@@ -120,18 +123,18 @@ def _factor_panels(form: const, team: const, panels: Any, vectors: Any, triangle
     dots, heads = team_vector(form, _WIDTH, number), team_vector(form, _WIDTH, number)
     diagonal, factors = team_vector(form, _WIDTH, np.float64), team_vector(form, _WIDTH, number)
     for k in range(width):
-        for job in _shared_out(width * parts):
+        for job in _shared_out(width * parts, k):
             j, part = divmod(job, parts)
             sums[job] = _strided_dot(panel[k], panel[j], k + 1 + part, parts)
         synchronise(form)
-        for j in _shared_out(width):
+        for j in _shared_out(width, k):
             total = number(0)
             for part in range(parts):
                 total += sums[j * parts + part]
             dots[j], heads[j] = total, panel[j, k]
         _wait_for_panel(form)
         beta, tau, factor = reflector(heads[k], dots[k].real)
-        for job in _shared_out(width * parts):
+        for job in _shared_out(width * parts, k):
             j, part = divmod(job, parts)
             product = heads[j] + factor.conjugate() * dots[j]
             if j > k and tau != 0:
@@ -200,9 +203,10 @@ def _triangularise(
     exponents = empty((count, n), np.int32, device=device)
     columns[...] = a.mT
     if wants_gpu_form(device):
-        launch_groups(_scale_columns, device, count * n, "group", columns, exponents)
+        team = GROUP if m > TEAM * GROUP else TEAM
+        launch_rows(_scale_columns, device, count * n, team, "group", team, columns, exponents)
     else:
-        launch_items(_scale_columns, device, count * n, "item", columns, exponents)
+        launch_items(_scale_columns, device, count * n, "item", 1, columns, exponents)
     for start in range(0, min(m, n), _WIDTH):
         stop = min(start + _WIDTH, m, n)
         vectors, triangles = _factored(columns[:, start:stop, start:])
@@ -261,7 +265,7 @@ def triangular_factor(a: ndarray) -> ndarray:
     if (count := m // height) < 2:
         r = empty((1, n, n), a.dtype, device=device)
         qr(a[None], None, r)
-        return r[0]
+        return r.reshape(n, n)
     shorter = zeros((count * n + m % height, n), a.dtype, device=device)
     qr(a[: count * height].reshape(count, height, n), None, shorter[: count * n].reshape(count, n, n))
     shorter[count * n :] = a[count * height :]

@@ -51,16 +51,12 @@ def or_on_host(
 
     @functools.wraps(step)
     def run(a: ndarray, /, *args: _Options.args, **kwargs: _Options.kwargs) -> _Result:
-        (stored,) = materialised(a)
-
         def attempt(device: _native.Device) -> _Result:
             if not device._runs_compiled_code:
                 raise NotOnDevice("the device cannot run it")
-            return step(stored, *args, **kwargs)
+            return step(materialised(a)[0], *args, **kwargs)
 
-        return _native.on_first_able(
-            [stored.device, *_native.find_devices("host")], "a decomposition", attempt
-        )
+        return _native.on_first_able([a.device, *_native.find_devices("host")], "a decomposition", attempt)
 
     return run
 

@@ -82,35 +82,40 @@ def _least_norm_solution(a: ndarray, b: ndarray, rcond: float) -> tuple[ndarray,
     return matmul(_adjoint(vh), weights), rank, s
 
 
+@or_on_host
+def _fit(a: ndarray, b: ndarray, rcond: float) -> tuple[ndarray, ndarray, int, ndarray]:
+    """`lstsq` of two matrices, in double precision."""
+    (m, n), dtype = a.shape, np.result_type(a.dtype, b.dtype, np.float64)
+    a, b, nothing = cast(a, dtype), cast(b, dtype), empty(0, np.float64, device=a.device)
+    is_small = svd_algorithm.can_decompose((a if m >= n else a.T)[None], True)
+    if not is_small and m < 2 * n:
+        raise NotOnDevice("the matrix is too large")
+    a, b, residuals = _made_square(a, b) if m > n else (a, b, nothing)
+    if is_small:
+        x, rank, s = _least_norm_solution(a, b, rcond)
+    else:
+        reason = "the triangle of its QR factorisation is too large"
+        x, _, rank, s = on_host("linalg.lstsq", np.linalg.lstsq, (a, b, rcond), {}, reason)
+    return x, residuals if rank == n else nothing, int(rank), s
+
+
 @implements_arithmetic("linalg.lstsq")
 def lstsq(a: Any, b: Any, rcond: Any = None) -> tuple[ndarray, ndarray, ndarray, ndarray]:
     a, b = as_arrays(a, b)
     if a.ndim != 2 or b.ndim not in (1, 2) or len(a) != len(b):
-        raise LinAlgError(
-            f"lstsq needs a matrix, and as many rows to fit, not shapes {a.shape} and {b.shape}"
-        )
-    (m, n), dtype = a.shape, factor_dtype("lstsq", a, b)
+        raise LinAlgError(f"lstsq needs a matrix and as many rows to fit, not shapes {a.shape} and {b.shape}")
+    dtype = factor_dtype("lstsq", a, b)
     leave_to_lapack(a)
     if a.size == 0 or b.size == 0:
         raise NotOnDevice("an operand is empty")
-    rcond = _EPSILON * max(m, n) if rcond is None else float(rcond)
+    rcond = _EPSILON * max(a.shape) if rcond is None else float(rcond)
     rcond = _EPSILON / 2 if rcond <= 0 or rcond >= 1 else rcond  # As in LAPACK.
-    left, right = (cast(each, np.promote_types(dtype, np.float64)) for each in (a, b.reshape(m, -1)))
-    is_small = svd_algorithm.can_decompose((left if m >= n else left.T)[None], True)
-    if not is_small and m < 2 * n:
-        raise NotOnDevice("the matrix is too large")
-    residuals = empty(0, real_dtype(dtype), device=a.device)
-    left, right, squares = _made_square(left, right) if m > n else (left, right, residuals)
-    if is_small:
-        x, rank, s = _least_norm_solution(left, right, rcond)
-    else:
-        reason = "the triangle of its QR factorisation is too large"
-        x, _, rank, s = on_host("linalg.lstsq", np.linalg.lstsq, (left, right, rcond), {}, reason)
+    x, residuals, rank, s = _fit(a, b.reshape(len(b), -1), rcond)
     return (
-        cast(x, dtype).reshape(n, *b.shape[1:]),
-        cast(squares, residuals.dtype) if rank == n else residuals,
+        cast(x, dtype).reshape(len(x), *b.shape[1:]),
+        cast(residuals, real_dtype(dtype)),
         finished(as_array(np.int32(rank), a)),
-        cast(s, residuals.dtype),
+        cast(s, real_dtype(dtype)),
     )
 
 
