@@ -167,7 +167,8 @@ def test_on_the_host():
 
 def test_derivative_of_spherical_jn():
     n, x = np.arange(-1, 5)[:, None], np.array([0, 0.3, -2, 9, np.inf, np.nan])
-    assert_same(special.spherical_jn(n, x, derivative=True), theirs.spherical_jn(n, x, derivative=True))
+    with pk.use("native"):  # PoCL takes long to build it.
+        assert_same(special.spherical_jn(n, x, derivative=True), theirs.spherical_jn(n, x, derivative=True))
 
 
 def rows_with_edges(values):

@@ -1,5 +1,6 @@
 """The values of pyker.scipy.special, against SciPy's, and against exact ones where SciPy loses digits."""
 
+import contextlib
 import math
 
 import numpy as np
@@ -30,9 +31,19 @@ def with_edges(*columns):
     return [np.concatenate([edges.ravel(), *column]) for edges, column in zip(grid, columns, strict=True)]
 
 
+# PoCL takes long to build these, and they share nearly all their code with others.
+NATIVE_ONLY = {"yv", "yn", "iv", "spherical_jn", "gammainc", "betaln", "rgamma", "erfinv", "erfcinv"}
+NATIVE_ONLY |= {"j1", "y0", "i1", "i0e", "k1", "k0e"}
+
+
+def computed(name, arguments):
+    with pk.use("native") if name in NATIVE_ONLY else contextlib.nullcontext():
+        return getattr(special, name)(*arguments)
+
+
 def check(name, arguments, tolerance, floor=0.0, ours=None, signed_zeros=True):
     """The error is measured against the value, or against `floor` where that is larger."""
-    ours = getattr(special, name)(*arguments) if ours is None else ours
+    ours = computed(name, arguments) if ours is None else ours
     expected = getattr(theirs, name)(*arguments)
     assert ours.dtype == expected.dtype
     tiny = 1e-285 if ours.dtype == np.float64 else 1e-37  # SciPy rounds some tails to zero early.
@@ -124,6 +135,14 @@ def test_incomplete_beta():
     check("betainc", with_edges(a, b, x), 1e-10)
 
 
+@pytest.fixture
+def on_native():
+    """Short arrays would need other kernels built."""
+    with pk.use("native"):
+        yield
+
+
+@pytest.mark.usefixtures("on_native")
 @pytest.mark.parametrize("size", [1e3, 9e7, 2e8, 1e13])
 def test_large_parameters_keep_their_recurrences(size):
     """A step of 1 in `a` takes away one term of the density."""
@@ -141,10 +160,18 @@ def test_large_parameters_keep_their_recurrences(size):
     np.testing.assert_allclose(special.betainc(a, a, 0.5 + offset), normal, rtol=2e4 / size**2 + 1e-12)
 
 
+@pytest.mark.usefixtures("on_native")
 def test_incomplete_beta_of_huge_and_unequal_parameters():
     a, b = np.full(7, 2e8), np.full(7, 9e9)
     x = a / (a + b) + np.array([-5, -1, -0.11, -0.05, 0, 0.09, 2]) * np.sqrt(a * b / (a + b) ** 3)
     check("betainc", [a, b, x], 1e-9)
+
+
+@pytest.mark.usefixtures("on_native")
+def test_incomplete_beta_where_its_methods_meet():
+    """With a huge b it is the incomplete gamma function."""
+    a, b = np.array([1e-20, 0.3, 1, 2, 7, 30]), np.full(6, 2.0**70)
+    np.testing.assert_allclose(special.betainc(a, b, (a + 1) / b), theirs.gammainc(a, a + 1), rtol=1e-12)
 
 
 def orders_and_arguments(is_whole):
@@ -169,6 +196,7 @@ def test_modified_bessel_functions_of_any_order(name):
     check(name, orders_and_arguments(False), 1e-11)
 
 
+@pytest.mark.usefixtures("on_native")
 def test_values_that_scipy_has_less_exactly():
     """The references are from 50-digit arithmetic."""
     assert special.gamma(np.arange(1.0, 24)).tolist() == [math.factorial(n) for n in range(23)]

@@ -8,13 +8,13 @@ from . import _tables as tables
 from ._elementwise import exact_type, real, ufunc
 from ._numerics import INF, fitted
 
-_TWO_OVER_PI = 2 / np.pi
+_TWO_OVER_PI, _ROOT_OVER_PI = 2 / np.pi, np.pi**-0.5
 
 
 def _waves(p_fit: tables.Fit, q_fit: tables.Fit, x: Any) -> tuple[Any, Any]:
     """Hankel's form, with the phase `x - pi / 4`. The angle is never shifted, since that would round it."""
     v = 1 / x
-    p, q, scale = fitted(p_fit, v), v * fitted(q_fit, v), np.pi**-0.5 / np.sqrt(x)
+    p, q, scale = fitted(p_fit, v), v * fitted(q_fit, v), _ROOT_OVER_PI / np.sqrt(x)
     sine, cosine = np.sin(x), np.cos(x)
     plus, minus = sine + cosine, sine - cosine
     return scale * (p * plus - q * minus), scale * (p * minus + q * plus)

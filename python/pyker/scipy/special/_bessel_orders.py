@@ -7,6 +7,7 @@ import numpy as np
 from ._bessel import y0_of, y1_of
 from ._bessel_methods import bessel_i, bessel_j_and_y, bessel_k
 from ._elementwise import promoted_type, real, ufunc
+from ._gamma import ROOT_TWO_PI
 from ._numerics import INF, NAN, ONE, ZERO, cos_pi, is_whole, parity, sin_pi
 
 # Up to this order, a recurrence from orders 0 and 1 is the quickest way.
@@ -53,11 +54,9 @@ def _yn(n: Any, x: Any) -> Any:
     order = abs(n)
     if not order <= _SHORT_RECURRENCE:
         return -INF if order == INF and 0 <= x < INF else _yv(n, x)
-    this, after = y0_of(x), y1_of(x)
-    for k in range(1, int(order) + 1):
-        this, after = after, 2 * k / abs(x) * after - this
-        if this == -INF:
-            break
+    this, after, k = y0_of(x), y1_of(x), ONE
+    while k <= order and this > -INF:
+        this, after, k = after, 2 * k / abs(x) * after - this, k + 1
     return parity(n) * this if n < 0 else this
 
 
@@ -87,11 +86,11 @@ def _spherical_j(n: Any, x: Any) -> Any:
     if size == 0 or size == INF:
         value = ONE if n == 0 and size == 0 else ZERO
     elif n < size and n <= _SHORT_RECURRENCE:
-        before, value = np.cos(size) / size, np.sin(size) / size
-        for k in range(int(n)):
-            before, value = value, (2 * k + 1) / size * value - before
+        before, value, k = np.cos(size) / size, np.sin(size) / size, ZERO
+        while k < n:
+            before, value, k = value, (2 * k + 1) / size * value - before, k + 1
     else:
-        value = (0.5 * np.pi) ** 0.5 / np.sqrt(size) * bessel_j_and_y(n + 0.5, size, False)[0]
+        value = 0.5 * ROOT_TWO_PI / np.sqrt(size) * bessel_j_and_y(n + 0.5, size, False)[0]
     return parity(n) * value if x < 0 else value
 
 
@@ -138,8 +137,11 @@ def _spherical_jn_derivative(n: Any, z: Any, /) -> Any:
         return -ZERO if order == 0 else ONE / 3 if order == 1 else ZERO
     if not order >= 0:
         return NAN
-    neighbour = _spherical_j(abs(order - 1), x)
-    return -neighbour if order == 0 else neighbour - (order + 1) * _spherical_j(order, x) / x
+    # A loop, so that the long function is inlined once.
+    neighbour, own, k = ZERO, ZERO, order - 1
+    for _ in range(2 if order > 0 else 1):
+        neighbour, own, k = own, _spherical_j(abs(k), x), k + 1
+    return -own if order == 0 else neighbour - (order + 1) * own / x
 
 
 def spherical_jn(n: Any, z: Any, derivative: bool = False) -> Any:

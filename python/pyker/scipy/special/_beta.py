@@ -6,7 +6,7 @@ import numpy as np
 
 from pyker import clrt
 from ._elementwise import exact_type, promoted_type, real, ufunc
-from ._gamma import ROOT_TWO_PI, STIRLING_FROM, gamma_of, gammaln_1p, gammaln_step, stirling_error
+from ._gamma import ROOT_TWO_PI, STIRLING_FROM, gammaln_1p, gammaln_step, moderate_gamma, stirling_error
 from ._numerics import EPSILON, INF, NAN, ONE, ZERO, deviance, is_whole, parity, sin_pi
 
 # Where both parameters are larger, the continued fraction is long and the saddle point is accurate.
@@ -32,8 +32,8 @@ def _log_beta(a: Any, b: Any) -> Any:
 def _beta(a: Any, b: Any) -> Any:
     """For positive numbers."""
     small, large = np.minimum(a, b), np.maximum(a, b)
-    if a + b < 171 and small > 1e-300:
-        return gamma_of(large) / gamma_of(a + b) * gamma_of(small)
+    if a + b < 40 and small > 1e-300:
+        return moderate_gamma(large) / moderate_gamma(a + b) * moderate_gamma(small)
     return np.exp(_log_beta(a, b))
 
 
@@ -52,30 +52,30 @@ def _reflected(a: Any, b: Any) -> tuple[Any, Any, Any, bool]:
         return NAN, ONE, ONE, False
     if b == INF:
         return parity(np.floor(a)) * INF, ONE, ONE, False
+    sine, sine_of_sum = sin_pi(a), sin_pi(a + b)
     if a + b > 0:
-        return np.pi / (sin_pi(a) * b), 1 - a, a + b, True
+        return np.pi / (sine * b), 1 - a, a + b, True
     if b > 0:
-        return sin_pi(a + b) / sin_pi(a), rest, b, False
-    return np.pi * sin_pi(a + b) / sin_pi(a) / sin_pi(b) / rest, 1 - a, 1 - b, True
+        return sine_of_sum / sine, rest, b, False
+    return np.pi * sine_of_sum / sine / sin_pi(b) / rest, 1 - a, 1 - b, True
 
 
 def _fraction(a: Any, b: Any, x: Any, y: Any, shortfall: Any) -> Any:
-    """The even part of the continued fraction, summed as the series of its convergents' differences."""
-    ratio = (a + 1) / (shortfall + 1)
-    term, total = ratio, ratio
+    """The even part of the continued fraction. Its reciprocal is summed by its convergents' differences."""
+    term, total, ratio = ZERO, (shortfall + 1) / (a + 1), ZERO
     for m in range(1, _MOST_TERMS):
         below = a + (2 * m - 1)
         shared = m * ((b - m) * x / below)
-        # The first numerator has the factor a, which the first denominator has given up.
+        # The first numerator has lost the factor a, as has the term before it.
         numerator = shared * ((a + b + (m - 1)) * x) * ((a + (m - 1) if m > 1 else ONE) / below)
         denominator = m + shared + (a + m) / (below + 2) * (shortfall + 1 + m * (1 + y))
         coupling = numerator * ratio
         ratio = 1 / (denominator + coupling)
-        term *= -coupling * ratio
+        term = ratio * (numerator if m == 1 else -coupling * term)
         total += term
         if not abs(term) > EPSILON * total:
             break
-    return total
+    return 1 / total
 
 
 def _complement_series(a: Any, b: Any, x: Any, log_x: Any) -> Any:
@@ -98,7 +98,7 @@ def _saddle_point(a: Any, b: Any, shortfall: Any, exponent: Any) -> Any:
         correction = 1 / w + spread / shortfall
     else:
         correction = ((q - p) / 3 + (1 - p * q) / 12 * shortfall / (a * q)) / spread
-    return 0.5 * clrt.erfc(-w * 0.5**0.5) + np.exp(-exponent) / ROOT_TWO_PI * correction
+    return 0.5 * clrt.erfc(-w / np.sqrt(2.0)) + np.exp(-exponent) / ROOT_TWO_PI * correction
 
 
 def _incomplete_beta(a: Any, b: Any, x: Any) -> Any:

@@ -97,7 +97,7 @@ def log_ndtr(x: Any, /) -> Any:
 def ndtri(p: Any, /) -> Any:
     """The inverse of `ndtr`."""
     p = real(p, promoted_type(p))
-    return 2**0.5 * _inverse(2 * p - 1, 4 * p * (1 - p))
+    return 2 * _ROOT_HALF * _inverse(2 * p - 1, 4 * p * (1 - p))
 
 
 make_lazy(erf, built_in("erf"))

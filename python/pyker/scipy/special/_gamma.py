@@ -47,18 +47,31 @@ def gammaln_step(x: Any, step: Any) -> Any:
     return total + change + ((x - 0.5) * np.log1p(step / x) - step) + step * np.log(x + step)
 
 
+def _by_products(x: Any) -> tuple[Any, Any]:
+    """gamma(x) as a quotient, in `abs(x)` steps."""
+    nearest = np.rint(x)
+    offset = x - nearest
+    above, below = ONE, 1 + offset * fitted(RGAMMA, offset)
+    while nearest > 1:
+        nearest -= 1
+        above *= offset + nearest
+    while nearest < 1:
+        below *= offset + nearest
+        nearest += 1
+    return above, below
+
+
+def moderate_gamma(x: Any) -> Any:
+    """For x from 0 to 171. It is far less code than the whole function, and each call is inlined."""
+    above, below = _by_products(x)
+    return above / below
+
+
 def _gamma_parts(x: Any) -> tuple[Any, Any, Any]:
     """gamma(x) is `first / below * second`. It is split since it and its reciprocal overflow apart."""
     size = abs(x)
     if size <= _PRODUCTS_TO:
-        nearest = np.rint(x)
-        offset = x - nearest
-        first, below = ONE, 1 + offset * fitted(RGAMMA, offset)
-        for k in range(1, int(nearest)):
-            first *= offset + k
-        for k in range(1 - int(nearest)):
-            below *= offset - k
-        return first, below, ONE
+        return (*_by_products(x), ONE)
     size = np.minimum(size, 200)  # Beyond it, all has overflowed.
     root = np.power(size, 0.5 * size - 0.25)
     rest = ROOT_TWO_PI * np.exp(stirling_error(size)) * (root * np.exp(-size))
@@ -67,7 +80,7 @@ def _gamma_parts(x: Any) -> tuple[Any, Any, Any]:
     return -np.pi / rest, size * sin_pi(-x), 1 / root
 
 
-def gamma_of(x: Any) -> Any:
+def _gamma(x: Any) -> Any:
     if x < 0 and is_whole(x):
         return NAN
     if x == 0:
@@ -76,7 +89,7 @@ def gamma_of(x: Any) -> Any:
     return first / below * second
 
 
-def rgamma_of(x: Any) -> Any:
+def _rgamma(x: Any) -> Any:
     if x <= 0 and is_whole(x):
         return x if x == 0 else ZERO
     first, below, second = _gamma_parts(x)
@@ -110,13 +123,13 @@ def _digamma(x: Any) -> Any:
 @ufunc
 def gamma(z: Any, /) -> Any:
     """The gamma function."""
-    return exact_type(z)(gamma_of(real(z)))
+    return exact_type(z)(_gamma(real(z)))
 
 
 @ufunc
 def rgamma(z: Any, /) -> Any:
     """`1 / gamma(z)`, which is zero at the poles."""
-    return exact_type(z)(rgamma_of(real(z)))
+    return exact_type(z)(_rgamma(real(z)))
 
 
 @ufunc

@@ -6,7 +6,7 @@ import numpy as np
 
 from pyker import clrt
 from ._elementwise import exact_type, real, ufunc
-from ._gamma import ROOT_TWO_PI, STIRLING_FROM, gammaln_1p, rgamma_of, stirling_error
+from ._gamma import ROOT_TWO_PI, STIRLING_FROM, gammaln_1p, moderate_gamma, stirling_error
 from ._numerics import EPSILON, INF, NAN, ONE, ZERO, deviance, polynomial
 from ._tables import INCOMPLETE_GAMMA
 
@@ -20,7 +20,7 @@ def _poisson_term(a: Any, x: Any) -> Any:
     if x > 1000:
         return ZERO
     root = np.exp(-0.5 * x)
-    return np.power(x, a) * root * rgamma_of(a + 1) * root
+    return np.power(x, a) * root / moderate_gamma(a + 1) * root
 
 
 def _lower_series(a: Any, x: Any) -> Any:
