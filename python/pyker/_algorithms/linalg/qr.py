@@ -265,7 +265,7 @@ def triangular_factor(a: ndarray) -> ndarray:
     if (count := m // height) < 2:
         r = empty((1, n, n), a.dtype, device=device)
         qr(a[None], None, r)
-        return r.reshape(n, n)
+        return reshaped(r, n, n)
     shorter = zeros((count * n + m % height, n), a.dtype, device=device)
     qr(a[: count * height].reshape(count, height, n), None, shorter[: count * n].reshape(count, n, n))
     shorter[count * n :] = a[count * height :]
