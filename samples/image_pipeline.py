@@ -55,8 +55,8 @@ def main() -> None:
     parser.add_argument("--side", type=int, default=512, help="pixels along each side")
     parser.add_argument("--out", type=Path, default=Path("out"), help="the folder for the picture")
     options = parser.parse_args()
-    if not 80 <= options.side <= 2048:
-        parser.error("--side must be from 80 to 2048")
+    if not 80 <= options.side <= 1024:
+        parser.error("--side must be from 80 to 1024")
 
     picture, count = photograph(options.side)
     clean, edges, centres = analyse(pyker.numpy, pyker.scipy.ndimage, picture)

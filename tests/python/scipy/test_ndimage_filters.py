@@ -163,6 +163,18 @@ def test_filter_longer_than_the_axis(mode):
         check("minimum_filter", x, 30, mode=mode)
 
 
+@pytest.mark.parametrize("name", ["uniform_filter1d", "minimum_filter1d", "maximum_filter1d"])
+def test_long_windows(name):
+    x = np.random.default_rng(4).normal(0, 50, (2, 131, 3))
+    for size in 28, 64, 65, 131:
+        for origin in -(size // 2), 0, (size - 1) // 2:
+            for mode in PADDING:
+                check(name, x, size, axis=1, mode=mode, cval=2.5, origin=origin)
+    line = x.ravel()
+    line[400] = np.nan
+    assert np.isnan(getattr(ndimage, name)(line, 71).get()).nonzero()[0].tolist() == list(range(365, 436))
+
+
 def test_footprint_with_gaps_in_one_dimension():
     """SciPy ignores the gaps there."""
     footprint = np.arange(131) % 2 == 0

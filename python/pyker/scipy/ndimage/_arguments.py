@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -105,14 +105,14 @@ class Output(NamedTuple):
     dtype: np.dtype[Any]
     array: Any = None
 
-    def deliver(self, result: ndarray) -> Any:
+    def deliver(self, result: ndarray) -> ndarray:
         """`result` has this dtype, and is new unless it is `array` itself."""
         if self.array is None or result is self.array:
             return result
         self.array[...] = result if isinstance(self.array, ndarray) else result.get()
-        return self.array
+        return cast(ndarray, self.array)
 
-    def deliver_copy(self, source: ndarray) -> Any:
+    def deliver_copy(self, source: ndarray) -> ndarray:
         """For a filter that has nothing to do."""
         return self.deliver(converted(source, self.dtype, range(source.ndim)))
 
@@ -156,7 +156,7 @@ def checked_output(
     return result
 
 
-def joined(real: ndarray, imaginary: ndarray, output: Output) -> Any:
+def joined(real: ndarray, imaginary: ndarray, output: Output) -> ndarray:
     """Delivers the complex array that has these parts."""
     result = empty(real.shape, output.dtype, device=real.device)
     part_of(result, 0)[...] = real
@@ -166,7 +166,7 @@ def joined(real: ndarray, imaginary: ndarray, output: Output) -> Any:
 
 def by_parts(
     function: Callable[[ndarray, float, Output], ndarray], x: ndarray, cval: Any, out: Output
-) -> Any:
+) -> ndarray:
     """Delivers `function(x, cval, out)`. That is linear and real, so a complex array takes two calls."""
     if x.dtype.kind != "c":
         return out.deliver(function(x, as_real(cval), out))

@@ -46,7 +46,7 @@ def _centre(size: int, origin: int, is_convolution: bool) -> int:
 
 def _correlated(
     x: ndarray, weights: Any, pass_for: Callable[[Any], tuple[Window, Reducer]], cval: Any, output: Any
-) -> Any:
+) -> ndarray:
     """`pass_for` takes real weights."""
     out = checked_output(output, x, is_complex=weights.dtype.kind == "c")
     if weights.dtype.kind != "c":
@@ -70,7 +70,7 @@ def _correlated(
 
 def _along_axis(
     input: Any, weights: Any, axis: int, output: Any, mode: str, cval: Any, origin: int, is_convolution: bool
-) -> Any:
+) -> ndarray:
     x = as_input(input, output, weights)
     weights = _as_weights(weights, x, is_convolution)
     if weights.ndim != 1 or weights.size == 0:
@@ -89,7 +89,7 @@ def _over_axes(
     origin: Integers,
     axes: Axes,
     is_convolution: bool,
-) -> Any:
+) -> ndarray:
     x = as_input(input, output, weights)
     weights, axes = _as_weights(weights, x, is_convolution), checked_axes(axes, x.ndim)
     if weights.ndim != len(axes) or weights.size == 0:

@@ -16,8 +16,8 @@ from pyker._language.kernel_arrays import private_array
 from pyker.numpy._machinery.primitives import as_array, as_either_array, holds_arrays, materialised
 from ._arguments import Output, as_input, by_parts, checked_output, in_c_order
 from ._boundaries import Extension, checked_mode, extension_of, folded, index_type
+from ._elements import stored
 from ._splines import checked_order, coefficients, prefilter_in_place
-from ._windows import stored
 
 # What becomes of a coordinate beyond the ends.
 _DROP, _KEEP, _MIRROR, _REFLECT, _WRAP, _GRID_WRAP = 0, 1, 2, 3, 4, 5

@@ -28,6 +28,8 @@ from ._boundaries import checked_mode
 from ._selection import greatest, least, selector
 from ._windows import Reducer, Window, box_windows, filtered, filtered_in_turn, footprint_window, sized_window
 
+_LEAST, _GREATEST = Reducer(least, operation="min"), Reducer(greatest, operation="max")
+
 
 def _as_footprint(size: Integers | None, footprint: Any) -> np.ndarray | None:
     """On the host, since its elements decide which kernel runs. None if there is only a size."""
@@ -53,16 +55,16 @@ def _window_of(
     return footprint_window(axes, footprint, centres, checked_mode(mode))
 
 
-def _over_footprint(x: ndarray, window: Window, reducer: Reducer, cval: float, output: Any) -> Any:
+def _over_footprint(x: ndarray, window: Window, reducer: Reducer, cval: float, output: Any) -> ndarray:
     """Here SciPy converts `cval` to the input's type, whereas along lines it stays a double."""
     out = checked_output(output, x)
     with np.errstate(all="ignore"):
         fill = np.float64(as_real(cval))
         fill = (fill if x.dtype.kind == "f" or fill >= 2**63 else fill.astype(np.int64)).astype(x.dtype)
-    return out.deliver(filtered(x, window, reducer, fill, out))
+    return out.deliver(filtered(x, window, reducer._replace(operation=None), fill, out))
 
 
-def _along_lines(x: ndarray, windows: list[Window], reducer: Reducer, cval: float, output: Any) -> Any:
+def _along_lines(x: ndarray, windows: list[Window], reducer: Reducer, cval: float, output: Any) -> ndarray:
     out = checked_output(output, x)
     if not windows:
         return out.deliver_copy(x)
@@ -79,7 +81,7 @@ def _extreme_filter(
     cval: float,
     origin: Integers,
     axes: Axes,
-) -> Any:
+) -> ndarray:
     footprint, x = _as_footprint(size, footprint), as_real_input(input, output)
     axes = checked_axes(axes, x.ndim)
     if footprint is not None and not footprint.any():
@@ -100,7 +102,7 @@ def _rank_filter(
     cval: float,
     origin: Integers,
     axes: Axes,
-) -> Any:
+) -> ndarray:
     footprint, x = _as_footprint(size, footprint), as_real_input(input, output)
     axes = checked_axes(axes, x.ndim)
     if footprint is None:
@@ -118,7 +120,7 @@ def _rank_filter(
         mode = [modes[axis] for axis in sorted(axes)]
     _window_of(x, footprint, axes, origin, "nearest")  # A box would not check its axes of one element.
     axes, origins = ordered_axes(axes, origin, x.ndim)
-    reducer = Reducer(greatest if rank else least)
+    reducer = _GREATEST if rank else _LEAST
     return _extreme_filter(reducer, x, None, footprint, output, mode, cval, origins, axes)
 
 
@@ -134,7 +136,7 @@ def minimum_filter1d(
     """The least of `size` neighbours along `axis`."""
     x = as_real_input(input, output)
     window = sized_window(normalize_axis_index(axis, x.ndim), size, origin, mode)
-    return _along_lines(x, [window], Reducer(least), cval, output)
+    return _along_lines(x, [window], _LEAST, cval, output)
 
 
 def maximum_filter1d(
@@ -149,7 +151,7 @@ def maximum_filter1d(
     """The greatest of `size` neighbours along `axis`."""
     x = as_real_input(input, output)
     window = sized_window(normalize_axis_index(axis, x.ndim), size, origin, mode)
-    return _along_lines(x, [window], Reducer(greatest), cval, output)
+    return _along_lines(x, [window], _GREATEST, cval, output)
 
 
 def minimum_filter(
@@ -164,7 +166,7 @@ def minimum_filter(
     axes: Axes = None,
 ) -> ndarray:
     """The least element of a box of `size`, or of a `footprint`, round each element."""
-    return _extreme_filter(Reducer(least), input, size, footprint, output, mode, cval, origin, axes)
+    return _extreme_filter(_LEAST, input, size, footprint, output, mode, cval, origin, axes)
 
 
 def maximum_filter(
@@ -179,7 +181,7 @@ def maximum_filter(
     axes: Axes = None,
 ) -> ndarray:
     """The greatest element of a box of `size`, or of a `footprint`, round each element."""
-    return _extreme_filter(Reducer(greatest), input, size, footprint, output, mode, cval, origin, axes)
+    return _extreme_filter(_GREATEST, input, size, footprint, output, mode, cval, origin, axes)
 
 
 def rank_filter(

@@ -9,6 +9,7 @@ import numpy as np
 from pyker._algorithms.launching import wants_gpu_form
 from pyker._array.ndarray import ndarray
 from pyker._language.kernel_arrays import private_array
+from ._elements import greater, lesser
 from ._windows import Reducer
 
 # A longer network would not stay in a GPU's registers, or run in a CPU's SIMD lanes.
@@ -19,16 +20,14 @@ _LONGEST_UNROLLED = 32  # The longest tuple whose loop pyker unrolls.
 def least(read: Any, count: int, data: None, plan: None, out: Any) -> Any:
     result = read(0)
     for k in range(1, count):
-        value = read(k)
-        result = value if (value < result) | (value != value) else result
+        result = lesser(result, read(k))
     return result
 
 
 def greatest(read: Any, count: int, data: None, plan: None, out: Any) -> Any:
     result = read(0)
     for k in range(1, count):
-        value = read(k)
-        result = value if (value > result) | (value != value) else result
+        result = greater(result, read(k))
     return result
 
 

@@ -27,9 +27,10 @@ from ._sums import line_sum, mean, second_differences
 from ._windows import Reducer, Window, box_windows, filtered_in_turn, line_window, sized_window
 
 _LEAST_SIGMA = 1e-15
+_MEAN = Reducer(mean, operation="mean")
 
 
-def _apply(x: ndarray, passes: Sequence[tuple[Window, Reducer]], cval: Any, output: Any) -> Any:
+def _apply(x: ndarray, passes: Sequence[tuple[Window, Reducer]], cval: Any, output: Any) -> ndarray:
     out = checked_output(output, x)
     if not passes:
         return out.deliver_copy(x)
@@ -52,7 +53,8 @@ def _gaussian_weights(sigma: float, order: int, radius: int) -> np.ndarray:
     for _ in range(order):
         slope = factor[1:] * np.arange(1, factor.size)
         factor = np.append(slope, [0, 0]) + np.append(0, factor * (1 / -float(variance)))
-    return (np.vander(places.astype(float), order + 1, increasing=True) @ factor * bell)[::-1]
+    weights: np.ndarray = np.vander(places.astype(float), order + 1, increasing=True) @ factor * bell
+    return weights[::-1]
 
 
 def _gaussian_pass(
@@ -122,7 +124,7 @@ def uniform_filter1d(
     """The mean of `size` neighbours along `axis`."""
     x = as_input(input, output)
     window = sized_window(normalize_axis_index(axis, x.ndim), size, origin, mode)
-    return _apply(x, [(window, Reducer(mean))], cval, output)
+    return _apply(x, [(window, _MEAN)], cval, output)
 
 
 def uniform_filter(
@@ -138,10 +140,10 @@ def uniform_filter(
     """The mean of a box round each element."""
     x = as_input(input, output)
     windows = box_windows(checked_axes(axes, x.ndim), size, origin, mode)
-    return _apply(x, [(window, Reducer(mean)) for window in windows], cval, output)
+    return _apply(x, [(window, _MEAN) for window in windows], cval, output)
 
 
-def _edge_filter(input: Any, axis: int, across: list[float], output: Any, mode: Modes, cval: Any) -> Any:
+def _edge_filter(input: Any, axis: int, across: list[float], output: Any, mode: Modes, cval: Any) -> ndarray:
     x = as_input(input, output)
     axis, modes = normalize_axis_index(axis, x.ndim), for_each_axis(mode, x.ndim, "mode")
     passes = [_centred_pass(x, np.array([-1.0, 0, 1]), axis, modes[axis])]

@@ -18,7 +18,7 @@ from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
 from ._arguments import as_input, by_parts, checked_output, in_c_order
 from ._boundaries import checked_mode
-from ._windows import stored
+from ._elements import stored
 
 _MIRROR, _REFLECT, _WRAP = 0, 1, 2
 _HORIZON = 160  # The largest pole to this power is below 1e-58, so elements further off add nothing.
@@ -136,7 +136,7 @@ def coefficients(x: ndarray, order: int, axes: Any, mode: str, dtype: Any = np.f
     return x
 
 
-def _spline_filter(x: ndarray, order: int, axes: Any, output: Any, mode: str) -> Any:
+def _spline_filter(x: ndarray, order: int, axes: Any, output: Any, mode: str) -> ndarray:
     out = checked_output(output, x)
     if order < 2 or not axes:
         return out.deliver_copy(x)

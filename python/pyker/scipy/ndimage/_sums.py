@@ -12,7 +12,8 @@ from pyker._algorithms.launching import tuned_kernel
 from pyker._array.allocation import empty
 from pyker._array.ndarray import ndarray
 from pyker._native import Device
-from ._windows import Reducer, stored, table_on
+from ._elements import stored
+from ._windows import Reducer, table_on
 
 NEGLIGIBLE = 2.0**-52  # SciPy takes a weight up to this for zero, and weights this close for equal.
 

@@ -22,6 +22,8 @@ from pyker._creation import asarray
 from pyker._native import Device
 from ._arguments import Integers, Modes, Output, centre_of, for_each_axis, in_c_order
 from ._boundaries import Extension, checked_mode, extension_of, folded, index_type, is_periodic
+from ._elements import stored
+from ._long_lines import filter_long_lines, is_long
 
 _MOST_KEPT_BYTES = 1 << 16
 _SHARE = (0, 1, 2, 3)
@@ -38,11 +40,15 @@ class Window(NamedTuple):
 
 
 class Reducer(NamedTuple):
-    """`function(read, count, data, plan, out)` reduces `read(k)` of `count` taps. `plan` is compiled in."""
+    """`function(read, count, data, plan, out)` reduces `read(k)` of `count` taps. `plan` is compiled in.
+
+    A reducer of lines may name its `operation`, as `filter_long_lines` takes it.
+    """
 
     function: Callable[..., Any]
     data: Any = None
     plan: Any = None
+    operation: str | None = None
 
 
 class _Axis(NamedTuple):
@@ -56,25 +62,14 @@ class _Axis(NamedTuple):
 
 
 class _Layout(NamedTuple):
-    """One kernel takes `count` elements from `first`, and the other `border`. A table has a row a tap."""
+    """One kernel takes `interior` elements from `first`, and the other `border`. Tables go by tap."""
 
     first: int
-    count: int
+    interior: int
     offsets: np.ndarray
     border: int
     axes: tuple[_Axis, ...]
     shifts: np.ndarray
-
-
-def stored(value: Any, out: Any) -> Any:
-    """As C converts on the usual processors: towards zero, and then modulo the range of an integer type."""
-    if out.dtype.kind == "f" or isinstance(value, out.dtype.type):
-        return out.dtype.type(value)
-    if out.dtype == np.bool_:
-        return np.uint8(np.int64(value)) != 0
-    if out.dtype == np.uint64 and value > 0:
-        return np.uint64(value)
-    return out.dtype.type(np.int64(value))
 
 
 def _tap(x: Any, place: int, offset: Any) -> Any:
@@ -203,14 +198,14 @@ def footprint_window(axes: Sequence[int], footprint: np.ndarray, centres: Sequen
 
 
 def _launch_interior(x: ndarray, layout: _Layout, reducer: Reducer, out: ndarray) -> None:
-    first, count, offsets = layout.first, layout.count, table_on(x.device, layout.offsets)
+    first, count, offsets = layout.first, layout.interior, table_on(x.device, layout.offsets)
     if count >= _LEAST_UNROLLED and offsets.size <= _MOST_UNROLLED_TAPS and wants_gpu_form(x.device):
         items = ceil_divide(count, GROUP * len(_SHARE)) * GROUP
         _filter_interior_unrolled(
-            x, first, count, offsets, offsets.size, *reducer, out, global_work_size=items
+            x, first, count, offsets, offsets.size, *reducer[:3], out, global_work_size=items
         )
     else:
-        _filter_interior(x, first, offsets, *reducer, out, global_work_size=count)
+        _filter_interior(x, first, offsets, *reducer[:3], out, global_work_size=count)
 
 
 def filtered(x: ndarray, window: Window, reducer: Reducer, cval: np.generic, output: Output) -> ndarray:
@@ -221,14 +216,20 @@ def filtered(x: ndarray, window: Window, reducer: Reducer, cval: np.generic, out
         return out
     if not window.axes:
         x, window = reshaped(x, x.size), line_window(0, 1, 0, "nearest")
+    if reducer.operation and is_long(x, window.axes[0], len(window.taps)):
+        line = window.axes[0], len(window.taps), -int(window.taps[0, 0]), window.modes[0]
+        filter_long_lines(x, *line, reducer.operation, cval, out)
+        return out
     find = _kept_layout if window.taps.nbytes <= _MOST_KEPT_BYTES else _layout
     layout = find(x.shape, window.axes, window.modes, window.taps.tobytes())
     device, source, target = x.device, reshaped(x, x.size), reshaped(out, x.size)
-    if layout.count:
+    if layout.interior:
         _launch_interior(source, layout, reducer, target)
     if layout.border:
         shifts = table_on(device, layout.shifts)
-        _filter_borders(source, layout.axes, shifts, cval, *reducer, target, global_work_size=layout.border)
+        _filter_borders(
+            source, layout.axes, shifts, cval, *reducer[:3], target, global_work_size=layout.border
+        )
     return out
 
 
