@@ -79,6 +79,10 @@ class Describer {
           "This is a parallel loop, whose iterations are independent if its arrays do not overlap.");
     }
     for (const auto& [first, second] : description_.distinct_arrays) {
+      const auto is_table = [&, one = first, other = second](const ir::Buffer& buffer) {
+        return !buffer.table.empty() && (buffer.argument == one || buffer.argument == other);
+      };
+      if (std::ranges::any_of(module_.buffers, is_table)) continue;
       if (const ir::Records* own = module_.records_with(first);
           own != nullptr && own == module_.records_with(second))
         continue;

@@ -67,6 +67,8 @@ std::set<int> scattered_products(const ir::Module& module, const std::set<int>& 
 const char* describe_writes(int id, const ir::Dependences& found, const DependenceResult& result) {
   if (result.instrumented.contains(id))
     return "checked as it runs: no iteration may meet what another stores";
+  if (result.inspected.stores.contains(id) && result.inspected.counts_reads)
+    return "inspected before each run: if two iterations meet one element, the loop runs in order";
   if (result.inspected.stores.contains(id))
     return "inspected before each run: where indices repeat, the later store stays";
   if (result.inspected.products.contains(id))
@@ -102,11 +104,15 @@ RegionAnalysis::RegionAnalysis(const std::vector<frontend::Nest>& nests, const f
   stack_bytes_ = ir::code_size(flat_[0]).stack_bytes;
 }
 
-void RegionAnalysis::plan_order(const ir::Dependences& found, const abi::LaunchFacts& facts,
-                                DependenceResult& result) const {
+void RegionAnalysis::plan_order(const ir::Dependences& found, const std::optional<ir::Race>& undecided,
+                                const abi::LaunchFacts& facts, DependenceResult& result) const {
   ir::OrderedWrites writes;
-  if (!options_.assumes_no_races)
+  writes.counts_reads = undecided.has_value();
+  if (undecided) {
+    writes.stores = found.trusted;
+  } else if (!options_.assumes_no_races) {
     (options_.check_races ? result.instrumented : writes.stores) = found.trusted;
+  }
   if (writes.stores.empty() && result.atomic.empty()) return;
   ir::Module loop = with_atomic_updates(nests_[result.nest], result);
   const frontend::FastMath& fast = options_.fastmath;
@@ -117,7 +123,9 @@ void RegionAnalysis::plan_order(const ir::Dependences& found, const abi::LaunchF
   if (can_mark &&
       ir::make_inspector(std::move(loop), writes, fast.contract || fast.reassociate || fast.native)) {
     result.inspected = std::move(writes);
-    if (found.rereads) result.order_for_repeats = Order::All;
+    if (found.rereads || undecided) result.order_for_repeats = Order::All;
+  } else if (undecided) {
+    refuse_race(flat_[0], *undecided);
   } else if (writes.products.empty()) {
     result.instrumented = std::move(writes.stores);
   } else {
@@ -128,7 +136,13 @@ void RegionAnalysis::plan_order(const ir::Dependences& found, const abi::LaunchF
 DependenceResult RegionAnalysis::analyse(const abi::LaunchFacts& facts) const {
   frontend::require_stack(flat_[0].span, stack_bytes_);
   Finding best = examine(flat_[0], facts, options_.check_races);
-  if (best.dependences.race) refuse_race(flat_[0], *best.dependences.race);
+  const std::optional<ir::Race> undecided = best.dependences.race;
+  if (undecided && !undecided->is_certain && !options_.check_races) {
+    const std::vector<ir::RuntimeGuard> guards = std::move(best.dependences.guards);
+    best = examine(flat_[0], facts, true);
+    best.dependences.guards.insert(best.dependences.guards.end(), guards.begin(), guards.end());
+  }
+  if (best.dependences.race) refuse_race(flat_[0], *undecided);
   DependenceResult result{{}, facts.rank, facts.global_size, best.dependences.work + 1};
   for (const std::int64_t count : facts.global_size) result.work *= static_cast<double>(count);
   result.guards = best.dependences.guards;
@@ -158,7 +172,7 @@ DependenceResult RegionAnalysis::analyse(const abi::LaunchFacts& facts) const {
     result.counts = deeper.global_size;
   }
   result.atomic = std::move(best.atomic);
-  plan_order(best.dependences, facts, result);
+  plan_order(best.dependences, undecided, facts, result);
   result.decisions = describe(flat_[result.nest], best.dependences, result);
   if (result.order == Order::All) {
     result.decisions.emplace_back("It runs in order, since its products cannot be bounded beforehand.");

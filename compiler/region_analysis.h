@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -55,8 +56,9 @@ class RegionAnalysis {
   bool still_holds(const DependenceResult& result, const abi::LaunchFacts& facts) const;
 
  private:
-  void plan_order(const ir::Dependences& found, const abi::LaunchFacts& facts,
-                  DependenceResult& result) const;
+  /// `undecided` is a race that only the data can rule out.
+  void plan_order(const ir::Dependences& found, const std::optional<ir::Race>& undecided,
+                  const abi::LaunchFacts& facts, DependenceResult& result) const;
 
   const std::vector<frontend::Nest>& nests_;
   frontend::Options options_;

@@ -40,6 +40,7 @@ autodoc_default_options = {
 # Users meet these classes only as results, so they have no public import path.
 RESULT_CLASSES = {
     "Device": "pyker._native",
+    "Guvectorized": "pyker._vectorize.generalised",
     "Jitted": "pyker._jit.decorator",
     "Kernel": "pyker._kernel.decorators",
     "Offloaded": "pyker._offload.decorator",

@@ -215,6 +215,12 @@ class Environment {
   /// present value. The compiled code is then used only while the formula has that value.
   virtual std::optional<abi::Scalar> specialise_on(const abi::Formula& /*formula*/) { return std::nullopt; }
 
+  /// The same for the test of a branch, whose formula may then read any scalar argument. An environment
+  /// answers only once the code has failed to compile with both sides of its branches.
+  virtual std::optional<abi::Scalar> specialise_test(const abi::Formula& formula) {
+    return specialise_on(formula);
+  }
+
   /// The Namespace of `pyker.random`, which is written in the kernel language.
   virtual Object random_module() { return {.name = "a module"}; }
 

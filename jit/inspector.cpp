@@ -53,10 +53,10 @@ Inspector::Inspector(const ir::Module& loop, const ir::OrderedWrites& writes,
     : mark_count_(ir::to_formula(ir::count_marks(loop, writes))),
       product_count_(ir::to_formula(ir::count_products(loop, writes))),
       inspector_(ir::make_inspector(loop, writes, false).value(), options) {
-  if (writes.products.empty()) {
-    fingerprinter_ = std::make_unique<TunedKernel>(ir::make_fingerprinter(loop, writes), options);
-  } else {
+  if (!writes.products.empty()) {
     range_test_ = std::make_unique<TunedKernel>(ir::make_range_test(loop, writes), options, false);
+  } else if (!writes.counts_reads) {
+    fingerprinter_ = std::make_unique<TunedKernel>(ir::make_fingerprinter(loop, writes), options);
   }
 }
 

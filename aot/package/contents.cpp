@@ -105,6 +105,11 @@ class PackageWriter {
       files_[packaged.tuned_file] =
           runtime::tuned_file_heading(compiled.source) + "\n" + compiled.tuned_source;
     }
+    if (options_.is_plain && compiled.source.find("#ifndef POCL_") != std::string::npos) {
+      report_.add_note(fmt::format(
+          "PoCL cannot run {} from a --plain package, since it has a barrier in a loop or under a condition",
+          name));
+    }
     files_[packaged.file] = std::move(compiled.source);
     return packaged;
   }

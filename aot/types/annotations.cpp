@@ -105,6 +105,14 @@ Annotation annotation_of(FileEnvironment& environment, ScopedExpr annotation, co
   if (last == "NDArray") {
     const std::string element = is_array ? environment.library_name({&written->operands[1], scope}) : "";
     const auto type = scalar_named(std::string_view(element).substr(element.rfind('.') + 1));
+    const ScopedExpr inner{is_array ? &written->operands[1] : written, scope};
+    const std::optional<frontend::Object> named =
+        is_array && element.empty() ? environment.resolve(inner) : std::nullopt;
+    if (named && named->kind == frontend::Object::Kind::DType)
+      return {.is_array = true, .element = named->type.dtype};
+    if (named && named->kind == frontend::Object::Kind::Unsupported &&
+        environment.decorator_name(inner) != "typing.TypeVar")
+      return {.obstacle = fmt::format("the dtype '{}' may be that of records", inner.expression->text)};
     return {.is_array = true, .element = type ? std::optional(type->dtype) : std::nullopt};
   }
 

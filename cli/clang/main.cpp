@@ -61,7 +61,8 @@ fs::path seen_from(const fs::path& folder, const fs::path& path) {
   return are_related ? path.lexically_relative(folder) : path;
 }
 
-bool import_file(const fs::path& path, const std::string& text, const fs::path& folder, Words options) {
+bool import_file(const fs::path& path, const std::string& text, const fs::path& folder,
+                 const Words& options) {
   // A link is kept, as quoted includes are looked for beside it.
   Origin origin{seen_from(folder, fs::canonical(fs::absolute(path).parent_path()) / path.filename())};
   for (const std::string& option : options) {
@@ -71,7 +72,6 @@ bool import_file(const fs::path& path, const std::string& text, const fs::path& 
       origin.include_folders.push_back(seen_from(folder, fs::canonical(option.substr(2))));
     }
   }
-  options.insert(options.end(), {"-Xclang", "-cl-ext=+cl_khr_fp16"});
   const std::optional<Declarations> found = parse_opencl_c(path, text, options);
   if (!found) return false;
   const PythonModule module = write_python_module(*found, origin);

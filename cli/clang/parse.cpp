@@ -21,9 +21,9 @@ using KernelAttribute = clang::DeviceKernelAttr;
 using KernelAttribute = clang::OpenCLKernelAttr;
 #endif
 
-// Left alone, Clang would offer every vendor's extensions too.
+// Left alone, Clang would offer every vendor's extensions too. Without halves, some versions lack vload_half.
 constexpr const char* kExtensions =
-    "-cl-ext=-all,+cl_khr_fp64,+cl_khr_byte_addressable_store,+cl_khr_3d_image_writes,"
+    "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+cl_khr_byte_addressable_store,+cl_khr_3d_image_writes,"
     "+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,"
     "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,"
     "+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics";

@@ -161,10 +161,7 @@ class ProgramPrinter {
     abi::EntryPoint& entry = unit.entry;
     const ir::Module& module = unit.module;
     note_capabilities(module, entry);
-    const auto has_doubles = [](const abi::Argument& argument) {
-      return abi::part_of(argument.type.dtype) == DType::Float64 && !argument.type.weak;
-    };
-    entry.needs_float64 |= unit.comments != nullptr && std::ranges::any_of(module.arguments, has_doubles);
+    entry.needs_float64 |= unit.comments != nullptr && takes_doubles(module);
     entry.error_sites = module.error_sites;
     entry.global_size = ir::transformed(module.global_size, ir::to_formula);
     entry.local_size = ir::transformed(module.local_size, ir::to_formula);

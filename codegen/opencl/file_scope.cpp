@@ -44,7 +44,7 @@ void FileScope::add_module(const ir::Module& module) {
   const std::vector<ir::BufferUse> uses = ir::buffer_uses(module);
   for (std::size_t id = 0; id < uses.size(); ++id) {
     const ir::Buffer& buffer = module.buffers[id];
-    if (uses[id].read && !buffer.table.empty() && !tables_.contains(buffer.name)) define_table(buffer);
+    if (uses[id].read && !buffer.table.empty() && name_of_table(buffer) == nullptr) define_table(buffer);
   }
 }
 
@@ -54,8 +54,15 @@ void FileScope::reserve(const ir::Form& form) {
   for (const ir::Form& field : form.fields) reserve(field);
 }
 
+const std::string* FileScope::name_of_table(const ir::Buffer& buffer) const {
+  for (const auto& [defined, name] : tables_) {
+    if (defined.name == buffer.name && defined.table == buffer.table) return &name;
+  }
+  return nullptr;
+}
+
 void FileScope::define_table(const ir::Buffer& buffer) {
-  const std::string& name = tables_[buffer.name] = names_.take(buffer.name);
+  const std::string name = tables_.emplace_back(buffer, names_.take(buffer.name)).second;
   const std::string elements = join(ir::transformed(buffer.table, bare_literal));
   const std::string line = fmt::format("constant {} {}[{}] = {{{}}};", abi::storage_name_of(buffer.element),
                                        name, buffer.table.size(), elements);

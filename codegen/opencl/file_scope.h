@@ -36,7 +36,8 @@ class FileScope {
   const StructType& struct_for(const ir::Form& form, std::span<const abi::DType> numbers);
   const StructType& struct_for(const ir::Records& records, const ir::Module& module);
 
-  const std::string& name_of_table(const ir::Buffer& buffer) const { return tables_.at(buffer.name); }
+  /// Null if it has not been defined.
+  const std::string* name_of_table(const ir::Buffer& buffer) const;
   bool has_structs() const { return !types_.empty(); }
   const std::string& definitions() const { return definitions_; }
 
@@ -49,7 +50,8 @@ class FileScope {
   Names& names_;
   /// By the name in Python.
   std::map<std::string, std::string> classes_;
-  std::map<std::string, std::string> tables_;
+  /// Different tables may have one name in Python.
+  std::vector<std::pair<ir::Buffer, std::string>> tables_;
   /// By the wanted name and the text.
   std::map<std::pair<std::string, std::string>, StructType> types_;
   std::map<std::string, int> versions_;

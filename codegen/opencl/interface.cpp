@@ -1,5 +1,7 @@
 #include "codegen/opencl/interface.h"
 
+#include "codegen/opencl/readable.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -93,7 +95,7 @@ Interface::Interface(const ir::Module& module, Names& names, FileScope& file, bo
   }
   for (int id = 0; id < std::ssize(module.buffers); ++id) {
     const ir::Buffer& buffer = module.buffers[id];
-    if (!buffer.table.empty() && uses[id].read) buffer_names_[id] = file.name_of_table(buffer);
+    if (!buffer.table.empty() && uses[id].read) buffer_names_[id] = *file.name_of_table(buffer);
     if (fields_.contains(id)) buffer_names_[id] = buffer_names_[first_field_of(id)];
   }
 }
@@ -136,13 +138,16 @@ std::vector<std::size_t> Interface::add_needs_of(const ir::Block& body) {
 }
 
 void Interface::add_unused() {
+  const bool has_doubles = takes_doubles(module_);
   for (int index = 0; index < std::ssize(module_.arguments); ++index) {
     const abi::ArgumentType type = module_.arguments[index].type;
     if (!type.is_array()) {
       const auto is_own = [&](const Need& need) { return need.value && std::get<0>(rank_of(need)) == index; };
       const ir::Expr value = ir::input({InputKind::Scalar, index}, type.dtype);
       // So that it does not take a device with doubles.
-      const bool narrows = type.dtype == ir::DType::Float16 || (type.weak && abi::is_float(type.dtype));
+      const bool narrows =
+          type.dtype == ir::DType::Float16 || (type.weak && abi::is_float(type.dtype) &&
+                                               !(has_doubles && module_.aggregate_with(index) != nullptr));
       if (std::ranges::none_of(needs_, is_own))
         add(-1, narrows ? ir::on_host(ir::cast(ir::DType::Float32, value)) : value);
       continue;

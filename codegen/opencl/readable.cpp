@@ -111,6 +111,13 @@ std::size_t room_after(std::size_t indent) { return kReadableWidth - std::min(in
 
 }  // namespace
 
+bool takes_doubles(const ir::Module& module) {
+  return ir::any_node(module, [](const Expr& node) { return ir::element_of(node) == DType::Float64; }) ||
+         std::ranges::any_of(module.arguments, [](const abi::Argument& each) {
+           return abi::part_of(each.type.dtype) == DType::Float64 && !each.type.weak;
+         });
+}
+
 void take_only_arguments(ir::Module& module) {
   std::map<int, int> wide_uses;
   ir::for_each_node(module, [&](const Expr& node) {
@@ -126,7 +133,12 @@ void take_only_arguments(ir::Module& module) {
       size = ir::plain_binary(Op::Multiply, size, ir::input({InputKind::Shape, node->input.argument, axis}));
     return size;
   });
+  // A class has one layout in all the kernels that use doubles.
+  const bool widens_members = takes_doubles(module);
   const auto from_arguments = [&](const Expr& node) {
+    if (widens_members && node->kind == Kind::Host &&
+        module.aggregate_with(narrowed_argument(node->operands[0])) != nullptr)
+      return node->operands[0];
     if (module.is_loop && is_input(node, InputKind::GlobalOffset)) return ir::integer(0);
     const bool is_layout = is_input(node, InputKind::Shape) || is_input(node, InputKind::Stride);
     const ir::Records* records = is_layout ? module.records_with(node->input.argument) : nullptr;

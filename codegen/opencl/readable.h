@@ -16,6 +16,9 @@ inline constexpr std::size_t kReadableWidth = 100;
 /// only used as a float32 is passed as one. Records have the layout of their first field.
 void take_only_arguments(ir::Module& module);
 
+/// Whether a device needs doubles for the code, or for its arrays.
+bool takes_doubles(const ir::Module& module);
+
 /// The user's constants, and locals that follow from the arguments, become variables again.
 void restore_names(ir::Module& module);
 

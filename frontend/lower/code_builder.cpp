@@ -112,7 +112,7 @@ Value Code::after(std::vector<Value>& earlier, const std::function<Value()>& low
 Value Code::choose(Expr condition, const std::function<Value()>& if_true,
                    const std::function<Value()>& if_false) {
   take_steps(*this);
-  condition = specialised(*this, condition);
+  condition = specialised_test(*this, condition);
   if (ir::is_constant(condition)) return ir::is_true(condition) ? if_true() : if_false();
   const int assigned = assignments;
   const std::size_t buffers = module().buffers.size();

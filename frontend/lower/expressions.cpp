@@ -267,7 +267,14 @@ Arguments Expressions::arguments_of(const syntax::Expr& call, std::vector<Value>
 }
 
 Value Expressions::call(const syntax::Expr& expr) {
-  if (!code.is_in_program()) refuse_list_methods(expr.operands[0]);
+  const auto is_librarys = [&](const syntax::Expr& callee) {
+    if (callee.kind != Kind::Attribute || callee.text != "append" || callee.operands[0].kind != Kind::Name ||
+        locals.find(callee.operands[0].text) || function_ == kPrelude)
+      return false;
+    const std::optional<Object> holder = session_.environment.lookup(function_, callee.operands[0].text);
+    return holder && holder->kind == Object::Kind::Library;
+  };
+  if (!code.is_in_program() && !is_librarys(expr.operands[0])) refuse_list_methods(expr.operands[0]);
   const std::optional<Value> method = method_of_owned(expr.operands[0]);
   std::vector<Value> earlier{method ? *method : lower(expr.operands[0])};
   if (std::optional<Value> result = call_in_place(expr, earlier[0], method.has_value())) return *result;

@@ -14,14 +14,24 @@ void require(const Code& code, const SourceSpan& span, const Expr& condition) {
   refuse_beyond_limit(span, "this needs a number to be known at compile time", "make it a constant");
 }
 
-}  // namespace
-
-Expr specialised(const Code& code, const Expr& expr) {
+template <typename Ask>
+Expr specialised_by(const Code& code, const Expr& expr, Ask ask) {
   // A formula is a tree, where an expression shares its nodes.
   constexpr int kLargest = 10'000;
   if (!expr->uniform || ir::is_constant(expr) || expr->size > kLargest) return expr;
-  const std::optional<abi::Scalar> value = code.session.environment.specialise_on(ir::to_formula(expr));
+  const std::optional<abi::Scalar> value = (code.session.environment.*ask)(ir::to_formula(expr));
   return value ? ir::constant(*value) : expr;
+}
+
+}  // namespace
+
+Expr specialised(const Code& code, const Expr& expr) {
+  return specialised_by(code, expr, &Environment::specialise_on);
+}
+
+Expr specialised_test(const Code& code, const Expr& test) {
+  return specialised_by(code, test,
+                        code.is_prelude ? &Environment::specialise_on : &Environment::specialise_test);
 }
 
 std::optional<Value> specialised_operand(const Code& code, Operator op, const Value& operand) {

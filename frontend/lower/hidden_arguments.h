@@ -15,6 +15,9 @@ namespace pyker::frontend {
 /// A constant, if the expression reads nothing but such hidden arguments. Else the expression itself.
 Expr specialised(const Code& code, const Expr& expr);
 
+/// The same for the test of a branch: see Environment::specialise_test.
+Expr specialised_test(const Code& code, const Expr& test);
+
 /// The constant for a right operand of `op`, if one with its present value is treated in its own way.
 std::optional<Value> specialised_operand(const Code& code, syntax::Operator op, const Value& operand);
 

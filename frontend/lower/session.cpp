@@ -68,6 +68,8 @@ Number constant_value(const Code& code, const Object& object) {
 
 /// What a tuple from outside stands for in a program.
 Value stand_in(Code& code, const Object& object, std::vector<Value> parts) {
+  if (object.handle == kChangingList && !code.is_in_program())
+    code.refuse("this list is too long for a kernel", "make it an array");
   if (object.handle == kChangingList) return outside_list(code, object.argument);
   if (object.handle != kOutsideList)
     return Value::special(object.handle == kOutsideSlice ? Special::Slice : Special::Range, std::move(parts));

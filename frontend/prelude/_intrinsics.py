@@ -86,6 +86,11 @@ def scale_by_two(x: Number, exponent: int) -> Number:
     return type(x)(np.ldexp(x, exponent))
 
 
+def upper_bound(length: int) -> int:
+    """A number that is known at launch, and is no less than this length of an array."""
+    return length
+
+
 def fused_element(index: tuple[int, ...]) -> Number:
     """The element of the array expression that the kernel is being built for."""
     raise TypeError("only the kernel of an array expression has elements")

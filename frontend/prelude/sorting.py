@@ -32,7 +32,7 @@ def sorts_before(x: Number, y: Number) -> Number:
     return x.real < y.real or (not y.real < x.real and x.imag < y.imag)
 
 
-def sort_line(a: Array, axis: int, line: int) -> None:
+def sort_line_by(a: Array, axis: int, line: int, goes_before: Callable[[Number, Number], Number]) -> None:
     """Shell's sort: it needs no memory, and is a plain insertion sort on a short line."""
     count, gap = a.shape[axis], 1
     while gap < count // 9:
@@ -42,12 +42,16 @@ def sort_line(a: Array, axis: int, line: int) -> None:
             moving, hole = a[index_along(a.shape, axis, line, k)], k
             while hole >= gap:
                 before = a[index_along(a.shape, axis, line, hole - gap)]
-                if not sorts_before(moving, before):
+                if not goes_before(moving, before):
                     break
                 a[index_along(a.shape, axis, line, hole)] = before
                 hole -= gap
             a[index_along(a.shape, axis, line, hole)] = moving
         gap //= 3
+
+
+def sort_line(a: Array, axis: int, line: int) -> None:
+    sort_line_by(a, axis, line, sorts_before)
 
 
 @provides("ndarray.sort")

@@ -32,8 +32,10 @@ bool is_numpys(const std::string& name) {
 
 /// Whether a kernel's own loops for the function are as good as the library's.
 bool suits_serial_code(const Code& code, const std::string& name, const std::vector<Value>& values) {
-  if (!is_numpys(name) || code.session.program->prange_depth > 0) return true;
   const std::string_view member = split_module(name).second;
+  // A kernel's forms of these two do less than NumPy's.
+  if (is_among(" bincount eigh ", member)) return false;
+  if (!is_numpys(name) || code.session.program->prange_depth > 0) return true;
   if (is_among(" cross fill allclose diff ", member)) return true;
   const std::size_t point = member == "searchsorted" || member == "polyval" ? 1 : 0;
   return is_among(" searchsorted polyval interp round ", member) && point < values.size() &&

@@ -77,7 +77,8 @@ Value call_on_fixed_list(Code& code, const std::string& name, const std::vector<
   const int number = arguments[0].object.handle;
   if (name == "__len__") return length(code, items);
   const auto new_list = [&](const Value& tuple) {
-    return number == kUnknownList ? make_list(code, tuple.elements) : fixed_list(tuple.elements, number);
+    return number == kUnknownList && code.is_in_program() ? make_list(code, tuple.elements)
+                                                          : fixed_list(tuple.elements, number);
   };
   if (name == "copy") return new_list(items);
   if (name == "__getitem__") {
@@ -111,6 +112,7 @@ bool holds_only_numbers(const ValueForm& form) {
 }  // namespace
 
 void let_change(const Code& code, const Value& list) {
+  if (!code.is_in_program()) code.refuse("a kernel can only read a list", "use an array, or @pk.jit");
   if (list.object.handle != kUnknownList) {
     discoveries(code).lists[list.object.handle].changes = true;
     start_again(code);

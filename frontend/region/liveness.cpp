@@ -1,6 +1,7 @@
 #include "frontend/region/liveness.h"
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -28,6 +29,12 @@ bool is_call_of(const Expr& expr, std::initializer_list<std::string_view> names)
 bool may_skip(const Expr& expr, std::size_t place) {
   if (expr.kind == Expr::Kind::Boolean || expr.kind == Expr::Kind::Conditional) return place > 0;
   return expr.kind == Expr::Kind::Compare ? place > 1 : expr.kind == Expr::Kind::Lambda;
+}
+
+/// The test inside any `not`, and its value where the whole has the value `holds`.
+std::pair<const Expr*, bool> without_negations(const Expr& test, bool holds) {
+  const bool negates = test.kind == Expr::Kind::Unary && test.ops[0] == syntax::Operator::Not;
+  return negates ? without_negations(test.operands[0], !holds) : std::pair(&test, holds);
 }
 
 /// Follows control forwards, with the names that may still hold a value from before.
@@ -58,6 +65,13 @@ class Flow {
   }
 
  private:
+  /// What was stale at the end of the side that a test leads to if it has the value.
+  struct Outcome {
+    const Expr* test;
+    bool value;
+    LocalSet stale;
+  };
+
   void note(const std::string& name, const SourceSpan& span) {
     if (std::ranges::count(hidden_, name) > 0) return;
     all_reads.try_emplace(name, span);
@@ -145,23 +159,61 @@ class Flow {
 
   void follow_if(const Stmt& stmt) {
     const LocalSet before = stale_;
-    const std::size_t hash = hash_of(stmt.value);
-    const auto earlier_test = [&]() -> LocalSet* {
-      for (auto [entry, end] = earlier_tests_.equal_range(hash); entry != end; ++entry) {
-        if (same_syntax(*entry->second.first, stmt.value)) return &entry->second.second;
+    const auto follow_side = [&](const std::vector<Stmt>& block, bool holds) {
+      stale_ = before;
+      if (const LocalSet* left = earlier_outcome(stmt.value, holds)) stale_.intersect(*left);
+      follow(block);
+      if (LocalSet* left = earlier_outcome(stmt.value, holds)) {
+        left->intersect(stale_);
+      } else if (loop_ == nullptr) {
+        const auto [test, value] = without_negations(stmt.value, holds);
+        earlier_tests_.emplace(hash_of(*test), Outcome{test, value, stale_});
       }
-      return nullptr;
+      return stale_;
     };
-    if (const LocalSet* left = earlier_test()) stale_.intersect(*left);
-    follow(stmt.body);
-    const LocalSet if_true = std::exchange(stale_, before);
-    if (LocalSet* left = earlier_test()) {
-      left->intersect(if_true);
-    } else if (loop_ == nullptr) {
-      earlier_tests_.emplace(hash, std::pair(&stmt.value, if_true));
+    if (const std::optional<bool> at_first = outcome_in_first_iteration(stmt.value)) {
+      // What the first iteration sets is there for the later ones, which take the other side.
+      const LocalSet after_first = follow_side(*at_first ? stmt.body : stmt.orelse, *at_first);
+      stale_.intersect(before);
+      follow(*at_first ? stmt.orelse : stmt.body);
+      return stale_.unite(after_first);
     }
-    follow(stmt.orelse);
+    const LocalSet if_true = follow_side(stmt.body, true);
+    follow_side(stmt.orelse, false);
     stale_.unite(if_true);
+  }
+
+  /// Empty unless the test tells an enclosing `range` loop's first iteration from the others.
+  std::optional<bool> outcome_in_first_iteration(const Expr& written) const {
+    const auto [test, holds] = without_negations(written, true);
+    const bool compares = test->kind == Expr::Kind::Compare && test->ops.size() == 1;
+    const Expr& counter = compares ? test->operands[0] : *test;
+    for (const Stmt* loop : range_loops_) {
+      const std::vector<Expr>& call = loop->value.operands;
+      const Expr* start = call.size() > 2 ? &call[1] : nullptr;
+      const auto is_zero = [](const Expr* number) {
+        return number == nullptr || (number->kind == Expr::Kind::Integer && number->integer == 0);
+      };
+      const Expr* bound = compares ? &test->operands[1] : nullptr;
+      if (counter.kind != Expr::Kind::Name || !same_syntax(counter, loop->targets[0]) ||
+          !((is_zero(start) && is_zero(bound)) ||
+            (start != nullptr && bound != nullptr && same_syntax(*start, *bound))))
+        continue;
+      const syntax::Operator op = compares ? test->ops[0] : syntax::Operator::NotEqual;
+      if (op == syntax::Operator::Equal) return holds;
+      if (op == syntax::Operator::NotEqual || op == syntax::Operator::Greater) return !holds;
+    }
+    return std::nullopt;
+  }
+
+  /// The names that were stale at the end of a branch on a test that is written alike; null if there is none.
+  LocalSet* earlier_outcome(const Expr& written, bool holds) {
+    const auto [test, value] = without_negations(written, holds);
+    for (auto [entry, end] = earlier_tests_.equal_range(hash_of(*test)); entry != end; ++entry) {
+      Outcome& earlier = entry->second;
+      if (earlier.value == value && same_syntax(*earlier.test, *test)) return &earlier.stale;
+    }
+    return nullptr;
   }
 
   void follow_loop(const Stmt& stmt) {
@@ -169,6 +221,8 @@ class Flow {
     const LocalSet outer_continues = std::exchange(continues_, none_);
     const auto outer = std::pair(is_in_parallel_loop_, set_in_parallel_loop_);
     is_in_parallel_loop_ = is_in_parallel_loop_ || is_call_of(stmt.value, {"prange", "pndrange"});
+    const bool counts = loop_ == nullptr && stmt.kind == Stmt::Kind::For && is_call_of(stmt.value, {"range"});
+    if (counts) range_loops_.push_back(&stmt);
     for (LocalSet head = stale_;; head = stale_) {
       if (stmt.kind == Stmt::Kind::For) assign(stmt.targets[0]);
       follow(stmt.body);
@@ -178,6 +232,7 @@ class Flow {
       stale_.unite(head);
       if (stale_ == head) break;
     }
+    if (counts) range_loops_.pop_back();
     std::tie(is_in_parallel_loop_, set_in_parallel_loop_) = outer;
     const LocalSet breaks = std::exchange(breaks_, outer_breaks);
     continues_ = outer_continues;
@@ -254,8 +309,10 @@ class Flow {
   LocalSet breaks_;
   LocalSet continues_;
   std::vector<std::string> hidden_;
-  /// By their hashes, each with what was stale at the end of its true side.
-  std::multimap<std::size_t, std::pair<const Expr*, LocalSet>> earlier_tests_;
+  /// By the hash of the test.
+  std::multimap<std::size_t, Outcome> earlier_tests_;
+  /// Those around the current statement, if the flow is hopeful.
+  std::vector<const Stmt*> range_loops_;
 };
 
 }  // namespace

@@ -15,7 +15,8 @@ using NameReads = std::map<std::string, SourceSpan>;
 NameReads names_read(const std::vector<syntax::Stmt>& block);
 
 /// Those of `names` that the block may read before it assigns to them. It is taken that an inner loop runs at
-/// least once, and that two tests which are written alike agree. Where that is false, the kernel raises.
+/// least once, from its first iteration, and that tests which are written alike agree. Where that is false,
+/// the kernel raises.
 NameReads read_before_assigned(const std::vector<syntax::Stmt>& block, const NameSet& names);
 
 struct LaterUse {

@@ -43,6 +43,9 @@ class RegionEnvironment final : public Environment {
   std::optional<abi::Scalar> specialise_on(const abi::Formula& formula) override {
     return outer_.specialise_on(formula);
   }
+  std::optional<abi::Scalar> specialise_test(const abi::Formula& formula) override {
+    return outer_.specialise_test(formula);
+  }
   Object random_module() override { return outer_.random_module(); }
   std::vector<std::string> names_in(int handle) override { return outer_.names_in(handle); }
 

@@ -277,3 +277,34 @@ def test_a_method_of_a_plain_class_has_a_file_if_the_class_annotates_its_attribu
     """
     assert project.answer(body, "m.Field().total()", "--emit", "c") == "6.0"
     assert "global double* self_values" in (project.root / "package/Field_total.cl").read_text()
+
+
+def test_two_classes_of_one_name_are_not_taken_for_each_other(project):
+    body = """
+        def made(sign):
+            @dataclass
+            class Point:
+                x: float
+                def signed(self):
+                    return sign * self.x
+            return Point
+        Up, Down = made(1), made(-1)
+        @pk.task
+        def get(point: Up | Down):
+            return point.signed()
+    """
+    assert "two classes that have one name" in project.refusal(body, "--import")
+
+
+def test_the_rank_of_records_follows_from_the_kernels_own_uses(project):
+    body = """
+        POINT = np.dtype([("x", "f8")])
+        @pk.task
+        def of_grid(p: NDArray[POINT]):
+            return p[0, 0]["x"]
+        @pk.task
+        def of_line(p: NDArray[POINT]):
+            (x,) = p[0]
+            return x
+    """
+    assert project.answer(body, "m.of_line(np.ones(1, [('x', 'f8')]))") == "1.0"

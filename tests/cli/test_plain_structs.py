@@ -92,6 +92,31 @@ def use_tables(out: pk.float64[:]):
     i = clrt.get_global_id(0)
     out[i] = weight(i // 2, i % 2) + LONG[-1 - i]
 
+def first_row(k, table=np.array([1.0, 2.0])):
+    return table[k]
+
+def second_row(k, table=np.array([30.0, 40.0, 50.0])):
+    return table[k]
+
+@kernel
+@bind("global_work_size", "len(out)")
+def use_namesakes(out: pk.float64[:]):
+    i = clrt.get_global_id(0)
+    out[i] = first_row(i % 2) + second_row(i)
+
+@dataclass
+class Limits:
+    low: float
+    high: float | None = None
+
+@kernel
+@bind("global_work_size", "len(cells)")
+def unpack(cells: NDArray[ALIGNED], limits: Limits, halves: pk.float16[:]):
+    kind, mass, _ = cells[clrt.get_global_id(0)]
+    is_open = isinstance(limits.high, type(None))
+    bound = limits.low if limits.high is None else limits.high
+    halves[clrt.get_global_id(0)] = kind + mass + bound + is_open
+
 def scrambled(x):
     return x * 0x2545F4914F6CDD1D
 
@@ -200,6 +225,18 @@ def test_a_short_table_is_a_constant_array(both):
     ]
     with pytest.raises(IndexError):
         both[1].use_tables(np.zeros(7), device="cpu:0")
+
+
+def test_two_tables_may_have_one_name(both):
+    (out,) = assert_alike(both, "use_namesakes", lambda: [np.zeros(3)])
+    assert out.tolist() == [31, 42, 51]
+
+
+@pytest.mark.parametrize("high", [None, 5.0])
+def test_each_alternative_of_a_field_is_compiled(both, high):
+    assert_alike(
+        both, "unpack", lambda: [np.ones(2, both[0].ALIGNED), both[0].Limits(3.0, high), np.zeros(2, "f2")]
+    )
 
 
 def test_an_int_is_exact_though_another_function_masks_it(both):

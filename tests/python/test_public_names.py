@@ -10,9 +10,10 @@ import pyker as pk
 import pyker.numpy as xp
 import pytest
 import scipy.sparse.linalg
+from pyker.numpy._machinery.dispatch import FUNCTIONS
 from pyker.numpy._namespaces import IMPORTABLE
 
-MODULES = ["atomic", "clrt", "dask", "numpy", "random", "sparse"]
+MODULES = ["atomic", "clrt", "dask", "numpy", "random", "scipy", "sparse"]
 # A star import leaves these out, since they would hide Python's or NumPy's.
 UNSTARRED = {"eval", "arange", "eye", "full", "linspace", "ones"} | {
     f"{name}_like" for name in ("empty", "full", "ones", "zeros")
@@ -44,7 +45,7 @@ def test_the_api_reference_has_every_name():
     assert {*shown(pk), *MODULES} - number_types - listed == {"numpy"}  # It has a page of its own.
 
 
-@pytest.mark.parametrize("name", sorted(set(MODULES) - {"numpy"}))
+@pytest.mark.parametrize("name", sorted(set(MODULES) - {"numpy", "scipy"}))
 def test_a_module_shows_only_what_it_lists(name):
     module = importlib.import_module(f"pyker.{name}")
     assert shown(module) == set(module.__all__)
@@ -98,3 +99,8 @@ def test_objects_show_only_what_the_manual_or_their_model_has():
     alone += [pk.float32, pk.float4, xp.r_]
     for each, *models in [*with_models, *zip(alone)]:
         assert shown(each).difference(DOCUMENTED, *map(shown, models)) == set(), type(each)
+
+
+def test_editors_are_told_of_each_function_that_numpy_has_too():
+    listed = set(re.findall(r"\w+", (Path(xp.__file__).parent / "_editor_names.py").read_text()))
+    assert {name for name in np.__all__ if name in FUNCTIONS and name[0] != "_"} <= listed

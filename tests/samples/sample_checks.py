@@ -86,6 +86,12 @@ def check_laplace(module, rows, columns):
     np.testing.assert_allclose(module.solve(start, fixed).ravel(), expected, rtol=0, atol=1e-5)
 
 
+def check_poisson(module, rows, columns):
+    density = np.random.default_rng(3).normal(size=(rows, columns))
+    u = np.pad(module.solve(density, 0.5, 1e-9), 1)
+    np.testing.assert_allclose(-ndimage.laplace(u)[1:-1, 1:-1] / 0.25, density, rtol=0, atol=1e-6)
+
+
 def check_matmul(module, rows, columns):
     random = np.random.default_rng(3)
     for dtype in np.float32, np.float64:
@@ -184,11 +190,20 @@ def check_dask_stencil(module, rows, columns):
     )
 
 
+def check_image_pipeline(module, rows, columns):
+    picture = np.random.default_rng(5).integers(0, 256, (rows, rows), np.uint8)
+    ours = module.analyse(pyker.numpy, pk.scipy.ndimage, picture)
+    for result, expected in zip(ours, module.analyse(np, ndimage, picture), strict=True):
+        np.testing.assert_allclose(result.get(), expected, rtol=0, atol=1e-3)
+
+
 CHECKS = {
     "kernels": check_kernels,
     "image_filters": check_image_filters,
+    "image_pipeline": check_image_pipeline,
     "mandelbrot": check_mandelbrot,
     "laplace": check_laplace,
+    "poisson": check_poisson,
     "matmul": check_matmul,
     "histogram": check_histogram,
     "nbody": check_nbody,
@@ -200,7 +215,9 @@ CHECKS = {
     "dask_stencil": check_dask_stencil,
 }
 # The others have only arrays.
-COMPILED = [name for name in CHECKS if name not in ("heat_flow", "lattice_boltzmann")]
+COMPILED = [
+    name for name in CHECKS if name not in ("heat_flow", "image_pipeline", "poisson", "lattice_boltzmann")
+]
 
 if __name__ == "__main__":
     for name, check in CHECKS.items():

@@ -31,6 +31,9 @@ Value to_array(Code& code, const Value& value, std::optional<DType> dtype = {});
 /// as for a float32 sum that began as `0.0`.
 Value for_each_dtype(Code& code, const Value& value, const std::function<Value(DType)>& make);
 
+/// Refuses an array that `stands_for_view`.
+void require_keepable(const Code& code, const Array& array);
+
 /// The value, with each expression in it written to a temporary array.
 Value materialised(Code& code, const Value& value, const std::string& name = "temporary");
 

@@ -19,6 +19,7 @@ class Materialiser {
           {value}, [&](const std::vector<Value>& cases) { return materialise(cases[0], place); });
     if (value.is_array() && code_.is_in_program()) return copy_to_heap(code_, value, name_);
     if (value.is_array()) {
+      require_keepable(code_, value.array);
       const std::vector<Extent> shape = shape_of(value.array);
       Array kept =
           whole_array(buffer_for(place, value.array.dtype, room_for(shape)), value.array.dtype, shape);
@@ -49,6 +50,14 @@ class Materialiser {
 };
 
 }  // namespace
+
+void require_keepable(const Code& code, const Array& array) {
+  if (!array.stands_for_view || code.is_prelude) return;
+  code.refuse(
+      "a kernel can merge the axes of this array only to read it at once, since NumPy may give a view or a "
+      "copy",
+      "add .copy(), or use .flat[k] on the array itself");
+}
 
 Value materialised(Code& code, const Value& value, const std::string& name) {
   return Materialiser(code, name).materialise(value, {});

@@ -104,8 +104,8 @@ Number size_of(const Array& array) {
   for (const Array::Axis& axis : array.axes) {
     size = ir::plain_binary(Op::Multiply, size, axis.length);
     is_argument =
-        is_argument && axis.root >= 0 && array.buffer != Array::kNoBuffer &&
-        axis.length->kind == ir::Node::Kind::Input &&
+        is_argument && axis.root >= 0 && std::ranges::count(array.axes, axis.root, &Array::Axis::root) == 1 &&
+        array.buffer != Array::kNoBuffer && axis.length->kind == ir::Node::Kind::Input &&
         axis.length->input ==
             abi::Input{abi::Input::Kind::Shape, array.roots[axis.root].stride->input.argument, axis.root} &&
         array.roots[axis.root].stride->input.kind == abi::Input::Kind::Stride;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "frontend/lower/arrays/array_expressions.h"
+#include "frontend/lower/arrays/reshape.h"
 #include "frontend/lower/budget.h"
 #include "frontend/lower/builtins/library.h"
 #include "frontend/lower/builtins/table.h"
@@ -159,13 +160,27 @@ Value flattened(Call call) {
   Code& code = call.code;
   const Value array = to_array(code, call.arguments[0]);
   if (array.array.rank() == 1) return call.name == "ravel" ? array : copy_of(code, array);
-  if (call.name == "ravel")
-    code.refuse("in a kernel, only a 1-D array can be ravelled",
-                "use .flat[k] for a view, or .flatten() for a copy");
+  if (call.name == "ravel" && code.is_in_program()) code.refuse("this array cannot be ravelled in place");
+  if (call.name == "ravel") return reshaped_in_kernel(code, array, {python_int(-1)});
   const Number size = size_of(array.array);
   return from_indices(code, {code.cheap(size.expr), size.limit ? size.limit : size.expr}, array.array.dtype,
                       Value::special(Special::Flat, {array}),
                       [](Code& where, const std::vector<Value>& x) { return get_item(where, x[0], x[1]); });
+}
+
+Value reshape(bool is_method, Call call) {
+  if (call.code.is_in_program()) call.code.refuse("this array cannot be reshaped in place");
+  if (is_method) call.expect(2, LibraryCall::kAny);
+  const std::vector<Value> x = is_method ? call.arguments : call.match({"a", "shape"}, 2);
+  const bool is_tuple = x.size() == 2 && x[1].kind == Value::Kind::Tuple;
+  const std::vector<Value> lengths = is_tuple ? x[1].elements : std::vector(x.begin() + 1, x.end());
+  check_rank(call.code, lengths.size());
+  return reshaped_in_kernel(call.code, to_array(call.code, x[0]), lengths);
+}
+
+Value upper_bound(Call call) {
+  const Number& length = call.arguments[0].number;
+  return length.limit && !call.code.is_in_program() ? python_int(length.limit) : python_int(length.expr);
 }
 
 Value arange(Call call) {
@@ -267,6 +282,9 @@ void add_arrays(LibraryTable& table) {
   table["ndarray.astype"] = {as_type};
   table["ndarray.ravel"] = table["numpy.ravel"] = table["ndarray.flatten"] = {flattened};
   table["ndarray.transpose"] = table["numpy.transpose"] = {transposed};
+  table["ndarray.reshape"] = {std::bind_front(reshape, true)};
+  table["numpy.reshape"] = {std::bind_front(reshape, false)};
+  table["pyker.prelude.upper_bound"] = {upper_bound};
   table["numpy.arange"] = {arange};
   table["ndarray.item"] = {item};
   table["ndarray.copy"] = {[](Call call) {

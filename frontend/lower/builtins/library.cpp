@@ -58,6 +58,8 @@ Value call_on_cases(Code& code, const std::string& name, const LibraryRow& row, 
   if ((name == "ndarray.conj" || name == "ndarray.conjugate") && values.size() == 1 && values[0].is_array() &&
       !abi::is_complex(values[0].array.dtype))
     return values[0];
+  if (name == "numpy.where" && values.size() == 1 && arguments.keywords.empty() && is_serial)
+    return call_library(code, "numpy.nonzero", arguments);
   const syntax::Stmt* ufunc = find_in_prelude(PreludeRow::Ufunc, name);
   if (ufunc != nullptr || (row.traits & kElementwise) != 0) {
     for (Value& value : values) {

@@ -142,9 +142,7 @@ void refuse_call(const Code& code, const std::string& name, bool is_known) {
       {"builtins.filter", "write a generator expression: x for x in ... if ..."},
       {"builtins.sorted", "use np.sort"},
       {"builtins.str", "use an f-string"},
-      {"builtins.breakpoint", "run the kernel with device=\"host\" to debug it"},
-      {"numpy.append", "make an array of the full size, and assign to it"},
-      {"numpy.concatenate", "make an array of the full size, and assign to its slices"}};
+      {"builtins.breakpoint", "run the kernel with device=\"host\" to debug it"}};
   const auto advice = kAdvice.find(name);
   std::string note = advice != kAdvice.end()
                          ? advice->second

@@ -54,7 +54,7 @@ bool is_of_class(Code& code, const Value& value, const Value& type) {
   const int handle = type.object.handle;
   if (value.has_class() && value.object.handle == handle) return true;
   std::optional<bool> answer;
-  if (type.object.has_instance_check) {
+  if (type.object.has_instance_check || (value.is_none() && type.is_object(Object::Kind::Namespace))) {
     // A join may change a number's type, which classes such as numbers.Integral would show.
     const bool is_known = value.has_class() || value.is_none() ||
                           (type.is_object(Object::Kind::Class) &&
@@ -64,7 +64,8 @@ bool is_of_class(Code& code, const Value& value, const Value& type) {
           value.is_none() ? value.object : type_of_value(code, value).object, handle);
   } else if (value.has_class()) {
     answer = std::ranges::count(code.session.class_info(value.object.handle).bases, handle) > 0;
-  } else if (type.is_object(Object::Kind::Class) || !value.is_object(Object::Kind::Namespace)) {
+  } else if (type.is_object(Object::Kind::Class) || value.kind != Kind::Object ||
+             value.is_object(Object::Kind::String)) {
     answer = false;
   }
   if (answer) return *answer;

@@ -110,8 +110,10 @@ void raise_in_compiled_code(Expressions& expressions, const syntax::Stmt& stmt) 
   const bool has_cause = !stmt.targets.empty() && stmt.targets[0].present();
   const Value type = expressions.lower(is_call ? stmt.value.operands[0] : stmt.value);
   const auto [module, name] = split_module(type.object.name);
-  if (!type.is_object(Object::Kind::Library) || module != "builtins" || !is_among(kExceptions, name) ||
-      has_cause || (is_call && stmt.value.operands.size() > 2)) {
+  const bool is_known =
+      (module == "builtins" && is_among(kExceptions, name)) || type.is_library("numpy.linalg.LinAlgError");
+  if (!type.is_object(Object::Kind::Library) || !is_known || has_cause ||
+      (is_call && stmt.value.operands.size() > 2)) {
     code.refuse("a kernel can raise only a common built-in exception, with one message",
                 "write it like this: raise ValueError(\"negative input\")");
   }

@@ -211,8 +211,8 @@ bool Body::attempt(const Action& lower) {
 Expr Body::test(const syntax::Expr& expr) {
   Expr condition;
   if (attempt([&] {
-        condition = follows_numba(code_) ? numba_condition(expressions_, expr)
-                                         : specialised(code_, expressions_.condition(expr));
+        condition = follows_numba(code_) ? specialised_test(code_, numba_condition(expressions_, expr))
+                                         : specialised_test(code_, expressions_.condition(expr));
       }))
     return condition;
   mark_failed({.kind = Kind::Expression, .value = expr});

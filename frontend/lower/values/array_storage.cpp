@@ -126,6 +126,7 @@ void Bindings::store_shared(std::size_t local, Value& whole, int temporary, cons
 
 void Bindings::store_arrays(std::size_t local, Value& whole, Value& part, const std::string& suffix) {
   if (is_new(part)) {
+    require_keepable(code_, part.array);
     const std::vector<Extent> shape = shape_of(part.array);
     const int buffer = buffer_for(local, suffix, part.array.dtype, room_for(shape));
     evict(buffer, local, whole, &part, 0);

@@ -56,7 +56,8 @@ class Assigner {
     // A view has been updated in place, and its name needs nothing more unless the operand rebound it.
     const bool may_be_rebound = is_local && code_.assignments != assignments;
     const bool is_copy = !is_local && target.kind == Kind::Subscript &&
-                         earlier[0].kind == Value::Kind::Tuple && code_.is_in_program();
+                         earlier[0].kind == Value::Kind::Tuple &&
+                         (code_.is_in_program() || earlier[0].elements[0].is_array());
     if (!may_be_rebound && !is_copy && result.is_array() && !result.array.is_temporary &&
         same(result, earlier.back()))
       return true;
@@ -79,7 +80,7 @@ class Assigner {
     if (place.kind != Value::Kind::Tuple) return read_place(code_, place);
     const Value item = get_item(code_, place.elements[0], place.elements[1]);
     // What a mask picks is updated in place, with NumPy's rule for the type.
-    return code_.is_in_program() ? materialised(code_, item) : item;
+    return code_.is_in_program() || place.elements[0].is_array() ? materialised(code_, item) : item;
   }
 
   void write(const syntax::Expr& target, const Value& place, const Value& value) {

@@ -196,6 +196,9 @@ void set_attribute(Code& code, const Value& holder, const std::string& name, con
       Value shared = target;
       shared.is_owned = false;
       set_field(code, shared, name, value);
+    } else if (target.is_array() && name.find_first_not_of("xyzw") == std::string::npos) {
+      code.refuse(fmt::format("only a vector has the component '{}'", name),
+                  "annotate the array with its vector type, as in points: pk.float2[:]");
     } else {
       code.refuse("a kernel cannot assign to an attribute", target.field(name) != nullptr
                                                                 ? fmt::format("write [\"{}\"]", name)

@@ -28,7 +28,13 @@ class Joiner {
 
   Value join(Paths paths, const std::string& suffix) const {
     const auto failed = std::ranges::find(paths, Kind::Failed, &Value::kind);
-    if (failed != paths.end()) return *failed;
+    if (failed != paths.end()) {
+      // A loop's first try fails on `top = max(top, x)`, and learns of `top` from the other path.
+      if (std::ranges::none_of(paths, is_plain_number)) return *failed;
+      for (Value& path : paths) {
+        if (path.kind == Kind::Failed) path = Value::of_kind(Kind::Undefined);
+      }
+    }
     if (std::ranges::all_of(paths, [&](const Value& path) { return same(path, paths.front()); }))
       return paths.front();
     for (Value& path : paths) path.number = as_word(path.number);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "frontend/lower/arrays/array_expressions.h"
+#include "frontend/lower/arrays/array_indices.h"
 #include "frontend/lower/arrays/slices.h"
 #include "frontend/lower/numbers/conversions.h"
 #include "frontend/lower/numbers/numba_rules.h"
@@ -50,18 +51,6 @@ Value sequence_item(Code& code, const Value& base, const Value& index, const std
              {place});
   if (never_fits) return Value::of_kind(Kind::Undefined);
   return sequence.at(code.cheap(ir::binary(Op::Modulo, place, sequence.count), "position"));
-}
-
-/// `array[indices]`, where `indices` is an array of integers.
-Value gather(Code& code, const Value& array, const Value& indices) {
-  if (array.array.rank() != 1 || !abi::is_integer(indices.array.dtype)) {
-    code.refuse("in a kernel, only a 1-D array can be indexed by an array, and that must hold integers",
-                "loop over the elements, or use np.where(mask, x, y)");
-  }
-  // Inside a tuple, the array is not taken element by element.
-  return elementwise(code, {Value::tuple({array}), indices}, [](Code& where, const std::vector<Value>& x) {
-    return get_item(where, x[0].elements[0], x[1]);
-  });
 }
 
 std::string name_of(const Code& code, const Value& array) {
@@ -126,15 +115,15 @@ Value get_item(Code& code, const Value& base, const Value& index) {
     const Value& holder = cases[0];
     const Value& key = cases[1];
     if (auto result = call_special_method(code, holder, "__getitem__", {key})) return *result;
+    if (holder.is_list()) return call_list_method(code, "__getitem__", cases);
+    if (is_item_of_dict(holder, key))
+      return get_attribute(code, holder, kItemMark + key.object.name,
+                           fmt::format("{}['{}']", holder.object.name, key.object.name));
+    if (holder.is_object(Object::Kind::Namespace))
+      code.refuse("a kernel can index a dict or an object only by a constant string",
+                  "keep the values in an array");
     if (code.is_in_program()) {
-      if (holder.is_list()) return call_list_method(code, "__getitem__", cases);
       if (holder.is_array() && is_advanced_index(key)) return get_by_advanced_index(code, holder, key);
-      if (is_item_of_dict(holder, key))
-        return get_attribute(code, holder, kItemMark + key.object.name,
-                             fmt::format("{}['{}']", holder.object.name, key.object.name));
-      if (holder.is_object(Object::Kind::Namespace))
-        code.refuse("a kernel can index a dict or an object only by a constant string",
-                    "keep the values in an array");
       if (holder.is_object(Object::Kind::Library)) return call_by_name(code, "operator.getitem", {cases});
     }
     if (holder.kind == Kind::Tuple && key.is_special(Special::Slice))
@@ -143,7 +132,7 @@ Value get_item(Code& code, const Value& base, const Value& index) {
       return sequence_item(code, holder, key, "tuple", base.kind == Kind::Choice);
     if (holder.is_special(Special::Range))
       return sequence_item(code, holder, key, "range", base.kind == Kind::Choice);
-    if (holder.is_array() && key.is_array()) return gather(code, holder, key);
+    if (holder.is_array() && has_array_index(key)) return get_by_array_index(code, holder, key);
     if (!holder.is_array() && holder.kind != Kind::Records && !holder.is_special(Special::Flat)) {
       code.refuse(fmt::format("{} cannot be indexed", describe(holder)));
     }
@@ -159,8 +148,10 @@ bool has_no_place(Code& code, const Value& base, const Value& index) {
   const auto in_any_case = [](const Value& value, auto test) {
     return value.kind == Kind::Choice ? std::ranges::any_of(value.elements, test) : std::invoke(test, value);
   };
-  return code.is_in_program() && (in_any_case(base, &Value::is_list) || is_item_of_dict(base, index) ||
-                                  in_any_case(index, is_advanced_index));
+  if (!code.is_in_program())
+    return in_any_case(base, &Value::is_array) && in_any_case(index, has_array_index);
+  return (in_any_case(base, &Value::is_list) || is_item_of_dict(base, index) ||
+          in_any_case(index, is_advanced_index));
 }
 
 void set_item(Code& code, const Value& base, const Value& index, const Value& value) {
@@ -169,7 +160,9 @@ void set_item(Code& code, const Value& base, const Value& index, const Value& va
     if (cases[0].is_list()) return call_list_method(code, "__setitem__", cases);
     if (is_item_of_dict(cases[0], cases[1])) {
       set_attribute(code, cases[0], kItemMark + cases[1].object.name, cases[2]);
-    } else if (cases[0].is_array() && is_advanced_index(cases[1])) {
+    } else if (cases[0].is_array() && !code.is_in_program() && has_array_index(cases[1])) {
+      set_by_array_index(code, cases[0], cases[1], cases[2]);
+    } else if (cases[0].is_array() && code.is_in_program() && is_advanced_index(cases[1])) {
       set_by_advanced_index(code, cases[0], cases[1], cases[2]);
     } else {
       write_place(code, place_of_one(code, cases[0], cases[1]), cases[2]);

@@ -101,6 +101,8 @@ struct Array {
   bool is_empty = false;
   /// The buffer is a whole program's heap, so the start of the first root is a handle.
   bool has_handle = false;
+  /// The expression reshapes an array of which NumPy may give a view, so no copy can be kept in its place.
+  bool stands_for_view = false;
 
   int rank() const { return static_cast<int>(axes.size()); }
   bool is_expression() const { return function != nullptr; }

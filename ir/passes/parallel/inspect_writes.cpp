@@ -1,5 +1,8 @@
 #include "ir/passes/parallel/inspect_writes.h"
 
+#include <span>
+
+#include "ir/analysis/usage.h"
 #include "ir/builder.h"
 #include "ir/passes/parallel/passes.h"
 #include "ir/passes/parallel/program_slice.h"
@@ -76,6 +79,38 @@ bool is_approximate(const Expr& node) {
   return is_operation(node, Op::Power) || (node->kind == Node::Kind::Call && node->builtin->ulps != 0);
 }
 
+/// Adds a store to each element of those buffers that evaluating the expression would read.
+void store_where_read(Builder& code, const Expr& expr, const std::set<int>& buffers) {
+  const auto& operands = expr->operands;
+  if (is_lazy(expr)) {
+    store_where_read(code, operands[0], buffers);
+    const auto side = [&](std::size_t place) {
+      return code.capture(
+          [&] { place < operands.size() ? store_where_read(code, operands[place], buffers) : void(); });
+    };
+    Block second = side(1);
+    return code.branch(is_operation(expr, Op::Or) ? unary(Op::Not, operands[0]) : operands[0],
+                       std::move(second), side(2));
+  }
+  for (const Expr& operand : operands) store_where_read(code, operand, buffers);
+  if (expr->kind == Node::Kind::Load && buffers.contains(expr->id))
+    code.store(expr, cast(element_of(expr), integer(0)));
+}
+
+void count_reads_as_stores(Module& loop, const std::set<int>& buffers) {
+  rewrite_stmts(loop, loop.body, [&](Builder& code, Stmt&& stmt) {
+    Block stores = code.capture([&] {
+      // The values of a check are computed only if it fails.
+      for (const Expr& value :
+           std::span(stmt.values).first(stmt.kind == Kind::Check ? 1 : stmt.values.size()))
+        store_where_read(code, value, buffers);
+    });
+    if (stmt.kind == Kind::While) test_inside_loop(code, stmt, std::exchange(stores, {}));
+    code.append(std::move(stores));
+    code.append(std::move(stmt));
+  });
+}
+
 /// Takes the loop down to what its ordered writes need.
 bool slice_writes(Module& loop, const OrderedWrites& writes, bool has_fast_math) {
   const auto inputs_of = [&](const Stmt& stmt) {
@@ -92,6 +127,7 @@ bool slice_writes(Module& loop, const OrderedWrites& writes, bool has_fast_math)
            (is_approximate(node) ||
             (has_fast_math && !node->operands.empty() && node->kind != Node::Kind::Cast));
   };
+  if (writes.counts_reads) count_reads_as_stores(loop, writes.stores);
   loop.reductions.clear();
   loop.log = {};
   return keep_slice(loop, {inputs_of, is_unrepeatable});

@@ -19,6 +19,8 @@ struct OrderedWrites {
   std::set<int> products;
   /// As `changing_arrays` gives it.
   std::vector<bool> changing;
+  /// A read of one of the `stores` counts as a store, so any element that two iterations meet is a repeat.
+  bool counts_reads = false;
 
   bool empty() const { return stores.empty() && products.empty(); }
   bool operator==(const OrderedWrites&) const = default;

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "ir/analysis/usage.h"
@@ -9,6 +11,20 @@ namespace pyker::ir {
 namespace {
 
 using Kind = Stmt::Kind;
+
+/// Gives each check a site of its own, whose text goes on to name the call.
+void name_caller(Module& module, Block& body, const SourceSpan& call) {
+  constexpr std::size_t kLongestChain = 1200;
+  const abi::ErrorSite caller = site_at(call);
+  for_each_stmt(body, [&](Stmt& stmt) {
+    if (stmt.kind != Kind::Check) return;
+    abi::ErrorSite site = module.error_sites[stmt.id];
+    if ((site.file == caller.file && site.line == caller.line) || site.code.size() > kLongestChain) return;
+    site.code += fmt::format("\n  called from {}:{}: {}", caller.file, caller.line, caller.code);
+    stmt.id = static_cast<int>(module.error_sites.size());
+    module.error_sites.push_back(std::move(site));
+  });
+}
 
 void expand(Module& module, Block& block, bool all) {
   rewrite_stmts(module, block, [&](Builder& code, Stmt&& stmt) {
@@ -32,6 +48,10 @@ void expand(Module& module, Block& block, bool all) {
       inner.add(Kind::Leave, {}, label);
     });
     expand(module, body, all);
+    // The loops round a vectorized function stand at its own definition.
+    if (!callee.is_inline && callee.span.file != nullptr && stmt.span.file != nullptr &&
+        stmt.span != callee.span)
+      name_caller(module, body, stmt.span);
     code.scope(label, std::move(body));
   });
 }

@@ -72,9 +72,11 @@ std::shared_ptr<const Specialisation> Specialisations::find(const Request& reque
 std::shared_ptr<const Specialisation> Specialisations::compile(const Request& request, Values& arguments) {
   // Code that needs a number at compile time, such as an axis, must still compile after that has changed.
   auto promotion = Promotion::All;
+  bool follows_flags = false;
   for (ChangingLists changing_lists;;) {
     LiveEnvironment environment(request.function, request.kernel_name, history_, promotion,
                                 request.own_arguments, changing_lists);
+    if (follows_flags) environment.follow_flags();
     std::vector<frontend::Object> objects;
     for (std::size_t index = 0; index < request.parameters.size(); ++index) {
       objects.push_back(environment.parameter(static_cast<int>(index), request.parameter_names[index],
@@ -95,6 +97,8 @@ std::shared_ptr<const Specialisation> Specialisations::compile(const Request& re
         changing_lists = environment.changing_lists();
         continue;
       }
+      // The error may be in a branch that this call does not take.
+      if (environment.has_met_flag() && !std::exchange(follows_flags, true)) continue;
       if (!environment.has_promoted()) throw;
       promotion = promotion == Promotion::All ? Promotion::Floats : Promotion::None;
     }

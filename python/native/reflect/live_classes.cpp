@@ -116,7 +116,10 @@ std::optional<Member> LiveEnvironment::member(int handle, const std::string& nam
 std::optional<bool> LiveEnvironment::is_subclass(const Object& derived, int base) {
   static const nb::handle by_class =
       nb::object(nb::module_::import_("abc").attr("ABCMeta").attr("__instancecheck__")).release();
-  if (!reached_.at(base).object.type().attr("__instancecheck__").is(by_class)) return std::nullopt;
+  const nb::handle metaclass = reached_.at(base).object.type();
+  if (!metaclass.is(nb::handle(reinterpret_cast<PyObject*>(&PyType_Type))) &&
+      !nb::getattr(metaclass, "__instancecheck__", nb::none()).is(by_class))
+    return std::nullopt;
   nb::object type = derived.kind == Object::Kind::Class ? reached_.at(derived.handle).object
                                                         : nb::borrow(nb::none().type());
   if (derived.kind == Object::Kind::Library)

@@ -237,6 +237,9 @@ Object LiveEnvironment::record(Route route, Value value, Place reached, Origin o
 
 Object LiveEnvironment::describe(int step, const Value& value, Origin origin, int depth) {
   const std::string name = reached_[step].name;
+  if ((value.kind == Value::Kind::Other || value.kind == Value::Kind::Function) &&
+      !follow({Route::Kind::StandIn}, value.object).is_none())
+    return describe_part(step, {Route::Kind::StandIn, step}, "", Origin::Scope, depth);
   switch (value.kind) {
     case Value::Kind::Missing: return {};
     case Value::Kind::None: return {.kind = Object::Kind::None};
@@ -273,8 +276,6 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
       return function;
     }
     case Value::Kind::Other:
-      if (!follow({Route::Kind::StandIn}, value.object).is_none())
-        return describe_part(step, {Route::Kind::StandIn, step}, "", Origin::Scope, depth);
       if (nb::cast<bool>(bridge().module.attr("is_extern")(value.object)))
         return extern_of(setting(step, "_declaration"), package_.get());
       if (const auto large = origin == Origin::Argument ? std::nullopt : large_int(value.object))
@@ -283,7 +284,7 @@ Object LiveEnvironment::describe(int step, const Value& value, Origin origin, in
         refuse_argument(kernel_name_, name, value);
       if (nb::cast<bool>(bridge().module.attr("is_numba_function")(value.object)))
         return describe_numba_function(step, origin, depth);
-      if (is_for_program_ && PyList_CheckExact(value.object.ptr())) return describe_list(step, origin, depth);
+      if (PyList_CheckExact(value.object.ptr())) return describe_list(step, origin, depth);
       if (is_for_program_ && (PySlice_Check(value.object.ptr()) || PyRange_Check(value.object.ptr())))
         return describe_bounds(step, origin, depth);
       return describe_other(step);
@@ -401,7 +402,8 @@ Object LiveEnvironment::describe_other(int step) {
   const nb::object object = reached_[step].object;
   Object result;
   const bool is_generator = nb::cast<bool>(bridge().module.attr("is_random_generator")(object));
-  if (!is_generator && nb::cast<bool>(bridge().module.attr("is_namespace")(object, is_for_program_))) {
+  if (PyDict_CheckExact(object.ptr()) ||
+      (!is_generator && nb::cast<bool>(bridge().module.attr("is_namespace")(object, is_for_program_)))) {
     result = {.kind = Object::Kind::Namespace,
               .handle = handle_of(step),
               .name = reached_[step].name,
@@ -434,6 +436,21 @@ bool LiveEnvironment::should_promote(const std::string& path, const Value& value
 
 std::optional<abi::Scalar> LiveEnvironment::specialise_on(const abi::Formula& formula) {
   if (promoted_.empty() || !reads_only(formula, promoted_)) return std::nullopt;
+  return guarded_value_of(formula);
+}
+
+std::optional<abi::Scalar> LiveEnvironment::specialise_test(const abi::Formula& formula) {
+  if (const auto value = specialise_on(formula); value || is_for_program_) return value;
+  std::set<int> numbers;
+  for (int index = 0; index < std::ssize(arguments_); ++index) {
+    if (arguments_[index].kind == Value::Kind::Number) numbers.insert(index);
+  }
+  if (!reads_only(formula, numbers)) return std::nullopt;
+  has_met_flag_ = true;
+  return follows_flags_ ? std::optional(guarded_value_of(formula)) : std::nullopt;
+}
+
+abi::Scalar LiveEnvironment::guarded_value_of(const abi::Formula& formula) {
   const abi::Scalar value = abi::evaluate(formula, scalar_facts(arguments_));
   if (std::ranges::find(guards_, formula, &Guard::formula) == guards_.end())
     guards_.push_back({formula, value});

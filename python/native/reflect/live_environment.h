@@ -91,6 +91,7 @@ class LiveEnvironment final : public frontend::Environment {
   std::optional<frontend::Member> method_of(int holder, const std::string& name) override;
   std::optional<bool> is_subclass(const frontend::Object& derived, int base) override;
   std::optional<abi::Scalar> specialise_on(const abi::Formula& formula) override;
+  std::optional<abi::Scalar> specialise_test(const abi::Formula& formula) override;
   frontend::Object random_module() override;
   std::vector<std::string> names_in(int handle) override;
   std::optional<int> number_for_log() override;
@@ -98,6 +99,10 @@ class LiveEnvironment final : public frontend::Environment {
 
   /// A whole function may use lists and dicts, even if it has no parameter to say that it is one.
   void serve_program() { is_for_program_ = true; }
+  /// From now on, only the side of a branch that the scalar arguments take is compiled.
+  void follow_flags() { follows_flags_ = true; }
+  /// Whether that would make any difference.
+  bool has_met_flag() const { return has_met_flag_; }
   void let_list_change(int handle) { changing_lists_.insert(reached_.at(handle).object.ptr()); }
   const ChangingLists& changing_lists() const { return changing_lists_; }
   const Trace& trace() const { return trace_; }
@@ -121,6 +126,7 @@ class LiveEnvironment final : public frontend::Environment {
     std::string path;
   };
 
+  abi::Scalar guarded_value_of(const abi::Formula& formula);
   std::optional<frontend::Object> ask(Route route, const std::string& key, std::string name);
   frontend::Object record(Route route, Value value, Place reached, Origin origin, int depth);
   frontend::Object describe(int step, const Value& value, Origin origin, int depth);
@@ -148,6 +154,8 @@ class LiveEnvironment final : public frontend::Environment {
   ChangingLists changing_lists_;
   bool is_for_program_ = false;
   bool has_met_pyker_numpy_ = false;
+  bool follows_flags_ = false;
+  bool has_met_flag_ = false;
   /// The numbers of the hidden arguments that stand for constants.
   std::set<int> promoted_;
   std::vector<Guard> guards_;

@@ -5,6 +5,8 @@ import sys
 import warnings
 from types import FrameType
 
+import numpy as np
+
 
 class CompileError(Exception):
     """A kernel cannot be compiled. `filename` and `lineno` give the place of the first error."""
@@ -58,8 +60,8 @@ def check_pickle_format(what: str, number: int, known: int = 1) -> None:
 
 
 def kernel_exception(name: str, message: str) -> Exception:
-    """The built-in exception `name`, as raised on a device."""
-    kind = getattr(builtins, name, None)
+    """The built-in exception `name`, or NumPy's, as raised on a device."""
+    kind = np.linalg.LinAlgError if name == "LinAlgError" else getattr(builtins, name, None)
     if isinstance(kind, type) and issubclass(kind, Exception):
         try:
             return kind(message)

@@ -26,6 +26,7 @@ from .errors import Refusal
 
 _LENGTH = 64
 _MOST_FORMS = 32
+_MOST_MIXES = 4
 _NUMBERS = bool, int, float, np.bool_, np.integer, np.floating
 # Stands for every string that the function does not name.
 _OTHER_TEXT = "<any other text>"
@@ -105,16 +106,56 @@ def as_dataclass(kind: type) -> type:
     return dataclasses.dataclass(type(kind.__name__, (kind,), body), init=False, repr=False, eq=False)
 
 
+def _mixes(alternatives: list[list[Any]]) -> list[tuple[Any, ...]]:
+    """Of many, only that of the first alternatives and that of the last."""
+    if math.prod(map(len, alternatives)) <= _MOST_MIXES:
+        return list(itertools.product(*alternatives))
+    return [tuple(each[place] for each in alternatives) for place in (0, -1)]
+
+
+def _instance_of(kind: type, values: dict[str, Any]) -> object:
+    if issubclass(kind, tuple):
+        return tuple.__new__(kind, values.values())
+    instance: object = object.__new__(kind)
+    for field, value in values.items():
+        object.__setattr__(instance, field, value)
+    # It may add attributes, or refuse the made-up values.
+    with contextlib.suppress(Exception):
+        instance.__post_init__()  # type: ignore[attr-defined]
+    return instance
+
+
+def _classes_in(value: Any) -> Iterator[type]:
+    if has_fields(type(value)):
+        yield type(value)
+    if has_fields(type(value)) or type(value) is tuple:
+        for part, _ in _parts_of(value, ""):
+            yield from _classes_in(part)
+
+
+def _refuse_namesakes(alike: Sequence[Choice]) -> None:
+    """A launcher knows a class only by its name."""
+    if len({tuple(kind for value in each.example for kind in _classes_in(value)) for each in alike}) > 1:
+        raise Refusal("one of its parameters may be of two classes that have one name", "rename one of them")
+
+
 class Examples:
     def __init__(self, function: FunctionType, trees: Sequence[ast.AST], dtypes: Sequence[str]) -> None:
         """`trees` have all the user's code."""
         self._function, self._dtypes = function, dtypes
         self._parts = [part for tree in trees for part in ast.walk(tree)]
+        source = matching_text(function)
+        definition = source.definition_of(function.__code__) if source else None
+        self._own_parts = list(ast.walk(definition)) if definition else []
 
     def _rank_of(self, name: str) -> int:
-        """The most indices that anything of that name is given."""
-        ranks = [1]
-        for part in self._parts:
+        """The most indices that anything of that name is given: in the function, or else anywhere."""
+        return self._most_indices(name, self._own_parts) or self._most_indices(name, self._parts) or 1
+
+    @staticmethod
+    def _most_indices(name: str, parts: Sequence[ast.AST]) -> int:
+        ranks = [0]
+        for part in parts:
             rank = 0
             while isinstance(part, ast.Subscript):
                 indices = part.slice.elts if isinstance(part.slice, ast.Tuple) else [part.slice]
@@ -127,18 +168,32 @@ class Examples:
                 ranks.append(rank)
         return max(ranks)
 
-    def _value_for(self, hint: Any, name: str, dtype: str, holders: tuple[type, ...] = ()) -> Any:
-        """Raises LookupError if the hint leaves too much open."""
-        hint = _options_of(hint)[0]
+    def _values_for(self, hint: Any, name: str, dtype: str, holders: tuple[type, ...] = ()) -> list[Any]:
+        """For each alternative that is known. Raises LookupError if the hint leaves too much open."""
+        first, *others = _options_of(hint)
+        values = self._values_of_type(first, name, dtype, holders)
+        for option in others:
+            with contextlib.suppress(LookupError):
+                values += self._values_of_type(option, name, dtype, holders)
+        return values
+
+    def _value_for(self, hint: Any, name: str, dtype: str) -> Any:
+        return self._values_for(hint, name, dtype)[0]
+
+    def _values_of_type(self, hint: Any, name: str, dtype: str, holders: tuple[type, ...]) -> list[Any]:
+        if hint is type(None):
+            return [None]
         if known := interpret_annotation(hint, self._function):
-            return example_of(known.dtype, -1 if known.rank is None else known.rank, known.weak, known.lanes)
+            return [
+                example_of(known.dtype, -1 if known.rank is None else known.rank, known.weak, known.lanes)
+            ]
         if _is_array_hint(hint):
             element = _element_of(hint)
             array = example_of(dtype if element is None else element, self._rank_of(name))
-            return array.view(np.recarray) if array.dtype.names else array
+            return [array.view(np.recarray) if array.dtype.names else array]
         parts = typing.get_args(hint)
         if typing.get_origin(hint) is tuple and parts and ... not in parts:
-            return tuple(self._value_for(part, name, dtype, holders) for part in parts)
+            return _mixes([self._values_for(part, name, dtype, holders) for part in parts])
         if not isinstance(hint, type) or not has_fields(hint) or hint in holders:
             raise LookupError(name)
         hints = {
@@ -146,38 +201,32 @@ class Examples:
             for base in reversed(hint.__mro__)
             for field, each in inspect.get_annotations(base).items()
         }
-        is_tuple = issubclass(hint, tuple)
-        names = hint._fields if is_tuple else [field.name for field in dataclasses.fields(hint)]  # type: ignore[attr-defined]
-        values = {each: self._value_for(hints.get(each), each, dtype, (*holders, hint)) for each in names}
-        if is_tuple:
-            return tuple.__new__(hint, values.values())
-        instance: object = object.__new__(hint)
-        for field, value in values.items():
-            object.__setattr__(instance, field, value)
-        # It may add attributes, or refuse the made-up values.
-        with contextlib.suppress(Exception):
-            instance.__post_init__()  # type: ignore[attr-defined]
-        return instance
+        names = (
+            hint._fields if issubclass(hint, tuple) else [field.name for field in dataclasses.fields(hint)]
+        )  # type: ignore[attr-defined]
+        fields = [self._values_for(hints.get(each), each, dtype, (*holders, hint)) for each in names]
+        return [_instance_of(hint, dict(zip(names, mix, strict=True))) for mix in _mixes(fields)]
 
     def _instances_of(self, hint: Any, name: str) -> list[Choice]:
         """As its fields are declared, and as the module's own instances are."""
         found = [value for value in self._function.__globals__.values() if type(value) is hint]
         try:
             declared = [
-                Choice((self._value_for(hint, name, dtype),), is_guess=True) for dtype in self._dtypes
+                Choice((value,), is_guess=True)
+                for dtype in self._dtypes
+                for value in self._values_for(hint, name, dtype)
             ]
         except LookupError as error:
             obstacle = (
-                f"the type of '{error.args[0]}' is not known, and the module has no such value to go by"
+                f"the type of '{error.args[0]}' is not known, and no instance was found to go by "
+                "(--import finds all of the module's)"
             )
             declared = [] if found else [Choice(obstacle=obstacle)]
         return [*(Choice((value,), is_guess=True) for value in found), *declared]
 
     def _texts_compared_with(self, name: str) -> list[Choice]:
         """If that is all that is done with the parameter, any other string behaves alike."""
-        source = matching_text(self._function)
-        definition = source.definition_of(self._function.__code__) if source else None
-        parts = list(ast.walk(definition)) if definition else []
+        parts = self._own_parts
         texts: list[object] = []
         tests = 0
         for part in parts:
@@ -243,7 +292,7 @@ class Examples:
             kinds: dict[str, Choice] = {}
             for each in listed:
                 shape = flatten(each.example[0], parameter.name) if each.example else each
-                kinds.setdefault(repr(shape), each)
+                _refuse_namesakes([kinds.setdefault(repr(shape), each), each])
             choices.append(list(kinds.values()))
         forms = list(itertools.islice(itertools.product(*choices), _MOST_FORMS + 1))
         if len(forms) > _MOST_FORMS:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from importlib import import_module
 
-# Each has a function `stand_in`, which gives None or else the same object at every call.
+# Each has a function `stand_in`, which gives None or else, for one value, an equal object at every call.
 _PROVIDERS = {"ctypes": ".c_types", "numba": ".numba_objects", "scipy.special": ".scipy_special"}
 
 

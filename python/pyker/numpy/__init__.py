@@ -3,8 +3,17 @@
 Every name of NumPy's is here. A function that has no form for a device runs on the host, with a warning.
 """
 
+# ruff: noqa: E402
+
 import sys as _sys
+import typing as _typing
 from typing import Any as _Any
+
+# Editors take names and signatures from NumPy. The types are not NumPy's, and mypy takes MYPY to be true.
+MYPY = False
+if _typing.TYPE_CHECKING and not MYPY:
+    from ._editor_names import *  # noqa: F403
+del MYPY
 
 from pyker._array.ndarray import ndarray as ndarray
 from pyker._base.hooks import array_operations as _array_operations

@@ -78,13 +78,18 @@ def _function(text):
     return eval(f"lambda x=None, y=None, z=None: {text}", names)
 
 
+def class_of(error):
+    modules = builtins.__name__, np.linalg.__name__
+    return next(kind for kind in type(error).__mro__ if kind.__module__ in modules)
+
+
 def outcome(text, operands):
-    """What Python gives, or the built-in class of what it raises."""
+    """What Python gives, or the class of what it raises."""
     try:
         with np.errstate(all="ignore"):
             result = _function(text)(*(np.copy(x) if isinstance(x, np.ndarray) else x for x in operands))
     except (ArithmeticError, IndexError, ValueError) as error:
-        return next(kind for kind in type(error).__mro__ if kind.__module__ == builtins.__name__)
+        return class_of(error)
     return result
 
 
@@ -237,7 +242,7 @@ def assert_group_is_like_python(group):
             try:
                 got = run([place] * 2)[0]
             except (ArithmeticError, IndexError, ValueError) as error:
-                got = type(error)
+                got = class_of(error)
             if got is not wanted:
                 note(place, got, wanted)
     assert not problems, "\n".join(f"{len(each)} such as {each[0]}" for each in problems.values())

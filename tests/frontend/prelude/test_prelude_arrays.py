@@ -97,6 +97,90 @@ def tables(dtype):
     return Group([column(dtype, rows), column(float, keys)], found)
 
 
+def with_nans(dtype, *shape):
+    values = samples(dtype, *shape)
+    if np.dtype(dtype).kind == "f":
+        values[random.random(shape) < 0.2] = np.nan
+    return values
+
+
+def selections():
+    texts = [
+        "x[x > y]",
+        "x[0][x[0] > y]",
+        "x[x[:, 0] > y]",
+        "x[:, x[0] > y]",
+        "x[1, x[0] > y]",
+        "x[x > y].sum()",
+    ]
+    texts += ["x[np.array((2, -1, 0))]", "x[:, np.array((3, 0))]", "x[np.arange(2), 1]"]
+    texts += ["np.where(x > y)", "np.nonzero(x[0] > y)", "(x > y).nonzero()[1]", "np.flatnonzero(x > y)"]
+    texts += ["np.take(x, (0, -1))", "x.take(1, axis=0)"]
+    found = [Case(text) for text in texts]
+    found += [Case("x[x[0, : len(x) + int(y > 0)] > y]"), Case("x[np.array((1, 2 + int(y > 0)))]")]
+    return Group(
+        [column(np.float32, samples(np.float32, 5, 3, 4)), column(float, [-9, -0.5, 0, 0.5, 9])], found
+    )
+
+
+def rearrangements():
+    texts = [
+        "x.reshape(-1)",
+        "x[:, :y].reshape(2, 6)",
+        "np.reshape(x.T, (6, -1))",
+        "x[1, ::-1].reshape(2, 2)[1]",
+    ]
+    texts += ["(x + 1).reshape(3, 2, 2)", "x.ravel()[5]", "x[0][x[0] > 0].reshape(-1, 1)", "np.roll(x, y)"]
+    texts += ["np.concatenate((x, x[:1] * 0.5))", "np.concat([x, x[:, :y]], axis=1)", "np.append(x[0], y)"]
+    texts += [
+        "np.concatenate((x[x > 0], x[0]))",
+        "np.concatenate((x, x[:, :y]))",
+        "np.hstack((x[0], 1, x[1]))",
+    ]
+    texts += ["np.vstack((x, x[0]))", "np.column_stack((x[0], x[1]))", "np.stack((x, x), -1)"]
+    found = [Case(f"np.array({text})") for text in texts]
+    return Group([column(np.int16, samples(np.int16, 3, 3, 4)), column(int, [6, 4, 1])], found)
+
+
+def missing_values(dtype):
+    values = with_nans(dtype, 6, 3, 9)
+    if np.dtype(dtype).kind == "f":
+        values[0, 1] = np.nan
+    names = "nansum nanprod nanmean nanmin nanmax nanmedian"
+    found = cases("np.{}(x)", names, 4) + cases(
+        "np.{}(x, axis=1)", "nanmean nanargmin nanargmax nanmedian", 4
+    )
+    found += [Case("np.nanvar(x, 0, ddof=1)", 16), Case("np.nanstd(x)", 16)]
+    return Group([column(dtype, values)], found)
+
+
+def order_statistics(dtype):
+    values = (9 * random.random((8, 2, 7))).round().astype(dtype)
+    if np.dtype(dtype).kind == "f":
+        values[::3, 0, 2] = np.nan
+    found = [Case("np.argsort(x)", like="np.argsort(x, kind='stable')"), Case("x.argsort(None, 'stable')")]
+    found += [Case(text) for text in ("np.partition(x[0], 3)[3]", "np.unique(x)", "np.ptp(x, 1)")]
+    found += [Case("x[1][np.argpartition(x[1], 2)[2]]"), Case("x[1][x[1].argpartition((1, -1))[-1]]")]
+    found += [*cases("np.{}(x, y)", "percentile nanpercentile", 4), Case("np.percentile(x, (y, 50))", 4)]
+    found += cases("np.{}(x, y / 100, axis=1)", "quantile nanquantile", 4)
+    found += [Case("np.digitize(x, (1, 3, 3, 7))"), Case("np.digitize(y, (90, 30, 0), right=True)")]
+    found += [Case("np.bincount(x[1].astype(np.uint8))"), Case("np.bincount(x[1].astype(int), x[1], 10)")]
+    return Group([column(dtype, values), column(float, [0, 100, 30, 50, 12.5, 99, 101, 75])], found)
+
+
+def small_matrices(dtype):
+    values = samples(dtype, 6, 4, 4)
+    values[0], values[1, 2], values[2] = np.eye(4), 0, np.diag([2, 2, 5, 2])
+    scale = "100 * np.abs(x).max()"
+    found = [
+        Case(f"np.linalg.{text}", 100, scale) for text in ("solve(x, x[0])", "solve(x, x[:, :2])", "inv(x)")
+    ]
+    found += [Case(f"np.linalg.{text}", 10, scale) for text in ("det(x)", "eigvalsh(x, 'U')", "eigh(x)[0]")]
+    found += [Case("np.abs(np.linalg.eigh(x)[1])", 100, "1", when="x[0, 1] != 0")]
+    found += [Case("np.linalg.cholesky(x + 9 * np.eye(4, dtype=x.dtype))", 10, scale)]
+    return Group([column(dtype, values)], found)
+
+
 GROUPS = {
     **{f"sums-{t.__name__}": long_sums(t) for t in (np.float16, np.float32, np.float64, np.complex64)},
     **{f"vectors-{t.__name__}": vectors(t) for t in (np.bool_, np.uint8, np.float32, np.complex64)},
@@ -107,6 +191,11 @@ GROUPS = {
     "norms": norms(),
     "tables-float32": tables(np.float32),
     "tables-int8": tables(np.int8),
+    "selections": selections(),
+    "rearrangements": rearrangements(),
+    "missing-float32": missing_values(np.float32),
+    **{f"order-{t.__name__}": order_statistics(t) for t in (np.float32, np.int16)},
+    **{f"small-matrices-{t.__name__}": small_matrices(t) for t in (np.float32, np.complex128)},
 }
 
 
@@ -120,6 +209,8 @@ def test_like_python(name):
 def write_in_place(long, table, filled):
     long.sort()
     table.sort(axis=0)
+    table[::2, 0].partition(3)
+    table[::2, 0].sort()
     filled[1:, ::2].fill(2.75)
 
 

@@ -288,7 +288,10 @@ def _assign_where(a: ndarray, mask: Any, value: Any) -> None:
 
 def setitem(a: ndarray, key: Any, value: Any) -> None:
     if a._is_scalar:
-        raise TypeError("an element or a full reduction is a scalar, and cannot be assigned to")
+        if not (isinstance(key, ndarray) and key.dtype == bool and key.ndim == 0):
+            raise TypeError("an element or a full reduction is a scalar, and cannot be assigned to")
+        # The array API has no scalars, and its libraries patch their results through a mask.
+        a._is_scalar = False
     if a._is_read_only:
         raise ValueError("assignment destination is read-only")
     view = a._basic_view(key)

@@ -122,3 +122,14 @@ def test_more_than_two_billion_elements():
     assert wide.size == 3 * (2**31 + 5) and wide[2**31 + 4, 2] == 2
     assert wide[2**31 :][::2].shape == (3, 3)
     assert pk.numpy.arange(2**31 + 5).max() == 2**31 + 4
+
+
+def test_a_reduction_is_assigned_to_through_a_mask_alone():
+    x = pk.asarray(np.arange(4.0))
+    total, element = x.sum(), x[1]
+    doubled = total * 2
+    with pytest.raises(TypeError, match="is a scalar"):
+        total[...] = 0
+    total[total > 5], element[element > 0] = -1, 7
+    total[total > 5] = 0
+    assert (total.item(), element.item(), doubled.item(), x.tolist()) == (-1, 7, 12, [0, 1, 2, 3])
