@@ -113,7 +113,7 @@ class Limits:
 @bind("global_work_size", "len(cells)")
 def unpack(cells: NDArray[ALIGNED], limits: Limits, halves: pk.float16[:]):
     kind, mass, _ = cells[clrt.get_global_id(0)]
-    is_open = isinstance(limits.high, type(None))
+    is_open = limits.high is None
     bound = limits.low if limits.high is None else limits.high
     halves[clrt.get_global_id(0)] = kind + mass + bound + is_open
 

@@ -1,5 +1,7 @@
 """Loops as people write them: with flags, settings, masks, and offsets from the data."""
 
+from types import NoneType
+
 import numpy as np
 import pyker as pk
 import pytest
@@ -193,3 +195,11 @@ def test_an_error_names_the_calls_that_led_to_it():
 
     with pytest.raises(IndexError, match=r"return table\[k\]\n.*far = entry.*\n.*out\[i\] = pair"):
         pk.offload(blend)(X, X.copy())
+
+
+def test_none_is_an_instance_of_its_type():
+    @pk.task
+    def is_absent(weights):
+        return isinstance(weights, NoneType)
+
+    assert (is_absent(None), is_absent(X)) == (True, False)
