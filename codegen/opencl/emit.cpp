@@ -32,6 +32,14 @@ constexpr std::pair<std::string_view, std::string_view> kOddities[] = {
     {"get_work_dim() >> 2", "is 0, and keeps NVIDIA's compiler from a wrong rewrite"},
     {"get_global_id(0) < 0", "never holds, and keeps PoCL from running a statement twice"}};
 
+std::string macros_for(const std::string& kernels) {
+  if (kernels.find("PYKER_OPAQUE") == std::string::npos) return "";
+  return fmt::format(
+      "\n// This is just x, and keeps NVIDIA's compiler from a wrong rewrite.\n#define PYKER_OPAQUE(x) "
+      "((x) ^ ({}))\n",
+      kOpaqueZero);
+}
+
 /// What a file of plain entry points says before them.
 std::string preface_for(const std::string& kernels, const std::set<std::string>& capitals, bool has_structs) {
   std::string text(kConventions);
@@ -40,12 +48,7 @@ std::string preface_for(const std::string& kernels, const std::set<std::string>&
   for (const auto& [code, reason] : kOddities) {
     if (kernels.find(code) != std::string::npos) text += fmt::format("// `{}` {}.\n", code, reason);
   }
-  if (kernels.find("PYKER_OPAQUE") != std::string::npos) {
-    text += fmt::format(
-        "\n// This is just x, and keeps NVIDIA's compiler from a wrong rewrite.\n#define PYKER_OPAQUE(x) "
-        "((x) ^ ({}))\n",
-        kOpaqueZero);
-  }
+  text += macros_for(kernels);
   if (!capitals.empty()) text += "\n// A driver may have macros of these names.\n";
   for (const std::string& name : capitals) text += "#undef " + name + "\n";
   return text;
@@ -137,13 +140,14 @@ class ProgramPrinter {
     std::string kernels;
     for (const Unit& unit : units)
       kernels += print(unit, units.size() > 1 || unit.optional || unit.comments != nullptr);
-    if (units.front().comments != nullptr)
-      source += preface_for(kernels, capitals_, file_scope_.has_structs());
+    kernels += helpers_.definitions();
+    source += units.front().comments != nullptr ? preface_for(kernels, capitals_, file_scope_.has_structs())
+                                                : macros_for(kernels);
     source += "\n";
     source += rules.contract ? "#pragma OPENCL FP_CONTRACT ON\n"
                              : "// As in Python, a * b + c rounds twice.\n#pragma OPENCL FP_CONTRACT OFF\n";
     if (rules.reassociate) source += "#if __clang_major__ >= 11\n#pragma clang fp reassociate(on)\n#endif\n";
-    source += file_scope_.definitions() + kernels + helpers_.definitions();
+    source += file_scope_.definitions() + kernels;
     return (units.front().comments != nullptr ? with_sections_joined(source) : source) +
            externs_.definitions();
   }

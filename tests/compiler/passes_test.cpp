@@ -92,6 +92,7 @@ std::map<std::string, std::function<void()>> passes_on(Module& module, Assumptio
       {"run_in_order", [&] { run_in_order(module); }},
       {"schedule_for_cpu", [&] { schedule_for_cpu(module, assumptions, {.target = cpu}); }},
       {"schedule_for_gpu", [&] { schedule_for_gpu(module, assumptions, {.target = gpu}); }},
+      {"schedule_plainly", [&] { schedule_plainly(module, assumptions, {.target = cpu}); }},
       {"schedule_two_for_gpu", [&] { schedule_for_gpu(module, assumptions, {.width = 2, .target = gpu}); }},
       {"serialise_groups", [&] { serialise_groups(module, rank_of(module), assumptions); }},
       {"simplify_by_ranges", [&] { simplify_by_ranges(module, assumptions); }},
@@ -179,7 +180,8 @@ INSTANTIATE_TEST_SUITE_P(, Pass, testing::ValuesIn(files_under("tests", ".ir")),
                          [](const auto& file) { return file.param.stem().string(); });
 
 TEST(Passes, EachHasCases) {
-  std::set<fs::path> covered{"parallel_nest", "vector_values", "table"};  // These are no passes.
+  // These are no passes.
+  std::set<fs::path> covered{"masks_across_calls", "parallel_nest", "vector_values", "table"};
   for (const fs::path& file : files_under("tests", ".ir")) covered.insert(file.stem());
   for (const char* folder : {"ir/passes", "codegen/opencl/quirks"}) {
     for (const fs::path& file : files_under(folder, ".cpp")) {

@@ -201,9 +201,8 @@ class Examples:
             for base in reversed(hint.__mro__)
             for field, each in inspect.get_annotations(base).items()
         }
-        names = (
-            hint._fields if issubclass(hint, tuple) else [field.name for field in dataclasses.fields(hint)]
-        )  # type: ignore[attr-defined]
+        is_tuple = issubclass(hint, tuple)
+        names = hint._fields if is_tuple else [field.name for field in dataclasses.fields(hint)]  # type: ignore[attr-defined]
         fields = [self._values_for(hints.get(each), each, dtype, (*holders, hint)) for each in names]
         return [_instance_of(hint, dict(zip(names, mix, strict=True))) for mix in _mixes(fields)]
 

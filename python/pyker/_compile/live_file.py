@@ -60,12 +60,14 @@ def _kind_of(value: object) -> str:
     return next((kind for kind, each in _KINDS.items() if isinstance(value, each)), "")
 
 
-def _form_of(choices: tuple[Choice, ...], names: Sequence[str]) -> Form:
+def _form_of(choices: tuple[Choice, ...], names: Sequence[str], optional: set[str]) -> Form:
+    """`optional` has the parts of the arguments that are None in some form."""
     tests: list[str] = []
     leaves: list[str] = []
     for choice, name in zip(choices, names, strict=True):
         flat = flatten(choice.example[0] if choice.example else 0, name)
         tests += [*flat.tests, *filter(None, [choice.test])]
+        tests += [f"{leaf} is not None" for leaf in flat.leaves if leaf in optional]
         leaves += flat.leaves
         if choice.lanes:
             tests.append(f"{name}.shape[-1:] == ({choice.lanes},)")
@@ -128,7 +130,10 @@ class LiveFile:
             raise Refusal("it takes a variable number of arguments")
         # Only a kernel's launcher would meet an instance. A whole function's is its own Python.
         owner = as_dataclass(entry.owner) if entry.owner and entry.kind != "kernel" else entry.owner
-        return [_form_of(choices, names) for choices in Examples(entry.function, trees, dtypes).forms(owner)]
+        mixes = Examples(entry.function, trees, dtypes).forms(owner)
+        tests = {test for choices in mixes for test in _form_of(choices, names, set()).test.split(" and ")}
+        optional = {test.removesuffix(" is None") for test in tests}
+        return [_form_of(choices, names, optional) for choices in mixes]
 
     def classes_for(self, forms: Sequence[Form]) -> list[str]:
         """The module's classes that a caller needs to make the arguments."""

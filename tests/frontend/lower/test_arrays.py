@@ -292,7 +292,7 @@ def test_an_array_is_neither_true_nor_false(a):
     return 1 if a > 0 else 0
 
 
-@refused("must hold integers", A)
+@like_python(A)
 def test_a_mask(a):
     return a[a > 0]
 

@@ -236,7 +236,7 @@ def test_a_misspelt_attribute(v):
     return v.swaped
 
 
-@refused("'label' is a list", Table(np.arange(6.0), Span(1), []))
+@refused("'label' is a set", Table(np.arange(6.0), Span(1), set()))
 def test_an_unusable_field_is_refused_when_it_is_read(table):
     return table.label
 

@@ -6,6 +6,7 @@ from collections.abc import Sized
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
 import pyker as pk
 import pytest
 from like_python_tasks import like_python, refused
@@ -173,9 +174,9 @@ def test_a_special_method_that_is_no_function():
     return 1 if Odd(1) else 0
 
 
-@refused("NotImplemented depends on the data", 1)
-def test_a_method_that_declines_some_values(n):
-    return 1 if Odd(n) == 3 else 0
+@refused("NotImplemented depends on the data", np.arange(2))
+def test_a_method_that_declines_some_values(a):
+    return 1 if Odd(a[1]) == 3 else 0
 
 
 class Backwards(Pair):

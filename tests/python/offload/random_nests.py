@@ -275,7 +275,8 @@ def check(seed):
     before = state_of(changed)
     where = f"seed {seed}, with {nest[1:]}:\n{text}"
     try:
-        results = pk.offload(pk.from_source(text).nest)(*arguments)
+        with np.errstate(over="ignore"):
+            results = pk.offload(pk.from_source(text).nest)(*arguments)
     except pk.CompileError as error:
         assert state_of(changed) == before, f"{where}was refused too late"
         assert kind == "rich" or "depend on each other" in str(error), f"{where}{error}"

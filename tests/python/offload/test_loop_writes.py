@@ -249,17 +249,17 @@ def test_an_index_from_the_data_is_trusted_or_checked():
 def triangle(x):
     for i in prange(30):
         for j in range(i):
-            x[i * (i - 1) // 2 + j] = i  # here
+            x[i * (i - 1) // 2 + j] = i
 
 
 def halved(x):
     for i in prange(len(x)):
-        x[ORDER[i]] = x[ORDER[i]] / 2 + 1  # here
+        x[ORDER[i]] = x[ORDER[i]] / 2 + 1
 
 
 @pytest.mark.parametrize("function", [triangle, halved])
-def test_what_cannot_be_proved_runs_only_if_it_is_checked(function):
-    assert_refused(function, X.copy(), match="check_races=True")
+def test_what_cannot_be_proved_is_inspected_or_checked(function):
+    assert_like_serial(function, X)
     assert_like_serial(function, X, check_races=True)
 
 
@@ -280,17 +280,17 @@ def one_place(x):
 
 def same_for_all(x):
     for i in prange(len(x)):
-        x[SLOTS[3]] = i  # here
+        x[SLOTS[3]] = i
 
 
 def few_places(x):
     for i in prange(len(x)):
-        x[0 if X[i] > 0 else 1] = i  # here
+        x[0 if X[i] > 0 else 1] = i
 
 
 def gathers_from_itself(x):
     for i in prange(len(x)):
-        x[i] = x[ORDER[i]]  # here
+        x[i] = x[ORDER[i]]
 
 
 def reads_its_count(x):
@@ -301,7 +301,7 @@ def reads_its_count(x):
 
 def adds_and_multiplies(x):
     for i in prange(len(x)):
-        x[SLOTS[i]] += 1  # here
+        x[SLOTS[i]] += 1
         x[SLOTS[i]] *= 2
 
 
@@ -316,11 +316,7 @@ def takes_a_ticket(x):
         (from_the_next, r"here one stores an element of 'x' that another reads[\s\S]*x.copy\(\)"),
         (round_the_end, "another writes too"),
         (one_place, "another writes too"),
-        (same_for_all, "another writes too"),
-        (few_places, "another writes too"),
-        (gathers_from_itself, "cannot rule out"),
         (reads_its_count, "another reads"),
-        (adds_and_multiplies, "order matters"),
         (takes_a_ticket, "depends on the order"),
     ],
 )
@@ -328,9 +324,13 @@ def test_a_race_is_refused(function, message):
     assert_refused(function, X.copy(), match=message)
 
 
+@pytest.mark.parametrize("function", [same_for_all, few_places, gathers_from_itself, adds_and_multiplies])
+def test_iterations_that_meet_through_the_data_run_in_order(function):
+    assert_like_serial(function, X)
+
+
 def test_rounding_at_each_step_is_no_reduction():
-    with pytest.raises(pk.CompileError, match="order matters"):
-        pk.offload(histogram)(SLOTS, X, np.zeros(12, int))
+    assert_like_serial(histogram, SLOTS, X * 10, np.zeros(12, int))
 
 
 @pk.offload

@@ -346,7 +346,7 @@ def test_source_and_explain_change_and_launch_nothing():
         (lambda: pk.offload(len), TypeError, "written with def"),
         (lambda: pk.offload(doubled), TypeError, "compiled already"),
         (lambda: pk.offload(check_races=1), TypeError, "True or False"),
-        (lambda: doubled([1.0, 2.0]), pk.CompileError, "'x' is a list"),
+        (lambda: doubled([1.0, 2.0]), pk.CompileError, "this is a list"),
         (lambda: pk.pndrange(2, -1), ValueError, "negative"),
     ],
 )

@@ -6,7 +6,7 @@ import numpy as np
 import pyker as pk
 import pytest
 from helpers import counting
-from like_serial import assert_like_serial, assert_refused
+from like_serial import assert_like_serial
 from pyker import pndrange, prange
 
 RANDOM = np.random.default_rng(12)
@@ -173,34 +173,32 @@ def test_products_and_stores_in_one_loop():
 
 def wraps(a, x):
     for i in prange(len(x)):
-        a[SLOTS[i]] = np.uint32(a[SLOTS[i]] + x[i])  # here
+        a[SLOTS[i]] = np.uint32(a[SLOTS[i]] + x[i])
 
 
 def wraps_inside(a, x):
     for i in prange(len(x)):
-        a[SLOTS[i]] = np.int64(np.int16(a[SLOTS[i]] * x[i])) * 3  # here
+        a[SLOTS[i]] = np.int64(np.int16(a[SLOTS[i]] * x[i])) * 3
 
 
 def masks(a, x):
     for i in prange(len(x)):
-        a[SLOTS[i]] = (a[SLOTS[i]] + x[i]) & 0xFFFF  # here
+        a[SLOTS[i]] = (a[SLOTS[i]] + x[i]) & 0xFFFF
 
 
 def narrows_the_greatest(a, x):
     for i in prange(len(x)):
-        a[SLOTS[i]] = np.int8(max(a[SLOTS[i]], x[i]))  # here
+        a[SLOTS[i]] = np.int8(max(a[SLOTS[i]], x[i]))
 
 
 def rounds(a, x):
     for i in prange(len(x)):
-        a[SLOTS[i]] = np.float32(a[SLOTS[i]] + x[i])  # here
+        a[SLOTS[i]] = np.float32(a[SLOTS[i]] + x[i])
 
 
 @pytest.mark.parametrize("function", [wraps, wraps_inside, masks, narrows_the_greatest, rounds])
-def test_an_update_that_narrows_the_element_is_refused(function):
-    assert_refused(
-        function, np.ones(40, float if function is rounds else np.int64), ORDER, match="order matters"
-    )
+def test_an_update_that_narrows_the_element_keeps_its_order(function):
+    assert_like_serial(function, np.ones(40, float if function is rounds else np.int64), ORDER)
 
 
 def test_an_update_may_narrow_to_the_element_s_own_type():

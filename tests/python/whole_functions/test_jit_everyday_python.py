@@ -133,7 +133,7 @@ def of_its_own_class(x):
 
 
 def of_a_rare_class(x):
-    raise np.linalg.LinAlgError
+    raise np.exceptions.TooHardError
 
 
 @cases(with_a_shape, with_format, of_its_own_class, of_a_rare_class)
