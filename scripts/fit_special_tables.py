@@ -1,6 +1,8 @@
 """Prints pyker/scipy/special/_tables.py. It needs mpmath; format its output with ruff."""
 
-from collections.abc import Callable, Iterable, Sequence
+# ruff: noqa: B023 - fit() calls its function at once.
+
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -46,7 +48,7 @@ def fit(name: str, comment: str, function: Function, low: Real, high: Real, coun
     print(f"{name}: Fit = {float(centre)!r}, (\n{numbers(powers[::-1], 4)}\n)")
 
 
-def rows(name: str, comment: str, table: Iterable[Sequence[Real]]) -> None:
+def rows(name: str, comment: str, table: Sequence[Sequence[Real]]) -> None:
     print(f"# {comment}\n{name} = (")
     for row in table[::-1]:
         print(f"    (\n{numbers(row[::-1], 8)}\n    ),")
@@ -76,7 +78,7 @@ def of_reciprocal(function: Function) -> Function:
     return lambda v: function(1 / v)
 
 
-def incomplete_gamma_rows(count: int, length: int) -> Iterable[Sequence[Real]]:
+def incomplete_gamma_rows(count: int, length: int) -> Sequence[Sequence[Real]]:
     """Temme's c_k: with mu - log(1 + mu) = eta**2 / 2, c_0 = 1 / mu - 1 / eta."""
     size = length + 2 * count + 2
     mu = [Fraction(0), Fraction(1)]
@@ -84,7 +86,7 @@ def incomplete_gamma_rows(count: int, length: int) -> Iterable[Sequence[Real]]:
         mu.append((mu[n - 1] - sum(k * mu[k] * mu[n + 1 - k] for k in range(2, n))) / (n + 1))
     inverse = [Fraction(1)]
     for n in range(1, size):
-        inverse.append(-sum(mu[k + 1] * inverse[n - k] for k in range(1, n + 1)))
+        inverse.append(-Fraction(sum(mu[k + 1] * inverse[n - k] for k in range(1, n + 1))))
     table = [inverse[1:]]
     for _ in range(count - 1):
         last = table[-1]
@@ -92,7 +94,7 @@ def incomplete_gamma_rows(count: int, length: int) -> Iterable[Sequence[Real]]:
     return [row[: length - 2 * k] for k, row in enumerate(table)]
 
 
-def debye_rows(count: int) -> Iterable[Sequence[Real]]:
+def debye_rows(count: int) -> Sequence[Sequence[Real]]:
     table = [[Fraction(1)]]
     for k in range(count - 1):
         row = [Fraction(0)] * (k + 2)
@@ -139,11 +141,11 @@ for name, comment, function, high in (
 ):
     fit(name, f"{comment}, with v = x**2", of_root(function), 0, high)
 for n in 0, 1:
-    fit(f"P{n}", f"Hankel's P of order {n}, with v = 1 / x", lambda v, n=n: hankel(n, v).real, 0, 0.25)
+    fit(f"P{n}", f"Hankel's P of order {n}, with v = 1 / x", lambda v: hankel(n, v).real, 0, 0.25)
     fit(
         f"Q{n}",
         f"x times Hankel's Q of order {n}, with v = 1 / x",
-        lambda v, n=n: hankel(n, v).imag / v,
+        lambda v: hankel(n, v).imag / v,
         0,
         0.25,
     )

@@ -6,7 +6,7 @@ from ._intrinsics import Array, Number, NumberType, Value, make_complex, provide
 from .axes import as_array
 from .linear_algebra import conjugated
 from .number_types import is_complex
-from .order_statistics import array_argsort
+from .statistics.order_statistics import array_argsort
 from .sums import real_type
 
 

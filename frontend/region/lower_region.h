@@ -25,7 +25,7 @@ struct Nest {
   /// The length of each further axis.
   std::vector<abi::Formula> inner_counts;
   /// As Results describes them.
-  std::string results;
+  std::string results = "[]";  // It stays so if every iteration raises.
   /// One item of the launch runs all the iterations, and the names go from each to the next as in Python.
   bool is_serial = false;
 };

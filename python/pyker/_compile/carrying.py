@@ -413,9 +413,9 @@ class Carrier:
                         "Seed it, or pass it as an argument"
                     )
 
-        file = io.BytesIO()
+        stream = io.BytesIO()
         try:
-            Pickler(file, 4).dump(value)
+            Pickler(stream, 4).dump(value)
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise Refusal(f"its {type(value).__name__} cannot be stored: {error}") from None
-        return f"{user.library('pickle')}.loads({file.getvalue()!r})"
+        return f"{user.library('pickle')}.loads({stream.getvalue()!r})"

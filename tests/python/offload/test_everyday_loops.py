@@ -203,3 +203,16 @@ def test_none_is_an_instance_of_its_type():
         return isinstance(weights, NoneType)
 
     assert (is_absent(None), is_absent(X)) == (True, False)
+
+
+def test_a_loop_in_which_every_iteration_raises():
+    @pk.offload
+    def total_of(items, count):
+        total = 2.0
+        for i in prange(count):
+            total += items[i]
+        return total
+
+    assert total_of([], 0) == 2
+    with pytest.raises(IndexError):
+        total_of([], 3)

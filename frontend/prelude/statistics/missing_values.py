@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ._intrinsics import Array, Number, Value, provides
-from .axes import as_array, reduced
-from .extremes import array_extreme, place_of_extreme
-from .sums import (
+from .._intrinsics import Array, Number, Value, provides
+from ..axes import as_array, reduced
+from ..extremes import array_extreme, place_of_extreme
+from ..sums import (
     array_prod,
     array_sum,
     is_last_axis,

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ._intrinsics import Array, Number, Value, provides, refuse
-from .axes import as_array, checked_axis, index_along, line_count, reduced
-from .lookup_tables import as_table, count_leading, for_each_number, require_real
-from .number_types import is_number
-from .sorting import array_median, array_sort, sort_in_place, sort_line, sort_line_by, sorts_before
-from .sums import mean_type
+from .._intrinsics import Array, Number, Value, provides, refuse
+from ..axes import as_array, checked_axis, index_along, line_count, reduced
+from ..lookup_tables import as_table, count_leading, for_each_number, require_real
+from ..number_types import is_number
+from ..sorting import array_median, array_sort, sort_in_place, sort_line, sort_line_by, sorts_before
+from ..sums import mean_type
 
 
 def argsort_line(a: Array, places: Array, axis: int, line: int) -> None:

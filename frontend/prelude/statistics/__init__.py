@@ -1,0 +1,1 @@
+"""NumPy's statistics of one array, in a work-item."""
