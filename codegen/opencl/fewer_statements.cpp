@@ -131,7 +131,7 @@ class StructAssigner {
   void dissolve_mixed_aggregates(const std::vector<Expr>& parameters) {
     for (const Expr& parameter : parameters) {
       const ir::Aggregate* whole = module_.aggregate_of(parameter);
-      if (whole == nullptr || !std::ranges::search(parameters, whole->members, ir::same).empty()) continue;
+      if (whole == nullptr || place_of_run(parameters, whole->members)) continue;
       for (const Expr& member : whole->members) module_.variables[member->id].aggregate = -1;
     }
   }

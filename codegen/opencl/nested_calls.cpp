@@ -54,8 +54,8 @@ class Finder {
     for (const Stmt& stmt : later) {
       const auto reads_it = [&](const Expr& value) { return ir::reads(value, call.targets[0]); };
       if (std::ranges::any_of(stmt.values, reads_it)) {
-        return !ir::is_loop(stmt) && (call.targets.size() == 1 ||
-                                      !std::ranges::search(stmt.values, call.targets, ir::same).empty());
+        return !ir::is_loop(stmt) &&
+               (call.targets.size() == 1 || place_of_run(stmt.values, call.targets).has_value());
       }
       if (!nested_.contains(&stmt) || !is_pure_[stmt.id]) break;
     }

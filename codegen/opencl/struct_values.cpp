@@ -39,13 +39,17 @@ std::vector<Form> result_forms(const ir::Function& function) {
                                        : function.result_forms;
 }
 
+std::optional<std::size_t> place_of_run(std::span<const Expr> values, std::span<const Expr> run) {
+  const auto found = std::search(values.begin(), values.end(), run.begin(), run.end(), ir::same);
+  return found == values.end() ? std::nullopt : std::optional<std::size_t>(found - values.begin());
+}
+
 const Form* form_of(const ir::Module& module, std::span<const Expr> variables) {
   static const Form number;
   const ir::Aggregate* whole = module.aggregate_of(variables[0]);
   if (whole == nullptr) return variables.size() == 1 ? &number : nullptr;
-  const auto found = std::ranges::search(whole->members, variables, ir::same);
-  return found.empty() ? nullptr
-                       : find_struct(whole->form, found.begin() - whole->members.begin(), variables.size());
+  const std::optional<std::size_t> place = place_of_run(whole->members, variables);
+  return place ? find_struct(whole->form, *place, variables.size()) : nullptr;
 }
 
 const StructType& StructValues::struct_for(const Form& form, std::span<const Expr> values) {

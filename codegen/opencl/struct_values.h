@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,6 +15,9 @@ namespace pyker::codegen {
 /// A form for each parameter, or for each result, that the function has in C.
 std::vector<ir::Form> parameter_forms(const ir::Module& module, const ir::Function& function);
 std::vector<ir::Form> result_forms(const ir::Function& function);
+
+/// Where `run` starts among the values, if they hold it whole and in order.
+std::optional<std::size_t> place_of_run(std::span<const ir::Expr> values, std::span<const ir::Expr> run);
 
 /// What the variables are in C: one number, or a struct that is all or a part of an aggregate. Null if
 /// neither.

@@ -15,10 +15,20 @@ namespace {
 
 using Kind = Value::Kind;
 
+/// Python's numbers adapt only if none is of a later kind than all the rest.
+bool python_numbers_adapt(const std::vector<Value>& inputs) {
+  std::pair<int, bool> latest{0, false};
+  for (const Value& input : inputs) {
+    const NumberType type = type_of(input);
+    const bool is_inexact = abi::is_float(type.dtype) || abi::is_complex(type.dtype);
+    latest = std::max(latest, {type.dtype == DType::Bool ? 0 : is_inexact ? 2 : 1, !type.weak});
+  }
+  return latest.second;
+}
+
 /// As pyker._vectorize.signatures.choose_signature.
 UfuncSignature choose_signature(const Code& code, const Object& function, const std::vector<Value>& inputs) {
-  const bool has_typed = std::ranges::any_of(inputs, [](const Value& input) { return !type_of(input).weak; });
-  for (const bool are_weak : {has_typed, true}) {
+  for (const bool are_weak : {python_numbers_adapt(inputs), true}) {
     const auto fits = [&](const Value& input, DType wanted) {
       const NumberType type = type_of(input);
       return input.is_scalar() &&

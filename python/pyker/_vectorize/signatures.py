@@ -55,10 +55,10 @@ def parse_signatures(written: Sequence[object] | str) -> list[Signature]:
     return [Signature(*(tuple(map(dtype_for, side)) for side in sides)) for sides in parts]
 
 
-def _accepts(signature: Signature, samples: Sequence[Any], are_weak: bool) -> bool:
-    # A Python number fits any type of its kind or of a later one, unless nothing else decides the type.
+def _accepts(signature: Signature, samples: Sequence[Any]) -> bool:
+    # A Python number fits any type of its kind or of a later one.
     return all(
-        np.result_type(sample if are_weak else np.result_type(sample), dtype) == dtype
+        np.result_type(sample, dtype) == dtype
         for sample, dtype in zip(samples, signature.inputs, strict=True)
     )
 
@@ -71,10 +71,9 @@ def with_default_types(samples: Sequence[Any]) -> list[Any]:
 
 def choose_signature(name: str, signatures: list[Signature], samples: Sequence[Any]) -> Signature:
     """The first that can take these numbers without loss."""
-    has_typed = any(isinstance(sample, np.generic) for sample in samples)
-    for are_weak in has_typed, True:
+    for seen in with_default_types(samples), samples:
         for signature in signatures:
-            if _accepts(signature, samples, are_weak):
+            if _accepts(signature, seen):
                 return signature
     given = ", ".join(type(sample).__name__ for sample in samples)
     raise TypeError(f"{name}() takes {' or '.join(map(str, signatures))}, and ({given}) fits none safely")

@@ -138,6 +138,7 @@ def test_signatures_choose_the_types():
 
     assert_same(over(np.int8([1]), 3), np.float32([1 / 3]))
     assert_same(over(np.int32([1]), np.float32(3)), np.float64([1 / 3]))
+    assert_same(over(np.uint8([1]), 0.7), np.float64([1 / 0.7]))
     assert_same(over(1.0, 3), np.float64(1 / 3))
     assert_same(over(np.complex64([1j]), 2), np.complex128([0.5j]))
     with pytest.raises(TypeError, match="fits none"):
