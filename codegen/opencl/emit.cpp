@@ -135,21 +135,20 @@ class ProgramPrinter {
       source += " from " + comment_text(path.substr(path.find_last_of("/\\") + 1));
     }
     source += ". OpenCL C 1.2.\n";
-    if (units.front().comments != nullptr) file_names_.allow_capitals(capitals_);
+    const bool is_readable = units.front().comments != nullptr;
+    if (is_readable) file_names_.allow_capitals(capitals_);
     for (const Unit& unit : units) file_scope_.add_module(unit.module);
     std::string kernels;
     for (const Unit& unit : units)
       kernels += print(unit, units.size() > 1 || unit.optional || unit.comments != nullptr);
     kernels += helpers_.definitions();
-    source += units.front().comments != nullptr ? preface_for(kernels, capitals_, file_scope_.has_structs())
-                                                : macros_for(kernels);
+    source += is_readable ? preface_for(kernels, capitals_, file_scope_.has_structs()) : macros_for(kernels);
     source += "\n";
     source += rules.contract ? "#pragma OPENCL FP_CONTRACT ON\n"
                              : "// As in Python, a * b + c rounds twice.\n#pragma OPENCL FP_CONTRACT OFF\n";
     if (rules.reassociate) source += "#if __clang_major__ >= 11\n#pragma clang fp reassociate(on)\n#endif\n";
     source += file_scope_.definitions() + kernels;
-    return (units.front().comments != nullptr ? with_sections_joined(source) : source) +
-           externs_.definitions();
+    return (is_readable ? with_sections_joined(source) : source) + externs_.definitions();
   }
 
  private:

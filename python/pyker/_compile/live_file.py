@@ -20,7 +20,7 @@ from pyker._source.introspection import parameter_names
 from pyker._vectorize.decorator import Vectorized
 from .carrying import FOLDER, Carrier
 from .errors import Refusal
-from .examples import Choice, Examples, as_dataclass, flatten
+from .examples import Choice, Examples, Flat, as_dataclass, flatten
 from .running import import_file
 from .skimming import skim_file
 from .sources import Sources
@@ -60,18 +60,27 @@ def _kind_of(value: object) -> str:
     return next((kind for kind, each in _KINDS.items() if isinstance(value, each)), "")
 
 
-def _form_of(choices: tuple[Choice, ...], names: Sequence[str], optional: set[str]) -> Form:
-    """`optional` has the parts of the arguments that are None in some form."""
-    tests: list[str] = []
-    leaves: list[str] = []
-    for choice, name in zip(choices, names, strict=True):
-        flat = flatten(choice.example[0] if choice.example else 0, name)
-        tests += [*flat.tests, *filter(None, [choice.test])]
-        tests += [f"{leaf} is not None" for leaf in flat.leaves if leaf in optional]
-        leaves += flat.leaves
-        if choice.lanes:
-            tests.append(f"{name}.shape[-1:] == ({choice.lanes},)")
-    return Form(choices, " and ".join(tests), leaves)
+def _flat_of(choice: Choice, name: str) -> Flat:
+    flat = flatten(choice.example[0] if choice.example else 0, name)
+    if choice.test:
+        flat.tests.append(choice.test)
+    return flat
+
+
+def _forms_of(mixes: Sequence[tuple[Choice, ...]], names: Sequence[str]) -> list[Form]:
+    flattened = [[_flat_of(*each) for each in zip(choices, names, strict=True)] for choices in mixes]
+    all_tests = {test for flats in flattened for flat in flats for test in flat.tests}
+    forms = []
+    for choices, flats in zip(mixes, flattened, strict=True):
+        tests: list[str] = []
+        for choice, name, flat in zip(choices, names, flats, strict=True):
+            tests += flat.tests
+            # Otherwise this form would take the calls of one in which that part is None.
+            tests += [f"{leaf} is not None" for leaf in flat.leaves if f"{leaf} is None" in all_tests]
+            if choice.lanes:
+                tests.append(f"{name}.shape[-1:] == ({choice.lanes},)")
+        forms.append(Form(choices, " and ".join(tests), [leaf for flat in flats for leaf in flat.leaves]))
+    return forms
 
 
 class LiveFile:
@@ -130,10 +139,7 @@ class LiveFile:
             raise Refusal("it takes a variable number of arguments")
         # Only a kernel's launcher would meet an instance. A whole function's is its own Python.
         owner = as_dataclass(entry.owner) if entry.owner and entry.kind != "kernel" else entry.owner
-        mixes = Examples(entry.function, trees, dtypes).forms(owner)
-        tests = {test for choices in mixes for test in _form_of(choices, names, set()).test.split(" and ")}
-        optional = {test.removesuffix(" is None") for test in tests}
-        return [_form_of(choices, names, optional) for choices in mixes]
+        return _forms_of(Examples(entry.function, trees, dtypes).forms(owner), names)
 
     def classes_for(self, forms: Sequence[Form]) -> list[str]:
         """The module's classes that a caller needs to make the arguments."""
